@@ -1,0 +1,39 @@
+project('tallyfs', 'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DFUSE_USE_VERSION=312',
+  '-DTALLYFS_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+    '-Wno-missing-field-initializers', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
+  language: 'c')
+
+includes = include_directories('store', '.')
+libraries = [
+  cc.find_library('m'),
+  dependency('libutf8proc'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('lmdb'),
+  dependency('threads'),
+]
+
+# Everything but FUSE and the command line, so that tests can link it.
+core_sources = []
+program_sources = []
+subdir('store')
+subdir('fs')
+core = declare_dependency(
+  link_with: static_library('core', core_sources, include_directories: includes,
+    dependencies: libraries),
+  include_directories: includes,
+  dependencies: libraries)
+
+subdir('tools')
+tallyfs = executable('tallyfs', program_sources, dependencies: [core, dependency('fuse3', version: '>=3.10')],
+  install: true)
+
+subdir('tests')

@@ -1,0 +1,31 @@
+/* Shared immutable objects, and a cache of them with a limit in bytes. Any thread may call. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/alloc.h"
+#include "base/slice.h"
+
+/* The first member of an object that lives until its last holder drops it. */
+struct shared {
+	atomic_size_t holders;
+	void (*destroy)(void *object);
+};
+
+/* Starts with one holder. */
+void shared_init(struct shared *object, void (*destroy)(void *object));
+/* Adds a holder and returns the object. Both take NULL. */
+void *shared_hold(const void *object);
+void shared_drop(const void *object);
+void shared_drop_p(void *pointer);
+#define AUTO_DROP AUTO(shared_drop_p)
+
+struct cache;
+
+struct cache *cache_new(size_t limit);
+void cache_free(struct cache *c);
+void cache_clear(struct cache *c);
+/* The object, held for the caller, or NULL. */
+void *cache_get(struct cache *c, struct slice key);
+/* Holds the object in place of any other with that key, until newer ones need its `cost`. */
+void cache_put(struct cache *c, struct slice key, const void *object, size_t cost);

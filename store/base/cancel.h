@@ -1,0 +1,12 @@
+/* Lets whoever started a long request end it. The hook belongs to the calling thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* Sets, or with NULL clears, the question that cancel_check() asks. */
+void cancel_watch(bool (*cancelled)(void *context), void *context);
+
+/* -EINTR if the request was cancelled. Long loops call this about once a millisecond. */
+int cancel_check(struct error *err);

@@ -1,0 +1,83 @@
+#include "base/intern.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct intern_slot {
+	uint32_t hash;
+	uint32_t id_plus_one;
+};
+
+void intern_release(struct interner *in)
+{
+	buf_release(&in->text);
+	vec_release(&in->ends);
+	free(in->slots);
+	*in = (struct interner){ 0 };
+}
+
+void intern_clear(struct interner *in)
+{
+	if (in->ends.len)
+		memset(in->slots, 0, in->slot_count * sizeof(*in->slots));
+	in->text.len = in->ends.len = 0;
+}
+
+static void grow(struct interner *in)
+{
+	size_t count = MAX(64, in->slot_count * 2);
+	struct intern_slot *slots = xcalloc(count, sizeof(*slots));
+
+	for (size_t i = 0; i < in->slot_count; i++) {
+		if (!in->slots[i].id_plus_one)
+			continue;
+		size_t at = in->slots[i].hash & (count - 1);
+
+		while (slots[at].id_plus_one)
+			at = (at + 1) & (count - 1);
+		slots[at] = in->slots[i];
+	}
+	free(in->slots);
+	in->slots = slots;
+	in->slot_count = count;
+}
+
+static inline uint32_t hash_of(struct slice text)
+{
+	return (uint32_t)XXH3_64bits(text.len ? text.ptr : "", text.len);
+}
+
+static inline struct intern_slot *probe(const struct interner *in, struct slice text, uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct intern_slot *slot = &in->slots[at & (in->slot_count - 1)];
+
+		if (!slot->id_plus_one ||
+		    (slot->hash == hash && slice_eq(intern_text(in, slot->id_plus_one - 1), text)))
+			return slot;
+	}
+}
+
+uint32_t intern(struct interner *in, struct slice text)
+{
+	if (in->ends.len * 2 >= in->slot_count)
+		grow(in);
+
+	uint32_t hash = hash_of(text);
+	struct intern_slot *slot = probe(in, text, hash);
+
+	if (!slot->id_plus_one) {
+		if (in->text.len + text.len >= UINT32_MAX)
+			out_of_memory();
+		buf_add(&in->text, text);
+		buf_addc(&in->text, '\n');
+		vec_push(&in->ends, (uint32_t)in->text.len);
+		*slot = (struct intern_slot){ hash, intern_count(in) };
+	}
+	return slot->id_plus_one - 1;
+}
+
+uint32_t intern_find(const struct interner *in, struct slice text)
+{
+	return in->slot_count ? probe(in, text, hash_of(text))->id_plus_one - 1 : INTERN_NONE;
+}

@@ -1,0 +1,34 @@
+/* Gives each distinct string a number, from 0 in order of first appearance. Zero is empty. */
+#pragma once
+
+#include "base/buf.h"
+
+#define INTERN_NONE UINT32_MAX
+
+struct interner {
+	struct buf text;    /* every string followed by an LF; at most 4 GiB */
+	VEC(uint32_t) ends; /* where each string's LF ends */
+	struct intern_slot *slots;
+	size_t slot_count;
+};
+
+void intern_release(struct interner *in);
+/* Forgets the strings and keeps the memory. */
+void intern_clear(struct interner *in);
+/* The string's number. It is new if that equals intern_count() before the call. */
+uint32_t intern(struct interner *in, struct slice text);
+/* The string's number, or INTERN_NONE. */
+uint32_t intern_find(const struct interner *in, struct slice text);
+
+static inline uint32_t intern_count(const struct interner *in)
+{
+	return (uint32_t)in->ends.len;
+}
+
+/* Valid until the next string is added. */
+static inline struct slice intern_text(const struct interner *in, uint32_t id)
+{
+	uint32_t start = id ? in->ends.at[id - 1] : 0;
+
+	return (struct slice){ in->text.at + start, in->ends.at[id] - start - 1 };
+}

@@ -1,0 +1,62 @@
+#include "base/slice.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/alloc.h"
+
+int slice_compare(struct slice a, struct slice b)
+{
+	size_t n = MIN(a.len, b.len);
+	int order = n ? memcmp(a.ptr, b.ptr, n) : 0;
+
+	return order ? order : COMPARE(a.len, b.len);
+}
+
+size_t slice_common_prefix(struct slice a, struct slice b)
+{
+	size_t n = 0;
+
+	while (n < a.len && n < b.len && a.ptr[n] == b.ptr[n])
+		n++;
+	return n;
+}
+
+bool slice_eq_nocase(struct slice a, struct slice b)
+{
+	if (a.len != b.len)
+		return false;
+	for (size_t i = 0; i < a.len; i++)
+		if (to_lower(a.ptr[i]) != to_lower(b.ptr[i]))
+			return false;
+	return true;
+}
+
+const char *slice_find(struct slice text, struct slice needle)
+{
+	return text.len ? memmem(text.ptr, text.len, needle.ptr, needle.len) : NULL;
+}
+
+struct slice slice_trim(struct slice s)
+{
+	while (s.len && is_space(s.ptr[0]))
+		s = slice_from(s, 1);
+	while (s.len && is_space(s.ptr[s.len - 1]))
+		s.len--;
+	return s;
+}
+
+char *slice_dup(struct slice s)
+{
+	char *copy = xmalloc(s.len + 1);
+
+	if (s.len)
+		memcpy(copy, s.ptr, s.len);
+	copy[s.len] = '\0';
+	return copy;
+}
+
+uint64_t slice_hash(struct slice s, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(s.len ? s.ptr : "", s.len, seed);
+}

@@ -1,0 +1,162 @@
+/* Borrowed bytes with a length. Logs hold NULs, so text is never NUL-terminated. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct slice {
+	const char *ptr;
+	size_t len;
+};
+
+#define S(literal) ((struct slice){ "" literal, sizeof(literal) - 1 })
+/* The arguments of "%.*s". */
+#define FMT(s) (int)(s).len, (s).ptr ? (s).ptr : ""
+
+static inline struct slice slice_of(const char *text)
+{
+	return (struct slice){ text, strlen(text) };
+}
+
+static inline struct slice slice_between(const char *start, const char *end)
+{
+	return (struct slice){ start, (size_t)(end - start) };
+}
+
+static inline const char *slice_end(struct slice s)
+{
+	return s.len ? s.ptr + s.len : s.ptr;
+}
+
+/* The first n bytes, or all of them if there are fewer. */
+static inline struct slice slice_head(struct slice s, size_t n)
+{
+	return (struct slice){ s.ptr, n < s.len ? n : s.len };
+}
+
+/* What follows the first n bytes. */
+static inline struct slice slice_from(struct slice s, size_t n)
+{
+	return n < s.len ? (struct slice){ s.ptr + n, s.len - n }
+			 : (struct slice){ slice_end(s), 0 };
+}
+
+static inline bool slice_eq(struct slice a, struct slice b)
+{
+	return a.len == b.len && (!a.len || !memcmp(a.ptr, b.ptr, a.len));
+}
+
+static inline bool slice_starts(struct slice s, struct slice prefix)
+{
+	return slice_eq(slice_head(s, prefix.len), prefix);
+}
+
+static inline bool slice_ends(struct slice s, struct slice suffix)
+{
+	return s.len >= suffix.len && slice_eq(slice_from(s, s.len - suffix.len), suffix);
+}
+
+/* Steps over `prefix` if it is there. */
+static inline bool slice_skip(struct slice *in, struct slice prefix)
+{
+	if (!slice_starts(*in, prefix))
+		return false;
+	*in = slice_from(*in, prefix.len);
+	return true;
+}
+
+/* Takes `suffix` off if it is there. */
+static inline bool slice_chop(struct slice *in, struct slice suffix)
+{
+	if (!slice_ends(*in, suffix))
+		return false;
+	in->len -= suffix.len;
+	return true;
+}
+
+static inline bool slice_has(struct slice s, char byte)
+{
+	return s.len && memchr(s.ptr, byte, s.len);
+}
+
+/* Takes what precedes the first `separator`, or everything. Returns whether there was one. */
+static inline bool slice_cut(struct slice *in, char separator, struct slice *head)
+{
+	const char *at = in->len ? memchr(in->ptr, separator, in->len) : NULL;
+
+	*head = at ? slice_between(in->ptr, at) : *in;
+	*in = slice_from(*in, head->len + 1);
+	return at;
+}
+
+/* For loops over lines or fields: as slice_cut, but false once nothing is left. */
+static inline bool slice_next(struct slice *in, char separator, struct slice *item)
+{
+	if (!in->len)
+		return false;
+	slice_cut(in, separator, item);
+	return true;
+}
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* The ASCII characters of a token. */
+static inline bool is_word(char c)
+{
+	return is_letter(c) || is_digit(c) || c == '_';
+}
+
+static inline bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline char to_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
+}
+
+/* Takes one or more decimal digits. Leaves `in` alone if there are none or they overflow. */
+static inline bool slice_take_u64(struct slice *in, uint64_t *value)
+{
+	uint64_t sum = 0;
+	size_t n = 0;
+
+	for (; n < in->len && is_digit(in->ptr[n]); n++)
+		if (__builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, in->ptr[n] - '0', &sum))
+			return false;
+	if (!n)
+		return false;
+	*value = sum;
+	*in = slice_from(*in, n);
+	return true;
+}
+
+/* Whether the whole slice is a decimal number. */
+static inline bool slice_to_u64(struct slice s, uint64_t *value)
+{
+	return slice_take_u64(&s, value) && !s.len;
+}
+
+int slice_compare(struct slice a, struct slice b);
+size_t slice_common_prefix(struct slice a, struct slice b);
+/* Equal but for ASCII case. */
+bool slice_eq_nocase(struct slice a, struct slice b);
+/* The first occurrence, or NULL. */
+const char *slice_find(struct slice text, struct slice needle);
+struct slice slice_trim(struct slice s);
+/* A NUL-terminated copy that the caller frees. */
+char *slice_dup(struct slice s);
+/* XXH3. Stores hold these values, so the function is part of their format. */
+uint64_t slice_hash(struct slice s, uint64_t seed);

@@ -1,0 +1,234 @@
+#include "base/sorter.h"
+
+#include "base/cancel.h"
+#include "base/spool.h"
+#include "base/wire.h"
+
+enum { READ_AHEAD = 32 << 10, LONGEST_LENGTHS = 20 };
+
+/* A pair in memory. Most comparisons are decided by the first bytes of the key. */
+struct entry {
+	uint64_t lead;
+	uint32_t offset, key_len, value_len;
+};
+
+/* A sorted stretch of the spool, and its current pair. */
+struct run {
+	uint64_t offset, end;
+	struct buf ahead;
+	size_t used;
+	struct slice key, value;
+};
+
+struct sorter {
+	size_t memory;
+	struct buf pairs;
+	VEC(struct entry) entries;
+	struct spool spool;
+	VEC(struct run) runs;
+	VEC(struct run *) heap;
+	bool reading;
+	size_t given;
+};
+
+struct sorter *sorter_new(size_t memory)
+{
+	struct sorter *s = NEW(struct sorter);
+
+	s->memory = memory;
+	buf_room(&s->pairs, 1);
+	return s;
+}
+
+void sorter_free(struct sorter *s)
+{
+	vec_each(run, &s->runs)
+		buf_release(&run->ahead);
+	vec_release(&s->runs);
+	vec_release(&s->heap);
+	vec_release(&s->entries);
+	buf_release(&s->pairs);
+	spool_release(&s->spool);
+	free(s);
+}
+
+static struct slice entry_key(const struct sorter *s, const struct entry *e)
+{
+	return (struct slice){ s->pairs.at + e->offset, e->key_len };
+}
+
+static struct slice entry_value(const struct sorter *s, const struct entry *e)
+{
+	return (struct slice){ s->pairs.at + e->offset + e->key_len, e->value_len };
+}
+
+static inline bool entry_before(const struct sorter *s, const struct entry *a,
+				const struct entry *b)
+{
+	if (a->lead != b->lead)
+		return a->lead < b->lead;
+	return slice_compare(entry_key(s, a), entry_key(s, b)) < 0;
+}
+
+/* A merge sort, as it is stable and costs one comparison an item on input that is in order. */
+static void sort_entries(struct sorter *s)
+{
+	struct entry *at = s->entries.at;
+	size_t count = s->entries.len;
+	AUTO_FREE struct entry *left = xrealloc(NULL, count, sizeof(*left));
+
+	for (size_t width = 1; width < count; width *= 2) {
+		for (size_t start = 0; start + width < count; start += 2 * width) {
+			size_t right = start + width;
+			size_t end = MIN(right + width, count);
+
+			if (!entry_before(s, &at[right], &at[right - 1]))
+				continue;
+			memcpy(left, at + start, width * sizeof(*left));
+			for (size_t i = 0, out = start; i < width; out++) {
+				if (right < end && entry_before(s, &at[right], &left[i]))
+					at[out] = at[right++];
+				else
+					at[out] = left[i++];
+			}
+		}
+	}
+}
+
+static int spill(struct sorter *s, struct error *err)
+{
+	uint64_t start = spool_size(&s->spool);
+
+	TRY(cancel_check(err));
+	sort_entries(s);
+	vec_each(e, &s->entries) {
+		put_uint(&s->spool.tail, e->key_len);
+		put_uint(&s->spool.tail, e->value_len);
+		buf_add(&s->spool.tail, entry_key(s, e));
+		buf_add(&s->spool.tail, entry_value(s, e));
+		TRY(spool_drain(&s->spool, err));
+	}
+	vec_push(&s->runs, (struct run){ .offset = start, .end = spool_size(&s->spool) });
+	s->entries.len = s->pairs.len = 0;
+	return 0;
+}
+
+int sorter_add(struct sorter *s, struct slice key, struct slice value, struct error *err)
+{
+	struct entry e = { 0, (uint32_t)s->pairs.len, (uint32_t)key.len, (uint32_t)value.len };
+
+	for (size_t i = 0; i < 8; i++)
+		e.lead = e.lead << 8 | (i < key.len ? (unsigned char)key.ptr[i] : 0);
+	buf_add(&s->pairs, key);
+	buf_add(&s->pairs, value);
+	vec_push(&s->entries, e);
+	return s->pairs.len + s->entries.len * 2 * sizeof(e) > s->memory ? spill(s, err) : 0;
+}
+
+/* Points `in` at the run's unread bytes: at least `need` of them, if it has that many. */
+static int run_fill(struct sorter *s, struct run *run, size_t need, struct wire *in,
+		    struct error *err)
+{
+	if (run->ahead.len - run->used < need) {
+		size_t n = MIN(MAX(need, READ_AHEAD), run->end - run->offset);
+
+		buf_consume(&run->ahead, run->used);
+		run->used = 0;
+		TRY(spool_read(&s->spool, run->offset, buf_room(&run->ahead, n), n, err));
+		run->ahead.len += n;
+		run->offset += n;
+	}
+	*in = (struct wire){ slice_from(buf_slice(&run->ahead), run->used) };
+	return 0;
+}
+
+static int run_next(struct sorter *s, struct run *run, struct error *err)
+{
+	struct wire in;
+
+	TRY(run_fill(s, run, LONGEST_LENGTHS, &in, err));
+	if (!in.in.len)
+		return 0;
+
+	size_t key_len = get_uint(&in);
+	size_t value_len = get_uint(&in);
+
+	run->used = run->ahead.len - in.in.len;
+	TRY(run_fill(s, run, key_len + value_len, &in, err));
+	run->key = get_bytes(&in, key_len);
+	run->value = get_bytes(&in, value_len);
+	run->used += key_len + value_len;
+	return 1;
+}
+
+static bool run_before(const struct run *a, const struct run *b)
+{
+	int order = slice_compare(a->key, b->key);
+
+	return order ? order < 0 : a < b;
+}
+
+static void sift_down(struct sorter *s, size_t at)
+{
+	struct run **heap = s->heap.at;
+
+	for (size_t child; (child = 2 * at + 1) < s->heap.len; at = child) {
+		struct run *parent = heap[at];
+
+		if (child + 1 < s->heap.len && run_before(heap[child + 1], heap[child]))
+			child++;
+		if (!run_before(heap[child], parent))
+			break;
+		heap[at] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+static int start_reading(struct sorter *s, struct error *err)
+{
+	s->reading = true;
+	if (!s->runs.len) {
+		sort_entries(s);
+		return 0;
+	}
+	TRY(spill(s, err));
+	vec_release(&s->entries);
+	buf_release(&s->pairs);
+	vec_each(run, &s->runs) {
+		int found = run_next(s, run, err);
+
+		TRY(found);
+		if (found)
+			vec_push(&s->heap, run);
+	}
+	for (size_t i = s->heap.len; i--;)
+		sift_down(s, i);
+	return 0;
+}
+
+int sorter_next(struct sorter *s, struct slice *key, struct slice *value, struct error *err)
+{
+	if (!s->reading) {
+		TRY(start_reading(s, err));
+	} else if (s->heap.len) {
+		int found = run_next(s, s->heap.at[0], err);
+
+		TRY(found);
+		if (!found)
+			s->heap.at[0] = s->heap.at[--s->heap.len];
+		sift_down(s, 0);
+	}
+	if (s->given % 4096 == 0)
+		TRY(cancel_check(err));
+	if (s->heap.len) {
+		*key = s->heap.at[0]->key;
+		*value = s->heap.at[0]->value;
+	} else if (s->given < s->entries.len) {
+		*key = entry_key(s, &s->entries.at[s->given]);
+		*value = entry_value(s, &s->entries.at[s->given]);
+	} else {
+		return 0;
+	}
+	s->given++;
+	return 1;
+}

@@ -1,0 +1,80 @@
+#include "base/spool.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { MEMORY_LIMIT = 4 << 20 };
+
+const char *temp_directory(void)
+{
+	const char *path = getenv("TMPDIR");
+
+	return path && *path ? path : "/tmp";
+}
+
+static int spool_failed(struct error *err)
+{
+	return error_set(err, errno,
+			 "temporary file in %s: %s; set TMPDIR to a directory with room",
+			 temp_directory(), strerror(errno));
+}
+
+void spool_release(struct spool *s)
+{
+	if (s->spilled)
+		close(s->fd);
+	buf_release(&s->tail);
+	s->spilled = 0;
+}
+
+int spool_drain(struct spool *s, struct error *err)
+{
+	if (s->tail.len < MEMORY_LIMIT)
+		return 0;
+	if (!s->spilled) {
+		AUTO_FREE char *path = xprintf("%s/tallyfs-XXXXXX", temp_directory());
+
+		s->fd = mkostemp(path, O_CLOEXEC);
+		if (s->fd < 0)
+			return spool_failed(err);
+		unlink(path);
+	}
+	while (s->tail.len) {
+		ssize_t n = write(s->fd, s->tail.at, s->tail.len);
+
+		if (n < 0 && errno == EINTR)
+			continue;
+		if (n <= 0) {
+			int failure = spool_failed(err);
+
+			if (!s->spilled)
+				close(s->fd);
+			return failure;
+		}
+		s->spilled += (size_t)n;
+		buf_consume(&s->tail, (size_t)n);
+	}
+	return 0;
+}
+
+int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, struct error *err)
+{
+	char *at = out;
+
+	if (offset > spool_size(s) || n > spool_size(s) - offset)
+		return error_set(err, EIO, "read past the end of a temporary file");
+	while (n && offset < s->spilled) {
+		ssize_t got = pread(s->fd, at, MIN(n, s->spilled - offset), (off_t)offset);
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return spool_failed(err);
+		at += got;
+		offset += (size_t)got;
+		n -= (size_t)got;
+	}
+	if (n)
+		memcpy(at, s->tail.at + (offset - s->spilled), n);
+	return 0;
+}

@@ -1,0 +1,27 @@
+/*
+ * Bytes that are written once and then read anywhere, in bounded memory: past a few megabytes they
+ * move to an unlinked file in $TMPDIR. Zero is empty. Once written, any thread may read.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct spool {
+	struct buf tail; /* writers append here, and call spool_drain() now and then */
+	uint64_t spilled;
+	int fd; /* open once `spilled` is not 0 */
+};
+
+void spool_release(struct spool *s);
+/* Moves the tail to the file if it has grown large. */
+int spool_drain(struct spool *s, struct error *err);
+/* Reads exactly n bytes, which must exist. */
+int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, struct error *err);
+
+static inline uint64_t spool_size(const struct spool *s)
+{
+	return s->spilled + s->tail.len;
+}
+
+const char *temp_directory(void);

@@ -1,0 +1,8 @@
+subdir('base')
+subdir('text')
+subdir('formats')
+subdir('db')
+subdir('ingest')
+subdir('query')
+subdir('jobs')
+subdir('metrics')

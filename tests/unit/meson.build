@@ -1,0 +1,14 @@
+check = dependency('check', required: false)
+
+# Each name is a file NAME_test.c that defines unit_add().
+suites = [
+  'base',
+]
+
+if check.found()
+  harness = static_library('harness', 'unit.c', dependencies: [core, check])
+  foreach name : suites
+    test(name, executable(name + '_test', name + '_test.c', link_with: harness,
+      dependencies: [core, check], build_by_default: false), timeout: 300)
+  endforeach
+endif

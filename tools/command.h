@@ -1,0 +1,47 @@
+/* A subcommand is a file that defines a `struct command`, and a row in main.c. */
+#pragma once
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "base/slice.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+struct flag {
+	const char *name;     /* --name, or NULL */
+	char letter;          /* -l, or 0 */
+	const char *argument; /* as --help shows it; NULL if it takes none */
+	const char *help;
+};
+
+struct call {
+	const struct command *command;
+	char **operands;
+	size_t operand_count;
+	VEC(struct given {
+		const struct flag *flag;
+		const char *value; /* "" if it takes none */
+	}) flags;                  /* in the order given */
+};
+
+struct command {
+	const char *name, *operands, *summary;
+	size_t min_operands, max_operands;
+	const struct flag *flags; /* ended by an empty row; may be NULL */
+	const char *notes;        /* ends its --help; may be NULL */
+	int (*run)(const struct call *call);
+};
+
+/* The last value given for the flag with this long name, or NULL. */
+const char *call_flag(const struct call *call, const char *name);
+
+/* Prints "tallyfs: message" on standard error, safely for a terminal. */
+void complain(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+/* Complains and returns EXIT_FAILED. */
+int command_failed(const struct error *err);
+/* Complains, adds the usage line and returns EXIT_USAGE. */
+int command_misused(const struct call *call, const char *fmt, ...)
+	__attribute__((format(printf, 2, 3)));
+
+extern const struct command ingest_command, mount_command, unmount_command, ls_command, cat_command,
+	status_command;

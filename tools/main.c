@@ -1,0 +1,130 @@
+/* Finds the subcommand, parses its flags from its table and prints help. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "tools/command.h"
+
+static const struct command *const commands[] = {
+	NULL,
+};
+
+/* getopt's value for a flag that has no letter is this plus its row. */
+enum { FIRST_LONG = 256, HELP_COLUMN = 26 };
+
+static void print_overview(FILE *out)
+{
+	fputs("tallyfs turns a cluster's logs, job records and counters into a read-only "
+	      "filesystem.\n\nusage: tallyfs COMMAND ...\n\n",
+	      out);
+	for (const struct command *const *c = commands; *c; c++)
+		fprintf(out, "  %-8s %-18s %s\n", (*c)->name, (*c)->operands, (*c)->summary);
+	fputs("\n`tallyfs COMMAND --help` lists its options; `tallyfs --version` gives the "
+	      "version.\n"
+	      "Exit status: 0 done, 1 something failed or was not stored, 2 wrong call.\n",
+	      out);
+}
+
+static void print_help(const struct command *command)
+{
+	printf("usage: tallyfs %s %s%s\n\n%s.\n", command->name, command->operands,
+	       command->flags ? " [OPTION]..." : "", command->summary);
+	for (const struct flag *f = command->flags; f && f->help; f++) {
+		AUTO_BUF form = { 0 };
+
+		if (f->letter)
+			buf_printf(&form, "-%c%s", f->letter, f->name ? ", " : "");
+		if (f->name)
+			buf_printf(&form, "--%s", f->name);
+		if (f->argument)
+			buf_printf(&form, " %s", f->argument);
+		printf("%s  %-*s %s\n", f == command->flags ? "\n" : "", HELP_COLUMN - 3,
+		       buf_string(&form), f->help);
+	}
+	if (command->notes)
+		printf("\n%s", command->notes);
+}
+
+static int flag_value(const struct command *command, const struct flag *f)
+{
+	return f->letter ? f->letter : FIRST_LONG + (int)(f - command->flags);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	AUTO_FREE VEC(struct option) longs = { 0 };
+	AUTO_BUF letters = { 0 };
+	struct call call = { .command = command };
+	int status = -1;
+
+	buf_adds(&letters, ":h");
+	for (const struct flag *f = command->flags; f && f->help; f++) {
+		if (f->letter)
+			buf_printf(&letters, "%c%s", f->letter, f->argument ? ":" : "");
+		if (f->name)
+			vec_push(&longs, (struct option){ f->name, f->argument != NULL, NULL,
+							  flag_value(command, f) });
+	}
+	vec_push(&longs, (struct option){ "help", no_argument, NULL, 'h' });
+	vec_push(&longs, (struct option){ 0 });
+
+	for (int c; status < 0 &&
+		    (c = getopt_long(argc, argv, buf_string(&letters), longs.at, NULL)) != -1;) {
+		if (c == 'h') {
+			print_help(command);
+			status = EXIT_DONE;
+		} else if (c == ':') {
+			status = command_misused(&call, "%s needs a value", argv[optind - 1]);
+		} else if (c == '?' && optopt && optopt < FIRST_LONG) {
+			status = command_misused(&call, "unknown option -%c", optopt);
+		} else if (c == '?') {
+			status = command_misused(&call, "unknown option %s", argv[optind - 1]);
+		}
+		for (const struct flag *f = command->flags; f && f->help; f++)
+			if (flag_value(command, f) == c)
+				vec_push(&call.flags,
+					 (struct given){ f, f->argument ? optarg : "" });
+	}
+	call.operands = argv + optind;
+	call.operand_count = (size_t)(argc - optind);
+	if (status < 0 && call.operand_count < command->min_operands)
+		status = command_misused(&call, "too few arguments");
+	if (status < 0 && call.operand_count > command->max_operands)
+		status = command_misused(&call, "too many arguments");
+	if (status < 0)
+		status = command->run(&call);
+	vec_release(&call.flags);
+	return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_overview(stdout);
+		return EXIT_DONE;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("tallyfs " TALLYFS_VERSION);
+		return EXIT_DONE;
+	}
+	for (const struct command *const *c = commands; *c; c++)
+		if (!strcmp(argv[1], (*c)->name))
+			return run(*c, argc - 1, argv + 1);
+	complain("unknown command %s; `tallyfs --help` lists them", argv[1]);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		complain("standard output: %s", strerror(errno));
+		return EXIT_FAILED;
+	}
+	return status;
+}

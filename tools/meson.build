@@ -1,0 +1,4 @@
+program_sources += files(
+  'command.c',
+  'main.c',
+)
