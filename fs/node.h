@@ -1,0 +1,90 @@
+/* The tree as views see it. A view is a node_type, named by a row in its directory's entries. */
+#pragma once
+
+#include "base/spool.h"
+#include "db/store.h"
+#include "fs/tree.h"
+
+struct node {
+	struct shared shared;
+	const struct node_type *type;
+	struct node *parent;
+	char *path;
+	/* A child starts with its parent's values of these. */
+	struct snapshot *snapshot;
+	struct query *query; /* the lines that it stands for; NULL is all */
+	const void *data;    /* a shared object of the view's choosing */
+	const void *row;     /* something static: the `row` of its entry, if that has one */
+};
+
+/* For lookup(): each takes over the caller's hold. */
+void node_set_query(struct node *node, struct query *query);
+void node_set_data(struct node *node, const void *data);
+
+/* A file or a listing while it is written. */
+struct page {
+	struct spool spool;
+	int64_t batch_time;
+};
+
+/* Append to this, and call page_drain() after each row if there can be very many. */
+static inline struct buf *page_text(struct page *page)
+{
+	return &page->spool.tail;
+}
+
+int page_drain(struct page *page, struct error *err);
+
+/* Notes a batch among the page's inputs, for its mtime. */
+static inline void page_uses(struct page *page, int64_t batch_time)
+{
+	page->batch_time = MAX(page->batch_time, batch_time);
+}
+
+/* Adds a directory entry for a value, under the name that escape_name() gives it. */
+int page_list(struct page *page, enum node_kind kind, struct slice value, struct error *err);
+
+/* A child with a fixed name. */
+struct entry {
+	const char *name;
+	const char *summary; /* for README */
+	const struct node_type *type;
+	bool unlisted;
+	const void *row;
+};
+
+struct node_type {
+	enum node_kind kind;
+
+	/* A directory's children with fixed names, ended by an empty row. */
+	const struct entry *entries;
+	/*
+	 * Its other children: sets child->type, or fails with ENOENT or EINVAL. `name` is still
+	 * escaped, but one that a listing had cut is whole again. It is never empty or starts with
+	 * ".".
+	 */
+	int (*lookup)(const struct node *dir, struct slice name, struct node *child,
+		      struct error *err);
+	/* What a typical one of those looks like, for README: `by-run/RUN/`. */
+	const struct entry *example;
+
+	/* Writes a file's bytes, a link's target, or the listing of what lookup() finds. */
+	int (*render)(const struct node *node, struct page *page, struct error *err);
+	/* Instead of render(), for a file that is too large to write out before it is read. */
+	int (*open)(const struct node *node, struct content **out, struct error *err);
+};
+
+/* How to read a content. */
+struct content_type {
+	/* Optional state for one cursor. */
+	void *(*open)(const struct content *content);
+	void (*close)(void *state);
+	/*
+	 * Appends bytes to `out` that include the one at `offset`, and about `wanted` after it.
+	 * They may begin earlier, such as at the start of a line: *start says where.
+	 */
+	int (*fill)(const struct content *content, void *state, uint64_t offset, size_t wanted,
+		    struct buf *out, uint64_t *start, struct error *err);
+	/* If it grows: whether these earlier bytes are a prefix of it. */
+	bool (*continues)(const struct content *content, struct mark earlier);
+};

@@ -1,0 +1,85 @@
+/* The tree as its two users see it, the FUSE adapter and `tallyfs cat`. Any thread may call. */
+#pragma once
+
+#include "base/cache.h"
+#include "base/error.h"
+
+struct tree;
+struct node; /* a shared object: a path, as it was when it was resolved */
+
+struct tree_options {
+	size_t cache; /* bytes */
+};
+extern const struct tree_options tree_defaults;
+
+/* Opens the store, so a process that forks does this afterwards. */
+int tree_open(const char *store, const struct tree_options *options, struct tree **out,
+	      struct error *err);
+/* Every node, content and cursor must be gone. */
+void tree_close(struct tree *tree);
+DEFINE_AUTO(struct tree, tree_close);
+
+struct tree_totals {
+	int64_t created; /* in seconds; also the mtime of every directory */
+	uint64_t text_bytes, disk_bytes, sources;
+};
+
+int tree_totals(struct tree *tree, struct tree_totals *out, struct error *err);
+
+enum node_kind { NODE_DIR, NODE_FILE, NODE_LINK };
+
+/*
+ * Resolves names joined by single slashes ("" is the root) in the store's newest state, and holds
+ * the node for the caller. It follows no link. Cheap: it reads no lines. A refusal is -ENOENT,
+ * -ENOTDIR or -EINVAL, with the reason in `err`.
+ */
+int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct error *err);
+enum node_kind node_kind(const struct node *node);
+
+/* Identifies some bytes, to tell later whether a file has changed. */
+struct mark {
+	uint64_t size, digest;
+};
+
+/* A shared, immutable object: a file's bytes, a link's target or a directory's listing. */
+struct content {
+	struct shared shared;
+	const struct content_type *type;
+	struct mark mark;
+	int64_t batch_time; /* of the latest batch among its inputs */
+	bool grows;         /* later batches usually only add to its end */
+};
+
+/* Held for the caller. Can be slow, and cancelled (base/cancel.h); asking again is cheap. */
+int node_content(const struct node *node, struct content **out, struct error *err);
+
+/* Whether the file may keep its inode: it is unchanged, or it grows and has only been added to. */
+bool content_continues(const struct content *content, struct mark earlier);
+
+/*
+ * The mtime to show at the time `now`. rsync compares whole seconds, so for two seconds after a
+ * batch, while another could change the file in the same second, this is not yet the final value.
+ */
+int64_t content_mtime(const struct content *content, int64_t now);
+
+/* A position in some content, which it holds. It serves one thread at a time. */
+struct cursor;
+
+struct cursor *cursor_open(const struct content *content);
+void cursor_close(struct cursor *cursor);
+DEFINE_AUTO(struct cursor, cursor_close);
+
+/*
+ * Gives the n bytes at `offset`, or fewer only at the end, valid until the next call. Any offset
+ * works, and reading on from the last one is fastest. Can be cancelled.
+ */
+int cursor_read(struct cursor *cursor, uint64_t offset, size_t n, struct slice *out,
+		struct error *err);
+
+struct listed {
+	enum node_kind kind;
+	struct slice name; /* at most 255 bytes; valid until the next call */
+};
+
+/* In a directory: 1 and the entry at *offset (first 0), which moves on; or 0 at the end. */
+int cursor_entry(struct cursor *cursor, uint64_t *offset, struct listed *out, struct error *err);

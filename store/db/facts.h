@@ -1,0 +1,26 @@
+/* Reads the facts that readers tied to lines (base/line.h), over all segments as one table. */
+#pragma once
+
+#include "db/store.h"
+
+struct fact {
+	struct slice key, value; /* valid until the next call */
+	const struct segment *segment;
+	uint32_t line; /* within the segment */
+};
+
+struct facts;
+
+/*
+ * Goes through the keys from `first` up to the last one that starts with `last`, in order of key
+ * and then of arrival. So two empty slices give all keys, and one slice twice gives that prefix.
+ * Facts of dead lines are left out. A segment is opened only when its keys come up, which keeps
+ * memory low if the first BOUND_BYTES bytes of keys tell segments apart.
+ */
+struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table, struct slice first,
+			 struct slice last);
+void facts_close(struct facts *facts);
+DEFINE_AUTO(struct facts, facts_close);
+
+/* 1 and the next fact, or 0 at the end. Can be cancelled. */
+int facts_next(struct facts *facts, struct fact *out, struct error *err);

@@ -1,0 +1,82 @@
+/*
+ * A segment is an immutable batch of lines. docs/store.md has its layout.
+ *
+ * A line is a header and a message. Each distinct header and message is stored once, as a string,
+ * and columns say which two make each line. A header has holes for the line's host and for the
+ * fraction of its second, which are columns too. The text indexes point at strings.
+ */
+#pragma once
+
+#include "base/line.h"
+
+enum {
+	SEGMENT_LINES = 65536, /* at most */
+	PAGE_LINES = 4096,     /* the unit in which columns are coded */
+	BOUND_BYTES = 24,
+};
+
+enum column {
+	COLUMN_LENGTH,  /* with the LF */
+	COLUMN_HEADER,  /* a string; 0 is the empty one */
+	COLUMN_MESSAGE, /* a string, counted from the first message */
+	COLUMN_FLAGS,
+	COLUMN_HOST,
+	COLUMN_NANOS,
+	COLUMN_SECONDS, /* the only one of 64 bits; TIME_NONE without a time */
+	COLUMN_COUNT
+};
+
+enum line_flags {
+	FLAG_LEVEL = 0x07,         /* enum level */
+	FLAG_HOST_IN_TEXT = 0x08,  /* the header has a hole for the host */
+	FLAG_DIGITS = 0xf0,        /* the width of its hole for the fraction, or 0 */
+	FLAG_ZULU = 0x100,         /* a Z follows the fraction, in the same token */
+	FLAG_BORROWED_TIME = 0x200 /* the time is that of an earlier line */
+};
+enum { FLAG_DIGITS_SHIFT = 4, HOLE_HOST = 1, HOLE_FRACTION = 2 };
+
+enum section_id {
+	SECTION_EXTENTS,
+	SECTION_HOSTS,
+	SECTION_BLOCK_STARTS,
+	SECTION_BLOCKS,
+	SECTION_WORDS,
+	SECTION_FILTER,
+	SECTION_COLUMNS = 8, /* one for each column */
+	SECTION_FACTS = 20,  /* one for each table */
+	SECTION_COUNT = SECTION_FACTS + FACT_TABLES
+};
+
+/* An array of checksummed chunks within the segment's value. */
+struct section {
+	uint32_t offset, chunks;
+};
+
+/* The start of a key, padded with zeros. */
+struct key_bound {
+	char bytes[BOUND_BYTES];
+};
+
+/* What is always in memory. It lasts until the store closes. */
+struct segment {
+	uint64_t id;   /* the store's number for its first line */
+	uint64_t salt; /* seeds its checksums */
+	uint32_t lines, headers, messages;
+	uint32_t level_lines[LEVEL_COUNT];
+	uint32_t untimed;
+	uint32_t fraction_widths; /* bit N: a line has a hole of N digits; bit 16 + N: and a Z */
+	uint64_t bytes;
+	int64_t batch_time;
+	int64_t min_time, max_time; /* TIME_NONE if no line has one */
+	struct section sections[SECTION_COUNT];
+	struct {
+		struct key_bound min, max;
+	} facts[FACT_TABLES];
+};
+
+/* Consecutive lines of a segment that come from one file. */
+struct extent {
+	uint32_t start, count; /* within the segment */
+	uint32_t source, file;
+	uint64_t number; /* of the first line within its source, from 1 */
+};

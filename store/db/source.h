@@ -1,0 +1,50 @@
+/* The sources of a store, numbered from 0, and the files that each was read from. */
+#pragma once
+
+#include "db/store.h"
+
+struct source {
+	uint32_t id;
+	char *name;
+	char *identity;                       /* see struct input */
+	char *format;                         /* of its latest file */
+	uint32_t files;                       /* how many */
+	uint64_t lines;                       /* the last line number given */
+	uint64_t first_segment, last_segment; /* ids; its lines lie between them */
+	int64_t batch_time;                   /* of its latest change */
+};
+
+void source_release(struct source *source);
+#define AUTO_SOURCE AUTO(source_release) struct source
+
+/* Each replaces `out`, which starts as zero. The last two give -ENOENT if there is none. */
+int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err);
+int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
+		 struct error *err);
+int source_identified(const struct snapshot *snapshot, const char *identity, struct source *out,
+		      struct error *err);
+
+/* What the next line of a file takes from those before it. */
+struct carry {
+	int64_t seconds; /* TIME_NONE before the first time */
+	uint32_t nanos, host;
+	int32_t year; /* for times that lack one */
+	enum level level;
+};
+
+/* How much of one file is stored, and how to know that file again under any name. */
+struct source_file {
+	uint64_t first_line_hash;
+	uint64_t version;               /* of the input when it was read to its end, or 0 */
+	uint64_t lines, bytes, hash;    /* of its lines that ended in LF */
+	uint64_t tail_bytes, tail_hash; /* of a last line that did not */
+	uint64_t tail_line;             /* the store's number for that line */
+	uint64_t tail_number;           /* and the source's */
+	uint64_t untimed;               /* lines with no time of their own, the tail aside */
+	bool tail_untimed;
+	int64_t min_time, max_time;
+	struct carry carry;
+};
+
+int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
+		    struct source_file *out, struct error *err);

@@ -1,0 +1,86 @@
+/*
+ * A reader adds meaning to the lines of one format. It never decides what is stored: every line
+ * is, whatever the reader makes of it.
+ */
+#pragma once
+
+#include "base/line.h"
+
+/* What the user said about the inputs. */
+struct read_options {
+	const char *format; /* NULL to tell it from the content */
+};
+
+/* The file that a reader is opened on. It outlives the reader's state. */
+struct file_info {
+	uint32_t source;
+	const char *source_name;
+	const char *file_name; /* without directories, rotation and compression */
+	const struct read_options *options;
+};
+
+/* A reader's findings about one line. It starts as zero. */
+struct line_info {
+	enum level level;
+	/*
+	 * The length of the line's header: its time, host and the like. The store keeps header and
+	 * message apart, so that each is stored once. Any value is safe.
+	 */
+	uint32_t head_len;
+	struct slice host;     /* inside the line, or in memory that lasts until close() */
+	struct slice fraction; /* inside the line: the digits of its time after the point */
+};
+
+/* Consecutive lines of a file. Lines lack their LF, but in memory an LF follows each. */
+struct window {
+	const struct slice *lines;
+	struct line_info *infos;
+	size_t count;
+	uint64_t first_number; /* of lines[0] in its source, from 1 */
+	bool last;             /* no line follows in this file */
+};
+
+/* Takes what a reader finds. Facts and warnings belong to the sink's current line. */
+struct sink;
+
+/* In read(): makes this line of the window the current one. In parse() that is done already. */
+void sink_line(struct sink *sink, size_t index);
+void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value);
+/* Reported as "FILE:LINE: message". */
+void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
+
+struct reader {
+	const char *name, *summary;
+
+	/*
+	 * Confidence from 0 to 100 that a file which starts with `head` has this format. `head` is
+	 * whole lines, each with its LF: about 64 KiB of them, and at least two if there are two.
+	 */
+	int (*probe)(struct slice head, const struct file_info *file);
+
+	/* Optional state for one file. */
+	void *(*open)(struct slice head, const struct file_info *file);
+	void (*close)(void *state);
+
+	/* For logs: reads one line by itself. Called on several threads, in any order. */
+	void (*parse)(const void *state, struct slice line, struct line_info *info,
+		      struct sink *sink);
+
+	/*
+	 * For tables and records: reads windows in order, and returns how many lines it is done
+	 * with. It leaves an unfinished record, which comes again at the start of a longer window;
+	 * in the last window it must take everything.
+	 *
+	 * A file that has grown is read again from its start, and what the reader says about lines
+	 * that are stored already is dropped. So tie a fact to the last line that it was read from,
+	 * and hold back no finding about a line that you are done with.
+	 */
+	size_t (*read)(void *state, const struct window *window, struct sink *sink);
+};
+
+/* Every reader, then NULL. */
+extern const struct reader *const readers[];
+
+const struct reader *reader_named(const char *name);
+/* The most confident reader; the earlier row wins a tie. Never NULL. */
+const struct reader *reader_detect(struct slice head, const struct file_info *file);

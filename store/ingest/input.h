@@ -1,0 +1,58 @@
+/* Turns the paths on a command line into files of text, decompressed and in the order to store. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/slice.h"
+
+/* One file. It and its strings last until the visitor returns. */
+struct input {
+	const char *path;     /* for messages, as the user would write it: logs.tar/kern.log.1.gz */
+	const char *identity; /* absolute, and equal for a source's rotations: /var/log/kern.log */
+	const char *name;     /* the source's name if it is new and that name is free */
+	const char *file_name; /* without directories, rotation and compression: kern.log */
+	int64_t mtime;         /* in microseconds; now, for a pipe */
+	uint64_t version;      /* changes whenever the file may have; 0 if that cannot be known */
+	struct stream *stream;
+};
+
+/*
+ * Reads up to n bytes: 0 only at the end, fewer than n whenever a pipe has no more yet. A failure
+ * comes after the bytes that could be read, and its text names the path and the cause:
+ *   -ENODATA  the file is cut short, and the bytes before are right;
+ *   -EBADMSG  it is corrupt, and the bytes before may be wrong.
+ * A checksum is verified before the end is reported.
+ */
+ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
+
+/*
+ * Goes back to an offset that has been read. What cannot be opened again, such as a pipe or a
+ * member of an archive, is kept in a spool for this until input_last_pass().
+ */
+int input_rewind(struct input *in, uint64_t offset, struct error *err);
+void input_last_pass(struct input *in);
+
+/* Bytes of the paths as they lie on disk. Another thread may read these while the walk runs. */
+struct input_progress {
+	_Atomic uint64_t done;
+	_Atomic uint64_t total; /* 0 if unknown, as with a pipe */
+};
+
+struct input_visitor {
+	void *context;
+	/* A negative result ends the walk, which returns it. */
+	int (*file)(void *context, struct input *in);
+	/* Something was passed over. `failed` makes the status 1; otherwise it is only a notice. */
+	void (*skipped)(void *context, bool failed, const char *message);
+	/* Whether the store has a source with this identity, which makes `NAME.1` a rotation. */
+	bool (*known)(void *context, const char *identity);
+	/* Whether a file name has a meaning of its own, so that its number is no rotation. */
+	bool (*is_pattern)(void *context, const char *file_name);
+
+	const char *name;  /* --name, or NULL */
+	const char *store; /* this directory is never walked into */
+	struct input_progress *progress;
+};
+
+int input_walk(char *const *paths, size_t count, const struct input_visitor *visitor);
