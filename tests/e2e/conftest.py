@@ -1,0 +1,49 @@
+"""Fixtures for the end-to-end tests; support.py has what they return."""
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import PROGRAM, SHARED, Store, write_file  # noqa: E402
+
+
+def pytest_sessionstart():
+    if not PROGRAM.is_file():
+        raise pytest.UsageError(f"{PROGRAM} is not built: use tests/run, or set TALLYFS")
+
+
+def pytest_assertrepr_compare(op, left, right):
+    """Shows where two files part, as a full diff of megabytes would take minutes."""
+    if op != "==" or not isinstance(left, bytes) or not isinstance(right, bytes):
+        return None
+    at = next((i for i, (a, b) in enumerate(zip(left, right)) if a != b),
+              min(len(left), len(right)))
+    near = slice(max(0, at - 80), at + 120)
+    return [f"{len(left)} bytes == {len(right)} bytes, which differ at byte {at}",
+            f"left:  {left[near]!r}", f"right: {right[near]!r}"]
+
+
+@pytest.fixture
+def store(tmp_path):
+    """A store that the first ingest creates."""
+    return Store(tmp_path / "store")
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    """The directory that `write` writes into."""
+    (tmp_path / "in").mkdir()
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def write(inputs):
+    """write(NAME, CONTENT, mtime=None) makes a file under `inputs` and returns its path."""
+    return lambda name, content, mtime=None: write_file(inputs / name, content, mtime)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The directory of real data, which is optional."""
+    if not SHARED.is_dir():
+        pytest.skip("the optional real data is not in ../shared/data")
+    return SHARED
