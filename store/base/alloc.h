@@ -65,7 +65,7 @@ void *vec_grow(void *at, size_t *cap, size_t need, size_t size) __attribute__((r
 #define vec_push(v, ...) (vec_reserve(v, 1), (v)->at[(v)->len] = (__VA_ARGS__), (void)(v)->len++)
 #define vec_last(v) (&(v)->at[(v)->len - 1])
 #define vec_each(item, v) \
-	for (__typeof__((v)->at)(item) = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)
+	for (__typeof__(*(v)->at) *item = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)
 #define vec_sort(v, compare) \
 	((v)->len > 1 ? qsort((v)->at, (v)->len, sizeof(__typeof__(*(v)->at)), compare) : (void)0)
 #define vec_release(v) (free((v)->at), (v)->at = NULL, (void)((v)->len = (v)->cap = 0))
