@@ -15,6 +15,8 @@ struct matcher;
 
 /* The needle is not empty. One that holds an LF matches nothing. */
 struct matcher *matcher_new(struct slice needle, enum match_kind kind);
+/* The same without vector instructions. */
+struct matcher *matcher_new_portable(struct slice needle, enum match_kind kind);
 void matcher_free(struct matcher *m);
 DEFINE_AUTO(struct matcher, matcher_free);
 

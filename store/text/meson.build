@@ -1,2 +1,5 @@
 core_sources += files(
+  'match.c',
+  'token.c',
+  'unicode.c',
 )

@@ -36,5 +36,24 @@ static inline struct slice tokens_at(const struct tokens *t, size_t i)
 /* Appends the text with its case folded and a space for each ANSI escape. Every LF stays. */
 void text_fold(struct buf *out, struct slice text);
 
+#define WORD_DIGITS 2
+
+/* token_is_word() without its shortcut for ASCII. */
+bool token_is_unicode_word(struct slice token);
+
 /* A word starts with a letter and holds at most two digits. Words are listed and have postings. */
-bool token_is_word(struct slice token);
+static inline bool token_is_word(struct slice token)
+{
+	unsigned digits = 0;
+	unsigned bits = 0;
+
+	if (!token.len || (!is_letter(*token.ptr) && (unsigned char)*token.ptr < 0x80))
+		return false;
+	for (size_t i = 0; i < token.len; i++) {
+		digits += is_digit(token.ptr[i]);
+		bits |= (unsigned char)token.ptr[i];
+		if (digits > WORD_DIGITS)
+			return false;
+	}
+	return bits < 0x80 || token_is_unicode_word(token);
+}
