@@ -1,0 +1,115 @@
+"""Where text comes from: pipes, compressed files, archives and directories; and odd text."""
+import gzip
+import random
+
+import pytest
+
+import logs
+from support import Store
+
+A, B = logs.generate(500, 1), logs.generate(500, 2)
+ODD = {
+    "crlf": b"one two\r\nthree\r\n\r\n",
+    "lone cr": b"10%\r20%\rdone two\n",
+    "nul": A + b"one\0two\n\0\0\0\n" + B,
+    "nul in a short file": b"first line\none\0two\nlast line\n",
+    "invalid utf-8": b"caf\xe9 two \xff\xfe\n\xc3\n\xed\xa0\x80 \xf0\x9f\n",
+    "byte order mark": b"\xef\xbb\xbfone two\n",
+    "blank lines": b"\n\n two\n\n",
+    "no final lf": b"one\ntwo",
+}
+
+
+@pytest.mark.parametrize("kind", ODD)
+def test_odd_text_reads_back_unchanged(store, write, kind):
+    text = logs.terminated(ODD[kind])
+    store.ingest(write("a.log", ODD[kind]))
+    assert store.lines("by-source/a.log") == text
+    assert store.count() == text.count(b"\n")
+    assert store.lines("by-token/two") == b"".join(x for x in logs.split(text) if b"two" in x)
+
+
+def test_an_empty_file_is_an_empty_source(store, write):
+    store.ingest(write("a.log", ""))
+    assert store.ls("by-source") == ["a.log"]
+    assert (store.lines("by-source/a.log"), store.count()) == (b"", 0)
+
+
+@pytest.mark.parametrize("unit", [b"x", b"some words "])
+def test_a_10_mb_line(store, write, unit):
+    line = unit * (10_000_000 // len(unit)) + b" needle\n"
+    store.ingest(write("a.log", A + line + B))
+    assert store.lines() == A + line + B
+    assert store.lines("by-token/needle") == line
+
+
+def test_standard_input(store):
+    store.ingest("-", stdin=A)
+    [name] = store.ls("by-source")
+    assert store.lines(f"by-source/{name}") == A
+
+
+def test_named_standard_input_is_safe_to_repeat(store):
+    for text in (A, A, A + B):
+        store.ingest("--name", "dmesg", "-", stdin=text)
+    assert (store.ls("by-source"), store.lines()) == (["dmesg"], A + B)
+
+
+def test_name_renames_a_file(store, write):
+    store.ingest(write("a.log", A), "--name", "console")
+    assert (store.ls("by-source"), store.lines("by-source/console")) == (["console"], A)
+
+
+@pytest.mark.parametrize("suffix", logs.COMPRESSORS)
+def test_compressed(store, write, suffix):
+    compress = logs.COMPRESSORS[suffix]
+    store.ingest(write(f"a.log.{suffix}", compress(A)), write(f"empty.{suffix}", compress(b"")),
+                 write(f"joined.{suffix}", compress(A) + compress(B)), write("plain", compress(B)))
+    store.ingest("--name", "pipe", "-", stdin=compress(B))
+    expected = {"a.log": A, "empty": b"", "joined": A + B, "plain": B, "pipe": B}
+    assert {name: store.lines(f"by-source/{name}") for name in store.ls("by-source")} == expected
+
+
+@pytest.mark.parametrize("suffix", ["", *logs.COMPRESSORS])
+def test_tar(store, write, suffix):
+    archive = logs.tar({"log/kern.log": B, "log/kern.log.1.gz": gzip.compress(A), "note": b"hi\n"})
+    path = write(f"logs.tar.{suffix}".rstrip("."), logs.COMPRESSORS.get(suffix, bytes)(archive))
+    store.ingest(path)
+    store.ingest(path)
+    kern, note = sorted(store.ls("by-source"))
+    assert kern.endswith("log%2Fkern.log") and note.endswith("note")
+    assert store.lines(f"by-source/{kern}") == A + B
+    assert store.count() == 1001
+
+
+def test_a_store_inside_the_directory_is_not_ingested(write, inputs):
+    write("a.log", A)
+    store = Store(inputs / "store")
+    store.ingest(inputs)
+    store.ingest(inputs)
+    assert store.ls("by-source") == ["a.log"]
+
+
+def test_a_symlink_loop_ends(store, write, inputs):
+    write("sub/a.log", A)
+    (inputs / "sub/up").symlink_to("..")
+    store.ingest(inputs)
+    assert store.lines() == A
+
+
+def test_many_small_files(store, write, inputs):
+    texts = {f"f{n}.out": f"result {n}\n".encode() for n in range(1500)}
+    for name, text in texts.items():
+        write(name, text)
+    store.ingest(inputs)
+    assert sorted(store.ls("by-source")) == sorted(texts)
+    assert store.cat(*(f"by-source/{name}/lines" for name in texts)) == b"".join(texts.values())
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_threads_do_not_change_the_result(store, write, threads):
+    rng = random.Random(1)
+    lines = [b"line %d %s\n" % (n, rng.choice((b"odd", b"even"))) for n in range(200_000)]
+    store.ingest("--threads", threads, write("a.log", b"".join(lines)), write("b.log", B))
+    assert store.lines() == b"".join(lines) + B
+    assert store.lines("by-token/odd") == b"".join(x for x in lines if x.endswith(b"odd\n"))
