@@ -10,7 +10,7 @@ import tarfile
 from support import run
 
 WORDS = ("link flap parity ECC error Error corrected node down up retry DIMM_A1 timeout mount "
-         "lustre a I x86_64 mlx5_0 ib0 core.1165 R02-M1 c++ 50% a,b /dev/sda1 (null) -1 ...").split()
+         "a I x86_64 mlx5_0 ib0 core.1165 R02-M1 c++ 50% a,b /dev/sda1 (null) -1 ...").split()
 
 COMPRESSORS = {
     "gz": gzip.compress,

@@ -126,7 +126,7 @@ def test_a_name_cannot_write_to_the_terminal(store, inputs):
     assert "\x1b" not in store.ingest(inputs / "\x1b[2Jgone", status=1).said
 
 
-@pytest.mark.parametrize("name, content", [("thesis.txt", b"mine\n"), ("data.mdb", b"mine\n" * 4000)])
+@pytest.mark.parametrize("name, content", [("thesis", b"mine\n"), ("data.mdb", b"mine\n" * 4000)])
 def test_a_directory_that_is_no_store_is_never_written(write, inputs, name, content):
     mine = write(f"home/{name}", content)
     log = write("a.log", GOOD)

@@ -14,8 +14,9 @@ def mentions():
     lines = logs.split(LOG.read_bytes())
     found = {}
     for row in parse_tsv((EXAMPLES / "cluster/expected-mentions.tsv").read_bytes()):
-        if row["file"] == LOG.name and row["raw_job_id"] not in ARRAYS_AND_HETEROGENEOUS:
-            found[row["raw_job_id"]] = found.get(row["raw_job_id"], b"") + lines[int(row["line"]) - 1]
+        job = row["raw_job_id"]
+        if row["file"] == LOG.name and job not in ARRAYS_AND_HETEROGENEOUS:
+            found[job] = found.get(job, b"") + lines[int(row["line"]) - 1]
     assert len(found) > 20
     return found
 

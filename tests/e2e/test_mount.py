@@ -114,9 +114,11 @@ def test_copies_are_exact(small, tmp_path, copy):
 
 
 def test_rsync_sees_every_change_and_nothing_else(store, write, tmp_path):
+    copy = tmp_path / "copy"
+
     def sync():
         with store.mount() as mnt:
-            return run("rsync", "-a", "--out-format=%n", f"{mnt}/by-source/", tmp_path / "copy").text
+            return run("rsync", "-a", "--out-format=%n", f"{mnt}/by-source/", copy).text
 
     store.ingest(write("a.log", "one\n"), write("b.log", "other\n"))
     time.sleep(2)
@@ -124,7 +126,7 @@ def test_rsync_sees_every_change_and_nothing_else(store, write, tmp_path):
     store.ingest(write("a.log", "one\ntwo\n"))
     time.sleep(2)
     assert "b.log/lines" not in sync()
-    assert (tmp_path / "copy/a.log/count").read_text() == "2\n"
+    assert (copy / "a.log/count").read_text() == "2\n"
     assert "lines" not in sync()
 
 

@@ -49,7 +49,7 @@ def test_a_last_line_that_goes_on_is_replaced(store, write):
     store.ingest(write("a.log", "one\nlink fla"))
     store.ingest(write("a.log", "one\nlink flap\nthree\n"))
     assert store.lines() == b"one\nlink flap\nthree\n"
-    assert (store.count(), store.count("by-token/fl,fla"), store.count("by-token/flap")) == (3, 0, 1)
+    assert [store.count(s) for s in ("all", "by-token/fl,fla", "by-token/flap")] == [3, 0, 1]
     assert sorted(store.ls("by-token")) == ["flap", "link", "one", "three"]
 
 

@@ -1,0 +1,46 @@
+"""One run of the benchmark: the log, the options, and the stores that its suites share."""
+import argparse
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ContextManager, Optional
+
+from .contestants import Mount, Peer, Stored, fresh_mount, measure_ingest
+from .process import Command
+
+
+def note(doing: str) -> None:
+    print(f"  {doing}", file=sys.stderr, flush=True)
+
+
+@dataclass
+class Trial:
+    program: Path
+    log: Path
+    scratch: Path
+    options: argparse.Namespace
+    peer_stores: dict[str, Stored] = field(default_factory=dict)
+
+    def ingest(self, name: str, command: Command, path: Path) -> Stored:
+        note(f"ingesting with {name}")
+        return measure_ingest(command, path, self.options.ingest_rounds)
+
+    @cached_property
+    def store(self) -> Stored:
+        path = self.scratch / "store"
+        return self.ingest("tallyfs", [self.program, "ingest", path, self.log], path)
+
+    def store_of(self, peer: Peer) -> Optional[Stored]:
+        if peer.ingest and peer.name not in self.peer_stores:
+            path = self.scratch / f"peer-{len(self.peer_stores)}"
+            self.peer_stores[peer.name] = self.ingest(peer.name, peer.ingest(self.log, path), path)
+        return self.peer_stores.get(peer.name)
+
+    def path_of(self, peer: Peer) -> Path:
+        """What the peer searches."""
+        stored = self.store_of(peer)
+        return stored.path if stored else self.log
+
+    def mount(self) -> ContextManager[Mount]:
+        return fresh_mount(self.program, self.store.path)
