@@ -8,7 +8,7 @@ add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DFUSE_USE_VERSION=312',
   '-DTALLYFS_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
-    '-Wno-missing-field-initializers', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
+    '-Wno-missing-field-initializers', '-mpopcnt', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
   language: 'c')
 
 includes = include_directories('store', '.')

@@ -13,7 +13,7 @@ struct facts;
 
 /*
  * Goes through the keys from `first` up to the last one that starts with `last`, in order of key
- * and then of arrival. So two empty slices give all keys, and one slice twice gives that prefix.
+ * and then of segment. So two empty slices give all keys, and one slice twice gives that prefix.
  * Facts of dead lines are left out. A segment is opened only when its keys come up, which keeps
  * memory low if the first BOUND_BYTES bytes of keys tell segments apart.
  */

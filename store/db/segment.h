@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "base/line.h"
 
 enum {
@@ -22,7 +23,7 @@ enum column {
 	COLUMN_FLAGS,
 	COLUMN_HOST,
 	COLUMN_NANOS,
-	COLUMN_SECONDS, /* the only one of 64 bits; TIME_NONE without a time */
+	COLUMN_SECONDS, /* since 1970; 0 without a time */
 	COLUMN_COUNT
 };
 
@@ -33,7 +34,7 @@ enum line_flags {
 	FLAG_ZULU = 0x100,         /* a Z follows the fraction, in the same token */
 	FLAG_BORROWED_TIME = 0x200 /* the time is that of an earlier line */
 };
-enum { FLAG_DIGITS_SHIFT = 4, HOLE_HOST = 1, HOLE_FRACTION = 2 };
+enum { FLAG_DIGITS_SHIFT = 4, HOLE_HOST = 1, HOLE_FRACTION = 2, MAX_HOLES = 3 };
 
 enum section_id {
 	SECTION_EXTENTS,
@@ -80,3 +81,32 @@ struct extent {
 	uint32_t source, file;
 	uint64_t number; /* of the first line within its source, from 1 */
 };
+
+static inline uint32_t segment_pages(const struct segment *segment)
+{
+	return (segment->lines + PAGE_LINES - 1) / PAGE_LINES;
+}
+
+static inline uint32_t segment_page_lines(const struct segment *segment, uint32_t page)
+{
+	return MIN(segment->lines - page * PAGE_LINES, PAGE_LINES);
+}
+
+static inline int64_t time_from_columns(uint32_t seconds, uint32_t nanos)
+{
+	return seconds ? (int64_t)seconds * MICROS + nanos / 1000 : TIME_NONE;
+}
+
+/* What the last digit of a fraction with this many digits is worth, in nanoseconds. */
+static inline uint32_t fraction_unit(uint32_t digits)
+{
+	static const uint32_t units[16] = { 1000000000, 100000000, 10000000, 1000000, 100000, 10000,
+		                            1000, 100, 10, 1, 1, 1, 1, 1, 1, 1 };
+
+	return units[digits & 15];
+}
+
+struct key_bound key_bound_of(struct slice key, char padding);
+
+void segment_encode(struct buf *out, const struct segment *segment);
+bool segment_decode(struct slice in, struct segment *segment);

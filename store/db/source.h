@@ -26,8 +26,8 @@ int source_identified(const struct snapshot *snapshot, const char *identity, str
 
 /* What the next line of a file takes from those before it. */
 struct carry {
-	int64_t seconds; /* TIME_NONE before the first time */
-	uint32_t nanos, host;
+	uint32_t seconds, nanos; /* 0 before the first time */
+	uint32_t host;
 	int32_t year; /* for times that lack one */
 	enum level level;
 };
@@ -37,10 +37,10 @@ struct source_file {
 	uint64_t first_line_hash;
 	uint64_t version;               /* of the input when it was read to its end, or 0 */
 	uint64_t lines, bytes, hash;    /* of its lines that ended in LF */
-	uint64_t tail_bytes, tail_hash; /* of a last line that did not */
+	uint64_t tail_bytes, tail_hash; /* a last line that did not; the hash covers all */
 	uint64_t tail_line;             /* the store's number for that line */
 	uint64_t tail_number;           /* and the source's */
-	uint64_t untimed;               /* lines with no time of their own, the tail aside */
+	uint64_t untimed;               /* lines with no time of their own */
 	bool tail_untimed;
 	int64_t min_time, max_time;
 	struct carry carry;

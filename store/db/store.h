@@ -14,6 +14,7 @@ struct store;
 struct store_options {
 	bool write;   /* creates the store if need be */
 	size_t cache; /* bytes of decoded data to keep */
+	size_t map_step; /* how much address space to map ahead; 0 for the default */
 };
 
 /* A process opens a store once at a time, and never keeps it across a fork. */
