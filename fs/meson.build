@@ -1,2 +1,5 @@
 core_sources += files(
+  'views/metrics/metrics.c',
+  'views/metrics/stats.c',
+  'views/metrics/values.c',
 )

@@ -1,2 +1,4 @@
 core_sources += files(
+  'run.c',
+  'values.c',
 )

@@ -1,0 +1,132 @@
+/* The directories, and the table of runs. */
+#include "fs/views/metrics/metrics.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/sorter.h"
+
+void put_text_cell(struct buf *out, struct slice text)
+{
+	if (text.len)
+		escape_cell(out, text);
+	else
+		buf_adds(out, "NA");
+	buf_addc(out, '\t');
+}
+
+int run_of_node(const struct node *node, struct page *page, struct run *out, struct error *err)
+{
+	const struct run_node *data = node->data;
+
+	page_uses(page, data->source.batch_time);
+	return run_load(node->snapshot, data->source.id, out, err);
+}
+
+struct gathering {
+	const struct snapshot *snapshot;
+	struct page *page;
+	struct sorter *rows;
+};
+
+static int gather_run(const struct run *run, void *context, struct error *err)
+{
+	struct gathering *g = context;
+	AUTO_SOURCE source = { 0 };
+	AUTO_BUF row = { 0 };
+	uint64_t metrics = 0;
+	uint64_t values = 0;
+
+	TRY(source_get(g->snapshot, run->source, &source, err));
+	page_uses(g->page, source.batch_time);
+	for (size_t i = 0; i < run->tallies.len; i++) {
+		if (run_counts(run, run_metric(run, i))) {
+			metrics++;
+			values += run->tallies.at[i].count + run->tallies.at[i].missing;
+		}
+	}
+	put_text_cell(&row, slice_of(source.name));
+	put_text_cell(&row, buf_slice(&run->format));
+	put_text_cell(&row, buf_slice(&run->job.text));
+	put_text_cell(&row, buf_slice(&run->host.text));
+	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", metrics, values);
+	return sorter_add(g->rows, slice_of(source.name), buf_slice(&row), err);
+}
+
+/* Writes the runs in order of name: as entries of a directory, or as rows of a file. */
+static int runs_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO(sorter_free_p) struct sorter *rows = sorter_new(SORTER_MEMORY);
+	bool listing = node->type->kind == NODE_DIR;
+	struct slice name;
+	struct slice row;
+	int found;
+
+	TRY(runs_each(node->snapshot, gather_run, &(struct gathering){ node->snapshot, page, rows },
+		      err));
+	if (!listing)
+		buf_adds(page_text(page), "run\tformat\tjob\thost\tmetrics\tvalues\n");
+	while ((found = sorter_next(rows, &name, &row, err)) > 0) {
+		if (listing)
+			TRY(page_list(page, NODE_DIR, name, err));
+		else
+			buf_add(page_text(page), row);
+		TRY(page_drain(page, err));
+	}
+	return found;
+}
+
+static const struct node_type runs_file = { .kind = NODE_FILE, .render = runs_render };
+
+static const struct entry run_entries[] = {
+	{ "stats.tsv", "each metric's count, sum, minimum, maximum and average", &run_stats_file },
+	{ "values.tsv", "every value, with its labels and the line that it came from",
+	  &run_values_file },
+	{ 0 },
+};
+
+static const struct node_type run_dir = { .kind = NODE_DIR, .entries = run_entries };
+
+static void run_node_destroy(void *object)
+{
+	struct run_node *data = object;
+
+	source_release(&data->source);
+	free(data);
+}
+
+static int by_run_lookup(const struct node *dir, struct slice name, struct node *child,
+			 struct error *err)
+{
+	AUTO_DROP struct run_node *data = NEW(struct run_node);
+	AUTO_BUF plain = { 0 };
+
+	shared_init(&data->shared, run_node_destroy);
+	unescape_name(&plain, name);
+	TRY(source_named(dir->snapshot, buf_slice(&plain), &data->source, err));
+
+	int found = run_exists(dir->snapshot, data->source.id, err);
+
+	TRY(found);
+	if (!found)
+		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
+				 data->source.name, data->source.format);
+	child->type = &run_dir;
+	node_set_data(child, TAKE(data));
+	return 0;
+}
+
+static const struct node_type by_run_dir = {
+	.kind = NODE_DIR,
+	.lookup = by_run_lookup,
+	.example = &(const struct entry){ "RUN", "the counters of one source", &run_dir },
+	.render = runs_render,
+};
+
+static const struct entry metrics_entries[] = {
+	{ "runs.tsv", "the sources that hold counters", &runs_file },
+	{ "by-run", "counters by the source that they came from", &by_run_dir },
+	{ 0 },
+};
+
+const struct node_type metrics_dir = { .kind = NODE_DIR, .entries = metrics_entries };

@@ -1,0 +1,40 @@
+/* by-run/RUN/stats.tsv */
+#include <inttypes.h>
+
+#include "fs/views/metrics/metrics.h"
+
+static void put_row(struct buf *out, struct metric metric, const struct tally *t)
+{
+	put_text_cell(out, metric.name);
+	put_text_cell(out, metric.unit);
+	buf_printf(out, "%" PRIu64 "\t%" PRIu64, t->count, t->missing);
+	if (!t->count) {
+		buf_adds(out, "\tNA\tNA\tNA\tNA\n");
+		return;
+	}
+	const struct number numbers[] = { t->sum, t->min, t->max, number_divide(t->sum, t->count) };
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		buf_addc(out, '\t');
+		number_print(out, number_trim(numbers[i]));
+	}
+	buf_addc(out, '\n');
+}
+
+static int stats_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_RUN run = { 0 };
+
+	TRY(run_of_node(node, page, &run, err));
+	buf_adds(page_text(page), "metric\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\n");
+	for (size_t i = 0; i < run.tallies.len; i++) {
+		struct metric metric = run_metric(&run, i);
+
+		if (run_counts(&run, metric))
+			put_row(page_text(page), metric, &run.tallies.at[i]);
+		TRY(page_drain(page, err));
+	}
+	return 0;
+}
+
+const struct node_type run_stats_file = { .kind = NODE_FILE, .render = stats_render };

@@ -1,0 +1,102 @@
+/* by-run/RUN/values.tsv */
+#include "metrics/values.h"
+
+#include <time.h>
+
+#include "base/escape.h"
+#include "fs/views/metrics/metrics.h"
+
+static void put_time_cell(struct buf *out, int64_t time)
+{
+	int micros = (int)((time % MICROS + MICROS) % MICROS);
+	time_t seconds = time / MICROS - (time % MICROS < 0);
+	struct tm tm;
+	char clock[64];
+
+	if (time == TIME_NONE || !localtime_r(&seconds, &tm) ||
+	    !strftime(clock, sizeof(clock), "%FT%T", &tm)) {
+		put_text_cell(out, S(""));
+		return;
+	}
+	long minutes = labs(tm.tm_gmtoff) / 60;
+
+	buf_printf(out, "%s.%06d%c%02ld:%02ld\t", clock, micros, tm.tm_gmtoff < 0 ? '-' : '+',
+		   minutes / 60, minutes % 60);
+}
+
+/* In quotes, as in CSV, if it could be taken for the end of a name or a label. */
+static void put_label_part(struct buf *out, struct slice text, char end)
+{
+	bool quoted = slice_has(text, ',') || slice_has(text, '"') || slice_has(text, end);
+
+	if (quoted)
+		buf_addc(out, '"');
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.ptr[i] == '"')
+			buf_addc(out, '"');
+		buf_addc(out, text.ptr[i]);
+	}
+	if (quoted)
+		buf_addc(out, '"');
+}
+
+/* The cells from `time` to `origin`, which the values of a sample share. */
+static void put_sample_cells(struct buf *out, const struct value *value, const char *source)
+{
+	AUTO_BUF labels = { 0 };
+
+	for (size_t i = 0; i < value->label_count; i++) {
+		if (i)
+			buf_addc(&labels, ',');
+		put_label_part(&labels, value->labels[i].name, '=');
+		buf_addc(&labels, '=');
+		put_label_part(&labels, value->labels[i].text, ',');
+	}
+	put_time_cell(out, value->sample.time);
+	put_text_cell(out, value->sample.host);
+	put_text_cell(out, value->sample.job);
+	put_text_cell(out, buf_slice(&labels));
+	escape_cell(out, slice_of(source));
+	buf_addc(out, ':');
+	buf_add_decimal(out, value->sample.line);
+	buf_addc(out, '\t');
+}
+
+static void put_row(struct buf *out, const struct value *value, struct slice sample_cells)
+{
+	put_text_cell(out, value->metric.name);
+	if (value->missing)
+		buf_adds(out, "NA");
+	else
+		number_print(out, value->number);
+	buf_addc(out, '\t');
+	put_text_cell(out, value->metric.unit);
+	buf_add(out, sample_cells);
+	put_text_cell(out, value->missing && !value->reason.len ? S("empty") : value->reason);
+	out->at[out->len - 1] = '\n';
+}
+
+static int values_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct source *source = &((const struct run_node *)node->data)->source;
+	AUTO(values_close_p) struct values *values = values_open(node->snapshot, source->id);
+	AUTO_RUN run = { 0 };
+	AUTO_BUF sample_cells = { 0 };
+	const struct value *value;
+	int found;
+
+	TRY(run_of_node(node, page, &run, err));
+	buf_adds(page_text(page), "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n");
+	while ((found = values_next(values, &value, err)) > 0) {
+		if (value->starts_sample) {
+			sample_cells.len = 0;
+			put_sample_cells(&sample_cells, value, source->name);
+		}
+		if (run_counts(&run, value->metric))
+			put_row(page_text(page), value, buf_slice(&sample_cells));
+		TRY(page_drain(page, err));
+	}
+	return found;
+}
+
+const struct node_type run_values_file = { .kind = NODE_FILE, .render = values_render };

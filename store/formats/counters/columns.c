@@ -1,0 +1,173 @@
+#include "formats/counters/columns.h"
+
+#include "formats/number_read.h"
+
+enum cell_type { HOLDS_NUMBERS = 1, HOLDS_TEXT = 2, HOLDS_TIMES = 4 };
+
+/* Names that give a column a role, in lower case and without their punctuation. */
+static const struct known_name {
+	const char *names; /* separated by spaces */
+	unsigned holds;
+	enum column_role role;
+} known_names[] = {
+	{ "timestamp epoch unixtime", HOLDS_TIMES, ROLE_TIME },
+	{ "time date datetime ts", HOLDS_TIMES | HOLDS_TEXT, ROLE_TIME },
+	{ "host hostname node nodename", HOLDS_TEXT, ROLE_HOST },
+	{ "job jobid slurmjobid", HOLDS_NUMBERS, ROLE_JOB },
+	{ "jobid slurmjobid", HOLDS_TEXT, ROLE_JOB },
+	{ "index id rank thread tid pid cpuid gpuid coreid threadid", HOLDS_NUMBERS, ROLE_LABEL },
+};
+
+void columns_release(struct columns *c)
+{
+	vec_each(column, &c->list) {
+		free(column->name);
+		free(column->unit);
+		buf_release(&column->cell_unit);
+	}
+	vec_release(&c->list);
+	intern_release(&c->header);
+	vec_release(&c->order);
+	*c = (struct columns){ 0 };
+}
+
+/* Takes the unit off `power [W]`. In `cpu[3]`, the brackets are part of the name. */
+static struct slice chop_unit(struct slice *name)
+{
+	const char *open = slice_ends(*name, S("]")) ? memrchr(name->ptr, '[', name->len) : NULL;
+
+	if (!open || open == name->ptr)
+		return S("");
+
+	struct slice unit = slice_trim(slice_between(open + 1, slice_end(*name) - 1));
+
+	if (open[-1] != ' ' && !number_is_unit(unit))
+		return S("");
+	*name = slice_trim(slice_between(name->ptr, open));
+	return unit;
+}
+
+static struct slice bare_unit(struct slice cell)
+{
+	if ((slice_starts(cell, S("[")) && slice_chop(&cell, S("]"))) ||
+	    (slice_starts(cell, S("(")) && slice_chop(&cell, S(")"))))
+		cell = slice_from(cell, 1);
+	return slice_eq(cell, S("-")) ? S("") : cell;
+}
+
+/* A name that is used already, with the same unit, gets the column's number: `cycles#7`. */
+static void name_column(struct table_column *column, struct slice name, size_t number,
+			struct interner *used)
+{
+	AUTO_BUF key = { 0 };
+
+	column->unnamed = !name.len;
+	if (name.len)
+		column->name = slice_dup(name);
+	else
+		column->name = number == 1 ? xstrdup("index") : xprintf("column_%zu", number);
+	for (;;) {
+		uint32_t count = intern_count(used);
+
+		key.len = 0;
+		put_metric(&key, (struct metric){ slice_of(column->name), slice_of(column->unit) });
+		if (intern(used, buf_slice(&key)) == count)
+			return;
+
+		AUTO_FREE char *repeated = column->name;
+
+		column->name = xprintf("%s#%zu", repeated, number);
+	}
+}
+
+void columns_define(struct columns *c, const struct row *header, const struct row *units,
+		    struct counters *writer)
+{
+	AUTO(intern_release) struct interner used = { 0 };
+
+	columns_release(c);
+	for (size_t i = 0; i < header->cells.len; i++) {
+		struct slice name = header->cells.at[i];
+
+		vec_push(&c->order, intern(&c->header, name));
+		if (!i && slice_skip(&name, S("#")))
+			name = slice_trim(name);
+
+		struct slice unit = chop_unit(&name);
+
+		if (!unit.len && units && i < units->cells.len)
+			unit = bare_unit(units->cells.at[i]);
+
+		struct table_column column = { .unit = slice_dup(unit) };
+
+		name_column(&column, name, i + 1, &used);
+		column.id = counters_name(
+			writer, (struct metric){ slice_of(column.name), slice_of(column.unit) });
+		vec_push(&c->list, column);
+	}
+}
+
+bool columns_repeat(const struct columns *c, const struct row *row)
+{
+	if (row->cells.len != c->order.len)
+		return false;
+	for (size_t i = 0; i < c->order.len; i++)
+		if (!slice_eq(row->cells.at[i], intern_text(&c->header, c->order.at[i])))
+			return false;
+	return true;
+}
+
+bool column_read_time(struct columns *c, struct slice cell, int64_t *time)
+{
+	return stamp_read_date(cell, &c->zone, time) || stamp_read_epoch(cell, time);
+}
+
+void column_observe(struct columns *c, struct table_column *column, struct slice cell)
+{
+	struct reading reading;
+	enum cell_kind kind = number_read(cell, '.', &reading);
+	int64_t time;
+
+	if (kind == CELL_TEXT)
+		kind = number_read(cell, ',', &reading);
+	column->numbers += kind == CELL_NUMBER;
+	column->texts += kind == CELL_TEXT;
+	column->times += column_read_time(c, cell, &time);
+}
+
+static bool is_called(const char *name, struct slice names)
+{
+	char letters[16];
+	size_t length = 0;
+	struct slice candidate;
+
+	for (; *name && length < sizeof(letters); name++)
+		if (!slice_has(S(" _-."), *name))
+			letters[length++] = to_lower(*name);
+	while (slice_next(&names, ' ', &candidate))
+		if (slice_eq(candidate, (struct slice){ letters, length }))
+			return true;
+	return false;
+}
+
+void column_settle(struct columns *c, struct table_column *column)
+{
+	uint32_t seen = column->numbers + column->texts;
+	unsigned holds = column->numbers >= column->texts ? HOLDS_NUMBERS : HOLDS_TEXT;
+
+	if (!seen)
+		return;
+	column->role = holds == HOLDS_NUMBERS ? ROLE_METRIC : ROLE_LABEL;
+	if (column->times * 2 > seen)
+		holds |= HOLDS_TIMES;
+	for (size_t i = 0; i < COUNT_OF(known_names); i++) {
+		const struct known_name *known = &known_names[i];
+
+		if ((holds & known->holds) != known->holds ||
+		    !is_called(column->name, slice_of(known->names)))
+			continue;
+		column->role = c->taken[known->role] ? ROLE_LABEL : known->role;
+		c->taken[known->role] = true;
+		return;
+	}
+}

@@ -1,0 +1,50 @@
+/* What each column of a table of counters is called, and what it holds. */
+#pragma once
+
+#include "base/intern.h"
+#include "formats/counters/stamp.h"
+#include "formats/counters/writer.h"
+#include "formats/table_layout.h"
+
+enum column_role {
+	ROLE_OPEN, /* no cell has shown it yet */
+	ROLE_METRIC,
+	ROLE_LABEL,
+	ROLE_HOST,
+	ROLE_JOB,
+	ROLE_TIME,
+};
+
+struct table_column {
+	enum column_role role;
+	bool unnamed;
+	char *name;
+	char *unit;  /* from the header; may be empty */
+	uint32_t id; /* the writer's, for that name and unit */
+	/* The unit that its cells had last, and its id with that. */
+	struct buf cell_unit;
+	uint32_t cell_id, unit_count;
+	/* How many cells were of each kind, while the role is open. */
+	uint32_t numbers, texts, times;
+};
+
+struct columns {
+	VEC(struct table_column) list;
+	struct interner header; /* its cells as they were written */
+	VEC(uint32_t) order;    /* their numbers in `header` */
+	bool taken[ROLE_TIME + 1];
+	struct zone_memo zone;
+};
+
+void columns_release(struct columns *c);
+/* Starts again with a header and, unless NULL, its row of units. */
+void columns_define(struct columns *c, const struct row *header, const struct row *units,
+		    struct counters *writer);
+/* Whether the row is the header again. */
+bool columns_repeat(const struct columns *c, const struct row *row);
+
+/* Counts a cell as evidence of its column's role. */
+void column_observe(struct columns *c, struct table_column *column, struct slice cell);
+/* Gives the column a role, if there is evidence. */
+void column_settle(struct columns *c, struct table_column *column);
+bool column_read_time(struct columns *c, struct slice cell, int64_t *time);

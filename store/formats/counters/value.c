@@ -1,0 +1,89 @@
+#include "formats/counters/value.h"
+
+void put_metric(struct buf *out, struct metric metric)
+{
+	put_text(out, metric.name);
+	put_text(out, metric.unit);
+	put_uint(out, metric.flags);
+}
+
+struct metric get_metric(struct wire *w)
+{
+	struct metric metric;
+
+	metric.name = get_text(w);
+	metric.unit = get_text(w);
+	metric.flags = (unsigned)get_uint(w);
+	return metric;
+}
+
+static bool is_less(struct number a, struct number b)
+{
+	return a.exponent == b.exponent ? a.digits < b.digits : number_compare(a, b) < 0;
+}
+
+void tally_add(struct tally *t, struct number n)
+{
+	if (!t->count || is_less(n, t->min))
+		t->min = n;
+	if (!t->count || is_less(t->max, n))
+		t->max = n;
+	t->sum = t->count++ ? number_add(t->sum, n) : n;
+}
+
+void tally_merge(struct tally *t, const struct tally *more)
+{
+	t->missing += more->missing;
+	if (!more->count)
+		return;
+	if (!t->count || is_less(more->min, t->min))
+		t->min = more->min;
+	if (!t->count || is_less(t->max, more->max))
+		t->max = more->max;
+	t->sum = t->count ? number_add(t->sum, more->sum) : more->sum;
+	t->count += more->count;
+}
+
+void put_tally(struct buf *out, const struct tally *t)
+{
+	put_uint(out, t->count);
+	put_uint(out, t->missing);
+	put_number(out, t->sum);
+	put_number(out, t->min);
+	put_number(out, t->max);
+}
+
+struct tally get_tally(struct wire *w)
+{
+	struct tally t;
+
+	t.count = get_uint(w);
+	t.missing = get_uint(w);
+	t.sum = get_number(w);
+	t.min = get_number(w);
+	t.max = get_number(w);
+	return t;
+}
+
+void sole_add(struct sole *s, struct slice text)
+{
+	if (!text.len || s->several || slice_eq(text, buf_slice(&s->text)))
+		return;
+	s->several = s->text.len;
+	buf_set(&s->text, s->several ? S("") : text);
+}
+
+void put_sole(struct buf *out, const struct sole *s)
+{
+	put_uint(out, s->several);
+	put_text(out, buf_slice(&s->text));
+}
+
+void sole_merge(struct sole *s, struct wire *w)
+{
+	if (get_uint(w)) {
+		s->several = true;
+		s->text.len = 0;
+	}
+	sole_add(s, get_text(w));
+}

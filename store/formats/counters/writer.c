@@ -1,0 +1,200 @@
+#include "formats/counters/writer.h"
+
+#include "base/intern.h"
+
+enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
+
+struct name_state {
+	struct tally tally; /* since the last statistics */
+	uint64_t block;     /* the last one that listed it */
+	uint32_t index;     /* there */
+};
+
+struct counters {
+	uint32_t source;
+	const char *format;
+	struct interner names; /* each as put_metric() writes it */
+	VEC(struct name_state) states;
+
+	const struct window *window;
+	struct sink *sink;
+	size_t last_index; /* of the latest sample */
+
+	uint64_t block; /* counts from 1 */
+	struct buf listed, samples;
+	uint32_t listed_count;
+	uint64_t line;      /* of the block's latest sample */
+	int64_t next_index; /* the name that its next value most likely has */
+
+	VEC(uint32_t) tallied;
+	struct sole host, job;
+	struct buf fact;
+};
+
+struct counters *counters_new(const struct file_info *file, const char *format)
+{
+	struct counters *c = NEW(struct counters);
+
+	*c = (struct counters){ .source = file->source, .format = format, .block = 1 };
+	return c;
+}
+
+void counters_free(struct counters *c)
+{
+	intern_release(&c->names);
+	vec_release(&c->states);
+	buf_release(&c->listed);
+	buf_release(&c->samples);
+	vec_release(&c->tallied);
+	buf_release(&c->host.text);
+	buf_release(&c->job.text);
+	buf_release(&c->fact);
+	free(c);
+}
+
+uint32_t counters_name(struct counters *c, struct metric metric)
+{
+	c->fact.len = 0;
+	put_metric(&c->fact, metric);
+
+	uint32_t id = intern(&c->names, buf_slice(&c->fact));
+
+	if (id == c->states.len)
+		vec_push(&c->states, (struct name_state){ 0 });
+	return id;
+}
+
+static void emit(struct counters *c, enum fact_table table)
+{
+	AUTO_BUF key = { 0 };
+
+	put_run_key(&key, c->source);
+	put_fixed(&key, c->window->first_number + c->last_index, sizeof(uint64_t));
+	sink_line(c->sink, c->last_index);
+	sink_fact(c->sink, table, buf_slice(&key), buf_slice(&c->fact));
+}
+
+static void flush_block(struct counters *c)
+{
+	if (!c->samples.len)
+		return;
+	c->fact.len = 0;
+	put_uint(&c->fact, c->listed_count);
+	buf_add(&c->fact, buf_slice(&c->listed));
+	buf_add(&c->fact, buf_slice(&c->samples));
+	put_uint(&c->fact, 0);
+	emit(c, FACT_VALUES);
+	c->listed.len = c->samples.len = 0;
+	c->listed_count = 0;
+	c->line = 0;
+	c->block++;
+}
+
+static void flush_tallies(struct counters *c)
+{
+	for (size_t i = 0; i < c->tallied.len;) {
+		c->fact.len = 0;
+		put_text(&c->fact, slice_of(c->format));
+		put_sole(&c->fact, &c->host);
+		put_sole(&c->fact, &c->job);
+		for (size_t limit = c->fact.len + FACT_BYTES;
+		     i < c->tallied.len && c->fact.len < limit; i++) {
+			struct tally *tally = &c->states.at[c->tallied.at[i]].tally;
+
+			buf_add(&c->fact, intern_text(&c->names, c->tallied.at[i]));
+			put_tally(&c->fact, tally);
+			*tally = (struct tally){ 0 };
+		}
+		emit(c, FACT_RUN);
+	}
+	c->tallied.len = c->host.text.len = c->job.text.len = 0;
+	c->host.several = c->job.several = false;
+}
+
+void counters_begin(struct counters *c, const struct window *window, struct sink *sink)
+{
+	c->window = window;
+	c->sink = sink;
+}
+
+void counters_end(struct counters *c)
+{
+	flush_block(c);
+	flush_tallies(c);
+}
+
+static uint32_t index_in_block(struct counters *c, uint32_t id)
+{
+	struct name_state *state = &c->states.at[id];
+
+	if (state->block != c->block) {
+		state->block = c->block;
+		state->index = c->listed_count++;
+		buf_add(&c->listed, intern_text(&c->names, id));
+	}
+	return state->index;
+}
+
+static void put_sample(struct buf *out, const struct sample *s, uint64_t previous_line)
+{
+	put_uint(out, s->number);
+	put_int(out, (int64_t)(s->line - previous_line));
+	put_uint(out, (s->time != TIME_NONE ? SAMPLE_TIME : 0) | (s->host.len ? SAMPLE_HOST : 0) |
+			      (s->job.len ? SAMPLE_JOB : 0));
+	if (s->time != TIME_NONE)
+		put_int(out, s->time);
+	if (s->host.len)
+		put_text(out, s->host);
+	if (s->job.len)
+		put_text(out, s->job);
+}
+
+void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
+		     const struct label_cell *labels, size_t label_count)
+{
+	/* A file's last line may be cut short and replaced later, which must take no other along.
+	 */
+	if (c->window->last && last_index + 1 == c->window->count && last_index != c->last_index)
+		counters_end(c);
+	/* In a wide table, blocks grow so that the names stay a small part of them. */
+	if (c->samples.len >= MAX(FACT_BYTES, c->listed.len * NAME_SHARE))
+		flush_block(c);
+	if (c->samples.len)
+		put_uint(&c->samples, 0);
+	put_sample(&c->samples, sample, c->line);
+	put_uint(&c->samples, label_count);
+	for (size_t i = 0; i < label_count; i++) {
+		put_uint(&c->samples, index_in_block(c, labels[i].name));
+		put_text(&c->samples, labels[i].text);
+	}
+	sole_add(&c->host, sample->host);
+	sole_add(&c->job, sample->job);
+	c->line = sample->line;
+	c->next_index = 0;
+	c->last_index = last_index;
+	sink_line(c->sink, last_index);
+}
+
+static inline struct tally *start_value(struct counters *c, uint32_t metric, bool missing)
+{
+	struct tally *tally = &c->states.at[metric].tally;
+	int64_t index = index_in_block(c, metric);
+
+	put_uint(&c->samples, 1 + 2 * zigzag(index - c->next_index) + missing);
+	c->next_index = index + 1;
+	if (!tally->count && !tally->missing)
+		vec_push(&c->tallied, metric);
+	return tally;
+}
+
+void counters_number(struct counters *c, uint32_t metric, struct number number)
+{
+	tally_add(start_value(c, metric, false), number);
+	put_number(&c->samples, number);
+}
+
+void counters_missing(struct counters *c, uint32_t metric, struct slice reason)
+{
+	start_value(c, metric, true)->missing++;
+	put_text(&c->samples, reason);
+}

@@ -1,0 +1,35 @@
+/*
+ * Turns the values that a reader finds into facts (value.h). For each window, a reader calls
+ * counters_begin(), then counters_sample() and its values for each row, then counters_end().
+ */
+#pragma once
+
+#include "formats/counters/value.h"
+#include "formats/reader.h"
+
+struct counters;
+
+/* `format` must outlive the writer. */
+struct counters *counters_new(const struct file_info *file, const char *format);
+void counters_free(struct counters *c);
+
+/* The id of a metric, or of a label's name; good for the whole file. Too slow for every value. */
+uint32_t counters_name(struct counters *c, struct metric metric);
+
+void counters_begin(struct counters *c, const struct window *window, struct sink *sink);
+/* Writes out everything; leaves the sink on any line. */
+void counters_end(struct counters *c);
+
+struct label_cell {
+	uint32_t name; /* from counters_name() */
+	struct slice text;
+};
+
+/*
+ * Starts a sample whose last line is the window's `last_index`, and makes that the sink's line.
+ * Nothing that is passed needs to outlive the call.
+ */
+void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
+		     const struct label_cell *labels, size_t label_count);
+void counters_number(struct counters *c, uint32_t metric, struct number number);
+void counters_missing(struct counters *c, uint32_t metric, struct slice reason);

@@ -1,0 +1,28 @@
+/* Decimal numbers that keep their digits, and arithmetic on them. number_read.h reads them. */
+#pragma once
+
+#include "base/wire.h"
+
+enum {
+	NUMBER_DIGITS = 37,       /* results are exact up to so many digits */
+	NUMBER_EXPONENT = 100000, /* no exponent is this far from 0 */
+};
+
+/* digits * 10^exponent. Zero is 0. */
+struct number {
+	__int128 digits;
+	int32_t exponent;
+};
+
+struct number number_add(struct number a, struct number b);
+/* -1, 0 or 1. */
+int number_compare(struct number a, struct number b);
+/* Rounded to 15 significant digits, but never within the whole part. `count` is not 0. */
+struct number number_divide(struct number sum, uint64_t count);
+/* The same value without zeros at the end of its fraction. */
+struct number number_trim(struct number n);
+/* With a point and no grouping; with an exponent only if it would need very many zeros. */
+void number_print(struct buf *out, struct number n);
+
+void put_number(struct buf *out, struct number n);
+struct number get_number(struct wire *w);

@@ -1,0 +1,141 @@
+#include "formats/table_row.h"
+
+/* Where the splitter stands. */
+struct place {
+	const struct slice *lines;
+	size_t count, index;
+	struct slice rest; /* of lines[index] */
+	char delimiter;
+};
+
+void row_release(struct row *row)
+{
+	vec_release(&row->cells);
+	buf_release(&row->unquoted);
+}
+
+struct slice without_bom(struct slice line)
+{
+	slice_skip(&line, S("\xef\xbb\xbf"));
+	return line;
+}
+
+static void skip_padding(struct place *p)
+{
+	while (p->rest.len && is_space(*p->rest.ptr) && *p->rest.ptr != p->delimiter)
+		p->rest = slice_from(p->rest, 1);
+}
+
+/* Cells are short, so a loop beats memchr(). */
+static struct slice take_plain(struct place *p)
+{
+	size_t n = 0;
+
+	while (n < p->rest.len && p->rest.ptr[n] != p->delimiter)
+		n++;
+
+	struct slice cell = slice_head(p->rest, n);
+
+	p->rest = slice_from(p->rest, n);
+	while (cell.len && is_space(cell.ptr[cell.len - 1]))
+		cell.len--;
+	return cell;
+}
+
+/* Copies a quoted cell's text, from its opening quote on. */
+static enum row_status take_quoted(struct place *p, struct buf *out)
+{
+	p->rest = slice_from(p->rest, 1);
+	for (;;) {
+		struct slice part;
+
+		if (slice_cut(&p->rest, '"', &part)) {
+			buf_add(out, part);
+			if (!slice_skip(&p->rest, S("\"")))
+				break;
+			buf_addc(out, '"');
+			continue;
+		}
+		if (++p->index == TABLE_QUOTED_LINES)
+			return ROW_BAD_QUOTE;
+		if (p->index == p->count)
+			return ROW_UNFINISHED;
+		slice_chop(&part, S("\r"));
+		buf_add(out, part);
+		buf_addc(out, '\n');
+		p->rest = p->lines[p->index];
+	}
+	skip_padding(p);
+	return !p->rest.len || *p->rest.ptr == p->delimiter ? ROW_OK : ROW_BAD_QUOTE;
+}
+
+/* A cell that was copied has no address yet, as the copies may still move. */
+static enum row_status take_cell(struct place *p, struct buf *unquoted, struct slice *cell)
+{
+	skip_padding(p);
+	if (p->rest.len && *p->rest.ptr == '"') {
+		struct place start = *p;
+		size_t mark = unquoted->len;
+		enum row_status status = take_quoted(p, unquoted);
+
+		*cell = (struct slice){ NULL, unquoted->len - mark };
+		if (status == ROW_OK || p->index != start.index)
+			return status;
+		/* Text that only begins with a quotation, as in: "big" run */
+		*p = start;
+		unquoted->len = mark;
+	}
+	*cell = take_plain(p);
+	return ROW_OK;
+}
+
+static void place_copies(struct row *row)
+{
+	const char *at = buf_room(&row->unquoted, 1) - row->unquoted.len;
+
+	vec_each(cell, &row->cells) {
+		if (cell->ptr)
+			continue;
+		cell->ptr = at;
+		at += cell->len;
+		*cell = slice_trim(*cell);
+	}
+}
+
+enum row_status row_split(struct row *row, const struct slice *lines, size_t count, char delimiter)
+{
+	struct place p = { lines, count, 0, without_bom(lines[0]), delimiter };
+
+	row->cells.len = row->unquoted.len = 0;
+	row->lines = 1;
+	for (;; p.rest = slice_from(p.rest, 1)) {
+		struct slice cell;
+		enum row_status status = take_cell(&p, &row->unquoted, &cell);
+
+		/* A delimiter at the end does not make another column. */
+		if (row->cells.len >= TABLE_COLUMNS + (size_t)!cell.len)
+			status = ROW_TOO_WIDE;
+		if (status != ROW_OK) {
+			row->cells.len = 0;
+			return status;
+		}
+		if (!cell.len)
+			cell.ptr = "";
+		vec_push(&row->cells, cell);
+		if (!p.rest.len)
+			break;
+	}
+	if (row->unquoted.len)
+		place_copies(row);
+	row->lines = p.index + 1;
+	return ROW_OK;
+}
+
+size_t row_extent(const struct row *row)
+{
+	size_t n = row->cells.len;
+
+	while (n && !row->cells.at[n - 1].len)
+		n--;
+	return n;
+}

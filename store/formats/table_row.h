@@ -1,0 +1,35 @@
+/* Splits the lines of a delimited table into cells, with the quoting of RFC 4180. */
+#pragma once
+
+#include "base/buf.h"
+
+enum {
+	TABLE_COLUMNS = 65536,     /* at most */
+	TABLE_QUOTED_LINES = 1000, /* a quote that is open for longer was a stray one */
+};
+
+enum row_status {
+	ROW_OK,
+	ROW_UNFINISHED, /* the lines end inside a quoted cell */
+	ROW_BAD_QUOTE,  /* a quote on the first line is never properly closed */
+	ROW_TOO_WIDE,
+};
+
+/* Zero is empty. One is used for row after row. */
+struct row {
+	/* Without quotes or padding. They point into the lines or the row, until its next use. */
+	VEC(struct slice) cells;
+	size_t lines; /* that it takes up; 1 unless the status is ROW_OK */
+	struct buf unquoted;
+};
+
+void row_release(struct row *row);
+#define AUTO_ROW AUTO(row_release) struct row
+
+/* Splits the row that starts at lines[0]. A byte order mark and a final CR are dropped. */
+enum row_status row_split(struct row *row, const struct slice *lines, size_t count, char delimiter);
+
+/* The number of cells up to the last one that is not empty; 0 for a blank row. */
+size_t row_extent(const struct row *row);
+
+struct slice without_bom(struct slice line);

@@ -1,0 +1,109 @@
+#include "metrics/values.h"
+
+#include "db/facts.h"
+
+struct values {
+	struct facts *facts;
+	struct wire block; /* what is left of it */
+	VEC(struct metric) names;
+	VEC(struct sample_label) labels;
+	uint64_t next_index;
+	bool in_sample;
+	struct value value;
+};
+
+struct values *values_open(const struct snapshot *snapshot, uint32_t source)
+{
+	struct values *v = NEW(struct values);
+	AUTO_BUF key = { 0 };
+
+	put_run_key(&key, source);
+	v->facts = facts_open(snapshot, FACT_VALUES, buf_slice(&key), buf_slice(&key));
+	return v;
+}
+
+void values_close(struct values *values)
+{
+	facts_close(values->facts);
+	vec_release(&values->names);
+	vec_release(&values->labels);
+	free(values);
+}
+
+static void start_block(struct values *v, struct slice block)
+{
+	v->block = (struct wire){ block };
+	v->names.len = 0;
+	v->value.sample.line = 0;
+	for (uint64_t n = get_uint(&v->block); n && !v->block.bad; n--)
+		vec_push(&v->names, get_metric(&v->block));
+}
+
+static struct metric name_at(struct values *v, uint64_t index)
+{
+	v->block.bad |= index >= v->names.len;
+	return v->block.bad ? (struct metric){ 0 } : v->names.at[index];
+}
+
+static void start_sample(struct values *v)
+{
+	struct wire *w = &v->block;
+	struct sample *sample = &v->value.sample;
+
+	sample->number = get_uint(w);
+	sample->line += (uint64_t)get_int(w);
+
+	uint64_t flags = get_uint(w);
+
+	sample->time = flags & SAMPLE_TIME ? get_int(w) : TIME_NONE;
+	sample->host = flags & SAMPLE_HOST ? get_text(w) : S("");
+	sample->job = flags & SAMPLE_JOB ? get_text(w) : S("");
+	v->labels.len = 0;
+	for (uint64_t n = get_uint(w); n && !w->bad; n--) {
+		struct slice name = name_at(v, get_uint(w)).name;
+
+		vec_push(&v->labels, (struct sample_label){ name, get_text(w) });
+	}
+	v->value.labels = v->labels.at;
+	v->value.label_count = v->labels.len;
+	v->next_index = 0;
+}
+
+/* False at the end of a sample. */
+static bool take_value(struct values *v)
+{
+	struct value *value = &v->value;
+	uint64_t tag = get_uint(&v->block);
+
+	if (!tag--)
+		return false;
+	v->next_index += (uint64_t)unzigzag(tag / 2);
+	value->metric = name_at(v, v->next_index++);
+	value->missing = tag % 2;
+	value->reason = value->missing ? get_text(&v->block) : S("");
+	value->number = value->missing ? (struct number){ 0 } : get_number(&v->block);
+	return true;
+}
+
+int values_next(struct values *values, const struct value **out, struct error *err)
+{
+	*out = &values->value;
+	do {
+		values->value.starts_sample = !values->in_sample;
+		if (!values->in_sample && !values->block.in.len) {
+			struct fact fact;
+			int found = facts_next(values->facts, &fact, err);
+
+			if (found <= 0)
+				return found;
+			start_block(values, fact.value);
+		}
+		if (!values->in_sample)
+			start_sample(values);
+		values->in_sample = take_value(values);
+		if (values->block.bad)
+			return error_set(err, EIO,
+					 "the store is damaged: a run's values are unreadable");
+	} while (!values->in_sample);
+	return 1;
+}
