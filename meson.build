@@ -13,12 +13,16 @@ add_project_arguments(
 
 includes = include_directories('store', '.')
 libraries = [
+  cc.find_library('bz2', has_headers: 'bzlib.h'),
   cc.find_library('m'),
+  dependency('libarchive'),
+  dependency('liblzma'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
   dependency('libzstd'),
   dependency('lmdb'),
   dependency('threads'),
+  dependency('zlib'),
 ]
 
 # Everything but FUSE and the command line, so that tests can link it.

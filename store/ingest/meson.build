@@ -1,2 +1,15 @@
 core_sources += files(
+  'input/archive.c',
+  'input/binary.c',
+  'input/codec.c',
+  'input/decompress.c',
+  'input/descriptor.c',
+  'input/listing.c',
+  'input/rotation.c',
+  'input/scan.c',
+  'input/stream.c',
+  'input/tar.c',
+  'input/utf16.c',
+  'input/visit.c',
+  'input/walk.c',
 )

@@ -1,0 +1,212 @@
+/* Lists the arguments, settles order and names, and then opens one file after another. */
+#include "ingest/input/visit.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/line.h"
+#include "ingest/input/codec.h"
+#include "ingest/input/tar.h"
+
+/* An entry on disk, while it is open. */
+struct file {
+	struct visit visit;
+	struct meter meter;
+	char *path;
+	int fd;
+};
+
+static int64_t micros(struct timespec t)
+{
+	const int64_t limit = INT64_MAX / MICROS - 1;
+
+	return MIN(MAX(t.tv_sec, -limit), limit) * MICROS + t.tv_nsec / 1000;
+}
+
+static int64_t now(void)
+{
+	struct timespec t;
+
+	clock_gettime(CLOCK_REALTIME, &t);
+	return micros(t);
+}
+
+/* Clocks of filesystems are coarse: a file that just changed may change again unnoticed. */
+static uint64_t version_of(const struct stat *st)
+{
+	const int64_t settled = now() - (int64_t)2 * MICROS;
+	const uint64_t facts[] = {
+		st->st_dev,          st->st_ino,         st->st_size,         st->st_mtim.tv_sec,
+		st->st_mtim.tv_nsec, st->st_ctim.tv_sec, st->st_ctim.tv_nsec,
+	};
+
+	if (!st->st_size || micros(st->st_mtim) > settled || micros(st->st_ctim) > settled)
+		return 0;
+	return slice_hash((struct slice){ (const char *)facts, sizeof(facts) }, 0) | 1;
+}
+
+/* Whether the kernel makes the content up anew for each read. */
+static bool is_generated(int fd, const struct stat *st)
+{
+	static const unsigned long kinds[] = {
+		PROC_SUPER_MAGIC, SYSFS_MAGIC,        DEBUGFS_MAGIC,
+		TRACEFS_MAGIC,    CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC,
+	};
+	struct statfs fs;
+
+	if (st->st_blocks || fstatfs(fd, &fs))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if ((unsigned long)fs.f_type == kinds[i])
+			return true;
+	return false;
+}
+
+static bool is_kernel_log(const struct stat *st)
+{
+	return S_ISCHR(st->st_mode) && st->st_rdev == makedev(1, 11);
+}
+
+static void file_init(struct file *f, const struct listing *l, const struct entry *e,
+		      const struct input_visitor *visitor)
+{
+	f->path = xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
+	f->meter = (struct meter){ .size = e->size };
+	f->visit = (struct visit){ visitor, l, e, e, f->path, .meter = &f->meter };
+	f->fd = -1;
+}
+
+static void file_release(struct file *f)
+{
+	if (f->fd >= 0)
+		close(f->fd);
+	free(f->path);
+}
+
+/* NULL and errno on failure. */
+static struct stream *file_open(struct file *f)
+{
+	const struct origin *origin = entry_origin(f->visit.listing, f->visit.entry);
+	/* A file that has become a named pipe since it was listed must not hang the walk. */
+	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (origin->is_pipe ? 0 : O_NONBLOCK);
+	struct stat st;
+
+	f->fd = origin->is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(f->path, flags);
+	if (f->fd < 0 || fstat(f->fd, &st))
+		return NULL;
+	f->visit.mtime = now();
+	if (is_kernel_log(&st))
+		return fcntl(f->fd, F_SETFL, O_NONBLOCK)
+			       ? NULL
+			       : stream_of_kernel(f->fd, f->path, &f->meter);
+	if (is_generated(f->fd, &st) && S_ISREG(st.st_mode))
+		return stream_of_kernel(f->fd, f->path, &f->meter);
+	if (!S_ISREG(st.st_mode) || (origin->is_stdin && lseek(f->fd, 0, SEEK_CUR)))
+		return stream_of_pipe(f->fd, f->path, &f->meter);
+	f->visit.mtime = micros(st.st_mtim);
+	f->visit.version = origin->is_pipe ? 0 : version_of(&st);
+	return stream_of_file(f->fd, f->path, &f->meter);
+}
+
+static int visit_entry(const struct listing *l, const struct entry *e, const struct entry *namer,
+		       const struct input_visitor *visitor)
+{
+	AUTO(file_release) struct file f;
+	int result = 0;
+
+	file_init(&f, l, e, visitor);
+	f.visit.namer = namer;
+	f.meter.progress = visitor->progress;
+	struct stream *s = file_open(&f);
+
+	if (s)
+		result = visit_stream(&f.visit, s);
+	else
+		report_skipped(visitor, true, "%s: %s", f.path, strerror(errno));
+	if (e->size != SIZE_UNKNOWN)
+		meter_reach(&f.meter, e->size);
+	return result;
+}
+
+/* The index of an argument that is an archive, or NULL. Failures are left for the visit. */
+static struct archive_index *list_ahead(const struct listing *l, const struct entry *e,
+					const struct input_visitor *visitor)
+{
+	AUTO(file_release) struct file f;
+	struct slice head;
+	struct error err;
+
+	file_init(&f, l, e, visitor);
+	AUTO(stream_free_p) struct stream *s = file_open(&f);
+
+	if (!s || !s->random_access || stream_decode(&s, &head, &err) < 0 || !is_tar(head))
+		return NULL;
+	return archive_index_new(&f.visit, s);
+}
+
+/* Members of archives among the arguments can clash too, so those are listed first. */
+static void name_apart(struct listing *l, const struct input_visitor *visitor)
+{
+	AUTO_FREE VEC(struct listing *) listings = { 0 };
+
+	vec_push(&listings, l);
+	vec_each(e, &l->entries) {
+		struct origin *origin = entry_origin(l, e);
+
+		if (origin->is_argument && !origin->is_pipe)
+			origin->index = list_ahead(l, e, visitor);
+		if (origin->index)
+			vec_push(&listings, archive_listing(origin->index));
+	}
+	listings_name_apart(listings.at, listings.len, visitor->name);
+}
+
+static uint64_t total_size(const struct listing *l)
+{
+	uint64_t total = 0;
+
+	vec_each(e, &l->entries) {
+		if (e->size == SIZE_UNKNOWN)
+			return 0;
+		total += e->size;
+	}
+	return total;
+}
+
+static int visit_entries(const struct listing *l, const struct input_visitor *visitor)
+{
+	const struct entry *namer = NULL;
+
+	for (size_t i = 0; i < l->entries.len; i++) {
+		const struct entry *e = &l->entries.at[i];
+
+		if (!namer || namer->source != e->source)
+			namer = &l->entries.at[find_namer(l, i)];
+		TRY(visit_entry(l, e, namer, visitor));
+	}
+	return 0;
+}
+
+int input_walk(char *const *paths, size_t count, const struct input_visitor *visitor)
+{
+	AUTO(listing_release) struct listing l = { 0 };
+
+	if (visitor->name)
+		l.prefix = xprintf("%s/", visitor->name);
+	scan_paths(&l, paths, count, visitor);
+	if (visitor->progress)
+		visitor->progress->total = total_size(&l);
+	listing_order(&l, NULL, visitor);
+	if (count > 1)
+		name_apart(&l, visitor);
+	int result = visit_entries(&l, visitor);
+
+	vec_each(origin, &l.origins)
+		archive_index_free_p(&origin->index);
+	return result;
+}
