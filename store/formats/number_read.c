@@ -57,8 +57,8 @@ static const char *const spaces[] = { " ", "\u00a0", "\u202f", "\u2009" };
 static bool is_among(struct slice text, const char *const *words, size_t count,
 		     bool (*equal)(struct slice, struct slice))
 {
-	for (size_t i = 0; i < count; i++)
-		if (equal(text, slice_of(words[i])))
+	for (size_t i = 0; i < count && text.len; i++)
+		if (to_lower(*text.ptr) == to_lower(*words[i]) && equal(text, slice_of(words[i])))
 			return true;
 	return false;
 }
@@ -266,6 +266,9 @@ static bool is_ip_address(struct slice text)
 
 char number_decimal_mark(struct slice text)
 {
+	if (!slice_has(text, '.') && !slice_has(text, ','))
+		return 0;
+
 	struct reading reading;
 	bool point = number_read(text, '.', &reading) == CELL_NUMBER;
 	bool comma = number_read(text, ',', &reading) == CELL_NUMBER;

@@ -2,7 +2,7 @@
 
 #include "formats/number_read.h"
 
-enum { HEADER_SEARCH_ROWS = 64, NAME_BYTES = 1024, WIDE_SAMPLE_BYTES = 4096 };
+enum { HEADER_SEARCH_ROWS = 64, MEASURED_ROWS = 200, NAME_BYTES = 1024, WIDE_SAMPLE_BYTES = 4096 };
 
 void lines_split(line_list *out, struct slice head)
 {
@@ -16,17 +16,18 @@ static bool is_number(struct slice cell)
 {
 	struct reading reading;
 
+	if (!cell.len || is_letter(*cell.ptr))
+		return false;
 	return number_read(cell, '.', &reading) == CELL_NUMBER ||
 	       number_read(cell, ',', &reading) == CELL_NUMBER;
 }
 
-static size_t count_numbers(const struct row *row)
+static bool has_number(const struct row *row)
 {
-	size_t count = 0;
-
 	vec_each(cell, &row->cells)
-		count += is_number(*cell);
-	return count;
+		if (is_number(*cell))
+			return true;
+	return false;
 }
 
 /* Whether it holds a time of day, as a line of a log would. */
@@ -125,7 +126,7 @@ static void measure(struct table_layout *t, const line_list *lines, size_t cells
 	size_t trailing = 0;
 	size_t equal = 0;
 
-	for (; walk_next(&w); rows++) {
+	for (; rows < MEASURED_ROWS && walk_next(&w); rows++) {
 		size_t count = w.row.cells.len;
 
 		if (!rows && count == cells && row_is_units(&w.row))
@@ -142,7 +143,7 @@ static void measure(struct table_layout *t, const line_list *lines, size_t cells
 			t->misfits++;
 			continue;
 		}
-		*(count_numbers(&w.row) ? &t->fitting : &t->wordy) += 1;
+		*(has_number(&w.row) ? &t->fitting : &t->wordy) += 1;
 	}
 	t->cells = cells;
 	if (MAX(bare, trailing) > equal)
@@ -194,7 +195,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 		}
 		if (at_comment(&w))
 			continue;
-		if (count_numbers(&w.row)) {
+		if (has_number(&w.row)) {
 			/* Below a row of numbers, a header must be wider to be believed. */
 			widest_data = MAX(widest_data, row_extent(&w.row));
 			weak = false;
@@ -204,7 +205,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 	}
 }
 
-static char vote_decimal(const struct table_layout *t, const line_list *lines)
+char table_decimal_mark(const struct table_layout *t, const line_list *lines)
 {
 	AUTO(walk_release)
 	struct walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
@@ -235,7 +236,5 @@ bool table_find(const line_list *lines, size_t min_names, struct table_layout *o
 	*out = (struct table_layout){ 0 };
 	for (size_t i = 0; i < delimiters.len; i++)
 		find_with(lines, delimiters.ptr[i], min_names, out);
-	if (out->names && !out->too_wide)
-		out->decimal = vote_decimal(out, lines);
 	return out->names;
 }

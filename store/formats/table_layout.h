@@ -10,7 +10,6 @@ void lines_split(line_list *out, struct slice head);
 
 struct table_layout {
 	char delimiter;
-	char decimal;   /* '.', ',' or 0 if no number tells */
 	size_t header;  /* the index of its first line */
 	size_t data;    /* the first line after the header and any row of units */
 	size_t titles;  /* lines above the header that are neither blank nor comments */
@@ -24,6 +23,9 @@ struct table_layout {
 
 /* Whether there is a header of at least `min_names` names, with a row of numbers below it. */
 bool table_find(const line_list *lines, size_t min_names, struct table_layout *out);
+
+/* The mark that most numbers below the header show: '.', ',' or 0. */
+char table_decimal_mark(const struct table_layout *t, const line_list *lines);
 
 /* The number of names in a row that could be a header, else 0. */
 size_t row_header_names(const struct row *row);

@@ -20,23 +20,19 @@ struct slice without_bom(struct slice line)
 	return line;
 }
 
-static void skip_padding(struct place *p)
+static inline void skip_padding(struct place *p)
 {
 	while (p->rest.len && is_space(*p->rest.ptr) && *p->rest.ptr != p->delimiter)
 		p->rest = slice_from(p->rest, 1);
 }
 
-/* Cells are short, so a loop beats memchr(). */
 static struct slice take_plain(struct place *p)
 {
-	size_t n = 0;
+	struct slice rest = p->rest;
+	struct slice cell;
 
-	while (n < p->rest.len && p->rest.ptr[n] != p->delimiter)
-		n++;
-
-	struct slice cell = slice_head(p->rest, n);
-
-	p->rest = slice_from(p->rest, n);
+	slice_cut(&rest, p->delimiter, &cell);
+	p->rest = slice_from(p->rest, cell.len);
 	while (cell.len && is_space(cell.ptr[cell.len - 1]))
 		cell.len--;
 	return cell;

@@ -2,7 +2,7 @@
 
 #include "formats/number_read.h"
 
-enum cell_type { HOLDS_NUMBERS = 1, HOLDS_TEXT = 2, HOLDS_TIMES = 4 };
+enum cell_type { HOLDS_NUMBERS = 1, HOLDS_TEXT = 2, HOLDS_TIMES = 4, HOLDS_SERIALS = 8 };
 
 /* Names that give a column a role, in lower case and without their punctuation. */
 static const struct known_name {
@@ -16,6 +16,7 @@ static const struct known_name {
 	{ "job jobid slurmjobid", HOLDS_NUMBERS, ROLE_JOB },
 	{ "jobid slurmjobid", HOLDS_TEXT, ROLE_JOB },
 	{ "index id rank thread tid pid cpuid gpuid coreid threadid", HOLDS_NUMBERS, ROLE_LABEL },
+	{ "run trial repetition", HOLDS_SERIALS, ROLE_LABEL },
 };
 
 void columns_release(struct columns *c)
@@ -130,6 +131,8 @@ void column_observe(struct columns *c, struct table_column *column, struct slice
 
 	if (kind == CELL_TEXT)
 		kind = number_read(cell, ',', &reading);
+	if (!column->numbers)
+		column->serial = slice_eq(cell, S("0")) || slice_eq(cell, S("1"));
 	column->numbers += kind == CELL_NUMBER;
 	column->texts += kind == CELL_TEXT;
 	column->times += column_read_time(c, cell, &time);
@@ -160,6 +163,8 @@ void column_settle(struct columns *c, struct table_column *column)
 	column->role = holds == HOLDS_NUMBERS ? ROLE_METRIC : ROLE_LABEL;
 	if (column->times * 2 > seen)
 		holds |= HOLDS_TIMES;
+	if (column->serial)
+		holds |= HOLDS_SERIALS;
 	for (size_t i = 0; i < COUNT_OF(known_names); i++) {
 		const struct known_name *known = &known_names[i];
 

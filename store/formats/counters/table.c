@@ -8,6 +8,7 @@ enum {
 	SURE = 60, /* readers of one tool's tables say more */
 	UNSURE = 20,
 	USUAL_TITLES = 5,
+	DECLARED_LENIENCE = 10, /* other rows for each that fits */
 	UNITS_PER_COLUMN = 64,
 	QUOTED_BYTES = 60,
 };
@@ -48,7 +49,7 @@ static int table_probe(struct slice head, const struct file_info *file)
 	/* One word above some numbers is a table only if there is little else. */
 	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
 		return 0;
-	if (!declared && t.misfits + t.wordy > t.fitting)
+	if (t.misfits + t.wordy > t.fitting * (declared ? DECLARED_LENIENCE : 1))
 		return 0;
 	if (t.titles <= USUAL_TITLES)
 		return SURE;
@@ -109,8 +110,8 @@ static void *table_open(struct slice head, const struct file_info *file)
 	if (table_find(&lines, is_declared(file) ? 1 : 2, &t->layout) && !t->layout.too_wide) {
 		read_header(t, &lines);
 		observe_head(t, &lines);
+		t->decimal = table_decimal_mark(&t->layout, &lines);
 	}
-	t->decimal = t->layout.decimal;
 	return t;
 }
 
@@ -210,7 +211,7 @@ static void write_value(struct table *t, struct table_column *column, struct sli
 									   : slice_of(column->unit),
 								  METRIC_TOTAL });
 	if (kind == CELL_NUMBER)
-		counters_number(t->writer, metric, reading.number);
+		counters_number(t->writer, metric, &reading.number);
 	else if (kind == CELL_MISSING)
 		counters_missing(t->writer, metric, cell);
 	else

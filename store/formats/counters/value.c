@@ -22,13 +22,23 @@ static bool is_less(struct number a, struct number b)
 	return a.exponent == b.exponent ? a.digits < b.digits : number_compare(a, b) < 0;
 }
 
-void tally_add(struct tally *t, struct number n)
+void tally_add(struct tally *t, const struct number *n)
 {
-	if (!t->count || is_less(n, t->min))
-		t->min = n;
-	if (!t->count || is_less(t->max, n))
-		t->max = n;
-	t->sum = t->count++ ? number_add(t->sum, n) : n;
+	/* Most columns have one number of decimals, and their sums are far from the limit. */
+	const __int128 safe = (__int128)1 << 100;
+	int32_t exponent = n->exponent;
+	__int128 digits = n->digits;
+	__int128 sum = t->sum.digits + digits;
+
+	if (t->count && exponent == t->sum.exponent && exponent == t->min.exponent &&
+	    exponent == t->max.exponent && sum < safe && sum > -safe) {
+		t->count++;
+		t->sum.digits = sum;
+		t->min.digits = MIN(t->min.digits, digits);
+		t->max.digits = MAX(t->max.digits, digits);
+	} else {
+		tally_merge(t, &(struct tally){ 1, 0, *n, *n, *n });
+	}
 }
 
 void tally_merge(struct tally *t, const struct tally *more)

@@ -48,7 +48,7 @@ struct tally {
 	struct number sum, min, max; /* if `count` is not 0 */
 };
 
-void tally_add(struct tally *t, struct number n);
+void tally_add(struct tally *t, const struct number *n);
 void tally_merge(struct tally *t, const struct tally *more);
 void put_tally(struct buf *out, const struct tally *t);
 struct tally get_tally(struct wire *w);

@@ -187,10 +187,10 @@ static inline struct tally *start_value(struct counters *c, uint32_t metric, boo
 	return tally;
 }
 
-void counters_number(struct counters *c, uint32_t metric, struct number number)
+void counters_number(struct counters *c, uint32_t metric, const struct number *number)
 {
 	tally_add(start_value(c, metric, false), number);
-	put_number(&c->samples, number);
+	put_number(&c->samples, *number);
 }
 
 void counters_missing(struct counters *c, uint32_t metric, struct slice reason)

@@ -31,5 +31,5 @@ struct label_cell {
  */
 void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
 		     const struct label_cell *labels, size_t label_count);
-void counters_number(struct counters *c, uint32_t metric, struct number number);
+void counters_number(struct counters *c, uint32_t metric, const struct number *number);
 void counters_missing(struct counters *c, uint32_t metric, struct slice reason);
