@@ -52,46 +52,75 @@ bool is_printable(struct slice text)
 	return true;
 }
 
-/* A log that quotes binary data still starts with a proper line, or has many. */
-static bool has_proper_lines(struct slice sample)
+static bool starts_with_proper_line(struct slice sample)
 {
-	enum { SHORTEST = 8, SHORTEST_FIRST = 16 };
+	enum { SHORTEST = 16 };
+	struct slice line;
+
+	return slice_cut(&sample, '\n', &line) && line.len >= SHORTEST && is_printable(line);
+}
+
+static bool has_many_proper_lines(struct slice sample)
+{
+	enum { SHORTEST = 8 };
 	struct slice rest = sample, line;
 	size_t proper = 0;
 
-	while (slice_cut(&rest, '\n', &line)) {
-		if (line.len < SHORTEST || !is_printable(line))
-			continue;
-		if (line.ptr == sample.ptr && line.len >= SHORTEST_FIRST)
-			return true;
-		proper += line.len;
-	}
+	while (slice_cut(&rest, '\n', &line))
+		if (line.len >= SHORTEST && is_printable(line))
+			proper += line.len;
 	return proper * 4 > sample.len;
+}
+
+struct census {
+	size_t solid, odd, lines; /* bytes other than NUL, odd ones, and LFs */
+	size_t gaps;              /* runs of NULs */
+	int odd_kinds;
+};
+
+static struct census take_census(struct slice sample)
+{
+	struct census census = { 0 };
+	uint32_t kinds = 0;
+
+	for (size_t i = 0; i < sample.len; i++) {
+		unsigned char c = (unsigned char)sample.ptr[i];
+
+		census.solid += c != 0;
+		census.lines += c == '\n';
+		if (!c) {
+			census.gaps += !i || sample.ptr[i - 1];
+		} else if (is_odd(c)) {
+			census.odd++;
+			kinds |= UINT32_C(1) << c;
+		}
+	}
+	census.odd_kinds = __builtin_popcount(kinds);
+	return census;
+}
+
+/* Small integers at the start give away a format that goes on with strings. */
+static bool starts_with_integers(struct slice sample)
+{
+	enum { HEADER_SIZE = 128, MANY_GAPS = 6 };
+	struct census c = take_census(slice_head(sample, HEADER_SIZE));
+
+	return c.odd_kinds >= 2 && c.gaps >= MANY_GAPS + c.lines;
 }
 
 bool looks_binary(struct slice sample)
 {
 	/* Random bytes are 1 in 11 odd, of 22 kinds. Text with odd separators has few kinds. */
 	enum { RARE = 32, MANY_KINDS = 5, MANY_GAPS = 8 };
-	size_t solid = 0, odd = 0, gaps = 0, lines = 0;
-	uint32_t kinds = 0;
+	struct census c = take_census(sample);
+	bool noise = c.odd_kinds >= MANY_KINDS && c.odd * RARE > c.solid;
+	bool fields = c.gaps >= MANY_GAPS + 2 * c.lines && c.gaps * RARE > c.solid;
 
-	for (size_t i = 0; i < sample.len; i++) {
-		unsigned char c = (unsigned char)sample.ptr[i];
-
-		solid += c != 0;
-		lines += c == '\n';
-		if (!c) {
-			gaps += !i || sample.ptr[i - 1];
-		} else if (is_odd(c)) {
-			odd++;
-			kinds |= UINT32_C(1) << c;
-		}
-	}
-	bool noise = __builtin_popcount(kinds) >= MANY_KINDS && odd * RARE > solid;
-	bool fields = gaps >= MANY_GAPS + 2 * lines && gaps * RARE > solid;
-
-	return (noise || fields) && !has_proper_lines(sample);
+	/* A log that quotes binary data still starts with a proper line, or has many. */
+	if (starts_with_proper_line(sample))
+		return false;
+	return starts_with_integers(sample) ||
+	       ((noise || fields) && !has_many_proper_lines(sample));
 }
 
 static bool has_odd_byte(struct slice text)
@@ -135,7 +164,8 @@ const char *binary_kind(struct stream *s, struct slice head, struct slice file_n
 		if (slice_starts(head, signatures[i].magic))
 			return signatures[i].kind;
 	for (size_t i = 0; i < COUNT_OF(login_records); i++)
-		if (slice_starts(file_name, slice_of(login_records[i])) && !has_proper_lines(head))
+		if (slice_starts(file_name, slice_of(login_records[i])) &&
+		    !has_many_proper_lines(head))
 			return " (login records); pipe them in from last or lastlog";
 	return (head.ptr[0] ? looks_binary(head) : is_binary_past_hole(s)) ? "" : NULL;
 }
