@@ -1,0 +1,154 @@
+/* Requests about names and attributes, and the table of all handlers. */
+#include "fs/fuse/adapter.h"
+
+#include <time.h>
+
+#include "base/escape.h"
+
+/* Files have none: a cached size would make `tail -f` see a growing file as cut. */
+#define DIRECTORY_TIMEOUT_S 1.0
+
+/* Programs size their reads by st_blksize, and each read is a request. */
+enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20, LARGE_FILE = 128 << 10 };
+
+static uint64_t blocks_for(uint64_t bytes, uint64_t block)
+{
+	return (bytes + block - 1) / block;
+}
+
+/* The mount is read-only, but copies without the owner's write bit would be hard to remove. */
+mode_t mode_of(enum node_kind kind)
+{
+	static const mode_t modes[] = {
+		[NODE_DIR] = S_IFDIR | 0755,
+		[NODE_FILE] = S_IFREG | 0644,
+		[NODE_LINK] = S_IFLNK | 0777,
+	};
+
+	return modes[kind];
+}
+
+struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
+				 const struct content *content)
+{
+	struct fuse_entry_param entry = { .ino = (uintptr_t)inode, .attr = adapter->common };
+	struct stat *st = &entry.attr;
+
+	entry.generation = st->st_ino = inode_number(inode);
+	st->st_mode = mode_of(inode_kind(inode));
+	st->st_nlink = 1;
+	st->st_blksize = SMALL_BLOCK;
+	if (!content) {
+		entry.attr_timeout = entry.entry_timeout = DIRECTORY_TIMEOUT_S;
+		return entry;
+	}
+	st->st_size = (off_t)content->mark.size;
+	st->st_blocks = (blkcnt_t)blocks_for(content->mark.size, SECTOR);
+	if (st->st_size > LARGE_FILE)
+		st->st_blksize = LARGE_BLOCK;
+	st->st_ctime = content->batch_time;
+	st->st_atime = st->st_mtime = content_mtime(content, time(NULL));
+	return entry;
+}
+
+static int look_up(struct request *r, struct slice name, struct sighting *seen)
+{
+	AUTO_DROP struct node *node = NULL;
+	struct content *content = NULL;
+
+	seen->clock = inodes_clock(r->adapter->inodes);
+	TRY(request_resolve(r, name, &node));
+	seen->kind = node_kind(node);
+	if (seen->kind != NODE_DIR)
+		TRY(node_content(node, &content, &r->err));
+	seen->content = content;
+	return 0;
+}
+
+static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
+{
+	REQUEST(r, req, parent);
+	AUTO(sighting_release) struct sighting seen = { 0 };
+
+	if (request_failed(&r, look_up(&r, slice_of(name), &seen)))
+		return;
+
+	struct inode *child = inodes_enter(r.adapter->inodes, r.inode, slice_of(name), &seen);
+	struct fuse_entry_param entry = entry_of(r.adapter, child, seen.content);
+
+	if (fuse_reply_entry(req, &entry))
+		inodes_forget(r.adapter->inodes, child, 1);
+}
+
+static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_info *fi)
+{
+	REQUEST(r, req, id);
+	AUTO_DROP const struct content *content = NULL;
+
+	if (inode_kind(r.inode) != NODE_DIR && request_failed(&r, request_content(&r, &content)))
+		return;
+
+	struct fuse_entry_param entry = entry_of(r.adapter, r.inode, content);
+
+	fuse_reply_attr(req, &entry.attr, entry.attr_timeout);
+}
+
+static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_data *items)
+{
+	struct adapter *adapter = fuse_req_userdata(req);
+
+	for (size_t i = 0; i < count; i++)
+		inodes_forget(adapter->inodes, inode_of(adapter, items[i].ino), items[i].nlookup);
+	fuse_reply_none(req);
+}
+
+static void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t lookups)
+{
+	on_forget_multi(req, 1, &(struct fuse_forget_data){ id, lookups });
+}
+
+static void on_statfs(fuse_req_t req, UNUSED fuse_ino_t id)
+{
+	REQUEST(r, req, FUSE_ROOT_ID);
+	struct tree_totals totals;
+
+	if (request_failed(&r, tree_totals(r.adapter->tree, &totals, &r.err)))
+		return;
+
+	struct statvfs st = {
+		.f_bsize = SMALL_BLOCK,
+		.f_frsize = SMALL_BLOCK,
+		/* df hides a filesystem of no blocks. */
+		.f_blocks = MAX(blocks_for(totals.disk_bytes, SMALL_BLOCK), 1),
+		.f_files = totals.sources,
+		.f_namemax = NAME_LIMIT,
+	};
+
+	fuse_reply_statfs(req, &st);
+}
+
+static void on_init(void *context, struct fuse_conn_info *connection)
+{
+	const struct adapter *adapter = context;
+
+	/* libfuse ends the session unless this repeats the mount option. */
+	connection->max_read = adapter->max_read;
+}
+
+/* Without handlers for flush and extended attributes, the kernel asks once and then stops. */
+const struct fuse_lowlevel_ops adapter_operations = {
+	.init = on_init,
+	.lookup = on_lookup,
+	.forget = on_forget,
+	.forget_multi = on_forget_multi,
+	.getattr = on_getattr,
+	.statfs = on_statfs,
+	.readlink = on_readlink,
+	.open = on_open,
+	.read = on_read,
+	.release = on_release,
+	.opendir = on_opendir,
+	.readdir = on_readdir,
+	.readdirplus = on_readdirplus,
+	.releasedir = on_releasedir,
+};

@@ -1,0 +1,81 @@
+/* What the handlers of FUSE requests share. */
+#pragma once
+
+#include <fuse_lowlevel.h>
+#include <pthread.h>
+
+#include "fs/fuse/inodes.h"
+
+/* An open file or directory. */
+struct handle {
+	pthread_mutex_t lock; /* threads can share a descriptor */
+	const struct content *content;
+	struct cursor *cursor; /* NULL until the first read */
+	int64_t next_look_ns;  /* for growth, at the end of a file */
+	struct handle *previous, *next;
+};
+
+/* The session's user data. */
+struct adapter {
+	struct fuse_session *session;
+	struct tree *tree;
+	struct inodes *inodes;
+	struct stat common; /* owner and times of every directory */
+	unsigned max_read;
+	void (*log)(const char *text);
+	/* Listed because an unmount may come before their release. */
+	struct handle *handles;
+	pthread_mutex_t handles_lock;
+};
+
+extern const struct fuse_lowlevel_ops adapter_operations;
+
+/* A request while it is handled. Until its scope ends, cancel_check() asks about it. */
+struct request {
+	fuse_req_t req;
+	struct adapter *adapter;
+	struct inode *inode;
+	struct error err;
+};
+
+void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id);
+void request_end(struct request *r);
+#define REQUEST(r, req, id) \
+	AUTO(request_end) struct request r; \
+	request_begin(&(r), req, id)
+
+/* If `result` is a failure, replies with it, logs what is not the caller's doing and gives true. */
+bool request_failed(struct request *r, int result);
+
+struct inode *inode_of(struct adapter *adapter, fuse_ino_t id);
+
+/* Resolves the request's inode, or its child if `name` is not empty, in the newest snapshot. */
+int request_resolve(struct request *r, struct slice name, struct node **out);
+/* The newest content under the inode's path, held for the caller. */
+int request_newest(struct request *r, const struct content **out);
+/* The content that the inode of a file or link stands for now, held for the caller, or -ESTALE. */
+int request_content(struct request *r, const struct content **out);
+
+mode_t mode_of(enum node_kind kind);
+/* `content` is NULL for a directory. */
+struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
+				 const struct content *content);
+
+/* Also notes the handle in `fi`. */
+struct handle *handle_new(struct adapter *adapter, struct fuse_file_info *fi);
+struct handle *handle_of(const struct fuse_file_info *fi);
+void handle_free(struct adapter *adapter, struct handle *handle);
+/* Makes the handle read this content from now on. */
+void handle_show(struct handle *handle, const struct content *content);
+
+void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi);
+void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *fi);
+void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi);
+void on_readlink(fuse_req_t req, fuse_ino_t id);
+
+void on_opendir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi);
+void on_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+		struct fuse_file_info *fi);
+void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+		    struct fuse_file_info *fi);
+void on_releasedir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi);

@@ -1,0 +1,361 @@
+#include "fs/fuse/inodes.h"
+
+#include <pthread.h>
+
+#include "fs/fuse/clock.h"
+
+/* Lookups keep their content until so many later ones have come, and serve it for so long. */
+enum { SMALL_PINS = 512, LARGE_PINS = 16, SMALL_CONTENT = 16 << 10 };
+#define PIN_NS (2 * NANOS)
+
+enum { FIRST_BUCKETS = 1024 };
+
+/* Only files that are open or pinned have one, which keeps the others small. */
+struct kept {
+	const struct content *content;
+	uint64_t clock; /* when the content last changed */
+	int64_t fresh_until_ns;
+	uint32_t opens, pins;
+};
+
+struct inode {
+	struct inode *parent;
+	struct inode *next; /* in its bucket */
+	struct kept *kept;
+	uint64_t number;
+	uint64_t holders; /* the kernel's lookups, children, handles and pins */
+	struct mark mark;
+	uint16_t name_len;
+	uint8_t kind;
+	bool replaced; /* the name now has another inode */
+	char name[];
+};
+
+struct pins {
+	struct inode **files;
+	size_t count, next;
+};
+
+struct inodes {
+	pthread_mutex_t lock;
+	struct inode *root;
+	struct inode **buckets;
+	size_t bucket_count, count;
+	struct pins small, large;
+	atomic_uint_fast64_t clock;
+};
+
+static void unlock(struct inodes **table)
+{
+	pthread_mutex_unlock(&(*table)->lock);
+}
+
+/* Locks the table until the scope ends. */
+#define LOCK(table) \
+	AUTO(unlock) UNUSED struct inodes *locked_ = (pthread_mutex_lock(&(table)->lock), (table))
+
+static struct slice name_of(const struct inode *inode)
+{
+	return (struct slice){ inode->name, inode->name_len };
+}
+
+/* Numbers are hashes, so they outlast a forget or a remount. 0 is no number and 1 is the root. */
+static uint64_t number_from(struct slice bytes, uint64_t seed)
+{
+	return slice_hash(bytes, seed) >> 1 | 2;
+}
+
+uint64_t inode_child_number(const struct inode *parent, struct slice name)
+{
+	return number_from(name, parent->number);
+}
+
+enum node_kind inode_kind(const struct inode *inode)
+{
+	return (enum node_kind)inode->kind;
+}
+
+const struct inode *inode_parent(const struct inode *inode)
+{
+	return inode->parent ? inode->parent : inode;
+}
+
+uint64_t inode_number(const struct inode *inode)
+{
+	return inode->number;
+}
+
+void inode_path(const struct inode *inode, struct buf *out)
+{
+	size_t len = 0;
+
+	for (const struct inode *i = inode; i->parent; i = i->parent)
+		len += i->name_len + (i != inode);
+
+	char *end = buf_room(out, len + 1) + len;
+
+	for (const struct inode *i = inode; i->parent; i = i->parent) {
+		if (i != inode)
+			*--end = '/';
+		end -= i->name_len;
+		memcpy(end, i->name, i->name_len);
+	}
+	out->len += len;
+}
+
+void sighting_release(struct sighting *seen)
+{
+	shared_drop(TAKE(seen->content));
+}
+
+static struct inode **new_slots(size_t count)
+{
+	return xcalloc(count, sizeof(struct inode *));
+}
+
+struct inodes *inodes_new(void)
+{
+	struct inodes *table = NEW(struct inodes);
+
+	pthread_mutex_init(&table->lock, NULL);
+	table->root = NEW(struct inode);
+	table->root->number = 1;
+	table->root->kind = NODE_DIR;
+	table->bucket_count = FIRST_BUCKETS;
+	table->buckets = new_slots(FIRST_BUCKETS);
+	table->small = (struct pins){ new_slots(SMALL_PINS), SMALL_PINS };
+	table->large = (struct pins){ new_slots(LARGE_PINS), LARGE_PINS };
+	return table;
+}
+
+static void let_go(struct inode *file)
+{
+	shared_drop(file->kept->content);
+	free(TAKE(file->kept));
+}
+
+void inodes_free(struct inodes *table)
+{
+	for (size_t i = 0; i < table->bucket_count; i++) {
+		for (struct inode *next = table->buckets[i]; next;) {
+			struct inode *inode = next;
+
+			next = inode->next;
+			if (inode->kept)
+				let_go(inode);
+			free(inode);
+		}
+	}
+	pthread_mutex_destroy(&table->lock);
+	free(table->small.files);
+	free(table->large.files);
+	free(table->buckets);
+	free(table->root);
+	free(table);
+}
+
+struct inode *inodes_root(struct inodes *table)
+{
+	return table->root;
+}
+
+uint64_t inodes_clock(struct inodes *table)
+{
+	return table->clock;
+}
+
+static struct inode **bucket_of(struct inodes *table, const struct inode *parent, struct slice name)
+{
+	return &table->buckets[slice_hash(name, parent->number) & (table->bucket_count - 1)];
+}
+
+static void chain(struct inodes *table, struct inode *inode)
+{
+	struct inode **bucket = bucket_of(table, inode->parent, name_of(inode));
+
+	inode->next = *bucket;
+	*bucket = inode;
+}
+
+static void grow(struct inodes *table)
+{
+	AUTO_FREE struct inode **old = table->buckets;
+	size_t old_count = table->bucket_count;
+
+	table->bucket_count *= 2;
+	table->buckets = new_slots(table->bucket_count);
+	for (size_t i = 0; i < old_count; i++) {
+		for (struct inode *next = old[i]; next;) {
+			struct inode *inode = next;
+
+			next = inode->next;
+			chain(table, inode);
+		}
+	}
+}
+
+static struct inode *find(struct inodes *table, const struct inode *parent, struct slice name)
+{
+	struct inode *inode = *bucket_of(table, parent, name);
+
+	while (inode &&
+	       (inode->parent != parent || inode->replaced || !slice_eq(name_of(inode), name)))
+		inode = inode->next;
+	return inode;
+}
+
+/* A new inode for the name, in place of `old` if there is one. */
+static struct inode *add(struct inodes *table, struct inode *parent, struct slice name,
+			 const struct sighting *seen, struct inode *old)
+{
+	struct inode *inode = xcalloc(1, sizeof(*inode) + name.len);
+
+	inode->parent = parent;
+	inode->kind = (uint8_t)seen->kind;
+	inode->number = inode_child_number(parent, name);
+	inode->name_len = (uint16_t)name.len;
+	memcpy(inode->name, name.ptr, name.len);
+	if (seen->content) {
+		struct slice mark = { (const char *)&inode->mark, sizeof(inode->mark) };
+
+		inode->mark = seen->content->mark;
+		inode->number = number_from(mark, inode->number);
+	}
+	if (old) {
+		old->replaced = true;
+		inode->number ^= inode->number == old->number;
+	}
+	parent->holders++;
+	if (++table->count > table->bucket_count)
+		grow(table);
+	chain(table, inode);
+	return inode;
+}
+
+static void drop(struct inodes *table, struct inode *inode, uint64_t holders)
+{
+	for (; inode->parent && !(inode->holders -= holders); holders = 1) {
+		struct inode **link = bucket_of(table, inode->parent, name_of(inode));
+		struct inode *parent = inode->parent;
+
+		while (*link != inode)
+			link = &(*link)->next;
+		*link = inode->next;
+		table->count--;
+		free(inode);
+		inode = parent;
+	}
+}
+
+static bool advance(struct inodes *table, struct inode *file, const struct content *content)
+{
+	if (!content_continues(content, file->mark))
+		return false;
+	file->mark = content->mark;
+	if (file->kept && file->kept->content != content) {
+		shared_drop(file->kept->content);
+		file->kept->content = shared_hold(content);
+		file->kept->clock = ++table->clock;
+	}
+	return true;
+}
+
+/* Adds a holder. The caller counts it as an open or a pin, and ends it with unkeep(). */
+static struct kept *keep(struct inodes *table, struct inode *file, const struct content *content)
+{
+	if (!file->kept) {
+		file->kept = NEW(struct kept);
+		file->kept->content = shared_hold(content);
+		file->kept->clock = ++table->clock;
+	}
+	file->holders++;
+	return file->kept;
+}
+
+static void unkeep(struct inodes *table, struct inode *file)
+{
+	if (!file->kept->opens && !file->kept->pins)
+		let_go(file);
+	drop(table, file, 1);
+}
+
+static void pin(struct inodes *table, struct inode *file, const struct content *content)
+{
+	struct pins *pins = content->mark.size <= SMALL_CONTENT ? &table->small : &table->large;
+	struct inode *oldest = pins->files[pins->next];
+	struct kept *kept = keep(table, file, content);
+
+	kept->pins++;
+	kept->fresh_until_ns = steady_ns() + PIN_NS;
+	pins->files[pins->next] = file;
+	pins->next = (pins->next + 1) % pins->count;
+	if (oldest) {
+		oldest->kept->pins--;
+		unkeep(table, oldest);
+	}
+}
+
+/* A slow lookup can arrive with less of a growing file than a later one has already shown. */
+static bool catch_up(const struct inode *file, struct sighting *seen)
+{
+	const struct kept *kept = file->kept;
+
+	if (!kept || kept->clock <= seen->clock ||
+	    !content_continues(kept->content, seen->content->mark))
+		return false;
+	shared_drop(seen->content);
+	seen->content = shared_hold(kept->content);
+	return true;
+}
+
+struct inode *inodes_enter(struct inodes *table, struct inode *parent, struct slice name,
+			   struct sighting *seen)
+{
+	LOCK(table);
+	struct inode *inode = find(table, parent, name);
+
+	if (!inode || inode_kind(inode) != seen->kind ||
+	    (seen->content && !advance(table, inode, seen->content) && !catch_up(inode, seen)))
+		inode = add(table, parent, name, seen, inode);
+	inode->holders++;
+	if (seen->content)
+		pin(table, inode, seen->content);
+	return inode;
+}
+
+void inodes_forget(struct inodes *table, struct inode *inode, uint64_t lookups)
+{
+	LOCK(table);
+	drop(table, inode, lookups);
+}
+
+const struct content *inodes_content(struct inodes *table, struct inode *file, bool *is_open)
+{
+	LOCK(table);
+	const struct kept *kept = file->kept;
+
+	if (is_open)
+		*is_open = kept && kept->opens;
+	if (!kept || (!kept->opens && steady_ns() > kept->fresh_until_ns))
+		return NULL;
+	return shared_hold(kept->content);
+}
+
+bool inodes_advance(struct inodes *table, struct inode *file, const struct content *content)
+{
+	LOCK(table);
+	return advance(table, file, content);
+}
+
+void inodes_open(struct inodes *table, struct inode *file, const struct content *content)
+{
+	LOCK(table);
+	keep(table, file, content)->opens++;
+}
+
+void inodes_close(struct inodes *table, struct inode *file)
+{
+	LOCK(table);
+	file->kept->opens--;
+	unkeep(table, file);
+}

@@ -1,0 +1,11 @@
+program_sources += files(
+  'adapter.c',
+  'files.c',
+  'listings.c',
+  'mounts.c',
+  'request.c',
+  'server.c',
+)
+
+# This needs no libfuse, and so has a unit test.
+core_sources += files('inodes.c')

@@ -1,0 +1,155 @@
+/* From a request to a node or a content, and the handles between requests. */
+#include "base/cancel.h"
+#include "fs/fuse/adapter.h"
+
+/* Node ids and file handles are our own pointers, which the kernel hands back. */
+static void *pointer_from(uint64_t number)
+{
+	return (void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+struct inode *inode_of(struct adapter *adapter, fuse_ino_t id)
+{
+	return id == FUSE_ROOT_ID ? inodes_root(adapter->inodes) : pointer_from(id);
+}
+
+static bool is_cancelled(void *context)
+{
+	const struct request *r = context;
+
+	return fuse_req_interrupted(r->req) || fuse_session_exited(r->adapter->session);
+}
+
+void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
+{
+	r->req = req;
+	r->adapter = fuse_req_userdata(req);
+	r->inode = inode_of(r->adapter, id);
+	r->err.text[0] = '\0';
+	cancel_watch(is_cancelled, r);
+}
+
+void request_end(UNUSED struct request *r)
+{
+	cancel_watch(NULL, NULL);
+}
+
+static bool is_refusal(int result)
+{
+	return result == -ENOENT || result == -ENOTDIR || result == -EINVAL;
+}
+
+bool request_failed(struct request *r, int result)
+{
+	if (result >= 0)
+		return false;
+	if (!is_refusal(result) && result != -EINTR && result != -ESTALE) {
+		AUTO_BUF text = { 0 };
+
+		buf_addc(&text, '/');
+		inode_path(r->inode, &text);
+		buf_printf(&text, ": %s", r->err.text);
+		r->adapter->log(buf_string(&text));
+	}
+	/* After ENOSYS the kernel would never send this kind of request again. */
+	fuse_reply_err(r->req, result == -ENOSYS ? EIO : -result);
+	return true;
+}
+
+int request_resolve(struct request *r, struct slice name, struct node **out)
+{
+	AUTO_BUF path = { 0 };
+
+	inode_path(r->inode, &path);
+	if (path.len && name.len)
+		buf_addc(&path, '/');
+	buf_add(&path, name);
+	return tree_resolve(r->adapter->tree, buf_slice(&path), out, &r->err);
+}
+
+int request_newest(struct request *r, const struct content **out)
+{
+	AUTO_DROP struct node *node = NULL;
+	struct content *content = NULL;
+
+	TRY(request_resolve(r, S(""), &node));
+	if (node_kind(node) != inode_kind(r->inode))
+		return error_set(&r->err, ENOENT, "is now another kind of file");
+	TRY(node_content(node, &content, &r->err));
+	*out = content;
+	return 0;
+}
+
+int request_content(struct request *r, const struct content **out)
+{
+	struct inodes *inodes = r->adapter->inodes;
+	bool is_open;
+	AUTO_DROP const struct content *kept = inodes_content(inodes, r->inode, &is_open);
+	AUTO_DROP const struct content *newest = NULL;
+
+	if (kept && !(is_open && kept->grows)) {
+		*out = TAKE(kept);
+		return 0;
+	}
+
+	int result = request_newest(r, &newest);
+
+	if (result < 0 && !is_refusal(result))
+		return result;
+	if (newest && inodes_advance(inodes, r->inode, newest)) {
+		*out = TAKE(newest);
+		return 0;
+	}
+	/* It was replaced or removed, or another thread has moved it further on. */
+	*out = inodes_content(inodes, r->inode, NULL);
+	if (!*out)
+		*out = TAKE(kept);
+	return *out ? 0 : -ESTALE;
+}
+
+struct handle *handle_new(struct adapter *adapter, struct fuse_file_info *fi)
+{
+	struct handle *handle = NEW(struct handle);
+
+	pthread_mutex_init(&handle->lock, NULL);
+	pthread_mutex_lock(&adapter->handles_lock);
+	handle->next = adapter->handles;
+	if (handle->next)
+		handle->next->previous = handle;
+	adapter->handles = handle;
+	pthread_mutex_unlock(&adapter->handles_lock);
+	fi->fh = (uintptr_t)handle;
+	return handle;
+}
+
+struct handle *handle_of(const struct fuse_file_info *fi)
+{
+	return pointer_from(fi->fh);
+}
+
+void handle_show(struct handle *handle, const struct content *content)
+{
+	if (content == handle->content)
+		return;
+	if (handle->cursor)
+		cursor_close(handle->cursor);
+	shared_drop(handle->content);
+	handle->content = shared_hold(content);
+	handle->cursor = content ? cursor_open(content) : NULL;
+}
+
+void handle_free(struct adapter *adapter, struct handle *handle)
+{
+	pthread_mutex_lock(&adapter->handles_lock);
+	*(handle->previous ? &handle->previous->next : &adapter->handles) = handle->next;
+	if (handle->next)
+		handle->next->previous = handle->previous;
+	pthread_mutex_unlock(&adapter->handles_lock);
+
+	/* A read replies from the cursor's memory, so its thread may not have let go yet. */
+	pthread_mutex_lock(&handle->lock);
+	handle_show(handle, NULL);
+	pthread_mutex_unlock(&handle->lock);
+	pthread_mutex_destroy(&handle->lock);
+	free(handle);
+}

@@ -1,0 +1,154 @@
+#include "fs/fuse/server.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "fs/fuse/adapter.h"
+#include "fs/fuse/mounts.h"
+
+#define DEVICE "/dev/fuse"
+#define WITHOUT_FUSE "`tallyfs ls` and `tallyfs cat` read the same tree without FUSE"
+
+/* Threads start as needed. Slow requests must leave some for quick ones and for interrupts. */
+enum { MAX_THREADS = 64 };
+
+struct server {
+	struct adapter adapter;
+	const struct server_options *options;
+	bool mounted;
+};
+
+struct server *server_new(const struct server_options *options)
+{
+	struct server *server = NEW(struct server);
+	struct adapter *adapter = &server->adapter;
+	AUTO_FREE char *name = xprintf("fsname=%s", options->store);
+	AUTO_FREE char *list = NULL;
+
+	/* A later option wins. */
+	if (fuse_opt_add_opt_escaped(&list, name) ||
+	    (*options->fuse && fuse_opt_add_opt(&list, options->fuse)) ||
+	    fuse_opt_add_opt(&list, "ro,default_permissions,subtype=" MOUNT_SUBTYPE))
+		out_of_memory();
+
+	char *words[] = { "tallyfs", "-o", list, NULL };
+	struct fuse_args args = FUSE_ARGS_INIT(COUNT_OF(words) - 1, words);
+
+	server->options = options;
+	adapter->log = options->log;
+	adapter->max_read = options->max_read;
+	adapter->inodes = inodes_new();
+	pthread_mutex_init(&adapter->handles_lock, NULL);
+	adapter->session =
+		fuse_session_new(&args, &adapter_operations, sizeof(adapter_operations), adapter);
+	fuse_opt_free_args(&args);
+	if (adapter->session)
+		return server;
+	server_free(server);
+	return NULL;
+}
+
+void server_free(struct server *server)
+{
+	struct adapter *adapter = &server->adapter;
+
+	if (server->mounted)
+		fuse_session_unmount(adapter->session);
+	if (adapter->tree)
+		fuse_remove_signal_handlers(adapter->session);
+	if (adapter->session)
+		fuse_session_destroy(adapter->session);
+	while (adapter->handles)
+		handle_free(adapter, adapter->handles);
+	pthread_mutex_destroy(&adapter->handles_lock);
+	inodes_free(adapter->inodes);
+	if (adapter->tree)
+		tree_close(adapter->tree);
+	free(server);
+}
+
+static int check_device(struct error *err)
+{
+	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0) {
+		close(fd);
+		return 0;
+	}
+	if (errno == EACCES || errno == EPERM)
+		return error_set(err, EACCES, "no permission to use " DEVICE "; " WITHOUT_FUSE);
+	return error_set(err, ENODEV, "FUSE is not available (" DEVICE ": %s); " WITHOUT_FUSE,
+			 strerror(errno));
+}
+
+static void tune_process(void)
+{
+	struct rlimit files;
+
+#ifdef __GLIBC__
+	/* An arena for each thread would multiply the memory that is freed but not returned. */
+	mallopt(M_ARENA_MAX, 2);
+	/* Buffers for reads stay in the heap, and are not mapped and faulted in at each open. */
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+	/* Each large view that is open has a temporary file. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+int server_mount(struct server *server, const char *dir, struct error *err)
+{
+	struct adapter *adapter = &server->adapter;
+	struct tree_totals totals;
+
+	TRY(check_device(err));
+	tune_process();
+	TRY(tree_open(server->options->store, &server->options->tree, &adapter->tree, err));
+	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
+	signal(SIGTERM, SIG_DFL);
+	if (fuse_set_signal_handlers(adapter->session))
+		return error_set(err, EIO, "cannot handle signals");
+	TRY(tree_totals(adapter->tree, &totals, err));
+	adapter->common.st_uid = getuid();
+	adapter->common.st_gid = getgid();
+	adapter->common.st_atime = totals.created;
+	adapter->common.st_mtime = totals.created;
+	adapter->common.st_ctime = totals.created;
+	if (fuse_session_mount(adapter->session, dir))
+		return error_set(err, EIO, "cannot mount on %s; " WITHOUT_FUSE, dir);
+	server->mounted = true;
+	return 0;
+}
+
+static int loop(struct fuse_session *session)
+{
+#if FUSE_USE_VERSION >= FUSE_MAKE_VERSION(3, 12)
+	struct fuse_loop_config *config = fuse_loop_cfg_create();
+
+	if (!config)
+		out_of_memory();
+	fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
+
+	int result = fuse_session_loop_mt(session, config);
+
+	fuse_loop_cfg_destroy(config);
+	return result;
+#else
+	struct fuse_loop_config config = { .max_idle_threads = MAX_THREADS };
+
+	return fuse_session_loop_mt(session, &config);
+#endif
+}
+
+int server_run(struct server *server, struct error *err)
+{
+	/* A positive result is the signal that ended it. */
+	int result = loop(server->adapter.session);
+
+	return result < 0 ? error_set(err, -result, "FUSE failed: %s", strerror(-result)) : 0;
+}

@@ -1,0 +1,25 @@
+/* Serves a store's tree through FUSE. A process has one server, and makes it after any fork. */
+#pragma once
+
+#include "fs/tree.h"
+
+struct server;
+
+struct server_options {
+	const char *store; /* an absolute path */
+	const char *fuse;  /* options for libfuse, joined by commas */
+	unsigned max_read; /* as among those, or 0 */
+	struct tree_options tree;
+	void (*log)(const char *text); /* told why a request failed, from any thread */
+};
+
+/* NULL if libfuse refuses an option, which it names on standard error. `options` must last. */
+struct server *server_new(const struct server_options *options);
+/* Unmounts if need be. */
+void server_free(struct server *server);
+DEFINE_AUTO(struct server, server_free);
+
+/* Opens the store and mounts it. `dir` is an absolute path. */
+int server_mount(struct server *server, const char *dir, struct error *err);
+/* Answers requests until an unmount, SIGTERM, SIGINT or SIGHUP. */
+int server_run(struct server *server, struct error *err);

@@ -1,0 +1,289 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/statfs.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "fs/fuse/mounts.h"
+#include "fs/fuse/server.h"
+#include "tools/command.h"
+
+struct plan {
+	const struct call *call;
+	struct server_options server;
+	struct buf fuse; /* the options that go to libfuse */
+	char store[PATH_MAX];
+	struct mount_point point;
+};
+
+static void plan_release(struct plan *plan)
+{
+	buf_release(&plan->fuse);
+}
+
+static bool set_cache(struct plan *plan, struct slice value)
+{
+	uint64_t bytes;
+
+	if (!parse_size(value, &bytes))
+		return false;
+	plan->server.tree.cache = (size_t)MIN(bytes, SIZE_MAX);
+	return true;
+}
+
+static bool set_max_read(struct plan *plan, struct slice value)
+{
+	uint64_t bytes;
+
+	if (!parse_size(value, &bytes) || bytes > UINT_MAX)
+		return false;
+	plan->server.max_read = (unsigned)bytes;
+	buf_printf(&plan->fuse, ",max_read=%u", plan->server.max_read);
+	return true;
+}
+
+static const struct mount_option {
+	const char *name, *expected;
+	bool (*set)(struct plan *plan, struct slice value);
+} own_options[] = {
+	{ "cache", "a size, as in cache=64M", set_cache },
+	{ "max_read", "a size, as in max_read=128K", set_max_read },
+};
+
+/* What fstab and mount(8) add, and means nothing here. So does any name that starts with "x-". */
+static const char *const ignored_options[] = {
+	"rw",          "defaults",      "auto",     "noauto",     "user",       "users",
+	"nouser",      "owner",         "group",    "nofail",     "_netdev",    "comment",
+	"dev",         "suid",          "atime",    "diratime",   "relatime",   "norelatime",
+	"strictatime", "nostrictatime", "lazytime", "nolazytime", "nodiratime",
+};
+
+static int take_option(struct plan *plan, struct slice option)
+{
+	struct slice value = option;
+	struct slice name;
+
+	slice_cut(&value, '=', &name);
+	for (const struct mount_option *o = own_options; o < own_options + COUNT_OF(own_options);
+	     o++)
+		if (slice_eq(name, slice_of(o->name)))
+			return o->set(plan, value)
+				       ? EXIT_DONE
+				       : command_misused(plan->call, "-o %.*s: expected %s",
+							 FMT(option), o->expected);
+	for (size_t i = 0; i < COUNT_OF(ignored_options); i++)
+		if (slice_eq(name, slice_of(ignored_options[i])))
+			return EXIT_DONE;
+	if (option.len && !slice_starts(name, S("x-")))
+		buf_printf(&plan->fuse, ",%.*s", FMT(option));
+	return EXIT_DONE;
+}
+
+/* As in libfuse, a comma after a backslash does not end an option. */
+static int take_options(struct plan *plan, struct slice list)
+{
+	int status = EXIT_DONE;
+
+	while (list.len && !status) {
+		size_t n = 0;
+
+		while (n < list.len && list.ptr[n] != ',')
+			n += list.ptr[n] == '\\' ? 2 : 1;
+		status = take_option(plan, slice_head(list, n));
+		list = slice_from(list, n + 1);
+	}
+	return status;
+}
+
+static bool is_within(const char *path, const char *dir)
+{
+	struct slice rest = slice_of(path);
+
+	return slice_skip(&rest, slice_of(dir)) && (!rest.len || *rest.ptr == '/' || !dir[1]);
+}
+
+static int find_places(struct plan *plan, struct error *err)
+{
+	const char *store = plan->call->operands[0];
+	const char *dir = plan->call->operands[1];
+	const struct mount_point *point = &plan->point;
+
+	if (!realpath(store, plan->store))
+		return error_set(err, errno, "%s: %s", store, strerror(errno));
+
+	int result = mount_point_inspect(dir, &plan->point, err);
+
+	if (result == -ENOENT && access(dir, F_OK))
+		return error_set(err, ENOENT, "%s: no such directory; make it first", dir);
+	TRY(result);
+	if (point->is_ours && point->is_dead)
+		return error_set(err, ENOTCONN,
+				 "%s is still mounted, but its daemon has died; "
+				 "`tallyfs unmount` clears it",
+				 dir);
+	if (point->is_fuse)
+		return error_set(err, EBUSY, "%s is already mounted (%s)", dir, point->type);
+	if (is_within(plan->store, point->path))
+		return error_set(err, EINVAL, "a mount on %s would hide the store itself", dir);
+	return 0;
+}
+
+static void log_to_terminal(const char *text)
+{
+	complain("%s", text);
+}
+
+static void log_to_syslog(const char *text)
+{
+	AUTO_BUF safe = { 0 };
+
+	escape_terminal(&safe, slice_of(text));
+	syslog(LOG_DAEMON | LOG_ERR, "%s", buf_string(&safe));
+}
+
+static void silence(int fd)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null >= 0 && null != fd) {
+		dup2(null, fd);
+		close(null);
+	}
+}
+
+/* Mounts, and returns the exit status so far. */
+static int start(struct plan *plan, struct server **server)
+{
+	struct error err;
+
+	if (find_places(plan, &err) < 0)
+		return command_failed(&err);
+	*server = server_new(&plan->server);
+	if (!*server)
+		return command_misused(plan->call, "unknown or malformed mount option");
+	return server_mount(*server, plan->point.path, &err) < 0 ? command_failed(&err) : EXIT_DONE;
+}
+
+static int serve(struct plan *plan, struct server *server)
+{
+	struct error err;
+
+	if (server_run(server, &err) >= 0)
+		return EXIT_DONE;
+	plan->server.log(err.text);
+	return EXIT_FAILED;
+}
+
+static int run_in_foreground(struct plan *plan)
+{
+	AUTO(server_free_p) struct server *server = NULL;
+
+	plan->server.log = log_to_terminal;
+
+	int status = start(plan, &server);
+
+	return status ? status : serve(plan, server);
+}
+
+/*
+ * The daemon writes its status to the pipe `verdict`. Until then its standard error is the file
+ * `messages`, so no helper that libfuse leaves running holds a pipe of the caller's open.
+ */
+static int run_as_daemon(struct plan *plan, int verdict, int messages)
+{
+	AUTO(server_free_p) struct server *server = NULL;
+
+	setsid();
+	silence(STDIN_FILENO);
+	silence(STDOUT_FILENO);
+	dup2(messages, STDERR_FILENO);
+	close(messages);
+	openlog("tallyfs", LOG_PID, LOG_DAEMON);
+	plan->server.log = log_to_syslog;
+
+	unsigned char status = (unsigned char)start(plan, &server);
+
+	silence(STDERR_FILENO);
+	if (chdir("/") || write(verdict, &status, 1) != 1)
+		status = EXIT_FAILED;
+	close(verdict);
+	return status ? status : serve(plan, server);
+}
+
+static int await_daemon(const char *dir, int verdict, int messages)
+{
+	char text[4096];
+	unsigned char status;
+	struct statfs st;
+	bool heard = read(verdict, &status, 1) == 1;
+	ssize_t len = pread(messages, text, sizeof(text), 0);
+
+	close(verdict);
+	close(messages);
+	fwrite(text, 1, (size_t)MAX(len, 0), stderr);
+	if (heard && status)
+		return status;
+	/* This returns once the daemon answers requests. */
+	if (heard && !statfs(dir, &st))
+		return EXIT_DONE;
+	complain("%s: the daemon failed while starting; -f shows why", dir);
+	return EXIT_FAILED;
+}
+
+static int run_in_background(struct plan *plan)
+{
+	int verdict[2];
+
+	/* Keeps our own descriptors off the three that the daemon replaces. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			silence(fd);
+
+	int messages = memfd_create("messages", MFD_CLOEXEC);
+	pid_t pid = messages < 0 || pipe2(verdict, O_CLOEXEC) ? -1 : fork();
+
+	if (pid < 0) {
+		complain("cannot start the daemon: %s", strerror(errno));
+		return EXIT_FAILED;
+	}
+	close(verdict[pid ? 1 : 0]);
+	return pid ? await_daemon(plan->call->operands[1], verdict[0], messages)
+		   : run_as_daemon(plan, verdict[1], messages);
+}
+
+static int run_mount(const struct call *call)
+{
+	AUTO(plan_release) struct plan plan = { .call = call, .server.tree = tree_defaults };
+
+	vec_each(given, &call->flags)
+		if (given->flag->letter == 'o' && take_options(&plan, slice_of(given->value)))
+			return EXIT_USAGE;
+	/* Each option was added with a comma before it. */
+	plan.server.fuse = buf_string(&plan.fuse) + (plan.fuse.len > 0);
+	plan.server.store = plan.store;
+	return call_flag(call, "foreground") ? run_in_foreground(&plan) : run_in_background(&plan);
+}
+
+static const struct flag flags[] = {
+	{ "foreground", 'f', NULL, "stay in the foreground, and print why requests fail" },
+	{ "options", 'o', "OPTS", "mount options, joined by commas" },
+	{ 0 },
+};
+
+const struct command mount_command = {
+	.name = "mount",
+	.operands = "STORE DIR",
+	.summary = "Serve a store as a read-only tree of files",
+	.min_operands = 2,
+	.max_operands = 2,
+	.flags = flags,
+	.notes = "Mount options:\n"
+		 "  cache=SIZE              memory for decoded data and views, such as 64M\n"
+		 "  allow_other             let every user read the whole tree\n"
+		 "Other options go to libfuse; see mount.fuse3(8).\n"
+		 "Without -f, the causes of I/O errors go to syslog.\n",
+	.run = run_mount,
+};
