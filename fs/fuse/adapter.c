@@ -51,13 +51,13 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 	return entry;
 }
 
-static int look_up(struct request *r, struct slice name, struct sighting *seen)
+static int look_up(struct request *r, struct sighting *seen)
 {
 	AUTO_DROP struct node *node = NULL;
 	struct content *content = NULL;
 
 	seen->clock = inodes_clock(r->adapter->inodes);
-	TRY(request_resolve(r, name, &node));
+	TRY(request_resolve(r, &node));
 	seen->kind = node_kind(node);
 	if (seen->kind != NODE_DIR)
 		TRY(node_content(node, &content, &r->err));
@@ -70,10 +70,11 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 	REQUEST(r, req, parent);
 	AUTO(sighting_release) struct sighting seen = { 0 };
 
-	if (request_failed(&r, look_up(&r, slice_of(name), &seen)))
+	r.name = slice_of(name);
+	if (request_failed(&r, look_up(&r, &seen)))
 		return;
 
-	struct inode *child = inodes_enter(r.adapter->inodes, r.inode, slice_of(name), &seen);
+	struct inode *child = inodes_enter(r.adapter->inodes, r.inode, r.name, &seen);
 	struct fuse_entry_param entry = entry_of(r.adapter, child, seen.content);
 
 	if (fuse_reply_entry(req, &entry))

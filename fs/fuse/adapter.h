@@ -35,6 +35,7 @@ struct request {
 	fuse_req_t req;
 	struct adapter *adapter;
 	struct inode *inode;
+	struct slice name; /* of the child that a lookup asks about; otherwise empty */
 	struct error err;
 };
 
@@ -49,8 +50,8 @@ bool request_failed(struct request *r, int result);
 
 struct inode *inode_of(struct adapter *adapter, fuse_ino_t id);
 
-/* Resolves the request's inode, or its child if `name` is not empty, in the newest snapshot. */
-int request_resolve(struct request *r, struct slice name, struct node **out);
+/* Resolves the request's path in the newest snapshot. */
+int request_resolve(struct request *r, struct node **out);
 /* The newest content under the inode's path, held for the caller. */
 int request_newest(struct request *r, const struct content **out);
 /* The content that the inode of a file or link stands for now, held for the caller, or -ESTALE. */

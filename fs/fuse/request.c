@@ -25,6 +25,7 @@ void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 	r->req = req;
 	r->adapter = fuse_req_userdata(req);
 	r->inode = inode_of(r->adapter, id);
+	r->name = S("");
 	r->err.text[0] = '\0';
 	cancel_watch(is_cancelled, r);
 }
@@ -32,6 +33,16 @@ void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 void request_end(UNUSED struct request *r)
 {
 	cancel_watch(NULL, NULL);
+}
+
+static void add_path(const struct request *r, struct buf *out)
+{
+	size_t start = out->len;
+
+	inode_path(r->inode, out);
+	if (out->len > start && r->name.len)
+		buf_addc(out, '/');
+	buf_add(out, r->name);
 }
 
 static bool is_refusal(int result)
@@ -47,7 +58,7 @@ bool request_failed(struct request *r, int result)
 		AUTO_BUF text = { 0 };
 
 		buf_addc(&text, '/');
-		inode_path(r->inode, &text);
+		add_path(r, &text);
 		buf_printf(&text, ": %s", r->err.text);
 		r->adapter->log(buf_string(&text));
 	}
@@ -56,14 +67,11 @@ bool request_failed(struct request *r, int result)
 	return true;
 }
 
-int request_resolve(struct request *r, struct slice name, struct node **out)
+int request_resolve(struct request *r, struct node **out)
 {
 	AUTO_BUF path = { 0 };
 
-	inode_path(r->inode, &path);
-	if (path.len && name.len)
-		buf_addc(&path, '/');
-	buf_add(&path, name);
+	add_path(r, &path);
 	return tree_resolve(r->adapter->tree, buf_slice(&path), out, &r->err);
 }
 
@@ -72,7 +80,7 @@ int request_newest(struct request *r, const struct content **out)
 	AUTO_DROP struct node *node = NULL;
 	struct content *content = NULL;
 
-	TRY(request_resolve(r, S(""), &node));
+	TRY(request_resolve(r, &node));
 	if (node_kind(node) != inode_kind(r->inode))
 		return error_set(&r->err, ENOENT, "is now another kind of file");
 	TRY(node_content(node, &content, &r->err));
