@@ -4,8 +4,10 @@ project('tallyfs', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+fuse = dependency('fuse3', version: '>=3.10')
 add_project_arguments(
-  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DFUSE_USE_VERSION=312',
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  '-DFUSE_USE_VERSION=' + (fuse.version().version_compare('>=3.12') ? '312' : '35'),
   '-DTALLYFS_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
     '-Wno-missing-field-initializers', '-mpopcnt', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
@@ -37,7 +39,7 @@ core = declare_dependency(
   dependencies: libraries)
 
 subdir('tools')
-tallyfs = executable('tallyfs', program_sources, dependencies: [core, dependency('fuse3', version: '>=3.10')],
+tallyfs = executable('tallyfs', program_sources, dependencies: [core, fuse],
   install: true)
 
 subdir('tests')
