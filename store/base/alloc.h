@@ -69,3 +69,17 @@ void *vec_grow(void *at, size_t *cap, size_t need, size_t size) __attribute__((r
 #define vec_sort(v, compare) \
 	((v)->len > 1 ? qsort((v)->at, (v)->len, sizeof(__typeof__(*(v)->at)), compare) : (void)0)
 #define vec_release(v) (free((v)->at), (v)->at = NULL, (void)((v)->len = (v)->cap = 0))
+
+/* Binary search: the first `i` below `count` for which `before` is false, or else `count`. */
+#define partition_point(i, count, before) \
+	__extension__({ \
+		size_t low_ = 0; \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t(i) = low_ + (high_ - low_) / 2; \
+			if (before) \
+				low_ = (i) + 1; \
+			else \
+				high_ = (i); \
+		} \
+		low_; \
+	})

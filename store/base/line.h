@@ -9,6 +9,15 @@
 #define TIME_NONE INT64_MIN
 #define MICROS 1000000
 
+/* Widens a span, whose ends start as TIME_NONE, to include a time. */
+static inline void time_span_add(int64_t *first, int64_t *last, int64_t time)
+{
+	if (time != TIME_NONE && (time < *first || *first == TIME_NONE))
+		*first = time;
+	if (time > *last)
+		*last = time;
+}
+
 enum level { LEVEL_UNKNOWN, LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR, LEVEL_FATAL };
 enum { LEVEL_COUNT = LEVEL_FATAL + 1 };
 

@@ -5,9 +5,11 @@ core_sources += files(
   'cancel.c',
   'error.c',
   'escape.c',
+  'heap.c',
   'intern.c',
   'slice.c',
   'sorter.c',
   'spool.c',
   'units.c',
+  'zone.c',
 )

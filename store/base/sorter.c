@@ -1,6 +1,7 @@
 #include "base/sorter.h"
 
 #include "base/cancel.h"
+#include "base/heap.h"
 #include "base/spool.h"
 #include "base/wire.h"
 
@@ -26,7 +27,7 @@ struct sorter {
 	VEC(struct entry) entries;
 	struct spool spool;
 	VEC(struct run) runs;
-	VEC(struct run *) heap;
+	struct heap heap; /* of runs */
 	bool reading;
 	size_t given;
 };
@@ -45,7 +46,7 @@ void sorter_free(struct sorter *s)
 	vec_each(run, &s->runs)
 		buf_release(&run->ahead);
 	vec_release(&s->runs);
-	vec_release(&s->heap);
+	vec_release(&s->heap.items);
 	vec_release(&s->entries);
 	buf_release(&s->pairs);
 	spool_release(&s->spool);
@@ -161,32 +162,17 @@ static int run_next(struct sorter *s, struct run *run, struct error *err)
 	return 1;
 }
 
-static bool run_before(const struct run *a, const struct run *b)
+static bool run_before(const void *a, const void *b)
 {
-	int order = slice_compare(a->key, b->key);
+	int order = slice_compare(((const struct run *)a)->key, ((const struct run *)b)->key);
 
 	return order ? order < 0 : a < b;
-}
-
-static void sift_down(struct sorter *s, size_t at)
-{
-	struct run **heap = s->heap.at;
-
-	for (size_t child; (child = 2 * at + 1) < s->heap.len; at = child) {
-		struct run *parent = heap[at];
-
-		if (child + 1 < s->heap.len && run_before(heap[child + 1], heap[child]))
-			child++;
-		if (!run_before(heap[child], parent))
-			break;
-		heap[at] = heap[child];
-		heap[child] = parent;
-	}
 }
 
 static int start_reading(struct sorter *s, struct error *err)
 {
 	s->reading = true;
+	s->heap.before = run_before;
 	if (!s->runs.len) {
 		sort_entries(s);
 		return 0;
@@ -199,10 +185,8 @@ static int start_reading(struct sorter *s, struct error *err)
 
 		TRY(found);
 		if (found)
-			vec_push(&s->heap, run);
+			heap_push(&s->heap, run);
 	}
-	for (size_t i = s->heap.len; i--;)
-		sift_down(s, i);
 	return 0;
 }
 
@@ -210,19 +194,23 @@ int sorter_next(struct sorter *s, struct slice *key, struct slice *value, struct
 {
 	if (!s->reading) {
 		TRY(start_reading(s, err));
-	} else if (s->heap.len) {
-		int found = run_next(s, s->heap.at[0], err);
+	} else if (heap_top(&s->heap)) {
+		int found = run_next(s, heap_top(&s->heap), err);
 
 		TRY(found);
-		if (!found)
-			s->heap.at[0] = s->heap.at[--s->heap.len];
-		sift_down(s, 0);
+		if (found)
+			heap_top_changed(&s->heap);
+		else
+			heap_pop(&s->heap);
 	}
 	if (s->given % 4096 == 0)
 		TRY(cancel_check(err));
-	if (s->heap.len) {
-		*key = s->heap.at[0]->key;
-		*value = s->heap.at[0]->value;
+
+	const struct run *top = heap_top(&s->heap);
+
+	if (top) {
+		*key = top->key;
+		*value = top->value;
 	} else if (s->given < s->entries.len) {
 		*key = entry_key(s, &s->entries.at[s->given]);
 		*value = entry_value(s, &s->entries.at[s->given]);

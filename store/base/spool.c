@@ -78,3 +78,17 @@ int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, stru
 		memcpy(at, s->tail.at + (offset - s->spilled), n);
 	return 0;
 }
+
+int spool_digest(const struct spool *s, uint64_t *digest, struct error *err)
+{
+	char piece[16 << 10];
+
+	*digest = 0;
+	for (uint64_t at = 0; at < spool_size(s); at += sizeof(piece)) {
+		size_t n = MIN(sizeof(piece), spool_size(s) - at);
+
+		TRY(spool_read(s, at, piece, n, err));
+		*digest = slice_hash((struct slice){ piece, n }, *digest);
+	}
+	return 0;
+}

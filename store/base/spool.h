@@ -24,4 +24,13 @@ static inline uint64_t spool_size(const struct spool *s)
 	return s->spilled + s->tail.len;
 }
 
+/* What to charge a cache for it. */
+static inline size_t spool_cost(const struct spool *s)
+{
+	return s->tail.cap;
+}
+
+/* A hash of all its bytes. */
+int spool_digest(const struct spool *s, uint64_t *digest, struct error *err);
+
 const char *temp_directory(void);

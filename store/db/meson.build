@@ -1,2 +1,18 @@
 core_sources += files(
+  'builder.c',
+  'chunk.c',
+  'column.c',
+  'directory.c',
+  'env.c',
+  'facts.c',
+  'filter.c',
+  'index.c',
+  'pack.c',
+  'scan.c',
+  'segment.c',
+  'snapshot.c',
+  'source.c',
+  'store.c',
+  'table.c',
+  'writer.c',
 )

@@ -101,9 +101,16 @@ static inline int64_t time_from_columns(uint32_t seconds, uint32_t nanos)
 static inline uint32_t fraction_unit(uint32_t digits)
 {
 	static const uint32_t units[16] = { 1000000000, 100000000, 10000000, 1000000, 100000, 10000,
-		                            1000, 100, 10, 1, 1, 1, 1, 1, 1, 1 };
+					    1000,       100,       10,       1,       1,      1,
+					    1,          1,         1,        1 };
 
 	return units[digits & 15];
+}
+
+/* The bit of `fraction_widths` for a line with these flags. */
+static inline uint32_t fraction_width_bit(uint32_t flags)
+{
+	return 1U << (((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT) + (flags & FLAG_ZULU ? 16 : 0));
 }
 
 struct key_bound key_bound_of(struct slice key, char padding);

@@ -1,15 +1,16 @@
 /* The sources of a store, numbered from 0, and the files that each was read from. */
 #pragma once
 
-#include "db/store.h"
+#include "db/scan.h"
 
 struct source {
 	uint32_t id;
 	char *name;
-	char *identity;                       /* see struct input */
-	char *format;                         /* of its latest file */
-	uint32_t files;                       /* how many */
-	uint64_t lines;                       /* the last line number given */
+	char *identity; /* see struct input */
+	char *format;   /* of its latest file */
+	uint32_t files; /* how many */
+	uint64_t lines; /* the last line number given */
+	uint64_t live_lines;
 	uint64_t first_segment, last_segment; /* ids; its lines lie between them */
 	int64_t batch_time;                   /* of its latest change */
 };
@@ -48,3 +49,9 @@ struct source_file {
 
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
 		    struct source_file *out, struct error *err);
+
+/* Calls visit() for each extent of the source, dead lines too, until it returns other than 0. */
+int source_extents(struct scan *scan, const struct source *source,
+		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
+				struct error *err),
+		   void *context, struct error *err);

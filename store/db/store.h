@@ -12,8 +12,8 @@
 struct store;
 
 struct store_options {
-	bool write;   /* creates the store if need be */
-	size_t cache; /* bytes of decoded data to keep */
+	bool write;      /* creates the store if need be */
+	size_t cache;    /* bytes of decoded data to keep */
 	size_t map_step; /* how much address space to map ahead; 0 for the default */
 };
 
@@ -53,8 +53,9 @@ struct snapshot {
 /* The newest snapshot, held for the caller. Costs a microsecond when nothing has changed. */
 int store_snapshot(struct store *store, struct snapshot **out, struct error *err);
 
-/* The position of the first segment whose id is at least this. */
-size_t snapshot_find(const struct snapshot *snapshot, uint64_t segment_id);
+/* The position of the segment that holds the store's line of this number, or of the next one. */
+size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
+bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id, uint32_t line);
 /* The dead ranges of one segment. */
 const struct dead_range *snapshot_dead(const struct snapshot *snapshot, uint64_t segment_id,
 				       size_t *count);

@@ -1,0 +1,5 @@
+/* Time zones. */
+#pragma once
+
+/* The local zone as a value for TZ, which the caller frees. */
+char *zone_local_name(void);

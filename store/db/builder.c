@@ -1,0 +1,324 @@
+#include "db/builder.h"
+
+#include <sys/random.h>
+#include <time.h>
+
+#include "db/column.h"
+#include "db/index.h"
+#include "db/runs.h"
+#include "db/table.h"
+
+enum { LONGEST_HEADER = 512 };
+
+static const enum coding codings[COLUMN_COUNT] = {
+	[COLUMN_LENGTH] = CODING_PLAIN,  [COLUMN_HEADER] = CODING_IDS,
+	[COLUMN_MESSAGE] = CODING_IDS,   [COLUMN_FLAGS] = CODING_PLAIN,
+	[COLUMN_HOST] = CODING_DELTA,    [COLUMN_NANOS] = CODING_DELTA,
+	[COLUMN_SECONDS] = CODING_DELTA,
+};
+
+struct builder {
+	struct chunk_writer out;
+	struct interner headers, messages;
+	struct indexer *indexer;
+	struct buf extents, scratch;
+	uint32_t columns[COLUMN_COUNT][SEGMENT_LINES];
+};
+
+struct builder *builder_new(void)
+{
+	struct builder *b = NEW(struct builder);
+
+	b->indexer = indexer_new();
+	return b;
+}
+
+void builder_free(struct builder *b)
+{
+	chunk_writer_release(&b->out);
+	intern_release(&b->headers);
+	intern_release(&b->messages);
+	indexer_free(b->indexer);
+	buf_release(&b->extents);
+	buf_release(&b->scratch);
+	free(b);
+}
+
+void builder_start(struct builder *b)
+{
+	struct segment *segment = &b->out.segment;
+
+	*segment = (struct segment){ .min_time = TIME_NONE, .max_time = TIME_NONE };
+	if (getrandom(&segment->salt, sizeof(segment->salt), 0) < 0) {
+		struct timespec now;
+
+		clock_gettime(CLOCK_REALTIME, &now);
+		segment->salt =
+			slice_hash((struct slice){ (char *)&now, sizeof(now) }, (uintptr_t)b);
+	}
+	b->out.value.len = b->extents.len = 0;
+	intern_clear(&b->headers);
+	intern_clear(&b->messages);
+	intern(&b->headers, S(""));
+}
+
+/*
+ * A token must lie wholly in the header, a hole or the message. That is simple to be sure of in
+ * printable ASCII, which also leaves control bytes free to mark the holes.
+ */
+static struct slice safe_header(struct slice line, uint32_t head_len)
+{
+	struct slice head = slice_head(line, MIN(head_len, LONGEST_HEADER));
+	unsigned char odd = 0;
+
+	while (head.len && head.len < line.len && is_word(head.ptr[head.len - 1]))
+		head.len--;
+	for (size_t i = 0; i < head.len; i++)
+		odd |= ((unsigned char)(head.ptr[i] - ' ') > '~' - ' ') & (head.ptr[i] != '\t');
+	return slice_head(head, odd ? 0 : head.len);
+}
+
+static bool stands_alone(struct slice head, struct slice part)
+{
+	uintptr_t start = (uintptr_t)part.ptr - (uintptr_t)head.ptr;
+
+	return part.len && start < head.len && part.len <= head.len - start &&
+	       (!start || !is_word(head.ptr[start - 1])) &&
+	       (start + part.len == head.len || !is_word(head.ptr[start + part.len]));
+}
+
+/* Some logs name the host twice. */
+static struct slice host_again(struct slice head, struct slice host)
+{
+	const char *end = slice_end(head);
+
+	for (const char *at = slice_end(host); (size_t)(end - at) >= host.len; at++) {
+		at = memchr(at, *host.ptr, (size_t)(end - at));
+		if (!at)
+			break;
+
+		struct slice again = { at, host.len };
+
+		if (stands_alone(head, again) && slice_eq(again, host))
+			return again;
+	}
+	return S("");
+}
+
+struct holes {
+	struct {
+		struct slice text;
+		char mark;
+	} at[MAX_HOLES];
+	size_t count;
+};
+
+/* Keeps them in order, and refuses one that overlaps another. */
+static bool add_hole(struct holes *holes, struct slice text, char mark)
+{
+	size_t i = holes->count;
+
+	for (size_t j = 0; j < holes->count; j++)
+		if (text.ptr < slice_end(holes->at[j].text) &&
+		    holes->at[j].text.ptr < slice_end(text))
+			return false;
+	for (; i && holes->at[i - 1].text.ptr > text.ptr; i--)
+		holes->at[i] = holes->at[i - 1];
+	holes->at[i].text = text;
+	holes->at[i].mark = mark;
+	holes->count++;
+	return true;
+}
+
+/* Returns the flags that describe the hole, or 0 if there is none. */
+static uint32_t cut_fraction(struct slice head, struct slice digits, struct holes *holes,
+			     uint32_t *nanos)
+{
+	struct slice token = { digits.ptr, digits.len + 1 };
+	uint32_t flags = (uint32_t)digits.len << FLAG_DIGITS_SHIFT;
+	uint64_t value;
+
+	if (!digits.len || digits.len > 9)
+		return 0;
+	if (stands_alone(head, token) && token.ptr[digits.len] == 'Z')
+		flags |= FLAG_ZULU;
+	else if (stands_alone(head, digits))
+		token = digits;
+	else
+		return 0;
+	if (!slice_to_u64(digits, &value) || !add_hole(holes, token, HOLE_FRACTION))
+		return 0;
+	*nanos = (uint32_t)value * fraction_unit((uint32_t)digits.len);
+	return flags;
+}
+
+/* Neighbouring lines often share a string, which then needs no hashing. */
+static void set_string(struct interner *strings, uint32_t *column, uint32_t line, struct slice text)
+{
+	bool same = line && slice_eq(intern_text(strings, column[line - 1]), text);
+
+	column[line] = same ? column[line - 1] : intern(strings, text);
+}
+
+static uint32_t add_header(struct builder *b, uint32_t line, struct slice head,
+			   const struct line_parts *parts)
+{
+	struct holes holes = { 0 };
+	uint32_t flags = 0;
+	const char *done = head.ptr;
+
+	if (stands_alone(head, parts->host)) {
+		struct slice again = host_again(head, parts->host);
+
+		add_hole(&holes, parts->host, HOLE_HOST);
+		if (again.len)
+			add_hole(&holes, again, HOLE_HOST);
+		flags |= FLAG_HOST_IN_TEXT;
+	}
+	flags |= cut_fraction(head, parts->fraction, &holes, &b->columns[COLUMN_NANOS][line]);
+
+	b->scratch.len = 0;
+	for (size_t i = 0; i < holes.count; i++) {
+		buf_add(&b->scratch, slice_between(done, holes.at[i].text.ptr));
+		buf_addc(&b->scratch, holes.at[i].mark);
+		done = slice_end(holes.at[i].text);
+	}
+	buf_add(&b->scratch, slice_between(done, slice_end(head)));
+	set_string(&b->headers, b->columns[COLUMN_HEADER], line, buf_slice(&b->scratch));
+	return flags;
+}
+
+void builder_add(struct builder *b, struct slice line, const struct line_parts *parts)
+{
+	struct slice head = safe_header(line, parts->head_len);
+	uint32_t i = b->out.segment.lines++;
+
+	b->out.segment.bytes += line.len + 1;
+	b->columns[COLUMN_LENGTH][i] = (uint32_t)line.len + 1;
+	b->columns[COLUMN_HEADER][i] = 0;
+	b->columns[COLUMN_FLAGS][i] = head.len ? add_header(b, i, head, parts) : 0;
+	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
+}
+
+static void write_columns(struct builder *b, enum column first, enum column last)
+{
+	const struct segment *segment = &b->out.segment;
+
+	for (enum column c = first; c <= last; c++) {
+		for (uint32_t page = 0; page < segment_pages(segment); page++) {
+			b->scratch.len = 0;
+			column_encode(&b->scratch, &b->columns[c][(size_t)page * PAGE_LINES],
+				      segment_page_lines(segment, page), codings[c]);
+			chunk_add(&b->out, SECTION_COLUMNS + c, buf_slice(&b->scratch), true);
+		}
+		chunk_end_section(&b->out, SECTION_COLUMNS + c);
+	}
+}
+
+int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
+		       struct slice value, struct error *err)
+{
+	AUTO_BUF pair = { 0 };
+
+	buf_room(&pair, key.len + value.len + 16);
+	buf_addc(&pair, (char)table);
+	buf_add(&pair, key);
+	put_uint(&pair, line);
+	buf_add(&pair, value);
+	return sorter_add(facts, slice_head(buf_slice(&pair), key.len + 1),
+			  slice_from(buf_slice(&pair), key.len + 1), err);
+}
+
+static int write_facts(struct builder *b, struct sorter *facts, struct error *err)
+{
+	struct slice key;
+	struct slice value;
+	int found = sorter_next(facts, &key, &value, err);
+
+	while (found > 0) {
+		enum fact_table id = (enum fact_table)key.ptr[0];
+		struct table_writer table = { &b->out, SECTION_FACTS + id };
+
+		b->out.segment.facts[id].min = key_bound_of(slice_from(key, 1), 0);
+		do {
+			b->out.segment.facts[id].max = key_bound_of(slice_from(key, 1), 0);
+			table_add(&table, slice_from(key, 1), value);
+			found = sorter_next(facts, &key, &value, err);
+		} while (found > 0 && key.ptr[0] == (char)id);
+		table_finish(&table);
+	}
+	return found;
+}
+
+int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err)
+{
+	b->out.segment.headers = intern_count(&b->headers);
+	b->out.segment.messages = intern_count(&b->messages);
+	indexer_write(b->indexer, &b->out, &b->headers, &b->messages);
+	write_columns(b, COLUMN_LENGTH, COLUMN_MESSAGE);
+	return write_facts(b, facts, err);
+}
+
+void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning)
+{
+	uint32_t *flags = &b->columns[COLUMN_FLAGS][line];
+
+	*flags |= meaning->level | (meaning->borrowed_time ? FLAG_BORROWED_TIME : 0);
+	if (!(*flags & FLAG_DIGITS))
+		b->columns[COLUMN_NANOS][line] = meaning->nanos;
+	b->columns[COLUMN_SECONDS][line] = meaning->seconds;
+	b->columns[COLUMN_HOST][line] = meaning->host;
+}
+
+void builder_add_extent(struct builder *b, const struct extent *extent)
+{
+	put_uint(&b->extents, extent->count);
+	put_uint(&b->extents, extent->source);
+	put_uint(&b->extents, extent->file);
+	put_uint(&b->extents, extent->number);
+}
+
+static void write_hosts(struct builder *b)
+{
+	const uint32_t *hosts = b->columns[COLUMN_HOST];
+	uint32_t lines = b->out.segment.lines;
+	uint32_t top = 0;
+
+	for (uint32_t i = 0; i < lines; i++)
+		top = MAX(top, hosts[i]);
+
+	AUTO_FREE uint64_t *present = xcalloc(top / 64 + 1, sizeof(*present));
+
+	for (uint32_t i = 0; i < lines; i++)
+		present[hosts[i] / 64] |= (uint64_t)1 << hosts[i] % 64;
+	b->scratch.len = 0;
+	put_bitmap_runs(&b->scratch, present, top / 64 + 1);
+	chunk_add(&b->out, SECTION_HOSTS, buf_slice(&b->scratch), false);
+	chunk_end_section(&b->out, SECTION_HOSTS);
+}
+
+static void add_up(struct builder *b)
+{
+	struct segment *segment = &b->out.segment;
+
+	for (uint32_t i = 0; i < segment->lines; i++) {
+		uint32_t flags = b->columns[COLUMN_FLAGS][i];
+		int64_t time = time_from_columns(b->columns[COLUMN_SECONDS][i],
+						 b->columns[COLUMN_NANOS][i]);
+
+		segment->level_lines[flags & FLAG_LEVEL]++;
+		segment->fraction_widths |= fraction_width_bit(flags);
+		segment->untimed += time == TIME_NONE;
+		time_span_add(&segment->min_time, &segment->max_time, time);
+	}
+}
+
+struct chunk_writer *builder_finish(struct builder *b)
+{
+	write_columns(b, COLUMN_FLAGS, COLUMN_COUNT - 1);
+	write_hosts(b);
+	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->extents), false);
+	chunk_end_section(&b->out, SECTION_EXTENTS);
+	add_up(b);
+	return &b->out;
+}

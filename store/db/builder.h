@@ -1,0 +1,42 @@
+/*
+ * Builds one segment after another, on one thread: start, add the lines, seal the text; then give
+ * the lines their times and hosts, which may depend on earlier segments, and finish.
+ */
+#pragma once
+
+#include "base/sorter.h"
+#include "db/chunk.h"
+
+/* Where a line may be taken apart. These are hints: the line reads back the same with any. */
+struct line_parts {
+	uint32_t head_len;
+	struct slice host, fraction;
+};
+
+struct builder;
+
+struct builder *builder_new(void);
+void builder_free(struct builder *b);
+
+void builder_start(struct builder *b);
+/* The line lacks its LF. At most SEGMENT_LINES of them. */
+void builder_add(struct builder *b, struct slice line, const struct line_parts *parts);
+
+/* Adds a fact about the segment's line to a sorter for builder_seal_text(). */
+int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
+		       struct slice value, struct error *err);
+/* Most of the work: compresses and indexes the text, and writes the facts. */
+int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err);
+
+struct line_meaning {
+	uint32_t seconds, nanos; /* 0 seconds is no time; a line's own fraction overrides `nanos` */
+	uint32_t host;           /* if parts->host was given, the number of exactly that name */
+	enum level level;
+	bool borrowed_time;
+};
+
+void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning);
+/* Adds the next lines' origin; `start` is ignored. */
+void builder_add_extent(struct builder *b, const struct extent *extent);
+/* The segment, without id and batch time, and its value. Valid until the next start. */
+struct chunk_writer *builder_finish(struct builder *b);

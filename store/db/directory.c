@@ -1,0 +1,148 @@
+#include "db/directory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "db/store.h"
+
+/* The marker gets its name last, so a store is either whole or known to be unfinished. */
+#define MARKER "format"
+#define UNFINISHED "format.tallyfs-new"
+#define MARKER_TEXT "tallyfs store "
+
+static int failed(const char *path, struct error *err)
+{
+	return error_set(err, errno, "%s: %s", path, strerror(errno));
+}
+
+int directory_check(const char *path, struct error *err)
+{
+	AUTO_FREE char *marker = xprintf("%s/" MARKER, path);
+	struct stat st;
+	char bytes[64];
+
+	if (stat(path, &st))
+		return error_set(err, errno, "%s: cannot open the store: %s", path,
+				 strerror(errno));
+
+	int fd = open(marker, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0 && errno != ENOENT && errno != ENOTDIR)
+		return failed(path, err);
+
+	ssize_t n = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
+	struct slice text = slice_trim((struct slice){ bytes, n > 0 ? (size_t)n : 0 });
+	uint64_t format;
+
+	if (fd >= 0)
+		close(fd);
+	if (!slice_skip(&text, S(MARKER_TEXT)) || !slice_to_u64(text, &format) || !format)
+		return error_set(
+			err, EINVAL,
+			"%s: not a tallyfs store (a new one needs a new or empty directory)", path);
+	if (format > STORE_FORMAT)
+		return error_set(err, ENOTSUP,
+				 "%s: the store has format %" PRIu64
+				 " and this tallyfs reads up to format %d; use a newer tallyfs",
+				 path, format, STORE_FORMAT);
+	return 0;
+}
+
+int directory_lock(const char *path, bool wait, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return failed(path, err);
+	while (flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB))) {
+		if (errno == EINTR)
+			continue;
+		int failure = error_set(err, errno, "%s: cannot lock the store: %s", path,
+					strerror(errno));
+
+		close(fd);
+		return failure;
+	}
+	return fd;
+}
+
+/* Whether the directory is empty, or holds only the start of a store. */
+static bool is_vacant(const char *path)
+{
+	DIR *dir = opendir(path);
+	bool unfinished = false;
+	bool database = false;
+	bool other = !dir;
+
+	for (struct dirent *e; !other && (e = readdir(dir));) {
+		if (!strcmp(e->d_name, UNFINISHED))
+			unfinished = true;
+		else if (!strcmp(e->d_name, "data.mdb") || !strcmp(e->d_name, "lock.mdb"))
+			database = true;
+		else
+			other = strcmp(e->d_name, ".") != 0 && strcmp(e->d_name, "..") != 0 &&
+				strcmp(e->d_name, "lost+found") != 0;
+	}
+	if (dir)
+		closedir(dir);
+	return !other && (unfinished || !database);
+}
+
+static int create_locked(const char *path, int dir, int (*fill)(const char *, struct error *),
+			 struct error *err)
+{
+	int fd = openat(dir, UNFINISHED, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return failed(path, err);
+
+	int status = 0;
+
+	if (dprintf(fd, MARKER_TEXT "%d\n", STORE_FORMAT) < 0 || fsync(fd))
+		status = failed(path, err);
+	close(fd);
+	TRY(status);
+	unlinkat(dir, "data.mdb", 0);
+	TRY(fill(path, err));
+	if (renameat(dir, UNFINISHED, dir, MARKER) || fsync(dir))
+		return failed(path, err);
+	return 0;
+}
+
+static void make_parents(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+		if (!slash[strspn(slash, "/")])
+			break;
+		*slash = '\0';
+		mkdir(copy, 0777); /* if this fails, so does the store's own mkdir */
+		*slash = '/';
+	}
+}
+
+int directory_create(const char *path, int (*fill)(const char *path, struct error *err),
+		     struct error *err)
+{
+	make_parents(path);
+	if (mkdir(path, 0700) && errno != EEXIST)
+		return error_set(err, errno, "%s: cannot create the store: %s", path,
+				 strerror(errno));
+	if (!is_vacant(path))
+		return 0;
+
+	int dir = directory_lock(path, true, err);
+
+	TRY(dir);
+
+	int status = is_vacant(path) ? create_locked(path, dir, fill, err) : 0;
+
+	close(dir);
+	return status;
+}

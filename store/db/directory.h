@@ -1,0 +1,19 @@
+/* A store's directory: whether it is one, of which format, and who may write to it now. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* Fails, with the reason, unless `path` is a store that this version reads. Writes nothing. */
+int directory_check(const char *path, struct error *err);
+
+/*
+ * If `path` is missing or empty, makes it a store, calling fill() to create the database. Anything
+ * else is left alone.
+ */
+int directory_create(const char *path, int (*fill)(const char *path, struct error *err),
+		     struct error *err);
+
+/* A descriptor that holds the writers' lock until it is closed. Without `wait`, may be -EAGAIN. */
+int directory_lock(const char *path, bool wait, struct error *err);

@@ -1,0 +1,91 @@
+#include "db/filter.h"
+
+#include "base/wire.h"
+
+/* A chunk covers 2^13 keys and holds about 2^7 entries. */
+enum { KEY_BITS = 13, CHUNK_ENTRIES = 128, MAX_CHUNKS = 1 << 18, DIGIT_BITS = 11 };
+
+static uint32_t key_of(uint32_t hash, uint32_t chunks)
+{
+	return (uint32_t)((uint64_t)hash * (chunks << KEY_BITS) >> 32);
+}
+
+/* A stable radix sort. Returns whichever of the two arrays holds the result. */
+static struct filter_entry *sort(struct filter_entry *from, struct filter_entry *to, size_t count,
+				 uint32_t keys)
+{
+	enum { DIGITS = 1 << DIGIT_BITS };
+
+	for (unsigned shift = 0; shift < 32 && (keys - 1) >> shift; shift += DIGIT_BITS) {
+		uint32_t starts[DIGITS + 1] = { 0 };
+		struct filter_entry *sorted = to;
+
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].hash >> shift) % DIGITS + 1]++;
+		for (size_t d = 0; d < DIGITS; d++)
+			starts[d + 1] += starts[d];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(from[i].hash >> shift) % DIGITS]++] = from[i];
+		to = from;
+		from = sorted;
+	}
+	return from;
+}
+
+void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count)
+{
+	uint32_t chunks = (uint32_t)MIN(count / CHUNK_ENTRIES + 1, MAX_CHUNKS);
+	AUTO_FREE struct filter_entry *spare = xrealloc(NULL, count, sizeof(*spare));
+	AUTO_BUF chunk = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		entries[i].hash = key_of(entries[i].hash, chunks);
+
+	const struct filter_entry *sorted = sort(entries, spare, count, chunks << KEY_BITS);
+
+	for (size_t c = 0, i = 0; c < chunks; c++) {
+		struct filter_entry last = { (uint32_t)c << KEY_BITS, 0 };
+
+		for (chunk.len = 0; i < count && sorted[i].hash >> KEY_BITS == c;
+		     last = sorted[i++]) {
+			bool same_key = sorted[i].hash == last.hash;
+
+			if (chunk.len && same_key && sorted[i].block == last.block)
+				continue;
+			put_uint(&chunk, sorted[i].hash - last.hash);
+			put_uint(&chunk, sorted[i].block - (same_key ? last.block : 0));
+		}
+		chunk_add(out, SECTION_FILTER, buf_slice(&chunk), true);
+	}
+	chunk_end_section(out, SECTION_FILTER);
+}
+
+void filter_blocks_release(struct filter_blocks *blocks)
+{
+	vec_release(&blocks->list);
+	buf_release(&blocks->scratch);
+}
+
+int filter_find(struct store *store, const struct segment *segment, uint32_t hash,
+		struct filter_blocks *blocks, struct error *err)
+{
+	uint32_t wanted = key_of(hash, segment->sections[SECTION_FILTER].chunks);
+
+	blocks->list.len = 0;
+	TRY(chunk_read(store, segment, SECTION_FILTER, wanted >> KEY_BITS, &blocks->scratch, err));
+
+	struct wire in = { buf_slice(&blocks->scratch) };
+	uint64_t key = wanted >> KEY_BITS << KEY_BITS;
+
+	for (uint64_t block = 0; in.in.len && key <= wanted;) {
+		uint64_t gap = get_uint(&in);
+
+		key += gap;
+		block = (gap ? 0 : block) + get_uint(&in);
+		if (in.bad || block >= segment->sections[SECTION_BLOCKS].chunks)
+			return segment_damaged(store, segment, err);
+		if (key == wanted)
+			vec_push(&blocks->list, (uint32_t)block);
+	}
+	return 0;
+}

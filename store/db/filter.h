@@ -1,0 +1,29 @@
+/*
+ * Says which text blocks may hold a token, from a few bits of its hash. It is never wrong about a
+ * block that does, and names a needless one for about one token in 64.
+ */
+#pragma once
+
+#include "db/chunk.h"
+
+struct filter_entry {
+	uint32_t hash, block;
+};
+
+static inline uint32_t filter_hash(struct slice folded_token)
+{
+	return (uint32_t)(slice_hash(folded_token, 0) >> 32);
+}
+
+/* The entries are in order of block, and are used up. */
+void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count);
+
+struct filter_blocks {
+	VEC(uint32_t) list;
+	struct buf scratch;
+};
+
+void filter_blocks_release(struct filter_blocks *blocks);
+/* Replaces the list by the candidates, in order. */
+int filter_find(struct store *store, const struct segment *segment, uint32_t hash,
+		struct filter_blocks *blocks, struct error *err);

@@ -1,0 +1,195 @@
+#include "db/index.h"
+
+#include "db/filter.h"
+#include "db/runs.h"
+#include "db/table.h"
+#include "text/token.h"
+
+enum { BLOCK_BYTES = 16 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
+#define NOT_A_WORD UINT32_MAX
+
+/* A short token that was seen lately. Most are, and then cost no hash and no lookup. */
+struct recent {
+	uint64_t text[2];
+	uint32_t word;
+	uint32_t block; /* in which it last went into the filter */
+};
+
+/* Strings that hold a word. */
+struct word_run {
+	uint32_t word;
+	struct range run;
+};
+
+struct word {
+	struct range open; /* its latest run */
+	uint32_t closed;   /* how many came before */
+};
+
+struct indexer {
+	struct tokens tokens;
+	struct interner names;
+	VEC(struct word) words;
+	VEC(struct word_run) closed;
+	VEC(struct filter_entry) filter;
+	struct buf block_starts;
+	uint32_t block, string;
+	struct recent recent[1 << RECENT_BITS];
+};
+
+struct indexer *indexer_new(void)
+{
+	return NEW(struct indexer);
+}
+
+void indexer_free(struct indexer *x)
+{
+	tokens_release(&x->tokens);
+	intern_release(&x->names);
+	vec_release(&x->words);
+	vec_release(&x->closed);
+	vec_release(&x->filter);
+	buf_release(&x->block_starts);
+	free(x);
+}
+
+static void add_to_filter(struct indexer *x, struct slice token)
+{
+	vec_push(&x->filter, (struct filter_entry){ filter_hash(token), x->block });
+}
+
+/* A word goes into the filter once, so that a search can pass over segments that lack it. */
+static uint32_t classify(struct indexer *x, struct slice token)
+{
+	uint32_t word = token_is_word(token) ? intern(&x->names, token) : NOT_A_WORD;
+
+	if (word == x->words.len)
+		vec_push(&x->words, (struct word){ { x->string, x->string } });
+	else if (word != NOT_A_WORD)
+		return word;
+	add_to_filter(x, token);
+	return word;
+}
+
+static inline uint32_t classify_short(struct indexer *x, struct slice token)
+{
+	static const char ones[2 * SHORT_TOKEN] = "\xff\xff\xff\xff\xff\xff\xff\xff"
+						  "\xff\xff\xff\xff\xff\xff\xff\xff";
+	uint64_t text[2];
+	uint64_t mask[2];
+
+	memcpy(text, token.ptr, sizeof(text));
+	memcpy(mask, ones + SHORT_TOKEN - token.len, sizeof(mask));
+	text[0] &= mask[0];
+	text[1] &= mask[1];
+
+	uint64_t mixed = (text[0] + text[1] * 31) * 0x9e3779b97f4a7c15;
+	struct recent *r = &x->recent[mixed >> (64 - RECENT_BITS)];
+
+	if (r->text[0] != text[0] || r->text[1] != text[1]) {
+		*r = (struct recent){ { text[0], text[1] }, classify(x, token), x->block };
+	} else if (r->block != x->block) {
+		r->block = x->block;
+		if (r->word == NOT_A_WORD)
+			add_to_filter(x, token);
+	}
+	return r->word;
+}
+
+static inline void post(struct indexer *x, uint32_t id)
+{
+	struct word *word = &x->words.at[id];
+
+	if (word->open.end < x->string) {
+		vec_push(&x->closed, (struct word_run){ id, word->open });
+		word->closed++;
+		word->open.start = x->string;
+	}
+	word->open.end = x->string + 1;
+}
+
+static void add_block(struct indexer *x, struct chunk_writer *out, struct slice text)
+{
+	size_t i = 0;
+
+	chunk_add(out, SECTION_BLOCKS, text, false);
+	tokenize(&x->tokens, text);
+	put_uint(&x->block_starts, x->tokens.line_ends.len);
+	vec_each(end, &x->tokens.line_ends) {
+		for (; i < *end; i++) {
+			struct slice token = tokens_at(&x->tokens, i);
+			uint32_t word = token.len <= SHORT_TOKEN ? classify_short(x, token)
+								 : classify(x, token);
+
+			if (word != NOT_A_WORD)
+				post(x, word);
+		}
+		x->string++;
+	}
+	x->block++;
+}
+
+static void add_strings(struct indexer *x, struct chunk_writer *out, const struct interner *strings)
+{
+	uint32_t start = 0;
+
+	vec_each(end, &strings->ends) {
+		if (end == vec_last(&strings->ends) || end[1] - start > BLOCK_BYTES) {
+			add_block(x, out, (struct slice){ strings->text.at + start, *end - start });
+			start = *end;
+		}
+	}
+}
+
+static int compare_words(const void *a, const void *b, void *names)
+{
+	return slice_compare(intern_text(names, *(const uint32_t *)a),
+			     intern_text(names, *(const uint32_t *)b));
+}
+
+static void write_words(struct indexer *x, struct chunk_writer *out)
+{
+	struct table_writer table = { out, SECTION_WORDS };
+	AUTO_FREE uint32_t *order = xrealloc(NULL, x->words.len, sizeof(*order));
+	AUTO_FREE uint32_t *ends = xrealloc(NULL, x->words.len, sizeof(*ends));
+	AUTO_FREE struct range *runs = xrealloc(NULL, x->closed.len, sizeof(*runs));
+	AUTO_BUF postings = { 0 };
+
+	/* Groups the closed runs by word. */
+	for (uint32_t id = 0, total = 0; id < x->words.len; total += x->words.at[id++].closed) {
+		order[id] = id;
+		ends[id] = total;
+	}
+	vec_each(closed, &x->closed)
+		runs[ends[closed->word]++] = closed->run;
+
+	qsort_r(order, x->words.len, sizeof(*order), compare_words, &x->names);
+	for (size_t i = 0; i < x->words.len; i++) {
+		const struct word *word = &x->words.at[order[i]];
+		uint32_t last_end = 0;
+
+		postings.len = 0;
+		for (uint32_t r = ends[order[i]] - word->closed; r < ends[order[i]]; r++)
+			put_run(&postings, &last_end, runs[r]);
+		put_run(&postings, &last_end, word->open);
+		table_add(&table, intern_text(&x->names, order[i]), buf_slice(&postings));
+	}
+	table_finish(&table);
+}
+
+void indexer_write(struct indexer *x, struct chunk_writer *out, const struct interner *headers,
+		   const struct interner *messages)
+{
+	intern_clear(&x->names);
+	memset(x->recent, 0, sizeof(x->recent));
+	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;
+	x->block = x->string = 0;
+
+	add_strings(x, out, headers);
+	add_strings(x, out, messages);
+	chunk_end_section(out, SECTION_BLOCKS);
+	chunk_add(out, SECTION_BLOCK_STARTS, buf_slice(&x->block_starts), false);
+	chunk_end_section(out, SECTION_BLOCK_STARTS);
+	write_words(x, out);
+	filter_write(out, x->filter.at, x->filter.len);
+}

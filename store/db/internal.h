@@ -1,0 +1,35 @@
+/* What the files of db/ share and nobody else sees. */
+#pragma once
+
+#include <pthread.h>
+
+#include "db/env.h"
+#include "db/source.h"
+
+struct store {
+	struct env *env;
+	struct cache *cache;
+	char *zone;
+	int64_t created;
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct snapshot *newest;
+	VEC(struct segment *) segments;
+};
+
+/* Keys of SPACE_META. */
+enum { META_ORIGIN, META_STATE };
+
+/* The value of META_STATE. */
+struct state {
+	uint64_t lines, sources, hosts, dead;
+	int64_t latest_batch;
+};
+
+void state_put(struct changes *changes, const struct state *state);
+int state_get(struct txn *txn, struct state *state, struct error *err);
+
+void source_put(struct changes *changes, const struct source *source);
+void source_put_names(struct changes *changes, const struct source *source);
+void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
+		     const struct source_file *file);

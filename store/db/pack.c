@@ -1,0 +1,94 @@
+#include "db/pack.h"
+
+#include <pthread.h>
+#include <zstd.h>
+
+enum { LEVEL = 1, SMALLEST = 48, LARGEST = 1 << 30 };
+
+struct contexts {
+	ZSTD_CCtx *compress;
+	ZSTD_DCtx *decompress;
+	struct buf scratch;
+};
+
+static pthread_key_t contexts_key;
+
+static void contexts_free(void *pointer)
+{
+	struct contexts *c = pointer;
+
+	ZSTD_freeCCtx(c->compress);
+	ZSTD_freeDCtx(c->decompress);
+	buf_release(&c->scratch);
+	free(c);
+}
+
+static void create_key(void)
+{
+	if (pthread_key_create(&contexts_key, contexts_free))
+		out_of_memory();
+}
+
+static struct contexts *thread_contexts(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, create_key);
+
+	struct contexts *c = pthread_getspecific(contexts_key);
+
+	if (!c) {
+		c = NEW(struct contexts);
+		pthread_setspecific(contexts_key, c);
+	}
+	return c;
+}
+
+/* Empty unless it saves a sixteenth, which is about what decompressing is worth. */
+static struct slice compress(struct slice bytes)
+{
+	struct contexts *c = thread_contexts();
+	size_t room = ZSTD_compressBound(bytes.len);
+
+	if (!c->compress && !(c->compress = ZSTD_createCCtx()))
+		out_of_memory();
+
+	char *out = buf_room(&c->scratch, room);
+	size_t n = ZSTD_compressCCtx(c->compress, out, room, bytes.ptr, bytes.len, LEVEL);
+
+	return !ZSTD_isError(n) && n < bytes.len - bytes.len / 16 ? (struct slice){ out, n }
+								  : S("");
+}
+
+void pack(struct buf *out, struct slice bytes)
+{
+	struct slice packed = bytes.len >= SMALLEST ? compress(bytes) : S("");
+
+	put_uint(out, bytes.len << 1 | (packed.len > 0));
+	if (packed.len)
+		put_text(out, packed);
+	else
+		buf_add(out, bytes);
+}
+
+void unpack(struct wire *in, struct buf *out)
+{
+	uint64_t head = get_uint(in);
+	uint64_t size = head >> 1;
+
+	if (!(head & 1)) {
+		buf_add(out, get_bytes(in, size));
+		return;
+	}
+
+	struct contexts *c = thread_contexts();
+	struct slice packed = get_text(in);
+
+	if (!c->decompress && !(c->decompress = ZSTD_createDCtx()))
+		out_of_memory();
+	if (size > LARGEST || ZSTD_decompressDCtx(c->decompress, buf_room(out, size), size,
+						  packed.ptr, packed.len) != size)
+		in->bad = true;
+	else
+		out->len += size;
+}

@@ -1,0 +1,83 @@
+/* Reads the columns and text of one segment at a time. It serves one thread. */
+#pragma once
+
+#include "db/runs.h"
+#include "db/store.h"
+
+/* A shared, decoded block of strings. */
+struct block {
+	struct shared shared;
+	uint32_t index;
+	uint32_t first, count; /* strings: headers come first, then messages */
+	struct buf text;       /* each followed by LF */
+	uint32_t starts[];     /* count + 1 offsets into the text */
+};
+
+enum { HELD_BLOCKS = 64 };
+
+/* Set `snapshot`; the rest starts as zero. */
+struct scan {
+	const struct snapshot *snapshot;
+	const struct segment *segment;
+
+	struct {
+		uint32_t *values;
+		uint32_t page_plus_one;
+	} columns[COLUMN_COUNT];
+	VEC(struct extent) extents;
+	VEC(uint32_t) block_starts;
+	const struct block *held[HELD_BLOCKS];
+	struct buf decoded; /* for each block, whether this scan has decoded it before */
+	uint64_t total_decoded;
+	struct recent_string {
+		uint32_t id_plus_one;
+		struct slice text;
+		const struct block *block; /* held */
+	} header, message;
+	uint32_t holes[MAX_HOLES], hole_count; /* of `header` */
+	struct buf chunk, scratch;
+};
+
+void scan_release(struct scan *scan);
+#define AUTO_SCAN AUTO(scan_release) struct scan
+/* Turns to a segment of the snapshot. What the other calls gave is then no longer valid. */
+void scan_segment(struct scan *scan, const struct segment *segment);
+
+int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err);
+
+/* One page of a column, valid until another page of that column is asked for. */
+static inline int scan_page(struct scan *scan, enum column column, uint32_t page,
+			    const uint32_t **values, struct error *err)
+{
+	if (scan->columns[column].page_plus_one != page + 1)
+		TRY(scan_load_page(scan, column, page, err));
+	*values = scan->columns[column].values;
+	return 0;
+}
+
+static inline int scan_value(struct scan *scan, enum column column, uint32_t line, uint32_t *value,
+			     struct error *err)
+{
+	const uint32_t *values;
+
+	TRY(scan_page(scan, column, line / PAGE_LINES, &values, err));
+	*value = values[line % PAGE_LINES];
+	return 0;
+}
+
+/* Appends a line with its LF. Lines are cheapest in rising order. */
+int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
+
+/* Loads scan->extents. */
+int scan_extents(struct scan *scan, struct error *err);
+/* The extent that holds a line. */
+int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, struct error *err);
+
+/* The hosts of the segment's lines, for get_run(). Valid until the next call on the scan. */
+int scan_hosts(struct scan *scan, struct wire *runs, struct error *err);
+
+/* 1 if one of them is marked in `wanted`, which has a 0 or 1 for each host of the snapshot. */
+int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err);
+
+/* Valid until the next call on the scan. */
+int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);

@@ -1,0 +1,74 @@
+#include "db/segment.h"
+
+#include "base/wire.h"
+
+struct key_bound key_bound_of(struct slice key, char padding)
+{
+	struct key_bound bound;
+
+	memset(bound.bytes, padding, BOUND_BYTES);
+	if (key.len)
+		memcpy(bound.bytes, key.ptr, MIN(key.len, BOUND_BYTES));
+	return bound;
+}
+
+void segment_encode(struct buf *out, const struct segment *segment)
+{
+	put_fixed(out, segment->salt, 8);
+	put_uint(out, segment->lines);
+	put_uint(out, segment->headers);
+	put_uint(out, segment->messages);
+	for (int level = 0; level < LEVEL_COUNT; level++)
+		put_uint(out, segment->level_lines[level]);
+	put_uint(out, segment->untimed);
+	put_uint(out, segment->fraction_widths);
+	put_uint(out, segment->bytes);
+	put_int(out, segment->batch_time);
+	put_int(out, segment->min_time);
+	put_int(out, segment->max_time);
+	for (unsigned id = 0; id < SECTION_COUNT; id++) {
+		if (!segment->sections[id].chunks)
+			continue;
+		put_uint(out, id);
+		put_uint(out, segment->sections[id].offset);
+		put_uint(out, segment->sections[id].chunks);
+		if (id >= SECTION_FACTS)
+			buf_add(out,
+				(struct slice){ (const char *)&segment->facts[id - SECTION_FACTS],
+						sizeof(*segment->facts) });
+	}
+}
+
+bool segment_decode(struct slice in, struct segment *segment)
+{
+	struct wire w = { in };
+
+	segment->salt = get_fixed(&w, 8);
+	segment->lines = (uint32_t)get_uint(&w);
+	segment->headers = (uint32_t)get_uint(&w);
+	segment->messages = (uint32_t)get_uint(&w);
+	for (int level = 0; level < LEVEL_COUNT; level++)
+		segment->level_lines[level] = (uint32_t)get_uint(&w);
+	segment->untimed = (uint32_t)get_uint(&w);
+	segment->fraction_widths = (uint32_t)get_uint(&w);
+	segment->bytes = get_uint(&w);
+	segment->batch_time = get_int(&w);
+	segment->min_time = get_int(&w);
+	segment->max_time = get_int(&w);
+	while (w.in.len) {
+		uint64_t id = get_uint(&w);
+
+		if (id >= SECTION_COUNT)
+			return false;
+		segment->sections[id].offset = (uint32_t)get_uint(&w);
+		segment->sections[id].chunks = (uint32_t)get_uint(&w);
+		if (id >= SECTION_FACTS) {
+			segment->facts[id - SECTION_FACTS].min =
+				key_bound_of(get_bytes(&w, BOUND_BYTES), 0);
+			segment->facts[id - SECTION_FACTS].max =
+				key_bound_of(get_bytes(&w, BOUND_BYTES), 0);
+		}
+	}
+	return !w.bad && segment->lines && segment->lines <= SEGMENT_LINES &&
+	       segment->headers <= segment->lines + 1 && segment->messages <= segment->lines;
+}

@@ -1,0 +1,182 @@
+#include "db/source.h"
+
+#include "base/wire.h"
+#include "db/internal.h"
+
+/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
+enum name_kind { BY_NAME, BY_IDENTITY };
+
+static struct key name_key(enum name_kind kind, struct slice text)
+{
+	return (struct key){ slice_hash(text, (uint64_t)kind * 2),
+			     slice_hash(text, (uint64_t)kind * 2 + 1) };
+}
+
+void source_release(struct source *source)
+{
+	free(source->name);
+	free(source->identity);
+	free(source->format);
+	*source = (struct source){ 0 };
+}
+
+void source_put(struct changes *changes, const struct source *source)
+{
+	AUTO_BUF value = { 0 };
+
+	put_text(&value, slice_of(source->name));
+	put_text(&value, slice_of(source->identity));
+	put_text(&value, slice_of(source->format));
+	put_uint(&value, source->files);
+	put_uint(&value, source->lines);
+	put_uint(&value, source->live_lines);
+	put_uint(&value, source->first_segment);
+	put_uint(&value, source->last_segment);
+	put_int(&value, source->batch_time);
+	changes_put(changes, SPACE_SOURCES, (struct key){ source->id }, buf_slice(&value));
+}
+
+void source_put_names(struct changes *changes, const struct source *source)
+{
+	AUTO_BUF id = { 0 };
+
+	put_uint(&id, source->id);
+	changes_put(changes, SPACE_NAMES, name_key(BY_NAME, slice_of(source->name)),
+		    buf_slice(&id));
+	changes_put(changes, SPACE_NAMES, name_key(BY_IDENTITY, slice_of(source->identity)),
+		    buf_slice(&id));
+}
+
+static int read_source(struct txn *txn, uint32_t id, struct source *out, struct error *err)
+{
+	struct wire in = { 0 };
+
+	TRY(txn_get(txn, SPACE_SOURCES, (struct key){ id }, &in.in, err));
+	source_release(out);
+	out->id = id;
+	out->name = slice_dup(get_text(&in));
+	out->identity = slice_dup(get_text(&in));
+	out->format = slice_dup(get_text(&in));
+	out->files = (uint32_t)get_uint(&in);
+	out->lines = get_uint(&in);
+	out->live_lines = get_uint(&in);
+	out->first_segment = get_uint(&in);
+	out->last_segment = get_uint(&in);
+	out->batch_time = get_int(&in);
+	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
+}
+
+int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err)
+{
+	AUTO_TXN txn = { 0 };
+
+	TRY(txn_begin(snapshot->store->env, &txn, err));
+	return read_source(&txn, id, out, err);
+}
+
+static int find(const struct snapshot *snapshot, enum name_kind kind, struct slice text,
+		struct source *out, struct error *err)
+{
+	AUTO_TXN txn = { 0 };
+	struct wire in = { 0 };
+
+	TRY(txn_begin(snapshot->store->env, &txn, err));
+	TRY(txn_get(&txn, SPACE_NAMES, name_key(kind, text), &in.in, err));
+
+	uint64_t id = get_uint(&in);
+
+	if (in.bad || id >= snapshot->source_count)
+		return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(text));
+	return read_source(&txn, (uint32_t)id, out, err);
+}
+
+int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
+		 struct error *err)
+{
+	return find(snapshot, BY_NAME, name, out, err);
+}
+
+int source_identified(const struct snapshot *snapshot, const char *identity, struct source *out,
+		      struct error *err)
+{
+	return find(snapshot, BY_IDENTITY, slice_of(identity), out, err);
+}
+
+void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
+		     const struct source_file *file)
+{
+	AUTO_BUF value = { 0 };
+
+	put_fixed(&value, file->first_line_hash, 8);
+	put_uint(&value, file->version);
+	put_uint(&value, file->lines);
+	put_uint(&value, file->bytes);
+	put_fixed(&value, file->hash, 8);
+	put_uint(&value, file->tail_bytes);
+	put_uint(&value, file->tail_hash);
+	put_uint(&value, file->tail_line);
+	put_uint(&value, file->tail_number);
+	put_uint(&value, file->untimed);
+	put_uint(&value, file->tail_untimed);
+	put_int(&value, file->min_time);
+	put_int(&value, file->max_time);
+	put_uint(&value, file->carry.seconds);
+	put_uint(&value, file->carry.nanos);
+	put_uint(&value, file->carry.host);
+	put_int(&value, file->carry.year);
+	put_uint(&value, file->carry.level);
+	changes_put(changes, SPACE_FILES, (struct key){ source, index }, buf_slice(&value));
+}
+
+int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
+		    struct source_file *out, struct error *err)
+{
+	AUTO_TXN txn = { 0 };
+	struct wire in = { 0 };
+
+	TRY(txn_begin(snapshot->store->env, &txn, err));
+	TRY(txn_get(&txn, SPACE_FILES, (struct key){ source, index }, &in.in, err));
+	out->first_line_hash = get_fixed(&in, 8);
+	out->version = get_uint(&in);
+	out->lines = get_uint(&in);
+	out->bytes = get_uint(&in);
+	out->hash = get_fixed(&in, 8);
+	out->tail_bytes = get_uint(&in);
+	out->tail_hash = get_uint(&in);
+	out->tail_line = get_uint(&in);
+	out->tail_number = get_uint(&in);
+	out->untimed = get_uint(&in);
+	out->tail_untimed = get_uint(&in);
+	out->min_time = get_int(&in);
+	out->max_time = get_int(&in);
+	out->carry.seconds = (uint32_t)get_uint(&in);
+	out->carry.nanos = (uint32_t)get_uint(&in);
+	out->carry.host = (uint32_t)get_uint(&in);
+	out->carry.year = (int32_t)get_int(&in);
+	out->carry.level = (enum level)(get_uint(&in) % LEVEL_COUNT);
+	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
+}
+
+int source_extents(struct scan *scan, const struct source *source,
+		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
+				struct error *err),
+		   void *context, struct error *err)
+{
+	const struct snapshot *snapshot = scan->snapshot;
+
+	for (size_t i = snapshot_find(snapshot, source->first_segment);
+	     i < snapshot->segments.len && snapshot->segments.at[i]->id <= source->last_segment;
+	     i++) {
+		scan_segment(scan, snapshot->segments.at[i]);
+		TRY(scan_extents(scan, err));
+		vec_each(extent, &scan->extents) {
+			int result = extent->source == source->id
+					     ? visit(scan, extent, context, err)
+					     : 0;
+
+			if (result)
+				return result;
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* Changes a store, a batch at a time. A store has one writer at a time, on one thread at a time. */
+#pragma once
+
+#include "db/chunk.h"
+#include "db/source.h"
+
+enum { HOST_LIMIT = 1 << 21, HOST_NAME_LIMIT = 255 };
+
+struct writer;
+
+/* Waits for any other writer; without `wait`, gives -EAGAIN instead. */
+int writer_open(struct store *store, bool wait, struct writer **out, struct error *err);
+void writer_close(struct writer *w);
+DEFINE_AUTO(struct writer, writer_close);
+
+/* The id that the next segment gets. */
+uint64_t writer_next_line(const struct writer *w);
+/* A host's number, new if need be. The name holds no LF. */
+int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err);
+
+/* Nothing of the following is visible before writer_commit(), and the segment must last until then.
+ */
+void writer_put_segment(struct writer *w, struct chunk_writer *segment);
+/* A new source has the next free id. Sets its batch time if it is new or `changed`. */
+void writer_put_source(struct writer *w, struct source *source, bool changed);
+void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
+		     const struct source_file *file);
+/* Lines of one segment, none of them dead already. */
+void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t count);
+
+/* After a failure the writer is good only for closing. */
+int writer_commit(struct writer *w, struct error *err);
