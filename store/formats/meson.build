@@ -8,4 +8,7 @@ core_sources += files(
   'counters/columns.c',
   'counters/table.c',
   'counters/writer.c',
+  'jobs/mention.c',
+  'logs/slurm.c',
+  'readers.c',
 )

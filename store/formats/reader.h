@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/alloc.h"
 #include "base/line.h"
 
 /* What the user said about the inputs. */

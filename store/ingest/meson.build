@@ -12,4 +12,11 @@ core_sources += files(
   'input/utf16.c',
   'input/visit.c',
   'input/walk.c',
+  'batch.c',
+  'commit.c',
+  'feed.c',
+  'ingest.c',
+  'pipeline.c',
+  'resume.c',
+  'target.c',
 )

@@ -1,0 +1,45 @@
+#include "formats/reader.h"
+
+static int text_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
+{
+	return 1;
+}
+
+static const struct reader text_reader = {
+	.name = "text",
+	.summary = "any text, with no meaning added",
+	.probe = text_probe,
+};
+
+extern const struct reader slurm_reader, table_reader;
+
+const struct reader *const readers[] = {
+	&slurm_reader,
+	&table_reader,
+	&text_reader,
+	NULL,
+};
+
+const struct reader *reader_named(const char *name)
+{
+	for (const struct reader *const *reader = readers; *reader; reader++)
+		if (!strcmp((*reader)->name, name))
+			return *reader;
+	return NULL;
+}
+
+const struct reader *reader_detect(struct slice head, const struct file_info *file)
+{
+	const struct reader *best = &text_reader;
+	int confidence = 0;
+
+	for (const struct reader *const *reader = readers; *reader; reader++) {
+		int score = (*reader)->probe(head, file);
+
+		if (score > confidence) {
+			confidence = score;
+			best = *reader;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,82 @@
+#include "ingest/batch.h"
+
+#include <inttypes.h>
+
+#include "db/builder.h"
+
+struct batch *batch_new(void)
+{
+	struct batch *batch = NEW(struct batch);
+
+	batch->lines = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->lines));
+	batch->infos = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->infos));
+	batch_clear(batch);
+	return batch;
+}
+
+void batch_clear(struct batch *batch)
+{
+	vec_each(piece, &batch->pieces) {
+		shared_drop(piece->feed);
+		buf_release(&piece->warning_text);
+	}
+	if (batch->facts)
+		sorter_free(batch->facts);
+	batch->facts = sorter_new(SORTER_MEMORY);
+	batch->text.len = batch->pieces.len = batch->count = 0;
+	batch->failure.code = 0;
+}
+
+void batch_free(struct batch *batch)
+{
+	batch_clear(batch);
+	sorter_free(batch->facts);
+	buf_release(&batch->text);
+	vec_release(&batch->pieces);
+	free(batch->lines);
+	free(batch->infos);
+	free(batch);
+}
+
+void sink_line(struct sink *sink, size_t index)
+{
+	sink->line = sink->first + (int64_t)index;
+}
+
+void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value)
+{
+	struct batch *batch = sink->batch;
+
+	if (sink->line >= sink->floor && !batch->failure.code)
+		builder_queue_fact(batch->facts, table, (uint32_t)sink->line, key, value,
+				   &batch->failure);
+}
+
+void sink_warn(struct sink *sink, const char *fmt, ...)
+{
+	struct piece *piece = sink->piece;
+	struct buf *text = &piece->warning_text;
+	va_list args;
+
+	if (sink->line < sink->floor || piece->warnings++ >= WARNINGS_SHOWN)
+		return;
+	buf_printf(text, "%s:%" PRIu64 ": ", piece->feed->path,
+		   piece->file_line + (uint64_t)sink->line - piece->start);
+	va_start(args, fmt);
+	buf_vprintf(text, fmt, args);
+	va_end(args);
+	buf_addc(text, '\0');
+}
+
+void report_say(struct ingest_report *report, enum severity severity, const char *fmt, ...)
+{
+	AUTO_BUF text = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	buf_vprintf(&text, fmt, args);
+	va_end(args);
+	report->warnings += severity == SEVERITY_WARNING;
+	report->failures += severity == SEVERITY_FAILURE;
+	report->say(report->context, severity, buf_string(&text));
+}

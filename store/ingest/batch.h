@@ -1,0 +1,87 @@
+/*
+ * What the stages of an ingest hand to each other. Fields under "reading" belong to the thread that
+ * reads the inputs, and those under "committing" to whichever worker has the turn.
+ */
+#pragma once
+
+#include "base/sorter.h"
+#include "db/source.h"
+#include "ingest/ingest.h"
+
+struct known_file {
+	struct source_file record;
+	bool in_flight; /* so only its first_line_hash is up to date */
+};
+
+/* A source that is being added to. Shared. */
+struct target {
+	struct shared shared;
+	/* reading */
+	uint64_t lines;
+	VEC(struct known_file) files;
+	/* committing; the id, name and identity never change */
+	struct source source;
+	struct carry carry;
+};
+
+/* A file that is being added. Shared. */
+struct feed {
+	struct shared shared;
+	struct target *target;
+	uint32_t index; /* among the source's files */
+	char *path, *file_name;
+	struct file_info info;
+	const struct reader *reader;
+	void *state;
+	/* committing */
+	struct source_file record;
+	bool is_new;
+	bool replaces_tail; /* its first line is the whole of the record's tail */
+	uint64_t tail_segment;
+	uint64_t warnings;
+};
+
+/* How far a file has been read; see struct source_file. */
+struct reach {
+	uint64_t lines, bytes, hash, tail_bytes, tail_hash, version;
+};
+
+/* The lines of a batch that come from one feed. There may be none. */
+struct piece {
+	struct feed *feed;
+	uint32_t start, count;
+	uint64_t number;    /* of the first line, in the source */
+	uint64_t file_line; /* and in the file */
+	struct reach reach; /* after the last */
+	bool last;
+	uint64_t warnings;
+	struct buf warning_text; /* the first few, each ended by NUL */
+};
+
+enum { WARNINGS_SHOWN = 10 }; /* for each file */
+
+struct batch {
+	struct buf text; /* it moves only while there are no lines */
+	struct slice *lines;
+	struct line_info *infos;
+	uint32_t count;
+	VEC(struct piece) pieces;
+	struct sorter *facts;
+	struct error failure; /* the first, if its code is not 0 */
+};
+
+struct batch *batch_new(void);
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+struct sink {
+	struct batch *batch;
+	struct piece *piece;
+	int64_t first; /* the batch's line for the start of the window */
+	int64_t line;  /* the current one; what is said of any before `floor` is dropped */
+	int64_t floor;
+};
+
+/* Counts a message and passes it on. */
+void report_say(struct ingest_report *report, enum severity severity, const char *fmt, ...)
+	__attribute__((format(printf, 3, 4)));

@@ -1,0 +1,141 @@
+#include "ingest/commit.h"
+
+#include "base/units.h"
+
+static void build_piece(struct batch *batch, struct piece *piece, struct builder *builder)
+{
+	const struct feed *feed = piece->feed;
+	struct sink sink = { batch, piece };
+
+	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
+		struct line_info *info = &batch->infos[i];
+
+		if (!feed->reader->read)
+			*info = (struct line_info){ 0 };
+		sink.line = i;
+		if (feed->reader->parse)
+			feed->reader->parse(feed->state, batch->lines[i], info, &sink);
+		if (info->host.len > HOST_NAME_LIMIT)
+			info->host.len = 0;
+		builder_add(builder, batch->lines[i],
+			    &(struct line_parts){ info->head_len, info->host, info->fraction });
+	}
+}
+
+int batch_build(struct batch *batch, struct builder *builder, struct error *err)
+{
+	builder_start(builder);
+	vec_each(piece, &batch->pieces)
+		build_piece(batch, piece, builder);
+	if (batch->failure.code) {
+		*err = batch->failure;
+		return error_negative(err->code);
+	}
+	return batch->count ? builder_seal_text(builder, batch->facts, err) : 0;
+}
+
+static int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
+			struct writer *writer, struct error *err)
+{
+	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
+		const struct line_info *info = &batch->infos[i];
+		struct line_meaning meaning = { .level = info->level };
+
+		if (info->host.len)
+			TRY(writer_host(writer, info->host, &meaning.host, err));
+		builder_set(builder, i, &meaning);
+	}
+	return 0;
+}
+
+static void record_lines(const struct piece *piece, struct writer *writer)
+{
+	struct feed *feed = piece->feed;
+	struct source *source = &feed->target->source;
+	uint64_t segment = writer_next_line(writer);
+
+	if (feed->replaces_tail) {
+		writer_kill(writer, feed->tail_segment,
+			    (uint32_t)(feed->record.tail_line - feed->tail_segment), 1);
+		source->live_lines--;
+		feed->replaces_tail = false;
+	}
+	if (!source->lines)
+		source->first_segment = segment;
+	source->last_segment = segment;
+	source->lines = piece->number + piece->count - 1;
+	source->live_lines += piece->count;
+	free(source->format);
+	source->format = xstrdup(feed->reader->name);
+	feed->record.tail_line = segment + piece->start + piece->count - 1;
+	feed->record.tail_number = source->lines;
+}
+
+static void record_reach(const struct piece *piece, struct writer *writer)
+{
+	struct feed *feed = piece->feed;
+	struct source *source = &feed->target->source;
+	struct source_file *record = &feed->record;
+
+	/* Until a line replaces the tail, the record must go on describing it. */
+	if (!feed->replaces_tail) {
+		record->lines = piece->reach.lines;
+		record->bytes = piece->reach.bytes;
+		record->hash = piece->reach.hash;
+		record->tail_bytes = piece->reach.tail_bytes;
+		record->tail_hash = piece->reach.tail_hash;
+		record->version = piece->reach.version;
+	}
+	if (feed->index != UINT32_MAX) {
+		source->files = MAX(source->files, feed->index + 1);
+		writer_put_file(writer, source->id, feed->index, record);
+	}
+	writer_put_source(writer, source, piece->count > 0);
+}
+
+static void tell_warnings(const struct piece *piece, struct ingest_report *report)
+{
+	struct feed *feed = piece->feed;
+	struct slice rest = buf_slice(&piece->warning_text);
+	uint64_t shown = feed->warnings;
+	uint64_t untold = piece->warnings;
+
+	for (struct slice text; shown++ < WARNINGS_SHOWN && slice_next(&rest, '\0', &text);
+	     untold--)
+		report_say(report, SEVERITY_WARNING, "%.*s", FMT(text));
+	report->warnings += untold;
+	feed->warnings += piece->warnings;
+	if (piece->last && feed->warnings > WARNINGS_SHOWN)
+		report_say(report, SEVERITY_NOTICE, "%s: and %s more warning%s", feed->path,
+			   human_count(feed->warnings - WARNINGS_SHOWN).text,
+			   plural(feed->warnings - WARNINGS_SHOWN));
+}
+
+int batch_commit(struct batch *batch, struct builder *builder, struct writer *writer,
+		 struct ingest_report *report, struct error *err)
+{
+	struct chunk_writer *segment = NULL;
+
+	vec_each(piece, &batch->pieces) {
+		if (piece->count) {
+			TRY(settle_lines(batch, piece, builder, writer, err));
+			builder_add_extent(builder,
+					   &(struct extent){ .count = piece->count,
+							     .source = piece->feed->info.source,
+							     .file = piece->feed->index,
+							     .number = piece->number });
+			record_lines(piece, writer);
+		}
+		record_reach(piece, writer);
+	}
+	if (batch->count) {
+		segment = builder_finish(builder);
+		writer_put_segment(writer, segment);
+	}
+	TRY(writer_commit(writer, err));
+	report->lines += batch->count;
+	report->bytes += segment ? segment->segment.bytes : 0;
+	vec_each(piece, &batch->pieces)
+		tell_warnings(piece, report);
+	return 0;
+}

@@ -1,0 +1,256 @@
+/* Reads a file into batches, cutting it at the ends of lines and of its reader's records. */
+#include <inttypes.h>
+
+#include "ingest/session.h"
+
+enum { STEP = 256 << 10 };
+
+/*
+ * The batch's text ends with the window: lines that the reader has not taken yet, and then part of
+ * a line. A reader with state is shown the stored lines again; they are `old` and are dropped.
+ */
+struct pump {
+	struct session *s;
+	struct input *in;
+	struct feed *feed;
+	struct resume *resume;
+	struct error *problem;
+	struct batch *batch;
+	size_t start;    /* of the window in the text */
+	size_t split;    /* the end of its whole lines */
+	size_t searched; /* up to where there is no other LF */
+	uint32_t lines;
+	uint64_t old;    /* how many lines from the window's start on are stored already */
+	uint64_t unread; /* bytes of them */
+	bool ended;
+};
+
+static struct piece *current_piece(struct pump *p)
+{
+	struct batch *batch = p->batch;
+
+	if (!batch->pieces.len || vec_last(&batch->pieces)->feed != p->feed)
+		vec_push(&batch->pieces, (struct piece){ .feed = shared_hold(p->feed),
+							 .start = batch->count,
+							 .number = p->s->target->lines + 1,
+							 .file_line = p->resume->reach.lines + 1,
+							 .reach = p->resume->reach });
+	return vec_last(&batch->pieces);
+}
+
+static bool window_is_full(const struct pump *p)
+{
+	return p->batch->count + p->lines == SEGMENT_LINES;
+}
+
+static void add_line(struct pump *p, size_t end)
+{
+	p->batch->lines[p->batch->count + p->lines++] =
+		(struct slice){ p->batch->text.at + p->split, end - p->split };
+	p->searched = p->split = end + 1;
+}
+
+/* Returns false at a line that is too long. */
+static bool split_lines(struct pump *p)
+{
+	const struct buf *text = &p->batch->text;
+
+	while (!window_is_full(p) && p->searched < text->len) {
+		const char *newline = memchr(text->at + p->searched, '\n', text->len - p->searched);
+
+		p->searched = newline ? (size_t)(newline - text->at) : text->len;
+		if (p->searched - p->split > LINE_LIMIT)
+			return false;
+		if (newline)
+			add_line(p, p->searched);
+	}
+	return true;
+}
+
+static void refuse_long_line(struct pump *p)
+{
+	error_format(p->problem, E2BIG,
+		     "%s:%" PRIu64
+		     ": the line is longer than the limit of 64 MiB; it and the rest of "
+		     "the file are not stored",
+		     p->feed->path, p->resume->reach.lines + p->lines - p->old + 1);
+	p->searched = p->batch->text.len = p->split;
+	p->ended = true;
+}
+
+/* Reads until the batch is full, the file ends, or the old lines do. Leaves room for one LF. */
+static void fill(struct pump *p, size_t limit)
+{
+	struct buf *text = &p->batch->text;
+	bool replaying = p->unread;
+
+	for (;;) {
+		if (!split_lines(p))
+			refuse_long_line(p);
+		if (p->ended || window_is_full(p) || text->len + 1 >= limit ||
+		    (replaying && !p->unread))
+			return;
+
+		size_t wanted = MIN(MIN(limit - 1 - text->len, STEP), replaying ? p->unread : STEP);
+		ssize_t n = input_read(p->in, text->at + text->len, wanted, p->problem);
+
+		p->ended = n <= 0;
+		text->len += n > 0 ? (size_t)n : 0;
+		p->unread -= replaying && n > 0 ? (size_t)n : 0;
+	}
+}
+
+/* Moves the first `count` lines of the window into the batch. */
+static void take(struct pump *p, uint32_t count, bool ends_with_tail)
+{
+	struct batch *batch = p->batch;
+	struct piece *piece = current_piece(p);
+	struct reach *reach = &p->resume->reach;
+	struct slice *lines = batch->lines + batch->count;
+	uint32_t old = (uint32_t)MIN(p->old, count);
+	uint32_t added = count - old;
+	uint32_t whole = added - (added && ends_with_tail);
+
+	p->start = (size_t)(slice_end(lines[count - 1]) + 1 - batch->text.at);
+	if (old) {
+		memmove(lines, lines + old, (p->lines - old) * sizeof(*lines));
+		memmove(batch->infos + batch->count, batch->infos + batch->count + old,
+			added * sizeof(*batch->infos));
+	}
+	if (whole) {
+		struct slice text = slice_between(lines[0].ptr, slice_end(lines[whole - 1]) + 1);
+
+		XXH3_64bits_update(&p->resume->hash, text.ptr, text.len);
+		*reach = (struct reach){ reach->lines + whole, reach->bytes + text.len,
+					 XXH3_64bits_digest(&p->resume->hash) };
+	}
+	if (whole < added) {
+		XXH3_64bits_update(&p->resume->hash, lines[whole].ptr, lines[whole].len);
+		reach->tail_bytes = lines[whole].len;
+		reach->tail_hash = XXH3_64bits_digest(&p->resume->hash);
+	}
+	p->old -= old;
+	p->lines -= count;
+	p->s->target->lines += added;
+	batch->count += added;
+	piece->count += added;
+	piece->reach = *reach;
+}
+
+/* How many lines of the window the reader is done with. `stuck` says that it cannot grow. */
+static uint32_t offer(struct pump *p, bool last, bool stuck)
+{
+	const struct feed *feed = p->feed;
+	struct batch *batch = p->batch;
+
+	if (!feed->reader->read || !p->lines)
+		return p->lines;
+
+	int64_t first = (int64_t)batch->count - (int64_t)p->old;
+	struct sink sink = { batch, current_piece(p), first, first, batch->count };
+	struct window window = { batch->lines + batch->count, batch->infos + batch->count, p->lines,
+				 p->s->target->lines + 1 - p->old, last };
+
+	memset(window.infos, 0, p->lines * sizeof(*window.infos));
+
+	size_t done = feed->reader->read(feed->state, &window, &sink);
+
+	if (!done && stuck) {
+		sink_line(&sink, 0);
+		sink_warn(&sink,
+			  "a record of more than 65,536 lines or 64 MiB is stored only as text");
+	}
+	return last || (!done && stuck) ? p->lines : (uint32_t)done;
+}
+
+/* A last line without LF has a window of its own, as it may be replaced with what it said. */
+static bool finish(struct pump *p)
+{
+	struct buf *text = &p->batch->text;
+	bool has_tail = p->split < text->len;
+	uint32_t done = offer(p, !has_tail, false);
+
+	if (done)
+		take(p, done, false);
+	if (!has_tail)
+		return true;
+	if (window_is_full(p))
+		return false;
+	text->at[text->len++] = '\n';
+	add_line(p, text->len - 1);
+	take(p, offer(p, true, false), true);
+	return true;
+}
+
+/* Starts the window again in a batch with more room, and returns how much text that may hold. */
+static size_t restart(struct pump *p)
+{
+	struct batch *batch = p->batch = pipeline_batch(p->s->pipeline);
+	size_t limit = p->s->batch_bytes;
+
+	p->start = p->split = p->searched = p->lines = 0;
+	while (limit < 2 * batch->text.len)
+		limit *= 2;
+	buf_room(&batch->text, limit - batch->text.len);
+	return limit;
+}
+
+static int pump_all(struct pump *p)
+{
+	struct batch *batch = p->batch;
+	size_t limit = p->s->batch_bytes;
+
+	if (!batch->count) {
+		batch->text.len = 0;
+		buf_room(&batch->text, limit);
+	}
+	p->start = p->split = p->searched = batch->text.len;
+	for (;;) {
+		bool replaying = p->unread;
+
+		fill(p, limit);
+		if (p->problem->code == EBADMSG)
+			return 0;
+		if (p->ended && !window_is_full(p) && finish(p))
+			return 0;
+
+		bool alone = !p->batch->count;
+		uint32_t done =
+			offer(p, false, alone && (window_is_full(p) || p->split > LINE_LIMIT));
+
+		if (done)
+			take(p, done, false);
+		if (replaying && !p->unread)
+			continue;
+		if (p->batch->count)
+			TRY(pipeline_submit(p->s->pipeline, p->start, p->s->err));
+		else
+			buf_consume(&p->batch->text, p->start);
+		limit = restart(p);
+	}
+}
+
+int feed_pump(struct session *s, struct input *in, struct feed *feed, struct resume *resume,
+	      struct error *problem)
+{
+	struct pump p = { s, in, feed, resume, problem, pipeline_batch(s->pipeline) };
+
+	if (!resume->complete) {
+		problem->code = 0; /* a cut that the comparison met comes up again */
+		if (feed->reader->read) {
+			p.old = resume->reach.lines;
+			p.unread = resume->reach.bytes;
+		}
+		if (input_rewind(in, resume->reach.bytes - p.unread, problem) >= 0) {
+			input_last_pass(in);
+			TRY(pump_all(&p));
+		}
+		p.batch->text.len = p.start ? p.start : p.batch->text.len;
+	}
+
+	struct piece *piece = current_piece(&p);
+
+	piece->reach.version = problem->code ? 0 : in->version;
+	piece->last = true;
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* Stores inputs. One thread reads them into batches; workers build segments and commit in order. */
+#pragma once
+
+#include "db/store.h"
+#include "formats/reader.h"
+#include "ingest/input.h"
+
+enum { INGEST_MOST_THREADS = 256 };
+
+struct ingest_options {
+	unsigned threads;   /* 0 for one a core */
+	size_t batch_bytes; /* 0 to fit the threads into the default memory */
+	const char *name;
+	struct read_options read;
+};
+
+enum severity {
+	SEVERITY_NOTICE,  /* as it should be, but worth knowing */
+	SEVERITY_WARNING, /* the text is stored, but some of its meaning was not understood */
+	SEVERITY_FAILURE, /* something was not stored */
+};
+
+/* Set `say`; the rest starts as zero. Any thread may read the counts while the ingest runs. */
+struct ingest_report {
+	void (*say)(void *context, enum severity severity, const char *message); /* on any thread */
+	void *context;
+
+	struct input_progress progress;
+	_Atomic uint64_t lines, bytes; /* committed */
+	_Atomic uint64_t files_added, files_known, files_empty, files_skipped;
+	_Atomic uint64_t warnings, failures;
+};
+
+/* Fails only if the store does. Inputs that fail are reported, and the others are stored. */
+int ingest_run(struct store *store, char *const *paths, size_t count,
+	       const struct ingest_options *options, struct ingest_report *report,
+	       struct error *err);

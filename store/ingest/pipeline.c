@@ -1,0 +1,147 @@
+#include "ingest/pipeline.h"
+
+#include <pthread.h>
+
+#include "ingest/commit.h"
+
+/* Batches are numbered as they are submitted, and batch n lies in ring[n % size]. */
+struct pipeline {
+	struct writer *writer;
+	struct ingest_report *report;
+	VEC(pthread_t) workers;
+	struct builder *own_builder;
+	struct buf kept;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct batch **ring;
+	size_t size;
+	uint64_t submitted, taken, committed;
+	bool closing;
+	struct error failure;
+};
+
+/* Called and returns with the lock held. */
+static void process_next(struct pipeline *p, struct builder *builder)
+{
+	uint64_t turn = p->taken++;
+	struct batch *batch = p->ring[turn % p->size];
+	struct error err;
+
+	pthread_mutex_unlock(&p->lock);
+
+	int status = batch_build(batch, builder, &err);
+
+	pthread_mutex_lock(&p->lock);
+	while (p->committed != turn)
+		pthread_cond_wait(&p->changed, &p->lock);
+
+	bool abandoned = p->failure.code;
+
+	pthread_mutex_unlock(&p->lock);
+	if (status >= 0 && !abandoned)
+		status = batch_commit(batch, builder, p->writer, p->report, &err);
+	batch_clear(batch);
+	pthread_mutex_lock(&p->lock);
+	if (status < 0 && !abandoned)
+		p->failure = err;
+	p->committed++;
+	pthread_cond_broadcast(&p->changed);
+}
+
+static void *work(void *context)
+{
+	struct pipeline *p = context;
+	struct builder *builder = builder_new();
+
+	pthread_mutex_lock(&p->lock);
+	while (!p->closing || p->taken < p->submitted) {
+		if (p->taken < p->submitted)
+			process_next(p, builder);
+		else
+			pthread_cond_wait(&p->changed, &p->lock);
+	}
+	pthread_mutex_unlock(&p->lock);
+	builder_free(builder);
+	return NULL;
+}
+
+struct pipeline *pipeline_new(struct writer *writer, unsigned threads, struct ingest_report *report)
+{
+	struct pipeline *p = NEW(struct pipeline);
+	pthread_t worker;
+
+	p->writer = writer;
+	p->report = report;
+	pthread_mutex_init(&p->lock, NULL);
+	pthread_cond_init(&p->changed, NULL);
+	while (threads > 1 && p->workers.len < threads && !pthread_create(&worker, NULL, work, p))
+		vec_push(&p->workers, worker);
+	p->own_builder = p->workers.len ? NULL : builder_new();
+	p->size = p->workers.len + 1;
+	p->ring = xcalloc(p->size, sizeof(struct batch *));
+	return p;
+}
+
+void pipeline_free(struct pipeline *p)
+{
+	pthread_mutex_lock(&p->lock);
+	p->closing = true;
+	pthread_cond_broadcast(&p->changed);
+	pthread_mutex_unlock(&p->lock);
+	vec_each(worker, &p->workers)
+		pthread_join(*worker, NULL);
+	for (size_t i = 0; i < p->size; i++)
+		if (p->ring[i])
+			batch_free(p->ring[i]);
+	if (p->own_builder)
+		builder_free(p->own_builder);
+	pthread_cond_destroy(&p->changed);
+	pthread_mutex_destroy(&p->lock);
+	vec_release(&p->workers);
+	buf_release(&p->kept);
+	free(p->ring);
+	free(p);
+}
+
+struct batch *pipeline_batch(struct pipeline *p)
+{
+	struct batch **batch = &p->ring[p->submitted % p->size];
+
+	if (!*batch)
+		*batch = batch_new();
+	return *batch;
+}
+
+/* Submits the batch, and waits until at most `allowed` are not committed. */
+static int submit(struct pipeline *p, size_t allowed, struct error *err)
+{
+	pthread_mutex_lock(&p->lock);
+	p->submitted++;
+	pthread_cond_broadcast(&p->changed);
+	if (p->own_builder)
+		process_next(p, p->own_builder);
+	while (p->submitted - p->committed > allowed)
+		pthread_cond_wait(&p->changed, &p->lock);
+
+	int code = p->failure.code;
+
+	if (code)
+		*err = p->failure;
+	pthread_mutex_unlock(&p->lock);
+	return -code;
+}
+
+int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
+{
+	buf_set(&p->kept, slice_from(buf_slice(&pipeline_batch(p)->text), keep_from));
+	TRY(submit(p, p->size - 1, err));
+	buf_add(&pipeline_batch(p)->text, buf_slice(&p->kept));
+	return 0;
+}
+
+int pipeline_drain(struct pipeline *p, struct error *err)
+{
+	pipeline_batch(p);
+	return submit(p, 0, err);
+}
