@@ -10,6 +10,7 @@ struct node {
 	const struct node_type *type;
 	struct node *parent;
 	char *path;
+	size_t cost; /* lookup() adds the size of anything large that it attaches */
 	/* A child starts with its parent's values of these. */
 	struct snapshot *snapshot;
 	struct query *query; /* the lines that it stands for; NULL is all */
@@ -25,6 +26,7 @@ void node_set_data(struct node *node, const void *data);
 struct page {
 	struct spool spool;
 	int64_t batch_time;
+	struct slice cut_name; /* if set, page_list() writes only the value that has this name */
 };
 
 /* Append to this, and call page_drain() after each row if there can be very many. */
@@ -33,6 +35,7 @@ static inline struct buf *page_text(struct page *page)
 	return &page->spool.tail;
 }
 
+void page_release(struct page *page);
 int page_drain(struct page *page, struct error *err);
 
 /* Notes a batch among the page's inputs, for its mtime. */
@@ -52,6 +55,12 @@ struct entry {
 	bool unlisted;
 	const void *row;
 };
+
+/* If one of the entries has the name, makes `child` that one. */
+bool entries_lookup(const struct entry *entries, struct slice name, struct node *child);
+int entries_list(const struct entry *entries, struct page *page, struct error *err);
+/* Gives -ENOENT. */
+int no_such_entry(struct slice name, struct error *err);
 
 struct node_type {
 	enum node_kind kind;
@@ -74,6 +83,8 @@ struct node_type {
 	int (*open)(const struct node *node, struct content **out, struct error *err);
 };
 
+extern const struct node_type root_type;
+
 /* How to read a content. */
 struct content_type {
 	/* Optional state for one cursor. */
@@ -85,6 +96,8 @@ struct content_type {
 	 */
 	int (*fill)(const struct content *content, void *state, uint64_t offset, size_t wanted,
 		    struct buf *out, uint64_t *start, struct error *err);
+	/* About how much memory it holds. */
+	size_t (*cost)(const struct content *content);
 	/* If it grows: whether these earlier bytes are a prefix of it. */
 	bool (*continues)(const struct content *content, struct mark earlier);
 };

@@ -1,4 +1,12 @@
 program_sources += files(
+  'browse.c',
+  'cat.c',
   'command.c',
+  'ingest.c',
+  'ls.c',
   'main.c',
+  'mount.c',
+  'progress.c',
+  'status.c',
+  'unmount.c',
 )

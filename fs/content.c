@@ -1,0 +1,206 @@
+/* Gives a node's bytes: renders pages, keeps them in the cache, and reads them at any offset. */
+#include "base/cancel.h"
+#include "base/escape.h"
+#include "fs/node.h"
+
+enum { SMALLEST_FILL = 64 << 10, SETTLING_SECONDS = 2 };
+
+/* A page that has been written. A listing's entries are a kind, a length and a name. */
+struct written {
+	struct content content;
+	struct page page;
+};
+
+void page_release(struct page *page)
+{
+	spool_release(&page->spool);
+}
+
+int page_drain(struct page *page, struct error *err)
+{
+	uint64_t spilled = page->spool.spilled;
+
+	TRY(spool_drain(&page->spool, err));
+	return spilled == page->spool.spilled ? 0 : cancel_check(err);
+}
+
+int page_list(struct page *page, enum node_kind kind, struct slice value, struct error *err)
+{
+	struct buf *out = page_text(page);
+	size_t start = out->len;
+
+	buf_addc(out, (char)kind);
+	buf_addc(out, 0);
+	escape_name(out, value);
+
+	struct slice name = slice_from(buf_slice(out), start + 2);
+
+	out->at[start + 1] = (char)name.len;
+	if (!page->cut_name.len)
+		return page_drain(page, err);
+	out->len = start;
+	if (slice_eq(name, page->cut_name))
+		buf_set(out, value);
+	return 0;
+}
+
+int entries_list(const struct entry *entries, struct page *page, struct error *err)
+{
+	for (const struct entry *e = entries; e && e->name; e++)
+		if (!e->unlisted)
+			TRY(page_list(page, e->type->kind, slice_of(e->name), err));
+	return 0;
+}
+
+static int written_fill(const struct content *content, UNUSED void *state, uint64_t offset,
+			size_t wanted, struct buf *out, uint64_t *start, struct error *err)
+{
+	size_t n = MIN(wanted, content->mark.size - offset);
+
+	TRY(spool_read(&((const struct written *)content)->page.spool, offset, buf_room(out, n), n,
+		       err));
+	out->len += n;
+	*start = offset;
+	return 0;
+}
+
+static size_t written_cost(const struct content *content)
+{
+	return sizeof(struct written) + spool_cost(&((const struct written *)content)->page.spool);
+}
+
+static void written_free(void *object)
+{
+	page_release(&((struct written *)object)->page);
+	free(object);
+}
+
+static int render(const struct node *node, struct content **out, struct error *err)
+{
+	static const struct content_type type = { .fill = written_fill, .cost = written_cost };
+	AUTO_DROP struct written *w = NEW(struct written);
+
+	shared_init(&w->content.shared, written_free);
+	w->content.type = &type;
+	w->page.batch_time = node->snapshot->created;
+	TRY(entries_list(node->type->entries, &w->page, err));
+	if (node->type->render)
+		TRY(node->type->render(node, &w->page, err));
+	w->content.batch_time = w->page.batch_time;
+	w->content.mark.size = spool_size(&w->page.spool);
+	if (node->type->kind != NODE_DIR)
+		TRY(spool_digest(&w->page.spool, &w->content.mark.digest, err));
+	*out = &TAKE(w)->content;
+	return 0;
+}
+
+int node_content(const struct node *node, struct content **out, struct error *err)
+{
+	struct cache *cache = store_cache(node->snapshot->store);
+	AUTO_FREE char *key = xprintf("p%s", node->path);
+	AUTO_DROP struct content *content = cache_get(cache, slice_of(key));
+
+	if (!content || content->generation != node->snapshot->generation) {
+		shared_drop(TAKE(content));
+		TRY((node->type->open ? node->type->open : render)(node, &content, err));
+		content->generation = node->snapshot->generation;
+		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
+			cache_put(cache, slice_of(key), content, content->type->cost(content));
+	}
+	*out = TAKE(content);
+	return 0;
+}
+
+bool content_continues(const struct content *content, struct mark earlier)
+{
+	if (earlier.size == content->mark.size)
+		return earlier.digest == content->mark.digest;
+	return content->grows && earlier.size < content->mark.size &&
+	       (!earlier.size || content->type->continues(content, earlier));
+}
+
+int64_t content_mtime(const struct content *content, int64_t now)
+{
+	int64_t settled = content->batch_time + SETTLING_SECONDS;
+
+	return now >= settled ? settled : content->batch_time;
+}
+
+struct cursor {
+	const struct content *content;
+	void *state;
+	struct buf window;
+	uint64_t start; /* of the window */
+};
+
+struct cursor *cursor_open(const struct content *content)
+{
+	struct cursor *cursor = NEW(struct cursor);
+
+	cursor->content = shared_hold(content);
+	cursor->state = content->type->open ? content->type->open(content) : NULL;
+	return cursor;
+}
+
+void cursor_close(struct cursor *cursor)
+{
+	if (cursor->state)
+		cursor->content->type->close(cursor->state);
+	shared_drop(cursor->content);
+	buf_release(&cursor->window);
+	free(cursor);
+}
+
+/* Adds bytes at the window's end, which is `offset` unless the window is empty. */
+static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error *err)
+{
+	size_t had = c->window.len;
+	uint64_t start = offset;
+	int status = c->content->type->fill(c->content, c->state, offset,
+					    MAX(wanted, SMALLEST_FILL), &c->window, &start, err);
+
+	if (status >= 0 && start + (c->window.len - had) <= offset)
+		status = error_set(err, EIO, "a view is shorter than its size");
+	if (status < 0) {
+		c->window.len = 0;
+		return status;
+	}
+	if (had && start < offset) {
+		c->window.len -= offset - start;
+		memmove(c->window.at + had, c->window.at + had + (offset - start),
+			c->window.len - had);
+	}
+	c->start = had ? c->start : start;
+	return 0;
+}
+
+int cursor_read(struct cursor *c, uint64_t offset, size_t n, struct slice *out, struct error *err)
+{
+	uint64_t size = c->content->mark.size;
+	uint64_t end = offset + MIN(n, size - offset);
+
+	*out = S("");
+	if (offset >= size || !n)
+		return 0;
+	if (offset < c->start || end > c->start + c->window.len) {
+		buf_consume(&c->window, offset < c->start ? SIZE_MAX : offset - c->start);
+		c->start = offset;
+	}
+	for (uint64_t have; (have = c->start + c->window.len) < end;)
+		TRY(extend(c, have, end - have, err));
+	*out = (struct slice){ c->window.at + (offset - c->start), end - offset };
+	return 0;
+}
+
+int cursor_entry(struct cursor *cursor, uint64_t *offset, struct listed *out, struct error *err)
+{
+	struct slice bytes;
+
+	TRY(cursor_read(cursor, *offset, 2 + NAME_LIMIT, &bytes, err));
+	if (bytes.len < 2)
+		return 0;
+	out->kind = (enum node_kind)bytes.ptr[0];
+	out->name = slice_head(slice_from(bytes, 2), (unsigned char)bytes.ptr[1]);
+	*offset += 2 + out->name.len;
+	return 1;
+}

@@ -1,0 +1,183 @@
+/* Resolves paths to nodes. */
+#include "base/escape.h"
+#include "fs/node.h"
+
+enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };
+
+const struct tree_options tree_defaults = { .cache = STORE_DEFAULT_CACHE };
+
+struct tree {
+	struct store *store;
+	struct cache *directories; /* by path */
+	_Atomic uint64_t generation;
+};
+
+int tree_open(const char *store, const struct tree_options *options, struct tree **out,
+	      struct error *err)
+{
+	AUTO(tree_close_p) struct tree *tree = NEW(struct tree);
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	tree->directories = cache_new(NODE_CACHE);
+	TRY(store_open(store, &(struct store_options){ .cache = options->cache }, &tree->store,
+		       err));
+	TRY(store_snapshot(tree->store, &snapshot, err));
+	*out = TAKE(tree);
+	return 0;
+}
+
+void tree_close(struct tree *tree)
+{
+	cache_free(tree->directories);
+	if (tree->store)
+		store_close(tree->store);
+	free(tree);
+}
+
+int tree_totals(struct tree *tree, struct tree_totals *out, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(store_snapshot(tree->store, &snapshot, err));
+	*out = (struct tree_totals){ .created = snapshot->created,
+				     .disk_bytes = store_disk_bytes(tree->store),
+				     .sources = snapshot->source_count };
+	vec_each(segment, &snapshot->segments)
+		out->text_bytes += (*segment)->bytes;
+	return 0;
+}
+
+static void node_free(void *object)
+{
+	struct node *node = object;
+
+	shared_drop(node->query);
+	shared_drop(node->data);
+	shared_drop(node->parent);
+	shared_drop(node->snapshot);
+	free(node->path);
+	free(node);
+}
+
+static struct node *node_new(struct snapshot *snapshot, struct node *parent, struct slice path)
+{
+	struct node *node = NEW(struct node);
+
+	shared_init(&node->shared, node_free);
+	node->snapshot = shared_hold(snapshot);
+	node->path = slice_dup(path);
+	if (parent) {
+		node->parent = shared_hold(parent);
+		node->query = shared_hold(parent->query);
+		node->data = shared_hold(parent->data);
+		node->row = parent->row;
+	}
+	return node;
+}
+
+void node_set_query(struct node *node, struct query *query)
+{
+	shared_drop(node->query);
+	node->query = query;
+}
+
+void node_set_data(struct node *node, const void *data)
+{
+	shared_drop(node->data);
+	node->data = data;
+}
+
+enum node_kind node_kind(const struct node *node)
+{
+	return node->type->kind;
+}
+
+bool entries_lookup(const struct entry *entries, struct slice name, struct node *child)
+{
+	for (const struct entry *e = entries; e && e->name; e++) {
+		if (slice_eq(slice_of(e->name), name)) {
+			child->type = e->type;
+			child->row = e->row ? e->row : child->row;
+			return true;
+		}
+	}
+	return false;
+}
+
+int no_such_entry(struct slice name, struct error *err)
+{
+	return error_set(err, ENOENT, "there is no \"%.*s\" here; README lists the names",
+			 FMT(name));
+}
+
+/* Finds the value that a listing shows under a cut name, and spells it out. */
+static int restore_name(const struct node *dir, struct slice cut, struct buf *whole,
+			struct error *err)
+{
+	AUTO(page_release) struct page page = { .cut_name = cut };
+
+	TRY(dir->type->render(dir, &page, err));
+	vec_each(c, page_text(&page)) {
+		if (is_word(*c))
+			buf_addc(whole, *c);
+		else
+			buf_printf(whole, "%%%02X", (unsigned char)*c);
+	}
+	return 0;
+}
+
+static int find_child(const struct node *dir, struct slice name, struct node *child,
+		      struct error *err)
+{
+	AUTO_BUF whole = { 0 };
+
+	if (dir->type->kind != NODE_DIR)
+		return error_set(err, ENOTDIR, "%s is not a directory", dir->path);
+	if (name.len && *name.ptr == '.')
+		return error_set(err, ENOENT, "no name starts with a dot; write it as %%2E");
+	if (entries_lookup(dir->type->entries, name, child))
+		return 0;
+	if (!name.len || slice_has(name, '\0') || !dir->type->lookup)
+		return no_such_entry(name, err);
+	if (name_is_cut(name) && dir->type->render)
+		TRY(restore_name(dir, name, &whole, err));
+	return dir->type->lookup(dir, whole.len ? buf_slice(&whole) : name, child, err);
+}
+
+/* Replaces *node by its child whose path is `path`. */
+static int descend(struct tree *tree, struct node **node, struct slice path, struct slice name,
+		   struct error *err)
+{
+	struct snapshot *snapshot = (*node)->snapshot;
+	AUTO_DROP struct node *child = cache_get(tree->directories, path);
+
+	if (!child || child->snapshot != snapshot) {
+		shared_drop(child);
+		child = node_new(snapshot, *node, path);
+		TRY(find_child(*node, name, child, err));
+		if (child->type->kind == NODE_DIR)
+			cache_put(tree->directories, path, child,
+				  NODE_COST + path.len + child->cost);
+	}
+	shared_drop(*node);
+	*node = TAKE(child);
+	return 0;
+}
+
+int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	struct slice name;
+
+	TRY(store_snapshot(tree->store, &snapshot, err));
+	if (atomic_exchange(&tree->generation, snapshot->generation) != snapshot->generation)
+		cache_clear(tree->directories);
+
+	AUTO_DROP struct node *node = node_new(snapshot, NULL, S(""));
+
+	node->type = &root_type;
+	for (struct slice rest = path; slice_next(&rest, '/', &name);)
+		TRY(descend(tree, &node, slice_between(path.ptr, slice_end(name)), name, err));
+	*out = TAKE(node);
+	return 0;
+}

@@ -1,0 +1,30 @@
+#include "fs/views/root.h"
+
+#include "fs/views/metrics/metrics.h"
+#include "fs/views/selection.h"
+
+static const struct entry root_entries[] = {
+	{ "README", "this text", &readme_type },
+	{ "status", "what the store holds, source by source", &status_type },
+	{ "all", "the selection of every line", &selection_type },
+	{ "metrics", "hardware counters and other measurements", &metrics_dir },
+	{ 0 },
+};
+
+static int list_keys(UNUSED const struct node *root, struct page *page, struct error *err)
+{
+	for (const struct key *const *key = keys; *key; key++) {
+		AUTO_FREE char *name = xprintf("by-%s", (*key)->name);
+
+		if ((*key)->listed)
+			TRY(page_list(page, NODE_DIR, slice_of(name), err));
+	}
+	return 0;
+}
+
+const struct node_type root_type = {
+	.kind = NODE_DIR,
+	.entries = root_entries,
+	.lookup = keys_lookup,
+	.render = list_keys,
+};

@@ -1,0 +1,127 @@
+#include "fs/views/selection.h"
+
+enum { MOST_PAIRS = 32 };
+
+const struct key *const keys[] = {
+	&token_key,
+	&source_key,
+	&job_key,
+	NULL,
+};
+
+const struct entry selection_files[] = {
+	{ "lines", "the lines as they were written, in order of arrival", &lines_type },
+	{ "count", "how many there are", &count_type },
+	{ 0 },
+};
+
+const struct node_type selection_type = {
+	.kind = NODE_DIR,
+	.entries = selection_files,
+	.lookup = keys_lookup,
+};
+
+static int value_lookup(const struct node *dir, struct slice name, struct node *child,
+			struct error *err);
+
+static int value_list(const struct node *dir, struct page *page, struct error *err)
+{
+	const struct key *key = dir->row;
+
+	return key->list ? key->list(dir, page, err) : 0;
+}
+
+static const struct node_type by_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
+static const struct node_type not_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
+
+static int parse_alternatives(const struct node *dir, struct slice name, struct query **out,
+			      struct error *err)
+{
+	const struct key *key = dir->row;
+	AUTO_DROP struct query *any = NULL;
+
+	for (bool more = true; more;) {
+		struct query *one;
+		struct slice value;
+
+		more = slice_cut(&name, ',', &value);
+		if (!value.len)
+			return error_set(
+				err, EINVAL,
+				"a comma means OR and needs a value on each side; write a comma "
+				"itself as %%2C");
+		TRY(key->parse(dir, value, &one, err));
+		any = any ? query_or(any, one) : one;
+	}
+	*out = TAKE(any);
+	return 0;
+}
+
+static int value_lookup(const struct node *dir, struct slice name, struct node *child,
+			struct error *err)
+{
+	struct query *query;
+
+	TRY(parse_alternatives(dir, name, &query, err));
+	if (dir->type == &not_type)
+		query = query_not(query);
+	child->type = &selection_type;
+	node_set_query(child, query_and(shared_hold(dir->query), query));
+	return 0;
+}
+
+static int count_pairs(const struct node *node)
+{
+	int pairs = 0;
+
+	for (; node; node = node->parent)
+		pairs += node->type == &by_type || node->type == &not_type;
+	return pairs;
+}
+
+int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err)
+{
+	struct slice bare = name;
+	bool by = slice_skip(&bare, S("by-"));
+
+	if (!by && !slice_skip(&bare, S("not-")))
+		return no_such_entry(name, err);
+	for (const struct key *const *key = keys; *key; key++) {
+		if (!slice_eq(bare, slice_of((*key)->name)))
+			continue;
+		if (count_pairs(dir) >= MOST_PAIRS)
+			return error_set(err, EINVAL,
+					 "a path holds at most %d pairs of key and value",
+					 MOST_PAIRS);
+		child->type = by ? &by_type : &not_type;
+		child->row = *key;
+		return 0;
+	}
+	return no_such_entry(name, err);
+}
+
+int node_selection(const struct node *node, struct selection **out, struct error *err)
+{
+	while (node->parent && node->parent->query == node->query)
+		node = node->parent;
+
+	struct cache *cache = store_cache(node->snapshot->store);
+	AUTO_FREE char *key = xprintf("s%s", node->path);
+	AUTO_DROP struct selection *known = cache_get(cache, slice_of(key));
+
+	if (known && known->snapshot == node->snapshot) {
+		*out = TAKE(known);
+		return 0;
+	}
+	TRY(selection_run(node->query, node->snapshot, known, out, err));
+	cache_put(cache, slice_of(key), *out, selection_cost(*out));
+	return 0;
+}
+
+int page_selection(const struct node *node, struct page *page, struct selection **out,
+		   struct error *err)
+{
+	TRY(node_selection(node, out, err));
+	page_uses(page, (*out)->batch_time);
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* Directories that stand for a set of lines: their files, and the keys that narrow them. */
+#pragma once
+
+#include "fs/node.h"
+#include "query/selection.h"
+
+struct key {
+	const char *name;    /* the X of by-X and not-X */
+	const char *example; /* a value, for README */
+	const char *summary;
+	bool listed; /* in the root */
+
+	/* The lines for one value, which is not empty, has no comma for OR, and is still escaped.
+	 */
+	int (*parse)(const struct node *dir, struct slice value, struct query **out,
+		     struct error *err);
+	/* Optional: lists the values within the directory's selection. */
+	int (*list)(const struct node *dir, struct page *page, struct error *err);
+};
+
+/* Every key, then NULL. */
+extern const struct key *const keys[];
+extern const struct key token_key, source_key, job_key;
+
+extern const struct entry selection_files[];
+extern const struct node_type selection_type, lines_type, count_type;
+
+/* A node_type's lookup() for by-X and not-X. */
+int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err);
+
+/* The lines that a node stands for, held for the caller. Its files share one answer. */
+int node_selection(const struct node *node, struct selection **out, struct error *err);
+/* The same for a view that writes a page from them. */
+int page_selection(const struct node *node, struct page *page, struct selection **out,
+		   struct error *err);

@@ -1,0 +1,54 @@
+/* Some lines of one segment, as a bitmap. */
+#pragma once
+
+#include "db/segment.h"
+
+enum { PAGE_WORDS = PAGE_LINES / 64 };
+
+struct lineset {
+	uint32_t size; /* in words, which make whole pages; the others are not initialised */
+	uint64_t words[SEGMENT_LINES / 64];
+};
+
+void lineset_none(struct lineset *set, const struct segment *segment);
+void lineset_all(struct lineset *set, const struct segment *segment);
+void lineset_copy(struct lineset *set, const struct lineset *from);
+void lineset_add_range(struct lineset *set, uint32_t start, uint32_t end);
+void lineset_add_all(struct lineset *set, const struct lineset *other);
+/* These two return whether any line is left. */
+bool lineset_keep(struct lineset *set, const struct lineset *other);
+bool lineset_remove_all(struct lineset *set, const struct lineset *other);
+uint32_t lineset_count(const struct lineset *set);
+bool lineset_page_any(const struct lineset *set, uint32_t page);
+/* Keeps the lines of a page for which `hits`, PAGE_LINES bytes of 0 or 1, says 1. */
+bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits);
+
+static inline bool lineset_has(const struct lineset *set, uint32_t line)
+{
+	return set->words[line / 64] >> line % 64 & 1;
+}
+
+static inline void lineset_add(struct lineset *set, uint32_t line)
+{
+	set->words[line / 64] |= (uint64_t)1 << line % 64;
+}
+
+static inline void lineset_remove(struct lineset *set, uint32_t line)
+{
+	set->words[line / 64] &= ~((uint64_t)1 << line % 64);
+}
+
+/* The first line at or after `from`, or SEGMENT_LINES. */
+static inline uint32_t lineset_next(const struct lineset *set, uint32_t from)
+{
+	uint64_t mask = UINT64_MAX << from % 64;
+
+	for (uint32_t w = from / 64; w < set->size; w++, mask = UINT64_MAX)
+		if (set->words[w] & mask)
+			return w * 64 + (uint32_t)__builtin_ctzll(set->words[w] & mask);
+	return SEGMENT_LINES;
+}
+
+#define lineset_each(line, set) \
+	for (uint32_t(line) = lineset_next(set, 0); (line) < SEGMENT_LINES; \
+	     (line) = lineset_next(set, (line) + 1))

@@ -1,0 +1,46 @@
+#include "query/query.h"
+
+struct listed_lines {
+	struct query query;
+	VEC(uint64_t) lines;
+};
+
+static int listed_keep(const struct query *query, UNUSED void *state, struct scan *scan,
+		       struct lineset *set, UNUSED struct error *err)
+{
+	const struct listed_lines *q = (const struct listed_lines *)query;
+	const struct segment *segment = scan->segment;
+	size_t first = partition_point(i, q->lines.len, q->lines.at[i] < segment->id);
+	size_t end =
+		partition_point(i, q->lines.len, q->lines.at[i] < segment->id + segment->lines);
+	struct lineset lines;
+
+	if (first == end)
+		return 0;
+	lineset_none(&lines, segment);
+	for (size_t i = first; i < end; i++)
+		lineset_add(&lines, (uint32_t)(q->lines.at[i] - segment->id));
+	return lineset_keep(set, &lines);
+}
+
+static void listed_release(struct query *query)
+{
+	vec_release(&((struct listed_lines *)query)->lines);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+struct query *query_listed_lines(uint64_t *lines, size_t count)
+{
+	static const struct query_type type = { .keep = listed_keep, .release = listed_release };
+	struct listed_lines *q = query_new(&type, COST_EXTENTS, sizeof(*q));
+
+	q->query.unsettled = true;
+	q->lines.at = lines;
+	q->lines.len = q->lines.cap = count;
+	vec_sort(&q->lines, compare_lines);
+	return &q->query;
+}

@@ -1,0 +1,175 @@
+#include "query/query.h"
+
+static void query_free(void *object)
+{
+	struct query *query = object;
+
+	if (query->type->release)
+		query->type->release(query);
+	free(query);
+}
+
+void *query_new(const struct query_type *type, enum query_cost cost, size_t size)
+{
+	struct query *query = xcalloc(1, size);
+
+	shared_init(&query->shared, query_free);
+	query->type = type;
+	query->cost = cost;
+	return query;
+}
+
+void search_release(struct search *search)
+{
+	if (search->state)
+		search->query->type->stop(TAKE(search->state));
+}
+
+int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err)
+{
+	const struct query *query = search->query;
+
+	if (!query)
+		return 1;
+	if (!search->started && query->type->start)
+		TRY(query->type->start(query, scan->snapshot, &search->state, err));
+	search->started = true;
+	return query->type->keep(query, search->state, scan, set, err);
+}
+
+/* AND, OR and NOT. */
+struct group {
+	struct query query;
+	VEC(const struct query *) parts; /* cheapest first */
+};
+
+struct group_state {
+	VEC(struct search) parts;
+	struct lineset rest, trial;
+};
+
+static int group_start(const struct query *query, UNUSED const struct snapshot *snapshot,
+		       void **state, UNUSED struct error *err)
+{
+	struct group_state *s = xmalloc(sizeof(*s));
+
+	memset(&s->parts, 0, sizeof(s->parts));
+	vec_each(part, &((const struct group *)query)->parts)
+		vec_push(&s->parts, (struct search){ *part });
+	*state = s;
+	return 0;
+}
+
+static void group_stop(void *state)
+{
+	struct group_state *s = state;
+
+	vec_each(part, &s->parts)
+		search_release(part);
+	vec_release(&s->parts);
+	free(s);
+}
+
+static void group_release(struct query *query)
+{
+	struct group *group = (struct group *)query;
+
+	vec_each(part, &group->parts)
+		shared_drop(*part);
+	vec_release(&group->parts);
+}
+
+static int and_keep(UNUSED const struct query *query, void *state, struct scan *scan,
+		    struct lineset *set, struct error *err)
+{
+	struct group_state *s = state;
+	int any = 1;
+
+	for (size_t i = 0; i < s->parts.len && any > 0; i++)
+		any = search_keep(&s->parts.at[i], scan, set, err);
+	return any;
+}
+
+/* Keeps the lines that no part matches. */
+static int not_keep(UNUSED const struct query *query, void *state, struct scan *scan,
+		    struct lineset *set, struct error *err)
+{
+	struct group_state *s = state;
+
+	vec_each(part, &s->parts) {
+		lineset_copy(&s->trial, set);
+
+		int any = search_keep(part, scan, &s->trial, err);
+
+		TRY(any);
+		if (any && !lineset_remove_all(set, &s->trial))
+			return 0;
+	}
+	return 1;
+}
+
+static int or_keep(const struct query *query, void *state, struct scan *scan, struct lineset *set,
+		   struct error *err)
+{
+	struct group_state *s = state;
+
+	lineset_copy(&s->rest, set);
+
+	int unmatched = not_keep(query, state, scan, &s->rest, err);
+
+	TRY(unmatched);
+	return !unmatched || lineset_remove_all(set, &s->rest);
+}
+
+static const struct query_type and_type = { group_start, group_stop, and_keep, group_release };
+static const struct query_type or_type = { group_start, group_stop, or_keep, group_release };
+static const struct query_type not_type = { group_start, group_stop, not_keep, group_release };
+
+static void insert_part(struct group *group, const struct query *part)
+{
+	size_t at = group->parts.len;
+
+	vec_push(&group->parts, NULL);
+	for (; at && group->parts.at[at - 1]->cost > part->cost; at--)
+		group->parts.at[at] = group->parts.at[at - 1];
+	group->parts.at[at] = shared_hold(part);
+	group->query.cost = MAX(group->query.cost, part->cost);
+	group->query.unsettled |= part->unsettled;
+}
+
+/* Flattens groups of the same kind, so that the planner orders all their parts together. */
+static void absorb(struct group *group, struct query *query)
+{
+	if (query->type == group->query.type && query->type != &not_type) {
+		vec_each(part, &((struct group *)query)->parts)
+			insert_part(group, *part);
+	} else {
+		insert_part(group, query);
+	}
+	shared_drop(query);
+}
+
+static struct query *combine(const struct query_type *type, struct query *a, struct query *b)
+{
+	struct group *group = query_new(type, COST_EXTENTS, sizeof(*group));
+
+	absorb(group, a);
+	if (b)
+		absorb(group, b);
+	return &group->query;
+}
+
+struct query *query_and(struct query *a, struct query *b)
+{
+	return a && b ? combine(&and_type, a, b) : a ? a : b;
+}
+
+struct query *query_or(struct query *a, struct query *b)
+{
+	return combine(&or_type, a, b);
+}
+
+struct query *query_not(struct query *query)
+{
+	return combine(&not_type, query, NULL);
+}

@@ -1,0 +1,62 @@
+/*
+ * A query is a shared, immutable description of a set of lines. Making one reads nothing;
+ * selection.h runs it. NULL stands for all lines.
+ */
+#pragma once
+
+#include "db/source.h"
+#include "query/lineset.h"
+#include "text/match.h"
+
+/* The planner runs the cheaper parts of an AND first, and later ones see only what is left. */
+enum query_cost { COST_EXTENTS, COST_INDEX, COST_COLUMN, COST_TEXT };
+
+struct query {
+	struct shared shared;
+	const struct query_type *type;
+	enum query_cost cost;
+	bool unsettled; /* a later batch may change its answer for lines that are stored already */
+};
+
+struct query_type {
+	/* Optional state for one run. Whatever start() leaves in *state goes to stop(). */
+	int (*start)(const struct query *query, const struct snapshot *snapshot, void **state,
+		     struct error *err);
+	void (*stop)(void *state);
+	/*
+	 * Narrows `set`, which is not empty, to the lines of the scan's segment that match.
+	 * Segments come in order. Returns 1, or 0 if none is left, and then `set` may hold
+	 * anything.
+	 */
+	int (*keep)(const struct query *query, void *state, struct scan *scan, struct lineset *set,
+		    struct error *err);
+	/* Optional: frees what the query owns. */
+	void (*release)(struct query *query);
+};
+
+/* For query types: a zeroed object of `size` bytes that starts with a struct query. */
+void *query_new(const struct query_type *type, enum query_cost cost, size_t size);
+
+/* These take over the caller's holds. Only query_and() takes NULL. */
+struct query *query_and(struct query *a, struct query *b);
+struct query *query_or(struct query *a, struct query *b);
+struct query *query_not(struct query *query);
+
+/* One run of a query, on one thread. It starts when it first has a segment to look at. */
+struct search {
+	const struct query *query;
+	void *state;
+	bool started;
+};
+
+void search_release(struct search *search);
+/* As keep() above. */
+int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err);
+
+/* Lines with one token, which is folded already. */
+struct query *query_token(struct slice token);
+/* Lines where the text stands, in any case. It is not empty. */
+struct query *query_phrase(struct slice text, enum match_kind kind);
+struct query *query_source(const struct source *source);
+/* Lines by the store's numbers for them, in any order. Takes over the array. */
+struct query *query_listed_lines(uint64_t *lines, size_t count);

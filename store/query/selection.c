@@ -1,0 +1,165 @@
+#include "query/selection.h"
+
+#include "base/cancel.h"
+
+static void selection_free(void *object)
+{
+	struct selection *selection = object;
+
+	shared_drop(selection->snapshot);
+	vec_release(&selection->spans);
+	spool_release(&selection->runs);
+	free(selection);
+}
+
+size_t selection_cost(const struct selection *selection)
+{
+	/* It may be the last holder of its snapshot's list of segments. */
+	return sizeof(*selection) + selection->spans.cap * sizeof(struct span) +
+	       spool_cost(&selection->runs) + selection->snapshot->segments.cap * sizeof(void *);
+}
+
+static void remove_dead(struct selection *selection, const struct segment *segment,
+			struct lineset *set)
+{
+	size_t count;
+	const struct dead_range *dead = snapshot_dead(selection->snapshot, segment->id, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t end = dead[i].start + dead[i].count;
+
+		for (uint32_t line = dead[i].start; (line = lineset_next(set, line)) < end;) {
+			lineset_remove(set, line);
+			selection->batch_time = MAX(selection->batch_time, dead[i].batch_time);
+		}
+	}
+}
+
+static int add_lengths(struct scan *scan, const struct lineset *set, uint64_t *bytes,
+		       struct error *err)
+{
+	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
+		const uint32_t *lengths;
+		uint64_t sum = 0;
+
+		if (!lineset_page_any(set, page))
+			continue;
+		TRY(scan_page(scan, COLUMN_LENGTH, page, &lengths, err));
+		for (uint32_t w = 0; w < PAGE_WORDS; w++, lengths += 64)
+			for (uint64_t bits = set->words[page * PAGE_WORDS + w]; bits;
+			     bits &= bits - 1)
+				sum += lengths[__builtin_ctzll(bits)];
+		*bytes += sum;
+	}
+	return 0;
+}
+
+static int add_span(struct selection *selection, struct scan *scan, const struct lineset *set,
+		    struct error *err)
+{
+	const struct segment *segment = scan->segment;
+	struct span *span = &selection->total;
+	struct buf *runs = &selection->runs.tail;
+	uint32_t lines = lineset_count(set);
+	size_t start = runs->len;
+
+	if (!lines)
+		return 0;
+	if (lines == segment->lines)
+		span->bytes_end += segment->bytes;
+	else
+		TRY(add_lengths(scan, set, &span->bytes_end, err));
+	put_bitmap_runs(runs, set->words, set->size);
+	span->segment = segment;
+	span->lines_end += lines;
+	span->runs_end = spool_size(&selection->runs);
+	span->digest =
+		slice_hash(slice_from(buf_slice(runs), start), span->digest * 31 + segment->id);
+	vec_push(&selection->spans, *span);
+	selection->batch_time = MAX(selection->batch_time, segment->batch_time);
+	return spool_drain(&selection->runs, err);
+}
+
+static int take_over(struct selection *selection, const struct selection *earlier,
+		     struct error *err)
+{
+	for (uint64_t at = 0, end = spool_size(&earlier->runs); at < end;) {
+		size_t n = MIN(end - at, 1 << 20);
+
+		TRY(spool_read(&earlier->runs, at, buf_room(&selection->runs.tail, n), n, err));
+		selection->runs.tail.len += n;
+		at += n;
+		TRY(spool_drain(&selection->runs, err));
+	}
+	vec_each(span, &earlier->spans)
+		vec_push(&selection->spans, *span);
+	selection->total = earlier->total;
+	selection->batch_time = earlier->batch_time;
+	return 0;
+}
+
+int selection_run(const struct query *query, const struct snapshot *snapshot,
+		  const struct selection *earlier, struct selection **out, struct error *err)
+{
+	AUTO_DROP struct selection *selection = NEW(struct selection);
+	AUTO(search_release) struct search search = { query };
+	AUTO_SCAN scan = { snapshot };
+	struct lineset set;
+	size_t done = 0;
+
+	shared_init(&selection->shared, selection_free);
+	selection->snapshot = shared_hold(snapshot);
+	selection->batch_time = snapshot->created;
+	if (earlier && !(query && query->unsettled) &&
+	    earlier->snapshot->generation <= snapshot->generation &&
+	    earlier->snapshot->dead.len == snapshot->dead.len) {
+		TRY(take_over(selection, earlier, err));
+		done = earlier->snapshot->segments.len;
+	}
+	for (size_t i = done; i < snapshot->segments.len; i++) {
+		TRY(cancel_check(err));
+		scan_segment(&scan, snapshot->segments.at[i]);
+		lineset_all(&set, scan.segment);
+
+		int any = search_keep(&search, &scan, &set, err);
+
+		TRY(any);
+		if (!any)
+			continue;
+		remove_dead(selection, scan.segment, &set);
+		TRY(add_span(selection, &scan, &set, err));
+	}
+	*out = TAKE(selection);
+	return 0;
+}
+
+int selection_span(const struct selection *selection, size_t span, struct scan *scan,
+		   struct lineset *set, struct error *err)
+{
+	uint64_t start = selection_before(selection, span).runs_end;
+	size_t size = selection->spans.at[span].runs_end - start;
+	AUTO_FREE char *bytes = xmalloc(size);
+	struct wire runs = { { bytes, size } };
+
+	TRY(cancel_check(err));
+	TRY(spool_read(&selection->runs, start, bytes, size, err));
+	scan_segment(scan, selection->spans.at[span].segment);
+	lineset_none(set, scan->segment);
+	for (struct range run = { 0 }; get_run(&runs, &run, scan->segment->lines);)
+		lineset_add_range(set, run.start, run.end);
+	return 0;
+}
+
+int selection_has(const struct selection *selection, const struct segment *segment, uint32_t line,
+		  struct error *err)
+{
+	const struct span *spans = selection->spans.at;
+	size_t span = partition_point(i, selection->spans.len, spans[i].segment->id < segment->id);
+	AUTO_SCAN scan = { selection->snapshot };
+	struct lineset set;
+
+	if (span == selection->spans.len || spans[span].segment != segment)
+		return 0;
+	TRY(selection_span(selection, span, &scan, &set, err));
+	return lineset_has(&set, line);
+}

@@ -1,0 +1,45 @@
+/* A selection is a query's answer in one snapshot: shared, immutable, and small in memory. */
+#pragma once
+
+#include "base/spool.h"
+#include "query/query.h"
+
+/* The selected lines of one segment. The totals run from the start of the selection. */
+struct span {
+	const struct segment *segment;
+	uint64_t lines_end, bytes_end;
+	uint64_t runs_end; /* in the spool */
+	uint64_t digest;   /* of the lines up to here */
+};
+
+struct selection {
+	struct shared shared;
+	const struct snapshot *snapshot;
+	VEC(struct span) spans; /* none is empty */
+	struct spool runs;
+	struct span total;  /* the last span, or zero */
+	int64_t batch_time; /* of the latest batch that added or took a line */
+};
+
+/*
+ * Held for the caller. `earlier`, if not NULL, is the same query's answer in an older snapshot,
+ * and saves looking at its segments again. Can be cancelled.
+ */
+int selection_run(const struct query *query, const struct snapshot *snapshot,
+		  const struct selection *earlier, struct selection **out, struct error *err);
+
+/* The totals before a span. */
+static inline struct span selection_before(const struct selection *selection, size_t span)
+{
+	return span ? selection->spans.at[span - 1] : (struct span){ 0 };
+}
+
+/* Turns the scan to a span's segment and gives its lines. Can be cancelled. */
+int selection_span(const struct selection *selection, size_t span, struct scan *scan,
+		   struct lineset *set, struct error *err);
+
+/* 1 if the line is selected. For many lines, go through the spans instead. */
+int selection_has(const struct selection *selection, const struct segment *segment, uint32_t line,
+		  struct error *err);
+
+size_t selection_cost(const struct selection *selection);

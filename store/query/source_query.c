@@ -1,0 +1,34 @@
+#include "query/query.h"
+
+struct source_query {
+	struct query query;
+	uint32_t id;
+	uint64_t first_segment, last_segment;
+};
+
+static int source_keep(const struct query *query, UNUSED void *state, struct scan *scan,
+		       struct lineset *set, struct error *err)
+{
+	const struct source_query *q = (const struct source_query *)query;
+	struct lineset lines;
+
+	if (scan->segment->id < q->first_segment || scan->segment->id > q->last_segment)
+		return 0;
+	TRY(scan_extents(scan, err));
+	lineset_none(&lines, scan->segment);
+	vec_each(extent, &scan->extents)
+		if (extent->source == q->id)
+			lineset_add_range(&lines, extent->start, extent->start + extent->count);
+	return lineset_keep(set, &lines);
+}
+
+struct query *query_source(const struct source *source)
+{
+	static const struct query_type type = { .keep = source_keep };
+	struct source_query *q = query_new(&type, COST_EXTENTS, sizeof(*q));
+
+	q->id = source->id;
+	q->first_segment = source->first_segment;
+	q->last_segment = source->last_segment;
+	return &q->query;
+}

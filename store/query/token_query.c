@@ -1,0 +1,223 @@
+/* Finds one token in each place where a line can hold it: a string, its host or its fraction. */
+#include "db/filter.h"
+#include "db/table.h"
+#include "query/query.h"
+#include "text/token.h"
+
+struct token_query {
+	struct query query;
+	struct buf token;
+	uint32_t hash;
+	/* If the token could be a fraction: that line's flags and nanoseconds. */
+	uint32_t fraction_flags, fraction_bit, nanos;
+};
+
+struct token_state {
+	struct matcher *matcher;
+	struct filter_blocks blocks;
+	struct table_cursor words;
+	uint8_t *hosts;     /* 1 for each host that has the token; NULL if none has */
+	struct buf strings; /* likewise for the segment's strings, once one is found */
+	bool in_headers, in_messages;
+};
+
+static void match_hosts(struct token_state *s, const struct interner *names)
+{
+	struct slice rest = buf_slice(&names->text);
+
+	for (const char *at; rest.len && (at = matcher_find(s->matcher, rest));) {
+		size_t offset = (size_t)(at - names->text.at);
+		size_t id = partition_point(i, names->ends.len, names->ends.at[i] <= offset);
+
+		if (!s->hosts)
+			s->hosts = xcalloc(names->ends.len, 1);
+		s->hosts[id] = 1;
+		rest = slice_from(buf_slice(&names->text), names->ends.at[id]);
+	}
+}
+
+static int token_start(const struct query *query, const struct snapshot *snapshot, void **state,
+		       UNUSED struct error *err)
+{
+	struct token_state *s = NEW(struct token_state);
+
+	s->matcher =
+		matcher_new(buf_slice(&((const struct token_query *)query)->token), MATCH_TOKEN);
+	match_hosts(s, &snapshot->hosts->names);
+	*state = s;
+	return 0;
+}
+
+static void token_stop(void *state)
+{
+	struct token_state *s = state;
+
+	matcher_free(s->matcher);
+	filter_blocks_release(&s->blocks);
+	table_cursor_release(&s->words);
+	free(s->hosts);
+	buf_release(&s->strings);
+	free(s);
+}
+
+static void mark_strings(struct token_state *s, const struct segment *segment, struct range run)
+{
+	size_t count = segment->headers + segment->messages;
+
+	if (!s->in_headers && !s->in_messages)
+		memset(buf_room(&s->strings, count), 0, count);
+	memset(s->strings.at + run.start, 1, run.end - run.start);
+	s->in_headers |= run.start < segment->headers;
+	s->in_messages |= run.end > segment->headers;
+}
+
+static int find_word(struct token_state *s, struct slice word, struct scan *scan, struct error *err)
+{
+	const struct segment *segment = scan->segment;
+	struct store *store = scan->snapshot->store;
+	int found = table_seek(&s->words, store, segment, SECTION_WORDS, word, err);
+
+	if (found <= 0 || !slice_eq(buf_slice(&s->words.key), word))
+		return found;
+
+	struct wire postings = { s->words.value };
+
+	for (struct range run = { 0 };
+	     get_run(&postings, &run, segment->headers + segment->messages);)
+		mark_strings(s, segment, run);
+	return postings.bad ? segment_damaged(store, segment, err) : 0;
+}
+
+static int search_block(struct token_state *s, uint32_t index, struct scan *scan, struct error *err)
+{
+	const struct block *block;
+
+	TRY(scan_block(scan, index, &block, err));
+	for (uint32_t i = 0; i < block->count; i++) {
+		struct slice rest = slice_from(buf_slice(&block->text), block->starts[i]);
+		const char *at = matcher_find(s->matcher, rest);
+
+		if (!at)
+			break;
+		while (block->text.at + block->starts[i + 1] <= at)
+			i++;
+		mark_strings(s, scan->segment,
+			     (struct range){ block->first + i, block->first + i + 1 });
+	}
+	return 0;
+}
+
+static int find_strings(const struct token_query *q, struct token_state *s, struct scan *scan,
+			struct error *err)
+{
+	s->in_headers = s->in_messages = false;
+	TRY(filter_find(scan->snapshot->store, scan->segment, q->hash, &s->blocks, err));
+	if (s->blocks.list.len && token_is_word(buf_slice(&q->token)))
+		return find_word(s, buf_slice(&q->token), scan, err);
+	vec_each(block, &s->blocks.list)
+		TRY(search_block(s, *block, scan, err));
+	return 0;
+}
+
+static int mark_by_string(struct scan *scan, enum column column, uint32_t page, const char *strings,
+			  uint8_t *restrict hits, struct error *err)
+{
+	const uint32_t *ids;
+
+	TRY(scan_page(scan, column, page, &ids, err));
+	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
+		hits[i] |= (uint8_t)strings[ids[i]];
+	return 0;
+}
+
+static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts,
+			uint8_t *restrict hits, struct error *err)
+{
+	const uint32_t *ids;
+	const uint32_t *flags;
+
+	TRY(scan_page(scan, COLUMN_HOST, page, &ids, err));
+	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
+	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
+		hits[i] |= hosts[ids[i]] & !!(flags[i] & FLAG_HOST_IN_TEXT);
+	return 0;
+}
+
+static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint32_t page,
+			    uint8_t *restrict hits, struct error *err)
+{
+	const uint32_t *nanos;
+
+	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
+	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++) {
+		uint32_t flags;
+
+		if (nanos[i] != q->nanos)
+			continue;
+		TRY(scan_value(scan, COLUMN_FLAGS, page * PAGE_LINES + i, &flags, err));
+		hits[i] |= (flags & (FLAG_DIGITS | FLAG_ZULU)) == q->fraction_flags;
+	}
+	return 0;
+}
+
+static int token_keep(const struct query *query, void *state, struct scan *scan,
+		      struct lineset *set, struct error *err)
+{
+	const struct token_query *q = (const struct token_query *)query;
+	const struct segment *segment = scan->segment;
+	struct token_state *s = state;
+	bool in_fractions = segment->fraction_widths & q->fraction_bit;
+	int in_hosts = s->hosts ? scan_has_host(scan, s->hosts, err) : 0;
+	bool any = false;
+
+	TRY(in_hosts);
+	TRY(find_strings(q, s, scan, err));
+	if (!s->in_headers && !s->in_messages && !in_hosts && !in_fractions)
+		return 0;
+	for (uint32_t page = 0; page < segment_pages(segment); page++) {
+		if (!lineset_page_any(set, page))
+			continue;
+
+		uint8_t hits[PAGE_LINES] = { 0 };
+
+		if (s->in_headers)
+			TRY(mark_by_string(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
+		if (s->in_messages)
+			TRY(mark_by_string(scan, COLUMN_MESSAGE, page,
+					   s->strings.at + segment->headers, hits, err));
+		if (in_hosts)
+			TRY(mark_by_host(scan, page, s->hosts, hits, err));
+		if (in_fractions)
+			TRY(mark_by_fraction(q, scan, page, hits, err));
+		any |= lineset_keep_page(set, page, hits);
+	}
+	return any;
+}
+
+static void token_release(struct query *query)
+{
+	buf_release(&((struct token_query *)query)->token);
+}
+
+struct query *query_token(struct slice token)
+{
+	static const struct query_type type = { token_start, token_stop, token_keep,
+						token_release };
+	struct token_query *q = query_new(&type, COST_INDEX, sizeof(*q));
+	struct slice digits = token;
+	bool zulu = slice_chop(&digits, S("z"));
+	uint64_t value;
+
+	buf_add(&q->token, token);
+	q->hash = filter_hash(token);
+	if (digits.len <= 9 && slice_to_u64(digits, &value)) {
+		q->fraction_flags =
+			(uint32_t)digits.len << FLAG_DIGITS_SHIFT | (zulu ? FLAG_ZULU : 0);
+		q->fraction_bit = fraction_width_bit(q->fraction_flags);
+		q->nanos = (uint32_t)value * fraction_unit((uint32_t)digits.len);
+	}
+	/* Numbers stand in many places, so let a word narrow the search first. */
+	if (!token_is_word(token))
+		q->query.cost = COST_COLUMN;
+	return &q->query;
+}
