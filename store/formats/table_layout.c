@@ -70,7 +70,7 @@ bool row_is_units(const struct row *row)
 		else
 			others += cell->len > 0;
 	}
-	return units ? units >= others : dashes && !others && !row->cells.at[0].len;
+	return units ? units >= others : dashes > others && !row->cells.at[0].len;
 }
 
 bool line_is_comment(struct slice line, char delimiter)
