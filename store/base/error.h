@@ -17,7 +17,9 @@ void error_format(struct error *err, int code, const char *fmt, ...)
 
 static inline int error_negative(int code)
 {
-	return code > 0 ? -code : -EIO;
+	int negative = -code;
+
+	return negative < 0 ? negative : -EIO;
 }
 
 /* Describes a failure and gives -code, for `return error_set(err, EINVAL, "...")`. */
