@@ -28,7 +28,7 @@ void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, b
 		put_uint(&w->value, bytes.len << 1);
 		buf_add(&w->value, bytes);
 	} else {
-		pack(&w->value, bytes);
+		pack_put(&w->value, bytes);
 	}
 
 	struct slice stored = slice_from(buf_slice(&w->value), start);
@@ -77,7 +77,7 @@ static bool extract(struct slice value, const struct segment *segment, enum sect
 	if (get_fixed(&sum, CHECKSUM_BYTES) != checksum(segment, id, index, chunk.in))
 		return false;
 	out->len = 0;
-	unpack(&chunk, out);
+	pack_get(&chunk, out);
 	return !chunk.bad;
 }
 

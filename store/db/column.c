@@ -85,7 +85,7 @@ static void put_planes(struct buf *out, const uint32_t *codes, size_t count)
 	for (uint32_t p = 0; p < planes; p++) {
 		for (size_t i = 0; i < count; i++)
 			plane[i] = (char)(codes[i] >> (8 * p));
-		pack(out, (struct slice){ plane, count });
+		pack_put(out, (struct slice){ plane, count });
 	}
 }
 
@@ -129,7 +129,7 @@ static bool get_planes(struct wire *in, uint32_t *restrict codes, size_t count, 
 	memset(codes, 0, count * sizeof(*codes));
 	for (uint32_t p = 0; p < planes; p++) {
 		scratch->len = 0;
-		unpack(in, scratch);
+		pack_get(in, scratch);
 		if (scratch->len != count)
 			return false;
 

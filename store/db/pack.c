@@ -60,7 +60,7 @@ static struct slice compress(struct slice bytes)
 								  : S("");
 }
 
-void pack(struct buf *out, struct slice bytes)
+void pack_put(struct buf *out, struct slice bytes)
 {
 	struct slice packed = bytes.len >= SMALLEST ? compress(bytes) : S("");
 
@@ -71,7 +71,7 @@ void pack(struct buf *out, struct slice bytes)
 		buf_add(out, bytes);
 }
 
-void unpack(struct wire *in, struct buf *out)
+void pack_get(struct wire *in, struct buf *out)
 {
 	uint64_t head = get_uint(in);
 	uint64_t size = head >> 1;

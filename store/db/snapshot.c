@@ -76,7 +76,7 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 
 		TRY(txn_get(txn, SPACE_HOSTS, (struct key){ known }, &in.in, err));
 		names.len = 0;
-		unpack(&in, &names);
+		pack_get(&in, &names);
 		for (struct slice rest = buf_slice(&names); slice_next(&rest, '\n', &name);)
 			intern(&hosts->names, name);
 		if (in.bad || intern_count(&hosts->names) == known)

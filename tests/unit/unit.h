@@ -4,7 +4,8 @@
 #include <check.h>
 #include <stdint.h>
 
-#include "base/slice.h"
+#include "base/buf.h"
+#include "base/error.h"
 
 void unit_add(TCase *tests);
 
@@ -16,3 +17,6 @@ const char *unit_directory(void);
 
 void unit_assert_text(struct slice actual, struct slice expected, const char *file, int line);
 #define assert_text(actual, expected) unit_assert_text(actual, expected, __FILE__, __LINE__)
+
+/* Fails the test with the text of `err` if the call does. */
+#define must(call) ((call) < 0 ? ck_abort_msg("%s", err.text) : (void)0)
