@@ -1,5 +1,6 @@
 /* Resolves paths to nodes. */
 #include "base/escape.h"
+#include "base/zone.h"
 #include "fs/node.h"
 
 enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };
@@ -22,6 +23,7 @@ int tree_open(const char *store, const struct tree_options *options, struct tree
 	TRY(store_open(store, &(struct store_options){ .cache = options->cache }, &tree->store,
 		       err));
 	TRY(store_snapshot(tree->store, &snapshot, err));
+	zone_use(store_zone(tree->store));
 	*out = TAKE(tree);
 	return 0;
 }

@@ -21,6 +21,15 @@ static inline void time_span_add(int64_t *first, int64_t *last, int64_t time)
 enum level { LEVEL_UNKNOWN, LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR, LEVEL_FATAL };
 enum { LEVEL_COUNT = LEVEL_FATAL + 1 };
 
+static inline const char *level_name(enum level level)
+{
+	static const char *const names[] = {
+		"unknown", "debug", "info", "warning", "error", "fatal"
+	};
+
+	return names[level];
+}
+
 /*
  * A fact is a key and a value that a reader ties to a line. It is committed with that line and
  * goes when the line does. Each table's keys and values belong to the module named here.

@@ -2,6 +2,7 @@ core_sources += files(
   'alloc.c',
   'buf.c',
   'cache.c',
+  'calendar.c',
   'cancel.c',
   'error.c',
   'escape.c',

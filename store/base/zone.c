@@ -1,8 +1,15 @@
 #include "base/zone.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 
-#include "base/buf.h"
+#include "base/line.h"
+
+enum { CACHED_DAYS = 4096, CHANGES_TODAY = INT32_MAX };
+
+/* The day's number with its top bit flipped, and its offset. */
+static _Atomic uint64_t offsets[CACHED_DAYS];
 
 /* A zone file ends with a line that gives its current rules in the form of TZ. */
 static char *rules_of(const char *path)
@@ -12,6 +19,10 @@ static char *rules_of(const char *path)
 
 	if (!file)
 		return NULL;
+	if (fread(tail, 1, 4, file) != 4 || memcmp(tail, "TZif", 4) != 0) {
+		fclose(file);
+		return NULL;
+	}
 	if (fseek(file, -(long)sizeof(tail), SEEK_END))
 		fseek(file, 0, SEEK_SET);
 
@@ -47,4 +58,116 @@ char *zone_local_name(void)
 	char *rules = rules_of(path);
 
 	return rules ? rules : xstrdup("UTC");
+}
+
+/* +2, +02, +0200 or +02:00. */
+static char *parse_offset(struct slice text)
+{
+	char sign = *text.ptr;
+	struct slice digits = text = slice_from(text, 1);
+	uint64_t hours;
+	uint64_t minutes = 0;
+
+	if (!slice_take_u64(&text, &hours))
+		return NULL;
+	if (!text.len && digits.len == 4) {
+		minutes = hours % 100;
+		hours /= 100;
+	} else if (text.len && !(slice_skip(&text, S(":")) && slice_to_u64(text, &minutes))) {
+		return NULL;
+	}
+	if (hours > 23 || minutes > 59)
+		return NULL;
+	/* TZ counts westwards. */
+	return xprintf("<%c%02d%02d>%c%d:%02d", sign, (int)hours, (int)minutes,
+		       sign == '+' ? '-' : '+', (int)hours, (int)minutes);
+}
+
+char *zone_parse(const char *name)
+{
+	const char *directory = getenv("TZDIR");
+	AUTO_FREE char *path =
+		xprintf("%s/%s", directory ? directory : "/usr/share/zoneinfo", name);
+	AUTO_FREE char *rules = rules_of(path);
+
+	if (*name == '+' || *name == '-')
+		return parse_offset(slice_of(name));
+	if (slice_eq_nocase(slice_of(name), S("UTC")) || !strcmp(name, "Z"))
+		return xstrdup("UTC");
+	/* A rule such as CET-1CEST,M3.5.0,M10.5.0/3 passes. UTC+2 does not: TZ has its sign
+	 * reversed. */
+	return rules || (strstr(name, ",M") && strpbrk(name, "0123456789")) ? xstrdup(name) : NULL;
+}
+
+void zone_use(const char *tz)
+{
+	setenv("TZ", tz, true);
+	tzset();
+	for (size_t i = 0; i < CACHED_DAYS; i++)
+		atomic_store_explicit(&offsets[i], 0, memory_order_relaxed);
+}
+
+static int32_t ask_offset(int64_t utc)
+{
+	time_t seconds = utc;
+	struct tm tm;
+
+	return localtime_r(&seconds, &tm) ? (int32_t)tm.tm_gmtoff : 0;
+}
+
+int32_t zone_offset(int64_t utc)
+{
+	int64_t day = floor_div(utc, DAY);
+	uint64_t tag = (uint32_t)day ^ 0x80000000U;
+	_Atomic uint64_t *slot = &offsets[tag % CACHED_DAYS];
+	uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
+
+	if (known >> 32 != tag) {
+		int32_t offset = ask_offset(day * DAY);
+
+		known = tag << 32 |
+			(uint32_t)(offset == ask_offset(day * DAY + DAY - 1) ? offset
+									     : CHANGES_TODAY);
+		atomic_store_explicit(slot, known, memory_order_relaxed);
+	}
+	return (uint32_t)known == CHANGES_TODAY ? ask_offset(utc) : (int32_t)(uint32_t)known;
+}
+
+void zone_moments(int64_t local, int64_t *first, int64_t *second)
+{
+	int32_t before = zone_offset(local - DAY);
+	int32_t after = zone_offset(local + DAY);
+	bool early = before == after || zone_offset(local - before) == before;
+	bool late = before == after || zone_offset(local - after) == after;
+
+	*first = local - (early || !late ? before : after);
+	*second = local - (late ? after : before);
+}
+
+static void put_digits(char *at, int count, int value)
+{
+	for (; count--; value /= 10)
+		at[count] = (char)('0' + value % 10);
+}
+
+void time_print(struct buf *out, int64_t time)
+{
+	int64_t seconds = floor_div(time, MICROS);
+	int minutes = zone_offset(seconds) / MINUTE;
+	struct civil c = civil_from_seconds(seconds + (int64_t)minutes * MINUTE);
+
+	buf_add(out, S("0000-00-00T00:00:00.000000+00:00"));
+
+	char *at = out->at + out->len - TIME_TEXT;
+
+	put_digits(at, 4, abs(c.year));
+	put_digits(at + 5, 2, c.month);
+	put_digits(at + 8, 2, c.day);
+	put_digits(at + 11, 2, c.hour);
+	put_digits(at + 14, 2, c.minute);
+	put_digits(at + 17, 2, c.second);
+	put_digits(at + 20, 6, (int)(time - seconds * MICROS));
+	at[26] = minutes < 0 ? '-' : '+';
+	put_digits(at + 27, 2, abs(minutes) / 60);
+	put_digits(at + 30, 2, abs(minutes) % 60);
 }

@@ -1,5 +1,34 @@
-/* Time zones. */
+/*
+ * The process's time zone: in `ingest` the one that times are read in, elsewhere the store's. The
+ * rules come from the C library; a cache makes them cheap enough to ask for each line.
+ */
 #pragma once
+
+#include "base/buf.h"
+#include "base/calendar.h"
 
 /* The local zone as a value for TZ, which the caller frees. */
 char *zone_local_name(void);
+/* The value for TZ of a zone that the user named (Europe/Berlin, UTC, +02:00), or NULL if unknown.
+ */
+char *zone_parse(const char *name);
+/* Call this before other threads run. */
+void zone_use(const char *tz);
+
+/* Seconds east of UTC. */
+int32_t zone_offset(int64_t utc);
+
+static inline struct civil zone_civil(int64_t utc)
+{
+	return civil_from_seconds(utc + zone_offset(utc));
+}
+
+/*
+ * The moments at which clocks show `local`: two when they were set back, else the same twice. For a
+ * time that they skipped, it is read as if they had not been set forward yet.
+ */
+void zone_moments(int64_t local, int64_t *first, int64_t *second);
+
+/* 2026-12-25T11:44:23.949000+00:00, for microseconds between the years 0 and 9999. */
+enum { TIME_TEXT = 32 };
+void time_print(struct buf *out, int64_t time);

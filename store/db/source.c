@@ -124,7 +124,7 @@ void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 	put_uint(&value, file->carry.nanos);
 	put_uint(&value, file->carry.host);
 	put_int(&value, file->carry.year);
-	put_uint(&value, file->carry.level);
+	put_uint(&value, file->carry.year_second);
 	changes_put(changes, SPACE_FILES, (struct key){ source, index }, buf_slice(&value));
 }
 
@@ -153,7 +153,7 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	out->carry.nanos = (uint32_t)get_uint(&in);
 	out->carry.host = (uint32_t)get_uint(&in);
 	out->carry.year = (int32_t)get_int(&in);
-	out->carry.level = (enum level)(get_uint(&in) % LEVEL_COUNT);
+	out->carry.year_second = (uint32_t)get_uint(&in);
 	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
 }
 

@@ -29,8 +29,8 @@ int source_identified(const struct snapshot *snapshot, const char *identity, str
 struct carry {
 	uint32_t seconds, nanos; /* 0 before the first time */
 	uint32_t host;
-	int32_t year; /* for times that lack one */
-	enum level level;
+	int32_t year;         /* for times that lack one; 0 if there was none */
+	uint32_t year_second; /* the last such time, as seconds into a leap year */
 };
 
 /* How much of one file is stored, and how to know that file again under any name. */

@@ -9,6 +9,8 @@ core_sources += files(
   'counters/table.c',
   'counters/writer.c',
   'jobs/mention.c',
+  'logs/bgl.c',
   'logs/slurm.c',
+  'pattern.c',
   'readers.c',
 )

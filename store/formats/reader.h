@@ -6,10 +6,16 @@
 
 #include "base/alloc.h"
 #include "base/line.h"
+#include "formats/pattern.h"
+#include "formats/stamp.h"
 
 /* What the user said about the inputs. */
 struct read_options {
 	const char *format; /* NULL to tell it from the content */
+	const char *line_regex;
+	const char *host;            /* for lines that name none */
+	const char *const *patterns; /* NULL, or ended by NULL */
+	int year;                    /* of the first line, in a log without years; or 0 */
 };
 
 /* The file that a reader is opened on. It outlives the reader's state. */
@@ -18,11 +24,14 @@ struct file_info {
 	const char *source_name;
 	const char *file_name; /* without directories, rotation and compression */
 	const struct read_options *options;
+	struct name_parts name; /* what a pattern makes of the file's name */
 };
 
 /* A reader's findings about one line. It starts as zero. */
 struct line_info {
+	struct stamp stamp;
 	enum level level;
+	bool host_is_subject; /* the line is about that host, and later lines do not inherit it */
 	/*
 	 * The length of the line's header: its time, host and the like. The store keeps header and
 	 * message apart, so that each is stored once. Any value is safe.

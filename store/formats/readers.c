@@ -11,14 +11,19 @@ static const struct reader text_reader = {
 	.probe = text_probe,
 };
 
-extern const struct reader slurm_reader, table_reader;
+extern const struct reader bgl_reader;
+extern const struct reader slurm_reader;
+extern const struct reader table_reader;
 
+/* clang-format off */
 const struct reader *const readers[] = {
+	&bgl_reader,
 	&slurm_reader,
 	&table_reader,
 	&text_reader,
 	NULL,
 };
+/* clang-format on */
 
 const struct reader *reader_named(const char *name)
 {

@@ -55,11 +55,13 @@ void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struc
 void sink_warn(struct sink *sink, const char *fmt, ...)
 {
 	struct piece *piece = sink->piece;
-	struct buf *text = &piece->warning_text;
 	va_list args;
 
 	if (sink->line < sink->floor || piece->warnings++ >= WARNINGS_SHOWN)
 		return;
+
+	struct buf *text = &piece->warning_text;
+
 	buf_printf(text, "%s:%" PRIu64 ": ", piece->feed->path,
 		   piece->file_line + (uint64_t)sink->line - piece->start);
 	va_start(args, fmt);

@@ -7,6 +7,7 @@
 #include "base/sorter.h"
 #include "db/source.h"
 #include "ingest/ingest.h"
+#include "ingest/years.h"
 
 struct known_file {
 	struct source_file record;
@@ -22,6 +23,7 @@ struct target {
 	/* committing; the id, name and identity never change */
 	struct source source;
 	struct carry carry;
+	bool has_years; /* this ingest has given a year to one of its lines */
 };
 
 /* A file that is being added. Shared. */
@@ -29,13 +31,16 @@ struct feed {
 	struct shared shared;
 	struct target *target;
 	uint32_t index; /* among the source's files */
-	char *path, *file_name;
+	char *path, *file_name, *pattern_path;
+	int64_t mtime;  /* in seconds */
+	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
 	const struct reader *reader;
 	void *state;
 	/* committing */
 	struct source_file record;
-	bool is_new;
+	struct years years;
+	bool is_new, started;
 	bool replaces_tail; /* its first line is the whole of the record's tail */
 	uint64_t tail_segment;
 	uint64_t warnings;

@@ -1,6 +1,7 @@
 #include "ingest/commit.h"
 
 #include "base/units.h"
+#include "ingest/settle.h"
 
 static void build_piece(struct batch *batch, struct piece *piece, struct builder *builder)
 {
@@ -32,20 +33,6 @@ int batch_build(struct batch *batch, struct builder *builder, struct error *err)
 		return error_negative(err->code);
 	}
 	return batch->count ? builder_seal_text(builder, batch->facts, err) : 0;
-}
-
-static int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
-			struct writer *writer, struct error *err)
-{
-	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
-		const struct line_info *info = &batch->infos[i];
-		struct line_meaning meaning = { .level = info->level };
-
-		if (info->host.len)
-			TRY(writer_host(writer, info->host, &meaning.host, err));
-		builder_set(builder, i, &meaning);
-	}
-	return 0;
 }
 
 static void record_lines(const struct piece *piece, struct writer *writer)

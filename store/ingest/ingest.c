@@ -21,6 +21,7 @@ static void feed_free(void *object)
 	shared_drop(feed->target);
 	free(feed->path);
 	free(feed->file_name);
+	free(feed->pattern_path);
 	free(feed);
 }
 
@@ -55,6 +56,15 @@ static void open_reader(struct feed *feed, struct buf *head)
 		feed->state = feed->reader->open(buf_slice(head), &feed->info);
 }
 
+/* The file's own name, even under --name, in its directory if it has one. */
+static char *pattern_path(const struct input *in)
+{
+	const char *slash = *in->identity == '/' ? strrchr(in->identity, '/') : NULL;
+
+	return xprintf("%.*s%s", slash ? (int)(slash + 1 - in->identity) : 0, in->identity,
+		       in->file_name);
+}
+
 static struct feed *feed_new(struct session *s, const struct input *in, struct buf *head,
 			     const struct resume *resume)
 {
@@ -68,6 +78,9 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 	feed->file_name = xstrdup(in->file_name);
 	feed->info = (struct file_info){ target->source.id, target->source.name, feed->file_name,
 					 &s->options->read };
+	feed->mtime = floor_div(in->mtime, MICROS);
+	feed->pattern_path = pattern_path(in);
+	pattern_match(s->options->read.patterns, slice_of(feed->pattern_path), &feed->info.name);
 	feed->is_new = resume->index == UINT32_MAX && !resume->complete;
 	if (feed->is_new) {
 		feed->index = (uint32_t)target->files.len;
@@ -165,6 +178,11 @@ static int store_file(struct session *s, struct input *in, struct buf *head, str
 	struct source_file before = feed->record;
 	uint64_t last_good = s->target->lines;
 
+	if (feed->is_new && !s->options->read.year) {
+		report->progress.paused = true;
+		feed->first_year = survey_first_year(in, feed, buf_slice(head));
+		report->progress.paused = false;
+	}
 	TRY(feed_pump(s, in, feed, &resume, problem));
 	if (problem->code == EBADMSG)
 		return withdraw(s, feed, before, last_good);
@@ -211,9 +229,12 @@ static bool visit_known(void *context, const char *identity)
 	return target_exists(context, identity);
 }
 
-static bool visit_is_pattern(UNUSED void *context, UNUSED const char *file_name)
+static bool visit_is_pattern(void *context, const char *file_name)
 {
-	return false;
+	const struct session *s = context;
+
+	return pattern_match(s->options->read.patterns, slice_of(file_name),
+			     &(struct name_parts){ 0 });
 }
 
 static unsigned default_threads(void)

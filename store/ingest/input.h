@@ -37,6 +37,7 @@ void input_last_pass(struct input *in);
 struct input_progress {
 	_Atomic uint64_t done;
 	_Atomic uint64_t total; /* 0 if unknown, as with a pipe */
+	bool paused;            /* the visitor sets this during a pass that stores nothing */
 };
 
 struct input_visitor {

@@ -18,5 +18,8 @@ core_sources += files(
   'ingest.c',
   'pipeline.c',
   'resume.c',
+  'settle.c',
+  'survey.c',
   'target.c',
+  'years.c',
 )

@@ -49,6 +49,12 @@ uint64_t first_line_hash(struct slice head);
 int resume_find(struct session *s, struct input *in, struct slice head, struct resume *out,
 		struct error *problem);
 
+/*
+ * For a log without years: reads it through to find its first line's year from its mtime. Gives 0
+ * for any other file. Leaves the input anywhere, and its failures to the pass that stores it.
+ */
+int survey_first_year(struct input *in, const struct feed *feed, struct slice head);
+
 /* Reads the rest of the input into batches. If the input fails, sets `problem` and gives 0. */
 int feed_pump(struct session *s, struct input *in, struct feed *feed, struct resume *resume,
 	      struct error *problem);

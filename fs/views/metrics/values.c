@@ -1,27 +1,17 @@
 /* by-run/RUN/values.tsv */
 #include "metrics/values.h"
 
-#include <time.h>
-
 #include "base/escape.h"
+#include "base/zone.h"
 #include "fs/views/metrics/metrics.h"
 
 static void put_time_cell(struct buf *out, int64_t time)
 {
-	int micros = (int)((time % MICROS + MICROS) % MICROS);
-	time_t seconds = time / MICROS - (time % MICROS < 0);
-	struct tm tm;
-	char clock[64];
-
-	if (time == TIME_NONE || !localtime_r(&seconds, &tm) ||
-	    !strftime(clock, sizeof(clock), "%FT%T", &tm)) {
-		put_text_cell(out, S(""));
-		return;
-	}
-	long minutes = labs(tm.tm_gmtoff) / 60;
-
-	buf_printf(out, "%s.%06d%c%02ld:%02ld\t", clock, micros, tm.tm_gmtoff < 0 ? '-' : '+',
-		   minutes / 60, minutes % 60);
+	if (time == TIME_NONE)
+		buf_adds(out, "NA");
+	else
+		time_print(out, time);
+	buf_addc(out, '\t');
 }
 
 /* In quotes, as in CSV, if it could be taken for the end of a name or a label. */

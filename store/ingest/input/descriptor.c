@@ -17,7 +17,7 @@ struct descriptor {
 void meter_reach(struct meter *m, uint64_t position)
 {
 	position = MIN(position, m->size);
-	if (!m->progress || m->paused || position <= m->counted)
+	if (!m->progress || m->paused || m->progress->paused || position <= m->counted)
 		return;
 	m->progress->done += position - m->counted;
 	m->counted = position;

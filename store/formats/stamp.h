@@ -1,0 +1,45 @@
+/* Times as files write them. Ingest adds the year and the zone where they lack one. */
+#pragma once
+
+#include "base/calendar.h"
+#include "base/slice.h"
+
+enum stamp_kind {
+	STAMP_NONE,       /* also for seconds since boot */
+	STAMP_UTC,        /* an epoch, or a time with its zone */
+	STAMP_LOCAL,      /* civil_to_seconds() of what it says */
+	STAMP_YEARLESS,   /* the same, in STAMP_LEAP_YEAR */
+	STAMP_IMPOSSIBLE, /* it has the shape of a time, but there is no such day or hour */
+};
+
+enum { STAMP_LEAP_YEAR = 2000 };
+
+struct stamp {
+	int64_t seconds;
+	uint32_t nanos;
+	enum stamp_kind kind;
+};
+
+/* A local time. The year 0 means that there is none. */
+static inline struct stamp stamp_from_civil(struct civil c, uint32_t nanos)
+{
+	enum stamp_kind kind = c.year ? STAMP_LOCAL : STAMP_YEARLESS;
+
+	c.year = c.year ? c.year : STAMP_LEAP_YEAR;
+	if (!civil_is_valid(&c))
+		return (struct stamp){ .kind = STAMP_IMPOSSIBLE };
+	return (struct stamp){ civil_to_seconds(&c), nanos, kind };
+}
+
+/*
+ * Takes a date with its time of day from the start of `in`, in any spelling that programs use, with
+ * its zone if one follows. Otherwise returns false and leaves `in` alone. `fraction` gets the
+ * digits after the seconds' point, if there are any.
+ */
+bool stamp_take(struct slice *in, struct stamp *stamp, struct slice *fraction);
+
+/*
+ * The same for a number of seconds, or of milli-, micro- or nanoseconds, since 1970, with or
+ * without a fraction, if that falls between 2001 and 2096.
+ */
+bool stamp_take_epoch(struct slice *in, struct stamp *stamp, struct slice *fraction);

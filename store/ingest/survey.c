@@ -1,0 +1,60 @@
+/* Counts the New Years in a log without years, as its mtime dates only its last line. */
+#include "ingest/session.h"
+
+enum { STEP = 256 << 10, LONGEST_LINE = 1 << 20 };
+
+struct survey {
+	const struct feed *feed;
+	struct years years; /* counted from the first line's */
+	struct stamp last;
+	uint64_t yearless;
+};
+
+/* Returns the bytes after the last LF. */
+static struct slice survey_lines(struct survey *s, struct slice text)
+{
+	struct sink silent = { .floor = INT64_MAX };
+
+	for (struct slice line, rest = text; slice_cut(&rest, '\n', &line); text = rest) {
+		struct line_info info = { 0 };
+
+		s->feed->reader->parse(s->feed->state, line, &info, &silent);
+		if (info.stamp.kind != STAMP_YEARLESS)
+			continue;
+		if (!s->yearless++)
+			s->years.second = year_second(&info.stamp);
+		years_step(&s->years, year_second(&info.stamp));
+		s->last = info.stamp;
+	}
+	return text;
+}
+
+static void survey_input(struct survey *s, struct input *in)
+{
+	AUTO_BUF text = { 0 };
+	struct error ignored;
+	ssize_t n = input_rewind(in, 0, &ignored) < 0 ? 0 : 1;
+
+	while (n > 0) {
+		n = input_read(in, buf_room(&text, STEP), STEP, &ignored);
+		text.len += n > 0 ? (size_t)n : 0;
+		/* The time is near the start, so a giant line need not be held whole. */
+		if (n <= 0 || text.len > LONGEST_LINE)
+			buf_addc(&text, '\n');
+		buf_consume(&text, text.len - survey_lines(s, buf_slice(&text)).len);
+	}
+}
+
+int survey_first_year(struct input *in, const struct feed *feed, struct slice head)
+{
+	struct survey s = { feed };
+
+	if (!feed->reader->parse)
+		return 0;
+	survey_lines(&s, head);
+	if (!s.yearless)
+		return 0;
+	s = (struct survey){ feed };
+	survey_input(&s, in);
+	return s.yearless ? latest_year(&s.last, feed->mtime) - s.years.year : 0;
+}

@@ -1,0 +1,63 @@
+#include "ingest/years.h"
+
+#include "base/zone.h"
+
+enum {
+	YEAR = 366 * DAY,
+	LATE = 30 * DAY, /* a step back of up to this is a late line, and a longer one a new year */
+	/* A line may come from a host whose clock or zone is ahead of the file's. */
+	MTIME_SLACK = DAY,
+};
+
+static int64_t leap_year_start(void)
+{
+	return civil_to_seconds(&(struct civil){ STAMP_LEAP_YEAR, 1, 1 });
+}
+
+uint32_t year_second(const struct stamp *stamp)
+{
+	return (uint32_t)(stamp->seconds - leap_year_start());
+}
+
+static bool is_near(uint32_t a, uint32_t b)
+{
+	return llabs((int64_t)a - b) <= DAY;
+}
+
+void years_step(struct years *y, uint32_t second)
+{
+	int64_t step = (int64_t)second - y->second;
+
+	if (y->jump.pending && is_near(second, y->jump.second)) {
+		/* The lines between came from a clock that was not set yet. */
+		y->year = y->jump.year;
+		y->jump.pending = false;
+	} else {
+		if (y->jump.pending && !is_near(second, y->jump.landing))
+			y->jump.pending = false;
+		if (!y->jump.pending && llabs(step) > LATE && llabs(step) < YEAR - LATE)
+			y->jump = (__typeof__(y->jump)){ true, y->year, y->second, second };
+		y->year += (step < -LATE) - (step >= YEAR - LATE);
+	}
+	y->second = second;
+}
+
+struct stamp stamp_in_year(const struct stamp *stamp, int year)
+{
+	struct civil c = civil_from_seconds(stamp->seconds);
+
+	c.year += year - STAMP_LEAP_YEAR;
+	return stamp_from_civil(c, stamp->nanos);
+}
+
+int latest_year(const struct stamp *stamp, int64_t mtime)
+{
+	int64_t limit = mtime + zone_offset(mtime) + MTIME_SLACK;
+
+	for (int year = civil_from_seconds(limit).year;; year--) {
+		struct stamp dated = stamp_in_year(stamp, year);
+
+		if (dated.kind != STAMP_IMPOSSIBLE && dated.seconds <= limit)
+			return year;
+	}
+}
