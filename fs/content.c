@@ -1,9 +1,9 @@
-/* Gives a node's bytes: renders pages, keeps them in the cache, and reads them at any offset. */
+/* Gives a node's bytes: renders pages and keeps them in the cache. */
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "fs/node.h"
 
-enum { SMALLEST_FILL = 64 << 10, SETTLING_SECONDS = 2 };
+enum { SETTLING_SECONDS = 2 };
 
 /* A page that has been written. A listing's entries are a kind, a length and a name. */
 struct written {
@@ -126,81 +126,20 @@ int64_t content_mtime(const struct content *content, int64_t now)
 	return now >= settled ? settled : content->batch_time;
 }
 
-struct cursor {
-	const struct content *content;
-	void *state;
-	struct buf window;
-	uint64_t start; /* of the window */
-};
-
-struct cursor *cursor_open(const struct content *content)
+int content_fill(const struct content *content, void *state, uint64_t offset, size_t wanted,
+		 struct buf *out, struct error *err)
 {
-	struct cursor *cursor = NEW(struct cursor);
+	uint64_t end = offset + MIN(wanted, content->mark.size - offset);
+	uint64_t first = offset;
 
-	cursor->content = shared_hold(content);
-	cursor->state = content->type->open ? content->type->open(content) : NULL;
-	return cursor;
-}
+	for (uint64_t at = offset, start; at < end;) {
+		size_t had = out->len;
 
-void cursor_close(struct cursor *cursor)
-{
-	if (cursor->state)
-		cursor->content->type->close(cursor->state);
-	shared_drop(cursor->content);
-	buf_release(&cursor->window);
-	free(cursor);
-}
-
-/* Adds bytes at the window's end, which is `offset` unless the window is empty. */
-static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error *err)
-{
-	size_t had = c->window.len;
-	uint64_t start = offset;
-	int status = c->content->type->fill(c->content, c->state, offset,
-					    MAX(wanted, SMALLEST_FILL), &c->window, &start, err);
-
-	if (status >= 0 && start + (c->window.len - had) <= offset)
-		status = error_set(err, EIO, "a view is shorter than its size");
-	if (status < 0) {
-		c->window.len = 0;
-		return status;
+		TRY(content->type->fill(content, state, at, end - at, out, &start, err));
+		if (start + (out->len - had) <= at || (at > offset && start != at))
+			return error_set(err, EIO, "a view disagrees with its size");
+		first = MIN(first, start);
+		at = start + (out->len - had);
 	}
-	if (had && start < offset) {
-		c->window.len -= offset - start;
-		memmove(c->window.at + had, c->window.at + had + (offset - start),
-			c->window.len - had);
-	}
-	c->start = had ? c->start : start;
-	return 0;
-}
-
-int cursor_read(struct cursor *c, uint64_t offset, size_t n, struct slice *out, struct error *err)
-{
-	uint64_t size = c->content->mark.size;
-	uint64_t end = offset + MIN(n, size - offset);
-
-	*out = S("");
-	if (offset >= size || !n)
-		return 0;
-	if (offset < c->start || end > c->start + c->window.len) {
-		buf_consume(&c->window, offset < c->start ? SIZE_MAX : offset - c->start);
-		c->start = offset;
-	}
-	for (uint64_t have; (have = c->start + c->window.len) < end;)
-		TRY(extend(c, have, end - have, err));
-	*out = (struct slice){ c->window.at + (offset - c->start), end - offset };
-	return 0;
-}
-
-int cursor_entry(struct cursor *cursor, uint64_t *offset, struct listed *out, struct error *err)
-{
-	struct slice bytes;
-
-	TRY(cursor_read(cursor, *offset, 2 + NAME_LIMIT, &bytes, err));
-	if (bytes.len < 2)
-		return 0;
-	out->kind = (enum node_kind)bytes.ptr[0];
-	out->name = slice_head(slice_from(bytes, 2), (unsigned char)bytes.ptr[1]);
-	*offset += 2 + out->name.len;
-	return 1;
+	return (int)(offset - first);
 }

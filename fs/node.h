@@ -100,4 +100,14 @@ struct content_type {
 	size_t (*cost)(const struct content *content);
 	/* If it grows: whether these earlier bytes are a prefix of it. */
 	bool (*continues)(const struct content *content, struct mark earlier);
+	/* Filling is slow and seeking is cheap, so two threads may share the work, each with a
+	 * state. */
+	bool parallel;
 };
+
+/*
+ * Appends the `wanted` bytes at `offset`, as far as the content goes, and perhaps some around them.
+ * Returns how many it put before them.
+ */
+int content_fill(const struct content *content, void *state, uint64_t offset, size_t wanted,
+		 struct buf *out, struct error *err);

@@ -9,7 +9,7 @@
 #define DIRECTORY_TIMEOUT_S 1.0
 
 /* Programs size their reads by st_blksize, and each read is a request. */
-enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20, LARGE_FILE = 128 << 10 };
+enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20 };
 
 static uint64_t blocks_for(uint64_t bytes, uint64_t block)
 {
@@ -44,8 +44,9 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 	}
 	st->st_size = (off_t)content->mark.size;
 	st->st_blocks = (blkcnt_t)blocks_for(content->mark.size, SECTOR);
-	if (st->st_size > LARGE_FILE)
-		st->st_blksize = LARGE_BLOCK;
+	/* Larger reads save requests, but the reader must first fault in a buffer of that size. */
+	while (st->st_blksize < LARGE_BLOCK && st->st_blksize * 16 < st->st_size)
+		st->st_blksize *= 2;
 	st->st_ctime = content->batch_time;
 	st->st_atime = st->st_mtime = content_mtime(content, time(NULL));
 	return entry;

@@ -106,8 +106,9 @@ static void lines_free(void *object)
 
 static int lines_open(const struct node *node, struct content **out, struct error *err)
 {
-	static const struct content_type type = { lines_open_cursor, lines_close_cursor, lines_fill,
-						  lines_cost, lines_continue };
+	static const struct content_type type = { lines_open_cursor, lines_close_cursor,
+						  lines_fill,        lines_cost,
+						  lines_continue,    .parallel = true };
 	struct selection *selection;
 
 	TRY(node_selection(node, &selection, err));

@@ -8,15 +8,6 @@
 #include "db/runs.h"
 #include "db/table.h"
 
-enum { LONGEST_HEADER = 512 };
-
-static const enum coding codings[COLUMN_COUNT] = {
-	[COLUMN_LENGTH] = CODING_PLAIN,  [COLUMN_HEADER] = CODING_IDS,
-	[COLUMN_MESSAGE] = CODING_IDS,   [COLUMN_FLAGS] = CODING_PLAIN,
-	[COLUMN_HOST] = CODING_DELTA,    [COLUMN_NANOS] = CODING_DELTA,
-	[COLUMN_SECONDS] = CODING_DELTA,
-};
-
 struct builder {
 	struct chunk_writer out;
 	struct interner headers, messages;
@@ -208,7 +199,7 @@ static void write_columns(struct builder *b, enum column first, enum column last
 		for (uint32_t page = 0; page < segment_pages(segment); page++) {
 			b->scratch.len = 0;
 			column_encode(&b->scratch, &b->columns[c][(size_t)page * PAGE_LINES],
-				      segment_page_lines(segment, page), codings[c]);
+				      segment_page_lines(segment, page));
 			chunk_add(&b->out, SECTION_COLUMNS + c, buf_slice(&b->scratch), true);
 		}
 		chunk_end_section(&b->out, SECTION_COLUMNS + c);
@@ -252,9 +243,20 @@ static int write_facts(struct builder *b, struct sorter *facts, struct error *er
 
 int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err)
 {
-	b->out.segment.headers = intern_count(&b->headers);
-	b->out.segment.messages = intern_count(&b->messages);
-	indexer_write(b->indexer, &b->out, &b->headers, &b->messages);
+	struct segment *segment = &b->out.segment;
+
+	segment->headers = intern_count(&b->headers);
+	segment->messages = intern_count(&b->messages);
+
+	AUTO_FREE uint64_t *pages = xcalloc(segment->headers + segment->messages, sizeof(*pages));
+
+	_Static_assert(SEGMENT_LINES / PAGE_LINES <= 64, "a bit for each page");
+	for (uint32_t i = 0; i < segment->lines; i++) {
+		pages[b->columns[COLUMN_HEADER][i]] |= (uint64_t)1 << i / PAGE_LINES;
+		pages[segment->headers + b->columns[COLUMN_MESSAGE][i]] |= (uint64_t)1
+									   << i / PAGE_LINES;
+	}
+	indexer_write(b->indexer, &b->out, &b->headers, &b->messages, pages);
 	write_columns(b, COLUMN_LENGTH, COLUMN_MESSAGE);
 	return write_facts(b, facts, err);
 }

@@ -24,12 +24,7 @@ void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, b
 {
 	size_t start = w->value.len;
 
-	if (plain) {
-		put_uint(&w->value, bytes.len << 1);
-		buf_add(&w->value, bytes);
-	} else {
-		pack_put(&w->value, bytes);
-	}
+	pack_put(&w->value, bytes, plain);
 
 	struct slice stored = slice_from(buf_slice(&w->value), start);
 

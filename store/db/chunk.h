@@ -15,7 +15,7 @@ void chunk_writer_release(struct chunk_writer *w);
 void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, bool plain);
 void chunk_end_section(struct chunk_writer *w, enum section_id id);
 
-/* Replaces `out` by a chunk's bytes. */
+/* Replaces `out` by a chunk's bytes, with room for TEXT_SLACK more. */
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err);
 

@@ -1,18 +1,71 @@
 #include "db/column.h"
 
-#include "db/pack.h"
+#include <endian.h>
+
+#include "base/vectorised.h"
+#include "base/wire.h"
 #include "db/segment.h"
 
-enum { ID_NEW, ID_SAME, ID_OTHER };
+enum { CODED_DELTAS = 1, CODED_RUNS = 2, PACKED_BYTES = 4 * PAGE_LINES + 8 };
 
-static uint32_t bits(uint32_t value)
+/* A page's values after one transform. */
+struct codes {
+	uint32_t at[PAGE_LINES];
+	uint32_t base, form;
+	size_t bits; /* about what they will take */
+};
+
+static unsigned width_of(uint32_t all)
 {
-	return 32 - (uint32_t)__builtin_clz(value | 1);
+	return all ? 32 - (unsigned)__builtin_clz(all) : 0;
 }
 
-static uint32_t fold_sign(uint32_t delta)
+static void put_packed(struct buf *out, const uint32_t *values, size_t count)
 {
-	return delta << 1 ^ (0 - (delta >> 31));
+	uint32_t all = 0;
+	uint64_t pending = 0;
+	unsigned used = 0;
+
+	for (size_t i = 0; i < count; i++)
+		all |= values[i];
+
+	unsigned width = width_of(all);
+
+	put_uint(out, width);
+
+	char *at = buf_room(out, PACKED_BYTES);
+
+	for (size_t i = 0; i < count; i++) {
+		pending |= (uint64_t)values[i] << used;
+		used += width;
+		memcpy(at, &(uint64_t){ htole64(pending) }, sizeof(pending));
+		at += used / 8;
+		pending >>= used & ~7U;
+		used %= 8;
+	}
+	out->len += (count * width + 7) / 8;
+}
+
+static void get_packed(struct wire *in, uint32_t *values, size_t count)
+{
+	char padded[PACKED_BYTES];
+	uint64_t width = get_uint(in);
+	struct slice bytes = get_bytes(in, width <= 32 ? (count * width + 7) / 8 : SIZE_MAX);
+
+	if (in->bad)
+		return;
+	memcpy(padded, bytes.ptr, bytes.len);
+	memset(padded + bytes.len, 0, 8);
+
+	uint32_t mask = (uint32_t)(((uint64_t)1 << width) - 1);
+
+#pragma GCC unroll 4
+	for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
+		uint64_t word;
+
+		memcpy(&word, padded + bit / 8, sizeof(word));
+		values[i] = (uint32_t)(le64toh(word) >> bit % 8) & mask;
+	}
 }
 
 /* Divides out thousands, which fractions of a second mostly have. Returns the divisor. */
@@ -30,136 +83,141 @@ static uint32_t scale_down(uint32_t *values, size_t count)
 	return scale;
 }
 
-/* Judged from a sample. */
-static bool deltas_are_smaller(const uint32_t *values, size_t count, uint32_t least)
+/* Takes runs only where they save a quarter, as they are slower to read. */
+VECTORISED static void weigh(struct codes *c, size_t count)
 {
-	uint32_t plain = 0;
-	uint32_t delta = 0;
+	enum { LENGTH_BITS = 7 };
+	uint32_t all = c->at[0];
+	uint32_t runs = 1;
 
-	for (size_t i = 1; i < count; i += 7) {
-		plain += bits(values[i] - least);
-		delta += bits(fold_sign(values[i] - values[i - 1]));
+	for (size_t i = 1; i < count; i++) {
+		all |= c->at[i];
+		runs += c->at[i] != c->at[i - 1];
 	}
-	return delta < plain;
-}
+	c->bits = count * width_of(all);
 
-static void to_id_codes(uint32_t *values, size_t count, uint32_t first)
-{
-	uint32_t top = first;
-	uint32_t last = first;
+	size_t as_runs = (size_t)runs * (width_of(all) + LENGTH_BITS) * 4 / 3;
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t value = values[i];
-
-		values[i] = value == last ? ID_SAME : value == top + 1 ? ID_NEW : value + ID_OTHER;
-		top = MAX(top, value);
-		last = value;
+	if (as_runs < c->bits || !all) {
+		c->bits = as_runs;
+		c->form |= CODED_RUNS;
 	}
 }
 
-static void from_id_codes(uint32_t *values, size_t count, uint32_t first)
+VECTORISED static void transform(const uint32_t *restrict values, size_t count,
+				 struct codes *restrict plain, struct codes *restrict deltas)
 {
-	uint32_t top = first;
-	uint32_t last = first;
-
-	for (size_t i = 0; i < count; i++) {
-		uint32_t code = values[i];
-		uint32_t known = code == ID_SAME ? last : top + 1;
-
-		values[i] = last = code >= ID_OTHER ? code - ID_OTHER : known;
-		top = MAX(top, last);
-	}
-}
-
-static void put_planes(struct buf *out, const uint32_t *codes, size_t count)
-{
-	char plane[PAGE_LINES];
-	uint32_t all = 0;
+	uint32_t least = UINT32_MAX;
 
 	for (size_t i = 0; i < count; i++)
-		all |= codes[i];
+		least = MIN(least, values[i]);
+	for (size_t i = 0; i < count; i++)
+		plain->at[i] = values[i] - least;
+	plain->base = least;
+	plain->form = 0;
 
-	uint32_t planes = all ? (bits(all) + 7) / 8 : 0;
+	deltas->at[0] = 0;
+	for (size_t i = 1; i < count; i++) {
+		uint32_t delta = values[i] - values[i - 1];
 
-	put_uint(out, planes);
-	for (uint32_t p = 0; p < planes; p++) {
-		for (size_t i = 0; i < count; i++)
-			plane[i] = (char)(codes[i] >> (8 * p));
-		pack_put(out, (struct slice){ plane, count });
+		deltas->at[i] = delta << 1 ^ (0 - (delta >> 31));
 	}
+	deltas->base = values[0];
+	deltas->form = CODED_DELTAS;
 }
 
-void column_encode(struct buf *out, const uint32_t *values, size_t count, enum coding coding)
+static void put_runs(struct buf *out, uint32_t *codes, size_t count)
+{
+	uint32_t extra[PAGE_LINES];
+	size_t runs = 0;
+
+	for (size_t i = 0, end; i < count; i = end, runs++) {
+		for (end = i + 1; end < count && codes[end] == codes[i];)
+			end++;
+		codes[runs] = codes[i];
+		extra[runs] = (uint32_t)(end - i - 1);
+	}
+	put_uint(out, runs);
+	put_packed(out, codes, runs);
+	put_packed(out, extra, runs);
+}
+
+void column_encode(struct buf *out, const uint32_t *values, size_t count)
+{
+	uint32_t scaled[PAGE_LINES];
+	struct codes plain;
+	struct codes deltas;
+
+	memcpy(scaled, values, count * sizeof(*scaled));
+
+	uint32_t scale = scale_down(scaled, count);
+
+	transform(scaled, count, &plain, &deltas);
+	weigh(&plain, count);
+	weigh(&deltas, count);
+
+	struct codes *best = deltas.bits < plain.bits - plain.bits / 8 ? &deltas : &plain;
+
+	put_uint(out, best->form);
+	put_uint(out, best->base);
+	put_uint(out, scale);
+	if (best->form & CODED_RUNS)
+		put_runs(out, best->at, count);
+	else
+		put_packed(out, best->at, count);
+}
+
+/* Writes COLUMN_SLACK values at a time, as most runs are short. */
+VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count)
 {
 	uint32_t codes[PAGE_LINES];
-	uint32_t base = UINT32_MAX;
+	uint32_t extra[PAGE_LINES];
+	uint64_t runs = get_uint(in);
+	size_t done = 0;
 
-	memcpy(codes, values, count * sizeof(*codes));
-
-	uint32_t scale = coding == CODING_DELTA ? scale_down(codes, count) : 1;
-
-	for (size_t i = 0; i < count; i++)
-		base = MIN(base, codes[i]);
-	if (coding == CODING_DELTA && !deltas_are_smaller(codes, count, base))
-		coding = CODING_PLAIN;
-	if (coding == CODING_PLAIN) {
-		for (size_t i = 0; i < count; i++)
-			codes[i] -= base;
-	} else if (coding == CODING_DELTA) {
-		base = codes[0];
-		for (size_t i = count - 1; i; i--)
-			codes[i] = fold_sign(codes[i] - codes[i - 1]);
-		codes[0] = 0;
-	} else {
-		base = codes[0];
-		to_id_codes(codes, count, base);
-	}
-	put_uint(out, coding);
-	put_uint(out, base);
-	put_uint(out, scale);
-	put_planes(out, codes, count);
-}
-
-static bool get_planes(struct wire *in, uint32_t *restrict codes, size_t count, struct buf *scratch)
-{
-	uint64_t planes = get_uint(in);
-
-	if (planes > 4)
+	if (runs > count)
 		return false;
-	memset(codes, 0, count * sizeof(*codes));
-	for (uint32_t p = 0; p < planes; p++) {
-		scratch->len = 0;
-		pack_get(in, scratch);
-		if (scratch->len != count)
+	get_packed(in, codes, runs);
+	get_packed(in, extra, runs);
+	for (size_t r = 0; r < runs && !in->bad; r++) {
+		size_t end = done + extra[r] + 1;
+
+		if (end > count)
 			return false;
-
-		const uint8_t *restrict plane = (const uint8_t *)scratch->at;
-
-		for (size_t i = 0; i < count; i++)
-			codes[i] |= (uint32_t)plane[i] << (8 * p);
+		for (; done < end; done += COLUMN_SLACK)
+			for (size_t i = 0; i < COLUMN_SLACK; i++)
+				values[done + i] = codes[r];
+		done = end;
 	}
-	return !in->bad;
+	return done == count;
 }
 
-bool column_decode(struct slice in, uint32_t *values, size_t count, struct buf *scratch)
+VECTORISED static void restore(uint32_t *values, size_t count, uint64_t form, uint32_t base,
+			       uint32_t scale)
+{
+	if (form & CODED_DELTAS) {
+		for (size_t i = 0; i < count; i++)
+			values[i] = values[i] >> 1 ^ (0 - (values[i] & 1));
+#pragma GCC unroll 8
+		for (uint32_t i = 0, sum = 0; i < count; i++)
+			values[i] = sum += values[i];
+	}
+	for (size_t i = 0; i < count; i++)
+		values[i] = (values[i] + base) * scale;
+}
+
+bool column_decode(struct slice in, uint32_t *values, size_t count)
 {
 	struct wire w = { in };
-	uint64_t coding = get_uint(&w);
+	uint64_t form = get_uint(&w);
 	uint32_t base = (uint32_t)get_uint(&w);
 	uint32_t scale = (uint32_t)get_uint(&w);
 
-	if (coding > CODING_IDS || !get_planes(&w, values, count, scratch))
+	if (!(form & CODED_RUNS))
+		get_packed(&w, values, count);
+	else if (!get_runs(&w, values, count))
 		return false;
-	if (coding == CODING_PLAIN)
-		for (size_t i = 0; i < count; i++)
-			values[i] += base;
-	else if (coding == CODING_DELTA)
-		for (size_t i = 0; i < count; i++)
-			values[i] = base += values[i] >> 1 ^ (0 - (values[i] & 1));
-	else
-		from_id_codes(values, count, base);
-	if (scale != 1)
-		for (size_t i = 0; i < count; i++)
-			values[i] *= scale;
-	return true;
+	if (!w.bad)
+		restore(values, count, form, base, scale);
+	return !w.bad;
 }

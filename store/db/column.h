@@ -1,15 +1,13 @@
-/* Codes a page of numbers: a transform that makes them small, then each byte plane packed. */
+/*
+ * Codes a page of numbers: a transform that makes them small, runs where those pay, and a fixed
+ * number of bits for each. Entropy coding is a little smaller and much slower to read.
+ */
 #pragma once
 
 #include "base/buf.h"
 
-enum coding {
-	CODING_PLAIN, /* the distance from the smallest */
-	CODING_DELTA, /* the distance from the one before, or plain if that is smaller */
-	CODING_IDS, /* for numbers given out in order: the next new one, the same again, or another
-		     */
-};
-
-/* At most PAGE_LINES values. */
-void column_encode(struct buf *out, const uint32_t *values, size_t count, enum coding coding);
-bool column_decode(struct slice in, uint32_t *values, size_t count, struct buf *scratch);
+/* From 1 to PAGE_LINES values. */
+void column_encode(struct buf *out, const uint32_t *values, size_t count);
+/* `values` has room for COLUMN_SLACK more than PAGE_LINES. */
+bool column_decode(struct slice in, uint32_t *values, size_t count);
+enum { COLUMN_SLACK = 8 };

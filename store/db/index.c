@@ -5,7 +5,7 @@
 #include "db/table.h"
 #include "text/token.h"
 
-enum { BLOCK_BYTES = 16 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
+enum { BLOCK_BYTES = 8 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
 #define NOT_A_WORD UINT32_MAX
 
 /* A short token that was seen lately. Most are, and then cost no hash and no lookup. */
@@ -24,6 +24,7 @@ struct word_run {
 struct word {
 	struct range open; /* its latest run */
 	uint32_t closed;   /* how many came before */
+	uint64_t pages;
 };
 
 struct indexer {
@@ -33,6 +34,7 @@ struct indexer {
 	VEC(struct word_run) closed;
 	VEC(struct filter_entry) filter;
 	struct buf block_starts;
+	const uint64_t *pages;
 	uint32_t block, string;
 	struct recent recent[1 << RECENT_BITS];
 };
@@ -106,15 +108,16 @@ static inline void post(struct indexer *x, uint32_t id)
 		word->open.start = x->string;
 	}
 	word->open.end = x->string + 1;
+	word->pages |= x->pages[x->string];
 }
 
 static void add_block(struct indexer *x, struct chunk_writer *out, struct slice text)
 {
+	uint64_t pages = 0;
 	size_t i = 0;
 
 	chunk_add(out, SECTION_BLOCKS, text, false);
 	tokenize(&x->tokens, text);
-	put_uint(&x->block_starts, x->tokens.line_ends.len);
 	vec_each(end, &x->tokens.line_ends) {
 		for (; i < *end; i++) {
 			struct slice token = tokens_at(&x->tokens, i);
@@ -124,8 +127,10 @@ static void add_block(struct indexer *x, struct chunk_writer *out, struct slice 
 			if (word != NOT_A_WORD)
 				post(x, word);
 		}
-		x->string++;
+		pages |= x->pages[x->string++];
 	}
+	put_uint(&x->block_starts, x->tokens.line_ends.len);
+	put_uint(&x->block_starts, pages);
 	x->block++;
 }
 
@@ -169,6 +174,7 @@ static void write_words(struct indexer *x, struct chunk_writer *out)
 		uint32_t last_end = 0;
 
 		postings.len = 0;
+		put_uint(&postings, word->pages);
 		for (uint32_t r = ends[order[i]] - word->closed; r < ends[order[i]]; r++)
 			put_run(&postings, &last_end, runs[r]);
 		put_run(&postings, &last_end, word->open);
@@ -178,8 +184,9 @@ static void write_words(struct indexer *x, struct chunk_writer *out)
 }
 
 void indexer_write(struct indexer *x, struct chunk_writer *out, const struct interner *headers,
-		   const struct interner *messages)
+		   const struct interner *messages, const uint64_t *pages)
 {
+	x->pages = pages;
 	intern_clear(&x->names);
 	memset(x->recent, 0, sizeof(x->recent));
 	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;

@@ -10,5 +10,6 @@ struct indexer;
 
 struct indexer *indexer_new(void);
 void indexer_free(struct indexer *x);
+/* `pages` has, for each string, a bit for each page whose lines use it. */
 void indexer_write(struct indexer *x, struct chunk_writer *out, const struct interner *headers,
-		   const struct interner *messages);
+		   const struct interner *messages, const uint64_t *pages);

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <zstd.h>
 
+#include "db/segment.h"
+
 enum { LEVEL = 1, SMALLEST = 48, LARGEST = 1 << 30 };
 
 struct contexts {
@@ -60,9 +62,9 @@ static struct slice compress(struct slice bytes)
 								  : S("");
 }
 
-void pack_put(struct buf *out, struct slice bytes)
+void pack_put(struct buf *out, struct slice bytes, bool plain)
 {
-	struct slice packed = bytes.len >= SMALLEST ? compress(bytes) : S("");
+	struct slice packed = !plain && bytes.len >= SMALLEST ? compress(bytes) : S("");
 
 	put_uint(out, bytes.len << 1 | (packed.len > 0));
 	if (packed.len)
@@ -76,6 +78,10 @@ void pack_get(struct wire *in, struct buf *out)
 	uint64_t head = get_uint(in);
 	uint64_t size = head >> 1;
 
+	in->bad |= size > LARGEST;
+	if (in->bad)
+		return;
+	buf_room(out, size + TEXT_SLACK);
 	if (!(head & 1)) {
 		buf_add(out, get_bytes(in, size));
 		return;
@@ -86,8 +92,8 @@ void pack_get(struct wire *in, struct buf *out)
 
 	if (!c->decompress && !(c->decompress = ZSTD_createDCtx()))
 		out_of_memory();
-	if (size > LARGEST || ZSTD_decompressDCtx(c->decompress, buf_room(out, size), size,
-						  packed.ptr, packed.len) != size)
+	if (ZSTD_decompressDCtx(c->decompress, out->at + out->len, size, packed.ptr, packed.len) !=
+	    size)
 		in->bad = true;
 	else
 		out->len += size;

@@ -3,6 +3,6 @@
 
 #include "base/wire.h"
 
-void pack_put(struct buf *out, struct slice bytes);
+void pack_put(struct buf *out, struct slice bytes, bool plain);
 /* Appends what pack_put() was given. Sets in->bad if it cannot. */
 void pack_get(struct wire *in, struct buf *out);

@@ -1,7 +1,10 @@
 #include "db/scan.h"
 
+#include "base/vectorised.h"
 #include "db/chunk.h"
 #include "db/column.h"
+
+enum { FEW_BLOCKS = 16 };
 
 static int damaged(const struct scan *scan, struct error *err)
 {
@@ -28,9 +31,8 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 		return;
 	for (int i = 0; i < HELD_BLOCKS; i++)
 		shared_drop(TAKE(scan->held[i]));
-	shared_drop(scan->header.block);
-	shared_drop(scan->message.block);
-	scan->header = scan->message = (struct recent_string){ 0 };
+	scan->last_block = NULL;
+	scan->header.id = 0;
 	scan->block_starts.len = 0;
 }
 
@@ -41,14 +43,15 @@ void scan_release(struct scan *scan)
 		free(scan->columns[c].values);
 	vec_release(&scan->extents);
 	vec_release(&scan->block_starts);
+	vec_release(&scan->block_pages);
 	buf_release(&scan->decoded);
 	buf_release(&scan->chunk);
-	buf_release(&scan->scratch);
+	vec_release(&scan->block_near);
 }
 
 /* Checked once here, so that callers can use the values as indexes. */
-static bool page_is_sane(const struct scan *scan, enum column column, const uint32_t *values,
-			 uint32_t count)
+VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
+				    const uint32_t *values, uint32_t count)
 {
 	uint32_t limit;
 	uint32_t mask = UINT32_MAX;
@@ -75,14 +78,14 @@ int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct 
 	struct wire in;
 
 	if (!scan->columns[column].values)
-		scan->columns[column].values = xmalloc(PAGE_LINES * sizeof(uint32_t));
+		scan->columns[column].values =
+			xmalloc((PAGE_LINES + COLUMN_SLACK) * sizeof(uint32_t));
 
 	uint32_t *values = scan->columns[column].values;
 
 	scan->columns[column].page_plus_one = 0;
 	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
-	if (!column_decode(in.in, values, count, &scan->scratch) ||
-	    !page_is_sane(scan, column, values, count))
+	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
 		return damaged(scan, err);
 	scan->columns[column].page_plus_one = page + 1;
 	return 0;
@@ -150,9 +153,11 @@ static int load_block_starts(struct scan *scan, struct error *err)
 		return 0;
 	TRY(read_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err));
 	vec_push(&scan->block_starts, 0);
+	scan->block_pages.len = 0;
 	while (in.in.len) {
 		start += (uint32_t)get_uint(&in);
 		vec_push(&scan->block_starts, (uint32_t)start);
+		vec_push(&scan->block_pages, get_uint(&in));
 	}
 	if (in.bad || scan->block_starts.len != (size_t)blocks + 1 ||
 	    start != segment->headers + segment->messages) {
@@ -160,6 +165,10 @@ static int load_block_starts(struct scan *scan, struct error *err)
 		return damaged(scan, err);
 	}
 	memset(buf_room(&scan->decoded, blocks), 0, blocks);
+	scan->block_near.len = 0;
+	for (uint32_t index = 0; index < blocks; index++)
+		while (scan->block_near.len << NEAR_BITS < scan->block_starts.at[index + 1])
+			vec_push(&scan->block_near, index);
 	return 0;
 }
 
@@ -177,6 +186,7 @@ static int decode_block(struct scan *scan, uint32_t index, const struct block **
 	AUTO_DROP struct block *block = xmalloc(sizeof(*block) + (count + 1) * sizeof(uint32_t));
 
 	*block = (struct block){ .index = index, .first = first, .count = count };
+	block->pages = scan->block_pages.at[index];
 	shared_init(&block->shared, block_free);
 	TRY(chunk_read(scan->snapshot->store, scan->segment, SECTION_BLOCKS, index, &block->text,
 		       err));
@@ -208,7 +218,7 @@ static int fetch_block(struct scan *scan, uint32_t index, const struct block **o
 	if (*out)
 		return 0;
 	TRY(decode_block(scan, index, out, err));
-	if (scan->total_decoded++ < HELD_BLOCKS || scan->decoded.at[index])
+	if (scan->total_decoded++ < FEW_BLOCKS || scan->decoded.at[index])
 		cache_put(cache, key, *out, (*out)->text.cap + (*out)->count * sizeof(uint32_t));
 	scan->decoded.at[index] = true;
 	return 0;
@@ -220,110 +230,21 @@ int scan_block(struct scan *scan, uint32_t index, const struct block **out, stru
 
 	if (!*slot || (*slot)->index != index) {
 		TRY(load_block_starts(scan, err));
+		scan->last_block = NULL;
 		shared_drop(TAKE(*slot));
 		TRY(fetch_block(scan, index, slot, err));
 	}
-	*out = *slot;
+	*out = scan->last_block = *slot;
 	return 0;
 }
 
-static int find_string(struct scan *scan, uint32_t id, struct recent_string *string,
-		       struct error *err)
+int scan_block_of(struct scan *scan, uint32_t string, const struct block **out, struct error *err)
 {
-	const struct block *block = string->block;
+	TRY(load_block_starts(scan, err));
 
-	if (!block || id - block->first >= block->count) {
-		TRY(load_block_starts(scan, err));
+	uint32_t index = scan->block_near.at[string >> NEAR_BITS];
 
-		size_t index = partition_point(i, scan->block_starts.len - 1,
-					       scan->block_starts.at[i + 1] <= id);
-
-		TRY(scan_block(scan, (uint32_t)index, &block, err));
-		shared_drop(string->block);
-		string->block = shared_hold(block);
-	}
-
-	const uint32_t *start = &block->starts[id - block->first];
-
-	string->text = (struct slice){ block->text.at + start[0], start[1] - start[0] };
-	string->id_plus_one = id + 1;
-	return 0;
-}
-
-static int find_header(struct scan *scan, uint32_t id, struct error *err)
-{
-	TRY(find_string(scan, id, &scan->header, err));
-
-	struct slice text = scan->header.text;
-
-	scan->hole_count = 0;
-	for (uint32_t i = 0; i < text.len && scan->hole_count < MAX_HOLES; i++)
-		if ((unsigned char)text.ptr[i] <= HOLE_FRACTION)
-			scan->holes[scan->hole_count++] = i;
-	return 0;
-}
-
-static int add_fraction(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
-{
-	uint32_t flags;
-	uint32_t nanos;
-
-	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-
-	/* Writes all nine digits, three at a time, and keeps those that the line had. */
-	const uint32_t groups[] = { nanos / 1000000 % 1000, nanos / 1000 % 1000, nanos % 1000 };
-	char *at = buf_room(out, 16);
-
-	for (size_t g = 0; g < 3; g++, at += 3) {
-		at[0] = (char)('0' + groups[g] / 100);
-		at[1] = (char)('0' + groups[g] / 10 % 10);
-		at[2] = (char)('0' + groups[g] % 10);
-	}
-	out->len += MIN((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT, 9);
-	if (flags & FLAG_ZULU)
-		buf_addc(out, 'Z');
-	return 0;
-}
-
-static int add_header(struct scan *scan, uint32_t line, uint32_t id, struct buf *out,
-		      struct error *err)
-{
-	if (scan->header.id_plus_one != id + 1)
-		TRY(find_header(scan, id, err));
-
-	struct slice text = scan->header.text;
-	const char *done = text.ptr;
-
-	for (uint32_t i = 0; i < scan->hole_count; i++) {
-		const char *hole = text.ptr + scan->holes[i];
-		uint32_t host;
-
-		buf_add(out, slice_between(done, hole));
-		done = hole + 1;
-		if (*hole == HOLE_FRACTION) {
-			TRY(add_fraction(scan, line, out, err));
-			continue;
-		}
-		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
-		buf_add(out, intern_text(&scan->snapshot->hosts->names, host));
-	}
-	buf_add(out, slice_between(done, slice_end(text) - 1));
-	return 0;
-}
-
-int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
-{
-	uint32_t header;
-	uint32_t message;
-
-	TRY(scan_value(scan, COLUMN_HEADER, line, &header, err));
-	TRY(scan_value(scan, COLUMN_MESSAGE, line, &message, err));
-	if (header)
-		TRY(add_header(scan, line, header, out, err));
-	message += scan->segment->headers;
-	if (scan->message.id_plus_one != message + 1)
-		TRY(find_string(scan, message, &scan->message, err));
-	buf_add(out, scan->message.text);
-	return 0;
+	while (scan->block_starts.at[index + 1] <= string)
+		index++;
+	return scan_block(scan, index, out, err);
 }

@@ -8,12 +8,13 @@
 struct block {
 	struct shared shared;
 	uint32_t index;
+	uint64_t pages;        /* a bit for each page whose lines use it */
 	uint32_t first, count; /* strings: headers come first, then messages */
 	struct buf text;       /* each followed by LF */
 	uint32_t starts[];     /* count + 1 offsets into the text */
 };
 
-enum { HELD_BLOCKS = 64 };
+enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
 
 /* Set `snapshot`; the rest starts as zero. */
 struct scan {
@@ -26,16 +27,18 @@ struct scan {
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
 	VEC(uint32_t) block_starts;
+	VEC(uint64_t) block_pages;
 	const struct block *held[HELD_BLOCKS];
 	struct buf decoded; /* for each block, whether this scan has decoded it before */
 	uint64_t total_decoded;
-	struct recent_string {
-		uint32_t id_plus_one;
-		struct slice text;
-		const struct block *block; /* held */
-	} header, message;
-	uint32_t holes[MAX_HOLES], hole_count; /* of `header` */
-	struct buf chunk, scratch;
+	const struct block *last_block; /* one of those held */
+	VEC(uint32_t) block_near;       /* for every 2^NEAR_BITS strings, the first one's block */
+	struct scan_header {
+		uint32_t id, len; /* the last one used, or 0 */
+		uint32_t holes, hole_at[MAX_HOLES];
+		char text[LONGEST_HEADER + 1 + TEXT_SLACK];
+	} header;
+	struct buf chunk;
 };
 
 void scan_release(struct scan *scan);
@@ -80,4 +83,5 @@ int scan_hosts(struct scan *scan, struct wire *runs, struct error *err);
 int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err);
 
 /* Valid until the next call on the scan. */
+int scan_block_of(struct scan *scan, uint32_t string, const struct block **out, struct error *err);
 int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);

@@ -12,8 +12,10 @@
 
 enum {
 	SEGMENT_LINES = 65536, /* at most */
-	PAGE_LINES = 4096,     /* the unit in which columns are coded */
+	PAGE_LINES = 1024,     /* the unit in which columns are coded */
 	BOUND_BYTES = 24,
+	LONGEST_HEADER = 512,
+	TEXT_SLACK = 32, /* bytes that may be read after a block's text and the hosts' names */
 };
 
 enum column {

@@ -82,6 +82,7 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 		if (in.bad || intern_count(&hosts->names) == known)
 			return env_damaged(txn->env, "the list of hosts", err);
 	}
+	buf_room(&hosts->names.text, TEXT_SLACK);
 	return 0;
 }
 

@@ -124,7 +124,8 @@ static void put_new_hosts(struct writer *w)
 	AUTO_BUF value = { 0 };
 
 	pack_put(&value,
-		 slice_from(buf_slice(&w->hosts.text), w->hosts.ends.at[w->state.hosts - 1]));
+		 slice_from(buf_slice(&w->hosts.text), w->hosts.ends.at[w->state.hosts - 1]),
+		 false);
 	changes_put(&w->changes, SPACE_HOSTS, (struct key){ w->state.hosts }, buf_slice(&value));
 	w->state.hosts = intern_count(&w->hosts);
 }

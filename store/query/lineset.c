@@ -77,6 +77,11 @@ bool lineset_page_any(const struct lineset *set, uint32_t page)
 	return any;
 }
 
+void lineset_clear_page(struct lineset *set, uint32_t page)
+{
+	memset(&set->words[(size_t)page * PAGE_WORDS], 0, PAGE_WORDS * sizeof(*set->words));
+}
+
 bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits)
 {
 	for (uint32_t w = 0; w < PAGE_WORDS; w++) {

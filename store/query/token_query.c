@@ -19,6 +19,7 @@ struct token_state {
 	uint8_t *hosts;     /* 1 for each host that has the token; NULL if none has */
 	struct buf strings; /* likewise for the segment's strings, once one is found */
 	bool in_headers, in_messages;
+	uint64_t pages; /* a bit for each page that may use one of them */
 };
 
 static void match_hosts(struct token_state *s, const struct interner *names)
@@ -82,6 +83,7 @@ static int find_word(struct token_state *s, struct slice word, struct scan *scan
 
 	struct wire postings = { s->words.value };
 
+	s->pages = get_uint(&postings);
 	for (struct range run = { 0 };
 	     get_run(&postings, &run, segment->headers + segment->messages);)
 		mark_strings(s, segment, run);
@@ -101,6 +103,7 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 			break;
 		while (block->text.at + block->starts[i + 1] <= at)
 			i++;
+		s->pages |= block->pages;
 		mark_strings(s, scan->segment,
 			     (struct range){ block->first + i, block->first + i + 1 });
 	}
@@ -111,6 +114,7 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 			struct error *err)
 {
 	s->in_headers = s->in_messages = false;
+	s->pages = 0;
 	TRY(filter_find(scan->snapshot->store, scan->segment, q->hash, &s->blocks, err));
 	if (s->blocks.list.len && token_is_word(buf_slice(&q->token)))
 		return find_word(s, buf_slice(&q->token), scan, err);
@@ -178,11 +182,16 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 		if (!lineset_page_any(set, page))
 			continue;
 
+		if (!(s->pages >> page & 1) && !in_hosts && !in_fractions) {
+			lineset_clear_page(set, page);
+			continue;
+		}
+
 		uint8_t hits[PAGE_LINES] = { 0 };
 
-		if (s->in_headers)
+		if (s->in_headers && s->pages >> page & 1)
 			TRY(mark_by_string(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
-		if (s->in_messages)
+		if (s->in_messages && s->pages >> page & 1)
 			TRY(mark_by_string(scan, COLUMN_MESSAGE, page,
 					   s->strings.at + segment->headers, hits, err));
 		if (in_hosts)

@@ -61,6 +61,7 @@ static bool is_used(const struct gatherer *g, const struct segment *segment)
 {
 	struct wire postings = { g->words.value };
 
+	get_uint(&postings); /* its pages */
 	for (struct range run = { 0 };
 	     get_run(&postings, &run, segment->headers + segment->messages);)
 		if (memchr(g->strings.at + run.start, 1, run.end - run.start))

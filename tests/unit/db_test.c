@@ -14,29 +14,27 @@ static struct error err;
 
 START_TEST(columns_round_trip_and_refuse_every_truncation)
 {
-	static const uint64_t bounds[] = { 1, 3, 300, 70000, UINT32_MAX - 2 };
-	uint32_t values[PAGE_LINES] = { 0 };
-	uint32_t decoded[PAGE_LINES];
-	AUTO_BUF scratch = { 0 };
+	static const uint64_t bounds[] = { 1, 3, 300, 70000, UINT32_MAX };
+	uint32_t values[PAGE_LINES];
+	uint32_t decoded[PAGE_LINES + COLUMN_SLACK];
 
 	for (int round = 0; round < 60; round++) {
 		size_t count = 1 + unit_random(round % 2 ? PAGE_LINES : 40);
 		uint64_t bound = bounds[round % COUNT_OF(bounds)];
+		uint64_t drawn = 0;
 		AUTO_BUF coded = { 0 };
 
 		for (size_t i = 0; i < count; i++) {
-			uint64_t drawn = unit_random(bound);
-
+			drawn = round % 4 && unit_random(20) ? drawn : unit_random(bound);
 			values[i] = (uint32_t)(round % 3 == 0   ? drawn
 					       : round % 3 == 1 ? drawn / 1000 * 1000
 								: i + drawn % 3);
 		}
-		column_encode(&coded, values, count, (enum coding)_i);
-		ck_assert(column_decode(buf_slice(&coded), decoded, count, &scratch));
+		column_encode(&coded, values, count);
+		ck_assert(column_decode(buf_slice(&coded), decoded, count));
 		ck_assert_mem_eq(values, decoded, count * sizeof(*values));
 		for (size_t len = 0; len < coded.len; len += 1 + len / 50)
-			ck_assert(!column_decode((struct slice){ coded.at, len }, decoded, count,
-						 &scratch));
+			ck_assert(!column_decode((struct slice){ coded.at, len }, decoded, count));
 	}
 }
 
@@ -213,8 +211,7 @@ START_TEST(damage_to_a_segment_is_an_error_and_never_other_text)
 
 void unit_add(TCase *tests)
 {
-	tcase_add_loop_test(tests, columns_round_trip_and_refuse_every_truncation, 0,
-			    CODING_IDS + 1);
+	tcase_add_test(tests, columns_round_trip_and_refuse_every_truncation);
 	tcase_add_loop_test(tests, no_hint_changes_a_line_or_a_search, 0, MATCH_SUBSTRING + 1);
 	tcase_add_loop_test(tests, facts_come_in_order_from_all_segments, 0, 2);
 	tcase_add_test(tests, damage_to_a_segment_is_an_error_and_never_other_text);

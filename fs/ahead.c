@@ -1,0 +1,162 @@
+#include "fs/ahead.h"
+
+#include <pthread.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { RING = 4, IDLE_SECONDS = 1 };
+
+struct stripe {
+	struct buf bytes;
+	struct slice text; /* within them */
+	struct error failure;
+	bool done;
+};
+
+/* Stripe n lies in ring[n % RING]. */
+struct ahead {
+	const struct content *content;
+	uint64_t start, count;
+	pthread_t helper;
+	void *helper_state;
+	bool joinable;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct stripe ring[RING];
+	uint64_t given, claimed;
+	bool helping, stopping;
+};
+
+/* Helpers use only the cores that are spare, however many files are open. */
+static atomic_long helpers;
+
+static int render(const struct ahead *a, void *state, uint64_t number, struct stripe *stripe)
+{
+	uint64_t offset = a->start + number * STRIPE;
+	size_t size = MIN(STRIPE, a->content->mark.size - offset);
+
+	stripe->bytes.len = 0;
+
+	int skipped =
+		content_fill(a->content, state, offset, size, &stripe->bytes, &stripe->failure);
+
+	TRY(skipped);
+	stripe->text = slice_head(slice_from(buf_slice(&stripe->bytes), (size_t)skipped), size);
+	return 0;
+}
+
+/* Renders the next stripe if there is room for it. Called and returns with the lock held. */
+static bool work(struct ahead *a, void *state)
+{
+	if (a->claimed == a->count || a->claimed == a->given + RING)
+		return false;
+
+	uint64_t number = a->claimed++;
+	struct stripe *stripe = &a->ring[number % RING];
+
+	pthread_mutex_unlock(&a->lock);
+	if (render(a, state, number, stripe) == 0)
+		stripe->failure.code = 0;
+	pthread_mutex_lock(&a->lock);
+	stripe->done = true;
+	pthread_cond_broadcast(&a->changed);
+	return true;
+}
+
+static bool wait_for_room(struct ahead *a)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_sec += IDLE_SECONDS;
+	return !pthread_cond_clockwait(&a->changed, &a->lock, CLOCK_MONOTONIC, &until);
+}
+
+static void *help(void *context)
+{
+	struct ahead *a = context;
+
+	if (!a->helper_state)
+		a->helper_state = a->content->type->open(a->content);
+	pthread_mutex_lock(&a->lock);
+	while (!a->stopping && a->claimed < a->count &&
+	       (work(a, a->helper_state) || wait_for_room(a)))
+		;
+	a->helping = false;
+	pthread_mutex_unlock(&a->lock);
+	helpers--;
+	return NULL;
+}
+
+static void call_helper(struct ahead *a)
+{
+	static atomic_long cores;
+
+	if (a->helping || a->claimed + 1 >= a->count)
+		return;
+	if (!cores)
+		cores = sysconf(_SC_NPROCESSORS_ONLN);
+	if (a->joinable)
+		pthread_join(a->helper, NULL);
+	a->joinable = a->helping = ++helpers < cores && !pthread_create(&a->helper, NULL, help, a);
+	helpers -= !a->helping;
+}
+
+struct ahead *ahead_start(const struct content *content, uint64_t offset)
+{
+	struct ahead *a = NEW(struct ahead);
+
+	a->content = content;
+	a->start = offset;
+	a->count = (content->mark.size - offset + STRIPE - 1) / STRIPE;
+	pthread_mutex_init(&a->lock, NULL);
+	pthread_cond_init(&a->changed, NULL);
+	return a;
+}
+
+void ahead_stop(struct ahead *a)
+{
+	pthread_mutex_lock(&a->lock);
+	a->stopping = true;
+	pthread_cond_broadcast(&a->changed);
+	pthread_mutex_unlock(&a->lock);
+	if (a->joinable)
+		pthread_join(a->helper, NULL);
+	if (a->helper_state)
+		a->content->type->close(a->helper_state);
+	for (int i = 0; i < RING; i++)
+		buf_release(&a->ring[i].bytes);
+	pthread_cond_destroy(&a->changed);
+	pthread_mutex_destroy(&a->lock);
+	free(a);
+}
+
+uint64_t ahead_offset(const struct ahead *a)
+{
+	return a->start + a->given * STRIPE;
+}
+
+int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err)
+{
+	struct stripe *stripe = &a->ring[a->given % RING];
+
+	pthread_mutex_lock(&a->lock);
+	call_helper(a);
+	while (!stripe->done)
+		if (!work(a, state))
+			pthread_cond_wait(&a->changed, &a->lock);
+	pthread_mutex_unlock(&a->lock);
+	if (stripe->failure.code) {
+		*err = stripe->failure;
+		return error_negative(err->code);
+	}
+	buf_add(out, stripe->text);
+
+	pthread_mutex_lock(&a->lock);
+	stripe->done = false;
+	a->given++;
+	pthread_cond_broadcast(&a->changed);
+	pthread_mutex_unlock(&a->lock);
+	return 0;
+}

@@ -1,0 +1,20 @@
+/*
+ * Reads a large content from some offset to its end on two threads. It is cut into stripes, and the
+ * caller and a helper each render whichever is next, so neither waits while there is work.
+ */
+#pragma once
+
+#include "fs/node.h"
+
+enum { STRIPE = 256 << 10 };
+
+struct ahead;
+
+/* Borrows the content. */
+struct ahead *ahead_start(const struct content *content, uint64_t offset);
+void ahead_stop(struct ahead *a);
+
+/* Where the next stripe starts. */
+uint64_t ahead_offset(const struct ahead *a);
+/* Appends it. `state` is the caller's own for the content. After a failure, stop. */
+int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err);
