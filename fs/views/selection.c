@@ -34,6 +34,23 @@ static int value_list(const struct node *dir, struct page *page, struct error *e
 static const struct node_type by_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
 static const struct node_type not_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
 
+/* As slice_cut(), at the first comma that means OR. */
+static bool cut_alternative(struct slice *in, enum commas commas, struct slice *value)
+{
+	bool bracketed = false;
+	size_t n = commas == COMMAS_LITERAL ? in->len : 0;
+
+	for (; n < in->len && (bracketed || in->ptr[n] != ','); n++)
+		if (commas == COMMAS_OUTSIDE_BRACKETS && (in->ptr[n] == '[' || in->ptr[n] == ']'))
+			bracketed = in->ptr[n] == '[';
+
+	bool more = n < in->len;
+
+	*value = slice_head(*in, n);
+	*in = slice_from(*in, n + 1);
+	return more;
+}
+
 static int parse_alternatives(const struct node *dir, struct slice name, struct query **out,
 			      struct error *err)
 {
@@ -44,7 +61,7 @@ static int parse_alternatives(const struct node *dir, struct slice name, struct 
 		struct query *one;
 		struct slice value;
 
-		more = slice_cut(&name, ',', &value);
+		more = cut_alternative(&name, key->commas, &value);
 		if (!value.len)
 			return error_set(
 				err, EINVAL,

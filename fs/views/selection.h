@@ -9,6 +9,8 @@ struct key {
 	const char *example; /* a value, for README */
 	const char *summary;
 	bool listed; /* in the root */
+	/* Which commas of a value mean OR. */
+	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
 
 	/* The lines for one value, which is not empty, has no comma for OR, and is still escaped.
 	 */
