@@ -27,8 +27,8 @@ struct call {
 struct command {
 	const char *name, *operands, *summary;
 	size_t min_operands, max_operands;
-	const struct flag *flags; /* ended by an empty row; may be NULL */
-	const char *notes;        /* ends its --help; may be NULL */
+	const struct flag *flags;  /* ended by an empty row; may be NULL */
+	void (*print_notes)(void); /* ends its --help; may be NULL */
 	int (*run)(const struct call *call);
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/units.h"
+#include "base/zone.h"
 #include "ingest/ingest.h"
 #include "tools/command.h"
 #include "tools/progress.h"
@@ -9,25 +10,110 @@
 static const struct flag flags[] = {
 	{ "name", 0, "NAME",
 	  "the source's name, or a prefix for a directory's or archive's files" },
+	{ "format", 0, "NAME", "read every file as this format, and do not detect it" },
+	{ "line-regex", 0, "RE", "read lines with the named groups time, host, level and message" },
+	{ "tz", 0, "ZONE", "the zone of times that have none (default: local)" },
+	{ "year", 0, "YEAR", "the first line's year, in logs that have none (default: by mtime)" },
+	{ "host", 0, "HOST", "the host of lines that name none" },
+	{ "pattern", 0, "PATTERN",
+	  "take job and host from file names, as in perf-%j.csv; may repeat" },
 	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" },
 	{ "strict", 0, NULL, "exit with status 1 after a warning too" },
 	{ 0 },
 };
 
-static int parse_options(const struct call *call, struct ingest_options *options)
+struct settings {
+	struct ingest_options options;
+	VEC(const char *) patterns;
+	char *zone;
+};
+
+static void settings_release(struct settings *s)
 {
-	const char *threads = call_flag(call, "threads");
+	vec_release(&s->patterns);
+	free(s->zone);
+}
+
+/* Gives 0 if the flag is absent. */
+static int parse_number(const struct call *call, const char *flag, unsigned least, unsigned most,
+			unsigned *out)
+{
+	const char *text = call_flag(call, flag);
 	uint64_t number = 0;
 
-	if (threads &&
-	    (!slice_to_u64(slice_of(threads), &number) || !number || number > INGEST_MOST_THREADS))
-		return command_misused(call, "--threads takes a number from 1 to %d, not \"%s\"",
-				       INGEST_MOST_THREADS, threads);
-	options->threads = (unsigned)number;
-	options->name = call_flag(call, "name");
-	if (options->name && !*options->name)
-		return command_misused(call, "--name cannot be empty");
+	if (text && (!slice_to_u64(slice_of(text), &number) || number < least || number > most))
+		return command_misused(call, "--%s takes a number from %u to %u, not \"%s\"", flag,
+				       least, most, text);
+	*out = (unsigned)number;
 	return EXIT_DONE;
+}
+
+static int parse_format(const struct call *call, struct read_options *read)
+{
+	AUTO_BUF names = { 0 };
+
+	read->format = call_flag(call, "format");
+	read->line_regex = call_flag(call, "line-regex");
+	if (read->format && read->line_regex && strcmp(read->format, "regex") != 0)
+		return command_misused(call, "--format and --line-regex exclude each other");
+	if (read->format && !read->line_regex && !strcmp(read->format, "regex"))
+		return command_misused(call, "--format regex needs --line-regex");
+	if (!read->format || reader_named(read->format))
+		return EXIT_DONE;
+	for (const struct reader *const *reader = readers; *reader; reader++)
+		buf_printf(&names, "%s%s", names.len ? ", " : "", (*reader)->name);
+	return command_misused(call, "unknown format \"%s\"; the formats are %s", read->format,
+			       buf_string(&names));
+}
+
+static int parse_texts(const struct call *call, struct settings *s)
+{
+	const char *host = call_flag(call, "host");
+	const char *zone = call_flag(call, "tz");
+
+	vec_each(given, &call->flags) {
+		if (given->flag->argument && !*given->value)
+			return command_misused(call, "--%s cannot be empty", given->flag->name);
+		if (strcmp(given->flag->name, "pattern") != 0)
+			continue;
+		if (pattern_check(given->value))
+			return command_misused(call, "--pattern %s: %s", given->value,
+					       pattern_check(given->value));
+		vec_push(&s->patterns, given->value);
+	}
+	vec_push(&s->patterns, NULL);
+	if (host && (strlen(host) > HOST_NAME_LIMIT || strpbrk(host, " \t\r\n")))
+		return command_misused(call, "--host takes one name of at most %d bytes",
+				       HOST_NAME_LIMIT);
+	if (zone && !(s->zone = zone_parse(zone)))
+		return command_misused(
+			call,
+			"unknown time zone \"%s\"; write it like Europe/Berlin, UTC or +02:00",
+			zone);
+	s->options.name = call_flag(call, "name");
+	s->options.read.host = host;
+	s->options.read.patterns = s->patterns.at;
+	return EXIT_DONE;
+}
+
+static int parse_settings(const struct call *call, struct settings *s)
+{
+	unsigned year = 0;
+
+	if (parse_texts(call, s) || parse_format(call, &s->options.read) ||
+	    parse_number(call, "threads", 1, INGEST_MOST_THREADS, &s->options.threads) ||
+	    parse_number(call, "year", 1970, 2105, &year))
+		return EXIT_USAGE;
+	s->options.read.year = (int)year;
+	return EXIT_DONE;
+}
+
+static void print_notes(void)
+{
+	puts("STORE is a directory on a local disk, and is created if need be. Ingesting again is\n"
+	     "safe: only lines that the store lacks are added.\n\nFormats:");
+	for (const struct reader *const *reader = readers; *reader; reader++)
+		printf("  %-23s %s\n", (*reader)->name, (*reader)->summary);
 }
 
 static void say(void *progress, enum severity severity, const char *message)
@@ -62,19 +148,21 @@ static void print_totals(const struct ingest_report *report, double seconds)
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
-	struct ingest_options options = { 0 };
+	AUTO(settings_release) struct settings settings = { 0 };
 	struct ingest_report report = { .say = say };
 	struct error err;
 
-	if (parse_options(call, &options))
+	if (parse_settings(call, &settings))
 		return EXIT_USAGE;
 	if (store_open(call->operands[0], &(struct store_options){ .write = true }, &store, &err) <
 	    0)
 		return command_failed(&err);
+	if (settings.zone)
+		zone_use(settings.zone);
 	report.context = progress_start(&report);
 
-	int status = ingest_run(store, call->operands + 1, call->operand_count - 1, &options,
-				&report, &err);
+	int status = ingest_run(store, call->operands + 1, call->operand_count - 1,
+				&settings.options, &report, &err);
 
 	print_totals(&report, progress_stop(report.context));
 	if (status < 0)
@@ -90,8 +178,6 @@ const struct command ingest_command = {
 	.min_operands = 2,
 	.max_operands = SIZE_MAX,
 	.flags = flags,
-	.notes = "STORE is a directory on a local disk, and is created if need be. Ingesting again "
-		 "is\n"
-		 "safe: only lines that the store lacks are added.\n",
+	.print_notes = print_notes,
 	.run = run,
 };

@@ -42,8 +42,10 @@ static void print_help(const struct command *command)
 		printf("%s  %-*s %s\n", f == command->flags ? "\n" : "", HELP_COLUMN - 3,
 		       buf_string(&form), f->help);
 	}
-	if (command->notes)
-		printf("\n%s", command->notes);
+	if (command->print_notes) {
+		putchar('\n');
+		command->print_notes();
+	}
 }
 
 static int flag_value(const struct command *command, const struct flag *f)

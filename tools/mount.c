@@ -273,6 +273,16 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
+static void print_notes(void)
+{
+	fputs("Mount options:\n"
+	      "  cache=SIZE              memory for decoded data and views, such as 64M\n"
+	      "  allow_other             let every user read the whole tree\n"
+	      "Other options go to libfuse; see mount.fuse3(8).\n"
+	      "Without -f, the causes of I/O errors go to syslog.\n",
+	      stdout);
+}
+
 const struct command mount_command = {
 	.name = "mount",
 	.operands = "STORE DIR",
@@ -280,10 +290,6 @@ const struct command mount_command = {
 	.min_operands = 2,
 	.max_operands = 2,
 	.flags = flags,
-	.notes = "Mount options:\n"
-		 "  cache=SIZE              memory for decoded data and views, such as 64M\n"
-		 "  allow_other             let every user read the whole tree\n"
-		 "Other options go to libfuse; see mount.fuse3(8).\n"
-		 "Without -f, the causes of I/O errors go to syslog.\n",
+	.print_notes = print_notes,
 	.run = run_mount,
 };

@@ -1,26 +1,54 @@
 #include "base/escape.h"
 #include "base/units.h"
+#include "base/zone.h"
 #include "db/source.h"
 #include "fs/views/root.h"
+
+enum { TO_THE_SECOND = 19 };
+#define COLUMNS "%13s %11s  %-12s "
+
+static void put_time(struct buf *out, int64_t time)
+{
+	size_t start = out->len;
+
+	if (time == TIME_NONE)
+		buf_printf(out, "%-*s", TO_THE_SECOND, "-");
+	else
+		time_print(out, time);
+	out->len = start + TO_THE_SECOND;
+}
 
 static int describe_source(const struct snapshot *snapshot, uint32_t id, struct page *page,
 			   struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 	struct buf *out = page_text(page);
+	int64_t first = TIME_NONE;
+	int64_t last = TIME_NONE;
+	uint64_t untimed = 0;
 
 	TRY(source_get(snapshot, id, &source, err));
-	buf_printf(out, "%13s  %-12s ", human_count(source.live_lines).text, source.format);
+	for (uint32_t i = 0; i < source.files; i++) {
+		struct source_file file;
+
+		TRY(source_file_get(snapshot, id, i, &file, err));
+		time_span_add(&first, &last, file.min_time);
+		time_span_add(&first, &last, file.max_time);
+		untimed += file.untimed;
+	}
+	buf_printf(out, COLUMNS, human_count(source.live_lines).text, human_count(untimed).text,
+		   source.format);
+	put_time(out, first);
+	buf_adds(out, "  ");
+	put_time(out, last);
+	buf_adds(out, "  ");
 	escape_terminal(out, slice_of(source.name));
 	buf_addc(out, '\n');
 	return page_drain(page, err);
 }
 
-static int status_render(const struct node *node, struct page *page, struct error *err)
+static void describe_store(const struct snapshot *snapshot, struct buf *out)
 {
-	const struct snapshot *snapshot = node->snapshot;
-	struct buf *out = page_text(page);
-	uint64_t disk = store_disk_bytes(snapshot->store);
 	uint64_t lines = 0;
 	uint64_t bytes = 0;
 
@@ -30,15 +58,27 @@ static int status_render(const struct node *node, struct page *page, struct erro
 	}
 	vec_each(dead, &snapshot->dead)
 		lines -= dead->count;
-	page_uses(page, snapshot->latest_batch);
 	buf_printf(out, "lines     %s (%s of text)\n", human_count(lines).text,
 		   human_bytes(bytes).text);
 	buf_printf(out, "sources   %s\n", human_count(snapshot->source_count).text);
-	buf_printf(out, "store     %s in %s segment%s, format %d\n", human_bytes(disk).text,
+	buf_printf(out, "store     %s in %s segment%s, format %d\n",
+		   human_bytes(store_disk_bytes(snapshot->store)).text,
 		   human_count(snapshot->segments.len).text, plural(snapshot->segments.len),
 		   STORE_FORMAT);
+	buf_adds(out, "zone      ");
+	escape_terminal(out, slice_of(store_zone(snapshot->store)));
+	buf_addc(out, '\n');
+}
+
+static int status_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct snapshot *snapshot = node->snapshot;
+
+	page_uses(page, snapshot->latest_batch);
+	describe_store(snapshot, page_text(page));
 	if (snapshot->source_count)
-		buf_printf(out, "\n%13s  %-12s %s\n", "lines", "format", "source");
+		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
+			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
 		TRY(describe_source(snapshot, id, page, err));
 	return 0;

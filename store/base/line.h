@@ -4,6 +4,7 @@
 #include "base/slice.h"
 
 #define LINE_LIMIT ((size_t)64 << 20)
+#define HOST_NAME_LIMIT 255
 
 /* Times are microseconds since 1970 UTC. */
 #define TIME_NONE INT64_MIN

@@ -4,7 +4,7 @@
 #include "db/chunk.h"
 #include "db/source.h"
 
-enum { HOST_LIMIT = 1 << 21, HOST_NAME_LIMIT = 255 };
+enum { HOST_LIMIT = 1 << 21 };
 
 struct writer;
 

@@ -9,6 +9,7 @@ suites = [
   'input',
   'table',
   'text',
+  'time',
 ]
 
 if check.found()
