@@ -5,6 +5,7 @@ core_sources += files(
   'query.c',
   'selection.c',
   'source_query.c',
+  'tally.c',
   'token_query.c',
   'words.c',
 )
