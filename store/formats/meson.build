@@ -1,4 +1,6 @@
 core_sources += files(
+  'level.c',
+  'stamp.c',
   'number.c',
   'number_read.c',
   'table_layout.c',

@@ -43,3 +43,19 @@ bool stamp_take(struct slice *in, struct stamp *stamp, struct slice *fraction);
  * without a fraction, if that falls between 2001 and 2096.
  */
 bool stamp_take_epoch(struct slice *in, struct stamp *stamp, struct slice *fraction);
+
+/* The ways to read a date such as 05/06/07. */
+enum date_order { ORDER_MONTH_FIRST = 1, ORDER_DAY_FIRST = 2, ORDER_YEAR_FIRST = 4 };
+
+struct date_doubt {
+	unsigned allowed;     /* in: the orders to choose from, or 0 for all */
+	unsigned possible;    /* out: those in which the day exists; 0 if the spelling settles it */
+	enum date_order used; /* out */
+};
+
+/*
+ * stamp_take() reads 05/06/2007 month first, 05.06.2007 day first and 05/06/07 year first, unless
+ * there is no such day. This is for a caller that can learn the order from a file's other dates.
+ */
+bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp *stamp,
+			struct slice *fraction);

@@ -1,0 +1,265 @@
+#include "formats/level.h"
+
+/* A marker stands near the start of its message. */
+enum { MARKER_REACH = 400, LONGEST_WORD = 13 };
+
+struct named_level {
+	struct slice name;
+	enum level level;
+};
+
+#define NAMED(name, level) \
+	{ \
+		{ name, sizeof(name) - 1 }, LEVEL_##level \
+	}
+#define ROWS(...) \
+	(const struct named_level[]) \
+	{ \
+		__VA_ARGS__, \
+		{ \
+			{ 0 }, LEVEL_UNKNOWN \
+		} \
+	}
+
+/* By their first letter. */
+static const struct named_level *const words[26] = {
+	['a' - 'a'] = ROWS(NAMED("alert", FATAL)),
+	['c' - 'a'] = ROWS(NAMED("crit", FATAL), NAMED("critical", FATAL)),
+	['d' - 'a'] = ROWS(NAMED("debug", DEBUG), NAMED("dbg", DEBUG), NAMED("d", DEBUG)),
+	['e' - 'a'] = ROWS(NAMED("error", ERROR), NAMED("err", ERROR), NAMED("e", ERROR),
+			   NAMED("erro", ERROR), NAMED("eror", ERROR), NAMED("emerg", FATAL),
+			   NAMED("emergency", FATAL)),
+	['f' - 'a'] = ROWS(NAMED("fatal", FATAL), NAMED("f", FATAL), NAMED("failure", FATAL),
+			   NAMED("ftl", FATAL), NAMED("fata", FATAL), NAMED("fine", DEBUG),
+			   NAMED("finer", DEBUG), NAMED("finest", DEBUG)),
+	['i' - 'a'] = ROWS(NAMED("info", INFO), NAMED("i", INFO), NAMED("inf", INFO),
+			   NAMED("information", INFO), NAMED("informational", INFO)),
+	['n' - 'a'] = ROWS(NAMED("notice", INFO)),
+	['p' - 'a'] = ROWS(NAMED("panic", FATAL)),
+	['s' - 'a'] = ROWS(NAMED("severe", ERROR)),
+	['t' - 'a'] = ROWS(NAMED("trace", DEBUG)),
+	['v' - 'a'] = ROWS(NAMED("verbose", DEBUG), NAMED("v", DEBUG)),
+	['w' - 'a'] = ROWS(NAMED("warning", WARNING), NAMED("warn", WARNING), NAMED("w", WARNING),
+			   NAMED("wrn", WARNING)),
+};
+
+/* What well-known software writes in place of a level, by the first letter. Case matters. */
+static const struct named_level *const phrases[128] = {
+	['B'] = ROWS(NAMED("BUG: ", ERROR)),
+	['K'] = ROWS(NAMED("Kernel panic - ", FATAL)),
+	['L'] = ROWS(NAMED("LustreError:", ERROR), NAMED("LNetError:", ERROR)),
+	['M'] = ROWS(NAMED("Memory cgroup out of memory: Kill", ERROR)),
+	['N'] = ROWS(NAMED("NVRM: Xid", ERROR), NAMED("NCCL WARN", WARNING),
+		     NAMED("NCCL INFO", INFO), NAMED("NCCL TRACE", DEBUG)),
+	['O'] = ROWS(NAMED("Out of memory: Kill", ERROR), NAMED("Out of Memory: Kill", ERROR),
+		     NAMED("Oops: ", ERROR)),
+	['S'] = ROWS(NAMED("SXid (PCI:", ERROR)),
+	['T'] = ROWS(NAMED("Traceback (most recent call last)", ERROR)),
+	['i'] = ROWS(NAMED("invoked oom-killer:", ERROR)),
+	['k'] = ROWS(NAMED("kernel BUG at ", ERROR)),
+	['o'] = ROWS(NAMED("oom-kill:", ERROR)),
+};
+
+enum level level_from_word(struct slice word)
+{
+	if (!word.len || word.len > LONGEST_WORD || !is_letter(*word.ptr))
+		return LEVEL_UNKNOWN;
+	if (word.len == 6 && is_digit(word.ptr[5])) /* debug2, trace8 */
+		word.len--;
+	for (const struct named_level *row = words[to_lower(*word.ptr) - 'a']; row && row->name.len;
+	     row++)
+		if (row->name.len == word.len && slice_eq_nocase(word, row->name))
+			return row->level;
+	return LEVEL_UNKNOWN;
+}
+
+enum level level_from_priority(uint64_t priority)
+{
+	static const enum level levels[] = { LEVEL_FATAL,   LEVEL_FATAL, LEVEL_FATAL, LEVEL_ERROR,
+					     LEVEL_WARNING, LEVEL_INFO,  LEVEL_INFO,  LEVEL_DEBUG };
+
+	return levels[priority % 8];
+}
+
+/* A word of a message, with all that precedes and follows it. */
+struct place {
+	struct slice before, word, after;
+};
+
+static char last_of(struct slice s)
+{
+	return (char)(s.len ? s.ptr[s.len - 1] : ' ');
+}
+
+static char first_of(struct slice s)
+{
+	return (char)(s.len ? *s.ptr : ' ');
+}
+
+static struct slice without_last_spaces(struct slice s)
+{
+	while (s.len && s.ptr[s.len - 1] == ' ')
+		s.len--;
+	return s;
+}
+
+/* Whether the text ends with something other than a word of a sentence or a count. */
+static bool ends_field(struct slice text)
+{
+	text = without_last_spaces(text);
+	return !text.len || slice_has(S(":]|>)*-#!\t\r"), last_of(text));
+}
+
+/* Whether a sentence is under way: the text ends with a plain word in lower case. */
+static bool ends_in_sentence(struct slice text)
+{
+	size_t letters = 0;
+
+	text = without_last_spaces(text);
+	for (; last_of(text) >= 'a' && last_of(text) <= 'z'; text.len--)
+		letters++;
+	if (last_of(text) == 'N' && letters == 1) /* No */
+		return true;
+	return letters && last_of(text) == ' ' &&
+	       (!ends_field(text) || (letters == 2 && !memcmp(slice_end(text), "no", 2)));
+}
+
+static bool is_capitals(struct slice word)
+{
+	for (size_t i = 0; i < word.len; i++)
+		if (word.ptr[i] >= 'a')
+			return false;
+	return true;
+}
+
+static bool is_level_value(struct slice before)
+{
+	static const char *const keys[] = { "level", "lvl", "severity", "levelname" };
+
+	slice_chop(&before, S("\""));
+	before = without_last_spaces(before);
+	if (!slice_chop(&before, S("=")) && !slice_chop(&before, S("\":")))
+		return false;
+	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
+		struct slice key = slice_of(keys[i]);
+
+		if (before.len >= key.len &&
+		    slice_eq_nocase(slice_from(before, before.len - key.len), key) &&
+		    !is_word(last_of(slice_head(before, before.len - key.len))))
+			return true;
+	}
+	return false;
+}
+
+/* [warn], [ INFO ], <err> and Apache's [core:error]. */
+static bool is_bracketed(const struct place *at)
+{
+	struct slice before = without_last_spaces(at->before);
+	char close = first_of(slice_trim(slice_head(at->after, 8)));
+
+	if (close == ']' && slice_chop(&before, S(":")))
+		while (is_word(last_of(before)))
+			before.len--;
+
+	char open = last_of(before);
+
+	slice_chop(&before, S("["));
+	return (open == '[' && close == ']' && !is_word(last_of(before))) ||
+	       (open == '<' && close == '>');
+}
+
+/* `error: 0` reports a count or a status, and no error. */
+static bool reports_nothing(struct slice after)
+{
+	struct slice value = slice_trim(slice_from(after, 1));
+
+	return slice_eq(value, S("0")) || slice_starts(value, S("0,")) ||
+	       slice_eq_nocase(value, S("none"));
+}
+
+static bool is_marker(const struct place *at)
+{
+	char previous = last_of(at->before);
+	char next = first_of(at->after);
+
+	if (is_level_value(at->before))
+		return true;
+	if (at->word.len < 3)
+		return false;
+	if (is_bracketed(at))
+		return true;
+	if (next == ':' && (slice_starts(at->after, S("::")) || reports_nothing(at->after)))
+		return false;
+	if (!is_capitals(at->word))
+		return next == ':' && ends_field(at->before) && previous != '-';
+	if (!is_space(previous) && !slice_has(S("[|:]*"), previous))
+		return previous == '-' && next == '-';
+	if (next == ':')
+		return true;
+	return (is_space(next) || slice_has(S("|[]!*"), next)) && !ends_in_sentence(at->before) &&
+	       !slice_starts(at->after, S(" ="));
+}
+
+/* ValueError:, java.io.IOException:, UserWarning: */
+static enum level level_of_exception(const struct place *at)
+{
+	struct slice before = at->before;
+	struct slice kind = at->word;
+	enum level level = LEVEL_ERROR;
+
+	if (slice_chop(&kind, S("Warning")))
+		level = LEVEL_WARNING;
+	else if (!slice_chop(&kind, S("Error")) && !slice_chop(&kind, S("Exception")))
+		return LEVEL_UNKNOWN;
+	while (is_word(last_of(before)) || last_of(before) == '.')
+		before.len--;
+	return ends_field(before) && !reports_nothing(at->after) ? level : LEVEL_UNKNOWN;
+}
+
+static enum level level_at(const struct place *at)
+{
+	struct slice text = slice_between(at->word.ptr, slice_end(at->after));
+	enum level level = level_from_word(at->word);
+
+	if (level && is_marker(at))
+		return level;
+	for (const struct named_level *row = phrases[*text.ptr & 127]; row && row->name.len; row++)
+		if (slice_starts(text, row->name))
+			return row->level;
+	if (slice_starts(at->after, S(": ")) && at->word.len > 7)
+		return level_of_exception(at);
+	if (slice_eq(at->word, S("Fatal")) && ends_field(at->before) &&
+	    slice_starts(at->after, S(" error")))
+		return LEVEL_FATAL;
+	return LEVEL_UNKNOWN;
+}
+
+/* Most words are in lower case between spaces, and only two phrases start so. */
+static bool is_plain(const struct place *at)
+{
+	return *at->word.ptr >= 'a' && last_of(at->before) == ' ' && first_of(at->after) == ' ' &&
+	       *at->word.ptr != 'i' && *at->word.ptr != 'k';
+}
+
+enum level level_from_markers(struct slice message)
+{
+	size_t reach = slice_head(message, MARKER_REACH).len;
+
+	for (size_t i = 0; i < reach; i++) {
+		size_t start = i;
+
+		while (i < message.len && is_word(message.ptr[i]))
+			i++;
+		if (i == start || !is_letter(message.ptr[start]))
+			continue;
+
+		struct place at = { slice_head(message, start),
+				    { message.ptr + start, i - start },
+				    slice_from(message, i) };
+		enum level level = is_plain(&at) ? LEVEL_UNKNOWN : level_at(&at);
+
+		if (level)
+			return level;
+	}
+	return LEVEL_UNKNOWN;
+}
