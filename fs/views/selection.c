@@ -12,6 +12,10 @@ const struct key *const keys[] = {
 const struct entry selection_files[] = {
 	{ "lines", "the lines as they were written, in order of arrival", &lines_type },
 	{ "count", "how many there are", &count_type },
+	{ "timeline", "time, host, level, source:line and text, in time order", &timeline_type },
+	{ "events", "the rows of timeline in order of arrival, for tail -f", &events_type,
+	  .unlisted = true },
+	{ "events.jsonl", "the same as JSON objects", &events_json_type, .unlisted = true },
 	{ 0 },
 };
 

@@ -1,0 +1,194 @@
+/* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
+#include "db/facts.h"
+#include "formats/jobs/mention.h"
+#include "fs/views/event.h"
+#include "fs/views/rows.h"
+
+enum { REPLACEMENT = 0xfffd };
+
+struct mention {
+	uint32_t line;
+	uint64_t job;
+};
+
+struct objects {
+	struct event_memo memo;
+	struct buf text;
+	const struct segment *segment;
+	VEC(struct mention) mentions; /* in that segment, by line */
+};
+
+static void objects_release(void *state)
+{
+	struct objects *o = state;
+
+	event_memo_release(&o->memo);
+	buf_release(&o->text);
+	vec_release(&o->mentions);
+}
+
+/*
+ * The length of the first character. Where there is none, *code is U+FFFD, for the longest run of
+ * bytes that could have begun one: Unicode's advice, and what Python and browsers do.
+ */
+static size_t decode(struct slice text, uint32_t *code)
+{
+	const uint8_t *at = (const uint8_t *)text.ptr;
+	size_t length = 2 + (*at >= 0xe0) + (*at >= 0xf0);
+	uint8_t low = 0x80 + 0x20 * (*at == 0xe0) + 0x10 * (*at == 0xf0);
+	uint8_t high = 0xbf - 0x20 * (*at == 0xed) - 0x30 * (*at == 0xf4);
+	uint32_t value = *at & (0x7fU >> length);
+
+	*code = *at < 0x80 ? *at : REPLACEMENT;
+	if (*at < 0xc2 || *at > 0xf4)
+		return 1;
+	for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf) {
+		if (i == text.len || at[i] < low || at[i] > high)
+			return i;
+		value = value << 6 | (at[i] & 0x3f);
+	}
+	*code = value;
+	return length;
+}
+
+static void add_character(struct buf *out, uint32_t code, struct slice bytes)
+{
+	static const char *const named[] = {
+		['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\",
+	};
+
+	if (code < COUNT_OF(named) && named[code])
+		buf_adds(out, named[code]);
+	else if (code < 0xa0 || code == 0x2028 || code == 0x2029) /* some readers end lines there */
+		buf_printf(out, "\\u%04x", code);
+	else
+		buf_add(out, code == REPLACEMENT ? S("\xef\xbf\xbd") : bytes);
+}
+
+static size_t plain_length(struct slice text)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+	size_t n = 0;
+
+	/* Eight bytes at a time: each term sets a top bit if some byte is of its kind. */
+	for (uint64_t x; n + sizeof(x) <= text.len; n += sizeof(x)) {
+		memcpy(&x, text.ptr + n, sizeof(x));
+		if ((x | (x + ones) | (x - ones * ' ') | ((x ^ ones * '"') - ones) |
+		     ((x ^ ones * '\\') - ones)) &
+		    ones * 0x80)
+			break;
+	}
+	while (n < text.len && text.ptr[n] >= ' ' && text.ptr[n] <= '~' && text.ptr[n] != '"' &&
+	       text.ptr[n] != '\\')
+		n++;
+	return n;
+}
+
+static void add_string(struct buf *out, struct slice text)
+{
+	buf_addc(out, '"');
+	while (text.len) {
+		size_t n = plain_length(text);
+		uint32_t code;
+
+		if (n) {
+			buf_add(out, slice_head(text, n));
+		} else {
+			n = decode(text, &code);
+			add_character(out, code, slice_head(text, n));
+		}
+		text = slice_from(text, n);
+	}
+	buf_addc(out, '"');
+}
+
+static int compare_mentions(const void *a, const void *b)
+{
+	const struct mention *x = a;
+	const struct mention *y = b;
+
+	return x->line != y->line ? COMPARE(x->line, y->line) : COMPARE(x->job, y->job);
+}
+
+static int load_mentions(struct objects *o, const struct scan *scan, struct error *err)
+{
+	const struct segment *segment = scan->segment;
+	struct snapshot alone = { .store = scan->snapshot->store, .segments = { &segment, 1 } };
+	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_MENTION, S(""), S(""));
+	struct fact fact;
+	int found;
+
+	o->segment = NULL;
+	o->mentions.len = 0;
+	while ((found = facts_next(facts, &fact, err)) > 0)
+		vec_push(&o->mentions, (struct mention){ fact.line, mention_job(fact.key) });
+	TRY(found);
+	vec_sort(&o->mentions, compare_mentions);
+	o->segment = segment;
+	return 0;
+}
+
+/* The ids of the jobs that a line names, as strings between commas. */
+static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
+{
+	struct objects *o = w->state;
+
+	if (o->segment != w->scan.segment)
+		TRY(load_mentions(o, &w->scan, err));
+
+	const struct mention *at = o->mentions.at;
+	size_t first = partition_point(i, o->mentions.len, at[i].line < line);
+
+	for (size_t i = first; i < o->mentions.len && at[i].line == line; i++) {
+		if (i > first && at[i].job == at[i - 1].job)
+			continue;
+		buf_adds(out, i > first ? ",\"" : "\"");
+		buf_add_decimal(out, at[i].job);
+		buf_addc(out, '"');
+	}
+	return 0;
+}
+
+static int object_write(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
+{
+	struct objects *o = w->state;
+	struct event event;
+
+	o->text.len = 0;
+	TRY(scan_line(&w->scan, line, &o->text, err));
+	TRY(event_read(&w->scan, line, &event, err));
+	TRY(event_name_source(&o->memo, w->scan.snapshot, event.source, add_string, err));
+	if (event.time == TIME_NONE) {
+		buf_adds(out, "{\"time\":null,\"host\":");
+	} else {
+		buf_adds(out, "{\"time\":\"");
+		event_add_time(&o->memo, out, event.time);
+		buf_adds(out, "\",\"host\":");
+	}
+	if (event.host)
+		add_string(out, intern_text(&w->scan.snapshot->hosts->names, event.host));
+	else
+		buf_adds(out, "null");
+	buf_adds(out, ",\"level\":\"");
+	buf_adds(out, level_name(event.level));
+	buf_adds(out, "\",\"source\":");
+	buf_add(out, buf_slice(&o->memo.source));
+	buf_adds(out, ",\"line\":");
+	buf_add_decimal(out, event.number);
+	buf_adds(out, ",\"jobs\":[");
+	TRY(add_jobs(w, line, out, err));
+	buf_adds(out, "],\"template\":null,\"text\":");
+	add_string(out, slice_head(buf_slice(&o->text), o->text.len - 1));
+	buf_adds(out, "}\n");
+	return 0;
+}
+
+static int objects_open(const struct node *node, struct content **out, struct error *err)
+{
+	static const struct row_format format = { "events.jsonl", sizeof(struct objects),
+						  objects_release, object_write };
+
+	return rows_open(node, &format, out, err);
+}
+
+const struct node_type events_json_type = { NODE_FILE, .open = objects_open };

@@ -1,0 +1,53 @@
+/* Files with one row for each line of a selection. A format says how to write and measure a row. */
+#pragma once
+
+#include "fs/views/selection.h"
+
+/* What one thread needs to write rows. */
+struct row_writer {
+	struct scan scan;
+	const struct row_format *format;
+	void *state; /* the format's */
+	struct buf scratch;
+	uint32_t sizes[PAGE_LINES];
+};
+
+struct row_format {
+	const char *name;
+	/* Optional: a zeroed state of this size for each writer, and what releases its members. */
+	size_t state_size;
+	void (*release)(void *state);
+
+	/* Appends the row for a line of the scan's segment. */
+	int (*write)(struct row_writer *w, uint32_t line, struct buf *out, struct error *err);
+	/* Optional: row_writer_measure() without reading any text. */
+	int (*measure)(struct row_writer *w, const struct lineset *set, uint32_t page,
+		       const uint32_t **sizes, struct error *err);
+	bool verbatim; /* a row is its line, so the selection knows the sizes */
+};
+
+extern const struct row_format events_format;
+
+struct row_writer *row_writer_new(const struct row_format *format, const struct snapshot *snapshot);
+void row_writer_free(struct row_writer *w);
+DEFINE_AUTO(struct row_writer, row_writer_free);
+
+/* The sizes of the set's rows in one page, by line % PAGE_LINES, valid until the next call. */
+int row_writer_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
+		       const uint32_t **sizes, struct error *err);
+
+/* Visits the set's lines within one page. `break` does not end it. */
+#define page_each(line, set, page) \
+	for (uint32_t word_ = (page)*PAGE_WORDS; word_ < ((page) + 1) * PAGE_WORDS; word_++) \
+		for (uint64_t bits_ = (set)->words[word_], (line); \
+		     bits_ && ((line) = word_ * 64 + (uint32_t)__builtin_ctzll(bits_), true); \
+		     bits_ &= bits_ - 1)
+
+/* The rows of the node's selection in order of arrival, as a content that grows. */
+int rows_open(const struct node *node, const struct row_format *format, struct content **out,
+	      struct error *err);
+/* The selection of such a content, which holds it. */
+const struct selection *rows_selection(const struct content *content);
+
+/* Gives -EIO, for a row that is not as long as it was measured. */
+int rows_disagree(struct error *err);
