@@ -59,11 +59,13 @@ struct entry {
 /* If one of the entries has the name, makes `child` that one. */
 bool entries_lookup(const struct entry *entries, struct slice name, struct node *child);
 int entries_list(const struct entry *entries, struct page *page, struct error *err);
-/* Gives -ENOENT. */
+/* These give -ENOENT. */
 int no_such_entry(struct slice name, struct error *err);
+int no_dotted_entry(struct error *err);
 
 struct node_type {
 	enum node_kind kind;
+	bool open_ranges; /* lookup() is also asked for names like "..info" */
 
 	/* A directory's children with fixed names, ended by an empty row. */
 	const struct entry *entries;

@@ -112,6 +112,11 @@ int no_such_entry(struct slice name, struct error *err)
 			 FMT(name));
 }
 
+int no_dotted_entry(struct error *err)
+{
+	return error_set(err, ENOENT, "no name starts with a dot; write it as %%2E");
+}
+
 /* Finds the value that a listing shows under a cut name, and spells it out. */
 static int restore_name(const struct node *dir, struct slice cut, struct buf *whole,
 			struct error *err)
@@ -135,8 +140,9 @@ static int find_child(const struct node *dir, struct slice name, struct node *ch
 
 	if (dir->type->kind != NODE_DIR)
 		return error_set(err, ENOTDIR, "%s is not a directory", dir->path);
-	if (name.len && *name.ptr == '.')
-		return error_set(err, ENOENT, "no name starts with a dot; write it as %%2E");
+	if (slice_starts(name, S(".")) &&
+	    !(dir->type->open_ranges && name.len > 2 && name.ptr[1] == '.'))
+		return no_dotted_entry(err);
 	if (entries_lookup(dir->type->entries, name, child))
 		return 0;
 	if (!name.len || slice_has(name, '\0') || !dir->type->lookup)

@@ -1,12 +1,11 @@
 #include "fs/views/selection.h"
 
+#include "fs/views/breakdown.h"
+
 enum { MOST_PAIRS = 32 };
 
 const struct key *const keys[] = {
-	&token_key,
-	&source_key,
-	&job_key,
-	NULL,
+	&token_key, &host_key, &level_key, &time_key, &source_key, &line_key, &job_key, NULL,
 };
 
 const struct entry selection_files[] = {
@@ -16,6 +15,15 @@ const struct entry selection_files[] = {
 	{ "events", "the rows of timeline in order of arrival, for tail -f", &events_type,
 	  .unlisted = true },
 	{ "events.jsonl", "the same as JSON objects", &events_json_type, .unlisted = true },
+	{ "hosts.tsv", "lines, first and last time of each host", &breakdown_type, .unlisted = true,
+	  .row = &host_breakdown },
+	{ "levels.tsv", "of each level", &breakdown_type, .unlisted = true,
+	  .row = &level_breakdown },
+	{ "days.tsv", "of each day", &breakdown_type, .unlisted = true, .row = &day_breakdown },
+	{ "sources.tsv", "of each source", &breakdown_type, .unlisted = true,
+	  .row = &source_breakdown },
+	{ "tokens.tsv", "the lines with each word, most frequent first", &token_counts_type,
+	  .unlisted = true },
 	{ 0 },
 };
 
@@ -35,8 +43,10 @@ static int value_list(const struct node *dir, struct page *page, struct error *e
 	return key->list ? key->list(dir, page, err) : 0;
 }
 
-static const struct node_type by_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
-static const struct node_type not_type = { NODE_DIR, .lookup = value_lookup, .render = value_list };
+static const struct node_type by_type = { NODE_DIR, .open_ranges = true, .lookup = value_lookup,
+					  .render = value_list };
+static const struct node_type not_type = { NODE_DIR, .open_ranges = true, .lookup = value_lookup,
+					   .render = value_list };
 
 /* As slice_cut(), at the first comma that means OR. */
 static bool cut_alternative(struct slice *in, enum commas commas, struct slice *value)
@@ -78,11 +88,28 @@ static int parse_alternatives(const struct node *dir, struct slice name, struct 
 	return 0;
 }
 
+static int link_render(const struct node *link, struct page *page, UNUSED struct error *err)
+{
+	const struct key *key = link->row;
+
+	key->link(slice_of(strrchr(link->path, '/') + 1), page_text(page));
+	return 0;
+}
+
 static int value_lookup(const struct node *dir, struct slice name, struct node *child,
 			struct error *err)
 {
+	static const struct node_type link_type = { NODE_LINK, .render = link_render };
+	const struct key *key = dir->row;
+	AUTO_BUF target = { 0 };
 	struct query *query;
 
+	if (*name.ptr == '.' && !key->open_ranges)
+		return no_dotted_entry(err);
+	if (key->link && key->link(name, &target)) {
+		child->type = &link_type;
+		return 0;
+	}
 	TRY(parse_alternatives(dir, name, &query, err));
 	if (dir->type == &not_type)
 		query = query_not(query);

@@ -8,7 +8,8 @@ struct key {
 	const char *name;    /* the X of by-X and not-X */
 	const char *example; /* a value, for README */
 	const char *summary;
-	bool listed; /* in the root */
+	bool listed;      /* in the root */
+	bool open_ranges; /* a value may start with ".." */
 	/* Which commas of a value mean OR. */
 	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
 
@@ -18,11 +19,14 @@ struct key {
 		     struct error *err);
 	/* Optional: lists the values within the directory's selection. */
 	int (*list)(const struct node *dir, struct page *page, struct error *err);
+	/* Optional: if the name is a symlink to a value, such as `today`, appends that value. */
+	bool (*link)(struct slice name, struct buf *target);
 };
 
 /* Every key, then NULL. */
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key;
+extern const struct key host_key, level_key, time_key, line_key;
 
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;

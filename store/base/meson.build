@@ -7,6 +7,7 @@ core_sources += files(
   'error.c',
   'escape.c',
   'heap.c',
+  'hostlist.c',
   'intern.c',
   'slice.c',
   'sorter.c',

@@ -1,11 +1,17 @@
 core_sources += files(
+  'host_query.c',
+  'level_query.c',
+  'line_query.c',
   'lineset.c',
   'listed_lines.c',
+  'period.c',
   'phrase.c',
   'query.c',
   'selection.c',
   'source_query.c',
   'tally.c',
+  'time_query.c',
   'token_query.c',
+  'word_counts.c',
   'words.c',
 )

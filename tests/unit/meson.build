@@ -4,6 +4,7 @@ check = dependency('check', required: false)
 suites = [
   'base',
   'db',
+  'hostlist',
   'ingest',
   'inodes',
   'input',

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import corpus, ingest, tokens
+from . import columns, corpus, ingest, tokens
 from .process import Failure, answer
 from .report import figure
 from .trial import Trial, note
@@ -27,6 +27,7 @@ class Suite:
 SUITES = [
     Suite("ingest", "time, size and peak memory", ingest.run),
     Suite("tokens", "first reads of by-token", tokens.run, tokens.add_options),
+    Suite("columns", "a host within a day, and ls -l of selections", columns.run),
 ]
 
 

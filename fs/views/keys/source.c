@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "fs/views/breakdown.h"
 #include "fs/views/selection.h"
 
 static int source_parse(const struct node *dir, struct slice value, struct query **out,
@@ -13,34 +14,14 @@ static int source_parse(const struct node *dir, struct slice value, struct query
 	return 0;
 }
 
-static int mark_sources(const struct node *dir, uint8_t *present, struct error *err)
-{
-	AUTO_DROP struct selection *selection = NULL;
-	AUTO_SCAN scan = { dir->snapshot };
-	struct lineset set;
-
-	TRY(node_selection(dir, &selection, err));
-	for (size_t span = 0; span < selection->spans.len; span++) {
-		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(scan_extents(&scan, err));
-		vec_each(extent, &scan.extents)
-			if (lineset_next(&set, extent->start) < extent->start + extent->count)
-				present[extent->source] = true;
-	}
-	return 0;
-}
-
 /* With nothing to narrow it, the listing has the empty sources too. */
 static int source_list(const struct node *dir, struct page *page, struct error *err)
 {
-	AUTO_FREE uint8_t *present = xcalloc(dir->snapshot->source_count, 1);
 	AUTO_SOURCE source = { 0 };
 
 	if (dir->query)
-		TRY(mark_sources(dir, present, err));
+		return breakdown_list(&source_breakdown, dir, page, err);
 	for (uint32_t id = 0; id < dir->snapshot->source_count; id++) {
-		if (dir->query && !present[id])
-			continue;
 		TRY(source_get(dir->snapshot, id, &source, err));
 		TRY(page_list(page, NODE_DIR, slice_of(source.name), err));
 	}

@@ -1,0 +1,157 @@
+#include "fs/views/breakdown.h"
+
+#include "base/escape.h"
+#include "base/hostlist.h"
+#include "base/zone.h"
+#include "fs/views/selection.h"
+#include "query/tally.h"
+#include "query/word_counts.h"
+
+struct writer {
+	const struct snapshot *snapshot;
+	struct page *page;
+	bool table; /* or else a listing */
+};
+
+struct breakdown {
+	enum tally_part part;
+	int (*write)(const struct writer *w, const struct tally *tally, struct error *err);
+};
+
+static void put_time_cell(struct buf *out, int64_t time)
+{
+	buf_addc(out, '\t');
+	if (time == TIME_NONE)
+		buf_adds(out, "NA");
+	else
+		time_print(out, time);
+}
+
+/* An empty value stands for the lines that have none. */
+static int put_row(const struct writer *w, struct slice value, const struct tally_row *row,
+		   struct error *err)
+{
+	struct buf *out = page_text(w->page);
+
+	if (!row->lines)
+		return 0;
+	if (!w->table)
+		return value.len ? page_list(w->page, NODE_DIR, value, err) : 0;
+	if (value.len)
+		escape_cell(out, value);
+	else
+		buf_adds(out, "NA");
+	buf_addc(out, '\t');
+	buf_add_decimal(out, row->lines);
+	put_time_cell(out, row->first);
+	put_time_cell(out, row->last);
+	buf_addc(out, '\n');
+	return page_drain(w->page, err);
+}
+
+static int compare_hosts(const void *a, const void *b, void *names)
+{
+	return hostlist_compare(intern_text(names, *(const uint32_t *)a),
+				intern_text(names, *(const uint32_t *)b));
+}
+
+static int write_hosts(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	const struct interner *names = &w->snapshot->hosts->names;
+	AUTO_FREE uint32_t *order = xcalloc(tally->hosts.len, sizeof(*order));
+	size_t count = 0;
+
+	for (uint32_t id = 1; id < tally->hosts.len; id++)
+		if (tally->hosts.at[id].lines)
+			order[count++] = id;
+	qsort_r(order, count, sizeof(*order), compare_hosts, (void *)names);
+	for (size_t i = 0; i < count; i++)
+		TRY(put_row(w, intern_text(names, order[i]), &tally->hosts.at[order[i]], err));
+	return put_row(w, S(""), &tally->hosts.at[0], err);
+}
+
+static int write_levels(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	for (enum level level = LEVEL_DEBUG; level <= LEVEL_FATAL; level++)
+		TRY(put_row(w, slice_of(level_name(level)), &tally->levels.at[level], err));
+	return put_row(w, slice_of(level_name(LEVEL_UNKNOWN)), &tally->levels.at[LEVEL_UNKNOWN],
+		       err);
+}
+
+static int write_days(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	AUTO_BUF name = { 0 };
+
+	for (size_t row = 1; row < tally->days.len; row++, name.len = 0) {
+		struct civil day = tally_day(tally, row);
+
+		buf_printf(&name, "%04d-%02d-%02d", day.year, day.month, day.day);
+		TRY(put_row(w, buf_slice(&name), &tally->days.at[row], err));
+	}
+	return put_row(w, S(""), &tally->days.at[0], err);
+}
+
+static int write_sources(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	for (uint32_t id = 0; id < tally->sources.len; id++) {
+		if (!tally->sources.at[id].lines)
+			continue;
+		TRY(source_get(w->snapshot, id, &source, err));
+		TRY(put_row(w, slice_of(source.name), &tally->sources.at[id], err));
+	}
+	return 0;
+}
+
+const struct breakdown host_breakdown = { TALLY_HOSTS, write_hosts };
+const struct breakdown level_breakdown = { TALLY_LEVELS, write_levels };
+const struct breakdown day_breakdown = { TALLY_DAYS, write_days };
+const struct breakdown source_breakdown = { TALLY_SOURCES, write_sources };
+
+static int write_rows(const struct breakdown *breakdown, const struct node *node,
+		      const struct writer *w, struct error *err)
+{
+	AUTO_DROP struct selection *selection = NULL;
+	AUTO_TALLY tally = { breakdown->part | (w->table ? TALLY_TIMES : 0) };
+
+	TRY(page_selection(node, w->page, &selection, err));
+	TRY(tally_run(&tally, selection, err));
+	return breakdown->write(w, &tally, err);
+}
+
+int breakdown_list(const struct breakdown *breakdown, const struct node *dir, struct page *page,
+		   struct error *err)
+{
+	return write_rows(breakdown, dir, &(struct writer){ dir->snapshot, page, false }, err);
+}
+
+static int breakdown_render(const struct node *node, struct page *page, struct error *err)
+{
+	buf_adds(page_text(page), "value\tlines\tfirst\tlast\n");
+	return write_rows(node->row, node, &(struct writer){ node->snapshot, page, true }, err);
+}
+
+const struct node_type breakdown_type = { NODE_FILE, .render = breakdown_render };
+
+static int put_token(struct slice word, uint64_t lines, void *page, struct error *err)
+{
+	struct buf *out = page_text(page);
+
+	escape_cell(out, word);
+	buf_addc(out, '\t');
+	buf_add_decimal(out, lines);
+	buf_addc(out, '\n');
+	return page_drain(page, err);
+}
+
+static int token_counts_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_DROP struct selection *selection = NULL;
+
+	TRY(page_selection(node, page, &selection, err));
+	buf_adds(page_text(page), "token\tlines\n");
+	return selection_word_counts(selection, put_token, page, err);
+}
+
+const struct node_type token_counts_type = { NODE_FILE, .render = token_counts_render };

@@ -1,0 +1,86 @@
+#include "base/escape.h"
+#include "base/hostlist.h"
+#include "fs/views/breakdown.h"
+#include "fs/views/keys/range.h"
+#include "fs/views/selection.h"
+#include "query/host_query.h"
+
+struct marks {
+	const struct interner *names;
+	uint8_t *wanted;
+	bool any;
+};
+
+static int mark_host(struct slice name, void *context, UNUSED struct error *err)
+{
+	struct marks *marks = context;
+	uint32_t id = intern_find(marks->names, name);
+
+	if (id != INTERN_NONE)
+		marks->wanted[id] = 1;
+	marks->any |= id != INTERN_NONE;
+	return 0;
+}
+
+/* Reads cn01..cn04 as cn[01-04]. */
+static int mark_range(struct marks *marks, struct slice low, struct slice high, struct error *err)
+{
+	AUTO_BUF list = { 0 };
+	struct slice from;
+	struct slice to;
+
+	if (!hostlist_differ(low, high, &from, &to))
+		return error_set(err, EINVAL,
+				 "the ends of a range of hosts differ in one number, as in "
+				 "cn01..cn04; for several, write r[1-2]n[01-04]");
+	buf_printf(&list, "%.*s[%.*s-%.*s]", FMT(slice_between(low.ptr, from.ptr)), FMT(from),
+		   FMT(to));
+	buf_add(&list, slice_between(slice_end(from), slice_end(low)));
+	return hostlist_each(buf_slice(&list), mark_host, marks, err);
+}
+
+static int host_parse(const struct node *dir, struct slice value, struct query **out,
+		      struct error *err)
+{
+	const struct interner *names = &dir->snapshot->hosts->names;
+	AUTO_FREE uint8_t *wanted = xcalloc(intern_count(names), 1);
+	struct marks marks = { names, wanted };
+	AUTO_BUF text = { 0 };
+	struct slice low;
+	struct slice high;
+
+	unescape_name(&text, value);
+	value = buf_slice(&text);
+	TRY(mark_host(value, &marks, err));
+
+	bool named = marks.any;
+	bool list = slice_has(value, '[') || slice_has(value, ']');
+	bool range = range_split(value, &low, &high);
+
+	if (!named && list)
+		TRY(hostlist_each(value, mark_host, &marks, err));
+	else if (!named && range)
+		TRY(mark_range(&marks, low, high, err));
+	if (!marks.any)
+		return error_set(err, ENOENT, "there is no host %s\"%.*s\"; by-host lists them",
+				 list || range ? "in " : "", FMT(value));
+	*out = query_hosts(wanted, intern_count(names));
+	/* Before a host of this name came, the same path stood for others. */
+	(*out)->unsettled = named && (list || range);
+	return 0;
+}
+
+static int host_list(const struct node *dir, struct page *page, struct error *err)
+{
+	return breakdown_list(&host_breakdown, dir, page, err);
+}
+
+const struct key host_key = {
+	.name = "host",
+	.example = "cn04",
+	.summary = "one host, cn01..cn04, or Slurm's cn[01-04,07]",
+	.listed = true,
+	.commas = COMMAS_OUTSIDE_BRACKETS,
+	.parse = host_parse,
+	.list = host_list,
+};

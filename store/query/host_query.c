@@ -1,0 +1,149 @@
+#include "query/host_query.h"
+
+struct host_query {
+	struct query query;
+	struct buf runs; /* of hosts; small, as directories keep their queries */
+};
+
+/* The state is a 0 or 1 for each host of the snapshot. */
+static int host_start(const struct query *query, const struct snapshot *snapshot, void **state,
+		      UNUSED struct error *err)
+{
+	struct wire runs = { buf_slice(&((const struct host_query *)query)->runs) };
+	uint32_t count = intern_count(&snapshot->hosts->names);
+	uint8_t *wanted = xcalloc(count, 1);
+
+	for (struct range run = { 0 }; get_run(&runs, &run, UINT32_MAX) && run.start < count;)
+		memset(wanted + run.start, 1, MIN(run.end, count) - run.start);
+	*state = wanted;
+	return 0;
+}
+
+static int host_keep(UNUSED const struct query *query, void *state, struct scan *scan,
+		     struct lineset *set, struct error *err)
+{
+	const uint8_t *wanted = state;
+	int present = scan_has_host(scan, wanted, err);
+	uint8_t hits[PAGE_LINES] = { 0 };
+	bool any = false;
+
+	if (present <= 0)
+		return present;
+	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
+		const uint32_t *hosts;
+
+		if (!lineset_page_any(set, page))
+			continue;
+		TRY(scan_page(scan, COLUMN_HOST, page, &hosts, err));
+		for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
+			hits[i] = wanted[hosts[i]];
+		any |= lineset_keep_page(set, page, hits);
+	}
+	return any;
+}
+
+static void host_release(struct query *query)
+{
+	buf_release(&((struct host_query *)query)->runs);
+}
+
+struct query *query_hosts(const uint8_t *wanted, uint32_t count)
+{
+	static const struct query_type type = { host_start, free, host_keep, host_release };
+	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
+	uint32_t last_end = 0;
+
+	for (uint32_t start = 0, end; start < count; start = end + 1) {
+		for (end = start; end < count && wanted[end];)
+			end++;
+		if (end > start)
+			put_run(&q->runs, &last_end, (struct range){ start, end });
+	}
+	return &q->query;
+}
+
+/* Checks line by line what the coarser queries on hosts and time have left. */
+struct intervals_query {
+	struct query query;
+	struct host_interval *at; /* by host and time, and none overlaps another */
+	size_t len;
+};
+
+static bool intervals_hold(const struct intervals_query *q, uint32_t host, int64_t time)
+{
+	size_t found = partition_point(
+		i, q->len,
+		q->at[i].host < host || (q->at[i].host == host && q->at[i].interval.last < time));
+
+	return found < q->len && q->at[found].host == host && q->at[found].interval.first <= time;
+}
+
+static int intervals_keep(const struct query *query, UNUSED void *state, struct scan *scan,
+			  struct lineset *set, struct error *err)
+{
+	lineset_each(line, set) {
+		uint32_t host;
+		uint32_t seconds;
+		uint32_t nanos;
+
+		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
+		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+		if (!intervals_hold((const struct intervals_query *)query, host,
+				    time_from_columns(seconds, nanos)))
+			lineset_remove(set, line);
+	}
+	return lineset_next(set, 0) < SEGMENT_LINES;
+}
+
+static void intervals_release(struct query *query)
+{
+	free(((struct intervals_query *)query)->at);
+}
+
+static int compare_intervals(const void *left, const void *right)
+{
+	const struct host_interval *a = left;
+	const struct host_interval *b = right;
+
+	return a->host == b->host ? COMPARE(a->interval.first, b->interval.first)
+				  : COMPARE(a->host, b->host);
+}
+
+static void merge_intervals(struct intervals_query *q)
+{
+	size_t kept = 0;
+
+	vec_sort(q, compare_intervals);
+	vec_each(next, q) {
+		struct host_interval *last = kept ? &q->at[kept - 1] : NULL;
+
+		if (last && last->host == next->host && next->interval.first <= last->interval.last)
+			last->interval.last = MAX(last->interval.last, next->interval.last);
+		else if (next->interval.first <= next->interval.last)
+			q->at[kept++] = *next;
+	}
+	q->len = kept;
+}
+
+struct query *query_host_intervals(struct host_interval *intervals, size_t count)
+{
+	static const struct query_type type = { .keep = intervals_keep,
+						.release = intervals_release };
+	struct intervals_query *q = query_new(&type, COST_COLUMN, sizeof(*q));
+	struct interval all = { INT64_MAX, INT64_MIN };
+
+	q->at = intervals;
+	q->len = count;
+	merge_intervals(q);
+
+	uint32_t hosts = q->len ? vec_last(q)->host + 1 : 1;
+	AUTO_FREE uint8_t *wanted = xcalloc(hosts, 1);
+
+	vec_each(one, q) {
+		wanted[one->host] = 1;
+		all.first = MIN(all.first, one->interval.first);
+		all.last = MAX(all.last, one->interval.last);
+	}
+	return query_and(query_and(query_time(all), query_hosts(wanted, hosts)), &q->query);
+}

@@ -1,0 +1,18 @@
+/* Lines by their host, which is given by the store's number for it. */
+#pragma once
+
+#include "query/time_query.h"
+
+/* `wanted` has a 0 or 1 for each of the first `count` hosts. */
+struct query *query_hosts(const uint8_t *wanted, uint32_t count);
+
+struct host_interval {
+	uint32_t host;
+	struct interval interval;
+};
+
+/*
+ * Lines from any of the hosts within one of that host's intervals. They may overlap, come in any
+ * order, or be none. Takes over the array.
+ */
+struct query *query_host_intervals(struct host_interval *intervals, size_t count);
