@@ -19,6 +19,7 @@ libraries = [
   cc.find_library('m'),
   dependency('libarchive'),
   dependency('liblzma'),
+  dependency('libpcre2-8'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
   dependency('libzstd'),

@@ -48,7 +48,8 @@ static int readme_render(UNUSED const struct node *node, struct page *page,
 		"key\n"
 		"and a value, and narrow it with more: by-token/ecc/not-source/kern.log/lines\n\n");
 	for (const struct key *const *key = keys; *key; key++) {
-		AUTO_FREE char *name = xprintf("by-%s/%s/", (*key)->name, (*key)->example);
+		AUTO_FREE char *name = xprintf("%s%s/%s/", (*key)->widens ? "" : "by-",
+					       (*key)->name, (*key)->example);
 
 		describe(out, 0, name, (*key)->summary, !(*key)->listed);
 	}

@@ -4,9 +4,22 @@
 
 enum { MOST_PAIRS = 32 };
 
+/* clang-format off */
 const struct key *const keys[] = {
-	&token_key, &host_key, &level_key, &time_key, &source_key, &line_key, &job_key, NULL,
+	&token_key,
+	&prefix_key,
+	&substring_key,
+	&regex_key,
+	&host_key,
+	&level_key,
+	&time_key,
+	&source_key,
+	&line_key,
+	&job_key,
+	&context_key,
+	NULL,
 };
+/* clang-format on */
 
 const struct entry selection_files[] = {
 	{ "lines", "the lines as they were written, in order of arrival", &lines_type },
@@ -114,7 +127,7 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 	if (dir->type == &not_type)
 		query = query_not(query);
 	child->type = &selection_type;
-	node_set_query(child, query_and(shared_hold(dir->query), query));
+	node_set_query(child, key->widens ? query : query_and(shared_hold(dir->query), query));
 	return 0;
 }
 
@@ -130,18 +143,17 @@ static int count_pairs(const struct node *node)
 int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err)
 {
 	struct slice bare = name;
-	bool by = slice_skip(&bare, S("by-"));
+	bool negated = slice_skip(&bare, S("not-"));
+	bool narrows = negated || slice_skip(&bare, S("by-"));
 
-	if (!by && !slice_skip(&bare, S("not-")))
-		return no_such_entry(name, err);
 	for (const struct key *const *key = keys; *key; key++) {
-		if (!slice_eq(bare, slice_of((*key)->name)))
+		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)))
 			continue;
 		if (count_pairs(dir) >= MOST_PAIRS)
 			return error_set(err, EINVAL,
 					 "a path holds at most %d pairs of key and value",
 					 MOST_PAIRS);
-		child->type = by ? &by_type : &not_type;
+		child->type = negated ? &not_type : &by_type;
 		child->row = *key;
 		return 0;
 	}

@@ -12,6 +12,8 @@ struct key {
 	bool open_ranges; /* a value may start with ".." */
 	/* Which commas of a value mean OR. */
 	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
+	/* It is named without by- or not-, and what parse() gives replaces the selection. */
+	bool widens;
 
 	/* The lines for one value, which is not empty, has no comma for OR, and is still escaped.
 	 */
@@ -27,6 +29,7 @@ struct key {
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key;
 extern const struct key host_key, level_key, time_key, line_key;
+extern const struct key prefix_key, substring_key, regex_key, context_key;
 
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;

@@ -1,8 +1,10 @@
-/* Finds text by the whole tokens in it, and then checks the lines that have them all. */
-#include "query/query.h"
+/* Finds text by the tokens in it, and then checks the lines that have them all. */
+#include "query/line_test.h"
+#include "query/text.h"
 #include "text/token.h"
 
-enum { MOST_TOKENS = 8 };
+/* A shorter part of a token is in too many lines to narrow the search. */
+enum { MOST_TOKENS = 8, SHORTEST_PART = 3 };
 
 struct phrase {
 	struct query query;
@@ -10,46 +12,24 @@ struct phrase {
 	enum match_kind kind;
 };
 
-struct phrase_state {
-	struct matcher *matcher;
-	struct buf line;
-};
-
 static int phrase_start(const struct query *query, UNUSED const struct snapshot *snapshot,
 			void **state, UNUSED struct error *err)
 {
 	const struct phrase *q = (const struct phrase *)query;
-	struct phrase_state *s = NEW(struct phrase_state);
 
-	s->matcher = matcher_new(buf_slice(&q->text), q->kind);
-	*state = s;
+	*state = matcher_new(buf_slice(&q->text), q->kind);
 	return 0;
 }
 
 static void phrase_stop(void *state)
 {
-	struct phrase_state *s = state;
-
-	matcher_free(s->matcher);
-	buf_release(&s->line);
-	free(s);
+	matcher_free(state);
 }
 
 static int phrase_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		       struct lineset *set, struct error *err)
 {
-	struct phrase_state *s = state;
-	bool any = false;
-
-	lineset_each(line, set) {
-		s->line.len = 0;
-		TRY(scan_line(scan, line, &s->line, err));
-		if (matcher_test(s->matcher, (struct slice){ s->line.at, s->line.len - 1 }))
-			any = true;
-		else
-			lineset_remove(set, line);
-	}
-	return any;
+	return keep_matching(state, scan, set, err);
 }
 
 static void phrase_release(struct query *query)
@@ -58,12 +38,42 @@ static void phrase_release(struct query *query)
 }
 
 /* At an open end of the text, a token may be only part of one in the line. */
-static bool is_whole(const struct tokens *tokens, size_t i, enum match_kind kind)
+static enum match_kind token_kind(const struct tokens *tokens, struct slice token,
+				  enum match_kind kind)
 {
-	struct slice token = tokens_at(tokens, i);
+	if (kind == MATCH_SUBSTRING && token.ptr == tokens->folded.at)
+		return MATCH_SUBSTRING;
+	if (kind != MATCH_TOKEN && slice_end(token) == slice_end(buf_slice(&tokens->folded)))
+		return MATCH_PREFIX;
+	return MATCH_TOKEN;
+}
 
-	return (kind != MATCH_SUBSTRING || token.ptr > tokens->folded.at) &&
-	       (kind == MATCH_TOKEN || slice_end(token) < slice_end(buf_slice(&tokens->folded)));
+/* Whole tokens are in the index. A part costs a search of the strings, so it must be the longest.
+ */
+static struct query *candidates(const struct tokens *tokens, enum match_kind kind)
+{
+	struct query *all = NULL;
+	struct slice longest = { 0 };
+
+	for (size_t i = 0; i < tokens_count(tokens) && i < MOST_TOKENS; i++) {
+		struct slice token = tokens_at(tokens, i);
+
+		if (token_kind(tokens, token, kind) == MATCH_TOKEN)
+			all = query_and(all, query_token(token));
+		if (token.len > longest.len)
+			longest = token;
+	}
+	if (longest.len < SHORTEST_PART || token_kind(tokens, longest, kind) == MATCH_TOKEN)
+		return all;
+	return query_and(all, query_token_part(longest, token_kind(tokens, longest, kind)));
+}
+
+struct query *query_candidates(struct slice text, enum match_kind kind)
+{
+	AUTO(tokens_release) struct tokens tokens = { 0 };
+
+	tokenize(&tokens, text);
+	return candidates(&tokens, kind);
 }
 
 struct query *query_phrase(struct slice text, enum match_kind kind)
@@ -71,18 +81,14 @@ struct query *query_phrase(struct slice text, enum match_kind kind)
 	static const struct query_type type = { phrase_start, phrase_stop, phrase_keep,
 						phrase_release };
 	AUTO(tokens_release) struct tokens tokens = { 0 };
-	struct query *all = NULL;
 
 	tokenize(&tokens, text);
-	for (size_t i = 0; i < tokens_count(&tokens) && i < MOST_TOKENS; i++)
-		if (is_whole(&tokens, i, kind))
-			all = query_and(all, query_token(tokens_at(&tokens, i)));
-	if (all && tokens_at(&tokens, 0).len == tokens.folded.len)
-		return all;
+	if (tokens_count(&tokens) && tokens_at(&tokens, 0).len == tokens.folded.len)
+		return query_token_part(tokens_at(&tokens, 0), kind);
 
 	struct phrase *q = query_new(&type, COST_TEXT, sizeof(*q));
 
 	buf_add(&q->text, text);
 	q->kind = kind;
-	return query_and(all, &q->query);
+	return query_and(candidates(&tokens, kind), &q->query);
 }

@@ -9,7 +9,7 @@
 #include "text/match.h"
 
 /* The planner runs the cheaper parts of an AND first, and later ones see only what is left. */
-enum query_cost { COST_EXTENTS, COST_INDEX, COST_COLUMN, COST_TEXT };
+enum query_cost { COST_EXTENTS, COST_INDEX, COST_COLUMN, COST_STRINGS, COST_TEXT, COST_REGEX };
 
 struct query {
 	struct shared shared;

@@ -1,15 +1,21 @@
-/* Finds one token in each place where a line can hold it: a string, its host or its fraction. */
+/*
+ * Finds one token, or a part of one, in each place where a line can hold it: a string, its host or
+ * its fraction. The indexes know whole tokens; for a part, each distinct string is searched once.
+ */
+#include "base/cancel.h"
 #include "db/filter.h"
 #include "db/table.h"
-#include "query/query.h"
+#include "query/line_test.h"
+#include "query/text.h"
 #include "text/token.h"
 
 struct token_query {
 	struct query query;
 	struct buf token;
+	enum match_kind kind;
 	uint32_t hash;
-	/* If the token could be a fraction: that line's flags and nanoseconds. */
-	uint32_t fraction_flags, fraction_bit, nanos;
+	uint32_t fraction_widths;       /* those of a segment's that could hold it */
+	uint32_t fraction_flags, nanos; /* of a line whose whole fraction it is */
 };
 
 struct token_state {
@@ -40,10 +46,10 @@ static void match_hosts(struct token_state *s, const struct interner *names)
 static int token_start(const struct query *query, const struct snapshot *snapshot, void **state,
 		       UNUSED struct error *err)
 {
+	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
 
-	s->matcher =
-		matcher_new(buf_slice(&((const struct token_query *)query)->token), MATCH_TOKEN);
+	s->matcher = matcher_new(buf_slice(&q->token), q->kind);
 	match_hosts(s, &snapshot->hosts->names);
 	*state = s;
 	return 0;
@@ -94,6 +100,7 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 {
 	const struct block *block;
 
+	TRY(cancel_check(err));
 	TRY(scan_block(scan, index, &block, err));
 	for (uint32_t i = 0; i < block->count; i++) {
 		struct slice rest = slice_from(buf_slice(&block->text), block->starts[i]);
@@ -110,11 +117,28 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 	return 0;
 }
 
+/* Passes over the blocks that no line of the set uses. */
+static int search_blocks(struct token_state *s, struct scan *scan, const struct lineset *set,
+			 struct error *err)
+{
+	uint64_t pages = 0;
+
+	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
+		pages |= (uint64_t)lineset_page_any(set, page) << page;
+	/* Reading the first block loads the pages of all. */
+	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks; i++)
+		if (!i || scan->block_pages.at[i] & pages)
+			TRY(search_block(s, i, scan, err));
+	return 0;
+}
+
 static int find_strings(const struct token_query *q, struct token_state *s, struct scan *scan,
-			struct error *err)
+			const struct lineset *set, struct error *err)
 {
 	s->in_headers = s->in_messages = false;
 	s->pages = 0;
+	if (q->kind != MATCH_TOKEN)
+		return search_blocks(s, scan, set, err);
 	TRY(filter_find(scan->snapshot->store, scan->segment, q->hash, &s->blocks, err));
 	if (s->blocks.list.len && token_is_word(buf_slice(&q->token)))
 		return find_word(s, buf_slice(&q->token), scan, err);
@@ -147,11 +171,42 @@ static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts,
 	return 0;
 }
 
+/* Whether the query's digits, and its Z if it has one, are in a line's fraction. */
+static bool fraction_holds(const struct token_query *q, uint32_t nanos, uint32_t flags)
+{
+	uint32_t wanted = (q->fraction_flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT;
+	uint32_t width = MIN((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT, 9);
+	uint32_t last = q->kind == MATCH_PREFIX ? 0 : width - wanted;
+	uint32_t first = q->fraction_flags & FLAG_ZULU ? width - wanted : 0;
+
+	/* `nanos` loses a leading digit at each step. */
+	for (uint32_t skipped = 0; skipped <= last; skipped++, nanos = nanos % 100000000 * 10)
+		if (skipped >= first && nanos - q->nanos < fraction_unit(wanted))
+			return true;
+	return false;
+}
+
+static int mark_by_fraction_part(const struct token_query *q, struct scan *scan, uint32_t page,
+				 uint8_t *restrict hits, struct error *err)
+{
+	const uint32_t *nanos;
+	const uint32_t *flags;
+
+	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
+	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
+	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
+		hits[i] |= q->fraction_widths & fraction_width_bit(flags[i]) &&
+			   fraction_holds(q, nanos[i], flags[i]);
+	return 0;
+}
+
 static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint32_t page,
 			    uint8_t *restrict hits, struct error *err)
 {
 	const uint32_t *nanos;
 
+	if (q->kind != MATCH_TOKEN)
+		return mark_by_fraction_part(q, scan, page, hits, err);
 	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
 	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++) {
 		uint32_t flags;
@@ -164,18 +219,18 @@ static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint
 	return 0;
 }
 
-static int token_keep(const struct query *query, void *state, struct scan *scan,
-		      struct lineset *set, struct error *err)
+static int keep_by_places(const struct query *query, void *state, struct scan *scan,
+			  struct lineset *set, struct error *err)
 {
 	const struct token_query *q = (const struct token_query *)query;
 	const struct segment *segment = scan->segment;
 	struct token_state *s = state;
-	bool in_fractions = segment->fraction_widths & q->fraction_bit;
+	bool in_fractions = segment->fraction_widths & q->fraction_widths;
 	int in_hosts = s->hosts ? scan_has_host(scan, s->hosts, err) : 0;
 	bool any = false;
 
 	TRY(in_hosts);
-	TRY(find_strings(q, s, scan, err));
+	TRY(find_strings(q, s, scan, set, err));
 	if (!s->in_headers && !s->in_messages && !in_hosts && !in_fractions)
 		return 0;
 	for (uint32_t page = 0; page < segment_pages(segment); page++) {
@@ -203,30 +258,61 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 	return any;
 }
 
+static int token_keep(const struct query *query, void *state, struct scan *scan,
+		      struct lineset *set, struct error *err)
+{
+	const struct token_state *s = state;
+
+	/* A line needs two blocks at most. */
+	if (((const struct token_query *)query)->kind != MATCH_TOKEN &&
+	    lineset_count(set) * 2 < scan->segment->sections[SECTION_BLOCKS].chunks)
+		return keep_matching(s->matcher, scan, set, err);
+	return keep_by_places(query, state, scan, set, err);
+}
+
 static void token_release(struct query *query)
 {
 	buf_release(&((struct token_query *)query)->token);
 }
 
-struct query *query_token(struct slice token)
+/* A fraction is up to nine digits, and perhaps a Z. */
+static void plan_fraction(struct token_query *q)
+{
+	struct slice digits = buf_slice(&q->token);
+	uint32_t zulu = slice_chop(&digits, S("z")) ? FLAG_ZULU : 0;
+	uint32_t wanted = (uint32_t)digits.len;
+	uint64_t value = 0;
+
+	if (digits.len > 9 || (wanted && !slice_to_u64(digits, &value)))
+		return;
+	q->fraction_flags = wanted << FLAG_DIGITS_SHIFT | zulu;
+	q->nanos = (uint32_t)value * fraction_unit(wanted);
+	for (uint32_t width = MAX(wanted, 1); width <= (q->kind == MATCH_TOKEN ? wanted : 9);
+	     width++) {
+		q->fraction_widths |= fraction_width_bit(width << FLAG_DIGITS_SHIFT | zulu);
+		if (q->kind != MATCH_TOKEN)
+			q->fraction_widths |=
+				fraction_width_bit(width << FLAG_DIGITS_SHIFT | FLAG_ZULU);
+	}
+}
+
+struct query *query_token_part(struct slice part, enum match_kind kind)
 {
 	static const struct query_type type = { token_start, token_stop, token_keep,
 						token_release };
-	struct token_query *q = query_new(&type, COST_INDEX, sizeof(*q));
-	struct slice digits = token;
-	bool zulu = slice_chop(&digits, S("z"));
-	uint64_t value;
-
-	buf_add(&q->token, token);
-	q->hash = filter_hash(token);
-	if (digits.len <= 9 && slice_to_u64(digits, &value)) {
-		q->fraction_flags =
-			(uint32_t)digits.len << FLAG_DIGITS_SHIFT | (zulu ? FLAG_ZULU : 0);
-		q->fraction_bit = fraction_width_bit(q->fraction_flags);
-		q->nanos = (uint32_t)value * fraction_unit((uint32_t)digits.len);
-	}
 	/* Numbers stand in many places, so let a word narrow the search first. */
-	if (!token_is_word(token))
-		q->query.cost = COST_COLUMN;
+	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
+	struct token_query *q =
+		query_new(&type, kind == MATCH_TOKEN ? whole : COST_STRINGS, sizeof(*q));
+
+	buf_add(&q->token, part);
+	q->kind = kind;
+	q->hash = filter_hash(part);
+	plan_fraction(q);
 	return &q->query;
+}
+
+struct query *query_token(struct slice token)
+{
+	return query_token_part(token, MATCH_TOKEN);
 }

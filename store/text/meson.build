@@ -1,5 +1,7 @@
 core_sources += files(
   'match.c',
+  'regex.c',
+  'regex_literals.c',
   'token.c',
   'unicode.c',
 )

@@ -1,0 +1,97 @@
+/* Runs a regex on the lines that hold the plain text which it requires. */
+#include <inttypes.h>
+
+#include "query/line_test.h"
+#include "query/text.h"
+#include "text/regex.h"
+
+/* Each may cost a search of the strings. */
+enum { MOST_ALTERNATIVES = 6 };
+
+struct regex_query {
+	struct query query;
+	struct regex *regex;
+};
+
+static int regex_start(const struct query *query, UNUSED const struct snapshot *snapshot,
+		       void **state, UNUSED struct error *err)
+{
+	*state = regex_run_new(((const struct regex_query *)query)->regex, REGEX_AS_TEXT);
+	return 0;
+}
+
+static void regex_stop(void *state)
+{
+	regex_run_free(state);
+}
+
+/* Puts the line's place in front of the error. */
+static int blame_line(struct scan *scan, uint32_t line, struct error *err)
+{
+	const struct error cause = *err;
+	const struct extent *extent;
+	AUTO_SOURCE source = { 0 };
+
+	TRY(scan_extent_of(scan, line, &extent, err));
+	TRY(source_get(scan->snapshot, extent->source, &source, err));
+	return error_set(err, cause.code, "%s:%" PRIu64 ": %s", source.name,
+			 extent->number + line - extent->start, cause.text);
+}
+
+static int test_line(void *run, struct scan *scan, uint32_t line, struct slice text,
+		     struct error *err)
+{
+	int matches = regex_test(run, text, err);
+
+	if (matches >= 0 || matches == -EINTR)
+		return matches;
+	return snapshot_is_dead(scan->snapshot, scan->segment->id, line)
+		       ? 0
+		       : blame_line(scan, line, err);
+}
+
+static int regex_keep(UNUSED const struct query *query, void *state, struct scan *scan,
+		      struct lineset *set, struct error *err)
+{
+	return keep_lines(test_line, state, scan, set, err);
+}
+
+static void regex_release(struct query *query)
+{
+	regex_free(((struct regex_query *)query)->regex);
+}
+
+static struct query *candidates(struct slice pattern)
+{
+	AUTO_DROP struct query *any = NULL;
+	AUTO_BUF literals = { 0 };
+	int count = 0;
+
+	if (!regex_literals(pattern, &literals))
+		return NULL;
+	for (struct slice text, rest = buf_slice(&literals); slice_next(&rest, '\n', &text);) {
+		struct query *one = count++ < MOST_ALTERNATIVES
+					    ? query_candidates(text, MATCH_SUBSTRING)
+					    : NULL;
+
+		if (!one)
+			return NULL;
+		any = any ? query_or(any, one) : one;
+	}
+	return TAKE(any);
+}
+
+int query_regex(struct slice pattern, struct query **out, struct error *err)
+{
+	static const struct query_type type = { regex_start, regex_stop, regex_keep,
+						regex_release };
+	struct regex *regex;
+
+	TRY(regex_compile(pattern, &regex, err));
+
+	struct regex_query *q = query_new(&type, COST_REGEX, sizeof(*q));
+
+	q->regex = regex;
+	*out = query_and(candidates(pattern), &q->query);
+	return 0;
+}

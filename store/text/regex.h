@@ -1,0 +1,39 @@
+/* Perl-compatible regular expressions over lines, by PCRE2, with Unicode's classes. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Immutable, so threads may share it. */
+struct regex;
+
+/* -EINVAL with PCRE2's message and the offset. */
+int regex_compile(struct slice pattern, struct regex **out, struct error *err);
+void regex_free(struct regex *regex);
+DEFINE_AUTO(struct regex, regex_free);
+bool regex_has_group(const struct regex *regex, const char *name);
+
+/* How a line is shown to the regex. */
+enum regex_view {
+	REGEX_AS_TEXT,  /* an ANSI escape is a space, and a broken byte is U+FFFD */
+	REGEX_IN_PLACE, /* a broken byte is a question mark, so that groups lie in the line */
+};
+
+/* Scratch memory for one thread. The regex outlives it. */
+struct regex_run;
+
+struct regex_run *regex_run_new(const struct regex *regex, enum regex_view view);
+void regex_run_free(struct regex_run *run);
+DEFINE_AUTO(struct regex_run, regex_run_free);
+
+/* 1 if the line, without its LF, matches. -E2BIG names a limit. Can be cancelled. */
+int regex_test(struct regex_run *run, struct slice line, struct error *err);
+
+/* After a match of `line` in place: what the group took. Its `ptr` is NULL if it had no part. */
+struct slice regex_group(const struct regex_run *run, struct slice line, const char *name);
+
+/*
+ * For a pattern that compiles: appends texts, each ended by LF, so that every match holds one of
+ * them, in some case. Returns false if it knows of none.
+ */
+bool regex_literals(struct slice pattern, struct buf *out);
