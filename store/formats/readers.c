@@ -11,12 +11,20 @@ static const struct reader text_reader = {
 	.probe = text_probe,
 };
 
+extern const struct reader regex_reader;
+extern const struct reader journal_json_reader;
+extern const struct reader json_reader;
+extern const struct reader logfmt_reader;
 extern const struct reader bgl_reader;
 extern const struct reader slurm_reader;
 extern const struct reader table_reader;
 
 /* clang-format off */
 const struct reader *const readers[] = {
+	&regex_reader,
+	&journal_json_reader,
+	&json_reader,
+	&logfmt_reader,
 	&bgl_reader,
 	&slurm_reader,
 	&table_reader,

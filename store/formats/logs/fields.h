@@ -1,0 +1,56 @@
+/* Makes a line's time, host and level of its named fields, in whatever syntax they stand. */
+#pragma once
+
+#include "formats/logs/field_names.h"
+#include "formats/reader.h"
+
+/* What one line's fields have said so far. Set `orders`; the rest starts as zero. */
+struct fields {
+	unsigned orders;         /* those in which the file may write a date; 0 for all */
+	bool structured;         /* the line has the format's syntax */
+	bool named[ROLE_PARENT]; /* it has such a field, under a name that is not vague */
+
+	struct field {
+		const struct field_name *name;
+		bool extra;
+		struct slice text;
+	} best[ROLE_PARENT];
+	struct field_time {
+		struct stamp stamp;
+		struct slice fraction;
+		struct date_doubt doubt;
+	} time, zoned;
+	enum level level;
+	struct slice unread;     /* a time field that held no time */
+	struct slice day, clock; /* the halves of a time in two fields */
+};
+
+/* `value` lies in the line, and may hold JSON's escapes. */
+void fields_add(struct fields *fields, const struct field_name *name, struct slice key,
+		struct slice value);
+
+/* Finds the fields of a line, as line_content() gives it. */
+typedef void fields_reader(struct fields *fields, struct slice line, const void *context);
+
+struct fields_file {
+	fields_reader *read;
+	const void *context;
+	unsigned orders;
+};
+
+/* Learns the order of dates from a file's first lines. */
+struct fields_file fields_open(struct slice head, fields_reader *read, const void *context);
+
+/* A reader's parse(), whose state is a fields_file. */
+void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink);
+
+/* A reader's probe(): high if `is_entry` holds for many lines, or for the first. */
+int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const struct fields *));
+
+/* The line without a BOM before it and a CR after it. */
+static inline struct slice line_content(struct slice line)
+{
+	slice_skip(&line, S("\xef\xbb\xbf"));
+	slice_chop(&line, S("\r"));
+	return line;
+}
