@@ -25,6 +25,8 @@ const struct entry selection_files[] = {
 	{ "lines", "the lines as they were written, in order of arrival", &lines_type },
 	{ "count", "how many there are", &count_type },
 	{ "timeline", "time, host, level, source:line and text, in time order", &timeline_type },
+	{ "summary", "one screen: span, levels, a histogram, top hosts and sources",
+	  &summary_type },
 	{ "events", "the rows of timeline in order of arrival, for tail -f", &events_type,
 	  .unlisted = true },
 	{ "events.jsonl", "the same as JSON objects", &events_json_type, .unlisted = true },
@@ -37,6 +39,7 @@ const struct entry selection_files[] = {
 	  .row = &source_breakdown },
 	{ "tokens.tsv", "the lines with each word, most frequent first", &token_counts_type,
 	  .unlisted = true },
+	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true },
 	{ 0 },
 };
 

@@ -2,9 +2,13 @@
 import json
 import os
 import random
+import re
 import subprocess
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from xml.etree import ElementTree
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -171,3 +175,95 @@ def test_tail_follows_events_beside_an_ingest(store, tmp_path, name):
         assert path.stat().st_ino == inode
         expected = rows(by_time(e for e in events if b"parity" in e.text))
         wait_until(lambda: (path.parent / "timeline").read_bytes() == expected, "it is in order")
+
+
+def screen(store, selection="all"):
+    """A summary, which must fit a screen and hold no control character."""
+    text = store.cat(f"{selection}/summary").decode()
+    lines = text.split("\n")
+    assert len(lines) <= 42
+    for line in lines:
+        assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) <= 80, line
+        assert not any(unicodedata.category(c) == "Cc" for c in line), line
+    return text
+
+
+def test_a_selection_lists_four_files(large):
+    assert large[0].ls("all") == ["lines", "count", "timeline", "summary"]
+
+
+@pytest.mark.parametrize("selection, word", [("all", b""), ("by-token/parity", b"parity")])
+def test_summary_agrees_with_the_lines(large, selection, word):
+    store, events = large
+    events = by_time(event for event in events if word in event.text)
+    text = screen(store, selection)
+    assert text.startswith(selection + "\n")
+    assert re.search(rf"Lines +{len(events):,} .*, 120 without a time", text)
+    assert events[0].time()[:19].replace("T", " ") + " to " in text
+    for level, lines in Counter(e.level for e in events).items():
+        assert f"{level} {lines:,}" in text
+    hosts = Counter(e.host for e in events if e.host)
+    top = sorted(hosts.items(), key=lambda item: (-item[1], item[0]))[:5]
+    assert re.findall(r"(?m)^ +([\d,]+) +\S+%  (R\S+)", text) == [(f"{n:,}", h) for h, n in top]
+    worst = next(e for e in events if e.level == "fatal")
+    assert f"First  {events[0].source}:{events[0].line} " in text
+    assert worst is events[0] or f"Worst  {worst.source}:{worst.line} " in text
+    assert {"timeline", "events.jsonl", "histogram.svg"} <= set(text.split())
+
+
+def test_summary_of_few_lines(store):
+    ingest(store, plain("notes", b"no time here"), [ras(1, START * 10**6, message=b"alone")])
+    assert "No line is selected." in screen(store, "by-token/absent")
+    untimed = screen(store, "by-source/notes")
+    assert "all without a time" in untimed and "  no time here\n" in untimed
+    assert "Time      2005-10-22 16:53:20 +00:00\n" in screen(store, "by-token/alone")
+
+
+def test_summary_passes_on_no_escape(store):
+    nasty = b"\x1b[31mred\x1b]0;title\x07 \x1b \x9b\xc2\x9b\r\x00 " + "日本語é".encode() * 99
+    name = "日本" * 30 + "\x1b[2J\n.log"
+    ingest(store, [ras(1, START * 10**6, message=nasty, source=name)])
+    text = screen(store, "not-token/a\x1b[1m\x07" + "b" * 200)
+    assert "red \\x1b" in text.replace("\n  ", " ") and "…" in text and "title" not in text
+
+
+def test_other_lines_change_no_summary(store):
+    ingest(store, random_log(200, 3600))
+    paths = ["by-source/ras.log/summary", "by-source/ras.log/histogram.svg"]
+    before = store.cat(*paths)
+    ingest(store, random_log(900, 10**7, "b.log"))
+    assert store.cat(*paths) == before
+
+
+def picture(store, selection="all"):
+    """The texts of a histogram, and the lines of each bar by its start and level."""
+    root = ElementTree.fromstring(store.cat(f"{selection}/histogram.svg"))
+    tips = [re.fullmatch(r"(.*): ([\d,]+) (\w+)", tip.text)
+            for tip in root.findall("{*}rect/{*}title")]
+    return ([text.text for text in root.findall("{*}text")],
+            {(tip[1], tip[3]): int(tip[2].replace(",", "")) for tip in tips})
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Asia/Kolkata"])
+@pytest.mark.parametrize("seconds, unit, rounded", [
+    (100, "second", {}),
+    (4 * 86400, "hour", {"minute": 0, "second": 0}),
+    (100 * 86400, "day", {"hour": 0, "minute": 0, "second": 0}),
+    (3000 * 86400, "month", {"day": 1, "hour": 0, "minute": 0, "second": 0}),
+])
+def test_bars_follow_the_calendar_of_the_store(store, zone, seconds, unit, rounded):
+    events = ingest(store, random_log(3000, seconds), env={"TZ": zone})
+    starts = (datetime.fromtimestamp(e.micros // 10**6, ZoneInfo(zone)).replace(**rounded)
+              for e in events)
+    labels = (re.sub(r"(?=\+)", " ", start.isoformat(" ")) for start in starts)
+    texts, bars = picture(store)
+    assert f"lines per {unit}" in texts
+    assert bars == Counter(zip(labels, (e.level for e in events)))
+    assert "┬" in screen(store)
+
+
+def test_a_histogram_without_bars_is_valid(store):
+    ingest(store, plain("notes", b"one"))
+    assert "No line has a time." in picture(store)[0]
+    texts, bars = picture(store, "by-token/<a>&\x01\uffff")
+    assert (texts[0], texts[-1], bars) == ("by-token/<a>&\\x01\ufffd", "No line is selected.", {})

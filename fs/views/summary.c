@@ -1,0 +1,227 @@
+/* `summary`, and the sections that are lists. */
+#include "fs/views/summary.h"
+
+#include <stdio.h>
+
+#include "db/source.h"
+#include "fs/views/screen.h"
+
+enum { LEADERS = 5, COLUMN = 39, SHARE_WIDTH = 4, PATH_ROWS = 2, LABEL_WIDTH = 10 };
+
+void summary_release(struct summary *s)
+{
+	shared_drop(s->selection);
+	histogram_release(&s->histogram);
+}
+
+int summary_count(struct summary *s, const struct node *node, struct page *page, struct error *err)
+{
+	TRY(page_selection(node, page, &s->selection, err));
+	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES;
+	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
+}
+
+/* Items after a label, on as many rows as they need. */
+struct list {
+	struct buf *out;
+	const char *label;
+	size_t column; /* 0 before the first item */
+};
+
+static void list_add(struct list *list, const char *item)
+{
+	if (list->column && list->column + 2 + strlen(item) <= SCREEN_WIDTH) {
+		buf_adds(list->out, "  ");
+		list->column += 2;
+	} else {
+		buf_printf(list->out, "%s%-*s", list->column ? "\n" : "", LABEL_WIDTH,
+			   list->column ? "" : list->label);
+		list->column = LABEL_WIDTH;
+	}
+	buf_adds(list->out, item);
+	list->column += strlen(item);
+}
+
+static void list_end(const struct list *list)
+{
+	if (list->column)
+		buf_addc(list->out, '\n');
+}
+
+static void add_levels(const struct tally_rows *levels, struct buf *out)
+{
+	struct list list = { out, "Levels" };
+
+	for (int level = LEVEL_FATAL; level >= 0; level--) {
+		uint64_t lines = levels->at[level].lines;
+		AUTO_FREE char *item = xprintf("%s %s", level_name(level), human_count(lines).text);
+
+		if (lines)
+			list_add(&list, item);
+	}
+	list_end(&list);
+}
+
+void summary_add_totals(const struct summary *s, struct buf *out)
+{
+	const struct histogram *h = &s->histogram;
+
+	if (!h->total.lines) {
+		buf_adds(out, "\nNo line is selected.\n");
+		return;
+	}
+	buf_printf(out, "\n%-*s%s (%s)", LABEL_WIDTH, "Lines", human_count(h->total.lines).text,
+		   human_bytes(s->selection->total.bytes_end).text);
+	if (h->untimed)
+		buf_printf(out, ", %s without a time",
+			   h->buckets ? human_count(h->untimed).text : "all");
+	buf_addc(out, '\n');
+	if (h->buckets) {
+		AUTO_FREE char *period =
+			period_label(h->total.first / MICROS, h->total.last / MICROS);
+		size_t start = out->len;
+
+		screen_wrap(out, slice_of(period), LABEL_WIDTH, 2);
+		memcpy(out->at + start, S("Time").ptr, S("Time").len);
+	}
+	add_levels(&h->tally.levels, out);
+}
+
+/* The values with most lines; ties go by name, so that the order of ingest does not matter. */
+struct leaders {
+	const char *noun;
+	size_t values, len;
+	struct leader {
+		uint64_t lines;
+		struct buf name;
+	} at[LEADERS + 1]; /* the last is for a candidate */
+};
+
+static void leaders_release(struct leaders *l)
+{
+	for (size_t i = 0; i < COUNT_OF(l->at); i++)
+		buf_release(&l->at[i].name);
+}
+
+/* Counts a value, and tells whether its name is worth finding. */
+static bool leaders_count(struct leaders *l, uint64_t lines)
+{
+	l->values += lines > 0;
+	return lines && lines >= l->at[LEADERS - 1].lines;
+}
+
+static void leaders_offer(struct leaders *l, uint64_t lines, struct slice name)
+{
+	l->at[l->len].lines = lines;
+	buf_set(&l->at[l->len].name, name);
+	for (size_t i = l->len; i; i--) {
+		struct leader above = l->at[i - 1];
+
+		if (above.lines > lines ||
+		    (above.lines == lines && slice_compare(buf_slice(&above.name), name) < 0))
+			break;
+		l->at[i - 1] = l->at[i];
+		l->at[i] = above;
+	}
+	l->len = MIN(l->len + 1, LEADERS);
+}
+
+/* Rounded, but never to nothing or to everything. */
+static struct label share(uint64_t part, uint64_t whole)
+{
+	unsigned percent = (unsigned)((200 * part + whole) / (2 * whole));
+	struct label label = { "<1%" };
+
+	if (percent == 100 && part < whole)
+		return (struct label){ ">99%" };
+	if (percent)
+		snprintf(label.text, sizeof(label.text), "%u%%", percent);
+	return label;
+}
+
+/* COLUMN columns of one row; row 0 is the heading. */
+static void add_leader(struct buf *out, const struct leaders *l, size_t row, uint64_t total)
+{
+	if (!row) {
+		AUTO_FREE char *heading = l->values > l->len
+						  ? xprintf("%s (top %zu of %s)", l->noun, l->len,
+							    human_count(l->values).text)
+						  : xstrdup(l->noun);
+
+		buf_printf(out, "%-*s", COLUMN, heading);
+	} else if (row <= l->len) {
+		const struct leader *leader = &l->at[row - 1];
+		int digits = (int)strlen(human_count(l->at[0].lines).text);
+		size_t room = (size_t)(COLUMN - 2 - digits - 1 - SHARE_WIDTH - 2);
+
+		buf_printf(out, "  %*s %*s  ", digits, human_count(leader->lines).text, SHARE_WIDTH,
+			   share(leader->lines, total).text);
+		screen_repeat(out, " ", room - screen_fit_end(out, buf_slice(&leader->name), room));
+	} else {
+		screen_repeat(out, " ", COLUMN);
+	}
+}
+
+int summary_add_leaders(const struct summary *s, struct buf *out, struct error *err)
+{
+	const struct snapshot *snapshot = s->selection->snapshot;
+	const struct tally *tally = &s->histogram.tally;
+	AUTO(leaders_release) struct leaders hosts = { "Hosts" };
+	AUTO(leaders_release) struct leaders sources = { "Sources" };
+	AUTO_SOURCE source = { 0 };
+
+	for (uint32_t id = 1; id < tally->hosts.len; id++)
+		if (leaders_count(&hosts, tally->hosts.at[id].lines))
+			leaders_offer(&hosts, tally->hosts.at[id].lines,
+				      intern_text(&snapshot->hosts->names, id));
+	for (uint32_t id = 0; id < tally->sources.len; id++) {
+		if (!leaders_count(&sources, tally->sources.at[id].lines))
+			continue;
+		TRY(source_get(snapshot, id, &source, err));
+		leaders_offer(&sources, tally->sources.at[id].lines, slice_of(source.name));
+	}
+	for (size_t row = 0; sources.len && row <= MAX(hosts.len, sources.len); row++) {
+		buf_adds(out, row ? "" : "\n");
+		if (hosts.len) {
+			add_leader(out, &hosts, row, s->histogram.total.lines);
+			buf_adds(out, "  ");
+		}
+		add_leader(out, &sources, row, s->histogram.total.lines);
+		screen_end_row(out);
+	}
+	return 0;
+}
+
+void summary_add_names(const struct entry *entries, struct buf *out)
+{
+	buf_addc(out, '\n');
+	for (int unlisted = 0; unlisted < 2; unlisted++) {
+		struct list list = { out, unlisted ? "Unlisted" : "Files" };
+
+		for (const struct entry *e = entries; e->name; e++) {
+			AUTO_FREE char *name =
+				xprintf("%s%s", e->name, e->type->kind == NODE_DIR ? "/" : "");
+
+			if (e->unlisted == unlisted)
+				list_add(&list, name);
+		}
+		list_end(&list);
+	}
+}
+
+static int summary_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_SUMMARY s = { 0 };
+	struct buf *out = page_text(page);
+
+	TRY(summary_count(&s, node, page, err));
+	screen_wrap(out, slice_of(node->parent->path), 0, PATH_ROWS);
+	summary_add_totals(&s, out);
+	summary_add_chart(&s, out);
+	TRY(summary_add_leaders(&s, out, err));
+	TRY(summary_add_examples(&s, out, err));
+	summary_add_names(node->parent->type->entries, out);
+	return 0;
+}
+
+const struct node_type summary_type = { NODE_FILE, .render = summary_render };

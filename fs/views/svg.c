@@ -1,0 +1,92 @@
+#include "fs/views/svg.h"
+
+#include <math.h>
+
+#include "base/escape.h"
+
+static void add_escaped(struct buf *out, const char *text)
+{
+	/* XML has no way to write the last two, U+FFFE and U+FFFF. */
+	static const char *const swaps[][2] = {
+		{ "&", "&amp;" },
+		{ "<", "&lt;" },
+		{ ">", "&gt;" },
+		{ "\xef\xbf\xbe", "\xef\xbf\xbd" },
+		{ "\xef\xbf\xbf", "\xef\xbf\xbd" },
+	};
+	AUTO_BUF safe = { 0 };
+
+	escape_terminal(&safe, slice_of(text));
+	for (struct slice rest = buf_slice(&safe); rest.len;) {
+		size_t i = 0;
+
+		while (i < COUNT_OF(swaps) && !slice_skip(&rest, slice_of(swaps[i][0])))
+			i++;
+		if (i < COUNT_OF(swaps)) {
+			buf_adds(out, swaps[i][1]);
+		} else {
+			buf_addc(out, *rest.ptr);
+			rest = slice_from(rest, 1);
+		}
+	}
+}
+
+static void add_title(struct buf *out, const char *title)
+{
+	buf_adds(out, "<title>");
+	add_escaped(out, title);
+	buf_adds(out, "</title>");
+}
+
+void svg_open(struct buf *out, int width, int height, const char *title)
+{
+	buf_printf(out,
+		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+		   "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\">\n",
+		   width, height, width, height);
+	add_title(out, title);
+	buf_addc(out, '\n');
+	svg_rect(out, (struct svg_point){ 0, 0 }, (struct svg_point){ width, height }, "#ffffff",
+		 NULL);
+}
+
+void svg_close(struct buf *out)
+{
+	buf_adds(out, "</svg>\n");
+}
+
+void svg_text(struct buf *out, struct svg_point at, const struct svg_font *font, const char *text)
+{
+	buf_printf(out,
+		   "<text x=\"%g\" y=\"%g\" font-size=\"%d\" fill=\"%s\" text-anchor=\"%s\"%s>",
+		   at.x, at.y, font->size, font->colour, font->anchor,
+		   font->bold ? " font-weight=\"bold\"" : "");
+	add_escaped(out, text);
+	buf_adds(out, "</text>\n");
+}
+
+void svg_line(struct buf *out, struct svg_point from, struct svg_point to, const char *colour)
+{
+	buf_printf(out, "<line x1=\"%g\" y1=\"%g\" x2=\"%g\" y2=\"%g\" stroke=\"%s\"/>\n", from.x,
+		   from.y, to.x, to.y, colour);
+}
+
+void svg_rect(struct buf *out, struct svg_point corner, struct svg_point size, const char *colour,
+	      const char *tip)
+{
+	buf_printf(out, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"%s\">", corner.x,
+		   corner.y, size.x, size.y, colour);
+	if (tip)
+		add_title(out, tip);
+	buf_adds(out, "</rect>\n");
+}
+
+double svg_round_step(double least)
+{
+	double power = pow(10, floor(log10(least)));
+
+	if (least <= 2 * power)
+		return least <= power ? power : 2 * power;
+	return least <= 5 * power ? 5 * power : 10 * power;
+}

@@ -1,0 +1,34 @@
+/* Writes small SVG charts. Coordinates are pixels from the top left; colours are never users' text.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+#define SVG_INK "#222222"
+#define SVG_FAINT_INK "#666666"
+#define SVG_GRID "#e4e4e4"
+
+struct svg_point {
+	double x, y;
+};
+
+struct svg_font {
+	int size;
+	const char *colour;
+	const char *anchor; /* start, middle or end */
+	bool bold;
+};
+
+/* Starts a document with a white background. */
+void svg_open(struct buf *out, int width, int height, const char *title);
+void svg_close(struct buf *out);
+
+/* Any bytes stay text. `at` is on the baseline. */
+void svg_text(struct buf *out, struct svg_point at, const struct svg_font *font, const char *text);
+void svg_line(struct buf *out, struct svg_point from, struct svg_point to, const char *colour);
+/* `tip`, unless it is NULL, shows under the pointer. */
+void svg_rect(struct buf *out, struct svg_point corner, struct svg_point size, const char *colour,
+	      const char *tip);
+
+/* The smallest of 1, 2 and 5 times a power of ten that is at least `least`, which is positive. */
+double svg_round_step(double least);
