@@ -46,6 +46,7 @@ static const struct named_level *const words[26] = {
 /* What well-known software writes in place of a level, by the first letter. Case matters. */
 static const struct named_level *const phrases[128] = {
 	['B'] = ROWS(NAMED("BUG: ", ERROR)),
+	['H'] = ROWS(NAMED("Hardware Error]:", ERROR)),
 	['K'] = ROWS(NAMED("Kernel panic - ", FATAL)),
 	['L'] = ROWS(NAMED("LustreError:", ERROR), NAMED("LNetError:", ERROR)),
 	['M'] = ROWS(NAMED("Memory cgroup out of memory: Kill", ERROR)),
@@ -110,18 +111,20 @@ static bool ends_field(struct slice text)
 	return !text.len || slice_has(S(":]|>)*-#!\t\r"), last_of(text));
 }
 
-/* Whether a sentence is under way: the text ends with a plain word in lower case. */
+/* Whether a sentence is under way. One word after a field may be a program's name. */
 static bool ends_in_sentence(struct slice text)
 {
-	size_t letters = 0;
-
 	text = without_last_spaces(text);
-	for (; last_of(text) >= 'a' && last_of(text) <= 'z'; text.len--)
-		letters++;
-	if (last_of(text) == 'N' && letters == 1) /* No */
-		return true;
-	return letters && last_of(text) == ' ' &&
-	       (!ends_field(text) || (letters == 2 && !memcmp(slice_end(text), "no", 2)));
+
+	const char *end = slice_end(text);
+
+	while (is_letter(last_of(text)))
+		text.len--;
+
+	struct slice word = slice_between(slice_end(text), end);
+
+	return word.len && last_of(text) == ' ' &&
+	       (!ends_field(text) || slice_eq_nocase(word, S("no")));
 }
 
 static bool is_capitals(struct slice word)

@@ -16,6 +16,12 @@ extern const struct reader journal_json_reader;
 extern const struct reader json_reader;
 extern const struct reader logfmt_reader;
 extern const struct reader bgl_reader;
+extern const struct reader dmesg_reader;
+extern const struct reader kmsg_reader;
+extern const struct reader lanl_reader;
+extern const struct reader syslog_reader;
+extern const struct reader thunderbird_reader;
+extern const struct reader general_reader;
 extern const struct reader slurm_reader;
 extern const struct reader table_reader;
 
@@ -26,8 +32,14 @@ const struct reader *const readers[] = {
 	&json_reader,
 	&logfmt_reader,
 	&bgl_reader,
+	&dmesg_reader,
+	&kmsg_reader,
+	&lanl_reader,
+	&syslog_reader,
+	&thunderbird_reader,
 	&slurm_reader,
 	&table_reader,
+	&general_reader,
 	&text_reader,
 	NULL,
 };

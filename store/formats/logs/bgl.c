@@ -2,9 +2,9 @@
  * BlueGene/L's RAS log as Loghub has it. The label, which marks alerts, is only text:
  * LABEL EPOCH DATE NODE 2005-06-03-15.42.50.675872 NODE TYPE COMPONENT LEVEL message
  */
-#include "formats/reader.h"
+#include "formats/logs/common.h"
 
-enum { LOCAL_TIME_LENGTH = 26, FRACTION_START = 20 };
+enum { LOCAL_TIME_LENGTH = 26, FRACTION_START = 20, LEVEL_REACH = 4 };
 
 static enum level level_of(struct slice word)
 {
@@ -17,48 +17,53 @@ static enum level level_of(struct slice word)
 	return slice_eq(word, S("WARNING")) ? LEVEL_WARNING : LEVEL_UNKNOWN;
 }
 
-static bool read_line(struct slice line, struct line_info *info)
+/* The level is the third word, unless a field is missing or has a space in it. */
+static enum level find_level(struct slice rest)
+{
+	enum level level = LEVEL_UNKNOWN;
+	struct slice word;
+
+	if (slice_skip(&rest, S("RAS KERNEL ")) && slice_starts(rest, S("INFO ")))
+		return LEVEL_INFO;
+	for (int i = 0; i < LEVEL_REACH && !level && slice_next(&rest, ' ', &word); i++)
+		level = level_of(word);
+	return level;
+}
+
+static bool read_line(UNUSED const void *state, struct slice line, struct line_info *info,
+		      UNUSED struct sink *sink)
 {
 	struct slice rest = line;
-	struct slice word;
-	struct slice host;
-	struct slice local;
-	uint64_t epoch;
 	uint64_t micros;
 
-	if (!slice_cut(&rest, ' ', &word) || !slice_take_u64(&rest, &epoch) || epoch > INT64_MAX ||
-	    !slice_skip(&rest, S(" ")) || !slice_cut(&rest, ' ', &word) ||
-	    !slice_cut(&rest, ' ', &host) || !slice_cut(&rest, ' ', &local) ||
-	    local.len != LOCAL_TIME_LENGTH || local.ptr[10] != '-' ||
+	if (!log_take_loghub_prefix(&rest, info))
+		return false;
+
+	struct slice local = slice_head(rest, LOCAL_TIME_LENGTH);
+	struct slice node;
+
+	log_end_head(info, line, rest);
+	if (local.len != LOCAL_TIME_LENGTH || local.ptr[10] != '-' ||
 	    !slice_to_u64(slice_from(local, FRACTION_START), &micros))
 		return false;
-	info->stamp = (struct stamp){ (int64_t)epoch, (uint32_t)micros * 1000, STAMP_UTC };
+	info->stamp.nanos = (uint32_t)micros * 1000;
 	info->fraction = slice_from(local, FRACTION_START);
-	info->host = host;
-	slice_cut(&rest, ' ', &word);
-	info->head_len = (uint32_t)(line.len - rest.len);
-	slice_cut(&rest, ' ', &word);
-	slice_cut(&rest, ' ', &word);
-	slice_cut(&rest, ' ', &word);
-	slice_chop(&word, S("\r"));
-	info->level = level_of(word);
+	rest = slice_from(rest, LOCAL_TIME_LENGTH + 1);
+	slice_cut(&rest, ' ', &node);
+	log_end_head(info, line, rest);
+	info->level = find_level(rest);
 	return true;
 }
 
 static int bgl_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	size_t lines = 0;
-	size_t read = 0;
-
-	for (struct slice line; slice_next(&head, '\n', &line); lines++)
-		read += read_line(line, &(struct line_info){ 0 });
-	return read * 2 > lines ? 90 : 0;
+	return log_fits(read_line, NULL, head) ? 90 : 0;
 }
 
-static void bgl_parse(UNUSED const void *state, struct slice line, struct line_info *info,
-		      UNUSED struct sink *sink)
+static void bgl_parse(const void *state, struct slice line, struct line_info *info,
+		      struct sink *sink)
 {
-	read_line(line, info);
+	log_read(read_line, state, line, info, sink);
 }
 
 const struct reader bgl_reader = {

@@ -1,30 +1,116 @@
-/* The logs of Slurm's daemons: `[2026-12-25T11:44:23.949] message`. */
+/* The logs of Slurm's daemons: `[2026-12-25T11:44:23.949] message`, in any LogTimeFormat. */
 #include "formats/jobs/mention.h"
+#include "formats/logs/common.h"
 
-static bool has_stamp(struct slice line)
+/* The controller's words about one node, before and after its name. */
+static const struct {
+	const char *before, *after;
+} node_states[] = {
+	{ "node ", " state set to " },
+	{ "node ", " reason set to" },
+	{ "node ", " now responding" },
+	{ "node ", " not responding" },
+	{ "node ", " returned to service" },
+	{ "node ", " unexpectedly rebooted" },
+	{ "node ", " rebooted" },
+	{ "node ", " appears to have " },
+	{ "node ", " has low " },
+	{ "node ", " not resumed by " },
+	{ "nodes ", " not responding" },
+	{ "setting node ", " state to " },
+	{ "down nodes: ", "" },
+	{ "invalid node state transition requested for node ", " from=" },
+	{ "_slurm_rpc_node_registration node=", ": " },
+};
+
+static bool take_single_node(struct slice *in, struct slice *node)
 {
-	static const char shape[] = "[0000-00-00T00:00:00";
+	size_t n = 0;
 
-	for (size_t i = 0; shape[i]; i++)
-		if (i >= line.len ||
-		    (shape[i] == '0' ? !is_digit(line.ptr[i]) : line.ptr[i] != shape[i]))
-			return false;
-	return true;
+	while (n < in->len && (is_word(in->ptr[n]) || in->ptr[n] == '-' || in->ptr[n] == '.'))
+		n++;
+	*node = slice_head(*in, n);
+	*in = slice_from(*in, n);
+	return n;
 }
 
-static int slurm_probe(struct slice head, UNUSED const struct file_info *file)
+static struct slice subject_of(struct slice message)
 {
-	size_t lines = 0;
-	size_t stamped = 0;
+	struct slice node;
 
-	for (struct slice line; slice_next(&head, '\n', &line); lines++)
-		stamped += has_stamp(line);
-	return stamped * 2 > lines ? 80 : 0;
+	/* Skip the level and the function: `error: validate_node_specs: `. */
+	for (struct slice rest = message; slice_ends(log_take_word(&rest), S(":"));)
+		message = rest;
+	message = log_unindent(message);
+	for (size_t i = 0; message.len && i < sizeof(node_states) / sizeof(*node_states); i++) {
+		if (to_lower(*message.ptr) != *node_states[i].before)
+			continue;
+
+		struct slice before = slice_of(node_states[i].before);
+		struct slice after = slice_of(node_states[i].after);
+		struct slice rest = slice_from(message, before.len);
+
+		if (slice_eq_nocase(slice_head(message, before.len), before) &&
+		    take_single_node(&rest, &node) &&
+		    (after.len ? slice_starts(rest, after) : !rest.len))
+			return node;
+	}
+	return (struct slice){ 0 };
 }
 
-static void slurm_parse(UNUSED const void *state, struct slice line, UNUSED struct line_info *info,
+/* `iso` tells the usual formats from short, thread_id and clock, which other programs share. */
+static bool take_header(struct slice *in, struct line_info *info, bool *iso)
+{
+	struct slice rest = *in;
+	struct slice inside;
+	uint64_t ticks;
+
+	if (!slice_skip(&rest, S("[")) || !slice_cut(&rest, ']', &inside) || !inside.len)
+		return false;
+
+	bool month_first = is_letter(*inside.ptr);
+
+	*iso = inside.len > 10 && inside.ptr[10] == 'T';
+	if (*iso || month_first ? !stamp_take(&inside, &info->stamp, &info->fraction)
+				: !slice_to_u64(inside, &ticks))
+		return false;
+	*iso = *iso && !inside.len;
+	*in = rest;
+	return *iso || info->stamp.kind == STAMP_NONE || info->stamp.kind == STAMP_YEARLESS;
+}
+
+/* In a probe, `state` says whether anything but the shape of the lines suggests Slurm. */
+static bool read_line(const void *state, struct slice line, struct line_info *info,
+		      UNUSED struct sink *sink)
+{
+	const bool *likely = state;
+	struct slice rest = line;
+	bool iso = false;
+	bool headed = take_header(&rest, info, &iso);
+
+	log_end_head(info, line, rest);
+	info->level = level_from_markers(rest);
+	info->host = subject_of(rest);
+	info->host_is_subject = info->host.len;
+	return headed && slice_starts(rest, S(" ")) && (iso || (likely && *likely));
+}
+
+static int slurm_probe(struct slice head, const struct file_info *file)
+{
+	static const char *const signs[] = { "JobId=", "slurmctld", "slurmd ", "slurmdbd",
+					     "_rpc_" };
+	bool likely = file->file_name &&
+		      (strstr(file->file_name, "slurmctld") || strstr(file->file_name, "slurmd"));
+
+	for (size_t i = 0; i < sizeof(signs) / sizeof(*signs); i++)
+		likely = likely || slice_find(head, slice_of(signs[i]));
+	return log_fits(read_line, &likely, head) ? 80 : 0;
+}
+
+static void slurm_parse(const void *state, struct slice line, struct line_info *info,
 			struct sink *sink)
 {
+	log_read(read_line, state, line, info, sink);
 	mentions_find(line, sink);
 }
 

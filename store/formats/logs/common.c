@@ -1,0 +1,211 @@
+#include "formats/logs/common.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+
+enum {
+	PLAIN_LIMIT = 1024, /* how much of a coloured line is read */
+	SPLIT_HOST_LIMIT = 100000,
+	STRAY_LINES = 2,
+	HIGHEST_PRIORITY = 191,
+};
+
+/* The start of a line without its ANSI sequences. */
+struct plain {
+	char text[PLAIN_LIMIT];
+	const char *origin[PLAIN_LIMIT]; /* where each byte is in the line */
+	size_t len;
+};
+
+static void strip_colours(struct plain *plain, struct slice line)
+{
+	plain->len = 0;
+	while (line.len && plain->len < PLAIN_LIMIT) {
+		size_t step = ansi_length(line);
+
+		if (!step) {
+			plain->origin[plain->len] = line.ptr;
+			plain->text[plain->len++] = *line.ptr;
+		}
+		line = slice_from(line, step ? step : 1);
+	}
+}
+
+/* The same bytes in the line, or nothing if an ANSI sequence divides them there. */
+static struct slice in_line(const struct plain *plain, struct slice part)
+{
+	if (!part.len)
+		return (struct slice){ 0 };
+
+	size_t at = (size_t)(part.ptr - plain->text);
+	struct slice span = slice_between(plain->origin[at], plain->origin[at + part.len - 1] + 1);
+
+	return span.len == part.len ? span : (struct slice){ 0 };
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* A lasting copy of a host whose name is partly coloured, as `grep --color` leaves it. */
+static struct slice keep_host(struct slice host)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static void *names;
+	static size_t count;
+	char *copy = slice_dup(host);
+
+	pthread_mutex_lock(&lock);
+
+	void *node = count < SPLIT_HOST_LIMIT ? tsearch(copy, &names, compare_names)
+					      : tfind(copy, &names, compare_names);
+	const char *kept = node ? *(char **)node : "";
+
+	count += kept == copy;
+	pthread_mutex_unlock(&lock);
+	if (kept != copy)
+		free(copy);
+	return slice_of(kept);
+}
+
+static bool read_coloured(plain_reader *read, const void *state, struct slice line,
+			  struct line_info *info, struct sink *sink)
+{
+	struct plain plain;
+
+	strip_colours(&plain, line);
+
+	bool typical = read(state, (struct slice){ plain.text, plain.len }, info, sink);
+	struct slice host = in_line(&plain, info->host);
+
+	info->host = host.len == info->host.len ? host : keep_host(info->host);
+	info->fraction = in_line(&plain, info->fraction);
+	if (info->head_len)
+		info->head_len = (uint32_t)(plain.origin[info->head_len - 1] + 1 - line.ptr);
+	return typical;
+}
+
+bool log_read(plain_reader *read, const void *state, struct slice line, struct line_info *info,
+	      struct sink *sink)
+{
+	struct slice text = line;
+
+	while (slice_skip(&text, S("\0")) || slice_skip(&text, S("\xef\xbb\xbf")))
+		continue;
+
+	uint32_t skipped = (uint32_t)(line.len - text.len);
+
+	while (slice_chop(&text, S("\r")))
+		continue;
+
+	bool typical = slice_has(slice_head(text, PLAIN_LIMIT), '\x1b')
+			       ? read_coloured(read, state, text, info, sink)
+			       : read(state, text, info, sink);
+
+	if (info->head_len)
+		info->head_len += skipped;
+	return typical;
+}
+
+static bool starts_with_time(UNUSED const void *state, struct slice line,
+			     UNUSED struct line_info *info, UNUSED struct sink *sink)
+{
+	slice_skip(&line, S("["));
+	return stamp_take(&line, &(struct stamp){ 0 }, &(struct slice){ 0 });
+}
+
+bool log_fits(plain_reader *read, const void *state, struct slice head)
+{
+	size_t typical = 0;
+	size_t foreign = 0; /* with a time in another format */
+	size_t bare = 0;
+	size_t leading = 0;
+
+	for (struct slice line; slice_next(&head, '\n', &line);) {
+		if (log_read(read, state, line, &(struct line_info){ 0 }, NULL)) {
+			typical++;
+		} else if (slice_trim(line).len && !is_space(*line.ptr)) {
+			bool timed = log_read(starts_with_time, NULL, line,
+					      &(struct line_info){ 0 }, NULL);
+
+			foreign += timed;
+			bare += !timed;
+			leading += !typical;
+		}
+	}
+	/* A few such lines far into other text are a quotation. */
+	return typical && typical >= foreign && (leading <= STRAY_LINES || typical * 2 > bare);
+}
+
+struct slice log_take_word(struct slice *in)
+{
+	struct slice text = log_unindent(*in);
+	size_t n = 0;
+
+	while (n < text.len && text.ptr[n] != ' ' && text.ptr[n] != '\t')
+		n++;
+	*in = slice_from(text, n);
+	return slice_head(text, n);
+}
+
+bool log_take_priority(struct slice *in, enum level *level)
+{
+	struct slice rest = *in;
+	uint64_t priority;
+
+	if (!slice_skip(&rest, S("<")) || !slice_take_u64(&rest, &priority) ||
+	    priority > HIGHEST_PRIORITY || !slice_skip(&rest, S(">")))
+		return false;
+	*level = level_from_priority(priority);
+	*in = rest;
+	return true;
+}
+
+bool log_take_uptime(struct slice *in)
+{
+	struct slice rest = *in;
+	struct slice inside;
+	uint64_t number;
+
+	if (!slice_skip(&rest, S("[")) || !slice_cut(&rest, ']', &inside))
+		return false;
+	inside = log_unindent(inside);
+	/* dmesg --show-delta and --reltime. */
+	if (slice_skip(&inside, S("<")) || slice_skip(&inside, S("+")))
+		inside = log_unindent(inside);
+	if (!slice_take_u64(&inside, &number) || !slice_skip(&inside, S(".")))
+		return false;
+
+	size_t length = inside.len;
+
+	if (!slice_take_u64(&inside, &number) || length - inside.len != 6 ||
+	    (inside.len && !slice_ends(inside, S(">"))))
+		return false;
+	*in = rest;
+	return true;
+}
+
+bool log_take_loghub_prefix(struct slice *in, struct line_info *info)
+{
+	enum { DATE_LENGTH = sizeof(" 2005.06.03") - 1 };
+	struct slice rest = *in;
+	struct slice word;
+	uint64_t epoch;
+
+	/* The label is mostly a dash, and some copies have none. */
+	if (!slice_skip(&rest, S("- ")) && rest.len && !is_digit(*rest.ptr))
+		slice_cut(&rest, ' ', &word);
+	if (!slice_take_u64(&rest, &epoch) || epoch > INT64_MAX || rest.len < DATE_LENGTH ||
+	    rest.ptr[0] != ' ' || rest.ptr[5] != '.' || rest.ptr[8] != '.')
+		return false;
+	info->stamp = (struct stamp){ (int64_t)epoch, 0, STAMP_UTC };
+	*in = slice_from(rest, DATE_LENGTH + 1);
+	/* A name at the very end may have been cut. */
+	if (slice_cut(in, ' ', &word))
+		info->host = word;
+	return true;
+}

@@ -1,0 +1,47 @@
+/* What the readers of plain-text logs share. */
+#pragma once
+
+#include "formats/level.h"
+#include "formats/reader.h"
+
+/*
+ * Reads a line that is plain text, and returns whether it is typical of the format. It may fill in
+ * `info` for a line that is not. `sink` is NULL while the head of a file is examined.
+ */
+typedef bool plain_reader(const void *state, struct slice line, struct line_info *info,
+			  struct sink *sink);
+
+/*
+ * Gives `read` the line without leading NULs, a BOM, a last CR and ANSI sequences, and makes its
+ * findings refer to the line as it is.
+ */
+bool log_read(plain_reader *read, const void *state, struct slice line, struct line_info *info,
+	      struct sink *sink);
+
+/* Whether `head` is in the format of `read`, allowing for stray lines and continuation lines. */
+bool log_fits(plain_reader *read, const void *state, struct slice head);
+
+/* Ends the header of `line` where `message` starts. */
+static inline void log_end_head(struct line_info *info, struct slice line, struct slice message)
+{
+	info->head_len = (uint32_t)(line.len - message.len);
+}
+
+static inline struct slice log_unindent(struct slice text)
+{
+	while (text.len && (*text.ptr == ' ' || *text.ptr == '\t'))
+		text = slice_from(text, 1);
+	return text;
+}
+
+/* Takes the next run of anything but blanks. */
+struct slice log_take_word(struct slice *in);
+
+/* Takes syslog's <PRI>. */
+bool log_take_priority(struct slice *in, enum level *level);
+
+/* Takes the kernel's seconds since boot: `[   12.345678]`. */
+bool log_take_uptime(struct slice *in);
+
+/* Takes what Loghub puts before a supercomputer's lines: `LABEL EPOCH 2005.06.03 HOST `. */
+bool log_take_loghub_prefix(struct slice *in, struct line_info *info);

@@ -1,0 +1,142 @@
+/* Any other text: finds the times and levels of programs' logs and of job output. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "formats/logs/habits.h"
+
+struct general {
+	struct habits habits;
+	atomic_uint *orders_told; /* the date orders that a warning has named */
+};
+
+/* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
+static const struct {
+	const char *sign, *lead;
+} timed_messages[] = {
+	{ ":::MLL", "\"time_ms\": " },
+	{ "*** JOB ", " CANCELLED AT " },
+	{ "*** STEP ", " CANCELLED AT " },
+	{ " msg=audit(", "audit(" },
+};
+
+static void find_timed_message(struct slice line, struct line_info *info)
+{
+	for (size_t i = 0; i < sizeof(timed_messages) / sizeof(*timed_messages); i++) {
+		struct slice lead = slice_of(timed_messages[i].lead);
+		const char *sign = slice_find(line, slice_of(timed_messages[i].sign));
+		const char *at =
+			sign ? slice_find(slice_between(sign, slice_end(line)), lead) : NULL;
+
+		if (!at)
+			continue;
+
+		struct slice rest = slice_between(at + lead.len, slice_end(line));
+
+		if (stamp_take(&rest, &info->stamp, &info->fraction) ||
+		    stamp_take_epoch(&rest, &info->stamp, &info->fraction)) {
+			log_end_head(info, line, rest);
+			return;
+		}
+	}
+}
+
+static void warn_of_guess(const struct general *log, const struct date_doubt *doubt,
+			  struct sink *sink)
+{
+	static const char *const names[] = { [ORDER_MONTH_FIRST] = "month",
+					     [ORDER_DAY_FIRST] = "day",
+					     [ORDER_YEAR_FIRST] = "year" };
+	unsigned open = log->habits.orders;
+	bool settled = open && !(open & (open - 1));
+
+	if (!doubt->possible || settled || (atomic_load(log->orders_told) & doubt->used))
+		return;
+
+	unsigned told = atomic_fetch_or(log->orders_told, doubt->used);
+
+	if (!told)
+		sink_warn(sink,
+			  "the order of day and month is not certain; dates are read %s first",
+			  names[doubt->used]);
+	else if (!(told & doubt->used))
+		sink_warn(sink,
+			  "this date is read %s first, unlike others, whose times may be wrong",
+			  names[doubt->used]);
+}
+
+static bool read_line(const void *state, struct slice line, struct line_info *info,
+		      struct sink *sink)
+{
+	const struct general *log = state;
+	struct sighting seen;
+
+	if (!habits_find_time(&log->habits, line, &seen)) {
+		info->level = level_from_markers(line);
+		return false;
+	}
+	info->stamp = seen.stamp;
+	info->fraction = seen.fraction;
+	info->level = habits_find_level(&log->habits, &seen);
+	log_end_head(info, line, seen.rest);
+	warn_of_guess(log, &seen.doubt, sink);
+	return true;
+}
+
+/* A progress bar rewrites its line, and a message lands after the last of its returns. */
+static void read_after_return(const void *state, struct slice line, struct line_info *info,
+			      struct sink *sink)
+{
+	struct line_info last = { 0 };
+
+	slice_chop(&line, S("\r"));
+
+	const char *at = line.len ? memrchr(line.ptr, '\r', line.len) : NULL;
+
+	if (!at)
+		return;
+	log_read(read_line, state, slice_between(at + 1, slice_end(line)), &last, sink);
+	info->stamp = last.stamp;
+	info->level = last.level ? last.level : info->level;
+}
+
+static void general_parse(const void *state, struct slice line, struct line_info *info,
+			  struct sink *sink)
+{
+	if (log_read(read_line, state, line, info, sink))
+		return;
+	read_after_return(state, line, info, sink);
+	if (!info->stamp.kind)
+		find_timed_message(line, info);
+}
+
+/* A job's first error may come long after the head, so no text is turned down. */
+static int general_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
+{
+	return 2;
+}
+
+static void *general_open(struct slice head, UNUSED const struct file_info *file)
+{
+	struct general *log = xcalloc(1, sizeof(*log));
+
+	log->orders_told = xcalloc(1, sizeof(*log->orders_told));
+	habits_learn(&log->habits, head);
+	return log;
+}
+
+static void general_close(void *state)
+{
+	struct general *log = state;
+
+	free(log->orders_told);
+	free(log);
+}
+
+const struct reader general_reader = {
+	.name = "log",
+	.summary = "any other text, with the times and levels that it shows",
+	.probe = general_probe,
+	.open = general_open,
+	.close = general_close,
+	.parse = general_parse,
+};
