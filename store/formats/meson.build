@@ -6,7 +6,6 @@ core_sources += files(
   'table_layout.c',
   'table_row.c',
   'counters/value.c',
-  'counters/stamp.c',
   'counters/columns.c',
   'counters/table.c',
   'counters/writer.c',

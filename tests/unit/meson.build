@@ -8,6 +8,8 @@ suites = [
   'ingest',
   'inodes',
   'input',
+  'level',
+  'stamp',
   'table',
   'text',
   'time',

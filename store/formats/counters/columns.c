@@ -1,5 +1,8 @@
 #include "formats/counters/columns.h"
 
+#include "base/zone.h"
+#include "formats/stamp.h"
+
 #include "formats/number_read.h"
 
 enum cell_type { HOLDS_NUMBERS = 1, HOLDS_TEXT = 2, HOLDS_TIMES = 4, HOLDS_SERIALS = 8 };
@@ -118,12 +121,25 @@ bool columns_repeat(const struct columns *c, const struct row *row)
 	return true;
 }
 
-bool column_read_time(struct columns *c, struct slice cell, int64_t *time)
+bool column_read_time(struct slice cell, int64_t *time)
 {
-	return stamp_read_date(cell, &c->zone, time) || stamp_read_epoch(cell, time);
+	struct date_doubt doubt = { 0 };
+	struct stamp stamp;
+	struct slice fraction;
+	int64_t repeated;
+
+	if (!stamp_take_epoch(&cell, &stamp, &fraction) &&
+	    (!stamp_take_ordered(&cell, &doubt, &stamp, &fraction) || doubt.possible))
+		return false;
+	if (cell.len || (stamp.kind != STAMP_LOCAL && stamp.kind != STAMP_UTC))
+		return false;
+	if (stamp.kind == STAMP_LOCAL)
+		zone_moments(stamp.seconds, &stamp.seconds, &repeated);
+	*time = stamp.seconds * MICROS + stamp.nanos / 1000;
+	return true;
 }
 
-void column_observe(struct columns *c, struct table_column *column, struct slice cell)
+void column_observe(struct table_column *column, struct slice cell)
 {
 	struct reading reading;
 	enum cell_kind kind = number_read(cell, '.', &reading);
@@ -135,7 +151,7 @@ void column_observe(struct columns *c, struct table_column *column, struct slice
 		column->serial = slice_eq(cell, S("0")) || slice_eq(cell, S("1"));
 	column->numbers += kind == CELL_NUMBER;
 	column->texts += kind == CELL_TEXT;
-	column->times += column_read_time(c, cell, &time);
+	column->times += column_read_time(cell, &time);
 }
 
 static bool is_called(const char *name, struct slice names)

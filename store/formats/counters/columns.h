@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/intern.h"
-#include "formats/counters/stamp.h"
 #include "formats/counters/writer.h"
 #include "formats/table_layout.h"
 
@@ -34,7 +33,6 @@ struct columns {
 	struct interner header; /* its cells as they were written */
 	VEC(uint32_t) order;    /* their numbers in `header` */
 	bool taken[ROLE_TIME + 1];
-	struct zone_memo zone;
 };
 
 void columns_release(struct columns *c);
@@ -45,7 +43,7 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 bool columns_repeat(const struct columns *c, const struct row *row);
 
 /* Counts a cell as evidence of its column's role. */
-void column_observe(struct columns *c, struct table_column *column, struct slice cell);
+void column_observe(struct table_column *column, struct slice cell);
 /* Gives the column a role, if there is evidence. */
 void column_settle(struct columns *c, struct table_column *column);
-bool column_read_time(struct columns *c, struct slice cell, int64_t *time);
+bool column_read_time(struct slice cell, int64_t *time);

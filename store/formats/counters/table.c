@@ -82,7 +82,7 @@ static void observe_head(struct table *t, const line_list *lines)
 		if (at > t->layout.data && row_header_names(&t->row) >= MAX(2, t->layout.names))
 			break;
 		for (size_t i = 0; row_fits(t) && i < cell_count(t); i++)
-			column_observe(&t->columns, &t->columns.list.at[i], t->row.cells.at[i]);
+			column_observe(&t->columns.list.at[i], t->row.cells.at[i]);
 	}
 	vec_each(column, &t->columns.list)
 		column_settle(&t->columns, column);
@@ -227,7 +227,7 @@ static void describe_sample(struct table *t, struct sample *sample)
 		struct slice cell = t->row.cells.at[i];
 
 		if (column->role == ROLE_OPEN) {
-			column_observe(&t->columns, column, cell);
+			column_observe(column, cell);
 			column_settle(&t->columns, column);
 		}
 		if (column->role <= ROLE_METRIC || !cell.len)
@@ -236,8 +236,7 @@ static void describe_sample(struct table *t, struct sample *sample)
 			sample->host = number_is_missing(cell) ? S("") : cell;
 		else if (column->role == ROLE_JOB)
 			sample->job = number_is_missing(cell) ? S("") : cell;
-		else if (column->role != ROLE_TIME ||
-			 !column_read_time(&t->columns, cell, &sample->time))
+		else if (column->role != ROLE_TIME || !column_read_time(cell, &sample->time))
 			vec_push(&t->labels, (struct label_cell){ column->id, cell });
 	}
 }
