@@ -457,10 +457,12 @@ static bool take_zone(struct scan *s)
 /* The end of `date` output: a zone, perhaps one that we do not know, and the year. */
 static void take_late_year(struct scan *s)
 {
+	struct slice start = s->in;
 	bool zoned = take_zone(s);
 	struct slice rest = s->in;
 	int year;
 
+	s->in = start;
 	if (!skip_char(&rest, ' '))
 		return;
 
