@@ -53,11 +53,12 @@ struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 	uint32_t last_end = 0;
 
-	for (uint32_t start = 0, end; start < count; start = end + 1) {
-		for (end = start; end < count && wanted[end];)
-			end++;
-		if (end > start)
-			put_run(&q->runs, &last_end, (struct range){ start, end });
+	for (const uint8_t *at; (at = memchr(wanted + last_end, 1, count - last_end));) {
+		struct range run = { (uint32_t)(at - wanted), (uint32_t)(at - wanted) };
+
+		while (run.end < count && wanted[run.end])
+			run.end++;
+		put_run(&q->runs, &last_end, run);
 	}
 	return &q->query;
 }

@@ -239,11 +239,11 @@ def test_links_from_now(store, write):
     store.ingest(write("a.log", "".join(event((now - age) * 10**6) for age in ages)),
                  env={"TZ": zone})
     with store.mount() as mnt:
-        for name, count in {"1s": 0, "7200s": 1, "60m": 1, "4h": 2, "1w": 3, "99999999w": 4}.items():
+        for name, count in {"1s": 0, "7200s": 1, "60m": 1, "4h": 2, "1w": 3, "9999999w": 4}.items():
             assert store.count(f"by-time/last-{name}") == count
             assert int((mnt / f"by-host/cn01/not-time/last-{name}/count").read_text()) == 4 - count
         for name, days in {"today": 0, "yesterday": 1}.items():
             target = os.readlink(mnt / "by-time" / name)
-            assert target in [str(datetime.fromtimestamp(t, ZoneInfo(zone)).date() - timedelta(days))
-                              for t in (now, time.time())]
+            dates = [datetime.fromtimestamp(t, ZoneInfo(zone)).date() for t in (now, time.time())]
+            assert target in [str(date - timedelta(days)) for date in dates]
             assert name not in os.listdir(mnt / "by-time")

@@ -20,7 +20,7 @@ def busiest(trial: Trial, table: str) -> Optional[list[str]]:
     text = subprocess.run([trial.program, "cat", trial.store.path, table], check=True,
                           stdout=subprocess.PIPE).stdout.decode(errors="replace")
     rows = [row.split("\t") for row in text.split("\n")[1:-1] if not row.startswith("NA\t")]
-    return max(rows, key=lambda row: int(row[1]), default=None)
+    return max(rows, key=lambda row: int(row[1])) if rows else None
 
 
 def awk(trial: Trial, host: str, day: list[str]) -> Pipeline:
