@@ -33,9 +33,11 @@ static int mark_range(struct marks *marks, struct slice low, struct slice high, 
 		return error_set(err, EINVAL,
 				 "the ends of a range of hosts differ in one number, as in "
 				 "cn01..cn04; for several, write r[1-2]n[01-04]");
-	buf_printf(&list, "%.*s[%.*s-%.*s]", FMT(slice_between(low.ptr, from.ptr)), FMT(from),
-		   FMT(to));
-	buf_add(&list, slice_between(slice_end(from), slice_end(low)));
+
+	size_t start = (size_t)(from.ptr - low.ptr);
+
+	buf_printf(&list, "%.*s[%.*s-%.*s]%.*s", FMT(slice_head(low, start)), FMT(from), FMT(to),
+		   FMT(slice_from(low, start + from.len)));
 	return hostlist_each(buf_slice(&list), mark_host, marks, err);
 }
 
