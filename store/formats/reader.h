@@ -56,6 +56,8 @@ struct sink;
 /* In read(): makes this line of the window the current one. In parse() that is done already. */
 void sink_line(struct sink *sink, size_t index);
 void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value);
+/* False on a pass whose findings are dropped. Ask before giving a warning only once. */
+bool sink_listens(const struct sink *sink);
 /* Reported as "FILE:LINE: message". */
 void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 

@@ -52,6 +52,11 @@ void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struc
 				   &batch->failure);
 }
 
+bool sink_listens(const struct sink *sink)
+{
+	return sink->line >= sink->floor;
+}
+
 void sink_warn(struct sink *sink, const char *fmt, ...)
 {
 	struct piece *piece = sink->piece;

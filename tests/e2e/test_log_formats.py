@@ -44,6 +44,7 @@ LINES = [
     ("syslog", "\x1b[2mMay  2 10:00:00\x1b[0m c01 app: \x1b[31mERROR\x1b[0m disk",
      TEN, "c01", "error"),
     ("syslog", "May  2 10:\x1b[1m00\x1b[m:00 \x1b[1mc0\x1b[m1 app: x", TEN, "c01", "unknown"),
+    ("syslog", "May\xa0 2\xa010:00:00\xa0c01 app: x", TEN, "c01", "unknown"),
     ("dmesg", "[    1.000000] usb 1-1: new device", "-", "-", "unknown"),
     ("dmesg", "<3>[    1.000000] x", "-", "-", "error"),
     ("dmesg", "kern  :warn  : [Thu May  2 10:00:00 2024] x", TEN, "-", "warning"),

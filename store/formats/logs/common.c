@@ -13,12 +13,20 @@ enum {
 	HIGHEST_PRIORITY = 191,
 };
 
-/* The start of a line without its ANSI sequences. */
+/* Text that went through mail or a web page has these for some of its spaces. */
+#define NO_BREAK_SPACE S("\xc2\xa0")
+
+/* The start of a line without its ANSI sequences, and with plain spaces. */
 struct plain {
 	char text[PLAIN_LIMIT];
 	const char *origin[PLAIN_LIMIT]; /* where each byte is in the line */
 	size_t len;
 };
+
+static bool needs_stripping(struct slice text)
+{
+	return slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr);
+}
 
 static void strip_colours(struct plain *plain, struct slice line)
 {
@@ -27,10 +35,13 @@ static void strip_colours(struct plain *plain, struct slice line)
 		size_t step = ansi_length(line);
 
 		if (!step) {
-			plain->origin[plain->len] = line.ptr;
-			plain->text[plain->len++] = *line.ptr;
+			bool space = slice_starts(line, NO_BREAK_SPACE);
+
+			step = space ? NO_BREAK_SPACE.len : 1;
+			plain->origin[plain->len] = line.ptr + step - 1;
+			plain->text[plain->len++] = (char)(space ? ' ' : *line.ptr);
 		}
-		line = slice_from(line, step ? step : 1);
+		line = slice_from(line, step);
 	}
 }
 
@@ -102,7 +113,7 @@ bool log_read(plain_reader *read, const void *state, struct slice line, struct l
 	while (slice_chop(&text, S("\r")))
 		continue;
 
-	bool typical = slice_has(slice_head(text, PLAIN_LIMIT), '\x1b')
+	bool typical = needs_stripping(slice_head(text, PLAIN_LIMIT))
 			       ? read_coloured(read, state, text, info, sink)
 			       : read(state, text, info, sink);
 

@@ -49,7 +49,8 @@ static void warn_of_guess(const struct general *log, const struct date_doubt *do
 	unsigned open = log->habits.orders;
 	bool settled = open && !(open & (open - 1));
 
-	if (!doubt->possible || settled || (atomic_load(log->orders_told) & doubt->used))
+	if (!doubt->possible || settled || !sink_listens(sink) ||
+	    (atomic_load(log->orders_told) & doubt->used))
 		return;
 
 	unsigned told = atomic_fetch_or(log->orders_told, doubt->used);
