@@ -27,6 +27,7 @@ ENTRIES = {
     "zap": ({"level": "warn", "ts": EPOCH + .949, "msg": "x"}, (T, "-", "warning")),
     "zap's exponent": ('{"level":"info","ts":1.798199063949e+09}', (T, "-", "info")),
     "logrus": ({"level": "panic", "time": "2026-12-25T12:44:23+01:00"}, (WHOLE, "-", "fatal")),
+    "a mark": ({"time": ISO, "level": "Warning:"}, (T, "-", "warning")),
     "slog": ({"time": ISO, "level": "ERROR+2"}, (T, "-", "error")),
     "ecs": ({"@timestamp": ISO, "log": {"level": "debug"}, "host": {"ip": ["::1"], "name": "a"}},
             (T, "a", "debug")),
@@ -82,6 +83,13 @@ def test_bad_times_are_reported(store, write):
     assert "a.log:2: impossible date" in said
     assert 'a.log:3: cannot read "teatime" as a time' in said
     assert store.count() == 3
+
+
+@pytest.mark.parametrize("layout", ["%s\r%s\r", "[%s, %s]\n"])
+def test_several_entries_on_a_line_are_reported(store, write, layout):
+    entry = json.dumps({"time": ISO})
+    said = store.ingest(write("a.log", layout % (entry, entry))).said
+    assert "a.log:1: the line holds several entries" in said
 
 
 def test_the_order_of_dates_is_learned_or_doubted(store, write):

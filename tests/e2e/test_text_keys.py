@@ -80,6 +80,18 @@ def test_regex_is_grep_P(corpus, pattern):
     assert store.lines(f"not-regex/{name(pattern)}") == found(text, "-vP", pattern)
 
 
+def test_the_prefilter_of_a_random_regex_loses_nothing(store, write):
+    rng = random.Random(11)
+    text = "".join("".join(rng.choices(["abc", "bca", "ab", "c", " ", "]", "{", "|"], k=6)) + "\n"
+                   for _ in range(300))
+    atoms = ["abc", "bca", "cab", "c", " ", r"\|", "[]a]", "[|(]", "(abc|c)", "(?:b)", r"\w", "]"]
+    store.ingest(write("a.log", text))
+    for _ in range(150):
+        pattern = "".join(rng.choice(atoms) + rng.choice(["", "", "", "?", "*", "+", "{0,2}", "|"])
+                          for _ in range(rng.randint(1, 4)))
+        assert store.lines(f"by-regex/{name(pattern)}") == found(text, "-P", pattern), pattern
+
+
 def test_chains_and_commas(corpus):
     store, text = corpus
     few = found(text, "-w", "1117838575")

@@ -123,10 +123,11 @@ static enum level level_of(const struct field_name *name, struct slice key, stru
 		return name->scale == SCALE_SYSLOG && !slice_eq(key, S("PRIORITY"))
 			       ? LEVEL_UNKNOWN
 			       : level_of_number(number, name->scale);
-	/* Mongo writes D2, and Go's slog ERROR+4. */
+	/* Mongo writes D2, Go's slog ERROR+4, and some add a mark, as in error: */
 	while (letters < value.len && is_letter(value.ptr[letters]))
 		letters++;
-	if (letters < value.len && !is_digit(value.ptr[value.len - 1]))
+	if (letters < value.len && !is_digit(value.ptr[value.len - 1]) &&
+	    (letters + 1 < value.len || is_word(value.ptr[letters])))
 		return LEVEL_UNKNOWN;
 	return level_from_word(slice_head(value, letters));
 }
@@ -289,6 +290,9 @@ void fields_parse(const void *state, struct slice line, struct line_info *info, 
 		return;
 	}
 	warn_about_time(&f, sink);
+	if (f.crowded)
+		sink_warn(sink, "the line holds several entries, and only the first gives it a "
+				"time, host and level; write one a line");
 	info->stamp = f.time.stamp;
 	info->fraction = f.time.fraction;
 	info->host = f.best[ROLE_HOST].text;

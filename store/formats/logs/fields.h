@@ -8,6 +8,7 @@
 struct fields {
 	unsigned orders;         /* those in which the file may write a date; 0 for all */
 	bool structured;         /* the line has the format's syntax */
+	bool crowded;            /* another entry follows on the same line */
 	bool named[ROLE_PARENT]; /* it has such a field, under a name that is not vague */
 
 	struct field {

@@ -27,7 +27,11 @@ static void read_line(struct fields *fields, struct slice line, UNUSED const voi
 {
 	if (line.len && slice_has(S("\x1e[,"), *line.ptr))
 		line = slice_from(line, 1);
-	read_object(fields, NULL, line);
+
+	struct json_scan scan = read_object(fields, NULL, line);
+
+	slice_skip(&scan.rest, S(","));
+	fields->crowded = scan.done && json_open(scan.rest).closer == '}';
 }
 
 static bool is_entry(const struct fields *fields)
