@@ -1,7 +1,9 @@
 #include "formats/level.h"
 
+#include <endian.h>
+
 /* A marker stands near the start of its message. */
-enum { MARKER_REACH = 400, LONGEST_WORD = 13 };
+enum { MARKER_REACH = 512, LONGEST_WORD = 13 };
 
 struct named_level {
 	struct slice name;
@@ -237,32 +239,64 @@ static enum level level_at(const struct place *at)
 	return LEVEL_UNKNOWN;
 }
 
-/* Most words are in lower case between spaces, and only two phrases start so. */
-static bool is_plain(const struct place *at)
+/* A marker in lower case touches punctuation, but for the start of two phrases. */
+static bool may_be_marker(const struct place *at)
 {
-	return *at->word.ptr >= 'a' && last_of(at->before) == ' ' && first_of(at->after) == ' ' &&
-	       *at->word.ptr != 'i' && *at->word.ptr != 'k';
+	char previous = last_of(at->before);
+	char next = first_of(at->after);
+
+	return *at->word.ptr < 'a' || next == ':' || next == ']' || next == '>' ||
+	       previous == '=' || previous == '"' || previous == '[' ||
+	       slice_eq(at->word, S("invoked")) || slice_eq(at->word, S("kernel")) ||
+	       slice_eq(at->word, S("oom")) || slice_starts(at->after, S(" ]"));
+}
+
+/* One bit for each of up to 64 bytes: whether it belongs to a word. It has no branches. */
+static uint64_t word_bits(struct slice text)
+{
+	unsigned char bytes[64] = { 0 };
+	uint64_t bits = 0;
+
+	memcpy(bytes, text.ptr, slice_head(text, sizeof(bytes)).len);
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = ((unsigned char)((bytes[i] | 0x20) - 'a') < 26) |
+			   ((unsigned char)(bytes[i] - '0') < 10) | (bytes[i] == '_');
+	for (size_t i = 0; i < sizeof(bytes); i += 8) {
+		uint64_t eight;
+
+		memcpy(&eight, bytes + i, 8);
+		bits |= (le64toh(eight) * 0x0102040810204080ULL >> 56) << i;
+	}
+	return bits;
 }
 
 enum level level_from_markers(struct slice message)
 {
 	size_t reach = slice_head(message, MARKER_REACH).len;
+	uint64_t carried = 0;
 
-	for (size_t i = 0; i < reach; i++) {
-		size_t start = i;
+	for (size_t base = 0; base < reach; base += 64) {
+		uint64_t bits = word_bits(slice_from(message, base));
+		uint64_t starts = bits & ~(bits << 1 | carried);
 
-		while (i < message.len && is_word(message.ptr[i]))
-			i++;
-		if (i == start || !is_letter(message.ptr[start]))
-			continue;
+		carried = bits >> 63;
+		for (; starts; starts &= starts - 1) {
+			size_t start = (size_t)__builtin_ctzll(starts);
+			size_t end = start + (size_t)__builtin_ctzll(~(bits >> start) | 1ULL << 63);
 
-		struct place at = { slice_head(message, start),
-				    { message.ptr + start, i - start },
-				    slice_from(message, i) };
-		enum level level = is_plain(&at) ? LEVEL_UNKNOWN : level_at(&at);
+			while (end >= 63 && is_word(first_of(slice_from(message, base + end))))
+				end++;
 
-		if (level)
-			return level;
+			struct place at = { { message.ptr, base + start },
+					    { message.ptr + base + start, end - start },
+					    slice_from(message, base + end) };
+			enum level level = is_letter(*at.word.ptr) && may_be_marker(&at)
+						   ? level_at(&at)
+						   : LEVEL_UNKNOWN;
+
+			if (level)
+				return level;
+		}
 	}
 	return LEVEL_UNKNOWN;
 }
