@@ -30,17 +30,29 @@ static struct cells *cells_of(struct row_writer *w)
 	return cells;
 }
 
-static void add_host(struct row_writer *w, uint32_t host, struct buf *out)
+/* A quick way to tell that escape_cell() would change nothing, as a store can have many hosts. */
+static bool is_plain(struct slice name)
 {
-	uint32_t *width = &cells_of(w)->host_widths[host];
-	struct slice name = host ? intern_text(&w->scan.snapshot->hosts->names, host) : S("-");
-	size_t had = out->len;
+	unsigned odd = !name.len || !is_word(*name.ptr) || slice_eq(name, S("NA"));
 
-	if (!host || *width == name.len)
-		buf_add(out, name);
-	else
-		escape_cell(out, name);
-	*width = (uint32_t)(out->len - had);
+	for (size_t i = 0; i < name.len; i++)
+		odd |= ((uint8_t)(name.ptr[i] - ' ') > '~' - ' ') | (name.ptr[i] == '\\');
+	return !odd;
+}
+
+/* Valid until the next call. */
+static struct slice host_cell(struct row_writer *w, uint32_t host)
+{
+	struct cells *cells = cells_of(w);
+	struct slice name = host ? intern_text(&w->scan.snapshot->hosts->names, host) : S("-");
+
+	if (host && cells->host_widths[host] != name.len && !is_plain(name)) {
+		cells->host.len = 0;
+		escape_cell(&cells->host, name);
+		name = buf_slice(&cells->host);
+	}
+	cells->host_widths[host] = (uint32_t)name.len;
+	return name;
 }
 
 static int event_write(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
@@ -55,7 +67,7 @@ static int event_write(struct row_writer *w, uint32_t line, struct buf *out, str
 	else
 		event_add_time(memo, out, event.time);
 	buf_addc(out, '\t');
-	add_host(w, event.host, out);
+	buf_add(out, host_cell(w, event.host));
 	buf_addc(out, '\t');
 	buf_adds(out, level_name(event.level));
 	buf_addc(out, '\t');
@@ -88,39 +100,47 @@ static int find_stretch(struct row_writer *w, uint32_t line, struct stretch *out
 	return 0;
 }
 
-static int event_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
-			 const uint32_t **sizes, struct error *err)
+/* The columns of one page that a row's size depends on. */
+struct columns {
+	const uint32_t *lengths, *flags, *hosts;
+	const uint32_t *seconds; /* NULL if every line has a time */
+};
+
+static int measure_rows(struct row_writer *w, const struct lineset *set, uint32_t page,
+			struct columns c, struct error *err)
 {
-	struct cells *cells = cells_of(w);
-	const uint32_t *host_widths = cells->host_widths;
+	const uint32_t *host_widths = cells_of(w)->host_widths;
 	uint32_t level_widths[LEVEL_COUNT];
 	struct stretch stretch = { 0 };
-	const uint32_t *seconds = NULL;
-	const uint32_t *lengths;
-	const uint32_t *flags;
-	const uint32_t *hosts;
 
-	TRY(scan_page(&w->scan, COLUMN_LENGTH, page, &lengths, err));
-	TRY(scan_page(&w->scan, COLUMN_FLAGS, page, &flags, err));
-	TRY(scan_page(&w->scan, COLUMN_HOST, page, &hosts, err));
-	if (w->scan.segment->untimed)
-		TRY(scan_page(&w->scan, COLUMN_SECONDS, page, &seconds, err));
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		level_widths[level] = (uint32_t)strlen(level_name(level));
 	page_each(line, set, page) {
 		size_t i = line % PAGE_LINES;
+		uint32_t host = host_widths[c.hosts[i]];
 
-		if (line >= stretch.end)
+		if (__builtin_expect(line >= stretch.end, 0))
 			TRY(find_stretch(w, (uint32_t)line, &stretch, err));
-		if (!host_widths[hosts[i]]) {
-			cells->host.len = 0;
-			add_host(w, hosts[i], &cells->host);
-		}
-		w->sizes[i] = (!seconds || seconds[i] ? TIME_TEXT : 1) + host_widths[hosts[i]] +
-			      level_widths[flags[i] & FLAG_LEVEL] + stretch.width + lengths[i];
+		if (__builtin_expect(!host, 0))
+			host = (uint32_t)host_cell(w, c.hosts[i]).len;
+		w->sizes[i] = (!c.seconds || c.seconds[i] ? TIME_TEXT : 1) + host +
+			      level_widths[c.flags[i] & FLAG_LEVEL] + stretch.width + c.lengths[i];
 	}
-	*sizes = w->sizes;
 	return 0;
+}
+
+static int event_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
+			 const uint32_t **sizes, struct error *err)
+{
+	struct columns c = { 0 };
+
+	TRY(scan_page(&w->scan, COLUMN_LENGTH, page, &c.lengths, err));
+	TRY(scan_page(&w->scan, COLUMN_FLAGS, page, &c.flags, err));
+	TRY(scan_page(&w->scan, COLUMN_HOST, page, &c.hosts, err));
+	if (w->scan.segment->untimed)
+		TRY(scan_page(&w->scan, COLUMN_SECONDS, page, &c.seconds, err));
+	*sizes = w->sizes;
+	return measure_rows(w, set, page, c, err);
 }
 
 const struct row_format events_format = {
