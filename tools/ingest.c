@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/units.h"
 #include "base/zone.h"
+#include "formats/logs/regex.h"
 #include "ingest/ingest.h"
 #include "tools/command.h"
 #include "tools/progress.h"
@@ -51,6 +52,7 @@ static int parse_number(const struct call *call, const char *flag, unsigned leas
 static int parse_format(const struct call *call, struct read_options *read)
 {
 	AUTO_BUF names = { 0 };
+	struct error err;
 
 	read->format = call_flag(call, "format");
 	read->line_regex = call_flag(call, "line-regex");
@@ -58,6 +60,8 @@ static int parse_format(const struct call *call, struct read_options *read)
 		return command_misused(call, "--format and --line-regex exclude each other");
 	if (read->format && !read->line_regex && !strcmp(read->format, "regex"))
 		return command_misused(call, "--format regex needs --line-regex");
+	if (read->line_regex && line_regex_check(read->line_regex, &err) < 0)
+		return command_misused(call, "%s", err.text);
 	if (!read->format || reader_named(read->format))
 		return EXIT_DONE;
 	for (const struct reader *const *reader = readers; *reader; reader++)

@@ -8,7 +8,21 @@ struct survey {
 	struct years years; /* counted from the first line's */
 	struct stamp last;
 	uint64_t yearless;
+	char hour[32]; /* the last line that was read, up to its minutes */
+	size_t hour_len;
 };
+
+/* Lines that begin alike up to there are from the same hour, and need not be read. */
+static void note_hour(struct survey *s, struct slice header)
+{
+	struct slice rest = slice_head(header, sizeof(s->hour));
+	struct slice lead;
+	bool found = slice_cut(&rest, ':', &lead) && lead.len > strlen("1-1 00") && rest.len &&
+		     is_digit(*rest.ptr) && is_digit(lead.ptr[lead.len - 1]);
+
+	s->hour_len = found ? lead.len + 1 : 0;
+	memcpy(s->hour, header.ptr, s->hour_len);
+}
 
 /* Returns the bytes after the last LF. */
 static struct slice survey_lines(struct survey *s, struct slice text)
@@ -18,6 +32,8 @@ static struct slice survey_lines(struct survey *s, struct slice text)
 	for (struct slice line, rest = text; slice_cut(&rest, '\n', &line); text = rest) {
 		struct line_info info = { 0 };
 
+		if (s->hour_len && slice_starts(line, (struct slice){ s->hour, s->hour_len }))
+			continue;
 		s->feed->reader->parse(s->feed->state, line, &info, &silent);
 		if (info.stamp.kind != STAMP_YEARLESS)
 			continue;
@@ -25,6 +41,7 @@ static struct slice survey_lines(struct survey *s, struct slice text)
 			s->years.second = year_second(&info.stamp);
 		years_step(&s->years, year_second(&info.stamp));
 		s->last = info.stamp;
+		note_hour(s, slice_head(line, info.head_len));
 	}
 	return text;
 }
