@@ -44,11 +44,18 @@ int page_list(struct page *page, enum node_kind kind, struct slice value, struct
 	return 0;
 }
 
-int entries_list(const struct entry *entries, struct page *page, struct error *err)
+static int list_entries(const struct node *dir, struct page *page, struct error *err)
 {
-	for (const struct entry *e = entries; e && e->name; e++)
-		if (!e->unlisted)
-			TRY(page_list(page, e->type->kind, slice_of(e->name), err));
+	for (const struct node_type *type = dir->type; type; type = type->base) {
+		for (const struct entry *e = type->entries; e && e->name; e++) {
+			bool shown = !e->unlisted && entry_named(dir->type, slice_of(e->name)) == e;
+			int exists = shown && e->enter ? entry_exists(e, dir, err) : shown;
+
+			TRY(exists);
+			if (exists)
+				TRY(page_list(page, e->type->kind, slice_of(e->name), err));
+		}
+	}
 	return 0;
 }
 
@@ -83,7 +90,7 @@ static int render(const struct node *node, struct content **out, struct error *e
 	shared_init(&w->content.shared, written_free);
 	w->content.type = &type;
 	w->page.batch_time = node->snapshot->created;
-	TRY(entries_list(node->type->entries, &w->page, err));
+	TRY(list_entries(node, &w->page, err));
 	if (node->type->render)
 		TRY(node->type->render(node, &w->page, err));
 	w->content.batch_time = w->page.batch_time;

@@ -12,6 +12,7 @@ struct node {
 	char *path;
 	size_t cost; /* lookup() adds the size of anything large that it attaches */
 	/* A child starts with its parent's values of these. */
+	const struct tree_options *options;
 	struct snapshot *snapshot;
 	struct query *query; /* the lines that it stands for; NULL is all */
 	const void *data;    /* a shared object of the view's choosing */
@@ -54,11 +55,14 @@ struct entry {
 	const struct node_type *type;
 	bool unlisted;
 	const void *row;
+	/* Optional: sets up the child as lookup() would, or gives ENOENT where there is none. */
+	int (*enter)(const struct node *dir, struct node *child, struct error *err);
 };
 
-/* If one of the entries has the name, makes `child` that one. */
-bool entries_lookup(const struct entry *entries, struct slice name, struct node *child);
-int entries_list(const struct entry *entries, struct page *page, struct error *err);
+/* The entry of a type, or of its base, with this name; or NULL. */
+const struct entry *entry_named(const struct node_type *type, struct slice name);
+/* 1 if the directory has the entry. */
+int entry_exists(const struct entry *entry, const struct node *dir, struct error *err);
 /* These give -ENOENT. */
 int no_such_entry(struct slice name, struct error *err);
 int no_dotted_entry(struct error *err);
@@ -69,6 +73,8 @@ struct node_type {
 
 	/* A directory's children with fixed names, ended by an empty row. */
 	const struct entry *entries;
+	/* Optional: it also has this type's entries, apart from those that its own replace. */
+	const struct node_type *base;
 	/*
 	 * Its other children: sets child->type, or fails with ENOENT or EINVAL. `name` is still
 	 * escaped, but one that a listing had cut is whole again. It is never empty or starts with

@@ -5,9 +5,11 @@
 
 enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };
 
-const struct tree_options tree_defaults = { .cache = STORE_DEFAULT_CACHE };
+const struct tree_options tree_defaults = { .cache = STORE_DEFAULT_CACHE,
+					    .job_slack = (int64_t)5 * MICROS };
 
 struct tree {
+	struct tree_options options;
 	struct store *store;
 	struct cache *directories; /* by path */
 	_Atomic uint64_t generation;
@@ -19,6 +21,7 @@ int tree_open(const char *store, const struct tree_options *options, struct tree
 	AUTO(tree_close_p) struct tree *tree = NEW(struct tree);
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
+	tree->options = *options;
 	tree->directories = cache_new(NODE_CACHE);
 	TRY(store_open(store, &(struct store_options){ .cache = options->cache }, &tree->store,
 		       err));
@@ -61,7 +64,8 @@ static void node_free(void *object)
 	free(node);
 }
 
-static struct node *node_new(struct snapshot *snapshot, struct node *parent, struct slice path)
+static struct node *node_new(struct snapshot *snapshot, const struct node *parent,
+			     struct slice path)
 {
 	struct node *node = NEW(struct node);
 
@@ -73,6 +77,7 @@ static struct node *node_new(struct snapshot *snapshot, struct node *parent, str
 		node->query = shared_hold(parent->query);
 		node->data = shared_hold(parent->data);
 		node->row = parent->row;
+		node->options = parent->options;
 	}
 	return node;
 }
@@ -94,16 +99,29 @@ enum node_kind node_kind(const struct node *node)
 	return node->type->kind;
 }
 
-bool entries_lookup(const struct entry *entries, struct slice name, struct node *child)
+const struct entry *entry_named(const struct node_type *type, struct slice name)
 {
-	for (const struct entry *e = entries; e && e->name; e++) {
-		if (slice_eq(slice_of(e->name), name)) {
-			child->type = e->type;
-			child->row = e->row ? e->row : child->row;
-			return true;
-		}
-	}
-	return false;
+	for (; type; type = type->base)
+		for (const struct entry *e = type->entries; e && e->name; e++)
+			if (slice_eq(slice_of(e->name), name))
+				return e;
+	return NULL;
+}
+
+static int enter(const struct entry *entry, const struct node *dir, struct node *child,
+		 struct error *err)
+{
+	child->type = entry->type;
+	child->row = entry->row ? entry->row : child->row;
+	return entry->enter ? entry->enter(dir, child, err) : 0;
+}
+
+int entry_exists(const struct entry *entry, const struct node *dir, struct error *err)
+{
+	AUTO_DROP struct node *child = node_new(dir->snapshot, dir, S(""));
+	int status = enter(entry, dir, child, err);
+
+	return status == -ENOENT ? 0 : status < 0 ? status : 1;
 }
 
 int no_such_entry(struct slice name, struct error *err)
@@ -136,6 +154,7 @@ static int restore_name(const struct node *dir, struct slice cut, struct buf *wh
 static int find_child(const struct node *dir, struct slice name, struct node *child,
 		      struct error *err)
 {
+	const struct entry *entry = entry_named(dir->type, name);
 	AUTO_BUF whole = { 0 };
 
 	if (dir->type->kind != NODE_DIR)
@@ -143,8 +162,8 @@ static int find_child(const struct node *dir, struct slice name, struct node *ch
 	if (slice_starts(name, S(".")) &&
 	    !(dir->type->open_ranges && name.len > 2 && name.ptr[1] == '.'))
 		return no_dotted_entry(err);
-	if (entries_lookup(dir->type->entries, name, child))
-		return 0;
+	if (entry)
+		return enter(entry, dir, child, err);
 	if (!name.len || slice_has(name, '\0') || !dir->type->lookup)
 		return no_such_entry(name, err);
 	if (name_is_cut(name) && dir->type->render)
@@ -184,6 +203,7 @@ int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct
 	AUTO_DROP struct node *node = node_new(snapshot, NULL, S(""));
 
 	node->type = &root_type;
+	node->options = &tree->options;
 	for (struct slice rest = path; slice_next(&rest, '/', &name);)
 		TRY(descend(tree, &node, slice_between(path.ptr, slice_end(name)), name, err));
 	*out = TAKE(node);

@@ -8,7 +8,8 @@ struct tree;
 struct node; /* a shared object: a path, as it was when it was resolved */
 
 struct tree_options {
-	size_t cache; /* bytes */
+	size_t cache;      /* bytes */
+	int64_t job_slack; /* microseconds by which a line may miss a job's time on a node */
 };
 extern const struct tree_options tree_defaults;
 

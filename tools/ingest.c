@@ -16,6 +16,9 @@ static const struct flag flags[] = {
 	{ "tz", 0, "ZONE", "the zone of times that have none (default: local)" },
 	{ "year", 0, "YEAR", "the first line's year, in logs that have none (default: by mtime)" },
 	{ "host", 0, "HOST", "the host of lines that name none" },
+	{ "job", 0, "ID", "the files are this job's output or counters" },
+	{ "cluster", 0, "NAME", "the cluster of jobs whose records and lines name none" },
+	{ "columns", 0, "A,B,...", "the columns of a table that has no usable header" },
 	{ "pattern", 0, "PATTERN",
 	  "take job and host from file names, as in perf-%j.csv; may repeat" },
 	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" },
@@ -100,11 +103,27 @@ static int parse_texts(const struct call *call, struct settings *s)
 	return EXIT_DONE;
 }
 
+static int parse_jobs(const struct call *call, struct read_options *read)
+{
+	read->job = call_flag(call, "job");
+	read->cluster = call_flag(call, "cluster");
+	read->columns = call_flag(call, "columns");
+
+	struct slice rest = slice_of(read->job ? read->job : "0");
+	struct job_id id;
+
+	if (!job_id_take(&rest, &id) || (rest.len && *rest.ptr != '.'))
+		return command_misused(
+			call, "--job takes an id such as 21, 7_2 or 24+1, not \"%s\"", read->job);
+	return EXIT_DONE;
+}
+
 static int parse_settings(const struct call *call, struct settings *s)
 {
 	unsigned year = 0;
 
 	if (parse_texts(call, s) || parse_format(call, &s->options.read) ||
+	    parse_jobs(call, &s->options.read) ||
 	    parse_number(call, "threads", 1, INGEST_MOST_THREADS, &s->options.threads) ||
 	    parse_number(call, "year", 1970, 2105, &year))
 		return EXIT_USAGE;

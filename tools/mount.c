@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/line.h"
 #include "base/units.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/server.h"
@@ -34,6 +35,16 @@ static bool set_cache(struct plan *plan, struct slice value)
 	return true;
 }
 
+static bool set_job_slack(struct plan *plan, struct slice value)
+{
+	uint64_t seconds;
+
+	if (!slice_to_u64(value, &seconds) || seconds > UINT32_MAX)
+		return false;
+	plan->server.tree.job_slack = (int64_t)seconds * MICROS;
+	return true;
+}
+
 static bool set_max_read(struct plan *plan, struct slice value)
 {
 	uint64_t bytes;
@@ -50,6 +61,7 @@ static const struct mount_option {
 	bool (*set)(struct plan *plan, struct slice value);
 } own_options[] = {
 	{ "cache", "a size, as in cache=64M", set_cache },
+	{ "job_slack", "whole seconds, as in job_slack=30", set_job_slack },
 	{ "max_read", "a size, as in max_read=128K", set_max_read },
 };
 
@@ -277,6 +289,8 @@ static void print_notes(void)
 {
 	fputs("Mount options:\n"
 	      "  cache=SIZE              memory for decoded data and views, such as 64M\n"
+	      "  job_slack=SECONDS       how far a line may miss a job's time on a node (default "
+	      "5)\n"
 	      "  allow_other             let every user read the whole tree\n"
 	      "Other options go to libfuse; see mount.fuse3(8).\n"
 	      "Without -f, the causes of I/O errors go to syslog.\n",

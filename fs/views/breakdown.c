@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/hostlist.h"
 #include "base/zone.h"
+#include "fs/views/cells.h"
 #include "fs/views/selection.h"
 #include "query/tally.h"
 #include "query/word_counts.h"
@@ -18,15 +19,6 @@ struct breakdown {
 	int (*write)(const struct writer *w, const struct tally *tally, struct error *err);
 };
 
-static void put_time_cell(struct buf *out, int64_t time)
-{
-	buf_addc(out, '\t');
-	if (time == TIME_NONE)
-		buf_adds(out, "NA");
-	else
-		time_print(out, time);
-}
-
 /* An empty value stands for the lines that have none. */
 static int put_row(const struct writer *w, struct slice value, const struct tally_row *row,
 		   struct error *err)
@@ -37,15 +29,11 @@ static int put_row(const struct writer *w, struct slice value, const struct tall
 		return 0;
 	if (!w->table)
 		return value.len ? page_list(w->page, NODE_DIR, value, err) : 0;
-	if (value.len)
-		escape_cell(out, value);
-	else
-		buf_adds(out, "NA");
-	buf_addc(out, '\t');
-	buf_add_decimal(out, row->lines);
+	put_text_cell(out, value);
+	put_integer_cell(out, (int64_t)row->lines);
 	put_time_cell(out, row->first);
 	put_time_cell(out, row->last);
-	buf_addc(out, '\n');
+	end_row(out);
 	return page_drain(w->page, err);
 }
 

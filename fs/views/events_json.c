@@ -1,19 +1,19 @@
 /* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
-#include "db/facts.h"
-#include "formats/jobs/mention.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
+#include "jobs/job.h"
 
 enum { REPLACEMENT = 0xfffd };
 
 struct mention {
 	uint32_t line;
-	uint64_t job;
+	uint32_t job; /* in `names` */
 };
 
 struct objects {
 	struct event_memo memo;
 	struct buf text;
+	struct interner names;
 	const struct segment *segment;
 	VEC(struct mention) mentions; /* in that segment, by line */
 };
@@ -24,6 +24,7 @@ static void objects_release(void *state)
 
 	event_memo_release(&o->memo);
 	buf_release(&o->text);
+	intern_release(&o->names);
 	vec_release(&o->mentions);
 }
 
@@ -110,22 +111,31 @@ static int compare_mentions(const void *a, const void *b)
 	return x->line != y->line ? COMPARE(x->line, y->line) : COMPARE(x->job, y->job);
 }
 
+static int add_mentions(const struct job *job, void *context, UNUSED struct error *err)
+{
+	struct objects *o = context;
+	uint32_t name = intern(&o->names, slice_of(job->name));
+
+	vec_each(held, &job->claims)
+		for (uint32_t i = 0;
+		     i < held->claim.lines && held->line - o->segment->id < o->segment->lines; i++)
+			vec_push(&o->mentions,
+				 (struct mention){ (uint32_t)(held->line - o->segment->id) + i,
+						   name });
+	return 0;
+}
+
 static int load_mentions(struct objects *o, const struct scan *scan, struct error *err)
 {
-	const struct segment *segment = scan->segment;
-	struct snapshot alone = { .store = scan->snapshot->store, .segments = { &segment, 1 } };
-	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_MENTION, S(""), S(""));
-	struct fact fact;
-	int found;
-
-	o->segment = NULL;
+	o->segment = scan->segment;
 	o->mentions.len = 0;
-	while ((found = facts_next(facts, &fact, err)) > 0)
-		vec_push(&o->mentions, (struct mention){ fact.line, mention_job(fact.key) });
-	TRY(found);
+	intern_clear(&o->names);
+
+	int status = jobs_in_segment(scan->snapshot, scan->segment, add_mentions, o, err);
+
 	vec_sort(&o->mentions, compare_mentions);
-	o->segment = segment;
-	return 0;
+	o->segment = status < 0 ? NULL : o->segment;
+	return status;
 }
 
 /* The ids of the jobs that a line names, as strings between commas. */
@@ -142,9 +152,8 @@ static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct
 	for (size_t i = first; i < o->mentions.len && at[i].line == line; i++) {
 		if (i > first && at[i].job == at[i - 1].job)
 			continue;
-		buf_adds(out, i > first ? ",\"" : "\"");
-		buf_add_decimal(out, at[i].job);
-		buf_addc(out, '"');
+		buf_adds(out, i > first ? "," : "");
+		add_string(out, intern_text(&o->names, at[i].job));
 	}
 	return 0;
 }

@@ -52,6 +52,8 @@ static int readme_render(UNUSED const struct node *node, struct page *page,
 					       (*key)->name, (*key)->example);
 
 		describe(out, 0, name, (*key)->summary, !(*key)->listed);
+		if ((*key)->single_type)
+			describe_children(out, (*key)->single_type, 1);
 	}
 	buf_adds(out, "\nEvery by-X has a not-X. A comma in a value means OR, and %XX stands for "
 		      "any byte:\n"

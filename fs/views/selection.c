@@ -118,6 +118,8 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 	static const struct node_type link_type = { NODE_LINK, .render = link_render };
 	const struct key *key = dir->row;
 	AUTO_BUF target = { 0 };
+	struct slice rest = name;
+	struct slice first;
 	struct query *query;
 
 	if (*name.ptr == '.' && !key->open_ranges)
@@ -126,6 +128,8 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 		child->type = &link_type;
 		return 0;
 	}
+	if (key->single && dir->type == &by_type && !cut_alternative(&rest, key->commas, &first))
+		return key->single(dir, name, child, err);
 	TRY(parse_alternatives(dir, name, &query, err));
 	if (dir->type == &not_type)
 		query = query_not(query);

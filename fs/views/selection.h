@@ -19,6 +19,10 @@ struct key {
 	 */
 	int (*parse)(const struct node *dir, struct slice value, struct query **out,
 		     struct error *err);
+	/* Optional: for by-X with one value, sets up a directory that is more than a selection. */
+	int (*single)(const struct node *dir, struct slice value, struct node *child,
+		      struct error *err);
+	const struct node_type *single_type; /* that directory's, for README */
 	/* Optional: lists the values within the directory's selection. */
 	int (*list)(const struct node *dir, struct page *page, struct error *err);
 	/* Optional: if the name is a symlink to a value, such as `today`, appends that value. */

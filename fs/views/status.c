@@ -32,9 +32,9 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id, struct 
 		struct source_file file;
 
 		TRY(source_file_get(snapshot, id, i, &file, err));
-		time_span_add(&first, &last, file.min_time);
-		time_span_add(&first, &last, file.max_time);
-		untimed += file.untimed;
+		time_span_add(&first, &last, file.times.first);
+		time_span_add(&first, &last, file.times.last);
+		untimed += file.times.untimed;
 	}
 	buf_printf(out, COLUMNS, human_count(source.live_lines).text, human_count(untimed).text,
 		   source.format);

@@ -36,8 +36,10 @@ static inline const char *level_name(enum level level)
  * goes when the line does. Each table's keys and values belong to the module named here.
  */
 enum fact_table {
-	FACT_MENTION, /* formats/jobs/mention.h */
-	FACT_RUN,     /* formats/counters/ */
-	FACT_VALUES,  /* formats/counters/ */
+	FACT_RUN,      /* formats/counters/ */
+	FACT_VALUES,   /* formats/counters/ */
+	FACT_JOB,      /* formats/jobs/claim.h */
+	FACT_JOB_USER, /* formats/jobs/claim.h */
+	FACT_JOB_SPAN, /* formats/jobs/span.h */
 	FACT_TABLES
 };

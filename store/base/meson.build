@@ -1,5 +1,6 @@
 core_sources += files(
   'alloc.c',
+  'arena.c',
   'buf.c',
   'cache.c',
   'calendar.c',
@@ -8,6 +9,7 @@ core_sources += files(
   'escape.c',
   'heap.c',
   'hostlist.c',
+  'hostset.c',
   'intern.c',
   'slice.c',
   'sorter.c',

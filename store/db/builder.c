@@ -191,11 +191,11 @@ void builder_add(struct builder *b, struct slice line, const struct line_parts *
 	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
 }
 
-static void write_columns(struct builder *b, enum column first, enum column last)
+static void write_columns(struct builder *b)
 {
 	const struct segment *segment = &b->out.segment;
 
-	for (enum column c = first; c <= last; c++) {
+	for (enum column c = 0; c < COLUMN_COUNT; c++) {
 		for (uint32_t page = 0; page < segment_pages(segment); page++) {
 			b->scratch.len = 0;
 			column_encode(&b->scratch, &b->columns[c][(size_t)page * PAGE_LINES],
@@ -241,7 +241,7 @@ static int write_facts(struct builder *b, struct sorter *facts, struct error *er
 	return found;
 }
 
-int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err)
+static void write_text(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;
 
@@ -257,8 +257,6 @@ int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err
 									   << i / PAGE_LINES;
 	}
 	indexer_write(b->indexer, &b->out, &b->headers, &b->messages, pages);
-	write_columns(b, COLUMN_LENGTH, COLUMN_MESSAGE);
-	return write_facts(b, facts, err);
 }
 
 void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning)
@@ -315,12 +313,15 @@ static void add_up(struct builder *b)
 	}
 }
 
-struct chunk_writer *builder_finish(struct builder *b)
+int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,
+		   struct error *err)
 {
-	write_columns(b, COLUMN_FLAGS, COLUMN_COUNT - 1);
+	write_text(b);
+	write_columns(b);
 	write_hosts(b);
 	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->extents), false);
 	chunk_end_section(&b->out, SECTION_EXTENTS);
 	add_up(b);
-	return &b->out;
+	*out = &b->out;
+	return write_facts(b, facts, err);
 }

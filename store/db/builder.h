@@ -1,7 +1,4 @@
-/*
- * Builds one segment after another, on one thread: start, add the lines, seal the text; then give
- * the lines their times and hosts, which may depend on earlier segments, and finish.
- */
+/* Builds one segment after another, on one thread: start, add the lines, set each, finish. */
 #pragma once
 
 #include "base/sorter.h"
@@ -22,11 +19,9 @@ void builder_start(struct builder *b);
 /* The line lacks its LF. At most SEGMENT_LINES of them. */
 void builder_add(struct builder *b, struct slice line, const struct line_parts *parts);
 
-/* Adds a fact about the segment's line to a sorter for builder_seal_text(). */
+/* Adds a fact about the segment's line to a sorter for builder_finish(). */
 int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
 		       struct slice value, struct error *err);
-/* Most of the work: compresses and indexes the text, and writes the facts. */
-int builder_seal_text(struct builder *b, struct sorter *facts, struct error *err);
 
 struct line_meaning {
 	uint32_t seconds, nanos; /* 0 seconds is no time; a line's own fraction overrides `nanos` */
@@ -38,5 +33,9 @@ struct line_meaning {
 void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning);
 /* Adds the next lines' origin; `start` is ignored. */
 void builder_add_extent(struct builder *b, const struct extent *extent);
-/* The segment, without id and batch time, and its value. Valid until the next start. */
-struct chunk_writer *builder_finish(struct builder *b);
+/*
+ * Most of the work. Gives the segment, without id and batch time, and its value, valid until the
+ * next start.
+ */
+int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,
+		   struct error *err);

@@ -116,15 +116,15 @@ void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 	put_uint(&value, file->tail_hash);
 	put_uint(&value, file->tail_line);
 	put_uint(&value, file->tail_number);
-	put_uint(&value, file->untimed);
-	put_uint(&value, file->tail_untimed);
-	put_int(&value, file->min_time);
-	put_int(&value, file->max_time);
-	put_uint(&value, file->carry.seconds);
-	put_uint(&value, file->carry.nanos);
-	put_uint(&value, file->carry.host);
-	put_int(&value, file->carry.year);
-	put_uint(&value, file->carry.year_second);
+	put_uint(&value, file->times.untimed);
+	put_uint(&value, file->times.last_untimed);
+	put_int(&value, file->times.first);
+	put_int(&value, file->times.last);
+	put_uint(&value, file->times.carry.seconds);
+	put_uint(&value, file->times.carry.nanos);
+	put_uint(&value, file->times.carry.host);
+	put_int(&value, file->times.carry.year);
+	put_uint(&value, file->times.carry.year_second);
 	changes_put(changes, SPACE_FILES, (struct key){ source, index }, buf_slice(&value));
 }
 
@@ -145,15 +145,15 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	out->tail_hash = get_uint(&in);
 	out->tail_line = get_uint(&in);
 	out->tail_number = get_uint(&in);
-	out->untimed = get_uint(&in);
-	out->tail_untimed = get_uint(&in);
-	out->min_time = get_int(&in);
-	out->max_time = get_int(&in);
-	out->carry.seconds = (uint32_t)get_uint(&in);
-	out->carry.nanos = (uint32_t)get_uint(&in);
-	out->carry.host = (uint32_t)get_uint(&in);
-	out->carry.year = (int32_t)get_int(&in);
-	out->carry.year_second = (uint32_t)get_uint(&in);
+	out->times.untimed = get_uint(&in);
+	out->times.last_untimed = get_uint(&in);
+	out->times.first = get_int(&in);
+	out->times.last = get_int(&in);
+	out->times.carry.seconds = (uint32_t)get_uint(&in);
+	out->times.carry.nanos = (uint32_t)get_uint(&in);
+	out->times.carry.host = (uint32_t)get_uint(&in);
+	out->times.carry.year = (int32_t)get_int(&in);
+	out->times.carry.year_second = (uint32_t)get_uint(&in);
 	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
 }
 

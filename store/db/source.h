@@ -33,6 +33,14 @@ struct carry {
 	uint32_t year_second; /* the last such time, as seconds into a leap year */
 };
 
+/* What is known of a file's times, up to some line. */
+struct file_times {
+	struct carry carry;
+	uint64_t untimed; /* lines with no time of their own */
+	bool last_untimed;
+	int64_t first, last;
+};
+
 /* How much of one file is stored, and how to know that file again under any name. */
 struct source_file {
 	uint64_t first_line_hash;
@@ -41,10 +49,7 @@ struct source_file {
 	uint64_t tail_bytes, tail_hash; /* a last line that did not; the hash covers all */
 	uint64_t tail_line;             /* the store's number for that line */
 	uint64_t tail_number;           /* and the source's */
-	uint64_t untimed;               /* lines with no time of their own */
-	bool tail_untimed;
-	int64_t min_time, max_time;
-	struct carry carry;
+	struct file_times times;
 };
 
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,

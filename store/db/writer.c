@@ -12,6 +12,7 @@ struct writer {
 	int lock;
 	struct state state;
 	struct interner hosts; /* those past state.hosts are not committed yet */
+	pthread_mutex_t hosts_lock;
 	struct changes changes;
 	bool stamped;
 };
@@ -38,6 +39,7 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 
 	w->store = store;
 	w->lock = lock;
+	pthread_mutex_init(&w->hosts_lock, NULL);
 	TRY(load(w, err));
 	*out = TAKE(w);
 	return 0;
@@ -47,6 +49,7 @@ void writer_close(struct writer *w)
 {
 	intern_release(&w->hosts);
 	changes_release(&w->changes);
+	pthread_mutex_destroy(&w->hosts_lock);
 	close(w->lock);
 	free(w);
 }
@@ -65,6 +68,16 @@ static int64_t batch_time(struct writer *w)
 uint64_t writer_next_line(const struct writer *w)
 {
 	return w->state.lines;
+}
+
+void writer_lock_hosts(struct writer *w)
+{
+	pthread_mutex_lock(&w->hosts_lock);
+}
+
+void writer_unlock_hosts(struct writer *w)
+{
+	pthread_mutex_unlock(&w->hosts_lock);
 }
 
 int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err)
@@ -134,8 +147,10 @@ int writer_commit(struct writer *w, struct error *err)
 {
 	if (!w->changes.list.len)
 		return 0;
+	writer_lock_hosts(w);
 	if (intern_count(&w->hosts) > w->state.hosts)
 		put_new_hosts(w);
+	writer_unlock_hosts(w);
 	state_put(&w->changes, &w->state);
 	w->stamped = false;
 	return env_commit(w->store->env, &w->changes, err);

@@ -15,6 +15,9 @@ DEFINE_AUTO(struct writer, writer_close);
 
 /* The id that the next segment gets. */
 uint64_t writer_next_line(const struct writer *w);
+/* Between these two, a second thread may call writer_host(). */
+void writer_lock_hosts(struct writer *w);
+void writer_unlock_hosts(struct writer *w);
 /* A host's number, new if need be. The name holds no LF. */
 int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err);
 

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/line.h"
+#include "formats/jobs/job_id.h"
 #include "formats/pattern.h"
 #include "formats/stamp.h"
 
@@ -13,6 +14,9 @@
 struct read_options {
 	const char *format; /* NULL to tell it from the content */
 	const char *line_regex;
+	const char *job;             /* the id of the job that the files belong to */
+	const char *cluster;         /* for jobs that name none */
+	const char *columns;         /* names with commas, for a table with no usable header */
 	const char *host;            /* for lines that name none */
 	const char *const *patterns; /* NULL, or ended by NULL */
 	int year;                    /* of the first line, in a log without years; or 0 */
@@ -25,6 +29,8 @@ struct file_info {
 	const char *file_name; /* without directories, rotation and compression */
 	const struct read_options *options;
 	struct name_parts name; /* what a pattern makes of the file's name */
+	bool has_job; /* it is a job's own file, so it names no other job and makes no record */
+	struct job_id job;
 };
 
 /* A reader's findings about one line. It starts as zero. */
@@ -61,8 +67,17 @@ bool sink_listens(const struct sink *sink);
 /* Reported as "FILE:LINE: message". */
 void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 
+enum reader_kind {
+	READS_LOG, /* whose lines may name jobs */
+	READS_SLURM_LOG,
+	READS_JOBLESS_LOG, /* of a system that had no scheduler we know */
+	READS_RECORDS,
+	READS_COUNTERS,
+};
+
 struct reader {
 	const char *name, *summary;
+	enum reader_kind kind;
 
 	/*
 	 * Confidence from 0 to 100 that a file which starts with `head` has this format. `head` is

@@ -59,7 +59,8 @@ const struct reader *reader_detect(struct slice head, const struct file_info *fi
 	int confidence = 0;
 
 	for (const struct reader *const *reader = readers; *reader; reader++) {
-		int score = (*reader)->probe(head, file);
+		bool barred = file->has_job && (*reader)->kind == READS_RECORDS;
+		int score = barred ? 0 : (*reader)->probe(head, file);
 
 		if (score > confidence) {
 			confidence = score;

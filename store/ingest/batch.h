@@ -1,6 +1,6 @@
 /*
  * What the stages of an ingest hand to each other. Fields under "reading" belong to the thread that
- * reads the inputs, and those under "committing" to whichever worker has the turn.
+ * reads the inputs, and those under "settling" or "committing" to the worker that has that turn.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ struct target {
 	VEC(struct known_file) files;
 	/* committing; the id, name and identity never change */
 	struct source source;
+	/* settling */
 	struct carry carry;
 	bool has_years; /* this ingest has given a year to one of its lines */
 };
@@ -37,10 +38,13 @@ struct feed {
 	struct file_info info;
 	const struct reader *reader;
 	void *state;
+	bool is_new;
+	/* settling */
+	struct file_times times;
+	struct years years;
+	bool started;
 	/* committing */
 	struct source_file record;
-	struct years years;
-	bool is_new, started;
 	bool replaces_tail; /* its first line is the whole of the record's tail */
 	uint64_t tail_segment;
 	uint64_t warnings;
@@ -55,9 +59,10 @@ struct reach {
 struct piece {
 	struct feed *feed;
 	uint32_t start, count;
-	uint64_t number;    /* of the first line, in the source */
-	uint64_t file_line; /* and in the file */
-	struct reach reach; /* after the last */
+	uint64_t number;         /* of the first line, in the source */
+	uint64_t file_line;      /* and in the file */
+	struct reach reach;      /* after the last */
+	struct file_times times; /* likewise */
 	bool last;
 	uint64_t warnings;
 	struct buf warning_text; /* the first few, each ended by NUL */

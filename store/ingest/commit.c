@@ -1,9 +1,10 @@
 #include "ingest/commit.h"
 
 #include "base/units.h"
+#include "ingest/attribute.h"
 #include "ingest/settle.h"
 
-static void build_piece(struct batch *batch, struct piece *piece, struct builder *builder)
+static void parse_piece(struct batch *batch, struct piece *piece, struct builder *builder)
 {
 	const struct feed *feed = piece->feed;
 	struct sink sink = { batch, piece };
@@ -23,16 +24,45 @@ static void build_piece(struct batch *batch, struct piece *piece, struct builder
 	}
 }
 
-int batch_build(struct batch *batch, struct builder *builder, struct error *err)
+void batch_parse(struct batch *batch, struct builder *builder)
 {
 	builder_start(builder);
+	vec_each(piece, &batch->pieces) {
+		parse_piece(batch, piece, builder);
+		if (piece->count)
+			builder_add_extent(builder,
+					   &(struct extent){ .count = piece->count,
+							     .source = piece->feed->info.source,
+							     .file = piece->feed->index,
+							     .number = piece->number });
+	}
+}
+
+int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
+		 struct error *err)
+{
+	int status = 0;
+
+	writer_lock_hosts(writer);
 	vec_each(piece, &batch->pieces)
-		build_piece(batch, piece, builder);
+		if (piece->count && status >= 0)
+			status = settle_lines(batch, piece, builder, writer, err);
+	writer_unlock_hosts(writer);
+	return status;
+}
+
+int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer **segment,
+	       struct error *err)
+{
+	*segment = NULL;
+	vec_each(piece, &batch->pieces)
+		if (piece->count)
+			attribute_lines(batch, piece);
 	if (batch->failure.code) {
 		*err = batch->failure;
 		return error_negative(err->code);
 	}
-	return batch->count ? builder_seal_text(builder, batch->facts, err) : 0;
+	return batch->count ? builder_finish(builder, batch->facts, segment, err) : 0;
 }
 
 static void record_lines(const struct piece *piece, struct writer *writer)
@@ -56,6 +86,7 @@ static void record_lines(const struct piece *piece, struct writer *writer)
 	source->format = xstrdup(feed->reader->name);
 	feed->record.tail_line = segment + piece->start + piece->count - 1;
 	feed->record.tail_number = source->lines;
+	feed->record.times = piece->times;
 }
 
 static void record_reach(const struct piece *piece, struct writer *writer)
@@ -98,27 +129,16 @@ static void tell_warnings(const struct piece *piece, struct ingest_report *repor
 			   plural(feed->warnings - WARNINGS_SHOWN));
 }
 
-int batch_commit(struct batch *batch, struct builder *builder, struct writer *writer,
+int batch_commit(struct batch *batch, struct chunk_writer *segment, struct writer *writer,
 		 struct ingest_report *report, struct error *err)
 {
-	struct chunk_writer *segment = NULL;
-
 	vec_each(piece, &batch->pieces) {
-		if (piece->count) {
-			TRY(settle_lines(batch, piece, builder, writer, err));
-			builder_add_extent(builder,
-					   &(struct extent){ .count = piece->count,
-							     .source = piece->feed->info.source,
-							     .file = piece->feed->index,
-							     .number = piece->number });
+		if (piece->count)
 			record_lines(piece, writer);
-		}
 		record_reach(piece, writer);
 	}
-	if (batch->count) {
-		segment = builder_finish(builder);
+	if (segment)
 		writer_put_segment(writer, segment);
-	}
 	TRY(writer_commit(writer, err));
 	report->lines += batch->count;
 	report->bytes += segment ? segment->segment.bytes : 0;

@@ -1,12 +1,18 @@
-/* Turns a batch into a segment, in two steps. */
+/*
+ * Turns a batch into a segment. Several threads may parse and seal at once, while batches are
+ * settled one at a time and in order, and so are they committed.
+ */
 #pragma once
 
 #include "db/builder.h"
 #include "db/writer.h"
 #include "ingest/batch.h"
 
-/* What needs nothing but the batch. Several threads do this at once. */
-int batch_build(struct batch *batch, struct builder *builder, struct error *err);
-/* What depends on the batches before it, and the commit. */
-int batch_commit(struct batch *batch, struct builder *builder, struct writer *writer,
+void batch_parse(struct batch *batch, struct builder *builder);
+int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
+		 struct error *err);
+/* Gives NULL for a batch without lines. */
+int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer **segment,
+	       struct error *err);
+int batch_commit(struct batch *batch, struct chunk_writer *segment, struct writer *writer,
 		 struct ingest_report *report, struct error *err);

@@ -1,6 +1,7 @@
 /* Takes each input through its steps: find its source, what is stored of it and its format. */
 #include <sched.h>
 
+#include "ingest/attribute.h"
 #include "ingest/session.h"
 
 enum {
@@ -81,12 +82,13 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 	feed->mtime = floor_div(in->mtime, MICROS);
 	feed->pattern_path = pattern_path(in);
 	pattern_match(s->options->read.patterns, slice_of(feed->pattern_path), &feed->info.name);
+	attribute_file(&feed->info);
 	feed->is_new = resume->index == UINT32_MAX && !resume->complete;
 	if (feed->is_new) {
 		feed->index = (uint32_t)target->files.len;
 		vec_push(&target->files,
 			 (struct known_file){
-				 .record = { .min_time = TIME_NONE, .max_time = TIME_NONE } });
+				 .record.times = { .first = TIME_NONE, .last = TIME_NONE } });
 	}
 	if (feed->index != UINT32_MAX) {
 		struct known_file *file = &target->files.at[feed->index];
@@ -94,11 +96,13 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 		file->record.first_line_hash = first_line_hash(buf_slice(head));
 		file->in_flight = true;
 		feed->record = file->record;
+		feed->times = file->record.times;
 	}
 	if (resume->replaces_tail) {
 		size_t segment = snapshot_find(s->snapshot, feed->record.tail_line);
 
 		feed->replaces_tail = true;
+		feed->times.untimed -= feed->times.last_untimed;
 		feed->tail_segment = s->snapshot->segments.at[segment]->id;
 		if (feed->record.tail_number == target->lines)
 			target->lines--; /* the whole line gets the number of its start */

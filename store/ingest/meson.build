@@ -12,6 +12,7 @@ core_sources += files(
   'input/utf16.c',
   'input/visit.c',
   'input/walk.c',
+  'attribute.c',
   'batch.c',
   'commit.c',
   'feed.c',

@@ -16,34 +16,50 @@ struct pipeline {
 	pthread_cond_t changed;
 	struct batch **ring;
 	size_t size;
-	uint64_t submitted, taken, committed;
+	uint64_t submitted, taken, settled, committed;
 	bool closing;
 	struct error failure;
 };
+
+/* Returns false if an earlier batch has failed . */
+static bool await_turn(struct pipeline *p, const uint64_t *done, uint64_t turn)
+{
+	pthread_mutex_lock(&p->lock);
+	while (*done != turn)
+		pthread_cond_wait(&p->changed, &p->lock);
+
+	bool go_on = !p->failure.code;
+
+	pthread_mutex_unlock(&p->lock);
+	return go_on;
+}
 
 /* Called and returns with the lock held. */
 static void process_next(struct pipeline *p, struct builder *builder)
 {
 	uint64_t turn = p->taken++;
 	struct batch *batch = p->ring[turn % p->size];
-	struct error err;
+	struct chunk_writer *segment = NULL;
+	struct error err = { 0 };
 
 	pthread_mutex_unlock(&p->lock);
+	batch_parse(batch, builder);
 
-	int status = batch_build(batch, builder, &err);
+	bool sound = await_turn(p, &p->settled, turn) &&
+		     batch_settle(batch, builder, p->writer, &err) >= 0;
 
 	pthread_mutex_lock(&p->lock);
-	while (p->committed != turn)
-		pthread_cond_wait(&p->changed, &p->lock);
-
-	bool abandoned = p->failure.code;
-
+	p->settled++;
+	pthread_cond_broadcast(&p->changed);
 	pthread_mutex_unlock(&p->lock);
-	if (status >= 0 && !abandoned)
-		status = batch_commit(batch, builder, p->writer, p->report, &err);
+
+	sound = sound && batch_seal(batch, builder, &segment, &err) >= 0;
+	sound = await_turn(p, &p->committed, turn) && sound &&
+		batch_commit(batch, segment, p->writer, p->report, &err) >= 0;
 	batch_clear(batch);
+
 	pthread_mutex_lock(&p->lock);
-	if (status < 0 && !abandoned)
+	if (!sound && !p->failure.code)
 		p->failure = err;
 	p->committed++;
 	pthread_cond_broadcast(&p->changed);

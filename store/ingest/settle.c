@@ -7,7 +7,7 @@ enum { LATE_LINE = 2 * MINUTE };
 
 static void start_years(struct feed *feed)
 {
-	const struct carry *carry = &feed->record.carry;
+	const struct carry *carry = &feed->times.carry;
 	int given = feed->info.options->year;
 
 	/* --year is the first line's, and the source's later files go on from there. */
@@ -26,11 +26,9 @@ static int start_file(struct feed *feed, struct writer *writer, struct error *er
 
 	feed->started = true;
 	if (feed->is_new)
-		feed->record.carry = feed->target->carry;
-	if (feed->replaces_tail)
-		feed->record.untimed -= feed->record.tail_untimed;
+		feed->times.carry = feed->target->carry;
 	start_years(feed);
-	return host.len ? writer_host(writer, host, &feed->record.carry.host, err) : 0;
+	return host.len ? writer_host(writer, host, &feed->times.carry.host, err) : 0;
 }
 
 static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
@@ -74,7 +72,7 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 		return 0;
 	}
 	if (stamp.kind == STAMP_LOCAL)
-		stamp.seconds = to_utc(stamp.seconds, feed->record.carry.seconds);
+		stamp.seconds = to_utc(stamp.seconds, feed->times.carry.seconds);
 	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX)
 		return (uint32_t)stamp.seconds;
 	sink_warn(sink, "the time is out of range (1970 to 2106); the line is stored without one");
@@ -84,27 +82,27 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 static void settle_time(struct feed *feed, const struct line_info *info,
 			struct line_meaning *meaning, struct sink *sink)
 {
-	struct source_file *record = &feed->record;
-	struct carry *carry = &record->carry;
+	struct file_times *times = &feed->times;
+	struct carry *carry = &times->carry;
 
 	meaning->borrowed_time = info->stamp.kind == STAMP_NONE;
 	if (!meaning->borrowed_time) {
 		carry->seconds = resolve(feed, info->stamp, sink);
 		carry->nanos = info->stamp.nanos;
-		time_span_add(&record->min_time, &record->max_time,
+		time_span_add(&times->first, &times->last,
 			      time_from_columns(carry->seconds, carry->nanos));
 	}
 	meaning->seconds = carry->seconds;
 	meaning->nanos = carry->nanos;
-	record->tail_untimed = meaning->borrowed_time || !carry->seconds;
-	record->untimed += record->tail_untimed;
+	times->last_untimed = meaning->borrowed_time || !carry->seconds;
+	times->untimed += times->last_untimed;
 }
 
 int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
 		 struct writer *writer, struct error *err)
 {
 	struct feed *feed = piece->feed;
-	struct carry *carry = &feed->record.carry;
+	struct carry *carry = &feed->times.carry;
 	struct sink sink = { batch, piece };
 	struct slice last_name = { 0 };
 	uint32_t last_host = 0;
@@ -112,11 +110,12 @@ int settle_lines(struct batch *batch, struct piece *piece, struct builder *build
 	if (!feed->started)
 		TRY(start_file(feed, writer, err));
 	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
-		const struct line_info *info = &batch->infos[i];
+		struct line_info *info = &batch->infos[i];
 		struct line_meaning meaning = { .host = carry->host, .level = info->level };
 
 		sink.line = i;
 		settle_time(feed, info, &meaning, &sink);
+		info->stamp = (struct stamp){ meaning.seconds, meaning.nanos, STAMP_UTC };
 		if (info->host.len) {
 			if (!slice_eq(info->host, last_name))
 				TRY(writer_host(writer, info->host, &last_host, err));
@@ -129,5 +128,6 @@ int settle_lines(struct batch *batch, struct piece *piece, struct builder *build
 	carry->year = feed->years.year;
 	carry->year_second = feed->years.second;
 	feed->target->carry = *carry;
+	piece->times = feed->times;
 	return 0;
 }

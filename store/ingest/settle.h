@@ -6,5 +6,6 @@
 #include "db/writer.h"
 #include "ingest/batch.h"
 
+/* Also makes each line's stamp its final time: UTC, with 0 seconds for none. */
 int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
 		 struct writer *writer, struct error *err);

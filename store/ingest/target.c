@@ -95,7 +95,7 @@ static int load(struct session *s, const char *identity)
 
 		TRY(source_file_get(s->snapshot, target->source.id, i, &file.record, s->err));
 		vec_push(&target->files, file);
-		target->carry = file.record.carry;
+		target->carry = file.record.times.carry;
 	}
 	return 1;
 }

@@ -2,7 +2,7 @@
 
 struct listed_lines {
 	struct query query;
-	VEC(uint64_t) lines;
+	VEC(struct line_range) lines;
 };
 
 static int listed_keep(const struct query *query, UNUSED void *state, struct scan *scan,
@@ -10,16 +10,19 @@ static int listed_keep(const struct query *query, UNUSED void *state, struct sca
 {
 	const struct listed_lines *q = (const struct listed_lines *)query;
 	const struct segment *segment = scan->segment;
-	size_t first = partition_point(i, q->lines.len, q->lines.at[i] < segment->id);
-	size_t end =
-		partition_point(i, q->lines.len, q->lines.at[i] < segment->id + segment->lines);
+	size_t first = partition_point(i, q->lines.len, q->lines.at[i].first < segment->id);
+	size_t end = partition_point(i, q->lines.len,
+				     q->lines.at[i].first < segment->id + segment->lines);
 	struct lineset lines;
 
 	if (first == end)
 		return 0;
 	lineset_none(&lines, segment);
-	for (size_t i = first; i < end; i++)
-		lineset_add(&lines, (uint32_t)(q->lines.at[i] - segment->id));
+	for (size_t i = first; i < end; i++) {
+		uint32_t start = (uint32_t)(q->lines.at[i].first - segment->id);
+
+		lineset_add_range(&lines, start, start + q->lines.at[i].count);
+	}
 	return lineset_keep(set, &lines);
 }
 
@@ -30,16 +33,17 @@ static void listed_release(struct query *query)
 
 static int compare_lines(const void *a, const void *b)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	return COMPARE(((const struct line_range *)a)->first,
+		       ((const struct line_range *)b)->first);
 }
 
-struct query *query_listed_lines(uint64_t *lines, size_t count)
+struct query *query_listed_lines(struct line_range *ranges, size_t count)
 {
 	static const struct query_type type = { .keep = listed_keep, .release = listed_release };
 	struct listed_lines *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 
 	q->query.unsettled = true;
-	q->lines.at = lines;
+	q->lines.at = ranges;
 	q->lines.len = q->lines.cap = count;
 	vec_sort(&q->lines, compare_lines);
 	return &q->query;

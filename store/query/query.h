@@ -58,5 +58,12 @@ struct query *query_token(struct slice token);
 /* Lines where the text stands, in any case. It is not empty. */
 struct query *query_phrase(struct slice text, enum match_kind kind);
 struct query *query_source(const struct source *source);
-/* Lines by the store's numbers for them, in any order. Takes over the array. */
-struct query *query_listed_lines(uint64_t *lines, size_t count);
+
+/* Lines of one segment, by the store's number for the first. */
+struct line_range {
+	uint64_t first;
+	uint32_t count;
+};
+
+/* The ranges may overlap and come in any order. Takes over the array. */
+struct query *query_listed_lines(struct line_range *ranges, size_t count);

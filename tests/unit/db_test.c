@@ -88,6 +88,7 @@ static struct store *fill_store(const char *path, int segments, uint32_t lines, 
 	for (int s = 0; s < segments; s++) {
 		AUTO(sorter_free_p) struct sorter *facts = sorter_new(SORTER_MEMORY);
 		AUTO_BUF key = { 0 };
+		struct chunk_writer *segment;
 
 		builder_start(builder);
 		for (uint32_t i = 0; i < lines; i++, key.len = 0) {
@@ -96,8 +97,8 @@ static struct store *fill_store(const char *path, int segments, uint32_t lines, 
 			must(builder_queue_fact(facts, FACT_VALUES, i, buf_slice(&key), S("value"),
 						&err));
 		}
-		must(builder_seal_text(builder, facts, &err));
-		writer_put_segment(writer, builder_finish(builder));
+		must(builder_finish(builder, facts, &segment, &err));
+		writer_put_segment(writer, segment);
 		must(writer_commit(writer, &err));
 	}
 	builder_free(builder);

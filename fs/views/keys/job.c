@@ -1,68 +1,54 @@
+#include "fs/views/jobs/job.h"
+
 #include "base/escape.h"
-#include "db/facts.h"
-#include "formats/jobs/mention.h"
-#include "fs/views/selection.h"
+#include "jobs/lines.h"
+
+static int find(const struct node *dir, struct slice value, struct job **out, struct error *err)
+{
+	AUTO_BUF name = { 0 };
+
+	unescape_name(&name, value);
+	return job_find(dir->snapshot, buf_slice(&name), out, err);
+}
 
 static int job_parse(const struct node *dir, struct slice value, struct query **out,
 		     struct error *err)
 {
-	AUTO_FREE VEC(uint64_t) lines = { 0 };
-	AUTO_BUF key = { 0 };
-	struct fact fact;
-	uint64_t id;
-	int found = 0;
+	AUTO_DROP struct job *job = NULL;
 
-	if (slice_to_u64(value, &id)) {
-		mention_key(&key, id);
-
-		AUTO(facts_close_p)
-		struct facts *facts =
-			facts_open(dir->snapshot, FACT_MENTION, buf_slice(&key), buf_slice(&key));
-
-		while ((found = facts_next(facts, &fact, err)) > 0)
-			vec_push(&lines, fact.segment->id + fact.line);
-	}
-	TRY(found);
-	if (!lines.len)
-		return error_set(err, ENOENT, "no job has the id \"%.*s\"", FMT(value));
-	*out = query_listed_lines(TAKE(lines.at), lines.len);
+	TRY(find(dir, value, &job, err));
+	*out = job_lines(job);
 	return 0;
+}
+
+static int job_single(const struct node *dir, struct slice value, struct node *child,
+		      struct error *err)
+{
+	struct job *job;
+
+	TRY(find(dir, value, &job, err));
+	job_enter(child, dir->query, job);
+	return 0;
+}
+
+static int list_job(const struct job *job, void *page, struct error *err)
+{
+	return page_list(page, NODE_DIR, slice_of(job->name), err);
 }
 
 static int job_list(const struct node *dir, struct page *page, struct error *err)
 {
-	AUTO(facts_close_p)
-	struct facts *facts = facts_open(dir->snapshot, FACT_MENTION, S(""), S(""));
-	AUTO_DROP struct selection *selection = NULL;
-	AUTO_BUF last = { 0 };
-	AUTO_BUF name = { 0 };
-	struct fact fact;
-	int found;
-
-	TRY(node_selection(dir, &selection, err));
-	while ((found = facts_next(facts, &fact, err)) > 0) {
-		if (slice_eq(fact.key, buf_slice(&last)))
-			continue;
-
-		int selected =
-			dir->query ? selection_has(selection, fact.segment, fact.line, err) : 1;
-
-		TRY(selected);
-		if (!selected)
-			continue;
-		buf_set(&last, fact.key);
-		name.len = 0;
-		buf_add_decimal(&name, mention_job(fact.key));
-		TRY(page_list(page, NODE_DIR, buf_slice(&name), err));
-	}
-	return found;
+	return jobs_each(dir->snapshot, list_job, page, err);
 }
 
 const struct key job_key = {
 	.name = "job",
 	.example = "21",
-	.summary = "lines that name the job",
+	.summary = "the lines that name a job, and its record",
 	.listed = true,
+	.commas = COMMAS_OUTSIDE_BRACKETS,
 	.parse = job_parse,
+	.single = job_single,
+	.single_type = &job_dir,
 	.list = job_list,
 };

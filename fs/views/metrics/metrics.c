@@ -6,15 +6,6 @@
 #include "base/escape.h"
 #include "base/sorter.h"
 
-void put_text_cell(struct buf *out, struct slice text)
-{
-	if (text.len)
-		escape_cell(out, text);
-	else
-		buf_adds(out, "NA");
-	buf_addc(out, '\t');
-}
-
 int run_of_node(const struct node *node, struct page *page, struct run *out, struct error *err)
 {
 	const struct run_node *data = node->data;

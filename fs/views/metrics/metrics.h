@@ -3,6 +3,7 @@
 
 #include "db/source.h"
 #include "fs/node.h"
+#include "fs/views/cells.h"
 #include "metrics/run.h"
 
 extern const struct node_type metrics_dir;
@@ -16,6 +17,3 @@ struct run_node {
 
 /* Loads the run that a node is in, and notes it among the page's inputs. */
 int run_of_node(const struct node *node, struct page *page, struct run *out, struct error *err);
-
-/* A text cell and a tab; NA if it is empty. */
-void put_text_cell(struct buf *out, struct slice text);

@@ -5,15 +5,6 @@
 #include "base/zone.h"
 #include "fs/views/metrics/metrics.h"
 
-static void put_time_cell(struct buf *out, int64_t time)
-{
-	if (time == TIME_NONE)
-		buf_adds(out, "NA");
-	else
-		time_print(out, time);
-	buf_addc(out, '\t');
-}
-
 /* In quotes, as in CSV, if it could be taken for the end of a name or a label. */
 static void put_label_part(struct buf *out, struct slice text, char end)
 {
@@ -63,7 +54,7 @@ static void put_row(struct buf *out, const struct value *value, struct slice sam
 	put_text_cell(out, value->metric.unit);
 	buf_add(out, sample_cells);
 	put_text_cell(out, value->missing && !value->reason.len ? S("empty") : value->reason);
-	out->at[out->len - 1] = '\n';
+	end_row(out);
 }
 
 static int values_render(const struct node *node, struct page *page, struct error *err)

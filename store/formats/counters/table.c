@@ -398,6 +398,7 @@ static size_t table_read(void *state, const struct window *window, struct sink *
 const struct reader table_reader = {
 	.name = "table",
 	.summary = "a CSV or TSV table of counters, with a header",
+	.kind = READS_COUNTERS,
 	.probe = table_probe,
 	.open = table_open,
 	.close = table_close,

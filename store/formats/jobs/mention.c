@@ -1,41 +1,35 @@
 #include "formats/jobs/mention.h"
 
-#include "base/wire.h"
+struct mentions {
+	const struct file_info *file;
+	bool from_slurm;
+};
 
-void mention_key(struct buf *key, uint64_t job)
+struct mentions *mentions_begin(const struct file_info *file, bool from_slurm)
 {
-	put_fixed(key, job, 8);
+	struct mentions *m = NEW(struct mentions);
+
+	*m = (struct mentions){ file, from_slurm };
+	return m;
 }
 
-uint64_t mention_job(struct slice key)
+void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink)
 {
-	return get_fixed(&(struct wire){ key }, 8);
-}
+	struct slice rest = line->message;
 
-/* 21, and the raw id in the brackets of 7_2(10) or 24+1(25). */
-static bool take_raw_id(struct slice *in, uint64_t *id)
-{
-	uint64_t part;
+	for (const char *at; m->from_slurm && (at = slice_find(rest, S("JobId=")));) {
+		struct claim claim = { CLAIM_MENTION, RANK_LOG, .time = line->time };
 
-	if (!slice_take_u64(in, id))
-		return false;
-	if ((slice_skip(in, S("_")) || slice_skip(in, S("+"))) && slice_take_u64(in, &part) &&
-	    slice_skip(in, S("(")))
-		slice_take_u64(in, id);
-	return true;
-}
-
-void mentions_find(struct slice message, struct sink *sink)
-{
-	AUTO_BUF key = { 0 };
-	uint64_t id;
-
-	for (const char *at; (at = slice_find(message, S("JobId=")));) {
-		message = slice_between(at + strlen("JobId="), slice_end(message));
-		if (!take_raw_id(&message, &id))
+		rest = slice_between(at + strlen("JobId="), slice_end(rest));
+		if (!job_id_take(&rest, &claim.id))
 			continue;
-		key.len = 0;
-		mention_key(&key, id);
-		sink_fact(sink, FACT_MENTION, buf_slice(&key), S(""));
+		if (slice_skip(&rest, S("(")))
+			slice_take_u64(&rest, &claim.raw_id);
+		claim_emit(sink, m->file, &claim);
 	}
+}
+
+void mentions_end(struct mentions *m, UNUSED struct sink *sink)
+{
+	free(m);
 }

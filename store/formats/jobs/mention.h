@@ -1,11 +1,20 @@
-/* FACT_MENTION: a line names a job. The key is the job's raw id, and there is no value. */
+/* Finds the jobs that log lines name, and what happened to them. */
 #pragma once
 
-#include "base/buf.h"
-#include "formats/reader.h"
+#include "formats/jobs/claim.h"
 
-void mention_key(struct buf *key, uint64_t job);
-uint64_t mention_job(struct slice key);
+/* Serves consecutive lines of one file, on one thread, after they have their times and hosts. */
+struct mentions;
 
-/* Notes each job that a message of Slurm's controller names. */
-void mentions_find(struct slice message, struct sink *sink);
+struct mention_line {
+	struct slice text;    /* the whole line */
+	struct slice message; /* what follows its header */
+	int64_t time;         /* its own or inherited; or TIME_NONE */
+};
+
+/* `from_slurm` says that the whole file is the log of one of Slurm's daemons. */
+struct mentions *mentions_begin(const struct file_info *file, bool from_slurm);
+/* Emits the line's claims. The sink is on that line. */
+void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink);
+/* Emits what it held back, with sink_line() counting from the first line, and frees `m`. */
+void mentions_end(struct mentions *m, struct sink *sink);

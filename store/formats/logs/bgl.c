@@ -69,6 +69,7 @@ static void bgl_parse(const void *state, struct slice line, struct line_info *in
 const struct reader bgl_reader = {
 	.name = "bgl",
 	.summary = "BlueGene/L RAS events",
+	.kind = READS_JOBLESS_LOG,
 	.probe = bgl_probe,
 	.parse = bgl_parse,
 };

@@ -1,5 +1,4 @@
 /* The logs of Slurm's daemons: `[2026-12-25T11:44:23.949] message`, in any LogTimeFormat. */
-#include "formats/jobs/mention.h"
 #include "formats/logs/common.h"
 
 /* The controller's words about one node, before and after its name. */
@@ -111,12 +110,12 @@ static void slurm_parse(const void *state, struct slice line, struct line_info *
 			struct sink *sink)
 {
 	log_read(read_line, state, line, info, sink);
-	mentions_find(line, sink);
 }
 
 const struct reader slurm_reader = {
 	.name = "slurm",
 	.summary = "slurmctld, slurmd and slurmdbd logs",
+	.kind = READS_SLURM_LOG,
 	.probe = slurm_probe,
 	.parse = slurm_parse,
 };

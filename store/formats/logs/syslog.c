@@ -1,7 +1,6 @@
 /* Syslog files and journalctl's short forms: `[<PRI>]TIME [HOST] TAG: message`, and RFC 5424. */
 #include <stdlib.h>
 
-#include "formats/jobs/mention.h"
 #include "formats/logs/common.h"
 
 struct syslog {
@@ -158,7 +157,7 @@ static bool take_header(const struct syslog *log, struct slice *in, struct line_
 }
 
 static bool read_line(const void *state, struct slice line, struct line_info *info,
-		      struct sink *sink)
+		      UNUSED struct sink *sink)
 {
 	struct slice rest = line;
 	bool typical = take_header(state, &rest, info);
@@ -166,8 +165,6 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	log_end_head(info, line, rest);
 	if (!info->level)
 		info->level = level_from_markers(rest);
-	if (sink && typical && slice_starts(rest, S(" slurmctld")))
-		mentions_find(rest, sink);
 	return typical;
 }
 

@@ -1,0 +1,98 @@
+#include "fs/views/jobs/job.h"
+
+#include "jobs/lines.h"
+
+void job_enter(struct node *child, const struct query *outer, struct job *job)
+{
+	child->type = &job_dir;
+	child->cost += job_cost(job);
+	node_set_query(child, query_and(shared_hold(outer), job_lines(job)));
+	node_set_data(child, job);
+}
+
+/* The selection that by-job was named in. */
+static const struct query *outer_query(const struct node *dir)
+{
+	while (dir->type == &job_dir && ((const struct job *)dir->data)->whole)
+		dir = dir->parent->parent;
+	return dir->parent->query;
+}
+
+static int enter_output(const struct node *dir, struct node *child, struct error *err)
+{
+	const struct job *job = dir->data;
+
+	if (!job_has_claim(job, CLAIM_OUTPUT))
+		return error_set(err, ENOENT,
+				 "no output of job %s is stored; see --pattern and --job",
+				 job->name);
+	node_set_query(child, job_lines_of_kind(job, CLAIM_OUTPUT));
+	return 0;
+}
+
+static int enter_on_nodes(const struct node *dir, struct node *child, struct error *err)
+{
+	struct query *query;
+
+	TRY(job_lines_on_nodes(dir->snapshot, dir->data, dir->options->job_slack, &query, err));
+	node_set_query(child, query_and(shared_hold(outer_query(dir)), query));
+	return 0;
+}
+
+static int enter_attempts(const struct node *dir, UNUSED struct node *child, struct error *err)
+{
+	const struct job *job = dir->data;
+
+	if (job->whole || job->parts.len)
+		return error_set(err, ENOENT, "only a single, whole job has attempts");
+	return 0;
+}
+
+static int attempt_lookup(const struct node *dir, struct slice name, struct node *child,
+			  struct error *err)
+{
+	const struct job *job = dir->data;
+	uint64_t number;
+
+	if (!slice_to_u64(name, &number) || !number || number > job->attempts.len)
+		return error_set(err, ENOENT, "job %s has no attempt \"%.*s\"; see attempts.tsv",
+				 job->name, FMT(name));
+	job_enter(child, outer_query(dir->parent), job_attempt(job, (uint32_t)number));
+	return 0;
+}
+
+static int attempt_list(const struct node *dir, struct page *page, struct error *err)
+{
+	for (size_t n = 1; n <= ((const struct job *)dir->data)->attempts.len; n++) {
+		AUTO_FREE char *name = xprintf("%zu", n);
+
+		TRY(page_list(page, NODE_DIR, slice_of(name), err));
+	}
+	return 0;
+}
+
+static const struct node_type attempt_dir = {
+	NODE_DIR,
+	.lookup = attempt_lookup,
+	.example = &(const struct entry){ "N/", "the same directory for one attempt, from 1" },
+	.render = attempt_list,
+};
+
+static const struct entry job_entries[] = {
+	{ "job.tsv", "its record", &job_table_file },
+	{ "nodes", "its nodes, one a line", &job_nodes_file },
+	{ "steps.tsv", "its steps", &job_steps_file },
+	{ "attempts.tsv", "each time that it ran", &job_attempts_file },
+	{ "output", "what it printed, if that is known", &lines_type, .enter = enter_output },
+	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
+	  .unlisted = true, .enter = enter_on_nodes },
+	{ "attempt", "its attempts", &attempt_dir, .unlisted = true, .enter = enter_attempts },
+	{ 0 },
+};
+
+const struct node_type job_dir = {
+	.kind = NODE_DIR,
+	.entries = job_entries,
+	.base = &selection_type,
+	.lookup = keys_lookup,
+};

@@ -1,0 +1,155 @@
+/* job.tsv, nodes, steps.tsv and attempts.tsv. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/hostset.h"
+#include "fs/views/cells.h"
+#include "fs/views/jobs/job.h"
+
+static const struct field {
+	const char *name;
+	enum { OWN, TEXT, INTEGER, TIME, MICROSECONDS } form;
+	int index;
+} fields[] = {
+	{ "name", TEXT, JOB_NAME },
+	{ "user", TEXT, JOB_USER },
+	{ "account", TEXT, JOB_ACCOUNT },
+	{ "partition", TEXT, JOB_PARTITION },
+	{ "state", OWN },
+	{ "exit_code", INTEGER, JOB_EXIT_CODE },
+	{ "signal", INTEGER, JOB_SIGNAL },
+	{ "submit", TIME, JOB_SUBMIT },
+	{ "start", TIME, JOB_START },
+	{ "end", TIME, JOB_END },
+	{ "elapsed_s", INTEGER, JOB_ELAPSED },
+	{ "nodes", TEXT, JOB_NODES },
+	{ "node_count", INTEGER, JOB_NODE_COUNT },
+	{ "cpus", INTEGER, JOB_CPUS },
+	{ "cpu_s", MICROSECONDS, JOB_CPU_TIME },
+	{ "max_rss_bytes", INTEGER, JOB_MAX_RSS },
+};
+
+static void put_seconds_cell(struct buf *out, int64_t micros)
+{
+	if (micros < 0) {
+		put_text_cell(out, S(""));
+		return;
+	}
+	buf_printf(out, "%" PRId64 ".%06" PRId64, micros / MICROS, micros % MICROS);
+	while (out->at[out->len - 1] == '0')
+		out->len--;
+	out->len -= out->at[out->len - 1] == '.';
+	buf_addc(out, '\t');
+}
+
+static void put_field(struct buf *out, const struct field *field, const struct job_facts *facts)
+{
+	buf_printf(out, "%s\t", field->name);
+	if (field->form == OWN)
+		put_text_cell(out, slice_of(state_name(facts->state)));
+	else if (field->form == TEXT)
+		put_text_cell(out, facts->texts[field->index]);
+	else if (field->form == INTEGER)
+		put_integer_cell(out, facts->numbers[field->index]);
+	else if (field->form == TIME)
+		put_time_cell(out, facts->numbers[field->index]);
+	else
+		put_seconds_cell(out, facts->numbers[field->index]);
+	end_row(out);
+}
+
+static int job_table_render(const struct node *node, struct page *page, UNUSED struct error *err)
+{
+	const struct job *job = page_job(node, page);
+	struct buf *out = page_text(page);
+
+	buf_adds(out, "field\tvalue\nid\t");
+	job_id_print(out, &job->id);
+	buf_adds(out, "\nraw_id\t");
+	put_integer_cell(out, job->raw_id ? (int64_t)job->raw_id : JOB_UNKNOWN);
+	end_row(out);
+	buf_adds(out, "cluster\t");
+	put_text_cell(out, job->cluster);
+	end_row(out);
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		put_field(out, &fields[i], &job->facts);
+	buf_adds(out, "attempts\t");
+
+	size_t attempts = (job->whole ? job->whole : job)->attempts.len;
+
+	put_integer_cell(out, attempts && !job->parts.len ? (int64_t)attempts : JOB_UNKNOWN);
+	end_row(out);
+	return 0;
+}
+
+static int nodes_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO(hostset_release) struct hostset nodes = { 0 };
+
+	hostset_add_list(&nodes, page_job(node, page)->facts.texts[JOB_NODES]);
+	for (uint32_t id = 0; id < intern_count(&nodes.names); id++) {
+		escape_terminal(page_text(page), intern_text(&nodes.names, id));
+		buf_addc(page_text(page), '\n');
+		TRY(page_drain(page, err));
+	}
+	return 0;
+}
+
+static void put_stay_cells(struct buf *out, const struct job_facts *facts)
+{
+	put_time_cell(out, facts->numbers[JOB_START]);
+	put_time_cell(out, facts->numbers[JOB_END]);
+	put_text_cell(out, facts->texts[JOB_NODES]);
+}
+
+static int steps_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct job *job = page_job(node, page);
+	struct buf *out = page_text(page);
+
+	buf_adds(out, "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
+	vec_each(step, &job->steps) {
+		put_text_cell(out, step->facts.texts[JOB_STEP]);
+		put_text_cell(out, step->facts.texts[JOB_NAME]);
+		put_text_cell(out, slice_of(state_name(step->facts.state)));
+		put_integer_cell(out, step->facts.numbers[JOB_EXIT_CODE]);
+		put_stay_cells(out, &step->facts);
+		put_integer_cell(out, step->facts.numbers[JOB_SIGNAL]);
+		put_integer_cell(out, job->whole ? job->only_attempt : step->attempt + 1);
+		put_text_cell(out, slice_of((step->job ? step->job : job)->name));
+		end_row(out);
+		TRY(page_drain(page, err));
+	}
+	return 0;
+}
+
+static void put_attempts(struct buf *out, const struct job *job)
+{
+	vec_each(attempt, &job->attempts) {
+		put_integer_cell(out,
+				 job->whole ? job->only_attempt : attempt - job->attempts.at + 1);
+		put_text_cell(out, slice_of(state_name(attempt->state)));
+		put_stay_cells(out, attempt);
+		put_text_cell(out, slice_of(job->name));
+		end_row(out);
+	}
+}
+
+static int attempts_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct job *job = page_job(node, page);
+
+	buf_adds(page_text(page), "attempt\tstate\tstart\tend\tnodes\tjob\n");
+	if (!job->parts.len)
+		put_attempts(page_text(page), job);
+	vec_each(part, &job->parts) {
+		put_attempts(page_text(page), *part);
+		TRY(page_drain(page, err));
+	}
+	return 0;
+}
+
+const struct node_type job_table_file = { NODE_FILE, .render = job_table_render };
+const struct node_type job_nodes_file = { NODE_FILE, .render = nodes_render };
+const struct node_type job_steps_file = { NODE_FILE, .render = steps_render };
+const struct node_type job_attempts_file = { NODE_FILE, .render = attempts_render };

@@ -1,0 +1,148 @@
+/* Finds a job by any of its names. */
+#include "jobs/load.h"
+
+/* The parts of one array are submitted together, but a log may know only when they started. */
+#define SAME_ARRAY ((int64_t)90 * DAY * MICROS)
+
+struct wanted {
+	struct job_id id;
+	struct slice server, suffix;
+};
+
+static bool parse(struct slice name, struct wanted *w)
+{
+	struct slice id;
+
+	w->suffix = name;
+	if (slice_cut(&w->suffix, '@', &id) && !w->suffix.len)
+		return false;
+	if (!job_id_take(&id, &w->id))
+		return false;
+	w->server = slice_from(id, 1);
+	return !id.len || (*id.ptr == '.' && w->server.len);
+}
+
+/* PBS cuts its server's name in some places. */
+static bool is_wanted(const struct job *job, const struct wanted *w)
+{
+	return (!w->suffix.len || job_answers_to(job, w->suffix)) &&
+	       slice_starts(job->facts.texts[JOB_SERVER], w->server);
+}
+
+static struct job *newest(const struct jobs *jobs, const struct wanted *w)
+{
+	struct job *best = NULL;
+
+	vec_each(job, jobs) {
+		const char *at = strchr((*job)->name, '@');
+
+		if (!is_wanted(*job, w))
+			continue;
+		if (at && slice_eq(slice_of(at + 1), w->suffix))
+			return *job;
+		if (!best || (*job)->first_time >= best->first_time)
+			best = *job;
+	}
+	return best;
+}
+
+static bool is_same_array(const struct job *a, const struct job *b)
+{
+	if (a->cluster.len && b->cluster.len && !slice_eq(a->cluster, b->cluster))
+		return false;
+	return a->first_time == TIME_NONE || b->first_time == TIME_NONE ||
+	       llabs(a->first_time - b->first_time) < SAME_ARRAY;
+}
+
+/* Every job whose id starts with the number. `others` is as `elsewhere` in load.h. */
+static int load_family(const struct snapshot *snapshot, const struct job_key *key,
+		       struct jobs *family, struct jobs *others, struct error *err)
+{
+	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	int found;
+
+	claim_walk_open(&walk, snapshot, slice_head(job_key_slice(key), JOB_NUMBER_BYTES));
+	while ((found = claim_walk_next(&walk, err)) > 0) {
+		AUTO(jobs_release) struct jobs own = { 0 };
+
+		TRY(claim_walk_jobs(&walk, &own, others, err));
+		vec_each(job, &own)
+			vec_push(family, TAKE(*job));
+	}
+	return found;
+}
+
+/* The whole array or heterogeneous job that `best` is a part of, or just that job. */
+static struct job *widen(struct job *best, const struct jobs *family, const struct jobs *others)
+{
+	AUTO(jobs_release) struct jobs parts = { 0 };
+	bool has_parts = false;
+
+	vec_each(job, family) {
+		if (!is_same_array(*job, best))
+			continue;
+		has_parts |= (*job)->id.kind != PART_NONE;
+		vec_push(&parts, shared_hold(*job));
+	}
+	if (!has_parts || parts.len == 1)
+		return shared_hold(best);
+
+	struct job *group = job_group(best->id.number, &parts);
+
+	/* The rows of ranges whose tasks have all started belong to no part. */
+	vec_each(other, others) {
+		if ((*other)->id.number != best->id.number || !is_same_array(*other, best))
+			continue;
+		vec_each(held, &(*other)->claims)
+			vec_push(&group->claims,
+				 (struct job_claim){ { CLAIM_MENTION, .time = held->claim.time,
+						       .lines = held->claim.lines,
+						       .facts = &no_job_facts },
+						     held->line });
+	}
+	return group;
+}
+
+static int find_by_number(const struct snapshot *snapshot, const struct wanted *w, struct job **out,
+			  struct error *err)
+{
+	struct job_key key = job_key_of(&w->id);
+	AUTO(jobs_release) struct jobs family = { 0 };
+	AUTO(jobs_release) struct jobs others = { 0 };
+	AUTO(jobs_release) struct jobs by_raw_id = { 0 };
+
+	TRY(load_family(snapshot, &key, &family, &others, err));
+
+	struct job *best = newest(&family, w);
+
+	/* A name that is listed means that job, even if a task has the number as its raw id. */
+	if (best) {
+		*out = widen(best, &family, &others);
+		return 0;
+	}
+	if (others.len)
+		TRY(jobs_load_with_raw(snapshot, &key, &by_raw_id, err));
+	*out = shared_hold(newest(&by_raw_id, w));
+	return 0;
+}
+
+int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
+	     struct error *err)
+{
+	AUTO(jobs_release) struct jobs jobs = { 0 };
+	struct wanted w;
+
+	*out = NULL;
+	if (!parse(name, &w))
+		return error_set(err, ENOENT, "\"%.*s\" is no job id such as 21, 7_2 or 24+1",
+				 FMT(name));
+	if (w.id.kind == PART_NONE) {
+		TRY(find_by_number(snapshot, &w, out, err));
+	} else {
+		struct job_key key = job_key_of(&w.id);
+
+		TRY(jobs_load(snapshot, &key, &jobs, NULL, err));
+		*out = shared_hold(newest(&jobs, &w));
+	}
+	return *out ? 0 : error_set(err, ENOENT, "no job has the id \"%.*s\"", FMT(name));
+}

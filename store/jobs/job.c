@@ -1,0 +1,318 @@
+/* One job's steps and facts, and the jobs that are made from others: an attempt, a whole array. */
+#include "base/hostlist.h"
+#include "base/hostset.h"
+#include "jobs/draft.h"
+
+static void claim_memory_free(void *object)
+{
+	arena_release(&((struct claim_memory *)object)->arena);
+	free(object);
+}
+
+struct claim_memory *claim_memory_new(void)
+{
+	struct claim_memory *memory = NEW(struct claim_memory);
+
+	shared_init(&memory->shared, claim_memory_free);
+	return memory;
+}
+
+static void job_free(void *object)
+{
+	struct job *job = object;
+
+	vec_each(part, &job->parts)
+		shared_drop(*part);
+	vec_release(&job->parts);
+	vec_release(&job->attempts);
+	vec_release(&job->steps);
+	vec_release(&job->claims);
+	shared_drop(job->whole);
+	shared_drop(job->memory);
+	free(job->name);
+	free(job);
+}
+
+struct job *job_new(const void *memory)
+{
+	struct job *job = NEW(struct job);
+
+	shared_init(&job->shared, job_free);
+	job->memory = shared_hold(memory);
+	job->first_time = TIME_NONE;
+	job->facts = no_job_facts;
+	return job;
+}
+
+void jobs_release(struct jobs *jobs)
+{
+	vec_each(job, jobs)
+		shared_drop(*job);
+	vec_release(jobs);
+}
+
+size_t job_cost(const struct job *job)
+{
+	size_t each_claim = sizeof(struct job_claim) + sizeof(struct job_facts);
+
+	return (sizeof(*job) + job->claims.cap * each_claim +
+		job->steps.cap * sizeof(struct step)) *
+	       (job->parts.len ? 3 : 1);
+}
+
+bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to)
+{
+	int64_t end = attempt->numbers[JOB_END];
+	int64_t elapsed = attempt->numbers[JOB_ELAPSED];
+
+	*from = attempt->numbers[JOB_START];
+	if (!is_known(*from) || !attempt->texts[JOB_NODES].len)
+		return false;
+	if (!is_known(end) && state_is_finished(attempt->state))
+		end = *from + (is_known(elapsed) ? MIN(elapsed, (int64_t)UINT32_MAX) * MICROS : 0);
+	*to = !is_known(end) ? INT64_MAX / 2 : end % MICROS ? end : end + MICROS - 1;
+	return true;
+}
+
+/* batch and extern come before the numbered steps, as in sacct. */
+static int compare_step_ids(struct slice a, struct slice b)
+{
+	bool a_number = a.len && is_digit(*a.ptr);
+	bool b_number = b.len && is_digit(*b.ptr);
+
+	if (a_number != b_number)
+		return a_number - b_number;
+	return a_number && a.len != b.len ? COMPARE(a.len, b.len) : slice_compare(a, b);
+}
+
+static int same_step_order(const struct vote *a, const struct vote *b)
+{
+	int order = COMPARE(a->claim->attempt, b->claim->attempt);
+
+	return order ? order
+		     : compare_step_ids(a->facts->texts[JOB_STEP], b->facts->texts[JOB_STEP]);
+}
+
+static int step_order(const void *a, const void *b)
+{
+	int order = same_step_order(a, b);
+
+	return order ? order : vote_compare(a, b);
+}
+
+/* A step's row with no time belongs to the attempt of the job's row above it. */
+static void place_untimed_step(struct job *job, struct job_claim *step)
+{
+	const struct job_claim *above = NULL;
+
+	vec_each(other, &job->claims)
+		if (other->claim.kind == CLAIM_RECORD && other->claim.time == TIME_NONE &&
+		    other->line < step->line && (!above || other->line > above->line))
+			above = other;
+	if (above)
+		step->attempt = above->attempt;
+}
+
+static void settle_steps(struct job *job)
+{
+	AUTO_FREE struct votes votes = { 0 };
+
+	vec_each(held, &job->claims) {
+		if (held->claim.kind != CLAIM_STEP)
+			continue;
+		if (held->claim.time == TIME_NONE && job->attempts.len > 1)
+			place_untimed_step(job, held);
+		vec_push(&votes,
+			 (struct vote){ held->claim.facts, held->claim.rank, .claim = held });
+	}
+	vec_sort(&votes, step_order);
+	for (size_t i = 0, end; i < votes.len; i = end) {
+		struct step step = { .attempt = votes.at[i].claim->attempt };
+
+		for (end = i + 1;
+		     end < votes.len && !same_step_order(&votes.at[i], &votes.at[end]);)
+			end++;
+		votes_merge(&votes.at[i], end - i, &step.facts);
+		vec_push(&job->steps, step);
+	}
+}
+
+static void add_known(int64_t *sum, int64_t value)
+{
+	if (is_known(value) && __builtin_add_overflow(is_known(*sum) ? *sum : 0, value, sum))
+		*sum = INT64_MAX;
+}
+
+/* What stays the same from one attempt to the next. */
+static void inherit(struct job_facts *facts, const struct job_facts *earlier)
+{
+	static const enum job_text texts[] = { JOB_NAME,      JOB_USER,       JOB_ACCOUNT,
+					       JOB_PARTITION, JOB_DEPENDENCY, JOB_STDOUT,
+					       JOB_SERVER };
+	static const enum job_number numbers[] = { JOB_SUBMIT, JOB_UID, JOB_MEMORY,
+						   JOB_TIME_LIMIT };
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		if (!facts->texts[texts[i]].len)
+			facts->texts[texts[i]] = earlier->texts[texts[i]];
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (!is_known(facts->numbers[numbers[i]]))
+			facts->numbers[numbers[i]] = earlier->numbers[numbers[i]];
+}
+
+static void fill_gaps(struct job_facts *facts)
+{
+	int64_t *n = facts->numbers;
+
+	if (!is_known(n[JOB_ELAPSED]) && is_known(n[JOB_START]) && n[JOB_END] >= n[JOB_START])
+		n[JOB_ELAPSED] = n[JOB_END] / MICROS - n[JOB_START] / MICROS;
+	if (!is_known(n[JOB_NODE_COUNT]) && facts->texts[JOB_NODES].len) {
+		struct error ignored;
+		size_t count;
+
+		if (hostlist_count(facts->texts[JOB_NODES], &count, &ignored) >= 0)
+			n[JOB_NODE_COUNT] = (int64_t)count;
+	}
+}
+
+static void settle_attempts(struct job *job)
+{
+	AUTO_FREE int64_t *step_time = xrealloc(NULL, job->attempts.len, sizeof(*step_time));
+
+	for (size_t i = 0; i < job->attempts.len; i++)
+		step_time[i] = JOB_UNKNOWN;
+	vec_each(step, &job->steps) {
+		int64_t *rss = &job->attempts.at[step->attempt].numbers[JOB_MAX_RSS];
+
+		*rss = MAX(*rss, step->facts.numbers[JOB_MAX_RSS]);
+		add_known(&step_time[step->attempt], step->facts.numbers[JOB_CPU_TIME]);
+	}
+	for (size_t i = 0; i < job->attempts.len; i++) {
+		struct job_facts *attempt = &job->attempts.at[i];
+
+		/* sacct -X prints 0, as it adds up the steps that it was told to leave out. */
+		if (attempt->numbers[JOB_CPU_TIME] <= 0 && is_known(step_time[i]))
+			attempt->numbers[JOB_CPU_TIME] = step_time[i];
+		if (i)
+			inherit(attempt, attempt - 1);
+		fill_gaps(attempt);
+	}
+	job->facts = *vec_last(&job->attempts);
+}
+
+/* Of two ids with one raw id, a task beats the waiting range that it came from. */
+static bool names_better(const struct job_id *a, const struct job_id *b)
+{
+	struct job_key x = job_key_of(a);
+	struct job_key y = job_key_of(b);
+
+	if (a->kind == PART_NONE || b->kind == PART_NONE)
+		return b->kind == PART_NONE;
+	if ((a->kind == PART_RANGE) != (b->kind == PART_RANGE))
+		return b->kind == PART_RANGE;
+	return slice_compare(job_key_slice(&x), job_key_slice(&y)) <= 0;
+}
+
+void job_settle(struct job *job)
+{
+	vec_each(held, &job->claims) {
+		if (names_better(&held->claim.id, &job->id))
+			job->id = held->claim.id;
+		job->raw_id = held->claim.raw_id ? held->claim.raw_id : job->raw_id;
+		job->batch_time = MAX(job->batch_time, held->batch_time);
+	}
+	job->key = job_key_of(&job->id);
+	if (job->id.kind == PART_NONE)
+		job->raw_id = job->id.number;
+	settle_steps(job);
+	if (job->attempts.len)
+		settle_attempts(job);
+}
+
+struct job *job_attempt(const struct job *whole, uint32_t number)
+{
+	struct job *job = job_new(whole->memory);
+
+	job->id = whole->id;
+	job->key = whole->key;
+	job->incarnation = whole->incarnation;
+	job->name = xstrdup(whole->name);
+	job->raw_id = whole->raw_id;
+	job->cluster = whole->cluster;
+	job->first_time = whole->first_time;
+	job->batch_time = whole->batch_time;
+	job->only_attempt = number;
+	job->whole = shared_hold(whole);
+	job->facts = whole->attempts.at[number - 1];
+	vec_push(&job->attempts, job->facts);
+	vec_each(step, &whole->steps)
+		if (step->attempt == number - 1)
+			vec_push(&job->steps, (struct step){ step->facts });
+	vec_each(held, &whole->claims) {
+		if (held->attempt != number - 1)
+			continue;
+		vec_push(&job->claims, *held);
+		vec_last(&job->claims)->attempt = 0;
+	}
+	return job;
+}
+
+/* Unfinished while any part is, and then the worst outcome. */
+static int weight(enum job_state state)
+{
+	if (!state || state == STATE_COMPLETED)
+		return state == STATE_COMPLETED;
+	return (int)state + (state_is_finished(state) ? 0 : STATE_COUNT);
+}
+
+static void add_part(struct job *group, const struct job *part)
+{
+	int64_t *n = group->facts.numbers;
+	const int64_t *p = part->facts.numbers;
+
+	inherit(&group->facts, &part->facts);
+	if (weight(part->facts.state) > weight(group->facts.state)) {
+		group->facts.state = part->facts.state;
+		n[JOB_EXIT_CODE] = p[JOB_EXIT_CODE];
+		n[JOB_SIGNAL] = p[JOB_SIGNAL];
+	}
+	time_span_add(&n[JOB_START], &(int64_t){ 0 }, p[JOB_START]);
+	time_span_add(&group->first_time, &(int64_t){ 0 }, part->first_time);
+	n[JOB_END] = MAX(n[JOB_END], p[JOB_END]);
+	n[JOB_MAX_RSS] = MAX(n[JOB_MAX_RSS], p[JOB_MAX_RSS]);
+	add_known(&n[JOB_CPUS], p[JOB_CPUS]);
+	add_known(&n[JOB_CPU_TIME], p[JOB_CPU_TIME]);
+	group->cluster = group->cluster.len ? group->cluster : part->cluster;
+	group->batch_time = MAX(group->batch_time, part->batch_time);
+	vec_each(step, &part->steps)
+		vec_push(&group->steps, (struct step){ step->facts, step->attempt, part });
+	vec_each(held, &part->claims)
+		vec_push(&group->claims, *held);
+	vec_each(attempt, &part->attempts)
+		vec_push(&group->attempts, *attempt);
+}
+
+struct job *job_group(uint64_t number, struct jobs *parts)
+{
+	AUTO_DROP struct claim_memory *memory = claim_memory_new();
+	AUTO(hostset_release) struct hostset nodes = { 0 };
+	AUTO_BUF text = { 0 };
+	struct job *group = job_new(memory);
+
+	group->id = (struct job_id){ group->raw_id = number };
+	group->key = job_key_of(&group->id);
+	job_id_print(&text, &group->id);
+	group->name = xstrdup(buf_string(&text));
+	vec_each(part, parts) {
+		add_part(group, *part);
+		hostset_add_list(&nodes, (*part)->facts.texts[JOB_NODES]);
+		vec_push(&group->parts, TAKE(*part));
+	}
+	text.len = 0;
+	hostset_print(&text, &nodes);
+	group->facts.texts[JOB_NODES] = arena_copy(&memory->arena, buf_slice(&text));
+	if (group->facts.state && !state_is_finished(group->facts.state))
+		group->facts.numbers[JOB_END] = JOB_UNKNOWN;
+	fill_gaps(&group->facts);
+	return group;
+}

@@ -1,0 +1,80 @@
+/* A job: what all the claims about it come to, in one snapshot. Shared and immutable. */
+#pragma once
+
+#include "db/store.h"
+#include "formats/jobs/claim.h"
+
+/* A claim and where it is stored. */
+struct job_claim {
+	struct claim claim;
+	uint64_t line; /* the store's number for the first of its claim.lines lines */
+	int64_t batch_time;
+	uint32_t attempt;   /* the one that it falls in, from 0 */
+	struct slice bytes; /* as stored; they break ties */
+};
+
+struct step {
+	struct job_facts facts; /* JOB_STEP is its id within the job */
+	uint32_t attempt;
+	const struct job *job; /* in an array or heterogeneous job: the part that it belongs to */
+};
+
+struct job {
+	struct shared shared;
+	struct job_id id;
+	struct job_key key;
+	uint32_t incarnation; /* among the jobs with this id, from 0 for the oldest */
+	char *name;           /* as listed: the id, with @ if other jobs have it too */
+	uint64_t raw_id;      /* 0 if it is not known */
+	struct slice cluster;
+	int64_t first_time; /* the earliest known, or TIME_NONE */
+	int64_t batch_time; /* the latest among its claims */
+
+	/* The last attempt, with gaps filled from its steps and from earlier attempts. */
+	struct job_facts facts;
+	VEC(struct job_facts) attempts; /* oldest first; none if only its id is known */
+	VEC(struct step) steps;
+	VEC(struct job_claim) claims; /* in order of time, untimed ones last */
+
+	/*
+	 * For a whole array or heterogeneous job: its parts. It then has their steps and claims,
+	 * all their attempts, and facts that sum them up.
+	 */
+	VEC(struct job *) parts;
+	/* For one attempt of a job: its number from 1, and that job. */
+	uint32_t only_attempt;
+	const struct job *whole;
+
+	const void *memory; /* a shared object that the texts lie in */
+};
+
+/* By any name that by-job takes, unescaped. Held for the caller; -ENOENT if there is none. */
+int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
+	     struct error *err);
+
+/* The job as far as one attempt goes, from 1. Held for the caller. */
+struct job *job_attempt(const struct job *job, uint32_t number);
+
+/* Borrows the job. A negative result ends the walk, which returns it. */
+typedef int job_visitor(const struct job *job, void *context, struct error *err);
+
+/* Every job that by-job lists, in order of key and incarnation, in bounded memory. */
+int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context,
+	      struct error *err);
+
+/*
+ * The listed jobs that the claims under one key belong to. A raw id's key leads to the array task
+ * that has it, so two keys may lead to one job; its key and incarnation tell.
+ */
+int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
+	    void *context, struct error *err);
+
+/* Those that the segment's lines name, some of them more than once. */
+int jobs_in_segment(const struct snapshot *snapshot, const struct segment *segment,
+		    job_visitor *visit, void *context, struct error *err);
+
+/* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
+bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);
+
+/* About how much memory it holds. */
+size_t job_cost(const struct job *job);

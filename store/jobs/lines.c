@@ -1,0 +1,58 @@
+#include "jobs/lines.h"
+
+#include "jobs/nodes.h"
+#include "query/host_query.h"
+
+struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind)
+{
+	VEC(struct line_range) ranges = { 0 };
+
+	vec_each(held, &job->claims)
+		if (kind == CLAIM_KINDS || held->claim.kind == kind)
+			vec_push(&ranges, (struct line_range){ held->line, held->claim.lines });
+	return query_listed_lines(ranges.at, ranges.len);
+}
+
+struct query *job_lines(const struct job *job)
+{
+	return job_lines_of_kind(job, CLAIM_KINDS);
+}
+
+bool job_has_claim(const struct job *job, enum claim_kind kind)
+{
+	vec_each(held, &job->claims)
+		if (held->claim.kind == kind)
+			return true;
+	return false;
+}
+
+struct stays {
+	VEC(struct host_interval) list;
+	struct interval interval;
+};
+
+static int add_stay(uint32_t host, void *context, UNUSED struct error *err)
+{
+	struct stays *stays = context;
+
+	vec_push(&stays->list, (struct host_interval){ host, stays->interval });
+	return 0;
+}
+
+int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+		       struct query **out, struct error *err)
+{
+	AUTO_FREE struct stays stays = { 0 };
+	int64_t from;
+	int64_t to;
+
+	vec_each(attempt, &job->attempts) {
+		if (!attempt_window(attempt, &from, &to))
+			continue;
+		stays.interval = (struct interval){ from - slack, to + slack };
+		TRY(nodes_each_host(snapshot, attempt->texts[JOB_NODES], add_stay, &stays, err));
+	}
+	*out = query_host_intervals(TAKE(stays.list.at), stays.list.len);
+	(*out)->unsettled = true;
+	return 0;
+}

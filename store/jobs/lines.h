@@ -1,0 +1,15 @@
+/* The lines that have to do with a job. */
+#pragma once
+
+#include "jobs/job.h"
+#include "query/query.h"
+
+/* Those that name it: log lines, its records and its own files. */
+struct query *job_lines(const struct job *job);
+/* Those of its claims of one kind, such as CLAIM_OUTPUT. */
+struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind);
+bool job_has_claim(const struct job *job, enum claim_kind kind);
+
+/* Every line from its nodes while it ran there, give or take `slack` microseconds. */
+int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+		       struct query **out, struct error *err);

@@ -1,0 +1,212 @@
+/* Reads claims from the store and makes jobs of them, following raw ids to the parts that have
+ * them. */
+#include "jobs/load.h"
+#include "db/chunk.h"
+#include "db/facts.h"
+
+void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix)
+{
+	*walk = (struct claim_walk){ snapshot, facts_open(snapshot, FACT_JOB, prefix, prefix) };
+}
+
+void claim_walk_release(struct claim_walk *walk)
+{
+	if (walk->facts)
+		facts_close(walk->facts);
+	shared_drop(walk->memory);
+	vec_release(&walk->claims);
+}
+
+static int add_claim(struct claim_walk *walk, struct error *err)
+{
+	const struct fact *fact = &walk->next;
+	struct job_claim held = { .batch_time = fact->segment->batch_time,
+				  .bytes = arena_copy(&walk->memory->arena, fact->value) };
+
+	if (!claim_decode(fact->key, held.bytes, &walk->memory->arena, &held.claim))
+		return segment_damaged(walk->snapshot->store, fact->segment, err);
+	held.claim.lines = MIN(MAX(held.claim.lines, 1), fact->line + 1);
+	held.line = fact->segment->id + fact->line + 1 - held.claim.lines;
+	vec_push(&walk->claims, held);
+	return 0;
+}
+
+int claim_walk_next(struct claim_walk *walk, struct error *err)
+{
+	int found = walk->pending ? 1 : facts_next(walk->facts, &walk->next, err);
+
+	if (found <= 0)
+		return found;
+	if (walk->next.key.len != JOB_KEY_BYTES)
+		return segment_damaged(walk->snapshot->store, walk->next.segment, err);
+	memcpy(walk->key.bytes, walk->next.key.ptr, JOB_KEY_BYTES);
+	shared_drop(walk->memory);
+	walk->memory = claim_memory_new();
+	walk->claims.len = 0;
+	do {
+		TRY(add_claim(walk, err));
+		found = facts_next(walk->facts, &walk->next, err);
+	} while (found > 0 && slice_eq(walk->next.key, job_key_slice(&walk->key)));
+	walk->pending = found > 0;
+	return found < 0 ? found : 1;
+}
+
+static bool same_key(const struct job_key *a, const struct job_key *b)
+{
+	return slice_eq(job_key_slice(a), job_key_slice(b));
+}
+
+/* Adds to a part's claims those that give only its raw id. */
+static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
+{
+	struct job_key key = job_key_of(&(struct job_id){ raw_id });
+	AUTO(claim_walk_release) struct claim_walk raw = { 0 };
+	AUTO(jobs_release) struct jobs jobs = { 0 };
+
+	claim_walk_open(&raw, part->snapshot, job_key_slice(&key));
+
+	int found = claim_walk_next(&raw, err);
+
+	if (found <= 0)
+		return found;
+	claims_to_jobs(&raw.claims, raw.memory, &jobs);
+	vec_each(job, &jobs) {
+		vec_each(held, &(*job)->claims) {
+			struct job_claim copy = *held;
+
+			if (held->claim.id.kind != PART_NONE || !same_key(&(*job)->key, &part->key))
+				continue;
+			copy.bytes = arena_copy(&part->memory->arena, held->bytes);
+			claim_decode(job_key_slice(&key), copy.bytes, &part->memory->arena,
+				     &copy.claim);
+			copy.claim.lines = held->claim.lines;
+			vec_push(&part->claims, copy);
+		}
+	}
+	return 0;
+}
+
+static int adopt_all(struct claim_walk *part, struct error *err)
+{
+	AUTO_FREE VEC(uint64_t) raw_ids = { 0 };
+
+	vec_each(held, &part->claims) {
+		bool seen = !held->claim.raw_id;
+
+		vec_each(raw_id, &raw_ids)
+			seen |= *raw_id == held->claim.raw_id;
+		if (!seen)
+			vec_push(&raw_ids, held->claim.raw_id);
+	}
+	vec_each(raw_id, &raw_ids)
+		TRY(adopt(part, *raw_id, err));
+	return 0;
+}
+
+static bool is_waiting_range(const struct job *job)
+{
+	return job->id.kind == PART_RANGE && job->id.range.len &&
+	       !state_is_finished(job->facts.state);
+}
+
+int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
+		    struct error *err)
+{
+	AUTO(jobs_release) struct jobs all = { 0 };
+
+	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
+		TRY(adopt_all(walk, err));
+	claims_to_jobs(&walk->claims, walk->memory, &all);
+	vec_each(job, &all) {
+		int outdated = is_waiting_range(*job) && same_key(&(*job)->key, &walk->key)
+				       ? range_is_outdated(walk->snapshot, *job, err)
+				       : 0;
+
+		TRY(outdated);
+		if (!outdated && same_key(&(*job)->key, &walk->key))
+			vec_push(own, TAKE(*job));
+		else if (elsewhere)
+			vec_push(elsewhere, TAKE(*job));
+	}
+	jobs_name(own);
+	return 0;
+}
+
+int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct jobs *own,
+	      struct jobs *elsewhere, struct error *err)
+{
+	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+
+	claim_walk_open(&walk, snapshot, job_key_slice(key));
+
+	int found = claim_walk_next(&walk, err);
+
+	return found <= 0 ? found : claim_walk_jobs(&walk, own, elsewhere, err);
+}
+
+int jobs_load_with_raw(const struct snapshot *snapshot, const struct job_key *key, struct jobs *out,
+		       struct error *err)
+{
+	AUTO(jobs_release) struct jobs elsewhere = { 0 };
+	struct job_id id = job_key_id(job_key_slice(key));
+
+	TRY(jobs_load(snapshot, key, out, &elsewhere, err));
+	for (size_t i = 0; i < elsewhere.len && id.kind == PART_NONE; i++) {
+		AUTO(jobs_release) struct jobs parts = { 0 };
+		bool done = false;
+
+		for (size_t j = 0; j < i; j++)
+			done |= same_key(&elsewhere.at[j]->key, &elsewhere.at[i]->key);
+		if (!done)
+			TRY(jobs_load(snapshot, &elsewhere.at[i]->key, &parts, NULL, err));
+		vec_each(part, &parts)
+			if ((*part)->raw_id == id.number)
+				vec_push(out, TAKE(*part));
+	}
+	return 0;
+}
+
+int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
+	    void *context, struct error *err)
+{
+	AUTO(jobs_release) struct jobs jobs = { 0 };
+
+	TRY(jobs_load_with_raw(snapshot, key, &jobs, err));
+	vec_each(job, &jobs)
+		TRY(visit(*job, context, err));
+	return 0;
+}
+
+int jobs_in_segment(const struct snapshot *snapshot, const struct segment *segment,
+		    job_visitor *visit, void *context, struct error *err)
+{
+	struct snapshot alone = { .store = snapshot->store, .segments = { &segment, 1 } };
+	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_JOB, S(""), S(""));
+	struct job_key key = job_key_of(&(struct job_id){ UINT64_MAX });
+	struct fact fact;
+	int found;
+
+	while ((found = facts_next(facts, &fact, err)) > 0) {
+		if (fact.key.len != JOB_KEY_BYTES || slice_eq(fact.key, job_key_slice(&key)))
+			continue;
+		memcpy(key.bytes, fact.key.ptr, JOB_KEY_BYTES);
+		TRY(jobs_at(snapshot, &key, visit, context, err));
+	}
+	return found;
+}
+
+int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
+{
+	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	int found;
+
+	claim_walk_open(&walk, snapshot, S(""));
+	while ((found = claim_walk_next(&walk, err)) > 0) {
+		AUTO(jobs_release) struct jobs jobs = { 0 };
+
+		TRY(claim_walk_jobs(&walk, &jobs, NULL, err));
+		vec_each(job, &jobs)
+			TRY(visit(*job, context, err));
+	}
+	return found;
+}

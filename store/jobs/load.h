@@ -1,0 +1,38 @@
+/* From the store's claims to jobs. Private to jobs/. */
+#pragma once
+
+#include "db/facts.h"
+#include "jobs/draft.h"
+
+/* Goes through the keys with a prefix, with the claims of one at a time. */
+struct claim_walk {
+	const struct snapshot *snapshot;
+	struct facts *facts;
+	struct job_key key;
+	struct claims claims;
+	struct claim_memory *memory;
+	struct fact next;
+	bool pending;
+};
+
+void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix);
+void claim_walk_release(struct claim_walk *walk);
+/* 1 and the next key, or 0 at the end. */
+int claim_walk_next(struct claim_walk *walk, struct error *err);
+
+/*
+ * Fills `own`, which is empty, with the named jobs that are listed under the walk's key.
+ * `elsewhere`, if given, gets the rest, unnamed: parts that have the key as raw id, and outdated
+ * ranges.
+ */
+int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
+		    struct error *err);
+/* The same for one key. */
+int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct jobs *own,
+	      struct jobs *elsewhere, struct error *err);
+/* A key's own jobs, and then the parts that have it as raw id. */
+int jobs_load_with_raw(const struct snapshot *snapshot, const struct job_key *key, struct jobs *out,
+		       struct error *err);
+
+/* 1 if an earlier dump's range of waiting tasks has none left that is not known in another way. */
+int range_is_outdated(const struct snapshot *snapshot, const struct job *range, struct error *err);

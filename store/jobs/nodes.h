@@ -1,0 +1,12 @@
+/* From a scheduler's names for nodes to the store's hosts: cn04 is also cn04.example.org. */
+#pragma once
+
+#include "db/store.h"
+
+/* The name without its domain. An address stays whole. */
+struct slice node_short_name(struct slice name);
+
+/* Calls visit() for each host of the snapshot that is one of the list's nodes, until it fails. */
+int nodes_each_host(const struct snapshot *snapshot, struct slice list,
+		    int (*visit)(uint32_t host, void *context, struct error *err), void *context,
+		    struct error *err);

@@ -1,0 +1,70 @@
+#include "jobs/load.h"
+
+enum { MOST_TASKS = 1 << 22 }; /* Slurm's largest array */
+
+struct tasks {
+	uint8_t *waiting;
+	uint64_t limit, count;
+};
+
+static uint64_t count_tasks(struct slice range)
+{
+	uint64_t count = 0;
+
+	for (struct task_span span; task_span_take(&range, &span);)
+		count += (span.last - span.first) / span.step + 1;
+	return count;
+}
+
+static void mark(struct tasks *tasks, struct task_span span, bool waiting)
+{
+	for (uint64_t task = span.first; task <= span.last && task < tasks->limit;
+	     task += MIN(span.step, tasks->limit)) {
+		tasks->count += (uint64_t)(waiting - tasks->waiting[task]);
+		tasks->waiting[task] = waiting;
+	}
+}
+
+static void mark_range(struct tasks *tasks, struct slice range, bool waiting)
+{
+	for (struct task_span span; task_span_take(&range, &span);)
+		mark(tasks, span, waiting);
+}
+
+/* A range shrinks as its tasks start, so a smaller one is from a later dump. */
+static void account_for(struct tasks *tasks, const struct job *range, const struct claim *claim)
+{
+	bool other_cluster = claim->cluster.len && range->cluster.len &&
+			     !slice_eq(claim->cluster, range->cluster);
+	bool earlier_job =
+		claim->time != TIME_NONE && claim->time + NEAR_MICROS < range->first_time;
+
+	if (other_cluster || earlier_job || claim->id.number != range->id.number)
+		return;
+	if (claim->id.kind == PART_TASK)
+		mark(tasks, (struct task_span){ claim->id.part, claim->id.part, 1 }, false);
+	else if (claim->id.kind == PART_RANGE &&
+		 (state_is_finished(claim->facts->state) ||
+		  count_tasks(claim->id.range) < count_tasks(range->id.range)))
+		mark_range(tasks, claim->id.range, false);
+}
+
+int range_is_outdated(const struct snapshot *snapshot, const struct job *range, struct error *err)
+{
+	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	AUTO_FREE struct tasks tasks = { 0 };
+	struct slice text = range->id.range;
+	int found;
+
+	for (struct task_span span; task_span_take(&text, &span);)
+		tasks.limit = MAX(tasks.limit, span.last + 1);
+	if (tasks.limit > MOST_TASKS)
+		return 0;
+	tasks.waiting = xcalloc(tasks.limit, 1);
+	mark_range(&tasks, range->id.range, true);
+	claim_walk_open(&walk, snapshot, slice_head(job_key_slice(&range->key), JOB_NUMBER_BYTES));
+	while ((found = claim_walk_next(&walk, err)) > 0)
+		vec_each(held, &walk.claims)
+			account_for(&tasks, range, &held->claim);
+	return found < 0 ? found : !tasks.count;
+}
