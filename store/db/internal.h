@@ -31,5 +31,6 @@ int state_get(struct txn *txn, struct state *state, struct error *err);
 
 void source_put(struct changes *changes, const struct source *source);
 void source_put_names(struct changes *changes, const struct source *source);
+void source_put_tag(struct changes *changes, uint32_t source, struct slice tag);
 void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 		     const struct source_file *file);

@@ -4,7 +4,7 @@
 #include "db/internal.h"
 
 /* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
-enum name_kind { BY_NAME, BY_IDENTITY };
+enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
 
 static struct key name_key(enum name_kind kind, struct slice text)
 {
@@ -45,6 +45,14 @@ void source_put_names(struct changes *changes, const struct source *source)
 		    buf_slice(&id));
 	changes_put(changes, SPACE_NAMES, name_key(BY_IDENTITY, slice_of(source->identity)),
 		    buf_slice(&id));
+}
+
+void source_put_tag(struct changes *changes, uint32_t source, struct slice tag)
+{
+	AUTO_BUF id = { 0 };
+
+	put_uint(&id, source);
+	changes_put(changes, SPACE_NAMES, name_key(BY_TAG, tag), buf_slice(&id));
 }
 
 static int read_source(struct txn *txn, uint32_t id, struct source *out, struct error *err)
@@ -100,6 +108,12 @@ int source_identified(const struct snapshot *snapshot, const char *identity, str
 		      struct error *err)
 {
 	return find(snapshot, BY_IDENTITY, slice_of(identity), out, err);
+}
+
+int source_tagged(const struct snapshot *snapshot, struct slice tag, struct source *out,
+		  struct error *err)
+{
+	return find(snapshot, BY_TAG, tag, out, err);
 }
 
 void source_file_put(struct changes *changes, uint32_t source, uint32_t index,

@@ -18,12 +18,14 @@ struct source {
 void source_release(struct source *source);
 #define AUTO_SOURCE AUTO(source_release) struct source
 
-/* Each replaces `out`, which starts as zero. The last two give -ENOENT if there is none. */
+/* Each replaces `out`, which starts as zero. The others give -ENOENT if there is none. */
 int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err);
 int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
 		 struct error *err);
 int source_identified(const struct snapshot *snapshot, const char *identity, struct source *out,
 		      struct error *err);
+int source_tagged(const struct snapshot *snapshot, struct slice tag, struct source *out,
+		  struct error *err);
 
 /* What the next line of a file takes from those before it. */
 struct carry {

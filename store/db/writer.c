@@ -116,6 +116,11 @@ void writer_put_source(struct writer *w, struct source *source, bool changed)
 	source_put(&w->changes, source);
 }
 
+void writer_put_tag(struct writer *w, uint32_t source, struct slice tag)
+{
+	source_put_tag(&w->changes, source, tag);
+}
+
 void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 		     const struct source_file *file)
 {

@@ -26,6 +26,8 @@ int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error 
 void writer_put_segment(struct writer *w, struct chunk_writer *segment);
 /* A new source has the next free id. Sets its batch time if it is new or `changed`. */
 void writer_put_source(struct writer *w, struct source *source, bool changed);
+/* For source_tagged(): what is known of a source that has no line to tie a fact to. */
+void writer_put_tag(struct writer *w, uint32_t source, struct slice tag);
 void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 		     const struct source_file *file);
 /* Lines of one segment, none of them dead already. */

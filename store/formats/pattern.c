@@ -119,5 +119,8 @@ static bool match_any(const char *const *patterns, struct slice path, struct nam
 bool pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts)
 {
 	*parts = (struct name_parts){ 0 };
-	return match_any(patterns, path, parts) || match_any(built_in, path, parts);
+	if (match_any(patterns, path, parts))
+		return true;
+	parts->built_in = match_any(built_in, path, parts);
+	return parts->built_in;
 }

@@ -10,6 +10,7 @@ struct name_parts {
 	struct slice task;  /* %a */
 	struct slice step;  /* %s */
 	struct slice host;  /* %N */
+	bool built_in;      /* the name is one that a scheduler gives */
 };
 
 /* NULL, or what is wrong with the pattern. */

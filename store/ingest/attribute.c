@@ -28,8 +28,9 @@ void attribute_file(struct file_info *file)
 static void claim_whole(struct piece *piece, struct sink *sink)
 {
 	const struct feed *feed = piece->feed;
-	struct claim claim = { feed->reader->kind == READS_COUNTERS ? CLAIM_COUNTERS : CLAIM_OUTPUT,
-			       RANK_LOG, feed->info.job, .time = MAX(feed->mtime, 1) * MICROS };
+	bool counters = feed->reader->kind == READS_COUNTERS && !feed->info.name.built_in;
+	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
+			       .time = MAX(feed->mtime, 1) * MICROS };
 	uint32_t tail = piece->reach.tail_bytes && piece->count > 1;
 
 	/* A last line without LF may be replaced, and takes its claim with it. */

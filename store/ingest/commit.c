@@ -109,6 +109,11 @@ static void record_reach(const struct piece *piece, struct writer *writer)
 		writer_put_file(writer, source->id, feed->index, record);
 	}
 	writer_put_source(writer, source, piece->count > 0);
+	if (feed->info.has_job && !source->lines) {
+		struct job_key key = job_key_of(&feed->info.job);
+
+		writer_put_tag(writer, source->id, job_key_slice(&key));
+	}
 }
 
 static void tell_warnings(const struct piece *piece, struct ingest_report *report)

@@ -26,6 +26,22 @@ bool job_has_claim(const struct job *job, enum claim_kind kind)
 	return false;
 }
 
+int job_has_output(const struct snapshot *snapshot, const struct job *job, struct error *err)
+{
+	const struct job_key keys[] = { job->key, job_key_of(&(struct job_id){ job->raw_id }) };
+	AUTO_SOURCE empty = { 0 };
+
+	if (job_has_claim(job, CLAIM_OUTPUT))
+		return 1;
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		int status = source_tagged(snapshot, job_key_slice(&keys[i]), &empty, err);
+
+		if (status != -ENOENT)
+			return status < 0 ? status : !empty.lines;
+	}
+	return 0;
+}
+
 struct stays {
 	VEC(struct host_interval) list;
 	struct interval interval;

@@ -8,6 +8,8 @@
 struct query *job_lines(const struct job *job);
 /* Those of its claims of one kind, such as CLAIM_OUTPUT. */
 struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind);
+/* 1 if what it printed is stored, even if that is nothing. */
+int job_has_output(const struct snapshot *snapshot, const struct job *job, struct error *err);
 bool job_has_claim(const struct job *job, enum claim_kind kind);
 
 /* Every line from its nodes while it ran there, give or take `slack` microseconds. */

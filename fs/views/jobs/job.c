@@ -21,8 +21,10 @@ static const struct query *outer_query(const struct node *dir)
 static int enter_output(const struct node *dir, struct node *child, struct error *err)
 {
 	const struct job *job = dir->data;
+	int known = job_has_output(dir->snapshot, job, err);
 
-	if (!job_has_claim(job, CLAIM_OUTPUT))
+	TRY(known);
+	if (!known)
 		return error_set(err, ENOENT,
 				 "no output of job %s is stored; see --pattern and --job",
 				 job->name);
