@@ -12,6 +12,8 @@ core_sources += files(
   'jobs/claim.c',
   'jobs/job_id.c',
   'jobs/mention.c',
+  'jobs/slurm_fields.c',
+  'jobs/slurm_values.c',
   'jobs/span.c',
   'jobs/state.c',
   'json_scan.c',
