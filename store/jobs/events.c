@@ -1,9 +1,17 @@
 /* Replays a log's events into attempts, for jobs that have no record and attempts that records
  * hide. */
+#include "formats/jobs/wordings.h"
 #include "jobs/draft.h"
 
 /* A job that ends this long after it was told to did not end because of that. */
 #define KILL_WAIT ((int64_t)10 * MINUTE * MICROS)
+
+/* How things stood before a request to kill, in case it is refused. */
+struct undo {
+	int64_t asked; /* when; 0 if there is nothing to undo */
+	struct job_facts *now, facts;
+	bool only_asked;
+};
 
 struct replay {
 	struct arena *arena;
@@ -11,6 +19,7 @@ struct replay {
 	struct slice cluster;
 	struct job_facts *now; /* of the last vote, or NULL */
 	bool only_asked;       /* its end is that of a request to kill it */
+	struct undo undo;
 };
 
 static void begin(struct replay *r)
@@ -36,6 +45,7 @@ static void reopen(struct replay *r)
 	int64_t *n = r->now->numbers;
 
 	n[JOB_END] = n[JOB_CANCELLED_BY] = JOB_UNKNOWN;
+	r->now->texts[JOB_REASON] = S("");
 	r->now->state = is_known(n[JOB_START])    ? STATE_RUNNING
 			: is_known(n[JOB_SUBMIT]) ? STATE_PENDING
 						  : STATE_UNKNOWN;
@@ -90,6 +100,8 @@ static void on_kill_asked(struct replay *r, const struct claim *claim)
 {
 	bool waiting_again = r->now && vec_last(r->votes)->requeued;
 
+	r->undo = (struct undo){ claim->time, r->now, r->now ? *r->now : no_job_facts,
+				 r->only_asked };
 	if (waiting_again || is_new_attempt(r, claim->time))
 		begin(r);
 	if (is_known(r->now->numbers[JOB_END]) && !r->only_asked)
@@ -98,6 +110,44 @@ static void on_kill_asked(struct replay *r, const struct claim *claim)
 	r->now->numbers[JOB_END] = claim->time;
 	r->now->numbers[JOB_CANCELLED_BY] = claim->facts->numbers[JOB_CANCELLED_BY];
 	r->only_asked = true;
+}
+
+static void on_kill_refused(struct replay *r, int64_t time)
+{
+	if (!r->undo.asked || !r->only_asked || !is_near(r->undo.asked, time))
+		return;
+	if (r->now != r->undo.now)
+		r->votes->len--;
+	r->now = r->undo.now;
+	if (r->now)
+		*r->now = r->undo.facts;
+	r->only_asked = r->undo.only_asked;
+	r->undo.asked = 0;
+}
+
+/* Slurm says that no node suits a job both when it rejects one and while one waits. */
+static bool on_unrunnable(struct replay *r, int64_t time)
+{
+	if (!is_new_attempt(r, time))
+		return false;
+	begin(r);
+	r->now->state = STATE_FAILED;
+	r->now->numbers[JOB_END] = time;
+	return true;
+}
+
+/* A job was kept after all if it is then accepted, starts, or is found unrunnable again. */
+static void doubt_rejection(struct replay *r, const struct claim *claim)
+{
+	if (!r->now || !is_unrunnable(r->now))
+		return;
+
+	bool at_once = is_near(r->now->numbers[JOB_END], claim->time);
+
+	if (claim->kind == CLAIM_SUBMITTED
+		    ? at_once
+		    : claim->kind == CLAIM_STARTED || (is_unrunnable(claim->facts) && !at_once))
+		reopen(r);
 }
 
 /* An exit status is the least telling outcome: a job that is killed has one too. */
@@ -116,11 +166,18 @@ static bool tells_more(enum job_state new, enum job_state old)
 /* Returns whether the line's facts belong to the attempt. */
 static bool on_ended(struct replay *r, const struct claim *claim)
 {
+	if (is_unrunnable(claim->facts))
+		return on_unrunnable(r, claim->time);
 	if (is_new_attempt(r, claim->time))
 		begin(r);
 	if (vec_last(r->votes)->requeued && !state_may_run_again(claim->facts->state))
 		return false; /* the old attempt's script reports how it was killed */
-	if (r->only_asked && claim->time - r->now->numbers[JOB_END] > KILL_WAIT)
+
+	/* The controller logs no exit code for a job that it has cancelled: that was a signal. */
+	bool exited = is_known(claim->facts->numbers[JOB_EXIT_CODE]) &&
+		      claim->facts->state != STATE_CANCELLED;
+
+	if (r->only_asked && (exited || claim->time - r->now->numbers[JOB_END] > KILL_WAIT))
 		reopen(r);
 	if (tells_more(claim->facts->state, r->now->state))
 		r->now->state = claim->facts->state;
@@ -132,7 +189,11 @@ static bool on_ended(struct replay *r, const struct claim *claim)
 
 static void on_requeued(struct replay *r, const struct claim *claim)
 {
-	if (is_new_attempt(r, claim->time))
+	/* `Requeuing` comes once the nodes are clean, which can take long. */
+	bool repeats =
+		r->now && vec_last(r->votes)->requeued && is_known(r->now->numbers[JOB_START]);
+
+	if (!repeats && is_new_attempt(r, claim->time))
 		begin(r);
 	if (state_may_run_again(claim->facts->state) && r->now->state != STATE_NODE_FAIL &&
 	    (claim->facts->state != STATE_REQUEUED || !state_may_run_again(r->now->state)))
@@ -149,19 +210,21 @@ static void apply(struct replay *r, const struct claim *claim)
 {
 	bool informs = true;
 
+	doubt_rejection(r, claim);
 	switch (claim->kind) {
 	case CLAIM_SUBMITTED:
 		on_submitted(r, claim->time);
 		break;
 	case CLAIM_STARTED:
+		if (is_known(claim->facts->numbers[JOB_SUBMIT]))
+			on_submitted(r, claim->time);
 		on_started(r, claim->time);
 		break;
 	case CLAIM_KILL_ASKED:
 		on_kill_asked(r, claim);
 		return;
 	case CLAIM_KILL_REFUSED:
-		if (r->now && r->only_asked && is_near(r->now->numbers[JOB_END], claim->time))
-			reopen(r);
+		on_kill_refused(r, claim->time);
 		return;
 	case CLAIM_ENDED:
 		informs = on_ended(r, claim);
