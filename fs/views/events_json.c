@@ -1,7 +1,7 @@
 /* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
-#include "jobs/job.h"
+#include "jobs/joins.h"
 
 enum { REPLACEMENT = 0xfffd };
 
@@ -15,7 +15,8 @@ struct objects {
 	struct buf text;
 	struct interner names;
 	const struct segment *segment;
-	VEC(struct mention) mentions; /* in that segment, by line */
+	VEC(struct mention) mentions; /* in its selected lines, by line and name, none twice */
+	int64_t batch_time;           /* the latest behind their jobs */
 };
 
 static void objects_release(void *state)
@@ -103,55 +104,83 @@ static void add_string(struct buf *out, struct slice text)
 	buf_addc(out, '"');
 }
 
-static int compare_mentions(const void *a, const void *b)
+static int compare_mentions(const void *a, const void *b, void *names)
 {
 	const struct mention *x = a;
 	const struct mention *y = b;
 
-	return x->line != y->line ? COMPARE(x->line, y->line) : COMPARE(x->job, y->job);
+	return x->line != y->line
+		       ? COMPARE(x->line, y->line)
+		       : slice_compare(intern_text(names, x->job), intern_text(names, y->job));
 }
 
 static int add_mentions(const struct job *job, void *context, UNUSED struct error *err)
 {
-	struct objects *o = context;
+	const struct row_writer *w = context;
+	const struct segment *segment = w->scan.segment;
+	struct objects *o = w->state;
 	uint32_t name = intern(&o->names, slice_of(job->name));
+	size_t had = o->mentions.len;
 
-	vec_each(held, &job->claims)
-		for (uint32_t i = 0;
-		     i < held->claim.lines && held->line - o->segment->id < o->segment->lines; i++)
-			vec_push(&o->mentions,
-				 (struct mention){ (uint32_t)(held->line - o->segment->id) + i,
-						   name });
+	vec_each(held, &job->claims) {
+		uint64_t first = held->line - segment->id;
+
+		for (uint32_t i = 0; first < segment->lines && i < held->claim.lines; i++)
+			if (lineset_has(w->set, (uint32_t)first + i))
+				vec_push(&o->mentions,
+					 (struct mention){ (uint32_t)first + i, name });
+	}
+	if (o->mentions.len > had)
+		o->batch_time = MAX(o->batch_time, job_listed_time(job));
 	return 0;
 }
 
-static int load_mentions(struct objects *o, const struct scan *scan, struct error *err)
-{
-	o->segment = scan->segment;
-	o->mentions.len = 0;
-	intern_clear(&o->names);
-
-	int status = jobs_in_segment(scan->snapshot, scan->segment, add_mentions, o, err);
-
-	vec_sort(&o->mentions, compare_mentions);
-	o->segment = status < 0 ? NULL : o->segment;
-	return status;
-}
-
-/* The ids of the jobs that a line names, as strings between commas. */
-static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
+static int load_mentions(struct row_writer *w, struct error *err)
 {
 	struct objects *o = w->state;
+	size_t kept = 0;
 
-	if (o->segment != w->scan.segment)
-		TRY(load_mentions(o, &w->scan, err));
+	if (o->segment == w->scan.segment)
+		return 0;
+	o->segment = NULL;
+	o->mentions.len = 0;
+	o->batch_time = 0;
+	intern_clear(&o->names);
+	TRY(jobs_in_lines(w->scan.snapshot, w->scan.segment, w->set, add_mentions, w, err));
+	if (o->mentions.len > 1)
+		qsort_r(o->mentions.at, o->mentions.len, sizeof(struct mention), compare_mentions,
+			&o->names);
+	vec_each(next, &o->mentions)
+		if (!kept || compare_mentions(next, &o->mentions.at[kept - 1], &o->names))
+			o->mentions.at[kept++] = *next;
+	o->mentions.len = kept;
+	o->segment = w->scan.segment;
+	return 0;
+}
+
+static int mix_jobs(struct row_writer *w, struct rows_version *version, struct error *err)
+{
+	const struct objects *o = w->state;
+
+	TRY(load_mentions(w, err));
+	vec_each(mention, &o->mentions)
+		version->digest = slice_hash(intern_text(&o->names, mention->job),
+					     version->digest * 31 + mention->line);
+	version->batch_time = MAX(version->batch_time, o->batch_time);
+	return 0;
+}
+
+/* The names of the jobs that a line names, as strings between commas. */
+static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
+{
+	const struct objects *o = w->state;
+
+	TRY(load_mentions(w, err));
 
 	const struct mention *at = o->mentions.at;
 	size_t first = partition_point(i, o->mentions.len, at[i].line < line);
 
 	for (size_t i = first; i < o->mentions.len && at[i].line == line; i++) {
-		if (i > first && at[i].job == at[i - 1].job)
-			continue;
 		buf_adds(out, i > first ? "," : "");
 		add_string(out, intern_text(&o->names, at[i].job));
 	}
@@ -195,7 +224,8 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 static int objects_open(const struct node *node, struct content **out, struct error *err)
 {
 	static const struct row_format format = { "events.jsonl", sizeof(struct objects),
-						  objects_release, object_write };
+						  objects_release, object_write,
+						  .mix_jobs = mix_jobs };
 
 	return rows_open(node, &format, out, err);
 }

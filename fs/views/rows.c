@@ -5,7 +5,8 @@ struct rows {
 	struct content content;
 	const struct row_format *format;
 	struct selection *selection;
-	uint64_t *ends; /* the offset after each span; NULL for a verbatim format */
+	uint64_t *ends;                /* the offset after each span; NULL for a verbatim format */
+	struct rows_version *versions; /* up to each span; NULL unless the rows name jobs */
 };
 
 struct position {
@@ -73,6 +74,13 @@ static uint64_t span_start(const struct rows *rows, size_t span)
 	return rows->ends ? rows->ends[span - 1] : rows->selection->spans.at[span - 1].bytes_end;
 }
 
+static struct rows_version version_before(const struct rows *rows, size_t span)
+{
+	if (span && rows->versions)
+		return rows->versions[span - 1];
+	return (struct rows_version){ selection_before(rows->selection, span).digest };
+}
+
 static size_t span_at(const struct rows *rows, uint64_t offset)
 {
 	return partition_point(i, rows->selection->spans.len, span_start(rows, i + 1) <= offset);
@@ -83,6 +91,7 @@ static void *position_open(const struct content *content)
 	struct position *p = xmalloc(sizeof(*p));
 
 	p->writer = row_writer_new(rows_of(content)->format, rows_selection(content)->snapshot);
+	p->writer->set = &p->set;
 	p->line = SEGMENT_LINES;
 	return p;
 }
@@ -144,7 +153,8 @@ static size_t rows_cost(const struct content *content)
 {
 	const struct selection *selection = rows_selection(content);
 
-	return selection_cost(selection) + selection->spans.len * sizeof(uint64_t);
+	return selection_cost(selection) +
+	       selection->spans.len * (sizeof(uint64_t) + sizeof(struct rows_version));
 }
 
 static bool rows_continue(const struct content *content, struct mark earlier)
@@ -153,7 +163,7 @@ static bool rows_continue(const struct content *content, struct mark earlier)
 	size_t span = span_at(rows, earlier.size);
 
 	return span_start(rows, span) == earlier.size &&
-	       selection_before(rows->selection, span).digest == earlier.digest;
+	       version_before(rows, span).digest == earlier.digest;
 }
 
 static void rows_free(void *object)
@@ -162,26 +172,21 @@ static void rows_free(void *object)
 
 	shared_drop(rows->selection);
 	free(rows->ends);
+	free(rows->versions);
 	free(rows);
 }
 
-static int measure_span(struct row_writer *w, const struct selection *selection, size_t span,
-			uint64_t *bytes, struct error *err)
+static int measure_set(struct row_writer *w, uint64_t *bytes, struct error *err)
 {
-	struct lineset set;
-	uint64_t sum = 0;
-
-	TRY(selection_span(selection, span, &w->scan, &set, err));
 	for (uint32_t page = 0; page < segment_pages(w->scan.segment); page++) {
 		const uint32_t *sizes;
 
-		if (!lineset_page_any(&set, page))
+		if (!lineset_page_any(w->set, page))
 			continue;
-		TRY(row_writer_measure(w, &set, page, &sizes, err));
-		page_each(line, &set, page)
-			sum += sizes[line % PAGE_LINES];
+		TRY(row_writer_measure(w, w->set, page, &sizes, err));
+		page_each(line, w->set, page)
+			*bytes += sizes[line % PAGE_LINES];
 	}
-	*bytes += sum;
 	return 0;
 }
 
@@ -192,18 +197,59 @@ static size_t common_spans(const struct selection *a, const struct selection *b)
 			       a->spans.at[i].digest == b->spans.at[i].digest);
 }
 
+/* Whether no claim about a job came or went between two snapshots. */
+static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
+{
+	if (old->generation > new->generation || old->dead.len != new->dead.len)
+		return false;
+	for (size_t i = old->segments.len; i < new->segments.len; i++)
+		if (new->segments.at[i]->sections[SECTION_FACTS + FACT_JOB].chunks)
+			return false;
+	return true;
+}
+
+/* `earlier`, if not NULL, has the same lines up to this span, and perhaps the same rows. */
+static int measure_span(struct rows *rows, size_t span, const struct rows *earlier,
+			struct row_writer *w, struct error *err)
+{
+	if (rows->versions) {
+		struct rows_version *version = &rows->versions[span];
+
+		*version = version_before(rows, span);
+		version->digest = version->digest * 31 + rows->selection->spans.at[span].digest;
+		TRY(rows->format->mix_jobs(w, version, err));
+		if (earlier && earlier->versions[span].digest == version->digest) {
+			rows->ends[span] = earlier->ends[span];
+			return 0;
+		}
+	}
+	rows->ends[span] = span_start(rows, span);
+	return measure_set(w, &rows->ends[span], err);
+}
+
 static int measure(struct rows *rows, const struct rows *earlier, struct error *err)
 {
 	const struct selection *selection = rows->selection;
 	AUTO(row_writer_free_p)
 	struct row_writer *w = row_writer_new(rows->format, selection->snapshot);
 	size_t known = earlier ? common_spans(selection, earlier->selection) : 0;
+	size_t span = 0;
+	struct lineset set;
 
+	w->set = &set;
 	rows->ends = xcalloc(selection->spans.len + 1, sizeof(*rows->ends));
-	for (size_t span = 0; span < selection->spans.len; span++) {
-		rows->ends[span] = span < known ? earlier->ends[span] : span_start(rows, span);
-		if (span >= known)
-			TRY(measure_span(w, selection, span, &rows->ends[span], err));
+	if (rows->format->mix_jobs)
+		rows->versions = xcalloc(selection->spans.len + 1, sizeof(*rows->versions));
+	if (known &&
+	    (!rows->versions || same_jobs(earlier->selection->snapshot, selection->snapshot))) {
+		span = known;
+		memcpy(rows->ends, earlier->ends, known * sizeof(*rows->ends));
+		if (rows->versions)
+			memcpy(rows->versions, earlier->versions, known * sizeof(*rows->versions));
+	}
+	for (; span < selection->spans.len; span++) {
+		TRY(selection_span(selection, span, &w->scan, &set, err));
+		TRY(measure_span(rows, span, span < known ? earlier : NULL, w, err));
 	}
 	return 0;
 }
@@ -226,10 +272,13 @@ int rows_open(const struct node *node, const struct row_format *format, struct c
 	TRY(node_selection(node, &rows->selection, err));
 	if (!format->verbatim)
 		TRY(measure(rows, earlier, err));
+
+	struct rows_version version = version_before(rows, rows->selection->spans.len);
+
 	rows->content.type = &types[format->measure != NULL];
-	rows->content.mark = (struct mark){ span_start(rows, rows->selection->spans.len),
-					    rows->selection->total.digest };
-	rows->content.batch_time = rows->selection->batch_time;
+	rows->content.mark =
+		(struct mark){ span_start(rows, rows->selection->spans.len), version.digest };
+	rows->content.batch_time = MAX(rows->selection->batch_time, version.batch_time);
 	rows->content.grows = true;
 	if (!format->verbatim)
 		cache_put(cache, slice_of(key), rows, rows_cost(&rows->content));

@@ -7,9 +7,16 @@
 struct row_writer {
 	struct scan scan;
 	const struct row_format *format;
-	void *state; /* the format's */
+	const struct lineset *set; /* under rows_open(): the selected lines of the scan's segment */
+	void *state;               /* the format's */
 	struct buf scratch;
 	uint32_t sizes[PAGE_LINES];
+};
+
+/* Stands for some rows' lines and the names of their jobs. */
+struct rows_version {
+	uint64_t digest;
+	int64_t batch_time;
 };
 
 struct row_format {
@@ -24,6 +31,8 @@ struct row_format {
 	int (*measure)(struct row_writer *w, const struct lineset *set, uint32_t page,
 		       const uint32_t **sizes, struct error *err);
 	bool verbatim; /* a row is its line, so the selection knows the sizes */
+	/* For rows that name jobs, which a later batch may rename: mixes in those of the set. */
+	int (*mix_jobs)(struct row_writer *w, struct rows_version *version, struct error *err);
 };
 
 extern const struct row_format events_format;

@@ -1,6 +1,7 @@
 #include "fs/views/selection.h"
 
 #include "fs/views/breakdown.h"
+#include "fs/views/jobs/listing.h"
 
 enum { MOST_PAIRS = 32 };
 
@@ -16,6 +17,8 @@ const struct key *const keys[] = {
 	&source_key,
 	&line_key,
 	&job_key,
+	&user_key,
+	&state_key,
 	&context_key,
 	NULL,
 };
@@ -39,6 +42,9 @@ const struct entry selection_files[] = {
 	  .row = &source_breakdown },
 	{ "tokens.tsv", "the lines with each word, most frequent first", &token_counts_type,
 	  .unlisted = true },
+	{ "jobs.tsv", "the jobs that the lines name", &jobs_named_file, .unlisted = true },
+	{ "jobs-running.tsv", "the jobs that were running on a line's host at its time",
+	  &jobs_running_file, .unlisted = true },
 	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true },
 	{ 0 },
 };

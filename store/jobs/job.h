@@ -29,6 +29,7 @@ struct job {
 	struct slice cluster;
 	int64_t first_time; /* the earliest known, or TIME_NONE */
 	int64_t batch_time; /* the latest among its claims */
+	int64_t name_time;  /* if other jobs have its id: the batch that brought the last one */
 
 	/* The last attempt, with gaps filled from its steps and from earlier attempts. */
 	struct job_facts facts;
@@ -69,9 +70,11 @@ int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context
 int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
 	    void *context, struct error *err);
 
-/* Those that the segment's lines name, some of them more than once. */
-int jobs_in_segment(const struct snapshot *snapshot, const struct segment *segment,
-		    job_visitor *visit, void *context, struct error *err);
+/* The latest batch behind a row that gives the job's name and facts. */
+static inline int64_t job_listed_time(const struct job *job)
+{
+	return MAX(job->batch_time, job->name_time);
+}
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);

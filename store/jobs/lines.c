@@ -1,7 +1,6 @@
 #include "jobs/lines.h"
 
 #include "jobs/nodes.h"
-#include "query/host_query.h"
 
 struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind)
 {
@@ -43,7 +42,7 @@ int job_has_output(const struct snapshot *snapshot, const struct job *job, struc
 }
 
 struct stays {
-	VEC(struct host_interval) list;
+	struct host_intervals *list;
 	struct interval interval;
 };
 
@@ -51,14 +50,14 @@ static int add_stay(uint32_t host, void *context, UNUSED struct error *err)
 {
 	struct stays *stays = context;
 
-	vec_push(&stays->list, (struct host_interval){ host, stays->interval });
+	vec_push(stays->list, (struct host_interval){ host, stays->interval });
 	return 0;
 }
 
-int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,
-		       struct query **out, struct error *err)
+int job_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+	      struct host_intervals *out, struct error *err)
 {
-	AUTO_FREE struct stays stays = { 0 };
+	struct stays stays = { out };
 	int64_t from;
 	int64_t to;
 
@@ -68,7 +67,16 @@ int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, i
 		stays.interval = (struct interval){ from - slack, to + slack };
 		TRY(nodes_each_host(snapshot, attempt->texts[JOB_NODES], add_stay, &stays, err));
 	}
-	*out = query_host_intervals(TAKE(stays.list.at), stays.list.len);
+	return 0;
+}
+
+int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+		       struct query **out, struct error *err)
+{
+	AUTO_FREE struct host_intervals stays = { 0 };
+
+	TRY(job_stays(snapshot, job, slack, &stays, err));
+	*out = query_host_intervals(TAKE(stays.at), stays.len);
 	(*out)->unsettled = true;
 	return 0;
 }

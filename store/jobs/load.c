@@ -177,24 +177,6 @@ int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visi
 	return 0;
 }
 
-int jobs_in_segment(const struct snapshot *snapshot, const struct segment *segment,
-		    job_visitor *visit, void *context, struct error *err)
-{
-	struct snapshot alone = { .store = snapshot->store, .segments = { &segment, 1 } };
-	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_JOB, S(""), S(""));
-	struct job_key key = job_key_of(&(struct job_id){ UINT64_MAX });
-	struct fact fact;
-	int found;
-
-	while ((found = facts_next(facts, &fact, err)) > 0) {
-		if (fact.key.len != JOB_KEY_BYTES || slice_eq(fact.key, job_key_slice(&key)))
-			continue;
-		memcpy(key.bytes, fact.key.ptr, JOB_KEY_BYTES);
-		TRY(jobs_at(snapshot, &key, visit, context, err));
-	}
-	return found;
-}
-
 int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };

@@ -55,12 +55,29 @@ static void add_suffix(struct buf *name, const struct jobs *jobs, const struct j
 	buf_add_decimal(name, job->incarnation + 1);
 }
 
+static int64_t last_arrival(const struct jobs *jobs)
+{
+	int64_t last = 0;
+
+	vec_each(job, jobs) {
+		int64_t arrival = (*job)->batch_time;
+
+		vec_each(held, &(*job)->claims)
+			arrival = MIN(arrival, held->batch_time);
+		last = MAX(last, arrival);
+	}
+	return last;
+}
+
 void jobs_name(struct jobs *jobs)
 {
+	int64_t name_time = jobs->len > 1 ? last_arrival(jobs) : 0;
+
 	vec_each(job, jobs) {
 		struct buf name = { 0 };
 
 		(*job)->incarnation = (uint32_t)(job - jobs->at);
+		(*job)->name_time = name_time;
 		job_id_print(&name, &(*job)->id);
 		if (jobs->len > 1)
 			add_suffix(&name, jobs, *job);

@@ -66,17 +66,18 @@ struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 /* Checks line by line what the coarser queries on hosts and time have left. */
 struct intervals_query {
 	struct query query;
-	struct host_interval *at; /* by host and time, and none overlaps another */
-	size_t len;
+	struct host_intervals list; /* merged */
 };
 
-static bool intervals_hold(const struct intervals_query *q, uint32_t host, int64_t time)
+bool host_intervals_meet(const struct host_intervals *list, uint32_t host, struct interval interval)
 {
+	const struct host_interval *at = list->at;
 	size_t found = partition_point(
-		i, q->len,
-		q->at[i].host < host || (q->at[i].host == host && q->at[i].interval.last < time));
+		i, list->len,
+		at[i].host < host || (at[i].host == host && at[i].interval.last < interval.first));
 
-	return found < q->len && q->at[found].host == host && q->at[found].interval.first <= time;
+	return found < list->len && at[found].host == host && interval.first <= interval.last &&
+	       at[found].interval.first <= interval.last;
 }
 
 static int intervals_keep(const struct query *query, UNUSED void *state, struct scan *scan,
@@ -90,8 +91,11 @@ static int intervals_keep(const struct query *query, UNUSED void *state, struct 
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
 		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
 		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-		if (!intervals_hold((const struct intervals_query *)query, host,
-				    time_from_columns(seconds, nanos)))
+
+		int64_t time = time_from_columns(seconds, nanos);
+
+		if (!host_intervals_meet(&((const struct intervals_query *)query)->list, host,
+					 (struct interval){ time, time }))
 			lineset_remove(set, line);
 	}
 	return lineset_next(set, 0) < SEGMENT_LINES;
@@ -99,7 +103,7 @@ static int intervals_keep(const struct query *query, UNUSED void *state, struct 
 
 static void intervals_release(struct query *query)
 {
-	free(((struct intervals_query *)query)->at);
+	free(((struct intervals_query *)query)->list.at);
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -111,20 +115,20 @@ static int compare_intervals(const void *left, const void *right)
 				  : COMPARE(a->host, b->host);
 }
 
-static void merge_intervals(struct intervals_query *q)
+void host_intervals_merge(struct host_intervals *list)
 {
 	size_t kept = 0;
 
-	vec_sort(q, compare_intervals);
-	vec_each(next, q) {
-		struct host_interval *last = kept ? &q->at[kept - 1] : NULL;
+	vec_sort(list, compare_intervals);
+	vec_each(next, list) {
+		struct host_interval *last = kept ? &list->at[kept - 1] : NULL;
 
 		if (last && last->host == next->host && next->interval.first <= last->interval.last)
 			last->interval.last = MAX(last->interval.last, next->interval.last);
 		else if (next->interval.first <= next->interval.last)
-			q->at[kept++] = *next;
+			list->at[kept++] = *next;
 	}
-	q->len = kept;
+	list->len = kept;
 }
 
 struct query *query_host_intervals(struct host_interval *intervals, size_t count)
@@ -134,14 +138,13 @@ struct query *query_host_intervals(struct host_interval *intervals, size_t count
 	struct intervals_query *q = query_new(&type, COST_COLUMN, sizeof(*q));
 	struct interval all = { INT64_MAX, INT64_MIN };
 
-	q->at = intervals;
-	q->len = count;
-	merge_intervals(q);
+	q->list = (struct host_intervals){ intervals, count, count };
+	host_intervals_merge(&q->list);
 
-	uint32_t hosts = q->len ? vec_last(q)->host + 1 : 1;
+	uint32_t hosts = q->list.len ? vec_last(&q->list)->host + 1 : 1;
 	AUTO_FREE uint8_t *wanted = xcalloc(hosts, 1);
 
-	vec_each(one, q) {
+	vec_each(one, &q->list) {
 		wanted[one->host] = 1;
 		all.first = MIN(all.first, one->interval.first);
 		all.last = MAX(all.last, one->interval.last);

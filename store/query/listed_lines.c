@@ -31,7 +31,7 @@ static void listed_release(struct query *query)
 	vec_release(&((struct listed_lines *)query)->lines);
 }
 
-static int compare_lines(const void *a, const void *b)
+int line_range_compare(const void *a, const void *b)
 {
 	return COMPARE(((const struct line_range *)a)->first,
 		       ((const struct line_range *)b)->first);
@@ -45,6 +45,6 @@ struct query *query_listed_lines(struct line_range *ranges, size_t count)
 	q->query.unsettled = true;
 	q->lines.at = ranges;
 	q->lines.len = q->lines.cap = count;
-	vec_sort(&q->lines, compare_lines);
+	vec_sort(&q->lines, line_range_compare);
 	return &q->query;
 }

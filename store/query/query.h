@@ -65,5 +65,8 @@ struct line_range {
 	uint32_t count;
 };
 
+/* By their first lines, for qsort(). */
+int line_range_compare(const void *a, const void *b);
+
 /* The ranges may overlap and come in any order. Takes over the array. */
 struct query *query_listed_lines(struct line_range *ranges, size_t count);

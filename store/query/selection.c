@@ -150,16 +150,59 @@ int selection_span(const struct selection *selection, size_t span, struct scan *
 	return 0;
 }
 
-int selection_has(const struct selection *selection, const struct segment *segment, uint32_t line,
-		  struct error *err)
-{
-	const struct span *spans = selection->spans.at;
-	size_t span = partition_point(i, selection->spans.len, spans[i].segment->id < segment->id);
-	AUTO_SCAN scan = { selection->snapshot };
-	struct lineset set;
+/* A probe keeps at most 16 MiB of decoded spans. */
+enum { PROBE_SLOTS = 2048 };
 
-	if (span == selection->spans.len || spans[span].segment != segment)
+struct probed_span {
+	size_t span;
+	struct lineset set;
+};
+
+void selection_probe_release(struct selection_probe *probe)
+{
+	for (size_t i = 0; probe->slots && i < PROBE_SLOTS; i++)
+		free(probe->slots[i]);
+	free(probe->slots);
+}
+
+static int probe_load(struct selection_probe *probe, size_t span, struct error *err)
+{
+	if (!probe->slots)
+		probe->slots = xcalloc(PROBE_SLOTS, sizeof(struct probed_span *));
+
+	struct probed_span **slot = &probe->slots[span % PROBE_SLOTS];
+
+	if (*slot && (*slot)->span == span)
 		return 0;
-	TRY(selection_span(selection, span, &scan, &set, err));
-	return lineset_has(&set, line);
+
+	AUTO_SCAN scan = { probe->selection->snapshot };
+
+	*slot = *slot ? *slot : NEW(struct probed_span);
+	(*slot)->span = SIZE_MAX;
+	TRY(selection_span(probe->selection, span, &scan, &(*slot)->set, err));
+	(*slot)->span = span;
+	return 0;
+}
+
+int selection_probe_count(struct selection_probe *probe, struct line_range lines, struct error *err)
+{
+	const struct selection *selection = probe->selection;
+	const struct span *spans = selection->spans.at;
+	size_t span =
+		partition_point(i, selection->spans.len,
+				spans[i].segment->id + spans[i].segment->lines <= lines.first);
+	int count = 0;
+
+	if (span == selection->spans.len || spans[span].segment->id > lines.first)
+		return 0;
+	if (spans[span].lines_end - selection_before(selection, span).lines_end ==
+	    spans[span].segment->lines)
+		return (int)lines.count;
+	TRY(probe_load(probe, span, err));
+
+	uint32_t first = (uint32_t)(lines.first - spans[span].segment->id);
+
+	for (uint32_t line = first; line < first + lines.count; line++)
+		count += lineset_has(&probe->slots[span % PROBE_SLOTS]->set, line);
+	return count;
 }

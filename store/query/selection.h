@@ -38,8 +38,15 @@ static inline struct span selection_before(const struct selection *selection, si
 int selection_span(const struct selection *selection, size_t span, struct scan *scan,
 		   struct lineset *set, struct error *err);
 
-/* 1 if the line is selected. For many lines, go through the spans instead. */
-int selection_has(const struct selection *selection, const struct segment *segment, uint32_t line,
-		  struct error *err);
+/* For many lookups in any order, on one thread. Set `selection`; the rest starts as zero. */
+struct selection_probe {
+	const struct selection *selection;
+	struct probed_span **slots;
+};
+
+void selection_probe_release(struct selection_probe *probe);
+/* How many of these lines are selected. */
+int selection_probe_count(struct selection_probe *probe, struct line_range lines,
+			  struct error *err);
 
 size_t selection_cost(const struct selection *selection);

@@ -1,5 +1,6 @@
 #include "fs/views/jobs/job.h"
 
+#include "fs/views/jobs/listing.h"
 #include "jobs/lines.h"
 
 void job_enter(struct node *child, const struct query *outer, struct job *job)
@@ -88,6 +89,8 @@ static const struct entry job_entries[] = {
 	{ "output", "what it printed, if that is known", &lines_type, .enter = enter_output },
 	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
 	  .unlisted = true, .enter = enter_on_nodes },
+	{ "neighbours.tsv", "the jobs that shared its nodes while it ran", &job_neighbours_file,
+	  .unlisted = true },
 	{ "attempt", "its attempts", &attempt_dir, .unlisted = true, .enter = enter_attempts },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 #include "fs/views/jobs/job.h"
 
 #include "base/escape.h"
+#include "fs/views/jobs/listing.h"
 #include "jobs/lines.h"
 
 static int find(const struct node *dir, struct slice value, struct job **out, struct error *err)
@@ -31,16 +32,6 @@ static int job_single(const struct node *dir, struct slice value, struct node *c
 	return 0;
 }
 
-static int list_job(const struct job *job, void *page, struct error *err)
-{
-	return page_list(page, NODE_DIR, slice_of(job->name), err);
-}
-
-static int job_list(const struct node *dir, struct page *page, struct error *err)
-{
-	return jobs_each(dir->snapshot, list_job, page, err);
-}
-
 const struct key job_key = {
 	.name = "job",
 	.example = "21",
@@ -50,5 +41,5 @@ const struct key job_key = {
 	.parse = job_parse,
 	.single = job_single,
 	.single_type = &job_dir,
-	.list = job_list,
+	.list = jobs_list,
 };

@@ -1,0 +1,56 @@
+#include "base/escape.h"
+#include "fs/views/jobs/listing.h"
+#include "jobs/job_query.h"
+
+static int state_parse(UNUSED const struct node *dir, struct slice value, struct query **out,
+		       struct error *err)
+{
+	AUTO_BUF word = { 0 };
+	AUTO_BUF all = { 0 };
+
+	unescape_name(&word, value);
+	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++) {
+		if (slice_eq_nocase(buf_slice(&word), slice_of(state_name(state)))) {
+			*out = query_state(state);
+			return 0;
+		}
+		buf_printf(&all, " %s", state_name(state));
+	}
+	return error_set(err, ENOENT, "\"%.*s\" is not a job's state; those are%s", FMT(value),
+			 buf_string(&all));
+}
+
+struct states {
+	struct page *page;
+	bool seen[STATE_COUNT];
+};
+
+static int note_state(const struct job_match *match, void *context, UNUSED struct error *err)
+{
+	struct states *states = context;
+
+	states->seen[match->job->facts.state] = true;
+	if (match->job->facts.state)
+		page_uses(states->page, match->job->batch_time);
+	return 0;
+}
+
+static int state_list(const struct node *dir, struct page *page, struct error *err)
+{
+	struct states states = { page };
+
+	TRY(node_jobs(dir, note_state, &states, err));
+	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++)
+		if (states.seen[state])
+			TRY(page_list(page, NODE_DIR, slice_of(state_name(state)), err));
+	return 0;
+}
+
+const struct key state_key = {
+	.name = "state",
+	.example = "FAILED",
+	.summary = "the lines that name any job whose last attempt is in that state",
+	.listed = true,
+	.parse = state_parse,
+	.list = state_list,
+};

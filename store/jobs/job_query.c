@@ -1,0 +1,104 @@
+#include "jobs/job_query.h"
+
+#include "jobs/users.h"
+
+struct job_query {
+	struct query query;
+	struct buf user; /* if empty, the state decides */
+	enum job_state state;
+};
+
+struct marks {
+	const struct job_query *query;
+	const struct snapshot *snapshot;
+	uint64_t **bitmaps; /* one for each segment, or NULL where no line is marked */
+};
+
+static size_t bitmap_words(const struct segment *segment)
+{
+	return (size_t)segment_pages(segment) * PAGE_WORDS;
+}
+
+static int mark_job(const struct job *job, void *context, UNUSED struct error *err)
+{
+	const struct marks *marks = context;
+
+	if (!marks->query->user.len && job->facts.state != marks->query->state)
+		return 0;
+	vec_each(held, &job->claims) {
+		size_t i = snapshot_find(marks->snapshot, held->line);
+		const struct segment *segment = marks->snapshot->segments.at[i];
+		uint64_t first = held->line - segment->id;
+
+		if (!marks->bitmaps[i])
+			marks->bitmaps[i] = xcalloc(bitmap_words(segment), sizeof(uint64_t));
+		for (uint64_t line = first; line < first + held->claim.lines; line++)
+			marks->bitmaps[i][line / 64] |= (uint64_t)1 << line % 64;
+	}
+	return 0;
+}
+
+static int marks_start(const struct query *query, const struct snapshot *snapshot, void **state,
+		       struct error *err)
+{
+	const struct job_query *q = (const struct job_query *)query;
+	struct marks *marks = NEW(struct marks);
+
+	*marks = (struct marks){ q, shared_hold(snapshot) };
+	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
+	*state = marks;
+	return q->user.len ? user_jobs(snapshot, buf_slice(&q->user), mark_job, marks, err)
+			   : jobs_each(snapshot, mark_job, marks, err);
+}
+
+static void marks_stop(void *state)
+{
+	struct marks *marks = state;
+
+	for (size_t i = 0; i < marks->snapshot->segments.len; i++)
+		free(marks->bitmaps[i]);
+	free(marks->bitmaps);
+	shared_drop(marks->snapshot);
+	free(marks);
+}
+
+static int marks_keep(UNUSED const struct query *query, void *state, struct scan *scan,
+		      struct lineset *set, UNUSED struct error *err)
+{
+	const struct marks *marks = state;
+	const uint64_t *bitmap = marks->bitmaps[snapshot_find(marks->snapshot, scan->segment->id)];
+	uint64_t any = 0;
+
+	for (size_t i = 0; bitmap && i < bitmap_words(scan->segment); i++) {
+		set->words[i] &= bitmap[i];
+		any |= set->words[i];
+	}
+	return any != 0;
+}
+
+static void job_query_release(struct query *query)
+{
+	buf_release(&((struct job_query *)query)->user);
+}
+
+static struct query *job_query_new(struct slice user, enum job_state state)
+{
+	static const struct query_type type = { marks_start, marks_stop, marks_keep,
+						job_query_release };
+	struct job_query *q = query_new(&type, COST_INDEX, sizeof(*q));
+
+	q->query.unsettled = true;
+	buf_add(&q->user, user);
+	q->state = state;
+	return &q->query;
+}
+
+struct query *query_user(struct slice user)
+{
+	return job_query_new(user, STATE_UNKNOWN);
+}
+
+struct query *query_state(enum job_state state)
+{
+	return job_query_new(S(""), state);
+}

@@ -1,0 +1,153 @@
+/* From lines to the jobs that were running where and when they were written. */
+#include "base/cancel.h"
+#include "jobs/joins.h"
+#include "jobs/leads.h"
+#include "jobs/lines.h"
+#include "jobs/nodes.h"
+
+enum { ROUND_LINES = 1 << 20 };
+
+struct point {
+	int64_t time;
+	uint32_t host;
+	uint32_t batch_time;
+};
+
+/* As many lines as fit in memory. */
+struct round {
+	const struct snapshot *snapshot;
+	int64_t slack;
+	match_visitor *visit;
+	void *context;
+
+	uint32_t number;
+	VEC(struct point) points;    /* by host and time, once the round is full */
+	struct host_intervals times; /* around the points */
+};
+
+static void round_release(struct round *round)
+{
+	vec_release(&round->points);
+	vec_release(&round->times);
+}
+
+static int compare_points(const void *left, const void *right)
+{
+	const struct point *a = left;
+	const struct point *b = right;
+
+	return a->host == b->host ? COMPARE(a->time, b->time) : COMPARE(a->host, b->host);
+}
+
+static size_t points_before(const struct round *round, uint32_t host, int64_t time)
+{
+	const struct point *at = round->points.at;
+
+	return partition_point(i, round->points.len,
+			       at[i].host < host || (at[i].host == host && at[i].time < time));
+}
+
+struct sighting {
+	const struct round *round;
+	struct interval during;
+	bool any;
+};
+
+static int look_at_host(uint32_t host, void *context, UNUSED struct error *err)
+{
+	struct sighting *s = context;
+
+	s->any = s->any || points_before(s->round, host, s->during.first) <
+				   points_before(s->round, host, s->during.last + 1);
+	return 0;
+}
+
+static int has_points(struct slice nodes, struct interval during, void *context, struct error *err)
+{
+	const struct round *round = context;
+	struct sighting s = { round, { during.first - round->slack, during.last + round->slack } };
+
+	TRY(nodes_each_host(round->snapshot, nodes, look_at_host, &s, err));
+	return s.any;
+}
+
+static int count_points(const struct job *job, void *context, struct error *err)
+{
+	const struct round *round = context;
+	struct job_match match = { job, 0, job_listed_time(job), round->number };
+	AUTO_FREE struct host_intervals stays = { 0 };
+
+	TRY(job_stays(round->snapshot, job, round->slack, &stays, err));
+	host_intervals_merge(&stays);
+	vec_each(stay, &stays) {
+		size_t first = points_before(round, stay->host, stay->interval.first);
+		size_t end = points_before(round, stay->host, stay->interval.last + 1);
+
+		match.lines += end - first;
+		for (size_t i = first; i < end; i++)
+			match.batch_time = MAX(match.batch_time, round->points.at[i].batch_time);
+	}
+	return match.lines ? round->visit(&match, round->context, err) : 0;
+}
+
+static int finish_round(struct round *round, struct error *err)
+{
+	AUTO_LEADS leads = { round->snapshot };
+
+	vec_sort(&round->points, compare_points);
+	TRY(cancel_check(err));
+	host_intervals_merge(&round->times);
+	TRY(leads_from_spans(&leads, &round->times, has_points, round, err));
+	TRY(leads_follow(&leads, count_points, round, err));
+	round->points.len = round->times.len = 0;
+	round->number++;
+	return 0;
+}
+
+static void add_point(struct round *round, struct point point)
+{
+	struct interval near = { point.time - round->slack, point.time + round->slack };
+	struct interval *last = round->times.len ? &vec_last(&round->times)->interval : NULL;
+
+	vec_push(&round->points, point);
+	if (last && near.first >= last->first && near.first <= last->last + MICROS)
+		last->last = MAX(last->last, near.last);
+	else
+		vec_push(&round->times, (struct host_interval){ 0, near });
+}
+
+static int add_lines(struct round *round, struct scan *scan, const struct lineset *set,
+		     struct error *err)
+{
+	lineset_each(line, set) {
+		uint32_t host;
+		uint32_t seconds;
+		uint32_t nanos;
+
+		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
+		if (!host)
+			continue;
+		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+		if (seconds)
+			add_point(round, (struct point){ time_from_columns(seconds, nanos), host,
+							 (uint32_t)scan->segment->batch_time });
+	}
+	return 0;
+}
+
+int jobs_running(const struct selection *selection, int64_t slack, match_visitor *visit,
+		 void *context, struct error *err)
+{
+	AUTO(round_release) struct round round = { selection->snapshot, slack, visit, context };
+	AUTO_SCAN scan = { selection->snapshot };
+	struct lineset set;
+
+	for (size_t span = 0; span < selection->spans.len; span++) {
+		if (round.points.len + SEGMENT_LINES > ROUND_LINES)
+			TRY(finish_round(&round, err));
+		TRY(selection_span(selection, span, &scan, &set, err));
+		TRY(add_lines(&round, &scan, &set, err));
+	}
+	return finish_round(&round, err);
+}

@@ -1,0 +1,150 @@
+#include "jobs/users.h"
+
+#include "base/cancel.h"
+#include "db/chunk.h"
+#include "db/facts.h"
+
+/* A key of FACT_JOB_USER. */
+static int split_key(const struct snapshot *snapshot, const struct fact *fact, struct slice *name,
+		     struct job_key *key, struct error *err)
+{
+	if (fact->key.len <= JOB_KEY_BYTES + 1)
+		return segment_damaged(snapshot->store, fact->segment, err);
+	*name = slice_head(fact->key, fact->key.len - JOB_KEY_BYTES - 1);
+	memcpy(key->bytes, fact->key.ptr + name->len + 1, JOB_KEY_BYTES);
+	return 0;
+}
+
+/* 1 and the next name with this prefix, or the first if `name` is empty. It seeks past the jobs. */
+static int next_name(const struct snapshot *snapshot, struct slice prefix, struct buf *name,
+		     struct error *err)
+{
+	struct job_key key;
+	struct slice next = { 0 };
+	struct fact fact;
+
+	TRY(cancel_check(err));
+	if (name->len)
+		buf_addc(name, '\1');
+	else
+		buf_add(name, prefix);
+
+	AUTO(facts_close_p)
+	struct facts *facts = facts_open(snapshot, FACT_JOB_USER, buf_slice(name), prefix);
+	int found = facts_next(facts, &fact, err);
+
+	if (found <= 0)
+		return found;
+	TRY(split_key(snapshot, &fact, &next, &key, err));
+	buf_set(name, next);
+	return 1;
+}
+
+int user_exists(const struct snapshot *snapshot, struct slice name, struct error *err)
+{
+	AUTO_BUF first = { 0 };
+	int found = next_name(snapshot, name, &first, err);
+
+	return found <= 0 ? found : slice_eq(buf_slice(&first), name);
+}
+
+int user_whole_name(const struct snapshot *snapshot, struct slice name, struct buf *out,
+		    struct error *err)
+{
+	AUTO_BUF other = { 0 };
+	struct slice start = name;
+	int candidates = 0;
+	int found = 0;
+
+	buf_set(out, name);
+	if (!slice_chop(&start, S("+")) || !start.len)
+		return 0;
+	while (candidates < 2 && (found = next_name(snapshot, start, &other, err)) > 0)
+		/* A name as long as the cut one would have fitted. */
+		if (other.len > name.len && !slice_ends(buf_slice(&other), S("+")))
+			buf_set(out, ++candidates == 1 ? buf_slice(&other) : name);
+	return MIN(found, 0);
+}
+
+struct user_walk {
+	const struct snapshot *snapshot;
+	job_visitor *visit;
+	void *context;
+	bool only_one;
+	struct slice name;
+	bool done;
+};
+
+/* The index is only a lead: the id may have been another user's too. */
+static int visit_if_owned(const struct job *job, void *context, struct error *err)
+{
+	struct user_walk *walk = context;
+
+	if (walk->done || !slice_eq(job->facts.texts[JOB_USER], walk->name))
+		return 0;
+	walk->done = walk->only_one;
+	return walk->visit(job, walk->context, err);
+}
+
+static int walk_name(struct user_walk walk, struct slice name, struct error *err)
+{
+	AUTO_BUF prefix = { 0 };
+	AUTO_BUF last = { 0 };
+	struct fact fact;
+	int found = 0;
+
+	walk.name = name;
+	buf_add(&prefix, name);
+	buf_addc(&prefix, '\0');
+
+	AUTO(facts_close_p)
+	struct facts *facts =
+		facts_open(walk.snapshot, FACT_JOB_USER, buf_slice(&prefix), buf_slice(&prefix));
+
+	while (!walk.done && (found = facts_next(facts, &fact, err)) > 0) {
+		struct job_key key;
+		struct slice written;
+
+		if (slice_eq(fact.key, buf_slice(&last)))
+			continue;
+		buf_set(&last, fact.key);
+		TRY(split_key(walk.snapshot, &fact, &written, &key, err));
+		TRY(jobs_at(walk.snapshot, &key, visit_if_owned, &walk, err));
+	}
+	return MIN(found, 0);
+}
+
+int user_jobs(const struct snapshot *snapshot, struct slice user, job_visitor *visit, void *context,
+	      struct error *err)
+{
+	struct user_walk walk = { snapshot, visit, context };
+	AUTO_BUF cut = { 0 };
+	AUTO_BUF whole = { 0 };
+
+	for (size_t len = 1; len + 1 < user.len; len++) {
+		buf_set(&cut, slice_head(user, len));
+		buf_addc(&cut, '+');
+
+		int exists = user_exists(snapshot, buf_slice(&cut), err);
+
+		TRY(exists);
+		if (!exists)
+			continue;
+		TRY(user_whole_name(snapshot, buf_slice(&cut), &whole, err));
+		if (slice_eq(buf_slice(&whole), user))
+			TRY(walk_name(walk, buf_slice(&cut), err));
+	}
+	return walk_name(walk, user, err);
+}
+
+int users_sample_jobs(const struct snapshot *snapshot, job_visitor *visit, void *context,
+		      struct error *err)
+{
+	struct user_walk walk = { snapshot, visit, context, .only_one = true };
+	AUTO_BUF name = { 0 };
+	int found;
+
+	while ((found = next_name(snapshot, S(""), &name, err)) > 0)
+		TRY(walk_name(walk, buf_slice(&name), err));
+	return found;
+}
