@@ -23,6 +23,7 @@ extern const struct reader syslog_reader;
 extern const struct reader thunderbird_reader;
 extern const struct reader general_reader;
 extern const struct reader slurm_reader;
+extern const struct reader sacct_reader;
 extern const struct reader table_reader;
 
 /* clang-format off */
@@ -38,6 +39,7 @@ const struct reader *const readers[] = {
 	&syslog_reader,
 	&thunderbird_reader,
 	&slurm_reader,
+	&sacct_reader,
 	&table_reader,
 	&general_reader,
 	&text_reader,
