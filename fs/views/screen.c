@@ -57,8 +57,14 @@ size_t screen_fit_end(struct buf *out, struct slice text, size_t width)
 
 void screen_wrap(struct buf *out, struct slice text, size_t indent, size_t rows)
 {
+	screen_wrap_within(out, text, indent, rows, SCREEN_WIDTH);
+}
+
+void screen_wrap_within(struct buf *out, struct slice text, size_t indent, size_t rows,
+			size_t screen)
+{
 	AUTO_BUF safe = { 0 };
-	size_t width = SCREEN_WIDTH - indent;
+	size_t width = screen - indent;
 	size_t columns;
 
 	escape_terminal(&safe, slice_head(text, MOST_READ));

@@ -15,4 +15,12 @@ core_sources += files(
   'running.c',
   'users.c',
   'vote.c',
+  'why/cause.c',
+  'why/evidence.c',
+  'why/inquiry.c',
+  'why/node_clues.c',
+  'why/node_rules.c',
+  'why/program_rules.c',
+  'why/sign.c',
+  'why/words.c',
 )

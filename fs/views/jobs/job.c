@@ -1,6 +1,7 @@
 #include "fs/views/jobs/job.h"
 
 #include "fs/views/jobs/listing.h"
+#include "fs/views/jobs/why.h"
 #include "jobs/lines.h"
 
 void job_enter(struct node *child, const struct query *outer, struct job *job)
@@ -82,6 +83,9 @@ static const struct node_type attempt_dir = {
 };
 
 static const struct entry job_entries[] = {
+	{ "why", "how it ended and the likely cause, with the evidence", &job_why_file },
+	{ "summary", "its record, cause and efficiency, and its lines at a glance",
+	  &job_summary_file },
 	{ "job.tsv", "its record", &job_table_file },
 	{ "nodes", "its nodes, one a line", &job_nodes_file },
 	{ "steps.tsv", "its steps", &job_steps_file },

@@ -1,0 +1,305 @@
+/* `why`: how a job ended and the likely cause, on one screen. */
+#include "fs/views/jobs/why.h"
+
+#include <inttypes.h>
+
+#include "base/calendar.h"
+#include "fs/views/screen.h"
+#include "fs/views/time_axis.h"
+
+enum {
+	ROWS = 24,
+	SENTENCE_ROWS = 2,
+	NODES_WIDTH = 30,
+	MOST_ATTEMPTS = 2,
+	MOST_PARTS = 5,
+};
+
+struct sheet {
+	struct page *page;
+	struct buf *out;
+	struct evidence evidence;
+	struct buf sentence;
+	size_t rows; /* the most that the screen may have by the end of this section */
+};
+
+static void sheet_release(struct sheet *s)
+{
+	evidence_release(&s->evidence);
+	buf_release(&s->sentence);
+}
+
+static bool has_room(const struct sheet *s, size_t rows)
+{
+	for (size_t i = 0; i < s->out->len; i++)
+		rows += s->out->at[i] == '\n';
+	return rows <= s->rows;
+}
+
+static void end_sentence(struct sheet *s, size_t indent)
+{
+	screen_wrap_within(s->out, buf_slice(&s->sentence), indent, SENTENCE_ROWS, WHY_WIDTH);
+	s->sentence.len = 0;
+}
+
+static void add_quotes(struct sheet *s, const struct clues *clues, size_t most, size_t indent)
+{
+	for (size_t i = 0; i < MIN(clues->len, most); i++) {
+		size_t before = s->out->len;
+
+		why_quote(s->out, clues->at[i], indent);
+		if (has_room(s, 0))
+			page_uses(s->page, clues->at[i]->batch_time);
+		else
+			s->out->len = before;
+	}
+}
+
+static void add_moment(struct buf *out, const char *lead, int64_t time)
+{
+	if (time != JOB_UNKNOWN)
+		buf_printf(out, "%s%s", lead, moment_label(floor_div(time, MICROS)).text);
+}
+
+static void add_nodes(struct buf *out, const struct job_facts *facts)
+{
+	struct slice nodes = facts->texts[JOB_NODES];
+
+	if (nodes.len > NODES_WIDTH && facts->numbers[JOB_NODE_COUNT] > 1)
+		buf_printf(out, " on %" PRId64 " nodes", facts->numbers[JOB_NODE_COUNT]);
+	else if (nodes.len)
+		buf_printf(out, " on %.*s", FMT(nodes));
+}
+
+static void add_run(struct buf *out, const struct job_facts *facts)
+{
+	if (attempt_ran(facts) && facts->numbers[JOB_ELAPSED] >= 0)
+		buf_printf(out, " after %s",
+			   human_duration((uint64_t)facts->numbers[JOB_ELAPSED]).text);
+	add_nodes(out, facts);
+}
+
+static void add_outcome(struct sheet *s, const struct job *job)
+{
+	const struct job_facts *facts = &job->facts;
+	struct buf *out = &s->sentence;
+
+	if (job->whole)
+		buf_printf(out, "Attempt %u of job %s", job->only_attempt, job->name);
+	else
+		buf_printf(out, "Job %s", job->name);
+	if (!facts->state) {
+		buf_adds(out, " is known only by its id: no record or log line says how it ended");
+	} else if (state_is_finished(facts->state)) {
+		buf_printf(out, " ended as %s", state_name(facts->state));
+		add_run(out, facts);
+		add_moment(out, ", at ", facts->numbers[JOB_END]);
+	} else {
+		buf_printf(out, " was %s", state_name(facts->state));
+		add_nodes(out, facts);
+		buf_adds(out, " when last heard of");
+		if (facts->state == STATE_PENDING)
+			add_moment(out, "; it was submitted at ", facts->numbers[JOB_SUBMIT]);
+		else
+			add_moment(out, "; it started at ", facts->numbers[JOB_START]);
+	}
+	buf_addc(out, '.');
+	end_sentence(s, 0);
+}
+
+static void add_cause(struct sheet *s, const struct job *job, const struct verdict *v)
+{
+	struct slice notes = buf_slice(&v->notes);
+
+	if (v->cause.len)
+		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->cause)));
+	else if (job->facts.state == STATE_COMPLETED && job->facts.numbers[JOB_EXIT_CODE] == 0)
+		buf_adds(&s->sentence, "It finished normally, with exit code 0.");
+	end_sentence(s, 0);
+	for (struct slice sentence; slice_next(&notes, '\n', &sentence);) {
+		buf_add(&s->sentence, sentence);
+		end_sentence(s, 0);
+	}
+}
+
+/* Ends the sentence with the cause, and adds its best quotes. */
+static void add_item(struct sheet *s, const struct verdict *v, size_t quotes)
+{
+	if (v->cause.len)
+		buf_printf(&s->sentence, ": %.*s", FMT(buf_slice(&v->cause)));
+	buf_addc(&s->sentence, '.');
+	end_sentence(s, 2);
+	add_quotes(s, &v->cited, quotes, 4);
+}
+
+static int add_attempts(struct sheet *s, const struct job *job, struct error *err)
+{
+	size_t earlier = job->attempts.len - 1;
+	size_t shown = MIN(earlier, MOST_ATTEMPTS);
+
+	buf_adds(s->out, "\nEarlier attempts, after which it was requeued");
+	if (shown < earlier)
+		buf_printf(s->out, " (the last %zu of %zu; see attempt/N/why)", shown, earlier);
+	buf_adds(s->out, ":\n");
+	for (size_t i = earlier - shown; i < earlier; i++) {
+		const struct job_facts *attempt = &job->attempts.at[i];
+		AUTO_VERDICT v = { 0 };
+
+		TRY(job_explain(&s->evidence, job, (uint32_t)i, &v, err));
+		buf_printf(&s->sentence, "Attempt %zu ended", i + 1);
+		if (state_is_finished(attempt->state))
+			buf_printf(&s->sentence, " as %s", state_name(attempt->state));
+		add_run(&s->sentence, attempt);
+		add_item(s, &v, shown > 1 ? 1 : 2);
+	}
+	return 0;
+}
+
+static void add_coincidences(struct sheet *s, const struct verdict *v)
+{
+	size_t shown = 0;
+
+	buf_adds(s->out, "\nAlso on its nodes while it ran, which may be coincidence:\n");
+	for (; shown < v->coincided.len && (!shown || has_room(s, 4)); shown++) {
+		const struct coincidence *c = &v->coincided.at[shown];
+
+		buf_adds(s->out, "  ");
+		screen_fit(s->out, c->what, WHY_WIDTH - 2);
+		screen_end_row(s->out);
+		why_quote(s->out, c->clue, 4);
+		page_uses(s->page, c->clue->batch_time);
+	}
+	if (shown < v->coincided.len)
+		buf_printf(s->out, "  and %zu more; see on-nodes/\n", v->coincided.len - shown);
+}
+
+static int add_single(struct sheet *s, const struct job *job, struct error *err)
+{
+	size_t earlier = MIN(MAX(job->attempts.len, 1) - 1, MOST_ATTEMPTS);
+	AUTO_VERDICT v = { 0 };
+
+	TRY(job_explain_last(&s->evidence, job, &v, err));
+
+	/* Each section leaves the least that the later ones need. */
+	size_t last_rows = v.coincided.len ? 6 : 0;
+
+	add_outcome(s, job);
+	add_cause(s, job, &v);
+	s->rows = ROWS - last_rows - (earlier ? 2 + 3 * earlier : 0);
+	if (v.cited.len) {
+		buf_adds(s->out, "\nEvidence:\n");
+		add_quotes(s, &v.cited, SIZE_MAX, 2);
+	}
+	s->rows = ROWS - last_rows - (earlier > 1 ? SENTENCE_ROWS : 0);
+	if (earlier)
+		TRY(add_attempts(s, job, err));
+	s->rows = ROWS;
+	if (v.coincided.len)
+		add_coincidences(s, &v);
+	return 0;
+}
+
+/* A range that never started stands for each of its tasks. */
+static uint64_t tasks_in(const struct job *part)
+{
+	struct slice range = part->id.range;
+	uint64_t count = 0;
+
+	for (struct task_span span; part->id.kind == PART_RANGE && task_span_take(&range, &span);)
+		if (span.last >= span.first)
+			count += (span.last - span.first) / MAX(span.step, 1) + 1;
+	return MAX(count, 1);
+}
+
+void why_count_parts(struct buf *out, const struct job *job)
+{
+	bool is_array = job->parts.at[0]->id.kind != PART_COMPONENT;
+	uint64_t counts[STATE_COUNT] = { 0 };
+	const char *separator = ": ";
+	uint64_t total = 0;
+
+	vec_each(part, &job->parts) {
+		counts[(*part)->facts.state] += tasks_in(*part);
+		total += tasks_in(*part);
+	}
+	buf_printf(out, "%s %s%s", human_count(total).text, is_array ? "task" : "component",
+		   plural(total));
+	for (enum job_state state = 0; state < STATE_COUNT; state++) {
+		if (!counts[state])
+			continue;
+		buf_printf(out, "%s%s %s", separator, human_count(counts[state]).text,
+			   state ? state_name(state) : "of unknown state");
+		separator = ", ";
+	}
+}
+
+static bool went_wrong(const struct job *part)
+{
+	return state_is_finished(part->facts.state) && part->facts.state != STATE_COMPLETED;
+}
+
+static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
+{
+	return a->state == b->state && a->numbers[JOB_EXIT_CODE] == b->numbers[JOB_EXIT_CODE] &&
+	       a->numbers[JOB_SIGNAL] == b->numbers[JOB_SIGNAL];
+}
+
+/* One part of each outcome comes before a second of any. Gives how many went wrong in all. */
+static size_t choose_parts(const struct job *job, const struct job **chosen, size_t *count)
+{
+	size_t wrong = 0;
+
+	for (int repeats = 0; repeats < 2; repeats++) {
+		vec_each(part, &job->parts) {
+			bool wanted = went_wrong(*part);
+
+			wrong += wanted && !repeats;
+			for (size_t i = 0; i < *count; i++)
+				wanted &=
+					repeats ? chosen[i] != *part
+						: !ended_alike(&chosen[i]->facts, &(*part)->facts);
+			if (wanted && *count < MOST_PARTS)
+				chosen[(*count)++] = *part;
+		}
+	}
+	return wrong;
+}
+
+static int add_parts(struct sheet *s, const struct job *job, struct error *err)
+{
+	const struct job *chosen[MOST_PARTS];
+	size_t count = 0;
+	size_t wrong = choose_parts(job, chosen, &count);
+
+	buf_printf(&s->sentence, "Job %s is %s of ", job->name,
+		   job->parts.at[0]->id.kind == PART_COMPONENT ? "a heterogeneous job"
+							       : "an array");
+	why_count_parts(&s->sentence, job);
+	buf_addc(&s->sentence, '.');
+	end_sentence(s, 0);
+	buf_adds(s->out, count ? "\nThose that did not complete:\n" : "");
+	for (size_t i = 0; i < count; i++) {
+		AUTO_VERDICT v = { 0 };
+
+		TRY(job_explain_last(&s->evidence, chosen[i], &v, err));
+		buf_printf(&s->sentence, "%s ended as %s", chosen[i]->name,
+			   state_name(chosen[i]->facts.state));
+		add_run(&s->sentence, &chosen[i]->facts);
+		s->rows = ROWS - 1 - (count - i - 1) * 3;
+		add_item(s, &v, count > 2 ? 1 : 3);
+	}
+	if (count < wrong)
+		buf_printf(s->out, "  and %s more; see jobs.tsv\n",
+			   human_count(wrong - count).text);
+	return 0;
+}
+
+static int why_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct job *job = page_job(node, page);
+	AUTO(sheet_release) struct sheet s = { page, page_text(page), { { node->snapshot } } };
+
+	return job->parts.len ? add_parts(&s, job, err) : add_single(&s, job, err);
+}
+
+const struct node_type job_why_file = { NODE_FILE, .render = why_render };

@@ -1,0 +1,15 @@
+/* What `why` and a job's `summary` share. */
+#pragma once
+
+#include "fs/views/jobs/job.h"
+#include "jobs/why/cause.h"
+
+enum { WHY_WIDTH = 100 };
+
+extern const struct node_type job_why_file, job_summary_file;
+
+/* `SOURCE:LINE  text` on one row, or on two if it needs them. Gives how many. */
+size_t why_quote(struct buf *out, const struct clue *clue, size_t indent);
+
+/* For a job with parts: "4 tasks: 3 COMPLETED, 1 FAILED". */
+void why_count_parts(struct buf *out, const struct job *job);

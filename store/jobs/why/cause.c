@@ -1,0 +1,313 @@
+/* The table of rules, and those that only put the scheduler's decision into words. */
+#include "jobs/why/inquiry.h"
+
+#include <inttypes.h>
+
+enum { LAUNCH_IO_SIGNAL = 53 }; /* the low bits of Slurm's code for "could not connect IO" */
+
+static bool reason_is(const struct inquiry *q, const char *reason)
+{
+	return slice_starts(q->facts->texts[JOB_REASON], slice_of(reason));
+}
+
+static bool rule_time_limit(struct inquiry *q)
+{
+	int64_t limit = q->numbers[JOB_TIME_LIMIT];
+
+	cite_sign(q, SIGN_TIME_LIMIT);
+	if (reason_is(q, "TERM_CPULIMIT"))
+		return false;
+	blame(q, "it reached its time limit");
+	return limit <= 0 || blame(q, " of %s", human_duration((uint64_t)limit).text);
+}
+
+static bool rule_deadline(struct inquiry *q)
+{
+	cite_sign(q, SIGN_DEADLINE);
+	return blame(q, "it could not finish before its deadline");
+}
+
+static bool rule_preempted(struct inquiry *q)
+{
+	if (q->state != STATE_PREEMPTED && !first_clue(&q->logs, SIGN_PREEMPTED))
+		return false;
+	cite_sign(q, SIGN_PREEMPTED);
+	return blame(q, "it was preempted to make room for another job");
+}
+
+static bool rule_dependency(struct inquiry *q)
+{
+	struct slice needed = q->facts->texts[JOB_DEPENDENCY];
+
+	if (attempt_ran(q->facts) ||
+	    !(cite_sign(q, SIGN_DEPENDENCY) || reason_is(q, "DependencyNeverSatisfied")))
+		return false;
+	return blame(q, "its dependency %.*s%scan never be satisfied", BRIEF(needed),
+		     needed.len ? " " : "");
+}
+
+static bool rule_bad_output(struct inquiry *q)
+{
+	struct clue *clue = first_clue(&q->logs, SIGN_BAD_OUTPUT);
+	struct slice path = q->facts->texts[JOB_STDOUT];
+
+	if (clue && is_near_end(q, clue->time, 60)) {
+		cite(q, clue);
+		return blame(q, "its output file could not be opened: %.*s",
+			     BRIEF(slice_between(slice_end(clue->mark), slice_end(clue->text))));
+	}
+	if (q->numbers[JOB_SIGNAL] != LAUNCH_IO_SIGNAL)
+		return false;
+	note(q, "Slurm records signal 53 when it cannot set up a job's input and output.");
+	return blame(q, "probably its output file %.*s%scould not be opened", BRIEF(path),
+		     path.len ? " " : "");
+}
+
+static bool rule_launch_failure(struct inquiry *q)
+{
+	struct clue *clue = last_clue(&q->logs, SIGN_LAUNCH_FAILURE);
+
+	if (!(clue && is_near_end(q, clue->time, 60)) &&
+	    !(reason_is(q, "JobLaunchFailure") && !signal_words(q->numbers[JOB_SIGNAL])))
+		return false;
+	cite_sign(q, SIGN_LAUNCH_FAILURE);
+	return blame(q, "it could not be launched on its nodes");
+}
+
+static bool rule_rejected(struct inquiry *q)
+{
+	int64_t submit = q->numbers[JOB_SUBMIT];
+	bool at_once = is_near_end(q, submit, 1);
+
+	if (attempt_ran(q->facts))
+		return false;
+	if (cite_sign(q, SIGN_REJECTED) || reason_is(q, "BadConstraints"))
+		return blame(q, "it was rejected%s, as no node satisfies its request",
+			     at_once ? " at submission" : "");
+	/* Without a count of nodes, the record may just lack the column that lists them. */
+	return at_once && submit != JOB_UNKNOWN && q->numbers[JOB_END] != JOB_UNKNOWN &&
+	       q->numbers[JOB_EXIT_CODE] == 1 && !q->job->steps.len &&
+	       q->numbers[JOB_NODE_COUNT] != JOB_UNKNOWN &&
+	       blame(q,
+		     "probably it was rejected at submission, as it ended at once with no nodes");
+}
+
+static void blame_canceller(struct inquiry *q, int64_t uid)
+{
+	const struct clue *launch = first_clue(&q->logs, SIGN_OWNER);
+	struct slice user = q->facts->texts[JOB_USER];
+	int64_t owner = q->numbers[JOB_UID];
+	uint64_t logged;
+
+	if (owner == JOB_UNKNOWN && launch && number_after(launch->text, " for UID ", &logged))
+		owner = (int64_t)logged;
+	if (!uid)
+		blame(q, " by root (uid 0)");
+	else if (uid == owner)
+		blame(q, " by its own user%s%.*s (uid %" PRId64 ")", user.len ? ", " : "",
+		      BRIEF(user), uid);
+	else
+		blame(q, " by uid %" PRId64 "%s", uid,
+		      owner == JOB_UNKNOWN ? "" : " (not its own user)");
+}
+
+static bool rule_cancelled(struct inquiry *q)
+{
+	struct clue *request = last_clue(&q->logs, SIGN_KILL_REQUEST);
+	int64_t uid = q->numbers[JOB_CANCELLED_BY];
+
+	cite(q, request);
+	cite_sign(q, SIGN_CANCELLED);
+	if (uid == JOB_UNKNOWN && reason_is(q, "TERM_"))
+		return false;
+	blame(q, "it was cancelled");
+	if (uid != JOB_UNKNOWN)
+		blame_canceller(q, uid);
+	else
+		note(q, "Nothing stored says by whom or why.");
+	if (attempt_ran(q->facts))
+		return true;
+	if (cite_sign(q, SIGN_HELD) || reason_is(q, "JobHeld"))
+		return blame(q, " while it was held");
+	return q->numbers[JOB_SUBMIT] == JOB_UNKNOWN || blame(q, " while it was pending");
+}
+
+static bool rule_requeued(struct inquiry *q)
+{
+	cite_sign(q, SIGN_REQUEUED);
+	if (reason_is(q, "TERM_"))
+		return false;
+	return blame(q, "it was requeued; nothing stored says by whom or why");
+}
+
+/* Slurm's reasons that only repeat the outcome are left to the later rules. */
+static bool rule_reason(struct inquiry *q)
+{
+	struct slice reason = q->facts->texts[JOB_REASON];
+	const char *words = reason_words(reason);
+
+	if (!reason.len || reason_is(q, "None") || reason_is(q, "NonZeroExitCode") ||
+	    reason_is(q, "RaisedSignal") || reason_is(q, "JobLaunchFailure") ||
+	    reason_is(q, "TERM_UNKNOWN"))
+		return false;
+	/* What it once waited for says nothing of its end. */
+	if (q->state != STATE_PENDING && words && !reason_is(q, "TERM_"))
+		return false;
+	if (words)
+		return blame(q, "%s (%.*s)", words, BRIEF(reason));
+	return blame(q, "the scheduler gives the reason \"%.*s\"", BRIEF(reason));
+}
+
+static bool rule_held(struct inquiry *q)
+{
+	return cite_sign(q, SIGN_HELD) && blame(q, "it was submitted held");
+}
+
+#define IN(state) (1U << STATE_##state)
+#define BAD_ENDS (~0U << STATE_REQUEUED & ~IN(COMPLETED) & ~IN(RESIZING))
+
+/* The first rule that is for the attempt's state and applies gives the cause. */
+static const struct {
+	unsigned states;
+	rule *apply;
+} rules[] = {
+	{ IN(TIMEOUT), rule_time_limit },
+	{ IN(DEADLINE), rule_deadline },
+	{ IN(OUT_OF_MEMORY) | IN(FAILED) | IN(CANCELLED), rule_memory },
+	{ IN(NODE_FAIL) | IN(BOOT_FAIL) | IN(REQUEUED) | IN(FAILED) | IN(CANCELLED),
+	  rule_node_failure },
+	{ IN(PREEMPTED) | IN(REQUEUED) | IN(CANCELLED), rule_preempted },
+	{ IN(CANCELLED) | IN(PENDING), rule_dependency },
+	{ IN(CANCELLED), rule_cancelled },
+	{ IN(FAILED), rule_bad_output },
+	{ IN(FAILED) | IN(REQUEUED), rule_launch_failure },
+	{ IN(FAILED), rule_rejected },
+	{ IN(REQUEUED), rule_requeued },
+	{ IN(FAILED), rule_node_fault },
+	{ BAD_ENDS | IN(PENDING), rule_reason },
+	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_signal },
+	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_exit_code },
+	{ IN(COMPLETED) | IN(RUNNING), rule_failed_step },
+	{ IN(PENDING), rule_held },
+};
+
+/* Where no record or event gives a state. */
+static enum job_state state_suggested(const struct clues *clues)
+{
+	static const struct {
+		enum sign sign;
+		enum job_state state;
+	} hints[] = {
+		{ SIGN_TIME_LIMIT, STATE_TIMEOUT },  { SIGN_OVER_MEMORY, STATE_FAILED },
+		{ SIGN_NODE_MEMORY, STATE_FAILED },  { SIGN_NODE_FAILURE, STATE_NODE_FAIL },
+		{ SIGN_PREEMPTED, STATE_PREEMPTED }, { SIGN_DEPENDENCY, STATE_CANCELLED },
+		{ SIGN_CANCELLED, STATE_CANCELLED }, { SIGN_BAD_OUTPUT, STATE_FAILED },
+		{ SIGN_REJECTED, STATE_FAILED },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(hints); i++) {
+		const struct clue *clue = first_clue(clues, hints[i].sign);
+
+		if (clue && !clue->private)
+			return hints[i].state;
+	}
+	return STATE_UNKNOWN;
+}
+
+static void judge(struct inquiry *q)
+{
+	struct buf *cause = &q->verdict->cause;
+
+	if (!q->state)
+		q->state = state_suggested(&q->logs);
+	if (!q->state && (q->state = state_suggested(&q->output)))
+		blame(q, "going by its own output, ");
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (rules[i].states >> q->state & 1 && rules[i].apply(q))
+			return;
+	if (q->state && !(BAD_ENDS >> q->state & 1))
+		return;
+	buf_set(cause, S("unknown"));
+	if (q->output.len)
+		cite_last_words(q);
+}
+
+/* The scheduler's own word on the outcome, where the rule has cited none. */
+static int cite_outcome(struct inquiry *q, struct error *err)
+{
+	struct clue *record;
+
+	if (q->step) {
+		TRY(evidence_from_record(q->evidence, q->job, q->attempt, q->step, &record, err));
+		cite(q, record);
+	}
+	vec_each(cited, &q->verdict->cited)
+		if ((*cited)->origin == FROM_LOG)
+			return 0;
+	vec_each(clue, &q->logs)
+		if ((*clue)->tells_end && !(*clue)->private && cite(q, *clue))
+			return 0;
+	TRY(evidence_from_record(q->evidence, q->job, q->attempt, NULL, &record, err));
+	if (!cite(q, record) && q->logs.len)
+		cite(q, *vec_last(&q->logs));
+	return 0;
+}
+
+static bool has_failed_step(const struct inquiry *q)
+{
+	vec_each(step, &q->job->steps)
+		if (step->attempt == q->attempt && step->facts.state > STATE_COMPLETED)
+			return true;
+	return false;
+}
+
+static int gather(struct inquiry *q, struct error *err)
+{
+	bool is_last = q->attempt + 1 >= q->job->attempts.len;
+	bool clean = q->state == STATE_COMPLETED && !has_failed_step(q);
+
+	TRY(evidence_from_logs(q->evidence, q->job, q->attempt, clean, &q->logs, err));
+	/* Each attempt writes over the output of the one before. */
+	if (is_last && !clean)
+		TRY(evidence_from_output(q->evidence, q->job, &q->output, err));
+	return evidence_from_nodes(q->evidence, q->job, q->facts, &q->nodes, err);
+}
+
+static void inquiry_release(struct inquiry *q)
+{
+	vec_release(&q->logs);
+	vec_release(&q->output);
+	vec_release(&q->nodes);
+}
+
+void verdict_release(struct verdict *v)
+{
+	buf_release(&v->cause);
+	buf_release(&v->notes);
+	vec_release(&v->cited);
+	vec_release(&v->coincided);
+}
+
+int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, struct verdict *out,
+		struct error *err)
+{
+	const struct job_facts *facts =
+		attempt + 1 < job->attempts.len ? &job->attempts.at[attempt] : &job->facts;
+	AUTO(inquiry_release)
+	struct inquiry q = {
+		job, attempt, facts, facts->numbers, facts->state, .evidence = e, .verdict = out,
+	};
+
+	TRY(gather(&q, err));
+	judge(&q);
+	note_coincidences(&q);
+	return cite_outcome(&q, err);
+}
+
+int job_explain_last(struct evidence *e, const struct job *job, struct verdict *out,
+		     struct error *err)
+{
+	if (job->whole)
+		return job_explain(e, job->whole, job->only_attempt - 1, out, err);
+	return job_explain(e, job, (uint32_t)MAX(job->attempts.len, 1) - 1, out, err);
+}

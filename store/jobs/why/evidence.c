@@ -1,0 +1,279 @@
+/* Reads clues, and finds those among a job's own lines. */
+#include "jobs/why/evidence.h"
+
+#include "formats/level.h"
+
+enum {
+	LOG_LINES = 200,
+	OUTPUT_LINES = 300, /* over all its files */
+	OUTPUT_FILES = 10,
+	RECORD_LINES = 400,
+	KEPT_BYTES = 4096,
+};
+
+void evidence_release(struct evidence *e)
+{
+	scan_release(&e->scan);
+	arena_release(&e->arena);
+	buf_release(&e->line);
+	vec_release(&e->sources);
+}
+
+static int name_source(struct evidence *e, uint32_t id, struct slice *name, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	vec_each(known, &e->sources) {
+		if (known->id == id) {
+			*name = known->name;
+			return 0;
+		}
+	}
+	TRY(source_get(e->scan.snapshot, id, &source, err));
+	*name = arena_copy(&e->arena, slice_of(source.name));
+	vec_push(&e->sources, (struct known_source){ id, *name });
+	return 0;
+}
+
+/* Turns the scan to a line of the store, and fills in the clue's source and number. */
+static int locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err)
+{
+	const struct snapshot *snapshot = e->scan.snapshot;
+	size_t at = snapshot_find(snapshot, line);
+	const struct extent *extent;
+
+	if (at == snapshot->segments.len || snapshot->segments.at[at]->id > line)
+		return error_set(err, EIO, "a job's claim is for a line that the store lacks");
+	if (e->scan.segment != snapshot->segments.at[at])
+		scan_segment(&e->scan, snapshot->segments.at[at]);
+	line -= e->scan.segment->id;
+	TRY(scan_extent_of(&e->scan, (uint32_t)line, &extent, err));
+	clue->number = extent->number + (line - extent->start);
+	clue->batch_time = e->scan.segment->batch_time;
+	return name_source(e, extent->source, &clue->source, err);
+}
+
+/* A progress bar redraws itself after a CR; only its last state is text. */
+static struct slice last_drawn(struct slice text)
+{
+	text = slice_trim(text);
+
+	const char *cr = text.len ? memrchr(text.ptr, '\r', text.len) : NULL;
+
+	return cr ? slice_trim(slice_between(cr, slice_end(text))) : text;
+}
+
+static int read_columns(struct scan *scan, uint32_t line, struct clue *clue, struct error *err)
+{
+	uint32_t seconds;
+	uint32_t nanos;
+	uint32_t host = 0;
+
+	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	if (clue->origin == FROM_NODE)
+		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
+	clue->time = time_from_columns(seconds, nanos);
+	if (host)
+		clue->node = intern_text(&scan->snapshot->hosts->names, host);
+	return 0;
+}
+
+int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct clue **out,
+		  struct error *err)
+{
+	struct clue *clue = arena_alloc(&e->arena, sizeof(*clue));
+
+	*clue = (struct clue){ origin, .time = TIME_NONE };
+	TRY(locate(e, line, clue, err));
+	line -= e->scan.segment->id;
+	e->line.len = 0;
+	TRY(scan_line(&e->scan, (uint32_t)line, &e->line, err));
+	if (origin != FROM_RECORD && origin != FROM_OUTPUT)
+		TRY(read_columns(&e->scan, (uint32_t)line, clue, err));
+	clue->text = arena_copy(&e->arena, slice_head(last_drawn(buf_slice(&e->line)), KEPT_BYTES));
+	clue->sign = sign_of(clue->text, origin, &clue->mark);
+	if (origin == FROM_OUTPUT)
+		clue->level = level_from_markers(clue->text);
+	*out = clue;
+	return 0;
+}
+
+static int compare_places(const struct clue *a, const struct clue *b)
+{
+	int order = slice_compare(a->source, b->source);
+
+	return order ? order : COMPARE(a->number, b->number);
+}
+
+static int compare_clues(const void *left, const void *right)
+{
+	const struct clue *a = *(const struct clue *const *)left;
+	const struct clue *b = *(const struct clue *const *)right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : compare_places(a, b);
+}
+
+void clues_sort(struct clues *clues)
+{
+	vec_sort(clues, compare_clues);
+}
+
+/* When the lines of the attempt after this one begin. Its submit time is too early for that. */
+static int64_t handover(const struct job *job, uint32_t attempt)
+{
+	const struct job_facts *next = &job->attempts.at[attempt + 1];
+	int64_t end = job->attempts.at[attempt].numbers[JOB_END];
+
+	if (attempt_ran(next) && next->numbers[JOB_START] != JOB_UNKNOWN)
+		return next->numbers[JOB_START];
+	return end == JOB_UNKNOWN ? end : end + MICROS;
+}
+
+static bool is_in_attempt(const struct job *job, uint32_t attempt, const struct job_claim *held)
+{
+	int64_t from = attempt ? handover(job, attempt - 1) : 0;
+	int64_t to = attempt + 1 < job->attempts.len ? handover(job, attempt) : INT64_MAX;
+	int64_t time = held->claim.time;
+
+	if (time == TIME_NONE || from == TIME_NONE || to == TIME_NONE)
+		return held->attempt == attempt;
+	return time >= from && time < to;
+}
+
+int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
+		       struct clues *out, struct error *err)
+{
+	size_t mentions = 0;
+	size_t events = 0;
+
+	for (size_t i = job->claims.len; i--;) {
+		const struct job_claim *held = &job->claims.at[i];
+		enum claim_kind kind = held->claim.kind;
+		struct clue *clue;
+
+		if (kind < CLAIM_MENTION || (only_end && kind != CLAIM_ENDED) ||
+		    !is_in_attempt(job, attempt, held) ||
+		    (kind == CLAIM_MENTION ? mentions++ : events++) >= LOG_LINES)
+			continue;
+		TRY(evidence_read(e, held->line, FROM_LOG, &clue, err));
+		clue->tells_end = kind == CLAIM_ENDED && held->claim.facts->state;
+		clue->private = names_other_job(clue->text, job->id.number,
+						job->raw_id ? job->raw_id : held->claim.id.number);
+		vec_push(out, clue);
+	}
+	clues_sort(out);
+	return 0;
+}
+
+struct stretch {
+	struct clue start;
+	const struct job_claim *held;
+};
+
+static int compare_stretches(const void *a, const void *b)
+{
+	return compare_places(&((const struct stretch *)a)->start,
+			      &((const struct stretch *)b)->start);
+}
+
+/* The last `room` lines of one file's stretches. */
+static int read_tail(struct evidence *e, const struct stretch *first, const struct stretch *end,
+		     size_t room, struct clues *out, struct error *err)
+{
+	while (room && end-- > first) {
+		size_t lines = end->held->claim.lines;
+		size_t taken = MIN(room, lines);
+
+		for (size_t i = lines - taken; i < lines; i++) {
+			struct clue *clue;
+
+			TRY(evidence_read(e, end->held->line + i, FROM_OUTPUT, &clue, err));
+			if (clue->text.len)
+				vec_push(out, clue);
+		}
+		room -= taken;
+	}
+	return 0;
+}
+
+int evidence_from_output(struct evidence *e, const struct job *job, struct clues *out,
+			 struct error *err)
+{
+	AUTO_FREE VEC(struct stretch) all = { 0 };
+	AUTO_FREE VEC(size_t) starts = { 0 };
+
+	vec_each(held, &job->claims) {
+		if (held->claim.kind != CLAIM_OUTPUT)
+			continue;
+		vec_push(&all, (struct stretch){ .held = held });
+		TRY(locate(e, held->line, &vec_last(&all)->start, err));
+	}
+	vec_sort(&all, compare_stretches);
+	for (size_t i = 0; i <= all.len && starts.len <= OUTPUT_FILES; i++)
+		if (!i || i == all.len ||
+		    !slice_eq(all.at[i].start.source, all.at[i - 1].start.source))
+			vec_push(&starts, i);
+	for (size_t i = 1; i < starts.len; i++)
+		TRY(read_tail(e, all.at + starts.at[i - 1], all.at + starts.at[i],
+			      OUTPUT_LINES / (starts.len - 1), out, err));
+	clues_sort(out);
+	return 0;
+}
+
+static bool records(const struct job_claim *held, uint32_t attempt, const struct job_facts *facts,
+		    bool is_step)
+{
+	const struct job_facts *said = held->claim.facts;
+
+	return held->claim.kind == (is_step ? CLAIM_STEP : CLAIM_RECORD) &&
+	       held->attempt == attempt && said->state == facts->state &&
+	       (!is_step || slice_eq(said->texts[JOB_STEP], facts->texts[JOB_STEP]));
+}
+
+/* Of a record's lines, the one with its state, or else the first. */
+static int read_record(struct evidence *e, const struct job_claim *held, struct clue **out,
+		       struct error *err)
+{
+	struct slice state = slice_of(state_name(held->claim.facts->state));
+
+	for (uint32_t i = 0; i < MIN(held->claim.lines, RECORD_LINES); i++) {
+		struct clue *clue;
+
+		TRY(evidence_read(e, held->line + i, FROM_RECORD, &clue, err));
+
+		const char *at = state.len ? slice_find(clue->text, state) : NULL;
+
+		if (!i || at)
+			*out = clue;
+		if (at) {
+			clue->mark = (struct slice){ at, state.len };
+			break;
+		}
+	}
+	return 0;
+}
+
+int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
+			 const struct step *step, struct clue **out, struct error *err)
+{
+	struct stretch best = { 0 };
+
+	*out = NULL;
+	vec_each(held, &job->claims) {
+		struct stretch next = { .held = held };
+
+		if (attempt >= job->attempts.len ||
+		    !records(held, attempt, step ? &step->facts : &job->attempts.at[attempt], step))
+			continue;
+		TRY(locate(e, held->line, &next.start, err));
+
+		int order = best.held ? COMPARE(held->claim.rank, best.held->claim.rank) : -1;
+
+		if (!order)
+			order = COMPARE(held->claim.lines, best.held->claim.lines);
+		if ((order ? order : compare_stretches(&next, &best)) < 0)
+			best = next;
+	}
+	return best.held ? read_record(e, best.held, out, err) : 0;
+}

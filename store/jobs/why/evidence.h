@@ -1,0 +1,67 @@
+/* Gathers a bounded number of lines that may bear on one attempt of a job. */
+#pragma once
+
+#include "db/source.h"
+#include "jobs/job.h"
+#include "jobs/why/sign.h"
+
+struct clue {
+	enum origin origin;
+	enum sign sign;
+	enum level level;
+	bool private;      /* it names another job too, so it is never quoted */
+	bool tells_end;    /* its claim is the job's end */
+	struct slice text; /* what a terminal would be left showing; only part of a very long one */
+	struct slice mark; /* the telling part of the text */
+	struct slice source;
+	uint64_t number;
+	struct slice node; /* that it is from or about */
+	int64_t time;
+	int64_t batch_time;
+};
+
+/* In order of time, then source and number; output goes by source and number alone. */
+struct clues {
+	struct clue **at;
+	size_t len, cap;
+};
+
+struct known_source {
+	uint32_t id;
+	struct slice name;
+};
+
+/* Set scan.snapshot; the rest starts as zero. Clues last as long as this. */
+struct evidence {
+	struct scan scan;
+	struct arena arena;
+	struct buf line;
+	VEC(struct known_source) sources;
+};
+
+void evidence_release(struct evidence *e);
+
+static inline bool attempt_ran(const struct job_facts *attempt)
+{
+	return attempt->texts[JOB_NODES].len || attempt->numbers[JOB_ELAPSED] > 0 ||
+	       attempt->state == STATE_RUNNING || attempt->state == STATE_COMPLETED;
+}
+
+/* Reads the line that has this number in the store. */
+int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct clue **out,
+		  struct error *err);
+void clues_sort(struct clues *clues);
+
+/* These append. The last log lines that name the attempt, or only those that tell its end. */
+int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
+		       struct clues *out, struct error *err);
+/* The last lines of what the job printed. */
+int evidence_from_output(struct evidence *e, const struct job *job, struct clues *out,
+			 struct error *err);
+/* Faults from and about its nodes while it ran, without the lines of other jobs. */
+int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,
+			struct clues *out, struct error *err);
+
+/* The line of the best record of an attempt, or of a step if that is not NULL. May give NULL. */
+int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
+			 const struct step *step, struct clue **out, struct error *err);

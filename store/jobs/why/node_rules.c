@@ -1,0 +1,229 @@
+/* The rules for faults of the job's nodes, and what only coincided with it. */
+#include <inttypes.h>
+
+#include "base/hostset.h"
+#include "jobs/nodes.h"
+#include "jobs/why/inquiry.h"
+
+enum {
+	BUS_SIGNAL = 7,
+	REASON_S = 10, /* the controller gives its reason as it ends the job */
+	FAULT_S = 900, /* it takes minutes to give up on a node, and a library on its peers */
+};
+
+static const struct {
+	const char *words;
+	enum sign symptom; /* in a job's output, which ties the fault to its failure */
+	bool stops_node;
+} faults[SIGN_COUNT] = {
+	[SIGN_NOT_RESPONDING] = { "the node was not responding" },
+	[SIGN_REBOOTED] = { "an unexpected reboot" },
+	[SIGN_PANIC] = { "a kernel panic", .stops_node = true },
+	[SIGN_XID] = { "GPU error Xid", SIGN_GPU_SYMPTOM },
+	[SIGN_UNCORRECTED] = { "an uncorrected ECC memory error", SIGN_BUS_ERROR, true },
+	[SIGN_KERNEL_OOM] = { "the kernel's OOM killer ended a process" },
+	[SIGN_LINK] = { "a network link error", SIGN_NETWORK_SYMPTOM },
+	[SIGN_LUSTRE] = { "a Lustre error", SIGN_IO_SYMPTOM },
+	[SIGN_SXID] = { "an NVSwitch error (SXid)", SIGN_GPU_SYMPTOM },
+	[SIGN_ECC] = { "an ECC error" },
+	[SIGN_MACHINE_CHECK] = { "a hardware error report (MCE)" },
+	[SIGN_SHUTDOWN] = { "a shutdown of slurmd", .stops_node = true },
+};
+
+static struct slice after_mark(const struct clue *clue)
+{
+	return slice_trim(slice_between(slice_end(clue->mark), slice_end(clue->text)));
+}
+
+static uint64_t xid_code(const struct clue *clue)
+{
+	uint64_t code = 0;
+
+	if (clue->sign == SIGN_XID)
+		number_after(after_mark(clue), "): ", &code);
+	return code;
+}
+
+static void describe_fault(struct buf *out, const struct clue *clue)
+{
+	uint64_t code = xid_code(clue);
+
+	if (clue->sign == SIGN_NODE_REASON)
+		buf_printf(out, "taken out of service for \"%.*s\"", BRIEF(after_mark(clue)));
+	else
+		buf_adds(out, faults[clue->sign].words);
+	if (code)
+		buf_printf(out, " %" PRIu64, code);
+	if (xid_words(code))
+		buf_printf(out, " (%s)", xid_words(code));
+}
+
+static bool is_on(const struct clue *clue, struct slice node)
+{
+	return !node.len || slice_eq(node_short_name(clue->node), node_short_name(node));
+}
+
+/* The latest with that sign on the node, or on any if that is empty, shortly before the end. */
+static struct clue *fault_on(const struct inquiry *q, enum sign sign, struct slice node,
+			     int64_t seconds)
+{
+	struct clue *best = NULL;
+
+	vec_each(each, &q->nodes) {
+		struct clue *clue = *each;
+		/* These follow other errors. */
+		bool sequel = xid_code(clue) == 43 || xid_code(clue) == 45 || xid_code(clue) == 154;
+
+		if (clue->sign == sign && is_on(clue, node) && !(best && sequel) &&
+		    is_near_end(q, clue->time, seconds))
+			best = clue;
+	}
+	return best;
+}
+
+static struct slice failed_node_in(const struct clues *clues)
+{
+	vec_each(clue, clues) {
+		struct slice rest = after_mark(*clue);
+		struct slice node;
+
+		if ((*clue)->sign != SIGN_NODE_FAILURE || !slice_ends((*clue)->mark, S(" ")))
+			continue;
+		slice_cut(&rest, ' ', &node);
+		return node;
+	}
+	return (struct slice){ 0 };
+}
+
+/* The scheduler's lines come first, then its record, and the user's text last. */
+static struct slice failed_node(const struct inquiry *q)
+{
+	struct slice node = failed_node_in(&q->logs);
+
+	if (!node.len && q->numbers[JOB_NODE_COUNT] == 1)
+		node = q->facts->texts[JOB_NODES];
+	for (enum sign s = SIGN_NODE_REASON; !node.len && s <= SIGN_REBOOTED; s++) {
+		const struct clue *clue = fault_on(q, s, node, REASON_S);
+
+		node = clue ? clue->node : node;
+	}
+	return node.len ? node : failed_node_in(&q->output);
+}
+
+static void note_what_stopped(struct inquiry *q, struct slice node)
+{
+	for (enum sign sign = 0; sign < SIGN_COUNT; sign++) {
+		struct clue *clue =
+			faults[sign].stops_node ? fault_on(q, sign, node, FAULT_S) : NULL;
+		int64_t end = q->numbers[JOB_END];
+
+		if (!clue || end == JOB_UNKNOWN || clue->time / MICROS > end / MICROS)
+			continue;
+		cite(q, clue);
+		note(q, "%s before the end, %.*s logged %s.",
+		     human_duration((uint64_t)(end / MICROS - clue->time / MICROS)).text,
+		     BRIEF(clue->node), faults[sign].words);
+	}
+}
+
+bool rule_node_failure(struct inquiry *q)
+{
+	const struct clue *logged = last_clue(&q->logs, SIGN_NODE_FAILURE);
+
+	if (q->state != STATE_NODE_FAIL && q->state != STATE_BOOT_FAIL &&
+	    !(logged && is_near_end(q, logged->time, REASON_S)))
+		return false;
+
+	struct slice node = failed_node(q);
+	struct clue *reason = fault_on(q, SIGN_NODE_REASON, node, REASON_S);
+	struct clue *silence = fault_on(q, SIGN_NOT_RESPONDING, node, FAULT_S);
+	struct clue *reboot = fault_on(q, SIGN_REBOOTED, node, REASON_S);
+
+	if (node.len)
+		blame(q, "node %.*s failed", BRIEF(node));
+	else
+		blame(q, "one of its nodes failed");
+	if (q->state == STATE_BOOT_FAIL)
+		blame(q, " to boot");
+	if (cite(q, reason))
+		blame(q, "; it was set down with the reason \"%.*s\"", BRIEF(after_mark(reason)));
+	else if (cite(q, reboot))
+		blame(q, "; it rebooted unexpectedly");
+	else if (cite(q, silence))
+		blame(q, "; it was not responding");
+	else
+		note(q, "No stored line gives the scheduler's reason.");
+	cite_sign(q, SIGN_NODE_FAILURE);
+	note_what_stopped(q, node);
+	return true;
+}
+
+/* A fault is blamed only where the job's own end shows its effect. */
+bool rule_node_fault(struct inquiry *q)
+{
+	const struct step *step;
+
+	for (enum sign sign = 0; sign < SIGN_COUNT; sign++) {
+		enum sign symptom = faults[sign].symptom;
+		struct clue *fault = symptom ? fault_on(q, sign, S(""), FAULT_S) : NULL;
+		struct clue *effect = fault ? last_clue(&q->output, symptom) : NULL;
+
+		if (!fault || !(effect || (symptom == SIGN_BUS_ERROR &&
+					   fatal_signal(q, &step) == BUS_SIGNAL)))
+			continue;
+		blame(q, "probably ");
+		describe_fault(&q->verdict->cause, fault);
+		note(q, "The node logged it shortly before the job failed with a matching error.");
+		cite(q, fault);
+		cite(q, effect);
+		return blame(q, " on %.*s", BRIEF(fault->node));
+	}
+	return false;
+}
+
+static bool is_alike(const struct clue *a, const struct clue *b)
+{
+	return a->sign == b->sign && xid_code(a) == xid_code(b) &&
+	       (a->sign != SIGN_NODE_REASON || slice_eq(after_mark(a), after_mark(b)));
+}
+
+static bool is_told(const struct verdict *v, const struct clue *clue)
+{
+	vec_each(cited, &v->cited)
+		if ((is_alike(*cited, clue) && is_on(*cited, clue->node)) ||
+		    (clue->sign == SIGN_KERNEL_OOM && (*cited)->sign == SIGN_NODE_MEMORY))
+			return true;
+	vec_each(other, &v->coincided)
+		if (is_alike(other->clue, clue))
+			return true;
+	return false;
+}
+
+static void add_coincidence(struct inquiry *q, const struct clue *clue)
+{
+	AUTO(hostset_release) struct hostset nodes = { 0 };
+	int64_t end = q->numbers[JOB_END];
+	AUTO_BUF what = { 0 };
+
+	vec_each(other, &q->nodes)
+		if (is_alike(*other, clue))
+			hostset_add_list(&nodes, (*other)->node);
+	hostset_print(&what, &nodes);
+	buf_adds(&what, ": ");
+	describe_fault(&what, clue);
+	if (end != JOB_UNKNOWN && clue->time / MICROS < end / MICROS)
+		buf_printf(&what, ", %s before the end",
+			   human_duration((uint64_t)(end / MICROS - clue->time / MICROS)).text);
+	else if (end != JOB_UNKNOWN)
+		buf_adds(&what, ", as the job ended");
+	vec_push(&q->verdict->coincided,
+		 (struct coincidence){ arena_copy(&q->evidence->arena, buf_slice(&what)), clue });
+}
+
+void note_coincidences(struct inquiry *q)
+{
+	for (enum sign sign = SIGN_NODE_REASON; sign < SIGN_COUNT; sign++)
+		for (size_t i = q->nodes.len; i--;)
+			if (q->nodes.at[i]->sign == sign && !is_told(q->verdict, q->nodes.at[i]))
+				add_coincidence(q, q->nodes.at[i]);
+}
