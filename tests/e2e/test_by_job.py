@@ -148,3 +148,74 @@ def test_output_is_its_job_s_and_names_no_other(store, write, name, options):
             "slurmstepd: error: *** JOB 6 ON cn01 CANCELLED AT 2026-03-01T10:00:00 ***\n").encode()
     store.ingest(write(name, text), *options)
     assert lines_by_job(store) == {"21": sorted(logs.split(text))}
+
+
+def attempts(store, job):
+    return [(row["state"], row["start"][:19], row["end"][:19], row["nodes"])
+            for row in store.tsv(f"by-job/{job}/attempts.tsv")]
+
+
+@pytest.mark.parametrize("pattern", ["slurmctld.log", "*.log"])
+def test_logs_alone_tell_what_sacct_does(store, pattern):
+    store.ingest(*CLUSTER.glob(pattern))
+    recorded = {}
+    for row in (CLUSTER / "sacct-P-by-id.txt").read_text().replace("a|b", "a").splitlines()[1:]:
+        job, *_, state, _, _, _, start, end, _, nodes = row.split("|")[:15]
+        if "." not in job:
+            start, nodes = ("NA", "NA") if nodes == "None assigned" else (start, nodes)
+            recorded.setdefault(job.removesuffix("_[1-5]"), []).append(
+                (state.split()[0], start, end, nodes))
+    assert len(recorded) == 30
+    assert {job: attempts(store, job) for job in store.ls("by-job")} == recorded
+
+
+SUBMIT = "_slurm_rpc_submit_batch_job: JobId=5 InitPrio=1 usec=9"
+START = "sched: Allocate JobId=5 NodeList=cn01 #CPUs=1 Partition=p"
+KILL = "_slurm_rpc_kill_job: REQUEST_KILL_JOB JobId=5 uid 7"
+REFUSAL = "_slurm_rpc_kill_job: job_str_signal() uid=7 JobId=5 sig=9 returned: Access denied"
+UNRUNNABLE = "_pick_best_nodes: JobId=5 never runnable in partition p"
+EXIT = "_job_complete: JobId=5 WEXITSTATUS 0"
+
+
+@pytest.mark.parametrize("states, minutes", [
+    ("RUNNING", [[START], [KILL, REFUSAL]]),
+    ("CANCELLED", [[START], [KILL], [KILL, REFUSAL]]),
+    ("COMPLETED", [[START], [KILL], [EXIT]]),
+    ("RUNNING", [[START], [KILL, "_job_signal: 10 of running JobId=5 successful 0x1"]]),
+    ("CANCELLED", [[START], [KILL],
+                   ["job_complete: JobID=5 State=0x8004 NodeCnt=1 WEXITSTATUS 0"]]),
+    ("FAILED", [["backfill: Started JobId=5 on cn01"],
+                ["job_complete: JobID=5 State=0x1 NodeCnt=1 WEXITSTATUS 2"]]),
+    ("CANCELLED", [[START], ["_job_complete: JobId=5 WTERMSIG 126",
+                             "_job_complete: JobId=5 cancelled by interactive user"]]),
+    ("OUT_OF_MEMORY", [[START], ["_job_complete: JobId=5 OOM failure"]]),
+    ("PREEMPTED COMPLETED", [[START], ["preempted JobId=5 has been requeued"], *[[]] * 20,
+                             ["Requeuing JobId=5"], [START], [EXIT]]),
+    ("REQUEUED", [[START], ["Requeuing JobId=5"], [KILL, REFUSAL]]),
+    ("REQUEUED CANCELLED", [[START], ["Requeuing JobId=5"], [KILL]]),
+    ("DEADLINE", [[SUBMIT], ["JobId=5 with time_limit 9 exceeded deadline 03/01 and cancelled"]]),
+    ("FAILED", [[UNRUNNABLE]]),
+    ("PENDING", [[UNRUNNABLE, SUBMIT], [UNRUNNABLE]]),
+    ("RUNNING", [[UNRUNNABLE], [START]]),
+    ("PENDING", [["sched: _slurm_rpc_allocate_resources JobId=5 NodeList=(null) usec=9"]]),
+    ("RUNNING", [[START], ["[5.0] error: *** STEP 5.0 ON cn01 CANCELLED AT x DUE TO TIME LIMIT"]]),
+    ("TIMEOUT", [[START], ["[5.batch] error: *** JOB 5 ON cn01 CANCELLED AT x DUE TO TIME LIMIT"]]),
+])
+def test_events(store, write, states, minutes):
+    store.ingest(write("slurmctld.log", "".join(
+        f"[2026-03-01T10:{minute:02}:00.000] {message}\n"
+        for minute, messages in enumerate(minutes) for message in messages)))
+    assert [attempt[0] for attempt in attempts(store, 5)] == states.split()
+
+
+def test_starts_lead_from_nodes_and_times_to_jobs(store):
+    store.ingest(LOG)
+    assert [row["id"] for row in store.tsv("by-job/21/neighbours.tsv")] == ["22"]
+
+
+def test_a_late_refused_request_is_no_new_job(store, write):
+    lines = [("03-01", SUBMIT), ("03-01", START), ("03-01", EXIT), ("06-01", KILL),
+             ("06-01", "job_str_signal(3): invalid JobId=5"), ("06-01", REFUSAL)]
+    store.ingest(write("slurmctld.log",
+                       "".join(f"[2026-{day}T10:00:00.000] {text}\n" for day, text in lines)))
+    assert store.ls("by-job") == ["5"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import columns, corpus, ingest, tokens
+from . import columns, corpus, ingest, jobs, tokens
 from .process import Failure, answer
 from .report import figure
 from .trial import Trial, note
@@ -22,12 +22,15 @@ class Suite:
     summary: str
     run: Callable[[Trial], None]
     add_options: Optional[Callable[[argparse.ArgumentParser], None]] = None
+    reads_log: bool = True  # or else it generates inputs of its own
 
 
 SUITES = [
     Suite("ingest", "time, size and peak memory", ingest.run),
     Suite("tokens", "first reads of by-token", tokens.run, tokens.add_options),
     Suite("columns", "a host within a day, and ls -l of selections", columns.run),
+    Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
+          reads_log=False),
 ]
 
 
@@ -46,12 +49,12 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("file", metavar="FILE", nargs="?", type=Path,
                         help="a log that is not compressed (default: a generated one)")
     parser.add_argument("--suite", action="append", choices=[suite.name for suite in SUITES],
-                        help="may repeat (default: all). " +
+                        help="may repeat (default: all, or with FILE those that read it). " +
                              "; ".join(f"{suite.name}: {suite.summary}" for suite in SUITES))
     for flag, default, meaning in (("--rounds", 5, "times to run each query"),
                                    ("--ingest-rounds", 2, "times to run each ingest"),
                                    ("--lines", 1_000_000, "lines of the generated log"),
-                                   ("--seed", 1, "seed of the generated log")):
+                                   ("--seed", 1, "seed of the generated inputs")):
         parser.add_argument(flag, type=positive, default=default, metavar="N",
                             help=f"{meaning} (default {default})")
     for suite in SUITES:
@@ -77,18 +80,28 @@ def processor() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else os.uname().machine}"
 
 
-def run(options: argparse.Namespace, scratch: Path) -> None:
-    program = find_program()
-    log = options.file.resolve() if options.file else scratch / "generated.log"
+def is_chosen(suite: Suite, options: argparse.Namespace) -> bool:
+    return suite.name in options.suite if options.suite else suite.reads_log or not options.file
+
+
+def prepare_log(options: argparse.Namespace, log: Path) -> None:
     if not options.file:
         note(f"generating {options.lines:,} lines")
         corpus.generate(log, options.lines, options.seed)
     text = answer([["cat", log]])
     print(f"{log.name}: {text.lines:,} lines, {figure(text.size / 1e6)} MB, on {processor()}")
-    trial = Trial(program, log, scratch, options)
-    for suite in SUITES:
-        if not options.suite or suite.name in options.suite:
-            suite.run(trial)
+
+
+def run(options: argparse.Namespace, scratch: Path) -> None:
+    log = options.file.resolve() if options.file else scratch / "generated.log"
+    trial = Trial(find_program(), log, scratch, options)
+    suites = [suite for suite in SUITES if is_chosen(suite, options)]
+    if any(suite.reads_log for suite in suites):
+        prepare_log(options, log)
+    else:
+        print(f"On {processor()}")
+    for suite in suites:
+        suite.run(trial)
 
 
 def main() -> int:
