@@ -104,6 +104,8 @@ static void on_kill_asked(struct replay *r, const struct claim *claim)
 				 r->only_asked };
 	if (waiting_again || is_new_attempt(r, claim->time))
 		begin(r);
+	if (waiting_again)
+		r->now->numbers[JOB_SUBMIT] = r->undo.facts.numbers[JOB_END];
 	if (is_known(r->now->numbers[JOB_END]) && !r->only_asked)
 		return;
 	r->now->state = STATE_CANCELLED;

@@ -256,6 +256,9 @@ static bool is_outside(const struct life *life, const struct claim *claim)
 	if (claim->time == TIME_NONE || life->last_time == TIME_NONE ||
 	    claim->kind == CLAIM_OUTPUT || claim->kind == CLAIM_COUNTERS)
 		return false;
+	/* Anyone may ask to kill a job that is long gone. */
+	if (claim->kind == CLAIM_KILL_ASKED || claim->kind == CLAIM_KILL_REFUSED)
+		return false;
 	if (attempts->len && claim->time > life->last_time &&
 	    !state_is_finished((*vec_last(attempts))->facts.state))
 		return false;

@@ -192,7 +192,7 @@ EXIT = "_job_complete: JobId=5 WEXITSTATUS 0"
     ("PREEMPTED COMPLETED", [[START], ["preempted JobId=5 has been requeued"], *[[]] * 20,
                              ["Requeuing JobId=5"], [START], [EXIT]]),
     ("REQUEUED", [[START], ["Requeuing JobId=5"], [KILL, REFUSAL]]),
-    ("REQUEUED CANCELLED", [[START], ["Requeuing JobId=5"], [KILL]]),
+    ("REQUEUED CANCELLED", [[SUBMIT, START], ["Requeuing JobId=5"], [KILL]]),
     ("DEADLINE", [[SUBMIT], ["JobId=5 with time_limit 9 exceeded deadline 03/01 and cancelled"]]),
     ("FAILED", [[UNRUNNABLE]]),
     ("PENDING", [[UNRUNNABLE, SUBMIT], [UNRUNNABLE]]),
@@ -210,7 +210,7 @@ def test_events(store, write, states, minutes):
 
 def test_starts_lead_from_nodes_and_times_to_jobs(store):
     store.ingest(LOG)
-    assert [row["id"] for row in store.tsv("by-job/21/neighbours.tsv")] == ["22"]
+    assert [row["job"] for row in store.tsv("by-job/21/neighbours.tsv")] == ["22"]
 
 
 def test_a_late_refused_request_is_no_new_job(store, write):

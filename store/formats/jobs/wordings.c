@@ -42,6 +42,7 @@ static const struct wording {
 	{ "REQUEST_KILL_JOB ", " uid %k", CLAIM_KILL_ASKED },
 	{ "REQUEST_KILL_JOB RPC for ", " from uid", CLAIM_KILL_REFUSED },
 	{ "JOB_CANCEL RPC for ", " from uid", CLAIM_KILL_REFUSED },
+	{ "job_str_signal(3): invalid ", "", CLAIM_KILL_REFUSED },
 	{ "", " sig=%w returned", CLAIM_KILL_REFUSED },
 	{ "", " sig %w returned", CLAIM_KILL_REFUSED },
 	{ " 9 of running ", " successful", CLAIM_ENDED, STATE_CANCELLED },
