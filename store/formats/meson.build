@@ -15,6 +15,8 @@ core_sources += files(
   'jobs/sacct.c',
   'jobs/sacct_delimited.c',
   'jobs/sacct_fixed.c',
+  'jobs/sacct_json.c',
+  'jobs/sacct_json_job.c',
   'jobs/sacct_layout.c',
   'jobs/sacct_split.c',
   'jobs/slurm_fields.c',

@@ -24,6 +24,7 @@ extern const struct reader thunderbird_reader;
 extern const struct reader general_reader;
 extern const struct reader slurm_reader;
 extern const struct reader sacct_reader;
+extern const struct reader sacct_json_reader;
 extern const struct reader table_reader;
 
 /* clang-format off */
@@ -40,6 +41,7 @@ const struct reader *const readers[] = {
 	&thunderbird_reader,
 	&slurm_reader,
 	&sacct_reader,
+	&sacct_json_reader,
 	&table_reader,
 	&general_reader,
 	&text_reader,
