@@ -25,6 +25,11 @@ extern const struct reader general_reader;
 extern const struct reader slurm_reader;
 extern const struct reader sacct_reader;
 extern const struct reader sacct_json_reader;
+extern const struct reader jobcomp_reader;
+extern const struct reader scontrol_reader;
+extern const struct reader pbs_reader;
+extern const struct reader lsf_reader;
+extern const struct reader gridengine_reader;
 extern const struct reader table_reader;
 
 /* clang-format off */
@@ -42,6 +47,11 @@ const struct reader *const readers[] = {
 	&slurm_reader,
 	&sacct_reader,
 	&sacct_json_reader,
+	&jobcomp_reader,
+	&scontrol_reader,
+	&pbs_reader,
+	&lsf_reader,
+	&gridengine_reader,
 	&table_reader,
 	&general_reader,
 	&text_reader,
