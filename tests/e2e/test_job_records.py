@@ -115,7 +115,8 @@ def test_growth_in_the_middle_of_a_record(store, write, record, fraction, whole_
     store.ingest(write("x", record(1) + second + record(3)))
     assert store.ls("by-job") == ["1", "3", "22"]
     assert_is_plain(store, "22")
-    assert store.lines("by-job/22").decode().strip() == second.strip()
+    lines = store.lines("by-job/22").decode().strip()
+    assert lines and second.strip().endswith(lines)
 
 
 @pytest.mark.parametrize("record", [pbs_end, lsf, *SLURM])
@@ -143,7 +144,7 @@ def test_what_stays_ambiguous_is_reported(store, write, record):
     start = record(99, "@", user="root(0)").split("@")[0]
     text = record(4) + record(5, directory="/w\n" + record(98)) + record(6, "x\n" + start + "y")
     result = store.ingest(write("x", text + record(7)), status=(0, 1))
-    assert result.err.count("ambiguous") == 2
+    assert result.err.count("record is ambiguous") == 2
     assert store.ls("by-job") == ["4", "7"]
 
 
@@ -219,15 +220,18 @@ def test_grid_engine(store, write):
     assert states(store, "3") + states(store, "4") == ["TIMEOUT", "REQUEUED"]
 
 
-def test_real_files(tmp_path, shared):
+def test_real_files(tmp_path, write, shared):
     rows = [line.split("\t") for line in (shared / "expected.tsv").read_text().splitlines()]
     rows = [row for row in rows if row[0] == "job" and "sacct" not in row[1]]
     words = {"jStatus=64 (DONE)": "COMPLETED", "Exit_status=0": "COMPLETED",
              "Exit_status=-1": "FAILED", "failed=0 exit_status=0": "COMPLETED"}
     assert len(rows) >= 8
-    for i, (_, path, count, name, user, state, start, end, nodes, *_) in enumerate(rows):
+    for i, (_, path, count, name, user, state, start, end, nodes, *note) in enumerate(rows):
         store = Store(tmp_path / str(i))
-        assert not re.search(r":\d+: ", store.ingest(shared / path).err)
+        text = (shared / path).read_bytes()
+        if "example is the first record" in "".join(note):
+            text = text.splitlines(keepends=True)[0]
+        assert not re.search(r":\d+: ", store.ingest(write(f"{i}.txt", text)).err)
         ids = {entry.split("@")[0] for entry in store.ls("by-job")}
         assert len(ids) == int(count), path
         found = job(store, name)

@@ -141,8 +141,10 @@ static size_t last_line(const struct blocks *b, const struct window *window,
 	       (extent->last_end ? window->lines[last].ptr > extent->last_end
 				 : is_blank(window, last)))
 		last--;
-	while (b->syntax->runs_on && last + 1 < extent->end && !is_blank(window, last + 1))
-		last++;
+	for (size_t i = last + 1; b->syntax->runs_on && i < extent->end && !is_blank(window, i);
+	     i++)
+		if (slice_starts(window->lines[i], S(" ")))
+			last = i;
 	return last;
 }
 

@@ -20,7 +20,7 @@ struct block {
 
 struct block_syntax {
 	enum claim_rank rank;
-	/* Lines after the one that ends a record still belong to it, up to a blank one. */
+	/* Indented lines after the one that ends a record still belong to it, up to a blank one. */
 	bool runs_on;
 	bool (*is_modern)(struct slice head);
 	bool (*starts)(struct slice line);
