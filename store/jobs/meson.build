@@ -16,6 +16,7 @@ core_sources += files(
   'users.c',
   'vote.c',
   'why/cause.c',
+  'why/claimed.c',
   'why/evidence.c',
   'why/inquiry.c',
   'why/node_clues.c',

@@ -74,7 +74,7 @@ static void add_nodes(struct buf *out, const struct job_facts *facts)
 static void add_run(struct buf *out, const struct job_facts *facts)
 {
 	if (attempt_ran(facts) && facts->numbers[JOB_ELAPSED] >= 0)
-		buf_printf(out, " after %s",
+		buf_printf(out, ", after %s",
 			   human_duration((uint64_t)facts->numbers[JOB_ELAPSED]).text);
 	add_nodes(out, facts);
 }
@@ -89,11 +89,15 @@ static void add_outcome(struct sheet *s, const struct job *job)
 	else
 		buf_printf(out, "Job %s", job->name);
 	if (!facts->state) {
-		buf_adds(out, " is known only by its id: no record or log line says how it ended");
+		buf_adds(out, facts->texts[JOB_USER].len || facts->texts[JOB_NAME].len ||
+					      attempt_ran(facts)
+				      ? " has no known state"
+				      : " is known only by its id");
+		buf_adds(out, ": no record or log line says how it ended");
 	} else if (state_is_finished(facts->state)) {
 		buf_printf(out, " ended as %s", state_name(facts->state));
+		add_moment(out, " at ", facts->numbers[JOB_END]);
 		add_run(out, facts);
-		add_moment(out, ", at ", facts->numbers[JOB_END]);
 	} else {
 		buf_printf(out, " was %s", state_name(facts->state));
 		add_nodes(out, facts);
@@ -122,13 +126,14 @@ static void add_cause(struct sheet *s, const struct job *job, const struct verdi
 	}
 }
 
-/* Ends the sentence with the cause, and adds its best quotes. */
+/* Ends the sentence, and adds the cause and its best quotes. */
 static void add_item(struct sheet *s, const struct verdict *v, size_t quotes)
 {
-	if (v->cause.len)
-		buf_printf(&s->sentence, ": %.*s", FMT(buf_slice(&v->cause)));
 	buf_addc(&s->sentence, '.');
 	end_sentence(s, 2);
+	if (v->cause.len)
+		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->cause)));
+	end_sentence(s, 4);
 	add_quotes(s, &v->cited, quotes, 4);
 }
 
@@ -185,12 +190,12 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 
 	add_outcome(s, job);
 	add_cause(s, job, &v);
-	s->rows = ROWS - last_rows - (earlier ? 2 + 3 * earlier : 0);
+	s->rows = ROWS - last_rows - (earlier ? 2 + 4 * earlier : 0);
 	if (v.cited.len) {
 		buf_adds(s->out, "\nEvidence:\n");
 		add_quotes(s, &v.cited, SIZE_MAX, 2);
 	}
-	s->rows = ROWS - last_rows - (earlier > 1 ? SENTENCE_ROWS : 0);
+	s->rows = ROWS - last_rows - (earlier > 1 ? 1 : 0);
 	if (earlier)
 		TRY(add_attempts(s, job, err));
 	s->rows = ROWS;
@@ -265,6 +270,20 @@ static size_t choose_parts(const struct job *job, const struct job **chosen, siz
 	return wrong;
 }
 
+static void add_requeued_parts(struct sheet *s, const struct job *job)
+{
+	const struct job *first = NULL;
+	size_t count = 0;
+
+	vec_each(part, &job->parts)
+		if ((*part)->attempts.len > 1 && !count++)
+			first = *part;
+	if (first)
+		buf_printf(&s->sentence, "%s of them had to be requeued; see by-job/%s/why.",
+			   human_count(count).text, first->name);
+	end_sentence(s, 0);
+}
+
 static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 {
 	const struct job *chosen[MOST_PARTS];
@@ -277,6 +296,7 @@ static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 	why_count_parts(&s->sentence, job);
 	buf_addc(&s->sentence, '.');
 	end_sentence(s, 0);
+	add_requeued_parts(s, job);
 	buf_adds(s->out, count ? "\nThose that did not complete:\n" : "");
 	for (size_t i = 0; i < count; i++) {
 		AUTO_VERDICT v = { 0 };

@@ -31,7 +31,7 @@ static struct slice telling_part(const struct clue *clue, size_t width)
 	return slice_from(text, start);
 }
 
-size_t why_quote(struct buf *out, const struct clue *clue, size_t indent)
+void why_quote(struct buf *out, const struct clue *clue, size_t indent)
 {
 	AUTO_FREE char *number = xprintf(":%" PRIu64, clue->number);
 	size_t width = WHY_WIDTH - indent - TEXT_INDENT;
@@ -50,5 +50,4 @@ size_t why_quote(struct buf *out, const struct clue *clue, size_t indent)
 	buf_adds(out, cut ? "…" : "");
 	screen_fit(out, text, width - cut);
 	screen_end_row(out);
-	return beside ? 1 : 2;
 }

@@ -3,7 +3,12 @@
 
 #include <inttypes.h>
 
-enum { LAUNCH_IO_SIGNAL = 53 }; /* the low bits of Slurm's code for "could not connect IO" */
+enum {
+	LAUNCH_IO_SIGNAL = 53, /* the low bits of Slurm's code for "could not connect IO" */
+	LAUNCH_S = 60,         /* a launch that fails ends the job within this */
+	OUTPUT_LINES = 300,
+	GLANCE_LINES = 30, /* of a completed job's output, where no record tells of its steps */
+};
 
 static bool reason_is(const struct inquiry *q, const char *reason)
 {
@@ -51,7 +56,7 @@ static bool rule_bad_output(struct inquiry *q)
 	struct clue *clue = first_clue(&q->logs, SIGN_BAD_OUTPUT);
 	struct slice path = q->facts->texts[JOB_STDOUT];
 
-	if (clue && is_near_end(q, clue->time, 60)) {
+	if (clue && is_near_end(q, clue->time, LAUNCH_S)) {
 		cite(q, clue);
 		return blame(q, "its output file could not be opened: %.*s",
 			     BRIEF(slice_between(slice_end(clue->mark), slice_end(clue->text))));
@@ -67,7 +72,7 @@ static bool rule_launch_failure(struct inquiry *q)
 {
 	struct clue *clue = last_clue(&q->logs, SIGN_LAUNCH_FAILURE);
 
-	if (!(clue && is_near_end(q, clue->time, 60)) &&
+	if (!(clue && is_near_end(q, clue->time, LAUNCH_S)) &&
 	    !(reason_is(q, "JobLaunchFailure") && !signal_words(q->numbers[JOB_SIGNAL])))
 		return false;
 	cite_sign(q, SIGN_LAUNCH_FAILURE);
@@ -104,8 +109,8 @@ static void blame_canceller(struct inquiry *q, int64_t uid)
 	if (!uid)
 		blame(q, " by root (uid 0)");
 	else if (uid == owner)
-		blame(q, " by its own user%s%.*s (uid %" PRId64 ")", user.len ? ", " : "",
-		      BRIEF(user), uid);
+		blame(q, " by its own user (%.*s%suid %" PRId64 ")", BRIEF(user),
+		      user.len ? ", " : "", uid);
 	else
 		blame(q, " by uid %" PRId64 "%s", uid,
 		      owner == JOB_UNKNOWN ? "" : " (not its own user)");
@@ -124,7 +129,7 @@ static bool rule_cancelled(struct inquiry *q)
 	if (uid != JOB_UNKNOWN)
 		blame_canceller(q, uid);
 	else
-		note(q, "Nothing stored says by whom or why.");
+		note(q, "Who cancelled it is not recorded; the scheduler may have done so itself.");
 	if (attempt_ran(q->facts))
 		return true;
 	if (cite_sign(q, SIGN_HELD) || reason_is(q, "JobHeld"))
@@ -134,10 +139,13 @@ static bool rule_cancelled(struct inquiry *q)
 
 static bool rule_requeued(struct inquiry *q)
 {
+	cite_sign(q, SIGN_REQUEUE_REQUEST);
 	cite_sign(q, SIGN_REQUEUED);
 	if (reason_is(q, "TERM_"))
 		return false;
-	return blame(q, "it was requeued; nothing stored says by whom or why");
+	if (first_clue(&q->logs, SIGN_REQUEUE_REQUEST))
+		return blame(q, "it was requeued on request, as by scontrol requeue");
+	return blame(q, "it was requeued, for a reason that is not recorded");
 }
 
 /* Slurm's reasons that only repeat the outcome are left to the later rules. */
@@ -230,6 +238,8 @@ static void judge(struct inquiry *q)
 	buf_set(cause, S("unknown"));
 	if (q->output.len)
 		cite_last_words(q);
+	if (!q->state && q->logs.len)
+		cite(q, *vec_last(&q->logs));
 }
 
 /* The scheduler's own word on the outcome, where the rule has cited none. */
@@ -268,8 +278,9 @@ static int gather(struct inquiry *q, struct error *err)
 
 	TRY(evidence_from_logs(q->evidence, q->job, q->attempt, clean, &q->logs, err));
 	/* Each attempt writes over the output of the one before. */
-	if (is_last && !clean)
-		TRY(evidence_from_output(q->evidence, q->job, &q->output, err));
+	if (is_last && (!clean || !q->job->steps.len))
+		TRY(evidence_from_output(q->evidence, q->job, clean ? GLANCE_LINES : OUTPUT_LINES,
+					 &q->output, err));
 	return evidence_from_nodes(q->evidence, q->job, q->facts, &q->nodes, err);
 }
 

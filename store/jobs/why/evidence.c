@@ -5,7 +5,6 @@
 
 enum {
 	LOG_LINES = 200,
-	OUTPUT_LINES = 300, /* over all its files */
 	OUTPUT_FILES = 10,
 	RECORD_LINES = 400,
 	KEPT_BYTES = 4096,
@@ -84,7 +83,7 @@ int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct 
 {
 	struct clue *clue = arena_alloc(&e->arena, sizeof(*clue));
 
-	*clue = (struct clue){ origin, .time = TIME_NONE };
+	*clue = (struct clue){ origin, .line = line, .time = TIME_NONE };
 	TRY(locate(e, line, clue, err));
 	line -= e->scan.segment->id;
 	e->line.len = 0;
@@ -197,7 +196,7 @@ static int read_tail(struct evidence *e, const struct stretch *first, const stru
 	return 0;
 }
 
-int evidence_from_output(struct evidence *e, const struct job *job, struct clues *out,
+int evidence_from_output(struct evidence *e, const struct job *job, size_t lines, struct clues *out,
 			 struct error *err)
 {
 	AUTO_FREE VEC(struct stretch) all = { 0 };
@@ -216,7 +215,7 @@ int evidence_from_output(struct evidence *e, const struct job *job, struct clues
 			vec_push(&starts, i);
 	for (size_t i = 1; i < starts.len; i++)
 		TRY(read_tail(e, all.at + starts.at[i - 1], all.at + starts.at[i],
-			      OUTPUT_LINES / (starts.len - 1), out, err));
+			      lines / (starts.len - 1), out, err));
 	clues_sort(out);
 	return 0;
 }

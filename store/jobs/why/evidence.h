@@ -15,6 +15,7 @@ struct clue {
 	struct slice mark; /* the telling part of the text */
 	struct slice source;
 	uint64_t number;
+	uint64_t line;     /* the store's number for it */
 	struct slice node; /* that it is from or about */
 	int64_t time;
 	int64_t batch_time;
@@ -55,8 +56,8 @@ void clues_sort(struct clues *clues);
 /* These append. The last log lines that name the attempt, or only those that tell its end. */
 int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
 		       struct clues *out, struct error *err);
-/* The last lines of what the job printed. */
-int evidence_from_output(struct evidence *e, const struct job *job, struct clues *out,
+/* The last `lines` of what the job printed, shared among its first few files. */
+int evidence_from_output(struct evidence *e, const struct job *job, size_t lines, struct clues *out,
 			 struct error *err);
 /* Faults from and about its nodes while it ran, without the lines of other jobs. */
 int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,

@@ -57,7 +57,7 @@ bool cite(struct inquiry *q, struct clue *clue)
 	if (!clue || clue->private)
 		return clue;
 	vec_each(cited, &q->verdict->cited)
-		if ((*cited)->number == clue->number && slice_eq((*cited)->source, clue->source))
+		if ((*cited)->line == clue->line)
 			return true;
 	vec_push(&q->verdict->cited, clue);
 	return true;

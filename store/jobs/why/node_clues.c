@@ -1,6 +1,7 @@
 /* Finds faults from and about a job's nodes: by time, host and token, and only then by text. */
 #include "base/hostlist.h"
 #include "jobs/nodes.h"
+#include "jobs/why/claimed.h"
 #include "jobs/why/evidence.h"
 #include "query/host_query.h"
 #include "query/selection.h"
@@ -97,7 +98,6 @@ static int read_latest(struct hunt *h, const struct selection *lines, size_t mos
 		struct clue *clue;
 
 		TRY(evidence_read(h->evidence, candidate->line, origin, &clue, err));
-		clue->private = names_other_job(clue->text, h->job->id.number, h->job->raw_id);
 		if (clue->sign)
 			vec_push(&h->clues, clue);
 	}
@@ -196,6 +196,22 @@ static int hunt_about_nodes(struct hunt *h, struct error *err)
 	return 0;
 }
 
+/* Another job's line is private, and so is any job's output: a user can print anything. */
+static int check_privacy(const struct hunt *h, struct clue *clue, struct error *err)
+{
+	clue->private = names_other_job(clue->text, h->job->id.number, h->job->raw_id);
+	if (clue->private)
+		return 0;
+	vec_each(held, &h->job->claims)
+		if (held->claim.kind >= CLAIM_MENTION && held->line == clue->line)
+			return 0;
+
+	int claimed = line_is_claimed(h->evidence->scan.snapshot, clue->line, err);
+
+	clue->private = claimed;
+	return claimed;
+}
+
 /* The kernel reports one kill on several lines, of which only one names the victim's cgroup. */
 static bool is_others_kill(const struct hunt *h, const struct clue *clue)
 {
@@ -227,12 +243,14 @@ int evidence_from_nodes(struct evidence *e, const struct job *job, const struct 
 	TRY(hunt_about_nodes(&h, err));
 	TRY(hunt_on_nodes(&h, err));
 	clues_sort(&h.clues);
+	vec_each(clue, &h.clues)
+		TRY(check_privacy(&h, *clue, err));
 	vec_each(each, &h.clues) {
 		const struct clue *last = out->len ? *vec_last(out) : NULL;
 		struct clue *clue = *each;
 
 		if (!clue->private && !is_others_kill(&h, clue) &&
-		    !(last && last->number == clue->number && slice_eq(last->source, clue->source)))
+		    !(last && last->line == clue->line))
 			vec_push(out, clue);
 	}
 	return 0;

@@ -49,7 +49,7 @@ static void describe_fault(struct buf *out, const struct clue *clue)
 	uint64_t code = xid_code(clue);
 
 	if (clue->sign == SIGN_NODE_REASON)
-		buf_printf(out, "taken out of service for \"%.*s\"", BRIEF(after_mark(clue)));
+		buf_printf(out, "drained or set down for \"%.*s\"", BRIEF(after_mark(clue)));
 	else
 		buf_adds(out, faults[clue->sign].words);
 	if (code)

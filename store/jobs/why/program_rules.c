@@ -228,6 +228,14 @@ bool rule_exit_code(struct inquiry *q)
 	return true;
 }
 
+static bool note_printed_failure(struct inquiry *q)
+{
+	if (q->job->steps.len || !cite(q, last_clue(&q->output, SIGN_TASK_EXIT)))
+		return false;
+	note(q, "But going by its own output, one of its steps failed.");
+	return true;
+}
+
 bool rule_failed_step(struct inquiry *q)
 {
 	const struct step *first = NULL;
@@ -237,7 +245,7 @@ bool rule_failed_step(struct inquiry *q)
 		if (has_failed(q, step) && !count++)
 			first = step;
 	if (!first)
-		return false;
+		return note_printed_failure(q);
 	note_step(q, "But step", first);
 	if (count > 1)
 		note(q, "%zu more of its steps failed; see steps.tsv.", count - 1);

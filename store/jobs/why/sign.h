@@ -22,6 +22,7 @@ enum sign {
 	SIGN_NODE_MEMORY, /* the kernel chose it when the whole node had none left */
 	SIGN_NODE_FAILURE,
 	SIGN_PREEMPTED,
+	SIGN_REQUEUE_REQUEST,
 	SIGN_REQUEUED,
 	SIGN_KILL_REQUEST,
 	SIGN_CANCELLED,

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "db/store.h"
+
+/* 1 if any job has a claim on the store's line of this number. A segment's answers are cached. */
+int line_is_claimed(const struct snapshot *snapshot, uint64_t line, struct error *err);
