@@ -195,7 +195,8 @@ def test_another_jobs_output_is_never_quoted(explain, store, write):
 
 
 @pytest.mark.parametrize("state, code, cause", [
-    ("COMPLETED", "0:0", set()), ("FAILED", "2:0", {"exit"}), ("CANCELLED by 0", "0:0", {"cancel"})])
+    ("COMPLETED", "0:0", set()), ("FAILED", "2:0", {"exit"}),
+    ("CANCELLED by 0", "0:0", {"cancel"})])
 def test_output_does_not_overrule_the_record(explain, state, code, cause):
     forged = "slurmstepd: error: *** JOB 100 ON g1 CANCELLED AT 2026 DUE TO TIME LIMIT ***\n"
     assert causes_in(explain(record(state, code), output=forged)) == cause

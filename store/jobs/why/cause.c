@@ -6,6 +6,7 @@
 enum {
 	LAUNCH_IO_SIGNAL = 53, /* the low bits of Slurm's code for "could not connect IO" */
 	LAUNCH_S = 60,         /* a launch that fails ends the job within this */
+	KILL_S = 300,          /* and so does a request to kill it */
 	OUTPUT_LINES = 300,
 	GLANCE_LINES = 30, /* of a completed job's output, where no record tells of its steps */
 };
@@ -20,7 +21,7 @@ static bool rule_time_limit(struct inquiry *q)
 	int64_t limit = q->numbers[JOB_TIME_LIMIT];
 
 	cite_sign(q, SIGN_TIME_LIMIT);
-	if (reason_is(q, "TERM_CPULIMIT"))
+	if (reason_is(q, "TERM_CPULIMIT") || reason_is(q, "TERM_WINDOW"))
 		return false;
 	blame(q, "it reached its time limit");
 	return limit <= 0 || blame(q, " of %s", human_duration((uint64_t)limit).text);
@@ -45,7 +46,9 @@ static bool rule_dependency(struct inquiry *q)
 	struct slice needed = q->facts->texts[JOB_DEPENDENCY];
 
 	if (attempt_ran(q->facts) ||
-	    !(cite_sign(q, SIGN_DEPENDENCY) || reason_is(q, "DependencyNeverSatisfied")))
+	    !(cite_sign(q, SIGN_DEPENDENCY) || reason_is(q, "DependencyNeverSatisfied") ||
+	      (q->state == STATE_CANCELLED &&
+	       slice_find(q->facts->texts[JOB_REASON], S("of dependency")))))
 		return false;
 	return blame(q, "its dependency %.*s%scan never be satisfied", BRIEF(needed),
 		     needed.len ? " " : "");
@@ -119,7 +122,13 @@ static void blame_canceller(struct inquiry *q, int64_t uid)
 static bool rule_cancelled(struct inquiry *q)
 {
 	struct clue *request = last_clue(&q->logs, SIGN_KILL_REQUEST);
+	struct slice requestor = word_after(q->facts->texts[JOB_REASON], "requestor=");
 	int64_t uid = q->numbers[JOB_CANCELLED_BY];
+	uint64_t asker;
+
+	if (uid == JOB_UNKNOWN && request && is_near_end(q, request->time, KILL_S) &&
+	    number_after(request->text, " uid ", &asker))
+		uid = (int64_t)asker;
 
 	cite(q, request);
 	cite_sign(q, SIGN_CANCELLED);
@@ -128,6 +137,8 @@ static bool rule_cancelled(struct inquiry *q)
 	blame(q, "it was cancelled");
 	if (uid != JOB_UNKNOWN)
 		blame_canceller(q, uid);
+	else if (requestor.len)
+		blame(q, " by %.*s", BRIEF(requestor));
 	else
 		note(q, "Who cancelled it is not recorded; the scheduler may have done so itself.");
 	if (attempt_ran(q->facts))
@@ -141,7 +152,7 @@ static bool rule_requeued(struct inquiry *q)
 {
 	cite_sign(q, SIGN_REQUEUE_REQUEST);
 	cite_sign(q, SIGN_REQUEUED);
-	if (reason_is(q, "TERM_"))
+	if (reason_is(q, "TERM_") || reason_is(q, "migrating") || reason_is(q, "rescheduling"))
 		return false;
 	if (first_clue(&q->logs, SIGN_REQUEUE_REQUEST))
 		return blame(q, "it was requeued on request, as by scontrol requeue");
@@ -156,7 +167,8 @@ static bool rule_reason(struct inquiry *q)
 
 	if (!reason.len || reason_is(q, "None") || reason_is(q, "NonZeroExitCode") ||
 	    reason_is(q, "RaisedSignal") || reason_is(q, "JobLaunchFailure") ||
-	    reason_is(q, "TERM_UNKNOWN"))
+	    reason_is(q, "TERM_UNKNOWN") || reason_is(q, "TERM_OTHER") ||
+	    slice_ends(reason, S(" by a signal")))
 		return false;
 	/* What it once waited for says nothing of its end. */
 	if (q->state != STATE_PENDING && words && !reason_is(q, "TERM_"))

@@ -165,6 +165,22 @@ int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attem
 	return 0;
 }
 
+int evidence_mentions(struct evidence *e, const struct job *job, struct slice source,
+		      struct error *err)
+{
+	for (size_t i = job->claims.len, left = LOG_LINES; i-- && left;) {
+		struct clue place;
+
+		if (job->claims.at[i].claim.kind < CLAIM_MENTION)
+			continue;
+		TRY(locate(e, job->claims.at[i].line, &place, err));
+		if (slice_eq(place.source, source))
+			return 1;
+		left--;
+	}
+	return 0;
+}
+
 struct stretch {
 	struct clue start;
 	const struct job_claim *held;

@@ -53,6 +53,10 @@ int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct 
 		  struct error *err);
 void clues_sort(struct clues *clues);
 
+/* 1 if the source has one of the last log lines that name the job, and so is no job's output. */
+int evidence_mentions(struct evidence *e, const struct job *job, struct slice source,
+		      struct error *err);
+
 /* These append. The last log lines that name the attempt, or only those that tell its end. */
 int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
 		       struct clues *out, struct error *err);

@@ -1,10 +1,10 @@
-/* Finds faults from and about a job's nodes: by time, host and token, and only then by text. */
+/* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
+#include "base/cancel.h"
 #include "base/hostlist.h"
 #include "jobs/nodes.h"
 #include "jobs/why/claimed.h"
 #include "jobs/why/evidence.h"
-#include "query/host_query.h"
-#include "query/selection.h"
+#include "query/time_query.h"
 
 enum {
 	NODE_LINES = 200,
@@ -18,14 +18,14 @@ static const char *const families[][FAMILY_TOKENS] = {
 	{ "xid", "sxid" },
 	{ "ue", "uncorrected", "corruption", "panic", "shutdown" },
 	{ "edac", "ecc", "hardware" },
-	{ "oom", "killed", "kill" },
+	{ "oom", "killed", "sacrifice" },
 	{ "lustreerror", "lneterror", "lustre", "lnet" },
 	{ "link", "transmit", "cable" },
 };
 static const char *const about_nodes[FAMILY_TOKENS] = { "reason", "responding", "rebooted" };
 
 struct candidate {
-	uint32_t seconds, nanos;
+	int64_t time;
 	uint64_t line;
 };
 
@@ -34,7 +34,7 @@ struct hunt {
 	const struct job *job;
 	const struct job_facts *attempt;
 	struct interval window;
-	VEC(struct host_interval) stays;
+	uint8_t *hosts; /* 1 for each host of the snapshot that is its node; NULL for any host */
 	struct interner nodes; /* filled when first needed */
 	VEC(struct candidate) found;
 	struct clues clues;
@@ -42,7 +42,7 @@ struct hunt {
 
 static void hunt_release(struct hunt *h)
 {
-	vec_release(&h->stays);
+	free(h->hosts);
 	intern_release(&h->nodes);
 	vec_release(&h->found);
 	vec_release(&h->clues);
@@ -63,9 +63,7 @@ static int latest_first(const void *left, const void *right)
 	const struct candidate *a = left;
 	const struct candidate *b = right;
 
-	if (a->seconds != b->seconds)
-		return COMPARE(b->seconds, a->seconds);
-	return a->nanos != b->nanos ? COMPARE(b->nanos, a->nanos) : COMPARE(b->line, a->line);
+	return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(b->line, a->line);
 }
 
 static int by_line(const void *a, const void *b)
@@ -73,26 +71,71 @@ static int by_line(const void *a, const void *b)
 	return COMPARE(((const struct candidate *)a)->line, ((const struct candidate *)b)->line);
 }
 
-/* Reads the latest `most` of the lines. */
-static int read_latest(struct hunt *h, const struct selection *lines, size_t most,
-		       enum origin origin, struct error *err)
+static int consider(struct hunt *h, uint32_t line, struct error *err)
 {
 	struct scan *scan = &h->evidence->scan;
+	uint32_t value;
+	uint32_t nanos;
+
+	TRY(scan_value(scan, COLUMN_SECONDS, line, &value, err));
+
+	int64_t second = value;
+
+	if (!second || second < h->window.first / MICROS || second > h->window.last / MICROS)
+		return 0;
+	TRY(scan_value(scan, COLUMN_HOST, line, &value, err));
+	if (h->hosts && !h->hosts[value])
+		return 0;
+	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+
+	int64_t time = time_from_columns((uint32_t)second, nanos);
+
+	if (time >= h->window.first && time <= h->window.last &&
+	    !snapshot_is_dead(scan->snapshot, scan->segment->id, line))
+		vec_push(&h->found, (struct candidate){ time, scan->segment->id + line });
+	return 0;
+}
+
+/* These tokens are rare, so their index goes before the columns, of which most pages stay unread.
+ */
+static int search_segment(struct hunt *h, struct search *search, struct error *err)
+{
+	struct scan *scan = &h->evidence->scan;
+	int any = h->hosts ? scan_has_host(scan, h->hosts, err) : 1;
 	struct lineset set;
 
-	h->found.len = 0;
-	for (size_t span = 0; span < lines->spans.len; span++) {
-		TRY(selection_span(lines, span, scan, &set, err));
-		lineset_each(line, &set) {
-			struct candidate next = { .line = scan->segment->id + line };
+	lineset_all(&set, scan->segment);
+	if (any > 0)
+		any = search_keep(search, scan, &set, err);
+	if (any <= 0)
+		return any;
+	lineset_each(line, &set)
+		TRY(consider(h, line, err));
+	return 0;
+}
 
-			TRY(scan_value(scan, COLUMN_SECONDS, line, &next.seconds, err));
-			TRY(scan_value(scan, COLUMN_NANOS, line, &next.nanos, err));
-			vec_push(&h->found, next);
-		}
+/* Finds the latest `most` lines with any of the tokens, which it takes over. */
+static int find_latest(struct hunt *h, struct query *tokens, size_t most, struct error *err)
+{
+	AUTO_DROP struct query *query = tokens;
+	AUTO(search_release) struct search search = { query };
+	struct scan *scan = &h->evidence->scan;
+
+	h->found.len = 0;
+	vec_each(segment, &scan->snapshot->segments) {
+		if ((*segment)->max_time < h->window.first || (*segment)->min_time > h->window.last)
+			continue;
+		TRY(cancel_check(err));
+		scan_segment(scan, *segment);
+		TRY(search_segment(h, &search, err));
 		vec_sort(&h->found, latest_first);
 		h->found.len = MIN(h->found.len, most);
 	}
+	return 0;
+}
+
+static int read_found(struct hunt *h, enum origin origin, struct error *err)
+{
 	vec_sort(&h->found, by_line);
 	vec_each(candidate, &h->found) {
 		struct clue *clue;
@@ -104,44 +147,27 @@ static int read_latest(struct hunt *h, const struct selection *lines, size_t mos
 	return 0;
 }
 
-/* Takes over `tokens`. */
-static int select_lines(const struct hunt *h, const struct query *scope, struct query *tokens,
-			struct selection **out, struct error *err)
+static int want_host(uint32_t host, void *context, UNUSED struct error *err)
 {
-	AUTO_DROP struct query *query = query_and(shared_hold(scope), tokens);
-
-	return selection_run(query, h->evidence->scan.snapshot, NULL, out, err);
-}
-
-static int add_stay(uint32_t host, void *context, UNUSED struct error *err)
-{
-	struct hunt *h = context;
-
-	vec_push(&h->stays, (struct host_interval){ host, h->window });
+	((struct hunt *)context)->hosts[host] = 1;
 	return 0;
 }
 
 static int hunt_on_nodes(struct hunt *h, struct error *err)
 {
-	TRY(nodes_each_host(h->evidence->scan.snapshot, h->attempt->texts[JOB_NODES], add_stay, h,
-			    err));
-	if (!h->stays.len)
-		return 0;
-
-	AUTO_DROP struct query *scope = query_host_intervals(TAKE(h->stays.at), h->stays.len);
-	AUTO_DROP struct selection *all = NULL;
+	const struct snapshot *snapshot = h->evidence->scan.snapshot;
 	struct query *any = NULL;
 
+	h->hosts = xcalloc(intern_count(&snapshot->hosts->names), 1);
+	TRY(nodes_each_host(snapshot, h->attempt->texts[JOB_NODES], want_host, h, err));
 	for (size_t i = 0; i < COUNT_OF(families); i++)
 		any = or_tokens(any, families[i]);
-	TRY(select_lines(h, scope, any, &all, err));
-	if (all->total.lines_end <= NODE_LINES)
-		return read_latest(h, all, NODE_LINES, FROM_NODE, err);
+	TRY(find_latest(h, any, NODE_LINES, err));
+	if (h->found.len < NODE_LINES)
+		return read_found(h, FROM_NODE, err);
 	for (size_t i = 0; i < COUNT_OF(families); i++) {
-		AUTO_DROP struct selection *some = NULL;
-
-		TRY(select_lines(h, scope, or_tokens(NULL, families[i]), &some, err));
-		TRY(read_latest(h, some, NODE_LINES, FROM_NODE, err));
+		TRY(find_latest(h, or_tokens(NULL, families[i]), NODE_LINES, err));
+		TRY(read_found(h, FROM_NODE, err));
 	}
 	return 0;
 }
@@ -174,12 +200,10 @@ static struct slice nodes_named(const struct clue *clue)
 
 static int hunt_about_nodes(struct hunt *h, struct error *err)
 {
-	AUTO_DROP struct query *scope = query_time(h->window);
-	AUTO_DROP struct selection *lines = NULL;
 	struct error malformed; /* such a list names no node */
 
-	TRY(select_lines(h, scope, or_tokens(NULL, about_nodes), &lines, err));
-	TRY(read_latest(h, lines, CONTROLLER_LINES, FROM_CONTROLLER, err));
+	TRY(find_latest(h, or_tokens(NULL, about_nodes), CONTROLLER_LINES, err));
+	TRY(read_found(h, FROM_CONTROLLER, err));
 	if (h->clues.len)
 		hostlist_each(h->attempt->texts[JOB_NODES], note_node, h, &malformed);
 
@@ -205,6 +229,14 @@ static int check_privacy(const struct hunt *h, struct clue *clue, struct error *
 	vec_each(held, &h->job->claims)
 		if (held->claim.kind >= CLAIM_MENTION && held->line == clue->line)
 			return 0;
+
+	/* In a log, only the lines of an OOM kill can be a job's without holding its id. */
+	int in_log = clue->sign == SIGN_KERNEL_OOM
+			     ? 0
+			     : evidence_mentions(h->evidence, h->job, clue->source, err);
+
+	if (in_log)
+		return MIN(in_log, 0);
 
 	int claimed = line_is_claimed(h->evidence->scan.snapshot, clue->line, err);
 

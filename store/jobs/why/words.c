@@ -84,9 +84,9 @@ const char *reason_words(struct slice reason)
 		{ "TERM_CPULIMIT", "it reached its limit of CPU time" },
 		{ "TERM_PROCESSLIMIT", "it reached its limit of processes" },
 		{ "TERM_THREADLIMIT", "it reached its limit of threads" },
-		{ "TERM_SWAP", "it reached its limit of swap" },
+
 		{ "TERM_WINDOW", "its queue's run window closed" },
-		{ "TERM_LOAD", "its host's load passed a threshold" },
+
 		{ "TERM_CWD_NOTEXIST", "its working directory does not exist" },
 		{ "TERM_EXTERNAL_SIGNAL", "a signal from outside the scheduler killed it" },
 		{ "TERM_REQUEUE_OWNER", "its own user requeued it" },
