@@ -153,7 +153,7 @@ bool sacct_layout_from_header(struct sacct_layout *layout, struct slice line, st
 		slice_skip(&line, S(" "));
 	for (int before = 0; before < 2; before++) {
 		struct slice run = beside_id(line, !before);
-		struct slice mark = slice_trim(run);
+		struct slice mark = slice_has(run, '\t') ? S("\t") : slice_trim(run);
 
 		if ((mark.len == 1 && from_delimited(layout, line, mark)) ||
 		    from_delimited(layout, line, run) ||

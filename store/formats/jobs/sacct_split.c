@@ -169,6 +169,11 @@ enum split_result sacct_split_solve(struct sacct_split *split, const struct sacc
 	*mark(&s, layout->count, s.extra) |= TO_END;
 	for (size_t c = layout->count; c--;) {
 		split->doubtful[c] = !walk_back(&s, c) && sacct_is_used(&layout->columns[c]);
+		/* Between commas a list of resources has no clear end, and we can do without it. */
+		if (split->doubtful[c] && s.soft && layout->columns[c].field->type == SLURM_TRES) {
+			split->doubtful[c] = false;
+			split->cells[c] = S("");
+		}
 		ambiguous |= split->doubtful[c];
 	}
 	return ambiguous ? SPLIT_AMBIGUOUS : SPLIT_ONE;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "formats/jobs/sacct_layout.h"
-#include "formats/table_row.h"
 
 /* Zero is empty. One is used for row after row. */
 struct sacct_split {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/jobs/sacct_split.h"
+#include "formats/table_row.h"
 
 struct sacct_table {
 	const struct file_info *file;

@@ -17,7 +17,7 @@ bool slurm_is_missing(struct slice value)
 
 	if (!value.len)
 		return true;
-	if (is_digit(*value.ptr))
+	if (is_digit(*value.ptr) || *value.ptr >= 'a')
 		return false;
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (*words[i] == *value.ptr && slice_eq(value, slice_of(words[i])))
@@ -198,6 +198,31 @@ static bool set_exit(struct slurm_record *r, const struct slurm_field *field, st
 	return true;
 }
 
+static int two_digits(const char *at)
+{
+	return (at[0] - '0') * 10 + at[1] - '0';
+}
+
+/* Slurm's own format, which nearly every record has three times, without trying any other. */
+static bool take_standard_time(struct slice *in, struct stamp *stamp)
+{
+	static const char shape[] = "0000-00-00T00:00:00";
+	const char *p = in->ptr;
+
+	if (in->len != sizeof(shape) - 1)
+		return false;
+	for (size_t i = 0; i < sizeof(shape) - 1; i++)
+		if (shape[i] == '0' ? !is_digit(p[i]) : p[i] != shape[i])
+			return false;
+	*stamp = stamp_from_civil((struct civil){ two_digits(p) * 100 + two_digits(p + 2),
+						  two_digits(p + 5), two_digits(p + 8),
+						  two_digits(p + 11), two_digits(p + 14),
+						  two_digits(p + 17) },
+				  0);
+	in->len = 0;
+	return true;
+}
+
 static bool set_time(struct slurm_record *r, const struct slurm_field *field, struct slice value)
 {
 	struct date_doubt doubt = { r->date_orders };
@@ -206,7 +231,8 @@ static bool set_time(struct slurm_record *r, const struct slurm_field *field, st
 
 	if (slice_eq(value, S("0")))
 		return true;
-	if (!stamp_take_ordered(&value, &doubt, &stamp, &fraction) &&
+	if (!take_standard_time(&value, &stamp) &&
+	    !stamp_take_ordered(&value, &doubt, &stamp, &fraction) &&
 	    !stamp_take_epoch(&value, &stamp, &fraction))
 		return false;
 	if (value.len || (stamp.kind != STAMP_UTC && stamp.kind != STAMP_LOCAL))
