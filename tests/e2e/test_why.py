@@ -152,6 +152,15 @@ def test_a_fault_alone_only_coincided(explain, line, words):
     assert words in coincided and "messages:1" in coincided
 
 
+def test_faults_in_an_attempt_that_lost_its_node(explain):
+    first = record("NODE_FAIL", "0:0").replace("g[1-2]", "g2")
+    second = record("COMPLETED", "0:0").replace("T11", "T13").replace("T10", "T12")
+    log = kernel(LUSTRE, time="10:10:00") + kernel(FAULTS[3][0])
+    text = explain(first + second.replace("T09", "T11"), log)
+    assert "node g2 failed, just after it logged a network link error" in text
+    assert "coincidence, g2: a Lustre error" in text and "messages:2" in text
+
+
 def test_other_nodes_and_times_are_left_out(explain):
     log = kernel(XID, time="09:59:00") + kernel(XID, host="g3") + kernel(XID, time="11:01:00")
     assert "Xid" not in explain(record(), log)

@@ -156,6 +156,13 @@ static int add_attempts(struct sheet *s, const struct job *job, struct error *er
 			buf_printf(&s->sentence, " as %s", state_name(attempt->state));
 		add_run(&s->sentence, attempt);
 		add_item(s, &v, shown > 1 ? 1 : 2);
+		if (v.coincided.len && has_room(s, SENTENCE_ROWS + (i + 1 < earlier ? 4 : 0))) {
+			buf_printf(&s->sentence,
+				   "Perhaps by coincidence, %.*s; see attempt/%zu/why.",
+				   FMT(v.coincided.at[0].what), i + 1);
+			page_uses(s->page, v.coincided.at[0].clue->batch_time);
+			end_sentence(s, 4);
+		}
 	}
 	return 0;
 }

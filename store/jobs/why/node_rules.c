@@ -8,6 +8,7 @@
 enum {
 	BUS_SIGNAL = 7,
 	REASON_S = 10, /* the controller gives its reason as it ends the job */
+	LAST_FAULT_S = 60,
 	FAULT_S = 900, /* it takes minutes to give up on a node, and a library on its peers */
 };
 
@@ -21,7 +22,7 @@ static const struct {
 	[SIGN_PANIC] = { "a kernel panic", .stops_node = true },
 	[SIGN_XID] = { "GPU error Xid", SIGN_GPU_SYMPTOM },
 	[SIGN_UNCORRECTED] = { "an uncorrected ECC memory error", SIGN_BUS_ERROR, true },
-	[SIGN_KERNEL_OOM] = { "the kernel's OOM killer ended a process" },
+	[SIGN_KERNEL_OOM] = { "a kill by the kernel's OOM killer" },
 	[SIGN_LINK] = { "a network link error", SIGN_NETWORK_SYMPTOM },
 	[SIGN_LUSTRE] = { "a Lustre error", SIGN_IO_SYMPTOM },
 	[SIGN_SXID] = { "an NVSwitch error (SXid)", SIGN_GPU_SYMPTOM },
@@ -126,6 +127,21 @@ static void note_what_stopped(struct inquiry *q, struct slice node)
 	}
 }
 
+/* Where the scheduler gives no reason, the node's own last fault is the best there is. */
+static bool blame_last_fault(struct inquiry *q, struct slice node)
+{
+	for (enum sign sign = SIGN_PANIC; node.len && sign < SIGN_COUNT; sign++) {
+		struct clue *fault = fault_on(q, sign, node, LAST_FAULT_S);
+
+		if (faults[sign].stops_node || !cite(q, fault))
+			continue;
+		blame(q, ", just after it logged ");
+		describe_fault(&q->verdict->cause, fault);
+		return true;
+	}
+	return false;
+}
+
 bool rule_node_failure(struct inquiry *q)
 {
 	const struct clue *logged = last_clue(&q->logs, SIGN_NODE_FAILURE);
@@ -151,7 +167,7 @@ bool rule_node_failure(struct inquiry *q)
 		blame(q, "; it rebooted unexpectedly");
 	else if (cite(q, silence))
 		blame(q, "; it was not responding");
-	else
+	else if (!blame_last_fault(q, node))
 		note(q, "No stored line gives the scheduler's reason.");
 	cite_sign(q, SIGN_NODE_FAILURE);
 	note_what_stopped(q, node);
