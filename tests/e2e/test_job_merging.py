@@ -1,0 +1,115 @@
+"""How the accounts of a job are put together, and that the order of ingest does not matter."""
+import random
+
+import pytest
+
+from support import EXAMPLES, Store
+
+CLUSTER = EXAMPLES / "cluster"
+HEADER = "JobID|JobIDRaw|User|Submit|Start|End|State|NodeList\n"
+
+
+def facts(store, job):
+    return {row["field"]: row["value"] for row in store.tsv(f"by-job/{job}/job.tsv")}
+
+
+def row(job, user="u1", day="2024-05-02", hours=(9, 9, 10), state="COMPLETED", nodes="c01", raw=None):
+    times = [f"{day}T{hour:02}:00:00" if hour else "Unknown" for hour in hours]
+    return "|".join([job, raw or job, user, *times, state, nodes]) + "\n"
+
+
+def describe(store):
+    """Everything about every job. Lines are sorted, as they come in order of arrival."""
+    views = ["job.tsv", "steps.tsv", "attempts.tsv", "nodes", "why", "neighbours.tsv"]
+    with store.mount() as mnt:
+        return {job.name: [(job / view).read_bytes() for view in views] +
+                [sorted((job / view).read_bytes().splitlines())
+                 for view in ["timeline", "on-nodes/timeline"]]
+                for job in (mnt / "by-job").iterdir()}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_order_of_ingest_does_not_matter(tmp_path, seed):
+    rng = random.Random(seed)
+    files = sorted(path for path in CLUSTER.rglob("*") if path.is_file())
+    files = rng.sample(files, len(files) * 2 // 3) if seed else files
+    results = []
+    for attempt in range(3):
+        store = Store(tmp_path / f"store{attempt}")
+        rng.shuffle(files)
+        step = rng.choice([3, 10, 100])
+        for at in range(0, len(files), step):
+            store.ingest(*files[at:at + step], "--pattern", "perf-%j.csv")
+        results.append(describe(store))
+    assert len(results[0]) >= 20
+    assert results[0] == results[1] == results[2]
+
+
+def test_all_of_the_cluster_agrees_with_its_full_sacct(store, tmp_path):
+    alone = Store(tmp_path / "alone")
+    alone.ingest(CLUSTER / "sacct-P-by-id.txt")
+    store.ingest(CLUSTER)
+    assert store.ls("by-job") == alone.ls("by-job")
+    assert len(store.ls("by-job")) == 30
+    for job in store.ls("by-job"):
+        assert facts(store, job) == {**facts(alone, job), "cluster": "demo"}
+        for view in ["attempts.tsv", "steps.tsv"]:
+            assert store.tsv(f"by-job/{job}/{view}") == alone.tsv(f"by-job/{job}/{view}"), job
+
+
+def test_the_log_brings_back_the_attempt_that_sacct_hides(store):
+    store.ingest(CLUSTER / "sacct-default.txt", CLUSTER / "slurmctld.log")
+    assert [(a["state"], a["nodes"]) for a in store.tsv("by-job/22/attempts.tsv")] == [
+        ("NODE_FAIL", "cn04"), ("COMPLETED", "cn02")]
+    assert facts(store, "22/attempt/1")["state"] == "NODE_FAIL"
+    assert b"failure of node cn04" in store.lines("by-job/22/attempt/1")
+    assert b"cn04" not in store.lines("by-job/22/attempt/2")
+    assert "attempt" in store.refusal("by-job/22/attempt/3/why")
+
+
+def test_raw_ids_and_whole_arrays_resolve_unlisted(store):
+    store.ingest(CLUSTER)
+    assert not {"7", "10", "24", "25", "26"} & set(store.ls("by-job"))
+    assert facts(store, "10")["id"] == "7_2"
+    assert facts(store, "25")["id"] == "24+1"
+    assert facts(store, "26")["id"] == "26_[1-5]"
+    assert store.lines("by-job/7") == store.lines("by-job/7_0,7_1,7_2,7_3")
+    assert store.cat("by-job/24/nodes") == b"cn02\ncn03\n"
+
+
+def test_output_is_listed_where_it_is_known(store):
+    store.ingest(CLUSTER)
+    for path in CLUSTER.glob("home/*/slurm-*.out"):
+        assert store.cat(f"by-job/{path.stem[6:]}/output") == path.read_bytes()
+    assert "output" in store.ls("by-job/15") and "output" not in store.ls("by-job/6")
+
+
+def test_a_finished_record_beats_a_running_one_and_a_spent_range_goes(store, write):
+    early = row("7_0", hours=(9, 9, 0), state="RUNNING", raw="8") + row(
+        "7_[1-2]", hours=(9, 0, 0), state="PENDING", nodes="None assigned", raw="7")
+    store.ingest(write("early.txt", HEADER + early))
+    assert store.ls("by-job") == ["7_0", "7_[1-2]"]
+    store.ingest(write("late.txt", HEADER + row("7_0", raw="8") + row("7_1", raw="9") +
+                       row("7_2", raw="7", hours=(9, 10, 11))))
+    assert store.ls("by-job") == ["7_0", "7_1", "7_2"]
+    assert {facts(store, job)["state"] for job in store.ls("by-job")} == {"COMPLETED"}
+    assert facts(store, "7_2")["attempts"] == "1"
+    assert store.count("by-job/7") == 5
+
+
+def test_reused_ids_are_named_by_day_time_or_cluster(store, write):
+    store.ingest(write("a.txt", HEADER + row("1", day="2017-10-03") + row("1", "u2") +
+                       row("2") + row("2", hours=(11, 11, 12)) + row("3")), "--cluster", "alpha")
+    store.ingest(write("b.txt", HEADER + row("3")), "--cluster", "beta")
+    assert store.ls("by-job") == ["1@2017-10-03", "1@2024-05-02", "2@2024-05-02T090000",
+                                  "2@2024-05-02T110000", "3@alpha", "3@beta"]
+    assert facts(store, "1")["user"] == "u2"
+    assert facts(store, "3@beta")["cluster"] == "beta"
+    assert store.count("by-job/3@alpha") == 1
+
+
+def test_an_overwritten_output_goes_to_the_job_of_its_time(store, write):
+    store.ingest(write("a.txt", HEADER + row("1", day="2017-10-03") + row("1", "u2")))
+    store.ingest(write("slurm-1.out", "old\n", "2017-10-03T10:00"))
+    store.ingest(write("slurm-1.out", "new\n", "2024-05-02T10:00"))
+    assert store.cat("by-job/1@2017-10-03/output", "by-job/1/output") == b"old\nnew\n"
