@@ -297,6 +297,27 @@ static void write_hosts(struct builder *b)
 	chunk_end_section(&b->out, SECTION_HOSTS);
 }
 
+static void write_page_times(struct builder *b)
+{
+	const struct segment *segment = &b->out.segment;
+
+	b->scratch.len = 0;
+	for (uint32_t page = 0; page < segment_pages(segment); page++) {
+		const uint32_t *seconds = &b->columns[COLUMN_SECONDS][(size_t)page * PAGE_LINES];
+		uint32_t before_first = UINT32_MAX; /* which puts lines with no time last */
+		uint32_t last = 0;
+
+		for (uint32_t i = 0, n = segment_page_lines(segment, page); i < n; i++) {
+			before_first = MIN(before_first, seconds[i] - 1);
+			last = MAX(last, seconds[i]);
+		}
+		put_uint(&b->scratch, last);
+		put_uint(&b->scratch, last - (before_first + 1));
+	}
+	chunk_add(&b->out, SECTION_PAGE_TIMES, buf_slice(&b->scratch), true);
+	chunk_end_section(&b->out, SECTION_PAGE_TIMES);
+}
+
 static void add_up(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;
@@ -319,6 +340,7 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 	write_text(b);
 	write_columns(b);
 	write_hosts(b);
+	write_page_times(b);
 	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->extents), false);
 	chunk_end_section(&b->out, SECTION_EXTENTS);
 	add_up(b);

@@ -130,6 +130,22 @@ int scan_hosts(struct scan *scan, struct wire *runs, struct error *err)
 	return read_chunk(scan, SECTION_HOSTS, 0, runs, err);
 }
 
+int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
+		       struct error *err)
+{
+	struct wire in;
+
+	TRY(read_chunk(scan, SECTION_PAGE_TIMES, 0, &in, err));
+	*pages = 0;
+	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
+		uint64_t latest = get_uint(&in);
+		uint64_t earliest = latest - get_uint(&in);
+
+		*pages |= (uint64_t)(earliest <= last && first <= latest) << page;
+	}
+	return in.bad ? damaged(scan, err) : 0;
+}
+
 int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err)
 {
 	uint32_t hosts = intern_count(&scan->snapshot->hosts->names);

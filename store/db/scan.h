@@ -79,6 +79,10 @@ int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, 
 /* The hosts of the segment's lines, for get_run(). Valid until the next call on the scan. */
 int scan_hosts(struct scan *scan, struct wire *runs, struct error *err);
 
+/* A bit for each page that may have a line between these seconds, both included. */
+int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
+		       struct error *err);
+
 /* 1 if one of them is marked in `wanted`, which has a 0 or 1 for each host of the snapshot. */
 int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err);
 

@@ -45,6 +45,7 @@ enum section_id {
 	SECTION_BLOCKS,
 	SECTION_WORDS,
 	SECTION_FILTER,
+	SECTION_PAGE_TIMES,
 	SECTION_COLUMNS = 8, /* one for each column */
 	SECTION_FACTS = 20,  /* one for each table */
 	SECTION_COUNT = SECTION_FACTS + FACT_TABLES

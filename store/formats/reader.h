@@ -64,6 +64,8 @@ void sink_line(struct sink *sink, size_t index);
 void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value);
 /* False on a pass whose findings are dropped. Ask before giving a warning only once. */
 bool sink_listens(const struct sink *sink);
+/* How many lines of this file, up to the current one, are in the same segment as it. */
+uint32_t sink_reach(const struct sink *sink);
 /* Reported as "FILE:LINE: message". */
 void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 

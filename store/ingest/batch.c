@@ -52,6 +52,11 @@ void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struc
 				   &batch->failure);
 }
 
+uint32_t sink_reach(const struct sink *sink)
+{
+	return (uint32_t)MAX(sink->line - sink->piece->start + 1, 1);
+}
+
 bool sink_listens(const struct sink *sink)
 {
 	return sink->line >= sink->floor;

@@ -7,6 +7,7 @@
 struct claim_memory {
 	struct shared shared;
 	struct arena arena;
+	VEC(const void *) borrowed; /* others, whose claims were added */
 };
 
 struct claim_memory *claim_memory_new(void);

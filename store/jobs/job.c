@@ -5,8 +5,13 @@
 
 static void claim_memory_free(void *object)
 {
-	arena_release(&((struct claim_memory *)object)->arena);
-	free(object);
+	struct claim_memory *memory = object;
+
+	vec_each(other, &memory->borrowed)
+		shared_drop(*other);
+	vec_release(&memory->borrowed);
+	arena_release(&memory->arena);
+	free(memory);
 }
 
 struct claim_memory *claim_memory_new(void)

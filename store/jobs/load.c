@@ -2,7 +2,7 @@
  * them. */
 #include "jobs/load.h"
 #include "db/chunk.h"
-#include "db/facts.h"
+#include "db/source.h"
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix)
 {
@@ -17,6 +17,50 @@ void claim_walk_release(struct claim_walk *walk)
 	vec_release(&walk->claims);
 }
 
+struct record_start {
+	struct claim_walk *walk;
+	struct job_claim mention;
+	uint32_t file;
+	uint64_t first, end; /* line numbers in the source */
+};
+
+static int add_start(struct scan *scan, const struct extent *extent, void *context,
+		     UNUSED struct error *err)
+{
+	struct record_start *start = context;
+	struct job_claim *mention = &start->mention;
+	uint64_t first = MAX(start->first, extent->number);
+	uint64_t end = MIN(start->end, extent->number + extent->count);
+
+	if (extent->file != start->file || first >= end)
+		return 0;
+	mention->line = scan->segment->id + extent->start + (first - extent->number);
+	mention->claim.lines = (uint32_t)(end - first);
+	vec_push(&start->walk->claims, *mention);
+	return 0;
+}
+
+/* The lines of a record that was only half written at an earlier ingest name its job too. */
+static int add_earlier_lines(struct claim_walk *walk, const struct job_claim *held,
+			     struct error *err)
+{
+	struct record_start start = { walk, *held };
+	uint32_t line = (uint32_t)(held->line - walk->next.segment->id);
+	AUTO_SCAN scan = { walk->snapshot };
+	AUTO_SOURCE source = { 0 };
+	const struct extent *extent;
+
+	scan_segment(&scan, walk->next.segment);
+	TRY(scan_extent_of(&scan, line, &extent, err));
+	TRY(source_get(walk->snapshot, extent->source, &source, err));
+	start.mention.claim.kind = CLAIM_MENTION;
+	start.mention.claim.facts = &no_job_facts;
+	start.file = extent->file;
+	start.end = extent->number + line - extent->start;
+	start.first = start.end - MIN(held->claim.earlier_lines, start.end);
+	return source_extents(&scan, &source, add_start, &start, err);
+}
+
 static int add_claim(struct claim_walk *walk, struct error *err)
 {
 	const struct fact *fact = &walk->next;
@@ -28,7 +72,7 @@ static int add_claim(struct claim_walk *walk, struct error *err)
 	held.claim.lines = MIN(MAX(held.claim.lines, 1), fact->line + 1);
 	held.line = fact->segment->id + fact->line + 1 - held.claim.lines;
 	vec_push(&walk->claims, held);
-	return 0;
+	return held.claim.earlier_lines ? add_earlier_lines(walk, &held, err) : 0;
 }
 
 int claim_walk_next(struct claim_walk *walk, struct error *err)
@@ -70,19 +114,11 @@ static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
 	if (found <= 0)
 		return found;
 	claims_to_jobs(&raw.claims, raw.memory, &jobs);
-	vec_each(job, &jobs) {
-		vec_each(held, &(*job)->claims) {
-			struct job_claim copy = *held;
-
-			if (held->claim.id.kind != PART_NONE || !same_key(&(*job)->key, &part->key))
-				continue;
-			copy.bytes = arena_copy(&part->memory->arena, held->bytes);
-			claim_decode(job_key_slice(&key), copy.bytes, &part->memory->arena,
-				     &copy.claim);
-			copy.claim.lines = held->claim.lines;
-			vec_push(&part->claims, copy);
-		}
-	}
+	vec_push(&part->memory->borrowed, shared_hold(raw.memory));
+	vec_each(job, &jobs)
+		vec_each(held, &(*job)->claims)
+			if (held->claim.id.kind == PART_NONE && same_key(&(*job)->key, &part->key))
+				vec_push(&part->claims, *held);
 	return 0;
 }
 

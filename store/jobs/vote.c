@@ -20,6 +20,11 @@ int vote_compare(const void *left, const void *right)
 	/* Of two dumps, the later one. */
 	for (int i = JOB_END; i <= JOB_ELAPSED && !order; i++)
 		order = COMPARE(b->facts->numbers[i], a->facts->numbers[i]);
+	if (!order)
+		order = COMPARE(b->facts->numbers[JOB_NODE_COUNT],
+				a->facts->numbers[JOB_NODE_COUNT]);
+	if (!order)
+		order = COMPARE(b->facts->texts[JOB_NODES].len, a->facts->texts[JOB_NODES].len);
 	if (!order && a->claim && b->claim)
 		order = slice_compare(a->claim->bytes, b->claim->bytes);
 	return order ? order : slice_compare(a->cluster, b->cluster);

@@ -42,6 +42,7 @@ static int time_keep(const struct query *query, UNUSED void *state, struct scan 
 	struct interval interval = ((const struct time_query *)query)->interval;
 	const struct segment *segment = scan->segment;
 	uint8_t hits[PAGE_LINES] = { 0 };
+	uint64_t pages;
 	bool any = false;
 
 	if (MAX(interval.first, segment->min_time) > MIN(interval.last, segment->max_time))
@@ -49,7 +50,11 @@ static int time_keep(const struct query *query, UNUSED void *state, struct scan 
 	if (!segment->untimed && interval.first <= segment->min_time &&
 	    segment->max_time <= interval.last)
 		return 1;
+	TRY(scan_pages_between(scan, (uint32_t)(interval.first / MICROS),
+			       (uint32_t)(interval.last / MICROS), &pages, err));
 	for (uint32_t page = 0; page < segment_pages(segment); page++) {
+		if (!(pages >> page & 1))
+			lineset_clear_page(set, page);
 		if (!lineset_page_any(set, page))
 			continue;
 		TRY(mark_page(interval, scan, page, hits, err));

@@ -116,7 +116,7 @@ def test_growth_in_the_middle_of_a_record(store, write, record, fraction, whole_
     assert store.ls("by-job") == ["1", "3", "22"]
     assert_is_plain(store, "22")
     lines = store.lines("by-job/22").decode().strip()
-    assert lines and second.strip().endswith(lines)
+    assert lines == second.strip()
 
 
 @pytest.mark.parametrize("record", [pbs_end, lsf, *SLURM])
@@ -226,11 +226,9 @@ def test_real_files(tmp_path, write, shared):
     words = {"jStatus=64 (DONE)": "COMPLETED", "Exit_status=0": "COMPLETED",
              "Exit_status=-1": "FAILED", "failed=0 exit_status=0": "COMPLETED"}
     assert len(rows) >= 8
-    for i, (_, path, count, name, user, state, start, end, nodes, *note) in enumerate(rows):
+    for i, (_, path, count, name, user, state, start, end, nodes, *_) in enumerate(rows):
         store = Store(tmp_path / str(i))
         text = (shared / path).read_bytes()
-        if "example is the first record" in "".join(note):
-            text = text.splitlines(keepends=True)[0]
         assert not re.search(r":\d+: ", store.ingest(write(f"{i}.txt", text)).err)
         ids = {entry.split("@")[0] for entry in store.ls("by-job")}
         assert len(ids) == int(count), path

@@ -8,6 +8,8 @@ const struct job_facts no_job_facts = { .numbers = { [0 ... JOB_NUMBERS - 1] = J
 /* Bits of the mask that says which fields follow. */
 enum { FIRST_NUMBER = 0, FIRST_TEXT = 24 };
 
+#define ONE_EARLIER_LINE ((uint64_t)1 << 32)
+
 static bool is_time(int number)
 {
 	return number <= JOB_END;
@@ -80,7 +82,7 @@ static void encode(struct buf *out, const struct claim *claim)
 		put_uint(out, claim->raw_id);
 	}
 	put_text(out, claim->cluster);
-	put_uint(out, MAX(claim->lines, 1));
+	put_uint(out, (uint64_t)claim->earlier_lines * ONE_EARLIER_LINE + claim->lines);
 	if (timed)
 		put_time(out, claim->time, 0);
 	if (claim->facts)
@@ -105,7 +107,10 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 		claim->raw_id = get_uint(&in);
 	}
 	claim->cluster = get_text(&in);
-	claim->lines = (uint32_t)get_uint(&in);
+	uint64_t lines = get_uint(&in);
+
+	claim->lines = (uint32_t)(lines % ONE_EARLIER_LINE);
+	claim->earlier_lines = (uint32_t)(lines / ONE_EARLIER_LINE);
 	claim->time = flags & 1 ? get_time(&in, 0) : TIME_NONE;
 	claim->facts = &no_job_facts;
 	if (in.in.len) {
@@ -181,6 +186,8 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 	if (!claim.raw_id &&
 	    (claim.id.kind == PART_RANGE || (claim.id.kind == PART_COMPONENT && !claim.id.part)))
 		claim.raw_id = claim.id.number;
+	claim.lines = MIN(MAX(given->lines, 1), sink_reach(sink));
+	claim.earlier_lines = MAX(given->lines, 1) - claim.lines;
 	buf_room(&value, 256);
 	encode(&value, &claim);
 	sink_fact(sink, FACT_JOB, job_key_slice(&key), buf_slice(&value));

@@ -90,6 +90,8 @@ struct claim {
 	struct slice cluster; /* --cluster is used where this is empty */
 	int64_t time;         /* of the line or file; claim_emit() sets it for records and steps */
 	uint32_t lines;       /* how many, ending at the sink's line; 0 is taken as 1 */
+	uint32_t earlier_lines; /* claim_emit() moves here those of them that an earlier ingest
+				   stored */
 	const struct job_facts
 		*facts; /* may be NULL for claim_emit(), but never is after decoding */
 };
