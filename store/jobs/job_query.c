@@ -87,7 +87,7 @@ static struct query *job_query_new(struct slice user, enum job_state state)
 						job_query_release };
 	struct job_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 
-	q->query.unsettled = true;
+	q->query.unsettled = q->query.undated = true;
 	buf_add(&q->user, user);
 	q->state = state;
 	return &q->query;

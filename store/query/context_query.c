@@ -143,7 +143,7 @@ struct query *query_context(struct query *around, uint64_t distance)
 
 	struct context_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 
-	q->query.unsettled = true;
+	q->query.unsettled = q->query.undated = true;
 	q->around = around;
 	q->distance = MIN(distance, INT64_MAX);
 	return &q->query;

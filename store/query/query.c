@@ -135,6 +135,7 @@ static void insert_part(struct group *group, const struct query *part)
 	group->parts.at[at] = shared_hold(part);
 	group->query.cost = MAX(group->query.cost, part->cost);
 	group->query.unsettled |= part->unsettled;
+	group->query.undated |= part->undated;
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */

@@ -16,6 +16,7 @@ struct query {
 	const struct query_type *type;
 	enum query_cost cost;
 	bool unsettled; /* a later batch may change its answer for lines that are stored already */
+	bool undated; /* nor do the lines that it keeps tell which batch last changed that answer */
 };
 
 struct query_type {

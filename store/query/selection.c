@@ -109,7 +109,8 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 
 	shared_init(&selection->shared, selection_free);
 	selection->snapshot = shared_hold(snapshot);
-	selection->batch_time = snapshot->created;
+	selection->batch_time =
+		query && query->undated ? snapshot->latest_batch : snapshot->created;
 	if (earlier && !(query && query->unsettled) &&
 	    earlier->snapshot->generation <= snapshot->generation &&
 	    earlier->snapshot->dead.len == snapshot->dead.len) {
