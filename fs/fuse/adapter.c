@@ -6,7 +6,7 @@
 #include "base/escape.h"
 
 /* Files have none: a cached size would make `tail -f` see a growing file as cut. */
-#define DIRECTORY_TIMEOUT_S 1.0
+#define TIMEOUT_S 1.0
 
 /* Programs size their reads by st_blksize, and each read is a request. */
 enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20 };
@@ -39,9 +39,11 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 	st->st_nlink = 1;
 	st->st_blksize = SMALL_BLOCK;
 	if (!content) {
-		entry.attr_timeout = entry.entry_timeout = DIRECTORY_TIMEOUT_S;
+		entry.attr_timeout = entry.entry_timeout = TIMEOUT_S;
 		return entry;
 	}
+	/* Its name is looked up each time, and another content gets another inode. */
+	entry.attr_timeout = content->grows ? 0 : TIMEOUT_S;
 	st->st_size = (off_t)content->mark.size;
 	st->st_blocks = (blkcnt_t)blocks_for(content->mark.size, SECTOR);
 	/* Larger reads save requests, but the reader must first fault in a buffer of that size. */

@@ -85,14 +85,20 @@ static int check_device(struct error *err)
 
 static void tune_process(void)
 {
+	enum { WARM_HEAP = 3 << 20 };
 	struct rlimit files;
 
 #ifdef __GLIBC__
 	/* An arena for each thread would multiply the memory that is freed but not returned. */
-	mallopt(M_ARENA_MAX, 2);
+	mallopt(M_ARENA_MAX, 1);
 	/* Buffers for reads stay in the heap, and are not mapped and faulted in at each open. */
 	mallopt(M_MMAP_THRESHOLD, 4 << 20);
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+
+	/* Otherwise a quarter of the first request's time goes to faulting in its memory. */
+	AUTO_FREE char *heap = xmalloc(WARM_HEAP);
+
+	explicit_bzero(heap, WARM_HEAP);
 #endif
 	/* Each large view that is open has a temporary file. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {

@@ -29,6 +29,13 @@ static bool is_wanted(const struct job *job, const struct wanted *w)
 	       slice_starts(job->facts.texts[JOB_SERVER], w->server);
 }
 
+/* A stray mention does not take the bare id from a job that is known to have existed. */
+static bool is_newer(const struct job *a, const struct job *b)
+{
+	return !a->attempts.len == !b->attempts.len ? a->first_time >= b->first_time
+						    : a->attempts.len;
+}
+
 static struct job *newest(const struct jobs *jobs, const struct wanted *w)
 {
 	struct job *best = NULL;
@@ -40,7 +47,7 @@ static struct job *newest(const struct jobs *jobs, const struct wanted *w)
 			continue;
 		if (at && slice_eq(slice_of(at + 1), w->suffix))
 			return *job;
-		if (!best || (*job)->first_time >= best->first_time)
+		if (!best || is_newer(*job, best))
 			best = *job;
 	}
 	return best;

@@ -36,13 +36,30 @@ static int mark_page(struct interval interval, struct scan *scan, uint32_t page,
 	return 0;
 }
 
+static uint32_t second_of(int64_t time)
+{
+	return (uint32_t)MIN(MAX(time, 0) / MICROS, (int64_t)UINT32_MAX);
+}
+
+int keep_pages_within(struct interval interval, struct scan *scan, struct lineset *set,
+		      struct error *err)
+{
+	uint64_t pages;
+
+	TRY(scan_pages_between(scan, second_of(interval.first), second_of(interval.last), &pages,
+			       err));
+	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
+		if (!(pages >> page & 1))
+			lineset_clear_page(set, page);
+	return lineset_next(set, 0) < SEGMENT_LINES;
+}
+
 static int time_keep(const struct query *query, UNUSED void *state, struct scan *scan,
 		     struct lineset *set, struct error *err)
 {
 	struct interval interval = ((const struct time_query *)query)->interval;
 	const struct segment *segment = scan->segment;
 	uint8_t hits[PAGE_LINES] = { 0 };
-	uint64_t pages;
 	bool any = false;
 
 	if (MAX(interval.first, segment->min_time) > MIN(interval.last, segment->max_time))
@@ -50,11 +67,8 @@ static int time_keep(const struct query *query, UNUSED void *state, struct scan 
 	if (!segment->untimed && interval.first <= segment->min_time &&
 	    segment->max_time <= interval.last)
 		return 1;
-	TRY(scan_pages_between(scan, (uint32_t)(interval.first / MICROS),
-			       (uint32_t)(interval.last / MICROS), &pages, err));
+	TRY(keep_pages_within(interval, scan, set, err));
 	for (uint32_t page = 0; page < segment_pages(segment); page++) {
-		if (!(pages >> page & 1))
-			lineset_clear_page(set, page);
 		if (!lineset_page_any(set, page))
 			continue;
 		TRY(mark_page(interval, scan, page, hits, err));

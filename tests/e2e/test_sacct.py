@@ -79,7 +79,6 @@ def test_real_files(store, shared, name):
     if name == "invalid_utf8.psv":
         # One id is only on steps, and one step names another cluster than its job.
         listed.remove("3557893")
-        job_id += "@learnnode"
     assert len(listed) == int(count)
     expected = ["NA" if v == "-" else v for v in (user, state.split()[0], start, end)]
     assert facts(store, job_id, "user state start end") == expected

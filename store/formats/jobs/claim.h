@@ -37,7 +37,7 @@ enum job_number {
 	JOB_UID,
 	JOB_NODE_COUNT,
 	JOB_CPUS,
-	JOB_MEMORY,     /* bytes asked for, over all nodes */
+	JOB_MEMORY,     /* bytes allocated or asked for, over all nodes */
 	JOB_TIME_LIMIT, /* seconds */
 	JOB_NUMBERS
 };

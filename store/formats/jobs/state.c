@@ -48,6 +48,9 @@ enum job_state state_from_word(struct slice word)
 	int starts = 0;
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (!word.len || to_lower(*word.ptr) != to_lower(*words[i].name))
+			continue;
+
 		struct slice name = slice_of(words[i].name);
 
 		if (slice_eq_nocase(word, name) || slice_eq(word, slice_of(words[i].code)))

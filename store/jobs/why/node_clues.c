@@ -96,8 +96,7 @@ static int consider(struct hunt *h, uint32_t line, struct error *err)
 	return 0;
 }
 
-/* These tokens are rare, so their index goes before the columns, of which most pages stay unread.
- */
+/* These tokens are rare, so their index goes before the columns. */
 static int search_segment(struct hunt *h, struct search *search, struct error *err)
 {
 	struct scan *scan = &h->evidence->scan;
@@ -105,6 +104,8 @@ static int search_segment(struct hunt *h, struct search *search, struct error *e
 	struct lineset set;
 
 	lineset_all(&set, scan->segment);
+	if (any > 0)
+		any = keep_pages_within(h->window, scan, &set, err);
 	if (any > 0)
 		any = search_keep(search, scan, &set, err);
 	if (any <= 0)
