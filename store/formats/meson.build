@@ -7,6 +7,7 @@ core_sources += files(
   'table_row.c',
   'counters/value.c',
   'counters/columns.c',
+  'counters/embedded.c',
   'counters/table.c',
   'counters/writer.c',
   'jobs/accounting.c',

@@ -61,6 +61,8 @@ struct sink;
 
 /* In read(): makes this line of the window the current one. In parse() that is done already. */
 void sink_line(struct sink *sink, size_t index);
+/* Moves the start of the window, for one reader that hands part of its window to another. */
+void sink_shift(struct sink *sink, int64_t lines);
 void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value);
 /* False on a pass whose findings are dropped. Ask before giving a warning only once. */
 bool sink_listens(const struct sink *sink);
@@ -105,11 +107,25 @@ struct reader {
 	 * and hold back no finding about a line that you are done with.
 	 */
 	size_t (*read)(void *state, const struct window *window, struct sink *sink);
+
+	/*
+	 * For counters that may stand anywhere in a program's output: whether this line is the
+	 * first of them. It sees every line of such output, so it must be quick. The reader is then
+	 * opened with the text from there as `head`. Its read() takes every line that it is shown,
+	 * keeping what it needs of them in its state, passes over foreign lines in silence, and
+	 * leaves `infos` alone.
+	 */
+	bool (*begins)(struct slice line);
 };
 
 /* Every reader, then NULL. */
 extern const struct reader *const readers[];
 
 const struct reader *reader_named(const char *name);
-/* The most confident reader; the earlier row wins a tie. Never NULL. */
-const struct reader *reader_detect(struct slice head, const struct file_info *file);
+/* Which readers a file needs. Either of the last two may be NULL, and they may be the same. */
+struct reading_plan {
+	const struct reader *format;
+	const struct reader *parser, *recorder; /* whose parse() and read() are called */
+};
+
+struct reading_plan reader_plan(struct slice head, const struct file_info *file);

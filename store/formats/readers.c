@@ -1,4 +1,4 @@
-#include "formats/reader.h"
+#include "formats/counters/embedded.h"
 
 static int text_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
 {
@@ -67,7 +67,8 @@ const struct reader *reader_named(const char *name)
 	return NULL;
 }
 
-const struct reader *reader_detect(struct slice head, const struct file_info *file)
+/* The earlier row wins a tie. */
+static const struct reader *detect(struct slice head, const struct file_info *file)
 {
 	const struct reader *best = &text_reader;
 	int confidence = 0;
@@ -82,4 +83,19 @@ const struct reader *reader_detect(struct slice head, const struct file_info *fi
 		}
 	}
 	return best;
+}
+
+struct reading_plan reader_plan(struct slice head, const struct file_info *file)
+{
+	const char *named = file->options->format;
+	const struct reader *format = named ? reader_named(named) : detect(head, file);
+	struct reading_plan plan = { format, format->parse ? format : NULL,
+				     format->read ? format : NULL };
+
+	/* A program's output may hold messages, and the counters of several tools. */
+	if (!named && format->begins)
+		plan.parser = &general_reader;
+	if (!named && plan.parser && (plan.parser == &general_reader || file->has_job))
+		plan.recorder = &embedded_reader;
+	return plan;
 }

@@ -28,7 +28,7 @@ void attribute_file(struct file_info *file)
 static void claim_whole(struct piece *piece, struct sink *sink)
 {
 	const struct feed *feed = piece->feed;
-	bool counters = feed->reader->kind == READS_COUNTERS && !feed->info.name.built_in;
+	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
 	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
 			       .time = MAX(feed->mtime, 1) * MICROS };
 	uint32_t tail = piece->reach.tail_bytes && piece->count > 1;
@@ -47,7 +47,7 @@ static void claim_whole(struct piece *piece, struct sink *sink)
 void attribute_lines(struct batch *batch, struct piece *piece)
 {
 	const struct feed *feed = piece->feed;
-	enum reader_kind kind = feed->reader->kind;
+	enum reader_kind kind = (feed->plan.parser ? feed->plan.parser : feed->plan.format)->kind;
 	struct sink sink = { batch, piece, piece->start };
 
 	if (feed->info.has_job)

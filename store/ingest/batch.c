@@ -43,6 +43,11 @@ void sink_line(struct sink *sink, size_t index)
 	sink->line = sink->first + (int64_t)index;
 }
 
+void sink_shift(struct sink *sink, int64_t lines)
+{
+	sink->first += lines;
+}
+
 void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value)
 {
 	struct batch *batch = sink->batch;

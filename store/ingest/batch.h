@@ -36,8 +36,8 @@ struct feed {
 	int64_t mtime;  /* in seconds */
 	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
-	const struct reader *reader;
-	void *state;
+	struct reading_plan plan;
+	void *parser_state, *recorder_state;
 	bool is_new;
 	/* settling */
 	struct file_times times;

@@ -12,11 +12,11 @@ static void parse_piece(struct batch *batch, struct piece *piece, struct builder
 	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
 		struct line_info *info = &batch->infos[i];
 
-		if (!feed->reader->read)
+		if (!feed->plan.recorder)
 			*info = (struct line_info){ 0 };
 		sink.line = i;
-		if (feed->reader->parse)
-			feed->reader->parse(feed->state, batch->lines[i], info, &sink);
+		if (feed->plan.parser)
+			feed->plan.parser->parse(feed->parser_state, batch->lines[i], info, &sink);
 		if (info->host.len > HOST_NAME_LIMIT)
 			info->host.len = 0;
 		builder_add(builder, batch->lines[i],
@@ -83,7 +83,7 @@ static void record_lines(const struct piece *piece, struct writer *writer)
 	source->lines = piece->number + piece->count - 1;
 	source->live_lines += piece->count;
 	free(source->format);
-	source->format = xstrdup(feed->reader->name);
+	source->format = xstrdup(feed->plan.format->name);
 	feed->record.tail_line = segment + piece->start + piece->count - 1;
 	feed->record.tail_number = source->lines;
 	feed->record.times = piece->times;

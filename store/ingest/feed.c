@@ -143,7 +143,7 @@ static uint32_t offer(struct pump *p, bool last, bool stuck)
 	const struct feed *feed = p->feed;
 	struct batch *batch = p->batch;
 
-	if (!feed->reader->read || !p->lines)
+	if (!feed->plan.recorder || !p->lines)
 		return p->lines;
 
 	int64_t first = (int64_t)batch->count - (int64_t)p->old;
@@ -153,7 +153,7 @@ static uint32_t offer(struct pump *p, bool last, bool stuck)
 
 	memset(window.infos, 0, p->lines * sizeof(*window.infos));
 
-	size_t done = feed->reader->read(feed->state, &window, &sink);
+	size_t done = feed->plan.recorder->read(feed->recorder_state, &window, &sink);
 
 	if (!done && stuck) {
 		sink_line(&sink, 0);
@@ -237,7 +237,7 @@ int feed_pump(struct session *s, struct input *in, struct feed *feed, struct res
 
 	if (!resume->complete) {
 		problem->code = 0; /* a cut that the comparison met comes up again */
-		if (feed->reader->read) {
+		if (feed->plan.recorder) {
 			p.old = resume->reach.lines;
 			p.unread = resume->reach.bytes;
 		}

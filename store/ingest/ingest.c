@@ -17,8 +17,10 @@ static void feed_free(void *object)
 {
 	struct feed *feed = object;
 
-	if (feed->state)
-		feed->reader->close(feed->state);
+	if (feed->parser_state)
+		feed->plan.parser->close(feed->parser_state);
+	if (feed->recorder_state)
+		feed->plan.recorder->close(feed->recorder_state);
 	shared_drop(feed->target);
 	free(feed->path);
 	free(feed->file_name);
@@ -45,16 +47,17 @@ static void read_head(struct input *in, struct buf *head, struct error *problem)
 
 static void open_reader(struct feed *feed, struct buf *head)
 {
-	const char *format = feed->info.options->format;
 	const char *newline = head->len ? memrchr(head->at, '\n', head->len) : NULL;
 
 	if (newline && head->len >= HEAD_BYTES)
 		head->len = (size_t)(newline + 1 - head->at);
 	else if (head->len && head->at[head->len - 1] != '\n')
 		buf_addc(head, '\n');
-	feed->reader = format ? reader_named(format) : reader_detect(buf_slice(head), &feed->info);
-	if (feed->reader->open)
-		feed->state = feed->reader->open(buf_slice(head), &feed->info);
+	feed->plan = reader_plan(buf_slice(head), &feed->info);
+	if (feed->plan.parser && feed->plan.parser->open)
+		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
+	if (feed->plan.recorder && feed->plan.recorder->open)
+		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
 }
 
 /* The file's own name, even under --name, in its directory if it has one. */

@@ -34,7 +34,7 @@ static struct slice survey_lines(struct survey *s, struct slice text)
 
 		if (s->hour_len && slice_starts(line, (struct slice){ s->hour, s->hour_len }))
 			continue;
-		s->feed->reader->parse(s->feed->state, line, &info, &silent);
+		s->feed->plan.parser->parse(s->feed->parser_state, line, &info, &silent);
 		if (info.stamp.kind != STAMP_YEARLESS)
 			continue;
 		if (!s->yearless++)
@@ -66,7 +66,7 @@ int survey_first_year(struct input *in, const struct feed *feed, struct slice he
 {
 	struct survey s = { feed };
 
-	if (!feed->reader->parse)
+	if (!feed->plan.parser)
 		return 0;
 	survey_lines(&s, head);
 	if (!s.yearless)

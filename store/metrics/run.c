@@ -1,14 +1,17 @@
 #include "metrics/run.h"
 
 #include "db/facts.h"
+#include "db/source.h"
 
 void run_release(struct run *run)
 {
+	free(run->name);
+	vec_release(&run->sources);
 	buf_release(&run->format);
 	buf_release(&run->host.text);
 	buf_release(&run->job.text);
 	intern_release(&run->metrics);
-	vec_release(&run->tallies);
+	vec_release(&run->stats);
 	*run = (struct run){ 0 };
 }
 
@@ -25,45 +28,57 @@ static int merge_fact(struct run *run, struct slice value, struct error *err)
 		get_metric(&w);
 
 		uint32_t id = intern(&run->metrics, slice_head(start, start.len - w.in.len));
-		struct tally tally = get_tally(&w);
+		struct stats stats = get_stats(&w);
 
-		if (id == run->tallies.len)
-			vec_push(&run->tallies, tally);
+		if (id == run->stats.len)
+			vec_push(&run->stats, stats);
 		else
-			tally_merge(&run->tallies.at[id], &tally);
+			stats_merge(&run->stats.at[id], &stats);
 	}
 	return w.bad ? error_set(err, EIO,
 				 "the store is damaged: a run's statistics are unreadable")
 		     : 0;
 }
 
-static struct facts *open_statistics(const struct snapshot *snapshot, uint32_t source)
+static int load(const struct snapshot *snapshot, const struct source *source, struct run *out,
+		struct error *err)
 {
 	AUTO_BUF key = { 0 };
 
-	put_run_key(&key, source);
-	return facts_open(snapshot, FACT_RUN, buf_slice(&key), buf_slice(&key));
-}
+	put_run_key(&key, source->id);
 
-int run_exists(const struct snapshot *snapshot, uint32_t source, struct error *err)
-{
-	AUTO(facts_close_p) struct facts *facts = open_statistics(snapshot, source);
-	struct fact fact;
-
-	return facts_next(facts, &fact, err);
-}
-
-int run_load(const struct snapshot *snapshot, uint32_t source, struct run *out, struct error *err)
-{
-	AUTO(facts_close_p) struct facts *facts = open_statistics(snapshot, source);
+	AUTO(facts_close_p)
+	struct facts *facts = facts_open(snapshot, FACT_RUN, buf_slice(&key), buf_slice(&key));
 	struct fact fact;
 	int found;
 
 	run_release(out);
-	out->source = source;
+	out->name = xstrdup(source->name);
+	out->batch_time = source->batch_time;
+	vec_push(&out->sources, source->id);
 	while ((found = facts_next(facts, &fact, err)) > 0)
 		TRY(merge_fact(out, fact.value, err));
+	if (!found && !out->stats.len)
+		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
+				 source->name, source->format);
 	return found;
+}
+
+int run_named(const struct snapshot *snapshot, struct slice name, struct run *out,
+	      struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	TRY(source_named(snapshot, name, &source, err));
+	return load(snapshot, &source, out, err);
+}
+
+int run_of_source(const struct snapshot *snapshot, uint32_t id, struct run *out, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	TRY(source_get(snapshot, id, &source, err));
+	return load(snapshot, &source, out, err);
 }
 
 int runs_each(const struct snapshot *snapshot,
@@ -78,15 +93,12 @@ int runs_each(const struct snapshot *snapshot,
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		uint32_t source = (uint32_t)get_fixed(&(struct wire){ fact.key }, RUN_KEY_BYTES);
 
-		if (run.tallies.len && source != run.source) {
-			TRY(visit(&run, context, err));
-			run_release(&run);
-		}
-		run.source = source;
-		TRY(merge_fact(&run, fact.value, err));
+		if (run.sources.len && source == run.sources.at[0])
+			continue;
+		TRY(run_of_source(snapshot, source, &run, err));
+		TRY(visit(&run, context, err));
 	}
-	TRY(found);
-	return run.tallies.len ? visit(&run, context, err) : 0;
+	return found;
 }
 
 struct metric run_metric(const struct run *run, size_t index)

@@ -1,8 +1,15 @@
 #include "metrics/values.h"
 
 #include "db/facts.h"
+#include "db/source.h"
+
+enum { SOURCE_SHIFT = 48 };
 
 struct values {
+	const struct snapshot *snapshot;
+	const struct run *run;
+	size_t opened; /* of its sources */
+	struct source source;
 	struct facts *facts;
 	struct wire block; /* what is left of it */
 	VEC(struct metric) names;
@@ -12,19 +19,38 @@ struct values {
 	struct value value;
 };
 
-struct values *values_open(const struct snapshot *snapshot, uint32_t source)
+struct values *values_open(const struct snapshot *snapshot, const struct run *run)
 {
 	struct values *v = NEW(struct values);
-	AUTO_BUF key = { 0 };
 
-	put_run_key(&key, source);
-	v->facts = facts_open(snapshot, FACT_VALUES, buf_slice(&key), buf_slice(&key));
+	v->snapshot = snapshot;
+	v->run = run;
 	return v;
+}
+
+static int next_block(struct values *v, struct fact *fact, struct error *err)
+{
+	int found = v->facts ? facts_next(v->facts, fact, err) : 0;
+
+	while (!found && v->opened < v->run->sources.len) {
+		AUTO_BUF key = { 0 };
+
+		TRY(source_get(v->snapshot, v->run->sources.at[v->opened++], &v->source, err));
+		v->value.source = v->source.name;
+		put_run_key(&key, v->source.id);
+		if (v->facts)
+			facts_close(v->facts);
+		v->facts = facts_open(v->snapshot, FACT_VALUES, buf_slice(&key), buf_slice(&key));
+		found = facts_next(v->facts, fact, err);
+	}
+	return found;
 }
 
 void values_close(struct values *values)
 {
-	facts_close(values->facts);
+	if (values->facts)
+		facts_close(values->facts);
+	source_release(&values->source);
 	vec_release(&values->names);
 	vec_release(&values->labels);
 	free(values);
@@ -50,7 +76,7 @@ static void start_sample(struct values *v)
 	struct wire *w = &v->block;
 	struct sample *sample = &v->value.sample;
 
-	sample->number = get_uint(w);
+	sample->number = get_uint(w) + ((uint64_t)(v->opened - 1) << SOURCE_SHIFT);
 	sample->line += (uint64_t)get_int(w);
 
 	uint64_t flags = get_uint(w);
@@ -92,7 +118,7 @@ int values_next(struct values *values, const struct value **out, struct error *e
 		values->value.starts_sample = !values->in_sample;
 		if (!values->in_sample && !values->block.in.len) {
 			struct fact fact;
-			int found = facts_next(values->facts, &fact, err);
+			int found = next_block(values, &fact, err);
 
 			if (found <= 0)
 				return found;

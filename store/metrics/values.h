@@ -1,8 +1,7 @@
 /* Goes through the values of a run, in the order of its lines. */
 #pragma once
 
-#include "db/store.h"
-#include "formats/counters/value.h"
+#include "metrics/run.h"
 
 /* Valid until the next call. */
 struct value {
@@ -11,6 +10,7 @@ struct value {
 	struct number number; /* unless it is missing */
 	struct slice reason;  /* if it is: what the file had in its place, perhaps nothing */
 	bool starts_sample;   /* otherwise what follows is as for the value before */
+	const char *source;   /* its name */
 	struct sample sample;
 	const struct sample_label *labels;
 	size_t label_count;
@@ -18,7 +18,8 @@ struct value {
 
 struct values;
 
-struct values *values_open(const struct snapshot *snapshot, uint32_t source);
+/* Borrows the run. Sample numbers rise from one of its sources to the next. */
+struct values *values_open(const struct snapshot *snapshot, const struct run *run);
 void values_close(struct values *values);
 DEFINE_AUTO(struct values, values_close);
 

@@ -6,16 +6,7 @@
 #include "base/escape.h"
 #include "base/sorter.h"
 
-int run_of_node(const struct node *node, struct page *page, struct run *out, struct error *err)
-{
-	const struct run_node *data = node->data;
-
-	page_uses(page, data->source.batch_time);
-	return run_load(node->snapshot, data->source.id, out, err);
-}
-
 struct gathering {
-	const struct snapshot *snapshot;
 	struct page *page;
 	struct sorter *rows;
 };
@@ -23,25 +14,23 @@ struct gathering {
 static int gather_run(const struct run *run, void *context, struct error *err)
 {
 	struct gathering *g = context;
-	AUTO_SOURCE source = { 0 };
 	AUTO_BUF row = { 0 };
 	uint64_t metrics = 0;
 	uint64_t values = 0;
 
-	TRY(source_get(g->snapshot, run->source, &source, err));
-	page_uses(g->page, source.batch_time);
-	for (size_t i = 0; i < run->tallies.len; i++) {
+	page_uses(g->page, run->batch_time);
+	for (size_t i = 0; i < run->stats.len; i++) {
 		if (run_counts(run, run_metric(run, i))) {
 			metrics++;
-			values += run->tallies.at[i].count + run->tallies.at[i].missing;
+			values += run->stats.at[i].count + run->stats.at[i].missing;
 		}
 	}
-	put_text_cell(&row, slice_of(source.name));
+	put_text_cell(&row, slice_of(run->name));
 	put_text_cell(&row, buf_slice(&run->format));
 	put_text_cell(&row, buf_slice(&run->job.text));
 	put_text_cell(&row, buf_slice(&run->host.text));
 	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", metrics, values);
-	return sorter_add(g->rows, slice_of(source.name), buf_slice(&row), err);
+	return sorter_add(g->rows, slice_of(run->name), buf_slice(&row), err);
 }
 
 /* Writes the runs in order of name: as entries of a directory, or as rows of a file. */
@@ -53,8 +42,7 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 	struct slice row;
 	int found;
 
-	TRY(runs_each(node->snapshot, gather_run, &(struct gathering){ node->snapshot, page, rows },
-		      err));
+	TRY(runs_each(node->snapshot, gather_run, &(struct gathering){ page, rows }, err));
 	if (!listing)
 		buf_adds(page_text(page), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {
@@ -82,7 +70,7 @@ static void run_node_destroy(void *object)
 {
 	struct run_node *data = object;
 
-	source_release(&data->source);
+	run_release(&data->run);
 	free(data);
 }
 
@@ -94,14 +82,8 @@ static int by_run_lookup(const struct node *dir, struct slice name, struct node 
 
 	shared_init(&data->shared, run_node_destroy);
 	unescape_name(&plain, name);
-	TRY(source_named(dir->snapshot, buf_slice(&plain), &data->source, err));
-
-	int found = run_exists(dir->snapshot, data->source.id, err);
-
-	TRY(found);
-	if (!found)
-		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
-				 data->source.name, data->source.format);
+	TRY(run_named(dir->snapshot, buf_slice(&plain), &data->run, err));
+	child->cost += data->run.metrics.text.cap + data->run.stats.cap * sizeof(struct stats);
 	child->type = &run_dir;
 	node_set_data(child, TAKE(data));
 	return 0;

@@ -12,8 +12,14 @@ extern const struct node_type run_stats_file, run_values_file;
 /* The `data` of by-run/RUN and of what is in it. */
 struct run_node {
 	struct shared shared;
-	struct source source;
+	struct run run;
 };
 
-/* Loads the run that a node is in, and notes it among the page's inputs. */
-int run_of_node(const struct node *node, struct page *page, struct run *out, struct error *err);
+/* The run that a node is in, noted among the page's inputs. */
+static inline const struct run *page_run(const struct node *node, struct page *page)
+{
+	const struct run *run = &((const struct run_node *)node->data)->run;
+
+	page_uses(page, run->batch_time);
+	return run;
+}

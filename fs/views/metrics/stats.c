@@ -3,7 +3,7 @@
 
 #include "fs/views/metrics/metrics.h"
 
-static void put_row(struct buf *out, struct metric metric, const struct tally *t)
+static void put_row(struct buf *out, struct metric metric, const struct stats *t)
 {
 	put_text_cell(out, metric.name);
 	put_text_cell(out, metric.unit);
@@ -23,15 +23,14 @@ static void put_row(struct buf *out, struct metric metric, const struct tally *t
 
 static int stats_render(const struct node *node, struct page *page, struct error *err)
 {
-	AUTO_RUN run = { 0 };
+	const struct run *run = page_run(node, page);
 
-	TRY(run_of_node(node, page, &run, err));
 	buf_adds(page_text(page), "metric\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\n");
-	for (size_t i = 0; i < run.tallies.len; i++) {
-		struct metric metric = run_metric(&run, i);
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct metric metric = run_metric(run, i);
 
-		if (run_counts(&run, metric))
-			put_row(page_text(page), metric, &run.tallies.at[i]);
+		if (run_counts(run, metric))
+			put_row(page_text(page), metric, &run->stats.at[i]);
 		TRY(page_drain(page, err));
 	}
 	return 0;

@@ -22,7 +22,7 @@ static void put_label_part(struct buf *out, struct slice text, char end)
 }
 
 /* The cells from `time` to `origin`, which the values of a sample share. */
-static void put_sample_cells(struct buf *out, const struct value *value, const char *source)
+static void put_sample_cells(struct buf *out, const struct value *value)
 {
 	AUTO_BUF labels = { 0 };
 
@@ -37,7 +37,7 @@ static void put_sample_cells(struct buf *out, const struct value *value, const c
 	put_text_cell(out, value->sample.host);
 	put_text_cell(out, value->sample.job);
 	put_text_cell(out, buf_slice(&labels));
-	escape_cell(out, slice_of(source));
+	escape_cell(out, slice_of(value->source));
 	buf_addc(out, ':');
 	buf_add_decimal(out, value->sample.line);
 	buf_addc(out, '\t');
@@ -59,21 +59,19 @@ static void put_row(struct buf *out, const struct value *value, struct slice sam
 
 static int values_render(const struct node *node, struct page *page, struct error *err)
 {
-	const struct source *source = &((const struct run_node *)node->data)->source;
-	AUTO(values_close_p) struct values *values = values_open(node->snapshot, source->id);
-	AUTO_RUN run = { 0 };
+	const struct run *run = page_run(node, page);
+	AUTO(values_close_p) struct values *values = values_open(node->snapshot, run);
 	AUTO_BUF sample_cells = { 0 };
 	const struct value *value;
 	int found;
 
-	TRY(run_of_node(node, page, &run, err));
 	buf_adds(page_text(page), "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n");
 	while ((found = values_next(values, &value, err)) > 0) {
 		if (value->starts_sample) {
 			sample_cells.len = 0;
-			put_sample_cells(&sample_cells, value, source->name);
+			put_sample_cells(&sample_cells, value);
 		}
-		if (run_counts(&run, value->metric))
+		if (run_counts(run, value->metric))
 			put_row(page_text(page), value, buf_slice(&sample_cells));
 		TRY(page_drain(page, err));
 	}

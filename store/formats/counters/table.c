@@ -273,7 +273,10 @@ static void warn_of_mixtures(struct table *t)
 
 static void write_row(struct table *t, const struct window *window, size_t at)
 {
-	struct sample sample = { ++t->samples, window->first_number + at, TIME_NONE };
+	t->samples++;
+
+	struct sample sample = { sample_number(window->first_number + at, 0),
+				 window->first_number + at, TIME_NONE };
 	struct slice first = first_cell(&t->row);
 	bool total = is_one_of(first, S("total,totals,subtotal,grand total"));
 

@@ -22,7 +22,7 @@ static bool is_less(struct number a, struct number b)
 	return a.exponent == b.exponent ? a.digits < b.digits : number_compare(a, b) < 0;
 }
 
-void tally_add(struct tally *t, const struct number *n)
+void stats_add(struct stats *t, const struct number *n)
 {
 	/* Most columns have one number of decimals, and their sums are far from the limit. */
 	const __int128 safe = (__int128)1 << 100;
@@ -37,11 +37,11 @@ void tally_add(struct tally *t, const struct number *n)
 		t->min.digits = MIN(t->min.digits, digits);
 		t->max.digits = MAX(t->max.digits, digits);
 	} else {
-		tally_merge(t, &(struct tally){ 1, 0, *n, *n, *n });
+		stats_merge(t, &(struct stats){ 1, 0, *n, *n, *n });
 	}
 }
 
-void tally_merge(struct tally *t, const struct tally *more)
+void stats_merge(struct stats *t, const struct stats *more)
 {
 	t->missing += more->missing;
 	if (!more->count)
@@ -54,7 +54,7 @@ void tally_merge(struct tally *t, const struct tally *more)
 	t->count += more->count;
 }
 
-void put_tally(struct buf *out, const struct tally *t)
+void put_stats(struct buf *out, const struct stats *t)
 {
 	put_uint(out, t->count);
 	put_uint(out, t->missing);
@@ -63,9 +63,9 @@ void put_tally(struct buf *out, const struct tally *t)
 	put_number(out, t->max);
 }
 
-struct tally get_tally(struct wire *w)
+struct stats get_stats(struct wire *w)
 {
-	struct tally t;
+	struct stats t;
 
 	t.count = get_uint(w);
 	t.missing = get_uint(w);

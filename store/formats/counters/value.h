@@ -8,7 +8,7 @@
  *   value:  1 + 2 * zigzag(its name's index - the previous one's - 1) + whether it is missing;
  *           then a number or a reason.
  * FACT_RUN, statistics of the values since the previous such fact: the format, a host and a job
- * as `struct sole`, then metrics with their tallies to the end.
+ * as `struct sole`, then metrics with their stats to the end.
  */
 #pragma once
 
@@ -32,9 +32,19 @@ struct sample_label {
 	struct slice name, text;
 };
 
+/*
+ * A sample is what was measured together: a row of a table, one CPU in one interval, a region on
+ * one thread, a kernel's launch. Its values may lie on many lines and between those of other
+ * samples. It is known by the line of the source on which it first appears, and its column there.
+ */
+static inline uint64_t sample_number(uint64_t line, size_t column)
+{
+	return line << 16 | (column & 0xffff);
+}
+
 /* What the values of one row share. Text that is not known is empty. */
 struct sample {
-	uint64_t number; /* from 1 in its file */
+	uint64_t number; /* sample_number(): equal for values that were measured together */
 	uint64_t line;   /* where it starts in its source */
 	int64_t time;    /* or TIME_NONE */
 	struct slice host, job;
@@ -43,15 +53,15 @@ struct sample {
 enum { SAMPLE_TIME = 1, SAMPLE_HOST = 2, SAMPLE_JOB = 4 };
 
 /* Statistics of some values of one metric. Zero is empty. */
-struct tally {
+struct stats {
 	uint64_t count, missing;
 	struct number sum, min, max; /* if `count` is not 0 */
 };
 
-void tally_add(struct tally *t, const struct number *n);
-void tally_merge(struct tally *t, const struct tally *more);
-void put_tally(struct buf *out, const struct tally *t);
-struct tally get_tally(struct wire *w);
+void stats_add(struct stats *t, const struct number *n);
+void stats_merge(struct stats *t, const struct stats *more);
+void put_stats(struct buf *out, const struct stats *t);
+struct stats get_stats(struct wire *w);
 
 /* A text as long as all who have one agree on it. Zero is empty. */
 struct sole {

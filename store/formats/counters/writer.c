@@ -5,7 +5,7 @@
 enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
 
 struct name_state {
-	struct tally tally; /* since the last statistics */
+	struct stats stats; /* since the last statistics */
 	uint64_t block;     /* the last one that listed it */
 	uint32_t index;     /* there */
 };
@@ -90,7 +90,7 @@ static void flush_block(struct counters *c)
 	c->block++;
 }
 
-static void flush_tallies(struct counters *c)
+static void flush_stats(struct counters *c)
 {
 	for (size_t i = 0; i < c->tallied.len;) {
 		c->fact.len = 0;
@@ -99,11 +99,11 @@ static void flush_tallies(struct counters *c)
 		put_sole(&c->fact, &c->job);
 		for (size_t limit = c->fact.len + FACT_BYTES;
 		     i < c->tallied.len && c->fact.len < limit; i++) {
-			struct tally *tally = &c->states.at[c->tallied.at[i]].tally;
+			struct stats *stats = &c->states.at[c->tallied.at[i]].stats;
 
 			buf_add(&c->fact, intern_text(&c->names, c->tallied.at[i]));
-			put_tally(&c->fact, tally);
-			*tally = (struct tally){ 0 };
+			put_stats(&c->fact, stats);
+			*stats = (struct stats){ 0 };
 		}
 		emit(c, FACT_RUN);
 	}
@@ -120,7 +120,7 @@ void counters_begin(struct counters *c, const struct window *window, struct sink
 void counters_end(struct counters *c)
 {
 	flush_block(c);
-	flush_tallies(c);
+	flush_stats(c);
 }
 
 static uint32_t index_in_block(struct counters *c, uint32_t id)
@@ -175,21 +175,21 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 	sink_line(c->sink, last_index);
 }
 
-static inline struct tally *start_value(struct counters *c, uint32_t metric, bool missing)
+static inline struct stats *start_value(struct counters *c, uint32_t metric, bool missing)
 {
-	struct tally *tally = &c->states.at[metric].tally;
+	struct stats *stats = &c->states.at[metric].stats;
 	int64_t index = index_in_block(c, metric);
 
 	put_uint(&c->samples, 1 + 2 * zigzag(index - c->next_index) + missing);
 	c->next_index = index + 1;
-	if (!tally->count && !tally->missing)
+	if (!stats->count && !stats->missing)
 		vec_push(&c->tallied, metric);
-	return tally;
+	return stats;
 }
 
 void counters_number(struct counters *c, uint32_t metric, const struct number *number)
 {
-	tally_add(start_value(c, metric, false), number);
+	stats_add(start_value(c, metric, false), number);
 	put_number(&c->samples, *number);
 }
 

@@ -1,0 +1,83 @@
+#include "formats/counters/embedded.h"
+
+enum { HEAD_BYTES = 64 << 10 };
+
+struct tool {
+	const struct reader *reader;
+	void *state;
+	bool begun;
+};
+
+struct embedded {
+	const struct file_info *file;
+	VEC(struct tool) tools;
+};
+
+static void *embedded_open(UNUSED struct slice head, const struct file_info *file)
+{
+	struct embedded *e = NEW(struct embedded);
+
+	e->file = file;
+	for (const struct reader *const *reader = readers; *reader; reader++)
+		if ((*reader)->begins)
+			vec_push(&e->tools, (struct tool){ *reader });
+	return e;
+}
+
+static void embedded_close(void *state)
+{
+	struct embedded *e = state;
+
+	vec_each(tool, &e->tools)
+		if (tool->state)
+			tool->reader->close(tool->state);
+	vec_release(&e->tools);
+	free(e);
+}
+
+static struct slice head_from(const struct window *window, size_t first)
+{
+	size_t last = first;
+
+	while (last + 1 < window->count &&
+	       (last == first || window->lines[last].ptr - window->lines[first].ptr < HEAD_BYTES))
+		last++;
+	return slice_between(window->lines[first].ptr, slice_end(window->lines[last]) + 1);
+}
+
+static void show(struct embedded *e, struct tool *tool, const struct window *window,
+		 struct sink *sink)
+{
+	size_t at = 0;
+
+	while (!tool->begun && at < window->count && !tool->reader->begins(window->lines[at]))
+		at++;
+	if (at == window->count)
+		return;
+	if (!tool->begun)
+		tool->state = tool->reader->open(head_from(window, at), e->file);
+	tool->begun = true;
+
+	struct window rest = { window->lines + at, window->infos + at, window->count - at,
+			       window->first_number + at, window->last };
+
+	sink_shift(sink, (int64_t)at);
+	tool->reader->read(tool->state, &rest, sink);
+	sink_shift(sink, -(int64_t)at);
+}
+
+static size_t embedded_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct embedded *e = state;
+
+	vec_each(tool, &e->tools)
+		show(e, tool, window, sink);
+	return window->count;
+}
+
+const struct reader embedded_reader = {
+	.kind = READS_COUNTERS,
+	.open = embedded_open,
+	.close = embedded_close,
+	.read = embedded_read,
+};

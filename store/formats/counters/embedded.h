@@ -1,0 +1,9 @@
+/*
+ * Counters that tools print after or between a program's own output. This reader watches for a line
+ * that some reader's begins() accepts, and from there on shows that reader every line.
+ */
+#pragma once
+
+#include "formats/reader.h"
+
+extern const struct reader embedded_reader;
