@@ -1,0 +1,50 @@
+/* What a metric measures, whichever tool wrote it: one name, one base unit and a kind. */
+#pragma once
+
+#include "formats/counters/value.h"
+
+enum quantity_kind {
+	QUANTITY_OTHER, /* nothing says what it is; in a table, often a counter that we do not know
+			 */
+	QUANTITY_COUNT, /* of events, or of bytes */
+	QUANTITY_FREQUENCY,
+	QUANTITY_TIME,
+	QUANTITY_POWER,
+	QUANTITY_ENERGY,
+	QUANTITY_CURRENT,
+	QUANTITY_VOLTAGE,
+	QUANTITY_TEMPERATURE,
+	QUANTITY_RATIO, /* a fraction, a percentage, or so many per second or cycle */
+	QUANTITY_ID,    /* an identifier, or a setting such as the number of ranks */
+};
+
+/* Zero is empty. */
+struct quantity {
+	struct buf name;             /* canonical; if not `known`, its own less PMU and modifiers */
+	struct slice pmu, modifiers; /* "cpu_core" and "u", within the metric's name; or empty */
+	struct buf unit;             /* the base unit: s, J, W, Hz, B, B/s, %, ...; or empty */
+	struct number scale;         /* how many of those one of the metric's own unit is */
+	enum quantity_kind kind;
+	bool known;    /* the catalogue has the name */
+	bool additive; /* a sum of its values means something: not so for a rate or a .max */
+};
+
+void quantity_release(struct quantity *q);
+#define AUTO_QUANTITY AUTO(quantity_release) struct quantity
+
+/* Replaces `out`. Too slow for every value: call it once for each metric. */
+void catalogue_identify(struct metric metric, struct quantity *out);
+
+/* If not, the values of the two cannot be added or compared. */
+static inline bool quantities_reconcile(const struct quantity *a, const struct quantity *b)
+{
+	return slice_eq(buf_slice(&a->unit), buf_slice(&b->unit));
+}
+
+/* A value of the metric in the base unit; exact as far as a number's digits go. */
+struct number quantity_in_base(const struct quantity *q, struct number n);
+/* The same, rounded. */
+double quantity_real(const struct quantity *q, struct number n);
+
+/* The other names of a canonical one, separated by '|'; empty if it has none. */
+struct slice catalogue_aliases(struct slice canonical);
