@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import columns, corpus, ingest, jobs, tokens
+from . import columns, corpus, counters, ingest, jobs, tokens
 from .process import Failure, answer
 from .report import figure
 from .trial import Trial, note
@@ -31,6 +31,8 @@ SUITES = [
     Suite("columns", "a host within a day, and ls -l of selections", columns.run),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
+    Suite("counters", "ingest and stats.tsv of a generated table", counters.run,
+          counters.add_options, reads_log=False),
 ]
 
 
