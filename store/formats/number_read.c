@@ -1,6 +1,6 @@
 #include "formats/number_read.h"
 
-enum { EXPONENT_LIMIT = 9999, UNIT_LIMIT = 32, FAST_LENGTH = 19 };
+enum { EXPONENT_LIMIT = 9999, UNIT_LIMIT = 32 };
 
 static const char *const missing_words[] = {
 	"-",
@@ -223,29 +223,21 @@ static bool read_any(struct slice text, char decimal, struct reading *out)
 /* Nearly every cell: a few digits with at most a minus and a decimal mark. */
 static bool read_plain(struct slice text, char decimal, struct reading *out)
 {
-	size_t start = *text.ptr == '-';
-	size_t point = 0;
-	uint64_t digits = 0;
+	bool minus = slice_skip(&text, S("-"));
 
-	for (size_t i = start; i < text.len; i++) {
-		if (is_digit(text.ptr[i]))
-			digits = digits * 10 + (uint64_t)(text.ptr[i] - '0');
-		else if (text.ptr[i] == decimal && !point && i > start)
-			point = i;
-		else
-			return false;
-	}
-	int32_t fraction = point ? (int32_t)(text.len - point - 1) : 0;
-
-	out->number = (struct number){ start ? -(__int128)digits : digits, -fraction };
+	if (!number_read_digits(text, decimal, &out->number))
+		return false;
+	if (minus)
+		out->number.digits = -out->number.digits;
 	out->unit = S("");
-	out->ambiguous = fraction == 3 && point - start <= 3 && text.ptr[start] != '0';
-	return text.len > start;
+	out->ambiguous =
+		out->number.exponent == -3 && text.len <= strlen("123.456") && *text.ptr != '0';
+	return true;
 }
 
 enum cell_kind number_read(struct slice text, char decimal, struct reading *out)
 {
-	if (text.len && text.len <= FAST_LENGTH && read_plain(text, decimal, out))
+	if (read_plain(text, decimal, out))
 		return CELL_NUMBER;
 	if (number_is_missing(text))
 		return CELL_MISSING;

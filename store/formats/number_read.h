@@ -23,6 +23,32 @@ struct reading {
  */
 enum cell_kind number_read(struct slice text, char decimal, struct reading *out);
 
+/*
+ * A quick way for what number_read() would read the same: at most 19 bytes of digits, with perhaps
+ * the decimal mark among them. That may be 0, for whole numbers only. False for any other text.
+ */
+static inline bool number_read_digits(struct slice text, char decimal, struct number *out)
+{
+	const char *end = slice_end(text);
+	const char *point = NULL;
+	uint64_t digits = 0;
+
+	if (!text.len || text.len > 19)
+		return false;
+	for (const char *at = text.ptr; at < end; at++) {
+		uint64_t digit = (uint64_t)(unsigned char)*at - '0';
+
+		if (digit <= 9)
+			digits = digits * 10 + digit;
+		else if (decimal && *at == decimal && !point && at > text.ptr)
+			point = at;
+		else
+			return false;
+	}
+	*out = (struct number){ digits, point ? (int32_t)(point + 1 - end) : 0 };
+	return true;
+}
+
 /* The decimal mark under which alone the text is a number, or 0 if it does not tell. */
 char number_decimal_mark(struct slice text);
 

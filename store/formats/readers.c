@@ -31,6 +31,9 @@ extern const struct reader pbs_reader;
 extern const struct reader lsf_reader;
 extern const struct reader gridengine_reader;
 extern const struct reader table_reader;
+extern const struct reader prometheus_reader;
+extern const struct reader ldms_reader;
+extern const struct reader sadf_reader;
 
 /* clang-format off */
 const struct reader *const readers[] = {
@@ -53,6 +56,9 @@ const struct reader *const readers[] = {
 	&lsf_reader,
 	&gridengine_reader,
 	&table_reader,
+	&prometheus_reader,
+	&ldms_reader,
+	&sadf_reader,
 	&general_reader,
 	&text_reader,
 	NULL,

@@ -133,6 +133,10 @@ static void measure(struct table_layout *t, const line_list *lines, size_t cells
 			t->data = w.next;
 		if (w.start < t->data || at_comment(&w))
 			continue;
+		if (t->delimiter == TABLE_MARKDOWN && !slice_has(lines->at[w.start], '|')) {
+			t->wordy++;
+			continue;
+		}
 		if (count == cells)
 			equal++;
 		else if (count == extent)
@@ -205,6 +209,75 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 	}
 }
 
+/* The first header with a rule under it and numbers under that. */
+static bool find_markdown(const line_list *lines, struct table_layout *out)
+{
+	AUTO_ROW row = { 0 };
+	size_t titles = 0;
+
+	for (size_t at = 0; at + 2 < lines->len; at++) {
+		struct table_layout t = { TABLE_MARKDOWN, at, at + 2, titles };
+
+		titles += slice_trim(lines->at[at]).len > 0;
+		if (!slice_has(lines->at[at], '|') || !line_is_rule(lines->at[at + 1]) ||
+		    row_split(&row, lines->at + at, 1, TABLE_MARKDOWN) != ROW_OK)
+			continue;
+		t.names = row_extent(&row);
+		measure(&t, lines, row.cells.len, t.names);
+		if (t.names && t.fitting) {
+			t.cells = row.cells.len;
+			*out = t;
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t count_values(const struct row *row)
+{
+	size_t count = 0;
+
+	vec_each(cell, &row->cells)
+		count += is_number(*cell) || number_is_missing(*cell);
+	return count;
+}
+
+static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
+			   struct table_layout *best)
+{
+	AUTO(walk_release) struct walk w = { .lines = lines, .delimiter = delimiter };
+
+	for (size_t titles = 0; titles < HEADER_SEARCH_ROWS && walk_next(&w);) {
+		size_t count = w.row.cells.len;
+		size_t values = count_values(&w.row);
+		bool fits = cells ? count == cells || row_extent(&w.row) == cells
+				  : count > 1 && values * 2 >= count;
+
+		if (at_comment(&w))
+			continue;
+		if (!fits || !has_number(&w.row)) {
+			titles++;
+			continue;
+		}
+
+		struct table_layout t = { delimiter, w.start, w.start,
+					  titles,    cells,   .all_numbers = values == count };
+
+		measure(&t, lines, cells ? cells : count, cells ? cells : count);
+		if (t.fitting > best->fitting)
+			*best = t;
+		return;
+	}
+}
+
+bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *out)
+{
+	*out = (struct table_layout){ 0 };
+	for (const char *delimiter = "\t;,"; *delimiter; delimiter++)
+		find_bare_with(lines, *delimiter, cells, out);
+	return out->fitting;
+}
+
 char table_decimal_mark(const struct table_layout *t, const line_list *lines)
 {
 	AUTO(walk_release)
@@ -233,6 +306,8 @@ bool table_find(const line_list *lines, size_t min_names, struct table_layout *o
 	slice_skip(&hint, S("\""));
 	if (slice_eq_nocase(slice_head(hint, 4), S("sep=")) && hint.len > 4)
 		delimiters = slice_head(slice_from(hint, 4), 1);
+	if (find_markdown(lines, out))
+		return true;
 	*out = (struct table_layout){ 0 };
 	for (size_t i = 0; i < delimiters.len; i++)
 		find_with(lines, delimiters.ptr[i], min_names, out);

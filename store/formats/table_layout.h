@@ -10,19 +10,26 @@ void lines_split(line_list *out, struct slice head);
 
 struct table_layout {
 	char delimiter;
-	size_t header;  /* the index of its first line */
-	size_t data;    /* the first line after the header and any row of units */
-	size_t titles;  /* lines above the header that are neither blank nor comments */
-	size_t names;   /* cells of the header that are not empty */
-	size_t cells;   /* in most rows, which may differ from the header by a last delimiter */
-	size_t fitting; /* rows with that many cells and a number */
-	size_t misfits; /* rows with another number of cells */
-	size_t wordy;   /* the other rows */
-	bool too_wide;  /* the header is past TABLE_COLUMNS; nothing else but `header` is known */
+	size_t header;    /* the index of its first line */
+	size_t data;      /* the first line after the header and any row of units */
+	size_t titles;    /* lines above the header that are neither blank nor comments */
+	size_t names;     /* cells of the header that are not empty */
+	size_t cells;     /* in most rows, which may differ from the header by a last delimiter */
+	size_t fitting;   /* rows with that many cells and a number */
+	size_t misfits;   /* rows with another number of cells */
+	size_t wordy;     /* the other rows */
+	bool all_numbers; /* in the first row of a table without a header */
+	bool too_wide;    /* the header is past TABLE_COLUMNS; nothing else but `header` is known */
 };
 
 /* Whether there is a header of at least `min_names` names, with a row of numbers below it. */
 bool table_find(const line_list *lines, size_t min_names, struct table_layout *out);
+
+/*
+ * Whether there are rows of numbers with so many cells or, for 0, with any number above one. Both
+ * `header` and `data` are then the first of them.
+ */
+bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *out);
 
 /* The mark that most numbers below the header show: '.', ',' or 0. */
 char table_decimal_mark(const struct table_layout *t, const line_list *lines);

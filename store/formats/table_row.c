@@ -98,12 +98,82 @@ static void place_copies(struct row *row)
 	}
 }
 
+bool line_is_rule(struct slice line)
+{
+	for (size_t i = 0; i < line.len; i++)
+		if (!slice_has(S("|-: \t\r"), line.ptr[i]))
+			return false;
+	return slice_has(line, '|') && slice_has(line, '-');
+}
+
+static struct slice without_emphasis(struct slice cell)
+{
+	while (cell.len > 2 && slice_has(S("*`"), *cell.ptr) && cell.ptr[cell.len - 1] == *cell.ptr)
+		cell = (struct slice){ cell.ptr + 1, cell.len - 2 };
+	return cell;
+}
+
+static enum row_status split_markdown(struct row *row, struct slice line)
+{
+	char *out = buf_room(&row->unquoted, line.len + 1);
+	const char *start = out;
+
+	line = slice_trim(line);
+	slice_skip(&line, S("|"));
+	if (!slice_ends(line, S("\\|")))
+		slice_chop(&line, S("|"));
+	for (size_t i = 0; i <= line.len && row->cells.len <= TABLE_COLUMNS; i++) {
+		if (i == line.len || line.ptr[i] == '|') {
+			vec_push(&row->cells,
+				 without_emphasis(slice_trim(slice_between(start, out))));
+			start = out;
+			continue;
+		}
+		i += line.ptr[i] == '\\' && i + 1 < line.len &&
+		     slice_has(S("|_*"), line.ptr[i + 1]);
+		*out++ = line.ptr[i];
+	}
+	if (row->cells.len <= TABLE_COLUMNS)
+		return ROW_OK;
+	row->cells.len = 0;
+	return ROW_TOO_WIDE;
+}
+
+/* Nearly every row: it has no quotes, and is too short to be too wide. */
+static void split_unquoted(struct row *row, struct slice line, char delimiter)
+{
+	const char *end = line.ptr + line.len;
+
+	vec_reserve(&row->cells, line.len + 1);
+
+	struct slice *cell = row->cells.at;
+
+	for (const char *at = line.ptr;; at++) {
+		const char *stop = memchr(at, delimiter, (size_t)(end - at)) ?: end;
+
+		*cell = slice_between(at, stop);
+		if (at < stop && ((unsigned char)*at <= ' ' || (unsigned char)stop[-1] <= ' '))
+			*cell = slice_trim(*cell);
+		cell++;
+		at = stop;
+		if (at == end)
+			break;
+	}
+	row->cells.len = (size_t)(cell - row->cells.at);
+}
+
 enum row_status row_split(struct row *row, const struct slice *lines, size_t count, char delimiter)
 {
 	struct place p = { lines, count, 0, without_bom(lines[0]), delimiter };
 
 	row->cells.len = row->unquoted.len = 0;
 	row->lines = 1;
+	if (delimiter == TABLE_MARKDOWN)
+		return split_markdown(row, p.rest);
+	if (p.rest.len && p.rest.len < TABLE_COLUMNS && !slice_has(p.rest, '"')) {
+		split_unquoted(row, p.rest, delimiter);
+		return ROW_OK;
+	}
 	for (;; p.rest = slice_from(p.rest, 1)) {
 		struct slice cell;
 		enum row_status status = take_cell(&p, &row->unquoted, &cell);

@@ -8,6 +8,9 @@ enum {
 	TABLE_QUOTED_LINES = 1000, /* a quote that is open for longer was a stray one */
 };
 
+/* As a delimiter: cells between pipes, with Markdown's escapes and emphasis and no quoting. */
+enum { TABLE_MARKDOWN = '\n' };
+
 enum row_status {
 	ROW_OK,
 	ROW_UNFINISHED, /* the lines end inside a quoted cell */
@@ -31,5 +34,8 @@ enum row_status row_split(struct row *row, const struct slice *lines, size_t cou
 
 /* The number of cells up to the last one that is not empty; 0 for a blank row. */
 size_t row_extent(const struct row *row);
+
+/* Whether the line is like the |---|:-:| under a Markdown table's header. */
+bool line_is_rule(struct slice line);
 
 struct slice without_bom(struct slice line);

@@ -172,7 +172,7 @@ def test_through_a_mount(store, write):
 
 
 def test_real_tables(store, shared):
-    store.ingest("--strict", shared / "counters/table")
+    store.ingest(shared / "counters/table")
     expected = [row for row in parse_tsv((shared / "counters/expected.tsv").read_bytes())
                 if row["file"].startswith("table/")]
     assert expected

@@ -35,6 +35,23 @@ void columns_release(struct columns *c)
 	*c = (struct columns){ 0 };
 }
 
+/* Takes the unit off `Power(W)`. Other things stand in parentheses too, as in `CPU(4)`. */
+static struct slice chop_round_unit(struct slice *name)
+{
+	const char *open = memrchr(name->ptr, '(', name->len);
+
+	if (!open || open == name->ptr)
+		return S("");
+
+	struct slice unit = slice_trim(slice_between(open + 1, slice_end(*name) - 1));
+
+	/* `latency (min)` is more often a minimum than minutes. */
+	if (slice_eq(unit, S("min")) || !(number_is_unit(unit) || slice_eq(unit, S("A"))))
+		return S("");
+	*name = slice_trim(slice_between(name->ptr, open));
+	return unit;
+}
+
 /* Takes the unit off `power [W]`. In `cpu[3]`, the brackets are part of the name. */
 static struct slice chop_unit(struct slice *name)
 {
@@ -85,7 +102,7 @@ static void name_column(struct table_column *column, struct slice name, size_t n
 }
 
 void columns_define(struct columns *c, const struct row *header, const struct row *units,
-		    struct counters *writer)
+		    struct counters *writer, void (*define)(struct table_column *))
 {
 	AUTO(intern_release) struct interner used = { 0 };
 
@@ -97,7 +114,8 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 		if (!i && slice_skip(&name, S("#")))
 			name = slice_trim(name);
 
-		struct slice unit = chop_unit(&name);
+		struct slice unit =
+			slice_ends(name, S(")")) ? chop_round_unit(&name) : chop_unit(&name);
 
 		if (!unit.len && units && i < units->cells.len)
 			unit = bare_unit(units->cells.at[i]);
@@ -105,8 +123,11 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 		struct table_column column = { .unit = slice_dup(unit) };
 
 		name_column(&column, name, i + 1, &used);
-		column.id = counters_name(
-			writer, (struct metric){ slice_of(column.name), slice_of(column.unit) });
+		if (define)
+			define(&column);
+		column.id = counters_name(writer,
+					  (struct metric){ slice_of(column.name),
+							   slice_of(column.unit), column.flags });
 		vec_push(&c->list, column);
 	}
 }
@@ -119,6 +140,19 @@ bool columns_repeat(const struct columns *c, const struct row *row)
 		if (!slice_eq(row->cells.at[i], intern_text(&c->header, c->order.at[i])))
 			return false;
 	return true;
+}
+
+bool column_is_count(const struct table_column *column)
+{
+	static const char *const parts[] = { "papi_", "cycle",  "instr",  "inst_", "miss",
+					     "cache", "branch", "count",  "fault", "retired",
+					     "tlb",   "stall",  "access", "flop",  "bytes" };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strcasestr(column->name, parts[i]))
+			return !strcasestr(column->name, "delta") &&
+			       !strcasestr(column->name, "diff");
+	return column->flags & METRIC_CUMULATIVE;
 }
 
 bool column_read_time(struct slice cell, int64_t *time)
@@ -161,7 +195,7 @@ static bool is_called(const char *name, struct slice names)
 	struct slice candidate;
 
 	for (; *name && length < sizeof(letters); name++)
-		if (!slice_has(S(" _-."), *name))
+		if (!slice_has(S(" _-.(#)"), *name))
 			letters[length++] = to_lower(*name);
 	while (slice_next(&names, ' ', &candidate))
 		if (slice_eq(candidate, (struct slice){ letters, length }))
@@ -174,7 +208,7 @@ void column_settle(struct columns *c, struct table_column *column)
 	uint32_t seen = column->numbers + column->texts;
 	unsigned holds = column->numbers >= column->texts ? HOLDS_NUMBERS : HOLDS_TEXT;
 
-	if (!seen)
+	if (!seen || column->role != ROLE_OPEN)
 		return;
 	column->role = holds == HOLDS_NUMBERS ? ROLE_METRIC : ROLE_LABEL;
 	if (column->times * 2 > seen)

@@ -8,6 +8,7 @@
 enum column_role {
 	ROLE_OPEN, /* no cell has shown it yet */
 	ROLE_METRIC,
+	ROLE_UNUSED,
 	ROLE_LABEL,
 	ROLE_HOST,
 	ROLE_JOB,
@@ -17,6 +18,8 @@ enum column_role {
 struct table_column {
 	enum column_role role;
 	bool unnamed;
+	bool warned_of_sign;
+	unsigned flags; /* of its metric */
 	char *name;
 	char *unit;  /* from the header; may be empty */
 	uint32_t id; /* the writer's, for that name and unit */
@@ -36,9 +39,9 @@ struct columns {
 };
 
 void columns_release(struct columns *c);
-/* Starts again with a header and, unless NULL, its row of units. */
+/* Starts again with a header. Its row of units, and `define` for each column, may be NULL. */
 void columns_define(struct columns *c, const struct row *header, const struct row *units,
-		    struct counters *writer);
+		    struct counters *writer, void (*define)(struct table_column *));
 /* Whether the row is the header again. */
 bool columns_repeat(const struct columns *c, const struct row *row);
 
@@ -46,4 +49,6 @@ bool columns_repeat(const struct columns *c, const struct row *row);
 void column_observe(struct table_column *column, struct slice cell);
 /* Gives the column a role, if there is evidence. */
 void column_settle(struct columns *c, struct table_column *column);
+/* Whether its name is that of a count, which cannot be negative. */
+bool column_is_count(const struct table_column *column);
 bool column_read_time(struct slice cell, int64_t *time);

@@ -1,20 +1,17 @@
 #include "formats/counters/table.h"
 
 #include "base/units.h"
-#include "formats/counters/columns.h"
+#include "formats/counters/rises.h"
+#include "formats/counters/table_detect.h"
 #include "formats/number_read.h"
 
-enum {
-	SURE = 60, /* readers of one tool's tables say more */
-	UNSURE = 20,
-	USUAL_TITLES = 5,
-	DECLARED_LENIENCE = 10, /* other rows for each that fits */
-	UNITS_PER_COLUMN = 64,
-	QUOTED_BYTES = 60,
-};
+enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60 };
 
 struct table {
+	const struct table_dialect *dialect;
+	enum table_naming naming;
 	struct table_layout layout;
+	struct rises rises;
 	struct columns columns;
 	struct counters *writer;
 	struct row row;
@@ -26,35 +23,6 @@ struct table {
 	bool guessed; /* a number was read before any told the decimal mark */
 	bool warned_of_mark, warned_of_summary;
 };
-
-/* Whether the user has said that this is a table, by its name or by an option. */
-static bool is_declared(const struct file_info *file)
-{
-	struct slice name = slice_of(file->file_name);
-	struct slice extension = slice_from(name, name.len - MIN(name.len, strlen(".csv")));
-
-	return (file->options && file->options->format) || slice_eq_nocase(extension, S(".csv")) ||
-	       slice_eq_nocase(extension, S(".tsv"));
-}
-
-static int table_probe(struct slice head, const struct file_info *file)
-{
-	AUTO_FREE line_list lines = { 0 };
-	struct table_layout t;
-	bool declared = is_declared(file);
-
-	lines_split(&lines, head);
-	if (!table_find(&lines, declared ? 1 : 2, &t))
-		return 0;
-	/* One word above some numbers is a table only if there is little else. */
-	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
-		return 0;
-	if (t.misfits + t.wordy > t.fitting * (declared ? DECLARED_LENIENCE : 1))
-		return 0;
-	if (t.titles <= USUAL_TITLES)
-		return SURE;
-	return declared || t.fitting >= t.titles ? UNSURE : 0;
-}
 
 static bool row_fits(const struct table *t)
 {
@@ -88,7 +56,7 @@ static void observe_head(struct table *t, const line_list *lines)
 		column_settle(&t->columns, column);
 }
 
-static void read_header(struct table *t, const line_list *lines)
+static void read_header(struct table *t, const line_list *lines, const struct file_info *file)
 {
 	AUTO_ROW units = { 0 };
 	const struct table_layout *layout = &t->layout;
@@ -97,28 +65,43 @@ static void read_header(struct table *t, const line_list *lines)
 		  layout->delimiter);
 	for (size_t at = layout->header + t->row.lines; at < layout->data; at += units.lines)
 		row_split(&units, lines->at + at, lines->len - at, layout->delimiter);
-	columns_define(&t->columns, &t->row, &units, t->writer);
+	if (layout->delimiter == TABLE_MARKDOWN && line_is_rule(lines->at[layout->data - 1]))
+		units.cells.len = 0;
+	if (t->naming != NAMED_BY_HEADER)
+		table_given_names(file, &t->row);
+	columns_define(&t->columns, &t->row, &units, t->writer, t->dialect->define);
 }
 
-static void *table_open(struct slice head, const struct file_info *file)
+void *table_open_as(const struct table_dialect *dialect, struct slice head,
+		    const struct file_info *file)
 {
 	AUTO_FREE line_list lines = { 0 };
 	struct table *t = NEW(struct table);
 
-	t->writer = counters_new(file, table_reader.name);
+	t->dialect = dialect;
+	t->writer = counters_new(file, dialect->format);
 	lines_split(&lines, head);
-	if (table_find(&lines, is_declared(file) ? 1 : 2, &t->layout) && !t->layout.too_wide) {
-		read_header(t, &lines);
+	t->naming = table_detect(&lines, file, &t->layout);
+	if (t->naming >= NAMED_BY_HEADER && t->naming <= NAMED_OVER_HEADER && !t->layout.too_wide) {
+		read_header(t, &lines, file);
 		observe_head(t, &lines);
 		t->decimal = table_decimal_mark(&t->layout, &lines);
 	}
 	return t;
 }
 
-static void table_close(void *state)
+static void *table_open(struct slice head, const struct file_info *file)
+{
+	static const struct table_dialect plain = { "table", NULL, column_read_time, "" };
+
+	return table_open_as(&plain, head, file);
+}
+
+void table_close(void *state)
 {
 	struct table *t = state;
 
+	rises_release(&t->rises);
 	columns_release(&t->columns);
 	counters_free(t->writer);
 	row_release(&t->row);
@@ -188,12 +171,31 @@ static bool use_unit(struct table *t, struct table_column *column, struct slice 
 	return true;
 }
 
-static void write_value(struct table *t, struct table_column *column, struct slice cell, bool total)
+static void check_count(struct table *t, struct table_column *column, struct number number)
+{
+	if (number.digits >= 0) {
+		if (column->flags & METRIC_CUMULATIVE)
+			rises_check(&t->rises, t->sink, column->id, slice_of(column->name), number);
+	} else if (!column->warned_of_sign && number_trim(number).exponent >= 0 &&
+		   sink_listens(t->sink)) {
+		column->warned_of_sign = true;
+		if (column_is_count(column))
+			sink_warn(t->sink,
+				  "column %s has a negative count, the first on this line; "
+				  "it is kept as it is",
+				  column->name);
+	}
+}
+
+static void write_any_value(struct table *t, struct table_column *column, struct slice cell,
+			    bool total)
 {
 	struct reading reading;
 	enum cell_kind kind = t->decimal ? number_read(cell, t->decimal, &reading)
 					 : read_undecided(t, cell, &reading);
 
+	if (kind == CELL_NUMBER && !total)
+		check_count(t, column, reading.number);
 	if (kind == CELL_NUMBER && reading.unit.len && !use_unit(t, column, reading.unit))
 		kind = CELL_TEXT;
 
@@ -218,6 +220,18 @@ static void write_value(struct table *t, struct table_column *column, struct sli
 		refuse_cell(t, column, metric, cell);
 }
 
+static inline void write_value(struct table *t, struct table_column *column, struct slice cell,
+			       bool total)
+{
+	struct number number;
+
+	/* Nearly every cell is some digits, perhaps with the decimal mark that is known by now. */
+	if (!total && !column->flags && number_read_digits(cell, t->decimal, &number))
+		counters_number(t->writer, column->id, &number);
+	else
+		write_any_value(t, column, cell, total);
+}
+
 /* Fills in the sample's time, host, job and labels. */
 static void describe_sample(struct table *t, struct sample *sample)
 {
@@ -230,13 +244,16 @@ static void describe_sample(struct table *t, struct sample *sample)
 			column_observe(column, cell);
 			column_settle(&t->columns, column);
 		}
-		if (column->role <= ROLE_METRIC || !cell.len)
+		if (column->role <= ROLE_UNUSED || !cell.len)
 			continue;
 		if (column->role == ROLE_HOST)
 			sample->host = number_is_missing(cell) ? S("") : cell;
 		else if (column->role == ROLE_JOB)
-			sample->job = number_is_missing(cell) ? S("") : cell;
-		else if (column->role != ROLE_TIME || !column_read_time(cell, &sample->time))
+			sample->job = number_is_missing(cell) ||
+						      slice_eq(cell, slice_of(t->dialect->no_job))
+					      ? S("")
+					      : cell;
+		else if (column->role != ROLE_TIME || !t->dialect->read_time(cell, &sample->time))
 			vec_push(&t->labels, (struct label_cell){ column->id, cell });
 	}
 }
@@ -286,6 +303,8 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 	if (total && sample.job.ptr == first.ptr)
 		sample.job = S("");
 	counters_sample(t->writer, at + t->row.lines - 1, &sample, t->labels.at, t->labels.len);
+	if (t->dialect->define)
+		rises_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
 	if (t->samples == 1)
 		warn_of_mixtures(t);
 	if (!t->warned_of_summary && is_one_of(first, S("sum,average,avg,mean,median"))) {
@@ -332,7 +351,7 @@ static void take_row(struct table *t, const struct window *window, size_t at)
 		return;
 	if (is_new_header(t)) {
 		sink_warn(t->sink, "another header; the rows below are read by its names");
-		columns_define(&t->columns, &t->row, NULL, t->writer);
+		columns_define(&t->columns, &t->row, NULL, t->writer, t->dialect->define);
 		t->layout.cells = count;
 	} else if (row_fits(t)) {
 		write_row(t, window, at);
@@ -343,6 +362,18 @@ static void take_row(struct table *t, const struct window *window, size_t at)
 	}
 }
 
+/* Passes over the prose between Markdown tables, and the rules under their headers. */
+static bool is_markup(struct table *t, struct slice line)
+{
+	bool prose = !slice_has(line, '|');
+
+	/* A row of lone dashes has missing values. */
+	if (!prose && !(line_is_rule(line) && slice_find(line, S("--"))))
+		return false;
+	t->after_blank = prose;
+	return true;
+}
+
 /* Reads the row at a line, and returns how many lines it has, or 0 if more must come first. */
 static size_t read_row(struct table *t, const struct window *window, size_t at)
 {
@@ -350,6 +381,8 @@ static size_t read_row(struct table *t, const struct window *window, size_t at)
 		row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
 	bool blank = status == ROW_OK && !row_extent(&t->row);
 
+	if (t->layout.delimiter == TABLE_MARKDOWN && is_markup(t, window->lines[at]))
+		return 1;
 	if ((status != ROW_OK || t->row.lines > 1) &&
 	    line_is_comment(window->lines[at], t->layout.delimiter))
 		return 1;
@@ -371,17 +404,27 @@ static size_t read_row(struct table *t, const struct window *window, size_t at)
 /* A line above the data, or of a file in which no table can be read. */
 static void pass_line(struct table *t, size_t at)
 {
-	if (t->columns.list.len || t->lines != t->layout.header)
+	if (t->lines != t->layout.header)
 		return;
 	sink_line(t->sink, at);
 	if (t->layout.too_wide)
 		sink_warn(t->sink, "more than the limit of 65,536 columns; no counters are read");
-	else
+	else if (t->naming == NAMED_OVER_HEADER)
+		sink_warn(t->sink, "the names of --columns are used in place of this header");
+	else if (t->naming == LINES_END_IN_CR)
+		sink_warn(t->sink, "the table's lines end in CR alone, so no counters are read; "
+				   "convert it with tr '\\r' '\\n'");
+	else if (t->naming == NAMES_LACKING)
+		sink_warn(t->sink,
+			  "found no header for these rows of %zu cells, so no counters are read; "
+			  "name them all with --columns A,B,...",
+			  t->layout.cells);
+	else if (t->naming == NAMED_NOWHERE)
 		sink_warn(t->sink,
 			  "found no header with rows of numbers below it; no counters are read");
 }
 
-static size_t table_read(void *state, const struct window *window, struct sink *sink)
+size_t table_read(void *state, const struct window *window, struct sink *sink)
 {
 	struct table *t = state;
 	size_t at = 0;
@@ -400,7 +443,7 @@ static size_t table_read(void *state, const struct window *window, struct sink *
 
 const struct reader table_reader = {
 	.name = "table",
-	.summary = "a CSV or TSV table of counters, with a header",
+	.summary = "a CSV, TSV or Markdown table of counters, with a header",
 	.kind = READS_COUNTERS,
 	.probe = table_probe,
 	.open = table_open,

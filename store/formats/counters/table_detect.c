@@ -1,0 +1,111 @@
+#include "formats/counters/table_detect.h"
+
+enum {
+	SURE = 60, /* readers of one tool's tables say more */
+	UNSURE = 20,
+	USUAL_TITLES = 5,
+	DECLARED_LENIENCE = 10, /* other rows for each that fits */
+	CR_SAMPLE_BYTES = 64 << 10,
+};
+
+/* Whether the user has said that this is a table, by its name or by an option. */
+static bool is_declared(const struct file_info *file)
+{
+	const char *dot = strrchr(file->file_name, '.');
+	struct slice extension = slice_of(dot ? dot : "");
+
+	return (file->options && file->options->format) || slice_eq_nocase(extension, S(".csv")) ||
+	       slice_eq_nocase(extension, S(".tsv")) || slice_eq_nocase(extension, S(".md"));
+}
+
+void table_given_names(const struct file_info *file, struct row *out)
+{
+	out->cells.len = 0;
+	if (!file->options || !file->options->columns)
+		return;
+
+	struct slice names = slice_of(file->options->columns);
+
+	row_split(out, &names, 1, ',');
+}
+
+static bool is_table_between_crs(const line_list *lines, struct table_layout *out)
+{
+	AUTO_FREE line_list parts = { 0 };
+	struct slice rest = lines->len ? slice_head(lines->at[0], CR_SAMPLE_BYTES) : S("");
+	struct slice part;
+
+	while (slice_next(&rest, '\r', &part))
+		vec_push(&parts, part);
+	if (parts.len < 2 || parts.len < lines->len || !table_find(&parts, 2, out))
+		return false;
+	out->header = 0;
+	return true;
+}
+
+/* Over rows such as 1,2 the header a,b,c does not name one column with decimal commas. */
+static bool is_list_of_names(struct slice header)
+{
+	return slice_has(header, ',') && !slice_find(header, S(", ")) && !slice_has(header, '"');
+}
+
+enum table_naming table_detect(const line_list *lines, const struct file_info *file,
+			       struct table_layout *out)
+{
+	AUTO_ROW given = { 0 };
+	struct table_layout bare;
+
+	table_given_names(file, &given);
+	if (is_table_between_crs(lines, out))
+		return LINES_END_IN_CR;
+
+	bool headed = table_find(lines, is_declared(file) ? 1 : 2, out) &&
+		      (out->cells > 1 || !is_list_of_names(lines->at[out->header]));
+
+	if (headed && given.cells.len && out->cells == given.cells.len)
+		return NAMED_OVER_HEADER;
+	if (given.cells.len && table_find_bare(lines, given.cells.len, &bare) &&
+	    (!headed || bare.fitting > out->fitting)) {
+		*out = bare;
+		return NAMED_BY_OPTION;
+	}
+	if (headed)
+		return NAMED_BY_HEADER;
+	return table_find_bare(lines, 0, out) ? NAMES_LACKING : NAMED_NOWHERE;
+}
+
+/* Rows of numbers without names may well be a log, or what a job printed. */
+static bool wants_names(const struct table_layout *t, const struct file_info *file)
+{
+	if (is_declared(file))
+		return t->misfits + t->wordy <= t->fitting;
+	return !file->has_job && t->all_numbers && t->fitting > 1 &&
+	       !(t->misfits + t->wordy + t->titles);
+}
+
+int table_probe(struct slice head, const struct file_info *file)
+{
+	AUTO_FREE line_list lines = { 0 };
+	struct table_layout t;
+	bool declared = is_declared(file);
+
+	lines_split(&lines, head);
+
+	enum table_naming naming = table_detect(&lines, file, &t);
+
+	if (naming == NAMED_NOWHERE)
+		return 0;
+	if (naming == NAMES_LACKING)
+		return wants_names(&t, file) ? UNSURE : 0;
+	/* The rule under its header leaves no doubt of a table, but it may be part of a log. */
+	if (t.delimiter == TABLE_MARKDOWN)
+		return declared || t.titles + t.wordy <= t.fitting + USUAL_TITLES ? SURE : 0;
+	/* One word above some numbers is a table only if there is little else. */
+	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
+		return 0;
+	if (t.misfits + t.wordy > t.fitting * (declared ? DECLARED_LENIENCE : 1))
+		return 0;
+	if (t.titles <= USUAL_TITLES)
+		return SURE;
+	return declared || t.fitting >= t.titles ? UNSURE : 0;
+}

@@ -1,0 +1,20 @@
+/* Decides whether a file is a table of counters, and where its columns get their names. */
+#pragma once
+
+#include "formats/reader.h"
+#include "formats/table_layout.h"
+
+enum table_naming {
+	NAMED_NOWHERE, /* it is no table */
+	NAMED_BY_HEADER,
+	NAMED_BY_OPTION,
+	NAMED_OVER_HEADER, /* by --columns, though it has a header of that width */
+	NAMES_LACKING,     /* rows of numbers, and neither a header nor --columns fits them */
+	LINES_END_IN_CR,
+};
+
+enum table_naming table_detect(const line_list *lines, const struct file_info *file,
+			       struct table_layout *out);
+int table_probe(struct slice head, const struct file_info *file);
+/* Splits what --columns says; without it, the row has no cells. */
+void table_given_names(const struct file_info *file, struct row *out);
