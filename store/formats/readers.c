@@ -29,6 +29,8 @@ extern const struct reader jobcomp_reader;
 extern const struct reader scontrol_reader;
 extern const struct reader pbs_reader;
 extern const struct reader lsf_reader;
+extern const struct reader papi_reader;
+extern const struct reader likwid_reader;
 extern const struct reader gridengine_reader;
 extern const struct reader table_reader;
 extern const struct reader prometheus_reader;
@@ -48,6 +50,8 @@ const struct reader *const readers[] = {
 	&syslog_reader,
 	&thunderbird_reader,
 	&slurm_reader,
+	&papi_reader,
+	&likwid_reader,
 	&sacct_reader,
 	&sacct_json_reader,
 	&jobcomp_reader,
