@@ -32,6 +32,7 @@ extern const struct reader lsf_reader;
 extern const struct reader papi_reader;
 extern const struct reader likwid_reader;
 extern const struct reader gridengine_reader;
+extern const struct reader perf_reader;
 extern const struct reader table_reader;
 extern const struct reader prometheus_reader;
 extern const struct reader ldms_reader;
@@ -59,6 +60,7 @@ const struct reader *const readers[] = {
 	&pbs_reader,
 	&lsf_reader,
 	&gridengine_reader,
+	&perf_reader,
 	&table_reader,
 	&prometheus_reader,
 	&ldms_reader,

@@ -78,10 +78,12 @@ def test_raw_ids_and_whole_arrays_resolve_unlisted(store):
 
 
 def test_output_is_listed_where_it_is_known(store):
-    store.ingest(CLUSTER)
+    store.ingest(CLUSTER, "--pattern", "perf-%j.csv")
     for path in CLUSTER.glob("home/*/slurm-*.out"):
         assert store.cat(f"by-job/{path.stem[6:]}/output") == path.read_bytes()
     assert "output" in store.ls("by-job/15") and "output" not in store.ls("by-job/6")
+    assert store.cat("by-job/15/output") == b""
+    assert (CLUSTER / "home/user1/perf-15.csv").read_bytes() in store.lines("by-job/15")
 
 
 def test_a_finished_record_beats_a_running_one_and_a_spent_range_goes(store, write):
