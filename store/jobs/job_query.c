@@ -12,6 +12,7 @@ struct marks {
 	const struct job_query *query;
 	const struct snapshot *snapshot;
 	uint64_t **bitmaps; /* one for each segment, or NULL where no line is marked */
+	int64_t batch_time;
 };
 
 static size_t bitmap_words(const struct segment *segment)
@@ -21,8 +22,10 @@ static size_t bitmap_words(const struct segment *segment)
 
 static int mark_job(const struct job *job, void *context, UNUSED struct error *err)
 {
-	const struct marks *marks = context;
+	struct marks *marks = context;
 
+	/* Also for a job in another state, as it may just have left this one. */
+	marks->batch_time = MAX(marks->batch_time, job->batch_time);
 	if (!marks->query->user.len && job->facts.state != marks->query->state)
 		return 0;
 	vec_each(held, &job->claims) {
@@ -76,6 +79,11 @@ static int marks_keep(UNUSED const struct query *query, void *state, struct scan
 	return any != 0;
 }
 
+static int64_t marks_batch_time(const void *state)
+{
+	return ((const struct marks *)state)->batch_time;
+}
+
 static void job_query_release(struct query *query)
 {
 	buf_release(&((struct job_query *)query)->user);
@@ -84,10 +92,10 @@ static void job_query_release(struct query *query)
 static struct query *job_query_new(struct slice user, enum job_state state)
 {
 	static const struct query_type type = { marks_start, marks_stop, marks_keep,
-						job_query_release };
+						job_query_release, marks_batch_time };
 	struct job_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 
-	q->query.unsettled = q->query.undated = true;
+	q->query.unsettled = true;
 	buf_add(&q->user, user);
 	q->state = state;
 	return &q->query;

@@ -66,6 +66,11 @@ static int context_start(const struct query *query, const struct snapshot *snaps
 	return 0;
 }
 
+static int64_t context_batch_time(const void *state)
+{
+	return ((const struct context_state *)state)->selection->batch_time;
+}
+
 static void context_stop(void *state)
 {
 	struct context_state *s = state;
@@ -136,14 +141,14 @@ static void context_release(struct query *query)
 struct query *query_context(struct query *around, uint64_t distance)
 {
 	static const struct query_type type = { context_start, context_stop, context_keep,
-						context_release };
+						context_release, context_batch_time };
 
 	if (!around || !distance)
 		return around;
 
 	struct context_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 
-	q->query.unsettled = q->query.undated = true;
+	q->query.unsettled = true;
 	q->around = around;
 	q->distance = MIN(distance, INT64_MAX);
 	return &q->query;

@@ -25,6 +25,13 @@ void search_release(struct search *search)
 		search->query->type->stop(TAKE(search->state));
 }
 
+int64_t search_batch_time(const struct search *search)
+{
+	return search->state && search->query->type->batch_time
+		       ? search->query->type->batch_time(search->state)
+		       : 0;
+}
+
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err)
 {
 	const struct query *query = search->query;
@@ -68,6 +75,15 @@ static void group_stop(void *state)
 		search_release(part);
 	vec_release(&s->parts);
 	free(s);
+}
+
+static int64_t group_batch_time(const void *state)
+{
+	int64_t latest = 0;
+
+	vec_each(part, &((const struct group_state *)state)->parts)
+		latest = MAX(latest, search_batch_time(part));
+	return latest;
 }
 
 static void group_release(struct query *query)
@@ -121,9 +137,12 @@ static int or_keep(const struct query *query, void *state, struct scan *scan, st
 	return !unmatched || lineset_remove_all(set, &s->rest);
 }
 
-static const struct query_type and_type = { group_start, group_stop, and_keep, group_release };
-static const struct query_type or_type = { group_start, group_stop, or_keep, group_release };
-static const struct query_type not_type = { group_start, group_stop, not_keep, group_release };
+static const struct query_type and_type = { group_start, group_stop, and_keep, group_release,
+					    group_batch_time };
+static const struct query_type or_type = { group_start, group_stop, or_keep, group_release,
+					   group_batch_time };
+static const struct query_type not_type = { group_start, group_stop, not_keep, group_release,
+					    group_batch_time };
 
 static void insert_part(struct group *group, const struct query *part)
 {
@@ -135,7 +154,6 @@ static void insert_part(struct group *group, const struct query *part)
 	group->parts.at[at] = shared_hold(part);
 	group->query.cost = MAX(group->query.cost, part->cost);
 	group->query.unsettled |= part->unsettled;
-	group->query.undated |= part->undated;
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */

@@ -16,7 +16,6 @@ struct query {
 	const struct query_type *type;
 	enum query_cost cost;
 	bool unsettled; /* a later batch may change its answer for lines that are stored already */
-	bool undated; /* nor do the lines that it keeps tell which batch last changed that answer */
 };
 
 struct query_type {
@@ -33,6 +32,8 @@ struct query_type {
 		    struct error *err);
 	/* Optional: frees what the query owns. */
 	void (*release)(struct query *query);
+	/* Optional: the latest batch that its answer depends on, beside those of its lines. */
+	int64_t (*batch_time)(const void *state);
 };
 
 /* For query types: a zeroed object of `size` bytes that starts with a struct query. */
@@ -51,6 +52,8 @@ struct search {
 };
 
 void search_release(struct search *search);
+/* As batch_time() above, or 0. */
+int64_t search_batch_time(const struct search *search);
 /* As keep() above. */
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err);
 

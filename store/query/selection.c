@@ -109,8 +109,7 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 
 	shared_init(&selection->shared, selection_free);
 	selection->snapshot = shared_hold(snapshot);
-	selection->batch_time =
-		query && query->undated ? snapshot->latest_batch : snapshot->created;
+	selection->batch_time = snapshot->created;
 	if (earlier && !(query && query->unsettled) &&
 	    earlier->snapshot->generation <= snapshot->generation &&
 	    earlier->snapshot->dead.len == snapshot->dead.len) {
@@ -130,6 +129,7 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 		remove_dead(selection, scan.segment, &set);
 		TRY(add_span(selection, &scan, &set, err));
 	}
+	selection->batch_time = MAX(selection->batch_time, search_batch_time(&search));
 	*out = TAKE(selection);
 	return 0;
 }

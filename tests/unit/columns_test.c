@@ -45,7 +45,9 @@ static void open_store(void)
 		e->host = 1 + (i < HOSTS ? i : (uint32_t)unit_random(HOSTS));
 		e->time = time_at(i * STEPS / LINES + unit_random(8));
 		e->level = unit_random(3) ? LEVEL_INFO : LEVEL_FATAL;
-		fprintf(out, "- %" PRId64 " - n%u 2023-11-14-00.00.00.%06d - RAS KERNEL %s up\n",
+		fprintf(out,
+			"- %" PRId64
+			" 2023.11.14 n%u 2023-11-14-00.00.00.%06d - RAS KERNEL %s up\n",
 			e->time / MICROS, e->host, (int)(e->time % MICROS),
 			e->level == LEVEL_INFO ? "INFO" : "FATAL");
 	}
