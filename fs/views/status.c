@@ -3,6 +3,7 @@
 #include "base/zone.h"
 #include "db/source.h"
 #include "fs/views/root.h"
+#include "fs/views/selection.h"
 
 enum { TO_THE_SECOND = 19 };
 #define COLUMNS "%13s %11s  %-12s "
@@ -47,19 +48,12 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id, struct 
 	return page_drain(page, err);
 }
 
-static void describe_store(const struct snapshot *snapshot, struct buf *out)
+static void describe_store(const struct selection *all, struct buf *out)
 {
-	uint64_t lines = 0;
-	uint64_t bytes = 0;
+	const struct snapshot *snapshot = all->snapshot;
 
-	vec_each(segment, &snapshot->segments) {
-		lines += (*segment)->lines;
-		bytes += (*segment)->bytes;
-	}
-	vec_each(dead, &snapshot->dead)
-		lines -= dead->count;
-	buf_printf(out, "lines     %s (%s of text)\n", human_count(lines).text,
-		   human_bytes(bytes).text);
+	buf_printf(out, "lines     %s (%s of text)\n", human_count(all->total.lines_end).text,
+		   human_bytes(all->total.bytes_end).text);
 	buf_printf(out, "sources   %s\n", human_count(snapshot->source_count).text);
 	buf_printf(out, "store     %s in %s segment%s, format %d\n",
 		   human_bytes(store_disk_bytes(snapshot->store)).text,
@@ -73,9 +67,11 @@ static void describe_store(const struct snapshot *snapshot, struct buf *out)
 static int status_render(const struct node *node, struct page *page, struct error *err)
 {
 	const struct snapshot *snapshot = node->snapshot;
+	AUTO_DROP struct selection *all = NULL;
 
+	TRY(node_selection(node, &all, err));
 	page_uses(page, snapshot->latest_batch);
-	describe_store(snapshot, page_text(page));
+	describe_store(all, page_text(page));
 	if (snapshot->source_count)
 		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
 			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
