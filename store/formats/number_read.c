@@ -67,7 +67,7 @@ bool number_is_missing(struct slice text)
 {
 	if (!text.len)
 		return true;
-	if (is_digit(text.ptr[0]))
+	if (is_digit(text.ptr[0]) || is_digit(text.ptr[text.len - 1]))
 		return false;
 	if ((slice_starts(text, S("<")) && slice_chop(&text, S(">"))) ||
 	    (slice_starts(text, S("[")) && slice_chop(&text, S("]"))))

@@ -78,6 +78,8 @@ bool line_is_comment(struct slice line, char delimiter)
 	struct slice first;
 
 	line = without_bom(line);
+	if (slice_starts(line, S("```")))
+		return true;
 	if (!slice_starts(line, S("#")))
 		return false;
 	slice_cut(&line, delimiter, &first);

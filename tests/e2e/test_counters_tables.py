@@ -133,11 +133,22 @@ def test_columns_name_a_table(store, write, text):
     ([], "1,2\n3,4\n", "--columns"),
     (["--columns", "a,b,c"], "1,2\n3,4\n", "rows of 2 cells"),
     ([], "x,y,z\n1,2\n3,4\n", "rows of 2 cells"),
-    ([], "a,b\r1,2\r3,4\r", "CR alone"),
 ])
 def test_an_unread_table_says_why(store, write, flags, text, message):
     assert message in store.ingest(*flags, write("t.csv", text)).err
     assert formats(store) == []
+
+
+def test_rows_that_end_in_cr(store, write):
+    store.ingest("--strict", write("t", "a,b\r" + "".join(f"{n},1\r" for n in range(20000))))
+    assert sums(store, "t") == {"a": str(sum(range(20000))), "b": "20000"}
+    assert values(store, "t", "value")[::2] == [(str(n),) for n in range(20000)]
+    assert "only 65,536 rows" in store.ingest(write("u", "a,b\r" + "1,2\r" * 70000)).err
+
+
+def test_a_fenced_table_with_a_spreadsheets_dates(store, write):
+    store.ingest("--strict", write("t", "```csv\ndate,a\n46095.5,1\n46096,2\n```\n"))
+    assert sums(store, "t") == {"a": "3"}
 
 
 def test_units_in_parentheses(store, write):

@@ -32,6 +32,5 @@ def test_benchmark_finds_that_the_answers_agree():
     if not shutil.which("rg") or not shutil.which("sqlite3"):
         pytest.skip("the benchmark's peers are not installed: tools/setup bench")
     report = run(ROOT / "tools/bench", "--lines", 5000, "--jobs", 2000, "--values", 2000,
-                 "--rounds", 1,
-                 env=BUILT).text
+                 "--rounds", 1, env=BUILT).text
     assert all(name in report for name in ("FTS5", "ripgrep", "rare", "scattered", "AND", "why"))

@@ -15,6 +15,7 @@ static const struct known_name {
 } known_names[] = {
 	{ "timestamp epoch unixtime", HOLDS_TIMES, ROLE_TIME },
 	{ "time date datetime ts", HOLDS_TIMES | HOLDS_TEXT, ROLE_TIME },
+	{ "timestamp date datetime", HOLDS_NUMBERS, ROLE_LABEL }, /* a spreadsheet's days, say */
 	{ "host hostname node nodename", HOLDS_TEXT, ROLE_HOST },
 	{ "job jobid slurmjobid", HOLDS_NUMBERS, ROLE_JOB },
 	{ "jobid slurmjobid", HOLDS_TEXT, ROLE_JOB },

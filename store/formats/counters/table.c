@@ -5,7 +5,7 @@
 #include "formats/counters/table_detect.h"
 #include "formats/number_read.h"
 
-enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60 };
+enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60, ROWS_PER_LINE = 65536 };
 
 struct table {
 	const struct table_dialect *dialect;
@@ -19,10 +19,18 @@ struct table {
 	struct sink *sink;
 	uint64_t lines, samples; /* so far */
 	char decimal;
+	bool ends_in_cr; /* then each stored line holds many of the table's */
+	size_t holder;   /* the window's index of the one that is being read */
 	bool after_blank;
 	bool guessed; /* a number was read before any told the decimal mark */
 	bool warned_of_mark, warned_of_summary;
 };
+
+/* The index in the stored window of a line of the table. */
+static size_t stored_index(const struct table *t, size_t at)
+{
+	return t->ends_in_cr ? t->holder : at;
+}
 
 static bool row_fits(const struct table *t)
 {
@@ -80,9 +88,9 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 
 	t->dialect = dialect;
 	t->writer = counters_new(file, dialect->format);
-	lines_split(&lines, head);
+	t->ends_in_cr = table_lines(&lines, head);
 	t->naming = table_detect(&lines, file, &t->layout);
-	if (t->naming >= NAMED_BY_HEADER && t->naming <= NAMED_OVER_HEADER && !t->layout.too_wide) {
+	if (t->naming != NAMED_NOWHERE && t->naming != NAMES_LACKING && !t->layout.too_wide) {
 		read_header(t, &lines, file);
 		observe_head(t, &lines);
 		t->decimal = table_decimal_mark(&t->layout, &lines);
@@ -236,8 +244,12 @@ static inline void write_value(struct table *t, struct table_column *column, str
 static void describe_sample(struct table *t, struct sample *sample)
 {
 	t->labels.len = 0;
-	for (size_t i = 0; i < cell_count(t); i++) {
+	for (size_t i = 0, count = cell_count(t); i < count; i++) {
 		struct table_column *column = &t->columns.list.at[i];
+
+		if (column->role == ROLE_METRIC)
+			continue;
+
 		struct slice cell = t->row.cells.at[i];
 
 		if (column->role == ROLE_OPEN) {
@@ -263,7 +275,9 @@ static bool is_one_of(struct slice text, struct slice words)
 	struct slice word;
 
 	slice_chop(&text, S(":"));
-	while (text.len && is_letter(*text.ptr) && slice_next(&words, ',', &word))
+	if (!text.len || !is_letter(*text.ptr) || is_digit(text.ptr[text.len - 1]))
+		return false;
+	while (slice_next(&words, ',', &word))
 		if (slice_eq_nocase(text, word))
 			return true;
 	return false;
@@ -292,8 +306,8 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 {
 	t->samples++;
 
-	struct sample sample = { sample_number(window->first_number + at, 0),
-				 window->first_number + at, TIME_NONE };
+	uint64_t line = window->first_number + stored_index(t, at);
+	struct sample sample = { sample_number(line, t->ends_in_cr ? at : 0), line, TIME_NONE };
 	struct slice first = first_cell(&t->row);
 	bool total = is_one_of(first, S("total,totals,subtotal,grand total"));
 
@@ -302,7 +316,8 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 		sample.host = S("");
 	if (total && sample.job.ptr == first.ptr)
 		sample.job = S("");
-	counters_sample(t->writer, at + t->row.lines - 1, &sample, t->labels.at, t->labels.len);
+	counters_sample(t->writer, stored_index(t, at + t->row.lines - 1), &sample, t->labels.at,
+			t->labels.len);
 	if (t->dialect->define)
 		rises_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
 	if (t->samples == 1)
@@ -314,7 +329,7 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 			  FMT(first));
 		t->warned_of_summary = true;
 	}
-	for (size_t i = 0; i < cell_count(t); i++) {
+	for (size_t i = 0, count = cell_count(t); i < count; i++) {
 		struct table_column *column = &t->columns.list.at[i];
 
 		if (column->role == ROLE_METRIC || (column->role == ROLE_OPEN && !column->unnamed))
@@ -388,7 +403,7 @@ static size_t read_row(struct table *t, const struct window *window, size_t at)
 		return 1;
 	if (status == ROW_UNFINISHED && !window->last)
 		return 0;
-	sink_line(t->sink, at);
+	sink_line(t->sink, stored_index(t, at));
 	if (status == ROW_TOO_WIDE)
 		sink_warn(
 			t->sink,
@@ -406,14 +421,11 @@ static void pass_line(struct table *t, size_t at)
 {
 	if (t->lines != t->layout.header)
 		return;
-	sink_line(t->sink, at);
+	sink_line(t->sink, stored_index(t, at));
 	if (t->layout.too_wide)
 		sink_warn(t->sink, "more than the limit of 65,536 columns; no counters are read");
 	else if (t->naming == NAMED_OVER_HEADER)
 		sink_warn(t->sink, "the names of --columns are used in place of this header");
-	else if (t->naming == LINES_END_IN_CR)
-		sink_warn(t->sink, "the table's lines end in CR alone, so no counters are read; "
-				   "convert it with tr '\\r' '\\n'");
 	else if (t->naming == NAMES_LACKING)
 		sink_warn(t->sink,
 			  "found no header for these rows of %zu cells, so no counters are read; "
@@ -424,21 +436,51 @@ static void pass_line(struct table *t, size_t at)
 			  "found no header with rows of numbers below it; no counters are read");
 }
 
-size_t table_read(void *state, const struct window *window, struct sink *sink)
+static size_t read_lines(struct table *t, const struct window *window)
 {
-	struct table *t = state;
 	size_t at = 0;
 
-	t->sink = sink;
-	counters_begin(t->writer, window, sink);
 	for (size_t taken = 1; taken && at < window->count; at += taken, t->lines += taken) {
 		if (t->columns.list.len && t->lines >= t->layout.data)
 			taken = read_row(t, window, at);
 		else
 			pass_line(t, at);
 	}
-	counters_end(t->writer);
 	return at;
+}
+
+static size_t read_between_crs(struct table *t, const struct window *window)
+{
+	AUTO_FREE line_list parts = { 0 };
+
+	for (t->holder = 0; t->holder < window->count; t->holder++) {
+		struct slice rest = window->lines[t->holder];
+		struct slice part;
+
+		parts.len = 0;
+		while (parts.len < ROWS_PER_LINE && slice_next(&rest, '\r', &part))
+			vec_push(&parts, part);
+		sink_line(t->sink, t->holder);
+		if (rest.len)
+			sink_warn(t->sink, "only 65,536 rows that end in CR alone are counted; "
+					   "convert the file with tr '\\r' '\\n'");
+		read_lines(t, &(struct window){ parts.at, NULL, parts.len, window->first_number,
+						true });
+	}
+	return window->count;
+}
+
+size_t table_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct table *t = state;
+
+	t->sink = sink;
+	counters_begin(t->writer, window, sink);
+
+	size_t taken = t->ends_in_cr ? read_between_crs(t, window) : read_lines(t, window);
+
+	counters_end(t->writer);
+	return taken;
 }
 
 const struct reader table_reader = {

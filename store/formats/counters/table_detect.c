@@ -29,17 +29,25 @@ void table_given_names(const struct file_info *file, struct row *out)
 	row_split(out, &names, 1, ',');
 }
 
-static bool is_table_between_crs(const line_list *lines, struct table_layout *out)
+bool table_lines(line_list *out, struct slice head)
 {
 	AUTO_FREE line_list parts = { 0 };
-	struct slice rest = lines->len ? slice_head(lines->at[0], CR_SAMPLE_BYTES) : S("");
+	struct table_layout layout;
 	struct slice part;
 
-	while (slice_next(&rest, '\r', &part))
-		vec_push(&parts, part);
-	if (parts.len < 2 || parts.len < lines->len || !table_find(&parts, 2, out))
+	lines_split(out, head);
+	if (!out->len)
 		return false;
-	out->header = 0;
+	for (struct slice rest = out->at[0]; slice_next(&rest, '\r', &part);) {
+		vec_push(&parts, part);
+		if (parts.len > 1 && out->at[0].len - rest.len > CR_SAMPLE_BYTES)
+			break;
+	}
+	if (parts.len < 2 || parts.len < out->len || !table_find(&parts, 2, &layout))
+		return false;
+	out->len = 0;
+	vec_each(line, &parts)
+		vec_push(out, *line);
 	return true;
 }
 
@@ -56,8 +64,6 @@ enum table_naming table_detect(const line_list *lines, const struct file_info *f
 	struct table_layout bare;
 
 	table_given_names(file, &given);
-	if (is_table_between_crs(lines, out))
-		return LINES_END_IN_CR;
 
 	bool headed = table_find(lines, is_declared(file) ? 1 : 2, out) &&
 		      (out->cells > 1 || !is_list_of_names(lines->at[out->header]));
@@ -89,7 +95,7 @@ int table_probe(struct slice head, const struct file_info *file)
 	struct table_layout t;
 	bool declared = is_declared(file);
 
-	lines_split(&lines, head);
+	table_lines(&lines, head);
 
 	enum table_naming naming = table_detect(&lines, file, &t);
 

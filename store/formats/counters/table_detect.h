@@ -10,9 +10,10 @@ enum table_naming {
 	NAMED_BY_OPTION,
 	NAMED_OVER_HEADER, /* by --columns, though it has a header of that width */
 	NAMES_LACKING,     /* rows of numbers, and neither a header nor --columns fits them */
-	LINES_END_IN_CR,
 };
 
+/* Splits a file's head into lines, and tells whether it is a table whose lines end in CR alone. */
+bool table_lines(line_list *out, struct slice head);
 enum table_naming table_detect(const line_list *lines, const struct file_info *file,
 			       struct table_layout *out);
 int table_probe(struct slice head, const struct file_info *file);

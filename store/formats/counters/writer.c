@@ -157,7 +157,8 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 	if (c->window->last && last_index + 1 == c->window->count && last_index != c->last_index)
 		counters_end(c);
 	/* In a wide table, blocks grow so that the names stay a small part of them. */
-	if (c->samples.len >= MAX(FACT_BYTES, c->listed.len * NAME_SHARE))
+	if (c->samples.len >= MAX(FACT_BYTES, c->listed.len * NAME_SHARE) &&
+	    last_index != c->last_index) /* a line is the key of only one block */
 		flush_block(c);
 	if (c->samples.len)
 		put_uint(&c->samples, 0);
