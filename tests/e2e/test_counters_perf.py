@@ -165,6 +165,21 @@ def test_the_summary_of_text_intervals_is_not_counted_again(store, write):
     assert sums(store) == {"cycles": "3000", "interval": "0.2", "elapsed": "0.2001"}
 
 
+def test_a_file_that_lost_its_start_has_no_first_length(store, write):
+    ingest_quietly(store, write("p", "".join(
+        f"{second}.000000000,5,,cycles,1,100.00,,\n" for second in (500, 501, 502))))
+    assert sums(store) == {"cycles": "15", "interval": "2"}
+
+
+@pytest.mark.parametrize("prefix", ["{:2}: ", "[{}] ", "[1,{}]<stderr>:"])
+def test_interleaved_ranks(store, write, prefix):
+    ingest_quietly(store, write("p", "".join(
+        prefix.format(rank) + line for line in TEXT.splitlines(True) for rank in (0, 11))))
+    assert sums(store)["cycles:u"] == "8000"
+    assert [cell.count("rank=11") for cell in labels(store, "elapsed")] == [0, 1]
+    assert all("running=50" in cell for cell in labels(store, "instructions"))
+
+
 def test_a_damaged_row_is_reported(store, write):
     path = write("p", "1,,cycles,10,100.00,,\n2,,instr\n3,,branches,10,100.00,,\n")
     assert "p:2: not the fields" in store.ingest(path).err

@@ -1,4 +1,5 @@
 /* Finds the output of `perf stat` among other lines. */
+#include "base/intern.h"
 #include "formats/counters/columns.h"
 #include "formats/counters/perf_report.h"
 #include "formats/table_row.h"
@@ -9,6 +10,7 @@ enum {
 	OWN_LINES_PER_STRAY = 4,
 	LOOKAHEAD_LINES = 200,
 	LONGEST_LINE = 4096,
+	MOST_RANKS = 16384,
 };
 
 enum line_kind {
@@ -32,13 +34,49 @@ struct scanner {
 	enum line_kind previous; /* of the last line that was not blank or a remark */
 };
 
-struct perf {
+/* The lines of one process. */
+struct stream {
 	struct scanner scanner;
 	struct perf_report *report;
 	struct buf separator; /* of the latest row of -x */
 	char decimal;         /* of this block of text, or 0 */
 	bool looked_ahead;
 };
+
+struct perf {
+	struct counters *writer;
+	struct interner ranks; /* numbers the streams; lines without a rank have the empty one */
+	VEC(struct stream) streams;
+	bool warned_of_ranks;
+};
+
+/* Takes off what a launcher puts before each line: `3: `, `[3] ` or `[1,3]<stderr>:`. */
+static struct slice take_rank(struct slice *line)
+{
+	struct slice rest = *line;
+
+	while (slice_skip(&rest, S(" ")))
+		;
+
+	bool bracketed = slice_skip(&rest, S("["));
+	struct slice rank = perf_take_digits(&rest);
+	bool found;
+
+	if (!bracketed) {
+		found = slice_skip(&rest, S(": ")) && !slice_starts(rest, S(":"));
+	} else if (slice_skip(&rest, S(","))) {
+		rank = perf_take_digits(&rest);
+		found = slice_skip(&rest, S("]<stderr>:")) || slice_skip(&rest, S("]<stdout>:"));
+	} else {
+		found = slice_skip(&rest, S("] "));
+	}
+	if (!found || !rank.len)
+		return S("");
+	*line = rest;
+	while (rank.len > 1 && slice_skip(&rank, S("0")))
+		;
+	return rank;
+}
 
 static bool is_header(struct slice text)
 {
@@ -109,7 +147,7 @@ static bool has_decimals(struct slice line)
 	return false;
 }
 
-static bool perf_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	struct scanner s = { 0 };
 	struct perf_row row;
@@ -122,6 +160,12 @@ static bool perf_begins(struct slice line)
 
 	buf_release(&s.scratch);
 	return kind != LINE_FOREIGN && kind != LINE_REMARK;
+}
+
+static bool perf_begins(struct slice line)
+{
+	take_rank(&line);
+	return is_opening(line);
 }
 
 /* With -x, further figures of perf's own get rows in which the counter's fields are empty. */
@@ -160,20 +204,40 @@ static int perf_probe(struct slice head, UNUSED const struct file_info *file)
 
 static void *perf_open(UNUSED struct slice head, const struct file_info *file)
 {
-	struct perf *p = NEW(struct perf);
+	struct perf *perf = NEW(struct perf);
 
-	p->report = perf_report_new(file);
-	return p;
+	perf->writer = counters_new(file, "perf");
+	return perf;
 }
 
 static void perf_close(void *state)
 {
-	struct perf *p = state;
+	struct perf *perf = state;
 
-	perf_report_free(p->report);
-	buf_release(&p->scanner.scratch);
-	buf_release(&p->separator);
-	free(p);
+	vec_each(p, &perf->streams) {
+		perf_report_free(p->report);
+		buf_release(&p->scanner.scratch);
+		buf_release(&p->separator);
+	}
+	vec_release(&perf->streams);
+	intern_release(&perf->ranks);
+	counters_free(perf->writer);
+	free(perf);
+}
+
+/* The next line of the same process as line `*at`, if there is one before `end`. */
+static bool next_line(const struct window *window, size_t *at, size_t end, struct slice *line)
+{
+	*line = window->lines[*at];
+
+	struct slice rank = take_rank(line);
+
+	while (++*at < MIN(end, window->count)) {
+		*line = window->lines[*at];
+		if (slice_eq(take_rank(line), rank))
+			return true;
+	}
+	return false;
 }
 
 static char mark_of(const struct perf_row *row)
@@ -186,25 +250,27 @@ static char mark_of(const struct perf_row *row)
 /* The first decimal mark that the rest of the block shows, or 0. */
 static char mark_ahead(const struct window *window, size_t at)
 {
-	for (size_t i = at; i < MIN(window->count, at + LOOKAHEAD_LINES); i++) {
+	size_t end = at + LOOKAHEAD_LINES;
+
+	for (struct slice line; next_line(window, &at, end, &line);) {
 		struct perf_row row;
 
-		if (perf_text_seconds(window->lines[i], &row))
+		if (perf_text_seconds(line, &row))
 			return row.decimal;
-		if (slice_find(window->lines[i], S("Performance counter stats")))
+		if (slice_find(line, S("Performance counter stats")))
 			break;
-		if (perf_text_row(window->lines[i], &row) && (row.aligned || row.annotated) &&
-		    mark_of(&row))
+		if (perf_text_row(line, &row) && (row.aligned || row.annotated) && mark_of(&row))
 			return mark_of(&row);
 	}
 	return 0;
 }
 
 /* Adds what other lines say of a row of text. */
-static void complete_text(struct perf *p, const struct window *window, size_t at,
+static void complete_text(struct stream *p, const struct window *window, size_t at,
 			  struct perf_row *row)
 {
 	struct perf_row remark;
+	struct slice line;
 
 	if (mark_of(row))
 		p->decimal = mark_of(row);
@@ -212,13 +278,13 @@ static void complete_text(struct perf *p, const struct window *window, size_t at
 		p->decimal = mark_ahead(window, at);
 	p->looked_ahead = true;
 	row->decimal = p->decimal;
-	while (!row->running.len && ++at < window->count &&
-	       perf_text_remark(window->lines[at], &remark))
+	while (!row->running.len && next_line(window, &at, at + LOOKAHEAD_LINES, &line) &&
+	       perf_text_remark(line, &remark))
 		row->running = remark.running;
 }
 
 /* Whether a line that was not understood, right after one of perf's, was meant as a counter. */
-static bool is_damaged(const struct perf *p, enum line_kind previous, struct slice line)
+static bool is_damaged(const struct stream *p, enum line_kind previous, struct slice line)
 {
 	struct slice separator = buf_slice(&p->separator);
 	struct slice text = slice_trim(line);
@@ -237,14 +303,15 @@ static bool is_damaged(const struct perf *p, enum line_kind previous, struct sli
 		slice_find(text, separator) && !is_figure(text, separator));
 }
 
-static void read_line(struct perf *p, const struct window *window, size_t at, struct sink *sink)
+static void read_line(struct stream *p, const struct window *window, size_t at, struct slice line,
+		      struct sink *sink)
 {
 	struct perf_row row;
 	enum line_kind previous = p->scanner.previous;
-	enum line_kind kind = scan(&p->scanner, window->lines[at], &row);
+	enum line_kind kind = scan(&p->scanner, line, &row);
 	int64_t time;
 
-	sink_line(sink, at);
+	perf_report_begin(p->report, window, sink);
 	if (kind == LINE_STARTED || kind == LINE_TITLE) {
 		p->decimal = 0;
 		p->looked_ahead = false;
@@ -262,20 +329,50 @@ static void read_line(struct perf *p, const struct window *window, size_t at, st
 		perf_report_counter(p->report, at, &row);
 	} else if (kind == LINE_SECONDS) {
 		perf_report_seconds(p->report, at, &row);
-	} else if (kind == LINE_FOREIGN && is_damaged(p, previous, window->lines[at])) {
+	} else if (kind == LINE_FOREIGN && is_damaged(p, previous, line)) {
 		sink_warn(sink, "not the fields that perf stat writes; the row is not counted");
 		p->scanner.previous = previous;
 	}
 }
 
+/* NULL until that rank has begun to print counters. */
+static struct stream *stream_of(struct perf *perf, struct slice rank, struct slice line,
+				struct sink *sink)
+{
+	uint32_t id = intern_find(&perf->ranks, rank);
+
+	if (id != INTERN_NONE)
+		return &perf->streams.at[id];
+	if (!is_opening(line))
+		return NULL;
+	if (perf->streams.len == MOST_RANKS) {
+		if (!perf->warned_of_ranks)
+			sink_warn(sink, "more than the limit of 16,384 ranks; the counters of "
+					"further ranks are not read");
+		perf->warned_of_ranks = true;
+		return NULL;
+	}
+	vec_push(&perf->streams, (struct stream){ .report = perf_report_new(perf->writer, rank) });
+	return &perf->streams.at[intern(&perf->ranks, rank)];
+}
+
 static size_t perf_read(void *state, const struct window *window, struct sink *sink)
 {
-	struct perf *p = state;
+	struct perf *perf = state;
 
-	perf_report_begin(p->report, window, sink);
-	for (size_t at = 0; at < window->count; at++)
-		read_line(p, window, at, sink);
-	perf_report_end(p->report);
+	counters_begin(perf->writer, window, sink);
+	for (size_t at = 0; at < window->count; at++) {
+		struct slice line = window->lines[at];
+		struct slice rank = take_rank(&line);
+
+		sink_line(sink, at);
+
+		struct stream *stream = stream_of(perf, rank, line, sink);
+
+		if (stream)
+			read_line(stream, window, at, line, sink);
+	}
+	counters_end(perf->writer);
 	return window->count;
 }
 

@@ -3,7 +3,7 @@
 #include "base/intern.h"
 
 enum {
-	MOST_LABELS = 6,
+	MOST_LABELS = 7,
 	MOST_KEY_BYTES = 16 << 20, /* of one interval's keys, after which they are forgotten */
 	QUOTED_BYTES = 60,
 	MICRO_DIGITS = 6,
@@ -22,6 +22,7 @@ struct perf_report {
 	struct counters *writer;
 	const struct window *window;
 	struct sink *sink;
+	struct buf rank;
 
 	bool started, titled; /* since the last row */
 	int64_t next_time;
@@ -41,17 +42,18 @@ struct perf_report {
 	bool warned_of_repeat;
 };
 
-struct perf_report *perf_report_new(const struct file_info *file)
+struct perf_report *perf_report_new(struct counters *writer, struct slice rank)
 {
 	struct perf_report *r = NEW(struct perf_report);
 
-	r->writer = counters_new(file, "perf");
+	r->writer = writer;
+	buf_set(&r->rank, rank);
 	return r;
 }
 
 void perf_report_free(struct perf_report *r)
 {
-	counters_free(r->writer);
+	buf_release(&r->rank);
 	intern_release(&r->keys);
 	vec_release(&r->uses);
 	buf_release(&r->leader.key);
@@ -66,12 +68,6 @@ void perf_report_begin(struct perf_report *r, const struct window *window, struc
 {
 	r->window = window;
 	r->sink = sink;
-	counters_begin(r->writer, window, sink);
-}
-
-void perf_report_end(struct perf_report *r)
-{
-	counters_end(r->writer);
 }
 
 void perf_report_started(struct perf_report *r, int64_t time)
@@ -225,6 +221,7 @@ static void start_sample(struct perf_report *r, size_t at, const struct perf_row
 
 	const struct sample_label all[MOST_LABELS] = {
 		{ S("block"), buf_slice(&r->block_text) },
+		{ S("rank"), buf_slice(&r->rank) },
 		{ S("interval"), row->interval },
 		{ row->place.len ? slice_of(row->place_label) : S(""), row->place },
 		{ S("cgroup"), row->cgroup },
@@ -244,6 +241,33 @@ static void start_sample(struct perf_report *r, size_t at, const struct perf_row
 	counters_sample(r->writer, at, &sample, labels, count);
 }
 
+/* Whether the next intervals are so much shorter than `first` that the file has lost its start. */
+static bool starts_late(const struct perf_report *r, size_t at, struct number first)
+{
+	struct number second = first;
+
+	while (++at < r->window->count) {
+		struct slice line = slice_trim(r->window->lines[at]);
+		struct slice text;
+		struct number seconds;
+
+		slice_skip(&line, S("{\"interval\" : "));
+		if (!perf_take_interval(&line, &text) || !read_plain(text, &seconds) ||
+		    number_compare(seconds, second) < 0)
+			return false;
+		if (!number_compare(second, first)) {
+			second = seconds;
+		} else if (number_compare(seconds, second)) {
+			/* Only a third interval shows that the second was not cut short. */
+			struct number length = difference(second, first);
+
+			return number_compare(difference(first, length),
+					      number_add(length, length)) > 0;
+		}
+	}
+	return false;
+}
+
 /* Gives an interval's length to its first sample only, so that lengths add up to the run time. */
 static void enter_interval(struct perf_report *r, size_t at, const struct perf_row *row)
 {
@@ -255,15 +279,18 @@ static void enter_interval(struct perf_report *r, size_t at, const struct perf_r
 		return;
 
 	struct number length = difference(seconds, r->seconds);
+	bool unknown = !r->interval.len && !r->delimited && starts_late(r, at, seconds);
+	uint32_t metric = counters_name(r->writer, (struct metric){ S("interval"), S("seconds") });
 
 	buf_set(&r->interval, row->interval);
 	r->seconds = seconds;
 	forget_samples(r);
 	whole.running = S("");
 	start_sample(r, at, &whole, S(""));
-	counters_number(r->writer,
-			counters_name(r->writer, (struct metric){ S("interval"), S("seconds") }),
-			&length);
+	if (unknown)
+		counters_missing(r->writer, metric, S("earlier intervals are not in the file"));
+	else
+		counters_number(r->writer, metric, &length);
 }
 
 /* Where nothing shows the mark, 1.234 is grouped: counts are whole, and others have 2 decimals. */

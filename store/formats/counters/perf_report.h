@@ -6,12 +6,12 @@
 
 struct perf_report;
 
-struct perf_report *perf_report_new(const struct file_info *file);
+/* For the output of one process. `rank` may be empty; the writer must outlive the report. */
+struct perf_report *perf_report_new(struct counters *writer, struct slice rank);
 void perf_report_free(struct perf_report *r);
 
-/* Around each window. */
+/* Before it is given any line of a window. */
 void perf_report_begin(struct perf_report *r, const struct window *window, struct sink *sink);
-void perf_report_end(struct perf_report *r);
 
 /* `# started on`: the next row starts a block, at this time or TIME_NONE. */
 void perf_report_started(struct perf_report *r, int64_t time);
