@@ -6,6 +6,7 @@ core_sources += files(
   'table_layout.c',
   'table_row.c',
   'counters/likwid.c',
+  'counters/mummi.c',
   'counters/papi.c',
   'counters/plain_value.c',
   'counters/value.c',

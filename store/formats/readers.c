@@ -31,6 +31,7 @@ extern const struct reader pbs_reader;
 extern const struct reader lsf_reader;
 extern const struct reader papi_reader;
 extern const struct reader likwid_reader;
+extern const struct reader mummi_reader;
 extern const struct reader gridengine_reader;
 extern const struct reader perf_reader;
 extern const struct reader table_reader;
@@ -53,6 +54,7 @@ const struct reader *const readers[] = {
 	&slurm_reader,
 	&papi_reader,
 	&likwid_reader,
+	&mummi_reader,
 	&sacct_reader,
 	&sacct_json_reader,
 	&jobcomp_reader,

@@ -98,7 +98,10 @@ static int papi_probe(struct slice head, UNUSED const struct file_info *file)
 
 	for (int stray = 0; head.len && stray <= STRAY_LINES; stray += slice_trim(line).len > 0) {
 		if (papi_begins(head))
-			return SURE;
+			return is_opening_key(after_brace(head)) ||
+					       slice_find(head, S("\"regions\""))
+				       ? SURE
+				       : 0;
 		slice_cut(&head, '\n', &line);
 	}
 	return 0;
