@@ -113,7 +113,7 @@ Region a, b, Group 1: MEM
 +-------------+------------+------------+
 |    Metric   | HWThread 0 | HWThread 8 |
 +-------------+------------+------------+
-| Clock [MHz] |  2000.5000 |          - |
+| Clock [MHz] |  2000.5000 |        nan |
 +-------------+------------+------------+
 """
 DRAWN_SUMS = {"RDTSC Runtime": "0.75", "call count": "3", "CAS_COUNT_RD": "30", "Clock": "2000.5"}
@@ -146,7 +146,7 @@ def test_likwid_text(store, write):
         ("CAS_COUNT_RD", "NA", "NA", 'block=1,region="a, b",group=MEM,cpu=8,counter=MBOX1C0',
          "nan"),
         ("Clock", "2000.5000", "MHz", 'block=1,region="a, b",group=MEM,cpu=0', "NA"),
-        ("Clock", "NA", "MHz", 'block=1,region="a, b",group=MEM,cpu=8', "-")]
+        ("Clock", "NA", "MHz", 'block=1,region="a, b",group=MEM,cpu=8', "nan")]
 
 
 def test_likwid_mpirun_csv(store, write):
