@@ -123,7 +123,8 @@ def test_a_line_over_64_kib(store, write):
     assert sums(store, "t") == dict.fromkeys(names, "1")
 
 
-@pytest.mark.parametrize("text", ["1,2\n3,4\n", "1\t2\n3\t4\n", "x,y,z\n1,2\n3,4\n", "x;y\n1;2\n3;4"])
+@pytest.mark.parametrize("text", [
+    "1,2\n3,4\n", "1\t2\n3\t4\n", "x,y,z\n1,2\n3,4\n", "x;y\n1;2\n3;4"])
 def test_columns_name_a_table(store, write, text):
     store.ingest("--columns", "a,b [W]", write("t.csv", text))
     assert sums(store, "t.csv") == {"a": "4", "b": "6"}

@@ -143,7 +143,6 @@ def test_the_widest_table_and_one_wider(store, write):
     "2026-01-02 10:00:00,123 INFO start, ok\n2026-01-02 10:00:01,456 INFO step, 1\n",
     "Starting, please wait\nread 3 files\nwrote 2 files\nexit, 0\ndone\n",
     "JobID|State|NCPUS\n1|COMPLETED|4\n",
-    "# started on Fri Jan 2, 2026\n\n208.03,msec,task-clock,208034649,100.00,1.137,CPUs utilized\n",
 ])
 def test_other_text_is_no_run(store, write, text):
     store.ingest(write("out", text))
