@@ -211,6 +211,15 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 	}
 }
 
+static size_t count_values(const struct row *row)
+{
+	size_t count = 0;
+
+	vec_each(cell, &row->cells)
+		count += is_number(*cell) || number_is_missing(*cell);
+	return count;
+}
+
 /* The first header with a rule under it and numbers under that. */
 static bool find_markdown(const line_list *lines, struct table_layout *out)
 {
@@ -228,20 +237,13 @@ static bool find_markdown(const line_list *lines, struct table_layout *out)
 		measure(&t, lines, row.cells.len, t.names);
 		if (t.names && t.fitting) {
 			t.cells = row.cells.len;
+			row_split(&row, lines->at + t.data, 1, TABLE_MARKDOWN);
+			t.values = count_values(&row);
 			*out = t;
 			return true;
 		}
 	}
 	return false;
-}
-
-static size_t count_values(const struct row *row)
-{
-	size_t count = 0;
-
-	vec_each(cell, &row->cells)
-		count += is_number(*cell) || number_is_missing(*cell);
-	return count;
 }
 
 static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
@@ -263,7 +265,7 @@ static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
 		}
 
 		struct table_layout t = { delimiter, w.start, w.start,
-					  titles,    cells,   .all_numbers = values == count };
+					  titles,    cells,   .values = values };
 
 		measure(&t, lines, cells ? cells : count, cells ? cells : count);
 		if (t.fitting > best->fitting)

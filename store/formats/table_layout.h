@@ -10,16 +10,16 @@ void lines_split(line_list *out, struct slice head);
 
 struct table_layout {
 	char delimiter;
-	size_t header;    /* the index of its first line */
-	size_t data;      /* the first line after the header and any row of units */
-	size_t titles;    /* lines above the header that are neither blank nor comments */
-	size_t names;     /* cells of the header that are not empty */
-	size_t cells;     /* in most rows, which may differ from the header by a last delimiter */
-	size_t fitting;   /* rows with that many cells and a number */
-	size_t misfits;   /* rows with another number of cells */
-	size_t wordy;     /* the other rows */
-	bool all_numbers; /* in the first row of a table without a header */
-	bool too_wide;    /* the header is past TABLE_COLUMNS; nothing else but `header` is known */
+	size_t header;  /* the index of its first line */
+	size_t data;    /* the first line after the header and any row of units */
+	size_t titles;  /* lines above the header that are neither blank nor comments */
+	size_t names;   /* cells of the header that are not empty */
+	size_t cells;   /* in most rows, which may differ from the header by a last delimiter */
+	size_t fitting; /* rows with that many cells and a number */
+	size_t misfits; /* rows with another number of cells */
+	size_t wordy;   /* the other rows */
+	size_t values;  /* cells of the first row that are numbers or missing */
+	bool too_wide;  /* the header is past TABLE_COLUMNS; nothing else but `header` is known */
 };
 
 /* Whether there is a header of at least `min_names` names, with a row of numbers below it. */

@@ -117,6 +117,12 @@ def test_markdown_among_prose(store, write):
     assert values(store, "t.md", "labels")[0] == ("k=x|y",)
 
 
+def test_a_manual_with_a_table_is_no_run(store, write):
+    text = "Some prose.\n" * 20 + "| flag | default | meaning |\n|-|-|-|\n| n | 3 | tries |\n"
+    store.ingest("--strict", write("manual.md", text))
+    assert formats(store) == []
+
+
 def test_a_line_over_64_kib(store, write):
     names = [f"papi_event_{n:04}" for n in range(1, 6001)]
     store.ingest("--strict", write("t", "\t".join(names) + "\n" + "\t".join("1" * 6000) + "\n"))

@@ -85,8 +85,15 @@ static bool wants_names(const struct table_layout *t, const struct file_info *fi
 {
 	if (is_declared(file))
 		return t->misfits + t->wordy <= t->fitting;
-	return !file->has_job && t->all_numbers && t->fitting > 1 &&
+	return !file->has_job && t->values == t->cells && t->fitting > 1 &&
 	       !(t->misfits + t->wordy + t->titles);
+}
+
+/* A Markdown table may be a small part of a log, or a table of words in a manual. */
+static bool is_about_its_table(const struct table_layout *t, bool declared)
+{
+	return t->titles + t->wordy <= t->fitting + USUAL_TITLES ||
+	       (declared && t->values * 2 >= t->cells);
 }
 
 int table_probe(struct slice head, const struct file_info *file)
@@ -103,9 +110,8 @@ int table_probe(struct slice head, const struct file_info *file)
 		return 0;
 	if (naming == NAMES_LACKING)
 		return wants_names(&t, file) ? UNSURE : 0;
-	/* The rule under its header leaves no doubt of a table, but it may be part of a log. */
 	if (t.delimiter == TABLE_MARKDOWN)
-		return declared || t.titles + t.wordy <= t.fitting + USUAL_TITLES ? SURE : 0;
+		return is_about_its_table(&t, declared) ? SURE : 0;
 	/* One word above some numbers is a table only if there is little else. */
 	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
 		return 0;
