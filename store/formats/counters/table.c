@@ -342,6 +342,8 @@ static bool is_new_header(const struct table *t)
 {
 	bool known = false;
 
+	if (t->layout.delimiter == TABLE_MARKDOWN && !t->after_blank)
+		return false;
 	if (row_header_names(&t->row) < MAX(2, row_extent(&t->row) - 1))
 		return false;
 	for (size_t i = 0; i < t->row.cells.len && !known; i++)

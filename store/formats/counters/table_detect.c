@@ -93,7 +93,7 @@ static bool wants_names(const struct table_layout *t, const struct file_info *fi
 static bool is_about_its_table(const struct table_layout *t, bool declared)
 {
 	return t->titles + t->wordy <= t->fitting + USUAL_TITLES ||
-	       (declared && t->values * 2 >= t->cells);
+	       (declared && t->values * 2 >= t->cells && t->misfits <= t->fitting);
 }
 
 int table_probe(struct slice head, const struct file_info *file)
