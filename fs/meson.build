@@ -1,6 +1,12 @@
 core_sources += files(
   'views/metrics/metrics.c',
+  'views/metrics/model/chart.c',
+  'views/metrics/model/model.c',
+  'views/metrics/model/summary.c',
+  'views/metrics/model/tables.c',
+  'views/metrics/model/what_if.c',
   'views/metrics/stats.c',
+  'views/metrics/table.c',
   'views/metrics/values.c',
   'ahead.c',
   'content.c',

@@ -10,16 +10,20 @@ suites = [
   'inodes',
   'input',
   'level',
+  'model',
   'stamp',
   'table',
   'text',
   'time',
 ]
 
+# Optional real data.
+shared_data = '-DSHARED_DATA="@0@"'.format(meson.project_source_root() / '../shared/data')
+
 if check.found()
   harness = static_library('harness', 'unit.c', dependencies: [core, check])
   foreach name : suites
     test(name, executable(name + '_test', name + '_test.c', link_with: harness,
-      dependencies: [core, check], build_by_default: false), timeout: 300)
+      c_args: shared_data, dependencies: [core, check], build_by_default: false), timeout: 300)
   endforeach
 endif

@@ -5,6 +5,8 @@
 
 #include "base/escape.h"
 #include "base/sorter.h"
+#include "fs/views/metrics/model/model.h"
+#include "fs/views/metrics/table.h"
 
 struct gathering {
 	struct page *page;
@@ -61,6 +63,10 @@ static const struct entry run_entries[] = {
 	{ "stats.tsv", "each metric's count, sum, minimum, maximum and average", &run_stats_file },
 	{ "values.tsv", "every value, with its labels and the line that it came from",
 	  &run_values_file },
+	{ "table.tsv", "one row a sample, one column a metric", &run_table_file },
+	{ "per-cycle.tsv", "the same, with counters and times divided by cycles",
+	  &run_per_cycle_file },
+	{ "model", "one metric explained by the counters", &run_models_dir, true },
 	{ 0 },
 };
 
@@ -99,6 +105,7 @@ static const struct node_type by_run_dir = {
 static const struct entry metrics_entries[] = {
 	{ "runs.tsv", "the sources that hold counters", &runs_file },
 	{ "by-run", "counters by the source that they came from", &by_run_dir },
+	{ "model", "one metric explained by the counters of all runs", &all_models_dir, true },
 	{ 0 },
 };
 

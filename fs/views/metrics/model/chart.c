@@ -1,0 +1,138 @@
+/* model/TARGET/fit.svg: predicted against actual. */
+#include <math.h>
+
+#include "fs/views/metrics/model/model.h"
+#include "fs/views/screen.h"
+#include "fs/views/svg.h"
+
+enum { WIDTH = 600, HEIGHT = 620, LEFT = 90, TOP = 90, SIDE = 470, TICKS = 6, TITLE_WIDTH = 50 };
+enum { MOST_POINTS = 1500 /* of each kind */, FEW_POINTS = 200 };
+
+static const char *const colours[] = { "#9db4c8", "#d9541e" };
+static const struct svg_font heading = { 16, SVG_INK, "start", true };
+static const struct svg_font note = { 12, SVG_FAINT_INK, "start" };
+static const struct svg_font centred = { 12, SVG_FAINT_INK, "middle" };
+static const struct svg_font flush = { 12, SVG_FAINT_INK, "end" };
+
+struct chart {
+	const struct model *model;
+	size_t target;
+	VEC(struct svg_point) points[2]; /* training, held out */
+	uint64_t seen[2];
+	double low, high, step;
+};
+
+static void chart_release(struct chart *c)
+{
+	vec_release(&c->points[0]);
+	vec_release(&c->points[1]);
+}
+
+static int add_point(uint64_t row, const double *values, void *context, UNUSED struct error *err)
+{
+	struct chart *c = context;
+	const struct observations *o = &c->model->observations;
+	bool kind = is_held_out(row);
+	uint64_t total = kind ? o->held_out : o->training;
+	struct svg_point p = { values[c->target], fit_predict(&c->model->fit, values) };
+
+	if (++c->seen[kind] * MOST_POINTS / total <= c->points[kind].len || isnan(p.y))
+		return 0;
+	vec_push(&c->points[kind], p);
+	c->low = fmin(c->low, fmin(p.x, p.y));
+	c->high = fmax(c->high, fmax(p.x, p.y));
+	return 0;
+}
+
+static struct svg_point place(const struct chart *c, double actual, double predicted)
+{
+	double scale = SIDE / (c->high - c->low);
+
+	return (struct svg_point){ LEFT + (actual - c->low) * scale,
+				   TOP + SIDE - (predicted - c->low) * scale };
+}
+
+static void draw_axes(struct buf *out, struct chart *c)
+{
+	c->step = svg_round_step((c->high - c->low) / TICKS);
+	c->low = floor(c->low / c->step) * c->step;
+	c->high = ceil(c->high / c->step) * c->step;
+	for (int i = 0; i <= TICKS + 2 && c->low + (i - 0.5) * c->step < c->high; i++) {
+		double value = c->low + i * c->step;
+		struct svg_point at = place(c, value, value);
+		AUTO_FREE char *label = xprintf("%g", value);
+
+		svg_line(out, (struct svg_point){ at.x, TOP },
+			 (struct svg_point){ at.x, TOP + SIDE }, SVG_GRID);
+		svg_line(out, (struct svg_point){ LEFT, at.y },
+			 (struct svg_point){ LEFT + SIDE, at.y }, SVG_GRID);
+		svg_text(out, (struct svg_point){ at.x, TOP + SIDE + 18 }, &centred, label);
+		svg_text(out, (struct svg_point){ LEFT - 8, at.y + 4 }, &flush, label);
+	}
+	svg_text(out, (struct svg_point){ LEFT + SIDE / 2.0, TOP + SIDE + 42 }, &centred, "actual");
+	svg_text(out, (struct svg_point){ LEFT - 8, TOP - 14 }, &flush, "predicted");
+}
+
+static void draw_dot(struct buf *out, struct svg_point at, double radius, const char *colour)
+{
+	buf_printf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%g\" fill=\"%s\" opacity=\"0.7\"/>\n",
+		   at.x, at.y, radius, colour);
+}
+
+static void draw_points(struct buf *out, const struct chart *c)
+{
+	for (int kind = 0; kind < 2; kind++) {
+		struct svg_point key = { LEFT + SIDE - 160 + 90 * kind, TOP - 18 };
+
+		vec_each(p, &c->points[kind])
+			draw_dot(out, place(c, p->x, p->y),
+				 c->points[0].len > FEW_POINTS ? 1.8 : 3.5, colours[kind]);
+		draw_dot(out, key, 4, colours[kind]);
+		svg_text(out, (struct svg_point){ key.x + 10, key.y + 4 }, &note,
+			 kind ? "held out" : "training");
+	}
+	svg_line(out, place(c, c->low, c->low), place(c, c->high, c->high), SVG_FAINT_INK);
+}
+
+static void draw_titles(struct buf *out, const struct model *m, const struct plan_column *target)
+{
+	AUTO_BUF title = { 0 };
+	AUTO_BUF verdict = { 0 };
+
+	screen_fit(&title, slice_of(target->name), TITLE_WIDTH);
+	if (*target->unit)
+		buf_printf(&title, " (%s)", target->unit);
+	if (m->outcome != MODEL_FITTED)
+		buf_adds(&verdict, "No model: summary says why.");
+	else if (m->judged)
+		buf_printf(&verdict, "Held-out error %.2f%%; frequency alone %.2f%%. ",
+			   100 * m->error, 100 * m->baseline_error);
+	if (m->outcome == MODEL_FITTED && m->observations.training > MOST_POINTS)
+		buf_adds(&verdict, "The points are an even sample.");
+	svg_open(out, WIDTH, HEIGHT, buf_string(&title));
+	svg_text(out, (struct svg_point){ 20, 28 }, &heading, buf_string(&title));
+	svg_text(out, (struct svg_point){ 20, 48 }, &note, buf_string(&verdict));
+}
+
+static int chart_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct plan *plan = node_plan(node);
+	AUTO_DROP struct model *model = NULL;
+
+	TRY(page_model(node, page, &model, err));
+
+	AUTO(chart_release)
+	struct chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };
+
+	if (model->outcome == MODEL_FITTED)
+		TRY(observations_each(&model->observations, add_point, &c, err));
+	draw_titles(page_text(page), model, &plan->columns.at[plan->target]);
+	if (c.high > c.low && isnormal(c.high - c.low)) {
+		draw_axes(page_text(page), &c);
+		draw_points(page_text(page), &c);
+	}
+	svg_close(page_text(page));
+	return 0;
+}
+
+const struct node_type model_chart_file = { NODE_FILE, .render = chart_render };

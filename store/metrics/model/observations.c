@@ -1,0 +1,212 @@
+/* The spool holds cells. The last of each row has its number. */
+#include "metrics/model/observations.h"
+
+#include <math.h>
+
+#include "base/cancel.h"
+#include "base/sorter.h"
+#include "metrics/samples.h"
+
+enum { BLOCK_CELLS = 4096 };
+
+struct cell {
+	size_t column; /* NO_COLUMN ends a row */
+	double value;
+};
+
+/* Where one of a run's metrics goes. */
+struct route {
+	size_t column;
+	struct quantity quantity;
+};
+
+struct gathering {
+	struct observations *out;
+	const struct snapshot *snapshot;
+	const struct plan *plan;
+	VEC(struct route) routes;
+	VEC(struct cell) cells; /* of the row in hand */
+	size_t *place;          /* for each column, 1 + its index in `cells`, or 0 */
+};
+
+void observations_release(struct observations *o)
+{
+	spool_release(&o->spool);
+	free(o->present);
+}
+
+static void clear_routes(struct gathering *g)
+{
+	vec_each(route, &g->routes)
+		quantity_release(&route->quantity);
+	g->routes.len = 0;
+}
+
+static void gathering_release(struct gathering *g)
+{
+	clear_routes(g);
+	vec_release(&g->routes);
+	vec_release(&g->cells);
+	free(g->place);
+}
+
+static bool is_part(const struct quantity *q)
+{
+	return q->additive && (q->pmu.len || q->modifiers.len);
+}
+
+/* Parts, such as cycles:u and cycles:k, are added, unless the run also has the whole. */
+static bool find_routes(struct gathering *g, const struct run *run)
+{
+	AUTO_FREE bool *whole = xcalloc(g->plan->columns.len, sizeof(bool));
+	bool has_target = false;
+
+	clear_routes(g);
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct route route = { 0 };
+
+		route.column = plan_column_of(g->plan, run_metric(run, i), &route.quantity);
+		if (route.column != NO_COLUMN && (!g->plan->columns.at[route.column].role ||
+						  !run_counts(run, run_metric(run, i))))
+			route.column = NO_COLUMN;
+		if (route.column != NO_COLUMN && !is_part(&route.quantity))
+			whole[route.column] = true;
+		if (g->plan->run)
+			route.quantity.scale = (struct number){ 1, 0 };
+		has_target |= route.column == g->plan->target;
+		vec_push(&g->routes, route);
+	}
+	vec_each(route, &g->routes)
+		if (route->column != NO_COLUMN && is_part(&route->quantity) && whole[route->column])
+			route->column = NO_COLUMN;
+	return has_target;
+}
+
+static void add_value(struct gathering *g, const struct route *route, struct number number)
+{
+	const struct plan_column *column = &g->plan->columns.at[route->column];
+	double value = quantity_real(&route->quantity, number);
+	size_t *place = &g->place[route->column];
+
+	if (!isfinite(value) || (value < 0 && column->kind == QUANTITY_COUNT) ||
+	    (value <= 0 && column->role == ROLE_FREQUENCY))
+		value = NAN;
+	if (!*place) {
+		vec_push(&g->cells, (struct cell){ route->column, value });
+		*place = g->cells.len;
+	} else if (is_part(&route->quantity)) {
+		g->cells.at[*place - 1].value += value;
+	}
+}
+
+static int add_row(struct gathering *g, const struct sample_row *row, struct error *err)
+{
+	struct observations *o = g->out;
+	bool counted = g->plan->run;
+
+	vec_each(cell, &g->cells)
+		g->place[cell->column] = 0;
+	g->cells.len = 0;
+	vec_each(value, &row->values) {
+		const struct route *route = &g->routes.at[value->metric];
+
+		counted |= route->column == g->plan->target;
+		if (route->column != NO_COLUMN && !value->missing)
+			add_value(g, route, value->number);
+	}
+	o->rows += counted;
+
+	size_t target = g->place[g->plan->target];
+	struct cell end = { NO_COLUMN, (double)o->rows };
+
+	if (!target || isnan(g->cells.at[target - 1].value))
+		return 0;
+	o->held_out += is_held_out(o->rows);
+	o->training += !is_held_out(o->rows);
+	vec_each(cell, &g->cells)
+		o->present[cell->column] += !is_held_out(o->rows) && !isnan(cell->value);
+	buf_add(&o->spool.tail,
+		(struct slice){ (const char *)g->cells.at, g->cells.len * sizeof(struct cell) });
+	buf_add(&o->spool.tail, (struct slice){ (const char *)&end, sizeof(end) });
+	return spool_drain(&o->spool, err);
+}
+
+static int add_run(struct gathering *g, const struct run *run, struct error *err)
+{
+	AUTO(samples_close_p) struct samples *samples = NULL;
+	const struct sample_row *row;
+	int found;
+
+	if (!find_routes(g, run))
+		return cancel_check(err);
+	g->out->runs++;
+	TRY(samples_open(g->snapshot, run, SAMPLES_INCREASES, &samples, err));
+	while ((found = samples_next(samples, &row, err)) > 0)
+		TRY(add_row(g, row, err));
+	return found;
+}
+
+static int note_name(const struct run *run, void *names, struct error *err)
+{
+	return sorter_add(names, slice_of(run->name), S(""), err);
+}
+
+/* In order of name, so that the order of ingest does not decide which rows are held out. */
+static int add_all_runs(struct gathering *g, struct error *err)
+{
+	AUTO(sorter_free_p) struct sorter *names = sorter_new(SORTER_MEMORY);
+	struct slice name;
+	struct slice nothing;
+	int found;
+
+	TRY(runs_each(g->snapshot, note_name, names, err));
+	while ((found = sorter_next(names, &name, &nothing, err)) > 0) {
+		AUTO_RUN run = { 0 };
+
+		TRY(run_named(g->snapshot, name, &run, err));
+		TRY(add_run(g, &run, err));
+	}
+	return found;
+}
+
+int observations_gather(struct observations *o, const struct snapshot *snapshot,
+			const struct plan *plan, struct error *err)
+{
+	AUTO(gathering_release) struct gathering g = { o, snapshot, plan };
+
+	o->columns = plan->columns.len;
+	o->present = xcalloc(o->columns, sizeof(uint64_t));
+	g.place = xcalloc(o->columns, sizeof(size_t));
+	return plan->run ? add_run(&g, plan->run, err) : add_all_runs(&g, err);
+}
+
+static void forget(double *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = NAN;
+}
+
+int observations_each(const struct observations *o, observe_fn *visit, void *context,
+		      struct error *err)
+{
+	AUTO_FREE struct cell *block = xcalloc(BLOCK_CELLS, sizeof(struct cell));
+	AUTO_FREE double *values = xcalloc(o->columns, sizeof(double));
+	uint64_t total = spool_size(&o->spool) / sizeof(struct cell);
+
+	forget(values, o->columns);
+	for (uint64_t at = 0; at < total; at += BLOCK_CELLS) {
+		size_t count = MIN(BLOCK_CELLS, total - at);
+
+		TRY(cancel_check(err));
+		TRY(spool_read(&o->spool, at * sizeof(*block), block, count * sizeof(*block), err));
+		for (size_t i = 0; i < count; i++) {
+			if (block[i].column != NO_COLUMN) {
+				values[block[i].column] = block[i].value;
+				continue;
+			}
+			TRY(visit((uint64_t)block[i].value, values, context, err));
+			forget(values, o->columns);
+		}
+	}
+	return 0;
+}

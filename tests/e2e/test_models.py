@@ -1,0 +1,167 @@
+"""Tables by sample, and models of generated data whose law is known."""
+import random
+from xml.etree import ElementTree
+
+import pytest
+from pytest import approx
+
+RUN = "metrics/by-run/t.csv"
+
+
+def as_csv(rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [rows[0], *(r.values() for r in rows)])
+
+
+def power_rows(count=200, noise=0):
+    """power = 5 + 2 f^3 + 3e-9 instructions + 4e-7 cache-misses, beside columns that betray it."""
+    rng = random.Random(count)
+    rows = []
+    for i in range(count):
+        f = rng.choice([1.2, 1.6, 2.0, 2.4])
+        ins, misses = rng.randrange(10**9, 10**10), rng.randrange(10**6, 10**7)
+        power = (5 + 2 * f**3 + 3e-9 * ins + 4e-7 * misses) * rng.gauss(1, noise)
+        rows.append({"id": i, "frequency [GHz]": f, "cycles": rng.randrange(10**9, 10**10),
+                     "instructions": ins, "cache-misses": misses,
+                     "branches": rng.randrange(10**8), "power [W]": power, "PkgWatt": power / 2,
+                     "energy [J]": 3 * power, "current [A]": power / 12, "temp": 20 + power})
+    return rows
+
+
+def coefficients(store, model):
+    return {r["term"]: float(r["coefficient"]) for r in store.tsv(f"{model}/coefficients.tsv")}
+
+
+def held_out_error(store, model):
+    rows = store.tsv(f"{model}/predictions.tsv")
+    assert all((int(r["row"]) % 5 == 0) == (r["held_out"] == "1") for r in rows)
+    errors = [abs(float(r["predicted"]) / float(r["actual"]) - 1)
+              for r in rows if r["held_out"] == "1"]
+    return 100 * sum(errors) / len(errors)
+
+
+LAW = {"intercept": 5, "frequency^3": 2, "instructions": 3e-9, "cache-misses": 4e-7}
+
+
+def test_table_and_per_cycle(store, write):
+    store.ingest(write("t.csv", "host,kernel,cycles,instructions,runtime [s],power [W]\n"
+                                "n1,a,200,18446744073709551615,4,9.50\nn2,b,0,5,1,8\n"
+                                "n1,c,,5,1,7\nn1,d,-3,5,1,6\nn1,e,10,-5,N/A,5\n"))
+    header = "host\tkernel\tcycles\tinstructions\truntime\tpower"
+    assert store.text(f"{RUN}/table.tsv").splitlines()[:4] == [
+        header, "n1\ta\t200\t18446744073709551615\t4\t9.50", "n2\tb\t0\t5\t1\t8",
+        "n1\tc\tNA\t5\t1\t7"]
+    assert store.text(f"{RUN}/per-cycle.tsv").splitlines() == [
+        header, "n1\ta\t1\t9.22337203685478e+16\t0.02\t9.50", "n2\tb\tNA\tNA\tNA\t8",
+        "n1\tc\tNA\tNA\tNA\t7", "n1\td\tNA\tNA\tNA\t6", "n1\te\t1\tNA\tNA\t5"]
+
+
+@pytest.mark.parametrize("count", [20, 200, 12000])
+def test_known_coefficients_are_found(store, write, count):
+    store.ingest(write("t.csv", as_csv(power_rows(count))))
+    model = f"{RUN}/model/power"
+    assert coefficients(store, model) == approx(LAW, rel=1e-6)
+    shares = [float(r["share"]) for r in store.tsv(f"{model}/coefficients.tsv")]
+    assert shares == sorted(shares, reverse=True) and sum(shares) == approx(1)
+    assert {r["metric"] for r in store.tsv(f"{model}/correlation.tsv")} == {
+        "frequency", "cycles", "instructions", "cache-misses", "branches"}
+    assert len(store.tsv(f"{model}/predictions.tsv")) == count
+    assert ("Sampled" in store.text(f"{model}/summary")) == (count > 10000)
+
+
+def test_the_form_is_chosen_by_the_data(store, write):
+    rows = power_rows()
+    for r in rows:
+        r["runtime [s]"] = 1e-9 * r["cycles"] / r["frequency [GHz]"] + 0.5
+        r["power [W]"] = 7 + 11 * r["instructions"] / r["cycles"]
+        r["energy [J]"] = 1e-8 * r["branches"] / r["runtime [s]"] + 2
+    store.ingest(write("t.csv", as_csv(rows)))
+    for target, law in [("runtime", {"cycles/frequency": 1e-9, "intercept": 0.5}),
+                        ("power", {"instructions/cycles": 11, "intercept": 7}),
+                        ("energy", {"branches/runtime": 1e-8, "intercept": 2})]:
+        assert coefficients(store, f"{RUN}/model/{target}") == approx(law, rel=1e-6)
+
+
+def test_held_out_rows_change_nothing(store, write):
+    rows = power_rows(noise=0.05)
+    changed = [{k: v if i % 5 else "" if k == "branches" else -7 * v * (-1)**i
+                for k, v in r.items()} for i, r in enumerate(rows, 1)]
+    store.ingest(write("t.csv", as_csv(rows)), write("u.csv", as_csv(changed)))
+    for name in ["coefficients.tsv", "correlation.tsv", "what-if/instructions/10"]:
+        assert store.cat(f"{RUN}/model/power/{name}") == store.cat(
+            f"metrics/by-run/u.csv/model/power/{name}")
+
+
+def test_gaps(store, write):
+    rows = power_rows()
+    rows[0]["power [W]"] = rows[1]["instructions"] = "N/A"
+    for r in rows[20:]:
+        r["branches"] = ""
+    store.ingest(write("t.csv", as_csv(rows)))
+    assert coefficients(store, f"{RUN}/model/power") == approx(LAW, rel=1e-6)
+    first = store.tsv(f"{RUN}/model/power/predictions.tsv")[0]
+    assert (first["row"], first["predicted"]) == ("2", "NA")
+
+
+def test_names_and_chosen_inputs(store, write):
+    store.ingest(write("t.csv", as_csv(power_rows())))
+    for target in ["power [W]", "power%2FW", "power(W)"]:
+        assert coefficients(store, f"{RUN}/model/{target}") == approx(LAW, rel=1e-6)
+    assert coefficients(store, f"{RUN}/model/power/from/current,branches") == approx(
+        {"current": 12})
+    assert "model" not in store.ls(RUN) + store.ls("metrics")
+    for path, reason in [("nope/summary", "no metric"), ("power/from/nope/summary", "no metric"),
+                         ("power/from/power/summary", "itself"),
+                         ("power/what-if/energy/10", "not an input"),
+                         ("power/what-if/cycles/101", "percentage"),
+                         ("power/what-if/cycles/nan", "percentage")]:
+        assert reason in store.refusal(f"{RUN}/model/{path}")
+
+
+def test_all_runs_share_names_and_units(store, write):
+    rows = power_rows()
+    papi = [{"frequency [MHz]": 1000 * r["frequency [GHz]"], "PAPI_TOT_INS": r["instructions"],
+             "PAPI_L3_TCM": r["cache-misses"], "power [mW]": 1000 * r["power [W]"]}
+            for r in rows[100:]]
+    store.ingest(write("b.csv", as_csv(papi)), write("a.csv", as_csv(rows[:100])),
+                 write("other.csv", "cycles,instructions\n1,2\n"))
+    model = "metrics/model/power"
+    assert coefficients(store, model) == approx({**LAW, "frequency^3": 2e-27}, rel=1e-6, abs=0)
+    assert [float(r["actual"]) for r in store.tsv(f"{model}/predictions.tsv")] == approx(
+        [r["power [W]"] for r in rows])
+
+
+def test_what_if_moves_correlated_counters(store, write):
+    rows = [{"loads": i, "stores": i * i, "runtime": 2 * i + 3 * i * i} for i in range(1, 41)]
+    store.ingest(write("t.csv", as_csv(rows)))
+    training = [r for r in rows if r["loads"] % 5]
+    share = sum(2 * r["loads"] for r in training) / sum(r["runtime"] for r in training)
+    row, = store.tsv(f"{RUN}/model/runtime/what-if/loads/12.5%")
+    assert float(row["change_percent"]) == approx(-12.5)
+    assert float(row["alone_percent"]) == approx(-12.5 * share)
+
+
+def test_too_few_rows_and_then_enough(store, write):
+    rows = power_rows()
+    store.ingest(write("t.csv", as_csv(rows[:1])))
+    model = f"{RUN}/model/power"
+    assert "too few rows" in store.text(f"{model}/summary")
+    for name in ["correlation", "coefficients", "predictions"]:
+        assert store.tsv(f"{model}/{name}.tsv") == []
+    assert store.tsv(f"{model}/what-if/cycles/5")[0]["change"] == "NA"
+    assert b"No model" in store.cat(f"{model}/fit.svg")
+    with store.mount() as mnt:
+        assert "too few rows" in (mnt / model / "summary").read_text()
+        store.ingest(write("u.csv", as_csv(rows)))
+        chart = ElementTree.parse(mnt / "metrics/model/power/fit.svg")
+        assert len(chart.findall("{*}circle")) == 201 + 2
+
+
+def test_power_of_a_real_processor(store, shared):
+    store.ingest(shared / "models/xu3_parsec_a15.tsv")
+    model = "metrics/by-run/xu3_parsec_a15.tsv/model/A15 Power(W)"
+    error = held_out_error(store, model)
+    assert error <= 6
+    assert f"{error:.2f}%" in store.text(f"{model}/summary")
+    header = (shared / "models/xu3_parsec_a15.tsv").read_text().split("\n")[0].split("\t")
+    inputs = {r["metric"].removesuffix("(MHz)") for r in store.tsv(f"{model}/correlation.tsv")}
+    assert inputs == {"CPU(4) Frequency", *header[9:]}
