@@ -101,8 +101,8 @@ static void put_form(struct buf *out, const struct model *m, const struct plan *
 		else
 			buf_adds(&scaling, (const char *[]){ "1/f", "1", "f" }[power + 1]);
 	}
-	say(out, "Form             counters %s%s; least %s error", base, buf_string(&scaling),
-	    form->relative ? "relative" : "absolute");
+	say(out, "Form             counters %s%s; rows weighted %s", base, buf_string(&scaling),
+	    form->relative ? "by 1/target" : "equally");
 	if (m->fit.frequency != NO_COLUMN)
 		say(out, "Frequency (f)    %s", plan->columns.at[m->fit.frequency].name);
 }
