@@ -8,14 +8,18 @@ enum {
 	CR_SAMPLE_BYTES = 64 << 10,
 };
 
+static bool has_extension(const struct file_info *file, struct slice extension)
+{
+	const char *dot = strrchr(file->file_name, '.');
+
+	return dot && slice_eq_nocase(slice_of(dot), extension);
+}
+
 /* Whether the user has said that this is a table, by its name or by an option. */
 static bool is_declared(const struct file_info *file)
 {
-	const char *dot = strrchr(file->file_name, '.');
-	struct slice extension = slice_of(dot ? dot : "");
-
-	return (file->options && file->options->format) || slice_eq_nocase(extension, S(".csv")) ||
-	       slice_eq_nocase(extension, S(".tsv")) || slice_eq_nocase(extension, S(".md"));
+	return (file->options && file->options->format) || has_extension(file, S(".csv")) ||
+	       has_extension(file, S(".tsv"));
 }
 
 void table_given_names(const struct file_info *file, struct row *out)
@@ -111,7 +115,7 @@ int table_probe(struct slice head, const struct file_info *file)
 	if (naming == NAMES_LACKING)
 		return wants_names(&t, file) ? UNSURE : 0;
 	if (t.delimiter == TABLE_MARKDOWN)
-		return is_about_its_table(&t, declared) ? SURE : 0;
+		return is_about_its_table(&t, declared || has_extension(file, S(".md"))) ? SURE : 0;
 	/* One word above some numbers is a table only if there is little else. */
 	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
 		return 0;
