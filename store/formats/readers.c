@@ -34,6 +34,10 @@ extern const struct reader likwid_reader;
 extern const struct reader mummi_reader;
 extern const struct reader gridengine_reader;
 extern const struct reader perf_reader;
+extern const struct reader ncu_reader;
+extern const struct reader nvprof_reader;
+extern const struct reader nvidia_smi_reader;
+extern const struct reader dcgmi_reader;
 extern const struct reader table_reader;
 extern const struct reader prometheus_reader;
 extern const struct reader ldms_reader;
@@ -63,6 +67,10 @@ const struct reader *const readers[] = {
 	&lsf_reader,
 	&gridengine_reader,
 	&perf_reader,
+	&ncu_reader,
+	&nvprof_reader,
+	&nvidia_smi_reader,
+	&dcgmi_reader,
 	&table_reader,
 	&prometheus_reader,
 	&ldms_reader,

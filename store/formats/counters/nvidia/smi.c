@@ -1,0 +1,193 @@
+#include "formats/counters/nvidia/smi.h"
+
+#include "formats/counters/columns.h"
+#include "formats/counters/nvidia/dmon.h"
+
+struct smi {
+	struct gpu_tool tool;
+	struct smi_query query;
+	struct dmon table;
+	size_t gpu_at;   /* the column of the index, after those of the date and the time */
+	uint64_t latest; /* the line of dmon's header or latest row */
+};
+
+/* `# gpu pwr ...` or `#Date Time gpu pwr ...`; pmon has `pid` after `gpu`. */
+static bool dmon_begins(struct slice line)
+{
+	struct slice word;
+
+	line = without_bom(line);
+	if (!slice_skip(&line, S("#")))
+		return false;
+	do {
+		if (!word_next(&line, &word))
+			return false;
+		slice_chop(&word, S(","));
+	} while (word_among(word, S("Date,Time")));
+	if (!slice_eq(word, S("gpu")) || !word_next(&line, &word))
+		return false;
+	slice_chop(&word, S(","));
+	return word_among(word, S("pwr,sm,mclk,pviol,fb,sbecc,rxpci,gract,smutil,smocc,intutil,"
+				  "mmaact,dmmat,hmmat,immat,dram,fp64,fp32,fp16,pcitx,pcirx,nvl*"));
+}
+
+static void take_names(struct smi *s, struct slice line)
+{
+	dmon_take_names(&s->table, line, s->tool.line);
+	s->gpu_at = 0;
+	while (!slice_eq(s->table.columns.at[s->gpu_at].name, S("gpu")) &&
+	       s->gpu_at + 1 < s->table.columns.len)
+		s->gpu_at++;
+	s->latest = s->tool.line;
+}
+
+/* A row has an index and then mostly values. After other output, it must also line up. */
+static bool is_dmon_row(const struct smi *s, struct slice line)
+{
+	const struct dmon *d = &s->table;
+	struct reading reading;
+	size_t values = 0;
+
+	if (d->words.len <= s->gpu_at + 1 || !word_is_digits(d->words.at[s->gpu_at]))
+		return false;
+	for (size_t i = s->gpu_at + 1; i < d->words.len; i++)
+		values += number_read(d->words.at[i], '.', &reading) != CELL_TEXT;
+	if (values * 2 <= d->words.len - s->gpu_at - 1)
+		return false;
+
+	bool aligned = slice_end(d->words.at[s->gpu_at]) - line.ptr ==
+		       slice_end(d->columns.at[s->gpu_at].name) - d->header.at;
+	bool whole = d->words.len == d->columns.len;
+
+	if (s->tool.line == s->latest + 1)
+		return whole || aligned;
+	return (aligned && d->words.len * 2 > d->columns.len) ||
+	       (whole && (s->gpu_at || s->query.own_file));
+}
+
+/* -o DT gives a time. A date or a time of day alone is a label. */
+static void date_sample(struct smi *s, struct sample *sample)
+{
+	AUTO_BUF text = { 0 };
+	const struct slice *words = s->table.words.at;
+
+	if (s->gpu_at == 1)
+		gpu_label(&s->tool, slice_has(words[0], ':') ? "clock" : "date", words[0]);
+	if (s->gpu_at != 2)
+		return;
+	buf_printf(&text, "%.*s-%.*s-%.*s %.*s", FMT(slice_head(words[0], 4)),
+		   FMT(slice_head(slice_from(words[0], 4), 2)), FMT(slice_from(words[0], 6)),
+		   FMT(words[1]));
+	if (!column_read_time(buf_slice(&text), &sample->time))
+		sink_warn(s->tool.sink, "the date is not a time; the row's values have none");
+}
+
+static void write_dmon_row(struct smi *s)
+{
+	const struct dmon *d = &s->table;
+	struct gpu_tool *t = &s->tool;
+	struct sample sample = gpu_line_sample(t);
+
+	gpu_label(t, "gpu", d->words.at[s->gpu_at]);
+	date_sample(s, &sample);
+	gpu_sample(t, &sample);
+	for (size_t i = s->gpu_at + 1; i < d->columns.len; i++) {
+		struct reading reading;
+		enum cell_kind kind = number_read(d->words.at[i], '.', &reading);
+
+		if (kind == CELL_NUMBER)
+			gpu_number(t, d->columns.at[i], &reading.number);
+		else
+			(kind == CELL_MISSING ? gpu_missing : gpu_refuse)(t, d->columns.at[i],
+									  d->words.at[i]);
+	}
+}
+
+static void take_dmon(struct smi *s, struct slice line)
+{
+	struct dmon *d = &s->table;
+
+	if (!d->columns.len)
+		return;
+	dmon_split(d, line);
+	if (slice_starts(line, S("#"))) {
+		if (!d->words.len || !word_among(d->words.at[0], S("Idx,YYYYMMDD,HH:MM:SS")) ||
+		    d->words.len != d->columns.len || d->columns.at[0].unit.len)
+			return;
+		dmon_take_units(d, line);
+	} else if (!is_dmon_row(s, line)) {
+		return;
+	} else if (d->words.len != d->columns.len) {
+		gpu_warn_ragged(&s->tool, d->columns.len, d->words.len);
+	} else {
+		write_dmon_row(s);
+	}
+	s->latest = s->tool.line;
+}
+
+static bool smi_begins(struct slice line)
+{
+	return dmon_begins(line) || smi_query_begins(line);
+}
+
+static void take_line(void *state, struct slice line)
+{
+	struct smi *s = state;
+
+	if (s->tool.line > 1 && !s->table.columns.len && !s->query.fields.len)
+		s->query.own_file = false;
+	if (dmon_begins(line))
+		take_names(s, line);
+	else if (slice_starts(line, S("#")) && slice_find(line, S(" pid ")))
+		s->table.columns.len = 0;
+	else if (!smi_query_take(&s->query, &s->tool, line))
+		take_dmon(s, line);
+}
+
+static bool smi_owns(struct slice line)
+{
+	line = slice_trim(line);
+	return is_digit(*line.ptr) || *line.ptr == '#' || slice_find(line, S(", "));
+}
+
+static int smi_probe(struct slice head, const struct file_info *file)
+{
+	return gpu_tool_probe(head, file, smi_begins, smi_owns);
+}
+
+static void *smi_open(UNUSED struct slice head, const struct file_info *file)
+{
+	struct smi *s = NEW(struct smi);
+
+	gpu_tool_init(&s->tool, file, "nvidia-smi");
+	s->query.own_file = !file->has_job;
+	return s;
+}
+
+static void smi_close(void *state)
+{
+	struct smi *s = state;
+
+	smi_query_release(&s->query);
+	dmon_release(&s->table);
+	gpu_tool_release(&s->tool);
+	free(s);
+}
+
+static size_t smi_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct smi *s = state;
+
+	return gpu_tool_read(&s->tool, window, sink, take_line, s);
+}
+
+const struct reader nvidia_smi_reader = {
+	.name = "nvidia-smi",
+	.summary = "nvidia-smi's --query-gpu CSV, and dmon",
+	.kind = READS_COUNTERS,
+	.probe = smi_probe,
+	.open = smi_open,
+	.close = smi_close,
+	.read = smi_read,
+	.begins = smi_begins,
+};

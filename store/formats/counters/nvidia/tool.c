@@ -1,0 +1,153 @@
+#include "formats/counters/nvidia/tool.h"
+
+enum { SURE = 97, FEW_STRAYS = 3, QUOTED_BYTES = 60 };
+
+void gpu_tool_init(struct gpu_tool *t, const struct file_info *file, const char *format)
+{
+	*t = (struct gpu_tool){ .writer = counters_new(file, format) };
+}
+
+void gpu_tool_release(struct gpu_tool *t)
+{
+	counters_free(t->writer);
+	row_release(&t->row);
+	vec_release(&t->labels);
+}
+
+size_t gpu_tool_read(struct gpu_tool *t, const struct window *window, struct sink *sink,
+		     void (*take)(void *state, struct slice line), void *state)
+{
+	t->sink = sink;
+	counters_begin(t->writer, window, sink);
+	for (t->index = 0; t->index < window->count; t->index++) {
+		struct slice line = without_bom(window->lines[t->index]);
+
+		slice_chop(&line, S("\r"));
+		t->line = window->first_number + t->index;
+		sink_line(sink, t->index);
+		take(state, line);
+	}
+	counters_end(t->writer);
+	return window->count;
+}
+
+int gpu_tool_probe(struct slice head, const struct file_info *file, bool (*begins)(struct slice),
+		   bool (*owns)(struct slice))
+{
+	size_t own = 0;
+	size_t strays = 0;
+
+	for (struct slice line; slice_next(&head, '\n', &line);) {
+		if (!slice_trim(line).len || line_is_banner(line))
+			continue;
+		if ((own && owns(line)) || begins(line))
+			own++;
+		else
+			strays++;
+	}
+	/* The plain table's reader would take these, and misread them. */
+	bool tabular = strays <= own || slice_ends(slice_of(file->file_name), S(".csv"));
+
+	return own && (tabular || strays <= FEW_STRAYS) ? SURE : 0;
+}
+
+struct sample gpu_line_sample(const struct gpu_tool *t)
+{
+	return (struct sample){ sample_number(t->line, 0), t->line, TIME_NONE };
+}
+
+void gpu_label(struct gpu_tool *t, const char *name, struct slice text)
+{
+	if (!text.len)
+		return;
+
+	uint32_t id = counters_name(t->writer, (struct metric){ slice_of(name) });
+
+	vec_push(&t->labels, (struct label_cell){ id, text });
+}
+
+void gpu_sample(struct gpu_tool *t, const struct sample *sample)
+{
+	counters_sample(t->writer, t->index, sample, t->labels.at, t->labels.len);
+	t->labels.len = 0;
+}
+
+void gpu_number(struct gpu_tool *t, struct metric metric, const struct number *number)
+{
+	/* Temperatures, and the margins that are left of them, may fall below zero. */
+	if (number->digits < 0 && !slice_eq(metric.unit, S("C")) &&
+	    !word_among(metric.name, S("temperature.*,TMPTR,MMTMP")))
+		sink_warn(t->sink, "%.*s is negative; kept as it is", FMT(metric.name));
+	counters_number(t->writer, counters_name(t->writer, metric), number);
+}
+
+void gpu_missing(struct gpu_tool *t, struct metric metric, struct slice reason)
+{
+	counters_missing(t->writer, counters_name(t->writer, metric),
+			 slice_head(reason, QUOTED_BYTES));
+}
+
+void gpu_refuse(struct gpu_tool *t, struct metric metric, struct slice cell)
+{
+	sink_warn(t->sink, "%.*s: \"%.*s\" is not a number; counted as missing", FMT(metric.name),
+		  FMT(slice_head(cell, QUOTED_BYTES)));
+	gpu_missing(t, metric, cell);
+}
+
+void gpu_warn_ragged(struct gpu_tool *t, size_t expected, size_t found)
+{
+	sink_warn(t->sink, "expected %zu cells, found %zu; the row's values are not counted",
+		  expected, found);
+}
+
+bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter)
+{
+	enum row_status status = row_split(&t->row, &line, 1, delimiter);
+
+	if (status != ROW_OK)
+		sink_warn(t->sink, "%s; the row's values are not counted",
+			  status == ROW_TOO_WIDE ? "more than the limit of 65,536 columns"
+						 : "a quote is not closed");
+	return status == ROW_OK;
+}
+
+bool word_next(struct slice *in, struct slice *word)
+{
+	size_t len = 0;
+
+	*in = slice_trim(*in);
+	while (len < in->len && !is_space(in->ptr[len]))
+		len++;
+	*word = slice_head(*in, len);
+	*in = slice_from(*in, len);
+	return len;
+}
+
+bool word_among(struct slice text, struct slice words)
+{
+	for (struct slice word; slice_next(&words, ',', &word);)
+		if (slice_chop(&word, S("*")) ? slice_starts(text, word) : slice_eq(text, word))
+			return true;
+	return false;
+}
+
+bool word_is_digits(struct slice text)
+{
+	uint64_t value;
+
+	return slice_to_u64(text, &value);
+}
+
+bool line_is_banner(struct slice line)
+{
+	return slice_skip(&line, S("==")) && line.len && is_word(*line.ptr) &&
+	       slice_find(slice_head(line, strlen("WARNING==") + 1), S("=="));
+}
+
+size_t row_find(const struct row *row, const char *text)
+{
+	for (size_t i = 0; i < row->cells.len; i++)
+		if (slice_eq(row->cells.at[i], slice_of(text)))
+			return i;
+	return SIZE_MAX;
+}

@@ -1,0 +1,58 @@
+/* What the readers of NVIDIA's tools share. They all read line by line, amid other output. */
+#pragma once
+
+#include "formats/counters/writer.h"
+#include "formats/number_read.h"
+#include "formats/table_row.h"
+
+/* The part of a reader's state that follows the current line and writes its values. */
+struct gpu_tool {
+	struct counters *writer;
+	struct sink *sink;
+	size_t index;  /* of the current line in its window */
+	uint64_t line; /* its number in the source */
+	struct row row;
+	VEC(struct label_cell) labels; /* for the next sample */
+};
+
+void gpu_tool_init(struct gpu_tool *t, const struct file_info *file, const char *format);
+void gpu_tool_release(struct gpu_tool *t);
+
+/* A reader's read(): calls `take` for every line, without its CR. */
+size_t gpu_tool_read(struct gpu_tool *t, const struct window *window, struct sink *sink,
+		     void (*take)(void *state, struct slice line), void *state);
+
+/* A reader's probe(), given which lines look like its own from the first that `begins` on. */
+int gpu_tool_probe(struct slice head, const struct file_info *file, bool (*begins)(struct slice),
+		   bool (*owns)(struct slice));
+
+/* A sample that is made of the current line alone, without a time. */
+struct sample gpu_line_sample(const struct gpu_tool *t);
+/* Adds a label for the next sample, unless the text is empty. The text must last until then. */
+void gpu_label(struct gpu_tool *t, const char *name, struct slice text);
+/* Starts the current line's values. */
+void gpu_sample(struct gpu_tool *t, const struct sample *sample);
+
+void gpu_number(struct gpu_tool *t, struct metric metric, const struct number *number);
+void gpu_missing(struct gpu_tool *t, struct metric metric, struct slice reason);
+/* Counts text that stands where a number should as missing, with a warning. */
+void gpu_refuse(struct gpu_tool *t, struct metric metric, struct slice cell);
+void gpu_warn_ragged(struct gpu_tool *t, size_t expected, size_t found);
+/* Splits a line into `row`, or warns that it cannot. */
+bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter);
+
+/* Takes the next run of characters between white space. */
+bool word_next(struct slice *in, struct slice *word);
+/* Whether the text is one of `words`, which have commas between them. There, `a*` is a prefix. */
+bool word_among(struct slice text, struct slice words);
+bool word_is_digits(struct slice text);
+/* Whether the line starts as `==PROF==` or `==1234==` do. */
+bool line_is_banner(struct slice line);
+/* The index of the cell with that text, or SIZE_MAX. */
+size_t row_find(const struct row *row, const char *text);
+
+/* Empty if the row has no such cell. */
+static inline struct slice row_cell(const struct row *row, size_t index)
+{
+	return index < row->cells.len ? row->cells.at[index] : S("");
+}
