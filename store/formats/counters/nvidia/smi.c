@@ -112,7 +112,7 @@ static void take_dmon(struct smi *s, struct slice line)
 	dmon_split(d, line);
 	if (slice_starts(line, S("#"))) {
 		if (!d->words.len || !word_among(d->words.at[0], S("Idx,YYYYMMDD,HH:MM:SS")) ||
-		    d->words.len != d->columns.len || d->columns.at[0].unit.len)
+		    d->columns.at[0].unit.len)
 			return;
 		dmon_take_units(d, line);
 	} else if (!is_dmon_row(s, line)) {

@@ -67,6 +67,7 @@ bool smi_query_begins(struct slice line)
 	size_t count = 0;
 	size_t known = 0;
 	bool measures = false;
+	bool stands_alone = false; /* unlike a file's name, such as utilization.csv */
 
 	line = slice_trim(without_bom(line));
 	if (!line.len || *line.ptr < 'a' || *line.ptr > 'z')
@@ -81,8 +82,10 @@ bool smi_query_begins(struct slice line)
 			return false;
 		known += field.role != SMI_UNKNOWN;
 		measures |= field.role == SMI_METRIC;
+		stands_alone = field.metric.unit.len ||
+			       word_among(cell, S("temperature.*,pcie.link.*,ecc.errors.*"));
 	}
-	return measures && known * 2 > count;
+	return measures && known * 2 > count && (count > 1 || stands_alone);
 }
 
 void smi_query_release(struct smi_query *q)
