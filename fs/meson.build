@@ -1,5 +1,8 @@
 core_sources += files(
+  'views/metrics/compare.c',
+  'views/metrics/derived.c',
   'views/metrics/metrics.c',
+  'views/metrics/summary.c',
   'views/metrics/model/chart.c',
   'views/metrics/model/model.c',
   'views/metrics/model/summary.c',

@@ -104,6 +104,28 @@ static bool has_word(struct slice name, const char *words)
 	return false;
 }
 
+bool quantity_is_partial(const struct quantity *q)
+{
+	bool user = slice_has(q->modifiers, 'u');
+	bool kernel = slice_has(q->modifiers, 'k');
+
+	return user != kernel || slice_has(q->modifiers, 'G') ||
+	       (!user && slice_has(q->modifiers, 'h'));
+}
+
+bool quantity_is_limit(const struct quantity *q)
+{
+	return has_word(buf_slice(&q->name), "limit|cap|max|min|peak|tdp|budget|idle|std|stddev");
+}
+
+struct slice quantity_stem(const struct quantity *q)
+{
+	struct slice stem = buf_slice(&q->name);
+
+	unit_chop(&stem);
+	return stem;
+}
+
 static enum quantity_kind kind_by_name(struct slice name)
 {
 	if (slice_ends(name, S("/s")) || slice_starts(name, S("%")))
@@ -138,6 +160,11 @@ static void classify(struct slice name, struct slice unit, struct quantity *q)
 		q->kind = kind_by_name(name);
 	q->additive =
 		q->kind == QUANTITY_COUNT || q->kind == QUANTITY_TIME || q->kind == QUANTITY_ENERGY;
+	if (slice_eq(buf_slice(&q->unit), S("B")) &&
+	    has_word(buf_slice(&q->name), "used|free|available|size|limit|memory|mem|rss|usage")) {
+		q->kind = QUANTITY_OTHER; /* how much is held, not how much was moved */
+		q->additive = false;
+	}
 	apply_rollup(buf_slice(&q->name), q);
 }
 

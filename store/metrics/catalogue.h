@@ -41,6 +41,13 @@ static inline bool quantities_reconcile(const struct quantity *a, const struct q
 	return slice_eq(buf_slice(&a->unit), buf_slice(&b->unit));
 }
 
+/* Whether its modifiers leave out some of the work, as ":u" does and ":pp" does not. */
+bool quantity_is_partial(const struct quantity *q);
+/* Whether its name speaks of a limit or an extreme, as "power.limit" does. */
+bool quantity_is_limit(const struct quantity *q);
+/* Its name without a unit at the end. */
+struct slice quantity_stem(const struct quantity *q);
+
 /* A value of the metric in the base unit; exact as far as a number's digits go. */
 struct number quantity_in_base(const struct quantity *q, struct number n);
 /* The same, rounded. */

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/sorter.h"
+#include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
 
@@ -60,6 +61,10 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 static const struct node_type runs_file = { .kind = NODE_FILE, .render = runs_render };
 
 static const struct entry run_entries[] = {
+	{ "summary", "the derived metrics, and why any usual one is missing", &run_summary_file },
+	{ "derived.tsv", "IPC, miss ratios, energy and more: in all, then by region and so on",
+	  &run_derived_file },
+	{ "compare", "this run beside another", &run_compare_dir, .unlisted = true },
 	{ "stats.tsv", "each metric's count, sum, minimum, maximum and average", &run_stats_file },
 	{ "values.tsv", "every value, with its labels and the line that it came from",
 	  &run_values_file },
@@ -80,8 +85,7 @@ static void run_node_destroy(void *object)
 	free(data);
 }
 
-static int by_run_lookup(const struct node *dir, struct slice name, struct node *child,
-			 struct error *err)
+int node_set_run(const struct node *dir, struct slice name, struct node *child, struct error *err)
 {
 	AUTO_DROP struct run_node *data = NEW(struct run_node);
 	AUTO_BUF plain = { 0 };
@@ -90,9 +94,15 @@ static int by_run_lookup(const struct node *dir, struct slice name, struct node 
 	unescape_name(&plain, name);
 	TRY(run_named(dir->snapshot, buf_slice(&plain), &data->run, err));
 	child->cost += data->run.metrics.text.cap + data->run.stats.cap * sizeof(struct stats);
-	child->type = &run_dir;
 	node_set_data(child, TAKE(data));
 	return 0;
+}
+
+static int by_run_lookup(const struct node *dir, struct slice name, struct node *child,
+			 struct error *err)
+{
+	child->type = &run_dir;
+	return node_set_run(dir, name, child, err);
 }
 
 static const struct node_type by_run_dir = {

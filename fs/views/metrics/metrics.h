@@ -15,6 +15,9 @@ struct run_node {
 	struct run run;
 };
 
+/* For lookup(): gives the child the run with this escaped name as its `data`. */
+int node_set_run(const struct node *dir, struct slice name, struct node *child, struct error *err);
+
 /* The run that a node is in, noted among the page's inputs. */
 static inline const struct run *page_run(const struct node *node, struct page *page)
 {

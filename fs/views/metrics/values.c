@@ -4,35 +4,15 @@
 #include "base/escape.h"
 #include "base/zone.h"
 #include "fs/views/metrics/metrics.h"
-
-/* In quotes, as in CSV, if it could be taken for the end of a name or a label. */
-static void put_label_part(struct buf *out, struct slice text, char end)
-{
-	bool quoted = slice_has(text, ',') || slice_has(text, '"') || slice_has(text, end);
-
-	if (quoted)
-		buf_addc(out, '"');
-	for (size_t i = 0; i < text.len; i++) {
-		if (text.ptr[i] == '"')
-			buf_addc(out, '"');
-		buf_addc(out, text.ptr[i]);
-	}
-	if (quoted)
-		buf_addc(out, '"');
-}
+#include "metrics/labels.h"
 
 /* The cells from `time` to `origin`, which the values of a sample share. */
 static void put_sample_cells(struct buf *out, const struct value *value)
 {
 	AUTO_BUF labels = { 0 };
 
-	for (size_t i = 0; i < value->label_count; i++) {
-		if (i)
-			buf_addc(&labels, ',');
-		put_label_part(&labels, value->labels[i].name, '=');
-		buf_addc(&labels, '=');
-		put_label_part(&labels, value->labels[i].text, ',');
-	}
+	for (size_t i = 0; i < value->label_count; i++)
+		put_label(&labels, value->labels[i].name, value->labels[i].text);
 	put_time_cell(out, value->sample.time);
 	put_text_cell(out, value->sample.host);
 	put_text_cell(out, value->sample.job);

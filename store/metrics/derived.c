@@ -1,0 +1,572 @@
+/* Picks the formulas' terms out of the values, and sorts them by group and sample. */
+#include "metrics/derived.h"
+
+#include <math.h>
+
+#include "metrics/catalogue.h"
+#include "metrics/derived_sums.h"
+#include "metrics/labels.h"
+
+enum role {
+	ROLE_BLOCK = 1,
+	ROLE_REGION = 2,
+	ROLE_INTERVAL = 4,
+	ROLE_LANE = 8,
+	ROLE_CASE = 16,       /* any label that has no other role */
+	ROLE_FIRST_CASE = 32, /* the first of those, if the sample is in no block or region */
+	ROLE_GROUP = 64,
+	ROLE_LAUNCH = 128,
+	ROLE_DEVICE = 256, /* a lane for a monitor, and otherwise a case */
+	ROLE_NONE = 512,
+};
+
+static const struct {
+	const char *names;
+	enum role role;
+} roles[] = {
+	{ "block", ROLE_BLOCK },
+	{ "region|kernel", ROLE_REGION },
+	{ "interval", ROLE_INTERVAL },
+	{ "rank|thread|cpu|core|socket|die|node|gpu|device|tid|cpu_id|gpu_id|core_id|thread_id",
+	  ROLE_LANE },
+	{ "group", ROLE_GROUP },
+	{ "launch|parent", ROLE_LAUNCH },
+	{ "index|uuid|pci.bus_id|minor_number", ROLE_DEVICE },
+	{ "running|counter|section|variance", ROLE_NONE },
+};
+
+/* The labels that make each kind of group, by rank. A sample needs one of the roles in `needs`. */
+static const struct {
+	unsigned needs, shows;
+} groupings[] = {
+	{ 0, 0 },
+	{ ROLE_BLOCK, ROLE_BLOCK },
+	{ ROLE_REGION, ROLE_REGION },
+	{ ROLE_FIRST_CASE, ROLE_FIRST_CASE },
+	[RANK_OF_VARIANTS + 1] = { ROLE_INTERVAL, ROLE_BLOCK | ROLE_INTERVAL },
+	{ ROLE_LANE, ROLE_LANE },
+	{ ROLE_REGION, ROLE_REGION | ROLE_LANE },
+	{ ROLE_NONE - 1, ROLE_NONE - 1 },
+};
+
+enum { TERMS_OF_METRIC = 3, MAX_METRICS = 1 << 18 };
+
+struct use {
+	struct quantity quantity; /* only its scale */
+	uint8_t terms[TERMS_OF_METRIC];
+	uint8_t term_count, variant;
+};
+
+/* What became of a term's values. */
+struct fate {
+	uint64_t numbers, negatives;
+	bool refused;
+	struct buf name, reason; /* of its first metric, and its first missing value */
+	double last;
+	bool fell;
+};
+
+struct held_label {
+	struct slice name, text;
+	unsigned role;
+};
+
+struct derivation {
+	enum derived_detail detail;
+	struct interner metrics, sources;
+	VEC(struct use) uses;
+	struct fate fates[TERM_COUNT];
+	struct census census;
+	/* The values that came last, of one sample. */
+	struct buf identity, place, readings;
+	struct part_head head;
+	struct sample sample;
+	uint32_t source;
+	VEC(struct held_label) labels;
+	bool nested, stale, had_intervals;
+	struct buf scratch, key, part, groups[COUNT_OF(groupings)];
+	struct sorter *parts, *figures;
+};
+
+struct derivation *derivation_new(enum derived_detail detail)
+{
+	struct derivation *d = NEW(struct derivation);
+
+	d->detail = detail;
+	d->census.variant_count = 1;
+	d->parts = sorter_new(SORTER_MEMORY);
+	return d;
+}
+
+void derivation_free(struct derivation *d)
+{
+	struct buf *bufs[] = {
+		&d->identity, &d->place, &d->readings, &d->scratch, &d->key, &d->part
+	};
+
+	for (size_t i = 0; i < COUNT_OF(bufs); i++)
+		buf_release(bufs[i]);
+	for (size_t i = 0; i < COUNT_OF(groupings); i++)
+		buf_release(&d->groups[i]);
+	for (size_t i = 0; i < MAX_VARIANTS; i++)
+		buf_release(&d->census.variants[i].labels);
+	for (size_t i = 0; i < TERM_COUNT; i++) {
+		buf_release(&d->fates[i].name);
+		buf_release(&d->fates[i].reason);
+	}
+	intern_release(&d->metrics);
+	intern_release(&d->sources);
+	vec_release(&d->uses);
+	vec_release(&d->labels);
+	sorter_free_p(&d->parts);
+	sorter_free_p(&d->figures);
+	free(d);
+}
+
+/* MAX_VARIANTS if there are too many. */
+static size_t variant_of(struct census *census, const struct quantity *q)
+{
+	struct slice pmu = slice_eq(q->pmu, S("cpu")) ? S("") : q->pmu;
+	bool modified = quantity_is_partial(q);
+	AUTO_BUF labels = { 0 };
+	size_t v = 0;
+
+	if (pmu.len)
+		put_label(&labels, S("pmu"), pmu);
+	if (modified)
+		put_label(&labels, S("modifiers"), S(""));
+	for (const char *c = "ukhGH"; modified && *c; c++)
+		if (slice_has(q->modifiers, *c))
+			buf_addc(&labels, *c);
+	while (v < census->variant_count &&
+	       !slice_eq(buf_slice(&census->variants[v].labels), buf_slice(&labels)))
+		v++;
+	if (v == census->variant_count && v < MAX_VARIANTS) {
+		buf_set(&census->variants[v].labels, buf_slice(&labels));
+		census->variants[v].pmu = pmu.len ? slice_hash(pmu, 0) : 0;
+		census->variants[v].modified = modified;
+		census->variant_count++;
+	}
+	return v;
+}
+
+static bool is_term(const struct term *term, const struct quantity *q)
+{
+	struct slice name = buf_slice(&q->name);
+
+	if (!slice_eq(slice_of(term->unit), buf_slice(&q->unit)))
+		return false;
+	if (*term->name == '*')
+		return !q->known && !quantity_is_limit(q);
+	if (term->input == IN_OTHER_TIME)
+		name = quantity_stem(q);
+	return slice_eq_nocase(slice_of(term->name), name);
+}
+
+static struct use use_of(struct derivation *d, struct metric metric)
+{
+	AUTO_QUANTITY q = { 0 };
+
+	catalogue_identify(metric, &q);
+
+	struct use use = { .quantity.scale = q.scale };
+
+	for (size_t i = 0; i < TERM_COUNT && use.term_count < TERMS_OF_METRIC; i++) {
+		struct fate *fate = &d->fates[i];
+
+		if (!is_term(&terms[i], &q))
+			continue;
+		if (terms[i].flags & TERM_CORE)
+			use.variant = (uint8_t)variant_of(&d->census, &q);
+		if (use.variant == MAX_VARIANTS)
+			break;
+		if (!fate->name.len)
+			buf_set(&fate->name, metric.name);
+		fate->refused |=
+			*terms[i].name == '*' && !slice_eq(buf_slice(&fate->name), metric.name);
+		use.terms[use.term_count++] = (uint8_t)i;
+	}
+	return use;
+}
+
+static const struct use *find_use(struct derivation *d, struct metric metric)
+{
+	if (d->uses.len == MAX_METRICS) {
+		intern_clear(&d->metrics);
+		d->uses.len = 0;
+	}
+	d->scratch.len = 0;
+	put_metric(&d->scratch, metric);
+
+	uint32_t id = intern(&d->metrics, buf_slice(&d->scratch));
+
+	if (id == d->uses.len)
+		vec_push(&d->uses, use_of(d, metric));
+	return &d->uses.at[id];
+}
+
+static unsigned role_of(struct slice name)
+{
+	struct slice item;
+
+	for (size_t i = 0; i < COUNT_OF(roles); i++)
+		for (struct slice rest = slice_of(roles[i].names); slice_next(&rest, '|', &item);)
+			if (slice_eq_nocase(item, name))
+				return roles[i].role;
+	return ROLE_CASE;
+}
+
+bool value_is_nested(const struct value *value)
+{
+	for (size_t i = 0; i < value->label_count; i++)
+		if (slice_eq(value->labels[i].name, S("parent")))
+			return value->labels[i].text.len &&
+			       !slice_eq(value->labels[i].text, S("-1"));
+	return false;
+}
+
+/* Whether the held values are readings of a monitor, whose other labels only describe a device. */
+static bool holds_monitor(const struct derivation *d)
+{
+	bool level = false;
+
+	for (size_t at = 0; at < d->readings.len; at += sizeof(struct reading)) {
+		struct reading r;
+
+		memcpy(&r, d->readings.at + at, sizeof(r));
+		if (terms[r.term].input <= IN_OTHER_TIME)
+			return false;
+		level |= r.cumulative || terms[r.term].flags & TERM_LEVEL;
+	}
+	return level;
+}
+
+/* Gives the held labels their roles, and returns them all. */
+static unsigned assign_roles(struct derivation *d)
+{
+	bool monitor = holds_monitor(d);
+	unsigned all = 0;
+
+	vec_each(label, &d->labels) {
+		label->role = role_of(label->name);
+		if (label->role == ROLE_DEVICE)
+			label->role = monitor ? ROLE_LANE : ROLE_CASE;
+		else if (label->role == ROLE_CASE && monitor)
+			label->role = ROLE_LAUNCH;
+		all |= label->role;
+	}
+	vec_each(label, &d->labels) {
+		if (label->role == ROLE_CASE &&
+		    !(all & (ROLE_BLOCK | ROLE_REGION | ROLE_FIRST_CASE))) {
+			label->role |= ROLE_FIRST_CASE;
+			all |= ROLE_FIRST_CASE;
+		}
+	}
+	return all;
+}
+
+static void put_labels_of(const struct derivation *d, unsigned wanted, struct buf *out)
+{
+	vec_each(label, &d->labels)
+		if (label->role & wanted)
+			put_label(out, label->name, label->text);
+}
+
+static bool holds_label(const struct derivation *d, struct slice name)
+{
+	vec_each(label, &d->labels)
+		if (slice_eq(label->name, name))
+			return true;
+	return false;
+}
+
+static void put_key_text(struct derivation *d, struct buf *out)
+{
+	put_text(out, buf_slice(&d->scratch));
+	d->scratch.len = 0;
+}
+
+/* The texts of a key after the group's. */
+static void put_place(struct derivation *d, struct buf *out)
+{
+	buf_set(&d->scratch, d->sample.job);
+	put_labels_of(d, ROLE_CASE, &d->scratch);
+	put_key_text(d, out);
+	put_text(out, d->sample.host);
+	/* Each rank may have a file of its own. */
+	put_uint(&d->scratch, holds_label(d, S("rank")) ? 0 : d->source + 1);
+	put_labels_of(d, ROLE_BLOCK | ROLE_INTERVAL | ROLE_GROUP, &d->scratch);
+	put_key_text(d, out);
+	put_labels_of(d, ROLE_LANE, &d->scratch);
+	put_key_text(d, out);
+	put_fixed(&d->scratch, d->source, sizeof(d->source));
+	put_fixed(&d->scratch, d->sample.number, sizeof(d->sample.number));
+	put_key_text(d, out);
+}
+
+/* Names the group of this rank. False if the held values belong to none, or to it already. */
+static bool name_group(struct derivation *d, size_t rank, unsigned held_roles)
+{
+	unsigned shows = groupings[rank].shows;
+	struct buf *name = &d->groups[rank];
+
+	name->len = 0;
+	if ((rank && !(held_roles & groupings[rank].needs)) ||
+	    (d->nested && !(shows & ROLE_REGION)))
+		return false;
+	if (shows & held_roles & ROLE_LANE && d->sample.host.len)
+		put_label(name, S("host"), d->sample.host);
+	put_labels_of(d, shows, name);
+	for (size_t i = 0; i < rank; i++)
+		if (slice_eq(buf_slice(&d->groups[i]), buf_slice(name)))
+			return false;
+	return true;
+}
+
+static int flush(struct derivation *d, struct error *err)
+{
+	if (!d->readings.len)
+		return 0;
+
+	unsigned held_roles = assign_roles(d);
+	struct buf *place = &d->place;
+
+	place->len = 0;
+	put_place(d, place);
+	d->head.order++;
+	d->head.time = d->sample.time;
+	d->head.has_lane = held_roles & ROLE_LANE;
+	d->head.shares_time = held_roles & (ROLE_BLOCK | ROLE_INTERVAL);
+	for (size_t rank = 0; rank < (d->detail == DERIVED_WHOLE ? 1 : COUNT_OF(groupings));
+	     rank++) {
+		if (!name_group(d, rank, held_roles))
+			continue;
+		d->head.rank = (uint8_t)rank;
+		d->key.len = 0;
+		put_text(&d->key, buf_slice(&d->groups[rank]));
+		buf_add(&d->key, buf_slice(place));
+		buf_set(&d->part, (struct slice){ (const char *)&d->head, sizeof(d->head) });
+		buf_add(&d->part, buf_slice(&d->readings));
+		TRY(sorter_add(d->parts, buf_slice(&d->key), buf_slice(&d->part), err));
+	}
+	d->readings.len = 0;
+	return 0;
+}
+
+/* Keeps a copy of what the value's sample is, unless that is the one held. */
+static int hold(struct derivation *d, const struct value *value, struct error *err)
+{
+	if (!d->stale && d->identity.len && value->sample.number == d->sample.number &&
+	    value->sample.line == d->sample.line &&
+	    slice_eq(intern_text(&d->sources, d->source), slice_of(value->source)))
+		return 0;
+	TRY(flush(d, err));
+
+	uint32_t source = intern(&d->sources, slice_of(value->source));
+
+	d->had_intervals &= source == d->source;
+	d->source = source;
+	d->stale = false;
+	d->nested = value_is_nested(value);
+	d->identity.len = d->labels.len = 0;
+	put_text(&d->identity, value->sample.host);
+	put_text(&d->identity, value->sample.job);
+	for (size_t i = 0; i < value->label_count; i++) {
+		put_text(&d->identity, value->labels[i].name);
+		put_text(&d->identity, value->labels[i].text);
+	}
+
+	struct wire w = { buf_slice(&d->identity) };
+
+	d->sample = value->sample;
+	d->sample.host = get_text(&w);
+	d->sample.job = get_text(&w);
+	while (w.in.len) {
+		struct slice name = get_text(&w);
+
+		vec_push(&d->labels, (struct held_label){ name, get_text(&w) });
+	}
+	return 0;
+}
+
+static void note_fate(struct fate *fate, const struct value *value, double real)
+{
+	if (value->missing && !fate->reason.len)
+		buf_set(&fate->reason, value->reason.len ? value->reason : S("empty"));
+	if (value->missing)
+		return;
+	fate->negatives += real < 0;
+	fate->fell |= fate->numbers && real < fate->last;
+	fate->numbers += real >= 0;
+	fate->last = real;
+}
+
+static void add_reading(struct derivation *d, const struct value *value, const struct use *use,
+			uint8_t term)
+{
+	double real = quantity_real(&use->quantity, value->number);
+	struct reading r;
+
+	note_fate(&d->fates[term], value, real);
+	/* The intervals have covered the time that perf gives after them. */
+	d->had_intervals |= terms[term].input == IN_INTERVAL && holds_label(d, S("interval"));
+	if (terms[term].input == IN_RUNTIME && d->had_intervals && !holds_label(d, S("interval")))
+		return;
+	/* An event that the CPU lacks leaves no hole in a sum of several. */
+	if (value->missing && slice_find(value->reason, S("not supported")))
+		return;
+	memset(&r, 0, sizeof(r));
+	r.value = value->missing || real < 0 || !isfinite(real) ? NAN : real;
+	r.term = term;
+	r.variant = use->variant;
+	r.cumulative = value->metric.flags & METRIC_CUMULATIVE || terms[term].flags & TERM_RISES;
+	buf_add(&d->readings, (struct slice){ (const char *)&r, sizeof(r) });
+}
+
+int derivation_add(struct derivation *d, const struct value *value, struct error *err)
+{
+	const struct use *use = find_use(d, value->metric);
+
+	d->stale |= value->starts_sample;
+	if (use->term_count)
+		TRY(hold(d, value, err));
+	for (size_t i = 0; i < use->term_count; i++)
+		add_reading(d, value, use, use->terms[i]);
+	return 0;
+}
+
+int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
+		       struct error *err)
+{
+	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
+	const struct value *value;
+	int found;
+
+	while ((found = values_next(values, &value, err)) > 0) {
+		d->stale |= value->starts_sample;
+		if (run_counts(run, value->metric))
+			TRY(derivation_add(d, value, err));
+	}
+	return found;
+}
+
+/* A column named `time` that never falls may be a clock's readings, which must not be summed. */
+static bool may_be_clock(const struct derivation *d, size_t term)
+{
+	return !strcmp(terms[term].name, "time") && d->fates[term].numbers > 2 &&
+	       !d->fates[term].fell;
+}
+
+int derivation_next(struct derivation *d, struct figure *out, struct error *err)
+{
+	struct slice key;
+	struct wire w = { 0 };
+
+	if (!d->figures) {
+		d->figures = sorter_new(SORTER_MEMORY);
+		for (size_t i = 0; i < TERM_COUNT; i++)
+			d->census.usable[i] =
+				d->fates[i].name.len && !d->fates[i].refused && !may_be_clock(d, i);
+		TRY(flush(d, err));
+		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures, err));
+		sorter_free(TAKE(d->parts));
+	}
+
+	int found = sorter_next(d->figures, &key, &w.in, err);
+
+	if (found <= 0)
+		return found;
+
+	const struct formula *f = &formulas[get_uint(&w)];
+	uint64_t bits = get_fixed(&w, sizeof(bits));
+
+	*out = (struct figure){ f->metric, f->unit, f->text, 0, w.in };
+	memcpy(&out->value, &bits, sizeof(bits));
+	return 1;
+}
+
+/* Appends what is wrong with an input that the stream named. False if nothing is. */
+static bool explain_input(const struct derivation *d, enum input input, struct buf *out)
+{
+	for (size_t i = 0; i < TERM_COUNT; i++) {
+		const struct fate *fate = &d->fates[i];
+		struct slice name = buf_slice(&fate->name);
+
+		if (!name.len ||
+		    (input == IN_TIME ? terms[i].input > IN_OTHER_TIME : terms[i].input != input))
+			continue;
+		if (fate->refused)
+			buf_printf(out, "%.*s is one of several such columns", FMT(name));
+		else if (may_be_clock(d, i))
+			buf_printf(out, "%.*s only rises, like a clock; name it runtime",
+				   FMT(name));
+		else if (!fate->numbers && fate->negatives)
+			buf_printf(out, "%.*s is negative", FMT(name));
+		else if (!fate->numbers)
+			buf_printf(out, "%.*s is %.*s", FMT(name), FMT(buf_slice(&fate->reason)));
+		else
+			continue;
+		return true;
+	}
+	return false;
+}
+
+static bool input_is_named(const struct derivation *d, enum input input)
+{
+	for (size_t i = 0; i < TERM_COUNT; i++)
+		if (d->fates[i].name.len &&
+		    (input == IN_TIME ? terms[i].input <= IN_OTHER_TIME : terms[i].input == input))
+			return true;
+	return input == IN_NONE;
+}
+
+static enum input second_input(const struct formula *f)
+{
+	return f->method == BY_RATE || f->method == BY_INTEGRAL ? IN_TIME : f->b;
+}
+
+static const char *input_name(enum input input)
+{
+	for (size_t i = 0; i < TERM_COUNT; i++)
+		if (terms[i].input == input)
+			return terms[i].name;
+	return "run time with a unit";
+}
+
+void derivation_explain(const struct derivation *d, const char *metric, struct buf *out)
+{
+	const struct formula *best = NULL;
+	int most = -1;
+
+	for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++) {
+		int named = 2 * input_is_named(d, f->a) +
+			    (second_input(f) != IN_NONE && input_is_named(d, second_input(f)));
+
+		if (!strcmp(f->metric, metric) && named > most && (named >= 2 || !best)) {
+			best = f;
+			most = named;
+		}
+	}
+	if (!best)
+		return;
+
+	enum input second = second_input(best);
+	size_t start = out->len;
+
+	if (explain_input(d, second, out))
+		buf_adds(out, "; ");
+	if (!explain_input(d, best->a, out) && out->len > start)
+		out->len -= strlen("; ");
+	if (out->len > start)
+		return;
+	if (!input_is_named(d, best->a) || !input_is_named(d, second))
+		buf_printf(out, "the run has no %s",
+			   input_name(input_is_named(d, best->a) ? second : best->a));
+	else
+		buf_printf(out, "no sample has what %s needs, above 0", best->text);
+}
+
+void figure_print(struct buf *out, double value)
+{
+	buf_printf(out, fabs(value) >= 1e8 && fabs(value) < 1e18 ? "%.0f" : "%.9g", value);
+}

@@ -1,0 +1,44 @@
+/*
+ * Derived metrics, such as `ipc` and `energy_j`, of any stream of values, in bounded memory.
+ * Add all the values, then read the figures. docs/metrics.md has the rules.
+ */
+#pragma once
+
+#include "metrics/values.h"
+
+struct figure {
+	const char *metric, *unit, *formula; /* static; the unit may be empty */
+	double value;
+	struct slice labels; /* empty for the whole; valid until the next figure */
+};
+
+enum derived_detail {
+	DERIVED_WHOLE,
+	DERIVED_GROUPS, /* after the whole: each block, region, kernel, PMU, thread and so on */
+};
+
+struct derivation;
+
+struct derivation *derivation_new(enum derived_detail detail);
+void derivation_free(struct derivation *d);
+DEFINE_AUTO(struct derivation, derivation_free);
+
+/*
+ * Values may come from several runs, and any may be left out; leave out those for which
+ * run_counts() is false.
+ */
+int derivation_add(struct derivation *d, const struct value *value, struct error *err);
+int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
+		       struct error *err);
+
+/* 1 and the next figure, or 0 at the end. What cannot be derived does not come. */
+int derivation_next(struct derivation *d, struct figure *out, struct error *err);
+
+/* Appends why the whole has no figure of this name. */
+void derivation_explain(const struct derivation *d, const char *metric, struct buf *out);
+
+/* Nine significant digits, or the whole part if that is longer. */
+void figure_print(struct buf *out, double value);
+
+/* Whether the value's region lies within another, which has counted it already. */
+bool value_is_nested(const struct value *value);

@@ -1,0 +1,444 @@
+#include "metrics/derived_sums.h"
+
+#include <math.h>
+
+#include "base/cancel.h"
+#include "base/line.h"
+
+enum { ALL_VARIANTS = MAX_VARIANTS };
+
+struct sums {
+	double a, b;
+	double loose_a, loose_b; /* from samples that lack the other, until their step ends */
+	uint64_t lanes;          /* not 0 once `a` and `b` hold something */
+	bool has_loose_a;
+};
+
+/* A formula whose inputs the stream has, for one variant or all. */
+struct tally {
+	const struct formula *formula;
+	size_t variant;
+	struct sums at[DEPTH_COUNT];
+};
+
+/* One term of the current sample, and of the one before it in its lane. */
+struct cell {
+	double sum, previous;
+	int64_t previous_time;
+	uint64_t previous_lane;
+	uint32_t count;
+	bool cumulative;
+};
+
+struct summer {
+	const struct census *census;
+	VEC(struct tally) tallies;
+	struct buf key[DEPTH_COUNT];
+	struct part_head head; /* of the sample */
+	uint64_t group_order;
+	uint8_t group_rank;
+	uint64_t lane; /* counts them, from 1 */
+	int64_t lane_time;
+	double step_time;
+	size_t step_timed; /* samples with a time; 2 also for one that is not shared */
+	struct cell cells[MAX_VARIANTS][TERM_COUNT];
+	VEC(struct reading) touched;
+	bool core[INPUT_COUNT];
+	/* Of the sample. Inputs that are not a core's are under the first variant. */
+	bool has[MAX_VARIANTS][INPUT_COUNT];
+	double inputs[MAX_VARIANTS][INPUT_COUNT];
+	double areas[INPUT_COUNT]; /* under a level, since its previous reading */
+	double gaps[INPUT_COUNT];
+	struct sorter *figures;
+	struct buf out_key, out;
+};
+
+static void summer_free(struct summer *s)
+{
+	for (size_t i = 0; i < DEPTH_COUNT; i++)
+		buf_release(&s->key[i]);
+	vec_release(&s->tallies);
+	vec_release(&s->touched);
+	buf_release(&s->out_key);
+	buf_release(&s->out);
+	free(s);
+}
+DEFINE_AUTO(struct summer, summer_free);
+
+static void plan(struct summer *s, bool by_variant)
+{
+	bool seen[INPUT_COUNT] = { [IN_NONE] = true, [IN_TIME] = true, [IN_GAP] = true };
+
+	for (size_t i = 0; i < TERM_COUNT; i++) {
+		seen[terms[i].input] |= s->census->usable[i];
+		s->core[terms[i].input] = terms[i].flags & TERM_CORE;
+	}
+	for (size_t v = 0; v < (by_variant ? s->census->variant_count : 1); v++)
+		for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++)
+			if (seen[f->a] && seen[f->b] && (!v || s->core[f->a]))
+				vec_push(&s->tallies, (struct tally){ f, v ? v : ALL_VARIANTS });
+}
+
+static double seconds_between(int64_t from, int64_t to)
+{
+	return from == TIME_NONE || to == TIME_NONE || to < from
+		       ? 0
+		       : ((double)to - (double)from) / MICROS;
+}
+
+/* Adds a cell to its input: for a cumulative counter, its increase unless it was reset. */
+static void use_cell(struct summer *s, struct reading at)
+{
+	const struct term *term = &terms[at.term];
+	struct cell *cell = &s->cells[at.variant][at.term];
+	double value = term->flags & TERM_ADDS ? cell->sum : cell->sum / cell->count;
+	double previous = cell->previous_lane == s->lane ? cell->previous : NAN;
+	double gap = isnan(previous) ? 0 : seconds_between(cell->previous_time, s->head.time);
+	bool cumulative = cell->cumulative;
+
+	*cell = (struct cell){ 0, value, s->head.time, s->lane };
+	if (isnan(value))
+		cell->previous_lane = 0;
+	if (cumulative || term->flags & TERM_LEVEL) {
+		s->gaps[term->input] = gap;
+		s->areas[term->input] = (value + previous) / 2 * gap;
+		if (seconds_between(s->lane_time, s->head.time) > 0) {
+			s->inputs[0][IN_GAP] = seconds_between(s->lane_time, s->head.time);
+			s->has[0][IN_GAP] = true;
+		}
+		s->lane_time = MAX(s->lane_time, s->head.time);
+	}
+	if (cumulative)
+		value = value >= previous ? value - previous : NAN;
+	if (!s->has[at.variant][term->input])
+		s->inputs[at.variant][term->input] = 0;
+	s->inputs[at.variant][term->input] += value * term->weight;
+	s->has[at.variant][term->input] = true;
+}
+
+/* NaN if the sample lacks it. */
+static double input_of(const struct summer *s, size_t variant, enum input input)
+{
+	size_t v = s->core[input] ? variant : 0;
+
+	return s->has[v][input] ? s->inputs[v][input] : NAN;
+}
+
+static bool variant_serves(const struct summer *s, size_t variant, const struct formula *f)
+{
+	return !isnan(input_of(s, variant, f->a)) &&
+	       (!s->core[f->b] || !isnan(input_of(s, variant, f->b)));
+}
+
+/* Counts with modifiers are part of those without, if the PMU has these too. */
+static bool variant_is_covered(const struct summer *s, size_t variant, const struct formula *f)
+{
+	const struct variant *all = s->census->variants;
+
+	for (size_t v = 0; all[variant].modified && v < s->census->variant_count; v++)
+		if (!all[v].modified && all[v].pmu == all[variant].pmu && variant_serves(s, v, f))
+			return true;
+	return false;
+}
+
+static void operands(const struct summer *s, const struct tally *t, double *a, double *b)
+{
+	const struct formula *f = t->formula;
+	size_t found = 0;
+
+	*a = input_of(s, t->variant % ALL_VARIANTS, f->a);
+	*b = input_of(s, t->variant % ALL_VARIANTS, f->b);
+	if (t->variant != ALL_VARIANTS || !s->core[f->a])
+		return;
+	for (size_t v = 0, pmu = 0; v < s->census->variant_count; v++) {
+		if (!variant_serves(s, v, f) || variant_is_covered(s, v, f))
+			continue;
+		*a = (found ? *a : 0) + input_of(s, v, f->a);
+		if (s->core[f->b])
+			*b = (found ? *b : 0) + input_of(s, v, f->b);
+		if (f->method == BY_ONE_PMU && found && pmu != s->census->variants[v].pmu)
+			*a = NAN;
+		pmu = s->census->variants[v].pmu;
+		found++;
+	}
+}
+
+static void add_pair(struct sums *sums, double a, double b)
+{
+	if (isnan(a) || isnan(b))
+		return;
+	sums->a += a;
+	sums->b += b;
+	sums->lanes = 1;
+}
+
+static void add_loose(struct sums *sums, double a, double b)
+{
+	sums->has_loose_a |= !isnan(a);
+	sums->loose_a += isnan(a) ? 0 : a;
+	sums->loose_b += isnan(b) ? 0 : b;
+}
+
+static void tally_sample(struct summer *s, struct tally *t)
+{
+	struct sums *lane = &t->at[DEPTH_LANE];
+	struct sums *step = &t->at[DEPTH_STEP];
+	double time = input_of(s, 0, IN_TIME);
+	double gap = s->gaps[t->formula->a];
+	double weight = time > 0 ? time : 1;
+	double a;
+	double b;
+
+	operands(s, t, &a, &b);
+	switch (t->formula->method) {
+	case BY_PAIRED:
+	case BY_ONE_PMU:
+		add_pair(lane, a, b > 0 ? b : NAN);
+		break;
+	case BY_POOLED:
+		if (s->head.has_lane)
+			add_loose(step, a, b);
+		else
+			add_pair(lane, a, b > 0 ? b : NAN);
+		break;
+	case BY_RATE:
+		if (time > 0 || gap > 0)
+			add_pair(lane, a, time > 0 ? time : gap);
+		else
+			add_loose(step, a, NAN);
+		break;
+	case BY_INTEGRAL:
+		if (time > 0 || gap > 0)
+			add_pair(lane, time > 0 ? a * time : s->areas[t->formula->a], 0);
+		break;
+	case BY_TOTAL:
+	case BY_SPAN:
+	case BY_IMBALANCE:
+		add_pair(lane, a, a);
+		break;
+	case BY_LEVEL:
+	case BY_MEAN:
+	case BY_SHORTFALL:
+		add_pair(lane, a * weight, weight);
+		break;
+	case BY_DELAY:
+		break;
+	}
+}
+
+static void end_sample(struct summer *s)
+{
+	memset(s->has, 0, s->census->variant_count * sizeof(s->has[0]));
+	memset(s->gaps, 0, sizeof(s->gaps));
+	vec_each(at, &s->touched)
+		use_cell(s, *at);
+	s->touched.len = 0;
+	for (enum input in = IN_RUNTIME; in <= IN_OTHER_TIME && !s->has[0][IN_TIME]; in++) {
+		s->inputs[0][IN_TIME] = input_of(s, 0, in);
+		s->has[0][IN_TIME] = !isnan(s->inputs[0][IN_TIME]);
+	}
+	if (s->has[0][IN_TIME]) {
+		s->step_time = s->inputs[0][IN_TIME];
+		s->step_timed += s->head.shares_time ? 1 : 2;
+	}
+	vec_each(t, &s->tallies)
+		tally_sample(s, t);
+}
+
+/* Pairs what the step's samples could not pair by themselves. */
+static void settle_step(const struct summer *s, enum method method, struct sums *step)
+{
+	if (!step->has_loose_a)
+		return;
+	if (method == BY_POOLED && step->loose_b > 0)
+		add_pair(step, step->loose_a, step->loose_b);
+	if (method == BY_RATE && s->step_timed == 1 && s->step_time > 0) {
+		add_pair(step, step->loose_a, 0);
+		step->b = s->step_time;
+	}
+}
+
+static void merge(enum method method, bool side_by_side, struct sums *to, const struct sums *from)
+{
+	if (!from->lanes)
+		return;
+	if (method == BY_IMBALANCE && side_by_side) {
+		to->a = MAX(to->a, from->a);
+		to->b += from->b;
+		to->lanes += from->lanes;
+	} else if (method == BY_IMBALANCE) {
+		double mean = from->b / (double)from->lanes + to->b / (double)MAX(to->lanes, 1);
+
+		to->a += from->a;
+		to->lanes = MAX(to->lanes, from->lanes);
+		to->b = mean * (double)to->lanes;
+	} else if (method == BY_LEVEL && side_by_side) {
+		double level = from->a / from->b + (to->lanes ? to->a / to->b : 0);
+
+		*to = (struct sums){ level * MAX(to->b, from->b), MAX(to->b, from->b), .lanes = 1 };
+	} else {
+		bool longest = side_by_side && (method == BY_RATE || method == BY_SPAN);
+
+		add_pair(to, from->a, longest ? 0 : from->b);
+		to->b = longest ? MAX(to->b, from->b) : to->b;
+	}
+}
+
+static void end_depth(struct summer *s, enum depth depth)
+{
+	vec_each(t, &s->tallies) {
+		if (depth == DEPTH_STEP)
+			settle_step(s, t->formula->method, &t->at[depth]);
+		merge(t->formula->method, depth == DEPTH_LANE || depth == DEPTH_HOST,
+		      &t->at[depth - 1], &t->at[depth]);
+		t->at[depth] = (struct sums){ 0 };
+	}
+	if (depth == DEPTH_STEP)
+		s->step_timed = 0;
+	s->lane++;
+	s->lane_time = TIME_NONE;
+}
+
+/* Not finite if there is none. */
+static double result(const struct formula *f, const struct sums *sums)
+{
+	if (!sums->lanes)
+		return NAN;
+	switch (f->method) {
+	case BY_TOTAL:
+	case BY_INTEGRAL:
+		return sums->a;
+	case BY_SPAN:
+		return sums->b;
+	case BY_SHORTFALL:
+		return 1 - f->factor * sums->a / sums->b;
+	case BY_IMBALANCE:
+		if (sums->lanes < 2 || sums->b <= 0)
+			return NAN;
+		return MAX(sums->a * (double)sums->lanes / sums->b - 1, 0);
+	default:
+		/* A CPU that cannot count an operation reports 0 of them: try the next formula. */
+		if (sums->a == 0 && slice_starts(slice_of(f->unit), S("FLOP")))
+			return NAN;
+		return f->factor * sums->a / sums->b;
+	}
+}
+
+static int put_figure(struct summer *s, const struct tally *t, double value, struct error *err)
+{
+	bool of_variant = t->variant != ALL_VARIANTS;
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	s->out_key.len = s->out.len = 0;
+	put_fixed(&s->out_key, of_variant ? MAX(s->group_rank, RANK_OF_VARIANTS) : s->group_rank,
+		  1);
+	put_fixed(&s->out_key, s->group_order, sizeof(uint64_t));
+	put_uint(&s->out, (uint64_t)(t->formula - formulas));
+	put_fixed(&s->out, bits, sizeof(bits));
+	buf_add(&s->out, buf_slice(&s->key[DEPTH_GROUP]));
+	if (of_variant && s->key[DEPTH_GROUP].len)
+		buf_addc(&s->out, ',');
+	if (of_variant)
+		buf_add(&s->out, buf_slice(&s->census->variants[t->variant].labels));
+	return sorter_add(s->figures, buf_slice(&s->out_key), buf_slice(&s->out), err);
+}
+
+static int end_group(struct summer *s, struct error *err)
+{
+	const struct tally *last = NULL;
+	double energy = NAN;
+	double runtime = NAN;
+
+	vec_each(t, &s->tallies) {
+		const struct formula *f = t->formula;
+		double value =
+			f->method == BY_DELAY ? energy * runtime : result(f, &t->at[DEPTH_GROUP]);
+
+		t->at[DEPTH_GROUP] = (struct sums){ 0 };
+		if (!isfinite(value) || (last && last->variant == t->variant &&
+					 !strcmp(last->formula->metric, f->metric)))
+			continue;
+		energy = strcmp(f->metric, "energy_j") != 0 ? energy : value;
+		runtime = f->method == BY_SPAN ? value : runtime;
+		last = t;
+		TRY(put_figure(s, t, value, err));
+	}
+	return 0;
+}
+
+/* Ends the sample, and all that holds it down from `depth`. */
+static int end_from(struct summer *s, size_t depth, struct error *err)
+{
+	end_sample(s);
+	for (size_t i = DEPTH_LANE; i >= MAX(depth, DEPTH_CASE); i--)
+		end_depth(s, (enum depth)i);
+	return depth == DEPTH_GROUP ? end_group(s, err) : 0;
+}
+
+static void take_readings(struct summer *s, struct slice rest)
+{
+	for (struct reading r; rest.len >= sizeof(r); rest = slice_from(rest, sizeof(r))) {
+		memcpy(&r, rest.ptr, sizeof(r));
+
+		struct cell *cell = &s->cells[r.variant][r.term];
+
+		if (!s->census->usable[r.term])
+			continue;
+		/* Of several estimates of one count, those that exist will do. */
+		if (cell->count && !(terms[r.term].flags & TERM_ADDS) && isnan(r.value))
+			continue;
+		if (!cell->count++)
+			vec_push(&s->touched, r);
+		cell->sum += r.value;
+		cell->cumulative = r.cumulative;
+	}
+}
+
+static int take_part(struct summer *s, bool first, struct slice key, struct slice part,
+		     struct error *err)
+{
+	struct wire w = { key };
+	struct slice texts[DEPTH_COUNT];
+	size_t same = 0;
+
+	for (size_t i = 0; i < DEPTH_COUNT; i++)
+		texts[i] = get_text(&w);
+	while (!first && same < DEPTH_COUNT && slice_eq(texts[same], buf_slice(&s->key[same])))
+		same++;
+	if (!first && same < DEPTH_COUNT)
+		TRY(end_from(s, same, err));
+	for (size_t i = same; i < DEPTH_COUNT; i++)
+		buf_set(&s->key[i], texts[i]);
+
+	bool shared = same == DEPTH_COUNT && s->head.shares_time;
+
+	memcpy(&s->head, part.ptr, sizeof(s->head));
+	s->head.shares_time |= shared;
+	s->group_order = same ? MIN(s->group_order, s->head.order) : s->head.order;
+	s->group_rank = same ? MIN(s->group_rank, s->head.rank) : s->head.rank;
+	take_readings(s, slice_from(part, sizeof(s->head)));
+	return 0;
+}
+
+int sum_parts(struct sorter *parts, const struct census *census, bool by_variant,
+	      struct sorter *figures, struct error *err)
+{
+	AUTO(summer_free_p) struct summer *s = NEW(struct summer);
+	struct slice key;
+	struct slice part;
+	uint64_t count = 0;
+	int found;
+
+	s->census = census;
+	s->figures = figures;
+	s->lane = 1;
+	s->lane_time = TIME_NONE;
+	plan(s, by_variant);
+	while ((found = sorter_next(parts, &key, &part, err)) > 0) {
+		TRY(take_part(s, !count, key, part, err));
+		if (++count % 1024 == 0)
+			TRY(cancel_check(err));
+	}
+	return found < 0 || !count ? found : end_from(s, DEPTH_GROUP, err);
+}
