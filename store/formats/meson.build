@@ -31,6 +31,7 @@ core_sources += files(
   'counters/nvidia/nvprof.c',
   'counters/nvidia/smi.c',
   'counters/nvidia/smi_query.c',
+  'counters/nvidia/streams.c',
   'counters/nvidia/tool.c',
   'counters/table.c',
   'counters/table_detect.c',

@@ -154,6 +154,17 @@ def test_a_report_in_a_jobs_output(store, write, shape):
     assert_holds(store, "slurm-42.out", expected)
 
 
+@pytest.mark.parametrize("shape", REPORTS)
+@pytest.mark.parametrize("prefix", ["{:2}: ", "[{}] ", "[1,{}]<stdout>:"])
+def test_ranks_that_print_at_once(store, write, shape, prefix):
+    _, text, expected = REPORTS[shape]
+    store.ingest("--strict", write("r", "".join(
+        prefix.format(rank) + line for line in text.splitlines(True) for rank in (0, 12))))
+    assert_holds(store, "r", {key: (2 * count, 2 * missing, total and str(2 * Decimal(total)))
+                              for key, (count, missing, total) in expected.items()})
+    assert {row["labels"].split("rank=")[1] for row in values(store, "r")} == {"0", "12"}
+
+
 def test_several_tools_in_one_output(store, write):
     reports = [REPORTS[shape] for shape in (
         "ncu-long", "smi-nounits", "nvprof-text", "smi-dmon", "dcgmi", "ncu-text")]

@@ -8,7 +8,7 @@ struct dcgmi {
 	struct dmon table;
 };
 
-static bool dcgmi_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	line = without_bom(line);
 	return slice_skip(&line, S("#")) && word_among(slice_trim(line), S("Entity  *"));
@@ -109,44 +109,46 @@ static void take_line(void *state, struct slice line)
 {
 	struct dcgmi *d = state;
 
-	if (dcgmi_begins(line))
-		dmon_take_names(&d->table, line, d->tool.line);
+	if (is_opening(line))
+		dmon_take_names(&d->table, line, d->tool.count);
 	else if (!d->table.columns.len)
 		return;
-	else if (d->tool.line == d->table.header_line + 1 &&
+	else if (d->tool.count == d->table.header_line + 1 &&
 		 word_among(slice_trim(line), S("ID *,Id *")))
 		dmon_take_units(&d->table, line);
 	else if (is_row(line))
 		take_row(d, line);
 }
 
-static int dcgmi_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_tool_probe(head, file, dcgmi_begins, is_row);
-}
-
-static void *dcgmi_open(UNUSED struct slice head, const struct file_info *file)
-{
-	struct dcgmi *d = NEW(struct dcgmi);
-
-	gpu_tool_init(&d->tool, file, "dcgmi");
-	return d;
-}
-
-static void dcgmi_close(void *state)
+static void dcgmi_release(void *state)
 {
 	struct dcgmi *d = state;
 
 	dmon_release(&d->table);
-	gpu_tool_release(&d->tool);
-	free(d);
 }
 
-static size_t dcgmi_read(void *state, const struct window *window, struct sink *sink)
-{
-	struct dcgmi *d = state;
+static const struct gpu_format format = {
+	.name = "dcgmi",
+	.state_bytes = sizeof(struct dcgmi),
+	.begins = is_opening,
+	.owns = is_row,
+	.take = take_line,
+	.release = dcgmi_release,
+};
 
-	return gpu_tool_read(&d->tool, window, sink, take_line, d);
+static bool dcgmi_begins(struct slice line)
+{
+	return gpu_begins(&format, line);
+}
+
+static int dcgmi_probe(struct slice head, const struct file_info *file)
+{
+	return gpu_probe(&format, head, file);
+}
+
+static void *dcgmi_open(UNUSED struct slice head, const struct file_info *file)
+{
+	return gpu_open(&format, file);
 }
 
 const struct reader dcgmi_reader = {
@@ -155,7 +157,7 @@ const struct reader dcgmi_reader = {
 	.kind = READS_COUNTERS,
 	.probe = dcgmi_probe,
 	.open = dcgmi_open,
-	.close = dcgmi_close,
-	.read = dcgmi_read,
+	.close = gpu_close,
+	.read = gpu_read,
 	.begins = dcgmi_begins,
 };

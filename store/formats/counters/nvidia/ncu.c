@@ -144,7 +144,7 @@ void ncu_line_value(struct ncu *n, struct slice section, struct metric metric, s
 	ncu_value(n, metric, cell);
 }
 
-static bool ncu_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	return ncu_csv_begins(without_bom(line)) || ncu_text_begins(line);
 }
@@ -155,20 +155,7 @@ static bool ncu_owns(struct slice line)
 	       (is_digit(*line.ptr) && (slice_has(line, ',') || slice_has(line, ';')));
 }
 
-static int ncu_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_tool_probe(head, file, ncu_begins, ncu_owns);
-}
-
-static void *ncu_open(UNUSED struct slice head, const struct file_info *file)
-{
-	struct ncu *n = NEW(struct ncu);
-
-	gpu_tool_init(&n->tool, file, "ncu");
-	return n;
-}
-
-static void ncu_close(void *state)
+static void ncu_release(void *state)
 {
 	struct ncu *n = state;
 	struct buf *texts[] = { &n->kernel, &n->id,        &n->invocations, &n->device,
@@ -178,8 +165,6 @@ static void ncu_close(void *state)
 		buf_release(texts[i]);
 	ncu_csv_release(&n->csv);
 	intern_release(&n->seen);
-	gpu_tool_release(&n->tool);
-	free(n);
 }
 
 static void take_line(void *state, struct slice line)
@@ -188,11 +173,28 @@ static void take_line(void *state, struct slice line)
 		ncu_text_take(state, line);
 }
 
-static size_t ncu_read(void *state, const struct window *window, struct sink *sink)
-{
-	struct ncu *n = state;
+static const struct gpu_format format = {
+	.name = "ncu",
+	.state_bytes = sizeof(struct ncu),
+	.begins = is_opening,
+	.owns = ncu_owns,
+	.take = take_line,
+	.release = ncu_release,
+};
 
-	return gpu_tool_read(&n->tool, window, sink, take_line, n);
+static bool ncu_begins(struct slice line)
+{
+	return gpu_begins(&format, line);
+}
+
+static int ncu_probe(struct slice head, const struct file_info *file)
+{
+	return gpu_probe(&format, head, file);
+}
+
+static void *ncu_open(UNUSED struct slice head, const struct file_info *file)
+{
+	return gpu_open(&format, file);
 }
 
 const struct reader ncu_reader = {
@@ -201,7 +203,7 @@ const struct reader ncu_reader = {
 	.kind = READS_COUNTERS,
 	.probe = ncu_probe,
 	.open = ncu_open,
-	.close = ncu_close,
-	.read = ncu_read,
+	.close = gpu_close,
+	.read = gpu_read,
 	.begins = ncu_begins,
 };

@@ -28,7 +28,7 @@ static bool is_text_header(struct slice line)
 	       slice_find(line, S(" Avg"));
 }
 
-static bool nvprof_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	line = without_bom(line);
 	return is_csv_header(line) || is_text_header(line);
@@ -200,7 +200,7 @@ static void take_line(void *state, struct slice line)
 {
 	struct nvprof *p = state;
 
-	if (nvprof_begins(line))
+	if (is_opening(line))
 		take_header(p, line);
 	else if (line_is_banner(line) && slice_find(line, S("== Profiling result")))
 		p->csv = p->text = p->events = false;
@@ -215,34 +215,36 @@ static bool nvprof_owns(struct slice line)
 	return word_among(line, S("\"*,  *,\t*,Device *"));
 }
 
-static int nvprof_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_tool_probe(head, file, nvprof_begins, nvprof_owns);
-}
-
-static void *nvprof_open(UNUSED struct slice head, const struct file_info *file)
-{
-	struct nvprof *p = NEW(struct nvprof);
-
-	gpu_tool_init(&p->tool, file, "nvprof");
-	return p;
-}
-
-static void nvprof_close(void *state)
+static void nvprof_release(void *state)
 {
 	struct nvprof *p = state;
 
 	buf_release(&p->device);
 	buf_release(&p->kernel);
-	gpu_tool_release(&p->tool);
-	free(p);
 }
 
-static size_t nvprof_read(void *state, const struct window *window, struct sink *sink)
-{
-	struct nvprof *p = state;
+static const struct gpu_format format = {
+	.name = "nvprof",
+	.state_bytes = sizeof(struct nvprof),
+	.begins = is_opening,
+	.owns = nvprof_owns,
+	.take = take_line,
+	.release = nvprof_release,
+};
 
-	return gpu_tool_read(&p->tool, window, sink, take_line, p);
+static bool nvprof_begins(struct slice line)
+{
+	return gpu_begins(&format, line);
+}
+
+static int nvprof_probe(struct slice head, const struct file_info *file)
+{
+	return gpu_probe(&format, head, file);
+}
+
+static void *nvprof_open(UNUSED struct slice head, const struct file_info *file)
+{
+	return gpu_open(&format, file);
 }
 
 const struct reader nvprof_reader = {
@@ -251,7 +253,7 @@ const struct reader nvprof_reader = {
 	.kind = READS_COUNTERS,
 	.probe = nvprof_probe,
 	.open = nvprof_open,
-	.close = nvprof_close,
-	.read = nvprof_read,
+	.close = gpu_close,
+	.read = gpu_read,
 	.begins = nvprof_begins,
 };

@@ -33,12 +33,12 @@ static bool dmon_begins(struct slice line)
 
 static void take_names(struct smi *s, struct slice line)
 {
-	dmon_take_names(&s->table, line, s->tool.line);
+	dmon_take_names(&s->table, line, s->tool.count);
 	s->gpu_at = 0;
 	while (!slice_eq(s->table.columns.at[s->gpu_at].name, S("gpu")) &&
 	       s->gpu_at + 1 < s->table.columns.len)
 		s->gpu_at++;
-	s->latest = s->tool.line;
+	s->latest = s->tool.count;
 }
 
 /* A row has an index and then mostly values. After other output, it must also line up. */
@@ -59,10 +59,10 @@ static bool is_dmon_row(const struct smi *s, struct slice line)
 		       slice_end(d->columns.at[s->gpu_at].name) - d->header.at;
 	bool whole = d->words.len == d->columns.len;
 
-	if (s->tool.line == s->latest + 1)
+	if (s->tool.count == s->latest + 1)
 		return whole || aligned;
 	return (aligned && d->words.len * 2 > d->columns.len) ||
-	       (whole && (s->gpu_at || s->query.own_file));
+	       (whole && (s->gpu_at || s->tool.own_file));
 }
 
 /* -o DT gives a time. A date or a time of day alone is a label. */
@@ -122,10 +122,10 @@ static void take_dmon(struct smi *s, struct slice line)
 	} else {
 		write_dmon_row(s);
 	}
-	s->latest = s->tool.line;
+	s->latest = s->tool.count;
 }
 
-static bool smi_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	return dmon_begins(line) || smi_query_begins(line);
 }
@@ -134,8 +134,6 @@ static void take_line(void *state, struct slice line)
 {
 	struct smi *s = state;
 
-	if (s->tool.line > 1 && !s->table.columns.len && !s->query.fields.len)
-		s->query.own_file = false;
 	if (dmon_begins(line))
 		take_names(s, line);
 	else if (slice_starts(line, S("#")) && slice_find(line, S(" pid ")))
@@ -150,35 +148,36 @@ static bool smi_owns(struct slice line)
 	return is_digit(*line.ptr) || *line.ptr == '#' || slice_find(line, S(", "));
 }
 
-static int smi_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_tool_probe(head, file, smi_begins, smi_owns);
-}
-
-static void *smi_open(UNUSED struct slice head, const struct file_info *file)
-{
-	struct smi *s = NEW(struct smi);
-
-	gpu_tool_init(&s->tool, file, "nvidia-smi");
-	s->query.own_file = !file->has_job;
-	return s;
-}
-
-static void smi_close(void *state)
+static void smi_release(void *state)
 {
 	struct smi *s = state;
 
 	smi_query_release(&s->query);
 	dmon_release(&s->table);
-	gpu_tool_release(&s->tool);
-	free(s);
 }
 
-static size_t smi_read(void *state, const struct window *window, struct sink *sink)
-{
-	struct smi *s = state;
+static const struct gpu_format format = {
+	.name = "nvidia-smi",
+	.state_bytes = sizeof(struct smi),
+	.begins = is_opening,
+	.owns = smi_owns,
+	.take = take_line,
+	.release = smi_release,
+};
 
-	return gpu_tool_read(&s->tool, window, sink, take_line, s);
+static bool smi_begins(struct slice line)
+{
+	return gpu_begins(&format, line);
+}
+
+static int smi_probe(struct slice head, const struct file_info *file)
+{
+	return gpu_probe(&format, head, file);
+}
+
+static void *smi_open(UNUSED struct slice head, const struct file_info *file)
+{
+	return gpu_open(&format, file);
 }
 
 const struct reader nvidia_smi_reader = {
@@ -187,7 +186,7 @@ const struct reader nvidia_smi_reader = {
 	.kind = READS_COUNTERS,
 	.probe = smi_probe,
 	.open = smi_open,
-	.close = smi_close,
-	.read = smi_read,
+	.close = gpu_close,
+	.read = gpu_read,
 	.begins = smi_begins,
 };

@@ -24,7 +24,6 @@ struct smi_query {
 	struct buf header;
 	VEC(struct smi_field) fields; /* which point into it */
 	uint64_t latest;              /* the line of its header or latest row */
-	bool own_file;                /* the first header is the first line of no job's output */
 	bool marked;                  /* a row has had what only the tool would print */
 	bool warned;
 };

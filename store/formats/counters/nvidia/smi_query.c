@@ -201,7 +201,7 @@ static bool is_row(struct smi_query *q, struct gpu_tool *t)
 {
 	struct fit fit = judge_row(q, &t->row);
 	bool whole = t->row.cells.len == q->fields.len;
-	bool follows = q->own_file || t->line == q->latest + 1;
+	bool follows = t->own_file || t->count == q->latest + 1;
 
 	if (fit.marked && (fit.good >= fit.bad || (fit.good && follows))) {
 		q->marked |= whole;
@@ -209,10 +209,10 @@ static bool is_row(struct smi_query *q, struct gpu_tool *t)
 	}
 	if (whole && fit.bracketed && !fit.bad && fit.good > 1)
 		return true;
-	if (!fit.good || (fit.good < fit.bad && !(whole && q->own_file)))
+	if (!fit.good || (fit.good < fit.bad && !(whole && t->own_file)))
 		return false;
 	if (follows)
-		return q->own_file || (whole && !fit.bad && !fit.bare) || !q->marked;
+		return t->own_file || (whole && !fit.bad && !fit.bare) || !q->marked;
 	if (whole && !fit.bad && !q->marked && !q->warned && sink_listens(t->sink)) {
 		sink_warn(t->sink,
 			  "rows of bare numbers below other output may not be nvidia-smi's, "
@@ -230,12 +230,12 @@ bool smi_query_take(struct smi_query *q, struct gpu_tool *t, struct slice line)
 	if (slice_eq(line, buf_slice(&q->header)) || smi_query_begins(line)) {
 		if (!slice_eq(line, buf_slice(&q->header)))
 			take_header(q, line);
-		q->latest = t->line;
+		q->latest = t->count;
 		return true;
 	}
 	if (!q->fields.len || row_split(&t->row, &line, 1, ',') != ROW_OK || !is_row(q, t))
 		return false;
-	q->latest = t->line;
+	q->latest = t->count;
 	if (t->row.cells.len != q->fields.len) {
 		gpu_warn_ragged(t, q->fields.len, t->row.cells.len);
 		return true;

@@ -1,55 +1,6 @@
 #include "formats/counters/nvidia/tool.h"
 
-enum { SURE = 97, FEW_STRAYS = 3, QUOTED_BYTES = 60 };
-
-void gpu_tool_init(struct gpu_tool *t, const struct file_info *file, const char *format)
-{
-	*t = (struct gpu_tool){ .writer = counters_new(file, format) };
-}
-
-void gpu_tool_release(struct gpu_tool *t)
-{
-	counters_free(t->writer);
-	row_release(&t->row);
-	vec_release(&t->labels);
-}
-
-size_t gpu_tool_read(struct gpu_tool *t, const struct window *window, struct sink *sink,
-		     void (*take)(void *state, struct slice line), void *state)
-{
-	t->sink = sink;
-	counters_begin(t->writer, window, sink);
-	for (t->index = 0; t->index < window->count; t->index++) {
-		struct slice line = without_bom(window->lines[t->index]);
-
-		slice_chop(&line, S("\r"));
-		t->line = window->first_number + t->index;
-		sink_line(sink, t->index);
-		take(state, line);
-	}
-	counters_end(t->writer);
-	return window->count;
-}
-
-int gpu_tool_probe(struct slice head, const struct file_info *file, bool (*begins)(struct slice),
-		   bool (*owns)(struct slice))
-{
-	size_t own = 0;
-	size_t strays = 0;
-
-	for (struct slice line; slice_next(&head, '\n', &line);) {
-		if (!slice_trim(line).len || line_is_banner(line))
-			continue;
-		if ((own && owns(line)) || begins(line))
-			own++;
-		else
-			strays++;
-	}
-	/* The plain table's reader would take these, and misread them. */
-	bool tabular = strays <= own || slice_ends(slice_of(file->file_name), S(".csv"));
-
-	return own && (tabular || strays <= FEW_STRAYS) ? SURE : 0;
-}
+enum { QUOTED_BYTES = 60 };
 
 struct sample gpu_line_sample(const struct gpu_tool *t)
 {
@@ -68,6 +19,7 @@ void gpu_label(struct gpu_tool *t, const char *name, struct slice text)
 
 void gpu_sample(struct gpu_tool *t, const struct sample *sample)
 {
+	gpu_label(t, "rank", buf_slice(&t->rank));
 	counters_sample(t->writer, t->index, sample, t->labels.at, t->labels.len);
 	t->labels.len = 0;
 }

@@ -5,26 +5,35 @@
 #include "formats/number_read.h"
 #include "formats/table_row.h"
 
-/* The part of a reader's state that follows the current line and writes its values. */
+/* The first member of a reader's state. It follows the current line and writes its values. */
 struct gpu_tool {
 	struct counters *writer;
 	struct sink *sink;
-	size_t index;  /* of the current line in its window */
-	uint64_t line; /* its number in the source */
+	size_t index;   /* of the current line in its window */
+	uint64_t line;  /* its number in the source */
+	uint64_t count; /* and among the lines that this state has seen */
+	bool own_file;  /* the tool wrote the first line, and the file is no job's output */
+	struct buf rank;
 	struct row row;
 	VEC(struct label_cell) labels; /* for the next sample */
 };
 
-void gpu_tool_init(struct gpu_tool *t, const struct file_info *file, const char *format);
-void gpu_tool_release(struct gpu_tool *t);
+/* Where a launcher has put its rank before each line, every rank gets a state of its own. */
+struct gpu_format {
+	const char *name;
+	size_t state_bytes; /* a state starts as zero */
+	bool (*begins)(struct slice line);
+	bool (*owns)(struct slice line); /* whether a line that is not blank looks like its own */
+	void (*take)(void *state, struct slice line);
+	void (*release)(void *state);
+};
 
-/* A reader's read(): calls `take` for every line, without its CR. */
-size_t gpu_tool_read(struct gpu_tool *t, const struct window *window, struct sink *sink,
-		     void (*take)(void *state, struct slice line), void *state);
-
-/* A reader's probe(), given which lines look like its own from the first that `begins` on. */
-int gpu_tool_probe(struct slice head, const struct file_info *file, bool (*begins)(struct slice),
-		   bool (*owns)(struct slice));
+/* For the functions of a `struct reader`. */
+bool gpu_begins(const struct gpu_format *format, struct slice line);
+int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file);
+void *gpu_open(const struct gpu_format *format, const struct file_info *file);
+void gpu_close(void *state);
+size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 
 /* A sample that is made of the current line alone, without a time. */
 struct sample gpu_line_sample(const struct gpu_tool *t);

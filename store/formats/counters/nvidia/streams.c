@@ -1,0 +1,165 @@
+/* Hands each line of a file to the state of the rank that printed it. */
+#include "base/intern.h"
+#include "formats/counters/nvidia/tool.h"
+
+enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
+
+struct streams {
+	const struct gpu_format *format;
+	const struct file_info *file;
+	struct counters *writer;
+	struct interner ranks;
+	VEC(struct gpu_tool *) states; /* in the order of `ranks` */
+};
+
+/* Takes off `3: `, `[3] ` or `[1,3]<stdout>:`, and returns the rank's digits. */
+static struct slice take_launcher_prefix(struct slice *line)
+{
+	struct slice rest = *line;
+	uint64_t number;
+
+	while (slice_skip(&rest, S(" ")))
+		;
+
+	bool bracketed = slice_skip(&rest, S("["));
+	const char *start = rest.ptr;
+
+	if (!slice_take_u64(&rest, &number))
+		return S("");
+
+	bool tagged = bracketed && slice_skip(&rest, S(","));
+
+	start = tagged ? rest.ptr : start;
+	if (tagged && !slice_take_u64(&rest, &number))
+		return S("");
+
+	struct slice rank = slice_between(start, rest.ptr);
+	bool found = slice_skip(&rest, bracketed ? S("] ") : S(": "));
+
+	if (tagged)
+		found = slice_skip(&rest, S("]<stdout>:")) || slice_skip(&rest, S("]<stderr>:"));
+	if (!found)
+		return S("");
+	while (rank.len > 1 && slice_skip(&rank, S("0")))
+		;
+	*line = rest;
+	return rank;
+}
+
+bool gpu_begins(const struct gpu_format *format, struct slice line)
+{
+	return format->begins(line) || (take_launcher_prefix(&line).len && format->begins(line));
+}
+
+int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
+{
+	size_t own = 0;
+	size_t strays = 0;
+
+	for (struct slice line; slice_next(&head, '\n', &line);) {
+		bool begins = gpu_begins(format, line);
+
+		take_launcher_prefix(&line);
+		if (!slice_trim(line).len || line_is_banner(line))
+			continue;
+		if (begins || (own && format->owns(line)))
+			own++;
+		else
+			strays++;
+	}
+
+	/* The plain table's reader would take these, and misread them. */
+	bool tabular = strays <= own || slice_ends(slice_of(file->file_name), S(".csv"));
+
+	return own && (tabular || strays <= FEW_STRAYS) ? SURE : 0;
+}
+
+void *gpu_open(const struct gpu_format *format, const struct file_info *file)
+{
+	struct streams *s = NEW(struct streams);
+
+	*s = (struct streams){ format, file, counters_new(file, format->name) };
+	return s;
+}
+
+void gpu_close(void *state)
+{
+	struct streams *s = state;
+
+	for (size_t i = 0; i < s->states.len; i++) {
+		struct gpu_tool *t = s->states.at[i];
+
+		s->format->release(t);
+		buf_release(&t->rank);
+		row_release(&t->row);
+		vec_release(&t->labels);
+		free(t);
+	}
+	vec_release(&s->states);
+	intern_release(&s->ranks);
+	counters_free(s->writer);
+	free(s);
+}
+
+/* The rank's state, or NULL if the tool has not begun there. */
+static struct gpu_tool *state_of(struct streams *s, struct slice rank, struct slice line,
+				 struct sink *sink)
+{
+	uint32_t id = intern_find(&s->ranks, rank);
+
+	if (id < s->states.len)
+		return s->states.at[id];
+	if (!s->format->begins(line))
+		return NULL;
+	if (s->states.len == RANK_LIMIT) {
+		sink_warn(sink, "more than the limit of 4,096 ranks; this one's are not counted");
+		return NULL;
+	}
+
+	struct gpu_tool *t = xcalloc(1, s->format->state_bytes);
+
+	t->writer = s->writer;
+	buf_set(&t->rank, rank);
+	intern(&s->ranks, rank);
+	vec_push(&s->states, t);
+	return t;
+}
+
+/* Finds the line's state, and takes the rank off the line. `[926] a@node1` has none. */
+static struct gpu_tool *route(struct streams *s, struct slice *line, struct sink *sink)
+{
+	struct slice bare = *line;
+	struct slice rank = take_launcher_prefix(&bare);
+	struct gpu_tool *t = rank.len ? state_of(s, rank, bare, sink) : NULL;
+
+	if (!t)
+		return state_of(s, S(""), *line, sink);
+	*line = bare;
+	return t;
+}
+
+size_t gpu_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct streams *s = state;
+
+	counters_begin(s->writer, window, sink);
+	for (size_t at = 0; at < window->count; at++) {
+		struct slice line = without_bom(window->lines[at]);
+
+		slice_chop(&line, S("\r"));
+		sink_line(sink, at);
+
+		struct gpu_tool *t = route(s, &line, sink);
+
+		if (!t)
+			continue;
+		t->sink = sink;
+		t->index = at;
+		t->line = window->first_number + at;
+		t->count++;
+		t->own_file |= t->line == 1 && !s->file->has_job;
+		s->format->take(t, line);
+	}
+	counters_end(s->writer);
+	return window->count;
+}
