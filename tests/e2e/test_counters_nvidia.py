@@ -118,7 +118,8 @@ Device "Tesla K80 (0)"
          ("POWER", "W"): (1, 1, "60.5")}),
 }
 CHATTER = lines("step 1, residual 0.5", "1, 2", "3,4,5", "GPU 0 has 80 GB", "   7   8   9",
-                '"a","b"', "    ---- ---- ----", "    rows    3    4", "utilization.csv", "5", "done")
+                '"a","b"', "    ---- ---- ----", "    rows    3    4",
+                "utilization.csv", "5", "done")
 
 
 def stats(store, run):
