@@ -1,4 +1,5 @@
 """Tables by sample, and models of generated data whose law is known."""
+import json
 import random
 from xml.etree import ElementTree
 
@@ -53,6 +54,36 @@ def test_table_and_per_cycle(store, write):
     assert store.text(f"{RUN}/per-cycle.tsv").splitlines() == [
         header, "n1\ta\t1\t9.22337203685478e+16\t0.02\t9.50", "n2\tb\tNA\tNA\tNA\t8",
         "n1\tc\tNA\tNA\tNA\t7", "n1\td\tNA\tNA\tNA\t6", "n1\te\t1\tNA\tNA\t5"]
+
+
+def test_samples_that_are_interleaved_are_joined(store, write):
+    store.ingest(write("t.csv", "CPU0,100,,cycles,5,100.00,,\nCPU1,200,,cycles,5,100.00,,\n"
+                                "CPU0,50,,instructions,5,100.00,,\n"
+                                "CPU1,600,,instructions,5,100.00,,\n"))
+    assert [(r["cpu"], r["cycles"], r["instructions"])
+            for r in store.tsv(f"{RUN}/per-cycle.tsv")] == [("0", "1", "0.5"), ("1", "1", "3")]
+
+
+def test_papi_wall_cycles_neither_divide_nor_explain(store, write):
+    regions = {str(i): {"name": f"r{i}", "parent_region_id": "-1", "cycles": str(6 * i),
+                        "real_time_nsec": str(2 * i), "PAPI_TOT_CYC": str(4 * i),
+                        "PAPI_TOT_INS": str(8 * i)} for i in range(1, 21)}
+    report = {"papi_version": "7.0.0.0", "threads": {"0": {"regions": regions}}}
+    store.ingest(write("p.json", json.dumps(report, indent=2)))
+    run = "metrics/by-run/p.json"
+    assert {r["PAPI_TOT_INS"] for r in store.tsv(f"{run}/per-cycle.tsv")} == {"2"}
+    assert {r["metric"] for r in store.tsv(f"{run}/model/runtime/correlation.tsv")} == {
+        "PAPI_TOT_CYC", "PAPI_TOT_INS"}
+    assert coefficients(store, "metrics/model/runtime/from/cycles") == approx({"cycles": 5e-10})
+
+
+def test_cumulative_counters_give_their_increases(store, write):
+    scrapes = [f"# TYPE {name} counter\n" + "".join(
+        f'{name}{{cpu="{cpu}"}} {rate * (cpu + 1) * t + 1000} {1700000000000 + 1000 * t}\n'
+        for cpu in (0, 1)) for t in range(3) for name, rate in [("cycles", 4), ("instructions", 6)]]
+    store.ingest(write("a.prom", "".join(scrapes)))
+    assert [r["instructions"] for r in store.tsv("metrics/by-run/a.prom/per-cycle.tsv")] == [
+        "NA", "NA", "1.5", "1.5", "1.5", "1.5"]
 
 
 @pytest.mark.parametrize("count", [20, 200, 12000])

@@ -29,7 +29,7 @@ static void table_release(struct table *t)
 static bool is_divided(const struct quantity *q)
 {
 	return quantity_is_counter(q) ||
-	       (q->kind == QUANTITY_TIME && !slice_eq(buf_slice(&q->name), S("nruntime")));
+	       (q->kind == QUANTITY_TIME && !quantity_is_named(q, "nruntime"));
 }
 
 static void list_columns(struct table *t, const struct run *run, bool per_cycle)
@@ -38,10 +38,10 @@ static void list_columns(struct table *t, const struct run *run, bool per_cycle)
 		struct table_column column = { .shown = run_counts(run, run_metric(run, i)) };
 
 		if (per_cycle && column.shown) {
-			catalogue_identify(run_metric(run, i), &column.quantity);
+			run_identify(run, run_metric(run, i), &column.quantity);
 			column.divided = is_divided(&column.quantity);
 			column.quantity.scale = (struct number){ 1, 0 };
-			if (slice_eq(buf_slice(&column.quantity.name), S("cycles")))
+			if (quantity_is_named(&column.quantity, "cycles"))
 				vec_push(&t->cycles, i);
 		}
 		vec_push(&t->columns, column);

@@ -52,7 +52,7 @@ static void gathering_release(struct gathering *g)
 
 static bool is_part(const struct quantity *q)
 {
-	return q->additive && (q->pmu.len || q->modifiers.len);
+	return q->additive && (q->pmu.len || quantity_is_partial(q));
 }
 
 /* Parts, such as cycles:u and cycles:k, are added, unless the run also has the whole. */
@@ -65,6 +65,7 @@ static bool find_routes(struct gathering *g, const struct run *run)
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct route route = { 0 };
 
+		run_identify(run, run_metric(run, i), &route.quantity);
 		route.column = plan_column_of(g->plan, run_metric(run, i), &route.quantity);
 		if (route.column != NO_COLUMN && (!g->plan->columns.at[route.column].role ||
 						  !run_counts(run, run_metric(run, i))))

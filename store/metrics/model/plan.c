@@ -51,22 +51,19 @@ static bool is_counter_ratio(const struct quantity *q)
 		!mentions(q, "/s|/w|/j|per_s|per s|per_w|per_j|throughput|bandwidth|efficiency"));
 }
 
-static bool is_named(const struct quantity *q, const char *canonical)
-{
-	return slice_eq(buf_slice(&q->name), slice_of(canonical));
-}
-
 static bool is_duration(const struct quantity *q)
 {
 	return q->kind == QUANTITY_TIME &&
-	       (is_named(q, "runtime") || is_named(q, "region_runtime") ||
-		is_named(q, "duration_time") || is_named(q, "interval") || is_named(q, "time") ||
-		is_named(q, "duration") || is_named(q, "seconds") ||
-		is_named(q, "gpu__time_duration.sum"));
+	       (quantity_is_named(q, "runtime") || quantity_is_named(q, "region_runtime") ||
+		quantity_is_named(q, "duration_time") || quantity_is_named(q, "interval") ||
+		quantity_is_named(q, "time") || quantity_is_named(q, "duration") ||
+		quantity_is_named(q, "seconds") || quantity_is_named(q, "gpu__time_duration.sum"));
 }
 
 static enum role usual_role(const struct quantity *q)
 {
+	if (quantity_is_named(q, "wall_cycles")) /* a time by another name */
+		return ROLE_NONE;
 	if (quantity_is_counter(q) || is_counter_ratio(q))
 		return ROLE_COUNTER;
 	if (q->kind == QUANTITY_FREQUENCY)
@@ -75,17 +72,17 @@ static enum role usual_role(const struct quantity *q)
 }
 
 /* The metric as the model names it. */
-static struct metric put_key(const struct plan *plan, struct metric metric, struct quantity *q,
-			     struct buf *key)
+static struct metric put_key(const struct plan *plan, struct metric metric,
+			     const struct quantity *q, struct buf *key)
 {
-	catalogue_identify(metric, q);
+
 	if (!plan->run)
 		metric = (struct metric){ buf_slice(&q->name), buf_slice(&q->unit) };
 	put_metric(key, metric);
 	return metric;
 }
 
-size_t plan_column_of(const struct plan *plan, struct metric metric, struct quantity *q)
+size_t plan_column_of(const struct plan *plan, struct metric metric, const struct quantity *q)
 {
 	AUTO_BUF key = { 0 };
 
@@ -125,13 +122,16 @@ struct search {
 	int likeness; /* of the best so far */
 };
 
-static void add_metric(struct search *s, struct metric metric)
+static void add_metric(struct search *s, const struct run *run, struct metric metric)
 {
 	struct plan *plan = s->plan;
 	AUTO_QUANTITY q = { 0 };
 	AUTO_BUF key = { 0 };
+
+	run_identify(run, metric, &q);
+
 	struct metric named = put_key(plan, metric, &q, &key);
-	int like = likeness(metric, s->target);
+	int like = likeness(quantity_is_named(&q, "wall_cycles") ? named : metric, s->target);
 
 	if (plan->columns.len >= MOST_COLUMNS && like <= s->likeness)
 		return;
@@ -141,7 +141,7 @@ static void add_metric(struct search *s, struct metric metric)
 	if (column == plan->columns.len)
 		vec_push(&plan->columns,
 			 (struct plan_column){ slice_dup(named.name), slice_dup(named.unit), q.kind,
-					       usual_role(&q), is_named(&q, "cycles"),
+					       usual_role(&q), quantity_is_named(&q, "cycles"),
 					       is_duration(&q) });
 	if (like > s->likeness) {
 		s->likeness = like;
@@ -156,7 +156,7 @@ static int add_run(const struct run *run, void *context, UNUSED struct error *er
 	s->plan->batch_time = MAX(s->plan->batch_time, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++)
 		if (run_counts(run, run_metric(run, i)))
-			add_metric(s, run_metric(run, i));
+			add_metric(s, run, run_metric(run, i));
 	return 0;
 }
 

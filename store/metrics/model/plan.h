@@ -1,9 +1,8 @@
 /* What a model is to explain and what it may use. This is known without reading any value. */
 #pragma once
 
-#include "metrics/catalogue.h"
+#include "metrics/identify.h"
 #include "metrics/model/fit.h"
-#include "metrics/run.h"
 
 enum role {
 	ROLE_NONE,
@@ -38,8 +37,8 @@ int plan_choose(struct plan *plan, const struct slice *names, size_t count, stru
 /* The input with this name or header cell, or -ENOENT. */
 int plan_input(const struct plan *plan, struct slice name, size_t *column, struct error *err);
 
-/* The column that a metric goes to, or NO_COLUMN. Identifies it in `q`. */
-size_t plan_column_of(const struct plan *plan, struct metric metric, struct quantity *q);
+/* The column that a metric, which `q` identifies, goes to; or NO_COLUMN. */
+size_t plan_column_of(const struct plan *plan, struct metric metric, const struct quantity *q);
 
-/* A count, or something nameless that nothing shows to be anything else. */
+/* A count, or a metric that nothing shows to be anything else. */
 bool quantity_is_counter(const struct quantity *q);
