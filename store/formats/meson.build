@@ -12,6 +12,7 @@ core_sources += files(
   'counters/value.c',
   'counters/columns.c',
   'counters/embedded.c',
+  'counters/launcher.c',
   'counters/prometheus.c',
   'counters/prometheus_line.c',
   'counters/ldms.c',

@@ -1,6 +1,7 @@
 /* Finds the output of `perf stat` among other lines. */
 #include "base/intern.h"
 #include "formats/counters/columns.h"
+#include "formats/counters/launcher.h"
 #include "formats/counters/perf_report.h"
 #include "formats/table_row.h"
 
@@ -49,34 +50,6 @@ struct perf {
 	VEC(struct stream) streams;
 	bool warned_of_ranks;
 };
-
-/* Takes off what a launcher puts before each line: `3: `, `[3] ` or `[1,3]<stderr>:`. */
-static struct slice take_rank(struct slice *line)
-{
-	struct slice rest = *line;
-
-	while (slice_skip(&rest, S(" ")))
-		;
-
-	bool bracketed = slice_skip(&rest, S("["));
-	struct slice rank = perf_take_digits(&rest);
-	bool found;
-
-	if (!bracketed) {
-		found = slice_skip(&rest, S(": ")) && !slice_starts(rest, S(":"));
-	} else if (slice_skip(&rest, S(","))) {
-		rank = perf_take_digits(&rest);
-		found = slice_skip(&rest, S("]<stderr>:")) || slice_skip(&rest, S("]<stdout>:"));
-	} else {
-		found = slice_skip(&rest, S("] "));
-	}
-	if (!found || !rank.len)
-		return S("");
-	*line = rest;
-	while (rank.len > 1 && slice_skip(&rank, S("0")))
-		;
-	return rank;
-}
 
 static bool is_header(struct slice text)
 {
@@ -164,7 +137,7 @@ static bool is_opening(struct slice line)
 
 static bool perf_begins(struct slice line)
 {
-	take_rank(&line);
+	launcher_take_rank(&line);
 	return is_opening(line);
 }
 
@@ -230,11 +203,11 @@ static bool next_line(const struct window *window, size_t *at, size_t end, struc
 {
 	*line = window->lines[*at];
 
-	struct slice rank = take_rank(line);
+	struct slice rank = launcher_take_rank(line);
 
 	while (++*at < MIN(end, window->count)) {
 		*line = window->lines[*at];
-		if (slice_eq(take_rank(line), rank))
+		if (slice_eq(launcher_take_rank(line), rank))
 			return true;
 	}
 	return false;
@@ -363,7 +336,7 @@ static size_t perf_read(void *state, const struct window *window, struct sink *s
 	counters_begin(perf->writer, window, sink);
 	for (size_t at = 0; at < window->count; at++) {
 		struct slice line = window->lines[at];
-		struct slice rank = take_rank(&line);
+		struct slice rank = launcher_take_rank(&line);
 
 		sink_line(sink, at);
 

@@ -1,4 +1,5 @@
 /* Scrapes of a Prometheus exporter, one after another. */
+#include "formats/counters/dcgm.h"
 #include "formats/counters/prometheus_line.h"
 #include "formats/counters/rises.h"
 #include "formats/table_row.h"
@@ -8,7 +9,6 @@ enum {
 	SERIES_PER_STRAY = 4,
 	KEY_LIMIT = 1 << 18, /* in a table of keys; then it starts afresh */
 	KEY_BYTES_LIMIT = 16 << 20,
-	DCGM_BLANK_CODES = 4,
 };
 
 static const char *const host_labels[] = { "Hostname", "hostname", "host",
@@ -153,19 +153,10 @@ static bool is_cumulative(struct prometheus *p, struct slice name)
 	return slice_ends(name, S("_total"));
 }
 
-/* For no value, DCGM has a few codes near the top of each of its three types. */
 static bool is_dcgm_blank(const struct series_line *s)
 {
-	static const int64_t firsts[] = { 0x7ffffff0, INT64_C(1) << 47 };
-
-	if (!slice_eq_nocase(slice_head(s->name, strlen("dcgm_")), S("dcgm_")))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(firsts); i++)
-		if (number_compare(s->number, (struct number){ firsts[i] }) >= 0 &&
-		    number_compare(s->number, (struct number){ firsts[i] + DCGM_BLANK_CODES }) < 0)
-			return true;
-	/* The 64-bit codes may have been rounded to a double. */
-	return number_compare(s->number, (struct number){ INT64_C(0x7ffffffffffffff0) }) >= 0;
+	return slice_eq_nocase(slice_head(s->name, strlen("dcgm_")), S("dcgm_")) &&
+	       dcgm_is_blank(s->number);
 }
 
 static struct slice without_port(struct slice address)

@@ -1,7 +1,6 @@
 /* dcgmi dmon: a row for each entity, such as `GPU 0`, and interval. */
+#include "formats/counters/dcgm.h"
 #include "formats/counters/nvidia/dmon.h"
-
-enum { BLANK_CODES = 4 }; /* blank, not found, not supported, not permitted */
 
 struct dcgmi {
 	struct gpu_tool tool;
@@ -24,18 +23,6 @@ static bool is_row(struct slice line)
 				  "CPU-Core,CORE,ConnectX"));
 }
 
-/* DCGM's stand-ins for no value, in 32 and 64 bits and in floating point. */
-static bool is_blank_code(struct number n)
-{
-	static const int64_t firsts[] = { 0x7ffffff0, 0x7ffffffffffffff0, 1LL << 47 };
-
-	for (size_t i = 0; i < COUNT_OF(firsts); i++)
-		for (int code = 0; code < BLANK_CODES; code++)
-			if (!number_compare(n, (struct number){ firsts[i] + code }))
-				return true;
-	return false;
-}
-
 /* Names, versions and masks are no values. */
 static void write_value(struct gpu_tool *t, struct metric metric, struct slice cell)
 {
@@ -44,7 +31,7 @@ static void write_value(struct gpu_tool *t, struct metric metric, struct slice c
 
 	if (word_among(metric.name, S("TOTEC,PVIOL,TVIOL,RPCTR")))
 		metric.flags = METRIC_CUMULATIVE;
-	if (kind == CELL_NUMBER && !is_blank_code(reading.number))
+	if (kind == CELL_NUMBER && !dcgm_is_blank(reading.number))
 		gpu_number(t, metric, &reading.number);
 	else if (kind != CELL_TEXT || word_among(cell, S("<<<*")))
 		gpu_missing(t, metric, cell);

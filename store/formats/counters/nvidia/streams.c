@@ -1,5 +1,6 @@
 /* Hands each line of a file to the state of the rank that printed it. */
 #include "base/intern.h"
+#include "formats/counters/launcher.h"
 #include "formats/counters/nvidia/tool.h"
 
 enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
@@ -12,43 +13,9 @@ struct streams {
 	VEC(struct gpu_tool *) states; /* in the order of `ranks` */
 };
 
-/* Takes off `3: `, `[3] ` or `[1,3]<stdout>:`, and returns the rank's digits. */
-static struct slice take_launcher_prefix(struct slice *line)
-{
-	struct slice rest = *line;
-	uint64_t number;
-
-	while (slice_skip(&rest, S(" ")))
-		;
-
-	bool bracketed = slice_skip(&rest, S("["));
-	const char *start = rest.ptr;
-
-	if (!slice_take_u64(&rest, &number))
-		return S("");
-
-	bool tagged = bracketed && slice_skip(&rest, S(","));
-
-	start = tagged ? rest.ptr : start;
-	if (tagged && !slice_take_u64(&rest, &number))
-		return S("");
-
-	struct slice rank = slice_between(start, rest.ptr);
-	bool found = slice_skip(&rest, bracketed ? S("] ") : S(": "));
-
-	if (tagged)
-		found = slice_skip(&rest, S("]<stdout>:")) || slice_skip(&rest, S("]<stderr>:"));
-	if (!found)
-		return S("");
-	while (rank.len > 1 && slice_skip(&rank, S("0")))
-		;
-	*line = rest;
-	return rank;
-}
-
 bool gpu_begins(const struct gpu_format *format, struct slice line)
 {
-	return format->begins(line) || (take_launcher_prefix(&line).len && format->begins(line));
+	return format->begins(line) || (launcher_take_rank(&line).len && format->begins(line));
 }
 
 int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
@@ -59,7 +26,7 @@ int gpu_probe(const struct gpu_format *format, struct slice head, const struct f
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		bool begins = gpu_begins(format, line);
 
-		take_launcher_prefix(&line);
+		launcher_take_rank(&line);
 		if (!slice_trim(line).len || line_is_banner(line))
 			continue;
 		if (begins || (own && format->owns(line)))
@@ -129,7 +96,7 @@ static struct gpu_tool *state_of(struct streams *s, struct slice rank, struct sl
 static struct gpu_tool *route(struct streams *s, struct slice *line, struct sink *sink)
 {
 	struct slice bare = *line;
-	struct slice rank = take_launcher_prefix(&bare);
+	struct slice rank = launcher_take_rank(&bare);
 	struct gpu_tool *t = rank.len ? state_of(s, rank, bare, sink) : NULL;
 
 	if (!t)

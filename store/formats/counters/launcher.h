@@ -1,0 +1,7 @@
+/* What srun --label and mpirun put before each line that a task prints. */
+#pragma once
+
+#include "base/slice.h"
+
+/* Takes off `3: `, `[3] ` or `[1,3]<stdout>:`, and returns the rank's digits; or nothing. */
+struct slice launcher_take_rank(struct slice *line);
