@@ -41,5 +41,7 @@ enum fact_table {
 	FACT_JOB,      /* formats/jobs/claim.h */
 	FACT_JOB_USER, /* formats/jobs/claim.h */
 	FACT_JOB_SPAN, /* formats/jobs/span.h */
+	FACT_JOB_VALUES, /* formats/counters/value_index.h */
+	FACT_HOST_VALUES, /* formats/counters/value_index.h */
 	FACT_TABLES
 };

@@ -10,6 +10,7 @@ core_sources += files(
   'counters/papi.c',
   'counters/plain_value.c',
   'counters/value.c',
+  'counters/value_index.c',
   'counters/columns.c',
   'counters/embedded.c',
   'counters/launcher.c',

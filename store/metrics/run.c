@@ -2,11 +2,13 @@
 
 #include "db/facts.h"
 #include "db/source.h"
+#include "metrics/rank_dirs.h"
 
 void run_release(struct run *run)
 {
 	free(run->name);
 	vec_release(&run->sources);
+	shared_drop(run->share);
 	buf_release(&run->format);
 	buf_release(&run->host.text);
 	buf_release(&run->job.text);
@@ -15,11 +17,32 @@ void run_release(struct run *run)
 	*run = (struct run){ 0 };
 }
 
+static bool has_format(const struct run *run, struct slice format)
+{
+	struct slice known;
+
+	for (struct slice rest = buf_slice(&run->format); slice_next(&rest, ',', &known);)
+		if (slice_eq(known, format))
+			return true;
+	return false;
+}
+
+void run_add_formats(struct run *run, struct slice formats)
+{
+	for (struct slice format; slice_next(&formats, ',', &format);) {
+		if (has_format(run, format))
+			continue;
+		if (run->format.len)
+			buf_addc(&run->format, ',');
+		buf_add(&run->format, format);
+	}
+}
+
 static int merge_fact(struct run *run, struct slice value, struct error *err)
 {
 	struct wire w = { value };
 
-	buf_set(&run->format, get_text(&w));
+	run_add_formats(run, get_text(&w));
 	sole_merge(&run->host, &w);
 	sole_merge(&run->job, &w);
 	while (w.in.len && !w.bad) {
@@ -40,8 +63,8 @@ static int merge_fact(struct run *run, struct slice value, struct error *err)
 		     : 0;
 }
 
-static int load(const struct snapshot *snapshot, const struct source *source, struct run *out,
-		struct error *err)
+static int add_source(const struct snapshot *snapshot, const struct source *source, struct run *run,
+		      struct error *err)
 {
 	AUTO_BUF key = { 0 };
 
@@ -52,25 +75,58 @@ static int load(const struct snapshot *snapshot, const struct source *source, st
 	struct fact fact;
 	int found;
 
+	run->batch_time = MAX(run->batch_time, source->batch_time);
+	vec_push(&run->sources, source->id);
+	while ((found = facts_next(facts, &fact, err)) > 0)
+		TRY(merge_fact(run, fact.value, err));
+	return found;
+}
+
+static int load(const struct snapshot *snapshot, const struct source *source, struct run *out,
+		struct error *err)
+{
 	run_release(out);
 	out->name = xstrdup(source->name);
-	out->batch_time = source->batch_time;
-	vec_push(&out->sources, source->id);
-	while ((found = facts_next(facts, &fact, err)) > 0)
-		TRY(merge_fact(out, fact.value, err));
-	if (!found && !out->stats.len)
+	TRY(add_source(snapshot, source, out, err));
+	if (!out->stats.len)
 		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
 				 source->name, source->format);
-	return found;
+	return 0;
+}
+
+static int load_directory(const struct snapshot *snapshot, const struct rank_dir *dir,
+			  struct run *out, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	if (!dir->name)
+		return run_of_source(snapshot, dir->sources.at[0], out, err);
+	run_release(out);
+	out->name = xstrdup(dir->name);
+	out->batch_time = dir->name_time;
+	vec_each(id, &dir->sources) {
+		TRY(source_get(snapshot, *id, &source, err));
+		TRY(add_source(snapshot, &source, out, err));
+	}
+	return 0;
 }
 
 int run_named(const struct snapshot *snapshot, struct slice name, struct run *out,
 	      struct error *err)
 {
+	AUTO_DROP struct rank_dirs *dirs = NULL;
 	AUTO_SOURCE source = { 0 };
+	int status = source_named(snapshot, name, &source, err);
 
-	TRY(source_named(snapshot, name, &source, err));
-	return load(snapshot, &source, out, err);
+	if (status != -ENOENT)
+		return status < 0 ? status : load(snapshot, &source, out, err);
+	TRY(rank_dirs_of(snapshot, &dirs, err));
+
+	const struct rank_dir *dir = rank_dir_named(dirs, name);
+
+	if (!dir)
+		return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(name));
+	return load_directory(snapshot, dir, out, err);
 }
 
 int run_of_source(const struct snapshot *snapshot, uint32_t id, struct run *out, struct error *err)
@@ -86,16 +142,22 @@ int runs_each(const struct snapshot *snapshot,
 	      struct error *err)
 {
 	AUTO(facts_close_p) struct facts *facts = facts_open(snapshot, FACT_RUN, S(""), S(""));
+	AUTO_DROP struct rank_dirs *dirs = NULL;
 	AUTO_RUN run = { 0 };
+	int64_t previous = -1;
 	struct fact fact;
 	int found;
 
+	TRY(rank_dirs_of(snapshot, &dirs, err));
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		uint32_t source = (uint32_t)get_fixed(&(struct wire){ fact.key }, RUN_KEY_BYTES);
+		const struct rank_dir *dir = rank_dir_holding(dirs, source);
 
-		if (run.sources.len && source == run.sources.at[0])
+		if (source == previous || (dir && source != dir->sources.at[0]))
 			continue;
-		TRY(run_of_source(snapshot, source, &run, err));
+		previous = source;
+		TRY(dir ? load_directory(snapshot, dir, &run, err)
+			: run_of_source(snapshot, source, &run, err));
 		TRY(visit(&run, context, err));
 	}
 	return found;

@@ -1,14 +1,30 @@
-/* A run is the counter values of one source. What is here is known without reading them. */
+/*
+ * A run is the counter values of one source, or of a directory of PAPI's files. What is here is
+ * known without reading them.
+ */
 #pragma once
 
 #include "db/store.h"
-#include "formats/counters/value.h"
+#include "formats/counters/value_index.h"
+
+struct shared_range {
+	struct block_range blocks;
+	bool whole; /* all their samples belong */
+};
+
+/* The part of some sources that makes up a run, such as a job's. */
+struct run_share {
+	struct shared shared;
+	VEC(struct shared_range) ranges; /* in order, and apart */
+	bool (*has)(const struct run_share *share, const struct sample *sample);
+};
 
 struct run {
 	char *name;
-	VEC(uint32_t) sources; /* in order; one, but for a directory of PAPI's files */
+	VEC(uint32_t) sources; /* in order; mostly one */
+	const struct run_share *share; /* NULL if all their values belong */
 	int64_t batch_time;
-	struct buf format;
+	struct buf format; /* the tools, with commas */
 	struct sole host, job;
 	struct interner metrics; /* each as put_metric() writes it, in order of appearance */
 	VEC(struct stats) stats; /* one for each */
@@ -22,10 +38,13 @@ int run_named(const struct snapshot *snapshot, struct slice name, struct run *ou
 	      struct error *err);
 int run_of_source(const struct snapshot *snapshot, uint32_t source, struct run *out,
 		  struct error *err);
-/* Calls `visit` for every run, in order of source. A negative result ends the walk. */
+/* Calls `visit` for every listed run, in order of source. A negative result ends the walk. */
 int runs_each(const struct snapshot *snapshot,
 	      int (*visit)(const struct run *run, void *context, struct error *err), void *context,
 	      struct error *err);
+
+/* Adds those of a list that the run does not have yet. */
+void run_add_formats(struct run *run, struct slice formats);
 
 struct metric run_metric(const struct run *run, size_t index);
 /* False for a total whose parts the run has too. */

@@ -9,6 +9,8 @@ struct values {
 	const struct snapshot *snapshot;
 	const struct run *run;
 	size_t opened; /* of its sources */
+	size_t ranges; /* of blocks, opened */
+	bool whole;    /* all samples of this one belong to the run */
 	struct source source;
 	struct facts *facts;
 	struct wire block; /* what is left of it */
@@ -28,19 +30,40 @@ struct values *values_open(const struct snapshot *snapshot, const struct run *ru
 	return v;
 }
 
+static int open_range(struct values *v, struct block_range range, struct error *err)
+{
+	AUTO_BUF first = { 0 };
+	AUTO_BUF last = { 0 };
+
+	if (!v->opened || v->source.id != range.source) {
+		TRY(source_get(v->snapshot, range.source, &v->source, err));
+		v->opened++;
+	}
+	v->value.source = v->source.name;
+	put_run_key(&first, range.source);
+	put_fixed(&first, range.first, sizeof(uint64_t));
+	put_run_key(&last, range.source);
+	put_fixed(&last, range.last, sizeof(uint64_t));
+	if (v->facts)
+		facts_close(v->facts);
+	v->facts = facts_open(v->snapshot, FACT_VALUES, buf_slice(&first), buf_slice(&last));
+	return 0;
+}
+
 static int next_block(struct values *v, struct fact *fact, struct error *err)
 {
+	const struct run *run = v->run;
 	int found = v->facts ? facts_next(v->facts, fact, err) : 0;
 
-	while (!found && v->opened < v->run->sources.len) {
-		AUTO_BUF key = { 0 };
+	while (!found && v->ranges < (run->share ? run->share->ranges.len : run->sources.len)) {
+		struct shared_range range = { { .last = UINT64_MAX }, true };
 
-		TRY(source_get(v->snapshot, v->run->sources.at[v->opened++], &v->source, err));
-		v->value.source = v->source.name;
-		put_run_key(&key, v->source.id);
-		if (v->facts)
-			facts_close(v->facts);
-		v->facts = facts_open(v->snapshot, FACT_VALUES, buf_slice(&key), buf_slice(&key));
+		if (run->share)
+			range = run->share->ranges.at[v->ranges++];
+		else
+			range.blocks.source = run->sources.at[v->ranges++];
+		v->whole = range.whole;
+		TRY(open_range(v, range.blocks, err));
 		found = facts_next(v->facts, fact, err);
 	}
 	return found;
@@ -111,6 +134,17 @@ static bool take_value(struct values *v)
 	return true;
 }
 
+/* False, after passing over it, if the next sample is not the run's. */
+static bool enter_sample(struct values *v)
+{
+	start_sample(v);
+	if (v->whole || v->run->share->has(v->run->share, &v->value.sample))
+		return true;
+	while (take_value(v))
+		continue;
+	return false;
+}
+
 int values_next(struct values *values, const struct value **out, struct error *err)
 {
 	*out = &values->value;
@@ -124,9 +158,7 @@ int values_next(struct values *values, const struct value **out, struct error *e
 				return found;
 			start_block(values, fact.value);
 		}
-		if (!values->in_sample)
-			start_sample(values);
-		values->in_sample = take_value(values);
+		values->in_sample = (values->in_sample || enter_sample(values)) && take_value(values);
 		if (values->block.bad)
 			return error_set(err, EIO,
 					 "the store is damaged: a run's values are unreadable");

@@ -1,6 +1,6 @@
 #include "formats/counters/writer.h"
 
-#include "base/intern.h"
+#include "formats/counters/value_index.h"
 
 enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
 
@@ -13,6 +13,8 @@ struct name_state {
 struct counters {
 	uint32_t source;
 	const char *format;
+	struct slice file_host; /* for samples that name none */
+	struct buf file_job; /* for all samples */
 	struct interner names; /* each as put_metric() writes it */
 	VEC(struct name_state) states;
 
@@ -28,6 +30,8 @@ struct counters {
 
 	VEC(uint32_t) tallied;
 	struct sole host, job;
+	struct lead_writer leads;
+	struct block_range blocks; /* since the last statistics; `first` is 0 if there is none */
 	struct buf fact;
 };
 
@@ -36,6 +40,11 @@ struct counters *counters_new(const struct file_info *file, const char *format)
 	struct counters *c = NEW(struct counters);
 
 	*c = (struct counters){ .source = file->source, .format = format, .block = 1 };
+	c->file_host = file->name.host;
+	if (file->options && file->options->host)
+		c->file_host = slice_of(file->options->host);
+	if (file->has_job)
+		job_id_print(&c->file_job, &file->job);
 	return c;
 }
 
@@ -48,6 +57,8 @@ void counters_free(struct counters *c)
 	vec_release(&c->tallied);
 	buf_release(&c->host.text);
 	buf_release(&c->job.text);
+	buf_release(&c->file_job);
+	lead_writer_release(&c->leads);
 	buf_release(&c->fact);
 	free(c);
 }
@@ -111,6 +122,16 @@ static void flush_stats(struct counters *c)
 	c->host.several = c->job.several = false;
 }
 
+static void flush_leads(struct counters *c)
+{
+	if (!c->blocks.first)
+		return;
+	c->blocks.source = c->source;
+	sink_line(c->sink, c->last_index);
+	lead_writer_flush(&c->leads, c->blocks, c->tallied.len ? c->sink : NULL);
+	c->blocks = (struct block_range){ 0 };
+}
+
 void counters_begin(struct counters *c, const struct window *window, struct sink *sink)
 {
 	c->window = window;
@@ -120,6 +141,7 @@ void counters_begin(struct counters *c, const struct window *window, struct sink
 void counters_end(struct counters *c)
 {
 	flush_block(c);
+	flush_leads(c);
 	flush_stats(c);
 }
 
@@ -149,6 +171,22 @@ static void put_sample(struct buf *out, const struct sample *s, uint64_t previou
 		put_text(out, s->job);
 }
 
+/* Fills in what the file tells about the sample. */
+static struct sample place_sample(struct counters *c, size_t last_index, const struct sample *sample)
+{
+	uint64_t line = c->window->first_number + last_index;
+	struct sample placed = *sample;
+
+	if (!sample->host.len)
+		placed.host = c->file_host;
+	if (c->file_job.len)
+		placed.job = buf_slice(&c->file_job);
+	c->blocks.first = c->blocks.first ? MIN(c->blocks.first, line) : line;
+	c->blocks.last = MAX(c->blocks.last, line);
+	lead_writer_add(&c->leads, &placed, c->file_job.len);
+	return placed;
+}
+
 void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
 		     const struct label_cell *labels, size_t label_count)
 {
@@ -162,14 +200,17 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 		flush_block(c);
 	if (c->samples.len)
 		put_uint(&c->samples, 0);
-	put_sample(&c->samples, sample, c->line);
+
+	struct sample placed = place_sample(c, last_index, sample);
+
+	put_sample(&c->samples, &placed, c->line);
 	put_uint(&c->samples, label_count);
 	for (size_t i = 0; i < label_count; i++) {
 		put_uint(&c->samples, index_in_block(c, labels[i].name));
 		put_text(&c->samples, labels[i].text);
 	}
-	sole_add(&c->host, sample->host);
-	sole_add(&c->job, sample->job);
+	sole_add(&c->host, placed.host);
+	sole_add(&c->job, placed.job);
 	c->line = sample->line;
 	c->next_index = 0;
 	c->last_index = last_index;
