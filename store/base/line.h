@@ -36,12 +36,12 @@ static inline const char *level_name(enum level level)
  * goes when the line does. Each table's keys and values belong to the module named here.
  */
 enum fact_table {
-	FACT_RUN,      /* formats/counters/ */
-	FACT_VALUES,   /* formats/counters/ */
-	FACT_JOB,      /* formats/jobs/claim.h */
-	FACT_JOB_USER, /* formats/jobs/claim.h */
-	FACT_JOB_SPAN, /* formats/jobs/span.h */
-	FACT_JOB_VALUES, /* formats/counters/value_index.h */
+	FACT_RUN,         /* formats/counters/ */
+	FACT_VALUES,      /* formats/counters/ */
+	FACT_JOB,         /* formats/jobs/claim.h */
+	FACT_JOB_USER,    /* formats/jobs/claim.h */
+	FACT_JOB_SPAN,    /* formats/jobs/span.h */
+	FACT_JOB_VALUES,  /* formats/counters/value_index.h */
 	FACT_HOST_VALUES, /* formats/counters/value_index.h */
 	FACT_TABLES
 };

@@ -3,12 +3,20 @@
 #include "metrics/job_share.h"
 #include "metrics/values.h"
 
-int job_has_run(const struct snapshot *snapshot, const struct job *job, struct error *err)
+static int check_share(const struct run_share *share, const struct job *job, struct error *err)
+{
+	if (share->ranges.len)
+		return 0;
+	return error_set(err, ENOENT, "no counters of job %s are stored; see --pattern and --job",
+			 job->name);
+}
+
+int job_check_run(const struct snapshot *snapshot, const struct job *job, struct error *err)
 {
 	AUTO_DROP struct run_share *share = NULL;
 
 	TRY(job_share(snapshot, job, true, &share, err));
-	return share->ranges.len > 0;
+	return check_share(share, job, err);
 }
 
 static int add_sources(const struct snapshot *snapshot, struct run *run, struct error *err)
@@ -61,10 +69,7 @@ int job_run(const struct snapshot *snapshot, const struct job *job, struct run *
 	run_release(out);
 	TRY(job_share(snapshot, job, false, &share, err));
 	out->share = share;
-	if (!share->ranges.len)
-		return error_set(err, ENOENT,
-				 "no counters of job %s are stored; see --pattern and --job",
-				 job->name);
+	TRY(check_share(share, job, err));
 	out->name = xstrdup(job->name);
 	out->batch_time = job_listed_time(job);
 	TRY(add_sources(snapshot, out, err));

@@ -7,8 +7,8 @@
 #include "jobs/job.h"
 #include "metrics/run.h"
 
-/* 1 if it has any. Reads only the index. */
-int job_has_run(const struct snapshot *snapshot, const struct job *job, struct error *err);
+/* Gives -ENOENT if it has none. Reads only the index. */
+int job_check_run(const struct snapshot *snapshot, const struct job *job, struct error *err);
 /* Replaces `out`, which starts as zero, or gives -ENOENT. */
 int job_run(const struct snapshot *snapshot, const struct job *job, struct run *out,
 	    struct error *err);

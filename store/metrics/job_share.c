@@ -336,7 +336,8 @@ static void join_ranges(struct run_share *share)
 	vec_each(range, &share->ranges) {
 		struct block_range *last = kept ? &share->ranges.at[kept - 1].blocks : NULL;
 
-		if (last && last->source == range->blocks.source && range->blocks.first <= last->last)
+		if (last && last->source == range->blocks.source &&
+		    range->blocks.first <= last->last)
 			last->last = MAX(last->last, range->blocks.last);
 		else
 			share->ranges.at[kept++] = *range;

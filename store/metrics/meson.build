@@ -19,6 +19,8 @@ core_sources += files(
   'model/what_if.c',
   'job_run.c',
   'job_share.c',
+  'named_values.c',
+  'names.c',
   'rank_dirs.c',
   'run.c',
   'samples.c',

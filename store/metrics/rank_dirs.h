@@ -4,7 +4,8 @@
 #include "db/store.h"
 
 struct rank_dir {
-	/* The shortest end of its path that is no other's and no source's name; NULL for one file. */
+	/* The shortest end of its path that is no other's and no source's name; NULL for one file.
+	 */
 	char *name;
 	int64_t name_time; /* the latest batch of the directories that its name must differ from */
 	VEC(uint32_t) sources; /* in order of rank */

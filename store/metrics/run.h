@@ -21,7 +21,7 @@ struct run_share {
 
 struct run {
 	char *name;
-	VEC(uint32_t) sources; /* in order; mostly one */
+	VEC(uint32_t) sources;         /* in order; mostly one */
 	const struct run_share *share; /* NULL if all their values belong */
 	int64_t batch_time;
 	struct buf format; /* the tools, with commas */

@@ -158,7 +158,8 @@ int values_next(struct values *values, const struct value **out, struct error *e
 				return found;
 			start_block(values, fact.value);
 		}
-		values->in_sample = (values->in_sample || enter_sample(values)) && take_value(values);
+		values->in_sample =
+			(values->in_sample || enter_sample(values)) && take_value(values);
 		if (values->block.bad)
 			return error_set(err, EIO,
 					 "the store is damaged: a run's values are unreadable");

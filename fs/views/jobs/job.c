@@ -1,5 +1,6 @@
 #include "fs/views/jobs/job.h"
 
+#include "fs/views/jobs/counters.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/jobs/why.h"
 #include "jobs/lines.h"
@@ -91,6 +92,8 @@ static const struct entry job_entries[] = {
 	{ "steps.tsv", "its steps", &job_steps_file },
 	{ "attempts.tsv", "each time that it ran", &job_attempts_file },
 	{ "output", "what it printed, if that is known", &lines_type, .enter = enter_output },
+	{ "metrics.tsv", "its counters and derived metrics, if it has any", &job_metrics_file,
+	  .enter = job_enter_counters },
 	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
 	  .unlisted = true, .enter = enter_on_nodes },
 	{ "neighbours.tsv", "the jobs that shared its nodes while it ran", &job_neighbours_file,

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/sorter.h"
+#include "fs/views/metrics/by_name.h"
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
@@ -116,6 +117,7 @@ static const struct entry metrics_entries[] = {
 	{ "runs.tsv", "the sources that hold counters", &runs_file },
 	{ "by-run", "counters by the source that they came from", &by_run_dir },
 	{ "model", "one metric explained by the counters of all runs", &all_models_dir, true },
+	{ "by-name", "each metric across runs, under one name for all tools", &by_name_dir },
 	{ 0 },
 };
 

@@ -4,10 +4,16 @@
 #include "db/source.h"
 #include "fs/node.h"
 #include "fs/views/cells.h"
-#include "metrics/run.h"
+#include "metrics/values.h"
 
 extern const struct node_type metrics_dir;
 extern const struct node_type run_stats_file, run_values_file;
+
+/* Writes stats.tsv, or one of its rows. */
+int page_stats(struct page *page, const struct run *run, struct error *err);
+void put_stats_row(struct buf *out, struct metric metric, const struct stats *t);
+/* The cells of a row of values.tsv. */
+void put_value_cells(struct buf *out, const struct value *value);
 
 /* The `data` of by-run/RUN and of what is in it. */
 struct run_node {

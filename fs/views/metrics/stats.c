@@ -3,7 +3,7 @@
 
 #include "fs/views/metrics/metrics.h"
 
-static void put_row(struct buf *out, struct metric metric, const struct stats *t)
+void put_stats_row(struct buf *out, struct metric metric, const struct stats *t)
 {
 	put_text_cell(out, metric.name);
 	put_text_cell(out, metric.unit);
@@ -21,19 +21,22 @@ static void put_row(struct buf *out, struct metric metric, const struct stats *t
 	buf_addc(out, '\n');
 }
 
-static int stats_render(const struct node *node, struct page *page, struct error *err)
+int page_stats(struct page *page, const struct run *run, struct error *err)
 {
-	const struct run *run = page_run(node, page);
-
 	buf_adds(page_text(page), "metric\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\n");
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct metric metric = run_metric(run, i);
 
 		if (run_counts(run, metric))
-			put_row(page_text(page), metric, &run->stats.at[i]);
+			put_stats_row(page_text(page), metric, &run->stats.at[i]);
 		TRY(page_drain(page, err));
 	}
 	return 0;
+}
+
+static int stats_render(const struct node *node, struct page *page, struct error *err)
+{
+	return page_stats(page, page_run(node, page), err);
 }
 
 const struct node_type run_stats_file = { .kind = NODE_FILE, .render = stats_render };

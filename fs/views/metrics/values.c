@@ -37,6 +37,15 @@ static void put_row(struct buf *out, const struct value *value, struct slice sam
 	end_row(out);
 }
 
+void put_value_cells(struct buf *out, const struct value *value)
+{
+	AUTO_BUF sample_cells = { 0 };
+
+	put_sample_cells(&sample_cells, value);
+	put_row(out, value, buf_slice(&sample_cells));
+	*vec_last(out) = '\t';
+}
+
 static int values_render(const struct node *node, struct page *page, struct error *err)
 {
 	const struct run *run = page_run(node, page);

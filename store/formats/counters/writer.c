@@ -14,8 +14,8 @@ struct counters {
 	uint32_t source;
 	const char *format;
 	struct slice file_host; /* for samples that name none */
-	struct buf file_job; /* for all samples */
-	struct interner names; /* each as put_metric() writes it */
+	struct buf file_job;    /* for all samples */
+	struct interner names;  /* each as put_metric() writes it */
 	VEC(struct name_state) states;
 
 	const struct window *window;
@@ -172,7 +172,8 @@ static void put_sample(struct buf *out, const struct sample *s, uint64_t previou
 }
 
 /* Fills in what the file tells about the sample. */
-static struct sample place_sample(struct counters *c, size_t last_index, const struct sample *sample)
+static struct sample place_sample(struct counters *c, size_t last_index,
+				  const struct sample *sample)
 {
 	uint64_t line = c->window->first_number + last_index;
 	struct sample placed = *sample;

@@ -1,0 +1,207 @@
+#include "fs/views/metrics/by_name.h"
+
+#include "base/escape.h"
+#include "base/sorter.h"
+#include "fs/views/metrics/metrics.h"
+
+struct visit {
+	const struct node *node;
+	struct page *page;
+	named_run_visitor *inner;
+	void *context;
+	const struct named_run *run;
+};
+
+static int visit_run(const struct named_run *run, void *context, struct error *err)
+{
+	struct visit *v = context;
+
+	page_uses(v->page, run->batch_time);
+	return v->inner(run, v->context, err);
+}
+
+int page_named_runs(const struct node *node, struct page *page, named_run_visitor *visit,
+		    void *context, struct error *err)
+{
+	const struct name_node *data = node->data;
+
+	return named_runs_each(data->names, data->canonical, visit_run,
+			       &(struct visit){ node, page, visit, context }, err);
+}
+
+static int add_stats(const struct named_run *run, void *context, struct error *err)
+{
+	struct visit *v = context;
+
+	return unit_stats_add(v->context, v->node->snapshot, run, err);
+}
+
+int page_named_stats(const struct node *node, struct page *page, struct unit_stats *out,
+		     struct error *err)
+{
+	return page_named_runs(node, page, add_stats, &(struct visit){ node, .context = out }, err);
+}
+
+static int put_value(const struct value *value, void *context, struct error *err)
+{
+	struct visit *v = context;
+	struct buf *out = page_text(v->page);
+	struct value shown = *value;
+
+	shown.metric.name = node_metric_name(v->node);
+	shown.number = number_trim(value->number);
+	put_value_cells(out, &shown);
+	put_text_cell(out, v->run->name);
+	put_text_cell(out, value->metric.name);
+	end_row(out);
+	return page_drain(v->page, err);
+}
+
+static int put_values(const struct named_run *run, void *context, struct error *err)
+{
+	struct visit *v = context;
+
+	v->run = run;
+	return named_values_each(v->node->snapshot, run, put_value, v, err);
+}
+
+static int values_render(const struct node *node, struct page *page, struct error *err)
+{
+	buf_adds(page_text(page),
+		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\trun\twritten_as\n");
+	return page_named_runs(node, page, put_values, &(struct visit){ node, page }, err);
+}
+
+static int put_run(const struct named_run *run, void *context, struct error *err)
+{
+	struct visit *v = context;
+	struct buf *out = page_text(v->page);
+	AUTO_UNIT_STATS t = { 0 };
+
+	TRY(unit_stats_add(&t, v->node->snapshot, run, err));
+	for (uint32_t i = 0; i < t.stats.len; i++) {
+		put_stats_row(out, (struct metric){ run->name, intern_text(&t.units, i) },
+			      &t.stats.at[i]);
+		*vec_last(out) = '\t';
+		put_text_cell(out, run->format);
+		put_text_cell(out, run->job);
+		put_text_cell(out, run->host);
+		end_row(out);
+	}
+	return page_drain(v->page, err);
+}
+
+static int runs_render(const struct node *node, struct page *page, struct error *err)
+{
+	buf_adds(page_text(page),
+		 "run\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\tformat\tjob\thost\n");
+	return page_named_runs(node, page, put_run, &(struct visit){ node, page }, err);
+}
+
+enum figure { SUM, MEAN, LEAST, MOST };
+
+static const enum figure figures[] = { SUM, MEAN, LEAST, MOST };
+
+static int figure_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_UNIT_STATS all = { 0 };
+
+	TRY(page_named_stats(node, page, &all, err));
+
+	uint32_t unit = unit_stats_sole(&all);
+
+	if (unit == INTERN_NONE) {
+		buf_adds(page_text(page), "NA\n");
+		return 0;
+	}
+	const struct stats *t = &all.stats.at[unit];
+	const struct number numbers[] = { [SUM] = t->sum,
+					  [MEAN] = number_divide(t->sum, t->count),
+					  [LEAST] = t->min,
+					  [MOST] = t->max };
+
+	number_print(page_text(page), number_trim(numbers[*(const enum figure *)node->row]));
+	buf_addc(page_text(page), '\n');
+	return 0;
+}
+
+static const struct node_type values_file = { NODE_FILE, .render = values_render };
+static const struct node_type runs_file = { NODE_FILE, .render = runs_render };
+static const struct node_type figure_file = { NODE_FILE, .render = figure_render };
+
+static const struct entry metric_entries[] = {
+	{ "values.tsv", "every value in base units; a rising counter's increases", &values_file },
+	{ "runs.tsv", "their statistics in each run", &runs_file },
+	{ "sum", "their sum, or NA if their units disagree", &figure_file, .row = &figures[SUM] },
+	{ "avg", "their average", &figure_file, .row = &figures[MEAN] },
+	{ "min", "the least", &figure_file, .row = &figures[LEAST] },
+	{ "max", "the greatest", &figure_file, .row = &figures[MOST] },
+	{ "plot.svg", "a chart over time, or of the runs", &metric_plot_file, .unlisted = true },
+	{ 0 },
+};
+
+static const struct node_type metric_dir = { NODE_DIR, .entries = metric_entries };
+
+static int alias_render(const struct node *node, struct page *page, UNUSED struct error *err)
+{
+	page_uses(page, ((const struct name_node *)node->data)->names->batch_time);
+	escape_name(page_text(page), node_metric_name(node));
+	return 0;
+}
+
+static const struct node_type alias_link = { NODE_LINK, .render = alias_render };
+
+static void name_node_free(void *object)
+{
+	shared_drop(((struct name_node *)object)->names);
+	free(object);
+}
+
+static int by_name_lookup(const struct node *dir, struct slice name, struct node *child,
+			  struct error *err)
+{
+	AUTO_DROP struct name_node *data = NEW(struct name_node);
+	AUTO_BUF plain = { 0 };
+
+	shared_init(&data->shared, name_node_free);
+	unescape_name(&plain, name);
+	TRY(metric_names_of(dir->snapshot, &data->names, err));
+	data->canonical = metric_names_find(data->names, buf_slice(&plain));
+	if (data->canonical == INTERN_NONE)
+		return error_set(err, ENOENT, "no run has a metric named \"%.*s\"",
+				 FMT(buf_slice(&plain)));
+	node_set_data(child, TAKE(data));
+	child->type =
+		slice_eq(node_metric_name(child), buf_slice(&plain)) ? &metric_dir : &alias_link;
+	return 0;
+}
+
+static int by_name_list(const struct node *dir, struct page *page, struct error *err)
+{
+	AUTO(sorter_free_p) struct sorter *sorted = sorter_new(SORTER_MEMORY);
+	AUTO_DROP struct metric_names *names = NULL;
+	struct slice name;
+	struct slice is_link;
+	int found;
+
+	TRY(metric_names_of(dir->snapshot, &names, err));
+	page_uses(page, names->batch_time);
+	for (uint32_t i = 0; i < intern_count(&names->canonical); i++)
+		TRY(sorter_add(sorted, intern_text(&names->canonical, i), S(""), err));
+	for (uint32_t i = 0; i < intern_count(&names->written); i++) {
+		name = intern_text(&names->written, i);
+		if (intern_find(&names->canonical, name) == INTERN_NONE)
+			TRY(sorter_add(sorted, name, S("link"), err));
+	}
+	while ((found = sorter_next(sorted, &name, &is_link, err)) > 0)
+		TRY(page_list(page, is_link.len ? NODE_LINK : NODE_DIR, name, err));
+	return found;
+}
+
+const struct node_type by_name_dir = {
+	.kind = NODE_DIR,
+	.lookup = by_name_lookup,
+	.example = &(const struct entry){ "METRIC", "one metric; its other names are links",
+					  &metric_dir },
+	.render = by_name_list,
+};

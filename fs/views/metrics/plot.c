@@ -1,0 +1,225 @@
+/* by-name/METRIC/plot.svg, and its comparison of runs. */
+#include "fs/views/metrics/plot.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "fs/views/screen.h"
+
+enum { GRID_STEPS = 5, TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
+enum { MOST_BARS = 30, BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
+
+static const struct svg_font title_font = { 17, SVG_INK, "start", true };
+static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
+static const struct svg_font name_font = { 12, SVG_INK, "end" };
+static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
+
+struct plot_scale plot_scale_of(double least, double most)
+{
+	double low = fmin(least, 0);
+	double high = fmax(most, 0);
+	double step = svg_round_step(high - low > 1e-200 ? (high - low) / GRID_STEPS : 1);
+
+	low = floor(low / step) * step;
+	return (struct plot_scale){ low, fmax(ceil(high / step) * step, low + step), step };
+}
+
+double plot_scale_share(const struct plot_scale *scale, double value)
+{
+	return (value - scale->low) / (scale->high - scale->low);
+}
+
+size_t plot_scale_steps(const struct plot_scale *scale)
+{
+	return (size_t)lround((scale->high - scale->low) / scale->step);
+}
+
+struct label plot_amount(double value)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	struct label label;
+	size_t i = 0;
+
+	for (; fabs(value) >= 1000 && fabs(value) < 1e21 && i + 1 < COUNT_OF(prefixes); i++)
+		value /= 1000;
+	snprintf(label.text, sizeof(label.text), "%.4g%s", value + 0.0, prefixes[i]);
+	return label;
+}
+
+/* Kept so far within a double's range that sums and scales stay finite. */
+double plot_real(struct number n)
+{
+	double value = n.digits ? (double)n.digits * pow(10, n.exponent) : 0;
+
+	return fmax(fmin(value, 1e200), -1e200);
+}
+
+void plot_open(const struct plot *plot, int height, const char *subtitle)
+{
+	struct buf *out = page_text(plot->page);
+	AUTO_BUF text = { 0 };
+
+	screen_fit(&text, node_metric_name(plot->node), TITLE_COLUMNS);
+	if (plot->unit.len) {
+		buf_adds(&text, " (");
+		screen_fit(&text, plot->unit, NAME_COLUMNS);
+		buf_addc(&text, ')');
+	}
+	svg_open(out, PLOT_WIDTH, height, buf_string(&text));
+	svg_text(out, (struct svg_point){ PLOT_MARGIN, 34 }, &title_font, buf_string(&text));
+	buf_set(&text, slice_of(subtitle));
+	if (plot->left_out)
+		buf_printf(&text, "; not drawn: %s in other units",
+			   human_count(plot->left_out).text);
+	svg_text(out, (struct svg_point){ PLOT_MARGIN, 56 }, &note_font, buf_string(&text));
+}
+
+struct bar {
+	char *name;
+	double value;
+};
+
+struct bars {
+	const struct plot *plot;
+	bool averages;
+	VEC(struct bar) top; /* the greatest first */
+	uint64_t others;
+	double others_least, others_most;
+};
+
+static void bars_release(struct bars *b)
+{
+	vec_each(bar, &b->top)
+		free(bar->name);
+	vec_release(&b->top);
+}
+
+static int note_kind(const struct named_run *run, void *context, UNUSED struct error *err)
+{
+	vec_each(named, &run->metrics)
+		((struct bars *)context)->averages |=
+			!named->quantity.additive && !(named->metric.flags & METRIC_CUMULATIVE);
+	return 0;
+}
+
+static void drop_last(struct bars *b)
+{
+	struct bar bar = b->top.at[--b->top.len];
+
+	b->others_least = b->others ? fmin(b->others_least, bar.value) : bar.value;
+	b->others_most = b->others ? fmax(b->others_most, bar.value) : bar.value;
+	b->others++;
+	free(bar.name);
+}
+
+static int add_bar(const struct named_run *run, void *context, struct error *err)
+{
+	struct bars *b = context;
+	AUTO_UNIT_STATS t = { 0 };
+
+	TRY(unit_stats_add(&t, b->plot->node->snapshot, run, err));
+
+	uint32_t unit = intern_find(&t.units, b->plot->unit);
+
+	if (unit == INTERN_NONE || !t.stats.at[unit].count)
+		return 0;
+
+	const struct stats *stats = &t.stats.at[unit];
+	struct bar bar = { slice_dup(run->name),
+			   plot_real(stats->sum) / (b->averages ? (double)stats->count : 1) };
+	size_t at = b->top.len;
+
+	vec_push(&b->top, bar);
+	for (; at && b->top.at[at - 1].value < bar.value; at--)
+		b->top.at[at] = b->top.at[at - 1];
+	b->top.at[at] = bar;
+	if (b->top.len > MOST_BARS)
+		drop_last(b);
+	return 0;
+}
+
+static double x_of(const struct plot_scale *scale, double value)
+{
+	return LEFT + round((RIGHT - LEFT) * plot_scale_share(scale, value));
+}
+
+static void draw_bar(struct buf *out, const struct plot_scale *scale, const struct bar *bar,
+		     double y)
+{
+	double from = x_of(scale, fmin(bar->value, 0));
+	double to = x_of(scale, fmax(bar->value, 0));
+	AUTO_BUF name = { 0 };
+
+	screen_fit_end(&name, slice_of(bar->name), NAME_COLUMNS);
+	svg_text(out, (struct svg_point){ LEFT - 8, y + 12 }, &name_font, buf_string(&name));
+	svg_rect(out, (struct svg_point){ from, y },
+		 (struct svg_point){ fmax(to - from, 1), BAR_HEIGHT }, "#0072b2", bar->name);
+	svg_text(out, (struct svg_point){ to + 6, y + 12 }, &note_font,
+		 plot_amount(bar->value).text);
+}
+
+static void draw_bars(struct buf *out, const struct bars *b, double bottom)
+{
+	struct plot_scale scale = plot_scale_of(vec_last(&b->top)->value, b->top.at[0].value);
+
+	for (size_t i = 0; i <= plot_scale_steps(&scale); i++) {
+		double value = (round(scale.low / scale.step) + (double)i) * scale.step;
+		double x = x_of(&scale, value) + 0.5;
+
+		svg_line(out, (struct svg_point){ x, PLOT_TOP - 4 },
+			 (struct svg_point){ x, bottom }, SVG_GRID);
+		svg_text(out, (struct svg_point){ x, bottom + 16 }, &tick_font,
+			 plot_amount(value).text);
+	}
+	for (size_t i = 0; i < b->top.len; i++)
+		draw_bar(out, &scale, &b->top.at[i], PLOT_TOP + BAR_PITCH * (double)i);
+	if (b->others) {
+		AUTO_FREE char *text =
+			xprintf("and %s more run%s, from %s to %s", human_count(b->others).text,
+				plural(b->others), plot_amount(b->others_least).text,
+				plot_amount(b->others_most).text);
+
+		svg_text(out, (struct svg_point){ LEFT, bottom + 40 }, &note_font, text);
+	}
+}
+
+static int plot_runs(const struct plot *plot, struct error *err)
+{
+	AUTO(bars_release) struct bars b = { plot };
+
+	TRY(page_named_runs(plot->node, plot->page, note_kind, &b, err));
+	TRY(page_named_runs(plot->node, plot->page, add_bar, &b, err));
+
+	int bottom = PLOT_TOP + BAR_PITCH * (int)b.top.len;
+	const char *subtitle = b.averages ? "The average in each run" : "The sum in each run";
+
+	plot_open(plot, bottom + FOOT, b.top.len ? subtitle : "No run has a number for it");
+	if (b.top.len)
+		draw_bars(page_text(plot->page), &b, bottom);
+	return 0;
+}
+
+/* Where units disagree, the one with the most numbers is drawn. */
+static int plot_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_UNIT_STATS all = { 0 };
+	struct plot plot = { node, page, S("") };
+	uint64_t most = 0;
+
+	TRY(page_named_stats(node, page, &all, err));
+	for (uint32_t i = 0; i < all.stats.len; i++) {
+		plot.left_out += MIN(all.stats.at[i].count, most);
+		if (all.stats.at[i].count > most) {
+			most = all.stats.at[i].count;
+			plot.unit = intern_text(&all.units, i);
+		}
+	}
+
+	int drawn = plot_over_time(&plot, err);
+
+	TRY(drawn ? drawn : plot_runs(&plot, err));
+	svg_close(page_text(page));
+	return 0;
+}
+
+const struct node_type metric_plot_file = { NODE_FILE, .render = plot_render };

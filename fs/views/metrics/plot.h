@@ -1,0 +1,35 @@
+/* What the two kinds of by-name/METRIC/plot.svg share. */
+#pragma once
+
+#include "base/units.h"
+#include "fs/views/metrics/by_name.h"
+#include "fs/views/svg.h"
+
+enum { PLOT_WIDTH = 960, PLOT_MARGIN = 24, PLOT_TOP = 84 };
+
+struct plot {
+	const struct node *node;
+	struct page *page;
+	struct slice unit; /* only values in this one are drawn */
+	uint64_t left_out; /* numbers in other units */
+};
+
+/* Round values from `low` to `high`. */
+struct plot_scale {
+	double low, high, step;
+};
+
+/* Includes 0 and both. */
+struct plot_scale plot_scale_of(double least, double most);
+/* Where a value lies along it, from 0 to 1. */
+double plot_scale_share(const struct plot_scale *scale, double value);
+size_t plot_scale_steps(const struct plot_scale *scale);
+/* 1.5, 250k, 3.2G */
+struct label plot_amount(double value);
+double plot_real(struct number n);
+
+/* Starts the document, with the metric as its title. */
+void plot_open(const struct plot *plot, int height, const char *subtitle);
+
+/* Draws the values over time and gives 1; or 0 if they have no times or intervals. */
+int plot_over_time(const struct plot *plot, struct error *err);

@@ -1,0 +1,243 @@
+#include "metrics/named_values.h"
+
+#include "base/sorter.h"
+
+struct walk {
+	const struct named_run *run;
+	named_value_visitor *visit;
+	void *context;
+	struct sorter *readings; /* of cumulative counters, by series and time */
+	VEC(struct sample_label) labels;
+	struct buf key, record, source;
+};
+
+static void walk_release(struct walk *w)
+{
+	if (w->readings)
+		sorter_free(w->readings);
+	vec_release(&w->labels);
+	buf_release(&w->key);
+	buf_release(&w->record);
+	buf_release(&w->source);
+}
+
+bool label_tells_series(struct slice name)
+{
+	return !slice_eq(name, S("interval")) && !slice_eq(name, S("block")) &&
+	       !slice_eq(name, S("running"));
+}
+
+static const struct named_metric *named_as(const struct named_run *run, const struct metric *metric)
+{
+	vec_each(named, &run->metrics)
+		if (slice_eq(named->metric.name, metric->name) &&
+		    named->metric.flags == metric->flags &&
+		    slice_eq(named->metric.unit, metric->unit))
+			return named;
+	return NULL;
+}
+
+/* The value's labels must be w->labels. */
+static int deliver(struct walk *w, const struct named_metric *named, struct value value,
+		   struct error *err)
+{
+	const struct quantity *q = &named->quantity;
+
+	if (q->pmu.len)
+		vec_push(&w->labels, (struct sample_label){ S("pmu"), q->pmu });
+	if (q->modifiers.len)
+		vec_push(&w->labels, (struct sample_label){ S("modifiers"), q->modifiers });
+	value.labels = w->labels.at;
+	value.label_count = w->labels.len;
+	value.starts_sample = true;
+	value.metric =
+		(struct metric){ named->metric.name, buf_slice(&q->unit), named->metric.flags };
+	if (!value.missing)
+		value.number = quantity_in_base(q, value.number);
+	return w->visit(&value, w->context, err);
+}
+
+static void put_reading(struct buf *out, const struct value *value)
+{
+	put_uint(out, value->missing);
+	put_number(out, value->number);
+	put_text(out, value->reason);
+	put_text(out, slice_of(value->source));
+	put_uint(out, value->sample.number);
+	put_uint(out, value->sample.line);
+	put_int(out, value->sample.time);
+	put_text(out, value->sample.host);
+	put_text(out, value->sample.job);
+	for (size_t i = 0; i < value->label_count; i++) {
+		put_text(out, value->labels[i].name);
+		put_text(out, value->labels[i].text);
+	}
+}
+
+static struct value get_reading(struct walk *w, struct wire *in)
+{
+	struct value value = { .missing = get_uint(in) };
+
+	value.number = get_number(in);
+	value.reason = get_text(in);
+	buf_set(&w->source, get_text(in));
+	value.source = buf_string(&w->source);
+	value.sample.number = get_uint(in);
+	value.sample.line = get_uint(in);
+	value.sample.time = get_int(in);
+	value.sample.host = get_text(in);
+	value.sample.job = get_text(in);
+	for (w->labels.len = 0; in->in.len;) {
+		struct slice name = get_text(in);
+
+		vec_push(&w->labels, (struct sample_label){ name, get_text(in) });
+	}
+	return value;
+}
+
+/* A key is the metric's index, the rest of the series, and the time. */
+static int keep_reading(struct walk *w, const struct named_metric *named, const struct value *value,
+			struct error *err)
+{
+	w->record.len = w->key.len = 0;
+	put_text(&w->record, value->sample.host);
+	for (size_t i = 0; i < value->label_count; i++) {
+		if (label_tells_series(value->labels[i].name)) {
+			put_text(&w->record, value->labels[i].name);
+			put_text(&w->record, value->labels[i].text);
+		}
+	}
+	put_uint(&w->key, (uint64_t)(named - w->run->metrics.at));
+	put_text(&w->key, buf_slice(&w->record));
+	put_fixed(&w->key, (uint64_t)value->sample.time ^ (uint64_t)INT64_MIN, sizeof(int64_t));
+	w->record.len = 0;
+	put_reading(&w->record, value);
+	if (!w->readings)
+		w->readings = sorter_new(SORTER_MEMORY);
+	return sorter_add(w->readings, buf_slice(&w->key), buf_slice(&w->record), err);
+}
+
+/* Turns a reading into its increase since `*latest`, if there was one, and puts it there. */
+static void take_increase(struct value *value, struct number *latest, bool follows)
+{
+	struct number less = { -latest->digits, latest->exponent };
+
+	*latest = value->number;
+	value->number = number_add(value->number, less);
+	value->missing = !follows || value->number.digits < 0;
+	if (value->missing)
+		value->reason = follows ? S("counter went down") : S("first reading");
+}
+
+static int deliver_increases(struct walk *w, struct error *err)
+{
+	struct number latest = { 0 };
+	struct slice key;
+	struct slice record;
+	int found;
+
+	w->key.len = 0; /* the series of `latest` */
+	while ((found = sorter_next(w->readings, &key, &record, err)) > 0) {
+		struct slice series = slice_head(key, key.len - sizeof(int64_t));
+		struct value value = get_reading(w, &(struct wire){ record });
+
+		if (!value.missing) {
+			take_increase(&value, &latest, slice_eq(series, buf_slice(&w->key)));
+			buf_set(&w->key, series);
+		}
+		TRY(deliver(w, &w->run->metrics.at[get_uint(&(struct wire){ key })], value, err));
+	}
+	return found;
+}
+
+int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
+		      named_value_visitor *visit, void *context, struct error *err)
+{
+	AUTO(walk_release) struct walk w = { run, visit, context };
+	AUTO_RUN whole = { 0 };
+
+	TRY(run_named(snapshot, run->name, &whole, err));
+
+	AUTO(values_close_p) struct values *values = values_open(snapshot, &whole);
+	const struct value *value;
+	int found;
+
+	while ((found = values_next(values, &value, err)) > 0) {
+		const struct named_metric *named = named_as(run, &value->metric);
+
+		if (!named)
+			continue;
+		if (named->metric.flags & METRIC_CUMULATIVE) {
+			TRY(keep_reading(&w, named, value, err));
+			continue;
+		}
+		w.labels.len = 0;
+		for (size_t i = 0; i < value->label_count; i++)
+			vec_push(&w.labels, value->labels[i]);
+		TRY(deliver(&w, named, *value, err));
+	}
+	return found < 0 || !w.readings ? found : deliver_increases(&w, err);
+}
+
+void unit_stats_release(struct unit_stats *t)
+{
+	intern_release(&t->units);
+	vec_release(&t->stats);
+}
+
+static struct stats *stats_of_unit(struct unit_stats *t, struct slice unit)
+{
+	uint32_t id = intern(&t->units, unit);
+
+	if (id == t->stats.len)
+		vec_push(&t->stats, (struct stats){ 0 });
+	return &t->stats.at[id];
+}
+
+static int add_increase(const struct value *value, void *context, UNUSED struct error *err)
+{
+	if (!(value->metric.flags & METRIC_CUMULATIVE))
+		return 0;
+
+	struct stats *stats = stats_of_unit(context, value->metric.unit);
+
+	if (value->missing)
+		stats->missing++;
+	else
+		stats_add(stats, &value->number);
+	return 0;
+}
+
+int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
+		   const struct named_run *run, struct error *err)
+{
+	bool cumulative = false;
+
+	vec_each(named, &run->metrics) {
+		const struct quantity *q = &named->quantity;
+		struct stats stats = named->stats;
+
+		if (named->metric.flags & METRIC_CUMULATIVE) {
+			cumulative = true;
+			continue;
+		}
+		stats.sum = quantity_in_base(q, stats.sum);
+		stats.min = quantity_in_base(q, stats.min);
+		stats.max = quantity_in_base(q, stats.max);
+		stats_merge(stats_of_unit(t, buf_slice(&q->unit)), &stats);
+	}
+	return cumulative ? named_values_each(snapshot, run, add_increase, t, err) : 0;
+}
+
+uint32_t unit_stats_sole(const struct unit_stats *t)
+{
+	uint32_t sole = INTERN_NONE;
+
+	for (uint32_t i = 0; i < t->stats.len; i++) {
+		if (t->stats.at[i].count && sole != INTERN_NONE)
+			return INTERN_NONE;
+		if (t->stats.at[i].count)
+			sole = i;
+	}
+	return sole;
+}

@@ -1,0 +1,33 @@
+/*
+ * Values as by-name shows them: in base units, with PMU and modifiers as labels, and a cumulative
+ * counter's increases in place of its readings.
+ */
+#pragma once
+
+#include "metrics/names.h"
+#include "metrics/values.h"
+
+/* The value's metric has the name as written, and the base unit. */
+typedef int named_value_visitor(const struct value *value, void *context, struct error *err);
+
+/* In the order of their lines; increases come last, by series and time. */
+int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
+		      named_value_visitor *visit, void *context, struct error *err);
+
+/* False for a label that changes along a series, such as `interval`. */
+bool label_tells_series(struct slice name);
+
+/* Statistics for each base unit, in order of appearance. Zero is empty. */
+struct unit_stats {
+	struct interner units;
+	VEC(struct stats) stats;
+};
+
+void unit_stats_release(struct unit_stats *t);
+#define AUTO_UNIT_STATS AUTO(unit_stats_release) struct unit_stats
+
+/* Adds a run. Its values are read only if a counter is cumulative. */
+int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
+		   const struct named_run *run, struct error *err);
+/* The index of the unit that all numbers have; INTERN_NONE if there are several, or no numbers. */
+uint32_t unit_stats_sole(const struct unit_stats *t);

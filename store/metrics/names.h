@@ -1,0 +1,40 @@
+/* The metrics of all runs by canonical name, with their stored statistics. Shared and immutable. */
+#pragma once
+
+#include "base/spool.h"
+#include "metrics/catalogue.h"
+#include "metrics/run.h"
+
+struct metric_names {
+	struct shared shared;
+	struct interner canonical;
+	struct interner written; /* the names as the files have them */
+	VEC(uint32_t) meanings;  /* for each of those, a canonical one */
+	VEC(uint64_t) ends;      /* for each canonical name, where its runs end in the spool */
+	struct spool runs;
+	int64_t batch_time;
+};
+
+/* Held for the caller. */
+int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, struct error *err);
+/* The canonical name that a name stands for, which may be itself; or INTERN_NONE. */
+uint32_t metric_names_find(const struct metric_names *names, struct slice name);
+
+struct named_metric {
+	struct metric metric;
+	struct quantity quantity;
+	struct stats stats; /* as stored */
+};
+
+/* What one run has under a canonical name. Totals beside their parts are left out. */
+struct named_run {
+	struct slice name, format, job, host;
+	int64_t batch_time;
+	VEC(struct named_metric) metrics;
+};
+
+typedef int named_run_visitor(const struct named_run *run, void *context, struct error *err);
+
+/* In order of name. A negative result ends the walk. */
+int named_runs_each(const struct metric_names *names, uint32_t canonical, named_run_visitor *visit,
+		    void *context, struct error *err);
