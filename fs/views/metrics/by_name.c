@@ -72,7 +72,7 @@ static int values_render(const struct node *node, struct page *page, struct erro
 	return page_named_runs(node, page, put_values, &(struct visit){ node, page }, err);
 }
 
-static int put_run(const struct named_run *run, void *context, struct error *err)
+static int put_run_rows(const struct named_run *run, void *context, struct error *err)
 {
 	struct visit *v = context;
 	struct buf *out = page_text(v->page);
@@ -95,7 +95,7 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 {
 	buf_adds(page_text(page),
 		 "run\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\tformat\tjob\thost\n");
-	return page_named_runs(node, page, put_run, &(struct visit){ node, page }, err);
+	return page_named_runs(node, page, put_run_rows, &(struct visit){ node, page }, err);
 }
 
 enum figure { SUM, MEAN, LEAST, MOST };
