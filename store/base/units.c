@@ -1,6 +1,7 @@
 #include "base/units.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -29,6 +30,18 @@ struct label human_bytes(uint64_t bytes)
 	for (; amount >= 999.95; unit++)
 		amount /= 1000;
 	snprintf(label.text, sizeof(label.text), "%.*f %s", unit ? 1 : 0, amount, units[unit]);
+	return label;
+}
+
+struct label human_amount(double value)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	struct label label;
+	size_t i = 0;
+
+	for (; fabs(value) >= 1000 && fabs(value) < 1e21 && i + 1 < COUNT_OF(prefixes); i++)
+		value /= 1000;
+	snprintf(label.text, sizeof(label.text), "%.4g%s", value + 0.0, prefixes[i]);
 	return label;
 }
 

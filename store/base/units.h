@@ -10,6 +10,7 @@ struct label {
 
 struct label human_count(uint64_t count);      /* 1,234,567 */
 struct label human_bytes(uint64_t bytes);      /* 1.2 MB */
+struct label human_amount(double value);       /* 1.5, 250k, 3.2G */
 struct label human_duration(uint64_t seconds); /* 45 s, 3 min 20 s, 2 h 5 min, 3 d 4 h */
 
 /* "s" unless the count is 1. */

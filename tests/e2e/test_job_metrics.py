@@ -44,6 +44,11 @@ def test_a_file_belongs_to_a_job_and_a_host(store, write):
     assert {(row["job"], row["host"]) for row in store.tsv("metrics/by-run/a.csv/values.tsv")} == {
         ("7_2", "n1")}
     assert (cycles(store, "7_2"), cycles(store, 8)) == (8, 16)
+    assert sums(store, 8)["ipc"] == "2"
+    assert {row["metric"]: (row["a"], row["b"], row["ratio"])
+            for row in store.tsv("by-job/7_2/compare/8")}["cycles"] == ("8", "16", "2")
+    assert "compare" not in store.ls("by-job/8")
+    assert "Counters  cycles 16, instructions 32\nDerived   ipc 2" in store.text("by-job/8/summary")
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -88,6 +93,7 @@ def test_a_jobs_own_file_is_not_its_neighbours(store, write):
     store.ingest("--job", "1", write("a.csv", telemetry([(5, "n1", "", 3)])))
     assert (cycles(store, 1), cycles(store, 2)) == (3, None)
     assert "no counters of job 2" in store.refusal("by-job/2/metrics.tsv")
+    assert "no counters of job 2" in store.refusal("by-job/1/compare/2")
 
 
 def test_the_example_cluster(store):
@@ -96,7 +102,7 @@ def test_the_example_cluster(store):
         rows = [line.split(",") for path in (EXAMPLES / "cluster/home/user1").glob(f"perf-{job}*")
                 for line in path.read_text().splitlines()]
         expected = sum(float(row[row.index(cell) - 2]) for row in rows for cell in row
-                       if cell.startswith("task-clock"))
+                       if cell.startswith("task-clock") and "<not counted>" not in row)
         found, = [total for name, total in sums(store, job).items() if "task-clock" in name]
         assert float(found) == pytest.approx(expected)
     assert any("task-clock" in name for name in sums(store, 18))

@@ -1,20 +1,143 @@
 #include "fs/views/jobs/counters.h"
 
+#include "base/escape.h"
+#include "base/units.h"
+#include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
+#include "metrics/catalogue.h"
 #include "metrics/job_run.h"
+
+enum { HEADLINES = 4 };
 
 int job_enter_counters(const struct node *dir, UNUSED struct node *child, struct error *err)
 {
 	return job_check_run(dir->snapshot, dir->data, err);
 }
 
+static int page_job_run(const struct node *node, struct page *page, struct run *run,
+			struct error *err)
+{
+	TRY(job_run(node->snapshot, node->data, run, err));
+	page_uses(page, run->batch_time);
+	return 0;
+}
+
+/* As the statistics of one value. */
+static void put_figure_row(struct buf *out, const struct figure *figure)
+{
+	put_text_cell(out, slice_of(figure->metric));
+	put_text_cell(out, slice_of(figure->unit));
+	buf_adds(out, "1\t0");
+	for (int cell = 0; cell < 4; cell++) {
+		buf_addc(out, '\t');
+		figure_print(out, figure->value);
+	}
+	buf_addc(out, '\n');
+}
+
 static int metrics_render(const struct node *node, struct page *page, struct error *err)
 {
+	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
 	AUTO_RUN run = { 0 };
+	struct figure figure;
+	int found;
 
-	TRY(job_run(node->snapshot, node->data, &run, err));
-	page_uses(page, run.batch_time);
-	return page_stats(page, &run, err);
+	TRY(page_job_run(node, page, &run, err));
+	TRY(page_stats(page, &run, err));
+	TRY(derivation_add_run(d, node->snapshot, &run, err));
+	while ((found = derivation_next(d, &figure, err)) > 0)
+		put_figure_row(page_text(page), &figure);
+	return found;
 }
 
 const struct node_type job_metrics_file = { NODE_FILE, .render = metrics_render };
+
+static int add_to_profile(struct profile *p, const struct node *node, struct page *page,
+			  struct error *err)
+{
+	AUTO_RUN run = { 0 };
+
+	TRY(page_job_run(node, page, &run, err));
+	return profile_add_run(p, node->snapshot, &run, err);
+}
+
+static int compare_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO(profile_free_p) struct profile *a = profile_new();
+	AUTO(profile_free_p) struct profile *b = profile_new();
+
+	TRY(add_to_profile(a, node->parent, page, err));
+	TRY(add_to_profile(b, node, page, err));
+	return comparison_write(page, a, b, err);
+}
+
+static const struct node_type compare_file = { NODE_FILE, .render = compare_render };
+
+static int compare_lookup(const struct node *dir, struct slice name, struct node *child,
+			  struct error *err)
+{
+	AUTO_BUF plain = { 0 };
+	struct job *other;
+
+	unescape_name(&plain, name);
+	TRY(job_find(dir->snapshot, buf_slice(&plain), &other, err));
+	node_set_data(child, other);
+	child->type = &compare_file;
+	return job_check_run(dir->snapshot, other, err);
+}
+
+const struct node_type job_compare_dir = {
+	NODE_DIR,
+	.lookup = compare_lookup,
+	.example = &(const struct entry){ "OTHER", "this job (a) beside another (b), and b / a",
+					  &compare_file },
+};
+
+static void add_headline(struct buf *out, struct slice name, double value, struct slice unit)
+{
+	buf_printf(out, "%s%.*s %s%s%.*s", out->len ? ", " : "", FMT(name),
+		   human_amount(value).text, unit.len ? " " : "", FMT(unit));
+}
+
+/* The sum of a cumulative counter's readings means nothing, so those are only counted. */
+static void add_counters(struct buf *out, const struct run *run)
+{
+	AUTO_QUANTITY q = { 0 };
+	size_t shown = 0;
+	size_t all = 0;
+
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct metric metric = run_metric(run, i);
+		const struct stats *t = &run->stats.at[i];
+
+		all += run_counts(run, metric);
+		if (shown == HEADLINES || !t->count || !run_counts(run, metric) ||
+		    metric.flags & METRIC_CUMULATIVE)
+			continue;
+		catalogue_identify(metric, &q);
+		add_headline(out, metric.name,
+			     quantity_real(&q, t->sum) / (q.additive ? 1 : (double)t->count),
+			     buf_slice(&q.unit));
+		buf_adds(out, q.additive || t->count == 1 ? "" : " on average");
+		shown++;
+	}
+	if (all > shown)
+		buf_printf(out, shown ? ", and %zu more" : "%zu in metrics.tsv", all - shown);
+}
+
+int job_headlines(const struct node *node, struct page *page, struct buf *derived,
+		  struct buf *counters, struct error *err)
+{
+	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
+	AUTO_RUN run = { 0 };
+	struct figure figure;
+	int found = page_job_run(node, page, &run, err);
+
+	if (found < 0)
+		return found == -ENOENT ? 0 : found;
+	add_counters(counters, &run);
+	TRY(derivation_add_run(d, node->snapshot, &run, err));
+	for (int n = 0; n < HEADLINES && (found = derivation_next(d, &figure, err)) > 0; n++)
+		add_headline(derived, slice_of(figure.metric), figure.value, slice_of(figure.unit));
+	return MIN(found, 0);
+}

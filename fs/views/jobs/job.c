@@ -98,6 +98,8 @@ static const struct entry job_entries[] = {
 	  .unlisted = true, .enter = enter_on_nodes },
 	{ "neighbours.tsv", "the jobs that shared its nodes while it ran", &job_neighbours_file,
 	  .unlisted = true },
+	{ "compare", "its counters beside those of another job", &job_compare_dir, .unlisted = true,
+	  .enter = job_enter_counters },
 	{ "attempt", "its attempts", &attempt_dir, .unlisted = true, .enter = enter_attempts },
 	{ 0 },
 };

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "fs/views/jobs/counters.h"
 #include "fs/views/jobs/why.h"
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
@@ -143,6 +144,17 @@ static void add_efficiency(struct buf *out, const struct job *job)
 	end_field(out, "Memory", &text);
 }
 
+static int add_counters(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_BUF derived = { 0 };
+	AUTO_BUF counters = { 0 };
+
+	TRY(job_headlines(node, page, &derived, &counters, err));
+	end_field(page_text(page), "Counters", &counters);
+	end_field(page_text(page), "Derived", &derived);
+	return 0;
+}
+
 /* The entries that this job has, and then those of any selection. */
 static int add_names(const struct node *dir, struct buf *out, struct error *err)
 {
@@ -152,7 +164,8 @@ static int add_names(const struct node *dir, struct buf *out, struct error *err)
 		for (const struct entry *e = type->entries; e->name; e++) {
 			int exists = entry_named(dir->type, slice_of(e->name)) == e;
 
-			if (exists && type == dir->type && !e->unlisted)
+			if (exists && type == dir->type &&
+			    (!e->unlisted || e->type == &job_compare_dir))
 				exists = entry_exists(e, dir, err);
 			TRY(exists);
 			if (exists)
@@ -173,6 +186,7 @@ static int summary_render(const struct node *node, struct page *page, struct err
 	add_record(out, job);
 	TRY(add_cause(node, page, err));
 	add_efficiency(out, job);
+	TRY(add_counters(node, page, err));
 	TRY(summary_count(&s, node, page, err));
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);

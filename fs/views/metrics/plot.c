@@ -2,7 +2,6 @@
 #include "fs/views/metrics/plot.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "fs/views/screen.h"
 
@@ -32,18 +31,6 @@ double plot_scale_share(const struct plot_scale *scale, double value)
 size_t plot_scale_steps(const struct plot_scale *scale)
 {
 	return (size_t)lround((scale->high - scale->low) / scale->step);
-}
-
-struct label plot_amount(double value)
-{
-	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
-	struct label label;
-	size_t i = 0;
-
-	for (; fabs(value) >= 1000 && fabs(value) < 1e21 && i + 1 < COUNT_OF(prefixes); i++)
-		value /= 1000;
-	snprintf(label.text, sizeof(label.text), "%.4g%s", value + 0.0, prefixes[i]);
-	return label;
 }
 
 /* Kept so far within a double's range that sums and scales stay finite. */
@@ -155,7 +142,7 @@ static void draw_bar(struct buf *out, const struct plot_scale *scale, const stru
 	svg_rect(out, (struct svg_point){ from, y },
 		 (struct svg_point){ fmax(to - from, 1), BAR_HEIGHT }, "#0072b2", bar->name);
 	svg_text(out, (struct svg_point){ to + 6, y + 12 }, &note_font,
-		 plot_amount(bar->value).text);
+		 human_amount(bar->value).text);
 }
 
 static void draw_bars(struct buf *out, const struct bars *b, double bottom)
@@ -169,15 +156,15 @@ static void draw_bars(struct buf *out, const struct bars *b, double bottom)
 		svg_line(out, (struct svg_point){ x, PLOT_TOP - 4 },
 			 (struct svg_point){ x, bottom }, SVG_GRID);
 		svg_text(out, (struct svg_point){ x, bottom + 16 }, &tick_font,
-			 plot_amount(value).text);
+			 human_amount(value).text);
 	}
 	for (size_t i = 0; i < b->top.len; i++)
 		draw_bar(out, &scale, &b->top.at[i], PLOT_TOP + BAR_PITCH * (double)i);
 	if (b->others) {
 		AUTO_FREE char *text =
 			xprintf("and %s more run%s, from %s to %s", human_count(b->others).text,
-				plural(b->others), plot_amount(b->others_least).text,
-				plot_amount(b->others_most).text);
+				plural(b->others), human_amount(b->others_least).text,
+				human_amount(b->others_most).text);
 
 		svg_text(out, (struct svg_point){ LEFT, bottom + 40 }, &note_font, text);
 	}

@@ -24,8 +24,6 @@ struct plot_scale plot_scale_of(double least, double most);
 /* Where a value lies along it, from 0 to 1. */
 double plot_scale_share(const struct plot_scale *scale, double value);
 size_t plot_scale_steps(const struct plot_scale *scale);
-/* 1.5, 250k, 3.2G */
-struct label plot_amount(double value);
 double plot_real(struct number n);
 
 /* Starts the document, with the metric as its title. */

@@ -61,7 +61,7 @@ static void draw_grid(struct chart *c)
 		svg_line(c->out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 i ? SVG_GRID : SVG_FAINT_INK);
 		svg_text(c->out, (struct svg_point){ LEFT - 8, y + 4 }, &amount_font,
-			 plot_amount(value).text);
+			 human_amount(value).text);
 	}
 }
 
@@ -78,7 +78,7 @@ static void draw_elapsed_axis(struct chart *c)
 {
 	c->x = plot_scale_of(0, c->trace->last);
 	for (size_t i = 0; i <= plot_scale_steps(&c->x); i++)
-		draw_tick(c, (double)i * c->x.step, plot_amount((double)i * c->x.step).text);
+		draw_tick(c, (double)i * c->x.step, human_amount((double)i * c->x.step).text);
 	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 38 }, &tick_font,
 		 "seconds from the start of the run");
 }
