@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "metrics/catalogue.h"
+#include "metrics/derived_fates.h"
 #include "metrics/derived_sums.h"
 #include "metrics/labels.h"
 
@@ -16,7 +17,7 @@ enum role {
 	ROLE_FIRST_CASE = 32, /* the first of those, if the sample is in no block or region */
 	ROLE_GROUP = 64,
 	ROLE_LAUNCH = 128,
-	ROLE_DEVICE = 256, /* a lane for a monitor, and otherwise a case */
+	ROLE_DEVICE = 256, /* a lane for a monitor, and otherwise a row's number */
 	ROLE_NONE = 512,
 };
 
@@ -55,15 +56,6 @@ struct use {
 	struct quantity quantity; /* only its scale */
 	uint8_t terms[TERMS_OF_METRIC];
 	uint8_t term_count, variant;
-};
-
-/* What became of a term's values. */
-struct fate {
-	uint64_t numbers, negatives;
-	bool refused;
-	struct buf name, reason; /* of its first metric, and its first missing value */
-	double last;
-	bool fell;
 };
 
 struct held_label {
@@ -250,7 +242,7 @@ static unsigned assign_roles(struct derivation *d)
 	vec_each(label, &d->labels) {
 		label->role = role_of(label->name);
 		if (label->role == ROLE_DEVICE)
-			label->role = monitor ? ROLE_LANE : ROLE_CASE;
+			label->role = monitor ? ROLE_LANE : ROLE_LAUNCH;
 		else if (label->role == ROLE_CASE && monitor)
 			label->role = ROLE_LAUNCH;
 		all |= label->role;
@@ -334,7 +326,6 @@ static int flush(struct derivation *d, struct error *err)
 	place->len = 0;
 	put_place(d, place);
 	d->head.order++;
-	d->head.time = d->sample.time;
 	d->head.has_lane = held_roles & ROLE_LANE;
 	d->head.shares_time = held_roles & (ROLE_BLOCK | ROLE_INTERVAL);
 	for (size_t rank = 0; rank < (d->detail == DERIVED_WHOLE ? 1 : COUNT_OF(groupings));
@@ -342,6 +333,9 @@ static int flush(struct derivation *d, struct error *err)
 		if (!name_group(d, rank, held_roles))
 			continue;
 		d->head.rank = (uint8_t)rank;
+		/* Only a group with all of a monitor's readings knows what passed between them. */
+		d->head.time = groupings[rank].shows & held_roles & ~ROLE_LANE ? TIME_NONE
+									       : d->sample.time;
 		d->key.len = 0;
 		put_text(&d->key, buf_slice(&d->groups[rank]));
 		buf_add(&d->key, buf_slice(place));
@@ -389,25 +383,13 @@ static int hold(struct derivation *d, const struct value *value, struct error *e
 	return 0;
 }
 
-static void note_fate(struct fate *fate, const struct value *value, double real)
-{
-	if (value->missing && !fate->reason.len)
-		buf_set(&fate->reason, value->reason.len ? value->reason : S("empty"));
-	if (value->missing)
-		return;
-	fate->negatives += real < 0;
-	fate->fell |= fate->numbers && real < fate->last;
-	fate->numbers += real >= 0;
-	fate->last = real;
-}
-
 static void add_reading(struct derivation *d, const struct value *value, const struct use *use,
 			uint8_t term)
 {
 	double real = quantity_real(&use->quantity, value->number);
 	struct reading r;
 
-	note_fate(&d->fates[term], value, real);
+	fate_note(&d->fates[term], value, real);
 	/* The intervals have covered the time that perf gives after them. */
 	d->had_intervals |= terms[term].input == IN_INTERVAL && holds_label(d, S("interval"));
 	if (terms[term].input == IN_RUNTIME && d->had_intervals && !holds_label(d, S("interval")))
@@ -450,13 +432,6 @@ int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, co
 	return found;
 }
 
-/* A column named `time` that never falls may be a clock's readings, which must not be summed. */
-static bool may_be_clock(const struct derivation *d, size_t term)
-{
-	return !strcmp(terms[term].name, "time") && d->fates[term].numbers > 2 &&
-	       !d->fates[term].fell;
-}
-
 int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 {
 	struct slice key;
@@ -465,8 +440,7 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 	if (!d->figures) {
 		d->figures = sorter_new(SORTER_MEMORY);
 		for (size_t i = 0; i < TERM_COUNT; i++)
-			d->census.usable[i] =
-				d->fates[i].name.len && !d->fates[i].refused && !may_be_clock(d, i);
+			d->census.usable[i] = fate_is_usable(d->fates, i);
 		TRY(flush(d, err));
 		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures, err));
 		sorter_free(TAKE(d->parts));
@@ -485,85 +459,9 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 	return 1;
 }
 
-/* Appends what is wrong with an input that the stream named. False if nothing is. */
-static bool explain_input(const struct derivation *d, enum input input, struct buf *out)
-{
-	for (size_t i = 0; i < TERM_COUNT; i++) {
-		const struct fate *fate = &d->fates[i];
-		struct slice name = buf_slice(&fate->name);
-
-		if (!name.len ||
-		    (input == IN_TIME ? terms[i].input > IN_OTHER_TIME : terms[i].input != input))
-			continue;
-		if (fate->refused)
-			buf_printf(out, "%.*s is one of several such columns", FMT(name));
-		else if (may_be_clock(d, i))
-			buf_printf(out, "%.*s only rises, like a clock; name it runtime",
-				   FMT(name));
-		else if (!fate->numbers && fate->negatives)
-			buf_printf(out, "%.*s is negative", FMT(name));
-		else if (!fate->numbers)
-			buf_printf(out, "%.*s is %.*s", FMT(name), FMT(buf_slice(&fate->reason)));
-		else
-			continue;
-		return true;
-	}
-	return false;
-}
-
-static bool input_is_named(const struct derivation *d, enum input input)
-{
-	for (size_t i = 0; i < TERM_COUNT; i++)
-		if (d->fates[i].name.len &&
-		    (input == IN_TIME ? terms[i].input <= IN_OTHER_TIME : terms[i].input == input))
-			return true;
-	return input == IN_NONE;
-}
-
-static enum input second_input(const struct formula *f)
-{
-	return f->method == BY_RATE || f->method == BY_INTEGRAL ? IN_TIME : f->b;
-}
-
-static const char *input_name(enum input input)
-{
-	for (size_t i = 0; i < TERM_COUNT; i++)
-		if (terms[i].input == input)
-			return terms[i].name;
-	return "run time with a unit";
-}
-
 void derivation_explain(const struct derivation *d, const char *metric, struct buf *out)
 {
-	const struct formula *best = NULL;
-	int most = -1;
-
-	for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++) {
-		int named = 2 * input_is_named(d, f->a) +
-			    (second_input(f) != IN_NONE && input_is_named(d, second_input(f)));
-
-		if (!strcmp(f->metric, metric) && named > most && (named >= 2 || !best)) {
-			best = f;
-			most = named;
-		}
-	}
-	if (!best)
-		return;
-
-	enum input second = second_input(best);
-	size_t start = out->len;
-
-	if (explain_input(d, second, out))
-		buf_adds(out, "; ");
-	if (!explain_input(d, best->a, out) && out->len > start)
-		out->len -= strlen("; ");
-	if (out->len > start)
-		return;
-	if (!input_is_named(d, best->a) || !input_is_named(d, second))
-		buf_printf(out, "the run has no %s",
-			   input_name(input_is_named(d, best->a) ? second : best->a));
-	else
-		buf_printf(out, "no sample has what %s needs, above 0", best->text);
+	fates_explain(d->fates, metric, out);
 }
 
 void figure_print(struct buf *out, double value)

@@ -114,8 +114,8 @@ const struct term terms[] = {
 	{ "power.draw", "W", IN_GPU_POWER, 1, TERM_LEVEL },
 	{ "power.draw.average", "W", IN_GPU_MEAN_POWER, 1, TERM_LEVEL },
 	{ "power.draw.instant", "W", IN_GPU_INSTANT_POWER, 1, TERM_LEVEL },
-	{ "", "J", IN_OTHER_ENERGY, 1, 0 },
-	{ "", "W", IN_OTHER_POWER, 1, TERM_LEVEL },
+	{ "*", "J", IN_OTHER_ENERGY, 1, 0 },
+	{ "*", "W", IN_OTHER_POWER, 1, TERM_LEVEL },
 };
 _Static_assert(COUNT_OF(terms) == TERM_COUNT, "TERM_COUNT is the number of rows");
 

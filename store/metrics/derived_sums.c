@@ -390,6 +390,9 @@ static void take_readings(struct summer *s, struct slice rest)
 			continue;
 		if (!cell->count++)
 			vec_push(&s->touched, r);
+		else if (!(terms[r.term].flags & TERM_ADDS) && isnan(cell->sum))
+			*cell = (struct cell){ 0, cell->previous, cell->previous_time,
+					       cell->previous_lane, 1 };
 		cell->sum += r.value;
 		cell->cumulative = r.cumulative;
 	}

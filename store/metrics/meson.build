@@ -3,6 +3,7 @@ core_sources += files(
   'catalogue_names.c',
   'catalogue_units.c',
   'derived.c',
+  'derived_fates.c',
   'derived_formulas.c',
   'derived_sums.c',
   'labels.c',

@@ -1,0 +1,183 @@
+"""derived.tsv, a run's summary and compare/, against Python and the tools' own figures."""
+
+import csv
+import random
+import re
+from urllib.parse import quote
+
+import pytest
+from pytest import approx
+
+
+def figures(store, run, labels="NA"):
+    rows = store.tsv(f"metrics/by-run/{quote(run, safe='')}/derived.tsv")
+    return {row["metric"]: float(row["value"]) for row in rows if row["labels"] == labels}
+
+
+@pytest.fixture
+def derive(store, write):
+    def ingest(text, name="t.csv"):
+        store.ingest(write(name, text))
+        return figures(store, name)
+    return ingest
+
+
+def test_ratios_are_of_sums_over_rows_with_both_inputs(store, derive):
+    rng = random.Random(5)
+
+    def cell():
+        return rng.choice([rng.randrange(1, 10**12)] * 7 + [0, -5, "N/A"])
+
+    rows = [(f"k{rng.randrange(4)}", cell(), cell(), cell(), cell()) for _ in range(5000)]
+    whole = derive("kernel,papi_tot_ins,CPU-Cycles,PAPI_L3_TCM,runtime [ms]\n"
+                   + "".join(",".join(map(str, row)) + "\n" for row in rows))
+
+    def ratio(some, a, b):
+        both = [r for r in some if "N/A" not in (r[a], r[b]) and r[a] >= 0 and r[b] > 0]
+        return sum(r[a] for r in both) / sum(r[b] for r in both)
+
+    kernel = [row for row in rows if row[0] == "k2"]
+    for found, some in ((whole, rows), (figures(store, "t.csv", "kernel=k2"), kernel)):
+        assert found == approx({
+            "ipc": ratio(some, 1, 2), "cpi": ratio(some, 2, 1),
+            "llc_mpki": 1000 * ratio(some, 3, 1), "memory_bandwidth": 64000 * ratio(some, 3, 4),
+            "runtime_s": sum(r[4] for r in some if r[4] not in ("N/A", -5)) / 1000})
+    labels = [row["labels"] for row in store.tsv("metrics/by-run/t.csv/derived.tsv")]
+    assert list(dict.fromkeys(labels)) == ["NA", *dict.fromkeys(f"kernel={r[0]}" for r in rows)]
+
+
+def test_ranks_run_side_by_side_and_trials_in_turn(derive):
+    found = derive("trial,rank,runtime_s,PAPI_DP_OPS\n1,0,1,10\n1,1,3,10\n2,0,4,20\n2,1,2,30\n")
+    assert found == approx({"runtime_s": 7, "flops": 10, "imbalance": 7 / 5 - 1})
+
+
+@pytest.mark.parametrize("table", [
+    "runtime,power\n2,100\n6,200\n", "elapsed (ms),energy [kJ]\n2000,0.2\n6000,1.2\n",
+    "time_us,Board Power(mW)\n6e6,200000\n2e6,100000\n",
+    "real_time_nsec,rapl:::PACKAGE_ENERGY:PACKAGE0,rapl:::PACKAGE_ENERGY:PACKAGE1\n8e9,1e12,4e11\n",
+])
+def test_energy_and_power_give_each_other(derive, table):
+    assert derive(table) == approx(
+        {"runtime_s": 8, "energy_j": 1400, "power_w": 175, "edp_js": 11200})
+
+
+def test_sampled_power_is_integrated_for_each_gpu(derive):
+    found = derive("timestamp, index, pstate, power.draw [W]\n" + "".join(
+        f"2026/01/05 10:00:{second}.000, {gpu}, P{watts % 3}, {watts} W\n"
+        for second, both in ((10, (100, 50)), (20, (200, 50))) for gpu, watts in enumerate(both)))
+    assert (found["runtime_s"], found["energy_j"], found["power_w"]) == (10, 2000, 200)
+
+
+def test_a_clock_is_not_a_run_time(store, derive):
+    assert derive("time [s],cycles\n1,5\n2,5\n3,5\n") == {}
+    assert "time only rises" in store.text("metrics/by-run/t.csv/summary")
+
+
+def test_modifiers_pair_like_with_like(store, derive):
+    assert derive("instructions:u,cycles:k\n10,5\n", "unlike.csv") == {}
+    assert derive("instructions,cycles:D,instructions:u,cycles:u\n30,10,8,4\n")["ipc"] == 3
+    assert figures(store, "t.csv", "modifiers=u")["ipc"] == 2
+
+
+def test_an_event_that_perf_counts_twice(derive):
+    assert derive("1000,,cycles,9,100.00,,\n3000,,instructions,9,100.00,,\n"
+                  "1000,,cpu-cycles,9,100.00,,\n")["ipc"] == 3
+
+
+def test_a_decimal_comma_does_not_truncate_ipc(derive):
+    assert derive("4000,,cycles,2000000,100,00,,\n"
+                  "6000,,instructions,2000000,100,00,1,insn per cycle\n")["ipc"] == 1.5
+
+
+def test_regions_are_not_averaged(store, derive):
+    def region(name, instructions, cycles):
+        return (f"Region,{name},\nGroup,1,\nEvent,Counter,n1:0:0\n"
+                f"INSTR_RETIRED_ANY,FIXC0,{instructions}\nCPU_CLK_UNHALTED_CORE,FIXC1,{cycles}\n")
+
+    whole = derive(region("solve", 2000, 1000) + "Metric,n1:0:0,\nCPI,0.5000,\n"
+                   + region("io", 100, 400))
+    assert whole["cpi"] == approx(1400 / 2100)
+    assert [figures(store, "t.csv", f"region={r}")["cpi"] for r in ("solve", "io")] == [0.5, 4]
+
+
+def papi(*regions):
+    return '{"threads":{"0":{"regions":{%s}}}}\n' % ",".join(
+        f'"{i}":{{"name":"{name}","parent_region_id":"{parent}","cycles":"7",'
+        f'"real_time_nsec":"2000000000","PAPI_TOT_CYC":"{cycles}","PAPI_TOT_INS":"{count}"}}'
+        for i, (name, parent, cycles, count) in enumerate(regions))
+
+
+def test_a_negative_count_is_flagged_and_not_used(store, derive):
+    assert derive(papi(("r", -1, 1000, -25)), "p.json") == {"runtime_s": 2}
+    summary = store.text("metrics/by-run/p.json/summary")
+    assert "PAPI_TOT_INS (-25)" in summary and "ipc: PAPI_TOT_INS is negative" in summary
+
+
+def test_a_nested_region_counts_once(store, derive):
+    whole = derive(papi(("outer", -1, 1000, 2000), ("inner", 0, 500, 100)), "p.json")
+    assert (whole["ipc"], whole["runtime_s"]) == (2, 2)
+    assert figures(store, "p.json", "region=inner")["ipc"] == 0.2
+
+
+def test_the_summary_says_why_ipc_is_missing(store, derive):
+    derive("208.03,msec,task-clock,208034649,100.00,1.137,CPUs utilized\n"
+           "<not supported>,,cycles,0,100.00,,\n<not supported>,,instructions,0,100.00,,\n")
+    assert "cycles is <not supported>" in store.text("metrics/by-run/t.csv/summary")
+
+
+def test_runs_of_different_tools_compare(store, derive):
+    derive(papi(("outer", -1, 1000, 2000), ("inner", 0, 500, 100)), "p.json")
+    derive("instructions:u,cycles:u,elapsed_ms,mine\n1500,250,400,1\n1500,250,600,2\n")
+    rows = {row.pop("metric"): list(row.values())
+            for row in store.tsv("metrics/by-run/p.json/compare/t.csv")}
+    assert rows["instructions"] == ["NA", "2000", "3000", "1.5"]
+    assert rows["cycles"] == ["NA", "1000", "500", "0.5"]
+    assert rows["ipc"] == ["NA", "2", "6", "3"]
+    assert rows["runtime_s"] == ["s", "2", "1", "0.5"]
+    assert rows["mine"] == ["NA", "NA", "3", "NA"]
+    assert "compare" not in store.ls("metrics/by-run/p.json")
+    assert "absent" in store.refusal("metrics/by-run/p.json/compare/absent")
+
+
+def test_units_that_differ_are_not_compared(store, derive):
+    derive("load [W],heat [kJ]\n5,2\n", "a.csv")
+    derive("load [MB],heat [Wh]\n5,1\n", "b.csv")
+    rows = [list(row.values()) for row in store.tsv("metrics/by-run/a.csv/compare/b.csv")]
+    assert ["heat", "J", "2000", "3600", "1.8"] in rows
+    assert [row for row in rows if row[0] == "load"] == [
+        ["load", "W", "5", "NA", "NA"], ["load", "B", "NA", "5000000", "NA"]]
+
+
+def test_mummi(store, shared):
+    store.ingest(shared / "models/mummi-stream.txt")
+    found = figures(store, "mummi-stream.txt")
+    assert (round(found["ipc"], 4), round(found["runtime_s"], 2)) == (1.1829, 517.58)
+    assert found["energy_j"] == approx(249.146757 * found["runtime_s"])
+
+
+PRINTED = {"insn per cycle": ("ipc", 1), "insns per cycle": ("ipc", 1), "CPI": ("cpi", 1),
+           "of all branches": ("branch_miss_ratio", 100),
+           "of all cache refs": ("llc_miss_ratio", 100)}
+PLACES = {"block": r"block (\d+)", "pmu": r"(cpu_\w+)/", "interval": r"t=([\d.]+)",
+          "region": r"region (\w+)", "cpu": r"(?:Core |:\d+:)(\d+)"}
+
+
+def test_the_tools_own_figures(store, shared):
+    with open(shared / "counters/derived.tsv") as file:
+        printed = list(csv.DictReader(file, delimiter="\t"))
+    ours = {}
+    for name in {row["file"] for row in printed}:
+        store.ingest(shared / "counters" / name)
+        ours[name] = store.tsv(f"metrics/by-run/{name.split('/')[1]}/derived.tsv")
+    for row in printed:
+        what, where = row["name"].split(" [")
+        metric, factor = PRINTED[what]
+        labels = {f"{label}={match[1]}" for label, pattern in PLACES.items()
+                  if (match := re.search(pattern, where))}
+        found = [float(our["value"]) * factor for our in ours[row["file"]]
+                 if our["metric"] == metric and labels <= set(our["labels"].split(","))]
+        rounding = 0.51 * 10**-len(row["value"].split(".")[1])
+        assert found and found == approx([float(row["value"])] * len(found), abs=rounding), row
+    for name in ours:
+        lines = store.text(f"metrics/by-run/{name.split('/')[1]}/summary").splitlines()
+        assert len(lines) <= 40 and max(map(len, lines)) <= 80
