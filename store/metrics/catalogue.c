@@ -171,6 +171,8 @@ static void classify(struct slice name, struct slice unit, struct quantity *q)
 void catalogue_identify(struct metric metric, struct quantity *out)
 {
 	out->pmu = out->modifiers = S("");
+	if (metric.flags & METRIC_WALL_CYCLES)
+		metric.name = S("wall_cycles");
 
 	struct slice name = split_modifiers(split_component(split_pmu(metric.name, out), out), out);
 	struct slice stem = name;

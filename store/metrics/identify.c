@@ -9,10 +9,14 @@ static bool has_papi_timer(const struct run *run)
 	return false;
 }
 
+struct metric run_qualify(const struct run *run, struct metric metric)
+{
+	if (slice_eq(metric.name, S("cycles")) && has_papi_timer(run))
+		metric.flags |= METRIC_WALL_CYCLES;
+	return metric;
+}
+
 void run_identify(const struct run *run, struct metric metric, struct quantity *out)
 {
-	if (slice_eq(metric.name, S("cycles")) &&
-	    (slice_eq(buf_slice(&run->format), S("papi")) || has_papi_timer(run)))
-		metric.name = S("wall_cycles");
-	catalogue_identify(metric, out);
+	catalogue_identify(run_qualify(run, metric), out);
 }

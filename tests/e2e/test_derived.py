@@ -79,6 +79,10 @@ def test_modifiers_pair_like_with_like(store, derive):
     assert figures(store, "t.csv", "modifiers=u")["ipc"] == 2
 
 
+def test_papis_wall_cycles_are_not_cycles_in_a_table_either(derive):
+    assert derive("cycles,real_time_nsec,PAPI_TOT_CYC,PAPI_TOT_INS\n900,5,100,200\n")["ipc"] == 2
+
+
 def test_an_event_that_perf_counts_twice(derive):
     assert derive("1000,,cycles,9,100.00,,\n3000,,instructions,9,100.00,,\n"
                   "1000,,cpu-cycles,9,100.00,,\n")["ipc"] == 3

@@ -167,8 +167,11 @@ static void write_held(struct papi *p)
 		json_take(&rest, &name);
 		json_take(&rest, &text);
 		plain_sample(p->writer, p->at, &sample, labels, COUNT_OF(labels));
-		plain_value(p->writer, p->sink,
-			    (struct metric){ json_unescape(name.text, &p->scratch) }, text.text);
+
+		struct metric metric = { json_unescape(name.text, &p->scratch) };
+
+		metric.flags = slice_eq(metric.name, S("cycles")) ? METRIC_WALL_CYCLES : 0;
+		plain_value(p->writer, p->sink, metric, text.text);
 	}
 	p->held.len = 0;
 }
