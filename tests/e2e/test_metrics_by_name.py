@@ -99,6 +99,17 @@ def test_a_plot_compares_runs_without_times(store, write):
     assert texts[-1] == "and 3 more runs, from 2 to 6"
 
 
+def test_a_plot_aligns_runs_that_lie_far_apart(store, write):
+    def table(name, *seconds):
+        return write(name, "timestamp,cycles\n" + "".join(f"{1798200000 + s},1\n" for s in seconds))
+
+    store.ingest(table("a.csv", 0), table("b.csv", 5000))
+    assert plot(store, "cycles")[1][1] == "The sum in each run"
+    store.ingest(table("c.csv", 100, 110), table("d.csv", 9000, 9010))
+    lines = [line.get("points") for line in plot(store, "cycles")[0].iter(f"{SVG}polyline")]
+    assert lines[2] == lines[3] and len(lines[2].split()) == 2
+
+
 def test_a_backup_ends_and_has_the_links(store, write, tmp_path):
     if not shutil.which("rsync"):
         pytest.skip("rsync is not installed")

@@ -111,8 +111,8 @@ static void add_counters(struct buf *out, const struct run *run)
 		const struct stats *t = &run->stats.at[i];
 
 		all += run_counts(run, metric);
-		if (shown == HEADLINES || !t->count || !run_counts(run, metric) ||
-		    metric.flags & METRIC_CUMULATIVE)
+		if (shown == HEADLINES || slice_eq(metric.name, S("interval")) || !t->count ||
+		    !run_counts(run, metric) || metric.flags & METRIC_CUMULATIVE)
 			continue;
 		catalogue_identify(metric, &q);
 		add_headline(out, metric.name,

@@ -6,7 +6,7 @@
 #include "fs/views/screen.h"
 
 enum { GRID_STEPS = 5, TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
-enum { MOST_BARS = 30, BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
+enum { BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
 
 static const struct svg_font title_font = { 17, SVG_INK, "start", true };
 static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
@@ -120,7 +120,7 @@ static int add_bar(const struct named_run *run, void *context, struct error *err
 	for (; at && b->top.at[at - 1].value < bar.value; at--)
 		b->top.at[at] = b->top.at[at - 1];
 	b->top.at[at] = bar;
-	if (b->top.len > MOST_BARS)
+	if (b->top.len > PLOT_BARS)
 		drop_last(b);
 	return 0;
 }

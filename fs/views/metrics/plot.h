@@ -5,7 +5,7 @@
 #include "fs/views/metrics/by_name.h"
 #include "fs/views/svg.h"
 
-enum { PLOT_WIDTH = 960, PLOT_MARGIN = 24, PLOT_TOP = 84 };
+enum { PLOT_WIDTH = 960, PLOT_MARGIN = 24, PLOT_TOP = 84, PLOT_BARS = 30 };
 
 struct plot {
 	const struct node *node;

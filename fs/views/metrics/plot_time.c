@@ -76,8 +76,9 @@ static void draw_tick(const struct chart *c, double at, const char *label)
 
 static void draw_elapsed_axis(struct chart *c)
 {
-	c->x = plot_scale_of(0, c->trace->last);
-	for (size_t i = 0; i <= plot_scale_steps(&c->x); i++)
+	c->x = (struct plot_scale){ 0, c->trace->last,
+				    svg_round_step(c->trace->last / MOST_TICKS) };
+	for (size_t i = 0; (double)i * c->x.step <= c->x.high; i++)
 		draw_tick(c, (double)i * c->x.step, human_amount((double)i * c->x.step).text);
 	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 38 }, &tick_font,
 		 "seconds from the start of the run");

@@ -242,7 +242,9 @@ int trace_gather(struct trace *trace, const struct plot *plot, struct error *err
 
 	TRY(page_named_runs(plot->node, plot->page, survey_run, &g, err));
 	choose_axis(&g);
-	if (!trace->drawn || trace->last <= trace->first)
+	/* A few runs of one moment each are easier to compare as bars. */
+	if (!trace->drawn || trace->last <= trace->first ||
+	    (!trace->elapsed && g.covered <= 0 && g.starts.len <= PLOT_BARS))
 		return 0;
 	choose_lines(&g);
 	return page_named_runs(plot->node, plot->page, place_run, &g, err);
