@@ -1,6 +1,7 @@
 #include "metrics/named_values.h"
 
 #include "base/sorter.h"
+#include "metrics/identify.h"
 
 struct walk {
 	const struct named_run *run;
@@ -163,7 +164,8 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	int found;
 
 	while ((found = values_next(values, &value, err)) > 0) {
-		const struct named_metric *named = named_as(run, &value->metric);
+		struct metric metric = run_qualify(&whole, value->metric);
+		const struct named_metric *named = named_as(run, &metric);
 
 		if (!named)
 			continue;

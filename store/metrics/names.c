@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
+#include "metrics/identify.h"
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 
@@ -11,13 +12,15 @@ struct building {
 	struct metric_names *names;
 	struct interner metrics;  /* as put_metric() writes them */
 	VEC(uint32_t) canonicals; /* for each of those */
-	struct sorter *runs;      /* by canonical name and the run's */
+	struct buf metric;
+	struct sorter *runs; /* by canonical name and the run's */
 };
 
 static void building_release(struct building *b)
 {
 	intern_release(&b->metrics);
 	vec_release(&b->canonicals);
+	buf_release(&b->metric);
 	sorter_free(b->runs);
 }
 
@@ -53,10 +56,15 @@ static uint32_t add_name(struct metric_names *names, struct metric metric)
 
 static uint32_t canonical_of(struct building *b, const struct run *run, size_t index)
 {
-	uint32_t id = intern(&b->metrics, intern_text(&run->metrics, (uint32_t)index));
+	struct metric metric = run_qualify(run, run_metric(run, index));
+
+	b->metric.len = 0;
+	put_metric(&b->metric, metric);
+
+	uint32_t id = intern(&b->metrics, buf_slice(&b->metric));
 
 	if (id == b->canonicals.len)
-		vec_push(&b->canonicals, add_name(b->names, run_metric(run, index)));
+		vec_push(&b->canonicals, add_name(b->names, metric));
 	return b->canonicals.at[id];
 }
 
@@ -97,7 +105,7 @@ static int add_run(const struct run *run, void *context, struct error *err)
 	vec_each(at, &order) {
 		if (!record.len)
 			put_run(&record, run);
-		put_metric(&record, run_metric(run, at->index));
+		put_metric(&record, run_qualify(run, run_metric(run, at->index)));
 		put_stats(&record, &run->stats.at[at->index]);
 		if (at < vec_last(&order) && at[1].canonical == at->canonical)
 			continue;

@@ -36,8 +36,7 @@ void run_release(struct run *run);
 /* Each replaces `out`, which starts as zero, or gives -ENOENT. */
 int run_named(const struct snapshot *snapshot, struct slice name, struct run *out,
 	      struct error *err);
-int run_of_source(const struct snapshot *snapshot, uint32_t source, struct run *out,
-		  struct error *err);
+int run_of_source(const struct snapshot *snapshot, uint32_t id, struct run *out, struct error *err);
 /* Calls `visit` for every listed run, in order of source. A negative result ends the walk. */
 int runs_each(const struct snapshot *snapshot,
 	      int (*visit)(const struct run *run, void *context, struct error *err), void *context,

@@ -24,7 +24,7 @@ def plot(store, metric):
 
 
 def rank(instructions):
-    region = {"name": "r", "parent_region_id": "-1", "PAPI_TOT_CYC": "1000",
+    region = {"name": "r", "parent_region_id": "-1", "cycles": "7", "PAPI_TOT_CYC": "1000",
               "PAPI_TOT_INS": str(instructions)}
     return json.dumps({"threads": {"0": {"regions": {"0": region}}}}, indent=1) + "\n"
 
@@ -47,6 +47,14 @@ def test_the_names_of_all_tools_meet(store, write):
     assert (rows[-1]["labels"], rows[-1]["origin"], rows[-1]["written_as"]) == (
         "pmu=cpu_core,modifiers=u", "2.csv:52", "cpu_core/instructions:u/")
     assert store.refusal("metrics/by-name/cycles")
+
+
+def test_papis_timer_is_not_cycles(store, write):
+    store.ingest(write("rank_0.json", rank(1)),
+                 write("a.csv", "cycles,real_time_nsec\n20,5\n"), write("b.csv", "cycles\n300\n"))
+    assert (figures(store, "cycles")[0], figures(store, "wall_cycles")[0]) == ("1300\n", "27\n")
+    assert [row["value"] for row in store.tsv("metrics/by-name/wall_cycles/values.tsv")] == [
+        "20", "7"]
 
 
 def test_units_are_converted_or_give_na(store, write):

@@ -110,7 +110,7 @@ static int figure_render(const struct node *node, struct page *page, struct erro
 
 	uint32_t unit = unit_stats_sole(&all);
 
-	if (unit == INTERN_NONE) {
+	if (unit >= all.stats.len) {
 		buf_adds(page_text(page), "NA\n");
 		return 0;
 	}
