@@ -8,7 +8,8 @@ struct scan {
 	struct civil civil;
 	struct date_doubt *doubt;
 	struct slice fraction;
-	int offset; /* seconds east of UTC */
+	uint32_t millis; /* where they are written as a number, not as a fraction */
+	int offset;      /* seconds east of UTC */
 	bool has_offset, has_year, has_weekday;
 	bool month_named;
 	bool compact; /* the date has no separators, so the clock needs none */
@@ -132,11 +133,12 @@ static int full_year(int two_digits)
 	return two_digits + (two_digits < 69 ? 2000 : 1900);
 }
 
-/* Dec  5, Dec-05, December 5, 2005: what follows the month. */
+/* Dec  5, Dec-05, Dec05, December 5, 2005: what follows the month. */
 static bool take_day_and_year(struct scan *s)
 {
-	if (!(skip_spaces(&s->in) || take_one_of(&s->in, "-/")) ||
-	    !take_number(&s->in, 1, 2, &s->civil.day))
+	bool apart = skip_spaces(&s->in) || take_one_of(&s->in, "-/");
+
+	if (!take_number(&s->in, apart ? 1 : 2, 2, &s->civil.day))
 		return false;
 
 	struct slice rest = s->in;
@@ -288,7 +290,7 @@ static bool take_date(struct scan *s)
 
 static bool take_separator(struct slice *in)
 {
-	if (take_one_of(in, "T_-:t"))
+	if (take_one_of(in, "T_-:t\t;|") || slice_skip(in, S(" | ")))
 		return true;
 
 	bool comma = skip_char(in, ',');
@@ -308,6 +310,8 @@ static void take_fraction(struct slice *in, struct slice *fraction)
 	/* A comma or a colon may also begin the next field. */
 	if (!n || (point == ',' && n < 3 && n < rest.len) || (point == ':' && n != 3))
 		return;
+	if (point == ',' && n % 3 && peek(rest, n) == ',')
+		return;
 	*fraction = slice_head(rest, n);
 	*in = slice_from(rest, n);
 }
@@ -321,6 +325,38 @@ static uint32_t nanos_of(struct slice fraction)
 	return (uint32_t)take_digits(&fraction, n) * scale[n];
 }
 
+/* 0:5:7:42 is five minutes, seven seconds and 42 milliseconds. */
+static bool take_unpadded_clock(struct scan *s)
+{
+	struct slice rest = s->in;
+	int part[4];
+
+	for (size_t i = 0; i < 4; i++)
+		if ((i && !skip_char(&rest, ':')) ||
+		    !take_number(&rest, 1, i < 3 ? 2 : 3, &part[i]))
+			return false;
+	if (peek(rest, 0) != '|')
+		return false;
+	s->civil.hour = part[0];
+	s->civil.minute = part[1];
+	s->civil.second = part[2];
+	s->millis = (uint32_t)part[3];
+	s->in = rest;
+	return true;
+}
+
+/* OpenSM writes its microseconds after a space, and then a thread: `123456 [A1B2C700] 0x02`. */
+static void take_spaced_micros(struct scan *s)
+{
+	struct slice rest = slice_from(s->in, 1);
+
+	if (peek(s->in, 7) != ' ' || peek(s->in, 8) != '[' || *s->in.ptr != ' ' ||
+	    count_digits(rest) != 6 || s->fraction.len)
+		return;
+	s->fraction = slice_head(rest, 6);
+	s->in = slice_from(rest, 6);
+}
+
 static bool take_clock(struct scan *s)
 {
 	struct civil *c = &s->civil;
@@ -332,6 +368,8 @@ static bool take_clock(struct scan *s)
 		take_fraction(&s->in, &s->fraction);
 		return civil_is_valid(c); /* or else they are two numbers */
 	}
+	if (s->compact && s->has_year && take_unpadded_clock(s))
+		return true;
 	if (!take_number(&s->in, 1, 2, &c->hour))
 		return false;
 
@@ -496,10 +534,11 @@ bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp
 		take_zone(&s);
 	} else {
 		s.civil.year = 0;
+		take_spaced_micros(&s);
 		if (s.month_named)
 			take_late_year(&s);
 	}
-	*stamp = stamp_from_civil(s.civil, nanos_of(s.fraction));
+	*stamp = stamp_from_civil(s.civil, nanos_of(s.fraction) + s.millis * (NANOS / 1000));
 	if (s.has_year && !s.civil.year)
 		*stamp = (struct stamp){ .kind = STAMP_IMPOSSIBLE };
 	if (s.has_offset && stamp->kind == STAMP_LOCAL)
