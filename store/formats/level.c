@@ -50,13 +50,14 @@ static const struct named_level *const phrases[128] = {
 	['B'] = ROWS(NAMED("BUG: ", ERROR)),
 	['H'] = ROWS(NAMED("Hardware Error]:", ERROR)),
 	['K'] = ROWS(NAMED("Kernel panic - ", FATAL)),
-	['L'] = ROWS(NAMED("LustreError:", ERROR), NAMED("LNetError:", ERROR)),
+	['L'] = ROWS(NAMED("LustreError:", ERROR), NAMED("LNetError:", ERROR),
+		     NAMED("LOG:  ", INFO), NAMED("LOG_ERROR::", ERROR)),
 	['M'] = ROWS(NAMED("Memory cgroup out of memory: Kill", ERROR)),
 	['N'] = ROWS(NAMED("NVRM: Xid", ERROR), NAMED("NCCL WARN", WARNING),
-		     NAMED("NCCL INFO", INFO), NAMED("NCCL TRACE", DEBUG)),
+		     NAMED("NCCL INFO", INFO), NAMED("NCCL TRACE", DEBUG), NAMED("Note] ", INFO)),
 	['O'] = ROWS(NAMED("Out of memory: Kill", ERROR), NAMED("Out of Memory: Kill", ERROR),
 		     NAMED("Oops: ", ERROR)),
-	['S'] = ROWS(NAMED("SXid (PCI:", ERROR)),
+	['S'] = ROWS(NAMED("SXid (PCI:", ERROR), NAMED("System] [MY-", INFO)),
 	['T'] = ROWS(NAMED("Traceback (most recent call last)", ERROR)),
 	['i'] = ROWS(NAMED("invoked oom-killer:", ERROR)),
 	['k'] = ROWS(NAMED("kernel BUG at ", ERROR)),
@@ -149,9 +150,12 @@ static bool is_level_value(struct slice before)
 		struct slice key = slice_of(keys[i]);
 
 		if (before.len >= key.len &&
-		    slice_eq_nocase(slice_from(before, before.len - key.len), key) &&
-		    !is_word(last_of(slice_head(before, before.len - key.len))))
-			return true;
+		    slice_eq_nocase(slice_from(before, before.len - key.len), key)) {
+			char lead = last_of(slice_head(before, before.len - key.len));
+
+			/* A URL's query is the client's text. */
+			return !is_word(lead) && lead != '?' && lead != '&';
+		}
 	}
 	return false;
 }
@@ -182,6 +186,27 @@ static bool reports_nothing(struct slice after)
 	       slice_eq_nocase(value, S("none"));
 }
 
+/* A cell in capitals, in a row whose time was followed by the same delimiter. */
+static bool is_cell(const struct place *at)
+{
+	char delimiter = first_of(at->before);
+
+	return (delimiter == ',' || delimiter == ';') && last_of(at->before) == delimiter &&
+	       first_of(at->after) == delimiter && is_capitals(at->word);
+}
+
+/* GPFS's [E], straight after the time or after its own name. Elsewhere [X] is a tick. */
+static enum level level_of_gpfs_tag(const struct place *at)
+{
+	if (!slice_ends(at->before, S(" [")) || !slice_starts(at->after, S("] ")) ||
+	    !(slice_eq(at->before, S(": [")) || slice_find(at->before, S("mmfs")) ||
+	      slice_find(at->before, S("GPFS: "))))
+		return LEVEL_UNKNOWN;
+	if (slice_has(S("ACX"), *at->word.ptr))
+		return LEVEL_FATAL;
+	return *at->word.ptr == 'N' ? LEVEL_INFO : level_from_word(at->word);
+}
+
 static bool is_marker(const struct place *at)
 {
 	char previous = last_of(at->before);
@@ -191,7 +216,7 @@ static bool is_marker(const struct place *at)
 		return true;
 	if (at->word.len < 3)
 		return false;
-	if (is_bracketed(at))
+	if (is_bracketed(at) || is_cell(at))
 		return true;
 	if (next == ':' && (slice_starts(at->after, S("::")) || reports_nothing(at->after)))
 		return false;
@@ -228,6 +253,8 @@ static enum level level_at(const struct place *at)
 
 	if (level && is_marker(at))
 		return level;
+	if (at->word.len == 1)
+		return level_of_gpfs_tag(at);
 	for (const struct named_level *row = phrases[*text.ptr & 127]; row && row->name.len; row++)
 		if (slice_starts(text, row->name))
 			return row->level;
