@@ -35,6 +35,8 @@ static void find_timed_message(struct slice line, struct line_info *info)
 		if (stamp_take(&rest, &info->stamp, &info->fraction) ||
 		    stamp_take_epoch(&rest, &info->stamp, &info->fraction)) {
 			log_end_head(info, line, rest);
+			if (slice_skip(&line, S("node="))) /* auditd with a name_format */
+				info->host = log_take_word(&line);
 			return;
 		}
 	}
@@ -78,6 +80,7 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	info->stamp = seen.stamp;
 	info->fraction = seen.fraction;
 	info->level = habits_find_level(&log->habits, &seen);
+	info->host = habits_find_host(&log->habits, &seen);
 	log_end_head(info, line, seen.rest);
 	warn_of_guess(log, &seen.doubt, sink);
 	return true;

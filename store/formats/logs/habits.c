@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { PLACES = 8, LEVEL_FIELDS = 6, DECORATIONS = 4, PREFIX_REACH = 200 };
+enum { PLACES = 8, LEVEL_FIELDS = 6, HOST_FIELDS = 3, DECORATIONS = 4, PREFIX_REACH = 200 };
 enum { SHAPE_ANY = 1, SHAPE_BRACKET = 2, SHAPE_NAMED = 4, SHAPE_LONG_YEAR = 8, SHAPES = 16 };
 
 static bool is_separator(char c)
@@ -51,7 +51,7 @@ static enum level level_of_field(struct slice field)
 		return LEVEL_UNKNOWN;
 	if (word.len < text.len && !slice_has(S("]>):/["), text.ptr[word.len]))
 		return LEVEL_UNKNOWN;
-	return level_from_word(word);
+	return slice_eq(field, S("C")) ? LEVEL_FATAL : level_from_word(word);
 }
 
 /* Reads a time at the start of `text`, which is a part of `line`. */
@@ -119,12 +119,18 @@ static bool introduces_date(struct slice word, size_t place)
 	return (label || place > 1) && !level_from_word(word);
 }
 
+/* `  1a | `: the indent only aligns a number, as in ipmitool's event log. */
+static bool is_numbered_row(struct slice line)
+{
+	return log_take_word(&line).len <= 4 && slice_starts(line, S(" | "));
+}
+
 static bool find_at(struct slice line, size_t place, struct sighting *seen)
 {
 	struct slice rest = line;
 	struct slice word = { 0 };
 
-	if (!line.len || is_space(*line.ptr))
+	if (!line.len || (is_space(*line.ptr) && !is_numbered_row(line)))
 		return false;
 	for (size_t i = 0; i < place; i++)
 		word = take_field(&rest);
@@ -140,12 +146,86 @@ static bool find_at(struct slice line, size_t place, struct sighting *seen)
 	return true;
 }
 
+/* What precedes a time in brackets may vary in length, as a web server's client and user do. */
+static bool find_bracketed(struct slice line, struct sighting *seen)
+{
+	const char *open = slice_find(slice_head(line, PREFIX_REACH), S(" ["));
+
+	return open && !is_space(*line.ptr) && open + 2 < slice_end(line) &&
+	       sight(line, slice_between(open + 2, slice_end(line)), seen) &&
+	       slice_starts(seen->rest, S("]"));
+}
+
+/* LSF's daemons write their process, syslog's priority and their version: ` 4711 3 10.1 `. */
+static enum level level_of_lsf(const struct sighting *seen)
+{
+	struct slice rest = seen->rest;
+	uint64_t priority;
+	uint64_t number;
+
+	if (!(seen->shape & SHAPE_NAMED) || !slice_skip(&rest, S(" ")) ||
+	    !slice_take_u64(&rest, &number) ||
+	    (slice_skip(&rest, S(":")) && !slice_take_u64(&rest, &number)) ||
+	    !slice_to_u64(log_take_word(&rest), &priority) || priority > 7)
+		return LEVEL_UNKNOWN;
+
+	struct slice version = log_take_word(&rest);
+
+	return slice_take_u64(&version, &number) && slice_starts(version, S(".")) &&
+			       slice_ends(log_take_word(&rest), S(":"))
+		       ? level_from_priority(priority)
+		       : LEVEL_UNKNOWN;
+}
+
 static bool find_epoch(struct slice line, struct sighting *seen)
 {
 	slice_skip(&line, S("["));
 	seen->rest = line;
 	return stamp_take_epoch(&seen->rest, &seen->stamp, &seen->fraction) && seen->rest.len &&
 	       !is_word(*seen->rest.ptr);
+}
+
+/* The nth cell after the time, if a delimiter other than a space follows both. */
+static struct slice cell_after(const struct sighting *seen, size_t n)
+{
+	struct slice rest = slice_from(seen->rest, 1);
+	struct slice cell = { 0 };
+
+	if (!seen->rest.len || *seen->rest.ptr == ' ' || !is_separator(*seen->rest.ptr))
+		return cell;
+	for (size_t i = 0; i < n; i++)
+		if (!slice_cut(&rest, *seen->rest.ptr, &cell))
+			return (struct slice){ 0 };
+	return slice_trim(cell);
+}
+
+/* Named as a cluster's nodes are: cn01, r2-n17.example.org. */
+static bool is_node_name(struct slice name)
+{
+	static const char *const others[] = { "thread", "worker", "pool", "rank", "task",
+					      "job",    "user",   "pid",  "cpu",  "req" };
+	bool numbered = false;
+
+	if (!name.len || !is_letter(*name.ptr))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (slice_starts(name, slice_of(others[i])))
+			return false;
+	for (size_t i = 0; i < name.len; i++) {
+		char c = name.ptr[i];
+
+		if (!(c >= 'a' && c <= 'z') && !is_digit(c) && c != '-' && c != '.')
+			return false;
+		numbered |= is_digit(c) && is_digit(name.ptr[i - 1]);
+	}
+	return numbered;
+}
+
+struct slice habits_find_host(const struct habits *habits, const struct sighting *seen)
+{
+	struct slice cell = cell_after(seen, habits->host_field);
+
+	return slice_eq(cell, S("-")) || slice_has(cell, ' ') ? S("") : cell;
 }
 
 enum level habits_find_level(const struct habits *habits, const struct sighting *seen)
@@ -158,7 +238,7 @@ enum level habits_find_level(const struct habits *habits, const struct sighting 
 	for (size_t i = 0; i < habits->level_field; i++)
 		field = take_field(&rest);
 
-	enum level level = level_of_field(field);
+	enum level level = field.len ? level_of_field(field) : level_of_lsf(seen);
 
 	return level ? level : level_from_markers(seen->rest);
 }
@@ -169,12 +249,13 @@ bool habits_find_time(const struct habits *habits, struct slice line, struct sig
 	if (habits->epochs)
 		return find_epoch(line, seen);
 	if (habits->place)
-		return find_at(line, habits->place, seen);
+		return find_at(line, habits->place, seen) || find_bracketed(line, seen);
 	if (!find_leading(line, habits->indented, seen))
 		return false;
-	/* A time in another spelling is a message's data, unless it is alone or has a level. */
+	/* A time in another spelling is a message's data, unless it is alone, a label or has a
+	 * level. */
 	return !habits->shape || seen->shape == habits->shape || seen->rest.len <= 1 ||
-	       habits_find_level(habits, seen);
+	       slice_starts(seen->rest, S(": ")) || habits_find_level(habits, seen);
 }
 
 /* Counts of the lines of a head. */
@@ -182,6 +263,8 @@ struct census {
 	const struct habits *habits;
 	size_t lines, flush_left; /* that are not blank; and not indented */
 	size_t places[PLACES], shapes[SHAPES], levels[LEVEL_FIELDS];
+	size_t doubtful[LEVEL_FIELDS]; /* a lone F or C: fatal only among other levels */
+	size_t hosts[HOST_FIELDS];
 	size_t timed, indented, epochs;
 	int64_t last_epoch;
 	unsigned orders;
@@ -232,8 +315,17 @@ static bool count_fields(const void *state, struct slice line, UNUSED struct lin
 	census->timed++;
 	if (seen.doubt.possible)
 		census->orders &= seen.doubt.possible;
-	for (size_t i = 1; i < LEVEL_FIELDS; i++)
-		census->levels[i] += level_of_field(take_field(&seen.rest)) != LEVEL_UNKNOWN;
+	for (size_t i = 1; i < HOST_FIELDS; i++)
+		census->hosts[i] += is_node_name(cell_after(&seen, i));
+	for (size_t i = 1; i < LEVEL_FIELDS; i++) {
+		struct slice field = take_field(&seen.rest);
+		enum level level = level_of_field(field);
+
+		if (field.len == 1 && level == LEVEL_FATAL)
+			census->doubtful[i]++;
+		else if (level)
+			census->levels[i]++;
+	}
 	return true;
 }
 
@@ -275,7 +367,11 @@ void habits_learn(struct habits *habits, struct slice head)
 
 	size_t field = commonest(census.levels, LEVEL_FIELDS);
 
-	if (census.timed > 1 && census.levels[field] * 10 >= census.timed * 9)
+	if (census.timed > 1 && census.levels[field] &&
+	    (census.levels[field] + census.doubtful[field]) * 10 >= census.timed * 9)
 		habits->level_field = field;
+	field = commonest(census.hosts, HOST_FIELDS);
+	if (census.hosts[field] * 2 > census.timed)
+		habits->host_field = field;
 	habits->orders = census.orders;
 }

@@ -6,6 +6,7 @@
 struct habits {
 	size_t place;       /* the number of words before the time, or 0 for mere decoration */
 	size_t level_field; /* counted from 1 after the time, or 0 */
+	size_t host_field;  /* the same, in a log of delimited fields */
 	unsigned shape;     /* that of nearly all its times, or 0 */
 	unsigned orders;    /* the date orders that fit the whole head */
 	bool epochs;        /* lines start with seconds since 1970 */
@@ -26,4 +27,5 @@ void habits_learn(struct habits *habits, struct slice head);
 
 /* Finds a time where this file has them. */
 bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen);
+struct slice habits_find_host(const struct habits *habits, const struct sighting *seen);
 enum level habits_find_level(const struct habits *habits, const struct sighting *seen);
