@@ -69,6 +69,8 @@ core_sources += files(
   'logs/fields.c',
   'logs/json.c',
   'logs/logfmt.c',
+  'logs/csv.c',
+  'logs/entries.c',
   'logs/regex.c',
   'logs/common.c',
   'logs/dmesg.c',

@@ -15,6 +15,8 @@ extern const struct reader regex_reader;
 extern const struct reader journal_json_reader;
 extern const struct reader json_reader;
 extern const struct reader logfmt_reader;
+extern const struct reader entries_reader;
+extern const struct reader csv_log_reader;
 extern const struct reader bgl_reader;
 extern const struct reader dmesg_reader;
 extern const struct reader kmsg_reader;
@@ -49,6 +51,8 @@ const struct reader *const readers[] = {
 	&journal_json_reader,
 	&json_reader,
 	&logfmt_reader,
+	&entries_reader,
+	&csv_log_reader,
 	&bgl_reader,
 	&dmesg_reader,
 	&kmsg_reader,

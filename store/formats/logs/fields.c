@@ -183,7 +183,7 @@ static void choose_time(struct fields *f)
 		f->time = f->zoned;
 }
 
-static struct fields read_fields(const struct fields_file *file, struct slice line)
+struct fields fields_read(const struct fields_file *file, struct slice line)
 {
 	struct fields f = { file->orders };
 
@@ -199,7 +199,7 @@ struct fields_file fields_open(struct slice head, fields_reader *read, const voi
 	unsigned orders = ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST;
 
 	for (struct slice line; slice_next(&head, '\n', &line);) {
-		unsigned possible = read_fields(&file, line).time.doubt.possible;
+		unsigned possible = fields_read(&file, line).time.doubt.possible;
 
 		if (orders & possible)
 			orders &= possible;
@@ -283,7 +283,7 @@ static void warn_about_time(const struct fields *f, struct sink *sink)
 
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink)
 {
-	struct fields f = read_fields(state, line);
+	struct fields f = fields_read(state, line);
 
 	if (!f.structured) {
 		parse_plain(line, info);
@@ -308,7 +308,7 @@ int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const 
 	bool first = false;
 
 	for (struct slice line; slice_next(&head, '\n', &line);) {
-		struct fields f = read_fields(&file, line);
+		struct fields f = fields_read(&file, line);
 		bool entry = f.structured && is_entry(&f);
 
 		/* Blank lines, comments and the indented lines of a stack trace say nothing. */

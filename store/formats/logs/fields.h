@@ -39,6 +39,9 @@ struct fields_file {
 	unsigned orders;
 };
 
+/* The fields of one line. */
+struct fields fields_read(const struct fields_file *file, struct slice line);
+
 /* Learns the order of dates from a file's first lines. */
 struct fields_file fields_open(struct slice head, fields_reader *read, const void *context);
 
