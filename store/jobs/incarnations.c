@@ -266,7 +266,59 @@ static bool is_outside(const struct life *life, const struct claim *claim)
 	       claim->time > life->last_time + LONG_GAP;
 }
 
-/* The latest job that had begun by the claim's time, or else the earliest. */
+static bool has_event_at(const struct life *life, const struct claim *claim)
+{
+	enum job_number event = claim->kind == CLAIM_SUBMITTED ? JOB_SUBMIT
+				: claim->kind == CLAIM_STARTED ? JOB_START
+							       : JOB_END;
+
+	if (claim->kind <= CLAIM_MENTION)
+		return false;
+	vec_each(attempt, &life->attempts)
+		if (is_near((*attempt)->facts.numbers[event], claim->time))
+			return true;
+	return false;
+}
+
+/* Whether it is known from an input with that cluster's name, or like the claim's with none. */
+static bool is_heard_in(const struct life *life, struct slice cluster)
+{
+	vec_each(attempt, &life->attempts)
+		vec_each(vote, &(*attempt)->votes)
+			if (slice_eq(vote->cluster, cluster))
+				return true;
+	return false;
+}
+
+static bool is_over(const struct life *life, int64_t time)
+{
+	return life->attempts.len && state_is_finished((*vec_last(&life->attempts))->facts.state) &&
+	       time > life->last_time + CLOCK_SLACK;
+}
+
+/* Whether a job keeps a claim from one that began later, as another cluster's may at any time. */
+static bool keeps(const struct life *earlier, const struct life *later, const struct claim *claim)
+{
+	if (claim->time == TIME_NONE)
+		return false;
+	if (has_event_at(earlier, claim) != has_event_at(later, claim))
+		return has_event_at(earlier, claim);
+	if (is_over(earlier, claim->time))
+		return false;
+	return is_over(later, claim->time) ? earlier->last_time > later->last_time
+					   : is_heard_in(earlier, claim->cluster) &&
+						     !is_heard_in(later, claim->cluster);
+}
+
+static struct life *likelier(struct life *a, struct life *b, const struct claim *claim)
+{
+	struct life *earlier = a->job->first_time <= b->job->first_time ? a : b;
+	struct life *later = earlier == a ? b : a;
+
+	return keeps(earlier, later, claim) ? earlier : later;
+}
+
+/* As a rule the latest job that had begun by the claim's time, or else the earliest. */
 static struct life *life_of(struct lives *lives, const struct claim *claim)
 {
 	int64_t time = claim->time == TIME_NONE ? INT64_MAX : claim->time + CLOCK_SLACK;
@@ -278,9 +330,9 @@ static struct life *life_of(struct lives *lives, const struct claim *claim)
 
 		if (!may_be_equal(life->job->cluster, claim->cluster) || is_outside(life, claim))
 			continue;
-		if (first <= time && (!begun || first >= begun->job->first_time))
-			begun = life;
-		else if (first > time && (!ahead || first < ahead->job->first_time))
+		if (first <= time)
+			begun = begun ? likelier(begun, life, claim) : life;
+		else if (!ahead || first < ahead->job->first_time)
 			ahead = life;
 	}
 	return begun ? begun : ahead;

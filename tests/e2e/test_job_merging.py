@@ -115,3 +115,27 @@ def test_an_overwritten_output_goes_to_the_job_of_its_time(store, write):
     store.ingest(write("slurm-1.out", "old\n", "2017-10-03T10:00"))
     store.ingest(write("slurm-1.out", "new\n", "2024-05-02T10:00"))
     assert store.cat("by-job/1@2017-10-03/output", "by-job/1/output") == b"old\nnew\n"
+
+
+def log(*events):
+    """A controller's log from times in 2024, such as 05-02T09:00, each with its message."""
+    return "".join(f"[2024-{event[:11]}:00.000]{event[11:]}\n" for event in events)
+
+
+def run_of(job, day="05-02", hours=(9, 10), node="c01"):
+    return log(f"{day}T{hours[0]:02}:00 sched: Allocate JobId={job} NodeList={node}",
+               *(f"{day}T{hour:02}:00 _job_complete: JobId={job} WEXITSTATUS 0"
+                 for hour in hours[1:]))
+
+
+def states(store):
+    return {job["job"]: job["state"] for job in store.tsv("all/jobs.tsv")}
+
+
+def test_another_cluster_s_job_takes_no_lines_or_steps(store, write):
+    own = run_of(5, hours=(9, 12)) + log("05-02T11:00 error: JobId=5 is slow")
+    store.ingest(write("slurmctld.log", own),
+                 write("a.txt", HEADER + row("5", hours=(9, 9, 12)) + row("5.0", hours=(11, 11, 12))))
+    store.ingest(write("b.txt", HEADER + row("5", "u2", hours=(10, 10, 13))), "--cluster", "beta")
+    assert store.count("by-job/5@beta") == 1
+    assert store.count("by-job/5@2024-05-02T090000") == 5
