@@ -3,6 +3,10 @@
 
 /* A line this far outside a job's life is about another job with its id. */
 #define LONG_GAP ((int64_t)60 * DAY * MICROS)
+/* A job that was last seen waiting or running may go on for this long. */
+#define LONGEST_LIFE ((int64_t)366 * DAY * MICROS)
+/* A job that has ended for good can be requeued by hand only while the scheduler remembers it. */
+#define REVIVAL ((int64_t)DAY * MICROS)
 /* Nodes' clocks may be behind the controller's. */
 #define CLOCK_SLACK ((int64_t)MINUTE * MICROS)
 
@@ -109,7 +113,7 @@ static int likeness(const struct attempt *attempt, const struct vote *vote)
 	int64_t gap = is_known(v[JOB_END]) ? v[JOB_END] - anchor(&attempt->facts)
 					   : anchor(&attempt->facts) - v[JOB_SUBMIT];
 
-	return may_be_same_submit && gap > -NEAR_MICROS && gap < LONG_GAP;
+	return may_be_same_submit && gap > -NEAR_MICROS && gap < LONGEST_LIFE;
 }
 
 static int placing_order(const void *left, const void *right)
@@ -180,8 +184,10 @@ static bool continues(const struct life *life, const struct attempt *next)
 		return false;
 	if (last->requeued || state_may_run_again(last->facts.state))
 		return true;
-	return is_known(submit) ? submit <= life->job->first_time
-				: anchor(&next->facts) - life->last_time < LONG_GAP;
+	if (is_known(submit))
+		return submit <= life->job->first_time;
+	return anchor(&next->facts) - life->last_time <
+	       (state_is_finished(last->facts.state) ? REVIVAL : LONG_GAP);
 }
 
 static void note_time(struct life *life, int64_t time)

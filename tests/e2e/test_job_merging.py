@@ -139,3 +139,14 @@ def test_another_cluster_s_job_takes_no_lines_or_steps(store, write):
     store.ingest(write("b.txt", HEADER + row("5", "u2", hours=(10, 10, 13))), "--cluster", "beta")
     assert store.count("by-job/5@beta") == 1
     assert store.count("by-job/5@2024-05-02T090000") == 5
+
+
+def test_a_job_that_runs_for_months(store, write):
+    store.ingest(write("a.txt", HEADER + row("5", hours=(9, 9, 0), state="RUNNING")),
+                 write("slurmctld.log", log("11-02T10:00 Time limit exhausted for JobId=5")))
+    assert states(store) == {"5": "TIMEOUT"}
+
+
+def test_a_start_days_after_the_end_is_another_job(store, write):
+    store.ingest(write("slurmctld.log", run_of("7_0(8)") + run_of("7_0(8)", "05-06")))
+    assert store.ls("by-job") == ["7_0@2024-05-02", "7_0@2024-05-06"]
