@@ -51,6 +51,13 @@ static void merge_texts(const struct vote *vote, struct job_facts *out, bool *cu
 	}
 }
 
+/* jobcomp writes the same for every requeue, whatever its cause. */
+static bool tells_why_requeued(const struct vote *first, enum job_state old, enum job_state new)
+{
+	return first->rank == RANK_JOBCOMP && old == STATE_REQUEUED &&
+	       (new == STATE_NODE_FAIL || new == STATE_PREEMPTED);
+}
+
 void votes_merge(const struct vote *votes, size_t count, struct job_facts *out)
 {
 	bool cut[JOB_TEXTS] = { 0 };
@@ -62,7 +69,7 @@ void votes_merge(const struct vote *votes, size_t count, struct job_facts *out)
 			     progress(votes->facts) > progress(facts);
 		bool other_outcome = out->state && facts->state && facts->state != out->state;
 
-		if (!out->state && !stale)
+		if ((!out->state && !stale) || tells_why_requeued(votes, out->state, facts->state))
 			out->state = facts->state;
 		merge_texts(vote, out, cut);
 		if (stale && out->texts[JOB_REASON].ptr == facts->texts[JOB_REASON].ptr)

@@ -150,3 +150,8 @@ def test_a_job_that_runs_for_months(store, write):
 def test_a_start_days_after_the_end_is_another_job(store, write):
     store.ingest(write("slurmctld.log", run_of("7_0(8)") + run_of("7_0(8)", "05-06")))
     assert store.ls("by-job") == ["7_0@2024-05-02", "7_0@2024-05-06"]
+
+
+def test_the_log_tells_why_jobcomp_s_job_was_requeued(store):
+    store.ingest(*CLUSTER.glob("jobcomp*"), CLUSTER / "slurmctld.log")
+    assert facts(store, "22/attempt/1")["state"] == "NODE_FAIL"
