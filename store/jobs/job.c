@@ -105,28 +105,39 @@ static int step_order(const void *a, const void *b)
 	return order ? order : vote_compare(a, b);
 }
 
-/* A step's row with no time belongs to the attempt of the job's row above it. */
-static void place_untimed_step(struct job *job, struct job_claim *step)
+static int line_order(const void *a, const void *b)
 {
+	return COMPARE((*(struct job_claim *const *)a)->line,
+		       (*(struct job_claim *const *)b)->line);
+}
+
+/* A step's row with no time belongs to the attempt of the job's row above it. */
+static void place_untimed_steps(struct job *job)
+{
+	AUTO_FREE VEC(struct job_claim *) rows = { 0 };
 	const struct job_claim *above = NULL;
 
-	vec_each(other, &job->claims)
-		if (other->claim.kind == CLAIM_RECORD && other->claim.time == TIME_NONE &&
-		    other->line < step->line && (!above || other->line > above->line))
-			above = other;
-	if (above)
-		step->attempt = above->attempt;
+	vec_each(held, &job->claims)
+		if (held->claim.kind <= CLAIM_STEP && held->claim.time == TIME_NONE)
+			vec_push(&rows, held);
+	vec_sort(&rows, line_order);
+	vec_each(row, &rows) {
+		if ((*row)->claim.kind == CLAIM_RECORD)
+			above = *row;
+		else if (above)
+			(*row)->attempt = above->attempt;
+	}
 }
 
 static void settle_steps(struct job *job)
 {
 	AUTO_FREE struct votes votes = { 0 };
 
+	if (job->attempts.len > 1)
+		place_untimed_steps(job);
 	vec_each(held, &job->claims) {
 		if (held->claim.kind != CLAIM_STEP)
 			continue;
-		if (held->claim.time == TIME_NONE && job->attempts.len > 1)
-			place_untimed_step(job, held);
 		vec_push(&votes,
 			 (struct vote){ held->claim.facts, held->claim.rank, .claim = held });
 	}
