@@ -63,6 +63,11 @@ void *vec_grow(void *at, size_t *cap, size_t need, size_t size) __attribute__((r
 		 : (void)((v)->at = vec_grow((v)->at, &(v)->cap, (v)->len + (extra), \
 					     sizeof(__typeof__(*(v)->at)))))
 #define vec_push(v, ...) (vec_reserve(v, 1), (v)->at[(v)->len] = (__VA_ARGS__), (void)(v)->len++)
+/* Gives back the room that is not in use. */
+#define vec_trim(v) \
+	((v)->len ? (void)((v)->at = xrealloc((v)->at, (v)->cap = (v)->len, \
+					      sizeof(__typeof__(*(v)->at)))) \
+		  : (void)0)
 #define vec_last(v) (&(v)->at[(v)->len - 1])
 #define vec_each(item, v) \
 	for (__typeof__(*(v)->at) *item = (v)->at; (item) && (item) < (v)->at + (v)->len; (item)++)

@@ -243,6 +243,10 @@ void job_settle(struct job *job)
 	settle_steps(job);
 	if (job->attempts.len)
 		settle_attempts(job);
+	/* A whole array holds all its tasks at once. */
+	vec_trim(&job->attempts);
+	vec_trim(&job->steps);
+	vec_trim(&job->claims);
 }
 
 struct job *job_attempt(const struct job *whole, uint32_t number)
