@@ -61,6 +61,9 @@ int vote_compare(const void *a, const void *b);
 /* Each field from the first of the sorted votes that knows it. */
 void votes_merge(const struct vote *votes, size_t count, struct job_facts *out);
 
+/* False only if both name their user, and differently. */
+bool may_be_same_user(const struct job_facts *a, const struct job_facts *b);
+
 /* Sorts the claims, splits them into the jobs that had the id, oldest first, and settles each. */
 void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct jobs *out);
 

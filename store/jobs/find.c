@@ -57,8 +57,47 @@ static bool is_same_array(const struct job *a, const struct job *b)
 {
 	if (a->cluster.len && b->cluster.len && !slice_eq(a->cluster, b->cluster))
 		return false;
+	if (!may_be_same_user(&a->facts, &b->facts))
+		return false;
 	return a->first_time == TIME_NONE || b->first_time == TIME_NONE ||
 	       llabs(a->first_time - b->first_time) < SAME_ARRAY;
+}
+
+/* Whether a job with the bare number is one of its own, and not what a log says of an array. */
+static bool stands_alone(const struct job *job, const struct jobs *family)
+{
+	const int64_t *n = job->facts.numbers;
+	int64_t began = INT64_MAX;
+
+	if (job->id.kind != PART_NONE)
+		return false;
+	vec_each(part, family)
+		if ((*part)->id.kind != PART_NONE && is_same_array(*part, job))
+			began = MIN(began, (*part)->first_time);
+	if (began == INT64_MAX)
+		return true;
+	return began != TIME_NONE &&
+	       ((is_known(n[JOB_END]) && n[JOB_END] + NEAR_MICROS < began) ||
+		(is_known(n[JOB_SUBMIT]) && job->first_time > began + NEAR_MICROS));
+}
+
+/* An array has each task once: of the jobs that had a task's id, the one nearest in time. */
+static bool has_nearer_twin(const struct jobs *family, size_t at, const struct job *best)
+{
+	const struct job *job = family->at[at];
+
+	if (job == best || job->first_time == TIME_NONE || best->first_time == TIME_NONE)
+		return false;
+	for (size_t i = at - job->incarnation;
+	     i < family->len && (i <= at || family->at[i]->incarnation); i++) {
+		const struct job *twin = family->at[i];
+
+		if (twin->first_time != TIME_NONE && is_same_array(twin, best) &&
+		    llabs(twin->first_time - best->first_time) <
+			    llabs(job->first_time - best->first_time))
+			return true;
+	}
+	return false;
 }
 
 /* Every job whose id starts with the number. `others` is as `elsewhere` in load.h. */
@@ -85,8 +124,11 @@ static struct job *widen(struct job *best, const struct jobs *family, const stru
 	AUTO(jobs_release) struct jobs parts = { 0 };
 	bool has_parts = false;
 
+	if (stands_alone(best, family))
+		return shared_hold(best);
 	vec_each(job, family) {
-		if (!is_same_array(*job, best))
+		if (!is_same_array(*job, best) || stands_alone(*job, family) ||
+		    has_nearer_twin(family, (size_t)(job - family->at), best))
 			continue;
 		has_parts |= (*job)->id.kind != PART_NONE;
 		vec_push(&parts, shared_hold(*job));
@@ -110,6 +152,19 @@ static struct job *widen(struct job *best, const struct jobs *family, const stru
 	return group;
 }
 
+/* The job of its own that by-job lists under just this name, if there is one. */
+static struct job *listed_as(const struct jobs *family, const struct wanted *w)
+{
+	vec_each(job, family) {
+		const char *at = strchr((*job)->name, '@');
+
+		if (slice_eq(at ? slice_of(at + 1) : S(""), w->suffix) && is_wanted(*job, w) &&
+		    stands_alone(*job, family))
+			return *job;
+	}
+	return NULL;
+}
+
 static int find_by_number(const struct snapshot *snapshot, const struct wanted *w, struct job **out,
 			  struct error *err)
 {
@@ -120,7 +175,9 @@ static int find_by_number(const struct snapshot *snapshot, const struct wanted *
 
 	TRY(load_family(snapshot, &key, &family, &others, err));
 
-	struct job *best = newest(&family, w);
+	struct job *best = listed_as(&family, w);
+
+	best = best ? best : newest(&family, w);
 
 	/* A name that is listed means that job, even if a task has the number as its raw id. */
 	if (best) {

@@ -40,7 +40,7 @@ static bool may_be_equal(struct slice a, struct slice b)
 	return !a.len || !b.len || (slice_chop(&a, S("+")) ? slice_starts(b, a) : slice_eq(a, b));
 }
 
-static bool may_be_same_user(const struct job_facts *a, const struct job_facts *b)
+bool may_be_same_user(const struct job_facts *a, const struct job_facts *b)
 {
 	int64_t uid = a->numbers[JOB_UID];
 

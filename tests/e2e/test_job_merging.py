@@ -155,3 +155,12 @@ def test_a_start_days_after_the_end_is_another_job(store, write):
 def test_the_log_tells_why_jobcomp_s_job_was_requeued(store):
     store.ingest(*CLUSTER.glob("jobcomp*"), CLUSTER / "slurmctld.log")
     assert facts(store, "22/attempt/1")["state"] == "NODE_FAIL"
+
+
+def test_an_array_is_kept_apart_from_others_with_its_number(store, write):
+    tasks = [row(f"{array}_{task}", day=day, raw=f"{array}{task}") for task in (0, 1)
+             for array, day in [(7, "2024-05-06"), (8, "2024-05-02"), (8, "2024-05-06")]]
+    store.ingest(write("a.txt", HEADER + row("7", state="FAILED") + "".join(tasks)))
+    assert store.lines("by-job/7") == row("7", state="FAILED").encode()
+    for array in ["7@2024-05-06", "8", "8@2024-05-02"]:
+        assert store.count(f"by-job/{array}") == 2
