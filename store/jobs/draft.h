@@ -61,6 +61,8 @@ int vote_compare(const void *a, const void *b);
 /* Each field from the first of the sorted votes that knows it. */
 void votes_merge(const struct vote *votes, size_t count, struct job_facts *out);
 
+/* Of two names, either of which may be missing or cut short. */
+bool may_be_equal(struct slice a, struct slice b);
 /* False only if both name their user, and differently. */
 bool may_be_same_user(const struct job_facts *a, const struct job_facts *b);
 

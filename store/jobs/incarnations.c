@@ -33,7 +33,7 @@ struct lives {
 	size_t len, cap;
 };
 
-static bool may_be_equal(struct slice a, struct slice b)
+bool may_be_equal(struct slice a, struct slice b)
 {
 	if (slice_ends(b, S("+")) && b.len <= a.len)
 		return slice_starts(a, slice_head(b, b.len - 1));

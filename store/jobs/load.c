@@ -100,6 +100,29 @@ static bool same_key(const struct job_key *a, const struct job_key *b)
 	return slice_eq(job_key_slice(a), job_key_slice(b));
 }
 
+/* Whether it is a request to kill some tasks of an array, but not this one. */
+static bool spares(const struct claim *claim, const struct job_key *key)
+{
+	struct slice tasks = claim->facts->texts[JOB_STEP];
+	uint32_t task = job_key_id(job_key_slice(key)).part;
+
+	if (claim->kind != CLAIM_KILL_ASKED || !tasks.len)
+		return false;
+	for (struct task_span span; task_span_take(&tasks, &span);)
+		if (task >= span.first && task <= span.last && !((task - span.first) % span.step))
+			return false;
+	return true;
+}
+
+static void adopt_claim(struct claim_walk *part, struct job_claim held)
+{
+	if (spares(&held.claim, &part->key)) {
+		held.claim.kind = CLAIM_MENTION;
+		held.claim.facts = &no_job_facts;
+	}
+	vec_push(&part->claims, held);
+}
+
 /* Adds to a part's claims those that give only its raw id. */
 static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
 {
@@ -118,7 +141,7 @@ static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
 	vec_each(job, &jobs)
 		vec_each(held, &(*job)->claims)
 			if (held->claim.id.kind == PART_NONE && same_key(&(*job)->key, &part->key))
-				vec_push(&part->claims, *held);
+				adopt_claim(part, *held);
 	return 0;
 }
 
@@ -139,6 +162,62 @@ static int adopt_all(struct claim_walk *part, struct error *err)
 	return 0;
 }
 
+static bool is_left_running(const struct job *job)
+{
+	return (job->id.kind == PART_TASK || job->id.kind == PART_COMPONENT) &&
+	       job->raw_id != job->id.number && job->facts.state &&
+	       !state_is_finished(job->facts.state) && is_known(job->facts.numbers[JOB_START]);
+}
+
+/* Adds the requests to kill the whole that came while a part ran. Their lines stay the whole's. */
+static int hear_kills(struct claim_walk *part, const struct job *job, struct error *err)
+{
+	struct job_key key = job_key_of(&(struct job_id){ job->id.number });
+	AUTO(claim_walk_release) struct claim_walk whole = { 0 };
+	int64_t start = job->facts.numbers[JOB_START];
+	int64_t until = INT64_MAX;
+
+	claim_walk_open(&whole, part->snapshot, job_key_slice(&key));
+
+	int found = claim_walk_next(&whole, err);
+
+	if (found <= 0)
+		return found;
+	vec_push(&part->memory->borrowed, shared_hold(whole.memory));
+	/* From the next submission on, the number is another job's. */
+	vec_each(held, &whole.claims)
+		if (held->claim.kind == CLAIM_SUBMITTED && held->claim.time > start + NEAR_MICROS &&
+		    may_be_equal(held->claim.cluster, job->cluster))
+			until = MIN(until, held->claim.time);
+	vec_each(held, &whole.claims) {
+		const struct claim *claim = &held->claim;
+
+		if ((claim->kind != CLAIM_KILL_ASKED && claim->kind != CLAIM_KILL_REFUSED) ||
+		    claim->id.kind != PART_NONE || claim->time < start || claim->time >= until ||
+		    !may_be_equal(claim->cluster, job->cluster) || spares(claim, &part->key))
+			continue;
+		vec_push(&part->claims, *held);
+		vec_last(&part->claims)->claim.lines = 0;
+	}
+	return 0;
+}
+
+/* When an array is cancelled, the controller logs nothing about its running tasks. */
+static int draft_jobs(struct claim_walk *walk, struct jobs *out, struct error *err)
+{
+	size_t own = walk->claims.len;
+
+	claims_to_jobs(&walk->claims, walk->memory, out);
+	vec_each(job, out)
+		if (is_left_running(*job) && same_key(&(*job)->key, &walk->key))
+			TRY(hear_kills(walk, *job, err));
+	if (walk->claims.len > own) {
+		jobs_release(out);
+		claims_to_jobs(&walk->claims, walk->memory, out);
+	}
+	return 0;
+}
+
 static bool is_waiting_range(const struct job *job)
 {
 	return job->id.kind == PART_RANGE && job->id.range.len &&
@@ -152,7 +231,7 @@ int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *else
 
 	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
 		TRY(adopt_all(walk, err));
-	claims_to_jobs(&walk->claims, walk->memory, &all);
+	TRY(draft_jobs(walk, &all, err));
 	vec_each(job, &all) {
 		int outdated = is_waiting_range(*job) && same_key(&(*job)->key, &walk->key)
 				       ? range_is_outdated(walk->snapshot, *job, err)

@@ -164,3 +164,17 @@ def test_an_array_is_kept_apart_from_others_with_its_number(store, write):
     assert store.lines("by-job/7") == row("7", state="FAILED").encode()
     for array in ["7@2024-05-06", "8", "8@2024-05-02"]:
         assert store.count(f"by-job/{array}") == 2
+
+
+@pytest.mark.parametrize("target, refused, outcome", [
+    ("7", False, "CANCELLED CANCELLED CANCELLED"), ("7", True, "RUNNING RUNNING RUNNING"),
+    ("7_[0-1]", False, "CANCELLED RUNNING RUNNING")])
+def test_scancel_of_an_array_in_a_log(store, write, target, refused, outcome):
+    running = "".join(run_of(task, hours=[9]) for task in ["7_1(9)", "7_2(10)", "7_3(7)"])
+    kill = log(f"05-02T11:00 _slurm_rpc_kill_job: REQUEST_KILL_JOB JobId={target} uid 7")
+    refusal = log("05-02T11:00 error: Security violation, JOB_CANCEL RPC for JobId=7 from uid 7")
+    store.ingest(write("slurmctld.log", running + run_of("7_0(8)") + kill + refusal * refused))
+    assert list(states(store).values()) == ["COMPLETED", *outcome.split()]
+    assert store.lines("by-job/7_1") == run_of("7_1(9)", hours=[9]).encode()
+    assert store.count("by-job/7") == store.count()
+    assert ("REQUEST_KILL_JOB" in store.text("by-job/7_1/why")) != refused

@@ -15,9 +15,9 @@ enum job_text {
 	JOB_USER,
 	JOB_ACCOUNT,
 	JOB_PARTITION,
-	JOB_NODES,      /* a host list in Slurm's form; plain names with commas are one */
-	JOB_STEP,       /* of a step: 0, batch, extern */
-	JOB_REASON,     /* the scheduler's, such as DependencyNeverSatisfied or TERM_MEMLIMIT */
+	JOB_NODES,  /* a host list in Slurm's form; plain names with commas are one */
+	JOB_STEP,   /* of a step: 0, batch, extern; of a request to kill: which tasks, if not all */
+	JOB_REASON, /* the scheduler's, such as DependencyNeverSatisfied or TERM_MEMLIMIT */
 	JOB_DEPENDENCY, /* afterok:2 */
 	JOB_STDOUT,     /* a path */
 	JOB_SERVER,     /* what follows the point in a PBS id */

@@ -108,6 +108,8 @@ static void claim_first(struct mentions *m, struct spellings *found, struct slic
 					    time, &facts);
 	}
 	found->count = left;
+	if (kind == CLAIM_KILL_ASKED)
+		facts.texts[JOB_STEP] = best.tasks;
 	emit(m,
 	     &(struct claim){ kind, RANK_LOG, best.id, best.raw_id, .time = time, .facts = &facts },
 	     sink);

@@ -99,6 +99,7 @@ static bool take_id(struct slice *in, struct spelling *job)
 	if (waiting || id->kind != PART_NONE)
 		take_raw_id(in, &job->raw_id);
 	if (waiting) {
+		job->tasks = id->range;
 		*id = (struct job_id){ id->number };
 		job->raw_id = 0;
 	}

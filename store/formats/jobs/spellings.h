@@ -4,10 +4,11 @@
 #include "formats/jobs/job_id.h"
 
 struct spelling {
-	struct job_id id;  /* never a range */
-	uint64_t raw_id;   /* if the id has a part and this is given too; or 0 */
-	bool of_step;      /* it names a step or cgroup of the job */
-	struct slice text; /* in the message, with its keyword: `JobId=7_2(10)` */
+	struct job_id id;   /* never a range */
+	uint64_t raw_id;    /* if the id has a part and this is given too; or 0 */
+	struct slice tasks; /* if it names a range of an array's tasks: `1-3,7` */
+	bool of_step;       /* it names a step or cgroup of the job */
+	struct slice text;  /* in the message, with its keyword: `JobId=7_2(10)` */
 };
 
 /* What a message names beyond this many is left out. */
