@@ -211,6 +211,12 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	return 0;
 }
 
+/* PBS's record of a whole array only sums up its tasks. */
+static bool is_parent(const struct job *part)
+{
+	return part->id.kind == PART_RANGE && !part->id.range.len;
+}
+
 /* A range that never started stands for each of its tasks. */
 static uint64_t tasks_in(const struct job *part)
 {
@@ -220,7 +226,7 @@ static uint64_t tasks_in(const struct job *part)
 	for (struct task_span span; part->id.kind == PART_RANGE && task_span_take(&range, &span);)
 		if (span.last >= span.first)
 			count += (span.last - span.first) / MAX(span.step, 1) + 1;
-	return MAX(count, 1);
+	return MAX(count, !is_parent(part));
 }
 
 void why_count_parts(struct buf *out, const struct job *job)
@@ -247,7 +253,8 @@ void why_count_parts(struct buf *out, const struct job *job)
 
 static bool went_wrong(const struct job *part)
 {
-	return state_is_finished(part->facts.state) && part->facts.state != STATE_COMPLETED;
+	return !is_parent(part) && state_is_finished(part->facts.state) &&
+	       part->facts.state != STATE_COMPLETED;
 }
 
 static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
