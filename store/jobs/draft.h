@@ -56,8 +56,8 @@ struct votes {
 /* Adds a vote for each attempt that the log's events tell of. The claims are in order of time. */
 void replay_events(const struct claims *claims, struct arena *arena, struct votes *votes);
 
-/* The order of precedence: negative if `a` wins. */
-int vote_compare(const void *a, const void *b);
+/* The order of precedence: negative if `left` wins. */
+int vote_compare(const void *left, const void *right);
 /* Each field from the first of the sorted votes that knows it. */
 void votes_merge(const struct vote *votes, size_t count, struct job_facts *out);
 

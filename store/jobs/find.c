@@ -57,8 +57,6 @@ static bool is_same_array(const struct job *a, const struct job *b)
 {
 	if (a->cluster.len && b->cluster.len && !slice_eq(a->cluster, b->cluster))
 		return false;
-	if (!may_be_same_user(&a->facts, &b->facts))
-		return false;
 	return a->first_time == TIME_NONE || b->first_time == TIME_NONE ||
 	       llabs(a->first_time - b->first_time) < SAME_ARRAY;
 }
@@ -72,7 +70,8 @@ static bool stands_alone(const struct job *job, const struct jobs *family)
 	if (job->id.kind != PART_NONE)
 		return false;
 	vec_each(part, family)
-		if ((*part)->id.kind != PART_NONE && is_same_array(*part, job))
+		if ((*part)->id.kind != PART_NONE && is_same_array(*part, job) &&
+		    may_be_same_user(&(*part)->facts, &job->facts))
 			began = MIN(began, (*part)->first_time);
 	if (began == INT64_MAX)
 		return true;

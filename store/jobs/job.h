@@ -54,7 +54,7 @@ int job_find(const struct snapshot *snapshot, struct slice name, struct job **ou
 	     struct error *err);
 
 /* The job as far as one attempt goes, from 1. Held for the caller. */
-struct job *job_attempt(const struct job *job, uint32_t number);
+struct job *job_attempt(const struct job *whole, uint32_t number);
 
 /* Borrows the job. A negative result ends the walk, which returns it. */
 typedef int job_visitor(const struct job *job, void *context, struct error *err);

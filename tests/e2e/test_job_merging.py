@@ -13,7 +13,8 @@ def facts(store, job):
     return {row["field"]: row["value"] for row in store.tsv(f"by-job/{job}/job.tsv")}
 
 
-def row(job, user="u1", day="2024-05-02", hours=(9, 9, 10), state="COMPLETED", nodes="c01", raw=None):
+def row(job, user="u1", day="2024-05-02", hours=(9, 9, 10), state="COMPLETED", nodes="c01",
+        raw=None):
     times = [f"{day}T{hour:02}:00:00" if hour else "Unknown" for hour in hours]
     return "|".join([job, raw or job, user, *times, state, nodes]) + "\n"
 
@@ -135,7 +136,8 @@ def states(store):
 def test_another_cluster_s_job_takes_no_lines_or_steps(store, write):
     own = run_of(5, hours=(9, 12)) + log("05-02T11:00 error: JobId=5 is slow")
     store.ingest(write("slurmctld.log", own),
-                 write("a.txt", HEADER + row("5", hours=(9, 9, 12)) + row("5.0", hours=(11, 11, 12))))
+                 write("a.txt", HEADER + row("5", hours=(9, 9, 12)) +
+                       row("5.0", hours=(11, 11, 12))))
     store.ingest(write("b.txt", HEADER + row("5", "u2", hours=(10, 10, 13))), "--cluster", "beta")
     assert store.count("by-job/5@beta") == 1
     assert store.count("by-job/5@2024-05-02T090000") == 5

@@ -252,6 +252,7 @@ def test_jobcomp_agrees_with_sacct(tmp_path, shared):
 
 
 def test_a_pbs_array_s_own_record_is_no_task(store, write):
-    store.ingest(write("acct", pbs_end("7[1]") + pbs_end("7[2]", status=3) + pbs_end("7[]", status=1)))
+    store.ingest(write("acct", pbs_end("7[1]") + pbs_end("7[2]", status=3) +
+                       pbs_end("7[]", status=1)))
     why = store.text("by-job/7/why")
     assert "2 tasks: 1 COMPLETED, 1 FAILED" in why and "7[] ended" not in why
