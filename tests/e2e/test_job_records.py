@@ -256,3 +256,10 @@ def test_a_pbs_array_s_own_record_is_no_task(store, write):
                        pbs_end("7[]", status=1)))
     why = store.text("by-job/7/why")
     assert "2 tasks: 1 COMPLETED, 1 FAILED" in why and "7[] ended" not in why
+
+
+@pytest.mark.parametrize("status, cause", [(-28, "limit of CPU time"), (-16, "a hook rejected"),
+                                           (-29, "time limit of 1 h")])
+def test_why_pbs_ended_a_job(store, write, status, cause):
+    store.ingest(write("acct", pbs_end(1, status=status)))
+    assert cause in store.text("by-job/1/why")

@@ -16,12 +16,19 @@ static bool reason_is(const struct inquiry *q, const char *reason)
 	return slice_starts(q->facts->texts[JOB_REASON], slice_of(reason));
 }
 
+/* LSF's and PBS's words for how a job ended. */
+static bool reason_is_outcome(const struct inquiry *q)
+{
+	return reason_is(q, "TERM_") || reason_is(q, "JOB_EXEC_");
+}
+
 static bool rule_time_limit(struct inquiry *q)
 {
 	int64_t limit = q->numbers[JOB_TIME_LIMIT];
 
 	cite_sign(q, SIGN_TIME_LIMIT);
-	if (reason_is(q, "TERM_CPULIMIT") || reason_is(q, "TERM_WINDOW"))
+	if (reason_is(q, "TERM_CPULIMIT") || reason_is(q, "TERM_WINDOW") ||
+	    slice_ends(q->facts->texts[JOB_REASON], S("_CPUT")))
 		return false;
 	blame(q, "it reached its time limit");
 	return limit <= 0 || blame(q, " of %s", human_duration((uint64_t)limit).text);
@@ -132,7 +139,7 @@ static bool rule_cancelled(struct inquiry *q)
 
 	cite(q, request);
 	cite_sign(q, SIGN_CANCELLED);
-	if (uid == JOB_UNKNOWN && reason_is(q, "TERM_"))
+	if (uid == JOB_UNKNOWN && reason_is_outcome(q))
 		return false;
 	blame(q, "it was cancelled");
 	if (uid != JOB_UNKNOWN)
@@ -152,7 +159,7 @@ static bool rule_requeued(struct inquiry *q)
 {
 	cite_sign(q, SIGN_REQUEUE_REQUEST);
 	cite_sign(q, SIGN_REQUEUED);
-	if (reason_is(q, "TERM_") || reason_is(q, "migrating") || reason_is(q, "rescheduling"))
+	if (reason_is_outcome(q) || reason_is(q, "migrating") || reason_is(q, "rescheduling"))
 		return false;
 	if (first_clue(&q->logs, SIGN_REQUEUE_REQUEST))
 		return blame(q, "it was requeued on request, as by scontrol requeue");
@@ -171,7 +178,7 @@ static bool rule_reason(struct inquiry *q)
 	    slice_ends(reason, S(" by a signal")))
 		return false;
 	/* What it once waited for says nothing of its end. */
-	if (q->state != STATE_PENDING && words && !reason_is(q, "TERM_"))
+	if (q->state != STATE_PENDING && words && !reason_is_outcome(q))
 		return false;
 	if (words)
 		return blame(q, "%s (%.*s)", words, BRIEF(reason));

@@ -91,6 +91,21 @@ const char *reason_words(struct slice reason)
 		{ "TERM_EXTERNAL_SIGNAL", "a signal from outside the scheduler killed it" },
 		{ "TERM_REQUEUE_OWNER", "its own user requeued it" },
 		{ "TERM_REQUEUE_ADMIN", "an administrator requeued it" },
+		{ "JOB_EXEC_KILL_CPUT", "it reached its limit of CPU time" },
+		{ "JOB_EXEC_OVERLIMIT_CPUT", "it reached its limit of CPU time" },
+		{ "JOB_EXEC_KILL_NCPUS_BURST", "it used more CPUs than it asked for" },
+		{ "JOB_EXEC_KILL_NCPUS_SUM", "it used more CPUs than it asked for" },
+		{ "JOB_EXEC_FAIL1", "it could not be started on its node" },
+		{ "JOB_EXEC_FAIL2", "it could not be started on its node" },
+		{ "JOB_EXEC_RETRY", "it could not be started, and is to be tried again" },
+		{ "JOB_EXEC_CMDFAIL", "its command could not be run" },
+		{ "JOB_EXEC_STDOUTFAIL", "its output file could not be opened" },
+		{ "JOB_EXEC_FAILUID", "its user or group is not valid on its node" },
+		{ "JOB_EXEC_RERUN", "it was rerun" },
+		{ "JOB_EXEC_HOOK_RERUN", "a hook requeued it" },
+		{ "JOB_EXEC_HOOK_DELETE", "a hook deleted it" },
+		{ "JOB_EXEC_FAILHOOK_RERUN", "a hook rejected it" },
+		{ "JOB_EXEC_FAILHOOK_DELETE", "a hook rejected it" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(words); i++)
