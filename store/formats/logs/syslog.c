@@ -24,6 +24,26 @@ static enum evidence evidence_of(struct slice tag)
 	return *tag.ptr == '[' ? EVIDENCE_NONE : EVIDENCE_TAG;
 }
 
+/* A tag may have a second word, and syslogd's own note has none. */
+static enum evidence evidence_of_message(struct slice message)
+{
+	if (slice_starts(message, S(" last message repeated ")))
+		return EVIDENCE_TAG;
+
+	struct slice first = log_take_word(&message);
+	struct slice second = log_take_word(&message);
+
+	if (evidence_of(first))
+		return evidence_of(first);
+	if (!first.len || !is_letter(*first.ptr) || level_from_word(first))
+		return EVIDENCE_NONE;
+	/* `Microsoft Word[912]:` and `launchd[1] (agent):` */
+	return evidence_of(second) == EVIDENCE_PROCESS ||
+			       (slice_ends(first, S("]")) && slice_ends(second, S("):")))
+		       ? EVIDENCE_TAG
+		       : EVIDENCE_NONE;
+}
+
 static bool is_host(struct slice word)
 {
 	if (!word.len || word.ptr[word.len - 1] == ':' || *word.ptr == '-')
@@ -98,7 +118,7 @@ static enum evidence take_host(struct slice *in, struct line_info *info, enum ev
 	take_facility(&rest, &info->level);
 
 	struct slice message = rest;
-	enum evidence found = evidence_of(log_take_word(&rest));
+	enum evidence found = evidence_of_message(message);
 
 	if (word.len > 2 && level_from_word(word) && (found < EVIDENCE_PROCESS || *word.ptr < 'a'))
 		return EVIDENCE_NONE;
