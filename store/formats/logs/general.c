@@ -72,15 +72,18 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 {
 	const struct general *log = state;
 	struct sighting seen;
+	bool timed = habits_find_time(&log->habits, line, &seen);
 
-	if (!habits_find_time(&log->habits, line, &seen)) {
+	info->host = habits_find_label(&log->habits, line, timed);
+	if (!timed) {
 		info->level = level_from_markers(line);
 		return false;
 	}
 	info->stamp = seen.stamp;
 	info->fraction = seen.fraction;
 	info->level = habits_find_level(&log->habits, &seen);
-	info->host = habits_find_host(&log->habits, &seen);
+	if (!info->host.len)
+		info->host = habits_find_host(&log->habits, &seen);
 	log_end_head(info, line, seen.rest);
 	warn_of_guess(log, &seen.doubt, sink);
 	return true;

@@ -49,7 +49,7 @@ static enum level level_of_field(struct slice field)
 
 	if (word.len == 1 && *word.ptr >= 'a')
 		return LEVEL_UNKNOWN;
-	if (word.len < text.len && !slice_has(S("]>):/["), text.ptr[word.len]))
+	if (word.len < text.len && !slice_has(S("]>):/[\""), text.ptr[word.len]))
 		return LEVEL_UNKNOWN;
 	return slice_eq(field, S("C")) ? LEVEL_FATAL : level_from_word(word);
 }
@@ -60,6 +60,8 @@ static bool sight(struct slice line, struct slice text, struct sighting *seen)
 	seen->rest = text;
 	if (!stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction))
 		return false;
+	if (text.ptr > line.ptr && text.ptr[-1] == '"')
+		slice_skip(&seen->rest, S("\""));
 	seen->shape = SHAPE_ANY | (text.ptr > line.ptr && text.ptr[-1] == '[' ? SHAPE_BRACKET : 0) |
 		      (is_letter(*text.ptr) ? SHAPE_NAMED : 0) |
 		      (leading_word(text).len == 4 ? SHAPE_LONG_YEAR : 0);
@@ -191,12 +193,15 @@ static struct slice cell_after(const struct sighting *seen, size_t n)
 	struct slice rest = slice_from(seen->rest, 1);
 	struct slice cell = { 0 };
 
-	if (!seen->rest.len || *seen->rest.ptr == ' ' || !is_separator(*seen->rest.ptr))
+	if (!n || !seen->rest.len || *seen->rest.ptr == ' ' || !is_separator(*seen->rest.ptr))
 		return cell;
 	for (size_t i = 0; i < n; i++)
 		if (!slice_cut(&rest, *seen->rest.ptr, &cell))
 			return (struct slice){ 0 };
-	return slice_trim(cell);
+	cell = slice_trim(cell);
+	if (slice_skip(&cell, S("\"")))
+		slice_chop(&cell, S("\""));
+	return cell;
 }
 
 /* Named as a cluster's nodes are: cn01, r2-n17.example.org. */
@@ -219,6 +224,26 @@ static bool is_node_name(struct slice name)
 		numbered |= is_digit(c) && is_digit(name.ptr[i - 1]);
 	}
 	return numbered;
+}
+
+/* `cn01: ` or a first cell. */
+static struct slice label_of(struct slice line)
+{
+	struct slice word = take_field(&line);
+
+	if (!line.len || (*line.ptr == ' ' && !slice_chop(&word, S(":"))))
+		return S("");
+	return word;
+}
+
+struct slice habits_find_label(const struct habits *habits, struct slice line, bool timed)
+{
+	if (!habits->labelled || !line.len || !is_letter(*line.ptr))
+		return S("");
+
+	struct slice label = label_of(line);
+
+	return timed || is_node_name(label) ? label : S("");
 }
 
 struct slice habits_find_host(const struct habits *habits, const struct sighting *seen)
@@ -265,7 +290,7 @@ struct census {
 	size_t places[PLACES], shapes[SHAPES], levels[LEVEL_FIELDS];
 	size_t doubtful[LEVEL_FIELDS]; /* a lone F or C: fatal only among other levels */
 	size_t hosts[HOST_FIELDS];
-	size_t timed, indented, epochs;
+	size_t timed, indented, epochs, labelled;
 	int64_t last_epoch;
 	unsigned orders;
 };
@@ -283,6 +308,7 @@ static bool count_places(const void *state, struct slice line, UNUSED struct lin
 	if (!slice_trim(line).len)
 		return false;
 	census->lines++;
+	census->labelled += is_node_name(label_of(line));
 	census->flush_left += !is_space(*line.ptr);
 	if (find_leading(line, false, &seen)) {
 		census->places[0]++;
@@ -360,6 +386,7 @@ void habits_learn(struct habits *habits, struct slice head)
 	if (census.shapes[shape] > 1 && census.shapes[shape] * 2 >= census.flush_left &&
 	    census.shapes[shape] * 3 >= leading * 2)
 		habits->shape = (unsigned)shape;
+	habits->labelled = habits->place == 1 && census.labelled * 2 > census.lines;
 	habits->indented = !leading && !habits->place && census.indented * 2 > census.lines;
 	habits->epochs = census.epochs > leading && (census.epochs + 1) * 2 > census.flush_left;
 

@@ -10,6 +10,7 @@ struct habits {
 	unsigned shape;     /* that of nearly all its times, or 0 */
 	unsigned orders;    /* the date orders that fit the whole head */
 	bool epochs;        /* lines start with seconds since 1970 */
+	bool labelled;      /* lines start with their host, as pdsh and clush write it */
 	bool indented;      /* so do lines with times, which are then no continuations */
 };
 
@@ -27,5 +28,7 @@ void habits_learn(struct habits *habits, struct slice head);
 
 /* Finds a time where this file has them. */
 bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen);
+/* The host that a line starts with. On a line without a time it must look like a node. */
+struct slice habits_find_label(const struct habits *habits, struct slice line, bool timed);
 struct slice habits_find_host(const struct habits *habits, const struct sighting *seen);
 enum level habits_find_level(const struct habits *habits, const struct sighting *seen);
