@@ -180,3 +180,12 @@ def test_scancel_of_an_array_in_a_log(store, write, target, refused, outcome):
     assert store.lines("by-job/7_1") == run_of("7_1(9)", hours=[9]).encode()
     assert store.count("by-job/7") == store.count()
     assert ("REQUEST_KILL_JOB" in store.text("by-job/7_1/why")) != refused
+
+
+def test_a_line_goes_to_the_job_that_then_had_the_id(store, write):
+    line = log("05-02T09:30 error: JobId=41 is slow")
+    store.ingest(write("a.txt", HEADER + row("41", day="2017-10-03") +
+                       row("41", "u2", hours=(9, 9, 0), state="RUNNING")),
+                 write("slurmctld.log", line))
+    assert store.text("by-user/u2/by-source/slurmctld.log/lines") == line
+    assert store.count("by-job/41@2017-10-03") == 1
