@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/buf.h"
@@ -168,6 +169,15 @@ static void print_totals(const struct ingest_report *report, double seconds)
 	puts(buf_string(&out));
 }
 
+/* Otherwise each thread's arena keeps the large blocks that it has freed. */
+static void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, 512 << 10);
+	mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
+
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
@@ -182,6 +192,7 @@ static int run(const struct call *call)
 		return command_failed(&err);
 	if (settings.zone)
 		zone_use(settings.zone);
+	return_freed_memory();
 	report.context = progress_start(&report);
 
 	int status = ingest_run(store, call->operands + 1, call->operand_count - 1,

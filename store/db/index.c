@@ -1,5 +1,6 @@
 #include "db/index.h"
 
+#include "base/ration.h"
 #include "db/filter.h"
 #include "db/runs.h"
 #include "db/table.h"
@@ -36,6 +37,8 @@ struct indexer {
 	struct buf block_starts;
 	const uint64_t *pages;
 	uint32_t block, string;
+	size_t text_bytes, done_bytes;
+	size_t rationed; /* taken for this segment */
 	struct recent recent[1 << RECENT_BITS];
 };
 
@@ -44,13 +47,18 @@ struct indexer *indexer_new(void)
 	return NEW(struct indexer);
 }
 
-void indexer_free(struct indexer *x)
+static void release_tables(struct indexer *x)
 {
 	tokens_release(&x->tokens);
 	intern_release(&x->names);
 	vec_release(&x->words);
 	vec_release(&x->closed);
 	vec_release(&x->filter);
+}
+
+void indexer_free(struct indexer *x)
+{
+	release_tables(x);
 	buf_release(&x->block_starts);
 	free(x);
 }
@@ -134,6 +142,27 @@ static void add_block(struct indexer *x, struct chunk_writer *out, struct slice 
 	x->block++;
 }
 
+/* What the tables will need by the time they are sorted and written. */
+static size_t table_bytes(const struct indexer *x)
+{
+	return x->names.text.len + x->words.len * (sizeof(struct word) + 8 * sizeof(uint32_t)) +
+	       x->closed.len * (sizeof(struct word_run) + sizeof(struct range)) +
+	       x->filter.len * 2 * sizeof(struct filter_entry);
+}
+
+/* The index of text whose words hardly repeat is ten times its size. Few are built at once. */
+static void ration_tables(struct indexer *x)
+{
+	enum { SMALL = 1 << 20, ORDINARY_RATIO = 4 };
+	size_t bytes = table_bytes(x);
+
+	if (x->rationed || bytes < SMALL || bytes < x->text_bytes / 2 ||
+	    bytes < ORDINARY_RATIO * x->done_bytes)
+		return;
+	x->rationed = bytes / x->done_bytes * x->text_bytes;
+	ration_take(x->rationed);
+}
+
 static void add_strings(struct indexer *x, struct chunk_writer *out, const struct interner *strings)
 {
 	uint32_t start = 0;
@@ -141,6 +170,8 @@ static void add_strings(struct indexer *x, struct chunk_writer *out, const struc
 	vec_each(end, &strings->ends) {
 		if (end == vec_last(&strings->ends) || end[1] - start > BLOCK_BYTES) {
 			add_block(x, out, (struct slice){ strings->text.at + start, *end - start });
+			x->done_bytes += *end - start;
+			ration_tables(x);
 			start = *end;
 		}
 	}
@@ -191,6 +222,8 @@ void indexer_write(struct indexer *x, struct chunk_writer *out, const struct int
 	memset(x->recent, 0, sizeof(x->recent));
 	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;
 	x->block = x->string = 0;
+	x->text_bytes = headers->text.len + messages->text.len;
+	x->done_bytes = x->rationed = 0;
 
 	add_strings(x, out, headers);
 	add_strings(x, out, messages);
@@ -199,4 +232,8 @@ void indexer_write(struct indexer *x, struct chunk_writer *out, const struct int
 	chunk_end_section(out, SECTION_BLOCK_STARTS);
 	write_words(x, out);
 	filter_write(out, x->filter.at, x->filter.len);
+	if (x->rationed) {
+		release_tables(x);
+		ration_give_back(x->rationed);
+	}
 }

@@ -1,6 +1,7 @@
 /* Takes each input through its steps: find its source, what is stored of it and its format. */
 #include <sched.h>
 
+#include "base/ration.h"
 #include "ingest/attribute.h"
 #include "ingest/session.h"
 
@@ -8,9 +9,12 @@ enum {
 	HEAD_BYTES = 64 << 10,
 	DEFAULT_MOST_THREADS = 16,
 	/* A worker needs about three times its batch. */
-	ALL_BATCHES = 40 << 20,
+	ALL_BATCHES = 32 << 20,
 	LARGEST_BATCH = 12 << 20,
 	SMALLEST_BATCH = 1 << 20,
+	/* The more workers, the less of the heap is left for unusually large indexes. */
+	LARGEST_RATION = 240 << 20,
+	SMALLEST_RATION = 32 << 20,
 };
 
 static void feed_free(void *object)
@@ -292,6 +296,7 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 	TRY(status);
 	if (!s.batch_bytes)
 		s.batch_bytes = MAX(MIN(ALL_BATCHES / threads, LARGEST_BATCH), SMALLEST_BATCH);
+	ration_set(MAX(LARGEST_RATION / threads, SMALLEST_RATION));
 	s.pipeline = pipeline_new(s.writer, threads, report);
 	TRY(session_drain(&s));
 	TRY(input_walk(paths, count, &visitor));

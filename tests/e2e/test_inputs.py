@@ -113,3 +113,11 @@ def test_threads_do_not_change_the_result(store, write, threads):
     store.ingest("--threads", threads, write("a.log", b"".join(lines)), write("b.log", B))
     assert store.lines() == b"".join(lines) + B
     assert store.lines("by-token/odd") == b"".join(x for x in lines if x.endswith(b"odd\n"))
+
+
+def test_workers_take_turns_at_text_whose_words_never_repeat(store, write):
+    letters = bytes(b"abcdefghijklmnopqrstuvwxyz    \n"[i % 31] for i in range(256))
+    text = random.Random(1).randbytes(5 << 20).translate(letters) + b"\n"
+    store.ingest(write("a.log", text), "--threads", 16)
+    assert store.lines() == text
+    assert store.count("by-token/abc") == sum(b"abc" in line.split() for line in text.split(b"\n"))

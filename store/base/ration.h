@@ -1,0 +1,14 @@
+/* Lets threads take turns at work that needs much memory, so that they do not all peak at once. */
+#pragma once
+
+#include <stddef.h>
+
+/* Until this is called there is no limit. */
+void ration_set(size_t bytes);
+
+/*
+ * Waits until that many bytes of the process's ration are free; more than all of it, until nobody
+ * else has any. A thread must not wait for another, or take again, before it gives them back.
+ */
+void ration_take(size_t bytes);
+void ration_give_back(size_t bytes);
