@@ -157,7 +157,6 @@ static int withdraw(struct session *s, const struct feed *feed, struct source_fi
 	if (w.lines) {
 		source->lines = last_good;
 		source->live_lines -= w.lines;
-		before.tail_bytes = 0;
 		writer_put_file(s->writer, source->id, feed->index, &before);
 		writer_put_source(s->writer, source, true);
 		TRY(writer_commit(s->writer, s->err));
@@ -189,6 +188,8 @@ static int store_file(struct session *s, struct input *in, struct buf *head, str
 	struct source_file before = feed->record;
 	uint64_t last_good = s->target->lines;
 
+	if (resume.replaces_tail)
+		before.tail_bytes = 0; /* it is gone by the time there is something to withdraw */
 	if (feed->is_new && !s->options->read.year) {
 		report->progress.paused = true;
 		feed->first_year = survey_first_year(in, feed, buf_slice(head));

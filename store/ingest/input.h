@@ -15,6 +15,7 @@ struct input {
 	int64_t mtime;         /* in microseconds; now, for a pipe */
 	uint64_t version;      /* changes whenever the file may have; 0 if that cannot be known */
 	struct stream *stream;
+	bool is_decoded; /* so it may turn out corrupt at its very end */
 };
 
 /*

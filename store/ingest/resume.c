@@ -208,6 +208,10 @@ int resume_find(struct session *s, struct input *in, struct slice head, struct r
 
 	int status = compare(s, &p, head, out);
 
+	/* A replaced tail cannot be brought back, so its replacement must be sound. */
+	if (status >= 0 && out->replaces_tail && in->is_decoded)
+		while (pass_peek(&p))
+			p.used = p.ahead.len;
 	buf_release(&p.ahead);
 	TRY(status);
 	return problem->code && problem->code != ENODATA;

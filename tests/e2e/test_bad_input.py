@@ -1,4 +1,5 @@
 """Bad input is named with its cause, the rest is stored, and nothing else is touched."""
+import gzip
 import os
 import random
 import re
@@ -83,6 +84,18 @@ def test_gzip_with_a_wrong_checksum(refused, write):
     data = bytearray(logs.COMPRESSORS["gz"](TEXT))
     data[-6] ^= 1
     assert "corrupt" in refused(write("a.log.gz", bytes(data)))
+
+
+@pytest.mark.parametrize("rest", [b"\n", b"ap\n"])
+def test_a_corrupt_rotation_leaves_a_stored_fragment_alone(store, write, rest):
+    start = b"one\nlink fl"
+    whole = start + rest + b"".join(b"line %d\n" % i for i in range(100_000))
+    packed = gzip.compress(whole, 1)
+    store.ingest(write("a.log", start))
+    store.ingest(write("a.log.1.gz", packed[:-8] + bytes(4) + packed[-4:]), status=1)
+    assert store.lines() == start + b"\n"
+    store.ingest(write("a.log.1.gz", packed))
+    assert store.lines() == whole
 
 
 def test_tar_gz_with_a_wrong_checksum(refused, write):

@@ -46,7 +46,9 @@ static int visit_text(const struct visit *v, struct stream *s)
 	AUTO_FREE char *name =
 		given ? xstrdup(given)
 		      : entry_name(v->listing, v->namer, entry_stem(v->listing, v->namer));
-	struct input in = { v->path, identity, name, file_name, v->mtime, v->version, s };
+	struct input in = {
+		v->path, identity, name, file_name, v->mtime, v->version, s, !!s->below
+	};
 
 	return v->visitor->file(v->visitor->context, &in);
 }
