@@ -2,7 +2,10 @@
 #include "base/escape.h"
 #include "fs/ahead.h"
 
-enum { SMALLEST_FILL = 64 << 10 };
+enum { SMALLEST_FILL = 64 << 10, SMALL_WINDOW = 256 << 10, MOST_ROOMY = 16 };
+
+/* Only so many cursors keep large buffers between reads, however many files are open. */
+static atomic_int roomy_cursors;
 
 struct cursor {
 	const struct content *content;
@@ -11,25 +14,59 @@ struct cursor {
 	struct buf window;
 	uint64_t start; /* of the window */
 	uint64_t last_end, read_in_order;
+	bool roomy;
 };
+
+static bool claim_room(struct cursor *c)
+{
+	if (!c->roomy) {
+		c->roomy = ++roomy_cursors <= MOST_ROOMY;
+		roomy_cursors -= !c->roomy;
+	}
+	return c->roomy;
+}
+
+static void release_room(struct cursor *c)
+{
+	if (c->ahead)
+		ahead_stop(TAKE(c->ahead));
+	buf_release(&c->window);
+	roomy_cursors -= c->roomy;
+	c->roomy = false;
+}
+
+static void close_state(struct cursor *c)
+{
+	if (c->state)
+		c->content->type->close(TAKE(c->state));
+}
+
+void cursor_rest(struct cursor *c)
+{
+	const struct content *content = c->content;
+
+	if (content->mark.size <= SMALL_WINDOW ||
+	    (c->last_end < content->mark.size && claim_room(c)))
+		return;
+	if (c->roomy || c->window.cap > SMALL_WINDOW)
+		release_room(c);
+	if (content->type->parallel) /* so a new state can start anywhere at little cost */
+		close_state(c);
+}
 
 struct cursor *cursor_open(const struct content *content)
 {
 	struct cursor *cursor = NEW(struct cursor);
 
 	cursor->content = shared_hold(content);
-	cursor->state = content->type->open ? content->type->open(content) : NULL;
 	return cursor;
 }
 
 void cursor_close(struct cursor *cursor)
 {
-	if (cursor->ahead)
-		ahead_stop(cursor->ahead);
-	if (cursor->state)
-		cursor->content->type->close(cursor->state);
+	release_room(cursor);
+	close_state(cursor);
 	shared_drop(cursor->content);
-	buf_release(&cursor->window);
 	free(cursor);
 }
 
@@ -59,9 +96,11 @@ static bool should_read_ahead(const struct cursor *c, uint64_t offset, size_t wa
 
 static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *err)
 {
+	if (!c->state && c->content->type->open)
+		c->state = c->content->type->open(c->content);
 	if (c->ahead && ahead_offset(c->ahead) != offset)
 		ahead_stop(TAKE(c->ahead));
-	if (!c->ahead && should_read_ahead(c, offset, wanted))
+	if (!c->ahead && should_read_ahead(c, offset, wanted) && claim_room(c))
 		c->ahead = ahead_start(c->content, offset);
 
 	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, err)

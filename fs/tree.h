@@ -77,6 +77,8 @@ DEFINE_AUTO(struct cursor, cursor_close);
  */
 int cursor_read(struct cursor *cursor, uint64_t offset, size_t n, struct slice *out,
 		struct error *err);
+/* Says that those bytes are done with, and that the next read may be long in coming. */
+void cursor_rest(struct cursor *c);
 
 struct listed {
 	enum node_kind kind;

@@ -73,6 +73,8 @@ void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fu
 	pthread_mutex_lock(&handle->lock);
 	if (!request_failed(&r, read_bytes(&r, handle, (uint64_t)offset, size, &bytes)))
 		fuse_reply_buf(req, bytes.ptr, bytes.len);
+	if (handle->cursor)
+		cursor_rest(handle->cursor);
 	pthread_mutex_unlock(&handle->lock);
 }
 

@@ -242,3 +242,13 @@ def test_unmount_clears_a_dead_mount(background, small):
 
 def test_a_missing_mount_point(small, tmp_path):
     assert "nowhere" in tallyfs("mount", small.path, tmp_path / "nowhere", status=1).err
+
+
+def test_many_open_files_read_in_turns(store, write):
+    text = b"".join(b"line %d of a long file\n" % i for i in range(100_000))
+    store.ingest(write("a.log", text))
+    with store.mount() as mnt, contextlib.ExitStack() as stack:
+        files = [stack.enter_context(open(mnt / "all/lines", "rb")) for _ in range(24)]
+        for start in [*range(0, len(text), 600_000), 0]:
+            for file in files:
+                assert os.pread(file.fileno(), 600_000, start) == text[start:start + 600_000]
