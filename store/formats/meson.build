@@ -16,6 +16,7 @@ core_sources += files(
   'counters/launcher.c',
   'counters/prometheus.c',
   'counters/prometheus_line.c',
+  'counters/inset_table.c',
   'counters/ldms.c',
   'counters/rises.c',
   'counters/sadf.c',

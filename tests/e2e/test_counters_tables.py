@@ -191,3 +191,24 @@ def test_a_real_table_of_power(store, shared):
     assert power["unit"] == "W" and len(stats(store, path.name)) == 19
     assert Decimal(power["sum"]) == sum(Decimal(row["A15 Power(W)"])
                                         for row in parse_tsv(path.read_bytes()))
+
+
+CHATTER = "".join(f"step {n}\nsolving, please wait\n" for n in range(30))
+
+
+@pytest.mark.parametrize("text", [
+    SCRAPE.partition("odd")[0] % 5, SADF, LDMS.replace(",200,", ",1600,").replace(",600,", ",1700,"),
+    "kernel,cycles,instructions\na,10,20\nb,30,N/A\n", "size\tPAPI_TOT_CYC\n1\t5\n",
+    "| kernel | GFLOPS |\n|---|---|\n| a | 1.5 |\n| b | 2 |\n"])
+def test_among_a_programs_output(store, write, text):
+    store.ingest("--strict", write("alone", text))
+    store.ingest("--strict", "--job", "9", write("out", CHATTER + text + CHATTER))
+    assert stats(store, "out") == stats(store, "alone")
+    assert len(set(formats(store))) == 1
+
+
+def test_printed_tables_end_at_the_programs_next_line(store, write):
+    said = store.ingest(write("out", CHATTER + "cycles,n\n1,2\n3,4,5\n6,7\ndone\n8,9\n" + CHATTER
+                              + "n,cycles\n10,20\n")).err
+    assert "out:63: expected 2 cells" in said and "out:66: other lines part" in said
+    assert sums(store, "out") == {"cycles": "27", "n": "19"}

@@ -15,12 +15,16 @@ struct embedded {
 
 static void *embedded_open(UNUSED struct slice head, const struct file_info *file)
 {
+	static const struct reader *const insets[] = { &prometheus_inset, &sadf_inset,
+						       &table_inset };
 	struct embedded *e = NEW(struct embedded);
 
 	e->file = file;
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins)
 			vec_push(&e->tools, (struct tool){ *reader });
+	for (size_t i = 0; i < COUNT_OF(insets); i++)
+		vec_push(&e->tools, (struct tool){ insets[i] });
 	return e;
 }
 

@@ -7,3 +7,6 @@
 #include "formats/reader.h"
 
 extern const struct reader embedded_reader;
+
+/* Formats that are mostly files of their own, as they are read among other lines. */
+extern const struct reader prometheus_inset, sadf_inset, table_inset;

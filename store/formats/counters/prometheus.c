@@ -1,5 +1,6 @@
 /* Scrapes of a Prometheus exporter, one after another. */
 #include "formats/counters/dcgm.h"
+#include "formats/counters/embedded.h"
 #include "formats/counters/prometheus_line.h"
 #include "formats/counters/rises.h"
 #include "formats/table_row.h"
@@ -35,6 +36,8 @@ struct prometheus {
 	struct key_table seen;    /* in this scrape: types and series */
 	struct rises rises;
 	struct buf key;
+	bool inset;        /* among a program's lines, of which "step 5" looks like a series */
+	struct buf family; /* then only those of the latest TYPE are read */
 };
 
 static void keys_clear(struct key_table *t)
@@ -108,6 +111,7 @@ static void prometheus_close(void *state)
 	keys_release(&p->seen);
 	rises_release(&p->rises);
 	buf_release(&p->key);
+	buf_release(&p->family);
 	free(p);
 }
 
@@ -131,6 +135,7 @@ static void read_comment(struct prometheus *p, struct slice line)
 	note_in_scrape(p, line);
 	if (slice_skip(&name, S("\"")))
 		slice_chop(&name, S("\""));
+	buf_set(&p->family, name);
 	type = slice_trim(type);
 	if (slice_eq(type, S("counter")))
 		*keys_at(&p->types, name) = FAMILY_COUNTER;
@@ -262,6 +267,13 @@ static void write_series(struct prometheus *p, size_t at, uint64_t line_number)
 		check_rise(p, &sample, id);
 }
 
+static bool is_of_family(struct slice line, struct slice family)
+{
+	if (!family.len || !slice_skip(&line, family) || !line.len)
+		return false;
+	return slice_has(S("{_ \t"), *line.ptr);
+}
+
 static void read_line(struct prometheus *p, const struct window *window, size_t at)
 {
 	struct slice line = slice_trim(without_bom(window->lines[at]));
@@ -270,6 +282,8 @@ static void read_line(struct prometheus *p, const struct window *window, size_t 
 		read_comment(p, line);
 		return;
 	}
+	if (p->inset && !is_of_family(line, buf_slice(&p->family)))
+		return;
 
 	const char *fault = series_line_read(&p->line, line);
 
@@ -301,4 +315,24 @@ const struct reader prometheus_reader = {
 	.open = prometheus_open,
 	.close = prometheus_close,
 	.read = prometheus_read,
+};
+
+static bool inset_begins(struct slice line)
+{
+	return slice_starts(line, S("# TYPE "));
+}
+
+static void *inset_open(struct slice head, const struct file_info *file)
+{
+	struct prometheus *p = prometheus_open(head, file);
+
+	p->inset = true;
+	return p;
+}
+
+const struct reader prometheus_inset = {
+	.open = inset_open,
+	.close = prometheus_close,
+	.read = prometheus_read,
+	.begins = inset_begins,
 };

@@ -1,5 +1,6 @@
 /* sysstat's `sadf -d`: a header for each activity, and rows that start host;interval;time. */
 #include "formats/counters/columns.h"
+#include "formats/counters/embedded.h"
 #include "formats/number_read.h"
 
 enum { SURE = 97, QUOTED_BYTES = 60, PROBED_LINES = 200 };
@@ -29,6 +30,7 @@ struct sadf {
 	VEC(struct label_cell) labels;
 	bool per_cpu;   /* the last column is CPU*: all CPUs, then each one that was online */
 	bool inventory; /* the rows list USB devices, and measure nothing */
+	bool inset;     /* among a program's lines */
 	bool warned_of_header;
 	struct field each_cpu;
 	uint32_t position_label;
@@ -175,6 +177,14 @@ static void write_row(struct sadf *s, size_t at, uint64_t line)
 		write_each_cpu(s, at, sample, total);
 }
 
+static bool is_foreign(const struct row *row)
+{
+	uint64_t interval;
+
+	return row->cells.len <= FIRST_CELL ||
+	       !slice_to_u64(row->cells.at[INTERVAL_CELL], &interval);
+}
+
 static void read_line(struct sadf *s, const struct window *window, size_t at)
 {
 	enum row_status status = row_split(&s->row, window->lines + at, 1, ';');
@@ -183,7 +193,8 @@ static void read_line(struct sadf *s, const struct window *window, size_t at)
 
 	if (status == ROW_OK && is_header(window->lines[at])) {
 		read_header(s);
-	} else if (s->inventory || is_event(&s->row) || (count && !row_extent(&s->row))) {
+	} else if (s->inventory || is_event(&s->row) || (count && !row_extent(&s->row)) ||
+		   (s->inset && is_foreign(&s->row))) {
 		return;
 	} else if (!s->fields.len) {
 		if (!s->warned_of_header)
@@ -220,4 +231,19 @@ const struct reader sadf_reader = {
 	.open = sadf_open,
 	.close = sadf_close,
 	.read = sadf_read,
+};
+
+static void *inset_open(struct slice head, const struct file_info *file)
+{
+	struct sadf *s = sadf_open(head, file);
+
+	s->inset = true;
+	return s;
+}
+
+const struct reader sadf_inset = {
+	.open = inset_open,
+	.close = sadf_close,
+	.read = sadf_read,
+	.begins = is_header,
 };

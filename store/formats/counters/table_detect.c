@@ -84,6 +84,26 @@ enum table_naming table_detect(const line_list *lines, const struct file_info *f
 	return table_find_bare(lines, 0, out) ? NAMES_LACKING : NAMED_NOWHERE;
 }
 
+bool header_names_counter(struct slice line)
+{
+	static const char *const words[] = { "papi_",   "cycles",  "instructions", "misses",
+					     "ipc",     "flop",    "energy",       "power",
+					     "runtime", "elapsed", "producername" };
+
+	for (size_t at = 0; at < line.len; at++) {
+		char first = to_lower(line.ptr[at]);
+
+		if (!is_letter(first) || (at && is_letter(line.ptr[at - 1]) && first != 'f'))
+			continue;
+		for (size_t i = 0; i < COUNT_OF(words); i++)
+			if (first == *words[i] &&
+			    slice_eq_nocase(slice_head(slice_from(line, at), strlen(words[i])),
+					    slice_of(words[i])))
+				return true;
+	}
+	return false;
+}
+
 /* Rows of numbers without names may well be a log, or what a job printed. */
 static bool wants_names(const struct table_layout *t, const struct file_info *file)
 {
