@@ -212,3 +212,12 @@ def test_printed_tables_end_at_the_programs_next_line(store, write):
                               + "n,cycles\n10,20\n")).err
     assert "out:63: expected 2 cells" in said and "out:66: other lines part" in said
     assert sums(store, "out") == {"cycles": "27", "n": "19"}
+
+
+def test_a_manual_with_numbers_is_no_run_but_a_report_is(store, write):
+    prose = "Some prose.\n\n" * 20
+    limits = "| queue | nodes | hours |\n|-|-|-|\n| a | 3 | 4 |\n\n| flag | use |\n|-|-|\n| n | x |\n"
+    store.ingest("--strict", write("manual.md", prose + limits + prose))
+    assert formats(store) == []
+    store.ingest("--strict", write("r.md", prose + "| k | cycles |\n|-|-|\n| a | 3 |\n\n" + limits))
+    assert sums(store, "r.md") == {"cycles": "3"}

@@ -135,7 +135,7 @@ int table_probe(struct slice head, const struct file_info *file)
 	if (naming == NAMES_LACKING)
 		return wants_names(&t, file) ? UNSURE : 0;
 	if (t.delimiter == TABLE_MARKDOWN)
-		return is_about_its_table(&t, declared || has_extension(file, S(".md"))) ? SURE : 0;
+		return is_about_its_table(&t, declared) ? SURE : 0;
 	/* One word above some numbers is a table only if there is little else. */
 	if (t.names == 1 && t.misfits + t.wordy + t.titles > t.fitting)
 		return 0;
