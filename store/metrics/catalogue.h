@@ -35,6 +35,11 @@ void quantity_release(struct quantity *q);
 /* Replaces `out`. Too slow for every value: call it once for each metric. */
 void catalogue_identify(struct metric metric, struct quantity *out);
 
+static inline bool quantity_is_named(const struct quantity *q, const char *canonical)
+{
+	return slice_eq(buf_slice(&q->name), slice_of(canonical));
+}
+
 /* If not, the values of the two cannot be added or compared. */
 static inline bool quantities_reconcile(const struct quantity *a, const struct quantity *b)
 {

@@ -6,7 +6,6 @@
 #include "metrics/catalogue.h"
 #include "metrics/derived_fates.h"
 #include "metrics/derived_sums.h"
-#include "metrics/identify.h"
 #include "metrics/labels.h"
 
 enum role {
@@ -426,12 +425,9 @@ int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, co
 	int found;
 
 	while ((found = values_next(values, &value, err)) > 0) {
-		struct value own = *value;
-
-		own.metric = run_qualify(run, own.metric);
-		d->stale |= own.starts_sample;
+		d->stale |= value->starts_sample;
 		if (run_counts(run, value->metric))
-			TRY(derivation_add(d, &own, err));
+			TRY(derivation_add(d, value, err));
 	}
 	return found;
 }

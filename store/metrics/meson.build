@@ -8,7 +8,6 @@ core_sources += files(
   'derived_sums.c',
   'labels.c',
   'profile.c',
-  'identify.c',
   'model/design.c',
   'model/fit.c',
   'model/model.c',

@@ -1,7 +1,6 @@
 #include "metrics/named_values.h"
 
 #include "base/sorter.h"
-#include "metrics/identify.h"
 
 struct walk {
 	const struct named_run *run;
@@ -164,8 +163,7 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	int found;
 
 	while ((found = values_next(values, &value, err)) > 0) {
-		struct metric metric = run_qualify(&whole, value->metric);
-		const struct named_metric *named = named_as(run, &metric);
+		const struct named_metric *named = named_as(run, &value->metric);
 
 		if (!named)
 			continue;

@@ -4,7 +4,6 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
-#include "metrics/identify.h"
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 
@@ -56,7 +55,7 @@ static uint32_t add_name(struct metric_names *names, struct metric metric)
 
 static uint32_t canonical_of(struct building *b, const struct run *run, size_t index)
 {
-	struct metric metric = run_qualify(run, run_metric(run, index));
+	struct metric metric = run_metric(run, index);
 
 	b->metric.len = 0;
 	put_metric(&b->metric, metric);
@@ -105,7 +104,7 @@ static int add_run(const struct run *run, void *context, struct error *err)
 	vec_each(at, &order) {
 		if (!record.len)
 			put_run(&record, run);
-		put_metric(&record, run_qualify(run, run_metric(run, at->index)));
+		put_metric(&record, run_metric(run, at->index));
 		put_stats(&record, &run->stats.at[at->index]);
 		if (at < vec_last(&order) && at[1].canonical == at->canonical)
 			continue;

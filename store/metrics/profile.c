@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "metrics/identify.h"
-
 /* Beyond so many bytes of series, a cumulative counter has no total. */
 enum { SERIES_MEMORY = 16 << 20 };
 
@@ -126,13 +124,9 @@ int profile_add_run(struct profile *p, const struct snapshot *snapshot, const st
 	const struct value *value;
 	int found;
 
-	while ((found = values_next(values, &value, err)) > 0) {
-		struct value own = *value;
-
-		own.metric = run_qualify(run, own.metric);
+	while ((found = values_next(values, &value, err)) > 0)
 		if (run_counts(run, value->metric))
-			TRY(profile_add(p, &own, err));
-	}
+			TRY(profile_add(p, value, err));
 	return found;
 }
 

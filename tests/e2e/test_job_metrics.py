@@ -107,3 +107,9 @@ def test_the_example_cluster(store):
         assert float(found) == pytest.approx(expected)
     assert any("task-clock" in name for name in sums(store, 18))
     assert cycles(store, 1) is None
+
+
+def test_perfs_cycles_stay_cycles_beside_papis(store, write):
+    store.ingest("--job", "5", write("perf.csv", "40,,cycles,9,100.00,,\n80,,instructions,9,100.00,,\n"),
+                 write("papi.csv", "cycles,real_time_nsec\n900,5\n"))
+    assert sums(store, 5)["ipc"] == "2"

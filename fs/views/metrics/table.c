@@ -38,7 +38,7 @@ static void list_columns(struct table *t, const struct run *run, bool per_cycle)
 		struct table_column column = { .shown = run_counts(run, run_metric(run, i)) };
 
 		if (per_cycle && column.shown) {
-			run_identify(run, run_metric(run, i), &column.quantity);
+			catalogue_identify(run_metric(run, i), &column.quantity);
 			column.divided = is_divided(&column.quantity);
 			column.quantity.scale = (struct number){ 1, 0 };
 			if (quantity_is_named(&column.quantity, "cycles"))

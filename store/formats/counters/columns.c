@@ -102,6 +102,15 @@ static void name_column(struct table_column *column, struct slice name, size_t n
 	}
 }
 
+/* PAPI's high-level interface writes this beside its `cycles`, which are a timer's. */
+static bool has_papi_timer(const struct row *header)
+{
+	vec_each(cell, &header->cells)
+		if (slice_eq(*cell, S("real_time_nsec")))
+			return true;
+	return false;
+}
+
 void columns_define(struct columns *c, const struct row *header, const struct row *units,
 		    struct counters *writer, void (*define)(struct table_column *))
 {
@@ -124,6 +133,8 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 		struct table_column column = { .unit = slice_dup(unit) };
 
 		name_column(&column, name, i + 1, &used);
+		if (slice_eq(name, S("cycles")) && has_papi_timer(header))
+			column.flags = METRIC_WALL_CYCLES;
 		if (define)
 			define(&column);
 		column.id = counters_name(writer,

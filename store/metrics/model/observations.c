@@ -65,7 +65,7 @@ static bool find_routes(struct gathering *g, const struct run *run)
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct route route = { 0 };
 
-		run_identify(run, run_metric(run, i), &route.quantity);
+		catalogue_identify(run_metric(run, i), &route.quantity);
 		route.column = plan_column_of(g->plan, run_metric(run, i), &route.quantity);
 		if (route.column != NO_COLUMN && (!g->plan->columns.at[route.column].role ||
 						  !run_counts(run, run_metric(run, i))))

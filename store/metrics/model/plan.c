@@ -122,13 +122,13 @@ struct search {
 	int likeness; /* of the best so far */
 };
 
-static void add_metric(struct search *s, const struct run *run, struct metric metric)
+static void add_metric(struct search *s, struct metric metric)
 {
 	struct plan *plan = s->plan;
 	AUTO_QUANTITY q = { 0 };
 	AUTO_BUF key = { 0 };
 
-	run_identify(run, metric, &q);
+	catalogue_identify(metric, &q);
 
 	struct metric named = put_key(plan, metric, &q, &key);
 	int like = likeness(quantity_is_named(&q, "wall_cycles") ? named : metric, s->target);
@@ -156,7 +156,7 @@ static int add_run(const struct run *run, void *context, UNUSED struct error *er
 	s->plan->batch_time = MAX(s->plan->batch_time, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++)
 		if (run_counts(run, run_metric(run, i)))
-			add_metric(s, run, run_metric(run, i));
+			add_metric(s, run_metric(run, i));
 	return 0;
 }
 

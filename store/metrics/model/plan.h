@@ -1,8 +1,9 @@
 /* What a model is to explain and what it may use. This is known without reading any value. */
 #pragma once
 
-#include "metrics/identify.h"
+#include "metrics/catalogue.h"
 #include "metrics/model/fit.h"
+#include "metrics/run.h"
 
 enum role {
 	ROLE_NONE,
