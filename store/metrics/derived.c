@@ -383,6 +383,13 @@ static int hold(struct derivation *d, const struct value *value, struct error *e
 	return 0;
 }
 
+/* perf prints this for an interval in which the program slept, and its counters' clocks stood. */
+static bool is_idle(const struct derivation *d, const struct value *value)
+{
+	return value->missing && slice_find(value->reason, S("not counted")) &&
+	       holds_label(d, S("interval")) && !holds_label(d, S("running"));
+}
+
 static void add_reading(struct derivation *d, const struct value *value, const struct use *use,
 			uint8_t term)
 {
@@ -399,6 +406,8 @@ static void add_reading(struct derivation *d, const struct value *value, const s
 		return;
 	memset(&r, 0, sizeof(r));
 	r.value = value->missing || real < 0 || !isfinite(real) ? NAN : real;
+	if (is_idle(d, value))
+		r.value = 0;
 	r.term = term;
 	r.variant = use->variant;
 	r.cumulative = value->metric.flags & METRIC_CUMULATIVE || terms[term].flags & TERM_RISES;

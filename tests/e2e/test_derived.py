@@ -185,3 +185,10 @@ def test_the_tools_own_figures(store, shared):
     for name in ours:
         lines = store.text(f"metrics/by-run/{name.split('/')[1]}/summary").splitlines()
         assert len(lines) <= 40 and max(map(len, lines)) <= 80
+
+
+@pytest.mark.parametrize("running, expected", [("100.00", 0.25), ("0.00", 0.5)])
+def test_an_interval_asleep_counts_in_a_rate(derive, running, expected):
+    text = ("1.000000000,500,msec,task-clock,500000000,100.00,,\n"
+            f"2.000000000,<not counted>,msec,task-clock,0,{running},,\n")
+    assert derive(text)["cpus_utilized"] == expected
