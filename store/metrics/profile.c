@@ -1,5 +1,6 @@
 #include "metrics/profile.h"
 
+#include "metrics/named_values.h"
 #include <math.h>
 
 /* Beyond so many bytes of series, a cumulative counter has no total. */
@@ -82,7 +83,8 @@ static bool take_increase(struct profile *p, struct tracked *column, const struc
 {
 	put_text(&p->key, value->sample.host);
 	for (size_t i = 0; i < value->label_count; i++)
-		put_text(&p->key, value->labels[i].text);
+		if (label_tells_series(value->labels[i].name))
+			put_text(&p->key, value->labels[i].text);
 
 	uint32_t id = intern_find(&p->series, buf_slice(&p->key));
 

@@ -149,3 +149,14 @@ def test_a_papi_directory_is_one_run(store, write, order):
     for name, total in ("big", "300"), ("a%2Fout", "3"), ("rank_10.json", "200"):
         assert [row["sum"] for row in store.tsv(f"metrics/by-run/{name}/stats.tsv")
                 if row["metric"] == "PAPI_TOT_INS"] == [total]
+
+
+def scrape(second, *readings):
+    return "# TYPE work_total counter\n" + "".join(
+        f'work_total{{hostname="n1",jobid="{job}"}} {n} {1700000000 + second}000\n'
+        for job, n in enumerate(readings, 1))
+
+
+def test_two_jobs_on_a_host_are_two_series(store, write):
+    store.ingest(write("a.prom", scrape(0, 10, 5000) + scrape(10, 13, 5004)))
+    assert figures(store, "work_total")[0] == "7\n"

@@ -207,7 +207,10 @@ static bool is_same_text(struct slice a, struct slice b)
 	return a.ptr == b.ptr && a.len == b.len;
 }
 
-/* Makes the labels, less those that gave host and job, and a key of all of them and the time. */
+/*
+ * Makes the labels, less the one that gave the host, and a key of all of them and the time. The
+ * job's stays, since two jobs on one host have counters of their own.
+ */
 static void gather_labels(struct prometheus *p, const struct sample *sample)
 {
 	p->labels.len = p->key.len = 0;
@@ -216,8 +219,7 @@ static void gather_labels(struct prometheus *p, const struct sample *sample)
 
 		put_uint(&p->key, id);
 		put_text(&p->key, label->text);
-		if (!is_same_text(label->text, sample->host) &&
-		    !is_same_text(label->text, sample->job))
+		if (!is_same_text(label->text, sample->host))
 			vec_push(&p->labels, (struct label_cell){ id, label->text });
 	}
 	put_int(&p->key, sample->time);
@@ -239,8 +241,6 @@ static uint64_t number_sample(struct prometheus *p, const struct sample *sample)
 
 static void check_rise(struct prometheus *p, const struct sample *sample, uint32_t id)
 {
-	/* Two jobs on one host have counters of their own. */
-	vec_push(&p->labels, (struct label_cell){ id, sample->job });
 	rises_sample(&p->rises, sample->host, p->labels.at, p->labels.len);
 	rises_check(&p->rises, p->sink, id, p->line.name, p->line.number);
 }
