@@ -7,6 +7,7 @@ core_sources += files(
   'derived_formulas.c',
   'derived_sums.c',
   'labels.c',
+  'linked_runs.c',
   'profile.c',
   'model/design.c',
   'model/fit.c',

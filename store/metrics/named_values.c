@@ -100,6 +100,7 @@ static int keep_reading(struct walk *w, const struct named_metric *named, const 
 			struct error *err)
 {
 	w->record.len = w->key.len = 0;
+	put_metric(&w->record, named->metric);
 	put_text(&w->record, value->sample.host);
 	for (size_t i = 0; i < value->label_count; i++) {
 		if (label_tells_series(value->labels[i].name)) {
@@ -117,6 +118,14 @@ static int keep_reading(struct walk *w, const struct named_metric *named, const 
 	return sorter_add(w->readings, buf_slice(&w->key), buf_slice(&w->record), err);
 }
 
+static struct slice series_of(struct slice key)
+{
+	struct wire in = { key };
+
+	get_uint(&in);
+	return get_text(&in);
+}
+
 /* Turns a reading into its increase since `*latest`, if there was one, and puts it there. */
 static void take_increase(struct value *value, struct number *latest, bool follows)
 {
@@ -129,23 +138,80 @@ static void take_increase(struct value *value, struct number *latest, bool follo
 		value->reason = follows ? S("counter went down") : S("first reading");
 }
 
+/* The readings with which a run's series were left by other runs. */
+struct earlier {
+	struct interner series;
+	VEC(struct number) readings;
+};
+
+static void earlier_release(struct earlier *e)
+{
+	intern_release(&e->series);
+	vec_release(&e->readings);
+}
+
+static void earlier_read(struct earlier *e, struct slice text)
+{
+	for (struct wire in = { text }; in.in.len;) {
+		intern(&e->series, get_text(&in));
+		vec_push(&e->readings, get_number(&in));
+	}
+}
+
+static bool earlier_find(const struct earlier *e, struct slice key, struct number *out)
+{
+	uint32_t id = e->readings.len ? intern_find(&e->series, series_of(key)) : INTERN_NONE;
+
+	if (id != INTERN_NONE)
+		*out = e->readings.at[id];
+	return id != INTERN_NONE;
+}
+
 static int deliver_increases(struct walk *w, struct error *err)
 {
+	AUTO(earlier_release) struct earlier earlier = { 0 };
 	struct number latest = { 0 };
 	struct slice key;
 	struct slice record;
 	int found;
 
+	earlier_read(&earlier, w->run->earlier);
 	w->key.len = 0; /* the series of `latest` */
 	while ((found = sorter_next(w->readings, &key, &record, err)) > 0) {
 		struct slice series = slice_head(key, key.len - sizeof(int64_t));
 		struct value value = get_reading(w, &(struct wire){ record });
 
 		if (!value.missing) {
-			take_increase(&value, &latest, slice_eq(series, buf_slice(&w->key)));
+			bool follows = slice_eq(series, buf_slice(&w->key)) ||
+				       earlier_find(&earlier, key, &latest);
+
+			take_increase(&value, &latest, follows);
 			buf_set(&w->key, series);
 		}
 		TRY(deliver(w, &w->run->metrics.at[get_uint(&(struct wire){ key })], value, err));
+	}
+	return found;
+}
+
+/* Keeps the readings of cumulative counters, and delivers the other values if anyone visits. */
+static int gather(struct walk *w, const struct snapshot *snapshot, const struct run *whole,
+		  struct error *err)
+{
+	AUTO(values_close_p) struct values *values = values_open(snapshot, whole);
+	const struct value *value;
+	int found;
+
+	while ((found = values_next(values, &value, err)) > 0) {
+		const struct named_metric *named = named_as(w->run, &value->metric);
+
+		if (named && named->metric.flags & METRIC_CUMULATIVE) {
+			TRY(keep_reading(w, named, value, err));
+		} else if (named && w->visit) {
+			w->labels.len = 0;
+			for (size_t i = 0; i < value->label_count; i++)
+				vec_push(&w->labels, value->labels[i]);
+			TRY(deliver(w, named, *value, err));
+		}
 	}
 	return found;
 }
@@ -157,26 +223,37 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	AUTO_RUN whole = { 0 };
 
 	TRY(run_named(snapshot, run->name, &whole, err));
+	TRY(gather(&w, snapshot, &whole, err));
+	return w.readings ? deliver_increases(&w, err) : 0;
+}
 
-	AUTO(values_close_p) struct values *values = values_open(snapshot, &whole);
-	const struct value *value;
-	int found;
+int named_spans_each(const struct snapshot *snapshot, const struct named_run *run,
+		     series_span_visitor *visit, void *context, struct error *err)
+{
+	AUTO(walk_release) struct walk w = { run };
+	AUTO_RUN whole = { 0 };
+	AUTO_BUF series = { 0 };
+	struct series_span span = { 0 };
+	struct slice key;
+	struct slice record;
+	int found = 0;
 
-	while ((found = values_next(values, &value, err)) > 0) {
-		const struct named_metric *named = named_as(run, &value->metric);
+	TRY(run_named(snapshot, run->name, &whole, err));
+	TRY(gather(&w, snapshot, &whole, err));
+	while (w.readings && (found = sorter_next(w.readings, &key, &record, err)) > 0) {
+		struct value value = get_reading(&w, &(struct wire){ record });
 
-		if (!named)
+		if (value.missing || value.sample.time == TIME_NONE || !value.sample.host.len)
 			continue;
-		if (named->metric.flags & METRIC_CUMULATIVE) {
-			TRY(keep_reading(&w, named, value, err));
-			continue;
+		if (!slice_eq(series_of(key), span.series)) {
+			TRY(series.len ? visit(&span, context, err) : 0);
+			buf_set(&series, series_of(key));
+			span = (struct series_span){ buf_slice(&series), value.sample.time };
 		}
-		w.labels.len = 0;
-		for (size_t i = 0; i < value->label_count; i++)
-			vec_push(&w.labels, value->labels[i]);
-		TRY(deliver(&w, named, *value, err));
+		span.last = value.sample.time;
+		span.reading = value.number;
 	}
-	return found < 0 || !w.readings ? found : deliver_increases(&w, err);
+	return found < 0 || !series.len ? found : visit(&span, context, err);
 }
 
 void unit_stats_release(struct unit_stats *t)

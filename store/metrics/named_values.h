@@ -14,6 +14,18 @@ typedef int named_value_visitor(const struct value *value, void *context, struct
 int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
 		      named_value_visitor *visit, void *context, struct error *err);
 
+/* The readings that one run has of a cumulative counter on a known host, at known times. */
+struct series_span {
+	struct slice series; /* the same in every run */
+	int64_t first, last;
+	struct number reading; /* the last */
+};
+
+typedef int series_span_visitor(const struct series_span *span, void *context, struct error *err);
+
+int named_spans_each(const struct snapshot *snapshot, const struct named_run *run,
+		     series_span_visitor *visit, void *context, struct error *err);
+
 /* False for a label that changes along a series, such as `interval`. */
 bool label_tells_series(struct slice name);
 

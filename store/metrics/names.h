@@ -31,6 +31,8 @@ struct named_run {
 	struct slice name, format, job, host;
 	int64_t batch_time;
 	VEC(struct named_metric) metrics;
+	struct slice
+		earlier; /* from linked_runs_each(): series, each with its reading before the run */
 };
 
 typedef int named_run_visitor(const struct named_run *run, void *context, struct error *err);

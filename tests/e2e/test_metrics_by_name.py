@@ -160,3 +160,11 @@ def scrape(second, *readings):
 def test_two_jobs_on_a_host_are_two_series(store, write):
     store.ingest(write("a.prom", scrape(0, 10, 5000) + scrape(10, 13, 5004)))
     assert figures(store, "work_total")[0] == "7\n"
+
+
+def test_a_counter_is_followed_from_file_to_file(store, write):
+    store.ingest(write("a.prom", scrape(20, 19, 2)), write("b.prom", scrape(0, 10, 5000)),
+                 write("c.prom", scrape(10, 13, 5004) + scrape(15, 14, 5005)))
+    assert figures(store, "work_total")[0] == "14\n"
+    assert [row["sum"] for row in store.tsv("metrics/by-name/work_total/runs.tsv")] == [
+        "5", "NA", "9"]

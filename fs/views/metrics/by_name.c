@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/sorter.h"
 #include "fs/views/metrics/metrics.h"
+#include "metrics/linked_runs.h"
 
 struct visit {
 	const struct node *node;
@@ -25,8 +26,8 @@ int page_named_runs(const struct node *node, struct page *page, named_run_visito
 {
 	const struct name_node *data = node->data;
 
-	return named_runs_each(data->names, data->canonical, visit_run,
-			       &(struct visit){ node, page, visit, context }, err);
+	return linked_runs_each(node->snapshot, data->names, data->canonical, visit_run,
+				&(struct visit){ node, page, visit, context }, err);
 }
 
 static int add_stats(const struct named_run *run, void *context, struct error *err)
