@@ -227,6 +227,17 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	return w.readings ? deliver_increases(&w, err) : 0;
 }
 
+int named_increases_each(const struct snapshot *snapshot, const struct run *whole,
+			 const struct named_run *run, named_value_visitor *visit, void *context,
+			 struct error *err)
+{
+	AUTO(walk_release) struct walk w = { run, NULL, context };
+
+	TRY(gather(&w, snapshot, whole, err));
+	w.visit = visit;
+	return w.readings ? deliver_increases(&w, err) : 0;
+}
+
 int named_spans_each(const struct snapshot *snapshot, const struct named_run *run,
 		     series_span_visitor *visit, void *context, struct error *err)
 {

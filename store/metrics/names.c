@@ -170,7 +170,7 @@ uint32_t metric_names_find(const struct metric_names *names, struct slice name)
 	return intern_find(&names->canonical, buf_slice(&q.name));
 }
 
-static void named_run_release(struct named_run *run)
+void named_run_release(struct named_run *run)
 {
 	vec_each(metric, &run->metrics)
 		quantity_release(&metric->quantity);

@@ -35,6 +35,8 @@ struct named_run {
 		earlier; /* from linked_runs_each(): series, each with its reading before the run */
 };
 
+void named_run_release(struct named_run *run);
+
 typedef int named_run_visitor(const struct named_run *run, void *context, struct error *err);
 
 /* In order of name. A negative result ends the walk. */

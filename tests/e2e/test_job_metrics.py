@@ -113,3 +113,10 @@ def test_perfs_cycles_stay_cycles_beside_papis(store, write):
     store.ingest("--job", "5", write("perf.csv", "40,,cycles,9,100.00,,\n80,,instructions,9,100.00,,\n"),
                  write("papi.csv", "cycles,real_time_nsec\n900,5\n"))
     assert sums(store, 5)["ipc"] == "2"
+
+
+def test_a_cumulative_counter_has_its_increase(store, write):
+    header = "#Time,Time_usec,ProducerName,component_id,job_id,app_id,rx_bytes\n"
+    store.ingest("--job", "5", *(write(f"{n}.csv", f"{header}{NOON + n}.0,0,n1,1,5,0,{1000 + n}\n")
+                                 for n in (30, 10, 20)))
+    assert sums(store, 5)["increase(rx_bytes)"] == "20"

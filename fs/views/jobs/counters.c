@@ -6,6 +6,7 @@
 #include "fs/views/metrics/metrics.h"
 #include "metrics/catalogue.h"
 #include "metrics/job_run.h"
+#include "metrics/named_values.h"
 
 enum { HEADLINES = 4 };
 
@@ -35,6 +36,70 @@ static void put_figure_row(struct buf *out, const struct figure *figure)
 	buf_addc(out, '\n');
 }
 
+struct increases {
+	const struct run *run;
+	struct stats *stats; /* for each of its metrics */
+	struct buf key;
+};
+
+static void increases_release(struct increases *all)
+{
+	free(all->stats);
+	buf_release(&all->key);
+}
+
+static int add_increase(const struct value *value, void *context, UNUSED struct error *err)
+{
+	struct increases *all = context;
+
+	all->key.len = 0;
+	put_metric(&all->key, value->metric);
+
+	struct stats *t = &all->stats[intern_find(&all->run->metrics, buf_slice(&all->key))];
+
+	if (value->missing)
+		t->missing++;
+	else
+		stats_add(t, &value->number);
+	return 0;
+}
+
+/* With a quantity that leaves the unit as written. */
+static struct named_metric as_written(struct metric metric)
+{
+	struct named_metric named = { metric, { .scale = { 1, 0 } } };
+
+	buf_set(&named.quantity.unit, metric.unit);
+	return named;
+}
+
+static int page_increases(struct page *page, const struct snapshot *snapshot, const struct run *run,
+			  struct error *err)
+{
+	AUTO(increases_release)
+	struct increases all = { run, xcalloc(run->stats.len + 1, sizeof(struct stats)) };
+	AUTO(named_run_release) struct named_run rising = { 0 };
+	AUTO_BUF name = { 0 };
+
+	for (size_t i = 0; i < run->stats.len; i++)
+		if (run_metric(run, i).flags & METRIC_CUMULATIVE)
+			vec_push(&rising.metrics, as_written(run_metric(run, i)));
+	if (rising.metrics.len)
+		TRY(named_increases_each(snapshot, run, &rising, add_increase, &all, err));
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct metric metric = run_metric(run, i);
+
+		if (!all.stats[i].count)
+			continue;
+		name.len = 0;
+		buf_printf(&name, "increase(%.*s)", FMT(metric.name));
+		put_stats_row(page_text(page), (struct metric){ buf_slice(&name), metric.unit },
+			      &all.stats[i]);
+		TRY(page_drain(page, err));
+	}
+	return 0;
+}
+
 static int metrics_render(const struct node *node, struct page *page, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
@@ -44,6 +109,7 @@ static int metrics_render(const struct node *node, struct page *page, struct err
 
 	TRY(page_job_run(node, page, &run, err));
 	TRY(page_stats(page, &run, err));
+	TRY(page_increases(page, node->snapshot, &run, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));
 	while ((found = derivation_next(d, &figure, err)) > 0)
 		put_figure_row(page_text(page), &figure);
