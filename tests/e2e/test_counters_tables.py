@@ -197,7 +197,8 @@ CHATTER = "".join(f"step {n}\nsolving, please wait\n" for n in range(30))
 
 
 @pytest.mark.parametrize("text", [
-    SCRAPE.partition("odd")[0] % 5, SADF, LDMS.replace(",200,", ",1600,").replace(",600,", ",1700,"),
+    SCRAPE.partition("odd")[0] % 5, SADF,
+    LDMS.replace(",200,", ",1600,").replace(",600,", ",1700,"),
     "kernel,cycles,instructions\na,10,20\nb,30,N/A\n", "size\tPAPI_TOT_CYC\n1\t5\n",
     "| kernel | GFLOPS |\n|---|---|\n| a | 1.5 |\n| b | 2 |\n"])
 def test_among_a_programs_output(store, write, text):
@@ -216,7 +217,8 @@ def test_printed_tables_end_at_the_programs_next_line(store, write):
 
 def test_a_manual_with_numbers_is_no_run_but_a_report_is(store, write):
     prose = "Some prose.\n\n" * 20
-    limits = "| queue | nodes | hours |\n|-|-|-|\n| a | 3 | 4 |\n\n| flag | use |\n|-|-|\n| n | x |\n"
+    limits = "| queue | nodes | hours |\n|-|-|-|\n| a | 3 | 4 |\n\n"
+    limits += "| flag | use |\n|-|-|\n| n | x |\n"
     store.ingest("--strict", write("manual.md", prose + limits + prose))
     assert formats(store) == []
     store.ingest("--strict", write("r.md", prose + "| k | cycles |\n|-|-|\n| a | 3 |\n\n" + limits))

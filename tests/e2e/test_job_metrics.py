@@ -110,7 +110,8 @@ def test_the_example_cluster(store):
 
 
 def test_perfs_cycles_stay_cycles_beside_papis(store, write):
-    store.ingest("--job", "5", write("perf.csv", "40,,cycles,9,100.00,,\n80,,instructions,9,100.00,,\n"),
+    store.ingest("--job", "5",
+                 write("perf.csv", "40,,cycles,9,100.00,,\n80,,instructions,9,100.00,,\n"),
                  write("papi.csv", "cycles,real_time_nsec\n900,5\n"))
     assert sums(store, 5)["ipc"] == "2"
 
