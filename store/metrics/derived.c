@@ -281,16 +281,21 @@ static void put_key_text(struct derivation *d, struct buf *out)
 /* The texts of a key after the group's. */
 static void put_place(struct derivation *d, struct buf *out)
 {
+	/* A monitor's readings follow each other by time, whichever files they are in. */
+	bool timeline = d->sample.time != TIME_NONE && d->sample.host.len && holds_monitor(d);
+
 	buf_set(&d->scratch, d->sample.job);
 	put_labels_of(d, ROLE_CASE, &d->scratch);
 	put_key_text(d, out);
 	put_text(out, d->sample.host);
 	/* Each rank may have a file of its own. */
-	put_uint(&d->scratch, holds_label(d, S("rank")) ? 0 : d->source + 1);
+	put_uint(&d->scratch, timeline || holds_label(d, S("rank")) ? 0 : d->source + 1);
 	put_labels_of(d, ROLE_BLOCK | ROLE_INTERVAL | ROLE_GROUP, &d->scratch);
 	put_key_text(d, out);
 	put_labels_of(d, ROLE_LANE, &d->scratch);
 	put_key_text(d, out);
+	put_fixed(&d->scratch, timeline ? (uint64_t)d->sample.time ^ (uint64_t)INT64_MIN : 0,
+		  sizeof(int64_t));
 	put_fixed(&d->scratch, d->source, sizeof(d->source));
 	put_fixed(&d->scratch, d->sample.number, sizeof(d->sample.number));
 	put_key_text(d, out);
