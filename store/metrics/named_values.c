@@ -227,13 +227,22 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	return w.readings ? deliver_increases(&w, err) : 0;
 }
 
-int named_increases_each(const struct snapshot *snapshot, const struct run *whole,
-			 const struct named_run *run, named_value_visitor *visit, void *context,
-			 struct error *err)
+int run_increases_each(const struct snapshot *snapshot, const struct run *run,
+		       named_value_visitor *visit, void *context, struct error *err)
 {
-	AUTO(walk_release) struct walk w = { run, NULL, context };
+	AUTO(named_run_release) struct named_run rising = { 0 };
+	AUTO(walk_release) struct walk w = { &rising, NULL, context };
 
-	TRY(gather(&w, snapshot, whole, err));
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct named_metric named = { run_metric(run, i), { .scale = { 1, 0 } } };
+
+		if (!(named.metric.flags & METRIC_CUMULATIVE) || !run_counts(run, named.metric))
+			continue;
+		buf_set(&named.quantity.unit, named.metric.unit);
+		vec_push(&rising.metrics, named);
+	}
+	if (rising.metrics.len)
+		TRY(gather(&w, snapshot, run, err));
 	w.visit = visit;
 	return w.readings ? deliver_increases(&w, err) : 0;
 }

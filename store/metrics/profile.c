@@ -3,9 +3,6 @@
 #include "metrics/named_values.h"
 #include <math.h>
 
-/* Beyond so many bytes of series, a cumulative counter has no total. */
-enum { SERIES_MEMORY = 16 << 20 };
-
 /* A metric as a file wrote it. */
 struct tracked {
 	struct quantity quantity; /* its slices are not valid */
@@ -13,16 +10,15 @@ struct tracked {
 	uint64_t pmu;
 	struct number sum;
 	uint64_t count;
-	bool cumulative, fractions, lost;
+	bool cumulative, fractions;
 	size_t next; /* the previous column of the same quantity, plus 1 */
 };
 
 struct profile {
 	struct derivation *derivation;
-	struct interner metrics, names, series;
+	struct interner metrics, names;
 	VEC(struct tracked) columns;
-	VEC(size_t) lasts;           /* for each name, its last column plus 1 */
-	VEC(struct number) readings; /* the last of each series */
+	VEC(size_t) lasts; /* for each name, its last column plus 1 */
 	VEC(struct figure) figures;
 	struct buf key;
 };
@@ -40,12 +36,10 @@ void profile_free(struct profile *p)
 	derivation_free(p->derivation);
 	intern_release(&p->metrics);
 	intern_release(&p->names);
-	intern_release(&p->series);
 	vec_each(column, &p->columns)
 		quantity_release(&column->quantity);
 	vec_release(&p->columns);
 	vec_release(&p->lasts);
-	vec_release(&p->readings);
 	vec_release(&p->figures);
 	buf_release(&p->key);
 	free(p);
@@ -77,45 +71,24 @@ static struct tracked *column_of(struct profile *p, struct metric metric)
 	return vec_last(&p->columns);
 }
 
-/* Turns a reading into its increase. False for the first of a series, and after a reset. */
-static bool take_increase(struct profile *p, struct tracked *column, const struct value *value,
-			  struct number *n)
+static int add_to_sum(const struct value *value, void *context, UNUSED struct error *err)
 {
-	put_text(&p->key, value->sample.host);
-	for (size_t i = 0; i < value->label_count; i++)
-		if (label_tells_series(value->labels[i].name))
-			put_text(&p->key, value->labels[i].text);
-
-	uint32_t id = intern_find(&p->series, buf_slice(&p->key));
-
-	if (id == INTERN_NONE) {
-		column->lost |= p->series.text.len > SERIES_MEMORY;
-		if (!column->lost) {
-			intern(&p->series, buf_slice(&p->key));
-			vec_push(&p->readings, *n);
-		}
-		return false;
-	}
-
-	struct number before = p->readings.at[id];
-
-	p->readings.at[id] = *n;
-	*n = number_add(*n, (struct number){ -before.digits, before.exponent });
-	return n->digits >= 0;
-}
-
-int profile_add(struct profile *p, const struct value *value, struct error *err)
-{
-	struct tracked *column = column_of(p, value->metric);
+	struct tracked *column = column_of(context, value->metric);
 	struct number n = value->number;
 
 	if (!value->missing && !value_is_nested(value) &&
-	    (n.digits >= 0 || column->quantity.kind != QUANTITY_COUNT) &&
-	    (!column->cumulative || take_increase(p, column, value, &n))) {
+	    (n.digits >= 0 || column->quantity.kind != QUANTITY_COUNT)) {
 		column->sum = number_add(column->sum, n);
 		column->count++;
 		column->fractions |= n.exponent < 0;
 	}
+	return 0;
+}
+
+static int profile_add(struct profile *p, const struct value *value, struct error *err)
+{
+	if (!column_of(p, value->metric)->cumulative)
+		TRY(add_to_sum(value, p, err));
 	return derivation_add(p->derivation, value, err);
 }
 
@@ -129,7 +102,7 @@ int profile_add_run(struct profile *p, const struct snapshot *snapshot, const st
 	while ((found = values_next(values, &value, err)) > 0)
 		if (run_counts(run, value->metric))
 			TRY(profile_add(p, value, err));
-	return found;
+	return found < 0 ? found : run_increases_each(snapshot, run, add_to_sum, p, err);
 }
 
 struct total {
@@ -166,7 +139,7 @@ static struct total total_of(const struct profile *p, struct slice name)
 			total.quantity = q;
 		if (!c->count || is_covered(p, last, c))
 			continue;
-		sound &= !c->lost && quantities_reconcile(q, total.quantity);
+		sound &= quantities_reconcile(q, total.quantity);
 		total.sum = number_add(total.sum, quantity_in_base(q, c->sum));
 		total.count += c->count;
 		total.adds &= q->additive || c->cumulative ||

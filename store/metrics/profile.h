@@ -9,8 +9,7 @@ struct profile *profile_new(void);
 void profile_free(struct profile *p);
 DEFINE_AUTO(struct profile, profile_free);
 
-/* As derivation_add() and derivation_add_run(). */
-int profile_add(struct profile *p, const struct value *value, struct error *err);
+/* As derivation_add_run(). */
 int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
 		    struct error *err);
 

@@ -121,3 +121,11 @@ def test_a_cumulative_counter_has_its_increase(store, write):
     store.ingest("--job", "5", *(write(f"{n}.csv", f"{header}{NOON + n}.0,0,n1,1,5,0,{1000 + n}\n")
                                  for n in (30, 10, 20)))
     assert sums(store, 5)["increase(rx_bytes)"] == "20"
+    assert {row["metric"]: row["a"] for row in store.tsv("by-job/5/compare/5")}["rx_bytes"] == "20"
+
+
+def test_a_monitors_readings_in_many_files_give_energy(store, write):
+    store.ingest("--job", "5", *(
+        write(f"{n}.prom", f'DCGM_FI_DEV_POWER_USAGE{{gpu="0",Hostname="n1"}} 100 {NOON + n}000\n')
+        for n in (30, 10, 20)))
+    assert sums(store, 5)["energy_j"] == "2000"

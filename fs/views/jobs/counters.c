@@ -64,28 +64,14 @@ static int add_increase(const struct value *value, void *context, UNUSED struct 
 	return 0;
 }
 
-/* With a quantity that leaves the unit as written. */
-static struct named_metric as_written(struct metric metric)
-{
-	struct named_metric named = { metric, { .scale = { 1, 0 } } };
-
-	buf_set(&named.quantity.unit, metric.unit);
-	return named;
-}
-
 static int page_increases(struct page *page, const struct snapshot *snapshot, const struct run *run,
 			  struct error *err)
 {
 	AUTO(increases_release)
 	struct increases all = { run, xcalloc(run->stats.len + 1, sizeof(struct stats)) };
-	AUTO(named_run_release) struct named_run rising = { 0 };
 	AUTO_BUF name = { 0 };
 
-	for (size_t i = 0; i < run->stats.len; i++)
-		if (run_metric(run, i).flags & METRIC_CUMULATIVE)
-			vec_push(&rising.metrics, as_written(run_metric(run, i)));
-	if (rising.metrics.len)
-		TRY(named_increases_each(snapshot, run, &rising, add_increase, &all, err));
+	TRY(run_increases_each(snapshot, run, add_increase, &all, err));
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct metric metric = run_metric(run, i);
 
