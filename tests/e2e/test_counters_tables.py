@@ -197,7 +197,8 @@ CHATTER = "".join(f"step {n}\nsolving, please wait\n" for n in range(30))
 
 
 @pytest.mark.parametrize("text", [
-    SCRAPE.partition("odd")[0] % 5, SADF,
+    SCRAPE.partition("odd")[0] % 5, SADF, ",n,cycles\n0,4,5\n1,6,7\n",
+    "# hostname;interval;timestamp;power\nn1;10;2026-01-02 03:00:10 UTC;7\n",
     LDMS.replace(",200,", ",1600,").replace(",600,", ",1700,"),
     "kernel,cycles,instructions\na,10,20\nb,30,N/A\n", "size\tPAPI_TOT_CYC\n1\t5\n",
     "| kernel | GFLOPS |\n|---|---|\n| a | 1.5 |\n| b | 2 |\n"])

@@ -41,7 +41,7 @@ static bool is_a_tools(struct slice line)
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins && (*reader)->begins(line))
 			return true;
-	return false;
+	return sadf_inset.begins(line);
 }
 
 static bool inset_begins(struct slice line)
@@ -52,8 +52,11 @@ static bool inset_begins(struct slice line)
 
 	AUTO_ROW row = { 0 };
 
+	/* A data frame's index has no name. */
 	return row_split(&row, &line, 1, delimiter_of(line)) == ROW_OK &&
-	       row_header_names(&row) >= MAX(2, row_extent(&row)) && !is_a_tools(line);
+	       row_header_names(&row) >= 2 &&
+	       row_header_names(&row) + !row.cells.at[0].len == row_extent(&row) &&
+	       !is_a_tools(line);
 }
 
 static void *inset_open(UNUSED struct slice head, const struct file_info *file)
