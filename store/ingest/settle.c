@@ -104,7 +104,7 @@ int settle_lines(struct batch *batch, struct piece *piece, struct builder *build
 	struct feed *feed = piece->feed;
 	struct carry *carry = &feed->times.carry;
 	struct sink sink = { batch, piece };
-	struct slice last_name = { 0 };
+	struct slice last_name = S("");
 	uint32_t last_host = 0;
 
 	if (!feed->started)

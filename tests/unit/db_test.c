@@ -15,7 +15,7 @@ static struct error err;
 START_TEST(columns_round_trip_and_refuse_every_truncation)
 {
 	static const uint64_t bounds[] = { 1, 3, 300, 70000, UINT32_MAX };
-	uint32_t values[PAGE_LINES];
+	uint32_t values[PAGE_LINES] = { 0 };
 	uint32_t decoded[PAGE_LINES + COLUMN_SLACK];
 
 	for (int round = 0; round < 60; round++) {

@@ -101,7 +101,7 @@ struct claim {
  * not finished it drops the end and exit code, and from a pending one the start: they are
  * forecasts. Returns the latest time of a record or step, for its lines; or TIME_NONE.
  */
-int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *claim);
+int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
 
 /* The same for a record or step on the window's lines `first` to `last`, which get its latest time.
  */
