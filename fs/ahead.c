@@ -2,7 +2,8 @@
 
 #include <pthread.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/team.h"
 
 enum { RING = 4, IDLE_SECONDS = 1 };
 
@@ -27,9 +28,6 @@ struct ahead {
 	uint64_t given, claimed;
 	bool helping, stopping;
 };
-
-/* Helpers use only the cores that are spare, however many files are open. */
-static atomic_long helpers;
 
 static int render(const struct ahead *a, void *state, uint64_t number, struct stripe *stripe)
 {
@@ -85,22 +83,19 @@ static void *help(void *context)
 		;
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
-	helpers--;
+	spare_core_give();
 	return NULL;
 }
 
 static void call_helper(struct ahead *a)
 {
-	static atomic_long cores;
-
-	if (a->helping || a->claimed + 1 >= a->count)
+	if (a->helping || a->claimed + 1 >= a->count || !spare_core_take())
 		return;
-	if (!cores)
-		cores = sysconf(_SC_NPROCESSORS_ONLN);
 	if (a->joinable)
 		pthread_join(a->helper, NULL);
-	a->joinable = a->helping = ++helpers < cores && !pthread_create(&a->helper, NULL, help, a);
-	helpers -= !a->helping;
+	a->joinable = a->helping = !pthread_create(&a->helper, NULL, help, a);
+	if (!a->helping)
+		spare_core_give();
 }
 
 struct ahead *ahead_start(const struct content *content, uint64_t offset)

@@ -1,6 +1,8 @@
 /* Rows in order of arrival. A seek finds the segment from totals, and the row by measuring. */
 #include "fs/views/rows.h"
 
+#include "base/team.h"
+
 struct rows {
 	struct content content;
 	const struct row_format *format;
@@ -212,19 +214,56 @@ static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
 static int measure_span(struct rows *rows, size_t span, const struct rows *earlier,
 			struct row_writer *w, struct error *err)
 {
-	if (rows->versions) {
-		struct rows_version *version = &rows->versions[span];
+	struct rows_version *version = &rows->versions[span];
 
-		*version = version_before(rows, span);
-		version->digest = version->digest * 31 + rows->selection->spans.at[span].digest;
-		TRY(rows->format->mix_jobs(w, version, err));
-		if (earlier && earlier->versions[span].digest == version->digest) {
-			rows->ends[span] = earlier->ends[span];
-			return 0;
-		}
+	*version = version_before(rows, span);
+	version->digest = version->digest * 31 + rows->selection->spans.at[span].digest;
+	TRY(rows->format->mix_jobs(w, version, err));
+	if (earlier && earlier->versions[span].digest == version->digest) {
+		rows->ends[span] = earlier->ends[span];
+		return 0;
 	}
 	rows->ends[span] = span_start(rows, span);
 	return measure_set(w, &rows->ends[span], err);
+}
+
+struct measuring {
+	struct rows *rows;
+	struct row_writer *writers[TEAM_SIZE];
+};
+
+/* Leaves the span's own size in `ends`. */
+static int measure_alone(void *context, unsigned member, size_t span, struct error *err)
+{
+	struct measuring *m = context;
+	const struct selection *selection = m->rows->selection;
+	struct lineset set;
+
+	if (!m->writers[member])
+		m->writers[member] = row_writer_new(m->writers[0]->format, selection->snapshot);
+
+	struct row_writer *w = m->writers[member];
+
+	TRY(selection_span(selection, span, &w->scan, &set, err));
+	w->set = &set;
+
+	int status = measure_set(w, &m->rows->ends[span], err);
+
+	w->set = NULL;
+	return status;
+}
+
+/* For rows that depend on nothing but their lines. */
+static int measure_apart(struct rows *rows, size_t first, struct row_writer *w, struct error *err)
+{
+	struct measuring m = { rows, { w } };
+	int status = team_run(first, rows->selection->spans.len, measure_alone, &m, err);
+
+	if (m.writers[1])
+		row_writer_free(m.writers[1]);
+	for (size_t span = first; span < rows->selection->spans.len; span++)
+		rows->ends[span] += span_start(rows, span);
+	return status;
 }
 
 static int measure(struct rows *rows, const struct rows *earlier, struct error *err)
@@ -247,6 +286,8 @@ static int measure(struct rows *rows, const struct rows *earlier, struct error *
 		if (rows->versions)
 			memcpy(rows->versions, earlier->versions, known * sizeof(*rows->versions));
 	}
+	if (!rows->versions)
+		return measure_apart(rows, span, w, err);
 	for (; span < selection->spans.len; span++) {
 		TRY(selection_span(selection, span, &w->scan, &set, err));
 		TRY(measure_span(rows, span, span < known ? earlier : NULL, w, err));

@@ -15,6 +15,7 @@ core_sources += files(
   'slice.c',
   'sorter.c',
   'spool.c',
+  'team.c',
   'units.c',
   'zone.c',
 )

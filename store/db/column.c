@@ -46,7 +46,7 @@ static void put_packed(struct buf *out, const uint32_t *values, size_t count)
 	out->len += (count * width + 7) / 8;
 }
 
-static void get_packed(struct wire *in, uint32_t *values, size_t count)
+VECTORISED static void get_packed(struct wire *in, uint32_t *values, size_t count)
 {
 	char padded[PACKED_BYTES];
 	uint64_t width = get_uint(in);
@@ -167,12 +167,23 @@ void column_encode(struct buf *out, const uint32_t *values, size_t count)
 		put_packed(out, best->at, count);
 }
 
-/* Writes COLUMN_SLACK values at a time, as most runs are short. */
-VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count)
+struct scaling {
+	uint32_t base, scale;
+	bool deltas;
+};
+
+static inline uint32_t unfold_sign(uint32_t code)
+{
+	return code >> 1 ^ (0 - (code & 1));
+}
+
+/* A run is a row of equal steps. Writes COLUMN_SLACK values at a time, as most runs are short. */
+VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count, struct scaling s)
 {
 	uint32_t codes[PAGE_LINES];
 	uint32_t extra[PAGE_LINES];
 	uint64_t runs = get_uint(in);
+	uint32_t last = s.base * s.scale;
 	size_t done = 0;
 
 	if (runs > count)
@@ -181,43 +192,45 @@ VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count)
 	get_packed(in, extra, runs);
 	for (size_t r = 0; r < runs && !in->bad; r++) {
 		size_t end = done + extra[r] + 1;
+		uint32_t step = s.deltas ? unfold_sign(codes[r]) * s.scale : 0;
+		uint32_t value = s.deltas ? last + step : (codes[r] + s.base) * s.scale;
 
 		if (end > count)
 			return false;
-		for (; done < end; done += COLUMN_SLACK)
-			for (size_t i = 0; i < COLUMN_SLACK; i++)
-				values[done + i] = codes[r];
+		last = value + step * extra[r];
+		for (; done < end; done += COLUMN_SLACK, value += step * COLUMN_SLACK)
+			for (uint32_t i = 0; i < COLUMN_SLACK; i++)
+				values[done + i] = value + step * i;
 		done = end;
 	}
 	return done == count;
 }
 
-VECTORISED static void restore(uint32_t *values, size_t count, uint64_t form, uint32_t base,
-			       uint32_t scale)
+VECTORISED static void restore(uint32_t *values, size_t count, struct scaling s)
 {
-	if (form & CODED_DELTAS) {
+	if (s.deltas) {
 		for (size_t i = 0; i < count; i++)
-			values[i] = values[i] >> 1 ^ (0 - (values[i] & 1));
+			values[i] = unfold_sign(values[i]);
 #pragma GCC unroll 8
 		for (uint32_t i = 0, sum = 0; i < count; i++)
 			values[i] = sum += values[i];
 	}
 	for (size_t i = 0; i < count; i++)
-		values[i] = (values[i] + base) * scale;
+		values[i] = (values[i] + s.base) * s.scale;
 }
 
 bool column_decode(struct slice in, uint32_t *values, size_t count)
 {
 	struct wire w = { in };
 	uint64_t form = get_uint(&w);
-	uint32_t base = (uint32_t)get_uint(&w);
-	uint32_t scale = (uint32_t)get_uint(&w);
+	struct scaling s = { .deltas = form & CODED_DELTAS };
 
-	if (!(form & CODED_RUNS))
-		get_packed(&w, values, count);
-	else if (!get_runs(&w, values, count))
-		return false;
+	s.base = (uint32_t)get_uint(&w);
+	s.scale = (uint32_t)get_uint(&w);
+	if (form & CODED_RUNS)
+		return get_runs(&w, values, count, s) && !w.bad;
+	get_packed(&w, values, count);
 	if (!w.bad)
-		restore(values, count, form, base, scale);
+		restore(values, count, s);
 	return !w.bad;
 }

@@ -1,5 +1,6 @@
 #include "query/tally.h"
 
+#include "base/team.h"
 #include "base/zone.h"
 #include "db/chunk.h"
 
@@ -273,26 +274,59 @@ static void make_rows(struct tally *t, const struct selection *selection)
 		t->histogram = xcalloc(t->buckets.count, sizeof(*t->histogram));
 }
 
-int tally_run(struct tally *tally, const struct selection *selection, struct error *err)
+struct counting {
+	const struct selection *selection;
+	struct tally *tallies[TEAM_SIZE];
+	struct scan scans[TEAM_SIZE];
+};
+
+static int count_span(void *context, unsigned member, size_t span, struct error *err)
 {
-	AUTO_SCAN scan = { selection->snapshot };
-	struct picked picked = { &scan };
+	struct counting *c = context;
+	struct tally *tally = c->tallies[member];
+	struct picked picked = { &c->scans[member] };
+	unsigned parts = tally->parts | (tally->buckets.count ? TALLY_BUCKETS : 0);
 	struct lineset set;
 
-	make_rows(tally, selection);
-	for (size_t span = 0; span < selection->spans.len; span++) {
-		unsigned parts = tally->parts | (tally->buckets.count ? TALLY_BUCKETS : 0);
-
-		if (span_is_whole(selection, span))
-			parts = count_totals(tally, parts, selection->spans.at[span].segment);
-		if (!parts)
-			continue;
-		TRY(selection_span(selection, span, &scan, &set, err));
-		for (uint32_t page = 0; page < segment_pages(scan.segment); page++)
-			if (pick_page(&picked, &set, page))
-				TRY(count_page(tally, parts, &picked, err));
-	}
+	if (!picked.scan->snapshot && member)
+		make_rows(tally, c->selection);
+	picked.scan->snapshot = c->selection->snapshot;
+	if (span_is_whole(c->selection, span))
+		parts = count_totals(tally, parts, c->selection->spans.at[span].segment);
+	if (!parts)
+		return 0;
+	TRY(selection_span(c->selection, span, picked.scan, &set, err));
+	for (uint32_t page = 0; page < segment_pages(picked.scan->segment); page++)
+		if (pick_page(&picked, &set, page))
+			TRY(count_page(tally, parts, &picked, err));
 	return 0;
+}
+
+static void add_rows(struct tally_rows *rows, const struct tally_rows *more)
+{
+	for (size_t i = 0; i < more->len; i++)
+		row_add(&rows->at[i], more->at[i].lines, more->at[i].first, more->at[i].last);
+}
+
+int tally_run(struct tally *tally, const struct selection *selection, struct error *err)
+{
+	AUTO_TALLY more = { tally->parts, tally->buckets };
+	struct counting c = { selection, { tally, &more } };
+
+	make_rows(tally, selection);
+
+	int status = team_run(0, selection->spans.len, count_span, &c, err);
+
+	for (int i = 0; i < TEAM_SIZE; i++)
+		scan_release(&c.scans[i]);
+	add_rows(&tally->hosts, &more.hosts);
+	add_rows(&tally->levels, &more.levels);
+	add_rows(&tally->sources, &more.sources);
+	add_rows(&tally->days, &more.days);
+	for (size_t i = 0; more.histogram && i < more.buckets.count; i++)
+		for (int level = 0; level < LEVEL_COUNT; level++)
+			tally->histogram[i][level] += more.histogram[i][level];
+	return status;
 }
 
 struct civil tally_day(const struct tally *tally, size_t row)

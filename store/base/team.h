@@ -1,0 +1,19 @@
+/* Shares work with a second thread, if a core is spare. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Helpers use only the cores that are spare, however many requests run. Give back what you take. */
+bool spare_core_take(void);
+void spare_core_give(void);
+
+enum { TEAM_SIZE = 2 };
+
+/* `member` is below TEAM_SIZE, and says whose state to use. The caller is member 0. */
+typedef int team_step(void *context, unsigned member, size_t index, struct error *err);
+
+/* Does each step from `first` to before `end` once, in any order, unless one fails. */
+int team_run(size_t first, size_t end, team_step *step, void *context, struct error *err);
