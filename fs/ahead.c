@@ -83,19 +83,17 @@ static void *help(void *context)
 		;
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
-	spare_core_give();
+	helper_done();
 	return NULL;
 }
 
 static void call_helper(struct ahead *a)
 {
-	if (a->helping || a->claimed + 1 >= a->count || !spare_core_take())
+	if (a->helping || a->claimed + 1 >= a->count)
 		return;
 	if (a->joinable)
 		pthread_join(a->helper, NULL);
-	a->joinable = a->helping = !pthread_create(&a->helper, NULL, help, a);
-	if (!a->helping)
-		spare_core_give();
+	a->joinable = a->helping = helper_start(&a->helper, help, a);
 }
 
 struct ahead *ahead_start(const struct content *content, uint64_t offset)

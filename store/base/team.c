@@ -1,26 +1,34 @@
 #include "base/team.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { FEW_STEPS = 4 }; /* not worth a thread */
 
 static atomic_long helpers;
 
-bool spare_core_take(void)
+/* Left to itself, the scheduler often runs a short-lived helper on its starter's core. */
+bool helper_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
-	static atomic_long cores;
+	int own = sched_getcpu();
+	cpu_set_t others;
+	pthread_attr_t attributes;
 
-	if (!cores)
-		cores = sysconf(_SC_NPROCESSORS_ONLN);
-	if (++helpers < cores)
-		return true;
-	helpers--;
-	return false;
+	if (own < 0 || sched_getaffinity(0, sizeof(others), &others))
+		return false;
+	CPU_CLR(own, &others);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+
+	bool started = ++helpers <= CPU_COUNT(&others) &&
+		       !pthread_create(thread, &attributes, run, context);
+
+	helpers -= !started;
+	pthread_attr_destroy(&attributes);
+	return started;
 }
 
-void spare_core_give(void)
+void helper_done(void)
 {
 	helpers--;
 }
@@ -52,6 +60,7 @@ static void *help(void *context)
 	struct team *t = context;
 
 	t->helper_status = work(t, 1, &t->helper_error);
+	helper_done();
 	return NULL;
 }
 
@@ -59,16 +68,11 @@ int team_run(size_t first, size_t end, team_step *step, void *context, struct er
 {
 	struct team t = { first, end, step, context };
 	pthread_t helper;
-
-	if (end - first <= FEW_STEPS || !spare_core_take())
-		return work(&t, 0, err);
-
-	bool helped = !pthread_create(&helper, NULL, help, &t);
+	bool helped = end - first > FEW_STEPS && helper_start(&helper, help, &t);
 	int status = work(&t, 0, err);
 
 	if (helped)
 		pthread_join(helper, NULL);
-	spare_core_give();
 	if (status >= 0 && t.helper_status < 0)
 		*err = t.helper_error;
 	return status < 0 ? status : t.helper_status;

@@ -1,14 +1,18 @@
 /* Shares work with a second thread, if a core is spare. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
 
-/* Helpers use only the cores that are spare, however many requests run. Give back what you take. */
-bool spare_core_take(void);
-void spare_core_give(void);
+/*
+ * Starts a thread for the caller to join, unless no core is spare, however many requests run. It
+ * ends with helper_done().
+ */
+bool helper_start(pthread_t *thread, void *(*run)(void *context), void *context);
+void helper_done(void);
 
 enum { TEAM_SIZE = 2 };
 
