@@ -179,7 +179,7 @@ def moment(text):
     return time.replace(tzinfo=time.tzinfo or timezone.utc)
 
 
-@pytest.mark.parametrize("row", real_logs(), ids=lambda row: row[0])
+@pytest.mark.parametrize("row", real_logs() or [["none"]], ids=lambda row: row[0])
 def test_real_log(store, shared, row):
     name, lines, first, last, host_count, timed = row
     store.ingest(shared / name, "--year", 2023, "--name", "it")
