@@ -34,13 +34,6 @@ static const struct catalogue_row *row_named(struct slice name)
 	return NULL;
 }
 
-struct slice catalogue_aliases(struct slice canonical)
-{
-	const struct catalogue_row *row = row_named(canonical);
-
-	return row && row->name ? slice_of(row->aliases) : S("");
-}
-
 static bool are_modifiers(struct slice text)
 {
 	for (size_t i = 0; i < text.len; i++)

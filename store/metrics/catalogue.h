@@ -57,6 +57,3 @@ struct slice quantity_stem(const struct quantity *q);
 struct number quantity_in_base(const struct quantity *q, struct number n);
 /* The same, rounded. */
 double quantity_real(const struct quantity *q, struct number n);
-
-/* The other names of a canonical one, separated by '|'; empty if it has none. */
-struct slice catalogue_aliases(struct slice canonical);

@@ -34,12 +34,6 @@ void lineset_add_range(struct lineset *set, uint32_t start, uint32_t end)
 	}
 }
 
-void lineset_add_all(struct lineset *set, const struct lineset *other)
-{
-	for (uint32_t w = 0, size = set->size; w < size; w++)
-		set->words[w] |= other->words[w];
-}
-
 static bool keep_flipped(struct lineset *set, const struct lineset *other, uint64_t flip)
 {
 	uint64_t any = 0;

@@ -14,7 +14,6 @@ void lineset_none(struct lineset *set, const struct segment *segment);
 void lineset_all(struct lineset *set, const struct segment *segment);
 void lineset_copy(struct lineset *set, const struct lineset *from);
 void lineset_add_range(struct lineset *set, uint32_t start, uint32_t end);
-void lineset_add_all(struct lineset *set, const struct lineset *other);
 /* These two return whether any line is left. */
 bool lineset_keep(struct lineset *set, const struct lineset *other);
 bool lineset_remove_all(struct lineset *set, const struct lineset *other);
