@@ -118,3 +118,10 @@ int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *e
 	out->len += text.len;
 	return 0;
 }
+
+int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err)
+{
+	TRY(find_string(scan, scan->segment->headers + message, text, err));
+	text->len--;
+	return 0;
+}
