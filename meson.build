@@ -17,6 +17,7 @@ includes = include_directories('store', '.')
 libraries = [
   cc.find_library('bz2', has_headers: 'bzlib.h'),
   cc.find_library('m'),
+  cc.find_library('stemmer', has_headers: 'libstemmer.h'),
   dependency('libarchive'),
   dependency('liblzma'),
   dependency('libpcre2-8'),

@@ -52,6 +52,8 @@ core_sources += files(
   'views/root.c',
   'views/rows.c',
   'views/screen.c',
+  'views/search/ranking.c',
+  'views/search/search.c',
   'views/selection.c',
   'views/status.c',
   'views/summary.c',

@@ -1,6 +1,7 @@
 #include "fs/views/root.h"
 
 #include "fs/views/metrics/metrics.h"
+#include "fs/views/search/search.h"
 #include "fs/views/selection.h"
 
 static const struct entry root_entries[] = {
@@ -8,6 +9,7 @@ static const struct entry root_entries[] = {
 	{ "status", "what the store holds, source by source", &status_type },
 	{ "all", "the selection of every line", &selection_type },
 	{ "metrics", "hardware counters and other measurements", &metrics_dir },
+	{ "search", "ranked search", &search_dir },
 	{ 0 },
 };
 

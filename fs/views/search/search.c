@@ -1,0 +1,70 @@
+#include "fs/views/search/search.h"
+
+#include "base/escape.h"
+#include "text/stem.h"
+#include "text/token.h"
+
+enum { MOST_STEMS = 128 }; /* as many as a name of 255 bytes can hold */
+
+static const struct entry result_entries[] = {
+	{ 0 },
+};
+
+static const struct node_type results_dir = { .kind = NODE_DIR, .entries = result_entries };
+
+static void words_free(void *object)
+{
+	struct search_words *w = object;
+
+	intern_release(&w->words);
+	intern_release(&w->tokens);
+	intern_release(&w->stems);
+	free(w);
+}
+
+static void add_words(struct search_words *w, struct slice text)
+{
+	AUTO(tokens_release) struct tokens tokens = { 0 };
+	struct slice word;
+
+	tokenize(&tokens, text);
+	for (struct slice rest = buf_slice(&tokens.folded); slice_next(&rest, ' ', &word);)
+		if (word.len)
+			intern(&w->words, word);
+	for (size_t i = 0; i < tokens_count(&tokens); i++) {
+		intern(&w->tokens, tokens_at(&tokens, i));
+		intern(&w->stems, stem_of(tokens_at(&tokens, i)));
+	}
+}
+
+static int words_lookup(UNUSED const struct node *dir, struct slice name, struct node *child,
+			struct error *err)
+{
+	AUTO_DROP struct search_words *w = NEW(struct search_words);
+	AUTO_BUF text = { 0 };
+
+	shared_init(&w->shared, words_free);
+	for (struct slice part; slice_next(&name, '+', &part); buf_addc(&text, ' '))
+		unescape_name(&text, part);
+	add_words(w, buf_slice(&text));
+	if (!intern_count(&w->stems))
+		return error_set(err, EINVAL, "a search needs a word, as in search/link+down");
+	if (intern_count(&w->stems) > MOST_STEMS)
+		return error_set(err, EINVAL, "a search holds at most %d words", MOST_STEMS);
+	child->type = &results_dir;
+	child->cost += 2048 + 16 * text.len;
+	node_set_data(child, TAKE(w));
+	return 0;
+}
+
+static const struct entry search_entries[] = {
+	{ 0 },
+};
+
+const struct node_type search_dir = {
+	.kind = NODE_DIR,
+	.entries = search_entries,
+	.lookup = words_lookup,
+	.example = &(const struct entry){ "WORDS", "joined by + or spaces; any form of each counts",
+					  &results_dir, .unlisted = true },
+};
