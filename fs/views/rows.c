@@ -7,6 +7,7 @@ struct rows {
 	struct content content;
 	const struct row_format *format;
 	struct selection *selection;
+	struct rows_basis basis;
 	uint64_t *ends;                /* the offset after each span; NULL for a verbatim format */
 	struct rows_version *versions; /* up to each span; NULL unless the rows name jobs */
 };
@@ -88,11 +89,19 @@ static size_t span_at(const struct rows *rows, uint64_t offset)
 	return partition_point(i, rows->selection->spans.len, span_start(rows, i + 1) <= offset);
 }
 
+static struct row_writer *writer_for(const struct rows *rows)
+{
+	struct row_writer *w = row_writer_new(rows->format, rows->selection->snapshot);
+
+	w->basis = rows->basis.object;
+	return w;
+}
+
 static void *position_open(const struct content *content)
 {
 	struct position *p = xmalloc(sizeof(*p));
 
-	p->writer = row_writer_new(rows_of(content)->format, rows_selection(content)->snapshot);
+	p->writer = writer_for(rows_of(content));
 	p->writer->set = &p->set;
 	p->line = SEGMENT_LINES;
 	return p;
@@ -155,7 +164,7 @@ static size_t rows_cost(const struct content *content)
 {
 	const struct selection *selection = rows_selection(content);
 
-	return selection_cost(selection) +
+	return selection_cost(selection) + rows_of(content)->basis.cost +
 	       selection->spans.len * (sizeof(uint64_t) + sizeof(struct rows_version));
 }
 
@@ -173,6 +182,7 @@ static void rows_free(void *object)
 	struct rows *rows = object;
 
 	shared_drop(rows->selection);
+	shared_drop(rows->basis.object);
 	free(rows->ends);
 	free(rows->versions);
 	free(rows);
@@ -240,7 +250,7 @@ static int measure_alone(void *context, unsigned member, size_t span, struct err
 	struct lineset set;
 
 	if (!m->writers[member])
-		m->writers[member] = row_writer_new(m->writers[0]->format, selection->snapshot);
+		m->writers[member] = writer_for(m->rows);
 
 	struct row_writer *w = m->writers[member];
 
@@ -270,8 +280,9 @@ static int measure(struct rows *rows, const struct rows *earlier, struct error *
 {
 	const struct selection *selection = rows->selection;
 	AUTO(row_writer_free_p)
-	struct row_writer *w = row_writer_new(rows->format, selection->snapshot);
-	size_t known = earlier ? common_spans(selection, earlier->selection) : 0;
+	struct row_writer *w = writer_for(rows);
+	bool alike = earlier && earlier->basis.version.digest == rows->basis.version.digest;
+	size_t known = alike ? common_spans(selection, earlier->selection) : 0;
 	size_t span = 0;
 	struct lineset set;
 
@@ -298,6 +309,12 @@ static int measure(struct rows *rows, const struct rows *earlier, struct error *
 int rows_open(const struct node *node, const struct row_format *format, struct content **out,
 	      struct error *err)
 {
+	return rows_open_with(node, format, (struct rows_basis){ 0 }, out, err);
+}
+
+int rows_open_with(const struct node *node, const struct row_format *format,
+		   struct rows_basis basis, struct content **out, struct error *err)
+{
 	/* A second thread helps only if it can skip the first one's rows without writing them. */
 	static const struct content_type types[] = {
 		{ position_open, position_close, rows_fill, rows_cost, rows_continue, false },
@@ -310,17 +327,21 @@ int rows_open(const struct node *node, const struct row_format *format, struct c
 
 	shared_init(&rows->content.shared, rows_free);
 	rows->format = format;
+	rows->basis = basis;
+	shared_hold(basis.object);
 	TRY(node_selection(node, &rows->selection, err));
 	if (!format->verbatim)
 		TRY(measure(rows, earlier, err));
 
 	struct rows_version version = version_before(rows, rows->selection->spans.len);
 
+	version.digest ^= basis.version.digest;
+	version.batch_time = MAX(version.batch_time, basis.version.batch_time);
 	rows->content.type = &types[format->measure != NULL];
 	rows->content.mark =
 		(struct mark){ span_start(rows, rows->selection->spans.len), version.digest };
 	rows->content.batch_time = MAX(rows->selection->batch_time, version.batch_time);
-	rows->content.grows = true;
+	rows->content.grows = !basis.object;
 	if (!format->verbatim)
 		cache_put(cache, slice_of(key), rows, rows_cost(&rows->content));
 	*out = &TAKE(rows)->content;

@@ -8,6 +8,7 @@ struct row_writer {
 	struct scan scan;
 	const struct row_format *format;
 	const struct lineset *set; /* under rows_open(): the selected lines of the scan's segment */
+	const void *basis;         /* under rows_open_with(): its object */
 	void *state;               /* the format's */
 	struct buf scratch;
 	uint32_t sizes[PAGE_LINES];
@@ -55,6 +56,17 @@ int row_writer_measure(struct row_writer *w, const struct lineset *set, uint32_t
 /* The rows of the node's selection in order of arrival, as a content that grows. */
 int rows_open(const struct node *node, const struct row_format *format, struct content **out,
 	      struct error *err);
+
+/* What rows depend on beside their lines. */
+struct rows_basis {
+	const void *object; /* shared; the content holds it */
+	struct rows_version version;
+	size_t cost; /* of the object */
+};
+
+/* The same for rows that another basis would change. Their file is replaced, and never grows. */
+int rows_open_with(const struct node *node, const struct row_format *format,
+		   struct rows_basis basis, struct content **out, struct error *err);
 /* The selection of such a content, which holds it. */
 const struct selection *rows_selection(const struct content *content);
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "db/env.h"
+#include "db/learned.h"
 #include "db/source.h"
 
 struct store {
@@ -18,7 +19,7 @@ struct store {
 };
 
 /* Keys of SPACE_META. */
-enum { META_ORIGIN, META_STATE };
+enum { META_ORIGIN, META_STATE, META_LEARNED };
 
 /* The value of META_STATE. */
 struct state {
@@ -28,6 +29,8 @@ struct state {
 
 void state_put(struct changes *changes, const struct state *state);
 int state_get(struct txn *txn, struct state *state, struct error *err);
+
+void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
 
 void source_put(struct changes *changes, const struct source *source);
 void source_put_names(struct changes *changes, const struct source *source);

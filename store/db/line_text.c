@@ -5,7 +5,7 @@
 #include "db/scan.h"
 
 /* Most pieces are short, so they are copied in whole steps, and both sides have room for that. */
-enum { STEP = TEXT_SLACK, FRACTION_ROOM = 16 };
+enum { STEP = TEXT_SLACK };
 
 static inline char *copy(char *to, const char *from, size_t n)
 {
@@ -65,6 +65,11 @@ static inline char *put_fraction(char *at, uint32_t nanos, uint32_t flags)
 	at += MIN((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT, 9);
 	*at = 'Z';
 	return at + !!(flags & FLAG_ZULU);
+}
+
+struct slice fraction_text(char room[FRACTION_ROOM], uint32_t nanos, uint32_t flags)
+{
+	return slice_between(room, put_fraction(room, nanos, flags));
 }
 
 static int add_header(struct scan *scan, uint32_t line, struct buf *out, struct error *err)

@@ -7,6 +7,7 @@ core_sources += files(
   'facts.c',
   'filter.c',
   'index.c',
+  'learned.c',
   'line_text.c',
   'pack.c',
   'scan.c',

@@ -77,6 +77,10 @@ int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *e
  */
 int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err);
 
+/* What fills a header's hole for the fraction, given the line's columns. */
+enum { FRACTION_ROOM = 16 };
+struct slice fraction_text(char room[FRACTION_ROOM], uint32_t nanos, uint32_t flags);
+
 /* Loads scan->extents. */
 int scan_extents(struct scan *scan, struct error *err);
 /* The extent that holds a line. */

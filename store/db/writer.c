@@ -127,6 +127,11 @@ void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 	source_file_put(&w->changes, source, index, file);
 }
 
+void writer_put_learned(struct writer *w, const struct learned *learned)
+{
+	learned_put(&w->changes, learned, batch_time(w));
+}
+
 void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t count)
 {
 	AUTO_BUF value = { 0 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/chunk.h"
+#include "db/learned.h"
 #include "db/source.h"
 
 enum { HOST_LIMIT = 1 << 21 };
@@ -30,6 +31,8 @@ void writer_put_source(struct writer *w, struct source *source, bool changed);
 void writer_put_tag(struct writer *w, uint32_t source, struct slice tag);
 void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 		     const struct source_file *file);
+/* Replaces the earlier record, and works out `batch_time` and `digest` itself. */
+void writer_put_learned(struct writer *w, const struct learned *learned);
 /* Lines of one segment, none of them dead already. */
 void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t count);
 

@@ -14,6 +14,7 @@ struct language {
 	const struct vocabulary *vocabulary;
 	struct slice normal; /* what normal_train() wrote */
 	uint64_t digest;     /* of the vocabulary and `normal`, for marks and the keys of caches */
+	size_t cost;         /* about how much memory it holds */
 	int64_t batch_time;  /* for the mtime of whatever depends on it */
 };
 
