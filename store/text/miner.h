@@ -1,0 +1,23 @@
+/*
+ * Gives templates to shapes (text/shape.h). Templates are numbered from 0 in order of creation; a
+ * template's text never changes, has no LF, and no two have the same text. One thread at a time.
+ */
+#pragma once
+
+#include "base/intern.h"
+
+struct miner *miner_new(void);
+void miner_free(struct miner *m);
+DEFINE_AUTO(struct miner, miner_free);
+
+/* Takes the templates of earlier ingests, in order. */
+void miner_restore(struct miner *m, struct slice template);
+
+/*
+ * Takes one batch: its distinct shapes, and how many lines have each. Gives each shape a template,
+ * old or new.
+ */
+void miner_assign(struct miner *m, const struct interner *shapes, const uint32_t *lines,
+		  uint32_t *templates);
+
+const struct interner *miner_templates(const struct miner *m);
