@@ -8,3 +8,4 @@ core_sources += files(
   'token.c',
   'unicode.c',
 )
+subdir('wordpiece')

@@ -1,0 +1,132 @@
+#include "text/wordpiece/normalise.h"
+
+#include <utf8proc.h>
+
+#include "text/wordpiece/characters.h"
+#include "text/wordpiece/words.h"
+
+struct normaliser {
+	struct buf *out;
+	/*
+	 * The few combining marks that are not dropped as accents wait here in canonical order. A
+	 * longer run makes its word [UNK] in any order.
+	 */
+	struct bert_part marks[WORD_MAX_CHARACTERS];
+	size_t mark_count;
+};
+
+static void add_code(struct buf *out, int32_t code)
+{
+	out->len += (size_t)utf8proc_encode_char(code, (uint8_t *)buf_room(out, 4));
+}
+
+static void flush_marks(struct normaliser *n)
+{
+	for (size_t i = 0; i < n->mark_count; i++)
+		add_code(n->out, n->marks[i].code);
+	n->mark_count = 0;
+}
+
+static void add_mark(struct normaliser *n, struct bert_part mark)
+{
+	if (n->mark_count == COUNT_OF(n->marks))
+		flush_marks(n);
+
+	size_t at = n->mark_count++;
+
+	for (; at && n->marks[at - 1].combining_class > mark.combining_class; at--)
+		n->marks[at] = n->marks[at - 1];
+	n->marks[at] = mark;
+}
+
+static void add_part(struct normaliser *n, struct bert_part part, bool stands_alone)
+{
+	if (!part.combining_class)
+		flush_marks(n);
+	if (part.is_accent)
+		return;
+	if (part.combining_class) {
+		add_mark(n, part);
+		return;
+	}
+	if (stands_alone)
+		buf_addc(n->out, ' ');
+	add_code(n->out, part.code);
+	if (stands_alone)
+		buf_addc(n->out, ' ');
+}
+
+/* Takes one character, or one broken byte. */
+static void take_character(struct normaliser *n, struct slice *text)
+{
+	struct bert_part parts[BERT_MAX_PARTS];
+	int32_t code;
+	ssize_t length = utf8proc_iterate((const uint8_t *)text->ptr, (ssize_t)text->len, &code);
+
+	*text = slice_from(*text, length < 0 ? 1 : (size_t)length);
+	if (length < 0 || bert_is_deleted(code))
+		return;
+
+	size_t count = bert_decompose(bert_is_space(code) ? ' ' : code, parts);
+
+	for (size_t i = 0; i < count; i++)
+		add_part(n, parts[i], parts[i].is_punctuation || bert_is_ideograph(code));
+}
+
+static bool is_printable(char c)
+{
+	return c >= ' ' && c <= '~';
+}
+
+/* Stores sixteen bytes in lower case. Returns how many at their start are printable ASCII. */
+static inline size_t lower_vector(char *to, const char *from)
+{
+	byte_vector bytes;
+
+	memcpy(&bytes, from, sizeof(bytes));
+	bytes |= (bytes >= 'A') & (bytes <= 'Z') & ('a' - 'A');
+	memcpy(to, &bytes, sizeof(bytes));
+	return (size_t)__builtin_ctz(~byte_vector_bits((bytes >= ' ') & (bytes <= '~')));
+}
+
+/* Lowers the printable ASCII at the start of `text`, and returns its length. */
+static size_t lower_printable(char *to, struct slice text)
+{
+	const size_t step = sizeof(byte_vector);
+	size_t done = 0;
+
+	if (text.len < step) {
+		for (; done < text.len && is_printable(text.ptr[done]); done++)
+			to[done] = to_lower(text.ptr[done]);
+		return done;
+	}
+	for (; done + step < text.len; done += step) {
+		size_t good = lower_vector(to + done, text.ptr + done);
+
+		if (good < step)
+			return done + good;
+	}
+	done = text.len - step;
+	return done + lower_vector(to + done, text.ptr + done);
+}
+
+void bert_normalise(struct buf *out, struct slice text)
+{
+	struct normaliser n;
+
+	n.out = out;
+	n.mark_count = 0;
+	while (text.len) {
+		if (!is_printable(text.ptr[0])) {
+			take_character(&n, &text);
+			continue;
+		}
+		flush_marks(&n);
+
+		size_t length = lower_printable(buf_room(out, text.len), text);
+
+		out->len += length;
+		text = slice_from(text, length);
+	}
+	flush_marks(&n);
+}

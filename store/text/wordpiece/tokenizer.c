@@ -1,0 +1,167 @@
+#include "text/wordpiece/tokenizer.h"
+
+#include "text/wordpiece/words.h"
+
+#define MEMO_BITS 12
+#define KEY_BYTES 16
+
+/* How pieces are written: as ids, or as text with a space after each. */
+enum form { FORM_IDS, FORM_TEXT, FORM_COUNT };
+
+/* A word with zeros after it. No word holds a NUL. */
+struct key {
+	uint64_t low, high;
+};
+
+/* A word and what is written for it, in one cache line. */
+struct memo {
+	struct key key;
+	struct {
+		char bytes[47];
+		uint8_t length;
+	} output;
+};
+
+struct wordpiece {
+	struct vocabulary *vocabulary;
+	uint32_t special_ids[SPECIAL_COUNT];
+	unsigned specials; /* a bit for each that is in the vocabulary */
+	struct words words;
+	struct memo *memos[FORM_COUNT]; /* direct-mapped, and made at first use */
+};
+
+struct wordpiece *wordpiece_new(struct vocabulary *vocabulary)
+{
+	struct wordpiece *t = NEW(struct wordpiece);
+
+	t->vocabulary = vocabulary_ref(vocabulary);
+	for (unsigned i = 0; i < SPECIAL_COUNT; i++) {
+		t->special_ids[i] = vocabulary_find(vocabulary, special_tokens[i]);
+		t->specials |= (unsigned)(t->special_ids[i] != PIECE_NONE) << i;
+	}
+	return t;
+}
+
+void wordpiece_free(struct wordpiece *tokenizer)
+{
+	if (!tokenizer)
+		return;
+	vocabulary_unref(tokenizer->vocabulary);
+	words_release(&tokenizer->words);
+	for (size_t i = 0; i < FORM_COUNT; i++)
+		free(tokenizer->memos[i]);
+	free(tokenizer);
+}
+
+static struct memo *memos_new(void)
+{
+	const size_t size = sizeof(struct memo) << MEMO_BITS;
+	struct memo *memos = aligned_alloc(sizeof(struct memo), size);
+
+	if (!memos)
+		out_of_memory();
+	return memset(memos, 0, size);
+}
+
+static inline struct key key_of(struct slice word)
+{
+	static const signed char masks[2 * KEY_BYTES] = { -1, -1, -1, -1, -1, -1, -1, -1,
+							  -1, -1, -1, -1, -1, -1, -1, -1 };
+	struct key key, mask;
+
+	memcpy(&key, word.ptr, KEY_BYTES);
+	memcpy(&mask, masks + KEY_BYTES - word.len, KEY_BYTES);
+	return (struct key){ key.low & mask.low, key.high & mask.high };
+}
+
+static inline size_t slot_of(struct key key)
+{
+	return (key.low + key.high * 31) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS);
+}
+
+static void add_pieces(const struct wordpiece *t, enum form form, const uint32_t *ids, size_t count,
+		       struct buf *out)
+{
+	if (form == FORM_IDS) {
+		buf_add(out, (struct slice){ (const char *)ids, count * sizeof(*ids) });
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		buf_add(out, vocabulary_piece(t->vocabulary, ids[i]));
+		buf_addc(out, ' ');
+	}
+}
+
+/* Cuts a word that is not remembered, and remembers it if it fits. */
+static void add_new_word(struct wordpiece *t, enum form form, struct slice word, struct buf *out)
+{
+	uint32_t ids[WORD_MAX_CHARACTERS];
+	size_t start = out->len;
+
+	add_pieces(t, form, ids, vocabulary_cut(t->vocabulary, word, ids), out);
+	if (word.len > KEY_BYTES)
+		return;
+
+	struct key key = key_of(word);
+	struct memo *memo = &t->memos[form][slot_of(key)];
+	size_t length = out->len - start;
+
+	if (length > sizeof(memo->output.bytes))
+		return;
+	memo->key = key;
+	memo->output.length = (uint8_t)length;
+	memcpy(memo->output.bytes, out->at + start, length);
+}
+
+static void add_words(struct wordpiece *t, enum form form, struct slice text, struct buf *out)
+{
+	const struct memo *memos = t->memos[form];
+
+	words_start(&t->words, text);
+	for (struct slice word; words_next(&t->words, &word);) {
+		if (word.len <= KEY_BYTES) {
+			struct key key = key_of(word);
+			const struct memo *memo = &memos[slot_of(key)];
+
+			if (memo->key.low == key.low && memo->key.high == key.high) {
+				memcpy(buf_room(out, sizeof(memo->output)), &memo->output,
+				       sizeof(memo->output));
+				out->len += memo->output.length;
+				continue;
+			}
+		}
+		add_new_word(t, form, word, out);
+	}
+}
+
+static void tokenize(struct wordpiece *t, enum form form, struct slice text, struct buf *out)
+{
+	if (!t->memos[form])
+		t->memos[form] = memos_new();
+	while (text.len) {
+		struct slice before;
+		int special = special_cut(&text, t->specials, &before);
+
+		add_words(t, form, before, out);
+		if (special >= 0)
+			add_pieces(t, form, &t->special_ids[special], 1, out);
+	}
+}
+
+void wordpiece_ids(struct wordpiece *tokenizer, struct slice text, struct piece_ids *out)
+{
+	const size_t size = sizeof(*out->at);
+	struct buf bytes = { (char *)out->at, out->len * size, out->cap * size };
+
+	tokenize(tokenizer, FORM_IDS, text, &bytes);
+	*out = (struct piece_ids){ (void *)bytes.at, bytes.len / size, bytes.cap / size };
+}
+
+void wordpiece_text(struct wordpiece *tokenizer, struct slice text, struct buf *out)
+{
+	size_t start = out->len;
+
+	tokenize(tokenizer, FORM_TEXT, text, out);
+	if (out->len > start)
+		out->len--;
+}
