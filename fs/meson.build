@@ -41,6 +41,7 @@ core_sources += files(
   'views/keys/state.c',
   'views/keys/user.c',
   'views/jobs/listing.c',
+  'views/keys/template.c',
   'views/keys/time.c',
   'views/keys/substring.c',
   'views/keys/token.c',

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/hostlist.h"
 #include "base/zone.h"
+#include "db/templates.h"
 #include "fs/views/cells.h"
 #include "fs/views/selection.h"
 #include "query/tally.h"
@@ -17,23 +18,27 @@ struct writer {
 struct breakdown {
 	enum tally_part part;
 	int (*write)(const struct writer *w, const struct tally *tally, struct error *err);
+	const char *header; /* or NULL for the usual one */
 };
+
+static void put_cells(struct buf *out, struct slice value, const struct tally_row *row)
+{
+	put_text_cell(out, value);
+	put_integer_cell(out, (int64_t)row->lines);
+	put_time_cell(out, row->first);
+	put_time_cell(out, row->last);
+}
 
 /* An empty value stands for the lines that have none. */
 static int put_row(const struct writer *w, struct slice value, const struct tally_row *row,
 		   struct error *err)
 {
-	struct buf *out = page_text(w->page);
-
 	if (!row->lines)
 		return 0;
 	if (!w->table)
 		return value.len ? page_list(w->page, NODE_DIR, value, err) : 0;
-	put_text_cell(out, value);
-	put_integer_cell(out, (int64_t)row->lines);
-	put_time_cell(out, row->first);
-	put_time_cell(out, row->last);
-	end_row(out);
+	put_cells(page_text(w->page), value, row);
+	end_row(page_text(w->page));
 	return page_drain(w->page, err);
 }
 
@@ -92,6 +97,53 @@ static int write_sources(const struct writer *w, const struct tally *tally, stru
 	return 0;
 }
 
+static int list_templates(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	AUTO_BUF name = { 0 };
+
+	for (uint32_t id = 1; id < tally->templates.len; id++, name.len = 0) {
+		buf_add_decimal(&name, id);
+		TRY(put_row(w, buf_slice(&name), &tally->templates.at[id], err));
+	}
+	return 0;
+}
+
+static int compare_templates(const void *a, const void *b, void *rows)
+{
+	const struct tally_row *at = rows;
+	uint32_t x = *(const uint32_t *)a;
+	uint32_t y = *(const uint32_t *)b;
+
+	return at[x].lines != at[y].lines ? COMPARE(at[y].lines, at[x].lines) : COMPARE(x, y);
+}
+
+static int write_templates(const struct writer *w, const struct tally *tally, struct error *err)
+{
+	AUTO_DROP const struct templates *templates = NULL;
+	AUTO_FREE uint32_t *order = xcalloc(tally->templates.len, sizeof(*order));
+	AUTO_BUF name = { 0 };
+	struct buf *out = page_text(w->page);
+	size_t count = 0;
+
+	if (!w->table)
+		return list_templates(w, tally, err);
+	TRY(templates_get(w->snapshot, &templates, err));
+	for (uint32_t id = 1; id < tally->templates.len; id++)
+		if (tally->templates.at[id].lines)
+			order[count++] = id;
+	qsort_r(order, count, sizeof(*order), compare_templates, tally->templates.at);
+	for (size_t i = 0; i < count; i++, name.len = 0) {
+		buf_add_decimal(&name, order[i]);
+		put_cells(out, buf_slice(&name), &tally->templates.at[order[i]]);
+		put_text_cell(out, template_text(templates, order[i]));
+		end_row(out);
+		TRY(page_drain(w->page, err));
+	}
+	return 0;
+}
+
+const struct breakdown template_breakdown = { TALLY_TEMPLATES, write_templates,
+					      "id\tlines\tfirst\tlast\ttemplate\n" };
 const struct breakdown host_breakdown = { TALLY_HOSTS, write_hosts };
 const struct breakdown level_breakdown = { TALLY_LEVELS, write_levels };
 const struct breakdown day_breakdown = { TALLY_DAYS, write_days };
@@ -116,7 +168,9 @@ int breakdown_list(const struct breakdown *breakdown, const struct node *dir, st
 
 static int breakdown_render(const struct node *node, struct page *page, struct error *err)
 {
-	buf_adds(page_text(page), "value\tlines\tfirst\tlast\n");
+	const char *header = ((const struct breakdown *)node->row)->header;
+
+	buf_adds(page_text(page), header ? header : "value\tlines\tfirst\tlast\n");
 	return write_rows(node->row, node, &(struct writer){ node->snapshot, page, true }, err);
 }
 

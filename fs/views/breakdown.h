@@ -4,7 +4,8 @@
 #include "fs/node.h"
 
 struct breakdown;
-extern const struct breakdown host_breakdown, level_breakdown, day_breakdown, source_breakdown;
+extern const struct breakdown host_breakdown, level_breakdown, day_breakdown, source_breakdown,
+	template_breakdown;
 
 /* Lists the values that have lines within the directory's selection. */
 int breakdown_list(const struct breakdown *breakdown, const struct node *dir, struct page *page,

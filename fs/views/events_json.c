@@ -1,4 +1,5 @@
 /* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
+#include "db/templates.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
 #include "jobs/joins.h"
@@ -191,6 +192,7 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 {
 	struct objects *o = w->state;
 	struct event event;
+	uint32_t template;
 
 	o->text.len = 0;
 	TRY(scan_line(&w->scan, line, &o->text, err));
@@ -215,7 +217,10 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 	buf_add_decimal(out, event.number);
 	buf_adds(out, ",\"jobs\":[");
 	TRY(add_jobs(w, line, out, err));
-	buf_adds(out, "],\"template\":null,\"text\":");
+	TRY(scan_template(&w->scan, line, &template, err));
+	buf_adds(out, "],\"template\":");
+	buf_add_decimal(out, template);
+	buf_adds(out, ",\"text\":");
 	add_string(out, slice_head(buf_slice(&o->text), o->text.len - 1));
 	buf_adds(out, "}\n");
 	return 0;

@@ -32,7 +32,7 @@ struct key {
 /* Every key, then NULL. */
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key, user_key, state_key;
-extern const struct key host_key, level_key, time_key, line_key;
+extern const struct key host_key, level_key, time_key, line_key, template_key;
 extern const struct key prefix_key, substring_key, regex_key, context_key;
 
 extern const struct entry selection_files[];

@@ -4,9 +4,17 @@
 #include <stdio.h>
 
 #include "db/source.h"
+#include "db/templates.h"
 #include "fs/views/screen.h"
 
-enum { LEADERS = 5, COLUMN = 39, SHARE_WIDTH = 4, PATH_ROWS = 2, LABEL_WIDTH = 10 };
+enum {
+	LEADERS = 5,
+	TEMPLATE_LEADERS = 4,
+	COLUMN = 39,
+	SHARE_WIDTH = 4,
+	PATH_ROWS = 2,
+	LABEL_WIDTH = 10
+};
 
 void summary_release(struct summary *s)
 {
@@ -17,7 +25,7 @@ void summary_release(struct summary *s)
 int summary_count(struct summary *s, const struct node *node, struct page *page, struct error *err)
 {
 	TRY(page_selection(node, page, &s->selection, err));
-	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES;
+	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES | TALLY_TEMPLATES;
 	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
 }
 
@@ -139,27 +147,64 @@ static struct label share(uint64_t part, uint64_t whole)
 	return label;
 }
 
+static char *heading_of(const struct leaders *l, size_t shown)
+{
+	return l->values > shown
+		       ? xprintf("%s (top %zu of %s)", l->noun, shown, human_count(l->values).text)
+		       : xstrdup(l->noun);
+}
+
+/* A leader's lines and share. Gives how many columns that took. */
+static size_t add_numbers(struct buf *out, const struct leaders *l, size_t rank, uint64_t total)
+{
+	size_t start = out->len;
+
+	buf_printf(out, "  %*s %*s  ", (int)strlen(human_count(l->at[0].lines).text),
+		   human_count(l->at[rank].lines).text, SHARE_WIDTH,
+		   share(l->at[rank].lines, total).text);
+	return out->len - start;
+}
+
 /* COLUMN columns of one row; row 0 is the heading. */
 static void add_leader(struct buf *out, const struct leaders *l, size_t row, uint64_t total)
 {
 	if (!row) {
-		AUTO_FREE char *heading = l->values > l->len
-						  ? xprintf("%s (top %zu of %s)", l->noun, l->len,
-							    human_count(l->values).text)
-						  : xstrdup(l->noun);
+		AUTO_FREE char *heading = heading_of(l, l->len);
 
 		buf_printf(out, "%-*s", COLUMN, heading);
 	} else if (row <= l->len) {
-		const struct leader *leader = &l->at[row - 1];
-		int digits = (int)strlen(human_count(l->at[0].lines).text);
-		size_t room = (size_t)(COLUMN - 2 - digits - 1 - SHARE_WIDTH - 2);
+		size_t room = COLUMN - add_numbers(out, l, row - 1, total);
 
-		buf_printf(out, "  %*s %*s  ", digits, human_count(leader->lines).text, SHARE_WIDTH,
-			   share(leader->lines, total).text);
-		screen_repeat(out, " ", room - screen_fit_end(out, buf_slice(&leader->name), room));
+		screen_repeat(out, " ",
+			      room - screen_fit_end(out, buf_slice(&l->at[row - 1].name), room));
 	} else {
 		screen_repeat(out, " ", COLUMN);
 	}
+}
+
+static int add_templates(const struct summary *s, struct buf *out, struct error *err)
+{
+	const struct tally_rows *rows = &s->histogram.tally.templates;
+	AUTO_DROP const struct templates *templates = NULL;
+	AUTO(leaders_release) struct leaders top = { "Templates" };
+
+	TRY(templates_get(s->selection->snapshot, &templates, err));
+	for (uint32_t id = 1; id < rows->len; id++)
+		if (leaders_count(&top, rows->at[id].lines))
+			leaders_offer(&top, rows->at[id].lines, template_text(templates, id));
+
+	size_t shown = MIN(top.len, TEMPLATE_LEADERS);
+	AUTO_FREE char *heading = heading_of(&top, shown);
+
+	if (shown)
+		buf_printf(out, "\n%s\n", heading);
+	for (size_t rank = 0; rank < shown; rank++) {
+		size_t room = SCREEN_WIDTH - add_numbers(out, &top, rank, s->histogram.total.lines);
+
+		screen_fit(out, buf_slice(&top.at[rank].name), room);
+		screen_end_row(out);
+	}
+	return 0;
 }
 
 int summary_add_leaders(const struct summary *s, struct buf *out, struct error *err)
@@ -189,7 +234,7 @@ int summary_add_leaders(const struct summary *s, struct buf *out, struct error *
 		add_leader(out, &sources, row, s->histogram.total.lines);
 		screen_end_row(out);
 	}
-	return 0;
+	return add_templates(s, out, err);
 }
 
 void summary_add_names(const struct entry *entries, struct buf *out)

@@ -9,7 +9,7 @@
 
 struct summary {
 	struct selection *selection;
-	struct histogram histogram; /* its tally has the levels, hosts and sources */
+	struct histogram histogram; /* its tally has the levels, hosts, sources and templates */
 };
 
 void summary_release(struct summary *s);
@@ -22,7 +22,7 @@ int summary_count(struct summary *s, const struct node *node, struct page *page,
 /* How many lines, their span and their levels. */
 void summary_add_totals(const struct summary *s, struct buf *out);
 void summary_add_chart(const struct summary *s, struct buf *out);
-/* The hosts and sources with most lines. */
+/* The hosts, sources and templates with most lines. */
 int summary_add_leaders(const struct summary *s, struct buf *out, struct error *err);
 /* The earliest line, and the earliest of the worst level. */
 int summary_add_examples(const struct summary *s, struct buf *out, struct error *err);

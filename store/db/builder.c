@@ -11,9 +11,10 @@
 struct builder {
 	struct chunk_writer out;
 	struct interner headers, messages;
+	struct shapes shapes;
 	struct indexer *indexer;
 	struct buf extents, scratch;
-	uint32_t columns[COLUMN_COUNT][SEGMENT_LINES];
+	uint32_t columns[STORED_COLUMNS][SEGMENT_LINES];
 };
 
 struct builder *builder_new(void)
@@ -29,6 +30,7 @@ void builder_free(struct builder *b)
 	chunk_writer_release(&b->out);
 	intern_release(&b->headers);
 	intern_release(&b->messages);
+	shapes_release(&b->shapes);
 	indexer_free(b->indexer);
 	buf_release(&b->extents);
 	buf_release(&b->scratch);
@@ -191,11 +193,21 @@ void builder_add(struct builder *b, struct slice line, const struct line_parts *
 	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
 }
 
+void builder_end_lines(struct builder *b)
+{
+	shapes_find(&b->shapes, &b->messages, b->columns[COLUMN_MESSAGE], b->out.segment.lines);
+}
+
+struct shapes *builder_shapes(struct builder *b)
+{
+	return &b->shapes;
+}
+
 static void write_columns(struct builder *b)
 {
 	const struct segment *segment = &b->out.segment;
 
-	for (enum column c = 0; c < COLUMN_COUNT; c++) {
+	for (enum column c = 0; c < STORED_COLUMNS; c++) {
 		for (uint32_t page = 0; page < segment_pages(segment); page++) {
 			b->scratch.len = 0;
 			column_encode(&b->scratch, &b->columns[c][(size_t)page * PAGE_LINES],
@@ -339,6 +351,7 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 {
 	write_text(b);
 	write_columns(b);
+	shapes_write(&b->shapes, &b->out);
 	write_hosts(b);
 	write_page_times(b);
 	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->extents), false);

@@ -1,8 +1,11 @@
-/* Builds one segment after another, on one thread: start, add the lines, set each, finish. */
+/*
+ * Builds one segment after another, on one thread: start, add the lines, end them, set each, give
+ * the shapes their templates, finish.
+ */
 #pragma once
 
 #include "base/sorter.h"
-#include "db/chunk.h"
+#include "db/shapes.h"
 
 /* Where a line may be taken apart. These are hints: the line reads back the same with any. */
 struct line_parts {
@@ -18,6 +21,10 @@ void builder_free(struct builder *b);
 void builder_start(struct builder *b);
 /* The line lacks its LF. At most SEGMENT_LINES of them. */
 void builder_add(struct builder *b, struct slice line, const struct line_parts *parts);
+
+void builder_end_lines(struct builder *b);
+/* For writer_templates(). */
+struct shapes *builder_shapes(struct builder *b);
 
 /* Adds a fact about the segment's line to a sorter for builder_finish(). */
 int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,

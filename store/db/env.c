@@ -11,7 +11,7 @@
 enum { DEFAULT_MAP_STEP = 64 << 20, CHECKSUM_BYTES = 4, MAX_READERS = 1024 };
 
 static const char *const space_names[SPACE_COUNT] = {
-	"meta", "segments", "chunks", "dead", "hosts", "sources", "names", "files",
+	"meta", "segments", "chunks", "dead", "hosts", "sources", "names", "files", "templates",
 };
 
 struct env {

@@ -15,6 +15,7 @@ struct store {
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;
+	struct templates *templates; /* or NULL */
 	VEC(struct segment *) segments;
 };
 
@@ -23,7 +24,7 @@ enum { META_ORIGIN, META_STATE, META_LEARNED };
 
 /* The value of META_STATE. */
 struct state {
-	uint64_t lines, sources, hosts, dead;
+	uint64_t lines, sources, hosts, templates, dead;
 	int64_t latest_batch;
 };
 

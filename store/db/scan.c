@@ -3,6 +3,7 @@
 #include "base/vectorised.h"
 #include "db/chunk.h"
 #include "db/column.h"
+#include "db/templates.h"
 
 enum { FEW_BLOCKS = 16 };
 
@@ -26,7 +27,7 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	scan->segment = segment;
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		scan->columns[c].page_plus_one = 0;
-	scan->extents.len = 0;
+	scan->extents.len = scan->templates.len = 0;
 	if (!scan->block_starts.len)
 		return;
 	for (int i = 0; i < HELD_BLOCKS; i++)
@@ -42,6 +43,8 @@ void scan_release(struct scan *scan)
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		free(scan->columns[c].values);
 	vec_release(&scan->extents);
+	vec_release(&scan->templates);
+	free(scan->message_templates);
 	vec_release(&scan->block_starts);
 	vec_release(&scan->block_pages);
 	buf_release(&scan->decoded);
@@ -72,11 +75,27 @@ VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 	return !beyond;
 }
 
-int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err)
+static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,
+		     struct error *err)
 {
 	uint32_t count = segment_page_lines(scan->segment, page);
 	struct wire in;
 
+	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
+	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
+		return damaged(scan, err);
+	return 0;
+}
+
+static int derive_templates(struct scan *scan, uint32_t page, uint32_t *values, struct error *err)
+{
+	TRY(read_page(scan, COLUMN_MESSAGE, page, values, err));
+	return scan_message_templates(scan, values, segment_page_lines(scan->segment, page), values,
+				      err);
+}
+
+int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err)
+{
 	if (!scan->columns[column].values)
 		scan->columns[column].values =
 			xmalloc((PAGE_LINES + COLUMN_SLACK) * sizeof(uint32_t));
@@ -84,9 +103,8 @@ int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct 
 	uint32_t *values = scan->columns[column].values;
 
 	scan->columns[column].page_plus_one = 0;
-	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
-	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
-		return damaged(scan, err);
+	TRY(column == COLUMN_TEMPLATE ? derive_templates(scan, page, values, err)
+				      : read_page(scan, column, page, values, err));
 	scan->columns[column].page_plus_one = page + 1;
 	return 0;
 }

@@ -26,6 +26,9 @@ struct scan {
 		uint32_t page_plus_one;
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
+	VEC(struct template_use) templates;
+	uint32_t *message_templates;
+	uint64_t mapped_pages; /* a bit for each PAGE_LINES of those that are filled in */
 	VEC(uint32_t) block_starts;
 	VEC(uint64_t) block_pages;
 	const struct block *held[HELD_BLOCKS];

@@ -26,6 +26,8 @@ enum column {
 	COLUMN_HOST,
 	COLUMN_NANOS,
 	COLUMN_SECONDS, /* since 1970; 0 without a time */
+	STORED_COLUMNS,
+	COLUMN_TEMPLATE = STORED_COLUMNS, /* follows from the message */
 	COLUMN_COUNT
 };
 
@@ -46,8 +48,10 @@ enum section_id {
 	SECTION_WORDS,
 	SECTION_FILTER,
 	SECTION_PAGE_TIMES,
-	SECTION_COLUMNS = 8, /* one for each column */
-	SECTION_FACTS = 20,  /* one for each table */
+	SECTION_TEMPLATES,
+	SECTION_MESSAGE_TEMPLATES,
+	SECTION_COLUMNS = 12, /* one for each stored column */
+	SECTION_FACTS = 20,   /* one for each table */
 	SECTION_COUNT = SECTION_FACTS + FACT_TABLES
 };
 
@@ -83,6 +87,11 @@ struct extent {
 	uint32_t start, count; /* within the segment */
 	uint32_t source, file;
 	uint64_t number; /* of the first line within its source, from 1 */
+};
+
+/* How many of a segment's lines have a template, dead ones included. */
+struct template_use {
+	uint32_t id, lines;
 };
 
 static inline uint32_t segment_pages(const struct segment *segment)

@@ -1,5 +1,6 @@
+#include "base/wire.h"
 #include "db/internal.h"
-#include "db/pack.h"
+#include "db/name_list.h"
 
 static void snapshot_free(void *object)
 {
@@ -65,23 +66,11 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 	}
 
 	struct hosts *hosts = NEW(struct hosts);
-	AUTO_BUF names = { 0 };
 
 	shared_init(&hosts->shared, hosts_free);
 	snapshot->hosts = hosts;
 	intern(&hosts->names, S(""));
-	for (uint32_t known; (known = intern_count(&hosts->names)) < count;) {
-		struct wire in = { 0 };
-		struct slice name;
-
-		TRY(txn_get(txn, SPACE_HOSTS, (struct key){ known }, &in.in, err));
-		names.len = 0;
-		pack_get(&in, &names);
-		for (struct slice rest = buf_slice(&names); slice_next(&rest, '\n', &name);)
-			intern(&hosts->names, name);
-		if (in.bad || intern_count(&hosts->names) == known)
-			return env_damaged(txn->env, "the list of hosts", err);
-	}
+	TRY(name_list_load(txn, SPACE_HOSTS, count, &hosts->names, err));
 	buf_room(&hosts->names.text, TEXT_SLACK);
 	return 0;
 }
@@ -104,6 +93,7 @@ static int refresh(struct store *store, struct error *err)
 	snapshot->created = store->created;
 	snapshot->latest_batch = state.latest_batch;
 	snapshot->source_count = (uint32_t)state.sources;
+	snapshot->template_count = (uint32_t)state.templates;
 	TRY(load_segments(store, &txn, state.lines, err));
 	vec_each(segment, &store->segments)
 		vec_push(&snapshot->segments, *segment);

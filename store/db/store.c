@@ -14,6 +14,7 @@ void state_put(struct changes *changes, const struct state *state)
 	put_uint(&value, state->lines);
 	put_uint(&value, state->sources);
 	put_uint(&value, state->hosts);
+	put_uint(&value, state->templates);
 	put_uint(&value, state->dead);
 	put_int(&value, state->latest_batch);
 	changes_put(changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
@@ -34,6 +35,7 @@ int state_get(struct txn *txn, struct state *state, struct error *err)
 	state->lines = get_uint(&in);
 	state->sources = get_uint(&in);
 	state->hosts = get_uint(&in);
+	state->templates = get_uint(&in);
 	state->dead = get_uint(&in);
 	state->latest_batch = get_int(&in);
 	return in.bad ? env_damaged(txn->env, "its header", err) : 0;
@@ -88,6 +90,7 @@ void store_close(struct store *store)
 {
 	cache_free(store->cache);
 	shared_drop(store->newest);
+	shared_drop(store->templates);
 	vec_each(segment, &store->segments)
 		free(*segment);
 	vec_release(&store->segments);

@@ -44,7 +44,7 @@ struct snapshot {
 	uint64_t generation;  /* rises with each commit */
 	int64_t created;      /* in seconds, as all batch times */
 	int64_t latest_batch; /* `created` if there is none */
-	uint32_t source_count;
+	uint32_t source_count, template_count;
 	VEC(const struct segment *) segments; /* in order of arrival */
 	VEC(struct dead_range) dead;          /* in order of segment */
 	const struct hosts *hosts;

@@ -3,16 +3,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/wire.h"
 #include "db/directory.h"
 #include "db/internal.h"
-#include "db/pack.h"
+#include "db/name_list.h"
+#include "db/templates.h"
+#include "text/miner.h"
 
 struct writer {
 	struct store *store;
 	int lock;
 	struct state state;
 	struct interner hosts; /* those past state.hosts are not committed yet */
-	pthread_mutex_t hosts_lock;
+	struct miner *miner;   /* likewise; NULL until it is needed */
+	pthread_mutex_t names_lock;
 	struct changes changes;
 	bool stamped;
 };
@@ -39,7 +43,7 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 
 	w->store = store;
 	w->lock = lock;
-	pthread_mutex_init(&w->hosts_lock, NULL);
+	pthread_mutex_init(&w->names_lock, NULL);
 	TRY(load(w, err));
 	*out = TAKE(w);
 	return 0;
@@ -48,8 +52,10 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 void writer_close(struct writer *w)
 {
 	intern_release(&w->hosts);
+	if (w->miner)
+		miner_free(w->miner);
 	changes_release(&w->changes);
-	pthread_mutex_destroy(&w->hosts_lock);
+	pthread_mutex_destroy(&w->names_lock);
 	close(w->lock);
 	free(w);
 }
@@ -70,14 +76,14 @@ uint64_t writer_next_line(const struct writer *w)
 	return w->state.lines;
 }
 
-void writer_lock_hosts(struct writer *w)
+void writer_lock_names(struct writer *w)
 {
-	pthread_mutex_lock(&w->hosts_lock);
+	pthread_mutex_lock(&w->names_lock);
 }
 
-void writer_unlock_hosts(struct writer *w)
+void writer_unlock_names(struct writer *w)
 {
-	pthread_mutex_unlock(&w->hosts_lock);
+	pthread_mutex_unlock(&w->names_lock);
 }
 
 int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err)
@@ -88,6 +94,31 @@ int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error 
 				 "a store holds at most %d hosts; if \"%.*s\" is no host, name the "
 				 "file's format with --format",
 				 HOST_LIMIT, FMT(name));
+	return 0;
+}
+
+static int start_miner(struct writer *w, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	AUTO_DROP const struct templates *templates = NULL;
+
+	TRY(store_snapshot(w->store, &snapshot, err));
+	TRY(templates_get(snapshot, &templates, err));
+	w->miner = miner_new();
+	for (uint32_t id = 1; id <= snapshot->template_count; id++)
+		miner_restore(w->miner, template_text(templates, id));
+	return 0;
+}
+
+int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
+{
+	if (!shapes->lines.len)
+		return 0;
+	if (!w->miner)
+		TRY(start_miner(w, err));
+	miner_assign(w->miner, &shapes->texts, shapes->lines.at, shapes->templates.at);
+	vec_each(template, &shapes->templates)
+		++*template;
 	return 0;
 }
 
@@ -142,25 +173,16 @@ void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t co
 	w->state.dead++;
 }
 
-static void put_new_hosts(struct writer *w)
-{
-	AUTO_BUF value = { 0 };
-
-	pack_put(&value,
-		 slice_from(buf_slice(&w->hosts.text), w->hosts.ends.at[w->state.hosts - 1]),
-		 false);
-	changes_put(&w->changes, SPACE_HOSTS, (struct key){ w->state.hosts }, buf_slice(&value));
-	w->state.hosts = intern_count(&w->hosts);
-}
-
 int writer_commit(struct writer *w, struct error *err)
 {
 	if (!w->changes.list.len)
 		return 0;
-	writer_lock_hosts(w);
-	if (intern_count(&w->hosts) > w->state.hosts)
-		put_new_hosts(w);
-	writer_unlock_hosts(w);
+	writer_lock_names(w);
+	name_list_put(&w->changes, SPACE_HOSTS, &w->hosts, &w->state.hosts);
+	if (w->miner)
+		name_list_put(&w->changes, SPACE_TEMPLATES, miner_templates(w->miner),
+			      &w->state.templates);
+	writer_unlock_names(w);
 	state_put(&w->changes, &w->state);
 	w->stamped = false;
 	return env_commit(w->store->env, &w->changes, err);

@@ -1,8 +1,8 @@
 /* Changes a store, a batch at a time. A store has one writer at a time, on one thread at a time. */
 #pragma once
 
-#include "db/chunk.h"
 #include "db/learned.h"
+#include "db/shapes.h"
 #include "db/source.h"
 
 enum { HOST_LIMIT = 1 << 21 };
@@ -16,11 +16,14 @@ DEFINE_AUTO(struct writer, writer_close);
 
 /* The id that the next segment gets. */
 uint64_t writer_next_line(const struct writer *w);
-/* Between these two, a second thread may call writer_host(). */
-void writer_lock_hosts(struct writer *w);
-void writer_unlock_hosts(struct writer *w);
+/* Between these two, a second thread may call writer_host() and writer_templates(). */
+void writer_lock_names(struct writer *w);
+void writer_unlock_names(struct writer *w);
 /* A host's number, new if need be. The name holds no LF. */
 int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err);
+
+/* Gives each shape its template, new if need be. */
+int writer_templates(struct writer *w, struct shapes *shapes, struct error *err);
 
 /* Nothing of the following is visible before writer_commit(), and the segment must last until then.
  */

@@ -36,18 +36,20 @@ void batch_parse(struct batch *batch, struct builder *builder)
 							     .file = piece->feed->index,
 							     .number = piece->number });
 	}
+	builder_end_lines(builder);
 }
 
 int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
 		 struct error *err)
 {
-	int status = 0;
+	writer_lock_names(writer);
 
-	writer_lock_hosts(writer);
+	int status = writer_templates(writer, builder_shapes(builder), err);
+
 	vec_each(piece, &batch->pieces)
 		if (piece->count && status >= 0)
 			status = settle_lines(batch, piece, builder, writer, err);
-	writer_unlock_hosts(writer);
+	writer_unlock_names(writer);
 	return status;
 }
 

@@ -13,6 +13,7 @@ core_sources += files(
   'selection.c',
   'source_query.c',
   'tally.c',
+  'template_query.c',
   'time_query.c',
   'token_query.c',
   'word_counts.c',

@@ -3,6 +3,7 @@
 #include "base/team.h"
 #include "base/zone.h"
 #include "db/chunk.h"
+#include "db/templates.h"
 
 static const struct tally_row no_lines = { 0, TIME_NONE, TIME_NONE };
 
@@ -22,6 +23,7 @@ void tally_release(struct tally *tally)
 	free(tally->levels.at);
 	free(tally->sources.at);
 	free(tally->days.at);
+	free(tally->templates.at);
 	free(tally->histogram);
 }
 
@@ -123,6 +125,18 @@ static int count_levels(struct tally *t, const struct picked *p, struct error *e
 	return 0;
 }
 
+static int count_templates(struct tally *t, const struct picked *p, struct error *err)
+{
+	uint32_t templates[PAGE_LINES];
+
+	TRY(pick_column(p, COLUMN_TEMPLATE, templates, err));
+	for (uint32_t i = 0, end; i < p->count; i = end) {
+		end = run_end(templates, i, p->count);
+		row_add_picked(&t->templates.at[templates[i]], p, i, end);
+	}
+	return 0;
+}
+
 static int count_sources(struct tally *t, const struct picked *p, struct error *err)
 {
 	uint32_t base = p->page * PAGE_LINES;
@@ -204,30 +218,43 @@ static int count_page(struct tally *t, unsigned parts, struct picked *p, struct 
 		TRY(count_levels(t, p, err));
 	if (parts & TALLY_SOURCES)
 		TRY(count_sources(t, p, err));
+	if (parts & TALLY_TEMPLATES)
+		TRY(count_templates(t, p, err));
 	if (parts & TALLY_DAYS)
 		TRY(count_days(t, p, err));
 	return parts & TALLY_BUCKETS ? count_buckets(t, p, err) : 0;
 }
 
-/* Counts a whole segment from its totals. Returns the parts for which they are not enough. */
-static unsigned count_totals(struct tally *t, unsigned parts, const struct segment *segment)
+/* Whether all of the segment lies in one bucket, where it is then counted. */
+static bool count_one_bucket(struct tally *t, const struct segment *segment)
 {
-	if ((parts & (TALLY_LEVELS | TALLY_TIMES)) == TALLY_LEVELS) {
-		for (int level = 0; level < LEVEL_COUNT; level++)
-			t->levels.at[level].lines += segment->level_lines[level];
-		parts &= ~(unsigned)TALLY_LEVELS;
-	}
-	if (parts & TALLY_BUCKETS && !segment->untimed) {
-		size_t bucket = bucket_of(&t->buckets, segment->min_time / MICROS);
+	size_t bucket = bucket_of(&t->buckets, segment->min_time / MICROS);
 
-		if (bucket == t->buckets.count ||
-		    bucket != bucket_of(&t->buckets, segment->max_time / MICROS))
-			return parts;
+	if (segment->untimed || bucket == t->buckets.count ||
+	    bucket != bucket_of(&t->buckets, segment->max_time / MICROS))
+		return false;
+	for (int level = 0; level < LEVEL_COUNT; level++)
+		t->histogram[bucket][level] += segment->level_lines[level];
+	return true;
+}
+
+/* Counts a whole segment from its totals, and leaves the parts for which they are not enough. */
+static int count_totals(struct tally *t, unsigned *parts, struct scan *scan, struct error *err)
+{
+	if ((*parts & (TALLY_LEVELS | TALLY_TIMES)) == TALLY_LEVELS) {
 		for (int level = 0; level < LEVEL_COUNT; level++)
-			t->histogram[bucket][level] += segment->level_lines[level];
-		parts &= ~(unsigned)TALLY_BUCKETS;
+			t->levels.at[level].lines += scan->segment->level_lines[level];
+		*parts &= ~(unsigned)TALLY_LEVELS;
 	}
-	return parts;
+	if ((*parts & (TALLY_TEMPLATES | TALLY_TIMES)) == TALLY_TEMPLATES) {
+		TRY(scan_templates(scan, err));
+		vec_each(use, &scan->templates)
+			t->templates.at[use->id].lines += use->lines;
+		*parts &= ~(unsigned)TALLY_TEMPLATES;
+	}
+	if (*parts & TALLY_BUCKETS && count_one_bucket(t, scan->segment))
+		*parts &= ~(unsigned)TALLY_BUCKETS;
+	return 0;
 }
 
 static bool span_is_whole(const struct selection *selection, size_t span)
@@ -268,6 +295,8 @@ static void make_rows(struct tally *t, const struct selection *selection)
 		t->levels = rows_new(LEVEL_COUNT);
 	if (t->parts & TALLY_SOURCES)
 		t->sources = rows_new(selection->snapshot->source_count);
+	if (t->parts & TALLY_TEMPLATES)
+		t->templates = rows_new(selection->snapshot->template_count + 1);
 	if (t->parts & TALLY_DAYS)
 		make_days(t, selection);
 	if (t->buckets.count)
@@ -291,8 +320,9 @@ static int count_span(void *context, unsigned member, size_t span, struct error 
 	if (!picked.scan->snapshot && member)
 		make_rows(tally, c->selection);
 	picked.scan->snapshot = c->selection->snapshot;
+	scan_segment(picked.scan, c->selection->spans.at[span].segment);
 	if (span_is_whole(c->selection, span))
-		parts = count_totals(tally, parts, c->selection->spans.at[span].segment);
+		TRY(count_totals(tally, &parts, picked.scan, err));
 	if (!parts)
 		return 0;
 	TRY(selection_span(c->selection, span, picked.scan, &set, err));
@@ -323,6 +353,7 @@ int tally_run(struct tally *tally, const struct selection *selection, struct err
 	add_rows(&tally->levels, &more.levels);
 	add_rows(&tally->sources, &more.sources);
 	add_rows(&tally->days, &more.days);
+	add_rows(&tally->templates, &more.templates);
 	for (size_t i = 0; more.histogram && i < more.buckets.count; i++)
 		for (int level = 0; level < LEVEL_COUNT; level++)
 			tally->histogram[i][level] += more.histogram[i][level];

@@ -1,4 +1,4 @@
-/* Counts a selection's lines by host, level, source, day and time, in one pass over its columns. */
+/* Counts a selection's lines by host, level, source, day, template and time, in one pass. */
 #pragma once
 
 #include "base/calendar.h"
@@ -9,7 +9,8 @@ enum tally_part {
 	TALLY_LEVELS = 2,
 	TALLY_SOURCES = 4,
 	TALLY_DAYS = 8,
-	TALLY_TIMES = 16, /* also each row's first and last time, which about doubles the cost */
+	TALLY_TEMPLATES = 16,
+	TALLY_TIMES = 32, /* also each row's first and last time, which about doubles the cost */
 };
 
 struct tally_row {
@@ -34,10 +35,11 @@ struct tally {
 	unsigned parts;
 	struct tally_buckets buckets;
 
-	struct tally_rows hosts;   /* by the snapshot's number; row 0 is the lines without one */
-	struct tally_rows levels;  /* by enum level */
-	struct tally_rows sources; /* by id */
-	struct tally_rows days;    /* row 0 is the lines without a time; see tally_day() */
+	struct tally_rows hosts;     /* by the snapshot's number; row 0 is the lines without one */
+	struct tally_rows levels;    /* by enum level */
+	struct tally_rows sources;   /* by id */
+	struct tally_rows days;      /* row 0 is the lines without a time; see tally_day() */
+	struct tally_rows templates; /* by id; row 0 has no lines */
 	int64_t first_day;
 	uint64_t (*histogram)[LEVEL_COUNT]; /* the lines of each bucket */
 };

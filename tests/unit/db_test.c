@@ -97,6 +97,8 @@ static struct store *fill_store(const char *path, int segments, uint32_t lines, 
 			must(builder_queue_fact(facts, FACT_VALUES, i, buf_slice(&key), S("value"),
 						&err));
 		}
+		builder_end_lines(builder);
+		must(writer_templates(writer, builder_shapes(builder), &err));
 		must(builder_finish(builder, facts, &segment, &err));
 		writer_put_segment(writer, segment);
 		must(writer_commit(writer, &err));

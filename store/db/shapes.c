@@ -1,0 +1,76 @@
+#include "db/shapes.h"
+
+#include "base/wire.h"
+#include "db/column.h"
+#include "text/shape.h"
+
+void shapes_release(struct shapes *s)
+{
+	intern_release(&s->texts);
+	vec_release(&s->of_message);
+	vec_release(&s->lines);
+	vec_release(&s->templates);
+}
+
+void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
+		 uint32_t lines)
+{
+	AUTO_BUF shape = { 0 };
+	uint32_t id = 0;
+
+	intern_clear(&s->texts);
+	s->of_message.len = s->lines.len = s->templates.len = 0;
+	buf_room(&messages->text, TEXT_SLACK);
+	for (uint32_t message = 0; message < intern_count(messages); message++) {
+		shape.len = 0;
+		shape_of(intern_text(messages, message), &shape);
+		if (!message || !slice_eq(buf_slice(&shape), intern_text(&s->texts, id)))
+			id = intern(&s->texts, buf_slice(&shape));
+		if (id == s->lines.len) {
+			vec_push(&s->lines, 0);
+			vec_push(&s->templates, 0);
+		}
+		vec_push(&s->of_message, id);
+	}
+	for (uint32_t i = 0; i < lines; i++)
+		s->lines.at[s->of_message.at[column[i]]]++;
+}
+
+/* Lists the templates in order of first use, and gives each shape its template's place there. */
+static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
+{
+	AUTO(intern_release) struct interner seen = { 0 };
+	AUTO_FREE struct template_use *uses = xcalloc(s->lines.len, sizeof(*uses));
+	AUTO_BUF list = { 0 };
+
+	for (size_t shape = 0; shape < s->lines.len; shape++) {
+		const uint32_t *id = &s->templates.at[shape];
+
+		places[shape] = intern(&seen, (struct slice){ (const char *)id, sizeof(*id) });
+		uses[places[shape]].id = *id;
+		uses[places[shape]].lines += s->lines.at[shape];
+	}
+	for (uint32_t i = 0; i < intern_count(&seen); i++) {
+		put_uint(&list, uses[i].id);
+		put_uint(&list, uses[i].lines);
+	}
+	chunk_add(out, SECTION_TEMPLATES, buf_slice(&list), true);
+	chunk_end_section(out, SECTION_TEMPLATES);
+}
+
+void shapes_write(struct shapes *s, struct chunk_writer *out)
+{
+	AUTO_FREE uint32_t *places = xcalloc(s->lines.len, sizeof(*places));
+	AUTO_BUF page = { 0 };
+
+	write_uses(s, out, places);
+	vec_each(shape, &s->of_message)
+		*shape = places[*shape];
+	for (size_t first = 0; first < s->of_message.len; first += PAGE_LINES) {
+		page.len = 0;
+		column_encode(&page, &s->of_message.at[first],
+			      MIN(s->of_message.len - first, PAGE_LINES));
+		chunk_add(out, SECTION_MESSAGE_TEMPLATES, buf_slice(&page), true);
+	}
+	chunk_end_section(out, SECTION_MESSAGE_TEMPLATES);
+}

@@ -1,0 +1,20 @@
+/* The shapes of a segment's messages while it is built, and the templates that they get. */
+#pragma once
+
+#include "base/intern.h"
+#include "db/chunk.h"
+
+/* Zero is empty. */
+struct shapes {
+	struct interner texts;
+	VEC(uint32_t) of_message;
+	VEC(uint32_t) lines;     /* of each shape */
+	VEC(uint32_t) templates; /* of each shape, from 1; writer_templates() sets them */
+};
+
+void shapes_release(struct shapes *s);
+/* `column` has the message of each line. */
+void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
+		 uint32_t lines);
+/* Writes the segment's two sections on templates. */
+void shapes_write(struct shapes *s, struct chunk_writer *out);
