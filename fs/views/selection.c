@@ -11,6 +11,7 @@ const struct key *const keys[] = {
 	&prefix_key,
 	&substring_key,
 	&regex_key,
+	&stem_key,
 	&host_key,
 	&level_key,
 	&time_key,

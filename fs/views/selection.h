@@ -33,7 +33,7 @@ struct key {
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key, user_key, state_key;
 extern const struct key host_key, level_key, time_key, line_key, template_key;
-extern const struct key prefix_key, substring_key, regex_key, context_key;
+extern const struct key prefix_key, substring_key, regex_key, stem_key, context_key;
 
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;

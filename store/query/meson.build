@@ -12,6 +12,7 @@ core_sources += files(
   'regex_query.c',
   'selection.c',
   'source_query.c',
+  'stem_query.c',
   'tally.c',
   'template_query.c',
   'time_query.c',

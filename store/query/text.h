@@ -6,6 +6,9 @@
 /* Lines with a token that is, starts with or holds `part`: token characters, folded already. */
 struct query *query_token_part(struct slice part, enum match_kind kind);
 
+/* Lines with a token whose stem_of() this is. */
+struct query *query_stem(struct slice stem);
+
 /* At least the lines of query_phrase(), found without reading each. NULL if that takes all. */
 struct query *query_candidates(struct slice text, enum match_kind kind);
 

@@ -65,3 +65,12 @@ struct slice stem_prefix(struct slice stem)
 	}
 	return stem;
 }
+
+/* Every rule leaves a vowel behind, except the one that turns `sses` into `ss`. */
+bool stem_has_one_form(struct slice stem)
+{
+	for (const char *vowel = "aeiouy"; *vowel; vowel++)
+		if (slice_has(stem, *vowel))
+			return false;
+	return !slice_ends(stem, S("ss"));
+}

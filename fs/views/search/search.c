@@ -1,16 +1,36 @@
 #include "fs/views/search/search.h"
 
 #include "base/escape.h"
+#include "query/text.h"
 #include "text/stem.h"
-#include "text/token.h"
-
-enum { MOST_STEMS = 128 }; /* as many as a name of 255 bytes can hold */
 
 static const struct entry result_entries[] = {
+	{ "jobs.tsv", "the jobs whose lines match, best first", &search_jobs_file },
+	{ "sources.tsv", "the sources whose lines or names match", &search_sources_file },
 	{ 0 },
 };
 
 static const struct node_type results_dir = { .kind = NODE_DIR, .entries = result_entries };
+
+void search_count(const struct search_words *words, struct slice text, struct tokens *tokens,
+		  uint64_t *counts)
+{
+	tokenize(tokens, text);
+	for (size_t i = 0; i < tokens_count(tokens); i++) {
+		uint32_t stem = intern_find(&words->stems, stem_of(tokens_at(tokens, i)));
+
+		if (stem != INTERN_NONE)
+			counts[stem]++;
+	}
+}
+
+int search_lines(const struct node *node, uint32_t stem, struct selection **out, struct error *err)
+{
+	const struct search_words *words = node->data;
+	AUTO_DROP struct query *query = query_stem(intern_text(&words->stems, stem));
+
+	return selection_run(query, node->snapshot, NULL, out, err);
+}
 
 static void words_free(void *object)
 {
@@ -47,8 +67,6 @@ static int words_lookup(UNUSED const struct node *dir, struct slice name, struct
 	for (struct slice part; slice_next(&name, '+', &part); buf_addc(&text, ' '))
 		unescape_name(&text, part);
 	add_words(w, buf_slice(&text));
-	if (!intern_count(&w->stems))
-		return error_set(err, EINVAL, "a search needs a word, as in search/link+down");
 	if (intern_count(&w->stems) > MOST_STEMS)
 		return error_set(err, EINVAL, "a search holds at most %d words", MOST_STEMS);
 	child->type = &results_dir;

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "fs/node.h"
+#include "query/selection.h"
+#include "text/token.h"
 
-/* The data of search/WORDS/ and of its files. Nothing is in a list twice, and none is empty. */
+enum { MOST_STEMS = 128 }; /* as many as a name of 255 bytes can hold */
+
+/* The data of search/WORDS/ and of its files. Nothing is in a list twice; a list may be empty. */
 struct search_words {
 	struct shared shared;
 	struct interner words;  /* folded, as they stand between + and spaces: `out-of-memory` */
@@ -11,4 +15,11 @@ struct search_words {
 	struct interner stems;  /* of those: `out`, `of`, `memori` */
 };
 
+/* Adds how often the text has each stem to `counts`. It leaves the text's tokens in `tokens`. */
+void search_count(const struct search_words *words, struct slice text, struct tokens *tokens,
+		  uint64_t *counts);
+/* The lines with one of a node's stems, held for the caller. */
+int search_lines(const struct node *node, uint32_t stem, struct selection **out, struct error *err);
+
 extern const struct node_type search_dir;
+extern const struct node_type search_templates_file, search_jobs_file, search_sources_file;
