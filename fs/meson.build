@@ -58,6 +58,7 @@ core_sources += files(
   'views/search/jobs.c',
   'views/search/ranking.c',
   'views/search/sources.c',
+  'views/search/templates.c',
   'views/search/search.c',
   'views/selection.c',
   'views/status.c',

@@ -128,7 +128,7 @@ def place(row):
     return -int(row["matched"]), -float(row["score"]), list(map(float, numbers)), row["id"]
 
 
-@pytest.mark.parametrize("kind", ["job", "source"])
+@pytest.mark.parametrize("kind", ["template", "job", "source"])
 def test_scores_are_bm25(cluster, kind):
     corpus = documents(cluster, kind)
     seen = 0
@@ -154,7 +154,7 @@ def test_titles_and_ties(store, write):
 
 
 def test_spellings_of_a_search(cluster):
-    for file in ("jobs.tsv", "sources.tsv"):
+    for file in ("templates.tsv", "jobs.tsv", "sources.tsv"):
         plain = cluster.cat(f"search/link+fail/{file}")
         for words in ("fail link", "Links++failed+link+", "link%2Ffail", "link,fail"):
             assert cluster.cat(f"search/{words}/{file}") == plain

@@ -5,7 +5,8 @@
 #include "text/stem.h"
 
 static const struct entry result_entries[] = {
-	{ "jobs.tsv", "the jobs whose lines match, best first", &search_jobs_file },
+	{ "templates.tsv", "the templates that match, best first", &search_templates_file },
+	{ "jobs.tsv", "the jobs whose lines match", &search_jobs_file },
 	{ "sources.tsv", "the sources whose lines or names match", &search_sources_file },
 	{ 0 },
 };
