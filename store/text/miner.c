@@ -1,34 +1,329 @@
+/*
+ * A shape that no template covers is a stray. A batch's strays are generalised among those with
+ * the same punctuation, which gives drafts. The drafts with enough lines become templates, and the
+ * remaining strays go to catch-alls. How many lines are enough depends on the budget.
+ */
 #include "text/miner.h"
+
+#include "text/ballot.h"
+#include "text/shape.h"
+#include "text/template_index.h"
+
+#define CATCH_ALL WILDCARD " (no pattern)"
+/* The shapes that are remembered, in number and in bytes. */
+#define KNOWN_MAX 131072
+#define KNOWN_BYTES (8 << 20)
+/* The strays that are generalised at once. */
+#define GROUP_MAX 4096
+/* The templates that may be made before lines that fit known ones have earned more. */
+#define CREDIT_MAX 4096
+#define LINES_PER_CREDIT 16
+/* The templates that a batch may make even with no credit. */
+#define FLOOD_QUOTA 16
+#define WAITING_SLOTS 65536
+/* A store's text counts as one template for each so many bytes, if that gives more. */
+#define TEMPLATE_BYTES 160
+#define TEMPLATES_MAX 49000
+
+/* As a store fills, a template needs more lines, so rare text cannot crowd out common text. */
+static const struct {
+	size_t templates;
+	uint64_t lines;
+} tiers[] = { { 20000, 1 }, { 30000, 4 }, { 40000, 32 }, { TEMPLATES_MAX, 256 } };
 
 struct miner {
 	struct interner templates;
+	struct template_index index;
+	struct ballot ballot; /* of the templates, so that a slow log is generalised too */
+	struct interner verdicts;
+	struct interner known; /* shapes */
+	VEC(uint32_t) known_templates;
+	size_t credit;
+	/* The lines of drafts that had too few. A collision forgets the older one. */
+	struct waiting {
+		uint32_t check, lines;
+	} waiting[WAITING_SLOTS];
 };
+
+struct stray {
+	uint32_t shape;
+	uint32_t group; /* its skeleton, numbered in order of appearance */
+	uint32_t draft;
+	uint32_t verdict;
+};
+
+struct draft {
+	uint64_t form;
+	uint64_t lines;
+	bool has_variable;
+};
+
+struct round {
+	struct miner *miner;
+	const struct interner *shapes;
+	const uint32_t *lines;
+	uint32_t *templates;
+	VEC(struct stray) strays;
+	VEC(struct outline) group;
+	struct interner draft_texts;
+	VEC(struct draft) drafts;
+	struct buf text;
+};
+
+static void round_release(struct round *r)
+{
+	vec_release(&r->strays);
+	vec_release(&r->group);
+	intern_release(&r->draft_texts);
+	vec_release(&r->drafts);
+	buf_release(&r->text);
+}
 
 struct miner *miner_new(void)
 {
-	return NEW(struct miner);
+	struct miner *m = NEW(struct miner);
+
+	outline_verdicts(&m->verdicts);
+	m->credit = CREDIT_MAX;
+	return m;
 }
 
 void miner_free(struct miner *m)
 {
-	if (m)
-		intern_release(&m->templates);
+	if (!m)
+		return;
+	intern_release(&m->templates);
+	template_index_release(&m->index);
+	ballot_release(&m->ballot);
+	intern_release(&m->verdicts);
+	intern_release(&m->known);
+	vec_release(&m->known_templates);
 	free(m);
-}
-
-void miner_restore(struct miner *m, struct slice template)
-{
-	intern(&m->templates, template);
-}
-
-void miner_assign(struct miner *m, const struct interner *shapes, const uint32_t *lines UNUSED,
-		  uint32_t *templates)
-{
-	for (uint32_t i = 0; i < intern_count(shapes); i++)
-		templates[i] = intern(&m->templates, intern_text(shapes, i));
 }
 
 const struct interner *miner_templates(const struct miner *m)
 {
 	return &m->templates;
+}
+
+static uint32_t add_template(struct miner *m, const struct outline *o)
+{
+	uint32_t id = intern(&m->templates, o->text);
+
+	if (!slice_ends(o->text, S(CATCH_ALL))) {
+		template_index_add(&m->index, o, id);
+		ballot_cast(&m->ballot, o);
+	}
+	return id;
+}
+
+void miner_restore(struct miner *m, struct slice template)
+{
+	struct outline o;
+
+	outline_parse(&o, template, &m->verdicts);
+	add_template(m, &o);
+}
+
+static void remember(struct miner *m, struct slice shape, uint32_t template)
+{
+	if (m->known_templates.len >= KNOWN_MAX || m->known.text.len >= KNOWN_BYTES) {
+		intern_clear(&m->known);
+		m->known_templates.len = 0;
+	}
+	if (intern(&m->known, shape) == m->known_templates.len)
+		vec_push(&m->known_templates, template);
+}
+
+static int by_group(const void *left, const void *right)
+{
+	const struct stray *a = left;
+	const struct stray *b = right;
+
+	return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->shape, b->shape);
+}
+
+/* Settles the shapes that have a template, and lists the others by group. */
+static void find_strays(struct round *r)
+{
+	struct miner *m = r->miner;
+	AUTO(intern_release) struct interner skeletons = { 0 };
+	size_t settled = 0;
+
+	for (uint32_t i = 0; i < intern_count(r->shapes); i++) {
+		struct slice shape = intern_text(r->shapes, i);
+		uint32_t known = intern_find(&m->known, shape);
+		struct outline o;
+
+		if (known != INTERN_NONE) {
+			r->templates[i] = m->known_templates.at[known];
+			settled += r->lines[i];
+			continue;
+		}
+		outline_parse(&o, shape, &m->verdicts);
+		r->templates[i] = template_index_find(&m->index, &o);
+		if (r->templates[i] != INTERN_NONE)
+			remember(m, shape, r->templates[i]);
+		else
+			vec_push(&r->strays,
+				 (struct stray){ .shape = i,
+						 .group = intern(&skeletons, hash_key(&o.skeleton)),
+						 .verdict = o.verdict });
+	}
+	vec_sort(&r->strays, by_group);
+	m->credit =
+		MIN(CREDIT_MAX, m->credit + (settled + LINES_PER_CREDIT - 1) / LINES_PER_CREDIT);
+}
+
+static struct waiting *waiting_slot(struct miner *m, uint64_t form)
+{
+	return &m->waiting[form % WAITING_SLOTS];
+}
+
+static void add_to_draft(struct round *r, struct stray *stray, const struct outline *o)
+{
+	r->text.len = 0;
+	outline_write(o, &r->text);
+	stray->draft = intern(&r->draft_texts, buf_slice(&r->text));
+	if (stray->draft == r->drafts.len) {
+		const struct waiting *w = waiting_slot(r->miner, o->form);
+
+		vec_push(&r->drafts,
+			 (struct draft){ .form = o->form,
+					 .lines = w->check == o->form >> 32 ? w->lines : 0,
+					 .has_variable = o->wild });
+	}
+	r->drafts.at[stray->draft].lines += r->lines[stray->shape];
+}
+
+/* The most general drafts come first, since they may cover the others. */
+static void draft_group(struct round *r, struct stray *strays, size_t count)
+{
+	int most = 0;
+
+	vec_reserve(&r->group, count);
+
+	struct outline *group = r->group.at;
+
+	for (size_t i = 0; i < count; i++)
+		outline_parse(&group[i], intern_text(r->shapes, strays[i].shape),
+			      &r->miner->verdicts);
+	ballot_generalise(&r->miner->ballot, group, count);
+	for (size_t i = 0; i < count; i++)
+		most = MAX(most, __builtin_popcountll(group[i].wild));
+	for (int wildcards = most; wildcards >= 0; wildcards--)
+		for (size_t i = 0; i < count; i++)
+			if (__builtin_popcountll(group[i].wild) == wildcards)
+				add_to_draft(r, &strays[i], &group[i]);
+}
+
+static void make_drafts(struct round *r)
+{
+	for (size_t start = 0, count; start < r->strays.len; start += count) {
+		struct stray *first = &r->strays.at[start];
+		size_t most = MIN(GROUP_MAX, r->strays.len - start);
+
+		count = partition_point(i, most, first[i].group == first->group);
+		draft_group(r, first, count);
+	}
+}
+
+static bool has_room(const struct miner *m, uint64_t lines)
+{
+	size_t used = MAX(intern_count(&m->templates), m->templates.text.len / TEMPLATE_BYTES);
+
+	for (size_t i = 0; i < COUNT_OF(tiers); i++)
+		if (used < tiers[i].templates)
+			return lines >= tiers[i].lines;
+	return false;
+}
+
+/* A variable is a sign of a log message rather than of prose. */
+static uint64_t merit(const struct draft *d)
+{
+	return d->lines << d->has_variable;
+}
+
+/* More drafts than there is credit for are a flood, of which only the best few are taken. */
+static uint64_t merit_needed(const struct round *r)
+{
+	size_t quota = MAX(FLOOD_QUOTA, r->miner->credit / 4);
+
+	if (r->drafts.len <= r->miner->credit)
+		return 0;
+	for (uint64_t needed = 2;; needed *= 2) {
+		size_t count = 0;
+
+		vec_each(d, &r->drafts)
+			count += merit(d) >= needed;
+		if (count <= quota)
+			return needed;
+	}
+}
+
+static void adopt_drafts(struct round *r)
+{
+	struct miner *m = r->miner;
+	uint64_t needed = merit_needed(r);
+
+	for (uint32_t i = 0; i < r->drafts.len; i++) {
+		const struct draft *d = &r->drafts.at[i];
+		struct outline o;
+
+		if (merit(d) < needed || !has_room(m, d->lines)) {
+			*waiting_slot(m, d->form) =
+				(struct waiting){ (uint32_t)(d->form >> 32),
+						  (uint32_t)MIN(d->lines, UINT32_MAX) };
+			continue;
+		}
+		outline_parse(&o, intern_text(&r->draft_texts, i), &m->verdicts);
+		if (template_index_find(&m->index, &o) == INTERN_NONE) {
+			add_template(m, &o);
+			m->credit -= m->credit > 0;
+		}
+	}
+}
+
+/* There is one for each verdict, so that even here errors stay apart. */
+static uint32_t catch_all(struct round *r, uint32_t verdict)
+{
+	r->text.len = 0;
+	if (verdict != INTERN_NONE)
+		buf_printf(&r->text, WILDCARD " %.*s ",
+			   FMT(intern_text(&r->miner->verdicts, verdict)));
+	buf_add(&r->text, S(CATCH_ALL));
+	return intern(&r->miner->templates, buf_slice(&r->text));
+}
+
+static void settle(struct round *r, const struct stray *stray)
+{
+	struct miner *m = r->miner;
+	struct slice shape = intern_text(r->shapes, stray->shape);
+	struct outline o;
+
+	outline_parse(&o, shape, &m->verdicts);
+
+	uint32_t id = template_index_find(&m->index, &o);
+
+	/* Its own draft is out of the index's reach if the skeleton has too many layouts. */
+	if (id == INTERN_NONE)
+		id = intern_find(&m->templates, intern_text(&r->draft_texts, stray->draft));
+	if (id == INTERN_NONE)
+		id = catch_all(r, stray->verdict);
+	else
+		remember(m, shape, id);
+	r->templates[stray->shape] = id;
+}
+
+void miner_assign(struct miner *m, const struct interner *shapes, const uint32_t *lines,
+		  uint32_t *templates)
+{
+	AUTO(round_release) struct round r = { .miner = m, .shapes = shapes, .lines = lines };
+
+	r.templates = templates;
+	find_strays(&r);
+	make_drafts(&r);
+	adopt_drafts(&r);
+	vec_each(stray, &r.strays)
+		settle(&r, stray);
 }

@@ -259,6 +259,14 @@ static inline bool is_name(const struct shaper *s, struct slice word, const char
 	return digits <= (key ? 2 : 1) && !slice_has(word, '/');
 }
 
+/* Two letters are a country, unless they are a common kind of file. */
+static bool is_top_domain(struct slice label)
+{
+	if (label.len == 2)
+		return !listed(S(" cc cu db go gz hh js ko md mk pl py rb rs sh so ts xz "), label);
+	return listed(S(" com org net edu gov local "), label);
+}
+
 /* A path, or the name of a host. I/O, main.c and java.io.IOException are neither. */
 static bool is_place(struct slice word)
 {
@@ -279,8 +287,7 @@ static bool is_place(struct slice word)
 	}
 	if (slashes > 1 || (slashes && dots))
 		return true;
-	return dots && !capitals &&
-	       (dots > 1 || listed(S(" com org net edu gov io local "), slice_from(word, last)));
+	return dots && !capitals && (dots > 1 || is_top_domain(slice_from(word, last)));
 }
 
 /* Takes the stem of node[01-04,07] back, so that a list of hosts looks like one host. */

@@ -1,0 +1,49 @@
+/*
+ * A shape or a template taken apart into words and the punctuation between them. Sets of words are
+ * bit masks. Forms are compared by 64-bit hashes alone.
+ */
+#pragma once
+
+#include "base/intern.h"
+
+/* Later words count as punctuation. */
+#define OUTLINE_WORDS 64
+
+struct outline {
+	struct slice text;
+	uint64_t skeleton; /* a hash of the punctuation */
+	uint64_t form;     /* a hash of the skeleton and of the words that are not wild */
+	uint64_t wild;     /* the wildcards */
+	uint64_t open;     /* the words that a wildcard may stand for */
+	uint64_t values;   /* those of them that fill a field: key=value, a|b|c */
+	uint32_t verdict;  /* the first word that tells an outcome, or INTERN_NONE */
+	unsigned count;
+	struct outline_word {
+		uint64_t hash;
+		uint32_t start, end;
+	} words[OUTLINE_WORDS];
+};
+
+/* `word_each(i, mask)` runs with `i` set to each word of the mask. */
+#define word_each(i, mask) \
+	for (uint64_t left_ = (mask), (i); left_ && ((i) = (uint64_t)__builtin_ctzll(left_), 1); \
+	     left_ &= left_ - 1)
+#define WORD_BIT(i) (UINT64_C(1) << (i))
+
+/* Fills `verdicts` with the words that tell an outcome: up, down, error, not. */
+void outline_verdicts(struct interner *verdicts);
+/* Borrows `text`. */
+void outline_parse(struct outline *o, struct slice text, const struct interner *verdicts);
+
+/* Whether these words may all become wildcards, leaving enough to tell the message by. */
+bool outline_may_mask(const struct outline *o, uint64_t words);
+/* What `form` would be if they did. */
+uint64_t outline_form_without(const struct outline *o, uint64_t words);
+void outline_mask(struct outline *o, uint64_t words);
+void outline_write(const struct outline *o, struct buf *out);
+
+/* A hash as the key of an interner. */
+static inline struct slice hash_key(const uint64_t *hash)
+{
+	return (struct slice){ (const char *)hash, sizeof(*hash) };
+}
