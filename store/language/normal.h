@@ -1,0 +1,50 @@
+/*
+ * A model of normal lines: how often each WordPiece follows the two before it, in the wording of
+ * messages (normal_wording.h). docs/store.md has its stored form.
+ */
+#pragma once
+
+#include "query/selection.h"
+#include "text/wordpiece/tokenizer.h"
+
+/* Appends the model of the selection's lines, at most 3 MB, to `blob`. Can be cancelled. */
+int normal_train(const struct selection *selection, const struct vocabulary *vocabulary,
+		 struct buf *blob, struct error *err);
+
+/* Shared and immutable. */
+struct normal;
+
+/* Held for the caller; it keeps nothing of `blob`. Gives -EIO if that is no model. */
+int normal_load(struct slice blob, struct normal **out, struct error *err);
+size_t normal_cost(const struct normal *normal);
+
+/* A symbol is a piece's id plus SYMBOL_FIRST_PIECE, or the edge of a message. */
+enum { SYMBOL_EDGE = 1, SYMBOL_FIRST_PIECE = 2, SYMBOL_BITS = 21 };
+enum { SYMBOL_MASK = (1 << SYMBOL_BITS) - 1, MOST_TRIGRAMS = 150000 };
+
+/* A tokenizer, and the symbols of the wording that it last read. It serves one thread. */
+struct symbols {
+	struct wordpiece *tokenizer;
+	struct piece_ids ids;
+};
+
+/* The last `order` symbols of an n-gram, whose latest is in the lowest bits. */
+static inline uint64_t gram_tail(uint64_t gram, unsigned order)
+{
+	return gram & (((uint64_t)1 << (order * SYMBOL_BITS)) - 1);
+}
+
+static inline uint64_t trigram_next(uint64_t trigram, uint32_t symbol)
+{
+	return gram_tail(trigram, 2) << SYMBOL_BITS | symbol;
+}
+
+#define TRIGRAM_START ((uint64_t)SYMBOL_EDGE << SYMBOL_BITS | SYMBOL_EDGE)
+
+struct symbols symbols_open(const struct vocabulary *vocabulary);
+void symbols_release(struct symbols *symbols);
+/* Sets `ids` to a wording's pieces and the edge that ends it. */
+void symbols_read(struct symbols *symbols, struct slice wording);
+
+/* The surprise of the 16 least expected symbols, in bits, over 16. */
+double normal_surprise(const struct normal *normal, const struct symbols *symbols);

@@ -1,0 +1,183 @@
+/* Counts lines by message, messages by wording, and wordings by trigram: each step is the rarer. */
+#include "base/cancel.h"
+#include "base/wire.h"
+#include "language/normal.h"
+#include "language/normal_wording.h"
+
+enum {
+	WORDING_BYTES = 4 << 20,
+	MOST_WORDINGS = 1 << 16,
+	PENDING_TRIGRAMS = 4 * MOST_TRIGRAMS,
+	/* Past this many, lines below warning are sampled. Rare severe ones must not be missed. */
+	MOST_LINES = 4 << 20,
+};
+
+struct trigram {
+	uint64_t symbols, count;
+};
+
+struct repeats {
+	uint32_t host;
+	uint64_t lines;
+};
+
+struct trainer {
+	struct symbols symbols;
+	struct scan scan;
+	VEC(struct repeats) messages; /* of the scan's segment */
+	struct interner wordings;
+	VEC(uint64_t) wording_lines;
+	VEC(struct trigram) trigrams;
+	struct buf wording;
+};
+
+static void trainer_release(struct trainer *t)
+{
+	scan_release(&t->scan);
+	vec_release(&t->messages);
+	intern_release(&t->wordings);
+	vec_release(&t->wording_lines);
+	vec_release(&t->trigrams);
+	buf_release(&t->wording);
+	symbols_release(&t->symbols);
+}
+
+static int by_symbols(const void *a, const void *b)
+{
+	return COMPARE(((const struct trigram *)a)->symbols, ((const struct trigram *)b)->symbols);
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+	const struct trigram *a = left;
+	const struct trigram *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count) : by_symbols(a, b);
+}
+
+/* Leaves each trigram once and in order, without the rarest if there are too many. */
+static void merge_trigrams(struct trainer *t)
+{
+	size_t kept = 0;
+
+	vec_sort(&t->trigrams, by_symbols);
+	vec_each(next, &t->trigrams) {
+		if (kept && t->trigrams.at[kept - 1].symbols == next->symbols)
+			t->trigrams.at[kept - 1].count += next->count;
+		else
+			t->trigrams.at[kept++] = *next;
+	}
+	t->trigrams.len = kept;
+	if (kept <= MOST_TRIGRAMS)
+		return;
+	vec_sort(&t->trigrams, commonest_first);
+	t->trigrams.len = MOST_TRIGRAMS;
+	vec_sort(&t->trigrams, by_symbols);
+}
+
+static int count_trigrams(struct trainer *t, struct error *err)
+{
+	for (uint32_t id = 0; id < t->wording_lines.len; id++) {
+		uint64_t trigram = TRIGRAM_START;
+
+		symbols_read(&t->symbols, intern_text(&t->wordings, id));
+		vec_each(symbol, &t->symbols.ids) {
+			trigram = trigram_next(trigram, *symbol);
+			vec_push(&t->trigrams,
+				 (struct trigram){ trigram, t->wording_lines.at[id] });
+		}
+		if (t->trigrams.len >= PENDING_TRIGRAMS) {
+			merge_trigrams(t);
+			TRY(cancel_check(err));
+		}
+	}
+	intern_clear(&t->wordings);
+	t->wording_lines.len = 0;
+	return 0;
+}
+
+static int count_wording(struct trainer *t, uint32_t message, struct error *err)
+{
+	struct repeats *repeats = &t->messages.at[message];
+
+	if (!repeats->lines)
+		return 0;
+	TRY(wording_read(&t->scan, (struct wording_key){ message, repeats->host }, &t->wording,
+			 err));
+
+	uint32_t id = intern(&t->wordings, buf_slice(&t->wording));
+
+	if (id == t->wording_lines.len)
+		vec_push(&t->wording_lines, 0);
+	t->wording_lines.at[id] += repeats->lines;
+	repeats->lines = 0;
+	if (t->wordings.text.len < WORDING_BYTES && t->wording_lines.len < MOST_WORDINGS)
+		return 0;
+	return count_trigrams(t, err);
+}
+
+static int count_line(struct trainer *t, uint32_t line, uint64_t weight, struct error *err)
+{
+	struct wording_key key;
+
+	TRY(wording_key_of(&t->scan, line, &key, err));
+	if (t->messages.at[key.message].host != key.host)
+		TRY(count_wording(t, key.message, err));
+	t->messages.at[key.message].host = key.host;
+	t->messages.at[key.message].lines += weight;
+	return 0;
+}
+
+/* Of the lines below warning, one page in `stride` stands for the others. */
+static int count_segment(struct trainer *t, const struct lineset *set, uint64_t stride,
+			 struct error *err)
+{
+	const struct segment *segment = t->scan.segment;
+	uint64_t first_page = segment->id / PAGE_LINES;
+
+	vec_reserve(&t->messages, segment->messages);
+	memset(t->messages.at, 0, segment->messages * sizeof(*t->messages.at));
+	lineset_each(line, set) {
+		uint32_t flags;
+
+		TRY(scan_value(&t->scan, COLUMN_FLAGS, line, &flags, err));
+		if ((flags & FLAG_LEVEL) >= LEVEL_WARNING)
+			TRY(count_line(t, line, 1, err));
+		else if (stride == 1 || (first_page + line / PAGE_LINES) % stride == 0)
+			TRY(count_line(t, line, stride, err));
+	}
+	for (uint32_t message = 0; message < segment->messages; message++)
+		TRY(count_wording(t, message, err));
+	return 0;
+}
+
+static void put_trigrams(const struct trainer *t, struct buf *blob)
+{
+	uint64_t previous = 0;
+
+	put_uint(blob, t->trigrams.len);
+	vec_each(trigram, &t->trigrams) {
+		put_uint(blob, trigram->symbols - previous);
+		put_uint(blob, trigram->count);
+		previous = trigram->symbols;
+	}
+}
+
+int normal_train(const struct selection *selection, const struct vocabulary *vocabulary,
+		 struct buf *blob, struct error *err)
+{
+	AUTO(trainer_release)
+	struct trainer t = { symbols_open(vocabulary), { selection->snapshot } };
+	uint64_t stride = selection->total.lines_end / MOST_LINES + 1;
+	struct lineset set;
+
+	for (size_t span = 0; span < selection->spans.len; span++) {
+		TRY(selection_span(selection, span, &t.scan, &set, err));
+		TRY(count_segment(&t, &set, stride, err));
+	}
+	TRY(count_trigrams(&t, err));
+	merge_trigrams(&t);
+	put_uint(blob, vocabulary_size(vocabulary));
+	put_trigrams(&t, blob);
+	return 0;
+}

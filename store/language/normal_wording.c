@@ -1,0 +1,169 @@
+#include "language/normal_wording.h"
+
+#include "base/escape.h"
+#include "formats/json_scan.h"
+#include "formats/logs/field_names.h"
+#include "formats/stamp.h"
+
+enum { LONGEST_MESSAGE = 16384, LONGEST_KEY = 40, CLOCK_REACH = 32, SHORTEST_HEX = 8 };
+
+/* Also what parts the cells of a table and the members of an object. */
+static bool is_separator(char c)
+{
+	return (unsigned char)c <= ' ' || c == ',' || c == ';' || c == '|' || c == '"';
+}
+
+static bool has_digit(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (is_digit(text.ptr[i]))
+			return true;
+	return false;
+}
+
+static bool holds_token(struct slice word, struct slice token)
+{
+	const char *at = token.len && token.len <= word.len ? slice_find(word, token) : NULL;
+
+	return at && (at == word.ptr || !is_word(at[-1])) &&
+	       (at + token.len == slice_end(word) || !is_word(at[token.len]));
+}
+
+static bool is_variable(struct slice word)
+{
+	bool hex = word.len >= SHORTEST_HEX;
+
+	for (size_t i = 0; i < word.len; i++) {
+		char c = to_lower(word.ptr[i]);
+
+		if (is_digit(c) || c == '/')
+			return true;
+		hex &= c >= 'a' && c <= 'f';
+	}
+	return hex;
+}
+
+/* The length of a time that starts the text, perhaps after `key=` or a bracket; or 0. */
+static size_t time_length(struct slice text)
+{
+	struct slice rest = text;
+	struct slice fraction;
+	struct stamp stamp;
+	size_t key = 0;
+
+	while (key < text.len && (is_letter(text.ptr[key]) || text.ptr[key] == '_'))
+		key++;
+	if (key < text.len && slice_has(S("=[(<'"), text.ptr[key]))
+		rest = slice_from(text, key + 1);
+	if (!rest.len || *rest.ptr > 'Z' || !slice_has(slice_head(rest, CLOCK_REACH), ':') ||
+	    !stamp_take(&rest, &stamp, &fraction))
+		return 0;
+	return text.len - rest.len;
+}
+
+static void add_words(struct slice text, struct slice host, struct buf *out)
+{
+	bool in_run = false;
+
+	while (text.len && out->len < LONGEST_WORDING) {
+		if (is_separator(*text.ptr)) {
+			text = slice_from(text, MAX(ansi_length(text), 1));
+			continue;
+		}
+
+		size_t end = time_length(text);
+
+		while (end < text.len && !is_separator(text.ptr[end]))
+			end++;
+
+		struct slice word = slice_head(text, end);
+		bool variable = is_variable(word) || holds_token(word, host);
+
+		if (!variable || !in_run) {
+			buf_add(out, variable ? S("0") : word);
+			buf_addc(out, ' ');
+		}
+		in_run = variable;
+		text = slice_from(text, end);
+	}
+	out->len = MIN(out->len, LONGEST_WORDING);
+}
+
+/* Takes the next member whose value is a string. The header may have had the object's start. */
+static bool take_member(struct slice *in, struct slice *key, struct slice *text)
+{
+	for (const char *at; (at = slice_find(*in, S("\":")));) {
+		struct slice before = slice_between(in->ptr, at);
+		const char *quote = before.len ? memrchr(before.ptr, '"', before.len) : NULL;
+		struct json_value value;
+
+		*in = slice_trim(slice_between(at + 2, slice_end(*in)));
+		if (!quote || at - quote > LONGEST_KEY || !slice_starts(*in, S("\"")) ||
+		    !json_take(in, &value))
+			continue;
+		*key = slice_between(quote + 1, at);
+		*text = value.text;
+		return true;
+	}
+	return false;
+}
+
+/* False if the text is no object with a message. */
+static bool add_object(struct slice text, struct slice host, struct buf *out)
+{
+	const struct field_name *best = NULL;
+	struct slice message = { 0 };
+	struct slice error = { 0 };
+	AUTO_BUF scratch = { 0 };
+
+	text = slice_trim(text);
+	slice_chop(&text, S(","));
+	if (!slice_ends(text, S("}")))
+		return false;
+	for (struct slice key, value; take_member(&text, &key, &value);) {
+		const struct field_name *name = field_named(NULL, key);
+
+		if (slice_eq_nocase(key, S("err")) || slice_eq_nocase(key, S("error"))) {
+			error = value;
+		} else if (name && name->role == ROLE_MESSAGE && (!best || name < best)) {
+			best = name;
+			message = value;
+		}
+	}
+	if (!best)
+		return false;
+	add_words(json_unescape(slice_head(message, LONGEST_MESSAGE), &scratch), host, out);
+	add_words(json_unescape(slice_head(error, LONGEST_MESSAGE), &scratch), host, out);
+	return true;
+}
+
+void wording_of(struct slice message, struct slice host, struct buf *out)
+{
+	out->len = 0;
+	if (!add_object(message, host, out))
+		add_words(slice_head(message, LONGEST_MESSAGE), host, out);
+}
+
+int wording_key_of(struct scan *scan, uint32_t line, struct wording_key *key, struct error *err)
+{
+	uint32_t flags;
+
+	key->host = 0;
+	TRY(scan_value(scan, COLUMN_MESSAGE, line, &key->message, err));
+	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
+	if (flags & FLAG_HOST_IN_TEXT)
+		return 0;
+	TRY(scan_value(scan, COLUMN_HOST, line, &key->host, err));
+	if (has_digit(intern_text(&scan->snapshot->hosts->names, key->host)))
+		key->host = 0;
+	return 0;
+}
+
+int wording_read(struct scan *scan, struct wording_key key, struct buf *out, struct error *err)
+{
+	struct slice message;
+
+	TRY(scan_message(scan, key.message, &message, err));
+	wording_of(message, intern_text(&scan->snapshot->hosts->names, key.host), out);
+	return 0;
+}
