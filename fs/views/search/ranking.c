@@ -18,7 +18,10 @@ static uint64_t put_score_cell(struct buf *row, double score)
 	size_t start = row->len;
 	uint64_t bits;
 
-	buf_printf(row, score == floor(score) ? "%.0f" : "%.7g", score);
+	/* Seven digits, and no exponent, which sort -n would misread. */
+	int decimals = score == floor(score) ? 0 : 6 - (int)floor(log10(score));
+
+	buf_printf(row, "%.*f", MAX(decimals, 0), score);
 	score = strtod(buf_string(row) + start, NULL);
 	buf_addc(row, '\t');
 	memcpy(&bits, &score, sizeof(bits));
