@@ -117,7 +117,7 @@ int scorer_line(struct scorer *s, struct scan *scan, uint32_t line, uint32_t *sc
 	struct known_message *known = &s->messages.at[key.message];
 
 	if (!known->surprise_plus_one || known->host != key.host) {
-		TRY(wording_read(scan, key, &s->wording, err));
+		TRY(wording_by_key(scan, key, &s->wording, err));
 		*known = (struct known_message){ key.host, surprise_of_wording(s) + 1 };
 	}
 	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));

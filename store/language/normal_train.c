@@ -102,8 +102,8 @@ static int count_wording(struct trainer *t, uint32_t message, struct error *err)
 
 	if (!repeats->lines)
 		return 0;
-	TRY(wording_read(&t->scan, (struct wording_key){ message, repeats->host }, &t->wording,
-			 err));
+	TRY(wording_by_key(&t->scan, (struct wording_key){ message, repeats->host }, &t->wording,
+			   err));
 
 	uint32_t id = intern(&t->wordings, buf_slice(&t->wording));
 

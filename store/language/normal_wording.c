@@ -159,7 +159,7 @@ int wording_key_of(struct scan *scan, uint32_t line, struct wording_key *key, st
 	return 0;
 }
 
-int wording_read(struct scan *scan, struct wording_key key, struct buf *out, struct error *err)
+int wording_by_key(struct scan *scan, struct wording_key key, struct buf *out, struct error *err)
 {
 	struct slice message;
 

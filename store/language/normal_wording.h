@@ -18,5 +18,5 @@ struct wording_key {
 int wording_key_of(struct scan *scan, uint32_t line, struct wording_key *key, struct error *err);
 
 /* These replace `out`. */
-int wording_read(struct scan *scan, struct wording_key key, struct buf *out, struct error *err);
+int wording_by_key(struct scan *scan, struct wording_key key, struct buf *out, struct error *err);
 void wording_of(struct slice message, struct slice host, struct buf *out);
