@@ -51,6 +51,8 @@ core_sources += files(
   'views/keys/regex.c',
   'views/keys/context.c',
   'views/lines.c',
+  'views/keys/piece.c',
+  'views/pieces.c',
   'views/readme.c',
   'views/root.c',
   'views/rows.c',

@@ -52,6 +52,14 @@ static int walk(struct tree *tree, struct buf *path, struct slice rest, int link
 	return 0;
 }
 
+int browse_resolve(struct tree *tree, const char *given, struct node **out, struct error *err)
+{
+	AUTO_BUF path = { 0 };
+
+	TRY(walk(tree, &path, slice_of(given), 0, err));
+	return tree_resolve(tree, buf_slice(&path), out, err);
+}
+
 /* A failure to write ends these early, and main() reports it. */
 static int print_file(struct cursor *cursor, struct error *err)
 {
@@ -78,12 +86,10 @@ static int print_listing(struct cursor *cursor, struct error *err)
 
 static int print(struct tree *tree, const char *given, enum node_kind wanted, struct error *err)
 {
-	AUTO_BUF path = { 0 };
 	AUTO_DROP struct node *node = NULL;
 	AUTO(cursor_close_p) struct cursor *cursor = NULL;
 
-	TRY(walk(tree, &path, slice_of(given), 0, err));
-	TRY(tree_resolve(tree, buf_slice(&path), &node, err));
+	TRY(browse_resolve(tree, given, &node, err));
 	if (node_kind(node) == NODE_DIR && wanted != NODE_DIR)
 		return error_set(err, EISDIR, "it is a directory; `tallyfs ls` lists it");
 	if (node_kind(node) != wanted) {

@@ -3,6 +3,7 @@ program_sources += files(
   'cat.c',
   'command.c',
   'ingest.c',
+  'learn.c',
   'ls.c',
   'main.c',
   'mount.c',

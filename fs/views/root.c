@@ -1,6 +1,7 @@
 #include "fs/views/root.h"
 
 #include "fs/views/metrics/metrics.h"
+#include "fs/views/pieces.h"
 #include "fs/views/search/search.h"
 #include "fs/views/selection.h"
 
@@ -10,14 +11,20 @@ static const struct entry root_entries[] = {
 	{ "all", "the selection of every line", &selection_type },
 	{ "metrics", "hardware counters and other measurements", &metrics_dir },
 	{ "search", "ranked search", &search_dir },
+	{ "vocab.txt", "the WordPiece vocabulary, once learn has run", &vocabulary_type,
+	  .enter = enter_if_learned },
 	{ 0 },
 };
 
-static int list_keys(UNUSED const struct node *root, struct page *page, struct error *err)
+static int list_keys(const struct node *root, struct page *page, struct error *err)
 {
 	for (const struct key *const *key = keys; *key; key++) {
 		AUTO_FREE char *name = xprintf("by-%s", (*key)->name);
+		int status = (*key)->exists ? (*key)->exists(root, err) : 0;
 
+		if (status == -ENOENT)
+			continue;
+		TRY(status);
 		if ((*key)->listed)
 			TRY(page_list(page, NODE_DIR, slice_of(name), err));
 	}

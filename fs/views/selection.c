@@ -2,6 +2,7 @@
 
 #include "fs/views/breakdown.h"
 #include "fs/views/jobs/listing.h"
+#include "fs/views/pieces.h"
 
 enum { MOST_PAIRS = 32 };
 
@@ -12,6 +13,7 @@ const struct key *const keys[] = {
 	&substring_key,
 	&regex_key,
 	&stem_key,
+	&piece_key,
 	&host_key,
 	&level_key,
 	&time_key,
@@ -50,6 +52,7 @@ const struct entry selection_files[] = {
 	{ "jobs-running.tsv", "the jobs that were running on a line's host at its time",
 	  &jobs_running_file, .unlisted = true },
 	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true },
+	{ "pieces", "the WordPieces of each line", &pieces_type, .unlisted = true },
 	{ 0 },
 };
 
@@ -170,6 +173,8 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 			return error_set(err, EINVAL,
 					 "a path holds at most %d pairs of key and value",
 					 MOST_PAIRS);
+		if ((*key)->exists)
+			TRY((*key)->exists(dir, err));
 		child->type = negated ? &not_type : &by_type;
 		child->row = *key;
 		return 0;

@@ -15,6 +15,8 @@ struct key {
 	/* It is named without by- or not-, and what parse() gives replaces the selection. */
 	bool widens;
 
+	/* Optional: gives ENOENT while the store lacks what the key needs. */
+	int (*exists)(const struct node *dir, struct error *err);
 	/* The lines for one value, which is not empty, has no comma for OR, and is still escaped.
 	 */
 	int (*parse)(const struct node *dir, struct slice value, struct query **out,
@@ -33,7 +35,7 @@ struct key {
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key, user_key, state_key;
 extern const struct key host_key, level_key, time_key, line_key, template_key;
-extern const struct key prefix_key, substring_key, regex_key, stem_key, context_key;
+extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_key, context_key;
 
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;

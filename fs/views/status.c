@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
+#include "db/learned.h"
 #include "db/source.h"
 #include "fs/views/root.h"
 #include "fs/views/selection.h"
@@ -64,6 +65,21 @@ static void describe_store(const struct selection *all, struct buf *out)
 	buf_addc(out, '\n');
 }
 
+static int describe_learned(struct store *store, struct buf *out, struct error *err)
+{
+	AUTO_LEARNED learned = { 0 };
+	int found = learned_get(store, 0, &learned, err);
+
+	if (found <= 0)
+		return found;
+	buf_adds(out, "learned   ");
+	put_time(out, learned.batch_time * MICROS);
+	buf_addc(out, ' ');
+	learned_describe(&learned, out);
+	buf_addc(out, '\n');
+	return 0;
+}
+
 static int status_render(const struct node *node, struct page *page, struct error *err)
 {
 	const struct snapshot *snapshot = node->snapshot;
@@ -72,6 +88,7 @@ static int status_render(const struct node *node, struct page *page, struct erro
 	TRY(node_selection(node, &all, err));
 	page_uses(page, snapshot->latest_batch);
 	describe_store(all, page_text(page));
+	TRY(describe_learned(snapshot->store, page_text(page), err));
 	if (snapshot->source_count)
 		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
 			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");

@@ -1,5 +1,7 @@
 #include "db/learned.h"
 
+#include "base/escape.h"
+#include "base/units.h"
 #include "db/internal.h"
 #include "db/pack.h"
 
@@ -59,4 +61,14 @@ int learned_get(struct store *store, unsigned parts, struct learned *out, struct
 		pack_get(&in, &out->parts[i]);
 	}
 	return in.bad ? env_damaged(store->env, "what was learned", err) : 1;
+}
+
+void learned_describe(const struct learned *learned, struct buf *out)
+{
+	buf_printf(out, "from %s line%s of ", human_count(learned->lines).text,
+		   plural(learned->lines));
+	escape_terminal(out, buf_slice(&learned->from));
+	buf_printf(out, ", with %s piece%s%s", human_count(learned->pieces).text,
+		   plural(learned->pieces), learned->file.len ? " of " : "");
+	escape_terminal(out, buf_slice(&learned->file));
 }

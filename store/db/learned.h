@@ -24,3 +24,6 @@ void learned_release(struct learned *learned);
  * keeps no earlier record, so this one may be newer than the caller's snapshot.
  */
 int learned_get(struct store *store, unsigned parts, struct learned *out, struct error *err);
+
+/* For people: "from 2,000 lines of all, with 1,384 pieces". */
+void learned_describe(const struct learned *learned, struct buf *out);

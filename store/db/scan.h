@@ -14,6 +14,13 @@ struct block {
 	uint32_t starts[];     /* count + 1 offsets into the text */
 };
 
+/* Its i-th string, without the LF. */
+static inline struct slice block_string(const struct block *block, uint32_t i)
+{
+	return (struct slice){ block->text.at + block->starts[i],
+			       block->starts[i + 1] - block->starts[i] - 1 };
+}
+
 enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
 
 /* Set `snapshot`; the rest starts as zero. */

@@ -11,7 +11,7 @@ struct vocabulary;
 /* A shared, immutable object. */
 struct language {
 	struct shared shared;
-	const struct vocabulary *vocabulary;
+	struct vocabulary *vocabulary;
 	struct slice normal; /* what normal_train() wrote */
 	uint64_t digest;     /* of the vocabulary and `normal`, for marks and the keys of caches */
 	size_t cost;         /* about how much memory it holds */

@@ -1,0 +1,135 @@
+#include "language/language.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "base/cancel.h"
+#include "language/learn.h"
+#include "language/normal.h"
+
+enum { WAIT_NANOS = 20 * 1000 * 1000, SECOND_NANOS = 1000 * 1000 * 1000 };
+/* About what a vocabulary's trie and tables take for each byte of its text. */
+enum { VOCABULARY_GROWTH = 16 };
+
+struct owned {
+	struct language language;
+	struct buf normal;
+};
+
+static void owned_free(void *object)
+{
+	struct owned *o = object;
+
+	vocabulary_unref_p(&o->language.vocabulary);
+	buf_release(&o->normal);
+	free(o);
+}
+
+static int load(const struct snapshot *snapshot, bool with_model, struct owned *o,
+		struct error *err)
+{
+	AUTO_LEARNED learned = { 0 };
+
+	TRY(learned_get(snapshot->store, with_model ? LEARNED_PARTS : LEARNED_NORMAL, &learned,
+			err));
+	o->language.batch_time = learned.batch_time;
+	o->normal = learned.parts[LEARNED_NORMAL];
+	learned.parts[LEARNED_NORMAL] = (struct buf){ 0 };
+	return vocabulary_parse(buf_slice(&learned.parts[LEARNED_VOCABULARY]), "vocab.txt",
+				&o->language.vocabulary, err);
+}
+
+static int train(const struct snapshot *snapshot, bool with_model, struct owned *o,
+		 struct error *err)
+{
+	AUTO_DROP struct selection *all = NULL;
+	AUTO_DROP const struct language *plain = NULL;
+
+	TRY(selection_run(NULL, snapshot, NULL, &all, err));
+	o->language.batch_time = all->batch_time;
+	if (!with_model)
+		return learn_vocabulary(all, DEFAULT_PIECES, &o->language.vocabulary, err);
+	TRY(language_get_vocabulary(snapshot, &plain, err));
+	o->language.vocabulary = vocabulary_ref(plain->vocabulary);
+	return normal_train(all, plain->vocabulary, &o->normal, err);
+}
+
+static int make(const struct snapshot *snapshot, bool learned, bool with_model, const char *key,
+		const struct language **out, struct error *err)
+{
+	AUTO_DROP struct owned *o = NEW(struct owned);
+	struct language *language = &o->language;
+
+	shared_init(&language->shared, owned_free);
+	TRY((learned ? load : train)(snapshot, with_model, o, err));
+
+	struct slice text = vocabulary_text(language->vocabulary);
+
+	language->normal = buf_slice(&o->normal);
+	language->digest = slice_hash(language->normal, slice_hash(text, 0));
+	language->cost = sizeof(*o) + text.len * VOCABULARY_GROWTH + o->normal.cap;
+	cache_put(store_cache(snapshot->store), slice_of(key), language, language->cost);
+	*out = &TAKE(o)->language;
+	return 0;
+}
+
+/* Locks it, unless the request is cancelled first. */
+static int wait_for(pthread_mutex_t *turn, struct error *err)
+{
+	for (struct timespec until;;) {
+		clock_gettime(CLOCK_REALTIME, &until);
+		until.tv_sec += (until.tv_nsec + WAIT_NANOS) / SECOND_NANOS;
+		until.tv_nsec = (until.tv_nsec + WAIT_NANOS) % SECOND_NANOS;
+		if (!pthread_mutex_timedlock(turn, &until))
+			return 0;
+		TRY(cancel_check(err));
+	}
+}
+
+/* What is trained at first use depends on the lines, which are only ever added or marked dead. */
+static char *cache_key(const struct snapshot *snapshot, const struct learned *learned,
+		       bool with_model)
+{
+	if (learned)
+		return xprintf("L%d learned %" PRIx64 " %" PRId64, with_model, learned->digest,
+			       learned->batch_time);
+	return xprintf("L%d trained %zu %zu", with_model, snapshot->segments.len,
+		       snapshot->dead.len);
+}
+
+static int get(const struct snapshot *snapshot, bool with_model, const struct language **out,
+	       struct error *err)
+{
+	/* One thread works at a time, which also bounds the memory that training takes. */
+	static pthread_mutex_t turns[] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
+	struct cache *cache = store_cache(snapshot->store);
+	AUTO_LEARNED learned = { 0 };
+	int found = learned_get(snapshot->store, 0, &learned, err);
+
+	TRY(found);
+
+	AUTO_FREE char *key = cache_key(snapshot, found ? &learned : NULL, with_model);
+
+	*out = cache_get(cache, slice_of(key));
+	if (*out)
+		return 0;
+	TRY(wait_for(&turns[with_model], err));
+	*out = cache_get(cache, slice_of(key));
+
+	int status = *out ? 0 : make(snapshot, found, with_model, key, out, err);
+
+	pthread_mutex_unlock(&turns[with_model]);
+	return status;
+}
+
+int language_get(const struct snapshot *snapshot, const struct language **out, struct error *err)
+{
+	return get(snapshot, true, out, err);
+}
+
+int language_get_vocabulary(const struct snapshot *snapshot, const struct language **out,
+			    struct error *err)
+{
+	return get(snapshot, false, out, err);
+}

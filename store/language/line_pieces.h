@@ -1,0 +1,26 @@
+/*
+ * The WordPieces of stored lines. A line's header, host, fraction and message meet only next to
+ * ASCII punctuation or a space, where words end anyway, so each can be tokenized by itself. The one
+ * exception is a special piece such as [MASK], which holds punctuation and could span two of them.
+ */
+#pragma once
+
+#include "db/scan.h"
+#include "text/wordpiece/tokenizer.h"
+
+/* Whether a special piece could reach out of this header, or this host. */
+bool header_may_join(struct slice header);
+bool host_may_join(struct slice host);
+
+/* Remembers the pieces of a segment's strings, in about a megabyte. Zero is empty. */
+struct line_pieces {
+	struct wordpiece *tokenizer;
+	const struct segment *segment;
+	struct known_parts *known;
+	struct buf texts, line;
+};
+
+void line_pieces_release(struct line_pieces *p);
+/* Appends a line's pieces, separated by spaces, and an LF. The vocabulary is the same each time. */
+int line_pieces_write(struct line_pieces *p, struct vocabulary *vocabulary, struct scan *scan,
+		      uint32_t line, struct buf *out, struct error *err);
