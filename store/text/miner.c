@@ -55,6 +55,7 @@ struct stray {
 struct draft {
 	uint64_t form;
 	uint64_t lines;
+	uint32_t group;
 	bool has_variable;
 };
 
@@ -67,6 +68,7 @@ struct round {
 	VEC(struct outline) group;
 	struct interner draft_texts;
 	VEC(struct draft) drafts;
+	bool *grown; /* for each group, whether it has a new template */
 	struct buf text;
 };
 
@@ -76,6 +78,7 @@ static void round_release(struct round *r)
 	vec_release(&r->group);
 	intern_release(&r->draft_texts);
 	vec_release(&r->drafts);
+	free(r->grown);
 	buf_release(&r->text);
 }
 
@@ -171,6 +174,7 @@ static void find_strays(struct round *r)
 						 .verdict = o.verdict });
 	}
 	vec_sort(&r->strays, by_group);
+	r->grown = xcalloc(intern_count(&skeletons) + 1, sizeof(*r->grown));
 	m->credit =
 		MIN(CREDIT_MAX, m->credit + (settled + LINES_PER_CREDIT - 1) / LINES_PER_CREDIT);
 }
@@ -191,6 +195,7 @@ static void add_to_draft(struct round *r, struct stray *stray, const struct outl
 		vec_push(&r->drafts,
 			 (struct draft){ .form = o->form,
 					 .lines = w->check == o->form >> 32 ? w->lines : 0,
+					 .group = stray->group,
 					 .has_variable = o->wild });
 	}
 	r->drafts.at[stray->draft].lines += r->lines[stray->shape];
@@ -279,6 +284,7 @@ static void adopt_drafts(struct round *r)
 		outline_parse(&o, intern_text(&r->draft_texts, i), &m->verdicts);
 		if (template_index_find(&m->index, &o) == INTERN_NONE) {
 			add_template(m, &o);
+			r->grown[d->group] = true;
 			m->credit -= m->credit > 0;
 		}
 	}
@@ -299,12 +305,14 @@ static void settle(struct round *r, const struct stray *stray)
 {
 	struct miner *m = r->miner;
 	struct slice shape = intern_text(r->shapes, stray->shape);
-	struct outline o;
+	uint32_t id = INTERN_NONE;
 
-	outline_parse(&o, shape, &m->verdicts);
+	if (r->grown[stray->group]) {
+		struct outline o;
 
-	uint32_t id = template_index_find(&m->index, &o);
-
+		outline_parse(&o, shape, &m->verdicts);
+		id = template_index_find(&m->index, &o);
+	}
 	/* Its own draft is out of the index's reach if the skeleton has too many layouts. */
 	if (id == INTERN_NONE)
 		id = intern_find(&m->templates, intern_text(&r->draft_texts, stray->draft));

@@ -20,7 +20,7 @@ void outline_verdicts(struct interner *verdicts)
 		  "invalid active inactive available unavailable reachable unreachable healthy "
 		  "unhealthy correctable uncorrectable recoverable unrecoverable present absent "
 		  "high low above below full empty idle busy drain resume suspend alive dead ready "
-		  "normal abnormal timeout abort complete incomplete");
+		  "abnormal timeout abort complete incomplete");
 
 	for (struct slice word; slice_next(&list, ' ', &word);)
 		intern(verdicts, word);

@@ -109,7 +109,7 @@ static inline bool is_blank(char c)
 }
 
 /* White space, control characters and ANSI escapes become one space, or none at the start. */
-static void take_blanks(struct shaper *s)
+static inline void take_blanks(struct shaper *s)
 {
 	while (s->in < s->end && is_blank(*s->in)) {
 		if (*s->in++ != ESCAPE_BYTE || peek(s, s->in) != '[')
@@ -124,16 +124,19 @@ static void take_blanks(struct shaper *s)
 	s->copied = s->in;
 }
 
-/* Whether a short word is in `list`, which has a space around each of its own. */
-static bool listed(struct slice list, struct slice word)
+/* Whether a word is in `list`, where each has four bytes, padded with spaces. */
+static inline bool listed(struct slice list, struct slice word)
 {
-	char key[16] = " ";
+	char key[4] = { ' ', ' ', ' ', ' ' };
+	bool found = false;
 
-	if (word.len + 2 > sizeof(key))
+	if (word.len >= sizeof(key))
 		return false;
-	memcpy(key + 1, word.ptr, word.len);
-	key[word.len + 1] = ' ';
-	return slice_find(list, (struct slice){ key, word.len + 2 });
+	for (size_t i = 0; i < word.len; i++)
+		key[i] = word.ptr[i];
+	for (size_t at = 0; at < list.len; at += sizeof(key))
+		found |= !memcmp(list.ptr + at, key, sizeof(key));
+	return found;
 }
 
 static inline bool is_upper(char c)
@@ -149,19 +152,16 @@ static inline bool is_hex_letter(char c)
 /* A unit that changes with the size of its number, or what follows a time of day. */
 static inline bool is_unit(struct slice word)
 {
-	if (!word.len || word.len > 5)
-		return false;
-	if (is_upper(word.ptr[0]))
-		return listed(S(" B KB MB GB TB PB KiB MiB GiB TiB PiB AM PM UTC GMT "), word);
-	return slice_eq(word, S("bytes")) || slice_eq(word, S("sec")) || slice_eq(word, S("kB")) ||
-	       slice_eq(word, S("ms")) || slice_eq(word, S("us")) || slice_eq(word, S("ns")) ||
-	       slice_eq(word, S("s"));
+	if (word.len > 3)
+		return slice_eq(word, S("bytes"));
+	return (listed(S("B   kB  KB  MB  GB  TB  PB  KiB MiB GiB TiB PiB "), word) ||
+		listed(S("ns  us  ms  s   sec AM  PM  UTC GMT "), word));
 }
 
 /* Steps over a unit after a number, or the bytes of an address that have no digit: 0c:ff:ee. */
 static inline const char *skip_suffix(const struct shaper *s, const char *at)
 {
-	if (peek(s, at) == ' ' && is_digit(at[-1])) {
+	if (peek(s, at) == ' ' && is_letter(peek(s, at + 1)) && is_digit(at[-1])) {
 		const char *end = at + 1 + first_set(~between(load(at + 1) | 0x20, 'a', 'z'));
 
 		end = MIN(end, s->end);
@@ -193,8 +193,8 @@ static inline size_t prefix_length(const struct shaper *s)
 	if (s->out[-1] != ' ' || len < n || !is_upper(*(s->out - n)) ||
 	    (len > n && is_word(*(s->out - n - 1))))
 		return 0;
-	return listed(S(" Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
-			" Mon Tue Wed Thu Fri Sat Sun "),
+	return listed(S("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec "
+			"Mon Tue Wed Thu Fri Sat Sun "),
 		      (struct slice){ s->out - n, 3 })
 		       ? n
 		       : 0;
@@ -233,7 +233,7 @@ static inline void put_variable(struct shaper *s, const char *end)
 		memcpy(s->out, WILDCARD, WILDCARD_LEN);
 		s->variable = s->out += WILDCARD_LEN;
 	}
-	if (peek(s, end) == ' ' && slice_starts(slice_between(end, s->end), S(" ()")))
+	if (s->end - end >= 3 && !memcmp(end, " ()", 3))
 		end += 3;
 	s->copied = s->in = end;
 }
@@ -263,8 +263,10 @@ static inline bool is_name(const struct shaper *s, struct slice word, const char
 static bool is_top_domain(struct slice label)
 {
 	if (label.len == 2)
-		return !listed(S(" cc cu db go gz hh js ko md mk pl py rb rs sh so ts xz "), label);
-	return listed(S(" com org net edu gov local "), label);
+		return !listed(S("cc  cu  db  go  gz  hh  js  ko  md  mk  pl  py  rb  rs  sh  so  "
+				 "ts  xz  "),
+			       label);
+	return listed(S("com org net edu gov "), label) || slice_eq(label, S("local"));
 }
 
 /* A path, or the name of a host. I/O, main.c and java.io.IOException are neither. */
@@ -330,8 +332,8 @@ static inline void take_word(struct shaper *s)
 
 	while (start > s->copied && in_word[(uint8_t)start[-1]])
 		start--;
-	while (digit < end && !is_digit(*digit))
-		digit++;
+	for (size_t n = is_digit(*digit) ? 0 : LANES; n == LANES && digit < end; digit += n)
+		n = first_set(between(load(digit), '0', '9'));
 	/* A full stop, or the backslash of a quote in JSON. */
 	while (end > s->in + 1 && (end[-1] == '.' || end[-1] == '\\'))
 		end--;
@@ -352,7 +354,7 @@ static inline void take_word(struct shaper *s)
 }
 
 /* Ends a shape that is too long after a whole word, or failing that a whole character. */
-static void cut(struct shaper *s)
+static inline void cut(struct shaper *s)
 {
 	size_t len = (size_t)(s->out - s->start);
 
@@ -373,15 +375,18 @@ static void cut(struct shaper *s)
 	s->out += WILDCARD_LEN;
 }
 
-void shape_of(struct slice message, struct buf *out)
+/* Inlining everything keeps the shaper in registers. */
+__attribute__((flatten)) void shape_of(struct slice message, struct buf *out)
 {
 	char *room = buf_room(out, 2 * SHAPE_MAX + 2 * LANES);
 	struct shaper s = { .in = message.ptr,
 			    .end = slice_end(slice_head(message, MESSAGE_MAX)),
+			    .copied = message.ptr,
 			    .start = room,
 			    .out = room };
 
-	take_blanks(&s);
+	if (is_blank(peek(&s, s.in)))
+		take_blanks(&s);
 	for (;;) {
 		copy_plain(&s);
 		if (s.in == s.end || s.out > room + TEXT_MAX)

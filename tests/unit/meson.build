@@ -10,6 +10,7 @@ suites = [
   'inodes',
   'input',
   'level',
+  'miner',
   'model',
   'stamp',
   'table',
