@@ -252,7 +252,7 @@ static uint64_t merit(const struct draft *d)
 /* More drafts than there is credit for are a flood, of which only the best few are taken. */
 static uint64_t merit_needed(const struct round *r)
 {
-	size_t quota = MAX(FLOOD_QUOTA, r->miner->credit / 4);
+	size_t quota = MAX(FLOOD_QUOTA, r->miner->credit / 2);
 
 	if (r->drafts.len <= r->miner->credit)
 		return 0;

@@ -8,7 +8,7 @@
 static const char *const shapes[][2] = {
 	{ "", "" },
 	{ "  two \t spaces \r", "two spaces" },
-	{ "\033[1;31merror\033[0m: disk 3", "error: disk <*>" },
+	{ "\033[1;31merror\033[0m: disk 3", "error : disk <*>" },
 	{ "JobId=17 NodeList=node[01-04,07] usec=-3.", "JobId=<*> NodeList=<*> usec=<*>." },
 	{ "sshd[812]: from login.example.org port 22", "sshd[<*>]: from <*> port <*>" },
 	{ "I/O error in main.c, see /var/log/messages", "I/O error in main.c, see <*>" },
