@@ -16,6 +16,7 @@ suites = [
   'table',
   'text',
   'time',
+  'wordpiece',
 ]
 
 # Optional real data.

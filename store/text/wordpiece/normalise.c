@@ -1,9 +1,18 @@
 #include "text/wordpiece/normalise.h"
 
+#include <stdatomic.h>
 #include <utf8proc.h>
 
 #include "text/wordpiece/characters.h"
 #include "text/wordpiece/words.h"
+
+#define NOTED_CODES 0x10000
+
+/*
+ * What the characters met so far became: the new code, and below it a bit for spaces around it.
+ * All threads share this, as they can only write the same values.
+ */
+static _Atomic uint32_t notes[NOTED_CODES];
 
 struct normaliser {
 	struct buf *out;
@@ -56,21 +65,51 @@ static void add_part(struct normaliser *n, struct bert_part part, bool stands_al
 		buf_addc(n->out, ' ');
 }
 
+/* The note for a character whose parts come to one that is no mark, or else 0. */
+static uint32_t note_of(const struct bert_part *parts, size_t count, bool is_ideograph)
+{
+	if (parts[0].is_accent || parts[0].combining_class)
+		return 0;
+	for (size_t i = 1; i < count; i++)
+		if (!parts[i].is_accent)
+			return 0;
+	return (uint32_t)parts[0].code << 1 | (is_ideograph || parts[0].is_punctuation);
+}
+
+static void add_new_character(struct normaliser *n, int32_t code)
+{
+	struct bert_part parts[BERT_MAX_PARTS];
+
+	if (bert_is_deleted(code))
+		return;
+
+	size_t count = bert_decompose(bert_is_space(code) ? ' ' : code, parts);
+	bool is_ideograph = bert_is_ideograph(code);
+
+	for (size_t i = 0; i < count; i++)
+		add_part(n, parts[i], is_ideograph || parts[i].is_punctuation);
+	if (code < NOTED_CODES)
+		atomic_store_explicit(&notes[code], note_of(parts, count, is_ideograph),
+				      memory_order_relaxed);
+}
+
 /* Takes one character, or one broken byte. */
 static void take_character(struct normaliser *n, struct slice *text)
 {
-	struct bert_part parts[BERT_MAX_PARTS];
 	int32_t code;
 	ssize_t length = utf8proc_iterate((const uint8_t *)text->ptr, (ssize_t)text->len, &code);
 
 	*text = slice_from(*text, length < 0 ? 1 : (size_t)length);
-	if (length < 0 || bert_is_deleted(code))
+	if (length < 0)
 		return;
 
-	size_t count = bert_decompose(bert_is_space(code) ? ' ' : code, parts);
+	uint32_t note =
+		code < NOTED_CODES ? atomic_load_explicit(&notes[code], memory_order_relaxed) : 0;
 
-	for (size_t i = 0; i < count; i++)
-		add_part(n, parts[i], parts[i].is_punctuation || bert_is_ideograph(code));
+	if (note)
+		add_part(n, (struct bert_part){ .code = (int32_t)(note >> 1) }, note & 1);
+	else
+		add_new_character(n, code);
 }
 
 static bool is_printable(char c)

@@ -1,11 +1,14 @@
 #include "text/wordpiece/trainer.h"
 
-#include "base/intern.h"
-#include "text/wordpiece/words.h"
+#include "text/wordpiece/training.h"
+
+/* How many pieces are grown for each that is wanted. */
+#define CANDIDATES_PER_PIECE 3
+#define MAX_SPARE_CANDIDATES 60000
 
 struct trainer {
 	struct words words;
-	struct interner seen;
+	struct word_counts counts;
 };
 
 struct trainer *trainer_new(void)
@@ -15,37 +18,110 @@ struct trainer *trainer_new(void)
 
 void trainer_free(struct trainer *trainer)
 {
+	if (!trainer)
+		return;
 	words_release(&trainer->words);
-	intern_release(&trainer->seen);
+	word_counts_release(&trainer->counts);
 	free(trainer);
 }
 
 void trainer_add(struct trainer *trainer, struct slice text, uint64_t weight)
 {
-	words_start(&trainer->words, text);
-	for (struct slice word; weight && words_next(&trainer->words, &word);)
-		if (intern_count(&trainer->seen) < 100000 && !word_is_too_long(word))
-			intern(&trainer->seen, word);
+	while (weight && text.len) {
+		struct slice before;
+
+		special_cut(&text, SPECIAL_ALL, &before);
+		words_start(&trainer->words, before);
+		for (struct slice word; words_next(&trainer->words, &word);)
+			if (!word_is_too_long(word))
+				word_counts_add(&trainer->counts, word, weight);
+	}
 }
 
-/* The ASCII alphabet and then whole words, in order of appearance. */
+/* Counts the one-character pieces of the words, and adds those of ASCII with no weight. */
+static void count_characters(const struct counted_words *words, struct word_counts *characters)
+{
+	AUTO_BUF scratch = { 0 };
+
+	for (int code = '!'; code <= '~'; code++) {
+		char c = to_lower((char)code);
+
+		word_counts_add(characters, (struct slice){ &c, 1 }, 0);
+		if (is_letter(c) || is_digit(c))
+			word_counts_add(
+				characters,
+				take_character_piece(&(struct slice){ &c, 1 }, true, &scratch), 0);
+	}
+	vec_each(word, words)
+		for (struct slice rest = word->text; rest.len;) {
+			bool continues = rest.len < word->text.len;
+
+			word_counts_add(characters,
+					take_character_piece(&rest, continues, &scratch),
+					word->count);
+		}
+}
+
+static int compare_text(const void *left, const void *right)
+{
+	const struct counted_word *a = left, *b = right;
+
+	return slice_compare(a->text, b->text);
+}
+
+/* Adds the commonest characters, until there are `size` pieces at most. */
+static void add_alphabet(struct interner *pieces, const struct counted_words *words, size_t size)
+{
+	AUTO(word_counts_release) struct word_counts characters = { 0 };
+	AUTO_FREE struct counted_words list = { 0 };
+
+	count_characters(words, &characters);
+	word_counts_list(&characters, &list);
+	list.len = MIN(list.len, size - intern_count(pieces));
+	vec_sort(&list, compare_text);
+	vec_each(character, &list)
+		intern(pieces, character->text);
+}
+
+static bool can_spell(const struct interner *pieces, struct slice word, struct buf *scratch)
+{
+	for (bool continues = false; word.len; continues = true)
+		if (intern_find(pieces, take_character_piece(&word, continues, scratch)) ==
+		    INTERN_NONE)
+			return false;
+	return true;
+}
+
+static void drop_unspellable(struct counted_words *words, const struct interner *pieces)
+{
+	AUTO_BUF scratch = { 0 };
+	size_t kept = 0;
+
+	vec_each(word, words)
+		if (can_spell(pieces, word->text, &scratch))
+			words->at[kept++] = *word;
+	words->len = kept;
+}
+
 int trainer_finish(struct trainer *trainer, size_t size, struct vocabulary **out, struct error *err)
 {
 	AUTO(intern_release) struct interner pieces = { 0 };
+	AUTO_FREE struct counted_words words = { 0 };
+	AUTO_BUF text = { 0 };
 
 	if (size < TRAINER_MIN_PIECES || size > VOCABULARY_MAX_PIECES)
 		return error_set(err, EINVAL, "a vocabulary has from %d to %u pieces, not %zu",
 				 TRAINER_MIN_PIECES, VOCABULARY_MAX_PIECES, size);
+	word_counts_list(&trainer->counts, &words);
 	for (size_t i = 0; i < SPECIAL_COUNT; i++)
 		intern(&pieces, special_tokens[i]);
-	for (char c = '!'; c <= '~' && intern_count(&pieces) + 2 <= size; c++) {
-		char text[] = { '#', '#', to_lower(c) };
+	add_alphabet(&pieces, &words, size);
+	drop_unspellable(&words, &pieces);
 
-		intern(&pieces, (struct slice){ text + 2, 1 });
-		if (is_letter(c) || is_digit(c))
-			intern(&pieces, (struct slice){ text, 3 });
-	}
-	for (uint32_t i = 0; i < intern_count(&trainer->seen) && intern_count(&pieces) < size; i++)
-		intern(&pieces, intern_text(&trainer->seen, i));
-	return vocabulary_parse(buf_slice(&pieces.text), "vocab.txt", out, err);
+	size_t fixed = intern_count(&pieces);
+	size_t spare = MIN((size - fixed) * (CANDIDATES_PER_PIECE - 1), MAX_SPARE_CANDIDATES);
+
+	pieces_grow(&pieces, &words, size + spare);
+	pieces_select(&pieces, &words, fixed, size, &text);
+	return vocabulary_parse(buf_slice(&text), "vocab.txt", out, err);
 }

@@ -1,0 +1,33 @@
+/* How often each word came, in bounded memory. Zero is empty. */
+#pragma once
+
+#include "base/intern.h"
+
+struct word_count {
+	uint64_t count;  /* since the word was last new */
+	uint64_t missed; /* it came at most so often before that */
+};
+
+struct word_counts {
+	struct interner words;
+	VEC(struct word_count) counts; /* by the word's number */
+	uint64_t forgotten;            /* no word that is not there came more often */
+};
+
+struct counted_word {
+	struct slice text;
+	uint64_t count;
+};
+
+struct counted_words {
+	struct counted_word *at;
+	size_t len, cap;
+};
+
+void word_counts_release(struct word_counts *counts);
+void word_counts_add(struct word_counts *counts, struct slice word, uint64_t weight);
+/* The words, commonest first and then in byte order. Their text is valid until the next change. */
+void word_counts_list(const struct word_counts *counts, struct counted_words *out);
+
+/* The order of that list, for qsort(). */
+int counted_word_compare(const void *left, const void *right);
