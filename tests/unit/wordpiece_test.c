@@ -262,6 +262,22 @@ START_TEST(a_small_size_keeps_the_commonest_characters)
 	ck_assert_str_eq(err.text, "a vocabulary has from 6 to 1048576 pieces, not 5");
 }
 
+START_TEST(stray_characters_leave_room_for_words)
+{
+	AUTO_TRAINER *trainer = trainer_new();
+
+	trainer_add(trainer, S("drained \u78c1"), 100000);
+	for (int i = 0; i < 1024; i++) {
+		const char ideograph[] = { '\xe5', (char)(0x80 + i / 64), (char)(0x80 + i % 64) };
+
+		trainer_add(trainer, (struct slice){ ideograph, sizeof(ideograph) }, 1);
+	}
+
+	AUTO_VOCABULARY *v = finish(trainer, 300);
+
+	assert_pieces(v, S("drained \u78c1 q"), "drained \u78c1 q");
+}
+
 START_TEST(order_and_batching_do_not_matter)
 {
 	enum { LINES = 300, WIDTH = 40, SIZE = 250 };
@@ -386,6 +402,7 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, random_text_is_cut_as_by_brute_force);
 	tcase_add_test(tests, what_repeats_becomes_a_piece);
 	tcase_add_test(tests, a_small_size_keeps_the_commonest_characters);
+	tcase_add_test(tests, stray_characters_leave_room_for_words);
 	tcase_add_test(tests, order_and_batching_do_not_matter);
 	tcase_add_test(tests, common_words_outlast_a_flood_of_rare_ones);
 	tcase_add_loop_test(tests, real_files_are_cut_as_by_huggingface, 0, COUNT_OF(real_files));

@@ -3,8 +3,10 @@
 #include "text/wordpiece/training.h"
 
 /* How many pieces are grown for each that is wanted. */
-#define CANDIDATES_PER_PIECE 3
+#define CANDIDATES_PER_PIECE 2
 #define MAX_SPARE_CANDIDATES 60000
+/* The rarest characters count as stray if together they are one in so many. */
+#define STRAY_RATIO 100
 
 struct trainer {
 	struct words words;
@@ -69,6 +71,31 @@ static int compare_text(const void *left, const void *right)
 	return slice_compare(a->text, b->text);
 }
 
+/* Shortens the list towards `wanted`, so that a little binary junk leaves room for words. */
+static void drop_strays(struct counted_words *characters, size_t wanted)
+{
+	size_t surplus = characters->len - MIN(wanted, characters->len), kept = 0;
+	uint64_t allowance = 0;
+
+	vec_each(character, characters)
+		allowance += character->count;
+	allowance /= STRAY_RATIO;
+	for (size_t i = characters->len; surplus && i--;) {
+		struct counted_word *character = &characters->at[i];
+		bool is_ascii = !is_utf8_continuation(slice_end(character->text)[-1]);
+
+		if (is_ascii || character->count > allowance)
+			continue;
+		allowance -= character->count;
+		character->text.len = 0;
+		surplus--;
+	}
+	vec_each(character, characters)
+		if (character->text.len)
+			characters->at[kept++] = *character;
+	characters->len = kept;
+}
+
 /* Adds the commonest characters, until there are `size` pieces at most. */
 static void add_alphabet(struct interner *pieces, const struct counted_words *words, size_t size)
 {
@@ -77,6 +104,7 @@ static void add_alphabet(struct interner *pieces, const struct counted_words *wo
 
 	count_characters(words, &characters);
 	word_counts_list(&characters, &list);
+	drop_strays(&list, size / 2);
 	list.len = MIN(list.len, size - intern_count(pieces));
 	vec_sort(&list, compare_text);
 	vec_each(character, &list)

@@ -24,7 +24,8 @@ void trainer_add(struct trainer *trainer, struct slice text, uint64_t weight);
  * Makes a vocabulary of at most `size` pieces: [PAD] [UNK] [CLS] [SEP] [MASK], the characters, and
  * then longer pieces, of which little text gives few. All of ASCII is there, seen or not, unless
  * `size` is too small for the alphabet: then the commonest characters stay and words with others
- * are [UNK]. Gives -EINVAL for a size below TRAINER_MIN_PIECES or above VOCABULARY_MAX_PIECES.
+ * are [UNK]. Very rare characters do not take the alphabet past half of `size`.
+ * Gives -EINVAL for a size below TRAINER_MIN_PIECES or above VOCABULARY_MAX_PIECES.
  */
 int trainer_finish(struct trainer *trainer, size_t size, struct vocabulary **out,
 		   struct error *err);
