@@ -64,6 +64,10 @@ static struct slice safe_header(struct slice line, uint32_t head_len)
 	struct slice head = slice_head(line, MIN(head_len, LONGEST_HEADER));
 	unsigned char odd = 0;
 
+	/* A blank after it saves the header its last word, which in syslog is the host. */
+	if (head.len && head.len < MIN(line.len, LONGEST_HEADER) &&
+	    (line.ptr[head.len] == ' ' || line.ptr[head.len] == '\t'))
+		head.len++;
 	while (head.len && head.len < line.len && is_word(head.ptr[head.len - 1]))
 		head.len--;
 	for (size_t i = 0; i < head.len; i++)
