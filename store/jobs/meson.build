@@ -23,5 +23,6 @@ core_sources += files(
   'why/node_rules.c',
   'why/program_rules.c',
   'why/sign.c',
+  'why/unusual.c',
   'why/words.c',
 )

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
+#include "jobs/why/unusual.h"
 
 enum {
 	ROWS = 24,
@@ -185,15 +186,26 @@ static void add_coincidences(struct sheet *s, const struct verdict *v)
 		buf_printf(s->out, "  and %zu more; see on-nodes/\n", v->coincided.len - shown);
 }
 
+static void add_unusual(struct sheet *s, struct unusual *unusual)
+{
+	buf_adds(s->out, "\nOn its nodes while it ran, these lines are merely unusual, and may be "
+			 "unrelated:\n");
+	add_quotes(s, &(struct clues){ unusual->clues, unusual->count }, SIZE_MAX, 2);
+}
+
 static int add_single(struct sheet *s, const struct job *job, struct error *err)
 {
 	size_t earlier = MIN(MAX(job->attempts.len, 1) - 1, MOST_ATTEMPTS);
 	AUTO_VERDICT v = { 0 };
+	struct unusual unusual = { 0 };
 
 	TRY(job_explain_last(&s->evidence, job, &v, err));
+	if (v.unexplained && !v.coincided.len)
+		TRY(evidence_unusual(&s->evidence, job, &unusual, err));
+	page_uses(s->page, unusual.batch_time);
 
 	/* Each section leaves the least that the later ones need. */
-	size_t last_rows = v.coincided.len ? 6 : 0;
+	size_t last_rows = v.coincided.len || unusual.count ? 6 : 0;
 
 	add_outcome(s, job);
 	add_cause(s, job, &v);
@@ -208,6 +220,8 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	s->rows = ROWS;
 	if (v.coincided.len)
 		add_coincidences(s, &v);
+	if (unusual.count)
+		add_unusual(s, &unusual);
 	return 0;
 }
 

@@ -197,12 +197,13 @@ static bool rule_held(struct inquiry *q)
 static const struct {
 	unsigned states;
 	rule *apply;
+	bool shallow; /* it may only say how the job ended */
 } rules[] = {
 	{ IN(TIMEOUT), rule_time_limit },
 	{ IN(DEADLINE), rule_deadline },
 	{ IN(OUT_OF_MEMORY) | IN(FAILED) | IN(CANCELLED), rule_memory },
 	{ IN(NODE_FAIL) | IN(BOOT_FAIL) | IN(REQUEUED) | IN(FAILED) | IN(CANCELLED),
-	  rule_node_failure },
+	  rule_node_failure, true },
 	{ IN(PREEMPTED) | IN(REQUEUED) | IN(CANCELLED), rule_preempted },
 	{ IN(CANCELLED) | IN(PENDING), rule_dependency },
 	{ IN(CANCELLED), rule_cancelled },
@@ -212,8 +213,8 @@ static const struct {
 	{ IN(REQUEUED), rule_requeued },
 	{ IN(FAILED), rule_node_fault },
 	{ BAD_ENDS | IN(PENDING), rule_reason },
-	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_signal },
-	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_exit_code },
+	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_signal, true },
+	{ IN(FAILED) | IN(SPECIAL_EXIT), rule_exit_code, true },
 	{ IN(COMPLETED) | IN(RUNNING), rule_failed_step },
 	{ IN(PENDING), rule_held },
 };
@@ -241,6 +242,15 @@ static enum job_state state_suggested(const struct clues *clues)
 	return STATE_UNKNOWN;
 }
 
+/* Whether a cited line is an error of the program's, or a fault of a node's. */
+static bool cites_fault(const struct verdict *v)
+{
+	vec_each(cited, &v->cited)
+		if ((*cited)->sign >= SIGN_GPU_SYMPTOM && (*cited)->sign != SIGN_NOT_RESPONDING)
+			return true;
+	return false;
+}
+
 static void judge(struct inquiry *q)
 {
 	struct buf *cause = &q->verdict->cause;
@@ -249,9 +259,12 @@ static void judge(struct inquiry *q)
 		q->state = state_suggested(&q->logs);
 	if (!q->state && (q->state = state_suggested(&q->output)))
 		blame(q, "going by its own output, ");
-	for (size_t i = 0; i < COUNT_OF(rules); i++)
-		if (rules[i].states >> q->state & 1 && rules[i].apply(q))
+	for (size_t i = 0; i < COUNT_OF(rules); i++) {
+		if (rules[i].states >> q->state & 1 && rules[i].apply(q)) {
+			q->verdict->unexplained = rules[i].shallow && !cites_fault(q->verdict);
 			return;
+		}
+	}
 	if (q->state && !(BAD_ENDS >> q->state & 1))
 		return;
 	buf_set(cause, S("unknown"));
@@ -259,6 +272,7 @@ static void judge(struct inquiry *q)
 		cite_last_words(q);
 	if (!q->state && q->logs.len)
 		cite(q, *vec_last(&q->logs));
+	q->verdict->unexplained = q->state && !cites_fault(q->verdict);
 }
 
 /* The scheduler's own word on the outcome, where the rule has cited none. */

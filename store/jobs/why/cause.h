@@ -15,6 +15,7 @@ struct verdict {
 	struct buf notes;   /* sentences, each ended by LF */
 	struct clues cited; /* the most telling first */
 	VEC(struct coincidence) coincided;
+	bool unexplained; /* it ended badly, and no line says what lay behind that */
 };
 
 void verdict_release(struct verdict *v);

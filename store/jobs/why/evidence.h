@@ -5,6 +5,9 @@
 #include "jobs/job.h"
 #include "jobs/why/sign.h"
 
+/* A fault may be logged just after the end that it caused. */
+enum { FAULT_GRACE = 3 * MICROS };
+
 struct clue {
 	enum origin origin;
 	enum sign sign;

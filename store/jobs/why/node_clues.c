@@ -10,7 +10,6 @@ enum {
 	NODE_LINES = 200,
 	CONTROLLER_LINES = 2000,
 	FAMILY_TOKENS = 5,
-	GRACE = 3 * MICROS, /* a fault may be logged just after the end that it caused */
 };
 
 /* In a flood, each family gets its own share of lines, so that it hides no other. */
@@ -272,7 +271,7 @@ int evidence_from_nodes(struct evidence *e, const struct job *job, const struct 
 	if (!attempt_window(attempt, &h.window.first, &h.window.last))
 		return 0;
 	if (attempt->state != STATE_COMPLETED)
-		h.window.last += GRACE;
+		h.window.last += FAULT_GRACE;
 	TRY(hunt_about_nodes(&h, err));
 	TRY(hunt_on_nodes(&h, err));
 	clues_sort(&h.clues);
