@@ -53,6 +53,9 @@ const struct entry selection_files[] = {
 	  &jobs_running_file, .unlisted = true },
 	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true },
 	{ "pieces", "the WordPieces of each line", &pieces_type, .unlisted = true },
+	{ "scores", "how suspect each line is: severity, then surprise", &scores_type,
+	  .unlisted = true },
+	{ "anomalies.tsv", "the templates, most suspect first", &anomalies_type, .unlisted = true },
 	{ 0 },
 };
 

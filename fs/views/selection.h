@@ -40,7 +40,7 @@ extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_ke
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;
 extern const struct node_type timeline_type, events_type, events_json_type;
-extern const struct node_type summary_type, histogram_type;
+extern const struct node_type summary_type, histogram_type, scores_type, anomalies_type;
 
 /* A node_type's lookup() for by-X and not-X. */
 int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err);

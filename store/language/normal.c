@@ -18,6 +18,7 @@ struct normal {
 	double even_guess;
 	struct interner keys; /* n-grams of every order, as bytes; no symbol is 0 */
 	VEC(struct gram) grams;
+	struct counts wordings; /* in order */
 };
 
 static void normal_free(void *object)
@@ -26,6 +27,7 @@ static void normal_free(void *object)
 
 	intern_release(&normal->keys);
 	vec_release(&normal->grams);
+	vec_release(&normal->wordings);
 	free(normal);
 }
 
@@ -74,25 +76,39 @@ static bool is_trigram(uint64_t symbols, uint64_t pieces)
 	return !symbols;
 }
 
+static bool get_counts(struct wire *in, struct counts *out)
+{
+	uint64_t left = get_uint(in);
+	uint64_t key = 0;
+
+	if (left > MOST_COUNTS)
+		return false;
+	while (left--) {
+		uint64_t step = get_uint(in);
+		uint64_t lines = get_uint(in);
+
+		if (!step || !lines || __builtin_add_overflow(key, step, &key))
+			return false;
+		vec_push(out, (struct count){ key, lines });
+	}
+	return !in->bad;
+}
+
 static bool decode(struct normal *normal, struct wire in)
 {
+	AUTO_FREE struct counts trigrams = { 0 };
 	uint64_t pieces = get_uint(&in);
-	uint64_t trigrams = get_uint(&in);
-	uint64_t symbols = 0;
 
-	if (!pieces || pieces > VOCABULARY_MAX_PIECES || trigrams > MOST_TRIGRAMS)
+	if (!pieces || pieces > VOCABULARY_MAX_PIECES || !get_counts(&in, &trigrams) ||
+	    !get_counts(&in, &normal->wordings) || in.in.len)
 		return false;
 	normal->even_guess = 1 / (double)(pieces + 1);
-	while (trigrams--) {
-		uint64_t step = get_uint(&in);
-		uint64_t count = get_uint(&in);
-
-		if (!step || !count || __builtin_add_overflow(symbols, step, &symbols) ||
-		    !is_trigram(symbols, pieces))
+	vec_each(trigram, &trigrams) {
+		if (!is_trigram(trigram->key, pieces))
 			return false;
-		add_trigram(normal, symbols, (float)count);
+		add_trigram(normal, trigram->key, (float)trigram->lines);
 	}
-	return !in.bad && !in.in.len;
+	return true;
 }
 
 int normal_load(struct slice blob, struct normal **out, struct error *err)
@@ -111,6 +127,7 @@ size_t normal_cost(const struct normal *normal)
 {
 	return sizeof(*normal) + normal->keys.text.cap +
 	       normal->keys.slot_count * sizeof(uint64_t) +
+	       normal->wordings.cap * sizeof(struct count) +
 	       normal->grams.cap * (sizeof(struct gram) + sizeof(uint32_t));
 }
 
@@ -150,7 +167,7 @@ static double probability(const struct normal *normal, uint64_t trigram)
 	return MIN(p, 1);
 }
 
-double normal_surprise(const struct normal *normal, const struct symbols *symbols)
+static double surprise_of_symbols(const struct normal *normal, const struct symbols *symbols)
 {
 	double least[TELLING_SYMBOLS]; /* the lowest probabilities, rising */
 	uint64_t trigram = TRIGRAM_START;
@@ -173,4 +190,16 @@ double normal_surprise(const struct normal *normal, const struct symbols *symbol
 	for (size_t i = 0; i < TELLING_SYMBOLS; i++)
 		bits -= log2(least[i]);
 	return bits / TELLING_SYMBOLS;
+}
+
+double normal_surprise(const struct normal *normal, struct symbols *symbols, struct slice wording)
+{
+	const struct counts *known = &normal->wordings;
+	uint64_t hash = wording_hash(wording);
+	size_t at = partition_point(i, known->len, known->at[i].key < hash);
+	uint64_t seen = at < known->len && known->at[at].key == hash ? known->at[at].lines : 0;
+
+	/* Trigrams alone find a long line surprising however often it comes. */
+	symbols_read(symbols, wording);
+	return surprise_of_symbols(normal, symbols) / (1 + log2(1 + (double)seen));
 }

@@ -1,13 +1,13 @@
 /*
- * A model of normal lines: how often each WordPiece follows the two before it, in the wording of
- * messages (normal_wording.h). docs/store.md has its stored form.
+ * A model of normal lines: how often each WordPiece follows the two before it in the wordings of
+ * messages (normal_wording.h), and how often each wording came. docs/store.md has its stored form.
  */
 #pragma once
 
 #include "query/selection.h"
 #include "text/wordpiece/tokenizer.h"
 
-/* Appends the model of the selection's lines, at most 3 MB, to `blob`. Can be cancelled. */
+/* Appends the model of the selection's lines, at most 6 MB, to `blob`. Can be cancelled. */
 int normal_train(const struct selection *selection, const struct vocabulary *vocabulary,
 		 struct buf *blob, struct error *err);
 
@@ -20,7 +20,18 @@ size_t normal_cost(const struct normal *normal);
 
 /* A symbol is a piece's id plus SYMBOL_FIRST_PIECE, or the edge of a message. */
 enum { SYMBOL_EDGE = 1, SYMBOL_FIRST_PIECE = 2, SYMBOL_BITS = 21 };
-enum { SYMBOL_MASK = (1 << SYMBOL_BITS) - 1, MOST_TRIGRAMS = 150000 };
+enum { SYMBOL_MASK = (1 << SYMBOL_BITS) - 1 };
+enum { MOST_COUNTS = 150000 }; /* of trigrams, and of wordings */
+
+/* How many lines had a trigram, or a wording's hash. */
+struct count {
+	uint64_t key, lines;
+};
+
+struct counts {
+	struct count *at;
+	size_t len, cap;
+};
 
 /* A tokenizer, and the symbols of the wording that it last read. It serves one thread. */
 struct symbols {
@@ -46,5 +57,11 @@ void symbols_release(struct symbols *symbols);
 /* Sets `ids` to a wording's pieces and the edge that ends it. */
 void symbols_read(struct symbols *symbols, struct slice wording);
 
-/* The surprise of the 16 least expected symbols, in bits, over 16. */
-double normal_surprise(const struct normal *normal, const struct symbols *symbols);
+/* What stands for a wording in a model. It is never 0. */
+static inline uint64_t wording_hash(struct slice wording)
+{
+	return (slice_hash(wording, 0) >> 16) + 1;
+}
+
+/* The mean surprise of its least expected pieces, in bits; less if the model has seen it whole. */
+double normal_surprise(const struct normal *normal, struct symbols *symbols, struct slice wording);

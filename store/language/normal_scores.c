@@ -92,9 +92,9 @@ static uint32_t surprise_of_wording(struct scorer *s)
 	struct recent_wording *recent = &s->recent[hash % RECENT_WORDINGS];
 
 	if (recent->hash != hash) {
-		symbols_read(&s->symbols, buf_slice(&s->wording));
-
-		double surprise = normal_surprise(s->normal, &s->symbols) * SCORE_UNIT + 0.5;
+		double surprise = normal_surprise(s->normal, &s->symbols, buf_slice(&s->wording)) *
+					  SCORE_UNIT +
+				  0.5;
 
 		*recent = (struct recent_wording){ hash, (uint32_t)MIN(surprise, SCORE_LEVEL - 1) };
 	}

@@ -7,13 +7,9 @@
 enum {
 	WORDING_BYTES = 4 << 20,
 	MOST_WORDINGS = 1 << 16,
-	PENDING_TRIGRAMS = 4 * MOST_TRIGRAMS,
+	PENDING_COUNTS = 4 * MOST_COUNTS,
 	/* Past this many, lines below warning are sampled. Rare severe ones must not be missed. */
 	MOST_LINES = 4 << 20,
-};
-
-struct trigram {
-	uint64_t symbols, count;
 };
 
 struct repeats {
@@ -27,7 +23,7 @@ struct trainer {
 	VEC(struct repeats) messages; /* of the scan's segment */
 	struct interner wordings;
 	VEC(uint64_t) wording_lines;
-	VEC(struct trigram) trigrams;
+	struct counts trigrams, hashes;
 	struct buf wording;
 };
 
@@ -38,56 +34,60 @@ static void trainer_release(struct trainer *t)
 	intern_release(&t->wordings);
 	vec_release(&t->wording_lines);
 	vec_release(&t->trigrams);
+	vec_release(&t->hashes);
 	buf_release(&t->wording);
 	symbols_release(&t->symbols);
 }
 
-static int by_symbols(const void *a, const void *b)
+static int by_key(const void *a, const void *b)
 {
-	return COMPARE(((const struct trigram *)a)->symbols, ((const struct trigram *)b)->symbols);
+	return COMPARE(((const struct count *)a)->key, ((const struct count *)b)->key);
 }
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct trigram *a = left;
-	const struct trigram *b = right;
+	const struct count *a = left;
+	const struct count *b = right;
 
-	return a->count != b->count ? COMPARE(b->count, a->count) : by_symbols(a, b);
+	return a->lines != b->lines ? COMPARE(b->lines, a->lines) : by_key(a, b);
 }
 
-/* Leaves each trigram once and in order, without the rarest if there are too many. */
-static void merge_trigrams(struct trainer *t)
+/* Leaves each key once and in order, without the rarest if there are too many. */
+static void merge_counts(struct counts *counts)
 {
 	size_t kept = 0;
 
-	vec_sort(&t->trigrams, by_symbols);
-	vec_each(next, &t->trigrams) {
-		if (kept && t->trigrams.at[kept - 1].symbols == next->symbols)
-			t->trigrams.at[kept - 1].count += next->count;
+	vec_sort(counts, by_key);
+	vec_each(next, counts) {
+		if (kept && counts->at[kept - 1].key == next->key)
+			counts->at[kept - 1].lines += next->lines;
 		else
-			t->trigrams.at[kept++] = *next;
+			counts->at[kept++] = *next;
 	}
-	t->trigrams.len = kept;
-	if (kept <= MOST_TRIGRAMS)
+	counts->len = kept;
+	if (kept <= MOST_COUNTS)
 		return;
-	vec_sort(&t->trigrams, commonest_first);
-	t->trigrams.len = MOST_TRIGRAMS;
-	vec_sort(&t->trigrams, by_symbols);
+	vec_sort(counts, commonest_first);
+	counts->len = MOST_COUNTS;
+	vec_sort(counts, by_key);
 }
 
 static int count_trigrams(struct trainer *t, struct error *err)
 {
 	for (uint32_t id = 0; id < t->wording_lines.len; id++) {
+		struct slice wording = intern_text(&t->wordings, id);
+		uint64_t lines = t->wording_lines.at[id];
 		uint64_t trigram = TRIGRAM_START;
 
-		symbols_read(&t->symbols, intern_text(&t->wordings, id));
+		vec_push(&t->hashes, (struct count){ wording_hash(wording), lines });
+		symbols_read(&t->symbols, wording);
 		vec_each(symbol, &t->symbols.ids) {
 			trigram = trigram_next(trigram, *symbol);
-			vec_push(&t->trigrams,
-				 (struct trigram){ trigram, t->wording_lines.at[id] });
+			vec_push(&t->trigrams, (struct count){ trigram, lines });
 		}
-		if (t->trigrams.len >= PENDING_TRIGRAMS) {
-			merge_trigrams(t);
+		if (t->trigrams.len >= PENDING_COUNTS) {
+			merge_counts(&t->trigrams);
+			merge_counts(&t->hashes);
 			TRY(cancel_check(err));
 		}
 	}
@@ -151,15 +151,16 @@ static int count_segment(struct trainer *t, const struct lineset *set, uint64_t 
 	return 0;
 }
 
-static void put_trigrams(const struct trainer *t, struct buf *blob)
+static void put_counts(struct buf *blob, struct counts *counts)
 {
 	uint64_t previous = 0;
 
-	put_uint(blob, t->trigrams.len);
-	vec_each(trigram, &t->trigrams) {
-		put_uint(blob, trigram->symbols - previous);
-		put_uint(blob, trigram->count);
-		previous = trigram->symbols;
+	merge_counts(counts);
+	put_uint(blob, counts->len);
+	vec_each(count, counts) {
+		put_uint(blob, count->key - previous);
+		put_uint(blob, count->lines);
+		previous = count->key;
 	}
 }
 
@@ -176,8 +177,8 @@ int normal_train(const struct selection *selection, const struct vocabulary *voc
 		TRY(count_segment(&t, &set, stride, err));
 	}
 	TRY(count_trigrams(&t, err));
-	merge_trigrams(&t);
 	put_uint(blob, vocabulary_size(vocabulary));
-	put_trigrams(&t, blob);
+	put_counts(blob, &t.trigrams);
+	put_counts(blob, &t.hashes);
 	return 0;
 }
