@@ -6,7 +6,7 @@
 #include "base/wire.h"
 
 /* A mean over all pieces lets a familiar preamble hide the news; a sum favours long lines. */
-enum { ORDERS = 3, TELLING_SYMBOLS = 16 };
+enum { ORDERS = 3, TELLING_SYMBOLS = 32 };
 
 struct gram {
 	float count;

@@ -12,6 +12,7 @@ suites = [
   'level',
   'miner',
   'model',
+  'normal',
   'stamp',
   'table',
   'text',

@@ -246,7 +246,9 @@ static enum job_state state_suggested(const struct clues *clues)
 static bool cites_fault(const struct verdict *v)
 {
 	vec_each(cited, &v->cited)
-		if ((*cited)->sign >= SIGN_GPU_SYMPTOM && (*cited)->sign != SIGN_NOT_RESPONDING)
+		if ((*cited)->sign ? (*cited)->sign >= SIGN_GPU_SYMPTOM &&
+					     (*cited)->sign != SIGN_NOT_RESPONDING
+				   : (*cited)->level >= LEVEL_ERROR)
 			return true;
 	return false;
 }
