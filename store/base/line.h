@@ -43,5 +43,6 @@ enum fact_table {
 	FACT_JOB_SPAN,    /* formats/jobs/span.h */
 	FACT_JOB_VALUES,  /* formats/counters/value_index.h */
 	FACT_HOST_VALUES, /* formats/counters/value_index.h */
+	FACT_MANUAL,      /* formats/manuals/entry.h */
 	FACT_TABLES
 };

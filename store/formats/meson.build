@@ -82,6 +82,9 @@ core_sources += files(
   'logs/syslog.c',
   'logs/thunderbird.c',
   'logs/slurm.c',
+  'manuals/js.c',
+  'manuals/statements.c',
+  'manuals/webhelp.c',
   'pattern.c',
   'readers.c',
 )

@@ -77,6 +77,7 @@ enum reader_kind {
 	READS_JOBLESS_LOG, /* of a system that had no scheduler we know */
 	READS_RECORDS,
 	READS_COUNTERS,
+	READS_MANUAL,
 };
 
 struct reader {

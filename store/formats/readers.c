@@ -44,10 +44,12 @@ extern const struct reader table_reader;
 extern const struct reader prometheus_reader;
 extern const struct reader ldms_reader;
 extern const struct reader sadf_reader;
+extern const struct reader webhelp_reader;
 
 /* clang-format off */
 const struct reader *const readers[] = {
 	&regex_reader,
+	&webhelp_reader,
 	&journal_json_reader,
 	&json_reader,
 	&logfmt_reader,

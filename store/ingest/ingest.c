@@ -236,6 +236,14 @@ static void visit_skipped(void *context, bool failed, const char *message)
 	report_say(s->report, failed ? SEVERITY_FAILURE : SEVERITY_NOTICE, "%s", message);
 }
 
+static void visit_added(void *context, const char *path, const char *argument)
+{
+	const struct session *s = context;
+
+	report_say(s->report, SEVERITY_NOTICE, "%s: also read, for the titles of the pages in %s",
+		   path, argument);
+}
+
 static bool visit_known(void *context, const char *identity)
 {
 	return target_exists(context, identity);
@@ -281,6 +289,7 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 		.context = &s,
 		.file = visit_file,
 		.skipped = visit_skipped,
+		.added = visit_added,
 		.known = visit_known,
 		.is_pattern = visit_is_pattern,
 		.name = options->name,

@@ -2,6 +2,7 @@ core_sources += files(
   'input/archive.c',
   'input/binary.c',
   'input/codec.c',
+  'input/companions.c',
   'input/decompress.c',
   'input/descriptor.c',
   'input/listing.c',

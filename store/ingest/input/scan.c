@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ingest/input/companions.h"
+
 struct scan {
 	struct listing *listing;
 	const struct input_visitor *visitor;
@@ -268,6 +270,18 @@ static void add_argument(struct scan *s, const char *path)
 			       special_file_kind(st.st_mode));
 }
 
+/* Comes after all arguments, which may name the companion themselves. */
+static void add_companion(struct scan *s, const char *argument)
+{
+	AUTO_FREE char *path = companion_of(argument);
+	size_t count = s->listing->entries.len;
+
+	if (path)
+		add_argument(s, path);
+	if (s->listing->entries.len > count && s->visitor->added)
+		s->visitor->added(s->visitor->context, path, argument);
+}
+
 void scan_paths(struct listing *l, char *const *paths, size_t count,
 		const struct input_visitor *visitor)
 {
@@ -275,6 +289,8 @@ void scan_paths(struct listing *l, char *const *paths, size_t count,
 
 	for (size_t i = 0; i < count; i++)
 		add_argument(&s, paths[i]);
+	for (size_t i = 0; i < count && !visitor->name; i++)
+		add_companion(&s, paths[i]);
 	drop_repeated_links(&s);
 	free(s.store);
 	intern_release(&s.seen);

@@ -1,0 +1,39 @@
+/* The manuals of a store. The WebHelp files of one directory are one manual. */
+#pragma once
+
+#include "db/store.h"
+#include "formats/manuals/entry.h"
+
+/* What one source has in one table. */
+struct manual_part {
+	uint32_t source;
+	enum manual_table table;
+	uint64_t since; /* the store's number of its first line that still counts */
+	char *name, *identity;
+};
+
+struct manual {
+	const struct snapshot *snapshot;
+	const char *name;                /* of the source that is its first index */
+	const struct manual_part *parts; /* in order of file name */
+	size_t count;
+};
+
+/* Zero is empty. */
+struct manuals {
+	VEC(struct manual) all; /* in order of name; lists of pages without an index are none */
+	VEC(struct manual_part) parts;
+	int64_t batch_time;
+};
+
+void manuals_release(struct manuals *manuals);
+#define AUTO_MANUALS AUTO(manuals_release) struct manuals
+
+int manuals_load(const struct snapshot *snapshot, struct manuals *out, struct error *err);
+
+/* 1 and the string of the last entry with this key, or 0. */
+int manual_get(const struct manual *manual, enum manual_table table, struct slice key,
+	       struct buf *value, struct error *err);
+/* Replaces both; what the manual does not say is empty. */
+int manual_page(const struct manual *manual, uint64_t page, struct buf *title, struct buf *path,
+		struct error *err);
