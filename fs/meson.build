@@ -60,6 +60,8 @@ core_sources += files(
   'views/screen.c',
   'views/search/bm25.c',
   'views/search/jobs.c',
+  'views/search/docs.c',
+  'views/search/export.c',
   'views/search/ranking.c',
   'views/search/sources.c',
   'views/search/templates.c',

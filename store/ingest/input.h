@@ -47,12 +47,12 @@ struct input_visitor {
 	int (*file)(void *context, struct input *in);
 	/* Something was passed over. `failed` makes the status 1; otherwise it is only a notice. */
 	void (*skipped)(void *context, bool failed, const char *message);
-	/* Optional: a file is read that was not asked for, as an argument needs it. */
-	void (*added)(void *context, const char *path, const char *argument);
 	/* Whether the store has a source with this identity, which makes `NAME.1` a rotation. */
 	bool (*known)(void *context, const char *identity);
 	/* Whether a file name has a meaning of its own, so that its number is no rotation. */
 	bool (*is_pattern)(void *context, const char *file_name);
+	/* Optional: a file is read that was not asked for, as an argument needs it. */
+	void (*added)(void *context, const char *path, const char *argument);
 
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */

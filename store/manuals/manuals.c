@@ -67,9 +67,11 @@ static void group_parts(const struct snapshot *snapshot, struct manuals *m)
 		struct manual manual = { snapshot, .parts = &m->parts.at[i] };
 		struct slice directory = directory_of(manual.parts);
 
-		for (; i < m->parts.len && slice_eq(directory_of(&m->parts.at[i]), directory); i++) {
+		for (; i < m->parts.len && slice_eq(directory_of(&m->parts.at[i]), directory);
+		     i++) {
 			if (!manual.name && m->parts.at[i].table == MANUAL_STEMS)
 				manual.name = m->parts.at[i].name;
+			manual.unstemmed |= m->parts.at[i].table == MANUAL_UNSTEMMED;
 			manual.count++;
 		}
 		if (manual.name)
@@ -81,7 +83,8 @@ static void group_parts(const struct snapshot *snapshot, struct manuals *m)
 int manuals_load(const struct snapshot *snapshot, struct manuals *out, struct error *err)
 {
 	const struct slice prefix = { &(const char){ MANUAL_STARTS }, 1 };
-	AUTO(facts_close_p) struct facts *starts = facts_open(snapshot, FACT_MANUAL, prefix, prefix);
+	AUTO(facts_close_p)
+	struct facts *starts = facts_open(snapshot, FACT_MANUAL, prefix, prefix);
 	struct fact start;
 	int found;
 
@@ -120,7 +123,8 @@ int manual_get(const struct manual *manual, enum manual_table table, struct slic
 		if (manual->parts[i].table != table)
 			continue;
 		manual_key(&whole, table, manual->parts[i].source, key);
-		found = part_get(manual->snapshot, &manual->parts[i], buf_slice(&whole), value, err);
+		found = part_get(manual->snapshot, &manual->parts[i], buf_slice(&whole), value,
+				 err);
 	}
 	return found;
 }
@@ -134,8 +138,7 @@ static struct slice take_field(struct slice *fields)
 	return slice_trim(field);
 }
 
-int manual_page(const struct manual *manual, uint64_t page, struct buf *title, struct buf *path,
-		struct error *err)
+int manual_title(const struct manual *manual, uint64_t page, struct buf *title, struct error *err)
 {
 	AUTO_BUF key = { 0 };
 	AUTO_BUF info = { 0 };
@@ -144,12 +147,10 @@ int manual_page(const struct manual *manual, uint64_t page, struct buf *title, s
 	TRY(manual_get(manual, MANUAL_TITLES, buf_slice(&key), &info, err));
 
 	struct slice fields = info.len ? buf_slice(&info) : S("");
+	struct slice path = take_field(&fields);
+	struct slice given = take_field(&fields);
 
-	buf_set(path, take_field(&fields));
-	buf_set(title, take_field(&fields));
-	if (slice_eq(buf_slice(title), S("null"))) /* the indexer's word for none */
-		title->len = 0;
-	if (!path->len)
-		TRY(manual_get(manual, MANUAL_PATHS, buf_slice(&key), path, err));
-	return 0;
+	/* An indexer writes "null" for a page without a title. */
+	buf_set(title, given.len && !slice_eq(given, S("null")) ? given : path);
+	return title->len ? 0 : manual_get(manual, MANUAL_PATHS, buf_slice(&key), title, err);
 }

@@ -17,6 +17,7 @@ struct manual {
 	const char *name;                /* of the source that is its first index */
 	const struct manual_part *parts; /* in order of file name */
 	size_t count;
+	bool unstemmed; /* it says that its keys are whole words */
 };
 
 /* Zero is empty. */
@@ -34,6 +35,5 @@ int manuals_load(const struct snapshot *snapshot, struct manuals *out, struct er
 /* 1 and the string of the last entry with this key, or 0. */
 int manual_get(const struct manual *manual, enum manual_table table, struct slice key,
 	       struct buf *value, struct error *err);
-/* Replaces both; what the manual does not say is empty. */
-int manual_page(const struct manual *manual, uint64_t page, struct buf *title, struct buf *path,
-		struct error *err);
+/* Replaces `title` by the page's, or else by its path, or else by nothing. */
+int manual_title(const struct manual *manual, uint64_t page, struct buf *title, struct error *err);

@@ -1,3 +1,5 @@
 core_sources += files(
   'manuals.c',
+  'pages.c',
+  'postings.c',
 )

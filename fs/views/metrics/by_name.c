@@ -138,6 +138,7 @@ static const struct entry metric_entries[] = {
 	{ "min", "the least", &figure_file, .row = &figures[LEAST] },
 	{ "max", "the greatest", &figure_file, .row = &figures[MOST] },
 	{ "plot.svg", "a chart over time, or of the runs", &metric_plot_file, .unlisted = true },
+	{ "docs.tsv", "the pages of ingested manuals on it", &metric_docs_file, .unlisted = true },
 	{ 0 },
 };
 

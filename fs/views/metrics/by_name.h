@@ -4,7 +4,7 @@
 #include "fs/node.h"
 #include "metrics/named_values.h"
 
-extern const struct node_type by_name_dir, metric_plot_file;
+extern const struct node_type by_name_dir, metric_plot_file, metric_docs_file;
 
 /* The `data` of by-name/METRIC and of what is in it. */
 struct name_node {

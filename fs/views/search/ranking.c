@@ -25,7 +25,7 @@ static uint64_t put_score_cell(struct buf *row, double score)
 	score = strtod(buf_string(row) + start, NULL);
 	buf_addc(row, '\t');
 	memcpy(&bits, &score, sizeof(bits));
-	return bits;
+	return score < 0 ? ~bits : bits | (uint64_t)1 << 63;
 }
 
 /* In an id that starts with a digit, such as 7_10, numbers sort by value. Others sort by bytes. */

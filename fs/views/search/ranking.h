@@ -7,7 +7,7 @@
 struct hit {
 	struct slice id, title; /* plain text; an empty title is NA */
 	uint32_t matched;
-	double score; /* not negative */
+	double score;
 };
 
 /* Starts as zero. */

@@ -8,6 +8,7 @@ static const struct entry result_entries[] = {
 	{ "templates.tsv", "the templates that match, best first", &search_templates_file },
 	{ "jobs.tsv", "the jobs whose lines match", &search_jobs_file },
 	{ "sources.tsv", "the sources whose lines or names match", &search_sources_file },
+	{ "docs.tsv", "the pages of ingested manuals that match", &search_docs_file },
 	{ 0 },
 };
 
@@ -77,6 +78,10 @@ static int words_lookup(UNUSED const struct node *dir, struct slice name, struct
 }
 
 static const struct entry search_entries[] = {
+	{ "index.js", "every stem and its sources, as a WebHelp search index", &search_index_file,
+	  .unlisted = true },
+	{ "htmlFileList.js", "the names of that index's pages", &search_page_list_file,
+	  .unlisted = true },
 	{ 0 },
 };
 

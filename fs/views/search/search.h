@@ -23,3 +23,4 @@ int search_lines(const struct node *node, uint32_t stem, struct selection **out,
 
 extern const struct node_type search_dir;
 extern const struct node_type search_templates_file, search_jobs_file, search_sources_file;
+extern const struct node_type search_docs_file, search_index_file, search_page_list_file;

@@ -5,7 +5,7 @@
 
 /* Any other token is one byte of punctuation, which is also its kind. */
 enum js_kind {
-	JS_END = 0, /* of the line */
+	JS_END = 0,    /* of the line */
 	JS_WORD = 'w', /* a name or a number */
 	JS_STRING = 's',
 	JS_BROKEN = 'x', /* a string without an end, or with a bad escape */

@@ -27,7 +27,8 @@ static enum manual_table table_named(struct slice name)
 		return MANUAL_TITLES;
 	if (slice_eq(name, S("fl")) || slice_eq(name, S("htmlFileList")))
 		return MANUAL_PATHS;
-	if (slice_eq(name, S("w")) || (slice_skip(&name, S("index")) && slice_to_u64(name, &number)))
+	if (slice_eq(name, S("w")) ||
+	    (slice_skip(&name, S("index")) && slice_to_u64(name, &number)))
 		return MANUAL_STEMS;
 	return MANUAL_NONE;
 }
@@ -54,10 +55,9 @@ static const struct form *form_of(const struct statements *s)
 	for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
 		size_t i = 0;
 
-		while (i < s->tokens &&
-		       (form->shape[i] == s->shape[i] ||
-			(form->shape[i] == 'k' &&
-			 (s->shape[i] == JS_WORD || s->shape[i] == JS_STRING))))
+		while (i < s->tokens && (form->shape[i] == s->shape[i] ||
+					 (form->shape[i] == 'k' &&
+					  (s->shape[i] == JS_WORD || s->shape[i] == JS_STRING))))
 			i++;
 		if (i == s->tokens && form->closer == s->closer)
 			return form;
@@ -146,7 +146,8 @@ static bool starts_entry(const struct statements *s, char before, struct slice t
 	if (is_word(before) || (!slice_skip(&text, S("w")) && !slice_skip(&text, S("fil")) &&
 				!slice_skip(&text, S("fl"))))
 		return false;
-	return slice_starts(text, S("[")) || (slice_has(S(";,"), before) && slice_starts(text, S(".")));
+	return slice_starts(text, S("[")) ||
+	       (slice_has(S(";,"), before) && slice_starts(text, S(".")));
 }
 
 /* After damage, quotes no longer tell strings from code. So look for what begins an entry. */

@@ -149,7 +149,8 @@ static const char *store_entry(void *context, enum manual_table table, struct sl
 static void warn(void *context, enum manual_table table, const char *problem, uint64_t lines_back)
 {
 	struct webhelp *w = context;
-	const char *what = table ? "a damaged entry is left out" : "not an entry of a WebHelp index";
+	const char *what =
+		table ? "a damaged entry is left out" : "not an entry of a WebHelp index";
 	bool in_window = lines_back <= w->line;
 
 	sink_line(w->sink, in_window ? w->line - lines_back : w->line);

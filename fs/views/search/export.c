@@ -1,0 +1,78 @@
+/* index.js and htmlFileList.js: the store as a WebHelp index, with a page for each source. */
+#include <inttypes.h>
+
+#include "base/cancel.h"
+#include "db/source.h"
+#include "formats/manuals/entry.h"
+#include "formats/manuals/js.h"
+#include "fs/views/search/search.h"
+#include "fs/views/selection.h"
+#include "manuals/postings.h"
+
+struct index_writer {
+	struct page *page;
+	struct buf stem; /* of the entry that is open, or empty */
+};
+
+static void end_entry(struct index_writer *w)
+{
+	if (w->stem.len)
+		buf_adds(page_text(w->page), "\";\n");
+}
+
+static int put_posting(const struct source_posting *posting, void *context, struct error *err)
+{
+	struct index_writer *w = context;
+	struct buf *out = page_text(w->page);
+
+	if (slice_eq(posting->stem, buf_slice(&w->stem))) {
+		buf_addc(out, ',');
+	} else {
+		end_entry(w);
+		buf_set(&w->stem, posting->stem);
+		buf_adds(out, "w[");
+		js_put_string(out, posting->stem);
+		buf_adds(out, "]=\"");
+	}
+	buf_add_decimal(out, posting->source);
+	buf_addc(out, '*');
+	buf_add_decimal(out, posting->count);
+	return page_drain(w->page, err);
+}
+
+static int index_render(const struct node *node, struct page *page, struct error *err)
+{
+	AUTO_DROP struct selection *all = NULL;
+	struct index_writer w = { page };
+
+	TRY(page_selection(node, page, &all, err));
+	buf_adds(page_text(page), MANUAL_BANNER ".\n");
+
+	int status = source_postings_each(all, put_posting, &w, err);
+
+	end_entry(&w);
+	buf_release(&w.stem);
+	return status;
+}
+
+static int list_render(const struct node *node, struct page *page, struct error *err)
+{
+	struct buf *out = page_text(page);
+	AUTO_SOURCE source = { 0 };
+
+	buf_adds(out, "fl = new Array();\n");
+	for (uint32_t id = 0; id < node->snapshot->source_count; id++) {
+		TRY(cancel_check(err));
+		TRY(source_get(node->snapshot, id, &source, err));
+		page_uses(page, source.batch_time);
+		buf_printf(out, "fl[\"%" PRIu32 "\"]= ", id);
+		js_put_string(out, slice_of(source.name));
+		buf_adds(out, ";\n");
+		TRY(page_drain(page, err));
+	}
+	buf_adds(out, "var doStem = true;\n");
+	return 0;
+}
+
+const struct node_type search_index_file = { NODE_FILE, .render = index_render };
+const struct node_type search_page_list_file = { NODE_FILE, .render = list_render };
