@@ -77,6 +77,22 @@ int page_search_word(struct page_search *s, struct slice word, struct error *err
 	return found ? found : add_tokens(s, word, err);
 }
 
+/* NVIDIA's manuals often name a counter with only one of its roll-ups. */
+static int add_roll_ups(struct page_search *s, struct slice name, struct error *err)
+{
+	static const char *const roll_ups[] = { ".sum", ".avg", ".min", ".max" };
+	AUTO_BUF sibling = { 0 };
+	struct slice counter;
+
+	slice_cut(&name, '.', &counter);
+	for (size_t i = 0; i < COUNT_OF(roll_ups); i++) {
+		buf_set(&sibling, counter);
+		buf_adds(&sibling, roll_ups[i]);
+		TRY(add_key(s, buf_slice(&sibling), err));
+	}
+	return 0;
+}
+
 int page_search_metric(struct page_search *s, struct slice name, struct error *err)
 {
 	AUTO_BUF folded = { 0 };
@@ -86,7 +102,7 @@ int page_search_metric(struct page_search *s, struct slice name, struct error *e
 	for (size_t len = folded.len; len && !found; len--)
 		if (len == folded.len || folded.at[len] == '.' || folded.at[len] == ':')
 			found = add_whole(s, (struct slice){ folded.at, len }, err);
-	return found;
+	return found ? found : add_roll_ups(s, buf_slice(&folded), err);
 }
 
 int page_search_all(struct page_search *s, struct slice text, struct error *err)

@@ -26,7 +26,7 @@ void page_search_release(struct page_search *s);
 
 /* A folded word. A compound such as `a.b-c` is one stem if the index has it, and else its parts. */
 int page_search_word(struct page_search *s, struct slice word, struct error *err);
-/* A metric's name: whole, or else without as few suffixes such as `.sum` and `:u` as will do. */
+/* A metric's name: whole, or without as few suffixes (`.sum`, `:u`) as will do, or with another. */
 int page_search_metric(struct page_search *s, struct slice name, struct error *err);
 /* For a search that has no stem yet: only the pages with every token of the text. */
 int page_search_all(struct page_search *s, struct slice text, struct error *err);

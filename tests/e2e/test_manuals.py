@@ -120,7 +120,7 @@ def test_an_ordinary_script_is_only_text(store, write):
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_directory_is_one_manual_in_any_order(store, write, step):
     files = [write("index-2.js", 'w["cach"]="9*9";\n'), write("index-10.js", INDEX),
-             write("htmlFileList.js", 'fl = new Array();\nfl["0"]= "a.html";\nfl["2"]= "b.html";\n')]
+             write("htmlFileList.js", 'fl = new Array();\nfl["0"]="a.html";\nfl["2"]= "b.html";\n')]
     for path in files[::step]:
         store.ingest("--strict", path)
     store.ingest("--strict", write("htmlFileInfoList.js", TITLES))
@@ -169,14 +169,15 @@ def test_an_index_of_whole_words(store, write):
 
 def test_compounds_and_metrics(store, write):
     store.ingest(write("index-1.js", 'w["sm__inst_executed.sum"]="1*6";w["sm__inst_execut"]="2*3";'
-                       'w["sum"]="3*9";w["papi_tot_in"]="4*1";w["branch"]="5*1,6*1";w["miss"]="6*2"'),
+                       'w["sum"]="3*9";w["papi_tot_in"]="4*1";w["branch"]="5*1,6*1";'
+                       'w["miss"]="6*2";w["dram__bytes.sum"]="8*4"'),
                  write("run.csv", "sm__inst_executed.sum,sm__inst_executed.max,PAPI_TOT_INS,"
-                       "branch-misses,cache-misses\n1,2,3,4,5\n6,7,8,9,10\n"))
+                       "branch-misses,cache-misses,dram__bytes.avg\n1,2,3,4,5,6\n6,7,8,9,10,11\n"))
     assert docs(store, "SM__inst_executed.sum") == ["1 1 6 NA"]
     assert docs(store, "sm__inst_executed.max") == ["2 1 3 NA"]
     for metric, expected in {"sm__inst_executed.sum": ["1 1 6 NA"], "instructions": ["4 1 1 NA"],
                              "sm__inst_executed.max": ["2 1 3 NA"], "cache-misses": [],
-                             "branch-misses": ["6 2 3 NA"]}.items():
+                             "branch-misses": ["6 2 3 NA"], "dram__bytes.avg": ["8 1 4 NA"]}.items():
         assert rows(store, f"metrics/by-name/{metric}/docs.tsv") == expected
     assert "docs.tsv" not in store.ls("metrics/by-name/instructions")
 
