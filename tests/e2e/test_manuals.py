@@ -177,7 +177,8 @@ def test_compounds_and_metrics(store, write):
     assert docs(store, "sm__inst_executed.max") == ["2 1 3 NA"]
     for metric, expected in {"sm__inst_executed.sum": ["1 1 6 NA"], "instructions": ["4 1 1 NA"],
                              "sm__inst_executed.max": ["2 1 3 NA"], "cache-misses": [],
-                             "branch-misses": ["6 2 3 NA"], "dram__bytes.avg": ["8 1 4 NA"]}.items():
+                             "branch-misses": ["6 2 3 NA"],
+                             "dram__bytes.avg": ["8 1 4 NA"]}.items():
         assert rows(store, f"metrics/by-name/{metric}/docs.tsv") == expected
     assert "docs.tsv" not in store.ls("metrics/by-name/instructions")
 
