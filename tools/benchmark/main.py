@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import columns, corpus, counters, ingest, jobs, tokens
+from . import columns, corpus, counters, ingest, jobs, pieces, tokens
 from .process import Failure, answer
 from .report import figure
 from .trial import Trial, note
@@ -29,6 +29,7 @@ SUITES = [
     Suite("ingest", "time, size and peak memory", ingest.run),
     Suite("tokens", "first reads of by-token", tokens.run, tokens.add_options),
     Suite("columns", "a host within a day, and ls -l of selections", columns.run),
+    Suite("pieces", "WordPiece: MB of text a second of processor time", pieces.run),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
     Suite("counters", "ingest and stats.tsv of a generated table", counters.run,

@@ -29,7 +29,7 @@ static void add_code(struct buf *out, int32_t code)
 	out->len += (size_t)utf8proc_encode_char(code, (uint8_t *)buf_room(out, 4));
 }
 
-static void flush_marks(struct normaliser *n)
+static inline void flush_marks(struct normaliser *n)
 {
 	for (size_t i = 0; i < n->mark_count; i++)
 		add_code(n->out, n->marks[i].code);

@@ -22,12 +22,21 @@ struct memo {
 	} output;
 };
 
+/*
+ * A direct-mapped cache. A word gets its memo when it comes again, so the numbers that come once
+ * touch only the tags, which fit in the processor's first cache.
+ */
+struct memos {
+	struct memo at[1 << MEMO_BITS];
+	uint16_t tags[1 << MEMO_BITS]; /* of the last word that came to each slot */
+};
+
 struct wordpiece {
 	struct vocabulary *vocabulary;
 	uint32_t special_ids[SPECIAL_COUNT];
 	unsigned specials; /* a bit for each that is in the vocabulary */
 	struct words words;
-	struct memo *memos[FORM_COUNT]; /* direct-mapped, and made at first use */
+	struct memos *memos[FORM_COUNT]; /* made at first use */
 };
 
 struct wordpiece *wordpiece_new(struct vocabulary *vocabulary)
@@ -53,14 +62,13 @@ void wordpiece_free(struct wordpiece *tokenizer)
 	free(tokenizer);
 }
 
-static struct memo *memos_new(void)
+static struct memos *memos_new(void)
 {
-	const size_t size = sizeof(struct memo) << MEMO_BITS;
-	struct memo *memos = aligned_alloc(sizeof(struct memo), size);
+	struct memos *memos = aligned_alloc(sizeof(struct memo), sizeof(*memos));
 
 	if (!memos)
 		out_of_memory();
-	return memset(memos, 0, size);
+	return memset(memos, 0, sizeof(*memos));
 }
 
 static inline struct key key_of(struct slice word)
@@ -74,64 +82,66 @@ static inline struct key key_of(struct slice word)
 	return (struct key){ key.low & mask.low, key.high & mask.high };
 }
 
-static inline size_t slot_of(struct key key)
+static inline uint64_t hash_of(struct key key)
 {
-	return (key.low + key.high * 31) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS);
+	return (key.low + key.high * 31) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 static void add_pieces(const struct wordpiece *t, enum form form, const uint32_t *ids, size_t count,
 		       struct buf *out)
 {
-	if (form == FORM_IDS) {
+	if (form == FORM_IDS)
 		buf_add(out, (struct slice){ (const char *)ids, count * sizeof(*ids) });
-		return;
-	}
-	for (size_t i = 0; i < count; i++) {
-		buf_add(out, vocabulary_piece(t->vocabulary, ids[i]));
-		buf_addc(out, ' ');
-	}
+	else
+		vocabulary_spell(t->vocabulary, ids, count, out);
 }
 
-/* Cuts a word that is not remembered, and remembers it if it fits. */
-static void add_new_word(struct wordpiece *t, enum form form, struct slice word, struct buf *out)
+static void cut_word(const struct wordpiece *t, enum form form, struct slice word, struct buf *out)
 {
 	uint32_t ids[WORD_MAX_CHARACTERS];
-	size_t start = out->len;
 
 	add_pieces(t, form, ids, vocabulary_cut(t->vocabulary, word, ids), out);
-	if (word.len > KEY_BYTES)
-		return;
+}
 
-	struct key key = key_of(word);
-	struct memo *memo = &t->memos[form][slot_of(key)];
-	size_t length = out->len - start;
-
-	if (length > sizeof(memo->output.bytes))
+static void remember(struct memo *memo, struct key key, struct slice output)
+{
+	if (output.len > sizeof(memo->output.bytes))
 		return;
 	memo->key = key;
-	memo->output.length = (uint8_t)length;
-	memcpy(memo->output.bytes, out->at + start, length);
+	memo->output.length = (uint8_t)output.len;
+	memcpy(memo->output.bytes, output.ptr, output.len);
+}
+
+static inline void add_short_word(const struct wordpiece *t, enum form form, struct slice word,
+				  struct buf *out)
+{
+	struct key key = key_of(word);
+	uint64_t hash = hash_of(key);
+	size_t slot = hash >> (64 - MEMO_BITS), start = out->len;
+	uint16_t tag = (uint16_t)(hash >> (48 - MEMO_BITS));
+	struct memos *memos = t->memos[form];
+	struct memo *memo = &memos->at[slot];
+
+	if (memos->tags[slot] != tag) {
+		memos->tags[slot] = tag;
+		cut_word(t, form, word, out);
+	} else if (memo->key.low == key.low && memo->key.high == key.high) {
+		memcpy(buf_room(out, sizeof(memo->output)), &memo->output, sizeof(memo->output));
+		out->len += memo->output.length;
+	} else {
+		cut_word(t, form, word, out);
+		remember(memo, key, slice_from(buf_slice(out), start));
+	}
 }
 
 static void add_words(struct wordpiece *t, enum form form, struct slice text, struct buf *out)
 {
-	const struct memo *memos = t->memos[form];
-
 	words_start(&t->words, text);
-	for (struct slice word; words_next(&t->words, &word);) {
-		if (word.len <= KEY_BYTES) {
-			struct key key = key_of(word);
-			const struct memo *memo = &memos[slot_of(key)];
-
-			if (memo->key.low == key.low && memo->key.high == key.high) {
-				memcpy(buf_room(out, sizeof(memo->output)), &memo->output,
-				       sizeof(memo->output));
-				out->len += memo->output.length;
-				continue;
-			}
-		}
-		add_new_word(t, form, word, out);
-	}
+	for (struct slice word; words_next(&t->words, &word);)
+		if (word.len <= KEY_BYTES)
+			add_short_word(t, form, word, out);
+		else
+			cut_word(t, form, word, out);
 }
 
 static void tokenize(struct wordpiece *t, enum form form, struct slice text, struct buf *out)

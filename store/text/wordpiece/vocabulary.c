@@ -9,6 +9,8 @@
 
 /* No word holds a longer piece. */
 #define PIECE_MAX_BYTES (sizeof(PIECE_CONTINUES) - 1 + WORD_MAX_BYTES)
+/* So many bytes can be read from the start of any piece. */
+#define SHORT_PIECE 16
 
 struct vocabulary {
 	atomic_uint references;
@@ -88,6 +90,7 @@ int vocabulary_parse(struct slice text, const char *file, struct vocabulary **ou
 
 	atomic_init(&v->references, 1);
 	TRY(read_lines(v, text, file, err));
+	memset(buf_room(&v->text, SHORT_PIECE), 0, SHORT_PIECE);
 	index_pieces(v);
 	if (v->unknown == PIECE_NONE)
 		return error_set(err, EINVAL,
@@ -129,6 +132,22 @@ struct slice vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id)
 	const uint32_t *start = &vocabulary->starts.at[id];
 
 	return (struct slice){ vocabulary->text.at + start[0], start[1] - start[0] - 1 };
+}
+
+void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
+		      struct buf *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct slice piece = vocabulary_piece(vocabulary, ids[i]);
+		char *to = buf_room(out, piece.len + SHORT_PIECE);
+
+		if (piece.len <= SHORT_PIECE)
+			memcpy(to, piece.ptr, SHORT_PIECE);
+		else
+			memcpy(to, piece.ptr, piece.len);
+		to[piece.len] = ' ';
+		out->len += piece.len + 1;
+	}
 }
 
 uint32_t vocabulary_find(const struct vocabulary *vocabulary, struct slice piece)

@@ -36,6 +36,9 @@ uint32_t vocabulary_size(const struct vocabulary *vocabulary);
 struct slice vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id);
 /* The id that the tokenizer gives for this piece, or PIECE_NONE. */
 uint32_t vocabulary_find(const struct vocabulary *vocabulary, struct slice piece);
+/* Appends these pieces, with a space after each. */
+void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
+		      struct buf *out);
 /* The id of [UNK]. */
 uint32_t vocabulary_unknown(const struct vocabulary *vocabulary);
 
