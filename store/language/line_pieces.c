@@ -1,5 +1,7 @@
 #include "language/line_pieces.h"
 
+#include "text/wordpiece/words.h"
+
 enum { SLOTS = 4096, KEPT_BYTES = 512 << 10, LONGEST_KEPT = 16 << 10 };
 
 /* The pieces of a string or a host, each followed by a space. A header's leave out its holes. */
@@ -113,10 +115,17 @@ static int add_fraction(struct line_pieces *p, struct scan *scan, uint32_t line,
 			struct buf *out, struct error *err)
 {
 	char room[FRACTION_ROOM];
+	uint32_t ids[WORD_MAX_CHARACTERS];
 	uint32_t nanos;
 
 	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-	add_pieces(p, fraction_text(room, nanos, flags), out);
+
+	struct slice word = fraction_text(room, nanos, flags);
+
+	/* It is one word, of digits and perhaps a Z, and seldom comes again. */
+	if (flags & FLAG_ZULU)
+		room[word.len - 1] = 'z';
+	vocabulary_spell(p->vocabulary, ids, vocabulary_cut(p->vocabulary, word, ids), out);
 	return 0;
 }
 
@@ -180,6 +189,7 @@ static void prepare(struct line_pieces *p, struct vocabulary *vocabulary,
 		    const struct segment *segment)
 {
 	if (!p->tokenizer) {
+		p->vocabulary = vocabulary;
 		p->tokenizer = wordpiece_new(vocabulary);
 		p->known = xmalloc(sizeof(*p->known));
 	}

@@ -15,6 +15,7 @@ bool host_may_join(struct slice host);
 /* Remembers the pieces of a segment's strings, in about a megabyte. Zero is empty. */
 struct line_pieces {
 	struct wordpiece *tokenizer;
+	const struct vocabulary *vocabulary; /* the tokenizer holds it */
 	const struct segment *segment;
 	struct known_parts *known;
 	struct buf texts, line;
