@@ -43,7 +43,8 @@ def test_severity_comes_first_and_then_surprise(store, write):
 LAYOUTS = {
     "syslog": "{t:%b %e %T} {host} app[{n}]: {text}",
     "coloured": "\x1b[32m{t:%b %e %T}\x1b[0m {host} app[{n}]: {text}",
-    "bgl": "{label} {epoch} {t:%Y.%m.%d} {host} {t:%Y-%m-%d-%H.%M.%S.%f} {host} RAS APP INFO {text}",
+    "bgl": "{label} {epoch} {t:%Y.%m.%d} {host} {t:%Y-%m-%d-%H.%M.%S.%f} {host} "
+           "RAS APP INFO {text}",
     "thunderbird": "{label} {epoch} {t:%Y.%m.%d} {host} {t:%b %d %T} {host}/{host} app: {text}",
     "lanl": "{n} {host} node status {epoch} 1 {text}",
     "dmesg": "[{t:%a %b %e %T %Y}] {text}",
@@ -60,7 +61,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_time_host_and_label_do_not_count(store, write, layout):
     rows = [("alpha", "-", 0, text) for text in USUAL * 9]
-    rows += [("zebra", "KERNDTLB", 131, USUAL[2]), ("cn17", "-", 45, USUAL[2]), ("alpha", "-", 0, NEW)]
+    rows += [("zebra", "KERNDTLB", 131, USUAL[2]), ("cn17", "-", 45, USUAL[2]),
+             ("alpha", "-", 0, NEW)]
     lines = ["time,host,level,message\n"] if layout == "csv" else []
     for n, (host, label, days, text) in enumerate(rows):
         t = DAY + timedelta(days=days, seconds=n)
@@ -137,7 +139,8 @@ def best_f1(found, alerts):
     return best
 
 
-@pytest.mark.parametrize("name", ["loghub/BGL/BGL_2k.log", "thunderbird/Thunderbird_slice_a.log.zst"])
+@pytest.mark.parametrize("name", ["loghub/BGL/BGL_2k.log",
+                                  "thunderbird/Thunderbird_slice_a.log.zst"])
 def test_alerts_of_real_logs_are_found(shared, store, write, name):
     """Prints the figures of docs/language.md under pytest -s."""
     lines = run("zstdcat", "-f", shared / "logs" / name).out.splitlines()
