@@ -2,21 +2,29 @@
 
 #include "text/wordpiece/words.h"
 
-enum { SLOTS = 4096, KEPT_BYTES = 512 << 10, LONGEST_KEPT = 16 << 10 };
+enum { SLOTS = 4096, STRING_BYTES = 512 << 10, LONGEST_KEPT = 16 << 10 };
+enum { HOST_SLOTS = 1 << 17, HOST_BYTES = 4 << 20 };
+/* Known pieces are copied in whole steps, and both sides have room for that. */
+enum { STEP = 32 };
 
-/* The pieces of a string or a host, each followed by a space. A header's leave out its holes. */
-struct known_part {
+/* The pieces of a string or a host, each followed by a space. */
+struct known {
 	uint32_t id_plus_one;
-	uint32_t start, len; /* in `texts` */
+	uint32_t start;
+	uint32_t len : 31, may_join : 1;
+};
+
+struct known_header {
+	struct known known; /* without its holes */
 	uint16_t hole_at[MAX_HOLES];
 	char hole_kinds[MAX_HOLES];
 	uint8_t holes;
-	bool may_join;
 };
 
-/* A slot holds the latest part with such an id. */
-struct known_parts {
-	struct known_part headers[SLOTS], messages[SLOTS], hosts[SLOTS];
+/* A slot holds the latest string of the segment with such an id. */
+struct known_strings {
+	struct known_header headers[SLOTS];
+	struct known messages[SLOTS];
 };
 
 bool header_may_join(struct slice header)
@@ -39,8 +47,10 @@ bool host_may_join(struct slice host)
 void line_pieces_release(struct line_pieces *p)
 {
 	wordpiece_free_p(&p->tokenizer);
-	free(p->known);
-	buf_release(&p->texts);
+	free(p->strings);
+	free(p->hosts);
+	buf_release(&p->string_texts);
+	buf_release(&p->host_texts);
 	buf_release(&p->line);
 }
 
@@ -53,64 +63,76 @@ static void add_pieces(struct line_pieces *p, struct slice text, struct buf *out
 		buf_addc(out, ' ');
 }
 
-static void add_known(const struct line_pieces *p, const struct known_part *part, uint32_t from,
-		      uint32_t to, struct buf *out)
+static inline void add_known(const struct buf *texts, uint32_t start, uint32_t len, struct buf *out)
 {
-	if (to > from)
-		buf_add(out, (struct slice){ p->texts.at + part->start + from, to - from });
+	const char *from = texts->at + start;
+	char *to = buf_room(out, len + STEP);
+
+	for (size_t done = 0; done < len; done += STEP)
+		memcpy(to + done, from + done, STEP);
+	out->len += len;
 }
 
-static void remember(struct line_pieces *p, struct known_part *part, uint32_t id, struct slice text)
+/* Describes what was added to `texts` since `start`. */
+static struct known known_since(struct buf *texts, size_t start, uint32_t id, bool may_join)
 {
-	*part = (struct known_part){ id + 1, (uint32_t)p->texts.len };
-	add_pieces(p, text, &p->texts);
-	part->len = (uint32_t)p->texts.len - part->start;
+	buf_room(texts, STEP);
+	return (struct known){ id + 1, (uint32_t)start, (uint32_t)(texts->len - start), may_join };
 }
 
-static int remember_header(struct line_pieces *p, struct known_part *part, uint32_t id,
+static int remember_header(struct line_pieces *p, struct known_header *header, uint32_t id,
 			   struct scan *scan, struct error *err)
 {
+	struct buf *texts = &p->string_texts;
+	size_t start = texts->len;
 	const struct block *block;
 
 	TRY(scan_block_of(scan, id, &block, err));
 
-	struct slice header = block_string(block, id - block->first);
-	const char *done = header.ptr;
+	struct slice text = block_string(block, id - block->first);
+	const char *done = text.ptr;
 
-	*part = (struct known_part){ id + 1, (uint32_t)p->texts.len,
-				     .may_join = header_may_join(header) };
-	for (const char *at = done; at < slice_end(header) && part->holes < MAX_HOLES; at++) {
+	header->holes = 0;
+	for (const char *at = done; at < slice_end(text) && header->holes < MAX_HOLES; at++) {
 		if ((unsigned char)*at > HOLE_FRACTION)
 			continue;
-		add_pieces(p, slice_between(done, at), &p->texts);
-		part->hole_kinds[part->holes] = *at;
-		part->hole_at[part->holes++] = (uint16_t)(p->texts.len - part->start);
+		add_pieces(p, slice_between(done, at), texts);
+		header->hole_kinds[header->holes] = *at;
+		header->hole_at[header->holes++] = (uint16_t)(texts->len - start);
 		done = at + 1;
 	}
-	add_pieces(p, slice_between(done, slice_end(header)), &p->texts);
-	part->len = (uint32_t)p->texts.len - part->start;
+	add_pieces(p, slice_between(done, slice_end(text)), texts);
+	header->known = known_since(texts, start, id, header_may_join(text));
 	return 0;
 }
 
-static int find_host(struct line_pieces *p, struct scan *scan, uint32_t line,
-		     const struct known_part **out, struct error *err)
+static int find_host(struct line_pieces *p, struct scan *scan, uint32_t line, struct known *out,
+		     struct error *err)
 {
+	const struct interner *names = &scan->snapshot->hosts->names;
 	uint32_t id;
 
 	TRY(scan_value(scan, COLUMN_HOST, line, &id, err));
+	if (!p->hosts || p->host_texts.len > HOST_BYTES) {
+		free(p->hosts);
+		p->hosts = xcalloc(MIN(intern_count(names), HOST_SLOTS), sizeof(*p->hosts));
+		p->host_texts.len = 0;
+	}
 
-	struct known_part *host = &p->known->hosts[id % SLOTS];
+	struct known *host = &p->hosts[id % HOST_SLOTS];
 
 	if (host->id_plus_one != id + 1) {
-		struct slice name = intern_text(&scan->snapshot->hosts->names, id);
+		struct slice name = intern_text(names, id);
+		size_t start = p->host_texts.len;
 
-		remember(p, host, id, name);
-		host->may_join = host_may_join(name);
+		add_pieces(p, name, &p->host_texts);
+		*host = known_since(&p->host_texts, start, id, host_may_join(name));
 	}
-	*out = host;
+	*out = *host;
 	return 0;
 }
 
+/* A fraction is one word, and too seldom the same for the tokenizer's memory to help. */
 static int add_fraction(struct line_pieces *p, struct scan *scan, uint32_t line, uint32_t flags,
 			struct buf *out, struct error *err)
 {
@@ -122,7 +144,6 @@ static int add_fraction(struct line_pieces *p, struct scan *scan, uint32_t line,
 
 	struct slice word = fraction_text(room, nanos, flags);
 
-	/* It is one word, of digits and perhaps a Z, and seldom comes again. */
 	if (flags & FLAG_ZULU)
 		room[word.len - 1] = 'z';
 	vocabulary_spell(p->vocabulary, ids, vocabulary_cut(p->vocabulary, word, ids), out);
@@ -133,8 +154,7 @@ static int add_fraction(struct line_pieces *p, struct scan *scan, uint32_t line,
 static int add_header(struct line_pieces *p, struct scan *scan, uint32_t line, struct buf *out,
 		      struct error *err)
 {
-	static const struct known_part no_host;
-	const struct known_part *host = &no_host;
+	struct known host = { 0 };
 	uint32_t id;
 	uint32_t flags;
 	uint32_t done = 0;
@@ -143,23 +163,24 @@ static int add_header(struct line_pieces *p, struct scan *scan, uint32_t line, s
 	if (!id)
 		return 1;
 
-	struct known_part *header = &p->known->headers[id % SLOTS];
+	struct known_header *header = &p->strings->headers[id % SLOTS];
 
-	if (header->id_plus_one != id + 1)
+	if (header->known.id_plus_one != id + 1)
 		TRY(remember_header(p, header, id, scan, err));
 	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
 	if (flags & FLAG_HOST_IN_TEXT)
 		TRY(find_host(p, scan, line, &host, err));
-	if (header->may_join || host->may_join)
+	if (header->known.may_join || host.may_join)
 		return 0;
 	for (unsigned i = 0; i < header->holes; done = header->hole_at[i++]) {
-		add_known(p, header, done, header->hole_at[i], out);
+		add_known(&p->string_texts, header->known.start + done, header->hole_at[i] - done,
+			  out);
 		if (header->hole_kinds[i] == HOLE_HOST)
-			add_known(p, host, 0, host->len, out);
+			add_known(&p->host_texts, host.start, host.len, out);
 		else
 			TRY(add_fraction(p, scan, line, flags, out, err));
 	}
-	add_known(p, header, done, header->len, out);
+	add_known(&p->string_texts, header->known.start + done, header->known.len - done, out);
 	return 1;
 }
 
@@ -171,7 +192,7 @@ static int add_message(struct line_pieces *p, struct scan *scan, uint32_t line, 
 
 	TRY(scan_value(scan, COLUMN_MESSAGE, line, &id, err));
 
-	struct known_part *message = &p->known->messages[id % SLOTS];
+	struct known *message = &p->strings->messages[id % SLOTS];
 
 	if (message->id_plus_one != id + 1) {
 		TRY(scan_message(scan, id, &text, err));
@@ -179,9 +200,13 @@ static int add_message(struct line_pieces *p, struct scan *scan, uint32_t line, 
 			add_pieces(p, text, out);
 			return 0;
 		}
-		remember(p, message, id, text);
+
+		size_t start = p->string_texts.len;
+
+		add_pieces(p, text, &p->string_texts);
+		*message = known_since(&p->string_texts, start, id, false);
 	}
-	add_known(p, message, 0, message->len, out);
+	add_known(&p->string_texts, message->start, message->len, out);
 	return 0;
 }
 
@@ -191,12 +216,12 @@ static void prepare(struct line_pieces *p, struct vocabulary *vocabulary,
 	if (!p->tokenizer) {
 		p->vocabulary = vocabulary;
 		p->tokenizer = wordpiece_new(vocabulary);
-		p->known = xmalloc(sizeof(*p->known));
+		p->strings = xmalloc(sizeof(*p->strings));
 	}
-	if (p->segment == segment && p->texts.len <= KEPT_BYTES)
+	if (p->segment == segment && p->string_texts.len <= STRING_BYTES)
 		return;
-	memset(p->known, 0, sizeof(*p->known));
-	p->texts.len = 0;
+	memset(p->strings, 0, sizeof(*p->strings));
+	p->string_texts.len = 0;
 	p->segment = segment;
 }
 

@@ -12,16 +12,17 @@
 bool header_may_join(struct slice header);
 bool host_may_join(struct slice host);
 
-/* Remembers the pieces of a segment's strings, in about a megabyte. Zero is empty. */
+/* Remembers the pieces of strings and hosts, in a few megabytes at most. Zero is empty. */
 struct line_pieces {
 	struct wordpiece *tokenizer;
 	const struct vocabulary *vocabulary; /* the tokenizer holds it */
 	const struct segment *segment;
-	struct known_parts *known;
-	struct buf texts, line;
+	struct known_strings *strings;
+	struct known *hosts;
+	struct buf string_texts, host_texts, line;
 };
 
 void line_pieces_release(struct line_pieces *p);
-/* Appends a line's pieces, separated by spaces, and an LF. The vocabulary is the same each time. */
+/* Appends a line's pieces, separated by spaces, and an LF. Vocabulary and snapshot never change. */
 int line_pieces_write(struct line_pieces *p, struct vocabulary *vocabulary, struct scan *scan,
 		      uint32_t line, struct buf *out, struct error *err);
