@@ -11,13 +11,13 @@ from support import Store, tallyfs, wait_until
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 SMALL = SPECIAL + list("[]:.-+_,/#%az") + list(string.digits) + [
     "##" + c for c in string.digits + "azs"] + [
-    "err", "##or", "error", "cn", "##04", "link", "cafe", "mask", "un", "##k", "节", "点", "t", "##t",
-    "12", "##12", "€", "##€", "never"]
-WORDS = ["error", "ERRORS", "erra", "link", "Café", "cafe\u0301", "节点", "错", "er\x00ror", "li\u200bnk",
-         "\x1b[31merror\x1b[0m", "error123", "a_z", "[MASK]", "[mask]", "MASK]", "UNK", "12€", "€", "#",
-         "a,z/%41", "a" * 101, "xyz", "\u00a0", "\r", ""]
+    "err", "##or", "error", "cn", "##04", "link", "cafe", "mask", "un", "##k", "节", "点",
+    "t", "##t", "12", "##12", "€", "##€", "never"]
+WORDS = ["error", "ERRORS", "erra", "link", "Café", "cafe\u0301", "节点", "错", "er\x00ror",
+         "li\u200bnk", "\x1b[31merror\x1b[0m", "error123", "a_z", "[MASK]", "[mask]", "MASK]",
+         "UNK", "12€", "€", "#", "a,z/%41", "a" * 101, "xyz", "\u00a0", "\r", ""]
 HOSTS = ["cn04", "cn12", "MASK", "[MASK", "MASK]", "UNK", "a.z-12", "link", "a["]
-HEADER = r"^(?<time>\S+) \[?(?<host>\S+?)\]? <\[?(?<message>.*)"
+HEADER = r"^(?<time>\S+) \[?(?<host>\S+?)\]?(?: <|\[)(?<message>.*)"
 
 
 def vocabulary(pieces):
@@ -41,7 +41,7 @@ def odd_log(count):
         time = f"2026-12-25T11:44:{n // 50 % 60:02}.{fraction}{chance.choice(['Z', '+00:00'])}"
         host = chance.choice(["%s", "[%s]", "[%s", "%s]"]) % chance.choice(HOSTS)
         message = chance.choice([" ", " ", ""]).join(chance.choices(WORDS, k=chance.randrange(4)))
-        lines.append(f"{time} {host} {chance.choice(['<', '<', '<['])}{message}\n".encode())
+        lines.append(f"{time} {host}{chance.choice([' <', ' <', '['])}{message}\n".encode())
     return b"".join(lines) + b"broken \xff err\xffor\n\n"
 
 
@@ -173,3 +173,13 @@ def test_pieces_equal_huggingface(store, shared, text, answer):
     learn(store, "--vocab", vocab)
     assert store.cat("all/pieces") == (shared / "wordpiece" / answer).read_bytes()
     assert rows(store.cat("vocab.txt")) == vocab.read_bytes().splitlines()
+
+
+def test_a_trained_vocabulary_is_as_good_as_huggingfaces(store, write, shared):
+    messages = next(shared.rglob("BGL_2k.messages")).read_bytes().splitlines(keepends=True)
+    store.ingest(write("first", b"".join(messages[:1500])),
+                 write("last", b"".join(messages[1500:])))
+    learn(store, "--from", "by-source/first", "--size", 1384)
+    pieces = store.cat("by-source/last/pieces").split()
+    assert len(rows(store.cat("vocab.txt"))) <= 1384 and b"[UNK]" not in pieces
+    assert len(pieces) <= 1.85 * sum(not piece.startswith(b"##") for piece in pieces)

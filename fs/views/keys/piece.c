@@ -2,8 +2,8 @@
 #include "fs/views/pieces.h"
 #include "fs/views/selection.h"
 #include "language/language.h"
-#include "language/line_pieces.h"
 #include "language/piece_query.h"
+#include "text/wordpiece/tokenizer.h"
 
 static int piece_parse(UNUSED const struct node *dir, struct slice value, struct query **out,
 		       UNUSED struct error *err)
