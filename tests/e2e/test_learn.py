@@ -66,6 +66,19 @@ def test_pieces_do_not_depend_on_how_a_line_is_stored(odd, write, inputs, tmp_pa
     assert odd.cat("all/pieces") == whole.cat("all/pieces")
 
 
+def test_pieces_of_many_hosts(store, write):
+    """More hosts than a reader first has room for, and some too long to be remembered."""
+    names = [(f"cn{n}", " ##".join(["cn", *str(n)]).replace("##1 ##2", "##12")
+              .replace("##0 ##4", "##04")) for n in range(5000)]
+    hosts = [(name + ".a" * (n % 20), pieces + " . a" * (n % 20))
+             for n, (name, pieces) in enumerate(names)] * 3
+    store.ingest(write("a.log", "".join(f"{name} link\n" for name, _ in hosts)),
+                 "--line-regex", r"^(?<host>\S+) (?<message>.*)")
+    learn(store, "--vocab", write("vocab.txt", vocabulary(SMALL)))
+    assert len(store.ls("by-host")) == 5000
+    assert store.text("all/pieces").splitlines() == [f"{pieces} link" for _, pieces in hosts]
+
+
 def test_by_piece_equals_a_filter_on_pieces(odd):
     assert odd.ls("by-piece") == [
         {"/": "%2F", ",": "%2C", ".": "%2E", "-": "%2D"}.get(piece, piece) for piece in SMALL]
