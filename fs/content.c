@@ -89,7 +89,7 @@ static int render(const struct node *node, struct content **out, struct error *e
 
 	shared_init(&w->content.shared, written_free);
 	w->content.type = &type;
-	w->page.batch_time = node->snapshot->created;
+	w->page.batch_time = snapshot_floor(node->snapshot);
 	TRY(list_entries(node, &w->page, err));
 	if (node->type->render)
 		TRY(node->type->render(node, &w->page, err));

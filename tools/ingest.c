@@ -187,8 +187,8 @@ static int run(const struct call *call)
 
 	if (parse_settings(call, &settings))
 		return EXIT_USAGE;
-	if (store_open(call->operands[0], &(struct store_options){ .write = true }, &store, &err) <
-	    0)
+	if (store_open(call->operands[0], &(struct store_options){ .write = true, .create = true },
+		       &store, &err) < 0)
 		return command_failed(&err);
 	if (settings.zone)
 		zone_use(settings.zone);

@@ -2,6 +2,7 @@ program_sources += files(
   'browse.c',
   'cat.c',
   'command.c',
+  'compact.c',
   'ingest.c',
   'learn.c',
   'ls.c',

@@ -1,4 +1,5 @@
 /* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
+#include "db/steps.h"
 #include "db/templates.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
@@ -164,9 +165,15 @@ static int mix_jobs(struct row_writer *w, struct rows_version *version, struct e
 	const struct objects *o = w->state;
 
 	TRY(load_mentions(w, err));
-	vec_each(mention, &o->mentions)
-		version->digest = slice_hash(intern_text(&o->names, mention->job),
-					     version->digest * 31 + mention->line);
+	vec_each(mention, &o->mentions) {
+		uint64_t serial;
+
+		if (!lineset_has(w->set, mention->line))
+			continue;
+		TRY(line_serial(w->scan.snapshot->store, w->scan.segment, mention->line, &serial,
+				err));
+		version->digest += slice_hash(intern_text(&o->names, mention->job), serial);
+	}
 	version->batch_time = MAX(version->batch_time, o->batch_time);
 	return 0;
 }

@@ -37,7 +37,7 @@ const struct node_type pieces_type = { NODE_FILE, .open = pieces_open };
 int learned_exists(const struct node *dir, struct error *err)
 {
 	AUTO_LEARNED learned = { 0 };
-	int found = learned_get(dir->snapshot->store, 0, &learned, err);
+	int found = learned_get(dir->snapshot, 0, &learned, err);
 
 	TRY(found);
 	return found ? 0
@@ -54,7 +54,7 @@ static int vocabulary_render(const struct node *node, struct page *page, struct 
 {
 	AUTO_LEARNED learned = { 0 };
 
-	TRY(learned_get(node->snapshot->store, LEARNED_VOCABULARY + 1, &learned, err));
+	TRY(learned_get(node->snapshot, LEARNED_VOCABULARY + 1, &learned, err));
 	page_uses(page, learned.batch_time);
 	buf_add(page_text(page), buf_slice(&learned.parts[LEARNED_VOCABULARY]));
 	return 0;

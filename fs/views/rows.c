@@ -1,7 +1,9 @@
 /* Rows in order of arrival. A seek finds the segment from totals, and the row by measuring. */
 #include "fs/views/rows.h"
 
+#include "base/cancel.h"
 #include "base/team.h"
+#include "db/steps.h"
 
 struct rows {
 	struct content content;
@@ -168,13 +170,51 @@ static size_t rows_cost(const struct content *content)
 	       selection->spans.len * (sizeof(uint64_t) + sizeof(struct rows_version));
 }
 
+/* The digest of the rows before this offset, which lies inside a span. 0 if it is inside a row. */
+static int digest_before(const struct rows *rows, struct position *p, uint64_t offset,
+			 uint64_t *digest, struct error *err)
+{
+	struct scan *scan = &p->writer->scan;
+	AUTO_BUF runs = { 0 };
+
+	TRY(seek(rows, p, offset, err));
+	if (p->offset != offset || p->line == SEGMENT_LINES)
+		return 0;
+
+	struct rows_version version = version_before(rows, p->span);
+
+	p->set.words[p->line / 64] &= ((uint64_t)1 << p->line % 64) - 1;
+	for (uint32_t w = p->line / 64 + 1; w < p->set.size; w++)
+		p->set.words[w] = 0;
+	put_bitmap_runs(&runs, p->set.words, p->set.size);
+	TRY(lines_digest(scan->snapshot->store, scan->segment, buf_slice(&runs), &version.digest,
+			 err));
+	if (rows->format->mix_jobs)
+		TRY(rows->format->mix_jobs(p->writer, &version, err));
+	*digest = version.digest;
+	return 1;
+}
+
 static bool rows_continue(const struct content *content, struct mark earlier)
 {
 	const struct rows *rows = rows_of(content);
 	size_t span = span_at(rows, earlier.size);
+	uint64_t digest = 0;
+	struct error ignored;
 
-	return span_start(rows, span) == earlier.size &&
-	       version_before(rows, span).digest == earlier.digest;
+	if (span_start(rows, span) == earlier.size)
+		return version_before(rows, span).digest == earlier.digest;
+
+	/* The segment that the earlier rows ended with has been merged. */
+	struct position *p = position_open(content);
+
+	cancel_defer(true);
+
+	int found = digest_before(rows, p, earlier.size, &digest, &ignored);
+
+	cancel_defer(false);
+	position_close(p);
+	return found > 0 && digest == earlier.digest;
 }
 
 static void rows_free(void *object)
@@ -212,9 +252,11 @@ static size_t common_spans(const struct selection *a, const struct selection *b)
 /* Whether no claim about a job came or went between two snapshots. */
 static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
 {
-	if (old->generation > new->generation || old->dead.len != new->dead.len)
+	size_t common = snapshot_common(old, new);
+
+	if (!common)
 		return false;
-	for (size_t i = old->segments.len; i < new->segments.len; i++)
+	for (size_t i = common; i < new->segments.len; i++)
 		if (new->segments.at[i]->sections[SECTION_FACTS + FACT_JOB].chunks)
 			return false;
 	return true;
@@ -227,7 +269,8 @@ static int measure_span(struct rows *rows, size_t span, const struct rows *earli
 	struct rows_version *version = &rows->versions[span];
 
 	*version = version_before(rows, span);
-	version->digest = version->digest * 31 + rows->selection->spans.at[span].digest;
+	version->digest += rows->selection->spans.at[span].digest -
+			   selection_before(rows->selection, span).digest;
 	TRY(rows->format->mix_jobs(w, version, err));
 	if (earlier && earlier->versions[span].digest == version->digest) {
 		rows->ends[span] = earlier->ends[span];

@@ -32,7 +32,7 @@ struct row_format {
 	int (*measure)(struct row_writer *w, const struct lineset *set, uint32_t page,
 		       const uint32_t **sizes, struct error *err);
 	bool verbatim; /* a row is its line, so the selection knows the sizes */
-	/* For rows that name jobs, which a later batch may rename: mixes in those of the set. */
+	/* For rows that name jobs, which a later batch may rename: adds those of the set. */
 	int (*mix_jobs)(struct row_writer *w, struct rows_version *version, struct error *err);
 };
 

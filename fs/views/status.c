@@ -65,10 +65,10 @@ static void describe_store(const struct selection *all, struct buf *out)
 	buf_addc(out, '\n');
 }
 
-static int describe_learned(struct store *store, struct buf *out, struct error *err)
+static int describe_learned(const struct snapshot *snapshot, struct buf *out, struct error *err)
 {
 	AUTO_LEARNED learned = { 0 };
-	int found = learned_get(store, 0, &learned, err);
+	int found = learned_get(snapshot, 0, &learned, err);
 
 	if (found <= 0)
 		return found;
@@ -88,7 +88,7 @@ static int status_render(const struct node *node, struct page *page, struct erro
 	TRY(node_selection(node, &all, err));
 	page_uses(page, snapshot->latest_batch);
 	describe_store(all, page_text(page));
-	TRY(describe_learned(snapshot->store, page_text(page), err));
+	TRY(describe_learned(snapshot, page_text(page), err));
 	if (snapshot->source_count)
 		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
 			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");

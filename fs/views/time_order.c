@@ -172,13 +172,13 @@ struct time_order *time_order_get(const struct node *node, const struct selectio
 	AUTO_FREE char *key = xprintf("o%s", node->path);
 	struct time_order *order = cache_get(cache, slice_of(key));
 
-	if (order && order->digest == selection->total.digest)
+	if (order && order->digest == (selection->total.digest ^ selection->total.layout))
 		return order;
 	shared_drop(order);
 	order = NEW(struct time_order);
 	shared_init(&order->shared, time_order_free);
 	pthread_mutex_init(&order->lock, NULL);
-	order->digest = selection->total.digest;
+	order->digest = (selection->total.digest ^ selection->total.layout);
 	cache_put(cache, slice_of(key), order, time_order_cost(selection));
 	return order;
 }

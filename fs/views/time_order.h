@@ -14,7 +14,7 @@ enum { ORDER_BLOCK = 1024 }; /* rows */
 /* A shared object. Read its fields only after time_order_settle(); they then stay as they are. */
 struct time_order {
 	struct shared shared;
-	uint64_t digest; /* of the selection */
+	uint64_t digest; /* of the selection and its layout */
 	pthread_mutex_t lock;
 	atomic_bool settled;
 

@@ -2,6 +2,7 @@
 
 static _Thread_local bool (*question)(void *context);
 static _Thread_local void *question_context;
+static _Thread_local bool is_deferred;
 
 void cancel_watch(bool (*cancelled)(void *context), void *context)
 {
@@ -9,9 +10,14 @@ void cancel_watch(bool (*cancelled)(void *context), void *context)
 	question_context = context;
 }
 
+void cancel_defer(bool deferred)
+{
+	is_deferred = deferred;
+}
+
 int cancel_check(struct error *err)
 {
-	if (question && question(question_context))
+	if (question && !is_deferred && question(question_context))
 		return error_set(err, EINTR, "interrupted");
 	return 0;
 }

@@ -8,5 +8,8 @@
 /* Sets, or with NULL clears, the question that cancel_check() asks. */
 void cancel_watch(bool (*cancelled)(void *context), void *context);
 
+/* While this is set, cancel_check() gives 0: for short work whose failure would mislead. */
+void cancel_defer(bool deferred);
+
 /* -EINTR if the request was cancelled. Long loops call this about once a millisecond. */
 int cancel_check(struct error *err);

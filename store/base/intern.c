@@ -58,22 +58,26 @@ static inline struct intern_slot *probe(const struct interner *in, struct slice 
 	}
 }
 
+uint32_t intern_again(struct interner *in, struct slice text)
+{
+	if (in->text.len + text.len >= UINT32_MAX)
+		out_of_memory();
+	buf_add(&in->text, text);
+	buf_addc(&in->text, '\n');
+	vec_push(&in->ends, (uint32_t)in->text.len);
+	return intern_count(in) - 1;
+}
+
 uint32_t intern(struct interner *in, struct slice text)
 {
-	if (in->ends.len * 2 >= in->slot_count)
+	while (in->ends.len * 2 >= in->slot_count)
 		grow(in);
 
 	uint32_t hash = hash_of(text);
 	struct intern_slot *slot = probe(in, text, hash);
 
-	if (!slot->id_plus_one) {
-		if (in->text.len + text.len >= UINT32_MAX)
-			out_of_memory();
-		buf_add(&in->text, text);
-		buf_addc(&in->text, '\n');
-		vec_push(&in->ends, (uint32_t)in->text.len);
-		*slot = (struct intern_slot){ hash, intern_count(in) };
-	}
+	if (!slot->id_plus_one)
+		*slot = (struct intern_slot){ hash, intern_again(in, text) + 1 };
 	return slot->id_plus_one - 1;
 }
 

@@ -17,6 +17,8 @@ void intern_release(struct interner *in);
 void intern_clear(struct interner *in);
 /* The string's number. It is new if that equals intern_count() before the call. */
 uint32_t intern(struct interner *in, struct slice text);
+/* Gives a string that is here already a second number, which nothing finds. */
+uint32_t intern_again(struct interner *in, struct slice text);
 /* The string's number, or INTERN_NONE. */
 uint32_t intern_find(const struct interner *in, struct slice text);
 

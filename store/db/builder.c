@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "db/column.h"
+#include "db/extents.h"
 #include "db/index.h"
 #include "db/runs.h"
 #include "db/table.h"
@@ -13,7 +14,8 @@ struct builder {
 	struct interner headers, messages;
 	struct shapes shapes;
 	struct indexer *indexer;
-	struct buf extents, scratch;
+	VEC(struct extent) extents;
+	struct buf scratch;
 	uint32_t columns[STORED_COLUMNS][SEGMENT_LINES];
 };
 
@@ -32,7 +34,7 @@ void builder_free(struct builder *b)
 	intern_release(&b->messages);
 	shapes_release(&b->shapes);
 	indexer_free(b->indexer);
-	buf_release(&b->extents);
+	vec_release(&b->extents);
 	buf_release(&b->scratch);
 	free(b);
 }
@@ -52,6 +54,7 @@ void builder_start(struct builder *b)
 	b->out.value.len = b->extents.len = 0;
 	intern_clear(&b->headers);
 	intern_clear(&b->messages);
+	shapes_clear(&b->shapes);
 	intern(&b->headers, S(""));
 }
 
@@ -286,12 +289,53 @@ void builder_set(struct builder *b, uint32_t line, const struct line_meaning *me
 	b->columns[COLUMN_HOST][line] = meaning->host;
 }
 
+uint32_t builder_header(struct builder *b, struct slice text)
+{
+	return intern(&b->headers, text);
+}
+
+/* A line keeps its template, so a message that had two is stored twice. */
+uint32_t builder_message(struct builder *b, struct slice text, uint32_t template)
+{
+	uint32_t message = intern(&b->messages, text);
+
+	if (message < b->shapes.templates.len && b->shapes.templates.at[message] != template)
+		message = intern_again(&b->messages, text);
+	if (message == b->shapes.templates.len)
+		shapes_add_settled(&b->shapes, template);
+	return message;
+}
+
+void builder_copy(struct builder *b, const uint32_t *columns)
+{
+	uint32_t line = b->out.segment.lines++;
+
+	for (enum column c = 0; c < STORED_COLUMNS; c++)
+		b->columns[c][line] = columns[c];
+	b->out.segment.bytes += columns[COLUMN_LENGTH];
+	b->shapes.lines.at[columns[COLUMN_MESSAGE]]++;
+}
+
 void builder_add_extent(struct builder *b, const struct extent *extent)
 {
-	put_uint(&b->extents, extent->count);
-	put_uint(&b->extents, extent->source);
-	put_uint(&b->extents, extent->file);
-	put_uint(&b->extents, extent->number);
+	struct extent *last = b->extents.len ? vec_last(&b->extents) : NULL;
+
+	if (last && last->source == extent->source && last->file == extent->file &&
+	    last->number + last->count == extent->number)
+		last->count += extent->count;
+	else
+		vec_push(&b->extents, *extent);
+}
+
+static void write_extents(struct builder *b)
+{
+	struct extent_coder coder = { 0 };
+
+	b->scratch.len = 0;
+	vec_each(extent, &b->extents)
+		put_extent(&coder, &b->scratch, extent);
+	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->scratch), false);
+	chunk_end_section(&b->out, SECTION_EXTENTS);
 }
 
 static void write_hosts(struct builder *b)
@@ -358,8 +402,7 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 	shapes_write(&b->shapes, &b->out);
 	write_hosts(b);
 	write_page_times(b);
-	chunk_add(&b->out, SECTION_EXTENTS, buf_slice(&b->extents), false);
-	chunk_end_section(&b->out, SECTION_EXTENTS);
+	write_extents(b);
 	add_up(b);
 	*out = &b->out;
 	return write_facts(b, facts, err);

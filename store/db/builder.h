@@ -17,6 +17,7 @@ struct builder;
 
 struct builder *builder_new(void);
 void builder_free(struct builder *b);
+DEFINE_AUTO(struct builder, builder_free);
 
 void builder_start(struct builder *b);
 /* The line lacks its LF. At most SEGMENT_LINES of them. */
@@ -38,6 +39,14 @@ struct line_meaning {
 };
 
 void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning);
+/*
+ * Instead of adding, ending and setting lines: copies them from other segments. The first two give
+ * values for COLUMN_HEADER and COLUMN_MESSAGE.
+ */
+uint32_t builder_header(struct builder *b, struct slice text);
+uint32_t builder_message(struct builder *b, struct slice text, uint32_t template);
+void builder_copy(struct builder *b, const uint32_t *columns);
+
 /* Adds the next lines' origin; `start` is ignored. */
 void builder_add_extent(struct builder *b, const struct extent *extent);
 /*

@@ -76,18 +76,46 @@ static bool extract(struct slice value, const struct segment *segment, enum sect
 	return !chunk.bad;
 }
 
+/* The value lasts as long as `txn`, which starts as zero. It is empty if it is missing. */
+static int find_value(const struct segment *segment, struct txn *txn, struct slice *value,
+		      struct error *err)
+{
+	*value = buf_slice(&segment->copy);
+	if (segment->young)
+		return 0;
+	TRY(txn_begin(segment->volume->env, txn, err));
+	return txn_get(txn, SPACE_CHUNKS, (struct key){ segment->id }, value, err);
+}
+
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 	struct slice value;
 
-	TRY(txn_begin(store->env, &txn, err));
+	TRY(find_value(segment, &txn, &value, err));
+	return extract(value, segment, id, index, out) ? 0 : segment_damaged(store, segment, err);
+}
 
-	int found = txn_get(&txn, SPACE_CHUNKS, (struct key){ segment->id }, &value, err);
+int segment_value(struct store *store, const struct segment *segment, struct buf *out,
+		  struct error *err)
+{
+	AUTO_TXN txn = { 0 };
+	struct slice value;
 
-	TRY(found);
-	if (!found || !extract(value, segment, id, index, out))
+	TRY(find_value(segment, &txn, &value, err));
+	if (value.len != segment_stored_bytes(segment))
 		return segment_damaged(store, segment, err);
+	buf_set(out, value);
 	return 0;
+}
+
+void segment_put(struct changes *changes, const struct segment *segment, struct slice value)
+{
+	AUTO_BUF descriptor = { 0 };
+
+	segment_encode(&descriptor, segment);
+	changes_put(changes, SPACE_SEGMENTS, (struct key){ segment->id }, buf_slice(&descriptor));
+	if (value.len)
+		changes_put(changes, SPACE_CHUNKS, (struct key){ segment->id }, value);
 }

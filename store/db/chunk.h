@@ -19,6 +19,10 @@ void chunk_end_section(struct chunk_writer *w, enum section_id id);
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err);
 
+/* Replaces `out` by all of the segment's value, unchecked. */
+int segment_value(struct store *store, const struct segment *segment, struct buf *out,
+		  struct error *err);
+
 void chunk_report(struct store *store, const struct segment *segment, struct error *err);
 /* Says that the segment is damaged, and gives -EIO. */
 #define segment_damaged(store, segment, err) (chunk_report(store, segment, err), -EIO)

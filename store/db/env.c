@@ -5,17 +5,20 @@
 #include <pthread.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "base/wire.h"
 
 enum { DEFAULT_MAP_STEP = 64 << 20, CHECKSUM_BYTES = 4, MAX_READERS = 1024 };
+enum { PAGES_OF_A_CHANGE = 64 << 10 }; /* in bytes: more than the path to a leaf can take */
 
 static const char *const space_names[SPACE_COUNT] = {
 	"meta", "segments", "chunks", "dead", "hosts", "sources", "names", "files", "templates",
 };
 
 struct env {
-	char *path;
+	char *path, *file;
+	struct stat identity; /* of the file */
 	MDB_env *mdb;
 	MDB_dbi spaces[SPACE_COUNT];
 	size_t map_step;
@@ -127,17 +130,33 @@ static int open_spaces(struct env *env, bool create)
 	return finish(env, txn, rc);
 }
 
-uint64_t env_disk_bytes(struct env *env)
+uint64_t env_disk_bytes(const char *path)
 {
-	AUTO_FREE char *file = xprintf("%s/data.mdb", env->path);
+	AUTO_FREE char *file = xprintf("%s/data.mdb", path);
 	struct stat st;
 
 	return stat(file, &st) ? 0 : (uint64_t)st.st_size;
 }
 
+bool env_is_replaced(const struct env *env)
+{
+	struct stat st;
+
+	return !stat(env->file, &st) &&
+	       (st.st_ino != env->identity.st_ino || st.st_dev != env->identity.st_dev);
+}
+
+static int data_fd(const struct env *env)
+{
+	int fd = -1;
+
+	mdb_env_get_fd(env->mdb, &fd);
+	return fd;
+}
+
 static int open_lmdb(struct env *env, enum env_mode mode, struct error *err)
 {
-	uint64_t size = env_disk_bytes(env);
+	uint64_t size = env_disk_bytes(env->path);
 
 	/* LMDB would take an empty file for a new database, and dies of SIGBUS on a full tmpfs. */
 	if (mode != ENV_CREATE && !size)
@@ -159,7 +178,7 @@ static int open_lmdb(struct env *env, enum env_mode mode, struct error *err)
 
 	uint64_t used = used_bytes(env); /* first, as a writer may be extending the file */
 
-	if (env_disk_bytes(env) < used)
+	if (fstat(data_fd(env), &env->identity) || (uint64_t)env->identity.st_size < used)
 		return error_set(err, EIO, "%s: the store is damaged: data.mdb is cut short",
 				 env->path);
 	rc = open_spaces(env, mode == ENV_CREATE);
@@ -172,6 +191,7 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 	AUTO(env_close_p) struct env *env = NEW(struct env);
 
 	env->path = xstrdup(path);
+	env->file = xprintf("%s/data.mdb", path);
 	env->map_step = map_step ? map_step : DEFAULT_MAP_STEP;
 	pthread_rwlock_init(&env->map_lock, NULL);
 	TRY(open_lmdb(env, mode, err));
@@ -185,6 +205,7 @@ void env_close(struct env *env)
 		mdb_env_close(env->mdb);
 	pthread_rwlock_destroy(&env->map_lock);
 	free(env->path);
+	free(env->file);
 	free(env);
 }
 
@@ -292,6 +313,31 @@ void changes_put(struct changes *changes, enum space space, struct key key, stru
 	vec_push(&changes->list, change);
 }
 
+void changes_delete(struct changes *changes, enum space space, struct key key)
+{
+	vec_push(&changes->list, (struct change){ space, key, .deletes = true });
+}
+
+static int apply_one(struct env *env, MDB_txn *txn, const struct changes *changes,
+		     const struct change *c)
+{
+	struct key disk = key_to_disk(c->key);
+	MDB_val name = { sizeof(disk), &disk };
+
+	if (c->deletes) {
+		int rc = mdb_del(txn, env->spaces[c->space], &name, NULL);
+
+		return rc == MDB_NOTFOUND ? 0 : rc;
+	}
+
+	MDB_val data = { c->len,
+			 c->borrowed ? (void *)c->borrowed : changes->values.at + c->offset };
+	int rc = mdb_put(txn, env->spaces[c->space], &name,
+			 &(MDB_val){ data.mv_size, data.mv_data }, MDB_APPEND);
+
+	return rc == MDB_KEYEXIST ? mdb_put(txn, env->spaces[c->space], &name, &data, 0) : rc;
+}
+
 static int apply(struct env *env, const struct changes *changes)
 {
 	MDB_txn *txn;
@@ -299,29 +345,37 @@ static int apply(struct env *env, const struct changes *changes)
 
 	if (rc)
 		return rc;
-	for (size_t i = 0; i < changes->list.len && !rc; i++) {
-		const struct change *c = &changes->list.at[i];
-		struct key disk = key_to_disk(c->key);
-		MDB_val name = { sizeof(disk), &disk };
-		MDB_val data = { c->len, c->borrowed ? (void *)c->borrowed
-						     : changes->values.at + c->offset };
-		bool in_order = c->space == SPACE_CHUNKS || c->space == SPACE_SEGMENTS;
-
-		rc = mdb_put(txn, env->spaces[c->space], &name, &data, in_order ? MDB_APPEND : 0);
-	}
+	for (size_t i = 0; i < changes->list.len && !rc; i++)
+		rc = apply_one(env, txn, changes, &changes->list.at[i]);
 	return finish(env, txn, rc);
+}
+
+/*
+ * LMDB does not write a page that one commit takes and frees again, which deleting can cause. If
+ * that is the last page, the file would look cut short. So such a commit finds the file longer.
+ */
+static int resize_file(struct env *env, uint64_t extra)
+{
+	return ftruncate(data_fd(env), (off_t)(used_bytes(env) + extra)) ? errno : 0;
 }
 
 int env_commit(struct env *env, struct changes *changes, struct error *err)
 {
 	uint64_t room = 1 << 16;
-	int rc;
+	bool deletes = false;
 
-	vec_each(c, &changes->list)
+	vec_each(c, &changes->list) {
 		room += c->len;
+		deletes |= c->deletes;
+	}
 	mdb_reader_check(env->mdb, NULL); /* a killed reader would pin old pages for good */
-	while ((rc = apply(env, changes)) == MDB_MAP_FULL && !(rc = grow_map(env, room)))
+
+	int rc = deletes ? resize_file(env, room + changes->list.len * PAGES_OF_A_CHANGE) : 0;
+
+	while (!rc && (rc = apply(env, changes)) == MDB_MAP_FULL && !(rc = grow_map(env, room)))
 		room *= 2;
+	if (deletes && !rc)
+		rc = resize_file(env, 0);
 	changes->list.len = changes->values.len = 0;
 	return rc ? failed(env, rc, err) : 0;
 }

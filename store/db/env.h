@@ -30,7 +30,9 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 	     struct error *err);
 void env_close(struct env *env);
 DEFINE_AUTO(struct env, env_close);
-uint64_t env_disk_bytes(struct env *env);
+uint64_t env_disk_bytes(const char *path);
+/* Whether another file now has the database's name. */
+bool env_is_replaced(const struct env *env);
 /* Says that `what` is damaged, and gives -EIO. */
 #define env_damaged(env, what, err) \
 	error_set(err, EIO, "%s: the store is damaged: %s cannot be read", env_path(env), what)
@@ -59,6 +61,7 @@ struct change {
 	struct key key;
 	size_t offset, len;
 	const char *borrowed;
+	bool deletes;
 };
 
 /* Writes that commit together. Zero is empty. */
@@ -70,5 +73,6 @@ struct changes {
 void changes_release(struct changes *changes);
 /* Copies the value, except in SPACE_CHUNKS, where it must last until the commit. */
 void changes_put(struct changes *changes, enum space space, struct key key, struct slice value);
+void changes_delete(struct changes *changes, enum space space, struct key key);
 /* Applies all of them or none, durably, and empties the list. */
 int env_commit(struct env *env, struct changes *changes, struct error *err);

@@ -7,16 +7,29 @@
 #include "db/learned.h"
 #include "db/source.h"
 
-struct store {
+/*
+ * One database file. Compaction gives a store a new one, and the old one stays readable for as
+ * long as a snapshot holds it.
+ */
+struct volume {
+	struct shared shared;
 	struct env *env;
-	struct cache *cache;
-	char *zone;
 	int64_t created;
+	char *zone;
+
+	pthread_mutex_t lock;        /* guards the rest */
+	struct templates *templates; /* or NULL */
+};
+
+int volume_open(const struct store *store, struct volume **out, struct error *err);
+
+struct store {
+	char *path, *zone;
+	struct store_options options;
+	struct cache *cache;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;
-	struct templates *templates; /* or NULL */
-	VEC(struct segment *) segments;
 };
 
 /* Keys of SPACE_META. */
@@ -24,12 +37,23 @@ enum { META_ORIGIN, META_STATE, META_LEARNED };
 
 /* The value of META_STATE. */
 struct state {
-	uint64_t lines, sources, hosts, templates, dead;
+	uint64_t lines, serial, sources, hosts, templates;
+	uint64_t kills; /* the values in SPACE_DEAD */
 	int64_t latest_batch;
+	struct erased erased;
 };
 
 void state_put(struct changes *changes, const struct state *state);
 int state_get(struct txn *txn, struct state *state, struct error *err);
+
+/* The descriptor, and the value unless that is empty. The value must last until the commit. */
+void segment_put(struct changes *changes, const struct segment *segment, struct slice value);
+
+/* Sorts the ranges, and stores them as the value of this number in SPACE_DEAD. */
+void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill);
+/* `earlier` is an older list of the same volume, or NULL. */
+int dead_load(struct txn *txn, const struct state *state, const struct dead_lines *earlier,
+	      const struct dead_lines **out, struct error *err);
 
 void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
 

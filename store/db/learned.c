@@ -37,12 +37,13 @@ void learned_put(struct changes *changes, const struct learned *learned, int64_t
 	changes_put(changes, SPACE_META, (struct key){ META_LEARNED }, buf_slice(&value));
 }
 
-int learned_get(struct store *store, unsigned parts, struct learned *out, struct error *err)
+int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned *out,
+		struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(store->env, &txn, err));
+	TRY(txn_begin(snapshot->volume->env, &txn, err));
 
 	int found = txn_get(&txn, SPACE_META, (struct key){ META_LEARNED }, &in.in, err);
 
@@ -60,7 +61,7 @@ int learned_get(struct store *store, unsigned parts, struct learned *out, struct
 		out->parts[i].len = 0;
 		pack_get(&in, &out->parts[i]);
 	}
-	return in.bad ? env_damaged(store->env, "what was learned", err) : 1;
+	return in.bad ? env_damaged(snapshot->volume->env, "what was learned", err) : 1;
 }
 
 void learned_describe(const struct learned *learned, struct buf *out)

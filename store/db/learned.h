@@ -23,7 +23,8 @@ void learned_release(struct learned *learned);
  * 1 and the newest record with its first `parts` parts, or 0 if nothing was learned. The store
  * keeps no earlier record, so this one may be newer than the caller's snapshot.
  */
-int learned_get(struct store *store, unsigned parts, struct learned *out, struct error *err);
+int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned *out,
+		struct error *err);
 
 /* For people: "from 2,000 lines of all, with 1,384 pieces". */
 void learned_describe(const struct learned *learned, struct buf *out);

@@ -124,9 +124,14 @@ int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *e
 	return 0;
 }
 
-int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err)
+int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct error *err)
 {
-	TRY(find_string(scan, scan->segment->headers + message, text, err));
+	TRY(find_string(scan, string, text, err));
 	text->len--;
 	return 0;
+}
+
+int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err)
+{
+	return scan_string(scan, scan->segment->headers + message, text, err);
 }

@@ -3,6 +3,7 @@
 #include "base/vectorised.h"
 #include "db/chunk.h"
 #include "db/column.h"
+#include "db/extents.h"
 #include "db/templates.h"
 
 enum { FEW_BLOCKS = 16 };
@@ -111,24 +112,21 @@ int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct 
 
 int scan_extents(struct scan *scan, struct error *err)
 {
-	uint64_t start = 0;
 	struct wire in;
 
 	if (scan->extents.len)
 		return 0;
+
+	struct extent_coder coder = { 0 };
+
 	TRY(read_chunk(scan, SECTION_EXTENTS, 0, &in, err));
 	while (in.in.len) {
-		struct extent extent = { .start = (uint32_t)start };
+		struct extent extent = get_extent(&coder, &in);
 
-		extent.count = (uint32_t)get_uint(&in);
-		extent.source = (uint32_t)get_uint(&in);
-		extent.file = (uint32_t)get_uint(&in);
-		extent.number = get_uint(&in);
-		start += extent.count;
 		in.bad |= extent.source >= scan->snapshot->source_count;
 		vec_push(&scan->extents, extent);
 	}
-	if (!in.bad && start == scan->segment->lines)
+	if (!in.bad && coder.lines == scan->segment->lines)
 		return 0;
 	scan->extents.len = 0;
 	return damaged(scan, err);

@@ -81,6 +81,8 @@ static inline int scan_value(struct scan *scan, enum column column, uint32_t lin
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
 
+/* A header, holes and all, or a message, without its LF. Valid until the next call on the scan. */
+int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct error *err);
 /*
  * The text of a value of COLUMN_MESSAGE: what follows the header in its lines, without the LF.
  * Valid until the next call on the scan.

@@ -12,9 +12,30 @@ struct key_bound key_bound_of(struct slice key, char padding)
 	return bound;
 }
 
+uint32_t segment_stored_bytes(const struct segment *segment)
+{
+	uint32_t end = 0;
+
+	for (unsigned id = 0; id < SECTION_COUNT; id++)
+		end = MAX(end, segment->sections[id].offset + (segment->sections[id].chunks + 1) *
+								      (uint32_t)sizeof(uint32_t));
+	return end;
+}
+
+struct segment segment_descriptor(const struct segment *segment)
+{
+	const size_t start = offsetof(struct segment, young);
+	struct segment copy = { 0 };
+
+	memcpy((char *)&copy + start, (const char *)segment + start, sizeof(copy) - start);
+	return copy;
+}
+
 void segment_encode(struct buf *out, const struct segment *segment)
 {
 	put_fixed(out, segment->salt, 8);
+	put_uint(out, segment->young);
+	put_uint(out, segment->serial);
 	put_uint(out, segment->lines);
 	put_uint(out, segment->headers);
 	put_uint(out, segment->messages);
@@ -44,6 +65,8 @@ bool segment_decode(struct slice in, struct segment *segment)
 	struct wire w = { in };
 
 	segment->salt = get_fixed(&w, 8);
+	segment->young = get_uint(&w);
+	segment->serial = get_uint(&w);
 	segment->lines = (uint32_t)get_uint(&w);
 	segment->headers = (uint32_t)get_uint(&w);
 	segment->messages = (uint32_t)get_uint(&w);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/cache.h"
 #include "base/line.h"
 
 enum {
@@ -50,6 +51,8 @@ enum section_id {
 	SECTION_PAGE_TIMES,
 	SECTION_TEMPLATES,
 	SECTION_MESSAGE_TEMPLATES,
+	SECTION_BATCHES,
+	SECTION_SERIALS,
 	SECTION_COLUMNS = 12, /* one for each stored column */
 	SECTION_FACTS = 20,   /* one for each table */
 	SECTION_COUNT = SECTION_FACTS + FACT_TABLES
@@ -65,16 +68,21 @@ struct key_bound {
 	char bytes[BOUND_BYTES];
 };
 
-/* What is always in memory. It lasts until the store closes. */
+/* What is always in memory. It lasts as long as a snapshot that has it. */
 struct segment {
-	uint64_t id;   /* the store's number for its first line */
-	uint64_t salt; /* seeds its checksums */
+	struct shared shared;
+	struct volume *volume;
+	struct buf copy; /* of its value, if it is young (db/young.h) */
+	bool young;
+	uint64_t id;     /* the store's number for its first line */
+	uint64_t serial; /* of its first line (db/steps.h) */
+	uint64_t salt;   /* seeds its checksums */
 	uint32_t lines, headers, messages;
 	uint32_t level_lines[LEVEL_COUNT];
 	uint32_t untimed;
 	uint32_t fraction_widths; /* bit N: a line has a hole of N digits; bit 16 + N: and a Z */
 	uint64_t bytes;
-	int64_t batch_time;
+	int64_t batch_time;         /* of its last line */
 	int64_t min_time, max_time; /* TIME_NONE if no line has one */
 	struct section sections[SECTION_COUNT];
 	struct {
@@ -126,6 +134,11 @@ static inline uint32_t fraction_width_bit(uint32_t flags)
 }
 
 struct key_bound key_bound_of(struct slice key, char padding);
+
+/* The size of its value. */
+uint32_t segment_stored_bytes(const struct segment *segment);
+/* A copy of what segment_encode() takes, and of its id. */
+struct segment segment_descriptor(const struct segment *segment);
 
 void segment_encode(struct buf *out, const struct segment *segment);
 bool segment_decode(struct slice in, struct segment *segment);

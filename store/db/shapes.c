@@ -12,14 +12,25 @@ void shapes_release(struct shapes *s)
 	vec_release(&s->templates);
 }
 
+void shapes_clear(struct shapes *s)
+{
+	intern_clear(&s->texts);
+	s->of_message.len = s->lines.len = s->templates.len = 0;
+}
+
+void shapes_add_settled(struct shapes *s, uint32_t template)
+{
+	vec_push(&s->of_message, (uint32_t)s->lines.len);
+	vec_push(&s->lines, 0);
+	vec_push(&s->templates, template);
+}
+
 void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
 		 uint32_t lines)
 {
 	AUTO_BUF shape = { 0 };
 	uint32_t id = 0;
 
-	intern_clear(&s->texts);
-	s->of_message.len = s->lines.len = s->templates.len = 0;
 	buf_room(&messages->text, TEXT_SLACK);
 	for (uint32_t message = 0; message < intern_count(messages); message++) {
 		shape.len = 0;

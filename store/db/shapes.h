@@ -13,6 +13,9 @@ struct shapes {
 };
 
 void shapes_release(struct shapes *s);
+void shapes_clear(struct shapes *s);
+/* Gives the next message a shape of its own, which has this template and no lines yet. */
+void shapes_add_settled(struct shapes *s, uint32_t template);
 /* `column` has the message of each line. */
 void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
 		 uint32_t lines);

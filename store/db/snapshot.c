@@ -1,4 +1,4 @@
-#include "base/wire.h"
+/* Brings a store's newest snapshot up to date. */
 #include "db/internal.h"
 #include "db/name_list.h"
 
@@ -6,9 +6,12 @@ static void snapshot_free(void *object)
 {
 	struct snapshot *snapshot = object;
 
+	vec_each(segment, &snapshot->segments)
+		shared_drop(*segment);
 	vec_release(&snapshot->segments);
-	vec_release(&snapshot->dead);
+	shared_drop(snapshot->dead);
 	shared_drop(snapshot->hosts);
+	shared_drop(snapshot->volume);
 	free(snapshot);
 }
 
@@ -18,42 +21,69 @@ static void hosts_free(void *object)
 	free(object);
 }
 
-/* Segments follow each other without a gap, so a lost one is noticed. */
-static int load_segments(struct store *store, struct txn *txn, uint64_t lines, struct error *err)
+static void segment_free(void *object)
 {
-	const struct segment *last = store->segments.len ? *vec_last(&store->segments) : NULL;
+	struct segment *segment = object;
 
-	for (uint64_t id = last ? last->id + last->lines : 0; id < lines;) {
-		AUTO_FREE struct segment *segment = NEW(struct segment);
-		struct slice value;
-		int found = txn_get(txn, SPACE_SEGMENTS, (struct key){ id }, &value, err);
+	shared_drop(segment->volume);
+	buf_release(&segment->copy);
+	free(segment);
+}
 
-		TRY(found);
-		if (!found || !segment_decode(value, segment))
-			return env_damaged(store->env, "the list of segments", err);
-		segment->id = id;
-		id += segment->lines;
-		vec_push(&store->segments, TAKE(segment));
+/* The earlier snapshot's segment, if it has this one. */
+static const struct segment *same_segment(const struct snapshot *earlier,
+					  const struct segment *segment)
+{
+	size_t at = earlier ? snapshot_find(earlier, segment->id) : 0;
+	const struct segment *old =
+		earlier && at < earlier->segments.len ? earlier->segments.at[at] : NULL;
+
+	return old && old->salt == segment->salt && old->young == segment->young ? old : NULL;
+}
+
+static int load_segment(struct snapshot *snapshot, const struct snapshot *earlier, struct txn *txn,
+			uint64_t id, struct error *err)
+{
+	AUTO_DROP struct segment *segment = NEW(struct segment);
+	struct slice value = { 0 };
+
+	shared_init(&segment->shared, segment_free);
+	TRY(txn_get(txn, SPACE_SEGMENTS, (struct key){ id }, &value, err));
+	if (!segment_decode(value, segment))
+		return env_damaged(txn->env, "the list of segments", err);
+	segment->id = id;
+
+	const struct segment *old = same_segment(earlier, segment);
+
+	if (!old && segment->young) {
+		value = S("");
+		TRY(txn_get(txn, SPACE_CHUNKS, (struct key){ id }, &value, err));
+		buf_add(&segment->copy, value);
 	}
+	segment->volume = shared_hold(snapshot->volume);
+	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
+	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;
 	return 0;
 }
 
-static int load_dead(struct snapshot *snapshot, struct txn *txn, uint64_t count, struct error *err)
+/* Only young segments ever change. All follow each other without a gap, so a lost one is noticed.
+ */
+static int load_segments(struct snapshot *snapshot, const struct snapshot *earlier, struct txn *txn,
+			 struct error *err)
 {
-	for (struct key key = { 0 }; snapshot->dead.len < count; key.low++) {
-		struct wire in = { 0 };
-		int found = txn_seek(txn, SPACE_DEAD, &key, &in.in, err);
+	for (size_t i = 0; earlier && i < earlier->segments.len && !earlier->segments.at[i]->young;
+	     i++)
+		vec_push(&snapshot->segments, shared_hold(earlier->segments.at[i]));
+	for (;;) {
+		const struct segment *last =
+			snapshot->segments.len ? *vec_last(&snapshot->segments) : NULL;
+		uint64_t id = last ? last->id + last->lines : 0;
 
-		TRY(found);
-
-		uint64_t lines = get_uint(&in);
-		int64_t batch_time = get_int(&in);
-
-		if (in.bad || key.low > SEGMENT_LINES || lines > SEGMENT_LINES - key.low)
-			return env_damaged(txn->env, "the list of replaced lines", err);
-		vec_push(&snapshot->dead, (struct dead_range){ key.high, (uint32_t)key.low,
-							       (uint32_t)lines, batch_time });
+		if (id >= snapshot->lines)
+			break;
+		TRY(load_segment(snapshot, earlier, txn, id, err));
 	}
+	snapshot->cost += snapshot->segments.cap * sizeof(void *);
 	return 0;
 }
 
@@ -75,31 +105,52 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 	return 0;
 }
 
-static int refresh(struct store *store, struct error *err)
+/* `earlier` is of the same volume, or NULL. */
+static int load(struct snapshot *snapshot, const struct snapshot *earlier, struct txn *txn,
+		struct error *err)
 {
-	AUTO_TXN txn = { 0 };
 	struct state state;
 
-	TRY(txn_begin(store->env, &txn, err));
-	if (store->newest && store->newest->generation == txn_generation(&txn))
+	TRY(state_get(txn, &state, err));
+	snapshot->commit = txn_generation(txn);
+	snapshot->created = snapshot->volume->created;
+	snapshot->erased = state.erased;
+	snapshot->latest_batch = state.latest_batch;
+	snapshot->lines = state.lines;
+	snapshot->next_serial = state.serial;
+	snapshot->source_count = (uint32_t)state.sources;
+	snapshot->template_count = (uint32_t)state.templates;
+	TRY(load_segments(snapshot, earlier, txn, err));
+	TRY(dead_load(txn, &state, earlier ? earlier->dead : NULL, &snapshot->dead, err));
+	return load_hosts(snapshot, earlier ? earlier->hosts : NULL, txn, state.hosts, err);
+}
+
+static int refresh(struct store *store, struct error *err)
+{
+	const struct snapshot *earlier = store->newest;
+	AUTO_DROP struct volume *volume = NULL;
+
+	if (earlier && !env_is_replaced(earlier->volume->env)) {
+		volume = shared_hold(earlier->volume);
+	} else {
+		TRY(volume_open(store, &volume, err));
+		cache_clear(store->cache); /* which lets go of the old file's space */
+		earlier = NULL;
+	}
+
+	AUTO_TXN txn = { 0 };
+
+	TRY(txn_begin(volume->env, &txn, err));
+	if (earlier && earlier->commit == txn_generation(&txn))
 		return 0;
-	TRY(state_get(&txn, &state, err));
 
 	AUTO_DROP struct snapshot *snapshot = NEW(struct snapshot);
 
 	shared_init(&snapshot->shared, snapshot_free);
 	snapshot->store = store;
-	snapshot->generation = txn_generation(&txn);
-	snapshot->created = store->created;
-	snapshot->latest_batch = state.latest_batch;
-	snapshot->source_count = (uint32_t)state.sources;
-	snapshot->template_count = (uint32_t)state.templates;
-	TRY(load_segments(store, &txn, state.lines, err));
-	vec_each(segment, &store->segments)
-		vec_push(&snapshot->segments, *segment);
-	TRY(load_dead(snapshot, &txn, state.dead, err));
-	TRY(load_hosts(snapshot, store->newest ? store->newest->hosts : NULL, &txn, state.hosts,
-		       err));
+	snapshot->volume = shared_hold(volume);
+	snapshot->generation = store->newest ? store->newest->generation + 1 : 1;
+	TRY(load(snapshot, earlier, &txn, err));
 	shared_drop(store->newest);
 	store->newest = TAKE(snapshot);
 	return 0;
@@ -124,23 +175,14 @@ size_t snapshot_find(const struct snapshot *snapshot, uint64_t line)
 	return partition_point(i, snapshot->segments.len, at[i]->id + at[i]->lines <= line);
 }
 
-const struct dead_range *snapshot_dead(const struct snapshot *snapshot, uint64_t segment_id,
-				       size_t *count)
+size_t snapshot_common(const struct snapshot *old, const struct snapshot *new)
 {
-	const struct dead_range *at = snapshot->dead.at;
-	size_t first = partition_point(i, snapshot->dead.len, at[i].segment < segment_id);
+	size_t most = MIN(old->segments.len, new->segments.len);
+	size_t common = 0;
 
-	*count = partition_point(i, snapshot->dead.len, at[i].segment <= segment_id) - first;
-	return *count ? at + first : NULL;
-}
-
-bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id, uint32_t line)
-{
-	size_t count;
-	const struct dead_range *dead = snapshot_dead(snapshot, segment_id, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (line - dead[i].start < dead[i].count)
-			return true;
-	return false;
+	if (old->generation > new->generation || old->dead != new->dead)
+		return 0;
+	while (common < most && old->segments.at[common] == new->segments.at[common])
+		common++;
+	return common;
 }

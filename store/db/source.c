@@ -30,8 +30,8 @@ void source_put(struct changes *changes, const struct source *source)
 	put_uint(&value, source->files);
 	put_uint(&value, source->lines);
 	put_uint(&value, source->live_lines);
-	put_uint(&value, source->first_segment);
-	put_uint(&value, source->last_segment);
+	put_uint(&value, source->first_line);
+	put_uint(&value, source->last_line);
 	put_int(&value, source->batch_time);
 	changes_put(changes, SPACE_SOURCES, (struct key){ source->id }, buf_slice(&value));
 }
@@ -68,8 +68,8 @@ static int read_source(struct txn *txn, uint32_t id, struct source *out, struct 
 	out->files = (uint32_t)get_uint(&in);
 	out->lines = get_uint(&in);
 	out->live_lines = get_uint(&in);
-	out->first_segment = get_uint(&in);
-	out->last_segment = get_uint(&in);
+	out->first_line = get_uint(&in);
+	out->last_line = get_uint(&in);
 	out->batch_time = get_int(&in);
 	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
 }
@@ -78,7 +78,7 @@ int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out,
 {
 	AUTO_TXN txn = { 0 };
 
-	TRY(txn_begin(snapshot->store->env, &txn, err));
+	TRY(txn_begin(snapshot->volume->env, &txn, err));
 	return read_source(&txn, id, out, err);
 }
 
@@ -88,7 +88,7 @@ static int find(const struct snapshot *snapshot, enum name_kind kind, struct sli
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->store->env, &txn, err));
+	TRY(txn_begin(snapshot->volume->env, &txn, err));
 	TRY(txn_get(&txn, SPACE_NAMES, name_key(kind, text), &in.in, err));
 
 	uint64_t id = get_uint(&in);
@@ -148,7 +148,7 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->store->env, &txn, err));
+	TRY(txn_begin(snapshot->volume->env, &txn, err));
 	TRY(txn_get(&txn, SPACE_FILES, (struct key){ source, index }, &in.in, err));
 	out->first_line_hash = get_fixed(&in, 8);
 	out->version = get_uint(&in);
@@ -178,9 +178,8 @@ int source_extents(struct scan *scan, const struct source *source,
 {
 	const struct snapshot *snapshot = scan->snapshot;
 
-	for (size_t i = snapshot_find(snapshot, source->first_segment);
-	     i < snapshot->segments.len && snapshot->segments.at[i]->id <= source->last_segment;
-	     i++) {
+	for (size_t i = snapshot_find(snapshot, source->first_line);
+	     i < snapshot->segments.len && snapshot->segments.at[i]->id <= source->last_line; i++) {
 		scan_segment(scan, snapshot->segments.at[i]);
 		TRY(scan_extents(scan, err));
 		vec_each(extent, &scan->extents) {

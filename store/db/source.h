@@ -11,8 +11,8 @@ struct source {
 	uint32_t files; /* how many */
 	uint64_t lines; /* the last line number given */
 	uint64_t live_lines;
-	uint64_t first_segment, last_segment; /* ids; its lines lie between them */
-	int64_t batch_time;                   /* of its latest change */
+	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
+	int64_t batch_time;             /* of its latest change */
 };
 
 void source_release(struct source *source);
@@ -49,10 +49,20 @@ struct source_file {
 	uint64_t version;               /* of the input when it was read to its end, or 0 */
 	uint64_t lines, bytes, hash;    /* of its lines that ended in LF */
 	uint64_t tail_bytes, tail_hash; /* a last line that did not; the hash covers all */
-	uint64_t tail_line;             /* the store's number for that line */
+	uint64_t tail_line;             /* the store's number for that line, or NO_LINE */
 	uint64_t tail_number;           /* and the source's */
 	struct file_times times;
 };
+
+#define NO_LINE UINT64_MAX
+
+/* Whether the store still has the line that a longer file would replace. */
+static inline bool source_file_has_tail(const struct snapshot *snapshot,
+					const struct source_file *file)
+{
+	return file->tail_bytes && file->tail_line != NO_LINE &&
+	       !snapshot_death(snapshot, file->tail_line);
+}
 
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
 		    struct source_file *out, struct error *err);

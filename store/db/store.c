@@ -1,22 +1,28 @@
 #include "db/store.h"
 
+#include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/wire.h"
 #include "base/zone.h"
 #include "db/directory.h"
 #include "db/internal.h"
+#include "db/swap.h"
 
 void state_put(struct changes *changes, const struct state *state)
 {
 	AUTO_BUF value = { 0 };
 
 	put_uint(&value, state->lines);
+	put_uint(&value, state->serial);
 	put_uint(&value, state->sources);
 	put_uint(&value, state->hosts);
 	put_uint(&value, state->templates);
-	put_uint(&value, state->dead);
+	put_uint(&value, state->kills);
 	put_int(&value, state->latest_batch);
+	put_int(&value, state->erased.batch_time);
+	put_int(&value, state->erased.until);
 	changes_put(changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
 }
 
@@ -33,11 +39,14 @@ int state_get(struct txn *txn, struct state *state, struct error *err)
 
 	TRY(meta_get(txn, META_STATE, &in, err));
 	state->lines = get_uint(&in);
+	state->serial = get_uint(&in);
 	state->sources = get_uint(&in);
 	state->hosts = get_uint(&in);
 	state->templates = get_uint(&in);
-	state->dead = get_uint(&in);
+	state->kills = get_uint(&in);
 	state->latest_batch = get_int(&in);
+	state->erased.batch_time = get_int(&in);
+	state->erased.until = get_int(&in);
 	return in.bad ? env_damaged(txn->env, "its header", err) : 0;
 }
 
@@ -49,6 +58,10 @@ static int create_database(const char *path, struct error *err)
 	AUTO_BUF origin = { 0 };
 	struct state state = { .hosts = 1, .latest_batch = time(NULL) };
 
+	/* So a mount takes nothing for unchanged when another store is put in this one's place. */
+	if (getrandom(&state.serial, sizeof(state.serial), 0) < 0)
+		state.serial = (uint64_t)state.latest_batch << 32;
+	state.serial >>= 8;
 	TRY(env_open(path, ENV_CREATE, 0, &env, err));
 	put_int(&origin, state.latest_batch);
 	put_text(&origin, slice_of(zone));
@@ -57,31 +70,64 @@ static int create_database(const char *path, struct error *err)
 	return env_commit(env, &changes, err);
 }
 
-static int read_origin(struct store *store, struct error *err)
+static int read_origin(struct volume *volume, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(store->env, &txn, err));
+	TRY(txn_begin(volume->env, &txn, err));
 	TRY(meta_get(&txn, META_ORIGIN, &in, err));
-	store->created = get_int(&in);
-	store->zone = slice_dup(get_text(&in));
-	return in.bad ? env_damaged(store->env, "its header", err) : 0;
+	volume->created = get_int(&in);
+	volume->zone = slice_dup(get_text(&in));
+	return in.bad ? env_damaged(volume->env, "its header", err) : 0;
+}
+
+static void volume_free(void *object)
+{
+	struct volume *volume = object;
+
+	shared_drop(volume->templates);
+	if (volume->env)
+		env_close(volume->env);
+	pthread_mutex_destroy(&volume->lock);
+	free(volume->zone);
+	free(volume);
+}
+
+int volume_open(const struct store *store, struct volume **out, struct error *err)
+{
+	AUTO_DROP struct volume *volume = NEW(struct volume);
+
+	shared_init(&volume->shared, volume_free);
+	pthread_mutex_init(&volume->lock, NULL);
+	TRY(directory_check(store->path, err));
+
+	int excluded = swap_exclude(store->path);
+	int status = env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
+			      store->options.map_step, &volume->env, err);
+
+	if (excluded >= 0)
+		close(excluded);
+	TRY(status);
+	TRY(read_origin(volume, err));
+	*out = TAKE(volume);
+	return 0;
 }
 
 int store_open(const char *path, const struct store_options *options, struct store **out,
 	       struct error *err)
 {
 	AUTO(store_close_p) struct store *store = NEW(struct store);
+	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	pthread_mutex_init(&store->lock, NULL);
+	store->path = xstrdup(path);
+	store->options = *options;
 	store->cache = cache_new(options->cache);
-	if (options->write)
+	if (options->create)
 		TRY(directory_create(path, create_database, err));
-	TRY(directory_check(path, err));
-	TRY(env_open(path, options->write ? ENV_WRITE : ENV_READ, options->map_step, &store->env,
-		     err));
-	TRY(read_origin(store, err));
+	TRY(store_snapshot(store, &snapshot, err));
+	store->zone = xstrdup(snapshot->volume->zone);
 	*out = TAKE(store);
 	return 0;
 }
@@ -90,20 +136,15 @@ void store_close(struct store *store)
 {
 	cache_free(store->cache);
 	shared_drop(store->newest);
-	shared_drop(store->templates);
-	vec_each(segment, &store->segments)
-		free(*segment);
-	vec_release(&store->segments);
-	if (store->env)
-		env_close(store->env);
 	pthread_mutex_destroy(&store->lock);
+	free(store->path);
 	free(store->zone);
 	free(store);
 }
 
 const char *store_path(const struct store *store)
 {
-	return env_path(store->env);
+	return store->path;
 }
 
 const char *store_zone(const struct store *store)
@@ -113,7 +154,7 @@ const char *store_zone(const struct store *store)
 
 uint64_t store_disk_bytes(const struct store *store)
 {
-	return env_disk_bytes(store->env);
+	return env_disk_bytes(store->path);
 }
 
 struct cache *store_cache(const struct store *store)

@@ -4,6 +4,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/intern.h"
+#include "db/runs.h"
 #include "db/segment.h"
 
 #define STORE_FORMAT 1
@@ -12,7 +13,8 @@
 struct store;
 
 struct store_options {
-	bool write;      /* creates the store if need be */
+	bool write;
+	bool create;     /* if need be */
 	size_t cache;    /* bytes of decoded data to keep */
 	size_t map_step; /* how much address space to map ahead; 0 for the default */
 };
@@ -23,11 +25,36 @@ int store_open(const char *path, const struct store_options *options, struct sto
 void store_close(struct store *store);
 DEFINE_AUTO(struct store, store_close);
 
-/* Lines of one segment that were replaced or withdrawn. */
+/* Lines that were replaced, withdrawn or forgotten, by the store's number for the first. */
 struct dead_range {
-	uint64_t segment;
-	uint32_t start, count;
-	int64_t batch_time;
+	uint64_t first;
+	uint32_t count;
+	uint32_t batch_time;
+};
+
+static inline uint64_t dead_end(const struct dead_range *dead)
+{
+	return dead->first + dead->count;
+}
+
+/* Those of its lines that lie in the segment, which it overlaps. */
+static inline struct range dead_within(const struct dead_range *dead, const struct segment *segment)
+{
+	return (struct range){ (uint32_t)(MAX(dead->first, segment->id) - segment->id),
+			       (uint32_t)MIN(dead_end(dead) - segment->id, segment->lines) };
+}
+
+struct dead_lines {
+	struct shared shared;
+	VEC(struct dead_range) ranges; /* in order, and apart */
+	uint64_t lines;
+	uint64_t kills; /* the batches that they come from */
+};
+
+/* What is left of the lines that compaction has dropped. Zero if there were none. */
+struct erased {
+	int64_t batch_time; /* of the latest batch that killed one */
+	int64_t until;      /* none had a later time; INT64_MAX if one had no time */
 };
 
 /* Every host, numbered from 1; number 0 is the empty name and means unknown. */
@@ -41,13 +68,20 @@ struct hosts {
 struct snapshot {
 	struct shared shared;
 	struct store *store;
-	uint64_t generation;  /* rises with each commit */
+	struct volume *volume;
+	uint64_t commit;      /* in the volume */
+	uint64_t generation;  /* rises with each snapshot that the process takes */
 	int64_t created;      /* in seconds, as all batch times */
 	int64_t latest_batch; /* `created` if there is none */
+	struct erased erased;
+	uint64_t lines; /* with the dead ones */
+	uint64_t
+		next_serial; /* with the number of live lines, it tells whether they are the same */
 	uint32_t source_count, template_count;
 	VEC(const struct segment *) segments; /* in order of arrival */
-	VEC(struct dead_range) dead;          /* in order of segment */
+	const struct dead_lines *dead;
 	const struct hosts *hosts;
+	size_t cost; /* of the memory that it may be the last to hold */
 };
 
 /* The newest snapshot, held for the caller. Costs a microsecond when nothing has changed. */
@@ -55,10 +89,31 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
-bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id, uint32_t line);
-/* The dead ranges of one segment. */
-const struct dead_range *snapshot_dead(const struct snapshot *snapshot, uint64_t segment_id,
-				       size_t *count);
+/*
+ * How many segments at the start are the same in both, with the same dead lines. 0 if `old` is
+ * the newer.
+ */
+size_t snapshot_common(const struct snapshot *old, const struct snapshot *new);
+
+/* No file's mtime is earlier: any may have had lines that are now dropped. */
+static inline int64_t snapshot_floor(const struct snapshot *snapshot)
+{
+	return MAX(snapshot->created, snapshot->erased.batch_time);
+}
+
+/* The time of the batch that killed the store's line of this number, or 0 if it is live. */
+int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line);
+
+static inline bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id,
+				    uint32_t line)
+{
+	return snapshot->dead->lines && snapshot_death(snapshot, segment_id + line);
+}
+
+/* The dead ranges that overlap a segment. */
+const struct dead_range *snapshot_dead(const struct snapshot *snapshot,
+				       const struct segment *segment, size_t *count);
+uint32_t snapshot_live_lines(const struct snapshot *snapshot, const struct segment *segment);
 
 const char *store_path(const struct store *store);
 /* The time zone in which the store shows times, as a value of TZ. */

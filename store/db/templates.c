@@ -11,30 +11,31 @@ static void templates_free(void *object)
 	free(object);
 }
 
-static int reload(struct store *store, uint32_t count, struct error *err)
+static int reload(struct volume *volume, uint32_t count, struct error *err)
 {
 	AUTO_DROP struct templates *templates = NEW(struct templates);
 	AUTO_TXN txn = { 0 };
 
 	shared_init(&templates->shared, templates_free);
-	TRY(txn_begin(store->env, &txn, err));
+	TRY(txn_begin(volume->env, &txn, err));
 	TRY(name_list_load(&txn, SPACE_TEMPLATES, count, &templates->texts, err));
-	shared_drop(store->templates);
-	store->templates = TAKE(templates);
+	shared_drop(volume->templates);
+	volume->templates = TAKE(templates);
 	return 0;
 }
 
 int templates_get(const struct snapshot *snapshot, const struct templates **out, struct error *err)
 {
-	struct store *store = snapshot->store;
+	struct volume *volume = snapshot->volume;
 	int status = 0;
 
-	pthread_mutex_lock(&store->lock);
-	if (!store->templates || intern_count(&store->templates->texts) < snapshot->template_count)
-		status = reload(store, snapshot->template_count, err);
+	pthread_mutex_lock(&volume->lock);
+	if (!volume->templates ||
+	    intern_count(&volume->templates->texts) < snapshot->template_count)
+		status = reload(volume, snapshot->template_count, err);
 	if (!status)
-		*out = shared_hold(store->templates);
-	pthread_mutex_unlock(&store->lock);
+		*out = shared_hold(volume->templates);
+	pthread_mutex_unlock(&volume->lock);
 	return status;
 }
 

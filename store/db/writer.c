@@ -3,17 +3,21 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/wire.h"
 #include "db/directory.h"
 #include "db/internal.h"
 #include "db/name_list.h"
+#include "db/rewrite.h"
+#include "db/swap.h"
 #include "db/templates.h"
+#include "db/young.h"
 #include "text/miner.h"
 
 struct writer {
 	struct store *store;
 	int lock;
+	struct volume *volume;
 	struct state state;
+	struct dead_lines kill;
 	struct interner hosts; /* those past state.hosts are not committed yet */
 	struct miner *miner;   /* likewise; NULL until it is needed */
 	pthread_mutex_t names_lock;
@@ -26,10 +30,12 @@ static int load(struct writer *w, struct error *err)
 	AUTO_DROP struct snapshot *snapshot = NULL;
 	AUTO_TXN txn = { 0 };
 
+	TRY(swap_settle(store_path(w->store), err));
 	TRY(store_snapshot(w->store, &snapshot, err));
+	w->volume = shared_hold(snapshot->volume);
 	for (uint32_t id = 0; id < intern_count(&snapshot->hosts->names); id++)
 		intern(&w->hosts, intern_text(&snapshot->hosts->names, id));
-	TRY(txn_begin(w->store->env, &txn, err));
+	TRY(txn_begin(w->volume->env, &txn, err));
 	return state_get(&txn, &w->state, err);
 }
 
@@ -55,6 +61,8 @@ void writer_close(struct writer *w)
 	if (w->miner)
 		miner_free(w->miner);
 	changes_release(&w->changes);
+	vec_release(&w->kill.ranges);
+	shared_drop(w->volume);
 	pthread_mutex_destroy(&w->names_lock);
 	close(w->lock);
 	free(w);
@@ -122,17 +130,15 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 	return 0;
 }
 
-void writer_put_segment(struct writer *w, struct chunk_writer *segment)
+void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool batch_was_full)
 {
-	struct key key = { w->state.lines };
-	AUTO_BUF value = { 0 };
-
 	segment->segment.id = w->state.lines;
+	segment->segment.serial = w->state.serial;
 	segment->segment.batch_time = batch_time(w);
-	segment_encode(&value, &segment->segment);
-	changes_put(&w->changes, SPACE_SEGMENTS, key, buf_slice(&value));
-	changes_put(&w->changes, SPACE_CHUNKS, key, buf_slice(&segment->value));
+	segment->segment.young = !batch_was_full && is_small(&segment->segment);
+	segment_put(&w->changes, &segment->segment, buf_slice(&segment->value));
 	w->state.lines += segment->segment.lines;
+	w->state.serial += segment->segment.lines;
 }
 
 void writer_put_source(struct writer *w, struct source *source, bool changed)
@@ -163,18 +169,22 @@ void writer_put_learned(struct writer *w, const struct learned *learned)
 	learned_put(&w->changes, learned, batch_time(w));
 }
 
-void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t count)
+void writer_kill(struct writer *w, uint64_t first, uint32_t count)
 {
-	AUTO_BUF value = { 0 };
+	struct dead_range *last = w->kill.ranges.len ? vec_last(&w->kill.ranges) : NULL;
 
-	put_uint(&value, count);
-	put_int(&value, batch_time(w));
-	changes_put(&w->changes, SPACE_DEAD, (struct key){ segment, start }, buf_slice(&value));
-	w->state.dead++;
+	if (last && dead_end(last) == first && count <= UINT32_MAX - last->count)
+		last->count += count;
+	else if (count)
+		vec_push(&w->kill.ranges,
+			 (struct dead_range){ first, count, (uint32_t)batch_time(w) });
 }
 
 int writer_commit(struct writer *w, struct error *err)
 {
+	if (w->kill.ranges.len)
+		dead_put(&w->changes, w->state.kills++, &w->kill);
+	w->kill.ranges.len = 0;
 	if (!w->changes.list.len)
 		return 0;
 	writer_lock_names(w);
@@ -185,5 +195,35 @@ int writer_commit(struct writer *w, struct error *err)
 	writer_unlock_names(w);
 	state_put(&w->changes, &w->state);
 	w->stamped = false;
-	return env_commit(w->store->env, &w->changes, err);
+	return env_commit(w->volume->env, &w->changes, err);
+}
+
+int writer_merge_small(struct writer *w, struct error *err)
+{
+	int status;
+
+	do {
+		AUTO_DROP struct snapshot *snapshot = NULL;
+
+		TRY(store_snapshot(w->store, &snapshot, err));
+		status = young_step(snapshot, err);
+	} while (status > 0);
+	return status;
+}
+
+int writer_compact(struct writer *w, fact_fitter *fit, struct error *err)
+{
+	const char *path = store_path(w->store);
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	AUTO_FREE char *directory = NULL;
+
+	TRY(store_snapshot(w->store, &snapshot, err));
+	TRY(swap_prepare(path, &directory, err));
+
+	int status = snapshot_rewrite(snapshot, directory, fit, err);
+
+	if (status >= 0)
+		return swap_commit(path, err);
+	swap_settle(path, &(struct error){ 0 });
+	return status;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/learned.h"
-#include "db/shapes.h"
+#include "db/merge.h"
 #include "db/source.h"
 
 enum { HOST_LIMIT = 1 << 21 };
@@ -27,7 +27,7 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 
 /* Nothing of the following is visible before writer_commit(), and the segment must last until then.
  */
-void writer_put_segment(struct writer *w, struct chunk_writer *segment);
+void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool batch_was_full);
 /* A new source has the next free id. Sets its batch time if it is new or `changed`. */
 void writer_put_source(struct writer *w, struct source *source, bool changed);
 /* For source_tagged(): what is known of a source that has no line to tie a fact to. */
@@ -36,8 +36,13 @@ void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 		     const struct source_file *file);
 /* Replaces the earlier record, and works out `batch_time` and `digest` itself. */
 void writer_put_learned(struct writer *w, const struct learned *learned);
-/* Lines of one segment, none of them dead already. */
-void writer_kill(struct writer *w, uint64_t segment, uint32_t start, uint32_t count);
+/* By the store's numbers. */
+void writer_kill(struct writer *w, uint64_t first, uint32_t count);
 
 /* After a failure the writer is good only for closing. */
 int writer_commit(struct writer *w, struct error *err);
+
+/* These two need everything committed. Call this one after each batch that was not full. */
+int writer_merge_small(struct writer *w, struct error *err);
+/* Replaces the database by db/rewrite.h's copy. The writer is then good only for closing. */
+int writer_compact(struct writer *w, fact_fitter *fit, struct error *err);

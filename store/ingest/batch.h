@@ -46,7 +46,7 @@ struct feed {
 	/* committing */
 	struct source_file record;
 	bool replaces_tail; /* its first line is the whole of the record's tail */
-	uint64_t tail_segment;
+	bool kills_tail;    /* which the store still has */
 	uint64_t warnings;
 };
 
@@ -75,6 +75,7 @@ struct batch {
 	struct slice *lines;
 	struct line_info *infos;
 	uint32_t count;
+	bool full; /* or else a drain ended it */
 	VEC(struct piece) pieces;
 	struct sorter *facts;
 	struct error failure; /* the first, if its code is not 0 */

@@ -71,22 +71,21 @@ static void record_lines(const struct piece *piece, struct writer *writer)
 {
 	struct feed *feed = piece->feed;
 	struct source *source = &feed->target->source;
-	uint64_t segment = writer_next_line(writer);
+	uint64_t first = writer_next_line(writer) + piece->start;
 
-	if (feed->replaces_tail) {
-		writer_kill(writer, feed->tail_segment,
-			    (uint32_t)(feed->record.tail_line - feed->tail_segment), 1);
+	if (feed->kills_tail) {
+		writer_kill(writer, feed->record.tail_line, 1);
 		source->live_lines--;
-		feed->replaces_tail = false;
 	}
+	feed->replaces_tail = feed->kills_tail = false;
 	if (!source->lines)
-		source->first_segment = segment;
-	source->last_segment = segment;
+		source->first_line = first;
+	source->last_line = first + piece->count - 1;
 	source->lines = piece->number + piece->count - 1;
 	source->live_lines += piece->count;
 	free(source->format);
 	source->format = xstrdup(feed->plan.format->name);
-	feed->record.tail_line = segment + piece->start + piece->count - 1;
+	feed->record.tail_line = source->last_line;
 	feed->record.tail_number = source->lines;
 	feed->record.times = piece->times;
 }
@@ -145,7 +144,7 @@ int batch_commit(struct batch *batch, struct chunk_writer *segment, struct write
 		record_reach(piece, writer);
 	}
 	if (segment)
-		writer_put_segment(writer, segment);
+		writer_put_segment(writer, segment, batch->full);
 	TRY(writer_commit(writer, err));
 	report->lines += batch->count;
 	report->bytes += segment ? segment->segment.bytes : 0;

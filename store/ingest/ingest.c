@@ -106,11 +106,9 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 		feed->times = file->record.times;
 	}
 	if (resume->replaces_tail) {
-		size_t segment = snapshot_find(s->snapshot, feed->record.tail_line);
-
 		feed->replaces_tail = true;
 		feed->times.untimed -= feed->times.last_untimed;
-		feed->tail_segment = s->snapshot->segments.at[segment]->id;
+		feed->kills_tail = source_file_has_tail(s->snapshot, &feed->record);
 		if (feed->record.tail_number == target->lines)
 			target->lines--; /* the whole line gets the number of its start */
 	}
@@ -130,13 +128,13 @@ static int withdraw_extent(struct scan *scan, const struct extent *extent, void 
 {
 	struct withdrawal *w = context;
 
-	if (extent->number <= w->after ||
-	    snapshot_is_dead(scan->snapshot, scan->segment->id, extent->start))
-		return 0;
-	writer_kill(w->writer, scan->segment->id, extent->start, extent->count);
-	w->lines += extent->count;
 	for (uint32_t i = 0, length; i < extent->count; i++) {
+		if (extent->number + i <= w->after ||
+		    snapshot_is_dead(scan->snapshot, scan->segment->id, extent->start + i))
+			continue;
 		TRY(scan_value(scan, COLUMN_LENGTH, extent->start + i, &length, err));
+		writer_kill(w->writer, scan->segment->id + extent->start + i, 1);
+		w->lines++;
 		w->bytes += length;
 	}
 	return 0;

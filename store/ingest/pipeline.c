@@ -151,6 +151,7 @@ static int submit(struct pipeline *p, size_t allowed, struct error *err)
 int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
 {
 	buf_set(&p->kept, slice_from(buf_slice(&pipeline_batch(p)->text), keep_from));
+	pipeline_batch(p)->full = true;
 	TRY(submit(p, p->size - 1, err));
 	buf_add(&pipeline_batch(p)->text, buf_slice(&p->kept));
 	return 0;
@@ -158,6 +159,7 @@ int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
 
 int pipeline_drain(struct pipeline *p, struct error *err)
 {
-	pipeline_batch(p);
-	return submit(p, 0, err);
+	pipeline_batch(p)->full = false;
+	TRY(submit(p, 0, err));
+	return writer_merge_small(p->writer, err);
 }

@@ -3,6 +3,7 @@
 #include "jobs/load.h"
 #include "db/chunk.h"
 #include "db/source.h"
+#include "db/steps.h"
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix)
 {
@@ -64,11 +65,12 @@ static int add_earlier_lines(struct claim_walk *walk, const struct job_claim *he
 static int add_claim(struct claim_walk *walk, struct error *err)
 {
 	const struct fact *fact = &walk->next;
-	struct job_claim held = { .batch_time = fact->segment->batch_time,
-				  .bytes = arena_copy(&walk->memory->arena, fact->value) };
+	struct job_claim held = { .bytes = arena_copy(&walk->memory->arena, fact->value) };
 
 	if (!claim_decode(fact->key, held.bytes, &walk->memory->arena, &held.claim))
 		return segment_damaged(walk->snapshot->store, fact->segment, err);
+	TRY(line_batch_time(walk->snapshot->store, fact->segment, fact->line, &held.batch_time,
+			    err));
 	held.claim.lines = MIN(MAX(held.claim.lines, 1), fact->line + 1);
 	held.line = fact->segment->id + fact->line + 1 - held.claim.lines;
 	vec_push(&walk->claims, held);

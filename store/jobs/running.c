@@ -1,5 +1,6 @@
 /* From lines to the jobs that were running where and when they were written. */
 #include "base/cancel.h"
+#include "db/steps.h"
 #include "jobs/joins.h"
 #include "jobs/leads.h"
 #include "jobs/lines.h"
@@ -123,15 +124,17 @@ static int add_lines(struct round *round, struct scan *scan, const struct linese
 		uint32_t host;
 		uint32_t seconds;
 		uint32_t nanos;
+		int64_t batch_time;
 
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
 		if (!host)
 			continue;
 		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
 		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+		TRY(line_batch_time(scan->snapshot->store, scan->segment, line, &batch_time, err));
 		if (seconds)
 			add_point(round, (struct point){ time_from_columns(seconds, nanos), host,
-							 (uint32_t)scan->segment->batch_time });
+							 (uint32_t)batch_time });
 	}
 	return 0;
 }

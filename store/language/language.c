@@ -31,8 +31,7 @@ static int load(const struct snapshot *snapshot, bool with_model, struct owned *
 {
 	AUTO_LEARNED learned = { 0 };
 
-	TRY(learned_get(snapshot->store, with_model ? LEARNED_PARTS : LEARNED_NORMAL, &learned,
-			err));
+	TRY(learned_get(snapshot, with_model ? LEARNED_PARTS : LEARNED_NORMAL, &learned, err));
 	o->language.batch_time = learned.batch_time;
 	o->normal = learned.parts[LEARNED_NORMAL];
 	learned.parts[LEARNED_NORMAL] = (struct buf){ 0 };
@@ -94,8 +93,8 @@ static char *cache_key(const struct snapshot *snapshot, const struct learned *le
 	if (learned)
 		return xprintf("L%d learned %" PRIx64 " %" PRId64, with_model, learned->digest,
 			       learned->batch_time);
-	return xprintf("L%d trained %zu %zu", with_model, snapshot->segments.len,
-		       snapshot->dead.len);
+	return xprintf("L%d trained %" PRIx64 " %" PRIx64, with_model, snapshot->next_serial,
+		       snapshot->lines - snapshot->dead->lines);
 }
 
 static int get(const struct snapshot *snapshot, bool with_model, const struct language **out,
@@ -105,7 +104,7 @@ static int get(const struct snapshot *snapshot, bool with_model, const struct la
 	static pthread_mutex_t turns[] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
 	struct cache *cache = store_cache(snapshot->store);
 	AUTO_LEARNED learned = { 0 };
-	int found = learned_get(snapshot->store, 0, &learned, err);
+	int found = learned_get(snapshot, 0, &learned, err);
 
 	TRY(found);
 

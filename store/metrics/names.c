@@ -80,7 +80,7 @@ static int compare_placed(const void *left, const void *right)
 					    : COMPARE(a->index, b->index);
 }
 
-static void put_run(struct buf *out, const struct run *run)
+static void put_run_entry(struct buf *out, const struct run *run)
 {
 	put_text(out, slice_of(run->name));
 	put_text(out, buf_slice(&run->format));
@@ -103,7 +103,7 @@ static int add_run(const struct run *run, void *context, struct error *err)
 	vec_sort(&order, compare_placed);
 	vec_each(at, &order) {
 		if (!record.len)
-			put_run(&record, run);
+			put_run_entry(&record, run);
 		put_metric(&record, run_metric(run, at->index));
 		put_stats(&record, &run->stats.at[at->index]);
 		if (at < vec_last(&order) && at[1].canonical == at->canonical)

@@ -1,6 +1,7 @@
 #include "query/selection.h"
 
 #include "base/cancel.h"
+#include "db/steps.h"
 
 static void selection_free(void *object)
 {
@@ -14,23 +15,24 @@ static void selection_free(void *object)
 
 size_t selection_cost(const struct selection *selection)
 {
-	/* It may be the last holder of its snapshot's list of segments. */
 	return sizeof(*selection) + selection->spans.cap * sizeof(struct span) +
-	       spool_cost(&selection->runs) + selection->snapshot->segments.cap * sizeof(void *);
+	       spool_cost(&selection->runs) + selection->snapshot->cost;
 }
 
 static void remove_dead(struct selection *selection, const struct segment *segment,
 			struct lineset *set)
 {
 	size_t count;
-	const struct dead_range *dead = snapshot_dead(selection->snapshot, segment->id, &count);
+	const struct dead_range *dead = snapshot_dead(selection->snapshot, segment, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t end = dead[i].start + dead[i].count;
+		struct range range = dead_within(&dead[i], segment);
 
-		for (uint32_t line = dead[i].start; (line = lineset_next(set, line)) < end;) {
+		for (uint32_t line = range.start; line < range.end; line++) {
+			if (!lineset_has(set, line))
+				continue;
 			lineset_remove(set, line);
-			selection->batch_time = MAX(selection->batch_time, dead[i].batch_time);
+			selection->loss_time = MAX(selection->loss_time, dead[i].batch_time);
 		}
 	}
 }
@@ -73,17 +75,24 @@ static int add_span(struct selection *selection, struct scan *scan, const struct
 	span->segment = segment;
 	span->lines_end += lines;
 	span->runs_end = spool_size(&selection->runs);
-	span->digest =
-		slice_hash(slice_from(buf_slice(runs), start), span->digest * 31 + segment->id);
+	span->layout = span->layout * 31 + segment->salt;
+	TRY(lines_digest(scan->snapshot->store, segment, slice_from(buf_slice(runs), start),
+			 &span->digest, err));
 	vec_push(&selection->spans, *span);
-	selection->batch_time = MAX(selection->batch_time, segment->batch_time);
 	return spool_drain(&selection->runs, err);
 }
 
-static int take_over(struct selection *selection, const struct selection *earlier,
+/* Takes what `earlier` has of the first so many segments. */
+static int take_over(struct selection *selection, const struct selection *earlier, size_t segments,
 		     struct error *err)
 {
-	for (uint64_t at = 0, end = spool_size(&earlier->runs); at < end;) {
+	uint64_t last = selection->snapshot->segments.at[segments - 1]->id;
+	size_t spans =
+		partition_point(i, earlier->spans.len, earlier->spans.at[i].segment->id <= last);
+
+	selection->total = selection_before(earlier, spans);
+	selection->loss_time = earlier->loss_time;
+	for (uint64_t at = 0, end = selection->total.runs_end; at < end;) {
 		size_t n = MIN(end - at, 1 << 20);
 
 		TRY(spool_read(&earlier->runs, at, buf_room(&selection->runs.tail, n), n, err));
@@ -91,11 +100,25 @@ static int take_over(struct selection *selection, const struct selection *earlie
 		at += n;
 		TRY(spool_drain(&selection->runs, err));
 	}
-	vec_each(span, &earlier->spans)
-		vec_push(&selection->spans, *span);
-	selection->total = earlier->total;
-	selection->batch_time = earlier->batch_time;
+	for (size_t i = 0; i < spans; i++)
+		vec_push(&selection->spans, earlier->spans.at[i]);
 	return 0;
+}
+
+/* Batch times never fall, so the last line has the latest. */
+static int find_batch_time(struct selection *selection, struct scan *scan, struct error *err)
+{
+	const struct segment *segment = selection->total.segment;
+	struct lineset set;
+
+	if (!segment)
+		return 0;
+	selection->batch_time = segment->batch_time;
+	if (!segment->sections[SECTION_BATCHES].chunks)
+		return 0;
+	TRY(selection_span(selection, selection->spans.len - 1, scan, &set, err));
+	return line_batch_time(scan->snapshot->store, segment, lineset_last(&set),
+			       &selection->batch_time, err);
 }
 
 int selection_run(const struct query *query, const struct snapshot *snapshot,
@@ -105,17 +128,13 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 	AUTO(search_release) struct search search = { query };
 	AUTO_SCAN scan = { snapshot };
 	struct lineset set;
-	size_t done = 0;
+	bool settled = earlier && !(query && query->unsettled);
+	size_t done = settled ? snapshot_common(earlier->snapshot, snapshot) : 0;
 
 	shared_init(&selection->shared, selection_free);
 	selection->snapshot = shared_hold(snapshot);
-	selection->batch_time = snapshot->created;
-	if (earlier && !(query && query->unsettled) &&
-	    earlier->snapshot->generation <= snapshot->generation &&
-	    earlier->snapshot->dead.len == snapshot->dead.len) {
-		TRY(take_over(selection, earlier, err));
-		done = earlier->snapshot->segments.len;
-	}
+	if (done)
+		TRY(take_over(selection, earlier, done, err));
 	for (size_t i = done; i < snapshot->segments.len; i++) {
 		TRY(cancel_check(err));
 		scan_segment(&scan, snapshot->segments.at[i]);
@@ -129,7 +148,9 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 		remove_dead(selection, scan.segment, &set);
 		TRY(add_span(selection, &scan, &set, err));
 	}
-	selection->batch_time = MAX(selection->batch_time, search_batch_time(&search));
+	TRY(find_batch_time(selection, &scan, err));
+	selection->batch_time = MAX(MAX(selection->batch_time, search_batch_time(&search)),
+				    MAX(selection->loss_time, snapshot_floor(snapshot)));
 	*out = TAKE(selection);
 	return 0;
 }

@@ -9,7 +9,8 @@ struct span {
 	const struct segment *segment;
 	uint64_t lines_end, bytes_end;
 	uint64_t runs_end; /* in the spool */
-	uint64_t digest;   /* of the lines up to here */
+	uint64_t digest;   /* of the lines up to here, by lines_digest() */
+	uint64_t layout;   /* and of the segments that they are in */
 };
 
 struct selection {
@@ -19,6 +20,7 @@ struct selection {
 	struct spool runs;
 	struct span total;  /* the last span, or zero */
 	int64_t batch_time; /* of the latest batch that added or took a line */
+	int64_t loss_time;  /* of the latest that took one */
 };
 
 /*

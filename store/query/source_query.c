@@ -3,7 +3,7 @@
 struct source_query {
 	struct query query;
 	uint32_t id;
-	uint64_t first_segment, last_segment;
+	uint64_t first_line, last_line;
 };
 
 static int source_keep(const struct query *query, UNUSED void *state, struct scan *scan,
@@ -12,7 +12,8 @@ static int source_keep(const struct query *query, UNUSED void *state, struct sca
 	const struct source_query *q = (const struct source_query *)query;
 	struct lineset lines;
 
-	if (scan->segment->id < q->first_segment || scan->segment->id > q->last_segment)
+	if (scan->segment->id + scan->segment->lines <= q->first_line ||
+	    scan->segment->id > q->last_line)
 		return 0;
 	TRY(scan_extents(scan, err));
 	lineset_none(&lines, scan->segment);
@@ -28,7 +29,7 @@ struct query *query_source(const struct source *source)
 	struct source_query *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 
 	q->id = source->id;
-	q->first_segment = source->first_segment;
-	q->last_segment = source->last_segment;
+	q->first_line = source->first_line;
+	q->last_line = source->last_line;
 	return &q->query;
 }

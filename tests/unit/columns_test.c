@@ -52,7 +52,8 @@ static void open_store(void)
 			e->level == LEVEL_INFO ? "INFO" : "FATAL");
 	}
 	ck_assert(!fclose(out));
-	must(store_open(path, &(struct store_options){ .write = true }, &store, &err));
+	must(store_open(path, &(struct store_options){ .write = true, .create = true }, &store,
+			&err));
 	must(ingest_run(store, &file, 1, &options, &report, &err));
 	must(store_snapshot(store, &snapshot, &err));
 	ck_assert_uint_gt(snapshot->segments.len, 2);

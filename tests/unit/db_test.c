@@ -78,7 +78,9 @@ static void add_random_line(struct builder *builder, struct writer *writer, uint
 /* Each line has one fact, whose key is its own number modulo 1000. */
 static struct store *fill_store(const char *path, int segments, uint32_t lines, struct buf *all)
 {
-	const struct store_options options = { .write = true, .cache = 1 << 16, .map_step = 1 };
+	const struct store_options options = {
+		.write = true, .create = true, .cache = 1 << 16, .map_step = 1
+	};
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	struct builder *builder = builder_new();
 	struct store *store;
@@ -100,7 +102,7 @@ static struct store *fill_store(const char *path, int segments, uint32_t lines, 
 		builder_end_lines(builder);
 		must(writer_templates(writer, builder_shapes(builder), &err));
 		must(builder_finish(builder, facts, &segment, &err));
-		writer_put_segment(writer, segment);
+		writer_put_segment(writer, segment, true);
 		must(writer_commit(writer, &err));
 	}
 	builder_free(builder);

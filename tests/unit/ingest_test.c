@@ -24,8 +24,9 @@ static void ingest(const char *dir, struct slice text)
 	FILE *out = fopen(file, "we");
 
 	ck_assert(out && fwrite(text.ptr, 1, text.len, out) == text.len && !fclose(out));
-	must(store_open(path, &(struct store_options){ .write = true, .map_step = 1 }, &store,
-			&err));
+	must(store_open(path,
+			&(struct store_options){ .write = true, .create = true, .map_step = 1 },
+			&store, &err));
 	must(ingest_run(store, &file, 1, &options, &report, &err));
 }
 

@@ -122,6 +122,26 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 	return !in.bad;
 }
 
+bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
+		   struct buf *out)
+{
+	AUTO(arena_release) struct arena arena = { 0 };
+	struct claim claim;
+
+	if (!claim_decode(key, value, &arena, &claim) || claim.lines > line + 1)
+		return false;
+
+	uint32_t lines = kept[line + 1] - kept[line + 1 - claim.lines];
+
+	if (lines == claim.lines)
+		return false;
+	claim.earlier_lines += claim.earlier_lines ? claim.lines - lines : 0;
+	claim.lines = lines;
+	claim.facts = claim.facts == &no_job_facts ? NULL : claim.facts;
+	encode(out, &claim);
+	return true;
+}
+
 static void drop_forecasts(struct job_facts *facts)
 {
 	int64_t *n = facts->numbers;

@@ -114,4 +114,8 @@ void claim_emit_rows(struct sink *sink, const struct file_info *file, const stru
  */
 bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
 
+/* As a fact_fitter (db/merge.h): the claim for those of its lines that stay. */
+bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
+		   struct buf *out);
+
 /* FACT_JOB_USER has keys alone: the user, a NUL and the job's key. */

@@ -1,6 +1,7 @@
 /* Reads clues, and finds those among a job's own lines. */
 #include "jobs/why/evidence.h"
 
+#include "db/steps.h"
 #include "formats/level.h"
 
 enum {
@@ -48,7 +49,8 @@ static int locate(struct evidence *e, uint64_t line, struct clue *clue, struct e
 	line -= e->scan.segment->id;
 	TRY(scan_extent_of(&e->scan, (uint32_t)line, &extent, err));
 	clue->number = extent->number + (line - extent->start);
-	clue->batch_time = e->scan.segment->batch_time;
+	TRY(line_batch_time(snapshot->store, e->scan.segment, (uint32_t)line, &clue->batch_time,
+			    err));
 	return name_source(e, extent->source, &clue->source, err);
 }
 

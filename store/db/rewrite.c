@@ -1,0 +1,235 @@
+#include "db/rewrite.h"
+
+#include "base/cancel.h"
+#include "base/wire.h"
+#include "db/internal.h"
+#include "db/name_list.h"
+#include "db/templates.h"
+
+enum { COMMIT_BYTES = 8 << 20 };
+
+struct rewriting {
+	const struct snapshot *snapshot;
+	struct env *env;
+	struct changes changes;
+	struct builder *builder;
+	struct state state;
+	struct scan scan;
+	uint64_t *dead_before; /* for each dead range, and for the end */
+	bool *used;            /* for each template */
+};
+
+static void rewriting_release(struct rewriting *r)
+{
+	if (r->env)
+		env_close(r->env);
+	changes_release(&r->changes);
+	builder_free(r->builder);
+	scan_release(&r->scan);
+	free(r->dead_before);
+	free(r->used);
+}
+
+static int commit_if_due(struct rewriting *r, struct error *err)
+{
+	TRY(cancel_check(err));
+	return r->changes.values.len < COMMIT_BYTES ? 0 : env_commit(r->env, &r->changes, err);
+}
+
+/* How many live lines come before this one, which is its new number. */
+static uint64_t renumber(const struct rewriting *r, uint64_t line)
+{
+	const struct dead_lines *dead = r->snapshot->dead;
+	size_t at = partition_point(i, dead->ranges.len, dead_end(&dead->ranges.at[i]) <= line);
+
+	if (at < dead->ranges.len)
+		line = MIN(line, dead->ranges.at[at].first);
+	return line - r->dead_before[at];
+}
+
+static int put_segment(struct rewriting *r, struct segment *segment, struct slice value,
+		       struct error *err)
+{
+	segment->id = r->state.lines;
+	segment->young = false;
+	r->state.lines += segment->lines;
+	segment_put(&r->changes, segment, value);
+	return env_commit(r->env, &r->changes, err);
+}
+
+static int copy_as_it_is(struct rewriting *r, const struct segment *segment, struct error *err)
+{
+	struct segment copy = segment_descriptor(segment);
+	AUTO_BUF value = { 0 };
+
+	TRY(segment_value(r->snapshot->store, segment, &value, err));
+	return put_segment(r, &copy, buf_slice(&value), err);
+}
+
+/* Notes the templates that stay, and how late the dropped lines are. */
+static int survey(struct rewriting *r, const struct segment *segment, struct error *err)
+{
+	uint32_t live = snapshot_live_lines(r->snapshot, segment);
+	int64_t *until = &r->state.erased.until;
+
+	scan_segment(&r->scan, segment);
+	if (!live) {
+		*until = MAX(*until, segment->untimed ? INT64_MAX : segment->max_time);
+	} else if (live == segment->lines) {
+		TRY(scan_templates(&r->scan, err));
+		vec_each(use, &r->scan.templates)
+			r->used[use->id] = true;
+	}
+	for (uint32_t line = 0, value; live && live < segment->lines && line < segment->lines;
+	     line++) {
+		bool dead = snapshot_is_dead(r->snapshot, segment->id, line);
+
+		TRY(scan_value(&r->scan, dead ? COLUMN_SECONDS : COLUMN_TEMPLATE, line, &value,
+			       err));
+		if (dead)
+			*until = MAX(*until, value ? ((int64_t)value + 1) * MICROS : INT64_MAX);
+		else
+			r->used[value] = true;
+	}
+	return 0;
+}
+
+static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct error *err)
+{
+	const struct segment *whole = NULL;
+	struct chunk_writer *merged;
+	uint32_t lines = 0;
+
+	for (size_t i = plan->first; i < plan->end; i++) {
+		const struct segment *segment = r->snapshot->segments.at[i];
+		uint32_t live = snapshot_live_lines(r->snapshot, segment);
+
+		TRY(survey(r, segment, err));
+		whole = live == segment->lines ? segment : whole;
+		lines += live;
+	}
+	if (whole && whole->lines == lines)
+		return copy_as_it_is(r, whole, err);
+	if (!lines)
+		return 0;
+	TRY(merge_segments(plan, r->builder, &merged, err));
+	return put_segment(r, &merged->segment, buf_slice(&merged->value), err);
+}
+
+static int copy_segments(struct rewriting *r, fact_fitter *fit, struct error *err)
+{
+	size_t count = r->snapshot->segments.len;
+
+	for (struct merge_plan plan = { r->snapshot, .fit = fit }; plan.first < count;
+	     plan.first = plan.end) {
+		plan.end = count;
+		plan.end = merge_reach(&plan);
+		TRY(cancel_check(err));
+		TRY(copy_group(r, &plan, err));
+	}
+	return 0;
+}
+
+/* A template without lines keeps its id and loses its text, which may be what was to go. */
+static int copy_names(struct rewriting *r, struct error *err)
+{
+	AUTO_DROP const struct templates *templates = NULL;
+	AUTO(intern_release) struct interner texts = { 0 };
+	AUTO_BUF blank = { 0 };
+
+	TRY(templates_get(r->snapshot, &templates, err));
+	for (uint32_t id = 1; id <= r->snapshot->template_count; id++, blank.len = 0) {
+		buf_addc(&blank, '\0');
+		buf_add_decimal(&blank, id);
+		intern(&texts, r->used[id] ? template_text(templates, id) : buf_slice(&blank));
+	}
+	r->state.templates = 0;
+	r->state.hosts = 1;
+	name_list_put(&r->changes, SPACE_TEMPLATES, &texts, &r->state.templates);
+	name_list_put(&r->changes, SPACE_HOSTS, &r->snapshot->hosts->names, &r->state.hosts);
+	return 0;
+}
+
+static int copy_source(struct rewriting *r, uint32_t id, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	TRY(source_get(r->snapshot, id, &source, err));
+	source.first_line = renumber(r, source.first_line);
+	source.last_line = renumber(r, source.last_line);
+	source_put(&r->changes, &source);
+	for (uint32_t i = 0; i < source.files; i++) {
+		struct source_file file;
+
+		TRY(source_file_get(r->snapshot, id, i, &file, err));
+		file.tail_line = source_file_has_tail(r->snapshot, &file)
+					 ? renumber(r, file.tail_line)
+					 : NO_LINE;
+		source_file_put(&r->changes, id, i, &file);
+	}
+	return commit_if_due(r, err);
+}
+
+/* Gives 1 after copying the first value at or after *key. */
+static int copy_next(struct rewriting *r, enum space space, struct key *key, struct error *err)
+{
+	AUTO_TXN txn = { 0 };
+	struct slice value;
+
+	TRY(txn_begin(r->snapshot->volume->env, &txn, err));
+
+	int found = txn_seek(&txn, space, key, &value, err);
+
+	if (found > 0 && (space != SPACE_META || key->high != META_STATE))
+		changes_put(&r->changes, space, *key, value);
+	return found;
+}
+
+static int copy_space(struct rewriting *r, enum space space, struct error *err)
+{
+	struct key key = { 0 };
+	int found;
+
+	while ((found = copy_next(r, space, &key, err)) > 0) {
+		TRY(commit_if_due(r, err));
+		if (!++key.low && !++key.high)
+			return 0;
+	}
+	return found;
+}
+
+static int start(struct rewriting *r, struct error *err)
+{
+	const struct dead_lines *dead = r->snapshot->dead;
+	AUTO_TXN txn = { 0 };
+
+	TRY(txn_begin(r->snapshot->volume->env, &txn, err));
+	TRY(state_get(&txn, &r->state, err));
+	r->state.lines = r->state.kills = 0;
+	r->used = xcalloc(r->snapshot->template_count + 1, sizeof(*r->used));
+	r->dead_before = xcalloc(dead->ranges.len + 1, sizeof(*r->dead_before));
+	for (size_t i = 0; i < dead->ranges.len; i++) {
+		r->dead_before[i + 1] = r->dead_before[i] + dead->ranges.at[i].count;
+		r->state.erased.batch_time =
+			MAX(r->state.erased.batch_time, dead->ranges.at[i].batch_time);
+	}
+	return 0;
+}
+
+int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, fact_fitter *fit,
+		     struct error *err)
+{
+	AUTO(rewriting_release)
+	struct rewriting r = { snapshot, .builder = builder_new(), .scan = { snapshot } };
+
+	TRY(start(&r, err));
+	TRY(env_open(directory, ENV_CREATE, 0, &r.env, err));
+	TRY(copy_segments(&r, fit, err));
+	TRY(copy_names(&r, err));
+	for (uint32_t id = 0; id < snapshot->source_count; id++)
+		TRY(copy_source(&r, id, err));
+	TRY(copy_space(&r, SPACE_NAMES, err));
+	TRY(copy_space(&r, SPACE_META, err));
+	state_put(&r.changes, &r.state);
+	return env_commit(r.env, &r.changes, err);
+}
