@@ -5,6 +5,7 @@
  */
 #include "text/shape.h"
 
+#include "base/escape.h"
 #include "text/unicode.h"
 
 #ifdef __SSE2__
@@ -112,12 +113,10 @@ static inline bool is_blank(char c)
 static inline void take_blanks(struct shaper *s)
 {
 	while (s->in < s->end && is_blank(*s->in)) {
-		if (*s->in++ != ESCAPE_BYTE || peek(s, s->in) != '[')
-			continue;
-		do
-			s->in++;
-		while (peek(s, s->in) >= ' ' && *s->in < '@');
-		s->in += s->in < s->end;
+		size_t escape =
+			*s->in == ESCAPE_BYTE ? ansi_length(slice_between(s->in, s->end)) : 0;
+
+		s->in += MAX(escape, 1);
 	}
 	if (s->out > s->start && s->out[-1] != ' ')
 		*s->out++ = ' ';

@@ -9,6 +9,8 @@ static const char *const shapes[][2] = {
 	{ "", "" },
 	{ "  two \t spaces \r", "two spaces" },
 	{ "\033[1;31merror\033[0m: disk 3", "error : disk <*>" },
+	{ "a\033]0;title\ab\033]8;;file:x\033\\c\033(Bd\0337e", "a b c d e" },
+	{ "open \033]never ended", "open ]never ended" },
 	{ "JobId=17 NodeList=node[01-04,07] usec=-3.", "JobId=<*> NodeList=<*> usec=<*>." },
 	{ "sshd[812]: from login.example.org port 22", "sshd[<*>]: from <*> port <*>" },
 	{ "I/O error in main.c, see /var/log/messages", "I/O error in main.c, see <*>" },
