@@ -38,6 +38,7 @@ struct miner {
 	struct interner verdicts;
 	struct interner known; /* shapes */
 	VEC(uint32_t) known_templates;
+	size_t retired, retired_bytes; /* of `templates` */
 	size_t credit;
 	/* The lines of drafts that had too few. A collision forgets the older one. */
 	struct waiting {
@@ -124,6 +125,12 @@ void miner_restore(struct miner *m, struct slice template)
 {
 	struct outline o;
 
+	if (template.len && !template.ptr[0]) {
+		intern(&m->templates, template);
+		m->retired++;
+		m->retired_bytes += template.len + 1;
+		return;
+	}
 	outline_parse(&o, template, &m->verdicts);
 	add_template(m, &o);
 }
@@ -235,7 +242,8 @@ static void make_drafts(struct round *r)
 
 static bool has_room(const struct miner *m, uint64_t lines)
 {
-	size_t used = MAX(intern_count(&m->templates), m->templates.text.len / TEMPLATE_BYTES);
+	size_t used = MAX(intern_count(&m->templates) - m->retired,
+			  (m->templates.text.len - m->retired_bytes) / TEMPLATE_BYTES);
 
 	for (size_t i = 0; i < COUNT_OF(tiers); i++)
 		if (used < tiers[i].templates)

@@ -10,7 +10,10 @@ struct miner *miner_new(void);
 void miner_free(struct miner *m);
 DEFINE_AUTO(struct miner, miner_free);
 
-/* Takes the templates of earlier ingests, in order. */
+/*
+ * Takes the templates of earlier ingests, in order. A text that starts with NUL is that of a
+ * retired template: it only holds its number, covers nothing and takes no room.
+ */
 void miner_restore(struct miner *m, struct slice template);
 
 /*

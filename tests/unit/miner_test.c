@@ -216,6 +216,21 @@ START_TEST(a_full_store_has_only_catch_alls)
 }
 END_TEST
 
+START_TEST(retired_templates_only_hold_their_numbers)
+{
+	AUTO(miner_free_p) struct miner *m = miner_new();
+	AUTO_BUF text = { 0 };
+
+	for (int id = 1; id <= 50000; id++) {
+		text.len = 0;
+		buf_printf(&text, "%c%d", 0, id);
+		miner_restore(m, buf_slice(&text));
+	}
+	assert_text(mine(m, S("17\nword\nthe pump is dry")), S("<*>\nword\nthe pump is dry\n"));
+	ck_assert_uint_eq(intern_count(miner_templates(m)), 50003);
+}
+END_TEST
+
 void unit_add(TCase *tests)
 {
 	tcase_add_loop_test(tests, variables_are_masked, 0, COUNT_OF(shapes));
@@ -225,4 +240,5 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, a_message_keeps_its_template);
 	tcase_add_loop_test(tests, noise_leaves_room_for_logs, 0, 2);
 	tcase_add_test(tests, a_full_store_has_only_catch_alls);
+	tcase_add_test(tests, retired_templates_only_hold_their_numbers);
 }
