@@ -8,6 +8,7 @@
 #include "db/index.h"
 #include "db/runs.h"
 #include "db/table.h"
+#include "text/miner.h"
 
 struct builder {
 	struct chunk_writer out;
@@ -17,6 +18,7 @@ struct builder {
 	VEC(struct extent) extents;
 	struct buf scratch;
 	uint32_t columns[STORED_COLUMNS][SEGMENT_LINES];
+	uint8_t standings[SEGMENT_LINES];
 };
 
 struct builder *builder_new(void)
@@ -196,13 +198,15 @@ void builder_add(struct builder *b, struct slice line, const struct line_parts *
 	b->out.segment.bytes += line.len + 1;
 	b->columns[COLUMN_LENGTH][i] = (uint32_t)line.len + 1;
 	b->columns[COLUMN_HEADER][i] = 0;
+	b->standings[i] = (uint8_t)standing_of(parts->head_len > 0, parts->level);
 	b->columns[COLUMN_FLAGS][i] = head.len ? add_header(b, i, head, parts) : 0;
 	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
 }
 
 void builder_end_lines(struct builder *b)
 {
-	shapes_find(&b->shapes, &b->messages, b->columns[COLUMN_MESSAGE], b->out.segment.lines);
+	shapes_find(&b->shapes, &b->messages, b->columns[COLUMN_MESSAGE], b->standings,
+		    b->out.segment.lines);
 }
 
 struct shapes *builder_shapes(struct builder *b)

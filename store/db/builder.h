@@ -11,6 +11,7 @@
 struct line_parts {
 	uint32_t head_len;
 	struct slice host, fraction;
+	enum level level; /* as far as the line itself tells */
 };
 
 struct builder;

@@ -9,13 +9,14 @@ void shapes_release(struct shapes *s)
 	intern_release(&s->texts);
 	vec_release(&s->of_message);
 	vec_release(&s->lines);
+	vec_release(&s->standings);
 	vec_release(&s->templates);
 }
 
 void shapes_clear(struct shapes *s)
 {
 	intern_clear(&s->texts);
-	s->of_message.len = s->lines.len = s->templates.len = 0;
+	s->of_message.len = s->lines.len = s->standings.len = s->templates.len = 0;
 }
 
 void shapes_add_settled(struct shapes *s, uint32_t template)
@@ -26,7 +27,7 @@ void shapes_add_settled(struct shapes *s, uint32_t template)
 }
 
 void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
-		 uint32_t lines)
+		 const uint8_t *standings, uint32_t lines)
 {
 	AUTO_BUF shape = { 0 };
 	uint32_t id = 0;
@@ -39,12 +40,16 @@ void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *co
 			id = intern(&s->texts, buf_slice(&shape));
 		if (id == s->lines.len) {
 			vec_push(&s->lines, 0);
+			vec_push(&s->standings, 0);
 			vec_push(&s->templates, 0);
 		}
 		vec_push(&s->of_message, id);
 	}
-	for (uint32_t i = 0; i < lines; i++)
-		s->lines.at[s->of_message.at[column[i]]]++;
+	for (uint32_t i = 0; i < lines; i++) {
+		id = s->of_message.at[column[i]];
+		s->lines.at[id]++;
+		s->standings.at[id] = MAX(s->standings.at[id], standings[i]);
+	}
 }
 
 /* Lists the templates in order of first use, and gives each shape its template's place there. */

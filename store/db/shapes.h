@@ -9,6 +9,7 @@ struct shapes {
 	struct interner texts;
 	VEC(uint32_t) of_message;
 	VEC(uint32_t) lines;     /* of each shape */
+	VEC(uint8_t) standings;  /* of each shape, the highest among its lines */
 	VEC(uint32_t) templates; /* of each shape, from 1; writer_templates() sets them */
 };
 
@@ -16,8 +17,8 @@ void shapes_release(struct shapes *s);
 void shapes_clear(struct shapes *s);
 /* Gives the next message a shape of its own, which has this template and no lines yet. */
 void shapes_add_settled(struct shapes *s, uint32_t template);
-/* `column` has the message of each line. */
+/* `column` has the message of each line, and `standings` its enum standing. */
 void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
-		 uint32_t lines);
+		 const uint8_t *standings, uint32_t lines);
 /* Writes the segment's two sections on templates. */
 void shapes_write(struct shapes *s, struct chunk_writer *out);

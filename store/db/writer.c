@@ -124,7 +124,8 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 		return 0;
 	if (!w->miner)
 		TRY(start_miner(w, err));
-	miner_assign(w->miner, &shapes->texts, shapes->lines.at, shapes->templates.at);
+	miner_assign(w->miner, &shapes->texts, shapes->lines.at, shapes->standings.at,
+		     shapes->templates.at);
 	vec_each(template, &shapes->templates)
 		++*template;
 	return 0;

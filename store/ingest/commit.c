@@ -20,7 +20,8 @@ static void parse_piece(struct batch *batch, struct piece *piece, struct builder
 		if (info->host.len > HOST_NAME_LIMIT)
 			info->host.len = 0;
 		builder_add(builder, batch->lines[i],
-			    &(struct line_parts){ info->head_len, info->host, info->fraction });
+			    &(struct line_parts){ info->head_len, info->host, info->fraction,
+						  info->level });
 	}
 }
 

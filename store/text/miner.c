@@ -1,7 +1,9 @@
 /*
  * A shape that no template covers is a stray. A batch's strays are generalised among those with
  * the same punctuation, which gives drafts. The drafts with enough lines become templates, and the
- * remaining strays go to catch-alls. How many lines are enough depends on the budget.
+ * remaining strays go to catch-alls. How many lines are enough depends on the budget of the
+ * draft's standing. Thousands of strays with the same punctuation that do not generalise are a
+ * crowd: text without patterns, which gets no drafts.
  */
 #include "text/miner.h"
 
@@ -15,8 +17,10 @@
 #define KNOWN_BYTES (8 << 20)
 /* The strays that are generalised at once. */
 #define GROUP_MAX 4096
-/* The templates that may be made before lines that fit known ones have earned more. */
-#define CREDIT_MAX 4096
+/* The strays that make a crowd, and those that are tried if their punctuation made one before. */
+#define CROWD 2048
+#define CROWD_SAMPLE 256
+#define CROWDS_MAX 4096
 #define LINES_PER_CREDIT 16
 /* The templates that a batch may make even with no credit. */
 #define FLOOD_QUOTA 16
@@ -31,6 +35,15 @@ static const struct {
 	uint64_t lines;
 } tiers[] = { { 20000, 1 }, { 30000, 4 }, { 40000, 32 }, { TEMPLATES_MAX, 256 } };
 
+static const struct {
+	size_t credit;  /* the templates that may be made before known lines have earned more */
+	uint64_t lines; /* a draft counts as having at least so many in `tiers` */
+} budgets[STANDING_COUNT] = {
+	[STANDING_BARE] = { 4096, 1 },
+	[STANDING_LOGGED] = { 16384, 4 },
+	[STANDING_SEVERE] = { 8192, 32 },
+};
+
 struct miner {
 	struct interner templates;
 	struct template_index index;
@@ -39,7 +52,8 @@ struct miner {
 	struct interner known; /* shapes */
 	VEC(uint32_t) known_templates;
 	size_t retired, retired_bytes; /* of `templates` */
-	size_t credit;
+	struct interner crowds;        /* their skeletons */
+	size_t credit[STANDING_COUNT];
 	/* The lines of drafts that had too few. A collision forgets the older one. */
 	struct waiting {
 		uint32_t check, lines;
@@ -47,16 +61,20 @@ struct miner {
 };
 
 struct stray {
+	uint64_t form;
 	uint32_t shape;
 	uint32_t group; /* its skeleton, numbered in order of appearance */
-	uint32_t draft;
+	uint32_t draft; /* INTERN_NONE in a crowd */
 	uint32_t verdict;
+	enum standing standing;
+	bool in_crowd;
 };
 
 struct draft {
 	uint64_t form;
 	uint64_t lines;
 	uint32_t group;
+	enum standing standing;
 	bool has_variable;
 };
 
@@ -64,6 +82,7 @@ struct round {
 	struct miner *miner;
 	const struct interner *shapes;
 	const uint32_t *lines;
+	const uint8_t *standings;
 	uint32_t *templates;
 	VEC(struct stray) strays;
 	VEC(struct outline) group;
@@ -88,7 +107,8 @@ struct miner *miner_new(void)
 	struct miner *m = NEW(struct miner);
 
 	outline_verdicts(&m->verdicts);
-	m->credit = CREDIT_MAX;
+	for (size_t i = 0; i < STANDING_COUNT; i++)
+		m->credit[i] = budgets[i].credit;
 	return m;
 }
 
@@ -101,6 +121,7 @@ void miner_free(struct miner *m)
 	ballot_release(&m->ballot);
 	intern_release(&m->verdicts);
 	intern_release(&m->known);
+	intern_release(&m->crowds);
 	vec_release(&m->known_templates);
 	free(m);
 }
@@ -176,19 +197,33 @@ static void find_strays(struct round *r)
 			remember(m, shape, r->templates[i]);
 		else
 			vec_push(&r->strays,
-				 (struct stray){ .shape = i,
-						 .group = intern(&skeletons, hash_key(&o.skeleton)),
-						 .verdict = o.verdict });
+				 (struct stray){
+					 .form = o.form,
+					 .shape = i,
+					 .draft = INTERN_NONE,
+					 .standing = MAX(r->standings[i],
+							 o.wild ? STANDING_LOGGED : STANDING_BARE),
+					 .group = intern(&skeletons, hash_key(&o.skeleton)),
+					 .verdict = o.verdict });
 	}
 	vec_sort(&r->strays, by_group);
 	r->grown = xcalloc(intern_count(&skeletons) + 1, sizeof(*r->grown));
-	m->credit =
-		MIN(CREDIT_MAX, m->credit + (settled + LINES_PER_CREDIT - 1) / LINES_PER_CREDIT);
+	for (size_t i = 0; i < STANDING_COUNT; i++)
+		m->credit[i] = MIN(budgets[i].credit, m->credit[i] + (settled + LINES_PER_CREDIT -
+								      1) / LINES_PER_CREDIT);
 }
 
-static struct waiting *waiting_slot(struct miner *m, uint64_t form)
+static uint32_t lines_waiting(const struct miner *m, uint64_t form)
 {
-	return &m->waiting[form % WAITING_SLOTS];
+	const struct waiting *w = &m->waiting[form % WAITING_SLOTS];
+
+	return w->check == form >> 32 ? w->lines : 0;
+}
+
+static void keep_waiting(struct miner *m, uint64_t form, uint64_t lines)
+{
+	m->waiting[form % WAITING_SLOTS] =
+		(struct waiting){ (uint32_t)(form >> 32), (uint32_t)MIN(lines, UINT32_MAX) };
 }
 
 static void add_to_draft(struct round *r, struct stray *stray, const struct outline *o)
@@ -196,31 +231,35 @@ static void add_to_draft(struct round *r, struct stray *stray, const struct outl
 	r->text.len = 0;
 	outline_write(o, &r->text);
 	stray->draft = intern(&r->draft_texts, buf_slice(&r->text));
-	if (stray->draft == r->drafts.len) {
-		const struct waiting *w = waiting_slot(r->miner, o->form);
+	if (stray->draft == r->drafts.len)
+		vec_push(&r->drafts, (struct draft){ .form = o->form,
+						     .lines = lines_waiting(r->miner, o->form),
+						     .group = stray->group,
+						     .has_variable = o->wild });
 
-		vec_push(&r->drafts,
-			 (struct draft){ .form = o->form,
-					 .lines = w->check == o->form >> 32 ? w->lines : 0,
-					 .group = stray->group,
-					 .has_variable = o->wild });
-	}
-	r->drafts.at[stray->draft].lines += r->lines[stray->shape];
+	struct draft *d = &r->drafts.at[stray->draft];
+
+	d->lines += r->lines[stray->shape];
+	d->standing = MAX(d->standing, stray->standing);
+}
+
+/* Leaves the strays' outlines in `r->group`. */
+static struct outline *generalise(struct round *r, const struct stray *strays, size_t count)
+{
+	vec_reserve(&r->group, count);
+	for (size_t i = 0; i < count; i++)
+		outline_parse(&r->group.at[i], intern_text(r->shapes, strays[i].shape),
+			      &r->miner->verdicts);
+	ballot_generalise(&r->miner->ballot, r->group.at, count);
+	return r->group.at;
 }
 
 /* The most general drafts come first, since they may cover the others. */
 static void draft_group(struct round *r, struct stray *strays, size_t count)
 {
+	const struct outline *group = generalise(r, strays, count);
 	int most = 0;
 
-	vec_reserve(&r->group, count);
-
-	struct outline *group = r->group.at;
-
-	for (size_t i = 0; i < count; i++)
-		outline_parse(&group[i], intern_text(r->shapes, strays[i].shape),
-			      &r->miner->verdicts);
-	ballot_generalise(&r->miner->ballot, group, count);
 	for (size_t i = 0; i < count; i++)
 		most = MAX(most, __builtin_popcountll(group[i].wild));
 	for (int wildcards = most; wildcards >= 0; wildcards--)
@@ -229,19 +268,83 @@ static void draft_group(struct round *r, struct stray *strays, size_t count)
 				add_to_draft(r, &strays[i], &group[i]);
 }
 
+/* Marks the new single lines of the group's commonest standing, and counts them. */
+static size_t mark_suspects(const struct round *r, struct stray *strays, size_t count)
+{
+	size_t counts[STANDING_COUNT] = { 0 };
+	enum standing commonest = STANDING_BARE;
+	size_t marked = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (++counts[strays[i].standing] > counts[commonest])
+			commonest = strays[i].standing;
+	for (struct stray *s = strays; s < strays + count; s++) {
+		s->in_crowd = s->standing == commonest && r->lines[s->shape] == 1 &&
+			      !lines_waiting(r->miner, s->form);
+		marked += s->in_crowd;
+	}
+	return marked;
+}
+
+/* Tries the first strays of a group. Those that generalise are no part of a crowd. */
+static bool is_crowd(struct round *r, struct stray *strays, size_t count)
+{
+	struct interner *crowds = &r->miner->crowds;
+	uint64_t skeleton = generalise(r, strays, 1)->skeleton;
+	bool before = intern_find(crowds, hash_key(&skeleton)) != INTERN_NONE;
+	size_t sample = MIN(count, before ? CROWD_SAMPLE : GROUP_MAX);
+	const struct outline *tried = generalise(r, strays, sample);
+	size_t alone = 0;
+
+	for (size_t i = 0; i < sample; i++) {
+		strays[i].in_crowd &= tried[i].form == strays[i].form;
+		alone += strays[i].in_crowd;
+	}
+	if (alone <= sample / 2)
+		return false;
+	if (intern_count(crowds) >= CROWDS_MAX)
+		intern_clear(crowds);
+	intern(crowds, hash_key(&skeleton));
+	return true;
+}
+
+/* Moves a group's crowd, if it has one, to its end. Returns how many strays stand before it. */
+static size_t set_crowd_aside(struct round *r, struct stray *strays, size_t count)
+{
+	size_t kept = 0;
+
+	if (mark_suspects(r, strays, count) < CROWD || !is_crowd(r, strays, count))
+		return count;
+	for (size_t i = 0; i < count; i++) {
+		struct stray stray = strays[i];
+
+		if (stray.in_crowd) {
+			keep_waiting(r->miner, stray.form, 1);
+		} else {
+			strays[i] = strays[kept];
+			strays[kept++] = stray;
+		}
+	}
+	return kept;
+}
+
 static void make_drafts(struct round *r)
 {
 	for (size_t start = 0, count; start < r->strays.len; start += count) {
 		struct stray *first = &r->strays.at[start];
-		size_t most = MIN(GROUP_MAX, r->strays.len - start);
 
-		count = partition_point(i, most, first[i].group == first->group);
-		draft_group(r, first, count);
+		count = partition_point(i, r->strays.len - start, first[i].group == first->group);
+
+		size_t kept = set_crowd_aside(r, first, count);
+
+		for (size_t done = 0; done < kept; done += GROUP_MAX)
+			draft_group(r, first + done, MIN(GROUP_MAX, kept - done));
 	}
 }
 
-static bool has_room(const struct miner *m, uint64_t lines)
+static bool has_room(const struct miner *m, const struct draft *d)
 {
+	uint64_t lines = MAX(d->lines, budgets[d->standing].lines);
 	size_t used = MAX(intern_count(&m->templates) - m->retired,
 			  (m->templates.text.len - m->retired_bytes) / TEMPLATE_BYTES);
 
@@ -257,43 +360,49 @@ static uint64_t merit(const struct draft *d)
 	return d->lines << d->has_variable;
 }
 
-/* More drafts than there is credit for are a flood, of which only the best few are taken. */
-static uint64_t merit_needed(const struct round *r)
+static size_t count_drafts(const struct round *r, enum standing standing, uint64_t least_merit)
 {
-	size_t quota = MAX(FLOOD_QUOTA, r->miner->credit / 2);
+	size_t count = 0;
 
-	if (r->drafts.len <= r->miner->credit)
+	vec_each(d, &r->drafts)
+		count += d->standing == standing && merit(d) >= least_merit;
+	return count;
+}
+
+/* More drafts than there is credit for are a flood, of which only the best few are taken. */
+static uint64_t merit_needed(const struct round *r, enum standing standing)
+{
+	size_t credit = r->miner->credit[standing];
+	uint64_t needed = 2;
+
+	if (count_drafts(r, standing, 0) <=
+	    MAX(credit, standing == STANDING_BARE ? 0 : FLOOD_QUOTA))
 		return 0;
-	for (uint64_t needed = 2;; needed *= 2) {
-		size_t count = 0;
-
-		vec_each(d, &r->drafts)
-			count += merit(d) >= needed;
-		if (count <= quota)
-			return needed;
-	}
+	while (count_drafts(r, standing, needed) > MAX(FLOOD_QUOTA, credit / 2))
+		needed *= 2;
+	return needed;
 }
 
 static void adopt_drafts(struct round *r)
 {
 	struct miner *m = r->miner;
-	uint64_t needed = merit_needed(r);
+	uint64_t needed[STANDING_COUNT];
 
+	for (enum standing standing = 0; standing < STANDING_COUNT; standing++)
+		needed[standing] = merit_needed(r, standing);
 	for (uint32_t i = 0; i < r->drafts.len; i++) {
 		const struct draft *d = &r->drafts.at[i];
 		struct outline o;
 
-		if (merit(d) < needed || !has_room(m, d->lines)) {
-			*waiting_slot(m, d->form) =
-				(struct waiting){ (uint32_t)(d->form >> 32),
-						  (uint32_t)MIN(d->lines, UINT32_MAX) };
+		if (merit(d) < needed[d->standing] || !has_room(m, d)) {
+			keep_waiting(m, d->form, d->lines);
 			continue;
 		}
 		outline_parse(&o, intern_text(&r->draft_texts, i), &m->verdicts);
 		if (template_index_find(&m->index, &o) == INTERN_NONE) {
 			add_template(m, &o);
 			r->grown[d->group] = true;
-			m->credit -= m->credit > 0;
+			m->credit[d->standing] -= m->credit[d->standing] > 0;
 		}
 	}
 }
@@ -322,7 +431,7 @@ static void settle(struct round *r, const struct stray *stray)
 		id = template_index_find(&m->index, &o);
 	}
 	/* Its own draft is out of the index's reach if the skeleton has too many layouts. */
-	if (id == INTERN_NONE)
+	if (id == INTERN_NONE && stray->draft != INTERN_NONE)
 		id = intern_find(&m->templates, intern_text(&r->draft_texts, stray->draft));
 	if (id == INTERN_NONE)
 		id = catch_all(r, stray->verdict);
@@ -332,9 +441,10 @@ static void settle(struct round *r, const struct stray *stray)
 }
 
 void miner_assign(struct miner *m, const struct interner *shapes, const uint32_t *lines,
-		  uint32_t *templates)
+		  const uint8_t *standings, uint32_t *templates)
 {
-	AUTO(round_release) struct round r = { .miner = m, .shapes = shapes, .lines = lines };
+	AUTO(round_release)
+	struct round r = { .miner = m, .shapes = shapes, .lines = lines, .standings = standings };
 
 	r.templates = templates;
 	find_strays(&r);

@@ -86,3 +86,35 @@ def test_text_without_patterns_leaves_room_for_logs(store, write):
     store.ingest(write("a.log", "fan 1 is slow\nfan 2 is slow\nthe pump is dry\n"))
     assert template_texts(store).items() - noise.items() == {("fan <*> is slow", 2),
                                                              ("the pump is dry", 1)}
+
+
+def one_offs(rng, count, marks):
+    """Messages that share no word, with `marks` between their words."""
+    letters = "".join(rng.choices("bcdfghjk", k=count * 30))
+    words = iter(letters[i:i + 6] for i in range(0, len(letters), 6))
+    return ["".join(next(words) + rng.choice(marks) for _ in range(4)) + next(words)
+            for _ in range(count)]
+
+
+def test_a_boot_log_gets_its_templates_beside_noise(store, write):
+    rng = random.Random(2)
+    boot = one_offs(rng, 6000, [" ", ", ", "; "])
+    store.ingest(write("words.txt", "\n".join(one_offs(rng, 9000, [" "])) + "\n"),
+                 write("boot.log", "".join(f"2024-05-02T10:00:00Z c01 init: {message}\n"
+                                           for message in boot)))
+    assert len(template_texts(store, "by-source/boot.log")) == 6000
+    assert template_texts(store, "by-source/words.txt") == {"<*> (no pattern)": 9000}
+
+
+def test_a_single_error_stands_out_of_logged_noise(store, write):
+    messages = [f"[INFO] {text}" for text in one_offs(random.Random(3), 5000, [" "])]
+    messages[4500] = "[ERROR] the pump has run dry"
+    store.ingest(write("a.log", "".join(f"2024-05-02T10:00:00Z c01 app: {message}\n"
+                                        for message in messages)))
+    rows = store.tsv("all/anomalies.tsv")
+    assert len(rows) == 2 and rows[0]["template"].endswith("the pump has run dry")
+
+
+def test_the_real_logs_need_no_catch_all(shared, store):
+    store.ingest(*(shared / "logs" / name for name in ("slurm", "syslog", "journal", "kernel")))
+    assert not [text for text in template_texts(store) if "(no pattern)" in text]

@@ -65,6 +65,7 @@ static struct slice mine(struct miner *m, struct slice text)
 	static struct buf out;
 	static uint32_t shape_ids[BATCH];
 	static uint32_t lines[BATCH];
+	static const uint8_t standings[BATCH];
 	static uint32_t templates[BATCH];
 	AUTO(intern_release) struct interner distinct = { 0 };
 	size_t count = 0;
@@ -75,7 +76,7 @@ static struct slice mine(struct miner *m, struct slice text)
 		shape_ids[count] = intern(&distinct, buf_slice(&out));
 		lines[shape_ids[count]]++;
 	}
-	miner_assign(m, &distinct, lines, templates);
+	miner_assign(m, &distinct, lines, standings, templates);
 	out.len = 0;
 	for (size_t i = 0; i < count; i++) {
 		buf_add(&out, intern_text(miner_templates(m), templates[shape_ids[i]]));
