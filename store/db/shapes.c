@@ -2,7 +2,10 @@
 
 #include "base/wire.h"
 #include "db/column.h"
+#include "formats/logs/gist.h"
 #include "text/shape.h"
+
+enum { LONG_OBJECT = 256 };
 
 void shapes_release(struct shapes *s)
 {
@@ -23,19 +26,34 @@ void shapes_add_settled(struct shapes *s, uint32_t template)
 {
 	vec_push(&s->of_message, (uint32_t)s->lines.len);
 	vec_push(&s->lines, 0);
+	vec_push(&s->standings, 0);
 	vec_push(&s->templates, template);
+}
+
+/* In a long JSON object, as of the journal, the other members would crowd the message out. */
+static struct slice telling_part(struct slice message, struct buf *scratch)
+{
+	struct gist gist;
+
+	if (message.len <= LONG_OBJECT || !gist_find(message, &gist))
+		return message;
+	scratch->len = 0;
+	gist_write(&gist, scratch);
+	memset(buf_room(scratch, TEXT_SLACK), 0, TEXT_SLACK);
+	return buf_slice(scratch);
 }
 
 void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
 		 const uint8_t *standings, uint32_t lines)
 {
 	AUTO_BUF shape = { 0 };
+	AUTO_BUF scratch = { 0 };
 	uint32_t id = 0;
 
 	buf_room(&messages->text, TEXT_SLACK);
 	for (uint32_t message = 0; message < intern_count(messages); message++) {
 		shape.len = 0;
-		shape_of(intern_text(messages, message), &shape);
+		shape_of(telling_part(intern_text(messages, message), &scratch), &shape);
 		if (!message || !slice_eq(buf_slice(&shape), intern_text(&s->texts, id)))
 			id = intern(&s->texts, buf_slice(&shape));
 		if (id == s->lines.len) {

@@ -68,6 +68,7 @@ core_sources += files(
   'logs/bgl.c',
   'logs/field_names.c',
   'logs/fields.c',
+  'logs/gist.c',
   'logs/json.c',
   'logs/logfmt.c',
   'logs/csv.c',

@@ -2,10 +2,10 @@
 
 #include "base/escape.h"
 #include "formats/json_scan.h"
-#include "formats/logs/field_names.h"
+#include "formats/logs/gist.h"
 #include "formats/stamp.h"
 
-enum { LONGEST_MESSAGE = 16384, LONGEST_KEY = 40, CLOCK_REACH = 32, SHORTEST_HEX = 8 };
+enum { LONGEST_MESSAGE = 16384, CLOCK_REACH = 32, SHORTEST_HEX = 8 };
 
 /* Also what parts the cells of a table and the members of an object. */
 static bool is_separator(char c)
@@ -89,51 +89,18 @@ static void add_words(struct slice text, struct slice host, struct buf *out)
 	out->len = MIN(out->len, LONGEST_WORDING);
 }
 
-/* Takes the next member whose value is a string. The header may have had the object's start. */
-static bool take_member(struct slice *in, struct slice *key, struct slice *text)
-{
-	for (const char *at; (at = slice_find(*in, S("\":")));) {
-		struct slice before = slice_between(in->ptr, at);
-		const char *quote = before.len ? memrchr(before.ptr, '"', before.len) : NULL;
-		struct json_value value;
-
-		*in = slice_trim(slice_between(at + 2, slice_end(*in)));
-		if (!quote || at - quote > LONGEST_KEY || !slice_starts(*in, S("\"")) ||
-		    !json_take(in, &value))
-			continue;
-		*key = slice_between(quote + 1, at);
-		*text = value.text;
-		return true;
-	}
-	return false;
-}
-
 /* False if the text is no object with a message. */
 static bool add_object(struct slice text, struct slice host, struct buf *out)
 {
-	const struct field_name *best = NULL;
-	struct slice message = { 0 };
-	struct slice error = { 0 };
+	struct gist gist;
 	AUTO_BUF scratch = { 0 };
 
-	text = slice_trim(text);
-	slice_chop(&text, S(","));
-	if (!slice_ends(text, S("}")))
+	if (!gist_find(text, &gist))
 		return false;
-	for (struct slice key, value; take_member(&text, &key, &value);) {
-		const struct field_name *name = field_named(NULL, key);
-
-		if (slice_eq_nocase(key, S("err")) || slice_eq_nocase(key, S("error"))) {
-			error = value;
-		} else if (name && name->role == ROLE_MESSAGE && (!best || name < best)) {
-			best = name;
-			message = value;
-		}
-	}
-	if (!best)
-		return false;
-	add_words(json_unescape(slice_head(message, LONGEST_MESSAGE), &scratch), host, out);
-	add_words(json_unescape(slice_head(error, LONGEST_MESSAGE), &scratch), host, out);
+	add_words(json_unescape(slice_head(gist.message.value, LONGEST_MESSAGE), &scratch), host,
+		  out);
+	add_words(json_unescape(slice_head(gist.error.value, LONGEST_MESSAGE), &scratch), host,
+		  out);
 	return true;
 }
 

@@ -118,3 +118,17 @@ def test_a_single_error_stands_out_of_logged_noise(store, write):
 def test_the_real_logs_need_no_catch_all(shared, store):
     store.ingest(*(shared / "logs" / name for name in ("slurm", "syslog", "journal", "kernel")))
     assert not [text for text in template_texts(store) if "(no pattern)" in text]
+
+
+def test_a_journal_entry_has_the_template_of_its_message(store, write):
+    rng = random.Random(4)
+    entries = []
+    for i in range(30):
+        members = [("__REALTIME_TIMESTAMP", str(1681160194899000 + i)), ("PRIORITY", "6"),
+                   ("MESSAGE", f"port {i} is {'up' if i % 3 else 'down'}"), ("_HOSTNAME", "c01")]
+        members += [(f"_FIELD_{letter}", "some words " * 3) for letter in "ABCDEFGHIJKL"]
+        rng.shuffle(members)
+        entries.append(json.dumps(dict(members), separators=(",", ":")) + "\n")
+    store.ingest(write("journal.json", "".join(entries)))
+    assert template_texts(store) == {'{"MESSAGE":"port <*> is up"}': 20,
+                                     '{"MESSAGE":"port <*> is down"}': 10}
