@@ -36,7 +36,9 @@ static bool claim_touches(const struct fact *fact, const struct lineset *set)
 int leads_from_lines(struct leads *leads, const struct segment *segment, const struct lineset *set,
 		     struct error *err)
 {
-	struct snapshot alone = { .store = leads->snapshot->store, .segments = { &segment, 1 } };
+	struct snapshot alone = { .store = leads->snapshot->store,
+				  .dead = leads->snapshot->dead,
+				  .segments = { &segment, 1 } };
 	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_JOB, S(""), S(""));
 	uint32_t first = lineset_next(set, 0);
 	AUTO_BUF added = { 0 };
