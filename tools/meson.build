@@ -1,6 +1,7 @@
 program_sources += files(
   'browse.c',
   'cat.c',
+  'check.c',
   'command.c',
   'compact.c',
   'ingest.c',

@@ -24,6 +24,7 @@ core_sources += files(
   'swap.c',
   'table.c',
   'templates.c',
+  'verify_segment.c',
   'writer.c',
   'young.c',
 )

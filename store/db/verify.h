@@ -1,0 +1,30 @@
+/* Whether what is stored can be read, and agrees with the text. Nothing here changes a store. */
+#pragma once
+
+#include "db/scan.h"
+
+/* What is wrong with one segment. Zero is nothing. */
+struct segment_fault {
+	const char *part; /* the first that is damaged, as in "its text" */
+	bool disagrees;   /* its checksums are right, but it does not follow from the text */
+	uint32_t lost;    /* live lines that cannot be read */
+	uint64_t lost_bits[SEGMENT_LINES / 64];
+};
+
+static inline bool fault_loses(const struct segment_fault *fault, uint32_t line)
+{
+	return fault->lost_bits[line / 64] >> line % 64 & 1;
+}
+
+/* Counts a line of the scan's segment as lost, unless it is dead. */
+void fault_lose(struct segment_fault *fault, const struct scan *scan, uint32_t line);
+void fault_lose_all(struct segment_fault *fault, const struct scan *scan);
+
+struct builder;
+
+/*
+ * Reads all of the scan's segment, builds it again from its lines and compares the two. Fails only
+ * for reasons other than damage.
+ */
+int verify_segment(struct scan *scan, struct builder *builder, struct segment_fault *fault,
+		   struct error *err);

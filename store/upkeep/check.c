@@ -1,0 +1,108 @@
+#include "base/cancel.h"
+#include "base/team.h"
+#include "db/builder.h"
+#include "db/learned.h"
+#include "db/templates.h"
+#include "upkeep/check_parts.h"
+
+enum { WINDOW = 64 }; /* segments that are checked before their faults are told, in order */
+
+struct checking {
+	struct {
+		struct scan scan;
+		struct builder *builder;
+	} members[TEAM_SIZE];
+	struct segment_fault faults[WINDOW];
+};
+
+static void checking_free(struct checking *c)
+{
+	for (unsigned i = 0; i < TEAM_SIZE; i++) {
+		scan_release(&c->members[i].scan);
+		builder_free(c->members[i].builder);
+	}
+	free(c);
+}
+
+DEFINE_AUTO(struct checking, checking_free);
+
+static int check_segment(void *context, unsigned member, size_t index, struct error *err)
+{
+	struct checking *c = context;
+	struct scan *scan = &c->members[member].scan;
+	struct segment_fault *fault = &c->faults[index % WINDOW];
+
+	*fault = (struct segment_fault){ 0 };
+	scan_segment(scan, scan->snapshot->segments.at[index]);
+	TRY(cancel_check(err));
+	return verify_segment(scan, c->members[member].builder, fault, err);
+}
+
+static void keep_losses(struct check_report *report, const struct segment *segment,
+			const struct segment_fault *fault)
+{
+	for (uint32_t line = 0; line < segment->lines; line++) {
+		if (!fault_loses(fault, line))
+			continue;
+		if (line && fault_loses(fault, line - 1))
+			vec_last(&report->losses)->count++;
+		else
+			vec_push(&report->losses, (struct dead_range){ segment->id + line, 1 });
+	}
+}
+
+static int check_segments(const struct snapshot *snapshot, struct check_report *report,
+			  struct error *err)
+{
+	AUTO(checking_free_p) struct checking *c = NEW(struct checking);
+	struct scan *scan = &c->members[0].scan;
+
+	for (unsigned i = 0; i < TEAM_SIZE; i++) {
+		c->members[i].scan.snapshot = snapshot;
+		c->members[i].builder = builder_new();
+	}
+	for (size_t i = 0, count = snapshot->segments.len; i < count; i++) {
+		const struct segment_fault *fault = &c->faults[i % WINDOW];
+
+		if (i % WINDOW == 0)
+			TRY(team_run(i, MIN(i + WINDOW, count), check_segment, c, err));
+		if (!fault->part)
+			continue;
+		scan_segment(scan, snapshot->segments.at[i]);
+		check_describe(report, scan, fault);
+		report->lost_lines += fault->lost;
+		if (report->keeps_losses)
+			keep_losses(report, scan->segment, fault);
+	}
+	return 0;
+}
+
+static int read_templates(const struct snapshot *snapshot, struct error *err)
+{
+	AUTO_DROP const struct templates *templates = NULL;
+
+	return templates_get(snapshot, &templates, err);
+}
+
+static int read_learned(const struct snapshot *snapshot, struct error *err)
+{
+	AUTO_LEARNED learned = { 0 };
+	uint64_t digest = 0;
+	int found = learned_get(snapshot, LEARNED_PARTS, &learned, err);
+
+	if (found <= 0)
+		return found;
+	for (unsigned i = 0; i < LEARNED_PARTS; i++)
+		digest = slice_hash(buf_slice(&learned.parts[i]), digest);
+	if (digest != learned.digest)
+		return error_set(err, EIO, "what was learned does not match its hash");
+	return 0;
+}
+
+int check_snapshot(const struct snapshot *snapshot, struct check_report *report, struct error *err)
+{
+	TRY(check_outcome(report, read_templates(snapshot, err), err));
+	TRY(check_outcome(report, read_learned(snapshot, err), err));
+	TRY(check_segments(snapshot, report, err));
+	return check_sources(snapshot, report, err);
+}
