@@ -201,6 +201,19 @@ START_TEST(noise_leaves_room_for_logs)
 }
 END_TEST
 
+START_TEST(bare_text_of_many_ingests_leaves_room_for_logs)
+{
+	AUTO(miner_free_p) struct miner *m = miner_new();
+	AUTO_BUF text = { 0 };
+
+	random_lines(&text, 20000, 5, 26);
+	for (struct slice rest = buf_slice(&text), line; slice_next(&rest, '\n', &line);)
+		miner_restore(m, line);
+	assert_text(mine(m, S("yet more words\nfan 3 is slow")),
+		    S("<*> (no pattern)\nfan <*> is slow\n"));
+}
+END_TEST
+
 START_TEST(a_full_store_has_only_catch_alls)
 {
 	AUTO(miner_free_p) struct miner *m = miner_new();
@@ -240,6 +253,7 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, a_slow_log_is_generalised_across_ingests);
 	tcase_add_test(tests, a_message_keeps_its_template);
 	tcase_add_loop_test(tests, noise_leaves_room_for_logs, 0, 2);
+	tcase_add_test(tests, bare_text_of_many_ingests_leaves_room_for_logs);
 	tcase_add_test(tests, a_full_store_has_only_catch_alls);
 	tcase_add_test(tests, retired_templates_only_hold_their_numbers);
 }
