@@ -1,0 +1,50 @@
+/* Runs each target on its seeds and on the inputs that once showed a fault, with any compiler. */
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "fuzz.h"
+
+static void replay(const struct fuzz_target *target, const char *path)
+{
+	AUTO_BUF content = { 0 };
+	FILE *in = fopen(path, "re");
+
+	fprintf(stderr, "%s %s\n", target->name, path);
+	require(in);
+	while (!feof(in) && !ferror(in))
+		content.len += fread(buf_room(&content, BUFSIZ), 1, BUFSIZ, in);
+	require(!ferror(in) && !fclose(in));
+
+	AUTO_FREE char *exact = fuzz_copy(buf_slice(&content), 0);
+
+	target->run((struct slice){ exact, content.len });
+}
+
+static size_t replay_all(const struct fuzz_target *target, const char *kind, const char *name)
+{
+	AUTO_FREE char *pattern = xprintf("tests/fuzz/%s/%s/*", kind, name);
+	AUTO(globfree) glob_t found = { 0 };
+
+	if (glob(pattern, 0, NULL, &found))
+		return 0;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		replay(target, found.gl_pathv[i]);
+	return found.gl_pathc;
+}
+
+int main(void)
+{
+	size_t count = 0;
+
+	require(!chdir(SOURCE_ROOT));
+	fuzz_every_way = true;
+	for (const struct fuzz_target *target = fuzz_targets; target->name; target++) {
+		size_t seeds = replay_all(target, "seeds", target->seeds);
+
+		require(seeds);
+		count += seeds + replay_all(target, "findings", target->name);
+	}
+	printf("replayed %zu inputs\n", count);
+	return EXIT_SUCCESS;
+}
