@@ -5,13 +5,14 @@
 
 #include "base/team.h"
 
-enum { RING = 4, IDLE_SECONDS = 1 };
+enum { RING = 4, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
 
 struct stripe {
 	struct buf bytes;
 	struct slice text; /* within them */
 	struct error failure;
 	bool done;
+	bool within_long_row; /* and so not kept, as every stripe of that row would repeat it */
 };
 
 /* Stripe n lies in ring[n % RING]. */
@@ -40,6 +41,11 @@ static int render(const struct ahead *a, void *state, uint64_t number, struct st
 		content_fill(a->content, state, offset, size, &stripe->bytes, &stripe->failure);
 
 	TRY(skipped);
+	stripe->within_long_row = stripe->bytes.len > LONG_ROW;
+	if (stripe->within_long_row) {
+		buf_release(&stripe->bytes);
+		return 0;
+	}
 	stripe->text = slice_head(slice_from(buf_slice(&stripe->bytes), (size_t)skipped), size);
 	return 0;
 }
@@ -58,6 +64,7 @@ static bool work(struct ahead *a, void *state)
 		stripe->failure.code = 0;
 	pthread_mutex_lock(&a->lock);
 	stripe->done = true;
+	a->stopping |= stripe->within_long_row;
 	pthread_cond_broadcast(&a->changed);
 	return true;
 }
@@ -89,7 +96,7 @@ static void *help(void *context)
 
 static void call_helper(struct ahead *a)
 {
-	if (a->helping || a->claimed + 1 >= a->count)
+	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
 		return;
 	if (a->joinable)
 		pthread_join(a->helper, NULL);
@@ -144,6 +151,8 @@ int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err)
 		*err = stripe->failure;
 		return error_negative(err->code);
 	}
+	if (stripe->within_long_row)
+		return 0;
 	buf_add(out, stripe->text);
 
 	pthread_mutex_lock(&a->lock);
@@ -151,5 +160,5 @@ int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err)
 	a->given++;
 	pthread_cond_broadcast(&a->changed);
 	pthread_mutex_unlock(&a->lock);
-	return 0;
+	return 1;
 }

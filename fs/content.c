@@ -2,8 +2,12 @@
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "fs/node.h"
+#include "query/losses.h"
 
 enum { SETTLING_SECONDS = 2 };
+
+/* A larger page waits for its readers in a temporary file. */
+enum { LARGE_PAGE = 1 << 20 };
 
 /* A page that has been written. A listing's entries are a kind, a length and a name. */
 struct written {
@@ -73,13 +77,39 @@ static int written_fill(const struct content *content, UNUSED void *state, uint6
 
 static size_t written_cost(const struct content *content)
 {
-	return sizeof(struct written) + spool_cost(&((const struct written *)content)->page.spool);
+	const struct spool *spool = &((const struct written *)content)->page.spool;
+
+	/* Charging for a file bounds the descriptors that the cache holds. */
+	return sizeof(struct written) + spool_cost(spool) + (spool->spilled ? LARGE_PAGE : 0);
 }
 
 static void written_free(void *object)
 {
 	page_release(&((struct written *)object)->page);
 	free(object);
+}
+
+/* No line before this time has a say in the node's content. */
+static int64_t inputs_since(const struct node *node)
+{
+	const struct node *dir = node->parent;
+
+	if (!dir || !dir->since)
+		return INT64_MIN;
+
+	const struct entry *entry = entry_named(dir->type, slice_of(strrchr(node->path, '/') + 1));
+
+	return entry && !entry->unlisted ? dir->since : INT64_MIN;
+}
+
+static int allow_for_removals(const struct node *node, struct page *page, struct error *err)
+{
+	int64_t latest = 0;
+
+	if (!page->sees_removals && node->type->kind == NODE_FILE)
+		TRY(latest_removal(node->snapshot, inputs_since(node), &latest, err));
+	page_uses(page, latest);
+	return 0;
 }
 
 static int render(const struct node *node, struct content **out, struct error *err)
@@ -89,14 +119,16 @@ static int render(const struct node *node, struct content **out, struct error *e
 
 	shared_init(&w->content.shared, written_free);
 	w->content.type = &type;
-	w->page.batch_time = snapshot_floor(node->snapshot);
 	TRY(list_entries(node, &w->page, err));
 	if (node->type->render)
 		TRY(node->type->render(node, &w->page, err));
+	TRY(allow_for_removals(node, &w->page, err));
 	w->content.batch_time = w->page.batch_time;
 	w->content.mark.size = spool_size(&w->page.spool);
 	if (node->type->kind != NODE_DIR)
 		TRY(spool_digest(&w->page.spool, &w->content.mark.digest, err));
+	if (w->content.mark.size > LARGE_PAGE)
+		spool_park(&w->page.spool);
 	*out = &TAKE(w)->content;
 	return 0;
 }
@@ -110,6 +142,8 @@ int node_content(const struct node *node, struct content **out, struct error *er
 	if (!content || content->generation != node->snapshot->generation) {
 		shared_drop(TAKE(content));
 		TRY((node->type->open ? node->type->open : render)(node, &content, err));
+		content->batch_time = MAX(content->batch_time,
+					  latest_erasure(node->snapshot, inputs_since(node)));
 		content->generation = node->snapshot->generation;
 		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
 			cache_put(cache, slice_of(key), content, content->type->cost(content));

@@ -2,10 +2,12 @@
 #include "base/escape.h"
 #include "fs/ahead.h"
 
-enum { SMALLEST_FILL = 64 << 10, SMALL_WINDOW = 256 << 10, MOST_ROOMY = 16 };
+enum { SMALLEST_FILL = 64 << 10, SMALL_WINDOW = 256 << 10, MOST_ROOMY = 8 };
+enum { ALL_WINDOWS = 24 << 20 };
 
 /* Only so many cursors keep large buffers between reads, however many files are open. */
 static atomic_int roomy_cursors;
+static atomic_size_t window_bytes;
 
 struct cursor {
 	const struct content *content;
@@ -14,6 +16,7 @@ struct cursor {
 	struct buf window;
 	uint64_t start; /* of the window */
 	uint64_t last_end, read_in_order;
+	size_t charged; /* to window_bytes */
 	bool roomy;
 };
 
@@ -26,11 +29,21 @@ static bool claim_room(struct cursor *c)
 	return c->roomy;
 }
 
+/* Whether the others leave room. Its own window may be any size, as a row can. */
+static bool charge_window(struct cursor *c)
+{
+	size_t others = atomic_fetch_add(&window_bytes, c->window.cap - c->charged) - c->charged;
+
+	c->charged = c->window.cap;
+	return others <= ALL_WINDOWS;
+}
+
 static void release_room(struct cursor *c)
 {
 	if (c->ahead)
 		ahead_stop(TAKE(c->ahead));
 	buf_release(&c->window);
+	charge_window(c);
 	roomy_cursors -= c->roomy;
 	c->roomy = false;
 }
@@ -44,9 +57,13 @@ static void close_state(struct cursor *c)
 void cursor_rest(struct cursor *c)
 {
 	const struct content *content = c->content;
+	bool small = content->mark.size <= SMALL_WINDOW;
 
-	if (content->mark.size <= SMALL_WINDOW ||
-	    (c->last_end < content->mark.size && claim_room(c)))
+	if (!small && c->last_end < content->mark.size && claim_room(c) && charge_window(c))
+		return;
+	if (c->state && content->type->rest)
+		content->type->rest(content, c->state);
+	if (small)
 		return;
 	if (c->roomy || c->window.cap > SMALL_WINDOW)
 		release_room(c);
@@ -106,6 +123,10 @@ static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *
 	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, err)
 			      : extend(c, offset, wanted, err);
 
+	if (c->ahead && !status) {
+		ahead_stop(TAKE(c->ahead));
+		status = extend(c, offset, wanted, err);
+	}
 	if (status < 0) {
 		c->window.len = 0;
 		if (c->ahead)

@@ -11,6 +11,8 @@ struct node {
 	struct node *parent;
 	char *path;
 	size_t cost; /* lookup() adds the size of anything large that it attaches */
+	/* Optional: no line before this time has a say in the files that this directory lists. */
+	int64_t since;
 	/* A child starts with its parent's values of these. */
 	const struct tree_options *options;
 	struct snapshot *snapshot;
@@ -27,6 +29,7 @@ void node_set_data(struct node *node, const void *data);
 struct page {
 	struct spool spool;
 	int64_t batch_time;
+	bool sees_removals;    /* `batch_time` also covers the inputs that have died */
 	struct slice cut_name; /* if set, page_list() writes only the value that has this name */
 };
 
@@ -111,6 +114,8 @@ struct content_type {
 	/* Filling is slow and seeking is cheap, so two threads may share the work, each with a
 	 * state. */
 	bool parallel;
+	/* Optional: frees what the state can make again, and keeps its place. */
+	void (*rest)(const struct content *content, void *state);
 };
 
 /*

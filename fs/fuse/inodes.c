@@ -3,12 +3,14 @@
 #include <pthread.h>
 
 #include "fs/fuse/clock.h"
+#include "fs/fuse/overflow.h"
 
 /* Lookups keep their content until so many later ones have come, and serve it for so long. */
 enum { SMALL_PINS = 512, LARGE_PINS = 16, SMALL_CONTENT = 16 << 10 };
 #define PIN_NS (2 * NANOS)
 
-enum { FIRST_BUCKETS = 1024 };
+/* The kernel seldom forgets a name, so only so many inodes, and buckets, are on the heap. */
+enum { FIRST_BUCKETS = 1024, ON_HEAP = 16384 };
 
 /* Only files that are open or pinned have one, which keeps the others small. */
 struct kept {
@@ -28,6 +30,7 @@ struct inode {
 	uint16_t name_len;
 	uint8_t kind;
 	bool replaced; /* the name now has another inode */
+	bool overflowed;
 	char name[];
 };
 
@@ -41,12 +44,15 @@ struct inodes {
 	struct inode *root;
 	struct inode **buckets;
 	size_t bucket_count, count;
+	size_t on_heap;
+	struct overflow overflow;
 	struct pins small, large;
 	atomic_uint_fast64_t clock;
 };
 
 static void unlock(struct inodes **table)
 {
+	overflow_touch(&(*table)->overflow);
 	pthread_mutex_unlock(&(*table)->lock);
 }
 
@@ -128,6 +134,41 @@ struct inodes *inodes_new(void)
 	return table;
 }
 
+static struct inode *new_record(struct inodes *table, size_t name_len)
+{
+	size_t size = sizeof(struct inode) + name_len;
+	bool overflows = table->on_heap >= ON_HEAP && size <= OVERFLOW_LARGEST;
+	struct inode *inode = overflows ? overflow_take(&table->overflow, size) : xcalloc(1, size);
+
+	inode->overflowed = overflows;
+	table->on_heap += !overflows;
+	return inode;
+}
+
+static void free_record(struct inodes *table, struct inode *inode)
+{
+	if (inode->overflowed) {
+		overflow_give_back(&table->overflow, inode, sizeof(*inode) + inode->name_len);
+		return;
+	}
+	table->on_heap--;
+	free(inode);
+}
+
+static struct inode **new_buckets(struct inodes *table, size_t count)
+{
+	return count > ON_HEAP ? overflow_map(&table->overflow, count * sizeof(struct inode *))
+			       : new_slots(count);
+}
+
+static void free_buckets(struct inodes *table, struct inode **buckets, size_t count)
+{
+	if (count > ON_HEAP)
+		overflow_unmap(&table->overflow, buckets);
+	else
+		free(buckets);
+}
+
 static void let_go(struct inode *file)
 {
 	shared_drop(file->kept->content);
@@ -143,13 +184,15 @@ void inodes_free(struct inodes *table)
 			next = inode->next;
 			if (inode->kept)
 				let_go(inode);
-			free(inode);
+			if (!inode->overflowed)
+				free(inode);
 		}
 	}
 	pthread_mutex_destroy(&table->lock);
 	free(table->small.files);
 	free(table->large.files);
-	free(table->buckets);
+	free_buckets(table, table->buckets, table->bucket_count);
+	overflow_release(&table->overflow);
 	free(table->root);
 	free(table);
 }
@@ -179,11 +222,11 @@ static void chain(struct inodes *table, struct inode *inode)
 
 static void grow(struct inodes *table)
 {
-	AUTO_FREE struct inode **old = table->buckets;
+	struct inode **old = table->buckets;
 	size_t old_count = table->bucket_count;
 
 	table->bucket_count *= 2;
-	table->buckets = new_slots(table->bucket_count);
+	table->buckets = new_buckets(table, table->bucket_count);
 	for (size_t i = 0; i < old_count; i++) {
 		for (struct inode *next = old[i]; next;) {
 			struct inode *inode = next;
@@ -192,6 +235,7 @@ static void grow(struct inodes *table)
 			chain(table, inode);
 		}
 	}
+	free_buckets(table, old, old_count);
 }
 
 static struct inode *find(struct inodes *table, const struct inode *parent, struct slice name)
@@ -208,7 +252,7 @@ static struct inode *find(struct inodes *table, const struct inode *parent, stru
 static struct inode *add(struct inodes *table, struct inode *parent, struct slice name,
 			 const struct sighting *seen, struct inode *old)
 {
-	struct inode *inode = xcalloc(1, sizeof(*inode) + name.len);
+	struct inode *inode = new_record(table, name.len);
 
 	inode->parent = parent;
 	inode->kind = (uint8_t)seen->kind;
@@ -242,7 +286,7 @@ static void drop(struct inodes *table, struct inode *inode, uint64_t holders)
 			link = &(*link)->next;
 		*link = inode->next;
 		table->count--;
-		free(inode);
+		free_record(table, inode);
 		inode = parent;
 	}
 }

@@ -8,4 +8,4 @@ program_sources += files(
 )
 
 # This needs no libfuse, and so has a unit test.
-core_sources += files('inodes.c')
+core_sources += files('inodes.c', 'overflow.c')

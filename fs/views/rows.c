@@ -115,6 +115,19 @@ static void position_close(void *state)
 	free(state);
 }
 
+/* Without measure(), finding the place again would mean writing the rows before it. */
+static void position_rest(const struct content *content, void *state)
+{
+	struct position *p = state;
+	const struct segment *segment = p->writer->scan.segment;
+
+	row_writer_free(p->writer);
+	p->writer = writer_for(rows_of(content));
+	p->writer->set = &p->set;
+	if (segment)
+		scan_segment(&p->writer->scan, segment);
+}
+
 /* Moves to the row that holds the byte at `offset`. */
 static int seek(const struct rows *rows, struct position *p, uint64_t offset, struct error *err)
 {
@@ -360,7 +373,8 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 {
 	/* A second thread helps only if it can skip the first one's rows without writing them. */
 	static const struct content_type types[] = {
-		{ position_open, position_close, rows_fill, rows_cost, rows_continue, false },
+		{ position_open, position_close, rows_fill, rows_cost, rows_continue, false,
+		  position_rest },
 		{ position_open, position_close, rows_fill, rows_cost, rows_continue, true },
 	};
 	struct cache *cache = store_cache(node->snapshot->store);
@@ -383,7 +397,7 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 	rows->content.type = &types[format->measure != NULL];
 	rows->content.mark =
 		(struct mark){ span_start(rows, rows->selection->spans.len), version.digest };
-	rows->content.batch_time = MAX(rows->selection->batch_time, version.batch_time);
+	rows->content.batch_time = MAX(rows->selection->input_time, version.batch_time);
 	rows->content.grows = !basis.object;
 	if (!format->verbatim)
 		cache_put(cache, slice_of(key), rows, rows_cost(&rows->content));

@@ -207,6 +207,7 @@ int page_selection(const struct node *node, struct page *page, struct selection 
 		   struct error *err)
 {
 	TRY(node_selection(node, out, err));
-	page_uses(page, (*out)->batch_time);
+	page_uses(page, (*out)->input_time);
+	page->sees_removals = true;
 	return 0;
 }

@@ -54,6 +54,19 @@ static void window_close(void *state)
 	free(w);
 }
 
+static void window_rest(const struct content *content, void *state)
+{
+	struct window *w = state;
+
+	w->events_type->close(w->events_state);
+	w->events_state = w->events_type->open(timeline_of(content)->events);
+	row_writer_free(w->writer);
+	w->writer = row_writer_new(&events_format,
+				   rows_selection(timeline_of(content)->events)->snapshot);
+	vec_release(&w->rows);
+	w->start = w->end = w->pages = 0;
+}
+
 static size_t next_size(const struct window *w, uint64_t offset, size_t wanted)
 {
 	bool scattered = w->rows.len < w->pages * CLOSE_ROWS_PER_PAGE;
@@ -161,7 +174,7 @@ static void timeline_free(void *object)
 static int timeline_open(const struct node *node, struct content **out, struct error *err)
 {
 	static const struct content_type type = { window_open, window_close, timeline_fill,
-						  timeline_cost };
+						  timeline_cost, .rest = window_rest };
 	struct content *events;
 
 	TRY(rows_open(node, &events_format, &events, err));

@@ -12,6 +12,16 @@ const char *temp_directory(void)
 	return path && *path ? path : "/tmp";
 }
 
+int temp_file(void)
+{
+	AUTO_FREE char *path = xprintf("%s/tallyfs-XXXXXX", temp_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
 static int spool_failed(struct error *err)
 {
 	return error_set(err, errno,
@@ -27,17 +37,12 @@ void spool_release(struct spool *s)
 	s->spilled = 0;
 }
 
-int spool_drain(struct spool *s, struct error *err)
+static int spill(struct spool *s, struct error *err)
 {
-	if (s->tail.len < MEMORY_LIMIT)
-		return 0;
 	if (!s->spilled) {
-		AUTO_FREE char *path = xprintf("%s/tallyfs-XXXXXX", temp_directory());
-
-		s->fd = mkostemp(path, O_CLOEXEC);
+		s->fd = temp_file();
 		if (s->fd < 0)
 			return spool_failed(err);
-		unlink(path);
 	}
 	while (s->tail.len) {
 		ssize_t n = write(s->fd, s->tail.at, s->tail.len);
@@ -55,6 +60,19 @@ int spool_drain(struct spool *s, struct error *err)
 		buf_consume(&s->tail, (size_t)n);
 	}
 	return 0;
+}
+
+int spool_drain(struct spool *s, struct error *err)
+{
+	return s->tail.len < MEMORY_LIMIT ? 0 : spill(s, err);
+}
+
+void spool_park(struct spool *s)
+{
+	struct error ignored;
+
+	if (!s->tail.len || spill(s, &ignored) == 0)
+		buf_release(&s->tail);
 }
 
 int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, struct error *err)

@@ -16,6 +16,8 @@ struct spool {
 void spool_release(struct spool *s);
 /* Moves the tail to the file if it has grown large. */
 int spool_drain(struct spool *s, struct error *err);
+/* When all is written: moves the tail to the file if that can be done, and frees its memory. */
+void spool_park(struct spool *s);
 /* Reads exactly n bytes, which must exist. */
 int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, struct error *err);
 
@@ -34,3 +36,5 @@ static inline size_t spool_cost(const struct spool *s)
 int spool_digest(const struct spool *s, uint64_t *digest, struct error *err);
 
 const char *temp_directory(void);
+/* Opens an unlinked file there, or gives -1 and sets errno. */
+int temp_file(void);

@@ -11,6 +11,7 @@ struct facts {
 	VEC(const struct segment *) waiting; /* by their smallest key, which comes last */
 	struct heap open;                    /* of table cursors */
 	size_t steps;
+	int64_t loss_time;
 };
 
 static int compare_bounds(const struct key_bound *a, const struct key_bound *b)
@@ -149,5 +150,12 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 				      (uint32_t)line };
 		if (!snapshot_is_dead(f->snapshot, top->segment->id, out->line))
 			return 1;
+		f->loss_time =
+			MAX(f->loss_time, snapshot_death(f->snapshot, top->segment->id + line));
 	}
+}
+
+int64_t facts_loss_time(const struct facts *f)
+{
+	return f->loss_time;
 }

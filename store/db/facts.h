@@ -22,5 +22,8 @@ struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table,
 void facts_close(struct facts *facts);
 DEFINE_AUTO(struct facts, facts_close);
 
+/* The latest batch that killed one of the facts left out so far, or 0. */
+int64_t facts_loss_time(const struct facts *facts);
+
 /* 1 and the next fact, or 0 at the end. Can be cancelled. */
 int facts_next(struct facts *facts, struct fact *out, struct error *err);

@@ -1,4 +1,5 @@
 /* Finds a job by any of its names. */
+#include "db/source.h"
 #include "jobs/load.h"
 
 /* The parts of one array are submitted together, but a log may know only when they started. */
@@ -189,6 +190,52 @@ static int find_by_number(const struct snapshot *snapshot, const struct wanted *
 	return 0;
 }
 
+/* An output that is still empty has no line to tie a claim to, but `tail -f` should find it. */
+static int find_by_empty_output(const struct snapshot *snapshot, const struct wanted *w,
+				struct job **out, struct error *err)
+{
+	struct job_key key = job_key_of(&w->id);
+	AUTO_SOURCE source = { 0 };
+	AUTO_BUF name = { 0 };
+	int status = source_tagged(snapshot, job_key_slice(&key), &source, err);
+
+	if (status < 0 || source.lines || w->suffix.len || w->id.kind == PART_RANGE)
+		return status == -ENOENT ? 0 : status;
+	*out = job_new(NULL);
+	(*out)->id = w->id;
+	job_settle(*out);
+	job_id_print(&name, &w->id);
+	(*out)->name = xstrdup(buf_string(&name));
+	return 0;
+}
+
+static int add_losses(const struct snapshot *snapshot, struct slice prefix, struct job *job,
+		      struct error *err)
+{
+	AUTO(facts_close_p) struct facts *facts = facts_open(snapshot, FACT_JOB, prefix, prefix);
+	struct fact fact;
+	int found;
+
+	while ((found = facts_next(facts, &fact, err)) > 0)
+		;
+	job->loss_time = MAX(job->loss_time, facts_loss_time(facts));
+	job->batch_time = MAX(job->batch_time, job->loss_time);
+	return found;
+}
+
+static int find_losses(const struct snapshot *snapshot, struct job *job, struct error *err)
+{
+	struct job_key raw = job_key_of(&(struct job_id){ job->raw_id });
+	struct slice key = job_key_slice(&job->key);
+
+	if (!snapshot->dead->lines)
+		return 0;
+	if (job->raw_id && job->id.kind != PART_NONE)
+		TRY(add_losses(snapshot, job_key_slice(&raw), job, err));
+	return add_losses(snapshot, job->parts.len ? slice_head(key, JOB_NUMBER_BYTES) : key, job,
+			  err);
+}
+
 int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
 	     struct error *err)
 {
@@ -207,5 +254,14 @@ int job_find(const struct snapshot *snapshot, struct slice name, struct job **ou
 		TRY(jobs_load(snapshot, &key, &jobs, NULL, err));
 		*out = shared_hold(newest(&jobs, &w));
 	}
-	return *out ? 0 : error_set(err, ENOENT, "no job has the id \"%.*s\"", FMT(name));
+	if (!*out)
+		TRY(find_by_empty_output(snapshot, &w, out, err));
+	if (!*out)
+		return error_set(err, ENOENT, "no job has the id \"%.*s\"", FMT(name));
+
+	int status = find_losses(snapshot, *out, err);
+
+	if (status < 0)
+		shared_drop(TAKE(*out));
+	return status;
 }

@@ -261,6 +261,7 @@ struct job *job_attempt(const struct job *whole, uint32_t number)
 	job->cluster = whole->cluster;
 	job->first_time = whole->first_time;
 	job->batch_time = whole->batch_time;
+	job->loss_time = whole->loss_time;
 	job->only_attempt = number;
 	job->whole = shared_hold(whole);
 	job->facts = whole->attempts.at[number - 1];
@@ -275,6 +276,20 @@ struct job *job_attempt(const struct job *whole, uint32_t number)
 		vec_last(&job->claims)->attempt = 0;
 	}
 	return job;
+}
+
+/* A requeue resets the submit time, but the attempt before it leaves a line at about that time. */
+int64_t job_since(const struct job *job)
+{
+	const int64_t margin = (int64_t)3600 * MICROS;
+
+	job = job->whole ? job->whole : job;
+	if (!job->attempts.len || !is_known(job->attempts.at[0].numbers[JOB_SUBMIT]))
+		return 0;
+
+	int64_t first = job->attempts.at[0].numbers[JOB_SUBMIT];
+
+	return (job->first_time == TIME_NONE ? first : MIN(first, job->first_time)) - margin;
 }
 
 /* Unfinished while any part is, and then the worst outcome. */

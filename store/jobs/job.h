@@ -29,6 +29,8 @@ struct job {
 	struct slice cluster;
 	int64_t first_time; /* the earliest known, or TIME_NONE */
 	int64_t batch_time; /* the latest among its claims */
+	int64_t loss_time;  /* from job_find(): the latest batch that took a claim, which batch_time
+			       covers */
 	int64_t name_time;  /* if other jobs have its id: the batch that brought the last one */
 
 	/* The last attempt, with gaps filled from its steps and from earlier attempts. */
@@ -75,6 +77,9 @@ static inline int64_t job_listed_time(const struct job *job)
 {
 	return MAX(job->batch_time, job->name_time);
 }
+
+/* No line before this time is the job's, or evidence about it. 0 if that is not known. */
+int64_t job_since(const struct job *job);
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);

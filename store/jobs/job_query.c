@@ -1,6 +1,7 @@
 #include "jobs/job_query.h"
 
 #include "jobs/users.h"
+#include "query/losses.h"
 
 struct job_query {
 	struct query query;
@@ -50,6 +51,7 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 	*marks = (struct marks){ q, shared_hold(snapshot) };
 	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
 	*state = marks;
+	TRY(latest_removal(snapshot, INT64_MIN, &marks->batch_time, err));
 	return q->user.len ? user_jobs(snapshot, buf_slice(&q->user), mark_job, marks, err)
 			   : jobs_each(snapshot, mark_job, marks, err);
 }

@@ -9,12 +9,20 @@ struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind)
 	vec_each(held, &job->claims)
 		if (kind == CLAIM_KINDS || held->claim.kind == kind)
 			vec_push(&ranges, (struct line_range){ held->line, held->claim.lines });
-	return query_listed_lines(ranges.at, ranges.len);
+
+	struct query *query = query_listed_lines(ranges.at, ranges.len);
+
+	query->batch_time = job->loss_time;
+	return query;
 }
 
 struct query *job_lines(const struct job *job)
 {
-	return job_lines_of_kind(job, CLAIM_KINDS);
+	struct query *query = job_lines_of_kind(job, CLAIM_KINDS);
+
+	/* A new claim can bring lines that were stored long ago. */
+	query->batch_time = job->batch_time;
+	return query;
 }
 
 bool job_has_claim(const struct job *job, enum claim_kind kind)
@@ -78,5 +86,6 @@ int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, i
 	TRY(job_stays(snapshot, job, slack, &stays, err));
 	*out = query_host_intervals(TAKE(stays.at), stays.len);
 	(*out)->unsettled = true;
+	(*out)->batch_time = job->batch_time;
 	return 0;
 }

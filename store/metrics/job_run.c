@@ -28,7 +28,6 @@ static int add_sources(const struct snapshot *snapshot, struct run *run, struct 
 			continue;
 		TRY(run_of_source(snapshot, range->blocks.source, &whole, err));
 		vec_push(&run->sources, range->blocks.source);
-		run->batch_time = MAX(run->batch_time, whole.batch_time);
 		run_add_formats(run, buf_slice(&whole.format));
 	}
 	return 0;
@@ -71,7 +70,7 @@ int job_run(const struct snapshot *snapshot, const struct job *job, struct run *
 	out->share = share;
 	TRY(check_share(share, job, err));
 	out->name = xstrdup(job->name);
-	out->batch_time = job_listed_time(job);
+	out->batch_time = MAX(job_listed_time(job), share->batch_time);
 	TRY(add_sources(snapshot, out, err));
 	return add_values(snapshot, out, err);
 }

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "db/facts.h"
+#include "db/steps.h"
 #include "jobs/nodes.h"
 
 /* A sample so far from all that is known of a job is from another job that had the id. */
@@ -31,6 +32,7 @@ struct job_share {
 	const struct job *job;
 	VEC(struct known_id) ids; /* those that samples give, in order of key */
 	VEC(struct stay) stays;   /* those in which samples were taken */
+	struct store *store;
 	bool any;
 };
 
@@ -152,7 +154,10 @@ static bool share_has(const struct run_share *share, const struct sample *sample
 static int add_range(struct job_share *s, const struct fact *fact, bool whole, struct error *err)
 {
 	struct wire w = { fact->value };
+	int64_t batch_time;
 
+	TRY(line_batch_time(s->store, fact->segment, fact->line, &batch_time, err));
+	s->share.batch_time = MAX(s->share.batch_time, batch_time);
 	vec_push(&s->share.ranges, (struct shared_range){ get_block_range(&w), whole });
 	return w.bad ? error_set(err, EIO, "the store is damaged: an index of values is unreadable")
 		     : 0;
@@ -353,6 +358,7 @@ int job_share(const struct snapshot *snapshot, const struct job *job, bool any,
 	shared_init(&s->share.shared, share_free);
 	s->share.has = share_has;
 	s->job = shared_hold(job);
+	s->store = snapshot->store;
 	s->any = any;
 	TRY(follow_ids(s, snapshot, err));
 	vec_each(attempt, &job->attempts)

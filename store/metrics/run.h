@@ -16,6 +16,7 @@ struct shared_range {
 struct run_share {
 	struct shared shared;
 	VEC(struct shared_range) ranges; /* in order, and apart */
+	int64_t batch_time;              /* the latest that brought one of them */
 	bool (*has)(const struct run_share *share, const struct sample *sample);
 };
 

@@ -6,6 +6,7 @@ core_sources += files(
   'line_test.c',
   'lineset.c',
   'listed_lines.c',
+  'losses.c',
   'period.c',
   'phrase.c',
   'query.c',

@@ -27,9 +27,16 @@ void search_release(struct search *search)
 
 int64_t search_batch_time(const struct search *search)
 {
-	return search->state && search->query->type->batch_time
-		       ? search->query->type->batch_time(search->state)
-		       : 0;
+	const struct query *query = search->query;
+
+	if (!query)
+		return 0;
+
+	int64_t latest = search->state && query->type->batch_time
+				 ? query->type->batch_time(search->state)
+				 : 0;
+
+	return MAX(latest, query->batch_time);
 }
 
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err)
@@ -154,6 +161,7 @@ static void insert_part(struct group *group, const struct query *part)
 	group->parts.at[at] = shared_hold(part);
 	group->query.cost = MAX(group->query.cost, part->cost);
 	group->query.unsettled |= part->unsettled;
+	group->query.batch_time = MAX(group->query.batch_time, part->batch_time);
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */

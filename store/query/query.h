@@ -16,6 +16,7 @@ struct query {
 	const struct query_type *type;
 	enum query_cost cost;
 	bool unsettled; /* a later batch may change its answer for lines that are stored already */
+	int64_t batch_time; /* of the latest batch behind the query itself, or 0 */
 };
 
 struct query_type {
@@ -52,7 +53,7 @@ struct search {
 };
 
 void search_release(struct search *search);
-/* As batch_time() above, or 0. */
+/* The later of the query's own batch time and batch_time() above. */
 int64_t search_batch_time(const struct search *search);
 /* As keep() above. */
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err);

@@ -113,12 +113,12 @@ static int find_batch_time(struct selection *selection, struct scan *scan, struc
 
 	if (!segment)
 		return 0;
-	selection->batch_time = segment->batch_time;
+	selection->input_time = segment->batch_time;
 	if (!segment->sections[SECTION_BATCHES].chunks)
 		return 0;
 	TRY(selection_span(selection, selection->spans.len - 1, scan, &set, err));
 	return line_batch_time(scan->snapshot->store, segment, lineset_last(&set),
-			       &selection->batch_time, err);
+			       &selection->input_time, err);
 }
 
 int selection_run(const struct query *query, const struct snapshot *snapshot,
@@ -149,8 +149,9 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 		TRY(add_span(selection, &scan, &set, err));
 	}
 	TRY(find_batch_time(selection, &scan, err));
-	selection->batch_time = MAX(MAX(selection->batch_time, search_batch_time(&search)),
-				    MAX(selection->loss_time, snapshot_floor(snapshot)));
+	selection->input_time = MAX(selection->input_time, selection->loss_time);
+	selection->input_time = MAX(selection->input_time, search_batch_time(&search));
+	selection->batch_time = MAX(selection->input_time, snapshot_floor(snapshot));
 	*out = TAKE(selection);
 	return 0;
 }

@@ -9,6 +9,7 @@
 File contents are bytes. Names, messages and table cells are str.
 """
 import contextlib
+import functools
 import os
 import subprocess
 import tempfile
@@ -24,7 +25,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("TALLYFS", ROOT / "build/tallyfs")).resolve()
 EXAMPLES = ROOT / "examples"
 SHARED = ROOT.parent / "shared/data"
-TIMEOUT = 120  # seconds; it only ends a hang
+LONG = bool(os.environ.get("TALLYFS_LONG"))  # tests that have a long form run it
+TIMEOUT = 900 if LONG else 120  # seconds; it only ends a hang
 
 
 @dataclass
@@ -100,6 +102,12 @@ def wait_until(condition, what, seconds=30):
         time.sleep(0.01)
 
 
+@functools.cache
+def is_sanitized():
+    """A sanitizer's own memory makes limits on the program's meaningless."""
+    return any(name in PROGRAM.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+
 def is_mounted(directory):
     """Asks the kernel's table, so it also sees a mount whose daemon has died."""
     name = os.fsencode(directory).replace(b" ", b"\\040")
@@ -168,6 +176,7 @@ class Store:
         try:
             wait_until(lambda: is_mounted(directory) or daemon.poll() is not None, "it is mounted")
             assert daemon.poll() is None, "the mount failed"
+            self.daemon = daemon
             yield directory
             tallyfs("unmount", directory)
             assert daemon.wait() == 0, "the daemon failed"

@@ -122,12 +122,6 @@ def test_archives_nest_two_deep(refused, store, write):
     assert store.lines("by-token/level") == b"second level\n"
 
 
-def test_a_line_past_the_limit(refused, store, write):
-    said = refused(write("a.log", b"kept\n" + b"x" * (65 << 20) + b"\n"))
-    assert ":2" in said and "64 MiB" in said
-    assert store.lines("by-token/kept") == b"kept\n"
-
-
 def test_strict_makes_a_warning_fail(store, write, tmp_path):
     ragged = write("t.csv", "cycles,instructions\n" + "100,200\n" * 20 + "1,2,3,4\n" + "5,6\n")
     assert "t.csv:22" in store.ingest(ragged).err

@@ -129,10 +129,40 @@ START_TEST(only_open_and_recent_files_keep_their_content)
 }
 END_TEST
 
+START_TEST(very_many_names_keep_their_inodes)
+{
+	enum { COUNT = 50000 };
+	AUTO_FREE struct inode **all = xcalloc(COUNT, sizeof(struct inode *));
+	struct inode *top = enter_dir(inodes_root(table), S("top"));
+	AUTO_BUF path = { 0 };
+	int wrong = 0;
+
+	/* Each round finds the names of the last, but for a third that it forgot. */
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < COUNT; i++) {
+			AUTO_FREE char *name = xprintf("top/%0*d", i % 1000 ? i % 40 : 2000, i);
+			struct inode *inode = enter_dir(top, slice_of(name + 4));
+
+			path.len = 0;
+			inode_path(inode, &path);
+			wrong += (all[i] && all[i] != inode) ||
+				 !slice_eq(buf_slice(&path), slice_of(name));
+			if (all[i])
+				inodes_forget(table, inode, 1);
+			all[i] = inode;
+		}
+		for (int i = round; i < COUNT; i += 3)
+			inodes_forget(table, TAKE(all[i]), 1);
+	}
+	ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
 void unit_add(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, a_child_keeps_its_forgotten_parents);
+	tcase_add_test(tests, very_many_names_keep_their_inodes);
 	tcase_add_test(tests, growth_keeps_the_inode_and_a_rewrite_does_not);
 	tcase_add_test(tests, an_overtaken_lookup_keeps_the_inode);
 	tcase_add_test(tests, only_open_and_recent_files_keep_their_content);

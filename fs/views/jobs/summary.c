@@ -188,6 +188,7 @@ static int summary_render(const struct node *node, struct page *page, struct err
 	add_efficiency(out, job);
 	TRY(add_counters(node, page, err));
 	TRY(summary_count(&s, node, page, err));
+	page->sees_removals = false; /* not those of its evidence and counters */
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);
 	TRY(summary_add_leaders(&s, out, err));

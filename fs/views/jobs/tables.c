@@ -29,6 +29,13 @@ static const struct field {
 	{ "max_rss_bytes", INTEGER, JOB_MAX_RSS },
 };
 
+/* For a page that depends on the job's claims alone. */
+static const struct job *page_record(const struct node *node, struct page *page)
+{
+	page->sees_removals = true;
+	return page_job(node, page);
+}
+
 static void put_seconds_cell(struct buf *out, int64_t micros)
 {
 	if (micros < 0) {
@@ -60,7 +67,7 @@ static void put_field(struct buf *out, const struct field *field, const struct j
 
 static int job_table_render(const struct node *node, struct page *page, UNUSED struct error *err)
 {
-	const struct job *job = page_job(node, page);
+	const struct job *job = page_record(node, page);
 	struct buf *out = page_text(page);
 
 	buf_adds(out, "field\tvalue\nid\t");
@@ -86,7 +93,7 @@ static int nodes_render(const struct node *node, struct page *page, struct error
 {
 	AUTO(hostset_release) struct hostset nodes = { 0 };
 
-	hostset_add_list(&nodes, page_job(node, page)->facts.texts[JOB_NODES]);
+	hostset_add_list(&nodes, page_record(node, page)->facts.texts[JOB_NODES]);
 	for (uint32_t id = 0; id < intern_count(&nodes.names); id++) {
 		escape_terminal(page_text(page), intern_text(&nodes.names, id));
 		buf_addc(page_text(page), '\n');
@@ -104,7 +111,7 @@ static void put_stay_cells(struct buf *out, const struct job_facts *facts)
 
 static int steps_render(const struct node *node, struct page *page, struct error *err)
 {
-	const struct job *job = page_job(node, page);
+	const struct job *job = page_record(node, page);
 	struct buf *out = page_text(page);
 
 	buf_adds(out, "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
@@ -137,7 +144,7 @@ static void put_attempts(struct buf *out, const struct job *job)
 
 static int attempts_render(const struct node *node, struct page *page, struct error *err)
 {
-	const struct job *job = page_job(node, page);
+	const struct job *job = page_record(node, page);
 
 	buf_adds(page_text(page), "attempt\tstate\tstart\tend\tnodes\tjob\n");
 	if (!job->parts.len)

@@ -144,9 +144,9 @@ static const struct entry metric_entries[] = {
 
 static const struct node_type metric_dir = { NODE_DIR, .entries = metric_entries };
 
+/* Backups compare a link's target, so its mtime need not move. */
 static int alias_render(const struct node *node, struct page *page, UNUSED struct error *err)
 {
-	page_uses(page, ((const struct name_node *)node->data)->names->batch_time);
 	escape_name(page_text(page), node_metric_name(node));
 	return 0;
 }

@@ -2,11 +2,13 @@
 
 #include "base/calendar.h"
 #include "base/cancel.h"
+#include "db/steps.h"
 #include "jobs/nodes.h"
 #include "jobs/why/claimed.h"
 #include "language/normal_scores.h"
 #include "language/normal_wording.h"
 #include "query/host_query.h"
+#include "query/losses.h"
 
 enum {
 	/* Warnings and worse have as many again, so that a flood of chatter hides none. */
@@ -28,7 +30,8 @@ struct sighting {
 struct wording {
 	struct sighting best; /* the most severe, then the latest */
 	uint64_t lines;
-	bool usual;
+	int64_t batch_time;  /* the latest behind those lines */
+	int64_t usual_since; /* the first batch that brought it in the history, or 0 */
 };
 
 struct survey {
@@ -38,10 +41,12 @@ struct survey {
 	VEC(struct wording) wordings;
 	size_t still_new;
 	VEC(struct sighting) kills;
-	uint64_t lines; /* of the window and the history */
-	int64_t batch_time;
+	VEC(int64_t) arrivals; /* the batch time of each line of the window and the history */
+	int64_t kill_arrival;  /* the latest among the kills */
+	bool cut_short;        /* by a limit, so that any line may have pushed out another */
 	struct buf text;
-	struct lineset read; /* the messages of the scan's segment that history has seen */
+	struct lineset read;   /* the messages of the scan's segment that history has seen */
+	uint32_t *wording_ids; /* of those messages */
 };
 
 /* One walk over the nodes' lines, from the last to arrive. */
@@ -56,6 +61,8 @@ static void survey_release(struct survey *s)
 	intern_release(&s->texts);
 	vec_release(&s->wordings);
 	vec_release(&s->kills);
+	vec_release(&s->arrivals);
+	free(s->wording_ids);
 	buf_release(&s->text);
 }
 
@@ -89,11 +96,14 @@ static void add_sighting(struct survey *s, const struct sighting *seen)
 	uint32_t id = intern_find(&s->texts, text);
 	size_t room = seen->severity >= LEVEL_WARNING ? 2 * MOST_WORDINGS : MOST_WORDINGS;
 
-	if (id == INTERN_NONE && s->wordings.len >= room)
+	if (id == INTERN_NONE && s->wordings.len >= room) {
+		s->cut_short = true;
 		return;
+	}
 	if (id == INTERN_NONE) {
 		id = intern(&s->texts, text);
-		vec_push(&s->wordings, (struct wording){ *seen });
+		vec_push(&s->wordings,
+			 (struct wording){ *seen, .batch_time = *vec_last(&s->arrivals) });
 		s->still_new++;
 	}
 	if (compare_sightings(seen, &s->wordings.at[id].best) < 0)
@@ -101,10 +111,11 @@ static void add_sighting(struct survey *s, const struct sighting *seen)
 	s->wordings.at[id].lines++;
 }
 
-static void count_line(struct survey *s)
+static int count_line(struct survey *s, uint32_t line, struct error *err)
 {
-	s->lines++;
-	s->batch_time = MAX(s->batch_time, s->scan->segment->batch_time);
+	vec_push(&s->arrivals, 0);
+	return line_batch_time(s->scan->snapshot->store, s->scan->segment, line,
+			       vec_last(&s->arrivals), err);
 }
 
 static int visit_window(struct survey *s, uint32_t line, enum level level, struct error *err)
@@ -119,7 +130,8 @@ static int visit_window(struct survey *s, uint32_t line, enum level level, struc
 	if (slice_find(message, S("oom-kill")) || slice_find(message, S("oom_reaper")) ||
 	    slice_find(message, S("ut of memory: Kill"))) {
 		vec_push(&s->kills, seen);
-		count_line(s);
+		TRY(count_line(s, line, err));
+		s->kill_arrival = MAX(s->kill_arrival, *vec_last(&s->arrivals));
 		return 0;
 	}
 
@@ -127,7 +139,7 @@ static int visit_window(struct survey *s, uint32_t line, enum level level, struc
 
 	if (claimed)
 		return claimed;
-	count_line(s);
+	TRY(count_line(s, line, err));
 	TRY(wording_by_key(s->scan, key, &s->text, err));
 	if (s->text.len)
 		add_sighting(s, &seen);
@@ -138,20 +150,23 @@ static int visit_history(struct survey *s, uint32_t line, UNUSED enum level leve
 			 struct error *err)
 {
 	struct wording_key key;
+	uint32_t id;
 
-	count_line(s);
+	TRY(count_line(s, line, err));
 	TRY(wording_key_of(s->scan, line, &key, err));
-	if (!key.host && lineset_has(&s->read, key.message))
-		return 0;
-	if (!key.host)
+	if (!key.host && lineset_has(&s->read, key.message)) {
+		id = s->wording_ids[key.message];
+	} else {
+		TRY(wording_by_key(s->scan, key, &s->text, err));
+		id = intern_find(&s->texts, buf_slice(&s->text));
+	}
+	if (!key.host) {
 		lineset_add(&s->read, key.message);
-	TRY(wording_by_key(s->scan, key, &s->text, err));
-
-	uint32_t id = intern_find(&s->texts, buf_slice(&s->text));
-
-	if (id != INTERN_NONE && !s->wordings.at[id].usual) {
-		s->wordings.at[id].usual = true;
-		s->still_new--;
+		s->wording_ids[key.message] = id;
+	}
+	if (id != INTERN_NONE) {
+		s->still_new -= !s->wordings.at[id].usual_since;
+		s->wordings.at[id].usual_since = *vec_last(&s->arrivals);
 	}
 	return 0;
 }
@@ -183,7 +198,7 @@ static int walk_segment(struct survey *s, struct walk *walk, const struct query 
 		if (!*left || level == LEVEL_DEBUG ||
 		    snapshot_is_dead(s->scan->snapshot, segment->id, line))
 			continue;
-		--*left;
+		s->cut_short |= !--*left;
 		TRY(walk->visit(s, line, level, err));
 	}
 	return 0;
@@ -243,26 +258,51 @@ static int most_unusual_first(const void *left, const void *right)
 	return order ? order : COMPARE(a->best.line, b->best.line);
 }
 
+static int earliest_first(const void *a, const void *b)
+{
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Whether it is worth quoting. Raises *since to the latest batch that had a say in that. */
+static bool is_unusual(const struct survey *s, const struct wording *wording, int64_t *since)
+{
+	uint64_t needed = wording->best.severity < LEVEL_WARNING ? wording->lines * RARE_SHARE : 0;
+
+	if (wording->usual_since) {
+		*since = MAX(*since, wording->usual_since);
+		return false;
+	}
+	*since = MAX(*since, MAX(wording->batch_time, s->kill_arrival));
+	if (is_near_kill(s, &wording->best) || needed > s->arrivals.len)
+		return false;
+	if (needed)
+		*since = MAX(*since, s->arrivals.at[needed - 1]);
+	return true;
+}
+
 static int choose(struct survey *s, struct evidence *e, const struct job *job, struct unusual *out,
 		  struct error *err)
 {
+	int64_t since = 0;
 	size_t read = 0;
 
+	vec_sort(&s->arrivals, earliest_first);
 	vec_sort(&s->wordings, most_unusual_first);
 	vec_each(wording, &s->wordings) {
 		struct clue *clue;
 
 		if (out->count == MOST_UNUSUAL || read == MOST_READ)
 			break;
-		if (wording->usual || is_near_kill(s, &wording->best) ||
-		    (wording->best.severity < LEVEL_WARNING &&
-		     wording->lines * RARE_SHARE > s->lines))
+		if (!is_unusual(s, wording, &since))
 			continue;
 		TRY(evidence_read(e, wording->best.line, FROM_NODE, &clue, err));
 		read++;
-		if (clue->sign != SIGN_KERNEL_OOM &&
-		    !names_other_job(clue->text, job->id.number, job->raw_id))
-			out->clues[out->count++] = clue;
+		if (clue->sign == SIGN_KERNEL_OOM ||
+		    names_other_job(clue->text, job->id.number, job->raw_id))
+			continue;
+		out->clues[out->count++] = clue;
+		/* The wordings after the last quote can only change how many there are. */
+		out->batch_time = s->cut_short ? *vec_last(&s->arrivals) : since;
 	}
 	return 0;
 }
@@ -272,6 +312,7 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 {
 	AUTO(survey_release) struct survey s = { &e->scan };
 	struct interval window;
+	int64_t removal = 0;
 
 	if (!attempt_window(&job->facts, &window.first, &window.last))
 		return 0;
@@ -284,9 +325,14 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 
 	struct interval before = { window.first - (int64_t)HISTORY_S * MICROS, window.first - 1 };
 
-	if (s.still_new)
-		TRY(walk_nodes(&s, (struct walk){ visit_history, { HISTORY_LINES, HISTORY_LINES } },
-			       before, err));
-	out->batch_time = s.batch_time;
-	return choose(&s, e, job, out, err);
+	if (!s.still_new)
+		return 0;
+	s.wording_ids = xrealloc(NULL, SEGMENT_LINES, sizeof(*s.wording_ids));
+	TRY(walk_nodes(&s, (struct walk){ visit_history, { HISTORY_LINES, HISTORY_LINES } }, before,
+		       err));
+	TRY(choose(&s, e, job, out, err));
+	if (out->count)
+		TRY(latest_removal(e->scan.snapshot, before.first, &removal, err));
+	out->batch_time = MAX(out->batch_time, removal);
+	return 0;
 }

@@ -1,0 +1,37 @@
+/*
+ * Memory for records that may come in any number and must keep their addresses. It is mapped from
+ * unlinked files in $TMPDIR, so the system can page it out, and little of it stays resident. Where
+ * no such file can be made it is ordinary memory. Zero is empty. The caller locks, but any thread
+ * may read a record meanwhile.
+ */
+#pragma once
+
+#include "base/alloc.h"
+
+enum { OVERFLOW_STEP = 8, OVERFLOW_LARGEST = 1280 };
+
+struct region {
+	char *start;
+	size_t size;
+};
+
+struct overflow {
+	VEC(struct region) regions;
+	char *next; /* the rest of the newest region of records */
+	size_t left;
+	void *unused[OVERFLOW_LARGEST / OVERFLOW_STEP + 1]; /* lists of freed records, by size */
+	unsigned touches;
+};
+
+void overflow_release(struct overflow *o);
+
+/* A zeroed record of at most OVERFLOW_LARGEST bytes. */
+void *overflow_take(struct overflow *o, size_t size);
+void overflow_give_back(struct overflow *o, void *record, size_t size);
+
+/* A zeroed array of any size. */
+void *overflow_map(struct overflow *o, size_t size);
+void overflow_unmap(struct overflow *o, void *array);
+
+/* Call this for each use. Now and then it gives the resident pages back to the system. */
+void overflow_touch(struct overflow *o);

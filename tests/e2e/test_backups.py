@@ -1,0 +1,122 @@
+"""A second `rsync -a` sends what an ingest concerned, and misses no change."""
+import re
+import time
+from datetime import datetime, timedelta
+
+import pytest
+
+from support import EXAMPLES, run, tallyfs
+
+HEADER = "JobID|User|State|ExitCode|Submit|Start|End|NodeList\n"
+JOBS = range(100, 124)
+VIEWS = ["by-job", "by-time/2026-03-02/by-job", "metrics", "by-token/flap", "by-token/iteration"]
+
+
+def at(job, minutes=0):
+    """A job starts every three hours, and overlaps the next."""
+    return (datetime(2026, 3, 1) + timedelta(hours=3 * (job - 100), minutes=minutes)).isoformat()
+
+
+def record(job, code=1):
+    return f"{job}|ada|FAILED|{code}:0|{at(job)}|{at(job)}|{at(job, 240)}|cn[01-02]\n"
+
+
+def word(number):
+    return "".join("abcdefghij"[int(digit)] for digit in str(number))
+
+
+def syslog(jobs):
+    return "".join(f"{at(job, 100)}Z cn01 app: [WARN] link flap at {word(job)}\n" for job in jobs)
+
+
+def telemetry(jobs):
+    return "timestamp,host,cycles\n" + "".join(f"{at(job, 100)}Z,cn01,{job}\n" for job in jobs)
+
+
+class Backup:
+    def __init__(self, store, directory, views):
+        self.store, self.directory, self.views = store, directory, views
+
+    def sync(self):
+        """Through a new mount. Gives the files sent, having checked that the copy is exact."""
+        time.sleep(2.05 - time.time() % 1)  # until mtimes have settled
+        self.directory.mkdir(exist_ok=True)
+        with self.store.mount() as mnt:
+            command = ["rsync", "-aR", "--delete", "--out-format=%i %n",
+                       *self.views, self.directory]
+            sent = run(*command, cwd=mnt).text
+            assert run(*command, "--checksum", "--dry-run", cwd=mnt).text == ""
+        return set(re.findall(r"(?m)^>f\S+ (.*)", sent))
+
+
+def owners(files):
+    """The jobs and runs that files belong to. Other files stand for themselves."""
+    return {re.sub(r".*by-(?:job|run)/([^/]+)/.*", r"\1", file) for file in files}
+
+
+@pytest.fixture
+def backup(store, write, inputs, tmp_path):
+    write("sacct.txt", HEADER + "".join(map(record, JOBS)))
+    write("syslog", syslog(JOBS)), write("nodes.csv", telemetry(JOBS))
+    for job in JOBS:
+        write(f"slurm-{job}.out", f"{at(job, 1)} iteration 1\n")
+    write("other.csv", "page-faults\n5\n")
+    store.ingest(inputs)
+    backup = Backup(store, tmp_path / "copy", VIEWS)
+    assert {str(job) for job in JOBS} <= owners(backup.sync())
+    assert "merely unusual" in store.text("by-job/110/why")
+    return backup
+
+
+def test_only_the_job_concerned_is_sent(backup, store, write, inputs):
+    # Its lines lie in the windows and histories of others on its nodes.
+    for step in range(1, 20):
+        store.ingest(write("slurmd-cn01.log", "".join(
+            f"[{at(110, n)}.000] [110.0] task {n} started\n" for n in range(step))))
+    assert owners(backup.sync()) == {"110"}
+
+    # A later job brings lines to the sources that all share.
+    more = [*JOBS, 130]
+    write("sacct.txt", HEADER + "".join(map(record, more)))
+    write("syslog", syslog(more)), write("nodes.csv", telemetry(more))
+    store.ingest(inputs)
+    tallyfs("compact", store.path)
+    about = re.compile(r"130|nodes.csv|by-token/flap/.*|metrics/(runs.tsv|by-name/cycles/.*)")
+    sent = owners(backup.sync())
+    assert "130" in sent and {name for name in sent if not about.fullmatch(name)} == set()
+
+
+def test_a_completed_fragment_concerns_its_job_alone(backup, store, write):
+    backup.views = ["by-job", "metrics"]
+    for end in "2", "22\n":
+        store.ingest(write("slurm-105.out", f"{at(105, 1)} iteration 1\n{at(105, 2)} step {end}"))
+    assert owners(backup.sync()) == {"105"}
+
+
+def test_older_lines_that_join_a_job(store, write, tmp_path):
+    """The count changes at equal size, and the newest line stays the same."""
+    backup = Backup(store, tmp_path / "copy", ["by-token/flap/by-job/7_2"])
+    store.ingest(write("slurm-10.out", "flap\n"), write("slurm-7_2.out", "flap\n"))
+    backup.sync()
+    store.ingest(write("sacct.txt", "JobID|JobIDRaw|State\n7_2|10|RUNNING\n"))
+    backup.sync()
+    assert (tmp_path / "copy/by-token/flap/by-job/7_2/count").read_text() == "2\n"
+
+
+def test_a_fragment_that_leaves_a_job(store, write, tmp_path):
+    backup = Backup(store, tmp_path / "copy", ["by-job"])
+    line = f"[{at(100)}.000] Requeuing JobId=12"
+    store.ingest(write("slurmctld.log", f"{line}\n{line}"), write("slurm-12.out", "text\n"))
+    backup.sync()
+    store.ingest(write("slurmctld.log", f"{line}\n{line}3\n"))
+    backup.sync()
+    assert (tmp_path / "copy/by-job/12/count").read_text() == "2\n"
+
+
+def test_the_example_cluster(store, write, tmp_path):
+    backup = Backup(store, tmp_path / "copy", ["by-job", "metrics"])
+    store.ingest("--pattern", "perf-%j.csv", EXAMPLES / "cluster")
+    backup.sync()
+    for step in range(1, 12):
+        store.ingest("--job", "2", write("notes.txt", "more output\n" * step))
+    assert owners(backup.sync()) == {"2"}
