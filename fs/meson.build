@@ -11,6 +11,7 @@ core_sources += files(
   'views/metrics/stats.c',
   'views/metrics/table.c',
   'views/metrics/values.c',
+  'access.c',
   'ahead.c',
   'content.c',
   'cursor.c',

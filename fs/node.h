@@ -1,4 +1,7 @@
-/* The tree as views see it. A view is a node_type, named by a row in its directory's entries. */
+/*
+ * The tree as views see it. A view is a node_type, named by a row in its directory's entries.
+ * Only administrators can read it on a shared mount, until access.c names it.
+ */
 #pragma once
 
 #include "base/spool.h"

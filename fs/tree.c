@@ -25,6 +25,8 @@ int tree_open(const char *store, const struct tree_options *options, struct tree
 	tree->directories = cache_new(NODE_CACHE);
 	TRY(store_open(store, &(struct store_options){ .cache = options->cache }, &tree->store,
 		       err));
+	if (options->snapshot)
+		TRY(store_freeze(tree->store, err));
 	TRY(store_snapshot(tree->store, &snapshot, err));
 	zone_use(store_zone(tree->store));
 	*out = TAKE(tree);
@@ -37,6 +39,22 @@ void tree_close(struct tree *tree)
 	if (tree->store)
 		store_close(tree->store);
 	free(tree);
+}
+
+static int newest(struct tree *tree, struct snapshot **out, struct error *err)
+{
+	TRY(store_snapshot(tree->store, out, err));
+	if (atomic_exchange(&tree->generation, (*out)->generation) != (*out)->generation)
+		cache_clear(tree->directories);
+	return 0;
+}
+
+void tree_sweep(struct tree *tree)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	struct error ignored; /* the next request meets it too, and reports it */
+
+	newest(tree, &snapshot, &ignored);
 }
 
 int tree_totals(struct tree *tree, struct tree_totals *out, struct error *err)
@@ -97,6 +115,11 @@ void node_set_data(struct node *node, const void *data)
 enum node_kind node_kind(const struct node *node)
 {
 	return node->type->kind;
+}
+
+const struct node *node_parent(const struct node *node)
+{
+	return node->parent;
 }
 
 const struct entry *entry_named(const struct node_type *type, struct slice name)
@@ -196,9 +219,7 @@ int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct
 	AUTO_DROP struct snapshot *snapshot = NULL;
 	struct slice name;
 
-	TRY(store_snapshot(tree->store, &snapshot, err));
-	if (atomic_exchange(&tree->generation, snapshot->generation) != snapshot->generation)
-		cache_clear(tree->directories);
+	TRY(newest(tree, &snapshot, err));
 
 	AUTO_DROP struct node *node = node_new(snapshot, NULL, S(""));
 

@@ -10,6 +10,7 @@ struct node; /* a shared object: a path, as it was when it was resolved */
 struct tree_options {
 	size_t cache;      /* bytes */
 	int64_t job_slack; /* microseconds by which a line may miss a job's time on a node */
+	bool snapshot;     /* shows the store as it is when it is opened, for good */
 };
 extern const struct tree_options tree_defaults;
 
@@ -19,6 +20,9 @@ int tree_open(const char *store, const struct tree_options *options, struct tree
 /* Every node, content and cursor must be gone. */
 void tree_close(struct tree *tree);
 DEFINE_AUTO(struct tree, tree_close);
+
+/* Lets go of what is cached from before the store's last change. Call it now and then. */
+void tree_sweep(struct tree *tree);
 
 struct tree_totals {
 	int64_t created; /* in seconds; also the mtime of every directory */
@@ -36,6 +40,14 @@ enum node_kind { NODE_DIR, NODE_FILE, NODE_LINK };
  */
 int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct error *err);
 enum node_kind node_kind(const struct node *node);
+const struct node *node_parent(const struct node *node);
+
+/* Who may read a node beside the administrators: the user with this uid, or one of these. */
+#define READER_ADMIN UINT32_C(0)  /* no one */
+#define READER_PASSING UINT32_MAX /* no one, but anyone may pass through it */
+
+/* Asks NSS, and may read the claims on a job's lines. Can be cancelled. */
+int node_reader(const struct node *node, uint32_t *out, struct error *err);
 
 /* Identifies some bytes, to tell later whether a file has changed. */
 struct mark {

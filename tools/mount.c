@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/server.h"
+#include "jobs/accounts.h"
 #include "tools/command.h"
 
 struct plan {
@@ -56,13 +57,35 @@ static bool set_max_read(struct plan *plan, struct slice value)
 	return true;
 }
 
+static bool set_snapshot(struct plan *plan, struct slice value)
+{
+	plan->server.tree.snapshot = true;
+	return !value.len;
+}
+
+static bool set_allow_other(struct plan *plan, struct slice value)
+{
+	plan->server.allow_other = true;
+	buf_adds(&plan->fuse, ",allow_other");
+	return !value.len;
+}
+
+static bool set_admin_group(struct plan *plan, struct slice value)
+{
+	plan->server.has_admin_group = true;
+	return group_find(value, &plan->server.admin_group);
+}
+
 static const struct mount_option {
 	const char *name, *expected;
 	bool (*set)(struct plan *plan, struct slice value);
 } own_options[] = {
+	{ "admin_group", "the name or number of a group on this machine", set_admin_group },
+	{ "allow_other", "no value", set_allow_other },
 	{ "cache", "a size, as in cache=64M", set_cache },
 	{ "job_slack", "whole seconds, as in job_slack=30", set_job_slack },
 	{ "max_read", "a size, as in max_read=128K", set_max_read },
+	{ "snapshot", "no value", set_snapshot },
 };
 
 /* What fstab and mount(8) add, and means nothing here. So does any name that starts with "x-". */
@@ -89,6 +112,9 @@ static int take_option(struct plan *plan, struct slice option)
 	for (size_t i = 0; i < COUNT_OF(ignored_options); i++)
 		if (slice_eq(name, slice_of(ignored_options[i])))
 			return EXIT_DONE;
+	/* libfuse would take the backslash out, and so could open the mount unknown to us. */
+	if (slice_has(name, '\\'))
+		return command_misused(plan->call, "-o %.*s: unknown mount option", FMT(option));
 	if (option.len && !slice_starts(name, S("x-")))
 		buf_printf(&plan->fuse, ",%.*s", FMT(option));
 	return EXIT_DONE;
@@ -273,6 +299,8 @@ static int run_mount(const struct call *call)
 	vec_each(given, &call->flags)
 		if (given->flag->letter == 'o' && take_options(&plan, slice_of(given->value)))
 			return EXIT_USAGE;
+	if (plan.server.has_admin_group && !plan.server.allow_other)
+		return command_misused(call, "-o admin_group needs -o allow_other");
 	/* Each option was added with a comma before it. */
 	plan.server.fuse = buf_string(&plan.fuse) + (plan.fuse.len > 0);
 	plan.server.store = plan.store;
@@ -291,7 +319,9 @@ static void print_notes(void)
 	      "  cache=SIZE              memory for decoded data and views, such as 64M\n"
 	      "  job_slack=SECONDS       how far a line may miss a job's time on a node (default "
 	      "5)\n"
-	      "  allow_other             let every user read the whole tree\n"
+	      "  allow_other             let each user read by-job/ID of their own jobs\n"
+	      "  admin_group=GROUP       with allow_other: its members read everything\n"
+	      "  snapshot                the store as it is now, served through the page cache\n"
 	      "Other options go to libfuse; see mount.fuse3(8).\n"
 	      "Without -f, the causes of I/O errors go to syslog.\n",
 	      stdout);

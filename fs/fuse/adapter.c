@@ -7,6 +7,8 @@
 
 /* Files have none: a cached size would make `tail -f` see a growing file as cut. */
 #define TIMEOUT_S 1.0
+#define SNAPSHOT_TIMEOUT_S 86400.0
+#define ACCOUNTS_TIMEOUT_S 10.0
 
 /* Programs size their reads by st_blksize, and each read is a request. */
 enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20 };
@@ -16,16 +18,20 @@ static uint64_t blocks_for(uint64_t bytes, uint64_t block)
 	return (bytes + block - 1) / block;
 }
 
-/* The mount is read-only, but copies without the owner's write bit would be hard to remove. */
-mode_t mode_of(enum node_kind kind)
+/* In a snapshot only two things change: where `today` leads, and the machine's accounts. */
+static void set_timeouts(const struct server_options *options, const struct content *content,
+			 struct fuse_entry_param *entry)
 {
-	static const mode_t modes[] = {
-		[NODE_DIR] = S_IFDIR | 0755,
-		[NODE_FILE] = S_IFREG | 0644,
-		[NODE_LINK] = S_IFLNK | 0777,
-	};
-
-	return modes[kind];
+	if (options->tree.snapshot && !S_ISLNK(entry->attr.st_mode)) {
+		entry->attr_timeout = SNAPSHOT_TIMEOUT_S;
+		entry->entry_timeout =
+			options->allow_other ? ACCOUNTS_TIMEOUT_S : SNAPSHOT_TIMEOUT_S;
+	} else if (!content) {
+		entry->attr_timeout = entry->entry_timeout = TIMEOUT_S;
+	} else {
+		/* Its name is looked up each time, and another content gets another inode. */
+		entry->attr_timeout = content->grows ? 0 : TIMEOUT_S;
+	}
 }
 
 struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
@@ -35,22 +41,20 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 	struct stat *st = &entry.attr;
 
 	entry.generation = st->st_ino = inode_number(inode);
-	st->st_mode = mode_of(inode_kind(inode));
+	set_permissions(adapter, inode, st);
+	set_timeouts(adapter->options, content, &entry);
 	st->st_nlink = 1;
 	st->st_blksize = SMALL_BLOCK;
-	if (!content) {
-		entry.attr_timeout = entry.entry_timeout = TIMEOUT_S;
+	if (!content)
 		return entry;
-	}
-	/* Its name is looked up each time, and another content gets another inode. */
-	entry.attr_timeout = content->grows ? 0 : TIMEOUT_S;
 	st->st_size = (off_t)content->mark.size;
 	st->st_blocks = (blkcnt_t)blocks_for(content->mark.size, SECTOR);
 	/* Larger reads save requests, but the reader must first fault in a buffer of that size. */
 	while (st->st_blksize < LARGE_BLOCK && st->st_blksize * 16 < st->st_size)
 		st->st_blksize *= 2;
 	st->st_ctime = content->batch_time;
-	st->st_atime = st->st_mtime = content_mtime(content, time(NULL));
+	st->st_atime = st->st_mtime = content_mtime(
+		content, adapter->options->tree.snapshot ? adapter->mounted_at : time(NULL));
 	return entry;
 }
 
@@ -61,6 +65,7 @@ static int look_up(struct request *r, struct sighting *seen)
 
 	seen->clock = inodes_clock(r->adapter->inodes);
 	TRY(request_resolve(r, &node));
+	TRY(request_reader(r, node, &seen->reader));
 	seen->kind = node_kind(node);
 	if (seen->kind != NODE_DIR)
 		TRY(node_content(node, &content, &r->err));
@@ -136,16 +141,19 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 	const struct adapter *adapter = context;
 
 	/* libfuse ends the session unless this repeats the mount option. */
-	connection->max_read = adapter->max_read;
+	connection->max_read = adapter->options->max_read;
+	if (needs_acls(adapter))
+		connection->want |= FUSE_CAP_POSIX_ACL;
 }
 
-/* Without handlers for flush and extended attributes, the kernel asks once and then stops. */
+/* Without handlers for flush and listxattr, the kernel asks once and then stops. */
 const struct fuse_lowlevel_ops adapter_operations = {
 	.init = on_init,
 	.lookup = on_lookup,
 	.forget = on_forget,
 	.forget_multi = on_forget_multi,
 	.getattr = on_getattr,
+	.getxattr = on_getxattr,
 	.statfs = on_statfs,
 	.readlink = on_readlink,
 	.open = on_open,

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "fs/fuse/inodes.h"
+#include "fs/fuse/server.h"
 
 /* An open file or directory. */
 struct handle {
@@ -21,8 +22,8 @@ struct adapter {
 	struct tree *tree;
 	struct inodes *inodes;
 	struct stat common; /* owner and times of every directory */
-	unsigned max_read;
-	void (*log)(const char *text);
+	const struct server_options *options;
+	int64_t mounted_at; /* in seconds, from just before the store was opened */
 	/* Listed because an unmount may come before their release. */
 	struct handle *handles;
 	pthread_mutex_t handles_lock;
@@ -35,7 +36,9 @@ struct request {
 	fuse_req_t req;
 	struct adapter *adapter;
 	struct inode *inode;
-	struct slice name; /* of the child that a lookup asks about; otherwise empty */
+	struct slice name;    /* of the child that a lookup asks about; otherwise empty */
+	int64_t next_look_ns; /* at the signals of a caller that has been interrupted */
+	bool given_up;
 	struct error err;
 };
 
@@ -57,7 +60,19 @@ int request_newest(struct request *r, const struct content **out);
 /* The content that the inode of a file or link stands for now, held for the caller, or -ESTALE. */
 int request_content(struct request *r, const struct content **out);
 
+/*
+ * Who may read the node that the request resolved to. -ESTALE if the request's inode was given to
+ * a user whose path it no longer is: descriptors and working directories outlast the kernel's
+ * check.
+ */
+int request_reader(struct request *r, const struct node *node, uint32_t *out);
+
 mode_t mode_of(enum node_kind kind);
+/* Sets the mode, and the owner and group where they are not the mounting user's. */
+void set_permissions(const struct adapter *adapter, const struct inode *inode, struct stat *st);
+bool needs_acls(const struct adapter *adapter);
+void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t size);
+
 /* `content` is NULL for a directory. */
 struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
 				 const struct content *content);

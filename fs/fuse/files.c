@@ -24,7 +24,8 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 
 	inodes_open(r.adapter->inodes, r.inode, content);
 	/* The page cache can show NUL bytes at the end of a file that grows. */
-	fi->direct_io = 1;
+	fi->keep_cache = r.adapter->options->tree.snapshot;
+	fi->direct_io = !fi->keep_cache;
 	if (fuse_reply_open(req, fi))
 		close_file(&r, handle);
 }

@@ -27,6 +27,7 @@ struct inode {
 	uint64_t number;
 	uint64_t holders; /* the kernel's lookups, children, handles and pins */
 	struct mark mark;
+	uint32_t reader;
 	uint16_t name_len;
 	uint8_t kind;
 	bool replaced; /* the name now has another inode */
@@ -79,6 +80,11 @@ uint64_t inode_child_number(const struct inode *parent, struct slice name)
 enum node_kind inode_kind(const struct inode *inode)
 {
 	return (enum node_kind)inode->kind;
+}
+
+uint32_t inode_reader(const struct inode *inode)
+{
+	return inode->reader;
 }
 
 const struct inode *inode_parent(const struct inode *inode)
@@ -256,6 +262,7 @@ static struct inode *add(struct inodes *table, struct inode *parent, struct slic
 
 	inode->parent = parent;
 	inode->kind = (uint8_t)seen->kind;
+	inode->reader = seen->reader;
 	inode->number = inode_child_number(parent, name);
 	inode->name_len = (uint16_t)name.len;
 	memcpy(inode->name, name.ptr, name.len);
@@ -339,6 +346,23 @@ static void pin(struct inodes *table, struct inode *file, const struct content *
 	}
 }
 
+static void expire(struct inodes *table, struct pins *pins, int64_t now_ns)
+{
+	for (struct inode **file = pins->files; file < pins->files + pins->count; file++) {
+		if (*file && (*file)->kept->fresh_until_ns < now_ns) {
+			(*file)->kept->pins--;
+			unkeep(table, TAKE(*file));
+		}
+	}
+}
+
+void inodes_expire(struct inodes *table)
+{
+	LOCK(table);
+	expire(table, &table->small, steady_ns());
+	expire(table, &table->large, steady_ns());
+}
+
 /* A slow lookup can arrive with less of a growing file than a later one has already shown. */
 static bool catch_up(const struct inode *file, struct sighting *seen)
 {
@@ -358,7 +382,7 @@ struct inode *inodes_enter(struct inodes *table, struct inode *parent, struct sl
 	LOCK(table);
 	struct inode *inode = find(table, parent, name);
 
-	if (!inode || inode_kind(inode) != seen->kind ||
+	if (!inode || inode_kind(inode) != seen->kind || inode->reader != seen->reader ||
 	    (seen->content && !advance(table, inode, seen->content) && !catch_up(inode, seen)))
 		inode = add(table, parent, name, seen, inode);
 	inode->holders++;

@@ -22,6 +22,7 @@ struct sighting {
 	enum node_kind kind;
 	const struct content *content; /* NULL for a directory; dropped by sighting_release() */
 	uint64_t clock;
+	uint32_t reader; /* as node_reader() gives it; another one gets another inode */
 };
 
 void sighting_release(struct sighting *seen);
@@ -46,9 +47,13 @@ bool inodes_advance(struct inodes *table, struct inode *file, const struct conte
 void inodes_open(struct inodes *table, struct inode *file, const struct content *content);
 void inodes_close(struct inodes *table, struct inode *file);
 
+/* Lets go of the contents that lookups have kept for long enough. */
+void inodes_expire(struct inodes *table);
+
 /* These never change. The root is its own parent. */
 enum node_kind inode_kind(const struct inode *inode);
 const struct inode *inode_parent(const struct inode *inode);
+uint32_t inode_reader(const struct inode *inode);
 uint64_t inode_number(const struct inode *inode);
 /* Appends the path, as tree_resolve() takes it. */
 void inode_path(const struct inode *inode, struct buf *out);

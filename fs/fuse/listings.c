@@ -43,7 +43,9 @@ static bool add(struct batch *b, struct listed item, uint64_t number, uint64_t n
 	buf_set(&b->name, item.name);
 	if (encode(b, &entry, next, 0) > room)
 		return false;
-	if (b->plus && item.kind == NODE_DIR && next > DOT_ENTRIES) {
+	/* On a shared mount neither do directories, as each would need its owner. */
+	if (b->plus && item.kind == NODE_DIR && next > DOT_ENTRIES &&
+	    !adapter->options->allow_other) {
 		struct sighting seen = { .kind = NODE_DIR };
 		struct inode *child = inodes_enter(adapter->inodes, b->r->inode, item.name, &seen);
 
@@ -119,6 +121,7 @@ void on_opendir(fuse_req_t req, UNUSED fuse_ino_t id, struct fuse_file_info *fi)
 	struct adapter *adapter = fuse_req_userdata(req);
 	struct handle *handle = handle_new(adapter, fi);
 
+	fi->keep_cache = fi->cache_readdir = adapter->options->tree.snapshot;
 	if (fuse_reply_open(req, fi))
 		handle_free(adapter, handle);
 }

@@ -3,8 +3,11 @@ program_sources += files(
   'files.c',
   'listings.c',
   'mounts.c',
+  'permissions.c',
   'request.c',
   'server.c',
+  'signals.c',
+  'sweeper.c',
 )
 
 # This needs no libfuse, and so has a unit test.

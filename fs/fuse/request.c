@@ -1,6 +1,10 @@
 /* From a request to a node or a content, and the handles between requests. */
 #include "base/cancel.h"
 #include "fs/fuse/adapter.h"
+#include "fs/fuse/clock.h"
+#include "fs/fuse/signals.h"
+
+#define SIGNALS_NS (NANOS / 50)
 
 /* Node ids and file handles are our own pointers, which the kernel hands back. */
 static void *pointer_from(uint64_t number)
@@ -15,9 +19,15 @@ struct inode *inode_of(struct adapter *adapter, fuse_ino_t id)
 
 static bool is_cancelled(void *context)
 {
-	const struct request *r = context;
+	struct request *r = context;
 
-	return fuse_req_interrupted(r->req) || fuse_session_exited(r->adapter->session);
+	if (r->given_up || fuse_session_exited(r->adapter->session))
+		return true;
+	if (!fuse_req_interrupted(r->req) || steady_ns() < r->next_look_ns)
+		return false;
+	r->next_look_ns = steady_ns() + SIGNALS_NS;
+	r->given_up = thread_gives_up(fuse_req_ctx(r->req)->pid);
+	return r->given_up;
 }
 
 void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
@@ -26,6 +36,8 @@ void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 	r->adapter = fuse_req_userdata(req);
 	r->inode = inode_of(r->adapter, id);
 	r->name = S("");
+	r->next_look_ns = 0;
+	r->given_up = false;
 	r->err.text[0] = '\0';
 	cancel_watch(is_cancelled, r);
 }
@@ -60,7 +72,7 @@ bool request_failed(struct request *r, int result)
 		buf_addc(&text, '/');
 		add_path(r, &text);
 		buf_printf(&text, ": %s", r->err.text);
-		r->adapter->log(buf_string(&text));
+		r->adapter->options->log(buf_string(&text));
 	}
 	/* After ENOSYS the kernel would never send this kind of request again. */
 	fuse_reply_err(r->req, result == -ENOSYS ? EIO : -result);
@@ -79,8 +91,10 @@ int request_newest(struct request *r, const struct content **out)
 {
 	AUTO_DROP struct node *node = NULL;
 	struct content *content = NULL;
+	uint32_t reader;
 
 	TRY(request_resolve(r, &node));
+	TRY(request_reader(r, node, &reader));
 	if (node_kind(node) != inode_kind(r->inode))
 		return error_set(&r->err, ENOENT, "is now another kind of file");
 	TRY(node_content(node, &content, &r->err));
@@ -95,14 +109,14 @@ int request_content(struct request *r, const struct content **out)
 	AUTO_DROP const struct content *kept = inodes_content(inodes, r->inode, &is_open);
 	AUTO_DROP const struct content *newest = NULL;
 
-	if (kept && !(is_open && kept->grows)) {
+	if (kept && (!is_open || !kept->grows || r->adapter->options->tree.snapshot)) {
 		*out = TAKE(kept);
 		return 0;
 	}
 
 	int result = request_newest(r, &newest);
 
-	if (result < 0 && !is_refusal(result))
+	if (result < 0 && !is_refusal(result) && result != -ESTALE)
 		return result;
 	if (newest && inodes_advance(inodes, r->inode, newest)) {
 		*out = TAKE(newest);

@@ -3,10 +3,12 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "fs/fuse/adapter.h"
 #include "fs/fuse/mounts.h"
+#include "fs/fuse/sweeper.h"
 
 #define DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`tallyfs ls` and `tallyfs cat` read the same tree without FUSE"
@@ -16,7 +18,6 @@ enum { MAX_THREADS = 64 };
 
 struct server {
 	struct adapter adapter;
-	const struct server_options *options;
 	bool mounted;
 };
 
@@ -36,9 +37,7 @@ struct server *server_new(const struct server_options *options)
 	char *words[] = { "tallyfs", "-o", list, NULL };
 	struct fuse_args args = FUSE_ARGS_INIT(COUNT_OF(words) - 1, words);
 
-	server->options = options;
-	adapter->log = options->log;
-	adapter->max_read = options->max_read;
+	adapter->options = options;
 	adapter->inodes = inodes_new();
 	pthread_mutex_init(&adapter->handles_lock, NULL);
 	adapter->session =
@@ -114,7 +113,8 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 
 	TRY(check_device(err));
 	tune_process();
-	TRY(tree_open(server->options->store, &server->options->tree, &adapter->tree, err));
+	adapter->mounted_at = time(NULL);
+	TRY(tree_open(adapter->options->store, &adapter->options->tree, &adapter->tree, err));
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);
 	if (fuse_set_signal_handlers(adapter->session))
@@ -153,6 +153,9 @@ static int loop(struct fuse_session *session)
 
 int server_run(struct server *server, struct error *err)
 {
+	AUTO(sweeper_stop_p)
+	UNUSED struct sweeper *sweeper =
+		sweeper_start(server->adapter.tree, server->adapter.inodes);
 	/* A positive result is the signal that ended it. */
 	int result = loop(server->adapter.session);
 

@@ -9,6 +9,9 @@ struct server_options {
 	const char *store; /* an absolute path */
 	const char *fuse;  /* options for libfuse, joined by commas */
 	unsigned max_read; /* as among those, or 0 */
+	bool allow_other;  /* as among those */
+	bool has_admin_group;
+	uint32_t admin_group;
 	struct tree_options tree;
 	void (*log)(const char *text); /* told why a request failed, from any thread */
 };

@@ -27,10 +27,15 @@ struct store {
 	char *path, *zone;
 	struct store_options options;
 	struct cache *cache;
+	struct env *frozen; /* after store_freeze(): the copy that snapshot_ledger() gives */
+	uint64_t frozen_bytes;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;
 };
+
+/* Where to read the values that later batches overwrite: sources, and what was learned. */
+struct env *snapshot_ledger(const struct snapshot *snapshot);
 
 /* Keys of SPACE_META. */
 enum { META_ORIGIN, META_STATE, META_LEARNED };

@@ -43,7 +43,7 @@ int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned 
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 
 	int found = txn_get(&txn, SPACE_META, (struct key){ META_LEARNED }, &in.in, err);
 
@@ -61,7 +61,7 @@ int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned 
 		out->parts[i].len = 0;
 		pack_get(&in, &out->parts[i]);
 	}
-	return in.bad ? env_damaged(snapshot->volume->env, "what was learned", err) : 1;
+	return in.bad ? env_damaged(snapshot_ledger(snapshot), "what was learned", err) : 1;
 }
 
 void learned_describe(const struct learned *learned, struct buf *out)

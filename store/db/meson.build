@@ -7,6 +7,7 @@ core_sources += files(
   'env.c',
   'facts.c',
   'filter.c',
+  'freeze.c',
   'index.c',
   'learned.c',
   'line_text.c',

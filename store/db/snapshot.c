@@ -160,7 +160,7 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 {
 	pthread_mutex_lock(&store->lock);
 
-	int status = refresh(store, err);
+	int status = store->frozen ? 0 : refresh(store, err);
 
 	if (!status)
 		*out = shared_hold(store->newest);

@@ -78,7 +78,7 @@ int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out,
 {
 	AUTO_TXN txn = { 0 };
 
-	TRY(txn_begin(snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	return read_source(&txn, id, out, err);
 }
 
@@ -88,7 +88,7 @@ static int find(const struct snapshot *snapshot, enum name_kind kind, struct sli
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	TRY(txn_get(&txn, SPACE_NAMES, name_key(kind, text), &in.in, err));
 
 	uint64_t id = get_uint(&in);
@@ -148,7 +148,7 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	TRY(txn_get(&txn, SPACE_FILES, (struct key){ source, index }, &in.in, err));
 	out->first_line_hash = get_fixed(&in, 8);
 	out->version = get_uint(&in);

@@ -136,6 +136,8 @@ void store_close(struct store *store)
 {
 	cache_free(store->cache);
 	shared_drop(store->newest);
+	if (store->frozen)
+		env_close(store->frozen);
 	pthread_mutex_destroy(&store->lock);
 	free(store->path);
 	free(store->zone);
@@ -154,7 +156,7 @@ const char *store_zone(const struct store *store)
 
 uint64_t store_disk_bytes(const struct store *store)
 {
-	return env_disk_bytes(store->path);
+	return store->frozen ? store->frozen_bytes : env_disk_bytes(store->path);
 }
 
 struct cache *store_cache(const struct store *store)

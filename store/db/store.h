@@ -87,6 +87,9 @@ struct snapshot {
 /* The newest snapshot, held for the caller. Costs a microsecond when nothing has changed. */
 int store_snapshot(struct store *store, struct snapshot **out, struct error *err);
 
+/* Makes that one the last, whatever writers do. Call it before other threads use the store. */
+int store_freeze(struct store *store, struct error *err);
+
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
 /*

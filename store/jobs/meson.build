@@ -1,4 +1,5 @@
 core_sources += files(
+  'accounts.c',
   'events.c',
   'find.c',
   'incarnations.c',
@@ -11,6 +12,7 @@ core_sources += files(
   'names.c',
   'neighbours.c',
   'nodes.c',
+  'owner.c',
   'ranges.c',
   'running.c',
   'users.c',
