@@ -1,6 +1,10 @@
 /* Finds the subcommand, parses its flags from its table and prints help. */
 #include <getopt.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "base/buf.h"
 #include "tools/command.h"
@@ -121,8 +125,32 @@ static int dispatch(int argc, char **argv)
 	return EXIT_USAGE;
 }
 
+static void live_within_limits(void)
+{
+	enum { THREAD_STACK = 1 << 20 };
+	struct rlimit addresses;
+	pthread_attr_t attributes;
+
+	/* A write past ulimit -f then fails, and gets a message. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur == RLIM_INFINITY)
+		return;
+
+		/* Under ulimit -v, each thread would reserve 64 MiB for its arena and 8 for its
+		 * stack. */
+#ifdef __GLIBC__
+	mallopt(M_ARENA_MAX, 1);
+#endif
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK);
+	pthread_setattr_default_np(&attributes);
+	pthread_attr_destroy(&attributes);
+}
+
 int main(int argc, char **argv)
 {
+	live_within_limits();
+
 	int status = dispatch(argc, argv);
 
 	if (fflush(stdout) || ferror(stdout)) {

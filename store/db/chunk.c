@@ -49,65 +49,80 @@ void chunk_end_section(struct chunk_writer *w, enum section_id id)
 void chunk_report(struct store *store, const struct segment *segment, struct error *err)
 {
 	error_format(err, EIO,
-		     "%s: the store is damaged in the segment of lines %" PRIu64 " to %" PRIu64,
+		     "%s: the store is damaged in the segment of lines %" PRIu64 " to %" PRIu64
+		     "; `tallyfs check` says what that touches",
 		     store_path(store), segment->id + 1, segment->id + segment->lines);
 }
 
-static bool extract(struct slice value, const struct segment *segment, enum section_id id,
-		    uint32_t index, struct buf *out)
+struct extraction {
+	const struct segment *segment;
+	enum section_id id;
+	uint32_t index;
+	struct buf *out;
+};
+
+static bool extract(struct slice value, void *context)
 {
-	const struct section *section = &segment->sections[id];
+	const struct extraction *x = context;
+	const struct section *section = &x->segment->sections[x->id];
 	struct wire directory = { slice_from(value,
-					     section->offset + (size_t)index * OFFSET_BYTES) };
+					     section->offset + (size_t)x->index * OFFSET_BYTES) };
 	uint64_t start = get_fixed(&directory, OFFSET_BYTES);
 	uint64_t end = get_fixed(&directory, OFFSET_BYTES);
 
-	if (directory.bad || index >= section->chunks || start + CHECKSUM_BYTES > end ||
+	if (directory.bad || x->index >= section->chunks || start + CHECKSUM_BYTES > end ||
 	    end > section->offset)
 		return false;
 
 	struct wire chunk = { slice_between(value.ptr + start, value.ptr + end - CHECKSUM_BYTES) };
 	struct wire sum = { slice_from(value, end - CHECKSUM_BYTES) };
 
-	if (get_fixed(&sum, CHECKSUM_BYTES) != checksum(segment, id, index, chunk.in))
+	if (get_fixed(&sum, CHECKSUM_BYTES) != checksum(x->segment, x->id, x->index, chunk.in))
 		return false;
-	out->len = 0;
-	pack_get(&chunk, out);
+	x->out->len = 0;
+	pack_get(&chunk, x->out);
 	return !chunk.bad;
 }
 
-/* The value lasts as long as `txn`, which starts as zero. It is empty if it is missing. */
-static int find_value(const struct segment *segment, struct txn *txn, struct slice *value,
-		      struct error *err)
+static bool copy_value(struct slice value, void *context)
 {
-	*value = buf_slice(&segment->copy);
-	if (segment->young)
+	const struct extraction *x = context;
+	size_t size = segment_stored_bytes(x->segment);
+
+	buf_set(x->out, slice_head(value, size));
+	return value.len == size;
+}
+
+static int use_value(struct store *store, bool (*use)(struct slice value, void *context),
+		     struct extraction *x, struct error *err)
+{
+	const struct segment *segment = x->segment;
+	AUTO_TXN txn = { 0 };
+
+	if (!segment->young)
+		TRY(txn_begin(segment->volume->env, &txn, err));
+	if (segment->young ? use(buf_slice(&segment->copy), x)
+			   : txn_use_chunks(&txn, segment->id, use, x))
 		return 0;
-	TRY(txn_begin(segment->volume->env, txn, err));
-	return txn_get(txn, SPACE_CHUNKS, (struct key){ segment->id }, value, err);
+	return segment_damaged(store, segment, err);
 }
 
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err)
 {
-	AUTO_TXN txn = { 0 };
-	struct slice value;
-
-	TRY(find_value(segment, &txn, &value, err));
-	return extract(value, segment, id, index, out) ? 0 : segment_damaged(store, segment, err);
+	return use_value(store, extract, &(struct extraction){ segment, id, index, out }, err);
 }
 
 int segment_value(struct store *store, const struct segment *segment, struct buf *out,
 		  struct error *err)
 {
-	AUTO_TXN txn = { 0 };
-	struct slice value;
+	return use_value(store, copy_value, &(struct extraction){ segment, .out = out }, err);
+}
 
-	TRY(find_value(segment, &txn, &value, err));
-	if (value.len != segment_stored_bytes(segment))
-		return segment_damaged(store, segment, err);
-	buf_set(out, value);
-	return 0;
+void segment_load_copy(struct txn *txn, struct segment *segment)
+{
+	txn_use_chunks(txn, segment->id, copy_value,
+		       &(struct extraction){ segment, .out = &segment->copy });
 }
 
 void segment_put(struct changes *changes, const struct segment *segment, struct slice value)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "db/site.h"
 #include "db/store.h"
 
 /* The marker gets its name last, so a store is either whole or known to be unfinished. */
@@ -17,7 +18,23 @@
 
 static int failed(const char *path, struct error *err)
 {
-	return error_set(err, errno, "%s: %s", path, strerror(errno));
+	return site_failed(path, errno, err);
+}
+
+/* Other programs' databases have the same name, so this is no more than a hint. */
+static int not_a_store(const char *path, struct error *err)
+{
+	AUTO_FREE char *data = xprintf("%s/data.mdb", path);
+	AUTO_FREE char *unfinished = xprintf("%s/" UNFINISHED, path);
+
+	if (access(data, F_OK) || !access(unfinished, F_OK))
+		return error_set(
+			err, EINVAL,
+			"%s: not a tallyfs store (a new one needs a new or empty directory)", path);
+	return error_set(err, EINVAL,
+			 "%s: not a tallyfs store, or its file `" MARKER "` is missing or damaged; "
+			 "if it is one, write the line `" MARKER_TEXT "%d` to that file",
+			 path, STORE_FORMAT);
 }
 
 int directory_check(const char *path, struct error *err)
@@ -42,9 +59,7 @@ int directory_check(const char *path, struct error *err)
 	if (fd >= 0)
 		close(fd);
 	if (!slice_skip(&text, S(MARKER_TEXT)) || !slice_to_u64(text, &format) || !format)
-		return error_set(
-			err, EINVAL,
-			"%s: not a tallyfs store (a new one needs a new or empty directory)", path);
+		return not_a_store(path, err);
 	if (format > STORE_FORMAT)
 		return error_set(err, ENOTSUP,
 				 "%s: the store has format %" PRIu64
@@ -132,8 +147,10 @@ int directory_create(const char *path, int (*fill)(const char *path, struct erro
 {
 	make_parents(path);
 	if (mkdir(path, 0700) && errno != EEXIST)
-		return error_set(err, errno, "%s: cannot create the store: %s", path,
-				 strerror(errno));
+		return errno == ENOSPC || errno == EDQUOT || errno == EROFS
+			       ? failed(path, err)
+			       : error_set(err, errno, "%s: cannot create the store: %s", path,
+					   strerror(errno));
 	if (!is_vacant(path))
 		return 0;
 

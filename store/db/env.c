@@ -1,133 +1,230 @@
-#include "db/env.h"
-
-#include <endian.h>
-#include <lmdb.h>
-#include <pthread.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
+/* Opens a database, keeps its map large enough, and starts and ends transactions. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/wire.h"
+#include "db/env_private.h"
+#include "db/site.h"
+#include "db/verify_pages.h"
 
-enum { DEFAULT_MAP_STEP = 64 << 20, CHECKSUM_BYTES = 4, MAX_READERS = 1024 };
-enum { PAGES_OF_A_CHANGE = 64 << 10 }; /* in bytes: more than the path to a leaf can take */
+enum { DEFAULT_MAP_STEP = 64 << 20, TIGHT_MAP_STEP = 2 << 20, MOST_RETRIES = 100 };
 
-static const char *const space_names[SPACE_COUNT] = {
-	"meta", "segments", "chunks", "dead", "hosts", "sources", "names", "files", "templates",
-};
+const char *env_database_name(unsigned database)
+{
+	static const char *const names[DATABASES] = {
+		"meta",    "segments", "chunks", "dead",      "hosts",
+		"sources", "names",    "files",  "templates", "copies",
+	};
 
-struct env {
-	char *path, *file;
-	struct stat identity; /* of the file */
-	MDB_env *mdb;
-	MDB_dbi spaces[SPACE_COUNT];
-	size_t map_step;
-	pthread_rwlock_t map_lock; /* transactions share it; moving the map needs it alone */
-	int map_failure; /* after a failed resize LMDB would crash, so nothing more runs */
-};
+	return names[database];
+}
 
 const char *env_path(const struct env *env)
 {
 	return env->path;
 }
 
-static bool disk_is_full(const struct env *env)
+int env_fd(const struct env *env)
 {
-	struct statvfs fs;
+	int fd = -1;
 
-	return !statvfs(env->path, &fs) && fs.f_blocks && fs.f_bavail * fs.f_frsize < 256 << 10;
+	mdb_env_get_fd(env->mdb, &fd);
+	return fd;
 }
 
-static int failed(const struct env *env, int rc, struct error *err)
+uint64_t env_used_bytes(const struct env *env)
 {
-	/* LMDB reports a short write as EIO. */
-	if (rc == ENOSPC || (rc == EIO && disk_is_full(env)))
-		return error_set(
-			err, ENOSPC,
-			"%s: no space left on the disk; what was stored is intact, so free "
-			"some space and run the command again",
-			env->path);
-	if (rc == ENOMEM)
-		return error_set(err, ENOMEM,
-				 "%s: cannot map the store into memory; raise ulimit -v",
+	return pages_claimed(env_fd(env));
+}
+
+int env_failed(const struct env *env, int rc, struct error *err)
+{
+	if (rc == BAD_LOCK)
+		return error_set(err, EIO,
+				 "%s: lock.mdb is damaged and in use; unmount the store and end "
+				 "whatever writes to it, and the next command makes a new one",
 				 env->path);
-	if (rc > 0 || rc == MDB_READERS_FULL)
-		return error_set(err, rc > 0 ? rc : EAGAIN, "%s: %s", env->path, mdb_strerror(rc));
-	return error_set(err, EIO, "%s: the store is damaged: %s", env->path, mdb_strerror(rc));
+	if (rc == MDB_READERS_FULL)
+		return error_set(err, EAGAIN, "%s: more than %d reads at once; try again",
+				 env->path, MAX_READERS);
+	if (rc > 0)
+		return site_failed(env->path, rc, err);
+	return env_damaged(env, "a page of data.mdb", err);
 }
 
-static uint64_t used_bytes(struct env *env)
+void env_report(const struct env *env, const char *what, struct error *err)
 {
-	MDB_envinfo info;
-	MDB_stat stat;
+	bool cut = env->mdb && env_is_cut_short(env);
 
-	mdb_env_info(env->mdb, &info);
-	mdb_env_stat(env->mdb, &stat);
-	return ((uint64_t)info.me_last_pgno + 1) * stat.ms_psize;
+	error_format(err, EIO, "%s: the store is damaged: %s%s cannot be read", env->path,
+		     cut ? "data.mdb is cut short, and " : "", what);
+}
+
+static bool address_space_is_limited(void)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY;
 }
 
 static size_t map_size(const struct env *env, uint64_t needed)
 {
-	return (needed + needed / 8 + env->map_step + 0xffff) & ~(size_t)0xffff;
+	uint64_t headroom = address_space_is_limited() ? MIN(env->map_step, TIGHT_MAP_STEP)
+						       : needed / 8 + env->map_step;
+
+	return (needed + headroom + 0xffff) & ~(size_t)0xffff;
 }
 
-static int grow_map(struct env *env, uint64_t extra)
+struct resizing {
+	MDB_env *mdb;
+	size_t size;
+};
+
+/* LMDB unmaps before it maps, and cannot go on if that fails. So this asks for the room first. */
+static int try_room(void *context)
+{
+	const struct resizing *r = context;
+	MDB_envinfo info;
+
+	mdb_env_info(r->mdb, &info);
+
+	size_t more = r->size > info.me_mapsize ? r->size - info.me_mapsize : 1;
+	void *room = mmap(NULL, more, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return room == MAP_FAILED ? ENOMEM : munmap(room, more);
+}
+
+static int remap(void *context)
+{
+	const struct resizing *r = context;
+
+	return mdb_env_set_mapsize(r->mdb, r->size);
+}
+
+int env_grow_map(struct env *env, uint64_t extra)
 {
 	pthread_rwlock_wrlock(&env->map_lock);
-	if (!env->map_failure)
-		env->map_failure =
-			mdb_env_set_mapsize(env->mdb, map_size(env, used_bytes(env) + extra));
 
-	int rc = env->map_failure;
+	uint64_t used = env_used_bytes(env);
+	struct resizing r = { env->mdb, map_size(env, used + extra) };
+	int rc = used ? env->map_failure : MDB_CORRUPTED;
 
+	if (!rc)
+		rc = guard_run(try_room, &r);
+	if (!rc)
+		rc = env->map_failure = guard_run(remap, &r);
 	pthread_rwlock_unlock(&env->map_lock);
 	return rc;
 }
 
-/* On success the map lock is held. */
-static int begin(struct env *env, unsigned flags, MDB_txn **txn)
+struct beginning {
+	struct env *env;
+	unsigned flags;
+	MDB_txn **txn;
+	bool lock_is_sound;
+};
+
+/* Touches both files first, so that a fault comes before LMDB has taken a mutex or memory. */
+static int begin_once(void *context)
 {
-	for (bool cleaned = false;;) {
+	struct beginning *b = context;
+	MDB_envinfo info;
+
+	b->lock_is_sound = !lock_file_is_garbage(&b->env->lock);
+	if (!b->lock_is_sound)
+		return BAD_LOCK;
+	mdb_env_info(b->env->mdb, &info);
+
+	int rc = mdb_txn_begin(b->env->mdb, NULL, b->flags, b->txn);
+
+	/* Killed readers keep their slots, and would pin old pages for good. */
+	if (rc == MDB_READERS_FULL || (!rc && !b->flags))
+		mdb_reader_check(b->env->mdb, NULL);
+	return rc;
+}
+
+int env_begin(struct env *env, unsigned flags, MDB_txn **txn)
+{
+	for (int tries = 0;; tries++) {
+		struct beginning b = { env, flags, txn };
+
 		pthread_rwlock_rdlock(&env->map_lock);
 
-		int rc = env->map_failure ? env->map_failure
-					  : mdb_txn_begin(env->mdb, NULL, flags, txn);
+		int rc = env->map_failure ? env->map_failure : guard_run(begin_once, &b);
 
 		if (!rc)
 			return 0;
 		pthread_rwlock_unlock(&env->map_lock);
-		if (rc == MDB_MAP_RESIZED) {
-			rc = grow_map(env, 0);
-		} else if (rc == MDB_READERS_FULL && !cleaned) {
-			rc = mdb_reader_check(env->mdb, NULL);
-			cleaned = true;
-		}
-		if (rc)
+		if (rc == GUARD_TRIPPED && !b.lock_is_sound)
+			return BAD_LOCK;
+		if (tries == MOST_RETRIES || (rc != MDB_MAP_RESIZED && rc != MDB_READERS_FULL))
+			return rc;
+		if (rc == MDB_MAP_RESIZED && (rc = env_grow_map(env, 0)))
 			return rc;
 	}
 }
 
-/* Commits unless `rc` says that something failed. */
-static int finish(struct env *env, MDB_txn *txn, int rc)
+static int abort_txn(void *txn)
 {
-	if (rc)
-		mdb_txn_abort(txn);
-	else
-		rc = mdb_txn_commit(txn);
+	mdb_txn_abort(txn);
+	return 0;
+}
+
+static int commit_txn(void *txn)
+{
+	return mdb_txn_commit(txn);
+}
+
+int env_finish(struct env *env, MDB_txn *txn, int rc)
+{
+	if (rc || (rc = guard_run(commit_txn, txn)) == GUARD_TRIPPED)
+		guard_run(abort_txn, txn);
 	pthread_rwlock_unlock(&env->map_lock);
 	return rc;
 }
 
-static int open_spaces(struct env *env, bool create)
-{
+struct opening {
+	struct env *env;
 	MDB_txn *txn;
-	int rc = begin(env, create ? 0 : MDB_RDONLY, &txn);
+	unsigned database, flags;
+};
+
+static int open_database(void *context)
+{
+	const struct opening *o = context;
+
+	return mdb_dbi_open(o->txn, env_database_name(o->database), o->flags,
+			    &o->env->databases[o->database]);
+}
+
+static int create_databases(struct env *env)
+{
+	struct opening o = { env, .flags = MDB_CREATE };
+	int rc = env_begin(env, 0, &o.txn);
 
 	if (rc)
 		return rc;
-	for (int i = 0; i < SPACE_COUNT && !rc; i++)
-		rc = mdb_dbi_open(txn, space_names[i], create ? MDB_CREATE : 0, &env->spaces[i]);
-	return finish(env, txn, rc);
+	for (; o.database < DATABASES && !rc; o.database++)
+		rc = open_database(&o);
+	return env_finish(env, o.txn, rc);
+}
+
+/* Each has its own transaction, so that one that is damaged leaves the others readable. */
+static int open_databases(struct env *env)
+{
+	for (struct opening o = { env }; o.database < DATABASES; o.database++) {
+		int rc = env_begin(env, MDB_RDONLY, &o.txn);
+
+		if (rc)
+			return rc;
+		rc = env_finish(env, o.txn, guard_run(open_database, &o));
+		if (rc == ENOMEM)
+			return rc;
+		if (rc)
+			env->databases[o.database] = 0;
+	}
+	return 0;
 }
 
 uint64_t env_disk_bytes(const char *path)
@@ -143,46 +240,82 @@ bool env_is_replaced(const struct env *env)
 	struct stat st;
 
 	return !stat(env->file, &st) &&
-	       (st.st_ino != env->identity.st_ino || st.st_dev != env->identity.st_dev);
+	       (st.st_ino != env->identity.st_ino || st.st_dev != env->identity.st_dev ||
+		lock_file_is_replaced(&env->lock));
 }
 
-static int data_fd(const struct env *env)
+bool env_is_cut_short(const struct env *env)
 {
-	int fd = -1;
+	uint64_t used = env_used_bytes(env); /* first, as a writer may be extending the file */
+	struct stat st;
 
-	mdb_env_get_fd(env->mdb, &fd);
-	return fd;
+	return !fstat(env_fd(env), &st) && (uint64_t)st.st_size < used;
 }
 
-static int open_lmdb(struct env *env, enum env_mode mode, struct error *err)
+/* LMDB would take an empty file for a new database, and believes any size that a header gives. */
+static int inspect_file(const struct env *env, enum env_mode mode, uint64_t *used,
+			struct error *err)
 {
-	uint64_t size = env_disk_bytes(env->path);
+	int fd = open(env->file, (mode == ENV_READ ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);
 
-	/* LMDB would take an empty file for a new database, and dies of SIGBUS on a full tmpfs. */
-	if (mode != ENV_CREATE && !size)
+	if (fd < 0 && errno != ENOENT && errno != EISDIR)
+		return site_failed(env->path, errno, err);
+	if (fd < 0)
 		return env_damaged(env, "data.mdb", err);
-	if (mode == ENV_CREATE && disk_is_full(env))
-		return failed(env, ENOSPC, err);
+	*used = pages_claimed(fd);
+	close(fd);
+	return *used ? 0 : env_damaged(env, "the header of data.mdb", err);
+}
 
+static void assertion_failed(UNUSED MDB_env *mdb, UNUSED const char *text)
+{
+	guard_trip();
+}
+
+static int open_files(void *context)
+{
+	const struct opening *o = context;
+
+	return mdb_env_open(o->env->mdb, o->env->path, MDB_NOTLS | o->flags, 0600);
+}
+
+static int open_lmdb(struct env *env, enum env_mode mode, uint64_t used)
+{
 	int rc = mdb_env_create(&env->mdb);
 
 	if (rc)
-		return failed(env, rc, err);
-	mdb_env_set_maxdbs(env->mdb, SPACE_COUNT);
+		return rc;
+	mdb_env_set_assert(env->mdb, assertion_failed);
+	mdb_env_set_maxdbs(env->mdb, DATABASES);
 	mdb_env_set_maxreaders(env->mdb, MAX_READERS);
-	mdb_env_set_mapsize(env->mdb, map_size(env, size));
-	rc = mdb_env_open(env->mdb, env->path, MDB_NOTLS | (mode == ENV_READ ? MDB_RDONLY : 0),
-			  0600);
+	mdb_env_set_mapsize(env->mdb, map_size(env, used));
+	rc = guard_run(open_files,
+		       &(struct opening){ env, .flags = mode == ENV_READ ? MDB_RDONLY : 0 });
+	if ((rc == MDB_INVALID || rc == MDB_VERSION_MISMATCH) && lock_file_is_garbage(&env->lock))
+		return BAD_LOCK;
 	if (rc)
-		return failed(env, rc, err);
+		return rc;
+	if (fstat(env_fd(env), &env->identity))
+		return errno;
+	return mode == ENV_CREATE ? create_databases(env) : open_databases(env);
+}
 
-	uint64_t used = used_bytes(env); /* first, as a writer may be extending the file */
+static int open_checked(struct env *env, enum env_mode mode, struct error *err)
+{
+	uint64_t used = 0;
 
-	if (fstat(data_fd(env), &env->identity) || (uint64_t)env->identity.st_size < used)
-		return error_set(err, EIO, "%s: the store is damaged: data.mdb is cut short",
-				 env->path);
-	rc = open_spaces(env, mode == ENV_CREATE);
-	return rc ? failed(env, rc, err) : 0;
+	if (mode != ENV_CREATE)
+		TRY(inspect_file(env, mode, &used, err));
+	TRY(lock_file_open(&env->lock, env->path, mode != ENV_READ, err));
+
+	int rc = open_lmdb(env, mode, used);
+
+	if (rc == EIO && mode == ENV_CREATE)
+		rc = site_short_write(env->path, env_disk_bytes(env->path));
+	if (rc == ENOMEM && used > env_disk_bytes(env->path))
+		return env_damaged(env, "the end of data.mdb", err);
+	env->audited = mode == ENV_CREATE;
+	return rc ? env_failed(env, rc, err) : 0;
 }
 
 int env_open(const char *path, enum env_mode mode, size_t map_step, struct env **out,
@@ -194,7 +327,7 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 	env->file = xprintf("%s/data.mdb", path);
 	env->map_step = map_step ? map_step : DEFAULT_MAP_STEP;
 	pthread_rwlock_init(&env->map_lock, NULL);
-	TRY(open_lmdb(env, mode, err));
+	TRY(open_checked(env, mode, err));
 	*out = TAKE(env);
 	return 0;
 }
@@ -203,179 +336,9 @@ void env_close(struct env *env)
 {
 	if (env->mdb)
 		mdb_env_close(env->mdb);
+	lock_file_close(&env->lock);
 	pthread_rwlock_destroy(&env->map_lock);
 	free(env->path);
 	free(env->file);
 	free(env);
-}
-
-int txn_begin(struct env *env, struct txn *txn, struct error *err)
-{
-	MDB_txn *mdb;
-	int rc = begin(env, MDB_RDONLY, &mdb);
-
-	if (rc)
-		return failed(env, rc, err);
-	*txn = (struct txn){ env, mdb };
-	return 0;
-}
-
-void txn_end(struct txn *txn)
-{
-	if (txn->mdb)
-		finish(txn->env, TAKE(txn->mdb), ECANCELED);
-}
-
-uint64_t txn_generation(const struct txn *txn)
-{
-	return mdb_txn_id(txn->mdb);
-}
-
-static struct key key_to_disk(struct key key)
-{
-	return (struct key){ htobe64(key.high), htobe64(key.low) };
-}
-
-static uint32_t checksum(enum space space, struct key key, struct slice value)
-{
-	return (uint32_t)slice_hash(value, (key.high * 31 + key.low) * SPACE_COUNT + space);
-}
-
-static int found(struct txn *txn, int rc, enum space space, struct key key, MDB_val data,
-		 struct slice *value, struct error *err)
-{
-	if (rc)
-		return rc == MDB_NOTFOUND ? 0 : failed(txn->env, rc, err);
-	*value = (struct slice){ data.mv_data, data.mv_size };
-	if (space == SPACE_CHUNKS)
-		return 1;
-
-	struct wire in = { *value };
-	uint64_t stored = get_fixed(&in, CHECKSUM_BYTES);
-
-	*value = in.in;
-	if (in.bad || stored != checksum(space, key, *value))
-		return error_set(err, EIO, "%s: the store is damaged: wrong checksum in `%s`",
-				 txn->env->path, space_names[space]);
-	return 1;
-}
-
-int txn_get(struct txn *txn, enum space space, struct key key, struct slice *value,
-	    struct error *err)
-{
-	struct key disk = key_to_disk(key);
-	MDB_val name = { sizeof(disk), &disk };
-	MDB_val data = { 0 };
-	int rc = mdb_get(txn->mdb, txn->env->spaces[space], &name, &data);
-
-	return found(txn, rc, space, key, data, value, err);
-}
-
-int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *value,
-	     struct error *err)
-{
-	struct key disk = key_to_disk(*key);
-	MDB_val name = { sizeof(disk), &disk };
-	MDB_val data = { 0 };
-	MDB_cursor *cursor;
-	int rc = mdb_cursor_open(txn->mdb, txn->env->spaces[space], &cursor);
-
-	if (!rc) {
-		rc = mdb_cursor_get(cursor, &name, &data, MDB_SET_RANGE);
-		mdb_cursor_close(cursor);
-	}
-	if (!rc) {
-		struct wire in = { { name.mv_data, name.mv_size } };
-
-		key->high = get_fixed(&in, 8);
-		key->low = get_fixed(&in, 8);
-	}
-	return found(txn, rc, space, *key, data, value, err);
-}
-
-void changes_release(struct changes *changes)
-{
-	buf_release(&changes->values);
-	vec_release(&changes->list);
-}
-
-void changes_put(struct changes *changes, enum space space, struct key key, struct slice value)
-{
-	struct change change = { space, key, changes->values.len, value.len };
-
-	if (space == SPACE_CHUNKS) {
-		change.borrowed = value.ptr;
-	} else {
-		put_fixed(&changes->values, checksum(space, key, value), CHECKSUM_BYTES);
-		buf_add(&changes->values, value);
-		change.len += CHECKSUM_BYTES;
-	}
-	vec_push(&changes->list, change);
-}
-
-void changes_delete(struct changes *changes, enum space space, struct key key)
-{
-	vec_push(&changes->list, (struct change){ space, key, .deletes = true });
-}
-
-static int apply_one(struct env *env, MDB_txn *txn, const struct changes *changes,
-		     const struct change *c)
-{
-	struct key disk = key_to_disk(c->key);
-	MDB_val name = { sizeof(disk), &disk };
-
-	if (c->deletes) {
-		int rc = mdb_del(txn, env->spaces[c->space], &name, NULL);
-
-		return rc == MDB_NOTFOUND ? 0 : rc;
-	}
-
-	MDB_val data = { c->len,
-			 c->borrowed ? (void *)c->borrowed : changes->values.at + c->offset };
-	int rc = mdb_put(txn, env->spaces[c->space], &name,
-			 &(MDB_val){ data.mv_size, data.mv_data }, MDB_APPEND);
-
-	return rc == MDB_KEYEXIST ? mdb_put(txn, env->spaces[c->space], &name, &data, 0) : rc;
-}
-
-static int apply(struct env *env, const struct changes *changes)
-{
-	MDB_txn *txn;
-	int rc = begin(env, 0, &txn);
-
-	if (rc)
-		return rc;
-	for (size_t i = 0; i < changes->list.len && !rc; i++)
-		rc = apply_one(env, txn, changes, &changes->list.at[i]);
-	return finish(env, txn, rc);
-}
-
-/*
- * LMDB does not write a page that one commit takes and frees again, which deleting can cause. If
- * that is the last page, the file would look cut short. So such a commit finds the file longer.
- */
-static int resize_file(struct env *env, uint64_t extra)
-{
-	return ftruncate(data_fd(env), (off_t)(used_bytes(env) + extra)) ? errno : 0;
-}
-
-int env_commit(struct env *env, struct changes *changes, struct error *err)
-{
-	uint64_t room = 1 << 16;
-	bool deletes = false;
-
-	vec_each(c, &changes->list) {
-		room += c->len;
-		deletes |= c->deletes;
-	}
-	mdb_reader_check(env->mdb, NULL); /* a killed reader would pin old pages for good */
-
-	int rc = deletes ? resize_file(env, room + changes->list.len * PAGES_OF_A_CHANGE) : 0;
-
-	while (!rc && (rc = apply(env, changes)) == MDB_MAP_FULL && !(rc = grow_map(env, room)))
-		room *= 2;
-	if (deletes && !rc)
-		rc = resize_file(env, 0);
-	changes->list.len = changes->values.len = 0;
-	return rc ? failed(env, rc, err) : 0;
 }

@@ -1,6 +1,7 @@
-/* The only caller of LMDB. Private to db/. */
+/* The only way to LMDB. Private to db/. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -31,30 +32,46 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 void env_close(struct env *env);
 DEFINE_AUTO(struct env, env_close);
 uint64_t env_disk_bytes(const char *path);
-/* Whether another file now has the database's name. */
+/* Whether another file now has the database's name, or that of its lock file. */
 bool env_is_replaced(const struct env *env);
+bool env_is_cut_short(const struct env *env);
+/* -EIO if LMDB's own pages are damaged. See pages_audit(). */
+int env_audit(struct env *env, bool thorough, struct error *err);
+const char *env_database_name(unsigned database);
+void env_report(const struct env *env, const char *what, struct error *err);
 /* Says that `what` is damaged, and gives -EIO. */
-#define env_damaged(env, what, err) \
-	error_set(err, EIO, "%s: the store is damaged: %s cannot be read", env_path(env), what)
+#define env_damaged(env, what, err) (env_report(env, what, err), -EIO)
 const char *env_path(const struct env *env);
 
 /* A read transaction. Keep it short, and never open two on one thread. */
 struct txn {
 	struct env *env;
 	struct MDB_txn *mdb;
+	uint64_t commit;
+	struct arena values;
+	uint64_t mended; /* reads for which only one of a value's two copies was sound */
 };
 
 int txn_begin(struct env *env, struct txn *txn, struct error *err);
 void txn_end(struct txn *txn);
 #define AUTO_TXN AUTO(txn_end) struct txn
 uint64_t txn_generation(const struct txn *txn);
+/* Fails if damage has made an older commit look like the newest. */
+int txn_check_current(const struct txn *txn, struct error *err);
 
-/* 1 and a value that lasts as long as the transaction, or 0 if there is none. */
+/* 1 and a value that lasts as long as the transaction, or 0 if there is none. Not for chunks. */
 int txn_get(struct txn *txn, enum space space, struct key key, struct slice *value,
 	    struct error *err);
 /* The same for the first key at or after *key, which it updates. */
 int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *value,
 	     struct error *err);
+
+/*
+ * Gives use() a segment's value where it lies in the map, inside a guard (db/guard.h). False if the
+ * value is missing or cannot be read, or if use() says so.
+ */
+bool txn_use_chunks(struct txn *txn, uint64_t segment, bool (*use)(struct slice, void *context),
+		    void *context);
 
 struct change {
 	enum space space;

@@ -55,11 +55,8 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 
 	const struct segment *old = same_segment(earlier, segment);
 
-	if (!old && segment->young) {
-		value = S("");
-		TRY(txn_get(txn, SPACE_CHUNKS, (struct key){ id }, &value, err));
-		buf_add(&segment->copy, value);
-	}
+	if (!old && segment->young)
+		segment_load_copy(txn, segment);
 	segment->volume = shared_hold(snapshot->volume);
 	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
 	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;
@@ -111,6 +108,7 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 {
 	struct state state;
 
+	TRY(txn_check_current(txn, err));
 	TRY(state_get(txn, &state, err));
 	snapshot->commit = txn_generation(txn);
 	snapshot->created = snapshot->volume->created;

@@ -8,6 +8,7 @@
 #include "base/zone.h"
 #include "db/directory.h"
 #include "db/internal.h"
+#include "db/site.h"
 #include "db/swap.h"
 
 void state_put(struct changes *changes, const struct state *state)
@@ -124,6 +125,7 @@ int store_open(const char *path, const struct store_options *options, struct sto
 	store->path = xstrdup(path);
 	store->options = *options;
 	store->cache = cache_new(options->cache);
+	TRY(site_check_local(path, err));
 	if (options->create)
 		TRY(directory_create(path, create_database, err));
 	TRY(store_snapshot(store, &snapshot, err));

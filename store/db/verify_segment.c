@@ -62,7 +62,13 @@ static int read_sections(struct scan *scan, struct segment_fault *fault, struct 
 		if (!sound && (id >= SECTION_FACTS || id == SECTION_EXTENTS))
 			fault_lose_all(fault, scan);
 	}
-	return 0;
+
+	int whole =
+		is_sound(segment_value(scan->snapshot->store, scan->segment, &scan->chunk, err));
+
+	if (!whole && !fault->part)
+		fault->part = "its size";
+	return whole;
 }
 
 static int read_text(struct scan *scan, uint32_t line, struct buf *text, struct error *err)

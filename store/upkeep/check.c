@@ -101,6 +101,8 @@ static int read_learned(const struct snapshot *snapshot, struct error *err)
 
 int check_snapshot(const struct snapshot *snapshot, struct check_report *report, struct error *err)
 {
+	for (unsigned step = 0; step < VERIFY_STEPS; step++)
+		TRY(check_outcome(report, verify_database(snapshot, step, err), err));
 	TRY(check_outcome(report, read_templates(snapshot, err), err));
 	TRY(check_outcome(report, read_learned(snapshot, err), err));
 	TRY(check_segments(snapshot, report, err));

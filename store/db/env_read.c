@@ -1,0 +1,232 @@
+/*
+ * Reads values. Damage to a page can hide a value or bring back an old one as well as change it,
+ * so each is looked up in its own database and among the copies.
+ */
+#include "base/wire.h"
+#include "db/env_private.h"
+#include "db/verify_pages.h"
+
+enum { LARGEST_VALUE = 1 << 30, MOST_AUDITS = 1000 };
+
+int txn_begin(struct env *env, struct txn *txn, struct error *err)
+{
+	MDB_txn *mdb;
+	int rc = env_begin(env, MDB_RDONLY, &mdb);
+
+	if (rc)
+		return env_failed(env, rc, err);
+	*txn = (struct txn){ env, mdb, mdb_txn_id(mdb) };
+	return 0;
+}
+
+void txn_end(struct txn *txn)
+{
+	if (txn->mdb)
+		env_finish(txn->env, TAKE(txn->mdb), ECANCELED);
+	arena_release(&txn->values);
+}
+
+uint64_t txn_generation(const struct txn *txn)
+{
+	return txn->commit;
+}
+
+int txn_check_current(const struct txn *txn, struct error *err)
+{
+	if (pages_are_current(env_fd(txn->env), txn->commit))
+		return 0;
+	return env_damaged(txn->env, "the header of data.mdb", err);
+}
+
+/* LMDB refuses a transaction that has met a damaged page. This starts it again, on the same commit.
+ */
+static void revive(struct txn *txn)
+{
+	if (!txn->mdb)
+		return;
+	env_finish(txn->env, TAKE(txn->mdb), ECANCELED);
+
+	MDB_txn *mdb;
+
+	if (env_begin(txn->env, MDB_RDONLY, &mdb))
+		return;
+	if (mdb_txn_id(mdb) == txn->commit)
+		txn->mdb = mdb;
+	else
+		env_finish(txn->env, mdb, ECANCELED);
+}
+
+struct lookup {
+	struct txn *txn;
+	enum space space;
+	struct key key;
+	bool seeks, copy;
+	MDB_cursor *cursor;
+	struct slice value;
+	int rc;
+};
+
+static int compare_keys(struct key a, struct key b)
+{
+	return a.high != b.high ? COMPARE(a.high, b.high) : COMPARE(a.low, b.low);
+}
+
+static int seek(struct lookup *l, MDB_dbi database, MDB_val name, MDB_val *data)
+{
+	size_t key_size = name.mv_size;
+	struct key wanted = l->key;
+	int rc = mdb_cursor_open(l->txn->mdb, database, &l->cursor);
+
+	if (rc || (rc = mdb_cursor_get(l->cursor, &name, data, MDB_SET_RANGE)))
+		return rc;
+
+	struct wire in = { { name.mv_data, name.mv_size } };
+
+	if (l->copy && get_fixed(&in, 1) != l->space)
+		return MDB_NOTFOUND;
+	l->key.high = get_fixed(&in, 8);
+	l->key.low = get_fixed(&in, 8);
+	return name.mv_size != key_size || compare_keys(l->key, wanted) < 0 ? MDB_CORRUPTED : 0;
+}
+
+/* Leaves l->value in the map. */
+static int locate(struct lookup *l)
+{
+	MDB_dbi database = l->txn->env->databases[l->copy ? COPIES : l->space];
+	struct disk_key room;
+	MDB_val name = disk_key(&room, l->space, l->key, l->copy);
+	MDB_val data = { 0 };
+
+	if (!database || !l->txn->mdb)
+		return MDB_CORRUPTED;
+
+	int rc = mdb_get(l->txn->mdb, database, &name, &data);
+
+	if (rc == MDB_NOTFOUND && l->seeks)
+		rc = seek(l, database, name, &data);
+	l->value = (struct slice){ data.mv_data, data.mv_size };
+	return rc;
+}
+
+/* Copies the value out of the map, which may lose its file at any time. */
+static int fetch(void *context)
+{
+	struct lookup *l = context;
+	int rc = locate(l);
+
+	if (rc)
+		return rc;
+
+	struct wire in = { l->value };
+	uint64_t stored = get_fixed(&in, CHECKSUM_BYTES);
+
+	if (in.bad || in.in.len > LARGEST_VALUE ||
+	    stored != value_checksum(l->space, l->key, in.in))
+		return MDB_CORRUPTED;
+	l->value = arena_copy(&l->txn->values, in.in);
+	return 0;
+}
+
+static void look_up(struct lookup *l, int (*run)(void *context), void *context)
+{
+	l->rc = guard_run(run, context);
+	if (l->cursor)
+		mdb_cursor_close(l->cursor);
+	if (l->rc && l->rc != MDB_NOTFOUND)
+		revive(l->txn);
+}
+
+/* The one to believe: a value before none, and none before damage. NULL if neither will do. */
+static const struct lookup *better(const struct lookup *a, const struct lookup *b)
+{
+	if (a->rc && b->rc)
+		return a->rc == MDB_NOTFOUND ? a : b->rc == MDB_NOTFOUND ? b : NULL;
+	if (a->rc || b->rc)
+		return a->rc ? b : a;
+
+	int order = compare_keys(a->key, b->key);
+
+	if (order)
+		return order < 0 ? a : b;
+	return slice_eq(a->value, b->value) ? a : NULL;
+}
+
+static int read_both(struct txn *txn, enum space space, struct key *key, bool seeks,
+		     struct slice *value, struct error *err)
+{
+	struct lookup own = { txn, space, *key, seeks };
+	struct lookup copy = { txn, space, *key, seeks, true };
+
+	look_up(&own, fetch, &own);
+	look_up(&copy, fetch, &copy);
+
+	const struct lookup *best = better(&own, &copy);
+
+	if (!best) {
+		AUTO_FREE char *what = xprintf("its `%s` table", env_database_name(space));
+
+		return env_damaged(txn->env, what, err);
+	}
+	txn->mended += own.rc != copy.rc || (!own.rc && compare_keys(own.key, copy.key));
+	if (best->rc)
+		return 0;
+	*key = best->key;
+	*value = best->value;
+	return 1;
+}
+
+int txn_get(struct txn *txn, enum space space, struct key key, struct slice *value,
+	    struct error *err)
+{
+	return read_both(txn, space, &key, false, value, err);
+}
+
+int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *value,
+	     struct error *err)
+{
+	return read_both(txn, space, key, true, value, err);
+}
+
+struct visit {
+	struct lookup lookup;
+	bool (*use)(struct slice value, void *context);
+	void *context;
+};
+
+static int visit_value(void *context)
+{
+	struct visit *v = context;
+	int rc = locate(&v->lookup);
+
+	return rc ? rc : v->use(v->lookup.value, v->context) ? 0 : MDB_NOTFOUND;
+}
+
+bool txn_use_chunks(struct txn *txn, uint64_t segment, bool (*use)(struct slice, void *context),
+		    void *context)
+{
+	struct visit v = { { txn, SPACE_CHUNKS, { segment } }, use, context };
+
+	look_up(&v.lookup, visit_value, &v);
+	return !v.lookup.rc;
+}
+
+int env_audit(struct env *env, bool thorough, struct error *err)
+{
+	enum pages_verdict verdict = PAGES_MOVED_ON;
+	uint64_t page = 0;
+
+	for (unsigned i = 0; i < DATABASES; i++)
+		if (!env->databases[i])
+			return error_set(err, EIO, "data.mdb: its `%s` table is missing",
+					 env_database_name(i));
+	for (int i = 0; i < MOST_AUDITS && verdict == PAGES_MOVED_ON; i++) {
+		AUTO_TXN txn = { 0 };
+
+		TRY(txn_begin(env, &txn, err));
+		verdict = pages_audit(env_fd(env), txn.commit, thorough, &page);
+	}
+	if (verdict == PAGES_SOUND)
+		return 0;
+	return error_set(err, EIO, "data.mdb: page %llu, or one that it points to, is damaged",
+			 (unsigned long long)page);
+}
