@@ -53,7 +53,7 @@ void scan_release(struct scan *scan)
 	vec_release(&scan->block_near);
 }
 
-/* Checked once here, so that callers can use the values as indexes. */
+/* Checked once here, so that callers can use the values as indexes and sizes. */
 VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 				    const uint32_t *values, uint32_t count)
 {
@@ -69,6 +69,8 @@ VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 		limit = intern_count(&scan->snapshot->hosts->names);
 	else if (column == COLUMN_FLAGS)
 		limit = LEVEL_COUNT, mask = FLAG_LEVEL;
+	else if (column == COLUMN_LENGTH)
+		limit = (uint32_t)MIN(scan->segment->bytes, 2 * LINE_LIMIT) + 1;
 	else
 		return true;
 	for (uint32_t i = 0; i < count; i++)

@@ -60,6 +60,21 @@ void segment_encode(struct buf *out, const struct segment *segment)
 	}
 }
 
+/* Views size their tables by these totals. */
+static bool totals_are_sane(const struct segment *segment)
+{
+	uint64_t lines = 0;
+
+	for (int level = 0; level < LEVEL_COUNT; level++)
+		lines += segment->level_lines[level];
+	if (lines != segment->lines || segment->untimed > lines)
+		return false;
+	if (segment->untimed == lines)
+		return segment->min_time == TIME_NONE && segment->max_time == TIME_NONE;
+	return segment->min_time >= MICROS && segment->min_time <= segment->max_time &&
+	       segment->max_time <= time_from_columns(UINT32_MAX, UINT32_MAX);
+}
+
 bool segment_decode(struct slice in, struct segment *segment)
 {
 	struct wire w = { in };
@@ -93,5 +108,6 @@ bool segment_decode(struct slice in, struct segment *segment)
 		}
 	}
 	return !w.bad && segment->lines && segment->lines <= SEGMENT_LINES &&
-	       segment->headers <= segment->lines + 1 && segment->messages <= segment->lines;
+	       segment->headers <= segment->lines + 1 && segment->messages <= segment->lines &&
+	       totals_are_sane(segment);
 }
