@@ -16,6 +16,13 @@ targets = static_library('targets',
 test('fuzz', executable('replay', 'replay.c', link_with: targets, c_args: source_root,
   dependencies: core, build_by_default: false), timeout: 300)
 
+# Tracing comparisons of bytes and of UBSan's pointers takes half the time, and teaches little.
+fuzzer_args = ['-fsanitize=fuzzer']
+foreach hook : ['cmp1', 'const_cmp1', 'cmp8', 'const_cmp8']
+  fuzzer_args += '-Wl,--wrap=@0@,--defsym=__wrap_@0@=ignore_comparison'.format(
+    '__sanitizer_cov_trace_' + hook)
+endforeach
+
 # tools/fuzz builds this, with clang.
-executable('fuzzer', 'libfuzzer.c', link_with: targets, link_args: '-fsanitize=fuzzer',
+executable('fuzzer', 'libfuzzer.c', link_with: targets, link_args: fuzzer_args,
   dependencies: core, build_by_default: false)

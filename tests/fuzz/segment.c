@@ -11,7 +11,8 @@
 #include "db/verify.h"
 #include "fuzz.h"
 
-enum { DESCRIPTOR = SECTION_COUNT, EDIT_BYTES = 6, MOST_EDITS = 8 };
+enum { DESCRIPTOR = SECTION_COUNT, EDIT_BYTES = 6, MOST_EDITS = 3 };
+enum { GROUPS = 5 }; /* one input gets every fifth way of reading */
 enum action { SET, ADD, INSERT, REMOVE, CUT, HUGE_NUMBER, ACTIONS };
 
 struct original_chunk {
@@ -65,16 +66,35 @@ static void load_original(void)
 		}
 }
 
+/* Replaces the whole LEB128 number around `at`, so that what follows keeps its meaning. */
+static void put_huge(struct buf *bytes, size_t at, uint8_t value)
+{
+	AUTO_BUF rest = { 0 };
+
+	while (at && bytes->at[at - 1] & 0x80)
+		at--;
+
+	struct wire w = { slice_from(buf_slice(bytes), at) };
+
+	get_uint(&w);
+	buf_set(&rest, w.in);
+	bytes->len = at;
+	put_uint(bytes, (UINT64_MAX >> (value & 63)) - (value >> 6) + 1);
+	buf_add(bytes, buf_slice(&rest));
+}
+
 static void apply(struct buf *bytes, size_t at, enum action action, uint8_t value)
 {
 	AUTO_BUF rest = { 0 };
 
+	if (action == HUGE_NUMBER) {
+		put_huge(bytes, at, value);
+		return;
+	}
 	buf_set(&rest, slice_from(buf_slice(bytes), at + (action != INSERT)));
 	value = (uint8_t)(value + (action == ADD ? bytes->at[at] : 0));
 	bytes->len = at;
-	if (action == HUGE_NUMBER)
-		put_uint(bytes, (UINT64_MAX >> (value & 63)) - (value >> 6) + 1);
-	else if (action != REMOVE && action != CUT)
+	if (action != REMOVE && action != CUT)
 		buf_addc(bytes, (char)value);
 	if (action != CUT)
 		buf_add(bytes, buf_slice(&rest));
@@ -191,13 +211,13 @@ void fuzz_segment(struct slice input)
 {
 	struct slice edits = slice_head(slice_from(input, 1), (size_t)MOST_EDITS * EDIT_BYTES);
 	size_t ways = COUNT_OF(views) + COUNT_OF(rebuilds);
-	size_t chosen = input.len ? (uint8_t)*input.ptr % ways : 0;
+	size_t chosen = input.len ? (uint8_t)*input.ptr % GROUPS : 0;
 
 	if (!original.store)
 		load_original();
 	write_edited(edits);
 	for (size_t way = 0; way < ways; way++) {
-		if (!fuzz_every_way && way != chosen)
+		if (!fuzz_every_way && way % GROUPS != chosen)
 			continue;
 
 		int status = way < COUNT_OF(views) ? read_view(views[way])
