@@ -7,7 +7,8 @@
 struct claim_memory {
 	struct shared shared;
 	struct arena arena;
-	VEC(const void *) borrowed; /* others, whose claims were added */
+	const struct job_facts *last_user; /* for outlines to share */
+	VEC(const void *) borrowed;        /* others, whose claims were added */
 };
 
 struct claim_memory *claim_memory_new(void);
@@ -76,6 +77,18 @@ void job_settle(struct job *job);
 void jobs_name(struct jobs *jobs);
 /* Whether NAME@suffix could mean the job. */
 bool job_answers_to(const struct job *job, struct slice suffix);
+
+/* Only the lines and the time of a claim. */
+static inline struct job_claim claim_outline(const struct job_claim *held, enum claim_kind kind)
+{
+	return (struct job_claim){ { kind, .time = held->claim.time, .lines = held->claim.lines,
+				     .facts = &no_job_facts },
+				   held->line,
+				   held->batch_time };
+}
+
+/* A copy of half the size, whose texts lie in `memory`. */
+struct job *job_outline(const struct job *job, struct claim_memory *memory);
 
 /* A whole array or heterogeneous job, from its parts, which it takes over. */
 struct job *job_group(uint64_t number, struct jobs *parts);

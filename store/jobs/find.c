@@ -5,6 +5,9 @@
 /* The parts of one array are submitted together, but a log may know only when they started. */
 #define SAME_ARRAY ((int64_t)90 * DAY * MICROS)
 
+/* An array can have very many tasks, so those past so many are kept as outlines. */
+enum { PARTS_IN_FULL = 64 };
+
 struct wanted {
 	struct job_id id;
 	struct slice server, suffix;
@@ -105,6 +108,7 @@ static int load_family(const struct snapshot *snapshot, const struct job_key *ke
 		       struct jobs *family, struct jobs *others, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	AUTO_DROP struct claim_memory *memory = claim_memory_new();
 	int found;
 
 	claim_walk_open(&walk, snapshot, slice_head(job_key_slice(key), JOB_NUMBER_BYTES));
@@ -113,7 +117,8 @@ static int load_family(const struct snapshot *snapshot, const struct job_key *ke
 
 		TRY(claim_walk_jobs(&walk, &own, others, err));
 		vec_each(job, &own)
-			vec_push(family, TAKE(*job));
+			vec_push(family, family->len < PARTS_IN_FULL ? TAKE(*job)
+								     : job_outline(*job, memory));
 	}
 	return found;
 }
@@ -143,11 +148,7 @@ static struct job *widen(struct job *best, const struct jobs *family, const stru
 		if ((*other)->id.number != best->id.number || !is_same_array(*other, best))
 			continue;
 		vec_each(held, &(*other)->claims)
-			vec_push(&group->claims,
-				 (struct job_claim){ { CLAIM_MENTION, .time = held->claim.time,
-						       .lines = held->claim.lines,
-						       .facts = &no_job_facts },
-						     held->line });
+			vec_push(&group->claims, claim_outline(held, CLAIM_MENTION));
 	}
 	return group;
 }
@@ -163,6 +164,22 @@ static struct job *listed_as(const struct jobs *family, const struct wanted *w)
 			return *job;
 	}
 	return NULL;
+}
+
+int job_in_full(const struct snapshot *snapshot, const struct job *job, struct job **out,
+		struct error *err)
+{
+	AUTO(jobs_release) struct jobs jobs = { 0 };
+
+	if (job->outline) {
+		TRY(jobs_load(snapshot, &job->key, &jobs, NULL, err));
+		if (job->incarnation >= jobs.len)
+			return error_set(err, EIO, "job %s reads differently a second time",
+					 job->name);
+		job = jobs.at[job->incarnation];
+	}
+	*out = shared_hold(job);
+	return 0;
 }
 
 static int find_by_number(const struct snapshot *snapshot, const struct wanted *w, struct job **out,
@@ -181,8 +198,9 @@ static int find_by_number(const struct snapshot *snapshot, const struct wanted *
 
 	/* A name that is listed means that job, even if a task has the number as its raw id. */
 	if (best) {
-		*out = widen(best, &family, &others);
-		return 0;
+		AUTO_DROP struct job *whole = widen(best, &family, &others);
+
+		return job_in_full(snapshot, whole, out, err);
 	}
 	if (others.len)
 		TRY(jobs_load_with_raw(snapshot, &key, &by_raw_id, err));

@@ -278,6 +278,68 @@ struct job *job_attempt(const struct job *whole, uint32_t number)
 	return job;
 }
 
+static struct job_facts copy_facts(struct job_facts facts, struct arena *arena)
+{
+	for (size_t i = 0; i < JOB_TEXTS; i++)
+		facts.texts[i] = arena_copy(arena, facts.texts[i]);
+	return facts;
+}
+
+/* Facts that name only the user. Tasks mostly have the same one, and then share them. */
+static const struct job_facts *user_facts(const struct job_facts *facts,
+					  struct claim_memory *memory)
+{
+	const struct job_facts *last = memory->last_user;
+
+	if (last && slice_eq(last->texts[JOB_USER], facts->texts[JOB_USER]) &&
+	    last->numbers[JOB_UID] == facts->numbers[JOB_UID])
+		return last;
+
+	struct job_facts *user = arena_alloc(&memory->arena, sizeof(*user));
+
+	*user = no_job_facts;
+	user->texts[JOB_USER] = arena_copy(&memory->arena, facts->texts[JOB_USER]);
+	user->numbers[JOB_UID] = facts->numbers[JOB_UID];
+	return memory->last_user = user;
+}
+
+/* Keeps what owner.c needs to know. */
+static struct job_claim copy_claim(const struct job_claim *held, struct claim_memory *memory)
+{
+	struct job_claim copy = claim_outline(held, held->claim.kind);
+
+	copy.claim.rank = held->claim.rank;
+	copy.claim.cluster = arena_copy(&memory->arena, held->claim.cluster);
+	if (held->claim.kind == CLAIM_RECORD)
+		copy.claim.facts = user_facts(held->claim.facts, memory);
+	return copy;
+}
+
+struct job *job_outline(const struct job *job, struct claim_memory *memory)
+{
+	struct job *copy = job_new(memory);
+
+	copy->outline = true;
+	copy->id = job->id;
+	copy->id.range = arena_copy(&memory->arena, job->id.range);
+	copy->key = job->key;
+	copy->incarnation = job->incarnation;
+	copy->name = xstrdup(job->name);
+	copy->raw_id = job->raw_id;
+	copy->cluster = arena_copy(&memory->arena, job->cluster);
+	copy->first_time = job->first_time;
+	copy->batch_time = job->batch_time;
+	copy->name_time = job->name_time;
+	copy->facts = copy_facts(job->facts, &memory->arena);
+	vec_each(attempt, &job->attempts)
+		vec_push(&copy->attempts, copy_facts(*attempt, &memory->arena));
+	vec_each(held, &job->claims)
+		vec_push(&copy->claims, copy_claim(held, memory));
+	vec_trim(&copy->attempts);
+	vec_trim(&copy->claims);
+	return copy;
+}
+
 /* A requeue resets the submit time, but the attempt before it leaves a line at about that time. */
 int64_t job_since(const struct job *job)
 {
@@ -319,8 +381,6 @@ static void add_part(struct job *group, const struct job *part)
 	add_known(&n[JOB_CPU_TIME], p[JOB_CPU_TIME]);
 	group->cluster = group->cluster.len ? group->cluster : part->cluster;
 	group->batch_time = MAX(group->batch_time, part->batch_time);
-	vec_each(step, &part->steps)
-		vec_push(&group->steps, (struct step){ step->facts, step->attempt, part });
 	vec_each(held, &part->claims)
 		vec_push(&group->claims, *held);
 	vec_each(attempt, &part->attempts)

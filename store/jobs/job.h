@@ -16,7 +16,6 @@ struct job_claim {
 struct step {
 	struct job_facts facts; /* JOB_STEP is its id within the job */
 	uint32_t attempt;
-	const struct job *job; /* in an array or heterogeneous job: the part that it belongs to */
 };
 
 struct job {
@@ -40,10 +39,12 @@ struct job {
 	VEC(struct job_claim) claims; /* in order of time, untimed ones last */
 
 	/*
-	 * For a whole array or heterogeneous job: its parts. It then has their steps and claims,
-	 * all their attempts, and facts that sum them up.
+	 * For a whole array or heterogeneous job: its parts, which may be outlines. It then has
+	 * their claims and attempts, facts that sum them up, and no steps.
 	 */
 	VEC(struct job *) parts;
+	bool outline; /* it lacks its steps, and what its claims say but for the user; see
+			 job_in_full() */
 	/* For one attempt of a job: its number from 1, and that job. */
 	uint32_t only_attempt;
 	const struct job *whole;
@@ -54,6 +55,10 @@ struct job {
 /* By any name that by-job takes, unescaped. Held for the caller; -ENOENT if there is none. */
 int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
 	     struct error *err);
+
+/* The job itself, or the one that it is an outline of. Held for the caller. */
+int job_in_full(const struct snapshot *snapshot, const struct job *job, struct job **out,
+		struct error *err);
 
 /* The job as far as one attempt goes, from 1. Held for the caller. */
 struct job *job_attempt(const struct job *whole, uint32_t number);

@@ -76,3 +76,15 @@ def test_a_regex(capped, write):
     for regex, fault in (("(a+)+$", "a.log:1: the regex passed the match limit"),
                          ("^(x|y)+$", "a.log:2: the regex passed the heap limit")):
         assert fault in capped("cat", f"by-regex/{regex}/count", status=1).err
+
+
+def test_a_whole_array(capped, write):
+    tasks = 100_000 if LONG else 200
+    capped("ingest", write("sacct.txt", "JobID|State|ExitCode|NodeList\n" + "".join(
+        f"7_{task}{step}|{'FAILED|1:0' if task == 150 else 'COMPLETED|0:0'}|cn{task % 9}\n"
+        for task in range(tasks) for step in ("", ".batch"))),
+        write("slurm-7_150.out", "error: cannot open input.dat\n"))
+    assert capped("cat", "by-job/7/count").out == b"%d\n" % (2 * tasks + 1)
+    assert "cannot open input.dat" in capped("cat", "by-job/7/why").text
+    steps = capped("cat", "by-job/7/steps.tsv").text.splitlines()[1:]
+    assert [row.split("\t")[-1] for row in steps] == [f"7_{task}" for task in range(tasks)]

@@ -235,3 +235,12 @@ def test_without_allow_other_no_one_else_gets_in(two_jobs):
                                      "allow_other,admin_group", "allow\\_other", "snapshot=no"])
 def test_wrong_options(tmp_path, options):
     assert "-o " in tallyfs("mount", tmp_path, tmp_path, "-o", options, status=2).err
+
+
+def test_a_large_array_is_open_only_if_every_task_is(store, write):
+    store.ingest(write("sacct.txt", HEADER + "".join(
+        row(f"{job}_{task}", *(("bob", BOB) if (job, task) == (8, 90) else ("ann", ANN)),
+            raw=job * 1000 + task) for job in (7, 8) for task in range(100))))
+    with store.mount("-o", "allow_other") as mnt:
+        assert read(mnt / "by-job/7/count", ANN) == b"100\n"
+        assert read(mnt / "by-job/8/count", ANN) is None

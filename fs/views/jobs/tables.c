@@ -109,12 +109,10 @@ static void put_stay_cells(struct buf *out, const struct job_facts *facts)
 	put_text_cell(out, facts->texts[JOB_NODES]);
 }
 
-static int steps_render(const struct node *node, struct page *page, struct error *err)
+static int put_steps(struct page *page, const struct job *job, struct error *err)
 {
-	const struct job *job = page_record(node, page);
 	struct buf *out = page_text(page);
 
-	buf_adds(out, "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
 	vec_each(step, &job->steps) {
 		put_text_cell(out, step->facts.texts[JOB_STEP]);
 		put_text_cell(out, step->facts.texts[JOB_NAME]);
@@ -123,11 +121,26 @@ static int steps_render(const struct node *node, struct page *page, struct error
 		put_stay_cells(out, &step->facts);
 		put_integer_cell(out, step->facts.numbers[JOB_SIGNAL]);
 		put_integer_cell(out, job->whole ? job->only_attempt : step->attempt + 1);
-		put_text_cell(out, slice_of((step->job ? step->job : job)->name));
+		put_text_cell(out, slice_of(job->name));
 		end_row(out);
 		TRY(page_drain(page, err));
 	}
 	return 0;
+}
+
+static int steps_render(const struct node *node, struct page *page, struct error *err)
+{
+	const struct job *job = page_record(node, page);
+
+	buf_adds(page_text(page),
+		 "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
+	vec_each(outline, &job->parts) {
+		AUTO_DROP struct job *part = NULL;
+
+		TRY(job_in_full(node->snapshot, *outline, &part, err));
+		TRY(put_steps(page, part, err));
+	}
+	return put_steps(page, job, err);
 }
 
 static void put_attempts(struct buf *out, const struct job *job)

@@ -327,9 +327,11 @@ static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 	add_requeued_parts(s, job);
 	buf_adds(s->out, count ? "\nThose that did not complete:\n" : "");
 	for (size_t i = 0; i < count; i++) {
+		AUTO_DROP struct job *part = NULL;
 		AUTO_VERDICT v = { 0 };
 
-		TRY(job_explain_last(&s->evidence, chosen[i], &v, err));
+		TRY(job_in_full(s->evidence.scan.snapshot, chosen[i], &part, err));
+		TRY(job_explain_last(&s->evidence, part, &v, err));
 		buf_printf(&s->sentence, "%s ended as %s", chosen[i]->name,
 			   state_name(chosen[i]->facts.state));
 		add_run(&s->sentence, &chosen[i]->facts);
