@@ -24,6 +24,8 @@ struct adapter {
 	struct stat common; /* owner and times of every directory */
 	const struct server_options *options;
 	int64_t mounted_at; /* in seconds, from just before the store was opened */
+	dev_t device;
+	atomic_bool readahead_raised;
 	/* Listed because an unmount may come before their release. */
 	struct handle *handles;
 	pthread_mutex_t handles_lock;
@@ -39,6 +41,7 @@ struct request {
 	struct slice name;    /* of the child that a lookup asks about; otherwise empty */
 	int64_t next_look_ns; /* at the signals of a caller that has been interrupted */
 	bool given_up;
+	bool fills_cache; /* if it fails, the kernel asks again for whoever needs the pages */
 	struct error err;
 };
 

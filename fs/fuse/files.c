@@ -1,6 +1,7 @@
 /* Requests that read files and links. */
 #include "fs/fuse/adapter.h"
 #include "fs/fuse/clock.h"
+#include "fs/fuse/mounts.h"
 
 static void close_file(struct request *r, struct handle *handle)
 {
@@ -26,6 +27,9 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 	/* The page cache can show NUL bytes at the end of a file that grows. */
 	fi->keep_cache = r.adapter->options->tree.snapshot;
 	fi->direct_io = !fi->keep_cache;
+	/* Not at mount time, as the kernel lowers it again when the session starts. */
+	if (fi->keep_cache && !atomic_exchange(&r.adapter->readahead_raised, true))
+		mount_raise_readahead(r.adapter->device);
 	if (fuse_reply_open(req, fi))
 		close_file(&r, handle);
 }
@@ -71,6 +75,7 @@ void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fu
 	struct handle *handle = handle_of(fi);
 	struct slice bytes = { 0 };
 
+	r.fills_cache = r.adapter->options->tree.snapshot;
 	pthread_mutex_lock(&handle->lock);
 	if (!request_failed(&r, read_bytes(&r, handle, (uint64_t)offset, size, &bytes)))
 		fuse_reply_buf(req, bytes.ptr, bytes.len);

@@ -5,7 +5,9 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +64,27 @@ int mount_point_inspect(const char *dir, struct mount_point *out, struct error *
 	out->is_dead = out->is_fuse && statfs(out->path, &st) &&
 		       (errno == ENOTCONN || errno == ECONNABORTED);
 	return 0;
+}
+
+dev_t mount_device(const char *dir)
+{
+	struct statx st;
+
+	return statx(AT_FDCWD, dir, AT_STATX_DONT_SYNC, 0, &st)
+		       ? 0
+		       : makedev(st.stx_dev_major, st.stx_dev_minor);
+}
+
+void mount_raise_readahead(dev_t device)
+{
+	AUTO_FREE char *path =
+		xprintf("/sys/class/bdi/%u:%u/read_ahead_kb", major(device), minor(device));
+	FILE *setting = fopen(path, "r+e");
+
+	if (setting) {
+		fputs("1024\n", setting);
+		fclose(setting);
+	}
 }
 
 /* Starts the helper with its standard error on `report`. Returns an errno. */

@@ -23,10 +23,14 @@ static bool is_cancelled(void *context)
 
 	if (r->given_up || fuse_session_exited(r->adapter->session))
 		return true;
-	if (!fuse_req_interrupted(r->req) || steady_ns() < r->next_look_ns)
+
+	bool interrupted = fuse_req_interrupted(r->req);
+	pid_t caller = fuse_req_ctx(r->req)->pid;
+
+	if (!(interrupted || r->fills_cache) || steady_ns() < r->next_look_ns)
 		return false;
 	r->next_look_ns = steady_ns() + SIGNALS_NS;
-	r->given_up = thread_gives_up(fuse_req_ctx(r->req)->pid);
+	r->given_up = interrupted ? thread_gives_up(caller) : thread_is_gone(caller);
 	return r->given_up;
 }
 
@@ -37,7 +41,7 @@ void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 	r->inode = inode_of(r->adapter, id);
 	r->name = S("");
 	r->next_look_ns = 0;
-	r->given_up = false;
+	r->given_up = r->fills_cache = false;
 	r->err.text[0] = '\0';
 	cancel_watch(is_cancelled, r);
 }

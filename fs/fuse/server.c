@@ -128,6 +128,8 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	if (fuse_session_mount(adapter->session, dir))
 		return error_set(err, EIO, "cannot mount on %s; " WITHOUT_FUSE, dir);
 	server->mounted = true;
+	if (adapter->options->tree.snapshot)
+		adapter->device = mount_device(dir);
 	return 0;
 }
 

@@ -1,7 +1,9 @@
 #include "fs/fuse/signals.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/slice.h"
@@ -14,6 +16,11 @@ static uint64_t mask_in(const char *row, const char *label)
 	return slice_starts(slice_of(row), slice_of(label))
 		       ? strtoull(row + strlen(label), NULL, 16)
 		       : 0;
+}
+
+bool thread_is_gone(pid_t thread)
+{
+	return thread > 0 && getsid(thread) < 0 && errno == ESRCH;
 }
 
 bool thread_gives_up(pid_t thread)

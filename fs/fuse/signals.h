@@ -9,3 +9,6 @@
  * afterwards, and few programs try an interrupted stat or open again. True if that is not known.
  */
 bool thread_gives_up(pid_t thread);
+
+/* For the kernel's reading ahead, which is never interrupted. False if that is not known. */
+bool thread_is_gone(pid_t thread);
