@@ -4,6 +4,7 @@
 #include "jobs/draft.h"
 #include "jobs/joins.h"
 #include "jobs/lines.h"
+#include "jobs/why/claimed.h"
 
 /* A file's time comes from another clock than the record's, and perhaps another zone. */
 #define FILE_SLACK ((int64_t)DAY * MICROS)
@@ -180,7 +181,16 @@ int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t o
 		TRY(audit_id(snapshot, job, &audit, err));
 	vec_each(part, &job->parts)
 		TRY(audit_id(snapshot, *part, &audit, err));
-	TRY(audit_lines(snapshot, job, &audit, err));
+
+	/* Few jobs share a line, and the join reads all the claims of a segment. */
+	int shared = 0;
+
+	vec_each(held, &job->claims)
+		if (!shared)
+			shared = lines_are_shared(snapshot, held->line, held->claim.lines, err);
+	TRY(shared);
+	if (shared)
+		TRY(audit_lines(snapshot, job, &audit, err));
 	*out = audit.reach;
 	return 0;
 }

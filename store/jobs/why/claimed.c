@@ -8,17 +8,25 @@
 
 struct claimed {
 	struct shared shared;
-	struct lineset lines;
+	struct lineset lines, twice;
 };
 
-static int mark_claims(struct store *store, const struct segment *segment, struct lineset *lines,
+static void mark_claim(struct claimed *claimed, const struct claim *claim, uint32_t last)
+{
+	for (uint32_t line = last + 1 - MIN(MAX(claim->lines, 1), last + 1); line <= last; line++)
+		lineset_add(lineset_has(&claimed->lines, line) ? &claimed->twice : &claimed->lines,
+			    line);
+}
+
+static int mark_claims(struct store *store, const struct segment *segment, struct claimed *claimed,
 		       struct error *err)
 {
 	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
 	AUTO(arena_release) struct arena arena = { 0 };
 	int found = table_seek(&cursor, store, segment, SECTION_FACTS + FACT_JOB, S(""), err);
 
-	lineset_none(lines, segment);
+	lineset_none(&claimed->lines, segment);
+	lineset_none(&claimed->twice, segment);
 	for (; found > 0; found = table_next(&cursor, err)) {
 		struct wire value = { cursor.value };
 		uint64_t last = get_uint(&value);
@@ -27,24 +35,51 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 		if (value.bad || last >= segment->lines ||
 		    !claim_decode(buf_slice(&cursor.key), value.in, &arena, &claim))
 			return segment_damaged(store, segment, err);
-		lineset_add_range(lines, (uint32_t)(last + 1 - MIN(MAX(claim.lines, 1), last + 1)),
-				  (uint32_t)last + 1);
+
+		struct job_key own = job_key_of(&claim.id);
+
+		/* Otherwise it is the copy under its raw id. */
+		if (slice_eq(job_key_slice(&own), buf_slice(&cursor.key)))
+			mark_claim(claimed, &claim, (uint32_t)last);
 	}
 	return found;
 }
 
-int line_is_claimed(const struct snapshot *snapshot, uint64_t line, struct error *err)
+static int claims_of(const struct snapshot *snapshot, const struct segment *segment,
+		     struct claimed **out, struct error *err)
 {
-	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, line)];
 	struct cache *cache = store_cache(snapshot->store);
-	AUTO_FREE char *key = xprintf("w%" PRIu64, segment->id);
+	/* A merged segment has the id of its first part. */
+	AUTO_FREE char *key = xprintf("w%" PRIu64 " %u %" PRIx64, segment->id, segment->lines,
+				      (uint64_t)segment->salt);
 	AUTO_DROP struct claimed *claimed = cache_get(cache, slice_of(key));
 
 	if (!claimed) {
 		claimed = NEW(struct claimed);
 		shared_init(&claimed->shared, free);
-		TRY(mark_claims(snapshot->store, segment, &claimed->lines, err));
+		TRY(mark_claims(snapshot->store, segment, claimed, err));
 		cache_put(cache, slice_of(key), claimed, sizeof(*claimed));
 	}
+	*out = TAKE(claimed);
+	return 0;
+}
+
+int line_is_claimed(const struct snapshot *snapshot, uint64_t line, struct error *err)
+{
+	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, line)];
+	AUTO_DROP struct claimed *claimed = NULL;
+
+	TRY(claims_of(snapshot, segment, &claimed, err));
 	return lineset_has(&claimed->lines, (uint32_t)(line - segment->id));
+}
+
+int lines_are_shared(const struct snapshot *snapshot, uint64_t first, uint32_t count,
+		     struct error *err)
+{
+	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, first)];
+	uint32_t start = (uint32_t)(first - segment->id);
+	AUTO_DROP struct claimed *claimed = NULL;
+
+	TRY(claims_of(snapshot, segment, &claimed, err));
+	return lineset_next(&claimed->twice, start) < start + count;
 }
