@@ -4,41 +4,91 @@
 
 #include "base/units.h"
 #include "base/zone.h"
+#include "db/verify.h"
 #include "tools/command.h"
+#include "upkeep/compact.h"
+
+#define AGAIN "`tallyfs forget --source NAME` and an ingest of its files bring a source back whole"
+
+static const struct flag flags[] = {
+	{ "repair", 0, NULL, "rewrite a damaged store, without the lines that are lost" },
+	{ 0 },
+};
 
 static void print(struct slice text)
 {
 	fwrite(text.ptr, 1, text.len, stdout);
+	fflush(stdout);
 }
 
-static int check_store(const char *path, struct error *err)
+static void print_sound(const struct snapshot *snapshot)
 {
-	const struct store_options options = { .cache = 16 << 20 };
-	AUTO(store_close_p) struct store *store = NULL;
-	AUTO_DROP struct snapshot *snapshot = NULL;
-	struct check_report report = { print };
-
-	TRY(store_open(path, &options, &store, err));
-	TRY(store_snapshot(store, &snapshot, err));
-	zone_use(store_zone(store));
-	TRY(check_snapshot(snapshot, &report, err));
-
 	uint64_t lines = snapshot->lines - snapshot->dead->lines;
 
-	fflush(stdout);
-	if (report.faults)
-		return error_set(err, EIO, "%s: the store is damaged: %s fault%s", path,
-				 human_count(report.faults).text, plural(report.faults));
 	printf("ok: %s line%s in %s segment%s\n", human_count(lines).text, plural(lines),
 	       human_count(snapshot->segments.len).text, plural(snapshot->segments.len));
+}
+
+static int advise(const char *path, const struct check_report *report, struct error *err)
+{
+	if (!report->lost_lines)
+		return error_set(err, EIO,
+				 "%s: the store is damaged, but no line is lost; `tallyfs check "
+				 "--repair` rewrites it",
+				 path);
+	return error_set(err, EIO,
+			 "%s: the store is damaged, and %s line%s lost. Restore a backup, or keep "
+			 "the rest with `tallyfs check --repair`; after that, " AGAIN,
+			 path, human_count(report->lost_lines).text,
+			 report->lost_lines == 1 ? " is" : "s are");
+}
+
+static int repair(const struct snapshot *snapshot, struct writer *writer,
+		  const struct check_report *report, struct error *err)
+{
+	TRY(store_write_off(snapshot->store, report->losses.at, report->losses.len, err));
+	TRY(compact(writer, err));
+	if (report->lost_lines)
+		printf("repaired, without %s lost line%s; " AGAIN "\n",
+		       human_count(report->lost_lines).text, plural(report->lost_lines));
+	else
+		puts("repaired; no line is lost");
+	return 0;
+}
+
+static int check_store(const char *path, struct check_report *report, struct error *err)
+{
+	const struct store_options options = { .write = report->keeps_losses, .cache = 16 << 20 };
+	AUTO(store_close_p) struct store *store = NULL;
+	AUTO(writer_close_p) struct writer *writer = NULL;
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(store_open(path, &options, &store, err));
+	if (options.write)
+		TRY(writer_open(store, true, &writer, err));
+	TRY(store_snapshot(store, &snapshot, err));
+	zone_use(store_zone(store));
+	TRY(check_snapshot(snapshot, report, err));
+	if (report->faults)
+		return writer ? repair(snapshot, writer, report, err) : advise(path, report, err);
+	print_sound(snapshot);
 	return 0;
 }
 
 static int run(const struct call *call)
 {
+	struct check_report report = { print, call_flag(call, "repair") != NULL };
 	struct error err;
+	int status = check_store(call->operands[0], &report, &err);
 
-	return check_store(call->operands[0], &err) < 0 ? command_failed(&err) : EXIT_DONE;
+	vec_release(&report.losses);
+	if (status >= 0)
+		return EXIT_DONE;
+	complain("%s", err.text);
+	if (status == -EIO && (report.keeps_losses || !report.faults) &&
+	    !strstr(err.text, "lock.mdb"))
+		complain("this is beyond repair: restore a backup, or ingest into a new store");
+	return EXIT_FAILED;
 }
 
 const struct command check_command = {
@@ -47,5 +97,6 @@ const struct command check_command = {
 	.summary = "Verify every checksum and index, and name what is damaged",
 	.min_operands = 1,
 	.max_operands = 1,
+	.flags = flags,
 	.run = run,
 };

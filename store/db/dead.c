@@ -96,6 +96,20 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 	return 0;
 }
 
+const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more, size_t count, uint32_t time)
+{
+	struct dead_lines *dead = NEW(struct dead_lines);
+
+	shared_init(&dead->shared, dead_free);
+	dead->kills = earlier->kills + 1;
+	vec_each(range, &earlier->ranges)
+		vec_push(&dead->ranges, *range);
+	for (size_t i = 0; i < count; i++)
+		vec_push(&dead->ranges, (struct dead_range){ more[i].first, more[i].count, time });
+	tidy(dead);
+	return dead;
+}
+
 /* The first range that ends after the line. */
 static size_t range_at(const struct dead_lines *dead, uint64_t line)
 {

@@ -33,6 +33,7 @@ core_sources += files(
   'verify_pages.c',
   'verify_segment.c',
   'verify_tables.c',
+  'write_off.c',
   'writer.c',
   'young.c',
 )

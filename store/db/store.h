@@ -81,6 +81,7 @@ struct snapshot {
 	VEC(const struct segment *) segments; /* in order of arrival */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
+	uint64_t *recounted; /* after store_write_off(), the live lines of each source */
 	size_t cost; /* of the memory that it may be the last to hold */
 };
 

@@ -7,6 +7,7 @@
 struct segment_fault {
 	const char *part; /* the first that is damaged, as in "its text" */
 	bool disagrees;   /* its checksums are right, but it does not follow from the text */
+	bool text_is_sound; /* so a lost line lacks only what was known about it */
 	uint32_t lost;    /* live lines that cannot be read */
 	uint64_t lost_bits[SEGMENT_LINES / 64];
 };
@@ -23,6 +24,13 @@ void fault_lose_all(struct segment_fault *fault, const struct scan *scan);
 /* The checks of the database beneath the segments. Each gives -EIO for a fault. */
 enum { VERIFY_STEPS = 11 };
 int verify_database(const struct snapshot *snapshot, unsigned step, struct error *err);
+
+/*
+ * Makes these lines dead in the newest snapshot, in memory alone, so that compaction leaves them
+ * out and builds all else anew. Needs the writers' lock, and no other thread may use the store.
+ */
+int store_write_off(struct store *store, const struct dead_range *lost, size_t count,
+		    struct error *err);
 
 struct builder;
 

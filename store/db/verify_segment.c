@@ -101,13 +101,12 @@ static int read_lines(struct scan *scan, struct segment_fault *fault, struct err
 	AUTO_BUF text = { 0 };
 	bool with_meaning = fault->part;
 
+	fault->text_is_sound = true;
 	for (uint32_t line = 0; line < scan->segment->lines; line++) {
-		if (fault_loses(fault, line))
-			continue;
-
 		int sound = is_sound(read_text(scan, line, &text, err));
 
-		if (sound > 0 && with_meaning)
+		fault->text_is_sound &= sound > 0;
+		if (sound > 0 && with_meaning && !fault_loses(fault, line))
 			sound = is_sound(read_meaning(scan, line, err));
 		TRY(sound);
 		if (sound)

@@ -35,7 +35,8 @@ static int check_segment(void *context, unsigned member, size_t index, struct er
 	*fault = (struct segment_fault){ 0 };
 	scan_segment(scan, scan->snapshot->segments.at[index]);
 	TRY(cancel_check(err));
-	return verify_segment(scan, c->members[member].builder, fault, err);
+	TRY(verify_segment(scan, c->members[member].builder, fault, err));
+	return fault->part ? 0 : check_queries(scan, fault, err);
 }
 
 static void keep_losses(struct check_report *report, const struct segment *segment,

@@ -14,5 +14,8 @@ int check_outcome(struct check_report *report, int status, const struct error *e
 void check_describe(struct check_report *report, struct scan *scan,
 		    const struct segment_fault *fault);
 
+/* For a segment in which verify_segment() found nothing. */
+int check_queries(struct scan *scan, struct segment_fault *fault, struct error *err);
+
 /* The records of the sources, against each other and against the lines that segments have. */
 int check_sources(const struct snapshot *snapshot, struct check_report *report, struct error *err);

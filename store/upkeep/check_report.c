@@ -161,6 +161,8 @@ void check_describe(struct check_report *report, struct scan *scan,
 	else
 		add_sources(&text, scan, fault);
 	add_times(&text, scan, fault);
+	if (fault->lost && fault->text_is_sound)
+		buf_adds(&text, "  `lines` still has their text, until a repair drops it\n");
 	report->faults++;
 	report->say(buf_slice(&text));
 }

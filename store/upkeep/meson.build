@@ -1,5 +1,6 @@
 core_sources += files(
   'check.c',
+  'check_queries.c',
   'check_report.c',
   'check_sources.c',
   'compact.c',
