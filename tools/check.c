@@ -82,6 +82,8 @@ static int run(const struct call *call)
 	int status = check_store(call->operands[0], &report, &err);
 
 	vec_release(&report.losses);
+	if (status >= 0 && report.faults)
+		status = check_store(call->operands[0], &(struct check_report){ print }, &err);
 	if (status >= 0)
 		return EXIT_DONE;
 	complain("%s", err.text);

@@ -84,8 +84,11 @@ static int survey(struct rewriting *r, const struct segment *segment, struct err
 	     line++) {
 		bool dead = snapshot_is_dead(r->snapshot, segment->id, line);
 
-		TRY(scan_value(&r->scan, dead ? COLUMN_SECONDS : COLUMN_TEMPLATE, line, &value,
-			       err));
+		if (dead && r->snapshot->recounted)
+			value = 0; /* its time may be lost with it */
+		else
+			TRY(scan_value(&r->scan, dead ? COLUMN_SECONDS : COLUMN_TEMPLATE, line,
+				       &value, err));
 		if (dead)
 			*until = MAX(*until, value ? ((int64_t)value + 1) * MICROS : INT64_MAX);
 		else
@@ -108,7 +111,7 @@ static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct
 		whole = live == segment->lines ? segment : whole;
 		lines += live;
 	}
-	if (whole && whole->lines == lines)
+	if (whole && whole->lines == lines && !r->snapshot->recounted)
 		return copy_as_it_is(r, whole, err);
 	if (!lines)
 		return 0;
@@ -155,6 +158,8 @@ static int copy_source(struct rewriting *r, uint32_t id, struct error *err)
 	AUTO_SOURCE source = { 0 };
 
 	TRY(source_get(r->snapshot, id, &source, err));
+	if (r->snapshot->recounted)
+		source.live_lines = r->snapshot->recounted[id];
 	source.first_line = renumber(r, source.first_line);
 	source.last_line = renumber(r, source.last_line);
 	source_put(&r->changes, &source);

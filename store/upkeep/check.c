@@ -3,6 +3,7 @@
 #include "db/builder.h"
 #include "db/learned.h"
 #include "db/templates.h"
+#include "metrics/values.h"
 #include "upkeep/check_parts.h"
 
 enum { WINDOW = 64 }; /* segments that are checked before their faults are told, in order */
@@ -100,6 +101,17 @@ static int read_learned(const struct snapshot *snapshot, struct error *err)
 	return 0;
 }
 
+static int read_values(const struct run *run, void *snapshot, struct error *err)
+{
+	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
+	const struct value *value;
+	int found;
+
+	while ((found = values_next(values, &value, err)) > 0)
+		;
+	return found;
+}
+
 int check_snapshot(const struct snapshot *snapshot, struct check_report *report, struct error *err)
 {
 	for (unsigned step = 0; step < VERIFY_STEPS; step++)
@@ -107,5 +119,8 @@ int check_snapshot(const struct snapshot *snapshot, struct check_report *report,
 	TRY(check_outcome(report, read_templates(snapshot, err), err));
 	TRY(check_outcome(report, read_learned(snapshot, err), err));
 	TRY(check_segments(snapshot, report, err));
-	return check_sources(snapshot, report, err);
+	TRY(check_sources(snapshot, report, err));
+	if (report->faults) /* runs reach over segments, and would only meet those again */
+		return 0;
+	return check_outcome(report, runs_each(snapshot, read_values, (void *)snapshot, err), err);
 }
