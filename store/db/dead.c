@@ -96,7 +96,8 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 	return 0;
 }
 
-const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more, size_t count, uint32_t time)
+const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
+				   size_t count, uint32_t time)
 {
 	struct dead_lines *dead = NEW(struct dead_lines);
 

@@ -334,6 +334,7 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 
 void env_close(struct env *env)
 {
+	lock_file_mend_size(&env->lock);
 	if (env->mdb)
 		mdb_env_close(env->mdb);
 	lock_file_close(&env->lock);

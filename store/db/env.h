@@ -91,5 +91,10 @@ void changes_release(struct changes *changes);
 /* Copies the value, except in SPACE_CHUNKS, where it must last until the commit. */
 void changes_put(struct changes *changes, enum space space, struct key key, struct slice value);
 void changes_delete(struct changes *changes, enum space space, struct key key);
+/*
+ * For a writer, before it reads anything. One that was killed inside a commit may have left
+ * lock.mdb a commit behind the data, and LMDB mends that only when the next one begins.
+ */
+int env_take_over(struct env *env, struct error *err);
 /* Applies all of them or none, durably, and empties the list. */
 int env_commit(struct env *env, struct changes *changes, struct error *err);

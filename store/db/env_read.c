@@ -6,7 +6,7 @@
 #include "db/env_private.h"
 #include "db/verify_pages.h"
 
-enum { LARGEST_VALUE = 1 << 30, MOST_AUDITS = 1000 };
+enum { LARGEST_VALUE = 1 << 30, MOST_AUDITS = 8 };
 
 int txn_begin(struct env *env, struct txn *txn, struct error *err)
 {
@@ -212,20 +212,21 @@ bool txn_use_chunks(struct txn *txn, uint64_t segment, bool (*use)(struct slice,
 
 int env_audit(struct env *env, bool thorough, struct error *err)
 {
-	enum pages_verdict verdict = PAGES_MOVED_ON;
+	bool sound = false;
 	uint64_t page = 0;
 
 	for (unsigned i = 0; i < DATABASES; i++)
 		if (!env->databases[i])
 			return error_set(err, EIO, "data.mdb: its `%s` table is missing",
 					 env_database_name(i));
-	for (int i = 0; i < MOST_AUDITS && verdict == PAGES_MOVED_ON; i++) {
+	/* A quick writer may overwrite the header before the audit has read it. */
+	for (int i = 0; i < MOST_AUDITS && !sound; i++) {
 		AUTO_TXN txn = { 0 };
 
 		TRY(txn_begin(env, &txn, err));
-		verdict = pages_audit(env_fd(env), txn.commit, thorough, &page);
+		sound = pages_audit(env_fd(env), txn.commit, thorough, &page);
 	}
-	if (verdict == PAGES_SOUND)
+	if (sound)
 		return 0;
 	return error_set(err, EIO, "data.mdb: page %llu, or one that it points to, is damaged",
 			 (unsigned long long)page);

@@ -135,6 +135,17 @@ static int check_writable(struct env *env, struct error *err)
 	return status;
 }
 
+int env_take_over(struct env *env, struct error *err)
+{
+	MDB_txn *txn;
+	int rc = env_begin(env, 0, &txn);
+
+	if (rc)
+		return env_failed(env, rc, err);
+	env_finish(env, txn, ECANCELED);
+	return 0;
+}
+
 int env_commit(struct env *env, struct changes *changes, struct error *err)
 {
 	uint64_t room = 1 << 16;

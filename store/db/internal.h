@@ -63,7 +63,8 @@ void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill)
 int dead_load(struct txn *txn, const struct state *state, const struct dead_lines *earlier,
 	      const struct dead_lines **out, struct error *err);
 /* A new list, with these ranges too, which die at `time`. */
-const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more, size_t count, uint32_t time);
+const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
+				   size_t count, uint32_t time);
 
 void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
 

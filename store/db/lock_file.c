@@ -57,6 +57,14 @@ int lock_file_open(struct lock_file *lock, const char *store, bool writes, struc
 	return 0;
 }
 
+void lock_file_mend_size(const struct lock_file *lock)
+{
+	struct stat st;
+
+	if (lock->start && !fstat(lock->fd, &st) && st.st_size < LOCK_BYTES)
+		posix_fallocate(lock->fd, 0, LOCK_BYTES);
+}
+
 void lock_file_close(struct lock_file *lock)
 {
 	if (lock->start)

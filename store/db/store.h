@@ -82,7 +82,7 @@ struct snapshot {
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
 	uint64_t *recounted; /* after store_write_off(), the live lines of each source */
-	size_t cost; /* of the memory that it may be the last to hold */
+	size_t cost;         /* of the memory that it may be the last to hold */
 };
 
 /* The newest snapshot, held for the caller. Costs a microsecond when nothing has changed. */

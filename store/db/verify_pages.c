@@ -307,18 +307,15 @@ static bool audit_tree(struct audit *a, const struct tree_head *tree, enum tree_
 	return sound;
 }
 
-enum pages_verdict pages_audit(int fd, uint64_t commit, bool thorough, uint64_t *page)
+bool pages_audit(int fd, uint64_t commit, bool thorough, uint64_t *page)
 {
 	struct header headers[2];
 	const struct header *h = &headers[commit % 2];
 	struct stat st;
 
 	*page = commit % 2;
-	if (!read_headers(fd, headers) || fstat(fd, &st))
-		return PAGES_DAMAGED;
-	/* Two commits later the header is written over. */
-	if (h->commit != commit || headers[!(commit % 2)].commit > commit)
-		return PAGES_MOVED_ON;
+	if (!read_headers(fd, headers) || h->commit != commit || fstat(fd, &st))
+		return false;
 
 	size_t pages = MIN(h->last_page + 1, (size_t)st.st_size / h->free.page_size);
 	AUTO_FREE uint8_t *claimed = xcalloc(pages / 8 + 1, 1);
@@ -326,5 +323,5 @@ enum pages_verdict pages_audit(int fd, uint64_t commit, bool thorough, uint64_t 
 	bool sound = audit_tree(&a, &h->main, TREE_MAIN) && audit_tree(&a, &h->free, TREE_FREE);
 
 	*page = a.page;
-	return sound ? PAGES_SOUND : PAGES_DAMAGED;
+	return sound;
 }

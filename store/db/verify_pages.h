@@ -21,10 +21,8 @@ uint64_t pages_claimed(int fd);
 /* False if damage to a header made LMDB take an older commit for the newest. */
 bool pages_are_current(int fd, uint64_t commit);
 
-enum pages_verdict { PAGES_SOUND, PAGES_DAMAGED, PAGES_MOVED_ON };
-
 /*
  * Walks every tree and the list of free pages; `page` gets the first that is damaged. Without
  * `thorough` it passes over what no commit will touch: the first pages of old segments.
  */
-enum pages_verdict pages_audit(int fd, uint64_t commit, bool thorough, uint64_t *page);
+bool pages_audit(int fd, uint64_t commit, bool thorough, uint64_t *page);

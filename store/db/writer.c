@@ -25,12 +25,21 @@ struct writer {
 	bool stamped;
 };
 
+static int take_over(struct store *store, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(store_snapshot(store, &snapshot, err));
+	return env_take_over(snapshot->volume->env, err);
+}
+
 static int load(struct writer *w, struct error *err)
 {
 	AUTO_DROP struct snapshot *snapshot = NULL;
 	AUTO_TXN txn = { 0 };
 
 	TRY(swap_settle(store_path(w->store), err));
+	TRY(take_over(w->store, err));
 	TRY(store_snapshot(w->store, &snapshot, err));
 	w->volume = shared_hold(snapshot->volume);
 	for (uint32_t id = 0; id < intern_count(&snapshot->hosts->names); id++)

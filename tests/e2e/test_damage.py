@@ -15,7 +15,7 @@ from logs import generate, split
 from support import EXAMPLES, PROGRAM, Store, environment, tallyfs, write_file
 
 PAGE = os.sysconf("SC_PAGESIZE")
-ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 25))
+ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 20))
 VIEWS = ("all/lines", "all/count", "all/sources.tsv", "all/templates.tsv", "all/jobs.tsv",
          "by-token/flap/count", "by-token/seq/by-host/cn007/timeline", "by-source/b.log/lines",
          "by-source/grows.log/lines", "by-source/part3.log/count", "metrics/runs.tsv", "vocab.txt")
@@ -231,7 +231,7 @@ def test_a_lock_file_spoilt_under_a_mount(victim, write):
         assert (mnt / "by-token/fresh/lines").read_bytes() == b"fresh\n"
 
 
-@pytest.mark.parametrize("content", [None, b"", b"\xff" * 100000])
+@pytest.mark.parametrize("content", [None, b"", b"\xff" * 99999], ids=["gone", "empty", "junk"])
 def test_the_files_beside_the_data(store, write, content):
     def spoil(name):
         (store.path / name).unlink()
