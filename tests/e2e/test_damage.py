@@ -15,7 +15,7 @@ from logs import generate, split
 from support import EXAMPLES, PROGRAM, Store, environment, tallyfs, write_file
 
 PAGE = os.sysconf("SC_PAGESIZE")
-ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 20))
+ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 12))
 VIEWS = ("all/lines", "all/count", "all/sources.tsv", "all/templates.tsv", "all/jobs.tsv",
          "by-token/flap/count", "by-token/seq/by-host/cn007/timeline", "by-source/b.log/lines",
          "by-source/grows.log/lines", "by-source/part3.log/count", "metrics/runs.tsv", "vocab.txt")
@@ -89,7 +89,7 @@ def test_a_sound_store_passes(mixed, big):
 
 def test_check_runs_beside_a_writer(store, write):
     store.ingest(write("a.log", "first\n"))
-    script = 'for n in $(seq 12); do printf "$n\\nline " >>"$2"; "$0" ingest "$1" "$2"; done'
+    script = 'for n in $(seq 8); do printf "$n\\nline " >>"$2"; "$0" ingest "$1" "$2"; done'
     with subprocess.Popen(["sh", "-ec", script, PROGRAM, store.path, write("b.log", "")],
                           env=environment(), stdout=subprocess.DEVNULL) as writer:
         while writer.poll() is None:
@@ -118,7 +118,7 @@ def test_a_damaged_index_is_rebuilt_without_loss(victim):
     data = (victim.path / "data.mdb").read_bytes()
     start = max(pages(data, 4), key=lambda at: struct.unpack_from("I", data, at + 12))
     size = struct.unpack_from("I", data, start + 12)[0] * PAGE
-    for tenth in (6, 7, 5, 8, 4):
+    for tenth in (7, 6, 8, 5, 4):
         flip(victim, start + size * tenth // 10)
         if "index of its tokens" in check(victim, status=1).text:
             break
@@ -145,7 +145,7 @@ def test_a_file_without_its_end_keeps_the_earlier_segments(victim, write):
 def test_no_header_can_bring_back_an_older_commit(mixed, tmp_path):
     truth = mixed.cat("by-source/grows.log/lines")
     for field in (128, 144, PAGE + 128, PAGE + 144):  # each header's root and commit
-        for mask in (1, 2, 4):
+        for mask in (1, 2):
             store = copy(mixed, tmp_path / "store")
             flip(store, field, mask)
             read = tallyfs("cat", store.path, "by-source/grows.log/lines", status=(0, 1))

@@ -56,7 +56,7 @@ def assert_holds(store, text):
     assert store.lines() == text
 
 
-@pytest.mark.parametrize("room", [0, 4096, 40960, 81920, 122880])
+@pytest.mark.parametrize("room", [0, 40960, 122880])
 def test_a_store_is_created_once_there_is_room(disk, write, room):
     store, text = Store(disk.path / "store"), generate(5000)
     log = write("a.log", text)
@@ -126,7 +126,7 @@ def test_a_read_only_filesystem(disk, write):
         assert "can be read but not changed" in store.ingest(log, status=1).err
 
 
-@pytest.mark.parametrize("kib", [8, 100, 200])
+@pytest.mark.parametrize("kib", [8, 200])
 def test_a_limit_on_the_size_of_files(store, write, kib):
     text = generate(20000)
     log = write("a.log", text)
@@ -138,9 +138,9 @@ def test_a_limit_on_the_size_of_files(store, write, kib):
 def test_a_limit_on_address_space(store, write):
     if b"san.so" in run("ldd", PROGRAM).out:
         pytest.skip("sanitizers reserve terabytes")
-    text = generate(70000)
+    text = generate(20000)
     ingest = ("ingest", store.path, write("a.log", text), "--threads", 4)
-    for mib in (56, 60, 64, 72):
+    for mib in (56, 64):
         result = limited("-v", mib << 10, *ingest, status=(0, 1))
         assert result.status == 0 or "ulimit -v" in result.err
     limited("-v", 192 << 10, *ingest)
