@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/buf.h"
@@ -6,10 +7,13 @@
 #include "base/zone.h"
 #include "formats/logs/regex.h"
 #include "ingest/ingest.h"
+#include "ingest/stop.h"
 #include "tools/command.h"
 #include "tools/progress.h"
 
 static const struct flag flags[] = {
+	{ "follow", 0, NULL, "go on as the files grow, rotate and appear, until stopped" },
+	{ "poll", 0, NULL, "with --follow: look at the files in turn, and do without inotify" },
 	{ "name", 0, "NAME",
 	  "the source's name, or a prefix for a directory's or archive's files" },
 	{ "format", 0, "NAME", "read every file as this format, and do not detect it" },
@@ -129,6 +133,9 @@ static int parse_settings(const struct call *call, struct settings *s)
 	    parse_number(call, "year", 1970, 2105, &year))
 		return EXIT_USAGE;
 	s->options.read.year = (int)year;
+	s->options.poll = call_flag(call, "poll");
+	if (s->options.poll && !call_flag(call, "follow"))
+		return command_misused(call, "--poll needs --follow");
 	return EXIT_DONE;
 }
 
@@ -178,11 +185,38 @@ static void return_freed_memory(void)
 #endif
 }
 
+/* A second signal ends the process at once. One that is ignored, as by nohup, stays so. */
+static void stop_on(int number)
+{
+	struct sigaction action = { .sa_handler = stop_request,
+				    .sa_flags = SA_RESTART | SA_RESETHAND };
+	struct sigaction old;
+
+	if (!sigaction(number, NULL, &old) && (old.sa_handler != SIG_IGN || number != SIGHUP))
+		sigaction(number, &action, NULL);
+}
+
+static void catch_signals(bool follows)
+{
+	stop_prepare();
+	stop_on(SIGTERM);
+	stop_on(SIGINT);
+	if (!follows) {
+		stop_on(SIGHUP);
+		return;
+	}
+	sigaction(SIGHUP, &(struct sigaction){ .sa_handler = stop_nudge, .sa_flags = SA_RESTART },
+		  NULL);
+	signal(SIGPIPE, SIG_IGN); /* nobody may be left to read the messages */
+	signal(SIGIO, SIG_IGN);   /* a lease tells whether a file still has a writer */
+}
+
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO(settings_release) struct settings settings = { 0 };
 	struct ingest_report report = { .say = say };
+	bool follows = call_flag(call, "follow");
 	struct error err;
 
 	if (parse_settings(call, &settings))
@@ -193,14 +227,21 @@ static int run(const struct call *call)
 	if (settings.zone)
 		zone_use(settings.zone);
 	return_freed_memory();
-	report.context = progress_start(&report);
+	catch_signals(follows);
+	report.context = progress_start(&report, !follows);
 
-	int status = ingest_run(store, call->operands + 1, call->operand_count - 1,
-				&settings.options, &report, &err);
+	int status = (follows ? ingest_follow : ingest_run)(store, call->operands + 1,
+							    call->operand_count - 1,
+							    &settings.options, &report, &err);
 
 	print_totals(&report, progress_stop(report.context));
-	if (status < 0)
+	if (status < 0 && status != -EINTR)
 		return command_failed(&err);
+	if (status < 0 || (follows && stop_requested())) {
+		complain("stopped by a signal; the store is intact, and the same command goes on "
+			 "from where this one ended");
+		return follows ? EXIT_DONE : EXIT_FAILED;
+	}
 	return report.failures || (report.warnings && call_flag(call, "strict")) ? EXIT_FAILED
 										 : EXIT_DONE;
 }

@@ -74,7 +74,7 @@ static void *redraw(void *context)
 	return NULL;
 }
 
-struct progress *progress_start(const struct ingest_report *report)
+struct progress *progress_start(const struct ingest_report *report, bool has_bar)
 {
 	struct progress *p = NEW(struct progress);
 
@@ -82,7 +82,7 @@ struct progress *progress_start(const struct ingest_report *report)
 	clock_gettime(CLOCK_MONOTONIC, &p->start);
 	pthread_mutex_init(&p->lock, NULL);
 	pthread_cond_init(&p->stopped, NULL);
-	p->running = isatty(STDERR_FILENO);
+	p->running = has_bar && isatty(STDERR_FILENO);
 	if (p->running && pthread_create(&p->thread, NULL, redraw, p))
 		p->running = false;
 	return p;

@@ -5,7 +5,7 @@
 
 struct progress;
 
-struct progress *progress_start(const struct ingest_report *report);
+struct progress *progress_start(const struct ingest_report *report, bool has_bar);
 /* Between these two the bar is gone, and one thread may print. */
 void progress_pause(struct progress *p);
 void progress_resume(struct progress *p);

@@ -68,21 +68,48 @@ int directory_check(const char *path, struct error *err)
 	return 0;
 }
 
+/* The queue is a shared record lock, which is independent of flock(). */
+int directory_queue(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+	return fd;
+}
+
+bool directory_is_wanted(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct flock test = { .l_type = F_WRLCK };
+
+	if (fd < 0)
+		return false;
+
+	bool wanted = !fcntl(fd, F_OFD_GETLK, &test) && test.l_type != F_UNLCK;
+
+	close(fd);
+	return wanted;
+}
+
 int directory_lock(const char *path, bool wait, struct error *err)
 {
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return failed(path, err);
-	while (flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB))) {
-		if (errno == EINTR)
-			continue;
+
+	int queued = wait ? directory_queue(path) : -1;
+
+	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB)))) {
 		int failure = error_set(err, errno, "%s: cannot lock the store: %s", path,
 					strerror(errno));
 
 		close(fd);
-		return failure;
+		fd = failure;
 	}
+	if (queued >= 0)
+		close(queued);
 	return fd;
 }
 

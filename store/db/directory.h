@@ -17,3 +17,10 @@ int directory_create(const char *path, int (*fill)(const char *path, struct erro
 
 /* A descriptor that holds the writers' lock until it is closed. Without `wait`, may be -EAGAIN. */
 int directory_lock(const char *path, bool wait, struct error *err);
+/*
+ * Says that this process waits for the lock, until the descriptor is closed, so that a long writer
+ * makes way. Gives -1 where that cannot be said.
+ */
+int directory_queue(const char *path);
+/* Whether anyone has said so. */
+bool directory_is_wanted(const char *path);

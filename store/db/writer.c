@@ -14,7 +14,8 @@
 
 struct writer {
 	struct store *store;
-	int lock;
+	int lock;           /* -1 during a pause */
+	uint64_t paused_at; /* the generation of the snapshot then */
 	struct volume *volume;
 	struct state state;
 	struct dead_lines kill;
@@ -33,6 +34,7 @@ static int take_over(struct store *store, struct error *err)
 	return env_take_over(snapshot->volume->env, err);
 }
 
+/* Gives 0 if what it had is still right. */
 static int load(struct writer *w, struct error *err)
 {
 	AUTO_DROP struct snapshot *snapshot = NULL;
@@ -42,10 +44,16 @@ static int load(struct writer *w, struct error *err)
 	TRY(take_over(w->store, err));
 	TRY(store_snapshot(w->store, &snapshot, err));
 	w->volume = shared_hold(snapshot->volume);
+	if (snapshot->generation == w->paused_at)
+		return 0;
+	if (w->miner)
+		miner_free(TAKE(w->miner));
+	intern_clear(&w->hosts);
 	for (uint32_t id = 0; id < intern_count(&snapshot->hosts->names); id++)
 		intern(&w->hosts, intern_text(&snapshot->hosts->names, id));
 	TRY(txn_begin(w->volume->env, &txn, err));
-	return state_get(&txn, &w->state, err);
+	TRY(state_get(&txn, &w->state, err));
+	return 1;
 }
 
 int writer_open(struct store *store, bool wait, struct writer **out, struct error *err)
@@ -73,8 +81,30 @@ void writer_close(struct writer *w)
 	vec_release(&w->kill.ranges);
 	shared_drop(w->volume);
 	pthread_mutex_destroy(&w->names_lock);
-	close(w->lock);
+	if (w->lock >= 0)
+		close(w->lock);
 	free(w);
+}
+
+int writer_pause(struct writer *w, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(store_snapshot(w->store, &snapshot, err));
+	w->paused_at = snapshot->generation;
+	shared_drop(TAKE(w->volume));
+	close(w->lock);
+	w->lock = -1;
+	return 0;
+}
+
+int writer_resume(struct writer *w, struct error *err)
+{
+	int lock = directory_lock(store_path(w->store), false, err);
+
+	TRY(lock);
+	w->lock = lock;
+	return load(w, err);
 }
 
 /* One time for the whole batch. It never goes back, even if the clock does. */

@@ -14,6 +14,11 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 void writer_close(struct writer *w);
 DEFINE_AUTO(struct writer, writer_close);
 
+/* Lets other writers in. Everything must be committed. */
+int writer_pause(struct writer *w, struct error *err);
+/* Takes the lock again, or gives -EAGAIN. Gives 1 if the store has changed meanwhile. */
+int writer_resume(struct writer *w, struct error *err);
+
 /* The id that the next segment gets. */
 uint64_t writer_next_line(const struct writer *w);
 /* Between these two, a second thread may call writer_host() and writer_templates(). */

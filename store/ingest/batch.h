@@ -32,12 +32,14 @@ struct feed {
 	struct shared shared;
 	struct target *target;
 	uint32_t index; /* among the source's files */
-	char *path, *file_name, *pattern_path;
+	char *path, *file_name, *pattern_path, *source_name;
 	int64_t mtime;  /* in seconds */
 	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
 	struct reading_plan plan;
 	void *parser_state, *recorder_state;
+	size_t head_len;                 /* of the text that the plan was made from */
+	uint64_t read_lines, read_bytes; /* what the recorder is done with */
 	bool is_new;
 	/* settling */
 	struct file_times times;

@@ -3,7 +3,7 @@
 
 #include "ingest/session.h"
 
-enum { STEP = 256 << 10 };
+enum { STEP = 256 << 10, LONGEST_HELD = 1 << 20, PATIENCE_MS = 200 };
 
 /*
  * The batch's text ends with the window: lines that the reader has not taken yet, and then part of
@@ -23,6 +23,7 @@ struct pump {
 	uint64_t old;    /* how many lines from the window's start on are stored already */
 	uint64_t unread; /* bytes of them */
 	bool ended;
+	bool may_yield, yields;
 };
 
 static struct piece *current_piece(struct pump *p)
@@ -90,6 +91,11 @@ static void fill(struct pump *p, size_t limit)
 		if (p->ended || window_is_full(p) || text->len + 1 >= limit ||
 		    (replaying && !p->unread))
 			return;
+		if (p->may_yield &&
+		    (session_should_yield(p->s) || !input_wait(p->in, PATIENCE_MS))) {
+			p->yields = true;
+			return;
+		}
 
 		size_t wanted = MIN(MIN(limit - 1 - text->len, STEP), replaying ? p->unread : STEP);
 		ssize_t n = input_read(p->in, text->at + text->len, wanted, p->problem);
@@ -111,7 +117,11 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 	uint32_t added = count - old;
 	uint32_t whole = added - (added && ends_with_tail);
 
-	p->start = (size_t)(slice_end(lines[count - 1]) + 1 - batch->text.at);
+	size_t end = (size_t)(slice_end(lines[count - 1]) + 1 - batch->text.at);
+
+	p->feed->read_lines += count;
+	p->feed->read_bytes += end - p->start;
+	p->start = end;
 	if (old) {
 		memmove(lines, lines + old, (p->lines - old) * sizeof(*lines));
 		memmove(batch->infos + batch->count, batch->infos + batch->count + old,
@@ -125,9 +135,11 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 					 XXH3_64bits_digest(&p->resume->hash) };
 	}
 	if (whole < added) {
-		XXH3_64bits_update(&p->resume->hash, lines[whole].ptr, lines[whole].len);
+		XXH3_state_t hash = p->resume->hash;
+
+		XXH3_64bits_update(&hash, lines[whole].ptr, lines[whole].len);
 		reach->tail_bytes = lines[whole].len;
-		reach->tail_hash = XXH3_64bits_digest(&p->resume->hash);
+		reach->tail_hash = XXH3_64bits_digest(&hash);
 	}
 	p->old -= old;
 	p->lines -= count;
@@ -163,16 +175,22 @@ static uint32_t offer(struct pump *p, bool last, bool stuck)
 	return last || (!done && stuck) ? p->lines : (uint32_t)done;
 }
 
+/* Whether the input's end is only where the reading of it stopped. */
+static bool goes_on(const struct pump *p)
+{
+	return p->in->may_grow || p->problem->code == EINTR || p->problem->code == ESTALE;
+}
+
 /* A last line without LF has a window of its own, as it may be replaced with what it said. */
 static bool finish(struct pump *p)
 {
 	struct buf *text = &p->batch->text;
 	bool has_tail = p->split < text->len;
-	uint32_t done = offer(p, !has_tail, false);
+	uint32_t done = offer(p, !has_tail && !goes_on(p), false);
 
 	if (done)
 		take(p, done, false);
-	if (!has_tail)
+	if (!has_tail || goes_on(p))
 		return true;
 	if (window_is_full(p))
 		return false;
@@ -193,6 +211,25 @@ static size_t restart(struct pump *p)
 		limit *= 2;
 	buf_room(&batch->text, limit - batch->text.len);
 	return limit;
+}
+
+/* Commits, and does without the lock for as long as the input or another writer takes. */
+static int yield(struct pump *p)
+{
+	AUTO_BUF window = { 0 };
+
+	buf_add(&window, slice_from(buf_slice(&p->batch->text), p->start));
+	current_piece(p);
+	p->yields = false;
+	TRY(session_unlock(p->s));
+	input_wait(p->in, -1);
+	TRY(session_lock(p->s));
+
+	int overtaken = feed_rejoin(p->s, p->in, p->feed, p->resume);
+
+	if (!overtaken)
+		buf_set(&pipeline_batch(p->s->pipeline)->text, buf_slice(&window));
+	return overtaken;
 }
 
 static int pump_all(struct pump *p)
@@ -222,35 +259,63 @@ static int pump_all(struct pump *p)
 			take(p, done, false);
 		if (replaying && !p->unread)
 			continue;
-		if (p->batch->count)
+		if (p->yields) {
+			int overtaken = yield(p);
+
+			if (overtaken)
+				return overtaken;
+		} else if (p->batch->count) {
 			TRY(pipeline_submit(p->s->pipeline, p->start, p->s->err));
-		else
+		} else {
 			buf_consume(&p->batch->text, p->start);
+		}
 		limit = restart(p);
 	}
 }
 
-int feed_pump(struct session *s, struct input *in, struct feed *feed, struct resume *resume,
+static void keep_rest(const struct pump *p, struct bookmark *mark)
+{
+	struct slice rest = slice_from(buf_slice(&p->batch->text), p->start);
+
+	mark->holds = rest.len;
+	if (p->in->may_grow && rest.len <= LONGEST_HELD)
+		buf_add(&mark->held, rest);
+}
+
+int feed_pump(struct session *s, struct input *in, struct bookmark *mark, bool may_yield,
 	      struct error *problem)
 {
-	struct pump p = { s, in, feed, resume, problem, pipeline_batch(s->pipeline) };
+	struct feed *feed = mark->feed;
+	struct resume *resume = &mark->resume;
+	struct pump p = {
+		s, in, feed, resume, problem, pipeline_batch(s->pipeline), .may_yield = may_yield
+	};
 
+	buf_release(&mark->held);
+	mark->holds = false;
 	if (!resume->complete) {
 		problem->code = 0; /* a cut that the comparison met comes up again */
-		if (feed->plan.recorder) {
-			p.old = resume->reach.lines;
-			p.unread = resume->reach.bytes;
+		if (!feed->plan.recorder) {
+			feed->read_lines = resume->reach.lines;
+			feed->read_bytes = resume->reach.bytes;
 		}
-		if (input_rewind(in, resume->reach.bytes - p.unread, problem) >= 0) {
+		p.old = resume->reach.lines - feed->read_lines;
+		p.unread = resume->reach.bytes - feed->read_bytes;
+		if (input_rewind(in, feed->read_bytes, problem) >= 0) {
 			input_last_pass(in);
-			TRY(pump_all(&p));
+
+			int status = pump_all(&p);
+
+			if (status)
+				return status;
+			keep_rest(&p, mark);
 		}
 		p.batch->text.len = p.start ? p.start : p.batch->text.len;
 	}
 
 	struct piece *piece = current_piece(&p);
 
-	piece->reach.version = problem->code ? 0 : in->version;
-	piece->last = true;
+	piece->reach.version = problem->code || mark->holds ? 0 : in->version;
+	piece->last = !in->may_grow;
 	return 0;
 }

@@ -12,6 +12,7 @@ struct ingest_options {
 	size_t batch_bytes; /* 0 to fit the threads into the default memory */
 	const char *name;
 	struct read_options read;
+	bool poll; /* a follower does without inotify */
 };
 
 enum severity {
@@ -31,7 +32,14 @@ struct ingest_report {
 	_Atomic uint64_t warnings, failures;
 };
 
-/* Fails only if the store does. Inputs that fail are reported, and the others are stored. */
+/*
+ * Fails only if the store does, or with -EINTR after stop_request(). Inputs that fail are reported,
+ * and the others are stored.
+ */
 int ingest_run(struct store *store, char *const *paths, size_t count,
 	       const struct ingest_options *options, struct ingest_report *report,
 	       struct error *err);
+/* The same, but goes on as the inputs grow, until stop_request() or the end of all of them. */
+int ingest_follow(struct store *store, char *const *paths, size_t count,
+		  const struct ingest_options *options, struct ingest_report *report,
+		  struct error *err);

@@ -16,13 +16,17 @@ struct input {
 	uint64_t version;      /* changes whenever the file may have; 0 if that cannot be known */
 	struct stream *stream;
 	bool is_decoded; /* so it may turn out corrupt at its very end */
+	bool may_grow;   /* so a line or record at its end is not whole yet */
+	uint64_t skip;   /* bytes at its start that offsets do not count */
 };
 
 /*
  * Reads up to n bytes: 0 only at the end, fewer than n whenever a pipe has no more yet. A failure
  * comes after the bytes that could be read, and its text names the path and the cause:
  *   -ENODATA  the file is cut short, and the bytes before are right;
- *   -EBADMSG  it is corrupt, and the bytes before may be wrong.
+ *   -EBADMSG  it is corrupt, and the bytes before may be wrong;
+ *   -EINTR    the ingest is to stop, and the bytes before are right;
+ *   -ESTALE   it was truncated meanwhile, and the bytes before are right.
  * A checksum is verified before the end is reported.
  */
 ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
@@ -34,12 +38,22 @@ ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
 int input_rewind(struct input *in, uint64_t offset, struct error *err);
 void input_last_pass(struct input *in);
 
+/* Whether it comes through a pipe, so that a read may wait. */
+bool input_is_live(const struct input *in);
+bool input_can_repeat(const struct input *in); /* even after input_last_pass() */
+/* Waits up to so long, or with -1 without limit. False if a read would still wait. */
+bool input_wait(const struct input *in, int timeout_ms);
+/* How many NULs it starts with, as after copytruncate. Leaves the input anywhere. */
+uint64_t input_hole(struct input *in);
+
 /* Bytes of the paths as they lie on disk. Another thread may read these while the walk runs. */
 struct input_progress {
 	_Atomic uint64_t done;
 	_Atomic uint64_t total; /* 0 if unknown, as with a pipe */
 	bool paused;            /* the visitor sets this during a pass that stores nothing */
 };
+
+struct origin;
 
 struct input_visitor {
 	void *context;
@@ -53,6 +67,10 @@ struct input_visitor {
 	bool (*is_pattern)(void *context, const char *file_name);
 	/* Optional: a file is read that was not asked for, as an argument needs it. */
 	void (*added)(void *context, const char *path, const char *argument);
+	/* Optional: a pipe is about to be opened, which may take long. */
+	int (*waits)(void *context);
+	/* Optional: a directory is about to be listed. `path` is empty or ends in a slash. */
+	void (*enters)(void *context, const struct origin *origin, const char *path);
 
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */

@@ -150,11 +150,12 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head, s
 	return !t.wanted && XXH3_64bits_digest(&t.hash) == XXH3_64bits_digest(&p->hash);
 }
 
-static int compare(struct session *s, struct pass *p, struct slice head, struct resume *out)
+static int compare(struct session *s, struct pass *p, struct slice head, uint32_t floor,
+		   struct resume *out)
 {
 	AUTO_FREE VEC(struct checkpoint) checkpoints = { 0 };
 
-	for (uint32_t i = 0; i < s->target->files.len; i++) {
+	for (uint32_t i = floor; i < s->target->files.len; i++) {
 		const struct source_file *record = &s->target->files.at[i].record;
 
 		if (!may_be(&s->target->files.at[i], head))
@@ -187,11 +188,59 @@ static int compare(struct session *s, struct pass *p, struct slice head, struct 
 	return 0;
 }
 
-int resume_find(struct session *s, struct input *in, struct slice head, struct resume *out,
-		struct error *problem)
+/* Goes on from the bookmark to where the store is, which another writer may have moved. */
+static bool catch_up(struct pass *p, const struct source_file *record, const struct bookmark *mark,
+		     struct resume *out)
+{
+	struct checkpoint lines = { record->bytes, mark->resume.index, false };
+	struct checkpoint tail = { record->bytes + record->tail_bytes, lines.index, true };
+
+	if (pass_to(p, lines.offset) && XXH3_64bits_digest(&p->hash) == record->hash) {
+		accept(p, &lines, record, out);
+		if (!record->tail_bytes)
+			return true;
+		if (pass_to(p, tail.offset)) {
+			if (XXH3_64bits_digest(&p->hash) == record->tail_hash)
+				accept(p, &tail, record, out);
+			return true;
+		}
+	}
+	/* The other writer has seen more of it than there was when it was opened. */
+	*out = (struct resume){ .index = UINT32_MAX, .complete = true };
+	return p->offset < tail.offset && p->in->may_grow && !mark->is_one_way;
+}
+
+/* Gives 1 if the bookmark settles it. */
+static int resume_marked(struct session *s, struct input *in, const struct bookmark *mark,
+			 struct resume *out, struct error *problem)
+{
+	const struct resume *known = &mark->resume;
+	struct pass p = { known->hash, known->hash, in, problem, .offset = known->reach.bytes };
+
+	if (!known->reach.bytes || known->index >= s->target->files.len)
+		return 0;
+	if (s->target->files.at[known->index].in_flight)
+		TRY(target_reload(s));
+
+	bool found = input_rewind(in, p.offset, problem) >= 0 &&
+		     catch_up(&p, &s->target->files.at[known->index].record, mark, out);
+
+	buf_release(&p.ahead);
+	if (!found && mark->is_one_way)
+		*out = (struct resume){ known->hash, known->reach, UINT32_MAX };
+	return found || mark->is_one_way;
+}
+
+int resume_find(struct session *s, struct input *in, struct slice head, const struct bookmark *mark,
+		struct resume *out, struct error *problem)
 {
 	struct pass p = { .in = in, .problem = problem };
 
+	int marked = resume_marked(s, in, mark, out, problem);
+
+	TRY(marked);
+	if (marked)
+		return problem->code && problem->code != ENODATA;
 	*out = (struct resume){ .index = UINT32_MAX, .complete = !head.len };
 	XXH3_64bits_reset(&out->hash);
 	p.hash = p.at_line_end = out->hash;
@@ -206,7 +255,7 @@ int resume_find(struct session *s, struct input *in, struct slice head, struct r
 	if (input_rewind(in, 0, problem) < 0)
 		return 1;
 
-	int status = compare(s, &p, head, out);
+	int status = compare(s, &p, head, mark->floor, out);
 
 	/* A replaced tail cannot be brought back, so its replacement must be sound. */
 	if (status >= 0 && out->replaces_tail && in->is_decoded)

@@ -12,8 +12,13 @@ struct session {
 	struct ingest_report *report;
 	struct error *err; /* for failures of the store, which end the ingest */
 	size_t batch_bytes;
+	unsigned threads;
+	bool follows;
+	bool is_caught_up; /* a follower has stored what there was at its start */
 	struct writer *writer;
 	struct pipeline *pipeline;
+	bool locked, has_told_of_waiting;
+	int64_t locked_at_ms;
 
 	/* The snapshot is from the last drain, and these say what it does not know. */
 	struct snapshot *snapshot;
@@ -22,6 +27,20 @@ struct session {
 	struct target *target; /* the last one, as a source's files come together */
 };
 
+/* Fills in the rest of a session that has its first four members. It starts without the lock. */
+int session_start(struct session *s);
+void session_release(struct session *s);
+/* Takes the writers' lock, unless it has it. */
+int session_lock(struct session *s);
+/* Commits everything, and lets other writers in. */
+int session_unlock(struct session *s);
+/* Whether it has had the lock for a while, and another writer waits. */
+bool session_should_yield(struct session *s);
+/* The visitor of a plain ingest, whose context is the session. */
+struct input_visitor session_visitor(struct session *s);
+
+/* Without the lock, or with everything committed: takes a new snapshot. */
+int session_refresh(struct session *s);
 /* Waits until everything is committed, and takes a new snapshot. */
 int session_drain(struct session *s);
 
@@ -40,14 +59,39 @@ struct resume {
 	bool complete; /* the store has all of it */
 };
 
+/* What is remembered of a file that is read again and again, so that only its news cost time. */
+struct bookmark {
+	struct resume resume; /* means nothing while its reach has no bytes */
+	struct feed *feed;    /* or NULL */
+	struct buf held;      /* the text after what is stored, unless that is very long */
+	bool holds;           /* there is such text */
+	uint64_t skip;        /* as in struct input */
+	uint32_t floor;       /* the source's files before this one are known to be others */
+	uint32_t index;       /* the one that it was found to be, or UINT32_MAX */
+	bool is_one_way;      /* it can be read only in its head and past its reach */
+};
+
+struct bookmark *bookmark_new(void);
+void bookmark_free(struct bookmark *mark);
+DEFINE_AUTO(struct bookmark, bookmark_free);
+
+/* Stores what the store lacks of an input, and reports its problem, which it also leaves there. */
+int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem);
+/* Stores an input that is only `mark->held`, unless a copy of the lost file has given more. */
+int file_store_held(struct session *s, struct input *in, struct bookmark *mark);
+/* After a pause. Gives 1 if another writer has gone on with the file, which must be looked at anew.
+ */
+int feed_rejoin(struct session *s, const struct input *in, struct feed *feed,
+		struct resume *resume);
+
 uint64_t first_line_hash(struct slice head);
 
 /*
  * Compares the input with the files of s->target. Gives 0, or 1 with `problem` set if the input
  * cannot be read. May leave the input anywhere.
  */
-int resume_find(struct session *s, struct input *in, struct slice head, struct resume *out,
-		struct error *problem);
+int resume_find(struct session *s, struct input *in, struct slice head, const struct bookmark *mark,
+		struct resume *out, struct error *problem);
 
 /*
  * For a log without years: reads it through to find its first line's year from its mtime. Gives 0
@@ -55,6 +99,9 @@ int resume_find(struct session *s, struct input *in, struct slice head, struct r
  */
 int survey_first_year(struct input *in, const struct feed *feed, struct slice head);
 
-/* Reads the rest of the input into batches. If the input fails, sets `problem` and gives 0. */
-int feed_pump(struct session *s, struct input *in, struct feed *feed, struct resume *resume,
+/*
+ * Reads the rest of the input into the batches of mark->feed. If the input fails, sets `problem`
+ * and gives 0. With `may_yield` it lets other writers in between, and may give feed_rejoin()'s 1.
+ */
+int feed_pump(struct session *s, struct input *in, struct bookmark *mark, bool may_yield,
 	      struct error *problem);

@@ -4,9 +4,8 @@
 /* After so many sources the pipeline is drained, so that memory does not grow with their number. */
 enum { MOST_PENDING = 20000 };
 
-int session_drain(struct session *s)
+int session_refresh(struct session *s)
 {
-	TRY(pipeline_drain(s->pipeline, s->err));
 	intern_clear(&s->identities);
 	intern_clear(&s->names);
 	shared_drop(TAKE(s->target));
@@ -14,6 +13,13 @@ int session_drain(struct session *s)
 	TRY(store_snapshot(s->store, &s->snapshot, s->err));
 	s->source_count = s->snapshot->source_count;
 	return 0;
+}
+
+int session_drain(struct session *s)
+{
+	if (s->locked)
+		TRY(pipeline_drain(s->pipeline, s->err));
+	return session_refresh(s);
 }
 
 static void target_free(void *object)
@@ -97,6 +103,7 @@ static int load(struct session *s, const char *identity)
 		vec_push(&target->files, file);
 		target->carry = file.record.times.carry;
 	}
+	target->has_years = s->is_caught_up && target->carry.year;
 	return 1;
 }
 

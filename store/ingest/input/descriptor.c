@@ -1,14 +1,14 @@
 /* Streams that read a file descriptor. */
 #include "ingest/input/stream.h"
 
-#include <poll.h>
 #include <unistd.h>
+
+#include "ingest/stop.h"
 
 enum { KERNEL_RECORD_LIMIT = 16384 };
 
 struct descriptor {
 	struct stream stream;
-	int fd;
 	struct meter *meter;
 	struct slice unread; /* in `record` */
 	char record[];
@@ -36,7 +36,8 @@ static int file_fill(struct stream *s, char *out, size_t n, size_t *got, struct 
 {
 	struct descriptor *d = (struct descriptor *)s;
 
-	return account(d, TEMP_FAILURE_RETRY(pread(d->fd, out, n, (off_t)s->filled)), got, err);
+	TRY(stop_check(err));
+	return account(d, TEMP_FAILURE_RETRY(pread(s->fd, out, n, (off_t)s->filled)), got, err);
 }
 
 static int pipe_fill(struct stream *s, char *out, size_t n, size_t *got, struct error *err)
@@ -44,8 +45,11 @@ static int pipe_fill(struct stream *s, char *out, size_t n, size_t *got, struct 
 	struct descriptor *d = (struct descriptor *)s;
 	ssize_t result;
 
-	while ((result = TEMP_FAILURE_RETRY(read(d->fd, out, n))) < 0 && errno == EAGAIN)
-		poll(&(struct pollfd){ .fd = d->fd, .events = POLLIN }, 1, -1);
+	do {
+		stop_or_input(s->fd, -1);
+		TRY(stop_check(err));
+		result = read(s->fd, out, n);
+	} while (result < 0 && (errno == EAGAIN || errno == EINTR));
 	return account(d, result, got, err);
 }
 
@@ -55,7 +59,7 @@ static int kernel_fill(struct stream *s, char *out, size_t n, size_t *got, struc
 	struct descriptor *d = (struct descriptor *)s;
 
 	while (!d->unread.len) {
-		ssize_t result = read(d->fd, d->record, KERNEL_RECORD_LIMIT);
+		ssize_t result = read(s->fd, d->record, KERNEL_RECORD_LIMIT);
 
 		if (result > 0)
 			d->unread = (struct slice){ d->record, (size_t)result };
@@ -75,7 +79,7 @@ static struct stream *descriptor_new(const struct stream_ops *ops, size_t extra,
 {
 	struct descriptor *d = stream_new(sizeof(*d) + extra, ops, path);
 
-	d->fd = fd;
+	d->stream.fd = fd;
 	d->meter = meter;
 	return &d->stream;
 }

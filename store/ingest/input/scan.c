@@ -103,7 +103,8 @@ static bool scan_entry(struct scan *s, uint32_t origin)
 	struct stat st;
 
 	if (lstat(shown, &st)) {
-		report_errno(s, shown);
+		if (errno != ENOENT) /* or it was removed since it was listed */
+			report_errno(s, shown);
 		return false;
 	}
 	bool is_link = S_ISLNK(st.st_mode);
@@ -169,6 +170,8 @@ static void scan_directory(struct scan *s, uint32_t origin)
 
 	if (is_in_store(s, real) || !is_first_sight(s, real))
 		return;
+	if (s->visitor->enters)
+		s->visitor->enters(s->visitor->context, from, buf_string(&s->path));
 	read_names(s, shown, &names);
 	vec_each(start, &names.starts) {
 		s->path.len = len;
@@ -246,7 +249,7 @@ static void add_pipe(struct scan *s, const char *path, const struct stat *st)
 		S_ISREG(st->st_mode) && st->st_size ? (uint64_t)st->st_size : SIZE_UNKNOWN;
 }
 
-static bool names_descriptor(struct slice path)
+bool names_descriptor(struct slice path)
 {
 	return slice_eq(path, S("-")) || slice_eq(path, S("/dev/stdin")) ||
 	       slice_starts(path, S("/dev/fd/")) || slice_starts(path, S("/proc/self/fd/"));
@@ -282,6 +285,30 @@ static void add_companion(struct scan *s, const char *argument)
 		s->visitor->added(s->visitor->context, path, argument);
 }
 
+static void scan_release(struct scan *s)
+{
+	free(s->store);
+	intern_release(&s->seen);
+	buf_release(&s->path);
+}
+
+void scan_below(struct listing *l, uint32_t origin, const char *path,
+		const struct input_visitor *visitor)
+{
+	AUTO(scan_release) struct scan s = { l, visitor, real_directory(visitor->store) };
+	uint32_t linked = (uint32_t)l->origins.len;
+
+	buf_adds(&s.path, path);
+	if (scan_entry(&s, origin)) {
+		buf_addc(&s.path, '/');
+		scan_directory(&s, origin);
+	}
+	for (; linked < l->origins.len; linked++) {
+		s.path.len = 0;
+		scan_directory(&s, linked);
+	}
+}
+
 void scan_paths(struct listing *l, char *const *paths, size_t count,
 		const struct input_visitor *visitor)
 {
@@ -292,7 +319,5 @@ void scan_paths(struct listing *l, char *const *paths, size_t count,
 	for (size_t i = 0; i < count && !visitor->name; i++)
 		add_companion(&s, paths[i]);
 	drop_repeated_links(&s);
-	free(s.store);
-	intern_release(&s.seen);
-	buf_release(&s.path);
+	scan_release(&s);
 }

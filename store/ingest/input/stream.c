@@ -1,5 +1,9 @@
 #include "ingest/input/stream.h"
 
+#include <unistd.h>
+
+#include "ingest/stop.h"
+
 /* The decoding libraries count bytes in 32 bits. */
 #define FILL_LIMIT ((size_t)1 << 30)
 
@@ -9,6 +13,7 @@ void *stream_new(size_t size, const struct stream_ops *ops, const char *path)
 
 	s->ops = ops;
 	s->path = path;
+	s->fd = -1;
 	s->keeping = !ops->seek;
 	return s;
 }
@@ -145,6 +150,7 @@ int input_rewind(struct input *in, uint64_t offset, struct error *err)
 {
 	struct stream *s = in->stream;
 
+	offset += in->skip;
 	s->position = offset;
 	/* Inside the head a decoder stays where it is, in case the reader goes on from there. */
 	if (offset < spool_size(&s->kept) || offset == s->filled)
@@ -155,4 +161,50 @@ int input_rewind(struct input *in, uint64_t offset, struct error *err)
 void input_last_pass(struct input *in)
 {
 	stream_last_pass(in->stream);
+}
+
+static const struct stream *lowest(const struct stream *s)
+{
+	while (s->below)
+		s = s->below;
+	return s;
+}
+
+bool input_is_live(const struct input *in)
+{
+	return in->stream->live;
+}
+
+bool input_can_repeat(const struct input *in)
+{
+	return lowest(in->stream)->random_access;
+}
+
+bool input_wait(const struct input *in, int timeout_ms)
+{
+	const struct stream *s = lowest(in->stream);
+
+	if (!s->live || s->fd < 0 || s->ended || s->position < spool_size(&s->kept))
+		return true;
+	return stop_or_input(s->fd, timeout_ms);
+}
+
+uint64_t input_hole(struct input *in)
+{
+	struct stream *s = in->stream;
+	char piece[HEAD_SIZE];
+	struct error ignored; /* the next pass meets it again */
+
+	s->position = 0;
+	if (stream_read(s, piece, 1, &ignored) <= 0 || piece[0])
+		return 0;
+
+	off_t data = s->random_access && s->fd >= 0 ? lseek(s->fd, 0, SEEK_DATA) : 0;
+	uint64_t hole = s->position = data > 0 ? (uint64_t)data : 0;
+
+	for (ssize_t n; (n = stream_read(s, piece, sizeof(piece), &ignored)) > 0;)
+		for (ssize_t i = 0; i < n; i++, hole++)
+			if (piece[i])
+				return hole;
+	return hole;
 }

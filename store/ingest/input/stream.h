@@ -17,6 +17,7 @@ struct stream {
 	const struct stream_ops *ops;
 	const char *path;     /* borrowed */
 	struct stream *below; /* owned: what this one decodes */
+	int fd;               /* borrowed: what it reads, or -1 */
 	bool live;            /* a read may wait, so it returns what there is */
 	bool random_access;   /* `position` may be moved past what has been read */
 	bool keeping;

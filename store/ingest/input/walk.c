@@ -12,6 +12,7 @@
 #include "base/line.h"
 #include "ingest/input/codec.h"
 #include "ingest/input/tar.h"
+#include "ingest/stop.h"
 
 /* An entry on disk, while it is open. */
 struct file {
@@ -21,7 +22,7 @@ struct file {
 	int fd;
 };
 
-static int64_t micros(struct timespec t)
+int64_t time_of_timespec(struct timespec t)
 {
 	const int64_t limit = INT64_MAX / MICROS - 1;
 
@@ -33,11 +34,11 @@ static int64_t now(void)
 	struct timespec t;
 
 	clock_gettime(CLOCK_REALTIME, &t);
-	return micros(t);
+	return time_of_timespec(t);
 }
 
 /* Clocks of filesystems are coarse: a file that just changed may change again unnoticed. */
-static uint64_t version_of(const struct stat *st)
+uint64_t file_version(const struct stat *st)
 {
 	const int64_t settled = now() - (int64_t)2 * MICROS;
 	const uint64_t facts[] = {
@@ -45,7 +46,8 @@ static uint64_t version_of(const struct stat *st)
 		st->st_mtim.tv_nsec, st->st_ctim.tv_sec, st->st_ctim.tv_nsec,
 	};
 
-	if (!st->st_size || micros(st->st_mtim) > settled || micros(st->st_ctim) > settled)
+	if (!st->st_size || time_of_timespec(st->st_mtim) > settled ||
+	    time_of_timespec(st->st_ctim) > settled)
 		return 0;
 	return slice_hash((struct slice){ (const char *)facts, sizeof(facts) }, 0) | 1;
 }
@@ -92,8 +94,8 @@ static void file_release(struct file *f)
 static struct stream *file_open(struct file *f)
 {
 	const struct origin *origin = entry_origin(f->visit.listing, f->visit.entry);
-	/* A file that has become a named pipe since it was listed must not hang the walk. */
-	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (origin->is_pipe ? 0 : O_NONBLOCK);
+	/* A named pipe waits for its writer in poll(), which a signal can end. */
+	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	struct stat st;
 
 	f->fd = origin->is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(f->path, flags);
@@ -108,8 +110,8 @@ static struct stream *file_open(struct file *f)
 		return stream_of_kernel(f->fd, f->path, &f->meter);
 	if (!S_ISREG(st.st_mode) || (origin->is_stdin && lseek(f->fd, 0, SEEK_CUR)))
 		return stream_of_pipe(f->fd, f->path, &f->meter);
-	f->visit.mtime = micros(st.st_mtim);
-	f->visit.version = origin->is_pipe ? 0 : version_of(&st);
+	f->visit.mtime = time_of_timespec(st.st_mtim);
+	f->visit.version = origin->is_pipe ? 0 : file_version(&st);
 	return stream_of_file(f->fd, f->path, &f->meter);
 }
 
@@ -120,6 +122,8 @@ static int visit_entry(const struct listing *l, const struct entry *e, const str
 	int result = 0;
 
 	file_init(&f, l, e, visitor);
+	if (entry_origin(l, e)->is_pipe && visitor->waits)
+		TRY(visitor->waits(visitor->context));
 	f.visit.namer = namer;
 	f.meter.progress = visitor->progress;
 	struct stream *s = file_open(&f);
@@ -187,6 +191,8 @@ static int visit_entries(const struct listing *l, const struct input_visitor *vi
 
 		if (!namer || namer->source != e->source)
 			namer = &l->entries.at[find_namer(l, i)];
+		if (stop_requested())
+			break;
 		TRY(visit_entry(l, e, namer, visitor));
 	}
 	return 0;

@@ -1,0 +1,300 @@
+/* Finds the files that the arguments stand for now, and keeps a track for each. */
+#include <dirent.h>
+#include <unistd.h>
+
+#include "ingest/follow/follower.h"
+#include "ingest/input/companions.h"
+
+enum {
+	RESCAN_MS = 30000, /* with events, for what gives none: writes through mmap, new mounts */
+	/* How many times its own length the follower waits between two scans. */
+	REST_POLLING = 40,
+	REST_WATCHING = 1000,
+};
+
+/* Whether the name is one of them, or goes on from one as a rotation would. */
+static bool is_akin(const struct interner *names, struct slice name)
+{
+	for (size_t n = name.len; n; n--)
+		if ((n == name.len || name.ptr[n] == '.' || name.ptr[n] == '-') &&
+		    intern_find(names, slice_head(name, n)) != INTERN_NONE)
+			return true;
+	return false;
+}
+
+static uint32_t add_origin(struct listing *l, const struct origin *from)
+{
+	uint32_t origin = listing_add_origin(l, from->shown, from->real, from->label, from->root);
+
+	l->origins.at[origin].is_argument = from->is_argument;
+	return origin;
+}
+
+void discover_name(struct follower *f, struct listing *l, const struct folder *folder,
+		   const char *name)
+{
+	AUTO_FREE char *within = xprintf("%s%s", folder->path, name);
+	AUTO_FREE char *path = xprintf("%s%s", folder->origin.shown, within);
+	struct track *t = track_by_path(f, path);
+	struct stat st;
+
+	if (!folder->is_whole && !is_akin(&folder->names, slice_of(name)))
+		return;
+
+	bool exists = !stat(path, &st);
+
+	if (t && exists && track_by_inode(f, &st) == t && t->fd >= 0) {
+		t->scan = f->scan;
+		track_notice(f, t, &st);
+		return;
+	}
+	if (t && (!exists || track_by_inode(f, &st) != t))
+		track_lose(f, t);
+	if (exists && (folder->is_whole || S_ISREG(st.st_mode)))
+		scan_below(l, add_origin(l, &folder->origin), within, &f->visitor);
+	else if (exists && intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
+		f->scan_due_ms = 0;
+}
+
+static bool is_argument(const struct follower *f, const struct origin *origin, struct slice name)
+{
+	AUTO_FREE char *path = xprintf("%s%.*s", origin->shown, FMT(name));
+
+	return intern_find(&f->arguments, slice_of(path)) != INTERN_NONE;
+}
+
+/*
+ * A named file brings along only the rotations that were written to since its source last was, or
+ * else since the start. They may hold lines that it had.
+ */
+static bool is_wanted(struct follower *f, const struct listing *l, const struct entry *e,
+		      const char *identity)
+{
+	const struct origin *origin = entry_origin(l, e);
+	AUTO_SOURCE source = { 0 };
+	struct error ignored; /* storing meets it again */
+
+	if (!origin->is_argument || is_argument(f, origin, slice_of(entry_path(l, e))))
+		return true;
+	if (!is_argument(f, origin, entry_stem(l, e)))
+		return false;
+	return e->mtime_s >= f->started ||
+	       (!source_identified(f->session.snapshot, identity, &source, &ignored) &&
+		e->mtime_s >= source.batch_time);
+}
+
+static struct track *open_track(struct follower *f, const char *path)
+{
+	int fd = open(path, TRACK_OPEN_FLAGS);
+	struct stat st;
+
+	if (fd < 0) {
+		if (errno != ENOENT)
+			report_skipped(&f->visitor, true, "%s: %s", path, strerror(errno));
+		return NULL;
+	}
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && !track_by_inode(f, &st))
+		return track_new(f, fd, &st);
+	close(fd);
+	f->scan_due_ms = 0; /* it was replaced just now */
+	return NULL;
+}
+
+static bool is_still_named(struct follower *f, const struct track *t)
+{
+	struct stat st;
+
+	return !t->is_lost && !stat(t->path, &st) && track_by_inode(f, &st) == t;
+}
+
+/* A renamed file stays in its source, unless it takes the place of another. */
+static void settle_track(struct follower *f, struct track *t, const struct listing *l,
+			 const struct entry *e, const struct entry *namer, const char *identity)
+{
+	const char *given = entry_origin(l, e)->is_argument ? f->visitor.name : NULL;
+	bool is_current = e->age == AGE_CURRENT;
+
+	if (!t->family ||
+	    (strcmp(t->family->identity, identity) != 0 &&
+	     (t->index == UINT32_MAX || (is_current && target_exists(&f->session, identity))))) {
+		AUTO_FREE char *name =
+			given ? xstrdup(given) : entry_name(l, namer, entry_stem(l, namer));
+		AUTO_FREE char *file_name = slice_dup(base_name(entry_stem(l, e)));
+
+		track_join(f, t, identity, name, file_name);
+	}
+	track_place(f, t, entry_origin(l, e), entry_path(l, e));
+	t->is_link = e->is_link;
+	f->polled_is_stale |= t->is_link || f->has_gaps;
+	if (is_current && !strcmp(t->family->identity, identity))
+		t->is_rotated = false;
+	else
+		track_rotate(f, t);
+}
+
+static void discover_entry(struct follower *f, const struct listing *l, const struct entry *e,
+			   const struct entry *namer)
+{
+	const struct origin *origin = entry_origin(l, e);
+	AUTO_FREE char *path = xprintf("%s%s", origin->shown, entry_path(l, e));
+	struct stat st;
+
+	if (stat(path, &st))
+		return;
+
+	struct track *t = track_by_inode(f, &st);
+
+	if (t && (t->is_lost || strcmp(t->path, path) != 0) && !is_still_named(f, t)) {
+		/* Without a descriptor, the inode's number may have gone to another file. */
+		if (t->fd < 0) {
+			track_free(f, t);
+			t = NULL;
+		}
+	} else if (t) {
+		t->scan = f->scan;
+		track_notice(f, t, &st);
+		return;
+	}
+
+	AUTO_FREE char *identity = origin->is_argument && f->visitor.name
+					   ? xprintf("name:%s", f->visitor.name)
+					   : xprintf("%s%.*s", origin->real, FMT(entry_stem(l, e)));
+
+	if (!t && (!is_wanted(f, l, e, identity) || !(t = open_track(f, path))))
+		return;
+	t->scan = f->scan;
+	settle_track(f, t, l, e, namer, identity);
+}
+
+void discover_listed(struct follower *f, struct listing *l)
+{
+	const struct entry *namer = NULL;
+
+	if (f->visitor.name)
+		l->prefix = xprintf("%s/", f->visitor.name);
+	listing_order(l, NULL, &f->visitor);
+	if (f->paths.len > 1)
+		listings_name_apart(&l, 1, f->visitor.name);
+	for (size_t i = 0; i < l->entries.len; i++) {
+		if (!namer || namer->source != l->entries.at[i].source)
+			namer = &l->entries.at[find_namer(l, i)];
+		discover_entry(f, l, &l->entries.at[i], namer);
+	}
+}
+
+/* Lists the named files of one directory, with their rotations. */
+static void list_named(struct follower *f, struct listing *l, struct folder *folder)
+{
+	struct origin *origin = &folder->origin;
+	AUTO_FREE char *real = realpath(*origin->shown ? origin->shown : ".", NULL);
+
+	if (!real) {
+		f->has_gaps = true;
+		return;
+	}
+	origin->real = xprintf("%s%s", real, real[1] ? "/" : "");
+	origin->root = xstrdup(origin->real);
+	origin->label = xstrdup("");
+	watch_folder(f, origin, "", &folder->names);
+	for (uint32_t i = 0; i < intern_count(&folder->names); i++) {
+		AUTO_FREE char *name = slice_dup(intern_text(&folder->names, i));
+
+		discover_name(f, l, folder, name);
+	}
+
+	DIR *directory = opendir(real);
+
+	for (const struct dirent *found; directory && (found = readdir(directory));)
+		if (intern_find(&folder->names, slice_of(found->d_name)) == INTERN_NONE)
+			discover_name(f, l, folder, found->d_name);
+	if (directory)
+		closedir(directory);
+}
+
+/* The arguments that are no directories, by the directory that they lie in. */
+struct named {
+	struct interner parents;
+	VEC(struct folder) folders;
+};
+
+static void add_named(struct follower *f, struct named *named, const char *argument)
+{
+	struct slice path = slice_of(argument);
+
+	while (path.len > 1 && slice_chop(&path, S("/")))
+		continue;
+
+	struct slice name = base_name(path);
+	struct slice parent = slice_between(path.ptr, name.ptr);
+	uint32_t at = intern(&named->parents, parent);
+
+	if (at == named->folders.len)
+		vec_push(&named->folders,
+			 (struct folder){ .origin = { slice_dup(parent), .is_argument = true },
+					  .path = "" });
+	intern(&named->folders.at[at].names, name);
+	intern(&f->arguments, path);
+}
+
+static void add_file_argument(struct follower *f, struct named *named, const char *path)
+{
+	AUTO_FREE char *companion = f->visitor.name ? NULL : companion_of(path);
+
+	add_named(f, named, path);
+	if (companion)
+		add_named(f, named, companion);
+}
+
+static void list_arguments(struct follower *f, struct listing *l)
+{
+	AUTO_FREE VEC(char *) directories = { 0 };
+	struct named named = { 0 };
+	struct stat st;
+
+	vec_each(path, &f->paths) {
+		int failure = stat(*path, &st) ? errno : 0;
+
+		if (failure && (f->scan == 1 || failure != ENOENT))
+			report_say(f->session.report, SEVERITY_NOTICE, "%s: %s; waiting for it",
+				   *path, strerror(failure));
+		if (failure || S_ISREG(st.st_mode))
+			add_file_argument(f, &named, *path);
+		else if (S_ISDIR(st.st_mode))
+			vec_push(&directories, *path);
+		else
+			report_skipped(&f->visitor, true, "%s: %s, not a regular file", *path,
+				       special_file_kind(st.st_mode));
+	}
+	scan_paths(l, directories.at, directories.len, &f->visitor);
+	vec_each(folder, &named.folders) {
+		list_named(f, l, folder);
+		origin_release(&folder->origin);
+		intern_release(&folder->names);
+	}
+	vec_release(&named.folders);
+	intern_release(&named.parents);
+}
+
+void discover_all(struct follower *f)
+{
+	AUTO(listing_release) struct listing l = { 0 };
+	int64_t start = clock_ms();
+
+	f->scan++;
+	f->has_gaps = false;
+	list_arguments(f, &l);
+	f->scan_due_ms = NEVER;
+	discover_listed(f, &l);
+	vec_each(t, &f->tracks)
+		if ((*t)->scan != f->scan && !(*t)->is_pipe && !is_still_named(f, *t))
+			track_lose(f, *t);
+	watch_prune(f, false);
+	f->polled_is_stale = true;
+
+	int64_t now = clock_ms();
+	int64_t spent = f->scan > 1 ? now - start : 0;
+
+	f->scan_due_ms =
+		MIN(f->scan_due_ms, now + (f->has_gaps ? MAX(TICK_MS, spent * REST_POLLING)
+						       : MAX(RESCAN_MS, spent * REST_WATCHING)));
+}

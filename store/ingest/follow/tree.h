@@ -1,0 +1,13 @@
+/* Borrowed items in order, by the C library's trees. A null pointer is an empty tree. */
+#pragma once
+
+#include <stdlib.h>
+
+/* The item that compares equal to the key, or NULL. */
+void *tree_find(void *const *tree, const void *key, comparison_fn_t compare);
+void tree_add(void **tree, const void *item, comparison_fn_t compare);
+void tree_remove(void **tree, const void *item, comparison_fn_t compare);
+/* Some item, or NULL if there is none. */
+void *tree_any(const void *tree);
+/* The tree must not change meanwhile. */
+void tree_each(const void *tree, void (*visit)(void *item, void *context), void *context);

@@ -1,0 +1,308 @@
+"""ingest --follow, and writers beside each other."""
+import contextlib
+import gzip
+import os
+import random
+import shutil
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+from support import PROGRAM, TIMEOUT, command_line, environment, run, tallyfs, wait_until
+
+both_ways = pytest.mark.parametrize("way", [(), ("--poll",)], ids=["inotify", "poll"])
+
+
+def numbered(first, end, word="line"):
+    return b"".join(b"May  2 10:00:00 c01 app: %s %d\n" % (word.encode(), n)
+                    for n in range(first, end))
+
+
+def append(path, content):
+    with open(path, "ab") as file:
+        file.write(content)
+
+
+def await_lines(store, expected, selection="all"):
+    def stored():
+        time.sleep(0.04)
+        return tallyfs("cat", store.path, f"{selection}/lines", status=(0, 1)).out
+
+    with contextlib.suppress(AssertionError):
+        wait_until(lambda: stored() == expected, "the lines are stored", seconds=15)
+    assert stored() == expected
+
+
+@contextlib.contextmanager
+def started(store, *args, before=(), status=0):
+    """An ingest with a pipe for its input, ended by SIGTERM. Then `said` has its messages."""
+    process = subprocess.Popen(command_line([*before, PROGRAM, "ingest", store.path, *args]),
+                               env=environment(), stdin=subprocess.PIPE, bufsize=0,
+                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    try:
+        yield process
+        process.terminate()
+        assert process.wait(TIMEOUT) == status
+        process.said = process.stderr.read().decode()
+    finally:
+        process.kill()
+        process.wait()
+        process.stdin.close()
+        process.stderr.close()
+
+
+def following(store, *args, **options):
+    return started(store, "--follow", *args, **options)
+
+
+@both_ways
+def test_a_line_waits_for_its_end_and_new_files_are_found(store, write, inputs, way):
+    log = write("a.log", "one\ntw")
+    with following(store, inputs, *way) as follower:
+        await_lines(store, b"one\n")
+        append(log, b"o\nthr")
+        await_lines(store, b"one\ntwo\n")
+        write("new/deep/b.log", "four\n")
+        await_lines(store, b"one\ntwo\nfour\n")
+        assert store.lines("by-source/a.log") == b"one\ntwo\n"
+    assert "the same command goes on" in follower.said
+    append(log, b"ee\n")
+    store.ingest(inputs)
+    assert store.lines() == b"one\ntwo\nfour\nthree\n"
+
+
+@both_ways
+def test_a_renamed_file_is_read_even_after_it_is_removed(store, inputs, way):
+    log = inputs / "messages"
+    with following(store, log, *way) as follower:
+        wait_until((store.path / "format").exists, "it has started")
+        with open(log, "wb", buffering=0) as old:
+            old.write(b"one\n")
+            await_lines(store, b"one\n")
+            log.rename(inputs / "messages.1")
+            old.write(b"two\n")
+            log.write_bytes(b"three\n")
+            await_lines(store, b"one\ntwo\nthree\n")
+            (inputs / "messages.1").unlink()
+            old.write(b"four\nunended")
+        await_lines(store, b"one\ntwo\nthree\nfour\nunended\n")
+    assert store.ls("by-source") == ["messages"]
+    assert follower.said.count("\n") <= 2
+
+
+@both_ways
+def test_truncated_and_longer_than_before(store, write, way):
+    old = b"May  2 10:00:00 c01 app: one\nMay  2 10:00:01 c01 app: two\n"
+    new = b"May  2 10:05:00 c01 app: three, written longer than both of the earlier lines together\n"
+    log = write("a.log", old + b"cut")
+    with following(store, log, *way) as follower:
+        await_lines(store, old)
+        follower.send_signal(signal.SIGSTOP)
+        log.write_bytes(new)
+        follower.send_signal(signal.SIGCONT)
+        await_lines(store, old + b"cut\n" + new)
+
+
+def test_overwriting_in_place(store, write):
+    old = numbered(0, 600)
+    new = old.replace(b"line 300", b"LINE 300")
+    log = write("a.log", old)
+    with following(store, log):
+        await_lines(store, old)
+        log.write_bytes(old + b"more\n")
+        await_lines(store, old + b"more\n")
+        with open(log, "r+b") as file:
+            file.write(new)
+        await_lines(store, old + b"more\n" + new + b"more\n")
+
+
+@pytest.mark.parametrize("hole", [4, 5 << 30])
+def test_the_hole_of_copytruncate_is_no_text(store, write, hole):
+    log = write("a.log", "one\n")
+    with following(store, log), open(log, "r+b", buffering=0) as writer:
+        await_lines(store, b"one\n")
+        writer.truncate(0)
+        writer.seek(hole)
+        writer.write(b"two\n")
+        await_lines(store, b"one\ntwo\n")
+        writer.write(b"three\n")
+        await_lines(store, b"one\ntwo\nthree\n")
+    append(log, b"four\n")
+    store.ingest(log)
+    assert store.lines() == b"one\ntwo\nthree\nfour\n"
+
+
+def test_a_new_file_may_repeat_the_rotated_one(store, write, inputs):
+    log = write("a.log", "ok\n")
+    with following(store, inputs):
+        await_lines(store, b"ok\n")
+        log.rename(inputs / "a.log.1")
+        log.write_bytes(b"ok\n")
+        await_lines(store, b"ok\nok\n")
+
+
+def test_a_half_written_gzip_waits(store, write, inputs):
+    packed = gzip.compress(numbered(0, 3000))
+    write("a.log.1.gz", packed[:len(packed) // 2])
+    write("b.log", "other\n")
+    with following(store, inputs) as follower:
+        await_lines(store, b"other\n")
+        append(inputs / "a.log.1.gz", packed[len(packed) // 2:])
+        await_lines(store, b"other\n" + numbered(0, 3000))
+    assert "a.log" not in follower.said
+
+
+@pytest.mark.skipif(not shutil.which("logrotate", path="/usr/sbin:/usr/bin"),
+                    reason="logrotate is not installed")
+@both_ways
+@pytest.mark.parametrize("how", ["create\ncompress", "copytruncate\ncompress\ndelaycompress"])
+def test_logrotate(store, write, inputs, tmp_path, how, way):
+    log = write("app.log", numbered(0, 10))
+    config = tmp_path / "rotate.conf"
+    config.write_text(f"{log} {{\nrotate 9\n{how}\n}}\n")
+    config.chmod(0o600)
+    inputs.chmod(0o755)
+    with following(store, inputs, *way) as follower:
+        await_lines(store, numbered(0, 10))
+        for n in range(10, 70, 20):
+            append(log, numbered(n, n + 10))
+            run(shutil.which("logrotate", path="/usr/sbin:/usr/bin"), "-f", "-s",
+                tmp_path / "state", config)
+            append(log, numbered(n + 10, n + 20))
+            await_lines(store, numbered(0, n + 20))
+    assert follower.said.count("\n") == 1
+    store.ingest(inputs)
+    assert store.lines() == numbered(0, 70)
+
+
+def test_a_rotation_during_a_restart_is_read(store, write, inputs):
+    write("a.log.7", "ancient\n", mtime="2020-01-01T00:00")
+    log = write("a.log", "one\n")
+    store.ingest(log)
+    append(log, b"two\n")
+    log.rename(inputs / "a.log.1")
+    log.write_bytes(b"three\n")
+    with following(store, log):
+        await_lines(store, b"one\ntwo\nthree\n")
+
+
+def test_formats_of_files_that_start_empty(store, write, inputs, tmp_path):
+    pieces = {
+        "jobs.txt": [b"JobID|User|State|Start|End|NodeList\n",
+                     b"7|ann|FAILED|2026-05-02T10:00:00|2026-05-02T11:00:00|c01\n"],
+        "sys.log": [b"-- start --\n", b"Dec 31 23:59:59 c01 a: x\nJan  1 00:00:01 c02 a: y\n"],
+        "power.csv": [b"time,watts\n", b"2026-05-02T10:00:00,5\n2026-05-02T10:00:01,7\n"],
+    }
+    for name in pieces:
+        write(name, "")
+    expected = b""
+    with following(store, inputs):
+        for step in range(2):
+            for name, texts in pieces.items():
+                append(inputs / name, texts[step])
+                expected += texts[step]
+                await_lines(store, expected)
+    bulk = type(store)(tmp_path / "bulk")
+    bulk.ingest(inputs)
+    assert store.ls("by-job") == bulk.ls("by-job") == ["7"]
+    assert store.cat("sources.tsv") == bulk.cat("sources.tsv")
+
+
+def test_a_record_waits_for_its_end(store, write):
+    first = b"JobId=7 JobName=a\n   UserId=ann(1) GroupId=g(1)\n"
+    rest = b"   JobState=FAILED Reason=None\n   NodeList=c01\n   WorkDir=/home/ann\n\n"
+    log = write("jobs.txt", first)
+    other = write("other.log", "x\n")
+    with following(store, log, other):
+        await_lines(store, b"x\n")
+        append(log, rest)
+        await_lines(store, b"x\n" + first + rest)
+    assert store.ls("by-job") == ["7"]
+
+
+def test_pipes(store, inputs):
+    os.mkfifo(inputs / "fifo")
+    with following(store, "-", inputs / "fifo") as follower:
+        follower.stdin.write(b"one\ntw")
+        await_lines(store, b"one\n")
+        for text in (b"a\n", b"b\n"):
+            (inputs / "fifo").write_bytes(text)
+        await_lines(store, b"one\na\nb\n")
+        follower.stdin.write(b"o")
+    assert store.lines("by-source/stdin") == b"one\ntwo\n"
+
+
+def test_a_follower_ends_with_its_only_pipe(store):
+    text = numbered(0, 130000)
+    assert store.ingest("--follow", "-", stdin=text).err == ""
+    assert store.lines() == text
+
+
+def test_writers_beside_two_followers(store, write):
+    log = write("a.log", numbered(0, 1))
+    done = threading.Event()
+    total = [1]
+
+    def trickle():
+        sizes = random.Random(1)
+        while not done.wait(0.02):
+            more = sizes.randrange(1, 40)
+            append(log, numbered(total[0], total[0] + more))
+            total[0] += more
+
+    with following(store, log), following(store, log, "--poll"):
+        await_lines(store, numbered(0, 1))
+        writer = threading.Thread(target=trickle)
+        writer.start()
+        try:
+            for n in range(3):
+                store.ingest(write(f"b{n}.log", f"May  2 10:00:00 host{n} cron: job\n"), log)
+                time.sleep(0.15)
+                tallyfs("compact", store.path)
+        finally:
+            done.set()
+            writer.join()
+        await_lines(store, numbered(0, total[0]), "by-source/a.log")
+    assert store.ls("by-host") == ["c01", "host0", "host1", "host2"]
+
+
+def test_a_slow_pipe_holds_no_lock_and_a_signal_keeps_its_lines(store, write):
+    text = numbered(0, 4000)
+    with started(store, "-", "--year", "2026", status=1) as slow:
+        slow.stdin.write(text[:100])
+        store.ingest(write("a.log", "one\n"))
+        slow.stdin.write(text[100:])
+        await_lines(store, b"one\n" + text)
+        store.ingest("-", stdin="two\n")
+        slow.stdin.write(b"three\nfo")
+        await_lines(store, b"one\n" + text + b"two\nthree\n")
+    assert "the same command goes on" in slow.said
+    assert store.lines() == b"one\n" + text + b"two\nthree\n"
+
+
+def test_more_files_than_descriptors(store, write, inputs):
+    logs = [write(f"{n:03}.txt", f"a{n}\n") for n in range(200)]
+    expected = b"".join(log.read_bytes() for log in logs)
+    with following(store, inputs, before=("prlimit", "--nofile=80")) as follower:
+        await_lines(store, expected)
+        for n, log in enumerate(logs):
+            append(log, b"b%d\n" % n)
+        wait_until(lambda: store.count() == 400, "all have grown")
+    assert len(set(store.lines().split())) == 400
+    assert follower.said.count("\n") == 1
+
+
+def test_idle_it_commits_nothing_and_says_things_once(store, write, inputs):
+    write("a.log", "one\n")
+    write("core", b"\x7fELF\x02\x01\x01" + bytes(100))
+    (inputs / "broken").symlink_to("nowhere")
+    with following(store, inputs, "--poll") as follower:
+        await_lines(store, b"one\n")
+        before = (store.path / "data.mdb").read_bytes()
+        follower.send_signal(signal.SIGHUP)
+        append(inputs / "core", bytes(9))
+        time.sleep(0.6)
+        assert (store.path / "data.mdb").read_bytes() == before
+    assert [follower.said.count(word) for word in ("core", "broken link", "SIGHUP")] == [1, 1, 1]
