@@ -31,7 +31,7 @@ def await_lines(store, expected, selection="all"):
         return tallyfs("cat", store.path, f"{selection}/lines", status=(0, 1)).out
 
     with contextlib.suppress(AssertionError):
-        wait_until(lambda: stored() == expected, "the lines are stored", seconds=15)
+        wait_until(lambda: stored() == expected, "the lines are stored", seconds=4)
     assert stored() == expected
 
 

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <time.h>
 
 #include "ingest/follow/growing.h"
 #include "ingest/follow/tree.h"
