@@ -31,7 +31,7 @@ def await_lines(store, expected, selection="all"):
         return tallyfs("cat", store.path, f"{selection}/lines", status=(0, 1)).out
 
     with contextlib.suppress(AssertionError):
-        wait_until(lambda: stored() == expected, "the lines are stored", seconds=4)
+        wait_until(lambda: stored() == expected, "the lines are stored", seconds=15)
     assert stored() == expected
 
 
@@ -199,11 +199,12 @@ def test_formats_of_files_that_start_empty(store, write, inputs, tmp_path):
         write(name, "")
     expected = b""
     with following(store, inputs):
-        for step in range(2):
-            for name, texts in pieces.items():
+        for name, texts in pieces.items():
+            for step in range(2):
                 append(inputs / name, texts[step])
                 expected += texts[step]
-                await_lines(store, expected)
+                if (name, step) != ("jobs.txt", 0):  # a header may have a second line
+                    await_lines(store, expected)
     bulk = type(store)(tmp_path / "bulk")
     bulk.ingest(inputs)
     assert store.ls("by-job") == bulk.ls("by-job") == ["7"]

@@ -196,6 +196,12 @@ static bool is_compressed(const struct stream *s, const char *path)
 			     !slice_starts(buf_slice(&s->below->kept.tail), codec_utf16be.magic)));
 }
 
+/* Such a file counts as text in any case, and its NULs need not be read to find that out. */
+static bool has_long_hole(const struct track *t)
+{
+	return lseek(t->fd, 0, SEEK_DATA) > LINE_LIMIT;
+}
+
 static int read_content(const struct look *look, const struct anchors *now, bool is_finished)
 {
 	struct follower *f = look->f;
@@ -219,7 +225,8 @@ static int read_content(const struct look *look, const struct anchors *now, bool
 	}
 	if (!is_sound || is_archive)
 		return visit_other(f, t, now);
-	if (!is_known_text && binary_kind(s, head, slice_of(t->family->file_name)))
+	if (!is_known_text && !has_long_hole(t) &&
+	    binary_kind(s, head, slice_of(t->family->file_name)))
 		return head.ptr[0] || !f->session.is_caught_up ? visit_other(f, t, now) : 0;
 	t->anchors = t->is_packed ? (struct anchors){ 0 } : *now;
 	return store_text(f, t, s, is_finished || t->is_packed);
