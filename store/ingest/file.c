@@ -350,7 +350,7 @@ static int pump_file(struct attempt *a)
 	struct bookmark *mark = a->mark;
 	struct source_file before = mark->feed->record;
 	uint64_t last_good = s->target->lines;
-	bool is_first = mark->index == UINT32_MAX;
+	bool is_first = mark->index == UINT32_MAX || !mark->resume.reach.lines;
 	bool may_yield = input_is_live(a->in) || (input_can_repeat(a->in) && !a->was_overtaken);
 
 	if (mark->resume.replaces_tail)

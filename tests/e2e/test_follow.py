@@ -208,12 +208,16 @@ def test_formats_of_files_that_start_empty(store, write, inputs, tmp_path):
     bulk = type(store)(tmp_path / "bulk")
     bulk.ingest(inputs)
     assert store.ls("by-job") == bulk.ls("by-job") == ["7"]
-    assert store.cat("sources.tsv") == bulk.cat("sources.tsv")
+    for path in ("by-host", "by-time", "metrics/by-name"):
+        assert store.ls(path) == bulk.ls(path) != []
 
 
 def test_a_record_waits_for_its_end(store, write):
     first = b"JobId=7 JobName=a\n   UserId=ann(1) GroupId=g(1)\n"
-    rest = b"   JobState=FAILED Reason=None\n   NodeList=c01\n   WorkDir=/home/ann\n\n"
+    rest = (b"   Priority=1 Nice=0 Account=a QOS=normal\n   JobState=FAILED Reason=None\n"
+            b"   Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=1:0\n"
+            b"   SubmitTime=2026-05-02T10:00:00 EligibleTime=2026-05-02T10:00:00\n"
+            b"   NodeList=c01\n   WorkDir=/home/ann\n   StdOut=/home/ann/out\n\n")
     log = write("jobs.txt", first)
     other = write("other.log", "x\n")
     with following(store, log, other):
