@@ -217,7 +217,7 @@ def test_a_record_waits_for_its_end(store, write):
     rest = (b"   Priority=1 Nice=0 Account=a QOS=normal\n   JobState=FAILED Reason=None\n"
             b"   Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=1:0\n"
             b"   SubmitTime=2026-05-02T10:00:00 EligibleTime=2026-05-02T10:00:00\n"
-            b"   NodeList=c01\n   WorkDir=/home/ann\n   StdOut=/home/ann/out\n\n")
+            b"   NodeList=c01\n   NumNodes=1\n   WorkDir=/home/ann\n   StdOut=/home/ann/out\n\n")
     log = write("jobs.txt", first)
     other = write("other.log", "x\n")
     with following(store, log, other):

@@ -199,7 +199,7 @@ static bool is_compressed(const struct stream *s, const char *path)
 /* Such a file counts as text in any case, and its NULs need not be read to find that out. */
 static bool has_long_hole(const struct track *t)
 {
-	return lseek(t->fd, 0, SEEK_DATA) > LINE_LIMIT;
+	return lseek(t->fd, 0, SEEK_DATA) > (off_t)LINE_LIMIT;
 }
 
 static int read_content(const struct look *look, const struct anchors *now, bool is_finished)
