@@ -13,7 +13,8 @@ targets = static_library('targets',
   'vocabulary.c',
   c_args: source_root, dependencies: core, build_by_default: false)
 
-test('fuzz', executable('replay', 'replay.c', link_with: targets, c_args: source_root,
+sanitized = get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']
+test('fuzz', executable('replay', 'replay.c', link_with: targets, c_args: [source_root, sanitized],
   dependencies: core, build_by_default: false), timeout: 300)
 
 # Tracing comparisons of bytes and of UBSan's pointers takes half the time, and teaches little.

@@ -1,6 +1,7 @@
 /* Runs each target on its seeds and on the inputs that once showed a fault, with any compiler. */
 #include <glob.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "fuzz.h"
@@ -33,11 +34,24 @@ static size_t replay_all(const struct fuzz_target *target, const char *kind, con
 	return found.gl_pathc;
 }
 
+/* So that a huge allocation fails here too. ASan needs all the address space. */
+static void limit_heap(void)
+{
+#ifndef SANITIZED
+	struct rlimit limit;
+
+	require(!getrlimit(RLIMIT_DATA, &limit));
+	limit.rlim_cur = MIN(limit.rlim_cur, (rlim_t)1 << 30);
+	require(!setrlimit(RLIMIT_DATA, &limit));
+#endif
+}
+
 int main(void)
 {
 	size_t count = 0;
 
 	require(!chdir(SOURCE_ROOT));
+	limit_heap();
 	fuzz_every_way = true;
 	for (const struct fuzz_target *target = fuzz_targets; target->name; target++) {
 		size_t seeds = replay_all(target, "seeds", target->seeds);
