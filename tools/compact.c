@@ -1,32 +1,25 @@
-#include "upkeep/compact.h"
-
-#include <stdio.h>
-
-#include "base/units.h"
 #include "tools/command.h"
+#include "tools/upkeep.h"
 
 static int compact_store(const char *path, struct error *err)
 {
-	const struct store_options options = { .write = true, .cache = 16 << 20 };
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO(writer_close_p) struct writer *writer = NULL;
 
-	TRY(store_open(path, &options, &store, err));
-	TRY(writer_open(store, true, &writer, err));
-
-	uint64_t before = store_disk_bytes(store);
-
-	TRY(compact(writer, err));
-	printf("compacted from %s to %s\n", human_bytes(before).text,
-	       human_bytes(store_disk_bytes(store)).text);
-	return 0;
+	TRY(upkeep_open(path, &store, err));
+	TRY(upkeep_lock(store, &writer, err));
+	return upkeep_compact(store, writer, err);
 }
 
 static int run(const struct call *call)
 {
 	struct error err;
+	int status = compact_store(call->operands[0], &err);
 
-	return compact_store(call->operands[0], &err) < 0 ? command_failed(&err) : EXIT_DONE;
+	if (status != -EINTR)
+		return status < 0 ? command_failed(&err) : EXIT_DONE;
+	complain("%s: interrupted; the store is as it was", call->operands[0]);
+	return EXIT_FAILED;
 }
 
 const struct command compact_command = {

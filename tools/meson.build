@@ -4,6 +4,7 @@ program_sources += files(
   'check.c',
   'command.c',
   'compact.c',
+  'forget.c',
   'ingest.c',
   'learn.c',
   'ls.c',
@@ -12,4 +13,5 @@ program_sources += files(
   'progress.c',
   'status.c',
   'unmount.c',
+  'upkeep.c',
 )

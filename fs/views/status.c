@@ -30,6 +30,8 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id, struct 
 	uint64_t untimed = 0;
 
 	TRY(source_get(snapshot, id, &source, err));
+	if (!source_is_listed(&source))
+		return 0;
 	for (uint32_t i = 0; i < source.files; i++) {
 		struct source_file file;
 
@@ -49,13 +51,24 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id, struct 
 	return page_drain(page, err);
 }
 
-static void describe_store(const struct selection *all, struct buf *out)
+static int count_sources(const struct snapshot *snapshot, uint32_t *count, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	for (uint32_t id = 0; id < snapshot->source_count; id++) {
+		TRY(source_get(snapshot, id, &source, err));
+		*count += source_is_listed(&source);
+	}
+	return 0;
+}
+
+static void describe_store(const struct selection *all, uint32_t sources, struct buf *out)
 {
 	const struct snapshot *snapshot = all->snapshot;
 
 	buf_printf(out, "lines     %s (%s of text)\n", human_count(all->total.lines_end).text,
 		   human_bytes(all->total.bytes_end).text);
-	buf_printf(out, "sources   %s\n", human_count(snapshot->source_count).text);
+	buf_printf(out, "sources   %s\n", human_count(sources).text);
 	buf_printf(out, "store     %s in %s segment%s, format %d\n",
 		   human_bytes(store_disk_bytes(snapshot->store)).text,
 		   human_count(snapshot->segments.len).text, plural(snapshot->segments.len),
@@ -84,12 +97,14 @@ static int status_render(const struct node *node, struct page *page, struct erro
 {
 	const struct snapshot *snapshot = node->snapshot;
 	AUTO_DROP struct selection *all = NULL;
+	uint32_t sources = 0;
 
 	TRY(node_selection(node, &all, err));
 	page_uses(page, snapshot->latest_batch);
-	describe_store(all, page_text(page));
+	TRY(count_sources(snapshot, &sources, err));
+	describe_store(all, sources, page_text(page));
 	TRY(describe_learned(snapshot, page_text(page), err));
-	if (snapshot->source_count)
+	if (sources)
 		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
 			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
 	for (uint32_t id = 0; id < snapshot->source_count; id++)

@@ -243,7 +243,7 @@ int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t lin
 			  slice_from(buf_slice(&pair), key.len + 1), err);
 }
 
-static int write_facts(struct builder *b, struct sorter *facts, struct error *err)
+int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct error *err)
 {
 	struct slice key;
 	struct slice value;
@@ -251,11 +251,11 @@ static int write_facts(struct builder *b, struct sorter *facts, struct error *er
 
 	while (found > 0) {
 		enum fact_table id = (enum fact_table)key.ptr[0];
-		struct table_writer table = { &b->out, SECTION_FACTS + id };
+		struct table_writer table = { out, SECTION_FACTS + id };
 
-		b->out.segment.facts[id].min = key_bound_of(slice_from(key, 1), 0);
+		out->segment.facts[id].min = key_bound_of(slice_from(key, 1), 0);
 		do {
-			b->out.segment.facts[id].max = key_bound_of(slice_from(key, 1), 0);
+			out->segment.facts[id].max = key_bound_of(slice_from(key, 1), 0);
 			table_add(&table, slice_from(key, 1), value);
 			found = sorter_next(facts, &key, &value, err);
 		} while (found > 0 && key.ptr[0] == (char)id);
@@ -409,5 +409,5 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 	write_extents(b);
 	add_up(b);
 	*out = &b->out;
-	return write_facts(b, facts, err);
+	return builder_write_facts(&b->out, facts, err);
 }

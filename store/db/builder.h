@@ -31,6 +31,8 @@ struct shapes *builder_shapes(struct builder *b);
 /* Adds a fact about the segment's line to a sorter for builder_finish(). */
 int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
 		       struct slice value, struct error *err);
+/* Writes such facts alone, as builder_finish() does with the rest. */
+int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct error *err);
 
 struct line_meaning {
 	uint32_t seconds, nanos; /* 0 seconds is no time; a line's own fraction overrides `nanos` */

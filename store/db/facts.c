@@ -2,14 +2,23 @@
 
 #include "base/cancel.h"
 #include "base/heap.h"
+#include "db/refit.h"
 #include "db/table.h"
+
+struct open_table {
+	struct table_cursor cursor;
+	const struct segment *segment;
+	const struct segment *read; /* that or its stand-in, held */
+	bool has_dead;
+};
 
 struct facts {
 	const struct snapshot *snapshot;
 	enum fact_table table;
 	struct buf first, last;
 	VEC(const struct segment *) waiting; /* by their smallest key, which comes last */
-	struct heap open;                    /* of table cursors */
+	struct heap open;                    /* of struct open_table */
+	struct buf refitted;
 	size_t steps;
 	int64_t loss_time;
 };
@@ -36,16 +45,33 @@ static bool cursor_before(const void *a, const void *b)
 	return order ? order < 0 : x->segment->id < y->segment->id;
 }
 
-struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table, struct slice first,
-			 struct slice last)
+static struct facts *facts_new(const struct snapshot *snapshot, enum fact_table table)
 {
 	struct facts *f = NEW(struct facts);
-	struct key_bound low = key_bound_of(first, 0);
-	struct key_bound high = key_bound_of(last, (char)0xff);
 
 	f->snapshot = snapshot;
 	f->table = table;
 	f->open.before = cursor_before;
+	return f;
+}
+
+struct facts *facts_of_segment(const struct snapshot *snapshot, enum fact_table table,
+			       const struct segment *segment)
+{
+	struct facts *f = facts_new(snapshot, table);
+
+	if (segment->sections[SECTION_FACTS + table].chunks)
+		vec_push(&f->waiting, segment);
+	return f;
+}
+
+struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table, struct slice first,
+			 struct slice last)
+{
+	struct facts *f = facts_new(snapshot, table);
+	struct key_bound low = key_bound_of(first, 0);
+	struct key_bound high = key_bound_of(last, (char)0xff);
+
 	buf_add(&f->first, first);
 	buf_add(&f->last, last);
 	vec_each(at, &snapshot->segments) {
@@ -62,16 +88,20 @@ struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table,
 	return f;
 }
 
-static void cursor_free(struct table_cursor *cursor)
+static void table_free(struct open_table *table)
 {
-	table_cursor_release(cursor);
-	free(cursor);
+	table_cursor_release(&table->cursor);
+	shared_drop(table->read);
+	free(table);
 }
+
+DEFINE_AUTO(struct open_table, table_free);
 
 void facts_close(struct facts *f)
 {
-	vec_each(cursor, &f->open.items)
-		cursor_free(*cursor);
+	vec_each(table, &f->open.items)
+		table_free(*table);
+	buf_release(&f->refitted);
 	vec_release(&f->open.items);
 	vec_release(&f->waiting);
 	buf_release(&f->first);
@@ -83,6 +113,30 @@ static bool in_range(const struct facts *f, const struct table_cursor *cursor)
 {
 	return slice_compare(slice_head(buf_slice(&cursor->key), f->last.len),
 			     buf_slice(&f->last)) <= 0;
+}
+
+static int open_segment(struct facts *f, const struct segment *segment, struct error *err)
+{
+	enum section_id section = SECTION_FACTS + f->table;
+	uint32_t live = snapshot_live_lines(f->snapshot, segment);
+
+	if (!live)
+		return 0;
+
+	AUTO(table_free_p) struct open_table *table = NEW(struct open_table);
+
+	table->segment = segment;
+	table->has_dead = live < segment->lines;
+	TRY(refit_table(f->snapshot, segment, f->table, &table->read, err));
+	if (!table->read->sections[section].chunks)
+		return 0;
+
+	int found = table_seek(&table->cursor, f->snapshot->store, table->read, section,
+			       buf_slice(&f->first), err);
+
+	if (found > 0 && in_range(f, &table->cursor))
+		heap_push(&f->open, TAKE(table));
+	return found;
 }
 
 /* Opens every segment that may hold a key no greater than the smallest open one. */
@@ -98,17 +152,8 @@ static int open_due(struct facts *f, struct error *err)
 			if (compare_bounds(&segment->facts[f->table].min, &bound) > 0)
 				break;
 		}
-
-		struct table_cursor *cursor = NEW(struct table_cursor);
-		int found = table_seek(cursor, f->snapshot->store, segment,
-				       SECTION_FACTS + f->table, buf_slice(&f->first), err);
-
 		f->waiting.len--;
-		if (found > 0 && in_range(f, cursor))
-			heap_push(&f->open, cursor);
-		else
-			cursor_free(cursor);
-		TRY(found);
+		TRY(open_segment(f, segment, err));
 	}
 	return 0;
 }
@@ -126,7 +171,7 @@ static int advance(struct facts *f, struct error *err)
 		if (found && in_range(f, top))
 			heap_top_changed(&f->open);
 		else
-			cursor_free(heap_pop(&f->open));
+			table_free(heap_pop(&f->open));
 	}
 	return open_due(f, err);
 }
@@ -136,19 +181,22 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 	for (;;) {
 		TRY(advance(f, err));
 
-		const struct table_cursor *top = heap_top(&f->open);
+		const struct open_table *top = heap_top(&f->open);
 
 		if (!top)
 			return 0;
 
-		struct wire value = { top->value };
+		struct wire value = { top->cursor.value };
 		uint64_t line = get_uint(&value);
 
 		if (value.bad || line >= top->segment->lines)
 			return segment_damaged(f->snapshot->store, top->segment, err);
-		*out = (struct fact){ buf_slice(&top->key), value.in, top->segment,
+		*out = (struct fact){ buf_slice(&top->cursor.key), value.in, top->segment,
 				      (uint32_t)line };
-		if (!snapshot_is_dead(f->snapshot, top->segment->id, out->line))
+		if (!top->has_dead ||
+		    (f->table == FACT_JOB
+			     ? refit_claim(f->snapshot, out, &f->refitted)
+			     : !snapshot_is_dead(f->snapshot, top->segment->id, out->line)))
 			return 1;
 		f->loss_time =
 			MAX(f->loss_time, snapshot_death(f->snapshot, top->segment->id + line));

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "db/env.h"
+#include "db/expired.h"
 #include "db/learned.h"
 #include "db/source.h"
 
@@ -73,3 +74,5 @@ void source_put_names(struct changes *changes, const struct source *source);
 void source_put_tag(struct changes *changes, uint32_t source, struct slice tag);
 void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 		     const struct source_file *file);
+void expired_put(struct changes *changes, uint32_t source, uint32_t file,
+		 const struct expired *expired);

@@ -1,7 +1,7 @@
 #include "db/merge.h"
 
+#include "db/facts.h"
 #include "db/steps.h"
-#include "db/table.h"
 #include "db/templates.h"
 
 /* These bound the memory of a merge, and what a reader copies of a young segment. */
@@ -103,25 +103,22 @@ static int copy_line(struct merging *m, const struct extent *extent, uint32_t li
 static int copy_facts(struct merging *m, enum fact_table table, struct error *err)
 {
 	const struct segment *segment = m->scan.segment;
-	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
-	AUTO_BUF fitted = { 0 };
+	/* Where dead lines are kept, their facts are kept as they are. */
+	static const struct dead_lines none;
+	const struct snapshot all_live = { .store = m->scan.snapshot->store, .dead = &none };
 	bool drops = m->kept[segment->lines] < segment->lines;
-	int found = table_seek(&cursor, m->scan.snapshot->store, segment, SECTION_FACTS + table,
-			       S(""), err);
+	AUTO(facts_close_p)
+	struct facts *facts =
+		facts_of_segment(drops ? m->scan.snapshot : &all_live, table, segment);
+	AUTO_BUF fitted = { 0 };
+	struct fact fact;
+	int found;
 
-	for (; found > 0; found = table_next(&cursor, err), fitted.len = 0) {
-		struct slice key = buf_slice(&cursor.key);
-		struct wire value = { cursor.value };
-		uint64_t line = get_uint(&value);
-
-		if (value.bad || line >= segment->lines)
-			return segment_damaged(m->scan.snapshot->store, segment, err);
-		if (!stays(m, (uint32_t)line))
-			continue;
-		if (drops && m->plan->fit(table, key, value.in, (uint32_t)line, m->kept, &fitted))
-			value.in = buf_slice(&fitted);
-		TRY(builder_queue_fact(m->facts, table, m->lines + m->kept[line], key, value.in,
-				       err));
+	for (; (found = facts_next(facts, &fact, err)) > 0; fitted.len = 0) {
+		if (drops && m->plan->fit(table, fact.key, fact.value, fact.line, m->kept, &fitted))
+			fact.value = buf_slice(&fitted);
+		TRY(builder_queue_fact(m->facts, table, m->lines + m->kept[fact.line], fact.key,
+				       fact.value, err));
 	}
 	return found;
 }

@@ -17,6 +17,8 @@ struct rewriting {
 	struct scan scan;
 	uint64_t *dead_before; /* for each dead range, and for the end */
 	bool *used;            /* for each template */
+	bool *hosts_used;
+	bool *forgotten; /* for each source */
 };
 
 static void rewriting_release(struct rewriting *r)
@@ -28,6 +30,8 @@ static void rewriting_release(struct rewriting *r)
 	scan_release(&r->scan);
 	free(r->dead_before);
 	free(r->used);
+	free(r->hosts_used);
+	free(r->forgotten);
 }
 
 static int commit_if_due(struct rewriting *r, struct error *err)
@@ -66,13 +70,26 @@ static int copy_as_it_is(struct rewriting *r, const struct segment *segment, str
 	return put_segment(r, &copy, buf_slice(&value), err);
 }
 
-/* Notes the templates that stay, and how late the dropped lines are. */
+static int note_hosts(struct rewriting *r, uint32_t live, struct error *err)
+{
+	const struct segment *segment = r->scan.segment;
+
+	for (uint32_t line = 0, host; live && line < segment->lines; line++) {
+		TRY(scan_value(&r->scan, COLUMN_HOST, line, &host, err));
+		if (live == segment->lines || !snapshot_is_dead(r->snapshot, segment->id, line))
+			r->hosts_used[host] = true;
+	}
+	return 0;
+}
+
+/* Notes the hosts and templates that stay, and how late the dropped lines are. */
 static int survey(struct rewriting *r, const struct segment *segment, struct error *err)
 {
 	uint32_t live = snapshot_live_lines(r->snapshot, segment);
 	int64_t *until = &r->state.erased.until;
 
 	scan_segment(&r->scan, segment);
+	TRY(note_hosts(r, live, err));
 	if (!live) {
 		*until = MAX(*until, segment->untimed ? INT64_MAX : segment->max_time);
 	} else if (live == segment->lines) {
@@ -133,6 +150,22 @@ static int copy_segments(struct rewriting *r, fact_fitter *fit, struct error *er
 	return 0;
 }
 
+/* The same as for a template, below. */
+static void copy_hosts(struct rewriting *r)
+{
+	const struct interner *old = &r->snapshot->hosts->names;
+	AUTO(intern_release) struct interner names = { 0 };
+	AUTO_BUF blank = { 0 };
+
+	for (uint32_t id = 0; id < intern_count(old); id++, blank.len = 0) {
+		buf_addc(&blank, '\0');
+		buf_add_decimal(&blank, id);
+		intern(&names, !id || r->hosts_used[id] ? intern_text(old, id) : buf_slice(&blank));
+	}
+	r->state.hosts = 1;
+	name_list_put(&r->changes, SPACE_HOSTS, &names, &r->state.hosts);
+}
+
 /* A template without lines keeps its id and loses its text, which may be what was to go. */
 static int copy_names(struct rewriting *r, struct error *err)
 {
@@ -147,9 +180,26 @@ static int copy_names(struct rewriting *r, struct error *err)
 		intern(&texts, r->used[id] ? template_text(templates, id) : buf_slice(&blank));
 	}
 	r->state.templates = 0;
-	r->state.hosts = 1;
 	name_list_put(&r->changes, SPACE_TEMPLATES, &texts, &r->state.templates);
-	name_list_put(&r->changes, SPACE_HOSTS, &r->snapshot->hosts->names, &r->state.hosts);
+	copy_hosts(r);
+	return 0;
+}
+
+static int copy_file(struct rewriting *r, uint32_t source, uint32_t index, struct error *err)
+{
+	AUTO(expired_release) struct expired expired = { 0 };
+	struct source_file file;
+	uint32_t *host = &file.times.carry.host;
+
+	TRY(source_file_get(r->snapshot, source, index, &file, err));
+	TRY(expired_get(r->snapshot, source, index, &expired, err));
+	file.tail_line =
+		source_file_has_tail(r->snapshot, &file) ? renumber(r, file.tail_line) : NO_LINE;
+	if (*host >= intern_count(&r->snapshot->hosts->names) || !r->hosts_used[*host])
+		*host = 0;
+	source_file_put(&r->changes, source, index, &file);
+	if (expired.lines)
+		expired_put(&r->changes, source, index, &expired);
 	return 0;
 }
 
@@ -162,17 +212,26 @@ static int copy_source(struct rewriting *r, uint32_t id, struct error *err)
 		source.live_lines = r->snapshot->recounted[id];
 	source.first_line = renumber(r, source.first_line);
 	source.last_line = renumber(r, source.last_line);
-	source_put(&r->changes, &source);
-	for (uint32_t i = 0; i < source.files; i++) {
-		struct source_file file;
-
-		TRY(source_file_get(r->snapshot, id, i, &file, err));
-		file.tail_line = source_file_has_tail(r->snapshot, &file)
-					 ? renumber(r, file.tail_line)
-					 : NO_LINE;
-		source_file_put(&r->changes, id, i, &file);
+	r->forgotten[id] = source.forgotten;
+	if (source.forgotten) {
+		*source.name = *source.identity = *source.format = '\0';
+		source.lines = source.files = 0;
 	}
+	source_put(&r->changes, &source);
+	for (uint32_t i = 0; i < source.files; i++)
+		TRY(copy_file(r, id, i, err));
 	return commit_if_due(r, err);
+}
+
+static bool is_wanted(const struct rewriting *r, enum space space, struct key key,
+		      struct slice value)
+{
+	if (space != SPACE_NAMES)
+		return key.high != META_STATE;
+
+	uint64_t source = get_uint(&(struct wire){ value });
+
+	return source < r->snapshot->source_count && !r->forgotten[source];
 }
 
 /* Gives 1 after copying the first value at or after *key. */
@@ -185,7 +244,7 @@ static int copy_next(struct rewriting *r, enum space space, struct key *key, str
 
 	int found = txn_seek(&txn, space, key, &value, err);
 
-	if (found > 0 && (space != SPACE_META || key->high != META_STATE))
+	if (found > 0 && is_wanted(r, space, *key, value))
 		changes_put(&r->changes, space, *key, value);
 	return found;
 }
@@ -212,6 +271,8 @@ static int start(struct rewriting *r, struct error *err)
 	TRY(state_get(&txn, &r->state, err));
 	r->state.lines = r->state.kills = 0;
 	r->used = xcalloc(r->snapshot->template_count + 1, sizeof(*r->used));
+	r->hosts_used = xcalloc(intern_count(&r->snapshot->hosts->names), sizeof(*r->hosts_used));
+	r->forgotten = xcalloc(r->snapshot->source_count + 1, sizeof(*r->forgotten));
 	r->dead_before = xcalloc(dead->ranges.len + 1, sizeof(*r->dead_before));
 	for (size_t i = 0; i < dead->ranges.len; i++) {
 		r->dead_before[i + 1] = r->dead_before[i] + dead->ranges.at[i].count;

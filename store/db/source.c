@@ -33,6 +33,8 @@ void source_put(struct changes *changes, const struct source *source)
 	put_uint(&value, source->first_line);
 	put_uint(&value, source->last_line);
 	put_int(&value, source->batch_time);
+	if (source->forgotten)
+		put_uint(&value, true);
 	changes_put(changes, SPACE_SOURCES, (struct key){ source->id }, buf_slice(&value));
 }
 
@@ -71,6 +73,7 @@ static int read_source(struct txn *txn, uint32_t id, struct source *out, struct 
 	out->first_line = get_uint(&in);
 	out->last_line = get_uint(&in);
 	out->batch_time = get_int(&in);
+	out->forgotten = in.in.len && get_uint(&in);
 	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
 }
 
@@ -93,9 +96,18 @@ static int find(const struct snapshot *snapshot, enum name_kind kind, struct sli
 
 	uint64_t id = get_uint(&in);
 
-	if (in.bad || id >= snapshot->source_count)
-		return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(text));
-	return read_source(&txn, (uint32_t)id, out, err);
+	if (!in.bad && id < snapshot->source_count) {
+		AUTO_SOURCE found = { 0 };
+
+		TRY(read_source(&txn, (uint32_t)id, &found, err));
+		if (!found.forgotten) {
+			source_release(out);
+			*out = found;
+			found = (struct source){ 0 };
+			return 0;
+		}
+	}
+	return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(text));
 }
 
 int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,

@@ -13,7 +13,14 @@ struct source {
 	uint64_t live_lines;
 	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
 	int64_t batch_time;             /* of its latest change */
+	bool forgotten; /* nothing finds it, and compaction takes its name and files */
 };
+
+/* False if it is forgotten or all its lines have expired. An empty file is listed. */
+static inline bool source_is_listed(const struct source *source)
+{
+	return !source->forgotten && (source->live_lines || !source->lines);
+}
 
 void source_release(struct source *source);
 #define AUTO_SOURCE AUTO(source_release) struct source

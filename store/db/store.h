@@ -10,6 +10,9 @@
 #define STORE_FORMAT 1
 #define STORE_DEFAULT_CACHE ((size_t)96 << 20)
 
+/* A file's mtime is its batch's time, and this much more once that has passed. */
+enum { SETTLING_SECONDS = 2 };
+
 struct store;
 
 struct store_options {
@@ -51,7 +54,7 @@ struct dead_lines {
 	uint64_t kills; /* the batches that they come from */
 };
 
-/* What is left of the lines that compaction has dropped. Zero if there were none. */
+/* What is left of the lines that were forgotten or dropped. Zero if there were none. */
 struct erased {
 	int64_t batch_time; /* of the latest batch that killed one */
 	int64_t until;      /* none had a later time; INT64_MAX if one had no time */

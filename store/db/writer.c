@@ -209,6 +209,22 @@ void writer_put_learned(struct writer *w, const struct learned *learned)
 	learned_put(&w->changes, learned, batch_time(w));
 }
 
+void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
+			const struct expired *expired)
+{
+	expired_put(&w->changes, source, file, expired);
+}
+
+void writer_begin_forgetting(struct writer *w)
+{
+	int64_t now = time(NULL);
+
+	/* A file of a recent batch may have this second as its mtime already. */
+	if (w->state.latest_batch + SETTLING_SECONDS >= now)
+		w->state.latest_batch = MAX(w->state.latest_batch, now + 1);
+	w->state.erased = (struct erased){ batch_time(w), INT64_MAX };
+}
+
 void writer_kill(struct writer *w, uint64_t first, uint32_t count)
 {
 	struct dead_range *last = w->kill.ranges.len ? vec_last(&w->kill.ranges) : NULL;

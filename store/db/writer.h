@@ -1,6 +1,7 @@
 /* Changes a store, a batch at a time. A store has one writer at a time, on one thread at a time. */
 #pragma once
 
+#include "db/expired.h"
 #include "db/learned.h"
 #include "db/merge.h"
 #include "db/source.h"
@@ -41,6 +42,10 @@ void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 		     const struct source_file *file);
 /* Replaces the earlier record, and works out `batch_time` and `digest` itself. */
 void writer_put_learned(struct writer *w, const struct learned *learned);
+void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
+			const struct expired *expired);
+/* Starts a batch that may change any file, and so raises snapshot_floor(). */
+void writer_begin_forgetting(struct writer *w);
 /* By the store's numbers. */
 void writer_kill(struct writer *w, uint64_t first, uint32_t count);
 

@@ -36,6 +36,7 @@ core_sources += files(
   'counters/nvidia/smi_query.c',
   'counters/nvidia/streams.c',
   'counters/nvidia/tool.c',
+  'counters/sift.c',
   'counters/table.c',
   'counters/table_detect.c',
   'counters/writer.c',

@@ -24,6 +24,7 @@ core_sources += files(
   'attribute.c',
   'batch.c',
   'commit.c',
+  'expired_copy.c',
   'feed.c',
   'file.c',
   'ingest.c',

@@ -1,4 +1,5 @@
 /* Recognises what is stored of a file, by its content alone. */
+#include "ingest/expired_copy.h"
 #include "ingest/session.h"
 
 enum { FIRST_LINE_BYTES = 1024, STEP = 256 << 10 };
@@ -138,10 +139,14 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head, s
 {
 	struct stored_text t = { .file = index, .head = head, .wanted = p->offset };
 	AUTO_SOURCE source = { 0 };
+	AUTO(expired_release) struct expired expired = { 0 };
 	AUTO_SCAN scan = { s->snapshot };
 
 	XXH3_64bits_reset(&t.hash);
 	TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
+	TRY(expired_get(s->snapshot, source.id, index, &expired, s->err));
+	if (expired.lines)
+		return is_expired_copy(s->snapshot, &source, index, &expired, p->in, s->err);
 
 	int status = source_extents(&scan, &source, hash_extent, &t, s->err);
 

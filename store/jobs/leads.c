@@ -36,10 +36,8 @@ static bool claim_touches(const struct fact *fact, const struct lineset *set)
 int leads_from_lines(struct leads *leads, const struct segment *segment, const struct lineset *set,
 		     struct error *err)
 {
-	struct snapshot alone = { .store = leads->snapshot->store,
-				  .dead = leads->snapshot->dead,
-				  .segments = { &segment, 1 } };
-	AUTO(facts_close_p) struct facts *facts = facts_open(&alone, FACT_JOB, S(""), S(""));
+	AUTO(facts_close_p)
+	struct facts *facts = facts_of_segment(leads->snapshot, FACT_JOB, segment);
 	uint32_t first = lineset_next(set, 0);
 	AUTO_BUF added = { 0 };
 	struct fact fact;
@@ -47,7 +45,7 @@ int leads_from_lines(struct leads *leads, const struct segment *segment, const s
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		if (fact.key.len != JOB_KEY_BYTES)
-			return segment_damaged(alone.store, segment, err);
+			return segment_damaged(leads->snapshot->store, segment, err);
 		if (fact.line < first || slice_eq(fact.key, buf_slice(&added)) ||
 		    !claim_touches(&fact, set))
 			continue;

@@ -33,6 +33,9 @@ static int add_start(struct scan *scan, const struct extent *extent, void *conte
 	uint64_t first = MAX(start->first, extent->number);
 	uint64_t end = MIN(start->end, extent->number + extent->count);
 
+	while (first < end && snapshot_is_dead(scan->snapshot, scan->segment->id,
+					       extent->start + (uint32_t)(first - extent->number)))
+		first++;
 	if (extent->file != start->file || first >= end)
 		return 0;
 	mention->line = scan->segment->id + extent->start + (first - extent->number);

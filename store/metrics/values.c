@@ -99,14 +99,8 @@ static void start_sample(struct values *v)
 	struct wire *w = &v->block;
 	struct sample *sample = &v->value.sample;
 
-	sample->number = get_uint(w) + ((uint64_t)(v->opened - 1) << SOURCE_SHIFT);
-	sample->line += (uint64_t)get_int(w);
-
-	uint64_t flags = get_uint(w);
-
-	sample->time = flags & SAMPLE_TIME ? get_int(w) : TIME_NONE;
-	sample->host = flags & SAMPLE_HOST ? get_text(w) : S("");
-	sample->job = flags & SAMPLE_JOB ? get_text(w) : S("");
+	get_sample(w, sample);
+	sample->number += (uint64_t)(v->opened - 1) << SOURCE_SHIFT;
 	v->labels.len = 0;
 	for (uint64_t n = get_uint(w); n && !w->bad; n--) {
 		struct slice name = name_at(v, get_uint(w)).name;

@@ -167,3 +167,40 @@ struct query *query_periods(const struct period *from, const struct period *to)
 		query = query_or(query, query_time(moments[i]));
 	return query;
 }
+
+int64_t period_start(const struct period *period)
+{
+	struct interval moments[4] = { period->interval };
+
+	moments_between(period, &PERIOD_ALWAYS, moments);
+	return moments[0].first;
+}
+
+bool period_ago(struct slice text, int64_t now, int64_t *then)
+{
+	static const char letters[] = { 's', 'm', 'h', 'd', 'w' };
+	static const int units[] = { 1, MINUTE, HOUR, DAY, 7 * DAY };
+	uint64_t count;
+
+	if (!slice_take_u64(&text, &count) || text.len != 1)
+		return false;
+
+	const char *letter = memchr(letters, *text.ptr, sizeof(letters));
+
+	if (letter)
+		*then = MAX(0, now - (int64_t)MIN(count, (uint64_t)now) * units[letter - letters]);
+	return letter;
+}
+
+bool period_day(struct slice name, int64_t now, struct buf *out)
+{
+	bool yesterday = slice_eq(name, S("yesterday"));
+
+	if (!yesterday && !slice_eq(name, S("today")))
+		return false;
+
+	struct civil day = civil_from_seconds(now + zone_offset(now) - (yesterday ? DAY : 0));
+
+	buf_printf(out, "%04d-%02d-%02d", day.year, day.month, day.day);
+	return true;
+}

@@ -18,3 +18,11 @@ bool periods_reversed(const struct period *from, const struct period *to);
 
 /* Lines from the start of one period to the end of another. */
 struct query *query_periods(const struct period *from, const struct period *to);
+
+/* Its first moment. */
+int64_t period_start(const struct period *period);
+
+/* When `2h` before now was, in seconds, but no earlier than 1970. */
+bool period_ago(struct slice text, int64_t now, int64_t *then);
+/* Adds the date of `today` or `yesterday`. False for any other name. */
+bool period_day(struct slice name, int64_t now, struct buf *out);

@@ -1,5 +1,8 @@
 #include "upkeep/compact.h"
 
+#include <sys/statvfs.h>
+
+#include "base/units.h"
 #include "formats/jobs/claim.h"
 
 static bool fit_fact(enum fact_table table, struct slice key, struct slice value, uint32_t line,
@@ -8,7 +11,35 @@ static bool fit_fact(enum fact_table table, struct slice key, struct slice value
 	return table == FACT_JOB && claim_shorten(key, value, line, kept, out);
 }
 
-int compact(struct writer *writer, struct error *err)
+/* An estimate. If it is too low, the copy fails and is removed. */
+static uint64_t copy_bytes(const struct snapshot *snapshot)
 {
+	enum { EMPTY_STORE = 128 << 10, EACH_SOURCE = 256 };
+	uint64_t bytes = 0;
+
+	vec_each(segment, &snapshot->segments)
+		bytes += (uint64_t)segment_stored_bytes(*segment) *
+			 snapshot_live_lines(snapshot, *segment) / (*segment)->lines;
+	return bytes + bytes / 16 + EMPTY_STORE + (uint64_t)snapshot->source_count * EACH_SOURCE;
+}
+
+static int check_room(const struct snapshot *snapshot, struct error *err)
+{
+	const char *path = store_path(snapshot->store);
+	uint64_t needed = copy_bytes(snapshot);
+	struct statvfs disk;
+
+	if (statvfs(path, &disk) || !disk.f_blocks || disk.f_bavail * disk.f_frsize >= needed)
+		return 0;
+	return error_set(err, ENOSPC,
+			 "%s: compacting writes a copy of about %s, and the disk has %s free; free "
+			 "some space or forget more lines first",
+			 path, human_bytes(needed).text,
+			 human_bytes(disk.f_bavail * disk.f_frsize).text);
+}
+
+int compact(const struct snapshot *snapshot, struct writer *writer, struct error *err)
+{
+	TRY(check_room(snapshot, err));
 	return writer_compact(writer, fit_fact, err);
 }

@@ -3,5 +3,8 @@
 
 #include "db/writer.h"
 
-/* The writer is then good only for closing. Can be cancelled, which leaves the store as it was. */
-int compact(struct writer *writer, struct error *err);
+/*
+ * `snapshot` is the newest. The writer is then good only for closing. Lack of room (-ENOSPC) and
+ * cancellation leave the store as it was.
+ */
+int compact(const struct snapshot *snapshot, struct writer *writer, struct error *err);

@@ -4,4 +4,5 @@ core_sources += files(
   'check_report.c',
   'check_sources.c',
   'compact.c',
+  'forget.c',
 )

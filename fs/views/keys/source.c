@@ -23,7 +23,8 @@ static int source_list(const struct node *dir, struct page *page, struct error *
 		return breakdown_list(&source_breakdown, dir, page, err);
 	for (uint32_t id = 0; id < dir->snapshot->source_count; id++) {
 		TRY(source_get(dir->snapshot, id, &source, err));
-		TRY(page_list(page, NODE_DIR, slice_of(source.name), err));
+		if (source_is_listed(&source))
+			TRY(page_list(page, NODE_DIR, slice_of(source.name), err));
 	}
 	return 0;
 }

@@ -34,37 +34,14 @@ static int time_list(const struct node *dir, struct page *page, struct error *er
 	return breakdown_list(&day_breakdown, dir, page, err);
 }
 
-/* When `2h` before now was, but no earlier than 1970. */
-static bool read_ago(struct slice text, int64_t now, int64_t *then)
-{
-	static const char letters[] = { 's', 'm', 'h', 'd', 'w' };
-	static const int units[] = { 1, MINUTE, HOUR, DAY, 7 * DAY };
-	uint64_t count;
-
-	if (!slice_take_u64(&text, &count) || text.len != 1)
-		return false;
-
-	const char *letter = memchr(letters, *text.ptr, sizeof(letters));
-
-	if (letter)
-		*then = MAX(0, now - (int64_t)MIN(count, (uint64_t)now) * units[letter - letters]);
-	return letter;
-}
-
 static bool time_link(struct slice name, struct buf *target)
 {
-	bool yesterday = slice_eq(name, S("yesterday"));
 	int64_t now = time(NULL);
 	int64_t then;
 
-	if (yesterday || slice_eq(name, S("today"))) {
-		struct civil day =
-			civil_from_seconds(now + zone_offset(now) - (yesterday ? DAY : 0));
-
-		buf_printf(target, "%04d-%02d-%02d", day.year, day.month, day.day);
+	if (period_day(name, now, target))
 		return true;
-	}
-	if (!slice_skip(&name, S("last-")) || !read_ago(name, now, &then))
+	if (!slice_skip(&name, S("last-")) || !period_ago(name, now, &then))
 		return false;
 	time_print(target, then * MICROS);
 	buf_adds(target, "..");

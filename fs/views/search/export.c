@@ -65,6 +65,8 @@ static int list_render(const struct node *node, struct page *page, struct error 
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
 		page_uses(page, source.batch_time);
+		if (!source_is_listed(&source))
+			continue;
 		buf_printf(out, "fl[\"%" PRIu32 "\"]= ", id);
 		js_put_string(out, slice_of(source.name));
 		buf_adds(out, ";\n");

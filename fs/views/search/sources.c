@@ -63,7 +63,7 @@ static int add_sources(const struct node *node, struct page *page, const struct 
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
 		page_uses(page, source.batch_time);
-		if (!lines && source.lines)
+		if (!lines && (source.lines || source.forgotten))
 			continue; /* all were removed, while an empty file still has its name */
 		buf_printf(&title, "%s (%s%s%" PRIu64 " line%s)", source.name, source.format,
 			   *source.format ? ", " : "", lines, lines == 1 ? "" : "s");

@@ -17,6 +17,32 @@ struct metric get_metric(struct wire *w)
 	return metric;
 }
 
+void put_sample(struct buf *out, const struct sample *s, uint64_t previous_line)
+{
+	put_uint(out, s->number);
+	put_int(out, (int64_t)(s->line - previous_line));
+	put_uint(out, (s->time != TIME_NONE ? SAMPLE_TIME : 0) | (s->host.len ? SAMPLE_HOST : 0) |
+			      (s->job.len ? SAMPLE_JOB : 0));
+	if (s->time != TIME_NONE)
+		put_int(out, s->time);
+	if (s->host.len)
+		put_text(out, s->host);
+	if (s->job.len)
+		put_text(out, s->job);
+}
+
+void get_sample(struct wire *w, struct sample *s)
+{
+	s->number = get_uint(w);
+	s->line += (uint64_t)get_int(w);
+
+	uint64_t flags = get_uint(w);
+
+	s->time = flags & SAMPLE_TIME ? get_int(w) : TIME_NONE;
+	s->host = flags & SAMPLE_HOST ? get_text(w) : S("");
+	s->job = flags & SAMPLE_JOB ? get_text(w) : S("");
+}
+
 static bool is_less(struct number a, struct number b)
 {
 	return a.exponent == b.exponent ? a.digits < b.digits : number_compare(a, b) < 0;

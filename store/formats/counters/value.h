@@ -53,6 +53,11 @@ struct sample {
 
 enum { SAMPLE_TIME = 1, SAMPLE_HOST = 2, SAMPLE_JOB = 4 };
 
+/* A sample in a block, up to its labels. */
+void put_sample(struct buf *out, const struct sample *s, uint64_t previous_line);
+/* Replaces the block's previous sample, whose line is 0 at the start. */
+void get_sample(struct wire *w, struct sample *s);
+
 /* Statistics of some values of one metric. Zero is empty. */
 struct stats {
 	uint64_t count, missing;

@@ -104,11 +104,12 @@ static void put_times(struct buf *out, struct wire *times, int64_t *time)
 	}
 }
 
-void lead_writer_flush(struct lead_writer *w, struct block_range range, struct sink *sink)
+void lead_writer_flush(struct lead_writer *w, struct block_range range, fact_emitter *emit,
+		       void *context)
 {
 	AUTO_BUF value = { 0 };
 
-	for (uint32_t i = 0; sink && i < w->times.len; i++) {
+	for (uint32_t i = 0; emit && i < w->times.len; i++) {
 		struct slice key = intern_text(&w->keys, i);
 		struct wire times = { buf_slice(&w->times.at[i].bytes) };
 		int64_t time = 0;
@@ -119,8 +120,8 @@ void lead_writer_flush(struct lead_writer *w, struct block_range range, struct s
 			put_uint(&value, range.first);
 			put_uint(&value, range.last);
 			put_times(&value, &times, &time);
-			sink_fact(sink, (enum fact_table)key.ptr[0], slice_from(key, 1),
-				  buf_slice(&value));
+			emit(context, (enum fact_table)key.ptr[0], slice_from(key, 1),
+			     buf_slice(&value));
 		} while (times.in.len);
 	}
 	if (w->times.len)

@@ -45,5 +45,10 @@ struct lead_writer {
 
 void lead_writer_release(struct lead_writer *w);
 void lead_writer_add(struct lead_writer *w, const struct sample *sample, bool own_file);
-/* Ties them to the sink's line, or drops them if that is NULL, and starts anew. */
-void lead_writer_flush(struct lead_writer *w, struct block_range range, struct sink *sink);
+
+typedef void fact_emitter(void *context, enum fact_table table, struct slice key,
+			  struct slice value);
+
+/* Emits them, or drops them if `emit` is NULL, and starts anew. */
+void lead_writer_flush(struct lead_writer *w, struct block_range range, fact_emitter *emit,
+		       void *context);

@@ -122,13 +122,18 @@ static void flush_stats(struct counters *c)
 	c->host.several = c->job.several = false;
 }
 
+static void emit_lead(void *sink, enum fact_table table, struct slice key, struct slice value)
+{
+	sink_fact(sink, table, key, value);
+}
+
 static void flush_leads(struct counters *c)
 {
 	if (!c->blocks.first)
 		return;
 	c->blocks.source = c->source;
 	sink_line(c->sink, c->last_index);
-	lead_writer_flush(&c->leads, c->blocks, c->tallied.len ? c->sink : NULL);
+	lead_writer_flush(&c->leads, c->blocks, c->tallied.len ? emit_lead : NULL, c->sink);
 	c->blocks = (struct block_range){ 0 };
 }
 
@@ -155,20 +160,6 @@ static uint32_t index_in_block(struct counters *c, uint32_t id)
 		buf_add(&c->listed, intern_text(&c->names, id));
 	}
 	return state->index;
-}
-
-static void put_sample(struct buf *out, const struct sample *s, uint64_t previous_line)
-{
-	put_uint(out, s->number);
-	put_int(out, (int64_t)(s->line - previous_line));
-	put_uint(out, (s->time != TIME_NONE ? SAMPLE_TIME : 0) | (s->host.len ? SAMPLE_HOST : 0) |
-			      (s->job.len ? SAMPLE_JOB : 0));
-	if (s->time != TIME_NONE)
-		put_int(out, s->time);
-	if (s->host.len)
-		put_text(out, s->host);
-	if (s->job.len)
-		put_text(out, s->job);
 }
 
 /* Fills in what the file tells about the sample. */

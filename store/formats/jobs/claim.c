@@ -122,6 +122,16 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 	return !in.bad;
 }
 
+void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out)
+{
+	struct claim claim = *decoded;
+
+	claim.earlier_lines += claim.earlier_lines ? claim.lines - lines : 0;
+	claim.lines = lines;
+	claim.facts = claim.facts == &no_job_facts ? NULL : claim.facts;
+	encode(out, &claim);
+}
+
 bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
 		   struct buf *out)
 {
@@ -135,10 +145,7 @@ bool claim_shorten(struct slice key, struct slice value, uint32_t line, const ui
 
 	if (lines == claim.lines)
 		return false;
-	claim.earlier_lines += claim.earlier_lines ? claim.lines - lines : 0;
-	claim.lines = lines;
-	claim.facts = claim.facts == &no_job_facts ? NULL : claim.facts;
-	encode(out, &claim);
+	claim_narrow(&claim, lines, out);
 	return true;
 }
 

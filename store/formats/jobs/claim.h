@@ -114,6 +114,8 @@ void claim_emit_rows(struct sink *sink, const struct file_info *file, const stru
  */
 bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
 
+/* Encodes the claim for fewer lines. */
+void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
 /* As a fact_fitter (db/merge.h): the claim for those of its lines that stay. */
 bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
 		   struct buf *out);

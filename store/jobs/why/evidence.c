@@ -199,17 +199,18 @@ static int read_tail(struct evidence *e, const struct stretch *first, const stru
 		     size_t room, struct clues *out, struct error *err)
 {
 	while (room && end-- > first) {
-		size_t lines = end->held->claim.lines;
-		size_t taken = MIN(room, lines);
+		uint64_t stop = end->held->line + end->held->claim.lines;
+		uint64_t line = stop;
 
-		for (size_t i = lines - taken; i < lines; i++) {
-			struct clue *clue;
-
-			TRY(evidence_read(e, end->held->line + i, FROM_OUTPUT, &clue, err));
+		while (room && line > end->held->line)
+			room -= !snapshot_death(e->scan.snapshot, --line);
+		for (struct clue *clue; line < stop; line++) {
+			if (snapshot_death(e->scan.snapshot, line))
+				continue;
+			TRY(evidence_read(e, line, FROM_OUTPUT, &clue, err));
 			if (clue->text.len)
 				vec_push(out, clue);
 		}
-		room -= taken;
 	}
 	return 0;
 }

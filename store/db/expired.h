@@ -1,0 +1,31 @@
+/*
+ * What is known of a file's expired lines: enough to tell an older copy of the file from another
+ * one that starts with the same line, as two tables with one header do.
+ */
+#pragma once
+
+#include "db/store.h"
+
+/* Zero is empty. */
+struct expired {
+	uint64_t lines;
+	/* The first of them, and the 2nd, 4th, 8th... to go. In order of number. */
+	VEC(struct expired_mark {
+		uint64_t number; /* in the source */
+		uint32_t hash;
+	}) marks;
+};
+
+void expired_release(struct expired *expired);
+/* `out` starts as zero, and stays so if no line of the file has expired. */
+int expired_get(const struct snapshot *snapshot, uint32_t source, uint32_t file,
+		struct expired *out, struct error *err);
+
+/* Counts a line. If this is true, give its text, with the LF, to expired_mark(). */
+bool expired_count(struct expired *expired, uint64_t number);
+void expired_mark(struct expired *expired, uint64_t number, struct slice line);
+
+static inline uint32_t expired_hash(struct slice line)
+{
+	return (uint32_t)slice_hash(line, 0);
+}

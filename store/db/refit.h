@@ -1,0 +1,20 @@
+/*
+ * A fact is tied to its last line and may speak of earlier ones. Where only some of them are dead,
+ * this gives what is true of the rest. Readers and compaction both see facts through it.
+ */
+#pragma once
+
+#include "db/facts.h"
+
+/*
+ * Narrows a claim to reach from its first live line to its last, with `room` for a new value. False
+ * if nothing is left. Only a file's claim on its lines outlasts the line that it was tied to.
+ */
+bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room);
+
+/*
+ * Gives the segment to read a table from, held for the caller: this one, or a stand-in in memory
+ * whose blocks, statistics and indexes of counter values have only the samples on live lines.
+ */
+int refit_table(const struct snapshot *snapshot, const struct segment *segment,
+		enum fact_table table, const struct segment **out, struct error *err);

@@ -1,0 +1,299 @@
+#include "upkeep/forget.h"
+
+#include "base/cancel.h"
+#include "db/expired.h"
+
+enum {
+	MOST_RANGES = 1000000, /* every reader keeps them, at 16 bytes each */
+	MOST_FILES = 50000,    /* in one step */
+};
+
+/* What one step takes from a file. */
+struct loss {
+	uint32_t source, file;
+	uint64_t lines, borrowed;
+	bool tail;
+	int64_t first; /* the earliest time of its own among the lines that stay */
+	struct source_file record;
+	struct expired expired;
+};
+
+struct step {
+	const struct forget_order *order;
+	struct writer *writer;
+	struct scan scan;
+	size_t end; /* it covers the segments before this one */
+	uint64_t lines, ranges;
+	uint64_t killed_end;
+	struct interner keys; /* of the losses */
+	VEC(struct loss) losses;
+	struct buf text;
+};
+
+static void step_release(struct step *s)
+{
+	vec_each(loss, &s->losses)
+		expired_release(&loss->expired);
+	vec_release(&s->losses);
+	intern_release(&s->keys);
+	buf_release(&s->text);
+	scan_release(&s->scan);
+}
+
+static struct slice loss_key(uint32_t key[static 2], const struct extent *extent)
+{
+	key[0] = extent->source;
+	key[1] = extent->file;
+	return (struct slice){ (const char *)key, 2 * sizeof(*key) };
+}
+
+static int loss_of(struct step *s, const struct extent *extent, struct loss **out,
+		   struct error *err)
+{
+	uint32_t key[2];
+	uint32_t id = intern(&s->keys, loss_key(key, extent));
+
+	if (id < s->losses.len) {
+		*out = &s->losses.at[id];
+		return 0;
+	}
+	vec_push(&s->losses, (struct loss){ extent->source, extent->file, .first = INT64_MAX });
+	*out = vec_last(&s->losses);
+	TRY(source_file_get(s->scan.snapshot, extent->source, extent->file, &(*out)->record, err));
+	return expired_get(s->scan.snapshot, extent->source, extent->file, &(*out)->expired, err);
+}
+
+static bool is_dead(const struct step *s, uint32_t line)
+{
+	return snapshot_is_dead(s->scan.snapshot, s->scan.segment->id, line);
+}
+
+static void kill_line(struct step *s, struct loss *loss, uint32_t line)
+{
+	uint64_t number = s->scan.segment->id + line;
+
+	writer_kill(s->writer, number, 1);
+	s->ranges += !s->lines || number != s->killed_end;
+	s->killed_end = number + 1;
+	s->lines++;
+	loss->lines++;
+	loss->tail |= number == loss->record.tail_line;
+}
+
+static bool is_ordered(const struct forget_order *order, uint32_t source)
+{
+	size_t at = partition_point(i, order->sources.len, order->sources.at[i] < source);
+
+	return at < order->sources.len && order->sources.at[at] == source;
+}
+
+static int kill_extent(struct step *s, const struct extent *extent, struct error *err)
+{
+	struct loss *loss;
+
+	if (!is_ordered(s->order, extent->source))
+		return 0;
+	TRY(loss_of(s, extent, &loss, err));
+	for (uint32_t line = extent->start; line < extent->start + extent->count; line++)
+		if (!is_dead(s, line))
+			kill_line(s, loss, line);
+	return 0;
+}
+
+static int line_time(struct scan *scan, uint32_t line, int64_t *time, struct error *err)
+{
+	uint32_t seconds;
+	uint32_t nanos;
+
+	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	*time = time_from_columns(seconds, nanos);
+	return 0;
+}
+
+static int expire_line(struct step *s, const struct extent *extent, uint32_t line,
+		       struct loss *loss, struct error *err)
+{
+	uint64_t number = extent->number + line - extent->start;
+	uint32_t flags;
+
+	TRY(scan_value(&s->scan, COLUMN_FLAGS, line, &flags, err));
+	loss->borrowed += (flags & FLAG_BORROWED_TIME) != 0;
+	kill_line(s, loss, line);
+	if (!expired_count(&loss->expired, number))
+		return 0;
+	s->text.len = 0;
+	TRY(scan_line(&s->scan, line, &s->text, err));
+	expired_mark(&loss->expired, number, buf_slice(&s->text));
+	return 0;
+}
+
+static int expire_extent(struct step *s, const struct extent *extent, struct error *err)
+{
+	const struct segment *segment = s->scan.segment;
+	bool all = !segment->untimed && segment->max_time < s->order->before;
+	struct loss *loss = NULL;
+
+	for (uint32_t line = extent->start; line < extent->start + extent->count; line++) {
+		int64_t time = segment->max_time;
+
+		TRY(all ? 0 : line_time(&s->scan, line, &time, err));
+		if (time == TIME_NONE || time >= s->order->before || is_dead(s, line))
+			continue;
+		TRY(loss ? 0 : loss_of(s, extent, &loss, err));
+		TRY(expire_line(s, extent, line, loss, err));
+	}
+	return 0;
+}
+
+static bool has_room(const struct step *s)
+{
+	return s->scan.snapshot->dead->ranges.len + s->ranges < MOST_RANGES;
+}
+
+static int kill_segments(struct step *s, struct error *err)
+{
+	const struct snapshot *snapshot = s->scan.snapshot;
+	bool by_source = s->order->sources.len;
+
+	for (; s->end < snapshot->segments.len && has_room(s) && s->losses.len < MOST_FILES;
+	     s->end++) {
+		const struct segment *segment = snapshot->segments.at[s->end];
+
+		if (!by_source &&
+		    (segment->min_time == TIME_NONE || segment->min_time >= s->order->before))
+			continue;
+		if (!snapshot_live_lines(snapshot, segment))
+			continue;
+		TRY(cancel_check(err));
+		scan_segment(&s->scan, segment);
+		TRY(scan_extents(&s->scan, err));
+		vec_each(extent, &s->scan.extents)
+			TRY((by_source ? kill_extent : expire_extent)(s, extent, err));
+	}
+	return 0;
+}
+
+/* Lines before `from` go in this step. */
+static int find_first(struct step *s, const struct extent *extent, int64_t from, struct error *err)
+{
+	uint32_t key[2];
+	uint32_t id = intern_find(&s->keys, loss_key(key, extent));
+
+	if (id == INTERN_NONE || s->losses.at[id].first <= s->scan.segment->min_time)
+		return 0;
+	for (uint32_t line = extent->start; line < extent->start + extent->count; line++) {
+		uint32_t flags;
+		int64_t time;
+
+		TRY(line_time(&s->scan, line, &time, err));
+		if (time < from || time >= s->losses.at[id].first || is_dead(s, line))
+			continue;
+		TRY(scan_value(&s->scan, COLUMN_FLAGS, line, &flags, err));
+		if (!(flags & FLAG_BORROWED_TIME))
+			s->losses.at[id].first = time;
+	}
+	return 0;
+}
+
+static int find_firsts(struct step *s, struct error *err)
+{
+	const struct snapshot *snapshot = s->scan.snapshot;
+
+	for (size_t i = 0; s->lines && i < snapshot->segments.len; i++) {
+		int64_t from = i < s->end ? MAX(s->order->before, 0) : 0;
+
+		if (snapshot->segments.at[i]->max_time < from)
+			continue;
+		TRY(cancel_check(err));
+		scan_segment(&s->scan, snapshot->segments.at[i]);
+		TRY(scan_extents(&s->scan, err));
+		vec_each(extent, &s->scan.extents)
+			TRY(find_first(s, extent, from, err));
+	}
+	return 0;
+}
+
+static void put_file(struct step *s, struct loss *loss)
+{
+	struct file_times *times = &loss->record.times;
+
+	times->untimed -= MIN(times->untimed, loss->borrowed);
+	times->last_untimed &= !loss->tail;
+	times->first = loss->first;
+	if (loss->first == INT64_MAX)
+		times->first = times->last = TIME_NONE;
+	writer_put_file(s->writer, loss->source, loss->file, &loss->record);
+	writer_put_expired(s->writer, loss->source, loss->file, &loss->expired);
+}
+
+static int compare_losses(const void *a, const void *b)
+{
+	return COMPARE(((const struct loss *)a)->source, ((const struct loss *)b)->source);
+}
+
+static int put_losses(struct step *s, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	vec_sort(&s->losses, compare_losses);
+	for (size_t i = 0; i < s->losses.len;) {
+		TRY(source_get(s->scan.snapshot, s->losses.at[i].source, &source, err));
+		for (; i < s->losses.len && s->losses.at[i].source == source.id; i++) {
+			source.live_lines -= MIN(source.live_lines, s->losses.at[i].lines);
+			if (!s->order->sources.len)
+				put_file(s, &s->losses.at[i]);
+		}
+		writer_put_source(s->writer, &source, true);
+	}
+	return 0;
+}
+
+/* The names go with the last lines, so that an unfinished call can be repeated. */
+static int drop_sources(struct step *s, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	vec_each(id, &s->order->sources) {
+		TRY(source_get(s->scan.snapshot, *id, &source, err));
+		source.forgotten = true;
+		source.live_lines = 0;
+		writer_put_source(s->writer, &source, true);
+	}
+	return 0;
+}
+
+/* Gives 1 if another step should follow. */
+static int take_step(const struct snapshot *snapshot, struct writer *writer,
+		     const struct forget_order *order, struct forget_report *report,
+		     struct error *err)
+{
+	AUTO(step_release) struct step s = { order, writer, { snapshot } };
+
+	writer_begin_forgetting(writer);
+	TRY(kill_segments(&s, err));
+	TRY(order->sources.len ? 0 : find_firsts(&s, err));
+	TRY(put_losses(&s, err));
+
+	bool done = s.end == snapshot->segments.len;
+
+	TRY(done ? drop_sources(&s, err) : 0);
+	TRY(writer_commit(writer, err));
+	report->lines += s.lines;
+	report->unfinished = !done && (!has_room(&s) || !s.lines);
+	return !done && !report->unfinished;
+}
+
+int forget(struct store *store, struct writer *writer, const struct forget_order *order,
+	   struct forget_report *report, struct error *err)
+{
+	int status;
+
+	do {
+		AUTO_DROP struct snapshot *snapshot = NULL;
+
+		TRY(store_snapshot(store, &snapshot, err));
+		status = take_step(snapshot, writer, order, report, err);
+	} while (status > 0);
+	return status;
+}

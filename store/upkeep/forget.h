@@ -1,0 +1,22 @@
+/* Removes lines, and with them the facts that were read from them. */
+#pragma once
+
+#include "db/writer.h"
+
+/* What is to go: the sources if there are any, or else the lines with a time before `before`. */
+struct forget_order {
+	VEC(uint32_t) sources; /* in rising order */
+	int64_t before;
+};
+
+struct forget_report {
+	uint64_t lines;
+	bool unfinished; /* the list of dead lines is full: compact, and call again */
+};
+
+/*
+ * Commits a step at a time and adds to the report. Repeating it finishes what a crash or
+ * cancellation has left. After a failure the writer is good only for closing.
+ */
+int forget(struct store *store, struct writer *writer, const struct forget_order *order,
+	   struct forget_report *report, struct error *err);
