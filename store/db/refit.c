@@ -178,9 +178,10 @@ static const char *format_at(const struct cut_source *cut, uint32_t line)
  * A sample goes with its first line, or with its block's line if the first is in another segment.
  * A replaced line has the number of its replacement, so the search goes back from the block.
  */
-static bool sample_stays(void *context, uint64_t number)
+static bool sample_stays(void *context, const struct sample *sample)
 {
 	struct refit *r = context;
+	uint64_t number = sample->line;
 	const struct extent *extents = r->cut->extents.at;
 	size_t at = partition_point(i, r->cut->extents.len, extents[i].start <= r->line);
 	uint32_t line = r->line;

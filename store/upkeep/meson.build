@@ -5,4 +5,5 @@ core_sources += files(
   'check_sources.c',
   'compact.c',
   'forget.c',
+  'sample_times.c',
 )

@@ -137,7 +137,7 @@ def test_compact_leaves_no_trace_and_returns_the_space(store, write):
 
 
 def test_a_mount_sees_changes_of_equal_size(store, write):
-    store.ingest(write("t.csv", "timestamp,job_id,cycles\n1700000000,7,1\n1700000100,7,2\n"),
+    store.ingest(write("t.csv", "timestamp,job_id,cycles\n1700000000,7,1\n1700000100,7,3\n"),
                  write("slurm-7.out", "2023-01-01T00:00:00Z one\n2026-01-01T00:00:00Z two\n"),
                  write("a.log", LOG))
     views = ("by-job/7/count", "by-job/7/metrics.tsv", "metrics/runs.tsv")

@@ -129,7 +129,7 @@ bool sift_block(const struct sieve *sieve, struct slice key, struct slice block)
 	while (s.in.in.len && !s.in.bad) {
 		get_sample(&s.in, &sample);
 
-		bool stays = sieve->stays(sieve->context, sample.line);
+		bool stays = sieve->stays(sieve->context, &sample);
 
 		if (stays) {
 			put_sample(&s.samples, &sample, last_kept);

@@ -6,8 +6,8 @@
 struct sieve {
 	struct slice format;
 	bool own_file; /* the block is from a job's own file */
-	/* Asked about each sample's line in its source, before anything is emitted. */
-	bool (*stays)(void *context, uint64_t line);
+	/* Asked about each sample, before anything is emitted. If none stays, nothing is. */
+	bool (*stays)(void *context, const struct sample *sample);
 	fact_emitter *emit;
 	void *context;
 };
