@@ -47,7 +47,7 @@ static int repair(const struct snapshot *snapshot, struct writer *writer,
 		  const struct check_report *report, struct error *err)
 {
 	TRY(store_write_off(snapshot->store, report->losses.at, report->losses.len, err));
-	TRY(compact(writer, err));
+	TRY(compact(snapshot, writer, err));
 	if (report->lost_lines)
 		printf("repaired, without %s lost line%s; " AGAIN "\n",
 		       human_count(report->lost_lines).text, plural(report->lost_lines));

@@ -24,8 +24,9 @@ static void tidy(struct dead_lines *dead)
 			continue;
 		done = dead_end(range);
 		dead->lines += done - first;
-		dead->ranges.at[kept++] =
-			(struct dead_range){ first, (uint32_t)(done - first), range->batch_time };
+		range->first = first;
+		range->count = (uint32_t)(done - first);
+		dead->ranges.at[kept++] = *range;
 	}
 	dead->ranges.len = kept;
 }
@@ -38,6 +39,7 @@ void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill)
 
 	tidy(kill);
 	put_uint(&plain, kill->ranges.at[0].batch_time);
+	put_uint(&plain, kill->ranges.at[0].forgotten);
 	vec_each(range, &kill->ranges) {
 		put_uint(&plain, range->first - done);
 		put_uint(&plain, range->count);
@@ -58,6 +60,7 @@ static int load_kill(struct txn *txn, uint64_t lines, struct dead_lines *dead, s
 	struct wire in = { buf_slice(&plain), value.bad };
 	struct dead_range range = { .batch_time = (uint32_t)get_uint(&in) };
 
+	range.forgotten = get_uint(&in) != 0;
 	while (in.in.len && !in.bad) {
 		range.first = dead_end(&range) + get_uint(&in);
 		range.count = (uint32_t)get_uint(&in);
@@ -106,7 +109,8 @@ const struct dead_lines *dead_with(const struct dead_lines *earlier, const struc
 	vec_each(range, &earlier->ranges)
 		vec_push(&dead->ranges, *range);
 	for (size_t i = 0; i < count; i++)
-		vec_push(&dead->ranges, (struct dead_range){ more[i].first, more[i].count, time });
+		vec_push(&dead->ranges,
+			 (struct dead_range){ more[i].first, more[i].count, true, time });
 	tidy(dead);
 	return dead;
 }

@@ -119,10 +119,6 @@ static int open_segment(struct facts *f, const struct segment *segment, struct e
 {
 	enum section_id section = SECTION_FACTS + f->table;
 	uint32_t live = snapshot_live_lines(f->snapshot, segment);
-
-	if (!live)
-		return 0;
-
 	AUTO(table_free_p) struct open_table *table = NEW(struct open_table);
 
 	table->segment = segment;
@@ -195,7 +191,7 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 				      (uint32_t)line };
 		if (!top->has_dead ||
 		    (f->table == FACT_JOB
-			     ? refit_claim(f->snapshot, out, &f->refitted)
+			     ? refit_claim(f->snapshot, out, &f->refitted, &f->loss_time)
 			     : !snapshot_is_dead(f->snapshot, top->segment->id, out->line)))
 			return 1;
 		f->loss_time =

@@ -9,11 +9,20 @@
 #include "formats/counters/sift.h"
 #include "formats/jobs/claim.h"
 
-bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room)
+static bool is_lost(const struct snapshot *snapshot, uint64_t line, int64_t *loss_time)
+{
+	int64_t death = snapshot_death(snapshot, line);
+
+	*loss_time = MAX(*loss_time, death);
+	return death;
+}
+
+bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
+		 int64_t *loss_time)
 {
 	AUTO(arena_release) struct arena arena = { 0 };
 	uint64_t id = fact->segment->id;
-	bool dead = snapshot_is_dead(snapshot, id, fact->line);
+	bool dead = is_lost(snapshot, id + fact->line, loss_time);
 	struct claim claim;
 
 	if (!claim_decode(fact->key, fact->value, &arena, &claim) || claim.lines < 2 ||
@@ -24,9 +33,9 @@ bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf 
 
 	struct range live = { fact->line + 1 - claim.lines, fact->line + 1 };
 
-	while (live.start < live.end && snapshot_is_dead(snapshot, id, live.start))
+	while (live.start < live.end && is_lost(snapshot, id + live.start, loss_time))
 		live.start++;
-	while (live.start < live.end && snapshot_is_dead(snapshot, id, live.end - 1))
+	while (live.start < live.end && is_lost(snapshot, id + live.end - 1, loss_time))
 		live.end--;
 	if (live.start == live.end)
 		return false;

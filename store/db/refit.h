@@ -9,8 +9,10 @@
 /*
  * Narrows a claim to reach from its first live line to its last, with `room` for a new value. False
  * if nothing is left. Only a file's claim on its lines outlasts the line that it was tied to.
+ * Raises `loss_time` to when the lines that it leaves out died.
  */
-bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room);
+bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
+		 int64_t *loss_time);
 
 /*
  * Gives the segment to read a table from, held for the caller: this one, or a stand-in in memory

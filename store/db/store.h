@@ -31,7 +31,8 @@ DEFINE_AUTO(struct store, store_close);
 /* Lines that were replaced, withdrawn or forgotten, by the store's number for the first. */
 struct dead_range {
 	uint64_t first;
-	uint32_t count;
+	uint32_t count : 31;
+	uint32_t forgotten : 1; /* by `forget`, not by an ingest */
 	uint32_t batch_time;
 };
 
@@ -54,7 +55,7 @@ struct dead_lines {
 	uint64_t kills; /* the batches that they come from */
 };
 
-/* What is left of the lines that were forgotten or dropped. Zero if there were none. */
+/* What is left of the lines that compaction has dropped. Zero if there were none. */
 struct erased {
 	int64_t batch_time; /* of the latest batch that killed one */
 	int64_t until;      /* none had a later time; INT64_MAX if one had no time */

@@ -23,7 +23,7 @@ struct writer {
 	struct miner *miner;   /* likewise; NULL until it is needed */
 	pthread_mutex_t names_lock;
 	struct changes changes;
-	bool stamped;
+	bool stamped, forgetting;
 };
 
 static int take_over(struct store *store, struct error *err)
@@ -222,18 +222,18 @@ void writer_begin_forgetting(struct writer *w)
 	/* A file of a recent batch may have this second as its mtime already. */
 	if (w->state.latest_batch + SETTLING_SECONDS >= now)
 		w->state.latest_batch = MAX(w->state.latest_batch, now + 1);
-	w->state.erased = (struct erased){ batch_time(w), INT64_MAX };
+	w->forgetting = true;
 }
 
 void writer_kill(struct writer *w, uint64_t first, uint32_t count)
 {
 	struct dead_range *last = w->kill.ranges.len ? vec_last(&w->kill.ranges) : NULL;
 
-	if (last && dead_end(last) == first && count <= UINT32_MAX - last->count)
+	if (last && dead_end(last) == first && (uint64_t)last->count + count <= INT32_MAX)
 		last->count += count;
 	else if (count)
-		vec_push(&w->kill.ranges,
-			 (struct dead_range){ first, count, (uint32_t)batch_time(w) });
+		vec_push(&w->kill.ranges, (struct dead_range){ first, count, w->forgetting,
+							       (uint32_t)batch_time(w) });
 }
 
 int writer_commit(struct writer *w, struct error *err)
@@ -241,6 +241,7 @@ int writer_commit(struct writer *w, struct error *err)
 	if (w->kill.ranges.len)
 		dead_put(&w->changes, w->state.kills++, &w->kill);
 	w->kill.ranges.len = 0;
+	w->forgetting = false;
 	if (!w->changes.list.len)
 		return 0;
 	writer_lock_names(w);

@@ -44,7 +44,7 @@ void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
 void writer_put_learned(struct writer *w, const struct learned *learned);
 void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
 			const struct expired *expired);
-/* Starts a batch that may change any file, and so raises snapshot_floor(). */
+/* Starts a batch whose time is later than the mtime of any file that it may change. */
 void writer_begin_forgetting(struct writer *w);
 /* By the store's numbers. */
 void writer_kill(struct writer *w, uint64_t first, uint32_t count);

@@ -54,7 +54,7 @@ static int survey(const struct snapshot *snapshot, struct removals *out, struct 
 		TRY(cancel_check(err));
 		scan_segment(&scan, *segment);
 		for (size_t i = 0; i < count; i++)
-			if (dead[i].count > 1)
+			if (dead[i].count > 1 || dead[i].forgotten)
 				TRY(add_times(&scan, dead_within(&dead[i], *segment),
 					      &removal_at(out, dead[i].batch_time)->until, err));
 	}

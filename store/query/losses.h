@@ -5,8 +5,8 @@
 
 /*
  * The latest batch that removed lines, leaving out removals whose lines are all earlier than
- * `since` (INT64_MIN for none). It is never before the store's creation. A single line does not
- * count until it is dropped, as that is how an ingest completes a fragment.
+ * `since` (INT64_MIN for none). It is never before the store's creation. A single line that an
+ * ingest removed does not count until it is dropped, as that is how it completes a fragment.
  */
 int latest_removal(const struct snapshot *snapshot, int64_t since, int64_t *out, struct error *err);
 
