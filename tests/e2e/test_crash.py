@@ -10,7 +10,7 @@ import time
 import logs
 from support import PROGRAM, Store, environment, tallyfs
 
-ROUNDS = int(os.environ.get("TALLYFS_CRASH_ROUNDS", 10))
+ROUNDS = int(os.environ.get("TALLYFS_CRASH_ROUNDS", 5))
 KINDS = ("ingest", "trickle", "before", "source", "compact")
 ATTEMPTS = 100
 

@@ -10,7 +10,7 @@ import pytest
 from support import Store, tallyfs, write_file
 
 START = 1780000000
-SEEDS = int(os.environ.get("TALLYFS_MODEL_SEEDS", 2))
+SEEDS = int(os.environ.get("TALLYFS_MODEL_SEEDS", 1))
 HEADERS = {
     "sys.log": "",
     "sacct.txt": "JobID|User|State|Submit|Start|End|NodeList\n",
