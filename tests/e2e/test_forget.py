@@ -26,7 +26,8 @@ def compact(store, **options):
 
 
 def files(store):
-    return {path.name: path.read_bytes() for path in store.path.iterdir() if path.name != "lock.mdb"}
+    return {path.name: path.read_bytes() for path in store.path.iterdir()
+            if path.name != "lock.mdb"}
 
 
 def start(*args):

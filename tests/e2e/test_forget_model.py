@@ -40,7 +40,7 @@ def make_line(rng, name, second):
         "sacct.txt": f"{job}|{user}|{state}|{stamp(0)}|{stamp(0)}|{stamp(second)}|n[1-{job}]\n",
         "by_id.csv": f"{START + second},{host},{job},{value},{rng.choice((value * 2, 'NA'))}\n",
         "by_host.csv": f"{START + second},{host},{value}\n",
-        "slurm-3.out": f"{stamp(second)}Z step {value} {rng.choice(('ok', 'Segmentation fault'))}\n",
+        "slurm-3.out": f"{stamp(second)}Z step {value} {rng.choice(('ok', 'Bus error'))}\n",
     }[name]
 
 
