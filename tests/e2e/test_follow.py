@@ -95,7 +95,8 @@ def test_a_renamed_file_is_read_even_after_it_is_removed(store, inputs, way):
 @both_ways
 def test_truncated_and_longer_than_before(store, write, way):
     old = b"May  2 10:00:00 c01 app: one\nMay  2 10:00:01 c01 app: two\n"
-    new = b"May  2 10:05:00 c01 app: three, written longer than both of the earlier lines together\n"
+    new = (b"May  2 10:05:00 c01 app: three, "
+           b"written longer than both of the earlier lines together\n")
     log = write("a.log", old + b"cut")
     with following(store, log, *way) as follower:
         await_lines(store, old)
