@@ -154,6 +154,21 @@ static int seek(const struct rows *rows, struct position *p, uint64_t offset, st
 	return 0;
 }
 
+/* Until `out` is that long, or the span ends. After a failure the position is lost. */
+static int write_rows(struct position *p, size_t until, struct buf *out, struct error *err)
+{
+	struct row_writer *w = p->writer;
+	uint32_t line = p->line;
+
+	p->line = SEGMENT_LINES;
+	if (line < SEGMENT_LINES && w->format->verbatim)
+		TRY(scan_lines(&w->scan, p->set.words, &line, until, out, err));
+	for (; line < SEGMENT_LINES && out->len < until; line = lineset_next(&p->set, line + 1))
+		TRY(w->format->write(w, line, out, err));
+	p->line = line;
+	return 0;
+}
+
 static int rows_fill(const struct content *content, void *state, uint64_t offset, size_t wanted,
 		     struct buf *out, uint64_t *start, struct error *err)
 {
@@ -163,13 +178,11 @@ static int rows_fill(const struct content *content, void *state, uint64_t offset
 	TRY(seek(rows, p, offset, err));
 	*start = p->offset;
 	buf_room(out, MIN(wanted, content->mark.size - offset) + 1024);
-	while (p->line < SEGMENT_LINES && p->offset < offset + wanted) {
-		size_t had = out->len;
 
-		TRY(rows->format->write(p->writer, p->line, out, err));
-		p->offset += out->len - had;
-		p->line = lineset_next(&p->set, p->line + 1);
-	}
+	size_t had = out->len;
+
+	TRY(write_rows(p, had + (offset + wanted - p->offset), out, err));
+	p->offset += out->len - had;
 	if (p->line == SEGMENT_LINES && p->offset != span_start(rows, p->span + 1))
 		return rows_disagree(err);
 	return 0;

@@ -13,6 +13,7 @@
 struct builder {
 	struct chunk_writer out;
 	struct interner headers, messages;
+	struct families header_families, message_families;
 	struct shapes shapes;
 	struct indexer *indexer;
 	VEC(struct extent) extents;
@@ -34,6 +35,8 @@ void builder_free(struct builder *b)
 	chunk_writer_release(&b->out);
 	intern_release(&b->headers);
 	intern_release(&b->messages);
+	families_release(&b->header_families);
+	families_release(&b->message_families);
 	shapes_release(&b->shapes);
 	indexer_free(b->indexer);
 	vec_release(&b->extents);
@@ -56,6 +59,7 @@ void builder_start(struct builder *b)
 	b->out.value.len = b->extents.len = 0;
 	intern_clear(&b->headers);
 	intern_clear(&b->messages);
+	b->message_families.order.len = 0;
 	shapes_clear(&b->shapes);
 	intern(&b->headers, S(""));
 }
@@ -203,10 +207,17 @@ void builder_add(struct builder *b, struct slice line, const struct line_parts *
 	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
 }
 
+static void find_families(struct families *families, struct interner *strings)
+{
+	buf_room(&strings->text, TEXT_SLACK);
+	families_find(families, strings);
+}
+
 void builder_end_lines(struct builder *b)
 {
-	shapes_find(&b->shapes, &b->messages, b->columns[COLUMN_MESSAGE], b->standings,
-		    b->out.segment.lines);
+	find_families(&b->message_families, &b->messages);
+	shapes_find(&b->shapes, &b->messages, &b->message_families, b->columns[COLUMN_MESSAGE],
+		    b->standings, b->out.segment.lines);
 }
 
 struct shapes *builder_shapes(struct builder *b)
@@ -264,6 +275,17 @@ int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct e
 	return found;
 }
 
+/* Gives a column's strings their new numbers, and notes the pages that use each. */
+static void renumber(uint32_t *column, uint32_t lines, const struct families *families,
+		     uint64_t *pages)
+{
+	_Static_assert(SEGMENT_LINES / PAGE_LINES <= 64, "a bit for each page");
+	for (uint32_t i = 0; i < lines; i++) {
+		column[i] = families->places.at[column[i]];
+		pages[column[i]] |= (uint64_t)1 << i / PAGE_LINES;
+	}
+}
+
 static void write_text(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;
@@ -273,13 +295,14 @@ static void write_text(struct builder *b)
 
 	AUTO_FREE uint64_t *pages = xcalloc(segment->headers + segment->messages, sizeof(*pages));
 
-	_Static_assert(SEGMENT_LINES / PAGE_LINES <= 64, "a bit for each page");
-	for (uint32_t i = 0; i < segment->lines; i++) {
-		pages[b->columns[COLUMN_HEADER][i]] |= (uint64_t)1 << i / PAGE_LINES;
-		pages[segment->headers + b->columns[COLUMN_MESSAGE][i]] |= (uint64_t)1
-									   << i / PAGE_LINES;
-	}
-	indexer_write(b->indexer, &b->out, &b->headers, &b->messages, pages);
+	find_families(&b->header_families, &b->headers);
+	if (!b->message_families.order.len)
+		find_families(&b->message_families, &b->messages);
+	renumber(b->columns[COLUMN_HEADER], segment->lines, &b->header_families, pages);
+	renumber(b->columns[COLUMN_MESSAGE], segment->lines, &b->message_families,
+		 pages + segment->headers);
+	indexer_write(b->indexer, &b->out, (struct strings){ &b->headers, &b->header_families },
+		      (struct strings){ &b->messages, &b->message_families }, pages);
 }
 
 void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning)
@@ -403,7 +426,7 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 {
 	write_text(b);
 	write_columns(b);
-	shapes_write(&b->shapes, &b->out);
+	shapes_write(&b->shapes, b->message_families.order.at, &b->out);
 	write_hosts(b);
 	write_page_times(b);
 	write_extents(b);

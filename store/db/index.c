@@ -1,12 +1,13 @@
 #include "db/index.h"
 
 #include "base/ration.h"
+#include "db/block.h"
 #include "db/filter.h"
 #include "db/runs.h"
 #include "db/table.h"
 #include "text/token.h"
 
-enum { BLOCK_BYTES = 8 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
+enum { MOST_MEMBERS = 512, MOST_MEMBER_BYTES = 64 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
 #define NOT_A_WORD UINT32_MAX
 
 /* A short token that was seen lately. Most are, and then cost no hash and no lookup. */
@@ -28,7 +29,19 @@ struct word {
 	uint64_t pages;
 };
 
+/* A single string, or members of a family that are stored together. */
+struct item {
+	struct range strings;
+	uint64_t pages;
+};
+
 struct indexer {
+	struct block_writer writer;
+	struct buf digits; /* the chunks of all blocks, which wait for their section */
+	VEC(uint32_t) digit_ends;
+	VEC(struct item) items; /* of the open block */
+	struct buf shared_text; /* for each of them, a line with the tokens that all its strings
+				   have */
 	struct tokens tokens;
 	struct interner names;
 	VEC(struct word) words;
@@ -59,6 +72,11 @@ static void release_tables(struct indexer *x)
 void indexer_free(struct indexer *x)
 {
 	release_tables(x);
+	block_writer_release(&x->writer);
+	buf_release(&x->digits);
+	vec_release(&x->digit_ends);
+	vec_release(&x->items);
+	buf_release(&x->shared_text);
 	buf_release(&x->block_starts);
 	free(x);
 }
@@ -74,7 +92,7 @@ static uint32_t classify(struct indexer *x, struct slice token)
 	uint32_t word = token_is_word(token) ? intern(&x->names, token) : NOT_A_WORD;
 
 	if (word == x->words.len)
-		vec_push(&x->words, (struct word){ { x->string, x->string } });
+		vec_push(&x->words, (struct word){ 0 });
 	else if (word != NOT_A_WORD)
 		return word;
 	add_to_filter(x, token);
@@ -106,40 +124,113 @@ static inline uint32_t classify_short(struct indexer *x, struct slice token)
 	return r->word;
 }
 
-static inline void post(struct indexer *x, uint32_t id)
+static inline uint32_t classify_any(struct indexer *x, struct slice token)
+{
+	return token.len <= SHORT_TOKEN ? classify_short(x, token) : classify(x, token);
+}
+
+static inline void post(struct indexer *x, uint32_t id, const struct item *item)
 {
 	struct word *word = &x->words.at[id];
 
-	if (word->open.end < x->string) {
-		vec_push(&x->closed, (struct word_run){ id, word->open });
-		word->closed++;
-		word->open.start = x->string;
+	if (word->open.end < item->strings.start) {
+		if (word->open.end) {
+			vec_push(&x->closed, (struct word_run){ id, word->open });
+			word->closed++;
+		}
+		word->open.start = item->strings.start;
 	}
-	word->open.end = x->string + 1;
-	word->pages |= x->pages[x->string];
+	word->open.end = item->strings.end;
+	word->pages |= item->pages;
 }
 
-static void add_block(struct indexer *x, struct chunk_writer *out, struct slice text)
+static void end_block(struct indexer *x, struct chunk_writer *out)
 {
+	const struct item *item = x->items.at;
 	uint64_t pages = 0;
 	size_t i = 0;
 
-	chunk_add(out, SECTION_BLOCKS, text, false);
-	tokenize(&x->tokens, text);
+	tokenize(&x->tokens, buf_slice(&x->shared_text));
 	vec_each(end, &x->tokens.line_ends) {
 		for (; i < *end; i++) {
-			struct slice token = tokens_at(&x->tokens, i);
-			uint32_t word = token.len <= SHORT_TOKEN ? classify_short(x, token)
-								 : classify(x, token);
+			uint32_t word = classify_any(x, tokens_at(&x->tokens, i));
 
 			if (word != NOT_A_WORD)
-				post(x, word);
+				post(x, word, item);
 		}
-		pages |= x->pages[x->string++];
+		pages |= item++->pages;
 	}
-	put_uint(&x->block_starts, x->tokens.line_ends.len);
+	put_uint(&x->block_starts, x->writer.strings);
 	put_uint(&x->block_starts, pages);
+	chunk_add(out, SECTION_BLOCKS, buf_slice(&x->writer.text), false);
+	block_finish(&x->writer, &x->digits);
+	vec_push(&x->digit_ends, (uint32_t)x->digits.len);
+	x->items.len = x->shared_text.len = 0;
 	x->block++;
+}
+
+/* Puts what each member has at these places into the filter. */
+static void add_numbers(struct indexer *x, const struct interner *texts, const uint32_t *members,
+			uint32_t count, struct range places, bool has_capitals)
+{
+	char folded[LONGEST_STENCIL + SHORT_TOKEN];
+
+	for (uint32_t m = 0; m < count; m++) {
+		struct slice token = { intern_text(texts, members[m]).ptr + places.start,
+				       places.end - places.start };
+
+		for (size_t i = 0; has_capitals && i < token.len; i++)
+			folded[i] = to_lower(token.ptr[i]);
+		token.ptr = has_capitals ? folded : token.ptr;
+		classify_any(x, token);
+	}
+}
+
+static void add_family(struct indexer *x, const struct interner *texts, const uint32_t *members,
+		       uint32_t count, struct slice stencil)
+{
+	stencil = block_add_family(&x->writer, texts, members, count, stencil);
+
+	char *shared = buf_room(&x->shared_text, stencil.len);
+
+	buf_add(&x->shared_text, stencil);
+	for (uint32_t start = 0, end = 0; start < stencil.len; start = ++end) {
+		bool varies = false;
+		bool has_capitals = false;
+
+		for (unsigned char c;
+		     end < stencil.len &&
+		     ((c = (unsigned char)shared[end]) >= SOME_DIGIT || is_word((char)c));
+		     end++) {
+			varies |= c >= SOME_DIGIT;
+			has_capitals |= c == SOME_UPPER_DIGIT || (c >= 'A' && c <= 'Z');
+		}
+		if (!varies)
+			continue;
+		add_numbers(x, texts, members, count, (struct range){ start, end }, has_capitals);
+		memset(shared + start, ' ', end - start);
+	}
+}
+
+static void add_item(struct indexer *x, struct strings strings, const uint32_t *members,
+		     uint32_t count)
+{
+	const struct families *f = strings.families;
+	struct slice text = intern_text(strings.texts, *members);
+	struct item item = { { x->string, x->string + count } };
+
+	for (; x->string < item.strings.end; x->string++)
+		item.pages |= x->pages[x->string];
+	vec_push(&x->items, item);
+	if (count > 1) {
+		add_family(x, strings.texts, members, count,
+			   intern_text(&f->stencils, f->stencil_of.at[*members]));
+	} else {
+		block_add_single(&x->writer, text);
+		buf_add(&x->shared_text, text);
+	}
+	buf_addc(&x->shared_text, '\n');
+	x->done_bytes += (text.len + 1) * count;
 }
 
 /* What the tables will need by the time they are sorted and written. */
@@ -163,18 +254,37 @@ static void ration_tables(struct indexer *x)
 	ration_take(x->rationed);
 }
 
-static void add_strings(struct indexer *x, struct chunk_writer *out, const struct interner *strings)
+/* A large family is stored in parts, which have more in common and are quicker to search. */
+static void add_strings(struct indexer *x, struct chunk_writer *out, struct strings strings)
+{
+	const struct families *f = strings.families;
+
+	for (uint32_t place = 0, left = 0, count; place < f->order.len; place += count) {
+		size_t len = intern_text(strings.texts, f->order.at[place]).len + 1;
+
+		left = left ? left : family_size_at(f, place);
+		count = left > 1 ? (uint32_t)MIN(MIN(left, MOST_MEMBERS), MOST_MEMBER_BYTES / len)
+				 : 1;
+		left -= count;
+		add_item(x, strings, &f->order.at[place], count);
+		if (block_is_full(&x->writer) || place + count == f->order.len) {
+			end_block(x, out);
+			ration_tables(x);
+		}
+	}
+}
+
+static void write_digits(struct indexer *x, struct chunk_writer *out)
 {
 	uint32_t start = 0;
 
-	vec_each(end, &strings->ends) {
-		if (end == vec_last(&strings->ends) || end[1] - start > BLOCK_BYTES) {
-			add_block(x, out, (struct slice){ strings->text.at + start, *end - start });
-			x->done_bytes += *end - start;
-			ration_tables(x);
-			start = *end;
-		}
+	vec_each(end, &x->digit_ends) {
+		chunk_add(out, SECTION_DIGITS, (struct slice){ x->digits.at + start, *end - start },
+			  true);
+		start = *end;
 	}
+	chunk_end_section(out, SECTION_DIGITS);
+	x->digits.len = x->digit_ends.len = 0;
 }
 
 static int compare_words(const void *a, const void *b, void *names)
@@ -214,20 +324,21 @@ static void write_words(struct indexer *x, struct chunk_writer *out)
 	table_finish(&table);
 }
 
-void indexer_write(struct indexer *x, struct chunk_writer *out, const struct interner *headers,
-		   const struct interner *messages, const uint64_t *pages)
+void indexer_write(struct indexer *x, struct chunk_writer *out, struct strings headers,
+		   struct strings messages, const uint64_t *pages)
 {
 	x->pages = pages;
 	intern_clear(&x->names);
 	memset(x->recent, 0, sizeof(x->recent));
 	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;
 	x->block = x->string = 0;
-	x->text_bytes = headers->text.len + messages->text.len;
+	x->text_bytes = headers.texts->text.len + messages.texts->text.len;
 	x->done_bytes = x->rationed = 0;
 
 	add_strings(x, out, headers);
 	add_strings(x, out, messages);
 	chunk_end_section(out, SECTION_BLOCKS);
+	write_digits(x, out);
 	chunk_add(out, SECTION_BLOCK_STARTS, buf_slice(&x->block_starts), false);
 	chunk_end_section(out, SECTION_BLOCK_STARTS);
 	write_words(x, out);

@@ -5,11 +5,19 @@
 #pragma once
 
 #include "db/chunk.h"
+#include "db/family.h"
 
 struct indexer;
 
 struct indexer *indexer_new(void);
 void indexer_free(struct indexer *x);
-/* `pages` has, for each string, a bit for each page whose lines use it. */
-void indexer_write(struct indexer *x, struct chunk_writer *out, const struct interner *headers,
-		   const struct interner *messages, const uint64_t *pages);
+
+/* A segment's headers, or its messages. 32 bytes after the texts may be read. */
+struct strings {
+	const struct interner *texts;
+	const struct families *families;
+};
+
+/* `pages` has, for each string by its new number, a bit for each page whose lines use it. */
+void indexer_write(struct indexer *x, struct chunk_writer *out, struct strings headers,
+		   struct strings messages, const uint64_t *pages);

@@ -1,4 +1,6 @@
 core_sources += files(
+  'block.c',
+  'block_search.c',
   'builder.c',
   'chunk.c',
   'column.c',
@@ -9,6 +11,7 @@ core_sources += files(
   'env_write.c',
   'expired.c',
   'facts.c',
+  'family.c',
   'filter.c',
   'freeze.c',
   'guard.c',

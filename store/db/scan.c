@@ -33,8 +33,9 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 		return;
 	for (int i = 0; i < HELD_BLOCKS; i++)
 		shared_drop(TAKE(scan->held[i]));
-	scan->last_block = NULL;
-	scan->header.id = 0;
+	shared_drop(TAKE(scan->header.block));
+	scan->last = (struct scan_item){ 0 };
+	scan->header.id = scan->header.count = 0;
 	scan->block_starts.len = 0;
 }
 
@@ -51,6 +52,9 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->decoded);
 	buf_release(&scan->chunk);
 	vec_release(&scan->block_near);
+	buf_release(&scan->spelled.text);
+	vec_release(&scan->spelled.starts);
+	buf_release(&scan->string);
 }
 
 /* Checked once here, so that callers can use the values as indexes and sizes. */
@@ -176,7 +180,7 @@ int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err)
 	return runs.bad ? damaged(scan, err) : 0;
 }
 
-static int load_block_starts(struct scan *scan, struct error *err)
+int scan_block_list(struct scan *scan, struct error *err)
 {
 	const struct segment *segment = scan->segment;
 	uint32_t blocks = segment->sections[SECTION_BLOCKS].chunks;
@@ -206,42 +210,26 @@ static int load_block_starts(struct scan *scan, struct error *err)
 	return 0;
 }
 
-static void block_free(void *object)
-{
-	buf_release(&((struct block *)object)->text);
-	free(object);
-}
-
-static int decode_block(struct scan *scan, uint32_t index, const struct block **out,
+static int decode_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 			struct error *err)
 {
-	uint32_t first = scan->block_starts.at[index];
-	uint32_t count = scan->block_starts.at[index + 1] - first;
-	AUTO_DROP struct block *block = xmalloc(sizeof(*block) + (count + 1) * sizeof(uint32_t));
+	struct store *store = scan->snapshot->store;
+	AUTO_DROP struct packed_block *block = block_new();
 
-	*block = (struct block){ .index = index, .first = first, .count = count };
+	block->index = index;
 	block->pages = scan->block_pages.at[index];
-	shared_init(&block->shared, block_free);
-	TRY(chunk_read(scan->snapshot->store, scan->segment, SECTION_BLOCKS, index, &block->text,
-		       err));
-
-	struct slice rest = buf_slice(&block->text);
-	struct slice string;
-
-	block->starts[0] = 0;
-	for (uint32_t i = 1; i <= count; i++) {
-		if (!slice_cut(&rest, '\n', &string))
-			return damaged(scan, err);
-		block->starts[i] = (uint32_t)(block->text.len - rest.len);
-	}
-	if (rest.len)
+	block->first = scan->block_starts.at[index];
+	block->count = scan->block_starts.at[index + 1] - block->first;
+	TRY(chunk_read(store, scan->segment, SECTION_BLOCKS, index, &block->text, err));
+	TRY(chunk_read(store, scan->segment, SECTION_DIGITS, index, &block->digits, err));
+	if (!block_decode(block))
 		return damaged(scan, err);
 	*out = TAKE(block);
 	return 0;
 }
 
 /* A long scan uses most blocks once, so it caches only those that it comes back for. */
-static int fetch_block(struct scan *scan, uint32_t index, const struct block **out,
+static int fetch_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 		       struct error *err)
 {
 	struct cache *cache = store_cache(scan->snapshot->store);
@@ -253,32 +241,35 @@ static int fetch_block(struct scan *scan, uint32_t index, const struct block **o
 		return 0;
 	TRY(decode_block(scan, index, out, err));
 	if (scan->total_decoded++ < FEW_BLOCKS || scan->decoded.at[index])
-		cache_put(cache, key, *out, (*out)->text.cap + (*out)->count * sizeof(uint32_t));
+		cache_put(cache, key, *out, block_cost(*out));
 	scan->decoded.at[index] = true;
 	return 0;
 }
 
-int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err)
+int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_block **out,
+		      struct error *err)
 {
-	const struct block **slot = &scan->held[index % HELD_BLOCKS];
+	const struct packed_block **slot = &scan->held[index % HELD_BLOCKS];
 
 	if (!*slot || (*slot)->index != index) {
-		TRY(load_block_starts(scan, err));
-		scan->last_block = NULL;
+		TRY(scan_block_list(scan, err));
+		scan->last = (struct scan_item){ 0 };
+		scan->loads++;
 		shared_drop(TAKE(*slot));
 		TRY(fetch_block(scan, index, slot, err));
 	}
-	*out = scan->last_block = *slot;
+	*out = *slot;
 	return 0;
 }
 
-int scan_block_of(struct scan *scan, uint32_t string, const struct block **out, struct error *err)
+int scan_packed_block_of(struct scan *scan, uint32_t string, const struct packed_block **out,
+			 struct error *err)
 {
-	TRY(load_block_starts(scan, err));
+	TRY(scan_block_list(scan, err));
 
 	uint32_t index = scan->block_near.at[string >> NEAR_BITS];
 
 	while (scan->block_starts.at[index + 1] <= string)
 		index++;
-	return scan_block(scan, index, out, err);
+	return scan_packed_block(scan, index, out, err);
 }

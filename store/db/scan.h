@@ -1,24 +1,23 @@
 /* Reads the columns and text of one segment at a time. It serves one thread. */
 #pragma once
 
+#include "db/block.h"
 #include "db/runs.h"
 #include "db/store.h"
 
-/* A shared, decoded block of strings. */
+/* The strings of a block, spelled out. */
 struct block {
-	struct shared shared;
-	uint32_t index;
 	uint64_t pages;        /* a bit for each page whose lines use it */
 	uint32_t first, count; /* strings: headers come first, then messages */
 	struct buf text;       /* each followed by LF */
-	uint32_t starts[];     /* count + 1 offsets into the text */
+	VEC(uint32_t) starts;  /* count + 1 offsets into the text */
 };
 
 /* Its i-th string, without the LF. */
 static inline struct slice block_string(const struct block *block, uint32_t i)
 {
-	return (struct slice){ block->text.at + block->starts[i],
-			       block->starts[i + 1] - block->starts[i] - 1 };
+	return (struct slice){ block->text.at + block->starts.at[i],
+			       block->starts.at[i + 1] - block->starts.at[i] - 1 };
 }
 
 enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
@@ -38,16 +37,26 @@ struct scan {
 	uint64_t mapped_pages; /* a bit for each PAGE_LINES of those that are filled in */
 	VEC(uint32_t) block_starts;
 	VEC(uint64_t) block_pages;
-	const struct block *held[HELD_BLOCKS];
+	const struct packed_block *held[HELD_BLOCKS];
 	struct buf decoded; /* for each block, whether this scan has decoded it before */
 	uint64_t total_decoded;
-	const struct block *last_block; /* one of those held */
-	VEC(uint32_t) block_near;       /* for every 2^NEAR_BITS strings, the first one's block */
+	uint64_t loads;           /* changes of `held` */
+	VEC(uint32_t) block_near; /* for every 2^NEAR_BITS strings, the first one's block */
+	struct scan_item {
+		const struct packed_block *block; /* one of those held, or NULL */
+		const struct block_item *item;
+		uint32_t first, count; /* its strings */
+	} last;
 	struct scan_header {
+		const struct packed_block *block; /* held apart */
+		const struct block_item *item;
+		uint32_t first, count;
 		uint32_t id, len; /* the last one used, or 0 */
 		uint32_t holes, hole_at[MAX_HOLES];
 		char text[LONGEST_HEADER + 1 + TEXT_SLACK];
 	} header;
+	struct block spelled;
+	struct buf string;
 	struct buf chunk;
 };
 
@@ -80,6 +89,12 @@ static inline int scan_value(struct scan *scan, enum column column, uint32_t lin
 
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
+/*
+ * The same for the lines of a bitmap from *line on, until `out` is that long. Leaves *line at the
+ * next one, or at SEGMENT_LINES.
+ */
+int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *line, size_t until,
+	       struct buf *out, struct error *err);
 
 /* A header, holes and all, or a message, without its LF. Valid until the next call on the scan. */
 int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct error *err);
@@ -108,6 +123,11 @@ int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_
 /* 1 if one of them is marked in `wanted`, which has a 0 or 1 for each host of the snapshot. */
 int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err);
 
-/* Valid until the next call on the scan. */
-int scan_block_of(struct scan *scan, uint32_t string, const struct block **out, struct error *err);
+/* Loads scan->block_starts and scan->block_pages. */
+int scan_block_list(struct scan *scan, struct error *err);
+/* Each is valid until the next call on the scan. */
 int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);
+int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_block **out,
+		      struct error *err);
+int scan_packed_block_of(struct scan *scan, uint32_t string, const struct packed_block **out,
+			 struct error *err);

@@ -46,6 +46,7 @@ enum section_id {
 	SECTION_HOSTS,
 	SECTION_BLOCK_STARTS,
 	SECTION_BLOCKS,
+	SECTION_DIGITS,
 	SECTION_WORDS,
 	SECTION_FILTER,
 	SECTION_PAGE_TIMES,
@@ -53,7 +54,7 @@ enum section_id {
 	SECTION_MESSAGE_TEMPLATES,
 	SECTION_BATCHES,
 	SECTION_SERIALS,
-	SECTION_COLUMNS = 12, /* one for each stored column */
+	SECTION_COLUMNS = 13, /* one for each stored column */
 	SECTION_FACTS = 20,   /* one for each table */
 	SECTION_COUNT = SECTION_FACTS + FACT_TABLES
 };

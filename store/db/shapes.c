@@ -43,28 +43,47 @@ static struct slice telling_part(struct slice message, struct buf *scratch)
 	return buf_slice(scratch);
 }
 
-void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
-		 const uint8_t *standings, uint32_t lines)
+static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *shape)
 {
-	AUTO_BUF shape = { 0 };
 	AUTO_BUF scratch = { 0 };
-	uint32_t id = 0;
 
-	buf_room(&messages->text, TEXT_SLACK);
+	shape->len = 0;
+	shape_of(telling_part(message, &scratch), shape);
+
+	uint32_t id = intern(&s->texts, buf_slice(shape));
+
+	if (id == s->lines.len) {
+		vec_push(&s->lines, 0);
+		vec_push(&s->standings, 0);
+		vec_push(&s->templates, 0);
+	}
+	return id;
+}
+
+/* A family shares one shape, unless that keeps a number, as it does in a key. */
+void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
+		 const uint32_t *column, const uint8_t *standings, uint32_t lines)
+{
+	enum { UNKNOWN, UNSHARED, FIRST_SHARED };
+	AUTO_FREE uint32_t *known = xcalloc(families->sizes.len + 1, sizeof(*known));
+	AUTO_BUF shape = { 0 };
+
 	for (uint32_t message = 0; message < intern_count(messages); message++) {
-		shape.len = 0;
-		shape_of(telling_part(intern_text(messages, message), &scratch), &shape);
-		if (!message || !slice_eq(buf_slice(&shape), intern_text(&s->texts, id)))
-			id = intern(&s->texts, buf_slice(&shape));
-		if (id == s->lines.len) {
-			vec_push(&s->lines, 0);
-			vec_push(&s->standings, 0);
-			vec_push(&s->templates, 0);
-		}
+		uint32_t stencil = families->stencil_of.at[message];
+		bool alone = stencil == NO_STENCIL || families->sizes.at[stencil] == 1;
+		uint32_t shared = alone ? UNSHARED : known[stencil];
+		uint32_t id = shared >= FIRST_SHARED
+				      ? shared - FIRST_SHARED
+				      : add_shape(s, intern_text(messages, message), &shape);
+
+		if (shared == UNKNOWN)
+			known[stencil] =
+				has_number(buf_slice(&shape)) ? UNSHARED : FIRST_SHARED + id;
 		vec_push(&s->of_message, id);
 	}
 	for (uint32_t i = 0; i < lines; i++) {
-		id = s->of_message.at[column[i]];
+		uint32_t id = s->of_message.at[column[i]];
+
 		s->lines.at[id]++;
 		s->standings.at[id] = MAX(s->standings.at[id], standings[i]);
 	}
@@ -92,18 +111,20 @@ static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_
 	chunk_end_section(out, SECTION_TEMPLATES);
 }
 
-void shapes_write(struct shapes *s, struct chunk_writer *out)
+void shapes_write(const struct shapes *s, const uint32_t *order, struct chunk_writer *out)
 {
 	AUTO_FREE uint32_t *places = xcalloc(s->lines.len, sizeof(*places));
 	AUTO_BUF page = { 0 };
+	uint32_t values[PAGE_LINES];
 
 	write_uses(s, out, places);
-	vec_each(shape, &s->of_message)
-		*shape = places[*shape];
 	for (size_t first = 0; first < s->of_message.len; first += PAGE_LINES) {
+		size_t count = MIN(s->of_message.len - first, PAGE_LINES);
+
+		for (size_t i = 0; i < count; i++)
+			values[i] = places[s->of_message.at[order[first + i]]];
 		page.len = 0;
-		column_encode(&page, &s->of_message.at[first],
-			      MIN(s->of_message.len - first, PAGE_LINES));
+		column_encode(&page, values, count);
 		chunk_add(out, SECTION_MESSAGE_TEMPLATES, buf_slice(&page), true);
 	}
 	chunk_end_section(out, SECTION_MESSAGE_TEMPLATES);

@@ -1,8 +1,8 @@
 /* The shapes of a segment's messages while it is built, and the templates that they get. */
 #pragma once
 
-#include "base/intern.h"
 #include "db/chunk.h"
+#include "db/family.h"
 
 /* Zero is empty. */
 struct shapes {
@@ -18,7 +18,7 @@ void shapes_clear(struct shapes *s);
 /* Gives the next message a shape of its own, which has this template and no lines yet. */
 void shapes_add_settled(struct shapes *s, uint32_t template);
 /* `column` has the message of each line, and `standings` its enum standing. */
-void shapes_find(struct shapes *s, struct interner *messages, const uint32_t *column,
-		 const uint8_t *standings, uint32_t lines);
-/* Writes the segment's two sections on templates. */
-void shapes_write(struct shapes *s, struct chunk_writer *out);
+void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
+		 const uint32_t *column, const uint8_t *standings, uint32_t lines);
+/* Writes the segment's two sections on templates. `order` has the messages as they are stored. */
+void shapes_write(const struct shapes *s, const uint32_t *order, struct chunk_writer *out);

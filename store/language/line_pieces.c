@@ -85,11 +85,10 @@ static int remember_header(struct line_pieces *p, struct known_header *header, u
 {
 	struct buf *texts = &p->string_texts;
 	size_t start = texts->len;
-	const struct block *block;
+	struct slice text;
 
-	TRY(scan_block_of(scan, id, &block, err));
+	TRY(scan_string(scan, id, &text, err));
 
-	struct slice text = block_string(block, id - block->first);
 	const char *done = text.ptr;
 
 	header->holes = 0;

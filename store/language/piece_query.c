@@ -116,7 +116,7 @@ static struct slice without_holes(struct piece_state *s, struct slice header)
 /* A place in the first string from the i-th on that has the spelling, or the block's end. */
 static const char *next_spelled(struct piece_state *s, const struct block *block, uint32_t i)
 {
-	struct slice rest = slice_from(buf_slice(&block->text), block->starts[i]);
+	struct slice rest = slice_from(buf_slice(&block->text), block->starts.at[i]);
 	const char *at = s->matcher ? matcher_find(s->matcher, rest) : rest.ptr;
 
 	return at ? at : slice_end(rest);

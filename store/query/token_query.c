@@ -3,6 +3,7 @@
  * its fraction. The indexes know whole tokens; for a part, each distinct string is searched once.
  */
 #include "base/cancel.h"
+#include "db/block_search.h"
 #include "db/filter.h"
 #include "db/table.h"
 #include "query/line_test.h"
@@ -19,7 +20,7 @@ struct token_query {
 };
 
 struct token_state {
-	struct matcher *matcher;
+	struct block_needle needle;
 	struct filter_blocks blocks;
 	struct table_cursor words;
 	uint8_t *hosts;     /* 1 for each host that has the token; NULL if none has */
@@ -32,7 +33,7 @@ static void match_hosts(struct token_state *s, const struct interner *names)
 {
 	struct slice rest = buf_slice(&names->text);
 
-	for (const char *at; rest.len && (at = matcher_find(s->matcher, rest));) {
+	for (const char *at; rest.len && (at = matcher_find(s->needle.matcher, rest));) {
 		size_t offset = (size_t)(at - names->text.at);
 		size_t id = partition_point(i, names->ends.len, names->ends.at[i] <= offset);
 
@@ -49,7 +50,8 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
 
-	s->matcher = matcher_new(buf_slice(&q->token), q->kind);
+	s->needle = (struct block_needle){ buf_slice(&q->token), q->kind,
+					   matcher_new(buf_slice(&q->token), q->kind) };
 	match_hosts(s, &snapshot->hosts->names);
 	*state = s;
 	return 0;
@@ -59,7 +61,7 @@ static void token_stop(void *state)
 {
 	struct token_state *s = state;
 
-	matcher_free(s->matcher);
+	matcher_free(s->needle.matcher);
 	filter_blocks_release(&s->blocks);
 	table_cursor_release(&s->words);
 	free(s->hosts);
@@ -67,13 +69,19 @@ static void token_stop(void *state)
 	free(s);
 }
 
-static void mark_strings(struct token_state *s, const struct segment *segment, struct range run)
+static char *string_marks(struct token_state *s, const struct segment *segment)
 {
 	size_t count = segment->headers + segment->messages;
 
-	if (!s->in_headers && !s->in_messages)
+	if (!s->strings.len)
 		memset(buf_room(&s->strings, count), 0, count);
-	memset(s->strings.at + run.start, 1, run.end - run.start);
+	s->strings.len = count;
+	return s->strings.at;
+}
+
+static void mark_strings(struct token_state *s, const struct segment *segment, struct range run)
+{
+	memset(string_marks(s, segment) + run.start, 1, run.end - run.start);
 	s->in_headers |= run.start < segment->headers;
 	s->in_messages |= run.end > segment->headers;
 }
@@ -98,22 +106,14 @@ static int find_word(struct token_state *s, struct slice word, struct scan *scan
 
 static int search_block(struct token_state *s, uint32_t index, struct scan *scan, struct error *err)
 {
-	const struct block *block;
+	const struct packed_block *block;
 
 	TRY(cancel_check(err));
-	TRY(scan_block(scan, index, &block, err));
-	for (uint32_t i = 0; i < block->count; i++) {
-		struct slice rest = slice_from(buf_slice(&block->text), block->starts[i]);
-		const char *at = matcher_find(s->matcher, rest);
-
-		if (!at)
-			break;
-		while (block->text.at + block->starts[i + 1] <= at)
-			i++;
-		s->pages |= block->pages;
-		mark_strings(s, scan->segment,
-			     (struct range){ block->first + i, block->first + i + 1 });
-	}
+	TRY(scan_packed_block(scan, index, &block, err));
+	if (!block_search(block, &s->needle, string_marks(s, scan->segment) + block->first))
+		return 0;
+	s->pages |= block->pages;
+	*(block->first < scan->segment->headers ? &s->in_headers : &s->in_messages) = true;
 	return 0;
 }
 
@@ -125,9 +125,9 @@ static int search_blocks(struct token_state *s, struct scan *scan, const struct 
 
 	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
 		pages |= (uint64_t)lineset_page_any(set, page) << page;
-	/* Reading the first block loads the pages of all. */
+	TRY(scan_block_list(scan, err));
 	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks; i++)
-		if (!i || scan->block_pages.at[i] & pages)
+		if (scan->block_pages.at[i] & pages)
 			TRY(search_block(s, i, scan, err));
 	return 0;
 }
@@ -136,7 +136,7 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 			const struct lineset *set, struct error *err)
 {
 	s->in_headers = s->in_messages = false;
-	s->pages = 0;
+	s->pages = s->strings.len = 0;
 	if (q->kind != MATCH_TOKEN)
 		return search_blocks(s, scan, set, err);
 	TRY(filter_find(scan->snapshot->store, scan->segment, q->hash, &s->blocks, err));
@@ -266,7 +266,7 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 	/* A line needs two blocks at most. */
 	if (((const struct token_query *)query)->kind != MATCH_TOKEN &&
 	    lineset_count(set) * 2 < scan->segment->sections[SECTION_BLOCKS].chunks)
-		return keep_matching(s->matcher, scan, set, err);
+		return keep_matching(s->needle.matcher, scan, set, err);
 	return keep_by_places(query, state, scan, set, err);
 }
 

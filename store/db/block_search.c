@@ -1,0 +1,144 @@
+#include "db/block_search.h"
+
+struct search {
+	const struct packed_block *block;
+	const struct block_needle *needle;
+	char *marks;
+	bool any;
+};
+
+static bool is_gap(char c)
+{
+	return (unsigned char)c >= SOME_DIGIT;
+}
+
+/* -1 for what is no digit. */
+static int digit_value(char c)
+{
+	return is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static bool may_be(char in_stencil, char wanted)
+{
+	return is_gap(in_stencil) ? digit_value(wanted) >= 0 : to_lower(in_stencil) == wanted;
+}
+
+/* Whether some digits in the stencil's gaps would put the needle at this place. */
+static bool fits(const struct block_needle *needle, struct slice stencil, size_t at)
+{
+	size_t end = at + needle->text.len;
+
+	for (size_t i = 0; i < needle->text.len; i++)
+		if (!may_be(stencil.ptr[at + i], needle->text.ptr[i]))
+			return false;
+	if (needle->kind != MATCH_SUBSTRING && at &&
+	    (is_word(stencil.ptr[at - 1]) || is_gap(stencil.ptr[at - 1])))
+		return false;
+	return needle->kind != MATCH_TOKEN ||
+	       !(is_word(stencil.ptr[end]) || is_gap(stencil.ptr[end]));
+}
+
+/* Some of a member's digits, from its first-th on. */
+struct wanted_digits {
+	uint32_t first;
+	uint64_t mask, value;
+};
+
+static bool has_digits(const struct packed_block *block, uint32_t member_start,
+		       const struct wanted_digits *wanted, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((block_digits(block, member_start + wanted[i].first) & wanted[i].mask) !=
+		    wanted[i].value)
+			return false;
+	return true;
+}
+
+static void mark_members(struct search *s, const struct block_item *item, size_t at)
+{
+	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
+	const uint16_t *gaps = s->block->gaps.at;
+	uint32_t width = item[1].gap - item->gap;
+	size_t count = 0;
+	unsigned used = 0;
+
+	for (uint32_t g = 0; g < width; g++) {
+		size_t place = gaps[item->gap + g] - at;
+
+		if (place >= s->needle->text.len)
+			continue;
+		if (!used)
+			wanted[count++] = (struct wanted_digits){ g };
+		wanted[count - 1].mask |= (uint64_t)15 << used * 4;
+		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[place])
+					   << used * 4;
+		used = (used + 1) % DIGITS_AT_ONCE;
+	}
+	for (uint32_t string = item->first, digit = item->digit; string < item[1].first;
+	     string++, digit += width) {
+		if (has_digits(s->block, digit, wanted, count)) {
+			s->marks[string] = 1;
+			s->any = true;
+		}
+	}
+}
+
+static void search_family(struct search *s, const struct block_item *item)
+{
+	struct slice stencil = item_text(s->block, item);
+	struct slice needle = s->needle->text;
+	size_t anchor = 0; /* a character that no gap can hold rules out most places */
+
+	while (anchor + 1 < needle.len && digit_value(needle.ptr[anchor]) >= 0)
+		anchor++;
+
+	bool in_gap = digit_value(needle.ptr[anchor]) >= 0;
+	char loose = (char)(needle.ptr[anchor] | 0x20);
+
+	for (size_t at = 0; at + needle.len < stencil.len; at++) {
+		char c = stencil.ptr[at + anchor];
+
+		if (((c | 0x20) == loose || (in_gap && is_gap(c))) && fits(s->needle, stencil, at))
+			mark_members(s, item, at);
+	}
+}
+
+static bool is_family(const struct block_item *item)
+{
+	return item[1].first - item->first > 1;
+}
+
+/* Searches the single strings from this one on, and returns what follows them. */
+static const struct block_item *search_singles(struct search *s, const struct block_item *item)
+{
+	const struct block_item *end = item;
+	const char *text = s->block->text.at;
+
+	while (end < vec_last(&s->block->items) && !is_family(end))
+		end++;
+	for (const char *at; item < end; item++) {
+		at = matcher_find(s->needle->matcher,
+				  slice_between(text + item->start, text + end->start));
+		if (!at)
+			break;
+		while (text + item[1].start <= at)
+			item++;
+		s->marks[item->first] = 1;
+		s->any = true;
+	}
+	return end;
+}
+
+bool block_search(const struct packed_block *block, const struct block_needle *needle, char *marks)
+{
+	struct search s = { block, needle };
+
+	s.marks = marks;
+	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);) {
+		if (is_family(item))
+			search_family(&s, item++);
+		else
+			item = search_singles(&s, item);
+	}
+	return s.any;
+}

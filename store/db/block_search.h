@@ -1,0 +1,14 @@
+/* Finds a token, or a part of one, in a block without spelling out its families. */
+#pragma once
+
+#include "db/block.h"
+#include "text/match.h"
+
+struct block_needle {
+	struct slice text; /* folded, and all of token characters */
+	enum match_kind kind;
+	struct matcher *matcher; /* for the same */
+};
+
+/* Sets the byte of each string that holds it, by its number within the block. Whether any does. */
+bool block_search(const struct packed_block *block, const struct block_needle *needle, char *marks);
