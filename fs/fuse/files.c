@@ -1,6 +1,6 @@
 /* Requests that read files and links. */
+#include "base/clock.h"
 #include "fs/fuse/adapter.h"
-#include "fs/fuse/clock.h"
 #include "fs/fuse/mounts.h"
 
 static void close_file(struct request *r, struct handle *handle)

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "fs/fuse/clock.h"
+#include "base/clock.h"
 #include "fs/fuse/overflow.h"
 
 /* Lookups keep their content until so many later ones have come, and serve it for so long. */

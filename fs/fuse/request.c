@@ -1,7 +1,7 @@
 /* From a request to a node or a content, and the handles between requests. */
 #include "base/cancel.h"
+#include "base/clock.h"
 #include "fs/fuse/adapter.h"
-#include "fs/fuse/clock.h"
 #include "fs/fuse/signals.h"
 
 #define SIGNALS_NS (NANOS / 50)

@@ -6,6 +6,7 @@
 #include "db/pack.h"
 
 enum { OFFSET_BYTES = 4, CHECKSUM_BYTES = 4 };
+enum { LISTED_AT_ONCE = 64, MOST_AHEAD = 16 << 10, LARGEST_KEPT = 64 << 10 };
 
 /* Seeded with the chunk's place, so that a damaged directory cannot pass off another chunk. */
 static uint32_t checksum(const struct segment *segment, enum section_id id, uint32_t index,
@@ -54,75 +55,163 @@ void chunk_report(struct store *store, const struct segment *segment, struct err
 		     store_path(store), segment->id + 1, segment->id + segment->lines);
 }
 
-struct extraction {
-	const struct segment *segment;
-	enum section_id id;
-	uint32_t index;
-	struct buf *out;
-};
-
-static bool extract(struct slice value, void *context)
+/* Some of the segment's value, valid until `room` changes. Empty if it cannot be read. */
+static struct slice value_part(const struct segment *segment, uint64_t offset, size_t size,
+			       struct buf *room)
 {
-	const struct extraction *x = context;
-	const struct section *section = &x->segment->sections[x->id];
-	struct wire directory = { slice_from(value,
-					     section->offset + (size_t)x->index * OFFSET_BYTES) };
-	uint64_t start = get_fixed(&directory, OFFSET_BYTES);
-	uint64_t end = get_fixed(&directory, OFFSET_BYTES);
+	room->len = 0;
+	if (!segment->place) {
+		struct slice part = slice_head(slice_from(buf_slice(&segment->copy), offset), size);
 
-	if (directory.bad || x->index >= section->chunks || start + CHECKSUM_BYTES > end ||
-	    end > section->offset)
+		return part.len == size ? part : S("");
+	}
+	if (env_read_at(segment->volume->env, segment->place + offset, buf_room(room, size), size))
+		room->len = size;
+	return buf_slice(room);
+}
+
+void chunk_window_release(struct chunk_window *w)
+{
+	buf_release(&w->directory_room);
+	buf_release(&w->room);
+}
+
+static uint32_t start_of(const struct chunk_window *w, uint32_t index)
+{
+	struct wire entry = { slice_from(w->directory, (size_t)(index - w->first) * OFFSET_BYTES) };
+
+	return (uint32_t)get_fixed(&entry, OFFSET_BYTES);
+}
+
+static bool lists(const struct chunk_window *w, uint32_t index)
+{
+	return index >= w->first && index - w->first + 1 < w->directory.len / OFFSET_BYTES;
+}
+
+static bool load_directory(struct chunk_window *w, const struct segment *segment,
+			   enum section_id id, uint32_t index)
+{
+	const struct section *section = &segment->sections[id];
+
+	if (w->segment == segment && w->id == id && lists(w, index))
+		return true;
+	if (index >= section->chunks)
 		return false;
+	w->segment = segment;
+	w->id = id;
+	w->first = index - index % LISTED_AT_ONCE;
+	w->bytes.len = w->in_a_row = 0;
 
-	struct wire chunk = { slice_between(value.ptr + start, value.ptr + end - CHECKSUM_BYTES) };
-	struct wire sum = { slice_from(value, end - CHECKSUM_BYTES) };
+	size_t entries = MIN(section->chunks - w->first, LISTED_AT_ONCE) + 1;
 
-	if (get_fixed(&sum, CHECKSUM_BYTES) != checksum(x->segment, x->id, x->index, chunk.in))
-		return false;
-	x->out->len = 0;
-	pack_get(&chunk, x->out);
+	w->directory = value_part(segment, section->offset + (uint64_t)w->first * OFFSET_BYTES,
+				  entries * OFFSET_BYTES, &w->directory_room);
+	return w->directory.len;
+}
+
+/* Chunks that are read one after another are read ahead, further and further. */
+static struct slice load_chunk(struct chunk_window *w, uint32_t index)
+{
+	uint32_t start = start_of(w, index);
+	uint32_t end = start_of(w, index + 1);
+	uint32_t limit = w->segment->sections[w->id].offset;
+
+	if (start >= end || end > limit)
+		return S("");
+	w->in_a_row = index == w->last + 1 ? w->in_a_row + 1 : 0;
+	w->last = index;
+	if (start < w->start || end - w->start > w->bytes.len) {
+		uint64_t ahead = MIN((uint64_t)w->in_a_row * (end - start), MOST_AHEAD);
+
+		w->start = start;
+		w->bytes = value_part(w->segment, start, MIN(end + ahead, limit) - start, &w->room);
+	}
+	return slice_head(slice_from(w->bytes, start - w->start), end - start);
+}
+
+/* The chunk's packed bytes, if their checksum is right. */
+static struct wire checked_chunk(struct chunk_window *w, const struct segment *segment,
+				 enum section_id id, uint32_t index)
+{
+	struct slice chunk = load_directory(w, segment, id, index) ? load_chunk(w, index) : S("");
+	struct slice packed = slice_head(chunk, chunk.len - MIN(chunk.len, CHECKSUM_BYTES));
+	struct wire sum = { slice_from(chunk, packed.len) };
+
+	return (struct wire){ packed, !packed.len || get_fixed(&sum, CHECKSUM_BYTES) !=
+							     checksum(segment, id, index, packed) };
+}
+
+bool chunk_window_read(struct chunk_window *w, const struct segment *segment, enum section_id id,
+		       uint32_t index, struct buf *out)
+{
+	struct wire chunk = checked_chunk(w, segment, id, index);
+
+	out->len = 0;
+	if (!chunk.bad)
+		pack_get(&chunk, out);
+	if (w->room.cap > LARGEST_KEPT) {
+		buf_release(&w->room);
+		w->bytes.len = 0;
+	}
 	return !chunk.bad;
-}
-
-static bool copy_value(struct slice value, void *context)
-{
-	const struct extraction *x = context;
-	size_t size = segment_stored_bytes(x->segment);
-
-	buf_set(x->out, slice_head(value, size));
-	return value.len == size;
-}
-
-static int use_value(struct store *store, bool (*use)(struct slice value, void *context),
-		     struct extraction *x, struct error *err)
-{
-	const struct segment *segment = x->segment;
-	AUTO_TXN txn = { 0 };
-
-	if (!segment->young)
-		TRY(txn_begin(segment->volume->env, &txn, err));
-	if (segment->young ? use(buf_slice(&segment->copy), x)
-			   : txn_use_chunks(&txn, segment->id, use, x))
-		return 0;
-	return segment_damaged(store, segment, err);
 }
 
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err)
 {
-	return use_value(store, extract, &(struct extraction){ segment, id, index, out }, err);
+	AUTO(chunk_window_release) struct chunk_window w = { .last = index };
+
+	return chunk_window_read(&w, segment, id, index, out)
+		       ? 0
+		       : segment_damaged(store, segment, err);
 }
 
 int segment_value(struct store *store, const struct segment *segment, struct buf *out,
 		  struct error *err)
 {
-	return use_value(store, copy_value, &(struct extraction){ segment, .out = out }, err);
+	struct slice value = value_part(segment, 0, segment_stored_bytes(segment), out);
+
+	if (!segment->place)
+		buf_add(out, value);
+	return value.len ? 0 : segment_damaged(store, segment, err);
 }
 
-void segment_load_copy(struct txn *txn, struct segment *segment)
+/* Sections lie one after another, each ending with its directory. */
+static uint32_t section_start(const struct segment *segment, enum section_id id)
 {
-	txn_use_chunks(txn, segment->id, copy_value,
-		       &(struct extraction){ segment, .out = &segment->copy });
+	uint32_t start = 0;
+
+	for (const struct section *other = segment->sections;
+	     other < segment->sections + SECTION_COUNT; other++)
+		if (other->chunks && other->offset < segment->sections[id].offset)
+			start = MAX(start, other->offset + (other->chunks + 1) * OFFSET_BYTES);
+	return start;
+}
+
+bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index)
+{
+	return !segment->place ||
+	       env_is_cached(segment->volume->env, segment->place + segment->sections[id].offset +
+							   (uint64_t)index * OFFSET_BYTES);
+}
+
+void chunk_prefetch(const struct segment *segment, enum section_id id, uint32_t index)
+{
+	enum { MARGIN = 2048 };
+	const struct section *section = &segment->sections[id];
+	uint32_t start = section_start(segment, id);
+
+	if (!segment->place || index >= section->chunks || start > section->offset)
+		return;
+
+	uint64_t size = (section->offset - start) / section->chunks;
+	uint64_t guess = start + (uint64_t)(section->offset - start) * index / section->chunks;
+	uint64_t entry =
+		section->offset + (uint64_t)(index - index % LISTED_AT_ONCE) * OFFSET_BYTES;
+
+	env_prefetch(segment->volume->env, segment->place + guess - MARGIN, size + MARGIN + MARGIN);
+	env_prefetch(segment->volume->env, segment->place + entry,
+		     (size_t)(MIN(section->chunks, LISTED_AT_ONCE) + 1) * OFFSET_BYTES);
 }
 
 void segment_put(struct changes *changes, const struct segment *segment, struct slice value)

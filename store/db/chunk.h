@@ -19,6 +19,27 @@ void chunk_end_section(struct chunk_writer *w, enum section_id id);
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
 	       uint32_t index, struct buf *out, struct error *err);
 
+/* For many chunks of one section: keeps what it has read of the file. Zero is empty. */
+struct chunk_window {
+	const struct segment *segment; /* set to NULL when that may have gone */
+	enum section_id id;
+	uint32_t first; /* the chunk that `directory` starts with */
+	uint32_t start; /* of `bytes`, in the segment's value */
+	uint32_t last, in_a_row;
+	struct slice directory, bytes;
+	struct buf directory_room, room;
+};
+
+void chunk_window_release(struct chunk_window *w);
+/* As chunk_read(). False at damage. */
+bool chunk_window_read(struct chunk_window *w, const struct segment *segment, enum section_id id,
+		       uint32_t index, struct buf *out);
+
+/* Whether reading would not wait for the disk, judging by the section's directory. */
+bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index);
+/* Has the disk start on a chunk, in a section whose chunks are of about one size. */
+void chunk_prefetch(const struct segment *segment, enum section_id id, uint32_t index);
+
 /* Replaces `out` by all of the segment's value, unchecked. */
 int segment_value(struct store *store, const struct segment *segment, struct buf *out,
 		  struct error *err);

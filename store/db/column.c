@@ -5,6 +5,11 @@
 #include "base/vectorised.h"
 #include "base/wire.h"
 #include "db/segment.h"
+#include "text/unicode.h"
+
+#ifdef HAVE_AVX2_PATH
+#include <immintrin.h>
+#endif
 
 enum { CODED_DELTAS = 1, CODED_RUNS = 2, PACKED_BYTES = 4 * PAGE_LINES + 8 };
 
@@ -46,26 +51,62 @@ static void put_packed(struct buf *out, const uint32_t *values, size_t count)
 	out->len += (count * width + 7) / 8;
 }
 
-VECTORISED static void get_packed(struct wire *in, uint32_t *values, size_t count)
+static void unpack(const char *bytes, unsigned width, uint32_t *restrict values, size_t count)
 {
-	char padded[PACKED_BYTES];
-	uint64_t width = get_uint(in);
-	struct slice bytes = get_bytes(in, width <= 32 ? (count * width + 7) / 8 : SIZE_MAX);
-
-	if (in->bad)
-		return;
-	memcpy(padded, bytes.ptr, bytes.len);
-	memset(padded + bytes.len, 0, 8);
-
 	uint32_t mask = (uint32_t)(((uint64_t)1 << width) - 1);
 
 #pragma GCC unroll 4
 	for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
 		uint64_t word;
 
-		memcpy(&word, padded + bit / 8, sizeof(word));
+		memcpy(&word, bytes + bit / 8, sizeof(word));
 		values[i] = (uint32_t)(le64toh(word) >> bit % 8) & mask;
 	}
+}
+
+#ifdef HAVE_AVX2_PATH
+enum { WIDEST_IN_A_LANE = 25 };
+
+/* Each half of a vector loads the bytes of four values, and each lane picks and shifts its own. */
+AVX2 static void unpack_avx2(const char *bytes, unsigned width, uint32_t *values, size_t count)
+{
+	unsigned half = 4 * width / 8;
+	__m256i bits = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+					  _mm256_set1_epi32((int)width));
+
+	bits = _mm256_sub_epi32(
+		bits, _mm256_setr_m128i(_mm_setzero_si128(), _mm_set1_epi32((int)half * 8)));
+
+	__m256i picks = _mm256_add_epi32(
+		_mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101)),
+		_mm256_set1_epi32(0x03020100));
+	__m256i shifts = bits & _mm256_set1_epi32(7);
+	__m256i mask = _mm256_set1_epi32((1 << width) - 1);
+
+	for (size_t done = 0; done < count; done += 8, bytes += width) {
+		__m256i x = _mm256_loadu2_m128i((const void *)(bytes + half), (const void *)bytes);
+
+		x = _mm256_srlv_epi32(_mm256_shuffle_epi8(x, picks), shifts) & mask;
+		_mm256_storeu_si256((void *)(values + done), x);
+	}
+}
+#endif
+
+/* Reads up to TEXT_SLACK bytes past the input, and writes up to COLUMN_SLACK past the values. */
+static void get_packed(struct wire *in, uint32_t *values, size_t count)
+{
+	uint64_t width = get_uint(in);
+	struct slice bytes = get_bytes(in, width <= 32 ? (count * width + 7) / 8 : SIZE_MAX);
+
+	if (in->bad)
+		return;
+#ifdef HAVE_AVX2_PATH
+	if (width <= WIDEST_IN_A_LANE && __builtin_cpu_supports("avx2")) {
+		unpack_avx2(bytes.ptr, (unsigned)width, values, count);
+		return;
+	}
+#endif
+	unpack(bytes.ptr, (unsigned)width, values, count);
 }
 
 /* Divides out thousands, which fractions of a second mostly have. Returns the divisor. */
@@ -180,8 +221,8 @@ static inline uint32_t unfold_sign(uint32_t code)
 /* A run is a row of equal steps. Writes COLUMN_SLACK values at a time, as most runs are short. */
 VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count, struct scaling s)
 {
-	uint32_t codes[PAGE_LINES];
-	uint32_t extra[PAGE_LINES];
+	uint32_t codes[PAGE_LINES + COLUMN_SLACK];
+	uint32_t extra[PAGE_LINES + COLUMN_SLACK];
 	uint64_t runs = get_uint(in);
 	uint32_t last = s.base * s.scale;
 	size_t done = 0;

@@ -8,6 +8,7 @@
 
 /* From 1 to PAGE_LINES values. */
 void column_encode(struct buf *out, const uint32_t *values, size_t count);
-/* `values` has room for COLUMN_SLACK more than PAGE_LINES. */
+/* TEXT_SLACK bytes after `in` may be read. `values` has room for COLUMN_SLACK more than PAGE_LINES.
+ */
 bool column_decode(struct slice in, uint32_t *values, size_t count);
 enum { COLUMN_SLACK = 8 };

@@ -276,7 +276,7 @@ static int open_files(void *context)
 {
 	const struct opening *o = context;
 
-	return mdb_env_open(o->env->mdb, o->env->path, MDB_NOTLS | o->flags, 0600);
+	return mdb_env_open(o->env->mdb, o->env->path, MDB_NOTLS | MDB_NORDAHEAD | o->flags, 0600);
 }
 
 static int open_lmdb(struct env *env, enum env_mode mode, uint64_t used)

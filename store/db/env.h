@@ -67,11 +67,16 @@ int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *v
 	     struct error *err);
 
 /*
- * Gives use() a segment's value where it lies in the map, inside a guard (db/guard.h). False if the
- * value is missing or cannot be read, or if use() says so.
+ * Finds a segment's value, which has this size. Gives its offset in the file, where it stays until
+ * it is replaced. If it may move, or `wants_copy`, gives 0 and appends it to `copy`. After damage
+ * it gives 0 and appends nothing.
  */
-bool txn_use_chunks(struct txn *txn, uint64_t segment, bool (*use)(struct slice, void *context),
-		    void *context);
+uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
+			  struct buf *copy);
+/* These three take such offsets. Reading needs no transaction, and maps nothing. */
+bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size);
+bool env_is_cached(const struct env *env, uint64_t offset);
+void env_prefetch(const struct env *env, uint64_t offset, size_t size);
 
 struct change {
 	enum space space;

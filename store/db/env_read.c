@@ -2,6 +2,10 @@
  * Reads values. Damage to a page can hide a value or bring back an old one as well as change it,
  * so each is looked up in its own database and among the copies.
  */
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "base/wire.h"
 #include "db/env_private.h"
 #include "db/verify_pages.h"
@@ -187,27 +191,97 @@ int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *v
 	return read_both(txn, space, key, true, value, err);
 }
 
-struct visit {
+struct placing {
 	struct lookup lookup;
-	bool (*use)(struct slice value, void *context);
-	void *context;
+	size_t size;
+	bool wants_copy;
+	struct buf *copy;
+	uint64_t offset;
 };
 
-static int visit_value(void *context)
+/*
+ * LMDB gives pointers into its map. A key lies in a page that starts with its own number, which
+ * tells where the map begins. A file from another machine may have larger pages than this one's
+ * memory, and then the file must confirm which start is the page's. 0 if none is.
+ */
+static uintptr_t map_start(const struct env *env, MDB_val key, size_t page_size)
 {
-	struct visit *v = context;
-	int rc = locate(&v->lookup);
+	size_t step = MIN((size_t)sysconf(_SC_PAGESIZE), page_size);
+	const char *at = key.mv_data;
+	struct key stored;
 
-	return rc ? rc : v->use(v->lookup.value, v->context) ? 0 : MDB_NOTFOUND;
+	for (size_t within = (uintptr_t)at % step, number; within < page_size; within += step) {
+		memcpy(&number, at - within, sizeof(number));
+
+		uint64_t offset = (uint64_t)number * page_size + within;
+
+		if (step == page_size ||
+		    (env_read_at(env, offset, (char *)&stored, sizeof(stored)) &&
+		     offset > page_size && !memcmp(&stored, at, sizeof(stored))))
+			return (uintptr_t)at - offset;
+	}
+	return 0;
 }
 
-bool txn_use_chunks(struct txn *txn, uint64_t segment, bool (*use)(struct slice, void *context),
-		    void *context)
+/* A value that does not follow its key has pages of its own, and these never move. */
+static int place(void *context)
 {
-	struct visit v = { { txn, SPACE_CHUNKS, { segment } }, use, context };
+	struct placing *p = context;
+	struct txn *txn = p->lookup.txn;
+	MDB_dbi database = txn->env->databases[SPACE_CHUNKS];
+	struct disk_key room;
+	MDB_val name = disk_key(&room, SPACE_CHUNKS, p->lookup.key, false);
+	MDB_val data;
+	MDB_stat stat;
+	int rc = database && txn->mdb ? mdb_cursor_open(txn->mdb, database, &p->lookup.cursor)
+				      : MDB_CORRUPTED;
 
-	look_up(&v.lookup, visit_value, &v);
-	return !v.lookup.rc;
+	if (rc || (rc = mdb_cursor_get(p->lookup.cursor, &name, &data, MDB_SET_KEY)) ||
+	    (rc = mdb_env_stat(txn->env->mdb, &stat)) || data.mv_size != p->size)
+		return rc ? rc : MDB_NOTFOUND;
+
+	uintptr_t start = map_start(txn->env, name, stat.ms_psize);
+
+	if (p->wants_copy || data.mv_data == (char *)name.mv_data + name.mv_size)
+		buf_add(p->copy, (struct slice){ data.mv_data, data.mv_size });
+	else if (start)
+		p->offset = (uintptr_t)data.mv_data - start;
+	return 0;
+}
+
+uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
+			  struct buf *copy)
+{
+	struct placing p = { { txn, SPACE_CHUNKS, { segment } }, size, wants_copy, copy };
+
+	look_up(&p.lookup, place, &p);
+	return p.offset;
+}
+
+bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size)
+{
+	for (ssize_t n; size; out += n, offset += (size_t)n, size -= (size_t)n) {
+		do
+			n = pread(env_fd(env), out, size, (off_t)offset);
+		while (n < 0 && errno == EINTR);
+		if (n <= 0)
+			return false;
+	}
+	return true;
+}
+
+bool env_is_cached(const struct env *env, uint64_t offset)
+{
+	char byte;
+
+	return preadv2(env_fd(env), &(struct iovec){ &byte, 1 }, 1, (off_t)offset, RWF_NOWAIT) >=
+		       0 ||
+	       errno != EAGAIN;
+}
+
+void env_prefetch(const struct env *env, uint64_t offset, size_t size)
+{
+	posix_fadvise(env_fd(env), (off_t)offset, (off_t)size, POSIX_FADV_WILLNEED);
 }
 
 int env_audit(struct env *env, bool thorough, struct error *err)

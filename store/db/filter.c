@@ -64,15 +64,46 @@ void filter_blocks_release(struct filter_blocks *blocks)
 {
 	vec_release(&blocks->list);
 	buf_release(&blocks->scratch);
+	chunk_window_release(&blocks->window);
 }
 
-int filter_find(struct store *store, const struct segment *segment, uint32_t hash,
+static uint32_t chunk_of(const struct segment *segment, uint32_t hash)
+{
+	return key_of(hash, segment->sections[SECTION_FILTER].chunks) >> KEY_BITS;
+}
+
+/* With a cold cache, asks the disk for the next segments' chunks together. */
+static void look_ahead(const struct snapshot *snapshot, const struct segment *segment,
+		       uint32_t hash, struct filter_blocks *blocks)
+{
+	enum { STRIDE = 8, AT_ONCE = 128 };
+
+	if (segment->id < blocks->looked_ahead)
+		return;
+
+	bool cold = !chunk_is_cached(segment, SECTION_FILTER, chunk_of(segment, hash));
+	size_t at = snapshot_find(snapshot, segment->id);
+
+	for (size_t end = MIN(at + (cold ? AT_ONCE : STRIDE), snapshot->segments.len); at < end;
+	     at++) {
+		segment = snapshot->segments.at[at];
+		if (cold)
+			chunk_prefetch(segment, SECTION_FILTER, chunk_of(segment, hash));
+		blocks->looked_ahead = segment->id + segment->lines;
+	}
+}
+
+int filter_find(const struct snapshot *snapshot, const struct segment *segment, uint32_t hash,
 		struct filter_blocks *blocks, struct error *err)
 {
 	uint32_t wanted = key_of(hash, segment->sections[SECTION_FILTER].chunks);
 
 	blocks->list.len = 0;
-	TRY(chunk_read(store, segment, SECTION_FILTER, wanted >> KEY_BITS, &blocks->scratch, err));
+	look_ahead(snapshot, segment, hash, blocks);
+	blocks->window.segment = NULL;
+	if (!chunk_window_read(&blocks->window, segment, SECTION_FILTER, wanted >> KEY_BITS,
+			       &blocks->scratch))
+		return segment_damaged(snapshot->store, segment, err);
 
 	struct wire in = { buf_slice(&blocks->scratch) };
 	uint64_t key = wanted >> KEY_BITS << KEY_BITS;
@@ -83,7 +114,7 @@ int filter_find(struct store *store, const struct segment *segment, uint32_t has
 		key += gap;
 		block = (gap ? 0 : block) + get_uint(&in);
 		if (in.bad || block >= segment->sections[SECTION_BLOCKS].chunks)
-			return segment_damaged(store, segment, err);
+			return segment_damaged(snapshot->store, segment, err);
 		if (key == wanted)
 			vec_push(&blocks->list, (uint32_t)block);
 	}

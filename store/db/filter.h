@@ -21,9 +21,12 @@ void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t
 struct filter_blocks {
 	VEC(uint32_t) list;
 	struct buf scratch;
+	struct chunk_window window;
+	uint64_t looked_ahead; /* to this line of the store */
 };
 
 void filter_blocks_release(struct filter_blocks *blocks);
-/* Replaces the list by the candidates, in order. */
-int filter_find(struct store *store, const struct segment *segment, uint32_t hash,
+/* Replaces the list by the candidates, in order. One list serves one hash, segment after segment.
+ */
+int filter_find(const struct snapshot *snapshot, const struct segment *segment, uint32_t hash,
 		struct filter_blocks *blocks, struct error *err);

@@ -55,9 +55,6 @@ int state_get(struct txn *txn, struct state *state, struct error *err);
 /* The descriptor, and the value unless that is empty. The value must last until the commit. */
 void segment_put(struct changes *changes, const struct segment *segment, struct slice value);
 
-/* Fills in segment->copy. Damage shows when its chunks are read. */
-void segment_load_copy(struct txn *txn, struct segment *segment);
-
 /* Sorts the ranges, and stores them as the value of this number in SPACE_DEAD. */
 void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill);
 /* `earlier` is an older list of the same volume, or NULL. */

@@ -13,10 +13,18 @@ static int damaged(const struct scan *scan, struct error *err)
 	return segment_damaged(scan->snapshot->store, scan->segment, err);
 }
 
+static int read_into(struct scan *scan, enum section_id id, uint32_t index, struct buf *out,
+		     struct error *err)
+{
+	return chunk_window_read(&scan->windows[id], scan->segment, id, index, out)
+		       ? 0
+		       : damaged(scan, err);
+}
+
 static int read_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
 		      struct error *err)
 {
-	TRY(chunk_read(scan->snapshot->store, scan->segment, id, index, &scan->chunk, err));
+	TRY(read_into(scan, id, index, &scan->chunk, err));
 	*out = (struct wire){ buf_slice(&scan->chunk) };
 	return 0;
 }
@@ -26,6 +34,8 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	if (scan->segment == segment)
 		return;
 	scan->segment = segment;
+	for (int id = 0; id < SECTION_FACTS; id++)
+		scan->windows[id].segment = NULL;
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		scan->columns[c].page_plus_one = 0;
 	scan->extents.len = scan->templates.len = 0;
@@ -42,6 +52,8 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 void scan_release(struct scan *scan)
 {
 	scan_segment(scan, NULL);
+	for (int id = 0; id < SECTION_FACTS; id++)
+		chunk_window_release(&scan->windows[id]);
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		free(scan->columns[c].values);
 	vec_release(&scan->extents);
@@ -213,15 +225,14 @@ int scan_block_list(struct scan *scan, struct error *err)
 static int decode_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 			struct error *err)
 {
-	struct store *store = scan->snapshot->store;
 	AUTO_DROP struct packed_block *block = block_new();
 
 	block->index = index;
 	block->pages = scan->block_pages.at[index];
 	block->first = scan->block_starts.at[index];
 	block->count = scan->block_starts.at[index + 1] - block->first;
-	TRY(chunk_read(store, scan->segment, SECTION_BLOCKS, index, &block->text, err));
-	TRY(chunk_read(store, scan->segment, SECTION_DIGITS, index, &block->digits, err));
+	TRY(read_into(scan, SECTION_BLOCKS, index, &block->text, err));
+	TRY(read_into(scan, SECTION_DIGITS, index, &block->digits, err));
 	if (!block_decode(block))
 		return damaged(scan, err);
 	*out = TAKE(block);

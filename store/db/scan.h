@@ -2,8 +2,8 @@
 #pragma once
 
 #include "db/block.h"
+#include "db/chunk.h"
 #include "db/runs.h"
-#include "db/store.h"
 
 /* The strings of a block, spelled out. */
 struct block {
@@ -58,6 +58,7 @@ struct scan {
 	struct block spelled;
 	struct buf string;
 	struct buf chunk;
+	struct chunk_window windows[SECTION_FACTS];
 };
 
 void scan_release(struct scan *scan);

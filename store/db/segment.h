@@ -73,7 +73,8 @@ struct key_bound {
 struct segment {
 	struct shared shared;
 	struct volume *volume;
-	struct buf copy; /* of its value, if it is young (db/young.h) */
+	uint64_t place;  /* of its value in the file; or 0, and then: */
+	struct buf copy; /* of its value, which is young (db/young.h) or tiny */
 	bool young;
 	uint64_t id;     /* the store's number for its first line */
 	uint64_t serial; /* of its first line (db/steps.h) */

@@ -56,8 +56,9 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 
 	const struct segment *old = same_segment(earlier, segment);
 
-	if (!old && segment->young)
-		segment_load_copy(txn, segment);
+	if (!old)
+		segment->place = txn_place_chunks(txn, id, segment_stored_bytes(segment),
+						  segment->young, &segment->copy);
 	segment->volume = shared_hold(snapshot->volume);
 	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
 	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;

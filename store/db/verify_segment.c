@@ -160,7 +160,6 @@ static int rebuild(struct scan *scan, struct builder *builder, const char **part
 
 	struct segment built = segment_descriptor(&out->segment);
 
-	built.young = true; /* so it is read from memory */
 	built.copy = out->value;
 	for (enum section_id id = 0; id < SECTION_COUNT && !*part; id++) {
 		int same = same_section(scan, &built, id, err);

@@ -1,6 +1,8 @@
 #include "query/selection.h"
 
 #include "base/cancel.h"
+#include "base/clock.h"
+#include "base/team.h"
 #include "db/steps.h"
 
 static void selection_free(void *object)
@@ -19,20 +21,27 @@ size_t selection_cost(const struct selection *selection)
 	       spool_cost(&selection->runs) + selection->snapshot->cost;
 }
 
-static void remove_dead(struct selection *selection, const struct segment *segment,
-			struct lineset *set)
+/* What a query found in one segment. */
+struct finding {
+	struct buf runs;
+	uint32_t lines;
+	uint64_t bytes, digest;
+	int64_t loss_time;
+};
+
+static void remove_dead(const struct scan *scan, struct lineset *set, int64_t *loss_time)
 {
 	size_t count;
-	const struct dead_range *dead = snapshot_dead(selection->snapshot, segment, &count);
+	const struct dead_range *dead = snapshot_dead(scan->snapshot, scan->segment, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		struct range range = dead_within(&dead[i], segment);
+		struct range range = dead_within(&dead[i], scan->segment);
 
 		for (uint32_t line = range.start; line < range.end; line++) {
 			if (!lineset_has(set, line))
 				continue;
 			lineset_remove(set, line);
-			selection->loss_time = MAX(selection->loss_time, dead[i].batch_time);
+			*loss_time = MAX(*loss_time, dead[i].batch_time);
 		}
 	}
 }
@@ -56,30 +65,94 @@ static int add_lengths(struct scan *scan, const struct lineset *set, uint64_t *b
 	return 0;
 }
 
-static int add_span(struct selection *selection, struct scan *scan, const struct lineset *set,
-		    struct error *err)
-{
-	const struct segment *segment = scan->segment;
-	struct span *span = &selection->total;
-	struct buf *runs = &selection->runs.tail;
-	uint32_t lines = lineset_count(set);
-	size_t start = runs->len;
+enum { AT_ONCE = 256 }; /* segments */
 
-	if (!lines)
-		return 0;
-	if (lines == segment->lines)
-		span->bytes_end += segment->bytes;
+struct finder {
+	const struct snapshot *snapshot;
+	struct search searches[TEAM_SIZE];
+	struct scan scans[TEAM_SIZE];
+	struct finding findings[AT_ONCE]; /* by segment, round and round */
+};
+
+static void finder_release(struct finder *f)
+{
+	for (int i = 0; i < TEAM_SIZE; i++) {
+		search_release(&f->searches[i]);
+		scan_release(&f->scans[i]);
+	}
+	for (int i = 0; i < AT_ONCE; i++)
+		buf_release(&f->findings[i].runs);
+}
+
+static int find(void *context, unsigned member, size_t index, struct error *err)
+{
+	struct finder *f = context;
+	struct finding *found = &f->findings[index % AT_ONCE];
+	const struct segment *segment = f->snapshot->segments.at[index];
+	struct scan *scan = &f->scans[member];
+	struct lineset set;
+
+	TRY(cancel_check(err));
+	scan_segment(scan, segment);
+	lineset_all(&set, segment);
+
+	int any = search_keep(&f->searches[member], scan, &set, err);
+
+	if (any <= 0)
+		return any;
+	remove_dead(scan, &set, &found->loss_time);
+	found->lines = lineset_count(&set);
+	if (found->lines == segment->lines)
+		found->bytes = segment->bytes;
 	else
-		TRY(add_lengths(scan, set, &span->bytes_end, err));
-	put_bitmap_runs(runs, set->words, set->size);
-	span->segment = segment;
-	span->lines_end += lines;
-	span->runs_end = spool_size(&selection->runs);
-	span->layout = span->layout * 31 + segment->salt;
-	TRY(lines_digest(scan->snapshot->store, segment, slice_from(buf_slice(runs), start),
-			 &span->digest, err));
-	vec_push(&selection->spans, *span);
+		TRY(add_lengths(scan, &set, &found->bytes, err));
+	put_bitmap_runs(&found->runs, set.words, set.size);
+	return lines_digest(f->snapshot->store, segment, buf_slice(&found->runs), &found->digest,
+			    err);
+}
+
+/* Empties the finding. */
+static int add_span(struct selection *selection, const struct segment *segment,
+		    struct finding *found, struct error *err)
+{
+	struct span *span = &selection->total;
+
+	selection->loss_time = MAX(selection->loss_time, found->loss_time);
+	if (found->lines) {
+		buf_add(&selection->runs.tail, buf_slice(&found->runs));
+		span->segment = segment;
+		span->lines_end += found->lines;
+		span->bytes_end += found->bytes;
+		span->runs_end = spool_size(&selection->runs);
+		span->digest += found->digest;
+		span->layout = span->layout * 31 + segment->salt;
+		vec_push(&selection->spans, *span);
+	}
+	buf_release(&found->runs);
+	*found = (struct finding){ 0 };
 	return spool_drain(&selection->runs, err);
+}
+
+/*
+ * A second thread joins in once the search has proved slow enough to pay for one. An unsettled
+ * query looks at the whole store when it starts, which each thread would do again.
+ */
+static int find_all(struct selection *selection, struct finder *f, size_t next, struct error *err)
+{
+	enum { SLOW_NS = 200000 };
+	const struct query *query = f->searches[0].query;
+	size_t count = f->snapshot->segments.len;
+	int64_t slow_at = query && !query->unsettled ? steady_ns() + SLOW_NS : INT64_MAX;
+
+	while (next < count) {
+		size_t end = steady_ns() < slow_at ? next + 1 : MIN(next + AT_ONCE, count);
+
+		TRY(team_run(next, end, find, f, err));
+		for (; next < end; next++)
+			TRY(add_span(selection, f->snapshot->segments.at[next],
+				     &f->findings[next % AT_ONCE], err));
+	}
+	return 0;
 }
 
 /* Takes what `earlier` has of the first so many segments. */
@@ -125,9 +198,8 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 		  const struct selection *earlier, struct selection **out, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NEW(struct selection);
-	AUTO(search_release) struct search search = { query };
-	AUTO_SCAN scan = { snapshot };
-	struct lineset set;
+	AUTO(finder_release)
+	struct finder f = { snapshot, { { query }, { query } }, { { snapshot }, { snapshot } } };
 	bool settled = earlier && !(query && query->unsettled);
 	size_t done = settled ? snapshot_common(earlier->snapshot, snapshot) : 0;
 
@@ -135,22 +207,10 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 	selection->snapshot = shared_hold(snapshot);
 	if (done)
 		TRY(take_over(selection, earlier, done, err));
-	for (size_t i = done; i < snapshot->segments.len; i++) {
-		TRY(cancel_check(err));
-		scan_segment(&scan, snapshot->segments.at[i]);
-		lineset_all(&set, scan.segment);
-
-		int any = search_keep(&search, &scan, &set, err);
-
-		TRY(any);
-		if (!any)
-			continue;
-		remove_dead(selection, scan.segment, &set);
-		TRY(add_span(selection, &scan, &set, err));
-	}
-	TRY(find_batch_time(selection, &scan, err));
+	TRY(find_all(selection, &f, done, err));
+	TRY(find_batch_time(selection, &f.scans[0], err));
 	selection->input_time = MAX(selection->input_time, selection->loss_time);
-	selection->input_time = MAX(selection->input_time, search_batch_time(&search));
+	selection->input_time = MAX(selection->input_time, search_batch_time(&f.searches[0]));
 	selection->batch_time = MAX(selection->input_time, snapshot_floor(snapshot));
 	*out = TAKE(selection);
 	return 0;

@@ -139,7 +139,7 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 	s->pages = s->strings.len = 0;
 	if (q->kind != MATCH_TOKEN)
 		return search_blocks(s, scan, set, err);
-	TRY(filter_find(scan->snapshot->store, scan->segment, q->hash, &s->blocks, err));
+	TRY(filter_find(scan->snapshot, scan->segment, q->hash, &s->blocks, err));
 	if (s->blocks.list.len && token_is_word(buf_slice(&q->token)))
 		return find_word(s, buf_slice(&q->token), scan, err);
 	vec_each(block, &s->blocks.list)

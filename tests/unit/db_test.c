@@ -31,6 +31,7 @@ START_TEST(columns_round_trip_and_refuse_every_truncation)
 								: i + drawn % 3);
 		}
 		column_encode(&coded, values, count);
+		buf_room(&coded, TEXT_SLACK);
 		ck_assert(column_decode(buf_slice(&coded), decoded, count));
 		ck_assert_mem_eq(values, decoded, count * sizeof(*values));
 		for (size_t len = 0; len < coded.len; len += 1 + len / 50)
