@@ -133,14 +133,20 @@ const struct dead_range *snapshot_dead(const struct snapshot *snapshot,
 	return *count ? dead->ranges.at + first : NULL;
 }
 
-int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line)
+const struct dead_range *snapshot_dead_at(const struct snapshot *snapshot, uint64_t line)
 {
 	const struct dead_lines *dead = snapshot->dead;
 	size_t i = range_at(dead, line);
 
-	return i < dead->ranges.len && dead->ranges.at[i].first <= line
-		       ? dead->ranges.at[i].batch_time
-		       : 0;
+	return i < dead->ranges.len && dead->ranges.at[i].first <= line ? &dead->ranges.at[i]
+									: NULL;
+}
+
+int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line)
+{
+	const struct dead_range *range = snapshot_dead_at(snapshot, line);
+
+	return range ? range->batch_time : 0;
 }
 
 uint32_t snapshot_live_lines(const struct snapshot *snapshot, const struct segment *segment)

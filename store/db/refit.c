@@ -91,6 +91,15 @@ static bool is_dead(const struct refit *r, uint32_t line)
 	return snapshot_is_dead(r->scan.snapshot, r->scan.segment->id, line);
 }
 
+/* What was read with a fragment is read again with the line that replaces it. */
+static bool was_replaced(const struct refit *r, uint32_t line)
+{
+	const struct dead_range *death =
+		snapshot_dead_at(r->scan.snapshot, r->scan.segment->id + line);
+
+	return death && !death->forgotten;
+}
+
 static int compare_extents(const void *a, const void *b)
 {
 	const struct extent *x = a;
@@ -221,7 +230,7 @@ static int copy_fact(struct refit *r, enum fact_table table, const struct fact *
 	if (!r->cut || !r->cut->formats.len)
 		return builder_queue_fact(r->facts, table, fact->line, fact->key, fact->value,
 					  r->err);
-	if (table != FACT_VALUES)
+	if (table != FACT_VALUES || was_replaced(r, fact->line))
 		return 0;
 
 	const struct sieve sieve = { slice_of(format_at(r->cut, fact->line)), r->cut->own_file,
@@ -263,7 +272,6 @@ static int build(struct refit *r, struct segment *out)
 	TRY(builder_write_facts(&w, r->facts, r->err));
 	memcpy(out->sections, w.segment.sections, sizeof(out->sections));
 	buf_set(&out->copy, buf_slice(&w.value));
-	out->young = true; /* which is to be read from its copy */
 	out->id = segment->id;
 	out->lines = segment->lines;
 	return 0;

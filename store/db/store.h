@@ -109,7 +109,9 @@ static inline int64_t snapshot_floor(const struct snapshot *snapshot)
 	return MAX(snapshot->created, snapshot->erased.batch_time);
 }
 
-/* The time of the batch that killed the store's line of this number, or 0 if it is live. */
+/* The range that has the store's line of this number, or NULL if it is live. */
+const struct dead_range *snapshot_dead_at(const struct snapshot *snapshot, uint64_t line);
+/* The time of the batch that killed it, or 0. */
 int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line);
 
 static inline bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id,

@@ -120,3 +120,27 @@ def test_the_example_cluster(store, write, tmp_path):
     for step in range(1, 12):
         store.ingest("--job", "2", write("notes.txt", "more output\n" * step))
     assert owners(backup.sync()) == {"2"}
+
+
+def test_expiry_spares_later_jobs(store, write, tmp_path):
+    """Job 108 starts on the second day. A `why` looks back a week, for what is usual."""
+    backup = Backup(store, tmp_path / "copy", ["by-job"])
+    store.ingest(write("sacct.txt", HEADER + "".join(map(record, JOBS))),
+                 write("syslog", syslog(JOBS)))
+    backup.sync()
+    for command in ("forget", store.path, "--before", "2026-03-02"), ("compact", store.path):
+        tallyfs(*command)
+        sent = owners(f for f in backup.sync() if not f.endswith("/why"))
+        assert sent and sent <= {str(job) for job in range(100, 109)}
+
+
+def test_forgetting_an_older_source_at_equal_size(store, write, tmp_path):
+    backup = Backup(store, tmp_path / "copy", ["by-job", "metrics/by-name"])
+    store.ingest(write("sacct.txt", HEADER + record(100, code=1)), write("a.csv", "cycles\n1\n"),
+                 write("again.txt", HEADER + record(100, code=2)), write("b.csv", "cycles\n2\n"))
+    backup.sync()
+    for source in "again.txt", "a.csv":
+        tallyfs("forget", store.path, "--source", source)
+    backup.sync()
+    assert (tmp_path / "copy/metrics/by-name/cycles/sum").read_text() == "2\n"
+    assert "exit_code\t1\n" in (tmp_path / "copy/by-job/100/job.tsv").read_text()

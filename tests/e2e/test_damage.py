@@ -79,7 +79,7 @@ def spoil_text(store):
     """Damages an early block of the first segment, whose value starts with its text."""
     data = (store.path / "data.mdb").read_bytes()
     start = max(pages(data, 4), key=lambda at: struct.unpack_from("I", data, at + 12))
-    flip(store, start + 100000)
+    flip(store, start + 2000)
 
 
 def test_a_sound_store_passes(mixed, big):
@@ -100,9 +100,10 @@ def test_check_runs_beside_a_writer(store, write):
 def test_lost_lines_are_named_and_the_rest_is_kept(victim, write):
     spoil_text(victim)
     report = check(victim, status=1)
-    first, last = map(int, re.search(r"big\.log: lines (\d+)\.\.(\d+)", report.text).groups())
+    found = re.search(r"big\.log: ([\d,]+) of lines (\d+)\.\.(\d+)", report.text).groups()
+    count, first, last = (int(number.replace(",", "")) for number in found)
     lines = split(BIG)
-    assert last - first < 1000 and "--repair" in report.err
+    assert count < 3000 and "--repair" in report.err
     assert f"between {lines[first - 1][:19].decode()}" in report.text
     assert "damaged" in victim.refusal(f"by-line/{first}/lines")
     assert victim.lines(f"by-line/{last + 1}..70000") == b"".join(lines[last:])
@@ -110,7 +111,10 @@ def test_lost_lines_are_named_and_the_rest_is_kept(victim, write):
     victim.ingest(write("new.log", "a new line\n"))
     check(victim, "--repair")
     check(victim)
-    assert victim.lines() == b"".join(lines[:first - 1] + lines[last:]) + b"a new line\n"
+    kept = set(split(victim.lines()))
+    lost = [number for number, line in enumerate(lines, 1) if line not in kept]
+    assert (len(lost), lost[0], lost[-1]) == (count, first, last)
+    assert victim.lines() == b"".join(line for line in lines if line in kept) + b"a new line\n"
     assert victim.lines(f"by-line/{last + 1}") == lines[last]
 
 
