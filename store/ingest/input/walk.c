@@ -1,6 +1,7 @@
 /* Lists the arguments, settles order and names, and then opens one file after another. */
 #include "ingest/input/visit.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
@@ -115,26 +116,115 @@ static struct stream *file_open(struct file *f)
 	return stream_of_file(f->fd, f->path, &f->meter);
 }
 
-static int visit_entry(const struct listing *l, const struct entry *e, const struct entry *namer,
-		       const struct input_visitor *visitor)
+/* The files of one source, from some entry on. */
+struct turn {
+	const struct listing *listing;
+	const struct entry *entry, *namer;
+	const struct input_visitor *visitor;
+	int64_t listed; /* when the listing began, or INT64_MAX to take the files as they are */
+};
+
+static int64_t time_of_statx(struct statx_timestamp t)
 {
+	return time_of_timespec((struct timespec){ t.tv_sec, t.tv_nsec });
+}
+
+/* Whether the open file may not be the one that was listed as `e`. */
+static bool was_rotated(int fd, const struct entry *e, int64_t listed)
+{
+	struct statx st;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st))
+		return false;
+	return st.stx_size < e->size ||
+	       (st.stx_mask & STATX_BTIME && time_of_statx(st.stx_btime) >= listed) ||
+	       (e->age != AGE_CURRENT && time_of_statx(st.stx_ctime) >= listed);
+}
+
+/* Reads the file `e` of `l` for the turn's entry. Gives 1 if the source must be listed again. */
+static int visit_entry(const struct turn *turn, const struct listing *l, const struct entry *e)
+{
+	const struct input_visitor *visitor = turn->visitor;
+	const struct origin *origin = entry_origin(l, e);
 	AUTO(file_release) struct file f;
 	int result = 0;
 
 	file_init(&f, l, e, visitor);
-	if (entry_origin(l, e)->is_pipe && visitor->waits)
+	if (origin->is_pipe && visitor->waits)
 		TRY(visitor->waits(visitor->context));
-	f.visit.namer = namer;
-	f.meter.progress = visitor->progress;
+	f.meter.progress = l == turn->listing ? visitor->progress : NULL;
 	struct stream *s = file_open(&f);
+	int cause = errno;
 
+	if (turn->listed != INT64_MAX && !origin->is_pipe && !origin->index &&
+	    (s ? was_rotated(f.fd, e, turn->listed) : cause == ENOENT)) {
+		stream_free_p(&s);
+		return 1;
+	}
+	f.visit.listing = turn->listing;
+	f.visit.entry = turn->entry;
+	f.visit.namer = turn->namer;
 	if (s)
 		result = visit_stream(&f.visit, s);
 	else
-		report_skipped(visitor, true, "%s: %s", f.path, strerror(errno));
+		report_skipped(visitor, true, "%s: %s", f.path, strerror(cause));
 	if (e->size != SIZE_UNKNOWN)
 		meter_reach(&f.meter, e->size);
-	return result;
+	return MIN(result, 0);
+}
+
+/* A named file brings along only the rotations that may hold what it had. */
+static void list_source(const struct turn *turn, struct listing *out)
+{
+	const struct origin *from = entry_origin(turn->listing, turn->entry);
+	struct slice stem = entry_stem(turn->listing, turn->entry);
+	struct slice parent = slice_between(stem.ptr, base_name(stem).ptr);
+	AUTO_FREE char *real = xprintf("%s%.*s", from->real, FMT(parent));
+	uint32_t origin = listing_add_origin(out, from->shown, from->real, from->label, from->root);
+	DIR *directory = opendir(real);
+	struct stat st;
+	size_t kept = 0;
+
+	for (const struct dirent *found; directory && (found = readdir(directory));) {
+		if (!slice_starts(slice_of(found->d_name), base_name(stem)) ||
+		    fstatat(dirfd(directory), found->d_name, &st, 0) || !S_ISREG(st.st_mode) ||
+		    (from->is_argument && st.st_mtime < turn->entry->mtime_s))
+			continue;
+
+		AUTO_FREE char *path = xprintf("%.*s%s", FMT(parent), found->d_name);
+
+		listing_add(out, origin, slice_of(path), st.st_mtime)->size = (uint64_t)st.st_size;
+	}
+	if (directory)
+		closedir(directory);
+	listing_order(out, NULL, turn->visitor);
+	vec_each(e, &out->entries)
+		if (slice_eq(entry_stem(out, e), stem))
+			out->entries.at[kept++] = *e;
+	out->entries.len = kept;
+}
+
+/* After a rotation. What was read under an earlier name is known by its content. */
+static int visit_anew(struct turn turn)
+{
+	enum { MOST_LISTINGS = 3 };
+	int again = 1;
+
+	for (int round = 1; again; round++) {
+		AUTO(listing_release) struct listing l = { 0 };
+
+		turn.listed = round < MOST_LISTINGS ? now() : INT64_MAX;
+		list_source(&turn, &l);
+		if (!l.entries.len) {
+			turn.listed = INT64_MAX;
+			return visit_entry(&turn, turn.listing, turn.entry);
+		}
+		again = 0;
+		for (size_t i = 0; i < l.entries.len && !again && !stop_requested(); i++)
+			again = visit_entry(&turn, &l, &l.entries.at[i]);
+		TRY(again);
+	}
+	return 0;
 }
 
 /* The index of an argument that is an archive, or NULL. Failures are left for the visit. */
@@ -182,18 +272,27 @@ static uint64_t total_size(const struct listing *l)
 	return total;
 }
 
-static int visit_entries(const struct listing *l, const struct input_visitor *visitor)
+static int visit_entries(const struct listing *l, const struct input_visitor *visitor,
+			 int64_t listed)
 {
-	const struct entry *namer = NULL;
+	struct turn turn = { l, .visitor = visitor, .listed = listed };
 
-	for (size_t i = 0; i < l->entries.len; i++) {
-		const struct entry *e = &l->entries.at[i];
+	for (size_t i = 0; i < l->entries.len && !stop_requested(); i++) {
+		const struct entry *e = turn.entry = &l->entries.at[i];
 
-		if (!namer || namer->source != e->source)
-			namer = &l->entries.at[find_namer(l, i)];
-		if (stop_requested())
-			break;
-		TRY(visit_entry(l, e, namer, visitor));
+		if (!turn.namer || turn.namer->source != e->source)
+			turn.namer = &l->entries.at[find_namer(l, i)];
+
+		int rotated = visit_entry(&turn, l, e);
+
+		TRY(rotated);
+		if (rotated)
+			TRY(visit_anew(turn));
+		/* Those that follow have been read too, unless they were named and are older. */
+		while (rotated && i + 1 < l->entries.len &&
+		       l->entries.at[i + 1].source == e->source &&
+		       l->entries.at[i + 1].mtime_s >= e->mtime_s)
+			i++;
 	}
 	return 0;
 }
@@ -201,6 +300,7 @@ static int visit_entries(const struct listing *l, const struct input_visitor *vi
 int input_walk(char *const *paths, size_t count, const struct input_visitor *visitor)
 {
 	AUTO(listing_release) struct listing l = { 0 };
+	int64_t listed = now();
 
 	if (visitor->name)
 		l.prefix = xprintf("%s/", visitor->name);
@@ -210,7 +310,7 @@ int input_walk(char *const *paths, size_t count, const struct input_visitor *vis
 	listing_order(&l, NULL, visitor);
 	if (count > 1)
 		name_apart(&l, visitor);
-	int result = visit_entries(&l, visitor);
+	int result = visit_entries(&l, visitor, listed);
 
 	vec_each(origin, &l.origins)
 		archive_index_free_p(&origin->index);
