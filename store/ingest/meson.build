@@ -18,6 +18,7 @@ core_sources += files(
   'input/scan.c',
   'input/stream.c',
   'input/tar.c',
+  'input/temporary.c',
   'input/utf16.c',
   'input/visit.c',
   'input/walk.c',

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ingest/input/companions.h"
+#include "ingest/input/temporary.h"
 
 struct scan {
 	struct listing *listing;
@@ -58,6 +59,18 @@ static void add_file(struct scan *s, uint32_t origin, const char *path, const st
 
 	e->size = (uint64_t)st->st_size;
 	e->is_link = is_link;
+}
+
+/* A temporary file's lines come again under its final name. A follower waits for that in silence.
+ */
+static void add_found_file(struct scan *s, uint32_t origin, const char *shown,
+			   const struct stat *st, bool is_link)
+{
+	if (s->listing->origins.at[origin].is_argument || !is_temporary(shown, st))
+		add_file(s, origin, buf_string(&s->path), st, is_link);
+	else if (!s->visitor->enters)
+		report_skipped(s->visitor, false,
+			       "%s: seems temporary; name it, or let it rest for a minute", shown);
 }
 
 static void drop_repeated_links(struct scan *s)
@@ -113,7 +126,7 @@ static bool scan_entry(struct scan *s, uint32_t origin)
 		report_skipped(s->visitor, errno != ENOENT && errno != ELOOP && errno != ENOTDIR,
 			       "%s: broken link: %s", shown, strerror(errno));
 	else if (S_ISREG(st.st_mode))
-		add_file(s, origin, path, &st, is_link);
+		add_found_file(s, origin, shown, &st, is_link);
 	else if (!S_ISDIR(st.st_mode))
 		report_skipped(s->visitor, false, "%s: %s, not a regular file", shown,
 			       special_file_kind(st.st_mode));
