@@ -312,3 +312,59 @@ def test_idle_it_commits_nothing_and_says_things_once(store, write, inputs):
         time.sleep(0.6)
         assert (store.path / "data.mdb").read_bytes() == before
     assert [follower.said.count(word) for word in ("core", "broken link", "SIGHUP")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("copies", [False, True], ids=["rename", "copytruncate"])
+def test_a_rotation_between_a_plain_ingests_listing_and_reading(store, write, inputs, tmp_path,
+                                                                named, copies):
+    write("a.log.1", "one\n", mtime="2020-01-01T00:00")
+    log = write("a.log", "two, and long\n")
+    os.mkfifo(tmp_path / "gate")
+    with started(store, tmp_path / "gate", log if named else inputs) as ingest:
+        with open(tmp_path / "gate", "wb"):  # which it opens once all is listed
+            time.sleep(0.02)
+            write("a.log.2.gz", gzip.compress(b"one\n"), mtime="2020-01-01T00:00")
+            (inputs / "a.log.1").unlink()
+            (shutil.copy if copies else os.rename)(log, inputs / "a.log.1")
+            log.write_bytes(b"three\n")
+        ingest.wait(TIMEOUT)
+    assert store.lines() == b"one\n" * (not named) + b"two, and long\nthree\n"
+
+
+def test_a_rotation_while_a_follower_starts(store, write, inputs):
+    log = write("a.log", "one\n")
+    for n in range(600):  # their messages fill a pipe, which holds the listing up
+        (inputs / f"z{n:0200}").symlink_to("nowhere")
+    with following(store, inputs) as follower:
+        follower.stderr.read(1)
+        log.rename(inputs / "a.log.1")
+        log.write_bytes(b"two\n")
+        said = b""
+        while said.count(b"\n") < 600:
+            said += follower.stderr.read(1 << 16)
+        await_lines(store, b"one\ntwo\n")
+
+
+def test_a_log_is_replaced_by_longer_copies(store, write, inputs):
+    log = write("a.log", numbered(0, 2))
+    with following(store, inputs):
+        await_lines(store, numbered(0, 2))
+        shutil.copy(log, inputs / "a.log.1")
+        for end, name in enumerate([".a.log.x7Gq2b", "a.log.tmp"], 3):
+            temporary = write(name, numbered(0, end))
+            assert "seems temporary" in store.ingest(inputs).err
+            time.sleep(0.15)
+            temporary.rename(log)
+            await_lines(store, numbered(0, end))
+    assert store.ls("by-source") == ["a.log"]
+
+
+def test_after_copytruncate_a_file_may_repeat_itself(store, write, inputs):
+    log = write("a.log", "ok\nok\n")
+    with following(store, inputs):
+        await_lines(store, b"ok\n" * 2)
+        shutil.copy(log, inputs / "a.log.1")
+        time.sleep(0.15)
+        log.write_bytes(b"ok\n")
+        await_lines(store, b"ok\n" * 3)

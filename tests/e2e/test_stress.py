@@ -82,7 +82,6 @@ def test_every_read_is_a_prefix_of_the_truth(store, write, inputs, tmp_path):
     outputs = {path: tmp_path / f"tail-{n}" for n, path in enumerate(truth)}
     with store.mount() as mnt, contextlib.ExitStack() as stack:
         follower = start(PROGRAM, "ingest", "--follow", store.path, inputs)
-        wait_until(lambda: (mnt / "all/lines").read_bytes() == first, "the follower has started")
         for path, output in outputs.items():
             out = stack.enter_context(open(output, "wb"))
             start("tail", "-n", "+1", "-s", "0.005", "-f", mnt / path, stdout=out, stderr=out)

@@ -122,6 +122,7 @@ static void settle_track(struct follower *f, struct track *t, const struct listi
 		AUTO_FREE char *file_name = slice_dup(base_name(entry_stem(l, e)));
 
 		track_join(f, t, identity, name, file_name);
+		f->has_new_current |= is_current;
 	}
 	track_place(f, t, entry_origin(l, e), entry_path(l, e));
 	t->is_link = e->is_link;
@@ -139,8 +140,10 @@ static void discover_entry(struct follower *f, const struct listing *l, const st
 	AUTO_FREE char *path = xprintf("%s%s", origin->shown, entry_path(l, e));
 	struct stat st;
 
-	if (stat(path, &st))
+	if (stat(path, &st)) {
+		f->has_new_current |= errno == ENOENT; /* or one is about to come */
 		return;
+	}
 
 	struct track *t = track_by_inode(f, &st);
 
@@ -170,6 +173,7 @@ void discover_listed(struct follower *f, struct listing *l)
 {
 	const struct entry *namer = NULL;
 
+	f->listing++;
 	if (f->visitor.name)
 		l->prefix = xprintf("%s/", f->visitor.name);
 	listing_order(l, NULL, &f->visitor);

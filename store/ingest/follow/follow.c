@@ -11,6 +11,7 @@ enum {
 	BACKLOG = 1 << 20,
 	SPARE_DESCRIPTORS = 48,
 	MOST_OPEN = 8192,
+	MOST_LOOKS = 2,
 	MOST_REMEMBERED = 16 << 20, /* bytes of messages */
 };
 
@@ -102,6 +103,22 @@ static int store_round(struct follower *f, bool is_last, int64_t *next_ms)
 	return 0;
 }
 
+/*
+ * A file may be rotated between the listing of its name and the opening. Then the new one is found
+ * without the old, whose lines come first. A second look, which starts after the opening, has both.
+ */
+static void look_again(struct follower *f)
+{
+	for (int i = 0; i < MOST_LOOKS && f->has_new_current && !stop_requested(); i++) {
+		f->has_new_current = false;
+		if (f->inotify >= 0)
+			watch_read_events(f);
+		if (f->has_gaps || !f->scan_due_ms)
+			discover_all(f);
+	}
+	f->has_new_current = false;
+}
+
 /* Gives 1 if it must look again within a tick. */
 static int look_around(struct follower *f)
 {
@@ -122,6 +139,7 @@ static int look_around(struct follower *f)
 			&f->session)); /* which lets go of a compacted store's old file */
 		discover_all(f);
 	}
+	look_again(f);
 	return polls || f->polled_is_stale;
 }
 

@@ -21,7 +21,7 @@ enum { TICK_MS = 250 }; /* between two looks at what gives no events */
 /* The files of one source. */
 struct family {
 	char *identity, *name, *file_name;
-	VEC(struct track *) tracks; /* in the order in which they were found */
+	VEC(struct track *) tracks; /* the oldest first */
 	uint32_t current; /* the source's file that the plain name had last, or UINT32_MAX */
 	uint32_t floor;   /* those before this one have been rotated away */
 	bool is_due;
@@ -39,6 +39,7 @@ struct track {
 	int fd;           /* -1 if there were too many */
 	struct stat seen; /* at the last look */
 	uint64_t scan;    /* the last one that found it */
+	uint64_t listing; /* the one that brought it into its family */
 	int64_t changed_ms, left_ms, due_ms;
 
 	bool is_rotated; /* it does not have the source's plain name, since `left_ms` */
@@ -55,6 +56,8 @@ struct track {
 	bool is_pipe;    /* it is the spool of one */
 	bool has_ended;  /* that pipe */
 	bool is_decoded;
+	bool was_current; /* it has been read under the plain name */
+	bool is_copy;     /* of such a file, which was still there */
 
 	struct anchors anchors;
 	struct bookmark *mark; /* or NULL */
@@ -98,6 +101,8 @@ struct follower {
 	bool has_gaps; /* some directory gives no events */
 	uint64_t scan; /* counts those of everything */
 	int64_t scan_due_ms;
+	uint64_t listing;     /* counts those of anything */
+	bool has_new_current; /* this look has found a new file under a plain name */
 };
 
 /* track.c */

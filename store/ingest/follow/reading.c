@@ -82,7 +82,6 @@ static bool lacks_line_end(struct track *t, const struct anchors *now)
 	return true;
 }
 
-/* A rotated file that holds what the plain name had proves that a new file has begun there. */
 static void note_index(struct track *t, uint32_t index)
 {
 	struct family *family = t->family;
@@ -92,13 +91,23 @@ static void note_index(struct track *t, uint32_t index)
 	t->index = index;
 	if (!t->is_rotated)
 		family->current = index;
+	t->was_current |= !t->is_rotated;
+	/* If the original is gone and this is packed, it was most likely renamed first. */
+	vec_each(other, &family->tracks)
+		if (!t->was_current && (*other)->was_current && (*other)->index == index)
+			t->is_copy |= !(*other)->is_rotated || ((*other)->is_lost && !t->is_packed);
 }
 
-static void raise_floor(const struct track *t)
+/*
+ * A rotated file that holds what the plain name had proves that a new file has begun there. A copy
+ * proves it only once the original is emptied.
+ */
+static void raise_floor(const struct track *t, bool is_emptied)
 {
 	struct family *family = t->family;
 
-	if (t->is_rotated && !t->is_lost && t->index != UINT32_MAX && t->index == family->current)
+	if (t->is_rotated && !t->is_lost && t->index != UINT32_MAX && t->index == family->current &&
+	    (is_emptied || !t->is_copy))
 		family->floor = MAX(family->floor, t->index + 1);
 }
 
@@ -302,12 +311,13 @@ static bool is_spent(const struct track *t)
 /* Sets t->is_emptied and leaves the rest to the next round, which first reads any copy. */
 static int check_content(struct follower *f, struct track *t, bool is_last_round)
 {
-	if (t->is_emptied)
-		return start_over(f, t);
-	if (anchors_hold(t->fd, &t->anchors))
+	if (!t->is_emptied && anchors_hold(t->fd, &t->anchors))
 		return 0;
-	if (is_last_round)
+	if (t->is_emptied || is_last_round) {
+		vec_each(other, &t->family->tracks)
+			raise_floor(*other, !t->is_rotated);
 		return start_over(f, t);
+	}
 	t->is_emptied = true;
 	f->scan_due_ms = f->has_gaps ? 0 : f->scan_due_ms;
 	track_due(f, t, 0);
@@ -359,7 +369,7 @@ static int read_rotated(struct follower *f, struct family *family, bool is_last_
 		if (t->is_rotated && (t->due_ms <= clock_ms() || (is_last_round && t->is_lost)))
 			done = track_read(f, t, is_last_round);
 		TRY(done);
-		raise_floor(t);
+		raise_floor(t, false);
 		if (done)
 			track_free(f, t);
 		else if (t->is_rotated)

@@ -124,6 +124,27 @@ static void leave_family(struct follower *f, struct track *t)
 	family->tracks.len = kept;
 }
 
+/* Of two files that are found at different times, the older may come second if it was moving. */
+static bool goes_before(const struct track *t, const struct track *other)
+{
+	int64_t mtime = time_of_timespec(t->seen.st_mtim);
+	int64_t others = time_of_timespec(other->seen.st_mtim);
+
+	return other->index == UINT32_MAX && other->listing != t->listing &&
+	       (mtime < others || (mtime == others && !other->is_rotated));
+}
+
+static void enter_family(struct track *t)
+{
+	struct family *family = t->family;
+	size_t at = family->tracks.len;
+
+	vec_push(&family->tracks, t);
+	for (; at && goes_before(t, family->tracks.at[at - 1]); at--)
+		family->tracks.at[at] = family->tracks.at[at - 1];
+	family->tracks.at[at] = t;
+}
+
 void track_join(struct follower *f, struct track *t, const char *identity, const char *name,
 		const char *file_name)
 {
@@ -135,7 +156,9 @@ void track_join(struct follower *f, struct track *t, const char *identity, const
 					      .current = UINT32_MAX };
 		tree_add(&f->families, t->family, compare_families);
 	}
-	vec_push(&t->family->tracks, t);
+	t->listing = f->listing;
+	t->was_current = t->is_copy = false;
+	enter_family(t);
 	if (t->mark)
 		bookmark_free(TAKE(t->mark));
 	t->anchors = (struct anchors){ 0 };
