@@ -314,6 +314,15 @@ def test_idle_it_commits_nothing_and_says_things_once(store, write, inputs):
     assert [follower.said.count(word) for word in ("core", "broken link", "SIGHUP")] == [1, 1, 1]
 
 
+def test_a_short_new_file_waits_for_more_of_its_start(store, write, inputs):
+    log = write("b.log", "one\n")
+    with following(store, inputs):
+        await_lines(store, b"one\n")
+        write("a.csv", "STRUCT,Info,3\n")
+        append(log, b"two\n")
+        await_lines(store, b"one\ntwo\nSTRUCT,Info,3\n")
+
+
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.parametrize("copies", [False, True], ids=["rename", "copytruncate"])
 def test_a_rotation_between_a_plain_ingests_listing_and_reading(store, write, inputs, tmp_path,

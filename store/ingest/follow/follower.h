@@ -41,6 +41,7 @@ struct track {
 	uint64_t scan;    /* the last one that found it */
 	uint64_t listing; /* the one that brought it into its family */
 	int64_t changed_ms, left_ms, due_ms;
+	int64_t begun_ms; /* when it was first seen to have text, or 0 */
 
 	bool is_rotated; /* it does not have the source's plain name, since `left_ms` */
 	bool is_lost;    /* it has no name that is followed */

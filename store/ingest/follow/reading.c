@@ -13,9 +13,11 @@ enum {
 	CUT_REST_MS = 60 * 1000, /* for one that is cut short to be reported */
 	LOST_REST_MS = 60 * 60 * 1000, /* for a removed one that may still have a writer */
 	LOST_CHECK_MS = 2000,
+	START_REST_MS = 250, /* of a short new file, before its format is chosen */
+	LONGEST_START_MS = 700,
 };
 
-enum { STEP = 64 << 10, LONGEST_HELD = 1 << 20 };
+enum { STEP = 64 << 10, LONGEST_HELD = 1 << 20, TELLING_START = 4 << 10 };
 
 /* One look at a track. */
 struct look {
@@ -123,8 +125,10 @@ static int store_text(struct follower *f, struct track *t, struct stream *s, boo
 	struct input in = input_of(t, s);
 	struct error problem = { 0 };
 
-	if (!t->mark)
+	if (!t->mark) {
 		t->mark = bookmark_new();
+		t->mark->index = t->index;
+	}
 	in.may_grow = !is_finished;
 	t->mark->is_one_way = t->is_pipe;
 	t->mark->floor = t->is_rotated ? 0 : MIN(t->family->floor, t->index);
@@ -253,6 +257,24 @@ static bool ends_by_resting(const struct track *t)
 	return t->is_rotated || holds_whole_record(t);
 }
 
+/* A first line alone may look like another format, and what is stored keeps its reading. */
+static bool awaits_more_of_start(const struct look *look)
+{
+	struct track *t = look->t;
+	int64_t now = clock_ms();
+
+	if (!look->f->session.is_caught_up || look->is_last_round || t->is_rotated || t->is_pipe ||
+	    t->anchors.size || !t->seen.st_size || t->seen.st_size >= TELLING_START)
+		return false;
+	t->begun_ms = t->begun_ms ? t->begun_ms : now;
+
+	int64_t until = MIN(t->changed_ms + START_REST_MS, t->begun_ms + LONGEST_START_MS);
+
+	if (until > now)
+		track_due(look->f, t, until);
+	return until > now;
+}
+
 static int read_news(const struct look *look)
 {
 	struct track *t = look->t;
@@ -262,6 +284,8 @@ static int read_news(const struct look *look)
 	struct anchors now;
 
 	if (t->is_stuck || (!t->is_unread && !(t->is_open_ended && is_finished)))
+		return 0;
+	if (awaits_more_of_start(look))
 		return 0;
 	if (!anchors_take(t->fd, (uint64_t)t->seen.st_size, &now) ||
 	    !anchors_hold(t->fd, &t->anchors)) {
