@@ -1,6 +1,7 @@
 """A made-up cluster syslog: steady chatter from all nodes, and storms from a job's nodes."""
 import random
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import Iterator
 
@@ -27,6 +28,11 @@ STORMS = [
 ]
 
 
+@lru_cache(maxsize=1 << 14)
+def stamp(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+
+
 def episodes(rng: random.Random) -> Iterator[str]:
     """Lines without end."""
     micros = START * 1_000_000
@@ -41,7 +47,7 @@ def episodes(rng: random.Random) -> Iterator[str]:
                         else rng.choices(messages, weights, k=length)):
             micros += rng.randrange(2000 if storm else 900_000)
             node = first + rng.randrange(width)
-            second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(micros // 1_000_000))
+            second = stamp(micros // 1_000_000)
             text = message.format(job=job, user=5000 + job % 90, pid=1000 + (node * job) % 60_000,
                                   small=rng.randrange(20), port=rng.randrange(32768, 61000),
                                   serial=job + node, address=f"{rng.getrandbits(24):06x}")

@@ -3,11 +3,10 @@ import argparse
 import math
 import random
 import statistics
-import subprocess
 from pathlib import Path
 
 from .contestants import Stored, fresh_mount
-from .process import ENVIRONMENT, Command, Failure, timed
+from .process import Command, Failure, output, timed
 from .report import figure, mebibytes, print_table
 from .trial import Trial, note
 
@@ -55,11 +54,6 @@ def generate(path: Path, rows: int, seed: int) -> None:
                       f"{rng.uniform(0.1, 90):.6f},{rng.uniform(80, 400):.2f}\n")
 
 
-def output(command: Command) -> str:
-    return subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True,
-                          text=True).stdout
-
-
 def check_stats(trial: Trial, store: Path, awk: Command) -> None:
     """It also warms the page cache for both."""
     with fresh_mount(trial.program, store) as mount:
@@ -68,7 +62,7 @@ def check_stats(trial: Trial, store: Path, awk: Command) -> None:
     ours = {row[0]: [float(row[header.index(key)]) for key in ("count", "sum", "min", "max", "avg")]
             for row in rows}
     theirs = {name: list(map(float, numbers))
-              for name, *numbers in map(str.split, output(awk).splitlines())}
+              for name, *numbers in map(str.split, output([awk]).decode().splitlines())}
     if ours.keys() != theirs.keys():
         raise Failure("stats.tsv and awk list different metrics")
     for name, numbers in ours.items():
@@ -90,7 +84,7 @@ def time_stats(trial: Trial, store: Path, table: Path) -> tuple[float, float]:
 def import_into_sqlite(trial: Trial, table: Path, rows: int) -> Stored:
     path = trial.scratch / "counters.db"
     stored = trial.ingest("sqlite3", ["sqlite3", path, f'.import --csv "{table}" counters'], path)
-    if int(output(["sqlite3", path, "select count(*) from counters"])) != rows:
+    if int(output([["sqlite3", path, "select count(*) from counters"]])) != rows:
         raise Failure("sqlite3 did not import every row")
     return stored
 

@@ -1,6 +1,7 @@
 """The table of suites, and the command line."""
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import columns, corpus, counters, ingest, jobs, pieces, tokens
-from .process import Failure, answer
+from . import (census, cold, columns, counters, filters, ingest, jobs, patterns, pieces, scale,
+               serial, shapes, targets, tokens)
+from .process import Failure, line_count
 from .report import figure
-from .trial import Trial, note
+from .trial import Trial
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -23,13 +25,21 @@ class Suite:
     run: Callable[[Trial], None]
     add_options: Optional[Callable[[argparse.ArgumentParser], None]] = None
     reads_log: bool = True  # or else it generates inputs of its own
+    every_shape: bool = True  # or else only the first, unless --suite names it
 
 
 SUITES = [
     Suite("ingest", "time, size and peak memory", ingest.run),
-    Suite("tokens", "first reads of by-token", tokens.run, tokens.add_options),
-    Suite("columns", "a host within a day, and ls -l of selections", columns.run),
-    Suite("pieces", "WordPiece: MB of text a second of processor time", pieces.run),
+    Suite("serial", "the serial share of ingest's processor time", serial.run),
+    Suite("tokens", "first reads of by-token, and mounting", tokens.run, census.add_options),
+    Suite("cold", "a rare token with a cold cache", cold.run),
+    Suite("patterns", "by-substring and by-regex with a rare literal", patterns.run),
+    Suite("filters", "sed and awk on a snapshot mount", filters.run),
+    Suite("columns", "a host within a day, and ls -l of selections", columns.run,
+          every_shape=False),
+    Suite("pieces", "WordPiece: MB of text a second of processor time", pieces.run,
+          every_shape=False),
+    Suite("scale", "ten times the size", scale.run, scale.add_options, every_shape=False),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
     Suite("counters", "ingest and stats.tsv of a generated table", counters.run,
@@ -48,15 +58,19 @@ def parse_options() -> argparse.Namespace:
         description="Measures tallyfs beside grep, ripgrep, SQLite FTS5 and zstd, after checking "
                     "that their answers agree.",
         epilog="It builds build/tallyfs, unless TALLYFS names the program to measure. The stores "
-               "go under TMPDIR and need about twice the log's size.")
+               "go under TMPDIR and need about four times the log's size, and `scale` ten "
+               "times more for a log that it makes.")
     parser.add_argument("file", metavar="FILE", nargs="?", type=Path,
-                        help="a log that is not compressed (default: a generated one)")
+                        help="the bursty log, not compressed (default: a generated one)")
+    parser.add_argument("--shape", action="append", choices=shapes.SHAPES,
+                        help="may repeat (default: all). bursty: FILE as it is; shuffled: its "
+                             "lines in random order; syslog: generated, with hosts interleaved")
     parser.add_argument("--suite", action="append", choices=[suite.name for suite in SUITES],
                         help="may repeat (default: all, or with FILE those that read it). " +
                              "; ".join(f"{suite.name}: {suite.summary}" for suite in SUITES))
     for flag, default, meaning in (("--rounds", 5, "times to run each query"),
                                    ("--ingest-rounds", 2, "times to run each ingest"),
-                                   ("--lines", 1_000_000, "lines of the generated log"),
+                                   ("--lines", 1_000_000, "lines of a generated log"),
                                    ("--seed", 1, "seed of the generated inputs")):
         parser.add_argument(flag, type=positive, default=default, metavar="N",
                             help=f"{meaning} (default {default})")
@@ -64,8 +78,11 @@ def parse_options() -> argparse.Namespace:
         if suite.add_options:
             suite.add_options(parser)
     options = parser.parse_args()
-    if options.file and not (options.file.is_file() and options.file.stat().st_size):
-        parser.error(f"{options.file} is not a file with text in it")
+    for path in (options.file, options.larger):
+        if path and not (path.is_file() and path.stat().st_size):
+            parser.error(f"{path} is not a file with text in it")
+    if options.larger and not options.file:
+        parser.error("--larger needs FILE, the log to compare it with")
     return options
 
 
@@ -87,24 +104,33 @@ def is_chosen(suite: Suite, options: argparse.Namespace) -> bool:
     return suite.name in options.suite if options.suite else suite.reads_log or not options.file
 
 
-def prepare_log(options: argparse.Namespace, log: Path) -> None:
-    if not options.file:
-        note(f"generating {options.lines:,} lines")
-        corpus.generate(log, options.lines, options.seed)
-    text = answer([["cat", log]])
-    print(f"{log.name}: {text.lines:,} lines, {figure(text.size / 1e6)} MB, on {processor()}")
+def run_shape(trial: Trial, suites: list[Suite]) -> None:
+    print(f"\n## {trial.shape}: {trial.log.name}, {line_count(trial.log):,} lines, "
+          f"{figure(trial.log.stat().st_size / 1e6)} MB")
+    for suite in suites:
+        suite.run(trial)
 
 
 def run(options: argparse.Namespace, scratch: Path) -> None:
-    log = options.file.resolve() if options.file else scratch / "generated.log"
-    trial = Trial(find_program(), log, scratch, options)
-    suites = [suite for suite in SUITES if is_chosen(suite, options)]
-    if any(suite.reads_log for suite in suites):
-        prepare_log(options, log)
-    else:
-        print(f"On {processor()}")
-    for suite in suites:
-        suite.run(trial)
+    program, figures = find_program(), {}
+    chosen = [suite for suite in SUITES if is_chosen(suite, options)]
+    suites = [suite for suite in chosen if suite.reads_log]
+    print(f"On {processor()}")
+    for shape in shapes.SHAPES:
+        if suites and shape in (options.shape or shapes.SHAPES):
+            (directory := scratch / shape).mkdir()
+            source = shapes.source(shape, options.file, options.lines, options.seed, scratch)
+            log = shapes.arrange(shape, source, options.seed, directory)
+            trial = Trial(program, log, directory, options, shape, source)
+            run_shape(trial, suites)
+            figures[shape] = trial.figures
+            suites = [suite for suite in suites if suite.every_shape or options.suite]
+            shutil.rmtree(directory)
+    for suite in chosen:
+        if not suite.reads_log:
+            print(f"\n## {suite.name}")
+            suite.run(Trial(program, Path(os.devnull), scratch, options, "", Path(os.devnull)))
+    targets.report(figures)
 
 
 def main() -> int:

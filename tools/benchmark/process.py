@@ -120,3 +120,26 @@ def answer(pipeline: Pipeline) -> Answer:
 
     execute(pipeline, absorb)
     return Answer(lines, size, digest.hexdigest())
+
+
+def output(pipeline: Pipeline) -> bytes:
+    chunks = []
+
+    def keep(fd: int) -> int:
+        chunks.append(os.read(fd, PIPE_BYTES))
+        return len(chunks[-1])
+
+    execute(pipeline, keep)
+    return b"".join(chunks)
+
+
+def save(pipeline: Pipeline, path: Path) -> None:
+    """Syncs too, so that no later timing pays for the writing."""
+    with open(path, "wb") as file:
+        execute(pipeline, lambda fd: file.write(os.read(fd, PIPE_BYTES)))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def line_count(path: Path) -> int:
+    return int(output([["wc", "-l", path]]).split()[0])

@@ -3,9 +3,15 @@ import statistics
 from dataclasses import dataclass
 from typing import Sequence
 
-from .process import Answer, Failure, Memory, Pipeline, answer, timed
-from .report import figure, mebibytes, print_table
+from .contestants import SCANS
+from .process import Answer, Failure, Memory, Pipeline, answer, save, timed
+from .report import figure, mebibytes, milliseconds, print_table, ratio
 from .trial import Trial, note
+
+SCAN, FLOOR, MOUNT = "scan", "cat of the answer", "mounting"
+PEER_SECONDS = 0.75  # a peer that has spent this long on a query runs no more rounds
+
+Times = dict[str, float]  # median seconds, by contestant
 
 
 @dataclass
@@ -35,30 +41,52 @@ def agrees(pipeline: Pipeline, right: Answer) -> bool:
         return False
 
 
-def time_race(trial: Trial, race: Race, right: Answer) -> dict[str, float]:
-    """Median seconds of those who agree. They take turns, so a busy moment hits them alike."""
+def faster_scan(times: Times) -> str:
+    scans = [peer.name for peer in SCANS if peer.name in times]
+    return min(scans, key=lambda name: times[name], default="")
+
+
+def medians(rounds: dict[str, list[float]]) -> Times:
+    return {name: statistics.median(seconds) for name, seconds in rounds.items() if seconds}
+
+
+def time_race(trial: Trial, race: Race, right: Answer) -> Times:
+    """Of those who agree. They take turns, so a busy moment hits them alike."""
     note(f"timing {race.name}")
-    peers = {name: pipeline for name, pipeline in race.peers.items() if agrees(pipeline, right)}
-    times: dict[str, list[float]] = {name: [] for name in ("tallyfs", *peers)}
+    judge, plain = next(iter(race.peers)), trial.scratch / "answer"
+    peers = {name: pipeline for name, pipeline in race.peers.items()
+             if name == judge or agrees(pipeline, right)}
+    peers[FLOOR] = [["cat", plain]]
+    rounds: dict[str, list[float]] = {name: [] for name in ("tallyfs", MOUNT, *peers)}
     for _ in range(trial.options.rounds):
         with trial.mount() as mount:
-            times["tallyfs"].append(timed(mount.cat(race.path)))
+            rounds["tallyfs"].append(timed(mount.cat(race.path)))
+            rounds[MOUNT].append(mount.seconds)
+            if not plain.exists():
+                save(mount.cat(race.path), plain)
         for name, pipeline in peers.items():
-            times[name].append(timed(pipeline))
-    return {name: statistics.median(seconds) for name, seconds in times.items()}
+            if sum(rounds[name]) < PEER_SECONDS or name == faster_scan(medians(rounds)):
+                rounds[name].append(timed(pipeline))
+    plain.unlink()
+    times = medians(rounds)
+    if scan := faster_scan(times):
+        times[SCAN] = times[scan]
+    return times
 
 
-def cell(times: dict[str, float], name: str) -> str:
+def cell(times: Times, name: str) -> str:
     if name not in times:
         return "wrong answer"
-    ratio = "" if name == "tallyfs" else f" ({figure(times[name] / times['tallyfs'])}x)"
-    return figure(times[name] * 1000) + ratio
+    multiple = "" if name == "tallyfs" else f" ({ratio(times[name] / times['tallyfs'])})"
+    return milliseconds(times[name]) + multiple
 
 
-def run_races(trial: Trial, races: Sequence[Race]) -> None:
+def run_races(trial: Trial, races: Sequence[Race]) -> dict[str, Times]:
+    """Prints the tables, and gives the times by the name of the race."""
     memory = Memory()
     answers = check(trial, races, memory)
     results = [time_race(trial, race, right) for race, right in zip(races, answers)]
+    scan = [SCAN] if all(peer.name in races[0].peers for peer in SCANS) else []
     print_table("Queries", [["", "Path", "Lines", "MB"]] + [
         [race.name, race.path, f"{right.lines:,}", figure(right.size / 1e6)]
         for race, right in zip(races, answers)], text_columns=2)
@@ -66,6 +94,7 @@ def run_races(trial: Trial, races: Sequence[Race]) -> None:
                 f"{trial.options.rounds}, a fresh mount each time, page cache warm.",
                 [["", *(race.name for race in races)]] + [
                     [name, *(cell(times, name) for times in results)]
-                    for name in ("tallyfs", *races[0].peers)])
+                    for name in ("tallyfs", *races[0].peers, *scan, FLOOR)])
     print(f"\nOne daemon that served them all peaked at {mebibytes(memory.heap)} MiB of heap and "
           f"{mebibytes(memory.resident)} MiB resident.")
+    return {race.name: times for race, times in zip(races, results)}

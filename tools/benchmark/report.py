@@ -7,6 +7,14 @@ def figure(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
+def ratio(value: float) -> str:
+    return figure(value) + "x"
+
+
+def milliseconds(seconds: float) -> str:
+    return figure(seconds * 1000)
+
+
 def mebibytes(size: int) -> str:
     return figure(size / (1 << 20))
 

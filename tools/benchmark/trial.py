@@ -1,4 +1,4 @@
-"""One run of the benchmark: the log, the options, and the stores that its suites share."""
+"""The benchmark on one log: the log, the options, and the stores that its suites share."""
 import argparse
 import sys
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ContextManager, Optional
 
-from .contestants import Mount, Peer, Stored, fresh_mount, measure_ingest
+from .census import query
+from .contestants import Mount, Peer, Stored, Words, fresh_mount, measure_ingest
 from .process import Command
 
 
@@ -20,6 +21,9 @@ class Trial:
     log: Path
     scratch: Path
     options: argparse.Namespace
+    shape: str
+    unshuffled: Path  # queries are picked from it, so that shuffling does not change them
+    figures: dict[str, float] = field(default_factory=dict)  # by their keys in targets.py
     peer_stores: dict[str, Stored] = field(default_factory=dict)
 
     def ingest(self, name: str, command: Command, path: Path) -> Stored:
@@ -42,5 +46,8 @@ class Trial:
         stored = self.store_of(peer)
         return stored.path if stored else self.log
 
-    def mount(self) -> ContextManager[Mount]:
-        return fresh_mount(self.program, self.store.path)
+    def query(self, kind: str) -> Words:
+        return query(self.options, self.unshuffled, kind)
+
+    def mount(self, *options: str) -> ContextManager[Mount]:
+        return fresh_mount(self.program, self.store.path, *options)

@@ -2,13 +2,11 @@
 import contextlib
 import heapq
 import random
-import time
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Iterator, TextIO
 
-from .corpus import NODES, START
+from .corpus import NODES, START, stamp
 
 FIRST_ID = 2_000_000  # above every other number in the logs, so a search finds only the job
 HEADER = ("JobID|JobIDRaw|JobName|User|Account|Partition|State|ExitCode|Submit|Start|End|"
@@ -63,11 +61,6 @@ class Job:
 class Site:
     files: list[Path]
     samples: dict[str, Job]  # by the state of its first attempt, a job from the middle
-
-
-@lru_cache(maxsize=1 << 14)
-def stamp(second: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
 
 
 class Log:
