@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum { GROUP = 64, CACHED_SLOTS = 2048, CACHE_LINE = 64 };
+
 struct intern_slot {
 	uint32_t hash;
 	uint32_t id_plus_one;
@@ -68,12 +70,11 @@ uint32_t intern_again(struct interner *in, struct slice text)
 	return intern_count(in) - 1;
 }
 
-uint32_t intern(struct interner *in, struct slice text)
+static inline uint32_t add(struct interner *in, struct slice text, uint32_t hash)
 {
 	while (in->ends.len * 2 >= in->slot_count)
 		grow(in);
 
-	uint32_t hash = hash_of(text);
 	struct intern_slot *slot = probe(in, text, hash);
 
 	if (!slot->id_plus_one)
@@ -81,7 +82,76 @@ uint32_t intern(struct interner *in, struct slice text)
 	return slot->id_plus_one - 1;
 }
 
+static inline uint32_t find(const struct interner *in, struct slice text, uint32_t hash)
+{
+	return in->slot_count ? probe(in, text, hash)->id_plus_one - 1 : INTERN_NONE;
+}
+
+uint32_t intern(struct interner *in, struct slice text)
+{
+	return add(in, text, hash_of(text));
+}
+
 uint32_t intern_find(const struct interner *in, struct slice text)
 {
-	return in->slot_count ? probe(in, text, hash_of(text))->id_plus_one - 1 : INTERN_NONE;
+	return find(in, text, hash_of(text));
+}
+
+/* The first string with this hash, or INTERN_NONE. */
+static inline uint32_t likely_id(const struct interner *in, uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		const struct intern_slot *slot = &in->slots[at & (in->slot_count - 1)];
+
+		if (!slot->id_plus_one || slot->hash == hash)
+			return slot->id_plus_one - 1;
+	}
+}
+
+/*
+ * Hashes up to GROUP strings. A lookup in a large table misses the cache three times, for the slot,
+ * the end and the text, so this takes each step for all strings at once.
+ */
+static void prepare(const struct interner *in, const struct slice *texts, size_t count,
+		    uint32_t *hashes)
+{
+	bool large = in->slot_count > CACHED_SLOTS;
+	uint32_t ids[GROUP];
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_of(texts[i]);
+		if (large)
+			__builtin_prefetch(&in->slots[hashes[i] & (in->slot_count - 1)]);
+	}
+	for (size_t i = 0; large && i < count; i++) {
+		ids[found] = likely_id(in, hashes[i]);
+		if (ids[found] != INTERN_NONE)
+			__builtin_prefetch(&in->ends.at[ids[found++]]);
+	}
+	for (size_t i = 0; i < found; i++) {
+		struct slice text = intern_text(in, ids[i]);
+
+		__builtin_prefetch(text.ptr);
+		__builtin_prefetch(text.ptr + MIN(text.len, CACHE_LINE));
+	}
+}
+
+void intern_many(struct interner *in, const struct slice *texts, size_t count, uint32_t *ids)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (i % GROUP == 0)
+			prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
+		ids[i] = add(in, texts[i], ids[i]);
+	}
+}
+
+void intern_find_many(const struct interner *in, const struct slice *texts, size_t count,
+		      uint32_t *ids)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (i % GROUP == 0)
+			prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
+		ids[i] = find(in, texts[i], ids[i]);
+	}
 }

@@ -21,6 +21,10 @@ uint32_t intern(struct interner *in, struct slice text);
 uint32_t intern_again(struct interner *in, struct slice text);
 /* The string's number, or INTERN_NONE. */
 uint32_t intern_find(const struct interner *in, struct slice text);
+/* The same for each string in turn, and several times faster in a large table. */
+void intern_many(struct interner *in, const struct slice *texts, size_t count, uint32_t *ids);
+void intern_find_many(const struct interner *in, const struct slice *texts, size_t count,
+		      uint32_t *ids);
 
 static inline uint32_t intern_count(const struct interner *in)
 {

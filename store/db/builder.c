@@ -64,6 +64,26 @@ void builder_start(struct builder *b)
 	intern(&b->headers, S(""));
 }
 
+typedef unsigned char bytes16 __attribute__((vector_size(16)));
+
+/* Whether it is all printable ASCII and tabs. */
+static bool is_printable(struct slice text)
+{
+	bytes16 bytes = (bytes16){ 0 } + ' ';
+	bytes16 odd = { 0 };
+	uint64_t halves[2];
+
+	for (size_t at = 0; at < text.len; at += sizeof(bytes)) {
+		if (text.len < sizeof(bytes))
+			memcpy(&bytes, text.ptr, text.len);
+		else
+			memcpy(&bytes, text.ptr + MIN(at, text.len - sizeof(bytes)), sizeof(bytes));
+		odd |= (bytes16)((bytes - ' ' > '~' - ' ') & (bytes != '\t'));
+	}
+	memcpy(halves, &odd, sizeof(halves));
+	return !(halves[0] | halves[1]);
+}
+
 /*
  * A token must lie wholly in the header, a hole or the message. That is simple to be sure of in
  * printable ASCII, which also leaves control bytes free to mark the holes.
@@ -71,7 +91,6 @@ void builder_start(struct builder *b)
 static struct slice safe_header(struct slice line, uint32_t head_len)
 {
 	struct slice head = slice_head(line, MIN(head_len, LONGEST_HEADER));
-	unsigned char odd = 0;
 
 	/* A blank after it saves the header its last word, which in syslog is the host. */
 	if (head.len && head.len < MIN(line.len, LONGEST_HEADER) &&
@@ -79,12 +98,10 @@ static struct slice safe_header(struct slice line, uint32_t head_len)
 		head.len++;
 	while (head.len && head.len < line.len && is_word(head.ptr[head.len - 1]))
 		head.len--;
-	for (size_t i = 0; i < head.len; i++)
-		odd |= ((unsigned char)(head.ptr[i] - ' ') > '~' - ' ') & (head.ptr[i] != '\t');
-	return slice_head(head, odd ? 0 : head.len);
+	return slice_head(head, is_printable(head) ? head.len : 0);
 }
 
-static bool stands_alone(struct slice head, struct slice part)
+static inline bool stands_alone(struct slice head, struct slice part)
 {
 	uintptr_t start = (uintptr_t)part.ptr - (uintptr_t)head.ptr;
 
@@ -120,7 +137,7 @@ struct holes {
 };
 
 /* Keeps them in order, and refuses one that overlaps another. */
-static bool add_hole(struct holes *holes, struct slice text, char mark)
+static inline bool add_hole(struct holes *holes, struct slice text, char mark)
 {
 	size_t i = holes->count;
 
@@ -158,20 +175,14 @@ static uint32_t cut_fraction(struct slice head, struct slice digits, struct hole
 	return flags;
 }
 
-/* Neighbouring lines often share a string, which then needs no hashing. */
-static void set_string(struct interner *strings, uint32_t *column, uint32_t line, struct slice text)
-{
-	bool same = line && slice_eq(intern_text(strings, column[line - 1]), text);
-
-	column[line] = same ? column[line - 1] : intern(strings, text);
-}
-
-static uint32_t add_header(struct builder *b, uint32_t line, struct slice head,
-			   const struct line_parts *parts)
+/* Writes the header with marks for its holes, which makes it no longer, and sets the flags. */
+static struct slice cut_holes(struct builder *b, uint32_t line, struct slice head,
+			      const struct line_parts *parts, char *room)
 {
 	struct holes holes = { 0 };
 	uint32_t flags = 0;
 	const char *done = head.ptr;
+	char *end = room;
 
 	if (stands_alone(head, parts->host)) {
 		struct slice again = host_again(head, parts->host);
@@ -182,29 +193,43 @@ static uint32_t add_header(struct builder *b, uint32_t line, struct slice head,
 		flags |= FLAG_HOST_IN_TEXT;
 	}
 	flags |= cut_fraction(head, parts->fraction, &holes, &b->columns[COLUMN_NANOS][line]);
+	b->columns[COLUMN_FLAGS][line] = flags;
 
-	b->scratch.len = 0;
 	for (size_t i = 0; i < holes.count; i++) {
-		buf_add(&b->scratch, slice_between(done, holes.at[i].text.ptr));
-		buf_addc(&b->scratch, holes.at[i].mark);
+		end = mempcpy(end, done, (size_t)(holes.at[i].text.ptr - done));
+		*end++ = holes.at[i].mark;
 		done = slice_end(holes.at[i].text);
 	}
-	buf_add(&b->scratch, slice_between(done, slice_end(head)));
-	set_string(&b->headers, b->columns[COLUMN_HEADER], line, buf_slice(&b->scratch));
-	return flags;
+	if (head.len)
+		end = mempcpy(end, done, (size_t)(slice_end(head) - done));
+	return slice_between(room, end);
 }
 
-void builder_add(struct builder *b, struct slice line, const struct line_parts *parts)
+void builder_add(struct builder *b, const struct slice *lines, const struct line_parts *parts,
+		 uint32_t count)
 {
-	struct slice head = safe_header(line, parts->head_len);
-	uint32_t i = b->out.segment.lines++;
+	struct slice headers[LINE_GROUP];
+	struct slice messages[LINE_GROUP];
+	uint32_t first = b->out.segment.lines;
 
-	b->out.segment.bytes += line.len + 1;
-	b->columns[COLUMN_LENGTH][i] = (uint32_t)line.len + 1;
-	b->columns[COLUMN_HEADER][i] = 0;
-	b->standings[i] = (uint8_t)standing_of(parts->head_len > 0, parts->level);
-	b->columns[COLUMN_FLAGS][i] = head.len ? add_header(b, i, head, parts) : 0;
-	set_string(&b->messages, b->columns[COLUMN_MESSAGE], i, slice_from(line, head.len));
+	b->scratch.len = 0;
+
+	char *room = buf_room(&b->scratch, (size_t)LINE_GROUP * LONGEST_HEADER);
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct slice head = safe_header(lines[i], parts[i].head_len);
+
+		b->out.segment.bytes += lines[i].len + 1;
+		b->columns[COLUMN_LENGTH][first + i] = (uint32_t)lines[i].len + 1;
+		b->standings[first + i] =
+			(uint8_t)standing_of(parts[i].head_len > 0, parts[i].level);
+		headers[i] = cut_holes(b, first + i, head, &parts[i], room);
+		messages[i] = slice_from(lines[i], head.len);
+		room += headers[i].len;
+	}
+	intern_many(&b->headers, headers, count, &b->columns[COLUMN_HEADER][first]);
+	intern_many(&b->messages, messages, count, &b->columns[COLUMN_MESSAGE][first]);
+	b->out.segment.lines += count;
 }
 
 static void find_families(struct families *families, struct interner *strings)

@@ -14,6 +14,9 @@ struct line_parts {
 	enum level level; /* as far as the line itself tells */
 };
 
+/* Lines are added in groups, whose lookups wait for memory together. */
+enum { LINE_GROUP = 64 };
+
 struct builder;
 
 struct builder *builder_new(void);
@@ -21,8 +24,9 @@ void builder_free(struct builder *b);
 DEFINE_AUTO(struct builder, builder_free);
 
 void builder_start(struct builder *b);
-/* The line lacks its LF. At most SEGMENT_LINES of them. */
-void builder_add(struct builder *b, struct slice line, const struct line_parts *parts);
+/* Up to LINE_GROUP lines, which lack their LF. A segment has at most SEGMENT_LINES. */
+void builder_add(struct builder *b, const struct slice *lines, const struct line_parts *parts,
+		 uint32_t count);
 
 void builder_end_lines(struct builder *b);
 /* For writer_templates(). */

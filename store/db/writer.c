@@ -21,7 +21,8 @@ struct writer {
 	struct dead_lines kill;
 	struct interner hosts; /* those past state.hosts are not committed yet */
 	struct miner *miner;   /* likewise; NULL until it is needed */
-	pthread_mutex_t names_lock;
+	pthread_rwlock_t hosts_lock;
+	pthread_mutex_t miner_lock;
 	struct changes changes;
 	bool stamped, forgetting;
 };
@@ -56,6 +57,20 @@ static int load(struct writer *w, struct error *err)
 	return 1;
 }
 
+static void init_locks(struct writer *w)
+{
+	pthread_rwlockattr_t kind;
+
+	pthread_rwlockattr_init(&kind);
+#ifdef __GLIBC__
+	/* Every thread waits for the one that adds hosts, so those that look must let it in. */
+	pthread_rwlockattr_setkind_np(&kind, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+#endif
+	pthread_rwlock_init(&w->hosts_lock, &kind);
+	pthread_rwlockattr_destroy(&kind);
+	pthread_mutex_init(&w->miner_lock, NULL);
+}
+
 int writer_open(struct store *store, bool wait, struct writer **out, struct error *err)
 {
 	int lock = directory_lock(store_path(store), wait, err);
@@ -66,7 +81,7 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 
 	w->store = store;
 	w->lock = lock;
-	pthread_mutex_init(&w->names_lock, NULL);
+	init_locks(w);
 	TRY(load(w, err));
 	*out = TAKE(w);
 	return 0;
@@ -80,7 +95,8 @@ void writer_close(struct writer *w)
 	changes_release(&w->changes);
 	vec_release(&w->kill.ranges);
 	shared_drop(w->volume);
-	pthread_mutex_destroy(&w->names_lock);
+	pthread_rwlock_destroy(&w->hosts_lock);
+	pthread_mutex_destroy(&w->miner_lock);
 	if (w->lock >= 0)
 		close(w->lock);
 	free(w);
@@ -123,24 +139,26 @@ uint64_t writer_next_line(const struct writer *w)
 	return w->state.lines;
 }
 
-void writer_lock_names(struct writer *w)
+void writer_find_hosts(struct writer *w, const struct slice *names, size_t count, uint32_t *ids)
 {
-	pthread_mutex_lock(&w->names_lock);
+	pthread_rwlock_rdlock(&w->hosts_lock);
+	intern_find_many(&w->hosts, names, count, ids);
+	pthread_rwlock_unlock(&w->hosts_lock);
 }
 
-void writer_unlock_names(struct writer *w)
+int writer_hosts(struct writer *w, const struct slice *names, size_t count, uint32_t *ids,
+		 struct error *err)
 {
-	pthread_mutex_unlock(&w->names_lock);
-}
-
-int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err)
-{
-	*id = intern(&w->hosts, name);
-	if (*id > HOST_LIMIT)
-		return error_set(err, E2BIG,
-				 "a store holds at most %d hosts; if \"%.*s\" is no host, name the "
-				 "file's format with --format",
-				 HOST_LIMIT, FMT(name));
+	pthread_rwlock_wrlock(&w->hosts_lock);
+	intern_many(&w->hosts, names, count, ids);
+	pthread_rwlock_unlock(&w->hosts_lock);
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] > HOST_LIMIT)
+			return error_set(
+				err, E2BIG,
+				"a store holds at most %d hosts; if \"%.*s\" is no host, name the "
+				"file's format with --format",
+				HOST_LIMIT, FMT(names[i]));
 	return 0;
 }
 
@@ -161,10 +179,15 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 {
 	if (!shapes->lines.len)
 		return 0;
-	if (!w->miner)
-		TRY(start_miner(w, err));
-	miner_assign(w->miner, &shapes->texts, shapes->lines.at, shapes->standings.at,
-		     shapes->templates.at);
+	pthread_mutex_lock(&w->miner_lock);
+
+	int status = w->miner ? 0 : start_miner(w, err);
+
+	if (status >= 0)
+		miner_assign(w->miner, &shapes->texts, shapes->lines.at, shapes->standings.at,
+			     shapes->templates.at);
+	pthread_mutex_unlock(&w->miner_lock);
+	TRY(status);
 	vec_each(template, &shapes->templates)
 		++*template;
 	return 0;
@@ -244,12 +267,14 @@ int writer_commit(struct writer *w, struct error *err)
 	w->forgetting = false;
 	if (!w->changes.list.len)
 		return 0;
-	writer_lock_names(w);
+	pthread_rwlock_rdlock(&w->hosts_lock);
 	name_list_put(&w->changes, SPACE_HOSTS, &w->hosts, &w->state.hosts);
+	pthread_rwlock_unlock(&w->hosts_lock);
+	pthread_mutex_lock(&w->miner_lock);
 	if (w->miner)
 		name_list_put(&w->changes, SPACE_TEMPLATES, miner_templates(w->miner),
 			      &w->state.templates);
-	writer_unlock_names(w);
+	pthread_mutex_unlock(&w->miner_lock);
 	state_put(&w->changes, &w->state);
 	w->stamped = false;
 	return env_commit(w->volume->env, &w->changes, err);

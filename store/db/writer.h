@@ -22,12 +22,13 @@ int writer_resume(struct writer *w, struct error *err);
 
 /* The id that the next segment gets. */
 uint64_t writer_next_line(const struct writer *w);
-/* Between these two, a second thread may call writer_host() and writer_templates(). */
-void writer_lock_names(struct writer *w);
-void writer_unlock_names(struct writer *w);
-/* A host's number, new if need be. The name holds no LF. */
-int writer_host(struct writer *w, struct slice name, uint32_t *id, struct error *err);
 
+/* Other threads may call the next three, unless the writer is paused. */
+/* The numbers of hosts, or INTERN_NONE for those that have none yet. */
+void writer_find_hosts(struct writer *w, const struct slice *names, size_t count, uint32_t *ids);
+/* The numbers of hosts, new if need be. No name holds an LF. */
+int writer_hosts(struct writer *w, const struct slice *names, size_t count, uint32_t *ids,
+		 struct error *err);
 /* Gives each shape its template, new if need be. */
 int writer_templates(struct writer *w, struct shapes *shapes, struct error *err);
 

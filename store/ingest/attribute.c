@@ -58,11 +58,11 @@ void attribute_lines(struct batch *batch, struct piece *piece)
 	struct mentions *mentions = mentions_begin(&feed->info, kind == READS_SLURM_LOG);
 
 	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
-		const struct line_info *info = &batch->infos[i];
+		const struct parsed_line *parsed = &batch->parsed[i];
 		struct mention_line line = {
 			batch->lines[i],
-			slice_from(batch->lines[i], info->head_len),
-			time_from_columns((uint32_t)info->stamp.seconds, info->stamp.nanos),
+			slice_from(batch->lines[i], parsed->head_len),
+			time_from_columns((uint32_t)parsed->seconds, parsed->nanos),
 		};
 
 		sink.line = i;

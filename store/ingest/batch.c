@@ -10,6 +10,7 @@ struct batch *batch_new(void)
 
 	batch->lines = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->lines));
 	batch->infos = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->infos));
+	batch->parsed = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->parsed));
 	batch_clear(batch);
 	return batch;
 }
@@ -23,6 +24,7 @@ void batch_clear(struct batch *batch)
 	if (batch->facts)
 		sorter_free(batch->facts);
 	batch->facts = sorter_new(SORTER_MEMORY);
+	intern_release(&batch->new_hosts);
 	batch->text.len = batch->pieces.len = batch->count = 0;
 	batch->failure.code = 0;
 }
@@ -35,6 +37,7 @@ void batch_free(struct batch *batch)
 	vec_release(&batch->pieces);
 	free(batch->lines);
 	free(batch->infos);
+	free(batch->parsed);
 	free(batch);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/intern.h"
 #include "base/sorter.h"
 #include "db/source.h"
 #include "ingest/ingest.h"
@@ -65,6 +66,7 @@ struct piece {
 	uint64_t file_line;      /* and in the file */
 	struct reach reach;      /* after the last */
 	struct file_times times; /* likewise */
+	uint32_t new_hosts;      /* how many of the batch's had come up by then */
 	bool last;
 	uint64_t warnings;
 	struct buf warning_text; /* the first few, each ended by NUL */
@@ -72,10 +74,24 @@ struct piece {
 
 enum { WARNINGS_SHOWN = 10 }; /* for each file */
 
+enum host_kind { HOST_UNNAMED, HOST_KNOWN, HOST_NEW };
+
+/* What parsing keeps of a line. It is small, as only one thread at a time can settle lines. */
+struct parsed_line {
+	int64_t seconds; /* as in its stamp; once settled UTC, with 0 for none */
+	uint32_t nanos;
+	uint32_t host; /* the store's number; until it is settled, HOST_NEW counts in `new_hosts` */
+	uint32_t head_len;
+	uint8_t stamp_kind, host_kind, level;
+	bool host_is_subject;
+};
+
 struct batch {
 	struct buf text; /* it moves only while there are no lines */
 	struct slice *lines;
-	struct line_info *infos;
+	struct line_info *infos; /* only for the lines of a recorder */
+	struct parsed_line *parsed;
+	struct interner new_hosts; /* which the store lacked during parsing */
 	uint32_t count;
 	bool full; /* or else a drain ended it */
 	VEC(struct piece) pieces;

@@ -4,32 +4,73 @@
 #include "ingest/attribute.h"
 #include "ingest/settle.h"
 
-static void parse_piece(struct batch *batch, struct piece *piece, struct builder *builder)
+static struct line_parts parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
-	const struct feed *feed = piece->feed;
-	struct sink sink = { batch, piece };
+	const struct feed *feed = sink->piece->feed;
+	struct line_info info = feed->plan.recorder ? batch->infos[i] : (struct line_info){ 0 };
 
-	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
-		struct line_info *info = &batch->infos[i];
+	sink->line = i;
+	if (feed->plan.parser)
+		feed->plan.parser->parse(feed->parser_state, batch->lines[i], &info, sink);
+	if (info.host.len > HOST_NAME_LIMIT)
+		info.host.len = 0;
+	batch->parsed[i] = (struct parsed_line){ .seconds = info.stamp.seconds,
+						 .nanos = info.stamp.nanos,
+						 .head_len = info.head_len,
+						 .stamp_kind = (uint8_t)info.stamp.kind,
+						 .level = (uint8_t)info.level,
+						 .host_is_subject = info.host_is_subject };
+	return (struct line_parts){ info.head_len, info.host, info.fraction, info.level };
+}
 
-		if (!feed->plan.recorder)
-			*info = (struct line_info){ 0 };
-		sink.line = i;
-		if (feed->plan.parser)
-			feed->plan.parser->parse(feed->parser_state, batch->lines[i], info, &sink);
-		if (info->host.len > HOST_NAME_LIMIT)
-			info->host.len = 0;
-		builder_add(builder, batch->lines[i],
-			    &(struct line_parts){ info->head_len, info->host, info->fraction,
-						  info->level });
+/* A new host's number depends on the order of the batches, so settling gives it. */
+static void find_hosts(struct batch *batch, struct parsed_line *lines,
+		       const struct line_parts *parts, uint32_t count, struct writer *writer)
+{
+	struct slice names[LINE_GROUP];
+	uint32_t ids[LINE_GROUP];
+	size_t named = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		if (parts[i].host.len)
+			names[named++] = parts[i].host;
+	if (!named)
+		return;
+	writer_find_hosts(writer, names, named, ids);
+	for (uint32_t i = 0, next = 0; i < count; i++) {
+		if (!parts[i].host.len)
+			continue;
+
+		uint32_t id = ids[next++];
+
+		lines[i].host_kind = id == INTERN_NONE ? HOST_NEW : HOST_KNOWN;
+		lines[i].host = id == INTERN_NONE ? intern(&batch->new_hosts, parts[i].host) : id;
 	}
 }
 
-void batch_parse(struct batch *batch, struct builder *builder)
+static void parse_piece(struct batch *batch, struct piece *piece, struct builder *builder,
+			struct writer *writer)
+{
+	struct sink sink = { batch, piece };
+	struct line_parts parts[LINE_GROUP];
+	uint32_t end = piece->start + piece->count;
+
+	for (uint32_t first = piece->start; first < end; first += LINE_GROUP) {
+		uint32_t count = MIN(end - first, LINE_GROUP);
+
+		for (uint32_t i = 0; i < count; i++)
+			parts[i] = parse_line(batch, first + i, &sink);
+		find_hosts(batch, batch->parsed + first, parts, count, writer);
+		builder_add(builder, batch->lines + first, parts, count);
+	}
+	piece->new_hosts = intern_count(&batch->new_hosts);
+}
+
+void batch_parse(struct batch *batch, struct builder *builder, struct writer *writer)
 {
 	builder_start(builder);
 	vec_each(piece, &batch->pieces) {
-		parse_piece(batch, piece, builder);
+		parse_piece(batch, piece, builder, writer);
 		if (piece->count)
 			builder_add_extent(builder,
 					   &(struct extent){ .count = piece->count,
@@ -43,21 +84,27 @@ void batch_parse(struct batch *batch, struct builder *builder)
 int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
 		 struct error *err)
 {
-	writer_lock_names(writer);
+	TRY(writer_templates(writer, builder_shapes(builder), err));
+	return settle_lines(batch, writer, err);
+}
 
-	int status = writer_templates(writer, builder_shapes(builder), err);
+static void set_meanings(const struct batch *batch, struct builder *builder)
+{
+	for (uint32_t i = 0; i < batch->count; i++) {
+		const struct parsed_line *line = &batch->parsed[i];
 
-	vec_each(piece, &batch->pieces)
-		if (piece->count && status >= 0)
-			status = settle_lines(batch, piece, builder, writer, err);
-	writer_unlock_names(writer);
-	return status;
+		builder_set(builder, i,
+			    &(struct line_meaning){ (uint32_t)line->seconds, line->nanos,
+						    line->host, line->level,
+						    line->stamp_kind == STAMP_NONE });
+	}
 }
 
 int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer **segment,
 	       struct error *err)
 {
 	*segment = NULL;
+	set_meanings(batch, builder);
 	vec_each(piece, &batch->pieces)
 		if (piece->count)
 			attribute_lines(batch, piece);

@@ -8,7 +8,7 @@
 #include "db/writer.h"
 #include "ingest/batch.h"
 
-void batch_parse(struct batch *batch, struct builder *builder);
+void batch_parse(struct batch *batch, struct builder *builder, struct writer *writer);
 int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
 		 struct error *err);
 /* Gives NULL for a batch without lines. */

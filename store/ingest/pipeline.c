@@ -43,7 +43,7 @@ static void process_next(struct pipeline *p, struct builder *builder)
 	struct error err = { 0 };
 
 	pthread_mutex_unlock(&p->lock);
-	batch_parse(batch, builder);
+	batch_parse(batch, builder, p->writer);
 
 	bool sound = await_turn(p, &p->settled, turn) &&
 		     batch_settle(batch, builder, p->writer, &err) >= 0;

@@ -28,7 +28,7 @@ static int start_file(struct feed *feed, struct writer *writer, struct error *er
 	if (feed->is_new)
 		feed->times.carry = feed->target->carry;
 	start_years(feed);
-	return host.len ? writer_host(writer, host, &feed->times.carry.host, err) : 0;
+	return host.len ? writer_hosts(writer, &host, 1, &feed->times.carry.host, err) : 0;
 }
 
 static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
@@ -79,55 +79,75 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 	return 0;
 }
 
-static void settle_time(struct feed *feed, const struct line_info *info,
-			struct line_meaning *meaning, struct sink *sink)
+/* `last` is the latest stamp that was resolved. Busy logs have many lines a second. */
+static void settle_time(struct feed *feed, struct parsed_line *line, struct stamp *last,
+			struct sink *sink)
 {
 	struct file_times *times = &feed->times;
 	struct carry *carry = &times->carry;
+	struct stamp stamp = { line->seconds, line->nanos, line->stamp_kind };
 
-	meaning->borrowed_time = info->stamp.kind == STAMP_NONE;
-	if (!meaning->borrowed_time) {
-		carry->seconds = resolve(feed, info->stamp, sink);
-		carry->nanos = info->stamp.nanos;
+	if (stamp.kind != STAMP_NONE) {
+		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
+			carry->seconds = resolve(feed, stamp, sink);
+		*last = stamp;
+		carry->nanos = stamp.nanos;
 		time_span_add(&times->first, &times->last,
 			      time_from_columns(carry->seconds, carry->nanos));
 	}
-	meaning->seconds = carry->seconds;
-	meaning->nanos = carry->nanos;
-	times->last_untimed = meaning->borrowed_time || !carry->seconds;
+	line->seconds = carry->seconds;
+	line->nanos = carry->nanos;
+	times->last_untimed = stamp.kind == STAMP_NONE || !carry->seconds;
 	times->untimed += times->last_untimed;
 }
 
-int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
-		 struct writer *writer, struct error *err)
+static void settle_host(struct carry *carry, struct parsed_line *line, const uint32_t *new_ids)
+{
+	if (line->host_kind == HOST_NEW)
+		line->host = new_ids[line->host];
+	if (line->host_kind == HOST_UNNAMED)
+		line->host = carry->host;
+	else if (!line->host_is_subject)
+		carry->host = line->host;
+}
+
+static void settle_piece(struct batch *batch, struct piece *piece, const uint32_t *new_ids)
 {
 	struct feed *feed = piece->feed;
 	struct carry *carry = &feed->times.carry;
 	struct sink sink = { batch, piece };
-	struct slice last_name = S("");
-	uint32_t last_host = 0;
+	struct stamp last = { .kind = STAMP_NONE };
 
-	if (!feed->started)
-		TRY(start_file(feed, writer, err));
 	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
-		struct line_info *info = &batch->infos[i];
-		struct line_meaning meaning = { .host = carry->host, .level = info->level };
-
 		sink.line = i;
-		settle_time(feed, info, &meaning, &sink);
-		info->stamp = (struct stamp){ meaning.seconds, meaning.nanos, STAMP_UTC };
-		if (info->host.len) {
-			if (!slice_eq(info->host, last_name))
-				TRY(writer_host(writer, info->host, &last_host, err));
-			last_name = info->host;
-			meaning.host = last_host;
-			carry->host = info->host_is_subject ? carry->host : last_host;
-		}
-		builder_set(builder, i, &meaning);
+		settle_time(feed, &batch->parsed[i], &last, &sink);
+		settle_host(carry, &batch->parsed[i], new_ids);
 	}
 	carry->year = feed->years.year;
 	carry->year_second = feed->years.second;
 	feed->target->carry = *carry;
 	piece->times = feed->times;
+}
+
+int settle_lines(struct batch *batch, struct writer *writer, struct error *err)
+{
+	uint32_t count = intern_count(&batch->new_hosts);
+	AUTO_FREE struct slice *names = xcalloc(count + 1, sizeof(*names));
+	AUTO_FREE uint32_t *ids = xcalloc(count + 1, sizeof(*ids));
+	uint32_t done = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		names[i] = intern_text(&batch->new_hosts, i);
+	vec_each(piece, &batch->pieces) {
+		if (!piece->count)
+			continue;
+		if (!piece->feed->started)
+			TRY(start_file(piece->feed, writer, err));
+		if (piece->new_hosts > done)
+			TRY(writer_hosts(writer, names + done, piece->new_hosts - done, ids + done,
+					 err));
+		done = piece->new_hosts;
+		settle_piece(batch, piece, ids);
+	}
 	return 0;
 }

@@ -2,10 +2,8 @@
  * hosts. */
 #pragma once
 
-#include "db/builder.h"
 #include "db/writer.h"
 #include "ingest/batch.h"
 
-/* Also makes each line's stamp its final time: UTC, with 0 seconds for none. */
-int settle_lines(struct batch *batch, struct piece *piece, struct builder *builder,
-		 struct writer *writer, struct error *err);
+/* Makes the time and the host of each parsed line final. */
+int settle_lines(struct batch *batch, struct writer *writer, struct error *err);

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "unit.h"
 
 #include "base/cache.h"
@@ -77,6 +79,28 @@ START_TEST(interner_numbers_in_order_of_appearance)
 	ck_assert_uint_eq(intern_find(&in, S("1000")), INTERN_NONE);
 }
 
+START_TEST(interning_many_strings_is_interning_each)
+{
+	enum { COUNT = 30001 };
+	AUTO(intern_release) struct interner each = { 0 };
+	AUTO(intern_release) struct interner many = { 0 };
+	static char digits[COUNT][8];
+	static struct slice texts[COUNT];
+	static uint32_t ids[COUNT];
+
+	for (size_t i = 0; i < COUNT; i++) {
+		snprintf(digits[i], sizeof(*digits), "%.0d",
+			 (int)unit_random(i % 8 < 4 ? 3 : 20000));
+		texts[i] = slice_of(digits[i]);
+	}
+	intern_many(&many, texts, COUNT / 2, ids);
+	for (size_t i = 0; i < COUNT / 2; i++)
+		ck_assert_uint_eq(ids[i], intern(&each, texts[i]));
+	intern_find_many(&many, texts, COUNT, ids);
+	for (size_t i = 0; i < COUNT; i++)
+		ck_assert_uint_eq(ids[i], intern_find(&each, texts[i]));
+}
+
 START_TEST(sorter_is_stable_in_memory_and_on_disk)
 {
 	enum { COUNT = 400000 };
@@ -140,6 +164,7 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, text_stays_text);
 	tcase_add_test(tests, long_names_are_cut_and_stay_apart);
 	tcase_add_test(tests, interner_numbers_in_order_of_appearance);
+	tcase_add_test(tests, interning_many_strings_is_interning_each);
 	tcase_add_loop_test(tests, sorter_is_stable_in_memory_and_on_disk, 0, 2);
 	tcase_add_test(tests, cache_drops_the_least_recently_used);
 	tcase_add_test(tests, amounts_read_well);

@@ -68,9 +68,9 @@ static void add_random_line(struct builder *builder, struct writer *writer, uint
 		hints.host = pieces[unit_random(count)];
 		hints.fraction = pieces[unit_random(count)];
 		slice_chop(&hints.fraction, S("Z"));
-		must(writer_host(writer, hints.host, &meaning.host, &err));
+		must(writer_hosts(writer, &hints.host, 1, &meaning.host, &err));
 	}
-	builder_add(builder, buf_slice(&line), &hints);
+	builder_add(builder, &(struct slice){ line.at, line.len }, &hints, 1);
 	builder_set(builder, i, &meaning);
 	buf_add(all, buf_slice(&line));
 	buf_addc(all, '\n');
