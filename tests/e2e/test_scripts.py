@@ -28,33 +28,30 @@ def test_demo_without_fuse(write, tmp_path):
     assert "JobId=21" in tour and "tallyfs cat" in tour and "To unmount" not in tour
 
 
-def bench(*args):
-    """The report, and the cells of its last table by the row's name."""
+def test_benchmark_finds_that_the_answers_agree():
     need_fuse()
     if not shutil.which("rg") or not shutil.which("sqlite3"):
         pytest.skip("the benchmark's peers are not installed: tools/setup bench")
-    report = run(ROOT / "tools/bench", "--lines", 500, "--rounds", 1, "--ingest-rounds", 1, *args,
-                 env=BUILT).text
+    report = run(ROOT / "tools/bench", "--shape", "bursty", "--lines", 500, "--jobs", 100,
+                 "--values", 2000, "--rounds", 1, "--ingest-rounds", 1, env=BUILT).text
+    assert all(name in report for name in ("FTS5", "ripgrep", "rare", "scattered", "AND", "why"))
     rows = [[cell.strip() for cell in row.split("|")[1:-1]]
             for row in report.partition("## Targets")[2].splitlines() if row.startswith("|")]
-    return report, {name: cells for name, *cells in rows}
+    verdicts = {name: met for name, *_, met in rows}
+    assert verdicts["Store's size, against zstd -3"] == "NO"  # an empty store outweighs 500 lines
+    unmeasured = [name for name, met in verdicts.items() if met == "not measured"]
+    # Two of these depend on perf, and on TMPDIR being on a disk.
+    assert all(re.search("shuffled|Serial|cold", name) for name in unmeasured)
 
 
-def test_benchmark_finds_that_the_answers_agree():
-    report, targets = bench("--shape", "syslog", "--jobs", 200, "--values", 2000)
-    assert all(name in report for name in ("FTS5", "ripgrep", "rare", "scattered", "AND", "why"))
-    # These depend on perf, and on TMPDIR being on a disk.
-    optional = ("cold", "Serial", "shuffled")
-    assert len(targets) > 20
-    assert all(cells[-1] for name, cells in targets.items()
-               if not any(word in name for word in optional))
-
-
-def test_benchmark_judges_the_bursty_log_and_shuffles_it():
-    report, targets = bench("--shape", "bursty", "--shape", "shuffled", "--suite", "ingest")
-    sizes = re.findall(r"## (\w+): .*, (500 lines, .*)", report)
-    assert [shape for shape, _ in sizes] == ["bursty", "shuffled"] and sizes[0][1] == sizes[1][1]
-    _, _, measured, met, shuffled = targets["Store's size, against zstd -3"]
-    assert float(measured[:-1]) > 1 and met == "NO"  # an empty store outweighs so few lines
-    assert shuffled.endswith("x")
-    assert targets["Common token, against scan"][3] == "not measured"
+def test_benchmark_interleaves_hosts_and_shuffles_without_loss(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    from benchmark import shapes
+    monkeypatch.setattr(shapes, "PILE_BYTES", 50_000)
+    log = shapes.source("syslog", None, 2000, 1, tmp_path)
+    lines = log.read_text().splitlines()
+    assert len({line.split()[1] for line in lines}) > 1500
+    first, again = (shapes.arrange("shuffled", log, 1, tmp_path).read_text().splitlines()
+                    for _ in range(2))
+    assert first == again != lines and sorted(first) == sorted(lines)
