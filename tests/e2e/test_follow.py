@@ -355,6 +355,19 @@ def test_a_rotation_while_a_follower_starts(store, write, inputs):
         await_lines(store, b"one\ntwo\n")
 
 
+def test_copytruncate_while_a_follower_reads_other_files(store, write, inputs):
+    for n in range(600):  # as above, but this holds the reading up
+        write(f"a{n:0200}", b"\x7fELF\x02\x01\x01" + bytes(100))
+    log = write("z.log", "one, and long\n")
+    with following(store, inputs) as follower:
+        said = follower.stderr.read(1)
+        shutil.copy(log, inputs / "z.log.1")
+        log.write_bytes(b"two\n")
+        while said.count(b"\n") < 600:
+            said += follower.stderr.read(1 << 16)
+        await_lines(store, b"one, and long\ntwo\n")
+
+
 def test_a_log_is_replaced_by_longer_copies(store, write, inputs):
     log = write("a.log", numbered(0, 2))
     with following(store, inputs):

@@ -57,6 +57,7 @@ struct track {
 	bool is_pipe;    /* it is the spool of one */
 	bool has_ended;  /* that pipe */
 	bool is_decoded;
+	bool has_shrunk;  /* before any of it was read */
 	bool was_current; /* it has been read under the plain name */
 	bool is_copy;     /* of such a file, which was still there */
 

@@ -335,8 +335,9 @@ static bool is_spent(const struct track *t)
 /* Sets t->is_emptied and leaves the rest to the next round, which first reads any copy. */
 static int check_content(struct follower *f, struct track *t, bool is_last_round)
 {
-	if (!t->is_emptied && anchors_hold(t->fd, &t->anchors))
+	if (!t->is_emptied && !t->has_shrunk && anchors_hold(t->fd, &t->anchors))
 		return 0;
+	t->has_shrunk = false;
 	if (t->is_emptied || is_last_round) {
 		vec_each(other, &t->family->tracks)
 			raise_floor(*other, !t->is_rotated);

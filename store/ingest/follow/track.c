@@ -70,6 +70,8 @@ static void track_close(struct follower *f, struct track *t)
 	f->open_count--;
 	if (t->mark && !t->mark->holds && t->seen.st_size < CHEAP_TO_REREAD)
 		bookmark_free(TAKE(t->mark));
+	else if (t->mark && !t->mark->holds)
+		shared_drop(TAKE(t->mark->feed)); /* its readers' state is most of its memory */
 	if (t->is_lost)
 		track_due(f, t, 0);
 }
@@ -217,6 +219,7 @@ void track_notice(struct follower *f, struct track *t, const struct stat *st)
 		return;
 	f->polled_is_stale |= f->has_gaps && !t->is_in_polled;
 	t->is_doubted |= same_size && !same_mtime && !t->is_pipe;
+	t->has_shrunk |= st->st_size < t->seen.st_size && !t->anchors.size && !t->is_pipe;
 	t->seen = *st;
 	t->is_unread = true;
 	t->changed_ms = clock_ms();
