@@ -34,6 +34,7 @@ struct entry {
 	uint8_t age;
 	uint8_t parents; /* how many directories the name has gained */
 	bool is_link;
+	uint8_t inode; /* its lowest bits */
 };
 
 struct listing {

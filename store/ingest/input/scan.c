@@ -59,6 +59,7 @@ static void add_file(struct scan *s, uint32_t origin, const char *path, const st
 
 	e->size = (uint64_t)st->st_size;
 	e->is_link = is_link;
+	e->inode = (uint8_t)st->st_ino;
 }
 
 /* A temporary file's lines come again under its final name. A follower waits for that in silence.

@@ -15,6 +15,8 @@
 #include "ingest/input/tar.h"
 #include "ingest/stop.h"
 
+enum { CLOCK_TICK_US = 10000 }; /* by which the times of files may lag */
+
 /* An entry on disk, while it is open. */
 struct file {
 	struct visit visit;
@@ -129,16 +131,29 @@ static int64_t time_of_statx(struct statx_timestamp t)
 	return time_of_timespec((struct timespec){ t.tv_sec, t.tv_nsec });
 }
 
+/* A directory's listing may have missed the oldest file of a rotation that was under way. */
+static bool is_oldest_found(const struct listing *l, const struct entry *e)
+{
+	return !entry_origin(l, e)->is_argument &&
+	       (e == l->entries.at || e[-1].source != e->source);
+}
+
 /* Whether the open file may not be the one that was listed as `e`. */
-static bool was_rotated(int fd, const struct entry *e, int64_t listed)
+static bool was_rotated(int fd, const struct listing *l, const struct entry *e, int64_t listed)
 {
 	struct statx st;
 
 	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st))
 		return false;
-	return st.stx_size < e->size ||
-	       (st.stx_mask & STATX_BTIME && time_of_statx(st.stx_btime) >= listed) ||
-	       (e->age != AGE_CURRENT && time_of_statx(st.stx_ctime) >= listed);
+
+	int64_t changed = time_of_statx(st.stx_ctime);
+
+	if (st.stx_size < e->size ||
+	    (st.stx_mask & STATX_BTIME && time_of_statx(st.stx_btime) >= listed) ||
+	    ((uint8_t)st.stx_ino != e->inode && changed >= listed - MICROS))
+		return true;
+	return e->age != AGE_CURRENT &&
+	       changed >= listed - (is_oldest_found(l, e) ? CLOCK_TICK_US : 0);
 }
 
 /* Reads the file `e` of `l` for the turn's entry. Gives 1 if the source must be listed again. */
@@ -157,7 +172,7 @@ static int visit_entry(const struct turn *turn, const struct listing *l, const s
 	int cause = errno;
 
 	if (turn->listed != INT64_MAX && !origin->is_pipe && !origin->index &&
-	    (s ? was_rotated(f.fd, e, turn->listed) : cause == ENOENT)) {
+	    (s ? was_rotated(f.fd, l, e, turn->listed) : cause == ENOENT)) {
 		stream_free_p(&s);
 		return 1;
 	}
@@ -192,8 +207,10 @@ static void list_source(const struct turn *turn, struct listing *out)
 			continue;
 
 		AUTO_FREE char *path = xprintf("%.*s%s", FMT(parent), found->d_name);
+		struct entry *e = listing_add(out, origin, slice_of(path), st.st_mtime);
 
-		listing_add(out, origin, slice_of(path), st.st_mtime)->size = (uint64_t)st.st_size;
+		e->size = (uint64_t)st.st_size;
+		e->inode = (uint8_t)st.st_ino;
 	}
 	if (directory)
 		closedir(directory);
@@ -207,12 +224,14 @@ static void list_source(const struct turn *turn, struct listing *out)
 /* After a rotation. What was read under an earlier name is known by its content. */
 static int visit_anew(struct turn turn)
 {
-	enum { MOST_LISTINGS = 3 };
+	enum { MOST_LISTINGS = 6 };
 	int again = 1;
 
 	for (int round = 1; again; round++) {
 		AUTO(listing_release) struct listing l = { 0 };
 
+		if (round > 1)
+			usleep(2 * CLOCK_TICK_US); /* for the rotation to end */
 		turn.listed = round < MOST_LISTINGS ? now() : INT64_MAX;
 		list_source(&turn, &l);
 		if (!l.entries.len) {
