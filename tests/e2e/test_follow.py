@@ -368,6 +368,14 @@ def test_copytruncate_while_a_follower_reads_other_files(store, write, inputs):
         await_lines(store, b"one, and long\ntwo\n")
 
 
+def test_newer_rotations_wait_for_one_that_was_just_compressed(store, write, inputs):
+    write("a.log.2.gz", gzip.compress(b"one\n"))
+    write("a.log.1", "two\n")
+    write("a.log", "three\n")
+    with following(store, inputs):
+        await_lines(store, b"one\ntwo\nthree\n")
+
+
 def test_a_log_is_replaced_by_longer_copies(store, write, inputs):
     log = write("a.log", numbered(0, 2))
     with following(store, inputs):

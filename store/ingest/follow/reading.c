@@ -376,12 +376,24 @@ static int track_read(struct follower *f, struct track *t, bool is_last_round)
 	return spent && !t->is_open_ended && (!t->is_unread || t->is_packed);
 }
 
-/* Until when the plain name waits for a file that was just rotated, to keep the lines in order. */
+/* Until when newer files wait for one that was just rotated, to keep the lines in order. */
 static int64_t holds_up_until(const struct track *t)
 {
 	bool is_unfinished = t->is_open_ended || t->is_unread || (!t->seen.st_size && !t->is_lost);
 
 	return is_unfinished ? t->left_ms + REST_MS + REST_MS / 4 : 0;
+}
+
+/* Puts off a file that would begin while an older one holds it up. */
+static bool has_turn(struct track *t, int64_t hold_ms, bool is_last_round)
+{
+	int64_t now = clock_ms();
+
+	if (is_last_round)
+		return t->due_ms != NEVER || t->is_lost;
+	if (t->due_ms <= now && hold_ms > now && (t->index == UINT32_MAX || t->is_emptied))
+		t->due_ms = MIN(hold_ms, now + PACKED_REST_MS);
+	return t->due_ms <= now;
 }
 
 static int read_rotated(struct follower *f, struct family *family, bool is_last_round,
@@ -391,7 +403,7 @@ static int read_rotated(struct follower *f, struct family *family, bool is_last_
 		struct track *t = family->tracks.at[i];
 		int done = 0;
 
-		if (t->is_rotated && (t->due_ms <= clock_ms() || (is_last_round && t->is_lost)))
+		if (t->is_rotated && has_turn(t, *hold_ms, is_last_round))
 			done = track_read(f, t, is_last_round);
 		TRY(done);
 		raise_floor(t, false);
@@ -409,17 +421,8 @@ int family_read(struct follower *f, struct family *family, bool is_last_round)
 	int64_t hold_ms = 0;
 
 	TRY(read_rotated(f, family, is_last_round, &hold_ms));
-	vec_each(member, &family->tracks) {
-		struct track *t = *member;
-		bool begins = t->index == UINT32_MAX || t->is_emptied;
-
-		if (t->is_rotated ||
-		    (t->due_ms > clock_ms() && !(is_last_round && t->due_ms != NEVER)))
-			continue;
-		if (begins && !is_last_round && hold_ms > clock_ms())
-			t->due_ms = MIN(hold_ms, clock_ms() + PACKED_REST_MS);
-		else
-			TRY(track_read(f, t, is_last_round));
-	}
+	vec_each(t, &family->tracks)
+		if (!(*t)->is_rotated && has_turn(*t, hold_ms, is_last_round))
+			TRY(track_read(f, *t, is_last_round));
 	return 0;
 }
