@@ -13,6 +13,8 @@ add_project_arguments(
     '-Wno-missing-field-initializers', '-mpopcnt', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
   language: 'c')
 
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,now'), language: 'c')
+
 includes = include_directories('store', '.')
 libraries = [
   cc.find_library('bz2', has_headers: 'bzlib.h'),

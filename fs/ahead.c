@@ -137,7 +137,7 @@ uint64_t ahead_offset(const struct ahead *a)
 	return a->start + a->given * STRIPE;
 }
 
-int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err)
+int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err)
 {
 	struct stripe *stripe = &a->ring[a->given % RING];
 
@@ -153,7 +153,16 @@ int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err)
 	}
 	if (stripe->within_long_row)
 		return 0;
-	buf_add(out, stripe->text);
+	*skipped = out->len ? 0 : (size_t)(stripe->text.ptr - stripe->bytes.at);
+	if (out->len) {
+		buf_add(out, stripe->text);
+	} else {
+		struct buf spare = *out;
+
+		*out = stripe->bytes;
+		out->len = *skipped + stripe->text.len;
+		stripe->bytes = spare;
+	}
 
 	pthread_mutex_lock(&a->lock);
 	stripe->done = false;

@@ -17,7 +17,8 @@ void ahead_stop(struct ahead *a);
 /* Where the next stripe starts. */
 uint64_t ahead_offset(const struct ahead *a);
 /*
- * Appends it and gives 1, or gives 0 at a very long row, which the caller must fill itself. `state`
- * is the caller's own for the content. After 0 or a failure, stop.
+ * Puts it at the end of `out`, and gives 1. If that was empty, *skipped bytes come before it. Gives
+ * 0 at a very long row, which the caller must fill itself. `state` is the caller's own for the
+ * content. After 0 or a failure, stop.
  */
-int ahead_next(struct ahead *a, void *state, struct buf *out, struct error *err);
+int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err);

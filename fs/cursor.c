@@ -120,8 +120,11 @@ static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *
 	if (!c->ahead && should_read_ahead(c, offset, wanted) && claim_room(c))
 		c->ahead = ahead_start(c->content, offset);
 
-	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, err)
+	size_t skipped = 0;
+	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, &skipped, err)
 			      : extend(c, offset, wanted, err);
+
+	c->start -= skipped;
 
 	if (c->ahead && !status) {
 		ahead_stop(TAKE(c->ahead));

@@ -11,7 +11,7 @@
 #define ACCOUNTS_TIMEOUT_S 10.0
 
 /* Programs size their reads by st_blksize, and each read is a request. */
-enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 1 << 20 };
+enum { SECTOR = 512, SMALL_BLOCK = 4096, LARGE_BLOCK = 256 << 10 };
 
 static uint64_t blocks_for(uint64_t bytes, uint64_t block)
 {

@@ -84,7 +84,7 @@ static int check_device(struct error *err)
 
 static void tune_process(void)
 {
-	enum { WARM_HEAP = 3 << 20 };
+	enum { WARM_HEAP = (4 << 20) - 4096 };
 	struct rlimit files;
 
 #ifdef __GLIBC__

@@ -145,6 +145,13 @@ static int seek(const struct rows *rows, struct position *p, uint64_t offset, st
 		const uint32_t *sizes;
 
 		TRY(row_writer_measure(p->writer, &p->set, page, &sizes, err));
+
+		uint64_t rest = lineset_sum_page(&p->set, p->line, sizes);
+
+		if (p->offset + rest <= offset) {
+			p->offset += rest;
+			p->line = lineset_next(&p->set, (page + 1) * PAGE_LINES);
+		}
 		for (; p->line / PAGE_LINES == page; p->line = lineset_next(&p->set, p->line + 1)) {
 			if (p->offset + sizes[p->line % PAGE_LINES] > offset)
 				return 0;
@@ -262,8 +269,7 @@ static int measure_set(struct row_writer *w, uint64_t *bytes, struct error *err)
 		if (!lineset_page_any(w->set, page))
 			continue;
 		TRY(row_writer_measure(w, w->set, page, &sizes, err));
-		page_each(line, w->set, page)
-			*bytes += sizes[line % PAGE_LINES];
+		*bytes += lineset_sum_page(w->set, page * PAGE_LINES, sizes);
 	}
 	return 0;
 }

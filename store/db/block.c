@@ -121,7 +121,8 @@ static bool find_gaps(struct packed_block *block, struct slice stencil)
 			size_t place = at + (size_t)__builtin_ctzll(word) / 8;
 
 			if (place < stencil.len)
-				vec_push(&block->gaps, (uint16_t)place);
+				vec_push(&block->gaps,
+					 (uint16_t)(place << 1 | (stencil.ptr[place] & 1)));
 		}
 	}
 	return stencil.len <= LONGEST_STENCIL;
@@ -168,6 +169,8 @@ struct packed_block *block_new(void)
 	struct packed_block *block = NEW(struct packed_block);
 
 	shared_init(&block->shared, block_free);
+	vec_reserve(&block->gaps, 64);
+	vec_reserve(&block->items, 64);
 	return block;
 }
 

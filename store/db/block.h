@@ -43,7 +43,8 @@ struct packed_block {
 	uint32_t first, count; /* strings: headers come first, then messages */
 	struct buf text;       /* of each item, followed by LF */
 	struct buf digits;  /* the list of families, then two digits a byte, the earlier one low */
-	VEC(uint16_t) gaps; /* the places of the masked digits in each stencil */
+	VEC(uint16_t) gaps; /* for each masked digit, its place in its stencil, and a last bit for
+			       capitals */
 	VEC(struct block_item) items; /* and one more for the end */
 };
 
@@ -72,6 +73,11 @@ static inline struct slice item_text(const struct packed_block *block,
 	return (struct slice){ block->text.at + item->start, item[1].start - item->start };
 }
 
+static inline size_t gap_place(uint16_t gap)
+{
+	return gap >> 1;
+}
+
 enum { DIGITS_AT_ONCE = 15 };
 
 /* That many digits from this one on, the first in the lowest bits. */
@@ -88,16 +94,15 @@ static inline void item_fill_in(const struct packed_block *block, const struct b
 				uint32_t string, char *copy)
 {
 	static const char spelled[] = "0123456789abcdef0123456789ABCDEF";
-	const unsigned char *stencil = (const unsigned char *)block->text.at + item->start;
-	const uint16_t *gaps = block->gaps.at;
-	uint32_t end = item[1].gap;
-	uint32_t digit = item->digit + (string - item->first) * (end - item->gap);
+	const uint16_t *gap = block->gaps.at + item->gap;
+	const uint16_t *end = block->gaps.at + item[1].gap;
+	uint32_t digit = item->digit + (string - item->first) * (item[1].gap - item->gap);
 
-	for (uint32_t gap = item->gap; gap < end; digit += DIGITS_AT_ONCE) {
+	for (; gap < end; digit += DIGITS_AT_ONCE) {
 		uint64_t digits = block_digits(block, digit);
 
-		for (uint32_t stop = MIN(end, gap + DIGITS_AT_ONCE); gap < stop;
+		for (const uint16_t *stop = gap + MIN(end - gap, DIGITS_AT_ONCE); gap < stop;
 		     gap++, digits >>= 4)
-			copy[gaps[gap]] = spelled[(stencil[gaps[gap]] & 1) << 4 | (digits & 15)];
+			copy[gap_place(*gap)] = spelled[(*gap & 1) << 4 | (digits & 15)];
 	}
 }

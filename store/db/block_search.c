@@ -63,7 +63,7 @@ static void mark_members(struct search *s, const struct block_item *item, size_t
 	unsigned used = 0;
 
 	for (uint32_t g = 0; g < width; g++) {
-		size_t place = gaps[item->gap + g] - at;
+		size_t place = gap_place(gaps[item->gap + g]) - at;
 
 		if (place >= s->needle->text.len)
 			continue;

@@ -6,7 +6,12 @@
 #include "db/pack.h"
 
 enum { OFFSET_BYTES = 4, CHECKSUM_BYTES = 4 };
-enum { LISTED_AT_ONCE = 64, MOST_AHEAD = 16 << 10, LARGEST_KEPT = 64 << 10 };
+enum {
+	LISTED_AT_ONCE = 64,
+	SMALL_SECTION = 6 << 10,
+	MOST_AHEAD = 16 << 10,
+	LARGEST_KEPT = 64 << 10
+};
 
 /* Seeded with the chunk's place, so that a damaged directory cannot pass off another chunk. */
 static uint32_t checksum(const struct segment *segment, enum section_id id, uint32_t index,
@@ -88,6 +93,18 @@ static bool lists(const struct chunk_window *w, uint32_t index)
 	return index >= w->first && index - w->first + 1 < w->directory.len / OFFSET_BYTES;
 }
 
+/* Sections lie one after another, each ending with its directory. */
+static uint32_t section_start(const struct segment *segment, enum section_id id)
+{
+	uint32_t start = 0;
+
+	for (const struct section *other = segment->sections;
+	     other < segment->sections + SECTION_COUNT; other++)
+		if (other->chunks && other->offset < segment->sections[id].offset)
+			start = MAX(start, other->offset + (other->chunks + 1) * OFFSET_BYTES);
+	return start;
+}
+
 static bool load_directory(struct chunk_window *w, const struct segment *segment,
 			   enum section_id id, uint32_t index)
 {
@@ -100,12 +117,21 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 	w->segment = segment;
 	w->id = id;
 	w->first = index - index % LISTED_AT_ONCE;
-	w->bytes.len = w->in_a_row = 0;
+	w->in_a_row = 0;
 
+	/* A small section comes with its directory, as one read costs more than copying it. */
 	size_t entries = MIN(section->chunks - w->first, LISTED_AT_ONCE) + 1;
+	uint32_t before = section->offset - section_start(segment, id);
 
-	w->directory = value_part(segment, section->offset + (uint64_t)w->first * OFFSET_BYTES,
-				  entries * OFFSET_BYTES, &w->directory_room);
+	before = !w->first && before <= SMALL_SECTION ? before : 0;
+
+	struct slice both =
+		value_part(segment, section->offset - before + (uint64_t)w->first * OFFSET_BYTES,
+			   before + entries * OFFSET_BYTES, &w->directory_room);
+
+	w->start = section->offset - before;
+	w->bytes = slice_head(both, before);
+	w->directory = slice_from(both, before);
 	return w->directory.len;
 }
 
@@ -121,7 +147,7 @@ static struct slice load_chunk(struct chunk_window *w, uint32_t index)
 	w->in_a_row = index == w->last + 1 ? w->in_a_row + 1 : 0;
 	w->last = index;
 	if (start < w->start || end - w->start > w->bytes.len) {
-		uint64_t ahead = MIN((uint64_t)w->in_a_row * (end - start), MOST_AHEAD);
+		uint64_t ahead = MIN((uint64_t)w->in_a_row * 4 * (end - start), MOST_AHEAD);
 
 		w->start = start;
 		w->bytes = value_part(w->segment, start, MIN(end + ahead, limit) - start, &w->room);
@@ -174,18 +200,6 @@ int segment_value(struct store *store, const struct segment *segment, struct buf
 	if (!segment->place)
 		buf_add(out, value);
 	return value.len ? 0 : segment_damaged(store, segment, err);
-}
-
-/* Sections lie one after another, each ending with its directory. */
-static uint32_t section_start(const struct segment *segment, enum section_id id)
-{
-	uint32_t start = 0;
-
-	for (const struct section *other = segment->sections;
-	     other < segment->sections + SECTION_COUNT; other++)
-		if (other->chunks && other->offset < segment->sections[id].offset)
-			start = MAX(start, other->offset + (other->chunks + 1) * OFFSET_BYTES);
-	return start;
 }
 
 bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index)

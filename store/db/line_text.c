@@ -10,13 +10,15 @@ enum { STEP = TEXT_SLACK };
 
 #define INLINE static inline __attribute__((always_inline))
 
+typedef char step __attribute__((vector_size(STEP), aligned(1), may_alias));
+
 INLINE char *copy(char *to, const char *from, size_t n)
 {
+	*(step *)to = *(const step *)from;
 	if (n > (size_t)8 * STEP)
 		return mempcpy(to, from, n);
-	memcpy(to, from, STEP);
 	for (size_t done = STEP; done < n; done += STEP)
-		memcpy(to + done, from + done, STEP);
+		*(step *)(to + done) = *(const step *)(from + done);
 	return to + n;
 }
 
@@ -108,86 +110,124 @@ struct slice fraction_text(char room[FRACTION_ROOM], uint32_t nanos, uint32_t fl
 	return slice_between(room, put_fraction(room, nanos, flags));
 }
 
-/* What fills a header's holes. */
-struct filling {
-	struct slice host;
-	uint32_t flags, nanos;
+/* What a line is made of. */
+struct parts {
+	uint32_t line, header, message, flags, nanos;
+	uint32_t host_len;
+	const char *host;
 };
 
-INLINE int find_filling(struct scan *scan, uint32_t line, struct filling *f, struct error *err)
+/*
+ * For some of 64 lines. It goes column by column and asks for the hosts' names early, so that the
+ * waits for memory overlap.
+ */
+INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct parts *parts,
+		  struct error *err)
 {
-	uint32_t host;
+	const struct interner *hosts = &scan->snapshot->hosts->names;
+	uint32_t page = word * 64 / PAGE_LINES;
+	const uint32_t *headers;
+	const uint32_t *messages;
+	const uint32_t *values;
+	uint32_t any = 0;
+	int count = 0;
 
-	TRY(scan_value(scan, COLUMN_FLAGS, line, &f->flags, err));
-	if (f->flags & FLAG_DIGITS)
-		TRY(scan_value(scan, COLUMN_NANOS, line, &f->nanos, err));
-	if (!(f->flags & FLAG_HOST_IN_TEXT))
-		return 0;
-	TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
-	f->host = intern_text(&scan->snapshot->hosts->names, host);
-	return 0;
+	TRY(scan_page(scan, COLUMN_HEADER, page, &headers, err));
+	TRY(scan_page(scan, COLUMN_MESSAGE, page, &messages, err));
+	for (; bits; bits &= bits - 1) {
+		uint32_t line = word * 64 + (uint32_t)__builtin_ctzll(bits);
+
+		parts[count++] =
+			(struct parts){ line, headers[line % PAGE_LINES],
+					messages[line % PAGE_LINES], .host = hosts->text.at };
+		any |= headers[line % PAGE_LINES];
+	}
+	if (!any)
+		return count;
+	any = 0;
+	TRY(scan_page(scan, COLUMN_FLAGS, page, &values, err));
+	for (int i = 0; i < count; i++)
+		any |= parts[i].flags = values[parts[i].line % PAGE_LINES];
+	TRY(any & FLAG_HOST_IN_TEXT ? scan_page(scan, COLUMN_HOST, page, &values, err) : 0);
+	for (int i = 0; any & FLAG_HOST_IN_TEXT && i < count; i++) {
+		struct slice host = intern_text(hosts, values[parts[i].line % PAGE_LINES]);
+
+		__builtin_prefetch(host.ptr);
+		parts[i].host = host.ptr;
+		parts[i].host_len = (uint32_t)host.len;
+	}
+	TRY(any & FLAG_DIGITS ? scan_page(scan, COLUMN_NANOS, page, &values, err) : 0);
+	for (int i = 0; any & FLAG_DIGITS && i < count; i++)
+		parts[i].nanos = values[parts[i].line % PAGE_LINES];
+	return count;
 }
 
-INLINE char *put_header(const struct scan_header *header, struct filling f, char *at)
+INLINE char *put_header(const struct scan_header *header, struct parts parts, char *at)
 {
+	uint32_t holes = header->holes;
 	uint32_t done = 0;
 
-	for (uint32_t i = 0, holes = header->holes; i < holes; i++) {
+#pragma GCC unroll 3
+	for (uint32_t i = 0; i < MAX_HOLES; i++) {
+		if (i == holes)
+			break;
+
 		uint32_t hole = header->hole_at[i];
 
 		at = copy(at, header->text + done, hole - done);
-		at = header->text[hole] == HOLE_HOST ? copy(at, f.host.ptr, f.host.len)
-						     : put_fraction(at, f.nanos, f.flags);
+		at = header->text[hole] == HOLE_HOST ? copy(at, parts.host, parts.host_len)
+						     : put_fraction(at, parts.nanos, parts.flags);
 		done = hole + 1;
 	}
 	return copy(at, header->text + done, header->len - done);
 }
 
-INLINE int add_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
+INLINE int add_line(struct scan *scan, struct parts parts, struct buf *out, struct error *err)
 {
-	static const char no_host[STEP];
-	struct filling filling = { { no_host } };
-	uint32_t header;
-	uint32_t message;
+	uint32_t message = scan->segment->headers + parts.message;
 
-	TRY(scan_value(scan, COLUMN_HEADER, line, &header, err));
-	TRY(scan_value(scan, COLUMN_MESSAGE, line, &message, err));
-	if (header && header != scan->header.id)
-		TRY(find_header(scan, header, err));
-	if (header && scan->header.holes)
-		TRY(find_filling(scan, line, &filling, err));
-	message += scan->segment->headers;
+	if (parts.header && parts.header != scan->header.id)
+		TRY(find_header(scan, parts.header, err));
 	TRY(turn_to(scan, message, err));
 
-	char *at = buf_room(out, sizeof(scan->header.text) + MAX_HOLES * (filling.host.len + STEP) +
-					 item_text(scan->last.block, scan->last.item).len);
+	struct scan_item last = scan->last;
+	char *at = buf_room(out, sizeof(scan->header.text) +
+					 (size_t)MAX_HOLES * (parts.host_len + STEP) +
+					 item_text(last.block, last.item).len);
 
-	if (header)
-		at = put_header(&scan->header, filling, at);
-	out->len = (size_t)(put_string(&scan->last, message, at) - out->at);
+	if (parts.header)
+		at = put_header(&scan->header, parts, at);
+	out->len = (size_t)(put_string(&last, message, at) - out->at);
 	return 0;
 }
 
 VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
 {
-	return add_line(scan, line, out, err);
+	struct parts parts = { 0 };
+
+	TRY(gather(scan, line / 64, (uint64_t)1 << line % 64, &parts, err));
+	return add_line(scan, parts, out, err);
 }
 
 VECTORISED int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *line, size_t until,
 			  struct buf *out, struct error *err)
 {
-	uint64_t bits = bitmap[*line / 64] & UINT64_MAX << *line % 64;
+	uint64_t mask = UINT64_MAX << *line % 64;
+	struct parts parts[64];
 
-	for (uint32_t word = *line / 64, words = (scan->segment->lines + 63) / 64;;) {
-		for (; bits; bits &= bits - 1) {
-			*line = word * 64 + (uint32_t)__builtin_ctzll(bits);
+	for (uint32_t word = *line / 64; word * 64 < scan->segment->lines;
+	     word++, mask = UINT64_MAX) {
+		int count = bitmap[word] & mask
+				    ? gather(scan, word, bitmap[word] & mask, parts, err)
+				    : 0;
+
+		TRY(count);
+		for (int i = 0; i < count; i++) {
+			*line = parts[i].line;
 			if (out->len >= until)
 				return 0;
-			TRY(add_line(scan, *line, out, err));
+			TRY(add_line(scan, parts[i], out, err));
 		}
-		if (++word == words)
-			break;
-		bits = bitmap[word];
 	}
 	*line = SEGMENT_LINES;
 	return 0;

@@ -69,13 +69,24 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->string);
 }
 
-/* Checked once here, so that callers can use the values as indexes and sizes. */
-VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
-				    const uint32_t *values, uint32_t count)
+/* Of some bits of the values; the end is included. */
+VECTORISED static struct range extremes(const uint32_t *values, uint32_t count, uint32_t mask)
+{
+	uint32_t least = UINT32_MAX;
+	uint32_t most = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		least = MIN(least, values[i] & mask);
+		most = MAX(most, values[i] & mask);
+	}
+	return (struct range){ least, most };
+}
+
+/* Checked once here, so that callers can use the values as indexes. */
+static bool page_is_sane(struct scan *scan, enum column column, const uint32_t *values,
+			 uint32_t count)
 {
 	uint32_t limit;
-	uint32_t mask = UINT32_MAX;
-	uint32_t beyond = 0;
 
 	if (column == COLUMN_HEADER)
 		limit = scan->segment->headers;
@@ -84,14 +95,17 @@ VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 	else if (column == COLUMN_HOST)
 		limit = intern_count(&scan->snapshot->hosts->names);
 	else if (column == COLUMN_FLAGS)
-		limit = LEVEL_COUNT, mask = FLAG_LEVEL;
+		limit = LEVEL_COUNT;
 	else if (column == COLUMN_LENGTH)
 		limit = (uint32_t)MIN(scan->segment->bytes, 2 * LINE_LIMIT) + 1;
 	else
 		return true;
-	for (uint32_t i = 0; i < count; i++)
-		beyond |= (values[i] & mask) >= limit;
-	return !beyond;
+
+	struct range found =
+		extremes(values, count, column == COLUMN_FLAGS ? FLAG_LEVEL : UINT32_MAX);
+
+	scan->columns[column].bounds = (struct range){ found.start, found.end + 1 };
+	return found.end < limit;
 }
 
 static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,

@@ -30,6 +30,7 @@ struct scan {
 	struct {
 		uint32_t *values;
 		uint32_t page_plus_one;
+		struct range bounds; /* of a page of headers, messages or hosts */
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
 	VEC(struct template_use) templates;

@@ -101,6 +101,7 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 	intern(&hosts->names, S(""));
 	TRY(name_list_load(txn, SPACE_HOSTS, count, &hosts->names, err));
 	buf_room(&hosts->names.text, TEXT_SLACK);
+	pairs_add(&hosts->pairs, buf_slice(&hosts->names.text));
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "db/runs.h"
 #include "db/segment.h"
+#include "text/pairs.h"
 
 #define STORE_FORMAT 1
 #define STORE_DEFAULT_CACHE ((size_t)96 << 20)
@@ -65,6 +66,7 @@ struct erased {
 struct hosts {
 	struct shared shared;
 	struct interner names;
+	struct pairs pairs; /* of their text */
 };
 
 /* The store as it was after some batch. It holds no transaction; drop it before the store closes.

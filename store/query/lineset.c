@@ -1,5 +1,7 @@
 #include "query/lineset.h"
 
+#include "base/vectorised.h"
+
 #include <endian.h>
 
 void lineset_none(struct lineset *set, const struct segment *segment)
@@ -91,4 +93,25 @@ bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits)
 		set->words[page * PAGE_WORDS + w] &= word;
 	}
 	return lineset_page_any(set, page);
+}
+
+VECTORISED uint64_t lineset_sum_page(const struct lineset *set, uint32_t from,
+				     const uint32_t *values)
+{
+	uint64_t mask = UINT64_MAX << from % 64;
+	uint64_t sum = 0;
+
+	for (uint32_t w = from / 64; w < (from / PAGE_LINES + 1) * PAGE_WORDS;
+	     w++, mask = UINT64_MAX) {
+		const uint32_t *some = values + (size_t)(w % PAGE_WORDS) * 64;
+		uint64_t bits = set->words[w] & mask;
+
+		if (bits == UINT64_MAX)
+			for (int i = 0; i < 64; i++)
+				sum += some[i];
+		else
+			for (; bits; bits &= bits - 1)
+				sum += some[__builtin_ctzll(bits)];
+	}
+	return sum;
 }

@@ -39,16 +39,20 @@ int64_t search_batch_time(const struct search *search)
 	return MAX(latest, query->batch_time);
 }
 
+static int search_start(struct search *search, const struct snapshot *snapshot, struct error *err)
+{
+	if (!search->started && search->query->type->start)
+		TRY(search->query->type->start(search->query, snapshot, &search->state, err));
+	search->started = true;
+	return 0;
+}
+
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err)
 {
-	const struct query *query = search->query;
-
-	if (!query)
+	if (!search->query)
 		return 1;
-	if (!search->started && query->type->start)
-		TRY(query->type->start(query, scan->snapshot, &search->state, err));
-	search->started = true;
-	return query->type->keep(query, search->state, scan, set, err);
+	TRY(search_start(search, scan->snapshot, err));
+	return search->query->type->keep(search->query, search->state, scan, set, err);
 }
 
 /* AND, OR and NOT. */
@@ -62,8 +66,29 @@ struct group_state {
 	struct lineset rest, trial;
 };
 
-static int group_start(const struct query *query, UNUSED const struct snapshot *snapshot,
-		       void **state, UNUSED struct error *err)
+/* Moves a part behind the others that have an index, if it turns out to need columns. */
+static int reconsider(struct group_state *s, size_t at, const struct snapshot *snapshot,
+		      struct error *err)
+{
+	struct search *parts = s->parts.at;
+	const struct query *query = parts[at].query;
+
+	if (query->cost != COST_INDEX || !query->type->reads_columns)
+		return 0;
+	TRY(search_start(&parts[at], snapshot, err));
+
+	struct search part = parts[at];
+
+	if (!query->type->reads_columns(part.state))
+		return 0;
+	for (; at + 1 < s->parts.len && parts[at + 1].query->cost == COST_INDEX; at++)
+		parts[at] = parts[at + 1];
+	parts[at] = part;
+	return 0;
+}
+
+static int group_start(const struct query *query, const struct snapshot *snapshot, void **state,
+		       struct error *err)
 {
 	struct group_state *s = xmalloc(sizeof(*s));
 
@@ -71,6 +96,8 @@ static int group_start(const struct query *query, UNUSED const struct snapshot *
 	vec_each(part, &((const struct group *)query)->parts)
 		vec_push(&s->parts, (struct search){ *part });
 	*state = s;
+	for (size_t at = s->parts.len; at--;)
+		TRY(reconsider(s, at, snapshot, err));
 	return 0;
 }
 

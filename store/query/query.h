@@ -35,6 +35,8 @@ struct query_type {
 	void (*release)(struct query *query);
 	/* Optional: the latest batch that its answer depends on, beside those of its lines. */
 	int64_t (*batch_time)(const void *state);
+	/* Optional, for COST_INDEX: whether in this snapshot it costs as much as COST_COLUMN. */
+	bool (*reads_columns)(const void *state);
 };
 
 /* For query types: a zeroed object of `size` bytes that starts with a struct query. */

@@ -51,16 +51,11 @@ static int add_lengths(struct scan *scan, const struct lineset *set, uint64_t *b
 {
 	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
 		const uint32_t *lengths;
-		uint64_t sum = 0;
 
 		if (!lineset_page_any(set, page))
 			continue;
 		TRY(scan_page(scan, COLUMN_LENGTH, page, &lengths, err));
-		for (uint32_t w = 0; w < PAGE_WORDS; w++, lengths += 64)
-			for (uint64_t bits = set->words[page * PAGE_WORDS + w]; bits;
-			     bits &= bits - 1)
-				sum += lengths[__builtin_ctzll(bits)];
-		*bytes += sum;
+		*bytes += lineset_sum_page(set, page * PAGE_LINES, lengths);
 	}
 	return 0;
 }

@@ -3,6 +3,7 @@
  * its fraction. The indexes know whole tokens; for a part, each distinct string is searched once.
  */
 #include "base/cancel.h"
+#include "base/vectorised.h"
 #include "db/block_search.h"
 #include "db/filter.h"
 #include "db/table.h"
@@ -52,7 +53,8 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 
 	s->needle = (struct block_needle){ buf_slice(&q->token), q->kind,
 					   matcher_new(buf_slice(&q->token), q->kind) };
-	match_hosts(s, &snapshot->hosts->names);
+	if (pairs_allow(&snapshot->hosts->pairs, buf_slice(&q->token)))
+		match_hosts(s, &snapshot->hosts->names);
 	*state = s;
 	return 0;
 }
@@ -147,27 +149,50 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 	return 0;
 }
 
-static int mark_by_string(struct scan *scan, enum column column, uint32_t page, const char *strings,
-			  uint8_t *restrict hits, struct error *err)
+/* Marks the lines whose value in the column has a 1 in the table. Gives 0 if none has. */
+static int mark_by_table(struct scan *scan, enum column column, uint32_t page, const void *table,
+			 uint8_t *restrict hits, struct error *err)
 {
+	enum { FEW_VALUES = 8 * PAGE_LINES };
+	const uint8_t *marks = table;
+	uint32_t lines = segment_page_lines(scan->segment, page);
 	const uint32_t *ids;
 
 	TRY(scan_page(scan, column, page, &ids, err));
-	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
-		hits[i] |= (uint8_t)strings[ids[i]];
-	return 0;
+
+	struct range bounds = scan->columns[column].bounds;
+	size_t values = bounds.end - bounds.start;
+
+	if (values <= FEW_VALUES && !memchr(marks + bounds.start, 1, values))
+		return 0;
+	if (values <= FEW_VALUES && !memchr(marks + bounds.start, 0, values)) {
+		memset(hits, 1, lines);
+		return 1;
+	}
+#pragma GCC unroll 8
+	for (uint32_t i = 0; i < lines; i++)
+		hits[i] |= marks[ids[i]];
+	return memchr(hits, 1, lines) != NULL;
 }
 
+VECTORISED static void keep_hosts_in_text(const uint32_t *restrict flags, uint32_t lines,
+					  uint8_t *restrict hits)
+{
+	for (uint32_t i = 0; i < lines; i++)
+		hits[i] &= (flags[i] & FLAG_HOST_IN_TEXT) != 0;
+}
+
+/* `hits` has none yet. */
 static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts,
 			uint8_t *restrict hits, struct error *err)
 {
-	const uint32_t *ids;
 	const uint32_t *flags;
+	int any = mark_by_table(scan, COLUMN_HOST, page, hosts, hits, err);
 
-	TRY(scan_page(scan, COLUMN_HOST, page, &ids, err));
+	if (any <= 0)
+		return any;
 	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
-	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
-		hits[i] |= hosts[ids[i]] & !!(flags[i] & FLAG_HOST_IN_TEXT);
+	keep_hosts_in_text(flags, segment_page_lines(scan->segment, page), hits);
 	return 0;
 }
 
@@ -244,13 +269,13 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 
 		uint8_t hits[PAGE_LINES] = { 0 };
 
-		if (s->in_headers && s->pages >> page & 1)
-			TRY(mark_by_string(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
-		if (s->in_messages && s->pages >> page & 1)
-			TRY(mark_by_string(scan, COLUMN_MESSAGE, page,
-					   s->strings.at + segment->headers, hits, err));
 		if (in_hosts)
 			TRY(mark_by_host(scan, page, s->hosts, hits, err));
+		if (s->in_headers && s->pages >> page & 1)
+			TRY(mark_by_table(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
+		if (s->in_messages && s->pages >> page & 1)
+			TRY(mark_by_table(scan, COLUMN_MESSAGE, page,
+					  s->strings.at + segment->headers, hits, err));
 		if (in_fractions)
 			TRY(mark_by_fraction(q, scan, page, hits, err));
 		any |= lineset_keep_page(set, page, hits);
@@ -268,6 +293,11 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 	    lineset_count(set) * 2 < scan->segment->sections[SECTION_BLOCKS].chunks)
 		return keep_matching(s->needle.matcher, scan, set, err);
 	return keep_by_places(query, state, scan, set, err);
+}
+
+static bool token_reads_columns(const void *state)
+{
+	return ((const struct token_state *)state)->hosts;
 }
 
 static void token_release(struct query *query)
@@ -298,8 +328,8 @@ static void plan_fraction(struct token_query *q)
 
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
-	static const struct query_type type = { token_start, token_stop, token_keep,
-						token_release };
+	static const struct query_type type = { token_start, token_stop, token_keep, token_release,
+						.reads_columns = token_reads_columns };
 	/* Numbers stand in many places, so let a word narrow the search first. */
 	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =
