@@ -48,14 +48,16 @@ static inline bool slice_eq(struct slice a, struct slice b)
 	return a.len == b.len && (!a.len || !memcmp(a.ptr, b.ptr, a.len));
 }
 
+/* These compare as many bytes as the affix has, so that a literal needs no call. */
 static inline bool slice_starts(struct slice s, struct slice prefix)
 {
-	return slice_eq(slice_head(s, prefix.len), prefix);
+	return s.len >= prefix.len && (!prefix.len || !memcmp(s.ptr, prefix.ptr, prefix.len));
 }
 
 static inline bool slice_ends(struct slice s, struct slice suffix)
 {
-	return s.len >= suffix.len && slice_eq(slice_from(s, s.len - suffix.len), suffix);
+	return s.len >= suffix.len &&
+	       (!suffix.len || !memcmp(s.ptr + s.len - suffix.len, suffix.ptr, suffix.len));
 }
 
 /* Steps over `prefix` if it is there. */
@@ -132,6 +134,9 @@ static inline bool slice_take_u64(struct slice *in, uint64_t *value)
 	uint64_t sum = 0;
 	size_t n = 0;
 
+	/* Nineteen digits cannot overflow. */
+	for (size_t safe = slice_head(*in, 19).len; n < safe && is_digit(in->ptr[n]); n++)
+		sum = sum * 10 + (unsigned)(in->ptr[n] - '0');
 	for (; n < in->len && is_digit(in->ptr[n]); n++)
 		if (__builtin_mul_overflow(sum, 10, &sum) ||
 		    __builtin_add_overflow(sum, in->ptr[n] - '0', &sum))
