@@ -110,22 +110,28 @@ static inline uint32_t likely_id(const struct interner *in, uint32_t hash)
 
 /*
  * Hashes up to GROUP strings. A lookup in a large table misses the cache three times, for the slot,
- * the end and the text, so this takes each step for all strings at once.
+ * the end and the text, so this takes each step for all strings at once. Returns a bit for each
+ * string that equals the one before it, and needs no lookup.
  */
-static void prepare(const struct interner *in, const struct slice *texts, size_t count,
-		    uint32_t *hashes)
+static uint64_t prepare(const struct interner *in, const struct slice *texts, size_t count,
+			uint32_t *hashes)
 {
+	uint64_t repeats = 0;
 	bool large = in->slot_count > CACHED_SLOTS;
 	uint32_t ids[GROUP];
 	size_t found = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		if (i && slice_eq(texts[i], texts[i - 1])) {
+			repeats |= (uint64_t)1 << i;
+			continue;
+		}
 		hashes[i] = hash_of(texts[i]);
 		if (large)
 			__builtin_prefetch(&in->slots[hashes[i] & (in->slot_count - 1)]);
 	}
 	for (size_t i = 0; large && i < count; i++) {
-		ids[found] = likely_id(in, hashes[i]);
+		ids[found] = repeats >> i & 1 ? INTERN_NONE : likely_id(in, hashes[i]);
 		if (ids[found] != INTERN_NONE)
 			__builtin_prefetch(&in->ends.at[ids[found++]]);
 	}
@@ -135,23 +141,28 @@ static void prepare(const struct interner *in, const struct slice *texts, size_t
 		__builtin_prefetch(text.ptr);
 		__builtin_prefetch(text.ptr + MIN(text.len, CACHE_LINE));
 	}
+	return repeats;
 }
 
 void intern_many(struct interner *in, const struct slice *texts, size_t count, uint32_t *ids)
 {
-	for (size_t i = 0; i < count; i++) {
+	uint64_t repeats = 0;
+
+	for (size_t i = 0; i < count; i++, repeats >>= 1) {
 		if (i % GROUP == 0)
-			prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
-		ids[i] = add(in, texts[i], ids[i]);
+			repeats = prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
+		ids[i] = repeats & 1 ? ids[i - 1] : add(in, texts[i], ids[i]);
 	}
 }
 
 void intern_find_many(const struct interner *in, const struct slice *texts, size_t count,
 		      uint32_t *ids)
 {
-	for (size_t i = 0; i < count; i++) {
+	uint64_t repeats = 0;
+
+	for (size_t i = 0; i < count; i++, repeats >>= 1) {
 		if (i % GROUP == 0)
-			prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
-		ids[i] = find(in, texts[i], ids[i]);
+			repeats = prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
+		ids[i] = repeats & 1 ? ids[i - 1] : find(in, texts[i], ids[i]);
 	}
 }

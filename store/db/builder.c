@@ -3,6 +3,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "base/lanes.h"
 #include "db/column.h"
 #include "db/extents.h"
 #include "db/index.h"
@@ -64,24 +65,26 @@ void builder_start(struct builder *b)
 	intern(&b->headers, S(""));
 }
 
-typedef unsigned char bytes16 __attribute__((vector_size(16)));
+static inline lane_flags printable_at(const char *at)
+{
+	return lanes_between(lanes_at(at), ' ', '~') | (lanes_at(at) == '\t');
+}
 
 /* Whether it is all printable ASCII and tabs. */
-static bool is_printable(struct slice text)
+static inline bool is_printable(struct slice text)
 {
-	bytes16 bytes = (bytes16){ 0 } + ' ';
-	bytes16 odd = { 0 };
-	uint64_t halves[2];
-
-	for (size_t at = 0; at < text.len; at += sizeof(bytes)) {
-		if (text.len < sizeof(bytes))
-			memcpy(&bytes, text.ptr, text.len);
-		else
-			memcpy(&bytes, text.ptr + MIN(at, text.len - sizeof(bytes)), sizeof(bytes));
-		odd |= (bytes16)((bytes - ' ' > '~' - ' ') & (bytes != '\t'));
+	if (text.len < LANES) {
+		for (size_t i = 0; i < text.len; i++)
+			if ((text.ptr[i] < ' ' || text.ptr[i] > '~') && text.ptr[i] != '\t')
+				return false;
+		return true;
 	}
-	memcpy(halves, &odd, sizeof(halves));
-	return !(halves[0] | halves[1]);
+
+	lane_flags printable = printable_at(text.ptr + text.len - LANES);
+
+	for (size_t at = 0; at + LANES < text.len; at += LANES)
+		printable &= printable_at(text.ptr + at);
+	return !lanes_bits(~printable);
 }
 
 /*

@@ -1,6 +1,6 @@
 #include "formats/level.h"
 
-#include <endian.h>
+#include "base/lanes.h"
 
 /* A marker stands near the start of its message. */
 enum { MARKER_REACH = 512, LONGEST_WORD = 13 };
@@ -256,7 +256,7 @@ static enum level level_at(const struct place *at)
 	if (at->word.len == 1)
 		return level_of_gpfs_tag(at);
 	for (const struct named_level *row = phrases[*text.ptr & 127]; row && row->name.len; row++)
-		if (slice_starts(text, row->name))
+		if (text.ptr[1] == row->name.ptr[1] && slice_starts(text, row->name))
 			return row->level;
 	if (slice_starts(at->after, S(": ")) && at->word.len > 7)
 		return level_of_exception(at);
@@ -278,51 +278,73 @@ static bool may_be_marker(const struct place *at)
 	       slice_eq(at->word, S("oom")) || slice_starts(at->after, S(" ]"));
 }
 
-/* One bit for each of up to 64 bytes: whether it belongs to a word. It has no branches. */
-static uint64_t word_bits(struct slice text)
+/*
+ * A bit for each of 16 bytes that is in a word and shows that the word may_be_marker(). Reads one
+ * byte before them and two after.
+ */
+static inline unsigned hints_at(const char *at)
 {
-	unsigned char bytes[64] = { 0 };
-	uint64_t bits = 0;
+	byte_lanes previous = lanes_at(at - 1);
+	byte_lanes bytes = lanes_at(at);
+	byte_lanes next = lanes_at(at + 1);
+	byte_lanes second = lanes_at(at + 2);
+	lane_flags phrase = ((bytes == 'i') & (second == 'v')) |
+			    ((bytes == 'k') & (second == 'r')) | ((bytes == 'o') & (second == 'm'));
+	lane_flags opens = lanes_between(bytes, 'A', 'Z') | phrase | (previous == '=') |
+			   (previous == '"') | (previous == '[');
+	lane_flags closes =
+		(next == ':') | (next == ']') | (next == '>') | ((next == ' ') & (second == ']'));
 
-	memcpy(bytes, text.ptr, slice_head(text, sizeof(bytes)).len);
-	for (size_t i = 0; i < sizeof(bytes); i++)
-		bytes[i] = ((unsigned char)((bytes[i] | 0x20) - 'a') < 26) |
-			   ((unsigned char)(bytes[i] - '0') < 10) | (bytes[i] == '_');
-	for (size_t i = 0; i < sizeof(bytes); i += 8) {
-		uint64_t eight;
+	return lanes_bits(
+		(opens & ~lanes_of_words(previous) & lanes_between(bytes | 0x20, 'a', 'z')) |
+		(closes & lanes_of_words(bytes)));
+}
 
-		memcpy(&eight, bytes + i, 8);
-		bits |= (le64toh(eight) * 0x0102040810204080ULL >> 56) << i;
-	}
-	return bits;
+static struct place place_around(struct slice message, size_t at)
+{
+	size_t start = at;
+	size_t end = at;
+
+	while (start && is_word(message.ptr[start - 1]))
+		start--;
+	while (end < message.len && is_word(message.ptr[end]))
+		end++;
+	return (struct place){ { message.ptr, start },
+			       { message.ptr + start, end - start },
+			       slice_from(message, end) };
 }
 
 enum level level_from_markers(struct slice message)
 {
+	char padded[1 + MARKER_REACH + LANES + 2];
 	size_t reach = slice_head(message, MARKER_REACH).len;
-	uint64_t carried = 0;
+	size_t done = 0;
 
-	for (size_t base = 0; base < reach; base += 64) {
-		uint64_t bits = word_bits(slice_from(message, base));
-		uint64_t starts = bits & ~(bits << 1 | carried);
+	if (!reach)
+		return LEVEL_UNKNOWN;
+	padded[0] = 0;
+	memset(padded + 1 + reach, 0, LANES + 2);
+	memcpy(padded + 1, message.ptr, slice_head(message, reach + 2).len);
+	for (size_t base = 0; base < reach; base += LANES) {
+		unsigned hints = hints_at(padded + 1 + base);
 
-		carried = bits >> 63;
-		for (; starts; starts &= starts - 1) {
-			size_t start = (size_t)__builtin_ctzll(starts);
-			size_t end = start + (size_t)__builtin_ctzll(~(bits >> start) | 1ULL << 63);
+		/* The last word within reach may have its hint beyond. */
+		if (base + LANES == MARKER_REACH && is_word(padded[MARKER_REACH]))
+			hints |= 1U << (LANES - 1);
+		for (; hints; hints &= hints - 1) {
+			size_t hint = base + (size_t)__builtin_ctz(hints);
 
-			while (end >= 63 && is_word(first_of(slice_from(message, base + end))))
-				end++;
+			if (hint < done)
+				continue;
 
-			struct place at = { { message.ptr, base + start },
-					    { message.ptr + base + start, end - start },
-					    slice_from(message, base + end) };
+			struct place at = place_around(message, hint);
 			enum level level = is_letter(*at.word.ptr) && may_be_marker(&at)
 						   ? level_at(&at)
 						   : LEVEL_UNKNOWN;
 
 			if (level)
 				return level;
+			done = message.len - at.after.len;
 		}
 	}
 	return LEVEL_UNKNOWN;

@@ -38,7 +38,7 @@ static bool skip_spaces(struct slice *in)
 }
 
 /* Takes one of `choices` and returns it, or returns 0. */
-static char take_one_of(struct slice *in, const char *choices)
+static inline char take_one_of(struct slice *in, const char *choices)
 {
 	for (; *choices; choices++)
 		if (skip_char(in, *choices))
@@ -65,7 +65,7 @@ static struct slice leading_letters(struct slice in)
 }
 
 /* The caller has seen that there are n digits. */
-static int take_digits(struct slice *in, size_t n)
+static inline int take_digits(struct slice *in, size_t n)
 {
 	int value = 0;
 
@@ -76,13 +76,40 @@ static int take_digits(struct slice *in, size_t n)
 }
 
 /* Takes a whole run of digits, if it has such a length. */
-static bool take_number(struct slice *in, size_t shortest, size_t longest, int *value)
+static inline bool take_number(struct slice *in, size_t shortest, size_t longest, int *value)
 {
 	size_t n = count_digits(*in);
 
 	if (n < shortest || n > longest)
 		return false;
 	*value = take_digits(in, n);
+	return true;
+}
+
+/* The value of the two digits there, or -1. */
+static inline int pair_at(const char *at)
+{
+	return is_digit(at[0]) && is_digit(at[1]) ? (at[0] - '0') * 10 + at[1] - '0' : -1;
+}
+
+/* A short cut for the usual dates and clocks: 26-12-25 and 11:44:23, with no digit after them. */
+static inline bool take_three_pairs(struct slice *in, char separator, int *a, int *b, int *c)
+{
+	enum { LENGTH = sizeof("11:44:23") - 1 };
+	const char *at = in->ptr;
+
+	if (in->len < LENGTH || at[2] != separator || at[5] != separator ||
+	    is_digit(peek(*in, LENGTH)))
+		return false;
+
+	int pairs[] = { pair_at(at), pair_at(at + 3), pair_at(at + 6) };
+
+	if ((pairs[0] | pairs[1] | pairs[2]) < 0)
+		return false;
+	*a = pairs[0];
+	*b = pairs[1];
+	*c = pairs[2];
+	*in = slice_from(*in, LENGTH);
 	return true;
 }
 
@@ -168,8 +195,15 @@ static void take_year_after_month(struct scan *s, char separator)
 
 static bool take_year_first(struct scan *s)
 {
-	s->civil.year = take_digits(&s->in, 4);
+	struct civil *c = &s->civil;
+	int century = take_digits(&s->in, 2) * 100;
+
 	s->has_year = true;
+	if (take_three_pairs(&s->in, '-', &c->year, &c->month, &c->day)) {
+		c->year += century;
+		return true;
+	}
+	c->year = century + take_digits(&s->in, 2);
 
 	char separator = take_one_of(&s->in, "-/. ");
 	bool numeric = separator != ' ' && take_number(&s->in, 1, 2, &s->civil.month);
@@ -370,6 +404,10 @@ static bool take_clock(struct scan *s)
 	}
 	if (s->compact && s->has_year && take_unpadded_clock(s))
 		return true;
+	if (take_three_pairs(&s->in, ':', &c->hour, &c->minute, &c->second)) {
+		take_fraction(&s->in, &s->fraction);
+		return true;
+	}
 	if (!take_number(&s->in, 1, 2, &c->hour))
 		return false;
 

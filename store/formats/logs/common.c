@@ -23,9 +23,21 @@ struct plain {
 	size_t len;
 };
 
+static inline lane_flags strippable_at(const char *at)
+{
+	return (lanes_at(at) == '\x1b') | (lanes_at(at) == (unsigned char)*NO_BREAK_SPACE.ptr);
+}
+
 static bool needs_stripping(struct slice text)
 {
-	return slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr);
+	if (text.len < LANES)
+		return slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr);
+
+	lane_flags found = strippable_at(text.ptr + text.len - LANES);
+
+	for (size_t at = 0; at + LANES < text.len; at += LANES)
+		found |= strippable_at(text.ptr + at);
+	return lanes_bits(found);
 }
 
 static void strip_colours(struct plain *plain, struct slice line)
@@ -150,17 +162,6 @@ bool log_fits(plain_reader *read, const void *state, struct slice head)
 	}
 	/* A few such lines far into other text are a quotation. */
 	return typical && typical >= foreign && (leading <= STRAY_LINES || typical * 2 > bare);
-}
-
-struct slice log_take_word(struct slice *in)
-{
-	struct slice text = log_unindent(*in);
-	size_t n = 0;
-
-	while (n < text.len && text.ptr[n] != ' ' && text.ptr[n] != '\t')
-		n++;
-	*in = slice_from(text, n);
-	return slice_head(text, n);
 }
 
 bool log_take_priority(struct slice *in, enum level *level)

@@ -1,6 +1,7 @@
 /* What the readers of plain-text logs share. */
 #pragma once
 
+#include "base/lanes.h"
 #include "formats/level.h"
 #include "formats/reader.h"
 
@@ -35,7 +36,23 @@ static inline struct slice log_unindent(struct slice text)
 }
 
 /* Takes the next run of anything but blanks. */
-struct slice log_take_word(struct slice *in);
+static inline struct slice log_take_word(struct slice *in)
+{
+	struct slice text = log_unindent(*in);
+	unsigned blanks = 0;
+	size_t n = 0;
+
+	while (!blanks && n + LANES <= text.len) {
+		byte_lanes bytes = lanes_at(text.ptr + n);
+
+		blanks = lanes_bits((bytes == ' ') | (bytes == '\t'));
+		n += blanks ? (size_t)__builtin_ctz(blanks) : LANES;
+	}
+	while (!blanks && n < text.len && text.ptr[n] != ' ' && text.ptr[n] != '\t')
+		n++;
+	*in = slice_from(text, n);
+	return slice_head(text, n);
+}
 
 /* Takes syslog's <PRI>. */
 bool log_take_priority(struct slice *in, enum level *level);

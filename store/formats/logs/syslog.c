@@ -31,12 +31,15 @@ static enum evidence evidence_of_message(struct slice message)
 		return EVIDENCE_TAG;
 
 	struct slice first = log_take_word(&message);
-	struct slice second = log_take_word(&message);
+	enum evidence evidence = evidence_of(first);
 
-	if (evidence_of(first))
-		return evidence_of(first);
+	if (evidence)
+		return evidence;
 	if (!first.len || !is_letter(*first.ptr) || level_from_word(first))
 		return EVIDENCE_NONE;
+
+	struct slice second = log_take_word(&message);
+
 	/* `Microsoft Word[912]:` and `launchd[1] (agent):` */
 	return evidence_of(second) == EVIDENCE_PROCESS ||
 			       (slice_ends(first, S("]")) && slice_ends(second, S("):")))
