@@ -1,6 +1,7 @@
 #include "ingest/batch.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "db/builder.h"
 
@@ -13,6 +14,22 @@ struct batch *batch_new(void)
 	batch->parsed = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->parsed));
 	batch_clear(batch);
 	return batch;
+}
+
+/* Huge pages spare the reading thread its page faults. A short text does not reach them. */
+void batch_reserve(struct batch *batch, size_t bytes)
+{
+	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20 };
+	struct buf *text = &batch->text;
+
+	if (bytes <= text->cap)
+		return;
+	buf_room(text, bytes - text->len);
+
+	size_t start = SHORT_TEXT + -((uintptr_t)text->at + SHORT_TEXT) % HUGE_PAGE;
+
+	if (start + HUGE_PAGE <= bytes)
+		madvise(text->at + start, (bytes - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 void batch_clear(struct batch *batch)

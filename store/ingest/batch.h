@@ -100,6 +100,8 @@ struct batch {
 };
 
 struct batch *batch_new(void);
+/* Makes room for so much text in all. */
+void batch_reserve(struct batch *batch, size_t bytes);
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);
 

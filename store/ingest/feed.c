@@ -3,7 +3,7 @@
 
 #include "ingest/session.h"
 
-enum { STEP = 256 << 10, LONGEST_HELD = 1 << 20, PATIENCE_MS = 200 };
+enum { STEP = 128 << 10, LONGEST_HELD = 1 << 20, PATIENCE_MS = 200 };
 
 /*
  * The batch's text ends with the window: lines that the reader has not taken yet, and then part of
@@ -79,33 +79,6 @@ static void refuse_long_line(struct pump *p)
 	p->ended = true;
 }
 
-/* Reads until the batch is full, the file ends, or the old lines do. Leaves room for one LF. */
-static void fill(struct pump *p, size_t limit)
-{
-	struct buf *text = &p->batch->text;
-	bool replaying = p->unread;
-
-	for (;;) {
-		if (!split_lines(p))
-			refuse_long_line(p);
-		if (p->ended || window_is_full(p) || text->len + 1 >= limit ||
-		    (replaying && !p->unread))
-			return;
-		if (p->may_yield &&
-		    (session_should_yield(p->s) || !input_wait(p->in, PATIENCE_MS))) {
-			p->yields = true;
-			return;
-		}
-
-		size_t wanted = MIN(MIN(limit - 1 - text->len, STEP), replaying ? p->unread : STEP);
-		ssize_t n = input_read(p->in, text->at + text->len, wanted, p->problem);
-
-		p->ended = n <= 0;
-		text->len += n > 0 ? (size_t)n : 0;
-		p->unread -= replaying && n > 0 ? (size_t)n : 0;
-	}
-}
-
 /* Moves the first `count` lines of the window into the batch. */
 static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 {
@@ -147,6 +120,36 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 	batch->count += added;
 	piece->count += added;
 	piece->reach = *reach;
+}
+
+/* Reads until the batch is full, the file ends, or the old lines do. Leaves room for one LF. */
+static void fill(struct pump *p, size_t limit)
+{
+	struct buf *text = &p->batch->text;
+	bool replaying = p->unread;
+
+	for (;;) {
+		if (!split_lines(p))
+			refuse_long_line(p);
+		/* Lines that nothing can hold back are hashed while they are in the cache. */
+		if (p->lines && !p->feed->plan.recorder && !p->in->is_decoded)
+			take(p, p->lines, false);
+		if (p->ended || window_is_full(p) || text->len + 1 >= limit ||
+		    (replaying && !p->unread))
+			return;
+		if (p->may_yield &&
+		    (session_should_yield(p->s) || !input_wait(p->in, PATIENCE_MS))) {
+			p->yields = true;
+			return;
+		}
+
+		size_t wanted = MIN(MIN(limit - 1 - text->len, STEP), replaying ? p->unread : STEP);
+		ssize_t n = input_read(p->in, text->at + text->len, wanted, p->problem);
+
+		p->ended = n <= 0;
+		text->len += n > 0 ? (size_t)n : 0;
+		p->unread -= replaying && n > 0 ? (size_t)n : 0;
+	}
 }
 
 /* How many lines of the window the reader is done with. `stuck` says that it cannot grow. */
@@ -209,7 +212,7 @@ static size_t restart(struct pump *p)
 	p->start = p->split = p->searched = p->lines = 0;
 	while (limit < 2 * batch->text.len)
 		limit *= 2;
-	buf_room(&batch->text, limit - batch->text.len);
+	batch_reserve(batch, limit);
 	return limit;
 }
 
@@ -239,7 +242,7 @@ static int pump_all(struct pump *p)
 
 	if (!batch->count) {
 		batch->text.len = 0;
-		buf_room(&batch->text, limit);
+		batch_reserve(batch, limit);
 	}
 	p->start = p->split = p->searched = batch->text.len;
 	for (;;) {
