@@ -12,7 +12,7 @@ struct batch *batch_new(void)
 	batch->lines = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->lines));
 	batch->infos = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->infos));
 	batch->parsed = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->parsed));
-	batch_clear(batch);
+	batch->facts = sorter_new(SORTER_MEMORY);
 	return batch;
 }
 
@@ -32,26 +32,35 @@ void batch_reserve(struct batch *batch, size_t bytes)
 		madvise(text->at + start, (bytes - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
-void batch_clear(struct batch *batch)
+void receipt_release(struct receipt *receipt)
 {
-	vec_each(piece, &batch->pieces) {
+	vec_each(piece, &receipt->pieces) {
 		shared_drop(piece->feed);
 		buf_release(&piece->warning_text);
 	}
-	if (batch->facts)
-		sorter_free(batch->facts);
+	vec_release(&receipt->pieces);
+}
+
+struct receipt batch_empty(struct batch *batch)
+{
+	struct receipt receipt = { batch->pieces, batch->count, batch->full };
+
+	sorter_free(batch->facts);
 	batch->facts = sorter_new(SORTER_MEMORY);
 	intern_release(&batch->new_hosts);
-	batch->text.len = batch->pieces.len = batch->count = 0;
+	batch->pieces = (piece_list){ 0 };
+	batch->text.len = batch->count = 0;
 	batch->failure.code = 0;
+	return receipt;
 }
 
 void batch_free(struct batch *batch)
 {
-	batch_clear(batch);
+	struct receipt receipt = batch_empty(batch);
+
+	receipt_release(&receipt);
 	sorter_free(batch->facts);
 	buf_release(&batch->text);
-	vec_release(&batch->pieces);
 	free(batch->lines);
 	free(batch->infos);
 	free(batch->parsed);

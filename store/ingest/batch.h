@@ -74,6 +74,8 @@ struct piece {
 
 enum { WARNINGS_SHOWN = 10 }; /* for each file */
 
+typedef VEC(struct piece) piece_list;
+
 enum host_kind { HOST_UNNAMED, HOST_KNOWN, HOST_NEW };
 
 /* What parsing keeps of a line. It is small, as only one thread at a time can settle lines. */
@@ -94,15 +96,24 @@ struct batch {
 	struct interner new_hosts; /* which the store lacked during parsing */
 	uint32_t count;
 	bool full; /* or else a drain ended it */
-	VEC(struct piece) pieces;
+	piece_list pieces;
 	struct sorter *facts;
 	struct error failure; /* the first, if its code is not 0 */
 };
 
+/* What a commit needs of a batch, beside its segment. */
+struct receipt {
+	piece_list pieces;
+	uint32_t count;
+	bool full;
+};
+
+void receipt_release(struct receipt *receipt);
+
 struct batch *batch_new(void);
 /* Makes room for so much text in all. */
 void batch_reserve(struct batch *batch, size_t bytes);
-void batch_clear(struct batch *batch);
+struct receipt batch_empty(struct batch *batch);
 void batch_free(struct batch *batch);
 
 struct sink {

@@ -183,20 +183,20 @@ static void tell_warnings(const struct piece *piece, struct ingest_report *repor
 			   plural(feed->warnings - WARNINGS_SHOWN));
 }
 
-int batch_commit(struct batch *batch, struct chunk_writer *segment, struct writer *writer,
+int batch_commit(const struct receipt *receipt, struct chunk_writer *segment, struct writer *writer,
 		 struct ingest_report *report, struct error *err)
 {
-	vec_each(piece, &batch->pieces) {
+	vec_each(piece, &receipt->pieces) {
 		if (piece->count)
 			record_lines(piece, writer);
 		record_reach(piece, writer);
 	}
 	if (segment)
-		writer_put_segment(writer, segment, batch->full);
+		writer_put_segment(writer, segment, receipt->full);
 	TRY(writer_commit(writer, err));
-	report->lines += batch->count;
+	report->lines += receipt->count;
 	report->bytes += segment ? segment->segment.bytes : 0;
-	vec_each(piece, &batch->pieces)
+	vec_each(piece, &receipt->pieces)
 		tell_warnings(piece, report);
 	return 0;
 }

@@ -14,5 +14,5 @@ int batch_settle(struct batch *batch, struct builder *builder, struct writer *wr
 /* Gives NULL for a batch without lines. */
 int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer **segment,
 	       struct error *err);
-int batch_commit(struct batch *batch, struct chunk_writer *segment, struct writer *writer,
+int batch_commit(const struct receipt *receipt, struct chunk_writer *segment, struct writer *writer,
 		 struct ingest_report *report, struct error *err);

@@ -16,7 +16,7 @@ struct pipeline {
 	pthread_cond_t changed;
 	struct batch **ring;
 	size_t size;
-	uint64_t submitted, taken, settled, committed;
+	uint64_t submitted, taken, settled, emptied, committed;
 	bool closing;
 	struct error failure;
 };
@@ -34,6 +34,14 @@ static bool await_turn(struct pipeline *p, const uint64_t *done, uint64_t turn)
 	return go_on;
 }
 
+static void end_turn(struct pipeline *p, uint64_t *done)
+{
+	pthread_mutex_lock(&p->lock);
+	++*done;
+	pthread_cond_broadcast(&p->changed);
+	pthread_mutex_unlock(&p->lock);
+}
+
 /* Called and returns with the lock held. */
 static void process_next(struct pipeline *p, struct builder *builder)
 {
@@ -48,15 +56,16 @@ static void process_next(struct pipeline *p, struct builder *builder)
 	bool sound = await_turn(p, &p->settled, turn) &&
 		     batch_settle(batch, builder, p->writer, &err) >= 0;
 
-	pthread_mutex_lock(&p->lock);
-	p->settled++;
-	pthread_cond_broadcast(&p->changed);
-	pthread_mutex_unlock(&p->lock);
-
+	end_turn(p, &p->settled);
 	sound = sound && batch_seal(batch, builder, &segment, &err) >= 0;
-	sound = await_turn(p, &p->committed, turn) && sound &&
-		batch_commit(batch, segment, p->writer, p->report, &err) >= 0;
-	batch_clear(batch);
+
+	/* The batch is filled again while the commit waits for the disk. */
+	struct receipt receipt = batch_empty(batch);
+
+	sound = await_turn(p, &p->committed, turn) && sound;
+	end_turn(p, &p->emptied);
+	sound = sound && batch_commit(&receipt, segment, p->writer, p->report, &err) >= 0;
+	receipt_release(&receipt);
 
 	pthread_mutex_lock(&p->lock);
 	if (!sound && !p->failure.code)
@@ -129,15 +138,15 @@ struct batch *pipeline_batch(struct pipeline *p)
 	return *batch;
 }
 
-/* Submits the batch, and waits until at most `allowed` are not committed. */
-static int submit(struct pipeline *p, size_t allowed, struct error *err)
+/* Submits the batch, and waits until at most `allowed` are not `done`. */
+static int submit(struct pipeline *p, const uint64_t *done, size_t allowed, struct error *err)
 {
 	pthread_mutex_lock(&p->lock);
 	p->submitted++;
 	pthread_cond_broadcast(&p->changed);
 	if (p->own_builder)
 		process_next(p, p->own_builder);
-	while (p->submitted - p->committed > allowed)
+	while (p->submitted - *done > allowed)
 		pthread_cond_wait(&p->changed, &p->lock);
 
 	int code = p->failure.code;
@@ -152,7 +161,7 @@ int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
 {
 	buf_set(&p->kept, slice_from(buf_slice(&pipeline_batch(p)->text), keep_from));
 	pipeline_batch(p)->full = true;
-	TRY(submit(p, p->size - 1, err));
+	TRY(submit(p, &p->emptied, p->size - 1, err));
 	buf_add(&pipeline_batch(p)->text, buf_slice(&p->kept));
 	return 0;
 }
@@ -160,6 +169,6 @@ int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
 int pipeline_drain(struct pipeline *p, struct error *err)
 {
 	pipeline_batch(p)->full = false;
-	TRY(submit(p, 0, err));
+	TRY(submit(p, &p->committed, 0, err));
 	return writer_merge_small(p->writer, err);
 }

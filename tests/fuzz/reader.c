@@ -65,7 +65,7 @@ static void parse_line(struct reading *r, uint32_t index)
 	if (r->feed.plan.parser)
 		r->feed.plan.parser->parse(r->feed.parser_state, line, &info, &sink);
 	check_info(line, &info);
-	r->batch->infos[index] = (struct line_info){ .head_len = info.head_len };
+	r->batch->parsed[index] = (struct parsed_line){ .head_len = info.head_len };
 }
 
 /* Blocks of values are decoded from a store, so `ingest` has those. */
@@ -131,7 +131,10 @@ static void read_text(const struct fuzz_file *file, struct slice text)
 	struct slice line;
 
 	batch = batch ? batch : batch_new();
-	batch_clear(batch);
+
+	struct receipt receipt = batch_empty(batch);
+
+	receipt_release(&receipt);
 	for (struct slice rest = text;
 	     batch->count < SEGMENT_LINES && slice_next(&rest, '\n', &line);)
 		batch->lines[batch->count++] = line;
