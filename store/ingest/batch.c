@@ -16,7 +16,7 @@ struct batch *batch_new(void)
 	return batch;
 }
 
-/* Huge pages spare the reading thread its page faults. A short text does not reach them. */
+/* Huge pages spare the reader its page faults. A short text does not reach them. */
 void batch_reserve(struct batch *batch, size_t bytes)
 {
 	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20 };

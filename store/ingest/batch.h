@@ -1,6 +1,7 @@
 /*
  * What the stages of an ingest hand to each other. Fields under "reading" belong to the thread that
  * reads the inputs, and those under "settling" or "committing" to the worker that has that turn.
+ * The reading thread lends its fields to the workers that place ranges (ranges.h).
  */
 #pragma once
 
@@ -89,6 +90,8 @@ struct parsed_line {
 };
 
 struct batch {
+	struct file_range
+		*range;  /* what a worker is to read into it, until that is placed; or NULL */
 	struct buf text; /* it moves only while there are no lines */
 	struct slice *lines;
 	struct line_info *infos; /* only for the lines of a recorder */

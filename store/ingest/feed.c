@@ -1,6 +1,7 @@
 /* Reads a file into batches, cutting it at the ends of lines and of its reader's records. */
 #include <inttypes.h>
 
+#include "ingest/ranges.h"
 #include "ingest/session.h"
 
 enum { STEP = 128 << 10, LONGEST_HELD = 1 << 20, PATIENCE_MS = 200 };
@@ -103,16 +104,16 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 	if (whole) {
 		struct slice text = slice_between(lines[0].ptr, slice_end(lines[whole - 1]) + 1);
 
-		XXH3_64bits_update(&p->resume->hash, text.ptr, text.len);
+		text_hash_add(&p->resume->hash, text);
 		*reach = (struct reach){ reach->lines + whole, reach->bytes + text.len,
-					 XXH3_64bits_digest(&p->resume->hash) };
+					 text_hash_value(&p->resume->hash) };
 	}
 	if (whole < added) {
-		XXH3_state_t hash = p->resume->hash;
+		struct text_hash hash = p->resume->hash;
 
-		XXH3_64bits_update(&hash, lines[whole].ptr, lines[whole].len);
+		text_hash_add(&hash, lines[whole]);
 		reach->tail_bytes = lines[whole].len;
-		reach->tail_hash = XXH3_64bits_digest(&hash);
+		reach->tail_hash = text_hash_value(&hash);
 	}
 	p->old -= old;
 	p->lines -= count;
@@ -235,6 +236,18 @@ static int yield(struct pump *p)
 	return overtaken;
 }
 
+/* Leaves to the workers what they can read themselves, and goes on after that. */
+static int delegate(struct pump *p, size_t *limit)
+{
+	int taken = p->batch->count ? 0 : ranges_read(p->s, p->in, p->feed, p->resume);
+
+	if (taken <= 0)
+		return taken;
+	*limit = restart(p);
+	p->ended = input_rewind(p->in, p->resume->reach.bytes, p->problem) < 0;
+	return 0;
+}
+
 static int pump_all(struct pump *p)
 {
 	struct batch *batch = p->batch;
@@ -248,6 +261,8 @@ static int pump_all(struct pump *p)
 	for (;;) {
 		bool replaying = p->unread;
 
+		if (!p->ended)
+			TRY(delegate(p, &limit));
 		fill(p, limit);
 		if (p->problem->code == EBADMSG)
 			return 0;

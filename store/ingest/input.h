@@ -38,6 +38,13 @@ ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
 int input_rewind(struct input *in, uint64_t offset, struct error *err);
 void input_last_pass(struct input *in);
 
+/* Where it ends now, if it is a file that is read as it lies on disk. Otherwise 0. */
+uint64_t input_plain_size(const struct input *in);
+/* For such a file, on any thread. Gives 0 at the end or a failure, which input_read() tells. */
+size_t input_read_at(const struct input *in, uint64_t offset, char *out, size_t n);
+/* Counts such a file as read up to there, for the progress. */
+void input_count_read(const struct input *in, uint64_t offset);
+
 /* Whether it comes through a pipe, so that a read may wait. */
 bool input_is_live(const struct input *in);
 bool input_can_repeat(const struct input *in); /* even after input_last_pass() */

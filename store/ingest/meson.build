@@ -30,11 +30,13 @@ core_sources += files(
   'file.c',
   'ingest.c',
   'pipeline.c',
+  'ranges.c',
   'resume.c',
   'session.c',
   'settle.c',
   'stop.c',
   'survey.c',
   'target.c',
+  'text_hash.c',
   'years.c',
 )

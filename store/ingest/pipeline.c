@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "ingest/commit.h"
+#include "ingest/ranges.h"
 
 /* Batches are numbered as they are submitted, and batch n lies in ring[n % size]. */
 struct pipeline {
@@ -16,7 +17,7 @@ struct pipeline {
 	pthread_cond_t changed;
 	struct batch **ring;
 	size_t size;
-	uint64_t submitted, taken, settled, emptied, committed;
+	uint64_t submitted, taken, placed, settled, emptied, committed;
 	bool closing;
 	struct error failure;
 };
@@ -51,6 +52,10 @@ static void process_next(struct pipeline *p, struct builder *builder)
 	struct error err = { 0 };
 
 	pthread_mutex_unlock(&p->lock);
+	batch_load(batch);
+	await_turn(p, &p->placed, turn);
+	batch_place(batch);
+	end_turn(p, &p->placed);
 	batch_parse(batch, builder, p->writer);
 
 	bool sound = await_turn(p, &p->settled, turn) &&
@@ -164,6 +169,11 @@ int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err)
 	TRY(submit(p, &p->emptied, p->size - 1, err));
 	buf_add(&pipeline_batch(p)->text, buf_slice(&p->kept));
 	return 0;
+}
+
+void pipeline_await_placed(struct pipeline *p)
+{
+	await_turn(p, &p->placed, p->submitted);
 }
 
 int pipeline_drain(struct pipeline *p, struct error *err)

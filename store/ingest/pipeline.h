@@ -20,5 +20,8 @@ struct batch *pipeline_batch(struct pipeline *p);
  * Fails if any earlier batch has, after which nothing more is committed.
  */
 int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err);
-/* Submits it and waits until everything is committed, which frees the writer for the caller. */
+/* Waits until no submitted batch has a range any more. */
+void pipeline_await_placed(struct pipeline *p);
+/* Submits the batch and waits until everything is committed, which frees the writer for the caller.
+ */
 int pipeline_drain(struct pipeline *p, struct error *err);

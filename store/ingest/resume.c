@@ -39,8 +39,8 @@ static int compare_checkpoints(const void *a, const void *b)
 }
 
 struct pass {
-	XXH3_state_t hash;
-	XXH3_state_t at_line_end; /* the hash at the last LF before a checkpoint */
+	struct text_hash hash;
+	struct text_hash at_line_end; /* the hash at the last LF before a checkpoint */
 	struct input *in;
 	struct error *problem;
 	struct buf ahead;
@@ -71,10 +71,10 @@ static bool pass_to(struct pass *p, uint64_t offset)
 		const char *newline = memrchr(at, '\n', n);
 		size_t lines = newline ? (size_t)(newline + 1 - at) : 0;
 
-		XXH3_64bits_update(&p->hash, at, lines);
+		text_hash_add(&p->hash, (struct slice){ at, lines });
 		if (newline)
 			p->at_line_end = p->hash;
-		XXH3_64bits_update(&p->hash, at + lines, n - lines);
+		text_hash_add(&p->hash, (struct slice){ at + lines, n - lines });
 		p->used += n;
 		p->offset += n;
 	}
@@ -95,16 +95,16 @@ static void accept(struct pass *p, const struct checkpoint *at, const struct sou
 	} else if (at->tail && p->ahead.at[p->used] == '\n') {
 		/* The line is stored as it is, and lacked only its LF. */
 		out->hash = p->hash;
-		XXH3_64bits_update(&out->hash, "\n", 1);
+		text_hash_add(&out->hash, (struct slice){ "\n", 1 });
 		out->reach = (struct reach){ record->lines + 1, at->offset + 1,
-					     XXH3_64bits_digest(&out->hash) };
+					     text_hash_value(&out->hash) };
 	} else {
 		out->replaces_tail = at->tail;
 	}
 }
 
 struct stored_text {
-	XXH3_state_t hash;
+	struct text_hash hash;
 	uint32_t file;
 	struct slice head; /* what is left of it to compare */
 	uint64_t wanted;
@@ -126,7 +126,7 @@ static int hash_extent(struct scan *scan, const struct extent *extent, void *con
 
 		if (!slice_skip(&t->head, slice_head(text, t->head.len)))
 			return 1;
-		XXH3_64bits_update(&t->hash, text.ptr, text.len);
+		text_hash_add(&t->hash, text);
 		t->wanted -= text.len;
 		if (!t->wanted)
 			return 1;
@@ -142,7 +142,7 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head, s
 	AUTO(expired_release) struct expired expired = { 0 };
 	AUTO_SCAN scan = { s->snapshot };
 
-	XXH3_64bits_reset(&t.hash);
+	text_hash_start(&t.hash, 0);
 	TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
 	TRY(expired_get(s->snapshot, source.id, index, &expired, s->err));
 	if (expired.lines)
@@ -152,7 +152,7 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head, s
 
 	buf_release(&t.line);
 	TRY(status);
-	return !t.wanted && XXH3_64bits_digest(&t.hash) == XXH3_64bits_digest(&p->hash);
+	return !t.wanted && text_hash_value(&t.hash) == text_hash_value(&p->hash);
 }
 
 static int compare(struct session *s, struct pass *p, struct slice head, uint32_t floor,
@@ -177,7 +177,7 @@ static int compare(struct session *s, struct pass *p, struct slice head, uint32_
 		const struct source_file *record = &s->target->files.at[at->index].record;
 
 		if (pass_to(p, at->offset)) {
-			if (XXH3_64bits_digest(&p->hash) ==
+			if (text_hash_value(&p->hash) ==
 			    (at->tail ? record->tail_hash : record->hash))
 				accept(p, at, record, out);
 		} else {
@@ -200,12 +200,12 @@ static bool catch_up(struct pass *p, const struct source_file *record, const str
 	struct checkpoint lines = { record->bytes, mark->resume.index, false };
 	struct checkpoint tail = { record->bytes + record->tail_bytes, lines.index, true };
 
-	if (pass_to(p, lines.offset) && XXH3_64bits_digest(&p->hash) == record->hash) {
+	if (pass_to(p, lines.offset) && text_hash_value(&p->hash) == record->hash) {
 		accept(p, &lines, record, out);
 		if (!record->tail_bytes)
 			return true;
 		if (pass_to(p, tail.offset)) {
-			if (XXH3_64bits_digest(&p->hash) == record->tail_hash)
+			if (text_hash_value(&p->hash) == record->tail_hash)
 				accept(p, &tail, record, out);
 			return true;
 		}
@@ -247,7 +247,7 @@ int resume_find(struct session *s, struct input *in, struct slice head, const st
 	if (marked)
 		return problem->code && problem->code != ENODATA;
 	*out = (struct resume){ .index = UINT32_MAX, .complete = !head.len };
-	XXH3_64bits_reset(&out->hash);
+	text_hash_start(&out->hash, 0);
 	p.hash = p.at_line_end = out->hash;
 	if (!head.len || !s->target->files.len)
 		return 0;

@@ -1,10 +1,8 @@
 /* The state of the thread that reads the inputs. Private to ingest/. */
 #pragma once
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "ingest/pipeline.h"
+#include "ingest/text_hash.h"
 
 struct session {
 	struct store *store;
@@ -52,9 +50,9 @@ bool target_exists(struct session *s, const char *identity);
 
 /* Where to go on with a file. */
 struct resume {
-	XXH3_state_t hash;  /* of reach.bytes bytes */
-	struct reach reach; /* what is stored, without a tail unless `complete` */
-	uint32_t index;     /* of the source's file that it continues, or UINT32_MAX */
+	struct text_hash hash; /* of reach.bytes bytes */
+	struct reach reach;    /* what is stored, without a tail unless `complete` */
+	uint32_t index;        /* of the source's file that it continues, or UINT32_MAX */
 	bool replaces_tail;
 	bool complete; /* the store has all of it */
 };

@@ -9,9 +9,9 @@ from .process import Command, Failure, output, timed
 from .report import print_table
 from .trial import Trial, note
 
-# The stages of store/ingest/commit.h.
-ORDERED = ["batch_settle", "batch_commit"]
-PARALLEL = ["batch_parse", "batch_seal"]
+# The stages of store/ingest/commit.h and ranges.h.
+ORDERED = ["batch_place", "batch_settle", "batch_commit"]
+PARALLEL = ["batch_load", "batch_parse", "batch_seal"]
 
 MAIN, UNKNOWN, REST = "main thread", "stack not unwound", "parallel"
 

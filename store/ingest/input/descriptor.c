@@ -1,6 +1,7 @@
 /* Streams that read a file descriptor. */
 #include "ingest/input/stream.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ingest/stop.h"
@@ -38,6 +39,31 @@ static int file_fill(struct stream *s, char *out, size_t n, size_t *got, struct 
 
 	TRY(stop_check(err));
 	return account(d, TEMP_FAILURE_RETRY(pread(s->fd, out, n, (off_t)s->filled)), got, err);
+}
+
+uint64_t input_plain_size(const struct input *in)
+{
+	const struct stream *s = in->stream;
+	struct stat st;
+
+	if (s->ops->fill != file_fill || fstat(s->fd, &st) || !S_ISREG(st.st_mode))
+		return 0;
+
+	uint64_t end = MIN((uint64_t)st.st_size, s->ended ? s->end : UINT64_MAX);
+
+	return end - MIN(end, in->skip);
+}
+
+size_t input_read_at(const struct input *in, uint64_t offset, char *out, size_t n)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(pread(in->stream->fd, out, n, (off_t)(in->skip + offset)));
+
+	return got > 0 ? (size_t)got : 0;
+}
+
+void input_count_read(const struct input *in, uint64_t offset)
+{
+	meter_reach(((struct descriptor *)in->stream)->meter, in->skip + offset);
 }
 
 static int pipe_fill(struct stream *s, char *out, size_t n, size_t *got, struct error *err)
