@@ -28,8 +28,10 @@ void intern_clear(struct interner *in)
 static void grow(struct interner *in)
 {
 	size_t count = MAX(64, in->slot_count * 2);
-	struct intern_slot *slots = xcalloc(count, sizeof(*slots));
+	struct intern_slot *slots = xrealloc(NULL, count, sizeof(*slots));
 
+	/* A fresh page from calloc() would fault twice, as a slot is read before it is written. */
+	memset(slots, 0, count * sizeof(*slots));
 	for (size_t i = 0; i < in->slot_count; i++) {
 		if (!in->slots[i].id_plus_one)
 			continue;

@@ -24,6 +24,7 @@ struct writer {
 	pthread_rwlock_t hosts_lock;
 	pthread_mutex_t miner_lock;
 	struct changes changes;
+	size_t from_young; /* at least the number of segments from the first young one on */
 	bool stamped, forgetting;
 };
 
@@ -47,6 +48,9 @@ static int load(struct writer *w, struct error *err)
 	w->volume = shared_hold(snapshot->volume);
 	if (snapshot->generation == w->paused_at)
 		return 0;
+	w->from_young = 0;
+	vec_each(segment, &snapshot->segments)
+		w->from_young += w->from_young || (*segment)->young;
 	if (w->miner)
 		miner_free(TAKE(w->miner));
 	intern_clear(&w->hosts);
@@ -199,6 +203,7 @@ void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool bat
 	segment->segment.serial = w->state.serial;
 	segment->segment.batch_time = batch_time(w);
 	segment->segment.young = !batch_was_full && is_small(&segment->segment);
+	w->from_young += w->from_young || segment->segment.young;
 	segment_put(&w->changes, &segment->segment, buf_slice(&segment->value));
 	w->state.lines += segment->segment.lines;
 	w->state.serial += segment->segment.lines;
@@ -284,6 +289,9 @@ int writer_merge_small(struct writer *w, struct error *err)
 {
 	int status;
 
+	/* This spares a snapshot, which would load all the hosts. */
+	if (w->from_young < 2)
+		return 0;
 	do {
 		AUTO_DROP struct snapshot *snapshot = NULL;
 

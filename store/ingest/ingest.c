@@ -71,6 +71,7 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 
 	TRY(session_start(&s));
 	TRY(input_walk(paths, count, &visitor));
-	TRY(session_unlock(&s));
+	if (s.locked)
+		TRY(pipeline_drain(s.pipeline, err));
 	return stop_check(err);
 }

@@ -5,7 +5,7 @@
 
 enum {
 	STEP = 128 << 10, /* is split and hashed while it is in the cache */
-	SAMPLE = 2 << 10,
+	SAMPLE = 1 << 10,
 	SAMPLES = 64,                                    /* for a range like the one before */
 	AIMED_LINES = SEGMENT_LINES - SEGMENT_LINES / 50 /* leaves room for the samples' error */
 };

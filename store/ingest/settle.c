@@ -5,6 +5,8 @@
 /* When clocks are set back, a step back of more than this is the second time round. */
 enum { LATE_LINE = 2 * MINUTE };
 
+enum { FETCH_AHEAD = 128 }; /* lines, which have left the cache since they were parsed */
+
 static void start_years(struct feed *feed)
 {
 	const struct carry *carry = &feed->times.carry;
@@ -55,7 +57,7 @@ static int64_t to_utc(int64_t local, int64_t previous)
 }
 
 /* Seconds since 1970, or 0 after a warning. */
-static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink)
+static uint32_t resolve(struct feed *feed, struct stamp stamp, uint32_t previous, struct sink *sink)
 {
 	bool yearless = stamp.kind == STAMP_YEARLESS;
 
@@ -72,7 +74,7 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 		return 0;
 	}
 	if (stamp.kind == STAMP_LOCAL)
-		stamp.seconds = to_utc(stamp.seconds, feed->times.carry.seconds);
+		stamp.seconds = to_utc(stamp.seconds, previous);
 	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX)
 		return (uint32_t)stamp.seconds;
 	sink_warn(sink, "the time is out of range (1970 to 2106); the line is stored without one");
@@ -80,16 +82,15 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 }
 
 /* `last` is the latest stamp that was resolved. Busy logs have many lines a second. */
-static void settle_time(struct feed *feed, struct parsed_line *line, struct stamp *last,
+static void settle_time(struct file_times *times, struct parsed_line *line, struct stamp *last,
 			struct sink *sink)
 {
-	struct file_times *times = &feed->times;
 	struct carry *carry = &times->carry;
 	struct stamp stamp = { line->seconds, line->nanos, line->stamp_kind };
 
 	if (stamp.kind != STAMP_NONE) {
 		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
-			carry->seconds = resolve(feed, stamp, sink);
+			carry->seconds = resolve(sink->piece->feed, stamp, carry->seconds, sink);
 		*last = stamp;
 		carry->nanos = stamp.nanos;
 		time_span_add(&times->first, &times->last,
@@ -114,19 +115,22 @@ static void settle_host(struct carry *carry, struct parsed_line *line, const uin
 static void settle_piece(struct batch *batch, struct piece *piece, const uint32_t *new_ids)
 {
 	struct feed *feed = piece->feed;
-	struct carry *carry = &feed->times.carry;
+	struct file_times times = feed->times; /* a copy can stay in registers */
+	struct carry *carry = &times.carry;
+	struct parsed_line *lines = batch->parsed;
 	struct sink sink = { batch, piece };
 	struct stamp last = { .kind = STAMP_NONE };
 
-	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
+	for (uint32_t i = piece->start, end = i + piece->count; i < end; i++) {
+		__builtin_prefetch(&lines[MIN(i + FETCH_AHEAD, end)]);
 		sink.line = i;
-		settle_time(feed, &batch->parsed[i], &last, &sink);
-		settle_host(carry, &batch->parsed[i], new_ids);
+		settle_time(&times, &lines[i], &last, &sink);
+		settle_host(carry, &lines[i], new_ids);
 	}
 	carry->year = feed->years.year;
 	carry->year_second = feed->years.second;
 	feed->target->carry = *carry;
-	piece->times = feed->times;
+	piece->times = feed->times = times;
 }
 
 int settle_lines(struct batch *batch, struct writer *writer, struct error *err)

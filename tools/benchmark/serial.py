@@ -12,6 +12,8 @@ from .trial import Trial, note
 # The stages of store/ingest/commit.h and ranges.h.
 ORDERED = ["batch_place", "batch_settle", "batch_commit"]
 PARALLEL = ["batch_load", "batch_parse", "batch_seal"]
+# A call at the very end of a stage takes the stage's place on the stack.
+TAIL_CALLS = {"settle_lines": "batch_settle"}
 
 MAIN, UNKNOWN, REST = "main thread", "stack not unwound", "parallel"
 
@@ -33,6 +35,7 @@ def stage(sample: str) -> str:
     head, *frames = sample.strip().splitlines()
     pid, tid = head.split()[0].split("/")
     stack = {frame.split()[-1].partition(".")[0] for frame in frames}
+    stack = {TAIL_CALLS.get(name, name) for name in stack}
     if ordered := [name for name in ORDERED if name in stack]:
         return ordered[0]
     if stack.intersection(PARALLEL):
