@@ -19,6 +19,7 @@ struct stripe {
 struct ahead {
 	const struct content *content;
 	uint64_t start, count;
+	size_t width;
 	pthread_t helper;
 	void *helper_state;
 	bool joinable;
@@ -32,8 +33,8 @@ struct ahead {
 
 static int render(const struct ahead *a, void *state, uint64_t number, struct stripe *stripe)
 {
-	uint64_t offset = a->start + number * STRIPE;
-	size_t size = MIN(STRIPE, a->content->mark.size - offset);
+	uint64_t offset = a->start + number * a->width;
+	size_t size = MIN(a->width, a->content->mark.size - offset);
 
 	stripe->bytes.len = 0;
 
@@ -103,13 +104,14 @@ static void call_helper(struct ahead *a)
 	a->joinable = a->helping = helper_start(&a->helper, help, a);
 }
 
-struct ahead *ahead_start(const struct content *content, uint64_t offset)
+struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width)
 {
 	struct ahead *a = NEW(struct ahead);
 
 	a->content = content;
 	a->start = offset;
-	a->count = (content->mark.size - offset + STRIPE - 1) / STRIPE;
+	a->width = width;
+	a->count = (content->mark.size - offset + width - 1) / width;
 	pthread_mutex_init(&a->lock, NULL);
 	pthread_cond_init(&a->changed, NULL);
 	return a;
@@ -134,7 +136,7 @@ void ahead_stop(struct ahead *a)
 
 uint64_t ahead_offset(const struct ahead *a)
 {
-	return a->start + a->given * STRIPE;
+	return a->start + a->given * a->width;
 }
 
 int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err)

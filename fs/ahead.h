@@ -6,12 +6,12 @@
 
 #include "fs/node.h"
 
-enum { STRIPE = 256 << 10 };
+enum { NARROW_STRIPE = 128 << 10, STRIPE = 256 << 10 };
 
 struct ahead;
 
-/* Borrows the content. */
-struct ahead *ahead_start(const struct content *content, uint64_t offset);
+/* Borrows the content. Stripes that are as wide as the reads reach the reader without a copy. */
+struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width);
 void ahead_stop(struct ahead *a);
 
 /* Where the next stripe starts. */

@@ -17,7 +17,7 @@ struct cursor {
 	uint64_t start; /* of the window */
 	uint64_t last_end, read_in_order;
 	size_t charged; /* to window_bytes */
-	bool roomy;
+	bool roomy, alone;
 };
 
 static bool claim_room(struct cursor *c)
@@ -79,6 +79,11 @@ struct cursor *cursor_open(const struct content *content)
 	return cursor;
 }
 
+void cursor_stay_alone(struct cursor *c)
+{
+	c->alone = true;
+}
+
 void cursor_close(struct cursor *cursor)
 {
 	release_room(cursor);
@@ -107,8 +112,8 @@ static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error
 /* Only for one who reads on, or asks for much: `head` and `tail` should not pay for it. */
 static bool should_read_ahead(const struct cursor *c, uint64_t offset, size_t wanted)
 {
-	return c->content->type->parallel && c->content->mark.size - offset > (size_t)2 * STRIPE &&
-	       (c->read_in_order >= STRIPE || wanted >= STRIPE);
+	return c->content->type->parallel && !c->alone && c->content->mark.size - offset > STRIPE &&
+	       (c->read_in_order >= STRIPE || wanted >= NARROW_STRIPE);
 }
 
 static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *err)
@@ -118,7 +123,8 @@ static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *
 	if (c->ahead && ahead_offset(c->ahead) != offset)
 		ahead_stop(TAKE(c->ahead));
 	if (!c->ahead && should_read_ahead(c, offset, wanted) && claim_room(c))
-		c->ahead = ahead_start(c->content, offset);
+		c->ahead = ahead_start(c->content, offset,
+				       wanted == NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
 
 	size_t skipped = 0;
 	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, &skipped, err)

@@ -80,6 +80,8 @@ int64_t content_mtime(const struct content *content, int64_t now);
 struct cursor;
 
 struct cursor *cursor_open(const struct content *content);
+/* For a reader that runs beside its reads, so that a second thread would take its core. */
+void cursor_stay_alone(struct cursor *c);
 void cursor_close(struct cursor *cursor);
 DEFINE_AUTO(struct cursor, cursor_close);
 

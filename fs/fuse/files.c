@@ -66,6 +66,8 @@ static int read_bytes(struct request *r, struct handle *handle, uint64_t offset,
 		TRY(look_for_more(r, handle));
 	if (offset >= handle->content->mark.size)
 		return 0;
+	if (r->fills_cache) /* the kernel reads ahead */
+		cursor_stay_alone(handle->cursor);
 	return cursor_read(handle->cursor, offset, size, out, &r->err);
 }
 

@@ -84,7 +84,6 @@ static int check_device(struct error *err)
 
 static void tune_process(void)
 {
-	enum { WARM_HEAP = (4 << 20) - 4096 };
 	struct rlimit files;
 
 #ifdef __GLIBC__
@@ -93,17 +92,21 @@ static void tune_process(void)
 	/* Buffers for reads stay in the heap, and are not mapped and faulted in at each open. */
 	mallopt(M_MMAP_THRESHOLD, 4 << 20);
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
-
-	/* Otherwise a quarter of the first request's time goes to faulting in its memory. */
-	AUTO_FREE char *heap = xmalloc(WARM_HEAP);
-
-	explicit_bzero(heap, WARM_HEAP);
 #endif
 	/* Each large view that is open has a temporary file. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+}
+
+/* Otherwise a quarter of the first request's time goes to faulting in its memory. */
+static void warm_heap(void)
+{
+	enum { WARM_HEAP = 3 << 20 };
+	AUTO_FREE char *heap = xmalloc(WARM_HEAP);
+
+	explicit_bzero(heap, WARM_HEAP);
 }
 
 int server_mount(struct server *server, const char *dir, struct error *err)
@@ -115,6 +118,7 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	tune_process();
 	adapter->mounted_at = time(NULL);
 	TRY(tree_open(adapter->options->store, &adapter->options->tree, &adapter->tree, err));
+	warm_heap();
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);
 	if (fuse_set_signal_handlers(adapter->session))

@@ -5,6 +5,8 @@
 #include "base/team.h"
 #include "db/steps.h"
 
+enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
+
 struct rows {
 	struct content content;
 	const struct row_format *format;
@@ -184,7 +186,7 @@ static int rows_fill(const struct content *content, void *state, uint64_t offset
 
 	TRY(seek(rows, p, offset, err));
 	*start = p->offset;
-	buf_room(out, MIN(wanted, content->mark.size - offset) + 1024);
+	buf_room(out, MIN(wanted, content->mark.size - offset) + ROW_ROOM);
 
 	size_t had = out->len;
 

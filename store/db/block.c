@@ -110,10 +110,22 @@ static void block_free(void *object)
 	free(block);
 }
 
-/* The text has slack for reading past its end. */
-static bool find_gaps(struct packed_block *block, struct slice stencil)
+static void add_gap(struct packed_block *block, struct block_item *item, size_t place, char mark)
 {
-	for (size_t at = 0; at < stencil.len && stencil.len <= LONGEST_STENCIL; at += 8) {
+	uint8_t letters = (uint8_t)((mark & 1 ? 'A' : 'a') - '9' - 1);
+	struct gap *last = item->width++ ? vec_last(&block->gaps) : NULL;
+
+	if (last && last->place + last->width == place && last->width < WIDEST_GAP &&
+	    last->letters == letters)
+		last->width++;
+	else
+		vec_push(&block->gaps, (struct gap){ (uint16_t)place, 1, letters });
+}
+
+/* The text has slack for reading past its end. */
+static void find_gaps(struct packed_block *block, struct block_item *item, struct slice stencil)
+{
+	for (size_t at = 0; at < stencil.len; at += 8) {
 		uint64_t word;
 
 		memcpy(&word, stencil.ptr + at, sizeof(word));
@@ -121,29 +133,30 @@ static bool find_gaps(struct packed_block *block, struct slice stencil)
 			size_t place = at + (size_t)__builtin_ctzll(word) / 8;
 
 			if (place < stencil.len)
-				vec_push(&block->gaps,
-					 (uint16_t)(place << 1 | (stencil.ptr[place] & 1)));
+				add_gap(block, item, place, stencil.ptr[place]);
 		}
 	}
-	return stencil.len <= LONGEST_STENCIL;
 }
 
 /* Takes the next item from the text. `members` is 0 for a single string. */
 static bool add_item(struct packed_block *block, uint64_t members)
 {
-	struct block_item item = *vec_last(&block->items);
-	struct slice rest = slice_from(buf_slice(&block->text), item.start);
+	struct block_item *item = vec_last(&block->items);
+	struct slice rest = slice_from(buf_slice(&block->text), item->start);
 	struct slice text;
 
-	if (MAX(members, 1) > block->count - item.first || !slice_cut(&rest, '\n', &text) ||
-	    (members && !find_gaps(block, text)))
+	if (MAX(members, 1) > block->count - item->first || !slice_cut(&rest, '\n', &text) ||
+	    (members && text.len > LONGEST_STENCIL))
 		return false;
-	vec_push(&block->items,
-		 (struct block_item){
-			 item.first + (uint32_t)MAX(members, 1),
-			 item.start + (uint32_t)text.len + 1, (uint32_t)block->gaps.len,
-			 item.digit + (uint32_t)(members * (block->gaps.len - item.gap)) });
-	return true;
+	if (members)
+		find_gaps(block, item, text);
+
+	struct block_item next = { item->first + (uint32_t)MAX(members, 1),
+				   item->start + (uint32_t)text.len + 1, (uint32_t)block->gaps.len,
+				   item->digit + (uint32_t)members * item->width };
+
+	vec_push(&block->items, next);
+	return next.digit / 2 <= block->digits.len;
 }
 
 static bool add_items(struct packed_block *block, struct wire families)
@@ -188,5 +201,5 @@ bool block_decode(struct packed_block *block)
 size_t block_cost(const struct packed_block *block)
 {
 	return sizeof(*block) + block->text.cap + block->digits.cap +
-	       block->gaps.cap * sizeof(uint16_t) + block->items.cap * sizeof(struct block_item);
+	       block->gaps.cap * sizeof(struct gap) + block->items.cap * sizeof(struct block_item);
 }

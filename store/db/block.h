@@ -27,12 +27,22 @@ bool block_is_full(const struct block_writer *w);
  */
 void block_finish(struct block_writer *w, struct buf *out);
 
+enum { WIDEST_GAP = 8 };
+
+/* Masked digits that follow each other in a stencil. */
+struct gap {
+	uint16_t place;
+	uint8_t width;
+	uint8_t letters; /* how far ten lies past the character after `9` */
+};
+
 /* A single string or a family. The next one says where each part ends. */
 struct block_item {
 	uint32_t first; /* string, within the block */
 	uint32_t start; /* in the text */
 	uint32_t gap;   /* in `gaps` */
 	uint32_t digit; /* in `digits` */
+	uint32_t width; /* the digits of one member */
 };
 
 /* Decoded, shared and immutable. */
@@ -42,9 +52,8 @@ struct packed_block {
 	uint64_t pages;        /* a bit for each page whose lines use it */
 	uint32_t first, count; /* strings: headers come first, then messages */
 	struct buf text;       /* of each item, followed by LF */
-	struct buf digits;  /* the list of families, then two digits a byte, the earlier one low */
-	VEC(uint16_t) gaps; /* for each masked digit, its place in its stencil, and a last bit for
-			       capitals */
+	struct buf digits; /* the list of families, then two digits a byte, the earlier one low */
+	VEC(struct gap) gaps;
 	VEC(struct block_item) items; /* and one more for the end */
 };
 
@@ -73,11 +82,6 @@ static inline struct slice item_text(const struct packed_block *block,
 	return (struct slice){ block->text.at + item->start, item[1].start - item->start };
 }
 
-static inline size_t gap_place(uint16_t gap)
-{
-	return gap >> 1;
-}
-
 enum { DIGITS_AT_ONCE = 15 };
 
 /* That many digits from this one on, the first in the lowest bits. */
@@ -89,20 +93,35 @@ static inline uint64_t block_digits(const struct packed_block *block, uint32_t d
 	return le64toh(word) >> digit % 2 * 4;
 }
 
-/* Turns a copy of the item's text into that of one of its strings. */
+/* The first eight digits as characters, the first in the lowest byte. */
+static inline uint64_t spell_digits(uint64_t digits, unsigned letters)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+	uint64_t x = (uint32_t)digits;
+
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+	x = (x | x << 4) & ones * 15;
+	return x + ones * '0' + ((x + ones * 6) >> 4 & ones) * letters;
+}
+
+/* Turns a copy of the item's text, with room for WIDEST_GAP more, into one of its strings. */
 static inline void item_fill_in(const struct packed_block *block, const struct block_item *item,
 				uint32_t string, char *copy)
 {
-	static const char spelled[] = "0123456789abcdef0123456789ABCDEF";
-	const uint16_t *gap = block->gaps.at + item->gap;
-	const uint16_t *end = block->gaps.at + item[1].gap;
-	uint32_t digit = item->digit + (string - item->first) * (item[1].gap - item->gap);
+	const char *stencil = block->text.at + item->start;
+	const struct gap *end = block->gaps.at + item[1].gap;
+	uint32_t digit = item->digit + (string - item->first) * item->width;
 
-	for (; gap < end; digit += DIGITS_AT_ONCE) {
-		uint64_t digits = block_digits(block, digit);
+	for (const struct gap *next = block->gaps.at + item->gap; next < end; next++) {
+		struct gap gap = *next;
+		uint64_t mask = UINT64_MAX >> (64 - 8 * gap.width);
+		uint64_t word;
 
-		for (const uint16_t *stop = gap + MIN(end - gap, DIGITS_AT_ONCE); gap < stop;
-		     gap++, digits >>= 4)
-			copy[gap_place(*gap)] = spelled[(*gap & 1) << 4 | (digits & 15)];
+		memcpy(&word, stencil + gap.place, sizeof(word));
+		word = htole64((le64toh(word) & ~mask) |
+			       (spell_digits(block_digits(block, digit), gap.letters) & mask));
+		memcpy(copy + gap.place, &word, sizeof(word));
+		digit += gap.width;
 	}
 }

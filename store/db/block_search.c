@@ -57,26 +57,33 @@ static bool has_digits(const struct packed_block *block, uint32_t member_start,
 static void mark_members(struct search *s, const struct block_item *item, size_t at)
 {
 	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
-	const uint16_t *gaps = s->block->gaps.at;
-	uint32_t width = item[1].gap - item->gap;
+	const char *stencil = item_text(s->block, item).ptr;
+	const struct packed_block block = { .digits = s->block->digits }; /* stays in registers */
+	uint32_t index = 0;
 	size_t count = 0;
-	unsigned used = 0;
 
-	for (uint32_t g = 0; g < width; g++) {
-		size_t place = gap_place(gaps[item->gap + g]) - at;
-
-		if (place >= s->needle->text.len)
+	wanted[0] = (struct wanted_digits){ 0 };
+	for (size_t place = 0; place < at; place++)
+		index += is_gap(stencil[place]);
+	for (size_t i = 0, used = 0; i < s->needle->text.len; i++) {
+		if (!is_gap(stencil[at + i]))
 			continue;
 		if (!used)
-			wanted[count++] = (struct wanted_digits){ g };
+			wanted[count++] = (struct wanted_digits){ index };
 		wanted[count - 1].mask |= (uint64_t)15 << used * 4;
-		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[place])
+		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[i])
 					   << used * 4;
 		used = (used + 1) % DIGITS_AT_ONCE;
+		index++;
 	}
-	for (uint32_t string = item->first, digit = item->digit; string < item[1].first;
-	     string++, digit += width) {
-		if (has_digits(s->block, digit, wanted, count)) {
+
+	const struct wanted_digits lead = wanted[0];
+
+	for (uint32_t string = item->first, end = item[1].first, digit = item->digit,
+		      width = item->width;
+	     string < end; string++, digit += width) {
+		if ((block_digits(&block, digit + lead.first) & lead.mask) == lead.value &&
+		    has_digits(&block, digit, wanted, count)) {
 			s->marks[string] = 1;
 			s->any = true;
 		}

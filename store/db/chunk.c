@@ -9,6 +9,7 @@ enum { OFFSET_BYTES = 4, CHECKSUM_BYTES = 4 };
 enum {
 	LISTED_AT_ONCE = 64,
 	SMALL_SECTION = 6 << 10,
+	SMALL_COLUMN = 16 << 10,
 	MOST_AHEAD = 16 << 10,
 	LARGEST_KEPT = 64 << 10
 };
@@ -122,8 +123,10 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 	/* A small section comes with its directory, as one read costs more than copying it. */
 	size_t entries = MIN(section->chunks - w->first, LISTED_AT_ONCE) + 1;
 	uint32_t before = section->offset - section_start(segment, id);
+	bool is_column = id >= SECTION_COLUMNS && id < SECTION_FACTS;
 
-	before = !w->first && before <= SMALL_SECTION ? before : 0;
+	if (w->first || before > (is_column ? SMALL_COLUMN : SMALL_SECTION))
+		before = 0;
 
 	struct slice both =
 		value_part(segment, section->offset - before + (uint64_t)w->first * OFFSET_BYTES,

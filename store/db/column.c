@@ -218,30 +218,65 @@ static inline uint32_t unfold_sign(uint32_t code)
 	return code >> 1 ^ (0 - (code & 1));
 }
 
-/* A run is a row of equal steps. Writes COLUMN_SLACK values at a time, as most runs are short. */
-VECTORISED static bool get_runs(struct wire *in, uint32_t *values, size_t count, struct scaling s)
-{
+/* A row of equal steps. */
+struct run {
+	uint32_t first, step;
+	size_t length;
+};
+
+struct runs {
 	uint32_t codes[PAGE_LINES + COLUMN_SLACK];
 	uint32_t extra[PAGE_LINES + COLUMN_SLACK];
-	uint64_t runs = get_uint(in);
-	uint32_t last = s.base * s.scale;
+	size_t count;
+	uint32_t last; /* value */
+};
+
+static inline bool runs_open(struct runs *runs, struct wire *in, size_t values, struct scaling s)
+{
+	runs->count = get_uint(in);
+	runs->last = s.base * s.scale;
+	if (runs->count > values)
+		return false;
+	get_packed(in, runs->codes, runs->count);
+	get_packed(in, runs->extra, runs->count);
+	return !in->bad;
+}
+
+/* `r` rises by one from 0. */
+static inline struct run run_next(struct runs *runs, size_t r, struct scaling s)
+{
+	if (!s.deltas)
+		return (struct run){ (runs->codes[r] + s.base) * s.scale, 0,
+				     (size_t)runs->extra[r] + 1 };
+
+	uint32_t step = unfold_sign(runs->codes[r]) * s.scale;
+	struct run run = { runs->last + step, step, (size_t)runs->extra[r] + 1 };
+
+	runs->last = run.first + step * runs->extra[r];
+	return run;
+}
+
+/* Writes COLUMN_SLACK values at a time, as most runs are short. */
+VECTORISED static bool get_runs(struct wire *in, uint32_t *restrict values, size_t count,
+				struct scaling s)
+{
+	typedef uint32_t some __attribute__((vector_size(4 * COLUMN_SLACK), aligned(4), may_alias));
+	const some counting = { 0, 1, 2, 3, 4, 5, 6, 7 };
+	struct runs runs;
 	size_t done = 0;
 
-	if (runs > count)
+	if (!runs_open(&runs, in, count, s))
 		return false;
-	get_packed(in, codes, runs);
-	get_packed(in, extra, runs);
-	for (size_t r = 0; r < runs && !in->bad; r++) {
-		size_t end = done + extra[r] + 1;
-		uint32_t step = s.deltas ? unfold_sign(codes[r]) * s.scale : 0;
-		uint32_t value = s.deltas ? last + step : (codes[r] + s.base) * s.scale;
+	for (size_t r = 0; r < runs.count; r++) {
+		struct run run = run_next(&runs, r, s);
+		some next = counting * run.step + run.first;
+		size_t end = done + run.length;
 
 		if (end > count)
 			return false;
-		last = value + step * extra[r];
-		for (; done < end; done += COLUMN_SLACK, value += step * COLUMN_SLACK)
-			for (uint32_t i = 0; i < COLUMN_SLACK; i++)
-				values[done + i] = value + step * i;
+		*(some *)(values + done) = next;
+		while ((done += COLUMN_SLACK) < end)
+			*(some *)(values + done) = next += run.step * COLUMN_SLACK;
 		done = end;
 	}
 	return done == count;
@@ -260,18 +295,102 @@ VECTORISED static void restore(uint32_t *values, size_t count, struct scaling s)
 		values[i] = (values[i] + s.base) * s.scale;
 }
 
+/* Gives the form. */
+static uint64_t get_scaling(struct wire *in, struct scaling *s)
+{
+	uint64_t form = get_uint(in);
+
+	s->deltas = form & CODED_DELTAS;
+	s->base = (uint32_t)get_uint(in);
+	s->scale = (uint32_t)get_uint(in);
+	return form;
+}
+
 bool column_decode(struct slice in, uint32_t *values, size_t count)
 {
 	struct wire w = { in };
-	uint64_t form = get_uint(&w);
-	struct scaling s = { .deltas = form & CODED_DELTAS };
+	struct scaling s;
 
-	s.base = (uint32_t)get_uint(&w);
-	s.scale = (uint32_t)get_uint(&w);
-	if (form & CODED_RUNS)
+	if (get_scaling(&w, &s) & CODED_RUNS)
 		return get_runs(&w, values, count, s) && !w.bad;
 	get_packed(&w, values, count);
 	if (!w.bad)
 		restore(values, count, s);
 	return !w.bad;
+}
+
+static void set_bits(uint64_t *bits, size_t start, size_t end)
+{
+	for (size_t w = start / 64; w * 64 < end; w++)
+		bits[w] |= (w * 64 < start ? UINT64_MAX << start % 64 : UINT64_MAX) &
+			   (end - w * 64 < 64 ? ~(UINT64_MAX << end % 64) : UINT64_MAX);
+}
+
+static bool match_run(struct run run, size_t start, struct value_marks marks, uint64_t *bits)
+{
+	enum { LONG_RUN = 8 };
+
+	if (run.first >= marks.count)
+		return false;
+	if (!run.step || run.length == 1) {
+		if (marks.at[run.first])
+			set_bits(bits, start, start + run.length);
+		return true;
+	}
+	if (run.step == 1 && run.length >= LONG_RUN && run.length <= marks.count - run.first &&
+	    !memchr(marks.at + run.first, 1, run.length))
+		return true;
+	for (size_t i = start; i < start + run.length; i++, run.first += run.step) {
+		if (run.first >= marks.count)
+			return false;
+		bits[i / 64] |= (uint64_t)marks.at[run.first] << i % 64;
+	}
+	return true;
+}
+
+static bool match_runs(struct wire *in, size_t count, struct scaling s, struct value_marks marks,
+		       uint64_t *bits)
+{
+	struct runs runs;
+	size_t done = 0;
+
+	if (!runs_open(&runs, in, count, s))
+		return false;
+	for (size_t r = 0; r < runs.count; r++) {
+		struct run run = run_next(&runs, r, s);
+
+		if (run.length > count - done || !match_run(run, done, marks, bits))
+			return false;
+		done += run.length;
+	}
+	return done == count;
+}
+
+VECTORISED static bool match_values(const uint32_t *values, size_t count, struct value_marks marks,
+				    uint64_t *bits)
+{
+	uint32_t most = 0;
+
+	for (size_t i = 0; i < count; i++)
+		most = MAX(most, values[i]);
+	for (size_t start = 0; start < count && most < marks.count; start += 64) {
+		uint64_t word = 0;
+
+#pragma GCC unroll 8
+		for (size_t i = MIN(start + 64, count); i-- > start;)
+			word = word * 2 + marks.at[values[i]];
+		bits[start / 64] |= word;
+	}
+	return most < marks.count;
+}
+
+bool column_match(struct slice in, size_t count, struct value_marks marks, uint64_t *bits)
+{
+	uint32_t values[PAGE_LINES + COLUMN_SLACK];
+	struct wire w = { in };
+	struct scaling s;
+
+	if (get_scaling(&w, &s) & CODED_RUNS)
+		return match_runs(&w, count, s, marks, bits);
+	return column_decode(in, values, count) && match_values(values, count, marks, bits);
 }

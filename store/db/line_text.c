@@ -1,6 +1,4 @@
 /* Puts a line together from its header, its message and its columns. */
-#include <endian.h>
-
 #include "base/vectorised.h"
 #include "db/chunk.h"
 #include "db/scan.h"
@@ -87,19 +85,29 @@ static int find_header(struct scan *scan, uint32_t id, struct error *err)
 	return 0;
 }
 
+#define TEN(a, b) \
+	{ a, b, '0' }, { a, b, '1' }, { a, b, '2' }, { a, b, '3' }, { a, b, '4' }, { a, b, '5' }, \
+		{ a, b, '6' }, { a, b, '7' }, { a, b, '8' }, \
+	{ \
+		a, b, '9' \
+	}
+#define HUNDRED(a) \
+	TEN(a, '0'), TEN(a, '1'), TEN(a, '2'), TEN(a, '3'), TEN(a, '4'), TEN(a, '5'), TEN(a, '6'), \
+		TEN(a, '7'), TEN(a, '8'), TEN(a, '9')
+
+static const char three_digits[1000][4] = { HUNDRED('0'), HUNDRED('1'), HUNDRED('2'), HUNDRED('3'),
+					    HUNDRED('4'), HUNDRED('5'), HUNDRED('6'), HUNDRED('7'),
+					    HUNDRED('8'), HUNDRED('9') };
+
 /* Writes all nine digits and keeps those that the line had. */
 INLINE char *put_fraction(char *at, uint32_t nanos, uint32_t flags)
 {
-	/* Eight digits at once: each step splits every field of the word in two. */
-	uint32_t lead = nanos / 10 % 100000000;
-	uint64_t fours = lead / 10000 | (uint64_t)(lead % 10000) << 32;
-	uint64_t high = (fours * 10486 >> 20) & 0x0000007f0000007f;
-	uint64_t twos = high | (fours - high * 100) << 16;
-	uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-	uint64_t digits = htole64((tens | (twos - tens * 10) << 8) + 0x3030303030303030);
+	uint32_t micros = nanos / 1000;
+	uint32_t millis = nanos / 1000000;
 
-	memcpy(at, &digits, sizeof(digits));
-	at[8] = (char)('0' + nanos % 10);
+	memcpy(at, three_digits[MIN(millis, 999)], 4);
+	memcpy(at + 3, three_digits[micros - millis * 1000], 4);
+	memcpy(at + 6, three_digits[nanos - micros * 1000], 4);
 	at += MIN((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT, 9);
 	*at = 'Z';
 	return at + !!(flags & FLAG_ZULU);

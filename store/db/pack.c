@@ -5,7 +5,7 @@
 
 #include "db/segment.h"
 
-enum { LEVEL = 1, SMALLEST = 48, LARGEST = 1 << 30 };
+enum { LEVEL = 1, LEAST_SAVING = 1024, LARGEST = 1 << 30 };
 
 struct contexts {
 	ZSTD_CCtx *compress;
@@ -46,7 +46,7 @@ static struct contexts *thread_contexts(void)
 	return c;
 }
 
-/* Empty unless it saves a sixteenth, which is about what decompressing is worth. */
+/* Empty unless it saves a sixteenth and a kilobyte, which is about what decompressing is worth. */
 static struct slice compress(struct slice bytes)
 {
 	struct contexts *c = thread_contexts();
@@ -58,13 +58,14 @@ static struct slice compress(struct slice bytes)
 	char *out = buf_room(&c->scratch, room);
 	size_t n = ZSTD_compressCCtx(c->compress, out, room, bytes.ptr, bytes.len, LEVEL);
 
-	return !ZSTD_isError(n) && n < bytes.len - bytes.len / 16 ? (struct slice){ out, n }
-								  : S("");
+	return !ZSTD_isError(n) && n + MAX(bytes.len / 16, LEAST_SAVING) < bytes.len
+		       ? (struct slice){ out, n }
+		       : S("");
 }
 
 void pack_put(struct buf *out, struct slice bytes, bool plain)
 {
-	struct slice packed = !plain && bytes.len >= SMALLEST ? compress(bytes) : S("");
+	struct slice packed = !plain && bytes.len > LEAST_SAVING ? compress(bytes) : S("");
 
 	put_uint(out, bytes.len << 1 | (packed.len > 0));
 	if (packed.len)

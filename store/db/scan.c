@@ -69,43 +69,50 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->string);
 }
 
-/* Of some bits of the values; the end is included. */
-VECTORISED static struct range extremes(const uint32_t *values, uint32_t count, uint32_t mask)
+/* No value of the column, or level of a flag, is this large. Times have no limit. */
+static uint32_t column_limit(const struct scan *scan, enum column column)
 {
-	uint32_t least = UINT32_MAX;
-	uint32_t most = 0;
-
-	for (uint32_t i = 0; i < count; i++) {
-		least = MIN(least, values[i] & mask);
-		most = MAX(most, values[i] & mask);
+	switch (column) {
+	case COLUMN_HEADER:
+		return scan->segment->headers;
+	case COLUMN_MESSAGE:
+		return scan->segment->messages;
+	case COLUMN_HOST:
+		return intern_count(&scan->snapshot->hosts->names);
+	case COLUMN_FLAGS:
+		return LEVEL_COUNT;
+	case COLUMN_LENGTH:
+		return (uint32_t)MIN(scan->segment->bytes, 2 * LINE_LIMIT) + 1;
+	default:
+		return 0;
 	}
-	return (struct range){ least, most };
 }
 
 /* Checked once here, so that callers can use the values as indexes. */
-static bool page_is_sane(struct scan *scan, enum column column, const uint32_t *values,
-			 uint32_t count)
+VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
+				    const uint32_t *values, uint32_t count)
 {
-	uint32_t limit;
+	uint32_t mask = column == COLUMN_FLAGS ? FLAG_LEVEL : UINT32_MAX;
+	uint32_t most = 0;
 
-	if (column == COLUMN_HEADER)
-		limit = scan->segment->headers;
-	else if (column == COLUMN_MESSAGE)
-		limit = scan->segment->messages;
-	else if (column == COLUMN_HOST)
-		limit = intern_count(&scan->snapshot->hosts->names);
-	else if (column == COLUMN_FLAGS)
-		limit = LEVEL_COUNT;
-	else if (column == COLUMN_LENGTH)
-		limit = (uint32_t)MIN(scan->segment->bytes, 2 * LINE_LIMIT) + 1;
-	else
+	if (column == COLUMN_NANOS || column == COLUMN_SECONDS)
 		return true;
+#pragma GCC unroll 4
+	for (uint32_t i = 0; i < count; i++)
+		most = MAX(most, values[i] & mask);
+	return most < column_limit(scan, column);
+}
 
-	struct range found =
-		extremes(values, count, column == COLUMN_FLAGS ? FLAG_LEVEL : UINT32_MAX);
+int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
+	       uint64_t *bits, struct error *err)
+{
+	struct wire in;
 
-	scan->columns[column].bounds = (struct range){ found.start, found.end + 1 };
-	return found.end < limit;
+	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
+	if (!column_match(in.in, segment_page_lines(scan->segment, page),
+			  (struct value_marks){ marks, column_limit(scan, column) }, bits))
+		return damaged(scan, err);
+	return 0;
 }
 
 static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,

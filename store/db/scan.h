@@ -30,7 +30,6 @@ struct scan {
 	struct {
 		uint32_t *values;
 		uint32_t page_plus_one;
-		struct range bounds; /* of a page of headers, messages or hosts */
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
 	VEC(struct template_use) templates;
@@ -88,6 +87,13 @@ static inline int scan_value(struct scan *scan, enum column column, uint32_t lin
 	*value = values[line % PAGE_LINES];
 	return 0;
 }
+
+/*
+ * Sets the bit of each line of a page whose header, message or host is marked. `marks` has a 0 or 1
+ * for each of those.
+ */
+int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
+	       uint64_t *bits, struct error *err);
 
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);

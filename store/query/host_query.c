@@ -24,20 +24,17 @@ static int host_keep(UNUSED const struct query *query, void *state, struct scan 
 {
 	const uint8_t *wanted = state;
 	int present = scan_has_host(scan, wanted, err);
-	uint8_t hits[PAGE_LINES] = { 0 };
 	bool any = false;
 
 	if (present <= 0)
 		return present;
 	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
-		const uint32_t *hosts;
+		uint64_t hits[PAGE_WORDS] = { 0 };
 
 		if (!lineset_page_any(set, page))
 			continue;
-		TRY(scan_page(scan, COLUMN_HOST, page, &hosts, err));
-		for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
-			hits[i] = wanted[hosts[i]];
-		any |= lineset_keep_page(set, page, hits);
+		TRY(scan_match(scan, COLUMN_HOST, page, wanted, hits, err));
+		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;
 }

@@ -95,6 +95,15 @@ bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits)
 	return lineset_page_any(set, page);
 }
 
+bool lineset_keep_bits(struct lineset *set, uint32_t page, const uint64_t *hits)
+{
+	uint64_t any = 0;
+
+	for (uint32_t w = 0; w < PAGE_WORDS; w++)
+		any |= set->words[page * PAGE_WORDS + w] &= hits[w];
+	return any;
+}
+
 VECTORISED uint64_t lineset_sum_page(const struct lineset *set, uint32_t from,
 				     const uint32_t *values)
 {

@@ -23,6 +23,9 @@ void lineset_clear_page(struct lineset *set, uint32_t page);
 /* Keeps the lines of a page for which `hits`, PAGE_LINES bytes of 0 or 1, says 1. */
 bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits);
 
+/* The same for PAGE_WORDS of bits. */
+bool lineset_keep_bits(struct lineset *set, uint32_t page, const uint64_t *hits);
+
 /* Adds up the values of a page, by line % PAGE_LINES, for the set's lines from this one on. */
 uint64_t lineset_sum_page(const struct lineset *set, uint32_t from, const uint32_t *values);
 

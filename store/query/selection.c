@@ -134,10 +134,13 @@ static int add_span(struct selection *selection, const struct segment *segment,
  */
 static int find_all(struct selection *selection, struct finder *f, size_t next, struct error *err)
 {
-	enum { SLOW_NS = 200000 };
+	enum { SLOW_NS = 200000, MANY = 16 };
 	const struct query *query = f->searches[0].query;
 	size_t count = f->snapshot->segments.len;
 	int64_t slow_at = query && !query->unsettled ? steady_ns() + SLOW_NS : INT64_MAX;
+
+	if (slow_at != INT64_MAX && query->cost > COST_EXTENTS && count - next >= MANY)
+		slow_at = 0;
 
 	while (next < count) {
 		size_t end = steady_ns() < slow_at ? next + 1 : MIN(next + AT_ONCE, count);

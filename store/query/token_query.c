@@ -3,7 +3,6 @@
  * its fraction. The indexes know whole tokens; for a part, each distinct string is searched once.
  */
 #include "base/cancel.h"
-#include "base/vectorised.h"
 #include "db/block_search.h"
 #include "db/filter.h"
 #include "db/table.h"
@@ -30,14 +29,24 @@ struct token_state {
 	uint64_t pages; /* a bit for each page that may use one of them */
 };
 
+/* A name is short, so the next match is mostly few names on. */
+static size_t name_at(const struct interner *names, size_t from, size_t offset)
+{
+	size_t reach = 1;
+
+	while (from + reach < names->ends.len && names->ends.at[from + reach - 1] <= offset)
+		reach *= 2;
+	reach = MIN(reach, names->ends.len - from);
+	return from + partition_point(i, reach, names->ends.at[from + i] <= offset);
+}
+
 static void match_hosts(struct token_state *s, const struct interner *names)
 {
 	struct slice rest = buf_slice(&names->text);
+	size_t id = 0;
 
 	for (const char *at; rest.len && (at = matcher_find(s->needle.matcher, rest));) {
-		size_t offset = (size_t)(at - names->text.at);
-		size_t id = partition_point(i, names->ends.len, names->ends.at[i] <= offset);
-
+		id = name_at(names, id, (size_t)(at - names->text.at));
 		if (!s->hosts)
 			s->hosts = xcalloc(names->ends.len, 1);
 		s->hosts[id] = 1;
@@ -149,51 +158,27 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 	return 0;
 }
 
-/* Marks the lines whose value in the column has a 1 in the table. Gives 0 if none has. */
-static int mark_by_table(struct scan *scan, enum column column, uint32_t page, const void *table,
-			 uint8_t *restrict hits, struct error *err)
-{
-	enum { FEW_VALUES = 8 * PAGE_LINES };
-	const uint8_t *marks = table;
-	uint32_t lines = segment_page_lines(scan->segment, page);
-	const uint32_t *ids;
-
-	TRY(scan_page(scan, column, page, &ids, err));
-
-	struct range bounds = scan->columns[column].bounds;
-	size_t values = bounds.end - bounds.start;
-
-	if (values <= FEW_VALUES && !memchr(marks + bounds.start, 1, values))
-		return 0;
-	if (values <= FEW_VALUES && !memchr(marks + bounds.start, 0, values)) {
-		memset(hits, 1, lines);
-		return 1;
-	}
-#pragma GCC unroll 8
-	for (uint32_t i = 0; i < lines; i++)
-		hits[i] |= marks[ids[i]];
-	return memchr(hits, 1, lines) != NULL;
-}
-
-VECTORISED static void keep_hosts_in_text(const uint32_t *restrict flags, uint32_t lines,
-					  uint8_t *restrict hits)
-{
-	for (uint32_t i = 0; i < lines; i++)
-		hits[i] &= (flags[i] & FLAG_HOST_IN_TEXT) != 0;
-}
-
 /* `hits` has none yet. */
-static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts,
-			uint8_t *restrict hits, struct error *err)
+static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts, uint64_t *hits,
+			struct error *err)
 {
-	const uint32_t *flags;
-	int any = mark_by_table(scan, COLUMN_HOST, page, hosts, hits, err);
+	TRY(scan_match(scan, COLUMN_HOST, page, hosts, hits, err));
+	for (uint32_t w = 0; w < PAGE_WORDS; w++) {
+		const uint32_t *flags;
 
-	if (any <= 0)
-		return any;
-	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
-	keep_hosts_in_text(flags, segment_page_lines(scan->segment, page), hits);
+		if (!hits[w])
+			continue;
+		TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
+		for (uint64_t bits = hits[w]; bits; bits &= bits - 1)
+			if (!(flags[w * 64 + (uint32_t)__builtin_ctzll(bits)] & FLAG_HOST_IN_TEXT))
+				hits[w] &= ~(bits & -bits);
+	}
 	return 0;
+}
+
+static void mark_if(uint64_t *hits, uint32_t line, bool holds)
+{
+	hits[line / 64] |= (uint64_t)holds << line % 64;
 }
 
 /* Whether the query's digits, and its Z if it has one, are in a line's fraction. */
@@ -212,7 +197,7 @@ static bool fraction_holds(const struct token_query *q, uint32_t nanos, uint32_t
 }
 
 static int mark_by_fraction_part(const struct token_query *q, struct scan *scan, uint32_t page,
-				 uint8_t *restrict hits, struct error *err)
+				 uint64_t *hits, struct error *err)
 {
 	const uint32_t *nanos;
 	const uint32_t *flags;
@@ -220,13 +205,14 @@ static int mark_by_fraction_part(const struct token_query *q, struct scan *scan,
 	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
 	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
 	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
-		hits[i] |= q->fraction_widths & fraction_width_bit(flags[i]) &&
-			   fraction_holds(q, nanos[i], flags[i]);
+		mark_if(hits, i,
+			q->fraction_widths & fraction_width_bit(flags[i]) &&
+				fraction_holds(q, nanos[i], flags[i]));
 	return 0;
 }
 
 static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint32_t page,
-			    uint8_t *restrict hits, struct error *err)
+			    uint64_t *hits, struct error *err)
 {
 	const uint32_t *nanos;
 
@@ -239,7 +225,7 @@ static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint
 		if (nanos[i] != q->nanos)
 			continue;
 		TRY(scan_value(scan, COLUMN_FLAGS, page * PAGE_LINES + i, &flags, err));
-		hits[i] |= (flags & (FLAG_DIGITS | FLAG_ZULU)) == q->fraction_flags;
+		mark_if(hits, i, (flags & (FLAG_DIGITS | FLAG_ZULU)) == q->fraction_flags);
 	}
 	return 0;
 }
@@ -267,18 +253,18 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 			continue;
 		}
 
-		uint8_t hits[PAGE_LINES] = { 0 };
+		uint64_t hits[PAGE_WORDS] = { 0 };
 
 		if (in_hosts)
 			TRY(mark_by_host(scan, page, s->hosts, hits, err));
 		if (s->in_headers && s->pages >> page & 1)
-			TRY(mark_by_table(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
+			TRY(scan_match(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
 		if (s->in_messages && s->pages >> page & 1)
-			TRY(mark_by_table(scan, COLUMN_MESSAGE, page,
-					  s->strings.at + segment->headers, hits, err));
+			TRY(scan_match(scan, COLUMN_MESSAGE, page, s->strings.at + segment->headers,
+				       hits, err));
 		if (in_fractions)
 			TRY(mark_by_fraction(q, scan, page, hits, err));
-		any |= lineset_keep_page(set, page, hits);
+		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;
 }
