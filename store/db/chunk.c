@@ -71,9 +71,22 @@ static struct slice value_part(const struct segment *segment, uint64_t offset, s
 
 		return part.len == size ? part : S("");
 	}
-	if (env_read_at(segment->volume->env, segment->place + offset, buf_room(room, size), size))
+
+	struct env *env = segment->volume->env;
+	char *out = buf_room(room, size);
+
+	if (segment->resident ? env_copy_at(env, segment->place + offset, out, size)
+			      : env_read_at(env, segment->place + offset, out, size))
 		room->len = size;
 	return buf_slice(room);
+}
+
+/* Whoever reads a column is likely to read much of the segment. */
+static void note_residence(const struct segment *segment)
+{
+	if (segment->place && !segment->resident &&
+	    env_is_resident(segment->volume->env, segment->place, segment_stored_bytes(segment)))
+		((struct segment *)segment)->resident = true;
 }
 
 void chunk_window_release(struct chunk_window *w)
@@ -125,7 +138,9 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 	uint32_t before = section->offset - section_start(segment, id);
 	bool is_column = id >= SECTION_COLUMNS && id < SECTION_FACTS;
 
-	if (w->first || before > (is_column ? SMALL_COLUMN : SMALL_SECTION))
+	if (is_column)
+		note_residence(segment);
+	if (w->first || segment->resident || before > (is_column ? SMALL_COLUMN : SMALL_SECTION))
 		before = 0;
 
 	struct slice both =
@@ -147,7 +162,7 @@ static struct slice load_chunk(struct chunk_window *w, uint32_t index)
 
 	if (start >= end || end > limit)
 		return S("");
-	w->in_a_row = index == w->last + 1 ? w->in_a_row + 1 : 0;
+	w->in_a_row = index == w->last + 1 && !w->segment->resident ? w->in_a_row + 1 : 0;
 	w->last = index;
 	if (start < w->start || end - w->start > w->bytes.len) {
 		uint64_t ahead = MIN((uint64_t)w->in_a_row * 4 * (end - start), MOST_AHEAD);

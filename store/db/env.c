@@ -112,8 +112,11 @@ int env_grow_map(struct env *env, uint64_t extra)
 
 	if (!rc)
 		rc = guard_run(try_room, &r);
-	if (!rc)
+	if (!rc) {
+		env->map = NULL;
+		env->mapped_bytes = r.size;
 		rc = env->map_failure = guard_run(remap, &r);
+	}
 	pthread_rwlock_unlock(&env->map_lock);
 	return rc;
 }
@@ -288,7 +291,8 @@ static int open_lmdb(struct env *env, enum env_mode mode, uint64_t used)
 	mdb_env_set_assert(env->mdb, assertion_failed);
 	mdb_env_set_maxdbs(env->mdb, DATABASES);
 	mdb_env_set_maxreaders(env->mdb, MAX_READERS);
-	mdb_env_set_mapsize(env->mdb, map_size(env, used));
+	env->mapped_bytes = map_size(env, used);
+	mdb_env_set_mapsize(env->mdb, env->mapped_bytes);
 	rc = guard_run(open_files,
 		       &(struct opening){ env, .flags = mode == ENV_READ ? MDB_RDONLY : 0 });
 	if ((rc == MDB_INVALID || rc == MDB_VERSION_MISMATCH) && lock_file_is_garbage(&env->lock))

@@ -73,8 +73,11 @@ int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *v
  */
 uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
 			  struct buf *copy);
-/* These three take such offsets. Reading needs no transaction, and maps nothing. */
+/* The following take such offsets, and need no transaction. */
 bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size);
+/* The same through the map, which is quicker for many pieces of what is resident. */
+bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size);
+bool env_is_resident(struct env *env, uint64_t offset, size_t size);
 bool env_is_cached(const struct env *env, uint64_t offset);
 void env_prefetch(const struct env *env, uint64_t offset, size_t size);
 

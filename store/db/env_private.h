@@ -19,7 +19,8 @@ struct env {
 	struct lock_file lock;
 	MDB_env *mdb;
 	MDB_dbi databases[DATABASES]; /* 0 for one that is damaged */
-	size_t map_step;
+	size_t map_step, mapped_bytes;
+	const char *_Atomic map;   /* where it starts; NULL until a value has told */
 	pthread_rwlock_t map_lock; /* transactions share it; moving the map needs it alone */
 	int map_failure; /* after a failed resize LMDB would crash, so nothing more runs */
 	bool audited;    /* for writing */

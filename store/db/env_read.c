@@ -3,6 +3,7 @@
  * so each is looked up in its own database and among the copies.
  */
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -202,9 +203,9 @@ struct placing {
 /*
  * LMDB gives pointers into its map. A key lies in a page that starts with its own number, which
  * tells where the map begins. A file from another machine may have larger pages than this one's
- * memory, and then the file must confirm which start is the page's. 0 if none is.
+ * memory, and then the file must confirm which start is the page's. NULL if none is.
  */
-static uintptr_t map_start(const struct env *env, MDB_val key, size_t page_size)
+static const char *map_start(const struct env *env, MDB_val key, size_t page_size)
 {
 	size_t step = MIN((size_t)sysconf(_SC_PAGESIZE), page_size);
 	const char *at = key.mv_data;
@@ -218,9 +219,9 @@ static uintptr_t map_start(const struct env *env, MDB_val key, size_t page_size)
 		if (step == page_size ||
 		    (env_read_at(env, offset, (char *)&stored, sizeof(stored)) &&
 		     offset > page_size && !memcmp(&stored, at, sizeof(stored))))
-			return (uintptr_t)at - offset;
+			return at - offset;
 	}
-	return 0;
+	return NULL;
 }
 
 /* A value that does not follow its key has pages of its own, and these never move. */
@@ -240,12 +241,14 @@ static int place(void *context)
 	    (rc = mdb_env_stat(txn->env->mdb, &stat)) || data.mv_size != p->size)
 		return rc ? rc : MDB_NOTFOUND;
 
-	uintptr_t start = map_start(txn->env, name, stat.ms_psize);
+	const char *start = map_start(txn->env, name, stat.ms_psize);
 
 	if (p->wants_copy || data.mv_data == (char *)name.mv_data + name.mv_size)
 		buf_add(p->copy, (struct slice){ data.mv_data, data.mv_size });
 	else if (start)
-		p->offset = (uintptr_t)data.mv_data - start;
+		p->offset = (uint64_t)((const char *)data.mv_data - start);
+	if (!txn->env->map)
+		txn->env->map = start;
 	return 0;
 }
 
@@ -268,6 +271,57 @@ bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size)
 			return false;
 	}
 	return true;
+}
+
+struct copying {
+	char *to;
+	const char *from;
+	size_t size;
+};
+
+static int copy_out(void *context)
+{
+	const struct copying *c = context;
+
+	memcpy(c->to, c->from, c->size);
+	return 0;
+}
+
+/* Gives the map with its lock held, or NULL. The caller may be in a transaction. */
+static const char *borrow_map(struct env *env, uint64_t end)
+{
+	if (pthread_rwlock_tryrdlock(&env->map_lock))
+		return NULL;
+	if (env->map && end <= env->mapped_bytes)
+		return env->map;
+	pthread_rwlock_unlock(&env->map_lock);
+	return NULL;
+}
+
+bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size)
+{
+	const char *map = borrow_map(env, offset + size);
+	bool copied = map && !guard_run(copy_out, &(struct copying){ out, map + offset, size });
+
+	if (map)
+		pthread_rwlock_unlock(&env->map_lock);
+	return copied || env_read_at(env, offset, out, size);
+}
+
+bool env_is_resident(struct env *env, uint64_t offset, size_t size)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	size_t pages = (offset % page + size + page - 1) / page;
+	AUTO_FREE unsigned char *resident = xmalloc(pages);
+	const char *map = borrow_map(env, offset + size);
+	unsigned char all =
+		map && !mincore((void *)(map + offset - offset % page), pages * page, resident);
+
+	if (map)
+		pthread_rwlock_unlock(&env->map_lock);
+	for (size_t i = 0; all && i < pages; i++)
+		all &= resident[i];
+	return all;
 }
 
 bool env_is_cached(const struct env *env, uint64_t offset)

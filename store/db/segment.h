@@ -73,8 +73,9 @@ struct key_bound {
 struct segment {
 	struct shared shared;
 	struct volume *volume;
-	uint64_t place;  /* of its value in the file; or 0, and then: */
-	struct buf copy; /* of its value, which is young (db/young.h) or tiny */
+	_Atomic bool resident; /* all of its value was once found in the page cache */
+	uint64_t place;        /* of its value in the file; or 0, and then: */
+	struct buf copy;       /* of its value, which is young (db/young.h) or tiny */
 	bool young;
 	uint64_t id;     /* the store's number for its first line */
 	uint64_t serial; /* of its first line (db/steps.h) */

@@ -19,6 +19,7 @@ static void snapshot_free(void *object)
 static void hosts_free(void *object)
 {
 	intern_release(&((struct hosts *)object)->names);
+	vec_release(&((struct hosts *)object)->sketches);
 	free(object);
 }
 
@@ -101,7 +102,10 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 	intern(&hosts->names, S(""));
 	TRY(name_list_load(txn, SPACE_HOSTS, count, &hosts->names, err));
 	buf_room(&hosts->names.text, TEXT_SLACK);
-	pairs_add(&hosts->pairs, buf_slice(&hosts->names.text));
+	for (size_t group = 0; group * HOST_GROUP < intern_count(&hosts->names); group++) {
+		vec_push(&hosts->sketches, (struct trigrams){ 0 });
+		trigrams_add(vec_last(&hosts->sketches), host_group(hosts, group));
+	}
 	return 0;
 }
 

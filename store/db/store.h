@@ -6,7 +6,7 @@
 #include "base/intern.h"
 #include "db/runs.h"
 #include "db/segment.h"
-#include "text/pairs.h"
+#include "text/trigrams.h"
 
 #define STORE_FORMAT 1
 #define STORE_DEFAULT_CACHE ((size_t)96 << 20)
@@ -66,8 +66,20 @@ struct erased {
 struct hosts {
 	struct shared shared;
 	struct interner names;
-	struct pairs pairs; /* of their text */
+	VEC(struct trigrams) sketches; /* one for each HOST_GROUP names */
 };
+
+enum { HOST_GROUP = 64 };
+
+/* The names of a group, each with its LF. */
+static inline struct slice host_group(const struct hosts *hosts, size_t group)
+{
+	const struct interner *names = &hosts->names;
+	size_t end = MIN((group + 1) * HOST_GROUP, names->ends.len);
+
+	return slice_between(intern_text(names, (uint32_t)(group * HOST_GROUP)).ptr,
+			     names->text.at + names->ends.at[end - 1]);
+}
 
 /* The store as it was after some batch. It holds no transaction; drop it before the store closes.
  */

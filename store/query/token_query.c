@@ -29,28 +29,19 @@ struct token_state {
 	uint64_t pages; /* a bit for each page that may use one of them */
 };
 
-/* A name is short, so the next match is mostly few names on. */
-static size_t name_at(const struct interner *names, size_t from, size_t offset)
+static void match_hosts(struct token_state *s, const struct hosts *hosts, size_t group)
 {
-	size_t reach = 1;
-
-	while (from + reach < names->ends.len && names->ends.at[from + reach - 1] <= offset)
-		reach *= 2;
-	reach = MIN(reach, names->ends.len - from);
-	return from + partition_point(i, reach, names->ends.at[from + i] <= offset);
-}
-
-static void match_hosts(struct token_state *s, const struct interner *names)
-{
-	struct slice rest = buf_slice(&names->text);
-	size_t id = 0;
+	const struct interner *names = &hosts->names;
+	struct slice rest = host_group(hosts, group);
+	size_t id = group * HOST_GROUP;
 
 	for (const char *at; rest.len && (at = matcher_find(s->needle.matcher, rest));) {
-		id = name_at(names, id, (size_t)(at - names->text.at));
+		while (names->text.at + names->ends.at[id] <= at)
+			id++;
 		if (!s->hosts)
 			s->hosts = xcalloc(names->ends.len, 1);
 		s->hosts[id] = 1;
-		rest = slice_from(buf_slice(&names->text), names->ends.at[id]);
+		rest = slice_between(names->text.at + names->ends.at[id], slice_end(rest));
 	}
 }
 
@@ -62,8 +53,9 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 
 	s->needle = (struct block_needle){ buf_slice(&q->token), q->kind,
 					   matcher_new(buf_slice(&q->token), q->kind) };
-	if (pairs_allow(&snapshot->hosts->pairs, buf_slice(&q->token)))
-		match_hosts(s, &snapshot->hosts->names);
+	for (size_t group = 0; group < snapshot->hosts->sketches.len; group++)
+		if (trigrams_allow(&snapshot->hosts->sketches.at[group], buf_slice(&q->token)))
+			match_hosts(s, snapshot->hosts, group);
 	*state = s;
 	return 0;
 }
