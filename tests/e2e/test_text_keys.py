@@ -2,6 +2,7 @@
 import errno
 import os
 import random
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -182,3 +183,29 @@ def test_a_slow_regex_is_interrupted_while_others_read(store, write, text):
             assert slow.wait(TIMEOUT / 4) == -signal.SIGINT
         finally:
             slow.kill()
+
+
+def test_numbers_in_families_are_found_as_grep_finds_them(store, write):
+    """Lines that differ only in digits are stored as a stencil and packed digits."""
+    rng = random.Random(8)
+    forms = ("core.{d}", "at 0x{x} mask {X}", "id={x}{x}{x} n{d}x{d}", "{X}_{d} é {d}", "_{d}:{d}",
+             "cn{d} ib{n} DEAD{X}beef")
+
+    def fill(form):
+        return re.sub("{(.)}", lambda m: "".join(rng.choices(*{
+            "d": ("0123456789",), "x": ("0123456789abcdef",), "X": ("0123456789ABCDEF",),
+            "n": ("01",)}[m[1]], k=1 if m[1] == "n" else rng.choice((3, 7)))), form)
+
+    lines = [fill(rng.choice(forms)) for _ in range(4000)]
+    store.ingest(write("numbers", "\n".join(lines) + "\n"))
+    assert store.lines().decode().splitlines() == lines
+    patterns = {"token": r"\b{}\b", "prefix": r"\b{}", "substring": "{}"}
+    paths, expected = [], []
+    for key in list(patterns) * 60:
+        token = rng.choice(re.findall(r"\w+", rng.choice(lines)))
+        start = rng.randrange(len(token)) if key == "substring" else 0
+        part = token if key == "token" else token[start:rng.randint(start + 1, len(token))]
+        pattern = re.compile(patterns[key].format(part), re.IGNORECASE)
+        paths.append(f"by-{key}/{part.swapcase()}/lines")
+        expected += [line for line in lines if pattern.search(line)]
+    assert store.cat(*paths).decode().splitlines() == expected
