@@ -137,7 +137,7 @@ def test_a_file_without_its_end_keeps_the_earlier_segments(victim, write):
     data = victim.path / "data.mdb"
     os.truncate(data, data.stat().st_size - 5 * PAGE - 1)
     assert "cut short" in check(victim, status=1).text
-    kept = b"".join(split(BIG)[:65536])
+    kept = b"".join(split(BIG)[:60000])  # in the first segment
     assert victim.lines("by-time/2026-03-01T00") == b"".join(split(BIG)[:36000])
     assert "--repair" in victim.ingest(write("new.log", "new\n"), status=1).err
     check(victim, "--repair")
