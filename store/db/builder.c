@@ -314,6 +314,18 @@ static void renumber(uint32_t *column, uint32_t lines, const struct families *fa
 	}
 }
 
+/* Also settles the order in which messages are stored. */
+static void write_templates(struct builder *b)
+{
+	AUTO_FREE uint32_t *places = xcalloc(intern_count(&b->messages), sizeof(*places));
+
+	if (!b->message_families.order.len)
+		find_families(&b->message_families, &b->messages);
+	shapes_write_list(&b->shapes, &b->out, places);
+	families_group(&b->message_families, places);
+	shapes_write_places(&b->shapes, places, b->message_families.order.at, &b->out);
+}
+
 static void write_text(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;
@@ -324,8 +336,6 @@ static void write_text(struct builder *b)
 	AUTO_FREE uint64_t *pages = xcalloc(segment->headers + segment->messages, sizeof(*pages));
 
 	find_families(&b->header_families, &b->headers);
-	if (!b->message_families.order.len)
-		find_families(&b->message_families, &b->messages);
 	renumber(b->columns[COLUMN_HEADER], segment->lines, &b->header_families, pages);
 	renumber(b->columns[COLUMN_MESSAGE], segment->lines, &b->message_families,
 		 pages + segment->headers);
@@ -452,9 +462,9 @@ static void add_up(struct builder *b)
 int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,
 		   struct error *err)
 {
+	write_templates(b);
 	write_text(b);
 	write_columns(b);
-	shapes_write(&b->shapes, b->message_families.order.at, &b->out);
 	write_hosts(b);
 	write_page_times(b);
 	write_extents(b);

@@ -166,6 +166,25 @@ void families_find(struct families *f, const struct interner *strings)
 	arrange(f);
 }
 
+void families_group(struct families *f, const uint32_t *kinds)
+{
+	size_t count = f->order.len;
+	AUTO_FREE uint32_t *starts = xcalloc(count + 1, sizeof(*starts));
+
+	for (uint32_t place = 0; place < count; place += family_size_at(f, place))
+		starts[kinds[f->order.at[place]] + 1] += family_size_at(f, place);
+	for (size_t kind = 0; kind < count; kind++)
+		starts[kind + 1] += starts[kind];
+	for (uint32_t place = 0; place < count;) {
+		uint32_t *next = &starts[kinds[f->order.at[place]]];
+
+		for (uint32_t left = family_size_at(f, place); left; left--)
+			f->places.at[f->order.at[place++]] = (*next)++;
+	}
+	for (uint32_t id = 0; id < count; id++)
+		f->order.at[f->places.at[id]] = id;
+}
+
 uint32_t family_size_at(const struct families *f, uint32_t place)
 {
 	return size_of(f, f->order.at[place]);

@@ -28,6 +28,12 @@ void families_release(struct families *f);
 /* Replaces the contents. 8 bytes after the strings may be read. The first keeps its number. */
 void families_find(struct families *f, const struct interner *strings);
 
+/*
+ * Puts strings of one kind side by side, where they pack better and a search finds them in few
+ * blocks. Kinds are below the number of strings, and a family has that of its first member.
+ */
+void families_group(struct families *f, const uint32_t *kinds);
+
 /* How many strings stand together from this new number on, which is the first of them. */
 uint32_t family_size_at(const struct families *f, uint32_t place);
 

@@ -111,18 +111,26 @@ static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_
 	chunk_end_section(out, SECTION_TEMPLATES);
 }
 
-void shapes_write(const struct shapes *s, const uint32_t *order, struct chunk_writer *out)
+void shapes_write_list(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
 {
-	AUTO_FREE uint32_t *places = xcalloc(s->lines.len, sizeof(*places));
+	AUTO_FREE uint32_t *of_shape = xcalloc(s->lines.len, sizeof(*of_shape));
+
+	write_uses(s, out, of_shape);
+	for (size_t message = 0; message < s->of_message.len; message++)
+		places[message] = of_shape[s->of_message.at[message]];
+}
+
+void shapes_write_places(const struct shapes *s, const uint32_t *places, const uint32_t *order,
+			 struct chunk_writer *out)
+{
 	AUTO_BUF page = { 0 };
 	uint32_t values[PAGE_LINES];
 
-	write_uses(s, out, places);
 	for (size_t first = 0; first < s->of_message.len; first += PAGE_LINES) {
 		size_t count = MIN(s->of_message.len - first, PAGE_LINES);
 
 		for (size_t i = 0; i < count; i++)
-			values[i] = places[s->of_message.at[order[first + i]]];
+			values[i] = places[order[first + i]];
 		page.len = 0;
 		column_encode(&page, values, count);
 		chunk_add(out, SECTION_MESSAGE_TEMPLATES, buf_slice(&page), true);

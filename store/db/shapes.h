@@ -20,5 +20,8 @@ void shapes_add_settled(struct shapes *s, uint32_t template);
 /* `column` has the message of each line, and `standings` its enum standing. */
 void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
 		 const uint32_t *column, const uint8_t *standings, uint32_t lines);
-/* Writes the segment's two sections on templates. `order` has the messages as they are stored. */
-void shapes_write(const struct shapes *s, const uint32_t *order, struct chunk_writer *out);
+/* Writes the list of templates, and gives each message's place in it. */
+void shapes_write_list(const struct shapes *s, struct chunk_writer *out, uint32_t *places);
+/* Writes those places. `order` has the messages as they are stored. */
+void shapes_write_places(const struct shapes *s, const uint32_t *places, const uint32_t *order,
+			 struct chunk_writer *out);
