@@ -1,9 +1,26 @@
 """Fixtures for the end-to-end tests; support.py has what they return."""
+import os
+from collections import Counter
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support import PROGRAM, SHARED, Store, write_file  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    """For `tests/run --quick`: leaves out the slow tests, and two in three of a test's cases."""
+    if not os.environ.get("TESTS_QUICK"):
+        return
+    cases = Counter()
+    kept = []
+    for item in items:
+        test = item.path, item.originalname
+        if cases[test] % 3 == 0 and not item.get_closest_marker("slow"):
+            kept.append(item)
+        cases[test] += 1
+    items[:] = kept
 
 
 def pytest_sessionstart():
