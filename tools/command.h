@@ -44,4 +44,4 @@ int command_misused(const struct call *call, const char *fmt, ...)
 	__attribute__((format(printf, 2, 3)));
 
 extern const struct command ingest_command, mount_command, unmount_command, ls_command, cat_command,
-	status_command, check_command, learn_command, forget_command, compact_command;
+	status_command, check_command, learn_command, forget_command, compact_command, seal_command;

@@ -10,10 +10,9 @@
 #include "tools/command.h"
 
 static const struct command *const commands[] = {
-	&ingest_command,  &mount_command, &unmount_command,
-	&ls_command,      &cat_command,   &status_command,
-	&check_command,   &learn_command, &forget_command,
-	&compact_command, NULL,
+	&ingest_command, &mount_command,   &unmount_command, &ls_command,
+	&cat_command,    &status_command,  &check_command,   &learn_command,
+	&forget_command, &compact_command, &seal_command,    NULL,
 };
 
 /* getopt's value for a flag that has no letter is this plus its row. */

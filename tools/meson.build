@@ -11,6 +11,7 @@ program_sources += files(
   'main.c',
   'mount.c',
   'progress.c',
+  'seal.c',
   'status.c',
   'unmount.c',
   'upkeep.c',

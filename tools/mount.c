@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/line.h"
 #include "base/units.h"
+#include "db/store.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/server.h"
 #include "jobs/accounts.h"
@@ -199,6 +200,7 @@ static int start(struct plan *plan, struct server **server)
 
 	if (find_places(plan, &err) < 0)
 		return command_failed(&err);
+	plan->server.tree.snapshot |= path_is_sealed(plan->store);
 	*server = server_new(&plan->server);
 	if (!*server)
 		return command_misused(plan->call, "unknown or malformed mount option");

@@ -31,6 +31,13 @@ static void on_stop(void (*handler)(int))
 			signal(signals[i], SIG_IGN);
 }
 
+void upkeep_watch_signals(void)
+{
+	on_stop(ask_stop);
+	signal(SIGXFSZ, SIG_IGN);
+	cancel_watch(is_stop_asked, NULL);
+}
+
 int upkeep_open(const char *path, struct store **out, struct error *err)
 {
 	TRY(store_open(path, &(struct store_options){ .write = true, .cache = 16 << 20 }, out,
@@ -50,9 +57,7 @@ int upkeep_lock(struct store *store, struct writer **out, struct error *err)
 		complain("%s: waiting for another writer to finish", store_path(store));
 		status = writer_open(store, true, out, err);
 	}
-	on_stop(ask_stop);
-	signal(SIGXFSZ, SIG_IGN);
-	cancel_watch(is_stop_asked, NULL);
+	upkeep_watch_signals();
 	return status;
 }
 

@@ -1,4 +1,4 @@
-/* What forget and compact share. */
+/* What forget, compact and seal share. */
 #pragma once
 
 #include "db/writer.h"
@@ -6,7 +6,10 @@
 /* Opens the store for writing, and sets the process's zone to the store's. */
 int upkeep_open(const char *path, struct store **out, struct error *err);
 
-/* Says so if it has to wait. From then on, SIGTERM, SIGINT and SIGHUP cancel the work. */
+/* From now on, SIGTERM, SIGINT and SIGHUP cancel the work. */
+void upkeep_watch_signals(void);
+
+/* Says so if it has to wait, and then watches the signals. */
 int upkeep_lock(struct store *store, struct writer **out, struct error *err);
 
 /* Compacts and says what that did. The writer is then good only for closing. */

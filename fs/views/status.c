@@ -69,10 +69,10 @@ static void describe_store(const struct selection *all, uint32_t sources, struct
 	buf_printf(out, "lines     %s (%s of text)\n", human_count(all->total.lines_end).text,
 		   human_bytes(all->total.bytes_end).text);
 	buf_printf(out, "sources   %s\n", human_count(sources).text);
-	buf_printf(out, "store     %s in %s segment%s, format %d\n",
+	buf_printf(out, "store     %s in %s segment%s, format %d%s\n",
 		   human_bytes(store_disk_bytes(snapshot->store)).text,
 		   human_count(snapshot->segments.len).text, plural(snapshot->segments.len),
-		   STORE_FORMAT);
+		   STORE_FORMAT, store_is_sealed(snapshot->store) ? ", sealed" : "");
 	buf_adds(out, "zone      ");
 	escape_terminal(out, slice_of(store_zone(snapshot->store)));
 	buf_addc(out, '\n');

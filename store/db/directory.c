@@ -15,6 +15,7 @@
 #define MARKER "format"
 #define UNFINISHED "format.tallyfs-new"
 #define MARKER_TEXT "tallyfs store "
+#define SEALED_TEXT "tallyfs sealed store "
 
 static int failed(const char *path, struct error *err)
 {
@@ -33,8 +34,9 @@ static int not_a_store(const char *path, struct error *err)
 			"%s: not a tallyfs store (a new one needs a new or empty directory)", path);
 	return error_set(err, EINVAL,
 			 "%s: not a tallyfs store, or its file `" MARKER "` is missing or damaged; "
-			 "if it is one, write the line `" MARKER_TEXT "%d` to that file",
-			 path, STORE_FORMAT);
+			 "if it is one, write the line `" MARKER_TEXT "%d` to that file, "
+			 "or `" SEALED_TEXT "%d` if it was sealed",
+			 path, STORE_FORMAT, STORE_FORMAT);
 }
 
 int directory_check(const char *path, struct error *err)
@@ -54,18 +56,38 @@ int directory_check(const char *path, struct error *err)
 
 	ssize_t n = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
 	struct slice text = slice_trim((struct slice){ bytes, n > 0 ? (size_t)n : 0 });
+	bool sealed = slice_skip(&text, S(SEALED_TEXT));
 	uint64_t format;
 
 	if (fd >= 0)
 		close(fd);
-	if (!slice_skip(&text, S(MARKER_TEXT)) || !slice_to_u64(text, &format) || !format)
+	if (!(sealed || slice_skip(&text, S(MARKER_TEXT))) || !slice_to_u64(text, &format) ||
+	    !format)
 		return not_a_store(path, err);
 	if (format > STORE_FORMAT)
 		return error_set(err, ENOTSUP,
 				 "%s: the store has format %" PRIu64
 				 " and this tallyfs reads up to format %d; use a newer tallyfs",
 				 path, format, STORE_FORMAT);
-	return 0;
+	return sealed ? DIRECTORY_SEALED : DIRECTORY_LIVE;
+}
+
+static int write_marker(int dir, const char *name, const char *text)
+{
+	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return errno;
+
+	int code = dprintf(fd, "%s%d\n", text, STORE_FORMAT) < 0 || fsync(fd) ? errno : 0;
+
+	close(fd);
+	return code;
+}
+
+int directory_mark(int dir, bool sealed)
+{
+	return write_marker(dir, MARKER, sealed ? SEALED_TEXT : MARKER_TEXT);
 }
 
 /* The queue is a shared record lock, which is independent of flock(). */
@@ -138,17 +160,10 @@ static bool is_vacant(const char *path)
 static int create_locked(const char *path, int dir, int (*fill)(const char *, struct error *),
 			 struct error *err)
 {
-	int fd = openat(dir, UNFINISHED, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int code = write_marker(dir, UNFINISHED, MARKER_TEXT);
 
-	if (fd < 0)
-		return failed(path, err);
-
-	int status = 0;
-
-	if (dprintf(fd, MARKER_TEXT "%d\n", STORE_FORMAT) < 0 || fsync(fd))
-		status = failed(path, err);
-	close(fd);
-	TRY(status);
+	if (code)
+		return site_failed(path, code, err);
 	unlinkat(dir, "data.mdb", 0);
 	TRY(fill(path, err));
 	if (renameat(dir, UNFINISHED, dir, MARKER) || fsync(dir))
@@ -156,7 +171,7 @@ static int create_locked(const char *path, int dir, int (*fill)(const char *, st
 	return 0;
 }
 
-static void make_parents(const char *path)
+void directory_make_parents(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);
 
@@ -172,7 +187,7 @@ static void make_parents(const char *path)
 int directory_create(const char *path, int (*fill)(const char *path, struct error *err),
 		     struct error *err)
 {
-	make_parents(path);
+	directory_make_parents(path);
 	if (mkdir(path, 0700) && errno != EEXIST)
 		return errno == ENOSPC || errno == EDQUOT || errno == EROFS
 			       ? failed(path, err)

@@ -5,8 +5,13 @@
 
 #include "base/error.h"
 
-/* Fails, with the reason, unless `path` is a store that this version reads. Writes nothing. */
+enum { DIRECTORY_LIVE, DIRECTORY_SEALED };
+
+/* Gives one of those if `path` is a store that this version reads, or fails. Writes nothing. */
 int directory_check(const char *path, struct error *err);
+/* Writes the file that says so, in a directory that nobody else sees yet. Gives 0 or an errno. */
+int directory_mark(int dir, bool sealed);
+void directory_make_parents(const char *path);
 
 /*
  * If `path` is missing or empty, makes it a store, calling fill() to create the database. Anything

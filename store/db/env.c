@@ -4,11 +4,23 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "db/env_private.h"
 #include "db/site.h"
 #include "db/verify_pages.h"
 
 enum { DEFAULT_MAP_STEP = 64 << 20, TIGHT_MAP_STEP = 2 << 20, MOST_RETRIES = 100 };
+
+static const struct mode {
+	bool creates;
+	unsigned flags;
+} modes[] = {
+	[ENV_READ] = { false, MDB_RDONLY },
+	[ENV_WRITE] = { false, 0 },
+	[ENV_CREATE] = { true, 0 },
+	[ENV_SEALED] = { false, MDB_RDONLY | MDB_NOLOCK },
+	[ENV_SEAL] = { true, MDB_NOLOCK | MDB_NOSYNC },
+};
 
 const char *env_database_name(unsigned database)
 {
@@ -259,7 +271,7 @@ bool env_is_cut_short(const struct env *env)
 static int inspect_file(const struct env *env, enum env_mode mode, uint64_t *used,
 			struct error *err)
 {
-	int fd = open(env->file, (mode == ENV_READ ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(env->file, (mode == ENV_WRITE ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && errno != ENOENT && errno != EISDIR)
 		return site_failed(env->path, errno, err);
@@ -267,6 +279,13 @@ static int inspect_file(const struct env *env, enum env_mode mode, uint64_t *use
 		return env_damaged(env, "data.mdb", err);
 	*used = pages_claimed(fd);
 	close(fd);
+	if (mode == ENV_SEALED && *used > env_disk_bytes(env->path))
+		return error_set(
+			err, EIO,
+			"%s: the sealed store is cut short: data.mdb has %s of its %s bytes; "
+			"copy it again",
+			env->path, human_count(env_disk_bytes(env->path)).text,
+			human_count(*used).text);
 	return *used ? 0 : env_damaged(env, "the header of data.mdb", err);
 }
 
@@ -293,32 +312,32 @@ static int open_lmdb(struct env *env, enum env_mode mode, uint64_t used)
 	mdb_env_set_maxreaders(env->mdb, MAX_READERS);
 	env->mapped_bytes = map_size(env, used);
 	mdb_env_set_mapsize(env->mdb, env->mapped_bytes);
-	rc = guard_run(open_files,
-		       &(struct opening){ env, .flags = mode == ENV_READ ? MDB_RDONLY : 0 });
+	rc = guard_run(open_files, &(struct opening){ env, .flags = modes[mode].flags });
 	if ((rc == MDB_INVALID || rc == MDB_VERSION_MISMATCH) && lock_file_is_garbage(&env->lock))
 		return BAD_LOCK;
 	if (rc)
 		return rc;
 	if (fstat(env_fd(env), &env->identity))
 		return errno;
-	return mode == ENV_CREATE ? create_databases(env) : open_databases(env);
+	return modes[mode].creates ? create_databases(env) : open_databases(env);
 }
 
 static int open_checked(struct env *env, enum env_mode mode, struct error *err)
 {
 	uint64_t used = 0;
 
-	if (mode != ENV_CREATE)
+	if (!modes[mode].creates)
 		TRY(inspect_file(env, mode, &used, err));
-	TRY(lock_file_open(&env->lock, env->path, mode != ENV_READ, err));
+	if (!(modes[mode].flags & MDB_NOLOCK))
+		TRY(lock_file_open(&env->lock, env->path, mode != ENV_READ, err));
 
 	int rc = open_lmdb(env, mode, used);
 
-	if (rc == EIO && mode == ENV_CREATE)
+	if (rc == EIO && modes[mode].creates)
 		rc = site_short_write(env->path, env_disk_bytes(env->path));
 	if (rc == ENOMEM && used > env_disk_bytes(env->path))
 		return env_damaged(env, "the end of data.mdb", err);
-	env->audited = mode == ENV_CREATE;
+	env->audited = modes[mode].creates;
 	return rc ? env_failed(env, rc, err) : 0;
 }
 

@@ -23,7 +23,8 @@ struct key {
 	uint64_t high, low;
 };
 
-enum env_mode { ENV_READ, ENV_WRITE, ENV_CREATE };
+/* The last two use no lock file. ENV_SEAL creates, and nothing is durable before env_sync(). */
+enum env_mode { ENV_READ, ENV_WRITE, ENV_CREATE, ENV_SEALED, ENV_SEAL };
 
 struct env;
 
@@ -106,3 +107,4 @@ void changes_delete(struct changes *changes, enum space space, struct key key);
 int env_take_over(struct env *env, struct error *err);
 /* Applies all of them or none, durably, and empties the list. */
 int env_commit(struct env *env, struct changes *changes, struct error *err);
+int env_sync(struct env *env, struct error *err);

@@ -169,3 +169,8 @@ int env_commit(struct env *env, struct changes *changes, struct error *err)
 	changes->list.len = changes->values.len = 0;
 	return rc ? env_failed(env, rc, err) : 0;
 }
+
+int env_sync(struct env *env, struct error *err)
+{
+	return fsync(env_fd(env)) ? env_failed(env, errno, err) : 0;
+}

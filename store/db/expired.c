@@ -33,7 +33,7 @@ int expired_get(const struct snapshot *snapshot, uint32_t source, uint32_t file,
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
-	TRY(txn_begin(snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 
 	int found = txn_get(&txn, SPACE_FILES, expired_key(source, file), &in.in, err);
 

@@ -68,6 +68,8 @@ int store_freeze(struct store *store, struct error *err)
 	AUTO(env_close_p) struct env *copy = NULL;
 	int copied = 0;
 
+	if (store->sealed)
+		return 0;
 	TRY(open_unnamed(&copy, err));
 	for (int tries = 0; !copied && tries < MOST_TRIES; tries++)
 		copied = copy_newest(store, copy, err);

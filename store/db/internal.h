@@ -30,6 +30,7 @@ struct store {
 	struct cache *cache;
 	struct env *frozen; /* after store_freeze(): the copy that snapshot_ledger() gives */
 	uint64_t frozen_bytes;
+	bool sealed;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;

@@ -9,7 +9,7 @@
 
 enum { MAX_READERS = 1024 };
 
-/* Zero is none, as on a read-only filesystem. */
+/* Zero is none, as in a sealed store or on a read-only filesystem. */
 struct lock_file {
 	char *path;
 	int fd;

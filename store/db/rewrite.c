@@ -240,7 +240,7 @@ static int copy_next(struct rewriting *r, enum space space, struct key *key, str
 	AUTO_TXN txn = { 0 };
 	struct slice value;
 
-	TRY(txn_begin(r->snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(r->snapshot), &txn, err));
 
 	int found = txn_seek(&txn, space, key, &value, err);
 
@@ -267,7 +267,7 @@ static int start(struct rewriting *r, struct error *err)
 	const struct dead_lines *dead = r->snapshot->dead;
 	AUTO_TXN txn = { 0 };
 
-	TRY(txn_begin(r->snapshot->volume->env, &txn, err));
+	TRY(txn_begin(snapshot_ledger(r->snapshot), &txn, err));
 	TRY(state_get(&txn, &r->state, err));
 	r->state.lines = r->state.kills = 0;
 	r->used = xcalloc(r->snapshot->template_count + 1, sizeof(*r->used));
@@ -282,14 +282,14 @@ static int start(struct rewriting *r, struct error *err)
 	return 0;
 }
 
-int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, fact_fitter *fit,
-		     struct error *err)
+int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enum env_mode mode,
+		     fact_fitter *fit, struct error *err)
 {
 	AUTO(rewriting_release)
 	struct rewriting r = { snapshot, .builder = builder_new(), .scan = { snapshot } };
 
 	TRY(start(&r, err));
-	TRY(env_open(directory, ENV_CREATE, 0, &r.env, err));
+	TRY(env_open(directory, mode, 0, &r.env, err));
 	TRY(copy_segments(&r, fit, err));
 	TRY(copy_names(&r, err));
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
@@ -297,5 +297,6 @@ int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, fac
 	TRY(copy_space(&r, SPACE_NAMES, err));
 	TRY(copy_space(&r, SPACE_META, err));
 	state_put(&r.changes, &r.state);
-	return env_commit(r.env, &r.changes, err);
+	TRY(env_commit(r.env, &r.changes, err));
+	return env_sync(r.env, err);
 }

@@ -165,7 +165,7 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 {
 	pthread_mutex_lock(&store->lock);
 
-	int status = store->frozen ? 0 : refresh(store, err);
+	int status = store->frozen || (store->sealed && store->newest) ? 0 : refresh(store, err);
 
 	if (!status)
 		*out = shared_hold(store->newest);

@@ -95,24 +95,53 @@ static void volume_free(void *object)
 	free(volume);
 }
 
+static int open_database(const struct store *store, struct env **out, struct error *err)
+{
+	int kind = directory_check(store->path, err);
+
+	TRY(kind);
+	if (kind == DIRECTORY_SEALED && store->options.write)
+		return error_set(
+			err, EROFS,
+			"%s: the store is sealed, and never changes; `tallyfs seal --thaw` "
+			"makes a live store from it, which can be changed and sealed again",
+			store->path);
+	if (kind == DIRECTORY_SEALED)
+		return env_open(store->path, ENV_SEALED, store->options.map_step, out, err);
+
+	int excluded = swap_exclude(store->path);
+	int status = env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
+			      store->options.map_step, out, err);
+
+	if (excluded >= 0)
+		close(excluded);
+	return status;
+}
+
 int volume_open(const struct store *store, struct volume **out, struct error *err)
 {
 	AUTO_DROP struct volume *volume = NEW(struct volume);
 
 	shared_init(&volume->shared, volume_free);
 	pthread_mutex_init(&volume->lock, NULL);
-	TRY(directory_check(store->path, err));
-
-	int excluded = swap_exclude(store->path);
-	int status = env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
-			      store->options.map_step, &volume->env, err);
-
-	if (excluded >= 0)
-		close(excluded);
-	TRY(status);
+	TRY(open_database(store, &volume->env, err));
 	TRY(read_origin(volume, err));
 	*out = TAKE(volume);
 	return 0;
+}
+
+bool path_is_sealed(const char *path)
+{
+	return directory_check(path, &(struct error){ 0 }) == DIRECTORY_SEALED;
+}
+
+/* What is missing, unreadable or of a newer format may well be sealed, and is told as what it is.
+ */
+static int check_site(const char *path, const struct store_options *options, struct error *err)
+{
+	if (!options->create)
+		TRY(directory_check(path, err));
+	return site_check_local(path, err);
 }
 
 int store_open(const char *path, const struct store_options *options, struct store **out,
@@ -125,11 +154,14 @@ int store_open(const char *path, const struct store_options *options, struct sto
 	store->path = xstrdup(path);
 	store->options = *options;
 	store->cache = cache_new(options->cache);
-	TRY(site_check_local(path, err));
-	if (options->create)
+	store->sealed = path_is_sealed(path);
+	if (!store->sealed)
+		TRY(check_site(path, options, err));
+	if (options->create && !store->sealed)
 		TRY(directory_create(path, create_database, err));
 	TRY(store_snapshot(store, &snapshot, err));
 	store->zone = xstrdup(snapshot->volume->zone);
+	store->frozen_bytes = store->sealed ? env_disk_bytes(path) : 0;
 	*out = TAKE(store);
 	return 0;
 }
@@ -151,6 +183,11 @@ const char *store_path(const struct store *store)
 	return store->path;
 }
 
+bool store_is_sealed(const struct store *store)
+{
+	return store->sealed;
+}
+
 const char *store_zone(const struct store *store)
 {
 	return store->zone;
@@ -158,7 +195,7 @@ const char *store_zone(const struct store *store)
 
 uint64_t store_disk_bytes(const struct store *store)
 {
-	return store->frozen ? store->frozen_bytes : env_disk_bytes(store->path);
+	return store->frozen || store->sealed ? store->frozen_bytes : env_disk_bytes(store->path);
 }
 
 struct cache *store_cache(const struct store *store)

@@ -139,6 +139,9 @@ const struct dead_range *snapshot_dead(const struct snapshot *snapshot,
 				       const struct segment *segment, size_t *count);
 uint32_t snapshot_live_lines(const struct snapshot *snapshot, const struct segment *segment);
 
+/* A sealed store has one snapshot for good, needs no locks, and refuses to open for writing. */
+bool store_is_sealed(const struct store *store);
+bool path_is_sealed(const char *path);
 const char *store_path(const struct store *store);
 /* The time zone in which the store shows times, as a value of TZ. */
 const char *store_zone(const struct store *store);

@@ -310,7 +310,7 @@ int writer_compact(struct writer *w, fact_fitter *fit, struct error *err)
 	TRY(store_snapshot(w->store, &snapshot, err));
 	TRY(swap_prepare(path, &directory, err));
 
-	int status = snapshot_rewrite(snapshot, directory, fit, err);
+	int status = snapshot_rewrite(snapshot, directory, ENV_CREATE, fit, err);
 
 	if (status >= 0)
 		return swap_commit(path, err);

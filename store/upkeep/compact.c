@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "formats/jobs/claim.h"
 
-static bool fit_fact(enum fact_table table, struct slice key, struct slice value, uint32_t line,
-		     const uint32_t *kept, struct buf *out)
+bool fit_fact(enum fact_table table, struct slice key, struct slice value, uint32_t line,
+	      const uint32_t *kept, struct buf *out)
 {
 	return table == FACT_JOB && claim_shorten(key, value, line, kept, out);
 }

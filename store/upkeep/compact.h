@@ -8,3 +8,6 @@
  * cancellation leave the store as it was.
  */
 int compact(const struct snapshot *snapshot, struct writer *writer, struct error *err);
+
+/* For any copy that drops dead lines. */
+fact_fitter fit_fact;

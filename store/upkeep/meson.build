@@ -6,4 +6,5 @@ core_sources += files(
   'compact.c',
   'forget.c',
   'sample_times.c',
+  'seal.c',
 )
