@@ -146,7 +146,7 @@ static int run(const struct call *call)
 
 static void print_notes(void)
 {
-	puts("\nTIME is what by-time takes (2026-09, 2026-09-25T11:44, yesterday), in the store's\n"
+	puts("TIME is what by-time takes (2026-09, 2026-09-25T11:44, yesterday), in the store's\n"
 	     "zone, or an age in s, m, h, d or w (90d). Lines before its start go. A row of "
 	     "counters\n"
 	     "has the time of its sample. Lines without a time stay.");

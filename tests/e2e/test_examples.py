@@ -1,0 +1,142 @@
+"""The site set-up and the job script in examples/ do what they say."""
+import os
+import re
+import shutil
+import time
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from support import EXAMPLES, PROGRAM, Store, need_fuse, run
+
+pytestmark = pytest.mark.slow
+
+SITE = EXAMPLES / "site"
+FINAL = EXAMPLES / "cluster/sacct-P-by-id.txt"
+# Prints the columns that -o asks for from the file $DUMP, and ends with $STATUS.
+SACCT = r"""#!/bin/bash
+echo "$*" >>"$DUMP.calls"
+awk -F '|' -v fields="${*: -1}" '
+    NR == 1 { n = split(fields, want, ","); for (i = 1; i <= NF; i++) at[$i] = i }
+    { for (i = 1; i <= n; i++) printf "%s%s", $at[want[i]], i < n ? "|" : "\n" }' "$DUMP"
+exit "${STATUS:-0}"
+"""
+SRUN = """#!/bin/bash
+for rank in 0 1 2; do SLURM_PROCID=$rank SLURMD_NODENAME=gpu-$((rank / 2)) "$@" || exit; done
+"""
+
+
+@pytest.fixture
+def stand_in(write):
+    return lambda name, script: write(f"bin/{name}", script).chmod(0o755)
+
+
+@pytest.fixture
+def env(inputs, store, tmp_path):
+    (inputs / "bin").mkdir()
+    (inputs / "bin/tallyfs").symlink_to(PROGRAM)
+    (tmp_path / "tmp").mkdir()
+    return {"PATH": f"{inputs}/bin:{os.environ['PATH']}", "STORE": str(store.path),
+            "TMPDIR": str(tmp_path / "tmp")}
+
+
+def test_units_verify(write):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd-analyze is not installed")
+    units = [write(unit.name, unit.read_text().replace("/usr/local/sbin", str(SITE)))
+             for unit in SITE.glob("*@.*")]
+    assert len(units) == 4
+    said = run("systemd-analyze", "verify", "--man=no", *units).said
+    assert [line for line in said.splitlines() if "tallyfs" in line] == []
+
+
+def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
+    stand_in("sacct", SACCT)
+    # The stand-in cannot split the row of job 12, whose name holds the delimiter.
+    final = re.sub(r"(?m)^12[|.].*\n", "", FINAL.read_text())
+    earlier, changes = re.subn(r"(?m)^(30\|.*\|)NODE_FAIL(\|(?:[^|]*\|){4})[^|]*",
+                               r"\1RUNNING\2Unknown", final)
+    assert changes == 1
+
+    def collect(dump, status=0):
+        run(SITE / "tallyfs-sacct", status=status,
+            env={**env, "DUMP": str(write("dump", dump)), "STATUS": str(status)})
+        return store.count()
+
+    first = collect(earlier)
+    assert first == earlier.count("\n") and store.count("by-state/running") > 0
+    assert collect(earlier) == first
+    day_ago = time.time() - 86400
+    os.utime(f"{store.path}.sacct", (day_ago, day_ago))
+    assert collect(final, status=1) == first
+    assert collect(final) == first + 1 + len(re.findall(r"(?m)^30[|.]", final))
+
+    at_once = Store(tmp_path / "at-once")
+    at_once.ingest(write("final", final))
+    assert store.ls("by-job") == at_once.ls("by-job")
+    files = [f"by-job/{job}/{name}" for job in store.ls("by-job")
+             for name in ("job.tsv", "steps.tsv", "attempts.tsv")]
+    assert store.cat(*files) == at_once.cat(*files)
+    calls = (tmp_path / "in/dump.calls").read_text()
+    hours = [int(seconds) // 3600 for seconds in re.findall(r"-S now-(\d+)seconds", calls)]
+    assert hours == [30 * 24, 1, 25, 25]
+    assert list(tmp_path.glob("store.sacct.*")) == []
+
+
+def job_log(job, days_ago):
+    stamp = f"[{datetime.now(timezone.utc) - timedelta(days=days_ago):%Y-%m-%dT%H:%M:%S}.000]"
+    return (f"{stamp} sched: Allocate JobId={job} NodeList=cn01 #CPUs=1 Partition=batch\n"
+            f"{stamp} _job_complete: JobId={job} WEXITSTATUS 3\n")
+
+
+def test_nightly_backs_up_before_it_expires(store, env, stand_in, write, inputs, tmp_path):
+    need_fuse()
+    backup = tmp_path / "back up"
+    env.update(BACKUP=str(backup), KEEP="90d")
+    old, recent, new = job_log(1, 100), job_log(2, 5), job_log(3, 0)
+    # Job 1 outlives its log lines, as its output has no time.
+    store.ingest(write("slurmctld.log", old + recent), write("slurm-1.out", "result 42\n"))
+    why = store.cat("by-job/1/why")
+
+    stand_in("rsync", "#!/bin/sh\ncat >/dev/null; exit 11\n")
+    run(SITE / "tallyfs-nightly", env=env, status=11)
+    assert store.count() == 5
+    (inputs / "bin/rsync").unlink()
+
+    run(SITE / "tallyfs-nightly", env=env)
+    assert store.text("by-source/slurmctld.log/lines") == recent
+    store.ingest(write("slurmctld.log", old + recent + new))
+    run(SITE / "tallyfs-nightly", env=env)
+    assert (backup / "by-job/1/why").read_bytes() == why != store.cat("by-job/1/why")
+    assert (backup / "by-job/3/lines").read_text() == new
+    days = sorted(backup.glob("by-time/*/lines"))
+    assert [day.read_text() for day in days] == [old, recent, new]
+    assert backup.stat().st_mode & 0o077 == 0 and os.listdir(env["TMPDIR"]) == []
+
+
+def submit(env, directory, *program, status=0):
+    job = {"SLURM_JOB_ID": "4711", "COUNTERS": str(directory / "counters")}
+    return run(EXAMPLES / "perf-job.sh", *program, env={**env, **job}, status=status)
+
+
+def test_counters_land_under_the_job(store, env, stand_in, tmp_path):
+    if run("sh", "-c", "perf stat -e page-faults true", status=tuple(range(256))).status:
+        pytest.skip("perf is not installed, or may not count here")
+    stand_in("srun", SRUN)
+    assert submit(env, tmp_path, "echo", "a  $b").text == "a  $b\n" * 3
+    store.ingest(tmp_path / "counters", "--pattern", "perf-%j-%N.csv", "--strict")
+    counted = [int(row.split(",")[0]) for file in tmp_path.glob("counters/*/*")
+               for row in file.read_text().splitlines() if ",page-faults" in row]
+    faults, = (row for row in store.tsv("by-job/4711/metrics.tsv")
+               if row["metric"].startswith("page-faults"))
+    assert (faults["count"], int(faults["sum"])) == ("3", sum(counted)) and min(counted) > 0
+    assert [row["host"] for row in store.tsv("metrics/runs.tsv")] == ["gpu-0", "gpu-0", "gpu-1"]
+    submit(env, tmp_path, "sh", "-c", "exit 3", status=3)
+    submit(env, tmp_path, "sh", "-c", "kill $$", status=143)
+
+
+def test_the_job_runs_where_perf_does_not(env, stand_in, tmp_path):
+    stand_in("srun", SRUN)
+    stand_in("perf", "#!/bin/sh\nexit 255\n")
+    result = submit(env, tmp_path, "echo", "done")
+    assert result.text == "done\n" * 3 and "runs without it" in result.err

@@ -1,0 +1,78 @@
+"""The `console` blocks of the README and the recipes print what they show, on a real mount.
+
+With TALLYFS_UPDATE_DOCS=1, output that differs is written into the page, and the picture anew.
+"""
+import contextlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from support import EXAMPLES, PROGRAM, ROOT, TIMEOUT, environment, force_unmount, need_fuse
+
+pytestmark = pytest.mark.slow
+
+UPDATE = bool(os.environ.get("TALLYFS_UPDATE_DOCS"))
+BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
+STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
+# How long an ingest took, and the size of LMDB's file.
+VARYING = re.compile(r"(?<=\bin )[\d.]+ s\b|[\d.]+ [kM]?B in \d+( segments?)?")
+
+
+def type_in(commands, home):
+    """Runs the commands in one shell, in a stand-in for a clone. Gives each's status and output."""
+    need_fuse()
+    shutil.copytree(EXAMPLES, home / "examples")
+    (home / "bin").mkdir()
+    (home / "bin/tallyfs").symlink_to(PROGRAM)
+    script = "".join(f"{command}\nprintf '\\0%d\\0' $?\n" for command in commands)
+    # The pages must not depend on the reader's zone.
+    env = environment({"PATH": f"{home}/bin:{os.environ['PATH']}", "TMPDIR": str(home),
+                       "TZ": "Asia/Tokyo", "LC_ALL": "C.UTF-8"})
+    with open(home / "screen", "ab") as screen:
+        shell = subprocess.Popen(["bash", "-c", script], cwd=home, env=env, stdout=screen,
+                                 stderr=screen, stdin=subprocess.DEVNULL, start_new_session=True)
+    try:
+        shell.wait(TIMEOUT)
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+        for directory in home.glob("tmp.*"):
+            force_unmount(directory / "mnt")
+    parts = (home / "screen").read_text().split("\0")
+    assert len(parts) == 2 * len(commands) + 1, parts[-1]
+    return zip(map(int, parts[1::2]), parts[::2])
+
+
+def check(page, home):
+    text = page.read_text()
+    commands = [command for block in BLOCK.findall(text) for command, _ in STEP.findall(block)]
+    assert commands
+    results = type_in(commands, home)
+
+    def as_printed(step):
+        status, output = next(results)
+        assert status == 0, f"{step[1]}: {output}"
+        same = VARYING.sub("", output) == VARYING.sub("", step[2])
+        return step[0] if same else f"$ {step[1]}\n{output}"
+
+    printed = BLOCK.sub(lambda block: f"```console\n{STEP.sub(as_printed, block[1])}```", text)
+    if UPDATE:
+        page.write_text(printed)
+    assert page.read_text() == printed, "TALLYFS_UPDATE_DOCS=1 rewrites the page"
+
+
+def test_readme_and_its_picture(tmp_path):
+    check(ROOT / "README.md", tmp_path)
+    drawn, = tmp_path.glob("tmp.*/histogram.svg")
+    shown = ROOT / "docs/histogram.svg"
+    if UPDATE:
+        shutil.copyfile(drawn, shown)
+    assert shown.read_bytes() == drawn.read_bytes(), "TALLYFS_UPDATE_DOCS=1 draws it anew"
+
+
+def test_recipes(tmp_path):
+    check(ROOT / "docs/recipes.md", tmp_path)
