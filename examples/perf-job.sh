@@ -8,7 +8,7 @@
 #     tallyfs ingest STORE COUNTERS --pattern perf-%j-%N.csv
 #
 # COUNTERS (default ./counters) and EVENTS come from the environment. A task that Slurm kills, as
-# at the time limit, leaves no counts.
+# at the time limit, leaves no counts. To try it without Slurm, set SLURM_JOB_ID by hand.
 set -euo pipefail
 : "${SLURM_JOB_ID:?is not set; submit this script with sbatch}" "${1:?give a program to run}"
 export COUNTERS=${COUNTERS:-$PWD/counters}
@@ -33,5 +33,5 @@ task() {
 
 # Slurm runs a copy of this script on the first node only, so the tasks get the function as text.
 launcher=()
-! command -v srun >/dev/null || launcher=(srun)
+[[ -z ${SLURM_JOB_NODELIST:-} ]] || launcher=(srun)
 exec "${launcher[@]}" bash -c "$(declare -f task); task \"\$@\"" task "$@"

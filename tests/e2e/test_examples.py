@@ -114,8 +114,9 @@ def test_nightly_backs_up_before_it_expires(store, env, stand_in, write, inputs,
     assert backup.stat().st_mode & 0o077 == 0 and os.listdir(env["TMPDIR"]) == []
 
 
-def submit(env, directory, *program, status=0):
-    job = {"SLURM_JOB_ID": "4711", "COUNTERS": str(directory / "counters")}
+def submit(env, directory, *program, nodes="gpu-[0-1]", status=0):
+    job = {"SLURM_JOB_ID": "4711", "SLURM_JOB_NODELIST": nodes,
+           "COUNTERS": str(directory / "counters")}
     return run(EXAMPLES / "perf-job.sh", *program, env={**env, **job}, status=status)
 
 
@@ -132,6 +133,7 @@ def test_counters_land_under_the_job(store, env, stand_in, tmp_path):
     assert (faults["count"], int(faults["sum"])) == ("3", sum(counted)) and min(counted) > 0
     assert [row["host"] for row in store.tsv("metrics/runs.tsv")] == ["gpu-0", "gpu-0", "gpu-1"]
     submit(env, tmp_path, "sh", "-c", "exit 3", status=3)
+    assert submit(env, tmp_path, "echo", "alone", nodes="").text == "alone\n"
     submit(env, tmp_path, "sh", "-c", "kill $$", status=143)
 
 
