@@ -46,4 +46,5 @@ subdir('tools')
 tallyfs = executable('tallyfs', program_sources, dependencies: [core, fuse],
   install: true)
 
+subdir('packaging')
 subdir('tests')

@@ -7,9 +7,11 @@
 #include <sys/resource.h>
 
 #include "base/buf.h"
+#include "db/store.h"
 #include "tools/command.h"
+#include "tools/complete.h"
 
-static const struct command *const commands[] = {
+const struct command *const commands[] = {
 	&ingest_command, &mount_command,   &unmount_command, &ls_command,
 	&cat_command,    &status_command,  &check_command,   &learn_command,
 	&forget_command, &compact_command, &seal_command,    NULL,
@@ -105,6 +107,21 @@ static int run(const struct command *command, int argc, char **argv)
 	return status;
 }
 
+const struct command *command_named(const char *name)
+{
+	const struct command *const *c = commands;
+
+	while (*c && strcmp(name, (*c)->name) != 0)
+		c++;
+	return *c;
+}
+
+/* For a line of fstab, mount(8) runs `tallyfs STORE DIR -o OPTIONS`. No command has a slash. */
+static bool is_from_fstab(int argc, char **argv)
+{
+	return argc > 3 && strchr(argv[1], '/') && !strcmp(argv[3], "-o");
+}
+
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -116,12 +133,20 @@ static int dispatch(int argc, char **argv)
 		return EXIT_DONE;
 	}
 	if (!strcmp(argv[1], "--version")) {
-		puts("tallyfs " TALLYFS_VERSION);
+		printf("tallyfs %s (store format %d)\n", TALLYFS_VERSION, STORE_FORMAT);
 		return EXIT_DONE;
 	}
-	for (const struct command *const *c = commands; *c; c++)
-		if (!strcmp(argv[1], (*c)->name))
-			return run(*c, argc - 1, argv + 1);
+	if (!strcmp(argv[1], "__complete")) {
+		complete(argv + 2, (size_t)argc - 2);
+		return EXIT_DONE;
+	}
+	if (is_from_fstab(argc, argv))
+		return run(&mount_command, argc, argv);
+
+	const struct command *command = command_named(argv[1]);
+
+	if (command)
+		return run(command, argc - 1, argv + 1);
 	complain("unknown command %s; `tallyfs --help` lists them", argv[1]);
 	return EXIT_USAGE;
 }

@@ -4,6 +4,7 @@ program_sources += files(
   'check.c',
   'command.c',
   'compact.c',
+  'complete.c',
   'forget.c',
   'ingest.c',
   'learn.c',

@@ -89,6 +89,14 @@ static const struct mount_option {
 	{ "snapshot", "no value", set_snapshot },
 };
 
+const char *mount_option_name(size_t i, bool *has_value)
+{
+	if (i >= COUNT_OF(own_options))
+		return NULL;
+	*has_value = strcmp(own_options[i].expected, "no value") != 0;
+	return own_options[i].name;
+}
+
 /* What fstab and mount(8) add, and means nothing here. So does any name that starts with "x-". */
 static const char *const ignored_options[] = {
 	"rw",          "defaults",      "auto",     "noauto",     "user",       "users",

@@ -11,6 +11,7 @@ File contents are bytes. Names, messages and table cells are str.
 import contextlib
 import functools
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -126,6 +127,12 @@ def need_fuse():
     except OSError as error:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"MOUNT NOT TESTED: /dev/fuse: {error.strerror}")
+
+
+def need_commands(*names):
+    for name in names:
+        if not shutil.which(name):
+            pytest.skip(f"{name} is not installed: tools/setup test")
 
 
 class Store:

@@ -14,7 +14,7 @@ COMMANDS = ["ingest", "mount", "unmount", "ls", "cat", "status"]
 
 
 def test_version():
-    assert re.fullmatch(r"tallyfs \d+\.\d+\.\d+\n", tallyfs("--version").text)
+    assert re.fullmatch(r"tallyfs \d+\.\d+\.\d+ \(store format \d+\)\n", tallyfs("--version").text)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

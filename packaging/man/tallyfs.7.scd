@@ -1,0 +1,16 @@
+tallyfs(7)
+
+# NAME
+
+tallyfs - the tree of files that a store is served as
+
+# DESCRIPTION
+
+@docs/tree.md
+
+# SEE ALSO
+
+*tallyfs*(1), *tallyfs-store*(5)
+
+The pages that end in .md are in share/doc/tallyfs/docs, under /usr or the prefix
+of the installation.
