@@ -24,7 +24,7 @@ libraries = [
   dependency('liblzma'),
   dependency('libpcre2-8'),
   dependency('libutf8proc'),
-  dependency('libxxhash'),
+  dependency('libxxhash', version: '>=0.8'),
   dependency('libzstd'),
   dependency('lmdb'),
   dependency('threads'),
