@@ -47,4 +47,6 @@ tallyfs = executable('tallyfs', program_sources, dependencies: [core, fuse],
   install: true)
 
 subdir('packaging')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif
