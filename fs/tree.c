@@ -18,13 +18,18 @@ struct tree {
 int tree_open(const char *store, const struct tree_options *options, struct tree **out,
 	      struct error *err)
 {
+	return tree_open_all(&store, 1, options, out, err);
+}
+
+int tree_open_all(const char *const *stores, size_t count, const struct tree_options *options,
+		  struct tree **out, struct error *err)
+{
 	AUTO(tree_close_p) struct tree *tree = NEW(struct tree);
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	tree->options = *options;
 	tree->directories = cache_new(NODE_CACHE);
-	TRY(store_open(store, &(struct store_options){ .cache = options->cache }, &tree->store,
-		       err));
+	TRY(store_open_all(stores, count, options->cache, &tree->store, err));
 	if (options->snapshot)
 		TRY(store_freeze(tree->store, err));
 	TRY(store_snapshot(tree->store, &snapshot, err));

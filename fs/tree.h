@@ -17,6 +17,9 @@ extern const struct tree_options tree_defaults;
 /* Opens the store, so a process that forks does this afterwards. */
 int tree_open(const char *store, const struct tree_options *options, struct tree **out,
 	      struct error *err);
+/* The same for several, or for directories of stores. These make a snapshot. */
+int tree_open_all(const char *const *stores, size_t count, const struct tree_options *options,
+		  struct tree **out, struct error *err);
 /* Every node, content and cursor must be gone. */
 void tree_close(struct tree *tree);
 DEFINE_AUTO(struct tree, tree_close);

@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
+#include "db/members.h"
 #include "db/verify.h"
 #include "tools/command.h"
 #include "upkeep/compact.h"
@@ -75,15 +77,15 @@ static int check_store(const char *path, struct check_report *report, struct err
 	return 0;
 }
 
-static int run(const struct call *call)
+static int check_one(const char *path, bool repairs)
 {
-	struct check_report report = { print, call_flag(call, "repair") != NULL };
+	struct check_report report = { print, repairs };
 	struct error err;
-	int status = check_store(call->operands[0], &report, &err);
+	int status = check_store(path, &report, &err);
 
 	vec_release(&report.losses);
 	if (status >= 0 && report.faults)
-		status = check_store(call->operands[0], &(struct check_report){ print }, &err);
+		status = check_store(path, &(struct check_report){ print }, &err);
 	if (status >= 0)
 		return EXIT_DONE;
 	complain("%s", err.text);
@@ -91,6 +93,40 @@ static int run(const struct call *call)
 	    !strstr(err.text, "lock.mdb"))
 		complain("this is beyond repair: restore a backup, or ingest into a new store");
 	return EXIT_FAILED;
+}
+
+/* Checks each alone, and then that they open together. */
+static int check_directory(const char *path)
+{
+	AUTO(member_paths_release) struct member_paths members = { 0 };
+	AUTO(store_close_p) struct store *all = NULL;
+	size_t faulty = 0;
+	struct error err;
+
+	if (member_paths_find(&path, 1, &members, &err) < 0)
+		return command_failed(&err);
+	vec_each(member, &members.list) {
+		AUTO_BUF heading = { 0 };
+
+		escape_terminal(&heading, slice_of(member->name));
+		buf_adds(&heading, ":\n");
+		print(buf_slice(&heading));
+		faulty += check_one(member->path, false) != EXIT_DONE;
+	}
+	if (store_open_all(&path, 1, 0, &all, &err) < 0)
+		return command_failed(&err);
+	if (faulty)
+		complain("%s: %zu of %zu stores failed the check", path, faulty, members.list.len);
+	return faulty ? EXIT_FAILED : EXIT_DONE;
+}
+
+static int run(const struct call *call)
+{
+	const char *path = call->operands[0];
+	bool repairs = call_flag(call, "repair");
+
+	return !repairs && is_directory_of_stores(path) ? check_directory(path)
+							: check_one(path, repairs);
 }
 
 const struct command check_command = {

@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/line.h"
 #include "base/units.h"
+#include "db/members.h"
 #include "db/store.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/server.h"
@@ -17,13 +18,16 @@
 struct plan {
 	const struct call *call;
 	struct server_options server;
-	struct buf fuse; /* the options that go to libfuse */
-	char store[PATH_MAX];
+	struct buf fuse;    /* the options that go to libfuse */
+	VEC(char *) stores; /* absolute paths */
 	struct mount_point point;
 };
 
 static void plan_release(struct plan *plan)
 {
+	vec_each(store, &plan->stores)
+		free(*store);
+	vec_release(&plan->stores);
 	buf_release(&plan->fuse);
 }
 
@@ -152,14 +156,36 @@ static bool is_within(const char *path, const char *dir)
 	return slice_skip(&rest, slice_of(dir)) && (!rest.len || *rest.ptr == '/' || !dir[1]);
 }
 
+static const char *mount_operand(const struct call *call)
+{
+	return call->operands[call->operand_count - 1];
+}
+
+static int find_stores(struct plan *plan, struct error *err)
+{
+	struct server_options *server = &plan->server;
+
+	for (size_t i = 0; i + 1 < plan->call->operand_count; i++) {
+		const char *store = plan->call->operands[i];
+		char *path = realpath(store, NULL);
+
+		if (!path)
+			return error_set(err, errno, "%s: %s", store, strerror(errno));
+		vec_push(&plan->stores, path);
+	}
+	server->stores = (const char *const *)plan->stores.at;
+	server->store_count = plan->stores.len;
+	server->tree.snapshot |= are_several_stores(server->stores, server->store_count) ||
+				 path_is_sealed(*server->stores);
+	return 0;
+}
+
 static int find_places(struct plan *plan, struct error *err)
 {
-	const char *store = plan->call->operands[0];
-	const char *dir = plan->call->operands[1];
+	const char *dir = mount_operand(plan->call);
 	const struct mount_point *point = &plan->point;
 
-	if (!realpath(store, plan->store))
-		return error_set(err, errno, "%s: %s", store, strerror(errno));
+	TRY(find_stores(plan, err));
 
 	int result = mount_point_inspect(dir, &plan->point, err);
 
@@ -173,8 +199,10 @@ static int find_places(struct plan *plan, struct error *err)
 				 dir);
 	if (point->is_fuse)
 		return error_set(err, EBUSY, "%s is already mounted (%s)", dir, point->type);
-	if (is_within(plan->store, point->path))
-		return error_set(err, EINVAL, "a mount on %s would hide the store itself", dir);
+	vec_each(store, &plan->stores)
+		if (is_within(*store, point->path))
+			return error_set(err, EINVAL, "a mount on %s would hide the store itself",
+					 dir);
 	return 0;
 }
 
@@ -208,7 +236,6 @@ static int start(struct plan *plan, struct server **server)
 
 	if (find_places(plan, &err) < 0)
 		return command_failed(&err);
-	plan->server.tree.snapshot |= path_is_sealed(plan->store);
 	*server = server_new(&plan->server);
 	if (!*server)
 		return command_misused(plan->call, "unknown or malformed mount option");
@@ -298,7 +325,7 @@ static int run_in_background(struct plan *plan)
 		return EXIT_FAILED;
 	}
 	close(verdict[pid ? 1 : 0]);
-	return pid ? await_daemon(plan->call->operands[1], verdict[0], messages)
+	return pid ? await_daemon(mount_operand(plan->call), verdict[0], messages)
 		   : run_as_daemon(plan, verdict[1], messages);
 }
 
@@ -313,7 +340,6 @@ static int run_mount(const struct call *call)
 		return command_misused(call, "-o admin_group needs -o allow_other");
 	/* Each option was added with a comma before it. */
 	plan.server.fuse = buf_string(&plan.fuse) + (plan.fuse.len > 0);
-	plan.server.store = plan.store;
 	return call_flag(call, "foreground") ? run_in_foreground(&plan) : run_in_background(&plan);
 }
 
@@ -325,7 +351,8 @@ static const struct flag flags[] = {
 
 static void print_notes(void)
 {
-	fputs("Mount options:\n"
+	fputs("Several stores, or a directory of stores, make one tree, which is a snapshot.\n\n"
+	      "Mount options:\n"
 	      "  cache=SIZE              memory for decoded data and views, such as 64M\n"
 	      "  job_slack=SECONDS       how far a line may miss a job's time on a node (default "
 	      "5)\n"
@@ -339,10 +366,10 @@ static void print_notes(void)
 
 const struct command mount_command = {
 	.name = "mount",
-	.operands = "STORE DIR",
-	.summary = "Serve a store as a read-only tree of files",
+	.operands = "STORE... DIR",
+	.summary = "Serve one or more stores as a read-only tree of files",
 	.min_operands = 2,
-	.max_operands = 2,
+	.max_operands = SIZE_MAX,
 	.flags = flags,
 	.print_notes = print_notes,
 	.run = run_mount,

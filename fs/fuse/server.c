@@ -25,7 +25,7 @@ struct server *server_new(const struct server_options *options)
 {
 	struct server *server = NEW(struct server);
 	struct adapter *adapter = &server->adapter;
-	AUTO_FREE char *name = xprintf("fsname=%s", options->store);
+	AUTO_FREE char *name = xprintf("fsname=%s", *options->stores);
 	AUTO_FREE char *list = NULL;
 
 	/* A later option wins. */
@@ -117,7 +117,8 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	TRY(check_device(err));
 	tune_process();
 	adapter->mounted_at = time(NULL);
-	TRY(tree_open(adapter->options->store, &adapter->options->tree, &adapter->tree, err));
+	TRY(tree_open_all(adapter->options->stores, adapter->options->store_count,
+			  &adapter->options->tree, &adapter->tree, err));
 	warm_heap();
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);

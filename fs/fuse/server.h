@@ -6,7 +6,8 @@
 struct server;
 
 struct server_options {
-	const char *store; /* an absolute path */
+	const char *const *stores; /* absolute paths; the first names the mount */
+	size_t store_count;
 	const char *fuse;  /* options for libfuse, joined by commas */
 	unsigned max_read; /* as among those, or 0 */
 	bool allow_other;  /* as among those */

@@ -73,6 +73,9 @@ static void describe_store(const struct selection *all, uint32_t sources, struct
 		   human_bytes(store_disk_bytes(snapshot->store)).text,
 		   human_count(snapshot->segments.len).text, plural(snapshot->segments.len),
 		   STORE_FORMAT, store_is_sealed(snapshot->store) ? ", sealed" : "");
+	if (store_member_count(snapshot->store))
+		buf_printf(out, "stores    %s\n",
+			   human_count(store_member_count(snapshot->store)).text);
 	buf_adds(out, "zone      ");
 	escape_terminal(out, slice_of(store_zone(snapshot->store)));
 	buf_addc(out, '\n');

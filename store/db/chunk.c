@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "db/internal.h"
 #include "db/pack.h"
+#include "db/union.h"
 
 enum { OFFSET_BYTES = 4, CHECKSUM_BYTES = 4 };
 enum {
@@ -55,10 +55,13 @@ void chunk_end_section(struct chunk_writer *w, enum section_id id)
 
 void chunk_report(struct store *store, const struct segment *segment, struct error *err)
 {
+	const struct member *member = segment->member;
+	uint64_t id = segment->id - (member ? member->first_line : 0);
+
 	error_format(err, EIO,
 		     "%s: the store is damaged in the segment of lines %" PRIu64 " to %" PRIu64
 		     "; `tallyfs check` says what that touches",
-		     store_path(store), segment->id + 1, segment->id + segment->lines);
+		     store_path(member ? member->store : store), id + 1, id + segment->lines);
 }
 
 /* Some of the segment's value, valid until `room` changes. Empty if it cannot be read. */

@@ -76,6 +76,14 @@ static void dead_free(void *object)
 	free(object);
 }
 
+struct dead_lines *dead_new(void)
+{
+	struct dead_lines *dead = NEW(struct dead_lines);
+
+	shared_init(&dead->shared, dead_free);
+	return dead;
+}
+
 int dead_load(struct txn *txn, const struct state *state, const struct dead_lines *earlier,
 	      const struct dead_lines **out, struct error *err)
 {
@@ -84,9 +92,8 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 		return 0;
 	}
 
-	AUTO_DROP struct dead_lines *dead = NEW(struct dead_lines);
+	AUTO_DROP struct dead_lines *dead = dead_new();
 
-	shared_init(&dead->shared, dead_free);
 	if (earlier) {
 		dead->kills = earlier->kills;
 		vec_each(range, &earlier->ranges)
@@ -102,9 +109,8 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
 				   size_t count, uint32_t time)
 {
-	struct dead_lines *dead = NEW(struct dead_lines);
+	struct dead_lines *dead = dead_new();
 
-	shared_init(&dead->shared, dead_free);
 	dead->kills = earlier->kills + 1;
 	vec_each(range, &earlier->ranges)
 		vec_push(&dead->ranges, *range);

@@ -4,12 +4,15 @@
 #include "base/heap.h"
 #include "db/refit.h"
 #include "db/table.h"
+#include "db/union.h"
 
 struct open_table {
 	struct table_cursor cursor;
 	const struct segment *segment;
 	const struct segment *read; /* that or its stand-in, held */
 	bool has_dead;
+	struct slice key; /* the cursor's, as the snapshot numbers sources */
+	struct buf key_room;
 };
 
 struct facts {
@@ -18,7 +21,7 @@ struct facts {
 	struct buf first, last;
 	VEC(const struct segment *) waiting; /* by their smallest key, which comes last */
 	struct heap open;                    /* of struct open_table */
-	struct buf refitted;
+	struct buf room;                     /* for a value that is refitted or translated */
 	size_t steps;
 	int64_t loss_time;
 };
@@ -38,9 +41,9 @@ static int smallest_last(const void *a, const void *b, void *facts)
 
 static bool cursor_before(const void *a, const void *b)
 {
-	const struct table_cursor *x = a;
-	const struct table_cursor *y = b;
-	int order = slice_compare(buf_slice(&x->key), buf_slice(&y->key));
+	const struct open_table *x = a;
+	const struct open_table *y = b;
+	int order = slice_compare(x->key, y->key);
 
 	return order ? order < 0 : x->segment->id < y->segment->id;
 }
@@ -91,6 +94,7 @@ struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table,
 static void table_free(struct open_table *table)
 {
 	table_cursor_release(&table->cursor);
+	buf_release(&table->key_room);
 	shared_drop(table->read);
 	free(table);
 }
@@ -101,7 +105,7 @@ void facts_close(struct facts *f)
 {
 	vec_each(table, &f->open.items)
 		table_free(*table);
-	buf_release(&f->refitted);
+	buf_release(&f->room);
 	vec_release(&f->open.items);
 	vec_release(&f->waiting);
 	buf_release(&f->first);
@@ -109,10 +113,30 @@ void facts_close(struct facts *f)
 	free(f);
 }
 
-static bool in_range(const struct facts *f, const struct table_cursor *cursor)
+/* Takes what a move of the cursor gave. 1 if it is on a key that is not past the range. */
+static int arrive(const struct facts *f, struct open_table *table, int found, struct error *err)
 {
-	return slice_compare(slice_head(buf_slice(&cursor->key), f->last.len),
-			     buf_slice(&f->last)) <= 0;
+	const struct member *member = table->segment->member;
+
+	if (found <= 0)
+		return found;
+	table->key = buf_slice(&table->cursor.key);
+	if (member && !member_fact_key(member, f->table, &table->key, &table->key_room))
+		return segment_damaged(f->snapshot->store, table->segment, err);
+	return slice_compare(slice_head(table->key, f->last.len), buf_slice(&f->last)) <= 0;
+}
+
+static int seek_first(const struct facts *f, struct open_table *table, struct error *err)
+{
+	const struct member *member = table->segment->member;
+	struct slice first = buf_slice(&f->first);
+	int found = table_seek(
+		&table->cursor, f->snapshot->store, table->read, SECTION_FACTS + f->table,
+		member ? member_seek_key(member, f->table, first, &table->key_room) : first, err);
+
+	while ((found = arrive(f, table, found, err)) > 0 && slice_compare(table->key, first) < 0)
+		found = table_next(&table->cursor, err);
+	return found;
 }
 
 static int open_segment(struct facts *f, const struct segment *segment, struct error *err)
@@ -127,10 +151,9 @@ static int open_segment(struct facts *f, const struct segment *segment, struct e
 	if (!table->read->sections[section].chunks)
 		return 0;
 
-	int found = table_seek(&table->cursor, f->snapshot->store, table->read, section,
-			       buf_slice(&f->first), err);
+	int found = seek_first(f, table, err);
 
-	if (found > 0 && in_range(f, &table->cursor))
+	if (found > 0)
 		heap_push(&f->open, TAKE(table));
 	return found;
 }
@@ -140,10 +163,10 @@ static int open_due(struct facts *f, struct error *err)
 {
 	while (f->waiting.len) {
 		const struct segment *segment = *vec_last(&f->waiting);
-		const struct table_cursor *top = heap_top(&f->open);
+		const struct open_table *top = heap_top(&f->open);
 
 		if (top) {
-			struct key_bound bound = key_bound_of(buf_slice(&top->key), 0);
+			struct key_bound bound = key_bound_of(top->key, 0);
 
 			if (compare_bounds(&segment->facts[f->table].min, &bound) > 0)
 				break;
@@ -156,15 +179,15 @@ static int open_due(struct facts *f, struct error *err)
 
 static int advance(struct facts *f, struct error *err)
 {
-	struct table_cursor *top = heap_top(&f->open);
+	struct open_table *top = heap_top(&f->open);
 
 	if (++f->steps % 1024 == 0)
 		TRY(cancel_check(err));
 	if (top) {
-		int found = table_next(top, err);
+		int found = arrive(f, top, table_next(&top->cursor, err), err);
 
 		TRY(found);
-		if (found && in_range(f, top))
+		if (found)
 			heap_top_changed(&f->open);
 		else
 			table_free(heap_pop(&f->open));
@@ -184,14 +207,15 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 
 		struct wire value = { top->cursor.value };
 		uint64_t line = get_uint(&value);
+		const struct member *member = top->segment->member;
 
-		if (value.bad || line >= top->segment->lines)
+		if (value.bad || line >= top->segment->lines ||
+		    (member && !member_fact_value(member, f->table, &value.in, &f->room)))
 			return segment_damaged(f->snapshot->store, top->segment, err);
-		*out = (struct fact){ buf_slice(&top->cursor.key), value.in, top->segment,
-				      (uint32_t)line };
+		*out = (struct fact){ top->key, value.in, top->segment, (uint32_t)line };
 		if (!top->has_dead ||
 		    (f->table == FACT_JOB
-			     ? refit_claim(f->snapshot, out, &f->refitted, &f->loss_time)
+			     ? refit_claim(f->snapshot, out, &f->room, &f->loss_time)
 			     : !snapshot_is_dead(f->snapshot, top->segment->id, out->line)))
 			return 1;
 		f->loss_time =

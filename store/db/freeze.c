@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/spool.h"
-#include "db/internal.h"
+#include "db/union.h"
 
 enum { COPY_BYTES = 8 << 20, MOST_TRIES = 1000 };
 
@@ -68,7 +68,7 @@ int store_freeze(struct store *store, struct error *err)
 	AUTO(env_close_p) struct env *copy = NULL;
 	int copied = 0;
 
-	if (store->sealed)
+	if (store->sealed || store->several)
 		return 0;
 	TRY(open_unnamed(&copy, err));
 	for (int tries = 0; !copied && tries < MOST_TRIES; tries++)
@@ -83,5 +83,7 @@ int store_freeze(struct store *store, struct error *err)
 
 struct env *snapshot_ledger(const struct snapshot *snapshot)
 {
+	if (snapshot->store->several)
+		snapshot = snapshot->store->several->members.at->snapshot;
 	return snapshot->store->frozen ? snapshot->store->frozen : snapshot->volume->env;
 }

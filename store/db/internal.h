@@ -30,11 +30,21 @@ struct store {
 	struct cache *cache;
 	struct env *frozen; /* after store_freeze(): the copy that snapshot_ledger() gives */
 	uint64_t frozen_bytes;
+	struct store_union *several; /* NULL for a plain store */
 	bool sealed;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;
 };
+
+/* Each is empty. */
+struct store *store_new(const char *path, const struct store_options *options);
+struct snapshot *snapshot_new(struct store *store);
+struct dead_lines *dead_new(void);
+struct templates *templates_new(void);
+struct hosts *hosts_new(void);
+/* Once all names are added. */
+void hosts_finish(struct hosts *hosts);
 
 /* Where to read the values that later batches overwrite: sources, and what was learned. */
 struct env *snapshot_ledger(const struct snapshot *snapshot);
@@ -66,6 +76,12 @@ const struct dead_lines *dead_with(const struct dead_lines *earlier, const struc
 				   size_t count, uint32_t time);
 
 void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
+
+/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
+enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
+
+struct key name_key(enum name_kind kind, struct slice text);
+int no_such_source(struct slice name, struct error *err);
 
 void source_put(struct changes *changes, const struct source *source);
 void source_put_names(struct changes *changes, const struct source *source);

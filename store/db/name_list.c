@@ -2,25 +2,37 @@
 
 #include "db/pack.h"
 
+static int damaged(const struct txn *txn, enum space space, struct error *err)
+{
+	return env_damaged(txn->env,
+			   space == SPACE_HOSTS ? "the list of hosts" : "the list of templates",
+			   err);
+}
+
+int name_list_get(struct txn *txn, enum space space, uint64_t known, struct buf *out,
+		  struct error *err)
+{
+	struct wire in = { 0 };
+
+	TRY(txn_get(txn, space, (struct key){ known }, &in.in, err));
+	out->len = 0;
+	pack_get(&in, out);
+	return in.bad || !slice_ends(buf_slice(out), S("\n")) ? damaged(txn, space, err) : 0;
+}
+
 int name_list_load(struct txn *txn, enum space space, uint64_t count, struct interner *names,
 		   struct error *err)
 {
 	AUTO_BUF text = { 0 };
 
 	for (uint32_t known; (known = intern_count(names)) < count;) {
-		struct wire in = { 0 };
 		struct slice name;
 
-		TRY(txn_get(txn, space, (struct key){ known }, &in.in, err));
-		text.len = 0;
-		pack_get(&in, &text);
+		TRY(name_list_get(txn, space, known, &text, err));
 		for (struct slice rest = buf_slice(&text); slice_cut(&rest, '\n', &name);)
 			intern(names, name);
-		if (in.bad || intern_count(names) == known)
-			return env_damaged(txn->env,
-					   space == SPACE_HOSTS ? "the list of hosts"
-								: "the list of templates",
-					   err);
+		if (intern_count(names) == known)
+			return damaged(txn, space, err);
 	}
 	return 0;
 }

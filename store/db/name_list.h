@@ -4,6 +4,9 @@
 #include "base/intern.h"
 #include "db/env.h"
 
+/* Replaces `out` by the names that follow the first `known`: one or more, each with its LF. */
+int name_list_get(struct txn *txn, enum space space, uint64_t known, struct buf *out,
+		  struct error *err);
 /* Adds to `names` until it has at least `count`. */
 int name_list_load(struct txn *txn, enum space space, uint64_t count, struct interner *names,
 		   struct error *err);

@@ -6,6 +6,7 @@
 #include "db/builder.h"
 #include "db/scan.h"
 #include "db/table.h"
+#include "db/union.h"
 #include "formats/counters/sift.h"
 #include "formats/jobs/claim.h"
 
@@ -139,6 +140,10 @@ static struct cut_source *cut_of(const struct refit *r, enum fact_table table,
 	uint64_t id = table == FACT_RUN || table == FACT_VALUES
 			      ? get_fixed(&(struct wire){ fact->key }, RUN_KEY_BYTES)
 			      : get_block_range(&(struct wire){ fact->value }).source;
+
+	if (fact->segment->member)
+		id += fact->segment->member->first_source;
+
 	size_t at = partition_point(i, r->cuts.len, r->cuts.at[i].id < id);
 
 	return at < r->cuts.len && r->cuts.at[at].id == id ? &r->cuts.at[at] : NULL;
@@ -267,8 +272,8 @@ static int build(struct refit *r, struct segment *out)
 	r->facts = sorter_new(SORTER_MEMORY);
 	for (size_t i = 0; i < COUNT_OF(counter_tables); i++)
 		TRY(each_fact(r, counter_tables[i], copy_fact));
-	out->salt = w.segment.salt =
-		~segment->salt - snapshot_live_lines(r->scan.snapshot, segment);
+	out->salt = w.segment.salt = ~segment->salt - segment->id * SEGMENT_LINES -
+				     snapshot_live_lines(r->scan.snapshot, segment);
 	TRY(builder_write_facts(&w, r->facts, r->err));
 	memcpy(out->sections, w.segment.sections, sizeof(out->sections));
 	buf_set(&out->copy, buf_slice(&w.value));
@@ -281,7 +286,8 @@ static int stand_in_get(const struct snapshot *snapshot, const struct segment *s
 			uint32_t live, const struct segment **out, struct error *err)
 {
 	/* Lines never come back, so their number tells which they are. */
-	AUTO_FREE char *key = xprintf("F%" PRIx64 " %" PRIu32, segment->salt, live);
+	AUTO_FREE char *key =
+		xprintf("F%" PRIx64 " %" PRIx64 " %" PRIu32, segment->salt, segment->id, live);
 	struct cache *cache = store_cache(snapshot->store);
 
 	*out = cache_get(cache, slice_of(key));

@@ -5,6 +5,7 @@
 #include "db/column.h"
 #include "db/extents.h"
 #include "db/templates.h"
+#include "db/union.h"
 
 enum { FEW_BLOCKS = 16 };
 
@@ -69,6 +70,18 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->string);
 }
 
+/* The snapshot whose ids the segment has. */
+static const struct snapshot *own_snapshot(const struct scan *scan)
+{
+	return scan->segment->member ? scan->segment->member->snapshot : scan->snapshot;
+}
+
+/* From those of its hosts to the scan's, or NULL if they are the same. */
+static const uint32_t *host_map(const struct scan *scan)
+{
+	return scan->segment->member ? scan->segment->member->hosts.to : NULL;
+}
+
 /* No value of the column, or level of a flag, is this large. Times have no limit. */
 static uint32_t column_limit(const struct scan *scan, enum column column)
 {
@@ -78,7 +91,7 @@ static uint32_t column_limit(const struct scan *scan, enum column column)
 	case COLUMN_MESSAGE:
 		return scan->segment->messages;
 	case COLUMN_HOST:
-		return intern_count(&scan->snapshot->hosts->names);
+		return own_snapshot(scan)->host_count;
 	case COLUMN_FLAGS:
 		return LEVEL_COUNT;
 	case COLUMN_LENGTH:
@@ -115,6 +128,39 @@ int scan_match(struct scan *scan, enum column column, uint32_t page, const void 
 	return 0;
 }
 
+void host_marks_release(struct host_marks *marks)
+{
+	free(marks->wanted);
+	buf_release(&marks->own);
+}
+
+/* The marks by the ids that the segment has. */
+static const uint8_t *own_marks(const struct scan *scan, struct host_marks *marks)
+{
+	const struct member *member = scan->segment->member;
+	const uint32_t *map = host_map(scan);
+	const uint8_t *wanted = marks->wanted;
+
+	if (!map)
+		return wanted;
+	if (marks->member != member) {
+		uint32_t count = member->hosts.count;
+		uint8_t *own = (uint8_t *)buf_room(&marks->own, count);
+
+#pragma GCC unroll 8
+		for (uint32_t id = 0; id < count; id++)
+			own[id] = wanted[map[id]];
+		marks->member = member;
+	}
+	return (const uint8_t *)marks->own.at;
+}
+
+int scan_match_hosts(struct scan *scan, uint32_t page, struct host_marks *marks, uint64_t *bits,
+		     struct error *err)
+{
+	return scan_match(scan, COLUMN_HOST, page, own_marks(scan, marks), bits, err);
+}
+
 static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,
 		     struct error *err)
 {
@@ -124,6 +170,11 @@ static int read_page(struct scan *scan, enum column column, uint32_t page, uint3
 	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
 	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
 		return damaged(scan, err);
+
+	const uint32_t *map = column == COLUMN_HOST ? host_map(scan) : NULL;
+
+	for (uint32_t i = 0; map && i < count; i++)
+		values[i] = map[values[i]];
 	return 0;
 }
 
@@ -162,7 +213,9 @@ int scan_extents(struct scan *scan, struct error *err)
 	while (in.in.len) {
 		struct extent extent = get_extent(&coder, &in);
 
-		in.bad |= extent.source >= scan->snapshot->source_count;
+		in.bad |= extent.source >= own_snapshot(scan)->source_count;
+		if (scan->segment->member)
+			extent.source += scan->segment->member->first_source;
 		vec_push(&scan->extents, extent);
 	}
 	if (!in.bad && coder.lines == scan->segment->lines)
@@ -182,7 +235,24 @@ int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, 
 
 int scan_hosts(struct scan *scan, struct wire *runs, struct error *err)
 {
-	return read_chunk(scan, SECTION_HOSTS, 0, runs, err);
+	const uint32_t *map = host_map(scan);
+
+	TRY(read_chunk(scan, SECTION_HOSTS, 0, runs, err));
+	if (!map)
+		return 0;
+
+	size_t words = scan->snapshot->host_count / 64 + 1;
+	AUTO_FREE uint64_t *present = xcalloc(words, sizeof(*present));
+
+	for (struct range run = { 0 }; get_run(runs, &run, own_snapshot(scan)->host_count);)
+		for (uint32_t id = run.start; id < run.end; id++)
+			present[map[id] / 64] |= (uint64_t)1 << map[id] % 64;
+	if (runs->bad)
+		return damaged(scan, err);
+	scan->chunk.len = 0;
+	put_bitmap_runs(&scan->chunk, present, words);
+	*runs = (struct wire){ buf_slice(&scan->chunk) };
+	return 0;
 }
 
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
@@ -201,12 +271,13 @@ int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_
 	return in.bad ? damaged(scan, err) : 0;
 }
 
-int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err)
+int scan_has_host(struct scan *scan, struct host_marks *marks, struct error *err)
 {
-	uint32_t hosts = intern_count(&scan->snapshot->hosts->names);
+	const uint8_t *wanted = own_marks(scan, marks);
+	uint32_t hosts = own_snapshot(scan)->host_count;
 	struct wire runs;
 
-	TRY(scan_hosts(scan, &runs, err));
+	TRY(read_chunk(scan, SECTION_HOSTS, 0, &runs, err));
 	for (struct range run = { 0 }; get_run(&runs, &run, hosts);)
 		if (memchr(wanted + run.start, 1, run.end - run.start))
 			return 1;

@@ -89,11 +89,24 @@ static inline int scan_value(struct scan *scan, enum column column, uint32_t lin
 }
 
 /*
- * Sets the bit of each line of a page whose header, message or host is marked. `marks` has a 0 or 1
+ * Sets the bit of each line of a page whose header or message is marked. `marks` has a 0 or 1
  * for each of those.
  */
 int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
 	       uint64_t *bits, struct error *err);
+
+/* Some hosts, to look for on one thread. Set `wanted`, which then stays; the rest starts as zero.
+ */
+struct host_marks {
+	uint8_t *wanted;             /* a 0 or 1 for each host of the snapshot; owned */
+	const struct member *member; /* in a union, the last one looked in */
+	struct buf own;              /* the marks by its ids */
+};
+
+void host_marks_release(struct host_marks *marks);
+/* As scan_match(), by the lines' hosts. */
+int scan_match_hosts(struct scan *scan, uint32_t page, struct host_marks *marks, uint64_t *bits,
+		     struct error *err);
 
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
@@ -128,8 +141,8 @@ int scan_hosts(struct scan *scan, struct wire *runs, struct error *err);
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
 		       struct error *err);
 
-/* 1 if one of them is marked in `wanted`, which has a 0 or 1 for each host of the snapshot. */
-int scan_has_host(struct scan *scan, const uint8_t *wanted, struct error *err);
+/* 1 if one of the segment's hosts is marked. */
+int scan_has_host(struct scan *scan, struct host_marks *marks, struct error *err);
 
 /* Loads scan->block_starts and scan->block_pages. */
 int scan_block_list(struct scan *scan, struct error *err);

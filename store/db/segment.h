@@ -73,9 +73,10 @@ struct key_bound {
 struct segment {
 	struct shared shared;
 	struct volume *volume;
-	_Atomic bool resident; /* all of its value was once found in the page cache */
-	uint64_t place;        /* of its value in the file; or 0, and then: */
-	struct buf copy;       /* of its value, which is young (db/young.h) or tiny */
+	const struct member *member; /* in a union (db/union.h); or NULL */
+	_Atomic bool resident;       /* all of its value was once found in the page cache */
+	uint64_t place;              /* of its value in the file; or 0, and then: */
+	struct buf copy;             /* of its value, which is young (db/young.h) or tiny */
 	bool young;
 	uint64_t id;     /* the store's number for its first line */
 	uint64_t serial; /* of its first line (db/steps.h) */

@@ -23,6 +23,34 @@ static void hosts_free(void *object)
 	free(object);
 }
 
+struct snapshot *snapshot_new(struct store *store)
+{
+	struct snapshot *snapshot = NEW(struct snapshot);
+
+	shared_init(&snapshot->shared, snapshot_free);
+	snapshot->store = store;
+	snapshot->generation = store->newest ? store->newest->generation + 1 : 1;
+	return snapshot;
+}
+
+struct hosts *hosts_new(void)
+{
+	struct hosts *hosts = NEW(struct hosts);
+
+	shared_init(&hosts->shared, hosts_free);
+	intern(&hosts->names, S(""));
+	return hosts;
+}
+
+void hosts_finish(struct hosts *hosts)
+{
+	buf_room(&hosts->names.text, TEXT_SLACK);
+	for (size_t group = 0; group * HOST_GROUP < intern_count(&hosts->names); group++) {
+		vec_push(&hosts->sketches, (struct trigrams){ 0 });
+		trigrams_add(vec_last(&hosts->sketches), host_group(hosts, group));
+	}
+}
+
 static void segment_free(void *object)
 {
 	struct segment *segment = object;
@@ -59,7 +87,8 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 
 	if (!old)
 		segment->place = txn_place_chunks(txn, id, segment_stored_bytes(segment),
-						  segment->young, &segment->copy);
+						  segment->young && !snapshot->store->sealed,
+						  &segment->copy);
 	segment->volume = shared_hold(snapshot->volume);
 	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
 	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;
@@ -95,17 +124,11 @@ static int load_hosts(struct snapshot *snapshot, const struct hosts *earlier, st
 		return 0;
 	}
 
-	struct hosts *hosts = NEW(struct hosts);
+	struct hosts *hosts = hosts_new();
 
-	shared_init(&hosts->shared, hosts_free);
 	snapshot->hosts = hosts;
-	intern(&hosts->names, S(""));
 	TRY(name_list_load(txn, SPACE_HOSTS, count, &hosts->names, err));
-	buf_room(&hosts->names.text, TEXT_SLACK);
-	for (size_t group = 0; group * HOST_GROUP < intern_count(&hosts->names); group++) {
-		vec_push(&hosts->sketches, (struct trigrams){ 0 });
-		trigrams_add(vec_last(&hosts->sketches), host_group(hosts, group));
-	}
+	hosts_finish(hosts);
 	return 0;
 }
 
@@ -125,8 +148,11 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 	snapshot->next_serial = state.serial;
 	snapshot->source_count = (uint32_t)state.sources;
 	snapshot->template_count = (uint32_t)state.templates;
+	snapshot->host_count = (uint32_t)state.hosts;
 	TRY(load_segments(snapshot, earlier, txn, err));
 	TRY(dead_load(txn, &state, earlier ? earlier->dead : NULL, &snapshot->dead, err));
+	if (snapshot->store->options.member)
+		return 0;
 	return load_hosts(snapshot, earlier ? earlier->hosts : NULL, txn, state.hosts, err);
 }
 
@@ -149,12 +175,9 @@ static int refresh(struct store *store, struct error *err)
 	if (earlier && earlier->commit == txn_generation(&txn))
 		return 0;
 
-	AUTO_DROP struct snapshot *snapshot = NEW(struct snapshot);
+	AUTO_DROP struct snapshot *snapshot = snapshot_new(store);
 
-	shared_init(&snapshot->shared, snapshot_free);
-	snapshot->store = store;
 	snapshot->volume = shared_hold(volume);
-	snapshot->generation = store->newest ? store->newest->generation + 1 : 1;
 	TRY(load(snapshot, earlier, &txn, err));
 	shared_drop(store->newest);
 	store->newest = TAKE(snapshot);
@@ -165,7 +188,8 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 {
 	pthread_mutex_lock(&store->lock);
 
-	int status = store->frozen || (store->sealed && store->newest) ? 0 : refresh(store, err);
+	bool is_final = store->several || store->frozen || (store->sealed && store->newest);
+	int status = is_final ? 0 : refresh(store, err);
 
 	if (!status)
 		*out = shared_hold(store->newest);

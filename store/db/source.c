@@ -1,12 +1,9 @@
 #include "db/source.h"
 
 #include "base/wire.h"
-#include "db/internal.h"
+#include "db/union.h"
 
-/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
-enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
-
-static struct key name_key(enum name_kind kind, struct slice text)
+struct key name_key(enum name_kind kind, struct slice text)
 {
 	return (struct key){ slice_hash(text, (uint64_t)kind * 2),
 			     slice_hash(text, (uint64_t)kind * 2 + 1) };
@@ -81,8 +78,15 @@ int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out,
 {
 	AUTO_TXN txn = { 0 };
 
+	if (snapshot->store->several)
+		return union_source_get(snapshot->store->several, id, out, err);
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	return read_source(&txn, id, out, err);
+}
+
+int no_such_source(struct slice name, struct error *err)
+{
+	return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(name));
 }
 
 static int find(const struct snapshot *snapshot, enum name_kind kind, struct slice text,
@@ -91,6 +95,8 @@ static int find(const struct snapshot *snapshot, enum name_kind kind, struct sli
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
+	if (snapshot->store->several)
+		return union_source_find(snapshot->store->several, kind, text, out, err);
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	TRY(txn_get(&txn, SPACE_NAMES, name_key(kind, text), &in.in, err));
 
@@ -107,7 +113,7 @@ static int find(const struct snapshot *snapshot, enum name_kind kind, struct sli
 			return 0;
 		}
 	}
-	return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(text));
+	return no_such_source(text, err);
 }
 
 int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
@@ -160,6 +166,12 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
+	if (snapshot->store->several) {
+		const struct member *member = union_member_of(snapshot->store->several, source);
+
+		snapshot = member->snapshot;
+		source -= member->first_source;
+	}
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	TRY(txn_get(&txn, SPACE_FILES, (struct key){ source, index }, &in.in, err));
 	out->first_line_hash = get_fixed(&in, 8);

@@ -71,6 +71,7 @@ static inline bool source_file_has_tail(const struct snapshot *snapshot,
 	       !snapshot_death(snapshot, file->tail_line);
 }
 
+/* Among several stores, its `tail_line` and its carry's host are by its own store's numbers. */
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
 		    struct source_file *out, struct error *err);
 

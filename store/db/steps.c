@@ -1,6 +1,7 @@
 #include "db/steps.h"
 
 #include "db/runs.h"
+#include "db/union.h"
 
 void steps_add(struct line_steps *steps, uint32_t line, uint64_t value)
 {
@@ -92,12 +93,17 @@ int line_batch_time(struct store *store, const struct segment *segment, uint32_t
 	return 0;
 }
 
+static uint64_t serial_shift(const struct segment *segment)
+{
+	return segment->member ? segment->member->serial_shift : 0;
+}
+
 int line_serial(struct store *store, const struct segment *segment, uint32_t line, uint64_t *out,
 		struct error *err)
 {
 	*out = segment->serial;
 	TRY(value_at(store, segment, SECTION_SERIALS, line, out, err));
-	*out += line;
+	*out += serial_shift(segment) + line;
 	return 0;
 }
 
@@ -116,6 +122,7 @@ int lines_digest(struct store *store, const struct segment *segment, struct slic
 	const struct line_step only = { 0, segment->serial };
 	const struct line_step *step = &only;
 	const struct line_step *last = &only;
+	uint64_t shift = serial_shift(segment);
 	struct wire in = { runs };
 
 	if (segment->sections[SECTION_SERIALS].chunks) {
@@ -128,7 +135,8 @@ int lines_digest(struct store *store, const struct segment *segment, struct slic
 			while (step < last && step[1].start <= start)
 				step++;
 			end = step < last ? MIN(step[1].start, run.end) : run.end;
-			*digest += scramble(step->value + end) - scramble(step->value + start);
+			*digest += scramble(shift + step->value + end) -
+				   scramble(shift + step->value + start);
 		}
 	}
 	return 0;

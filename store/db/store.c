@@ -8,8 +8,10 @@
 #include "base/zone.h"
 #include "db/directory.h"
 #include "db/internal.h"
+#include "db/members.h"
 #include "db/site.h"
 #include "db/swap.h"
+#include "db/union.h"
 
 void state_put(struct changes *changes, const struct state *state)
 {
@@ -144,16 +146,28 @@ static int check_site(const char *path, const struct store_options *options, str
 	return site_check_local(path, err);
 }
 
-int store_open(const char *path, const struct store_options *options, struct store **out,
-	       struct error *err)
+struct store *store_new(const char *path, const struct store_options *options)
 {
-	AUTO(store_close_p) struct store *store = NEW(struct store);
-	AUTO_DROP struct snapshot *snapshot = NULL;
+	struct store *store = NEW(struct store);
 
 	pthread_mutex_init(&store->lock, NULL);
 	store->path = xstrdup(path);
 	store->options = *options;
 	store->cache = cache_new(options->cache);
+	return store;
+}
+
+int store_open(const char *path, const struct store_options *options, struct store **out,
+	       struct error *err)
+{
+	AUTO(store_close_p) struct store *store = store_new(path, options);
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	if (is_directory_of_stores(path))
+		return error_set(err, EINVAL, "%s: this is a directory of stores, %s", path,
+				 options->member ? "and those do not nest"
+						 : "which can only be read as a whole; name one "
+						   "store in it, or a new one");
 	store->sealed = path_is_sealed(path);
 	if (!store->sealed)
 		TRY(check_site(path, options, err));
@@ -170,6 +184,8 @@ void store_close(struct store *store)
 {
 	cache_free(store->cache);
 	shared_drop(store->newest);
+	if (store->several)
+		union_free(store->several);
 	if (store->frozen)
 		env_close(store->frozen);
 	pthread_mutex_destroy(&store->lock);
@@ -195,6 +211,8 @@ const char *store_zone(const struct store *store)
 
 uint64_t store_disk_bytes(const struct store *store)
 {
+	if (store->several)
+		return store->several->disk_bytes;
 	return store->frozen || store->sealed ? store->frozen_bytes : env_disk_bytes(store->path);
 }
 

@@ -21,11 +21,20 @@ struct store_options {
 	bool create;     /* if need be */
 	size_t cache;    /* bytes of decoded data to keep */
 	size_t map_step; /* how much address space to map ahead; 0 for the default */
+	bool member;     /* of a union, which has one list of hosts for all */
 };
 
 /* A process opens a store once at a time, and never keeps it across a fork. */
 int store_open(const char *path, const struct store_options *options, struct store **out,
 	       struct error *err);
+/*
+ * For reading. Each path is a store or a directory of stores (db/members.h). Several make one,
+ * which is frozen, with the first one's zone and what it learned. If one cannot be opened, none is.
+ */
+int store_open_all(const char *const *paths, size_t count, size_t cache, struct store **out,
+		   struct error *err);
+/* How many it is made of; 0 for a plain store. */
+size_t store_member_count(const struct store *store);
 void store_close(struct store *store);
 DEFINE_AUTO(struct store, store_close);
 
@@ -95,7 +104,7 @@ struct snapshot {
 	uint64_t lines; /* with the dead ones */
 	uint64_t
 		next_serial; /* with the number of live lines, it tells whether they are the same */
-	uint32_t source_count, template_count;
+	uint32_t source_count, template_count, host_count;
 	VEC(const struct segment *) segments; /* in order of arrival */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;

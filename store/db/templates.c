@@ -2,8 +2,8 @@
 
 #include "db/chunk.h"
 #include "db/column.h"
-#include "db/internal.h"
 #include "db/name_list.h"
+#include "db/union.h"
 
 static void templates_free(void *object)
 {
@@ -11,12 +11,19 @@ static void templates_free(void *object)
 	free(object);
 }
 
-static int reload(struct volume *volume, uint32_t count, struct error *err)
+struct templates *templates_new(void)
 {
-	AUTO_DROP struct templates *templates = NEW(struct templates);
-	AUTO_TXN txn = { 0 };
+	struct templates *templates = NEW(struct templates);
 
 	shared_init(&templates->shared, templates_free);
+	return templates;
+}
+
+static int reload(struct volume *volume, uint32_t count, struct error *err)
+{
+	AUTO_DROP struct templates *templates = templates_new();
+	AUTO_TXN txn = { 0 };
+
 	TRY(txn_begin(volume->env, &txn, err));
 	TRY(name_list_load(&txn, SPACE_TEMPLATES, count, &templates->texts, err));
 	shared_drop(volume->templates);
@@ -29,6 +36,10 @@ int templates_get(const struct snapshot *snapshot, const struct templates **out,
 	struct volume *volume = snapshot->volume;
 	int status = 0;
 
+	if (snapshot->store->several) {
+		*out = shared_hold(snapshot->store->several->templates);
+		return 0;
+	}
 	pthread_mutex_lock(&volume->lock);
 	if (!volume->templates ||
 	    intern_count(&volume->templates->texts) < snapshot->template_count)
@@ -42,6 +53,8 @@ int templates_get(const struct snapshot *snapshot, const struct templates **out,
 int scan_templates(struct scan *scan, struct error *err)
 {
 	struct store *store = scan->snapshot->store;
+	const struct member *member = scan->segment->member;
+	uint32_t count = (member ? member->snapshot : scan->snapshot)->template_count;
 	uint64_t lines = 0;
 
 	if (scan->templates.len)
@@ -55,7 +68,9 @@ int scan_templates(struct scan *scan, struct error *err)
 
 		use.id = (uint32_t)get_uint(&in);
 		use.lines = (uint32_t)get_uint(&in);
-		in.bad |= !use.id || use.id > scan->snapshot->template_count;
+		in.bad |= !use.id || use.id > count;
+		if (member && !in.bad)
+			use.id = id_mapped(&member->templates, use.id);
 		lines += use.lines;
 		vec_push(&scan->templates, use);
 	}

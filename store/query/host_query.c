@@ -5,24 +5,30 @@ struct host_query {
 	struct buf runs; /* of hosts; small, as directories keep their queries */
 };
 
-/* The state is a 0 or 1 for each host of the snapshot. */
 static int host_start(const struct query *query, const struct snapshot *snapshot, void **state,
 		      UNUSED struct error *err)
 {
 	struct wire runs = { buf_slice(&((const struct host_query *)query)->runs) };
 	uint32_t count = intern_count(&snapshot->hosts->names);
-	uint8_t *wanted = xcalloc(count, 1);
+	struct host_marks *marks = NEW(struct host_marks);
 
+	marks->wanted = xcalloc(count, 1);
 	for (struct range run = { 0 }; get_run(&runs, &run, UINT32_MAX) && run.start < count;)
-		memset(wanted + run.start, 1, MIN(run.end, count) - run.start);
-	*state = wanted;
+		memset(marks->wanted + run.start, 1, MIN(run.end, count) - run.start);
+	*state = marks;
 	return 0;
+}
+
+static void host_stop(void *state)
+{
+	host_marks_release(state);
+	free(state);
 }
 
 static int host_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		     struct lineset *set, struct error *err)
 {
-	const uint8_t *wanted = state;
+	struct host_marks *wanted = state;
 	int present = scan_has_host(scan, wanted, err);
 	bool any = false;
 
@@ -33,7 +39,7 @@ static int host_keep(UNUSED const struct query *query, void *state, struct scan 
 
 		if (!lineset_page_any(set, page))
 			continue;
-		TRY(scan_match(scan, COLUMN_HOST, page, wanted, hits, err));
+		TRY(scan_match_hosts(scan, page, wanted, hits, err));
 		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;
@@ -46,7 +52,7 @@ static void host_release(struct query *query)
 
 struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 {
-	static const struct query_type type = { host_start, free, host_keep, host_release };
+	static const struct query_type type = { host_start, host_stop, host_keep, host_release };
 	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 	uint32_t last_end = 0;
 

@@ -23,8 +23,8 @@ struct token_state {
 	struct block_needle needle;
 	struct filter_blocks blocks;
 	struct table_cursor words;
-	uint8_t *hosts;     /* 1 for each host that has the token; NULL if none has */
-	struct buf strings; /* likewise for the segment's strings, once one is found */
+	struct host_marks hosts; /* those that have the token; `wanted` is NULL if none has */
+	struct buf strings;      /* a mark for each of the segment's strings, once one is found */
 	bool in_headers, in_messages;
 	uint64_t pages; /* a bit for each page that may use one of them */
 };
@@ -38,9 +38,9 @@ static void match_hosts(struct token_state *s, const struct hosts *hosts, size_t
 	for (const char *at; rest.len && (at = matcher_find(s->needle.matcher, rest));) {
 		while (names->text.at + names->ends.at[id] <= at)
 			id++;
-		if (!s->hosts)
-			s->hosts = xcalloc(names->ends.len, 1);
-		s->hosts[id] = 1;
+		if (!s->hosts.wanted)
+			s->hosts.wanted = xcalloc(names->ends.len, 1);
+		s->hosts.wanted[id] = 1;
 		rest = slice_between(names->text.at + names->ends.at[id], slice_end(rest));
 	}
 }
@@ -67,7 +67,7 @@ static void token_stop(void *state)
 	matcher_free(s->needle.matcher);
 	filter_blocks_release(&s->blocks);
 	table_cursor_release(&s->words);
-	free(s->hosts);
+	host_marks_release(&s->hosts);
 	buf_release(&s->strings);
 	free(s);
 }
@@ -151,10 +151,10 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 }
 
 /* `hits` has none yet. */
-static int mark_by_host(struct scan *scan, uint32_t page, const uint8_t *hosts, uint64_t *hits,
+static int mark_by_host(struct scan *scan, uint32_t page, struct host_marks *hosts, uint64_t *hits,
 			struct error *err)
 {
-	TRY(scan_match(scan, COLUMN_HOST, page, hosts, hits, err));
+	TRY(scan_match_hosts(scan, page, hosts, hits, err));
 	for (uint32_t w = 0; w < PAGE_WORDS; w++) {
 		const uint32_t *flags;
 
@@ -229,7 +229,7 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 	const struct segment *segment = scan->segment;
 	struct token_state *s = state;
 	bool in_fractions = segment->fraction_widths & q->fraction_widths;
-	int in_hosts = s->hosts ? scan_has_host(scan, s->hosts, err) : 0;
+	int in_hosts = s->hosts.wanted ? scan_has_host(scan, &s->hosts, err) : 0;
 	bool any = false;
 
 	TRY(in_hosts);
@@ -248,7 +248,7 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 		uint64_t hits[PAGE_WORDS] = { 0 };
 
 		if (in_hosts)
-			TRY(mark_by_host(scan, page, s->hosts, hits, err));
+			TRY(mark_by_host(scan, page, &s->hosts, hits, err));
 		if (s->in_headers && s->pages >> page & 1)
 			TRY(scan_match(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
 		if (s->in_messages && s->pages >> page & 1)
@@ -275,7 +275,7 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 
 static bool token_reads_columns(const void *state)
 {
-	return ((const struct token_state *)state)->hosts;
+	return ((const struct token_state *)state)->hosts.wanted;
 }
 
 static void token_release(struct query *query)

@@ -33,15 +33,15 @@ struct hunt {
 	const struct job *job;
 	const struct job_facts *attempt;
 	struct interval window;
-	uint8_t *hosts; /* 1 for each host of the snapshot that is its node; NULL for any host */
-	struct interner nodes; /* filled when first needed */
+	struct host_marks hosts; /* its nodes; `wanted` is NULL for any host */
+	struct interner nodes;   /* filled when first needed */
 	VEC(struct candidate) found;
 	struct clues clues;
 };
 
 static void hunt_release(struct hunt *h)
 {
-	free(h->hosts);
+	host_marks_release(&h->hosts);
 	intern_release(&h->nodes);
 	vec_release(&h->found);
 	vec_release(&h->clues);
@@ -83,7 +83,7 @@ static int consider(struct hunt *h, uint32_t line, struct error *err)
 	if (!second || second < h->window.first / MICROS || second > h->window.last / MICROS)
 		return 0;
 	TRY(scan_value(scan, COLUMN_HOST, line, &value, err));
-	if (h->hosts && !h->hosts[value])
+	if (h->hosts.wanted && !h->hosts.wanted[value])
 		return 0;
 	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
 
@@ -99,7 +99,7 @@ static int consider(struct hunt *h, uint32_t line, struct error *err)
 static int search_segment(struct hunt *h, struct search *search, struct error *err)
 {
 	struct scan *scan = &h->evidence->scan;
-	int any = h->hosts ? scan_has_host(scan, h->hosts, err) : 1;
+	int any = h->hosts.wanted ? scan_has_host(scan, &h->hosts, err) : 1;
 	struct lineset set;
 
 	lineset_all(&set, scan->segment);
@@ -149,7 +149,7 @@ static int read_found(struct hunt *h, enum origin origin, struct error *err)
 
 static int want_host(uint32_t host, void *context, UNUSED struct error *err)
 {
-	((struct hunt *)context)->hosts[host] = 1;
+	((struct hunt *)context)->hosts.wanted[host] = 1;
 	return 0;
 }
 
@@ -158,7 +158,7 @@ static int hunt_on_nodes(struct hunt *h, struct error *err)
 	const struct snapshot *snapshot = h->evidence->scan.snapshot;
 	struct query *any = NULL;
 
-	h->hosts = xcalloc(intern_count(&snapshot->hosts->names), 1);
+	h->hosts.wanted = xcalloc(intern_count(&snapshot->hosts->names), 1);
 	TRY(nodes_each_host(snapshot, h->attempt->texts[JOB_NODES], want_host, h, err));
 	for (size_t i = 0; i < COUNT_OF(families); i++)
 		any = or_tokens(any, families[i]);

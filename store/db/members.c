@@ -1,0 +1,210 @@
+#include "db/members.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/intern.h"
+
+DEFINE_AUTO(DIR, closedir);
+DEFINE_AUTO(FILE, fclose);
+
+static bool has_file(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", directory, name);
+	struct stat st;
+
+	return !stat(path, &st) && !S_ISDIR(st.st_mode);
+}
+
+/* Sound or not. */
+static bool looks_like_store(const char *path)
+{
+	return has_file(path, "data.mdb") || has_file(path, "format");
+}
+
+static char *path_within(const char *directory, struct slice name)
+{
+	struct slice head = slice_of(directory);
+
+	while (slice_chop(&head, S("/")))
+		continue;
+	return xprintf("%.*s/%.*s", (int)head.len, head.ptr, (int)name.len, name.ptr);
+}
+
+/* The next subdirectory that should be a store. A link that leads nowhere counts as one. */
+static char *next_candidate(DIR *dir, const char *path)
+{
+	for (struct dirent *e; (errno = 0, e = readdir(dir));) {
+		struct stat st;
+
+		if (*e->d_name != '.' && strcmp(e->d_name, "lost+found") != 0 &&
+		    (fstatat(dirfd(dir), e->d_name, &st, 0) || S_ISDIR(st.st_mode)))
+			return path_within(path, slice_of(e->d_name));
+	}
+	return NULL;
+}
+
+bool is_directory_of_stores(const char *path)
+{
+	if (has_file(path, "data.mdb"))
+		return false;
+	if (has_file(path, SHARD_LIST))
+		return true;
+
+	AUTO(closedir_p) DIR *dir = has_file(path, "format") ? NULL : opendir(path);
+	bool found = false;
+
+	for (char *child; dir && !found && (child = next_candidate(dir, path)); free(child))
+		found = looks_like_store(child);
+	return found;
+}
+
+static int unreadable(const char *path, struct error *err)
+{
+	return error_set(err, errno, "%s: %s", path, strerror(errno));
+}
+
+static int add_subdirectories(const char *path, struct member_paths *out, struct error *err)
+{
+	AUTO(closedir_p) DIR *dir = opendir(path);
+
+	for (char *child; dir && (child = next_candidate(dir, path));)
+		vec_push(&out->list, (struct member_path){ child });
+	return !dir || errno ? unreadable(path, err) : 0;
+}
+
+static int add_listed(const char *path, struct member_paths *out, struct error *err)
+{
+	AUTO_FREE char *list = path_within(path, S(SHARD_LIST));
+	AUTO(fclose_p) FILE *file = fopen(list, "re");
+	AUTO_FREE char *row = NULL;
+	size_t before = out->list.len;
+	size_t room = 0;
+	size_t number = 1;
+
+	for (ssize_t len; file && (len = getline(&row, &room, file)) > 0; number++) {
+		struct slice name = { row, (size_t)len };
+
+		slice_skip(&name, S("\xef\xbb\xbf"));
+		name = slice_trim(name);
+		if (slice_has(name, '/') || slice_has(name, '\0') || name.len > NAME_MAX ||
+		    slice_eq(name, S(".")) || slice_eq(name, S("..")))
+			return error_set(err, EINVAL,
+					 "%s:%zu: expected the name of a store in this directory",
+					 list, number);
+		if (name.len)
+			vec_push(&out->list,
+				 (struct member_path){ path_within(path, name), .listed = true });
+	}
+	if (!file || ferror(file))
+		return unreadable(list, err);
+	if (out->list.len == before)
+		return error_set(err, EINVAL,
+				 "%s: it names no shard; run the same `ingest --slurm` again",
+				 list);
+	return 0;
+}
+
+int member_failed(const struct member_path *member, struct error *err)
+{
+	const struct error cause = *err;
+	bool redo = member->listed && (cause.code == ENOENT || cause.code == EINVAL);
+
+	if (member->listed && cause.code == EIO)
+		return error_set(err, EIO,
+				 "%s; remove this shard and run the same `ingest --slurm` again",
+				 cause.text);
+	return error_set(err, cause.code, "%s%s", cause.text,
+			 redo ? "; this shard is missing or unfinished, so run the same `ingest "
+				"--slurm` again"
+			      : "");
+}
+
+static int refuse_repeats(const struct member_paths *members, struct error *err)
+{
+	AUTO(intern_release) struct interner seen = { 0 };
+
+	vec_each(member, &members->list) {
+		struct stat st;
+
+		if (stat(member->path, &st)) {
+			error_format(err, errno, "%s: cannot open the store: %s", member->path,
+				     strerror(errno));
+			return member_failed(member, err);
+		}
+
+		const uint64_t place[] = { st.st_dev, st.st_ino };
+		const struct member_path *first =
+			members->list.at +
+			intern(&seen, (struct slice){ (const char *)place, sizeof(place) });
+
+		if (first != member)
+			return error_set(err, EINVAL, "%s and %s are the same store; give it once",
+					 first->path, member->path);
+	}
+	return 0;
+}
+
+/* The last `depth` names of a path. */
+static struct slice path_ending(const char *path, size_t depth)
+{
+	const char *start = path + strlen(path);
+
+	for (; start > path && (start[-1] != '/' || --depth); start--)
+		continue;
+	return slice_of(start + (*start == '/'));
+}
+
+/* All are equally deep, so that no name is the start of another. */
+static void give_names(struct member_paths *members)
+{
+	AUTO(intern_release) struct interner names = { 0 };
+	size_t depth = 0;
+
+	while (intern_count(&names) < members->list.len && depth++ < PATH_MAX) {
+		intern_clear(&names);
+		vec_each(member, &members->list)
+			intern(&names, path_ending(member->path, depth));
+	}
+	vec_each(member, &members->list)
+		member->name = slice_dup(path_ending(member->path, depth));
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const char *a = ((const struct member_path *)left)->path;
+	const char *b = ((const struct member_path *)right)->path;
+	int order = slice_compare(path_ending(a, 1), path_ending(b, 1));
+
+	return order ? order : strcmp(a, b);
+}
+
+int member_paths_find(const char *const *paths, size_t count, struct member_paths *out,
+		      struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!is_directory_of_stores(paths[i]))
+			vec_push(&out->list, (struct member_path){ xstrdup(paths[i]) });
+		else if (has_file(paths[i], SHARD_LIST))
+			TRY(add_listed(paths[i], out, err));
+		else
+			TRY(add_subdirectories(paths[i], out, err));
+	}
+	if (!out->list.len)
+		return error_set(err, ENOENT, "%s: there is no store in it", *paths);
+	vec_sort(&out->list, compare_members);
+	TRY(refuse_repeats(out, err));
+	give_names(out);
+	return 0;
+}
+
+void member_paths_release(struct member_paths *members)
+{
+	vec_each(member, &members->list) {
+		free(member->path);
+		free(member->name);
+	}
+	vec_release(&members->list);
+}
