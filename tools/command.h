@@ -18,6 +18,7 @@ struct call {
 	const struct command *command;
 	char **operands;
 	size_t operand_count;
+	size_t trailing_count; /* how many of the operands follow `--` */
 	VEC(struct given {
 		const struct flag *flag;
 		const char *value; /* "" if it takes none */

@@ -10,6 +10,7 @@
 #include "ingest/stop.h"
 #include "tools/command.h"
 #include "tools/progress.h"
+#include "tools/slurm/slurm.h"
 
 static const struct flag flags[] = {
 	{ "follow", 0, NULL, "go on as the files grow, rotate and appear, until stopped" },
@@ -28,6 +29,10 @@ static const struct flag flags[] = {
 	  "take job and host from file names, as in perf-%j.csv; may repeat" },
 	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" },
 	{ "strict", 0, NULL, "exit with status 1 after a warning too" },
+	{ "slurm", 0, "N", "build N sealed shards in STORE, as a Slurm job array" },
+	{ "sbatch", 0, "OPTION",
+	  "with --slurm: an option for sbatch, as is all after --; may repeat" },
+	{ "slurm-task", 0, "PLAN", "what --slurm runs on each node; not for use by hand" },
 	{ 0 },
 };
 
@@ -35,6 +40,7 @@ struct settings {
 	struct ingest_options options;
 	VEC(const char *) patterns;
 	char *zone;
+	unsigned shards;
 };
 
 static void settings_release(struct settings *s)
@@ -130,19 +136,29 @@ static int parse_settings(const struct call *call, struct settings *s)
 	if (parse_texts(call, s) || parse_format(call, &s->options.read) ||
 	    parse_jobs(call, &s->options.read) ||
 	    parse_number(call, "threads", 1, INGEST_MOST_THREADS, &s->options.threads) ||
+	    parse_number(call, "slurm", 1, SLURM_MOST_SHARDS, &s->shards) ||
 	    parse_number(call, "year", 1970, 2105, &year))
 		return EXIT_USAGE;
 	s->options.read.year = (int)year;
 	s->options.poll = call_flag(call, "poll");
 	if (s->options.poll && !call_flag(call, "follow"))
 		return command_misused(call, "--poll needs --follow");
+	if (!s->shards && call_flag(call, "sbatch"))
+		return command_misused(call, "--sbatch needs --slurm");
+	if (s->shards && call_flag(call, "follow"))
+		return command_misused(
+			call,
+			"--slurm and --follow exclude each other: a sealed shard cannot grow");
 	return EXIT_DONE;
 }
 
 static void print_notes(void)
 {
 	puts("STORE is a directory on a local disk, and is created if need be. Ingesting again is\n"
-	     "safe: only lines that the store lacks are added.\n\nFormats:");
+	     "safe: only lines that the store lacks are added.\n\n"
+	     "With --slurm, STORE and the inputs are on a filesystem that the nodes share, and "
+	     "the\n"
+	     "same command again redoes the shards that failed.\n\nFormats:");
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		printf("  %-23s %s\n", (*reader)->name, (*reader)->summary);
 }
@@ -221,12 +237,16 @@ static int run(const struct call *call)
 
 	if (parse_settings(call, &settings))
 		return EXIT_USAGE;
+	if (settings.shards)
+		return slurm_submit(call, &settings.options, settings.shards);
+	return_freed_memory();
+	if (call_flag(call, "slurm-task"))
+		return slurm_task(call, &settings.options, settings.zone);
 	if (store_open(call->operands[0], &(struct store_options){ .write = true, .create = true },
 		       &store, &err) < 0)
 		return command_failed(&err);
 	if (settings.zone)
 		zone_use(settings.zone);
-	return_freed_memory();
 	catch_signals(follows);
 	report.context = progress_start(&report, !follows);
 

@@ -60,13 +60,29 @@ static int flag_value(const struct command *command, const struct flag *f)
 	return f->letter ? f->letter : FIRST_LONG + (int)(f - command->flags);
 }
 
+/* getopt has moved the `--` before the operands; `typed` has the words in their first order. */
+static size_t count_trailing(const struct call *call, char *const *typed, size_t count)
+{
+	const char *dashes = call->operands[-1];
+
+	if (strcmp(dashes, "--") != 0 ||
+	    (call->flags.len && vec_last(&call->flags)->value == dashes))
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		if (typed[i] == dashes)
+			return count - 1 - i;
+	return 0;
+}
+
 static int run(const struct command *command, int argc, char **argv)
 {
 	AUTO_FREE VEC(struct option) longs = { 0 };
 	AUTO_BUF letters = { 0 };
 	struct call call = { .command = command };
+	AUTO_FREE char **typed = xcalloc((size_t)argc, sizeof(*typed));
 	int status = -1;
 
+	memcpy(typed, argv, (size_t)argc * sizeof(*typed));
 	buf_adds(&letters, ":h");
 	for (const struct flag *f = command->flags; f && f->help; f++) {
 		if (f->letter)
@@ -97,6 +113,7 @@ static int run(const struct command *command, int argc, char **argv)
 	}
 	call.operands = argv + optind;
 	call.operand_count = (size_t)(argc - optind);
+	call.trailing_count = count_trailing(&call, typed, (size_t)argc);
 	if (status < 0 && call.operand_count < command->min_operands)
 		status = command_misused(&call, "too few arguments");
 	if (status < 0 && call.operand_count > command->max_operands)

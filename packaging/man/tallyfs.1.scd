@@ -56,6 +56,10 @@ a slash.
 *TMPDIR*
 	Where large views, sorts and pipes spill.
 
+*SLURM\_TMPDIR*
+	Where a task of *ingest --slurm* builds its shard; without it, in *TMPDIR*
+	or /tmp.
+
 *TZ*, *TZDIR*
 	The local zone, and where zones are kept. A store shows times in the zone
 	that was local when it was created.

@@ -1,5 +1,6 @@
 /* A plain ingest: one walk over the inputs. */
 #include "ingest/session.h"
+#include "ingest/shard/plan.h"
 #include "ingest/stop.h"
 
 static int visit_file(void *context, struct input *in)
@@ -57,9 +58,16 @@ struct input_visitor session_visitor(struct session *s)
 		.is_pattern = visit_is_pattern,
 		.waits = visit_waits,
 		.name = s->options->name,
-		.store = store_path(s->store),
+		.store = s->store ? store_path(s->store) : NULL,
 		.progress = &s->report->progress,
 	};
+}
+
+static int finish(struct session *s)
+{
+	if (s->locked)
+		TRY(pipeline_drain(s->pipeline, s->err));
+	return stop_check(s->err);
 }
 
 int ingest_run(struct store *store, char *const *paths, size_t count,
@@ -71,7 +79,29 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 
 	TRY(session_start(&s));
 	TRY(input_walk(paths, count, &visitor));
-	if (s.locked)
-		TRY(pipeline_drain(s.pipeline, err));
-	return stop_check(err);
+	return finish(&s);
+}
+
+void ingest_list(const char *directory, char *const *paths, size_t count,
+		 const struct ingest_options *options, struct ingest_report *report,
+		 struct walk *out)
+{
+	struct session s = { .options = options, .report = report };
+	struct input_visitor visitor = session_visitor(&s);
+
+	visitor.known = NULL;
+	visitor.store = directory;
+	walk_list(out, paths, count, &visitor);
+}
+
+int ingest_plan(struct store *store, struct shard_plan *plan, const struct ingest_options *options,
+		struct ingest_report *report, struct error *err)
+{
+	AUTO(session_release) struct session s = { store, options, report, err };
+	const struct input_visitor visitor = session_visitor(&s);
+
+	TRY(session_start(&s));
+	TRY(shard_plan_prepare(plan, &visitor, err));
+	TRY(walk_visit(&plan->walk, &visitor));
+	return finish(&s);
 }

@@ -43,3 +43,14 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 int ingest_follow(struct store *store, char *const *paths, size_t count,
 		  const struct ingest_options *options, struct ingest_report *report,
 		  struct error *err);
+
+struct shard_plan;
+struct walk;
+
+/* What an ingest into a new store at `directory` would read, and under which names. */
+void ingest_list(const char *directory, char *const *paths, size_t count,
+		 const struct ingest_options *options, struct ingest_report *report,
+		 struct walk *out);
+/* As ingest_run(), for one shard's part of such a list. */
+int ingest_plan(struct store *store, struct shard_plan *plan, const struct ingest_options *options,
+		struct ingest_report *report, struct error *err);

@@ -22,6 +22,8 @@ core_sources += files(
   'input/utf16.c',
   'input/visit.c',
   'input/walk.c',
+  'shard/plan.c',
+  'shard/split.c',
   'attribute.c',
   'batch.c',
   'commit.c',

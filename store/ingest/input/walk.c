@@ -1,5 +1,5 @@
 /* Lists the arguments, settles order and names, and then opens one file after another. */
-#include "ingest/input/visit.h"
+#include "ingest/input/walk.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,6 +13,7 @@
 #include "base/line.h"
 #include "ingest/input/codec.h"
 #include "ingest/input/tar.h"
+#include "ingest/input/visit.h"
 #include "ingest/stop.h"
 
 enum { CLOCK_TICK_US = 10000 }; /* by which the times of files may lag */
@@ -246,9 +247,8 @@ static int visit_anew(struct turn turn)
 	return 0;
 }
 
-/* The index of an argument that is an archive, or NULL. Failures are left for the visit. */
-static struct archive_index *list_ahead(const struct listing *l, const struct entry *e,
-					const struct input_visitor *visitor)
+struct archive_index *walk_list_ahead(const struct listing *l, const struct entry *e,
+				      const struct input_visitor *visitor)
 {
 	AUTO(file_release) struct file f;
 	struct slice head;
@@ -272,7 +272,7 @@ static void name_apart(struct listing *l, const struct input_visitor *visitor)
 		struct origin *origin = entry_origin(l, e);
 
 		if (origin->is_argument && !origin->is_pipe)
-			origin->index = list_ahead(l, e, visitor);
+			origin->index = walk_list_ahead(l, e, visitor);
 		if (origin->index)
 			vec_push(&listings, archive_listing(origin->index));
 	}
@@ -291,10 +291,10 @@ static uint64_t total_size(const struct listing *l)
 	return total;
 }
 
-static int visit_entries(const struct listing *l, const struct input_visitor *visitor,
-			 int64_t listed)
+int walk_visit(const struct walk *walk, const struct input_visitor *visitor)
 {
-	struct turn turn = { l, .visitor = visitor, .listed = listed };
+	const struct listing *l = &walk->listing;
+	struct turn turn = { l, .visitor = visitor, .listed = walk->listed };
 
 	for (size_t i = 0; i < l->entries.len && !stop_requested(); i++) {
 		const struct entry *e = turn.entry = &l->entries.at[i];
@@ -316,22 +316,33 @@ static int visit_entries(const struct listing *l, const struct input_visitor *vi
 	return 0;
 }
 
+void walk_release(struct walk *walk)
+{
+	vec_each(origin, &walk->listing.origins)
+		archive_index_free_p(&origin->index);
+	listing_release(&walk->listing);
+}
+
+void walk_list(struct walk *walk, char *const *paths, size_t count,
+	       const struct input_visitor *visitor)
+{
+	struct listing *l = &walk->listing;
+
+	walk->listed = now();
+	if (visitor->name)
+		l->prefix = xprintf("%s/", visitor->name);
+	scan_paths(l, paths, count, visitor);
+	if (visitor->progress)
+		visitor->progress->total = total_size(l);
+	listing_order(l, NULL, visitor);
+	if (count > 1)
+		name_apart(l, visitor);
+}
+
 int input_walk(char *const *paths, size_t count, const struct input_visitor *visitor)
 {
-	AUTO(listing_release) struct listing l = { 0 };
-	int64_t listed = now();
+	AUTO(walk_release) struct walk walk = { 0 };
 
-	if (visitor->name)
-		l.prefix = xprintf("%s/", visitor->name);
-	scan_paths(&l, paths, count, visitor);
-	if (visitor->progress)
-		visitor->progress->total = total_size(&l);
-	listing_order(&l, NULL, visitor);
-	if (count > 1)
-		name_apart(&l, visitor);
-	int result = visit_entries(&l, visitor, listed);
-
-	vec_each(origin, &l.origins)
-		archive_index_free_p(&origin->index);
-	return result;
+	walk_list(&walk, paths, count, visitor);
+	return walk_visit(&walk, visitor);
 }

@@ -1,0 +1,237 @@
+#include "ingest/shard/plan.h"
+
+#include <unistd.h>
+
+#include "base/wire.h"
+#include "ingest/input/visit.h"
+
+#define MAGIC S("tallyfs plan 1\n")
+enum { CHECKSUM_BYTES = 8 };
+
+void shard_plan_release(struct shard_plan *plan)
+{
+	free(plan->options);
+	free(plan->zone);
+	walk_release(&plan->walk);
+	vec_release(&plan->marks);
+	vec_each(parents, &plan->parents)
+		buf_release(parents);
+	vec_release(&plan->parents);
+}
+
+char *shard_plan_path(const struct shard_plan *plan, const struct entry *e)
+{
+	const struct listing *l = &plan->walk.listing;
+
+	return xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
+}
+
+static int make_absolute(struct origin *origin, struct error *err)
+{
+	if (*origin->shown == '/')
+		return 0;
+
+	AUTO_FREE char *here = getcwd(NULL, 0);
+
+	if (!here)
+		return error_set(err, errno, "the working directory: %s", strerror(errno));
+
+	AUTO_FREE char *shown = origin->shown;
+
+	origin->shown = xprintf("%s/%s", here[1] ? here : "", shown);
+	return 0;
+}
+
+static struct buf member_parents(struct archive_index *index)
+{
+	struct buf parents = { 0 };
+	bool any = false;
+
+	if (!index)
+		return parents;
+	vec_each(member, &archive_listing(index)->entries) {
+		buf_addc(&parents, (char)member->parents);
+		any |= member->parents > 0;
+	}
+	if (!any)
+		parents.len = 0;
+	return parents;
+}
+
+static struct file_mark mark_of(const struct shard_plan *plan, const struct entry *e,
+				const struct entry *namer)
+{
+	const struct listing *l = &plan->walk.listing;
+	AUTO_FREE char *name = entry_name(l, namer, entry_stem(l, namer));
+	AUTO_FREE char *path = shard_plan_path(plan, e);
+	uint64_t seed = slice_hash(buf_slice(&plan->parents.at[e->origin]), e->stem_len);
+	struct stat st;
+
+	return (struct file_mark){ slice_hash(slice_of(name), seed),
+				   stat(path, &st) ? 0 : time_of_timespec(st.st_mtim) };
+}
+
+int shard_plan_complete(struct shard_plan *plan, struct error *err)
+{
+	const struct listing *l = &plan->walk.listing;
+	const struct entry *namer = NULL;
+
+	vec_each(origin, &l->origins) {
+		TRY(make_absolute(origin, err));
+		vec_push(&plan->parents, member_parents(origin->index));
+	}
+	for (size_t i = 0; i < l->entries.len; i++) {
+		if (!namer || namer->source != l->entries.at[i].source)
+			namer = &l->entries.at[find_namer(l, i)];
+		vec_push(&plan->marks, mark_of(plan, &l->entries.at[i], namer));
+	}
+	return 0;
+}
+
+static void put_origin(struct buf *out, const struct shard_plan *plan, uint32_t number)
+{
+	const struct origin *origin = &plan->walk.listing.origins.at[number];
+
+	put_text(out, slice_of(origin->shown));
+	put_text(out, slice_of(origin->real));
+	put_text(out, slice_of(origin->label));
+	put_text(out, slice_of(origin->root));
+	put_uint(out, origin->is_argument);
+	put_text(out, buf_slice(&plan->parents.at[number]));
+}
+
+static void get_origin(struct wire *w, struct shard_plan *plan)
+{
+	struct origin origin = { 0 };
+	struct buf parents = { 0 };
+
+	origin.shown = slice_dup(get_text(w));
+	origin.real = slice_dup(get_text(w));
+	origin.label = slice_dup(get_text(w));
+	origin.root = slice_dup(get_text(w));
+	origin.is_argument = get_uint(w);
+	buf_add(&parents, get_text(w));
+	vec_push(&plan->walk.listing.origins, origin);
+	vec_push(&plan->parents, parents);
+}
+
+static void put_entry(struct buf *out, const struct shard_plan *plan, size_t index)
+{
+	const struct entry *e = &plan->walk.listing.entries.at[index];
+	const uint64_t numbers[] = { e->mtime_s, e->size, e->stem_len, e->position, e->source,
+				     e->stamp,   e->age,  e->parents,  e->inode };
+
+	put_text(out, slice_of(entry_path(&plan->walk.listing, e)));
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		put_uint(out, numbers[i]);
+	put_uint(out, plan->marks.at[index].naming);
+	put_int(out, plan->marks.at[index].mtime);
+}
+
+static void get_entry(struct wire *w, struct shard_plan *plan)
+{
+	struct listing *l = &plan->walk.listing;
+	struct slice path = get_text(w);
+	struct entry *e = listing_add(l, (uint32_t)l->origins.len - 1, path, (int64_t)get_uint(w));
+	struct file_mark mark;
+
+	e->size = get_uint(w);
+	e->stem_len = (uint32_t)get_uint(w);
+	e->position = (uint32_t)get_uint(w);
+	e->source = (uint32_t)get_uint(w);
+	e->stamp = (uint32_t)get_uint(w);
+	e->age = (uint8_t)get_uint(w);
+	e->parents = (uint8_t)get_uint(w);
+	e->inode = (uint8_t)get_uint(w);
+	mark.naming = get_uint(w);
+	mark.mtime = get_int(w);
+	vec_push(&plan->marks, mark);
+}
+
+void shard_plan_encode(struct buf *out, const struct shard_plan *plan, const uint32_t *shard_of,
+		       uint32_t shard)
+{
+	const struct listing *l = &plan->walk.listing;
+	size_t start = out->len;
+	uint32_t origin = UINT32_MAX;
+
+	buf_add(out, MAGIC);
+	put_text(out, slice_of(plan->options));
+	put_text(out, slice_of(plan->zone));
+	put_text(out, slice_of(l->prefix ? l->prefix : ""));
+	put_int(out, plan->walk.listed);
+	for (size_t i = 0; i < l->entries.len; i++) {
+		if (shard_of[i] != shard)
+			continue;
+		put_uint(out, l->entries.at[i].origin != origin);
+		if (l->entries.at[i].origin != origin)
+			put_origin(out, plan, origin = l->entries.at[i].origin);
+		put_entry(out, plan, i);
+	}
+	put_fixed(out, slice_hash(slice_from(buf_slice(out), start), 0), CHECKSUM_BYTES);
+}
+
+bool shard_plan_decode(struct slice bytes, struct shard_plan *out)
+{
+	struct wire whole = { bytes };
+	struct wire w = { get_bytes(&whole, bytes.len - CHECKSUM_BYTES) };
+
+	if (get_fixed(&whole, CHECKSUM_BYTES) != slice_hash(w.in, 0) || !slice_skip(&w.in, MAGIC))
+		return false;
+	out->options = slice_dup(get_text(&w));
+	out->zone = slice_dup(get_text(&w));
+	out->walk.listing.prefix = slice_dup(get_text(&w));
+	out->walk.listed = get_int(&w);
+	while (w.in.len) {
+		if (get_uint(&w) || !out->parents.len)
+			get_origin(&w, out);
+		get_entry(&w, out);
+	}
+	return !w.bad;
+}
+
+/* One file of a source is enough, as it may have been rotated since. The walk tells the rest. */
+static int check_visible(const struct shard_plan *plan, struct error *err)
+{
+	const struct listing *l = &plan->walk.listing;
+	bool seen = false;
+
+	for (size_t i = 0; i < l->entries.len; i++) {
+		const struct entry *e = &l->entries.at[i];
+		AUTO_FREE char *path = shard_plan_path(plan, e);
+
+		seen = seen || !access(path, F_OK);
+		if (i + 1 < l->entries.len && e[1].source == e->source)
+			continue;
+		if (!seen)
+			return error_set(err, errno, "%s: %s; every node must see the inputs", path,
+					 strerror(errno));
+		seen = false;
+	}
+	return 0;
+}
+
+static int name_members(struct shard_plan *plan, const struct entry *e,
+			const struct input_visitor *visitor, struct error *err)
+{
+	const struct buf *parents = &plan->parents.at[e->origin];
+	struct origin *origin = entry_origin(&plan->walk.listing, e);
+	AUTO_FREE char *path = shard_plan_path(plan, e);
+
+	origin->index = walk_list_ahead(&plan->walk.listing, e, visitor);
+	if (!origin->index || archive_listing(origin->index)->entries.len != parents->len)
+		return error_set(err, ESTALE, "%s: changed since the shards were planned", path);
+	for (size_t i = 0; i < parents->len; i++)
+		archive_listing(origin->index)->entries.at[i].parents = (uint8_t)parents->at[i];
+	return 0;
+}
+
+int shard_plan_prepare(struct shard_plan *plan, const struct input_visitor *visitor,
+		       struct error *err)
+{
+	TRY(check_visible(plan, err));
+	vec_each(e, &plan->walk.listing.entries)
+		if (plan->parents.at[e->origin].len)
+			TRY(name_members(plan, e, visitor, err));
+	return 0;
+}

@@ -1,0 +1,43 @@
+/*
+ * One shard's part of a listing. The names in it were settled among all inputs, so the shard's
+ * sources are called what one ingest would call them.
+ */
+#pragma once
+
+#include "ingest/input/walk.h"
+
+/* What tells whether a file is still the one that was planned. */
+struct file_mark {
+	uint64_t naming; /* a hash of what its sources are called */
+	int64_t mtime;   /* in microseconds */
+};
+
+/* Zero is empty. */
+struct shard_plan {
+	char *options; /* whatever else decides the shard's content, as text to compare */
+	char *zone;    /* the submitter's, as a value for TZ */
+	struct walk walk;
+	VEC(struct file_mark) marks; /* by entry */
+	/* By origin. For an archive whose members gain directories to their names: how many each.
+	 */
+	VEC(struct buf) parents;
+};
+
+void shard_plan_release(struct shard_plan *plan);
+#define AUTO_SHARD_PLAN AUTO(shard_plan_release) struct shard_plan
+
+/* For a plan whose walk has just been listed: fills in the rest, and makes its paths absolute. */
+int shard_plan_complete(struct shard_plan *plan, struct error *err);
+
+/* Appends the plan of those entries whose place in `shard_of` holds `shard`. */
+void shard_plan_encode(struct buf *out, const struct shard_plan *plan, const uint32_t *shard_of,
+		       uint32_t shard);
+/* False if the bytes are damaged, or from another version. */
+bool shard_plan_decode(struct slice bytes, struct shard_plan *out);
+
+/* Gets a decoded plan ready for its walk. Fails if this machine does not see the inputs. */
+int shard_plan_prepare(struct shard_plan *plan, const struct input_visitor *visitor,
+		       struct error *err);
+
+/* Where an entry lies. The caller frees it. */
+char *shard_plan_path(const struct shard_plan *plan, const struct entry *e);
