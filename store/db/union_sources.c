@@ -1,5 +1,6 @@
 /* The sources of a union: each member's in turn, with the member's name where theirs is shared. */
 #include "db/union.h"
+#include "formats/reader.h"
 
 enum { INDEX_KEY_BYTES = 12 };
 
@@ -136,11 +137,49 @@ static void replace(char **text, char *with)
 	*text = with;
 }
 
+static int text_hash(const struct store_union *u, uint32_t id, uint64_t *out, struct error *err)
+{
+	const struct member *member = union_member_of(u, id);
+	AUTO_SOURCE source = { 0 };
+	struct source_file file = { 0 };
+
+	TRY(own_source(u, id, &source, err));
+	if (source.files)
+		TRY(source_file_get(member->snapshot, source.id, source.files - 1, &file, err));
+	*out = file.hash ^ (file.tail_bytes ? file.tail_hash * 31 : 0);
+	return 0;
+}
+
+/*
+ * The files of one directory make one manual or one run, whichever stores they are in. Two versions
+ * of one file must not, so those are put in directories of their own. A manual's titles are read
+ * with each part of its index, and so may well be in several stores unchanged.
+ */
+static int separate_identity(const struct store_union *u, struct source *source, struct error *err)
+{
+	uint32_t other;
+	int shared =
+		find_holder(u, BY_IDENTITY, slice_of(source->identity), source->id, &other, err);
+	const struct reader *reader = shared > 0 ? reader_named(source->format) : NULL;
+
+	if (reader && reader->kind == READS_MANUAL) {
+		uint64_t hashes[2];
+
+		TRY(text_hash(u, source->id, &hashes[0], err));
+		TRY(text_hash(u, other, &hashes[1], err));
+		shared = hashes[0] != hashes[1];
+	}
+	if (shared > 0)
+		replace(&source->identity,
+			xprintf(*source->identity == '/' ? "/%s%s" : "%s:%s",
+				union_member_of(u, source->id)->name, source->identity));
+	return MIN(shared, 0);
+}
+
 int union_source_get(const struct store_union *u, uint32_t id, struct source *out,
 		     struct error *err)
 {
 	const struct member *member = union_member_of(u, id);
-	uint32_t other;
 
 	TRY(own_source(u, id, out, err));
 	out->id = id;
@@ -154,13 +193,7 @@ int union_source_get(const struct store_union *u, uint32_t id, struct source *ou
 	TRY(shared);
 	if (shared)
 		replace(&out->name, xprintf("%s/%s", member->name, out->name));
-
-	/* Files in one directory make one manual or run, but not with another version of them. */
-	shared = find_holder(u, BY_IDENTITY, slice_of(out->identity), id, &other, err);
-	if (shared > 0)
-		replace(&out->identity, xprintf(*out->identity == '/' ? "/%s%s" : "%s:%s",
-						member->name, out->identity));
-	return MIN(shared, 0);
+	return separate_identity(u, out, err);
 }
 
 int union_source_find(const struct store_union *u, enum name_kind kind, struct slice text,
