@@ -18,15 +18,22 @@ const struct command *const commands[] = {
 };
 
 /* getopt's value for a flag that has no letter is this plus its row. */
-enum { FIRST_LONG = 256, HELP_COLUMN = 26 };
+enum { FIRST_LONG = 256, HELP_COLUMN = 26, SUMMARY_COLUMN = 30 };
 
 static void print_overview(FILE *out)
 {
 	fputs("tallyfs turns a cluster's logs, job records and counters into a read-only "
 	      "filesystem.\n\nusage: tallyfs COMMAND ...\n\n",
 	      out);
-	for (const struct command *const *c = commands; *c; c++)
-		fprintf(out, "  %-8s %-18s %s\n", (*c)->name, (*c)->operands, (*c)->summary);
+	for (const struct command *const *c = commands; *c; c++) {
+		int width = fprintf(out, "  %-8s %s", (*c)->name, (*c)->operands);
+
+		if (width >= SUMMARY_COLUMN) {
+			fputc('\n', out);
+			width = 0;
+		}
+		fprintf(out, "%*s%s\n", SUMMARY_COLUMN - width, "", (*c)->summary);
+	}
 	fputs("\n`tallyfs COMMAND --help` lists its options; `tallyfs --version` gives the "
 	      "version.\n"
 	      "Exit status: 0 done, 1 something failed or was not stored, 2 wrong call.\n",
