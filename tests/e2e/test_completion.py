@@ -78,6 +78,7 @@ def press(request, home):
     ("learn s --vocab=vo\t", "learn|s|--vocab=vocab.txt"),
     ("status my\tX", "status|my store/X"),
     ("seal s bi\tX", "seal|s|bin/X"),
+    ("mount s t bi\tX", "mount|s|t|bin/X"),
     ("mount s m -o allow\t", "mount|s|m|-o|allow_other"),
     ("mount s m -o cache=1M,job\t9", "mount|s|m|-o|cache=1M,job_slack=9"),
     ("cat my\\ store by-j\t21/on-n\tby-le\terror/ti\tX",

@@ -194,6 +194,15 @@ def test_a_line_in_fstab(store, write, tmp_path, options):
 
 
 @pytest.mark.slow
+def test_fstab_mounts_a_directory_of_sealed_stores(write, tmp_path):
+    (tmp_path / "shards").mkdir()
+    for name in "ab":
+        tallyfs("ingest", tmp_path / name, write(f"{name}.log", LINES))
+        tallyfs("seal", tmp_path / name, tmp_path / "shards" / name)
+    assert mount_from_fstab(tmp_path / "shards", "_netdev", tmp_path).out.endswith(LINES * 2)
+
+
+@pytest.mark.slow
 def test_fstab_names_a_missing_store(tmp_path):
     assert "absent: No such" in mount_from_fstab(tmp_path / "absent", "defaults", tmp_path, 1).err
 
