@@ -128,6 +128,9 @@ static int map_tables(struct store_union *u, const char **out, struct error *err
 			   ? MAP_FAILED
 			   : mmap(NULL, u->tables.spilled, PROT_READ, MAP_SHARED, u->tables.fd, 0);
 
+	if (at == MAP_FAILED && errno == ENOMEM)
+		return error_set(err, ENOMEM,
+				 "cannot map the tables that join the stores; raise ulimit -v");
 	if (at == MAP_FAILED)
 		return error_set(err, errno,
 				 "temporary file in %s: %s; set TMPDIR to a directory with room",

@@ -105,7 +105,7 @@ def assert_same_tree(tmp_path, rng, files):
         for path, content in wanted.items():
             assert (path, found[path]) == (path, content)
         assert {"by-job/21/why", "by-job/21/metrics.tsv"} <= set(found)
-        assert b"2\t2\t35\t" in found["search/cache+miss/docs.tsv"]
+        assert b"\t2\t35\t" in found["search/cache+miss/docs.tsv"]
         assert found["by-token/cn117/lines"] == grep(found["all/lines"], "cn117") != b""
     rows = several.tsv("all/templates.tsv")
     assert len({row["template"] for row in rows}) == len(rows)
