@@ -65,3 +65,11 @@ def test_an_id_stays_and_serves_later_ingests(store, write):
 def test_an_unknown_id_is_refused(store, write, name):
     store.ingest(write("a.log", "one line\n"))
     assert "no template has the id" in store.refusal(f"by-template/{name}/lines")
+
+
+def test_a_time_inside_a_message_does_not_cut_its_template(store, write):
+    store.ingest(write("out.txt", "slurmstepd: error: *** JOB 71 ON c01 CANCELLED AT "
+                                  "2024-05-02T10:01:00 DUE TO TIME LIMIT ***\n"))
+    [row] = store.tsv("all/templates.tsv")
+    assert "JOB <*> ON <*> CANCELLED AT" in row["template"]
+    assert row["first"].startswith("2024-05-02T10:01:00")

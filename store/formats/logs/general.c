@@ -12,11 +12,12 @@ struct general {
 /* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
 static const struct {
 	const char *sign, *lead;
+	bool ends_head; /* or else the time stands inside the message */
 } timed_messages[] = {
 	{ ":::MLL", "\"time_ms\": " },
 	{ "*** JOB ", " CANCELLED AT " },
 	{ "*** STEP ", " CANCELLED AT " },
-	{ " msg=audit(", "audit(" },
+	{ " msg=audit(", "audit(", true },
 };
 
 static void find_timed_message(struct slice line, struct line_info *info)
@@ -34,7 +35,7 @@ static void find_timed_message(struct slice line, struct line_info *info)
 
 		if (stamp_take(&rest, &info->stamp, &info->fraction) ||
 		    stamp_take_epoch(&rest, &info->stamp, &info->fraction)) {
-			log_end_head(info, line, rest);
+			log_end_head(info, line, timed_messages[i].ends_head ? rest : line);
 			if (slice_skip(&line, S("node="))) /* auditd with a name_format */
 				info->host = log_take_word(&line);
 			return;
