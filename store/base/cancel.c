@@ -1,5 +1,7 @@
 #include "base/cancel.h"
 
+#include <stddef.h>
+
 static _Thread_local bool (*question)(void *context);
 static _Thread_local void *question_context;
 static _Thread_local bool is_deferred;
@@ -8,6 +10,11 @@ void cancel_watch(bool (*cancelled)(void *context), void *context)
 {
 	question = cancelled;
 	question_context = context;
+}
+
+struct cancel_question cancel_question(void)
+{
+	return (struct cancel_question){ is_deferred ? NULL : question, question_context };
 }
 
 void cancel_defer(bool deferred)

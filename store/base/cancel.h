@@ -8,6 +8,14 @@
 /* Sets, or with NULL clears, the question that cancel_check() asks. */
 void cancel_watch(bool (*cancelled)(void *context), void *context);
 
+/* The calling thread's question, for a helper that works on its behalf. */
+struct cancel_question {
+	bool (*cancelled)(void *context);
+	void *context;
+};
+
+struct cancel_question cancel_question(void);
+
 /* While this is set, cancel_check() gives 0: for short work whose failure would mislead. */
 void cancel_defer(bool deferred);
 

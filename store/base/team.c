@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/cancel.h"
+
 enum { FEW_STEPS = 4 }; /* not worth a thread */
 
 static atomic_long helpers;
@@ -38,6 +40,7 @@ struct team {
 	size_t end;
 	team_step *step;
 	void *context;
+	struct cancel_question question;
 	int helper_status;
 	struct error helper_error;
 };
@@ -59,6 +62,7 @@ static void *help(void *context)
 {
 	struct team *t = context;
 
+	cancel_watch(t->question.cancelled, t->question.context);
 	t->helper_status = work(t, 1, &t->helper_error);
 	helper_done();
 	return NULL;
@@ -66,7 +70,7 @@ static void *help(void *context)
 
 int team_run(size_t first, size_t end, team_step *step, void *context, struct error *err)
 {
-	struct team t = { first, end, step, context };
+	struct team t = { first, end, step, context, cancel_question() };
 	pthread_t helper;
 	bool helped = end - first > FEW_STEPS && helper_start(&helper, help, &t);
 	int status = work(&t, 0, err);

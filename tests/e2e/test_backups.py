@@ -130,6 +130,7 @@ def test_expiry_spares_later_jobs(store, write, tmp_path):
     backup.sync()
     for command in ("forget", store.path, "--before", "2026-03-02"), ("compact", store.path):
         tallyfs(*command)
+        time.sleep(1)
         sent = owners(f for f in backup.sync() if not f.endswith("/why"))
         assert sent and sent <= {str(job) for job in range(100, 109)}
 
@@ -141,6 +142,7 @@ def test_forgetting_an_older_source_at_equal_size(store, write, tmp_path):
     backup.sync()
     for source in "again.txt", "a.csv":
         tallyfs("forget", store.path, "--source", source)
+    time.sleep(1)  # a forget soon after another batch counts as a second later
     backup.sync()
     assert (tmp_path / "copy/metrics/by-name/cycles/sum").read_text() == "2\n"
     assert "exit_code\t1\n" in (tmp_path / "copy/by-job/100/job.tsv").read_text()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from logs import generate
-from support import PROGRAM, Store, run, tallyfs
+from support import PROGRAM, Store, is_sanitized, run, tallyfs
 
 NO_SPACE = "no space left"
 
@@ -136,7 +136,7 @@ def test_a_limit_on_the_size_of_files(store, write, kib):
 
 
 def test_a_limit_on_address_space(store, write):
-    if b"san.so" in run("ldd", PROGRAM).out:
+    if is_sanitized():
         pytest.skip("sanitizers reserve terabytes")
     text = generate(20000)
     ingest = ("ingest", store.path, write("a.log", text), "--threads", 4)

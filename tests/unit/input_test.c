@@ -138,9 +138,12 @@ static void finish(pid_t child)
 	ck_assert_int_eq(status, 0);
 }
 
+/* Files that are as new as their listing may be in the middle of a rotation, and are listed again.
+ */
 static void shell(const char *script)
 {
 	finish(start(script, STDOUT_FILENO));
+	usleep(15000);
 }
 
 static const char *walk_piped(const char *script, const char *arguments)

@@ -125,6 +125,7 @@ struct turn {
 	const struct entry *entry, *namer;
 	const struct input_visitor *visitor;
 	int64_t listed; /* when the listing began, or INT64_MAX to take the files as they are */
+	bool again;     /* after a rotation; the caller counts the progress */
 };
 
 static int64_t time_of_statx(struct statx_timestamp t)
@@ -168,7 +169,8 @@ static int visit_entry(const struct turn *turn, const struct listing *l, const s
 	file_init(&f, l, e, visitor);
 	if (origin->is_pipe && visitor->waits)
 		TRY(visitor->waits(visitor->context));
-	f.meter.progress = l == turn->listing ? visitor->progress : NULL;
+	f.meter.progress = turn->again ? NULL : visitor->progress;
+
 	struct stream *s = file_open(&f);
 	int cause = errno;
 
@@ -228,6 +230,7 @@ static int visit_anew(struct turn turn)
 	enum { MOST_LISTINGS = 6 };
 	int again = 1;
 
+	turn.again = true;
 	for (int round = 1; again; round++) {
 		AUTO(listing_release) struct listing l = { 0 };
 
@@ -312,6 +315,8 @@ int walk_visit(const struct walk *walk, const struct input_visitor *visitor)
 		       l->entries.at[i + 1].source == e->source &&
 		       l->entries.at[i + 1].mtime_s >= e->mtime_s)
 			i++;
+		for (; rotated && visitor->progress && e <= &l->entries.at[i]; e++)
+			visitor->progress->done += e->size == SIZE_UNKNOWN ? 0 : e->size;
 	}
 	return 0;
 }
