@@ -33,6 +33,13 @@ static void print_sound(const struct snapshot *snapshot)
 
 static int advise(const char *path, const struct check_report *report, struct error *err)
 {
+	if (path_is_sealed(path))
+		return error_set(
+			err, EIO,
+			"%s: the sealed store is damaged, and %s line%s lost. Copy or seal it "
+			"again, or run `tallyfs seal --thaw` and then `tallyfs check --repair`",
+			path, human_count(report->lost_lines).text,
+			report->lost_lines == 1 ? " is" : "s are");
 	if (!report->lost_lines)
 		return error_set(err, EIO,
 				 "%s: the store is damaged, but no line is lost; `tallyfs check "

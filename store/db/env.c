@@ -319,6 +319,7 @@ static int open_lmdb(struct env *env, enum env_mode mode, uint64_t used)
 		return rc;
 	if (fstat(env_fd(env), &env->identity))
 		return errno;
+	env->is_foreign = mode == ENV_SEALED && geteuid() && geteuid() != env->identity.st_uid;
 	return modes[mode].creates ? create_databases(env) : open_databases(env);
 }
 

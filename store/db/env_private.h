@@ -23,6 +23,7 @@ struct env {
 	const char *_Atomic map;   /* where it starts; NULL until a value has told */
 	pthread_rwlock_t map_lock; /* transactions share it; moving the map needs it alone */
 	int map_failure; /* after a failed resize LMDB would crash, so nothing more runs */
+	bool is_foreign; /* the file is sealed, and another user's */
 	bool audited;    /* for writing */
 };
 

@@ -310,6 +310,10 @@ bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size)
 
 bool env_is_resident(struct env *env, uint64_t offset, size_t size)
 {
+	/* To those who may not write to a file, mincore() says that all of it is. */
+	if (env->is_foreign)
+		return false;
+
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	size_t pages = (offset % page + size + page - 1) / page;
 	AUTO_FREE unsigned char *resident = xmalloc(pages);

@@ -11,6 +11,7 @@ enum { COMMIT_BYTES = 8 << 20 };
 struct rewriting {
 	const struct snapshot *snapshot;
 	struct env *env;
+	enum env_mode mode;
 	struct changes changes;
 	struct builder *builder;
 	struct state state;
@@ -66,6 +67,10 @@ static int copy_as_it_is(struct rewriting *r, const struct segment *segment, str
 	struct segment copy = segment_descriptor(segment);
 	AUTO_BUF value = { 0 };
 
+	/* A backup must not hide that its source is damaged. */
+	for (enum section_id id = 0; r->mode == ENV_SEAL && id < SECTION_COUNT; id++)
+		for (uint32_t i = 0; i < segment->sections[id].chunks; i++)
+			TRY(chunk_read(r->snapshot->store, segment, id, i, &r->scan.chunk, err));
 	TRY(segment_value(r->snapshot->store, segment, &value, err));
 	return put_segment(r, &copy, buf_slice(&value), err);
 }
@@ -286,7 +291,8 @@ int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enu
 		     fact_fitter *fit, struct error *err)
 {
 	AUTO(rewriting_release)
-	struct rewriting r = { snapshot, .builder = builder_new(), .scan = { snapshot } };
+	struct rewriting r = { snapshot, .mode = mode, .builder = builder_new(),
+			       .scan = { snapshot } };
 
 	TRY(start(&r, err));
 	TRY(env_open(directory, mode, 0, &r.env, err));
