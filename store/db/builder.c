@@ -49,7 +49,9 @@ void builder_start(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;
 
-	*segment = (struct segment){ .min_time = TIME_NONE, .max_time = TIME_NONE };
+	*segment = (struct segment){ .encoder = ENCODER_REVISION,
+				     .min_time = TIME_NONE,
+				     .max_time = TIME_NONE };
 	if (getrandom(&segment->salt, sizeof(segment->salt), 0) < 0) {
 		struct timespec now;
 

@@ -43,6 +43,7 @@ core_sources += files(
   'union_ids.c',
   'union_sources.c',
   'union_twins.c',
+  'verify_indexes.c',
   'verify_pages.c',
   'verify_segment.c',
   'verify_tables.c',

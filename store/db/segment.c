@@ -34,7 +34,7 @@ struct segment segment_descriptor(const struct segment *segment)
 void segment_encode(struct buf *out, const struct segment *segment)
 {
 	put_fixed(out, segment->salt, 8);
-	put_uint(out, segment->young);
+	put_uint(out, (uint64_t)segment->encoder << 1 | segment->young);
 	put_uint(out, segment->serial);
 	put_uint(out, segment->lines);
 	put_uint(out, segment->headers);
@@ -80,7 +80,11 @@ bool segment_decode(struct slice in, struct segment *segment)
 	struct wire w = { in };
 
 	segment->salt = get_fixed(&w, 8);
-	segment->young = get_uint(&w);
+
+	uint64_t origin = get_uint(&w);
+
+	segment->young = origin & 1;
+	segment->encoder = (uint32_t)(origin >> 1);
 	segment->serial = get_uint(&w);
 	segment->lines = (uint32_t)get_uint(&w);
 	segment->headers = (uint32_t)get_uint(&w);

@@ -19,6 +19,13 @@ enum {
 	TEXT_SLACK = 32, /* bytes that may be read after a block's text and the hosts' names */
 };
 
+/*
+ * Raise this with any change that writes other chunks for the same lines, such as the size of a
+ * block or the order of strings. Readers ignore it, and `check` expects no rebuild to match
+ * another.
+ */
+enum { ENCODER_REVISION = 1 };
+
 enum column {
 	COLUMN_LENGTH,  /* with the LF */
 	COLUMN_HEADER,  /* a string; 0 is the empty one */
@@ -78,9 +85,10 @@ struct segment {
 	uint64_t place;              /* of its value in the file; or 0, and then: */
 	struct buf copy;             /* of its value, which is young (db/young.h) or tiny */
 	bool young;
-	uint64_t id;     /* the store's number for its first line */
-	uint64_t serial; /* of its first line (db/steps.h) */
-	uint64_t salt;   /* seeds its checksums */
+	uint32_t encoder; /* the revision that wrote it */
+	uint64_t id;      /* the store's number for its first line */
+	uint64_t serial;  /* of its first line (db/steps.h) */
+	uint64_t salt;    /* seeds its checksums */
 	uint32_t lines, headers, messages;
 	uint32_t level_lines[LEVEL_COUNT];
 	uint32_t untimed;

@@ -35,8 +35,15 @@ int store_write_off(struct store *store, const struct dead_range *lost, size_t c
 struct builder;
 
 /*
- * Reads all of the scan's segment, builds it again from its lines and compares the two. Fails only
- * for reasons other than damage.
+ * Reads all of the scan's segment, builds it again from its lines and compares the two. Where
+ * another revision of the encoder was free to differ, uses verify_indexes(). Fails only for reasons
+ * other than damage.
  */
 int verify_segment(struct scan *scan, struct builder *builder, struct segment_fault *fault,
 		   struct error *err);
+
+/*
+ * Reads the indexes of a segment whose lines can all be read. Gives 1 if they lead to every token,
+ * template and fact. Otherwise gives 0 or fails, and *wrong is the section that it was reading.
+ */
+int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err);

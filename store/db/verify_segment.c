@@ -144,10 +144,21 @@ static bool same_totals(const struct segment *stored, const struct segment *buil
 
 	twin.salt = stored->salt;
 	twin.young = stored->young;
+	if (stored->encoder != built->encoder) {
+		twin.encoder = stored->encoder;
+		twin.headers = stored->headers;
+		twin.messages = stored->messages;
+	}
 	memcpy(twin.sections, stored->sections, sizeof(twin.sections));
 	segment_encode(&a, stored);
 	segment_encode(&b, &twin);
 	return slice_eq(buf_slice(&a), buf_slice(&b));
+}
+
+/* Whether the format leaves an encoder no choice in what it holds. */
+static bool is_fixed(enum section_id id)
+{
+	return id == SECTION_HOSTS || id == SECTION_PAGE_TIMES;
 }
 
 /* Sets *part to the first that differs. */
@@ -159,17 +170,26 @@ static int rebuild(struct scan *scan, struct builder *builder, const char **part
 	TRY(merge_segments(&(struct merge_plan){ scan->snapshot, at, at + 1 }, builder, &out, err));
 
 	struct segment built = segment_descriptor(&out->segment);
+	bool is_ours = scan->segment->encoder == ENCODER_REVISION;
 
 	built.copy = out->value;
 	for (enum section_id id = 0; id < SECTION_COUNT && !*part; id++) {
-		int same = same_section(scan, &built, id, err);
+		int same = is_ours || is_fixed(id) ? same_section(scan, &built, id, err) : 1;
 
 		TRY(same);
 		*part = same ? NULL : part_name(id);
 	}
 	if (!*part && !same_totals(scan->segment, &built))
 		*part = "its totals";
-	return 0;
+	if (*part || is_ours)
+		return 0;
+
+	enum section_id wrong;
+	int agree = verify_indexes(scan, &wrong, err);
+
+	if (agree == 0 || agree == -EIO)
+		*part = part_name(wrong);
+	return *part ? 0 : agree;
 }
 
 int verify_segment(struct scan *scan, struct builder *builder, struct segment_fault *fault,

@@ -17,6 +17,7 @@ suites = [
   'table',
   'text',
   'time',
+  'verify',
   'wordpiece',
 ]
 
