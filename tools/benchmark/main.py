@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Callable, Optional
 
 from . import (census, cold, columns, counters, filters, ingest, jobs, patterns, pieces, scale,
-               serial, shapes, targets, tokens)
+               serial, shapes, shards, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
 from .trial import Trial
@@ -40,6 +40,7 @@ SUITES = [
     Suite("pieces", "WordPiece: MB of text a second of processor time", pieces.run,
           every_shape=False),
     Suite("scale", "ten times the size", scale.run, scale.add_options, every_shape=False),
+    Suite("shards", "64 sealed shards against one store", shards.run, every_shape=False),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
     Suite("counters", "ingest and stats.tsv of a generated table", counters.run,

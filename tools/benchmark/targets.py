@@ -59,6 +59,9 @@ TARGETS = [
     Target("Ten times the size: ingest's heap", "heap growth", 1, at_most=True),
     Target("Ten times the size: daemon's heap", "daemon growth", 1, at_most=True),
     Target("Ten times the size: mounting, against scan", "larger mount", 1),
+    Target("64 sealed shards: rare token's time", "shards rare", 2, at_most=True),
+    Target("64 sealed shards: mounting's time", "shards mount", None, at_most=True),
+    Target("64 sealed shards: daemon's heap", "shards heap", None, at_most=True),
     Target("Serial share of ingest", "serial", 0.1, at_most=True, is_share=True),
 ]
 
