@@ -127,10 +127,10 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 {
 	const struct section *section = &segment->sections[id];
 
-	if (w->segment == segment && w->id == id && lists(w, index))
-		return true;
 	if (index >= section->chunks)
 		return false;
+	if (w->segment == segment && w->id == id && lists(w, index))
+		return true;
 	w->segment = segment;
 	w->id = id;
 	w->first = index - index % LISTED_AT_ONCE;

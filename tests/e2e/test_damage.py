@@ -76,10 +76,10 @@ def victim(big, tmp_path):
 
 
 def spoil_text(store):
-    """Damages an early block of the first segment, whose value starts with its text."""
+    """Damages a block in the first segment's text, which is most of its first third."""
     data = (store.path / "data.mdb").read_bytes()
     start = max(pages(data, 4), key=lambda at: struct.unpack_from("I", data, at + 12))
-    flip(store, start + 2000)
+    flip(store, start + struct.unpack_from("I", data, start + 12)[0] * PAGE // 8)
 
 
 def test_a_sound_store_passes(mixed, big):
