@@ -4,7 +4,6 @@
 #include "fs/node.h"
 #include "query/losses.h"
 
-
 /* A larger page waits for its readers in a temporary file. */
 enum { LARGE_PAGE = 1 << 20 };
 
