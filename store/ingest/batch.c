@@ -19,7 +19,7 @@ struct batch *batch_new(void)
 /* Huge pages spare the reader its page faults. A short text does not reach them. */
 void batch_reserve(struct batch *batch, size_t bytes)
 {
-	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20 };
+	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20, ORDINARY_TEXT = 16 << 20 };
 	struct buf *text = &batch->text;
 
 	if (bytes <= text->cap)
@@ -28,7 +28,8 @@ void batch_reserve(struct batch *batch, size_t bytes)
 
 	size_t start = SHORT_TEXT + -((uintptr_t)text->at + SHORT_TEXT) % HUGE_PAGE;
 
-	if (start + HUGE_PAGE <= bytes)
+	/* The advice splits the mapping, which then cannot grow for a long line without a copy. */
+	if (start + HUGE_PAGE <= bytes && bytes <= ORDINARY_TEXT)
 		madvise(text->at + start, (bytes - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 

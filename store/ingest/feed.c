@@ -213,6 +213,8 @@ static size_t restart(struct pump *p)
 	p->start = p->split = p->searched = p->lines = 0;
 	while (limit < 2 * batch->text.len)
 		limit *= 2;
+	/* A line or a record is given up just past LINE_LIMIT, so more room would stay unused. */
+	limit = MIN(limit, MAX(LINE_LIMIT, batch->text.len) + p->s->batch_bytes + STEP);
 	batch_reserve(batch, limit);
 	return limit;
 }
