@@ -5,16 +5,12 @@ enum { FRACTION_START = 20, FRACTION_DIGITS = 6 };
 int event_read(struct scan *scan, uint32_t line, struct event *out, struct error *err)
 {
 	const struct extent *extent;
-	uint32_t seconds;
-	uint32_t nanos;
 	uint32_t flags;
 
-	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	TRY(scan_time(scan, line, &out->time, err));
 	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
 	TRY(scan_value(scan, COLUMN_HOST, line, &out->host, err));
 	TRY(scan_extent_of(scan, line, &extent, err));
-	out->time = time_from_columns(seconds, nanos);
 	out->level = flags & FLAG_LEVEL;
 	out->source = extent->source;
 	out->number = extent->number + (line - extent->start);

@@ -88,6 +88,18 @@ static inline int scan_value(struct scan *scan, enum column column, uint32_t lin
 	return 0;
 }
 
+/* A line's time, or TIME_NONE. */
+static inline int scan_time(struct scan *scan, uint32_t line, int64_t *time, struct error *err)
+{
+	uint32_t seconds;
+	uint32_t nanos;
+
+	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	*time = time_from_columns(seconds, nanos);
+	return 0;
+}
+
 /*
  * Sets the bit of each line of a page whose header or message is marked. `marks` has a 0 or 1
  * for each of those.

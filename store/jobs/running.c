@@ -122,19 +122,16 @@ static int add_lines(struct round *round, struct scan *scan, const struct linese
 {
 	lineset_each(line, set) {
 		uint32_t host;
-		uint32_t seconds;
-		uint32_t nanos;
+		int64_t time;
 		int64_t batch_time;
 
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
 		if (!host)
 			continue;
-		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+		TRY(scan_time(scan, line, &time, err));
 		TRY(line_batch_time(scan->snapshot->store, scan->segment, line, &batch_time, err));
-		if (seconds)
-			add_point(round, (struct point){ time_from_columns(seconds, nanos), host,
-							 (uint32_t)batch_time });
+		if (time != TIME_NONE)
+			add_point(round, (struct point){ time, host, (uint32_t)batch_time });
 	}
 	return 0;
 }

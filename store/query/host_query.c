@@ -88,15 +88,10 @@ static int intervals_keep(const struct query *query, UNUSED void *state, struct 
 {
 	lineset_each(line, set) {
 		uint32_t host;
-		uint32_t seconds;
-		uint32_t nanos;
+		int64_t time;
 
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
-		TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-		TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-
-		int64_t time = time_from_columns(seconds, nanos);
-
+		TRY(scan_time(scan, line, &time, err));
 		if (!host_intervals_meet(&((const struct intervals_query *)query)->list, host,
 					 (struct interval){ time, time }))
 			lineset_remove(set, line);

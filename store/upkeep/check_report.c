@@ -122,16 +122,17 @@ static void add_times(struct buf *out, struct scan *scan, const struct segment_f
 	int64_t last = TIME_NONE;
 	struct error ignored;
 
-	for (uint32_t line = 0, seconds, nanos; line < scan->segment->lines; line++) {
+	for (uint32_t line = 0; line < scan->segment->lines; line++) {
+		int64_t time;
+
 		if (!touches(scan, fault, line))
 			continue;
-		if (scan_value(scan, COLUMN_SECONDS, line, &seconds, &ignored) < 0 ||
-		    scan_value(scan, COLUMN_NANOS, line, &nanos, &ignored) < 0) {
+		if (scan_time(scan, line, &time, &ignored) < 0) {
 			first = scan->segment->min_time;
 			last = scan->segment->max_time;
 			break;
 		}
-		time_span_add(&first, &last, time_from_columns(seconds, nanos));
+		time_span_add(&first, &last, time);
 	}
 	if (first == TIME_NONE)
 		return;

@@ -103,17 +103,6 @@ static int kill_extent(struct step *s, const struct extent *extent, struct error
 	return 0;
 }
 
-static int line_time(struct scan *scan, uint32_t line, int64_t *time, struct error *err)
-{
-	uint32_t seconds;
-	uint32_t nanos;
-
-	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-	*time = time_from_columns(seconds, nanos);
-	return 0;
-}
-
 static int expire_line(struct step *s, const struct extent *extent, uint32_t line,
 		       struct loss *loss, struct error *err)
 {
@@ -145,7 +134,7 @@ static int expire_extent(struct step *s, const struct extent *extent, struct err
 	for (uint32_t line = extent->start; line < extent->start + extent->count; line++) {
 		int64_t time = segment->max_time;
 
-		TRY(all ? 0 : line_time(&s->scan, line, &time, err));
+		TRY(all ? 0 : scan_time(&s->scan, line, &time, err));
 		if (time == TIME_NONE && has_samples(segment))
 			time = s->sample_times[line];
 		if (time == TIME_NONE || time >= s->order->before || is_dead(s, line))
@@ -198,7 +187,7 @@ static int find_first(struct step *s, const struct extent *extent, int64_t from,
 		uint32_t flags;
 		int64_t time;
 
-		TRY(line_time(&s->scan, line, &time, err));
+		TRY(scan_time(&s->scan, line, &time, err));
 		if (time < from || time >= s->losses.at[id].first || is_dead(s, line))
 			continue;
 		TRY(scan_value(&s->scan, COLUMN_FLAGS, line, &flags, err));

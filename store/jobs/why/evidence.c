@@ -66,15 +66,11 @@ static struct slice last_drawn(struct slice text)
 
 static int read_columns(struct scan *scan, uint32_t line, struct clue *clue, struct error *err)
 {
-	uint32_t seconds;
-	uint32_t nanos;
 	uint32_t host = 0;
 
-	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	TRY(scan_time(scan, line, &clue->time, err));
 	if (clue->origin == FROM_NODE)
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
-	clue->time = time_from_columns(seconds, nanos);
 	if (host)
 		clue->node = intern_text(&scan->snapshot->hosts->names, host);
 	return 0;

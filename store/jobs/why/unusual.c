@@ -74,13 +74,8 @@ static int add_host(uint32_t host, void *context, UNUSED struct error *err)
 
 static int sight(struct scan *scan, uint32_t line, struct sighting *out, struct error *err)
 {
-	uint32_t seconds;
-	uint32_t nanos;
-
-	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	TRY(scan_time(scan, line, &out->time, err));
 	out->line = scan->segment->id + line;
-	out->time = time_from_columns(seconds, nanos);
 	return scan_value(scan, COLUMN_HOST, line, &out->host, err);
 }
 
