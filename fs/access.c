@@ -1,4 +1,5 @@
 /* Who may read a node on a mount that several users share. What no table here names is closed. */
+#include "db/cached.h"
 #include "fs/views/jobs/job.h"
 #include "jobs/owner.h"
 
@@ -47,9 +48,8 @@ struct standing {
 
 static struct standing *standing_of(const struct node *dir)
 {
-	struct cache *cache = store_cache(dir->snapshot->store);
-	AUTO_FREE char *key = xprintf("U%s", dir->path);
-	struct standing *s = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(dir->snapshot->store, CACHED_STANDING, "%s", dir->path);
+	struct standing *s = cached_get(&place);
 	int64_t epoch = accounts_epoch();
 
 	if (s && s->generation == dir->snapshot->generation && s->epoch == epoch)
@@ -61,7 +61,7 @@ static struct standing *standing_of(const struct node *dir)
 	s->epoch = epoch;
 	s->owner = job_owner(dir->data);
 	s->reach = -1;
-	cache_put(cache, slice_of(key), s, sizeof(*s) + strlen(key));
+	cached_put(&place, s, sizeof(*s) + strlen(place.key));
 	return s;
 }
 

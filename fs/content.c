@@ -1,6 +1,7 @@
 /* Gives a node's bytes: renders pages and keeps them in the cache. */
 #include "base/cancel.h"
 #include "base/escape.h"
+#include "db/cached.h"
 #include "fs/node.h"
 #include "query/losses.h"
 
@@ -133,9 +134,8 @@ static int render(const struct node *node, struct content **out, struct error *e
 
 int node_content(const struct node *node, struct content **out, struct error *err)
 {
-	struct cache *cache = store_cache(node->snapshot->store);
-	AUTO_FREE char *key = xprintf("p%s", node->path);
-	AUTO_DROP struct content *content = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_CONTENT, "%s", node->path);
+	AUTO_DROP struct content *content = cached_get(&place);
 
 	if (!content || content->generation != node->snapshot->generation) {
 		shared_drop(TAKE(content));
@@ -144,7 +144,7 @@ int node_content(const struct node *node, struct content **out, struct error *er
 					  latest_erasure(node->snapshot, inputs_since(node)));
 		content->generation = node->snapshot->generation;
 		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
-			cache_put(cache, slice_of(key), content, content->type->cost(content));
+			cached_put(&place, content, content->type->cost(content));
 	}
 	*out = TAKE(content);
 	return 0;

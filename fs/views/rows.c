@@ -3,6 +3,7 @@
 
 #include "base/cancel.h"
 #include "base/team.h"
+#include "db/cached.h"
 #include "db/steps.h"
 
 enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
@@ -398,9 +399,9 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 		  position_rest },
 		{ position_open, position_close, rows_fill, rows_cost, rows_continue, true },
 	};
-	struct cache *cache = store_cache(node->snapshot->store);
-	AUTO_FREE char *key = xprintf("r%s/%s", node->parent->path, format->name);
-	AUTO_DROP struct rows *earlier = format->verbatim ? NULL : cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_ROWS, "%s/%s",
+				      node->parent->path, format->name);
+	AUTO_DROP struct rows *earlier = format->verbatim ? NULL : cached_get(&place);
 	AUTO_DROP struct rows *rows = NEW(struct rows);
 
 	shared_init(&rows->content.shared, rows_free);
@@ -421,7 +422,7 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 	rows->content.batch_time = MAX(rows->selection->input_time, version.batch_time);
 	rows->content.grows = !basis.object;
 	if (!format->verbatim)
-		cache_put(cache, slice_of(key), rows, rows_cost(&rows->content));
+		cached_put(&place, rows, rows_cost(&rows->content));
 	*out = &TAKE(rows)->content;
 	return 0;
 }

@@ -1,5 +1,6 @@
 #include "fs/views/selection.h"
 
+#include "db/cached.h"
 #include "fs/views/breakdown.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/pieces.h"
@@ -190,16 +191,15 @@ int node_selection(const struct node *node, struct selection **out, struct error
 	while (node->parent && node->parent->query == node->query)
 		node = node->parent;
 
-	struct cache *cache = store_cache(node->snapshot->store);
-	AUTO_FREE char *key = xprintf("s%s", node->path);
-	AUTO_DROP struct selection *known = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_SELECTION, "%s", node->path);
+	AUTO_DROP struct selection *known = cached_get(&place);
 
 	if (known && known->snapshot == node->snapshot) {
 		*out = TAKE(known);
 		return 0;
 	}
 	TRY(selection_run(node->query, node->snapshot, known, out, err));
-	cache_put(cache, slice_of(key), *out, selection_cost(*out));
+	cached_put(&place, *out, selection_cost(*out));
 	return 0;
 }
 

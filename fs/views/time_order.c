@@ -5,6 +5,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
+#include "db/cached.h"
 
 /* The sorter reads all its runs at once, so very many lines need fewer and longer runs. */
 enum { MANY_LINES = 100000000, LARGEST_TAIL = 8 << 20, WAIT_NANOS = 20000000, NANOS = 1000000000 };
@@ -168,9 +169,8 @@ static void time_order_free(void *object)
 
 struct time_order *time_order_get(const struct node *node, const struct selection *selection)
 {
-	struct cache *cache = store_cache(node->snapshot->store);
-	AUTO_FREE char *key = xprintf("o%s", node->path);
-	struct time_order *order = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_TIME_ORDER, "%s", node->path);
+	struct time_order *order = cached_get(&place);
 
 	if (order && order->digest == (selection->total.digest ^ selection->total.layout))
 		return order;
@@ -179,6 +179,6 @@ struct time_order *time_order_get(const struct node *node, const struct selectio
 	shared_init(&order->shared, time_order_free);
 	pthread_mutex_init(&order->lock, NULL);
 	order->digest = (selection->total.digest ^ selection->total.layout);
-	cache_put(cache, slice_of(key), order, time_order_cost(selection));
+	cached_put(&place, order, time_order_cost(selection));
 	return order;
 }

@@ -1,6 +1,7 @@
 /* A segment's value is made of sections, and each section of chunks with their own checksums. */
 #pragma once
 
+#include "db/cached.h"
 #include "db/store.h"
 
 /* Writes one section after another. Zero is empty. */
@@ -50,7 +51,7 @@ void chunk_report(struct store *store, const struct segment *segment, struct err
 
 /* A key of store_cache() for something decoded from a chunk. */
 struct chunk_key {
-	char letter[8];
+	char kind[8];
 	uint64_t salt;
 	uint32_t section, index;
 };
@@ -58,6 +59,6 @@ struct chunk_key {
 static inline struct slice chunk_key(struct chunk_key *key, const struct segment *segment,
 				     enum section_id id, uint32_t index)
 {
-	*key = (struct chunk_key){ "c", segment->salt, id, index };
+	*key = (struct chunk_key){ { CACHED_CHUNK }, segment->salt, id, index };
 	return (struct slice){ (const char *)key, sizeof(*key) };
 }

@@ -2,6 +2,7 @@ core_sources += files(
   'block.c',
   'block_search.c',
   'builder.c',
+  'cached.c',
   'chunk.c',
   'column.c',
   'dead.c',

@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "db/builder.h"
+#include "db/cached.h"
 #include "db/scan.h"
 #include "db/table.h"
 #include "db/union.h"
@@ -286,11 +287,11 @@ static int stand_in_get(const struct snapshot *snapshot, const struct segment *s
 			uint32_t live, const struct segment **out, struct error *err)
 {
 	/* Lines never come back, so their number tells which they are. */
-	AUTO_FREE char *key =
-		xprintf("F%" PRIx64 " %" PRIx64 " %" PRIu32, segment->salt, segment->id, live);
-	struct cache *cache = store_cache(snapshot->store);
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_STAND_IN, "%" PRIx64 " %" PRIx64 " %" PRIu32,
+			  segment->salt, segment->id, live);
 
-	*out = cache_get(cache, slice_of(key));
+	*out = cached_get(&place);
 	if (*out)
 		return 0;
 
@@ -300,7 +301,7 @@ static int stand_in_get(const struct snapshot *snapshot, const struct segment *s
 	shared_init(&stand_in->shared, stand_in_free);
 	scan_segment(&r.scan, segment);
 	TRY(build(&r, stand_in));
-	cache_put(cache, slice_of(key), stand_in, sizeof(*stand_in) + stand_in->copy.cap);
+	cached_put(&place, stand_in, sizeof(*stand_in) + stand_in->copy.cap);
 	*out = TAKE(stand_in);
 	return 0;
 }

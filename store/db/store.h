@@ -155,5 +155,5 @@ const char *store_path(const struct store *store);
 /* The time zone in which the store shows times, as a value of TZ. */
 const char *store_zone(const struct store *store);
 uint64_t store_disk_bytes(const struct store *store);
-/* For anything that is costly to compute. Start a key with a letter that no other module uses. */
+/* For anything that is costly to compute. Its keys are those of db/cached.h. */
 struct cache *store_cache(const struct store *store);

@@ -1,6 +1,7 @@
 #include "jobs/nodes.h"
 
 #include "base/hostlist.h"
+#include "db/cached.h"
 
 /* The hosts that have a domain, by their short names. */
 struct long_names {
@@ -32,9 +33,10 @@ static void long_names_free(void *object)
 static struct long_names *long_names_of(const struct snapshot *snapshot)
 {
 	const struct interner *hosts = &snapshot->hosts->names;
-	struct cache *cache = store_cache(snapshot->store);
-	AUTO_FREE char *key = xprintf("n%u", intern_count(hosts)); /* hosts are only ever added */
-	struct long_names *names = cache_get(cache, slice_of(key));
+	/* Hosts are only ever added. */
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_LONG_NAMES, "%u", intern_count(hosts));
+	struct long_names *names = cached_get(&place);
 
 	if (names)
 		return names;
@@ -55,7 +57,7 @@ static struct long_names *long_names_of(const struct snapshot *snapshot)
 		names->previous[host] = names->last.at[id];
 		names->last.at[id] = host;
 	}
-	cache_put(cache, slice_of(key), names, names->previous ? 2 * hosts->text.len : 0);
+	cached_put(&place, names, names->previous ? 2 * hosts->text.len : 0);
 	return names;
 }
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/cancel.h"
+#include "db/cached.h"
 #include "language/learn.h"
 #include "language/normal.h"
 
@@ -54,8 +55,8 @@ static int train(const struct snapshot *snapshot, bool with_model, struct owned 
 	return normal_train(all, plain->vocabulary, &o->normal, err);
 }
 
-static int make(const struct snapshot *snapshot, bool learned, bool with_model, const char *key,
-		const struct language **out, struct error *err)
+static int make(const struct snapshot *snapshot, bool learned, bool with_model,
+		const struct cached *place, const struct language **out, struct error *err)
 {
 	AUTO_DROP struct owned *o = NEW(struct owned);
 	struct language *language = &o->language;
@@ -68,7 +69,7 @@ static int make(const struct snapshot *snapshot, bool learned, bool with_model, 
 	language->normal = buf_slice(&o->normal);
 	language->digest = slice_hash(language->normal, slice_hash(text, 0));
 	language->cost = sizeof(*o) + text.len * VOCABULARY_GROWTH + o->normal.cap;
-	cache_put(store_cache(snapshot->store), slice_of(key), language, language->cost);
+	cached_put(place, language, language->cost);
 	*out = &TAKE(o)->language;
 	return 0;
 }
@@ -87,14 +88,16 @@ static int wait_for(pthread_mutex_t *turn, struct error *err)
 }
 
 /* What is trained at first use depends on the lines, which are only ever added or marked dead. */
-static char *cache_key(const struct snapshot *snapshot, const struct learned *learned,
-		       bool with_model)
+static struct cached place_of(const struct snapshot *snapshot, const struct learned *learned,
+			      bool with_model)
 {
 	if (learned)
-		return xprintf("L%d learned %" PRIx64 " %" PRId64, with_model, learned->digest,
-			       learned->batch_time);
-	return xprintf("L%d trained %" PRIx64 " %" PRIx64, with_model, snapshot->next_serial,
-		       snapshot->lines - snapshot->dead->lines);
+		return cached_at(snapshot->store, CACHED_LANGUAGE,
+				 "%d learned %" PRIx64 " %" PRId64, with_model, learned->digest,
+				 learned->batch_time);
+	return cached_at(snapshot->store, CACHED_LANGUAGE, "%d trained %" PRIx64 " %" PRIx64,
+			 with_model, snapshot->next_serial,
+			 snapshot->lines - snapshot->dead->lines);
 }
 
 static int get(const struct snapshot *snapshot, bool with_model, const struct language **out,
@@ -102,21 +105,20 @@ static int get(const struct snapshot *snapshot, bool with_model, const struct la
 {
 	/* One thread works at a time, which also bounds the memory that training takes. */
 	static pthread_mutex_t turns[] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
-	struct cache *cache = store_cache(snapshot->store);
 	AUTO_LEARNED learned = { 0 };
 	int found = learned_get(snapshot, 0, &learned, err);
 
 	TRY(found);
 
-	AUTO_FREE char *key = cache_key(snapshot, found ? &learned : NULL, with_model);
+	AUTO_CACHED place = place_of(snapshot, found ? &learned : NULL, with_model);
 
-	*out = cache_get(cache, slice_of(key));
+	*out = cached_get(&place);
 	if (*out)
 		return 0;
 	TRY(wait_for(&turns[with_model], err));
-	*out = cache_get(cache, slice_of(key));
+	*out = cached_get(&place);
 
-	int status = *out ? 0 : make(snapshot, found, with_model, key, out, err);
+	int status = *out ? 0 : make(snapshot, found, with_model, &place, out, err);
 
 	pthread_mutex_unlock(&turns[with_model]);
 	return status;

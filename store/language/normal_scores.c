@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "db/cached.h"
 #include "language/normal_wording.h"
 
 enum { RECENT_WORDINGS = 8192 };
@@ -49,18 +50,18 @@ static void scoring_free(void *object)
 
 int scoring_get(const struct snapshot *snapshot, struct scoring **out, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
 	AUTO_DROP struct scoring *scoring = NEW(struct scoring);
 
 	shared_init(&scoring->shared, scoring_free);
 	TRY(language_get(snapshot, &scoring->language, err));
 
-	AUTO_FREE char *key = xprintf("A%" PRIx64, scoring->language->digest);
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_NORMAL, "%" PRIx64, scoring->language->digest);
 
-	scoring->normal = cache_get(cache, slice_of(key));
+	scoring->normal = cached_get(&place);
 	if (!scoring->normal) {
 		TRY(normal_load(scoring->language->normal, &scoring->normal, err));
-		cache_put(cache, slice_of(key), scoring->normal, normal_cost(scoring->normal));
+		cached_put(&place, scoring->normal, normal_cost(scoring->normal));
 	}
 	*out = TAKE(scoring);
 	return 0;

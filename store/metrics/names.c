@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
+#include "db/cached.h"
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 
@@ -137,18 +138,19 @@ static int build(struct metric_names *names, const struct snapshot *snapshot, st
 
 int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
-	AUTO_FREE char *key = xprintf("N%" PRIu64, snapshot->generation);
-	AUTO_DROP struct metric_names *names = cache_get(cache, slice_of(key));
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_METRIC_NAMES, "%" PRIu64, snapshot->generation);
+	AUTO_DROP struct metric_names *names = cached_get(&place);
 
 	if (!names) {
 		names = NEW(struct metric_names);
 		shared_init(&names->shared, names_free);
 		TRY(build(names, snapshot, err));
 		/* Charged as if its spool were in memory, so that old ones do not fill the disk. */
-		cache_put(cache, slice_of(key), names,
-			  sizeof(*names) + 4 * names->written.text.cap +
-				  (names->runs.spilled ? SORTER_MEMORY : spool_cost(&names->runs)));
+		cached_put(
+			&place, names,
+			sizeof(*names) + 4 * names->written.text.cap +
+				(names->runs.spilled ? SORTER_MEMORY : spool_cost(&names->runs)));
 	}
 	*out = TAKE(names);
 	return 0;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "db/cached.h"
 #include "db/facts.h"
 #include "db/source.h"
 #include "formats/counters/value.h"
@@ -171,17 +172,17 @@ static int build(struct rank_dirs *d, const struct snapshot *snapshot, struct er
 
 int rank_dirs_of(const struct snapshot *snapshot, struct rank_dirs **out, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
-	AUTO_FREE char *key = xprintf("R%" PRIu64, snapshot->generation);
-	AUTO_DROP struct rank_dirs *d = cache_get(cache, slice_of(key));
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_RANK_DIRS, "%" PRIu64, snapshot->generation);
+	AUTO_DROP struct rank_dirs *d = cached_get(&place);
 
 	if (!d) {
 		d = NEW(struct rank_dirs);
 		shared_init(&d->shared, rank_dirs_free);
 		TRY(build(d, snapshot, err));
-		cache_put(cache, slice_of(key), d,
-			  sizeof(*d) + 2 * (d->ending_texts.text.cap +
-					    d->files.cap * sizeof(struct rank_file)));
+		cached_put(&place, d,
+			   sizeof(*d) + 2 * (d->ending_texts.text.cap +
+					     d->files.cap * sizeof(struct rank_file)));
 	}
 	*out = TAKE(d);
 	return 0;

@@ -1,6 +1,7 @@
 #include "query/losses.h"
 
 #include "base/cancel.h"
+#include "db/cached.h"
 #include "db/scan.h"
 
 /* One for each batch that removed lines. */
@@ -63,13 +64,13 @@ static int survey(const struct snapshot *snapshot, struct removals *out, struct 
 
 int latest_removal(const struct snapshot *snapshot, int64_t since, int64_t *out, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
+	AUTO_CACHED place = cached_at(snapshot->store, CACHED_REMOVALS, "latest");
 
 	*out = latest_erasure(snapshot, since);
 	if (!snapshot->dead->lines)
 		return 0;
 
-	AUTO_DROP struct removals *removals = cache_get(cache, S("X"));
+	AUTO_DROP struct removals *removals = cached_get(&place);
 
 	if (!removals || removals->dead != snapshot->dead) {
 		shared_drop(removals);
@@ -77,8 +78,8 @@ int latest_removal(const struct snapshot *snapshot, int64_t since, int64_t *out,
 		shared_init(&removals->shared, removals_free);
 		removals->dead = shared_hold(snapshot->dead);
 		TRY(survey(snapshot, removals, err));
-		cache_put(cache, S("X"), removals,
-			  snapshot->dead->ranges.cap * sizeof(struct dead_range));
+		cached_put(&place, removals,
+			   snapshot->dead->ranges.cap * sizeof(struct dead_range));
 	}
 	vec_each(removal, &removals->list)
 		if (removal->until >= since)

@@ -1,6 +1,7 @@
 /* jobs.tsv: a job's document is the lines that name it. */
 #include "base/cancel.h"
 #include "base/wire.h"
+#include "db/cached.h"
 #include "fs/views/search/bm25.h"
 #include "fs/views/selection.h"
 #include "jobs/joins.h"
@@ -45,9 +46,9 @@ static int count_job(const struct job *job, void *context, struct error *err)
 
 static int take_census(struct job_search *s, const struct snapshot *snapshot, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
+	AUTO_CACHED place = cached_at(snapshot->store, CACHED_JOB_CENSUS, "latest");
 
-	s->census = cache_get(cache, S("J"));
+	s->census = cached_get(&place);
 	if (s->census && s->census->generation == snapshot->generation)
 		return 0;
 	shared_drop(s->census);
@@ -55,7 +56,7 @@ static int take_census(struct job_search *s, const struct snapshot *snapshot, st
 	shared_init(&s->census->shared, free);
 	s->census->generation = snapshot->generation;
 	TRY(jobs_each(snapshot, count_job, s, err));
-	cache_put(cache, S("J"), s->census, sizeof(*s->census));
+	cached_put(&place, s->census, sizeof(*s->census));
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "db/cached.h"
 #include "db/table.h"
 #include "formats/jobs/claim.h"
 #include "query/lineset.h"
@@ -48,17 +49,16 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 static int claims_of(const struct snapshot *snapshot, const struct segment *segment,
 		     struct claimed **out, struct error *err)
 {
-	struct cache *cache = store_cache(snapshot->store);
 	/* A merged segment has the id of its first part. */
-	AUTO_FREE char *key = xprintf("w%" PRIu64 " %u %" PRIx64, segment->id, segment->lines,
-				      (uint64_t)segment->salt);
-	AUTO_DROP struct claimed *claimed = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(snapshot->store, CACHED_CLAIMED, "%" PRIu64 " %u %" PRIx64,
+				      segment->id, segment->lines, (uint64_t)segment->salt);
+	AUTO_DROP struct claimed *claimed = cached_get(&place);
 
 	if (!claimed) {
 		claimed = NEW(struct claimed);
 		shared_init(&claimed->shared, free);
 		TRY(mark_claims(snapshot->store, segment, claimed, err));
-		cache_put(cache, slice_of(key), claimed, sizeof(*claimed));
+		cached_put(&place, claimed, sizeof(*claimed));
 	}
 	*out = TAKE(claimed);
 	return 0;

@@ -2,6 +2,7 @@
 #include "fs/views/metrics/model/model.h"
 
 #include "base/escape.h"
+#include "db/cached.h"
 #include "fs/views/metrics/metrics.h"
 
 int page_model(const struct node *node, struct page *page, struct model **out, struct error *err)
@@ -9,15 +10,14 @@ int page_model(const struct node *node, struct page *page, struct model **out, s
 	while (node->parent->data == node->data)
 		node = node->parent;
 
-	struct cache *cache = store_cache(node->snapshot->store);
-	AUTO_FREE char *key = xprintf("M%s", node->path);
-	AUTO_DROP struct model *model = cache_get(cache, slice_of(key));
+	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_MODEL, "%s", node->path);
+	AUTO_DROP struct model *model = cached_get(&place);
 
 	page_uses(page, node_plan(node)->batch_time);
 	if (!model || model->generation != node->snapshot->generation) {
 		shared_drop(TAKE(model));
 		TRY(model_build(node->snapshot, node_plan(node), &model, err));
-		cache_put(cache, slice_of(key), model, model_cost(model));
+		cached_put(&place, model, model_cost(model));
 	}
 	*out = TAKE(model);
 	return 0;
