@@ -5,7 +5,6 @@
 #include "base/vectorised.h"
 #include "base/wire.h"
 #include "db/segment.h"
-#include "text/unicode.h"
 
 #ifdef HAVE_AVX2_PATH
 #include <immintrin.h>

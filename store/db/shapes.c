@@ -2,7 +2,7 @@
 
 #include "base/wire.h"
 #include "db/column.h"
-#include "formats/logs/gist.h"
+#include "text/gist.h"
 #include "text/shape.h"
 
 enum { LONG_OBJECT = 256 };

@@ -1,9 +1,9 @@
 #include "language/normal_wording.h"
 
 #include "base/escape.h"
-#include "formats/json_scan.h"
-#include "formats/logs/gist.h"
 #include "formats/stamp.h"
+#include "text/gist.h"
+#include "text/json_scan.h"
 
 enum { LONGEST_MESSAGE = 16384, CLOCK_REACH = 32, SHORTEST_HEX = 8 };
 

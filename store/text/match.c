@@ -4,6 +4,7 @@
  */
 #include "text/match.h"
 
+#include "base/vectorised.h"
 #include "text/token.h"
 #include "text/unicode.h"
 

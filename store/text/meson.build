@@ -1,5 +1,8 @@
 core_sources += files(
   'ballot.c',
+  'field_names.c',
+  'gist.c',
+  'json_scan.c',
   'match.c',
   'miner.c',
   'outline.c',

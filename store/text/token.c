@@ -1,5 +1,6 @@
 #include "text/token.h"
 
+#include "base/vectorised.h"
 #include "text/unicode.h"
 
 #ifdef HAVE_AVX2_PATH

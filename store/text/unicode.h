@@ -3,16 +3,6 @@
 
 #include "base/buf.h"
 
-#if defined(__x86_64__)
-#define HAVE_AVX2_PATH 1
-#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
-
-static inline bool cpu_has_avx2(void)
-{
-	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
-}
-#endif
-
 #define ESCAPE_BYTE 0x1b
 /* A byte in all eight places of a word. */
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char)(byte))

@@ -8,7 +8,7 @@
  * VALUE is a number in quotes, or an object with the region's number beside intermediate readings.
  */
 #include "formats/counters/plain_value.h"
-#include "formats/json_scan.h"
+#include "text/json_scan.h"
 
 enum {
 	SURE = 97,

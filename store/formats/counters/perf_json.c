@@ -1,6 +1,6 @@
 /* perf stat -j: an object on each line. */
 #include "formats/counters/perf_row.h"
-#include "formats/json_scan.h"
+#include "text/json_scan.h"
 
 /* perf writes bare numbers with the locale's decimal comma, which is no JSON. */
 static struct slice with_points(struct slice line, struct buf *scratch)

@@ -1,7 +1,7 @@
 #include "formats/jobs/sacct_json_job.h"
 
 #include "formats/jobs/slurm_values.h"
-#include "formats/json_scan.h"
+#include "text/json_scan.h"
 
 /* The members of an object, so that each lookup need not walk over its steps. */
 struct member {

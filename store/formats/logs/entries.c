@@ -1,8 +1,8 @@
 /* Entries with a field on each line: indented JSON, and journalctl's verbose and export forms. */
-#include "formats/json_scan.h"
 #include "formats/logs/common.h"
 #include "formats/logs/fields.h"
 #include "formats/table_layout.h"
+#include "text/json_scan.h"
 
 enum { LONGEST_ENTRY = 1000 }; /* lines */
 

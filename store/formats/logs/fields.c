@@ -1,7 +1,7 @@
 #include "formats/logs/fields.h"
 
-#include "formats/json_scan.h"
 #include "formats/level.h"
+#include "text/json_scan.h"
 
 enum {
 	LONGEST_HEAD = 200,

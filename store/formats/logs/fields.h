@@ -1,8 +1,8 @@
 /* Makes a line's time, host and level of its named fields, in whatever syntax they stand. */
 #pragma once
 
-#include "formats/logs/field_names.h"
 #include "formats/reader.h"
+#include "text/field_names.h"
 
 /* What one line's fields have said so far. Set `orders`; the rest starts as zero. */
 struct fields {

@@ -1,6 +1,6 @@
 /* One JSON object a line, as journalctl -o json and most logging libraries write it. */
-#include "formats/json_scan.h"
 #include "formats/logs/fields.h"
+#include "text/json_scan.h"
 
 /* Only objects with a known name are entered, which also bounds the depth. */
 static struct json_scan read_object(struct fields *fields, const struct field_name *parent,

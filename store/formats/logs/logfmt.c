@@ -1,6 +1,6 @@
 /* time=2026-12-25T11:44:23Z level=warn msg="link flap" */
-#include "formats/json_scan.h"
 #include "formats/logs/fields.h"
+#include "text/json_scan.h"
 
 static struct slice take_until_space(struct slice *in, char other)
 {

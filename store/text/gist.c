@@ -1,7 +1,7 @@
-#include "formats/logs/gist.h"
+#include "text/gist.h"
 
-#include "formats/json_scan.h"
-#include "formats/logs/field_names.h"
+#include "text/field_names.h"
+#include "text/json_scan.h"
 
 enum { LONGEST_KEY = 40 };
 

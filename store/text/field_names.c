@@ -1,4 +1,4 @@
-#include "formats/logs/field_names.h"
+#include "text/field_names.h"
 
 #include <pthread.h>
 

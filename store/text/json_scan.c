@@ -1,4 +1,4 @@
-#include "formats/json_scan.h"
+#include "text/json_scan.h"
 
 #include <utf8proc.h>
 
