@@ -4,8 +4,7 @@
 #include "query/losses.h"
 
 struct job_query {
-	struct query query;
-	struct buf user; /* if empty, the state decides */
+	struct query query; /* its text is the user; if that is empty, the state decides */
 	enum job_state state;
 };
 
@@ -27,7 +26,7 @@ static int mark_job(const struct job *job, void *context, UNUSED struct error *e
 
 	/* Also for a job in another state, as it may just have left this one. */
 	marks->batch_time = MAX(marks->batch_time, job->batch_time);
-	if (!marks->query->user.len && job->facts.state != marks->query->state)
+	if (!query_text(&marks->query->query).len && job->facts.state != marks->query->state)
 		return 0;
 	vec_each(held, &job->claims) {
 		size_t i = snapshot_find(marks->snapshot, held->line);
@@ -52,8 +51,8 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
 	*state = marks;
 	TRY(latest_removal(snapshot, INT64_MIN, &marks->batch_time, err));
-	return q->user.len ? user_jobs(snapshot, buf_slice(&q->user), mark_job, marks, err)
-			   : jobs_each(snapshot, mark_job, marks, err);
+	return query_text(query).len ? user_jobs(snapshot, query_text(query), mark_job, marks, err)
+				     : jobs_each(snapshot, mark_job, marks, err);
 }
 
 static void marks_stop(void *state)
@@ -86,19 +85,13 @@ static int64_t marks_batch_time(const void *state)
 	return ((const struct marks *)state)->batch_time;
 }
 
-static void job_query_release(struct query *query)
-{
-	buf_release(&((struct job_query *)query)->user);
-}
-
 static struct query *job_query_new(struct slice user, enum job_state state)
 {
 	static const struct query_type type = { marks_start, marks_stop, marks_keep,
-						job_query_release, marks_batch_time };
-	struct job_query *q = query_new(&type, COST_INDEX, sizeof(*q));
+						.batch_time = marks_batch_time };
+	struct job_query *q = query_new_text(&type, COST_INDEX, sizeof(*q), user);
 
 	q->query.unsettled = true;
-	buf_add(&q->user, user);
 	q->state = state;
 	return &q->query;
 }

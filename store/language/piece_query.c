@@ -14,11 +14,6 @@
 /* Marks of a string or a host. */
 enum { HOLDS = 1, MAY_JOIN = 2, KNOWN = 4 };
 
-struct piece_query {
-	struct query query;
-	struct buf piece;
-};
-
 struct piece_state {
 	const struct language *language;
 	uint32_t id;
@@ -43,7 +38,7 @@ static bool fits_fraction(struct slice spelling)
 static int piece_start(const struct query *query, const struct snapshot *snapshot, void **state,
 		       struct error *err)
 {
-	struct slice piece = buf_slice(&((const struct piece_query *)query)->piece);
+	struct slice piece = query_text(query);
 	struct piece_state *s = *state = NEW(struct piece_state);
 
 	TRY(language_get_vocabulary(snapshot, &s->language, err));
@@ -148,11 +143,9 @@ static int mark_strings(struct piece_state *s, struct scan *scan, const struct l
 			uint64_t *marked, struct error *err)
 {
 	const struct segment *segment = scan->segment;
-	uint64_t pages = 0;
+	uint64_t pages = lineset_pages(set);
 
 	buf_room(&s->strings, segment->headers + segment->messages);
-	for (uint32_t page = 0; page < segment_pages(segment); page++)
-		pages |= (uint64_t)lineset_page_any(set, page) << page;
 	/* Reading the first block loads the pages of all. */
 	for (uint32_t i = 0; i < segment->sections[SECTION_BLOCKS].chunks; i++) {
 		const struct block *block;
@@ -264,18 +257,12 @@ static int piece_keep(UNUSED const struct query *query, void *state, struct scan
 	return any;
 }
 
-static void piece_release(struct query *query)
-{
-	buf_release(&((struct piece_query *)query)->piece);
-}
-
 struct query *query_piece(struct slice piece)
 {
-	static const struct query_type type = { piece_start, piece_stop, piece_keep, piece_release,
-						piece_batch_time };
-	struct piece_query *q = query_new(&type, COST_STRINGS, sizeof(*q));
+	static const struct query_type type = { piece_start, piece_stop, piece_keep,
+						.batch_time = piece_batch_time };
+	struct query *query = query_new_text(&type, COST_STRINGS, sizeof(*query), piece);
 
-	buf_add(&q->piece, piece);
-	q->query.unsettled = true; /* `learn` may run again */
-	return &q->query;
+	query->unsettled = true; /* `learn` may run again */
+	return query;
 }

@@ -73,6 +73,15 @@ bool lineset_page_any(const struct lineset *set, uint32_t page)
 	return any;
 }
 
+uint64_t lineset_pages(const struct lineset *set)
+{
+	uint64_t pages = 0;
+
+	for (uint32_t page = 0; page < set->size / PAGE_WORDS; page++)
+		pages |= (uint64_t)lineset_page_any(set, page) << page;
+	return pages;
+}
+
 void lineset_clear_page(struct lineset *set, uint32_t page)
 {
 	memset(&set->words[(size_t)page * PAGE_WORDS], 0, PAGE_WORDS * sizeof(*set->words));

@@ -8,7 +8,6 @@ enum { MOST_TOKENS = 8, SHORTEST_PART = 3 };
 
 struct phrase {
 	struct query query;
-	struct buf text;
 	enum match_kind kind;
 };
 
@@ -17,7 +16,7 @@ static int phrase_start(const struct query *query, UNUSED const struct snapshot 
 {
 	const struct phrase *q = (const struct phrase *)query;
 
-	*state = matcher_new(buf_slice(&q->text), q->kind);
+	*state = matcher_new(query_text(query), q->kind);
 	return 0;
 }
 
@@ -32,11 +31,6 @@ static int phrase_keep(UNUSED const struct query *query, void *state, struct sca
 	return keep_matching(state, scan, set, err);
 }
 
-static void phrase_release(struct query *query)
-{
-	buf_release(&((struct phrase *)query)->text);
-}
-
 /* At an open end of the text, a token may be only part of one in the line. */
 static enum match_kind token_kind(const struct tokens *tokens, struct slice token,
 				  enum match_kind kind)
@@ -48,8 +42,7 @@ static enum match_kind token_kind(const struct tokens *tokens, struct slice toke
 	return MATCH_TOKEN;
 }
 
-/* Whole tokens are in the index. A part costs a search of the strings, so it must be the longest.
- */
+/* Whole tokens are in the index. A part costs a search of the strings, so it is the longest. */
 static struct query *candidates(const struct tokens *tokens, enum match_kind kind)
 {
 	struct query *all = NULL;
@@ -78,17 +71,15 @@ struct query *query_candidates(struct slice text, enum match_kind kind)
 
 struct query *query_phrase(struct slice text, enum match_kind kind)
 {
-	static const struct query_type type = { phrase_start, phrase_stop, phrase_keep,
-						phrase_release };
+	static const struct query_type type = { phrase_start, phrase_stop, phrase_keep };
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 
 	tokenize(&tokens, text);
 	if (tokens_count(&tokens) && tokens_at(&tokens, 0).len == tokens.folded.len)
 		return query_token_part(tokens_at(&tokens, 0), kind);
 
-	struct phrase *q = query_new(&type, COST_TEXT, sizeof(*q));
+	struct phrase *q = query_new_text(&type, COST_TEXT, sizeof(*q), text);
 
-	buf_add(&q->text, text);
 	q->kind = kind;
 	return query_and(candidates(&tokens, kind), &q->query);
 }

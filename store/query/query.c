@@ -6,6 +6,7 @@ static void query_free(void *object)
 
 	if (query->type->release)
 		query->type->release(query);
+	buf_release(&query->text);
 	free(query);
 }
 
@@ -16,6 +17,15 @@ void *query_new(const struct query_type *type, enum query_cost cost, size_t size
 	shared_init(&query->shared, query_free);
 	query->type = type;
 	query->cost = cost;
+	return query;
+}
+
+void *query_new_text(const struct query_type *type, enum query_cost cost, size_t size,
+		     struct slice text)
+{
+	struct query *query = query_new(type, cost, size);
+
+	buf_add(&query->text, text);
 	return query;
 }
 

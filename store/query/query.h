@@ -17,6 +17,7 @@ struct query {
 	enum query_cost cost;
 	bool unsettled; /* a later batch may change its answer for lines that are stored already */
 	int64_t batch_time; /* of the latest batch behind the query itself, or 0 */
+	struct buf text;    /* what it looks for, if that is text */
 };
 
 struct query_type {
@@ -31,7 +32,7 @@ struct query_type {
 	 */
 	int (*keep)(const struct query *query, void *state, struct scan *scan, struct lineset *set,
 		    struct error *err);
-	/* Optional: frees what the query owns. */
+	/* Optional: frees what the query owns beside its text. */
 	void (*release)(struct query *query);
 	/* Optional: the latest batch that its answer depends on, beside those of its lines. */
 	int64_t (*batch_time)(const void *state);
@@ -41,6 +42,14 @@ struct query_type {
 
 /* For query types: a zeroed object of `size` bytes that starts with a struct query. */
 void *query_new(const struct query_type *type, enum query_cost cost, size_t size);
+/* The same with a copy of `text`. */
+void *query_new_text(const struct query_type *type, enum query_cost cost, size_t size,
+		     struct slice text);
+
+static inline struct slice query_text(const struct query *query)
+{
+	return buf_slice(&query->text);
+}
 
 /* These take over the caller's holds. Only query_and() takes NULL. */
 struct query *query_and(struct query *a, struct query *b);

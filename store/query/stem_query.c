@@ -5,11 +5,6 @@
 #include "text/stem.h"
 #include "text/token.h"
 
-struct stem_query {
-	struct query query;
-	struct buf stem;
-};
-
 struct form {
 	struct query *query;
 	struct search search;
@@ -78,7 +73,7 @@ static int stem_start(const struct query *query, const struct snapshot *snapshot
 {
 	struct stem_state *s = NEW(struct stem_state);
 
-	s->stem = buf_slice(&((const struct stem_query *)query)->stem);
+	s->stem = query_text(query);
 	s->prefix = stem_prefix(s->stem);
 	s->matcher = matcher_new(s->prefix, MATCH_PREFIX);
 	forms_in_text(s, buf_slice(&snapshot->hosts->names.text));
@@ -124,22 +119,13 @@ static int stem_keep(UNUSED const struct query *query, void *state, struct scan 
 	return lineset_remove_all(set, &without);
 }
 
-static void stem_release(struct query *query)
-{
-	buf_release(&((struct stem_query *)query)->stem);
-}
-
 struct query *query_stem(struct slice stem)
 {
-	static const struct query_type type = { stem_start, stem_stop, stem_keep, stem_release };
+	static const struct query_type type = { stem_start, stem_stop, stem_keep };
 
 	/* This covers the fractions of seconds, which lie in no string. */
 	if (stem_has_one_form(stem))
 		return query_token(stem);
-
-	struct stem_query *q =
-		query_new(&type, token_is_word(stem) ? COST_INDEX : COST_STRINGS, sizeof(*q));
-
-	buf_add(&q->stem, stem);
-	return &q->query;
+	return query_new_text(&type, token_is_word(stem) ? COST_INDEX : COST_STRINGS,
+			      sizeof(struct query), stem);
 }

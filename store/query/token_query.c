@@ -12,7 +12,6 @@
 
 struct token_query {
 	struct query query;
-	struct buf token;
 	enum match_kind kind;
 	uint32_t hash;
 	uint32_t fraction_widths;       /* those of a segment's that could hold it */
@@ -51,10 +50,10 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
 
-	s->needle = (struct block_needle){ buf_slice(&q->token), q->kind,
-					   matcher_new(buf_slice(&q->token), q->kind) };
+	s->needle = (struct block_needle){ query_text(&q->query), q->kind,
+					   matcher_new(query_text(&q->query), q->kind) };
 	for (size_t group = 0; group < snapshot->hosts->sketches.len; group++)
-		if (trigrams_allow(&snapshot->hosts->sketches.at[group], buf_slice(&q->token)))
+		if (trigrams_allow(&snapshot->hosts->sketches.at[group], query_text(&q->query)))
 			match_hosts(s, snapshot->hosts, group);
 	*state = s;
 	return 0;
@@ -124,10 +123,8 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 static int search_blocks(struct token_state *s, struct scan *scan, const struct lineset *set,
 			 struct error *err)
 {
-	uint64_t pages = 0;
+	uint64_t pages = lineset_pages(set);
 
-	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
-		pages |= (uint64_t)lineset_page_any(set, page) << page;
 	TRY(scan_block_list(scan, err));
 	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks; i++)
 		if (scan->block_pages.at[i] & pages)
@@ -143,8 +140,8 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 	if (q->kind != MATCH_TOKEN)
 		return search_blocks(s, scan, set, err);
 	TRY(filter_find(scan->snapshot, scan->segment, q->hash, &s->blocks, err));
-	if (s->blocks.list.len && token_is_word(buf_slice(&q->token)))
-		return find_word(s, buf_slice(&q->token), scan, err);
+	if (s->blocks.list.len && token_is_word(query_text(&q->query)))
+		return find_word(s, query_text(&q->query), scan, err);
 	vec_each(block, &s->blocks.list)
 		TRY(search_block(s, *block, scan, err));
 	return 0;
@@ -278,15 +275,10 @@ static bool token_reads_columns(const void *state)
 	return ((const struct token_state *)state)->hosts.wanted;
 }
 
-static void token_release(struct query *query)
-{
-	buf_release(&((struct token_query *)query)->token);
-}
-
 /* A fraction is up to nine digits, and perhaps a Z. */
 static void plan_fraction(struct token_query *q)
 {
-	struct slice digits = buf_slice(&q->token);
+	struct slice digits = query_text(&q->query);
 	uint32_t zulu = slice_chop(&digits, S("z")) ? FLAG_ZULU : 0;
 	uint32_t wanted = (uint32_t)digits.len;
 	uint64_t value = 0;
@@ -306,14 +298,13 @@ static void plan_fraction(struct token_query *q)
 
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
-	static const struct query_type type = { token_start, token_stop, token_keep, token_release,
+	static const struct query_type type = { token_start, token_stop, token_keep,
 						.reads_columns = token_reads_columns };
 	/* Numbers stand in many places, so let a word narrow the search first. */
 	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =
-		query_new(&type, kind == MATCH_TOKEN ? whole : COST_STRINGS, sizeof(*q));
+		query_new_text(&type, kind == MATCH_TOKEN ? whole : COST_STRINGS, sizeof(*q), part);
 
-	buf_add(&q->token, part);
 	q->kind = kind;
 	q->hash = filter_hash(part);
 	plan_fraction(q);
