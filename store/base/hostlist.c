@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/take.h"
+
 enum { MOST_DIGITS = 18, LONGEST_NAME = 1024, QUOTED_BYTES = 200 };
 
 struct number_range {
@@ -152,19 +154,6 @@ int hostlist_each(struct slice list,
 	return MIN(status, 0);
 }
 
-static struct slice take_digits(struct slice *in)
-{
-	size_t n = 0;
-
-	while (n < in->len && is_digit(in->ptr[n]))
-		n++;
-
-	struct slice digits = slice_head(*in, n);
-
-	*in = slice_from(*in, n);
-	return digits;
-}
-
 static int compare_numbers(struct slice a, struct slice b)
 {
 	while (a.len && *a.ptr == '0')
@@ -182,7 +171,7 @@ int hostlist_compare(struct slice a, struct slice b)
 
 	while (!order && x.len && y.len) {
 		if (is_digit(*x.ptr) && is_digit(*y.ptr)) {
-			order = compare_numbers(take_digits(&x), take_digits(&y));
+			order = compare_numbers(slice_take_digits(&x), slice_take_digits(&y));
 			continue;
 		}
 		order = (unsigned char)*x.ptr - (unsigned char)*y.ptr;
@@ -204,8 +193,8 @@ bool hostlist_differ(struct slice a, struct slice b, struct slice *in_a, struct 
 		start--;
 	a = slice_from(a, start);
 	b = slice_from(b, start);
-	*in_a = take_digits(&a);
-	*in_b = take_digits(&b);
+	*in_a = slice_take_digits(&a);
+	*in_b = slice_take_digits(&b);
 	return in_a->len && in_b->len && slice_eq(a, b);
 }
 
@@ -215,7 +204,7 @@ static struct slice number_in(struct slice name, struct slice model, struct slic
 	if (!slice_skip(&name, slice_between(model.ptr, number.ptr)))
 		return S("");
 
-	struct slice digits = take_digits(&name);
+	struct slice digits = slice_take_digits(&name);
 	bool alike = slice_eq(name, slice_between(slice_end(number), slice_end(model)));
 
 	return alike && digits.len <= MOST_DIGITS ? digits : S("");

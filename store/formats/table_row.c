@@ -205,3 +205,11 @@ size_t row_extent(const struct row *row)
 		n--;
 	return n;
 }
+
+size_t row_find(const struct row *row, const char *text)
+{
+	for (size_t i = 0; i < row->cells.len; i++)
+		if (slice_eq(row->cells.at[i], slice_of(text)))
+			return i;
+	return SIZE_MAX;
+}

@@ -35,6 +35,15 @@ enum row_status row_split(struct row *row, const struct slice *lines, size_t cou
 /* The number of cells up to the last one that is not empty; 0 for a blank row. */
 size_t row_extent(const struct row *row);
 
+/* The index of the cell with that text, or SIZE_MAX. */
+size_t row_find(const struct row *row, const char *text);
+
+/* Empty if the row has no such cell. */
+static inline struct slice row_cell(const struct row *row, size_t index)
+{
+	return index < row->cells.len ? row->cells.at[index] : S("");
+}
+
 /* Whether the line is like the |---|:-:| under a Markdown table's header. */
 bool line_is_rule(struct slice line);
 

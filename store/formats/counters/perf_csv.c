@@ -5,6 +5,7 @@
  *
  * The last two are found first, as they show the separator and the decimal mark.
  */
+#include "base/take.h"
 #include "formats/counters/perf_row.h"
 
 enum { SEPARATOR_BYTES = 8, UNIT_BYTES = 24, PERCENT_BYTES = 6, SEARCHED_BYTES = 2048 };
@@ -36,7 +37,7 @@ static bool take_value(struct slice *in, struct perf_row *row)
 
 	slice_skip(in, S("-"));
 
-	bool found = perf_take_digits(in).len;
+	bool found = slice_take_digits(in).len;
 
 	row->value = slice_head(start, start.len - in->len);
 	return found;
@@ -107,7 +108,7 @@ static bool read_from_place(struct slice in, struct perf_row *row)
 	if (perf_take_place(&rest, row, &counted) && take_separator(&rest, row->separator)) {
 		struct slice after = rest;
 
-		if (counted && perf_take_digits(&after).len &&
+		if (counted && slice_take_digits(&after).len &&
 		    take_separator(&after, row->separator) && read_from_value(after, row))
 			return true;
 		return read_from_value(rest, row);
@@ -165,7 +166,7 @@ bool perf_csv_row(struct slice line, struct perf_row *row)
 	for (struct slice rest = slice_head(line, SEARCHED_BYTES); rest.len;) {
 		struct slice before = slice_between(line.ptr, rest.ptr);
 
-		if (!perf_take_digits(&rest).len) {
+		if (!slice_take_digits(&rest).len) {
 			rest = slice_from(rest, 1);
 			continue;
 		}

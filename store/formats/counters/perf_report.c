@@ -1,11 +1,11 @@
 #include "formats/counters/perf_report.h"
 
 #include "base/intern.h"
+#include "formats/counters/plain_value.h"
 
 enum {
 	MOST_LABELS = 7,
 	MOST_KEY_BYTES = 16 << 20, /* of one interval's keys, after which they are forgotten */
-	QUOTED_BYTES = 60,
 	MICRO_DIGITS = 6,
 	LONGEST_SECONDS = 2000000000,
 };
@@ -309,8 +309,7 @@ static bool read_value(struct perf_report *r, const struct perf_row *row, struct
 	if (kind == CELL_MISSING)
 		return false;
 	if (kind == CELL_TEXT || reading.unit.len) {
-		sink_warn(r->sink, "%.*s: \"%.*s\" is not a number; counted as missing",
-			  FMT(row->event), FMT(slice_head(row->value, QUOTED_BYTES)));
+		plain_warn_stray(r->sink, row->event, row->value);
 		return false;
 	}
 	if (reading.ambiguous && !row->decimal && row->unit.len)
@@ -352,7 +351,7 @@ static void write_value(struct perf_report *r, const struct perf_row *row, bool 
 	if (value)
 		counters_number(r->writer, metric, value);
 	else
-		counters_missing(r->writer, metric, slice_head(row->value, QUOTED_BYTES));
+		plain_missing(r->writer, metric, row->value);
 }
 
 void perf_report_counter(struct perf_report *r, size_t at, const struct perf_row *row)

@@ -1,28 +1,17 @@
 #include "formats/counters/perf_row.h"
 
+#include "base/take.h"
+
 enum { INTERVAL_DECIMALS = 9, COMMAND_BYTES = 64, EVENT_BYTES = 1024 };
-
-struct slice perf_take_digits(struct slice *in)
-{
-	size_t count = 0;
-
-	while (count < in->len && is_digit(in->ptr[count]))
-		count++;
-
-	struct slice digits = slice_head(*in, count);
-
-	*in = slice_from(*in, count);
-	return digits;
-}
 
 size_t perf_take_decimal(struct slice *in, char mark, struct slice *text)
 {
 	struct slice rest = *in;
 
-	if (!perf_take_digits(&rest).len || !slice_skip(&rest, (struct slice){ &mark, 1 }))
+	if (!slice_take_digits(&rest).len || !slice_skip(&rest, (struct slice){ &mark, 1 }))
 		return 0;
 
-	size_t decimals = perf_take_digits(&rest).len;
+	size_t decimals = slice_take_digits(&rest).len;
 
 	if (decimals) {
 		*text = slice_head(*in, in->len - rest.len);
@@ -60,7 +49,7 @@ static bool take_shape(struct slice *in, const char *shape)
 	struct slice rest = *in;
 
 	for (; *shape; shape++)
-		if (*shape == '#' ? !perf_take_digits(&rest).len
+		if (*shape == '#' ? !slice_take_digits(&rest).len
 				  : !slice_skip(&rest, (struct slice){ shape, 1 }))
 			return false;
 	*in = rest;

@@ -32,7 +32,6 @@ bool perf_text_remark(struct slice line, struct perf_row *row);
 
 /* The parts that the forms share. Those that take something leave `in` alone if they fail. */
 
-struct slice perf_take_digits(struct slice *in);
 /* Digits, the mark and digits. Returns how many follow the mark, or 0. */
 size_t perf_take_decimal(struct slice *in, char mark, struct slice *text);
 bool perf_take_interval(struct slice *in, struct slice *interval);

@@ -3,6 +3,7 @@
  *
  *     [interval] [place [CPUs]] value [unit] event [cgroup] [# remark] [( +- 1.2% )] [(50.00%)]
  */
+#include "base/take.h"
 #include "formats/counters/perf_row.h"
 
 enum {
@@ -12,52 +13,28 @@ enum {
 	MOST_WORDS = 3, /* unit, event and cgroup */
 };
 
-static size_t skip_space(struct slice *in)
-{
-	size_t count = 0;
-
-	while (count < in->len && is_space(in->ptr[count]))
-		count++;
-	*in = slice_from(*in, count);
-	return count;
-}
-
-static struct slice take_word(struct slice *in)
-{
-	size_t count = 0;
-
-	skip_space(in);
-	while (count < in->len && !is_space(in->ptr[count]))
-		count++;
-
-	struct slice word = slice_head(*in, count);
-
-	*in = slice_from(*in, count);
-	return word;
-}
-
 /* Whether a space and a further group of a number's digits come next. */
 static bool group_follows(struct slice in)
 {
-	return slice_skip(&in, S(" ")) && perf_take_digits(&in).len == GROUP_DIGITS &&
+	return slice_skip(&in, S(" ")) && slice_take_digits(&in).len == GROUP_DIGITS &&
 	       (!in.len || slice_has(S(" .,"), *in.ptr));
 }
 
 static bool take_value(struct slice *in, struct perf_row *row)
 {
-	skip_space(in);
+	slice_take_space(in);
 	row->annotated = perf_take_reason(in, &row->value);
 	if (row->annotated)
 		return true;
 
 	struct slice start = *in;
-	struct slice word = take_word(in);
+	struct slice word = slice_take_word(in);
 
 	slice_skip(&word, S("-"));
 	if (!word.len || !is_digit(*word.ptr) || !is_digit(word.ptr[word.len - 1]))
 		return false;
 	while (group_follows(*in))
-		take_word(in);
+		slice_take_word(in);
 	row->value = slice_head(start, start.len - in->len);
 	return true;
 }
@@ -113,7 +90,7 @@ static bool read_from_value(struct slice in, struct perf_row *row)
 		return false;
 	row->unit = S("");
 	for (struct slice rest = in; count <= MOST_WORDS; in = rest) {
-		struct slice word = take_word(&rest);
+		struct slice word = slice_take_word(&rest);
 
 		if (slice_eq(word, S("(msec)")))
 			row->unit = S("msec");
@@ -143,14 +120,14 @@ static bool read_from_place(struct slice in, struct perf_row *row)
 {
 	bool counted;
 
-	skip_space(&in);
+	slice_take_space(&in);
 
 	struct slice rest = in;
 
-	if (perf_take_place(&rest, row, &counted) && skip_space(&rest)) {
+	if (perf_take_place(&rest, row, &counted) && slice_take_space(&rest).len) {
 		struct slice after = rest;
 
-		if (counted && perf_take_digits(&after).len && skip_space(&after) &&
+		if (counted && slice_take_digits(&after).len && slice_take_space(&after).len &&
 		    read_from_value(after, row))
 			return true;
 		return read_from_value(rest, row);
@@ -164,7 +141,7 @@ static bool take_interval(struct slice *in, struct perf_row *row)
 {
 	struct slice rest = slice_trim(*in);
 
-	if (!perf_take_interval(&rest, &row->interval) || !skip_space(&rest))
+	if (!perf_take_interval(&rest, &row->interval) || !slice_take_space(&rest).len)
 		return false;
 	*in = rest;
 	return true;
@@ -200,15 +177,15 @@ bool perf_text_row(struct slice line, struct perf_row *row)
 
 bool perf_text_seconds(struct slice line, struct perf_row *row)
 {
-	*row = (struct perf_row){ .value = take_word(&line), .unit = S("seconds") };
+	*row = (struct perf_row){ .value = slice_take_word(&line), .unit = S("seconds") };
 	if (!row->value.len || !is_digit(*row->value.ptr))
 		return false;
 	row->decimal = perf_plain_mark(row->value);
 
-	struct slice word = take_word(&line);
+	struct slice word = slice_take_word(&line);
 
-	if (slice_eq(word, S("+-")) && take_word(&line).len)
-		word = take_word(&line);
+	if (slice_eq(word, S("+-")) && slice_take_word(&line).len)
+		word = slice_take_word(&line);
 	if (!slice_eq(word, row->unit))
 		return false;
 	line = slice_trim(line);
@@ -223,10 +200,10 @@ bool perf_text_remark(struct slice line, struct perf_row *row)
 
 	*row = (struct perf_row){ 0 };
 	take_interval(&line, row);
-	skip_space(&line);
-	if (perf_take_place(&line, row, &counted) && skip_space(&line) && counted)
-		perf_take_digits(&line);
-	skip_space(&line);
+	slice_take_space(&line);
+	if (perf_take_place(&line, row, &counted) && slice_take_space(&line).len && counted)
+		slice_take_digits(&line);
+	slice_take_space(&line);
 	if (!slice_starts(line, S("#")))
 		return false;
 	read_remarks(line, row);

@@ -15,6 +15,17 @@ bool plain_number(struct slice text, struct number *out)
 	return true;
 }
 
+void plain_missing(struct counters *writer, uint32_t metric, struct slice text)
+{
+	counters_missing(writer, metric, slice_head(text, QUOTED_BYTES));
+}
+
+void plain_warn_stray(struct sink *sink, struct slice name, struct slice text)
+{
+	sink_warn(sink, "%.*s: \"%.*s\" is not a number; counted as missing", FMT(name),
+		  FMT(slice_head(text, QUOTED_BYTES)));
+}
+
 void plain_value(struct counters *writer, struct sink *sink, struct metric metric,
 		 struct slice text)
 {
@@ -30,10 +41,9 @@ void plain_value(struct counters *writer, struct sink *sink, struct metric metri
 				  FMT(quoted));
 		return;
 	}
-	counters_missing(writer, id, quoted);
+	plain_missing(writer, id, text);
 	if (!number_is_missing(text))
-		sink_warn(sink, "%.*s: \"%.*s\" is not a number; counted as missing", FMT(name),
-			  FMT(quoted));
+		plain_warn_stray(sink, name, text);
 }
 
 void plain_sample(struct counters *writer, size_t last_index, const struct sample *sample,

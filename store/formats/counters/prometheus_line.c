@@ -1,5 +1,6 @@
 #include "formats/counters/prometheus_line.h"
 
+#include "base/take.h"
 #include "formats/counters/columns.h"
 #include "formats/number_read.h"
 
@@ -32,16 +33,8 @@ static struct slice take_name(struct slice *in)
 
 static struct slice take_word(struct slice *in)
 {
-	size_t n = 0;
-
 	*in = slice_trim(*in);
-	while (n < in->len && !is_space(in->ptr[n]))
-		n++;
-
-	struct slice word = slice_head(*in, n);
-
-	*in = slice_from(*in, n);
-	return word;
+	return slice_take_until_space(in);
 }
 
 /* `out` has room for the whole line, so earlier texts stay where they are. */

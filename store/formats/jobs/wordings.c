@@ -1,5 +1,7 @@
 #include "formats/jobs/wordings.h"
 
+#include "base/take.h"
+
 /*
  * `before` ends where the id's keyword starts, and `after` starts where the id ends. In `after`:
  *   %n nodes   %p partition   %c CPUs   %x exit code   %s signal   %k who cancels   %u owner
@@ -80,13 +82,8 @@ static const struct wording {
 
 static bool take_word(struct slice *in, struct slice *word)
 {
-	size_t n = 0;
-
-	while (n < in->len && !is_space(in->ptr[n]))
-		n++;
-	*word = slice_head(*in, n);
-	*in = slice_from(*in, n);
-	return n;
+	*word = slice_take_until_space(in);
+	return word->len;
 }
 
 static bool take_number(struct slice *in, int64_t *value)

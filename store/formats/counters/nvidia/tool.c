@@ -1,6 +1,7 @@
 #include "formats/counters/nvidia/tool.h"
 
-enum { QUOTED_BYTES = 60 };
+#include "base/take.h"
+#include "formats/counters/plain_value.h"
 
 struct sample gpu_line_sample(const struct gpu_tool *t)
 {
@@ -35,14 +36,12 @@ void gpu_number(struct gpu_tool *t, struct metric metric, const struct number *n
 
 void gpu_missing(struct gpu_tool *t, struct metric metric, struct slice reason)
 {
-	counters_missing(t->writer, counters_name(t->writer, metric),
-			 slice_head(reason, QUOTED_BYTES));
+	plain_missing(t->writer, counters_name(t->writer, metric), reason);
 }
 
 void gpu_refuse(struct gpu_tool *t, struct metric metric, struct slice cell)
 {
-	sink_warn(t->sink, "%.*s: \"%.*s\" is not a number; counted as missing", FMT(metric.name),
-		  FMT(slice_head(cell, QUOTED_BYTES)));
+	plain_warn_stray(t->sink, metric.name, cell);
 	gpu_missing(t, metric, cell);
 }
 
@@ -65,14 +64,9 @@ bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter)
 
 bool word_next(struct slice *in, struct slice *word)
 {
-	size_t len = 0;
-
 	*in = slice_trim(*in);
-	while (len < in->len && !is_space(in->ptr[len]))
-		len++;
-	*word = slice_head(*in, len);
-	*in = slice_from(*in, len);
-	return len;
+	*word = slice_take_until_space(in);
+	return word->len;
 }
 
 bool word_among(struct slice text, struct slice words)
@@ -94,12 +88,4 @@ bool line_is_banner(struct slice line)
 {
 	return slice_skip(&line, S("==")) && line.len && is_word(*line.ptr) &&
 	       slice_find(slice_head(line, strlen("WARNING==") + 1), S("=="));
-}
-
-size_t row_find(const struct row *row, const char *text)
-{
-	for (size_t i = 0; i < row->cells.len; i++)
-		if (slice_eq(row->cells.at[i], slice_of(text)))
-			return i;
-	return SIZE_MAX;
 }

@@ -57,11 +57,3 @@ bool word_among(struct slice text, struct slice words);
 bool word_is_digits(struct slice text);
 /* Whether the line starts as `==PROF==` or `==1234==` do. */
 bool line_is_banner(struct slice line);
-/* The index of the cell with that text, or SIZE_MAX. */
-size_t row_find(const struct row *row, const char *text);
-
-/* Empty if the row has no such cell. */
-static inline struct slice row_cell(const struct row *row, size_t index)
-{
-	return index < row->cells.len ? row->cells.at[index] : S("");
-}
