@@ -16,6 +16,7 @@ core_sources += files(
   'sorter.c',
   'spool.c',
   'team.c',
+  'temp.c',
   'units.c',
   'zone.c',
 )

@@ -5,30 +5,6 @@
 
 enum { MEMORY_LIMIT = 4 << 20 };
 
-const char *temp_directory(void)
-{
-	const char *path = getenv("TMPDIR");
-
-	return path && *path ? path : "/tmp";
-}
-
-int temp_file(void)
-{
-	AUTO_FREE char *path = xprintf("%s/tallyfs-XXXXXX", temp_directory());
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd >= 0)
-		unlink(path);
-	return fd;
-}
-
-static int spool_failed(struct error *err)
-{
-	return error_set(err, errno,
-			 "temporary file in %s: %s; set TMPDIR to a directory with room",
-			 temp_directory(), strerror(errno));
-}
-
 void spool_release(struct spool *s)
 {
 	if (s->spilled)
@@ -42,7 +18,7 @@ static int spill(struct spool *s, struct error *err)
 	if (!s->spilled) {
 		s->fd = temp_file();
 		if (s->fd < 0)
-			return spool_failed(err);
+			return temp_failed(err);
 	}
 	while (s->tail.len) {
 		ssize_t n = write(s->fd, s->tail.at, s->tail.len);
@@ -50,7 +26,7 @@ static int spill(struct spool *s, struct error *err)
 		if (n < 0 && errno == EINTR)
 			continue;
 		if (n <= 0) {
-			int failure = spool_failed(err);
+			int failure = temp_failed(err);
 
 			if (!s->spilled)
 				close(s->fd);
@@ -87,7 +63,7 @@ int spool_read(const struct spool *s, uint64_t offset, void *out, size_t n, stru
 		if (got < 0 && errno == EINTR)
 			continue;
 		if (got <= 0)
-			return spool_failed(err);
+			return temp_failed(err);
 		at += got;
 		offset += (size_t)got;
 		n -= (size_t)got;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/temp.h"
 
 struct spool {
 	struct buf tail; /* writers append here, and call spool_drain() now and then */
@@ -34,7 +34,3 @@ static inline size_t spool_cost(const struct spool *s)
 
 /* A hash of all its bytes. */
 int spool_digest(const struct spool *s, uint64_t *digest, struct error *err);
-
-const char *temp_directory(void);
-/* Opens an unlinked file there, or gives -1 and sets errno. */
-int temp_file(void);

@@ -4,19 +4,17 @@
  */
 #include <unistd.h>
 
-#include "base/spool.h"
+#include "base/temp.h"
 #include "db/union.h"
 
 enum { COPY_BYTES = 8 << 20, MOST_TRIES = 1000 };
 
 static int open_unnamed(struct env **out, struct error *err)
 {
-	AUTO_FREE char *path = xprintf("%s/tallyfs-XXXXXX", temp_directory());
+	AUTO_FREE char *path = temp_template();
 
 	if (!mkdtemp(path))
-		return error_set(err, errno,
-				 "temporary file in %s: %s; set TMPDIR to a directory with room",
-				 temp_directory(), strerror(errno));
+		return temp_failed(err);
 
 	AUTO_FREE char *data = xprintf("%s/data.mdb", path);
 	AUTO_FREE char *lock = xprintf("%s/lock.mdb", path);

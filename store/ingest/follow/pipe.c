@@ -1,6 +1,7 @@
 /* A pipe is copied into an unlinked file, which is then followed like any other. */
 #include <unistd.h>
 
+#include "base/temp.h"
 #include "ingest/follow/follower.h"
 
 enum {
@@ -18,24 +19,16 @@ bool is_pipe_argument(const char *path)
 	       (!stat(path, &st) && (S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode)));
 }
 
-static int spool_failed(struct follower *f)
-{
-	return error_set(f->session.err, errno,
-			 "temporary file in %s: %s; set TMPDIR to a directory with room",
-			 temp_directory(), strerror(errno));
-}
-
 static int add_spool(struct follower *f, struct pipe *p)
 {
-	AUTO_FREE char *temporary = xprintf("%s/tallyfs-XXXXXX", temp_directory());
 	const char *file_name = strcmp(p->path, "-") ? base_name(slice_of(p->path)).ptr : "stdin";
 	const char *name = f->visitor.name ? f->visitor.name : file_name;
 	AUTO_FREE char *identity = xprintf("name:%s", name);
-	int fd = mkostemp(temporary, O_CLOEXEC);
+	int fd = temp_file();
 	struct stat st;
 
-	if (fd < 0 || unlink(temporary) || fstat(fd, &st))
-		return spool_failed(f);
+	if (fd < 0 || fstat(fd, &st))
+		return temp_failed(f->session.err);
 
 	struct track *t = p->track = track_new(f, fd, &st);
 
@@ -92,7 +85,7 @@ static int append(struct follower *f, struct pipe *p, struct slice bytes)
 		ssize_t n = pwrite(p->track->fd, bytes.ptr, bytes.len, (off_t)p->size);
 
 		if (n < 0)
-			return spool_failed(f);
+			return temp_failed(f->session.err);
 		p->size += (size_t)n;
 		bytes = slice_from(bytes, (size_t)n);
 	}
