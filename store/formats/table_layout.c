@@ -52,7 +52,8 @@ size_t row_header_names(const struct row *row)
 	return names;
 }
 
-bool row_is_units(const struct row *row)
+/* Whether the row could give the units of the header above it. */
+static bool row_is_units(const struct row *row)
 {
 	size_t units = 0;
 	size_t others = 0;

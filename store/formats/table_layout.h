@@ -36,7 +36,5 @@ char table_decimal_mark(const struct table_layout *t, const line_list *lines);
 
 /* The number of names in a row that could be a header, else 0. */
 size_t row_header_names(const struct row *row);
-/* Whether the row could give the units of the header above it. */
-bool row_is_units(const struct row *row);
 /* Whether a line starts with #, and not as a spreadsheet's error does, or is a code fence. */
 bool line_is_comment(struct slice line, char delimiter);

@@ -69,7 +69,8 @@ static int visit_archive(const struct visit *v, struct stream *s)
 	return archive_visit(v, index, s);
 }
 
-void report_binary(const struct visit *v, const struct stream *s, const char *kind)
+/* `kind` is from binary_kind(). */
+static void report_binary(const struct visit *v, const struct stream *s, const char *kind)
 {
 	struct slice path = slice_of(v->path);
 	bool named_compressed = without_compression_suffix(path).len < path.len;

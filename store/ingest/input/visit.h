@@ -27,9 +27,6 @@ size_t find_namer(const struct listing *l, size_t start);
 void report_skipped(const struct input_visitor *visitor, bool failed, const char *fmt, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* `kind` is from binary_kind(). */
-void report_binary(const struct visit *v, const struct stream *s, const char *kind);
-
 /* "a socket", and so on, for what is neither a regular file nor a directory. */
 const char *special_file_kind(mode_t mode);
 

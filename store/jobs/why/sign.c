@@ -141,7 +141,8 @@ enum sign sign_of(struct slice text, enum origin origin, struct slice *mark)
 	return SIGN_NONE;
 }
 
-struct slice text_after(struct slice text, const char *marker)
+/* What follows the first `marker`; nothing if there is none. */
+static struct slice text_after(struct slice text, const char *marker)
 {
 	const char *at = slice_find(text, slice_of(marker));
 

@@ -65,9 +65,7 @@ enum sign sign_of(struct slice text, enum origin origin, struct slice *mark);
 /* Whether the text has the id of a job, as schedulers and cgroups write them, other than these. */
 bool names_other_job(struct slice text, uint64_t id, uint64_t raw_id);
 
-/* What follows the first `marker`; nothing if there is none. */
-struct slice text_after(struct slice text, const char *marker);
-/* The same up to the next space. */
+/* What follows the first `marker`, up to the next space; nothing if there is none. */
 struct slice word_after(struct slice text, const char *marker);
 bool number_after(struct slice text, const char *marker, uint64_t *number);
 

@@ -82,7 +82,7 @@ void word_counts_add(struct word_counts *counts, struct slice word, uint64_t wei
 		forget_rare_words(counts);
 }
 
-int counted_word_compare(const void *left, const void *right)
+static int counted_word_compare(const void *left, const void *right)
 {
 	const struct counted_word *a = left, *b = right;
 

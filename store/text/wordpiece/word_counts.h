@@ -28,6 +28,3 @@ void word_counts_release(struct word_counts *counts);
 void word_counts_add(struct word_counts *counts, struct slice word, uint64_t weight);
 /* The words, commonest first and then in byte order. Their text is valid until the next change. */
 void word_counts_list(const struct word_counts *counts, struct counted_words *out);
-
-/* The order of that list, for qsort(). */
-int counted_word_compare(const void *left, const void *right);
