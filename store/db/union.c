@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "base/temp.h"
 #include "db/members.h"
 #include "db/templates.h"
 
@@ -132,9 +133,7 @@ static int map_tables(struct store_union *u, const char **out, struct error *err
 		return error_set(err, ENOMEM,
 				 "cannot map the tables that join the stores; raise ulimit -v");
 	if (at == MAP_FAILED)
-		return error_set(err, errno,
-				 "temporary file in %s: %s; set TMPDIR to a directory with room",
-				 temp_directory(), strerror(errno));
+		return temp_failed(err);
 	*out = u->mapping = at;
 	return 0;
 }
