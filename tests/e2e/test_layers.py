@@ -10,9 +10,13 @@ LAYERS = ["store/base", "store/text", "store/db", "store/formats", "store/ingest
           "fs", "fs/views", "fs/fuse", "tools"]
 # Readers know nothing of the store, and FUSE nothing of any one view.
 APART = {("store/formats", "store/db"), ("fs/fuse", "fs/views")}
-# What is left of a fact whose lines are partly dead depends on how its reader encoded it.
-EXCEPTIONS = {("store/db/refit.c", "store/formats/counters/sift.h"),
-              ("store/db/refit.c", "store/formats/jobs/claim.h")}
+EXCEPTIONS = {
+    # What is left of a fact whose lines are partly dead depends on how its reader encoded it.
+    ("store/db/refit.c", "store/formats/counters/sift.h"),
+    ("store/db/refit.c", "store/formats/jobs/claim.h"),
+    # Only the table of readers knows which sources belong to a manual.
+    ("store/db/union_sources.c", "store/formats/reader.h"),
+}
 LIBRARIES = {"lmdb.h": "store/db/env", "fuse_lowlevel.h": "fs/fuse/"}
 
 
