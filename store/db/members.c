@@ -24,6 +24,11 @@ static bool looks_like_store(const char *path)
 	return has_file(path, "data.mdb") || has_file(path, "format");
 }
 
+static bool has_list(const char *path)
+{
+	return has_file(path, SHARD_LIST) && !has_file(path, "data.mdb");
+}
+
 static char *path_within(const char *directory, struct slice name)
 {
 	struct slice head = slice_of(directory);
@@ -57,7 +62,7 @@ bool is_directory_of_stores(const char *path)
 	bool found = false;
 
 	for (char *child; dir && !found && (child = next_candidate(dir, path)); free(child))
-		found = looks_like_store(child);
+		found = looks_like_store(child) || has_list(child);
 	return found;
 }
 
@@ -107,19 +112,17 @@ static int add_listed(const char *path, struct member_paths *out, struct error *
 	return 0;
 }
 
+/* A second run takes whatever has a shard's name for that shard, so it has to go first. */
 int member_failed(const struct member_path *member, struct error *err)
 {
 	const struct error cause = *err;
-	bool redo = member->listed && (cause.code == ENOENT || cause.code == EINVAL);
+	struct stat st;
 
-	if (member->listed && cause.code == EIO)
-		return error_set(err, EIO,
-				 "%s; remove this shard and run the same `ingest --slurm` again",
-				 cause.text);
-	return error_set(err, cause.code, "%s%s", cause.text,
-			 redo ? "; this shard is missing or unfinished, so run the same `ingest "
-				"--slurm` again"
-			      : "");
+	if (!member->listed || (cause.code != ENOENT && cause.code != EINVAL && cause.code != EIO))
+		return error_negative(cause.code);
+	return error_set(err, cause.code, "%s; %s run the same `ingest --slurm` again", cause.text,
+			 lstat(member->path, &st) ? "this shard is missing or unfinished, so"
+						  : "remove this shard and");
 }
 
 static int refuse_repeats(const struct member_paths *members, struct error *err)
@@ -172,32 +175,60 @@ static void give_names(struct member_paths *members)
 		member->name = slice_dup(path_ending(member->path, depth));
 }
 
-static int compare_members(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
-	const char *a = ((const struct member_path *)left)->path;
-	const char *b = ((const struct member_path *)right)->path;
-	int order = slice_compare(path_ending(a, 1), path_ending(b, 1));
+	return strcmp(((const struct member_path *)left)->name,
+		      ((const struct member_path *)right)->name);
+}
 
-	return order ? order : strcmp(a, b);
+/* A part is a store, or a directory of listed shards. Gives them named and in order. */
+static int find_parts(const char *const *paths, size_t count, struct member_paths *parts,
+		      struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_directory_of_stores(paths[i]) && !has_list(paths[i]))
+			TRY(add_subdirectories(paths[i], parts, err));
+		else
+			vec_push(&parts->list, (struct member_path){ xstrdup(paths[i]) });
+	}
+	if (!parts->list.len)
+		return error_set(err, ENOENT, "%s: there is no store in it", *paths);
+	TRY(refuse_repeats(parts, err));
+	give_names(parts);
+	vec_sort(&parts->list, compare_names);
+	return 0;
+}
+
+/* They stay together, so that the shards of one month come before those of the next. */
+static int add_shards(const struct member_path *part, bool is_alone, struct member_paths *out,
+		      struct error *err)
+{
+	size_t first = out->list.len;
+
+	TRY(add_listed(part->path, out, err));
+	for (size_t i = first; i < out->list.len; i++) {
+		struct slice own = path_ending(out->list.at[i].path, 1);
+
+		out->list.at[i].name = is_alone ? slice_dup(own) : path_within(part->name, own);
+	}
+	qsort(out->list.at + first, out->list.len - first, sizeof(*out->list.at), compare_names);
+	return 0;
 }
 
 int member_paths_find(const char *const *paths, size_t count, struct member_paths *out,
 		      struct error *err)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (!is_directory_of_stores(paths[i]))
-			vec_push(&out->list, (struct member_path){ xstrdup(paths[i]) });
-		else if (has_file(paths[i], SHARD_LIST))
-			TRY(add_listed(paths[i], out, err));
+	AUTO(member_paths_release) struct member_paths parts = { 0 };
+
+	TRY(find_parts(paths, count, &parts, err));
+	vec_each(part, &parts.list) {
+		if (has_list(part->path))
+			TRY(add_shards(part, parts.list.len == 1, out, err));
 		else
-			TRY(add_subdirectories(paths[i], out, err));
+			vec_push(&out->list,
+				 (struct member_path){ TAKE(part->path), TAKE(part->name) });
 	}
-	if (!out->list.len)
-		return error_set(err, ENOENT, "%s: there is no store in it", *paths);
-	vec_sort(&out->list, compare_members);
-	TRY(refuse_repeats(out, err));
-	give_names(out);
-	return 0;
+	return refuse_repeats(out, err);
 }
 
 void member_paths_release(struct member_paths *members)

@@ -17,10 +17,11 @@ struct member_path {
 
 /* Zero is empty. */
 struct member_paths {
-	VEC(struct member_path) list; /* in order of their last names, byte by byte */
+	VEC(struct member_path) list; /* in order of name; listed ones stay together */
 };
 
-/* Whether it is no store itself, and holds a SHARD_LIST or a store. */
+/* Whether it is no store itself, and holds a SHARD_LIST, a store or a directory with such a list.
+ */
 bool is_directory_of_stores(const char *path);
 
 static inline bool are_several_stores(const char *const *paths, size_t count)

@@ -171,11 +171,11 @@ class Store:
         return result.err
 
     @contextlib.contextmanager
-    def mount(self, *args, env=None):
+    def mount(self, *args, env=None, others=()):
         """Gives a fresh mount's directory, always unmounts it, and checks the daemon's status."""
         need_fuse()
         directory = Path(tempfile.mkdtemp(prefix="mnt-", dir=self.path.parent))
-        command = command_line([PROGRAM, "mount", self.path, directory, "-f", *args])
+        command = command_line([PROGRAM, "mount", self.path, *others, directory, "-f", *args])
         daemon = subprocess.Popen(command, env=environment(env), stdin=subprocess.DEVNULL)
         # Only the daemon's death frees a reader that waits for it.
         watchdog = threading.Timer(TIMEOUT, daemon.kill)

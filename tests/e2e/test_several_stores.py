@@ -207,6 +207,35 @@ def test_operands_make_a_snapshot_in_order_of_name(tmp_path, write):
         tallyfs("unmount", mnt)
 
 
+def store_parts(write, *paths):
+    """One job's output, a line in each store."""
+    for number, path in enumerate(paths):
+        Store(path).ingest(write(f"{number}/slurm-5.out", f"part {number}\n"))
+    return "".join(f"part {number}\n" for number in range(len(paths)))
+
+
+def test_the_shards_of_a_month_stay_together(tmp_path, write):
+    archive = Store(tmp_path / "archive")
+    names = ["09", "10/shard-1", "10/shard-2", "11/shard-1", "12"]
+    whole = store_parts(write, *(archive.path / name for name in names))
+    (archive.path / "10/shards").write_text("shard-2\nshard-1\n")
+    (archive.path / "11/shards").write_text("shard-1\n")
+    assert archive.text("by-job/5/output") == whole
+    assert [row["value"] for row in archive.tsv("all/sources.tsv")] == [
+        f"{name}/slurm-5.out" for name in names]
+    assert tallyfs("check", archive.path).text.count("ok: 1 line") == len(names)
+    with Store(archive.path / "11").mount(others=[archive.path / "10"]) as mnt:
+        assert (mnt / "all/lines").read_text() == "part 1\npart 2\npart 3\n"
+    shutil.rmtree(archive.path / "11/shard-1")
+    assert "11/shard-1: " in archive.refusal("all/count")
+
+
+def test_stores_are_ordered_by_the_names_that_are_shown(tmp_path, write):
+    whole = store_parts(write, *(tmp_path / name for name in ("2025/01", "2025/12", "2026/01")))
+    with Store(tmp_path / "2026").mount(others=[tmp_path / "2025"]) as mnt:
+        assert (mnt / "by-job/5/output").read_text() == whole
+
+
 def test_mtimes_outlast_a_remount(shards):
     def mtimes():
         with shards.mount() as mnt:
@@ -260,7 +289,7 @@ def test_a_bad_shard_is_named_and_nothing_is_served(shards, tmp_path, spoil, rea
     for said in (shards.refusal("all/count"), tallyfs("check", shards.path, status=1).err,
                  tallyfs("mount", shards.path, mnt, status=1).err):
         assert f"{shards.path}/b: " in said and reason in said
-        assert ("ingest --slurm" in said) == (listed and spoil is not make_newer)
+        assert ("remove this shard and run" in said) == (listed and spoil is not make_newer)
     assert not is_mounted(mnt)
 
 
