@@ -3,8 +3,7 @@ docdir = datadir / 'doc/tallyfs'
 
 install_data('../README.md', 'systemd/site.conf', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
-install_subdir('../examples/site', install_dir: docdir / 'examples')
-install_data('../examples/README.md', '../examples/perf-job.sh', install_dir: docdir / 'examples')
+install_subdir('../examples', install_dir: docdir, exclude_files: 'demo')
 install_data('completion/tallyfs.bash', rename: 'tallyfs',
   install_dir: datadir / 'bash-completion/completions')
 install_data('completion/_tallyfs', install_dir: get_option('zsh_completion_dir'))

@@ -1,4 +1,5 @@
 """What `meson install` puts in place: the program, man pages, units, and a line in fstab."""
+import functools
 import os
 import re
 import shlex
@@ -35,7 +36,7 @@ def page(prefix, name):
     """As a terminal shows it, with each paragraph on one line."""
     need_commands("scdoc", "mandoc")
     path = prefix / f"share/man/man{name[-1]}/{name}"
-    run("mandoc", "-Tlint", "-Werror", path)
+    run("mandoc", "-Tlint", "-Wwarning", path)
     shown = run("mandoc", "-Tutf8", "-Owidth=1000", path, env={"LC_ALL": "C.UTF-8"}).out.decode()
     return re.sub(".\b", "", shown)
 
@@ -55,6 +56,13 @@ def test_what_is_installed(prefix, store, write):
     assert {"share/doc/tallyfs/docs/install.md", "share/doc/tallyfs/site.conf"} <= manual
     run(prefix / "bin/tallyfs", "ingest", store.path, write("a.log", LINES), cwd="/")
     assert store.lines() == LINES
+
+
+@pytest.mark.slow
+def test_the_installed_manual_s_links_lead_somewhere(prefix):
+    links = [path.parent / target for path in (prefix / "share/doc").rglob("*.md")
+             for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", path.read_text())]
+    assert len(links) > 20 and [link for link in links if not link.exists()] == []
 
 
 def test_the_version_is_the_package_s_and_names_the_format(store, write):
@@ -108,6 +116,25 @@ def test_systemd_accepts_the_units(prefix, write):
     assert "tallyfs" not in run("systemd-analyze", "verify", "--man=no", *units).said
     hiding = r"^(Private(?!Network)|Protect(?!Hostname|Clock)|\w+Paths|\w+Directory|MountFlags)"
     assert not re.search(hiding, units[1].read_text(), re.M)
+
+
+@functools.cache
+def system_calls(name):
+    """The members of one of systemd's groups, or the call itself."""
+    if not name.startswith("@"):
+        return {name}
+    rows = run("systemd-analyze", "syscall-filter", name).text
+    return set().union(*map(system_calls, re.findall(r"^ +([@\w-]+)$", rows, re.M)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, unused", [("follow", {"umount2"}), ("mount", set())])
+def test_the_units_allow_the_calls_that_the_program_makes(prefix, name, unused):
+    need_commands("systemd-analyze", "nm")
+    imported = set(re.findall(r" U (\w+)@GLIBC", run("nm", "-Du", PROGRAM).text))
+    calls = imported & system_calls("@known") - {"syslog"}  # libc's syslog() is no system call
+    groups = re.search("^SystemCallFilter=(.*)", installed_unit(prefix, name), re.M)[1].split()
+    assert calls and calls.difference(*map(system_calls, groups)) <= unused
 
 
 def unit_command(unit, key, settings):
