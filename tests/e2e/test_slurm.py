@@ -11,6 +11,7 @@ import pytest
 
 from support import (EXAMPLES, PROGRAM, ROOT, TIMEOUT, Store, command_line, environment, run,
                      tallyfs, wait_until)
+from test_disks import disk  # noqa: F401
 
 
 class Mock:
@@ -188,6 +189,34 @@ def test_plans_are_never_mixed(mock, logs, inputs, write, name, content, options
     assert mock.stores()[0].count() == sum(p.read_text().count("\n") for p in inputs.iterdir())
 
 
+@pytest.mark.parametrize("lost", [["data.mdb"], ["format"], ["data.mdb", "format"]])
+def test_a_broken_shard_does_not_pass_for_sealed(mock, logs, lost):
+    mock.ingest(2, *logs)
+    broken = mock.shards / "shard-0002"
+    for name in lost:
+        (broken / name).unlink()
+    said = mock.ingest(2, *logs, status=1).err
+    assert f"{broken}: " in said and "remove this shard" in said
+    shutil.rmtree(broken)
+    mock.ingest(2, *logs)
+    assert mock.calls()[1:] == ["--parsable --array=2"] and Store(mock.shards).count() == 60
+
+
+def test_a_place_that_takes_no_store_is_passed_over(mock, logs, disk):  # noqa: F811
+    with disk.full():
+        mock.ingest(1, *logs, SLURM_TMPDIR=str(disk.path), TMPDIR=str(mock.scratch))
+    assert f"cannot build in {disk.path}: " in (mock.shards / ".slurm/shard-0001.log").read_text()
+    assert Store(mock.shards).count() == 60 and not list(disk.path.glob("tallyfs.*"))
+    shutil.rmtree(mock.shards)
+    assert "this is on Lustre" in mock.ingest(1, *logs, status=1, TALLYFS_FILESYSTEM="Lustre").err
+
+
+def test_parents_are_made_and_plans_are_private(mock, logs, tmp_path):
+    mock.shards = tmp_path / "tally/2026/12"
+    mock.ingest(1, *logs)
+    assert (mock.shards / ".slurm").stat().st_mode & 0o077 == 0
+
+
 def test_warnings_and_bad_inputs_are_passed_on(mock, store, write):
     table = write("jobs.txt", "JobID|State|Start\n1|COMPLETED|2026-01-01T00:00:00\n2|FAILED\n")
     warning = store.ingest(table).err.removeprefix("tallyfs: ")
@@ -206,6 +235,10 @@ def test_warnings_and_bad_inputs_are_passed_on(mock, store, write):
     (["--follow"], {}, 2, "--slurm and --follow exclude each other"),
     (["--", "--array=1-9"], {}, 2, "--array=1-9 cannot go to sbatch"),
     (["--", "more.log"], {}, 2, "paths go before --"),
+    (["--", "--arr=1"], {}, 2, "--arr=1 cannot go to sbatch"),
+    (["--", "-c1", "more.log"], {}, 2, "more.log is no option"),
+    (["--", "-p", "debug", "more.log"], {}, 2, "more.log is no option"),
+    (["--", "--hold", EXAMPLES / "perf-job.sh"], {}, 2, "sbatch might run the script"),
     (["no-such.log"], {}, 1, "no-such.log: No such file"),
     ([], {"PATH": "/nowhere"}, 1, "needs sbatch, which is not on PATH"),
     ([], {"MOCK_REFUSAL": "invalid partition"}, 1, "invalid partition\ntallyfs: sbatch refused"),
@@ -271,7 +304,7 @@ def test_real_slurm(cluster, store, inputs, write, tmp_path):
     local = tmp_path / "local"
     local.mkdir()
     shards = tmp_path / "the 'shards' of %j"
-    ingest = [*cluster, PROGRAM, "ingest", shards, inputs, "--sbatch=--cpus-per-task=2", "--slurm"]
+    ingest = [*cluster, PROGRAM, "ingest", shards, inputs, "--sbatch=-c", "--sbatch=2", "--slurm"]
     assert "MaxArraySize is 6, which allows at most 5" in run(*ingest, 6, status=1).err
 
     with subprocess.Popen(command_line([*ingest, 4, "--", "--hold"]), text=True,

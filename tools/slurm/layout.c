@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "db/directory.h"
 #include "db/members.h"
+#include "db/store.h"
 
 static int failed_on(const char *path, int cause, struct error *err)
 {
@@ -114,6 +116,17 @@ void layout_find_sealed(struct layout *d)
 		closedir(directory);
 }
 
+int shard_check_sealed(const struct layout *d, const struct shard *shard, struct error *err)
+{
+	AUTO_FREE char *path = xprintf("%s/%s", d->real, shard_name(shard).text);
+	const struct store_options options = { .map_step = 64 << 10, .member = true };
+	AUTO(store_close_p) struct store *store = NULL;
+
+	if (store_open(path, &options, &store, err) >= 0)
+		return 0;
+	return member_failed(&(struct member_path){ path, .listed = true }, err);
+}
+
 static bool has_entry(const char *path, const char *prefix)
 {
 	DIR *directory = opendir(path);
@@ -130,6 +143,7 @@ static bool has_entry(const char *path, const char *prefix)
 
 static int make_directories(struct layout *d, struct error *err)
 {
+	directory_make_parents(d->shown);
 	if ((mkdir(d->shown, 0777) && errno != EEXIST) || !(d->real = realpath(d->shown, NULL)))
 		return failed_on(d->shown, errno, err);
 
@@ -141,7 +155,8 @@ static int make_directories(struct layout *d, struct error *err)
 		return error_set(err, ENOTEMPTY,
 				 "%s: not empty, and not made by --slurm; name a new directory",
 				 d->shown);
-	return mkdir(own, 0777) && errno != EEXIST ? failed_on(d->shown, errno, err) : 0;
+	/* As private as the shards: the plans name every input, and the logs may quote them. */
+	return mkdir(own, 0700) && errno != EEXIST ? failed_on(d->shown, errno, err) : 0;
 }
 
 /* Some shared filesystems have no locks, and must do without. */

@@ -49,6 +49,8 @@ int layout_save_names(const struct layout *d, struct error *err);
 int layout_save_jobs(const struct layout *d, struct error *err);
 /* Moves the shards that are there to STAGE_SEALED. */
 void layout_find_sealed(struct layout *d);
+/* Fails if what has the shard's name does not open, as after a copy that was interrupted. */
+int shard_check_sealed(const struct layout *d, const struct shard *shard, struct error *err);
 
 struct label shard_name(const struct shard *shard);
 /* The path of a shard's file under .slurm/, which the caller frees. */

@@ -1,5 +1,6 @@
 #include "tools/slurm/queue.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,32 +11,69 @@
 /* How long a shard may take to show here, after its task has completed on another machine. */
 enum { VISIBLE_MS = 90000 };
 
-int sbatch_options_add(struct sbatch_options *options, const char *word, struct error *err)
+/* sbatch also takes the start of a long option for it. */
+static bool is_taken(const char *word)
 {
 	static const char *const taken[] = { "--array", "--wait", "--wrap", "--quiet",
 					     "--test-only" };
+	struct slice name = { word, strcspn(word, "=") };
+
+	for (size_t i = 0; i < COUNT_OF(taken); i++)
+		if (name.len > 1 && slice_starts(slice_of(taken[i]), name))
+			return true;
+	return !strcmp(word, "-W") || !strcmp(word, "-Q") || !strncmp(word, "-a", 2);
+}
+
+static bool may_take_value(const char *word)
+{
+	return word[0] == '-' && word[1] && (word[1] == '-' ? !strchr(word, '=') : !word[2]);
+}
+
+static bool is_script(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char start[2];
+
+	if (fd < 0)
+		return false;
+
+	bool is = pread(fd, start, 2, 0) == 2 && !memcmp(start, "#!", 2);
+
+	close(fd);
+	return is;
+}
+
+/* sbatch runs the first word that is no option or value, and only it knows which take a value. */
+static int check_value(const word_list *before, const char *word, struct error *err)
+{
+	if (!before->len || !may_take_value(*vec_last(before)))
+		return error_set(err, EINVAL,
+				 "%s is no option of sbatch; with --slurm, paths go before --",
+				 word);
+	if (is_script(word))
+		return error_set(err, EINVAL,
+				 "sbatch might run the script %s; paths go before --, and an "
+				 "option's value can be written --OPTION=VALUE",
+				 word);
+	return 0;
+}
+
+int sbatch_options_add(struct sbatch_options *options, const char *word, struct error *err)
+{
 	struct slice value = slice_of(word);
-	struct slice name;
-	bool is_taken = !strcmp(word, "-W") || !strcmp(word, "-Q") || !strncmp(word, "-a", 2);
 	uint64_t limit;
 
 	if (slice_skip(&value, S("--array=%")) && slice_to_u64(value, &limit)) {
 		options->throttle = strchr(word, '%');
 		return 0;
 	}
-	value = slice_of(word);
-	slice_cut(&value, '=', &name);
-	for (size_t i = 0; i < COUNT_OF(taken); i++)
-		is_taken |= slice_eq(name, slice_of(taken[i]));
-	if (is_taken)
+	if (is_taken(word))
 		return error_set(err, EINVAL,
 				 "%s cannot go to sbatch, as --slurm makes the array and waits for "
 				 "it; --array=%%N lets N tasks run at once",
 				 word);
-	if (!options->words.len && *word != '-')
-		return error_set(err, EINVAL,
-				 "%s is no option of sbatch; with --slurm, paths go before --",
-				 word);
+	if (*word != '-')
+		TRY(check_value(&options->words, word, err));
 	vec_push(&options->words, word);
 	return 0;
 }

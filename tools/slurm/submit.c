@@ -136,6 +136,8 @@ static int keep(struct submission *s, const struct shard *shard, struct error *e
 	AUTO_SHARD_PLAN earlier = { 0 };
 	struct error change;
 
+	if (shard->stage == STAGE_SEALED)
+		TRY(shard_check_sealed(&s->layout, shard, err));
 	TRY(load_plan(path, &earlier, err));
 	if (strcmp(earlier.options, s->plan.options) != 0)
 		return error_set(err, EINVAL,

@@ -12,7 +12,8 @@ enum { USUAL_MOST_THREADS = 16 };
 /*
  * The shell cleans up, so that this happens even if the program is killed for its memory. It opens
  * the log too, as sbatch would expand a % in the path. The stamp stops a task whose shard has
- * been planned anew, as when the directory was removed while the task was queued.
+ * been planned anew, as when the directory was removed while the task was queued. A trial store
+ * tells which place will do, as $TMPDIR is often on the shared filesystem.
  */
 const char task_script[] =
 	"#!/bin/sh\n"
@@ -40,7 +41,11 @@ const char task_script[] =
 	"trap finish EXIT\n"
 	"trap 'echo \"the task was told to stop\"; exit 143' HUP INT TERM\n"
 	"for place in \"$SLURM_TMPDIR\" \"$TMPDIR\" /tmp; do\n"
-	"\t[ -d \"$place\" ] && work=$(mktemp -d \"$place/tallyfs.XXXXXX\") && break\n"
+	"\t[ -d \"$place\" ] && work=$(mktemp -d \"$place/tallyfs.XXXXXX\") || continue\n"
+	"\twhy=$(\"$program\" ingest -- \"$work/trial\" \"$own.stamp\" 2>&1) && break\n"
+	"\tprintf 'cannot build in %s: %s\\n' \"$place\" \"${why##*tallyfs: }\"\n"
+	"\trm -rf \"$work\"\n"
+	"\twork=\n"
 	"done\n"
 	"[ -n \"$work\" ] && part=$(mktemp -d \"$own.part.XXXXXX\") || exit 1\n"
 	"TMPDIR=$work \"$program\" ingest \"$@\" --slurm-task=\"$own\" -- \"$work/store\" "
