@@ -150,6 +150,19 @@ def test_second_run_redoes_only_what_failed(mock, store, logs, inputs, write):
     assert_same_sources(mock, store)
 
 
+@pytest.mark.parametrize("first, status, oldest", [("mv k.log.2.gz k.log.3.gz", 0, b"0\n"),
+                                                   ("rm k.log.2.gz", 1, b"")])
+def test_a_rotation_while_the_task_waits(mock, write, inputs, first, status, oldest):
+    write("k.log.2.gz", gzip.compress(b"0\n"), mtime="2020-01-01")
+    write("k.log.1", "1\n", mtime="2020-01-02")
+    write("k.log", "2\n", mtime="2020-01-03")
+    rotate = f"""cd {inputs}; {first}; mv k.log.1 k.log.2; gzip k.log.2; mv k.log k.log.1
+                 echo 3 >k.log"""
+    said = mock.ingest(1, inputs, status=status, MOCK_PROLOG=rotate).err
+    assert ("k.log.2.gz: removed or replaced" in said) == bool(status)
+    assert Store(mock.shards).lines() == oldest + b"1\n2\n3\n"
+
+
 def test_what_is_queued_is_not_submitted_again(mock, logs, inputs):
     said = mock.interrupt(3, inputs, MOCK_PENDING="2", MOCK_CANCELLED="3")
     assert "the array is still running" in said and "`scancel 101`" in said

@@ -1,8 +1,10 @@
 #include "ingest/shard/plan.h"
 
+#include <dirent.h>
 #include <unistd.h>
 
 #include "base/wire.h"
+#include "ingest/input/codec.h"
 #include "ingest/input/visit.h"
 
 #define MAGIC S("tallyfs plan 1\n")
@@ -211,6 +213,54 @@ static int check_visible(const struct shard_plan *plan, struct error *err)
 	return 0;
 }
 
+/* Renaming and compressing keep a file's mtime. A plain one may also have been written to. */
+static bool may_hold(const struct stat *st, const struct entry *e, struct slice path)
+{
+	return st->st_mtime <= e->mtime_s ||
+	       ((uint8_t)st->st_ino == e->inode && (uint64_t)st->st_size >= e->size &&
+		without_compression_suffix(path).len == path.len);
+}
+
+/* Whether a source's oldest file is still there, under any name. */
+static bool has_survived(const struct listing *l, const struct entry *e, const char *path)
+{
+	struct slice stem = base_name(entry_stem(l, e));
+	struct stat st;
+	bool found = false;
+
+	if (!stat(path, &st) && may_hold(&st, e, slice_of(path)))
+		return true;
+
+	AUTO_FREE char *parent = slice_dup(slice_between(path, base_name(slice_of(path)).ptr));
+	DIR *directory = opendir(parent);
+
+	for (const struct dirent *other; directory && !found && (other = readdir(directory));)
+		found = slice_starts(slice_of(other->d_name), stem) &&
+			!fstatat(dirfd(directory), other->d_name, &st, 0) &&
+			may_hold(&st, e, slice_of(path));
+	if (directory)
+		closedir(directory);
+	return found;
+}
+
+/* A task may wait for days. The walk follows rotations, but does not miss what they remove. */
+static void report_expired(const struct shard_plan *plan, const struct input_visitor *visitor)
+{
+	const struct listing *l = &plan->walk.listing;
+
+	vec_each(e, &l->entries) {
+		if (e->age == AGE_CURRENT || (e > l->entries.at && e[-1].source == e->source))
+			continue;
+
+		AUTO_FREE char *path = shard_plan_path(plan, e);
+
+		if (!has_survived(l, e, path))
+			report_skipped(visitor, true,
+				       "%s: removed or replaced since the shards were planned",
+				       path);
+	}
+}
+
 static int name_members(struct shard_plan *plan, const struct entry *e,
 			const struct input_visitor *visitor, struct error *err)
 {
@@ -230,6 +280,7 @@ int shard_plan_prepare(struct shard_plan *plan, const struct input_visitor *visi
 		       struct error *err)
 {
 	TRY(check_visible(plan, err));
+	report_expired(plan, visitor);
 	vec_each(e, &plan->walk.listing.entries)
 		if (plan->parents.at[e->origin].len)
 			TRY(name_members(plan, e, visitor, err));
