@@ -98,6 +98,7 @@ def test_nightly_backs_up_before_it_expires(store, env, stand_in, write, inputs,
     store.ingest(write("slurmctld.log", old + recent), write("slurm-1.out", "result 42\n"))
     why = store.cat("by-job/1/why")
 
+    run(SITE / "tallyfs-nightly", env={**env, "KEEP": "1d"}, status=2)
     stand_in("rsync", "#!/bin/sh\ncat >/dev/null; exit 11\n")
     run(SITE / "tallyfs-nightly", env=env, status=11)
     assert store.count() == 5
