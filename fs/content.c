@@ -88,17 +88,18 @@ static void written_free(void *object)
 	free(object);
 }
 
-/* No line before this time has a say in the node's content. */
-static int64_t inputs_since(const struct node *node)
+/* The lines that have a say in the node's content. */
+static const struct basis *basis_of(const struct node *node)
 {
+	static const struct basis all;
 	const struct node *dir = node->parent;
 
-	if (!dir || !dir->since)
-		return INT64_MIN;
+	if (!dir || !dir->basis.since)
+		return &all;
 
 	const struct entry *entry = entry_named(dir->type, slice_of(strrchr(node->path, '/') + 1));
 
-	return entry && !entry->unlisted ? dir->since : INT64_MIN;
+	return entry && !entry->unlisted ? &dir->basis : &all;
 }
 
 static int allow_for_removals(const struct node *node, struct page *page, struct error *err)
@@ -106,7 +107,7 @@ static int allow_for_removals(const struct node *node, struct page *page, struct
 	int64_t latest = 0;
 
 	if (!page->sees_removals && node->type->kind == NODE_FILE)
-		TRY(latest_removal(node->snapshot, inputs_since(node), &latest, err));
+		TRY(latest_removal(node->snapshot, basis_of(node), &latest, err));
 	page_uses(page, latest);
 	return 0;
 }
@@ -140,8 +141,8 @@ int node_content(const struct node *node, struct content **out, struct error *er
 	if (!content || content->generation != node->snapshot->generation) {
 		shared_drop(TAKE(content));
 		TRY((node->type->open ? node->type->open : render)(node, &content, err));
-		content->batch_time = MAX(content->batch_time,
-					  latest_erasure(node->snapshot, inputs_since(node)));
+		content->batch_time =
+			MAX(content->batch_time, latest_erasure(node->snapshot, basis_of(node)));
 		content->generation = node->snapshot->generation;
 		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
 			cached_put(&place, content, content->type->cost(content));

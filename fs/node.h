@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/spool.h"
-#include "db/store.h"
+#include "db/removals.h"
 #include "fs/tree.h"
 
 struct node {
@@ -14,8 +14,8 @@ struct node {
 	struct node *parent;
 	char *path;
 	size_t cost; /* lookup() adds the size of anything large that it attaches */
-	/* Optional: no line before this time has a say in the files that this directory lists. */
-	int64_t since;
+	/* Optional: the lines that have a say in the files that this directory lists. */
+	struct basis basis;
 	/* A child starts with its parent's values of these. */
 	const struct tree_options *options;
 	struct snapshot *snapshot;

@@ -9,6 +9,9 @@
 #include "db/site.h"
 #include "db/verify_pages.h"
 
+_Static_assert(MDB_VERSION_MAJOR == 0 && MDB_VERSION_MINOR == 9,
+	       "stores are files of LMDB 0.9, which other versions need not read");
+
 enum { DEFAULT_MAP_STEP = 64 << 20, TIGHT_MAP_STEP = 2 << 20, MOST_RETRIES = 100 };
 
 static const struct mode {
@@ -71,6 +74,14 @@ void env_report(const struct env *env, const char *what, struct error *err)
 
 	error_format(err, EIO, "%s: the store is damaged: %s%s cannot be read", env->path,
 		     cut ? "data.mdb is cut short, and " : "", what);
+}
+
+int env_too_new(const struct env *env, struct error *err)
+{
+	return error_set(err, ENOTSUP,
+			 "%s: the store holds something that this tallyfs does not know; use a "
+			 "newer tallyfs",
+			 env->path);
 }
 
 static bool address_space_is_limited(void)
@@ -278,7 +289,16 @@ static int inspect_file(const struct env *env, enum env_mode mode, uint64_t *use
 	if (fd < 0)
 		return env_damaged(env, "data.mdb", err);
 	*used = pages_claimed(fd);
+
+	const char *machine = *used ? NULL : pages_other_machine(fd);
+
 	close(fd);
+	if (machine)
+		return error_set(
+			err, ENOTSUP,
+			"%s: the store was written on a %s machine, and opens only on such "
+			"a one; ingest its files here, or copy its lines with `tallyfs cat`",
+			env->path, machine);
 	if (mode == ENV_SEALED && *used > env_disk_bytes(env->path))
 		return error_set(
 			err, EIO,

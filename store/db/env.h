@@ -42,6 +42,8 @@ const char *env_database_name(unsigned database);
 void env_report(const struct env *env, const char *what, struct error *err);
 /* Says that `what` is damaged, and gives -EIO. */
 #define env_damaged(env, what, err) (env_report(env, what, err), -EIO)
+/* Says that a newer tallyfs is needed, and gives -ENOTSUP. */
+int env_too_new(const struct env *env, struct error *err);
 const char *env_path(const struct env *env);
 
 /* A read transaction. Keep it short, and never open two on one thread. */
@@ -68,9 +70,9 @@ int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *v
 	     struct error *err);
 
 /*
- * Finds a segment's value, which has this size. Gives its offset in the file, where it stays until
- * it is replaced. If it may move, or `wants_copy`, gives 0 and appends it to `copy`. After damage
- * it gives 0 and appends nothing.
+ * Finds a segment's value, which has at least this size. Gives its offset in the file, where it
+ * stays until it is replaced. If it may move, or `wants_copy`, gives 0 and appends it to `copy`.
+ * After damage it gives 0 and appends nothing.
  */
 uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
 			  struct buf *copy);

@@ -238,13 +238,13 @@ static int place(void *context)
 				      : MDB_CORRUPTED;
 
 	if (rc || (rc = mdb_cursor_get(p->lookup.cursor, &name, &data, MDB_SET_KEY)) ||
-	    (rc = mdb_env_stat(txn->env->mdb, &stat)) || data.mv_size != p->size)
+	    (rc = mdb_env_stat(txn->env->mdb, &stat)) || data.mv_size < p->size)
 		return rc ? rc : MDB_NOTFOUND;
 
 	const char *start = map_start(txn->env, name, stat.ms_psize);
 
 	if (p->wants_copy || data.mv_data == (char *)name.mv_data + name.mv_size)
-		buf_add(p->copy, (struct slice){ data.mv_data, data.mv_size });
+		buf_add(p->copy, (struct slice){ data.mv_data, p->size });
 	else if (start)
 		p->offset = (uint64_t)((const char *)data.mv_data - start);
 	if (!txn->env->map)

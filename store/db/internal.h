@@ -6,6 +6,7 @@
 #include "db/env.h"
 #include "db/expired.h"
 #include "db/learned.h"
+#include "db/removals.h"
 #include "db/source.h"
 
 /*
@@ -17,6 +18,7 @@ struct volume {
 	struct env *env;
 	int64_t created;
 	char *zone;
+	struct removals erased;
 
 	pthread_mutex_t lock;        /* guards the rest */
 	struct templates *templates; /* or NULL */
@@ -50,14 +52,13 @@ void hosts_finish(struct hosts *hosts);
 struct env *snapshot_ledger(const struct snapshot *snapshot);
 
 /* Keys of SPACE_META. */
-enum { META_ORIGIN, META_STATE, META_LEARNED };
+enum { META_ORIGIN, META_STATE, META_LEARNED, META_ERASED };
 
 /* The value of META_STATE. */
 struct state {
 	uint64_t lines, serial, sources, hosts, templates;
 	uint64_t kills; /* the values in SPACE_DEAD */
 	int64_t latest_batch;
-	struct erased erased;
 };
 
 void state_put(struct changes *changes, const struct state *state);
@@ -74,6 +75,11 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 /* A new list, with these ranges too, which die at `time`. */
 const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
 				   size_t count, uint32_t time);
+
+void removal_add_jobs(struct removal *removal, struct job_numbers more);
+/* The value of META_ERASED. */
+void removals_put(struct changes *changes, const struct removals *removals);
+int removals_get(struct txn *txn, struct removals *out, struct error *err);
 
 void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
 

@@ -25,6 +25,8 @@ core_sources += files(
   'name_list.c',
   'pack.c',
   'refit.c',
+  'removals.c',
+  'removals_survey.c',
   'rewrite.c',
   'scan.c',
   'sealed.c',

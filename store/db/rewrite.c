@@ -87,34 +87,21 @@ static int note_hosts(struct rewriting *r, uint32_t live, struct error *err)
 	return 0;
 }
 
-/* Notes the hosts and templates that stay, and how late the dropped lines are. */
-static int survey(struct rewriting *r, const struct segment *segment, struct error *err)
+static int note_templates(struct rewriting *r, uint32_t live, struct error *err)
 {
-	uint32_t live = snapshot_live_lines(r->snapshot, segment);
-	int64_t *until = &r->state.erased.until;
+	const struct segment *segment = r->scan.segment;
 
-	scan_segment(&r->scan, segment);
-	TRY(note_hosts(r, live, err));
-	if (!live) {
-		*until = MAX(*until, segment->untimed ? INT64_MAX : segment->max_time);
-	} else if (live == segment->lines) {
+	if (live == segment->lines) {
 		TRY(scan_templates(&r->scan, err));
 		vec_each(use, &r->scan.templates)
 			r->used[use->id] = true;
+		return 0;
 	}
-	for (uint32_t line = 0, value; live && live < segment->lines && line < segment->lines;
-	     line++) {
-		bool dead = snapshot_is_dead(r->snapshot, segment->id, line);
-
-		if (dead && r->snapshot->recounted)
-			value = 0; /* its time may be lost with it */
-		else
-			TRY(scan_value(&r->scan, dead ? COLUMN_SECONDS : COLUMN_TEMPLATE, line,
-				       &value, err));
-		if (dead)
-			*until = MAX(*until, value ? ((int64_t)value + 1) * MICROS : INT64_MAX);
-		else
-			r->used[value] = true;
+	for (uint32_t line = 0, id; live && line < segment->lines; line++) {
+		if (snapshot_is_dead(r->snapshot, segment->id, line))
+			continue;
+		TRY(scan_template(&r->scan, line, &id, err));
+		r->used[id] = true;
 	}
 	return 0;
 }
@@ -129,7 +116,9 @@ static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct
 		const struct segment *segment = r->snapshot->segments.at[i];
 		uint32_t live = snapshot_live_lines(r->snapshot, segment);
 
-		TRY(survey(r, segment, err));
+		scan_segment(&r->scan, segment);
+		TRY(note_hosts(r, live, err));
+		TRY(note_templates(r, live, err));
 		whole = live == segment->lines ? segment : whole;
 		lines += live;
 	}
@@ -232,7 +221,9 @@ static bool is_wanted(const struct rewriting *r, enum space space, struct key ke
 		      struct slice value)
 {
 	if (space != SPACE_NAMES)
-		return key.high != META_STATE;
+		return key.high == META_ORIGIN
+			       ? !key.low
+			       : key.high == META_LEARNED && key.low <= LEARNED_PARTS;
 
 	uint64_t source = get_uint(&(struct wire){ value });
 
@@ -267,6 +258,17 @@ static int copy_space(struct rewriting *r, enum space space, struct error *err)
 	return found;
 }
 
+static int put_erased(struct rewriting *r, struct error *err)
+{
+	AUTO_FREE struct removals erased = { 0 };
+
+	vec_each(removal, &snapshot_erased(r->snapshot)->list)
+		vec_push(&erased.list, *removal);
+	TRY(removals_survey(r->snapshot, true, &erased, err));
+	removals_put(&r->changes, &erased);
+	return 0;
+}
+
 static int start(struct rewriting *r, struct error *err)
 {
 	const struct dead_lines *dead = r->snapshot->dead;
@@ -279,11 +281,8 @@ static int start(struct rewriting *r, struct error *err)
 	r->hosts_used = xcalloc(intern_count(&r->snapshot->hosts->names), sizeof(*r->hosts_used));
 	r->forgotten = xcalloc(r->snapshot->source_count + 1, sizeof(*r->forgotten));
 	r->dead_before = xcalloc(dead->ranges.len + 1, sizeof(*r->dead_before));
-	for (size_t i = 0; i < dead->ranges.len; i++) {
+	for (size_t i = 0; i < dead->ranges.len; i++)
 		r->dead_before[i + 1] = r->dead_before[i] + dead->ranges.at[i].count;
-		r->state.erased.batch_time =
-			MAX(r->state.erased.batch_time, dead->ranges.at[i].batch_time);
-	}
 	return 0;
 }
 
@@ -302,6 +301,7 @@ int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enu
 		TRY(copy_source(&r, id, err));
 	TRY(copy_space(&r, SPACE_NAMES, err));
 	TRY(copy_space(&r, SPACE_META, err));
+	TRY(put_erased(&r, err));
 	state_put(&r.changes, &r.state);
 	TRY(env_commit(r.env, &r.changes, err));
 	return env_sync(r.env, err);

@@ -1,5 +1,7 @@
 #include "db/segment.h"
 
+#include <errno.h>
+
 #include "base/wire.h"
 
 struct key_bound key_bound_of(struct slice key, char padding)
@@ -75,7 +77,7 @@ static bool totals_are_sane(const struct segment *segment)
 	       segment->max_time <= time_from_columns(UINT32_MAX, UINT32_MAX);
 }
 
-bool segment_decode(struct slice in, struct segment *segment)
+int segment_decode(struct slice in, struct segment *segment)
 {
 	struct wire w = { in };
 
@@ -99,11 +101,14 @@ bool segment_decode(struct slice in, struct segment *segment)
 	segment->max_time = get_int(&w);
 	while (w.in.len) {
 		uint64_t id = get_uint(&w);
+		struct section section = { (uint32_t)get_uint(&w) };
 
+		section.chunks = (uint32_t)get_uint(&w);
+		if (id >= SECTION_OPTIONAL)
+			continue;
 		if (id >= SECTION_COUNT)
-			return false;
-		segment->sections[id].offset = (uint32_t)get_uint(&w);
-		segment->sections[id].chunks = (uint32_t)get_uint(&w);
+			return -ENOTSUP;
+		segment->sections[id] = section;
 		if (id >= SECTION_FACTS) {
 			segment->facts[id - SECTION_FACTS].min =
 				key_bound_of(get_bytes(&w, BOUND_BYTES), 0);
@@ -111,7 +116,8 @@ bool segment_decode(struct slice in, struct segment *segment)
 				key_bound_of(get_bytes(&w, BOUND_BYTES), 0);
 		}
 	}
-	return !w.bad && segment->lines && segment->lines <= SEGMENT_LINES &&
-	       segment->headers <= segment->lines + 1 && segment->messages <= segment->lines &&
-	       totals_are_sane(segment);
+	if (w.bad || !segment->lines || segment->lines > SEGMENT_LINES ||
+	    segment->headers > segment->lines + 1 || segment->messages > segment->lines)
+		return -EIO;
+	return totals_are_sane(segment) ? 0 : -EIO;
 }

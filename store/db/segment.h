@@ -63,7 +63,8 @@ enum section_id {
 	SECTION_SERIALS,
 	SECTION_COLUMNS = 13, /* one for each stored column */
 	SECTION_FACTS = 20,   /* one for each table */
-	SECTION_COUNT = SECTION_FACTS + FACT_TABLES
+	SECTION_COUNT = SECTION_FACTS + FACT_TABLES,
+	SECTION_OPTIONAL = 64 /* from here on, indexes of later releases that may be ignored */
 };
 
 /* An array of checksummed chunks within the segment's value. */
@@ -153,4 +154,5 @@ uint32_t segment_stored_bytes(const struct segment *segment);
 struct segment segment_descriptor(const struct segment *segment);
 
 void segment_encode(struct buf *out, const struct segment *segment);
-bool segment_decode(struct slice in, struct segment *segment);
+/* -EIO for nonsense, and -ENOTSUP for a section that is unknown and not optional. */
+int segment_decode(struct slice in, struct segment *segment);

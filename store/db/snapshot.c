@@ -79,7 +79,12 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 
 	shared_init(&segment->shared, segment_free);
 	TRY(txn_get(txn, SPACE_SEGMENTS, (struct key){ id }, &value, err));
-	if (!segment_decode(value, segment))
+
+	int status = segment_decode(value, segment);
+
+	if (status == -ENOTSUP)
+		return env_too_new(txn->env, err);
+	if (status < 0)
 		return env_damaged(txn->env, "the list of segments", err);
 	segment->id = id;
 
@@ -142,7 +147,6 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 	TRY(state_get(txn, &state, err));
 	snapshot->commit = txn_generation(txn);
 	snapshot->created = snapshot->volume->created;
-	snapshot->erased = state.erased;
 	snapshot->latest_batch = state.latest_batch;
 	snapshot->lines = state.lines;
 	snapshot->next_serial = state.serial;

@@ -30,8 +30,7 @@ void source_put(struct changes *changes, const struct source *source)
 	put_uint(&value, source->first_line);
 	put_uint(&value, source->last_line);
 	put_int(&value, source->batch_time);
-	if (source->forgotten)
-		put_uint(&value, true);
+	put_uint(&value, source->forgotten);
 	changes_put(changes, SPACE_SOURCES, (struct key){ source->id }, buf_slice(&value));
 }
 
@@ -70,7 +69,7 @@ static int read_source(struct txn *txn, uint32_t id, struct source *out, struct 
 	out->first_line = get_uint(&in);
 	out->last_line = get_uint(&in);
 	out->batch_time = get_int(&in);
-	out->forgotten = in.in.len && get_uint(&in);
+	out->forgotten = get_uint(&in);
 	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
 }
 
@@ -193,6 +192,20 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	out->times.carry.year = (int32_t)get_int(&in);
 	out->times.carry.year_second = (uint32_t)get_uint(&in);
 	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
+}
+
+uint32_t scan_line_numbered(const struct scan *scan, const struct extent *from, uint64_t number,
+			    uint32_t otherwise)
+{
+	for (size_t i = (size_t)(from - scan->extents.at) + 1; i--;) {
+		const struct extent *e = &scan->extents.at[i];
+
+		if (e->source == from->source && e->number <= number)
+			return number - e->number < e->count
+				       ? e->start + (uint32_t)(number - e->number)
+				       : otherwise;
+	}
+	return otherwise;
 }
 
 int source_extents(struct scan *scan, const struct source *source,

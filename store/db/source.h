@@ -75,6 +75,13 @@ static inline bool source_file_has_tail(const struct snapshot *snapshot,
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
 		    struct source_file *out, struct error *err);
 
+/*
+ * Where the line of this number lies, searching back from one of the scan's extents among those of
+ * its source; or `otherwise`. That is how db/refit.c places a sample.
+ */
+uint32_t scan_line_numbered(const struct scan *scan, const struct extent *from, uint64_t number,
+			    uint32_t otherwise);
+
 /* Calls visit() for each extent of the source, dead lines too, until it returns other than 0. */
 int source_extents(struct scan *scan, const struct source *source,
 		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,

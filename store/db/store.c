@@ -24,8 +24,7 @@ void state_put(struct changes *changes, const struct state *state)
 	put_uint(&value, state->templates);
 	put_uint(&value, state->kills);
 	put_int(&value, state->latest_batch);
-	put_int(&value, state->erased.batch_time);
-	put_int(&value, state->erased.until);
+	put_uint(&value, 0); /* the features that it needs */
 	changes_put(changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
 }
 
@@ -48,8 +47,8 @@ int state_get(struct txn *txn, struct state *state, struct error *err)
 	state->templates = get_uint(&in);
 	state->kills = get_uint(&in);
 	state->latest_batch = get_int(&in);
-	state->erased.batch_time = get_int(&in);
-	state->erased.until = get_int(&in);
+	if (get_uint(&in))
+		return env_too_new(txn->env, err);
 	return in.bad ? env_damaged(txn->env, "its header", err) : 0;
 }
 
@@ -82,7 +81,9 @@ static int read_origin(struct volume *volume, struct error *err)
 	TRY(meta_get(&txn, META_ORIGIN, &in, err));
 	volume->created = get_int(&in);
 	volume->zone = slice_dup(get_text(&in));
-	return in.bad ? env_damaged(volume->env, "its header", err) : 0;
+	if (in.bad)
+		return env_damaged(volume->env, "its header", err);
+	return removals_get(&txn, &volume->erased, err);
 }
 
 static void volume_free(void *object)
@@ -93,6 +94,7 @@ static void volume_free(void *object)
 	if (volume->env)
 		env_close(volume->env);
 	pthread_mutex_destroy(&volume->lock);
+	vec_release(&volume->erased.list);
 	free(volume->zone);
 	free(volume);
 }

@@ -65,12 +65,6 @@ struct dead_lines {
 	uint64_t kills; /* the batches that they come from */
 };
 
-/* What is left of the lines that compaction has dropped. Zero if there were none. */
-struct erased {
-	int64_t batch_time; /* of the latest batch that killed one */
-	int64_t until;      /* none had a later time; INT64_MAX if one had no time */
-};
-
 /* Every host, numbered from 1; number 0 is the empty name and means unknown. */
 struct hosts {
 	struct shared shared;
@@ -100,8 +94,7 @@ struct snapshot {
 	uint64_t generation;  /* rises with each snapshot that the process takes */
 	int64_t created;      /* in seconds, as all batch times */
 	int64_t latest_batch; /* `created` if there is none */
-	struct erased erased;
-	uint64_t lines; /* with the dead ones */
+	uint64_t lines;       /* with the dead ones */
 	uint64_t
 		next_serial; /* with the number of live lines, it tells whether they are the same */
 	uint32_t source_count, template_count, host_count;
@@ -125,12 +118,6 @@ size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
  * the newer.
  */
 size_t snapshot_common(const struct snapshot *old, const struct snapshot *new);
-
-/* No file's mtime is earlier: any may have had lines that are now dropped. */
-static inline int64_t snapshot_floor(const struct snapshot *snapshot)
-{
-	return MAX(snapshot->created, snapshot->erased.batch_time);
-}
 
 /* The range that has the store's line of this number, or NULL if it is live. */
 const struct dead_range *snapshot_dead_at(const struct snapshot *snapshot, uint64_t line);

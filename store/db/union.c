@@ -89,8 +89,6 @@ static int add_totals(struct snapshot *all, struct member *member, struct error 
 	all->next_serial += own->next_serial;
 	all->created = MIN(all->created, own->created);
 	all->latest_batch = MAX(all->latest_batch, own->latest_batch);
-	all->erased.batch_time = MAX(all->erased.batch_time, own->erased.batch_time);
-	all->erased.until = MAX(all->erased.until, own->erased.until);
 	return 0;
 }
 
@@ -109,6 +107,9 @@ static int join_members(struct store_union *u, struct snapshot *all, struct erro
 		TRY(member_map_ids(member, &hosts->names, &u->templates->texts, &u->tables, err));
 		take_segments(all, member);
 		add_dead(dead, member);
+		vec_each(removal, &snapshot_erased(member->snapshot)->list)
+			vec_push(&u->erased.list, *removal);
+		removals_tidy(&u->erased);
 		u->disk_bytes += store_disk_bytes(member->store);
 	}
 	hosts_finish(hosts);
@@ -196,6 +197,7 @@ void union_free(struct store_union *u)
 	}
 	vec_release(&u->members);
 	shared_drop(u->templates);
+	vec_release(&u->erased.list);
 	if (u->mapping)
 		munmap(u->mapping, u->tables.spilled);
 	spool_release(&u->tables);

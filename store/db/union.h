@@ -34,6 +34,7 @@ struct member {
 struct store_union {
 	VEC(struct member) members;
 	struct templates *templates;
+	struct removals erased;
 	uint64_t disk_bytes;
 
 	/* The maps and the index, which grow with the number of members, so not on the heap. */

@@ -77,6 +77,28 @@ uint64_t pages_claimed(int fd)
 	return last >> 40 ? 0 : (last + 1) * h[0].free.page_size;
 }
 
+/* The magic number follows a word and 8 bytes. */
+const char *pages_other_machine(int fd)
+{
+	static const struct {
+		const char *name, *magic;
+		size_t word;
+	} machines[] = {
+		{ "64-bit little-endian", "\xde\xc0\xef\xbe", 8 },
+		{ "64-bit big-endian", "\xbe\xef\xc0\xde", 8 },
+		{ "32-bit little-endian", "\xde\xc0\xef\xbe", 4 },
+		{ "32-bit big-endian", "\xbe\xef\xc0\xde", 4 },
+	};
+	uint32_t magic;
+
+	for (size_t i = 0; i < COUNT_OF(machines); i++)
+		if (read_at(fd, &magic, sizeof(magic), machines[i].word + 8) &&
+		    !memcmp(&magic, machines[i].magic, sizeof(magic)) &&
+		    (magic != MAGIC || machines[i].word != sizeof(size_t)))
+			return machines[i].name;
+	return NULL;
+}
+
 static size_t node_count(const struct page_head *head)
 {
 	return (head->lower - sizeof(*head)) / sizeof(uint16_t);

@@ -16,6 +16,9 @@ struct stamp {
 /* The bytes that the newer header says are in use, or 0 if LMDB cannot be given these headers. */
 uint64_t pages_claimed(int fd);
 
+/* For headers of another byte order or word size, a name such as "32-bit big-endian"; or NULL. */
+const char *pages_other_machine(int fd);
+
 /* The next two need a read transaction of this commit to stay open. */
 
 /* False if damage to a header made LMDB take an older commit for the newest. */

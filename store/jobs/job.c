@@ -340,18 +340,29 @@ struct job *job_outline(const struct job *job, struct claim_memory *memory)
 	return copy;
 }
 
-/* A requeue resets the submit time, but the attempt before it leaves a line at about that time. */
-int64_t job_since(const struct job *job)
+/* Its own lines are known by its ids, and those of its nodes by when it ran. */
+struct basis job_basis(const struct job *job)
 {
 	const int64_t margin = (int64_t)3600 * MICROS;
 
 	job = job->whole ? job->whole : job;
-	if (!job->attempts.len || !is_known(job->attempts.at[0].numbers[JOB_SUBMIT]))
-		return 0;
 
-	int64_t first = job->attempts.at[0].numbers[JOB_SUBMIT];
+	struct basis basis = { INT64_MAX, { job->id.number, job->id.number }, { UINT64_MAX, 0 } };
 
-	return (job->first_time == TIME_NONE ? first : MIN(first, job->first_time)) - margin;
+	if (job->first_time != TIME_NONE)
+		basis.since = job->first_time - margin;
+	vec_each(attempt, &job->attempts)
+		for (enum job_number event = JOB_SUBMIT; event <= JOB_END; event++)
+			if (is_known(attempt->numbers[event]))
+				basis.since = MIN(basis.since, attempt->numbers[event] - margin);
+	for (size_t i = 0; i <= job->parts.len; i++) {
+		uint64_t raw_id = (i ? job->parts.at[i - 1] : job)->raw_id;
+
+		if (raw_id)
+			basis.raw_ids = (struct job_numbers){ MIN(basis.raw_ids.first, raw_id),
+							      MAX(basis.raw_ids.last, raw_id) };
+	}
+	return basis;
 }
 
 /* Unfinished while any part is, and then the worst outcome. */

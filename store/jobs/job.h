@@ -1,7 +1,7 @@
 /* A job: what all the claims about it come to, in one snapshot. Shared and immutable. */
 #pragma once
 
-#include "db/store.h"
+#include "db/removals.h"
 #include "formats/jobs/claim.h"
 
 /* A claim and where it is stored. */
@@ -83,8 +83,8 @@ static inline int64_t job_listed_time(const struct job *job)
 	return MAX(job->batch_time, job->name_time);
 }
 
-/* No line before this time is the job's, or evidence about it. 0 if that is not known. */
-int64_t job_since(const struct job *job);
+/* The lines that may be the job's, or evidence about it. */
+struct basis job_basis(const struct job *job);
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);

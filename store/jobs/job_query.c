@@ -50,7 +50,7 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 	*marks = (struct marks){ q, shared_hold(snapshot) };
 	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
 	*state = marks;
-	TRY(latest_removal(snapshot, INT64_MIN, &marks->batch_time, err));
+	TRY(latest_removal(snapshot, &(struct basis){ 0 }, &marks->batch_time, err));
 	return query_text(query).len ? user_jobs(snapshot, query_text(query), mark_job, marks, err)
 				     : jobs_each(snapshot, mark_job, marks, err);
 }

@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/team.h"
+#include "db/removals.h"
 #include "db/steps.h"
 
 static void selection_free(void *object)

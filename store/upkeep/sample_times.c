@@ -14,24 +14,10 @@ struct block_walk {
 	uint32_t first, last;        /* the block's lines */
 };
 
-/* As db/refit.c places it. */
-static uint32_t line_of(const struct block_walk *w, uint64_t number)
-{
-	for (size_t i = (size_t)(w->extent - w->scan->extents.at) + 1; i--;) {
-		const struct extent *e = &w->scan->extents.at[i];
-
-		if (e->source == w->extent->source && e->number <= number)
-			return number - e->number < e->count
-				       ? e->start + (uint32_t)(number - e->number)
-				       : w->last;
-	}
-	return w->last;
-}
-
 static bool note_sample(void *context, const struct sample *sample)
 {
 	struct block_walk *w = context;
-	uint32_t line = line_of(w, sample->line);
+	uint32_t line = scan_line_numbered(w->scan, w->extent, sample->line, w->last);
 
 	w->times[line] = MAX(w->times[line], sample->time == TIME_NONE ? NEVER : sample->time);
 	w->first = MIN(w->first, line);

@@ -146,3 +146,27 @@ def test_forgetting_an_older_source_at_equal_size(store, write, tmp_path):
     backup.sync()
     assert (tmp_path / "copy/metrics/by-name/cycles/sum").read_text() == "2\n"
     assert "exit_code\t1\n" in (tmp_path / "copy/by-job/100/job.tsv").read_text()
+
+
+def test_untimed_lines_and_counters_concern_their_own_jobs(store, write, tmp_path):
+    """Nor does a removal of recent lines have a bearing on later expiries."""
+    backup = Backup(store, tmp_path / "copy", ["by-job"])
+    skewed = f"timestamp,job,watts\n{at(100)}Z,120,1\n{at(120)}Z,120,2\n"
+    store.ingest(write("sacct.txt", HEADER + "".join(map(record, JOBS))),
+                 write("nodes.csv", telemetry(JOBS)), write("skewed.csv", skewed),
+                 write("late.log", syslog([123])), write("slurm-7.out", "no record\n"),
+                 write("slurm-115.out", "no time\n"), write("slurm-117.out", "half a li"))
+    tallyfs("forget", store.path, "--source", "late.log")
+    tallyfs("compact", store.path)
+    time.sleep(1)
+    backup.sync()
+
+    store.ingest(write("slurm-117.out", "half a line\n"))
+    tallyfs("forget", store.path, "--source", "slurm-115.out")
+    tallyfs("forget", store.path, "--before", "2026-03-01T12")
+    time.sleep(1)
+    for step in "forgotten", "compacted":
+        sent = owners(backup.sync())
+        assert sent <= {"103", "104", "115", "117", "120"}, step
+        assert sent >= {"115", "117", "120"} or step == "compacted"
+        tallyfs("compact", store.path)

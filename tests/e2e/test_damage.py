@@ -156,6 +156,16 @@ def test_no_header_can_bring_back_an_older_commit(mixed, tmp_path):
             assert read.out == truth if read.status == 0 else "damaged" in read.err
 
 
+@pytest.mark.parametrize("layout, machine", [(">QHHII", "64-bit big-endian"),
+                                             ("<IHHII", "32-bit little-endian"),
+                                             (">IHHII", "32-bit big-endian")])
+def test_another_machines_store_is_not_called_damaged(store, write, layout, machine):
+    store.ingest(write("a.log", "one\n"))
+    overwrite(store, 0, struct.pack(layout + "I", 0, 0, 8, 0, 0xbeefc0de, 1))
+    said = check(store, "--repair", status=1).err
+    assert f"written on a {machine} machine" in said and "damaged" not in said
+
+
 def damage(store, rng):
     data = (store.path / "data.mdb").read_bytes()
     page = rng.choice(pages(data, 1, 2) + [0, PAGE])

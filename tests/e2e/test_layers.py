@@ -14,6 +14,8 @@ EXCEPTIONS = {
     # What is left of a fact whose lines are partly dead depends on how its reader encoded it.
     ("store/db/refit.c", "store/formats/counters/sift.h"),
     ("store/db/refit.c", "store/formats/jobs/claim.h"),
+    ("store/db/removals_survey.c", "store/formats/counters/sift.h"),
+    ("store/db/removals_survey.c", "store/formats/jobs/claim.h"),
     # Only the table of readers knows which sources belong to a manual.
     ("store/db/union_sources.c", "store/formats/reader.h"),
 }

@@ -1,14 +1,15 @@
-/* `check` on segments as another revision of the encoder might write them, rightly or wrongly. */
+/* Stores as another release might write them, rightly or wrongly. */
 #include "unit.h"
 
 #include "db/builder.h"
+#include "db/internal.h"
 #include "db/table.h"
 #include "db/verify.h"
 #include "db/writer.h"
 
 static struct error err;
 
-enum change { SAME, WIDER_FILTER, EMPTY_FILTER, LOST_WORD, WRONG_STRING, LOST_PAGES, WRONG_GUIDE };
+enum variant { SAME, WIDER_FILTER, EMPTY_FILTER, LOST_WORD, WRONG_STRING, LOST_PAGES, WRONG_GUIDE };
 
 static void fill(struct store *store, struct builder *builder)
 {
@@ -32,7 +33,18 @@ static void fill(struct store *store, struct builder *builder)
 	must(builder_finish(builder, facts, &segment, &err));
 	writer_put_segment(writer, segment, true);
 	writer_put_source(writer, &(struct source){ 0, "a", "a", "text", 1 }, true);
+	writer_put_file(writer, 0, 0, &(struct source_file){ 0 });
 	must(writer_commit(writer, &err));
+}
+
+static struct store *filled_store(struct builder *builder)
+{
+	const struct store_options options = { .write = true, .create = true, .cache = 1 << 20 };
+	struct store *store;
+
+	must(store_open(unit_directory(), &options, &store, &err));
+	fill(store, builder);
+	return store;
 }
 
 /* One chunk, in which every key names the first so many blocks. */
@@ -49,7 +61,7 @@ static void write_filter(struct chunk_writer *out, uint32_t blocks)
 	chunk_add(out, SECTION_FILTER, buf_slice(&chunk), true);
 }
 
-static void write_words(struct store *store, const struct segment *old, enum change change,
+static void write_words(struct store *store, const struct segment *old, enum variant change,
 			struct chunk_writer *out)
 {
 	AUTO(table_cursor_release) struct table_cursor c = { 0 };
@@ -72,7 +84,7 @@ static void write_words(struct store *store, const struct segment *old, enum cha
 }
 
 static void write_section(struct store *store, const struct segment *old, enum section_id id,
-			  enum change change, struct chunk_writer *out)
+			  enum variant change, struct chunk_writer *out)
 {
 	uint32_t chunks = old->sections[id].chunks;
 	AUTO_BUF chunk = { 0 };
@@ -94,7 +106,7 @@ static void write_section(struct store *store, const struct segment *old, enum s
 }
 
 static bool passes(const struct snapshot *snapshot, struct builder *builder, uint32_t encoder,
-		   enum change change)
+		   enum variant change)
 {
 	const struct segment *old = snapshot->segments.at[0];
 	AUTO(chunk_writer_release) struct chunk_writer out = { .segment = segment_descriptor(old) };
@@ -115,16 +127,13 @@ static bool passes(const struct snapshot *snapshot, struct builder *builder, uin
 
 START_TEST(another_revision_may_differ_but_not_mislead)
 {
-	const struct store_options options = { .write = true, .create = true, .cache = 1 << 20 };
-	AUTO(store_close_p) struct store *store = NULL;
+	AUTO(builder_free_p) struct builder *builder = builder_new();
+	AUTO(store_close_p) struct store *store = filled_store(builder);
 	AUTO_DROP struct snapshot *snapshot = NULL;
-	struct builder *builder = builder_new();
 
-	must(store_open(unit_directory(), &options, &store, &err));
-	fill(store, builder);
 	must(store_snapshot(store, &snapshot, &err));
 	ck_assert_uint_eq(snapshot->segments.at[0]->encoder, ENCODER_REVISION);
-	for (enum change change = SAME; change <= WRONG_GUIDE; change++) {
+	for (enum variant change = SAME; change <= WRONG_GUIDE; change++) {
 		ck_assert_msg(passes(snapshot, builder, ENCODER_REVISION, change) ==
 				      (change == SAME),
 			      "change %d in this revision", change);
@@ -132,10 +141,121 @@ START_TEST(another_revision_may_differ_but_not_mislead)
 				      (change <= WIDER_FILTER),
 			      "change %d in another revision", change);
 	}
-	builder_free(builder);
+}
+
+/* Writes a section, a key and a field that no release knows yet. */
+static void extend(struct store *store, unsigned section, uint8_t features)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	AUTO(chunk_writer_release) struct chunk_writer out = { 0 };
+	AUTO(changes_release) struct changes changes = { 0 };
+	AUTO_BUF value = { 0 };
+	AUTO_TXN txn = { 0 };
+	struct slice state;
+
+	must(store_snapshot(store, &snapshot, &err));
+	must(segment_value(store, snapshot->segments.at[0], &out.value, &err));
+	chunk_add(&out, section, S("an index"), true);
+	segment_encode(&value, snapshot->segments.at[0]);
+	put_uint(&value, section);
+	put_uint(&value, out.value.len);
+	put_uint(&value, 1);
+	put_fixed(&out.value, (uint64_t)out.starts.at[0] << 32 | out.value.len, 8);
+	changes_put(&changes, SPACE_SEGMENTS, (struct key){ 0 }, buf_slice(&value));
+	changes_put(&changes, SPACE_CHUNKS, (struct key){ 0 }, buf_slice(&out.value));
+	changes_put(&changes, SPACE_META, (struct key){ 99 }, S("a key"));
+	must(txn_begin(snapshot->volume->env, &txn, &err));
+	must(txn_get(&txn, SPACE_META, (struct key){ META_STATE }, &state, &err));
+	buf_set(&value, state);
+	txn_end(&txn);
+	*vec_last(&value) = (char)features;
+	buf_adds(&value, "a field");
+	changes_put(&changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
+	must(env_commit(snapshot->volume->env, &changes, &err));
+}
+
+static int reopen(struct store **store)
+{
+	AUTO_FREE char *path = xstrdup(store_path(*store));
+
+	store_close(TAKE(*store));
+	return store_open(path, &(struct store_options){ .write = true }, store, &err);
+}
+
+/* Gives whether it has the unknown key. */
+static bool assert_sound(struct store *store, struct builder *builder)
+{
+	AUTO_FREE struct segment_fault *fault = NEW(struct segment_fault);
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	must(store_snapshot(store, &snapshot, &err));
+
+	AUTO_SCAN scan = { snapshot };
+	AUTO_TXN txn = { 0 };
+
+	for (unsigned step = 0; step < VERIFY_STEPS; step++)
+		must(verify_database(snapshot, step, &err));
+	scan_segment(&scan, snapshot->segments.at[0]);
+	must(verify_segment(&scan, builder, fault, &err));
+	ck_assert_ptr_null(fault->part);
+	must(txn_begin(snapshot->volume->env, &txn, &err));
+	return txn_get(&txn, SPACE_META, (struct key){ 99 }, &(struct slice){ 0 }, &err);
+}
+
+START_TEST(optional_additions_are_ignored_and_dropped)
+{
+	AUTO(builder_free_p) struct builder *builder = builder_new();
+	AUTO(store_close_p) struct store *store = filled_store(builder);
+	AUTO(writer_close_p) struct writer *writer = NULL;
+
+	extend(store, SECTION_OPTIONAL, 0);
+	must(reopen(&store));
+	ck_assert(assert_sound(store, builder));
+	must(writer_open(store, false, &writer, &err));
+	must(writer_compact(writer, NULL, &err));
+	ck_assert(!assert_sound(store, builder));
+}
+
+START_TEST(required_additions_ask_for_a_newer_release)
+{
+	AUTO(builder_free_p) struct builder *builder = builder_new();
+	AUTO(store_close_p) struct store *store = filled_store(builder);
+
+	extend(store, _i ? SECTION_OPTIONAL : SECTION_OPTIONAL - 1, (uint8_t)_i);
+	ck_assert_int_eq(reopen(&store), -ENOTSUP);
+	ck_assert_ptr_nonnull(strstr(err.text, "use a newer tallyfs"));
+}
+
+START_TEST(removals_may_overstate_but_never_forget)
+{
+	AUTO_FREE struct removals removals = { 0 };
+
+	for (int64_t time = 1; time <= 2000; time++) {
+		vec_push(&removals.list, (struct removal){ time, time % 100 });
+		for (uint64_t i = 0; i < 20; i++) {
+			uint64_t job = (uint64_t)time * 1000 + i * i * 7 % 500;
+
+			removal_add_jobs(vec_last(&removals.list),
+					 (struct job_numbers){ job, job });
+		}
+		removals_tidy(&removals);
+	}
+	ck_assert_uint_le(removals.list.len, 512);
+	ck_assert_int_eq(removals_latest(&removals, &(struct basis){ 99 }), 1999);
+	ck_assert_int_eq(removals_latest(&removals, &(struct basis){ 100 }), 0);
+	for (uint64_t n = 20; n < (uint64_t)2001 * 20; n++) {
+		uint64_t job = n / 20 * 1000 + n % 20 * (n % 20) * 7 % 500;
+		int64_t latest = removals_latest(&removals, &(struct basis){ 100, { job, job } });
+
+		if (latest < (int64_t)n / 20 || (n / 20 > 1800 && latest != (int64_t)n / 20))
+			ck_abort_msg("job %d", (int)job);
+	}
 }
 
 void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, another_revision_may_differ_but_not_mislead);
+	tcase_add_test(tests, optional_additions_are_ignored_and_dropped);
+	tcase_add_loop_test(tests, required_additions_ask_for_a_newer_release, 0, 2);
+	tcase_add_test(tests, removals_may_overstate_but_never_forget);
 }

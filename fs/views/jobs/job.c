@@ -9,7 +9,7 @@ void job_enter(struct node *child, const struct query *outer, struct job *job)
 {
 	child->type = &job_dir;
 	child->cost += job_cost(job);
-	child->since = job_since(job);
+	child->basis = job_basis(job);
 	node_set_query(child, query_and(shared_hold(outer), job_lines(job)));
 	node_set_data(child, job);
 }

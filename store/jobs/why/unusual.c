@@ -327,7 +327,8 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 		       err));
 	TRY(choose(&s, e, job, out, err));
 	if (out->count)
-		TRY(latest_removal(e->scan.snapshot, before.first, &removal, err));
+		TRY(latest_removal(e->scan.snapshot, &(struct basis){ before.first }, &removal,
+				   err));
 	out->batch_time = MAX(out->batch_time, removal);
 	return 0;
 }

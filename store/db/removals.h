@@ -1,0 +1,53 @@
+/* What is kept of removed lines, so that mtimes can move for the files that may have had them. */
+#pragma once
+
+#include "db/store.h"
+
+/* Job numbers, both included. */
+struct job_numbers {
+	uint64_t first, last;
+};
+
+enum { REMOVAL_RANGES = 8 };
+
+/* The lines that one batch removed. It may overstate them. */
+struct removal {
+	int64_t batch_time;
+	int64_t until; /* no line or sample had a later time; INT64_MAX stands for anything */
+	uint32_t ranges;
+	struct job_numbers jobs[REMOVAL_RANGES + 1]; /* that they spoke of, in order and apart */
+};
+
+struct removals {
+	VEC(struct removal) list;
+};
+
+/* What has a say in a file: lines from some time on, and those of some jobs. Zero is all lines. */
+struct basis {
+	int64_t since;
+	struct job_numbers ids, raw_ids;
+};
+
+/* The latest batch whose removal may have touched that, or 0. */
+int64_t removals_latest(const struct removals *removals, const struct basis *basis);
+
+/*
+ * Adds the snapshot's dead lines. A single line that an ingest removed is most likely a fragment,
+ * and counts only if asked for. What damage hides counts as anything.
+ */
+int removals_survey(const struct snapshot *snapshot, bool fragments, struct removals *out,
+		    struct error *err);
+/* Puts them in order, and makes one of the oldest if there are too many. */
+void removals_tidy(struct removals *removals);
+
+/* Those of the lines that compaction has dropped, in order. */
+const struct removals *snapshot_erased(const struct snapshot *snapshot);
+
+/* No mtime of a file that is based on all lines is earlier: it may have had some that are dropped.
+ */
+static inline int64_t snapshot_floor(const struct snapshot *snapshot)
+{
+	const struct removals *erased = snapshot_erased(snapshot);
+
+	return MAX(snapshot->created, erased->list.len ? vec_last(&erased->list)->batch_time : 0);
+}
