@@ -1,6 +1,7 @@
 #include "db/merge.h"
 
 #include "db/facts.h"
+#include "db/salvage.h"
 #include "db/steps.h"
 #include "db/templates.h"
 
@@ -81,22 +82,16 @@ static int copy_strings(struct merging *m, uint32_t *columns, struct error *err)
 static int copy_line(struct merging *m, const struct extent *extent, uint32_t line,
 		     struct error *err)
 {
-	struct store *store = m->scan.snapshot->store;
 	uint32_t place = m->lines + m->kept[line];
-	uint32_t columns[COLUMN_COUNT];
-	int64_t batch_time;
-	uint64_t serial;
+	struct line_record record;
 
-	for (enum column c = 0; c < COLUMN_COUNT; c++)
-		TRY(scan_value(&m->scan, c, line, &columns[c], err));
-	TRY(copy_strings(m, columns, err));
-	TRY(line_batch_time(store, m->scan.segment, line, &batch_time, err));
-	TRY(line_serial(store, m->scan.segment, line, &serial, err));
-	builder_copy(m->builder, columns);
+	TRY(salvage_line(m->plan->salvage, &m->scan, line, &record, err));
+	TRY(copy_strings(m, record.columns, err));
+	builder_copy(m->builder, record.columns);
 	builder_add_extent(m->builder, &(struct extent){ 0, 1, extent->source, extent->file,
 							 extent->number + line - extent->start });
-	steps_add(&m->batches, place, (uint64_t)batch_time);
-	steps_add(&m->serials, place, serial - place);
+	steps_add(&m->batches, place, (uint64_t)record.batch_time);
+	steps_add(&m->serials, place, record.serial - place);
 	return 0;
 }
 
@@ -136,13 +131,17 @@ static int copy_segment(struct merging *m, const struct segment *segment, struct
 	memset(m->headers, 0xff, segment->headers * sizeof(*m->headers));
 	memset(m->messages, 0xff, segment->messages * sizeof(*m->messages));
 	scan_segment(&m->scan, segment);
-	TRY(scan_extents(&m->scan, err));
+	TRY(salvage_extents(m->plan->salvage, &m->scan, err));
 	vec_each(extent, &m->scan.extents)
 		for (uint32_t line = extent->start; line < extent->start + extent->count; line++)
 			if (stays(m, line))
 				TRY(copy_line(m, extent, line, err));
+
+	int tables = salvage_facts(m->plan->salvage, &m->scan, err);
+
+	TRY(tables);
 	for (enum fact_table table = 0; table < FACT_TABLES; table++)
-		if (segment->sections[SECTION_FACTS + table].chunks)
+		if (tables >> table & 1 && segment->sections[SECTION_FACTS + table].chunks)
 			TRY(copy_facts(m, table, err));
 	m->lines += m->kept[segment->lines];
 	return 0;
@@ -157,6 +156,7 @@ int merge_segments(const struct merge_plan *plan, struct builder *builder,
 	m->builder = builder;
 	m->facts = sorter_new(SORTER_MEMORY);
 	m->scan.snapshot = plan->snapshot;
+	m->scan.salvages = plan->salvage;
 	builder_start(builder);
 	for (size_t i = plan->first; i < plan->end; i++)
 		TRY(copy_segment(m, plan->snapshot->segments.at[i], err));

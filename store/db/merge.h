@@ -14,6 +14,7 @@ struct merge_plan {
 	const struct snapshot *snapshot;
 	size_t first, end; /* among its segments */
 	fact_fitter *fit;  /* if set, dead lines are dropped, and at least one line is not dead */
+	struct salvage *salvage; /* if set, only unreadable text is an error */
 };
 
 /*

@@ -28,6 +28,7 @@ core_sources += files(
   'removals.c',
   'removals_survey.c',
   'rewrite.c',
+  'salvage.c',
   'scan.c',
   'sealed.c',
   'segment.c',

@@ -1,10 +1,14 @@
 #include "db/rewrite.h"
 
+#include <time.h>
+
 #include "base/cancel.h"
 #include "base/wire.h"
 #include "db/internal.h"
 #include "db/name_list.h"
+#include "db/salvage.h"
 #include "db/templates.h"
+#include "text/miner.h"
 
 enum { COMMIT_BYTES = 8 << 20 };
 
@@ -16,6 +20,7 @@ struct rewriting {
 	struct builder *builder;
 	struct state state;
 	struct scan scan;
+	struct salvage salvage;
 	uint64_t *dead_before; /* for each dead range, and for the end */
 	bool *used;            /* for each template */
 	bool *hosts_used;
@@ -29,6 +34,7 @@ static void rewriting_release(struct rewriting *r)
 	changes_release(&r->changes);
 	builder_free(r->builder);
 	scan_release(&r->scan);
+	salvage_release(&r->salvage);
 	free(r->dead_before);
 	free(r->used);
 	free(r->hosts_used);
@@ -75,35 +81,28 @@ static int copy_as_it_is(struct rewriting *r, const struct segment *segment, str
 	return put_segment(r, &copy, buf_slice(&value), err);
 }
 
+/* A repair makes a host that cannot be read unknown. */
 static int note_hosts(struct rewriting *r, uint32_t live, struct error *err)
 {
 	const struct segment *segment = r->scan.segment;
 
 	for (uint32_t line = 0, host; live && line < segment->lines; line++) {
-		TRY(scan_value(&r->scan, COLUMN_HOST, line, &host, err));
+		int status = scan_value(&r->scan, COLUMN_HOST, line, &host, err);
+
+		if (status == -EIO && r->snapshot->recounted)
+			continue;
+		TRY(status);
 		if (live == segment->lines || !snapshot_is_dead(r->snapshot, segment->id, line))
 			r->hosts_used[host] = true;
 	}
 	return 0;
 }
 
-static int note_templates(struct rewriting *r, uint32_t live, struct error *err)
+/* One that a repair has added is used anyway. */
+static void note_template(struct rewriting *r, uint32_t id)
 {
-	const struct segment *segment = r->scan.segment;
-
-	if (live == segment->lines) {
-		TRY(scan_templates(&r->scan, err));
-		vec_each(use, &r->scan.templates)
-			r->used[use->id] = true;
-		return 0;
-	}
-	for (uint32_t line = 0, id; live && line < segment->lines; line++) {
-		if (snapshot_is_dead(r->snapshot, segment->id, line))
-			continue;
-		TRY(scan_template(&r->scan, line, &id, err));
+	if (id <= r->snapshot->template_count)
 		r->used[id] = true;
-	}
-	return 0;
 }
 
 static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct error *err)
@@ -118,24 +117,31 @@ static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct
 
 		scan_segment(&r->scan, segment);
 		TRY(note_hosts(r, live, err));
-		TRY(note_templates(r, live, err));
 		whole = live == segment->lines ? segment : whole;
 		lines += live;
 	}
-	if (whole && whole->lines == lines && !r->snapshot->recounted)
+	if (whole && whole->lines == lines && !plan->salvage) {
+		scan_segment(&r->scan, whole);
+		TRY(scan_templates(&r->scan, err));
+		vec_each(use, &r->scan.templates)
+			note_template(r, use->id);
 		return copy_as_it_is(r, whole, err);
+	}
 	if (!lines)
 		return 0;
 	TRY(merge_segments(plan, r->builder, &merged, err));
+	vec_each(id, &builder_shapes(r->builder)->templates)
+		note_template(r, *id);
 	return put_segment(r, &merged->segment, buf_slice(&merged->value), err);
 }
 
 static int copy_segments(struct rewriting *r, fact_fitter *fit, struct error *err)
 {
 	size_t count = r->snapshot->segments.len;
+	struct salvage *salvage = r->snapshot->recounted ? &r->salvage : NULL;
 
-	for (struct merge_plan plan = { r->snapshot, .fit = fit }; plan.first < count;
-	     plan.first = plan.end) {
+	for (struct merge_plan plan = { r->snapshot, .fit = fit, .salvage = salvage };
+	     plan.first < count; plan.first = plan.end) {
 		plan.end = count;
 		plan.end = merge_reach(&plan);
 		TRY(cancel_check(err));
@@ -175,6 +181,9 @@ static int copy_names(struct rewriting *r, struct error *err)
 	}
 	r->state.templates = 0;
 	name_list_put(&r->changes, SPACE_TEMPLATES, &texts, &r->state.templates);
+	if (r->salvage.miner)
+		name_list_put(&r->changes, SPACE_TEMPLATES, miner_templates(r->salvage.miner),
+			      &r->state.templates);
 	copy_hosts(r);
 	return 0;
 }
@@ -187,8 +196,10 @@ static int copy_file(struct rewriting *r, uint32_t source, uint32_t index, struc
 
 	TRY(source_file_get(r->snapshot, source, index, &file, err));
 	TRY(expired_get(r->snapshot, source, index, &expired, err));
-	file.tail_line =
-		source_file_has_tail(r->snapshot, &file) ? renumber(r, file.tail_line) : NO_LINE;
+	if (source_file_has_tail(r->snapshot, &file) && !salvage_moved(&r->salvage, file.tail_line))
+		file.tail_line = renumber(r, file.tail_line);
+	else
+		file.tail_line = NO_LINE;
 	if (*host >= intern_count(&r->snapshot->hosts->names) || !r->hosts_used[*host])
 		*host = 0;
 	source_file_put(&r->changes, source, index, &file);
@@ -258,12 +269,28 @@ static int copy_space(struct rewriting *r, enum space space, struct error *err)
 	return found;
 }
 
+static void put_found(struct rewriting *r)
+{
+	const struct source_file file = { .tail_line = NO_LINE,
+					  .times = { .first = TIME_NONE, .last = TIME_NONE } };
+	struct source *found = &r->salvage.found;
+
+	found->last_line = r->state.lines;
+	found->batch_time = r->state.latest_batch;
+	source_put(&r->changes, found);
+	source_put_names(&r->changes, found);
+	source_file_put(&r->changes, found->id, 0, &file);
+	r->state.sources++;
+}
+
 static int put_erased(struct rewriting *r, struct error *err)
 {
 	AUTO_FREE struct removals erased = { 0 };
 
 	vec_each(removal, &snapshot_erased(r->snapshot)->list)
 		vec_push(&erased.list, *removal);
+	if (r->salvage.changed)
+		vec_push(&erased.list, (struct removal){ r->state.latest_batch, INT64_MAX });
 	TRY(removals_survey(r->snapshot, true, &erased, err));
 	removals_put(&r->changes, &erased);
 	return 0;
@@ -301,6 +328,10 @@ int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enu
 		TRY(copy_source(&r, id, err));
 	TRY(copy_space(&r, SPACE_NAMES, err));
 	TRY(copy_space(&r, SPACE_META, err));
+	if (r.salvage.changed)
+		r.state.latest_batch = MAX(r.state.latest_batch, time(NULL) + 1);
+	if (r.salvage.found.name)
+		put_found(&r);
 	TRY(put_erased(&r, err));
 	state_put(&r.changes, &r.state);
 	TRY(env_commit(r.env, &r.changes, err));

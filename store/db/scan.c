@@ -4,6 +4,7 @@
 #include "db/chunk.h"
 #include "db/column.h"
 #include "db/extents.h"
+#include "db/salvage.h"
 #include "db/templates.h"
 #include "db/union.h"
 
@@ -293,7 +294,12 @@ int scan_block_list(struct scan *scan, struct error *err)
 
 	if (scan->block_starts.len)
 		return 0;
-	TRY(read_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err));
+	if (read_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err) < 0) {
+		if (!scan->salvages)
+			return -EIO;
+		salvage_block_starts(scan);
+		in = (struct wire){ buf_slice(&scan->chunk) };
+	}
 	vec_push(&scan->block_starts, 0);
 	scan->block_pages.len = 0;
 	while (in.in.len) {

@@ -26,6 +26,7 @@ enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
 struct scan {
 	const struct snapshot *snapshot;
 	const struct segment *segment;
+	bool salvages; /* it finds the blocks even if their list is damaged */
 
 	struct {
 		uint32_t *values;

@@ -43,12 +43,17 @@ static struct slice telling_part(struct slice message, struct buf *scratch)
 	return buf_slice(scratch);
 }
 
-static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *shape)
+void shape_of_message(struct slice message, struct buf *shape)
 {
 	AUTO_BUF scratch = { 0 };
 
 	shape->len = 0;
 	shape_of(telling_part(message, &scratch), shape);
+}
+
+static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *shape)
+{
+	shape_of_message(message, shape);
 
 	uint32_t id = intern(&s->texts, buf_slice(shape));
 

@@ -13,6 +13,9 @@ struct shapes {
 	VEC(uint32_t) templates; /* of each shape, from 1; writer_templates() sets them */
 };
 
+/* Replaces `shape`. TEXT_SLACK bytes after the message may be read. */
+void shape_of_message(struct slice message, struct buf *shape);
+
 void shapes_release(struct shapes *s);
 void shapes_clear(struct shapes *s);
 /* Gives the next message a shape of its own, which has this template and no lines yet. */

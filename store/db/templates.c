@@ -4,6 +4,7 @@
 #include "db/column.h"
 #include "db/name_list.h"
 #include "db/union.h"
+#include "text/miner.h"
 
 static void templates_free(void *object)
 {
@@ -48,6 +49,17 @@ int templates_get(const struct snapshot *snapshot, const struct templates **out,
 		*out = shared_hold(volume->templates);
 	pthread_mutex_unlock(&volume->lock);
 	return status;
+}
+
+int templates_miner(const struct snapshot *snapshot, struct miner **out, struct error *err)
+{
+	AUTO_DROP const struct templates *templates = NULL;
+
+	TRY(templates_get(snapshot, &templates, err));
+	*out = miner_new();
+	for (uint32_t id = 1; id <= snapshot->template_count; id++)
+		miner_restore(*out, template_text(templates, id));
+	return 0;
 }
 
 int scan_templates(struct scan *scan, struct error *err)

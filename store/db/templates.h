@@ -19,6 +19,11 @@ static inline struct slice template_text(const struct templates *templates, uint
 	return intern_text(&templates->texts, id - 1);
 }
 
+struct miner;
+
+/* A new miner that has the snapshot's templates. */
+int templates_miner(const struct snapshot *snapshot, struct miner **out, struct error *err);
+
 /* Loads scan->templates. */
 int scan_templates(struct scan *scan, struct error *err);
 /* The template of each of these values of COLUMN_MESSAGE. */

@@ -5,10 +5,10 @@
 
 /* What is wrong with one segment. Zero is nothing. */
 struct segment_fault {
-	const char *part;   /* the first that is damaged, as in "its text" */
-	bool disagrees;     /* its checksums are right, but it does not follow from the text */
-	bool text_is_sound; /* so a lost line lacks only what was known about it */
-	uint32_t lost;      /* live lines that cannot be read */
+	const char *part;  /* the first that is damaged, as in "its text" */
+	bool disagrees;    /* its checksums are right, but it does not follow from the text */
+	uint32_t sections; /* a bit for each that is damaged */
+	uint32_t lost;     /* live lines that cannot be read */
 	uint64_t lost_bits[SEGMENT_LINES / 64];
 };
 

@@ -1,5 +1,4 @@
 #include "db/merge.h"
-#include "db/steps.h"
 #include "db/verify.h"
 
 /* Turns damage into 0 and success into 1. */
@@ -13,7 +12,7 @@ static const char *part_name(enum section_id id)
 	static const char *const names[SECTION_COLUMNS] = {
 		[SECTION_EXTENTS] = "the list of its sources",
 		[SECTION_HOSTS] = "the index of its hosts",
-		[SECTION_BLOCK_STARTS] = "its text",
+		[SECTION_BLOCK_STARTS] = "the index of its text",
 		[SECTION_BLOCKS] = "its text",
 		[SECTION_DIGITS] = "its text",
 		[SECTION_PAGE_TIMES] = "the index of its times",
@@ -51,7 +50,6 @@ static int read_section(struct scan *scan, enum section_id id, struct error *err
 	return 0;
 }
 
-/* Without its facts or origin no line can be kept, as nothing says which lines they were about. */
 static int read_sections(struct scan *scan, struct segment_fault *fault, struct error *err)
 {
 	for (enum section_id id = 0; id < SECTION_COUNT; id++) {
@@ -60,8 +58,7 @@ static int read_sections(struct scan *scan, struct segment_fault *fault, struct 
 		TRY(sound);
 		if (!sound && !fault->part)
 			fault->part = part_name(id);
-		if (!sound && (id >= SECTION_FACTS || id == SECTION_EXTENTS))
-			fault_lose_all(fault, scan);
+		fault->sections |= (uint32_t)!sound << id;
 	}
 
 	int whole =
@@ -72,43 +69,35 @@ static int read_sections(struct scan *scan, struct segment_fault *fault, struct 
 	return whole;
 }
 
+/* A repair measures the text if its length cannot be read. */
 static int read_text(struct scan *scan, uint32_t line, struct buf *text, struct error *err)
 {
 	uint32_t length;
 
 	text->len = 0;
-	TRY(scan_value(scan, COLUMN_LENGTH, line, &length, err));
 	TRY(scan_line(scan, line, text, err));
-	return length == text->len ? 0 : segment_damaged(scan->snapshot->store, scan->segment, err);
+
+	int known = is_sound(scan_value(scan, COLUMN_LENGTH, line, &length, err));
+
+	if (known <= 0 || length == text->len)
+		return known;
+	return segment_damaged(scan->snapshot->store, scan->segment, err);
 }
 
-static int read_meaning(struct scan *scan, uint32_t line, struct error *err)
-{
-	const struct extent *extent;
-	uint32_t value;
-	uint64_t serial;
-	int64_t time;
-
-	for (enum column c = 0; c < COLUMN_COUNT; c++)
-		TRY(scan_value(scan, c, line, &value, err));
-	TRY(scan_extent_of(scan, line, &extent, err));
-	TRY(line_serial(scan->snapshot->store, scan->segment, line, &serial, err));
-	return line_batch_time(scan->snapshot->store, scan->segment, line, &time, err);
-}
-
-/* A rebuild reads the meaning of a sound segment's lines. */
+/* Only a line without its text is lost. For all else, see db/salvage.h. */
 static int read_lines(struct scan *scan, struct segment_fault *fault, struct error *err)
 {
 	AUTO_BUF text = { 0 };
-	bool with_meaning = fault->part;
 
-	fault->text_is_sound = true;
+	scan->salvages = fault->part;
+
+	int has_blocks = is_sound(scan_block_list(scan, err));
+
+	scan->salvages = false;
+	TRY(has_blocks);
 	for (uint32_t line = 0; line < scan->segment->lines; line++) {
-		int sound = is_sound(read_text(scan, line, &text, err));
+		int sound = has_blocks ? is_sound(read_text(scan, line, &text, err)) : 0;
 
-		fault->text_is_sound &= sound > 0;
-		if (sound > 0 && with_meaning && !fault_loses(fault, line))
-			sound = is_sound(read_meaning(scan, line, err));
 		TRY(sound);
 		if (sound)
 			continue;
@@ -203,10 +192,8 @@ int verify_segment(struct scan *scan, struct builder *builder, struct segment_fa
 	int sound = is_sound(rebuild(scan, builder, &fault->part, err));
 
 	TRY(sound);
-	if (!sound) {
+	if (!sound)
 		fault->part = "its content";
-		fault_lose_all(fault, scan);
-	}
 	fault->disagrees = fault->part;
 	return 0;
 }

@@ -12,7 +12,11 @@ static int count_live(struct snapshot *snapshot, struct error *err)
 		if (!snapshot_live_lines(snapshot, *segment))
 			continue;
 		scan_segment(&scan, *segment);
-		TRY(scan_extents(&scan, err));
+
+		int status = scan_extents(&scan, err);
+
+		if (status != -EIO) /* or its lines will get a source of their own */
+			TRY(status);
 		vec_each(extent, &scan.extents)
 			for (uint32_t i = 0; i < extent->count; i++)
 				snapshot->recounted[extent->source] += !snapshot_is_dead(

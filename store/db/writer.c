@@ -169,14 +169,9 @@ int writer_hosts(struct writer *w, const struct slice *names, size_t count, uint
 static int start_miner(struct writer *w, struct error *err)
 {
 	AUTO_DROP struct snapshot *snapshot = NULL;
-	AUTO_DROP const struct templates *templates = NULL;
 
 	TRY(store_snapshot(w->store, &snapshot, err));
-	TRY(templates_get(snapshot, &templates, err));
-	w->miner = miner_new();
-	for (uint32_t id = 1; id <= snapshot->template_count; id++)
-		miner_restore(w->miner, template_text(templates, id));
-	return 0;
+	return templates_miner(snapshot, &w->miner, err);
 }
 
 int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)

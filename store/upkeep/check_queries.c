@@ -1,7 +1,5 @@
 /* Asks a segment what views would: a rebuild shows only that it is what a writer makes. */
-#include "db/table.h"
-#include "formats/jobs/claim.h"
-#include "formats/jobs/span.h"
+#include "db/salvage.h"
 #include "query/query.h"
 #include "text/token.h"
 #include "upkeep/check_parts.h"
@@ -35,40 +33,15 @@ static int line_is_found(struct scan *scan, uint32_t line, struct error *err)
 	return found;
 }
 
-static bool fact_decodes(enum fact_table table, struct slice key, struct slice stored)
-{
-	AUTO(arena_release) struct arena arena = { 0 };
-	struct wire value = { stored };
-	struct claim claim;
-	struct job_span span;
-
-	get_uint(&value); /* its line */
-	return table == FACT_JOB ? claim_decode(key, value.in, &arena, &claim)
-				 : span_decode(key, value.in, &span);
-}
-
-static int table_decodes(const struct scan *scan, enum fact_table table, struct error *err)
-{
-	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
-	int found = table_seek(&cursor, scan->snapshot->store, scan->segment, SECTION_FACTS + table,
-			       S(""), err);
-
-	for (; found > 0; found = table_next(&cursor, err))
-		if (!fact_decodes(table, buf_slice(&cursor.key), cursor.value))
-			return 0;
-	return found ? found : 1;
-}
-
 int check_queries(struct scan *scan, struct segment_fault *fault, struct error *err)
 {
-	int sound = table_decodes(scan, FACT_JOB, err);
+	int sound = facts_are_sound(scan, FACT_JOB, err);
 
 	if (sound > 0)
-		sound = table_decodes(scan, FACT_JOB_SPAN, err);
+		sound = facts_are_sound(scan, FACT_JOB_SPAN, err);
 	if (!sound) {
 		fault->part = "the list of its jobs";
-		fault->text_is_sound = true;
-		fault_lose_all(fault, scan);
+		fault->sections |= 1U << (SECTION_FACTS + FACT_JOB);
 	}
 	if (sound > 0)
 		sound = line_is_found(scan, 0, err);

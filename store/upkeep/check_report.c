@@ -143,6 +143,33 @@ static void add_times(struct buf *out, struct scan *scan, const struct segment_f
 	buf_addc(out, '\n');
 }
 
+/* What db/salvage.h cannot derive. */
+static void add_costs(struct buf *out, const struct segment_fault *fault)
+{
+	enum { COLUMN = 1 << SECTION_COLUMNS, FACT = 1 << SECTION_FACTS };
+	static const struct {
+		uint32_t sections;
+		const char *text;
+	} costs[] = {
+		{ 1 << SECTION_EXTENTS,
+		  "moves the lines to a source lost+found.N, without counters" },
+		{ COLUMN << COLUMN_FLAGS, "leaves some lines without their level" },
+		{ COLUMN << COLUMN_HOST, "leaves some lines without their host" },
+		{ COLUMN << COLUMN_NANOS, "leaves some times without their fraction" },
+		{ COLUMN << COLUMN_SECONDS, "leaves some lines without their time" },
+		{ FACT << FACT_JOB | FACT << FACT_JOB_USER | FACT << FACT_JOB_SPAN,
+		  "drops what the lines say about jobs" },
+		{ FACT << FACT_RUN | FACT << FACT_VALUES | FACT << FACT_JOB_VALUES |
+			  FACT << FACT_HOST_VALUES,
+		  "drops the lines' counters" },
+		{ FACT << FACT_MANUAL, "drops what the lines say about manuals" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(costs); i++)
+		if (fault->sections & costs[i].sections)
+			buf_printf(out, "  a repair keeps the text, but %s\n", costs[i].text);
+}
+
 void check_describe(struct check_report *report, struct scan *scan,
 		    const struct segment_fault *fault)
 {
@@ -162,8 +189,8 @@ void check_describe(struct check_report *report, struct scan *scan,
 	else
 		add_sources(&text, scan, fault);
 	add_times(&text, scan, fault);
-	if (fault->lost && fault->text_is_sound)
-		buf_adds(&text, "  `lines` still has their text, until a repair drops it\n");
+	if (fault->lost < snapshot_live_lines(scan->snapshot, segment))
+		add_costs(&text, fault);
 	report->faults++;
 	report->say(buf_slice(&text));
 }

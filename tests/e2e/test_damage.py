@@ -3,6 +3,7 @@
 DAMAGE_ROUNDS and DAMAGE_SEED in the environment make the random test longer or different.
 """
 import errno
+import itertools
 import os
 import random
 import re
@@ -131,6 +132,89 @@ def test_a_damaged_index_is_rebuilt_without_loss(victim):
     check(victim, "--repair")
     check(victim)
     assert victim.lines() == BIG
+
+
+def numbers(data, at):
+    """LEB128, each with the offset after it."""
+    value = shift = 0
+    for end in range(at, len(data)):
+        value, shift = value | (data[end] & 127) << shift, shift + 7
+        if data[end] < 128:
+            yield value, end + 1
+            value = shift = 0
+
+
+def chunk_ends(store):
+    """For a compacted store of one segment: where each chunk of each section ends in data.mdb."""
+    data = (store.path / "data.mdb").read_bytes()
+    start = 16 + max(pages(data, 4), key=lambda at: struct.unpack_from("I", data, at + 12))
+    key = b"\x11\0\1" + bytes(16)  # of the descriptor's copy, after its length
+    node = next(page + at for page in pages(data, 2)
+                for at, in struct.iter_unpack(
+                    "H", data[page + 16:page + struct.unpack_from("H", data, page + 12)[0]])
+                if data.startswith(key, page + at + 6))
+    value = node + 6 + len(key)
+    end = value + struct.unpack_from("I", data, node)[0]
+    *_, (_, at) = itertools.islice(numbers(data, value + 4 + 8), 17)  # the totals
+    ends = {}
+    while at < end:
+        (section, _), (offset, _), (chunks, at) = itertools.islice(numbers(data, at), 3)
+        at += 48 * (section >= 20)
+        ends[section] = [start + n for n in struct.unpack_from(f">{chunks}I", data,
+                                                               start + offset + 4)]
+    return ends
+
+
+@pytest.fixture(scope="module")
+def single(tmp_path_factory):
+    """One segment with most sections. Its first page of lines has no headers."""
+    root = tmp_path_factory.mktemp("single")
+    store = Store(root / "store")
+    store.ingest(write_file(root / "plain.txt", "".join(f"step {n} of it\n" for n in range(1024))),
+                 write_file(root / "gone.log", "gone\n"))
+    tallyfs("forget", store.path, "--source", "gone.log")
+    store.ingest(write_file(root / "b.log", generate(900, seed=2) + b"half a li"),
+                 EXAMPLES / "cluster/sacct-P.txt", EXAMPLES / "stencil.csv")
+    tallyfs("compact", store.path)
+    return store
+
+
+KEPT = {"jobs": "all/jobs.tsv", "counters": "metrics/runs.tsv", "sources": "all/sources.tsv",
+        "templates": "all/templates.tsv", "tokens": "by-token/flap,step/count",
+        "hosts": "all/hosts.tsv"}
+
+
+@pytest.mark.parametrize("sections, changes", [
+    ((1, 2, 5, 6, 7, 8, 10, 11, 13), ()), ((9,), ()), ((16, 17, 18, 19), ()),
+    ((21,), ("counters",)), ((22,), ("jobs",)), ((0,), ("sources", "counters"))])
+def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
+    store = copy(single, tmp_path / "store")
+    ends = chunk_ends(store)
+    for section in ends.keys() & sections:
+        flip(store, ends[section][0] - 1)
+    report = check(store, status=1)
+    assert "no line is lost" in report.err
+    assert "a repair keeps the text, but" in report.text or not changes
+    check(store, "--repair")
+    assert store.lines() == single.lines()
+    assert {name for name, view in KEPT.items() if store.cat(view) != single.cat(view)} == {*changes}
+    if "sources" in changes:
+        found, = store.ls("by-source")
+        assert store.lines(f"by-source/{found}") == single.lines()
+        tallyfs("forget", store.path, "--source", found)
+        assert store.count() == 0
+
+
+def test_a_damaged_list_of_blocks_adds_no_loss(single, tmp_path):
+    kept = []
+    for sections in (3,), (3, 2):
+        store = copy(single, tmp_path / "store")
+        ends = chunk_ends(store)
+        for section in sections:
+            flip(store, ends[section][len(ends[section]) // 2] - 1)
+        check(store, "--repair")
+        kept.append(store.lines())
+    assert kept[0] == kept[1] and 0 < len(kept[0]) < len(single.lines())
 
 
 def test_a_file_without_its_end_keeps_the_earlier_segments(victim, write):

@@ -16,6 +16,8 @@ EXCEPTIONS = {
     ("store/db/refit.c", "store/formats/jobs/claim.h"),
     ("store/db/removals_survey.c", "store/formats/counters/sift.h"),
     ("store/db/removals_survey.c", "store/formats/jobs/claim.h"),
+    ("store/db/salvage.c", "store/formats/jobs/claim.h"),
+    ("store/db/salvage.c", "store/formats/jobs/span.h"),
     # Only the table of readers knows which sources belong to a manual.
     ("store/db/union_sources.c", "store/formats/reader.h"),
 }

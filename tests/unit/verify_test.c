@@ -11,7 +11,8 @@ static struct error err;
 
 enum variant { SAME, WIDER_FILTER, EMPTY_FILTER, LOST_WORD, WRONG_STRING, LOST_PAGES, WRONG_GUIDE };
 
-static void fill(struct store *store, struct builder *builder)
+/* Its facts are nonsense in any table. */
+static void fill(struct store *store, struct builder *builder, enum fact_table table)
 {
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	AUTO(sorter_free_p) struct sorter *facts = sorter_new(SORTER_MEMORY);
@@ -25,7 +26,7 @@ static void fill(struct store *store, struct builder *builder)
 		builder_add(builder, &(struct slice){ line.at, line.len },
 			    &(struct line_parts){ 0 }, 1);
 		builder_set(builder, i, &(struct line_meaning){ .seconds = i });
-		must(builder_queue_fact(facts, FACT_MANUAL, i, buf_slice(&line), S(""), &err));
+		must(builder_queue_fact(facts, table, i, buf_slice(&line), S(""), &err));
 	}
 	builder_add_extent(builder, &(struct extent){ .count = 3000, .number = 1 });
 	builder_end_lines(builder);
@@ -37,13 +38,13 @@ static void fill(struct store *store, struct builder *builder)
 	must(writer_commit(writer, &err));
 }
 
-static struct store *filled_store(struct builder *builder)
+static struct store *filled_store(struct builder *builder, enum fact_table table)
 {
 	const struct store_options options = { .write = true, .create = true, .cache = 1 << 20 };
 	struct store *store;
 
 	must(store_open(unit_directory(), &options, &store, &err));
-	fill(store, builder);
+	fill(store, builder, table);
 	return store;
 }
 
@@ -128,7 +129,7 @@ static bool passes(const struct snapshot *snapshot, struct builder *builder, uin
 START_TEST(another_revision_may_differ_but_not_mislead)
 {
 	AUTO(builder_free_p) struct builder *builder = builder_new();
-	AUTO(store_close_p) struct store *store = filled_store(builder);
+	AUTO(store_close_p) struct store *store = filled_store(builder, FACT_MANUAL);
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	must(store_snapshot(store, &snapshot, &err));
@@ -205,7 +206,7 @@ static bool assert_sound(struct store *store, struct builder *builder)
 START_TEST(optional_additions_are_ignored_and_dropped)
 {
 	AUTO(builder_free_p) struct builder *builder = builder_new();
-	AUTO(store_close_p) struct store *store = filled_store(builder);
+	AUTO(store_close_p) struct store *store = filled_store(builder, FACT_MANUAL);
 	AUTO(writer_close_p) struct writer *writer = NULL;
 
 	extend(store, SECTION_OPTIONAL, 0);
@@ -219,11 +220,26 @@ START_TEST(optional_additions_are_ignored_and_dropped)
 START_TEST(required_additions_ask_for_a_newer_release)
 {
 	AUTO(builder_free_p) struct builder *builder = builder_new();
-	AUTO(store_close_p) struct store *store = filled_store(builder);
+	AUTO(store_close_p) struct store *store = filled_store(builder, FACT_MANUAL);
 
 	extend(store, _i ? SECTION_OPTIONAL : SECTION_OPTIONAL - 1, (uint8_t)_i);
 	ck_assert_int_eq(reopen(&store), -ENOTSUP);
 	ck_assert_ptr_nonnull(strstr(err.text, "use a newer tallyfs"));
+}
+
+START_TEST(a_repair_keeps_the_lines_of_claims_that_make_no_sense)
+{
+	AUTO(builder_free_p) struct builder *builder = builder_new();
+	AUTO(store_close_p) struct store *store = filled_store(builder, FACT_JOB);
+	AUTO(writer_close_p) struct writer *writer = NULL;
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	must(writer_open(store, false, &writer, &err));
+	must(store_write_off(store, NULL, 0, &err));
+	must(writer_compact(writer, NULL, &err));
+	must(store_snapshot(store, &snapshot, &err));
+	ck_assert_uint_eq(snapshot->lines, 3000);
+	ck_assert_uint_eq(snapshot->segments.at[0]->sections[SECTION_FACTS + FACT_JOB].chunks, 0);
 }
 
 START_TEST(removals_may_overstate_but_never_forget)
@@ -257,5 +273,6 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, another_revision_may_differ_but_not_mislead);
 	tcase_add_test(tests, optional_additions_are_ignored_and_dropped);
 	tcase_add_loop_test(tests, required_additions_ask_for_a_newer_release, 0, 2);
+	tcase_add_test(tests, a_repair_keeps_the_lines_of_claims_that_make_no_sense);
 	tcase_add_test(tests, removals_may_overstate_but_never_forget);
 }
