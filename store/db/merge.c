@@ -64,10 +64,11 @@ static int copy_strings(struct merging *m, uint32_t *columns, struct error *err)
 {
 	uint32_t *header = &m->headers[columns[COLUMN_HEADER]];
 	uint32_t *message = &m->messages[columns[COLUMN_MESSAGE]];
-	struct slice text;
+	struct slice text = S("");
 
 	if (*header == NOT_COPIED) {
-		TRY(scan_string(&m->scan, columns[COLUMN_HEADER], &text, err));
+		if (columns[COLUMN_HEADER]) /* a line without one outlasts the first block */
+			TRY(scan_string(&m->scan, columns[COLUMN_HEADER], &text, err));
 		*header = builder_header(m->builder, text);
 	}
 	if (*message == NOT_COPIED) {

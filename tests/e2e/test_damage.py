@@ -197,7 +197,8 @@ def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
     assert "a repair keeps the text, but" in report.text or not changes
     check(store, "--repair")
     assert store.lines() == single.lines()
-    assert {name for name, view in KEPT.items() if store.cat(view) != single.cat(view)} == {*changes}
+    changed = {name for name, view in KEPT.items() if store.cat(view) != single.cat(view)}
+    assert changed == set(changes)
     if "sources" in changes:
         found, = store.ls("by-source")
         assert store.lines(f"by-source/{found}") == single.lines()
@@ -205,13 +206,14 @@ def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
         assert store.count() == 0
 
 
-def test_a_damaged_list_of_blocks_adds_no_loss(single, tmp_path):
+@pytest.mark.parametrize("block", [0, 2])
+def test_a_damaged_list_of_blocks_adds_no_loss(single, tmp_path, block):
     kept = []
-    for sections in (3,), (3, 2):
+    for chunks in [(3, block)], [(3, block), (2, 0)]:
         store = copy(single, tmp_path / "store")
         ends = chunk_ends(store)
-        for section in sections:
-            flip(store, ends[section][len(ends[section]) // 2] - 1)
+        for section, index in chunks:
+            flip(store, ends[section][index] - 1)
         check(store, "--repair")
         kept.append(store.lines())
     assert kept[0] == kept[1] and 0 < len(kept[0]) < len(single.lines())
