@@ -46,30 +46,33 @@ struct standing {
 	atomic_int reach; /* -1 until it is needed */
 };
 
-static struct standing *standing_of(const struct node *dir)
+static int standing_of(const struct node *dir, struct standing **out, struct error *err)
 {
 	AUTO_CACHED place = cached_at(dir->snapshot->store, CACHED_STANDING, "%s", dir->path);
-	struct standing *s = cached_get(&place);
+	AUTO_DROP struct standing *s = cached_get(&place);
 	int64_t epoch = accounts_epoch();
 
-	if (s && s->generation == dir->snapshot->generation && s->epoch == epoch)
-		return s;
-	shared_drop(s);
-	s = NEW(struct standing);
-	shared_init(&s->shared, free);
-	s->generation = dir->snapshot->generation;
-	s->epoch = epoch;
-	s->owner = job_owner(dir->data);
-	s->reach = -1;
-	cached_put(&place, s, sizeof(*s) + strlen(place.key));
-	return s;
+	if (!s || s->generation != dir->snapshot->generation || s->epoch != epoch) {
+		shared_drop(s);
+		s = NEW(struct standing);
+		shared_init(&s->shared, free);
+		s->generation = dir->snapshot->generation;
+		s->epoch = epoch;
+		s->reach = -1;
+		TRY(job_owner(dir->snapshot, dir->data, &s->owner, err));
+		cached_put(&place, s, sizeof(*s) + strlen(place.key));
+	}
+	*out = TAKE(s);
+	return 0;
 }
 
-static uint32_t owner_of(const struct node *dir)
+static int owner_of(const struct node *dir, uint32_t *out, struct error *err)
 {
-	AUTO_DROP struct standing *s = standing_of(dir);
+	AUTO_DROP struct standing *s = NULL;
 
-	return s->owner;
+	TRY(standing_of(dir, &s, err));
+	*out = s->owner;
+	return 0;
 }
 
 static const struct grant *grant_for(const struct node *node)
@@ -94,9 +97,10 @@ static int is_granted(const struct node *node, const struct node *dir, struct er
 	if (!grant || grant->needs == REACH_RECORD)
 		return grant != NULL;
 
-	AUTO_DROP struct standing *s = standing_of(dir);
+	AUTO_DROP struct standing *s = NULL;
 	enum reach reach;
 
+	TRY(standing_of(dir, &s, err));
 	if (s->reach < 0) {
 		TRY(job_reach(dir->snapshot, dir->data, s->owner, &reach, err));
 		s->reach = (int)reach;
@@ -111,15 +115,19 @@ static int reader_below(const struct node *node, uint32_t above, uint32_t *out, 
 		if (!strcmp(node->path, "by-job"))
 			*out = READER_PASSING;
 		else if (node->type == &job_dir)
-			*out = owner_of(node);
+			return owner_of(node, out, err);
 		return 0;
 	}
 
 	const struct node *dir = node;
+	uint32_t owner;
 
 	while (dir && dir->type != &job_dir)
 		dir = dir->parent;
-	if (above == READER_ADMIN || !dir || owner_of(dir) != above)
+	if (above == READER_ADMIN || !dir)
+		return 0;
+	TRY(owner_of(dir, &owner, err));
+	if (owner != above)
 		return 0;
 
 	int granted = dir == node ? 1 : is_granted(node, dir, err);

@@ -1,14 +1,14 @@
 /* The steps from the claims under one id to its jobs. Private to jobs/. */
 #pragma once
 
+#include "base/hostset.h"
 #include "jobs/job.h"
 
 /* The bytes that claims were decoded from. Shared. */
 struct claim_memory {
 	struct shared shared;
 	struct arena arena;
-	const struct job_facts *last_user; /* for outlines to share */
-	VEC(const void *) borrowed;        /* others, whose claims were added */
+	VEC(const void *) borrowed; /* others, whose claims were added */
 };
 
 struct claim_memory *claim_memory_new(void);
@@ -38,6 +38,17 @@ static inline bool is_near(int64_t a, int64_t b)
 {
 	return is_known(a) && is_known(b) && llabs(a - b) < NEAR_MICROS;
 }
+
+static inline void add_known(int64_t *sum, int64_t value)
+{
+	if (is_known(value) && __builtin_add_overflow(is_known(*sum) ? *sum : 0, value, sum))
+		*sum = INT64_MAX;
+}
+
+/* Fills in what stays the same from one attempt to the next. */
+void facts_inherit(struct job_facts *facts, const struct job_facts *earlier);
+/* Fills in what follows from the other fields. */
+void facts_fill_gaps(struct job_facts *facts);
 
 /* One account of an attempt: a record, or what the log lines add up to. */
 struct vote {
@@ -73,22 +84,27 @@ void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct j
 /* Works out a job's steps and facts from its attempts and claims. */
 void job_settle(struct job *job);
 
+/* The least of all its times, or INT64_MAX. */
+int64_t job_earliest(const struct job *job);
+
 /* Gives the jobs that share an id their names. */
 void jobs_name(struct jobs *jobs);
 /* Whether NAME@suffix could mean the job. */
 bool job_answers_to(const struct job *job, struct slice suffix);
 
-/* Only the lines and the time of a claim. */
-static inline struct job_claim claim_outline(const struct job_claim *held, enum claim_kind kind)
-{
-	return (struct job_claim){ { kind, .time = held->claim.time, .lines = held->claim.lines,
-				     .facts = &no_job_facts },
-				   held->line,
-				   held->batch_time };
-}
+/* A whole array or heterogeneous job while its parts are added, in order. It keeps none of them. */
+struct group_draft {
+	const struct snapshot *snapshot;
+	struct job *job;
+	struct arena *arena; /* the job's */
+	struct hostset nodes;
+};
 
-/* A copy of half the size, whose texts lie in `memory`. */
-struct job *job_outline(const struct job *job, struct claim_memory *memory);
-
-/* A whole array or heterogeneous job, from its parts, which it takes over. */
-struct job *job_group(uint64_t number, struct jobs *parts);
+void group_draft_open(struct group_draft *draft, const struct snapshot *snapshot, uint64_t number);
+void group_draft_release(struct group_draft *draft);
+void group_add_part(struct group_draft *draft, const struct job *part);
+/* Adds only the lines of a job that is no part. */
+void group_add_mentions(struct group_draft *draft, const struct job *other);
+/* Held for the caller. */
+struct job *group_finish(struct group_draft *draft);
+void group_free(struct group *group);

@@ -1,12 +1,10 @@
 /* Finds a job by any of its names. */
 #include "db/source.h"
+#include "jobs/group.h"
 #include "jobs/load.h"
 
 /* The parts of one array are submitted together, but a log may know only when they started. */
 #define SAME_ARRAY ((int64_t)90 * DAY * MICROS)
-
-/* An array can have very many tasks, so those past so many are kept as outlines. */
-enum { PARTS_IN_FULL = 64 };
 
 struct wanted {
 	struct job_id id;
@@ -40,18 +38,25 @@ static bool is_newer(const struct job *a, const struct job *b)
 						    : a->attempts.len;
 }
 
-static struct job *newest(const struct jobs *jobs, const struct wanted *w)
+static struct slice suffix_of(const struct job *job)
 {
-	struct job *best = NULL;
+	const char *at = strchr(job->name, '@');
 
+	return slice_of(at ? at + 1 : "");
+}
+
+static bool has_suffix(const struct job *job, const struct wanted *w)
+{
+	return w->suffix.len && slice_eq(suffix_of(job), w->suffix);
+}
+
+/* The first job with just that suffix wins, and else the newest that answers to the name. */
+static struct job *newest(struct job *best, const struct jobs *jobs, const struct wanted *w)
+{
 	vec_each(job, jobs) {
-		const char *at = strchr((*job)->name, '@');
-
-		if (!is_wanted(*job, w))
-			continue;
-		if (at && slice_eq(slice_of(at + 1), w->suffix))
-			return *job;
-		if (!best || is_newer(*job, best))
+		if (best && has_suffix(best, w))
+			break;
+		if (is_wanted(*job, w) && (!best || has_suffix(*job, w) || is_newer(*job, best)))
 			best = *job;
 	}
 	return best;
@@ -65,18 +70,74 @@ static bool is_same_array(const struct job *a, const struct job *b)
 	       llabs(a->first_time - b->first_time) < SAME_ARRAY;
 }
 
+/* A job that has the bare number as its id. */
+struct bare_job {
+	struct job *job;
+	int64_t began; /* the first of the parts that may be its own, or INT64_MAX */
+};
+
+/* What one walk finds of the jobs whose ids start with a number. */
+struct family {
+	const struct snapshot *snapshot;
+	struct slice number;
+	VEC(struct bare_job) bare; /* by incarnation */
+	struct job *best;
+	bool has_others; /* as `elsewhere` in load.h */
+};
+
+static void family_release(struct family *family)
+{
+	vec_each(bare, &family->bare)
+		shared_drop(bare->job);
+	vec_release(&family->bare);
+	shared_drop(family->best);
+}
+
+/* The bare number's key comes before those of parts. */
+static void family_note(struct family *family, struct job *job)
+{
+	if (job->id.kind == PART_NONE) {
+		vec_push(&family->bare, (struct bare_job){ shared_hold(job), INT64_MAX });
+		return;
+	}
+	vec_each(bare, &family->bare)
+		if (is_same_array(job, bare->job) &&
+		    may_be_same_user(&job->facts, &bare->job->facts))
+			bare->began = MIN(bare->began, job->first_time);
+}
+
+static int family_survey(struct family *family, const struct wanted *w, struct error *err)
+{
+	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	int found;
+
+	claim_walk_open(&walk, family->snapshot, family->number);
+	while ((found = claim_walk_next(&walk, err)) > 0) {
+		AUTO(jobs_release) struct jobs own = { 0 };
+		AUTO(jobs_release) struct jobs others = { 0 };
+
+		TRY(claim_walk_jobs(&walk, &own, &others, err));
+		family->has_others |= others.len > 0;
+		vec_each(job, &own)
+			family_note(family, *job);
+
+		AUTO_DROP struct job *former = family->best;
+
+		family->best = shared_hold(newest(former, &own, w));
+	}
+	return found;
+}
+
 /* Whether a job with the bare number is one of its own, and not what a log says of an array. */
-static bool stands_alone(const struct job *job, const struct jobs *family)
+static bool stands_alone(const struct job *job, const struct family *family)
 {
 	const int64_t *n = job->facts.numbers;
-	int64_t began = INT64_MAX;
 
 	if (job->id.kind != PART_NONE)
 		return false;
-	vec_each(part, family)
-		if ((*part)->id.kind != PART_NONE && is_same_array(*part, job) &&
-		    may_be_same_user(&(*part)->facts, &job->facts))
-			began = MIN(began, (*part)->first_time);
+
+	int64_t began = family->bare.at[job->incarnation].began;
+
 	if (began == INT64_MAX)
 		return true;
 	return began != TIME_NONE &&
@@ -85,126 +146,90 @@ static bool stands_alone(const struct job *job, const struct jobs *family)
 }
 
 /* An array has each task once: of the jobs that had a task's id, the one nearest in time. */
-static bool has_nearer_twin(const struct jobs *family, size_t at, const struct job *best)
+static bool has_nearer_twin(const struct job *job, const struct jobs *twins, const struct job *best)
 {
-	const struct job *job = family->at[at];
-
-	if (job == best || job->first_time == TIME_NONE || best->first_time == TIME_NONE)
+	if (job->first_time == TIME_NONE || best->first_time == TIME_NONE)
 		return false;
-	for (size_t i = at - job->incarnation;
-	     i < family->len && (i <= at || family->at[i]->incarnation); i++) {
-		const struct job *twin = family->at[i];
-
-		if (twin->first_time != TIME_NONE && is_same_array(twin, best) &&
-		    llabs(twin->first_time - best->first_time) <
+	vec_each(twin, twins)
+		if ((*twin)->first_time != TIME_NONE && is_same_array(*twin, best) &&
+		    llabs((*twin)->first_time - best->first_time) <
 			    llabs(job->first_time - best->first_time))
 			return true;
-	}
 	return false;
 }
 
-/* Every job whose id starts with the number. `others` is as `elsewhere` in load.h. */
-static int load_family(const struct snapshot *snapshot, const struct job_key *key,
-		       struct jobs *family, struct jobs *others, struct error *err)
+static int gather_parts(const struct family *family, struct group_draft *draft, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
-	AUTO_DROP struct claim_memory *memory = claim_memory_new();
+	const struct job *best = family->best;
 	int found;
 
-	claim_walk_open(&walk, snapshot, slice_head(job_key_slice(key), JOB_NUMBER_BYTES));
+	claim_walk_open(&walk, family->snapshot, family->number);
 	while ((found = claim_walk_next(&walk, err)) > 0) {
 		AUTO(jobs_release) struct jobs own = { 0 };
+		AUTO(jobs_release) struct jobs others = { 0 };
 
-		TRY(claim_walk_jobs(&walk, &own, others, err));
+		TRY(claim_walk_jobs(&walk, &own, &others, err));
 		vec_each(job, &own)
-			vec_push(family, family->len < PARTS_IN_FULL ? TAKE(*job)
-								     : job_outline(*job, memory));
+			if (is_same_array(*job, best) && !stands_alone(*job, family) &&
+			    !has_nearer_twin(*job, &own, best))
+				group_add_part(draft, *job);
+		/* The rows of ranges whose tasks have all started belong to no part. */
+		vec_each(other, &others)
+			if ((*other)->id.number == best->id.number && is_same_array(*other, best))
+				group_add_mentions(draft, *other);
 	}
 	return found;
 }
 
-/* The whole array or heterogeneous job that `best` is a part of, or just that job. */
-static struct job *widen(struct job *best, const struct jobs *family, const struct jobs *others)
+/* The whole array or heterogeneous job that the best is a part of, or just that job. */
+static int widen(const struct family *family, struct job **out, struct error *err)
 {
-	AUTO(jobs_release) struct jobs parts = { 0 };
-	bool has_parts = false;
+	AUTO(group_draft_release) struct group_draft draft = { 0 };
+	bool is_group = false;
 
-	if (stands_alone(best, family))
-		return shared_hold(best);
-	vec_each(job, family) {
-		if (!is_same_array(*job, best) || stands_alone(*job, family) ||
-		    has_nearer_twin(family, (size_t)(job - family->at), best))
-			continue;
-		has_parts |= (*job)->id.kind != PART_NONE;
-		vec_push(&parts, shared_hold(*job));
+	if (!stands_alone(family->best, family)) {
+		group_draft_open(&draft, family->snapshot, family->best->id.number);
+		TRY(gather_parts(family, &draft, err));
+
+		const struct group *group = draft.job->group;
+
+		is_group =
+			group->parts.len > 1 &&
+			job_key_id(job_key_slice(&vec_last(&group->parts)->key)).kind != PART_NONE;
 	}
-	if (!has_parts || parts.len == 1)
-		return shared_hold(best);
-
-	struct job *group = job_group(best->id.number, &parts);
-
-	/* The rows of ranges whose tasks have all started belong to no part. */
-	vec_each(other, others) {
-		if ((*other)->id.number != best->id.number || !is_same_array(*other, best))
-			continue;
-		vec_each(held, &(*other)->claims)
-			vec_push(&group->claims, claim_outline(held, CLAIM_MENTION));
-	}
-	return group;
+	*out = is_group ? group_finish(&draft) : shared_hold(family->best);
+	return 0;
 }
 
 /* The job of its own that by-job lists under just this name, if there is one. */
-static struct job *listed_as(const struct jobs *family, const struct wanted *w)
+static struct job *listed_as(const struct family *family, const struct wanted *w)
 {
-	vec_each(job, family) {
-		const char *at = strchr((*job)->name, '@');
-
-		if (slice_eq(at ? slice_of(at + 1) : S(""), w->suffix) && is_wanted(*job, w) &&
-		    stands_alone(*job, family))
-			return *job;
-	}
+	vec_each(bare, &family->bare)
+		if (slice_eq(suffix_of(bare->job), w->suffix) && is_wanted(bare->job, w) &&
+		    stands_alone(bare->job, family))
+			return bare->job;
 	return NULL;
-}
-
-int job_in_full(const struct snapshot *snapshot, const struct job *job, struct job **out,
-		struct error *err)
-{
-	AUTO(jobs_release) struct jobs jobs = { 0 };
-
-	if (job->outline) {
-		TRY(jobs_load(snapshot, &job->key, &jobs, NULL, err));
-		if (job->incarnation >= jobs.len)
-			return error_set(err, EIO, "job %s reads differently a second time",
-					 job->name);
-		job = jobs.at[job->incarnation];
-	}
-	*out = shared_hold(job);
-	return 0;
 }
 
 static int find_by_number(const struct snapshot *snapshot, const struct wanted *w, struct job **out,
 			  struct error *err)
 {
 	struct job_key key = job_key_of(&w->id);
-	AUTO(jobs_release) struct jobs family = { 0 };
-	AUTO(jobs_release) struct jobs others = { 0 };
+	AUTO(family_release)
+	struct family family = { snapshot, slice_head(job_key_slice(&key), JOB_NUMBER_BYTES) };
 	AUTO(jobs_release) struct jobs by_raw_id = { 0 };
 
-	TRY(load_family(snapshot, &key, &family, &others, err));
-
-	struct job *best = listed_as(&family, w);
-
-	best = best ? best : newest(&family, w);
-
+	TRY(family_survey(&family, w, err));
 	/* A name that is listed means that job, even if a task has the number as its raw id. */
-	if (best) {
-		AUTO_DROP struct job *whole = widen(best, &family, &others);
-
-		return job_in_full(snapshot, whole, out, err);
-	}
-	if (others.len)
+	*out = shared_hold(listed_as(&family, w));
+	if (*out)
+		return 0;
+	if (family.best)
+		return widen(&family, out, err);
+	if (family.has_others)
 		TRY(jobs_load_with_raw(snapshot, &key, &by_raw_id, err));
-	*out = shared_hold(newest(&by_raw_id, w));
+	*out = shared_hold(newest(NULL, &by_raw_id, w));
 	return 0;
 }
 
@@ -250,8 +275,7 @@ static int find_losses(const struct snapshot *snapshot, struct job *job, struct 
 		return 0;
 	if (job->raw_id && job->id.kind != PART_NONE)
 		TRY(add_losses(snapshot, job_key_slice(&raw), job, err));
-	return add_losses(snapshot, job->parts.len ? slice_head(key, JOB_NUMBER_BYTES) : key, job,
-			  err);
+	return add_losses(snapshot, job->group ? slice_head(key, JOB_NUMBER_BYTES) : key, job, err);
 }
 
 int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
@@ -270,7 +294,7 @@ int job_find(const struct snapshot *snapshot, struct slice name, struct job **ou
 		struct job_key key = job_key_of(&w.id);
 
 		TRY(jobs_load(snapshot, &key, &jobs, NULL, err));
-		*out = shared_hold(newest(&jobs, &w));
+		*out = shared_hold(newest(NULL, &jobs, &w));
 	}
 	if (!*out)
 		TRY(find_by_empty_output(snapshot, &w, out, err));

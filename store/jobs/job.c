@@ -1,7 +1,7 @@
-/* One job's steps and facts, and the jobs that are made from others: an attempt, a whole array. */
+/* One job's steps and facts, and the job that stands for one of its attempts. */
 #include "base/hostlist.h"
-#include "base/hostset.h"
 #include "jobs/draft.h"
+#include "jobs/group.h"
 
 static void claim_memory_free(void *object)
 {
@@ -26,9 +26,7 @@ static void job_free(void *object)
 {
 	struct job *job = object;
 
-	vec_each(part, &job->parts)
-		shared_drop(*part);
-	vec_release(&job->parts);
+	group_free(job->group);
 	vec_release(&job->attempts);
 	vec_release(&job->steps);
 	vec_release(&job->claims);
@@ -60,9 +58,12 @@ size_t job_cost(const struct job *job)
 {
 	size_t each_claim = sizeof(struct job_claim) + sizeof(struct job_facts);
 
-	return (sizeof(*job) + job->claims.cap * each_claim +
-		job->steps.cap * sizeof(struct step)) *
-	       (job->parts.len ? 3 : 1);
+	/* The query of its lines has them again. */
+	if (job->group)
+		return sizeof(*job) + sizeof(*job->group) + job->facts.texts[JOB_NODES].len +
+		       job->group->parts.cap * sizeof(struct group_part) +
+		       job->group->lines.cap * 2 * sizeof(struct claimed_lines);
+	return sizeof(*job) + job->claims.cap * each_claim + job->steps.cap * sizeof(struct step);
 }
 
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to)
@@ -153,14 +154,7 @@ static void settle_steps(struct job *job)
 	}
 }
 
-static void add_known(int64_t *sum, int64_t value)
-{
-	if (is_known(value) && __builtin_add_overflow(is_known(*sum) ? *sum : 0, value, sum))
-		*sum = INT64_MAX;
-}
-
-/* What stays the same from one attempt to the next. */
-static void inherit(struct job_facts *facts, const struct job_facts *earlier)
+void facts_inherit(struct job_facts *facts, const struct job_facts *earlier)
 {
 	static const enum job_text texts[] = { JOB_NAME,      JOB_USER,       JOB_ACCOUNT,
 					       JOB_PARTITION, JOB_DEPENDENCY, JOB_STDOUT,
@@ -176,7 +170,7 @@ static void inherit(struct job_facts *facts, const struct job_facts *earlier)
 			facts->numbers[numbers[i]] = earlier->numbers[numbers[i]];
 }
 
-static void fill_gaps(struct job_facts *facts)
+void facts_fill_gaps(struct job_facts *facts)
 {
 	int64_t *n = facts->numbers;
 
@@ -210,8 +204,8 @@ static void settle_attempts(struct job *job)
 		if (attempt->numbers[JOB_CPU_TIME] <= 0 && is_known(step_time[i]))
 			attempt->numbers[JOB_CPU_TIME] = step_time[i];
 		if (i)
-			inherit(attempt, attempt - 1);
-		fill_gaps(attempt);
+			facts_inherit(attempt, attempt - 1);
+		facts_fill_gaps(attempt);
 	}
 	job->facts = *vec_last(&job->attempts);
 }
@@ -243,7 +237,6 @@ void job_settle(struct job *job)
 	settle_steps(job);
 	if (job->attempts.len)
 		settle_attempts(job);
-	/* A whole array holds all its tasks at once. */
 	vec_trim(&job->attempts);
 	vec_trim(&job->steps);
 	vec_trim(&job->claims);
@@ -278,66 +271,17 @@ struct job *job_attempt(const struct job *whole, uint32_t number)
 	return job;
 }
 
-static struct job_facts copy_facts(struct job_facts facts, struct arena *arena)
+int64_t job_earliest(const struct job *job)
 {
-	for (size_t i = 0; i < JOB_TEXTS; i++)
-		facts.texts[i] = arena_copy(arena, facts.texts[i]);
-	return facts;
-}
+	int64_t time = job->group ? job->group->earliest : INT64_MAX;
 
-/* Facts that name only the user. Tasks mostly have the same one, and then share them. */
-static const struct job_facts *user_facts(const struct job_facts *facts,
-					  struct claim_memory *memory)
-{
-	const struct job_facts *last = memory->last_user;
-
-	if (last && slice_eq(last->texts[JOB_USER], facts->texts[JOB_USER]) &&
-	    last->numbers[JOB_UID] == facts->numbers[JOB_UID])
-		return last;
-
-	struct job_facts *user = arena_alloc(&memory->arena, sizeof(*user));
-
-	*user = no_job_facts;
-	user->texts[JOB_USER] = arena_copy(&memory->arena, facts->texts[JOB_USER]);
-	user->numbers[JOB_UID] = facts->numbers[JOB_UID];
-	return memory->last_user = user;
-}
-
-/* Keeps what owner.c needs to know. */
-static struct job_claim copy_claim(const struct job_claim *held, struct claim_memory *memory)
-{
-	struct job_claim copy = claim_outline(held, held->claim.kind);
-
-	copy.claim.rank = held->claim.rank;
-	copy.claim.cluster = arena_copy(&memory->arena, held->claim.cluster);
-	if (held->claim.kind == CLAIM_RECORD)
-		copy.claim.facts = user_facts(held->claim.facts, memory);
-	return copy;
-}
-
-struct job *job_outline(const struct job *job, struct claim_memory *memory)
-{
-	struct job *copy = job_new(memory);
-
-	copy->outline = true;
-	copy->id = job->id;
-	copy->id.range = arena_copy(&memory->arena, job->id.range);
-	copy->key = job->key;
-	copy->incarnation = job->incarnation;
-	copy->name = xstrdup(job->name);
-	copy->raw_id = job->raw_id;
-	copy->cluster = arena_copy(&memory->arena, job->cluster);
-	copy->first_time = job->first_time;
-	copy->batch_time = job->batch_time;
-	copy->name_time = job->name_time;
-	copy->facts = copy_facts(job->facts, &memory->arena);
+	if (job->first_time != TIME_NONE)
+		time = MIN(time, job->first_time);
 	vec_each(attempt, &job->attempts)
-		vec_push(&copy->attempts, copy_facts(*attempt, &memory->arena));
-	vec_each(held, &job->claims)
-		vec_push(&copy->claims, copy_claim(held, memory));
-	vec_trim(&copy->attempts);
-	vec_trim(&copy->claims);
-	return copy;
+		for (enum job_number event = JOB_SUBMIT; event <= JOB_END; event++)
+			if (is_known(attempt->numbers[event]))
+				time = MIN(time, attempt->numbers[event]);
+	return time;
 }
 
 /* Its own lines are known by its ids, and those of its nodes by when it ran. */
@@ -347,78 +291,18 @@ struct basis job_basis(const struct job *job)
 
 	job = job->whole ? job->whole : job;
 
-	struct basis basis = { INT64_MAX, { job->id.number, job->id.number }, { UINT64_MAX, 0 } };
+	struct basis basis = { job_earliest(job),
+			       { job->id.number, job->id.number },
+			       { UINT64_MAX, 0 } };
 
-	if (job->first_time != TIME_NONE)
-		basis.since = job->first_time - margin;
-	vec_each(attempt, &job->attempts)
-		for (enum job_number event = JOB_SUBMIT; event <= JOB_END; event++)
-			if (is_known(attempt->numbers[event]))
-				basis.since = MIN(basis.since, attempt->numbers[event] - margin);
-	for (size_t i = 0; i <= job->parts.len; i++) {
-		uint64_t raw_id = (i ? job->parts.at[i - 1] : job)->raw_id;
+	if (basis.since != INT64_MAX)
+		basis.since -= margin;
+	for (size_t i = 0; i <= (job->group ? job->group->parts.len : 0); i++) {
+		uint64_t raw_id = i ? job->group->parts.at[i - 1].raw_id : job->raw_id;
 
 		if (raw_id)
 			basis.raw_ids = (struct job_numbers){ MIN(basis.raw_ids.first, raw_id),
 							      MAX(basis.raw_ids.last, raw_id) };
 	}
 	return basis;
-}
-
-/* Unfinished while any part is, and then the worst outcome. */
-static int weight(enum job_state state)
-{
-	if (!state || state == STATE_COMPLETED)
-		return state == STATE_COMPLETED;
-	return (int)state + (state_is_finished(state) ? 0 : STATE_COUNT);
-}
-
-static void add_part(struct job *group, const struct job *part)
-{
-	int64_t *n = group->facts.numbers;
-	const int64_t *p = part->facts.numbers;
-
-	inherit(&group->facts, &part->facts);
-	if (weight(part->facts.state) > weight(group->facts.state)) {
-		group->facts.state = part->facts.state;
-		n[JOB_EXIT_CODE] = p[JOB_EXIT_CODE];
-		n[JOB_SIGNAL] = p[JOB_SIGNAL];
-	}
-	time_span_add(&n[JOB_START], &(int64_t){ 0 }, p[JOB_START]);
-	time_span_add(&group->first_time, &(int64_t){ 0 }, part->first_time);
-	n[JOB_END] = MAX(n[JOB_END], p[JOB_END]);
-	n[JOB_MAX_RSS] = MAX(n[JOB_MAX_RSS], p[JOB_MAX_RSS]);
-	add_known(&n[JOB_CPUS], p[JOB_CPUS]);
-	add_known(&n[JOB_CPU_TIME], p[JOB_CPU_TIME]);
-	group->cluster = group->cluster.len ? group->cluster : part->cluster;
-	group->batch_time = MAX(group->batch_time, part->batch_time);
-	vec_each(held, &part->claims)
-		vec_push(&group->claims, *held);
-	vec_each(attempt, &part->attempts)
-		vec_push(&group->attempts, *attempt);
-}
-
-struct job *job_group(uint64_t number, struct jobs *parts)
-{
-	AUTO_DROP struct claim_memory *memory = claim_memory_new();
-	AUTO(hostset_release) struct hostset nodes = { 0 };
-	AUTO_BUF text = { 0 };
-	struct job *group = job_new(memory);
-
-	group->id = (struct job_id){ group->raw_id = number };
-	group->key = job_key_of(&group->id);
-	job_id_print(&text, &group->id);
-	group->name = xstrdup(buf_string(&text));
-	vec_each(part, parts) {
-		add_part(group, *part);
-		hostset_add_list(&nodes, (*part)->facts.texts[JOB_NODES]);
-		vec_push(&group->parts, TAKE(*part));
-	}
-	text.len = 0;
-	hostset_print(&text, &nodes);
-	group->facts.texts[JOB_NODES] = arena_copy(&memory->arena, buf_slice(&text));
-	if (group->facts.state && !state_is_finished(group->facts.state))
-		group->facts.numbers[JOB_END] = JOB_UNKNOWN;
-	fill_gaps(&group->facts);
-	return group;
 }

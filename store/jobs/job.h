@@ -13,6 +13,11 @@ struct job_claim {
 	struct slice bytes; /* as stored; they break ties */
 };
 
+static inline bool claim_is_file(const struct claim *claim)
+{
+	return claim->kind == CLAIM_OUTPUT || claim->kind == CLAIM_COUNTERS;
+}
+
 struct step {
 	struct job_facts facts; /* JOB_STEP is its id within the job */
 	uint32_t attempt;
@@ -38,13 +43,9 @@ struct job {
 	VEC(struct step) steps;
 	VEC(struct job_claim) claims; /* in order of time, untimed ones last */
 
-	/*
-	 * For a whole array or heterogeneous job: its parts, which may be outlines. It then has
-	 * their claims and attempts, facts that sum them up, and no steps.
-	 */
-	VEC(struct job *) parts;
-	bool outline; /* it lacks its steps, and what its claims say but for the user; see
-			 job_in_full() */
+	/* For a whole array or heterogeneous job, whose facts sum up its parts and whose three
+	 * lists are empty. */
+	struct group *group;
 	/* For one attempt of a job: its number from 1, and that job. */
 	uint32_t only_attempt;
 	const struct job *whole;
@@ -55,10 +56,6 @@ struct job {
 /* By any name that by-job takes, unescaped. Held for the caller; -ENOENT if there is none. */
 int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
 	     struct error *err);
-
-/* The job itself, or the one that it is an outline of. Held for the caller. */
-int job_in_full(const struct snapshot *snapshot, const struct job *job, struct job **out,
-		struct error *err);
 
 /* The job as far as one attempt goes, from 1. Held for the caller. */
 struct job *job_attempt(const struct job *whole, uint32_t number);
@@ -88,6 +85,13 @@ struct basis job_basis(const struct job *job);
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);
+
+/* How much processor time it was allocated. */
+static inline double core_seconds(const struct job_facts *facts)
+{
+	return (double)MAX(facts->numbers[JOB_CPUS], 0) *
+	       (double)MAX(facts->numbers[JOB_ELAPSED], 0);
+}
 
 /* About how much memory it holds. */
 size_t job_cost(const struct job *job);

@@ -1,14 +1,26 @@
 #include "jobs/lines.h"
 
+#include "jobs/group.h"
 #include "jobs/nodes.h"
+
+void job_add_ranges(const struct job *job, enum claim_kind kind, struct line_ranges *out)
+{
+	vec_each(held, &job->claims)
+		if (kind == CLAIM_KINDS || held->claim.kind == kind)
+			vec_push(out, (struct line_range){ held->line, held->claim.lines });
+	if (!job->group)
+		return;
+	vec_each(lines, &job->group->lines)
+		if (kind == CLAIM_KINDS || lines->kind == kind)
+			vec_push(out, (struct line_range){ lines->first, lines->count });
+}
 
 struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind)
 {
-	VEC(struct line_range) ranges = { 0 };
+	struct line_ranges ranges = { 0 };
 
-	vec_each(held, &job->claims)
-		if (kind == CLAIM_KINDS || held->claim.kind == kind)
-			vec_push(&ranges, (struct line_range){ held->line, held->claim.lines });
+	job_add_ranges(job, kind, &ranges);
+	vec_trim(&ranges);
 
 	struct query *query = query_listed_lines(ranges.at, ranges.len);
 
@@ -27,10 +39,10 @@ struct query *job_lines(const struct job *job)
 
 bool job_has_claim(const struct job *job, enum claim_kind kind)
 {
-	vec_each(held, &job->claims)
-		if (held->claim.kind == kind)
-			return true;
-	return false;
+	AUTO_FREE struct line_ranges ranges = { 0 };
+
+	job_add_ranges(job, kind, &ranges);
+	return ranges.len;
 }
 
 int job_has_output(const struct snapshot *snapshot, const struct job *job, struct error *err)
@@ -50,6 +62,8 @@ int job_has_output(const struct snapshot *snapshot, const struct job *job, struc
 }
 
 struct stays {
+	const struct snapshot *snapshot;
+	int64_t slack;
 	struct host_intervals *list;
 	struct interval interval;
 };
@@ -62,20 +76,27 @@ static int add_stay(uint32_t host, void *context, UNUSED struct error *err)
 	return 0;
 }
 
-int job_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
-	      struct host_intervals *out, struct error *err)
+static int add_stays(const struct job *job, void *context, struct error *err)
 {
-	struct stays stays = { out };
+	struct stays *stays = context;
 	int64_t from;
 	int64_t to;
 
 	vec_each(attempt, &job->attempts) {
 		if (!attempt_window(attempt, &from, &to))
 			continue;
-		stays.interval = (struct interval){ from - slack, to + slack };
-		TRY(nodes_each_host(snapshot, attempt->texts[JOB_NODES], add_stay, &stays, err));
+		stays->interval = (struct interval){ from - stays->slack, to + stays->slack };
+		TRY(nodes_each_host(stays->snapshot, attempt->texts[JOB_NODES], add_stay, stays,
+				    err));
 	}
 	return 0;
+}
+
+int job_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+	      struct host_intervals *out, struct error *err)
+{
+	return job_each_part(snapshot, job, add_stays, &(struct stays){ snapshot, slack, out },
+			     err);
 }
 
 int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,

@@ -2,6 +2,7 @@ core_sources += files(
   'accounts.c',
   'events.c',
   'find.c',
+  'group.c',
   'incarnations.c',
   'job.c',
   'job_query.c',

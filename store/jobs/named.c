@@ -2,6 +2,7 @@
 #include "base/wire.h"
 #include "jobs/joins.h"
 #include "jobs/leads.h"
+#include "jobs/lines.h"
 
 /* With more than this share of the store, one walk over all jobs beats a seek for each. */
 enum { LARGE_SHARE = 4 };
@@ -15,12 +16,11 @@ void job_place(struct buf *out, const struct job *job)
 int job_match_lines(const struct job *job, struct selection_probe *probe, struct job_match *out,
 		    struct error *err)
 {
-	AUTO_FREE VEC(struct line_range) ranges = { 0 };
+	AUTO_FREE struct line_ranges ranges = { 0 };
 	uint64_t done = 0;
 
 	*out = (struct job_match){ job, .batch_time = job_listed_time(job) };
-	vec_each(held, &job->claims)
-		vec_push(&ranges, (struct line_range){ held->line, held->claim.lines });
+	job_add_ranges(job, CLAIM_KINDS, &ranges);
 	vec_sort(&ranges, line_range_compare);
 	vec_each(range, &ranges) {
 		uint64_t first = MAX(range->first, done);

@@ -1,5 +1,6 @@
 /* From a job to the others that shared its nodes. These need not be hosts of any line. */
 #include "base/hostlist.h"
+#include "jobs/group.h"
 #include "jobs/joins.h"
 #include "jobs/leads.h"
 #include "jobs/nodes.h"
@@ -9,7 +10,6 @@ struct home {
 	match_visitor *visit;
 	void *context;
 
-	struct interner own; /* the places of the job or its parts */
 	/* Its nodes. One with a domain is also here as "cn04.", which a bare cn04 looks for. */
 	struct interner nodes;
 	struct host_intervals stays; /* by their numbers in `nodes` */
@@ -22,7 +22,6 @@ struct home {
 
 static void home_release(struct home *home)
 {
-	intern_release(&home->own);
 	intern_release(&home->nodes);
 	vec_release(&home->stays);
 	vec_release(&home->times);
@@ -84,27 +83,17 @@ static int shares_node(struct slice nodes, struct interval during, void *context
 	return home->met;
 }
 
-static void add_own(struct home *home, const struct job *job)
+static int add_stays(const struct job *job, void *context, struct error *err)
 {
-	job_place(&home->scratch, job);
-	intern(&home->own, buf_slice(&home->scratch));
-}
+	struct home *home = context;
 
-static int settle(struct home *home, struct error *err)
-{
-	if (!home->job->parts.len)
-		add_own(home, home->job);
-	vec_each(part, &home->job->parts)
-		add_own(home, *part);
-	vec_each(attempt, &home->job->attempts) {
+	vec_each(attempt, &job->attempts) {
 		if (!attempt_window(attempt, &home->during.first, &home->during.last) ||
 		    !is_list(attempt->texts[JOB_NODES]))
 			continue;
 		vec_push(&home->times, (struct host_interval){ 0, home->during });
 		TRY(hostlist_each(attempt->texts[JOB_NODES], add_stay, home, err));
 	}
-	host_intervals_merge(&home->stays);
-	host_intervals_merge(&home->times);
 	return 0;
 }
 
@@ -124,8 +113,7 @@ static int visit_if_beside(const struct job *other, void *context, struct error 
 	struct job_match match;
 	int shared = 0;
 
-	job_place(&home->scratch, other);
-	if (intern_find(&home->own, buf_slice(&home->scratch)) != INTERN_NONE ||
+	if (job_has_part(home->job, other) ||
 	    are_other_clusters(home->job->cluster, other->cluster))
 		return 0;
 	vec_each(attempt, &other->attempts) {
@@ -146,7 +134,9 @@ int jobs_beside(const struct snapshot *snapshot, const struct job *job, match_vi
 	AUTO(home_release) struct home home = { job, visit, context };
 	AUTO_LEADS leads = { snapshot };
 
-	TRY(settle(&home, err));
+	TRY(job_each_part(snapshot, job, add_stays, &home, err));
+	host_intervals_merge(&home.stays);
+	host_intervals_merge(&home.times);
 	TRY(leads_from_spans(&leads, &home.times, shares_node, &home, err));
 	return leads_follow(&leads, visit_if_beside, &home, err);
 }

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "jobs/draft.h"
+#include "jobs/group.h"
 #include "jobs/joins.h"
 #include "jobs/lines.h"
 #include "jobs/why/claimed.h"
@@ -35,41 +36,74 @@ static bool agrees(const struct job_facts *facts, uint32_t owner, struct slice n
 	return name.len && may_be_equal(facts->texts[JOB_USER], name);
 }
 
-static uint32_t recorded_owner(const struct job *job)
+struct ownership {
+	uint32_t owner;
+	struct buf name;
+};
+
+static void ownership_release(struct ownership *o)
 {
-	uint32_t owner = NO_OWNER;
-	struct slice name = { 0 };
+	buf_release(&o->name);
+}
+
+/* 1 once a record gives both an account and a name. */
+static int find_witness(const struct job *job, void *context, UNUSED struct error *err)
+{
+	struct ownership *o = context;
 
 	vec_each(held, &job->claims) {
 		uint32_t account =
 			is_witness(&held->claim) ? account_of(held->claim.facts) : NO_OWNER;
 
-		if (account != NO_OWNER && !name.len) {
-			owner = account;
-			name = held->claim.facts->texts[JOB_USER];
+		if (account != NO_OWNER && !o->name.len) {
+			o->owner = account;
+			buf_set(&o->name, held->claim.facts->texts[JOB_USER]);
 		}
 	}
+	return o->name.len > 0;
+}
+
+static bool records_agree(const struct job *job, const struct ownership *o)
+{
 	vec_each(held, &job->claims)
-		if (is_witness(&held->claim) && !agrees(held->claim.facts, owner, name))
-			return NO_OWNER;
-	return owner;
+		if (is_witness(&held->claim) &&
+		    !agrees(held->claim.facts, o->owner, buf_slice(&o->name)))
+			return false;
+	return true;
 }
 
-uint32_t job_owner(const struct job *job)
+/* Of a job that is no group. */
+static uint32_t recorded_owner(const struct job *job)
 {
-	uint32_t owner = recorded_owner(job->whole ? job->whole : job);
+	AUTO(ownership_release) struct ownership o = { NO_OWNER };
 
-	/* Only what logs say of an array as a whole needs no record of its own. */
-	vec_each(part, &job->parts)
-		if (((*part)->id.kind != PART_NONE || names_user(&(*part)->facts)) &&
-		    recorded_owner(*part) != owner)
-			return NO_OWNER;
-	return owner;
+	find_witness(job, &o, NULL);
+	return records_agree(job, &o) ? o.owner : NO_OWNER;
 }
 
-static bool is_file(const struct claim *claim)
+/* Only what logs say of an array as a whole needs no record of its own. */
+static int find_dissent(const struct job *part, void *context, UNUSED struct error *err)
 {
-	return claim->kind == CLAIM_OUTPUT || claim->kind == CLAIM_COUNTERS;
+	const struct ownership *o = context;
+
+	return !records_agree(part, o) ||
+	       ((part->id.kind != PART_NONE || names_user(&part->facts)) &&
+		recorded_owner(part) != o->owner);
+}
+
+int job_owner(const struct snapshot *snapshot, const struct job *job, uint32_t *out,
+	      struct error *err)
+{
+	AUTO(ownership_release) struct ownership o = { NO_OWNER };
+
+	job = job->whole ? job->whole : job;
+	TRY(job_each_part(snapshot, job, find_witness, &o, err));
+
+	int dissent = job_each_part(snapshot, job, find_dissent, &o, err);
+
+	TRY(dissent);
+	*out = dissent ? NO_OWNER : o.owner;
+	return 0;
 }
 
 static bool is_too_early(const struct job *job, int64_t time, int64_t slack)
@@ -87,7 +121,8 @@ static bool may_be_alive(const struct job *job, int64_t time, int64_t slack)
 }
 
 struct audit {
-	const struct job *job; /* without parts while twins are looked at */
+	const struct snapshot *snapshot;
+	const struct job *job; /* the part whose twins are looked at */
 	uint32_t owner;
 	struct selection_probe *probe; /* of all its lines */
 	enum reach reach;
@@ -98,7 +133,7 @@ static bool is_contested(const struct claim *claim, const struct job *job, const
 {
 	if (claim->kind == CLAIM_RECORD || !may_be_equal(claim->cluster, twin->cluster))
 		return false;
-	if (is_file(claim) && !may_be_alive(job, claim->time, FILE_SLACK))
+	if (claim_is_file(claim) && !may_be_alive(job, claim->time, FILE_SLACK))
 		return true;
 	return names_user(&twin->facts) && may_be_alive(twin, claim->time, LINE_SLACK);
 }
@@ -107,7 +142,7 @@ static int audit_twin(const struct job *twin, void *context, UNUSED struct error
 {
 	struct audit *a = context;
 
-	if (!twin->attempts.len || job_owner(twin) == a->owner)
+	if (!twin->attempts.len || recorded_owner(twin) == a->owner)
 		return 0;
 	vec_each(held, &a->job->claims)
 		if (is_contested(&held->claim, a->job, twin))
@@ -115,20 +150,20 @@ static int audit_twin(const struct job *twin, void *context, UNUSED struct error
 	return 0;
 }
 
-static int audit_id(const struct snapshot *snapshot, const struct job *job, struct audit *a,
-		    struct error *err)
+static int audit_id(const struct job *job, void *context, struct error *err)
 {
+	struct audit *a = context;
 	struct job_key raw = job_key_of(&(struct job_id){ job->raw_id });
 
 	/* A file from before the job is that of an earlier one with its id, known or not. */
 	vec_each(held, &job->claims)
-		if (is_file(&held->claim) && is_known(job->facts.numbers[JOB_SUBMIT]) &&
+		if (claim_is_file(&held->claim) && is_known(job->facts.numbers[JOB_SUBMIT]) &&
 		    is_too_early(job, held->claim.time, FILE_SLACK))
 			a->reach = REACH_RECORD;
 	a->job = job;
-	TRY(jobs_at(snapshot, &job->key, audit_twin, a, err));
+	TRY(jobs_at(a->snapshot, &job->key, audit_twin, a, err));
 	if (job->raw_id && job->id.kind != PART_NONE)
-		TRY(jobs_at(snapshot, &raw, audit_twin, a, err));
+		TRY(jobs_at(a->snapshot, &raw, audit_twin, a, err));
 	return 0;
 }
 
@@ -137,7 +172,7 @@ static int audit_named(const struct job_match *match, void *context, struct erro
 {
 	struct audit *a = context;
 
-	if (job_owner(match->job) == a->owner)
+	if (recorded_owner(match->job) == a->owner)
 		return 0;
 	a->reach = MIN(a->reach, REACH_LINES);
 	vec_each(held, &match->job->claims) {
@@ -174,20 +209,19 @@ static int audit_lines(const struct snapshot *snapshot, const struct job *job, s
 int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t owner,
 	      enum reach *out, struct error *err)
 {
-	struct audit audit = { .owner = owner, .reach = REACH_JOINS };
+	struct audit audit = { snapshot, .owner = owner, .reach = REACH_JOINS };
+	AUTO_FREE struct line_ranges ranges = { 0 };
 
 	job = job->whole ? job->whole : job;
-	if (!job->parts.len)
-		TRY(audit_id(snapshot, job, &audit, err));
-	vec_each(part, &job->parts)
-		TRY(audit_id(snapshot, *part, &audit, err));
+	TRY(job_each_part(snapshot, job, audit_id, &audit, err));
+	job_add_ranges(job, CLAIM_KINDS, &ranges);
 
 	/* Few jobs share a line, and the join reads all the claims of a segment. */
 	int shared = 0;
 
-	vec_each(held, &job->claims)
+	vec_each(range, &ranges)
 		if (!shared)
-			shared = lines_are_shared(snapshot, held->line, held->claim.lines, err);
+			shared = lines_are_shared(snapshot, range->first, range->count, err);
 	TRY(shared);
 	if (shared)
 		TRY(audit_lines(snapshot, job, &audit, err));

@@ -5,7 +5,8 @@
 #include "jobs/job.h"
 
 /* The one account that all the scheduler's records of it name, or NO_OWNER. */
-uint32_t job_owner(const struct job *job);
+int job_owner(const struct snapshot *snapshot, const struct job *job, uint32_t *out,
+	      struct error *err);
 
 /* Each includes those before it. */
 enum reach {

@@ -3,6 +3,8 @@
 #include "base/hostlist.h"
 #include "db/facts.h"
 #include "db/steps.h"
+#include "jobs/group.h"
+#include "jobs/lines.h"
 #include "jobs/nodes.h"
 
 /* A sample so far from all that is known of a job is from another job that had the id. */
@@ -27,12 +29,19 @@ struct stay {
 	struct interner nodes, short_names;
 };
 
+/* When the job was on each of some hosts. */
+struct presence {
+	struct interner names;
+	struct host_intervals times;
+};
+
 struct job_share {
 	struct run_share share;
 	const struct job *job;
-	VEC(struct known_id) ids; /* those that samples give, in order of key */
-	VEC(struct stay) stays;   /* those in which samples were taken */
-	struct store *store;
+	VEC(struct known_id) ids;           /* those that samples give, in order of key */
+	struct presence nodes, short_names; /* of the stays in which samples were taken */
+	struct line_ranges files; /* in order, each reaching at least as far as those before it */
+	const struct snapshot *snapshot; /* only while it is made */
 	bool any;
 };
 
@@ -42,16 +51,38 @@ static void stay_release(struct stay *stay)
 	intern_release(&stay->short_names);
 }
 
+static void presence_release(struct presence *p)
+{
+	intern_release(&p->names);
+	vec_release(&p->times);
+}
+
+static void presence_add(struct presence *p, const struct interner *hosts, const struct stay *stay)
+{
+	for (uint32_t i = 0; i < intern_count(hosts); i++)
+		vec_push(&p->times,
+			 (struct host_interval){ intern(&p->names, intern_text(hosts, i)),
+						 { stay->from, stay->to } });
+}
+
+static bool presence_has(const struct presence *p, struct slice name, int64_t time)
+{
+	uint32_t host = intern_find(&p->names, name);
+
+	return host != INTERN_NONE &&
+	       host_intervals_meet(&p->times, host, (struct interval){ time, time });
+}
+
 static void share_free(void *object)
 {
 	struct job_share *s = object;
 
 	vec_each(id, &s->ids)
 		vec_release(&id->bearers);
-	vec_each(stay, &s->stays)
-		stay_release(stay);
 	vec_release(&s->ids);
-	vec_release(&s->stays);
+	presence_release(&s->nodes);
+	presence_release(&s->short_names);
+	vec_release(&s->files);
 	vec_release(&s->share.ranges);
 	shared_drop(s->job);
 	free(s);
@@ -67,22 +98,14 @@ static int compare_keys(const void *a, const void *b)
 	return memcmp(a, b, JOB_KEY_BYTES);
 }
 
-static bool is_same_job(const struct job *a, const struct job *b)
-{
-	return !compare_keys(&a->key, &b->key) && a->incarnation == b->incarnation;
-}
-
 static int add_bearer(const struct job *job, void *context, UNUSED struct error *err)
 {
 	struct job_share *s = context;
-	const struct job *own = s->job->whole ? s->job->whole : s->job;
 	struct bearer bearer = { job->first_time, job->facts.numbers[JOB_END],
-				 !own->parts.len && is_same_job(job, own) };
+				 job_has_part(s->job, job) };
 
 	if (bearer.last == JOB_UNKNOWN)
 		bearer.last = state_is_finished(job->facts.state) ? bearer.first : INT64_MAX / 2;
-	vec_each(part, &own->parts)
-		bearer.wanted |= is_same_job(job, *part);
 	vec_push(&vec_last(&s->ids)->bearers, bearer);
 	return 0;
 }
@@ -118,7 +141,7 @@ static bool id_means_job(const struct known_id *id, const struct job *job, int64
 			best = bearer;
 	}
 	if (!best) /* the id of an array that no task is known to have */
-		return job->parts.len;
+		return job->group;
 	return best->wanted && distance(best, time) <= OTHER_JOB_GAP &&
 	       (!job->whole || attempt_at(job->whole, time) == job->only_attempt);
 }
@@ -135,13 +158,10 @@ static bool share_has(const struct run_share *share, const struct sample *sample
 	const struct job_share *s = (const struct job_share *)share;
 	struct job_key key;
 
-	if (!sample_names_job(sample)) {
-		vec_each(stay, &s->stays)
-			if (sample->time >= stay->from && sample->time <= stay->to &&
-			    stay_has_host(stay, sample->host))
-				return true;
-		return false;
-	}
+	if (!sample_names_job(sample))
+		return presence_has(&s->nodes, sample->host, sample->time) ||
+		       presence_has(&s->nodes, node_short_name(sample->host), sample->time) ||
+		       presence_has(&s->short_names, sample->host, sample->time);
 	if (!sample_job_key(sample, &key))
 		return false;
 
@@ -156,7 +176,7 @@ static int add_range(struct job_share *s, const struct fact *fact, bool whole, s
 	struct wire w = { fact->value };
 	int64_t batch_time;
 
-	TRY(line_batch_time(s->store, fact->segment, fact->line, &batch_time, err));
+	TRY(line_batch_time(s->snapshot->store, fact->segment, fact->line, &batch_time, err));
 	s->share.batch_time = MAX(s->share.batch_time, batch_time);
 	vec_push(&s->share.ranges, (struct shared_range){ get_block_range(&w), whole });
 	return w.bad ? error_set(err, EIO, "the store is damaged: an index of values is unreadable")
@@ -171,25 +191,37 @@ static struct wire times_of(const struct fact *fact)
 	return w;
 }
 
-/* The claims have settled which of the jobs with its id a file belongs to. */
-static bool claims_line(const struct job *job, uint64_t line)
+static void list_files(struct job_share *s)
 {
-	vec_each(held, &job->claims)
-		if ((held->claim.kind == CLAIM_OUTPUT || held->claim.kind == CLAIM_COUNTERS) &&
-		    line >= held->line && line - held->line < held->claim.lines)
-			return true;
-	return false;
+	uint64_t reach = 0;
+
+	job_add_ranges(s->job, CLAIM_OUTPUT, &s->files);
+	job_add_ranges(s->job, CLAIM_COUNTERS, &s->files);
+	vec_sort(&s->files, line_range_compare);
+	vec_each(range, &s->files) {
+		reach = MAX(reach, range->first + range->count);
+		range->count = (uint32_t)(reach - range->first);
+	}
+}
+
+/* The claims have settled which of the jobs with its id a file belongs to. */
+static bool claims_line(const struct job_share *s, uint64_t line)
+{
+	size_t end = partition_point(i, s->files.len, s->files.at[i].first <= line);
+
+	return end && line - s->files.at[end - 1].first < s->files.at[end - 1].count;
 }
 
 /* 1 if one of the fact's samples is the job's. */
-static int fact_means_job(struct job_share *s, const struct snapshot *snapshot,
-			  const struct job_key *key, const struct fact *fact, struct error *err)
+static int fact_means_job(struct job_share *s, const struct job_key *key, const struct fact *fact,
+			  struct error *err)
 {
 	struct wire times = times_of(fact);
 
 	if (!s->ids.len || compare_keys(&vec_last(&s->ids)->key, key)) {
 		vec_push(&s->ids, (struct known_id){ *key });
-		TRY(jobs_at(snapshot, key, add_bearer, s, err));
+		TRY(jobs_at(s->snapshot, key, add_bearer, s, err));
+		vec_trim(&vec_last(&s->ids)->bearers);
 	}
 	for (int64_t time = 0; get_lead_time(&times, &time);)
 		if (id_means_job(vec_last(&s->ids), s->job, time))
@@ -197,19 +229,18 @@ static int fact_means_job(struct job_share *s, const struct snapshot *snapshot,
 	return 0;
 }
 
-static int follow_key(struct job_share *s, const struct snapshot *snapshot,
-		      const struct job_key *key, struct error *err)
+static int follow_key(struct job_share *s, const struct job_key *key, struct error *err)
 {
 	AUTO(facts_close_p)
 	struct facts *facts =
-		facts_open(snapshot, FACT_JOB_VALUES, job_key_slice(key), job_key_slice(key));
+		facts_open(s->snapshot, FACT_JOB_VALUES, job_key_slice(key), job_key_slice(key));
 	struct fact fact;
 	int found = 0;
 
 	while (!is_done(s) && (found = facts_next(facts, &fact, err)) > 0) {
 		bool own_file = slice_ends(fact.key, S("\1"));
-		int wanted = own_file ? claims_line(s->job, fact.segment->id + fact.line)
-				      : fact_means_job(s, snapshot, key, &fact, err);
+		int wanted = own_file ? claims_line(s, fact.segment->id + fact.line)
+				      : fact_means_job(s, key, &fact, err);
 
 		TRY(wanted);
 		if (wanted)
@@ -218,21 +249,22 @@ static int follow_key(struct job_share *s, const struct snapshot *snapshot,
 	return found;
 }
 
-static int follow_ids(struct job_share *s, const struct snapshot *snapshot, struct error *err)
+static int follow_ids(struct job_share *s, struct error *err)
 {
 	AUTO_FREE VEC(struct job_key) keys = { 0 };
+	const struct group *group = s->job->group;
 
-	for (size_t i = 0; i <= s->job->parts.len; i++) {
-		const struct job *job = i ? s->job->parts.at[i - 1] : s->job;
+	for (size_t i = 0; i <= (group ? group->parts.len : 0); i++) {
+		uint64_t raw_id = i ? group->parts.at[i - 1].raw_id : s->job->raw_id;
 
-		vec_push(&keys, job->key);
-		if (job->raw_id)
-			vec_push(&keys, job_key_of(&(struct job_id){ job->raw_id }));
+		vec_push(&keys, i ? group->parts.at[i - 1].key : s->job->key);
+		if (raw_id)
+			vec_push(&keys, job_key_of(&(struct job_id){ raw_id }));
 	}
 	vec_sort(&keys, compare_keys);
 	for (size_t i = 0; i < keys.len && !is_done(s); i++)
 		if (!i || compare_keys(&keys.at[i - 1], &keys.at[i]))
-			TRY(follow_key(s, snapshot, &keys.at[i], err));
+			TRY(follow_key(s, &keys.at[i], err));
 	return 0;
 }
 
@@ -284,12 +316,12 @@ static int add_node(struct slice name, void *context, UNUSED struct error *err)
 	return 0;
 }
 
-static int follow_stay(struct job_share *s, const struct snapshot *snapshot, struct stay *stay,
-		       struct slice nodes, struct error *err)
+static int follow_stay(struct job_share *s, struct stay *stay, struct slice nodes,
+		       struct error *err)
 {
 	uint32_t first = lead_hour(stay->from);
 	uint32_t last = lead_hour(stay->to);
-	AUTO(facts_close_p) struct facts *probe = open_hours(snapshot, first, last, S(""));
+	AUTO(facts_close_p) struct facts *probe = open_hours(s->snapshot, first, last, S(""));
 	int found = facts_next(probe, &(struct fact){ 0 }, err);
 	size_t count;
 
@@ -298,31 +330,39 @@ static int follow_stay(struct job_share *s, const struct snapshot *snapshot, str
 		return MIN(found, 0);
 	TRY(hostlist_each(nodes, add_node, stay, err));
 	if ((uint64_t)(last - first + 1) * count > MOST_SEEKS)
-		return follow_hosts(s, stay, open_hours(snapshot, first, last, S("")), err);
+		return follow_hosts(s, stay, open_hours(s->snapshot, first, last, S("")), err);
 	for (uint32_t hour = first; hour <= last; hour++) {
 		for (uint32_t i = 0; i < intern_count(&stay->short_names); i++) {
 			struct slice host = intern_text(&stay->short_names, i);
 
-			TRY(follow_hosts(s, stay, open_hours(snapshot, hour, hour, host), err));
+			TRY(follow_hosts(s, stay, open_hours(s->snapshot, hour, hour, host), err));
 		}
 	}
 	return 0;
 }
 
-static int follow_attempt(struct job_share *s, const struct snapshot *snapshot,
-			  const struct job_facts *attempt, struct error *err)
+static int follow_attempt(struct job_share *s, const struct job_facts *attempt, struct error *err)
 {
 	AUTO(stay_release) struct stay stay = { 0 };
 	size_t had = s->share.ranges.len;
 
 	if (is_done(s) || !attempt_window(attempt, &stay.from, &stay.to))
 		return 0;
-	TRY(follow_stay(s, snapshot, &stay, attempt->texts[JOB_NODES], err));
+	TRY(follow_stay(s, &stay, attempt->texts[JOB_NODES], err));
 	if (s->share.ranges.len > had) {
-		vec_push(&s->stays, stay);
-		stay = (struct stay){ 0 };
+		presence_add(&s->nodes, &stay.nodes, &stay);
+		presence_add(&s->short_names, &stay.short_names, &stay);
 	}
 	return 0;
+}
+
+static int follow_part(const struct job *part, void *context, struct error *err)
+{
+	struct job_share *s = context;
+
+	vec_each(attempt, &part->attempts)
+		TRY(follow_attempt(s, attempt, err));
+	return is_done(s);
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -358,11 +398,13 @@ int job_share(const struct snapshot *snapshot, const struct job *job, bool any,
 	shared_init(&s->share.shared, share_free);
 	s->share.has = share_has;
 	s->job = shared_hold(job);
-	s->store = snapshot->store;
+	s->snapshot = snapshot;
 	s->any = any;
-	TRY(follow_ids(s, snapshot, err));
-	vec_each(attempt, &job->attempts)
-		TRY(follow_attempt(s, snapshot, attempt, err));
+	list_files(s);
+	TRY(follow_ids(s, err));
+	TRY(job_each_part(snapshot, job, follow_part, s, err));
+	host_intervals_merge(&s->nodes.times);
+	host_intervals_merge(&s->short_names.times);
 	join_ranges(&s->share);
 	*out = &TAKE(s)->share;
 	return 0;

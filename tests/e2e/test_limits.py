@@ -88,3 +88,4 @@ def test_a_whole_array(capped, write):
     assert "cannot open input.dat" in capped("cat", "by-job/7/why").text
     steps = capped("cat", "by-job/7/steps.tsv").text.splitlines()[1:]
     assert [row.split("\t")[-1] for row in steps] == [f"7_{task}" for task in range(tasks)]
+    assert capped("cat", "by-job/7/attempts.tsv", heap=64 * MIB).out.count(b"\n") == tasks + 1

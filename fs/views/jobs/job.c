@@ -49,7 +49,7 @@ static int enter_attempts(const struct node *dir, UNUSED struct node *child, str
 {
 	const struct job *job = dir->data;
 
-	if (job->whole || job->parts.len)
+	if (job->whole || job->group)
 		return error_set(err, ENOENT, "only a single, whole job has attempts");
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "fs/views/jobs/why.h"
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
+#include "jobs/group.h"
 
 enum { LABEL_WIDTH = 10, FIELD_ROWS = 2 };
 
@@ -39,7 +40,7 @@ static void add_state(struct buf *text, const struct job *job)
 {
 	const int64_t *n = job->facts.numbers;
 
-	if (job->parts.len) {
+	if (job->group) {
 		why_count_parts(text, job);
 		return;
 	}
@@ -97,7 +98,7 @@ static int add_cause(const struct node *node, struct page *page, struct error *e
 	const struct job *job = node->data;
 	AUTO_VERDICT v = { 0 };
 
-	if (job->parts.len)
+	if (job->group)
 		return 0;
 	TRY(job_explain_last(&evidence, job, &v, err));
 	vec_each(clue, &v.cited)
@@ -113,29 +114,21 @@ static int add_cause(const struct node *node, struct page *page, struct error *e
 	return 0;
 }
 
-static double core_seconds(const struct job_facts *facts)
-{
-	return (double)MAX(facts->numbers[JOB_CPUS], 0) *
-	       (double)MAX(facts->numbers[JOB_ELAPSED], 0);
-}
-
 /* A record that is not finished counts only the steps that are, so it gives no efficiency. */
 static void add_efficiency(struct buf *out, const struct job *job)
 {
 	const int64_t *n = job->facts.numbers;
-	double held = job->parts.len ? 0 : core_seconds(&job->facts);
+	double held = job->group ? job->group->core_seconds : core_seconds(&job->facts);
 	double used = (double)n[JOB_CPU_TIME] / MICROS;
 	int64_t asked = MAX(n[JOB_MEMORY], 0) / MAX(n[JOB_NODE_COUNT], 1);
 	AUTO_BUF text = { 0 };
 
-	vec_each(part, &job->parts)
-		held += core_seconds(&(*part)->facts);
 	if (n[JOB_CPU_TIME] > 0 && held > 0 && state_is_finished(job->facts.state))
 		buf_printf(&text, "%.1f%% efficient: %s used of %s allocated", 100 * used / held,
 			   used < 1 ? "under 1 s" : human_duration((uint64_t)used).text,
 			   human_duration((uint64_t)MIN(held, 1e18)).text);
 	end_field(out, "CPU", &text);
-	if (n[JOB_MAX_RSS] > 0 && asked && !job->parts.len)
+	if (n[JOB_MAX_RSS] > 0 && asked && !job->group)
 		buf_printf(&text, "%.1f%% of %s%s: ", 100 * (double)n[JOB_MAX_RSS] / (double)asked,
 			   memory_label(asked).text, n[JOB_NODE_COUNT] > 1 ? " a node" : "");
 	if (n[JOB_MAX_RSS] > 0)

@@ -5,6 +5,7 @@
 #include "base/hostset.h"
 #include "fs/views/cells.h"
 #include "fs/views/jobs/job.h"
+#include "jobs/group.h"
 
 static const struct field {
 	const char *name;
@@ -84,7 +85,7 @@ static int job_table_render(const struct node *node, struct page *page, UNUSED s
 
 	size_t attempts = (job->whole ? job->whole : job)->attempts.len;
 
-	put_integer_cell(out, attempts && !job->parts.len ? (int64_t)attempts : JOB_UNKNOWN);
+	put_integer_cell(out, attempts ? (int64_t)attempts : JOB_UNKNOWN);
 	end_row(out);
 	return 0;
 }
@@ -109,7 +110,7 @@ static void put_stay_cells(struct buf *out, const struct job_facts *facts)
 	put_text_cell(out, facts->texts[JOB_NODES]);
 }
 
-static int put_steps(struct page *page, const struct job *job, struct error *err)
+static int put_steps(const struct job *job, void *page, struct error *err)
 {
 	struct buf *out = page_text(page);
 
@@ -134,17 +135,13 @@ static int steps_render(const struct node *node, struct page *page, struct error
 
 	buf_adds(page_text(page),
 		 "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
-	vec_each(outline, &job->parts) {
-		AUTO_DROP struct job *part = NULL;
-
-		TRY(job_in_full(node->snapshot, *outline, &part, err));
-		TRY(put_steps(page, part, err));
-	}
-	return put_steps(page, job, err);
+	return job_each_part(node->snapshot, job, put_steps, page, err);
 }
 
-static void put_attempts(struct buf *out, const struct job *job)
+static int put_attempts(const struct job *job, void *page, struct error *err)
 {
+	struct buf *out = page_text(page);
+
 	vec_each(attempt, &job->attempts) {
 		put_integer_cell(out,
 				 job->whole ? job->only_attempt : attempt - job->attempts.at + 1);
@@ -153,6 +150,7 @@ static void put_attempts(struct buf *out, const struct job *job)
 		put_text_cell(out, slice_of(job->name));
 		end_row(out);
 	}
+	return page_drain(page, err);
 }
 
 static int attempts_render(const struct node *node, struct page *page, struct error *err)
@@ -160,13 +158,7 @@ static int attempts_render(const struct node *node, struct page *page, struct er
 	const struct job *job = page_record(node, page);
 
 	buf_adds(page_text(page), "attempt\tstate\tstart\tend\tnodes\tjob\n");
-	if (!job->parts.len)
-		put_attempts(page_text(page), job);
-	vec_each(part, &job->parts) {
-		put_attempts(page_text(page), *part);
-		TRY(page_drain(page, err));
-	}
-	return 0;
+	return job_each_part(node->snapshot, job, put_attempts, page, err);
 }
 
 const struct node_type job_table_file = { NODE_FILE, .render = job_table_render };

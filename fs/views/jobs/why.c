@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
+#include "jobs/group.h"
 #include "jobs/why/unusual.h"
 
 enum {
@@ -225,37 +226,16 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	return 0;
 }
 
-/* PBS's record of a whole array only sums up its tasks. */
-static bool is_parent(const struct job *part)
-{
-	return part->id.kind == PART_RANGE && !part->id.range.len;
-}
-
-/* A range that never started stands for each of its tasks. */
-static uint64_t tasks_in(const struct job *part)
-{
-	struct slice range = part->id.range;
-	uint64_t count = 0;
-
-	for (struct task_span span; part->id.kind == PART_RANGE && task_span_take(&range, &span);)
-		if (span.last >= span.first)
-			count += (span.last - span.first) / MAX(span.step, 1) + 1;
-	return MAX(count, !is_parent(part));
-}
-
 void why_count_parts(struct buf *out, const struct job *job)
 {
-	bool is_array = job->parts.at[0]->id.kind != PART_COMPONENT;
-	uint64_t counts[STATE_COUNT] = { 0 };
+	const uint64_t *counts = job->group->tasks;
 	const char *separator = ": ";
 	uint64_t total = 0;
 
-	vec_each(part, &job->parts) {
-		counts[(*part)->facts.state] += tasks_in(*part);
-		total += tasks_in(*part);
-	}
-	buf_printf(out, "%s %s%s", human_count(total).text, is_array ? "task" : "component",
-		   plural(total));
+	for (enum job_state state = 0; state < STATE_COUNT; state++)
+		total += counts[state];
+	buf_printf(out, "%s %s%s", human_count(total).text,
+		   job->group->heterogeneous ? "component" : "task", plural(total));
 	for (enum job_state state = 0; state < STATE_COUNT; state++) {
 		if (!counts[state])
 			continue;
@@ -267,7 +247,7 @@ void why_count_parts(struct buf *out, const struct job *job)
 
 static bool went_wrong(const struct job *part)
 {
-	return !is_parent(part) && state_is_finished(part->facts.state) &&
+	return !job_is_parent(part) && state_is_finished(part->facts.state) &&
 	       part->facts.state != STATE_COMPLETED;
 }
 
@@ -277,70 +257,81 @@ static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
 	       a->numbers[JOB_SIGNAL] == b->numbers[JOB_SIGNAL];
 }
 
-/* One part of each outcome comes before a second of any. Gives how many went wrong in all. */
-static size_t choose_parts(const struct job *job, const struct job **chosen, size_t *count)
+/* The parts worth naming. Each is held. */
+struct notable {
+	const struct job *chosen[MOST_PARTS]; /* that went wrong, each in another way */
+	const struct job *repeats[MOST_PARTS];
+	const struct job *first_requeued;
+	size_t count, repeated, wrong, requeued;
+};
+
+static void notable_release(struct notable *n)
 {
-	size_t wrong = 0;
-
-	for (int repeats = 0; repeats < 2; repeats++) {
-		vec_each(part, &job->parts) {
-			bool wanted = went_wrong(*part);
-
-			wrong += wanted && !repeats;
-			for (size_t i = 0; i < *count; i++)
-				wanted &=
-					repeats ? chosen[i] != *part
-						: !ended_alike(&chosen[i]->facts, &(*part)->facts);
-			if (wanted && *count < MOST_PARTS)
-				chosen[(*count)++] = *part;
-		}
+	for (size_t i = 0; i < MOST_PARTS; i++) {
+		shared_drop(n->chosen[i]);
+		shared_drop(n->repeats[i]);
 	}
-	return wrong;
+	shared_drop(n->first_requeued);
 }
 
-static void add_requeued_parts(struct sheet *s, const struct job *job)
+static int note_part(const struct job *part, void *context, UNUSED struct error *err)
 {
-	const struct job *first = NULL;
-	size_t count = 0;
+	struct notable *n = context;
+	bool is_new = n->count < MOST_PARTS;
 
-	vec_each(part, &job->parts)
-		if ((*part)->attempts.len > 1 && !count++)
-			first = *part;
-	if (first)
-		buf_printf(&s->sentence, "%s of them had to be requeued; see by-job/%s/why.",
-			   human_count(count).text, first->name);
-	end_sentence(s, 0);
+	if (part->attempts.len > 1 && !n->requeued++)
+		n->first_requeued = shared_hold(part);
+	if (!went_wrong(part))
+		return 0;
+	n->wrong++;
+	for (size_t i = 0; i < n->count; i++)
+		is_new &= !ended_alike(&n->chosen[i]->facts, &part->facts);
+	if (is_new)
+		n->chosen[n->count++] = shared_hold(part);
+	else if (n->repeated < MOST_PARTS)
+		n->repeats[n->repeated++] = shared_hold(part);
+	return 0;
+}
+
+/* One part of each outcome comes before a second of any. */
+static int choose_parts(struct sheet *s, const struct job *job, struct notable *n,
+			struct error *err)
+{
+	TRY(job_each_part(s->evidence.scan.snapshot, job, note_part, n, err));
+	for (size_t i = 0; i < n->repeated && n->count < MOST_PARTS; i++)
+		n->chosen[n->count++] = TAKE(n->repeats[i]);
+	return 0;
 }
 
 static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 {
-	const struct job *chosen[MOST_PARTS];
-	size_t count = 0;
-	size_t wrong = choose_parts(job, chosen, &count);
+	AUTO(notable_release) struct notable n = { 0 };
 
+	TRY(choose_parts(s, job, &n, err));
 	buf_printf(&s->sentence, "Job %s is %s of ", job->name,
-		   job->parts.at[0]->id.kind == PART_COMPONENT ? "a heterogeneous job"
-							       : "an array");
+		   job->group->heterogeneous ? "a heterogeneous job" : "an array");
 	why_count_parts(&s->sentence, job);
 	buf_addc(&s->sentence, '.');
 	end_sentence(s, 0);
-	add_requeued_parts(s, job);
-	buf_adds(s->out, count ? "\nThose that did not complete:\n" : "");
-	for (size_t i = 0; i < count; i++) {
-		AUTO_DROP struct job *part = NULL;
+	if (n.first_requeued)
+		buf_printf(&s->sentence, "%s of them had to be requeued; see by-job/%s/why.",
+			   human_count(n.requeued).text, n.first_requeued->name);
+	end_sentence(s, 0);
+	buf_adds(s->out, n.count ? "\nThose that did not complete:\n" : "");
+	for (size_t i = 0; i < n.count; i++) {
+		const struct job *part = n.chosen[i];
 		AUTO_VERDICT v = { 0 };
 
-		TRY(job_in_full(s->evidence.scan.snapshot, chosen[i], &part, err));
 		TRY(job_explain_last(&s->evidence, part, &v, err));
-		buf_printf(&s->sentence, "%s ended as %s", chosen[i]->name,
-			   state_name(chosen[i]->facts.state));
-		add_run(&s->sentence, &chosen[i]->facts);
-		s->rows = ROWS - 1 - (count - i - 1) * 3;
-		add_item(s, &v, count > 2 ? 1 : 3);
+		buf_printf(&s->sentence, "%s ended as %s", part->name,
+			   state_name(part->facts.state));
+		add_run(&s->sentence, &part->facts);
+		s->rows = ROWS - 1 - (n.count - i - 1) * 3;
+		add_item(s, &v, n.count > 2 ? 1 : 3);
 	}
-	if (count < wrong)
+	if (n.count < n.wrong)
 		buf_printf(s->out, "  and %s more; see jobs.tsv\n",
-			   human_count(wrong - count).text);
+			   human_count(n.wrong - n.count).text);
 	return 0;
 }
 
@@ -349,7 +340,7 @@ static int why_render(const struct node *node, struct page *page, struct error *
 	const struct job *job = page_job(node, page);
 	AUTO(sheet_release) struct sheet s = { page, page_text(page), { { node->snapshot } } };
 
-	return job->parts.len ? add_parts(&s, job, err) : add_single(&s, job, err);
+	return job->group ? add_parts(&s, job, err) : add_single(&s, job, err);
 }
 
 const struct node_type job_why_file = { NODE_FILE, .render = why_render };
