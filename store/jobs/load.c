@@ -10,12 +10,20 @@ void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, s
 	*walk = (struct claim_walk){ snapshot, facts_open(snapshot, FACT_JOB, prefix, prefix) };
 }
 
-void claim_walk_release(struct claim_walk *walk)
+static void release_own(struct claim_walk *walk)
 {
 	if (walk->facts)
 		facts_close(walk->facts);
 	shared_drop(walk->memory);
 	vec_release(&walk->claims);
+}
+
+void claim_walk_release(struct claim_walk *walk)
+{
+	if (walk->raw)
+		release_own(walk->raw);
+	free(walk->raw);
+	release_own(walk);
 }
 
 struct record_start {
@@ -128,21 +136,46 @@ static void adopt_claim(struct claim_walk *part, struct job_claim held)
 	vec_push(&part->claims, held);
 }
 
+/*
+ * 1 if part->raw has come to the raw id's key. The raw ids of an array's tasks mostly rise in small
+ * steps, and walking on costs far less than a seek.
+ */
+static int reach_raw_id(struct claim_walk *part, uint64_t raw_id, struct error *err)
+{
+	enum { MOST_STEPS = 8, READ_AHEAD = 256 };
+	struct job_key key = job_key_of(&(struct job_id){ raw_id });
+	bool is_next = part->raw && raw_id > part->raw_id && raw_id - part->raw_id <= MOST_STEPS;
+	struct job_key last =
+		job_key_of(&(struct job_id){ is_next ? MAX(raw_id, raw_id + READ_AHEAD) : raw_id });
+
+	part->raw_id = raw_id;
+	for (int i = 0; is_next && i < MOST_STEPS && part->raw->pending; i++) {
+		TRY(claim_walk_next(part->raw, err));
+		if (same_key(&part->raw->key, &key))
+			return 1;
+	}
+	if (!part->raw)
+		part->raw = NEW(struct claim_walk);
+	release_own(part->raw);
+	*part->raw = (struct claim_walk){ part->snapshot,
+					  facts_open(part->snapshot, FACT_JOB, job_key_slice(&key),
+						     job_key_slice(&last)) };
+
+	int found = claim_walk_next(part->raw, err);
+
+	return found <= 0 ? found : same_key(&part->raw->key, &key);
+}
+
 /* Adds to a part's claims those that give only its raw id. */
 static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
 {
-	struct job_key key = job_key_of(&(struct job_id){ raw_id });
-	AUTO(claim_walk_release) struct claim_walk raw = { 0 };
 	AUTO(jobs_release) struct jobs jobs = { 0 };
-
-	claim_walk_open(&raw, part->snapshot, job_key_slice(&key));
-
-	int found = claim_walk_next(&raw, err);
+	int found = reach_raw_id(part, raw_id, err);
 
 	if (found <= 0)
 		return found;
-	claims_to_jobs(&raw.claims, raw.memory, &jobs);
-	vec_push(&part->memory->borrowed, shared_hold(raw.memory));
+	claims_to_jobs(&part->raw->claims, part->raw->memory, &jobs);
+	vec_push(&part->memory->borrowed, shared_hold(part->raw->memory));
 	vec_each(job, &jobs)
 		vec_each(held, &(*job)->claims)
 			if (held->claim.id.kind == PART_NONE && same_key(&(*job)->key, &part->key))

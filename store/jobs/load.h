@@ -13,6 +13,8 @@ struct claim_walk {
 	struct claim_memory *memory;
 	struct fact next;
 	bool pending;
+	struct claim_walk *raw; /* through the raw ids of parts */
+	uint64_t raw_id;        /* the last that was sought */
 };
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix);
