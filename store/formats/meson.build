@@ -1,6 +1,8 @@
 core_sources += files(
   'level.c',
   'stamp.c',
+  'stamp_date.c',
+  'stamp_zone.c',
   'number.c',
   'number_read.c',
   'table_layout.c',
