@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/fd.h"
 
 #define MOUNT_TABLE "/proc/self/mounts"
 #define HELPER "fusermount3"
@@ -19,18 +20,16 @@
 /* O_PATH asks nothing of the filesystem at the end of the path. */
 static int find_path(const char *dir, char path[PATH_MAX], struct error *err)
 {
-	int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_set(err, errno, "%s: %s", dir, strerror(errno));
 
 	AUTO_FREE char *link = xprintf("/proc/self/fd/%d", fd);
 	ssize_t len = readlink(link, path, PATH_MAX - 1);
-	int cause = errno;
 
-	close(fd);
 	if (len < 0)
-		return error_set(err, cause, "%s: %s", link, strerror(cause));
+		return error_set(err, errno, "%s: %s", link, strerror(errno));
 	path[len] = '\0';
 	return 0;
 }

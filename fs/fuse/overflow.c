@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/spool.h"
 
 enum { REGION_BYTES = 8 << 20, TOUCHES = 64 };
@@ -21,15 +22,11 @@ static bool fill_with_zeros(int fd, size_t size)
 
 static void *map_file(size_t size)
 {
-	int fd = temp_file();
-	void *start = MAP_FAILED;
+	AUTO_FD fd = temp_file();
 
-	if (fd < 0)
-		return start;
-	if (fill_with_zeros(fd, size))
-		start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
-	return start;
+	if (fd < 0 || !fill_with_zeros(fd, size))
+		return MAP_FAILED;
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }
 
 void *overflow_map(struct overflow *o, size_t size)

@@ -11,6 +11,7 @@ core_sources += files(
   'hostlist.c',
   'hostset.c',
   'intern.c',
+  'per_thread.c',
   'ration.c',
   'slice.c',
   'sorter.c',

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "db/site.h"
 #include "db/store.h"
 
@@ -49,7 +50,7 @@ int directory_check(const char *path, struct error *err)
 		return error_set(err, errno, "%s: cannot open the store: %s", path,
 				 strerror(errno));
 
-	int fd = open(marker, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_FD fd = open(marker, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && errno != ENOENT && errno != ENOTDIR)
 		return failed(path, err);
@@ -59,8 +60,6 @@ int directory_check(const char *path, struct error *err)
 	bool sealed = slice_skip(&text, S(SEALED_TEXT));
 	uint64_t format;
 
-	if (fd >= 0)
-		close(fd);
 	if (!(sealed || slice_skip(&text, S(MARKER_TEXT))) || !slice_to_u64(text, &format) ||
 	    !format)
 		return not_a_store(path, err);
@@ -74,15 +73,11 @@ int directory_check(const char *path, struct error *err)
 
 static int write_marker(int dir, const char *name, const char *text)
 {
-	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	AUTO_FD fd = openat(dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return errno;
-
-	int code = dprintf(fd, "%s%d\n", text, STORE_FORMAT) < 0 || fsync(fd) ? errno : 0;
-
-	close(fd);
-	return code;
+	return dprintf(fd, "%s%d\n", text, STORE_FORMAT) < 0 || fsync(fd) ? errno : 0;
 }
 
 int directory_mark(int dir, bool sealed)
@@ -102,16 +97,10 @@ int directory_queue(const char *path)
 
 bool directory_is_wanted(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct flock test = { .l_type = F_WRLCK };
 
-	if (fd < 0)
-		return false;
-
-	bool wanted = !fcntl(fd, F_OFD_GETLK, &test) && test.l_type != F_UNLCK;
-
-	close(fd);
-	return wanted;
+	return fd >= 0 && !fcntl(fd, F_OFD_GETLK, &test) && test.l_type != F_UNLCK;
 }
 
 int directory_lock(const char *path, bool wait, struct error *err)
@@ -121,7 +110,7 @@ int directory_lock(const char *path, bool wait, struct error *err)
 	if (fd < 0)
 		return failed(path, err);
 
-	int queued = wait ? directory_queue(path) : -1;
+	AUTO_FD UNUSED queued = wait ? directory_queue(path) : -1;
 
 	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | (wait ? 0 : LOCK_NB)))) {
 		int failure = error_set(err, errno, "%s: cannot lock the store: %s", path,
@@ -130,8 +119,6 @@ int directory_lock(const char *path, bool wait, struct error *err)
 		close(fd);
 		fd = failure;
 	}
-	if (queued >= 0)
-		close(queued);
 	return fd;
 }
 
@@ -196,12 +183,8 @@ int directory_create(const char *path, int (*fill)(const char *path, struct erro
 	if (!is_vacant(path))
 		return 0;
 
-	int dir = directory_lock(path, true, err);
+	AUTO_FD dir = directory_lock(path, true, err);
 
 	TRY(dir);
-
-	int status = is_vacant(path) ? create_locked(path, dir, fill, err) : 0;
-
-	close(dir);
-	return status;
+	return is_vacant(path) ? create_locked(path, dir, fill, err) : 0;
 }

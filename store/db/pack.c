@@ -1,8 +1,8 @@
 #include "db/pack.h"
 
-#include <pthread.h>
 #include <zstd.h>
 
+#include "base/per_thread.h"
 #include "db/segment.h"
 
 enum { LEVEL = 1, LEAST_SAVING = 1024, LARGEST = 1 << 30 };
@@ -13,7 +13,10 @@ struct contexts {
 	struct buf scratch;
 };
 
-static pthread_key_t contexts_key;
+static void *contexts_new(void)
+{
+	return NEW(struct contexts);
+}
 
 static void contexts_free(void *pointer)
 {
@@ -25,31 +28,12 @@ static void contexts_free(void *pointer)
 	free(c);
 }
 
-static void create_key(void)
-{
-	if (pthread_key_create(&contexts_key, contexts_free))
-		out_of_memory();
-}
-
-static struct contexts *thread_contexts(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, create_key);
-
-	struct contexts *c = pthread_getspecific(contexts_key);
-
-	if (!c) {
-		c = NEW(struct contexts);
-		pthread_setspecific(contexts_key, c);
-	}
-	return c;
-}
+static struct per_thread thread_contexts = { contexts_new, contexts_free };
 
 /* Empty unless it saves a sixteenth and a kilobyte, which is about what decompressing is worth. */
 static struct slice compress(struct slice bytes)
 {
-	struct contexts *c = thread_contexts();
+	struct contexts *c = per_thread_get(&thread_contexts);
 	size_t room = ZSTD_compressBound(bytes.len);
 
 	if (!c->compress && !(c->compress = ZSTD_createCCtx()))
@@ -88,7 +72,7 @@ void pack_get(struct wire *in, struct buf *out)
 		return;
 	}
 
-	struct contexts *c = thread_contexts();
+	struct contexts *c = per_thread_get(&thread_contexts);
 	struct slice packed = get_text(in);
 
 	if (!c->decompress && !(c->decompress = ZSTD_createDCtx()))

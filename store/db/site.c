@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/fd.h"
 
 #define OVERRIDE "TALLYFS_FILESYSTEM"
 #define INTACT "what was stored is intact, so "
@@ -150,10 +151,8 @@ int site_short_write(const char *store, uint64_t size)
 	if (size >= limit.rlim_cur)
 		return EFBIG;
 
-	int fd = open(store, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	AUTO_FD fd = open(store, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	int code = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)MIN(PROBE_BYTES, limit.rlim_cur));
 
-	if (fd >= 0)
-		close(fd);
 	return code == ENOSPC || code == EDQUOT ? code : EIO;
 }

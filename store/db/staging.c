@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/fd.h"
 #include "base/slice.h"
 #include "db/directory.h"
 #include "db/site.h"
@@ -143,23 +144,20 @@ static int finish_files(int dir, const char *model, bool sealed)
 	int code = directory_mark(dir, sealed);
 
 	for (size_t i = 0; i < COUNT_OF(files) && !code; i++) {
-		int fd = openat(dir, files[i], O_RDONLY | O_CLOEXEC);
+		AUTO_FD fd = openat(dir, files[i], O_RDONLY | O_CLOEXEC);
 
 		if (fd < 0)
 			return errno;
 		code = take_after(fd, model, files[i], 0444, sealed ? 0400 : 0600);
-		close(fd);
 	}
 	return code ? code : take_after(dir, model, ".", 0755, 0700);
 }
 
 int staging_publish(struct staging *s, const char *model, bool sealed, struct error *err)
 {
-	int dir = open(s->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD dir = open(s->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int code = dir < 0 ? errno : finish_files(dir, model, sealed);
 
-	if (dir >= 0)
-		close(dir);
 	if (!code && rename(s->path, s->dest))
 		code = errno;
 	if (code && access(s->path, F_OK))
@@ -168,12 +166,12 @@ int staging_publish(struct staging *s, const char *model, bool sealed, struct er
 	if (code)
 		return failed(s, code, err);
 	free(TAKE(s->path));
-	dir = open(s->parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (dir < 0) /* one may write to a directory without being allowed to read it */
+
+	AUTO_FD parent = open(s->parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (parent < 0) /* one may write to a directory without being allowed to read it */
 		return 0;
-	code = fsync(dir) && errno != EINVAL ? errno : 0;
-	close(dir);
-	return code ? failed(s, code, err) : 0;
+	return fsync(parent) && errno != EINVAL ? failed(s, errno, err) : 0;
 }
 
 void staging_release(struct staging *s)

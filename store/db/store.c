@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/wire.h"
 #include "base/zone.h"
 #include "db/directory.h"
@@ -113,13 +114,10 @@ static int open_database(const struct store *store, struct env **out, struct err
 	if (kind == DIRECTORY_SEALED)
 		return env_open(store->path, ENV_SEALED, store->options.map_step, out, err);
 
-	int excluded = swap_exclude(store->path);
-	int status = env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
-			      store->options.map_step, out, err);
+	AUTO_FD UNUSED excluded = swap_exclude(store->path);
 
-	if (excluded >= 0)
-		close(excluded);
-	return status;
+	return env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
+			store->options.map_step, out, err);
 }
 
 int volume_open(const struct store *store, struct volume **out, struct error *err)

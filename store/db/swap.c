@@ -6,19 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/fd.h"
 #include "base/slice.h"
 
 #define BUILDING "compacting"
 #define READY "compacted"
-
-static void close_fd(const int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-}
-
-#define AUTO_FD AUTO(close_fd) int
 
 static int failed(const char *store, struct error *err)
 {

@@ -1,36 +1,20 @@
 #include "text/stem.h"
 
 #include <libstemmer.h>
-#include <pthread.h>
 
-static pthread_key_t stemmers;
+#include "base/per_thread.h"
+
+static void *stemmer_new(void)
+{
+	return sb_stemmer_new("english", "UTF_8");
+}
 
 static void stemmer_free(void *stemmer)
 {
 	sb_stemmer_delete(stemmer);
 }
 
-static void make_key(void)
-{
-	if (pthread_key_create(&stemmers, stemmer_free))
-		out_of_memory();
-}
-
-static struct sb_stemmer *own_stemmer(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, make_key);
-
-	struct sb_stemmer *stemmer = pthread_getspecific(stemmers);
-
-	if (!stemmer) {
-		stemmer = sb_stemmer_new("english", "UTF_8");
-		if (!stemmer || pthread_setspecific(stemmers, stemmer))
-			out_of_memory();
-	}
-	return stemmer;
-}
+static struct per_thread stemmers = { stemmer_new, stemmer_free };
 
 struct slice stem_of(struct slice token)
 {
@@ -38,7 +22,7 @@ struct slice stem_of(struct slice token)
 	if (!token.len || !is_letter(token.ptr[token.len - 1]))
 		return token;
 
-	struct sb_stemmer *stemmer = own_stemmer();
+	struct sb_stemmer *stemmer = per_thread_get(&stemmers);
 	const sb_symbol *stem =
 		sb_stemmer_stem(stemmer, (const sb_symbol *)token.ptr, (int)token.len);
 

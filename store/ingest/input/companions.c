@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "formats/manuals/entry.h"
 #include "ingest/input/listing.h"
 
@@ -23,7 +24,7 @@ static bool is_index(const char *path, const char *name)
 	if (!fnmatch("*index*.js.[!0-9]*", name, 0))
 		return true;
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return false;
@@ -31,7 +32,6 @@ static bool is_index(const char *path, const char *name)
 	AUTO_FREE char *head = xmalloc(HEAD_BYTES);
 	ssize_t n = read(fd, head, HEAD_BYTES);
 
-	close(fd);
 	return n > 0 && webhelp_is_index((struct slice){ head, (size_t)n }, name);
 }
 
