@@ -109,14 +109,12 @@ static void family_note(struct family *family, struct job *job)
 static int family_survey(struct family *family, const struct wanted *w, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	AUTO(jobs_release) struct jobs own = { 0 };
+	AUTO(jobs_release) struct jobs others = { 0 };
 	int found;
 
 	claim_walk_open(&walk, family->snapshot, family->number);
-	while ((found = claim_walk_next(&walk, err)) > 0) {
-		AUTO(jobs_release) struct jobs own = { 0 };
-		AUTO(jobs_release) struct jobs others = { 0 };
-
-		TRY(claim_walk_jobs(&walk, &own, &others, err));
+	while ((found = claim_walk_next_jobs(&walk, &own, &others, err)) > 0) {
 		family->has_others |= others.len > 0;
 		vec_each(job, &own)
 			family_note(family, *job);
@@ -133,7 +131,7 @@ static bool stands_alone(const struct job *job, const struct family *family)
 {
 	const int64_t *n = job->facts.numbers;
 
-	if (job->id.kind != PART_NONE)
+	if (job->id.kind != PART_NONE || job->incarnation >= family->bare.len)
 		return false;
 
 	int64_t began = family->bare.at[job->incarnation].began;
@@ -162,14 +160,12 @@ static int gather_parts(const struct family *family, struct group_draft *draft, 
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 	const struct job *best = family->best;
+	AUTO(jobs_release) struct jobs own = { 0 };
+	AUTO(jobs_release) struct jobs others = { 0 };
 	int found;
 
 	claim_walk_open(&walk, family->snapshot, family->number);
-	while ((found = claim_walk_next(&walk, err)) > 0) {
-		AUTO(jobs_release) struct jobs own = { 0 };
-		AUTO(jobs_release) struct jobs others = { 0 };
-
-		TRY(claim_walk_jobs(&walk, &own, &others, err));
+	while ((found = claim_walk_next_jobs(&walk, &own, &others, err)) > 0) {
 		vec_each(job, &own)
 			if (is_same_array(*job, best) && !stands_alone(*job, family) &&
 			    !has_nearer_twin(*job, &own, best))

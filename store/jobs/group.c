@@ -155,15 +155,13 @@ int job_each_part(const struct snapshot *snapshot, const struct job *job, job_vi
 		  void *context, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	AUTO(jobs_release) struct jobs jobs = { 0 };
 	int found;
 
 	if (!job->group)
 		return visit(job, context, err);
 	claim_walk_open(&walk, snapshot, slice_head(job_key_slice(&job->key), JOB_NUMBER_BYTES));
-	while ((found = claim_walk_next(&walk, err)) > 0) {
-		AUTO(jobs_release) struct jobs jobs = { 0 };
-
-		TRY(claim_walk_jobs(&walk, &jobs, NULL, err));
+	while ((found = claim_walk_next_jobs(&walk, &jobs, NULL, err)) > 0) {
 		vec_each(part, &jobs) {
 			int status = job_has_part(job, *part) ? visit(*part, context, err) : 0;
 

@@ -262,8 +262,8 @@ static bool is_waiting_range(const struct job *job)
 	       !state_is_finished(job->facts.state);
 }
 
-int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
-		    struct error *err)
+static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
+			 struct error *err)
 {
 	AUTO(jobs_release) struct jobs all = { 0 };
 
@@ -285,16 +285,26 @@ int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *else
 	return 0;
 }
 
+int claim_walk_next_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
+			 struct error *err)
+{
+	int found = claim_walk_next(walk, err);
+
+	jobs_release(own);
+	if (elsewhere)
+		jobs_release(elsewhere);
+	TRY(found > 0 ? sort_out_jobs(walk, own, elsewhere, err) : 0);
+	return found;
+}
+
 int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct jobs *own,
 	      struct jobs *elsewhere, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 
 	claim_walk_open(&walk, snapshot, job_key_slice(key));
-
-	int found = claim_walk_next(&walk, err);
-
-	return found <= 0 ? found : claim_walk_jobs(&walk, own, elsewhere, err);
+	TRY(claim_walk_next_jobs(&walk, own, elsewhere, err));
+	return 0;
 }
 
 int jobs_load_with_raw(const struct snapshot *snapshot, const struct job_key *key, struct jobs *out,
@@ -333,13 +343,11 @@ int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visi
 int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
+	AUTO(jobs_release) struct jobs jobs = { 0 };
 	int found;
 
 	claim_walk_open(&walk, snapshot, S(""));
-	while ((found = claim_walk_next(&walk, err)) > 0) {
-		AUTO(jobs_release) struct jobs jobs = { 0 };
-
-		TRY(claim_walk_jobs(&walk, &jobs, NULL, err));
+	while ((found = claim_walk_next_jobs(&walk, &jobs, NULL, err)) > 0) {
 		vec_each(job, &jobs)
 			TRY(visit(*job, context, err));
 	}

@@ -23,13 +23,13 @@ void claim_walk_release(struct claim_walk *walk);
 int claim_walk_next(struct claim_walk *walk, struct error *err);
 
 /*
- * Fills `own`, which is empty, with the named jobs that are listed under the walk's key.
- * `elsewhere`, if given, gets the rest, unnamed: parts that have the key as raw id, and outdated
- * ranges.
+ * 1 and the next key's jobs in place of the last one's, or 0 at the end. `own` gets the named jobs
+ * that are listed under the key. `elsewhere`, if given, gets the rest, unnamed: parts that have the
+ * key as raw id, and outdated ranges.
  */
-int claim_walk_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
-		    struct error *err);
-/* The same for one key. */
+int claim_walk_next_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
+			 struct error *err);
+/* The same for one key, but 0 in either case. */
 int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct jobs *own,
 	      struct jobs *elsewhere, struct error *err);
 /* A key's own jobs, and then the parts that have it as raw id. */
