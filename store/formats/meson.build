@@ -61,6 +61,7 @@ core_sources += files(
   'jobs/sacct_layout.c',
   'jobs/sacct_split.c',
   'jobs/slurm_fields.c',
+  'jobs/slurm_finish.c',
   'jobs/slurm_values.c',
   'jobs/relayed.c',
   'jobs/span.c',
