@@ -130,7 +130,6 @@ void family_free(struct follower *f, struct family *family);
 bool tracks_poll(struct follower *f);
 void tracks_release(struct follower *f);
 void origin_copy(struct origin *to, const struct origin *from);
-void origin_release(struct origin *origin);
 
 /* discover.c */
 void discover_all(struct follower *f);

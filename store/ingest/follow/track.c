@@ -10,14 +10,6 @@ enum {
 	CHEAP_TO_REREAD = 256 << 10,
 };
 
-void origin_release(struct origin *origin)
-{
-	free(origin->shown);
-	free(origin->real);
-	free(origin->label);
-	free(origin->root);
-}
-
 void origin_copy(struct origin *to, const struct origin *from)
 {
 	origin_release(to);

@@ -1,13 +1,17 @@
 #include "ingest/input/listing.h"
 
+void origin_release(struct origin *origin)
+{
+	free(origin->shown);
+	free(origin->real);
+	free(origin->label);
+	free(origin->root);
+}
+
 void listing_release(struct listing *l)
 {
-	vec_each(origin, &l->origins) {
-		free(origin->shown);
-		free(origin->real);
-		free(origin->label);
-		free(origin->root);
-	}
+	vec_each(origin, &l->origins)
+		origin_release(origin);
 	free(l->prefix);
 	vec_release(&l->origins);
 	vec_release(&l->entries);

@@ -16,6 +16,8 @@ struct origin {
 	struct archive_index *index; /* if it is an archive that was listed ahead; not owned */
 };
 
+void origin_release(struct origin *origin);
+
 /* In the order of reading. */
 enum age { AGE_DATED, AGE_NUMBERED, AGE_CURRENT };
 
