@@ -159,6 +159,16 @@ class Store:
     def tsv(self, path):
         return parse_tsv(self.cat(path))
 
+    def job(self, name):
+        return {row["field"]: row["value"] for row in self.tsv(f"by-job/{name}/job.tsv")}
+
+    def stats(self, name):
+        """The statistics of a run, by metric."""
+        return {row["metric"]: row for row in self.tsv(f"metrics/by-run/{name}/stats.tsv")}
+
+    def sums(self, name):
+        return {metric: row["sum"] for metric, row in self.stats(name).items()}
+
     def ls(self, *path):
         """The names in a directory, in the order listed."""
         listing = tallyfs("ls", self.path, *path).text

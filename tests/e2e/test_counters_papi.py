@@ -6,10 +6,6 @@ import pytest
 from support import parse_tsv
 
 
-def sums(store, run):
-    return {row["metric"]: row["sum"] for row in store.tsv(f"metrics/by-run/{run}/stats.tsv")}
-
-
 def values(store, run, *columns):
     return [tuple(row[column] for column in ("metric", "value", *columns))
             for row in store.tsv(f"metrics/by-run/{run}/values.tsv")]
@@ -78,14 +74,14 @@ def test_a_negative_papi_count(store, write):
     text = ('{"threads":{"0":{"regions":{"0":{"name":"r","parent_region_id":"-1",'
             '"PAPI_TOT_CYC":"1000","PAPI_TOT_INS":"-25"}}}}}\n')
     assert "p.json:1: PAPI_TOT_INS is negative" in store.ingest(write("p.json", text)).err
-    assert sums(store, "p.json") == {"PAPI_TOT_CYC": "1000", "PAPI_TOT_INS": "-25"}
+    assert store.sums("p.json") == {"PAPI_TOT_CYC": "1000", "PAPI_TOT_INS": "-25"}
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_cut_papi_report(store, write, indent):
     text = json.dumps(NESTED, indent=indent)
     assert "cut short" in store.ingest(write("p.json", text[:text.index("744073")])).err
-    assert sums(store, "p.json") == {"PAPI_TOT_INS": "953"}
+    assert store.sums("p.json") == {"PAPI_TOT_INS": "953"}
 
 
 DRAWN = """\
@@ -141,7 +137,7 @@ def numeric(found):
 
 def test_likwid_text(store, write):
     store.ingest("--strict", write("l.txt", DRAWN))
-    assert numeric(sums(store, "l.txt")) == numeric(DRAWN_SUMS)
+    assert numeric(store.sums("l.txt")) == numeric(DRAWN_SUMS)
     assert values(store, "l.txt", "unit", "labels", "reason")[-3:] == [
         ("CAS_COUNT_RD", "NA", "NA", 'block=1,region="a, b",group=MEM,cpu=8,counter=MBOX1C0',
          "nan"),
@@ -160,7 +156,7 @@ def test_likwid_mpirun_csv(store, write):
 def test_a_ragged_likwid_row(store, write):
     said = store.ingest(write("l.csv", MPIRUN.replace("2000", "20,00"))).err
     assert "l.csv:4: expected 3 cells, found 4" in said
-    assert sums(store, "l.csv")["INSTR_RETIRED_ANY"] == "100"
+    assert store.sums("l.csv")["INSTR_RETIRED_ANY"] == "100"
 
 
 def test_tools_within_a_program_s_output(store, write):
@@ -169,7 +165,7 @@ def test_tools_within_a_program_s_output(store, write):
     pieces = [papi.replace('"900"\n', '"900"\n[1] done\n'), DRAWN, MPIRUN, DRAWN, papi]
     store.ingest("--strict", write("slurm-5.out", chatter + chatter.join(pieces) + chatter))
     twice = {name: 2 * total for name, total in numeric(NESTED_SUM | DRAWN_SUMS).items()}
-    assert numeric(sums(store, "slurm-5.out")) == twice | numeric(MPIRUN_SUMS)
+    assert numeric(store.sums("slurm-5.out")) == twice | numeric(MPIRUN_SUMS)
 
 
 COUNTS = "| frequency | papi_tot_cyc | papi_tot_ins | papi_a | papi_b | papi_c |"
@@ -196,7 +192,7 @@ PLACED = {"frequency": 3, "papi_tot_cyc": 3000, "papi_tot_ins": 3000, "nruntime"
 def test_mummi_with_dropped_cells(store, write, options, names, warning):
     said = store.ingest(*options, write("m.txt", EXPORT)).err
     assert said.count("m.txt:") == bool(warning) and (warning or "") in said
-    assert numeric(sums(store, "m.txt")) == PLACED | dict(zip(names, [40, 60]))
+    assert numeric(store.sums("m.txt")) == PLACED | dict(zip(names, [40, 60]))
     assert [row[1:] for row in values(store, "m.txt", "labels") if row[0] == "runtime"] == [
         (seconds, f"application=app,system=Big Iron,processors=8,fk_apfid={run}")
         for seconds, run in [("8", 72), ("3", 71)]]
@@ -204,18 +200,18 @@ def test_mummi_with_dropped_cells(store, write, options, names, warning):
 
 def test_mummi_with_all_cells(store, write):
     store.ingest("--strict", write("m.txt", EXPORT.replace(" papi_b |", "")))
-    assert numeric(sums(store, "m.txt")) == PLACED | {"papi_a": 40, "papi_c": 60}
+    assert numeric(store.sums("m.txt")) == PLACED | {"papi_a": 40, "papi_c": 60}
 
 
 def test_mummi_without_a_power_cell(store, write):
     said = store.ingest(write("m.txt", EXPORT.replace(" 90.5 |", ""))).err
     assert "m.txt:9: " in said
-    assert sums(store, "m.txt")["power_sys"] == "120"
+    assert store.sums("m.txt")["power_sys"] == "120"
 
 
 def test_the_published_mummi_export(store, shared):
     assert store.ingest(shared / "models/mummi-stream.txt").err.count("--columns") == 1
-    found = numeric(sums(store, "mummi-stream.txt"))
+    found = numeric(store.sums("mummi-stream.txt"))
     assert sum(name.startswith("unaligned_") for name in found) == 30
     assert round(found["papi_tot_ins"] / found["papi_tot_cyc"], 4) == 1.1829
     assert (round(found["runtime"], 2), found["power_sys"]) == (517.58, 249.146757)

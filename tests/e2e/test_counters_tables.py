@@ -6,14 +6,6 @@ import pytest
 from support import parse_tsv
 
 
-def stats(store, run):
-    return {row["metric"]: row for row in store.tsv(f"metrics/by-run/{run}/stats.tsv")}
-
-
-def sums(store, run):
-    return {name: row["sum"] for name, row in stats(store, run).items()}
-
-
 def values(store, run, *columns):
     return [tuple(row[name] for name in columns)
             for row in store.tsv(f"metrics/by-run/{run}/values.tsv")]
@@ -71,14 +63,14 @@ def test_prometheus_reports_resets_and_bad_lines(store, write):
     said = store.ingest(write("m", SCRAPE % 5 + SCRAPE % 2 + 'x{a="b} 1\nx 1 2 3\n')).err
     assert "m:11: cpu_seconds fell from 5 to 2" in said
     assert "m:17: expected labels" in said and "m:18: expected at most a time" in said
-    assert sums(store, "m")["cpu_seconds"] == "7"
+    assert store.sums("m")["cpu_seconds"] == "7"
 
 
 def test_ldms_reports_one_reset(store, write):
     said = store.ingest(write("net", LDMS)).err
     assert said.count("was reset") == 1 and "net:5: rx_bytes#eth0 fell from 1500 to 200" in said
     assert formats(store) == ["ldms"]
-    assert sums(store, "net") == {"rx_bytes#eth0": "3307", "MemFree": "35"}
+    assert store.sums("net") == {"rx_bytes#eth0": "3307", "MemFree": "35"}
     rows = values(store, "net", "host", "job", "labels", "time")
     assert rows[0][:3] == ("n1", "42", "component_id=1,app_id=0")
     assert rows[2][:2] == ("n2", "NA") and "00:00:10" in rows[2][3]
@@ -87,7 +79,7 @@ def test_ldms_reports_one_reset(store, write):
 def test_sadf_counts_no_total_twice(store, write):
     store.ingest("--strict", write("sa", SADF))
     assert formats(store) == ["sadf"]
-    assert {name: Decimal(total) for name, total in sums(store, "sa").items()} == {
+    assert {name: Decimal(total) for name, total in store.sums("sa").items()} == {
         "%usr": Decimal("30.5"), "intr/s": 9, "CPU*": 9, "tps": 7}
     assert ("tps", "n1", "device=sda") in values(store, "sa", "metric", "host", "labels")
     ragged = SADF + "n1;10;2026-01-02 03:00:20 UTC;sda;1.00;2.00\n"
@@ -107,13 +99,13 @@ def test_ragged_markdown_rows(store, write):
     said = store.ingest(write("t", "| papi_tot_cyc | papi_tot_ins | papi_l1_tcm |\n|---|---|---|\n"
                               "| 100 | 200 | 3 |\n| 100 | 200 |\n| 100 | 200 | 3 | 4 | 5 |\n")).err
     assert "t:4: expected 3 cells, found 2" in said and "t:5: expected 3 cells, found 5" in said
-    assert sums(store, "t") == {"papi_tot_cyc": "100", "papi_tot_ins": "200", "papi_l1_tcm": "3"}
+    assert store.sums("t") == {"papi_tot_cyc": "100", "papi_tot_ins": "200", "papi_l1_tcm": "3"}
 
 
 def test_markdown_among_prose(store, write):
     store.ingest("--strict", write("t.md", "# Results\n\nWe ran it, twice.\n\nk | `a` | b\\_c\n"
                                    ":-|-:|:-:\nx\\|y | **1** | 2\nz | 3 |  4\n\nThat is all.\n"))
-    assert sums(store, "t.md") == {"a": "4", "b_c": "6"}
+    assert store.sums("t.md") == {"a": "4", "b_c": "6"}
     assert values(store, "t.md", "labels")[0] == ("k=x|y",)
 
 
@@ -126,14 +118,14 @@ def test_a_manual_with_a_table_is_no_run(store, write):
 def test_a_line_over_64_kib(store, write):
     names = [f"papi_event_{n:04}" for n in range(1, 6001)]
     store.ingest("--strict", write("t", "\t".join(names) + "\n" + "\t".join("1" * 6000) + "\n"))
-    assert sums(store, "t") == dict.fromkeys(names, "1")
+    assert store.sums("t") == dict.fromkeys(names, "1")
 
 
 @pytest.mark.parametrize("text", [
     "1,2\n3,4\n", "1\t2\n3\t4\n", "x,y,z\n1,2\n3,4\n", "x;y\n1;2\n3;4"])
 def test_columns_name_a_table(store, write, text):
     store.ingest("--columns", "a,b [W]", write("t.csv", text))
-    assert sums(store, "t.csv") == {"a": "4", "b": "6"}
+    assert store.sums("t.csv") == {"a": "4", "b": "6"}
 
 
 @pytest.mark.parametrize("flags, text, message", [
@@ -148,14 +140,14 @@ def test_an_unread_table_says_why(store, write, flags, text, message):
 
 def test_rows_that_end_in_cr(store, write):
     store.ingest("--strict", write("t", "a,b\r" + "".join(f"{n},1\r" for n in range(20000))))
-    assert sums(store, "t") == {"a": str(sum(range(20000))), "b": "20000"}
+    assert store.sums("t") == {"a": str(sum(range(20000))), "b": "20000"}
     assert values(store, "t", "value")[::2] == [(str(n),) for n in range(20000)]
     assert "only 65,536 rows" in store.ingest(write("u", "a,b\r" + "1,2\r" * 70000)).err
 
 
 def test_a_fenced_table_with_a_spreadsheets_dates(store, write):
     store.ingest("--strict", write("t", "```csv\ndate,a\n46095.5,1\n46096,2\n```\n"))
-    assert sums(store, "t") == {"a": "3"}
+    assert store.sums("t") == {"a": "3"}
 
 
 def test_units_in_parentheses(store, write):
@@ -168,7 +160,7 @@ def test_units_in_parentheses(store, write):
 def test_a_negative_count_is_kept_and_reported(store, write):
     said = store.ingest(write("t.csv", "PAPI_TOT_INS,offset\n5,-1\n-25,-2\n")).err
     assert "t.csv:3: column PAPI_TOT_INS has a negative count" in said and "offset" not in said
-    assert sums(store, "t.csv") == {"PAPI_TOT_INS": "-20", "offset": "-3"}
+    assert store.sums("t.csv") == {"PAPI_TOT_INS": "-20", "offset": "-3"}
 
 
 @pytest.mark.parametrize("tool", ["prometheus", "ldms", "sadf"])
@@ -179,7 +171,7 @@ def test_real_files(store, shared, tool):
                 if row["file"].startswith(tool + "/")]
     assert expected
     for row in expected:
-        found = stats(store, row["file"].partition("/")[2])[row["metric"]]
+        found = store.stats(row["file"].partition("/")[2])[row["metric"]]
         for key in ("count", "sum", "min", "max"):
             assert Decimal(found[key]) == Decimal(row[key]), row
 
@@ -187,8 +179,8 @@ def test_real_files(store, shared, tool):
 def test_a_real_table_of_power(store, shared):
     path = shared / "models/xu3_parsec_a15.tsv"
     store.ingest("--strict", path)
-    power = stats(store, path.name)["A15 Power"]
-    assert power["unit"] == "W" and len(stats(store, path.name)) == 19
+    power = store.stats(path.name)["A15 Power"]
+    assert power["unit"] == "W" and len(store.stats(path.name)) == 19
     assert Decimal(power["sum"]) == sum(Decimal(row["A15 Power(W)"])
                                         for row in parse_tsv(path.read_bytes()))
 
@@ -205,7 +197,7 @@ CHATTER = "".join(f"step {n}\nsolving, please wait\n" for n in range(30))
 def test_among_a_programs_output(store, write, text):
     store.ingest("--strict", write("alone", text))
     store.ingest("--strict", "--job", "9", write("out", CHATTER + text + CHATTER))
-    assert stats(store, "out") == stats(store, "alone")
+    assert store.stats("out") == store.stats("alone")
     assert len(set(formats(store))) == 1
 
 
@@ -213,7 +205,7 @@ def test_printed_tables_end_at_the_programs_next_line(store, write):
     said = store.ingest(write("out", CHATTER + "cycles,n\n1,2\n3,4,5\n6,7\ndone\n8,9\n" + CHATTER
                               + "n,cycles\n10,20\n")).err
     assert "out:63: expected 2 cells" in said and "out:66: other lines part" in said
-    assert sums(store, "out") == {"cycles": "27", "n": "19"}
+    assert store.sums("out") == {"cycles": "27", "n": "19"}
 
 
 def test_a_manual_with_numbers_is_no_run_but_a_report_is(store, write):
@@ -223,4 +215,4 @@ def test_a_manual_with_numbers_is_no_run_but_a_report_is(store, write):
     store.ingest("--strict", write("manual.md", prose + limits + prose))
     assert formats(store) == []
     store.ingest("--strict", write("r.md", prose + "| k | cycles |\n|-|-|\n| a | 3 |\n\n" + limits))
-    assert sums(store, "r.md") == {"cycles": "3"}
+    assert store.sums("r.md") == {"cycles": "3"}

@@ -10,12 +10,8 @@ CLUSTER = EXAMPLES / "cluster"
 T0 = 1714644000  # 2024-05-02T10:00:00Z
 
 
-def job(store, name):
-    return {row["field"]: row["value"] for row in store.tsv(f"by-job/{name}/job.tsv")}
-
-
 def facts(store, name, fields):
-    found = job(store, name)
+    found = store.job(name)
     return " ".join(found[field] for field in fields.split())
 
 
@@ -80,7 +76,7 @@ WRITERS = [pbs_end, lsf, grid, *SLURM]
 
 
 def assert_is_plain(store, name):
-    found = job(store, name)
+    found = store.job(name)
     assert facts(store, name, "user partition state exit_code attempts") == "u1 q COMPLETED 0 1"
     assert [found[key][:19] for key in ("submit", "start", "end")] == \
         [iso(T0 - 90), iso(T0 - 60), iso(T0)]
@@ -92,7 +88,7 @@ def test_a_file_of_one_record(store, write, record, dress):
     assert "x:" not in store.ingest(write("x", dress(record(5)))).err
     assert store.ls("by-job") == ["5"]
     assert_is_plain(store, "5")
-    assert job(store, "5")["name"] == "a"
+    assert store.job("5")["name"] == "a"
 
 
 @pytest.mark.parametrize("record", WRITERS)
@@ -126,7 +122,7 @@ def test_a_name_like_fields(store, write, record, name):
     store.ingest(write("x", record(5, name) + record(6)))
     assert store.ls("by-job") == ["5", "6"]
     assert_is_plain(store, "5")
-    assert job(store, "5")["name"].strip('"').replace('""', '"') == name
+    assert store.job("5")["name"].strip('"').replace('""', '"') == name
 
 
 @pytest.mark.parametrize("record", [lsf, *SLURM])
@@ -189,7 +185,7 @@ def test_pbs_deletions_in_another_zone(store, write):
     deletions = [pbs("D", f"{n}.srv", "requestor=root@login", T0 + 7195) for n in (1, 2)]
     store.ingest(write("x", "".join([*map(queued, (1, 2, 3)), *deletions, pbs_end(1, status=143)])))
     assert [states(store, n) for n in "123"] == [["CANCELLED"], ["CANCELLED"], ["PENDING"]]
-    assert job(store, "2")["end"].startswith(iso(T0 - 5))
+    assert store.job("2")["end"].startswith(iso(T0 - 5))
 
 
 def test_a_pbs_array_parent_has_no_start(store, write):
@@ -205,7 +201,7 @@ def test_lsf_outcomes(store, write):
     assert [facts(store, n, "state exit_code signal") for n in "134"] == \
         ["TIMEOUT 140 12", "OUT_OF_MEMORY 0 9", "FAILED 1 0"]
     assert facts(store, "2_3", "nodes cpus max_rss_bytes") == "c[1-2] 6 2097152"
-    assert float(job(store, "2_3")["cpu_s"]) == 2
+    assert float(store.job("2_3")["cpu_s"]) == 2
 
 
 def test_grid_engine(store, write):
@@ -232,7 +228,7 @@ def test_real_files(tmp_path, write, shared):
         assert not re.search(r":\d+: ", store.ingest(write(f"{i}.txt", text)).err)
         ids = {entry.split("@")[0] for entry in store.ls("by-job")}
         assert len(ids) == int(count), path
-        found = job(store, name)
+        found = store.job(name)
         times = [iso(int(t)) if t.isdigit() else t.replace("Unknown", "NA") for t in (start, end)]
         assert [found["user"], found["state"], found["start"][:19], found["end"][:19]] == \
             [user, words.get(state, state), *times], path

@@ -8,14 +8,6 @@ import pytest
 from support import parse_tsv
 
 
-def stats(store, run):
-    return {row["metric"]: row for row in store.tsv(f"metrics/by-run/{run}/stats.tsv")}
-
-
-def sums(store, run):
-    return {name: row["sum"] for name, row in stats(store, run).items()}
-
-
 def values(store, run):
     return store.tsv(f"metrics/by-run/{run}/values.tsv")
 
@@ -36,7 +28,7 @@ def as_csv(rows):
 
 
 def assert_holds(store, run, rows):
-    found = stats(store, run)
+    found = store.stats(run)
     assert list(found) == NAMES[1:]
     for name, cells in list(zip(NAMES, zip(*rows)))[1:]:
         numbers = [Fraction(cell) for cell in cells if cell not in ("", "N/A")]
@@ -74,7 +66,7 @@ def test_growth_at_every_byte_of_quoted_lines(store, write):
     assert [(row["value"], row["labels"], row["origin"]) for row in values(store, "t.csv")] == [
         ("1", "note=x", "t.csv:2"), ("20", r"note=a\nb\nc", "t.csv:3"),
         ("300", "note=y", "t.csv:6")]
-    assert sums(store, "t.csv") == {"n": "321"}
+    assert store.sums("t.csv") == {"n": "321"}
 
 
 @pytest.mark.parametrize("text", [
@@ -93,7 +85,7 @@ def test_growth_at_every_byte_of_quoted_lines(store, write):
 ])
 def test_ways_to_save_one_table(store, write, text):
     store.ingest("--strict", write("t", text))
-    assert sums(store, "t") == {"a": "3000", "b": "1.75"}
+    assert store.sums("t") == {"a": "3000", "b": "1.75"}
     assert len(values(store, "t")) == 4
 
 
@@ -126,7 +118,7 @@ def test_units_and_repeated_names_stay_apart(store, write):
 ])
 def test_doubt_is_reported_with_its_line(store, write, text, message, expected):
     assert message in store.ingest(write("t.csv", text)).err
-    assert sums(store, "t.csv") == dict(zip("ab", expected))
+    assert store.sums("t.csv") == dict(zip("ab", expected))
     assert store.lines() == text.encode()
 
 
@@ -135,7 +127,7 @@ def test_the_widest_table_and_one_wider(store, write):
         return "\t".join(f"event_{n}" for n in range(width)) + "\n" + "\t".join("1" * width) + "\n"
 
     store.ingest("--strict", write("wide.tsv", table(65536)))
-    assert sums(store, "wide.tsv") == {f"event_{n}": "1" for n in range(65536)}
+    assert store.sums("wide.tsv") == {f"event_{n}": "1" for n in range(65536)}
     assert "wider.tsv:1: more than the limit" in store.ingest(write("wider.tsv", table(65537))).err
 
 
@@ -176,6 +168,6 @@ def test_real_tables(store, shared):
                 if row["file"].startswith("table/")]
     assert expected
     for row in expected:
-        found = stats(store, row["file"].removeprefix("table/"))[row["metric"]]
+        found = store.stats(row["file"].removeprefix("table/"))[row["metric"]]
         for key in ("count", "sum", "min", "max"):
             assert Decimal(found[key]) == Decimal(row[key]), row

@@ -23,13 +23,9 @@ REAL = {"xdmod_phillips.psv.zst": XDMOD, "xdmod_arrays.psv": XDMOD, "aws_noheade
                          "hetjob.psv"])}
 
 
-def job(store, name):
-    return {row["field"]: row["value"] for row in store.tsv(f"by-job/{name}/job.tsv")}
-
-
 def facts(store, name, fields):
     """Some fields of a job, with times cut to the second."""
-    found = job(store, name)
+    found = store.job(name)
     return [found[f][:19] if f in ("submit", "start", "end") else found[f] for f in fields.split()]
 
 
@@ -101,7 +97,7 @@ def test_example_snapshot(store):
 def test_example_of_fixed_width(store):
     ingest_quietly(store, CLUSTER / "sacct-default.txt")
     check_cluster(store, columns=["State", "Partition", "AllocCPUS"])
-    assert job(store, "23")["name"] == "interacti+"
+    assert store.job("23")["name"] == "interacti+"
 
 
 @pytest.mark.parametrize("shape", ["as written", "one line", "list", "job a line"])
@@ -234,13 +230,13 @@ def test_an_ambiguous_row_is_reported(store, write):
                                                "1|a|b|c|FAILED\n2|a|b|FAILED\n")))
     assert len(said) == 1 and "dump:2:" in said[0] and "ambiguous" in said[0]
     assert store.lines("by-job/1") == b"1|a|b|c|FAILED\n"
-    assert [job(store, n)["name"] for n in "12"] == ["NA", "a"]
+    assert [store.job(n)["name"] for n in "12"] == ["NA", "a"]
 
 
 def test_a_newline_in_a_cell(store, write):
     row = "31|srun bash -c echo one &&\necho two|COMPLETED\n"
     ingest_quietly(store, write("dump", f"JobID|SubmitLine|State\n{row}32|sbatch x.sh|FAILED\n"))
-    assert {n: job(store, n)["state"] for n in store.ls("by-job")} == {
+    assert {n: store.job(n)["state"] for n in store.ls("by-job")} == {
         "31": "COMPLETED", "32": "FAILED"}
     assert store.lines("by-job/31") == row.encode()
 
@@ -260,7 +256,7 @@ def test_damage_spares_the_other_rows(store, write, row):
                                   "x|root|FAILED|c09\ny", "x\nJobID|User\ny"])
 def test_a_name_forges_nothing(store, write, name):
     text = f"{HEADER}1|{name}|u1|COMPLETED|c01\n2|b|u2|TIMEOUT|c02\n"
-    assert warnings(store.ingest(write("dump", text))) or job(store, "1")["user"] == "u1"
+    assert warnings(store.ingest(write("dump", text))) or store.job("1")["user"] == "u1"
     assert store.ls("by-job") == ["1", "2"]
     assert facts(store, "1", "user state") in (["u1", "COMPLETED"], ["NA", "NA"])
     assert facts(store, "2", "user state") == ["u2", "TIMEOUT"]
@@ -290,7 +286,7 @@ def test_a_reused_id(store, write):
         "JobID|User|Submit|Start|End|State|NodeList\n"
         "41|u1|2017-10-03T09:00:00|2017-10-03T09:01:00|2017-10-03T10:00:00|COMPLETED|c01\n"
         "41|u2|2024-05-02T09:00:00|2024-05-02T09:01:00|Unknown|RUNNING|c02\n")))
-    assert {n: job(store, n)["user"] for n in store.ls("by-job")} == {
+    assert {n: store.job(n)["user"] for n in store.ls("by-job")} == {
         "41@2017-10-03": "u1", "41@2024-05-02": "u2"}
 
 
