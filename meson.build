@@ -10,7 +10,8 @@ add_project_arguments(
   '-DFUSE_USE_VERSION=' + (fuse.version().version_compare('>=3.12') ? '312' : '35'),
   '-DTALLYFS_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
-    '-Wno-missing-field-initializers', '-mpopcnt', '-ftree-vectorize', '-fvect-cost-model=dynamic'),
+    '-Wno-missing-field-initializers', '-mpopcnt', '-ftree-vectorize', '-fvect-cost-model=dynamic',
+    '-fno-semantic-interposition'),
   language: 'c')
 
 add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,now'), language: 'c')

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "base/team.h"
+#include "base/helper.h"
 
 enum { RING = 4, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
 
@@ -20,9 +20,8 @@ struct ahead {
 	const struct content *content;
 	uint64_t start, count;
 	size_t width;
-	pthread_t helper;
+	struct errand errand;
 	void *helper_state;
-	bool joinable;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -79,7 +78,7 @@ static bool wait_for_room(struct ahead *a)
 	return !pthread_cond_clockwait(&a->changed, &a->lock, CLOCK_MONOTONIC, &until);
 }
 
-static void *help(void *context)
+static void help(void *context)
 {
 	struct ahead *a = context;
 
@@ -91,17 +90,14 @@ static void *help(void *context)
 		;
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
-	helper_done();
-	return NULL;
 }
 
 static void call_helper(struct ahead *a)
 {
 	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
 		return;
-	if (a->joinable)
-		pthread_join(a->helper, NULL);
-	a->joinable = a->helping = helper_start(&a->helper, help, a);
+	errand_finish(&a->errand);
+	a->helping = errand_start(&a->errand);
 }
 
 struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width)
@@ -109,6 +105,7 @@ struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t
 	struct ahead *a = NEW(struct ahead);
 
 	a->content = content;
+	a->errand = (struct errand){ help, a };
 	a->start = offset;
 	a->width = width;
 	a->count = (content->mark.size - offset + width - 1) / width;
@@ -123,8 +120,7 @@ void ahead_stop(struct ahead *a)
 	a->stopping = true;
 	pthread_cond_broadcast(&a->changed);
 	pthread_mutex_unlock(&a->lock);
-	if (a->joinable)
-		pthread_join(a->helper, NULL);
+	errand_finish(&a->errand);
 	if (a->helper_state)
 		a->content->type->close(a->helper_state);
 	for (int i = 0; i < RING; i++)

@@ -1,5 +1,7 @@
 /* Resolves paths to nodes. */
 #include "base/escape.h"
+#include "base/helper.h"
+#include "db/chunk.h"
 #include "base/zone.h"
 #include "fs/node.h"
 
@@ -52,6 +54,16 @@ static int newest(struct tree *tree, struct snapshot **out, struct error *err)
 	if (atomic_exchange(&tree->generation, (*out)->generation) != (*out)->generation)
 		cache_clear(tree->directories);
 	return 0;
+}
+
+void tree_warm(struct tree *tree)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	struct error ignored;
+
+	if (newest(tree, &snapshot, &ignored) >= 0)
+		chunks_warm(snapshot);
+	helper_prepare();
 }
 
 void tree_sweep(struct tree *tree)

@@ -24,6 +24,8 @@ int tree_open_all(const char *const *stores, size_t count, const struct tree_opt
 void tree_close(struct tree *tree);
 DEFINE_AUTO(struct tree, tree_close);
 
+/* For one that will serve many requests: spares the first what the others do not pay for. */
+void tree_warm(struct tree *tree);
 /* Lets go of what is cached from before the store's last change. Call it now and then. */
 void tree_sweep(struct tree *tree);
 

@@ -120,6 +120,7 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	TRY(tree_open_all(adapter->options->stores, adapter->options->store_count,
 			  &adapter->options->tree, &adapter->tree, err));
 	warm_heap();
+	tree_warm(adapter->tree);
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);
 	if (fuse_set_signal_handlers(adapter->session))

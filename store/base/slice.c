@@ -1,8 +1,5 @@
 #include "base/slice.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/alloc.h"
 
 int slice_compare(struct slice a, struct slice b)
@@ -54,9 +51,4 @@ char *slice_dup(struct slice s)
 		memcpy(copy, s.ptr, s.len);
 	copy[s.len] = '\0';
 	return copy;
-}
-
-uint64_t slice_hash(struct slice s, uint64_t seed)
-{
-	return XXH3_64bits_withSeed(s.len ? s.ptr : "", s.len, seed);
 }

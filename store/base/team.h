@@ -1,18 +1,9 @@
 /* Shares work with a second thread, if a core is spare. */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
-
-/*
- * Starts a thread for the caller to join, unless no core is spare, however many requests run. It
- * ends with helper_done().
- */
-bool helper_start(pthread_t *thread, void *(*run)(void *context), void *context);
-void helper_done(void);
 
 enum { TEAM_SIZE = 2 };
 

@@ -187,6 +187,11 @@ struct packed_block *block_new(void)
 	return block;
 }
 
+void block_clear(struct packed_block *block)
+{
+	block->gaps.len = block->items.len = 0;
+}
+
 bool block_decode(struct packed_block *block)
 {
 	struct wire in = { buf_slice(&block->digits) };

@@ -60,6 +60,8 @@ struct packed_block {
 /* Shared. The caller sets the members up to `digits`, the last two by reading the block's chunks.
  */
 struct packed_block *block_new(void);
+/* Makes one that nobody else holds as new, and keeps its memory. */
+void block_clear(struct packed_block *block);
 /* False if they are not `count` strings. */
 bool block_decode(struct packed_block *block);
 size_t block_cost(const struct packed_block *block);

@@ -1,5 +1,7 @@
 #include "db/block_search.h"
 
+#include "base/vectorised.h"
+
 struct search {
 	const struct packed_block *block;
 	const struct block_needle *needle;
@@ -90,6 +92,44 @@ static void mark_members(struct search *s, const struct block_item *item, size_t
 	}
 }
 
+/* Whether these bytes may hold the needle, all of which is digits. Reads three bytes past them. */
+VECTORISED static bool may_hold_digits(const uint8_t *bytes, size_t count, struct slice needle)
+{
+	uint32_t value = 0;
+	uint32_t mask = 0;
+	uint8_t found = 0;
+
+	for (size_t i = 0; i < MIN(needle.len, 7); i++) {
+		value |= (uint32_t)digit_value(needle.ptr[i]) << i * 4;
+		mask |= 15U << i * 4;
+	}
+	for (int half = 0; half < 2 && !found; half++, value <<= 4, mask <<= 4) {
+		for (size_t i = 0; i < count; i++) {
+			uint8_t wrong = 0;
+
+#pragma GCC unroll 4
+			for (size_t b = 0; b < 4; b++)
+				wrong |= (bytes[i + b] & (uint8_t)(mask >> b * 8)) ^
+					 (uint8_t)(value >> b * 8);
+			found |= !wrong;
+		}
+	}
+	return found;
+}
+
+static bool family_may_hold(const struct search *s, const struct block_item *item)
+{
+	return may_hold_digits((const uint8_t *)s->block->digits.at + item->digit / 2,
+			       item[1].digit / 2 - item->digit / 2 + 1, s->needle->text);
+}
+
+static bool is_all_gaps(struct slice part)
+{
+	while (part.len && is_gap(*part.ptr))
+		part = slice_from(part, 1);
+	return !part.len;
+}
+
 static void search_family(struct search *s, const struct block_item *item)
 {
 	struct slice stencil = item_text(s->block, item);
@@ -101,11 +141,19 @@ static void search_family(struct search *s, const struct block_item *item)
 
 	bool in_gap = digit_value(needle.ptr[anchor]) >= 0;
 	char loose = (char)(needle.ptr[anchor] | 0x20);
+	int within_gaps = -1; /* one pass over the digits answers for all such places */
 
 	for (size_t at = 0; at + needle.len < stencil.len; at++) {
 		char c = stencil.ptr[at + anchor];
 
-		if (((c | 0x20) == loose || (in_gap && is_gap(c))) && fits(s->needle, stencil, at))
+		if (!((c | 0x20) == loose || (in_gap && is_gap(c))))
+			continue;
+		if (in_gap && is_all_gaps((struct slice){ stencil.ptr + at, needle.len })) {
+			within_gaps = within_gaps < 0 ? family_may_hold(s, item) : within_gaps;
+			if (!within_gaps)
+				continue;
+		}
+		if (fits(s->needle, stencil, at))
 			mark_members(s, item, at);
 	}
 }

@@ -6,6 +6,7 @@
 #include "base/lanes.h"
 #include "db/column.h"
 #include "db/extents.h"
+#include "db/host_index.h"
 #include "db/index.h"
 #include "db/runs.h"
 #include "db/table.h"
@@ -405,25 +406,6 @@ static void write_extents(struct builder *b)
 	chunk_end_section(&b->out, SECTION_EXTENTS);
 }
 
-static void write_hosts(struct builder *b)
-{
-	const uint32_t *hosts = b->columns[COLUMN_HOST];
-	uint32_t lines = b->out.segment.lines;
-	uint32_t top = 0;
-
-	for (uint32_t i = 0; i < lines; i++)
-		top = MAX(top, hosts[i]);
-
-	AUTO_FREE uint64_t *present = xcalloc(top / 64 + 1, sizeof(*present));
-
-	for (uint32_t i = 0; i < lines; i++)
-		present[hosts[i] / 64] |= (uint64_t)1 << hosts[i] % 64;
-	b->scratch.len = 0;
-	put_bitmap_runs(&b->scratch, present, top / 64 + 1);
-	chunk_add(&b->out, SECTION_HOSTS, buf_slice(&b->scratch), false);
-	chunk_end_section(&b->out, SECTION_HOSTS);
-}
-
 static void write_page_times(struct builder *b)
 {
 	const struct segment *segment = &b->out.segment;
@@ -467,7 +449,7 @@ int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer 
 	write_templates(b);
 	write_text(b);
 	write_columns(b);
-	write_hosts(b);
+	host_index_write(&b->out, b->columns[COLUMN_HOST]);
 	write_page_times(b);
 	write_extents(b);
 	add_up(b);

@@ -84,12 +84,28 @@ static struct slice value_part(const struct segment *segment, uint64_t offset, s
 	return buf_slice(room);
 }
 
-/* Whoever reads a column is likely to read much of the segment. */
+/* Whoever reads a column or text is likely to read much of the segment. */
 static void note_residence(const struct segment *segment)
 {
 	if (segment->place && !segment->resident &&
 	    env_is_resident(segment->volume->env, segment->place, segment_stored_bytes(segment)))
 		((struct segment *)segment)->resident = true;
+}
+
+void chunks_warm(const struct snapshot *snapshot)
+{
+	enum { MOST_BYTES = 32 << 20, MOST_SEGMENTS = 256 };
+	size_t count = snapshot->segments.len;
+
+	for (size_t i = 0, bytes = 0; i < MIN(count, MOST_SEGMENTS) && bytes < MOST_BYTES; i++) {
+		const struct segment *segment = snapshot->segments.at[count - 1 - i];
+
+		bytes += segment_stored_bytes(segment);
+		note_residence(segment);
+		if (segment->resident)
+			env_map_now(segment->volume->env, segment->place,
+				    segment_stored_bytes(segment));
+	}
 }
 
 void chunk_window_release(struct chunk_window *w)
@@ -141,7 +157,7 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 	uint32_t before = section->offset - section_start(segment, id);
 	bool is_column = id >= SECTION_COLUMNS && id < SECTION_FACTS;
 
-	if (is_column)
+	if (is_column || id == SECTION_BLOCK_STARTS)
 		note_residence(segment);
 	if (w->first || segment->resident || before > (is_column ? SMALL_COLUMN : SMALL_SECTION))
 		before = 0;
@@ -225,7 +241,7 @@ int segment_value(struct store *store, const struct segment *segment, struct buf
 
 bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index)
 {
-	return !segment->place ||
+	return !segment->place || segment->resident ||
 	       env_is_cached(segment->volume->env, segment->place + segment->sections[id].offset +
 							   (uint64_t)index * OFFSET_BYTES);
 }

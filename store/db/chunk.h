@@ -41,6 +41,9 @@ bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t
 /* Has the disk start on a chunk, in a section whose chunks are of about one size. */
 void chunk_prefetch(const struct segment *segment, enum section_id id, uint32_t index);
 
+/* Makes the first search of the newest segments as quick as later ones. Reads nothing from disk. */
+void chunks_warm(const struct snapshot *snapshot);
+
 /* Replaces `out` by all of the segment's value, unchecked. */
 int segment_value(struct store *store, const struct segment *segment, struct buf *out,
 		  struct error *err);

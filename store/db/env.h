@@ -81,6 +81,8 @@ bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size)
 /* The same through the map, which is quicker for many pieces of what is resident. */
 bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size);
 bool env_is_resident(struct env *env, uint64_t offset, size_t size);
+/* Enters what is resident in the page tables, which saves a fault at each first use. */
+void env_map_now(struct env *env, uint64_t offset, size_t size);
 bool env_is_cached(const struct env *env, uint64_t offset);
 void env_prefetch(const struct env *env, uint64_t offset, size_t size);
 

@@ -328,6 +328,18 @@ bool env_is_resident(struct env *env, uint64_t offset, size_t size)
 	return all;
 }
 
+void env_map_now(struct env *env, uint64_t offset, size_t size)
+{
+	enum { POPULATE_READ = 22 }; /* since Linux 5.14; older headers lack its name */
+	size_t before = offset % (size_t)sysconf(_SC_PAGESIZE);
+	const char *map = borrow_map(env, offset + size);
+
+	if (!map)
+		return;
+	madvise((void *)(map + offset - before), before + size, POPULATE_READ);
+	pthread_rwlock_unlock(&env->map_lock);
+}
+
 bool env_is_cached(const struct env *env, uint64_t offset)
 {
 	char byte;

@@ -16,6 +16,7 @@ core_sources += files(
   'filter.c',
   'freeze.c',
   'guard.c',
+  'host_index.c',
   'index.c',
   'learned.c',
   'line_text.c',

@@ -8,7 +8,7 @@
 #include "db/templates.h"
 #include "db/union.h"
 
-enum { FEW_BLOCKS = 16 };
+enum { FEW_BLOCKS = 16, SMALL_BLOCK = 64 << 10 };
 
 static int damaged(const struct scan *scan, struct error *err)
 {
@@ -23,12 +23,22 @@ static int read_into(struct scan *scan, enum section_id id, uint32_t index, stru
 		       : damaged(scan, err);
 }
 
-static int read_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
+int scan_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
 		      struct error *err)
 {
 	TRY(read_into(scan, id, index, &scan->chunk, err));
 	*out = (struct wire){ buf_slice(&scan->chunk) };
 	return 0;
+}
+
+/* Keeps a few for their memory, as the next segment will need as many. */
+static void drop_block(struct scan *scan, const struct packed_block *block)
+{
+	if (block && block->shared.holders == 1 && scan->spare_blocks.len < FEW_BLOCKS &&
+	    block_cost(block) < SMALL_BLOCK)
+		vec_push(&scan->spare_blocks, (struct packed_block *)block);
+	else
+		shared_drop(block);
 }
 
 void scan_segment(struct scan *scan, const struct segment *segment)
@@ -43,9 +53,9 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	scan->extents.len = scan->templates.len = 0;
 	if (!scan->block_starts.len)
 		return;
-	for (int i = 0; i < HELD_BLOCKS; i++)
-		shared_drop(TAKE(scan->held[i]));
 	shared_drop(TAKE(scan->header.block));
+	for (size_t i = 0; i < MIN(scan->block_pages.len, HELD_BLOCKS); i++)
+		drop_block(scan, TAKE(scan->held[i]));
 	scan->last = (struct scan_item){ 0 };
 	scan->header.id = scan->header.count = 0;
 	scan->block_starts.len = 0;
@@ -58,6 +68,9 @@ void scan_release(struct scan *scan)
 		chunk_window_release(&scan->windows[id]);
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		free(scan->columns[c].values);
+	vec_each(block, &scan->spare_blocks)
+		shared_drop(*block);
+	vec_release(&scan->spare_blocks);
 	vec_release(&scan->extents);
 	vec_release(&scan->templates);
 	free(scan->message_templates);
@@ -71,14 +84,12 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->string);
 }
 
-/* The snapshot whose ids the segment has. */
-static const struct snapshot *own_snapshot(const struct scan *scan)
+const struct snapshot *scan_own_snapshot(const struct scan *scan)
 {
 	return scan->segment->member ? scan->segment->member->snapshot : scan->snapshot;
 }
 
-/* From those of its hosts to the scan's, or NULL if they are the same. */
-static const uint32_t *host_map(const struct scan *scan)
+const uint32_t *scan_host_map(const struct scan *scan)
 {
 	return scan->segment->member ? scan->segment->member->hosts.to : NULL;
 }
@@ -92,7 +103,7 @@ static uint32_t column_limit(const struct scan *scan, enum column column)
 	case COLUMN_MESSAGE:
 		return scan->segment->messages;
 	case COLUMN_HOST:
-		return own_snapshot(scan)->host_count;
+		return scan_own_snapshot(scan)->host_count;
 	case COLUMN_FLAGS:
 		return LEVEL_COUNT;
 	case COLUMN_LENGTH:
@@ -122,44 +133,11 @@ int scan_match(struct scan *scan, enum column column, uint32_t page, const void 
 {
 	struct wire in;
 
-	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
+	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
 	if (!column_match(in.in, segment_page_lines(scan->segment, page),
 			  (struct value_marks){ marks, column_limit(scan, column) }, bits))
 		return damaged(scan, err);
 	return 0;
-}
-
-void host_marks_release(struct host_marks *marks)
-{
-	free(marks->wanted);
-	buf_release(&marks->own);
-}
-
-/* The marks by the ids that the segment has. */
-static const uint8_t *own_marks(const struct scan *scan, struct host_marks *marks)
-{
-	const struct member *member = scan->segment->member;
-	const uint32_t *map = host_map(scan);
-	const uint8_t *wanted = marks->wanted;
-
-	if (!map)
-		return wanted;
-	if (marks->member != member) {
-		uint32_t count = member->hosts.count;
-		uint8_t *own = (uint8_t *)buf_room(&marks->own, count);
-
-#pragma GCC unroll 8
-		for (uint32_t id = 0; id < count; id++)
-			own[id] = wanted[map[id]];
-		marks->member = member;
-	}
-	return (const uint8_t *)marks->own.at;
-}
-
-int scan_match_hosts(struct scan *scan, uint32_t page, struct host_marks *marks, uint64_t *bits,
-		     struct error *err)
-{
-	return scan_match(scan, COLUMN_HOST, page, own_marks(scan, marks), bits, err);
 }
 
 static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,
@@ -168,11 +146,11 @@ static int read_page(struct scan *scan, enum column column, uint32_t page, uint3
 	uint32_t count = segment_page_lines(scan->segment, page);
 	struct wire in;
 
-	TRY(read_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
+	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
 	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
 		return damaged(scan, err);
 
-	const uint32_t *map = column == COLUMN_HOST ? host_map(scan) : NULL;
+	const uint32_t *map = column == COLUMN_HOST ? scan_host_map(scan) : NULL;
 
 	for (uint32_t i = 0; map && i < count; i++)
 		values[i] = map[values[i]];
@@ -210,11 +188,11 @@ int scan_extents(struct scan *scan, struct error *err)
 
 	struct extent_coder coder = { 0 };
 
-	TRY(read_chunk(scan, SECTION_EXTENTS, 0, &in, err));
+	TRY(scan_chunk(scan, SECTION_EXTENTS, 0, &in, err));
 	while (in.in.len) {
 		struct extent extent = get_extent(&coder, &in);
 
-		in.bad |= extent.source >= own_snapshot(scan)->source_count;
+		in.bad |= extent.source >= scan_own_snapshot(scan)->source_count;
 		if (scan->segment->member)
 			extent.source += scan->segment->member->first_source;
 		vec_push(&scan->extents, extent);
@@ -234,34 +212,12 @@ int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, 
 	return 0;
 }
 
-int scan_hosts(struct scan *scan, struct wire *runs, struct error *err)
-{
-	const uint32_t *map = host_map(scan);
-
-	TRY(read_chunk(scan, SECTION_HOSTS, 0, runs, err));
-	if (!map)
-		return 0;
-
-	size_t words = scan->snapshot->host_count / 64 + 1;
-	AUTO_FREE uint64_t *present = xcalloc(words, sizeof(*present));
-
-	for (struct range run = { 0 }; get_run(runs, &run, own_snapshot(scan)->host_count);)
-		for (uint32_t id = run.start; id < run.end; id++)
-			present[map[id] / 64] |= (uint64_t)1 << map[id] % 64;
-	if (runs->bad)
-		return damaged(scan, err);
-	scan->chunk.len = 0;
-	put_bitmap_runs(&scan->chunk, present, words);
-	*runs = (struct wire){ buf_slice(&scan->chunk) };
-	return 0;
-}
-
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
 		       struct error *err)
 {
 	struct wire in;
 
-	TRY(read_chunk(scan, SECTION_PAGE_TIMES, 0, &in, err));
+	TRY(scan_chunk(scan, SECTION_PAGE_TIMES, 0, &in, err));
 	*pages = 0;
 	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
 		uint64_t latest = get_uint(&in);
@@ -270,19 +226,6 @@ int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_
 		*pages |= (uint64_t)(earliest <= last && first <= latest) << page;
 	}
 	return in.bad ? damaged(scan, err) : 0;
-}
-
-int scan_has_host(struct scan *scan, struct host_marks *marks, struct error *err)
-{
-	const uint8_t *wanted = own_marks(scan, marks);
-	uint32_t hosts = own_snapshot(scan)->host_count;
-	struct wire runs;
-
-	TRY(read_chunk(scan, SECTION_HOSTS, 0, &runs, err));
-	for (struct range run = { 0 }; get_run(&runs, &run, hosts);)
-		if (memchr(wanted + run.start, 1, run.end - run.start))
-			return 1;
-	return runs.bad ? damaged(scan, err) : 0;
 }
 
 int scan_block_list(struct scan *scan, struct error *err)
@@ -294,7 +237,7 @@ int scan_block_list(struct scan *scan, struct error *err)
 
 	if (scan->block_starts.len)
 		return 0;
-	if (read_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err) < 0) {
+	if (scan_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err) < 0) {
 		if (!scan->salvages)
 			return -EIO;
 		salvage_block_starts(scan);
@@ -323,8 +266,9 @@ int scan_block_list(struct scan *scan, struct error *err)
 static int decode_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 			struct error *err)
 {
-	AUTO_DROP struct packed_block *block = block_new();
+	AUTO_DROP struct packed_block *block = scan->spare_blocks.len ? scan->spare_blocks.at[--scan->spare_blocks.len] : block_new();
 
+	block_clear(block);
 	block->index = index;
 	block->pages = scan->block_pages.at[index];
 	block->first = scan->block_starts.at[index];
@@ -364,7 +308,7 @@ int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_blo
 		TRY(scan_block_list(scan, err));
 		scan->last = (struct scan_item){ 0 };
 		scan->loads++;
-		shared_drop(TAKE(*slot));
+		drop_block(scan, TAKE(*slot));
 		TRY(fetch_block(scan, index, slot, err));
 	}
 	*out = *slot;

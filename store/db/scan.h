@@ -39,6 +39,7 @@ struct scan {
 	VEC(uint32_t) block_starts;
 	VEC(uint64_t) block_pages;
 	const struct packed_block *held[HELD_BLOCKS];
+	VEC(struct packed_block *) spare_blocks;
 	struct buf decoded; /* for each block, whether this scan has decoded it before */
 	uint64_t total_decoded;
 	uint64_t loads;           /* changes of `held` */
@@ -66,6 +67,15 @@ void scan_release(struct scan *scan);
 #define AUTO_SCAN AUTO(scan_release) struct scan
 /* Turns to a segment of the snapshot. What the other calls gave is then no longer valid. */
 void scan_segment(struct scan *scan, const struct segment *segment);
+
+/* The snapshot whose ids the segment has. */
+const struct snapshot *scan_own_snapshot(const struct scan *scan);
+/* From the ids of its hosts to the scan's, or NULL if they are the same. */
+const uint32_t *scan_host_map(const struct scan *scan);
+
+/* Valid until the next call on the scan. */
+int scan_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
+	       struct error *err);
 
 int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err);
 
@@ -108,19 +118,6 @@ static inline int scan_time(struct scan *scan, uint32_t line, int64_t *time, str
 int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
 	       uint64_t *bits, struct error *err);
 
-/* Some hosts, to look for on one thread. Set `wanted`, which then stays; the rest starts as zero.
- */
-struct host_marks {
-	uint8_t *wanted;             /* a 0 or 1 for each host of the snapshot; owned */
-	const struct member *member; /* in a union, the last one looked in */
-	struct buf own;              /* the marks by its ids */
-};
-
-void host_marks_release(struct host_marks *marks);
-/* As scan_match(), by the lines' hosts. */
-int scan_match_hosts(struct scan *scan, uint32_t page, struct host_marks *marks, uint64_t *bits,
-		     struct error *err);
-
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
 /*
@@ -147,15 +144,9 @@ int scan_extents(struct scan *scan, struct error *err);
 /* The extent that holds a line. */
 int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, struct error *err);
 
-/* The hosts of the segment's lines, for get_run(). Valid until the next call on the scan. */
-int scan_hosts(struct scan *scan, struct wire *runs, struct error *err);
-
 /* A bit for each page that may have a line between these seconds, both included. */
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
 		       struct error *err);
-
-/* 1 if one of the segment's hosts is marked. */
-int scan_has_host(struct scan *scan, struct host_marks *marks, struct error *err);
 
 /* Loads scan->block_starts and scan->block_pages. */
 int scan_block_list(struct scan *scan, struct error *err);

@@ -61,6 +61,7 @@ enum section_id {
 	SECTION_MESSAGE_TEMPLATES,
 	SECTION_BATCHES,
 	SECTION_SERIALS,
+	SECTION_PAGE_HOSTS,
 	SECTION_COLUMNS = 13, /* one for each stored column */
 	SECTION_FACTS = 20,   /* one for each table */
 	SECTION_COUNT = SECTION_FACTS + FACT_TABLES,

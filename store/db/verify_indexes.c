@@ -1,5 +1,6 @@
 /* Holds a segment's indexes against its lines by reading both, whichever encoder wrote them. */
 #include "db/filter.h"
+#include "db/host_index.h"
 #include "db/table.h"
 #include "db/templates.h"
 #include "db/verify.h"
@@ -180,6 +181,10 @@ int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err)
 		agree = !r.postings;
 	for (enum section_id id = SECTION_FACTS; id < SECTION_COUNT && agree > 0; id++)
 		agree = table_is_found(&r, *wrong = id, err);
+	if (agree <= 0)
+		return agree;
+	*wrong = SECTION_PAGE_HOSTS;
+	agree = host_pages_agree(scan, err);
 	if (agree <= 0)
 		return agree;
 	*wrong = SECTION_TEMPLATES;

@@ -12,6 +12,7 @@ static const char *part_name(enum section_id id)
 	static const char *const names[SECTION_COLUMNS] = {
 		[SECTION_EXTENTS] = "the list of its sources",
 		[SECTION_HOSTS] = "the index of its hosts",
+		[SECTION_PAGE_HOSTS] = "the index of its hosts",
 		[SECTION_BLOCK_STARTS] = "the index of its text",
 		[SECTION_BLOCKS] = "its text",
 		[SECTION_DIGITS] = "its text",

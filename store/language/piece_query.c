@@ -8,6 +8,7 @@
 #include "base/cancel.h"
 #include "base/vectorised.h"
 #include "db/chunk.h"
+#include "db/host_index.h"
 #include "language/language.h"
 #include "language/line_pieces.h"
 
@@ -243,9 +244,7 @@ static int piece_keep(UNUSED const struct query *query, void *state, struct scan
 
 	TRY(anywhere);
 	TRY(mark_strings(s, scan, set, &pages, err));
-	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
-		if (!(pages >> page & 1))
-			lineset_clear_page(set, page);
+	lineset_keep_pages(set, pages);
 	lineset_each(line, set) {
 		int found = line_holds(s, scan, line, err);
 

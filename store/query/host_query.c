@@ -1,5 +1,7 @@
 #include "query/host_query.h"
 
+#include "db/host_index.h"
+
 struct host_query {
 	struct query query;
 	struct buf runs; /* of hosts; small, as directories keep their queries */
@@ -25,21 +27,26 @@ static void host_stop(void *state)
 	free(state);
 }
 
+static int host_keep_pages(UNUSED const struct query *query, void *state, struct scan *scan,
+			   uint64_t *pages, struct error *err)
+{
+	return scan_host_pages(scan, state, pages, err);
+}
+
 static int host_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		     struct lineset *set, struct error *err)
 {
-	struct host_marks *wanted = state;
-	int present = scan_has_host(scan, wanted, err);
+	uint64_t pages = lineset_pages(set);
 	bool any = false;
 
-	if (present <= 0)
-		return present;
-	for (uint32_t page = 0; page < segment_pages(scan->segment); page++) {
+	TRY(scan_host_pages(scan, state, &pages, err));
+	if (pages)
+		lineset_keep_pages(set, pages);
+	for (; pages; pages &= pages - 1) {
+		uint32_t page = (uint32_t)__builtin_ctzll(pages);
 		uint64_t hits[PAGE_WORDS] = { 0 };
 
-		if (!lineset_page_any(set, page))
-			continue;
-		TRY(scan_match_hosts(scan, page, wanted, hits, err));
+		TRY(scan_match_hosts(scan, page, state, hits, err));
 		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;
@@ -52,7 +59,7 @@ static void host_release(struct query *query)
 
 struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 {
-	static const struct query_type type = { host_start, host_stop, host_keep, host_release };
+	static const struct query_type type = { host_start, host_stop, host_keep, host_release, .keep_pages = host_keep_pages };
 	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 	uint32_t last_end = 0;
 

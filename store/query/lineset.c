@@ -68,8 +68,9 @@ bool lineset_page_any(const struct lineset *set, uint32_t page)
 {
 	uint64_t any = 0;
 
-	for (uint32_t w = 0; w < PAGE_WORDS; w++)
-		any |= set->words[page * PAGE_WORDS + w];
+#pragma GCC unroll 16
+	for (size_t w = 0; w < PAGE_WORDS; w++)
+		any |= set->words[(size_t)page * PAGE_WORDS + w];
 	return any;
 }
 
@@ -82,9 +83,11 @@ uint64_t lineset_pages(const struct lineset *set)
 	return pages;
 }
 
-void lineset_clear_page(struct lineset *set, uint32_t page)
+void lineset_keep_pages(struct lineset *set, uint64_t pages)
 {
-	memset(&set->words[(size_t)page * PAGE_WORDS], 0, PAGE_WORDS * sizeof(*set->words));
+	for (size_t page = 0; page < set->size / PAGE_WORDS; page++)
+		if (!(pages >> page & 1))
+			memset(&set->words[page * PAGE_WORDS], 0, PAGE_WORDS * sizeof(*set->words));
 }
 
 bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits)

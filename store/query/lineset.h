@@ -21,7 +21,8 @@ uint32_t lineset_count(const struct lineset *set);
 bool lineset_page_any(const struct lineset *set, uint32_t page);
 /* A bit for each page that has a line. */
 uint64_t lineset_pages(const struct lineset *set);
-void lineset_clear_page(struct lineset *set, uint32_t page);
+/* Empties the pages whose bit is not set. */
+void lineset_keep_pages(struct lineset *set, uint64_t pages);
 /* Keeps the lines of a page for which `hits`, PAGE_LINES bytes of 0 or 1, says 1. */
 bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits);
 

@@ -139,14 +139,38 @@ static void group_release(struct query *query)
 	vec_release(&group->parts);
 }
 
+/* Asks the parts that have an index, from this one on. */
+static int narrow_by_indexes(struct group_state *s, size_t at, struct scan *scan,
+			     struct lineset *set, struct error *err)
+{
+	uint64_t pages = lineset_pages(set);
+
+	for (; pages && at < s->parts.len && s->parts.at[at].query->cost == COST_INDEX; at++) {
+		struct search *part = &s->parts.at[at];
+
+		if (!part->query->type->keep_pages)
+			continue;
+		TRY(search_start(part, scan->snapshot, err));
+		TRY(part->query->type->keep_pages(part->query, part->state, scan, &pages, err));
+	}
+	if (pages)
+		lineset_keep_pages(set, pages);
+	return pages != 0;
+}
+
 static int and_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		    struct lineset *set, struct error *err)
 {
 	struct group_state *s = state;
+	size_t at = 0;
 	int any = 1;
 
-	for (size_t i = 0; i < s->parts.len && any > 0; i++)
-		any = search_keep(&s->parts.at[i], scan, set, err);
+	for (; any > 0 && at < s->parts.len && s->parts.at[at].query->cost < COST_INDEX; at++)
+		any = search_keep(&s->parts.at[at], scan, set, err);
+	if (any > 0)
+		any = narrow_by_indexes(s, at, scan, set, err);
+	for (; any > 0 && at < s->parts.len; at++)
+		any = search_keep(&s->parts.at[at], scan, set, err);
 	return any;
 }
 

@@ -38,6 +38,12 @@ struct query_type {
 	int64_t (*batch_time)(const void *state);
 	/* Optional, for COST_INDEX: whether in this snapshot it costs as much as COST_COLUMN. */
 	bool (*reads_columns)(const void *state);
+	/*
+	 * Optional, for COST_INDEX: keeps, of a bit for each page, those that its indexes allow. An
+	 * AND asks all its parts before any of them reads a page.
+	 */
+	int (*keep_pages)(const struct query *query, void *state, struct scan *scan,
+			  uint64_t *pages, struct error *err);
 };
 
 /* For query types: a zeroed object of `size` bytes that starts with a struct query. */

@@ -48,9 +48,7 @@ int keep_pages_within(struct interval interval, struct scan *scan, struct linese
 
 	TRY(scan_pages_between(scan, second_of(interval.first), second_of(interval.last), &pages,
 			       err));
-	for (uint32_t page = 0; page < segment_pages(scan->segment); page++)
-		if (!(pages >> page & 1))
-			lineset_clear_page(set, page);
+	lineset_keep_pages(set, pages);
 	return lineset_next(set, 0) < SEGMENT_LINES;
 }
 

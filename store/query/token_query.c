@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "db/block_search.h"
 #include "db/filter.h"
+#include "db/host_index.h"
 #include "db/table.h"
 #include "query/line_test.h"
 #include "query/text.h"
@@ -26,6 +27,7 @@ struct token_state {
 	struct buf strings;      /* a mark for each of the segment's strings, once one is found */
 	bool in_headers, in_messages;
 	uint64_t pages; /* a bit for each page that may use one of them */
+	const struct segment *searched; /* for a whole token, whose strings those are */
 };
 
 static void match_hosts(struct token_state *s, const struct hosts *hosts, size_t group)
@@ -119,12 +121,10 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 	return 0;
 }
 
-/* Passes over the blocks that no line of the set uses. */
-static int search_blocks(struct token_state *s, struct scan *scan, const struct lineset *set,
+/* Passes over the blocks that none of the pages uses. */
+static int search_blocks(struct token_state *s, struct scan *scan, uint64_t pages,
 			 struct error *err)
 {
-	uint64_t pages = lineset_pages(set);
-
 	TRY(scan_block_list(scan, err));
 	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks; i++)
 		if (scan->block_pages.at[i] & pages)
@@ -132,18 +132,29 @@ static int search_blocks(struct token_state *s, struct scan *scan, const struct 
 	return 0;
 }
 
-static int find_strings(const struct token_query *q, struct token_state *s, struct scan *scan,
-			const struct lineset *set, struct error *err)
+static int find_whole(const struct token_query *q, struct token_state *s, struct scan *scan,
+		      struct error *err)
 {
-	s->in_headers = s->in_messages = false;
-	s->pages = s->strings.len = 0;
-	if (q->kind != MATCH_TOKEN)
-		return search_blocks(s, scan, set, err);
 	TRY(filter_find(scan->snapshot, scan->segment, q->hash, &s->blocks, err));
 	if (s->blocks.list.len && token_is_word(query_text(&q->query)))
 		return find_word(s, query_text(&q->query), scan, err);
 	vec_each(block, &s->blocks.list)
 		TRY(search_block(s, *block, scan, err));
+	return 0;
+}
+
+static int find_strings(const struct token_query *q, struct token_state *s, struct scan *scan,
+			uint64_t pages, struct error *err)
+{
+	if (s->searched == scan->segment)
+		return 0;
+	s->searched = NULL;
+	s->in_headers = s->in_messages = false;
+	s->pages = s->strings.len = 0;
+	if (q->kind != MATCH_TOKEN)
+		return search_blocks(s, scan, pages, err);
+	TRY(find_whole(q, s, scan, err));
+	s->searched = scan->segment;
 	return 0;
 }
 
@@ -219,39 +230,56 @@ static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint
 	return 0;
 }
 
+/* A bit for each page that may hold the token in each way. */
+struct places {
+	uint64_t strings, hosts, fractions;
+};
+
+static int find_places(const struct token_query *q, struct token_state *s, struct scan *scan,
+		       uint64_t pages, struct places *out, struct error *err)
+{
+	TRY(find_strings(q, s, scan, pages, err));
+	*out = (struct places){ s->pages & pages, s->hosts.wanted ? pages : 0,
+				scan->segment->fraction_widths & q->fraction_widths ? pages : 0 };
+	return scan_host_pages(scan, &s->hosts, &out->hosts, err);
+}
+
+static int token_keep_pages(const struct query *query, void *state, struct scan *scan,
+			    uint64_t *pages, struct error *err)
+{
+	struct places in;
+
+	TRY(find_places((const struct token_query *)query, state, scan, *pages, &in, err));
+	*pages = in.strings | in.hosts | in.fractions;
+	return 0;
+}
+
 static int keep_by_places(const struct query *query, void *state, struct scan *scan,
 			  struct lineset *set, struct error *err)
 {
 	const struct token_query *q = (const struct token_query *)query;
-	const struct segment *segment = scan->segment;
 	struct token_state *s = state;
-	bool in_fractions = segment->fraction_widths & q->fraction_widths;
-	int in_hosts = s->hosts.wanted ? scan_has_host(scan, &s->hosts, err) : 0;
+	struct places in;
 	bool any = false;
 
-	TRY(in_hosts);
-	TRY(find_strings(q, s, scan, set, err));
-	if (!s->in_headers && !s->in_messages && !in_hosts && !in_fractions)
-		return 0;
-	for (uint32_t page = 0; page < segment_pages(segment); page++) {
-		if (!lineset_page_any(set, page))
-			continue;
+	TRY(find_places(q, s, scan, lineset_pages(set), &in, err));
 
-		if (!(s->pages >> page & 1) && !in_hosts && !in_fractions) {
-			lineset_clear_page(set, page);
-			continue;
-		}
+	uint64_t pages = in.strings | in.hosts | in.fractions;
 
+	if (pages)
+		lineset_keep_pages(set, pages);
+	for (; pages; pages &= pages - 1) {
+		uint32_t page = (uint32_t)__builtin_ctzll(pages);
 		uint64_t hits[PAGE_WORDS] = { 0 };
 
-		if (in_hosts)
+		if (in.hosts >> page & 1)
 			TRY(mark_by_host(scan, page, &s->hosts, hits, err));
-		if (s->in_headers && s->pages >> page & 1)
+		if (s->in_headers && in.strings >> page & 1)
 			TRY(scan_match(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
-		if (s->in_messages && s->pages >> page & 1)
-			TRY(scan_match(scan, COLUMN_MESSAGE, page, s->strings.at + segment->headers,
-				       hits, err));
-		if (in_fractions)
+		if (s->in_messages && in.strings >> page & 1)
+			TRY(scan_match(scan, COLUMN_MESSAGE, page,
+				       s->strings.at + scan->segment->headers, hits, err));
+		if (in.fractions)
 			TRY(mark_by_fraction(q, scan, page, hits, err));
 		any |= lineset_keep_bits(set, page, hits);
 	}
@@ -299,7 +327,7 @@ static void plan_fraction(struct token_query *q)
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
 	static const struct query_type type = { token_start, token_stop, token_keep,
-						.reads_columns = token_reads_columns };
+						.reads_columns = token_reads_columns, .keep_pages = token_keep_pages };
 	/* Numbers stand in many places, so let a word narrow the search first. */
 	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =

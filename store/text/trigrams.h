@@ -8,10 +8,19 @@ struct trigrams {
 	uint64_t bits[16];
 };
 
-/* Of the last three bytes of `recent`. Gives a letter's two cases one number. */
-static inline uint32_t trigram_bit(uint32_t recent)
+/* Two bits of one word. With one, a trigram that most texts have would hide another for good. */
+struct trigram_bits {
+	uint32_t word;
+	uint64_t mask;
+};
+
+/* Of the last three bytes of `recent`. Gives a letter's two cases the same. */
+static inline struct trigram_bits trigram_bits(uint32_t recent)
 {
-	return ((recent | 0x202020) & 0xffffff) * 0x9e3779b1U >> 22;
+	uint64_t hash = ((recent | 0x202020) & 0xffffff) * 0x9e3779b97f4a7c15 >> 48;
+
+	return (struct trigram_bits){ (uint32_t)(hash >> 12),
+				      (uint64_t)1 << hash % 64 | (uint64_t)1 << hash / 64 % 64 };
 }
 
 static inline void trigrams_add(struct trigrams *t, struct slice text)
@@ -21,7 +30,10 @@ static inline void trigrams_add(struct trigrams *t, struct slice text)
 
 	for (size_t i = 0; i < text.len; i++) {
 		all |= recent = recent << 8 | (unsigned char)text.ptr[i];
-		t->bits[trigram_bit(recent) / 64] |= (uint64_t)1 << trigram_bit(recent) % 64;
+
+		struct trigram_bits bits = trigram_bits(recent);
+
+		t->bits[bits.word] |= bits.mask;
 	}
 	if (all & 0x80) /* beyond ASCII, folding may give any */
 		memset(t->bits, 0xff, sizeof(t->bits));
@@ -34,7 +46,10 @@ static inline bool trigrams_allow(const struct trigrams *t, struct slice token)
 
 	for (size_t i = 0; i < token.len; i++) {
 		recent = recent << 8 | (unsigned char)token.ptr[i];
-		if (i >= 2 && !(t->bits[trigram_bit(recent) / 64] >> trigram_bit(recent) % 64 & 1))
+
+		struct trigram_bits bits = trigram_bits(recent);
+
+		if (i >= 2 && ~t->bits[bits.word] & bits.mask)
 			return false;
 	}
 	return true;

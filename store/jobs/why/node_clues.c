@@ -1,6 +1,7 @@
 /* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
 #include "base/cancel.h"
 #include "base/hostlist.h"
+#include "db/host_index.h"
 #include "jobs/nodes.h"
 #include "jobs/why/claimed.h"
 #include "jobs/why/evidence.h"
@@ -99,12 +100,17 @@ static int consider(struct hunt *h, uint32_t line, struct error *err)
 static int search_segment(struct hunt *h, struct search *search, struct error *err)
 {
 	struct scan *scan = &h->evidence->scan;
-	int any = h->hosts.wanted ? scan_has_host(scan, &h->hosts, err) : 1;
+	uint64_t pages = UINT64_MAX;
 	struct lineset set;
 
+	TRY(h->hosts.wanted ? scan_host_pages(scan, &h->hosts, &pages, err) : 0);
+	if (!pages)
+		return 0;
 	lineset_all(&set, scan->segment);
-	if (any > 0)
-		any = keep_pages_within(h->window, scan, &set, err);
+	lineset_keep_pages(&set, pages);
+
+	int any = keep_pages_within(h->window, scan, &set, err);
+
 	if (any > 0)
 		any = search_keep(search, scan, &set, err);
 	if (any <= 0)
