@@ -6,10 +6,10 @@ static int line_write(struct row_writer *w, uint32_t line, struct buf *out, stru
 	return scan_line(&w->scan, line, out, err);
 }
 
-static int line_measure(struct row_writer *w, UNUSED const struct lineset *set, uint32_t page,
+static int line_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
 			const uint32_t **sizes, struct error *err)
 {
-	return scan_page(&w->scan, COLUMN_LENGTH, page, sizes, err);
+	return scan_part(&w->scan, COLUMN_LENGTH, page, lineset_in_page(set, page), sizes, err);
 }
 
 static int lines_open(const struct node *node, struct content **out, struct error *err)

@@ -7,6 +7,11 @@ struct search {
 	const struct block_needle *needle;
 	char *marks;
 	bool any;
+	struct trial {
+		uint32_t mask, value;
+		bool occurs;
+	} tried[8]; /* on the current family */
+	size_t trials;
 };
 
 static bool is_gap(char c)
@@ -56,53 +61,12 @@ static bool has_digits(const struct packed_block *block, uint32_t member_start,
 	return true;
 }
 
-static void mark_members(struct search *s, const struct block_item *item, size_t at)
+/* Whether the digits stand anywhere in these bytes. Reads three more. */
+VECTORISED static bool digits_occur(const uint8_t *bytes, size_t count, uint32_t mask,
+				    uint32_t value)
 {
-	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
-	const char *stencil = item_text(s->block, item).ptr;
-	const struct packed_block block = { .digits = s->block->digits }; /* stays in registers */
-	uint32_t index = 0;
-	size_t count = 0;
-
-	wanted[0] = (struct wanted_digits){ 0 };
-	for (size_t place = 0; place < at; place++)
-		index += is_gap(stencil[place]);
-	for (size_t i = 0, used = 0; i < s->needle->text.len; i++) {
-		if (!is_gap(stencil[at + i]))
-			continue;
-		if (!used)
-			wanted[count++] = (struct wanted_digits){ index };
-		wanted[count - 1].mask |= (uint64_t)15 << used * 4;
-		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[i])
-					   << used * 4;
-		used = (used + 1) % DIGITS_AT_ONCE;
-		index++;
-	}
-
-	const struct wanted_digits lead = wanted[0];
-
-	for (uint32_t string = item->first, end = item[1].first, digit = item->digit,
-		      width = item->width;
-	     string < end; string++, digit += width) {
-		if ((block_digits(&block, digit + lead.first) & lead.mask) == lead.value &&
-		    has_digits(&block, digit, wanted, count)) {
-			s->marks[string] = 1;
-			s->any = true;
-		}
-	}
-}
-
-/* Whether these bytes may hold the needle, all of which is digits. Reads three bytes past them. */
-VECTORISED static bool may_hold_digits(const uint8_t *bytes, size_t count, struct slice needle)
-{
-	uint32_t value = 0;
-	uint32_t mask = 0;
 	uint8_t found = 0;
 
-	for (size_t i = 0; i < MIN(needle.len, 7); i++) {
-		value |= (uint32_t)digit_value(needle.ptr[i]) << i * 4;
-		mask |= 15U << i * 4;
-	}
 	for (int half = 0; half < 2 && !found; half++, value <<= 4, mask <<= 4) {
 		for (size_t i = 0; i < count; i++) {
 			uint8_t wrong = 0;
@@ -117,17 +81,57 @@ VECTORISED static bool may_hold_digits(const uint8_t *bytes, size_t count, struc
 	return found;
 }
 
-static bool family_may_hold(const struct search *s, const struct block_item *item)
+/* One pass over a family's digits rules out all the places that want the same ones. */
+static bool may_occur(struct search *s, const struct block_item *item, struct wanted_digits wanted)
 {
-	return may_hold_digits((const uint8_t *)s->block->digits.at + item->digit / 2,
-			       item[1].digit / 2 - item->digit / 2 + 1, s->needle->text);
+	enum { THREE_DIGITS = 0xfff, SEVEN_DIGITS = 0xfffffff };
+	struct trial trial = { wanted.mask & SEVEN_DIGITS, wanted.value & SEVEN_DIGITS };
+
+	for (size_t i = 0; i < s->trials; i++)
+		if (s->tried[i].mask == trial.mask && s->tried[i].value == trial.value)
+			return s->tried[i].occurs;
+	if (trial.mask < THREE_DIGITS || s->trials == COUNT_OF(s->tried))
+		return true;
+	trial.occurs = digits_occur((const uint8_t *)s->block->digits.at + item->digit / 2,
+				    item[1].digit / 2 - item->digit / 2 + 1, trial.mask, trial.value);
+	s->tried[s->trials++] = trial;
+	return trial.occurs;
 }
 
-static bool is_all_gaps(struct slice part)
+/* `index` is how many gaps come before the place. */
+static void mark_members(struct search *s, const struct block_item *item, size_t at, uint32_t index)
 {
-	while (part.len && is_gap(*part.ptr))
-		part = slice_from(part, 1);
-	return !part.len;
+	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
+	const char *stencil = item_text(s->block, item).ptr;
+	const struct packed_block block = { .digits = s->block->digits }; /* stays in registers */
+	size_t count = 0;
+
+	wanted[0] = (struct wanted_digits){ 0 };
+	for (size_t i = 0, used = 0; i < s->needle->text.len; i++) {
+		if (!is_gap(stencil[at + i]))
+			continue;
+		if (!used)
+			wanted[count++] = (struct wanted_digits){ index };
+		wanted[count - 1].mask |= (uint64_t)15 << used * 4;
+		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[i])
+					   << used * 4;
+		used = (used + 1) % DIGITS_AT_ONCE;
+		index++;
+	}
+
+	const struct wanted_digits lead = wanted[0];
+
+	if (!may_occur(s, item, lead))
+		return;
+	for (uint32_t string = item->first, end = item[1].first, digit = item->digit,
+		      width = item->width;
+	     string < end; string++, digit += width) {
+		if ((block_digits(&block, digit + lead.first) & lead.mask) == lead.value &&
+		    has_digits(&block, digit, wanted, count)) {
+			s->marks[string] = 1;
+			s->any = true;
+		}
+	}
 }
 
 static void search_family(struct search *s, const struct block_item *item)
@@ -141,20 +145,14 @@ static void search_family(struct search *s, const struct block_item *item)
 
 	bool in_gap = digit_value(needle.ptr[anchor]) >= 0;
 	char loose = (char)(needle.ptr[anchor] | 0x20);
-	int within_gaps = -1; /* one pass over the digits answers for all such places */
 
-	for (size_t at = 0; at + needle.len < stencil.len; at++) {
+	s->trials = 0;
+	for (size_t at = 0, gaps = 0; at + needle.len < stencil.len;
+	     gaps += is_gap(stencil.ptr[at++])) {
 		char c = stencil.ptr[at + anchor];
 
-		if (!((c | 0x20) == loose || (in_gap && is_gap(c))))
-			continue;
-		if (in_gap && is_all_gaps((struct slice){ stencil.ptr + at, needle.len })) {
-			within_gaps = within_gaps < 0 ? family_may_hold(s, item) : within_gaps;
-			if (!within_gaps)
-				continue;
-		}
-		if (fits(s->needle, stencil, at))
-			mark_members(s, item, at);
+		if (((c | 0x20) == loose || (in_gap && is_gap(c))) && fits(s->needle, stencil, at))
+			mark_members(s, item, at, (uint32_t)gaps);
 	}
 }
 

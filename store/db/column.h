@@ -4,13 +4,24 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include "db/runs.h"
+
+enum column_form { CODED_DELTAS = 1, CODED_RUNS = 2 };
 
 /* From 1 to PAGE_LINES values. */
 void column_encode(struct buf *out, const uint32_t *values, size_t count);
-/* TEXT_SLACK bytes after `in` may be read. `values` has room for COLUMN_SLACK more than PAGE_LINES.
+
+/* A page of `count` values, of which at least one is wanted. */
+struct page_part {
+	uint32_t count;
+	struct range wanted;
+};
+
+/*
+ * Puts the wanted values in their places, and may spoil the others. TEXT_SLACK bytes after `in` may
+ * be read. `values` has room for COLUMN_SLACK more than PAGE_LINES.
  */
-bool column_decode(struct slice in, uint32_t *values, size_t count);
+bool column_decode(struct slice in, uint32_t *values, struct page_part part);
 enum { COLUMN_SLACK = 8 };
 
 /* A 0 or 1 for each value below `count`. */
@@ -20,7 +31,7 @@ struct value_marks {
 };
 
 /*
- * Sets the bit of each of a page's values that is marked. Runs are judged whole where they can be.
- * False if the page is damaged, or has a value past the marks.
+ * Sets the bit of each wanted value that is marked, and perhaps of other marked ones. Runs are judged
+ * whole where they can be. False if the page is damaged, or has a value past the marks.
  */
-bool column_match(struct slice in, size_t count, struct value_marks marks, uint64_t *bits);
+bool column_match(struct slice in, struct page_part part, struct value_marks marks, uint64_t *bits);

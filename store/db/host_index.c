@@ -4,6 +4,7 @@
 
 /* A longer list would take about as long to search as the page itself. */
 enum { LONGEST_PAGE_LIST = 192 };
+enum { NEXT_GROUP = 128 };
 
 static struct range range_of(const uint32_t *hosts, uint32_t count)
 {
@@ -102,6 +103,7 @@ void host_marks_release(struct host_marks *marks)
 {
 	free(marks->wanted);
 	buf_release(&marks->own);
+	vec_release(&marks->next);
 }
 
 /* The marks by the ids that the segment has. */
@@ -111,40 +113,57 @@ static const uint8_t *own_marks(const struct scan *scan, struct host_marks *mark
 	const uint32_t *map = scan_host_map(scan);
 	const uint8_t *wanted = marks->wanted;
 
-	if (!map)
-		return wanted;
 	if (marks->member != member) {
-		uint32_t count = member->hosts.count;
+		uint32_t count = map ? member->hosts.count : 0;
 		uint8_t *own = (uint8_t *)buf_room(&marks->own, count);
 
 #pragma GCC unroll 8
 		for (uint32_t id = 0; id < count; id++)
 			own[id] = wanted[map[id]];
 		marks->member = member;
+		marks->next.len = 0;
 	}
-	return (const uint8_t *)marks->own.at;
+	return map ? (const uint8_t *)marks->own.at : wanted;
 }
 
-int scan_match_hosts(struct scan *scan, uint32_t page, struct host_marks *marks, uint64_t *bits,
+int scan_match_hosts(struct scan *scan, uint32_t page, struct range lines, struct host_marks *marks, uint64_t *bits,
 		     struct error *err)
 {
-	return scan_match(scan, COLUMN_HOST, page, own_marks(scan, marks), bits, err);
+	return scan_match(scan, COLUMN_HOST, page, lines, own_marks(scan, marks), bits, err);
+}
+
+/* For each group of hosts, the first from its start on that is marked. */
+static void find_next_marks(struct host_marks *marks, const uint8_t *own, uint32_t hosts)
+{
+	marks->next.len = 0;
+	for (size_t start = 0, next = 0; start < hosts; start += NEXT_GROUP) {
+		if (next <= start) {
+			const uint8_t *at = memchr(own + start, 1, hosts - start);
+
+			next = at ? (size_t)(at - own) : hosts;
+		}
+		vec_push(&marks->next, (uint32_t)next);
+	}
 }
 
 /* 1 if one of the runs has a marked host. */
-static int any_marked(const struct scan *scan, struct wire runs, const uint8_t *marks,
+static int any_marked(const struct scan *scan, struct wire runs, struct host_marks *marks,
 		      struct error *err)
 {
 	uint32_t hosts = scan_own_snapshot(scan)->host_count;
+	const uint8_t *own = own_marks(scan, marks);
 
+	if (!marks->next.len)
+		find_next_marks(marks, own, hosts);
 	for (struct range run = { 0 }; get_run(&runs, &run, hosts);)
-		if (marks[run.start] ||
-		    (run.end - run.start > 1 && memchr(marks + run.start, 1, run.end - run.start)))
+		if (marks->next.at[run.start / NEXT_GROUP] < run.end &&
+		    memchr(own + run.start, 1, run.end - run.start))
 			return 1;
 	return runs.bad ? damaged(scan, err) : 0;
 }
 
-static int keep_pages(struct scan *scan, const uint8_t *marks, uint64_t *pages, struct error *err)
+static int keep_pages(struct scan *scan, struct host_marks *marks, uint64_t *pages,
+		      struct error *err)
 {
 	struct wire in;
 
@@ -174,7 +193,7 @@ int scan_host_pages(struct scan *scan, struct host_marks *marks, uint64_t *pages
 	if (*pages && (marks->segment != scan->segment || *pages & ~marks->asked)) {
 		marks->segment = NULL;
 		marks->asked = marks->found = *pages;
-		TRY(keep_pages(scan, own_marks(scan, marks), &marks->found, err));
+		TRY(keep_pages(scan, marks, &marks->found, err));
 		marks->segment = scan->segment;
 	}
 	*pages &= marks->found;
@@ -186,14 +205,15 @@ static int page_agrees(struct scan *scan, uint32_t page, struct wire runs, struc
 	uint32_t hosts = scan_own_snapshot(scan)->host_count;
 	AUTO_FREE uint8_t *listed = xcalloc(hosts, 1);
 	uint64_t bits[PAGE_LINES / 64] = { 0 };
+	uint32_t lines = segment_page_lines(scan->segment, page);
 	uint32_t covered = 0;
 
 	for (struct range run = { 0 }; get_run(&runs, &run, hosts);)
 		memset(listed + run.start, 1, run.end - run.start);
-	TRY(scan_match(scan, COLUMN_HOST, page, listed, bits, err));
+	TRY(scan_match(scan, COLUMN_HOST, page, (struct range){ 0, lines }, listed, bits, err));
 	for (size_t w = 0; w < COUNT_OF(bits); w++)
 		covered += (uint32_t)__builtin_popcountll(bits[w]);
-	return !runs.bad && covered == segment_page_lines(scan->segment, page);
+	return !runs.bad && covered == lines;
 }
 
 int host_pages_agree(struct scan *scan, struct error *err)

@@ -126,10 +126,10 @@ struct parts {
 };
 
 /*
- * For some of 64 lines. It goes column by column and asks for the hosts' names early, so that the
+ * For some of 64 lines, among those `lines` of their page that will be needed. It goes column by column and asks for the hosts' names early, so that the
  * waits for memory overlap.
  */
-INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct parts *parts,
+INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range lines, struct parts *parts,
 		  struct error *err)
 {
 	const struct interner *hosts = &scan->snapshot->hosts->names;
@@ -140,8 +140,8 @@ INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct parts 
 	uint32_t any = 0;
 	int count = 0;
 
-	TRY(scan_page(scan, COLUMN_HEADER, page, &headers, err));
-	TRY(scan_page(scan, COLUMN_MESSAGE, page, &messages, err));
+	TRY(scan_part(scan, COLUMN_HEADER, page, lines, &headers, err));
+	TRY(scan_part(scan, COLUMN_MESSAGE, page, lines, &messages, err));
 	for (; bits; bits &= bits - 1) {
 		uint32_t line = word * 64 + (uint32_t)__builtin_ctzll(bits);
 
@@ -153,10 +153,10 @@ INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct parts 
 	if (!any)
 		return count;
 	any = 0;
-	TRY(scan_page(scan, COLUMN_FLAGS, page, &values, err));
+	TRY(scan_part(scan, COLUMN_FLAGS, page, lines, &values, err));
 	for (int i = 0; i < count; i++)
 		any |= parts[i].flags = values[parts[i].line % PAGE_LINES];
-	TRY(any & FLAG_HOST_IN_TEXT ? scan_page(scan, COLUMN_HOST, page, &values, err) : 0);
+	TRY(any & FLAG_HOST_IN_TEXT ? scan_part(scan, COLUMN_HOST, page, lines, &values, err) : 0);
 	for (int i = 0; any & FLAG_HOST_IN_TEXT && i < count; i++) {
 		struct slice host = intern_text(hosts, values[parts[i].line % PAGE_LINES]);
 
@@ -164,7 +164,7 @@ INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct parts 
 		parts[i].host = host.ptr;
 		parts[i].host_len = (uint32_t)host.len;
 	}
-	TRY(any & FLAG_DIGITS ? scan_page(scan, COLUMN_NANOS, page, &values, err) : 0);
+	TRY(any & FLAG_DIGITS ? scan_part(scan, COLUMN_NANOS, page, lines, &values, err) : 0);
 	for (int i = 0; any & FLAG_DIGITS && i < count; i++)
 		parts[i].nanos = values[parts[i].line % PAGE_LINES];
 	return count;
@@ -211,23 +211,32 @@ INLINE int add_line(struct scan *scan, struct parts parts, struct buf *out, stru
 
 VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
 {
+	struct range page = { 0, segment_page_lines(scan->segment, line / PAGE_LINES) };
 	struct parts parts = { 0 };
 
-	TRY(gather(scan, line / 64, (uint64_t)1 << line % 64, &parts, err));
+	TRY(gather(scan, line / 64, (uint64_t)1 << line % 64, page, &parts, err));
 	return add_line(scan, parts, out, err);
 }
 
 VECTORISED int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *line, size_t until,
 			  struct buf *out, struct error *err)
 {
+	enum { WORDS = PAGE_LINES / 64 };
 	uint64_t mask = UINT64_MAX << *line % 64;
+	uint32_t page = UINT32_MAX;
+	struct range lines = { 0 };
 	struct parts parts[64];
 
 	for (uint32_t word = *line / 64; word * 64 < scan->segment->lines;
 	     word++, mask = UINT64_MAX) {
-		int count = bitmap[word] & mask
-				    ? gather(scan, word, bitmap[word] & mask, parts, err)
-				    : 0;
+		if (!(bitmap[word] & mask))
+			continue;
+		if (page != word / WORDS) {
+			page = word / WORDS;
+			lines = lines_among(bitmap + (size_t)page * WORDS);
+		}
+
+		int count = gather(scan, word, bitmap[word] & mask, lines, parts, err);
 
 		TRY(count);
 		for (int i = 0; i < count; i++) {

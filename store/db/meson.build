@@ -5,6 +5,7 @@ core_sources += files(
   'cached.c',
   'chunk.c',
   'column.c',
+  'column_write.c',
   'dead.c',
   'directory.c',
   'env.c',

@@ -49,7 +49,7 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	for (int id = 0; id < SECTION_FACTS; id++)
 		scan->windows[id].segment = NULL;
 	for (int c = 0; c < COLUMN_COUNT; c++)
-		scan->columns[c].page_plus_one = 0;
+		scan->columns[c].page_plus_one = scan->columns[c].part_plus_one = 0;
 	scan->extents.len = scan->templates.len = 0;
 	if (!scan->block_starts.len)
 		return;
@@ -128,55 +128,60 @@ VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 	return most < column_limit(scan, column);
 }
 
-int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
+int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines, const void *marks,
 	       uint64_t *bits, struct error *err)
 {
 	struct wire in;
 
 	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
-	if (!column_match(in.in, segment_page_lines(scan->segment, page),
+	if (!column_match(in.in, (struct page_part){ segment_page_lines(scan->segment, page), lines },
 			  (struct value_marks){ marks, column_limit(scan, column) }, bits))
 		return damaged(scan, err);
 	return 0;
 }
 
-static int read_page(struct scan *scan, enum column column, uint32_t page, uint32_t *values,
-		     struct error *err)
+static int read_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		     uint32_t *values, struct error *err)
 {
-	uint32_t count = segment_page_lines(scan->segment, page);
+	struct page_part part = { segment_page_lines(scan->segment, page), lines };
 	struct wire in;
 
 	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
-	if (!column_decode(in.in, values, count) || !page_is_sane(scan, column, values, count))
+	if (!column_decode(in.in, values, part) ||
+	    !page_is_sane(scan, column, values + lines.start, lines.end - lines.start))
 		return damaged(scan, err);
 
 	const uint32_t *map = column == COLUMN_HOST ? scan_host_map(scan) : NULL;
 
-	for (uint32_t i = 0; map && i < count; i++)
+	for (uint32_t i = lines.start; map && i < lines.end; i++)
 		values[i] = map[values[i]];
 	return 0;
 }
 
-static int derive_templates(struct scan *scan, uint32_t page, uint32_t *values, struct error *err)
+int scan_load_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		   struct error *err)
 {
-	TRY(read_page(scan, COLUMN_MESSAGE, page, values, err));
-	return scan_message_templates(scan, values, segment_page_lines(scan->segment, page), values,
-				      err);
+	struct scan_column *c = &scan->columns[column];
+	uint32_t count = lines.end - lines.start;
+
+	if (!c->values)
+		c->values = xmalloc((PAGE_LINES + COLUMN_SLACK) * sizeof(*c->values));
+	c->page_plus_one = c->part_plus_one = 0;
+	TRY(read_part(scan, column == COLUMN_TEMPLATE ? COLUMN_MESSAGE : column, page, lines,
+		      c->values, err));
+	if (column == COLUMN_TEMPLATE)
+		TRY(scan_message_templates(scan, c->values + lines.start, count,
+					   c->values + lines.start, err));
+	*(count == segment_page_lines(scan->segment, page) ? &c->page_plus_one : &c->part_plus_one) =
+		page + 1;
+	c->part = lines;
+	return 0;
 }
 
 int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err)
 {
-	if (!scan->columns[column].values)
-		scan->columns[column].values =
-			xmalloc((PAGE_LINES + COLUMN_SLACK) * sizeof(uint32_t));
-
-	uint32_t *values = scan->columns[column].values;
-
-	scan->columns[column].page_plus_one = 0;
-	TRY(column == COLUMN_TEMPLATE ? derive_templates(scan, page, values, err)
-				      : read_page(scan, column, page, values, err));
-	scan->columns[column].page_plus_one = page + 1;
-	return 0;
+	return scan_load_part(scan, column, page,
+			      (struct range){ 0, segment_page_lines(scan->segment, page) }, err);
 }
 
 int scan_extents(struct scan *scan, struct error *err)

@@ -28,9 +28,11 @@ struct scan {
 	const struct segment *segment;
 	bool salvages; /* it finds the blocks even if their list is damaged */
 
-	struct {
+	struct scan_column {
 		uint32_t *values;
-		uint32_t page_plus_one;
+		uint32_t page_plus_one; /* if all its values are there */
+		uint32_t part_plus_one; /* or the page of which some are: */
+		struct range part;
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
 	VEC(struct template_use) templates;
@@ -89,6 +91,36 @@ static inline int scan_page(struct scan *scan, enum column column, uint32_t page
 	return 0;
 }
 
+/* From the first to the last set bit of a page's bitmap, which has one. */
+static inline struct range lines_among(const uint64_t *bits)
+{
+	uint32_t first = 0;
+	uint32_t last = PAGE_LINES / 64 - 1;
+
+	while (!bits[first])
+		first++;
+	while (!bits[last])
+		last--;
+	return (struct range){ first * 64 + (uint32_t)__builtin_ctzll(bits[first]),
+			       last * 64 + 64 - (uint32_t)__builtin_clzll(bits[last]) };
+}
+
+int scan_load_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		   struct error *err);
+
+/* As scan_page(), but only the values of these lines of the page are right. */
+static inline int scan_part(struct scan *scan, enum column column, uint32_t page,
+			    struct range lines, const uint32_t **values, struct error *err)
+{
+	if (scan->columns[column].page_plus_one != page + 1 &&
+	    (scan->columns[column].part_plus_one != page + 1 ||
+	     lines.start < scan->columns[column].part.start ||
+	     lines.end > scan->columns[column].part.end))
+		TRY(scan_load_part(scan, column, page, lines, err));
+	*values = scan->columns[column].values;
+	return 0;
+}
+
 static inline int scan_value(struct scan *scan, enum column column, uint32_t line, uint32_t *value,
 			     struct error *err)
 {
@@ -112,10 +144,10 @@ static inline int scan_time(struct scan *scan, uint32_t line, int64_t *time, str
 }
 
 /*
- * Sets the bit of each line of a page whose header or message is marked. `marks` has a 0 or 1
- * for each of those.
+ * Sets the bit of each of these lines of a page whose header or message is marked, and perhaps of
+ * other such lines. `marks` has a 0 or 1 for each header or message.
  */
-int scan_match(struct scan *scan, enum column column, uint32_t page, const void *marks,
+int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines, const void *marks,
 	       uint64_t *bits, struct error *err);
 
 /* Appends a line with its LF. Lines are cheapest in rising order. */

@@ -46,7 +46,7 @@ static int host_keep(UNUSED const struct query *query, void *state, struct scan 
 		uint32_t page = (uint32_t)__builtin_ctzll(pages);
 		uint64_t hits[PAGE_WORDS] = { 0 };
 
-		TRY(scan_match_hosts(scan, page, state, hits, err));
+		TRY(scan_match_hosts(scan, page, lineset_in_page(set, page), state, hits, err));
 		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;

@@ -1,7 +1,7 @@
 /* Some lines of one segment, as a bitmap. */
 #pragma once
 
-#include "db/segment.h"
+#include "db/scan.h"
 
 enum { PAGE_WORDS = PAGE_LINES / 64 };
 
@@ -31,6 +31,12 @@ bool lineset_keep_bits(struct lineset *set, uint32_t page, const uint64_t *hits)
 
 /* Adds up the values of a page, by line % PAGE_LINES, for the set's lines from this one on. */
 uint64_t lineset_sum_page(const struct lineset *set, uint32_t from, const uint32_t *values);
+
+/* From its first to its last line in a page that has one, counted within the page. */
+static inline struct range lineset_in_page(const struct lineset *set, uint32_t page)
+{
+	return lines_among(set->words + (size_t)page * PAGE_WORDS);
+}
 
 static inline bool lineset_has(const struct lineset *set, uint32_t line)
 {

@@ -159,16 +159,15 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 }
 
 /* `hits` has none yet. */
-static int mark_by_host(struct scan *scan, uint32_t page, struct host_marks *hosts, uint64_t *hits,
-			struct error *err)
+static int mark_by_host(struct scan *scan, uint32_t page, struct range lines,
+			struct host_marks *hosts, uint64_t *hits, struct error *err)
 {
-	TRY(scan_match_hosts(scan, page, hosts, hits, err));
-	for (uint32_t w = 0; w < PAGE_WORDS; w++) {
-		const uint32_t *flags;
+	const uint32_t *flags = NULL;
 
-		if (!hits[w])
-			continue;
-		TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
+	TRY(scan_match_hosts(scan, page, lines, hosts, hits, err));
+	for (uint32_t w = 0; w < PAGE_WORDS; w++) {
+		if (hits[w] && !flags)
+			TRY(scan_part(scan, COLUMN_FLAGS, page, lines_among(hits), &flags, err));
 		for (uint64_t bits = hits[w]; bits; bits &= bits - 1)
 			if (!(flags[w * 64 + (uint32_t)__builtin_ctzll(bits)] & FLAG_HOST_IN_TEXT))
 				hits[w] &= ~(bits & -bits);
@@ -270,14 +269,15 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 		lineset_keep_pages(set, pages);
 	for (; pages; pages &= pages - 1) {
 		uint32_t page = (uint32_t)__builtin_ctzll(pages);
+		struct range lines = lineset_in_page(set, page);
 		uint64_t hits[PAGE_WORDS] = { 0 };
 
 		if (in.hosts >> page & 1)
-			TRY(mark_by_host(scan, page, &s->hosts, hits, err));
+			TRY(mark_by_host(scan, page, lines, &s->hosts, hits, err));
 		if (s->in_headers && in.strings >> page & 1)
-			TRY(scan_match(scan, COLUMN_HEADER, page, s->strings.at, hits, err));
+			TRY(scan_match(scan, COLUMN_HEADER, page, lines, s->strings.at, hits, err));
 		if (s->in_messages && in.strings >> page & 1)
-			TRY(scan_match(scan, COLUMN_MESSAGE, page,
+			TRY(scan_match(scan, COLUMN_MESSAGE, page, lines,
 				       s->strings.at + scan->segment->headers, hits, err));
 		if (in.fractions)
 			TRY(mark_by_fraction(q, scan, page, hits, err));

@@ -32,10 +32,10 @@ START_TEST(columns_round_trip_and_refuse_every_truncation)
 		}
 		column_encode(&coded, values, count);
 		buf_room(&coded, TEXT_SLACK);
-		ck_assert(column_decode(buf_slice(&coded), decoded, count));
+		ck_assert(column_decode(buf_slice(&coded), decoded, whole));
 		ck_assert_mem_eq(values, decoded, count * sizeof(*values));
 		for (size_t len = 0; len < coded.len; len += 1 + len / 50)
-			ck_assert(!column_decode((struct slice){ coded.at, len }, decoded, count));
+			ck_assert(!column_decode((struct slice){ coded.at, len }, decoded, whole));
 	}
 }
 
