@@ -46,6 +46,13 @@ void builder_free(struct builder *b)
 	free(b);
 }
 
+bool builder_is_oversized(const struct builder *b)
+{
+	enum { LARGE = 2 << 20 };
+
+	return b->messages.text.cap > LARGE && b->messages.text.len < b->messages.text.cap / 4;
+}
+
 void builder_start(struct builder *b)
 {
 	struct segment *segment = &b->out.segment;

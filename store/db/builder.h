@@ -21,6 +21,8 @@ struct builder;
 
 struct builder *builder_new(void);
 void builder_free(struct builder *b);
+/* Whether it keeps much more memory than its last segment needed. */
+bool builder_is_oversized(const struct builder *b);
 DEFINE_AUTO(struct builder, builder_free);
 
 void builder_start(struct builder *b);

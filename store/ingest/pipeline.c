@@ -22,7 +22,7 @@ struct pipeline {
 	struct error failure;
 };
 
-/* Returns false if an earlier batch has failed . */
+/* Returns false if an earlier batch has failed. */
 static bool await_turn(struct pipeline *p, const uint64_t *done, uint64_t turn)
 {
 	pthread_mutex_lock(&p->lock);
@@ -44,8 +44,9 @@ static void end_turn(struct pipeline *p, uint64_t *done)
 }
 
 /* Called and returns with the lock held. */
-static void process_next(struct pipeline *p, struct builder *builder)
+static void process_next(struct pipeline *p, struct builder **own)
 {
+	struct builder *builder = *own;
 	uint64_t turn = p->taken++;
 	struct batch *batch = p->ring[turn % p->size];
 	struct chunk_writer *segment = NULL;
@@ -71,6 +72,10 @@ static void process_next(struct pipeline *p, struct builder *builder)
 	end_turn(p, &p->emptied);
 	sound = sound && batch_commit(&receipt, segment, p->writer, p->report, &err) >= 0;
 	receipt_release(&receipt);
+	if (builder_is_oversized(builder)) {
+		builder_free(builder);
+		*own = builder_new();
+	}
 
 	pthread_mutex_lock(&p->lock);
 	if (!sound && !p->failure.code)
@@ -87,7 +92,7 @@ static void *work(void *context)
 	pthread_mutex_lock(&p->lock);
 	while (!p->closing || p->taken < p->submitted) {
 		if (p->taken < p->submitted)
-			process_next(p, builder);
+			process_next(p, &builder);
 		else
 			pthread_cond_wait(&p->changed, &p->lock);
 	}
@@ -150,7 +155,7 @@ static int submit(struct pipeline *p, const uint64_t *done, size_t allowed, stru
 	p->submitted++;
 	pthread_cond_broadcast(&p->changed);
 	if (p->own_builder)
-		process_next(p, p->own_builder);
+		process_next(p, &p->own_builder);
 	while (p->submitted - *done > allowed)
 		pthread_cond_wait(&p->changed, &p->lock);
 
