@@ -1,4 +1,5 @@
-/* slice_hash(). xxHash picks its vectors when it is compiled, so long input goes to a second copy. */
+/* slice_hash(). xxHash picks its vectors when it is compiled, so long input goes to a second copy.
+ */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

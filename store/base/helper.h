@@ -1,4 +1,5 @@
-/* Threads that lend a spare core to a request. They wait between errands, as starting one is slow. */
+/* Threads that lend a spare core to a request. They wait between errands, as starting one is slow.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -15,5 +16,6 @@ void helper_prepare(void);
 
 /* False if no core is spare, however many requests run. Otherwise errand_finish() must follow. */
 bool errand_start(struct errand *errand);
-/* Waits for its end, or withdraws it if it has not begun. Does nothing to one that never started. */
+/* Waits for its end, or withdraws it if it has not begun. Does nothing to one that never started.
+ */
 void errand_finish(struct errand *errand);

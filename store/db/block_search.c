@@ -92,8 +92,9 @@ static bool may_occur(struct search *s, const struct block_item *item, struct wa
 			return s->tried[i].occurs;
 	if (trial.mask < THREE_DIGITS || s->trials == COUNT_OF(s->tried))
 		return true;
-	trial.occurs = digits_occur((const uint8_t *)s->block->digits.at + item->digit / 2,
-				    item[1].digit / 2 - item->digit / 2 + 1, trial.mask, trial.value);
+	trial.occurs =
+		digits_occur((const uint8_t *)s->block->digits.at + item->digit / 2,
+			     item[1].digit / 2 - item->digit / 2 + 1, trial.mask, trial.value);
 	s->tried[s->trials++] = trial;
 	return trial.occurs;
 }

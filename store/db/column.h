@@ -31,7 +31,7 @@ struct value_marks {
 };
 
 /*
- * Sets the bit of each wanted value that is marked, and perhaps of other marked ones. Runs are judged
- * whole where they can be. False if the page is damaged, or has a value past the marks.
+ * Sets the bit of each wanted value that is marked, and perhaps of other marked ones. Runs are
+ * judged whole where they can be. False if the page is damaged, or has a value past the marks.
  */
 bool column_match(struct slice in, struct page_part part, struct value_marks marks, uint64_t *bits);

@@ -126,8 +126,8 @@ static const uint8_t *own_marks(const struct scan *scan, struct host_marks *mark
 	return map ? (const uint8_t *)marks->own.at : wanted;
 }
 
-int scan_match_hosts(struct scan *scan, uint32_t page, struct range lines, struct host_marks *marks, uint64_t *bits,
-		     struct error *err)
+int scan_match_hosts(struct scan *scan, uint32_t page, struct range lines, struct host_marks *marks,
+		     uint64_t *bits, struct error *err)
 {
 	return scan_match(scan, COLUMN_HOST, page, lines, own_marks(scan, marks), bits, err);
 }

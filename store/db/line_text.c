@@ -126,11 +126,11 @@ struct parts {
 };
 
 /*
- * For some of 64 lines, among those `lines` of their page that will be needed. It goes column by column and asks for the hosts' names early, so that the
- * waits for memory overlap.
+ * For some of 64 lines, among those `lines` of their page that will be needed. It goes column by
+ * column and asks for the hosts' names early, so that the waits for memory overlap.
  */
-INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range lines, struct parts *parts,
-		  struct error *err)
+INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range lines,
+		  struct parts *parts, struct error *err)
 {
 	const struct interner *hosts = &scan->snapshot->hosts->names;
 	uint32_t page = word * 64 / PAGE_LINES;

@@ -24,7 +24,7 @@ static int read_into(struct scan *scan, enum section_id id, uint32_t index, stru
 }
 
 int scan_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
-		      struct error *err)
+	       struct error *err)
 {
 	TRY(read_into(scan, id, index, &scan->chunk, err));
 	*out = (struct wire){ buf_slice(&scan->chunk) };
@@ -128,13 +128,14 @@ VECTORISED static bool page_is_sane(const struct scan *scan, enum column column,
 	return most < column_limit(scan, column);
 }
 
-int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines, const void *marks,
-	       uint64_t *bits, struct error *err)
+int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines,
+	       const void *marks, uint64_t *bits, struct error *err)
 {
 	struct wire in;
 
 	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
-	if (!column_match(in.in, (struct page_part){ segment_page_lines(scan->segment, page), lines },
+	if (!column_match(in.in,
+			  (struct page_part){ segment_page_lines(scan->segment, page), lines },
 			  (struct value_marks){ marks, column_limit(scan, column) }, bits))
 		return damaged(scan, err);
 	return 0;
@@ -172,8 +173,8 @@ int scan_load_part(struct scan *scan, enum column column, uint32_t page, struct 
 	if (column == COLUMN_TEMPLATE)
 		TRY(scan_message_templates(scan, c->values + lines.start, count,
 					   c->values + lines.start, err));
-	*(count == segment_page_lines(scan->segment, page) ? &c->page_plus_one : &c->part_plus_one) =
-		page + 1;
+	*(count == segment_page_lines(scan->segment, page) ? &c->page_plus_one
+							   : &c->part_plus_one) = page + 1;
 	c->part = lines;
 	return 0;
 }
@@ -271,7 +272,9 @@ int scan_block_list(struct scan *scan, struct error *err)
 static int decode_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 			struct error *err)
 {
-	AUTO_DROP struct packed_block *block = scan->spare_blocks.len ? scan->spare_blocks.at[--scan->spare_blocks.len] : block_new();
+	AUTO_DROP struct packed_block *block =
+		scan->spare_blocks.len ? scan->spare_blocks.at[--scan->spare_blocks.len]
+				       : block_new();
 
 	block_clear(block);
 	block->index = index;

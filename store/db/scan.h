@@ -147,8 +147,8 @@ static inline int scan_time(struct scan *scan, uint32_t line, int64_t *time, str
  * Sets the bit of each of these lines of a page whose header or message is marked, and perhaps of
  * other such lines. `marks` has a 0 or 1 for each header or message.
  */
-int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines, const void *marks,
-	       uint64_t *bits, struct error *err);
+int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines,
+	       const void *marks, uint64_t *bits, struct error *err);
 
 /* Appends a line with its LF. Lines are cheapest in rising order. */
 int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);

@@ -101,7 +101,8 @@ static int map_page(struct scan *scan, uint32_t page, struct error *err)
 	uint32_t uses[PAGE_LINES + COLUMN_SLACK];
 
 	TRY(chunk_read(store, scan->segment, SECTION_MESSAGE_TEMPLATES, page, &scan->chunk, err));
-	if (!column_decode(buf_slice(&scan->chunk), uses, (struct page_part){ count, { 0, count } }))
+	if (!column_decode(buf_slice(&scan->chunk), uses,
+			   (struct page_part){ count, { 0, count } }))
 		return segment_damaged(store, scan->segment, err);
 	if (!scan->message_templates)
 		scan->message_templates = xmalloc(SEGMENT_LINES * sizeof(uint32_t));

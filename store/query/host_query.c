@@ -59,7 +59,8 @@ static void host_release(struct query *query)
 
 struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 {
-	static const struct query_type type = { host_start, host_stop, host_keep, host_release, .keep_pages = host_keep_pages };
+	static const struct query_type type = { host_start, host_stop, host_keep, host_release,
+						.keep_pages = host_keep_pages };
 	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 	uint32_t last_end = 0;
 

@@ -55,7 +55,8 @@ static int add_lengths(struct scan *scan, const struct lineset *set, uint64_t *b
 
 		if (!lineset_page_any(set, page))
 			continue;
-		TRY(scan_part(scan, COLUMN_LENGTH, page, lineset_in_page(set, page), &lengths, err));
+		TRY(scan_part(scan, COLUMN_LENGTH, page, lineset_in_page(set, page), &lengths,
+			      err));
 		*bytes += lineset_sum_page(set, page * PAGE_LINES, lengths);
 	}
 	return 0;

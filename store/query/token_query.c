@@ -26,7 +26,7 @@ struct token_state {
 	struct host_marks hosts; /* those that have the token; `wanted` is NULL if none has */
 	struct buf strings;      /* a mark for each of the segment's strings, once one is found */
 	bool in_headers, in_messages;
-	uint64_t pages; /* a bit for each page that may use one of them */
+	uint64_t pages;                 /* a bit for each page that may use one of them */
 	const struct segment *searched; /* for a whole token, whose strings those are */
 };
 
@@ -327,7 +327,8 @@ static void plan_fraction(struct token_query *q)
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
 	static const struct query_type type = { token_start, token_stop, token_keep,
-						.reads_columns = token_reads_columns, .keep_pages = token_keep_pages };
+						.reads_columns = token_reads_columns,
+						.keep_pages = token_keep_pages };
 	/* Numbers stand in many places, so let a word narrow the search first. */
 	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =

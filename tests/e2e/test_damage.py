@@ -185,7 +185,7 @@ KEPT = {"jobs": "all/jobs.tsv", "counters": "metrics/runs.tsv", "sources": "all/
 
 
 @pytest.mark.parametrize("sections, changes", [
-    ((1, 2, 5, 6, 7, 8, 10, 11, 13), ()), ((9,), ()), ((16, 17, 18, 19), ()),
+    ((1, 2, 5, 6, 7, 8, 10, 11, 12, 13), ()), ((9,), ()), ((16, 17, 18, 19), ()),
     ((21,), ("counters",)), ((22,), ("jobs",)), ((0,), ("sources", "counters"))])
 def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
     store = copy(single, tmp_path / "store")

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <xxhash.h>
 
 #include "unit.h"
 
@@ -6,6 +7,7 @@
 #include "base/escape.h"
 #include "base/intern.h"
 #include "base/sorter.h"
+#include "base/team.h"
 #include "base/units.h"
 #include "base/wire.h"
 
@@ -158,6 +160,39 @@ START_TEST(amounts_read_well)
 	ck_assert(!parse_size(S("99999999999T"), &bytes));
 }
 
+START_TEST(the_hash_is_the_librarys_at_every_length)
+{
+	char bytes[3000];
+
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = (char)unit_random(256);
+	for (size_t len = 0; len < sizeof(bytes); len += 1 + len / 100)
+		ck_assert_uint_eq(slice_hash((struct slice){ bytes + 1, len }, len % 3),
+				  XXH3_64bits_withSeed(bytes + 1, len, len % 3));
+}
+
+static int count_step(void *counts, UNUSED unsigned member, size_t index, struct error *err)
+{
+	return ++((int *)counts)[index] > 1 ? error_set(err, EIO, "step %zu twice", index) : 0;
+}
+
+START_TEST(a_team_does_each_step_once_however_soon_it_ends)
+{
+	struct error err;
+
+	for (size_t round = 0; round < 500; round++) {
+		int counts[2000] = { 0 };
+		size_t end = 1 + unit_random(round % 2 ? COUNT_OF(counts) : 10);
+		size_t sum = 0;
+
+		must(team_run(0, end, count_step, counts, &err));
+		for (size_t i = 0; i < COUNT_OF(counts); i++)
+			sum += (size_t)counts[i];
+		ck_assert_uint_eq(sum, end);
+		ck_assert_int_eq(team_run(0, end, count_step, counts, &err), -EIO);
+	}
+}
+
 void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, wire_refuses_every_truncation);
@@ -168,4 +203,6 @@ void unit_add(TCase *tests)
 	tcase_add_loop_test(tests, sorter_is_stable_in_memory_and_on_disk, 0, 2);
 	tcase_add_test(tests, cache_drops_the_least_recently_used);
 	tcase_add_test(tests, amounts_read_well);
+	tcase_add_test(tests, the_hash_is_the_librarys_at_every_length);
+	tcase_add_test(tests, a_team_does_each_step_once_however_soon_it_ends);
 }

@@ -30,6 +30,9 @@ START_TEST(columns_round_trip_and_refuse_every_truncation)
 					       : round % 3 == 1 ? drawn / 1000 * 1000
 								: i + drawn % 3);
 		}
+
+		struct page_part whole = { (uint32_t)count, { 0, (uint32_t)count } };
+
 		column_encode(&coded, values, count);
 		buf_room(&coded, TEXT_SLACK);
 		ck_assert(column_decode(buf_slice(&coded), decoded, whole));
@@ -37,6 +40,56 @@ START_TEST(columns_round_trip_and_refuse_every_truncation)
 		for (size_t len = 0; len < coded.len; len += 1 + len / 50)
 			ck_assert(!column_decode((struct slice){ coded.at, len }, decoded, whole));
 	}
+}
+
+/* Bursts that stand still, count up or jump about, so that every form of page comes up. */
+static void draw_bursts(uint32_t *values, uint32_t count, uint32_t limit, uint32_t longest)
+{
+	for (uint32_t i = 0, left = 0, step = 0; i < count; i++, left--) {
+		values[i] = (uint32_t)(left ? (values[i - 1] + step) % limit : unit_random(limit));
+		step = left ? step : (uint32_t)unit_random(3);
+		left = left ? left : 1 + (uint32_t)unit_random(longest);
+	}
+}
+
+START_TEST(any_part_of_a_page_decodes_and_matches_alone)
+{
+	enum { LIMIT = 5000 };
+	uint32_t values[PAGE_LINES];
+	uint32_t decoded[PAGE_LINES + COLUMN_SLACK];
+	uint8_t marks[LIMIT];
+	unsigned forms = 0;
+
+	for (uint32_t i = 0; i < LIMIT; i++)
+		marks[i] = !unit_random(i < LIMIT / 2 ? 2 : 100);
+	for (uint32_t round = 0; round < 2000; round++) {
+		uint32_t count = round % 4 ? PAGE_LINES : 1 + (uint32_t)unit_random(PAGE_LINES);
+		uint32_t start = (uint32_t)unit_random(count);
+		uint32_t end = start + 1 + (uint32_t)unit_random(count - start);
+		struct page_part part = { count, { start, end } };
+		uint64_t bits[PAGE_LINES / 64] = { 0 };
+		uint32_t wrong = 0;
+		AUTO_BUF coded = { 0 };
+
+		draw_bursts(values, count, LIMIT, 1U << round % 9);
+		for (uint32_t i = 0; round % 7 < 2 && i < count; i++)
+			values[i] = round % 7 ? values[i - i % 9] : 4 * i + values[i] % 4;
+		column_encode(&coded, values, count);
+		buf_room(&coded, TEXT_SLACK);
+		forms |= 1U << coded.at[0];
+		ck_assert(column_decode(buf_slice(&coded), decoded, part));
+		ck_assert_mem_eq(values + start, decoded + start, (end - start) * sizeof(*values));
+		ck_assert(column_match(buf_slice(&coded), part,
+				       (struct value_marks){ marks, LIMIT }, bits));
+		for (uint32_t i = 0; i < PAGE_LINES; i++) {
+			bool found = bits[i / 64] >> i % 64 & 1;
+			bool marked = i < count && marks[values[i]];
+
+			wrong += i >= start && i < end ? found != marked : found && !marked;
+		}
+		ck_assert_uint_eq(wrong, 0);
+	}
+	ck_assert_uint_eq(forms, 15);
 }
 
 static const char *const parts[] = {
@@ -217,6 +270,7 @@ START_TEST(damage_to_a_segment_is_an_error_and_never_other_text)
 
 void unit_add(TCase *tests)
 {
+	tcase_add_test(tests, any_part_of_a_page_decodes_and_matches_alone);
 	tcase_add_test(tests, columns_round_trip_and_refuse_every_truncation);
 	tcase_add_loop_test(tests, no_hint_changes_a_line_or_a_search, 0, MATCH_SUBSTRING + 1);
 	tcase_add_loop_test(tests, facts_come_in_order_from_all_segments, 0, 2);
