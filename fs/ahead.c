@@ -5,7 +5,7 @@
 
 #include "base/helper.h"
 
-enum { RING = 4, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
+enum { AHEAD = 4 * STRIPE, RING = AHEAD / NARROW_STRIPE, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
 
 struct stripe {
 	struct buf bytes;
@@ -15,11 +15,11 @@ struct stripe {
 	bool within_long_row; /* and so not kept, as every stripe of that row would repeat it */
 };
 
-/* Stripe n lies in ring[n % RING]. */
+/* Stripe n lies in ring[n % depth]. */
 struct ahead {
 	const struct content *content;
 	uint64_t start, count;
-	size_t width;
+	size_t width, depth;
 	struct errand errand;
 	void *helper_state;
 
@@ -53,11 +53,11 @@ static int render(const struct ahead *a, void *state, uint64_t number, struct st
 /* Renders the next stripe if there is room for it. Called and returns with the lock held. */
 static bool work(struct ahead *a, void *state)
 {
-	if (a->claimed == a->count || a->claimed == a->given + RING)
+	if (a->claimed == a->count || a->claimed == a->given + a->depth)
 		return false;
 
 	uint64_t number = a->claimed++;
-	struct stripe *stripe = &a->ring[number % RING];
+	struct stripe *stripe = &a->ring[number % a->depth];
 
 	pthread_mutex_unlock(&a->lock);
 	if (render(a, state, number, stripe) == 0)
@@ -108,9 +108,13 @@ struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t
 	a->errand = (struct errand){ help, a };
 	a->start = offset;
 	a->width = width;
+	a->depth = AHEAD / width;
 	a->count = (content->mark.size - offset + width - 1) / width;
 	pthread_mutex_init(&a->lock, NULL);
 	pthread_cond_init(&a->changed, NULL);
+	pthread_mutex_lock(&a->lock);
+	call_helper(a);
+	pthread_mutex_unlock(&a->lock);
 	return a;
 }
 
@@ -137,7 +141,7 @@ uint64_t ahead_offset(const struct ahead *a)
 
 int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err)
 {
-	struct stripe *stripe = &a->ring[a->given % RING];
+	struct stripe *stripe = &a->ring[a->given % a->depth];
 
 	pthread_mutex_lock(&a->lock);
 	call_helper(a);

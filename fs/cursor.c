@@ -109,6 +109,13 @@ static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error
 	return 0;
 }
 
+void cursor_expect_reads(struct cursor *c, size_t size)
+{
+	if (c->content->type->parallel && c->content->mark.size > STRIPE && claim_room(c))
+		c->ahead =
+			ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+}
+
 /* Only for one who reads on, or asks for much: `head` and `tail` should not pay for it. */
 static bool should_read_ahead(const struct cursor *c, uint64_t offset, size_t wanted)
 {

@@ -87,6 +87,8 @@ struct cursor;
 struct cursor *cursor_open(const struct content *content);
 /* For a reader that runs beside its reads, so that a second thread would take its core. */
 void cursor_stay_alone(struct cursor *c);
+/* Has a spare core begin on a large content, for one who will read it in steps of this size. */
+void cursor_expect_reads(struct cursor *c, size_t size);
 void cursor_close(struct cursor *cursor);
 DEFINE_AUTO(struct cursor, cursor_close);
 

@@ -34,6 +34,16 @@ static void set_timeouts(const struct server_options *options, const struct cont
 	}
 }
 
+/* Larger reads save requests, but the reader must first fault in a buffer of that size. */
+size_t block_size(const struct content *content)
+{
+	size_t size = SMALL_BLOCK;
+
+	while (size < LARGE_BLOCK && size * 16 < content->mark.size)
+		size *= 2;
+	return size;
+}
+
 struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
 				 const struct content *content)
 {
@@ -49,9 +59,7 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 		return entry;
 	st->st_size = (off_t)content->mark.size;
 	st->st_blocks = (blkcnt_t)blocks_for(content->mark.size, SECTOR);
-	/* Larger reads save requests, but the reader must first fault in a buffer of that size. */
-	while (st->st_blksize < LARGE_BLOCK && st->st_blksize * 16 < st->st_size)
-		st->st_blksize *= 2;
+	st->st_blksize = (blksize_t)block_size(content);
 	st->st_ctime = content->batch_time;
 	st->st_atime = st->st_mtime = content_mtime(
 		content, adapter->options->tree.snapshot ? adapter->mounted_at : time(NULL));

@@ -76,6 +76,8 @@ void set_permissions(const struct adapter *adapter, const struct inode *inode, s
 bool needs_acls(const struct adapter *adapter);
 void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t size);
 
+/* For st_blksize. */
+size_t block_size(const struct content *content);
 /* `content` is NULL for a directory. */
 struct fuse_entry_param entry_of(const struct adapter *adapter, const struct inode *inode,
 				 const struct content *content);

@@ -30,6 +30,10 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fi)
 	/* Not at mount time, as the kernel lowers it again when the session starts. */
 	if (fi->keep_cache && !atomic_exchange(&r.adapter->readahead_raised, true))
 		mount_raise_readahead(r.adapter->device);
+	if (fi->direct_io) {
+		handle_show(handle, content);
+		cursor_expect_reads(handle->cursor, block_size(content));
+	}
 	if (fuse_reply_open(req, fi))
 		close_file(&r, handle);
 }

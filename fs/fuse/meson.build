@@ -8,6 +8,7 @@ program_sources += files(
   'server.c',
   'signals.c',
   'sweeper.c',
+  'tuning.c',
 )
 
 # This needs no libfuse, and so has a unit test.

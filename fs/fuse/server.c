@@ -1,14 +1,13 @@
 #include "fs/fuse/server.h"
 
-#include <malloc.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "fs/fuse/adapter.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/sweeper.h"
+#include "fs/fuse/tuning.h"
 
 #define DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`tallyfs ls` and `tallyfs cat` read the same tree without FUSE"
@@ -80,33 +79,6 @@ static int check_device(struct error *err)
 		return error_set(err, EACCES, "no permission to use " DEVICE "; " WITHOUT_FUSE);
 	return error_set(err, ENODEV, "FUSE is not available (" DEVICE ": %s); " WITHOUT_FUSE,
 			 strerror(errno));
-}
-
-static void tune_process(void)
-{
-	struct rlimit files;
-
-#ifdef __GLIBC__
-	/* An arena for each thread would multiply the memory that is freed but not returned. */
-	mallopt(M_ARENA_MAX, 1);
-	/* Buffers for reads stay in the heap, and are not mapped and faulted in at each open. */
-	mallopt(M_MMAP_THRESHOLD, 4 << 20);
-	mallopt(M_TRIM_THRESHOLD, 16 << 20);
-#endif
-	/* Each large view that is open has a temporary file. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-}
-
-/* Otherwise a quarter of the first request's time goes to faulting in its memory. */
-static void warm_heap(void)
-{
-	enum { WARM_HEAP = 3 << 20 };
-	AUTO_FREE char *heap = xmalloc(WARM_HEAP);
-
-	explicit_bzero(heap, WARM_HEAP);
 }
 
 int server_mount(struct server *server, const char *dir, struct error *err)

@@ -25,9 +25,8 @@ void intern_clear(struct interner *in)
 	in->text.len = in->ends.len = 0;
 }
 
-static void grow(struct interner *in)
+static void resize(struct interner *in, size_t count)
 {
-	size_t count = MAX(64, in->slot_count * 2);
 	struct intern_slot *slots = xrealloc(NULL, count, sizeof(*slots));
 
 	/* A fresh page from calloc() would fault twice, as a slot is read before it is written. */
@@ -44,6 +43,16 @@ static void grow(struct interner *in)
 	free(in->slots);
 	in->slots = slots;
 	in->slot_count = count;
+}
+
+void intern_reserve(struct interner *in, size_t count)
+{
+	size_t slots = MAX(64, in->slot_count);
+
+	while (slots < count * 2)
+		slots *= 2;
+	if (slots > in->slot_count)
+		resize(in, slots);
 }
 
 static inline uint32_t hash_of(struct slice text)
@@ -74,8 +83,8 @@ uint32_t intern_again(struct interner *in, struct slice text)
 
 static inline uint32_t add(struct interner *in, struct slice text, uint32_t hash)
 {
-	while (in->ends.len * 2 >= in->slot_count)
-		grow(in);
+	if (in->ends.len * 2 >= in->slot_count)
+		intern_reserve(in, in->ends.len + 1);
 
 	struct intern_slot *slot = probe(in, text, hash);
 
@@ -155,6 +164,17 @@ void intern_many(struct interner *in, const struct slice *texts, size_t count, u
 			repeats = prepare(in, texts + i, MIN(count - i, GROUP), ids + i);
 		ids[i] = repeats & 1 ? ids[i - 1] : add(in, texts[i], ids[i]);
 	}
+}
+
+size_t intern_lines(struct interner *in, struct slice *text, uint32_t ids[INTERN_AT_ONCE])
+{
+	struct slice lines[INTERN_AT_ONCE];
+	size_t count = 0;
+
+	while (count < INTERN_AT_ONCE && slice_next(text, '\n', &lines[count]))
+		count++;
+	intern_many(in, lines, count, ids);
+	return count;
 }
 
 void intern_find_many(const struct interner *in, const struct slice *texts, size_t count,

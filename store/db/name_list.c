@@ -23,14 +23,15 @@ int name_list_get(struct txn *txn, enum space space, uint64_t known, struct buf 
 int name_list_load(struct txn *txn, enum space space, uint64_t count, struct interner *names,
 		   struct error *err)
 {
+	enum { PLAUSIBLE = 1 << 20 };
 	AUTO_BUF text = { 0 };
+	uint32_t ids[INTERN_AT_ONCE];
 
+	intern_reserve(names, MIN(count, PLAUSIBLE));
 	for (uint32_t known; (known = intern_count(names)) < count;) {
-		struct slice name;
-
 		TRY(name_list_get(txn, space, known, &text, err));
-		for (struct slice rest = buf_slice(&text); slice_cut(&rest, '\n', &name);)
-			intern(names, name);
+		for (struct slice rest = buf_slice(&text); rest.len;)
+			intern_lines(names, &rest, ids);
 		if (intern_count(names) == known)
 			return damaged(txn, space, err);
 	}

@@ -19,7 +19,7 @@ static void snapshot_free(void *object)
 static void hosts_free(void *object)
 {
 	intern_release(&((struct hosts *)object)->names);
-	vec_release(&((struct hosts *)object)->sketches);
+	trigrams_release(&((struct hosts *)object)->sketches);
 	free(object);
 }
 
@@ -45,10 +45,10 @@ struct hosts *hosts_new(void)
 void hosts_finish(struct hosts *hosts)
 {
 	buf_room(&hosts->names.text, TEXT_SLACK);
-	for (size_t group = 0; group * HOST_GROUP < intern_count(&hosts->names); group++) {
-		vec_push(&hosts->sketches, (struct trigrams){ 0 });
-		trigrams_add(vec_last(&hosts->sketches), host_group(hosts, group));
-	}
+	trigrams_start(&hosts->sketches,
+		       (intern_count(&hosts->names) + HOST_GROUP - 1) / HOST_GROUP);
+	for (size_t group = 0; group < hosts->sketches.count; group++)
+		trigrams_set(&hosts->sketches, group, host_group(hosts, group));
 }
 
 static void segment_free(void *object)

@@ -69,7 +69,7 @@ struct dead_lines {
 struct hosts {
 	struct shared shared;
 	struct interner names;
-	VEC(struct trigrams) sketches; /* one for each HOST_GROUP names */
+	struct trigrams sketches; /* one for each HOST_GROUP names */
 };
 
 enum { HOST_GROUP = 64 };

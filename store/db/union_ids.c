@@ -2,8 +2,6 @@
 #include "db/name_list.h"
 #include "db/union.h"
 
-enum { AT_ONCE = 256 };
-
 struct mapping {
 	struct interner *all;
 	uint32_t base; /* the id of the first name in `all` */
@@ -13,14 +11,8 @@ struct mapping {
 static void map_names(struct mapping *m, struct slice names)
 {
 	while (names.len) {
-		struct slice texts[AT_ONCE];
-		size_t count = 0;
-
-		while (count < AT_ONCE && names.len)
-			slice_cut(&names, '\n', &texts[count++]);
-		vec_reserve(&m->to, count);
-		intern_many(m->all, texts, count, m->to.at + m->to.len);
-		while (count--)
+		vec_reserve(&m->to, INTERN_AT_ONCE);
+		for (size_t n = intern_lines(m->all, &names, m->to.at + m->to.len); n; n--)
 			m->to.at[m->to.len++] += m->base;
 	}
 }

@@ -51,11 +51,12 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 {
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
+	AUTO_FREE uint8_t *groups = trigrams_allow(&snapshot->hosts->sketches, query_text(query));
 
 	s->needle = (struct block_needle){ query_text(&q->query), q->kind,
 					   matcher_new(query_text(&q->query), q->kind) };
-	for (size_t group = 0; group < snapshot->hosts->sketches.len; group++)
-		if (trigrams_allow(&snapshot->hosts->sketches.at[group], query_text(&q->query)))
+	for (size_t group = 0; group < snapshot->hosts->sketches.count; group++)
+		if (groups[group])
 			match_hosts(s, snapshot->hosts, group);
 	*state = s;
 	return 0;

@@ -12,6 +12,7 @@ core_sources += files(
   'shape.c',
   'template_index.c',
   'token.c',
+  'trigrams.c',
   'unicode.c',
 )
 subdir('wordpiece')
