@@ -150,6 +150,8 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 
 	/* libfuse ends the session unless this repeats the mount option. */
 	connection->max_read = adapter->options->max_read;
+	if (adapter->options->tree.snapshot) /* which spares each read a look at the attributes */
+		connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
 	if (needs_acls(adapter))
 		connection->want |= FUSE_CAP_POSIX_ACL;
 }

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "ingest/attribute.h"
 #include "ingest/settle.h"
+#include "ingest/stop.h"
 
 static struct line_parts parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
@@ -183,20 +184,48 @@ static void tell_warnings(const struct piece *piece, struct ingest_report *repor
 			   plural(feed->warnings - WARNINGS_SHOWN));
 }
 
-int batch_commit(const struct receipt *receipt, struct chunk_writer *segment, struct writer *writer,
-		 struct ingest_report *report, struct error *err)
+void batch_stage(const struct receipt *receipt, struct chunk_writer *segment,
+		 struct commit_group *group, struct writer *writer, struct ingest_report *report)
 {
+	struct buf *value = &group->values[group->count++];
+
+	if (group->count == 1)
+		group->since_ms = clock_ms();
 	vec_each(piece, &receipt->pieces) {
 		if (piece->count)
 			record_lines(piece, writer);
 		record_reach(piece, writer);
-	}
-	if (segment)
-		writer_put_segment(writer, segment, receipt->full);
-	TRY(writer_commit(writer, err));
-	report->lines += receipt->count;
-	report->bytes += segment ? segment->segment.bytes : 0;
-	vec_each(piece, &receipt->pieces)
 		tell_warnings(piece, report);
-	return 0;
+	}
+	group->lines += receipt->count;
+	if (!segment)
+		return;
+	writer_put_segment(writer, segment, receipt->full);
+	group->bytes += segment->segment.bytes;
+	group->value_bytes += segment->value.len;
+	*value = segment->value;
+	segment->value = (struct buf){ 0 };
+}
+
+bool commit_is_due(const struct commit_group *group)
+{
+	enum { ENOUGH_BYTES = 1 << 20, PATIENCE_MS = 200 };
+
+	return group->count == LARGEST_GROUP || group->value_bytes >= ENOUGH_BYTES ||
+	       clock_ms() - group->since_ms >= PATIENCE_MS;
+}
+
+int batch_commit(struct commit_group *group, struct writer *writer, struct ingest_report *report,
+		 struct error *err)
+{
+	int status = group->count ? writer_commit(writer, err) : 0;
+
+	if (status >= 0) {
+		report->lines += group->lines;
+		report->bytes += group->bytes;
+	}
+	for (size_t i = 0; i < group->count; i++)
+		buf_release(&group->values[i]);
+	*group = (struct commit_group){ 0 };
+	return status;
 }

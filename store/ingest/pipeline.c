@@ -12,6 +12,7 @@ struct pipeline {
 	VEC(pthread_t) workers;
 	struct builder *own_builder;
 	struct buf kept;
+	struct commit_group group; /* belongs to the worker whose turn it is to commit */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -43,6 +44,17 @@ static void end_turn(struct pipeline *p, uint64_t *done)
 	pthread_mutex_unlock(&p->lock);
 }
 
+/* Waiting for the disk is the same for one batch as for several, so the next may be waited for. */
+static bool should_commit(struct pipeline *p, uint64_t turn)
+{
+	pthread_mutex_lock(&p->lock);
+
+	bool is_last = turn + 1 == p->submitted;
+
+	pthread_mutex_unlock(&p->lock);
+	return is_last || commit_is_due(&p->group);
+}
+
 /* Called and returns with the lock held. */
 static void process_next(struct pipeline *p, struct builder **own)
 {
@@ -70,7 +82,10 @@ static void process_next(struct pipeline *p, struct builder **own)
 
 	sound = await_turn(p, &p->committed, turn) && sound;
 	end_turn(p, &p->emptied);
-	sound = sound && batch_commit(&receipt, segment, p->writer, p->report, &err) >= 0;
+	if (sound)
+		batch_stage(&receipt, segment, &p->group, p->writer, p->report);
+	if (!sound || should_commit(p, turn))
+		sound = batch_commit(&p->group, p->writer, p->report, &err) >= 0 && sound;
 	receipt_release(&receipt);
 	if (builder_is_oversized(builder)) {
 		builder_free(builder);

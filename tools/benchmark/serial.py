@@ -10,11 +10,12 @@ from .report import print_table
 from .trial import Trial, note
 
 # The stages of store/ingest/commit.h and ranges.h.
-ORDERED = ["batch_place", "batch_settle", "batch_commit"]
+ORDERED = ["batch_place", "batch_settle", "batch_stage", "batch_commit"]
 PARALLEL = ["batch_load", "batch_parse", "batch_seal"]
 # A call at the very end of a stage takes the stage's place on the stack.
 TAIL_CALLS = {"settle_lines": "batch_settle"}
 
+ROUNDS = 3  # one gives too few samples to tell 9% from 10%
 MAIN, UNKNOWN, REST = "main thread", "stack not unwound", "parallel"
 
 
@@ -76,7 +77,11 @@ def run(trial: Trial) -> None:
     threads = str(min(16, max(2, len(os.sched_getaffinity(0)))))
     ingest: Command = [trial.program, "ingest", "--threads", threads, store, trial.log]
     try:
-        report(trial, sample_stacks(trial, ingest))
+        samples = []
+        for _ in range(ROUNDS):
+            shutil.rmtree(store, ignore_errors=True)
+            samples += sample_stacks(trial, ingest)
+        report(trial, samples)
     except Failure as failure:
         shutil.rmtree(store, ignore_errors=True)
         print(f"\nThe serial share of ingest is at least {main_thread_share(ingest):.1%}, the main "
