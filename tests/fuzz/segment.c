@@ -1,19 +1,25 @@
 /*
- * Damage that no checksum catches. The input is edits to a real segment, which is written again
- * with right checksums. Reading, checking and merging it may fail, but never crash or hang.
+ * Damage to a real segment, which is written again with right checksums unless an edit spoils one.
+ * Reading, checking, merging and repairing it may fail, but never crash or hang.
  *
- * Its first byte picks what is read. Each edit is then a section (or DESCRIPTOR), a chunk, two
- * bytes of offset, an action and a value.
+ * The first byte picks what is read, and with its top bit a segment of several pages. Each edit is
+ * then a section (or DESCRIPTOR), a chunk, two bytes of offset, an action and a value.
  */
+#include <fcntl.h>
+
+#include "base/fd.h"
 #include "base/wire.h"
+#include "db/directory.h"
 #include "db/internal.h"
-#include "db/merge.h"
+#include "db/rewrite.h"
 #include "db/verify.h"
 #include "fuzz.h"
+#include "upkeep/check.h"
+#include "upkeep/compact.h"
 
 enum { DESCRIPTOR = SECTION_COUNT, EDIT_BYTES = 6, MOST_EDITS = 3 };
 enum { GROUPS = 5 }; /* one input gets every fifth way of reading */
-enum action { SET, ADD, INSERT, REMOVE, CUT, HUGE_NUMBER, ACTIONS };
+enum action { SET, ADD, INSERT, REMOVE, CUT, HUGE_NUMBER, SPOIL, ACTIONS };
 
 struct original_chunk {
 	enum section_id section;
@@ -21,11 +27,11 @@ struct original_chunk {
 	struct buf bytes;
 };
 
-static struct {
+static struct original {
 	char *store;
 	struct segment segment;
 	VEC(struct original_chunk) chunks;
-} original;
+} originals[2], *original;
 
 /* The segment with the most sections. */
 static const struct segment *richest(const struct snapshot *snapshot)
@@ -45,24 +51,44 @@ static const struct segment *richest(const struct snapshot *snapshot)
 	return best;
 }
 
-static void load_original(void)
+/* Hosts in runs, then scattered, and numbers that make families. */
+static void add_pages(const char *store)
+{
+	AUTO_FREE char *directory = fuzz_directory("pages");
+	AUTO_FREE char *path = xprintf("%s/messages", directory);
+	AUTO_BUF text = { 0 };
+
+	for (unsigned i = 0; i < 2 * PAGE_LINES; i++)
+		buf_printf(&text, "2026-12-25T11:%02u:%02u.%03u+01:00 cn%02u kernel: %s %u\n",
+			   30 + i / 90, i % 90 / 2, i * 7 % 1000,
+			   i < PAGE_LINES ? i / 100 : 20 + i * i % 31,
+			   i % 300 < 9 ? "error: link flap" : "sent",
+			   i < PAGE_LINES ? i / 3 : i % 50);
+	fuzz_write(path, buf_slice(&text));
+	require(fuzz_store_add(store, path, &(struct ingest_options){ .threads = 1 }));
+}
+
+static void load_original(bool paged)
 {
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
-	original.store = fuzz_store_of_examples("segment");
-	must(store_open(original.store, &(struct store_options){ 0 }, &store, &fuzz_error));
+	original->store = fuzz_store_of_examples(paged ? "paged" : "segment");
+	if (paged)
+		add_pages(original->store);
+	must(store_open(original->store, &(struct store_options){ 0 }, &store, &fuzz_error));
 	must(store_snapshot(store, &snapshot, &fuzz_error));
 
 	const struct segment *segment = richest(snapshot);
 
-	original.segment = segment_descriptor(segment);
+	require(!paged || segment->sections[SECTION_PAGE_HOSTS].chunks);
+	original->segment = segment_descriptor(segment);
 	for (enum section_id id = 0; id < SECTION_COUNT; id++)
 		for (uint32_t index = 0; index < segment->sections[id].chunks; index++) {
 			struct original_chunk chunk = { id, index };
 
 			must(chunk_read(store, segment, id, index, &chunk.bytes, &fuzz_error));
-			vec_push(&original.chunks, chunk);
+			vec_push(&original->chunks, chunk);
 		}
 }
 
@@ -100,9 +126,11 @@ static void apply(struct buf *bytes, size_t at, enum action action, uint8_t valu
 		buf_add(bytes, buf_slice(&rest));
 }
 
-static void edit(struct buf *bytes, struct slice edits, unsigned section, uint32_t index)
+/* Gives whether the checksum is to be wrong. */
+static bool edit(struct buf *bytes, struct slice edits, unsigned section, uint32_t index)
 {
-	uint32_t chunks = section == DESCRIPTOR ? 1 : original.segment.sections[section].chunks;
+	uint32_t chunks = section == DESCRIPTOR ? 1 : original->segment.sections[section].chunks;
+	bool spoils = false;
 
 	for (struct wire w = { edits }; w.in.len >= EDIT_BYTES;) {
 		uint64_t its_section = get_fixed(&w, 1) % (DESCRIPTOR + 1);
@@ -111,24 +139,33 @@ static void edit(struct buf *bytes, struct slice edits, unsigned section, uint32
 		enum action action = (enum action)(get_fixed(&w, 1) % ACTIONS);
 		uint8_t value = (uint8_t)get_fixed(&w, 1);
 
-		if (its_section == section && its_chunk == index && bytes->len)
+		if (its_section != section || its_chunk != index)
+			continue;
+		if (action == SPOIL)
+			spoils = true;
+		else if (bytes->len)
 			apply(bytes, offset % bytes->len, action, value);
 	}
+	return spoils;
 }
 
 static void write_edited(struct slice edits)
 {
-	AUTO(chunk_writer_release) struct chunk_writer w = { original.segment };
+	AUTO(chunk_writer_release) struct chunk_writer w = { original->segment };
 	AUTO(changes_release) struct changes changes = { 0 };
 	AUTO(env_close_p) struct env *env = NULL;
 	AUTO_BUF bytes = { 0 };
-	struct key key = { original.segment.id };
+	struct key key = { original->segment.id };
 
-	vec_each(chunk, &original.chunks) {
+	vec_each(chunk, &original->chunks) {
 		buf_set(&bytes, buf_slice(&chunk->bytes));
-		edit(&bytes, edits, chunk->section, chunk->index);
+
+		bool spoils = edit(&bytes, edits, chunk->section, chunk->index);
+
 		chunk_add(&w, chunk->section, buf_slice(&bytes), true);
-		if (chunk->index + 1 == original.segment.sections[chunk->section].chunks)
+		if (spoils)
+			w.value.at[w.value.len - 1] ^= 1;
+		if (chunk->index + 1 == original->segment.sections[chunk->section].chunks)
 			chunk_end_section(&w, chunk->section);
 	}
 	bytes.len = 0;
@@ -136,7 +173,7 @@ static void write_edited(struct slice edits)
 	edit(&bytes, edits, DESCRIPTOR, 0);
 	changes_put(&changes, SPACE_SEGMENTS, key, buf_slice(&bytes));
 	changes_put(&changes, SPACE_CHUNKS, key, buf_slice(&w.value));
-	must(env_open(original.store, ENV_WRITE, 0, &env, &fuzz_error));
+	must(env_open(original->store, ENV_WRITE, 0, &env, &fuzz_error));
 	must(env_commit(env, &changes, &fuzz_error));
 }
 
@@ -153,7 +190,7 @@ static int verify(const struct snapshot *snapshot, struct builder *builder)
 {
 	AUTO_SCAN scan = { snapshot };
 	AUTO_FREE struct segment_fault *fault = NEW(struct segment_fault);
-	size_t at = snapshot_find(snapshot, original.segment.id);
+	size_t at = snapshot_find(snapshot, original->segment.id);
 
 	require(at < snapshot->segments.len);
 	scan_segment(&scan, snapshot->segments.at[at]);
@@ -161,7 +198,44 @@ static int verify(const struct snapshot *snapshot, struct builder *builder)
 	return fault->part ? error_set(&fuzz_error, EIO, "%s", fault->part) : 0;
 }
 
-static int (*const rebuilds[])(const struct snapshot *, struct builder *) = { merge, verify };
+static void say(struct slice text)
+{
+	fuzz_touch(text);
+}
+
+static int check_repaired(const char *path, uint64_t lines)
+{
+	AUTO_FD dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO(store_close_p) struct store *store = NULL;
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	struct check_report report = { say };
+
+	require(!directory_mark(dir, false));
+	must(store_open(path, &(struct store_options){ 0 }, &store, &fuzz_error));
+	must(store_snapshot(store, &snapshot, &fuzz_error));
+	must(check_snapshot(snapshot, &report, &fuzz_error));
+	require(snapshot->lines == lines && !report.lost_lines);
+	return report.faults ? error_set(&fuzz_error, EIO, "the repair left a fault") : 0;
+}
+
+static int repair(const struct snapshot *snapshot, UNUSED struct builder *builder)
+{
+	AUTO_FREE char *path = fuzz_directory("repaired");
+	struct check_report report = { say, true };
+	uint64_t lines = snapshot->lines - snapshot->dead->lines;
+	int status = check_snapshot(snapshot, &report, &fuzz_error);
+
+	if (status >= 0)
+		status = store_write_off(snapshot->store, report.losses.at, report.losses.len,
+					 &fuzz_error);
+	vec_release(&report.losses);
+	TRY(status);
+	TRY(snapshot_rewrite(snapshot, path, ENV_CREATE, fit_fact, &fuzz_error));
+	return check_repaired(path, lines - report.lost_lines);
+}
+
+static int (*const rebuilds[])(const struct snapshot *, struct builder *) = { merge, verify,
+									      repair };
 
 static int rebuild(size_t way)
 {
@@ -170,7 +244,7 @@ static int rebuild(size_t way)
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	builder = builder ? builder : builder_new();
-	TRY(store_open(original.store, &(struct store_options){ 0 }, &store, &fuzz_error));
+	TRY(store_open(original->store, &(struct store_options){ 0 }, &store, &fuzz_error));
 	TRY(store_snapshot(store, &snapshot, &fuzz_error));
 	return rebuilds[way](snapshot, builder);
 }
@@ -189,6 +263,8 @@ static const char *const views[] = {
 	"by-token/error,21,cn04,link flap/lines",
 	"by-substring/od/context/1/hosts.tsv",
 	"by-host/cn04/by-level/info../count",
+	"by-host/cn04/by-token/sent/lines",
+	"by-token/cn21/by-substring/34/lines",
 	"by-time/2026-12-25T1144../by-template/3/days.tsv",
 	"by-source/slurmctld.log/by-line/3..90/events",
 	"by-user/user1/jobs.tsv",
@@ -203,7 +279,7 @@ static int read_view(const char *view)
 	AUTO(tree_close_p) struct tree *tree = NULL;
 	AUTO_BUF content = { 0 };
 
-	TRY(tree_open(original.store, &tree_defaults, &tree, &fuzz_error));
+	TRY(tree_open(original->store, &tree_defaults, &tree, &fuzz_error));
 	return fuzz_view(tree, slice_of(view), &content);
 }
 
@@ -211,13 +287,14 @@ void fuzz_segment(struct slice input)
 {
 	struct slice edits = slice_head(slice_from(input, 1), (size_t)MOST_EDITS * EDIT_BYTES);
 	size_t ways = COUNT_OF(views) + COUNT_OF(rebuilds);
-	size_t chosen = input.len ? (uint8_t)*input.ptr % GROUPS : 0;
+	uint8_t first = input.len ? (uint8_t)*input.ptr : 0;
 
-	if (!original.store)
-		load_original();
+	original = &originals[first >> 7];
+	if (!original->store)
+		load_original(first >> 7);
 	write_edited(edits);
 	for (size_t way = 0; way < ways; way++) {
-		if (!fuzz_every_way && way % GROUPS != chosen)
+		if (!fuzz_every_way && way % GROUPS != first % GROUPS)
 			continue;
 
 		int status = way < COUNT_OF(views) ? read_view(views[way])
