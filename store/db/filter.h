@@ -15,6 +15,16 @@ static inline uint32_t filter_hash(struct slice folded_token)
 	return (uint32_t)(slice_hash(folded_token, 0) >> 32);
 }
 
+/* A bit for each character of a folded token that is no digit. A block has those of its numbers. */
+static inline uint32_t letters_of(struct slice token)
+{
+	uint32_t letters = 0;
+
+	for (size_t i = 0; i < token.len; i++)
+		letters |= (uint32_t)!is_digit(token.ptr[i]) << (token.ptr[i] & 31);
+	return letters;
+}
+
 /* The entries are in order of block, and are used up. */
 void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count);
 

@@ -50,6 +50,7 @@ struct indexer {
 	struct buf block_starts;
 	const uint64_t *pages;
 	uint32_t block, string;
+	uint32_t letters; /* in the open block's numbers */
 	size_t text_bytes, done_bytes;
 	size_t rationed; /* taken for this segment */
 	struct recent recent[1 << RECENT_BITS];
@@ -86,16 +87,26 @@ static void add_to_filter(struct indexer *x, struct slice token)
 	vec_push(&x->filter, (struct filter_entry){ filter_hash(token), x->block });
 }
 
+static void add_number(struct indexer *x, struct slice token)
+{
+	add_to_filter(x, token);
+	x->letters |= letters_of(token);
+}
+
 /* A word goes into the filter once, so that a search can pass over segments that lack it. */
 static uint32_t classify(struct indexer *x, struct slice token)
 {
-	uint32_t word = token_is_word(token) ? intern(&x->names, token) : NOT_A_WORD;
+	if (!token_is_word(token)) {
+		add_number(x, token);
+		return NOT_A_WORD;
+	}
 
-	if (word == x->words.len)
+	uint32_t word = intern(&x->names, token);
+
+	if (word == x->words.len) {
 		vec_push(&x->words, (struct word){ 0 });
-	else if (word != NOT_A_WORD)
-		return word;
-	add_to_filter(x, token);
+		add_to_filter(x, token);
+	}
 	return word;
 }
 
@@ -119,7 +130,7 @@ static inline uint32_t classify_short(struct indexer *x, struct slice token)
 	} else if (r->block != x->block) {
 		r->block = x->block;
 		if (r->word == NOT_A_WORD)
-			add_to_filter(x, token);
+			add_number(x, token);
 	}
 	return r->word;
 }
@@ -162,10 +173,12 @@ static void end_block(struct indexer *x, struct chunk_writer *out)
 	}
 	put_uint(&x->block_starts, x->writer.strings);
 	put_uint(&x->block_starts, pages);
+	put_uint(&x->block_starts, x->letters);
 	chunk_add(out, SECTION_BLOCKS, buf_slice(&x->writer.text), false);
 	block_finish(&x->writer, &x->digits);
 	vec_push(&x->digit_ends, (uint32_t)x->digits.len);
 	x->items.len = x->shared_text.len = 0;
+	x->letters = 0;
 	x->block++;
 }
 

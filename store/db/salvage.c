@@ -199,5 +199,6 @@ void salvage_block_starts(struct scan *scan)
 	for (uint32_t i = 0; i < blocks; i++) {
 		put_uint(&scan->chunk, counts[i]);
 		put_uint(&scan->chunk, UINT64_MAX);
+		put_uint(&scan->chunk, UINT32_MAX);
 	}
 }

@@ -76,6 +76,7 @@ void scan_release(struct scan *scan)
 	free(scan->message_templates);
 	vec_release(&scan->block_starts);
 	vec_release(&scan->block_pages);
+	vec_release(&scan->block_letters);
 	buf_release(&scan->decoded);
 	buf_release(&scan->chunk);
 	vec_release(&scan->block_near);
@@ -250,11 +251,12 @@ int scan_block_list(struct scan *scan, struct error *err)
 		in = (struct wire){ buf_slice(&scan->chunk) };
 	}
 	vec_push(&scan->block_starts, 0);
-	scan->block_pages.len = 0;
+	scan->block_pages.len = scan->block_letters.len = 0;
 	while (in.in.len) {
 		start += (uint32_t)get_uint(&in);
 		vec_push(&scan->block_starts, (uint32_t)start);
 		vec_push(&scan->block_pages, get_uint(&in));
+		vec_push(&scan->block_letters, (uint32_t)get_uint(&in));
 	}
 	if (in.bad || scan->block_starts.len != (size_t)blocks + 1 ||
 	    start != segment->headers + segment->messages) {

@@ -40,6 +40,7 @@ struct scan {
 	uint64_t mapped_pages; /* a bit for each PAGE_LINES of those that are filled in */
 	VEC(uint32_t) block_starts;
 	VEC(uint64_t) block_pages;
+	VEC(uint32_t) block_letters; /* letters_of() its numbers (db/filter.h) */
 	const struct packed_block *held[HELD_BLOCKS];
 	VEC(struct packed_block *) spare_blocks;
 	struct buf decoded; /* for each block, whether this scan has decoded it before */
@@ -180,7 +181,7 @@ int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, 
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
 		       struct error *err);
 
-/* Loads scan->block_starts and scan->block_pages. */
+/* Loads scan->block_starts, block_pages and block_letters. */
 int scan_block_list(struct scan *scan, struct error *err);
 /* Each is valid until the next call on the scan. */
 int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);

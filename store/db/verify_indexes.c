@@ -14,6 +14,7 @@ struct reading {
 	struct scan *scan;
 	uint64_t *pages;   /* for each string, those whose lines use it */
 	uint64_t postings; /* a sum over each word of each string, which the table must undo */
+	uint32_t letters;  /* of the current block's numbers */
 	struct tokens tokens;
 	struct hashes words, numbers;
 	struct filter_blocks candidates;
@@ -70,10 +71,12 @@ static void note_tokens(struct reading *r, uint32_t string, struct slice text)
 	for (size_t i = 0; i < tokens_count(&r->tokens); i++) {
 		struct slice token = tokens_at(&r->tokens, i);
 
-		if (token_is_word(token))
+		if (token_is_word(token)) {
 			vec_push(&r->words.list, slice_hash(token, string));
-		else
+		} else {
 			vec_push(&r->numbers.list, filter_hash(token));
+			r->letters |= letters_of(token);
+		}
 	}
 	drop_repeats(&r->words);
 	vec_each(hash, &r->words.list)
@@ -95,12 +98,14 @@ static int block_is_found(struct reading *r, uint32_t index, struct error *err)
 	int found = 1;
 
 	TRY(scan_block(r->scan, index, &block, err));
-	r->numbers.list.len = 0;
+	r->numbers.list.len = r->letters = 0;
 	for (uint32_t i = 0; i < block->count; i++) {
 		if (r->pages[block->first + i] & ~block->pages)
 			return 0;
 		note_tokens(r, block->first + i, block_string(block, i));
 	}
+	if (r->letters & ~r->scan->block_letters.at[index])
+		return 0;
 	drop_repeats(&r->numbers);
 	for (size_t i = 0; i < r->numbers.list.len && found > 0; i++)
 		found = filter_names(r, (uint32_t)r->numbers.list.at[i], index, err);

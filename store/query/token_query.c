@@ -1,6 +1,7 @@
 /*
  * Finds one token, or a part of one, in each place where a line can hold it: a string, its host or
- * its fraction. The indexes know whole tokens; for a part, each distinct string is searched once.
+ * its fraction. The indexes know whole tokens; for a part, each distinct string is searched at most
+ * once.
  */
 #include "base/cancel.h"
 #include "db/block_search.h"
@@ -91,22 +92,44 @@ static void mark_strings(struct token_state *s, const struct segment *segment, s
 	s->in_messages |= run.end > segment->headers;
 }
 
-static int find_word(struct token_state *s, struct slice word, struct scan *scan, struct error *err)
+/* Marks the strings of the word that the cursor is on. */
+static int mark_word(struct token_state *s, struct scan *scan, struct error *err)
 {
 	const struct segment *segment = scan->segment;
-	struct store *store = scan->snapshot->store;
-	int found = table_seek(&s->words, store, segment, SECTION_WORDS, word, err);
-
-	if (found <= 0 || !slice_eq(buf_slice(&s->words.key), word))
-		return found;
-
 	struct wire postings = { s->words.value };
 
-	s->pages = get_uint(&postings);
+	s->pages |= get_uint(&postings);
 	for (struct range run = { 0 };
 	     get_run(&postings, &run, segment->headers + segment->messages);)
 		mark_strings(s, segment, run);
-	return postings.bad ? segment_damaged(store, segment, err) : 0;
+	return postings.bad ? segment_damaged(scan->snapshot->store, segment, err) : 0;
+}
+
+static int find_word(struct token_state *s, struct slice word, struct scan *scan, struct error *err)
+{
+	int found = table_seek(&s->words, scan->snapshot->store, scan->segment, SECTION_WORDS, word,
+			       err);
+
+	return found > 0 && slice_eq(buf_slice(&s->words.key), word) ? mark_word(s, scan, err)
+								     : found;
+}
+
+static int search_words(struct token_state *s, struct scan *scan, struct error *err)
+{
+	struct slice part = s->needle.text;
+	bool is_prefix = s->needle.kind == MATCH_PREFIX;
+	int more = table_seek(&s->words, scan->snapshot->store, scan->segment, SECTION_WORDS,
+			      is_prefix ? part : S(""), err);
+
+	for (; more > 0; more = table_next(&s->words, err)) {
+		struct slice word = buf_slice(&s->words.key);
+
+		if (is_prefix && !slice_starts(word, part))
+			break;
+		if (word.len >= part.len && memmem(word.ptr, word.len, part.ptr, part.len))
+			TRY(mark_word(s, scan, err));
+	}
+	return more;
 }
 
 static int search_block(struct token_state *s, uint32_t index, struct scan *scan, struct error *err)
@@ -122,13 +145,39 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 	return 0;
 }
 
-/* Passes over the blocks that none of the pages uses. */
-static int search_blocks(struct token_state *s, struct scan *scan, uint64_t pages,
-			 struct error *err)
+/* Whether a word can have it as a part. */
+static bool fits_a_word(struct slice part)
 {
+	size_t digits = 0;
+
+	for (size_t i = 0; i < part.len; i++)
+		digits += is_digit(part.ptr[i]);
+	return digits <= WORD_DIGITS;
+}
+
+/*
+ * A part lies in a word, which the table has, or in a number, whose block then has its letters.
+ * Where that spares too few blocks to pay for reading the table, all that the pages use are
+ * searched.
+ */
+static int find_part(struct token_state *s, struct scan *scan, uint64_t pages, struct error *err)
+{
+	enum { BLOCKS_A_CHUNK = 2 };
+	const struct section *sections = scan->segment->sections;
+	uint32_t letters = letters_of(s->needle.text);
+	uint32_t spared = 0;
+
 	TRY(scan_block_list(scan, err));
-	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks; i++)
-		if (scan->block_pages.at[i] & pages)
+	for (uint32_t i = 0; i < sections[SECTION_BLOCKS].chunks; i++)
+		spared += scan->block_pages.at[i] & pages && letters & ~scan->block_letters.at[i];
+	if (fits_a_word(s->needle.text)) {
+		if (spared >= BLOCKS_A_CHUNK * sections[SECTION_WORDS].chunks)
+			TRY(search_words(s, scan, err));
+		else
+			letters = 0;
+	}
+	for (uint32_t i = 0; i < sections[SECTION_BLOCKS].chunks; i++)
+		if (scan->block_pages.at[i] & pages && !(letters & ~scan->block_letters.at[i]))
 			TRY(search_block(s, i, scan, err));
 	return 0;
 }
@@ -153,7 +202,7 @@ static int find_strings(const struct token_query *q, struct token_state *s, stru
 	s->in_headers = s->in_messages = false;
 	s->pages = s->strings.len = 0;
 	if (q->kind != MATCH_TOKEN)
-		return search_blocks(s, scan, pages, err);
+		return find_part(s, scan, pages, err);
 	TRY(find_whole(q, s, scan, err));
 	s->searched = scan->segment;
 	return 0;
