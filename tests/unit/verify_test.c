@@ -9,7 +9,17 @@
 
 static struct error err;
 
-enum variant { SAME, WIDER_FILTER, EMPTY_FILTER, LOST_WORD, WRONG_STRING, LOST_PAGES, WRONG_GUIDE };
+enum variant {
+	SAME,
+	WIDER_FILTER,
+	EMPTY_FILTER,
+	LOST_WORD,
+	WRONG_STRING,
+	LOST_PAGES,
+	LOST_LETTERS,
+	LOST_HOSTS,
+	WRONG_GUIDE
+};
 
 /* Its facts are nonsense in any table. */
 static void fill(struct store *store, struct builder *builder, enum fact_table table)
@@ -18,14 +28,17 @@ static void fill(struct store *store, struct builder *builder, enum fact_table t
 	AUTO(sorter_free_p) struct sorter *facts = sorter_new(SORTER_MEMORY);
 	AUTO_BUF line = { 0 };
 	struct chunk_writer *segment;
+	uint32_t hosts[2];
 
 	must(writer_open(store, false, &writer, &err));
+	must(writer_hosts(writer, (struct slice[]){ S("cn1"), S("cn2") }, 2, hosts, &err));
 	builder_start(builder);
 	for (uint32_t i = 0; i < 3000; i++, line.len = 0) {
 		buf_printf(&line, "Link w%c%c Down at 0x%04x", 'g' + i % 20, 'g' + i / 20 % 20, i);
 		builder_add(builder, &(struct slice){ line.at, line.len },
 			    &(struct line_parts){ 0 }, 1);
-		builder_set(builder, i, &(struct line_meaning){ .seconds = i });
+		builder_set(builder, i,
+			    &(struct line_meaning){ .seconds = i, .host = hosts[i >= 1500] });
 		must(builder_queue_fact(facts, table, i, buf_slice(&line), S(""), &err));
 	}
 	builder_add_extent(builder, &(struct extent){ .count = 3000, .number = 1 });
@@ -48,15 +61,29 @@ static struct store *filled_store(struct builder *builder, enum fact_table table
 	return store;
 }
 
+static void add_bits(struct buf *out, size_t *used, uint32_t value, unsigned width)
+{
+	for (unsigned i = 0; i < width; i++, ++*used) {
+		if (*used % 8 == 0)
+			buf_addc(out, 0);
+		*vec_last(out) = (char)(*vec_last(out) | (value >> i & 1) << *used % 8);
+	}
+}
+
 /* One chunk, in which every key names the first so many blocks. */
 static void write_filter(struct chunk_writer *out, uint32_t blocks)
 {
 	AUTO_BUF chunk = { 0 };
+	size_t used = 0;
+	unsigned width = 0;
 
+	while (blocks > 1U << width)
+		width++;
 	for (uint32_t key = 0; key < 8192; key++) {
 		for (uint32_t block = 0; block < blocks; block++) {
-			put_uint(&chunk, key && !block);
-			put_uint(&chunk, block > 0);
+			add_bits(&chunk, &used, 1, 1);
+			add_bits(&chunk, &used, key && !block, 6);
+			add_bits(&chunk, &used, block, width);
 		}
 	}
 	chunk_add(out, SECTION_FILTER, buf_slice(&chunk), true);
@@ -100,6 +127,10 @@ static void write_section(struct store *store, const struct segment *old, enum s
 			must(chunk_read(store, old, id, i, &chunk, &err));
 			if (change == WRONG_GUIDE && id >= SECTION_FACTS && i + 1 == chunks)
 				memset(chunk.at, 0, BOUND_BYTES);
+			if (change == LOST_LETTERS && id == SECTION_BLOCK_STARTS)
+				*vec_last(&chunk) = 0;
+			if (change == LOST_HOSTS && id == SECTION_PAGE_HOSTS)
+				*vec_last(&chunk) ^= 2;
 			chunk_add(out, id, buf_slice(&chunk), false);
 		}
 	}
