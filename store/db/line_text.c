@@ -125,6 +125,20 @@ struct parts {
 	const char *host;
 };
 
+/* Where the flags are damaged, lines can still be read if their headers have no holes. */
+__attribute__((cold)) static int do_without_flags(struct scan *scan, const struct parts *parts,
+						  int count, struct error *err)
+{
+	for (int i = 0; i < count; i++) {
+		if (!parts[i].header)
+			continue;
+		TRY(find_header(scan, parts[i].header, err));
+		if (scan->header.holes)
+			return segment_damaged(scan->snapshot->store, scan->segment, err);
+	}
+	return count;
+}
+
 /*
  * For some of 64 lines, among those `lines` of their page that will be needed. It goes column by
  * column and asks for the hosts' names early, so that the waits for memory overlap.
@@ -153,7 +167,8 @@ INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range 
 	if (!any)
 		return count;
 	any = 0;
-	TRY(scan_part(scan, COLUMN_FLAGS, page, lines, &values, err));
+	if (scan_part(scan, COLUMN_FLAGS, page, lines, &values, err) < 0)
+		return do_without_flags(scan, parts, count, err);
 	for (int i = 0; i < count; i++)
 		any |= parts[i].flags = values[parts[i].line % PAGE_LINES];
 	TRY(any & FLAG_HOST_IN_TEXT ? scan_part(scan, COLUMN_HOST, page, lines, &values, err) : 0);

@@ -206,6 +206,16 @@ def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
         assert store.count() == 0
 
 
+def test_a_header_without_holes_outlasts_its_flags(store, write):
+    plain = "".join(f"2026-03-01 10:00:{n % 60:02} INFO step {n ** 5}\n" for n in range(1000))
+    store.ingest(write("app.log", plain + "2026-03-01 10:01:00.25 INFO with a fraction\n"))
+    tallyfs("compact", store.path)
+    flip(store, chunk_ends(store)[16][0] - 1)
+    assert "1 line is lost" in check(store, status=1).err
+    check(store, "--repair")
+    assert store.lines() == plain.encode()
+
+
 @pytest.mark.parametrize("block", [0, 2])
 def test_a_damaged_list_of_blocks_adds_no_loss(single, tmp_path, block):
     kept = []
