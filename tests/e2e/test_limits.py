@@ -55,6 +55,9 @@ def test_a_table(capped, store, write):
     assert "past.tsv:1" in said and "65,536" in said and "at.tsv" not in said
     assert capped("cat", "metrics/by-run/at.tsv/stats.tsv").out.count(b"\n") == 65537
     assert store.count("by-source/past.tsv") == 2
+    for name, delimiter in (("commas.csv", ","), ("semicolons.csv", ";")):
+        said = capped("ingest", write(name, table(65537).replace("\t", delimiter))).err
+        assert f"{name}:1" in said and "65,536" in said
 
 
 def test_archives_within_archives(capped, store, write):

@@ -69,8 +69,9 @@ enum table_naming table_detect(const line_list *lines, const struct file_info *f
 
 	table_given_names(file, &given);
 
-	bool headed = table_find(lines, is_declared(file) ? 1 : 2, out) &&
-		      (out->cells > 1 || !is_list_of_names(lines->at[out->header]));
+	bool headed =
+		table_find(lines, is_declared(file) ? 1 : 2, out) &&
+		(out->too_wide || out->cells > 1 || !is_list_of_names(lines->at[out->header]));
 
 	if (headed && given.cells.len && out->cells == given.cells.len)
 		return NAMED_OVER_HEADER;
