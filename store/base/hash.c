@@ -1,5 +1,4 @@
-/* slice_hash(). xxHash picks its vectors when it is compiled, so long input goes to a second copy.
- */
+/* slice_hash(). xxHash picks its vectors when it is compiled, so long input has its own copy. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -1,5 +1,4 @@
-/* Threads that lend a spare core to a request. They wait between errands, as starting one is slow.
- */
+/* Threads that lend a spare core to a request. Starting one is slow, so they wait for more. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,11 +10,10 @@ struct errand {
 	struct helper *helper; /* until it is done */
 };
 
-/* Has one wait for the first errand. */
+/* Starts a thread now, so that the first errand need not. */
 void helper_prepare(void);
 
 /* False if no core is spare, however many requests run. Otherwise errand_finish() must follow. */
 bool errand_start(struct errand *errand);
-/* Waits for its end, or withdraws it if it has not begun. Does nothing to one that never started.
- */
+/* Waits for its end, or withdraws it if it has not begun. It need not have been started. */
 void errand_finish(struct errand *errand);

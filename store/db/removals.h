@@ -43,8 +43,7 @@ void removals_tidy(struct removals *removals);
 /* Those of the lines that compaction has dropped, in order. */
 const struct removals *snapshot_erased(const struct snapshot *snapshot);
 
-/* No mtime of a file that is based on all lines is earlier: it may have had some that are dropped.
- */
+/* The least mtime of a file that is based on all lines: it may have had some that are dropped. */
 static inline int64_t snapshot_floor(const struct snapshot *snapshot)
 {
 	const struct removals *erased = snapshot_erased(snapshot);

@@ -29,8 +29,7 @@ int salvage_line(struct salvage *s, struct scan *scan, uint32_t line, struct lin
 		 struct error *err);
 /* As scan_extents(). Once for a segment. */
 int salvage_extents(struct salvage *s, struct scan *scan, struct error *err);
-/* After that: a bit for each table of facts to keep. Tables that refer to each other go together.
- */
+/* After that: a bit for each table of facts to keep. Related tables go together. */
 int salvage_facts(struct salvage *s, struct scan *scan, struct error *err);
 
 /* 1 if a table of the scan's segment can be read, and decoded if it is about jobs; or 0. */

@@ -17,10 +17,6 @@ static inline bool fault_loses(const struct segment_fault *fault, uint32_t line)
 	return fault->lost_bits[line / 64] >> line % 64 & 1;
 }
 
-/* Counts a line of the scan's segment as lost, unless it is dead. */
-void fault_lose(struct segment_fault *fault, const struct scan *scan, uint32_t line);
-void fault_lose_all(struct segment_fault *fault, const struct scan *scan);
-
 /* The checks of the database beneath the segments. Each gives -EIO for a fault. */
 enum { VERIFY_STEPS = 11 };
 int verify_database(const struct snapshot *snapshot, unsigned step, struct error *err);

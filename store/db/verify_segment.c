@@ -30,18 +30,12 @@ static const char *part_name(enum section_id id)
 	return names[id] ? names[id] : "the index of its tokens";
 }
 
-void fault_lose(struct segment_fault *fault, const struct scan *scan, uint32_t line)
+static void lose(struct segment_fault *fault, const struct scan *scan, uint32_t line)
 {
-	if (fault_loses(fault, line) || snapshot_is_dead(scan->snapshot, scan->segment->id, line))
+	if (snapshot_is_dead(scan->snapshot, scan->segment->id, line))
 		return;
 	fault->lost_bits[line / 64] |= (uint64_t)1 << line % 64;
 	fault->lost++;
-}
-
-void fault_lose_all(struct segment_fault *fault, const struct scan *scan)
-{
-	for (uint32_t line = 0; line < scan->segment->lines; line++)
-		fault_lose(fault, scan, line);
 }
 
 static int read_section(struct scan *scan, enum section_id id, struct error *err)
@@ -102,7 +96,7 @@ static int read_lines(struct scan *scan, struct segment_fault *fault, struct err
 		TRY(sound);
 		if (sound)
 			continue;
-		fault_lose(fault, scan, line);
+		lose(fault, scan, line);
 		if (!fault->part)
 			fault->part = "the length of a line", fault->disagrees = true;
 	}
