@@ -102,7 +102,9 @@ static int read_bytes(struct cursor *cursor, uint64_t size, struct buf *out)
 	size_t middle = out->len / 3;
 
 	TRY(cursor_read(cursor, middle, middle, &bytes, &fuzz_error));
-	require(slice_eq(bytes, slice_head(slice_from(buf_slice(out), middle), middle)));
+	/* No abort, as an edit with a right checksum can set a line's length against its text. */
+	if (!slice_eq(bytes, slice_head(slice_from(buf_slice(out), middle), middle)))
+		return error_set(&fuzz_error, EIO, "a read from the middle gives other bytes");
 	return 0;
 }
 
