@@ -30,6 +30,21 @@ static bool may_be(char in_stencil, char wanted)
 	return is_gap(in_stencil) ? digit_value(wanted) >= 0 : to_lower(in_stencil) == wanted;
 }
 
+void block_needle_start(struct block_needle *needle, struct slice text, enum match_kind kind)
+{
+	*needle = (struct block_needle){ text, kind, matcher_new(text, kind) };
+	memset(needle->steps, (int)MIN(text.len, UINT8_MAX), sizeof(needle->steps));
+	for (size_t step = MIN(text.len, UINT8_MAX); step-- > 1;) {
+		unsigned char c = (unsigned char)text.ptr[text.len - 1 - step];
+
+		needle->steps[c] = (uint8_t)step;
+		if (is_letter((char)c))
+			needle->steps[c ^ 0x20] = (uint8_t)step;
+		if (digit_value((char)c) >= 0)
+			memset(needle->steps + SOME_DIGIT, (int)step, UINT8_MAX + 1 - SOME_DIGIT);
+	}
+}
+
 /* Whether some digits in the stencil's gaps would put the needle at this place. */
 static bool fits(const struct block_needle *needle, struct slice stencil, size_t at)
 {
@@ -138,22 +153,20 @@ static void mark_members(struct search *s, const struct block_item *item, size_t
 static void search_family(struct search *s, const struct block_item *item)
 {
 	struct slice stencil = item_text(s->block, item);
-	struct slice needle = s->needle->text;
-	size_t anchor = 0; /* a character that no gap can hold rules out most places */
-
-	while (anchor + 1 < needle.len && digit_value(needle.ptr[anchor]) >= 0)
-		anchor++;
-
-	bool in_gap = digit_value(needle.ptr[anchor]) >= 0;
-	char loose = (char)(needle.ptr[anchor] | 0x20);
+	const struct block_needle *needle = s->needle;
+	size_t len = needle->text.len;
+	uint32_t gaps = 0;
 
 	s->trials = 0;
-	for (size_t at = 0, gaps = 0; at + needle.len < stencil.len;
-	     gaps += is_gap(stencil.ptr[at++])) {
-		char c = stencil.ptr[at + anchor];
+	for (size_t at = 0, counted = 0, step; at + len < stencil.len; at += step) {
+		unsigned char last = (unsigned char)stencil.ptr[at + len - 1];
 
-		if (((c | 0x20) == loose || (in_gap && is_gap(c))) && fits(s->needle, stencil, at))
-			mark_members(s, item, at, (uint32_t)gaps);
+		step = needle->steps[last];
+		if (!may_be((char)last, needle->text.ptr[len - 1]) || !fits(needle, stencil, at))
+			continue;
+		for (; counted < at; counted++)
+			gaps += is_gap(stencil.ptr[counted]);
+		mark_members(s, item, at, gaps);
 	}
 }
 

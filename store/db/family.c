@@ -5,9 +5,6 @@
 #include "text/token.h"
 #include "text/unicode.h"
 
-/* Fewer are smaller as text, and keep the column of strings in the order of the lines. */
-enum { SMALLEST_FAMILY = 4 };
-
 enum { IN_TOKEN = 1, DECIMAL = 2, LOWER_HEX = 4, UPPER_HEX = 8, LETTER = 16, SPECIAL = 32 };
 
 static const uint8_t classes[256] = {
@@ -132,9 +129,7 @@ static uint32_t size_of(const struct families *f, uint32_t string)
 {
 	uint32_t stencil = f->stencil_of.at[string];
 
-	return stencil == NO_STENCIL || f->sizes.at[stencil] < SMALLEST_FAMILY
-		       ? 1
-		       : f->sizes.at[stencil];
+	return stencil == NO_STENCIL ? 1 : f->sizes.at[stencil];
 }
 
 /* A family goes where its first member was. */

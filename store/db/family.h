@@ -19,7 +19,7 @@ struct families {
 	struct interner stencils;
 	VEC(uint32_t) stencil_of; /* each string; or NO_STENCIL */
 	VEC(uint32_t) sizes;      /* of each stencil's family */
-	/* Strings get new numbers, which put the members of a large family side by side. */
+	/* Strings get new numbers, which put the members of a family side by side. */
 	VEC(uint32_t) order;  /* the old number for each new one */
 	VEC(uint32_t) places; /* and the other way round */
 };

@@ -1,4 +1,5 @@
 core_sources += files(
+  'fraction.c',
   'host_query.c',
   'level_query.c',
   'line_query.c',

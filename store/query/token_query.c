@@ -8,6 +8,7 @@
 #include "db/filter.h"
 #include "db/host_index.h"
 #include "db/table.h"
+#include "query/fraction.h"
 #include "query/line_test.h"
 #include "query/text.h"
 #include "text/token.h"
@@ -16,8 +17,7 @@ struct token_query {
 	struct query query;
 	enum match_kind kind;
 	uint32_t hash;
-	uint32_t fraction_widths;       /* those of a segment's that could hold it */
-	uint32_t fraction_flags, nanos; /* of a line whose whole fraction it is */
+	struct fraction_needle fraction;
 };
 
 struct token_state {
@@ -54,8 +54,7 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 	struct token_state *s = NEW(struct token_state);
 	AUTO_FREE uint8_t *groups = trigrams_allow(&snapshot->hosts->sketches, query_text(query));
 
-	s->needle = (struct block_needle){ query_text(&q->query), q->kind,
-					   matcher_new(query_text(&q->query), q->kind) };
+	block_needle_start(&s->needle, query_text(query), q->kind);
 	for (size_t group = 0; group < snapshot->hosts->sketches.count; group++)
 		if (groups[group])
 			match_hosts(s, snapshot->hosts, group);
@@ -225,60 +224,6 @@ static int mark_by_host(struct scan *scan, uint32_t page, struct range lines,
 	return 0;
 }
 
-static void mark_if(uint64_t *hits, uint32_t line, bool holds)
-{
-	hits[line / 64] |= (uint64_t)holds << line % 64;
-}
-
-/* Whether the query's digits, and its Z if it has one, are in a line's fraction. */
-static bool fraction_holds(const struct token_query *q, uint32_t nanos, uint32_t flags)
-{
-	uint32_t wanted = (q->fraction_flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT;
-	uint32_t width = MIN((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT, 9);
-	uint32_t last = q->kind == MATCH_PREFIX ? 0 : width - wanted;
-	uint32_t first = q->fraction_flags & FLAG_ZULU ? width - wanted : 0;
-
-	/* `nanos` loses a leading digit at each step. */
-	for (uint32_t skipped = 0; skipped <= last; skipped++, nanos = nanos % 100000000 * 10)
-		if (skipped >= first && nanos - q->nanos < fraction_unit(wanted))
-			return true;
-	return false;
-}
-
-static int mark_by_fraction_part(const struct token_query *q, struct scan *scan, uint32_t page,
-				 uint64_t *hits, struct error *err)
-{
-	const uint32_t *nanos;
-	const uint32_t *flags;
-
-	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
-	TRY(scan_page(scan, COLUMN_FLAGS, page, &flags, err));
-	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++)
-		mark_if(hits, i,
-			q->fraction_widths & fraction_width_bit(flags[i]) &&
-				fraction_holds(q, nanos[i], flags[i]));
-	return 0;
-}
-
-static int mark_by_fraction(const struct token_query *q, struct scan *scan, uint32_t page,
-			    uint64_t *hits, struct error *err)
-{
-	const uint32_t *nanos;
-
-	if (q->kind != MATCH_TOKEN)
-		return mark_by_fraction_part(q, scan, page, hits, err);
-	TRY(scan_page(scan, COLUMN_NANOS, page, &nanos, err));
-	for (uint32_t i = 0, n = segment_page_lines(scan->segment, page); i < n; i++) {
-		uint32_t flags;
-
-		if (nanos[i] != q->nanos)
-			continue;
-		TRY(scan_value(scan, COLUMN_FLAGS, page * PAGE_LINES + i, &flags, err));
-		mark_if(hits, i, (flags & (FLAG_DIGITS | FLAG_ZULU)) == q->fraction_flags);
-	}
-	return 0;
-}
-
 /* A bit for each page that may hold the token in each way. */
 struct places {
 	uint64_t strings, hosts, fractions;
@@ -289,7 +234,7 @@ static int find_places(const struct token_query *q, struct token_state *s, struc
 {
 	TRY(find_strings(q, s, scan, pages, err));
 	*out = (struct places){ s->pages & pages, s->hosts.wanted ? pages : 0,
-				scan->segment->fraction_widths & q->fraction_widths ? pages : 0 };
+				scan->segment->fraction_widths & q->fraction.widths ? pages : 0 };
 	return scan_host_pages(scan, &s->hosts, &out->hosts, err);
 }
 
@@ -330,7 +275,7 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 			TRY(scan_match(scan, COLUMN_MESSAGE, page, lines,
 				       s->strings.at + scan->segment->headers, hits, err));
 		if (in.fractions)
-			TRY(mark_by_fraction(q, scan, page, hits, err));
+			TRY(fraction_match(&q->fraction, scan, page, hits, err));
 		any |= lineset_keep_bits(set, page, hits);
 	}
 	return any;
@@ -353,27 +298,6 @@ static bool token_reads_columns(const void *state)
 	return ((const struct token_state *)state)->hosts.wanted;
 }
 
-/* A fraction is up to nine digits, and perhaps a Z. */
-static void plan_fraction(struct token_query *q)
-{
-	struct slice digits = query_text(&q->query);
-	uint32_t zulu = slice_chop(&digits, S("z")) ? FLAG_ZULU : 0;
-	uint32_t wanted = (uint32_t)digits.len;
-	uint64_t value = 0;
-
-	if (digits.len > 9 || (wanted && !slice_to_u64(digits, &value)))
-		return;
-	q->fraction_flags = wanted << FLAG_DIGITS_SHIFT | zulu;
-	q->nanos = (uint32_t)value * fraction_unit(wanted);
-	for (uint32_t width = MAX(wanted, 1); width <= (q->kind == MATCH_TOKEN ? wanted : 9);
-	     width++) {
-		q->fraction_widths |= fraction_width_bit(width << FLAG_DIGITS_SHIFT | zulu);
-		if (q->kind != MATCH_TOKEN)
-			q->fraction_widths |=
-				fraction_width_bit(width << FLAG_DIGITS_SHIFT | FLAG_ZULU);
-	}
-}
-
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
 	static const struct query_type type = { token_start, token_stop, token_keep,
@@ -386,7 +310,7 @@ struct query *query_token_part(struct slice part, enum match_kind kind)
 
 	q->kind = kind;
 	q->hash = filter_hash(part);
-	plan_fraction(q);
+	q->fraction = fraction_needle_of(part, kind);
 	return &q->query;
 }
 

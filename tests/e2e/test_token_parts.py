@@ -33,3 +33,17 @@ def test_a_part_is_found_in_words_and_in_numbers(tmp_path):
     for phrase in ("timeout timer1", "eth0 0x1", "runtime 12", "sda12 9"):
         expected = sum(phrase in text for text in folded)
         assert expected and int(store.cat(f"by-substring/{quote(phrase)}/count")) == expected
+
+
+def test_a_part_is_found_in_fractions_of_any_width(tmp_path):
+    rng = random.Random(2)
+    lines = [f"2026-03-01T10:20:30.{''.join(rng.choices('0457', k=rng.choice((1, 3, 6, 9))))}"
+             f"{rng.choice(('Z', '+01:00'))} cn sshd: up" for _ in range(3000)]
+    store = Store(tmp_path / "store")
+    store.ingest(write_file(tmp_path / "a.log", "".join(line + "\n" for line in lines)))
+    for _ in range(15):
+        part = "".join(rng.choices("0457", k=rng.randrange(1, 7))) + rng.choice(("", "", "Z"))
+        for path, pattern in ((f"by-substring/{part}", part), (f"by-token/{part}", rf"\b{part}\b"),
+                              (f"by-substring/30.{part}", rf"30\.{part}")):
+            expected = "".join(line + "\n" for line in lines if re.search(pattern, line))
+            assert store.cat(f"{path}/lines") == expected.encode(), path
