@@ -217,6 +217,7 @@ VECTORISED static bool get_plain(struct wire *in, uint32_t *values, struct page_
 		uint32_t sum = 0;
 
 		for (size_t i = 0; i < start; i++)
+			/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): start <= end */
 			sum += unfold_sign(values[i]);
 		for (size_t i = start; i < end; i++)
 			values[i] = unfold_sign(values[i]);
