@@ -1,6 +1,7 @@
 """The suite for growth: the same work on a log and on one of ten times the size."""
 import argparse
 import math
+import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Callable
@@ -8,9 +9,9 @@ from typing import Callable
 from . import shapes
 from .census import census_of
 from .contestants import SCANS, lines_path
-from .process import Failure, Memory, output, timed
+from .process import Failure, Memory, output, save, timed
 from .reads import MOUNT, Race, check, medians
-from .report import figure, print_table, ratio
+from .report import figure, mebibytes, print_table, ratio
 from .trial import Trial, note
 
 FACTOR = 10
@@ -92,6 +93,18 @@ ROWS: list[tuple[str, str, Callable[[Side], float]]] = [
 ]
 
 
+def repeated_heap(small: Trial) -> int:
+    """Tells a heap that grows with the input from one that met a heavier batch in a longer log."""
+    log, store = small.scratch / "repeated.log", small.scratch / "repeated"
+    save([["cat", *[small.log] * FACTOR]], log)
+    heap = small.ingest("tallyfs", [small.program, "ingest", store, log], store).memory.heap
+    log.unlink()
+    shutil.rmtree(store)
+    print(f"\nWith the lines of {small.log.name} {FACTOR} times over, ingest's heap is "
+          f"{mebibytes(heap)} MiB.")
+    return heap
+
+
 def run(trial: Trial) -> None:
     trials = both_sizes(trial)
     small, large = map(Side, trials, equally_rare(*trials))
@@ -106,6 +119,8 @@ def run(trial: Trial) -> None:
                  ["Its lines", f"{small.lines:,}", f"{large.lines:,}", ""]] + [
                     [label, figure(value(small)), figure(value(large)), ratio(growth[key])]
                     for key, label, value in ROWS if key in growth])
+    if "heap" in growth:
+        trial.figures["repeated heap"] = repeated_heap(small.trial) / small.trial.store.memory.heap
     if not math.isclose(growth["text"], FACTOR, rel_tol=0.1):
         print(f"\nThe larger log is not {FACTOR} times the size, so no target is judged by it.")
         return

@@ -57,6 +57,7 @@ TARGETS = [
     Target("Ten times the size: ingest's time", "ingest growth", 11, at_most=True),
     Target("Ten times the size: rare token's time", "rare growth", 2, at_most=True),
     Target("Ten times the size: ingest's heap", "heap growth", 1, at_most=True),
+    Target("The same lines ten times over: ingest's heap", "repeated heap", None, at_most=True),
     Target("Ten times the size: daemon's heap", "daemon growth", 1, at_most=True),
     Target("Ten times the size: mounting, against scan", "larger mount", 1),
     Target("64 sealed shards: rare token's time", "shards rare", 2, at_most=True),
