@@ -86,18 +86,21 @@ static void help(void *context)
 		a->helper_state = a->content->type->open(a->content);
 	pthread_mutex_lock(&a->lock);
 	while (!a->stopping && a->claimed < a->count &&
-	       (work(a, a->helper_state) || wait_for_room(a)))
-		;
+	       (work(a, a->helper_state) || wait_for_room(a))) {
+		pthread_mutex_unlock(&a->lock);
+		errand_give_way(&a->errand);
+		pthread_mutex_lock(&a->lock);
+	}
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
 }
 
-static void call_helper(struct ahead *a)
+static void call_helper(struct ahead *a, bool (*start)(struct errand *errand))
 {
 	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
 		return;
 	errand_finish(&a->errand);
-	a->helping = errand_start(&a->errand);
+	a->helping = start(&a->errand);
 }
 
 struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width)
@@ -112,10 +115,14 @@ struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t
 	a->count = (content->mark.size - offset + width - 1) / width;
 	pthread_mutex_init(&a->lock, NULL);
 	pthread_cond_init(&a->changed, NULL);
-	pthread_mutex_lock(&a->lock);
-	call_helper(a);
-	pthread_mutex_unlock(&a->lock);
 	return a;
+}
+
+void ahead_begin(struct ahead *a)
+{
+	pthread_mutex_lock(&a->lock);
+	call_helper(a, errand_start_here);
+	pthread_mutex_unlock(&a->lock);
 }
 
 void ahead_stop(struct ahead *a)
@@ -144,7 +151,7 @@ int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, s
 	struct stripe *stripe = &a->ring[a->given % a->depth];
 
 	pthread_mutex_lock(&a->lock);
-	call_helper(a);
+	call_helper(a, errand_start);
 	while (!stripe->done)
 		if (!work(a, state))
 			pthread_cond_wait(&a->changed, &a->lock);

@@ -12,6 +12,8 @@ struct ahead;
 
 /* Borrows the content. Stripes that are as wide as the reads reach the reader without a copy. */
 struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width);
+/* Has the helper begin before the first stripe is asked for, on the core that the caller leaves. */
+void ahead_begin(struct ahead *a);
 void ahead_stop(struct ahead *a);
 
 /* Where the next stripe starts. */

@@ -111,9 +111,10 @@ static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error
 
 void cursor_expect_reads(struct cursor *c, size_t size)
 {
-	if (c->content->type->parallel && c->content->mark.size > STRIPE && claim_room(c))
-		c->ahead =
-			ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+	if (!c->content->type->parallel || c->content->mark.size <= STRIPE || !claim_room(c))
+		return;
+	c->ahead = ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+	ahead_begin(c->ahead);
 }
 
 /* Only for one who reads on, or asks for much: `head` and `tail` should not pay for it. */

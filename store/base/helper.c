@@ -6,14 +6,17 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
-enum { IDLE_SECONDS = 60 };
+enum { IDLE_SECONDS = 60, PINNED_NS = 4000000 };
 
 struct helper {
 	pthread_t thread;
 	pthread_cond_t called;
 	struct errand *errand; /* NULL while it is idle */
 	bool running;
+	cpu_set_t allowed;    /* its starter's cores */
+	int64_t pinned_until; /* when a long errand may go to any of them; 0 once it has */
 	struct helper *next_idle;
 };
 
@@ -48,6 +51,9 @@ static void *serve(void *context)
 	struct helper *h = context;
 	struct helper **link = &idle;
 
+	/* So that it never takes the core from the thread that wakes it. */
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&lock);
 	while (wait_for_errand(h)) {
 		h->running = true;
@@ -117,27 +123,54 @@ static struct helper *take_helper(const cpu_set_t *cores)
 	return h;
 }
 
-/* Left to itself, the scheduler often runs a short errand on its starter's core. */
-bool errand_start(struct errand *errand)
+/* Left to itself, the scheduler often runs a short errand on a core that is about to be busy. */
+static bool start(struct errand *errand, bool here)
 {
 	int own = sched_getcpu();
-	cpu_set_t others;
+	cpu_set_t allowed;
+	cpu_set_t cores;
 
-	if (own < 0 || sched_getaffinity(0, sizeof(others), &others))
+	if (own < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
 		return false;
-	CPU_CLR(own, &others);
+	CPU_ZERO(&cores);
+	CPU_SET(own, &cores);
+	if (!here)
+		CPU_XOR(&cores, &cores, &allowed);
 	pthread_mutex_lock(&lock);
 
-	struct helper *h = busy < CPU_COUNT(&others) ? take_helper(&others) : NULL;
+	struct helper *h = busy + 1 < CPU_COUNT(&allowed) ? take_helper(&cores) : NULL;
 
 	if (h) {
 		busy++;
+		h->allowed = allowed;
+		h->pinned_until = steady_ns() + PINNED_NS;
 		h->errand = errand;
 		errand->helper = h;
 		pthread_cond_signal(&h->called);
 	}
 	pthread_mutex_unlock(&lock);
 	return h;
+}
+
+bool errand_start(struct errand *errand)
+{
+	return start(errand, false);
+}
+
+bool errand_start_here(struct errand *errand)
+{
+	return start(errand, true);
+}
+
+void errand_give_way(struct errand *errand)
+{
+	struct helper *h = errand->helper;
+
+	if (h->pinned_until && steady_ns() > h->pinned_until) {
+		sched_setaffinity(0, sizeof(h->allowed), &h->allowed);
+		h->pinned_until = 0;
+	}
+	sched_yield();
 }
 
 void errand_finish(struct errand *errand)

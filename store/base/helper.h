@@ -15,5 +15,9 @@ void helper_prepare(void);
 
 /* False if no core is spare, however many requests run. Otherwise errand_finish() must follow. */
 bool errand_start(struct errand *errand);
+/* The same for a caller who is about to sleep, and whose core is therefore the spare one. */
+bool errand_start_here(struct errand *errand);
+/* Between the steps of an errand that works ahead of others: lets them have its core. */
+void errand_give_way(struct errand *errand);
 /* Waits for its end, or withdraws it if it has not begun. It need not have been started. */
 void errand_finish(struct errand *errand);
