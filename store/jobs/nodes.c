@@ -3,7 +3,6 @@
 #include "base/hostlist.h"
 #include "db/cached.h"
 
-/* The hosts that have a domain, by their short names. */
 struct long_names {
 	struct shared shared;
 	struct interner shorts;
@@ -30,7 +29,7 @@ static void long_names_free(void *object)
 	free(names);
 }
 
-static struct long_names *long_names_of(const struct snapshot *snapshot)
+struct long_names *long_names_of(const struct snapshot *snapshot)
 {
 	const struct interner *hosts = &snapshot->hosts->names;
 	/* Hosts are only ever added. */
@@ -61,6 +60,22 @@ static struct long_names *long_names_of(const struct snapshot *snapshot)
 	return names;
 }
 
+static uint32_t last_host(const struct long_names *names, struct slice name)
+{
+	uint32_t id = intern_find(&names->shorts, name);
+
+	return id == INTERN_NONE ? 0 : names->last.at[id];
+}
+
+bool long_names_mark(const struct long_names *names, struct slice name, uint8_t *marks)
+{
+	uint32_t last = last_host(names, name);
+
+	for (uint32_t host = last; host; host = names->previous[host])
+		marks[host] = 1;
+	return last;
+}
+
 struct lookup {
 	const struct interner *hosts;
 	const struct long_names *long_names;
@@ -83,10 +98,7 @@ static int visit_node(struct slice name, void *context, struct error *err)
 	TRY(visit_named(l, name, err));
 	if (short_name.len < name.len)
 		return visit_named(l, short_name, err);
-
-	uint32_t id = intern_find(&l->long_names->shorts, name);
-
-	for (uint32_t host = id == INTERN_NONE ? 0 : l->long_names->last.at[id]; host;
+	for (uint32_t host = last_host(l->long_names, name); host;
 	     host = l->long_names->previous[host])
 		TRY(l->visit(host, l->context, err));
 	return 0;

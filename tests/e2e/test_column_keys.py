@@ -247,3 +247,18 @@ def test_links_from_now(store, write):
             dates = [datetime.fromtimestamp(t, ZoneInfo(zone)).date() for t in (now, time.time())]
             assert target in [str(date - timedelta(days)) for date in dates]
             assert name not in os.listdir(mnt / "by-time")
+
+
+def test_a_short_host_name_takes_those_with_a_domain(store, write):
+    hosts = ["cn01", "cn01.a.org", "cn01.b.org", "cn02.a.org", "cn010", "10.0.0.1"]
+    store.ingest(write("messages", "".join(f"Dec 25 11:44:23 {h} kernel: up\n" for h in hosts)))
+
+    def taken(selection):
+        return [row["value"] for row in store.tsv(f"{selection}/hosts.tsv")]
+
+    assert sorted(taken("by-host/cn01")) == hosts[:3]
+    assert taken("by-host/cn02") == ["cn02.a.org"]
+    assert taken("by-host/cn01.a.org") == ["cn01.a.org"]
+    assert sorted(taken("by-host/cn[01-02]")) == sorted(taken("by-host/cn01..cn02")) == hosts[:4]
+    assert sorted(taken("not-host/cn01")) == sorted(hosts[3:])
+    assert "no host" in store.refusal("by-host/10/lines")

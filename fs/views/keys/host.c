@@ -3,10 +3,12 @@
 #include "fs/views/breakdown.h"
 #include "fs/views/keys/range.h"
 #include "fs/views/selection.h"
+#include "jobs/nodes.h"
 #include "query/host_query.h"
 
 struct marks {
 	const struct interner *names;
+	const struct long_names *long_names;
 	uint8_t *wanted;
 	bool any;
 };
@@ -19,6 +21,7 @@ static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 	if (id != INTERN_NONE)
 		marks->wanted[id] = 1;
 	marks->any |= id != INTERN_NONE;
+	marks->any |= long_names_mark(marks->long_names, name, marks->wanted);
 	return 0;
 }
 
@@ -46,7 +49,8 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 {
 	const struct interner *names = &dir->snapshot->hosts->names;
 	AUTO_FREE uint8_t *wanted = xcalloc(intern_count(names), 1);
-	struct marks marks = { names, wanted };
+	AUTO_DROP struct long_names *long_names = long_names_of(dir->snapshot);
+	struct marks marks = { names, long_names, wanted };
 	AUTO_BUF text = { 0 };
 	struct slice low;
 	struct slice high;
