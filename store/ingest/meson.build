@@ -13,6 +13,7 @@ core_sources += files(
   'input/companions.c',
   'input/decompress.c',
   'input/descriptor.c',
+  'input/links.c',
   'input/listing.c',
   'input/rotation.c',
   'input/scan.c',

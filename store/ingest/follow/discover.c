@@ -4,6 +4,7 @@
 
 #include "ingest/follow/follower.h"
 #include "ingest/input/companions.h"
+#include "ingest/input/links.h"
 
 enum {
 	RESCAN_MS = 30000, /* with events, for what gives none: writes through mmap, new mounts */
@@ -85,12 +86,13 @@ static bool is_wanted(struct follower *f, const struct listing *l, const struct 
 
 static struct track *open_track(struct follower *f, const char *path)
 {
-	int fd = open(path, TRACK_OPEN_FLAGS);
+	int fd = input_open(path, TRACK_OPEN_FLAGS);
 	struct stat st;
 
 	if (fd < 0) {
 		if (errno != ENOENT)
-			report_skipped(&f->visitor, true, "%s: %s", path, strerror(errno));
+			report_skipped(&f->visitor, true, "%s: %s", path,
+				       input_open_failure(errno));
 		return NULL;
 	}
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && !track_by_inode(f, &st))

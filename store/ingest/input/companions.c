@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "formats/manuals/entry.h"
+#include "ingest/input/links.h"
 #include "ingest/input/listing.h"
 
 enum { HEAD_BYTES = 64 << 10 };
@@ -24,7 +25,7 @@ static bool is_index(const char *path, const char *name)
 	if (!fnmatch("*index*.js.[!0-9]*", name, 0))
 		return true;
 
-	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_FD fd = input_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return false;

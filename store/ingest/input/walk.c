@@ -12,6 +12,7 @@
 
 #include "base/line.h"
 #include "ingest/input/codec.h"
+#include "ingest/input/links.h"
 #include "ingest/input/tar.h"
 #include "ingest/input/visit.h"
 #include "ingest/stop.h"
@@ -102,7 +103,8 @@ static struct stream *file_open(struct file *f)
 	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	struct stat st;
 
-	f->fd = origin->is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(f->path, flags);
+	f->fd = origin->is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+				 : input_open(f->path, flags);
 	if (f->fd < 0 || fstat(f->fd, &st))
 		return NULL;
 	f->visit.mtime = now();
@@ -185,7 +187,7 @@ static int visit_entry(const struct turn *turn, const struct listing *l, const s
 	if (s)
 		result = visit_stream(&f.visit, s);
 	else
-		report_skipped(visitor, true, "%s: %s", f.path, strerror(cause));
+		report_skipped(visitor, true, "%s: %s", f.path, input_open_failure(cause));
 	if (e->size != SIZE_UNKNOWN)
 		meter_reach(&f.meter, e->size);
 	return MIN(result, 0);

@@ -1,0 +1,10 @@
+/* Opens inputs so that a user's symbolic link cannot borrow the rights of an ingest. */
+#pragma once
+
+/*
+ * As open() for reading. A process that may read every file follows another user's link only to a
+ * file which that user owns or everyone can read.
+ */
+int input_open(const char *path, int flags);
+/* The message for its errno. */
+const char *input_open_failure(int cause);
