@@ -108,6 +108,7 @@ static int parse_texts(const struct call *call, struct settings *s)
 			call,
 			"unknown time zone \"%s\"; write it like Europe/Berlin, UTC or +02:00",
 			zone);
+	s->options.zone = s->zone;
 	s->options.name = call_flag(call, "name");
 	s->options.read.host = host;
 	s->options.read.patterns = s->patterns.at;

@@ -156,6 +156,7 @@ void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 	put_uint(&value, file->times.carry.host);
 	put_int(&value, file->times.carry.year);
 	put_uint(&value, file->times.carry.year_second);
+	put_uint(&value, file->options);
 	changes_put(changes, SPACE_FILES, (struct key){ source, index }, buf_slice(&value));
 }
 
@@ -191,6 +192,7 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 	out->times.carry.host = (uint32_t)get_uint(&in);
 	out->times.carry.year = (int32_t)get_int(&in);
 	out->times.carry.year_second = (uint32_t)get_uint(&in);
+	out->options = get_uint(&in);
 	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
 }
 

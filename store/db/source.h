@@ -59,6 +59,7 @@ struct source_file {
 	uint64_t tail_line;             /* the store's number for that line, or NO_LINE */
 	uint64_t tail_number;           /* and the source's */
 	struct file_times times;
+	uint64_t options; /* that its last lines were read with: ingest/options_digest.h */
 };
 
 #define NO_LINE UINT64_MAX

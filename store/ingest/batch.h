@@ -38,6 +38,7 @@ struct feed {
 	int64_t mtime;  /* in seconds */
 	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
+	uint64_t options; /* their digest */
 	struct reading_plan plan;
 	void *parser_state, *recorder_state;
 	size_t head_len;                 /* of the text that the plan was made from */

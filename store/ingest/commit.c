@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "ingest/attribute.h"
+#include "ingest/options_digest.h"
 #include "ingest/settle.h"
 #include "ingest/stop.h"
 
@@ -137,6 +138,8 @@ static void record_lines(const struct piece *piece, struct writer *writer)
 	feed->record.tail_line = source->last_line;
 	feed->record.tail_number = source->lines;
 	feed->record.times = piece->times;
+	if (options_differ(feed->record.options, feed->options))
+		feed->record.options = feed->options;
 }
 
 static void record_reach(const struct piece *piece, struct writer *writer)

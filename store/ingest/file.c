@@ -1,5 +1,6 @@
 /* Takes one input through its steps: find its source, what is stored of it and its format. */
 #include "ingest/attribute.h"
+#include "ingest/options_digest.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
 
@@ -85,8 +86,7 @@ static void open_reader(struct feed *feed, struct buf *head)
 		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
 }
 
-/* The file's own name, even under --name, in its directory if it has one. */
-static char *pattern_path(const struct input *in)
+char *input_pattern_path(const struct input *in)
 {
 	const char *slash = *in->identity == '/' ? strrchr(in->identity, '/') : NULL;
 
@@ -157,9 +157,10 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 	feed->info = (struct file_info){ source->id, feed->source_name, feed->file_name,
 					 &s->options->read };
 	feed->mtime = floor_div(in->mtime, MICROS);
-	feed->pattern_path = pattern_path(in);
+	feed->pattern_path = input_pattern_path(in);
 	pattern_match(s->options->read.patterns, slice_of(feed->pattern_path), &feed->info.name);
 	attribute_file(&feed->info);
+	feed->options = options_digest(s->options, &feed->info.name);
 	feed_bind(s, feed, resume, first_line_hash(buf_slice(head)));
 	if (!resume->complete)
 		open_reader(feed, head);
@@ -351,6 +352,7 @@ static int pump_file(struct attempt *a)
 	struct source_file before = mark->feed->record;
 	uint64_t last_good = s->target->lines;
 	bool is_first = mark->index == UINT32_MAX || !mark->resume.reach.lines;
+	bool is_new = !before.bytes && !before.tail_bytes;
 	bool may_yield = input_is_live(a->in) || (input_can_repeat(a->in) && !a->was_overtaken);
 
 	if (mark->resume.replaces_tail)
@@ -363,6 +365,9 @@ static int pump_file(struct attempt *a)
 	mark->index = mark->feed->index;
 	if (a->problem->code == EBADMSG)
 		return withdraw(s, mark->feed, before, last_good);
+	advise_on_options(s, a->in, &before, s->target->lines > last_good);
+	if (is_new && s->target->lines > last_good)
+		advise_on_rotation(s, a->in);
 	if (is_first && s->target->lines > last_good)
 		s->report->files_added++;
 	else if (!a->problem->code && !s->is_caught_up)
@@ -378,6 +383,7 @@ static int store_once(struct attempt *a)
 	TRY(target_find(s, a->in));
 	if (!a->mark->feed && is_unchanged(s->target, a->in, &a->mark->index)) {
 		s->report->files_known++;
+		advise_on_options(s, a->in, &s->target->files.at[a->mark->index].record, false);
 		return 0;
 	}
 

@@ -15,7 +15,7 @@ struct session {
 	bool is_caught_up; /* a follower has stored what there was at its start */
 	struct writer *writer;
 	struct pipeline *pipeline;
-	bool locked, has_told_of_waiting;
+	bool locked, has_told_of_waiting, has_told_of_options;
 	int64_t locked_at_ms;
 
 	/* The snapshot is from the last drain, and these say what it does not know. */
@@ -81,6 +81,14 @@ int file_store_held(struct session *s, struct input *in, struct bookmark *mark);
  */
 int feed_rejoin(struct session *s, const struct input *in, struct feed *feed,
 		struct resume *resume);
+
+/* The file's own name, even under --name, in its directory if it has one. The caller frees it. */
+char *input_pattern_path(const struct input *in);
+/* Warns if the options do not apply to all of a file, which `record` describes as it was stored. */
+void advise_on_options(struct session *s, const struct input *in, const struct source_file *record,
+		       bool has_grown);
+/* Warns if a rotation that is new to its source was once stored as a source of its own. */
+void advise_on_rotation(struct session *s, const struct input *in);
 
 uint64_t first_line_hash(struct slice head);
 

@@ -83,15 +83,22 @@ static bool is_present(const struct grouping *g, const struct origin *origin, st
 	return !stat(path, &st) && S_ISREG(st.st_mode);
 }
 
+/* A dated file that was stored before its plain name appeared stays a source of its own. */
+static bool is_known(const struct input_visitor *v, const struct origin *origin, struct slice path)
+{
+	AUTO_FREE char *identity = xprintf("%s%.*s", origin->real, FMT(path));
+
+	return v->known && v->known(v->context, identity);
+}
+
 static bool has_plain_name(struct grouping *g, const struct origin *origin, struct slice stem)
 {
-	const struct input_visitor *v = g->visitor;
 	AUTO_FREE char *identity = xprintf("%s%.*s", origin->real, FMT(stem));
 
 	if (slice_eq(buf_slice(&g->asked), slice_of(identity)))
 		return g->answer;
 	buf_set(&g->asked, slice_of(identity));
-	g->answer = is_present(g, origin, stem, "") || (v->known && v->known(v->context, identity));
+	g->answer = is_present(g, origin, stem, "") || is_known(g->visitor, origin, stem);
 	for (const struct codec *const *c = codecs; *c && !g->answer; c++)
 		g->answer = (*c)->suffix && is_present(g, origin, stem, (*c)->suffix);
 	return g->answer;
@@ -119,7 +126,8 @@ static void find_rotation(struct grouping *g, struct entry *e)
 		if (age == AGE_CURRENT ||
 		    !(slice_ends(stem, S(".log")) || has_plain_name(g, origin, stem)))
 			continue;
-		if (!is_pattern(g->visitor, file_name)) {
+		if (!is_pattern(g->visitor, file_name) &&
+		    !(age == AGE_DATED && is_known(g->visitor, origin, path))) {
 			e->stem_len = (uint32_t)cut;
 			e->age = (uint8_t)age;
 			e->stamp = stamp;
