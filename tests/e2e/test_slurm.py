@@ -163,6 +163,15 @@ def test_a_rotation_while_the_task_waits(mock, write, inputs, first, status, old
     assert Store(mock.shards).lines() == oldest + b"1\n2\n3\n"
 
 
+@pytest.mark.parametrize("other", ["cn10", "cn1.err", "cn1-ib.1.gz"])
+def test_another_log_does_not_stand_in_for_an_expired_rotation(mock, write, inputs, other):
+    write(other, gzip.compress(b"idle\n"), mtime="2019-01-01")
+    write("cn1.1", "1\n", mtime="2020-01-02")
+    write("cn1", "2\n", mtime="2020-01-03")
+    rotate = f"cd {inputs}; echo 3 >new; mv cn1 cn1.1; mv new cn1"
+    assert "cn1.1: removed or replaced" in mock.ingest(1, inputs, status=1, MOCK_PROLOG=rotate).err
+
+
 def test_what_is_queued_is_not_submitted_again(mock, logs, inputs):
     said = mock.interrupt(3, inputs, MOCK_PENDING="2", MOCK_CANCELLED="3")
     assert "the array is still running" in said and "`scancel 101`" in said

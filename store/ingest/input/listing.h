@@ -71,6 +71,9 @@ static inline struct origin *entry_origin(const struct listing *l, const struct 
 /* What follows the last slash. */
 struct slice base_name(struct slice path);
 
+/* Whether the name is the stem, with or without the suffixes of a rotation and of compression. */
+bool may_be_rotation(struct slice name, struct slice stem);
+
 /*
  * Finds the rotations, and sorts the entries by source, each oldest first. `members` holds an
  * archive's paths; with NULL, plain names are looked for on disk.

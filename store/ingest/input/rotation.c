@@ -71,6 +71,14 @@ static enum age age_of(struct slice suffix, uint32_t *stamp)
 	return AGE_NUMBERED;
 }
 
+bool may_be_rotation(struct slice name, struct slice stem)
+{
+	uint32_t stamp;
+
+	name = without_compression_suffix(name);
+	return slice_skip(&name, stem) && (!name.len || age_of(name, &stamp) != AGE_CURRENT);
+}
+
 static bool is_present(const struct grouping *g, const struct origin *origin, struct slice stem,
 		       const char *suffix)
 {

@@ -221,7 +221,7 @@ static bool may_hold(const struct stat *st, const struct entry *e, struct slice 
 		without_compression_suffix(path).len == path.len);
 }
 
-/* Whether a source's oldest file is still there, under any name. */
+/* Whether a source's oldest file is still there, under any of the source's names. */
 static bool has_survived(const struct listing *l, const struct entry *e, const char *path)
 {
 	struct slice stem = base_name(entry_stem(l, e));
@@ -235,7 +235,7 @@ static bool has_survived(const struct listing *l, const struct entry *e, const c
 	DIR *directory = opendir(parent);
 
 	for (const struct dirent *other; directory && !found && (other = readdir(directory));)
-		found = slice_starts(slice_of(other->d_name), stem) &&
+		found = may_be_rotation(slice_of(other->d_name), stem) &&
 			!fstatat(dirfd(directory), other->d_name, &st, 0) &&
 			may_hold(&st, e, slice_of(path));
 	if (directory)
