@@ -7,7 +7,6 @@
 #include <linux/capability.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include "base/buf.h"
@@ -17,6 +16,9 @@ enum { MOST_LINKS = 40, LINK_REFUSED = EKEYREJECTED };
 enum { DIRECTORY_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC };
 
 #define SEVERAL_USERS ((uid_t)-1)
+
+/* libc has it, but only libcap's header declares it. */
+int capget(cap_user_header_t header, cap_user_data_t data);
 
 struct trail {
 	int fd;            /* as far as it has got */
@@ -40,7 +42,7 @@ static bool reads_everything(void)
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 
-	return syscall(SYS_capget, &header, sets) ||
+	return capget(&header, sets) ||
 	       sets[0].effective & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH);
 }
 
