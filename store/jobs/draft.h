@@ -102,7 +102,8 @@ struct group_draft {
 
 void group_draft_open(struct group_draft *draft, const struct snapshot *snapshot, uint64_t number);
 void group_draft_release(struct group_draft *draft);
-void group_add_part(struct group_draft *draft, const struct job *part);
+/* An alias is another part under the bare number, so it adds to no total. */
+void group_add_part(struct group_draft *draft, const struct job *part, bool is_alias);
 /* Adds only the lines of a job that is no part. */
 void group_add_mentions(struct group_draft *draft, const struct job *other);
 /* Held for the caller. */

@@ -74,6 +74,7 @@ static bool is_same_array(const struct job *a, const struct job *b)
 struct bare_job {
 	struct job *job;
 	int64_t began; /* the first of the parts that may be its own, or INT64_MAX */
+	bool is_alias;
 };
 
 /* What one walk finds of the jobs whose ids start with a number. */
@@ -93,6 +94,17 @@ static void family_release(struct family *family)
 	shared_drop(family->best);
 }
 
+/* Whether the part may have the number as its raw id, and no outcome is lost by believing so. */
+static bool may_be_alias(const struct job *bare, const struct job *part)
+{
+	enum job_state state = bare->facts.state;
+
+	if (part->raw_id && part->raw_id != bare->id.number)
+		return false;
+	return !state || state == part->facts.state ||
+	       (part->facts.state && !state_is_finished(state));
+}
+
 /* The bare number's key comes before those of parts. */
 static void family_note(struct family *family, struct job *job)
 {
@@ -100,10 +112,13 @@ static void family_note(struct family *family, struct job *job)
 		vec_push(&family->bare, (struct bare_job){ shared_hold(job), INT64_MAX });
 		return;
 	}
-	vec_each(bare, &family->bare)
-		if (is_same_array(job, bare->job) &&
-		    may_be_same_user(&job->facts, &bare->job->facts))
-			bare->began = MIN(bare->began, job->first_time);
+	vec_each(bare, &family->bare) {
+		if (!is_same_array(job, bare->job) ||
+		    !may_be_same_user(&job->facts, &bare->job->facts))
+			continue;
+		bare->began = MIN(bare->began, job->first_time);
+		bare->is_alias |= may_be_alias(bare->job, job);
+	}
 }
 
 static int family_survey(struct family *family, const struct wanted *w, struct error *err)
@@ -156,6 +171,12 @@ static bool has_nearer_twin(const struct job *job, const struct jobs *twins, con
 	return false;
 }
 
+static bool is_alias(const struct job *job, const struct family *family)
+{
+	return job->id.kind == PART_NONE && job->incarnation < family->bare.len &&
+	       family->bare.at[job->incarnation].is_alias;
+}
+
 static int gather_parts(const struct family *family, struct group_draft *draft, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
@@ -169,7 +190,7 @@ static int gather_parts(const struct family *family, struct group_draft *draft, 
 		vec_each(job, &own)
 			if (is_same_array(*job, best) && !stands_alone(*job, family) &&
 			    !has_nearer_twin(*job, &own, best))
-				group_add_part(draft, *job);
+				group_add_part(draft, *job, is_alias(*job, family));
 		/* The rows of ranges whose tasks have all started belong to no part. */
 		vec_each(other, &others)
 			if ((*other)->id.number == best->id.number && is_same_array(*other, best))

@@ -60,16 +60,21 @@ static int weight(enum job_state state)
 	return (int)state + (state_is_finished(state) ? 0 : STATE_COUNT);
 }
 
-static void add_facts(struct job_facts *sum, const struct job_facts *part, struct arena *arena)
+static void inherit(struct job_facts *sum, const struct job_facts *part, struct arena *arena)
 {
 	const struct job_facts before = *sum;
-	const int64_t *p = part->numbers;
-	int64_t *n = sum->numbers;
 
 	facts_inherit(sum, part);
 	for (size_t i = 0; i < JOB_TEXTS; i++)
 		if (!before.texts[i].len)
 			sum->texts[i] = arena_copy(arena, sum->texts[i]);
+}
+
+static void add_facts(struct job_facts *sum, const struct job_facts *part)
+{
+	const int64_t *p = part->numbers;
+	int64_t *n = sum->numbers;
+
 	if (weight(part->state) > weight(sum->state)) {
 		sum->state = part->state;
 		n[JOB_EXIT_CODE] = p[JOB_EXIT_CODE];
@@ -94,20 +99,23 @@ static uint64_t tasks_in(const struct job *part)
 	return MAX(count, !job_is_parent(part));
 }
 
-void group_add_part(struct group_draft *draft, const struct job *part)
+void group_add_part(struct group_draft *draft, const struct job *part, bool is_alias)
 {
 	struct job *job = draft->job;
 	struct group *group = job->group;
 
-	if (!group->parts.len)
-		group->heterogeneous = part->id.kind == PART_COMPONENT;
+	group->heterogeneous |= part->id.kind == PART_COMPONENT;
 	vec_push(&group->parts, (struct group_part){ part->key, part->incarnation, part->raw_id });
-	group->tasks[part->facts.state] += tasks_in(part);
-	group->core_seconds += core_seconds(&part->facts);
+	group->has_alias |= is_alias;
+	if (!is_alias) {
+		group->tasks[part->facts.state] += tasks_in(part);
+		group->core_seconds += core_seconds(&part->facts);
+		add_facts(&job->facts, &part->facts);
+	}
 	vec_each(held, &part->claims)
 		add_lines(draft, held,
 			  claim_is_file(&held->claim) ? held->claim.kind : CLAIM_MENTION);
-	add_facts(&job->facts, &part->facts, draft->arena);
+	inherit(&job->facts, &part->facts, draft->arena);
 	hostset_add_list(&draft->nodes, part->facts.texts[JOB_NODES]);
 	time_span_add(&job->first_time, &(int64_t){ 0 }, part->first_time);
 	job->batch_time = MAX(job->batch_time, part->batch_time);

@@ -23,6 +23,7 @@ struct group {
 	VEC(struct group_part) parts; /* in order of key and incarnation */
 	VEC(struct claimed_lines) lines;
 	bool heterogeneous;
+	bool has_alias; /* the part with the bare number is one of the others, and is not counted */
 	uint64_t tasks[STATE_COUNT]; /* how many are in each state; a range counts for each of its
 					own */
 	double core_seconds;         /* that the parts were allocated */

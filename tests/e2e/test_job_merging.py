@@ -168,6 +168,23 @@ def test_an_array_is_kept_apart_from_others_with_its_number(store, write):
         assert store.count(f"by-job/{array}") == 2
 
 
+@pytest.mark.parametrize("rows, said, state, whole", [
+    ("JobID|State\n7_0|COMPLETED\n7_1|COMPLETED\n", "error: JobId=7 is slow", "COMPLETED",
+     "an array of 2 tasks: 2 COMPLETED."),
+    ("JobID|State\n7_0|COMPLETED\n7_1|COMPLETED\n", "_slurm_rpc_submit_batch_job: JobId=7 usec=1",
+     "COMPLETED", "an array of 2 tasks: 2 COMPLETED."),
+    ("JobID|State\n7_0|COMPLETED\n7_1|COMPLETED\n", "_job_complete: JobId=7 WEXITSTATUS 1",
+     "FAILED", "an array of 3 tasks: 2 COMPLETED, 1 FAILED."),
+    ("JobID|JobIDRaw|State\n7+1|8|COMPLETED\n", "_slurm_rpc_submit_batch_het_job: JobId=7 usec=1",
+     "PENDING", "a heterogeneous job of 2 components: 1 PENDING, 1 COMPLETED.")])
+def test_the_bare_number_is_a_part_only_if_no_other_may_have_it(store, write, rows, said, state,
+                                                                whole):
+    store.ingest(write("sacct.txt", rows), write("slurmctld.log", log(f"05-02T09:00 {said}")))
+    assert store.text("by-job/7/why").startswith(f"Job 7 is {whole}\n")
+    assert facts(store, "7")["state"] == state
+    assert store.count("by-job/7") == store.count() - 1
+
+
 @pytest.mark.parametrize("target, refused, outcome", [
     ("7", False, "CANCELLED CANCELLED CANCELLED"), ("7", True, "RUNNING RUNNING RUNNING"),
     ("7_[0-1]", False, "CANCELLED RUNNING RUNNING")])

@@ -259,6 +259,7 @@ static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
 
 /* The parts worth naming. Each is held. */
 struct notable {
+	const struct group *group;
 	const struct job *chosen[MOST_PARTS]; /* that went wrong, each in another way */
 	const struct job *repeats[MOST_PARTS];
 	const struct job *first_requeued;
@@ -279,6 +280,8 @@ static int note_part(const struct job *part, void *context, UNUSED struct error 
 	struct notable *n = context;
 	bool is_new = n->count < MOST_PARTS;
 
+	if (n->group->has_alias && part->id.kind == PART_NONE)
+		return 0;
 	if (part->attempts.len > 1 && !n->requeued++)
 		n->first_requeued = shared_hold(part);
 	if (!went_wrong(part))
@@ -305,7 +308,7 @@ static int choose_parts(struct sheet *s, const struct job *job, struct notable *
 
 static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 {
-	AUTO(notable_release) struct notable n = { 0 };
+	AUTO(notable_release) struct notable n = { job->group };
 
 	TRY(choose_parts(s, job, &n, err));
 	buf_printf(&s->sentence, "Job %s is %s of ", job->name,
