@@ -71,7 +71,7 @@ bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to)
 	int64_t end = attempt->numbers[JOB_END];
 	int64_t elapsed = attempt->numbers[JOB_ELAPSED];
 
-	*from = attempt->numbers[JOB_START];
+	*from = job_facts_began(attempt);
 	if (!is_known(*from) || !attempt->texts[JOB_NODES].len)
 		return false;
 	if (!is_known(end) && state_is_finished(attempt->state))

@@ -316,3 +316,12 @@ def test_other_jobs_leave_mtimes_alone(store, write):
     assert mtimes() == before
     store.ingest(write("c.txt", HEADER + record(4)))
     assert all(new > old for new, old in zip(mtimes(), before))
+
+
+def test_a_record_with_only_its_end_and_elapsed_time(store, write):
+    rows = f"JobID|End|Elapsed|State|NodeList\n7|{stamp(EPOCH + 600)}|00:10:00|FAILED|c01\n"
+    lines = [syslog((EPOCH + at) * MICROS, "c01", f"at {at}") for at in (-300, 0, 600, 900)]
+    store.ingest(write("sacct.txt", rows), write("messages", "".join(lines)))
+    assert store.text("by-job/7/on-nodes/lines") == "".join(lines[1:3])
+    assert len(store.tsv("by-token/at+0/jobs-running.tsv")) == 1
+    assert store.tsv("by-token/900/jobs-running.tsv") == []

@@ -170,10 +170,10 @@ static void index_record(struct sink *sink, const struct claim *claim, struct bu
 	const struct job_facts *facts = claim->facts;
 	struct job_key key = job_key_of(&claim->id);
 
-	if (facts->numbers[JOB_START] != JOB_UNKNOWN)
+	if (job_facts_began(facts) != JOB_UNKNOWN)
 		span_emit(sink,
-			  &(struct job_span){ key, facts->numbers[JOB_START],
-					      facts->numbers[JOB_END], facts->texts[JOB_NODES] });
+			  &(struct job_span){ key, job_facts_began(facts), facts->numbers[JOB_END],
+					      facts->texts[JOB_NODES] });
 	if (!facts->texts[JOB_USER].len)
 		return;
 	buf_set(scratch, facts->texts[JOB_USER]);

@@ -53,6 +53,17 @@ struct job_facts {
 
 extern const struct job_facts no_job_facts;
 
+/* Its start, or else what its end and elapsed time imply, or JOB_UNKNOWN. */
+static inline int64_t job_facts_began(const struct job_facts *facts)
+{
+	const int64_t *n = facts->numbers;
+
+	if (n[JOB_START] != JOB_UNKNOWN || n[JOB_END] == JOB_UNKNOWN || n[JOB_ELAPSED] <= 0 ||
+	    n[JOB_ELAPSED] > n[JOB_END] / MICROS)
+		return n[JOB_START];
+	return n[JOB_END] - n[JOB_ELAPSED] * MICROS;
+}
+
 enum claim_kind {
 	/* The scheduler's record of one attempt, or of a step. */
 	CLAIM_RECORD,
