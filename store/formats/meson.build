@@ -1,5 +1,7 @@
 core_sources += files(
+  'date_order.c',
   'level.c',
+  'month_names.c',
   'stamp.c',
   'stamp_date.c',
   'stamp_zone.c',

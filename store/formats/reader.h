@@ -28,6 +28,7 @@ struct file_info {
 	const char *source_name;
 	const char *file_name; /* without directories, rotation and compression */
 	const struct read_options *options;
+	int64_t mtime;          /* in seconds */
 	struct name_parts name; /* what a pattern makes of the file's name */
 	bool has_job; /* it is a job's own file, so it names no other job and makes no record */
 	struct job_id job;

@@ -46,11 +46,13 @@ bool stamp_take_epoch(struct slice *in, struct stamp *stamp, struct slice *fract
 
 /* The ways to read a date such as 05/06/07. */
 enum date_order { ORDER_MONTH_FIRST = 1, ORDER_DAY_FIRST = 2, ORDER_YEAR_FIRST = 4 };
+enum { ALL_ORDERS = ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST };
 
 struct date_doubt {
 	unsigned allowed;     /* in: the orders to choose from, or 0 for all */
 	unsigned possible;    /* out: those in which the day exists; 0 if the spelling settles it */
 	enum date_order used; /* out */
+	short year_if_first, year_if_last; /* out, if the year may come first */
 };
 
 /*

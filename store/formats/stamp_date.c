@@ -1,4 +1,5 @@
 /* The date that a time starts with, in all its spellings. */
+#include "formats/month_names.h"
 #include "formats/stamp_scan.h"
 
 /* Takes a name or its first three letters or more. Returns its place from 1, or 0. */
@@ -63,6 +64,14 @@ static bool take_day_and_year(struct stamp_scan *s)
 	if (s->has_year)
 		s->in = rest;
 	return true;
+}
+
+static bool take_foreign_date(struct stamp_scan *s, struct slice start)
+{
+	s->in = start;
+	s->civil.month = month_take_foreign(&s->in);
+	s->month_named = s->civil.month;
+	return s->month_named && take_day_and_year(s);
 }
 
 /* 05/Dec/2005, 5 Dec 2005, 05-Dec-05, 5 Dec: what follows the month. */
@@ -144,6 +153,8 @@ static void choose_order(struct stamp_scan *s, const struct loose_date *date, ch
 
 	if (date->year_digits == 2) {
 		orders |= ORDER_YEAR_FIRST;
+		s->doubt->year_if_first = (short)full_year(date->field[0]);
+		s->doubt->year_if_last = (short)full_year(date->field[2]);
 		usual = separator == '.' ? ORDER_DAY_FIRST : ORDER_YEAR_FIRST;
 	}
 	for (unsigned order = 1; order <= orders; order *= 2) {
@@ -194,10 +205,13 @@ bool stamp_take_date(struct stamp_scan *s)
 	if (is_digit(peek(s->in, 1)) && take_one_of(&s->in, "IWEF")) /* glog */
 		return take_compact_date(s, count_digits(s->in));
 	if (is_letter(peek(s->in, 0))) {
-		if (take_month_name(s))
-			return take_day_and_year(s);
+		struct slice start = s->in;
+
+		if (take_month_name(s) && take_day_and_year(s))
+			return true;
+		s->in = start;
 		if (!take_weekday(s))
-			return false;
+			return take_foreign_date(s, start);
 		if (take_month_name(s))
 			return take_day_and_year(s);
 	}

@@ -30,7 +30,7 @@ static void claim_whole(struct piece *piece, struct sink *sink)
 	const struct feed *feed = piece->feed;
 	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
 	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
-			       .time = MAX(feed->mtime, 1) * MICROS };
+			       .time = MAX(feed->info.mtime, 1) * MICROS };
 	uint32_t tail = piece->reach.tail_bytes && piece->count > 1;
 
 	/* A last line without LF may be replaced, and takes its claim with it. */

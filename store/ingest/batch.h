@@ -35,7 +35,6 @@ struct feed {
 	struct target *target;
 	uint32_t index; /* among the source's files */
 	char *path, *file_name, *pattern_path, *source_name;
-	int64_t mtime;  /* in seconds */
 	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
 	uint64_t options; /* their digest */

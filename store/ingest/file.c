@@ -155,8 +155,7 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 	feed->file_name = xstrdup(in->file_name);
 	feed->source_name = xstrdup(source->name);
 	feed->info = (struct file_info){ source->id, feed->source_name, feed->file_name,
-					 &s->options->read };
-	feed->mtime = floor_div(in->mtime, MICROS);
+					 &s->options->read, floor_div(in->mtime, MICROS) };
 	feed->pattern_path = input_pattern_path(in);
 	pattern_match(s->options->read.patterns, slice_of(feed->pattern_path), &feed->info.name);
 	attribute_file(&feed->info);
@@ -328,7 +327,7 @@ static void prepare_feed(struct attempt *a, const struct resume *resume)
 	mark->resume = *resume;
 	mark->skip = a->in->skip;
 	if (goes_on) {
-		mark->feed->mtime = floor_div(a->in->mtime, MICROS);
+		mark->feed->info.mtime = floor_div(a->in->mtime, MICROS);
 		feed_continue(s, mark->feed, &mark->resume);
 		return;
 	}
@@ -339,7 +338,7 @@ static void prepare_feed(struct attempt *a, const struct resume *resume)
 	feed->warnings = old ? old->warnings : 0;
 	if ((feed->is_new || (s->follows && !feed->times.carry.year)) && !s->options->read.year) {
 		s->report->progress.paused = true;
-		feed->first_year = survey_first_year(a->in, feed, buf_slice(&a->head));
+		survey_years(a->in, feed, buf_slice(&a->head));
 		s->report->progress.paused = false;
 	}
 }

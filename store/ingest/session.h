@@ -100,10 +100,11 @@ int resume_find(struct session *s, struct input *in, struct slice head, const st
 		struct resume *out, struct error *problem);
 
 /*
- * For a log without years: reads it through to find its first line's year from its mtime. Gives 0
- * for any other file. Leaves the input anywhere, and its failures to the pass that stores it.
+ * For a log without years: reads it through to find its first line's year from its mtime. Leaves
+ * the feed alone for any other file. Leaves the input anywhere, and its failures to the pass that
+ * stores it.
  */
-int survey_first_year(struct input *in, const struct feed *feed, struct slice head);
+void survey_years(struct input *in, struct feed *feed, struct slice head);
 
 /*
  * Reads the rest of the input into the batches of mark->feed. If the input fails, sets `problem`

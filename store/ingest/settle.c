@@ -38,10 +38,11 @@ static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
 	struct years *years = &feed->years;
 	uint32_t second = year_second(stamp);
 
-	if (!years->year)
-		*years = (struct years){ feed->first_year ? feed->first_year
-							  : latest_year(stamp, feed->mtime),
-					 second };
+	if (!years->year) {
+		years->year =
+			feed->first_year ? feed->first_year : latest_year(stamp, feed->info.mtime);
+		years->second = second;
+	}
 	years_step(years, second);
 	feed->target->has_years = true;
 	return stamp_in_year(stamp, years->year);

@@ -6,7 +6,10 @@ enum { STEP = 256 << 10, LONGEST_LINE = 1 << 20 };
 struct survey {
 	const struct feed *feed;
 	struct years years; /* counted from the first line's */
+	struct years never_late;
 	struct stamp last;
+	struct stamp overtaker; /* the last line before one that came late across New Year */
+	int overtaker_year;
 	uint64_t yearless;
 	char hour[32]; /* the last line that was read, up to its minutes */
 	size_t hour_len;
@@ -24,6 +27,25 @@ static void note_hour(struct survey *s, struct slice header)
 	memcpy(s->hour, header.ptr, s->hour_len);
 }
 
+static void step(struct survey *s, const struct stamp *stamp)
+{
+	uint32_t second = year_second(stamp);
+	int year = s->years.year;
+	int gap = s->never_late.year - year;
+
+	if (!s->yearless++) {
+		s->years.second = second;
+		s->never_late = (struct years){ .second = second, .is_never_late = true };
+	}
+	years_step(&s->years, second);
+	years_step(&s->never_late, second);
+	if (s->never_late.year - s->years.year > gap) {
+		s->overtaker = s->last;
+		s->overtaker_year = year;
+	}
+	s->last = *stamp;
+}
+
 /* Returns the bytes after the last LF. */
 static struct slice survey_lines(struct survey *s, struct slice text)
 {
@@ -37,10 +59,7 @@ static struct slice survey_lines(struct survey *s, struct slice text)
 		s->feed->plan.parser->parse(s->feed->parser_state, line, &info, &silent);
 		if (info.stamp.kind != STAMP_YEARLESS)
 			continue;
-		if (!s->yearless++)
-			s->years.second = year_second(&info.stamp);
-		years_step(&s->years, year_second(&info.stamp));
-		s->last = info.stamp;
+		step(s, &info.stamp);
 		note_hour(s, slice_head(line, info.head_len));
 	}
 	return text;
@@ -62,16 +81,26 @@ static void survey_input(struct survey *s, struct input *in)
 	}
 }
 
-int survey_first_year(struct input *in, const struct feed *feed, struct slice head)
+void survey_years(struct input *in, struct feed *feed, struct slice head)
 {
 	struct survey s = { feed };
+	int64_t mtime = feed->info.mtime;
 
 	if (!feed->plan.parser)
-		return 0;
+		return;
 	survey_lines(&s, head);
 	if (!s.yearless)
-		return 0;
+		return;
 	s = (struct survey){ feed };
 	survey_input(&s, in);
-	return s.yearless ? latest_year(&s.last, feed->mtime) - s.years.year : 0;
+	if (!s.yearless)
+		return;
+
+	int last_year = latest_year(&s.last, mtime);
+	int first_year = last_year - s.years.year;
+
+	/* Nothing is written after the mtime, so the log was silent from January to December. */
+	feed->years.is_never_late = s.overtaker.kind && latest_year(&s.overtaker, mtime) <
+								first_year + s.overtaker_year;
+	feed->first_year = feed->years.is_never_late ? last_year - s.never_late.year : first_year;
 }

@@ -37,7 +37,7 @@ void years_step(struct years *y, uint32_t second)
 			y->jump.pending = false;
 		if (!y->jump.pending && llabs(step) > LATE && llabs(step) < YEAR - LATE)
 			y->jump = (__typeof__(y->jump)){ true, y->year, y->second, second };
-		y->year += (step < -LATE) - (step >= YEAR - LATE);
+		y->year += (step < -LATE) - (step >= YEAR - LATE && !y->is_never_late);
 	}
 	y->second = second;
 }

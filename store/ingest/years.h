@@ -5,7 +5,8 @@
 
 struct years {
 	int year;
-	uint32_t second; /* of the last time, into a leap year */
+	uint32_t second;    /* of the last time, into a leap year */
+	bool is_never_late; /* across New Year: January to December is then a step forward */
 	/* Where it was before a jump, until the log has stayed away for a day. */
 	struct {
 		bool pending;

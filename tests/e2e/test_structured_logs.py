@@ -96,7 +96,7 @@ def test_the_order_of_dates_is_learned_or_doubted(store, write):
     dates = '{"time":"05/12/2026 11:44:23"}\n{"time":"25/12/2026 11:44:23"}\n'
     store.ingest("--strict", write("a.log", dates))
     assert [time[:10] for time, _, _ in meanings(store)] == ["2026-12-05", "2026-12-25"]
-    assert "more than one way" in store.ingest(write("b.log", dates.split("\n")[0])).said
+    assert "is not certain" in store.ingest(write("b.log", dates.split("\n")[0])).said
 
 
 @pytest.mark.parametrize("line, reader", [

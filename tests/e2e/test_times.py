@@ -23,7 +23,11 @@ def syslog(*stamps):
      ["2024-06-10", "2025-01-01", "2024-06-10"]),
     (["May  2 10:00:03"], "2024-05-02T10:00:00", ["2024-05-02"]),
     (["Feb 28 10:00:00", "Feb 29 10:00:00"], "2026-05-01", ["2024-02-28", "2024-02-29"]),
-], ids=["late across New Year", "several years", "unset clock", "clock ahead", "leap day"])
+    (["Jan 10 10:00:00", "Dec 20 10:00:00", "Dec 21 10:00:00"], "2024-12-29",
+     ["2024-01-10", "2024-12-20", "2024-12-21"]),
+    (["Jan  1 00:00:01", "Dec 31 23:59:59"], "2024-01-01T00:01", ["2024-01-01", "2023-12-31"]),
+], ids=["late across New Year", "several years", "unset clock", "clock ahead", "leap day",
+        "silent for most of a year", "last line late"])
 def test_years_come_from_the_mtime(store, write, stamps, mtime, expected):
     store.ingest(write("messages", syslog(*stamps), mtime))
     assert days(store) == expected
@@ -89,3 +93,27 @@ def test_host_from_a_flag_or_a_pattern_yields_to_the_lines_own(store, write, inp
 def test_a_bad_value_is_a_wrong_call_and_creates_nothing(store, write, flag, value):
     assert store.ingest(write("a.log", "x\n"), flag, value, status=2).err
     assert not store.path.exists()
+
+
+@pytest.mark.parametrize("months", [
+    "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+    "janv. févr. mars avril mai juin juil. août sept. oct. nov. déc.",
+    "ene feb mar abr may jun jul ago sep oct nov dic",
+    "gen feb mar apr mag giu lug ago set ott nov dic",
+    "jan fev mar abr mai jun jul ago set out nov dez",
+    "jan feb mrt apr mei jun jul aug sep okt nov dec",
+    "jan. feb. mars april mai juni juli aug. sep. okt. nov. des."])
+def test_months_as_journalctl_writes_them_in_a_locale(store, write, months):
+    text = syslog(*(f"{month} 01 10:00:00" for month in months.split()))
+    store.ingest(write("journal.txt", text), "--year", "2024")
+    assert days(store) == [f"2024-{month:02}-01" for month in range(1, 13)]
+    assert store.count("by-host/c01") == 12
+
+
+def test_hosts_and_levels_as_relays_write_them(store, write):
+    hosts = ["src@cn01", "cn02/10.0.0.2", "s_net@cn03/relay", "cn04 <daemon.crit>",
+             "<kern.err> cn05"]
+    store.ingest(write("messages", "".join(f"May  2 10:00:00 {h} app[1]: up\n" for h in hosts)))
+    assert [tuple(row[1:3]) for row in rows(store)] == [
+        ("cn01", "unknown"), ("cn02", "unknown"), ("cn03", "unknown"), ("cn04", "fatal"),
+        ("cn05", "error")]

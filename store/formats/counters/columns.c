@@ -111,6 +111,21 @@ static bool has_papi_timer(const struct row *header)
 	return false;
 }
 
+static bool is_called(const char *name, struct slice names)
+{
+	char letters[16];
+	size_t length = 0;
+	struct slice candidate;
+
+	for (; *name && length < sizeof(letters); name++)
+		if (!slice_has(S(" _-.(#)"), *name))
+			letters[length++] = to_lower(*name);
+	while (slice_next(&names, ' ', &candidate))
+		if (slice_eq(candidate, (struct slice){ letters, length }))
+			return true;
+	return false;
+}
+
 void columns_define(struct columns *c, const struct row *header, const struct row *units,
 		    struct counters *writer, void (*define)(struct table_column *))
 {
@@ -135,6 +150,9 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 		name_column(&column, name, i + 1, &used);
 		if (slice_eq(name, S("cycles")) && has_papi_timer(header))
 			column.flags = METRIC_WALL_CYCLES;
+		if (i && is_called(column.name, S("time")))
+			vec_last(&c->list)->precedes_clock =
+				is_called(vec_last(&c->list)->name, S("date"));
 		if (define)
 			define(&column);
 		column.id = counters_name(writer,
@@ -167,15 +185,14 @@ bool column_is_count(const struct table_column *column)
 	return column->flags & METRIC_CUMULATIVE;
 }
 
-bool column_read_time(struct slice cell, int64_t *time)
+static bool read_time(struct slice cell, struct date_doubt *doubt, int64_t *time)
 {
-	struct date_doubt doubt = { 0 };
 	struct stamp stamp;
 	struct slice fraction;
 	int64_t repeated;
 
 	if (!stamp_take_epoch(&cell, &stamp, &fraction) &&
-	    (!stamp_take_ordered(&cell, &doubt, &stamp, &fraction) || doubt.possible))
+	    !stamp_take_ordered(&cell, doubt, &stamp, &fraction))
 		return false;
 	if (cell.len || (stamp.kind != STAMP_LOCAL && stamp.kind != STAMP_UTC))
 		return false;
@@ -185,8 +202,52 @@ bool column_read_time(struct slice cell, int64_t *time)
 	return true;
 }
 
-void column_observe(struct table_column *column, struct slice cell)
+bool column_read_time(struct slice cell, int64_t *time)
 {
+	struct date_doubt doubt = { 0 };
+	int64_t read;
+	bool is_sure = read_time(cell, &doubt, &read) && !doubt.possible;
+
+	if (is_sure)
+		*time = read;
+	return is_sure;
+}
+
+static bool needs_clock(const struct table_column *column, const struct row *row, size_t index)
+{
+	return column->precedes_clock && index + 1 < row->cells.len &&
+	       !slice_has(row->cells.at[index], ':') && slice_has(row->cells.at[index + 1], ':');
+}
+
+static bool read_cells(const struct table_column *column, const struct row *row, size_t index,
+		       struct date_doubt *doubt, int64_t *time)
+{
+	AUTO_BUF joined = { 0 };
+	const struct slice *cell = &row->cells.at[index];
+
+	if (!needs_clock(column, row, index))
+		return read_time(*cell, doubt, time);
+	buf_printf(&joined, "%.*s %.*s", FMT(cell[0]), FMT(cell[1]));
+	return read_time(buf_slice(&joined), doubt, time);
+}
+
+bool column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
+			  struct sink *sink, int64_t *time)
+{
+	struct date_doubt doubt = date_orders_doubt(&column->orders);
+
+	if (!read_cells(column, row, index, &doubt, time))
+		return false;
+	date_orders_warn(&column->orders, &doubt, sink);
+	return true;
+}
+
+void column_observe(struct columns *c, const struct row *row, size_t index,
+		    const struct file_info *file)
+{
+	struct table_column *column = &c->list.at[index];
+	struct slice cell = row->cells.at[index];
+	struct date_doubt doubt = { 0 };
 	struct reading reading;
 	enum cell_kind kind = number_read(cell, '.', &reading);
 	int64_t time;
@@ -197,22 +258,11 @@ void column_observe(struct table_column *column, struct slice cell)
 		column->serial = slice_eq(cell, S("0")) || slice_eq(cell, S("1"));
 	column->numbers += kind == CELL_NUMBER;
 	column->texts += kind == CELL_TEXT;
-	column->times += column_read_time(cell, &time);
-}
-
-static bool is_called(const char *name, struct slice names)
-{
-	char letters[16];
-	size_t length = 0;
-	struct slice candidate;
-
-	for (; *name && length < sizeof(letters); name++)
-		if (!slice_has(S(" _-.(#)"), *name))
-			letters[length++] = to_lower(*name);
-	while (slice_next(&names, ' ', &candidate))
-		if (slice_eq(candidate, (struct slice){ letters, length }))
-			return true;
-	return false;
+	if (!read_cells(column, row, index, &doubt, &time))
+		return;
+	column->times++;
+	column->takes_clock |= needs_clock(column, row, index);
+	date_orders_note(&column->orders, &doubt, file);
 }
 
 void column_settle(struct columns *c, struct table_column *column)
@@ -224,7 +274,7 @@ void column_settle(struct columns *c, struct table_column *column)
 		return;
 	column->role = holds == HOLDS_NUMBERS ? ROLE_METRIC : ROLE_LABEL;
 	if (column->times * 2 > seen)
-		holds |= HOLDS_TIMES;
+		holds |= HOLDS_TIMES | (column->takes_clock ? HOLDS_TEXT : 0);
 	if (column->serial)
 		holds |= HOLDS_SERIALS;
 	for (size_t i = 0; i < COUNT_OF(known_names); i++) {
@@ -235,6 +285,8 @@ void column_settle(struct columns *c, struct table_column *column)
 			continue;
 		column->role = c->taken[known->role] ? ROLE_LABEL : known->role;
 		c->taken[known->role] = true;
+		if (column->role == ROLE_TIME && column->takes_clock)
+			column[1].role = ROLE_UNUSED;
 		return;
 	}
 }

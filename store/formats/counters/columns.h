@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "formats/counters/writer.h"
+#include "formats/date_order.h"
 #include "formats/table_layout.h"
 
 enum column_role {
@@ -28,7 +29,9 @@ struct table_column {
 	uint32_t cell_id, unit_count;
 	/* How many cells were of each kind, while the role is open. */
 	uint32_t numbers, texts, times;
-	bool serial; /* its first number is 0 or 1 */
+	bool serial;                      /* its first number is 0 or 1 */
+	bool precedes_clock, takes_clock; /* `date` before `time`; and a cell had only the day */
+	struct date_orders orders;
 };
 
 struct columns {
@@ -45,10 +48,15 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 /* Whether the row is the header again. */
 bool columns_repeat(const struct columns *c, const struct row *row);
 
-/* Counts a cell as evidence of its column's role. */
-void column_observe(struct table_column *column, struct slice cell);
+/* Counts a row's cell as evidence of its column's role. */
+void column_observe(struct columns *c, const struct row *row, size_t index,
+		    const struct file_info *file);
 /* Gives the column a role, if there is evidence. */
 void column_settle(struct columns *c, struct table_column *column);
 /* Whether its name is that of a count, which cannot be negative. */
 bool column_is_count(const struct table_column *column);
+/* Takes no date whose order is open. */
 bool column_read_time(struct slice cell, int64_t *time);
+/* The time of a row, from this column and perhaps the next. */
+bool column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
+			  struct sink *sink, int64_t *time);

@@ -9,6 +9,7 @@ enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60, ROWS_PER_LINE = 65536 };
 
 struct table {
 	const struct table_dialect *dialect;
+	const struct file_info *file;
 	enum table_naming naming;
 	struct table_layout layout;
 	struct rises rises;
@@ -58,7 +59,7 @@ static void observe_head(struct table *t, const line_list *lines)
 		if (at > t->layout.data && row_header_names(&t->row) >= MAX(2, t->layout.names))
 			break;
 		for (size_t i = 0; row_fits(t) && i < cell_count(t); i++)
-			column_observe(&t->columns.list.at[i], t->row.cells.at[i]);
+			column_observe(&t->columns, &t->row, i, t->file);
 	}
 	vec_each(column, &t->columns.list)
 		column_settle(&t->columns, column);
@@ -87,6 +88,7 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 	struct table *t = NEW(struct table);
 
 	t->dialect = dialect;
+	t->file = file;
 	t->writer = counters_new(file, dialect->format);
 	t->ends_in_cr = table_lines(&lines, head);
 	t->naming = table_detect(&lines, file, &t->layout);
@@ -100,7 +102,7 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 
 static void *table_open(struct slice head, const struct file_info *file)
 {
-	static const struct table_dialect plain = { "table", NULL, column_read_time, "" };
+	static const struct table_dialect plain = { "table", NULL, NULL, "" };
 
 	return table_open_as(&plain, head, file);
 }
@@ -240,6 +242,13 @@ static inline void write_value(struct table *t, struct table_column *column, str
 		write_any_value(t, column, cell, total);
 }
 
+static bool read_time(struct table *t, size_t index, int64_t *time)
+{
+	return t->dialect->read_time ? t->dialect->read_time(t->row.cells.at[index], time)
+				     : column_read_row_time(&t->columns.list.at[index], &t->row,
+							    index, t->sink, time);
+}
+
 /* Fills in the sample's time, host, job and labels. */
 static void describe_sample(struct table *t, struct sample *sample)
 {
@@ -253,7 +262,7 @@ static void describe_sample(struct table *t, struct sample *sample)
 		struct slice cell = t->row.cells.at[i];
 
 		if (column->role == ROLE_OPEN) {
-			column_observe(column, cell);
+			column_observe(&t->columns, &t->row, i, t->file);
 			column_settle(&t->columns, column);
 		}
 		if (column->role <= ROLE_UNUSED || !cell.len)
@@ -265,7 +274,7 @@ static void describe_sample(struct table *t, struct sample *sample)
 						      slice_eq(cell, slice_of(t->dialect->no_job))
 					      ? S("")
 					      : cell;
-		else if (column->role != ROLE_TIME || !t->dialect->read_time(cell, &sample->time))
+		else if (column->role != ROLE_TIME || !read_time(t, i, &sample->time))
 			vec_push(&t->labels, (struct label_cell){ column->id, cell });
 	}
 }

@@ -10,6 +10,7 @@ struct table_dialect {
 	const char *format;
 	/* Optional: gives a column its role or flags by its name. */
 	void (*define)(struct table_column *column);
+	/* Optional: for a tool with a spelling of its own. */
 	bool (*read_time)(struct slice cell, int64_t *time);
 	const char *no_job; /* what the column of jobs holds outside any */
 };

@@ -10,7 +10,7 @@ enum {
 void sacct_record_begin(struct sacct_table *t)
 {
 	slurm_record_begin(&t->record, RANK_SACCT);
-	t->record.date_orders = t->split.scratch.date_orders = t->date_orders;
+	t->record.date_orders = t->split.scratch.date_orders = t->first_date.allowed;
 }
 
 /* Whether a warning that is given only once is due. */
@@ -185,26 +185,28 @@ static bool looks_headerless(struct slice head)
 	return rows * 2 > lines;
 }
 
-/* For dates such as 05/06/2024: the orders that all those in `head` allow. 0 if it has none. */
-static unsigned learn_date_orders(struct slice head)
+/* For dates such as 05/06/2024. */
+static void learn_date_orders(struct sacct_table *t, struct slice head)
 {
-	unsigned orders = 0;
+	struct slice first = { 0 };
+	struct stamp stamp;
+	struct slice fraction;
 
 	for (size_t i = 0; i < head.len; i++) {
 		if (!is_digit(head.ptr[i]) || (i && !slice_has(S("|,;\t\n\" "), head.ptr[i - 1])))
 			continue;
 
 		struct slice rest = slice_from(head, i);
-		struct date_doubt doubt = { orders };
-		struct stamp stamp;
-		struct slice fraction;
+		struct date_doubt doubt = { 0 };
 
-		if (stamp_take_ordered(&rest, &doubt, &stamp, &fraction) &&
-		    stamp.kind != STAMP_YEARLESS && doubt.possible &&
-		    (!orders || (orders & doubt.possible)))
-			orders = orders ? orders & doubt.possible : doubt.possible;
+		if (!stamp_take_ordered(&rest, &doubt, &stamp, &fraction) ||
+		    stamp.kind == STAMP_YEARLESS || !doubt.possible)
+			continue;
+		date_orders_note(&t->date_orders, &doubt, t->file);
+		first = first.len ? first : slice_from(head, i);
 	}
-	return orders;
+	t->first_date = date_orders_doubt(&t->date_orders);
+	stamp_take_ordered(&first, &t->first_date, &stamp, &fraction);
 }
 
 static void sacct_close(void *state)
@@ -244,8 +246,7 @@ static void *sacct_open(struct slice head, const struct file_info *file)
 	bool has_header = find_header(&t->layout, head, &above, &below);
 
 	t->file = file;
-	t->date_orders = learn_date_orders(head);
-	t->told_dates = !(t->date_orders & (t->date_orders - 1));
+	learn_date_orders(t, head);
 	/* What stands above a header is a title, unless it is another dump. */
 	t->told_headerless = !guess_layout(t, above) && has_header && !looks_headerless(above);
 	return t;
@@ -263,10 +264,8 @@ static void warn_of_file(struct sacct_table *t, size_t index)
 				  : "this looks like sacct output with no header, so it is stored "
 				    "only as lines: "
 				    "name its columns with --columns, as for sacct --format");
-	if (t->layout.count && first_time(t, &t->told_dates))
-		sink_warn(t->sink,
-			  "the dates do not show which number is the month: 05/06/2026 is read "
-			  "month first, and 05.06.2026 day first");
+	if (t->layout.count)
+		date_orders_warn(&t->date_orders, &t->first_date, t->sink);
 }
 
 /* A row starts with its id more often than not, and then it is no header. */

@@ -1,14 +1,16 @@
 /* What the parts of the reader of sacct's tables share. */
 #pragma once
 
+#include "formats/date_order.h"
 #include "formats/jobs/sacct_split.h"
 #include "formats/table_row.h"
 
 struct sacct_table {
 	const struct file_info *file;
 	struct sacct_layout layout;
-	unsigned date_orders;
-	bool told_times, told_dates, told_headerless;
+	struct date_orders date_orders;
+	struct date_doubt first_date; /* of those whose order is open */
+	bool told_times, told_headerless;
 
 	const struct window *window;
 	struct sink *sink;

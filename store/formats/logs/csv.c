@@ -10,7 +10,7 @@ struct csv_log {
 	size_t columns;
 	char delimiter;
 	bool has_message;
-	unsigned orders;
+	struct date_orders orders;
 };
 
 struct csv_row {
@@ -81,12 +81,11 @@ static void add_cells(struct fields *fields, UNUSED struct slice line, const voi
 /* What the head's rows say. */
 struct tally {
 	size_t rows, timed, levelled, worded;
-	unsigned orders;
 };
 
-static struct tally count_rows(const struct csv_log *log, struct slice head)
+static struct tally count_rows(struct csv_log *log, struct slice head, const struct file_info *file)
 {
-	struct tally tally = { .orders = ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST };
+	struct tally tally = { 0 };
 	struct csv_row row = { log };
 
 	for (struct slice line; slice_next(&head, '\n', &line);) {
@@ -99,22 +98,21 @@ static struct tally count_rows(const struct csv_log *log, struct slice head)
 		tally.worded += slice_has(f.best[ROLE_MESSAGE].text, ' ');
 		tally.timed += f.time.stamp.kind != STAMP_NONE;
 		tally.levelled += level_from_word(f.best[ROLE_LEVEL].text) != LEVEL_UNKNOWN;
-		if (tally.orders & f.time.doubt.possible)
-			tally.orders &= f.time.doubt.possible;
+		date_orders_note(&log->orders, &f.time.doubt, file);
 	}
 	row_release(&row.cells);
 	return tally;
 }
 
 /* In a table of counters a level or a message is a number, such as a cache's or a size. */
-static int csv_probe(struct slice head, UNUSED const struct file_info *file)
+static int csv_probe(struct slice head, const struct file_info *file)
 {
 	struct csv_log log;
 
 	if (!find_header(&log, &head))
 		return 0;
 
-	struct tally tally = count_rows(&log, head);
+	struct tally tally = count_rows(&log, head, file);
 
 	if (tally.timed * 2 <= tally.rows)
 		return 0;
@@ -123,12 +121,12 @@ static int csv_probe(struct slice head, UNUSED const struct file_info *file)
 	return log.has_message ? YIELDS_TO_A_TABLE : 0;
 }
 
-static void *csv_open(struct slice head, UNUSED const struct file_info *file)
+static void *csv_open(struct slice head, const struct file_info *file)
 {
 	struct csv_log *log = NEW(struct csv_log);
 
 	find_header(log, &head);
-	log->orders = count_rows(log, head).orders;
+	count_rows(log, head, file);
 	return log;
 }
 
@@ -145,7 +143,7 @@ static void csv_parse(const void *state, struct slice line, struct line_info *in
 	struct csv_row row = { state };
 
 	if (split(&row, line) && is_row(&row, line)) {
-		fields_parse(&(struct fields_file){ add_cells, &row, row.log->orders }, line, info,
+		fields_parse(&(struct fields_file){ add_cells, &row, &row.log->orders }, line, info,
 			     sink);
 
 		/* A quoted cell may be a copy. A line without a time may be a message's rest. */

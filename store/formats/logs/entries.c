@@ -110,16 +110,11 @@ static void add_fields(struct fields *fields, struct slice first, const void *co
 	}
 }
 
-static struct fields_file file_of(const struct entry *e)
-{
-	return (struct fields_file){ add_fields, e,
-				     ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST };
-}
-
 /* Every line has the entry's time and host. Only the message has its level, so it counts once. */
-static void describe(const struct entry *e, struct line_info *infos, struct sink *sink)
+static void describe(const struct entry *e, const struct date_orders *orders,
+		     struct line_info *infos, struct sink *sink)
 {
-	struct fields_file file = file_of(e);
+	struct fields_file file = { add_fields, e, orders };
 	const char *message = fields_read(&file, e->lines[0]).best[ROLE_MESSAGE].text.ptr;
 	struct line_info whole = { 0 };
 
@@ -133,7 +128,7 @@ static void describe(const struct entry *e, struct line_info *infos, struct sink
 	}
 }
 
-static size_t entries_read(UNUSED void *state, const struct window *window, struct sink *sink)
+static size_t entries_read(void *state, const struct window *window, struct sink *sink)
 {
 	size_t at = 0;
 
@@ -144,14 +139,14 @@ static size_t entries_read(UNUSED void *state, const struct window *window, stru
 			break;
 		sink_line(sink, at);
 		if (e.form)
-			describe(&e, window->infos + at, sink);
+			describe(&e, state, window->infos + at, sink);
 		at += e.count;
 	}
 	return at;
 }
 
-/* Entries must make up most of the file: a program may also just print its settings. */
-static int entries_probe(struct slice head, UNUSED const struct file_info *info)
+/* Learns the order of dates, and returns whether entries make up most of the head. */
+static bool survey(struct slice head, const struct file_info *info, struct date_orders *orders)
 {
 	AUTO_FREE line_list lines = { 0 };
 	size_t inside = 0;
@@ -163,20 +158,37 @@ static int entries_probe(struct slice head, UNUSED const struct file_info *info)
 		if (e.form) {
 			find_end(&e, lines.len - at);
 
-			struct fields_file file = file_of(&e);
+			struct fields_file file = { add_fields, &e };
 			struct fields f = fields_read(&file, e.lines[0]);
 
+			date_orders_note(orders, &f.time.doubt, info);
 			if (f.time.stamp.kind && (f.named[ROLE_MESSAGE] || f.level))
 				inside += e.count;
 		}
 		at += e.count;
 	}
-	return inside * 3 > lines.len * 2 ? 80 : 0;
+	return inside * 3 > lines.len * 2;
+}
+
+/* A few entries are not enough: a program may also just print its settings. */
+static int entries_probe(struct slice head, const struct file_info *info)
+{
+	return survey(head, info, &(struct date_orders){ 0 }) ? 80 : 0;
+}
+
+static void *entries_open(struct slice head, const struct file_info *info)
+{
+	struct date_orders *orders = NEW(struct date_orders);
+
+	survey(head, info, orders);
+	return orders;
 }
 
 const struct reader entries_reader = {
 	.name = "entries",
 	.summary = "a log of indented JSON, and journalctl -o json-pretty, verbose and export",
 	.probe = entries_probe,
+	.open = entries_open,
+	.close = free,
 	.read = entries_read,
 };

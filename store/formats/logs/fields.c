@@ -48,16 +48,16 @@ static struct slice without_exponent(struct slice text, struct buf *out)
 	return buf_slice(out);
 }
 
-static bool read_time(struct slice value, unsigned orders, struct field_time *time)
+static bool read_time(struct slice value, const struct date_orders *orders, struct field_time *time)
 {
 	AUTO_BUF unescaped = { 0 };
 	AUTO_BUF expanded = { 0 };
 	struct slice text = without_exponent(json_unescape(value, &unescaped), &expanded);
 	struct slice rest = text;
 
-	*time = (struct field_time){ .doubt.allowed = orders };
+	*time = (struct field_time){ .doubt = date_orders_doubt(orders) };
 	if (!stamp_take_epoch(&rest, &time->stamp, &time->fraction) || rest.len) {
-		*time = (struct field_time){ .doubt.allowed = orders };
+		*time = (struct field_time){ .doubt = date_orders_doubt(orders) };
 		rest = text;
 		slice_skip(&rest, S("["));
 		if (!stamp_take_ordered(&rest, &time->doubt, &time->stamp, &time->fraction))
@@ -193,19 +193,30 @@ struct fields fields_read(const struct fields_file *file, struct slice line)
 	return f;
 }
 
-struct fields_file fields_open(struct slice head, fields_reader *read, const void *context)
+void fields_learn(const struct fields_file *file, struct slice head, const struct file_info *info,
+		  struct date_orders *orders)
 {
-	struct fields_file file = { read, context };
-	unsigned orders = ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST;
-
 	for (struct slice line; slice_next(&head, '\n', &line);) {
-		unsigned possible = fields_read(&file, line).time.doubt.possible;
+		struct fields f = fields_read(file, line);
 
-		if (orders & possible)
-			orders &= possible;
+		date_orders_note(orders, &f.time.doubt, info);
 	}
-	file.orders = orders;
-	return file;
+}
+
+struct opened {
+	struct fields_file file;
+	struct date_orders orders;
+};
+
+struct fields_file *fields_open(struct slice head, const struct file_info *info,
+				fields_reader *read)
+{
+	struct opened *opened = NEW(struct opened);
+
+	opened->file.read = read;
+	fields_learn(&opened->file, head, info, &opened->orders);
+	opened->file.orders = &opened->orders;
+	return &opened->file;
 }
 
 /* Where a message quotes a level field, as in level=error or "level":"error"; or its length. */
@@ -268,17 +279,11 @@ static void parse_plain(struct slice line, struct line_info *info)
 
 static void warn_about_time(const struct fields *f, struct sink *sink)
 {
-	unsigned orders = f->time.doubt.possible & f->orders;
-	enum date_order used = f->time.doubt.used;
-
 	if (!f->time.stamp.kind && f->unread.len)
 		sink_warn(sink, "cannot read \"%.*s\" as a time; the line has none of its own",
 			  FMT(slice_head(f->unread, QUOTED)));
-	else if (orders & (orders - 1))
-		sink_warn(sink, "the date can be read in more than one way; it is read %s first",
-			  used == ORDER_MONTH_FIRST ? "month"
-			  : used == ORDER_DAY_FIRST ? "day"
-						    : "year");
+	else
+		date_orders_warn(f->orders, &f->time.doubt, sink);
 }
 
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink)

@@ -1,15 +1,15 @@
 /* Makes a line's time, host and level of its named fields, in whatever syntax they stand. */
 #pragma once
 
-#include "formats/reader.h"
+#include "formats/date_order.h"
 #include "text/field_names.h"
 
 /* What one line's fields have said so far. Set `orders`; the rest starts as zero. */
 struct fields {
-	unsigned orders;         /* those in which the file may write a date; 0 for all */
-	bool structured;         /* the line has the format's syntax */
-	bool crowded;            /* another entry follows on the same line */
-	bool named[ROLE_PARENT]; /* it has such a field, under a name that is not vague */
+	const struct date_orders *orders; /* or NULL */
+	bool structured;                  /* the line has the format's syntax */
+	bool crowded;                     /* another entry follows on the same line */
+	bool named[ROLE_PARENT];          /* it has such a field, under a name that is not vague */
 
 	struct field {
 		const struct field_name *name;
@@ -36,14 +36,18 @@ typedef void fields_reader(struct fields *fields, struct slice line, const void 
 struct fields_file {
 	fields_reader *read;
 	const void *context;
-	unsigned orders;
+	const struct date_orders *orders; /* NULL only for fields_read() */
 };
 
 /* The fields of one line. */
 struct fields fields_read(const struct fields_file *file, struct slice line);
 
 /* Learns the order of dates from a file's first lines. */
-struct fields_file fields_open(struct slice head, fields_reader *read, const void *context);
+void fields_learn(const struct fields_file *file, struct slice head, const struct file_info *info,
+		  struct date_orders *orders);
+/* For a reader's open(). free() releases it. */
+struct fields_file *fields_open(struct slice head, const struct file_info *info,
+				fields_reader *read);
 
 /* A reader's parse(), whose state is a fields_file. */
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink);

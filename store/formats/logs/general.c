@@ -1,13 +1,7 @@
 /* Any other text: finds the times and levels of programs' logs and of job output. */
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "formats/logs/habits.h"
-
-struct general {
-	struct habits habits;
-	atomic_uint *orders_told; /* the date orders that a warning has named */
-};
 
 /* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
 static const struct {
@@ -43,50 +37,25 @@ static void find_timed_message(struct slice line, struct line_info *info)
 	}
 }
 
-static void warn_of_guess(const struct general *log, const struct date_doubt *doubt,
-			  struct sink *sink)
-{
-	static const char *const names[] = { [ORDER_MONTH_FIRST] = "month",
-					     [ORDER_DAY_FIRST] = "day",
-					     [ORDER_YEAR_FIRST] = "year" };
-	unsigned open = log->habits.orders;
-	bool settled = open && !(open & (open - 1));
-
-	if (!doubt->possible || settled || !sink_listens(sink) ||
-	    (atomic_load(log->orders_told) & doubt->used))
-		return;
-
-	unsigned told = atomic_fetch_or(log->orders_told, doubt->used);
-
-	if (!told)
-		sink_warn(sink,
-			  "the order of day and month is not certain; dates are read %s first",
-			  names[doubt->used]);
-	else if (!(told & doubt->used))
-		sink_warn(sink,
-			  "this date is read %s first, unlike others, whose times may be wrong",
-			  names[doubt->used]);
-}
-
 static bool read_line(const void *state, struct slice line, struct line_info *info,
 		      struct sink *sink)
 {
-	const struct general *log = state;
+	const struct habits *habits = state;
 	struct sighting seen;
-	bool timed = habits_find_time(&log->habits, line, &seen);
+	bool timed = habits_find_time(habits, line, &seen);
 
-	info->host = habits_find_label(&log->habits, line, timed);
+	info->host = habits_find_label(habits, line, timed);
 	if (!timed) {
 		info->level = level_from_markers(line);
 		return false;
 	}
 	info->stamp = seen.stamp;
 	info->fraction = seen.fraction;
-	info->level = habits_find_level(&log->habits, &seen);
+	info->level = habits_find_level(habits, &seen);
 	if (!info->host.len)
-		info->host = habits_find_host(&log->habits, &seen);
+		info->host = habits_find_host(habits, &seen);
 	log_end_head(info, line, seen.rest);
-	warn_of_guess(log, &seen.doubt, sink);
+	date_orders_warn(&habits->orders, &seen.doubt, sink);
 	return true;
 }
 
@@ -123,21 +92,12 @@ static int general_probe(UNUSED struct slice head, UNUSED const struct file_info
 	return 2;
 }
 
-static void *general_open(struct slice head, UNUSED const struct file_info *file)
+static void *general_open(struct slice head, const struct file_info *file)
 {
-	struct general *log = xcalloc(1, sizeof(*log));
+	struct habits *habits = NEW(struct habits);
 
-	log->orders_told = xcalloc(1, sizeof(*log->orders_told));
-	habits_learn(&log->habits, head);
-	return log;
-}
-
-static void general_close(void *state)
-{
-	struct general *log = state;
-
-	free(log->orders_told);
-	free(log);
+	habits_learn(habits, head, file);
+	return habits;
 }
 
 const struct reader general_reader = {
@@ -145,6 +105,6 @@ const struct reader general_reader = {
 	.summary = "any other text, with the times and levels that it shows",
 	.probe = general_probe,
 	.open = general_open,
-	.close = general_close,
+	.close = free,
 	.parse = general_parse,
 };

@@ -270,7 +270,7 @@ enum level habits_find_level(const struct habits *habits, const struct sighting 
 
 bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen)
 {
-	*seen = (struct sighting){ .doubt.allowed = habits->orders };
+	*seen = (struct sighting){ .doubt = date_orders_doubt(&habits->orders) };
 	if (habits->epochs)
 		return find_epoch(line, seen);
 	if (habits->place)
@@ -286,13 +286,14 @@ bool habits_find_time(const struct habits *habits, struct slice line, struct sig
 /* Counts of the lines of a head. */
 struct census {
 	const struct habits *habits;
+	const struct file_info *file;
 	size_t lines, flush_left; /* that are not blank; and not indented */
 	size_t places[PLACES], shapes[SHAPES], levels[LEVEL_FIELDS];
 	size_t doubtful[LEVEL_FIELDS]; /* a lone F or C: fatal only among other levels */
 	size_t hosts[HOST_FIELDS];
 	size_t timed, indented, epochs, labelled;
 	int64_t last_epoch;
-	unsigned orders;
+	struct date_orders orders;
 };
 
 struct visit {
@@ -339,8 +340,7 @@ static bool count_fields(const void *state, struct slice line, UNUSED struct lin
 	if (!habits_find_time(census->habits, line, &seen))
 		return false;
 	census->timed++;
-	if (seen.doubt.possible)
-		census->orders &= seen.doubt.possible;
+	date_orders_note(&census->orders, &seen.doubt, census->file);
 	for (size_t i = 1; i < HOST_FIELDS; i++)
 		census->hosts[i] += is_node_name(cell_after(&seen, i));
 	for (size_t i = 1; i < LEVEL_FIELDS; i++) {
@@ -370,9 +370,9 @@ static size_t commonest(const size_t *counts, size_t n)
 	return best;
 }
 
-void habits_learn(struct habits *habits, struct slice head)
+void habits_learn(struct habits *habits, struct slice head, const struct file_info *file)
 {
-	struct census census = { .habits = habits, .orders = ~0U };
+	struct census census = { habits, file };
 
 	*habits = (struct habits){ 0 };
 	count(count_places, &census, head);

@@ -1,6 +1,7 @@
 /* Where and how a log of no known format writes its times and levels, learnt from its head. */
 #pragma once
 
+#include "formats/date_order.h"
 #include "formats/logs/common.h"
 
 struct habits {
@@ -8,10 +9,10 @@ struct habits {
 	size_t level_field; /* counted from 1 after the time, or 0 */
 	size_t host_field;  /* the same, in a log of delimited fields */
 	unsigned shape;     /* that of nearly all its times, or 0 */
-	unsigned orders;    /* the date orders that fit the whole head */
-	bool epochs;        /* lines start with seconds since 1970 */
-	bool labelled;      /* lines start with their host, as pdsh and clush write it */
-	bool indented;      /* so do lines with times, which are then no continuations */
+	struct date_orders orders;
+	bool epochs;   /* lines start with seconds since 1970 */
+	bool labelled; /* lines start with their host, as pdsh and clush write it */
+	bool indented; /* so do lines with times, which are then no continuations */
 };
 
 /* A time in a line. */
@@ -24,7 +25,7 @@ struct sighting {
 	unsigned shape;
 };
 
-void habits_learn(struct habits *habits, struct slice head);
+void habits_learn(struct habits *habits, struct slice head, const struct file_info *file);
 
 /* Finds a time where this file has them. */
 bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen);

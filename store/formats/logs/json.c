@@ -57,12 +57,9 @@ static int journal_probe(struct slice head, UNUSED const struct file_info *file)
 	return confidence ? confidence + 1 : 0;
 }
 
-static void *json_log_open(struct slice head, UNUSED const struct file_info *file)
+static void *json_log_open(struct slice head, const struct file_info *file)
 {
-	struct fields_file *state = NEW(struct fields_file);
-
-	*state = fields_open(head, read_line, NULL);
-	return state;
+	return fields_open(head, file, read_line);
 }
 
 const struct reader journal_json_reader = {

@@ -87,12 +87,9 @@ static int logfmt_probe(struct slice head, UNUSED const struct file_info *file)
 	return fields_probe(head, read_line, is_entry);
 }
 
-static void *logfmt_open(struct slice head, UNUSED const struct file_info *file)
+static void *logfmt_open(struct slice head, const struct file_info *file)
 {
-	struct fields_file *state = NEW(struct fields_file);
-
-	*state = fields_open(head, read_line, NULL);
-	return state;
+	return fields_open(head, file, read_line);
 }
 
 const struct reader logfmt_reader = {

@@ -8,7 +8,7 @@ static const char *const groups[] = { "time", "host", "level", "message" };
 
 struct regex_file {
 	struct regex *regex; /* NULL without a usable pattern */
-	unsigned orders;
+	struct date_orders orders;
 	struct buf first_line; /* to warn at, if the pattern fits none of the first lines */
 };
 
@@ -67,10 +67,12 @@ static void *regex_open(struct slice head, const struct file_info *file)
 	struct error err;
 	int matched = 0;
 
-	if (pattern && regex_compile(slice_of(pattern), &state->regex, &err) == 0)
-		state->orders = fields_open(head, read_line,
-					    &(struct attempt){ state->regex, &matched, &err })
-					.orders;
+	if (pattern && regex_compile(slice_of(pattern), &state->regex, &err) == 0) {
+		const struct attempt attempt = { state->regex, &matched, &err };
+
+		fields_learn(&(struct fields_file){ read_line, &attempt }, head, file,
+			     &state->orders);
+	}
 	while (!matched && !line.len && slice_next(&head, '\n', &line))
 		buf_set(&state->first_line, line);
 	return state;
@@ -98,7 +100,8 @@ static void regex_parse(const void *opened, struct slice line, struct line_info 
 					     : "the format regex needs --line-regex");
 	if (!state->regex)
 		return;
-	fields_parse(&(struct fields_file){ read_line, &attempt, state->orders }, line, info, sink);
+	fields_parse(&(struct fields_file){ read_line, &attempt, &state->orders }, line, info,
+		     sink);
 	if (matched < 0)
 		sink_warn(sink, "%s", err.text);
 	if (matched > 0 && !info->level && !regex_has_group(state->regex, "message"))

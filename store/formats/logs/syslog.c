@@ -60,7 +60,19 @@ static bool is_host(struct slice word)
 	return true;
 }
 
-/* BusyBox and syslog-ng can write `daemon.err` before the tag. */
+/* With chain_hostnames, syslog-ng writes `source@cn01` and `cn01/relay`. */
+static struct slice unchained(struct slice word)
+{
+	struct slice host = word;
+	struct slice part;
+
+	if (slice_cut(&word, '/', &part) && part.len)
+		host = part;
+	word = host;
+	return slice_cut(&word, '@', &part) && word.len ? word : host;
+}
+
+/* BusyBox and syslog-ng can write `daemon.err` before the tag, and FreeBSD `<daemon.err>`. */
 static void take_facility(struct slice *in, enum level *level)
 {
 	static const char *const names[] = { "kern",   "user", "mail",     "daemon", "auth",
@@ -69,6 +81,8 @@ static void take_facility(struct slice *in, enum level *level)
 	struct slice severity = log_take_word(&rest);
 	struct slice facility;
 
+	if (slice_skip(&severity, S("<")))
+		slice_chop(&severity, S(">"));
 	if (!slice_cut(&severity, '.', &facility) || !facility.len || !level_from_word(severity))
 		return;
 	facility.len -= is_digit(facility.ptr[facility.len - 1]);
@@ -99,7 +113,7 @@ static bool take_time(struct slice *in, struct line_info *info, enum evidence *n
 	    (info->fraction.len && info->fraction.ptr[-1] == ','))
 		return false;
 
-	bool named = is_letter(text.ptr[1]);
+	bool named = is_letter(text.ptr[1]) || text.ptr[1] & 0x80;
 
 	if (named && !is_letter(text.ptr[4]) && info->stamp.kind != STAMP_UTC)
 		*needed = EVIDENCE_NONE;
@@ -126,7 +140,7 @@ static enum evidence take_host(struct slice *in, struct line_info *info, enum ev
 	if (word.len > 2 && level_from_word(word) && (found < EVIDENCE_PROCESS || *word.ptr < 'a'))
 		return EVIDENCE_NONE;
 	if (found >= needed) {
-		info->host = word;
+		info->host = unchained(word);
 		*in = message;
 	}
 	return found;

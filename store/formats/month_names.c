@@ -1,0 +1,44 @@
+#include "formats/month_names.h"
+
+#include "base/alloc.h"
+
+enum { LONGEST = sizeof("févr.") - 1 };
+
+/* Danish, Dutch, French, German, Italian, Norwegian, Portuguese, Spanish and Swedish. */
+static const char *const names[] = {
+	"jan jän janv ene gen",
+	"feb févr fev",
+	"mar mär mars mrt",
+	"apr april avril abr",
+	"mai maj mei mag may",
+	"jun juni juin giu",
+	"jul juli juil lug",
+	"aug août ago",
+	"sep sept set",
+	"okt oct ott out",
+	"nov",
+	"dec dez déc des dic",
+};
+
+int month_take_foreign(struct slice *in)
+{
+	struct slice rest = slice_head(*in, LONGEST + sizeof("  1"));
+	struct slice word;
+
+	if (!slice_cut(&rest, ' ', &word))
+		return 0;
+	slice_skip(&rest, S(" "));
+	if (!rest.len || !is_digit(*rest.ptr))
+		return 0;
+
+	size_t length = word.len;
+
+	slice_chop(&word, S("."));
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		for (struct slice name, list = slice_of(names[i]); slice_next(&list, ' ', &name);)
+			if (slice_eq_nocase(word, name)) {
+				*in = slice_from(*in, length);
+				return (int)i + 1;
+			}
+	return 0;
+}

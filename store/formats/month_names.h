@@ -1,0 +1,10 @@
+/* Months in other languages than English, as journalctl and date write them under a locale. */
+#pragma once
+
+#include "base/slice.h"
+
+/*
+ * Takes a month as glibc abbreviates it in a language of western or northern Europe, with its dot,
+ * if a day follows. Returns it from 1, or 0.
+ */
+int month_take_foreign(struct slice *in);

@@ -1,0 +1,49 @@
+"""Every kind of reader settles a date like 05/06/24 in the same way, and says so once."""
+import pytest
+
+GUESSED = "the order of day and month is not certain"
+FILES = {
+    "log": ("", "{} 11:00:00 started\n"),
+    "logfmt": ("", 'time="{} 11:00:00" level=info msg=started\n'),
+    "json": ("", '{{"time": "{} 11:00:00", "msg": "started"}}\n'),
+    "entries": ("", '{{\n  "time": "{} 11:00:00",\n  "msg": "started"\n}}\n'),
+    "csv-log": ("date,time,level,message\n", "{},11:00:00,INFO,it started\n"),
+    "table": ("timestamp,power\n", "{} 11:00:00,5\n"),
+    "table in two columns": ("Date;Time;power\n", "{};11:00:00;5\n"),
+    "sacct": ("JobID|Start|State\n", "{1}|{0} 11:00:00|RUNNING\n"),
+}
+
+
+def days_read(store, kind):
+    if kind == "sacct":
+        times = [store.job(job)["start"] for job in store.ls("by-job") if job.isdigit()]
+    elif kind.startswith("table"):
+        times = [row["time"] for row in store.tsv("metrics/by-run/a.csv/values.tsv")]
+    else:
+        times = [line.split("\t")[0] for line in store.text("all/events").splitlines()]
+    assert all(time[11:19] == "11:00:00" for time in times if time != "-")
+    return sorted({time[:10] for time in times} - {"-"})
+
+
+@pytest.mark.parametrize("kind", FILES)
+@pytest.mark.parametrize("dates, guess, expected", [
+    ("05/06/2024 25/06/2024", None, "2024-06-05 2024-06-25"),
+    ("05.06.2024 25.06.2024", None, "2024-06-05 2024-06-25"),
+    ("2024-06-05 2024-06-25", None, "2024-06-05 2024-06-25"),
+    ("05/06/2024 05/07/2024", "month", "2024-05-06 2024-05-07"),
+    ("05/06/24 05/07/24", "month", "2024-05-06 2024-05-07"),
+    ("17/06/24 18/06/24", "day", "2024-06-17 2024-06-18"),
+    ("17/06/09 17/06/24", "year", "2017-06-09 2017-06-24"),
+    ("24/06/23 24/06/24", "year", "2024-06-23 2024-06-24")])
+def test_the_order_of_a_files_dates(store, write, kind, dates, guess, expected):
+    header, row = FILES[kind]
+    text = header + "".join(row.format(date, n + 1) for n, date in enumerate(dates.split()))
+    said = store.ingest(write("a.csv", text, "2024-07-01")).err
+    assert days_read(store, kind) == expected.split()
+    assert said.count(GUESSED) == said.count(f"read {guess} first") == bool(guess)
+    assert said.count("\n") == bool(guess)
+
+
+def test_a_duration_that_does_not_follow_the_date_is_no_clock(store, write):
+    store.ingest(write("a.csv", "date,nodes,time\n2024-06-05,4,00:05:12\n2024-06-06,8,00:02:40\n"))
+    assert not any(row["time"][:1].isdigit() for row in store.tsv("metrics/by-run/a.csv/values.tsv"))
