@@ -46,4 +46,5 @@ def test_the_order_of_a_files_dates(store, write, kind, dates, guess, expected):
 
 def test_a_duration_that_does_not_follow_the_date_is_no_clock(store, write):
     store.ingest(write("a.csv", "date,nodes,time\n2024-06-05,4,00:05:12\n2024-06-06,8,00:02:40\n"))
-    assert not any(row["time"][:1].isdigit() for row in store.tsv("metrics/by-run/a.csv/values.tsv"))
+    values = store.tsv("metrics/by-run/a.csv/values.tsv")
+    assert values and not any(row["time"][:1].isdigit() for row in values)
