@@ -48,3 +48,23 @@ def test_a_duration_that_does_not_follow_the_date_is_no_clock(store, write):
     store.ingest(write("a.csv", "date,nodes,time\n2024-06-05,4,00:05:12\n2024-06-06,8,00:02:40\n"))
     values = store.tsv("metrics/by-run/a.csv/values.tsv")
     assert values and not any(row["time"][:1].isdigit() for row in values)
+
+
+@pytest.mark.parametrize("before", ["", "size,power\n1,2\n\n"])
+@pytest.mark.parametrize("names, cells, labels", [
+    ("date,epoch", "05/06/2024 13:00:00,1717585200", "date=05/06/2024 13:00:00"),
+    ("date,epoch", "2024-06-05 13:00:00,1717585200", "date=2024-06-05 13:00:00"),
+    ("date,ts", "05/06/2024 13:00:00,2024-06-05 11:00:00", "date=05/06/2024 13:00:00"),
+    ("date,time,timestamp", "2024-06-05,13:00:00,1717585200", "date=2024-06-05,time=13:00:00")])
+def test_the_surest_column_gives_the_time(store, write, before, names, cells, labels):
+    said = store.ingest(write("a.csv", f"{before}{names},power\n{cells},5\n")).err
+    row = store.tsv("metrics/by-run/a.csv/values.tsv")[-1]
+    assert (row["time"][:19], row["labels"]) == ("2024-06-05T11:00:00", labels)
+    assert GUESSED not in said
+
+
+def test_a_clock_that_gives_no_time_stays_as_a_label(store, write):
+    rows = "".join(f"2024-06-05,{hour}:00:00,5\n" for hour in (11, 12, 26))
+    store.ingest(write("a.csv", "date,time,power\n" + rows))
+    labels = [row["labels"] for row in store.tsv("metrics/by-run/a.csv/values.tsv")]
+    assert labels == ["NA", "NA", "date=2024-06-05,time=26:00:00"]

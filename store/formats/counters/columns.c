@@ -185,7 +185,7 @@ bool column_is_count(const struct table_column *column)
 	return column->flags & METRIC_CUMULATIVE;
 }
 
-static bool read_time(struct slice cell, struct date_doubt *doubt, int64_t *time)
+static enum sureness read_time(struct slice cell, struct date_doubt *doubt, int64_t *time)
 {
 	struct stamp stamp;
 	struct slice fraction;
@@ -193,20 +193,22 @@ static bool read_time(struct slice cell, struct date_doubt *doubt, int64_t *time
 
 	if (!stamp_take_epoch(&cell, &stamp, &fraction) &&
 	    !stamp_take_ordered(&cell, doubt, &stamp, &fraction))
-		return false;
+		return TIME_UNREAD;
 	if (cell.len || (stamp.kind != STAMP_LOCAL && stamp.kind != STAMP_UTC))
-		return false;
+		return TIME_UNREAD;
 	if (stamp.kind == STAMP_LOCAL)
 		zone_moments(stamp.seconds, &stamp.seconds, &repeated);
 	*time = stamp.seconds * MICROS + stamp.nanos / 1000;
-	return true;
+	return doubt->possible             ? TIME_DOUBTFUL
+	       : stamp.kind == STAMP_LOCAL ? TIME_LOCAL
+					   : TIME_ZONED;
 }
 
 bool column_read_time(struct slice cell, int64_t *time)
 {
 	struct date_doubt doubt = { 0 };
 	int64_t read;
-	bool is_sure = read_time(cell, &doubt, &read) && !doubt.possible;
+	bool is_sure = read_time(cell, &doubt, &read) >= TIME_LOCAL;
 
 	if (is_sure)
 		*time = read;
@@ -219,8 +221,8 @@ static bool needs_clock(const struct table_column *column, const struct row *row
 	       !slice_has(row->cells.at[index], ':') && slice_has(row->cells.at[index + 1], ':');
 }
 
-static bool read_cells(const struct table_column *column, const struct row *row, size_t index,
-		       struct date_doubt *doubt, int64_t *time)
+static enum sureness read_cells(const struct table_column *column, const struct row *row,
+				size_t index, struct date_doubt *doubt, int64_t *time)
 {
 	AUTO_BUF joined = { 0 };
 	const struct slice *cell = &row->cells.at[index];
@@ -228,24 +230,26 @@ static bool read_cells(const struct table_column *column, const struct row *row,
 	if (!needs_clock(column, row, index))
 		return read_time(*cell, doubt, time);
 	buf_printf(&joined, "%.*s %.*s", FMT(cell[0]), FMT(cell[1]));
-	return read_time(buf_slice(&joined), doubt, time);
+
+	enum sureness sureness = read_time(buf_slice(&joined), doubt, time);
+
+	return MIN(sureness, TIME_DOUBTFUL); /* the second cell may be a duration */
 }
 
-bool column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
-			  struct sink *sink, int64_t *time)
+size_t column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
+			    struct sink *sink, int64_t *time)
 {
 	struct date_doubt doubt = date_orders_doubt(&column->orders);
 
 	if (!read_cells(column, row, index, &doubt, time))
-		return false;
+		return 0;
 	date_orders_warn(&column->orders, &doubt, sink);
-	return true;
+	return 1 + needs_clock(column, row, index);
 }
 
-void column_observe(struct columns *c, const struct row *row, size_t index,
+static void observe(struct table_column *column, const struct row *row, size_t index,
 		    const struct file_info *file)
 {
-	struct table_column *column = &c->list.at[index];
 	struct slice cell = row->cells.at[index];
 	struct date_doubt doubt = { 0 };
 	struct reading reading;
@@ -258,21 +262,32 @@ void column_observe(struct columns *c, const struct row *row, size_t index,
 		column->serial = slice_eq(cell, S("0")) || slice_eq(cell, S("1"));
 	column->numbers += kind == CELL_NUMBER;
 	column->texts += kind == CELL_TEXT;
-	if (!read_cells(column, row, index, &doubt, &time))
+
+	enum sureness sureness = read_cells(column, row, index, &doubt, &time);
+
+	if (!sureness)
 		return;
 	column->times++;
+	column->sureness = MAX(column->sureness, sureness);
 	column->takes_clock |= needs_clock(column, row, index);
 	date_orders_note(&column->orders, &doubt, file);
 }
 
-void column_settle(struct columns *c, struct table_column *column)
+void columns_observe(struct columns *c, const struct row *row, const struct file_info *file)
+{
+	for (size_t i = 0; i < MIN(row->cells.len, c->list.len); i++)
+		if (c->list.at[i].role == ROLE_OPEN)
+			observe(&c->list.at[i], row, i, file);
+}
+
+/* The role that its name and cells ask for. */
+static enum column_role role_of(const struct table_column *column)
 {
 	uint32_t seen = column->numbers + column->texts;
 	unsigned holds = column->numbers >= column->texts ? HOLDS_NUMBERS : HOLDS_TEXT;
 
-	if (!seen || column->role != ROLE_OPEN)
-		return;
-	column->role = holds == HOLDS_NUMBERS ? ROLE_METRIC : ROLE_LABEL;
+	if (!seen)
+		return ROLE_OPEN;
 	if (column->times * 2 > seen)
 		holds |= HOLDS_TIMES | (column->takes_clock ? HOLDS_TEXT : 0);
 	if (column->serial)
@@ -280,13 +295,31 @@ void column_settle(struct columns *c, struct table_column *column)
 	for (size_t i = 0; i < COUNT_OF(known_names); i++) {
 		const struct known_name *known = &known_names[i];
 
-		if ((holds & known->holds) != known->holds ||
-		    !is_called(column->name, slice_of(known->names)))
+		if ((holds & known->holds) == known->holds &&
+		    is_called(column->name, slice_of(known->names)))
+			return known->role;
+	}
+	return column->numbers >= column->texts ? ROLE_METRIC : ROLE_LABEL;
+}
+
+void columns_settle(struct columns *c)
+{
+	enum sureness surest = TIME_UNREAD;
+
+	vec_each(column, &c->list)
+		if (column->role == ROLE_OPEN && role_of(column) == ROLE_TIME)
+			surest = MAX(surest, column->sureness);
+	vec_each(column, &c->list) {
+		if (column->role != ROLE_OPEN)
 			continue;
-		column->role = c->taken[known->role] ? ROLE_LABEL : known->role;
-		c->taken[known->role] = true;
-		if (column->role == ROLE_TIME && column->takes_clock)
-			column[1].role = ROLE_UNUSED;
-		return;
+
+		enum column_role role = role_of(column);
+		bool yields = role > ROLE_LABEL &&
+			      (c->taken[role] || (role == ROLE_TIME && column->sureness < surest));
+
+		column->role = yields ? ROLE_LABEL : role;
+		c->taken[column->role] = true;
+		if (role == ROLE_TIME && column->takes_clock)
+			column[1].role = ROLE_LABEL;
 	}
 }

@@ -16,6 +16,9 @@ enum column_role {
 	ROLE_TIME,
 };
 
+/* Of several columns of times, the surest gives the row's. */
+enum sureness { TIME_UNREAD, TIME_DOUBTFUL, TIME_LOCAL, TIME_ZONED };
+
 struct table_column {
 	enum column_role role;
 	bool unnamed;
@@ -32,6 +35,7 @@ struct table_column {
 	bool serial;                      /* its first number is 0 or 1 */
 	bool precedes_clock, takes_clock; /* `date` before `time`; and a cell had only the day */
 	struct date_orders orders;
+	enum sureness sureness;
 };
 
 struct columns {
@@ -48,15 +52,14 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 /* Whether the row is the header again. */
 bool columns_repeat(const struct columns *c, const struct row *row);
 
-/* Counts a row's cell as evidence of its column's role. */
-void column_observe(struct columns *c, const struct row *row, size_t index,
-		    const struct file_info *file);
-/* Gives the column a role, if there is evidence. */
-void column_settle(struct columns *c, struct table_column *column);
+/* Counts a row's cells as evidence of the roles that are open. */
+void columns_observe(struct columns *c, const struct row *row, const struct file_info *file);
+/* Gives a role to each column for which there is evidence. */
+void columns_settle(struct columns *c);
 /* Whether its name is that of a count, which cannot be negative. */
 bool column_is_count(const struct table_column *column);
 /* Takes no date whose order is open. */
 bool column_read_time(struct slice cell, int64_t *time);
-/* The time of a row, from this column and perhaps the next. */
-bool column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
-			  struct sink *sink, int64_t *time);
+/* The time of a row, from this column and perhaps the next. Returns how many cells it took. */
+size_t column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
+			    struct sink *sink, int64_t *time);

@@ -58,11 +58,10 @@ static void observe_head(struct table *t, const line_list *lines)
 			continue;
 		if (at > t->layout.data && row_header_names(&t->row) >= MAX(2, t->layout.names))
 			break;
-		for (size_t i = 0; row_fits(t) && i < cell_count(t); i++)
-			column_observe(&t->columns, &t->row, i, t->file);
+		if (row_fits(t))
+			columns_observe(&t->columns, &t->row, t->file);
 	}
-	vec_each(column, &t->columns.list)
-		column_settle(&t->columns, column);
+	columns_settle(&t->columns);
 }
 
 static void read_header(struct table *t, const line_list *lines, const struct file_info *file)
@@ -242,7 +241,8 @@ static inline void write_value(struct table *t, struct table_column *column, str
 		write_any_value(t, column, cell, total);
 }
 
-static bool read_time(struct table *t, size_t index, int64_t *time)
+/* Returns how many cells it took. */
+static size_t read_time(struct table *t, size_t index, int64_t *time)
 {
 	return t->dialect->read_time ? t->dialect->read_time(t->row.cells.at[index], time)
 				     : column_read_row_time(&t->columns.list.at[index], &t->row,
@@ -252,6 +252,8 @@ static bool read_time(struct table *t, size_t index, int64_t *time)
 /* Fills in the sample's time, host, job and labels. */
 static void describe_sample(struct table *t, struct sample *sample)
 {
+	bool has_observed = false;
+
 	t->labels.len = 0;
 	for (size_t i = 0, count = cell_count(t); i < count; i++) {
 		struct table_column *column = &t->columns.list.at[i];
@@ -260,10 +262,12 @@ static void describe_sample(struct table *t, struct sample *sample)
 			continue;
 
 		struct slice cell = t->row.cells.at[i];
+		size_t taken;
 
-		if (column->role == ROLE_OPEN) {
-			column_observe(&t->columns, &t->row, i, t->file);
-			column_settle(&t->columns, column);
+		if (column->role == ROLE_OPEN && cell.len && !has_observed) {
+			columns_observe(&t->columns, &t->row, t->file);
+			columns_settle(&t->columns);
+			has_observed = true;
 		}
 		if (column->role <= ROLE_UNUSED || !cell.len)
 			continue;
@@ -274,7 +278,9 @@ static void describe_sample(struct table *t, struct sample *sample)
 						      slice_eq(cell, slice_of(t->dialect->no_job))
 					      ? S("")
 					      : cell;
-		else if (column->role != ROLE_TIME || !read_time(t, i, &sample->time))
+		else if (column->role == ROLE_TIME && (taken = read_time(t, i, &sample->time)))
+			i += taken - 1;
+		else
 			vec_push(&t->labels, (struct label_cell){ column->id, cell });
 	}
 }
