@@ -35,11 +35,19 @@ void years_step(struct years *y, uint32_t second)
 	} else {
 		if (y->jump.pending && !is_near(second, y->jump.landing))
 			y->jump.pending = false;
-		if (!y->jump.pending && llabs(step) > LATE && llabs(step) < YEAR - LATE)
+		if (!y->jump.pending && llabs(step) > LATE &&
+		    (llabs(step) < YEAR - LATE || (step < 0 && y->is_never_late)))
 			y->jump = (__typeof__(y->jump)){ true, y->year, y->second, second };
 		y->year += (step < -LATE) - (step >= YEAR - LATE && !y->is_never_late);
 	}
 	y->second = second;
+}
+
+bool years_may_have_rested(const struct years *y, const struct stamp *stamp, int64_t mtime)
+{
+	int64_t step = (int64_t)year_second(stamp) - y->second;
+
+	return step >= YEAR - LATE && step < YEAR - DAY && latest_year(stamp, mtime) == y->year;
 }
 
 struct stamp stamp_in_year(const struct stamp *stamp, int year)

@@ -26,8 +26,13 @@ def syslog(*stamps):
     (["Jan 10 10:00:00", "Dec 20 10:00:00", "Dec 21 10:00:00"], "2024-12-29",
      ["2024-01-10", "2024-12-20", "2024-12-21"]),
     (["Jan  1 00:00:01", "Dec 31 23:59:59"], "2024-01-01T00:01", ["2024-01-01", "2023-12-31"]),
+    (["Dec 20 10:00:00", "Jan  1 00:00:10", "Dec 20 10:05:00"], "2024-12-29",
+     ["2024-12-20", "2025-01-01", "2024-12-20"]),
+    (["Jan 10 10:00:00", "Dec 20 10:00:00", "Jan  1 00:00:10", "Dec 20 10:05:00"], "2024-12-29",
+     ["2024-01-10", "2024-12-20", "2025-01-01", "2024-12-20"]),
 ], ids=["late across New Year", "several years", "unset clock", "clock ahead", "leap day",
-        "silent for most of a year", "last line late"])
+        "silent for most of a year", "last line late", "unset clock in December",
+        "silent, then an unset clock"])
 def test_years_come_from_the_mtime(store, write, stamps, mtime, expected):
     store.ingest(write("messages", syslog(*stamps), mtime))
     assert days(store) == expected
@@ -93,6 +98,16 @@ def test_host_from_a_flag_or_a_pattern_yields_to_the_lines_own(store, write, inp
 def test_a_bad_value_is_a_wrong_call_and_creates_nothing(store, write, flag, value):
     assert store.ingest(write("a.log", "x\n"), flag, value, status=2).err
     assert not store.path.exists()
+
+
+@pytest.mark.parametrize("first, later, mtime, expected", [
+    ("Jan 10 10:00:00", "Dec 20 10:00:00", "2024-12-20T10:00", "2024-12-20"),
+    ("Jan 10 10:00:00", "Dec 20 10:00:00", "2024-01-11", "2023-12-20"),
+    ("Jan  1 00:00:01", "Dec 31 23:59:59", "2025-01-02", "2023-12-31")])
+def test_a_file_that_grows_from_january_to_december(store, write, first, later, mtime, expected):
+    store.ingest(write("messages", syslog(first), "2024-01-10T10:00"))
+    store.ingest(write("messages", syslog(first, later), mtime))
+    assert days(store)[1] == expected
 
 
 @pytest.mark.parametrize("months", [
