@@ -9,7 +9,7 @@ static const char *const names[] = {
 	"jan jän janv ene gen",
 	"feb févr fev",
 	"mar mär mars mrt",
-	"apr april avril abr",
+	"apr april avr avril abr",
 	"mai maj mei mag may",
 	"jun juni juin giu",
 	"jul juli juil lug",
@@ -41,4 +41,12 @@ int month_take_foreign(struct slice *in)
 				return (int)i + 1;
 			}
 	return 0;
+}
+
+bool month_is_also_word(struct slice name)
+{
+	for (struct slice word, list = S("gen set out ago mag"); slice_next(&list, ' ', &word);)
+		if (slice_eq_nocase(name, word))
+			return true;
+	return false;
 }

@@ -8,3 +8,5 @@
  * if a day follows. Returns it from 1, or 0.
  */
 int month_take_foreign(struct slice *in);
+/* Whether such a name is as likely a program's word before a number, as in `gen 12 00:03:23`. */
+bool month_is_also_word(struct slice name);

@@ -125,6 +125,13 @@ def test_months_as_journalctl_writes_them_in_a_locale(store, write, months):
     assert store.count("by-host/c01") == 12
 
 
+@pytest.mark.parametrize("word", ["gen", "Set", "out"])
+def test_a_word_before_a_count_and_a_duration_is_no_month(store, write, word):
+    steps = "".join(f"{word} {n} 00:{n:02}:23 best=0.3\n" for n in range(1, 40))
+    assert store.ingest(write("run.out", "2024-05-02 10:00:00 started\n" + steps)).err == ""
+    assert set(days(store)) == {"2024-05-02"}
+
+
 def test_hosts_and_levels_as_relays_write_them(store, write):
     hosts = ["src@cn01", "cn02/10.0.0.2", "s_net@cn03/relay", "cn04 <daemon.crit>",
              "<kern.err> cn05"]

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "formats/month_names.h"
+
 enum { PLACES = 8, LEVEL_FIELDS = 6, HOST_FIELDS = 3, DECORATIONS = 4, PREFIX_REACH = 200 };
 enum { SHAPE_ANY = 1, SHAPE_BRACKET = 2, SHAPE_NAMED = 4, SHAPE_LONG_YEAR = 8, SHAPES = 16 };
 
@@ -58,7 +60,8 @@ static enum level level_of_field(struct slice field)
 static bool sight(struct slice line, struct slice text, struct sighting *seen)
 {
 	seen->rest = text;
-	if (!stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction))
+	if (!stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction) ||
+	    (is_letter(*text.ptr) && month_is_also_word(leading_word(text))))
 		return false;
 	if (text.ptr > line.ptr && text.ptr[-1] == '"')
 		slice_skip(&seen->rest, S("\""));
