@@ -16,14 +16,15 @@ void date_orders_note(struct date_orders *orders, const struct date_doubt *doubt
 	if (!doubt->possible)
 		return;
 	orders->ruled_out |= ALL_ORDERS & ~doubt->possible;
+	if (orders->ruled_out != ALL_ORDERS)
+		orders->preferred = ALL_ORDERS & ~orders->ruled_out;
 	if (!(doubt->possible & ORDER_YEAR_FIRST))
 		return;
 
 	int year = civil_from_seconds(file->mtime + DAY).year;
-	bool has_recent_end = is_within(doubt->year_if_last, year, 1);
 
-	orders->has_recent_end |= has_recent_end;
-	orders->may_start_year |= !has_recent_end || is_within(doubt->year_if_first, year, 2);
+	orders->has_other_start |= !is_within(doubt->year_if_first, year, 2);
+	orders->has_other_end |= !is_within(doubt->year_if_last, year, 1);
 }
 
 void date_orders_warn(const struct date_orders *orders, const struct date_doubt *doubt,

@@ -7,10 +7,10 @@
 
 /* It starts as zero. */
 struct date_orders {
-	unsigned ruled_out;  /* those that some date does not fit */
-	bool has_recent_end; /* a date ends in the file's year or the one before */
-	bool may_start_year; /* one does not, or starts with a recent year too */
-	atomic_uint told;    /* the orders that a warning has named */
+	unsigned ruled_out; /* those that some date does not fit */
+	unsigned preferred; /* those that the first dates fit, up to one that contradicts them */
+	bool has_other_start, has_other_end; /* than a recent year, by the file's mtime */
+	atomic_uint told;                    /* the orders that a warning has named */
 };
 
 /* Takes the evidence of one of a file's first dates. */
@@ -22,10 +22,11 @@ static inline struct date_doubt date_orders_doubt(const struct date_orders *orde
 {
 	unsigned allowed = orders ? ALL_ORDERS & ~orders->ruled_out : 0;
 
-	if (orders && orders->has_recent_end && !orders->may_start_year &&
+	if (orders && orders->has_other_start && !orders->has_other_end &&
 	    allowed & ~ORDER_YEAR_FIRST)
 		allowed &= ~ORDER_YEAR_FIRST;
-	return (struct date_doubt){ allowed };
+	return (struct date_doubt){ allowed,
+				    .preferred = orders && !allowed ? orders->preferred : 0 };
 }
 
 /* Says which order was guessed, once for each. It may be called on several threads. */

@@ -50,6 +50,7 @@ enum { ALL_ORDERS = ORDER_MONTH_FIRST | ORDER_DAY_FIRST | ORDER_YEAR_FIRST };
 
 struct date_doubt {
 	unsigned allowed;     /* in: the orders to choose from, or 0 for all */
+	unsigned preferred;   /* in: those to take if the date fits several, or 0 */
 	unsigned possible;    /* out: those in which the day exists; 0 if the spelling settles it */
 	enum date_order used; /* out */
 	short year_if_first, year_if_last; /* out, if the year may come first */

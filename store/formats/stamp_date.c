@@ -166,6 +166,7 @@ static void choose_order(struct stamp_scan *s, const struct loose_date *date, ch
 	unsigned choice = s->doubt->allowed & orders ? s->doubt->allowed & orders : orders;
 
 	choice = choice & possible ? choice & possible : choice;
+	choice = choice & s->doubt->preferred ? choice & s->doubt->preferred : choice;
 	s->doubt->possible = possible;
 	s->doubt->used = choice & usual ? usual : choice & -choice;
 	s->civil = in_order(date, s->doubt->used);

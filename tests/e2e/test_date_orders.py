@@ -33,6 +33,7 @@ def days_read(store, kind):
     ("05/06/2024 05/07/2024", "month", "2024-05-06 2024-05-07"),
     ("05/06/24 05/07/24", "month", "2024-05-06 2024-05-07"),
     ("17/06/24 18/06/24", "day", "2024-06-17 2024-06-18"),
+    ("20/06/24 23/06/24 28/06/24", "day", "2024-06-20 2024-06-23 2024-06-28"),
     ("17/06/09 17/06/24", "year", "2017-06-09 2017-06-24"),
     ("24/06/23 24/06/24", "year", "2024-06-23 2024-06-24")])
 def test_the_order_of_a_files_dates(store, write, kind, dates, guess, expected):
@@ -42,6 +43,20 @@ def test_the_order_of_a_files_dates(store, write, kind, dates, guess, expected):
     assert days_read(store, kind) == expected.split()
     assert said.count(GUESSED) == said.count(f"read {guess} first") == bool(guess)
     assert said.count("\n") == bool(guess)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FILES if kind != "sacct"])
+def test_one_stray_date_does_not_turn_the_others(store, write, kind):
+    header, row = FILES[kind]
+    text = header + "".join(map(row.format, ["25/06/2024", "06/28/2024", "05/07/2024"]))
+    assert "unlike others" in store.ingest(write("a.csv", text)).err
+    assert days_read(store, kind) == ["2024-06-25", "2024-06-28", "2024-07-05"]
+
+
+def test_a_date_in_a_jobs_comment_does_not_turn_the_others(store, write):
+    store.ingest(write("a.csv", "JobID|Start|State|Comment\n1|25/06/2024 11:00:00|RUNNING|\n"
+                       "2|05/07/2024 11:00:00|RUNNING|due 07/28/2024 10:00:00\n"))
+    assert days_read(store, "sacct") == ["2024-06-25", "2024-07-05"]
 
 
 def test_a_duration_that_does_not_follow_the_date_is_no_clock(store, write):

@@ -10,7 +10,8 @@ enum {
 void sacct_record_begin(struct sacct_table *t)
 {
 	slurm_record_begin(&t->record, RANK_SACCT);
-	t->record.date_orders = t->split.scratch.date_orders = t->first_date.allowed;
+	t->record.date_orders = t->split.scratch.date_orders =
+		t->first_date.allowed | t->first_date.preferred;
 }
 
 /* Whether a warning that is given only once is due. */
