@@ -125,11 +125,23 @@ def test_months_as_journalctl_writes_them_in_a_locale(store, write, months):
     assert store.count("by-host/c01") == 12
 
 
+@pytest.mark.parametrize("rest", ["best=0.3", "loss: 0.3", "best fitness: 0.3"])
 @pytest.mark.parametrize("word", ["gen", "Set", "out"])
-def test_a_word_before_a_count_and_a_duration_is_no_month(store, write, word):
-    steps = "".join(f"{word} {n} 00:{n:02}:23 best=0.3\n" for n in range(1, 40))
+def test_a_word_before_a_count_and_a_duration_is_no_month(store, write, word, rest):
+    steps = "".join(f"{word} {n} 00:{n:02}:23 {rest}\n" for n in range(1, 30))
     assert store.ingest(write("run.out", "2024-05-02 10:00:00 started\n" + steps)).err == ""
     assert set(days(store)) == {"2024-05-02"}
+
+
+def test_a_journal_of_just_such_a_month(store, write):
+    lines = [f"set 01 10:00:00 c01 {tag}: up\n" for tag in ("sshd[1]", "kernel", "a[2]", "audit")]
+    store.ingest(write("journal.txt", "".join(lines)), "--year", "2024")
+    assert store.count("by-time/2024-09-01/by-host/c01") == 4
+
+
+def test_a_chained_host_in_rfc_5424(store, write):
+    store.ingest(write("messages", "<14>1 2024-05-02T10:00:00Z src@cn01/relay app 1 - - up\n"))
+    assert store.ls("by-host") == ["cn01"]
 
 
 def test_hosts_and_levels_as_relays_write_them(store, write):

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "formats/logs/common.h"
+#include "formats/month_names.h"
 
 struct syslog {
 	bool hostless; /* most lines have their tag straight after the time */
@@ -159,7 +160,7 @@ static bool take_rfc5424(struct slice *in, struct line_info *info)
 	struct slice host = log_take_word(&rest);
 
 	if (!slice_eq(host, S("-")))
-		info->host = host;
+		info->host = unchained(host);
 	*in = rest;
 	return true;
 }
@@ -177,6 +178,9 @@ static bool take_header(const struct syslog *log, struct slice *in, struct line_
 		return true;
 	}
 	rest = log_unindent(rest);
+
+	struct slice month = slice_head(rest, strlen("gen"));
+
 	if (take_time(&rest, info, &needed) && (!rest.len || is_space(*rest.ptr))) {
 		enum evidence for_host = needed || !log || !log->hostless ? needed : EVIDENCE_TAG;
 		enum evidence found = take_host(&rest, info, for_host);
@@ -186,7 +190,8 @@ static bool take_header(const struct syslog *log, struct slice *in, struct line_
 
 		if (typical || (!indented && needed < EVIDENCE_PROCESS)) {
 			*in = rest;
-			return typical;
+			return typical &&
+			       (log || found == EVIDENCE_PROCESS || !month_is_also_word(month));
 		}
 	}
 	*info = (struct line_info){ .level = info->level };
