@@ -24,11 +24,20 @@ static bool is_near(uint32_t a, uint32_t b)
 	return llabs((int64_t)a - b) <= DAY;
 }
 
+/* An unset clock starts at New Year, in some zone, and its host may have been off for weeks. */
+static bool has_returned(const struct years *y, uint32_t second)
+{
+	bool was_unset = is_near(y->jump.landing, 0) || is_near(y->jump.landing, YEAR);
+
+	return is_near(second, y->jump.second) ||
+	       (was_unset && second > y->jump.second && second - y->jump.second <= LATE);
+}
+
 void years_step(struct years *y, uint32_t second)
 {
 	int64_t step = (int64_t)second - y->second;
 
-	if (y->jump.pending && is_near(second, y->jump.second)) {
+	if (y->jump.pending && has_returned(y, second)) {
 		/* The lines between came from a clock that was not set yet. */
 		y->year = y->jump.year;
 		y->jump.pending = false;

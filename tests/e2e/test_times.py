@@ -30,9 +30,13 @@ def syslog(*stamps):
      ["2024-12-20", "2025-01-01", "2024-12-20"]),
     (["Jan 10 10:00:00", "Dec 20 10:00:00", "Jan  1 00:00:10", "Dec 20 10:05:00"], "2024-12-29",
      ["2024-01-10", "2024-12-20", "2025-01-01", "2024-12-20"]),
+    (["Dec 15 10:00:00", "Jan  1 00:00:10", "Dec 18 10:00:00"], "2024-12-29",
+     ["2024-12-15", "2025-01-01", "2024-12-18"]),
+    (["Jun 15 10:00:00", "Jan  1 01:00:10", "Jun 18 10:00:00"], "2024-12-29",
+     ["2024-06-15", "2025-01-01", "2024-06-18"]),
 ], ids=["late across New Year", "several years", "unset clock", "clock ahead", "leap day",
         "silent for most of a year", "last line late", "unset clock in December",
-        "silent, then an unset clock"])
+        "silent, then an unset clock", "off for days in December", "off for days in June"])
 def test_years_come_from_the_mtime(store, write, stamps, mtime, expected):
     store.ingest(write("messages", syslog(*stamps), mtime))
     assert days(store) == expected
