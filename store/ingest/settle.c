@@ -43,10 +43,10 @@ static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
 			feed->first_year ? feed->first_year : latest_year(stamp, feed->info.mtime);
 		years->second = second;
 	}
-	/* What a file has gained since it was surveyed is judged line by line. */
-	if (!feed->is_new && years_may_have_rested(years, stamp, feed->info.mtime))
-		years->second = second;
-	years_step(years, second);
+	if (feed->is_new)
+		years_step(years, second);
+	else
+		years_step_on(years, stamp, feed->info.mtime);
 	feed->target->has_years = true;
 	return stamp_in_year(stamp, years->year);
 }

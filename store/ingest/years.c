@@ -24,13 +24,18 @@ static bool is_near(uint32_t a, uint32_t b)
 	return llabs((int64_t)a - b) <= DAY;
 }
 
-/* An unset clock starts at New Year, in some zone, and its host may have been off for weeks. */
+/* An unset clock starts at New Year, in some zone. */
+static bool may_be_unset(uint32_t second)
+{
+	return is_near(second, 0) || is_near(second, YEAR);
+}
+
+/* A host that lost its clock may have been off for weeks. */
 static bool has_returned(const struct years *y, uint32_t second)
 {
-	bool was_unset = is_near(y->jump.landing, 0) || is_near(y->jump.landing, YEAR);
-
 	return is_near(second, y->jump.second) ||
-	       (was_unset && second > y->jump.second && second - y->jump.second <= LATE);
+	       (may_be_unset(y->jump.landing) && second > y->jump.second &&
+		second - y->jump.second <= LATE);
 }
 
 void years_step(struct years *y, uint32_t second)
@@ -52,11 +57,22 @@ void years_step(struct years *y, uint32_t second)
 	y->second = second;
 }
 
-bool years_may_have_rested(const struct years *y, const struct stamp *stamp, int64_t mtime)
+void years_step_on(struct years *y, const struct stamp *stamp, int64_t mtime)
 {
-	int64_t step = (int64_t)year_second(stamp) - y->second;
+	uint32_t second = year_second(stamp);
+	int64_t step = (int64_t)second - y->second;
+	bool was_unset = may_be_unset(y->second);
 
-	return step >= YEAR - LATE && step < YEAR - DAY && latest_year(stamp, mtime) == y->year;
+	/* The log was silent from January to December. */
+	if (step >= YEAR - LATE && step < YEAR - DAY && latest_year(stamp, mtime) == y->year)
+		y->second = second;
+	years_step(y, second);
+	/* The jump to an unset clock may have been an earlier ingest's, which is not kept. */
+	if (was_unset && !may_be_unset(second) && llabs(step) > LATE &&
+	    latest_year(stamp, mtime) == y->year - 1) {
+		y->year--;
+		y->jump.pending = false;
+	}
 }
 
 struct stamp stamp_in_year(const struct stamp *stamp, int year)

@@ -19,8 +19,8 @@ struct years {
 uint32_t year_second(const struct stamp *stamp);
 /* Moves on to the next line's time. */
 void years_step(struct years *y, uint32_t second);
-/* Whether a step from January to December is more likely a long silence than a late line. */
-bool years_may_have_rested(const struct years *y, const struct stamp *stamp, int64_t mtime);
+/* The same for what a stored file has gained, which no survey has seen. */
+void years_step_on(struct years *y, const struct stamp *stamp, int64_t mtime);
 /* The stamp in a given year, where February 29 may be impossible. */
 struct stamp stamp_in_year(const struct stamp *stamp, int year);
 /* The latest year that does not put the stamp after a file's mtime. */

@@ -114,6 +114,14 @@ def test_a_file_that_grows_from_january_to_december(store, write, first, later, 
     assert days(store)[1] == expected
 
 
+@pytest.mark.parametrize("unset", ["Jan  1 00:00:10", "Dec 31 19:00:10"])
+def test_an_ingest_while_the_clock_is_unset(store, write, unset):
+    stamps = ["Jun 15 10:00:00", unset, "Jun 15 10:05:00", "Jun 16 10:00:00"]
+    for count in 1, 2, 4:
+        store.ingest(write("messages", syslog(*stamps[:count]), "2024-06-16T10:00"))
+    assert days(store)[2:] == ["2024-06-15", "2024-06-16"]
+
+
 @pytest.mark.parametrize("months", [
     "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
     "janv. févr. mars avril mai juin juil. août sept. oct. nov. déc.",
