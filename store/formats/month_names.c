@@ -2,22 +2,22 @@
 
 #include "base/alloc.h"
 
-enum { LONGEST = sizeof("févr.") - 1 };
+enum { LONGEST = sizeof("févr.") - 1, SPELLINGS = 6 };
 
 /* Danish, Dutch, French, German, Italian, Norwegian, Portuguese, Spanish and Swedish. */
-static const char *const names[] = {
-	"jan jän janv ene gen",
-	"feb févr fev",
-	"mar mär mars mrt",
-	"apr april avr avril abr",
-	"mai maj mei mag may",
-	"jun juni juin giu",
-	"jul juli juil lug",
-	"aug août ago",
-	"sep sept set",
-	"okt oct ott out",
-	"nov",
-	"dec dez déc des dic",
+static const char names[][SPELLINGS][LONGEST] = {
+	{ "jan", "jän", "janv", "ene", "gen" },
+	{ "feb", "févr", "fev" },
+	{ "mar", "mär", "mars", "mrt" },
+	{ "apr", "april", "avr", "avril", "abr" },
+	{ "mai", "maj", "mei", "mag", "may" },
+	{ "jun", "juni", "juin", "giu" },
+	{ "jul", "juli", "juil", "lug" },
+	{ "aug", "août", "ago" },
+	{ "sep", "sept", "set" },
+	{ "okt", "oct", "ott", "out" },
+	{ "nov" },
+	{ "dec", "dez", "déc", "des", "dic" },
 };
 
 int month_take_foreign(struct slice *in)
@@ -32,11 +32,13 @@ int month_take_foreign(struct slice *in)
 		return 0;
 
 	size_t length = word.len;
+	char initial = to_lower(*in->ptr);
 
 	slice_chop(&word, S("."));
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		for (struct slice name, list = slice_of(names[i]); slice_next(&list, ' ', &name);)
-			if (slice_eq_nocase(word, name)) {
+		for (size_t j = 0; j < SPELLINGS && *names[i][j]; j++)
+			if (*names[i][j] == initial &&
+			    slice_eq_nocase(word, slice_of(names[i][j]))) {
 				*in = slice_from(*in, length);
 				return (int)i + 1;
 			}
