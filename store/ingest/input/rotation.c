@@ -91,7 +91,6 @@ static bool is_present(const struct grouping *g, const struct origin *origin, st
 	return !stat(path, &st) && S_ISREG(st.st_mode);
 }
 
-/* A dated file that was stored before its plain name appeared stays a source of its own. */
 static bool is_known(const struct input_visitor *v, const struct origin *origin, struct slice path)
 {
 	AUTO_FREE char *identity = xprintf("%s%.*s", origin->real, FMT(path));
@@ -134,6 +133,7 @@ static void find_rotation(struct grouping *g, struct entry *e)
 		if (age == AGE_CURRENT ||
 		    !(slice_ends(stem, S(".log")) || has_plain_name(g, origin, stem)))
 			continue;
+		/* A dated file that was stored before its plain name appeared stays apart. */
 		if (!is_pattern(g->visitor, file_name) &&
 		    !(age == AGE_DATED && is_known(g->visitor, origin, path))) {
 			e->stem_len = (uint32_t)cut;
