@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "db/cached.h"
 #include "fs/node.h"
-#include "query/losses.h"
+#include "query/removal_mtime.h"
 
 /* A larger page waits for its readers in a temporary file. */
 enum { LARGE_PAGE = 1 << 20 };

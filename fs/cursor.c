@@ -1,6 +1,6 @@
 /* Reads a content at any offset, through a window. */
 #include "base/escape.h"
-#include "fs/ahead.h"
+#include "fs/read_ahead.h"
 
 enum { SMALLEST_FILL = 64 << 10, SMALL_WINDOW = 256 << 10, MOST_ROOMY = 8 };
 enum { ALL_WINDOWS = 24 << 20 };

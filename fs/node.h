@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/spool.h"
-#include "db/removals.h"
+#include "db/catalog/removal_log.h"
 #include "fs/tree.h"
 
 struct node {

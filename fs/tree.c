@@ -1,8 +1,8 @@
 /* Resolves paths to nodes. */
 #include "base/escape.h"
-#include "base/helper.h"
+#include "base/spare_thread.h"
 #include "base/zone.h"
-#include "db/chunk.h"
+#include "db/segment/chunk.h"
 #include "fs/node.h"
 
 enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };

@@ -1,5 +1,7 @@
 subdir('base')
 subdir('text')
+subdir('parse')
+subdir('facts')
 subdir('formats')
 subdir('db')
 subdir('ingest')

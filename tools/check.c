@@ -1,13 +1,13 @@
-#include "upkeep/check.h"
+#include "upkeep/check/check.h"
 
 #include <stdio.h>
 
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
-#include "db/members.h"
-#include "db/verify.h"
+#include "db/union/paths.h"
 #include "tools/command.h"
+#include "upkeep/check/verify.h"
 #include "upkeep/compact.h"
 
 #define AGAIN "`tallyfs forget --source NAME` and an ingest of its files bring a source back whole"

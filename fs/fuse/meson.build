@@ -7,9 +7,9 @@ program_sources += files(
   'request.c',
   'server.c',
   'signals.c',
-  'sweeper.c',
+  'snapshot_reaper.c',
   'tuning.c',
 )
 
 # This needs no libfuse, and so has a unit test.
-core_sources += files('inodes.c', 'overflow.c')
+core_sources += files('inodes.c', 'file_backed_pool.c')

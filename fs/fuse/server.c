@@ -6,7 +6,7 @@
 
 #include "fs/fuse/adapter.h"
 #include "fs/fuse/mounts.h"
-#include "fs/fuse/sweeper.h"
+#include "fs/fuse/snapshot_reaper.h"
 #include "fs/fuse/tuning.h"
 
 #define DEVICE "/dev/fuse"

@@ -1,10 +1,10 @@
 /* `anomalies.tsv`: a selection's templates, by the highest score among their lines. */
-#include "base/team.h"
-#include "db/templates.h"
+#include "base/parallel_for.h"
+#include "db/catalog/templates.h"
 #include "fs/views/cells.h"
 #include "fs/views/selection.h"
 #include "language/normal_scores.h"
-#include "query/tally.h"
+#include "query/group_counts.h"
 
 struct ranking {
 	const struct selection *selection;

@@ -3,10 +3,10 @@
 #include "base/escape.h"
 #include "base/hostlist.h"
 #include "base/zone.h"
-#include "db/templates.h"
+#include "db/catalog/templates.h"
 #include "fs/views/cells.h"
 #include "fs/views/selection.h"
-#include "query/tally.h"
+#include "query/group_counts.h"
 #include "query/word_counts.h"
 
 struct writer {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/zone.h"
-#include "db/source.h"
+#include "db/catalog/source.h"
 
 struct event {
 	int64_t time; /* or TIME_NONE */

@@ -1,6 +1,6 @@
 /* `events.jsonl`. Escapes change a row's length, so its size takes a pass over the text. */
-#include "db/steps.h"
-#include "db/templates.h"
+#include "db/catalog/templates.h"
+#include "db/segment/line_stamps.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
 #include "jobs/joins.h"

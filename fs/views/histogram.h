@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/views/time_axis.h"
-#include "query/tally.h"
+#include "query/group_counts.h"
 
 /* Set tally.parts to count other things in the same pass; the rest starts as zero. */
 struct histogram {

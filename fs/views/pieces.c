@@ -1,7 +1,7 @@
 /* `pieces` and `vocab.txt`. */
 #include "fs/views/pieces.h"
 
-#include "db/learned.h"
+#include "db/catalog/learned.h"
 #include "fs/views/rows.h"
 #include "language/language.h"
 #include "language/line_pieces.h"

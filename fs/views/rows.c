@@ -2,9 +2,9 @@
 #include "fs/views/rows.h"
 
 #include "base/cancel.h"
-#include "base/team.h"
+#include "base/parallel_for.h"
 #include "db/cached.h"
-#include "db/steps.h"
+#include "db/segment/line_stamps.h"
 
 enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
 

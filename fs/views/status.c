@@ -1,8 +1,8 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
-#include "db/learned.h"
-#include "db/source.h"
+#include "db/catalog/learned.h"
+#include "db/catalog/source.h"
 #include "fs/views/root.h"
 #include "fs/views/selection.h"
 

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "db/source.h"
-#include "db/templates.h"
+#include "db/catalog/source.h"
+#include "db/catalog/templates.h"
 #include "fs/views/screen.h"
 
 enum {

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/take.h"
-
 enum { MOST_DIGITS = 18, LONGEST_NAME = 1024, QUOTED_BYTES = 200 };
 
 struct number_range {

@@ -38,11 +38,11 @@ static inline const char *level_name(enum level level)
 enum fact_table {
 	FACT_RUN,         /* formats/counters/ */
 	FACT_VALUES,      /* formats/counters/ */
-	FACT_JOB,         /* formats/jobs/claim.h */
-	FACT_JOB_USER,    /* formats/jobs/claim.h */
-	FACT_JOB_SPAN,    /* formats/jobs/span.h */
-	FACT_JOB_VALUES,  /* formats/counters/value_index.h */
-	FACT_HOST_VALUES, /* formats/counters/value_index.h */
-	FACT_MANUAL,      /* formats/manuals/entry.h */
+	FACT_JOB,         /* facts/job/claim.h */
+	FACT_JOB_USER,    /* facts/job/claim.h */
+	FACT_JOB_SPAN,    /* facts/job/span.h */
+	FACT_JOB_VALUES,  /* facts/counter/value_index.h */
+	FACT_HOST_VALUES, /* facts/counter/value_index.h */
+	FACT_MANUAL,      /* facts/manual/entry.h */
 	FACT_TABLES
 };

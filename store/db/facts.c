@@ -2,9 +2,9 @@
 
 #include "base/cancel.h"
 #include "base/heap.h"
-#include "db/refit.h"
-#include "db/table.h"
-#include "db/union.h"
+#include "db/segment/key_table.h"
+#include "db/union/union.h"
+#include "facts/live_part.h"
 
 struct open_table {
 	struct table_cursor cursor;

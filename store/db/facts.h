@@ -14,8 +14,8 @@ struct facts;
 /*
  * Goes through the keys from `first` up to the last one that starts with `last`, in order of key
  * and then of segment. So two empty slices give all keys, and one slice twice gives that prefix.
- * What they say of dead lines is left out (db/refit.h). A segment is opened only when its keys come
- * up, which keeps memory low if the first BOUND_BYTES bytes of keys tell segments apart.
+ * What they say of dead lines is left out (facts/live_part.h). A segment is opened only when its
+ * keys come up, which keeps memory low if the first BOUND_BYTES bytes of keys tell segments apart.
  */
 struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table, struct slice first,
 			 struct slice last);

@@ -3,11 +3,11 @@
 
 #include <pthread.h>
 
-#include "db/env.h"
-#include "db/expired.h"
-#include "db/learned.h"
-#include "db/removals.h"
-#include "db/source.h"
+#include "db/catalog/expired_marks.h"
+#include "db/catalog/learned.h"
+#include "db/catalog/removal_log.h"
+#include "db/catalog/source.h"
+#include "db/lmdb/env.h"
 
 /*
  * One database file. Compaction gives a store a new one, and the old one stays readable for as

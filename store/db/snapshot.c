@@ -1,6 +1,6 @@
 /* Brings a store's newest snapshot up to date. */
+#include "db/catalog/name_list.h"
 #include "db/internal.h"
-#include "db/name_list.h"
 
 static void snapshot_free(void *object)
 {

@@ -7,12 +7,12 @@
 #include "base/fd.h"
 #include "base/wire.h"
 #include "base/zone.h"
-#include "db/directory.h"
+#include "db/disk/directory.h"
+#include "db/disk/filesystem.h"
+#include "db/disk/swap.h"
 #include "db/internal.h"
-#include "db/members.h"
-#include "db/site.h"
-#include "db/swap.h"
-#include "db/union.h"
+#include "db/union/paths.h"
+#include "db/union/union.h"
 
 void state_put(struct changes *changes, const struct state *state)
 {

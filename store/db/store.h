@@ -4,8 +4,8 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/intern.h"
-#include "db/runs.h"
-#include "db/segment.h"
+#include "db/codec/runs.h"
+#include "db/segment/segment.h"
 #include "text/trigrams.h"
 
 #define STORE_FORMAT 1
@@ -28,7 +28,7 @@ struct store_options {
 int store_open(const char *path, const struct store_options *options, struct store **out,
 	       struct error *err);
 /*
- * For reading. Each path is a store or a directory of stores (db/members.h). Several make one,
+ * For reading. Each path is a store or a directory of stores (db/union/paths.h). Several make one,
  * which is frozen, with the first one's zone and what it learned. If one cannot be opened, none is.
  */
 int store_open_all(const char *const *paths, size_t count, size_t cache, struct store **out,

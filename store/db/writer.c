@@ -3,14 +3,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "db/directory.h"
+#include "db/build/tail_merge.h"
+#include "db/catalog/name_list.h"
+#include "db/catalog/templates.h"
+#include "db/disk/directory.h"
+#include "db/disk/swap.h"
 #include "db/internal.h"
-#include "db/name_list.h"
-#include "db/rewrite.h"
-#include "db/swap.h"
-#include "db/templates.h"
-#include "db/young.h"
-#include "text/miner.h"
+#include "text/templates/miner.h"
+#include "upkeep/rewrite.h"
 
 struct writer {
 	struct store *store;

@@ -1,10 +1,10 @@
 /* Changes a store, a batch at a time. A store has one writer at a time, on one thread at a time. */
 #pragma once
 
-#include "db/expired.h"
-#include "db/learned.h"
-#include "db/merge.h"
-#include "db/source.h"
+#include "db/build/merge.h"
+#include "db/catalog/expired_marks.h"
+#include "db/catalog/learned.h"
+#include "db/catalog/source.h"
 
 enum { HOST_LIMIT = 1 << 21 };
 
@@ -55,5 +55,5 @@ int writer_commit(struct writer *w, struct error *err);
 
 /* These two need everything committed. Call this one after each batch that was not full. */
 int writer_merge_small(struct writer *w, struct error *err);
-/* Replaces the database by db/rewrite.h's copy. The writer is then good only for closing. */
+/* Replaces the database by upkeep/rewrite.h's copy. The writer is then good only for closing. */
 int writer_compact(struct writer *w, fact_fitter *fit, struct error *err);

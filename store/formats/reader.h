@@ -6,9 +6,9 @@
 
 #include "base/alloc.h"
 #include "base/line.h"
-#include "formats/jobs/job_id.h"
-#include "formats/pattern.h"
-#include "formats/stamp.h"
+#include "facts/job/job_id.h"
+#include "formats/name_pattern.h"
+#include "parse/time/stamp.h"
 
 /* What the user said about the inputs. */
 struct read_options {

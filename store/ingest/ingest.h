@@ -3,7 +3,7 @@
 
 #include "db/store.h"
 #include "formats/reader.h"
-#include "ingest/input.h"
+#include "ingest/decode/input.h"
 
 enum { INGEST_MOST_THREADS = 256 };
 

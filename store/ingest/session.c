@@ -2,8 +2,8 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "base/ration.h"
-#include "db/directory.h"
+#include "base/memory_budget.h"
+#include "db/disk/directory.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
 

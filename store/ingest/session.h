@@ -1,8 +1,8 @@
 /* The state of the thread that reads the inputs. Private to ingest/. */
 #pragma once
 
-#include "ingest/pipeline.h"
-#include "ingest/text_hash.h"
+#include "ingest/pipeline/pipeline.h"
+#include "ingest/source/text_hash.h"
 
 struct session {
 	struct store *store;

@@ -6,7 +6,7 @@
 #include <pwd.h>
 #include <time.h>
 
-#include "jobs/draft.h"
+#include "jobs/assemble.h"
 
 enum { EPOCH_SECONDS = 60, SLOTS = 1024, NAME_BYTES = 64 };
 enum { FIRST_ROOM = 4 << 10, MOST_ROOM = 16 << 20 };

@@ -1,7 +1,7 @@
 /* Replays a log's events into attempts, for jobs that have no record and attempts that records
  * hide. */
-#include "formats/jobs/wordings.h"
-#include "jobs/draft.h"
+#include "formats/jobs/mentions/event_messages.h"
+#include "jobs/assemble.h"
 
 /* A job that ends this long after it was told to did not end because of that. */
 #define KILL_WAIT ((int64_t)10 * MINUTE * MICROS)

@@ -1,5 +1,5 @@
 /* Finds a job by any of its names. */
-#include "db/source.h"
+#include "db/catalog/source.h"
 #include "jobs/group.h"
 #include "jobs/load.h"
 

@@ -1,6 +1,6 @@
 /* One job's steps and facts, and the job that stands for one of its attempts. */
 #include "base/hostlist.h"
-#include "jobs/draft.h"
+#include "jobs/assemble.h"
 #include "jobs/group.h"
 
 static void claim_memory_free(void *object)

@@ -1,8 +1,8 @@
 /* A job: what all the claims about it come to, in one snapshot. Shared and immutable. */
 #pragma once
 
-#include "db/removals.h"
-#include "formats/jobs/claim.h"
+#include "db/catalog/removal_log.h"
+#include "facts/job/claim.h"
 
 /* A claim and where it is stored. */
 struct job_claim {

@@ -1,7 +1,7 @@
 #include "jobs/job_query.h"
 
 #include "jobs/users.h"
-#include "query/losses.h"
+#include "query/removal_mtime.h"
 
 struct job_query {
 	struct query query; /* its text is the user; if that is empty, the state decides */

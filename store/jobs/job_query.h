@@ -1,7 +1,7 @@
 /* The lines that name any of very many jobs. They are looked for only when the query is run. */
 #pragma once
 
-#include "formats/jobs/state.h"
+#include "facts/job/state.h"
 #include "query/query.h"
 
 /* By the name that user_whole_name() gives. */

@@ -1,9 +1,9 @@
 /* Reads claims from the store and makes jobs of them, following raw ids to the parts that have
  * them. */
 #include "jobs/load.h"
-#include "db/chunk.h"
-#include "db/source.h"
-#include "db/steps.h"
+#include "db/catalog/source.h"
+#include "db/segment/chunk.h"
+#include "db/segment/line_stamps.h"
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix)
 {

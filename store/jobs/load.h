@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/facts.h"
-#include "jobs/draft.h"
+#include "jobs/assemble.h"
 
 /* Goes through the keys with a prefix, with the claims of one at a time. */
 struct claim_walk {

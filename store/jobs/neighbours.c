@@ -1,8 +1,8 @@
 /* From a job to the others that shared its nodes. These need not be hosts of any line. */
 #include "base/hostlist.h"
+#include "jobs/candidates.h"
 #include "jobs/group.h"
 #include "jobs/joins.h"
-#include "jobs/leads.h"
 #include "jobs/nodes.h"
 
 struct home {

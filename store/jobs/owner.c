@@ -1,11 +1,11 @@
 #include "jobs/owner.h"
 
 #include "base/calendar.h"
-#include "jobs/draft.h"
+#include "jobs/assemble.h"
 #include "jobs/group.h"
 #include "jobs/joins.h"
 #include "jobs/lines.h"
-#include "jobs/why/claimed.h"
+#include "jobs/why/job_line_set.h"
 
 /* A file's time comes from another clock than the record's, and perhaps another zone. */
 #define FILE_SLACK ((int64_t)DAY * MICROS)

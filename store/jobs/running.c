@@ -1,8 +1,8 @@
 /* From lines to the jobs that were running where and when they were written. */
 #include "base/cancel.h"
-#include "db/steps.h"
+#include "db/segment/line_stamps.h"
+#include "jobs/candidates.h"
 #include "jobs/joins.h"
-#include "jobs/leads.h"
 #include "jobs/lines.h"
 #include "jobs/nodes.h"
 

@@ -1,8 +1,8 @@
 #include "jobs/users.h"
 
 #include "base/cancel.h"
-#include "db/chunk.h"
 #include "db/facts.h"
+#include "db/segment/chunk.h"
 
 /* A key of FACT_JOB_USER. */
 static int split_key(const struct snapshot *snapshot, const struct fact *fact, struct slice *name,

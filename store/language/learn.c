@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/cancel.h"
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 #include "language/normal.h"
 #include "text/wordpiece/trainer.h"
 

@@ -1,7 +1,7 @@
 /* Trains a language on a selection. */
 #pragma once
 
-#include "db/learned.h"
+#include "db/catalog/learned.h"
 #include "query/selection.h"
 #include "text/wordpiece/vocabulary.h"
 

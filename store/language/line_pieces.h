@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 #include "text/wordpiece/tokenizer.h"
 
 /* Whether a special piece could reach out of this header, or this host. */

@@ -2,9 +2,9 @@ core_sources += files(
   'language.c',
   'learn.c',
   'line_pieces.c',
-  'piece_query.c',
   'normal.c',
   'normal_scores.c',
   'normal_train.c',
   'normal_wording.c',
+  'piece_query.c',
 )

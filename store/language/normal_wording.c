@@ -1,8 +1,8 @@
 #include "language/normal_wording.h"
 
 #include "base/escape.h"
-#include "formats/stamp.h"
-#include "text/gist.h"
+#include "parse/time/stamp.h"
+#include "text/json_message.h"
 #include "text/json_scan.h"
 
 enum { LONGEST_MESSAGE = 16384, CLOCK_REACH = 32, SHORTEST_HEX = 8 };

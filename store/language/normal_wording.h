@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 
 enum { LONGEST_WORDING = 2048 };
 

@@ -7,8 +7,8 @@
 
 #include "base/cancel.h"
 #include "base/vectorised.h"
-#include "db/chunk.h"
-#include "db/host_index.h"
+#include "db/segment/chunk.h"
+#include "db/segment/host_index.h"
 #include "language/language.h"
 #include "language/line_pieces.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/store.h"
-#include "formats/manuals/entry.h"
+#include "facts/manual/entry.h"
 
 /* What one source has in one table. */
 struct manual_part {

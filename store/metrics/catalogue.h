@@ -1,7 +1,7 @@
 /* What a metric measures, whichever tool wrote it: one name, one base unit and a kind. */
 #pragma once
 
-#include "formats/counters/value.h"
+#include "facts/counter/value.h"
 
 enum quantity_kind {
 	QUANTITY_OTHER, /* nothing says what it is; in a table, often a counter that we do not know

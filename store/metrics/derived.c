@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "metrics/catalogue.h"
-#include "metrics/derived_fates.h"
+#include "metrics/derived_missing.h"
 #include "metrics/derived_sums.h"
 #include "metrics/labels.h"
 

@@ -1,6 +1,6 @@
 #include "metrics/job_run.h"
 
-#include "metrics/job_share.h"
+#include "metrics/job_samples.h"
 #include "metrics/values.h"
 
 static int check_share(const struct run_share *share, const struct job *job, struct error *err)

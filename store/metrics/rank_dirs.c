@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "db/cached.h"
+#include "db/catalog/source.h"
 #include "db/facts.h"
-#include "db/source.h"
-#include "formats/counters/value.h"
+#include "facts/counter/value.h"
 
 struct rank_file {
 	uint32_t source, dir;

@@ -1,7 +1,7 @@
 #include "metrics/run.h"
 
+#include "db/catalog/source.h"
 #include "db/facts.h"
-#include "db/source.h"
 #include "metrics/rank_dirs.h"
 
 void run_release(struct run *run)

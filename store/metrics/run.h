@@ -5,7 +5,7 @@
 #pragma once
 
 #include "db/store.h"
-#include "formats/counters/value_index.h"
+#include "facts/counter/value_index.h"
 
 struct shared_range {
 	struct block_range blocks;

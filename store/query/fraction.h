@@ -1,7 +1,7 @@
 /* Finds a token, or a part of one, in the fractions of a second that headers have holes for. */
 #pragma once
 
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 #include "text/match.h"
 
 struct fraction_needle {

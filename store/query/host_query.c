@@ -1,6 +1,6 @@
 #include "query/host_query.h"
 
-#include "db/host_index.h"
+#include "db/segment/host_index.h"
 
 struct host_query {
 	struct query query;

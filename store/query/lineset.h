@@ -1,7 +1,7 @@
 /* Some lines of one segment, as a bitmap. */
 #pragma once
 
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 
 enum { PAGE_WORDS = PAGE_LINES / 64 };
 

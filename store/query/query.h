@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/source.h"
+#include "db/catalog/source.h"
 #include "query/lineset.h"
 #include "text/match.h"
 

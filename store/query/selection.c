@@ -2,9 +2,9 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
-#include "base/team.h"
-#include "db/removals.h"
-#include "db/steps.h"
+#include "base/parallel_for.h"
+#include "db/catalog/removal_log.h"
+#include "db/segment/line_stamps.h"
 
 static void selection_free(void *object)
 {

@@ -1,6 +1,6 @@
 /* Finds the tokens that have a stem, segment by segment, and leaves each to query_token(). */
 #include "base/cancel.h"
-#include "db/table.h"
+#include "db/segment/key_table.h"
 #include "query/text.h"
 #include "text/stem.h"
 #include "text/token.h"

@@ -1,7 +1,7 @@
 #include "query/template_query.h"
 
 #include "base/vectorised.h"
-#include "db/templates.h"
+#include "db/catalog/templates.h"
 
 struct template_query {
 	struct query query;

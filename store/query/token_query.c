@@ -4,10 +4,10 @@
  * once.
  */
 #include "base/cancel.h"
-#include "db/block_search.h"
-#include "db/filter.h"
-#include "db/host_index.h"
-#include "db/table.h"
+#include "db/segment/block_search.h"
+#include "db/segment/host_index.h"
+#include "db/segment/key_table.h"
+#include "db/segment/token_filter.h"
 #include "query/fraction.h"
 #include "query/line_test.h"
 #include "query/text.h"

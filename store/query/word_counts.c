@@ -3,7 +3,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
-#include "db/table.h"
+#include "db/segment/key_table.h"
 #include "text/token.h"
 
 enum { RECENT_BYTES = 1 << 20, COUNT_BYTES = 8, STEPS_PER_CHECK = 4096 };

@@ -1,7 +1,7 @@
 #include "query/words.h"
 
 #include "base/sorter.h"
-#include "db/table.h"
+#include "db/segment/key_table.h"
 #include "text/token.h"
 
 enum { RECENT_BYTES = 4 << 20 };

@@ -3,7 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/units.h"
-#include "formats/jobs/claim.h"
+#include "facts/job/claim.h"
 
 bool fit_fact(enum fact_table table, struct slice key, struct slice value, uint32_t line,
 	      const uint32_t *kept, struct buf *out)

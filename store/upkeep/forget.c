@@ -1,7 +1,7 @@
 #include "upkeep/forget.h"
 
 #include "base/cancel.h"
-#include "db/expired.h"
+#include "db/catalog/expired_marks.h"
 #include "upkeep/sample_times.h"
 
 enum {

@@ -1,9 +1,9 @@
 #include "upkeep/sample_times.h"
 
-#include "db/chunk.h"
+#include "db/catalog/source.h"
 #include "db/facts.h"
-#include "db/source.h"
-#include "formats/counters/sift.h"
+#include "db/segment/chunk.h"
+#include "facts/counter/filter_block.h"
 
 #define NEVER INT64_MAX
 

@@ -1,7 +1,7 @@
 /* The lines of counter files have no time, but the samples that were read from them may. */
 #pragma once
 
-#include "db/scan.h"
+#include "db/segment/segment_reader.h"
 
 /*
  * Fills `times`, which has room for the scan's segment. A line gets the latest time among the

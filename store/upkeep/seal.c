@@ -1,7 +1,7 @@
 #include "upkeep/seal.h"
 
-#include "db/sealed.h"
 #include "upkeep/compact.h"
+#include "upkeep/sealed_copy.h"
 
 static const struct store_options options = { .cache = 16 << 20 };
 

@@ -12,14 +12,14 @@ LAYERS = ["store/base", "store/text", "store/db", "store/formats", "store/ingest
 APART = {("store/formats", "store/db"), ("fs/fuse", "fs/views")}
 EXCEPTIONS = {
     # What is left of a fact whose lines are partly dead depends on how its reader encoded it.
-    ("store/db/refit.c", "store/formats/counters/sift.h"),
-    ("store/db/refit.c", "store/formats/jobs/claim.h"),
-    ("store/db/removals_survey.c", "store/formats/counters/sift.h"),
-    ("store/db/removals_survey.c", "store/formats/jobs/claim.h"),
-    ("store/db/salvage.c", "store/formats/jobs/claim.h"),
-    ("store/db/salvage.c", "store/formats/jobs/span.h"),
+    ("store/facts/live_part.c", "store/facts/counter/filter_block.h"),
+    ("store/facts/live_part.c", "store/facts/job/claim.h"),
+    ("store/upkeep/removal_summary.c", "store/facts/counter/filter_block.h"),
+    ("store/upkeep/removal_summary.c", "store/facts/job/claim.h"),
+    ("store/upkeep/check/salvage.c", "store/facts/job/claim.h"),
+    ("store/upkeep/check/salvage.c", "store/facts/job/span.h"),
     # Only the table of readers knows which sources belong to a manual.
-    ("store/db/union_sources.c", "store/formats/reader.h"),
+    ("store/db/union/sources.c", "store/formats/reader.h"),
 }
 LIBRARIES = {"lmdb.h": "store/db/env", "fuse_lowlevel.h": "fs/fuse/"}
 

@@ -1,6 +1,6 @@
 /* A file (struct fuzz_file) goes into a new store, and its lines, jobs and counters are read. */
 #include "fuzz.h"
-#include "ingest/input/codec.h"
+#include "ingest/decode/codec.h"
 
 /* No decoder and no archive would take it. */
 static bool is_plain(struct slice text)

@@ -2,11 +2,11 @@
  * A file (struct fuzz_file) goes to every probe, to the readers that it is detected for, and to one
  * more from the table as if by --format. No store is made, so this is far quicker than `ingest`.
  */
-#include "formats/counters/value.h"
-#include "formats/jobs/claim.h"
-#include "formats/jobs/span.h"
+#include "facts/counter/value.h"
+#include "facts/job/claim.h"
+#include "facts/job/span.h"
 #include "fuzz.h"
-#include "ingest/attribute.h"
+#include "ingest/pipeline/job_lines.h"
 
 struct reading {
 	struct feed feed;

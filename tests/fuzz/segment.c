@@ -9,13 +9,13 @@
 
 #include "base/fd.h"
 #include "base/wire.h"
-#include "db/directory.h"
+#include "db/disk/directory.h"
 #include "db/internal.h"
-#include "db/rewrite.h"
-#include "db/verify.h"
 #include "fuzz.h"
-#include "upkeep/check.h"
+#include "upkeep/check/check.h"
+#include "upkeep/check/verify.h"
 #include "upkeep/compact.h"
+#include "upkeep/rewrite.h"
 
 enum { DESCRIPTOR = SECTION_COUNT, EDIT_BYTES = 6, MOST_EDITS = 3 };
 enum { GROUPS = 5 }; /* one input gets every fifth way of reading */

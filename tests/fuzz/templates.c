@@ -1,8 +1,8 @@
 /* The input's lines are messages, which a miner gets in two batches with a restart between. */
-#include "db/segment.h"
+#include "db/segment/segment.h"
 #include "fuzz.h"
-#include "text/miner.h"
-#include "text/shape.h"
+#include "text/templates/mask.h"
+#include "text/templates/miner.h"
 
 static uint32_t add_shape(struct interner *shapes, struct slice message)
 {

@@ -6,8 +6,8 @@
 #include "base/cache.h"
 #include "base/escape.h"
 #include "base/intern.h"
+#include "base/parallel_for.h"
 #include "base/sorter.h"
-#include "base/team.h"
 #include "base/units.h"
 #include "base/wire.h"
 

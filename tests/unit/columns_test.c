@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "ingest/ingest.h"
+#include "query/group_counts.h"
 #include "query/host_query.h"
-#include "query/tally.h"
 
 enum { LINES = 5000, HOSTS = 5, START = 1700000000, STEPS = 400, STEP = MICROS / 4, BUCKETS = 7 };
 

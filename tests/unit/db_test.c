@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "db/builder.h"
-#include "db/column.h"
+#include "db/build/builder.h"
+#include "db/codec/column.h"
 #include "db/facts.h"
 #include "db/writer.h"
 #include "query/selection.h"

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
-#include "ingest/input.h"
+#include "ingest/decode/input.h"
 
 /* What the last walk met. */
 static struct {

@@ -1,4 +1,4 @@
-#include "formats/level.h"
+#include "parse/level.h"
 
 #include "unit.h"
 

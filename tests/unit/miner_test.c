@@ -1,5 +1,5 @@
-#include "text/miner.h"
-#include "text/shape.h"
+#include "text/templates/mask.h"
+#include "text/templates/miner.h"
 #include "unit.h"
 
 #define PADDING 32

@@ -1,4 +1,4 @@
-#include "formats/stamp.h"
+#include "parse/time/stamp.h"
 
 #include <stdlib.h>
 

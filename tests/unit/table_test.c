@@ -1,6 +1,6 @@
 /* Numbers, rows and the search for a table's header. */
-#include "formats/number_read.h"
-#include "formats/table_layout.h"
+#include "parse/number_read.h"
+#include "parse/table_sniff.h"
 #include "unit.h"
 
 static struct number number_of(const char *text)

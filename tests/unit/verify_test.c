@@ -1,11 +1,11 @@
 /* Stores as another release might write them, rightly or wrongly. */
 #include "unit.h"
 
-#include "db/builder.h"
+#include "db/build/builder.h"
 #include "db/internal.h"
-#include "db/table.h"
-#include "db/verify.h"
+#include "db/segment/key_table.h"
 #include "db/writer.h"
+#include "upkeep/check/verify.h"
 
 static struct error err;
 

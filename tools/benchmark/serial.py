@@ -9,7 +9,7 @@ from .process import Command, Failure, output, timed
 from .report import print_table
 from .trial import Trial, note
 
-# The stages of store/ingest/commit.h and ranges.h.
+# The stages of store/ingest/pipeline/stages.h and ranges.h.
 ORDERED = ["batch_place", "batch_settle", "batch_stage", "batch_commit"]
 PARALLEL = ["batch_load", "batch_parse", "batch_seal"]
 # A call at the very end of a stage takes the stage's place on the stack.

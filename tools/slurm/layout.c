@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "db/directory.h"
-#include "db/members.h"
+#include "db/disk/directory.h"
 #include "db/store.h"
+#include "db/union/paths.h"
 
 static int failed_on(const char *path, int cause, struct error *err)
 {

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/zone.h"
-#include "ingest/input/visit.h"
 #include "ingest/shard/split.h"
 #include "ingest/stop.h"
+#include "ingest/walk/visit.h"
 #include "tools/slurm/queue.h"
 #include "tools/slurm/slurm.h"
 #include "tools/slurm/watch.h"

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/sorter.h"
 #include "fs/views/metrics/metrics.h"
-#include "metrics/linked_runs.h"
+#include "metrics/cumulative.h"
 
 struct visit {
 	const struct node *node;

@@ -1,7 +1,7 @@
 /* The views under metrics/. */
 #pragma once
 
-#include "db/source.h"
+#include "db/catalog/source.h"
 #include "fs/node.h"
 #include "fs/views/cells.h"
 #include "metrics/values.h"

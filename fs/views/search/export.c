@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/cancel.h"
-#include "db/source.h"
-#include "formats/manuals/entry.h"
-#include "formats/manuals/js.h"
+#include "db/catalog/source.h"
+#include "facts/manual/entry.h"
+#include "formats/webhelp/js.h"
 #include "fs/views/search/search.h"
 #include "fs/views/selection.h"
 #include "manuals/postings.h"

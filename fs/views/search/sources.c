@@ -5,7 +5,7 @@
 #include "base/wire.h"
 #include "fs/views/search/bm25.h"
 #include "fs/views/selection.h"
-#include "query/tally.h"
+#include "query/group_counts.h"
 
 /* Adds, under each source's number, the stem and how many of its lines have it. */
 static int count_stem(const struct node *node, uint32_t stem, struct sorter *counts,

@@ -1,10 +1,10 @@
 /* templates.tsv: a template's document is its text. */
-#include "db/templates.h"
+#include "db/catalog/templates.h"
 
 #include "base/cancel.h"
 #include "fs/views/search/bm25.h"
 #include "fs/views/selection.h"
-#include "query/tally.h"
+#include "query/group_counts.h"
 
 static int add_templates(const struct templates *templates, const struct tally_rows *rows,
 			 struct bm25 *bm25, struct error *err)

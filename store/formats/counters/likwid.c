@@ -4,8 +4,8 @@
  */
 #include "base/intern.h"
 #include "formats/counters/plain_value.h"
-#include "formats/number_read.h"
-#include "formats/table_row.h"
+#include "parse/csv_row.h"
+#include "parse/number_read.h"
 
 enum { SURE = 97, ABOVE_TABLE = 61, REMEMBERED_BYTES = 8 << 20 };
 

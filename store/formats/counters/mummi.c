@@ -8,7 +8,7 @@
 #include "base/intern.h"
 #include "base/units.h"
 #include "formats/counters/plain_value.h"
-#include "formats/table_row.h"
+#include "parse/csv_row.h"
 
 enum { SURE = 98, TITLE_LINES = 8, REMEMBERED_RUNS = 1 << 18, ID_BYTES = 64, HIGHEST_GHZ = 100 };
 

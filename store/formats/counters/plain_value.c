@@ -1,6 +1,6 @@
 #include "formats/counters/plain_value.h"
 
-#include "formats/number_read.h"
+#include "parse/number_read.h"
 
 enum { QUOTED_BYTES = 60, LABELS = 8 };
 

@@ -1,9 +1,9 @@
 /* Scrapes of a Prometheus exporter, one after another. */
-#include "formats/counters/dcgm.h"
 #include "formats/counters/embedded.h"
+#include "formats/counters/monotonic_check.h"
+#include "formats/counters/nvidia/dcgm.h"
 #include "formats/counters/prometheus_line.h"
-#include "formats/counters/rises.h"
-#include "formats/table_row.h"
+#include "parse/csv_row.h"
 
 enum {
 	SURE = 97,

@@ -1,8 +1,7 @@
 #include "formats/counters/prometheus_line.h"
 
-#include "base/take.h"
-#include "formats/counters/columns.h"
-#include "formats/number_read.h"
+#include "formats/counters/table/columns.h"
+#include "parse/number_read.h"
 
 enum { MILLISECOND_DIGITS = 14 };
 

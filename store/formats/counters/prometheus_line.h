@@ -1,7 +1,7 @@
 /* Splits a line of Prometheus's text format, or of OpenMetrics: name{label="text"} value time */
 #pragma once
 
-#include "formats/counters/value.h"
+#include "facts/counter/value.h"
 
 /* Zero is empty. Its texts point into the line or itself, until its next use. */
 struct series_line {

@@ -1,7 +1,7 @@
 /* sysstat's `sadf -d`: a header for each activity, and rows that start host;interval;time. */
-#include "formats/counters/columns.h"
 #include "formats/counters/embedded.h"
-#include "formats/number_read.h"
+#include "formats/counters/table/columns.h"
+#include "parse/number_read.h"
 
 enum { SURE = 97, QUOTED_BYTES = 60, PROBED_LINES = 200 };
 enum { HOST_CELL, INTERVAL_CELL, TIME_CELL, FIRST_CELL };

@@ -1,6 +1,6 @@
 #include "formats/counters/writer.h"
 
-#include "formats/counters/value_index.h"
+#include "facts/counter/value_index.h"
 
 enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "formats/counters/value.h"
+#include "facts/counter/value.h"
 #include "formats/reader.h"
 
 struct counters;

@@ -1,7 +1,7 @@
 /* What the readers of schedulers' accounting files share. */
 #pragma once
 
-#include "formats/jobs/claim.h"
+#include "facts/job/claim.h"
 
 /* A line without its CR, and without a byte order mark or the NULs that a crash left before it. */
 struct slice accounting_line(struct slice line);

@@ -1,9 +1,9 @@
 /* What the readers of plain-text logs share. */
 #pragma once
 
-#include "base/lanes.h"
-#include "formats/level.h"
+#include "base/simd.h"
 #include "formats/reader.h"
+#include "parse/level.h"
 
 /*
  * Reads a line that is plain text, and returns whether it is typical of the format. It may fill in

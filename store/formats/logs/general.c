@@ -1,7 +1,7 @@
 /* Any other text: finds the times and levels of programs' logs and of job output. */
 #include <stdlib.h>
 
-#include "formats/logs/habits.h"
+#include "formats/logs/line_layout.h"
 
 /* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
 static const struct {

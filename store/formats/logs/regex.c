@@ -1,7 +1,7 @@
 #include "formats/logs/regex.h"
 
-#include "formats/level.h"
-#include "formats/logs/fields.h"
+#include "formats/logs/structured/fields.h"
+#include "parse/level.h"
 #include "text/regex.h"
 
 static const char *const groups[] = { "time", "host", "level", "message" };

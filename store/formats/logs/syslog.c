@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "formats/logs/common.h"
-#include "formats/month_names.h"
+#include "parse/time/month_names.h"
 
 struct syslog {
 	bool hostless; /* most lines have their tag straight after the time */

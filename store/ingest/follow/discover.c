@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "ingest/follow/follower.h"
-#include "ingest/input/companions.h"
-#include "ingest/input/links.h"
+#include "ingest/walk/safe_open.h"
+#include "ingest/walk/webhelp_pages.h"
 
 enum {
 	RESCAN_MS = 30000, /* with events, for what gives none: writes through mmap, new mounts */

@@ -8,11 +8,11 @@
 #include <poll.h>
 #include <time.h>
 
-#include "ingest/follow/growing.h"
-#include "ingest/follow/tree.h"
-#include "ingest/input/visit.h"
+#include "ingest/follow/growing_stream.h"
+#include "ingest/follow/tsearch_set.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
+#include "ingest/walk/visit.h"
 
 #define NEVER INT64_MAX
 #define TRACK_OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)

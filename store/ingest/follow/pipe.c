@@ -3,7 +3,7 @@
 
 #include "base/temp.h"
 #include "ingest/follow/follower.h"
-#include "ingest/input/links.h"
+#include "ingest/walk/safe_open.h"
 
 enum {
 	STEP = 64 << 10,

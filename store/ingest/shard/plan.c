@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/wire.h"
-#include "ingest/input/codec.h"
-#include "ingest/input/visit.h"
+#include "ingest/decode/codec.h"
+#include "ingest/walk/visit.h"
 
 #define MAGIC S("tallyfs plan 1\n")
 enum { CHECKSUM_BYTES = 8 };

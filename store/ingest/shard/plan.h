@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ingest/input/walk.h"
+#include "ingest/walk/walk.h"
 
 /* What tells whether a file is still the one that was planned. */
 struct file_mark {

@@ -1,7 +1,7 @@
 #include "ingest/shard/split.h"
 
 #include "base/heap.h"
-#include "ingest/input/codec.h"
+#include "ingest/decode/codec.h"
 
 /* Work is counted in bytes of text. */
 enum { WORK_OF_FILE = 4096, USUAL_COMPRESSION = 8 };

@@ -1,8 +1,8 @@
 /* Reads clues, and finds those among a job's own lines. */
 #include "jobs/why/evidence.h"
 
-#include "db/steps.h"
-#include "formats/level.h"
+#include "db/segment/line_stamps.h"
+#include "parse/level.h"
 
 enum {
 	LOG_LINES = 200,

@@ -1,9 +1,9 @@
 /* Gathers a bounded number of lines that may bear on one attempt of a job. */
 #pragma once
 
-#include "db/source.h"
+#include "db/catalog/source.h"
 #include "jobs/job.h"
-#include "jobs/why/sign.h"
+#include "jobs/why/log_patterns.h"
 
 /* A fault may be logged just after the end that it caused. */
 enum { FAULT_GRACE = 3 * MICROS };

@@ -1,10 +1,10 @@
 /* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
 #include "base/cancel.h"
 #include "base/hostlist.h"
-#include "db/host_index.h"
+#include "db/segment/host_index.h"
 #include "jobs/nodes.h"
-#include "jobs/why/claimed.h"
 #include "jobs/why/evidence.h"
+#include "jobs/why/job_line_set.h"
 #include "query/time_query.h"
 
 enum {

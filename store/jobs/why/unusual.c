@@ -2,13 +2,13 @@
 
 #include "base/calendar.h"
 #include "base/cancel.h"
-#include "db/steps.h"
+#include "db/segment/line_stamps.h"
 #include "jobs/nodes.h"
-#include "jobs/why/claimed.h"
+#include "jobs/why/job_line_set.h"
 #include "language/normal_scores.h"
 #include "language/normal_wording.h"
 #include "query/host_query.h"
-#include "query/losses.h"
+#include "query/removal_mtime.h"
 
 enum {
 	/* Warnings and worse have as many again, so that a flood of chatter hides none. */

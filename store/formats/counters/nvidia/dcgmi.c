@@ -1,5 +1,5 @@
 /* dcgmi dmon: a row for each entity, such as `GPU 0`, and interval. */
-#include "formats/counters/dcgm.h"
+#include "formats/counters/nvidia/dcgm.h"
 #include "formats/counters/nvidia/dmon.h"
 
 struct dcgmi {

@@ -1,6 +1,6 @@
 #include "formats/counters/nvidia/ncu.h"
 
-#include "formats/counters/columns.h"
+#include "formats/counters/table/columns.h"
 
 enum { SEEN_BYTES = 4 << 20 };
 

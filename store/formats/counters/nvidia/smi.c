@@ -1,7 +1,7 @@
 #include "formats/counters/nvidia/smi.h"
 
-#include "formats/counters/columns.h"
 #include "formats/counters/nvidia/dmon.h"
+#include "formats/counters/table/columns.h"
 
 struct smi {
 	struct gpu_tool tool;

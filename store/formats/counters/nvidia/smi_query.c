@@ -1,5 +1,5 @@
-#include "formats/counters/columns.h"
 #include "formats/counters/nvidia/smi.h"
+#include "formats/counters/table/columns.h"
 
 enum { NAME_BYTES = 100 };
 

@@ -1,7 +1,7 @@
 /* Hands each line of a file to the state of the rank that printed it. */
 #include "base/intern.h"
-#include "formats/counters/launcher.h"
 #include "formats/counters/nvidia/tool.h"
+#include "formats/counters/rank_prefix.h"
 
 enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
 

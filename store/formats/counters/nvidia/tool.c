@@ -1,6 +1,5 @@
 #include "formats/counters/nvidia/tool.h"
 
-#include "base/take.h"
 #include "formats/counters/plain_value.h"
 
 struct sample gpu_line_sample(const struct gpu_tool *t)

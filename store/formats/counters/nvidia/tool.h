@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/counters/writer.h"
-#include "formats/number_read.h"
-#include "formats/table_row.h"
+#include "parse/csv_row.h"
+#include "parse/number_read.h"
 
 /* The first member of a reader's state. It follows the current line and writes its values. */
 struct gpu_tool {

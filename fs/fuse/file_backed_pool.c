@@ -1,0 +1,98 @@
+#include "fs/fuse/file_backed_pool.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/spool.h"
+
+enum { REGION_BYTES = 8 << 20, TOUCHES = 64 };
+
+/* Writing the zeros claims the space, so a full disk is no SIGBUS, and keeps the pages small. */
+static bool fill_with_zeros(int fd, size_t size)
+{
+	static const char zeros[16 << 10];
+
+	for (size_t done = 0; done < size; done += sizeof(zeros))
+		if (write(fd, zeros, sizeof(zeros)) != sizeof(zeros))
+			return false;
+	return true;
+}
+
+static void *map_file(size_t size)
+{
+	AUTO_FD fd = temp_file();
+
+	if (fd < 0 || !fill_with_zeros(fd, size))
+		return MAP_FAILED;
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
+void *overflow_map(struct overflow *o, size_t size)
+{
+	void *start = map_file(size);
+
+	/* Shared, as only then does MADV_DONTNEED keep the bytes. */
+	if (start == MAP_FAILED)
+		start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (start == MAP_FAILED)
+		out_of_memory();
+	vec_push(&o->regions, (struct region){ start, size });
+	return start;
+}
+
+void overflow_unmap(struct overflow *o, void *array)
+{
+	vec_each(region, &o->regions) {
+		if (region->start != array)
+			continue;
+		munmap(region->start, region->size);
+		*region = o->regions.at[--o->regions.len];
+		return;
+	}
+}
+
+void overflow_release(struct overflow *o)
+{
+	vec_each(region, &o->regions)
+		munmap(region->start, region->size);
+	vec_release(&o->regions);
+}
+
+static size_t steps_for(size_t size)
+{
+	return (size + OVERFLOW_STEP - 1) / OVERFLOW_STEP;
+}
+
+void *overflow_take(struct overflow *o, size_t size)
+{
+	void **record = o->unused[steps_for(size)];
+	size_t room = steps_for(size) * OVERFLOW_STEP;
+
+	if (record) {
+		o->unused[steps_for(size)] = *record;
+		return memset(record, 0, room);
+	}
+	if (o->left < room) {
+		o->next = overflow_map(o, REGION_BYTES);
+		o->left = REGION_BYTES;
+	}
+	o->next += room;
+	o->left -= room;
+	return o->next - room;
+}
+
+void overflow_give_back(struct overflow *o, void *record, size_t size)
+{
+	*(void **)record = o->unused[steps_for(size)];
+	o->unused[steps_for(size)] = record;
+}
+
+void overflow_touch(struct overflow *o)
+{
+	if (++o->touches % TOUCHES)
+		return;
+	vec_each(region, &o->regions)
+		madvise(region->start, region->size, MADV_DONTNEED);
+}

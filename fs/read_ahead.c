@@ -1,0 +1,182 @@
+#include "fs/read_ahead.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#include "base/spare_thread.h"
+
+enum { AHEAD = 4 * STRIPE, RING = AHEAD / NARROW_STRIPE, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
+
+struct stripe {
+	struct buf bytes;
+	struct slice text; /* within them */
+	struct error failure;
+	bool done;
+	bool within_long_row; /* and so not kept, as every stripe of that row would repeat it */
+};
+
+/* Stripe n lies in ring[n % depth]. */
+struct ahead {
+	const struct content *content;
+	uint64_t start, count;
+	size_t width, depth;
+	struct errand errand;
+	void *helper_state;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct stripe ring[RING];
+	uint64_t given, claimed;
+	bool helping, stopping;
+};
+
+static int render(const struct ahead *a, void *state, uint64_t number, struct stripe *stripe)
+{
+	uint64_t offset = a->start + number * a->width;
+	size_t size = MIN(a->width, a->content->mark.size - offset);
+
+	stripe->bytes.len = 0;
+
+	int skipped =
+		content_fill(a->content, state, offset, size, &stripe->bytes, &stripe->failure);
+
+	TRY(skipped);
+	stripe->within_long_row = stripe->bytes.len > LONG_ROW;
+	if (stripe->within_long_row) {
+		buf_release(&stripe->bytes);
+		return 0;
+	}
+	stripe->text = slice_head(slice_from(buf_slice(&stripe->bytes), (size_t)skipped), size);
+	return 0;
+}
+
+/* Renders the next stripe if there is room for it. Called and returns with the lock held. */
+static bool work(struct ahead *a, void *state)
+{
+	if (a->claimed == a->count || a->claimed == a->given + a->depth)
+		return false;
+
+	uint64_t number = a->claimed++;
+	struct stripe *stripe = &a->ring[number % a->depth];
+
+	pthread_mutex_unlock(&a->lock);
+	if (render(a, state, number, stripe) == 0)
+		stripe->failure.code = 0;
+	pthread_mutex_lock(&a->lock);
+	stripe->done = true;
+	a->stopping |= stripe->within_long_row;
+	pthread_cond_broadcast(&a->changed);
+	return true;
+}
+
+static bool wait_for_room(struct ahead *a)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_sec += IDLE_SECONDS;
+	return !pthread_cond_clockwait(&a->changed, &a->lock, CLOCK_MONOTONIC, &until);
+}
+
+static void help(void *context)
+{
+	struct ahead *a = context;
+
+	if (!a->helper_state)
+		a->helper_state = a->content->type->open(a->content);
+	pthread_mutex_lock(&a->lock);
+	while (!a->stopping && a->claimed < a->count &&
+	       (work(a, a->helper_state) || wait_for_room(a))) {
+		pthread_mutex_unlock(&a->lock);
+		errand_give_way(&a->errand);
+		pthread_mutex_lock(&a->lock);
+	}
+	a->helping = false;
+	pthread_mutex_unlock(&a->lock);
+}
+
+static void call_helper(struct ahead *a, bool (*start)(struct errand *errand))
+{
+	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
+		return;
+	errand_finish(&a->errand);
+	a->helping = start(&a->errand);
+}
+
+struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width)
+{
+	struct ahead *a = NEW(struct ahead);
+
+	a->content = content;
+	a->errand = (struct errand){ help, a };
+	a->start = offset;
+	a->width = width;
+	a->depth = AHEAD / width;
+	a->count = (content->mark.size - offset + width - 1) / width;
+	pthread_mutex_init(&a->lock, NULL);
+	pthread_cond_init(&a->changed, NULL);
+	return a;
+}
+
+void ahead_begin(struct ahead *a)
+{
+	pthread_mutex_lock(&a->lock);
+	call_helper(a, errand_start_here);
+	pthread_mutex_unlock(&a->lock);
+}
+
+void ahead_stop(struct ahead *a)
+{
+	pthread_mutex_lock(&a->lock);
+	a->stopping = true;
+	pthread_cond_broadcast(&a->changed);
+	pthread_mutex_unlock(&a->lock);
+	errand_finish(&a->errand);
+	if (a->helper_state)
+		a->content->type->close(a->helper_state);
+	for (int i = 0; i < RING; i++)
+		buf_release(&a->ring[i].bytes);
+	pthread_cond_destroy(&a->changed);
+	pthread_mutex_destroy(&a->lock);
+	free(a);
+}
+
+uint64_t ahead_offset(const struct ahead *a)
+{
+	return a->start + a->given * a->width;
+}
+
+int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err)
+{
+	struct stripe *stripe = &a->ring[a->given % a->depth];
+
+	pthread_mutex_lock(&a->lock);
+	call_helper(a, errand_start);
+	while (!stripe->done)
+		if (!work(a, state))
+			pthread_cond_wait(&a->changed, &a->lock);
+	pthread_mutex_unlock(&a->lock);
+	if (stripe->failure.code) {
+		*err = stripe->failure;
+		return error_negative(err->code);
+	}
+	if (stripe->within_long_row)
+		return 0;
+	*skipped = out->len ? 0 : (size_t)(stripe->text.ptr - stripe->bytes.at);
+	if (out->len) {
+		buf_add(out, stripe->text);
+	} else {
+		struct buf spare = *out;
+
+		*out = stripe->bytes;
+		out->len = *skipped + stripe->text.len;
+		stripe->bytes = spare;
+	}
+
+	pthread_mutex_lock(&a->lock);
+	stripe->done = false;
+	a->given++;
+	pthread_cond_broadcast(&a->changed);
+	pthread_mutex_unlock(&a->lock);
+	return 1;
+}

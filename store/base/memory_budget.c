@@ -1,0 +1,32 @@
+#include "base/memory_budget.h"
+
+#include <pthread.h>
+#include <stdint.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
+static size_t ration = SIZE_MAX, taken;
+
+void ration_set(size_t bytes)
+{
+	pthread_mutex_lock(&lock);
+	ration = bytes;
+	pthread_mutex_unlock(&lock);
+}
+
+void ration_take(size_t bytes)
+{
+	pthread_mutex_lock(&lock);
+	while (taken && taken + bytes > ration)
+		pthread_cond_wait(&freed, &lock);
+	taken += bytes;
+	pthread_mutex_unlock(&lock);
+}
+
+void ration_give_back(size_t bytes)
+{
+	pthread_mutex_lock(&lock);
+	taken -= bytes;
+	pthread_cond_broadcast(&freed);
+	pthread_mutex_unlock(&lock);
+}

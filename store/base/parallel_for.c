@@ -1,0 +1,54 @@
+#include "base/parallel_for.h"
+
+#include <stdatomic.h>
+
+#include "base/cancel.h"
+#include "base/spare_thread.h"
+
+enum { FEW_STEPS = 4 }; /* not worth a thread */
+
+struct team {
+	atomic_size_t next;
+	size_t end;
+	team_step *step;
+	void *context;
+	struct cancel_question question;
+	int helper_status;
+	struct error helper_error;
+};
+
+static int work(struct team *t, unsigned member, struct error *err)
+{
+	for (size_t index; (index = t->next++) < t->end;) {
+		int status = t->step(t->context, member, index, err);
+
+		if (status < 0) {
+			t->next = t->end;
+			return status;
+		}
+	}
+	return 0;
+}
+
+static void help(void *context)
+{
+	struct team *t = context;
+
+	cancel_watch(t->question.cancelled, t->question.context);
+	t->helper_status = work(t, 1, &t->helper_error);
+	cancel_watch(NULL, NULL);
+}
+
+int team_run(size_t first, size_t end, team_step *step, void *context, struct error *err)
+{
+	struct team t = { first, end, step, context, cancel_question() };
+	struct errand errand = { help, &t };
+	bool helped = end - first > FEW_STEPS && errand_start(&errand);
+	int status = work(&t, 0, err);
+
+	if (helped)
+		errand_finish(&errand);
+	if (status >= 0 && t.helper_status < 0)
+		*err = t.helper_error;
+	return status < 0 ? status : t.helper_status;
+}

@@ -1,0 +1,66 @@
+/*
+ * Builds one segment after another, on one thread: start, add the lines, end them, set each, give
+ * the shapes their templates, finish.
+ */
+#pragma once
+
+#include "base/sorter.h"
+#include "db/build/message_shapes.h"
+
+/* Where a line may be taken apart. These are hints: the line reads back the same with any. */
+struct line_parts {
+	uint32_t head_len;
+	struct slice host, fraction;
+	enum level level; /* as far as the line itself tells */
+};
+
+/* Lines are added in groups, whose lookups wait for memory together. */
+enum { LINE_GROUP = 64 };
+
+struct builder;
+
+struct builder *builder_new(void);
+void builder_free(struct builder *b);
+/* Whether it keeps much more memory than its last segment needed. */
+bool builder_is_oversized(const struct builder *b);
+DEFINE_AUTO(struct builder, builder_free);
+
+void builder_start(struct builder *b);
+/* Up to LINE_GROUP lines, which lack their LF. A segment has at most SEGMENT_LINES. */
+void builder_add(struct builder *b, const struct slice *lines, const struct line_parts *parts,
+		 uint32_t count);
+
+void builder_end_lines(struct builder *b);
+/* For writer_templates(). */
+struct shapes *builder_shapes(struct builder *b);
+
+/* Adds a fact about the segment's line to a sorter for builder_finish(). */
+int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
+		       struct slice value, struct error *err);
+/* Writes such facts alone, as builder_finish() does with the rest. */
+int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct error *err);
+
+struct line_meaning {
+	uint32_t seconds, nanos; /* 0 seconds is no time; a line's own fraction overrides `nanos` */
+	uint32_t host;           /* if parts->host was given, the number of exactly that name */
+	enum level level;
+	bool borrowed_time;
+};
+
+void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning);
+/*
+ * Instead of adding, ending and setting lines: copies them from other segments. The first two give
+ * values for COLUMN_HEADER and COLUMN_MESSAGE.
+ */
+uint32_t builder_header(struct builder *b, struct slice text);
+uint32_t builder_message(struct builder *b, struct slice text, uint32_t template);
+void builder_copy(struct builder *b, const uint32_t *columns);
+
+/* Adds the next lines' origin; `start` is ignored. */
+void builder_add_extent(struct builder *b, const struct extent *extent);
+/*
+ * Most of the work. Gives the segment, without id and batch time, and its value, valid until the
+ * next start.
+ */
+int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,
+		   struct error *err);

@@ -1,0 +1,144 @@
+#include "db/build/message_shapes.h"
+
+#include "base/wire.h"
+#include "db/codec/column.h"
+#include "text/json_message.h"
+#include "text/templates/mask.h"
+
+enum { LONG_OBJECT = 256 };
+
+void shapes_release(struct shapes *s)
+{
+	intern_release(&s->texts);
+	vec_release(&s->of_message);
+	vec_release(&s->lines);
+	vec_release(&s->standings);
+	vec_release(&s->templates);
+}
+
+void shapes_clear(struct shapes *s)
+{
+	intern_clear(&s->texts);
+	s->of_message.len = s->lines.len = s->standings.len = s->templates.len = 0;
+}
+
+void shapes_add_settled(struct shapes *s, uint32_t template)
+{
+	vec_push(&s->of_message, (uint32_t)s->lines.len);
+	vec_push(&s->lines, 0);
+	vec_push(&s->standings, 0);
+	vec_push(&s->templates, template);
+}
+
+/* In a long JSON object, as of the journal, the other members would crowd the message out. */
+static struct slice telling_part(struct slice message, struct buf *scratch)
+{
+	struct gist gist;
+
+	if (message.len <= LONG_OBJECT || !gist_find(message, &gist))
+		return message;
+	scratch->len = 0;
+	gist_write(&gist, scratch);
+	memset(buf_room(scratch, TEXT_SLACK), 0, TEXT_SLACK);
+	return buf_slice(scratch);
+}
+
+void shape_of_message(struct slice message, struct buf *shape)
+{
+	AUTO_BUF scratch = { 0 };
+
+	shape->len = 0;
+	shape_of(telling_part(message, &scratch), shape);
+}
+
+static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *shape)
+{
+	shape_of_message(message, shape);
+
+	uint32_t id = intern(&s->texts, buf_slice(shape));
+
+	if (id == s->lines.len) {
+		vec_push(&s->lines, 0);
+		vec_push(&s->standings, 0);
+		vec_push(&s->templates, 0);
+	}
+	return id;
+}
+
+/* A family shares one shape, unless that keeps a number, as it does in a key. */
+void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
+		 const uint32_t *column, const uint8_t *standings, uint32_t lines)
+{
+	enum { UNKNOWN, UNSHARED, FIRST_SHARED };
+	AUTO_FREE uint32_t *known = xcalloc(families->sizes.len + 1, sizeof(*known));
+	AUTO_BUF shape = { 0 };
+
+	for (uint32_t message = 0; message < intern_count(messages); message++) {
+		uint32_t stencil = families->stencil_of.at[message];
+		bool alone = stencil == NO_STENCIL || families->sizes.at[stencil] == 1;
+		uint32_t shared = alone ? UNSHARED : known[stencil];
+		uint32_t id = shared >= FIRST_SHARED
+				      ? shared - FIRST_SHARED
+				      : add_shape(s, intern_text(messages, message), &shape);
+
+		if (shared == UNKNOWN)
+			known[stencil] =
+				has_number(buf_slice(&shape)) ? UNSHARED : FIRST_SHARED + id;
+		vec_push(&s->of_message, id);
+	}
+	for (uint32_t i = 0; i < lines; i++) {
+		uint32_t id = s->of_message.at[column[i]];
+
+		s->lines.at[id]++;
+		s->standings.at[id] = MAX(s->standings.at[id], standings[i]);
+	}
+}
+
+/* Lists the templates in order of first use, and gives each shape its template's place there. */
+static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
+{
+	AUTO(intern_release) struct interner seen = { 0 };
+	AUTO_FREE struct template_use *uses = xcalloc(s->lines.len, sizeof(*uses));
+	AUTO_BUF list = { 0 };
+
+	for (size_t shape = 0; shape < s->lines.len; shape++) {
+		const uint32_t *id = &s->templates.at[shape];
+
+		places[shape] = intern(&seen, (struct slice){ (const char *)id, sizeof(*id) });
+		uses[places[shape]].id = *id;
+		uses[places[shape]].lines += s->lines.at[shape];
+	}
+	for (uint32_t i = 0; i < intern_count(&seen); i++) {
+		put_uint(&list, uses[i].id);
+		put_uint(&list, uses[i].lines);
+	}
+	chunk_add(out, SECTION_TEMPLATES, buf_slice(&list), true);
+	chunk_end_section(out, SECTION_TEMPLATES);
+}
+
+void shapes_write_list(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
+{
+	AUTO_FREE uint32_t *of_shape = xcalloc(s->lines.len, sizeof(*of_shape));
+
+	write_uses(s, out, of_shape);
+	for (size_t message = 0; message < s->of_message.len; message++)
+		places[message] = of_shape[s->of_message.at[message]];
+}
+
+void shapes_write_places(const struct shapes *s, const uint32_t *places, const uint32_t *order,
+			 struct chunk_writer *out)
+{
+	AUTO_BUF page = { 0 };
+	uint32_t values[PAGE_LINES];
+
+	for (size_t first = 0; first < s->of_message.len; first += PAGE_LINES) {
+		size_t count = MIN(s->of_message.len - first, PAGE_LINES);
+
+		for (size_t i = 0; i < count; i++)
+			values[i] = places[order[first + i]];
+		page.len = 0;
+		column_encode(&page, values, count);
+		chunk_add(out, SECTION_MESSAGE_TEMPLATES, buf_slice(&page), true);
+	}
+	chunk_end_section(out, SECTION_MESSAGE_TEMPLATES);
+}

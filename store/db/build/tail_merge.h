@@ -1,0 +1,17 @@
+/*
+ * A small batch makes a young segment, which a writer may merge at any time. Readers copy those
+ * into memory, so a merge takes nothing away from them.
+ */
+#pragma once
+
+#include "db/lmdb/env.h"
+#include "db/segment/segment.h"
+#include "db/store.h"
+
+bool is_small(const struct segment *segment);
+
+/*
+ * Does the next merge that is due, or makes segments old that can grow no more. Gives 1, or 0 if
+ * there is nothing to do. Needs the writers' lock, and the newest snapshot.
+ */
+int young_step(const struct snapshot *snapshot, struct error *err);

@@ -1,0 +1,90 @@
+/* The sources of a store, numbered from 0, and the files that each was read from. */
+#pragma once
+
+#include "db/segment/segment_reader.h"
+
+struct source {
+	uint32_t id;
+	char *name;
+	char *identity; /* see struct input */
+	char *format;   /* of its latest file */
+	uint32_t files; /* how many */
+	uint64_t lines; /* the last line number given */
+	uint64_t live_lines;
+	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
+	int64_t batch_time;             /* of its latest change */
+	bool forgotten; /* nothing finds it, and compaction takes its name and files */
+};
+
+/* False if it is forgotten or all its lines have expired. An empty file is listed. */
+static inline bool source_is_listed(const struct source *source)
+{
+	return !source->forgotten && (source->live_lines || !source->lines);
+}
+
+void source_release(struct source *source);
+#define AUTO_SOURCE AUTO(source_release) struct source
+
+/* Each replaces `out`, which starts as zero. The others give -ENOENT if there is none. */
+int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err);
+int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
+		 struct error *err);
+int source_identified(const struct snapshot *snapshot, const char *identity, struct source *out,
+		      struct error *err);
+int source_tagged(const struct snapshot *snapshot, struct slice tag, struct source *out,
+		  struct error *err);
+
+/* What the next line of a file takes from those before it. */
+struct carry {
+	uint32_t seconds, nanos; /* 0 before the first time */
+	uint32_t host;
+	int32_t year;         /* for times that lack one; 0 if there was none */
+	uint32_t year_second; /* the last such time, as seconds into a leap year */
+};
+
+/* What is known of a file's times, up to some line. */
+struct file_times {
+	struct carry carry;
+	uint64_t untimed; /* lines with no time of their own */
+	bool last_untimed;
+	int64_t first, last;
+};
+
+/* How much of one file is stored, and how to know that file again under any name. */
+struct source_file {
+	uint64_t first_line_hash;
+	uint64_t version;               /* of the input when it was read to its end, or 0 */
+	uint64_t lines, bytes, hash;    /* of its lines that ended in LF */
+	uint64_t tail_bytes, tail_hash; /* a last line that did not; the hash covers all */
+	uint64_t tail_line;             /* the store's number for that line, or NO_LINE */
+	uint64_t tail_number;           /* and the source's */
+	struct file_times times;
+	uint64_t options; /* that its last lines were read with: ingest/source/options_digest.h */
+};
+
+#define NO_LINE UINT64_MAX
+
+/* Whether the store still has the line that a longer file would replace. */
+static inline bool source_file_has_tail(const struct snapshot *snapshot,
+					const struct source_file *file)
+{
+	return file->tail_bytes && file->tail_line != NO_LINE &&
+	       !snapshot_death(snapshot, file->tail_line);
+}
+
+/* Among several stores, its `tail_line` and its carry's host are by its own store's numbers. */
+int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
+		    struct source_file *out, struct error *err);
+
+/*
+ * Where the line of this number lies, searching back from one of the scan's extents among those of
+ * its source; or `otherwise`. That is how facts/live_part.c places a sample.
+ */
+uint32_t scan_line_numbered(const struct scan *scan, const struct extent *from, uint64_t number,
+			    uint32_t otherwise);
+
+/* Calls visit() for each extent of the source, dead lines too, until it returns other than 0. */
+int source_extents(struct scan *scan, const struct source *source,
+		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
+				struct error *err),
+		   void *context, struct error *err);

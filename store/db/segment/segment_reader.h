@@ -1,0 +1,191 @@
+/* Reads the columns and text of one segment at a time. It serves one thread. */
+#pragma once
+
+#include "db/codec/runs.h"
+#include "db/segment/block.h"
+#include "db/segment/chunk.h"
+
+/* The strings of a block, spelled out. */
+struct block {
+	uint64_t pages;        /* a bit for each page whose lines use it */
+	uint32_t first, count; /* strings: headers come first, then messages */
+	struct buf text;       /* each followed by LF */
+	VEC(uint32_t) starts;  /* count + 1 offsets into the text */
+};
+
+/* Its i-th string, without the LF. */
+static inline struct slice block_string(const struct block *block, uint32_t i)
+{
+	return (struct slice){ block->text.at + block->starts.at[i],
+			       block->starts.at[i + 1] - block->starts.at[i] - 1 };
+}
+
+enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
+
+/* Set `snapshot`; the rest starts as zero. */
+struct scan {
+	const struct snapshot *snapshot;
+	const struct segment *segment;
+	bool salvages; /* it finds the blocks even if their list is damaged */
+
+	struct scan_column {
+		uint32_t *values;
+		uint32_t page_plus_one; /* if all its values are there */
+		uint32_t part_plus_one; /* or the page of which some are: */
+		struct range part;
+	} columns[COLUMN_COUNT];
+	VEC(struct extent) extents;
+	VEC(struct template_use) templates;
+	uint32_t *message_templates;
+	uint64_t mapped_pages; /* a bit for each PAGE_LINES of those that are filled in */
+	VEC(uint32_t) block_starts;
+	VEC(uint64_t) block_pages;
+	VEC(uint32_t) block_letters; /* letters_of() its numbers (db/segment/token_filter.h) */
+	const struct packed_block *held[HELD_BLOCKS];
+	VEC(struct packed_block *) spare_blocks;
+	struct buf decoded; /* for each block, whether this scan has decoded it before */
+	uint64_t total_decoded;
+	uint64_t loads;           /* changes of `held` */
+	VEC(uint32_t) block_near; /* for every 2^NEAR_BITS strings, the first one's block */
+	struct scan_item {
+		const struct packed_block *block; /* one of those held, or NULL */
+		const struct block_item *item;
+		uint32_t first, count; /* its strings */
+	} last;
+	struct scan_header {
+		const struct packed_block *block; /* held apart */
+		const struct block_item *item;
+		uint32_t first, count;
+		uint32_t id, len; /* the last one used, or 0 */
+		uint32_t holes, hole_at[MAX_HOLES];
+		char text[LONGEST_HEADER + 1 + TEXT_SLACK];
+	} header;
+	struct block spelled;
+	struct buf string;
+	struct buf chunk;
+	struct chunk_window windows[SECTION_FACTS];
+};
+
+void scan_release(struct scan *scan);
+#define AUTO_SCAN AUTO(scan_release) struct scan
+/* Turns to a segment of the snapshot. What the other calls gave is then no longer valid. */
+void scan_segment(struct scan *scan, const struct segment *segment);
+
+/* The snapshot whose ids the segment has. */
+const struct snapshot *scan_own_snapshot(const struct scan *scan);
+/* From the ids of its hosts to the scan's, or NULL if they are the same. */
+const uint32_t *scan_host_map(const struct scan *scan);
+
+/* Valid until the next call on the scan. */
+int scan_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wire *out,
+	       struct error *err);
+
+int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct error *err);
+
+/* One page of a column, valid until another page of that column is asked for. */
+static inline int scan_page(struct scan *scan, enum column column, uint32_t page,
+			    const uint32_t **values, struct error *err)
+{
+	if (scan->columns[column].page_plus_one != page + 1)
+		TRY(scan_load_page(scan, column, page, err));
+	*values = scan->columns[column].values;
+	return 0;
+}
+
+/* From the first to the last set bit of a page's bitmap, which has one. */
+static inline struct range lines_among(const uint64_t *bits)
+{
+	uint32_t first = 0;
+	uint32_t last = PAGE_LINES / 64 - 1;
+
+	while (!bits[first])
+		first++;
+	while (!bits[last])
+		last--;
+	return (struct range){ first * 64 + (uint32_t)__builtin_ctzll(bits[first]),
+			       last * 64 + 64 - (uint32_t)__builtin_clzll(bits[last]) };
+}
+
+int scan_load_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		   struct error *err);
+
+/* As scan_page(), but only the values of these lines of the page are right. */
+static inline int scan_part(struct scan *scan, enum column column, uint32_t page,
+			    struct range lines, const uint32_t **values, struct error *err)
+{
+	if (scan->columns[column].page_plus_one != page + 1 &&
+	    (scan->columns[column].part_plus_one != page + 1 ||
+	     lines.start < scan->columns[column].part.start ||
+	     lines.end > scan->columns[column].part.end))
+		TRY(scan_load_part(scan, column, page, lines, err));
+	*values = scan->columns[column].values;
+	return 0;
+}
+
+static inline int scan_value(struct scan *scan, enum column column, uint32_t line, uint32_t *value,
+			     struct error *err)
+{
+	const uint32_t *values;
+
+	TRY(scan_page(scan, column, line / PAGE_LINES, &values, err));
+	*value = values[line % PAGE_LINES];
+	return 0;
+}
+
+/* A line's time, or TIME_NONE. */
+static inline int scan_time(struct scan *scan, uint32_t line, int64_t *time, struct error *err)
+{
+	uint32_t seconds;
+	uint32_t nanos;
+
+	TRY(scan_value(scan, COLUMN_SECONDS, line, &seconds, err));
+	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
+	*time = time_from_columns(seconds, nanos);
+	return 0;
+}
+
+/*
+ * Sets the bit of each of these lines of a page whose header or message is marked, and perhaps of
+ * other such lines. `marks` has a 0 or 1 for each header or message.
+ */
+int scan_match(struct scan *scan, enum column column, uint32_t page, struct range lines,
+	       const void *marks, uint64_t *bits, struct error *err);
+
+/* Appends a line with its LF. Lines are cheapest in rising order. */
+int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err);
+/*
+ * The same for the lines of a bitmap from *line on, until `out` is that long. Leaves *line at the
+ * next one, or at SEGMENT_LINES.
+ */
+int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *line, size_t until,
+	       struct buf *out, struct error *err);
+
+/* A header, holes and all, or a message, without its LF. Valid until the next call on the scan. */
+int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct error *err);
+/*
+ * The text of a value of COLUMN_MESSAGE: what follows the header in its lines, without the LF.
+ * Valid until the next call on the scan.
+ */
+int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err);
+
+/* What fills a header's hole for the fraction, given the line's columns. */
+enum { FRACTION_ROOM = 16 };
+struct slice fraction_text(char room[FRACTION_ROOM], uint32_t nanos, uint32_t flags);
+
+/* Loads scan->extents. */
+int scan_extents(struct scan *scan, struct error *err);
+/* The extent that holds a line. */
+int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, struct error *err);
+
+/* A bit for each page that may have a line between these seconds, both included. */
+int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
+		       struct error *err);
+
+/* Loads scan->block_starts, block_pages and block_letters. */
+int scan_block_list(struct scan *scan, struct error *err);
+/* Each is valid until the next call on the scan. */
+int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);
+int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_block **out,
+		      struct error *err);
+int scan_packed_block_of(struct scan *scan, uint32_t string, const struct packed_block **out,
+			 struct error *err);

@@ -1,0 +1,186 @@
+#include "db/segment/token_filter.h"
+
+#include <endian.h>
+
+#include "base/wire.h"
+
+/* A chunk covers 2^13 keys and holds about 2^7 entries. */
+enum { KEY_BITS = 13, CHUNK_ENTRIES = 128, MAX_CHUNKS = 1 << 18, DIGIT_BITS = 11 };
+/* So keys lie about 2^6 apart, and a Rice code of that order suits their gaps. */
+enum { GAP_BITS = 6, BITS_AT_ONCE = 56 };
+
+static uint32_t key_of(uint32_t hash, uint32_t chunks)
+{
+	return (uint32_t)((uint64_t)hash * (chunks << KEY_BITS) >> 32);
+}
+
+static unsigned block_bits(const struct segment *segment)
+{
+	uint32_t blocks = segment->sections[SECTION_BLOCKS].chunks;
+
+	return blocks > 1 ? 32 - (unsigned)__builtin_clz(blocks - 1) : 0;
+}
+
+/* A stable radix sort. Returns whichever of the two arrays holds the result. */
+static struct filter_entry *sort(struct filter_entry *from, struct filter_entry *to, size_t count,
+				 uint32_t keys)
+{
+	enum { DIGITS = 1 << DIGIT_BITS };
+
+	for (unsigned shift = 0; shift < 32 && (keys - 1) >> shift; shift += DIGIT_BITS) {
+		uint32_t starts[DIGITS + 1] = { 0 };
+		struct filter_entry *sorted = to;
+
+		for (size_t i = 0; i < count; i++)
+			starts[(from[i].hash >> shift) % DIGITS + 1]++;
+		for (size_t d = 0; d < DIGITS; d++)
+			starts[d + 1] += starts[d];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(from[i].hash >> shift) % DIGITS]++] = from[i];
+		to = from;
+		from = sorted;
+	}
+	return from;
+}
+
+struct bit_writer {
+	struct buf bytes; /* and one more that has `used` bits */
+	uint64_t pending;
+	unsigned used;
+};
+
+static inline void put_bits(struct bit_writer *w, uint64_t value, unsigned width)
+{
+	w->pending |= value << w->used;
+	w->used += width;
+	memcpy(buf_room(&w->bytes, sizeof(w->pending)), &(uint64_t){ htole64(w->pending) },
+	       sizeof(w->pending));
+	w->bytes.len += w->used / 8;
+	w->pending >>= w->used & ~7U;
+	w->used %= 8;
+}
+
+static inline void put_pair(struct bit_writer *w, uint32_t gap, uint32_t block, unsigned width)
+{
+	enum { SOME_ZEROS = 16 };
+	unsigned zeros = gap >> GAP_BITS;
+
+	for (; zeros > SOME_ZEROS; zeros -= SOME_ZEROS)
+		put_bits(w, 0, SOME_ZEROS);
+	put_bits(w, (((uint64_t)block << GAP_BITS | gap % (1 << GAP_BITS)) << 1 | 1) << zeros,
+		 zeros + 1 + GAP_BITS + width);
+}
+
+void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count)
+{
+	uint32_t chunks = (uint32_t)MIN(count / CHUNK_ENTRIES + 1, MAX_CHUNKS);
+	AUTO_FREE struct filter_entry *spare = xrealloc(NULL, count, sizeof(*spare));
+	unsigned width = block_bits(&out->segment);
+	struct bit_writer w = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		entries[i].hash = key_of(entries[i].hash, chunks);
+
+	const struct filter_entry *sorted = sort(entries, spare, count, chunks << KEY_BITS);
+
+	for (size_t c = 0, i = 0; c < chunks; c++) {
+		struct filter_entry last = { (uint32_t)c << KEY_BITS, UINT32_MAX };
+
+		for (; i < count && sorted[i].hash >> KEY_BITS == c; last = sorted[i++])
+			if (sorted[i].hash != last.hash || sorted[i].block != last.block)
+				put_pair(&w, sorted[i].hash - last.hash, sorted[i].block, width);
+		put_bits(&w, 0, (8 - w.used) % 8);
+		chunk_add(out, SECTION_FILTER, buf_slice(&w.bytes), true);
+		w.bytes.len = 0;
+	}
+	buf_release(&w.bytes);
+	chunk_end_section(out, SECTION_FILTER);
+}
+
+void filter_blocks_release(struct filter_blocks *blocks)
+{
+	vec_release(&blocks->list);
+	buf_release(&blocks->scratch);
+	chunk_window_release(&blocks->window);
+}
+
+static uint32_t chunk_of(const struct segment *segment, uint32_t hash)
+{
+	return key_of(hash, segment->sections[SECTION_FILTER].chunks) >> KEY_BITS;
+}
+
+/* With a cold cache, asks the disk for the next segments' chunks together. */
+static void look_ahead(const struct snapshot *snapshot, const struct segment *segment,
+		       uint32_t hash, struct filter_blocks *blocks)
+{
+	enum { STRIDE = 8, AT_ONCE = 128 };
+
+	if (segment->id < blocks->looked_ahead)
+		return;
+
+	bool cold = !chunk_is_cached(segment, SECTION_FILTER, chunk_of(segment, hash));
+	size_t at = snapshot_find(snapshot, segment->id);
+
+	for (size_t end = MIN(at + (cold ? AT_ONCE : STRIDE), snapshot->segments.len); at < end;
+	     at++) {
+		segment = snapshot->segments.at[at];
+		if (cold)
+			chunk_prefetch(segment, SECTION_FILTER, chunk_of(segment, hash));
+		blocks->looked_ahead = segment->id + segment->lines;
+	}
+}
+
+/* BITS_AT_ONCE of them. The bytes have slack. */
+static inline uint64_t bits_at(const char *bytes, size_t bit)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes + bit / 8, sizeof(word));
+	return le64toh(word) >> bit % 8 & (((uint64_t)1 << BITS_AT_ONCE) - 1);
+}
+
+/* False at damage. */
+static bool list_blocks(const struct segment *segment, uint32_t wanted,
+			struct filter_blocks *blocks)
+{
+	const char *bytes = blocks->scratch.at;
+	size_t end = blocks->scratch.len * 8;
+	unsigned width = block_bits(segment);
+	uint64_t key = wanted >> KEY_BITS << KEY_BITS;
+
+	for (size_t at = 0; at < end && key <= wanted;) {
+		uint64_t bits = bits_at(bytes, at);
+		unsigned zeros = bits ? (unsigned)__builtin_ctzll(bits) : BITS_AT_ONCE;
+
+		at += zeros;
+		key += zeros << GAP_BITS;
+		if (!bits || at >= end)
+			continue;
+		bits = bits_at(bytes, at + 1);
+		at += 1 + GAP_BITS + width;
+		key += bits % (1 << GAP_BITS);
+
+		uint64_t block = bits >> GAP_BITS & (((uint64_t)1 << width) - 1);
+
+		if (at > end || block >= segment->sections[SECTION_BLOCKS].chunks)
+			return false;
+		if (key == wanted)
+			vec_push(&blocks->list, (uint32_t)block);
+	}
+	return true;
+}
+
+int filter_find(const struct snapshot *snapshot, const struct segment *segment, uint32_t hash,
+		struct filter_blocks *blocks, struct error *err)
+{
+	uint32_t wanted = key_of(hash, segment->sections[SECTION_FILTER].chunks);
+
+	blocks->list.len = 0;
+	look_ahead(snapshot, segment, hash, blocks);
+	blocks->window.segment = NULL;
+	if (!chunk_window_read(&blocks->window, segment, SECTION_FILTER, wanted >> KEY_BITS,
+			       &blocks->scratch) ||
+	    !list_blocks(segment, wanted, blocks))
+		return segment_damaged(snapshot->store, segment, err);
+	return 0;
+}

@@ -1,0 +1,147 @@
+#include "facts/counter/filter_block.h"
+
+#define UNLISTED UINT32_MAX
+
+struct sifted_name {
+	struct metric metric;
+	uint32_t index; /* in the new block */
+	struct stats stats;
+};
+
+struct sifting {
+	struct wire in;
+	VEC(struct sifted_name) names;
+	VEC(uint32_t) tallied; /* the names that have values, in order of the first */
+	uint32_t listed_count;
+	struct buf listed, samples;
+	struct sole host, job;
+	struct lead_writer leads;
+};
+
+static void sifting_release(struct sifting *s)
+{
+	vec_release(&s->names);
+	vec_release(&s->tallied);
+	buf_release(&s->listed);
+	buf_release(&s->samples);
+	buf_release(&s->host.text);
+	buf_release(&s->job.text);
+	lead_writer_release(&s->leads);
+}
+
+/* Lists it in the new block. NULL if there is no such name. */
+static struct sifted_name *use_name(struct sifting *s, uint64_t index)
+{
+	s->in.bad |= index >= s->names.len;
+	if (s->in.bad)
+		return NULL;
+
+	struct sifted_name *name = &s->names.at[index];
+
+	if (name->index == UNLISTED) {
+		name->index = s->listed_count++;
+		put_metric(&s->listed, name->metric);
+	}
+	return name;
+}
+
+static void sift_labels(struct sifting *s, bool stays)
+{
+	uint64_t count = get_uint(&s->in);
+
+	if (stays)
+		put_uint(&s->samples, count);
+	for (; count && !s->in.bad; count--) {
+		uint64_t index = get_uint(&s->in);
+		struct slice text = get_text(&s->in);
+		const struct sifted_name *name = stays ? use_name(s, index) : NULL;
+
+		if (name) {
+			put_uint(&s->samples, name->index);
+			put_text(&s->samples, text);
+		}
+	}
+}
+
+static void sift_values(struct sifting *s, bool stays)
+{
+	uint64_t next_old = 0;
+	int64_t next_new = 0;
+
+	for (uint64_t tag; (tag = get_uint(&s->in)); next_old++) {
+		bool missing = --tag % 2;
+		struct slice reason = missing ? get_text(&s->in) : S("");
+		struct number number = missing ? (struct number){ 0 } : get_number(&s->in);
+
+		next_old += (uint64_t)unzigzag(tag / 2);
+
+		struct sifted_name *name = stays ? use_name(s, next_old) : NULL;
+
+		if (!name)
+			continue;
+		if (!name->stats.count && !name->stats.missing)
+			vec_push(&s->tallied, (uint32_t)next_old);
+		put_uint(&s->samples, 1 + 2 * zigzag(name->index - next_new) + missing);
+		next_new = (int64_t)name->index + 1;
+		if (missing) {
+			name->stats.missing++;
+			put_text(&s->samples, reason);
+		} else {
+			stats_add(&name->stats, &number);
+			put_number(&s->samples, number);
+		}
+	}
+	if (stays)
+		put_uint(&s->samples, 0);
+}
+
+static void emit_facts(struct sifting *s, const struct sieve *sieve, struct slice key)
+{
+	AUTO_BUF fact = { 0 };
+	struct wire place = { key };
+	struct block_range range = { (uint32_t)get_fixed(&place, RUN_KEY_BYTES) };
+
+	put_uint(&fact, s->listed_count);
+	buf_add(&fact, buf_slice(&s->listed));
+	buf_add(&fact, buf_slice(&s->samples));
+	sieve->emit(sieve->context, FACT_VALUES, key, buf_slice(&fact));
+	fact.len = 0;
+	put_text(&fact, sieve->format);
+	put_sole(&fact, &s->host);
+	put_sole(&fact, &s->job);
+	vec_each(index, &s->tallied) {
+		put_metric(&fact, s->names.at[*index].metric);
+		put_stats(&fact, &s->names.at[*index].stats);
+	}
+	sieve->emit(sieve->context, FACT_RUN, key, buf_slice(&fact));
+	range.first = range.last = get_fixed(&place, sizeof(uint64_t));
+	lead_writer_flush(&s->leads, range, sieve->emit, sieve->context);
+}
+
+bool sift_block(const struct sieve *sieve, struct slice key, struct slice block)
+{
+	AUTO(sifting_release) struct sifting s = { { block } };
+	struct sample sample = { 0 };
+	uint64_t last_kept = 0;
+
+	for (uint64_t n = get_uint(&s.in); n && !s.in.bad; n--)
+		vec_push(&s.names, (struct sifted_name){ get_metric(&s.in), UNLISTED });
+	while (s.in.in.len && !s.in.bad) {
+		get_sample(&s.in, &sample);
+
+		bool stays = sieve->stays(sieve->context, &sample);
+
+		if (stays) {
+			put_sample(&s.samples, &sample, last_kept);
+			last_kept = sample.line;
+			sole_add(&s.host, sample.host);
+			sole_add(&s.job, sample.job);
+			lead_writer_add(&s.leads, &sample, sieve->own_file);
+		}
+		sift_labels(&s, stays);
+		sift_values(&s, stays);
+	}
+	if (!s.in.bad && s.tallied.len)
+		emit_facts(&s, sieve, key);
+	return !s.in.bad;
+}

@@ -1,0 +1,19 @@
+/* Takes samples out of a stored block of values (value.h). */
+#pragma once
+
+#include "facts/counter/value_index.h"
+
+struct sieve {
+	struct slice format;
+	bool own_file; /* the block is from a job's own file */
+	/* Asked about each sample, before anything is emitted. If none stays, nothing is. */
+	bool (*stays)(void *context, const struct sample *sample);
+	fact_emitter *emit;
+	void *context;
+};
+
+/*
+ * Emits the block of the samples that stay, with statistics and index entries for it alone. They
+ * hold nothing of the others, not even a name. False if the block is damaged.
+ */
+bool sift_block(const struct sieve *sieve, struct slice key, struct slice block);

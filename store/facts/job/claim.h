@@ -1,0 +1,134 @@
+/*
+ * A claim is what one record, log line or file says about a job. Readers only make claims; jobs/
+ * weighs them against each other when a job is read, so the order of ingest cannot matter.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "facts/job/job_id.h"
+#include "facts/job/state.h"
+#include "formats/reader.h"
+
+/* The numbers of these enums are stored: add to their ends. */
+enum job_text {
+	JOB_NAME,
+	JOB_USER,
+	JOB_ACCOUNT,
+	JOB_PARTITION,
+	JOB_NODES,  /* a host list in Slurm's form; plain names with commas are one */
+	JOB_STEP,   /* of a step: 0, batch, extern; of a request to kill: which tasks, if not all */
+	JOB_REASON, /* the scheduler's, such as DependencyNeverSatisfied or TERM_MEMLIMIT */
+	JOB_DEPENDENCY, /* afterok:2 */
+	JOB_STDOUT,     /* a path */
+	JOB_SERVER,     /* what follows the point in a PBS id */
+	JOB_TEXTS
+};
+
+enum job_number {
+	JOB_SUBMIT, /* these three in microseconds */
+	JOB_START,
+	JOB_END,
+	JOB_ELAPSED, /* seconds */
+	JOB_EXIT_CODE,
+	JOB_SIGNAL,
+	JOB_CPU_TIME,     /* used, in microseconds */
+	JOB_MAX_RSS,      /* bytes */
+	JOB_CANCELLED_BY, /* a uid */
+	JOB_UID,
+	JOB_NODE_COUNT,
+	JOB_CPUS,
+	JOB_MEMORY,     /* bytes allocated or asked for, over all nodes */
+	JOB_TIME_LIMIT, /* seconds */
+	JOB_NUMBERS
+};
+
+#define JOB_UNKNOWN TIME_NONE
+
+/* An empty text and JOB_UNKNOWN are missing values. Start from a copy of no_job_facts. */
+struct job_facts {
+	enum job_state state;
+	struct slice texts[JOB_TEXTS];
+	int64_t numbers[JOB_NUMBERS];
+};
+
+extern const struct job_facts no_job_facts;
+
+/* Its start, or else what its end and elapsed time imply, or JOB_UNKNOWN. */
+static inline int64_t job_facts_began(const struct job_facts *facts)
+{
+	const int64_t *n = facts->numbers;
+
+	if (n[JOB_START] != JOB_UNKNOWN || n[JOB_END] == JOB_UNKNOWN || n[JOB_ELAPSED] <= 0 ||
+	    n[JOB_ELAPSED] > n[JOB_END] / MICROS)
+		return n[JOB_START];
+	return n[JOB_END] - n[JOB_ELAPSED] * MICROS;
+}
+
+enum claim_kind {
+	/* The scheduler's record of one attempt, or of a step. */
+	CLAIM_RECORD,
+	CLAIM_STEP,
+	/* Lines of a file that is the job's: what it printed, or its counters. */
+	CLAIM_OUTPUT,
+	CLAIM_COUNTERS,
+	/* A log line that names the job. The kinds after it also tell an event at the line's time.
+	 */
+	CLAIM_MENTION,
+	CLAIM_SUBMITTED,
+	CLAIM_STARTED,    /* with nodes and the like */
+	CLAIM_KILL_ASKED, /* with JOB_CANCELLED_BY; it may be only a signal, or be refused */
+	CLAIM_KILL_REFUSED,
+	CLAIM_ENDED,    /* with the state if the line tells it, and exit code or signal */
+	CLAIM_REQUEUED, /* with the state if it tells the cause, such as STATE_NODE_FAIL */
+	CLAIM_KINDS
+};
+
+/* Where claims disagree and nothing else decides, the earlier of these wins. */
+enum claim_rank {
+	RANK_SACCT, /* also other schedulers' accounting */
+	RANK_JOBCOMP,
+	RANK_SCONTROL,
+	RANK_CUT, /* a row in which some text is cut short; that text keeps its `+` */
+	RANK_LOG,
+	RANK_COUNT
+};
+
+struct claim {
+	enum claim_kind kind;
+	enum claim_rank rank;
+	struct job_id id;     /* as written; just a number may be a raw id */
+	uint64_t raw_id;      /* if the id has a part and this is known; or 0 */
+	struct slice cluster; /* --cluster is used where this is empty */
+	int64_t time;         /* of the line or file; claim_emit() sets it for records and steps */
+	uint32_t lines;       /* how many, ending at the sink's line; 0 is taken as 1 */
+	uint32_t earlier_lines; /* claim_emit() moves here those of them that an earlier ingest
+				   stored */
+	const struct job_facts
+		*facts; /* may be NULL for claim_emit(), but never is after decoding */
+};
+
+/*
+ * Ties a claim to the sink's line, and indexes a record by its user and time. From a record that is
+ * not finished it drops the end and exit code, and from a pending one the start: they are
+ * forecasts. Returns the latest time of a record or step, for its lines; or TIME_NONE.
+ */
+int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
+
+/* The same for a record or step on the window's lines `first` to `last`, which get its latest time.
+ */
+void claim_emit_rows(struct sink *sink, const struct file_info *file, const struct window *window,
+		     size_t first, size_t last, const struct claim *claim);
+
+/*
+ * FACT_JOB has a claim under the key of its id, and also under that of its raw id. `value` must
+ * last as long as the claim, whose facts are put in the arena.
+ */
+bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
+
+/* Encodes the claim for fewer lines. */
+void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
+/* As a fact_fitter (db/build/merge.h): the claim for those of its lines that stay. */
+bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
+		   struct buf *out);
+
+/* FACT_JOB_USER has keys alone: the user, a NUL and the job's key. */

@@ -1,0 +1,190 @@
+/*
+ * A table that a program printed among its other lines. It starts with a header that names a
+ * counter, has a row of numbers right below that, and ends at the first line that is no row.
+ */
+#include "formats/counters/embedded.h"
+#include "formats/counters/table/detect.h"
+#include "formats/counters/table/table.h"
+#include "parse/number_read.h"
+
+extern const struct reader ldms_reader;
+
+enum stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
+
+struct inset {
+	const struct file_info *file;
+	enum stage stage;
+	char delimiter;
+	size_t cells;
+	struct buf head; /* the lines from the header to the first row */
+	struct row row;
+	void *table;
+};
+
+static bool has_delimiter(struct slice line, char delimiter)
+{
+	return slice_has(line, delimiter == TABLE_MARKDOWN ? '|' : delimiter);
+}
+
+static char delimiter_of(struct slice line)
+{
+	static const char delimiters[] = { TABLE_MARKDOWN, '\t', ';', ',' };
+
+	for (size_t i = 0; i < COUNT_OF(delimiters); i++)
+		if (has_delimiter(line, delimiters[i]))
+			return delimiters[i];
+	return 0;
+}
+
+static bool is_a_tools(struct slice line)
+{
+	for (const struct reader *const *reader = readers; *reader; reader++)
+		if ((*reader)->begins && (*reader)->begins(line))
+			return true;
+	return sadf_inset.begins(line);
+}
+
+static bool inset_begins(struct slice line)
+{
+	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || !delimiter_of(line) ||
+	    !header_names_counter(line))
+		return false;
+
+	AUTO_ROW row = { 0 };
+
+	/* A data frame's index has no name. */
+	return row_split(&row, &line, 1, delimiter_of(line)) == ROW_OK &&
+	       row_header_names(&row) >= 2 &&
+	       row_header_names(&row) + !row.cells.at[0].len == row_extent(&row) &&
+	       !is_a_tools(line);
+}
+
+static void *inset_open(UNUSED struct slice head, const struct file_info *file)
+{
+	struct inset *t = NEW(struct inset);
+
+	t->file = file;
+	return t;
+}
+
+static void inset_close(void *state)
+{
+	struct inset *t = state;
+
+	if (t->table)
+		table_close(t->table);
+	buf_release(&t->head);
+	row_release(&t->row);
+	free(t);
+}
+
+static void add_to_head(struct inset *t, struct slice line, enum stage next)
+{
+	buf_add(&t->head, line);
+	buf_addc(&t->head, '\n');
+	t->stage = next;
+}
+
+static void take_header(struct inset *t, struct slice line)
+{
+	t->delimiter = delimiter_of(line);
+	row_split(&t->row, &line, 1, t->delimiter);
+	t->cells = t->row.cells.len;
+	t->head.len = 0;
+	add_to_head(t, line, BELOW_HEADER);
+}
+
+/* Splits the line, and tells whether it has several cells with a number among them. */
+static bool is_row(struct inset *t, struct slice line)
+{
+	struct reading reading;
+
+	if (!has_delimiter(line, t->delimiter) ||
+	    row_split(&t->row, &line, 1, t->delimiter) != ROW_OK)
+		return false;
+	vec_each(cell, &t->row.cells)
+		if (number_read(*cell, '.', &reading) == CELL_NUMBER ||
+		    number_read(*cell, ',', &reading) == CELL_NUMBER)
+			return true;
+	return false;
+}
+
+/* Opens a table's reader on the head, and shows it the lines above the first row. */
+static void open_table(struct inset *t, const struct window *window, struct sink *sink)
+{
+	AUTO_FREE line_list lines = { 0 };
+	struct slice head = buf_slice(&t->head);
+
+	if (t->table)
+		table_close(t->table);
+	t->table =
+		(ldms_reader.probe(head, t->file) ? ldms_reader : table_reader).open(head, t->file);
+	lines_split(&lines, head);
+	table_read(t->table,
+		   &(struct window){ lines.at, NULL, lines.len - 1, window->first_number, true },
+		   sink);
+}
+
+/* Follows a line that is not within the rows, and tells whether they start with it. */
+static bool starts_rows(struct inset *t, struct slice line, struct sink *sink)
+{
+	bool fits = t->stage != OUTSIDE && is_row(t, line) && t->row.cells.len == t->cells;
+	enum stage ready = t->delimiter == TABLE_MARKDOWN ? BELOW_RULE : BELOW_HEADER;
+
+	if (fits && t->stage == ready) {
+		add_to_head(t, line, IN_ROWS);
+	} else if (inset_begins(line)) {
+		take_header(t, line);
+	} else if (t->stage == BELOW_HEADER && ready == BELOW_RULE && line_is_rule(line)) {
+		add_to_head(t, line, BELOW_RULE);
+	} else if (fits && t->stage == AFTER_ROWS) {
+		sink_warn(sink, "other lines part this row from the table above; it and those "
+				"below it are not counted");
+		t->stage = OUTSIDE;
+	} else if (t->stage != AFTER_ROWS || has_delimiter(line, t->delimiter)) {
+		t->stage = OUTSIDE;
+	}
+	return t->stage == IN_ROWS;
+}
+
+/* Returns the index of the line after them. */
+static size_t read_rows(struct inset *t, const struct window *window, size_t at, struct sink *sink)
+{
+	size_t end = at;
+
+	while (end < window->count && is_row(t, window->lines[end]) &&
+	       (t->row.cells.len == t->cells || !is_a_tools(window->lines[end])))
+		end++;
+	sink_shift(sink, (int64_t)at);
+	table_read(t->table,
+		   &(struct window){ window->lines + at, NULL, end - at, window->first_number + at,
+				     true },
+		   sink);
+	sink_shift(sink, -(int64_t)at);
+	if (end < window->count)
+		t->stage = AFTER_ROWS;
+	return end;
+}
+
+static size_t inset_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct inset *t = state;
+
+	for (size_t at = 0; at < window->count;) {
+		sink_line(sink, at);
+		if (t->stage == IN_ROWS)
+			at = read_rows(t, window, at, sink);
+		else if (starts_rows(t, window->lines[at], sink))
+			open_table(t, window, sink);
+		else
+			at++;
+	}
+	return window->count;
+}
+
+const struct reader table_inset = {
+	.open = inset_open,
+	.close = inset_close,
+	.read = inset_read,
+	.begins = inset_begins,
+};

@@ -1,0 +1,511 @@
+#include "formats/counters/table/table.h"
+
+#include "base/units.h"
+#include "formats/counters/monotonic_check.h"
+#include "formats/counters/table/detect.h"
+#include "parse/number_read.h"
+
+enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60, ROWS_PER_LINE = 65536 };
+
+struct table {
+	const struct table_dialect *dialect;
+	const struct file_info *file;
+	enum table_naming naming;
+	struct table_layout layout;
+	struct rises rises;
+	struct columns columns;
+	struct counters *writer;
+	struct row row;
+	VEC(struct label_cell) labels;
+	struct sink *sink;
+	uint64_t lines, samples; /* so far */
+	char decimal;
+	bool ends_in_cr; /* then each stored line holds many of the table's */
+	size_t holder;   /* the window's index of the one that is being read */
+	bool after_blank;
+	bool guessed; /* a number was read before any told the decimal mark */
+	bool warned_of_mark, warned_of_summary;
+};
+
+/* The index in the stored window of a line of the table. */
+static size_t stored_index(const struct table *t, size_t at)
+{
+	return t->ends_in_cr ? t->holder : at;
+}
+
+static bool row_fits(const struct table *t)
+{
+	size_t count = t->row.cells.len;
+	size_t columns = t->columns.list.len;
+
+	return count == columns || (count == t->layout.cells && row_extent(&t->row) <= columns);
+}
+
+static size_t cell_count(const struct table *t)
+{
+	return MIN(t->row.cells.len, t->columns.list.len);
+}
+
+/* Decides the columns' roles by the majority of their first cells. */
+static void observe_head(struct table *t, const line_list *lines)
+{
+	char delimiter = t->layout.delimiter;
+
+	for (size_t at = t->layout.data; at < lines->len; at += t->row.lines) {
+		if (row_split(&t->row, lines->at + at, lines->len - at, delimiter) != ROW_OK ||
+		    line_is_comment(lines->at[at], delimiter) ||
+		    columns_repeat(&t->columns, &t->row))
+			continue;
+		if (at > t->layout.data && row_header_names(&t->row) >= MAX(2, t->layout.names))
+			break;
+		if (row_fits(t))
+			columns_observe(&t->columns, &t->row, t->file);
+	}
+	columns_settle(&t->columns);
+}
+
+static void read_header(struct table *t, const line_list *lines, const struct file_info *file)
+{
+	AUTO_ROW units = { 0 };
+	const struct table_layout *layout = &t->layout;
+
+	row_split(&t->row, lines->at + layout->header, lines->len - layout->header,
+		  layout->delimiter);
+	for (size_t at = layout->header + t->row.lines; at < layout->data; at += units.lines)
+		row_split(&units, lines->at + at, lines->len - at, layout->delimiter);
+	if (layout->delimiter == TABLE_MARKDOWN && line_is_rule(lines->at[layout->data - 1]))
+		units.cells.len = 0;
+	if (t->naming != NAMED_BY_HEADER)
+		table_given_names(file, &t->row);
+	columns_define(&t->columns, &t->row, &units, t->writer, t->dialect->define);
+}
+
+void *table_open_as(const struct table_dialect *dialect, struct slice head,
+		    const struct file_info *file)
+{
+	AUTO_FREE line_list lines = { 0 };
+	struct table *t = NEW(struct table);
+
+	t->dialect = dialect;
+	t->file = file;
+	t->writer = counters_new(file, dialect->format);
+	t->ends_in_cr = table_lines(&lines, head);
+	t->naming = table_detect(&lines, file, &t->layout);
+	if (t->naming != NAMED_NOWHERE && t->naming != NAMES_LACKING && !t->layout.too_wide) {
+		read_header(t, &lines, file);
+		observe_head(t, &lines);
+		t->decimal = table_decimal_mark(&t->layout, &lines);
+	}
+	return t;
+}
+
+static void *table_open(struct slice head, const struct file_info *file)
+{
+	static const struct table_dialect plain = { "table", NULL, NULL, "" };
+
+	return table_open_as(&plain, head, file);
+}
+
+void table_close(void *state)
+{
+	struct table *t = state;
+
+	rises_release(&t->rises);
+	columns_release(&t->columns);
+	counters_free(t->writer);
+	row_release(&t->row);
+	vec_release(&t->labels);
+	free(t);
+}
+
+/* For a file that has not shown its decimal mark: semicolons are there to leave the comma free. */
+static char likely_mark(const struct table *t, struct slice cell)
+{
+	return t->layout.delimiter == ';' && slice_has(cell, ',') ? ',' : '.';
+}
+
+/* Takes the file's decimal mark from the first number that shows it. */
+static enum cell_kind read_undecided(struct table *t, struct slice cell, struct reading *out)
+{
+	enum cell_kind kind = number_read(cell, likely_mark(t, cell), out);
+	bool marked = slice_has(cell, ',');
+
+	if (kind == CELL_MISSING || (!marked && !slice_has(cell, '.')))
+		return kind;
+	if (kind == CELL_NUMBER && out->ambiguous) {
+		t->guessed = true;
+		if (!t->warned_of_mark && (marked || t->layout.delimiter == ';')) {
+			sink_warn(t->sink,
+				  "%.*s is ambiguous, and no number before it shows the decimal "
+				  "mark; "
+				  "read with a decimal %s. Save the table without digit grouping, "
+				  "or with another number of decimals",
+				  FMT(cell), likely_mark(t, cell) == '.' ? "point" : "comma");
+			t->warned_of_mark = true;
+		}
+		return kind;
+	}
+	t->decimal = number_decimal_mark(cell);
+	if (t->decimal == ',' && t->guessed)
+		sink_warn(t->sink,
+			  "%.*s shows that the decimal mark is a comma; ambiguous numbers above "
+			  "it, such as 1.234, may have been misread",
+			  FMT(slice_head(cell, QUOTED_BYTES)));
+	return t->decimal ? number_read(cell, t->decimal, out) : kind;
+}
+
+static void refuse_cell(struct table *t, const struct table_column *column, uint32_t metric,
+			struct slice cell)
+{
+	sink_warn(t->sink, "column %s: \"%.*s\" %s; counted as missing", column->name,
+		  FMT(slice_head(cell, QUOTED_BYTES)),
+		  number_decimal_mark(cell) ? "has another decimal mark than the rest of the file"
+					    : "is not a number");
+	counters_missing(t->writer, metric, slice_head(cell, QUOTED_BYTES));
+}
+
+/* Makes `unit` the one that the column's cells have, unless they have had too many. */
+static bool use_unit(struct table *t, struct table_column *column, struct slice unit)
+{
+	if (slice_eq(unit, buf_slice(&column->cell_unit)))
+		return true;
+	if (column->unit_count >= UNITS_PER_COLUMN && !number_is_unit(unit))
+		return false;
+
+	uint32_t id = counters_name(t->writer, (struct metric){ slice_of(column->name), unit });
+
+	column->unit_count += id > column->cell_id && !number_is_unit(unit);
+	column->cell_id = id;
+	buf_set(&column->cell_unit, unit);
+	return true;
+}
+
+static void check_count(struct table *t, struct table_column *column, struct number number)
+{
+	if (number.digits >= 0) {
+		if (column->flags & METRIC_CUMULATIVE)
+			rises_check(&t->rises, t->sink, column->id, slice_of(column->name), number);
+	} else if (!column->warned_of_sign && number_trim(number).exponent >= 0 &&
+		   sink_listens(t->sink)) {
+		column->warned_of_sign = true;
+		if (column_is_count(column))
+			sink_warn(t->sink,
+				  "column %s has a negative count, the first on this line; "
+				  "it is kept as it is",
+				  column->name);
+	}
+}
+
+static void write_any_value(struct table *t, struct table_column *column, struct slice cell,
+			    bool total)
+{
+	struct reading reading;
+	enum cell_kind kind = t->decimal ? number_read(cell, t->decimal, &reading)
+					 : read_undecided(t, cell, &reading);
+
+	if (kind == CELL_NUMBER && !total)
+		check_count(t, column, reading.number);
+	if (kind == CELL_NUMBER && reading.unit.len && !use_unit(t, column, reading.unit))
+		kind = CELL_TEXT;
+
+	/* A cell without a number goes with those around it. */
+	bool own_unit =
+		kind == CELL_NUMBER ? reading.unit.len : column->cell_unit.len && !*column->unit;
+	uint32_t metric = own_unit ? column->cell_id : column->id;
+
+	if (total && kind != CELL_NUMBER)
+		return;
+	if (total)
+		metric =
+			counters_name(t->writer, (struct metric){ slice_of(column->name),
+								  own_unit ? reading.unit
+									   : slice_of(column->unit),
+								  METRIC_TOTAL });
+	if (kind == CELL_NUMBER)
+		counters_number(t->writer, metric, &reading.number);
+	else if (kind == CELL_MISSING)
+		counters_missing(t->writer, metric, cell);
+	else
+		refuse_cell(t, column, metric, cell);
+}
+
+static inline void write_value(struct table *t, struct table_column *column, struct slice cell,
+			       bool total)
+{
+	struct number number;
+
+	/* Nearly every cell is some digits, perhaps with the decimal mark that is known by now. */
+	if (!total && !column->flags && number_read_digits(cell, t->decimal, &number))
+		counters_number(t->writer, column->id, &number);
+	else
+		write_any_value(t, column, cell, total);
+}
+
+/* Returns how many cells it took. */
+static size_t read_time(struct table *t, size_t index, int64_t *time)
+{
+	return t->dialect->read_time ? t->dialect->read_time(t->row.cells.at[index], time)
+				     : column_read_row_time(&t->columns.list.at[index], &t->row,
+							    index, t->sink, time);
+}
+
+/* Fills in the sample's time, host, job and labels. */
+static void describe_sample(struct table *t, struct sample *sample)
+{
+	bool has_observed = false;
+
+	t->labels.len = 0;
+	for (size_t i = 0, count = cell_count(t); i < count; i++) {
+		struct table_column *column = &t->columns.list.at[i];
+
+		if (column->role == ROLE_METRIC)
+			continue;
+
+		struct slice cell = t->row.cells.at[i];
+		size_t taken;
+
+		if (column->role == ROLE_OPEN && cell.len && !has_observed) {
+			columns_observe(&t->columns, &t->row, t->file);
+			columns_settle(&t->columns);
+			has_observed = true;
+		}
+		if (column->role <= ROLE_UNUSED || !cell.len)
+			continue;
+		if (column->role == ROLE_HOST)
+			sample->host = number_is_missing(cell) ? S("") : cell;
+		else if (column->role == ROLE_JOB)
+			sample->job = number_is_missing(cell) ||
+						      slice_eq(cell, slice_of(t->dialect->no_job))
+					      ? S("")
+					      : cell;
+		else if (column->role == ROLE_TIME && (taken = read_time(t, i, &sample->time)))
+			i += taken - 1;
+		else
+			vec_push(&t->labels, (struct label_cell){ column->id, cell });
+	}
+}
+
+static bool is_one_of(struct slice text, struct slice words)
+{
+	struct slice word;
+
+	slice_chop(&text, S(":"));
+	if (!text.len || !is_letter(*text.ptr) || is_digit(text.ptr[text.len - 1]))
+		return false;
+	while (slice_next(&words, ',', &word))
+		if (slice_eq_nocase(text, word))
+			return true;
+	return false;
+}
+
+static struct slice first_cell(const struct row *row)
+{
+	vec_each(cell, &row->cells)
+		if (cell->len)
+			return *cell;
+	return S("");
+}
+
+/* Text that is outnumbered gets a warning, so numbers that are outnumbered get one too. */
+static void warn_of_mixtures(struct table *t)
+{
+	vec_each(column, &t->columns.list)
+		if (column->role == ROLE_LABEL && column->numbers < column->texts &&
+		    column->numbers * 4 >= column->texts)
+			sink_warn(t->sink,
+				  "column %s has more text than numbers, so it is read as a label",
+				  column->name);
+}
+
+static void write_row(struct table *t, const struct window *window, size_t at)
+{
+	t->samples++;
+
+	uint64_t line = window->first_number + stored_index(t, at);
+	struct sample sample = { sample_number(line, t->ends_in_cr ? at : 0), line, TIME_NONE };
+	struct slice first = first_cell(&t->row);
+	bool total = is_one_of(first, S("total,totals,subtotal,grand total"));
+
+	describe_sample(t, &sample);
+	if (total && sample.host.ptr == first.ptr)
+		sample.host = S("");
+	if (total && sample.job.ptr == first.ptr)
+		sample.job = S("");
+	counters_sample(t->writer, stored_index(t, at + t->row.lines - 1), &sample, t->labels.at,
+			t->labels.len);
+	if (t->dialect->define)
+		rises_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
+	if (t->samples == 1)
+		warn_of_mixtures(t);
+	if (!t->warned_of_summary && is_one_of(first, S("sum,average,avg,mean,median"))) {
+		sink_warn(t->sink,
+			  "the row \"%.*s\" is counted as a sample; if it sums up others, start it "
+			  "with #",
+			  FMT(first));
+		t->warned_of_summary = true;
+	}
+	for (size_t i = 0, count = cell_count(t); i < count; i++) {
+		struct table_column *column = &t->columns.list.at[i];
+
+		if (column->role == ROLE_METRIC || (column->role == ROLE_OPEN && !column->unnamed))
+			write_value(t, column, t->row.cells.at[i], total);
+	}
+}
+
+/* Whether another table starts here: a row of names, after a gap or with a metric's among them. */
+static bool is_new_header(const struct table *t)
+{
+	bool known = false;
+
+	if (t->layout.delimiter == TABLE_MARKDOWN && !t->after_blank)
+		return false;
+	if (row_header_names(&t->row) < MAX(2, row_extent(&t->row) - 1))
+		return false;
+	for (size_t i = 0; i < t->row.cells.len && !known; i++)
+		known = t->row.cells.at[i].len &&
+			intern_find(&t->columns.header, t->row.cells.at[i]) != INTERN_NONE;
+	return known || (t->after_blank && row_header_names(&t->row) == row_extent(&t->row));
+}
+
+/* `#3,120,45` is data only where the first column holds labels. */
+static bool is_comment(const struct table *t, struct slice line)
+{
+	return line_is_comment(line, t->layout.delimiter) &&
+	       (!row_fits(t) || t->columns.list.at[0].role != ROLE_LABEL || line.len < 2 ||
+		!is_digit(line.ptr[1]));
+}
+
+static void take_row(struct table *t, const struct window *window, size_t at)
+{
+	size_t count = t->row.cells.len;
+
+	if (columns_repeat(&t->columns, &t->row) || is_comment(t, window->lines[at]))
+		return;
+	if (is_new_header(t)) {
+		sink_warn(t->sink, "another header; the rows below are read by its names");
+		columns_define(&t->columns, &t->row, NULL, t->writer, t->dialect->define);
+		t->layout.cells = count;
+	} else if (row_fits(t)) {
+		write_row(t, window, at);
+	} else {
+		sink_warn(t->sink,
+			  "expected %zu cell%s, found %zu; the row's values are not counted",
+			  t->layout.cells, plural(t->layout.cells), count);
+	}
+}
+
+/* Passes over the prose between Markdown tables, and the rules under their headers. */
+static bool is_markup(struct table *t, struct slice line)
+{
+	bool prose = !slice_has(line, '|');
+
+	/* A row of lone dashes has missing values. */
+	if (!prose && !(line_is_rule(line) && slice_find(line, S("--"))))
+		return false;
+	t->after_blank = prose;
+	return true;
+}
+
+/* Reads the row at a line, and returns how many lines it has, or 0 if more must come first. */
+static size_t read_row(struct table *t, const struct window *window, size_t at)
+{
+	enum row_status status =
+		row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
+	bool blank = status == ROW_OK && !row_extent(&t->row);
+
+	if (t->layout.delimiter == TABLE_MARKDOWN && is_markup(t, window->lines[at]))
+		return 1;
+	if ((status != ROW_OK || t->row.lines > 1) &&
+	    line_is_comment(window->lines[at], t->layout.delimiter))
+		return 1;
+	if (status == ROW_UNFINISHED && !window->last)
+		return 0;
+	sink_line(t->sink, stored_index(t, at));
+	if (status == ROW_TOO_WIDE)
+		sink_warn(
+			t->sink,
+			"more than the limit of 65,536 columns; the row's values are not counted");
+	else if (status != ROW_OK)
+		sink_warn(t->sink, "a quote is not closed; the row's values are not counted");
+	else if (!blank)
+		take_row(t, window, at);
+	t->after_blank = blank;
+	return t->row.lines;
+}
+
+/* A line above the data, or of a file in which no table can be read. */
+static void pass_line(struct table *t, size_t at)
+{
+	if (t->lines != t->layout.header)
+		return;
+	sink_line(t->sink, stored_index(t, at));
+	if (t->layout.too_wide)
+		sink_warn(t->sink, "more than the limit of 65,536 columns; no counters are read");
+	else if (t->naming == NAMED_OVER_HEADER)
+		sink_warn(t->sink, "the names of --columns are used in place of this header");
+	else if (t->naming == NAMES_LACKING)
+		sink_warn(t->sink,
+			  "found no header for these rows of %zu cells, so no counters are read; "
+			  "name them all with --columns A,B,...",
+			  t->layout.cells);
+	else if (t->naming == NAMED_NOWHERE)
+		sink_warn(t->sink,
+			  "found no header with rows of numbers below it; no counters are read");
+}
+
+static size_t read_lines(struct table *t, const struct window *window)
+{
+	size_t at = 0;
+
+	for (size_t taken = 1; taken && at < window->count; at += taken, t->lines += taken) {
+		if (t->columns.list.len && t->lines >= t->layout.data)
+			taken = read_row(t, window, at);
+		else
+			pass_line(t, at);
+	}
+	return at;
+}
+
+static size_t read_between_crs(struct table *t, const struct window *window)
+{
+	AUTO_FREE line_list parts = { 0 };
+
+	for (t->holder = 0; t->holder < window->count; t->holder++) {
+		struct slice rest = window->lines[t->holder];
+		struct slice part;
+
+		parts.len = 0;
+		while (parts.len < ROWS_PER_LINE && slice_next(&rest, '\r', &part))
+			vec_push(&parts, part);
+		sink_line(t->sink, t->holder);
+		if (rest.len)
+			sink_warn(t->sink, "only 65,536 rows that end in CR alone are counted; "
+					   "convert the file with tr '\\r' '\\n'");
+		read_lines(t, &(struct window){ parts.at, NULL, parts.len, window->first_number,
+						true });
+	}
+	return window->count;
+}
+
+size_t table_read(void *state, const struct window *window, struct sink *sink)
+{
+	struct table *t = state;
+
+	t->sink = sink;
+	counters_begin(t->writer, window, sink);
+
+	size_t taken = t->ends_in_cr ? read_between_crs(t, window) : read_lines(t, window);
+
+	counters_end(t->writer);
+	return taken;
+}
+
+const struct reader table_reader = {
+	.name = "table",
+	.summary = "a CSV, TSV or Markdown table of counters, with a header",
+	.kind = READS_COUNTERS,
+	.probe = table_probe,
+	.open = table_open,
+	.close = table_close,
+	.read = table_read,
+};

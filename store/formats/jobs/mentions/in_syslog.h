@@ -1,0 +1,11 @@
+/* Finds what Slurm said, and what the kernel said of its jobs, in logs that are not Slurm's own. */
+#pragma once
+
+#include "formats/jobs/mentions/id_syntax.h"
+
+/* A quick test that most lines fail. Those that fail it name no job. */
+bool relayed_is_possible(struct slice text, struct slice message);
+/* If the line's syslog or journal tag is one of Slurm's programs, gives what that program said. */
+bool relayed_message(struct slice text, struct slice message, struct slice *said);
+/* Adds the jobs of `*** JOB 21 ON` and `*** STEP 21.0 ON`, and of the kernel's OOM reports. */
+void relayed_find_untagged(struct slice text, struct spellings *found);

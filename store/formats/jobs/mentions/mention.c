@@ -1,0 +1,162 @@
+#include "formats/jobs/mentions/mention.h"
+
+#include "facts/job/span.h"
+#include "formats/jobs/mentions/event_messages.h"
+#include "formats/jobs/mentions/in_syslog.h"
+
+enum { BUCKETS = 1024 };
+
+/* A start that waits for its end. */
+struct start {
+	struct job_span span;
+	size_t line;
+	uint32_t older; /* the open start before it in its bucket, from 1; or 0 */
+};
+
+struct mentions {
+	const struct file_info *file;
+	bool from_slurm;
+	size_t lines; /* read so far */
+	VEC(struct start) starts;
+	uint32_t newest[BUCKETS]; /* of the open starts, from 1; or 0 */
+};
+
+struct mentions *mentions_begin(const struct file_info *file, bool from_slurm)
+{
+	struct mentions *m = NEW(struct mentions);
+
+	m->file = file;
+	m->from_slurm = from_slurm;
+	return m;
+}
+
+static uint32_t *bucket_of(struct mentions *m, const struct job_key *key)
+{
+	return &m->newest[slice_hash(job_key_slice(key), 0) % BUCKETS];
+}
+
+static void open_span(struct mentions *m, const struct claim *claim)
+{
+	struct job_key key = job_key_of(&claim->id);
+	struct job_span span = { key, claim->time, TIME_NONE, claim->facts->texts[JOB_NODES] };
+	uint32_t *bucket = bucket_of(m, &key);
+
+	vec_push(&m->starts, (struct start){ span, m->lines - 1, *bucket });
+	*bucket = (uint32_t)m->starts.len;
+}
+
+static void close_span(struct mentions *m, const struct claim *claim)
+{
+	struct job_key key = job_key_of(&claim->id);
+
+	for (uint32_t *link = bucket_of(m, &key); *link; link = &m->starts.at[*link - 1].older) {
+		struct start *start = &m->starts.at[*link - 1];
+
+		if (slice_eq(job_key_slice(&start->span.job), job_key_slice(&key)) &&
+		    start->span.start <= claim->time) {
+			start->span.end = claim->time;
+			*link = start->older;
+			return;
+		}
+	}
+}
+
+static void emit(struct mentions *m, const struct claim *claim, struct sink *sink)
+{
+	claim_emit(sink, m->file, claim);
+	if (claim->time == TIME_NONE)
+		return;
+	if (claim->kind == CLAIM_STARTED)
+		open_span(m, claim);
+	else if (claim->kind >= CLAIM_ENDED && !is_unrunnable(claim->facts))
+		close_span(m, claim);
+}
+
+static uint64_t raw_id_of(const struct spelling *job)
+{
+	return job->id.kind == PART_NONE ? job->id.number : job->raw_id;
+}
+
+static bool is_same_job(const struct spelling *a, const struct spelling *b)
+{
+	return (raw_id_of(a) && raw_id_of(a) == raw_id_of(b)) ||
+	       (a->id.number == b->id.number && a->id.kind == b->id.kind &&
+		a->id.part == b->id.part);
+}
+
+/* Makes one claim of all the spellings of the first job, and takes them off the list. */
+static void claim_first(struct mentions *m, struct spellings *found, struct slice said,
+			int64_t time, struct sink *sink)
+{
+	struct spelling best = found->at[0];
+	struct job_facts facts = no_job_facts;
+	enum claim_kind kind = CLAIM_MENTION;
+	size_t left = 0;
+
+	for (size_t i = 0; i < found->count; i++) {
+		const struct spelling *job = &found->at[i];
+
+		if (!is_same_job(job, &best)) {
+			found->at[left++] = *job;
+			continue;
+		}
+		if (job->raw_id)
+			best = *job;
+		if (kind == CLAIM_MENTION && !job->of_step && said.len)
+			kind = wording_read(slice_between(said.ptr, job->text.ptr),
+					    slice_between(slice_end(job->text), slice_end(said)),
+					    time, &facts);
+	}
+	found->count = left;
+	if (kind == CLAIM_KILL_ASKED)
+		facts.texts[JOB_STEP] = best.tasks;
+	emit(m,
+	     &(struct claim){ kind, RANK_LOG, best.id, best.raw_id, .time = time, .facts = &facts },
+	     sink);
+}
+
+/* Returns the text that tells the events of the jobs found, or nothing if none may be taken. */
+static struct slice find_relayed(const struct mention_line *line, struct spellings *found)
+{
+	struct slice said = line->text;
+
+	if (relayed_message(line->text, line->message, &said)) {
+		spellings_find(said, found);
+	} else {
+		said = line->text;
+		relayed_find_untagged(said, found);
+	}
+
+	/* Without a header, or after a progress bar, the line's time is that of something else. */
+	bool timed = line->message.len < line->text.len || slice_starts(line->text, S("{"));
+
+	return timed && !slice_has(slice_trim(line->text), '\r') ? said : S("");
+}
+
+void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink)
+{
+	m->lines++;
+	if (!m->from_slurm && !relayed_is_possible(line->text, line->message))
+		return;
+
+	struct slice said = line->message;
+	struct spellings found;
+
+	found.count = 0;
+	if (m->from_slurm)
+		spellings_find(said, &found);
+	else
+		said = find_relayed(line, &found);
+	while (found.count)
+		claim_first(m, &found, said, line->time, sink);
+}
+
+void mentions_end(struct mentions *m, struct sink *sink)
+{
+	vec_each(start, &m->starts) {
+		sink_line(sink, start->line);
+		span_emit(sink, &start->span);
+	}
+	vec_release(&m->starts);
+	free(m);
+}

@@ -1,0 +1,215 @@
+/*
+ * Slurm's jobcomp/filetxt. A record has three runs of fields in a fixed order, parted by the job's
+ * name and its directory: JobId to Name, JobState to WorkDir and, if new, Cluster to ExitCode.
+ */
+#include "formats/jobs/accounting.h"
+#include "formats/jobs/slurm/key_value_record.h"
+
+struct slot {
+	const char *name;
+	bool optional;
+};
+
+static const struct slot middle[] = {
+	{ "JobState" }, { "Partition" },     { "TimeLimit" },     { "StartTime" }, { "EndTime" },
+	{ "NodeList" }, { "NodeCnt", true }, { "ProcCnt", true }, { 0 },
+};
+
+static const struct slot ending[] = {
+	{ "Cluster" },
+	{ "SubmitTime" },
+	{ "EligibleTime" },
+	{ "ArrayJobId", true },
+	{ "ArrayTaskId", true },
+	{ "PackJobId", true },
+	{ "PackJobOffset", true },
+	{ "HetJobId", true },
+	{ "HetJobOffset", true },
+	{ "DerivedExitCode" },
+	{ "ExitCode" },
+	{ 0 },
+};
+
+/* The last place where a run of fields stands in a text, and how often it does. */
+struct run {
+	struct slice text;
+	struct slice values[COUNT_OF(ending)];
+	int count;
+};
+
+static bool take_run(struct slice *in, const struct slot *slots, struct slice *values)
+{
+	for (; slots->name; slots++, values++)
+		if (!pair_take(in, slots->name, values) && !slots->optional)
+			return false;
+	return true;
+}
+
+static struct run find_run(struct slice text, const struct slot *slots)
+{
+	struct run found = { 0 };
+
+	while (pair_seek(&text, slots->name)) {
+		struct run run = { .count = found.count + 1 };
+		struct slice rest = text;
+
+		if (take_run(&rest, slots, run.values)) {
+			run.text = slice_between(text.ptr, rest.ptr);
+			found = run;
+		}
+	}
+	return found;
+}
+
+static void set_run(struct block *block, const struct slot *slots, const struct run *run)
+{
+	for (size_t i = 0; slots[i].name; i++) {
+		const char *name = slots[i].name;
+
+		if (!strcmp(name, "PackJobId"))
+			name = "HetJobId";
+		else if (!strcmp(name, "PackJobOffset"))
+			name = "HetJobOffset";
+		if (strcmp(name, "EligibleTime") != 0 && !slice_eq(run->values[i], S("unknown")))
+			block_set(block, name, run->values[i]);
+	}
+}
+
+/* Leaves `in` at the job's name. */
+static bool take_start(struct slice *in, struct slice *id, struct slice *user)
+{
+	struct slice group;
+
+	if (!slice_starts(*in, S("JobId=")) || !pair_take(in, "JobId", id) ||
+	    !pair_take_owner(in, "UserId", user))
+		return false;
+	pair_take_owner(in, "GroupId", &group);
+	return slice_skip(in, S(" Name="));
+}
+
+static bool starts(struct slice line)
+{
+	struct slice id;
+	struct slice user;
+
+	return take_start(&line, &id, &user);
+}
+
+static bool stops_in_name(struct slice text)
+{
+	return !pair_seek(&text, "JobState");
+}
+
+/* A log that begins with old records may go on with new ones. */
+static bool is_modern(struct slice head)
+{
+	struct slice rest = head;
+
+	pair_seek(&rest, "NodeList");
+	pair_seek(&rest, "NodeList");
+	return find_run(slice_between(head.ptr, rest.ptr), ending).count ||
+	       (find_run(head, middle).count == 1 && find_run(head, ending).count);
+}
+
+static bool needs_ending(struct slice text, bool modern)
+{
+	return modern || pair_seek(&text, "ReservationName");
+}
+
+static int count_ends(struct slice text, bool modern, const char **last)
+{
+	struct run run = find_run(text, needs_ending(text, modern) ? ending : middle);
+
+	*last = run.text.ptr;
+	return run.count;
+}
+
+/* From WorkDir to the last run. The account and the wckey may be the user's text too. */
+static void read_between(struct block *block, struct slice text)
+{
+	struct slice value;
+
+	if (!pair_seek(&text, "ReservationName"))
+		return;
+	while (pair_seek(&text, "ReservationName"))
+		continue;
+	pair_take(&text, "ReservationName", &value);
+	if (pair_take(&text, "Tres", &value))
+		block_set(block, "ReqTRES", value);
+
+	struct slice qos = text;
+
+	if (pair_seek(&text, "Account") && pair_seek(&qos, "QOS") && qos.ptr > text.ptr) {
+		value = slice_between(text.ptr, qos.ptr - 1);
+		slice_skip(&value, S("Account="));
+		block_set(block, "Account", value);
+	}
+}
+
+static enum block_verdict read_record(struct block *block)
+{
+	struct slice text = block->text;
+	struct job_facts *facts = &block->record.facts;
+	struct slice id;
+	struct slice user;
+
+	if (!take_start(&text, &id, &user))
+		return BLOCK_DAMAGED;
+
+	struct run run = find_run(text, middle);
+
+	if (!run.count)
+		return BLOCK_DAMAGED;
+	if (run.count > 1 && !block->nested_in_name)
+		return BLOCK_AMBIGUOUS;
+
+	struct slice rest = slice_between(slice_end(run.text), slice_end(text));
+	struct run end = find_run(rest, ending);
+
+	if (end.count) {
+		if (!slice_has(end.values[COUNT_OF(ending) - 2], ':'))
+			return BLOCK_DAMAGED;
+		read_between(block, slice_between(rest.ptr, end.text.ptr));
+		set_run(block, ending, &end);
+	} else if (needs_ending(rest, block->modern)) {
+		return BLOCK_DAMAGED;
+	}
+	block_set(block, "JobID", id);
+	block_set(block, "UserId", user);
+	block_set(block, "JobName", slice_between(text.ptr, run.text.ptr - 1));
+	set_run(block, middle, &run);
+	/* The record is written once the job is back in the queue. */
+	if (facts->state == STATE_PENDING && facts->numbers[JOB_START] != JOB_UNKNOWN &&
+	    facts->numbers[JOB_END] != JOB_UNKNOWN)
+		facts->state = STATE_REQUEUED;
+	return BLOCK_READ;
+}
+
+static const struct block_syntax syntax = {
+	.rank = RANK_JOBCOMP,
+	.is_modern = is_modern,
+	.starts = starts,
+	.stops_in_name = stops_in_name,
+	.count_ends = count_ends,
+	.read = read_record,
+};
+
+static int jobcomp_probe(struct slice head, UNUSED const struct file_info *file)
+{
+	return accounting_probe(head, starts);
+}
+
+static void *jobcomp_open(struct slice head, const struct file_info *file)
+{
+	return blocks_open(&syntax, head, file);
+}
+
+const struct reader jobcomp_reader = {
+	.name = "jobcomp",
+	.summary = "Slurm's job completion log (jobcomp/filetxt)",
+	.kind = READS_RECORDS,
+	.probe = jobcomp_probe,
+	.open = jobcomp_open,
+	.close = free,
+	.read = blocks_read,
+};

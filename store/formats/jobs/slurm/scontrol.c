@@ -1,0 +1,262 @@
+/*
+ * `scontrol show job`, on many lines or one. The job's name is followed by a body, from UserId to
+ * NumNodes, which Slurm fills in. After it come more of the user's texts.
+ */
+#include "formats/jobs/accounting.h"
+#include "formats/jobs/slurm/key_value_record.h"
+
+enum { SURE = 98, PREAMBLE_LINES = 5 };
+
+static const char *const id_fields[] = {
+	"JobId", "ArrayJobId", "ArrayTaskId", "ArrayTaskThrottle", "HetJobId", "HetJobOffset",
+};
+
+static const char *const body_fields[] = {
+	"Account",   "JobState",   "Reason",    "Dependency", "ExitCode",  "RunTime",
+	"TimeLimit", "SubmitTime", "StartTime", "EndTime",    "Partition", "NodeList",
+};
+
+/* The last body in a text, and how many there are. */
+struct body {
+	struct slice user, text;
+	struct slice rest; /* from NumNodes on */
+	int count;
+};
+
+/* Leaves `in` at the job's name. */
+static bool take_start(struct slice *in, struct slice *values)
+{
+	enum { HET_ID = 4, HET_OFFSET };
+
+	if (!slice_starts(*in, S("JobId=")))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(id_fields); i++)
+		pair_take(in, id_fields[i], &values[i]);
+	if (pair_take(in, "PackJobId", &values[HET_ID]))
+		pair_take(in, "PackJobOffset", &values[HET_OFFSET]);
+	return accounting_integer(values[0]) >= 0 &&
+	       (slice_skip(in, S(" JobName=")) || slice_skip(in, S(" Name=")));
+}
+
+static bool starts(struct slice line)
+{
+	struct slice values[COUNT_OF(id_fields)] = { 0 };
+
+	return take_start(&line, values);
+}
+
+static bool seek_owners(struct slice *in, struct slice *user)
+{
+	while (pair_seek(in, "UserId")) {
+		struct slice rest = *in;
+		struct slice group;
+
+		if (pair_take_owner(&rest, "UserId", user) &&
+		    pair_take_owner(&rest, "GroupId", &group))
+			return true;
+	}
+	return false;
+}
+
+/* `start` gets the place of the first body. */
+static struct body find_body(struct slice text, struct slice *start)
+{
+	struct body found = { 0 };
+	struct slice user;
+
+	for (bool more = seek_owners(&text, &user); more;) {
+		struct body body = { user, text, .count = found.count + 1 };
+		const char *end = slice_end(text);
+
+		more = seek_owners(&text, &user);
+
+		struct slice own = slice_between(body.text.ptr, more ? text.ptr : end);
+
+		if (!pair_seek(&own, "JobState") || !pair_seek(&own, "SubmitTime") ||
+		    !pair_seek(&own, "NodeList") || !pair_seek(&own, "NumNodes"))
+			continue;
+		body.text = slice_between(body.text.ptr, own.ptr);
+		body.rest = slice_between(own.ptr, end);
+		if (!found.count)
+			*start = body.text;
+		found = body;
+	}
+	return found;
+}
+
+static bool stops_in_name(struct slice text)
+{
+	return !pair_seek(&text, "UserId");
+}
+
+static bool is_modern(struct slice head)
+{
+	return pair_seek(&head, "StdOut");
+}
+
+/* The last field that is always there: StdOut for a batch job, else WorkDir. */
+static int count_ends(struct slice text, bool modern, const char **last)
+{
+	struct slice first = { 0 };
+	struct body body = find_body(text, &first);
+	int ends = 0;
+
+	*last = NULL;
+	if (!body.count)
+		return 0;
+
+	bool has_output = modern && !slice_find(first, S(" BatchFlag=0 "));
+	struct slice rest = slice_between(slice_end(first), slice_end(text));
+
+	for (; pair_seek(&rest, has_output ? "StdOut" : "WorkDir"); ends++)
+		*last = MAX(rest.ptr, body.rest.ptr);
+	return ends ? MAX(ends, body.count) : 0;
+}
+
+static struct slice name_before(struct slice text, const char *body)
+{
+	struct slice name = slice_between(text.ptr, body);
+	struct slice set = name;
+
+	while (pair_seek(&set, "HetJobIdSet") || pair_seek(&set, "PackJobIdSet")) {
+		struct slice rest = set;
+		struct slice ids;
+
+		if ((pair_take(&rest, "HetJobIdSet", &ids) ||
+		     pair_take(&rest, "PackJobIdSet", &ids)) &&
+		    !slice_trim(rest).len)
+			name = slice_between(text.ptr, set.ptr);
+	}
+	if (slice_chop(&name, S("\n   ")))
+		slice_chop(&name, S("\r"));
+	else
+		name.len--;
+	return name;
+}
+
+/* An account or a wckey can be the user's text, so a field that stands twice is not believed. */
+static bool read_body(struct block *block, struct slice text)
+{
+	for (size_t i = 0; i < COUNT_OF(body_fields); i++) {
+		struct slice rest = text;
+		struct slice value;
+
+		if (!pair_seek(&rest, body_fields[i]) || !pair_take(&rest, body_fields[i], &value))
+			continue;
+		if (pair_seek(&rest, body_fields[i]))
+			return false;
+		block_set(block, body_fields[i], value);
+	}
+	return true;
+}
+
+static void read_sizes(struct block *block, struct slice text)
+{
+	struct slice value;
+
+	if (pair_take(&text, "NumNodes", &value))
+		block_set(block, "NumNodes", value);
+	if (pair_take(&text, "NumCPUs", &value))
+		block_set(block, "NumCPUs", value);
+	pair_take(&text, "NumTasks", &value);
+	pair_take(&text, "CPUs/Task", &value);
+	pair_take(&text, "ReqB:S:C:T", &value);
+	if (pair_take(&text, "TRES", &value) || pair_take(&text, "ReqTRES", &value))
+		block_set(block, "ReqTRES", value);
+	if (pair_take(&text, "AllocTRES", &value))
+		block_set(block, "AllocTRES", value);
+}
+
+/* Whether the text starts with something like `Power=`. */
+static bool starts_field(struct slice text)
+{
+	size_t n = 0;
+
+	while (n < text.len && is_word(text.ptr[n]))
+		n++;
+	return n && *text.ptr >= 'A' && *text.ptr <= 'Z' &&
+	       slice_starts(slice_from(text, n), S("="));
+}
+
+/* StdOut follows StdIn. A command or comment that imitates it leaves the path unknown. */
+static void read_output(struct block *block, struct slice text)
+{
+	struct slice path;
+
+	if (!pair_seek(&text, "StdIn") || !pair_seek(&text, "StdOut"))
+		return;
+
+	bool own_line = !memcmp(text.ptr - 4, "\n   ", 4);
+	struct slice rest = text;
+
+	if (pair_seek(&rest, "StdOut")) {
+		sink_warn(block->sink, "StdOut is ambiguous, and is left out");
+		return;
+	}
+	slice_skip(&text, S("StdOut="));
+	slice_cut(&text, '\n', &path);
+	for (size_t i = 0; !own_line && i < path.len; i++)
+		if (path.ptr[i] == ' ' && starts_field(slice_from(path, i + 1)))
+			path.len = i;
+	block_set(block, "StdOut", slice_trim(path));
+}
+
+static enum block_verdict read_record(struct block *block)
+{
+	struct slice values[COUNT_OF(id_fields)] = { 0 };
+	struct slice text = block->text;
+	struct slice first;
+
+	if (!take_start(&text, values))
+		return BLOCK_DAMAGED;
+
+	struct body body = find_body(text, &first);
+
+	if (!body.count)
+		return BLOCK_DAMAGED;
+	if ((body.count > 1 && !block->nested_in_name) || !read_body(block, body.text))
+		return BLOCK_AMBIGUOUS;
+	for (size_t i = 0; i < COUNT_OF(id_fields); i++)
+		block_set(block, id_fields[i], values[i]);
+	block_set(block, "JobName", name_before(text, body.text.ptr));
+	block_set(block, "UserId", body.user);
+	read_sizes(block, body.rest);
+	read_output(block, body.rest);
+	return BLOCK_READ;
+}
+
+static const struct block_syntax syntax = {
+	.rank = RANK_SCONTROL,
+	.runs_on = true,
+	.is_modern = is_modern,
+	.starts = starts,
+	.stops_in_name = stops_in_name,
+	.count_ends = count_ends,
+	.read = read_record,
+};
+
+/* A prompt or a date may come first. */
+static int scontrol_probe(struct slice head, UNUSED const struct file_info *file)
+{
+	struct slice line;
+
+	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++)
+		if (starts(accounting_line(line)))
+			return SURE;
+	return 0;
+}
+
+static void *scontrol_open(struct slice head, const struct file_info *file)
+{
+	return blocks_open(&syntax, head, file);
+}
+
+const struct reader scontrol_reader = {
+	.name = "scontrol",
+	.summary = "the output of `scontrol show job`",
+	.kind = READS_RECORDS,
+	.probe = scontrol_probe,
+	.open = scontrol_open,
+	.close = free,
+	.read = blocks_read,
+};

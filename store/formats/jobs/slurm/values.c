@@ -1,0 +1,409 @@
+#include "formats/jobs/slurm/values.h"
+
+#include "base/hostlist.h"
+
+enum { MEBIBYTE = 1 << 20, MILLION = 1000000 };
+
+/* Slurm's numbers from here to UINT32_MAX stand for "none" and "infinite". */
+#define NO_VALUE (UINT32_MAX - 1)
+
+bool slurm_is_missing(struct slice value)
+{
+	static const char *const words[] = {
+		"Unknown",   "None",    "None assigned",   "(null)",  "N/A",
+		"UNLIMITED", "INVALID", "Partition_Limit", "INFINITE"
+	};
+
+	if (!value.len)
+		return true;
+	if (is_digit(*value.ptr) || *value.ptr >= 'a')
+		return false;
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (*words[i] == *value.ptr && slice_eq(value, slice_of(words[i])))
+			return true;
+	return false;
+}
+
+void slurm_record_begin(struct slurm_record *record, enum claim_rank rank)
+{
+	*record = (struct slurm_record){ .claim = { CLAIM_RECORD, rank }, .facts = no_job_facts };
+}
+
+static void set_number(struct slurm_record *r, int slot, bool weak, int64_t number)
+{
+	if (slot != SLURM_UNUSED && (!weak || r->facts.numbers[slot] == JOB_UNKNOWN))
+		r->facts.numbers[slot] = number;
+}
+
+/* The digits after a point, if there is one, in millionths. */
+static uint64_t take_millionths(struct slice *in)
+{
+	uint64_t sum = 0;
+
+	if (!slice_skip(in, S(".")))
+		return 0;
+	for (uint64_t worth = MILLION / 10; in->len && is_digit(*in->ptr); worth /= 10) {
+		sum += worth * (uint64_t)(*in->ptr - '0');
+		*in = slice_from(*in, 1);
+	}
+	return sum;
+}
+
+/* 12, 1.50K, 4G: in powers of 1024, or in `unit` if it has no letter. */
+static bool take_amount(struct slice *in, uint64_t unit, int64_t *amount)
+{
+	static const char letters[] = "KMGTP";
+	uint64_t whole;
+
+	if (!slice_take_u64(in, &whole))
+		return false;
+
+	uint64_t millionths = take_millionths(in);
+	const char *letter = in->len ? memchr(letters, *in->ptr, sizeof(letters) - 1) : NULL;
+
+	if (letter) {
+		unit = (uint64_t)1024 << (10 * (letter - letters));
+		*in = slice_from(*in, 1);
+	}
+	if (whole >= INT64_MAX / unit)
+		return false;
+	*amount = (int64_t)(whole * unit) + (int64_t)((double)millionths * (double)unit / MILLION);
+	return true;
+}
+
+/* The setters get values that are not missing, and return whether they fit. */
+
+static bool set_text(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	if (field->slot != SLURM_UNUSED)
+		r->facts.texts[field->slot] = value;
+	return true;
+}
+
+/* user1 or user1(5001) */
+static bool set_user(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	struct slice rest = value;
+	struct slice name;
+	uint64_t uid;
+
+	if (!slice_ends(value, S(")")) || !slice_cut(&rest, '(', &name) ||
+	    !slice_to_u64(slice_head(rest, rest.len - 1), &uid))
+		return set_text(r, field, value);
+	if (uid < NO_VALUE)
+		r->facts.numbers[JOB_UID] = (int64_t)uid;
+	return set_text(r, field, name);
+}
+
+static bool set_cluster(struct slurm_record *r, UNUSED const struct slurm_field *field,
+			struct slice value)
+{
+	/* What jobcomp writes for none. */
+	if (!slice_eq(value, S("unknown")))
+		r->claim.cluster = value;
+	return true;
+}
+
+/* 0, batch, or 0+1 for a component of a step */
+static bool is_step(struct slice step)
+{
+	for (size_t i = 0; i < step.len; i++)
+		if (!is_word(step.ptr[i]) && step.ptr[i] != '+')
+			return false;
+	return step.len;
+}
+
+static bool set_id(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	struct job_id id;
+
+	if (!job_id_take(&value, &id) ||
+	    (value.len && !(slice_skip(&value, S(".")) && is_step(value))))
+		return false;
+	if (field->type == SLURM_RAW_ID)
+		r->claim.raw_id = id.kind == PART_NONE ? id.number : 0;
+	if (field->type == SLURM_ID || !r->has_id) {
+		r->claim.id = id;
+		r->facts.texts[JOB_STEP] = value;
+	}
+	r->has_id = true;
+	return true;
+}
+
+static bool set_parent(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	uint64_t number;
+
+	if (!slice_to_u64(value, &number))
+		return false;
+	if (number && number < NO_VALUE) {
+		r->parent = number;
+		r->parent_kind = (enum part_kind)field->slot;
+	}
+	return true;
+}
+
+/* 2, or 1-9:2,12%4 */
+static bool set_part(struct slurm_record *r, UNUSED const struct slurm_field *field,
+		     struct slice value)
+{
+	struct slice rest = value;
+	struct slice tasks;
+	struct task_span span;
+	uint64_t throttle;
+
+	if (slice_cut(&rest, '%', &tasks) && !slice_to_u64(rest, &throttle))
+		return false;
+	do {
+		if (!task_span_take(&tasks, &span))
+			return false;
+	} while (tasks.len);
+	if (span.last < NO_VALUE)
+		r->part = value;
+	return true;
+}
+
+static bool set_state(struct slurm_record *r, UNUSED const struct slurm_field *field,
+		      struct slice value)
+{
+	struct slice word;
+	uint64_t uid;
+	bool more = slice_cut(&value, ' ', &word);
+	enum job_state state = state_from_word(word);
+
+	if (!state || (more && !slice_skip(&value, S("by "))))
+		return false;
+	if (slice_to_u64(value, &uid) && uid < NO_VALUE)
+		r->facts.numbers[JOB_CANCELLED_BY] = (int64_t)uid;
+	r->facts.state = state;
+	return true;
+}
+
+static bool set_exit(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	uint64_t code;
+	uint64_t signal = 0;
+
+	if (!slice_take_u64(&value, &code) || code > UINT32_MAX)
+		return false;
+
+	bool has_signal = slice_skip(&value, S(":"));
+
+	if (has_signal ? !slice_to_u64(value, &signal) || signal > UINT16_MAX : value.len)
+		return false;
+	set_number(r, field->slot, false, (int64_t)code);
+	if (has_signal && field->slot != SLURM_UNUSED)
+		r->facts.numbers[JOB_SIGNAL] = (int64_t)signal;
+	return true;
+}
+
+static int two_digits(const char *at)
+{
+	return (at[0] - '0') * 10 + at[1] - '0';
+}
+
+/* Slurm's own format, which nearly every record has three times, without trying any other. */
+static bool take_standard_time(struct slice *in, struct stamp *stamp)
+{
+	static const char shape[] = "0000-00-00T00:00:00";
+	const char *p = in->ptr;
+
+	if (in->len != sizeof(shape) - 1)
+		return false;
+	for (size_t i = 0; i < sizeof(shape) - 1; i++)
+		if (shape[i] == '0' ? !is_digit(p[i]) : p[i] != shape[i])
+			return false;
+	*stamp = stamp_from_civil((struct civil){ two_digits(p) * 100 + two_digits(p + 2),
+						  two_digits(p + 5), two_digits(p + 8),
+						  two_digits(p + 11), two_digits(p + 14),
+						  two_digits(p + 17) },
+				  0);
+	in->len = 0;
+	return true;
+}
+
+static bool set_time(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	struct date_doubt doubt = { r->date_orders };
+	struct stamp stamp;
+	struct slice fraction;
+
+	if (slice_eq(value, S("0")))
+		return true;
+	if (!take_standard_time(&value, &stamp) &&
+	    !stamp_take_ordered(&value, &doubt, &stamp, &fraction) &&
+	    !stamp_take_epoch(&value, &stamp, &fraction))
+		return false;
+	if (value.len || (stamp.kind != STAMP_UTC && stamp.kind != STAMP_LOCAL))
+		return false;
+	if (field->slot != SLURM_UNUSED) {
+		r->facts.numbers[field->slot] = stamp.seconds * MICROS + stamp.nanos / 1000;
+		r->is_local[field->slot] = stamp.kind == STAMP_LOCAL;
+	}
+	return true;
+}
+
+/* [D-]HH:MM:SS, MM:SS.mmm, or a bare number: of minutes for a limit, else of seconds. */
+static bool set_duration(struct slurm_record *r, const struct slurm_field *field,
+			 struct slice value)
+{
+	uint64_t days = 0;
+	uint64_t seconds;
+	int parts = 1;
+
+	if (!slice_take_u64(&value, &seconds))
+		return false;
+	if (slice_skip(&value, S("-"))) {
+		days = seconds;
+		if (!slice_take_u64(&value, &seconds) || !slice_starts(value, S(":")))
+			return false;
+	}
+	if (seconds >= NO_VALUE || days > MILLION)
+		return !value.len;
+	for (uint64_t part; parts < 3 && slice_skip(&value, S(":")); parts++) {
+		if (!slice_take_u64(&value, &part) || part >= MINUTE)
+			return false;
+		seconds = seconds * MINUTE + part;
+	}
+	if (parts == 1 ? field->slot == JOB_TIME_LIMIT : parts == 2 && days)
+		seconds *= MINUTE;
+	seconds += days * DAY;
+
+	uint64_t micros = parts > 1 ? take_millionths(&value) : 0;
+
+	if (value.len || seconds >= INT64_MAX / MICROS)
+		return false;
+	set_number(r, field->slot, false,
+		   (int64_t)(field->slot == JOB_CPU_TIME ? seconds * MICROS + micros : seconds));
+	return true;
+}
+
+/* A job that waits may have a range of nodes, 2-4, and has 0 of what is not allocated yet. */
+static bool set_count(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	int64_t count;
+	int64_t most;
+
+	if (!take_amount(&value, 1, &count) ||
+	    (slice_skip(&value, S("-")) && !take_amount(&value, 1, &most)) || value.len)
+		return false;
+	if (field->slot == JOB_MAX_RSS || (count < NO_VALUE && (count || field->slot == JOB_UID)))
+		set_number(r, field->slot, field->weak, count);
+	return true;
+}
+
+/* 4G in all, 4Gn for each node, 4Gc for each CPU. Some versions write `0?` for none. */
+static bool set_memory(struct slurm_record *r, UNUSED const struct slurm_field *field,
+		       struct slice value)
+{
+	int64_t bytes;
+
+	if (!take_amount(&value, MEBIBYTE, &bytes) || value.len > 1 ||
+	    (value.len && !slice_has(S("nc?"), *value.ptr)))
+		return false;
+	if (slice_eq(value, S("?")))
+		return true;
+	r->memory_each = bytes;
+	r->memory_per = !value.len ? JOB_MEMORY : *value.ptr == 'n' ? JOB_NODE_COUNT : JOB_CPUS;
+	return true;
+}
+
+/* cpu=2,mem=4000M,node=1 */
+static bool set_tres(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	if (!slice_has(value, '='))
+		return false;
+	for (struct slice item, key;
+	     field->slot != SLURM_UNUSED && slice_next(&value, ',', &item);) {
+		int64_t amount;
+
+		slice_cut(&item, '=', &key);
+
+		int slot = slice_eq(key, S("cpu"))    ? JOB_CPUS
+			   : slice_eq(key, S("node")) ? JOB_NODE_COUNT
+			   : slice_eq(key, S("mem"))  ? JOB_MEMORY
+						      : SLURM_UNUSED;
+
+		if (take_amount(&item, slot == JOB_MEMORY ? MEBIBYTE : 1, &amount) && amount &&
+		    !item.len)
+			set_number(r, slot, field->weak, amount);
+	}
+	return true;
+}
+
+static bool has_only_host_bytes(struct slice value)
+{
+	for (size_t i = 0; i < value.len; i++)
+		if (!is_word(value.ptr[i]) && !slice_has(S("-[],."), value.ptr[i]))
+			return false;
+	return true;
+}
+
+static bool set_nodes(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	struct error err;
+	size_t count;
+
+	return has_only_host_bytes(value) && hostlist_count(value, &count, &err) >= 0 &&
+	       set_text(r, field, value);
+}
+
+static bool check_amount(UNUSED struct slurm_record *r, UNUSED const struct slurm_field *field,
+			 struct slice value)
+{
+	return is_digit(*value.ptr) || *value.ptr == '-';
+}
+
+static bool (*const setters[])(struct slurm_record *, const struct slurm_field *, struct slice) = {
+	[SLURM_TEXT] = set_text,         [SLURM_NAME] = set_text,       [SLURM_WORD] = set_text,
+	[SLURM_USER] = set_user,         [SLURM_CLUSTER] = set_cluster, [SLURM_ID] = set_id,
+	[SLURM_RAW_ID] = set_id,         [SLURM_PARENT] = set_parent,   [SLURM_PART] = set_part,
+	[SLURM_STATE] = set_state,       [SLURM_EXIT] = set_exit,       [SLURM_TIME] = set_time,
+	[SLURM_DURATION] = set_duration, [SLURM_COUNT] = set_count,     [SLURM_BYTES] = set_count,
+	[SLURM_MEMORY] = set_memory,     [SLURM_TRES] = set_tres,       [SLURM_NODES] = set_nodes,
+	[SLURM_AMOUNT] = check_amount,
+};
+
+/* What SLURM_TIME_FORMAT can make that names no moment: Ystday 12:30, 3 Jan 2021, 12/25-11:43. */
+static bool is_partial_time(struct slice value)
+{
+	int numbers = 0;
+
+	for (size_t i = 0; i < value.len; i++) {
+		if (!is_word(value.ptr[i]) && !slice_has(S(" :/-.,+"), value.ptr[i]))
+			return false;
+		numbers += is_digit(value.ptr[i]) && (!i || !is_digit(value.ptr[i - 1]));
+	}
+	return numbers >= 2;
+}
+
+enum slurm_verdict slurm_record_set(struct slurm_record *record, const struct slurm_field *field,
+				    struct slice value)
+{
+	if (!field || (field->type != SLURM_NAME && slurm_is_missing(value)))
+		return SLURM_OK;
+	if (setters[field->type](record, field, value))
+		return SLURM_OK;
+	if (field->type == SLURM_TIME && is_partial_time(value))
+		return field->slot == SLURM_UNUSED ? SLURM_OK : SLURM_LOST;
+	return field->type == SLURM_NODES && has_only_host_bytes(value) ? SLURM_LOST : SLURM_BAD;
+}
+
+void slurm_warn(struct sink *sink, const struct slurm_field *field, struct slice value,
+		enum slurm_verdict verdict)
+{
+	enum { QUOTED = 60 };
+	struct slice shown = slice_head(value, QUOTED);
+	struct error err;
+	size_t count;
+
+	if (verdict == SLURM_BAD)
+		sink_warn(sink, "`%.*s` is no value for %s", FMT(shown), field->name);
+	else if (verdict == SLURM_LOST && field->type == SLURM_TIME)
+		sink_warn(sink,
+			  "%s `%.*s` is left out: it is no full date and time (see "
+			  "SLURM_TIME_FORMAT)",
+			  field->name, FMT(shown));
+	else if (verdict == SLURM_LOST && hostlist_count(value, &count, &err) < 0)
+		sink_warn(sink, "%s is left out: %s", field->name, err.text);
+}

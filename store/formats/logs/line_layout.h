@@ -1,0 +1,35 @@
+/* Where and how a log of no known format writes its times and levels, learnt from its head. */
+#pragma once
+
+#include "formats/logs/common.h"
+#include "parse/time/date_order.h"
+
+struct habits {
+	size_t place;       /* the number of words before the time, or 0 for mere decoration */
+	size_t level_field; /* counted from 1 after the time, or 0 */
+	size_t host_field;  /* the same, in a log of delimited fields */
+	unsigned shape;     /* that of nearly all its times, or 0 */
+	struct date_orders orders;
+	bool epochs;   /* lines start with seconds since 1970 */
+	bool labelled; /* lines start with their host, as pdsh and clush write it */
+	bool indented; /* so do lines with times, which are then no continuations */
+};
+
+/* A time in a line. */
+struct sighting {
+	struct stamp stamp;
+	struct slice fraction;
+	struct slice rest; /* of the line */
+	struct date_doubt doubt;
+	enum level level; /* one that stands before it */
+	unsigned shape;
+};
+
+void habits_learn(struct habits *habits, struct slice head, const struct file_info *file);
+
+/* Finds a time where this file has them. */
+bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen);
+/* The host that a line starts with. On a line without a time it must look like a node. */
+struct slice habits_find_label(const struct habits *habits, struct slice line, bool timed);
+struct slice habits_find_host(const struct habits *habits, const struct sighting *seen);
+enum level habits_find_level(const struct habits *habits, const struct sighting *seen);

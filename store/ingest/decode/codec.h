@@ -1,0 +1,45 @@
+/* The encodings that a file may be wrapped in, each told by its first bytes. */
+#pragma once
+
+#include "ingest/decode/stream.h"
+
+/* A step moves both sides on by what it used. */
+struct flow {
+	struct slice in;
+	char *out;
+	size_t room;
+};
+
+enum step { STEP_MORE, STEP_FRAME_END, STEP_CORRUPT, STEP_TOO_LARGE };
+
+struct codec {
+	const char *name;
+	const char *suffix; /* of file names; NULL for a character set */
+	struct slice magic;
+	/* A second opinion, for where the magic alone would be wrong. May be NULL. */
+	bool (*matches)(const struct codec *codec, struct slice head);
+	/* State for one frame; NULL if the system has no such decoder. */
+	void *(*open)(const struct codec *codec);
+	enum step (*step)(void *state, struct flow *flow);
+	void (*close)(void *state);
+};
+
+extern const struct codec codec_gzip, codec_zstd, codec_xz, codec_bzip2;
+extern const struct codec codec_utf16le, codec_utf16be;
+/* Ends with NULL. */
+extern const struct codec *const codecs[];
+
+/* The most history that a decoder may hold, which is also the zstd command's default. */
+enum { WINDOW_LIMIT_LOG = 27 };
+
+static inline void flow_advance(struct flow *f, size_t in_left, size_t room_left)
+{
+	f->in = slice_from(f->in, f->in.len - in_left);
+	f->out += f->room - room_left;
+	f->room = room_left;
+}
+
+struct slice without_compression_suffix(struct slice name);
+
+/* Puts decoders on a new stream until what comes out is not encoded, and gives that one's head. */
+int stream_decode(struct stream **s, struct slice *head, struct error *err);

@@ -1,0 +1,129 @@
+#include "ingest/pipeline/batch.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "db/build/builder.h"
+
+struct batch *batch_new(void)
+{
+	struct batch *batch = NEW(struct batch);
+
+	batch->lines = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->lines));
+	batch->infos = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->infos));
+	batch->parsed = xrealloc(NULL, SEGMENT_LINES, sizeof(*batch->parsed));
+	batch->facts = sorter_new(SORTER_MEMORY);
+	return batch;
+}
+
+/* Huge pages spare the reader its page faults. A short text does not reach them. */
+void batch_reserve(struct batch *batch, size_t bytes)
+{
+	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20, ORDINARY_TEXT = 16 << 20 };
+	struct buf *text = &batch->text;
+
+	if (bytes <= text->cap)
+		return;
+	buf_room(text, bytes - text->len);
+
+	size_t start = SHORT_TEXT + -((uintptr_t)text->at + SHORT_TEXT) % HUGE_PAGE;
+
+	/* The advice splits the mapping, which then cannot grow for a long line without a copy. */
+	if (start + HUGE_PAGE <= bytes && bytes <= ORDINARY_TEXT)
+		madvise(text->at + start, (bytes - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+void receipt_release(struct receipt *receipt)
+{
+	vec_each(piece, &receipt->pieces) {
+		shared_drop(piece->feed);
+		buf_release(&piece->warning_text);
+	}
+	vec_release(&receipt->pieces);
+}
+
+struct receipt batch_empty(struct batch *batch)
+{
+	struct receipt receipt = { batch->pieces, batch->count, batch->full };
+
+	sorter_free(batch->facts);
+	batch->facts = sorter_new(SORTER_MEMORY);
+	intern_release(&batch->new_hosts);
+	batch->pieces = (piece_list){ 0 };
+	batch->text.len = batch->count = 0;
+	batch->failure.code = 0;
+	return receipt;
+}
+
+void batch_free(struct batch *batch)
+{
+	struct receipt receipt = batch_empty(batch);
+
+	receipt_release(&receipt);
+	sorter_free(batch->facts);
+	buf_release(&batch->text);
+	free(batch->lines);
+	free(batch->infos);
+	free(batch->parsed);
+	free(batch);
+}
+
+void sink_line(struct sink *sink, size_t index)
+{
+	sink->line = sink->first + (int64_t)index;
+}
+
+void sink_shift(struct sink *sink, int64_t lines)
+{
+	sink->first += lines;
+}
+
+void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value)
+{
+	struct batch *batch = sink->batch;
+
+	if (sink->line >= sink->floor && !batch->failure.code)
+		builder_queue_fact(batch->facts, table, (uint32_t)sink->line, key, value,
+				   &batch->failure);
+}
+
+uint32_t sink_reach(const struct sink *sink)
+{
+	return (uint32_t)MAX(sink->line - sink->piece->start + 1, 1);
+}
+
+bool sink_listens(const struct sink *sink)
+{
+	return sink->line >= sink->floor;
+}
+
+void sink_warn(struct sink *sink, const char *fmt, ...)
+{
+	struct piece *piece = sink->piece;
+	va_list args;
+
+	if (sink->line < sink->floor || piece->warnings++ >= WARNINGS_SHOWN)
+		return;
+
+	struct buf *text = &piece->warning_text;
+
+	buf_printf(text, "%s:%" PRIu64 ": ", piece->feed->path,
+		   piece->file_line + (uint64_t)sink->line - piece->start);
+	va_start(args, fmt);
+	buf_vprintf(text, fmt, args);
+	va_end(args);
+	buf_addc(text, '\0');
+}
+
+void report_say(struct ingest_report *report, enum severity severity, const char *fmt, ...)
+{
+	AUTO_BUF text = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	buf_vprintf(&text, fmt, args);
+	va_end(args);
+	report->warnings += severity == SEVERITY_WARNING;
+	report->failures += severity == SEVERITY_FAILURE;
+	report->say(report->context, severity, buf_string(&text));
+}

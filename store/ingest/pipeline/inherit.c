@@ -1,0 +1,161 @@
+#include "ingest/pipeline/inherit.h"
+
+#include "base/zone.h"
+
+/* When clocks are set back, a step back of more than this is the second time round. */
+enum { LATE_LINE = 2 * MINUTE };
+
+enum { FETCH_AHEAD = 128 }; /* lines, which have left the cache since they were parsed */
+
+static void start_years(struct feed *feed)
+{
+	const struct carry *carry = &feed->times.carry;
+	int given = feed->info.options->year;
+
+	/* --year is the first line's, and the source's later files go on from there. */
+	if (!feed->is_new || (given && feed->target->has_years))
+		feed->years = (struct years){ carry->year, carry->year_second };
+	else
+		feed->first_year = given ? given : feed->first_year;
+	if (!feed->years.year && !feed->first_year)
+		feed->first_year = given;
+}
+
+static int start_file(struct feed *feed, struct writer *writer, struct error *err)
+{
+	const char *given = feed->info.options->host;
+	struct slice host = given ? slice_of(given) : feed->info.name.host;
+
+	feed->started = true;
+	if (feed->is_new)
+		feed->times.carry = feed->target->carry;
+	start_years(feed);
+	return host.len ? writer_hosts(writer, &host, 1, &feed->times.carry.host, err) : 0;
+}
+
+static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
+{
+	struct years *years = &feed->years;
+	uint32_t second = year_second(stamp);
+
+	if (!years->year) {
+		years->year =
+			feed->first_year ? feed->first_year : latest_year(stamp, feed->info.mtime);
+		years->second = second;
+	}
+	if (feed->is_new)
+		years_step(years, second);
+	else
+		years_step_on(years, stamp, feed->info.mtime);
+	feed->target->has_years = true;
+	return stamp_in_year(stamp, years->year);
+}
+
+static int64_t to_utc(int64_t local, int64_t previous)
+{
+	int64_t first;
+	int64_t second;
+
+	zone_moments(local, &first, &second);
+	return first < previous - LATE_LINE && previous < second + HOUR ? second : first;
+}
+
+/* Seconds since 1970, or 0 after a warning. */
+static uint32_t resolve(struct feed *feed, struct stamp stamp, uint32_t previous, struct sink *sink)
+{
+	bool yearless = stamp.kind == STAMP_YEARLESS;
+
+	if (yearless)
+		stamp = add_year(feed, &stamp);
+	if (stamp.kind == STAMP_IMPOSSIBLE && yearless) {
+		sink_warn(sink,
+			  "%d has no February 29, so the line has no time; --year sets the year",
+			  feed->years.year);
+		return 0;
+	}
+	if (stamp.kind == STAMP_IMPOSSIBLE) {
+		sink_warn(sink, "impossible date or time; the line is stored without one");
+		return 0;
+	}
+	if (stamp.kind == STAMP_LOCAL)
+		stamp.seconds = to_utc(stamp.seconds, previous);
+	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX)
+		return (uint32_t)stamp.seconds;
+	sink_warn(sink, "the time is out of range (1970 to 2106); the line is stored without one");
+	return 0;
+}
+
+/* `last` is the latest stamp that was resolved. Busy logs have many lines a second. */
+static void settle_time(struct file_times *times, struct parsed_line *line, struct stamp *last,
+			struct sink *sink)
+{
+	struct carry *carry = &times->carry;
+	struct stamp stamp = { line->seconds, line->nanos, line->stamp_kind };
+
+	if (stamp.kind != STAMP_NONE) {
+		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
+			carry->seconds = resolve(sink->piece->feed, stamp, carry->seconds, sink);
+		*last = stamp;
+		carry->nanos = stamp.nanos;
+		time_span_add(&times->first, &times->last,
+			      time_from_columns(carry->seconds, carry->nanos));
+	}
+	line->seconds = carry->seconds;
+	line->nanos = carry->nanos;
+	times->last_untimed = stamp.kind == STAMP_NONE || !carry->seconds;
+	times->untimed += times->last_untimed;
+}
+
+static void settle_host(struct carry *carry, struct parsed_line *line, const uint32_t *new_ids)
+{
+	if (line->host_kind == HOST_NEW)
+		line->host = new_ids[line->host];
+	if (line->host_kind == HOST_UNNAMED)
+		line->host = carry->host;
+	else if (!line->host_is_subject)
+		carry->host = line->host;
+}
+
+static void settle_piece(struct batch *batch, struct piece *piece, const uint32_t *new_ids)
+{
+	struct feed *feed = piece->feed;
+	struct file_times times = feed->times; /* a copy can stay in registers */
+	struct carry *carry = &times.carry;
+	struct parsed_line *lines = batch->parsed;
+	struct sink sink = { batch, piece };
+	struct stamp last = { .kind = STAMP_NONE };
+
+	for (uint32_t i = piece->start, end = i + piece->count; i < end; i++) {
+		__builtin_prefetch(&lines[MIN(i + FETCH_AHEAD, end)]);
+		sink.line = i;
+		settle_time(&times, &lines[i], &last, &sink);
+		settle_host(carry, &lines[i], new_ids);
+	}
+	carry->year = feed->years.year;
+	carry->year_second = feed->years.second;
+	feed->target->carry = *carry;
+	piece->times = feed->times = times;
+}
+
+int settle_lines(struct batch *batch, struct writer *writer, struct error *err)
+{
+	uint32_t count = intern_count(&batch->new_hosts);
+	AUTO_FREE struct slice *names = xcalloc(count + 1, sizeof(*names));
+	AUTO_FREE uint32_t *ids = xcalloc(count + 1, sizeof(*ids));
+	uint32_t done = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		names[i] = intern_text(&batch->new_hosts, i);
+	vec_each(piece, &batch->pieces) {
+		if (!piece->count)
+			continue;
+		if (!piece->feed->started)
+			TRY(start_file(piece->feed, writer, err));
+		if (piece->new_hosts > done)
+			TRY(writer_hosts(writer, names + done, piece->new_hosts - done, ids + done,
+					 err));
+		done = piece->new_hosts;
+		settle_piece(batch, piece, ids);
+	}
+	return 0;
+}

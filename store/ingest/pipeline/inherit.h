@@ -1,0 +1,9 @@
+/* Gives lines what they take from those before them: years, the side of a clock change, times,
+ * hosts. */
+#pragma once
+
+#include "db/writer.h"
+#include "ingest/pipeline/batch.h"
+
+/* Makes the time and the host of each parsed line final. */
+int settle_lines(struct batch *batch, struct writer *writer, struct error *err);

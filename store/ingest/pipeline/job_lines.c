@@ -1,0 +1,72 @@
+#include "ingest/pipeline/job_lines.h"
+
+#include "formats/jobs/mentions/mention.h"
+
+void attribute_file(struct file_info *file)
+{
+	const struct name_parts *name = &file->name;
+	struct slice given = slice_of(file->options->job ? file->options->job : "");
+	uint64_t task;
+
+	if (job_id_take(&given, &file->job)) {
+		file->has_job = true;
+	} else if (slice_to_u64(name->array, &file->job.number) &&
+		   slice_to_u64(name->task, &task)) {
+		/* sbatch gives a job that is in no array this task. */
+		bool in_array = task < UINT32_MAX - 1;
+
+		file->job.kind = in_array ? PART_TASK : PART_NONE;
+		file->job.part = in_array ? (uint32_t)task : 0;
+		file->has_job = true;
+	} else {
+		file->has_job =
+			slice_to_u64(name->job.len ? name->job : name->array, &file->job.number);
+	}
+}
+
+/* The file's mtime tells which job it was, if the id has been reused. */
+static void claim_whole(struct piece *piece, struct sink *sink)
+{
+	const struct feed *feed = piece->feed;
+	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
+	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
+			       .time = MAX(feed->info.mtime, 1) * MICROS };
+	uint32_t tail = piece->reach.tail_bytes && piece->count > 1;
+
+	/* A last line without LF may be replaced, and takes its claim with it. */
+	claim.lines = piece->count - tail;
+	sink_line(sink, claim.lines - 1);
+	claim_emit(sink, &feed->info, &claim);
+	if (tail) {
+		claim.lines = 1;
+		sink_line(sink, piece->count - 1);
+		claim_emit(sink, &feed->info, &claim);
+	}
+}
+
+void attribute_lines(struct batch *batch, struct piece *piece)
+{
+	const struct feed *feed = piece->feed;
+	enum reader_kind kind = (feed->plan.parser ? feed->plan.parser : feed->plan.format)->kind;
+	struct sink sink = { batch, piece, piece->start };
+
+	if (feed->info.has_job)
+		claim_whole(piece, &sink);
+	if (feed->info.has_job || (kind != READS_LOG && kind != READS_SLURM_LOG))
+		return;
+
+	struct mentions *mentions = mentions_begin(&feed->info, kind == READS_SLURM_LOG);
+
+	for (uint32_t i = piece->start; i < piece->start + piece->count; i++) {
+		const struct parsed_line *parsed = &batch->parsed[i];
+		struct mention_line line = {
+			batch->lines[i],
+			slice_from(batch->lines[i], parsed->head_len),
+			time_from_columns((uint32_t)parsed->seconds, parsed->nanos),
+		};
+
+		sink.line = i;
+		mentions_read(mentions, &line, &sink);
+	}
+	mentions_end(mentions, &sink);
+}

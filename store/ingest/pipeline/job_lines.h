@@ -1,0 +1,10 @@
+/* Ties lines to jobs: all of a job's own file, or those of a log that name one. */
+#pragma once
+
+#include "ingest/pipeline/batch.h"
+
+/* Sets file->job from --job or the file's name. */
+void attribute_file(struct file_info *file);
+
+/* The piece has lines, and they have their times. */
+void attribute_lines(struct batch *batch, struct piece *piece);

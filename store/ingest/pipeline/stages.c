@@ -1,0 +1,234 @@
+#include "ingest/pipeline/stages.h"
+
+#include "base/units.h"
+#include "ingest/pipeline/inherit.h"
+#include "ingest/pipeline/job_lines.h"
+#include "ingest/source/options_digest.h"
+#include "ingest/stop.h"
+
+static struct line_parts parse_line(struct batch *batch, uint32_t i, struct sink *sink)
+{
+	const struct feed *feed = sink->piece->feed;
+	struct line_info info = feed->plan.recorder ? batch->infos[i] : (struct line_info){ 0 };
+
+	sink->line = i;
+	if (feed->plan.parser)
+		feed->plan.parser->parse(feed->parser_state, batch->lines[i], &info, sink);
+	if (info.host.len > HOST_NAME_LIMIT)
+		info.host.len = 0;
+	batch->parsed[i] = (struct parsed_line){ .seconds = info.stamp.seconds,
+						 .nanos = info.stamp.nanos,
+						 .head_len = info.head_len,
+						 .stamp_kind = (uint8_t)info.stamp.kind,
+						 .level = (uint8_t)info.level,
+						 .host_is_subject = info.host_is_subject };
+	return (struct line_parts){ info.head_len, info.host, info.fraction, info.level };
+}
+
+/* A new host's number depends on the order of the batches, so settling gives it. */
+static void find_hosts(struct batch *batch, struct parsed_line *lines,
+		       const struct line_parts *parts, uint32_t count, struct writer *writer)
+{
+	struct slice names[LINE_GROUP];
+	uint32_t ids[LINE_GROUP];
+	size_t named = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		if (parts[i].host.len)
+			names[named++] = parts[i].host;
+	if (!named)
+		return;
+	writer_find_hosts(writer, names, named, ids);
+	for (uint32_t i = 0, next = 0; i < count; i++) {
+		if (!parts[i].host.len)
+			continue;
+
+		uint32_t id = ids[next++];
+
+		lines[i].host_kind = id == INTERN_NONE ? HOST_NEW : HOST_KNOWN;
+		lines[i].host = id == INTERN_NONE ? intern(&batch->new_hosts, parts[i].host) : id;
+	}
+}
+
+static void parse_piece(struct batch *batch, struct piece *piece, struct builder *builder,
+			struct writer *writer)
+{
+	struct sink sink = { batch, piece };
+	struct line_parts parts[LINE_GROUP];
+	uint32_t end = piece->start + piece->count;
+
+	for (uint32_t first = piece->start; first < end; first += LINE_GROUP) {
+		uint32_t count = MIN(end - first, LINE_GROUP);
+
+		for (uint32_t i = 0; i < count; i++)
+			parts[i] = parse_line(batch, first + i, &sink);
+		find_hosts(batch, batch->parsed + first, parts, count, writer);
+		builder_add(builder, batch->lines + first, parts, count);
+	}
+	piece->new_hosts = intern_count(&batch->new_hosts);
+}
+
+void batch_parse(struct batch *batch, struct builder *builder, struct writer *writer)
+{
+	builder_start(builder);
+	vec_each(piece, &batch->pieces) {
+		parse_piece(batch, piece, builder, writer);
+		if (piece->count)
+			builder_add_extent(builder,
+					   &(struct extent){ .count = piece->count,
+							     .source = piece->feed->info.source,
+							     .file = piece->feed->index,
+							     .number = piece->number });
+	}
+	builder_end_lines(builder);
+}
+
+int batch_settle(struct batch *batch, struct builder *builder, struct writer *writer,
+		 struct error *err)
+{
+	TRY(writer_templates(writer, builder_shapes(builder), err));
+	return settle_lines(batch, writer, err);
+}
+
+static void set_meanings(const struct batch *batch, struct builder *builder)
+{
+	for (uint32_t i = 0; i < batch->count; i++) {
+		const struct parsed_line *line = &batch->parsed[i];
+
+		builder_set(builder, i,
+			    &(struct line_meaning){ (uint32_t)line->seconds, line->nanos,
+						    line->host, line->level,
+						    line->stamp_kind == STAMP_NONE });
+	}
+}
+
+int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer **segment,
+	       struct error *err)
+{
+	*segment = NULL;
+	set_meanings(batch, builder);
+	vec_each(piece, &batch->pieces)
+		if (piece->count)
+			attribute_lines(batch, piece);
+	if (batch->failure.code) {
+		*err = batch->failure;
+		return error_negative(err->code);
+	}
+	return batch->count ? builder_finish(builder, batch->facts, segment, err) : 0;
+}
+
+static void record_lines(const struct piece *piece, struct writer *writer)
+{
+	struct feed *feed = piece->feed;
+	struct source *source = &feed->target->source;
+	uint64_t first = writer_next_line(writer) + piece->start;
+
+	if (feed->kills_tail) {
+		writer_kill(writer, feed->record.tail_line, 1);
+		source->live_lines--;
+	}
+	feed->replaces_tail = feed->kills_tail = false;
+	if (!source->lines)
+		source->first_line = first;
+	source->last_line = first + piece->count - 1;
+	source->lines = piece->number + piece->count - 1;
+	source->live_lines += piece->count;
+	free(source->format);
+	source->format = xstrdup(feed->plan.format->name);
+	feed->record.tail_line = source->last_line;
+	feed->record.tail_number = source->lines;
+	feed->record.times = piece->times;
+	if (options_differ(feed->record.options, feed->options))
+		feed->record.options = feed->options;
+}
+
+static void record_reach(const struct piece *piece, struct writer *writer)
+{
+	struct feed *feed = piece->feed;
+	struct source *source = &feed->target->source;
+	struct source_file *record = &feed->record;
+
+	/* Until a line replaces the tail, the record must go on describing it. */
+	if (!feed->replaces_tail) {
+		record->lines = piece->reach.lines;
+		record->bytes = piece->reach.bytes;
+		record->hash = piece->reach.hash;
+		record->tail_bytes = piece->reach.tail_bytes;
+		record->tail_hash = piece->reach.tail_hash;
+		record->version = piece->reach.version;
+	}
+	if (feed->index != UINT32_MAX) {
+		source->files = MAX(source->files, feed->index + 1);
+		writer_put_file(writer, source->id, feed->index, record);
+	}
+	writer_put_source(writer, source, piece->count > 0);
+	if (feed->info.has_job && !source->lines) {
+		struct job_key key = job_key_of(&feed->info.job);
+
+		writer_put_tag(writer, source->id, job_key_slice(&key));
+	}
+}
+
+static void tell_warnings(const struct piece *piece, struct ingest_report *report)
+{
+	struct feed *feed = piece->feed;
+	struct slice rest = buf_slice(&piece->warning_text);
+	uint64_t shown = feed->warnings;
+	uint64_t untold = piece->warnings;
+
+	for (struct slice text; shown++ < WARNINGS_SHOWN && slice_next(&rest, '\0', &text);
+	     untold--)
+		report_say(report, SEVERITY_WARNING, "%.*s", FMT(text));
+	report->warnings += untold;
+	feed->warnings += piece->warnings;
+	if (piece->last && feed->warnings > WARNINGS_SHOWN)
+		report_say(report, SEVERITY_NOTICE, "%s: and %s more warning%s", feed->path,
+			   human_count(feed->warnings - WARNINGS_SHOWN).text,
+			   plural(feed->warnings - WARNINGS_SHOWN));
+}
+
+void batch_stage(const struct receipt *receipt, struct chunk_writer *segment,
+		 struct commit_group *group, struct writer *writer, struct ingest_report *report)
+{
+	struct buf *value = &group->values[group->count++];
+
+	if (group->count == 1)
+		group->since_ms = clock_ms();
+	vec_each(piece, &receipt->pieces) {
+		if (piece->count)
+			record_lines(piece, writer);
+		record_reach(piece, writer);
+		tell_warnings(piece, report);
+	}
+	group->lines += receipt->count;
+	if (!segment)
+		return;
+	writer_put_segment(writer, segment, receipt->full);
+	group->bytes += segment->segment.bytes;
+	group->value_bytes += segment->value.len;
+	*value = segment->value;
+	segment->value = (struct buf){ 0 };
+}
+
+bool commit_is_due(const struct commit_group *group)
+{
+	enum { ENOUGH_BYTES = 1 << 20, PATIENCE_MS = 200 };
+
+	return group->count == LARGEST_GROUP || group->value_bytes >= ENOUGH_BYTES ||
+	       clock_ms() - group->since_ms >= PATIENCE_MS;
+}
+
+int batch_commit(struct commit_group *group, struct writer *writer, struct ingest_report *report,
+		 struct error *err)
+{
+	int status = group->count ? writer_commit(writer, err) : 0;
+
+	if (status >= 0) {
+		report->lines += group->lines;
+		report->bytes += group->bytes;
+	}
+	for (size_t i = 0; i < group->count; i++)
+		buf_release(&group->values[i]);
+	*group = (struct commit_group){ 0 };
+	return status;
+}

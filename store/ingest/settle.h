@@ -1,9 +1,0 @@
-/* Gives lines what they take from those before them: years, the side of a clock change, times,
- * hosts. */
-#pragma once
-
-#include "db/writer.h"
-#include "ingest/batch.h"
-
-/* Makes the time and the host of each parsed line final. */
-int settle_lines(struct batch *batch, struct writer *writer, struct error *err);

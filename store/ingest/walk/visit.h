@@ -1,0 +1,53 @@
+/* What becomes of one opened file: text goes to the visitor, and an archive is walked. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "ingest/decode/stream.h"
+#include "ingest/walk/listing.h"
+
+struct visit {
+	const struct input_visitor *visitor;
+	const struct listing *listing;
+	const struct entry *entry;
+	const struct entry *namer; /* the entry of its source that was listed first */
+	const char *path;
+	int64_t mtime;
+	uint64_t version;
+	unsigned depth; /* how many archives it is in */
+	struct meter *meter;
+};
+
+/* Frees the stream. Fails only if the visitor does. */
+int visit_stream(const struct visit *v, struct stream *raw);
+
+/* The index of the entry that names the source whose first entry has the index `start`. */
+size_t find_namer(const struct listing *l, size_t start);
+
+void report_skipped(const struct input_visitor *visitor, bool failed, const char *fmt, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* "a socket", and so on, for what is neither a regular file nor a directory. */
+const char *special_file_kind(mode_t mode);
+
+/* Adds the files that `paths` stand for, each once, and reports what cannot be listed. */
+void scan_paths(struct listing *l, char *const *paths, size_t count,
+		const struct input_visitor *visitor);
+
+/* Adds what one path below an origin stands for, if it still exists. */
+void scan_below(struct listing *l, uint32_t origin, const char *path,
+		const struct input_visitor *visitor);
+/* Whether an argument is read as a pipe, whatever it leads to. */
+bool names_descriptor(struct slice path);
+
+int64_t time_of_timespec(struct timespec t);
+/* For struct input. */
+uint64_t file_version(const struct stat *st);
+
+/* The members of an archive, from a first pass over it. */
+struct archive_index *archive_index_new(const struct visit *v, struct stream *s);
+void archive_index_free(struct archive_index *index);
+DEFINE_AUTO(struct archive_index, archive_index_free);
+struct listing *archive_listing(struct archive_index *index);
+/* The second pass. Fails only if the visitor does. */
+int archive_visit(const struct visit *v, struct archive_index *index, struct stream *s);

@@ -1,0 +1,34 @@
+/* Leads: the keys of jobs that an index suggests, to be loaded once each. Private to jobs/. */
+#pragma once
+
+#include "base/sorter.h"
+#include "facts/job/span.h"
+#include "jobs/job.h"
+#include "query/host_query.h"
+
+/* Set `snapshot`; the rest starts as zero. */
+struct leads {
+	const struct snapshot *snapshot;
+	struct sorter *keys;
+};
+
+void leads_release(struct leads *leads);
+#define AUTO_LEADS AUTO(leads_release) struct leads
+
+/* Adds the keys that these lines of a segment name. */
+int leads_from_lines(struct leads *leads, const struct segment *segment, const struct lineset *set,
+		     struct error *err);
+
+/* 1 if anything of interest happened on one of the listed nodes within the interval. */
+typedef int nodes_test(struct slice nodes, struct interval during, void *context,
+		       struct error *err);
+
+/*
+ * Adds the keys of the spans that reach one of the times, which are merged and all have host 0,
+ * unless the test rules out their nodes.
+ */
+int leads_from_spans(struct leads *leads, const struct host_intervals *times, nodes_test *test,
+		     void *context, struct error *err);
+
+/* Visits the jobs that the keys lead to. One that has a raw id may come twice. */
+int leads_follow(struct leads *leads, job_visitor *visit, void *context, struct error *err);

@@ -1,0 +1,101 @@
+/* From lines to the jobs that they name. */
+#include "base/wire.h"
+#include "jobs/candidates.h"
+#include "jobs/joins.h"
+#include "jobs/lines.h"
+
+/* With more than this share of the store, one walk over all jobs beats a seek for each. */
+enum { LARGE_SHARE = 4 };
+
+void job_place(struct buf *out, const struct job *job)
+{
+	buf_set(out, job_key_slice(&job->key));
+	put_fixed(out, job->incarnation, JOB_PLACE_BYTES - JOB_KEY_BYTES);
+}
+
+int job_match_lines(const struct job *job, struct selection_probe *probe, struct job_match *out,
+		    struct error *err)
+{
+	AUTO_FREE struct line_ranges ranges = { 0 };
+	uint64_t done = 0;
+
+	*out = (struct job_match){ job, .batch_time = job_listed_time(job) };
+	job_add_ranges(job, CLAIM_KINDS, &ranges);
+	vec_sort(&ranges, line_range_compare);
+	vec_each(range, &ranges) {
+		uint64_t first = MAX(range->first, done);
+
+		done = MAX(done, range->first + range->count);
+
+		struct line_range rest = { first, (uint32_t)(done - first) };
+		int lines = probe ? selection_probe_count(probe, rest, err) : (int)rest.count;
+
+		TRY(lines);
+		out->lines += (uint64_t)lines;
+	}
+	return 0;
+}
+
+int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment,
+		  const struct lineset *set, job_visitor *visit, void *context, struct error *err)
+{
+	AUTO_LEADS leads = { snapshot };
+
+	TRY(leads_from_lines(&leads, segment, set, err));
+	return leads_follow(&leads, visit, context, err);
+}
+
+struct naming {
+	struct selection_probe *probe;
+	match_visitor *visit;
+	void *context;
+};
+
+static int visit_if_named(const struct job *job, void *context, struct error *err)
+{
+	const struct naming *naming = context;
+	struct job_match match;
+
+	TRY(job_match_lines(job, naming->probe, &match, err));
+	return match.lines ? naming->visit(&match, naming->context, err) : 0;
+}
+
+static bool has_claims(const struct segment *segment)
+{
+	return segment->sections[SECTION_FACTS + FACT_JOB].chunks;
+}
+
+/* Only segments that name jobs count. */
+static bool is_large(const struct selection *selection)
+{
+	uint64_t selected = 0;
+	uint64_t stored = 0;
+
+	vec_each(segment, &selection->snapshot->segments)
+		stored += has_claims(*segment) ? (*segment)->lines : 0;
+	for (size_t i = 0; i < selection->spans.len; i++)
+		if (has_claims(selection->spans.at[i].segment))
+			selected += selection->spans.at[i].lines_end -
+				    selection_before(selection, i).lines_end;
+	return selected > stored / LARGE_SHARE;
+}
+
+int jobs_named(const struct selection *selection, match_visitor *visit, void *context,
+	       struct error *err)
+{
+	AUTO(selection_probe_release) struct selection_probe probe = { selection };
+	struct naming naming = { &probe, visit, context };
+	AUTO_LEADS leads = { selection->snapshot };
+	AUTO_SCAN scan = { selection->snapshot };
+	struct lineset set;
+
+	if (is_large(selection))
+		return jobs_each(selection->snapshot, visit_if_named, &naming, err);
+	for (size_t span = 0; span < selection->spans.len; span++) {
+		if (!has_claims(selection->spans.at[span].segment))
+			continue;
+		TRY(selection_span(selection, span, &scan, &set, err));
+		TRY(leads_from_lines(&leads, scan.segment, &set, err));
+	}
+	return leads_follow(&leads, visit_if_named, &naming, err);
+}

@@ -1,0 +1,85 @@
+#include "jobs/why/job_line_set.h"
+
+#include <inttypes.h>
+
+#include "db/cached.h"
+#include "db/segment/key_table.h"
+#include "facts/job/claim.h"
+#include "query/lineset.h"
+
+struct claimed {
+	struct shared shared;
+	struct lineset lines, twice;
+};
+
+static void mark_claim(struct claimed *claimed, const struct claim *claim, uint32_t last)
+{
+	for (uint32_t line = last + 1 - MIN(MAX(claim->lines, 1), last + 1); line <= last; line++)
+		lineset_add(lineset_has(&claimed->lines, line) ? &claimed->twice : &claimed->lines,
+			    line);
+}
+
+static int mark_claims(struct store *store, const struct segment *segment, struct claimed *claimed,
+		       struct error *err)
+{
+	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
+	AUTO(arena_release) struct arena arena = { 0 };
+	int found = table_seek(&cursor, store, segment, SECTION_FACTS + FACT_JOB, S(""), err);
+
+	lineset_none(&claimed->lines, segment);
+	lineset_none(&claimed->twice, segment);
+	for (; found > 0; found = table_next(&cursor, err)) {
+		struct wire value = { cursor.value };
+		uint64_t last = get_uint(&value);
+		struct claim claim;
+
+		if (value.bad || last >= segment->lines ||
+		    !claim_decode(buf_slice(&cursor.key), value.in, &arena, &claim))
+			return segment_damaged(store, segment, err);
+
+		struct job_key own = job_key_of(&claim.id);
+
+		/* Otherwise it is the copy under its raw id. */
+		if (slice_eq(job_key_slice(&own), buf_slice(&cursor.key)))
+			mark_claim(claimed, &claim, (uint32_t)last);
+	}
+	return found;
+}
+
+static int claims_of(const struct snapshot *snapshot, const struct segment *segment,
+		     struct claimed **out, struct error *err)
+{
+	/* A merged segment has the id of its first part. */
+	AUTO_CACHED place = cached_at(snapshot->store, CACHED_CLAIMED, "%" PRIu64 " %u %" PRIx64,
+				      segment->id, segment->lines, (uint64_t)segment->salt);
+	AUTO_DROP struct claimed *claimed = cached_get(&place);
+
+	if (!claimed) {
+		claimed = NEW(struct claimed);
+		shared_init(&claimed->shared, free);
+		TRY(mark_claims(snapshot->store, segment, claimed, err));
+		cached_put(&place, claimed, sizeof(*claimed));
+	}
+	*out = TAKE(claimed);
+	return 0;
+}
+
+int line_is_claimed(const struct snapshot *snapshot, uint64_t line, struct error *err)
+{
+	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, line)];
+	AUTO_DROP struct claimed *claimed = NULL;
+
+	TRY(claims_of(snapshot, segment, &claimed, err));
+	return lineset_has(&claimed->lines, (uint32_t)(line - segment->id));
+}
+
+int lines_are_shared(const struct snapshot *snapshot, uint64_t first, uint32_t count,
+		     struct error *err)
+{
+	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, first)];
+	uint32_t start = (uint32_t)(first - segment->id);
+	AUTO_DROP struct claimed *claimed = NULL;
+
+	TRY(claims_of(snapshot, segment, &claimed, err));
+	return lineset_next(&claimed->twice, start) < start + count;
+}

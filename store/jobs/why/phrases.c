@@ -1,0 +1,129 @@
+/* What signals, exit codes, Xid codes and schedulers' reasons mean. */
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "jobs/why/log_patterns.h"
+
+/* By Linux's numbers on x86, Arm and POWER, whatever machine reads the store. */
+const char *signal_words(int64_t signal)
+{
+	static const char *const words[] = {
+		[1] = "SIGHUP, hangup",
+		[2] = "SIGINT, interrupt",
+		[3] = "SIGQUIT",
+		[4] = "SIGILL, illegal instruction",
+		[5] = "SIGTRAP",
+		[6] = "SIGABRT, abort",
+		[7] = "SIGBUS, bus error",
+		[8] = "SIGFPE, arithmetic error",
+		[9] = "SIGKILL",
+		[10] = "SIGUSR1",
+		[11] = "SIGSEGV, segmentation fault",
+		[12] = "SIGUSR2",
+		[13] = "SIGPIPE, broken pipe",
+		[14] = "SIGALRM",
+		[15] = "SIGTERM",
+		[24] = "SIGXCPU, too much CPU time",
+		[25] = "SIGXFSZ, file too large",
+		[31] = "SIGSYS, bad system call",
+	};
+
+	return signal > 0 && (size_t)signal < COUNT_OF(words) ? words[signal] : NULL;
+}
+
+const char *exit_code_words(int64_t code)
+{
+	if (code == 126)
+		return "a command that it cannot execute";
+	return code == 127 ? "a command that it cannot find" : NULL;
+}
+
+const char *xid_words(uint64_t code)
+{
+	static const char *const words[] = {
+		[13] = "graphics engine exception, often the program's fault",
+		[31] = "GPU page fault, often the program's fault",
+		[32] = "corrupt command stream",
+		[43] = "the GPU stopped a faulting program",
+		[45] = "cleanup after an earlier error or a kill",
+		[48] = "double-bit ECC error",
+		[61] = "microcontroller warning",
+		[62] = "microcontroller halt",
+		[63] = "a GPU memory row or page was retired",
+		[64] = "a GPU memory row or page could not be retired",
+		[74] = "NVLink error",
+		[79] = "the GPU has fallen off the bus",
+		[92] = "many single-bit ECC errors",
+		[94] = "contained ECC error",
+		[95] = "uncontained ECC error",
+		[109] = "a context switch did not finish",
+		[119] = "the GPU's GSP firmware did not answer",
+		[120] = "error in the GPU's GSP firmware",
+		[140] = "unrecovered ECC error",
+		[154] = "the GPU needs a recovery action",
+	};
+
+	return code < COUNT_OF(words) ? words[code] : NULL;
+}
+
+const char *reason_words(struct slice reason)
+{
+	static const char *const words[][2] = {
+		{ "Priority", "other jobs are ahead of it" },
+		{ "Resources", "it waits for free resources" },
+		{ "Dependency", "it waits for another job" },
+		{ "BeginTime", "its start time has not come" },
+		{ "JobHeldUser", "its user holds it" },
+		{ "JobHeldAdmin", "an administrator holds it" },
+		{ "JobArrayTaskLimit", "its array runs as many tasks as it may" },
+		{ "BadConstraints", "no node satisfies its request" },
+		{ "TERM_OWNER", "its own user killed it" },
+		{ "TERM_FORCE_OWNER", "its own user killed it" },
+		{ "TERM_ADMIN", "an administrator killed it" },
+		{ "TERM_FORCE_ADMIN", "an administrator killed it" },
+		{ "TERM_CPULIMIT", "it reached its limit of CPU time" },
+		{ "TERM_PROCESSLIMIT", "it reached its limit of processes" },
+		{ "TERM_THREADLIMIT", "it reached its limit of threads" },
+
+		{ "TERM_WINDOW", "its queue's run window closed" },
+
+		{ "TERM_CWD_NOTEXIST", "its working directory does not exist" },
+		{ "TERM_EXTERNAL_SIGNAL", "a signal from outside the scheduler killed it" },
+		{ "TERM_REQUEUE_OWNER", "its own user requeued it" },
+		{ "TERM_REQUEUE_ADMIN", "an administrator requeued it" },
+		{ "JOB_EXEC_KILL_CPUT", "it reached its limit of CPU time" },
+		{ "JOB_EXEC_OVERLIMIT_CPUT", "it reached its limit of CPU time" },
+		{ "JOB_EXEC_KILL_NCPUS_BURST", "it used more CPUs than it asked for" },
+		{ "JOB_EXEC_KILL_NCPUS_SUM", "it used more CPUs than it asked for" },
+		{ "JOB_EXEC_FAIL1", "it could not be started on its node" },
+		{ "JOB_EXEC_FAIL2", "it could not be started on its node" },
+		{ "JOB_EXEC_RETRY", "it could not be started, and is to be tried again" },
+		{ "JOB_EXEC_CMDFAIL", "its command could not be run" },
+		{ "JOB_EXEC_STDOUTFAIL", "its output file could not be opened" },
+		{ "JOB_EXEC_FAILUID", "its user or group is not valid on its node" },
+		{ "JOB_EXEC_RERUN", "it was rerun" },
+		{ "JOB_EXEC_HOOK_RERUN", "a hook requeued it" },
+		{ "JOB_EXEC_HOOK_DELETE", "a hook deleted it" },
+		{ "JOB_EXEC_FAILHOOK_RERUN", "a hook rejected it" },
+		{ "JOB_EXEC_FAILHOOK_DELETE", "a hook rejected it" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (slice_eq(reason, slice_of(words[i][0])))
+			return words[i][1];
+	return NULL;
+}
+
+struct label memory_label(int64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double amount = (double)bytes / 1024;
+	struct label label;
+	size_t unit = 0;
+
+	for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+		amount /= 1024;
+	snprintf(label.text, sizeof(label.text), "%.*f %s",
+		 amount < 100 && amount != (double)(int64_t)amount, amount, units[unit]);
+	return label;
+}

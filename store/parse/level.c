@@ -1,0 +1,351 @@
+#include "parse/level.h"
+
+#include "base/simd.h"
+
+/* A marker stands near the start of its message. */
+enum { MARKER_REACH = 512, LONGEST_WORD = 13 };
+
+struct named_level {
+	struct slice name;
+	enum level level;
+};
+
+#define NAMED(name, level) \
+	{ \
+		{ name, sizeof(name) - 1 }, LEVEL_##level \
+	}
+#define ROWS(...) \
+	(const struct named_level[]) \
+	{ \
+		__VA_ARGS__, \
+		{ \
+			{ 0 }, LEVEL_UNKNOWN \
+		} \
+	}
+
+/* By their first letter. */
+static const struct named_level *const words[26] = {
+	['a' - 'a'] = ROWS(NAMED("alert", FATAL)),
+	['c' - 'a'] = ROWS(NAMED("crit", FATAL), NAMED("critical", FATAL)),
+	['d' - 'a'] = ROWS(NAMED("debug", DEBUG), NAMED("dbg", DEBUG), NAMED("d", DEBUG)),
+	['e' - 'a'] = ROWS(NAMED("error", ERROR), NAMED("err", ERROR), NAMED("e", ERROR),
+			   NAMED("erro", ERROR), NAMED("eror", ERROR), NAMED("emerg", FATAL),
+			   NAMED("emergency", FATAL)),
+	['f' - 'a'] = ROWS(NAMED("fatal", FATAL), NAMED("f", FATAL), NAMED("failure", FATAL),
+			   NAMED("ftl", FATAL), NAMED("fata", FATAL), NAMED("fine", DEBUG),
+			   NAMED("finer", DEBUG), NAMED("finest", DEBUG)),
+	['i' - 'a'] = ROWS(NAMED("info", INFO), NAMED("i", INFO), NAMED("inf", INFO),
+			   NAMED("information", INFO), NAMED("informational", INFO)),
+	['n' - 'a'] = ROWS(NAMED("notice", INFO)),
+	['p' - 'a'] = ROWS(NAMED("panic", FATAL)),
+	['s' - 'a'] = ROWS(NAMED("severe", ERROR)),
+	['t' - 'a'] = ROWS(NAMED("trace", DEBUG)),
+	['v' - 'a'] = ROWS(NAMED("verbose", DEBUG), NAMED("v", DEBUG)),
+	['w' - 'a'] = ROWS(NAMED("warning", WARNING), NAMED("warn", WARNING), NAMED("w", WARNING),
+			   NAMED("wrn", WARNING)),
+};
+
+/* What well-known software writes in place of a level, by the first letter. Case matters. */
+static const struct named_level *const phrases[128] = {
+	['B'] = ROWS(NAMED("BUG: ", ERROR)),
+	['H'] = ROWS(NAMED("Hardware Error]:", ERROR)),
+	['K'] = ROWS(NAMED("Kernel panic - ", FATAL)),
+	['L'] = ROWS(NAMED("LustreError:", ERROR), NAMED("LNetError:", ERROR),
+		     NAMED("LOG:  ", INFO), NAMED("LOG_ERROR::", ERROR)),
+	['M'] = ROWS(NAMED("Memory cgroup out of memory: Kill", ERROR)),
+	['N'] = ROWS(NAMED("NVRM: Xid", ERROR), NAMED("NCCL WARN", WARNING),
+		     NAMED("NCCL INFO", INFO), NAMED("NCCL TRACE", DEBUG), NAMED("Note] ", INFO)),
+	['O'] = ROWS(NAMED("Out of memory: Kill", ERROR), NAMED("Out of Memory: Kill", ERROR),
+		     NAMED("Oops: ", ERROR)),
+	['S'] = ROWS(NAMED("SXid (PCI:", ERROR), NAMED("System] [MY-", INFO)),
+	['T'] = ROWS(NAMED("Traceback (most recent call last)", ERROR)),
+	['i'] = ROWS(NAMED("invoked oom-killer:", ERROR)),
+	['k'] = ROWS(NAMED("kernel BUG at ", ERROR)),
+	['o'] = ROWS(NAMED("oom-kill:", ERROR)),
+};
+
+enum level level_from_word(struct slice word)
+{
+	if (!word.len || word.len > LONGEST_WORD || !is_letter(*word.ptr))
+		return LEVEL_UNKNOWN;
+	if (word.len == 6 && is_digit(word.ptr[5])) /* debug2, trace8 */
+		word.len--;
+	for (const struct named_level *row = words[to_lower(*word.ptr) - 'a']; row && row->name.len;
+	     row++)
+		if (row->name.len == word.len && slice_eq_nocase(word, row->name))
+			return row->level;
+	return LEVEL_UNKNOWN;
+}
+
+enum level level_from_priority(uint64_t priority)
+{
+	static const enum level levels[] = { LEVEL_FATAL,   LEVEL_FATAL, LEVEL_FATAL, LEVEL_ERROR,
+					     LEVEL_WARNING, LEVEL_INFO,  LEVEL_INFO,  LEVEL_DEBUG };
+
+	return levels[priority % 8];
+}
+
+/* A word of a message, with all that precedes and follows it. */
+struct place {
+	struct slice before, word, after;
+};
+
+static char last_of(struct slice s)
+{
+	return (char)(s.len ? s.ptr[s.len - 1] : ' ');
+}
+
+static char first_of(struct slice s)
+{
+	return (char)(s.len ? *s.ptr : ' ');
+}
+
+static struct slice without_last_spaces(struct slice s)
+{
+	while (s.len && s.ptr[s.len - 1] == ' ')
+		s.len--;
+	return s;
+}
+
+/* Whether the text ends with something other than a word of a sentence or a count. */
+static bool ends_field(struct slice text)
+{
+	text = without_last_spaces(text);
+	return !text.len || slice_has(S(":]|>)*-#!\t\r"), last_of(text));
+}
+
+/* Whether a sentence is under way. One word after a field may be a program's name. */
+static bool ends_in_sentence(struct slice text)
+{
+	text = without_last_spaces(text);
+
+	const char *end = slice_end(text);
+
+	while (is_letter(last_of(text)))
+		text.len--;
+
+	struct slice word = slice_between(slice_end(text), end);
+
+	return word.len && last_of(text) == ' ' &&
+	       (!ends_field(text) || slice_eq_nocase(word, S("no")));
+}
+
+static bool is_capitals(struct slice word)
+{
+	for (size_t i = 0; i < word.len; i++)
+		if (word.ptr[i] >= 'a')
+			return false;
+	return true;
+}
+
+static bool is_level_value(struct slice before)
+{
+	static const char *const keys[] = { "level", "lvl", "severity", "levelname" };
+
+	slice_chop(&before, S("\""));
+	before = without_last_spaces(before);
+	if (!slice_chop(&before, S("=")) && !slice_chop(&before, S("\":")))
+		return false;
+	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
+		struct slice key = slice_of(keys[i]);
+
+		if (before.len >= key.len &&
+		    slice_eq_nocase(slice_from(before, before.len - key.len), key)) {
+			char lead = last_of(slice_head(before, before.len - key.len));
+
+			/* A URL's query is the client's text. */
+			return !is_word(lead) && lead != '?' && lead != '&';
+		}
+	}
+	return false;
+}
+
+/* [warn], [ INFO ], <err> and Apache's [core:error]. */
+static bool is_bracketed(const struct place *at)
+{
+	struct slice before = without_last_spaces(at->before);
+	char close = first_of(slice_trim(slice_head(at->after, 8)));
+
+	if (close == ']' && slice_chop(&before, S(":")))
+		while (is_word(last_of(before)))
+			before.len--;
+
+	char open = last_of(before);
+
+	slice_chop(&before, S("["));
+	return (open == '[' && close == ']' && !is_word(last_of(before))) ||
+	       (open == '<' && close == '>');
+}
+
+/* `error: 0` reports a count or a status, and no error. */
+static bool reports_nothing(struct slice after)
+{
+	struct slice value = slice_trim(slice_from(after, 1));
+
+	return slice_eq(value, S("0")) || slice_starts(value, S("0,")) ||
+	       slice_eq_nocase(value, S("none"));
+}
+
+/* A cell in capitals, in a row whose time was followed by the same delimiter. */
+static bool is_cell(const struct place *at)
+{
+	char delimiter = first_of(at->before);
+
+	return (delimiter == ',' || delimiter == ';') && last_of(at->before) == delimiter &&
+	       first_of(at->after) == delimiter && is_capitals(at->word);
+}
+
+/* GPFS's [E], straight after the time or after its own name. Elsewhere [X] is a tick. */
+static enum level level_of_gpfs_tag(const struct place *at)
+{
+	if (!slice_ends(at->before, S(" [")) || !slice_starts(at->after, S("] ")) ||
+	    !(slice_eq(at->before, S(": [")) || slice_find(at->before, S("mmfs")) ||
+	      slice_find(at->before, S("GPFS: "))))
+		return LEVEL_UNKNOWN;
+	if (slice_has(S("ACX"), *at->word.ptr))
+		return LEVEL_FATAL;
+	return *at->word.ptr == 'N' ? LEVEL_INFO : level_from_word(at->word);
+}
+
+static bool is_marker(const struct place *at)
+{
+	char previous = last_of(at->before);
+	char next = first_of(at->after);
+
+	if (is_level_value(at->before))
+		return true;
+	if (at->word.len < 3)
+		return false;
+	if (is_bracketed(at) || is_cell(at))
+		return true;
+	if (next == ':' && (slice_starts(at->after, S("::")) || reports_nothing(at->after)))
+		return false;
+	if (!is_capitals(at->word))
+		return next == ':' && ends_field(at->before) && previous != '-';
+	if (!is_space(previous) && !slice_has(S("[|:]*"), previous))
+		return previous == '-' && next == '-';
+	if (next == ':')
+		return true;
+	return (is_space(next) || slice_has(S("|[]!*"), next)) && !ends_in_sentence(at->before) &&
+	       !slice_starts(at->after, S(" ="));
+}
+
+/* ValueError:, java.io.IOException:, UserWarning: */
+static enum level level_of_exception(const struct place *at)
+{
+	struct slice before = at->before;
+	struct slice kind = at->word;
+	enum level level = LEVEL_ERROR;
+
+	if (slice_chop(&kind, S("Warning")))
+		level = LEVEL_WARNING;
+	else if (!slice_chop(&kind, S("Error")) && !slice_chop(&kind, S("Exception")))
+		return LEVEL_UNKNOWN;
+	while (is_word(last_of(before)) || last_of(before) == '.')
+		before.len--;
+	return ends_field(before) && !reports_nothing(at->after) ? level : LEVEL_UNKNOWN;
+}
+
+static enum level level_at(const struct place *at)
+{
+	struct slice text = slice_between(at->word.ptr, slice_end(at->after));
+	enum level level = level_from_word(at->word);
+
+	if (level && is_marker(at))
+		return level;
+	if (at->word.len == 1)
+		return level_of_gpfs_tag(at);
+	for (const struct named_level *row = phrases[*text.ptr & 127]; row && row->name.len; row++)
+		if (text.ptr[1] == row->name.ptr[1] && slice_starts(text, row->name))
+			return row->level;
+	if (slice_starts(at->after, S(": ")) && at->word.len > 7)
+		return level_of_exception(at);
+	if (slice_eq(at->word, S("Fatal")) && ends_field(at->before) &&
+	    slice_starts(at->after, S(" error")))
+		return LEVEL_FATAL;
+	return LEVEL_UNKNOWN;
+}
+
+/* A marker in lower case touches punctuation, but for the start of two phrases. */
+static bool may_be_marker(const struct place *at)
+{
+	char previous = last_of(at->before);
+	char next = first_of(at->after);
+
+	return *at->word.ptr < 'a' || next == ':' || next == ']' || next == '>' ||
+	       previous == '=' || previous == '"' || previous == '[' ||
+	       slice_eq(at->word, S("invoked")) || slice_eq(at->word, S("kernel")) ||
+	       slice_eq(at->word, S("oom")) || slice_starts(at->after, S(" ]"));
+}
+
+/*
+ * A bit for each of 16 bytes that is in a word and shows that the word may_be_marker(). Reads one
+ * byte before them and two after.
+ */
+static inline unsigned hints_at(const char *at)
+{
+	byte_lanes previous = lanes_at(at - 1);
+	byte_lanes bytes = lanes_at(at);
+	byte_lanes next = lanes_at(at + 1);
+	byte_lanes second = lanes_at(at + 2);
+	lane_flags phrase = ((bytes == 'i') & (second == 'v')) |
+			    ((bytes == 'k') & (second == 'r')) | ((bytes == 'o') & (second == 'm'));
+	lane_flags opens = lanes_between(bytes, 'A', 'Z') | phrase | (previous == '=') |
+			   (previous == '"') | (previous == '[');
+	lane_flags closes =
+		(next == ':') | (next == ']') | (next == '>') | ((next == ' ') & (second == ']'));
+
+	return lanes_bits(
+		(opens & ~lanes_of_words(previous) & lanes_between(bytes | 0x20, 'a', 'z')) |
+		(closes & lanes_of_words(bytes)));
+}
+
+static struct place place_around(struct slice message, size_t at)
+{
+	size_t start = at;
+	size_t end = at;
+
+	while (start && is_word(message.ptr[start - 1]))
+		start--;
+	while (end < message.len && is_word(message.ptr[end]))
+		end++;
+	return (struct place){ { message.ptr, start },
+			       { message.ptr + start, end - start },
+			       slice_from(message, end) };
+}
+
+enum level level_from_markers(struct slice message)
+{
+	char padded[1 + MARKER_REACH + LANES + 2];
+	size_t reach = slice_head(message, MARKER_REACH).len;
+	size_t done = 0;
+
+	if (!reach)
+		return LEVEL_UNKNOWN;
+	padded[0] = 0;
+	memset(padded + 1 + reach, 0, LANES + 2);
+	memcpy(padded + 1, message.ptr, slice_head(message, reach + 2).len);
+	for (size_t base = 0; base < reach; base += LANES) {
+		unsigned hints = hints_at(padded + 1 + base);
+
+		/* The last word within reach may have its hint beyond. */
+		if (base + LANES == MARKER_REACH && is_word(padded[MARKER_REACH]))
+			hints |= 1U << (LANES - 1);
+		for (; hints; hints &= hints - 1) {
+			size_t hint = base + (size_t)__builtin_ctz(hints);
+
+			if (hint < done)
+				continue;
+
+			struct place at = place_around(message, hint);
+			enum level level = is_letter(*at.word.ptr) && may_be_marker(&at)
+						   ? level_at(&at)
+						   : LEVEL_UNKNOWN;
+
+			if (level)
+				return level;
+			done = message.len - at.after.len;
+		}
+	}
+	return LEVEL_UNKNOWN;
+}

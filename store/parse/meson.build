@@ -1,0 +1,11 @@
+core_sources += files(
+  'csv_row.c',
+  'level.c',
+  'number_read.c',
+  'table_sniff.c',
+  'time/date_order.c',
+  'time/month_names.c',
+  'time/stamp.c',
+  'time/stamp_date.c',
+  'time/stamp_zone.c',
+)

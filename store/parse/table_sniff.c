@@ -1,0 +1,320 @@
+#include "parse/table_sniff.h"
+
+#include "parse/number_read.h"
+
+enum { HEADER_SEARCH_ROWS = 64, MEASURED_ROWS = 200, NAME_BYTES = 1024, WIDE_SAMPLE_BYTES = 4096 };
+
+void lines_split(line_list *out, struct slice head)
+{
+	struct slice line;
+
+	while (slice_next(&head, '\n', &line))
+		vec_push(out, line);
+}
+
+static bool is_number(struct slice cell)
+{
+	struct reading reading;
+
+	if (!cell.len || is_letter(*cell.ptr))
+		return false;
+	return number_read(cell, '.', &reading) == CELL_NUMBER ||
+	       number_read(cell, ',', &reading) == CELL_NUMBER;
+}
+
+static bool has_number(const struct row *row)
+{
+	vec_each(cell, &row->cells)
+		if (is_number(*cell))
+			return true;
+	return false;
+}
+
+/* Whether it holds a time of day, as a line of a log would. */
+static bool has_clock(struct slice text)
+{
+	for (size_t i = 1; i + 4 < text.len; i++)
+		if (text.ptr[i] == ':' && text.ptr[i + 3] == ':' && is_digit(text.ptr[i - 1]) &&
+		    is_digit(text.ptr[i + 2]) && is_digit(text.ptr[i + 4]))
+			return true;
+	return false;
+}
+
+size_t row_header_names(const struct row *row)
+{
+	size_t names = 0;
+
+	vec_each(cell, &row->cells) {
+		if (cell->len > NAME_BYTES || is_number(*cell) || has_clock(*cell))
+			return 0;
+		names += !number_is_missing(*cell);
+	}
+	return names;
+}
+
+/* Whether the row could give the units of the header above it. */
+static bool row_is_units(const struct row *row)
+{
+	size_t units = 0;
+	size_t others = 0;
+	size_t dashes = 0;
+
+	vec_each(cell, &row->cells) {
+		bool bracketed = slice_starts(*cell, S("[")) || slice_starts(*cell, S("("));
+
+		if (slice_eq(*cell, S("-")))
+			dashes++;
+		else if (number_is_unit(*cell) || (bracketed && !number_is_missing(*cell)))
+			units++;
+		else if (is_number(*cell))
+			return false;
+		else
+			others += cell->len > 0;
+	}
+	return units ? units >= others : dashes > others && !row->cells.at[0].len;
+}
+
+bool line_is_comment(struct slice line, char delimiter)
+{
+	struct slice first;
+
+	line = without_bom(line);
+	if (slice_starts(line, S("```")))
+		return true;
+	if (!slice_starts(line, S("#")))
+		return false;
+	slice_cut(&line, delimiter, &first);
+	return !number_is_missing(slice_trim(first));
+}
+
+/* A walk over the rows that are not blank. */
+struct walk {
+	struct row row;
+	const line_list *lines;
+	char delimiter;
+	size_t start, next; /* lines */
+	enum row_status status;
+};
+
+static void walk_release(struct walk *w)
+{
+	row_release(&w->row);
+}
+
+static bool walk_next(struct walk *w)
+{
+	while (w->next < w->lines->len) {
+		w->start = w->next;
+		w->status = row_split(&w->row, w->lines->at + w->start, w->lines->len - w->start,
+				      w->delimiter);
+		w->next += w->row.lines;
+		if (w->status != ROW_OK || row_extent(&w->row))
+			return true;
+	}
+	return false;
+}
+
+static bool at_comment(const struct walk *w)
+{
+	return line_is_comment(w->lines->at[w->start], w->delimiter);
+}
+
+/* Counts the rows below a header of `cells` cells, of which `extent` reach its last name. */
+static void measure(struct table_layout *t, const line_list *lines, size_t cells, size_t extent)
+{
+	AUTO(walk_release)
+	struct walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
+	size_t rows = 0;
+	size_t bare = 0;
+	size_t trailing = 0;
+	size_t equal = 0;
+
+	for (; rows < MEASURED_ROWS && walk_next(&w); rows++) {
+		size_t count = w.row.cells.len;
+
+		if (!rows && count == cells && row_is_units(&w.row))
+			t->data = w.next;
+		if (w.start < t->data || at_comment(&w))
+			continue;
+		if (t->delimiter == TABLE_MARKDOWN && !slice_has(lines->at[w.start], '|')) {
+			t->wordy++;
+			continue;
+		}
+		if (count == cells)
+			equal++;
+		else if (count == extent)
+			bare++;
+		else if (count == cells + 1 && row_extent(&w.row) <= cells)
+			trailing++;
+		else {
+			t->misfits++;
+			continue;
+		}
+		*(has_number(&w.row) ? &t->fitting : &t->wordy) += 1;
+	}
+	t->cells = cells;
+	if (MAX(bare, trailing) > equal)
+		t->cells = bare > trailing ? extent : cells + 1;
+}
+
+static bool starts_as_header(struct slice line, char delimiter)
+{
+	AUTO_ROW row = { 0 };
+
+	line = slice_head(line, WIDE_SAMPLE_BYTES);
+	line.len = (size_t)((const char *)(memrchr(line.ptr, delimiter, line.len) ?: line.ptr) -
+			    line.ptr);
+	return row_split(&row, &line, 1, delimiter) == ROW_OK && row_header_names(&row) > 1;
+}
+
+/*
+ * The header is the row with the most names that has rows of numbers below it. That passes over
+ * titles, and over a row of group names. A real row beats a comment of the same width.
+ */
+static void find_with(const line_list *lines, char delimiter, size_t min_names,
+		      struct table_layout *best)
+{
+	AUTO(walk_release) struct walk w = { .lines = lines, .delimiter = delimiter };
+	size_t titles = 0;
+	size_t widest_data = 0;
+	bool weak = false; /* `best` is a comment or a lone word, as a title can be */
+
+	for (size_t rows = 0; rows < HEADER_SEARCH_ROWS && walk_next(&w);) {
+		struct table_layout t = { .delimiter = delimiter,
+					  .header = w.start,
+					  .data = w.next,
+					  .titles = titles,
+					  .names = row_header_names(&w.row) };
+
+		if (w.status == ROW_TOO_WIDE && !best->names &&
+		    starts_as_header(lines->at[w.start], delimiter)) {
+			*best = (struct table_layout){ .header = w.start,
+						       .names = TABLE_COLUMNS,
+						       .too_wide = true };
+			return;
+		}
+		if (t.names >= min_names && t.names + weak > best->names && t.names > widest_data) {
+			measure(&t, lines, w.row.cells.len, row_extent(&w.row));
+			if (t.fitting) {
+				*best = t;
+				weak = at_comment(&w) || t.names == 1;
+			}
+		}
+		if (at_comment(&w))
+			continue;
+		if (has_number(&w.row)) {
+			/* Below a row of numbers, a header must be wider to be believed. */
+			widest_data = MAX(widest_data, row_extent(&w.row));
+			weak = false;
+		}
+		titles++;
+		rows++;
+	}
+}
+
+static size_t count_values(const struct row *row)
+{
+	size_t count = 0;
+
+	vec_each(cell, &row->cells)
+		count += is_number(*cell) || number_is_missing(*cell);
+	return count;
+}
+
+/* The first header with a rule under it and numbers under that. */
+static bool find_markdown(const line_list *lines, struct table_layout *out)
+{
+	AUTO_ROW row = { 0 };
+	size_t titles = 0;
+
+	for (size_t at = 0; at + 2 < lines->len; at++) {
+		struct table_layout t = { TABLE_MARKDOWN, at, at + 2, titles };
+
+		titles += slice_trim(lines->at[at]).len > 0;
+		if (!slice_has(lines->at[at], '|') || !line_is_rule(lines->at[at + 1]) ||
+		    row_split(&row, lines->at + at, 1, TABLE_MARKDOWN) != ROW_OK)
+			continue;
+		t.names = row_extent(&row);
+		measure(&t, lines, row.cells.len, t.names);
+		if (t.names && t.fitting) {
+			t.cells = row.cells.len;
+			row_split(&row, lines->at + t.data, 1, TABLE_MARKDOWN);
+			t.values = count_values(&row);
+			*out = t;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
+			   struct table_layout *best)
+{
+	AUTO(walk_release) struct walk w = { .lines = lines, .delimiter = delimiter };
+
+	for (size_t titles = 0; titles < HEADER_SEARCH_ROWS && walk_next(&w);) {
+		size_t count = w.row.cells.len;
+		size_t values = count_values(&w.row);
+		bool fits = cells ? count == cells || row_extent(&w.row) == cells
+				  : count > 1 && values * 2 >= count;
+
+		if (at_comment(&w))
+			continue;
+		if (!fits || !has_number(&w.row)) {
+			titles++;
+			continue;
+		}
+
+		struct table_layout t = { delimiter, w.start, w.start,
+					  titles,    cells,   .values = values };
+
+		measure(&t, lines, cells ? cells : count, cells ? cells : count);
+		if (t.fitting > best->fitting)
+			*best = t;
+		return;
+	}
+}
+
+bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *out)
+{
+	*out = (struct table_layout){ 0 };
+	for (const char *delimiter = "\t;,"; *delimiter; delimiter++)
+		find_bare_with(lines, *delimiter, cells, out);
+	return out->fitting;
+}
+
+char table_decimal_mark(const struct table_layout *t, const line_list *lines)
+{
+	AUTO(walk_release)
+	struct walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
+	size_t points = 0;
+	size_t commas = 0;
+
+	while (walk_next(&w)) {
+		vec_each(cell, &w.row.cells) {
+			char mark = number_decimal_mark(*cell);
+
+			points += mark == '.' && !at_comment(&w);
+			commas += mark == ',' && !at_comment(&w);
+		}
+	}
+	if (points == commas)
+		return 0;
+	return points > commas ? '.' : ',';
+}
+
+bool table_find(const line_list *lines, size_t min_names, struct table_layout *out)
+{
+	struct slice hint = lines->len ? without_bom(lines->at[0]) : S("");
+	struct slice delimiters = S("\t;,");
+
+	slice_skip(&hint, S("\""));
+	if (slice_eq_nocase(slice_head(hint, 4), S("sep=")) && hint.len > 4)
+		delimiters = slice_head(slice_from(hint, 4), 1);
+	if (find_markdown(lines, out))
+		return true;
+	*out = (struct table_layout){ 0 };
+	for (size_t i = 0; i < delimiters.len; i++)
+		find_with(lines, delimiters.ptr[i], min_names, out);
+	return out->names;
+}

@@ -1,0 +1,226 @@
+/* The date that a time starts with, in all its spellings. */
+#include "parse/time/month_names.h"
+#include "parse/time/stamp_scan.h"
+
+/* Takes a name or its first three letters or more. Returns its place from 1, or 0. */
+static int take_name(struct slice *in, const char (*names)[10], int count)
+{
+	struct slice word = leading_letters(*in);
+
+	if (word.len < 3 || word.len >= sizeof(*names))
+		return 0;
+	for (int i = 0; i < count; i++) {
+		size_t same = 0;
+
+		while (same < word.len && (word.ptr[same] | 0x20) == names[i][same])
+			same++;
+		if (same == word.len) {
+			*in = slice_from(*in, word.len);
+			return i + 1;
+		}
+	}
+	return 0;
+}
+
+static bool take_month_name(struct stamp_scan *s)
+{
+	static const char names[][10] = { "january",   "february", "march",    "april",
+					  "may",       "june",     "july",     "august",
+					  "september", "october",  "november", "december" };
+
+	s->civil.month = take_name(&s->in, names, 12);
+	s->month_named = s->civil.month;
+	return s->month_named;
+}
+
+static bool take_weekday(struct stamp_scan *s)
+{
+	static const char names[][10] = { "monday", "tuesday",  "wednesday", "thursday",
+					  "friday", "saturday", "sunday" };
+
+	s->has_weekday = take_name(&s->in, names, 7);
+	if (s->has_weekday)
+		skip_char(&s->in, ',');
+	return s->has_weekday && skip_spaces(&s->in);
+}
+
+static int full_year(int two_digits)
+{
+	return two_digits + (two_digits < 69 ? 2000 : 1900);
+}
+
+/* Dec  5, Dec-05, Dec05, December 5, 2005: what follows the month. */
+static bool take_day_and_year(struct stamp_scan *s)
+{
+	bool apart = skip_spaces(&s->in) || take_one_of(&s->in, "-/");
+
+	if (!take_number(&s->in, apart ? 1 : 2, 2, &s->civil.day))
+		return false;
+
+	struct slice rest = s->in;
+
+	skip_char(&rest, ',');
+	s->has_year = take_one_of(&rest, " -/") && take_number(&rest, 4, 4, &s->civil.year);
+	if (s->has_year)
+		s->in = rest;
+	return true;
+}
+
+static bool take_foreign_date(struct stamp_scan *s, struct slice start)
+{
+	s->in = start;
+	s->civil.month = month_take_foreign(&s->in);
+	s->month_named = s->civil.month;
+	return s->month_named && take_day_and_year(s);
+}
+
+/* 05/Dec/2005, 5 Dec 2005, 05-Dec-05, 5 Dec: what follows the month. */
+static void take_year_after_month(struct stamp_scan *s, char separator)
+{
+	struct slice rest = s->in;
+
+	if (!skip_char(&rest, separator))
+		return;
+	s->has_year = take_number(&rest, 4, 4, &s->civil.year);
+	if (!s->has_year && peek(rest, 2) == ' ' && take_number(&rest, 2, 2, &s->civil.year)) {
+		s->civil.year = full_year(s->civil.year);
+		s->has_year = true;
+	}
+	if (s->has_year)
+		s->in = rest;
+}
+
+static bool take_year_first(struct stamp_scan *s)
+{
+	struct civil *c = &s->civil;
+	int century = take_digits(&s->in, 2) * 100;
+
+	s->has_year = true;
+	if (take_three_pairs(&s->in, '-', &c->year, &c->month, &c->day)) {
+		c->year += century;
+		return true;
+	}
+	c->year = century + take_digits(&s->in, 2);
+
+	char separator = take_one_of(&s->in, "-/. ");
+	bool numeric = separator != ' ' && take_number(&s->in, 1, 2, &s->civil.month);
+
+	return separator && (numeric || take_month_name(s)) && skip_char(&s->in, separator) &&
+	       take_number(&s->in, 1, 2, &s->civil.day);
+}
+
+/* 1225, 261225 or 20261225. */
+static bool take_compact_date(struct stamp_scan *s, size_t digits)
+{
+	if (digits != 4 && digits != 6 && digits != 8)
+		return false;
+	s->civil.year = take_digits(&s->in, digits - 4);
+	if (digits == 6)
+		s->civil.year = full_year(s->civil.year);
+	s->civil.month = take_digits(&s->in, 2);
+	s->civil.day = take_digits(&s->in, 2);
+	s->has_year = digits > 4;
+	s->compact = true;
+	return true;
+}
+
+/* The numbers of a date whose spelling does not say which is which. */
+struct loose_date {
+	int field[3];
+	size_t year_digits; /* of the last field */
+};
+
+static struct civil in_order(const struct loose_date *date, enum date_order order)
+{
+	const int *field = date->field;
+	int year = date->year_digits == 2 ? full_year(field[2]) : field[2];
+
+	if (order == ORDER_YEAR_FIRST)
+		return (struct civil){ .year = full_year(field[0]),
+				       .month = field[1],
+				       .day = field[2] };
+	return (struct civil){ .year = date->year_digits ? year : STAMP_LEAP_YEAR,
+			       .month = field[order == ORDER_DAY_FIRST],
+			       .day = field[order == ORDER_MONTH_FIRST] };
+}
+
+static void choose_order(struct stamp_scan *s, const struct loose_date *date, char separator)
+{
+	unsigned orders = ORDER_MONTH_FIRST | ORDER_DAY_FIRST;
+	unsigned usual =
+		separator != '/' && date->year_digits ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+	unsigned possible = 0;
+
+	if (date->year_digits == 2) {
+		orders |= ORDER_YEAR_FIRST;
+		s->doubt->year_if_first = (short)full_year(date->field[0]);
+		s->doubt->year_if_last = (short)full_year(date->field[2]);
+		usual = separator == '.' ? ORDER_DAY_FIRST : ORDER_YEAR_FIRST;
+	}
+	for (unsigned order = 1; order <= orders; order *= 2) {
+		struct civil civil = in_order(date, order);
+
+		possible |= civil_is_valid(&civil) ? order : 0;
+	}
+
+	unsigned choice = s->doubt->allowed & orders ? s->doubt->allowed & orders : orders;
+
+	choice = choice & possible ? choice & possible : choice;
+	choice = choice & s->doubt->preferred ? choice & s->doubt->preferred : choice;
+	s->doubt->possible = possible;
+	s->doubt->used = choice & usual ? usual : choice & -choice;
+	s->civil = in_order(date, s->doubt->used);
+	s->has_year = date->year_digits;
+}
+
+/* A date that starts with one or two digits. */
+static bool take_short_first(struct stamp_scan *s, size_t digits)
+{
+	struct loose_date date = { .field = { take_digits(&s->in, digits) } };
+	char separator = take_one_of(&s->in, "/-. ");
+
+	if (separator && take_month_name(s)) {
+		s->civil.day = date.field[0];
+		take_year_after_month(s, separator);
+		return true;
+	}
+
+	size_t second = count_digits(s->in);
+
+	if (!separator || separator == ' ' || !take_number(&s->in, 1, 2, &date.field[1]))
+		return false;
+	if (skip_char(&s->in, separator)) {
+		date.year_digits = count_digits(s->in);
+		if (date.year_digits == 3 || !take_number(&s->in, 2, 4, &date.field[2]))
+			return false;
+	} else if (digits != 2 || second != 2) {
+		return false;
+	}
+	choose_order(s, &date, separator);
+	/* Without a year, two numbers that make no date are just numbers. */
+	return date.year_digits == 4 || s->doubt->possible;
+}
+
+bool stamp_take_date(struct stamp_scan *s)
+{
+	if (is_digit(peek(s->in, 1)) && take_one_of(&s->in, "IWEF")) /* glog */
+		return take_compact_date(s, count_digits(s->in));
+	if (is_letter(peek(s->in, 0))) {
+		struct slice start = s->in;
+
+		if (take_month_name(s) && take_day_and_year(s))
+			return true;
+		s->in = start;
+		if (!take_weekday(s))
+			return take_foreign_date(s, start);
+		if (take_month_name(s))
+			return take_day_and_year(s);
+	}
+
+	size_t digits = count_digits(s->in);
+
+	if (digits == 4)
+		return take_year_first(s);
+	return digits == 1 || digits == 2 ? take_short_first(s, digits)
+					  : take_compact_date(s, digits);
+}
