@@ -12,7 +12,7 @@ static atomic_size_t window_bytes;
 struct cursor {
 	const struct content *content;
 	void *state;
-	struct ahead *ahead;
+	struct read_ahead *ahead;
 	struct buf window;
 	uint64_t start; /* of the window */
 	uint64_t last_end, read_in_order;
@@ -41,7 +41,7 @@ static bool charge_window(struct cursor *c)
 static void release_room(struct cursor *c)
 {
 	if (c->ahead)
-		ahead_stop(TAKE(c->ahead));
+		read_ahead_stop(TAKE(c->ahead));
 	buf_release(&c->window);
 	charge_window(c);
 	roomy_cursors -= c->roomy;
@@ -113,8 +113,8 @@ void cursor_expect_reads(struct cursor *c, size_t size)
 {
 	if (!c->content->type->parallel || c->content->mark.size <= STRIPE || !claim_room(c))
 		return;
-	c->ahead = ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
-	ahead_begin(c->ahead);
+	c->ahead = read_ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+	read_ahead_begin(c->ahead);
 }
 
 /* Only for one who reads on, or asks for much: `head` and `tail` should not pay for it. */
@@ -128,26 +128,26 @@ static int load(struct cursor *c, uint64_t offset, size_t wanted, struct error *
 {
 	if (!c->state && c->content->type->open)
 		c->state = c->content->type->open(c->content);
-	if (c->ahead && ahead_offset(c->ahead) != offset)
-		ahead_stop(TAKE(c->ahead));
+	if (c->ahead && read_ahead_offset(c->ahead) != offset)
+		read_ahead_stop(TAKE(c->ahead));
 	if (!c->ahead && should_read_ahead(c, offset, wanted) && claim_room(c))
-		c->ahead = ahead_start(c->content, offset,
-				       wanted == NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+		c->ahead = read_ahead_start(c->content, offset,
+					    wanted == NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
 
 	size_t skipped = 0;
-	int status = c->ahead ? ahead_next(c->ahead, c->state, &c->window, &skipped, err)
+	int status = c->ahead ? read_ahead_next(c->ahead, c->state, &c->window, &skipped, err)
 			      : extend(c, offset, wanted, err);
 
 	c->start -= skipped;
 
 	if (c->ahead && !status) {
-		ahead_stop(TAKE(c->ahead));
+		read_ahead_stop(TAKE(c->ahead));
 		status = extend(c, offset, wanted, err);
 	}
 	if (status < 0) {
 		c->window.len = 0;
 		if (c->ahead)
-			ahead_stop(TAKE(c->ahead));
+			read_ahead_stop(TAKE(c->ahead));
 	}
 	return status;
 }

@@ -16,11 +16,11 @@ struct stripe {
 };
 
 /* Stripe n lies in ring[n % depth]. */
-struct ahead {
+struct read_ahead {
 	const struct content *content;
 	uint64_t start, count;
 	size_t width, depth;
-	struct errand errand;
+	struct task task;
 	void *helper_state;
 
 	pthread_mutex_t lock;
@@ -30,7 +30,7 @@ struct ahead {
 	bool helping, stopping;
 };
 
-static int render(const struct ahead *a, void *state, uint64_t number, struct stripe *stripe)
+static int render(const struct read_ahead *a, void *state, uint64_t number, struct stripe *stripe)
 {
 	uint64_t offset = a->start + number * a->width;
 	size_t size = MIN(a->width, a->content->mark.size - offset);
@@ -51,7 +51,7 @@ static int render(const struct ahead *a, void *state, uint64_t number, struct st
 }
 
 /* Renders the next stripe if there is room for it. Called and returns with the lock held. */
-static bool work(struct ahead *a, void *state)
+static bool work(struct read_ahead *a, void *state)
 {
 	if (a->claimed == a->count || a->claimed == a->given + a->depth)
 		return false;
@@ -69,7 +69,7 @@ static bool work(struct ahead *a, void *state)
 	return true;
 }
 
-static bool wait_for_room(struct ahead *a)
+static bool wait_for_room(struct read_ahead *a)
 {
 	struct timespec until;
 
@@ -80,7 +80,7 @@ static bool wait_for_room(struct ahead *a)
 
 static void help(void *context)
 {
-	struct ahead *a = context;
+	struct read_ahead *a = context;
 
 	if (!a->helper_state)
 		a->helper_state = a->content->type->open(a->content);
@@ -88,27 +88,27 @@ static void help(void *context)
 	while (!a->stopping && a->claimed < a->count &&
 	       (work(a, a->helper_state) || wait_for_room(a))) {
 		pthread_mutex_unlock(&a->lock);
-		errand_give_way(&a->errand);
+		task_give_way(&a->task);
 		pthread_mutex_lock(&a->lock);
 	}
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
 }
 
-static void call_helper(struct ahead *a, bool (*start)(struct errand *errand))
+static void call_helper(struct read_ahead *a, bool (*start)(struct task *task))
 {
 	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
 		return;
-	errand_finish(&a->errand);
-	a->helping = start(&a->errand);
+	task_finish(&a->task);
+	a->helping = start(&a->task);
 }
 
-struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width)
+struct read_ahead *read_ahead_start(const struct content *content, uint64_t offset, size_t width)
 {
-	struct ahead *a = NEW(struct ahead);
+	struct read_ahead *a = NEW(struct read_ahead);
 
 	a->content = content;
-	a->errand = (struct errand){ help, a };
+	a->task = (struct task){ help, a };
 	a->start = offset;
 	a->width = width;
 	a->depth = AHEAD / width;
@@ -118,20 +118,20 @@ struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t
 	return a;
 }
 
-void ahead_begin(struct ahead *a)
+void read_ahead_begin(struct read_ahead *a)
 {
 	pthread_mutex_lock(&a->lock);
-	call_helper(a, errand_start_here);
+	call_helper(a, task_start_here);
 	pthread_mutex_unlock(&a->lock);
 }
 
-void ahead_stop(struct ahead *a)
+void read_ahead_stop(struct read_ahead *a)
 {
 	pthread_mutex_lock(&a->lock);
 	a->stopping = true;
 	pthread_cond_broadcast(&a->changed);
 	pthread_mutex_unlock(&a->lock);
-	errand_finish(&a->errand);
+	task_finish(&a->task);
 	if (a->helper_state)
 		a->content->type->close(a->helper_state);
 	for (int i = 0; i < RING; i++)
@@ -141,17 +141,18 @@ void ahead_stop(struct ahead *a)
 	free(a);
 }
 
-uint64_t ahead_offset(const struct ahead *a)
+uint64_t read_ahead_offset(const struct read_ahead *a)
 {
 	return a->start + a->given * a->width;
 }
 
-int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err)
+int read_ahead_next(struct read_ahead *a, void *state, struct buf *out, size_t *skipped,
+		    struct error *err)
 {
 	struct stripe *stripe = &a->ring[a->given % a->depth];
 
 	pthread_mutex_lock(&a->lock);
-	call_helper(a, errand_start);
+	call_helper(a, task_start);
 	while (!stripe->done)
 		if (!work(a, state))
 			pthread_cond_wait(&a->changed, &a->lock);

@@ -8,19 +8,20 @@
 
 enum { NARROW_STRIPE = 128 << 10, STRIPE = 256 << 10 };
 
-struct ahead;
+struct read_ahead;
 
 /* Borrows the content. Stripes that are as wide as the reads reach the reader without a copy. */
-struct ahead *ahead_start(const struct content *content, uint64_t offset, size_t width);
+struct read_ahead *read_ahead_start(const struct content *content, uint64_t offset, size_t width);
 /* Has the helper begin before the first stripe is asked for, on the core that the caller leaves. */
-void ahead_begin(struct ahead *a);
-void ahead_stop(struct ahead *a);
+void read_ahead_begin(struct read_ahead *a);
+void read_ahead_stop(struct read_ahead *a);
 
 /* Where the next stripe starts. */
-uint64_t ahead_offset(const struct ahead *a);
+uint64_t read_ahead_offset(const struct read_ahead *a);
 /*
  * Puts it at the end of `out`, and gives 1. If that was empty, *skipped bytes come before it. Gives
  * 0 at a very long row, which the caller must fill itself. `state` is the caller's own for the
  * content. After 0 or a failure, stop.
  */
-int ahead_next(struct ahead *a, void *state, struct buf *out, size_t *skipped, struct error *err);
+int read_ahead_next(struct read_ahead *a, void *state, struct buf *out, size_t *skipped,
+		    struct error *err);

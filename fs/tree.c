@@ -33,7 +33,7 @@ int tree_open_all(const char *const *stores, size_t count, const struct tree_opt
 	tree->directories = cache_new(NODE_CACHE);
 	TRY(store_open_all(stores, count, options->cache, &tree->store, err));
 	if (options->snapshot)
-		TRY(store_freeze(tree->store, err));
+		TRY(store_pin(tree->store, err));
 	TRY(store_snapshot(tree->store, &snapshot, err));
 	zone_use(store_zone(tree->store));
 	*out = TAKE(tree);
@@ -63,7 +63,7 @@ void tree_warm(struct tree *tree)
 
 	if (newest(tree, &snapshot, &ignored) >= 0)
 		chunks_warm(snapshot);
-	helper_prepare();
+	spare_thread_prepare();
 }
 
 void tree_sweep(struct tree *tree)

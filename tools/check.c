@@ -55,7 +55,7 @@ static int advise(const char *path, const struct check_report *report, struct er
 static int repair(const struct snapshot *snapshot, struct writer *writer,
 		  const struct check_report *report, struct error *err)
 {
-	TRY(store_write_off(snapshot->store, report->losses.at, report->losses.len, err));
+	TRY(store_drop_damaged(snapshot->store, report->losses.at, report->losses.len, err));
 	TRY(compact(snapshot, writer, err));
 	if (report->lost_lines)
 		printf("repaired, without %s lost line%s; " AGAIN "\n",

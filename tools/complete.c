@@ -8,7 +8,7 @@
 #include "tools/browse.h"
 #include "tools/command.h"
 
-struct request {
+struct completion_request {
 	const struct command *command;
 	const char *store; /* the first operand, once it is whole */
 	size_t operands;   /* how many are whole */
@@ -17,13 +17,13 @@ struct request {
 	struct slice typed; /* the rest, which an offer has to start with */
 };
 
-static void keep(struct request *r, size_t n)
+static void keep(struct completion_request *r, size_t n)
 {
 	r->kept.len += n;
 	r->typed = slice_from(r->typed, n);
 }
 
-static void keep_through_last(struct request *r, char separator)
+static void keep_through_last(struct completion_request *r, char separator)
 {
 	const char *last = memrchr(r->typed.ptr, separator, r->typed.len);
 
@@ -32,7 +32,7 @@ static void keep_through_last(struct request *r, char separator)
 }
 
 /* Leaves out a word that a terminal would not show as it is. */
-static void offer(const struct request *r, struct slice word, const char *ending)
+static void offer(const struct completion_request *r, struct slice word, const char *ending)
 {
 	AUTO_BUF shown = { 0 };
 
@@ -43,7 +43,7 @@ static void offer(const struct request *r, struct slice word, const char *ending
 		printf("%.*s%.*s%s\n", FMT(r->kept), FMT(word), ending);
 }
 
-static void offer_commands(struct request *r)
+static void offer_commands(struct completion_request *r)
 {
 	for (const struct command *const *c = commands; *c; c++)
 		offer(r, slice_of((*c)->name), "");
@@ -53,7 +53,7 @@ static void offer_commands(struct request *r)
 	}
 }
 
-static void offer_flags(struct request *r)
+static void offer_flags(struct completion_request *r)
 {
 	for (const struct flag *f = r->command->flags; f && f->help; f++) {
 		AUTO_FREE char *name =
@@ -64,13 +64,13 @@ static void offer_flags(struct request *r)
 	offer(r, S("--help"), "");
 }
 
-static void offer_formats(struct request *r)
+static void offer_formats(struct completion_request *r)
 {
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		offer(r, slice_of((*reader)->name), "");
 }
 
-static void offer_mount_options(struct request *r)
+static void offer_mount_options(struct completion_request *r)
 {
 	const char *name;
 	bool has_value;
@@ -81,7 +81,7 @@ static void offer_mount_options(struct request *r)
 }
 
 /* With `as_values`, offers what the names stand for. */
-static int offer_listed(const struct request *r, const struct node *dir, bool as_values,
+static int offer_listed(const struct completion_request *r, const struct node *dir, bool as_values,
 			struct error *err)
 {
 	AUTO_DROP struct content *content = NULL;
@@ -103,8 +103,8 @@ static int offer_listed(const struct request *r, const struct node *dir, bool as
 	return 0;
 }
 
-static void offer_if_there(const struct request *r, struct tree *tree, const struct node *dir,
-			   const char *prefix, const char *name)
+static void offer_if_there(const struct completion_request *r, struct tree *tree,
+			   const struct node *dir, const char *prefix, const char *name)
 {
 	AUTO_FREE char *word = xprintf("%s%s", prefix, name);
 	AUTO_FREE char *path = xprintf("%s/%s", dir->path, word);
@@ -116,7 +116,8 @@ static void offer_if_there(const struct request *r, struct tree *tree, const str
 }
 
 /* This may repeat a listed name, which the shells drop. */
-static void offer_unlisted(const struct request *r, struct tree *tree, const struct node *dir)
+static void offer_unlisted(const struct completion_request *r, struct tree *tree,
+			   const struct node *dir)
 {
 	for (const struct node_type *type = dir->type; type; type = type->base)
 		for (const struct entry *e = type->entries; e && e->name; e++)
@@ -132,7 +133,7 @@ static void offer_unlisted(const struct request *r, struct tree *tree, const str
 }
 
 /* A store or a path that is refused has nothing to offer, and the command itself says why. */
-static void offer_children(const struct request *r, const char *path, bool as_values)
+static void offer_children(const struct completion_request *r, const char *path, bool as_values)
 {
 	AUTO(tree_close_p) struct tree *tree = NULL;
 	AUTO_DROP struct node *dir = NULL;
@@ -145,7 +146,7 @@ static void offer_children(const struct request *r, const char *path, bool as_va
 		offer_unlisted(r, tree, dir);
 }
 
-static void offer_paths(struct request *r)
+static void offer_paths(struct completion_request *r)
 {
 	const char *start = r->typed.ptr;
 
@@ -156,7 +157,7 @@ static void offer_paths(struct request *r)
 	offer_children(r, dir, false);
 }
 
-static void offer_sources(struct request *r)
+static void offer_sources(struct completion_request *r)
 {
 	offer_children(r, "by-source", true);
 }
@@ -165,7 +166,7 @@ static void offer_sources(struct request *r)
 static const struct rule {
 	const char *command, *what;
 	const char *kind;
-	void (*offer)(struct request *r);
+	void (*offer)(struct completion_request *r);
 } rules[] = {
 	{ "cat", "", "words", offer_paths },
 	{ "forget", "source", "words", offer_sources },
@@ -177,14 +178,15 @@ static const struct rule {
 	{ "mount", "options", "words", offer_mount_options },
 };
 
-static void answer_with(struct request *r, const char *kind, void (*offer_all)(struct request *))
+static void answer_with(struct completion_request *r, const char *kind,
+			void (*offer_all)(struct completion_request *))
 {
 	puts(kind);
 	if (offer_all)
 		offer_all(r);
 }
 
-static void answer_by_rule(struct request *r, const char *what, const char *otherwise)
+static void answer_by_rule(struct completion_request *r, const char *what, const char *otherwise)
 {
 	for (const struct rule *rule = rules; what && rule < rules + COUNT_OF(rules); rule++)
 		if (!strcmp(rule->command, r->command->name) && !strcmp(rule->what, what)) {
@@ -220,7 +222,8 @@ static const struct flag *flag_with_value(const struct command *command, const c
 }
 
 /* Counts the operands, and returns the flag that still waits for its value, or NULL. */
-static const struct flag *read_whole_words(struct request *r, char *const *words, size_t count)
+static const struct flag *read_whole_words(struct completion_request *r, char *const *words,
+					   size_t count)
 {
 	const struct flag *waiting = NULL;
 
@@ -242,7 +245,7 @@ static const struct flag *read_whole_words(struct request *r, char *const *words
 	return waiting;
 }
 
-static void answer(struct request *r, char *const *words, size_t count)
+static void answer(struct completion_request *r, char *const *words, size_t count)
 {
 	const struct flag *flag = read_whole_words(r, words, count);
 	const char *word = r->typed.ptr;
@@ -268,7 +271,7 @@ static void answer(struct request *r, char *const *words, size_t count)
 void complete(char *const *words, size_t count)
 {
 	const char *last = count ? words[count - 1] : "";
-	struct request r = { .kept = { last, 0 }, .typed = slice_of(last) };
+	struct completion_request r = { .kept = { last, 0 }, .typed = slice_of(last) };
 
 	if (count < 2) {
 		answer_with(&r, "words", offer_commands);

@@ -36,14 +36,14 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct settings {
+struct ingest_settings {
 	struct ingest_options options;
 	VEC(const char *) patterns;
 	char *zone;
 	unsigned shards;
 };
 
-static void settings_release(struct settings *s)
+static void settings_release(struct ingest_settings *s)
 {
 	vec_release(&s->patterns);
 	free(s->zone);
@@ -84,7 +84,7 @@ static int parse_format(const struct call *call, struct read_options *read)
 			       buf_string(&names));
 }
 
-static int parse_texts(const struct call *call, struct settings *s)
+static int parse_texts(const struct call *call, struct ingest_settings *s)
 {
 	const char *host = call_flag(call, "host");
 	const char *zone = call_flag(call, "tz");
@@ -130,7 +130,7 @@ static int parse_jobs(const struct call *call, struct read_options *read)
 	return EXIT_DONE;
 }
 
-static int parse_settings(const struct call *call, struct settings *s)
+static int parse_settings(const struct call *call, struct ingest_settings *s)
 {
 	unsigned year = 0;
 
@@ -231,7 +231,7 @@ static void catch_signals(bool follows)
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
-	AUTO(settings_release) struct settings settings = { 0 };
+	AUTO(settings_release) struct ingest_settings settings = { 0 };
 	struct ingest_report report = { .say = say };
 	bool follows = call_flag(call, "follow");
 	struct error err;

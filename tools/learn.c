@@ -15,18 +15,18 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-struct settings {
+struct learn_settings {
 	const char *store, *from, *vocab;
 	uint64_t size;
 };
 
-static int parse_settings(const struct call *call, struct settings *s)
+static int parse_settings(const struct call *call, struct learn_settings *s)
 {
 	const char *size = call_flag(call, "size");
 	const char *from = call_flag(call, "from");
 
-	*s = (struct settings){ call->operands[0], from ? from : "all", call_flag(call, "vocab"),
-				DEFAULT_PIECES };
+	*s = (struct learn_settings){ call->operands[0], from ? from : "all",
+				      call_flag(call, "vocab"), DEFAULT_PIECES };
 	vec_each(given, &call->flags)
 		if (!*given->value)
 			return command_misused(call, "--%s cannot be empty", given->flag->name);
@@ -58,7 +58,7 @@ static int select_lines(struct tree *tree, const char *path, struct selection **
 }
 
 /* Only reads the store, so an ingest can run meanwhile. */
-static int study(const struct settings *s, struct learned *record, struct error *err)
+static int study(const struct learn_settings *s, struct learned *record, struct error *err)
 {
 	AUTO(tree_close_p) struct tree *tree = NULL;
 	AUTO_DROP struct selection *selection = NULL;
@@ -99,7 +99,7 @@ static int run(const struct call *call)
 {
 	AUTO_LEARNED record = { 0 };
 	AUTO_BUF text = { 0 };
-	struct settings settings;
+	struct learn_settings settings;
 	struct error err;
 
 	if (parse_settings(call, &settings))

@@ -15,7 +15,7 @@
 #include "jobs/accounts.h"
 #include "tools/command.h"
 
-struct plan {
+struct mount_plan {
 	const struct call *call;
 	struct server_options server;
 	struct buf fuse;    /* the options that go to libfuse */
@@ -23,7 +23,7 @@ struct plan {
 	struct mount_point point;
 };
 
-static void plan_release(struct plan *plan)
+static void plan_release(struct mount_plan *plan)
 {
 	vec_each(store, &plan->stores)
 		free(*store);
@@ -31,7 +31,7 @@ static void plan_release(struct plan *plan)
 	buf_release(&plan->fuse);
 }
 
-static bool set_cache(struct plan *plan, struct slice value)
+static bool set_cache(struct mount_plan *plan, struct slice value)
 {
 	uint64_t bytes;
 
@@ -41,7 +41,7 @@ static bool set_cache(struct plan *plan, struct slice value)
 	return true;
 }
 
-static bool set_job_slack(struct plan *plan, struct slice value)
+static bool set_job_slack(struct mount_plan *plan, struct slice value)
 {
 	uint64_t seconds;
 
@@ -51,7 +51,7 @@ static bool set_job_slack(struct plan *plan, struct slice value)
 	return true;
 }
 
-static bool set_max_read(struct plan *plan, struct slice value)
+static bool set_max_read(struct mount_plan *plan, struct slice value)
 {
 	uint64_t bytes;
 
@@ -62,20 +62,20 @@ static bool set_max_read(struct plan *plan, struct slice value)
 	return true;
 }
 
-static bool set_snapshot(struct plan *plan, struct slice value)
+static bool set_snapshot(struct mount_plan *plan, struct slice value)
 {
 	plan->server.tree.snapshot = true;
 	return !value.len;
 }
 
-static bool set_allow_other(struct plan *plan, struct slice value)
+static bool set_allow_other(struct mount_plan *plan, struct slice value)
 {
 	plan->server.allow_other = true;
 	buf_adds(&plan->fuse, ",allow_other");
 	return !value.len;
 }
 
-static bool set_admin_group(struct plan *plan, struct slice value)
+static bool set_admin_group(struct mount_plan *plan, struct slice value)
 {
 	plan->server.has_admin_group = true;
 	return group_find(value, &plan->server.admin_group);
@@ -83,7 +83,7 @@ static bool set_admin_group(struct plan *plan, struct slice value)
 
 static const struct mount_option {
 	const char *name, *expected;
-	bool (*set)(struct plan *plan, struct slice value);
+	bool (*set)(struct mount_plan *plan, struct slice value);
 } own_options[] = {
 	{ "admin_group", "the name or number of a group on this machine", set_admin_group },
 	{ "allow_other", "no value", set_allow_other },
@@ -109,7 +109,7 @@ static const char *const ignored_options[] = {
 	"strictatime", "nostrictatime", "lazytime", "nolazytime", "nodiratime",
 };
 
-static int take_option(struct plan *plan, struct slice option)
+static int take_option(struct mount_plan *plan, struct slice option)
 {
 	struct slice value = option;
 	struct slice name;
@@ -134,7 +134,7 @@ static int take_option(struct plan *plan, struct slice option)
 }
 
 /* As in libfuse, a comma after a backslash does not end an option. */
-static int take_options(struct plan *plan, struct slice list)
+static int take_options(struct mount_plan *plan, struct slice list)
 {
 	int status = EXIT_DONE;
 
@@ -161,7 +161,7 @@ static const char *mount_operand(const struct call *call)
 	return call->operands[call->operand_count - 1];
 }
 
-static int find_stores(struct plan *plan, struct error *err)
+static int find_stores(struct mount_plan *plan, struct error *err)
 {
 	struct server_options *server = &plan->server;
 
@@ -180,7 +180,7 @@ static int find_stores(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int find_places(struct plan *plan, struct error *err)
+static int find_places(struct mount_plan *plan, struct error *err)
 {
 	const char *dir = mount_operand(plan->call);
 	const struct mount_point *point = &plan->point;
@@ -230,7 +230,7 @@ static void silence(int fd)
 }
 
 /* Mounts, and returns the exit status so far. */
-static int start(struct plan *plan, struct server **server)
+static int start(struct mount_plan *plan, struct server **server)
 {
 	struct error err;
 
@@ -242,7 +242,7 @@ static int start(struct plan *plan, struct server **server)
 	return server_mount(*server, plan->point.path, &err) < 0 ? command_failed(&err) : EXIT_DONE;
 }
 
-static int serve(struct plan *plan, struct server *server)
+static int serve(struct mount_plan *plan, struct server *server)
 {
 	struct error err;
 
@@ -252,7 +252,7 @@ static int serve(struct plan *plan, struct server *server)
 	return EXIT_FAILED;
 }
 
-static int run_in_foreground(struct plan *plan)
+static int run_in_foreground(struct mount_plan *plan)
 {
 	AUTO(server_free_p) struct server *server = NULL;
 
@@ -267,7 +267,7 @@ static int run_in_foreground(struct plan *plan)
  * The daemon writes its status to the pipe `verdict`. Until then its standard error is the file
  * `messages`, so no helper that libfuse leaves running holds a pipe of the caller's open.
  */
-static int run_as_daemon(struct plan *plan, int verdict, int messages)
+static int run_as_daemon(struct mount_plan *plan, int verdict, int messages)
 {
 	AUTO(server_free_p) struct server *server = NULL;
 
@@ -308,7 +308,7 @@ static int await_daemon(const char *dir, int verdict, int messages)
 	return EXIT_FAILED;
 }
 
-static int run_in_background(struct plan *plan)
+static int run_in_background(struct mount_plan *plan)
 {
 	int verdict[2];
 
@@ -331,7 +331,7 @@ static int run_in_background(struct plan *plan)
 
 static int run_mount(const struct call *call)
 {
-	AUTO(plan_release) struct plan plan = { .call = call, .server.tree = tree_defaults };
+	AUTO(plan_release) struct mount_plan plan = { .call = call, .server.tree = tree_defaults };
 
 	vec_each(given, &call->flags)
 		if (given->flag->letter == 'o' && take_options(&plan, slice_of(given->value)))

@@ -66,7 +66,7 @@ struct fuse_entry_param entry_of(const struct adapter *adapter, const struct ino
 	return entry;
 }
 
-static int look_up(struct request *r, struct sighting *seen)
+static int look_up(struct request *r, struct node_sighting *seen)
 {
 	AUTO_DROP struct node *node = NULL;
 	struct content *content = NULL;
@@ -84,7 +84,7 @@ static int look_up(struct request *r, struct sighting *seen)
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
 	REQUEST(r, req, parent);
-	AUTO(sighting_release) struct sighting seen = { 0 };
+	AUTO(sighting_release) struct node_sighting seen = { 0 };
 
 	r.name = slice_of(name);
 	if (request_failed(&r, look_up(&r, &seen)))

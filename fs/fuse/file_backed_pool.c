@@ -29,7 +29,7 @@ static void *map_file(size_t size)
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }
 
-void *overflow_map(struct overflow *o, size_t size)
+void *file_pool_map(struct file_pool *o, size_t size)
 {
 	void *start = map_file(size);
 
@@ -38,11 +38,11 @@ void *overflow_map(struct overflow *o, size_t size)
 		start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)
 		out_of_memory();
-	vec_push(&o->regions, (struct region){ start, size });
+	vec_push(&o->regions, (struct pool_region){ start, size });
 	return start;
 }
 
-void overflow_unmap(struct overflow *o, void *array)
+void file_pool_unmap(struct file_pool *o, void *array)
 {
 	vec_each(region, &o->regions) {
 		if (region->start != array)
@@ -53,7 +53,7 @@ void overflow_unmap(struct overflow *o, void *array)
 	}
 }
 
-void overflow_release(struct overflow *o)
+void file_pool_release(struct file_pool *o)
 {
 	vec_each(region, &o->regions)
 		munmap(region->start, region->size);
@@ -65,7 +65,7 @@ static size_t steps_for(size_t size)
 	return (size + OVERFLOW_STEP - 1) / OVERFLOW_STEP;
 }
 
-void *overflow_take(struct overflow *o, size_t size)
+void *file_pool_take(struct file_pool *o, size_t size)
 {
 	void **record = o->unused[steps_for(size)];
 	size_t room = steps_for(size) * OVERFLOW_STEP;
@@ -75,7 +75,7 @@ void *overflow_take(struct overflow *o, size_t size)
 		return memset(record, 0, room);
 	}
 	if (o->left < room) {
-		o->next = overflow_map(o, REGION_BYTES);
+		o->next = file_pool_map(o, REGION_BYTES);
 		o->left = REGION_BYTES;
 	}
 	o->next += room;
@@ -83,13 +83,13 @@ void *overflow_take(struct overflow *o, size_t size)
 	return o->next - room;
 }
 
-void overflow_give_back(struct overflow *o, void *record, size_t size)
+void file_pool_give_back(struct file_pool *o, void *record, size_t size)
 {
 	*(void **)record = o->unused[steps_for(size)];
 	o->unused[steps_for(size)] = record;
 }
 
-void overflow_touch(struct overflow *o)
+void file_pool_touch(struct file_pool *o)
 {
 	if (++o->touches % TOUCHES)
 		return;

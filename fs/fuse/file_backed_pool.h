@@ -10,28 +10,28 @@
 
 enum { OVERFLOW_STEP = 8, OVERFLOW_LARGEST = 1280 };
 
-struct region {
+struct pool_region {
 	char *start;
 	size_t size;
 };
 
-struct overflow {
-	VEC(struct region) regions;
+struct file_pool {
+	VEC(struct pool_region) regions;
 	char *next; /* the rest of the newest region of records */
 	size_t left;
 	void *unused[OVERFLOW_LARGEST / OVERFLOW_STEP + 1]; /* lists of freed records, by size */
 	unsigned touches;
 };
 
-void overflow_release(struct overflow *o);
+void file_pool_release(struct file_pool *o);
 
 /* A zeroed record of at most OVERFLOW_LARGEST bytes. */
-void *overflow_take(struct overflow *o, size_t size);
-void overflow_give_back(struct overflow *o, void *record, size_t size);
+void *file_pool_take(struct file_pool *o, size_t size);
+void file_pool_give_back(struct file_pool *o, void *record, size_t size);
 
 /* A zeroed array of any size. */
-void *overflow_map(struct overflow *o, size_t size);
-void overflow_unmap(struct overflow *o, void *array);
+void *file_pool_map(struct file_pool *o, size_t size);
+void file_pool_unmap(struct file_pool *o, void *array);
 
 /* Call this for each use. Now and then it gives the resident pages back to the system. */
-void overflow_touch(struct overflow *o);
+void file_pool_touch(struct file_pool *o);

@@ -46,14 +46,14 @@ struct inodes {
 	struct inode **buckets;
 	size_t bucket_count, count;
 	size_t on_heap;
-	struct overflow overflow;
+	struct file_pool overflow;
 	struct pins small, large;
 	atomic_uint_fast64_t clock;
 };
 
 static void unlock(struct inodes **table)
 {
-	overflow_touch(&(*table)->overflow);
+	file_pool_touch(&(*table)->overflow);
 	pthread_mutex_unlock(&(*table)->lock);
 }
 
@@ -115,7 +115,7 @@ void inode_path(const struct inode *inode, struct buf *out)
 	out->len += len;
 }
 
-void sighting_release(struct sighting *seen)
+void sighting_release(struct node_sighting *seen)
 {
 	shared_drop(TAKE(seen->content));
 }
@@ -144,7 +144,7 @@ static struct inode *new_record(struct inodes *table, size_t name_len)
 {
 	size_t size = sizeof(struct inode) + name_len;
 	bool overflows = table->on_heap >= ON_HEAP && size <= OVERFLOW_LARGEST;
-	struct inode *inode = overflows ? overflow_take(&table->overflow, size) : xcalloc(1, size);
+	struct inode *inode = overflows ? file_pool_take(&table->overflow, size) : xcalloc(1, size);
 
 	inode->overflowed = overflows;
 	table->on_heap += !overflows;
@@ -154,7 +154,7 @@ static struct inode *new_record(struct inodes *table, size_t name_len)
 static void free_record(struct inodes *table, struct inode *inode)
 {
 	if (inode->overflowed) {
-		overflow_give_back(&table->overflow, inode, sizeof(*inode) + inode->name_len);
+		file_pool_give_back(&table->overflow, inode, sizeof(*inode) + inode->name_len);
 		return;
 	}
 	table->on_heap--;
@@ -163,14 +163,14 @@ static void free_record(struct inodes *table, struct inode *inode)
 
 static struct inode **new_buckets(struct inodes *table, size_t count)
 {
-	return count > ON_HEAP ? overflow_map(&table->overflow, count * sizeof(struct inode *))
+	return count > ON_HEAP ? file_pool_map(&table->overflow, count * sizeof(struct inode *))
 			       : new_slots(count);
 }
 
 static void free_buckets(struct inodes *table, struct inode **buckets, size_t count)
 {
 	if (count > ON_HEAP)
-		overflow_unmap(&table->overflow, buckets);
+		file_pool_unmap(&table->overflow, buckets);
 	else
 		free(buckets);
 }
@@ -198,7 +198,7 @@ void inodes_free(struct inodes *table)
 	free(table->small.files);
 	free(table->large.files);
 	free_buckets(table, table->buckets, table->bucket_count);
-	overflow_release(&table->overflow);
+	file_pool_release(&table->overflow);
 	free(table->root);
 	free(table);
 }
@@ -256,7 +256,7 @@ static struct inode *find(struct inodes *table, const struct inode *parent, stru
 
 /* A new inode for the name, in place of `old` if there is one. */
 static struct inode *add(struct inodes *table, struct inode *parent, struct slice name,
-			 const struct sighting *seen, struct inode *old)
+			 const struct node_sighting *seen, struct inode *old)
 {
 	struct inode *inode = new_record(table, name.len);
 
@@ -364,7 +364,7 @@ void inodes_expire(struct inodes *table)
 }
 
 /* A slow lookup can arrive with less of a growing file than a later one has already shown. */
-static bool catch_up(const struct inode *file, struct sighting *seen)
+static bool catch_up(const struct inode *file, struct node_sighting *seen)
 {
 	const struct kept *kept = file->kept;
 
@@ -377,7 +377,7 @@ static bool catch_up(const struct inode *file, struct sighting *seen)
 }
 
 struct inode *inodes_enter(struct inodes *table, struct inode *parent, struct slice name,
-			   struct sighting *seen)
+			   struct node_sighting *seen)
 {
 	LOCK(table);
 	struct inode *inode = find(table, parent, name);

@@ -18,14 +18,14 @@ struct inode *inodes_root(struct inodes *table);
 uint64_t inodes_clock(struct inodes *table);
 
 /* What resolving a name gave. */
-struct sighting {
+struct node_sighting {
 	enum node_kind kind;
 	const struct content *content; /* NULL for a directory; dropped by sighting_release() */
 	uint64_t clock;
 	uint32_t reader; /* as node_reader() gives it; another one gets another inode */
 };
 
-void sighting_release(struct sighting *seen);
+void sighting_release(struct node_sighting *seen);
 
 /*
  * The inode for a name, with one more lookup counted. For a short while it keeps the content,
@@ -33,7 +33,7 @@ void sighting_release(struct sighting *seen);
  * more of a growing file, that replaces `seen->content`.
  */
 struct inode *inodes_enter(struct inodes *table, struct inode *parent, struct slice name,
-			   struct sighting *seen);
+			   struct node_sighting *seen);
 void inodes_forget(struct inodes *table, struct inode *inode, uint64_t lookups);
 
 /*

@@ -5,7 +5,7 @@
 enum { DOT_ENTRIES = 2 };
 
 /* A reply while it is filled. */
-struct batch {
+struct listing_batch {
 	struct request *r;
 	bool plus; /* with attributes */
 	size_t limit;
@@ -13,7 +13,7 @@ struct batch {
 	VEC(struct inode *) entered; /* each counts as a lookup, if the reply arrives */
 };
 
-static void batch_release(struct batch *b)
+static void batch_release(struct listing_batch *b)
 {
 	buf_release(&b->entries);
 	buf_release(&b->name);
@@ -21,7 +21,7 @@ static void batch_release(struct batch *b)
 }
 
 /* The entry's length. It is written only if that is at most `room`. */
-static size_t encode(struct batch *b, const struct fuse_entry_param *entry, uint64_t next,
+static size_t encode(struct listing_batch *b, const struct fuse_entry_param *entry, uint64_t next,
 		     size_t room)
 {
 	char *out = buf_room(&b->entries, room + 1);
@@ -33,7 +33,7 @@ static size_t encode(struct batch *b, const struct fuse_entry_param *entry, uint
 }
 
 /* Adds an entry if it fits. Files get no attributes, so that a plain `ls` computes no size. */
-static bool add(struct batch *b, struct listed item, uint64_t number, uint64_t next)
+static bool add(struct listing_batch *b, struct listed item, uint64_t number, uint64_t next)
 {
 	struct adapter *adapter = b->r->adapter;
 	struct fuse_entry_param entry = { .attr = { .st_ino = number,
@@ -46,7 +46,7 @@ static bool add(struct batch *b, struct listed item, uint64_t number, uint64_t n
 	/* On a shared mount neither do directories, as each would need its owner. */
 	if (b->plus && item.kind == NODE_DIR && next > DOT_ENTRIES &&
 	    !adapter->options->allow_other) {
-		struct sighting seen = { .kind = NODE_DIR };
+		struct node_sighting seen = { .kind = NODE_DIR };
 		struct inode *child = inodes_enter(adapter->inodes, b->r->inode, item.name, &seen);
 
 		vec_push(&b->entered, child);
@@ -59,7 +59,7 @@ static bool add(struct batch *b, struct listed item, uint64_t number, uint64_t n
 	return true;
 }
 
-static int fill(struct batch *b, struct handle *handle, uint64_t offset)
+static int fill(struct listing_batch *b, struct handle *handle, uint64_t offset)
 {
 	const struct inode *dir = b->r->inode;
 	struct listed item;
@@ -86,7 +86,7 @@ static int fill(struct batch *b, struct handle *handle, uint64_t offset)
 	}
 }
 
-static void list(struct batch *b, struct handle *handle, off_t offset)
+static void list(struct listing_batch *b, struct handle *handle, off_t offset)
 {
 	pthread_mutex_lock(&handle->lock);
 
@@ -105,7 +105,7 @@ void on_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct
 {
 	REQUEST(r, req, id);
 
-	list(&(struct batch){ .r = &r, .limit = size }, handle_of(fi), offset);
+	list(&(struct listing_batch){ .r = &r, .limit = size }, handle_of(fi), offset);
 }
 
 void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
@@ -113,7 +113,8 @@ void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 {
 	REQUEST(r, req, id);
 
-	list(&(struct batch){ .r = &r, .limit = size, .plus = true }, handle_of(fi), offset);
+	list(&(struct listing_batch){ .r = &r, .limit = size, .plus = true }, handle_of(fi),
+	     offset);
 }
 
 void on_opendir(fuse_req_t req, UNUSED fuse_ino_t id, struct fuse_file_info *fi)

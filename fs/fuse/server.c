@@ -133,9 +133,8 @@ static int loop(struct fuse_session *session)
 
 int server_run(struct server *server, struct error *err)
 {
-	AUTO(sweeper_stop_p)
-	UNUSED struct sweeper *sweeper =
-		sweeper_start(server->adapter.tree, server->adapter.inodes);
+	AUTO(reaper_stop_p)
+	UNUSED struct reaper *sweeper = reaper_start(server->adapter.tree, server->adapter.inodes);
 	/* A positive result is the signal that ended it. */
 	int result = loop(server->adapter.session);
 

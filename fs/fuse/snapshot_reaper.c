@@ -8,7 +8,7 @@
 
 enum { INTERVAL_MS = 1000 };
 
-struct sweeper {
+struct reaper {
 	struct tree *tree;
 	struct inodes *inodes;
 	pthread_t thread;
@@ -17,7 +17,7 @@ struct sweeper {
 
 static void *sweep(void *context)
 {
-	struct sweeper *s = context;
+	struct reaper *s = context;
 
 	while (poll(&(struct pollfd){ s->stop, POLLIN }, 1, INTERVAL_MS) <= 0) {
 		tree_sweep(s->tree);
@@ -26,13 +26,13 @@ static void *sweep(void *context)
 	return NULL;
 }
 
-struct sweeper *sweeper_start(struct tree *tree, struct inodes *inodes)
+struct reaper *reaper_start(struct tree *tree, struct inodes *inodes)
 {
-	AUTO_FREE struct sweeper *s = NEW(struct sweeper);
+	AUTO_FREE struct reaper *s = NEW(struct reaper);
 	sigset_t all;
 	sigset_t before;
 
-	*s = (struct sweeper){ tree, inodes, .stop = eventfd(0, EFD_CLOEXEC) };
+	*s = (struct reaper){ tree, inodes, .stop = eventfd(0, EFD_CLOEXEC) };
 	if (s->stop < 0)
 		return NULL;
 	/* A signal that ends the session must wake the thread that runs it. */
@@ -48,7 +48,7 @@ struct sweeper *sweeper_start(struct tree *tree, struct inodes *inodes)
 	return NULL;
 }
 
-void sweeper_stop(struct sweeper *s)
+void reaper_stop(struct reaper *s)
 {
 	eventfd_write(s->stop, 1);
 	pthread_join(s->thread, NULL);

@@ -4,9 +4,9 @@
 
 #include "fs/fuse/inodes.h"
 
-struct sweeper;
+struct reaper;
 
 /* NULL if there is no thread to be had. */
-struct sweeper *sweeper_start(struct tree *tree, struct inodes *inodes);
-void sweeper_stop(struct sweeper *s);
-DEFINE_AUTO(struct sweeper, sweeper_stop);
+struct reaper *reaper_start(struct tree *tree, struct inodes *inodes);
+void reaper_stop(struct reaper *s);
+DEFINE_AUTO(struct reaper, reaper_stop);

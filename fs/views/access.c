@@ -5,7 +5,7 @@
 
 struct grant {
 	const char *name;
-	enum reach needs;
+	enum owner_reach needs;
 };
 
 /* The entries of a job's directory, and of the selections in it, that its owner may read. */
@@ -38,7 +38,7 @@ static const struct grant open_keys[] = {
 };
 
 /* What is known of one job's directory, in one snapshot and with one set of accounts. */
-struct standing {
+struct job_access {
 	struct shared shared;
 	uint64_t generation;
 	int64_t epoch;
@@ -46,15 +46,15 @@ struct standing {
 	atomic_int reach; /* -1 until it is needed */
 };
 
-static int standing_of(const struct node *dir, struct standing **out, struct error *err)
+static int standing_of(const struct node *dir, struct job_access **out, struct error *err)
 {
 	AUTO_CACHED place = cached_at(dir->snapshot->store, CACHED_STANDING, "%s", dir->path);
-	AUTO_DROP struct standing *s = cached_get(&place);
+	AUTO_DROP struct job_access *s = cached_get(&place);
 	int64_t epoch = accounts_epoch();
 
 	if (!s || s->generation != dir->snapshot->generation || s->epoch != epoch) {
 		shared_drop(s);
-		s = NEW(struct standing);
+		s = NEW(struct job_access);
 		shared_init(&s->shared, free);
 		s->generation = dir->snapshot->generation;
 		s->epoch = epoch;
@@ -68,7 +68,7 @@ static int standing_of(const struct node *dir, struct standing **out, struct err
 
 static int owner_of(const struct node *dir, uint32_t *out, struct error *err)
 {
-	AUTO_DROP struct standing *s = NULL;
+	AUTO_DROP struct job_access *s = NULL;
 
 	TRY(standing_of(dir, &s, err));
 	*out = s->owner;
@@ -97,8 +97,8 @@ static int is_granted(const struct node *node, const struct node *dir, struct er
 	if (!grant || grant->needs == REACH_RECORD)
 		return grant != NULL;
 
-	AUTO_DROP struct standing *s = NULL;
-	enum reach reach;
+	AUTO_DROP struct job_access *s = NULL;
+	enum owner_reach reach;
 
 	TRY(standing_of(dir, &s, err));
 	if (s->reach < 0) {

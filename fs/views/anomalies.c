@@ -6,14 +6,14 @@
 #include "language/normal_scores.h"
 #include "query/group_counts.h"
 
-struct ranking {
+struct anomaly_ranking {
 	const struct selection *selection;
 	const struct scoring *scoring;
-	struct member {
+	struct anomaly_worker {
 		struct scan scan;
 		struct scorer *scorer;
 		uint32_t *highest; /* by template */
-	} members[TEAM_SIZE];
+	} members[PARALLEL_THREADS];
 };
 
 struct anomaly {
@@ -21,9 +21,9 @@ struct anomaly {
 	uint64_t lines;
 };
 
-static void ranking_release(struct ranking *r)
+static void ranking_release(struct anomaly_ranking *r)
 {
-	for (struct member *m = r->members; m < r->members + TEAM_SIZE; m++) {
+	for (struct anomaly_worker *m = r->members; m < r->members + PARALLEL_THREADS; m++) {
 		scan_release(&m->scan);
 		scorer_free(m->scorer);
 		free(m->highest);
@@ -32,8 +32,8 @@ static void ranking_release(struct ranking *r)
 
 static int score_span(void *context, unsigned member, size_t span, struct error *err)
 {
-	struct ranking *r = context;
-	struct member *m = &r->members[member];
+	struct anomaly_ranking *r = context;
+	struct anomaly_worker *m = &r->members[member];
 	struct lineset set;
 
 	if (!m->scorer) {
@@ -53,11 +53,11 @@ static int score_span(void *context, unsigned member, size_t span, struct error 
 	return 0;
 }
 
-static uint32_t highest_score(const struct ranking *r, uint32_t id)
+static uint32_t highest_score(const struct anomaly_ranking *r, uint32_t id)
 {
 	uint32_t score = 0;
 
-	for (const struct member *m = r->members; m < r->members + TEAM_SIZE; m++)
+	for (const struct anomaly_worker *m = r->members; m < r->members + PARALLEL_THREADS; m++)
 		score = m->highest ? MAX(score, m->highest[id]) : score;
 	return score;
 }
@@ -72,8 +72,8 @@ static int most_suspect_first(const void *left, const void *right)
 	return a->lines != b->lines ? COMPARE(a->lines, b->lines) : COMPARE(a->id, b->id);
 }
 
-static int write_rows(const struct ranking *r, const struct tally_rows *rows, struct page *page,
-		      struct error *err)
+static int write_rows(const struct anomaly_ranking *r, const struct tally_rows *rows,
+		      struct page *page, struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_FREE VEC(struct anomaly) ranked = { 0 };
@@ -112,9 +112,9 @@ static int anomalies_render(const struct node *node, struct page *page, struct e
 		page_uses(page, scoring->language->batch_time);
 	}
 
-	AUTO(ranking_release) struct ranking r = { selection, scoring };
+	AUTO(ranking_release) struct anomaly_ranking r = { selection, scoring };
 
-	TRY(team_run(0, selection->spans.len, score_span, &r, err));
+	TRY(parallel_for(0, selection->spans.len, score_span, &r, err));
 	TRY(tally_run(&tally, selection, err));
 	return write_rows(&r, &tally.templates, page, err);
 }

@@ -9,7 +9,7 @@
 #include "query/group_counts.h"
 #include "query/word_counts.h"
 
-struct writer {
+struct breakdown_writer {
 	const struct snapshot *snapshot;
 	struct page *page;
 	bool table; /* or else a listing */
@@ -17,7 +17,8 @@ struct writer {
 
 struct breakdown {
 	enum tally_part part;
-	int (*write)(const struct writer *w, const struct tally *tally, struct error *err);
+	int (*write)(const struct breakdown_writer *w, const struct tally *tally,
+		     struct error *err);
 	const char *header; /* or NULL for the usual one */
 };
 
@@ -30,8 +31,8 @@ static void put_cells(struct buf *out, struct slice value, const struct tally_ro
 }
 
 /* An empty value stands for the lines that have none. */
-static int put_row(const struct writer *w, struct slice value, const struct tally_row *row,
-		   struct error *err)
+static int put_row(const struct breakdown_writer *w, struct slice value,
+		   const struct tally_row *row, struct error *err)
 {
 	if (!row->lines)
 		return 0;
@@ -48,7 +49,8 @@ static int compare_hosts(const void *a, const void *b, void *names)
 				intern_text(names, *(const uint32_t *)b));
 }
 
-static int write_hosts(const struct writer *w, const struct tally *tally, struct error *err)
+static int write_hosts(const struct breakdown_writer *w, const struct tally *tally,
+		       struct error *err)
 {
 	const struct interner *names = &w->snapshot->hosts->names;
 	AUTO_FREE uint32_t *order = xcalloc(tally->hosts.len, sizeof(*order));
@@ -63,7 +65,8 @@ static int write_hosts(const struct writer *w, const struct tally *tally, struct
 	return put_row(w, S(""), &tally->hosts.at[0], err);
 }
 
-static int write_levels(const struct writer *w, const struct tally *tally, struct error *err)
+static int write_levels(const struct breakdown_writer *w, const struct tally *tally,
+			struct error *err)
 {
 	for (enum level level = LEVEL_DEBUG; level <= LEVEL_FATAL; level++)
 		TRY(put_row(w, slice_of(level_name(level)), &tally->levels.at[level], err));
@@ -71,7 +74,8 @@ static int write_levels(const struct writer *w, const struct tally *tally, struc
 		       err);
 }
 
-static int write_days(const struct writer *w, const struct tally *tally, struct error *err)
+static int write_days(const struct breakdown_writer *w, const struct tally *tally,
+		      struct error *err)
 {
 	AUTO_BUF name = { 0 };
 
@@ -84,7 +88,8 @@ static int write_days(const struct writer *w, const struct tally *tally, struct 
 	return put_row(w, S(""), &tally->days.at[0], err);
 }
 
-static int write_sources(const struct writer *w, const struct tally *tally, struct error *err)
+static int write_sources(const struct breakdown_writer *w, const struct tally *tally,
+			 struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
@@ -97,7 +102,8 @@ static int write_sources(const struct writer *w, const struct tally *tally, stru
 	return 0;
 }
 
-static int list_templates(const struct writer *w, const struct tally *tally, struct error *err)
+static int list_templates(const struct breakdown_writer *w, const struct tally *tally,
+			  struct error *err)
 {
 	AUTO_BUF name = { 0 };
 
@@ -117,7 +123,8 @@ static int compare_templates(const void *a, const void *b, void *rows)
 	return at[x].lines != at[y].lines ? COMPARE(at[y].lines, at[x].lines) : COMPARE(x, y);
 }
 
-static int write_templates(const struct writer *w, const struct tally *tally, struct error *err)
+static int write_templates(const struct breakdown_writer *w, const struct tally *tally,
+			   struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_FREE uint32_t *order = xcalloc(tally->templates.len, sizeof(*order));
@@ -150,7 +157,7 @@ const struct breakdown day_breakdown = { TALLY_DAYS, write_days };
 const struct breakdown source_breakdown = { TALLY_SOURCES, write_sources };
 
 static int write_rows(const struct breakdown *breakdown, const struct node *node,
-		      const struct writer *w, struct error *err)
+		      const struct breakdown_writer *w, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_TALLY tally = { breakdown->part | (w->table ? TALLY_TIMES : 0) };
@@ -163,7 +170,8 @@ static int write_rows(const struct breakdown *breakdown, const struct node *node
 int breakdown_list(const struct breakdown *breakdown, const struct node *dir, struct page *page,
 		   struct error *err)
 {
-	return write_rows(breakdown, dir, &(struct writer){ dir->snapshot, page, false }, err);
+	return write_rows(breakdown, dir, &(struct breakdown_writer){ dir->snapshot, page, false },
+			  err);
 }
 
 static int breakdown_render(const struct node *node, struct page *page, struct error *err)
@@ -171,7 +179,8 @@ static int breakdown_render(const struct node *node, struct page *page, struct e
 	const char *header = ((const struct breakdown *)node->row)->header;
 
 	buf_adds(page_text(page), header ? header : "value\tlines\tfirst\tlast\n");
-	return write_rows(node->row, node, &(struct writer){ node->snapshot, page, true }, err);
+	return write_rows(node->row, node, &(struct breakdown_writer){ node->snapshot, page, true },
+			  err);
 }
 
 const struct node_type breakdown_type = { NODE_FILE, .render = breakdown_render };

@@ -79,12 +79,13 @@ static int event_write(struct row_writer *w, uint32_t line, struct buf *out, str
 }
 
 /* Consecutive lines whose SOURCE:LINE is equally wide. */
-struct stretch {
+struct event_stretch {
 	uint32_t end;
 	uint32_t width; /* with all of a row's separators */
 };
 
-static int find_stretch(struct row_writer *w, uint32_t line, struct stretch *out, struct error *err)
+static int find_stretch(struct row_writer *w, uint32_t line, struct event_stretch *out,
+			struct error *err)
 {
 	struct event_memo *memo = &cells_of(w)->memo;
 	const struct extent *extent;
@@ -101,17 +102,17 @@ static int find_stretch(struct row_writer *w, uint32_t line, struct stretch *out
 }
 
 /* The columns of one page that a row's size depends on. */
-struct columns {
+struct event_columns {
 	const uint32_t *lengths, *flags, *hosts;
 	const uint32_t *seconds; /* NULL if every line has a time */
 };
 
 static int measure_rows(struct row_writer *w, const struct lineset *set, uint32_t page,
-			struct columns c, struct error *err)
+			struct event_columns c, struct error *err)
 {
 	const uint32_t *host_widths = cells_of(w)->host_widths;
 	uint32_t level_widths[LEVEL_COUNT];
-	struct stretch stretch = { 0 };
+	struct event_stretch stretch = { 0 };
 
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		level_widths[level] = (uint32_t)strlen(level_name(level));
@@ -132,7 +133,7 @@ static int measure_rows(struct row_writer *w, const struct lineset *set, uint32_
 static int event_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
 			 const uint32_t **sizes, struct error *err)
 {
-	struct columns c = { 0 };
+	struct event_columns c = { 0 };
 
 	TRY(scan_page(&w->scan, COLUMN_LENGTH, page, &c.lengths, err));
 	TRY(scan_page(&w->scan, COLUMN_FLAGS, page, &c.flags, err));

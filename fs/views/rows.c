@@ -317,7 +317,7 @@ static int measure_span(struct rows *rows, size_t span, const struct rows *earli
 
 struct measuring {
 	struct rows *rows;
-	struct row_writer *writers[TEAM_SIZE];
+	struct row_writer *writers[PARALLEL_THREADS];
 };
 
 /* Leaves the span's own size in `ends`. */
@@ -345,7 +345,7 @@ static int measure_alone(void *context, unsigned member, size_t span, struct err
 static int measure_apart(struct rows *rows, size_t first, struct row_writer *w, struct error *err)
 {
 	struct measuring m = { rows, { w } };
-	int status = team_run(first, rows->selection->spans.len, measure_alone, &m, err);
+	int status = parallel_for(first, rows->selection->spans.len, measure_alone, &m, err);
 
 	if (m.writers[1])
 		row_writer_free(m.writers[1]);

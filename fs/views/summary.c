@@ -99,7 +99,7 @@ void summary_add_totals(const struct summary *s, struct buf *out)
 struct leaders {
 	const char *noun;
 	size_t values, len;
-	struct leader {
+	struct top_value {
 		uint64_t lines;
 		struct buf name;
 	} at[LEADERS + 1]; /* the last is for a candidate */
@@ -123,7 +123,7 @@ static void leaders_offer(struct leaders *l, uint64_t lines, struct slice name)
 	l->at[l->len].lines = lines;
 	buf_set(&l->at[l->len].name, name);
 	for (size_t i = l->len; i; i--) {
-		struct leader above = l->at[i - 1];
+		struct top_value above = l->at[i - 1];
 
 		if (above.lines > lines ||
 		    (above.lines == lines && slice_compare(buf_slice(&above.name), name) < 0))

@@ -4,13 +4,14 @@
 
 enum { GUTTER = 12, ROWS = 5, EIGHTHS = 8, WIDEST_BAR = 8, MOST_TICKS = 9 };
 
-struct chart {
+struct summary_chart {
 	const struct histogram *h;
 	size_t bar; /* columns for each bucket */
 };
 
 /* Bars of the lines of level `least` or worse. One line is enough to show. */
-static void add_bars(struct buf *out, const struct chart *c, enum level least, uint64_t rows)
+static void add_bars(struct buf *out, const struct summary_chart *c, enum level least,
+		     uint64_t rows)
 {
 	static const char *const blocks[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	uint64_t peak = MAX(histogram_peak(c->h, least), 1);
@@ -32,7 +33,7 @@ static void add_bars(struct buf *out, const struct chart *c, enum level least, u
 	}
 }
 
-static size_t column_of(const struct chart *c, int64_t moment)
+static size_t column_of(const struct summary_chart *c, int64_t moment)
 {
 	const int64_t *edges = c->h->edges.at;
 	size_t bucket = partition_point(i, c->h->buckets, edges[i + 1] <= moment);
@@ -43,7 +44,7 @@ static size_t column_of(const struct chart *c, int64_t moment)
 					 (size_t)(edges[bucket + 1] - edges[bucket]);
 }
 
-static bool labels_touch(const struct chart *c, const struct time_axis *ticks)
+static bool labels_touch(const struct summary_chart *c, const struct time_axis *ticks)
 {
 	for (size_t i = 1; i < ticks->len; i++)
 		if (column_of(c, ticks->at[i]) - column_of(c, ticks->at[i - 1]) <
@@ -52,7 +53,7 @@ static bool labels_touch(const struct chart *c, const struct time_axis *ticks)
 	return false;
 }
 
-static struct time_axis choose_ticks(const struct chart *c)
+static struct time_axis choose_ticks(const struct summary_chart *c)
 {
 	for (size_t most = MOST_TICKS;; most--) {
 		struct time_axis ticks = time_axis_ticks(&c->h->edges, most);
@@ -63,7 +64,7 @@ static struct time_axis choose_ticks(const struct chart *c)
 	}
 }
 
-static void add_axis(struct buf *out, const struct chart *c)
+static void add_axis(struct buf *out, const struct summary_chart *c)
 {
 	size_t width = c->h->buckets * c->bar;
 	AUTO_TIME_AXIS ticks = choose_ticks(c);
@@ -96,7 +97,7 @@ void summary_add_chart(const struct summary *s, struct buf *out)
 		return;
 
 	const struct tally_row *levels = h->tally.levels.at;
-	struct chart c = { h, MIN(CHART_WIDTH / h->buckets, WIDEST_BAR) };
+	struct summary_chart c = { h, MIN(CHART_WIDTH / h->buckets, WIDEST_BAR) };
 
 	buf_printf(out, "\nLines per %s\n", h->edges.step->name);
 	add_bars(out, &c, LEVEL_UNKNOWN, ROWS);

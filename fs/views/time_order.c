@@ -10,7 +10,7 @@
 /* The sorter reads all its runs at once, so very many lines need fewer and longer runs. */
 enum { MANY_LINES = 100000000, LARGEST_TAIL = 8 << 20, WAIT_NANOS = 20000000, NANOS = 1000000000 };
 
-struct walk {
+struct order_walk {
 	struct row_writer *writer;
 	struct lineset set;
 	uint32_t span;
@@ -19,7 +19,7 @@ struct walk {
 	struct sorter *sorter;
 };
 
-static uint64_t rank(const struct walk *walk, size_t line)
+static uint64_t rank(const struct order_walk *walk, size_t line)
 {
 	uint32_t seconds = walk->seconds[line % PAGE_LINES];
 
@@ -28,8 +28,8 @@ static uint64_t rank(const struct walk *walk, size_t line)
 }
 
 /* Calls visit() for each page with selected lines, until it returns other than 0. */
-static int walk_pages(struct walk *walk, const struct selection *selection,
-		      int (*visit)(struct walk *walk, uint32_t page, struct error *err),
+static int walk_pages(struct order_walk *walk, const struct selection *selection,
+		      int (*visit)(struct order_walk *walk, uint32_t page, struct error *err),
 		      struct error *err)
 {
 	struct scan *scan = &walk->writer->scan;
@@ -51,7 +51,7 @@ static int walk_pages(struct walk *walk, const struct selection *selection,
 	return 0;
 }
 
-static int find_step_back(struct walk *walk, uint32_t page, UNUSED struct error *err)
+static int find_step_back(struct order_walk *walk, uint32_t page, UNUSED struct error *err)
 {
 	page_each(line, &walk->set, page) {
 		if (rank(walk, line) < walk->latest)
@@ -61,7 +61,7 @@ static int find_step_back(struct walk *walk, uint32_t page, UNUSED struct error 
 	return 0;
 }
 
-static int add_to_sorter(struct walk *walk, uint32_t page, struct error *err)
+static int add_to_sorter(struct order_walk *walk, uint32_t page, struct error *err)
 {
 	const uint32_t *sizes;
 
@@ -104,7 +104,7 @@ static int sort(struct time_order *order, const struct selection *selection, str
 	AUTO(sorter_free_p)
 	struct sorter *sorter =
 		sorter_new(SORTER_MEMORY * (selection->total.lines_end > MANY_LINES ? 4 : 1));
-	struct walk walk = { .writer = w, .sorter = sorter };
+	struct order_walk walk = { .writer = w, .sorter = sorter };
 	int steps_back = walk_pages(&walk, selection, find_step_back, err);
 
 	order->as_arrived = !steps_back;

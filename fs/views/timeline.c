@@ -19,7 +19,7 @@ struct placed_row {
 	uint32_t place; /* within the window */
 };
 
-struct window {
+struct timeline_window {
 	const struct content_type *events_type;
 	void *events_state;
 	struct row_writer *writer;
@@ -36,7 +36,7 @@ static const struct timeline *timeline_of(const struct content *content)
 static void *window_open(const struct content *content)
 {
 	const struct content *events = timeline_of(content)->events;
-	struct window *w = NEW(struct window);
+	struct timeline_window *w = NEW(struct timeline_window);
 
 	w->events_type = events->type;
 	w->events_state = events->type->open(events);
@@ -46,7 +46,7 @@ static void *window_open(const struct content *content)
 
 static void window_close(void *state)
 {
-	struct window *w = state;
+	struct timeline_window *w = state;
 
 	w->events_type->close(w->events_state);
 	row_writer_free(w->writer);
@@ -56,7 +56,7 @@ static void window_close(void *state)
 
 static void window_rest(const struct content *content, void *state)
 {
-	struct window *w = state;
+	struct timeline_window *w = state;
 
 	w->events_type->close(w->events_state);
 	w->events_state = w->events_type->open(timeline_of(content)->events);
@@ -67,7 +67,7 @@ static void window_rest(const struct content *content, void *state)
 	w->start = w->end = w->pages = 0;
 }
 
-static size_t next_size(const struct window *w, uint64_t offset, size_t wanted)
+static size_t next_size(const struct timeline_window *w, uint64_t offset, size_t wanted)
 {
 	bool scattered = w->rows.len < w->pages * CLOSE_ROWS_PER_PAGE;
 	size_t grown = MIN(4 * (w->end - w->start), scattered ? SCATTERED_WINDOW : CLOSE_WINDOW);
@@ -76,8 +76,8 @@ static size_t next_size(const struct window *w, uint64_t offset, size_t wanted)
 }
 
 /* Makes the window the rows that hold the bytes from `offset` up to `end`. */
-static int gather(struct window *w, const struct time_order *order, uint64_t offset, uint64_t end,
-		  struct error *err)
+static int gather(struct timeline_window *w, const struct time_order *order, uint64_t offset,
+		  uint64_t end, struct error *err)
 {
 	size_t block = partition_point(i, order->starts.len, order->starts.at[i] <= offset) - 1;
 	struct ordered_row rows[ORDER_BLOCK];
@@ -112,7 +112,7 @@ static int compare_stored(const void *a, const void *b)
 	return COMPARE(stored_at(a), stored_at(b));
 }
 
-static int write_rows(struct window *w, const struct selection *selection, char *out,
+static int write_rows(struct timeline_window *w, const struct selection *selection, char *out,
 		      struct error *err)
 {
 	struct buf *text = &w->writer->scratch;
@@ -142,7 +142,7 @@ static int timeline_fill(const struct content *content, void *state, uint64_t of
 {
 	const struct timeline *t = timeline_of(content);
 	const struct selection *selection = rows_selection(t->events);
-	struct window *w = state;
+	struct timeline_window *w = state;
 
 	TRY(time_order_settle(t->order, selection, err));
 	if (t->order->as_arrived)

@@ -3,16 +3,16 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-struct item {
-	LIST_ENTRY(item) in_bucket;
-	TAILQ_ENTRY(item) by_age;
+struct cache_item {
+	LIST_ENTRY(cache_item) in_bucket;
+	TAILQ_ENTRY(cache_item) by_age;
 	const void *object;
 	size_t cost, key_len;
 	char key[];
 };
 
-LIST_HEAD(bucket, item);
-TAILQ_HEAD(items, item);
+LIST_HEAD(bucket, cache_item);
+TAILQ_HEAD(items, cache_item);
 
 struct cache {
 	pthread_mutex_t lock;
@@ -77,16 +77,16 @@ static struct bucket *bucket_of(struct cache *c, struct slice key)
 	return &c->buckets[slice_hash(key, 0) % c->bucket_count];
 }
 
-static struct item *find(struct bucket *bucket, struct slice key)
+static struct cache_item *find(struct bucket *bucket, struct slice key)
 {
-	struct item *item = LIST_FIRST(bucket);
+	struct cache_item *item = LIST_FIRST(bucket);
 
 	while (item && !slice_eq((struct slice){ item->key, item->key_len }, key))
 		item = LIST_NEXT(item, in_bucket);
 	return item;
 }
 
-static void evict(struct cache *c, struct item *item, struct items *evicted)
+static void evict(struct cache *c, struct cache_item *item, struct items *evicted)
 {
 	LIST_REMOVE(item, in_bucket);
 	TAILQ_REMOVE(&c->oldest_first, item, by_age);
@@ -100,7 +100,7 @@ static void shrink_and_unlock(struct cache *c, size_t limit, struct items *evict
 	while (c->used > limit)
 		evict(c, TAILQ_FIRST(&c->oldest_first), evicted);
 	pthread_mutex_unlock(&c->lock);
-	for (struct item *item = TAILQ_FIRST(evicted), *next; item; item = next) {
+	for (struct cache_item *item = TAILQ_FIRST(evicted), *next; item; item = next) {
 		next = TAILQ_NEXT(item, by_age);
 		shared_drop(item->object);
 		free(item);
@@ -121,7 +121,7 @@ void *cache_get(struct cache *c, struct slice key)
 	void *object = NULL;
 
 	pthread_mutex_lock(&c->lock);
-	struct item *item = find(bucket, key);
+	struct cache_item *item = find(bucket, key);
 
 	if (item) {
 		TAILQ_REMOVE(&c->oldest_first, item, by_age);
@@ -136,20 +136,20 @@ void cache_put(struct cache *c, struct slice key, const void *object, size_t cos
 {
 	struct items evicted = TAILQ_HEAD_INITIALIZER(evicted);
 	struct bucket *bucket = bucket_of(c, key);
-	size_t size = sizeof(struct item) + key.len;
+	size_t size = sizeof(struct cache_item) + key.len;
 
 	if (cost + size > c->limit)
 		return;
 
-	struct item *item = xmalloc(size);
+	struct cache_item *item = xmalloc(size);
 
-	*item = (struct item){ .object = shared_hold(object), .cost = cost + size };
+	*item = (struct cache_item){ .object = shared_hold(object), .cost = cost + size };
 	item->key_len = key.len;
 	if (key.len)
 		memcpy(item->key, key.ptr, key.len);
 
 	pthread_mutex_lock(&c->lock);
-	struct item *old = find(bucket, key);
+	struct cache_item *old = find(bucket, key);
 
 	if (old)
 		evict(c, old, &evicted);

@@ -7,14 +7,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
 static size_t ration = SIZE_MAX, taken;
 
-void ration_set(size_t bytes)
+void memory_budget_set(size_t bytes)
 {
 	pthread_mutex_lock(&lock);
 	ration = bytes;
 	pthread_mutex_unlock(&lock);
 }
 
-void ration_take(size_t bytes)
+void memory_budget_take(size_t bytes)
 {
 	pthread_mutex_lock(&lock);
 	while (taken && taken + bytes > ration)
@@ -23,7 +23,7 @@ void ration_take(size_t bytes)
 	pthread_mutex_unlock(&lock);
 }
 
-void ration_give_back(size_t bytes)
+void memory_budget_give_back(size_t bytes)
 {
 	pthread_mutex_lock(&lock);
 	taken -= bytes;

@@ -10,7 +10,7 @@ enum { FEW_STEPS = 4 }; /* not worth a thread */
 struct team {
 	atomic_size_t next;
 	size_t end;
-	team_step *step;
+	parallel_step *step;
 	void *context;
 	struct cancel_question question;
 	int helper_status;
@@ -39,15 +39,15 @@ static void help(void *context)
 	cancel_watch(NULL, NULL);
 }
 
-int team_run(size_t first, size_t end, team_step *step, void *context, struct error *err)
+int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err)
 {
 	struct team t = { first, end, step, context, cancel_question() };
-	struct errand errand = { help, &t };
-	bool helped = end - first > FEW_STEPS && errand_start(&errand);
+	struct task task = { help, &t };
+	bool helped = end - first > FEW_STEPS && task_start(&task);
 	int status = work(&t, 0, err);
 
 	if (helped)
-		errand_finish(&errand);
+		task_finish(&task);
 	if (status >= 0 && t.helper_status < 0)
 		*err = t.helper_error;
 	return status < 0 ? status : t.helper_status;

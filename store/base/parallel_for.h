@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 
-enum { TEAM_SIZE = 2 };
+enum { PARALLEL_THREADS = 2 };
 
-/* `member` is below TEAM_SIZE, and says whose state to use. The caller is member 0. */
-typedef int team_step(void *context, unsigned member, size_t index, struct error *err);
+/* `member` is below PARALLEL_THREADS, and says whose state to use. The caller is member 0. */
+typedef int parallel_step(void *context, unsigned member, size_t index, struct error *err);
 
 /* Does each step from `first` to before `end` once, in any order, unless one fails. */
-int team_run(size_t first, size_t end, team_step *step, void *context, struct error *err);
+int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err);

@@ -8,13 +8,13 @@
 enum { READ_AHEAD = 32 << 10, LONGEST_LENGTHS = 20 };
 
 /* A pair in memory. Most comparisons are decided by the first bytes of the key. */
-struct entry {
+struct sorter_entry {
 	uint64_t lead;
 	uint32_t offset, key_len, value_len;
 };
 
 /* A sorted stretch of the spool, and its current pair. */
-struct run {
+struct sorted_run {
 	uint64_t offset, end;
 	struct buf ahead;
 	size_t used;
@@ -24,9 +24,9 @@ struct run {
 struct sorter {
 	size_t memory;
 	struct buf pairs;
-	VEC(struct entry) entries;
+	VEC(struct sorter_entry) entries;
 	struct spool spool;
-	VEC(struct run) runs;
+	VEC(struct sorted_run) runs;
 	struct heap heap; /* of runs */
 	bool reading;
 	size_t given;
@@ -53,18 +53,18 @@ void sorter_free(struct sorter *s)
 	free(s);
 }
 
-static struct slice entry_key(const struct sorter *s, const struct entry *e)
+static struct slice entry_key(const struct sorter *s, const struct sorter_entry *e)
 {
 	return (struct slice){ s->pairs.at + e->offset, e->key_len };
 }
 
-static struct slice entry_value(const struct sorter *s, const struct entry *e)
+static struct slice entry_value(const struct sorter *s, const struct sorter_entry *e)
 {
 	return (struct slice){ s->pairs.at + e->offset + e->key_len, e->value_len };
 }
 
-static inline bool entry_before(const struct sorter *s, const struct entry *a,
-				const struct entry *b)
+static inline bool entry_before(const struct sorter *s, const struct sorter_entry *a,
+				const struct sorter_entry *b)
 {
 	if (a->lead != b->lead)
 		return a->lead < b->lead;
@@ -74,9 +74,9 @@ static inline bool entry_before(const struct sorter *s, const struct entry *a,
 /* A merge sort, as it is stable and costs one comparison an item on input that is in order. */
 static void sort_entries(struct sorter *s)
 {
-	struct entry *at = s->entries.at;
+	struct sorter_entry *at = s->entries.at;
 	size_t count = s->entries.len;
-	AUTO_FREE struct entry *left = xrealloc(NULL, count, sizeof(*left));
+	AUTO_FREE struct sorter_entry *left = xrealloc(NULL, count, sizeof(*left));
 
 	for (size_t width = 1; width < count; width *= 2) {
 		for (size_t start = 0; start + width < count; start += 2 * width) {
@@ -109,14 +109,15 @@ static int spill(struct sorter *s, struct error *err)
 		buf_add(&s->spool.tail, entry_value(s, e));
 		TRY(spool_drain(&s->spool, err));
 	}
-	vec_push(&s->runs, (struct run){ .offset = start, .end = spool_size(&s->spool) });
+	vec_push(&s->runs, (struct sorted_run){ .offset = start, .end = spool_size(&s->spool) });
 	s->entries.len = s->pairs.len = 0;
 	return 0;
 }
 
 int sorter_add(struct sorter *s, struct slice key, struct slice value, struct error *err)
 {
-	struct entry e = { 0, (uint32_t)s->pairs.len, (uint32_t)key.len, (uint32_t)value.len };
+	struct sorter_entry e = { 0, (uint32_t)s->pairs.len, (uint32_t)key.len,
+				  (uint32_t)value.len };
 
 	for (size_t i = 0; i < 8; i++)
 		e.lead = e.lead << 8 | (i < key.len ? (unsigned char)key.ptr[i] : 0);
@@ -127,7 +128,7 @@ int sorter_add(struct sorter *s, struct slice key, struct slice value, struct er
 }
 
 /* Points `in` at the run's unread bytes: at least `need` of them, if it has that many. */
-static int run_fill(struct sorter *s, struct run *run, size_t need, struct wire *in,
+static int run_fill(struct sorter *s, struct sorted_run *run, size_t need, struct wire *in,
 		    struct error *err)
 {
 	if (run->ahead.len - run->used < need) {
@@ -143,7 +144,7 @@ static int run_fill(struct sorter *s, struct run *run, size_t need, struct wire 
 	return 0;
 }
 
-static int run_next(struct sorter *s, struct run *run, struct error *err)
+static int run_next(struct sorter *s, struct sorted_run *run, struct error *err)
 {
 	struct wire in;
 
@@ -164,7 +165,8 @@ static int run_next(struct sorter *s, struct run *run, struct error *err)
 
 static bool run_before(const void *a, const void *b)
 {
-	int order = slice_compare(((const struct run *)a)->key, ((const struct run *)b)->key);
+	int order = slice_compare(((const struct sorted_run *)a)->key,
+				  ((const struct sorted_run *)b)->key);
 
 	return order ? order < 0 : a < b;
 }
@@ -206,7 +208,7 @@ int sorter_next(struct sorter *s, struct slice *key, struct slice *value, struct
 	if (s->given % 4096 == 0)
 		TRY(cancel_check(err));
 
-	const struct run *top = heap_top(&s->heap);
+	const struct sorted_run *top = heap_top(&s->heap);
 
 	if (top) {
 		*key = top->key;

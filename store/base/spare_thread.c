@@ -10,46 +10,46 @@
 
 enum { IDLE_SECONDS = 60, PINNED_NS = 4000000 };
 
-struct helper {
+struct spare_thread {
 	pthread_t thread;
 	pthread_cond_t called;
-	struct errand *errand; /* NULL while it is idle */
+	struct task *task; /* NULL while it is idle */
 	bool running;
 	cpu_set_t allowed;    /* its starter's cores */
-	int64_t pinned_until; /* when a long errand may go to any of them; 0 once it has */
-	struct helper *next_idle;
+	int64_t pinned_until; /* when a long task may go to any of them; 0 once it has */
+	struct spare_thread *next_idle;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
-static struct helper *idle;
+static struct spare_thread *idle;
 static int busy;
 
-static void make_idle(struct helper *h)
+static void make_idle(struct spare_thread *h)
 {
-	h->errand->helper = NULL;
-	h->errand = NULL;
+	h->task->helper = NULL;
+	h->task = NULL;
 	h->running = false;
 	h->next_idle = idle;
 	idle = h;
 	busy--;
 }
 
-static bool wait_for_errand(struct helper *h)
+static bool wait_for_errand(struct spare_thread *h)
 {
 	struct timespec until;
 
 	clock_gettime(CLOCK_MONOTONIC, &until);
 	until.tv_sec += IDLE_SECONDS;
-	while (!h->errand && !pthread_cond_clockwait(&h->called, &lock, CLOCK_MONOTONIC, &until))
+	while (!h->task && !pthread_cond_clockwait(&h->called, &lock, CLOCK_MONOTONIC, &until))
 		;
-	return h->errand;
+	return h->task;
 }
 
 static void *serve(void *context)
 {
-	struct helper *h = context;
-	struct helper **link = &idle;
+	struct spare_thread *h = context;
+	struct spare_thread **link = &idle;
 
 	/* So that it never takes the core from the thread that wakes it. */
 	if (sched_getscheduler(0) == SCHED_OTHER)
@@ -58,7 +58,7 @@ static void *serve(void *context)
 	while (wait_for_errand(h)) {
 		h->running = true;
 		pthread_mutex_unlock(&lock);
-		h->errand->run(h->errand->context);
+		h->task->run(h->task->context);
 		pthread_mutex_lock(&lock);
 		make_idle(h);
 		pthread_cond_broadcast(&finished);
@@ -86,10 +86,10 @@ static void watch_forks(void)
 }
 
 /* It takes no signals, which are meant to interrupt what the other threads wait for. */
-static struct helper *helper_new(const cpu_set_t *cores)
+static struct spare_thread *helper_new(const cpu_set_t *cores)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct helper *h = NEW(struct helper);
+	struct spare_thread *h = NEW(struct spare_thread);
 	pthread_attr_t attributes;
 	sigset_t blocked;
 
@@ -112,9 +112,9 @@ static struct helper *helper_new(const cpu_set_t *cores)
 	return h;
 }
 
-static struct helper *take_helper(const cpu_set_t *cores)
+static struct spare_thread *take_helper(const cpu_set_t *cores)
 {
-	struct helper *h = idle;
+	struct spare_thread *h = idle;
 
 	if (!h)
 		return helper_new(cores);
@@ -123,8 +123,8 @@ static struct helper *take_helper(const cpu_set_t *cores)
 	return h;
 }
 
-/* Left to itself, the scheduler often runs a short errand on a core that is about to be busy. */
-static bool start(struct errand *errand, bool here)
+/* Left to itself, the scheduler often runs a short task on a core that is about to be busy. */
+static bool start(struct task *task, bool here)
 {
 	int own = sched_getcpu();
 	cpu_set_t allowed;
@@ -138,33 +138,33 @@ static bool start(struct errand *errand, bool here)
 		CPU_XOR(&cores, &cores, &allowed);
 	pthread_mutex_lock(&lock);
 
-	struct helper *h = busy + 1 < CPU_COUNT(&allowed) ? take_helper(&cores) : NULL;
+	struct spare_thread *h = busy + 1 < CPU_COUNT(&allowed) ? take_helper(&cores) : NULL;
 
 	if (h) {
 		busy++;
 		h->allowed = allowed;
 		h->pinned_until = steady_ns() + PINNED_NS;
-		h->errand = errand;
-		errand->helper = h;
+		h->task = task;
+		task->helper = h;
 		pthread_cond_signal(&h->called);
 	}
 	pthread_mutex_unlock(&lock);
 	return h;
 }
 
-bool errand_start(struct errand *errand)
+bool task_start(struct task *task)
 {
-	return start(errand, false);
+	return start(task, false);
 }
 
-bool errand_start_here(struct errand *errand)
+bool task_start_here(struct task *task)
 {
-	return start(errand, true);
+	return start(task, true);
 }
 
-void errand_give_way(struct errand *errand)
+void task_give_way(struct task *task)
 {
-	struct helper *h = errand->helper;
+	struct spare_thread *h = task->helper;
 
 	if (h->pinned_until && steady_ns() > h->pinned_until) {
 		sched_setaffinity(0, sizeof(h->allowed), &h->allowed);
@@ -173,12 +173,12 @@ void errand_give_way(struct errand *errand)
 	sched_yield();
 }
 
-void errand_finish(struct errand *errand)
+void task_finish(struct task *task)
 {
 	pthread_mutex_lock(&lock);
-	if (errand->helper && !errand->helper->running)
-		make_idle(errand->helper);
-	while (errand->helper)
+	if (task->helper && !task->helper->running)
+		make_idle(task->helper);
+	while (task->helper)
 		pthread_cond_wait(&finished, &lock);
 	pthread_mutex_unlock(&lock);
 }
@@ -187,10 +187,10 @@ static void do_nothing(UNUSED void *context)
 {
 }
 
-void helper_prepare(void)
+void spare_thread_prepare(void)
 {
-	struct errand errand = { do_nothing };
+	struct task task = { do_nothing };
 
-	errand_start(&errand);
-	errand_finish(&errand);
+	task_start(&task);
+	task_finish(&task);
 }

@@ -4,20 +4,20 @@
 #include <stdbool.h>
 
 /* Set the first two; the rest starts as zero. */
-struct errand {
+struct task {
 	void (*run)(void *context);
 	void *context;
-	struct helper *helper; /* until it is done */
+	struct spare_thread *helper; /* until it is done */
 };
 
-/* Starts a thread now, so that the first errand need not. */
-void helper_prepare(void);
+/* Starts a thread now, so that the first task need not. */
+void spare_thread_prepare(void);
 
-/* False if no core is spare, however many requests run. Otherwise errand_finish() must follow. */
-bool errand_start(struct errand *errand);
+/* False if no core is spare, however many requests run. Otherwise task_finish() must follow. */
+bool task_start(struct task *task);
 /* The same for a caller who is about to sleep, and whose core is therefore the spare one. */
-bool errand_start_here(struct errand *errand);
-/* Between the steps of an errand that works ahead of others: lets them have its core. */
-void errand_give_way(struct errand *errand);
+bool task_start_here(struct task *task);
+/* Between the steps of a task that works ahead of others: lets them have its core. */
+void task_give_way(struct task *task);
 /* Waits for its end, or withdraws it if it has not begun. It need not have been started. */
-void errand_finish(struct errand *errand);
+void task_finish(struct task *task);

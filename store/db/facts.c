@@ -147,7 +147,7 @@ static int open_segment(struct facts *f, const struct segment *segment, struct e
 
 	table->segment = segment;
 	table->has_dead = live < segment->lines;
-	TRY(refit_table(f->snapshot, segment, f->table, &table->read, err));
+	TRY(table_live_part(f->snapshot, segment, f->table, &table->read, err));
 	if (!table->read->sections[section].chunks)
 		return 0;
 
@@ -215,7 +215,7 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 		*out = (struct fact){ top->key, value.in, top->segment, (uint32_t)line };
 		if (!top->has_dead ||
 		    (f->table == FACT_JOB
-			     ? refit_claim(f->snapshot, out, &f->room, &f->loss_time)
+			     ? claim_live_part(f->snapshot, out, &f->room, &f->loss_time)
 			     : !snapshot_is_dead(f->snapshot, top->segment->id, out->line)))
 			return 1;
 		f->loss_time =

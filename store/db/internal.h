@@ -30,7 +30,7 @@ struct store {
 	char *path, *zone;
 	struct store_options options;
 	struct cache *cache;
-	struct env *frozen; /* after store_freeze(): the copy that snapshot_ledger() gives */
+	struct env *frozen; /* after store_pin(): the copy that snapshot_ledger() gives */
 	uint64_t frozen_bytes;
 	struct store_union *several; /* NULL for a plain store */
 	bool sealed;
@@ -86,7 +86,7 @@ void learned_put(struct changes *changes, const struct learned *learned, int64_t
 /* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
 enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
 
-struct key name_key(enum name_kind kind, struct slice text);
+struct db_key name_key(enum name_kind kind, struct slice text);
 int no_such_source(struct slice name, struct error *err);
 
 void source_put(struct changes *changes, const struct source *source);

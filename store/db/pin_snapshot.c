@@ -29,7 +29,7 @@ static int open_unnamed(struct env **out, struct error *err)
 static int copy_space(struct txn *txn, enum space space, struct env *to, struct error *err)
 {
 	AUTO(changes_release) struct changes changes = { 0 };
-	struct key key = { 0 };
+	struct db_key key = { 0 };
 	struct slice value;
 	int found;
 
@@ -61,7 +61,7 @@ static int copy_newest(struct store *store, struct env *to, struct error *err)
 	return 1;
 }
 
-int store_freeze(struct store *store, struct error *err)
+int store_pin(struct store *store, struct error *err)
 {
 	AUTO(env_close_p) struct env *copy = NULL;
 	int copied = 0;

@@ -78,7 +78,7 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 	struct slice value = { 0 };
 
 	shared_init(&segment->shared, segment_free);
-	TRY(txn_get(txn, SPACE_SEGMENTS, (struct key){ id }, &value, err));
+	TRY(txn_get(txn, SPACE_SEGMENTS, (struct db_key){ id }, &value, err));
 
 	int status = segment_decode(value, segment);
 

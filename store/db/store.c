@@ -26,12 +26,12 @@ void state_put(struct changes *changes, const struct state *state)
 	put_uint(&value, state->kills);
 	put_int(&value, state->latest_batch);
 	put_uint(&value, 0); /* the features that it needs */
-	changes_put(changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
+	changes_put(changes, SPACE_META, (struct db_key){ META_STATE }, buf_slice(&value));
 }
 
 static int meta_get(struct txn *txn, uint64_t key, struct wire *in, struct error *err)
 {
-	int found = txn_get(txn, SPACE_META, (struct key){ key }, &in->in, err);
+	int found = txn_get(txn, SPACE_META, (struct db_key){ key }, &in->in, err);
 
 	return found ? found : env_damaged(txn->env, "its header", err);
 }
@@ -68,7 +68,7 @@ static int create_database(const char *path, struct error *err)
 	TRY(env_open(path, ENV_CREATE, 0, &env, err));
 	put_int(&origin, state.latest_batch);
 	put_text(&origin, slice_of(zone));
-	changes_put(&changes, SPACE_META, (struct key){ META_ORIGIN }, buf_slice(&origin));
+	changes_put(&changes, SPACE_META, (struct db_key){ META_ORIGIN }, buf_slice(&origin));
 	state_put(&changes, &state);
 	return env_commit(env, &changes, err);
 }
@@ -143,7 +143,7 @@ static int check_site(const char *path, const struct store_options *options, str
 {
 	if (!options->create)
 		TRY(directory_check(path, err));
-	return site_check_local(path, err);
+	return filesystem_check_local(path, err);
 }
 
 struct store *store_new(const char *path, const struct store_options *options)

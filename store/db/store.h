@@ -101,7 +101,7 @@ struct snapshot {
 	VEC(const struct segment *) segments; /* in order of arrival */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
-	uint64_t *recounted; /* after store_write_off(), the live lines of each source */
+	uint64_t *recounted; /* after store_drop_damaged(), the live lines of each source */
 	size_t cost;         /* of the memory that it may be the last to hold */
 };
 
@@ -109,7 +109,7 @@ struct snapshot {
 int store_snapshot(struct store *store, struct snapshot **out, struct error *err);
 
 /* Makes that one the last, whatever writers do. Call it before other threads use the store. */
-int store_freeze(struct store *store, struct error *err);
+int store_pin(struct store *store, struct error *err);
 
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);

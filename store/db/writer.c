@@ -291,7 +291,7 @@ int writer_merge_small(struct writer *w, struct error *err)
 		AUTO_DROP struct snapshot *snapshot = NULL;
 
 		TRY(store_snapshot(w->store, &snapshot, err));
-		status = young_step(snapshot, err);
+		status = tail_merge_step(snapshot, err);
 	} while (status > 0);
 	return status;
 }

@@ -19,8 +19,8 @@ static bool is_lost(const struct snapshot *snapshot, uint64_t line, int64_t *los
 	return death;
 }
 
-bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
-		 int64_t *loss_time)
+bool claim_live_part(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
+		     int64_t *loss_time)
 {
 	AUTO(arena_release) struct arena arena = { 0 };
 	uint64_t id = fact->segment->id;
@@ -239,13 +239,13 @@ static int copy_fact(struct refit *r, enum fact_table table, const struct fact *
 	if (table != FACT_VALUES || was_replaced(r, fact->line))
 		return 0;
 
-	const struct sieve sieve = { slice_of(format_at(r->cut, fact->line)), r->cut->own_file,
-				     sample_stays, add_sifted, r };
+	const struct sample_filter filter = { slice_of(format_at(r->cut, fact->line)),
+					      r->cut->own_file, sample_stays, add_sifted, r };
 
 	TRY(cancel_check(r->err));
 	r->line = fact->line;
 	r->last_live = 0;
-	if (!sift_block(&sieve, fact->key, fact->value))
+	if (!filter_block(&filter, fact->key, fact->value))
 		return segment_damaged(r->scan.snapshot->store, fact->segment, r->err);
 	return r->status;
 }
@@ -306,8 +306,8 @@ static int stand_in_get(const struct snapshot *snapshot, const struct segment *s
 	return 0;
 }
 
-int refit_table(const struct snapshot *snapshot, const struct segment *segment,
-		enum fact_table table, const struct segment **out, struct error *err)
+int table_live_part(const struct snapshot *snapshot, const struct segment *segment,
+		    enum fact_table table, const struct segment **out, struct error *err)
 {
 	AUTO_DROP const struct segment *stand_in = NULL;
 

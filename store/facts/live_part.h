@@ -11,12 +11,12 @@
  * if nothing is left. Only a file's claim on its lines outlasts the line that it was tied to.
  * Raises `loss_time` to when the lines that it leaves out died.
  */
-bool refit_claim(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
-		 int64_t *loss_time);
+bool claim_live_part(const struct snapshot *snapshot, struct fact *fact, struct buf *room,
+		     int64_t *loss_time);
 
 /*
  * Gives the segment to read a table from, held for the caller: this one, or a stand-in in memory
  * whose blocks, statistics and indexes of counter values have only the samples on live lines.
  */
-int refit_table(const struct snapshot *snapshot, const struct segment *segment,
-		enum fact_table table, const struct segment **out, struct error *err);
+int table_live_part(const struct snapshot *snapshot, const struct segment *segment,
+		    enum fact_table table, const struct segment **out, struct error *err);

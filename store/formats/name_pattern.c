@@ -20,7 +20,7 @@ static bool is_name_char(char c)
 	return c != '/';
 }
 
-static const struct field {
+static const struct pattern_field {
 	bool (*accepts)(char c);
 	ptrdiff_t offset; /* in struct name_parts, or -1 */
 	char letter;
@@ -37,7 +37,7 @@ static const struct field {
 };
 
 /* Steps over what follows a %. sbatch allows a width, as in %4j. */
-static const struct field *take_field(const char **pattern)
+static const struct pattern_field *take_field(const char **pattern)
 {
 	*pattern += strspn(*pattern, "0123456789");
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
@@ -60,7 +60,7 @@ const char *pattern_check(const char *pattern)
 			continue;
 		}
 
-		const struct field *field = take_field(&pattern);
+		const struct pattern_field *field = take_field(&pattern);
 
 		if (!field)
 			return "after % it takes one of j A a s N x u n t %";
@@ -80,7 +80,7 @@ static bool match(const char *pattern, struct slice name, struct name_parts *par
 	if (!*pattern++)
 		return !name.len;
 
-	const struct field *field = take_field(&pattern);
+	const struct pattern_field *field = take_field(&pattern);
 	size_t longest = 0;
 
 	while (field && longest < name.len && field->accepts(name.ptr[longest]))

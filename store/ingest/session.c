@@ -53,7 +53,7 @@ int session_start(struct session *s)
 	s->batch_bytes = s->options->batch_bytes;
 	if (!s->batch_bytes)
 		s->batch_bytes = MAX(MIN(ALL_BATCHES / s->threads, LARGEST_BATCH), SMALLEST_BATCH);
-	ration_set(MAX(LARGEST_RATION / s->threads, SMALLEST_RATION));
+	memory_budget_set(MAX(LARGEST_RATION / s->threads, SMALLEST_RATION));
 	return session_refresh(s);
 }
 

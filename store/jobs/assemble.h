@@ -108,4 +108,4 @@ void group_add_part(struct group_draft *draft, const struct job *part, bool is_a
 void group_add_mentions(struct group_draft *draft, const struct job *other);
 /* Held for the caller. */
 struct job *group_finish(struct group_draft *draft);
-void group_free(struct group *group);
+void group_free(struct job_group *group);

@@ -8,13 +8,13 @@
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };
 
-void leads_release(struct leads *leads)
+void candidates_release(struct candidates *leads)
 {
 	sorter_free_p(&leads->keys);
 	leads->keys = NULL;
 }
 
-static int add_key(struct leads *leads, struct slice key, struct error *err)
+static int add_key(struct candidates *leads, struct slice key, struct error *err)
 {
 	if (!leads->keys)
 		leads->keys = sorter_new(SORTER_MEMORY / 2);
@@ -33,8 +33,8 @@ static bool claim_touches(const struct fact *fact, const struct lineset *set)
 	       lineset_next(set, fact->line + 1 - MIN(claim.lines, fact->line + 1)) < fact->line;
 }
 
-int leads_from_lines(struct leads *leads, const struct segment *segment, const struct lineset *set,
-		     struct error *err)
+int candidates_from_lines(struct candidates *leads, const struct segment *segment,
+			  const struct lineset *set, struct error *err)
 {
 	AUTO(facts_close_p)
 	struct facts *facts = facts_of_segment(leads->snapshot, FACT_JOB, segment);
@@ -56,7 +56,7 @@ int leads_from_lines(struct leads *leads, const struct segment *segment, const s
 }
 
 struct span_search {
-	struct leads *leads;
+	struct candidates *leads;
 	const struct host_intervals *times;
 	nodes_test *test;
 	void *context;
@@ -129,8 +129,8 @@ static int search_class(const struct span_search *s, int span_class, struct erro
 	return 0;
 }
 
-int leads_from_spans(struct leads *leads, const struct host_intervals *times, nodes_test *test,
-		     void *context, struct error *err)
+int candidates_from_spans(struct candidates *leads, const struct host_intervals *times,
+			  nodes_test *test, void *context, struct error *err)
 {
 	struct span_search search = { leads, times, test, context };
 
@@ -139,7 +139,8 @@ int leads_from_spans(struct leads *leads, const struct host_intervals *times, no
 	return 0;
 }
 
-int leads_follow(struct leads *leads, job_visitor *visit, void *context, struct error *err)
+int candidates_follow(struct candidates *leads, job_visitor *visit, void *context,
+		      struct error *err)
 {
 	struct job_key key;
 	struct slice bytes;

@@ -7,17 +7,17 @@
 #include "query/host_query.h"
 
 /* Set `snapshot`; the rest starts as zero. */
-struct leads {
+struct candidates {
 	const struct snapshot *snapshot;
 	struct sorter *keys;
 };
 
-void leads_release(struct leads *leads);
-#define AUTO_LEADS AUTO(leads_release) struct leads
+void candidates_release(struct candidates *leads);
+#define AUTO_LEADS AUTO(candidates_release) struct candidates
 
 /* Adds the keys that these lines of a segment name. */
-int leads_from_lines(struct leads *leads, const struct segment *segment, const struct lineset *set,
-		     struct error *err);
+int candidates_from_lines(struct candidates *leads, const struct segment *segment,
+			  const struct lineset *set, struct error *err);
 
 /* 1 if anything of interest happened on one of the listed nodes within the interval. */
 typedef int nodes_test(struct slice nodes, struct interval during, void *context,
@@ -27,8 +27,9 @@ typedef int nodes_test(struct slice nodes, struct interval during, void *context
  * Adds the keys of the spans that reach one of the times, which are merged and all have host 0,
  * unless the test rules out their nodes.
  */
-int leads_from_spans(struct leads *leads, const struct host_intervals *times, nodes_test *test,
-		     void *context, struct error *err);
+int candidates_from_spans(struct candidates *leads, const struct host_intervals *times,
+			  nodes_test *test, void *context, struct error *err);
 
 /* Visits the jobs that the keys lead to. One that has a raw id may come twice. */
-int leads_follow(struct leads *leads, job_visitor *visit, void *context, struct error *err);
+int candidates_follow(struct candidates *leads, job_visitor *visit, void *context,
+		      struct error *err);

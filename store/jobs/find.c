@@ -78,7 +78,7 @@ struct bare_job {
 };
 
 /* What one walk finds of the jobs whose ids start with a number. */
-struct family {
+struct job_family {
 	const struct snapshot *snapshot;
 	struct slice number;
 	VEC(struct bare_job) bare; /* by incarnation */
@@ -86,7 +86,7 @@ struct family {
 	bool has_others; /* as `elsewhere` in load.h */
 };
 
-static void family_release(struct family *family)
+static void family_release(struct job_family *family)
 {
 	vec_each(bare, &family->bare)
 		shared_drop(bare->job);
@@ -106,7 +106,7 @@ static bool may_be_alias(const struct job *bare, const struct job *part)
 }
 
 /* The bare number's key comes before those of parts. */
-static void family_note(struct family *family, struct job *job)
+static void family_note(struct job_family *family, struct job *job)
 {
 	if (job->id.kind == PART_NONE) {
 		vec_push(&family->bare, (struct bare_job){ shared_hold(job), INT64_MAX });
@@ -121,7 +121,7 @@ static void family_note(struct family *family, struct job *job)
 	}
 }
 
-static int family_survey(struct family *family, const struct wanted *w, struct error *err)
+static int family_survey(struct job_family *family, const struct wanted *w, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 	AUTO(jobs_release) struct jobs own = { 0 };
@@ -142,7 +142,7 @@ static int family_survey(struct family *family, const struct wanted *w, struct e
 }
 
 /* Whether a job with the bare number is one of its own, and not what a log says of an array. */
-static bool stands_alone(const struct job *job, const struct family *family)
+static bool stands_alone(const struct job *job, const struct job_family *family)
 {
 	const int64_t *n = job->facts.numbers;
 
@@ -171,13 +171,14 @@ static bool has_nearer_twin(const struct job *job, const struct jobs *twins, con
 	return false;
 }
 
-static bool is_alias(const struct job *job, const struct family *family)
+static bool is_alias(const struct job *job, const struct job_family *family)
 {
 	return job->id.kind == PART_NONE && job->incarnation < family->bare.len &&
 	       family->bare.at[job->incarnation].is_alias;
 }
 
-static int gather_parts(const struct family *family, struct group_draft *draft, struct error *err)
+static int gather_parts(const struct job_family *family, struct group_draft *draft,
+			struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 	const struct job *best = family->best;
@@ -200,7 +201,7 @@ static int gather_parts(const struct family *family, struct group_draft *draft, 
 }
 
 /* The whole array or heterogeneous job that the best is a part of, or just that job. */
-static int widen(const struct family *family, struct job **out, struct error *err)
+static int widen(const struct job_family *family, struct job **out, struct error *err)
 {
 	AUTO(group_draft_release) struct group_draft draft = { 0 };
 	bool is_group = false;
@@ -209,7 +210,7 @@ static int widen(const struct family *family, struct job **out, struct error *er
 		group_draft_open(&draft, family->snapshot, family->best->id.number);
 		TRY(gather_parts(family, &draft, err));
 
-		const struct group *group = draft.job->group;
+		const struct job_group *group = draft.job->group;
 
 		is_group =
 			group->parts.len > 1 &&
@@ -220,7 +221,7 @@ static int widen(const struct family *family, struct job **out, struct error *er
 }
 
 /* The job of its own that by-job lists under just this name, if there is one. */
-static struct job *listed_as(const struct family *family, const struct wanted *w)
+static struct job *listed_as(const struct job_family *family, const struct wanted *w)
 {
 	vec_each(bare, &family->bare)
 		if (slice_eq(suffix_of(bare->job), w->suffix) && is_wanted(bare->job, w) &&
@@ -234,7 +235,7 @@ static int find_by_number(const struct snapshot *snapshot, const struct wanted *
 {
 	struct job_key key = job_key_of(&w->id);
 	AUTO(family_release)
-	struct family family = { snapshot, slice_head(job_key_slice(&key), JOB_NUMBER_BYTES) };
+	struct job_family family = { snapshot, slice_head(job_key_slice(&key), JOB_NUMBER_BYTES) };
 	AUTO(jobs_release) struct jobs by_raw_id = { 0 };
 
 	TRY(family_survey(&family, w, err));

@@ -41,8 +41,8 @@ int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment
 {
 	AUTO_LEADS leads = { snapshot };
 
-	TRY(leads_from_lines(&leads, segment, set, err));
-	return leads_follow(&leads, visit, context, err);
+	TRY(candidates_from_lines(&leads, segment, set, err));
+	return candidates_follow(&leads, visit, context, err);
 }
 
 struct naming {
@@ -95,7 +95,7 @@ int jobs_named(const struct selection *selection, match_visitor *visit, void *co
 		if (!has_claims(selection->spans.at[span].segment))
 			continue;
 		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(leads_from_lines(&leads, scan.segment, &set, err));
+		TRY(candidates_from_lines(&leads, scan.segment, &set, err));
 	}
-	return leads_follow(&leads, visit_if_named, &naming, err);
+	return candidates_follow(&leads, visit_if_named, &naming, err);
 }

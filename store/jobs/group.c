@@ -2,7 +2,7 @@
 
 #include "jobs/load.h"
 
-void group_free(struct group *group)
+void group_free(struct job_group *group)
 {
 	if (!group)
 		return;
@@ -21,7 +21,7 @@ void group_draft_open(struct group_draft *draft, const struct snapshot *snapshot
 	job->key = job_key_of(&job->id);
 	job_id_print(&name, &job->id);
 	job->name = xstrdup(buf_string(&name));
-	job->group = NEW(struct group);
+	job->group = NEW(struct job_group);
 	job->group->earliest = INT64_MAX;
 	*draft = (struct group_draft){ snapshot, job, &memory->arena };
 }
@@ -34,7 +34,7 @@ void group_draft_release(struct group_draft *draft)
 
 static void add_lines(struct group_draft *draft, const struct job_claim *held, enum claim_kind kind)
 {
-	struct group *group = draft->job->group;
+	struct job_group *group = draft->job->group;
 	struct claimed_lines *last = group->lines.len ? vec_last(&group->lines) : NULL;
 
 	if (last && last->kind == kind && last->first + last->count == held->line &&
@@ -102,7 +102,7 @@ static uint64_t tasks_in(const struct job *part)
 void group_add_part(struct group_draft *draft, const struct job *part, bool is_alias)
 {
 	struct job *job = draft->job;
-	struct group *group = job->group;
+	struct job_group *group = job->group;
 
 	group->heterogeneous |= part->id.kind == PART_COMPONENT;
 	vec_push(&group->parts, (struct group_part){ part->key, part->incarnation, part->raw_id });

@@ -19,7 +19,7 @@ struct claimed_lines {
 	enum claim_kind kind; /* CLAIM_OUTPUT, CLAIM_COUNTERS, or CLAIM_MENTION for all others */
 };
 
-struct group {
+struct job_group {
 	VEC(struct group_part) parts; /* in order of key and incarnation */
 	VEC(struct claimed_lines) lines;
 	bool heterogeneous;

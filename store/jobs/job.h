@@ -45,7 +45,7 @@ struct job {
 
 	/* For a whole array or heterogeneous job, whose facts sum up its parts and whose three
 	 * lists are empty. */
-	struct group *group;
+	struct job_group *group;
 	/* For one attempt of a job: its number from 1, and that job. */
 	uint32_t only_attempt;
 	const struct job *whole;

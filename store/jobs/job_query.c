@@ -8,7 +8,7 @@ struct job_query {
 	enum job_state state;
 };
 
-struct marks {
+struct job_marks {
 	const struct job_query *query;
 	const struct snapshot *snapshot;
 	uint64_t **bitmaps; /* one for each segment, or NULL where no line is marked */
@@ -22,7 +22,7 @@ static size_t bitmap_words(const struct segment *segment)
 
 static int mark_job(const struct job *job, void *context, UNUSED struct error *err)
 {
-	struct marks *marks = context;
+	struct job_marks *marks = context;
 
 	/* Also for a job in another state, as it may just have left this one. */
 	marks->batch_time = MAX(marks->batch_time, job->batch_time);
@@ -45,9 +45,9 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 		       struct error *err)
 {
 	const struct job_query *q = (const struct job_query *)query;
-	struct marks *marks = NEW(struct marks);
+	struct job_marks *marks = NEW(struct job_marks);
 
-	*marks = (struct marks){ q, shared_hold(snapshot) };
+	*marks = (struct job_marks){ q, shared_hold(snapshot) };
 	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
 	*state = marks;
 	TRY(latest_removal(snapshot, &(struct basis){ 0 }, &marks->batch_time, err));
@@ -57,7 +57,7 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 
 static void marks_stop(void *state)
 {
-	struct marks *marks = state;
+	struct job_marks *marks = state;
 
 	for (size_t i = 0; i < marks->snapshot->segments.len; i++)
 		free(marks->bitmaps[i]);
@@ -69,7 +69,7 @@ static void marks_stop(void *state)
 static int marks_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		      struct lineset *set, UNUSED struct error *err)
 {
-	const struct marks *marks = state;
+	const struct job_marks *marks = state;
 	const uint64_t *bitmap = marks->bitmaps[snapshot_find(marks->snapshot, scan->segment->id)];
 	uint64_t any = 0;
 
@@ -82,7 +82,7 @@ static int marks_keep(UNUSED const struct query *query, void *state, struct scan
 
 static int64_t marks_batch_time(const void *state)
 {
-	return ((const struct marks *)state)->batch_time;
+	return ((const struct job_marks *)state)->batch_time;
 }
 
 static struct query *job_query_new(struct slice user, enum job_state state)

@@ -137,6 +137,6 @@ int jobs_beside(const struct snapshot *snapshot, const struct job *job, match_vi
 	TRY(job_each_part(snapshot, job, add_stays, &home, err));
 	host_intervals_merge(&home.stays);
 	host_intervals_merge(&home.times);
-	TRY(leads_from_spans(&leads, &home.times, shares_node, &home, err));
-	return leads_follow(&leads, visit_if_beside, &home, err);
+	TRY(candidates_from_spans(&leads, &home.times, shares_node, &home, err));
+	return candidates_follow(&leads, visit_if_beside, &home, err);
 }

@@ -76,14 +76,14 @@ bool long_names_mark(const struct long_names *names, struct slice name, uint8_t 
 	return last;
 }
 
-struct lookup {
+struct node_lookup {
 	const struct interner *hosts;
 	const struct long_names *long_names;
 	int (*visit)(uint32_t host, void *context, struct error *err);
 	void *context;
 };
 
-static int visit_named(const struct lookup *l, struct slice name, struct error *err)
+static int visit_named(const struct node_lookup *l, struct slice name, struct error *err)
 {
 	uint32_t host = intern_find(l->hosts, name);
 
@@ -92,7 +92,7 @@ static int visit_named(const struct lookup *l, struct slice name, struct error *
 
 static int visit_node(struct slice name, void *context, struct error *err)
 {
-	const struct lookup *l = context;
+	const struct node_lookup *l = context;
 	struct slice short_name = node_short_name(name);
 
 	TRY(visit_named(l, name, err));
@@ -109,7 +109,7 @@ int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 		    struct error *err)
 {
 	AUTO_DROP struct long_names *long_names = long_names_of(snapshot);
-	struct lookup l = { &snapshot->hosts->names, long_names, visit, context };
+	struct node_lookup l = { &snapshot->hosts->names, long_names, visit, context };
 	size_t count;
 
 	/* Its reader has warned of a list that is malformed. */

@@ -120,12 +120,12 @@ static bool may_be_alive(const struct job *job, int64_t time, int64_t slack)
 	       (time == TIME_NONE || !is_known(end) || time <= end + slack);
 }
 
-struct audit {
+struct owner_audit {
 	const struct snapshot *snapshot;
 	const struct job *job; /* the part whose twins are looked at */
 	uint32_t owner;
 	struct selection_probe *probe; /* of all its lines */
-	enum reach reach;
+	enum owner_reach reach;
 };
 
 /* A line gives only an id, so it went to one of the jobs that had that id by a guess. */
@@ -140,7 +140,7 @@ static bool is_contested(const struct claim *claim, const struct job *job, const
 
 static int audit_twin(const struct job *twin, void *context, UNUSED struct error *err)
 {
-	struct audit *a = context;
+	struct owner_audit *a = context;
 
 	if (!twin->attempts.len || recorded_owner(twin) == a->owner)
 		return 0;
@@ -152,7 +152,7 @@ static int audit_twin(const struct job *twin, void *context, UNUSED struct error
 
 static int audit_id(const struct job *job, void *context, struct error *err)
 {
-	struct audit *a = context;
+	struct owner_audit *a = context;
 	struct job_key raw = job_key_of(&(struct job_id){ job->raw_id });
 
 	/* A file from before the job is that of an earlier one with its id, known or not. */
@@ -170,7 +170,7 @@ static int audit_id(const struct job *job, void *context, struct error *err)
 /* A log line may name two jobs, but JSON on one line holds the records of all. */
 static int audit_named(const struct job_match *match, void *context, struct error *err)
 {
-	struct audit *a = context;
+	struct owner_audit *a = context;
 
 	if (recorded_owner(match->job) == a->owner)
 		return 0;
@@ -188,8 +188,8 @@ static int audit_named(const struct job_match *match, void *context, struct erro
 	return 0;
 }
 
-static int audit_lines(const struct snapshot *snapshot, const struct job *job, struct audit *a,
-		       struct error *err)
+static int audit_lines(const struct snapshot *snapshot, const struct job *job,
+		       struct owner_audit *a, struct error *err)
 {
 	AUTO_DROP struct query *query = job_lines(job);
 	AUTO_DROP struct selection *lines = NULL;
@@ -207,9 +207,9 @@ static int audit_lines(const struct snapshot *snapshot, const struct job *job, s
 }
 
 int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t owner,
-	      enum reach *out, struct error *err)
+	      enum owner_reach *out, struct error *err)
 {
-	struct audit audit = { snapshot, .owner = owner, .reach = REACH_JOINS };
+	struct owner_audit audit = { snapshot, .owner = owner, .reach = REACH_JOINS };
 	AUTO_FREE struct line_ranges ranges = { 0 };
 
 	job = job->whole ? job->whole : job;

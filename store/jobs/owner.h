@@ -9,7 +9,7 @@ int job_owner(const struct snapshot *snapshot, const struct job *job, uint32_t *
 	      struct error *err);
 
 /* Each includes those before it. */
-enum reach {
+enum owner_reach {
 	REACH_RECORD, /* some of its lines may be another user's */
 	REACH_LINES,  /* its lines are its own, but one also names another user's job */
 	REACH_JOINS,  /* so is every job that its lines name */
@@ -17,4 +17,4 @@ enum reach {
 
 /* For a job whose owner is `owner`. Reads the claims on its lines, and can be cancelled. */
 int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t owner,
-	      enum reach *out, struct error *err);
+	      enum owner_reach *out, struct error *err);

@@ -15,7 +15,7 @@ struct point {
 };
 
 /* As many lines as fit in memory. */
-struct round {
+struct running_round {
 	const struct snapshot *snapshot;
 	int64_t slack;
 	match_visitor *visit;
@@ -26,7 +26,7 @@ struct round {
 	struct host_intervals times; /* around the points */
 };
 
-static void round_release(struct round *round)
+static void round_release(struct running_round *round)
 {
 	vec_release(&round->points);
 	vec_release(&round->times);
@@ -40,7 +40,7 @@ static int compare_points(const void *left, const void *right)
 	return a->host == b->host ? COMPARE(a->time, b->time) : COMPARE(a->host, b->host);
 }
 
-static size_t points_before(const struct round *round, uint32_t host, int64_t time)
+static size_t points_before(const struct running_round *round, uint32_t host, int64_t time)
 {
 	const struct point *at = round->points.at;
 
@@ -48,15 +48,15 @@ static size_t points_before(const struct round *round, uint32_t host, int64_t ti
 			       at[i].host < host || (at[i].host == host && at[i].time < time));
 }
 
-struct sighting {
-	const struct round *round;
+struct host_sighting {
+	const struct running_round *round;
 	struct interval during;
 	bool any;
 };
 
 static int look_at_host(uint32_t host, void *context, UNUSED struct error *err)
 {
-	struct sighting *s = context;
+	struct host_sighting *s = context;
 
 	s->any = s->any || points_before(s->round, host, s->during.first) <
 				   points_before(s->round, host, s->during.last + 1);
@@ -65,8 +65,9 @@ static int look_at_host(uint32_t host, void *context, UNUSED struct error *err)
 
 static int has_points(struct slice nodes, struct interval during, void *context, struct error *err)
 {
-	const struct round *round = context;
-	struct sighting s = { round, { during.first - round->slack, during.last + round->slack } };
+	const struct running_round *round = context;
+	struct host_sighting s = { round,
+				   { during.first - round->slack, during.last + round->slack } };
 
 	TRY(nodes_each_host(round->snapshot, nodes, look_at_host, &s, err));
 	return s.any;
@@ -74,7 +75,7 @@ static int has_points(struct slice nodes, struct interval during, void *context,
 
 static int count_points(const struct job *job, void *context, struct error *err)
 {
-	const struct round *round = context;
+	const struct running_round *round = context;
 	struct job_match match = { job, 0, job_listed_time(job), round->number };
 	AUTO_FREE struct host_intervals stays = { 0 };
 
@@ -91,21 +92,21 @@ static int count_points(const struct job *job, void *context, struct error *err)
 	return match.lines ? round->visit(&match, round->context, err) : 0;
 }
 
-static int finish_round(struct round *round, struct error *err)
+static int finish_round(struct running_round *round, struct error *err)
 {
 	AUTO_LEADS leads = { round->snapshot };
 
 	vec_sort(&round->points, compare_points);
 	TRY(cancel_check(err));
 	host_intervals_merge(&round->times);
-	TRY(leads_from_spans(&leads, &round->times, has_points, round, err));
-	TRY(leads_follow(&leads, count_points, round, err));
+	TRY(candidates_from_spans(&leads, &round->times, has_points, round, err));
+	TRY(candidates_follow(&leads, count_points, round, err));
 	round->points.len = round->times.len = 0;
 	round->number++;
 	return 0;
 }
 
-static void add_point(struct round *round, struct point point)
+static void add_point(struct running_round *round, struct point point)
 {
 	struct interval near = { point.time - round->slack, point.time + round->slack };
 	struct interval *last = round->times.len ? &vec_last(&round->times)->interval : NULL;
@@ -117,7 +118,7 @@ static void add_point(struct round *round, struct point point)
 		vec_push(&round->times, (struct host_interval){ 0, near });
 }
 
-static int add_lines(struct round *round, struct scan *scan, const struct lineset *set,
+static int add_lines(struct running_round *round, struct scan *scan, const struct lineset *set,
 		     struct error *err)
 {
 	lineset_each(line, set) {
@@ -139,7 +140,8 @@ static int add_lines(struct round *round, struct scan *scan, const struct linese
 int jobs_running(const struct selection *selection, int64_t slack, match_visitor *visit,
 		 void *context, struct error *err)
 {
-	AUTO(round_release) struct round round = { selection->snapshot, slack, visit, context };
+	AUTO(round_release)
+	struct running_round round = { selection->snapshot, slack, visit, context };
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
 

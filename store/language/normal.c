@@ -89,7 +89,7 @@ static bool get_counts(struct wire *in, struct counts *out)
 
 		if (!step || !lines || __builtin_add_overflow(key, step, &key))
 			return false;
-		vec_push(out, (struct count){ key, lines });
+		vec_push(out, (struct key_count){ key, lines });
 	}
 	return !in->bad;
 }
@@ -127,7 +127,7 @@ size_t normal_cost(const struct normal *normal)
 {
 	return sizeof(*normal) + normal->keys.text.cap +
 	       normal->keys.slot_count * sizeof(uint64_t) +
-	       normal->wordings.cap * sizeof(struct count) +
+	       normal->wordings.cap * sizeof(struct key_count) +
 	       normal->grams.cap * (sizeof(struct gram) + sizeof(uint32_t));
 }
 

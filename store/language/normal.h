@@ -24,12 +24,12 @@ enum { SYMBOL_MASK = (1 << SYMBOL_BITS) - 1 };
 enum { MOST_COUNTS = 150000 }; /* of trigrams, and of wordings */
 
 /* How many lines had a trigram, or a wording's hash. */
-struct count {
+struct key_count {
 	uint64_t key, lines;
 };
 
 struct counts {
-	struct count *at;
+	struct key_count *at;
 	size_t len, cap;
 };
 

@@ -17,7 +17,7 @@ struct repeats {
 	uint64_t lines;
 };
 
-struct trainer {
+struct normal_trainer {
 	struct symbols symbols;
 	struct scan scan;
 	VEC(struct repeats) messages; /* of the scan's segment */
@@ -27,7 +27,7 @@ struct trainer {
 	struct buf wording;
 };
 
-static void trainer_release(struct trainer *t)
+static void trainer_release(struct normal_trainer *t)
 {
 	scan_release(&t->scan);
 	vec_release(&t->messages);
@@ -41,13 +41,13 @@ static void trainer_release(struct trainer *t)
 
 static int by_key(const void *a, const void *b)
 {
-	return COMPARE(((const struct count *)a)->key, ((const struct count *)b)->key);
+	return COMPARE(((const struct key_count *)a)->key, ((const struct key_count *)b)->key);
 }
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct count *a = left;
-	const struct count *b = right;
+	const struct key_count *a = left;
+	const struct key_count *b = right;
 
 	return a->lines != b->lines ? COMPARE(b->lines, a->lines) : by_key(a, b);
 }
@@ -72,18 +72,18 @@ static void merge_counts(struct counts *counts)
 	vec_sort(counts, by_key);
 }
 
-static int count_trigrams(struct trainer *t, struct error *err)
+static int count_trigrams(struct normal_trainer *t, struct error *err)
 {
 	for (uint32_t id = 0; id < t->wording_lines.len; id++) {
 		struct slice wording = intern_text(&t->wordings, id);
 		uint64_t lines = t->wording_lines.at[id];
 		uint64_t trigram = TRIGRAM_START;
 
-		vec_push(&t->hashes, (struct count){ wording_hash(wording), lines });
+		vec_push(&t->hashes, (struct key_count){ wording_hash(wording), lines });
 		symbols_read(&t->symbols, wording);
 		vec_each(symbol, &t->symbols.ids) {
 			trigram = trigram_next(trigram, *symbol);
-			vec_push(&t->trigrams, (struct count){ trigram, lines });
+			vec_push(&t->trigrams, (struct key_count){ trigram, lines });
 		}
 		if (t->trigrams.len >= PENDING_COUNTS) {
 			merge_counts(&t->trigrams);
@@ -96,7 +96,7 @@ static int count_trigrams(struct trainer *t, struct error *err)
 	return 0;
 }
 
-static int count_wording(struct trainer *t, uint32_t message, struct error *err)
+static int count_wording(struct normal_trainer *t, uint32_t message, struct error *err)
 {
 	struct repeats *repeats = &t->messages.at[message];
 
@@ -116,7 +116,7 @@ static int count_wording(struct trainer *t, uint32_t message, struct error *err)
 	return count_trigrams(t, err);
 }
 
-static int count_line(struct trainer *t, uint32_t line, uint64_t weight, struct error *err)
+static int count_line(struct normal_trainer *t, uint32_t line, uint64_t weight, struct error *err)
 {
 	struct wording_key key;
 
@@ -129,7 +129,7 @@ static int count_line(struct trainer *t, uint32_t line, uint64_t weight, struct 
 }
 
 /* Of the lines below warning, one page in `stride` stands for the others. */
-static int count_segment(struct trainer *t, const struct lineset *set, uint64_t stride,
+static int count_segment(struct normal_trainer *t, const struct lineset *set, uint64_t stride,
 			 struct error *err)
 {
 	const struct segment *segment = t->scan.segment;
@@ -168,7 +168,7 @@ int normal_train(const struct selection *selection, const struct vocabulary *voc
 		 struct buf *blob, struct error *err)
 {
 	AUTO(trainer_release)
-	struct trainer t = { symbols_open(vocabulary), { selection->snapshot } };
+	struct normal_trainer t = { symbols_open(vocabulary), { selection->snapshot } };
 	uint64_t stride = selection->total.lines_end / MOST_LINES + 1;
 	struct lineset set;
 

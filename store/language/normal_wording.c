@@ -92,10 +92,10 @@ static void add_words(struct slice text, struct slice host, struct buf *out)
 /* False if the text is no object with a message. */
 static bool add_object(struct slice text, struct slice host, struct buf *out)
 {
-	struct gist gist;
+	struct json_message gist;
 	AUTO_BUF scratch = { 0 };
 
-	if (!gist_find(text, &gist))
+	if (!json_message_find(text, &gist))
 		return false;
 	add_words(json_unescape(slice_head(gist.message.value, LONGEST_MESSAGE), &scratch), host,
 		  out);

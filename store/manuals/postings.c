@@ -10,7 +10,7 @@
 enum { TEXT_STEP = 64 << 10, MOST_TOKENS = 1 << 18, MOST_TOKEN_BYTES = 8 << 20 };
 
 /* Counts the tokens of one source at a time, so that each is stemmed and sorted seldom. */
-struct counter {
+struct posting_counter {
 	struct sorter *sorted; /* from a stem, a NUL and a source to a count */
 	uint32_t source;
 	struct buf text; /* not counted yet */
@@ -20,7 +20,7 @@ struct counter {
 	struct buf key, value;
 };
 
-static void counter_release(struct counter *c)
+static void counter_release(struct posting_counter *c)
 {
 	sorter_free(c->sorted);
 	buf_release(&c->text);
@@ -31,7 +31,7 @@ static void counter_release(struct counter *c)
 	buf_release(&c->value);
 }
 
-static int hand_over(struct counter *c, struct error *err)
+static int hand_over(struct posting_counter *c, struct error *err)
 {
 	for (uint32_t i = 0; i < c->counts.len; i++) {
 		if (i % 1024 == 0)
@@ -48,7 +48,7 @@ static int hand_over(struct counter *c, struct error *err)
 	return 0;
 }
 
-static int count_tokens(struct counter *c, struct slice text, struct error *err)
+static int count_tokens(struct posting_counter *c, struct slice text, struct error *err)
 {
 	TRY(cancel_check(err));
 	tokenize(&c->tokens, text);
@@ -80,7 +80,7 @@ static size_t step_length(struct slice text)
 	return len;
 }
 
-static int count_text(struct counter *c, struct error *err)
+static int count_text(struct posting_counter *c, struct error *err)
 {
 	for (struct slice rest = buf_slice(&c->text); rest.len;) {
 		size_t len = step_length(rest);
@@ -92,7 +92,7 @@ static int count_text(struct counter *c, struct error *err)
 	return 0;
 }
 
-static int turn_to(struct counter *c, uint32_t source, struct error *err)
+static int turn_to(struct posting_counter *c, uint32_t source, struct error *err)
 {
 	TRY(count_text(c, err));
 	TRY(hand_over(c, err));
@@ -100,7 +100,7 @@ static int turn_to(struct counter *c, uint32_t source, struct error *err)
 	return 0;
 }
 
-static int count_lines(struct counter *c, struct scan *scan, const struct lineset *set,
+static int count_lines(struct posting_counter *c, struct scan *scan, const struct lineset *set,
 		       struct error *err)
 {
 	lineset_each(line, set) {
@@ -116,7 +116,7 @@ static int count_lines(struct counter *c, struct scan *scan, const struct linese
 	return 0;
 }
 
-static int visit_sums(struct counter *c, source_posting_visitor *visit, void *context,
+static int visit_sums(struct posting_counter *c, source_posting_visitor *visit, void *context,
 		      struct error *err)
 {
 	struct wire count = { 0 };
@@ -143,7 +143,7 @@ static int visit_sums(struct counter *c, source_posting_visitor *visit, void *co
 int source_postings_each(const struct selection *selection, source_posting_visitor *visit,
 			 void *context, struct error *err)
 {
-	AUTO(counter_release) struct counter c = { sorter_new(SORTER_MEMORY) };
+	AUTO(counter_release) struct posting_counter c = { sorter_new(SORTER_MEMORY) };
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
 

@@ -113,8 +113,9 @@ static int count_run(UNUSED const struct named_run *run, void *context, UNUSED s
 	return 0;
 }
 
-int linked_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
-		     uint32_t canonical, named_run_visitor *visit, void *context, struct error *err)
+int cumulative_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
+			 uint32_t canonical, named_run_visitor *visit, void *context,
+			 struct error *err)
 {
 	AUTO(linking_release)
 	struct linking l = { snapshot, visit, context, .spans = sorter_new(SORTER_MEMORY),

@@ -4,6 +4,6 @@
 #include "metrics/names.h"
 
 /* As named_runs_each(), with each run's `earlier` filled in. */
-int linked_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
-		     uint32_t canonical, named_run_visitor *visit, void *context,
-		     struct error *err);
+int cumulative_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
+			 uint32_t canonical, named_run_visitor *visit, void *context,
+			 struct error *err);

@@ -8,7 +8,7 @@
 #include "metrics/derived_sums.h"
 #include "metrics/labels.h"
 
-enum role {
+enum input_role {
 	ROLE_BLOCK = 1,
 	ROLE_REGION = 2,
 	ROLE_INTERVAL = 4,
@@ -23,7 +23,7 @@ enum role {
 
 static const struct {
 	const char *names;
-	enum role role;
+	enum input_role role;
 } roles[] = {
 	{ "block", ROLE_BLOCK },
 	{ "region|kernel", ROLE_REGION },
@@ -67,8 +67,8 @@ struct derivation {
 	enum derived_detail detail;
 	struct interner metrics, sources;
 	VEC(struct use) uses;
-	struct fate fates[TERM_COUNT];
-	struct census census;
+	struct missing_input fates[TERM_COUNT];
+	struct input_census census;
 	/* The values that came last, of one sample. */
 	struct buf identity, place, readings;
 	struct part_head head;
@@ -116,7 +116,7 @@ void derivation_free(struct derivation *d)
 }
 
 /* MAX_VARIANTS if there are too many. */
-static size_t variant_of(struct census *census, const struct quantity *q)
+static size_t variant_of(struct input_census *census, const struct quantity *q)
 {
 	struct slice pmu = slice_eq(q->pmu, S("cpu")) ? S("") : q->pmu;
 	bool modified = quantity_is_partial(q);
@@ -142,7 +142,7 @@ static size_t variant_of(struct census *census, const struct quantity *q)
 	return v;
 }
 
-static bool is_term(const struct term *term, const struct quantity *q)
+static bool is_term(const struct formula_term *term, const struct quantity *q)
 {
 	struct slice name = buf_slice(&q->name);
 
@@ -164,7 +164,7 @@ static struct use use_of(struct derivation *d, struct metric metric)
 	struct use use = { .quantity.scale = q.scale };
 
 	for (size_t i = 0; i < TERM_COUNT && use.term_count < TERMS_OF_METRIC; i++) {
-		struct fate *fate = &d->fates[i];
+		struct missing_input *fate = &d->fates[i];
 
 		if (!is_term(&terms[i], &q))
 			continue;
@@ -222,8 +222,8 @@ static bool holds_monitor(const struct derivation *d)
 {
 	bool level = false;
 
-	for (size_t at = 0; at < d->readings.len; at += sizeof(struct reading)) {
-		struct reading r;
+	for (size_t at = 0; at < d->readings.len; at += sizeof(struct input_reading)) {
+		struct input_reading r;
 
 		memcpy(&r, d->readings.at + at, sizeof(r));
 		if (terms[r.term].input <= IN_OTHER_TIME)
@@ -399,9 +399,9 @@ static void add_reading(struct derivation *d, const struct value *value, const s
 			uint8_t term)
 {
 	double real = quantity_real(&use->quantity, value->number);
-	struct reading r;
+	struct input_reading r;
 
-	fate_note(&d->fates[term], value, real);
+	missing_note(&d->fates[term], value, real);
 	/* The intervals have covered the time that perf gives after them. */
 	d->had_intervals |= terms[term].input == IN_INTERVAL && holds_label(d, S("interval"));
 	if (terms[term].input == IN_RUNTIME && d->had_intervals && !holds_label(d, S("interval")))
@@ -454,7 +454,7 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 	if (!d->figures) {
 		d->figures = sorter_new(SORTER_MEMORY);
 		for (size_t i = 0; i < TERM_COUNT; i++)
-			d->census.usable[i] = fate_is_usable(d->fates, i);
+			d->census.usable[i] = missing_is_usable(d->fates, i);
 		TRY(flush(d, err));
 		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures, err));
 		sorter_free(TAKE(d->parts));
@@ -475,7 +475,7 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 
 void derivation_explain(const struct derivation *d, const char *metric, struct buf *out)
 {
-	fates_explain(d->fates, metric, out);
+	missing_explain(d->fates, metric, out);
 }
 
 void figure_print(struct buf *out, double value)

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-const struct term terms[] = {
+const struct formula_term terms[] = {
 	{ "runtime", "s", IN_RUNTIME, 1, 0 },
 	{ "region_runtime", "s", IN_REGION_TIME, 1, 0 },
 	{ "duration_time", "s", IN_DURATION, 1, 0 },

@@ -1,7 +1,7 @@
 /* The derived metrics as data: metrics make terms, terms make inputs, and formulas use those. */
 #pragma once
 
-enum input {
+enum formula_input {
 	IN_NONE,
 	IN_TIME, /* the first that a sample has of IN_RUNTIME to IN_OTHER_TIME */
 	IN_GAP,  /* since the previous reading of a monitor */
@@ -93,16 +93,16 @@ enum term_flags {
 };
 
 /* An input is the weighted sum of those of its terms that a sample has. */
-struct term {
+struct formula_term {
 	const char *name; /* canonical; "*" is the only unknown metric with this unit */
 	const char *unit;
-	enum input input;
+	enum formula_input input;
 	int weight;
 	unsigned flags;
 };
 
 enum { TERM_COUNT = 113 };
-extern const struct term terms[];
+extern const struct formula_term terms[];
 
 enum method {
 	BY_PAIRED,    /* sum of a / sum of b, over the samples that have both */
@@ -123,7 +123,7 @@ enum method {
 struct formula {
 	const char *metric, *unit, *text;
 	enum method method;
-	enum input a, b;
+	enum formula_input a, b;
 	double factor;
 };
 

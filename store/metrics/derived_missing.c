@@ -1,6 +1,6 @@
 #include "metrics/derived_missing.h"
 
-void fate_note(struct fate *fate, const struct value *value, double real)
+void missing_note(struct missing_input *fate, const struct value *value, double real)
 {
 	if (value->missing && !fate->reason.len)
 		buf_set(&fate->reason, value->reason.len ? value->reason : S("empty"));
@@ -13,21 +13,22 @@ void fate_note(struct fate *fate, const struct value *value, double real)
 }
 
 /* A column named `time` that never falls may be a clock's readings, which must not be summed. */
-static bool may_be_clock(const struct fate *fates, size_t term)
+static bool may_be_clock(const struct missing_input *fates, size_t term)
 {
 	return !strcmp(terms[term].name, "time") && fates[term].numbers > 2 && !fates[term].fell;
 }
 
-bool fate_is_usable(const struct fate *fates, size_t term)
+bool missing_is_usable(const struct missing_input *fates, size_t term)
 {
 	return fates[term].name.len && !fates[term].refused && !may_be_clock(fates, term);
 }
 
 /* Appends what is wrong with an input that the stream named. False if nothing is. */
-static bool explain_input(const struct fate *fates, enum input input, struct buf *out)
+static bool explain_input(const struct missing_input *fates, enum formula_input input,
+			  struct buf *out)
 {
 	for (size_t i = 0; i < TERM_COUNT; i++) {
-		const struct fate *fate = &fates[i];
+		const struct missing_input *fate = &fates[i];
 		struct slice name = buf_slice(&fate->name);
 
 		if (!name.len ||
@@ -49,7 +50,7 @@ static bool explain_input(const struct fate *fates, enum input input, struct buf
 	return false;
 }
 
-static bool input_is_named(const struct fate *fates, enum input input)
+static bool input_is_named(const struct missing_input *fates, enum formula_input input)
 {
 	for (size_t i = 0; i < TERM_COUNT; i++)
 		if (fates[i].name.len &&
@@ -58,12 +59,12 @@ static bool input_is_named(const struct fate *fates, enum input input)
 	return input == IN_NONE;
 }
 
-static enum input second_input(const struct formula *f)
+static enum formula_input second_input(const struct formula *f)
 {
 	return f->method == BY_RATE || f->method == BY_INTEGRAL ? IN_TIME : f->b;
 }
 
-static const char *input_name(enum input input)
+static const char *input_name(enum formula_input input)
 {
 	for (size_t i = 0; i < TERM_COUNT; i++)
 		if (terms[i].input == input)
@@ -71,7 +72,7 @@ static const char *input_name(enum input input)
 	return "`runtime`, nor a `time` with a unit";
 }
 
-void fates_explain(const struct fate *fates, const char *metric, struct buf *out)
+void missing_explain(const struct missing_input *fates, const char *metric, struct buf *out)
 {
 	const struct formula *best = NULL;
 	int most = -1;
@@ -88,7 +89,7 @@ void fates_explain(const struct fate *fates, const char *metric, struct buf *out
 	if (!best)
 		return;
 
-	enum input second = second_input(best);
+	enum formula_input second = second_input(best);
 	size_t start = out->len;
 
 	if (explain_input(fates, second, out))

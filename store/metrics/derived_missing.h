@@ -5,7 +5,7 @@
 #include "metrics/values.h"
 
 /* What became of a term's values. */
-struct fate {
+struct missing_input {
 	uint64_t numbers, negatives;
 	bool refused;
 	struct buf name, reason; /* of its first metric, and its first missing value */
@@ -13,7 +13,7 @@ struct fate {
 	bool fell;
 };
 
-void fate_note(struct fate *fate, const struct value *value, double real);
+void missing_note(struct missing_input *fate, const struct value *value, double real);
 /* These take the fates of all terms. */
-bool fate_is_usable(const struct fate *fates, size_t term);
-void fates_explain(const struct fate *fates, const char *metric, struct buf *out);
+bool missing_is_usable(const struct missing_input *fates, size_t term);
+void missing_explain(const struct missing_input *fates, const char *metric, struct buf *out);

@@ -15,14 +15,14 @@ struct sums {
 };
 
 /* A formula whose inputs the stream has, for one variant or all. */
-struct tally {
+struct input_tally {
 	const struct formula *formula;
 	size_t variant;
 	struct sums at[DEPTH_COUNT];
 };
 
 /* One term of the current sample, and of the one before it in its lane. */
-struct cell {
+struct sum_cell {
 	double sum, previous;
 	int64_t previous_time;
 	uint64_t previous_lane;
@@ -31,8 +31,8 @@ struct cell {
 };
 
 struct summer {
-	const struct census *census;
-	VEC(struct tally) tallies;
+	const struct input_census *census;
+	VEC(struct input_tally) tallies;
 	struct buf key[DEPTH_COUNT];
 	struct part_head head; /* of the sample */
 	uint64_t group_order;
@@ -41,8 +41,8 @@ struct summer {
 	int64_t lane_time;
 	double step_time;
 	size_t step_timed; /* samples with a time; 2 also for one that is not shared */
-	struct cell cells[MAX_VARIANTS][TERM_COUNT];
-	VEC(struct reading) touched;
+	struct sum_cell cells[MAX_VARIANTS][TERM_COUNT];
+	VEC(struct input_reading) touched;
 	bool core[INPUT_COUNT];
 	/* Of the sample. Inputs that are not a core's are under the first variant. */
 	bool has[MAX_VARIANTS][INPUT_COUNT];
@@ -76,7 +76,8 @@ static void plan(struct summer *s, bool by_variant)
 	for (size_t v = 0; v < (by_variant ? s->census->variant_count : 1); v++)
 		for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++)
 			if (seen[f->a] && seen[f->b] && (!v || s->core[f->a]))
-				vec_push(&s->tallies, (struct tally){ f, v ? v : ALL_VARIANTS });
+				vec_push(&s->tallies,
+					 (struct input_tally){ f, v ? v : ALL_VARIANTS });
 }
 
 static double seconds_between(int64_t from, int64_t to)
@@ -87,16 +88,16 @@ static double seconds_between(int64_t from, int64_t to)
 }
 
 /* Adds a cell to its input: for a cumulative counter, its increase unless it was reset. */
-static void use_cell(struct summer *s, struct reading at)
+static void use_cell(struct summer *s, struct input_reading at)
 {
-	const struct term *term = &terms[at.term];
-	struct cell *cell = &s->cells[at.variant][at.term];
+	const struct formula_term *term = &terms[at.term];
+	struct sum_cell *cell = &s->cells[at.variant][at.term];
 	double value = term->flags & TERM_ADDS ? cell->sum : cell->sum / cell->count;
 	double previous = cell->previous_lane == s->lane ? cell->previous : NAN;
 	double gap = isnan(previous) ? 0 : seconds_between(cell->previous_time, s->head.time);
 	bool cumulative = cell->cumulative;
 
-	*cell = (struct cell){ 0, value, s->head.time, s->lane };
+	*cell = (struct sum_cell){ 0, value, s->head.time, s->lane };
 	if (isnan(value))
 		cell->previous_lane = 0;
 	if (cumulative || term->flags & TERM_LEVEL) {
@@ -117,7 +118,7 @@ static void use_cell(struct summer *s, struct reading at)
 }
 
 /* NaN if the sample lacks it. */
-static double input_of(const struct summer *s, size_t variant, enum input input)
+static double input_of(const struct summer *s, size_t variant, enum formula_input input)
 {
 	size_t v = s->core[input] ? variant : 0;
 
@@ -141,7 +142,7 @@ static bool variant_is_covered(const struct summer *s, size_t variant, const str
 	return false;
 }
 
-static void operands(const struct summer *s, const struct tally *t, double *a, double *b)
+static void operands(const struct summer *s, const struct input_tally *t, double *a, double *b)
 {
 	const struct formula *f = t->formula;
 	size_t found = 0;
@@ -179,7 +180,7 @@ static void add_loose(struct sums *sums, double a, double b)
 	sums->loose_b += isnan(b) ? 0 : b;
 }
 
-static void tally_sample(struct summer *s, struct tally *t)
+static void tally_sample(struct summer *s, struct input_tally *t)
 {
 	struct sums *lane = &t->at[DEPTH_LANE];
 	struct sums *step = &t->at[DEPTH_STEP];
@@ -233,7 +234,7 @@ static void end_sample(struct summer *s)
 	vec_each(at, &s->touched)
 		use_cell(s, *at);
 	s->touched.len = 0;
-	for (enum input in = IN_RUNTIME; in <= IN_OTHER_TIME && !s->has[0][IN_TIME]; in++) {
+	for (enum formula_input in = IN_RUNTIME; in <= IN_OTHER_TIME && !s->has[0][IN_TIME]; in++) {
 		s->inputs[0][IN_TIME] = input_of(s, 0, in);
 		s->has[0][IN_TIME] = !isnan(s->inputs[0][IN_TIME]);
 	}
@@ -324,7 +325,8 @@ static double result(const struct formula *f, const struct sums *sums)
 	}
 }
 
-static int put_figure(struct summer *s, const struct tally *t, double value, struct error *err)
+static int put_figure(struct summer *s, const struct input_tally *t, double value,
+		      struct error *err)
 {
 	bool of_variant = t->variant != ALL_VARIANTS;
 	uint64_t bits;
@@ -346,7 +348,7 @@ static int put_figure(struct summer *s, const struct tally *t, double value, str
 
 static int end_group(struct summer *s, struct error *err)
 {
-	const struct tally *last = NULL;
+	const struct input_tally *last = NULL;
 	double energy = NAN;
 	double runtime = NAN;
 
@@ -378,10 +380,10 @@ static int end_from(struct summer *s, size_t depth, struct error *err)
 
 static void take_readings(struct summer *s, struct slice rest)
 {
-	for (struct reading r; rest.len >= sizeof(r); rest = slice_from(rest, sizeof(r))) {
+	for (struct input_reading r; rest.len >= sizeof(r); rest = slice_from(rest, sizeof(r))) {
 		memcpy(&r, rest.ptr, sizeof(r));
 
-		struct cell *cell = &s->cells[r.variant][r.term];
+		struct sum_cell *cell = &s->cells[r.variant][r.term];
 
 		if (!s->census->usable[r.term])
 			continue;
@@ -391,8 +393,8 @@ static void take_readings(struct summer *s, struct slice rest)
 		if (!cell->count++)
 			vec_push(&s->touched, r);
 		else if (!(terms[r.term].flags & TERM_ADDS) && isnan(cell->sum))
-			*cell = (struct cell){ 0, cell->previous, cell->previous_time,
-					       cell->previous_lane, 1 };
+			*cell = (struct sum_cell){ 0, cell->previous, cell->previous_time,
+						   cell->previous_lane, 1 };
 		cell->sum += r.value;
 		cell->cumulative = r.cumulative;
 	}
@@ -424,7 +426,7 @@ static int take_part(struct summer *s, bool first, struct slice key, struct slic
 	return 0;
 }
 
-int sum_parts(struct sorter *parts, const struct census *census, bool by_variant,
+int sum_parts(struct sorter *parts, const struct input_census *census, bool by_variant,
 	      struct sorter *figures, struct error *err)
 {
 	AUTO(summer_free_p) struct summer *s = NEW(struct summer);

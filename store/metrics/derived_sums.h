@@ -37,14 +37,14 @@ struct part_head {
 	bool has_lane;
 };
 
-struct reading {
+struct input_reading {
 	double value; /* NaN if nothing may be derived from it */
 	uint8_t term, variant;
 	bool cumulative;
 };
 
 /* What the whole stream held. */
-struct census {
+struct input_census {
 	bool usable[TERM_COUNT];
 	struct variant variants[MAX_VARIANTS];
 	size_t variant_count;
@@ -56,5 +56,5 @@ enum { RANK_OF_VARIANTS = 4 };
  * Reads all of `parts`. Adds to `figures`, with keys in the order to show them, values that are a
  * formula's index, the bits of a double in 8 bytes, and the labels.
  */
-int sum_parts(struct sorter *parts, const struct census *census, bool by_variant,
+int sum_parts(struct sorter *parts, const struct input_census *census, bool by_variant,
 	      struct sorter *figures, struct error *err);

@@ -15,7 +15,7 @@ int job_check_run(const struct snapshot *snapshot, const struct job *job, struct
 {
 	AUTO_DROP struct run_share *share = NULL;
 
-	TRY(job_share(snapshot, job, true, &share, err));
+	TRY(job_samples(snapshot, job, true, &share, err));
 	return check_share(share, job, err);
 }
 
@@ -66,7 +66,7 @@ int job_run(const struct snapshot *snapshot, const struct job *job, struct run *
 	struct run_share *share;
 
 	run_release(out);
-	TRY(job_share(snapshot, job, false, &share, err));
+	TRY(job_samples(snapshot, job, false, &share, err));
 	out->share = share;
 	TRY(check_share(share, job, err));
 	out->name = xstrdup(job->name);

@@ -252,7 +252,7 @@ static int follow_key(struct job_share *s, const struct job_key *key, struct err
 static int follow_ids(struct job_share *s, struct error *err)
 {
 	AUTO_FREE VEC(struct job_key) keys = { 0 };
-	const struct group *group = s->job->group;
+	const struct job_group *group = s->job->group;
 
 	for (size_t i = 0; i <= (group ? group->parts.len : 0); i++) {
 		uint64_t raw_id = i ? group->parts.at[i - 1].raw_id : s->job->raw_id;
@@ -390,8 +390,8 @@ static void join_ranges(struct run_share *share)
 	share->ranges.len = kept;
 }
 
-int job_share(const struct snapshot *snapshot, const struct job *job, bool any,
-	      struct run_share **out, struct error *err)
+int job_samples(const struct snapshot *snapshot, const struct job *job, bool any,
+		struct run_share **out, struct error *err)
 {
 	AUTO_DROP struct job_share *s = NEW(struct job_share);
 

@@ -8,5 +8,5 @@
  * Held for the caller, with no ranges if the job has no samples. With `any`, it stops at the first
  * range that it finds.
  */
-int job_share(const struct snapshot *snapshot, const struct job *job, bool any,
-	      struct run_share **out, struct error *err);
+int job_samples(const struct snapshot *snapshot, const struct job *job, bool any,
+		struct run_share **out, struct error *err);

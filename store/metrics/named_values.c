@@ -2,7 +2,7 @@
 
 #include "base/sorter.h"
 
-struct walk {
+struct value_walk {
 	const struct named_run *run;
 	named_value_visitor *visit;
 	void *context;
@@ -11,7 +11,7 @@ struct walk {
 	struct buf key, record, source;
 };
 
-static void walk_release(struct walk *w)
+static void walk_release(struct value_walk *w)
 {
 	if (w->readings)
 		sorter_free(w->readings);
@@ -38,7 +38,7 @@ static const struct named_metric *named_as(const struct named_run *run, const st
 }
 
 /* The value's labels must be w->labels. */
-static int deliver(struct walk *w, const struct named_metric *named, struct value value,
+static int deliver(struct value_walk *w, const struct named_metric *named, struct value value,
 		   struct error *err)
 {
 	const struct quantity *q = &named->quantity;
@@ -74,7 +74,7 @@ static void put_reading(struct buf *out, const struct value *value)
 	}
 }
 
-static struct value get_reading(struct walk *w, struct wire *in)
+static struct value get_reading(struct value_walk *w, struct wire *in)
 {
 	struct value value = { .missing = get_uint(in) };
 
@@ -96,8 +96,8 @@ static struct value get_reading(struct walk *w, struct wire *in)
 }
 
 /* A key is the metric's index, the rest of the series, and the time. */
-static int keep_reading(struct walk *w, const struct named_metric *named, const struct value *value,
-			struct error *err)
+static int keep_reading(struct value_walk *w, const struct named_metric *named,
+			const struct value *value, struct error *err)
 {
 	w->record.len = w->key.len = 0;
 	put_metric(&w->record, named->metric);
@@ -167,7 +167,7 @@ static bool earlier_find(const struct earlier *e, struct slice key, struct numbe
 	return id != INTERN_NONE;
 }
 
-static int deliver_increases(struct walk *w, struct error *err)
+static int deliver_increases(struct value_walk *w, struct error *err)
 {
 	AUTO(earlier_release) struct earlier earlier = { 0 };
 	struct number latest = { 0 };
@@ -194,7 +194,7 @@ static int deliver_increases(struct walk *w, struct error *err)
 }
 
 /* Keeps the readings of cumulative counters, and delivers the other values if anyone visits. */
-static int gather(struct walk *w, const struct snapshot *snapshot, const struct run *whole,
+static int gather(struct value_walk *w, const struct snapshot *snapshot, const struct run *whole,
 		  struct error *err)
 {
 	AUTO(values_close_p) struct values *values = values_open(snapshot, whole);
@@ -219,7 +219,7 @@ static int gather(struct walk *w, const struct snapshot *snapshot, const struct 
 int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
 		      named_value_visitor *visit, void *context, struct error *err)
 {
-	AUTO(walk_release) struct walk w = { run, visit, context };
+	AUTO(walk_release) struct value_walk w = { run, visit, context };
 	AUTO_RUN whole = { 0 };
 
 	TRY(run_named(snapshot, run->name, &whole, err));
@@ -231,7 +231,7 @@ int run_increases_each(const struct snapshot *snapshot, const struct run *run,
 		       named_value_visitor *visit, void *context, struct error *err)
 {
 	AUTO(named_run_release) struct named_run rising = { 0 };
-	AUTO(walk_release) struct walk w = { &rising, NULL, context };
+	AUTO(walk_release) struct value_walk w = { &rising, NULL, context };
 
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct named_metric named = { run_metric(run, i), { .scale = { 1, 0 } } };
@@ -250,7 +250,7 @@ int run_increases_each(const struct snapshot *snapshot, const struct run *run,
 int named_spans_each(const struct snapshot *snapshot, const struct named_run *run,
 		     series_span_visitor *visit, void *context, struct error *err)
 {
-	AUTO(walk_release) struct walk w = { run };
+	AUTO(walk_release) struct value_walk w = { run };
 	AUTO_RUN whole = { 0 };
 	AUTO_BUF series = { 0 };
 	struct series_span span = { 0 };

@@ -8,7 +8,7 @@
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 
-struct building {
+struct name_collector {
 	struct metric_names *names;
 	struct interner metrics;  /* as put_metric() writes them */
 	VEC(uint32_t) canonicals; /* for each of those */
@@ -16,7 +16,7 @@ struct building {
 	struct sorter *runs; /* by canonical name and the run's */
 };
 
-static void building_release(struct building *b)
+static void building_release(struct name_collector *b)
 {
 	intern_release(&b->metrics);
 	vec_release(&b->canonicals);
@@ -54,7 +54,7 @@ static uint32_t add_name(struct metric_names *names, struct metric metric)
 	return canonical;
 }
 
-static uint32_t canonical_of(struct building *b, const struct run *run, size_t index)
+static uint32_t canonical_of(struct name_collector *b, const struct run *run, size_t index)
 {
 	struct metric metric = run_metric(run, index);
 
@@ -92,7 +92,7 @@ static void put_run_entry(struct buf *out, const struct run *run)
 
 static int add_run(const struct run *run, void *context, struct error *err)
 {
-	struct building *b = context;
+	struct name_collector *b = context;
 	AUTO_FREE VEC(struct placed) order = { 0 };
 	AUTO_BUF key = { 0 };
 	AUTO_BUF record = { 0 };
@@ -119,7 +119,8 @@ static int add_run(const struct run *run, void *context, struct error *err)
 
 static int build(struct metric_names *names, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO(building_release) struct building b = { names, .runs = sorter_new(SORTER_MEMORY) };
+	AUTO(building_release)
+	struct name_collector b = { names, .runs = sorter_new(SORTER_MEMORY) };
 	struct slice key;
 	struct slice record;
 	int found;

@@ -31,8 +31,8 @@ struct named_run {
 	struct slice name, format, job, host;
 	int64_t batch_time;
 	VEC(struct named_metric) metrics;
-	struct slice
-		earlier; /* from linked_runs_each(): series, each with its reading before the run */
+	struct slice earlier; /* from cumulative_runs_each(): series, each with its reading before
+				 the run */
 };
 
 void named_run_release(struct named_run *run);

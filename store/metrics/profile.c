@@ -149,14 +149,14 @@ static struct total total_of(const struct profile *p, struct slice name)
 	return total;
 }
 
-struct walk {
+struct profile_walk {
 	struct profile *profiles[2];
 	int (*visit)(const struct comparison *row, void *context, struct error *err);
 	void *context;
 	struct buf texts[2];
 };
 
-static void walk_release(struct walk *w)
+static void walk_release(struct profile_walk *w)
 {
 	buf_release(&w->texts[0]);
 	buf_release(&w->texts[1]);
@@ -170,7 +170,7 @@ static const struct figure *figure_named(const struct profile *p, struct slice m
 	return NULL;
 }
 
-static int compare_figure(struct walk *w, const struct figure *figure, struct error *err)
+static int compare_figure(struct profile_walk *w, const struct figure *figure, struct error *err)
 {
 	struct comparison row = { slice_of(figure->metric), slice_of(figure->unit) };
 
@@ -186,7 +186,7 @@ static int compare_figure(struct walk *w, const struct figure *figure, struct er
 	return w->visit(&row, w->context, err);
 }
 
-static int visit_totals(struct walk *w, struct slice name, const struct total totals[2],
+static int visit_totals(struct profile_walk *w, struct slice name, const struct total totals[2],
 			struct error *err)
 {
 	static const struct quantity plain = { .scale = { 1, 0 } };
@@ -207,7 +207,7 @@ static int visit_totals(struct walk *w, struct slice name, const struct total to
 	return w->visit(&row, w->context, err);
 }
 
-static int compare_quantity(struct walk *w, struct slice name, struct error *err)
+static int compare_quantity(struct profile_walk *w, struct slice name, struct error *err)
 {
 	const struct total none = { .adds = true };
 	struct total both[] = { total_of(w->profiles[0], name), total_of(w->profiles[1], name) };
@@ -238,7 +238,7 @@ int profiles_compare(struct profile *a, struct profile *b,
 		     int (*visit)(const struct comparison *row, void *context, struct error *err),
 		     void *context, struct error *err)
 {
-	AUTO(walk_release) struct walk w = { { a, b }, visit, context };
+	AUTO(walk_release) struct profile_walk w = { { a, b }, visit, context };
 
 	TRY(read_figures(a, err));
 	TRY(read_figures(b, err));

@@ -14,7 +14,7 @@ struct rank_file {
 };
 
 /* One or more whole names at the end of a path. */
-struct ending {
+struct path_ending {
 	uint32_t dir;   /* the one that has it, or one of them */
 	uint32_t count; /* of those with several files */
 	bool shared;    /* by any two */
@@ -26,7 +26,7 @@ struct rank_dirs {
 	VEC(struct rank_file) files; /* in order of source */
 	struct interner paths, ending_texts;
 	VEC(struct rank_dir) dirs;
-	VEC(struct ending) endings;
+	VEC(struct path_ending) endings;
 };
 
 static void rank_dirs_free(void *object)
@@ -101,9 +101,9 @@ static void add_endings(struct rank_dirs *d, uint32_t index)
 		uint32_t id = intern(&d->ending_texts, text);
 
 		if (id == d->endings.len)
-			vec_push(&d->endings, (struct ending){ index });
+			vec_push(&d->endings, (struct path_ending){ index });
 
-		struct ending *ending = &d->endings.at[id];
+		struct path_ending *ending = &d->endings.at[id];
 
 		ending->shared |= ending->dir != index;
 		if (several) {
@@ -122,7 +122,8 @@ static int choose_name(struct rank_dirs *d, uint32_t index, const struct snapsho
 	AUTO_SOURCE source = { 0 };
 
 	for (struct slice text = { 0 }; lengthen(path, &text);) {
-		const struct ending *ending = &d->endings.at[intern_find(&d->ending_texts, text)];
+		const struct path_ending *ending =
+			&d->endings.at[intern_find(&d->ending_texts, text)];
 		int status = source_named(snapshot, text, &source, err);
 
 		dir->name_time = MAX(dir->name_time, MAX(ending->batch_time, source.batch_time));

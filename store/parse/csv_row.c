@@ -1,14 +1,14 @@
 #include "parse/csv_row.h"
 
 /* Where the splitter stands. */
-struct place {
+struct cell_place {
 	const struct slice *lines;
 	size_t count, index;
 	struct slice rest; /* of lines[index] */
 	char delimiter;
 };
 
-void row_release(struct row *row)
+void row_release(struct csv_row *row)
 {
 	vec_release(&row->cells);
 	buf_release(&row->unquoted);
@@ -20,13 +20,13 @@ struct slice without_bom(struct slice line)
 	return line;
 }
 
-static inline void skip_padding(struct place *p)
+static inline void skip_padding(struct cell_place *p)
 {
 	while (p->rest.len && is_space(*p->rest.ptr) && *p->rest.ptr != p->delimiter)
 		p->rest = slice_from(p->rest, 1);
 }
 
-static struct slice take_plain(struct place *p)
+static struct slice take_plain(struct cell_place *p)
 {
 	struct slice rest = p->rest;
 	struct slice cell;
@@ -39,7 +39,7 @@ static struct slice take_plain(struct place *p)
 }
 
 /* Copies a quoted cell's text, from its opening quote on. */
-static enum row_status take_quoted(struct place *p, struct buf *out)
+static enum row_status take_quoted(struct cell_place *p, struct buf *out)
 {
 	p->rest = slice_from(p->rest, 1);
 	for (;;) {
@@ -66,11 +66,11 @@ static enum row_status take_quoted(struct place *p, struct buf *out)
 }
 
 /* A cell that was copied has no address yet, as the copies may still move. */
-static enum row_status take_cell(struct place *p, struct buf *unquoted, struct slice *cell)
+static enum row_status take_cell(struct cell_place *p, struct buf *unquoted, struct slice *cell)
 {
 	skip_padding(p);
 	if (p->rest.len && *p->rest.ptr == '"') {
-		struct place start = *p;
+		struct cell_place start = *p;
 		size_t mark = unquoted->len;
 		enum row_status status = take_quoted(p, unquoted);
 
@@ -85,7 +85,7 @@ static enum row_status take_cell(struct place *p, struct buf *unquoted, struct s
 	return ROW_OK;
 }
 
-static void place_copies(struct row *row)
+static void place_copies(struct csv_row *row)
 {
 	const char *at = buf_room(&row->unquoted, 1) - row->unquoted.len;
 
@@ -113,7 +113,7 @@ static struct slice without_emphasis(struct slice cell)
 	return cell;
 }
 
-static enum row_status split_markdown(struct row *row, struct slice line)
+static enum row_status split_markdown(struct csv_row *row, struct slice line)
 {
 	char *out = buf_room(&row->unquoted, line.len + 1);
 	const char *start = out;
@@ -140,7 +140,7 @@ static enum row_status split_markdown(struct row *row, struct slice line)
 }
 
 /* Nearly every row: it has no quotes, and is too short to be too wide. */
-static void split_unquoted(struct row *row, struct slice line, char delimiter)
+static void split_unquoted(struct csv_row *row, struct slice line, char delimiter)
 {
 	const char *end = line.ptr + line.len;
 
@@ -162,9 +162,10 @@ static void split_unquoted(struct row *row, struct slice line, char delimiter)
 	row->cells.len = (size_t)(cell - row->cells.at);
 }
 
-enum row_status row_split(struct row *row, const struct slice *lines, size_t count, char delimiter)
+enum row_status row_split(struct csv_row *row, const struct slice *lines, size_t count,
+			  char delimiter)
 {
-	struct place p = { lines, count, 0, without_bom(lines[0]), delimiter };
+	struct cell_place p = { lines, count, 0, without_bom(lines[0]), delimiter };
 
 	row->cells.len = row->unquoted.len = 0;
 	row->lines = 1;
@@ -197,7 +198,7 @@ enum row_status row_split(struct row *row, const struct slice *lines, size_t cou
 	return ROW_OK;
 }
 
-size_t row_extent(const struct row *row)
+size_t row_extent(const struct csv_row *row)
 {
 	size_t n = row->cells.len;
 
@@ -206,7 +207,7 @@ size_t row_extent(const struct row *row)
 	return n;
 }
 
-size_t row_find(const struct row *row, const char *text)
+size_t row_find(const struct csv_row *row, const char *text)
 {
 	for (size_t i = 0; i < row->cells.len; i++)
 		if (slice_eq(row->cells.at[i], slice_of(text)))

@@ -86,7 +86,7 @@ enum level level_from_priority(uint64_t priority)
 }
 
 /* A word of a message, with all that precedes and follows it. */
-struct place {
+struct marker_place {
 	struct slice before, word, after;
 };
 
@@ -161,7 +161,7 @@ static bool is_level_value(struct slice before)
 }
 
 /* [warn], [ INFO ], <err> and Apache's [core:error]. */
-static bool is_bracketed(const struct place *at)
+static bool is_bracketed(const struct marker_place *at)
 {
 	struct slice before = without_last_spaces(at->before);
 	char close = first_of(slice_trim(slice_head(at->after, 8)));
@@ -187,7 +187,7 @@ static bool reports_nothing(struct slice after)
 }
 
 /* A cell in capitals, in a row whose time was followed by the same delimiter. */
-static bool is_cell(const struct place *at)
+static bool is_cell(const struct marker_place *at)
 {
 	char delimiter = first_of(at->before);
 
@@ -196,7 +196,7 @@ static bool is_cell(const struct place *at)
 }
 
 /* GPFS's [E], straight after the time or after its own name. Elsewhere [X] is a tick. */
-static enum level level_of_gpfs_tag(const struct place *at)
+static enum level level_of_gpfs_tag(const struct marker_place *at)
 {
 	if (!slice_ends(at->before, S(" [")) || !slice_starts(at->after, S("] ")) ||
 	    !(slice_eq(at->before, S(": [")) || slice_find(at->before, S("mmfs")) ||
@@ -207,7 +207,7 @@ static enum level level_of_gpfs_tag(const struct place *at)
 	return *at->word.ptr == 'N' ? LEVEL_INFO : level_from_word(at->word);
 }
 
-static bool is_marker(const struct place *at)
+static bool is_marker(const struct marker_place *at)
 {
 	char previous = last_of(at->before);
 	char next = first_of(at->after);
@@ -231,7 +231,7 @@ static bool is_marker(const struct place *at)
 }
 
 /* ValueError:, java.io.IOException:, UserWarning: */
-static enum level level_of_exception(const struct place *at)
+static enum level level_of_exception(const struct marker_place *at)
 {
 	struct slice before = at->before;
 	struct slice kind = at->word;
@@ -246,7 +246,7 @@ static enum level level_of_exception(const struct place *at)
 	return ends_field(before) && !reports_nothing(at->after) ? level : LEVEL_UNKNOWN;
 }
 
-static enum level level_at(const struct place *at)
+static enum level level_at(const struct marker_place *at)
 {
 	struct slice text = slice_between(at->word.ptr, slice_end(at->after));
 	enum level level = level_from_word(at->word);
@@ -267,7 +267,7 @@ static enum level level_at(const struct place *at)
 }
 
 /* A marker in lower case touches punctuation, but for the start of two phrases. */
-static bool may_be_marker(const struct place *at)
+static bool may_be_marker(const struct marker_place *at)
 {
 	char previous = last_of(at->before);
 	char next = first_of(at->after);
@@ -300,7 +300,7 @@ static inline unsigned hints_at(const char *at)
 		(closes & lanes_of_words(bytes)));
 }
 
-static struct place place_around(struct slice message, size_t at)
+static struct marker_place place_around(struct slice message, size_t at)
 {
 	size_t start = at;
 	size_t end = at;
@@ -309,9 +309,9 @@ static struct place place_around(struct slice message, size_t at)
 		start--;
 	while (end < message.len && is_word(message.ptr[end]))
 		end++;
-	return (struct place){ { message.ptr, start },
-			       { message.ptr + start, end - start },
-			       slice_from(message, end) };
+	return (struct marker_place){ { message.ptr, start },
+				      { message.ptr + start, end - start },
+				      slice_from(message, end) };
 }
 
 enum level level_from_markers(struct slice message)
@@ -337,7 +337,7 @@ enum level level_from_markers(struct slice message)
 			if (hint < done)
 				continue;
 
-			struct place at = place_around(message, hint);
+			struct marker_place at = place_around(message, hint);
 			enum level level = is_letter(*at.word.ptr) && may_be_marker(&at)
 						   ? level_at(&at)
 						   : LEVEL_UNKNOWN;

@@ -108,7 +108,7 @@ static bool take_minus(struct slice *in)
 }
 
 /* A number while it is read. */
-struct scan {
+struct number_scan {
 	struct slice in;
 	struct number number;
 	int kept;   /* significant digits */
@@ -116,7 +116,7 @@ struct scan {
 };
 
 /* Appends a run of digits and returns its length. */
-static size_t take_digits(struct scan *s, bool fraction)
+static size_t take_digits(struct number_scan *s, bool fraction)
 {
 	size_t n = 0;
 
@@ -145,7 +145,7 @@ static struct slice group_mark(struct slice in, char decimal)
 }
 
 /* Reads what follows a first group of `first` digits, and returns the number of groups. */
-static size_t take_groups(struct scan *s, struct slice mark, size_t first)
+static size_t take_groups(struct number_scan *s, struct slice mark, size_t first)
 {
 	size_t groups = 0;
 	size_t inner = 0; /* the width of those between first and last: 3, or in India 2 */
@@ -163,7 +163,7 @@ static size_t take_groups(struct scan *s, struct slice mark, size_t first)
 	return groups;
 }
 
-static bool take_exponent(struct scan *s)
+static bool take_exponent(struct number_scan *s)
 {
 	struct slice rest = slice_from(s->in, 1);
 	bool minus = take_minus(&rest);
@@ -196,10 +196,10 @@ static bool take_unit(struct slice rest, struct slice *unit)
 	return number_is_unit(rest);
 }
 
-static bool read_any(struct slice text, char decimal, struct reading *out)
+static bool read_any(struct slice text, char decimal, struct number_reading *out)
 {
 	bool minus = take_minus(&text);
-	struct scan s = { .in = text, .valid = true };
+	struct number_scan s = { .in = text, .valid = true };
 	size_t whole = take_digits(&s, false);
 	bool could_lead = whole >= 1 && whole <= 3 && s.kept == (int)whole;
 	struct slice mark = group_mark(s.in, decimal);
@@ -221,7 +221,7 @@ static bool read_any(struct slice text, char decimal, struct reading *out)
 }
 
 /* Nearly every cell: a few digits with at most a minus and a decimal mark. */
-static bool read_plain(struct slice text, char decimal, struct reading *out)
+static bool read_plain(struct slice text, char decimal, struct number_reading *out)
 {
 	bool minus = slice_skip(&text, S("-"));
 
@@ -235,7 +235,7 @@ static bool read_plain(struct slice text, char decimal, struct reading *out)
 	return true;
 }
 
-enum cell_kind number_read(struct slice text, char decimal, struct reading *out)
+enum cell_kind number_read(struct slice text, char decimal, struct number_reading *out)
 {
 	if (read_plain(text, decimal, out))
 		return CELL_NUMBER;
@@ -261,7 +261,7 @@ char number_decimal_mark(struct slice text)
 	if (!slice_has(text, '.') && !slice_has(text, ','))
 		return 0;
 
-	struct reading reading;
+	struct number_reading reading;
 	bool point = number_read(text, '.', &reading) == CELL_NUMBER;
 	bool comma = number_read(text, ',', &reading) == CELL_NUMBER;
 

@@ -9,7 +9,7 @@ enum cell_kind {
 	CELL_TEXT,
 };
 
-struct reading {
+struct number_reading {
 	struct number number;
 	struct slice unit; /* inside the text; empty if there is none */
 	/* The other decimal mark would give another number, as for 1,234 and 1.234. */
@@ -21,7 +21,7 @@ struct reading {
  * space or an apostrophe may group digits, in threes or in the Indian way. A unit may follow: a
  * known one at once, or any word after a space.
  */
-enum cell_kind number_read(struct slice text, char decimal, struct reading *out);
+enum cell_kind number_read(struct slice text, char decimal, struct number_reading *out);
 
 /*
  * A quick way for what number_read() would read the same: at most 19 bytes of digits, with perhaps

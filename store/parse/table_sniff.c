@@ -14,7 +14,7 @@ void lines_split(line_list *out, struct slice head)
 
 static bool is_number(struct slice cell)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	if (!cell.len || is_letter(*cell.ptr))
 		return false;
@@ -22,7 +22,7 @@ static bool is_number(struct slice cell)
 	       number_read(cell, ',', &reading) == CELL_NUMBER;
 }
 
-static bool has_number(const struct row *row)
+static bool has_number(const struct csv_row *row)
 {
 	vec_each(cell, &row->cells)
 		if (is_number(*cell))
@@ -40,7 +40,7 @@ static bool has_clock(struct slice text)
 	return false;
 }
 
-size_t row_header_names(const struct row *row)
+size_t row_header_names(const struct csv_row *row)
 {
 	size_t names = 0;
 
@@ -53,7 +53,7 @@ size_t row_header_names(const struct row *row)
 }
 
 /* Whether the row could give the units of the header above it. */
-static bool row_is_units(const struct row *row)
+static bool row_is_units(const struct csv_row *row)
 {
 	size_t units = 0;
 	size_t others = 0;
@@ -88,20 +88,20 @@ bool line_is_comment(struct slice line, char delimiter)
 }
 
 /* A walk over the rows that are not blank. */
-struct walk {
-	struct row row;
+struct row_walk {
+	struct csv_row row;
 	const line_list *lines;
 	char delimiter;
 	size_t start, next; /* lines */
 	enum row_status status;
 };
 
-static void walk_release(struct walk *w)
+static void walk_release(struct row_walk *w)
 {
 	row_release(&w->row);
 }
 
-static bool walk_next(struct walk *w)
+static bool walk_next(struct row_walk *w)
 {
 	while (w->next < w->lines->len) {
 		w->start = w->next;
@@ -114,7 +114,7 @@ static bool walk_next(struct walk *w)
 	return false;
 }
 
-static bool at_comment(const struct walk *w)
+static bool at_comment(const struct row_walk *w)
 {
 	return line_is_comment(w->lines->at[w->start], w->delimiter);
 }
@@ -123,7 +123,7 @@ static bool at_comment(const struct walk *w)
 static void measure(struct table_layout *t, const line_list *lines, size_t cells, size_t extent)
 {
 	AUTO(walk_release)
-	struct walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
+	struct row_walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
 	size_t rows = 0;
 	size_t bare = 0;
 	size_t trailing = 0;
@@ -174,7 +174,7 @@ static bool starts_as_header(struct slice line, char delimiter)
 static void find_with(const line_list *lines, char delimiter, size_t min_names,
 		      struct table_layout *best)
 {
-	AUTO(walk_release) struct walk w = { .lines = lines, .delimiter = delimiter };
+	AUTO(walk_release) struct row_walk w = { .lines = lines, .delimiter = delimiter };
 	size_t titles = 0;
 	size_t widest_data = 0;
 	bool weak = false; /* `best` is a comment or a lone word, as a title can be */
@@ -212,7 +212,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 	}
 }
 
-static size_t count_values(const struct row *row)
+static size_t count_values(const struct csv_row *row)
 {
 	size_t count = 0;
 
@@ -250,7 +250,7 @@ static bool find_markdown(const line_list *lines, struct table_layout *out)
 static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
 			   struct table_layout *best)
 {
-	AUTO(walk_release) struct walk w = { .lines = lines, .delimiter = delimiter };
+	AUTO(walk_release) struct row_walk w = { .lines = lines, .delimiter = delimiter };
 
 	for (size_t titles = 0; titles < HEADER_SEARCH_ROWS && walk_next(&w);) {
 		size_t count = w.row.cells.len;
@@ -286,7 +286,7 @@ bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *
 char table_decimal_mark(const struct table_layout *t, const line_list *lines)
 {
 	AUTO(walk_release)
-	struct walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
+	struct row_walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
 	size_t points = 0;
 	size_t commas = 0;
 

@@ -35,6 +35,6 @@ bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *
 char table_decimal_mark(const struct table_layout *t, const line_list *lines);
 
 /* The number of names in a row that could be a header, else 0. */
-size_t row_header_names(const struct row *row);
+size_t row_header_names(const struct csv_row *row);
 /* Whether a line starts with #, and not as a spreadsheet's error does, or is a code fence. */
 bool line_is_comment(struct slice line, char delimiter);

@@ -305,8 +305,8 @@ static void make_rows(struct tally *t, const struct selection *selection)
 
 struct counting {
 	const struct selection *selection;
-	struct tally *tallies[TEAM_SIZE];
-	struct scan scans[TEAM_SIZE];
+	struct tally *tallies[PARALLEL_THREADS];
+	struct scan scans[PARALLEL_THREADS];
 };
 
 static int count_span(void *context, unsigned member, size_t span, struct error *err)
@@ -345,9 +345,9 @@ int tally_run(struct tally *tally, const struct selection *selection, struct err
 
 	make_rows(tally, selection);
 
-	int status = team_run(0, selection->spans.len, count_span, &c, err);
+	int status = parallel_for(0, selection->spans.len, count_span, &c, err);
 
-	for (int i = 0; i < TEAM_SIZE; i++)
+	for (int i = 0; i < PARALLEL_THREADS; i++)
 		scan_release(&c.scans[i]);
 	add_rows(&tally->hosts, &more.hosts);
 	add_rows(&tally->levels, &more.levels);

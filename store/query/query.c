@@ -66,7 +66,7 @@ int search_keep(struct search *search, struct scan *scan, struct lineset *set, s
 }
 
 /* AND, OR and NOT. */
-struct group {
+struct query_group {
 	struct query query;
 	VEC(const struct query *) parts; /* cheapest first */
 };
@@ -103,7 +103,7 @@ static int group_start(const struct query *query, const struct snapshot *snapsho
 	struct group_state *s = xmalloc(sizeof(*s));
 
 	memset(&s->parts, 0, sizeof(s->parts));
-	vec_each(part, &((const struct group *)query)->parts)
+	vec_each(part, &((const struct query_group *)query)->parts)
 		vec_push(&s->parts, (struct search){ *part });
 	*state = s;
 	for (size_t at = s->parts.len; at--;)
@@ -132,7 +132,7 @@ static int64_t group_batch_time(const void *state)
 
 static void group_release(struct query *query)
 {
-	struct group *group = (struct group *)query;
+	struct query_group *group = (struct query_group *)query;
 
 	vec_each(part, &group->parts)
 		shared_drop(*part);
@@ -212,7 +212,7 @@ static const struct query_type or_type = { group_start, group_stop, or_keep, gro
 static const struct query_type not_type = { group_start, group_stop, not_keep, group_release,
 					    group_batch_time };
 
-static void insert_part(struct group *group, const struct query *part)
+static void insert_part(struct query_group *group, const struct query *part)
 {
 	size_t at = group->parts.len;
 
@@ -226,10 +226,10 @@ static void insert_part(struct group *group, const struct query *part)
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */
-static void absorb(struct group *group, struct query *query)
+static void absorb(struct query_group *group, struct query *query)
 {
 	if (query->type == group->query.type && query->type != &not_type) {
-		vec_each(part, &((struct group *)query)->parts)
+		vec_each(part, &((struct query_group *)query)->parts)
 			insert_part(group, *part);
 	} else {
 		insert_part(group, query);
@@ -239,7 +239,7 @@ static void absorb(struct group *group, struct query *query)
 
 static struct query *combine(const struct query_type *type, struct query *a, struct query *b)
 {
-	struct group *group = query_new(type, COST_EXTENTS, sizeof(*group));
+	struct query_group *group = query_new(type, COST_EXTENTS, sizeof(*group));
 
 	absorb(group, a);
 	if (b)

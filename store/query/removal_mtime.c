@@ -33,7 +33,7 @@ int latest_removal(const struct snapshot *snapshot, const struct basis *basis, i
 		deaths = NEW(struct deaths);
 		shared_init(&deaths->shared, deaths_free);
 		deaths->dead = shared_hold(snapshot->dead);
-		TRY(removals_survey(snapshot, false, &deaths->removals, err));
+		TRY(removals_summarise(snapshot, false, &deaths->removals, err));
 		cached_put(&place, deaths,
 			   snapshot->dead->ranges.cap * sizeof(struct dead_range) +
 				   deaths->removals.list.cap * sizeof(struct removal));

@@ -66,14 +66,14 @@ enum { AT_ONCE = 256 }; /* segments */
 
 struct finder {
 	const struct snapshot *snapshot;
-	struct search searches[TEAM_SIZE];
-	struct scan scans[TEAM_SIZE];
+	struct search searches[PARALLEL_THREADS];
+	struct scan scans[PARALLEL_THREADS];
 	struct finding findings[AT_ONCE]; /* by segment, round and round */
 };
 
 static void finder_release(struct finder *f)
 {
-	for (int i = 0; i < TEAM_SIZE; i++) {
+	for (int i = 0; i < PARALLEL_THREADS; i++) {
 		search_release(&f->searches[i]);
 		scan_release(&f->scans[i]);
 	}
@@ -147,7 +147,7 @@ static int find_all(struct selection *selection, struct finder *f, size_t next, 
 	while (next < count) {
 		size_t end = steady_ns() < slow_at ? next + 1 : MIN(next + AT_ONCE, count);
 
-		TRY(team_run(next, end, find, f, err));
+		TRY(parallel_for(next, end, find, f, err));
 		for (; next < end; next++)
 			TRY(add_span(selection, f->snapshot->segments.at[next],
 				     &f->findings[next % AT_ONCE], err));

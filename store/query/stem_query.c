@@ -5,7 +5,7 @@
 #include "text/stem.h"
 #include "text/token.h"
 
-struct form {
+struct stem_form {
 	struct query *query;
 	struct search search;
 };
@@ -14,7 +14,7 @@ struct stem_state {
 	struct slice stem, prefix;
 	struct matcher *matcher; /* of the prefix */
 	struct interner known;   /* the forms so far; English has only so many endings */
-	VEC(struct form) forms;
+	VEC(struct stem_form) forms;
 	struct table_cursor words;
 	struct tokens tokens;
 };
@@ -27,7 +27,7 @@ static void consider(struct stem_state *s, struct slice token)
 
 	struct query *query = query_token(token);
 
-	vec_push(&s->forms, (struct form){ query, { query } });
+	vec_push(&s->forms, (struct stem_form){ query, { query } });
 }
 
 /* Each of the lines ends in LF. */

@@ -19,7 +19,7 @@ struct user {
 	uint32_t counted;   /* the last `turn` that met this line */
 };
 
-struct counter {
+struct word_counter {
 	struct sorter *by_word;
 	struct interner recent; /* sums that have not gone to the sorter yet */
 	VEC(uint64_t) recent_lines;
@@ -36,7 +36,7 @@ struct counter {
 	struct buf number;
 };
 
-static void counter_release(struct counter *c)
+static void counter_release(struct word_counter *c)
 {
 	sorter_free(c->by_word);
 	intern_release(&c->recent);
@@ -51,7 +51,7 @@ static void counter_release(struct counter *c)
 	buf_release(&c->number);
 }
 
-static int flush_recent(struct counter *c, struct error *err)
+static int flush_recent(struct word_counter *c, struct error *err)
 {
 	for (uint32_t id = 0; id < c->recent_lines.len; id++) {
 		c->number.len = 0;
@@ -64,7 +64,7 @@ static int flush_recent(struct counter *c, struct error *err)
 	return 0;
 }
 
-static int add_lines(struct counter *c, struct slice word, uint64_t lines, struct error *err)
+static int add_lines(struct word_counter *c, struct slice word, uint64_t lines, struct error *err)
 {
 	if (!lines)
 		return 0;
@@ -77,7 +77,7 @@ static int add_lines(struct counter *c, struct slice word, uint64_t lines, struc
 	return c->recent.text.len > RECENT_BYTES ? flush_recent(c, err) : 0;
 }
 
-static bool has_word_between(const struct counter *c, size_t start, size_t end, uint32_t word)
+static bool has_word_between(const struct word_counter *c, size_t start, size_t end, uint32_t word)
 {
 	for (size_t i = start; i < end; i++)
 		if (c->words_of_hosts.at[i] == word)
@@ -85,7 +85,7 @@ static bool has_word_between(const struct counter *c, size_t start, size_t end, 
 	return false;
 }
 
-static void split_hosts(struct counter *c, const struct interner *names)
+static void split_hosts(struct word_counter *c, const struct interner *names)
 {
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 
@@ -107,7 +107,7 @@ static void split_hosts(struct counter *c, const struct interner *names)
 	}
 }
 
-static int count_hosts(struct counter *c, struct error *err)
+static int count_hosts(struct word_counter *c, struct error *err)
 {
 	for (size_t host = 0; host + 1 < c->host_starts.len; host++)
 		for (size_t i = c->host_starts.at[host]; i < c->host_starts.at[host + 1]; i++)
@@ -117,7 +117,7 @@ static int count_hosts(struct counter *c, struct error *err)
 }
 
 /* Returns the user before this one. */
-static uint32_t use_string(struct counter *c, uint32_t string)
+static uint32_t use_string(struct word_counter *c, uint32_t string)
 {
 	struct string_use *use = &c->strings.at[string];
 	uint32_t before = use->last;
@@ -126,7 +126,7 @@ static uint32_t use_string(struct counter *c, uint32_t string)
 	return before;
 }
 
-static int find_users(struct counter *c, struct scan *scan, const struct lineset *set,
+static int find_users(struct word_counter *c, struct scan *scan, const struct lineset *set,
 		      struct error *err)
 {
 	size_t strings = scan->segment->headers + scan->segment->messages;
@@ -152,7 +152,7 @@ static int find_users(struct counter *c, struct scan *scan, const struct lineset
 }
 
 /* The users of a string that this turn has not met, and that count_hosts() will not count. */
-static uint32_t new_users(struct counter *c, uint32_t string, bool message, uint32_t host_word)
+static uint32_t new_users(struct word_counter *c, uint32_t string, bool message, uint32_t host_word)
 {
 	struct string_use use = c->strings.at[string];
 	uint32_t lines = 0;
@@ -170,7 +170,7 @@ static uint32_t new_users(struct counter *c, uint32_t string, bool message, uint
 	return lines;
 }
 
-static int count_word(struct counter *c, const struct scan *scan, struct error *err)
+static int count_word(struct word_counter *c, const struct scan *scan, struct error *err)
 {
 	const struct segment *segment = scan->segment;
 	struct slice word = buf_slice(&c->words.key);
@@ -193,7 +193,7 @@ static int count_word(struct counter *c, const struct scan *scan, struct error *
 	return add_lines(c, word, lines, err);
 }
 
-static int count_words(struct counter *c, const struct selection *selection, struct error *err)
+static int count_words(struct word_counter *c, const struct selection *selection, struct error *err)
 {
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
@@ -215,7 +215,7 @@ static int count_words(struct counter *c, const struct selection *selection, str
 }
 
 /* Adds up each word's sums. The sorter keeps words of equal count in their order. */
-static int rank_words(struct counter *c, struct sorter *by_count, struct error *err)
+static int rank_words(struct word_counter *c, struct sorter *by_count, struct error *err)
 {
 	AUTO_BUF last = { 0 };
 	uint64_t lines = 0;
@@ -246,7 +246,7 @@ int selection_word_counts(const struct selection *selection,
 				       struct error *err),
 			  void *context, struct error *err)
 {
-	AUTO(counter_release) struct counter c = { .by_word = sorter_new(SORTER_MEMORY) };
+	AUTO(counter_release) struct word_counter c = { .by_word = sorter_new(SORTER_MEMORY) };
 	AUTO(sorter_free_p) struct sorter *by_count = sorter_new(SORTER_MEMORY);
 	struct wire key = { 0 };
 	struct slice word;

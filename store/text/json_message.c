@@ -29,7 +29,7 @@ static bool is_named(struct slice level)
 	return level.len && is_letter(level.ptr[0]);
 }
 
-bool gist_find(struct slice text, struct gist *gist)
+bool json_message_find(struct slice text, struct json_message *gist)
 {
 	const struct field_name *message = NULL;
 	const struct field_name *level = NULL;
@@ -38,8 +38,8 @@ bool gist_find(struct slice text, struct gist *gist)
 	slice_chop(&text, S(","));
 	if (!slice_ends(text, S("}")))
 		return false;
-	*gist = (struct gist){ 0 };
-	for (struct gist_member member; take_member(&text, &member.key, &member.value);) {
+	*gist = (struct json_message){ 0 };
+	for (struct json_message_member member; take_member(&text, &member.key, &member.value);) {
 		const struct field_name *name = field_named(NULL, member.key);
 
 		if (slice_eq_nocase(member.key, S("err")) ||
@@ -57,7 +57,7 @@ bool gist_find(struct slice text, struct gist *gist)
 	return message;
 }
 
-static void write_member(const struct gist_member *member, struct buf *out)
+static void write_member(const struct json_message_member *member, struct buf *out)
 {
 	buf_addc(out, '"');
 	buf_add(out, member->key);
@@ -66,7 +66,7 @@ static void write_member(const struct gist_member *member, struct buf *out)
 	buf_addc(out, '"');
 }
 
-void gist_write(const struct gist *gist, struct buf *out)
+void json_message_write(const struct json_message *gist, struct buf *out)
 {
 	buf_addc(out, '{');
 	if (gist->level.key.len) {

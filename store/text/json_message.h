@@ -4,16 +4,16 @@
 #include "base/buf.h"
 
 /* As written, without quotes. The key of one that is absent is empty. */
-struct gist_member {
+struct json_message_member {
 	struct slice key, value;
 };
 
-struct gist {
-	struct gist_member level; /* only if it is a word */
-	struct gist_member message, error;
+struct json_message {
+	struct json_message_member level; /* only if it is a word */
+	struct json_message_member message, error;
 };
 
 /* False if the text is no object with a message. It may lack the object's start. */
-bool gist_find(struct slice text, struct gist *gist);
+bool json_message_find(struct slice text, struct json_message *gist);
 /* Appends an object of these members alone. */
-void gist_write(const struct gist *gist, struct buf *out);
+void json_message_write(const struct json_message *gist, struct buf *out);

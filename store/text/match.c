@@ -12,7 +12,7 @@
 #include <immintrin.h>
 #endif
 
-enum form { RAW, FOLDED };
+enum needle_form { RAW, FOLDED };
 
 /* A byte of the needle. Text agrees with it if `(text | case_bit) == byte`. */
 struct probe {
@@ -109,7 +109,7 @@ static bool matches_folded(const struct matcher *m, struct slice text, size_t at
 }
 
 /* Whether the scan ends at a byte where there is room for the needle. */
-static bool stops_at(const struct matcher *m, struct slice text, size_t at, enum form form)
+static bool stops_at(const struct matcher *m, struct slice text, size_t at, enum needle_form form)
 {
 	if (form == FOLDED)
 		return matches_folded(m, text, at);
@@ -121,7 +121,7 @@ static bool stops_at(const struct matcher *m, struct slice text, size_t at, enum
  * the first where stops_at() holds, or `starts`.
  */
 static size_t scan_bytes(const struct matcher *m, struct slice text, size_t at, size_t starts,
-			 enum form form)
+			 enum needle_form form)
 {
 	for (; at < starts; at++) {
 		bool likely = (text.ptr[at] | m->first.case_bit) == m->first.byte ||
@@ -138,7 +138,8 @@ static uint64_t differences(uint64_t word, struct probe p)
 	return (word | EACH_BYTE(p.case_bit)) ^ EACH_BYTE(p.byte);
 }
 
-static size_t scan_words(const struct matcher *m, struct slice text, size_t starts, enum form form)
+static size_t scan_words(const struct matcher *m, struct slice text, size_t starts,
+			 enum needle_form form)
 {
 	size_t at = 0;
 
@@ -167,7 +168,7 @@ AVX2 static inline __m256i agree(__m256i bytes, struct probe p)
 
 /* Moves `at` to the next vector with candidates, or to `final`, and returns their bits. */
 AVX2 static inline uint32_t next_candidates(const struct matcher *m, const char *text, size_t *at,
-					    size_t final, enum form form)
+					    size_t final, enum needle_form form)
 {
 	__m256i raw = _mm256_set1_epi8(form == RAW ? -1 : 0);
 	const char *tails = text + m->needle.len - 1;
@@ -188,7 +189,7 @@ AVX2 static inline uint32_t next_candidates(const struct matcher *m, const char 
 
 /* Needs VECTOR starts or more: the final vector overlaps the one before it. */
 AVX2 static size_t scan_vectors(const struct matcher *m, struct slice text, size_t starts,
-				enum form form)
+				enum needle_form form)
 {
 	for (size_t at = 0; at < starts; at += VECTOR) {
 		uint32_t bits = next_candidates(m, text.ptr, &at, starts - VECTOR, form);
@@ -201,7 +202,8 @@ AVX2 static size_t scan_vectors(const struct matcher *m, struct slice text, size
 }
 #endif
 
-static size_t scan_starts(const struct matcher *m, struct slice text, size_t starts, enum form form)
+static size_t scan_starts(const struct matcher *m, struct slice text, size_t starts,
+			  enum needle_form form)
 {
 #ifdef HAVE_AVX2_PATH
 	if (m->vector && starts >= VECTOR)
@@ -211,7 +213,7 @@ static size_t scan_starts(const struct matcher *m, struct slice text, size_t sta
 }
 
 /* The first match or, in raw text, an earlier byte that is not plain. text.len if neither. */
-static size_t scan(const struct matcher *m, struct slice text, enum form form)
+static size_t scan(const struct matcher *m, struct slice text, enum needle_form form)
 {
 	size_t starts = text.len >= m->needle.len ? text.len - m->needle.len + 1 : 0;
 	size_t at = scan_starts(m, text, starts, form);

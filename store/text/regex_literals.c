@@ -4,19 +4,19 @@
  */
 #include "text/regex.h"
 
-struct walk {
+struct regex_walk {
 	struct slice rest;
 	int depth;
 	struct buf run, longest;
 };
 
-static void walk_release(struct walk *w)
+static void walk_release(struct regex_walk *w)
 {
 	buf_release(&w->run);
 	buf_release(&w->longest);
 }
 
-static char take(struct walk *w)
+static char take(struct regex_walk *w)
 {
 	char c = *w->rest.ptr;
 
@@ -24,25 +24,25 @@ static char take(struct walk *w)
 	return c;
 }
 
-static bool next_is(const struct walk *w, struct slice bytes)
+static bool next_is(const struct regex_walk *w, struct slice bytes)
 {
 	return w->rest.len && slice_has(bytes, *w->rest.ptr);
 }
 
-static void skip_all(struct walk *w, struct slice bytes)
+static void skip_all(struct regex_walk *w, struct slice bytes)
 {
 	while (next_is(w, bytes))
 		take(w);
 }
 
-static void end_run(struct walk *w)
+static void end_run(struct regex_walk *w)
 {
 	if (w->run.len > w->longest.len)
 		buf_set(&w->longest, buf_slice(&w->run));
 	w->run.len = 0;
 }
 
-static void add_literal(struct walk *w, char c)
+static void add_literal(struct regex_walk *w, char c)
 {
 	if (!w->depth && c >= ' ' && c <= '~')
 		buf_addc(&w->run, c);
@@ -51,12 +51,12 @@ static void add_literal(struct walk *w, char c)
 }
 
 /* Other letters and digits take arguments, or change how the pattern is read. */
-static bool escape_is_simple(const struct walk *w)
+static bool escape_is_simple(const struct regex_walk *w)
 {
 	return w->rest.len && (!is_word(*w->rest.ptr) || next_is(w, S("AbBdDefhHnrRsStvVwWzZ")));
 }
 
-static bool take_escape(struct walk *w)
+static bool take_escape(struct regex_walk *w)
 {
 	if (!escape_is_simple(w))
 		return false;
@@ -70,7 +70,7 @@ static bool take_escape(struct walk *w)
 	return true;
 }
 
-static bool take_class(struct walk *w)
+static bool take_class(struct regex_walk *w)
 {
 	end_run(w);
 	slice_skip(&w->rest, S("^"));
@@ -93,7 +93,7 @@ static bool take_class(struct walk *w)
 	return false;
 }
 
-static bool open_group(struct walk *w)
+static bool open_group(struct regex_walk *w)
 {
 	end_run(w);
 	w->depth++;
@@ -105,7 +105,7 @@ static bool open_group(struct walk *w)
 	return next_is(w, S(":)"));
 }
 
-static bool end_alternative(struct walk *w, struct buf *out)
+static bool end_alternative(struct regex_walk *w, struct buf *out)
 {
 	end_run(w);
 	if (!w->longest.len)
@@ -116,7 +116,7 @@ static bool end_alternative(struct walk *w, struct buf *out)
 	return true;
 }
 
-static bool take_item(struct walk *w, struct buf *out)
+static bool take_item(struct regex_walk *w, struct buf *out)
 {
 	char c = take(w);
 
@@ -142,7 +142,7 @@ static bool take_item(struct walk *w, struct buf *out)
 
 bool regex_literals(struct slice pattern, struct buf *out)
 {
-	AUTO(walk_release) struct walk w = { pattern };
+	AUTO(walk_release) struct regex_walk w = { pattern };
 
 	while (w.rest.len)
 		if (!take_item(&w, out))

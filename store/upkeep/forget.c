@@ -19,7 +19,7 @@ struct loss {
 	struct expired expired;
 };
 
-struct step {
+struct forget_step {
 	const struct forget_order *order;
 	struct writer *writer;
 	struct scan scan;
@@ -32,7 +32,7 @@ struct step {
 	int64_t *sample_times; /* for each line, if the segment has_samples() */
 };
 
-static void step_release(struct step *s)
+static void step_release(struct forget_step *s)
 {
 	vec_each(loss, &s->losses)
 		expired_release(&loss->expired);
@@ -50,7 +50,7 @@ static struct slice loss_key(uint32_t key[static 2], const struct extent *extent
 	return (struct slice){ (const char *)key, 2 * sizeof(*key) };
 }
 
-static int loss_of(struct step *s, const struct extent *extent, struct loss **out,
+static int loss_of(struct forget_step *s, const struct extent *extent, struct loss **out,
 		   struct error *err)
 {
 	uint32_t key[2];
@@ -66,12 +66,12 @@ static int loss_of(struct step *s, const struct extent *extent, struct loss **ou
 	return expired_get(s->scan.snapshot, extent->source, extent->file, &(*out)->expired, err);
 }
 
-static bool is_dead(const struct step *s, uint32_t line)
+static bool is_dead(const struct forget_step *s, uint32_t line)
 {
 	return snapshot_is_dead(s->scan.snapshot, s->scan.segment->id, line);
 }
 
-static void kill_line(struct step *s, struct loss *loss, uint32_t line)
+static void kill_line(struct forget_step *s, struct loss *loss, uint32_t line)
 {
 	uint64_t number = s->scan.segment->id + line;
 
@@ -90,7 +90,7 @@ static bool is_ordered(const struct forget_order *order, uint32_t source)
 	return at < order->sources.len && order->sources.at[at] == source;
 }
 
-static int kill_extent(struct step *s, const struct extent *extent, struct error *err)
+static int kill_extent(struct forget_step *s, const struct extent *extent, struct error *err)
 {
 	struct loss *loss;
 
@@ -103,7 +103,7 @@ static int kill_extent(struct step *s, const struct extent *extent, struct error
 	return 0;
 }
 
-static int expire_line(struct step *s, const struct extent *extent, uint32_t line,
+static int expire_line(struct forget_step *s, const struct extent *extent, uint32_t line,
 		       struct loss *loss, struct error *err)
 {
 	uint64_t number = extent->number + line - extent->start;
@@ -125,7 +125,7 @@ static bool has_samples(const struct segment *segment)
 	return segment->untimed && segment->sections[SECTION_FACTS + FACT_VALUES].chunks;
 }
 
-static int expire_extent(struct step *s, const struct extent *extent, struct error *err)
+static int expire_extent(struct forget_step *s, const struct extent *extent, struct error *err)
 {
 	const struct segment *segment = s->scan.segment;
 	bool all = !segment->untimed && segment->max_time < s->order->before;
@@ -145,12 +145,12 @@ static int expire_extent(struct step *s, const struct extent *extent, struct err
 	return 0;
 }
 
-static bool has_room(const struct step *s)
+static bool has_room(const struct forget_step *s)
 {
 	return s->scan.snapshot->dead->ranges.len + s->ranges < MOST_RANGES;
 }
 
-static int kill_segments(struct step *s, struct error *err)
+static int kill_segments(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
 	bool by_source = s->order->sources.len;
@@ -176,7 +176,8 @@ static int kill_segments(struct step *s, struct error *err)
 }
 
 /* Lines before `from` go in this step. */
-static int find_first(struct step *s, const struct extent *extent, int64_t from, struct error *err)
+static int find_first(struct forget_step *s, const struct extent *extent, int64_t from,
+		      struct error *err)
 {
 	uint32_t key[2];
 	uint32_t id = intern_find(&s->keys, loss_key(key, extent));
@@ -197,7 +198,7 @@ static int find_first(struct step *s, const struct extent *extent, int64_t from,
 	return 0;
 }
 
-static int find_firsts(struct step *s, struct error *err)
+static int find_firsts(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
 
@@ -215,7 +216,7 @@ static int find_firsts(struct step *s, struct error *err)
 	return 0;
 }
 
-static void put_file(struct step *s, struct loss *loss)
+static void put_file(struct forget_step *s, struct loss *loss)
 {
 	struct file_times *times = &loss->record.times;
 
@@ -233,7 +234,7 @@ static int compare_losses(const void *a, const void *b)
 	return COMPARE(((const struct loss *)a)->source, ((const struct loss *)b)->source);
 }
 
-static int put_losses(struct step *s, struct error *err)
+static int put_losses(struct forget_step *s, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
@@ -251,7 +252,7 @@ static int put_losses(struct step *s, struct error *err)
 }
 
 /* The names go with the last lines, so that an unfinished call can be repeated. */
-static int drop_sources(struct step *s, struct error *err)
+static int drop_sources(struct forget_step *s, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
@@ -269,7 +270,7 @@ static int take_step(const struct snapshot *snapshot, struct writer *writer,
 		     const struct forget_order *order, struct forget_report *report,
 		     struct error *err)
 {
-	AUTO(step_release) struct step s = { order, writer, { snapshot } };
+	AUTO(step_release) struct forget_step s = { order, writer, { snapshot } };
 
 	s.sample_times = xcalloc(SEGMENT_LINES, sizeof(*s.sample_times));
 	writer_begin_forgetting(writer);

@@ -5,7 +5,7 @@
 #include "facts/counter/filter_block.h"
 #include "facts/job/claim.h"
 
-struct survey {
+struct removal_survey {
 	struct scan scan;
 	bool fragments;
 	struct removals *out;
@@ -15,12 +15,12 @@ struct survey {
 	uint32_t line;               /* of the block of samples in hand */
 };
 
-static bool counts(const struct survey *s, const struct dead_range *dead)
+static bool counts(const struct removal_survey *s, const struct dead_range *dead)
 {
 	return dead && (s->fragments || dead->count > 1 || dead->forgotten);
 }
 
-static struct removal *removal_of(struct survey *s, const struct dead_range *dead)
+static struct removal *removal_of(struct removal_survey *s, const struct dead_range *dead)
 {
 	for (size_t i = s->out->list.len; i--;)
 		if (s->out->list.at[i].batch_time == dead->batch_time)
@@ -29,7 +29,7 @@ static struct removal *removal_of(struct survey *s, const struct dead_range *dea
 	return vec_last(&s->out->list);
 }
 
-static int note_times(struct survey *s, const struct dead_range *dead, struct error *err)
+static int note_times(struct removal_survey *s, const struct dead_range *dead, struct error *err)
 {
 	const struct segment *segment = s->scan.segment;
 	struct range lines = dead_within(dead, segment);
@@ -52,7 +52,7 @@ static void note_job(struct removal *removal, struct slice key)
 	removal_add_jobs(removal, (struct job_numbers){ number, number });
 }
 
-static int note_claim(struct survey *s, const struct fact *fact, struct error *err)
+static int note_claim(struct removal_survey *s, const struct fact *fact, struct error *err)
 {
 	AUTO(arena_release) struct arena arena = { 0 };
 	uint64_t end = fact->segment->id + fact->line + 1;
@@ -73,7 +73,7 @@ static int note_claim(struct survey *s, const struct fact *fact, struct error *e
 /* A sample dies with its first line, or with that of its block. */
 static bool note_sample(void *context, const struct sample *sample)
 {
-	struct survey *s = context;
+	struct removal_survey *s = context;
 	const uint32_t lines[] = { scan_line_numbered(&s->scan, s->extent, sample->line, s->line),
 				   s->line };
 	struct job_key key;
@@ -95,17 +95,17 @@ static bool note_sample(void *context, const struct sample *sample)
 	return false;
 }
 
-static int note_block(struct survey *s, const struct fact *fact, struct error *err)
+static int note_block(struct removal_survey *s, const struct fact *fact, struct error *err)
 {
 	s->line = fact->line;
 	TRY(scan_extent_of(&s->scan, fact->line, &s->extent, err));
-	if (!sift_block(&(struct sieve){ .stays = note_sample, .context = s }, fact->key,
-			fact->value))
+	if (!filter_block(&(struct sample_filter){ .stays = note_sample, .context = s }, fact->key,
+			  fact->value))
 		return segment_damaged(s->scan.snapshot->store, fact->segment, err);
 	return 0;
 }
 
-static int note_facts(struct survey *s, enum fact_table table, struct error *err)
+static int note_facts(struct removal_survey *s, enum fact_table table, struct error *err)
 {
 	static const struct dead_lines none;
 	const struct snapshot all_live = { .store = s->scan.snapshot->store, .dead = &none };
@@ -119,7 +119,7 @@ static int note_facts(struct survey *s, enum fact_table table, struct error *err
 	return found;
 }
 
-static int note_segment(struct survey *s, struct error *err)
+static int note_segment(struct removal_survey *s, struct error *err)
 {
 	bool any = false;
 
@@ -135,15 +135,15 @@ static int note_segment(struct survey *s, struct error *err)
 	return note_facts(s, FACT_VALUES, err);
 }
 
-static void survey_release(struct survey *s)
+static void survey_release(struct removal_survey *s)
 {
 	scan_release(&s->scan);
 }
 
-int removals_survey(const struct snapshot *snapshot, bool fragments, struct removals *out,
-		    struct error *err)
+int removals_summarise(const struct snapshot *snapshot, bool fragments, struct removals *out,
+		       struct error *err)
 {
-	AUTO(survey_release) struct survey s = { { snapshot }, fragments, out };
+	AUTO(survey_release) struct removal_survey s = { { snapshot }, fragments, out };
 
 	vec_each(segment, &snapshot->segments) {
 		TRY(cancel_check(err));

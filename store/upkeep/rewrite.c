@@ -228,7 +228,7 @@ static int copy_source(struct rewriting *r, uint32_t id, struct error *err)
 	return commit_if_due(r, err);
 }
 
-static bool is_wanted(const struct rewriting *r, enum space space, struct key key,
+static bool is_wanted(const struct rewriting *r, enum space space, struct db_key key,
 		      struct slice value)
 {
 	if (space != SPACE_NAMES)
@@ -242,7 +242,7 @@ static bool is_wanted(const struct rewriting *r, enum space space, struct key ke
 }
 
 /* Gives 1 after copying the first value at or after *key. */
-static int copy_next(struct rewriting *r, enum space space, struct key *key, struct error *err)
+static int copy_next(struct rewriting *r, enum space space, struct db_key *key, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 	struct slice value;
@@ -258,7 +258,7 @@ static int copy_next(struct rewriting *r, enum space space, struct key *key, str
 
 static int copy_space(struct rewriting *r, enum space space, struct error *err)
 {
-	struct key key = { 0 };
+	struct db_key key = { 0 };
 	int found;
 
 	while ((found = copy_next(r, space, &key, err)) > 0) {
@@ -291,7 +291,7 @@ static int put_erased(struct rewriting *r, struct error *err)
 		vec_push(&erased.list, *removal);
 	if (r->salvage.changed)
 		vec_push(&erased.list, (struct removal){ r->state.latest_batch, INT64_MAX });
-	TRY(removals_survey(r->snapshot, true, &erased, err));
+	TRY(removals_summarise(r->snapshot, true, &erased, err));
 	removals_put(&r->changes, &erased);
 	return 0;
 }

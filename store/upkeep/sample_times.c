@@ -49,8 +49,8 @@ static int note_block(struct block_walk *w, const struct fact *fact, struct sour
 
 	w->first = w->last = fact->line;
 	TRY(scan_extent_of(w->scan, fact->line, &w->extent, err));
-	if (!sift_block(&(struct sieve){ .stays = note_sample, .context = w }, fact->key,
-			fact->value))
+	if (!filter_block(&(struct sample_filter){ .stays = note_sample, .context = w }, fact->key,
+			  fact->value))
 		return segment_damaged(snapshot->store, fact->segment, err);
 	if (!source->name || source->id != w->extent->source)
 		TRY(source_get(snapshot, w->extent->source, source, err));

@@ -17,7 +17,7 @@ int sealed_write(struct store *store, const char *dest, fact_fitter *fit, struct
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	TRY(staging_open(&staging, dest, err));
-	TRY(store_freeze(store, err));
+	TRY(store_pin(store, err));
 	TRY(store_snapshot(store, &snapshot, err));
 
 	int status = snapshot_rewrite(snapshot, staging.path, ENV_SEAL, fit, err);
@@ -25,7 +25,7 @@ int sealed_write(struct store *store, const char *dest, fact_fitter *fit, struct
 	/* The hidden name means nothing to the user. */
 	if (status < 0 && status != -EIO &&
 	    slice_starts(slice_of(err->text), slice_of(staging.path)))
-		return site_failed(dest, -status, err);
+		return filesystem_failed(dest, -status, err);
 	TRY(status);
 	return staging_publish(&staging, store->path, true, err);
 }
@@ -45,10 +45,10 @@ static int copy_file(const struct store *store, int to, const char *dest, struct
 		ssize_t written = write(to, bytes, n);
 
 		if (written < 0)
-			return site_failed(dest, errno, err);
+			return filesystem_failed(dest, errno, err);
 		at += (size_t)written;
 	}
-	return fsync(to) ? site_failed(dest, errno, err) : 0;
+	return fsync(to) ? filesystem_failed(dest, errno, err) : 0;
 }
 
 int sealed_thaw(const struct store *store, const char *dest, struct error *err)
@@ -57,14 +57,14 @@ int sealed_thaw(const struct store *store, const char *dest, struct error *err)
 
 	if (!store->sealed)
 		return error_set(err, EINVAL, "%s: the store is not sealed", store->path);
-	TRY(site_check_local(dest, err));
+	TRY(filesystem_check_local(dest, err));
 	TRY(staging_open(&staging, dest, err));
 
 	AUTO_FREE char *file = xprintf("%s/data.mdb", staging.path);
 	int to = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (to < 0)
-		return site_failed(dest, errno, err);
+		return filesystem_failed(dest, errno, err);
 
 	int status = copy_file(store, to, dest, err);
 

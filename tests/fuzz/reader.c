@@ -11,7 +11,7 @@
 struct reading {
 	struct feed feed;
 	struct batch *batch;
-	struct piece piece;
+	struct file_part part;
 };
 
 static void check_info(struct slice line, const struct line_info *info)
@@ -32,7 +32,7 @@ static size_t offer(struct reading *r, uint32_t first, uint32_t count)
 	AUTO_FREE struct slice *lines = xcalloc(count, sizeof(*lines));
 	AUTO_FREE struct line_info *infos = xcalloc(count, sizeof(*infos));
 	struct window window = { lines, infos, count, first + 1, first + count == batch->count };
-	struct sink sink = { batch, &r->piece, first, first };
+	struct sink sink = { batch, &r->part, first, first };
 
 	for (uint32_t i = 0; i < count; i++)
 		lines[i] = (struct slice){ copy + (given[i].ptr - text.ptr), given[i].len };
@@ -58,7 +58,7 @@ static void parse_line(struct reading *r, uint32_t index)
 {
 	struct slice line = r->batch->lines[index];
 	AUTO_FREE char *copy = fuzz_copy((struct slice){ line.ptr, line.len + 1 }, 0);
-	struct sink sink = { r->batch, &r->piece, .line = index };
+	struct sink sink = { r->batch, &r->part, .line = index };
 	struct line_info info = { 0 };
 
 	line.ptr = copy;
@@ -116,13 +116,13 @@ static void read_file(const struct fuzz_file *file, struct slice text, struct ba
 		read_windows(&r, file->window ? file->window : batch->count);
 	for (uint32_t i = 0; i < batch->count; i++)
 		parse_line(&r, i);
-	attribute_lines(batch, &r.piece);
+	attribute_lines(batch, &r.part);
 	check_facts(batch);
 	if (feed->parser_state)
 		feed->plan.parser->close(feed->parser_state);
 	if (feed->recorder_state)
 		feed->plan.recorder->close(feed->recorder_state);
-	buf_release(&r.piece.warning_text);
+	buf_release(&r.part.warning_text);
 }
 
 static void read_text(const struct fuzz_file *file, struct slice text)

@@ -155,7 +155,7 @@ static void write_edited(struct slice edits)
 	AUTO(changes_release) struct changes changes = { 0 };
 	AUTO(env_close_p) struct env *env = NULL;
 	AUTO_BUF bytes = { 0 };
-	struct key key = { original->segment.id };
+	struct db_key key = { original->segment.id };
 
 	vec_each(chunk, &original->chunks) {
 		buf_set(&bytes, buf_slice(&chunk->bytes));
@@ -226,8 +226,8 @@ static int repair(const struct snapshot *snapshot, UNUSED struct builder *builde
 	int status = check_snapshot(snapshot, &report, &fuzz_error);
 
 	if (status >= 0)
-		status = store_write_off(snapshot->store, report.losses.at, report.losses.len,
-					 &fuzz_error);
+		status = store_drop_damaged(snapshot->store, report.losses.at, report.losses.len,
+					    &fuzz_error);
 	vec_release(&report.losses);
 	TRY(status);
 	TRY(snapshot_rewrite(snapshot, path, ENV_CREATE, fit_fact, &fuzz_error));

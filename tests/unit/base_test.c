@@ -185,11 +185,11 @@ START_TEST(a_team_does_each_step_once_however_soon_it_ends)
 		size_t end = 1 + unit_random(round % 2 ? COUNT_OF(counts) : 10);
 		size_t sum = 0;
 
-		must(team_run(0, end, count_step, counts, &err));
+		must(parallel_for(0, end, count_step, counts, &err));
 		for (size_t i = 0; i < COUNT_OF(counts); i++)
 			sum += (size_t)counts[i];
 		ck_assert_uint_eq(sum, end);
-		ck_assert_int_eq(team_run(0, end, count_step, counts, &err), -EIO);
+		ck_assert_int_eq(parallel_for(0, end, count_step, counts, &err), -EIO);
 	}
 }
 

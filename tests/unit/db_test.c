@@ -114,7 +114,7 @@ static void add_random_line(struct builder *builder, struct writer *writer, uint
 		buf_adds(&line, part);
 	}
 
-	struct line_parts hints = { .head_len = (uint32_t)unit_random(line.len + 3) };
+	struct line_split hints = { .head_len = (uint32_t)unit_random(line.len + 3) };
 	struct line_meaning meaning = { .seconds = i, .nanos = 42000000 };
 
 	if (count) {

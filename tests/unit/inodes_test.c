@@ -30,13 +30,13 @@ static struct content *content_of(uint64_t size, uint64_t digest)
 
 static struct inode *enter_dir(struct inode *parent, struct slice name)
 {
-	return inodes_enter(table, parent, name, &(struct sighting){ .kind = NODE_DIR });
+	return inodes_enter(table, parent, name, &(struct node_sighting){ .kind = NODE_DIR });
 }
 
 static struct inode *enter_file(const char *name, uint64_t size, uint64_t digest, uint64_t clock)
 {
 	AUTO(sighting_release)
-	struct sighting seen = { NODE_FILE, content_of(size, digest), clock };
+	struct node_sighting seen = { NODE_FILE, content_of(size, digest), clock };
 
 	return inodes_enter(table, inodes_root(table), slice_of(name), &seen);
 }

@@ -5,7 +5,7 @@
 
 static struct number number_of(const char *text)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	ck_assert_int_eq(number_read(slice_of(text), '.', &reading), CELL_NUMBER);
 	return reading.number;
@@ -54,7 +54,7 @@ static const struct {
 
 START_TEST(reads_numbers)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	ck_assert_int_eq(number_read(slice_of(numbers[_i].text), numbers[_i].decimal, &reading),
 			 CELL_NUMBER);
@@ -72,7 +72,7 @@ START_TEST(tells_missing_from_text)
 					     "1,2345", "0,123",    "1,234,56", "1.2.3", "12:30",
 					     "1e",     "1e99999",  ".",        "+",     "5-",
 					     "1 2",    "1,234 567" };
-	struct reading reading;
+	struct number_reading reading;
 
 	for (size_t i = 0; i < COUNT_OF(missing); i++)
 		ck_assert_msg(number_read(slice_of(missing[i]), '.', &reading) == CELL_MISSING,

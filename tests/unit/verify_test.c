@@ -36,7 +36,7 @@ static void fill(struct store *store, struct builder *builder, enum fact_table t
 	for (uint32_t i = 0; i < 3000; i++, line.len = 0) {
 		buf_printf(&line, "Link w%c%c Down at 0x%04x", 'g' + i % 20, 'g' + i / 20 % 20, i);
 		builder_add(builder, &(struct slice){ line.at, line.len },
-			    &(struct line_parts){ 0 }, 1);
+			    &(struct line_split){ 0 }, 1);
 		builder_set(builder, i,
 			    &(struct line_meaning){ .seconds = i, .host = hosts[i >= 1500] });
 		must(builder_queue_fact(facts, table, i, buf_slice(&line), S(""), &err));
@@ -193,16 +193,16 @@ static void extend(struct store *store, unsigned section, uint8_t features)
 	put_uint(&value, out.value.len);
 	put_uint(&value, 1);
 	put_fixed(&out.value, (uint64_t)out.starts.at[0] << 32 | out.value.len, 8);
-	changes_put(&changes, SPACE_SEGMENTS, (struct key){ 0 }, buf_slice(&value));
-	changes_put(&changes, SPACE_CHUNKS, (struct key){ 0 }, buf_slice(&out.value));
-	changes_put(&changes, SPACE_META, (struct key){ 99 }, S("a key"));
+	changes_put(&changes, SPACE_SEGMENTS, (struct db_key){ 0 }, buf_slice(&value));
+	changes_put(&changes, SPACE_CHUNKS, (struct db_key){ 0 }, buf_slice(&out.value));
+	changes_put(&changes, SPACE_META, (struct db_key){ 99 }, S("a key"));
 	must(txn_begin(snapshot->volume->env, &txn, &err));
-	must(txn_get(&txn, SPACE_META, (struct key){ META_STATE }, &state, &err));
+	must(txn_get(&txn, SPACE_META, (struct db_key){ META_STATE }, &state, &err));
 	buf_set(&value, state);
 	txn_end(&txn);
 	*vec_last(&value) = (char)features;
 	buf_adds(&value, "a field");
-	changes_put(&changes, SPACE_META, (struct key){ META_STATE }, buf_slice(&value));
+	changes_put(&changes, SPACE_META, (struct db_key){ META_STATE }, buf_slice(&value));
 	must(env_commit(snapshot->volume->env, &changes, &err));
 }
 
@@ -231,7 +231,7 @@ static bool assert_sound(struct store *store, struct builder *builder)
 	must(verify_segment(&scan, builder, fault, &err));
 	ck_assert_ptr_null(fault->part);
 	must(txn_begin(snapshot->volume->env, &txn, &err));
-	return txn_get(&txn, SPACE_META, (struct key){ 99 }, &(struct slice){ 0 }, &err);
+	return txn_get(&txn, SPACE_META, (struct db_key){ 99 }, &(struct slice){ 0 }, &err);
 }
 
 START_TEST(optional_additions_are_ignored_and_dropped)
@@ -266,7 +266,7 @@ START_TEST(a_repair_keeps_the_lines_of_claims_that_make_no_sense)
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	must(writer_open(store, false, &writer, &err));
-	must(store_write_off(store, NULL, 0, &err));
+	must(store_drop_damaged(store, NULL, 0, &err));
 	must(writer_compact(writer, NULL, &err));
 	must(store_snapshot(store, &snapshot, &err));
 	ck_assert_uint_eq(snapshot->lines, 3000);

@@ -16,11 +16,18 @@
 #include "base/units.h"
 #include "ingest/shard/plan.h"
 
-enum stage { STAGE_OPEN, STAGE_WAITING, STAGE_RUNNING, STAGE_FAILED, STAGE_SEALED, STAGE_COUNT };
+enum shard_stage {
+	STAGE_OPEN,
+	STAGE_WAITING,
+	STAGE_RUNNING,
+	STAGE_FAILED,
+	STAGE_SEALED,
+	STAGE_COUNT
+};
 
 struct shard {
 	uint32_t number;
-	enum stage stage;
+	enum shard_stage stage;
 	char job[96];   /* ID or ID;CLUSTER; empty if it was never submitted */
 	char state[96]; /* as squeue last gave it, or empty */
 	char reason[96];

@@ -248,7 +248,7 @@ void queue_cancel_command(struct buf *out, const struct layout *d)
 }
 
 /* A state that is not known here counts as alive, so that nothing is submitted twice. */
-static enum stage stage_of(const struct shard *shard)
+static enum shard_stage stage_of(const struct shard *shard)
 {
 	static const char *const ends[] = { "",       "BOOT_FAIL", "CANCELLED",     "DEADLINE",
 					    "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED",

@@ -7,25 +7,25 @@
 #include "fs/views/jobs/job.h"
 
 /* Puts matches in by-job's order, and makes one entry of each job's. */
-struct listing {
+struct job_listing {
 	struct page *page;
 	bool names_only;
 	struct sorter *sorter; /* from a job's place to a round, its lines and the text */
 	struct buf place, text;
 };
 
-static void listing_release(struct listing *l)
+static void listing_release(struct job_listing *l)
 {
 	sorter_free(l->sorter);
 	buf_release(&l->place);
 	buf_release(&l->text);
 }
 
-#define AUTO_LISTING AUTO(listing_release) struct listing
+#define AUTO_LISTING AUTO(listing_release) struct job_listing
 
-static struct listing listing_of(struct page *page, bool names_only)
+static struct job_listing listing_of(struct page *page, bool names_only)
 {
-	return (struct listing){ page, names_only, sorter_new(SORTER_MEMORY) };
+	return (struct job_listing){ page, names_only, sorter_new(SORTER_MEMORY) };
 }
 
 static void put_job_cells(struct buf *out, const struct job *job)
@@ -40,7 +40,7 @@ static void put_job_cells(struct buf *out, const struct job *job)
 
 static int add_match(const struct job_match *match, void *context, struct error *err)
 {
-	struct listing *l = context;
+	struct job_listing *l = context;
 
 	page_uses(l->page, match->batch_time);
 	job_place(&l->place, match->job);
@@ -54,7 +54,7 @@ static int add_match(const struct job_match *match, void *context, struct error 
 	return sorter_add(l->sorter, buf_slice(&l->place), buf_slice(&l->text), err);
 }
 
-static int write_entry(struct listing *l, uint64_t lines, struct error *err)
+static int write_entry(struct job_listing *l, uint64_t lines, struct error *err)
 {
 	struct buf *out = page_text(l->page);
 
@@ -66,7 +66,7 @@ static int write_entry(struct listing *l, uint64_t lines, struct error *err)
 	return page_drain(l->page, err);
 }
 
-static int listing_write(struct listing *l, struct error *err)
+static int listing_write(struct job_listing *l, struct error *err)
 {
 	struct slice place;
 	struct wire value = { 0 };

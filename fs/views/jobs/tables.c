@@ -7,7 +7,7 @@
 #include "fs/views/jobs/job.h"
 #include "jobs/group.h"
 
-static const struct field {
+static const struct job_field {
 	const char *name;
 	enum { OWN, TEXT, INTEGER, TIME, MICROSECONDS } form;
 	int index;
@@ -50,7 +50,7 @@ static void put_seconds_cell(struct buf *out, int64_t micros)
 	buf_addc(out, '\t');
 }
 
-static void put_field(struct buf *out, const struct field *field, const struct job_facts *facts)
+static void put_field(struct buf *out, const struct job_field *field, const struct job_facts *facts)
 {
 	buf_printf(out, "%s\t", field->name);
 	if (field->form == OWN)

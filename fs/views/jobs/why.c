@@ -259,7 +259,7 @@ static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
 
 /* The parts worth naming. Each is held. */
 struct notable {
-	const struct group *group;
+	const struct job_group *group;
 	const struct job *chosen[MOST_PARTS]; /* that went wrong, each in another way */
 	const struct job *repeats[MOST_PARTS];
 	const struct job *first_requeued;

@@ -6,7 +6,7 @@
 #include "jobs/nodes.h"
 #include "query/host_query.h"
 
-struct marks {
+struct host_choice {
 	const struct interner *names;
 	const struct long_names *long_names;
 	uint8_t *wanted;
@@ -15,7 +15,7 @@ struct marks {
 
 static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 {
-	struct marks *marks = context;
+	struct host_choice *marks = context;
 	uint32_t id = intern_find(marks->names, name);
 
 	if (id != INTERN_NONE)
@@ -26,7 +26,8 @@ static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 }
 
 /* Reads cn01..cn04 as cn[01-04]. */
-static int mark_range(struct marks *marks, struct slice low, struct slice high, struct error *err)
+static int mark_range(struct host_choice *marks, struct slice low, struct slice high,
+		      struct error *err)
 {
 	AUTO_BUF list = { 0 };
 	struct slice from;
@@ -50,7 +51,7 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 	const struct interner *names = &dir->snapshot->hosts->names;
 	AUTO_FREE uint8_t *wanted = xcalloc(intern_count(names), 1);
 	AUTO_DROP struct long_names *long_names = long_names_of(dir->snapshot);
-	struct marks marks = { names, long_names, wanted };
+	struct host_choice marks = { names, long_names, wanted };
 	AUTO_BUF text = { 0 };
 	struct slice low;
 	struct slice high;

@@ -5,7 +5,7 @@
 #include "fs/views/metrics/metrics.h"
 #include "metrics/cumulative.h"
 
-struct visit {
+struct run_visit {
 	const struct node *node;
 	struct page *page;
 	named_run_visitor *inner;
@@ -15,7 +15,7 @@ struct visit {
 
 static int visit_run(const struct named_run *run, void *context, struct error *err)
 {
-	struct visit *v = context;
+	struct run_visit *v = context;
 
 	page_uses(v->page, run->batch_time);
 	return v->inner(run, v->context, err);
@@ -26,13 +26,13 @@ int page_named_runs(const struct node *node, struct page *page, named_run_visito
 {
 	const struct name_node *data = node->data;
 
-	return linked_runs_each(node->snapshot, data->names, data->canonical, visit_run,
-				&(struct visit){ node, page, visit, context }, err);
+	return cumulative_runs_each(node->snapshot, data->names, data->canonical, visit_run,
+				    &(struct run_visit){ node, page, visit, context }, err);
 }
 
 static int add_stats(const struct named_run *run, void *context, struct error *err)
 {
-	struct visit *v = context;
+	struct run_visit *v = context;
 
 	return unit_stats_add(v->context, v->node->snapshot, run, err);
 }
@@ -40,12 +40,13 @@ static int add_stats(const struct named_run *run, void *context, struct error *e
 int page_named_stats(const struct node *node, struct page *page, struct unit_stats *out,
 		     struct error *err)
 {
-	return page_named_runs(node, page, add_stats, &(struct visit){ node, .context = out }, err);
+	return page_named_runs(node, page, add_stats, &(struct run_visit){ node, .context = out },
+			       err);
 }
 
 static int put_value(const struct value *value, void *context, struct error *err)
 {
-	struct visit *v = context;
+	struct run_visit *v = context;
 	struct buf *out = page_text(v->page);
 	struct value shown = *value;
 
@@ -60,7 +61,7 @@ static int put_value(const struct value *value, void *context, struct error *err
 
 static int put_values(const struct named_run *run, void *context, struct error *err)
 {
-	struct visit *v = context;
+	struct run_visit *v = context;
 
 	v->run = run;
 	return named_values_each(v->node->snapshot, run, put_value, v, err);
@@ -70,12 +71,12 @@ static int values_render(const struct node *node, struct page *page, struct erro
 {
 	buf_adds(page_text(page),
 		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\trun\twritten_as\n");
-	return page_named_runs(node, page, put_values, &(struct visit){ node, page }, err);
+	return page_named_runs(node, page, put_values, &(struct run_visit){ node, page }, err);
 }
 
 static int put_run_rows(const struct named_run *run, void *context, struct error *err)
 {
-	struct visit *v = context;
+	struct run_visit *v = context;
 	struct buf *out = page_text(v->page);
 	AUTO_UNIT_STATS t = { 0 };
 
@@ -96,12 +97,12 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 {
 	buf_adds(page_text(page),
 		 "run\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\tformat\tjob\thost\n");
-	return page_named_runs(node, page, put_run_rows, &(struct visit){ node, page }, err);
+	return page_named_runs(node, page, put_run_rows, &(struct run_visit){ node, page }, err);
 }
 
-enum figure { SUM, MEAN, LEAST, MOST };
+enum run_figure { SUM, MEAN, LEAST, MOST };
 
-static const enum figure figures[] = { SUM, MEAN, LEAST, MOST };
+static const enum run_figure figures[] = { SUM, MEAN, LEAST, MOST };
 
 static int figure_render(const struct node *node, struct page *page, struct error *err)
 {
@@ -121,7 +122,7 @@ static int figure_render(const struct node *node, struct page *page, struct erro
 					  [LEAST] = t->min,
 					  [MOST] = t->max };
 
-	number_print(page_text(page), number_trim(numbers[*(const enum figure *)node->row]));
+	number_print(page_text(page), number_trim(numbers[*(const enum run_figure *)node->row]));
 	buf_addc(page_text(page), '\n');
 	return 0;
 }

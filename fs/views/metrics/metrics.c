@@ -10,14 +10,14 @@
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
 
-struct gathering {
+struct run_collector {
 	struct page *page;
 	struct sorter *rows;
 };
 
 static int gather_run(const struct run *run, void *context, struct error *err)
 {
-	struct gathering *g = context;
+	struct run_collector *g = context;
 	AUTO_BUF row = { 0 };
 	uint64_t metrics = 0;
 	uint64_t values = 0;
@@ -46,7 +46,7 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 	struct slice row;
 	int found;
 
-	TRY(runs_each(node->snapshot, gather_run, &(struct gathering){ page, rows }, err));
+	TRY(runs_each(node->snapshot, gather_run, &(struct run_collector){ page, rows }, err));
 	if (!listing)
 		buf_adds(page_text(page), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {

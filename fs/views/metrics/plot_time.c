@@ -18,28 +18,28 @@ static const struct svg_font legend_font = { 12, SVG_INK, "start" };
 static const struct svg_font amount_font = { 12, SVG_FAINT_INK, "end" };
 static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
 
-struct chart {
+struct time_chart {
 	struct buf *out;
 	const struct trace *trace;
 	struct plot_scale x, y;
 };
 
-static double x_of(const struct chart *c, double x)
+static double x_of(const struct time_chart *c, double x)
 {
 	return LEFT + (RIGHT - LEFT) * plot_scale_share(&c->x, x);
 }
 
-static double y_of(const struct chart *c, double y)
+static double y_of(const struct time_chart *c, double y)
 {
 	return BOTTOM - (BOTTOM - PLOT_TOP) * plot_scale_share(&c->y, y);
 }
 
-static double x_of_point(const struct chart *c, const struct trace_point *p)
+static double x_of_point(const struct time_chart *c, const struct trace_point *p)
 {
 	return x_of(c, c->trace->first + p->x_sum / (double)p->count);
 }
 
-static void draw_grid(struct chart *c)
+static void draw_grid(struct time_chart *c)
 {
 	double least = 0;
 	double most = 0;
@@ -65,7 +65,7 @@ static void draw_grid(struct chart *c)
 	}
 }
 
-static void draw_tick(const struct chart *c, double at, const char *label)
+static void draw_tick(const struct time_chart *c, double at, const char *label)
 {
 	double x = round(x_of(c, at)) + 0.5;
 
@@ -74,7 +74,7 @@ static void draw_tick(const struct chart *c, double at, const char *label)
 	svg_text(c->out, (struct svg_point){ x, BOTTOM + 20 }, &tick_font, label);
 }
 
-static void draw_elapsed_axis(struct chart *c)
+static void draw_elapsed_axis(struct time_chart *c)
 {
 	c->x = (struct plot_scale){ 0, c->trace->last,
 				    svg_round_step(c->trace->last / MOST_TICKS) };
@@ -84,7 +84,7 @@ static void draw_elapsed_axis(struct chart *c)
 		 "seconds from the start of the run");
 }
 
-static void draw_time_axis(struct chart *c)
+static void draw_time_axis(struct time_chart *c)
 {
 	AUTO_TIME_AXIS edges = time_axis_buckets((int64_t)floor(c->trace->first),
 						 (int64_t)floor(c->trace->last), MOST_EDGES);
@@ -95,7 +95,8 @@ static void draw_time_axis(struct chart *c)
 		draw_tick(c, (double)*moment, time_axis_label(&ticks, *moment).text);
 }
 
-static void draw_range(const struct chart *c, const struct trace_line *line, const char *colour)
+static void draw_range(const struct time_chart *c, const struct trace_line *line,
+		       const char *colour)
 {
 	buf_printf(c->out,
 		   "<polygon fill=\"%s\" stroke=\"%s\" opacity=\"0.22\" stroke-linejoin=\"round\" "
@@ -112,7 +113,7 @@ static void draw_range(const struct chart *c, const struct trace_line *line, con
 	buf_adds(c->out, "\"/>\n");
 }
 
-static void draw_line(const struct chart *c, const struct trace_line *line, const char *colour)
+static void draw_line(const struct time_chart *c, const struct trace_line *line, const char *colour)
 {
 	AUTO_FREE VEC(struct svg_point) points = { 0 };
 	bool spread = false;
@@ -137,7 +138,7 @@ static void draw_line(const struct chart *c, const struct trace_line *line, cons
 			   points.at[i].x, points.at[i].y, colour);
 }
 
-static void draw_key(const struct chart *c, size_t place, const char *name, const char *colour)
+static void draw_key(const struct time_chart *c, size_t place, const char *name, const char *colour)
 {
 	size_t row = place / 2;
 	struct svg_point at = { place % 2 ? (LEFT + RIGHT) / 2.0 : LEFT,
@@ -168,7 +169,7 @@ static void add_subtitle(struct buf *out, const struct trace *t)
 int plot_over_time(const struct plot *plot, struct error *err)
 {
 	AUTO(trace_free_p) struct trace *t = NEW(struct trace);
-	struct chart c = { page_text(plot->page), t };
+	struct time_chart c = { page_text(plot->page), t };
 	AUTO_BUF subtitle = { 0 };
 
 	TRY(trace_gather(t, plot, err));

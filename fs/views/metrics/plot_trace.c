@@ -11,18 +11,18 @@ struct candidates {
 	bool more;
 };
 
-struct span {
+struct trace_span {
 	double first, last; /* NAN if empty */
 };
 
-struct gathering {
+struct trace_collector {
 	struct trace *trace;
 	const struct plot *plot;
 	const struct named_run *run;
 	struct buf name;
 
 	struct candidates series, runs;
-	struct span times, run_times, intervals;
+	struct trace_span times, run_times, intervals;
 	double longest, covered; /* of the runs' spans of time */
 	VEC(double) starts;      /* of each run */
 	size_t run_index;
@@ -34,7 +34,7 @@ static void candidates_release(struct candidates *c)
 	vec_release(&c->peaks);
 }
 
-static void gathering_release(struct gathering *g)
+static void gathering_release(struct trace_collector *g)
 {
 	buf_release(&g->name);
 	candidates_release(&g->series);
@@ -50,9 +50,9 @@ void trace_free(struct trace *trace)
 	free(trace);
 }
 
-static void span_add(struct span *span, double x)
+static void span_add(struct trace_span *span, double x)
 {
-	*span = (struct span){ fmin(span->first, x), fmax(span->last, x) };
+	*span = (struct trace_span){ fmin(span->first, x), fmax(span->last, x) };
 }
 
 static double time_of(const struct value *value)
@@ -81,7 +81,7 @@ static double interval_of(const struct value *value)
 	return NAN;
 }
 
-static struct slice series_name(struct gathering *g, const struct value *value)
+static struct slice series_name(struct trace_collector *g, const struct value *value)
 {
 	struct buf *out = &g->name;
 
@@ -110,14 +110,14 @@ static void candidates_add(struct candidates *c, struct slice name, double value
 		c->peaks.at[id] = fmax(c->peaks.at[id], value);
 }
 
-static bool is_plotted(const struct gathering *g, const struct value *value)
+static bool is_plotted(const struct trace_collector *g, const struct value *value)
 {
 	return !value->missing && slice_eq(value->metric.unit, g->plot->unit);
 }
 
 static int survey_value(const struct value *value, void *context, UNUSED struct error *err)
 {
-	struct gathering *g = context;
+	struct trace_collector *g = context;
 
 	if (!is_plotted(g, value))
 		return 0;
@@ -138,10 +138,10 @@ static int survey_value(const struct value *value, void *context, UNUSED struct 
 
 static int survey_run(const struct named_run *run, void *context, struct error *err)
 {
-	struct gathering *g = context;
+	struct trace_collector *g = context;
 
 	g->run = run;
-	g->run_times = (struct span){ NAN, NAN };
+	g->run_times = (struct trace_span){ NAN, NAN };
 	TRY(named_values_each(g->plot->node->snapshot, run, survey_value, g, err));
 
 	double length = fmax(g->run_times.last - g->run_times.first, 0);
@@ -154,7 +154,7 @@ static int survey_run(const struct named_run *run, void *context, struct error *
 	return 0;
 }
 
-static void choose_axis(struct gathering *g)
+static void choose_axis(struct trace_collector *g)
 {
 	struct trace *t = g->trace;
 
@@ -165,7 +165,7 @@ static void choose_axis(struct gathering *g)
 }
 
 /* Labels that differ on every row, such as a launch's number, make no series. */
-static void choose_lines(struct gathering *g)
+static void choose_lines(struct trace_collector *g)
 {
 	struct trace *t = g->trace;
 	size_t series = g->series.peaks.len;
@@ -192,7 +192,7 @@ static void choose_lines(struct gathering *g)
 				       t->by_run ? plural(others) : "");
 }
 
-static struct trace_line *line_of(struct gathering *g, const struct value *value)
+static struct trace_line *line_of(struct trace_collector *g, const struct value *value)
 {
 	struct trace *t = g->trace;
 	struct slice name = t->by_run ? g->run->name : series_name(g, value);
@@ -205,7 +205,7 @@ static struct trace_line *line_of(struct gathering *g, const struct value *value
 
 static int place_value(const struct value *value, void *context, UNUSED struct error *err)
 {
-	struct gathering *g = context;
+	struct trace_collector *g = context;
 	struct trace *t = g->trace;
 	double x = time_of(value) - (t->elapsed ? g->starts.at[g->run_index] : 0);
 
@@ -227,7 +227,7 @@ static int place_value(const struct value *value, void *context, UNUSED struct e
 
 static int place_run(const struct named_run *run, void *context, struct error *err)
 {
-	struct gathering *g = context;
+	struct trace_collector *g = context;
 
 	g->run = run;
 	TRY(named_values_each(g->plot->node->snapshot, run, place_value, g, err));
@@ -238,7 +238,8 @@ static int place_run(const struct named_run *run, void *context, struct error *e
 int trace_gather(struct trace *trace, const struct plot *plot, struct error *err)
 {
 	AUTO(gathering_release)
-	struct gathering g = { trace, plot, .times = { NAN, NAN }, .intervals = { NAN, NAN } };
+	struct trace_collector g = { trace, plot, .times = { NAN, NAN },
+				     .intervals = { NAN, NAN } };
 
 	TRY(page_named_runs(plot->node, plot->page, survey_run, &g, err));
 	choose_axis(&g);

@@ -6,18 +6,18 @@
 #include "metrics/model/plan.h"
 #include "metrics/samples.h"
 
-struct table_column {
+struct wide_column {
 	bool shown, divided;
 	struct quantity quantity;
 	const struct sample_value *value; /* in the row in hand, or NULL */
 };
 
-struct table {
-	VEC(struct table_column) columns; /* one for each of the run's metrics */
-	VEC(size_t) cycles;               /* those that count cycles */
+struct wide_table {
+	VEC(struct wide_column) columns; /* one for each of the run's metrics */
+	VEC(size_t) cycles;              /* those that count cycles */
 };
 
-static void table_release(struct table *t)
+static void table_release(struct wide_table *t)
 {
 	vec_each(column, &t->columns)
 		quantity_release(&column->quantity);
@@ -32,10 +32,10 @@ static bool is_divided(const struct quantity *q)
 	       (q->kind == QUANTITY_TIME && !quantity_is_named(q, "nruntime"));
 }
 
-static void list_columns(struct table *t, const struct run *run, bool per_cycle)
+static void list_columns(struct wide_table *t, const struct run *run, bool per_cycle)
 {
 	for (size_t i = 0; i < run->stats.len; i++) {
-		struct table_column column = { .shown = run_counts(run, run_metric(run, i)) };
+		struct wide_column column = { .shown = run_counts(run, run_metric(run, i)) };
 
 		if (per_cycle && column.shown) {
 			catalogue_identify(run_metric(run, i), &column.quantity);
@@ -62,7 +62,7 @@ static void put_heading(struct buf *out, struct interner *taken, struct metric m
 	put_text_cell(out, buf_slice(&name));
 }
 
-static void put_header(struct buf *out, const struct table *t, const struct run *run,
+static void put_header(struct buf *out, const struct wide_table *t, const struct run *run,
 		       const struct sample_columns *has)
 {
 	AUTO(intern_release) struct interner taken = { 0 };
@@ -82,7 +82,7 @@ static void put_header(struct buf *out, const struct table *t, const struct run 
 		end_row(out);
 }
 
-static double real_of(const struct table_column *c)
+static double real_of(const struct wide_column *c)
 {
 	return c->value && c->value->number.digits >= 0
 		       ? quantity_real(&c->quantity, c->value->number)
@@ -90,13 +90,13 @@ static double real_of(const struct table_column *c)
 }
 
 /* The cycles of the column's own PMU and modifiers, or else those of all the PMUs together. */
-static double cycles_for(const struct table *t, const struct table_column *column)
+static double cycles_for(const struct wide_table *t, const struct wide_column *column)
 {
 	const struct quantity *first = NULL;
 	double sum = 0;
 
 	vec_each(index, &t->cycles) {
-		const struct table_column *c = &t->columns.at[*index];
+		const struct wide_column *c = &t->columns.at[*index];
 		const struct quantity *q = &c->quantity;
 
 		if (slice_eq(q->pmu, column->quantity.pmu) &&
@@ -111,7 +111,7 @@ static double cycles_for(const struct table *t, const struct table_column *colum
 	return sum;
 }
 
-static void put_value(struct buf *out, const struct table *t, const struct table_column *column)
+static void put_value(struct buf *out, const struct wide_table *t, const struct wide_column *column)
 {
 	double cycles = column->divided ? cycles_for(t, column) : 0;
 
@@ -124,7 +124,7 @@ static void put_value(struct buf *out, const struct table *t, const struct table
 	buf_addc(out, '\t');
 }
 
-static void put_row(struct buf *out, struct table *t, const struct sample_columns *has,
+static void put_row(struct buf *out, struct wide_table *t, const struct sample_columns *has,
 		    const struct sample_row *row)
 {
 	if (has->time)
@@ -151,7 +151,7 @@ static int table_render(const struct node *node, struct page *page, struct error
 	const struct run *run = page_run(node, page);
 	bool per_cycle = node->type == &run_per_cycle_file;
 	AUTO(samples_close_p) struct samples *samples = NULL;
-	AUTO(table_release) struct table table = { 0 };
+	AUTO(table_release) struct wide_table table = { 0 };
 	const struct sample_row *row;
 	int found;
 

@@ -7,7 +7,7 @@
 #include "jobs/joins.h"
 
 /* What takes a walk over all jobs, so that searches in one snapshot share it. */
-struct census {
+struct job_census {
 	struct shared shared;
 	uint64_t generation;
 	struct corpus corpus;
@@ -16,7 +16,7 @@ struct census {
 
 struct job_search {
 	struct selection_probe all;
-	struct census *census;
+	struct job_census *census;
 	uint32_t stem;
 	struct sorter *matches; /* from a job's place to what add_match() writes */
 	struct buf place, record, title;
@@ -52,7 +52,7 @@ static int take_census(struct job_search *s, const struct snapshot *snapshot, st
 	if (s->census && s->census->generation == snapshot->generation)
 		return 0;
 	shared_drop(s->census);
-	s->census = NEW(struct census);
+	s->census = NEW(struct job_census);
 	shared_init(&s->census->shared, free);
 	s->census->generation = snapshot->generation;
 	TRY(jobs_each(snapshot, count_job, s, err));

@@ -190,22 +190,22 @@ static uint32_t cut_fraction(struct slice head, struct slice digits, struct hole
 
 /* Writes the header with marks for its holes, which makes it no longer, and sets the flags. */
 static struct slice cut_holes(struct builder *b, uint32_t line, struct slice head,
-			      const struct line_parts *parts, char *room)
+			      const struct line_split *splits, char *room)
 {
 	struct holes holes = { 0 };
 	uint32_t flags = 0;
 	const char *done = head.ptr;
 	char *end = room;
 
-	if (stands_alone(head, parts->host)) {
-		struct slice again = host_again(head, parts->host);
+	if (stands_alone(head, splits->host)) {
+		struct slice again = host_again(head, splits->host);
 
-		add_hole(&holes, parts->host, HOLE_HOST);
+		add_hole(&holes, splits->host, HOLE_HOST);
 		if (again.len)
 			add_hole(&holes, again, HOLE_HOST);
 		flags |= FLAG_HOST_IN_TEXT;
 	}
-	flags |= cut_fraction(head, parts->fraction, &holes, &b->columns[COLUMN_NANOS][line]);
+	flags |= cut_fraction(head, splits->fraction, &holes, &b->columns[COLUMN_NANOS][line]);
 	b->columns[COLUMN_FLAGS][line] = flags;
 
 	for (size_t i = 0; i < holes.count; i++) {
@@ -218,7 +218,7 @@ static struct slice cut_holes(struct builder *b, uint32_t line, struct slice hea
 	return slice_between(room, end);
 }
 
-void builder_add(struct builder *b, const struct slice *lines, const struct line_parts *parts,
+void builder_add(struct builder *b, const struct slice *lines, const struct line_split *splits,
 		 uint32_t count)
 {
 	struct slice headers[LINE_GROUP];
@@ -230,13 +230,13 @@ void builder_add(struct builder *b, const struct slice *lines, const struct line
 	char *room = buf_room(&b->scratch, (size_t)LINE_GROUP * LONGEST_HEADER);
 
 	for (uint32_t i = 0; i < count; i++) {
-		struct slice head = safe_header(lines[i], parts[i].head_len);
+		struct slice head = safe_header(lines[i], splits[i].head_len);
 
 		b->out.segment.bytes += lines[i].len + 1;
 		b->columns[COLUMN_LENGTH][first + i] = (uint32_t)lines[i].len + 1;
 		b->standings[first + i] =
-			(uint8_t)standing_of(parts[i].head_len > 0, parts[i].level);
-		headers[i] = cut_holes(b, first + i, head, &parts[i], room);
+			(uint8_t)standing_of(splits[i].head_len > 0, splits[i].level);
+		headers[i] = cut_holes(b, first + i, head, &splits[i], room);
 		messages[i] = slice_from(lines[i], head.len);
 		room += headers[i].len;
 	}

@@ -8,7 +8,7 @@
 #include "db/build/message_shapes.h"
 
 /* Where a line may be taken apart. These are hints: the line reads back the same with any. */
-struct line_parts {
+struct line_split {
 	uint32_t head_len;
 	struct slice host, fraction;
 	enum level level; /* as far as the line itself tells */
@@ -27,7 +27,7 @@ DEFINE_AUTO(struct builder, builder_free);
 
 void builder_start(struct builder *b);
 /* Up to LINE_GROUP lines, which lack their LF. A segment has at most SEGMENT_LINES. */
-void builder_add(struct builder *b, const struct slice *lines, const struct line_parts *parts,
+void builder_add(struct builder *b, const struct slice *lines, const struct line_split *splits,
 		 uint32_t count);
 
 void builder_end_lines(struct builder *b);
@@ -42,7 +42,7 @@ int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct e
 
 struct line_meaning {
 	uint32_t seconds, nanos; /* 0 seconds is no time; a line's own fraction overrides `nanos` */
-	uint32_t host;           /* if parts->host was given, the number of exactly that name */
+	uint32_t host;           /* if splits->host was given, the number of exactly that name */
 	enum level level;
 	bool borrowed_time;
 };

@@ -30,7 +30,7 @@ struct word {
 };
 
 /* A single string, or members of a family that are stored together. */
-struct item {
+struct index_item {
 	struct range strings;
 	uint64_t pages;
 };
@@ -39,7 +39,7 @@ struct indexer {
 	struct block_writer writer;
 	struct buf digits; /* the chunks of all blocks, which wait for their section */
 	VEC(uint32_t) digit_ends;
-	VEC(struct item) items; /* of the open block */
+	VEC(struct index_item) items; /* of the open block */
 	struct buf shared_text; /* for each of them, a line with the tokens that all its strings
 				   have */
 	struct tokens tokens;
@@ -140,7 +140,7 @@ static inline uint32_t classify_any(struct indexer *x, struct slice token)
 	return token.len <= SHORT_TOKEN ? classify_short(x, token) : classify(x, token);
 }
 
-static inline void post(struct indexer *x, uint32_t id, const struct item *item)
+static inline void post(struct indexer *x, uint32_t id, const struct index_item *item)
 {
 	struct word *word = &x->words.at[id];
 
@@ -157,7 +157,7 @@ static inline void post(struct indexer *x, uint32_t id, const struct item *item)
 
 static void end_block(struct indexer *x, struct chunk_writer *out)
 {
-	const struct item *item = x->items.at;
+	const struct index_item *item = x->items.at;
 	uint64_t pages = 0;
 	size_t i = 0;
 
@@ -230,7 +230,7 @@ static void add_item(struct indexer *x, struct strings strings, const uint32_t *
 {
 	const struct families *f = strings.families;
 	struct slice text = intern_text(strings.texts, *members);
-	struct item item = { { x->string, x->string + count } };
+	struct index_item item = { { x->string, x->string + count } };
 
 	for (; x->string < item.strings.end; x->string++)
 		item.pages |= x->pages[x->string];
@@ -264,7 +264,7 @@ static void ration_tables(struct indexer *x)
 	    bytes < ORDINARY_RATIO * x->done_bytes)
 		return;
 	x->rationed = bytes / x->done_bytes * x->text_bytes;
-	ration_take(x->rationed);
+	memory_budget_take(x->rationed);
 }
 
 /* A large family is stored in parts, which have more in common and are quicker to search. */
@@ -358,6 +358,6 @@ void indexer_write(struct indexer *x, struct chunk_writer *out, struct strings h
 	filter_write(out, x->filter.at, x->filter.len);
 	if (x->rationed) {
 		release_tables(x);
-		ration_give_back(x->rationed);
+		memory_budget_give_back(x->rationed);
 	}
 }

@@ -43,8 +43,8 @@ static int merge(const struct merge_plan *plan, bool may_grow, struct error *err
 		return make_old(plan, err);
 	TRY(status);
 	for (size_t i = plan->first + 1; i < plan->end; i++) {
-		changes_delete(&changes, SPACE_SEGMENTS, (struct key){ at[i]->id });
-		changes_delete(&changes, SPACE_CHUNKS, (struct key){ at[i]->id });
+		changes_delete(&changes, SPACE_SEGMENTS, (struct db_key){ at[i]->id });
+		changes_delete(&changes, SPACE_CHUNKS, (struct db_key){ at[i]->id });
 	}
 	merged->segment.id = at[plan->first]->id;
 	merged->segment.young = may_grow && is_small(&merged->segment);
@@ -69,7 +69,7 @@ static size_t first_outgrown(const struct merge_plan *plan)
 	return found;
 }
 
-int young_step(const struct snapshot *snapshot, struct error *err)
+int tail_merge_step(const struct snapshot *snapshot, struct error *err)
 {
 	const struct segment *const *at = snapshot->segments.at;
 	size_t count = snapshot->segments.len;

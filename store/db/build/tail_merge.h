@@ -14,4 +14,4 @@ bool is_small(const struct segment *segment);
  * Does the next merge that is due, or makes segments old that can grow no more. Gives 1, or 0 if
  * there is nothing to do. Needs the writers' lock, and the newest snapshot.
  */
-int young_step(const struct snapshot *snapshot, struct error *err);
+int tail_merge_step(const struct snapshot *snapshot, struct error *err);

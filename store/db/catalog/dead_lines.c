@@ -46,7 +46,7 @@ void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill)
 		done = dead_end(range);
 	}
 	pack_put(&value, buf_slice(&plain), false);
-	changes_put(changes, SPACE_DEAD, (struct key){ number }, buf_slice(&value));
+	changes_put(changes, SPACE_DEAD, (struct db_key){ number }, buf_slice(&value));
 }
 
 static int load_kill(struct txn *txn, uint64_t lines, struct dead_lines *dead, struct error *err)
@@ -54,7 +54,7 @@ static int load_kill(struct txn *txn, uint64_t lines, struct dead_lines *dead, s
 	AUTO_BUF plain = { 0 };
 	struct wire value = { 0 };
 
-	TRY(txn_get(txn, SPACE_DEAD, (struct key){ dead->kills++ }, &value.in, err));
+	TRY(txn_get(txn, SPACE_DEAD, (struct db_key){ dead->kills++ }, &value.in, err));
 	pack_get(&value, &plain);
 
 	struct wire in = { buf_slice(&plain), value.bad };

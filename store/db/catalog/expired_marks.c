@@ -4,9 +4,9 @@
 #include "db/internal.h"
 
 /* In SPACE_FILES, after the source's files. */
-static struct key expired_key(uint32_t source, uint32_t file)
+static struct db_key expired_key(uint32_t source, uint32_t file)
 {
-	return (struct key){ source, (uint64_t)1 << 32 | file };
+	return (struct db_key){ source, (uint64_t)1 << 32 | file };
 }
 
 void expired_release(struct expired *expired)

@@ -13,9 +13,9 @@ void learned_release(struct learned *learned)
 		buf_release(&learned->parts[i]);
 }
 
-static struct key part_key(unsigned part)
+static struct db_key part_key(unsigned part)
 {
-	return (struct key){ META_LEARNED, part + 1 };
+	return (struct db_key){ META_LEARNED, part + 1 };
 }
 
 void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time)
@@ -34,7 +34,7 @@ void learned_put(struct changes *changes, const struct learned *learned, int64_t
 	put_text(&value, buf_slice(&learned->file));
 	put_uint(&value, learned->pieces);
 	put_fixed(&value, digest, sizeof(digest));
-	changes_put(changes, SPACE_META, (struct key){ META_LEARNED }, buf_slice(&value));
+	changes_put(changes, SPACE_META, (struct db_key){ META_LEARNED }, buf_slice(&value));
 }
 
 int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned *out,
@@ -45,7 +45,7 @@ int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned 
 
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 
-	int found = txn_get(&txn, SPACE_META, (struct key){ META_LEARNED }, &in.in, err);
+	int found = txn_get(&txn, SPACE_META, (struct db_key){ META_LEARNED }, &in.in, err);
 
 	if (found <= 0)
 		return found;

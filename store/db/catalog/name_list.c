@@ -14,7 +14,7 @@ int name_list_get(struct txn *txn, enum space space, uint64_t known, struct buf 
 {
 	struct wire in = { 0 };
 
-	TRY(txn_get(txn, space, (struct key){ known }, &in.in, err));
+	TRY(txn_get(txn, space, (struct db_key){ known }, &in.in, err));
 	out->len = 0;
 	pack_get(&in, out);
 	return in.bad || !slice_ends(buf_slice(out), S("\n")) ? damaged(txn, space, err) : 0;
@@ -48,6 +48,6 @@ void name_list_put(struct changes *changes, enum space space, const struct inter
 	pack_put(&value,
 		 slice_from(buf_slice(&names->text), *stored ? names->ends.at[*stored - 1] : 0),
 		 false);
-	changes_put(changes, space, (struct key){ *stored }, buf_slice(&value));
+	changes_put(changes, space, (struct db_key){ *stored }, buf_slice(&value));
 	*stored = intern_count(names);
 }

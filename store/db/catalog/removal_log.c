@@ -101,14 +101,14 @@ void removals_put(struct changes *changes, const struct removals *removals)
 	if (!plain.len)
 		return;
 	pack_put(&value, buf_slice(&plain), false);
-	changes_put(changes, SPACE_META, (struct key){ META_ERASED }, buf_slice(&value));
+	changes_put(changes, SPACE_META, (struct db_key){ META_ERASED }, buf_slice(&value));
 }
 
 int removals_get(struct txn *txn, struct removals *out, struct error *err)
 {
 	AUTO_BUF plain = { 0 };
 	struct wire value = { 0 };
-	int found = txn_get(txn, SPACE_META, (struct key){ META_ERASED }, &value.in, err);
+	int found = txn_get(txn, SPACE_META, (struct db_key){ META_ERASED }, &value.in, err);
 
 	if (found <= 0)
 		return found;

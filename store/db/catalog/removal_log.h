@@ -35,8 +35,8 @@ int64_t removals_latest(const struct removals *removals, const struct basis *bas
  * Adds the snapshot's dead lines. A single line that an ingest removed is most likely a fragment,
  * and counts only if asked for. What damage hides counts as anything.
  */
-int removals_survey(const struct snapshot *snapshot, bool fragments, struct removals *out,
-		    struct error *err);
+int removals_summarise(const struct snapshot *snapshot, bool fragments, struct removals *out,
+		       struct error *err);
 /* Puts them in order, and makes one of the oldest if there are too many. */
 void removals_tidy(struct removals *removals);
 

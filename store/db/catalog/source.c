@@ -3,10 +3,10 @@
 #include "base/wire.h"
 #include "db/union/union.h"
 
-struct key name_key(enum name_kind kind, struct slice text)
+struct db_key name_key(enum name_kind kind, struct slice text)
 {
-	return (struct key){ slice_hash(text, (uint64_t)kind * 2),
-			     slice_hash(text, (uint64_t)kind * 2 + 1) };
+	return (struct db_key){ slice_hash(text, (uint64_t)kind * 2),
+				slice_hash(text, (uint64_t)kind * 2 + 1) };
 }
 
 void source_release(struct source *source)
@@ -31,7 +31,7 @@ void source_put(struct changes *changes, const struct source *source)
 	put_uint(&value, source->last_line);
 	put_int(&value, source->batch_time);
 	put_uint(&value, source->forgotten);
-	changes_put(changes, SPACE_SOURCES, (struct key){ source->id }, buf_slice(&value));
+	changes_put(changes, SPACE_SOURCES, (struct db_key){ source->id }, buf_slice(&value));
 }
 
 void source_put_names(struct changes *changes, const struct source *source)
@@ -57,7 +57,7 @@ static int read_source(struct txn *txn, uint32_t id, struct source *out, struct 
 {
 	struct wire in = { 0 };
 
-	TRY(txn_get(txn, SPACE_SOURCES, (struct key){ id }, &in.in, err));
+	TRY(txn_get(txn, SPACE_SOURCES, (struct db_key){ id }, &in.in, err));
 	source_release(out);
 	out->id = id;
 	out->name = slice_dup(get_text(&in));
@@ -157,7 +157,7 @@ void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
 	put_int(&value, file->times.carry.year);
 	put_uint(&value, file->times.carry.year_second);
 	put_uint(&value, file->options);
-	changes_put(changes, SPACE_FILES, (struct key){ source, index }, buf_slice(&value));
+	changes_put(changes, SPACE_FILES, (struct db_key){ source, index }, buf_slice(&value));
 }
 
 int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
@@ -173,7 +173,7 @@ int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t i
 		source -= member->first_source;
 	}
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
-	TRY(txn_get(&txn, SPACE_FILES, (struct key){ source, index }, &in.in, err));
+	TRY(txn_get(&txn, SPACE_FILES, (struct db_key){ source, index }, &in.in, err));
 	out->first_line_hash = get_fixed(&in, 8);
 	out->version = get_uint(&in);
 	out->lines = get_uint(&in);

@@ -95,7 +95,7 @@ INLINE uint32_t unfold_sign(uint32_t code)
 }
 
 /* A row of equal steps. */
-struct run {
+struct code_run {
 	uint32_t first, step;
 	size_t start, end; /* in the page */
 };
@@ -149,13 +149,13 @@ INLINE struct run_cursor runs_open(struct runs *runs, struct wire *in, struct pa
 	return c;
 }
 
-INLINE struct run run_next(const struct runs *runs, struct run_cursor *c, struct scaling s)
+INLINE struct code_run run_next(const struct runs *runs, struct run_cursor *c, struct scaling s)
 {
 	uint32_t code = runs->codes[c->next];
 	uint32_t extra = runs->extra[c->next++];
 	uint32_t step = s.deltas ? unfold_sign(code) * s.scale : 0;
-	struct run run = { s.deltas ? c->last + step : (code + s.base) * s.scale, step, c->done,
-			   c->done + extra + 1 };
+	struct code_run run = { s.deltas ? c->last + step : (code + s.base) * s.scale, step,
+				c->done, c->done + extra + 1 };
 
 	c->last = run.first + step * extra;
 	c->done = run.end;
@@ -163,12 +163,12 @@ INLINE struct run run_next(const struct runs *runs, struct run_cursor *c, struct
 }
 
 /* The part of a run within `wanted`, which it meets. */
-INLINE struct run run_within(struct run run, struct range wanted)
+INLINE struct code_run run_within(struct code_run run, struct range wanted)
 {
 	size_t start = MAX(run.start, wanted.start);
 
-	return (struct run){ run.first + run.step * (uint32_t)(start - run.start), run.step, start,
-			     MIN(run.end, wanted.end) };
+	return (struct code_run){ run.first + run.step * (uint32_t)(start - run.start), run.step,
+				  start, MIN(run.end, wanted.end) };
 }
 
 /* Whether the runs reached the end of the part, and ended with the page or not at all. */
@@ -188,7 +188,7 @@ VECTORISED static bool get_runs(struct wire *in, uint32_t *restrict values, stru
 	struct run_cursor c = runs_open(&runs, in, part, s);
 
 	while (c.next < c.count && c.done < part.wanted.end) {
-		struct run run = run_next(&runs, &c, s);
+		struct code_run run = run_next(&runs, &c, s);
 
 		if (run.end <= part.wanted.start)
 			continue;
@@ -245,7 +245,7 @@ INLINE void set_bits(uint64_t *bits, size_t start, size_t end)
 			   (end - w * 64 < 64 ? ~(UINT64_MAX << end % 64) : UINT64_MAX);
 }
 
-INLINE bool match_run(struct run run, struct value_marks marks, uint64_t *bits)
+INLINE bool match_run(struct code_run run, struct value_marks marks, uint64_t *bits)
 {
 	enum { LONG_RUN = 8 };
 	size_t length = run.end - run.start;
@@ -275,7 +275,7 @@ VECTORISED static bool match_runs(struct wire *in, struct page_part part, struct
 	struct run_cursor c = runs_open(&runs, in, part, s);
 
 	while (c.next < c.count && c.done < part.wanted.end) {
-		struct run run = run_next(&runs, &c, s);
+		struct code_run run = run_next(&runs, &c, s);
 
 		if (run.end > part.count || !match_run(run, marks, bits))
 			return false;

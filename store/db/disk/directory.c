@@ -20,7 +20,7 @@
 
 static int failed(const char *path, struct error *err)
 {
-	return site_failed(path, errno, err);
+	return filesystem_failed(path, errno, err);
 }
 
 /* Other programs' databases have the same name, so this is no more than a hint. */
@@ -150,7 +150,7 @@ static int create_locked(const char *path, int dir, int (*fill)(const char *, st
 	int code = write_marker(dir, UNFINISHED, MARKER_TEXT);
 
 	if (code)
-		return site_failed(path, code, err);
+		return filesystem_failed(path, code, err);
 	unlinkat(dir, "data.mdb", 0);
 	TRY(fill(path, err));
 	if (renameat(dir, UNFINISHED, dir, MARKER) || fsync(dir))

@@ -74,7 +74,7 @@ static const char *remote_name(const char *path)
 	return NULL;
 }
 
-int site_check_local(const char *path, struct error *err)
+int filesystem_check_local(const char *path, struct error *err)
 {
 	const char *name = remote_name(path);
 
@@ -112,7 +112,7 @@ static void report_denied(const char *store, int code, struct error *err)
 		     store, strerror(code), owner);
 }
 
-void site_report(const char *store, int code, struct error *err)
+void filesystem_report(const char *store, int code, struct error *err)
 {
 	static const struct {
 		int code;
@@ -142,7 +142,7 @@ void site_report(const char *store, int code, struct error *err)
 		error_format(err, code, "%s: %s", store, strerror(code));
 }
 
-int site_short_write(const char *store, uint64_t size)
+int filesystem_short_write(const char *store, uint64_t size)
 {
 	enum { PROBE_BYTES = 1 << 20 };
 	struct rlimit limit = { RLIM_INFINITY };

@@ -25,7 +25,7 @@ static int failed(const struct staging *s, int code, struct error *err)
 		return error_set(err, EBUSY, "%s: is a mount point; name a directory inside it",
 				 s->name);
 	if (code == ENOSPC || code == EDQUOT)
-		return site_failed(s->name, code, err);
+		return filesystem_failed(s->name, code, err);
 	return error_set(err, code, "%s: cannot write the copy: %s", s->name, strerror(code));
 }
 

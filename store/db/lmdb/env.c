@@ -64,7 +64,7 @@ int env_failed(const struct env *env, int rc, struct error *err)
 		return error_set(err, EAGAIN, "%s: more than %d reads at once; try again",
 				 env->path, MAX_READERS);
 	if (rc > 0)
-		return site_failed(env->path, rc, err);
+		return filesystem_failed(env->path, rc, err);
 	return env_damaged(env, "a page of data.mdb", err);
 }
 
@@ -285,7 +285,7 @@ static int inspect_file(const struct env *env, enum env_mode mode, uint64_t *use
 	int fd = open(env->file, (mode == ENV_WRITE ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && errno != ENOENT && errno != EISDIR)
-		return site_failed(env->path, errno, err);
+		return filesystem_failed(env->path, errno, err);
 	if (fd < 0)
 		return env_damaged(env, "data.mdb", err);
 	*used = pages_claimed(fd);
@@ -355,7 +355,7 @@ static int open_checked(struct env *env, enum env_mode mode, struct error *err)
 	int rc = open_lmdb(env, mode, used);
 
 	if (rc == EIO && modes[mode].creates)
-		rc = site_short_write(env->path, env_disk_bytes(env->path));
+		rc = filesystem_short_write(env->path, env_disk_bytes(env->path));
 	if (rc == ENOMEM && used > env_disk_bytes(env->path))
 		return env_damaged(env, "the end of data.mdb", err);
 	env->audited = modes[mode].creates;

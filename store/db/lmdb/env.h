@@ -19,7 +19,7 @@ enum space {
 };
 
 /* Two big-endian numbers. */
-struct key {
+struct db_key {
 	uint64_t high, low;
 };
 
@@ -63,10 +63,10 @@ uint64_t txn_generation(const struct txn *txn);
 int txn_check_current(const struct txn *txn, struct error *err);
 
 /* 1 and a value that lasts as long as the transaction, or 0 if there is none. Not for chunks. */
-int txn_get(struct txn *txn, enum space space, struct key key, struct slice *value,
+int txn_get(struct txn *txn, enum space space, struct db_key key, struct slice *value,
 	    struct error *err);
 /* The same for the first key at or after *key, which it updates. */
-int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *value,
+int txn_seek(struct txn *txn, enum space space, struct db_key *key, struct slice *value,
 	     struct error *err);
 
 /*
@@ -88,7 +88,7 @@ void env_prefetch(const struct env *env, uint64_t offset, size_t size);
 
 struct change {
 	enum space space;
-	struct key key;
+	struct db_key key;
 	size_t offset, len;
 	const char *borrowed;
 	bool deletes;
@@ -102,8 +102,8 @@ struct changes {
 
 void changes_release(struct changes *changes);
 /* Copies the value, except in SPACE_CHUNKS, where it must last until the commit. */
-void changes_put(struct changes *changes, enum space space, struct key key, struct slice value);
-void changes_delete(struct changes *changes, enum space space, struct key key);
+void changes_put(struct changes *changes, enum space space, struct db_key key, struct slice value);
+void changes_delete(struct changes *changes, enum space space, struct db_key key);
 /*
  * For a writer, before it reads anything. One that was killed inside a commit may have left
  * lock.mdb a commit behind the data, and LMDB mends that only when the next one begins.

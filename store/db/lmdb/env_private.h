@@ -29,19 +29,20 @@ struct env {
 
 /* A key as LMDB has it. In COPIES it starts with its space. */
 struct disk_key {
-	char bytes[1 + sizeof(struct key)];
+	char bytes[1 + sizeof(struct db_key)];
 };
 
-static inline MDB_val disk_key(struct disk_key *room, enum space space, struct key key, bool copy)
+static inline MDB_val disk_key(struct disk_key *room, enum space space, struct db_key key,
+			       bool copy)
 {
-	struct key big = { htobe64(key.high), htobe64(key.low) };
+	struct db_key big = { htobe64(key.high), htobe64(key.low) };
 
 	room->bytes[0] = (char)space;
 	memcpy(room->bytes + 1, &big, sizeof(big));
 	return (MDB_val){ sizeof(big) + copy, room->bytes + !copy };
 }
 
-static inline uint32_t value_checksum(enum space space, struct key key, struct slice value)
+static inline uint32_t value_checksum(enum space space, struct db_key key, struct slice value)
 {
 	return (uint32_t)slice_hash(value, (key.high * 31 + key.low) * SPACE_COUNT + space);
 }

@@ -61,25 +61,25 @@ static void revive(struct txn *txn)
 		env_finish(txn->env, mdb, ECANCELED);
 }
 
-struct lookup {
+struct db_lookup {
 	struct txn *txn;
 	enum space space;
-	struct key key;
+	struct db_key key;
 	bool seeks, copy;
 	MDB_cursor *cursor;
 	struct slice value;
 	int rc;
 };
 
-static int compare_keys(struct key a, struct key b)
+static int compare_keys(struct db_key a, struct db_key b)
 {
 	return a.high != b.high ? COMPARE(a.high, b.high) : COMPARE(a.low, b.low);
 }
 
-static int seek(struct lookup *l, MDB_dbi database, MDB_val name, MDB_val *data)
+static int seek(struct db_lookup *l, MDB_dbi database, MDB_val name, MDB_val *data)
 {
 	size_t key_size = name.mv_size;
-	struct key wanted = l->key;
+	struct db_key wanted = l->key;
 	int rc = mdb_cursor_open(l->txn->mdb, database, &l->cursor);
 
 	if (rc || (rc = mdb_cursor_get(l->cursor, &name, data, MDB_SET_RANGE)))
@@ -95,7 +95,7 @@ static int seek(struct lookup *l, MDB_dbi database, MDB_val name, MDB_val *data)
 }
 
 /* Leaves l->value in the map. */
-static int locate(struct lookup *l)
+static int locate(struct db_lookup *l)
 {
 	MDB_dbi database = l->txn->env->databases[l->copy ? COPIES : l->space];
 	struct disk_key room;
@@ -116,7 +116,7 @@ static int locate(struct lookup *l)
 /* Copies the value out of the map, which may lose its file at any time. */
 static int fetch(void *context)
 {
-	struct lookup *l = context;
+	struct db_lookup *l = context;
 	int rc = locate(l);
 
 	if (rc)
@@ -132,7 +132,7 @@ static int fetch(void *context)
 	return 0;
 }
 
-static void look_up(struct lookup *l, int (*run)(void *context), void *context)
+static void look_up(struct db_lookup *l, int (*run)(void *context), void *context)
 {
 	l->rc = guard_run(run, context);
 	if (l->cursor)
@@ -142,7 +142,7 @@ static void look_up(struct lookup *l, int (*run)(void *context), void *context)
 }
 
 /* The one to believe: a value before none, and none before damage. NULL if neither will do. */
-static const struct lookup *better(const struct lookup *a, const struct lookup *b)
+static const struct db_lookup *better(const struct db_lookup *a, const struct db_lookup *b)
 {
 	if (a->rc && b->rc)
 		return a->rc == MDB_NOTFOUND ? a : b->rc == MDB_NOTFOUND ? b : NULL;
@@ -156,16 +156,16 @@ static const struct lookup *better(const struct lookup *a, const struct lookup *
 	return slice_eq(a->value, b->value) ? a : NULL;
 }
 
-static int read_both(struct txn *txn, enum space space, struct key *key, bool seeks,
+static int read_both(struct txn *txn, enum space space, struct db_key *key, bool seeks,
 		     struct slice *value, struct error *err)
 {
-	struct lookup own = { txn, space, *key, seeks };
-	struct lookup copy = { txn, space, *key, seeks, true };
+	struct db_lookup own = { txn, space, *key, seeks };
+	struct db_lookup copy = { txn, space, *key, seeks, true };
 
 	look_up(&own, fetch, &own);
 	look_up(&copy, fetch, &copy);
 
-	const struct lookup *best = better(&own, &copy);
+	const struct db_lookup *best = better(&own, &copy);
 
 	if (!best) {
 		AUTO_FREE char *what = xprintf("its `%s` table", env_database_name(space));
@@ -180,20 +180,20 @@ static int read_both(struct txn *txn, enum space space, struct key *key, bool se
 	return 1;
 }
 
-int txn_get(struct txn *txn, enum space space, struct key key, struct slice *value,
+int txn_get(struct txn *txn, enum space space, struct db_key key, struct slice *value,
 	    struct error *err)
 {
 	return read_both(txn, space, &key, false, value, err);
 }
 
-int txn_seek(struct txn *txn, enum space space, struct key *key, struct slice *value,
+int txn_seek(struct txn *txn, enum space space, struct db_key *key, struct slice *value,
 	     struct error *err)
 {
 	return read_both(txn, space, key, true, value, err);
 }
 
 struct placing {
-	struct lookup lookup;
+	struct db_lookup lookup;
 	size_t size;
 	bool wants_copy;
 	struct buf *copy;
@@ -209,7 +209,7 @@ static const char *map_start(const struct env *env, MDB_val key, size_t page_siz
 {
 	size_t step = MIN((size_t)sysconf(_SC_PAGESIZE), page_size);
 	const char *at = key.mv_data;
-	struct key stored;
+	struct db_key stored;
 
 	for (size_t within = (uintptr_t)at % step, number; within < page_size; within += step) {
 		memcpy(&number, at - within, sizeof(number));

@@ -14,7 +14,7 @@ void changes_release(struct changes *changes)
 	vec_release(&changes->list);
 }
 
-void changes_put(struct changes *changes, enum space space, struct key key, struct slice value)
+void changes_put(struct changes *changes, enum space space, struct db_key key, struct slice value)
 {
 	struct change change = { space, key, changes->values.len, value.len };
 
@@ -28,7 +28,7 @@ void changes_put(struct changes *changes, enum space space, struct key key, stru
 	vec_push(&changes->list, change);
 }
 
-void changes_delete(struct changes *changes, enum space space, struct key key)
+void changes_delete(struct changes *changes, enum space space, struct db_key key)
 {
 	vec_push(&changes->list, (struct change){ space, key, .deletes = true });
 }
@@ -61,7 +61,7 @@ static int apply_one(const struct applying *a, const struct change *c, bool copy
 
 static int put_stamp(MDB_txn *txn)
 {
-	struct stamp stamp = { mdb_txn_id(txn), ~(uint64_t)mdb_txn_id(txn) };
+	struct commit_stamp stamp = { mdb_txn_id(txn), ~(uint64_t)mdb_txn_id(txn) };
 	MDB_dbi top;
 	int rc = mdb_dbi_open(txn, NULL, 0, &top);
 
@@ -162,7 +162,7 @@ int env_commit(struct env *env, struct changes *changes, struct error *err)
 	while (!rc && (rc = apply(env, changes)) == MDB_MAP_FULL && !(rc = env_grow_map(env, room)))
 		room *= 2;
 	if (rc == EIO) /* which is all that LMDB says of a short write */
-		rc = site_short_write(env->path, env_disk_bytes(env->path));
+		rc = filesystem_short_write(env->path, env_disk_bytes(env->path));
 	/* After a failure this gives back what was written in vain. */
 	if ((deletes || rc) && !env_is_cut_short(env))
 		resize_file(env, 0);

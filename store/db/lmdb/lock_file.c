@@ -36,7 +36,7 @@ int lock_file_open(struct lock_file *lock, const char *store, bool writes, struc
 
 	lock->fd = open_or_create(path, store);
 	if (lock->fd < 0 && errno != EISDIR && errno != ENOENT)
-		return errno == EROFS && !writes ? 0 : site_failed(store, errno, err);
+		return errno == EROFS && !writes ? 0 : filesystem_failed(store, errno, err);
 	if (lock->fd >= 0)
 		lock->path = TAKE(path);
 	if (lock->fd < 0 || fstat(lock->fd, st) || !S_ISREG(st->st_mode))
@@ -47,12 +47,12 @@ int lock_file_open(struct lock_file *lock, const char *store, bool writes, struc
 	int code = has_room ? 0 : posix_fallocate(lock->fd, 0, LOCK_BYTES);
 
 	if (code)
-		return site_failed(store, code, err);
+		return filesystem_failed(store, code, err);
 
 	void *start = mmap(NULL, sizeof(*lock->start), PROT_READ, MAP_SHARED, lock->fd, 0);
 
 	if (start == MAP_FAILED)
-		return site_failed(store, errno, err);
+		return filesystem_failed(store, errno, err);
 	lock->start = start;
 	return 0;
 }

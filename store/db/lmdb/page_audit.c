@@ -43,7 +43,7 @@ struct node_head {
 	uint16_t flags, key_size;
 };
 
-struct node {
+struct page_node {
 	struct node_head head;
 	struct slice key, value; /* a big value is the number of its first page */
 	size_t bytes;
@@ -113,7 +113,8 @@ static bool read_page(int fd, size_t number, size_t size, char *page, struct pag
 	       head->lower <= head->upper && head->upper <= size;
 }
 
-static bool get_node(struct slice page, const struct page_head *head, size_t i, struct node *node)
+static bool get_node(struct slice page, const struct page_head *head, size_t i,
+		     struct page_node *node)
 {
 	uint16_t at;
 
@@ -138,8 +139,8 @@ static uint64_t stamp_of(int fd, const struct header *h)
 	AUTO_FREE char *bytes = xmalloc(h->free.page_size);
 	struct slice page = { bytes, h->free.page_size };
 	struct page_head head;
-	struct stamp stamp = { 0 };
-	struct node node;
+	struct commit_stamp stamp = { 0 };
+	struct page_node node;
 
 	if (!read_page(fd, h->main.root, page.len, bytes, &head))
 		return 0;
@@ -175,7 +176,7 @@ bool pages_are_current(int fd, uint64_t commit)
 	return false;
 }
 
-struct audit {
+struct page_audit {
 	int fd;
 	bool thorough;
 	size_t page_size, pages, commit;
@@ -185,17 +186,17 @@ struct audit {
 
 enum tree_kind { TREE_FREE, TREE_MAIN, TREE_SEGMENTS, TREE_OTHER };
 
-struct walk {
+struct page_walk {
 	enum tree_kind kind;
 	size_t entries; /* still to come */
 	struct buf last_key;
 	bool after_separator; /* which the next key may equal */
 };
 
-static bool audit_tree(struct audit *a, const struct tree_head *tree, enum tree_kind kind);
+static bool audit_tree(struct page_audit *a, const struct tree_head *tree, enum tree_kind kind);
 
 /* No page belongs to two places, or is both free and in use. */
-static bool claim(struct audit *a, size_t first, size_t count)
+static bool claim(struct page_audit *a, size_t first, size_t count)
 {
 	if (first < 2 || first >= a->pages || count > a->pages - first)
 		return false;
@@ -215,7 +216,8 @@ static size_t number_at(struct slice bytes, size_t i)
 	return number;
 }
 
-static bool key_follows(const struct audit *a, struct walk *w, struct slice key, bool separator)
+static bool key_follows(const struct page_audit *a, struct page_walk *w, struct slice key,
+			bool separator)
 {
 	struct slice last = buf_slice(&w->last_key);
 	int order = slice_compare(key, last);
@@ -234,7 +236,7 @@ static bool key_follows(const struct audit *a, struct walk *w, struct slice key,
 }
 
 /* A count, and as many pages in falling order. */
-static bool audit_free_list(struct audit *a, struct slice list)
+static bool audit_free_list(struct page_audit *a, struct slice list)
 {
 	if (list.len < sizeof(size_t) || number_at(list, 0) >= list.len / sizeof(size_t))
 		return false;
@@ -245,7 +247,8 @@ static bool audit_free_list(struct audit *a, struct slice list)
 	return true;
 }
 
-static bool audit_big_value(struct audit *a, const struct walk *w, size_t first, size_t size)
+static bool audit_big_value(struct page_audit *a, const struct page_walk *w, size_t first,
+			    size_t size)
 {
 	size_t needed = (sizeof(struct page_head) + size - 1) / a->page_size + 1;
 	bool lenient = w->kind == TREE_SEGMENTS && !a->thorough;
@@ -270,7 +273,7 @@ static bool audit_big_value(struct audit *a, const struct walk *w, size_t first,
 	       audit_free_list(a, (struct slice){ list, size });
 }
 
-static bool audit_entry(struct audit *a, struct walk *w, const struct node *node)
+static bool audit_entry(struct page_audit *a, struct page_walk *w, const struct page_node *node)
 {
 	struct tree_head tree;
 
@@ -286,12 +289,12 @@ static bool audit_entry(struct audit *a, struct walk *w, const struct node *node
 	return audit_tree(a, &tree, slice_eq(node->key, S("chunks")) ? TREE_SEGMENTS : TREE_OTHER);
 }
 
-static bool audit_page(struct audit *a, struct walk *w, size_t number, unsigned depth)
+static bool audit_page(struct page_audit *a, struct page_walk *w, size_t number, unsigned depth)
 {
 	AUTO_FREE char *bytes = xmalloc(a->page_size);
 	struct slice page = { bytes, a->page_size };
 	struct page_head head;
-	struct node node;
+	struct page_node node;
 	size_t filled = 0;
 
 	if (!claim(a, number, 1))
@@ -314,14 +317,14 @@ static bool audit_page(struct audit *a, struct walk *w, size_t number, unsigned 
 	return filled == page.len - head.upper;
 }
 
-static bool audit_tree(struct audit *a, const struct tree_head *tree, enum tree_kind kind)
+static bool audit_tree(struct page_audit *a, const struct tree_head *tree, enum tree_kind kind)
 {
 	if ((tree->flags & TREE_FLAGS) != (kind == TREE_FREE ? INTEGER_KEYS : 0))
 		return false;
 	if (tree->root == NO_PAGE)
 		return !tree->entries && !tree->depth;
 
-	struct walk w = { kind, tree->entries };
+	struct page_walk w = { kind, tree->entries };
 	bool sound = tree->depth && tree->depth < DEEPEST &&
 		     audit_page(a, &w, tree->root, tree->depth) && !w.entries;
 
@@ -341,7 +344,7 @@ bool pages_audit(int fd, uint64_t commit, bool thorough, uint64_t *page)
 
 	size_t pages = MIN(h->last_page + 1, (size_t)st.st_size / h->free.page_size);
 	AUTO_FREE uint8_t *claimed = xcalloc(pages / 8 + 1, 1);
-	struct audit a = { fd, thorough, h->free.page_size, pages, commit, claimed, *page };
+	struct page_audit a = { fd, thorough, h->free.page_size, pages, commit, claimed, *page };
 	bool sound = audit_tree(&a, &h->main, TREE_MAIN) && audit_tree(&a, &h->free, TREE_FREE);
 
 	*page = a.page;

@@ -9,7 +9,7 @@
 
 /* Each commit puts this beside the names of the databases, to tie them to their header. */
 #define STAMP_KEY "commit"
-struct stamp {
+struct commit_stamp {
 	uint64_t commit, inverse;
 };
 

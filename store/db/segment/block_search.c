@@ -2,7 +2,7 @@
 
 #include "base/vectorised.h"
 
-struct search {
+struct block_search {
 	const struct packed_block *block;
 	const struct block_needle *needle;
 	char *marks;
@@ -97,7 +97,8 @@ VECTORISED static bool digits_occur(const uint8_t *bytes, size_t count, uint32_t
 }
 
 /* One pass over a family's digits rules out all the places that want the same ones. */
-static bool may_occur(struct search *s, const struct block_item *item, struct wanted_digits wanted)
+static bool may_occur(struct block_search *s, const struct block_item *item,
+		      struct wanted_digits wanted)
 {
 	enum { THREE_DIGITS = 0xfff, SEVEN_DIGITS = 0xfffffff };
 	struct trial trial = { wanted.mask & SEVEN_DIGITS, wanted.value & SEVEN_DIGITS };
@@ -115,7 +116,8 @@ static bool may_occur(struct search *s, const struct block_item *item, struct wa
 }
 
 /* `index` is how many gaps come before the place. */
-static void mark_members(struct search *s, const struct block_item *item, size_t at, uint32_t index)
+static void mark_members(struct block_search *s, const struct block_item *item, size_t at,
+			 uint32_t index)
 {
 	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
 	const char *stencil = item_text(s->block, item).ptr;
@@ -150,7 +152,7 @@ static void mark_members(struct search *s, const struct block_item *item, size_t
 	}
 }
 
-static void search_family(struct search *s, const struct block_item *item)
+static void search_family(struct block_search *s, const struct block_item *item)
 {
 	struct slice stencil = item_text(s->block, item);
 	const struct block_needle *needle = s->needle;
@@ -176,7 +178,8 @@ static bool is_family(const struct block_item *item)
 }
 
 /* Searches the single strings from this one on, and returns what follows them. */
-static const struct block_item *search_singles(struct search *s, const struct block_item *item)
+static const struct block_item *search_singles(struct block_search *s,
+					       const struct block_item *item)
 {
 	const struct block_item *end = item;
 	const char *text = s->block->text.at;
@@ -198,7 +201,7 @@ static const struct block_item *search_singles(struct search *s, const struct bl
 
 bool block_search(const struct packed_block *block, const struct block_needle *needle, char *marks)
 {
-	struct search s = { block, needle };
+	struct block_search s = { block, needle };
 
 	s.marks = marks;
 	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);) {

@@ -270,7 +270,8 @@ void segment_put(struct changes *changes, const struct segment *segment, struct 
 	AUTO_BUF descriptor = { 0 };
 
 	segment_encode(&descriptor, segment);
-	changes_put(changes, SPACE_SEGMENTS, (struct key){ segment->id }, buf_slice(&descriptor));
+	changes_put(changes, SPACE_SEGMENTS, (struct db_key){ segment->id },
+		    buf_slice(&descriptor));
 	if (value.len)
-		changes_put(changes, SPACE_CHUNKS, (struct key){ segment->id }, value);
+		changes_put(changes, SPACE_CHUNKS, (struct db_key){ segment->id }, value);
 }

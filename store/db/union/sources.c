@@ -9,7 +9,7 @@ struct indexed_name {
 	uint32_t source;           /* by the union's id */
 };
 
-static struct indexed_name index_entry(struct key key, uint32_t source)
+static struct indexed_name index_entry(struct db_key key, uint32_t source)
 {
 	struct indexed_name entry = { .source = source };
 
@@ -20,7 +20,7 @@ static struct indexed_name index_entry(struct key key, uint32_t source)
 static int sort_names(const struct member *member, struct sorter *sorter, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
-	struct key key = { 0 };
+	struct db_key key = { 0 };
 	struct slice value;
 	int found;
 

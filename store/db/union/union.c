@@ -24,7 +24,7 @@ static void allow_many_files(void)
 static int open_member(struct member *member, const char *path, struct error *err)
 {
 	TRY(store_open(path, &member_options, &member->store, err));
-	TRY(store_freeze(member->store, err));
+	TRY(store_pin(member->store, err));
 	TRY(store_snapshot(member->store, &member->snapshot, err));
 
 	const struct env *env = member->snapshot->volume->env;

@@ -95,7 +95,7 @@ static void sift_values(struct sifting *s, bool stays)
 		put_uint(&s->samples, 0);
 }
 
-static void emit_facts(struct sifting *s, const struct sieve *sieve, struct slice key)
+static void emit_facts(struct sifting *s, const struct sample_filter *filter, struct slice key)
 {
 	AUTO_BUF fact = { 0 };
 	struct wire place = { key };
@@ -104,21 +104,21 @@ static void emit_facts(struct sifting *s, const struct sieve *sieve, struct slic
 	put_uint(&fact, s->listed_count);
 	buf_add(&fact, buf_slice(&s->listed));
 	buf_add(&fact, buf_slice(&s->samples));
-	sieve->emit(sieve->context, FACT_VALUES, key, buf_slice(&fact));
+	filter->emit(filter->context, FACT_VALUES, key, buf_slice(&fact));
 	fact.len = 0;
-	put_text(&fact, sieve->format);
+	put_text(&fact, filter->format);
 	put_sole(&fact, &s->host);
 	put_sole(&fact, &s->job);
 	vec_each(index, &s->tallied) {
 		put_metric(&fact, s->names.at[*index].metric);
 		put_stats(&fact, &s->names.at[*index].stats);
 	}
-	sieve->emit(sieve->context, FACT_RUN, key, buf_slice(&fact));
+	filter->emit(filter->context, FACT_RUN, key, buf_slice(&fact));
 	range.first = range.last = get_fixed(&place, sizeof(uint64_t));
-	lead_writer_flush(&s->leads, range, sieve->emit, sieve->context);
+	lead_writer_flush(&s->leads, range, filter->emit, filter->context);
 }
 
-bool sift_block(const struct sieve *sieve, struct slice key, struct slice block)
+bool filter_block(const struct sample_filter *filter, struct slice key, struct slice block)
 {
 	AUTO(sifting_release) struct sifting s = { { block } };
 	struct sample sample = { 0 };
@@ -129,19 +129,19 @@ bool sift_block(const struct sieve *sieve, struct slice key, struct slice block)
 	while (s.in.in.len && !s.in.bad) {
 		get_sample(&s.in, &sample);
 
-		bool stays = sieve->stays(sieve->context, &sample);
+		bool stays = filter->stays(filter->context, &sample);
 
 		if (stays) {
 			put_sample(&s.samples, &sample, last_kept);
 			last_kept = sample.line;
 			sole_add(&s.host, sample.host);
 			sole_add(&s.job, sample.job);
-			lead_writer_add(&s.leads, &sample, sieve->own_file);
+			lead_writer_add(&s.leads, &sample, filter->own_file);
 		}
 		sift_labels(&s, stays);
 		sift_values(&s, stays);
 	}
 	if (!s.in.bad && s.tallied.len)
-		emit_facts(&s, sieve, key);
+		emit_facts(&s, filter, key);
 	return !s.in.bad;
 }

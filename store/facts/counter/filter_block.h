@@ -3,7 +3,7 @@
 
 #include "facts/counter/value_index.h"
 
-struct sieve {
+struct sample_filter {
 	struct slice format;
 	bool own_file; /* the block is from a job's own file */
 	/* Asked about each sample, before anything is emitted. If none stays, nothing is. */
@@ -16,4 +16,4 @@ struct sieve {
  * Emits the block of the samples that stay, with statistics and index entries for it alone. They
  * hold nothing of the others, not even a name. False if the block is damaged.
  */
-bool sift_block(const struct sieve *sieve, struct slice key, struct slice block);
+bool filter_block(const struct sample_filter *filter, struct slice key, struct slice block);

@@ -21,7 +21,7 @@ struct title {
 
 struct likwid {
 	struct counters *writer;
-	struct row row;
+	struct csv_row row;
 
 	struct title title, next; /* of the current samples; seen since the last table */
 	struct interner titles;   /* of this block */
@@ -78,7 +78,7 @@ static enum table_kind kind_of(struct slice line)
 }
 
 /* Returns the delimiter. */
-static char split(struct row *row, struct slice line)
+static char split(struct csv_row *row, struct slice line)
 {
 	char delimiter = slice_skip(&line, S("|")) ? '|' : ',';
 
@@ -93,7 +93,7 @@ static char split(struct row *row, struct slice line)
 }
 
 /* The number of cells before the headings, or 0 if there are none, as in a STAT table. */
-static size_t header_lead(const struct row *row)
+static size_t header_lead(const struct csv_row *row)
 {
 	size_t extent = row_extent(row);
 	size_t lead = extent > 1 && slice_eq(row->cells.at[1], S("Counter")) ? 2 : 1;

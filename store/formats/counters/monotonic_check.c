@@ -2,15 +2,15 @@
 
 enum { SERIES_LIMIT = 1 << 18, KEY_BYTES_LIMIT = 16 << 20 };
 
-void rises_release(struct rises *r)
+void monotonic_release(struct monotonic_check *r)
 {
 	intern_release(&r->series);
 	vec_release(&r->latest);
 	buf_release(&r->key);
 }
 
-void rises_sample(struct rises *r, struct slice host, const struct label_cell *labels,
-		  size_t label_count)
+void monotonic_sample(struct monotonic_check *r, struct slice host, const struct label_cell *labels,
+		      size_t label_count)
 {
 	r->key.len = 0;
 	put_text(&r->key, host);
@@ -33,8 +33,8 @@ static void warn_of_reset(struct sink *sink, struct slice name, struct number fr
 	sink_warn(sink, "%.*s fell from %s: the counter was reset", FMT(name), buf_string(&change));
 }
 
-void rises_check(struct rises *r, struct sink *sink, uint32_t id, struct slice name,
-		 struct number value)
+void monotonic_check(struct monotonic_check *r, struct sink *sink, uint32_t id, struct slice name,
+		     struct number value)
 {
 	if (r->latest.len >= SERIES_LIMIT || r->series.text.len >= KEY_BYTES_LIMIT) {
 		intern_clear(&r->series);

@@ -28,7 +28,7 @@ struct mummi {
 	struct buf application, system, processors;
 
 	struct buf header_line;
-	struct row header, row, given; /* `given` is --columns */
+	struct csv_row header, row, given; /* `given` is --columns */
 	char delimiter;
 	enum half half;
 	size_t left, right; /* the columns at each end that are never dropped */
@@ -48,7 +48,7 @@ static bool is_count(struct slice name)
 	return is_named(slice_head(name, strlen("papi_")), "papi_");
 }
 
-static bool has_column(const struct row *row, const char *name)
+static bool has_column(const struct csv_row *row, const char *name)
 {
 	vec_each(cell, &row->cells)
 		if (is_named(*cell, name))
@@ -56,7 +56,7 @@ static bool has_column(const struct row *row, const char *name)
 	return false;
 }
 
-static bool split(struct row *row, struct slice line, char delimiter)
+static bool split(struct csv_row *row, struct slice line, char delimiter)
 {
 	if (delimiter == '|') {
 		line = slice_trim(without_bom(line));
@@ -67,7 +67,7 @@ static bool split(struct row *row, struct slice line, char delimiter)
 }
 
 /* The delimiter of a header, or 0 for any other line. */
-static char split_header(struct row *row, struct slice line)
+static char split_header(struct csv_row *row, struct slice line)
 {
 	if (!slice_find(line, S("fk_apfid")))
 		return 0;

@@ -21,15 +21,15 @@ enum {
 };
 
 /* What an open object or array is. */
-enum place { OTHER, ROOT, THREADS, THREAD, REGIONS, REGION, NAMED_REGION, READINGS };
+enum papi_place { OTHER, ROOT, THREADS, THREAD, REGIONS, REGION, NAMED_REGION, READINGS };
 
 struct level_open {
-	enum place place;
+	enum papi_place place;
 	bool array;
 	uint64_t members;
 };
 
-struct region {
+struct papi_region {
 	struct buf id, name, parent;
 	uint64_t number;
 	bool has_name, has_parent;
@@ -54,7 +54,7 @@ struct papi {
 	bool own_file;
 	uint64_t reports;
 	struct buf rank, block, thread;
-	struct region region;
+	struct papi_region region;
 	struct buf held; /* line, name and text of values whose labels are still to come */
 	VEC(struct ancestor) ancestors;
 };
@@ -209,7 +209,7 @@ static void set_name(struct papi *p, struct slice name)
 
 static void begin_region(struct papi *p)
 {
-	struct region *r = &p->region;
+	struct papi_region *r = &p->region;
 
 	r->name.len = r->parent.len = 0;
 	r->has_name = r->has_parent = false;
@@ -234,7 +234,7 @@ static void set_identity(struct papi *p, const struct level_open *outer, struct 
 		buf_add(out, slice_head(buf_slice(&p->key), NAME_BYTES));
 }
 
-static enum place enter(struct papi *p, const struct level_open *outer)
+static enum papi_place enter(struct papi *p, const struct level_open *outer)
 {
 	struct slice key = buf_slice(&p->key);
 
@@ -267,7 +267,7 @@ static enum place enter(struct papi *p, const struct level_open *outer)
 	}
 }
 
-static void take_scalar(struct papi *p, enum place place, struct slice text)
+static void take_scalar(struct papi *p, enum papi_place place, struct slice text)
 {
 	struct slice key = buf_slice(&p->key);
 

@@ -6,7 +6,7 @@ enum { QUOTED_BYTES = 60, LABELS = 8 };
 
 bool plain_number(struct slice text, struct number *out)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	if (slice_has(text, ',') || number_read(text, '.', &reading) != CELL_NUMBER ||
 	    reading.unit.len)

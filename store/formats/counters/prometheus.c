@@ -34,7 +34,7 @@ struct prometheus {
 	struct key_table types;   /* by the name of a family */
 	struct key_table samples; /* of this scrape, by labels and time: their numbers */
 	struct key_table seen;    /* in this scrape: types and series */
-	struct rises rises;
+	struct monotonic_check rises;
 	struct buf key;
 	bool inset;        /* among a program's lines, of which "step 5" looks like a series */
 	struct buf family; /* then only those of the latest TYPE are read */
@@ -109,7 +109,7 @@ static void prometheus_close(void *state)
 	keys_release(&p->types);
 	keys_release(&p->samples);
 	keys_release(&p->seen);
-	rises_release(&p->rises);
+	monotonic_release(&p->rises);
 	buf_release(&p->key);
 	buf_release(&p->family);
 	free(p);
@@ -241,8 +241,8 @@ static uint64_t number_sample(struct prometheus *p, const struct sample *sample)
 
 static void check_rise(struct prometheus *p, const struct sample *sample, uint32_t id)
 {
-	rises_sample(&p->rises, sample->host, p->labels.at, p->labels.len);
-	rises_check(&p->rises, p->sink, id, p->line.name, p->line.number);
+	monotonic_sample(&p->rises, sample->host, p->labels.at, p->labels.len);
+	monotonic_check(&p->rises, p->sink, id, p->line.name, p->line.number);
 }
 
 static void write_series(struct prometheus *p, size_t at, uint64_t line_number)

@@ -111,7 +111,7 @@ static bool read_time(struct slice word, int64_t *time)
 
 static const char *read_value(struct series_line *s, struct slice rest)
 {
-	struct reading reading = { 0 };
+	struct number_reading reading = { 0 };
 
 	s->value = take_word(&rest);
 

@@ -1,6 +1,6 @@
 #include "formats/counters/rank_prefix.h"
 
-struct slice launcher_take_rank(struct slice *line)
+struct slice rank_prefix_take(struct slice *line)
 {
 	struct slice rest = *line;
 	uint64_t number;

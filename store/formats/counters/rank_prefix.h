@@ -4,4 +4,4 @@
 #include "base/slice.h"
 
 /* Takes off `3: `, `[3] ` or `[1,3]<stdout>:`, and returns the rank's digits; or nothing. */
-struct slice launcher_take_rank(struct slice *line);
+struct slice rank_prefix_take(struct slice *line);

@@ -17,7 +17,7 @@ static const struct {
 	{ "INTR", "interrupt" }, { "status", "status" },
 };
 
-struct field {
+struct sadf_field {
 	bool is_label;
 	uint32_t id, total_id;
 };
@@ -25,14 +25,14 @@ struct field {
 struct sadf {
 	struct counters *writer;
 	struct sink *sink;
-	struct row row;
-	VEC(struct field) fields; /* from FIRST_CELL on */
+	struct csv_row row;
+	VEC(struct sadf_field) fields; /* from FIRST_CELL on */
 	VEC(struct label_cell) labels;
 	bool per_cpu;   /* the last column is CPU*: all CPUs, then each one that was online */
 	bool inventory; /* the rows list USB devices, and measure nothing */
 	bool inset;     /* among a program's lines */
 	bool warned_of_header;
-	struct field each_cpu;
+	struct sadf_field each_cpu;
 	uint32_t position_label;
 };
 
@@ -42,7 +42,7 @@ static bool is_header(struct slice line)
 }
 
 /* A restart of the machine, or a comment that was given to sadc. */
-static bool is_event(const struct row *row)
+static bool is_event(const struct csv_row *row)
 {
 	return row->cells.len > FIRST_CELL && slice_eq(row->cells.at[INTERVAL_CELL], S("-1")) &&
 	       (slice_starts(row->cells.at[FIRST_CELL], S("LINUX-RESTART")) ||
@@ -64,9 +64,9 @@ static int sadf_probe(struct slice head, UNUSED const struct file_info *file)
 	return 0;
 }
 
-static struct field metric_field(struct sadf *s, struct slice name)
+static struct sadf_field metric_field(struct sadf *s, struct slice name)
 {
-	return (struct field){
+	return (struct sadf_field){
 		.id = counters_name(s->writer, (struct metric){ name }),
 		.total_id = counters_name(s->writer, (struct metric){ name, S(""), METRIC_TOTAL }),
 	};
@@ -93,13 +93,13 @@ static void sadf_close(void *state)
 	free(s);
 }
 
-static struct field field_named(struct sadf *s, struct slice name)
+static struct sadf_field field_named(struct sadf *s, struct slice name)
 {
 	for (size_t i = 0; i < COUNT_OF(label_columns); i++) {
 		struct metric label = { slice_of(label_columns[i].label) };
 
 		if (slice_eq(name, slice_of(label_columns[i].column)))
-			return (struct field){ true, counters_name(s->writer, label) };
+			return (struct sadf_field){ true, counters_name(s->writer, label) };
 	}
 	return metric_field(s, slice_eq(name, S("CPU*")) ? S("intr/s") : name);
 }
@@ -120,10 +120,10 @@ static void read_header(struct sadf *s)
 		s->fields.at[0].id = s->fields.at[0].total_id;
 }
 
-static void write_cell(struct sadf *s, struct field field, bool total, struct slice cell)
+static void write_cell(struct sadf *s, struct sadf_field field, bool total, struct slice cell)
 {
 	uint32_t id = total ? field.total_id : field.id;
-	struct reading reading;
+	struct number_reading reading;
 	enum cell_kind kind = number_read(cell, slice_has(cell, ',') ? ',' : '.', &reading);
 
 	if (kind == CELL_NUMBER && !reading.unit.len) {
@@ -177,7 +177,7 @@ static void write_row(struct sadf *s, size_t at, uint64_t line)
 		write_each_cpu(s, at, sample, total);
 }
 
-static bool is_foreign(const struct row *row)
+static bool is_foreign(const struct csv_row *row)
 {
 	uint64_t interval;
 

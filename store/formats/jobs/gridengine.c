@@ -50,7 +50,7 @@ static const struct outcome outcomes[] = {
 	{ 0 },
 };
 
-struct row {
+struct gridengine_row {
 	struct slice cells[COLUMN_LIMIT];
 	size_t count;
 	size_t number, body, tail; /* the job number's, priority's and iow's cells; tail may be 0 */
@@ -88,7 +88,7 @@ static bool is_body(const struct slice *cells)
 	       !slice_has(cells[TASK], '.') && is_number(cells[CPU]);
 }
 
-static size_t find_tail(const struct row *row)
+static size_t find_tail(const struct gridengine_row *row)
 {
 	for (size_t i = row->body + CATEGORY + 1; i + TAIL_COLUMNS <= row->count; i++) {
 		const struct slice *cells = row->cells + i;
@@ -100,7 +100,7 @@ static size_t find_tail(const struct row *row)
 	return 0;
 }
 
-static enum shape split(struct slice line, struct row *row)
+static enum shape split(struct slice line, struct gridengine_row *row)
 {
 	int bodies = 0;
 	int numbers = 0;
@@ -122,13 +122,13 @@ static enum shape split(struct slice line, struct row *row)
 	return row->tail ? ROW_GOOD : ROW_DAMAGED;
 }
 
-static struct slice joined(const struct row *row, size_t first, size_t end)
+static struct slice joined(const struct gridengine_row *row, size_t first, size_t end)
 {
 	return slice_between(row->cells[first].ptr, slice_end(row->cells[end - 1]));
 }
 
 /* The value of a resource in the category, which reads `-l h_rt=3600,h_vmem=2G -pe smp 4`. */
-static struct slice requested(const struct row *row, struct slice name)
+static struct slice requested(const struct gridengine_row *row, struct slice name)
 {
 	struct slice rest = joined(row, row->body + CATEGORY, row->tail);
 
@@ -139,7 +139,7 @@ static struct slice requested(const struct row *row, struct slice name)
 	return S("");
 }
 
-static bool used_up_memory(const struct row *row, int64_t slots)
+static bool used_up_memory(const struct gridengine_row *row, int64_t slots)
 {
 	struct slice used = row->cells[row->tail + MAX_VMEM];
 	struct slice whole;
@@ -151,7 +151,7 @@ static bool used_up_memory(const struct row *row, int64_t slots)
 	       accounting_reached(accounting_integer(whole) / slots, (int64_t)per_slot);
 }
 
-static void judge(const struct row *row, struct job_facts *facts)
+static void judge(const struct gridengine_row *row, struct job_facts *facts)
 {
 	const struct slice *body = row->cells + row->body;
 	const int64_t *n = facts->numbers;
@@ -170,7 +170,7 @@ static void judge(const struct row *row, struct job_facts *facts)
 		facts->state = STATE_OUT_OF_MEMORY;
 }
 
-static void describe(const struct row *row, struct job_facts *facts)
+static void describe(const struct gridengine_row *row, struct job_facts *facts)
 {
 	const struct slice *body = row->cells + row->body;
 	int64_t *n = facts->numbers;
@@ -193,7 +193,8 @@ static void describe(const struct row *row, struct job_facts *facts)
 	judge(row, facts);
 }
 
-static void claim_row(const struct row *row, struct claim *claim, struct job_facts *facts)
+static void claim_row(const struct gridengine_row *row, struct claim *claim,
+		      struct job_facts *facts)
 {
 	int64_t task = accounting_integer(row->cells[row->body + TASK]);
 	struct slice step = row->cells[row->tail + PE_TASK];
@@ -211,7 +212,7 @@ static void claim_row(const struct row *row, struct claim *claim, struct job_fac
 static size_t gridengine_read(void *state, const struct window *window, struct sink *sink)
 {
 	const struct file_info *const *file = (const struct file_info *const *)state;
-	struct row row;
+	struct gridengine_row row;
 
 	for (size_t i = 0; i < window->count; i++) {
 		struct slice line = slice_trim(accounting_line(window->lines[i]));
@@ -237,7 +238,7 @@ static size_t gridengine_read(void *state, const struct window *window, struct s
 
 static bool fits(struct slice line)
 {
-	struct row row;
+	struct gridengine_row row;
 
 	return split(line, &row) != ROW_DAMAGED;
 }

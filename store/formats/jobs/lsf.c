@@ -21,19 +21,19 @@ static const struct outcome outcomes[] = {
 };
 
 /* Takes a record's fields in order, and keeps the first failure. */
-struct cursor {
+struct lsf_cursor {
 	struct slice in;
 	struct arena arena;
 	bool bad;
 };
 
-static bool next_is_quoted(struct cursor *c)
+static bool next_is_quoted(struct lsf_cursor *c)
 {
 	c->in = slice_trim(c->in);
 	return slice_starts(c->in, S("\""));
 }
 
-static struct slice take_bare(struct cursor *c)
+static struct slice take_bare(struct lsf_cursor *c)
 {
 	struct slice word;
 
@@ -42,7 +42,7 @@ static struct slice take_bare(struct cursor *c)
 	return word;
 }
 
-static int64_t take_integer(struct cursor *c)
+static int64_t take_integer(struct lsf_cursor *c)
 {
 	int64_t value = accounting_integer(take_bare(c));
 
@@ -51,7 +51,7 @@ static int64_t take_integer(struct cursor *c)
 }
 
 /* What stands between the quotes, in which a quote is still doubled. */
-static struct slice take_quoted(struct cursor *c)
+static struct slice take_quoted(struct lsf_cursor *c)
 {
 	struct slice part;
 
@@ -67,7 +67,7 @@ static struct slice take_quoted(struct cursor *c)
 	return c->bad ? S("") : slice_between(start, c->in.ptr - 1);
 }
 
-static struct slice take_text(struct cursor *c)
+static struct slice take_text(struct lsf_cursor *c)
 {
 	struct slice raw = take_quoted(c);
 
@@ -82,19 +82,19 @@ static struct slice take_text(struct cursor *c)
 	return (struct slice){ text, len };
 }
 
-static void skip_texts(struct cursor *c, int64_t count)
+static void skip_texts(struct lsf_cursor *c, int64_t count)
 {
 	for (; count > 0 && !c->bad; count--)
 		take_quoted(c);
 }
 
-static void skip_numbers(struct cursor *c, int count)
+static void skip_numbers(struct lsf_cursor *c, int count)
 {
 	for (; count > 0; count--)
 		take_bare(c);
 }
 
-static void read_submission(struct cursor *c, struct job_id *id, struct job_facts *facts)
+static void read_submission(struct lsf_cursor *c, struct job_id *id, struct job_facts *facts)
 {
 	int64_t *n = facts->numbers;
 
@@ -118,7 +118,7 @@ static void read_submission(struct cursor *c, struct job_id *id, struct job_fact
 }
 
 /* A host stands there once for each slot, or as 16*host. */
-static void read_hosts(struct cursor *c, struct job_facts *facts, struct buf *nodes)
+static void read_hosts(struct lsf_cursor *c, struct job_facts *facts, struct buf *nodes)
 {
 	AUTO(hostset_release) struct hostset hosts = { 0 };
 	int64_t slots = 0;
@@ -142,7 +142,7 @@ static void read_hosts(struct cursor *c, struct job_facts *facts, struct buf *no
 }
 
 /* -1 stands for a figure that is not available. */
-static void read_rusage(struct cursor *c, struct job_facts *facts)
+static void read_rusage(struct lsf_cursor *c, struct job_facts *facts)
 {
 	int64_t user = accounting_micros(take_bare(c));
 	int64_t system = accounting_micros(take_bare(c));
@@ -155,7 +155,7 @@ static void read_rusage(struct cursor *c, struct job_facts *facts)
 	skip_numbers(c, UNUSED_RUSAGE_FIELDS);
 }
 
-static void read_wait_status(struct cursor *c, struct job_facts *facts)
+static void read_wait_status(struct lsf_cursor *c, struct job_facts *facts)
 {
 	int64_t status = take_integer(c);
 
@@ -167,7 +167,7 @@ static void read_wait_status(struct cursor *c, struct job_facts *facts)
 }
 
 /* Early versions and OpenLava have no timeEvent, and end before exitInfo. */
-static void read_ending(struct cursor *c, struct job_id *id, struct job_facts *facts)
+static void read_ending(struct lsf_cursor *c, struct job_id *id, struct job_facts *facts)
 {
 	skip_numbers(c, 1); /* maxNumProcessors */
 	skip_texts(c, 1);   /* loginShell */
@@ -197,7 +197,7 @@ static void read_ending(struct cursor *c, struct job_id *id, struct job_facts *f
 		accounting_set_outcome(facts, outcomes, info);
 }
 
-static void read_job(struct cursor *c, struct job_id *id, struct job_facts *facts,
+static void read_job(struct lsf_cursor *c, struct job_id *id, struct job_facts *facts,
 		     struct buf *nodes)
 {
 	read_submission(c, id, facts);
@@ -226,7 +226,7 @@ static void read_job(struct cursor *c, struct job_id *id, struct job_facts *fact
 /* "JOB_FINISH" "10.1" 1643910038. Quotes are doubled inside a string, so none can hold this. */
 static bool starts_event(struct slice line)
 {
-	struct cursor c = { line };
+	struct lsf_cursor c = { line };
 	struct slice type = take_quoted(&c);
 	struct slice version = take_quoted(&c);
 
@@ -237,7 +237,7 @@ static bool starts_event(struct slice line)
 static void read_record(const struct file_info *file, const struct window *window, size_t first,
 			size_t last, struct sink *sink)
 {
-	struct cursor c = { accounting_lines(window, first, last) };
+	struct lsf_cursor c = { accounting_lines(window, first, last) };
 	struct job_facts facts = no_job_facts;
 	struct claim claim = { .kind = CLAIM_RECORD, .rank = RANK_SACCT, .facts = &facts };
 	AUTO_BUF nodes = { 0 };

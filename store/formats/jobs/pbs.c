@@ -19,13 +19,13 @@ struct pbs {
 	size_t deletions;
 };
 
-struct entry {
+struct pbs_entry {
 	struct stamp stamp;
 	char type;
 	struct slice id, message;
 };
 
-static bool split(struct slice line, struct entry *entry)
+static bool split(struct slice line, struct pbs_entry *entry)
 {
 	struct date_doubt doubt = { .allowed = ORDER_MONTH_FIRST };
 	struct slice fraction;
@@ -65,7 +65,7 @@ static bool read_id(struct slice text, struct job_id *id, struct slice *server)
 	return !text.len || *text.ptr == '.';
 }
 
-static void learn_offset(struct pbs *pbs, const struct entry *entry,
+static void learn_offset(struct pbs *pbs, const struct pbs_entry *entry,
 			 const struct pbs_fields *fields)
 {
 	enum pbs_field now = entry->type == 'Q'   ? PBS_QUEUED
@@ -85,7 +85,7 @@ static void learn_offset(struct pbs *pbs, const struct entry *entry,
 	}
 }
 
-static int64_t time_of(const struct pbs *pbs, const struct entry *entry)
+static int64_t time_of(const struct pbs *pbs, const struct pbs_entry *entry)
 {
 	int64_t first = entry->stamp.seconds - pbs->offset;
 	int64_t second;
@@ -121,7 +121,7 @@ static enum claim_kind on_rerun(const struct pbs_fields *fields, int64_t time,
 }
 
 /* Gives the facts their state, and says what kind of claim they make. */
-static enum claim_kind interpret(struct pbs *pbs, const struct entry *entry,
+static enum claim_kind interpret(struct pbs *pbs, const struct pbs_entry *entry,
 				 const struct pbs_fields *fields, const struct claim *claim,
 				 struct job_facts *facts)
 {
@@ -154,7 +154,7 @@ static enum claim_kind interpret(struct pbs *pbs, const struct entry *entry,
 	}
 }
 
-static void read_entry(struct pbs *pbs, const struct entry *entry, const struct window *window,
+static void read_entry(struct pbs *pbs, const struct pbs_entry *entry, const struct window *window,
 		       size_t i, struct sink *sink)
 {
 	struct job_facts facts = no_job_facts;
@@ -189,7 +189,7 @@ static size_t pbs_read(void *state, const struct window *window, struct sink *si
 {
 	for (size_t i = 0; i < window->count; i++) {
 		struct slice line = slice_trim(accounting_line(window->lines[i]));
-		struct entry entry;
+		struct pbs_entry entry;
 
 		sink_line(sink, i);
 		if (split(line, &entry))
@@ -202,7 +202,7 @@ static size_t pbs_read(void *state, const struct window *window, struct sink *si
 
 static bool fits(struct slice line)
 {
-	return split(line, &(struct entry){ 0 });
+	return split(line, &(struct pbs_entry){ 0 });
 }
 
 static int pbs_probe(struct slice head, UNUSED const struct file_info *file)

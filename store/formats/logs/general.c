@@ -40,22 +40,22 @@ static void find_timed_message(struct slice line, struct line_info *info)
 static bool read_line(const void *state, struct slice line, struct line_info *info,
 		      struct sink *sink)
 {
-	const struct habits *habits = state;
-	struct sighting seen;
-	bool timed = habits_find_time(habits, line, &seen);
+	const struct line_layout *layout = state;
+	struct time_sighting seen;
+	bool timed = layout_find_time(layout, line, &seen);
 
-	info->host = habits_find_label(habits, line, timed);
+	info->host = layout_find_label(layout, line, timed);
 	if (!timed) {
 		info->level = level_from_markers(line);
 		return false;
 	}
 	info->stamp = seen.stamp;
 	info->fraction = seen.fraction;
-	info->level = habits_find_level(habits, &seen);
+	info->level = layout_find_level(layout, &seen);
 	if (!info->host.len)
-		info->host = habits_find_host(habits, &seen);
+		info->host = layout_find_host(layout, &seen);
 	log_end_head(info, line, seen.rest);
-	date_orders_warn(&habits->orders, &seen.doubt, sink);
+	date_orders_warn(&layout->orders, &seen.doubt, sink);
 	return true;
 }
 
@@ -94,10 +94,10 @@ static int general_probe(UNUSED struct slice head, UNUSED const struct file_info
 
 static void *general_open(struct slice head, const struct file_info *file)
 {
-	struct habits *habits = NEW(struct habits);
+	struct line_layout *layout = NEW(struct line_layout);
 
-	habits_learn(habits, head, file);
-	return habits;
+	layout_learn(layout, head, file);
+	return layout;
 }
 
 const struct reader general_reader = {

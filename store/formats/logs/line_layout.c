@@ -57,7 +57,7 @@ static enum level level_of_field(struct slice field)
 }
 
 /* Reads a time at the start of `text`, which is a part of `line`. */
-static bool sight(struct slice line, struct slice text, struct sighting *seen)
+static bool sight(struct slice line, struct slice text, struct time_sighting *seen)
 {
 	seen->rest = text;
 	if (!stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction) ||
@@ -95,7 +95,7 @@ static bool take_decoration(struct slice *in, enum level *level)
 	return true;
 }
 
-static bool find_leading(struct slice line, bool indented, struct sighting *seen)
+static bool find_leading(struct slice line, bool indented, struct time_sighting *seen)
 {
 	struct slice text = skip_punctuation(slice_head(line, PREFIX_REACH));
 
@@ -130,7 +130,7 @@ static bool is_numbered_row(struct slice line)
 	return log_take_word(&line).len <= 4 && slice_starts(line, S(" | "));
 }
 
-static bool find_at(struct slice line, size_t place, struct sighting *seen)
+static bool find_at(struct slice line, size_t place, struct time_sighting *seen)
 {
 	struct slice rest = line;
 	struct slice word = { 0 };
@@ -152,7 +152,7 @@ static bool find_at(struct slice line, size_t place, struct sighting *seen)
 }
 
 /* What precedes a time in brackets may vary in length, as a web server's client and user do. */
-static bool find_bracketed(struct slice line, struct sighting *seen)
+static bool find_bracketed(struct slice line, struct time_sighting *seen)
 {
 	const char *open = slice_find(slice_head(line, PREFIX_REACH), S(" ["));
 
@@ -162,7 +162,7 @@ static bool find_bracketed(struct slice line, struct sighting *seen)
 }
 
 /* LSF's daemons write their process, syslog's priority and their version: ` 4711 3 10.1 `. */
-static enum level level_of_lsf(const struct sighting *seen)
+static enum level level_of_lsf(const struct time_sighting *seen)
 {
 	struct slice rest = seen->rest;
 	uint64_t priority;
@@ -182,7 +182,7 @@ static enum level level_of_lsf(const struct sighting *seen)
 		       : LEVEL_UNKNOWN;
 }
 
-static bool find_epoch(struct slice line, struct sighting *seen)
+static bool find_epoch(struct slice line, struct time_sighting *seen)
 {
 	slice_skip(&line, S("["));
 	seen->rest = line;
@@ -191,7 +191,7 @@ static bool find_epoch(struct slice line, struct sighting *seen)
 }
 
 /* The nth cell after the time, if a delimiter other than a space follows both. */
-static struct slice cell_after(const struct sighting *seen, size_t n)
+static struct slice cell_after(const struct time_sighting *seen, size_t n)
 {
 	struct slice rest = slice_from(seen->rest, 1);
 	struct slice cell = { 0 };
@@ -239,9 +239,9 @@ static struct slice label_of(struct slice line)
 	return word;
 }
 
-struct slice habits_find_label(const struct habits *habits, struct slice line, bool timed)
+struct slice layout_find_label(const struct line_layout *layout, struct slice line, bool timed)
 {
-	if (!habits->labelled || !line.len || !is_letter(*line.ptr))
+	if (!layout->labelled || !line.len || !is_letter(*line.ptr))
 		return S("");
 
 	struct slice label = label_of(line);
@@ -249,21 +249,21 @@ struct slice habits_find_label(const struct habits *habits, struct slice line, b
 	return timed || is_node_name(label) ? label : S("");
 }
 
-struct slice habits_find_host(const struct habits *habits, const struct sighting *seen)
+struct slice layout_find_host(const struct line_layout *layout, const struct time_sighting *seen)
 {
-	struct slice cell = cell_after(seen, habits->host_field);
+	struct slice cell = cell_after(seen, layout->host_field);
 
 	return slice_eq(cell, S("-")) || slice_has(cell, ' ') ? S("") : cell;
 }
 
-enum level habits_find_level(const struct habits *habits, const struct sighting *seen)
+enum level layout_find_level(const struct line_layout *layout, const struct time_sighting *seen)
 {
 	struct slice rest = seen->rest;
 	struct slice field = { 0 };
 
 	if (seen->level)
 		return seen->level;
-	for (size_t i = 0; i < habits->level_field; i++)
+	for (size_t i = 0; i < layout->level_field; i++)
 		field = take_field(&rest);
 
 	enum level level = field.len ? level_of_field(field) : level_of_lsf(seen);
@@ -271,24 +271,25 @@ enum level habits_find_level(const struct habits *habits, const struct sighting 
 	return level ? level : level_from_markers(seen->rest);
 }
 
-bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen)
+bool layout_find_time(const struct line_layout *layout, struct slice line,
+		      struct time_sighting *seen)
 {
-	*seen = (struct sighting){ .doubt = date_orders_doubt(&habits->orders) };
-	if (habits->epochs)
+	*seen = (struct time_sighting){ .doubt = date_orders_doubt(&layout->orders) };
+	if (layout->epochs)
 		return find_epoch(line, seen);
-	if (habits->place)
-		return find_at(line, habits->place, seen) || find_bracketed(line, seen);
-	if (!find_leading(line, habits->indented, seen))
+	if (layout->place)
+		return find_at(line, layout->place, seen) || find_bracketed(line, seen);
+	if (!find_leading(line, layout->indented, seen))
 		return false;
 	/* A time in another spelling is a message's data, unless it is alone, a label or has a
 	 * level. */
-	return !habits->shape || seen->shape == habits->shape || seen->rest.len <= 1 ||
-	       slice_starts(seen->rest, S(": ")) || habits_find_level(habits, seen);
+	return !layout->shape || seen->shape == layout->shape || seen->rest.len <= 1 ||
+	       slice_starts(seen->rest, S(": ")) || layout_find_level(layout, seen);
 }
 
 /* Counts of the lines of a head. */
-struct census {
-	const struct habits *habits;
+struct layout_census {
+	const struct line_layout *layout;
 	const struct file_info *file;
 	size_t lines, flush_left; /* that are not blank; and not indented */
 	size_t places[PLACES], shapes[SHAPES], levels[LEVEL_FIELDS];
@@ -299,15 +300,15 @@ struct census {
 	struct date_orders orders;
 };
 
-struct visit {
-	struct census *census;
+struct layout_visit {
+	struct layout_census *census;
 };
 
 static bool count_places(const void *state, struct slice line, UNUSED struct line_info *info,
 			 UNUSED struct sink *sink)
 {
-	struct census *census = ((const struct visit *)state)->census;
-	struct sighting seen = { 0 };
+	struct layout_census *census = ((const struct layout_visit *)state)->census;
+	struct time_sighting seen = { 0 };
 
 	if (!slice_trim(line).len)
 		return false;
@@ -337,10 +338,10 @@ static bool count_places(const void *state, struct slice line, UNUSED struct lin
 static bool count_fields(const void *state, struct slice line, UNUSED struct line_info *info,
 			 UNUSED struct sink *sink)
 {
-	struct census *census = ((const struct visit *)state)->census;
-	struct sighting seen;
+	struct layout_census *census = ((const struct layout_visit *)state)->census;
+	struct time_sighting seen;
 
-	if (!habits_find_time(census->habits, line, &seen))
+	if (!layout_find_time(census->layout, line, &seen))
 		return false;
 	census->timed++;
 	date_orders_note(&census->orders, &seen.doubt, census->file);
@@ -358,10 +359,11 @@ static bool count_fields(const void *state, struct slice line, UNUSED struct lin
 	return true;
 }
 
-static void count(plain_reader *counter, struct census *census, struct slice head)
+static void count(plain_reader *counter, struct layout_census *census, struct slice head)
 {
 	for (struct slice line; slice_next(&head, '\n', &line);)
-		log_read(counter, &(struct visit){ census }, line, &(struct line_info){ 0 }, NULL);
+		log_read(counter, &(struct layout_visit){ census }, line, &(struct line_info){ 0 },
+			 NULL);
 }
 
 static size_t commonest(const size_t *counts, size_t n)
@@ -373,11 +375,11 @@ static size_t commonest(const size_t *counts, size_t n)
 	return best;
 }
 
-void habits_learn(struct habits *habits, struct slice head, const struct file_info *file)
+void layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file)
 {
-	struct census census = { habits, file };
+	struct layout_census census = { layout, file };
 
-	*habits = (struct habits){ 0 };
+	*layout = (struct line_layout){ 0 };
 	count(count_places, &census, head);
 
 	size_t leading = census.places[0];
@@ -385,13 +387,13 @@ void habits_learn(struct habits *habits, struct slice head, const struct file_in
 	size_t shape = commonest(census.shapes, SHAPES);
 
 	if (census.places[place] * 3 >= census.flush_left && census.places[place] > leading * 3)
-		habits->place = place;
+		layout->place = place;
 	if (census.shapes[shape] > 1 && census.shapes[shape] * 2 >= census.flush_left &&
 	    census.shapes[shape] * 3 >= leading * 2)
-		habits->shape = (unsigned)shape;
-	habits->labelled = habits->place == 1 && census.labelled * 2 > census.lines;
-	habits->indented = !leading && !habits->place && census.indented * 2 > census.lines;
-	habits->epochs = census.epochs > leading && (census.epochs + 1) * 2 > census.flush_left;
+		layout->shape = (unsigned)shape;
+	layout->labelled = layout->place == 1 && census.labelled * 2 > census.lines;
+	layout->indented = !leading && !layout->place && census.indented * 2 > census.lines;
+	layout->epochs = census.epochs > leading && (census.epochs + 1) * 2 > census.flush_left;
 
 	count(count_fields, &census, head);
 
@@ -399,9 +401,9 @@ void habits_learn(struct habits *habits, struct slice head, const struct file_in
 
 	if (census.timed > 1 && census.levels[field] &&
 	    (census.levels[field] + census.doubtful[field]) * 10 >= census.timed * 9)
-		habits->level_field = field;
+		layout->level_field = field;
 	field = commonest(census.hosts, HOST_FIELDS);
 	if (census.hosts[field] * 2 > census.timed)
-		habits->host_field = field;
-	habits->orders = census.orders;
+		layout->host_field = field;
+	layout->orders = census.orders;
 }

@@ -4,7 +4,7 @@
 #include "formats/logs/common.h"
 #include "parse/time/date_order.h"
 
-struct habits {
+struct line_layout {
 	size_t place;       /* the number of words before the time, or 0 for mere decoration */
 	size_t level_field; /* counted from 1 after the time, or 0 */
 	size_t host_field;  /* the same, in a log of delimited fields */
@@ -16,7 +16,7 @@ struct habits {
 };
 
 /* A time in a line. */
-struct sighting {
+struct time_sighting {
 	struct stamp stamp;
 	struct slice fraction;
 	struct slice rest; /* of the line */
@@ -25,11 +25,12 @@ struct sighting {
 	unsigned shape;
 };
 
-void habits_learn(struct habits *habits, struct slice head, const struct file_info *file);
+void layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file);
 
 /* Finds a time where this file has them. */
-bool habits_find_time(const struct habits *habits, struct slice line, struct sighting *seen);
+bool layout_find_time(const struct line_layout *layout, struct slice line,
+		      struct time_sighting *seen);
 /* The host that a line starts with. On a line without a time it must look like a node. */
-struct slice habits_find_label(const struct habits *habits, struct slice line, bool timed);
-struct slice habits_find_host(const struct habits *habits, const struct sighting *seen);
-enum level habits_find_level(const struct habits *habits, const struct sighting *seen);
+struct slice layout_find_label(const struct line_layout *layout, struct slice line, bool timed);
+struct slice layout_find_host(const struct line_layout *layout, const struct time_sighting *seen);
+enum level layout_find_level(const struct line_layout *layout, const struct time_sighting *seen);

@@ -13,7 +13,7 @@ struct regex_file {
 };
 
 /* One line's match. */
-struct attempt {
+struct line_match {
 	const struct regex *regex;
 	int *matched;
 	struct error *err;
@@ -34,7 +34,7 @@ int line_regex_check(const char *pattern, struct error *err)
 
 static void read_line(struct fields *fields, struct slice line, const void *context)
 {
-	const struct attempt *attempt = context;
+	const struct line_match *attempt = context;
 	AUTO(regex_run_free_p)
 	struct regex_run *run = regex_run_new(attempt->regex, REGEX_IN_PLACE);
 	int matched = regex_test(run, line, attempt->err);
@@ -68,7 +68,7 @@ static void *regex_open(struct slice head, const struct file_info *file)
 	int matched = 0;
 
 	if (pattern && regex_compile(slice_of(pattern), &state->regex, &err) == 0) {
-		const struct attempt attempt = { state->regex, &matched, &err };
+		const struct line_match attempt = { state->regex, &matched, &err };
 
 		fields_learn(&(struct fields_file){ read_line, &attempt }, head, file,
 			     &state->orders);
@@ -93,7 +93,7 @@ static void regex_parse(const void *opened, struct slice line, struct line_info 
 	const struct regex_file *state = opened;
 	struct error err;
 	int matched = 0;
-	const struct attempt attempt = { state->regex, &matched, &err };
+	const struct line_match attempt = { state->regex, &matched, &err };
 
 	if (line.len && slice_eq(line, buf_slice(&state->first_line)))
 		sink_warn(sink, state->regex ? "--line-regex matches none of the file's first lines"

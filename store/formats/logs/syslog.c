@@ -9,13 +9,13 @@ struct syslog {
 };
 
 /* How much a line's parts must look like syslog's before we believe that they are. */
-enum evidence {
+enum syslog_evidence {
 	EVIDENCE_NONE,
 	EVIDENCE_TAG,     /* `name:` */
 	EVIDENCE_PROCESS, /* `name[123]:` or `kernel:` */
 };
 
-static enum evidence evidence_of(struct slice tag)
+static enum syslog_evidence evidence_of(struct slice tag)
 {
 	if (!slice_chop(&tag, S(":")) || !tag.len)
 		return EVIDENCE_NONE;
@@ -26,13 +26,13 @@ static enum evidence evidence_of(struct slice tag)
 }
 
 /* A tag may have a second word, and syslogd's own note has none. */
-static enum evidence evidence_of_message(struct slice message)
+static enum syslog_evidence evidence_of_message(struct slice message)
 {
 	if (slice_starts(message, S(" last message repeated ")))
 		return EVIDENCE_TAG;
 
 	struct slice first = log_take_word(&message);
-	enum evidence evidence = evidence_of(first);
+	enum syslog_evidence evidence = evidence_of(first);
 
 	if (evidence)
 		return evidence;
@@ -96,7 +96,7 @@ static void take_facility(struct slice *in, enum level *level)
 }
 
 /* Takes the time, and says what must follow it, since other programs spell times so too. */
-static bool take_time(struct slice *in, struct line_info *info, enum evidence *needed)
+static bool take_time(struct slice *in, struct line_info *info, enum syslog_evidence *needed)
 {
 	struct slice text = *in;
 
@@ -124,7 +124,8 @@ static bool take_time(struct slice *in, struct line_info *info, enum evidence *n
 }
 
 /* Takes the host if there is one, and returns the evidence of the tag. */
-static enum evidence take_host(struct slice *in, struct line_info *info, enum evidence needed)
+static enum syslog_evidence take_host(struct slice *in, struct line_info *info,
+				      enum syslog_evidence needed)
 {
 	take_facility(in, &info->level);
 
@@ -136,7 +137,7 @@ static enum evidence take_host(struct slice *in, struct line_info *info, enum ev
 	take_facility(&rest, &info->level);
 
 	struct slice message = rest;
-	enum evidence found = evidence_of_message(message);
+	enum syslog_evidence found = evidence_of_message(message);
 
 	if (word.len > 2 && level_from_word(word) && (found < EVIDENCE_PROCESS || *word.ptr < 'a'))
 		return EVIDENCE_NONE;
@@ -171,7 +172,7 @@ static bool take_header(const struct syslog *log, struct slice *in, struct line_
 	struct slice rest = log_unindent(*in);
 	bool indented = rest.len < in->len;
 	bool prioritised = log_take_priority(&rest, &info->level);
-	enum evidence needed;
+	enum syslog_evidence needed;
 
 	if (take_rfc5424(&rest, info)) {
 		*in = rest;
@@ -182,8 +183,9 @@ static bool take_header(const struct syslog *log, struct slice *in, struct line_
 	struct slice month = slice_head(rest, strlen("gen"));
 
 	if (take_time(&rest, info, &needed) && (!rest.len || is_space(*rest.ptr))) {
-		enum evidence for_host = needed || !log || !log->hostless ? needed : EVIDENCE_TAG;
-		enum evidence found = take_host(&rest, info, for_host);
+		enum syslog_evidence for_host =
+			needed || !log || !log->hostless ? needed : EVIDENCE_TAG;
+		enum syslog_evidence found = take_host(&rest, info, for_host);
 		/* Without a host, `name:` after a common time could be any program's. */
 		bool typical =
 			info->host.len ? found || prioritised : info->stamp.kind && found > needed;

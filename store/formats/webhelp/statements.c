@@ -3,7 +3,7 @@
 enum action { ENTRY, ELEMENT, SETTING, OPEN };
 
 /* A shape has a byte for each token: its kind, or k for a key, which is a word or a string. */
-static const struct form {
+static const struct statement_form {
 	const char *shape;
 	enum action action;
 	char closer;
@@ -50,9 +50,9 @@ static bool is_wrapping(const struct statements *s, char kind)
 }
 
 /* The first form that the statement may still turn out to have, or NULL. */
-static const struct form *form_of(const struct statements *s)
+static const struct statement_form *form_of(const struct statements *s)
 {
-	for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
+	for (const struct statement_form *form = forms; form < forms + COUNT_OF(forms); form++) {
 		size_t i = 0;
 
 		while (i < s->tokens && (form->shape[i] == s->shape[i] ||
@@ -78,7 +78,8 @@ static bool value_ends(struct slice rest)
 	       slice_starts(rest, S("/*"));
 }
 
-static const char *complete(struct statements *s, const struct form *form, struct slice rest)
+static const char *complete(struct statements *s, const struct statement_form *form,
+			    struct slice rest)
 {
 	struct slice name = buf_slice(&s->name);
 	struct slice value = buf_slice(&s->lexer.text);
@@ -124,7 +125,7 @@ static const char *step(struct statements *s, char kind, struct slice rest)
 	}
 	s->shape[s->tokens++] = kind;
 
-	const struct form *form = form_of(s);
+	const struct statement_form *form = form_of(s);
 
 	if (!form)
 		return kind == JS_BROKEN ? "a string has no end, or a bad escape"

@@ -47,7 +47,7 @@ static const char *entry_problem(enum manual_table table, struct slice key, stru
 }
 
 /* What the start of a file holds. */
-struct census {
+struct statement_census {
 	size_t entries, stems;
 	size_t telling; /* entries that no other script would have */
 	size_t foreign;
@@ -56,7 +56,7 @@ struct census {
 static const char *count_entry(void *context, enum manual_table table, struct slice key,
 			       struct slice value)
 {
-	struct census *c = context;
+	struct statement_census *c = context;
 	const char *problem = entry_problem(table, key, value);
 
 	if (problem)
@@ -72,10 +72,10 @@ static const char *count_entry(void *context, enum manual_table table, struct sl
 static void count_damage(void *context, enum manual_table table, UNUSED const char *problem,
 			 UNUSED uint64_t lines_back)
 {
-	((struct census *)context)->foreign += table == MANUAL_NONE;
+	((struct statement_census *)context)->foreign += table == MANUAL_NONE;
 }
 
-static bool is_webhelp(struct slice head, const char *file_name, struct census *c)
+static bool is_webhelp(struct slice head, const char *file_name, struct statement_census *c)
 {
 	AUTO(statements_release) struct statements s = { count_entry, count_damage, c };
 	struct slice line;
@@ -101,14 +101,14 @@ static bool is_webhelp(struct slice head, const char *file_name, struct census *
 
 bool webhelp_is_index(struct slice head, const char *file_name)
 {
-	struct census c = { 0 };
+	struct statement_census c = { 0 };
 
 	return is_webhelp(head, file_name, &c) && c.stems;
 }
 
 static int webhelp_probe(struct slice head, const struct file_info *file)
 {
-	return is_webhelp(head, file->file_name, &(struct census){ 0 }) ? 99 : 0;
+	return is_webhelp(head, file->file_name, &(struct statement_census){ 0 }) ? 99 : 0;
 }
 
 struct webhelp {

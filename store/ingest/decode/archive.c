@@ -12,7 +12,7 @@
 enum { PIECE_SIZE = 64 << 10 };
 #define NO_MEMBER UINT32_MAX
 
-struct member {
+struct archive_member {
 	int64_t mtime;
 	uint64_t start, size; /* in the spool, once held */
 	uint32_t content;     /* the position of the member that has its bytes, or NO_MEMBER */
@@ -23,12 +23,12 @@ struct member {
 
 struct archive_index {
 	struct listing listing;
-	VEC(struct member) members; /* by position */
-	struct error refusal;       /* if its code is set, why no more members are read */
+	VEC(struct archive_member) members; /* by position */
+	struct error refusal;               /* if its code is set, why no more members are read */
 };
 
-struct pass {
-	const struct visit *archive;
+struct archive_pass {
+	const struct file_visit *archive;
 	struct archive_index *index;
 	struct tar *tar;
 	struct spool held;
@@ -37,13 +37,13 @@ struct pass {
 struct held_stream {
 	struct stream stream;
 	const struct spool *spool;
-	const struct member *member;
+	const struct archive_member *member;
 };
 
 static int held_fill(struct stream *s, char *out, size_t n, size_t *got, struct error *err)
 {
 	const struct held_stream *h = (struct held_stream *)s;
-	const struct member *m = h->member;
+	const struct archive_member *m = h->member;
 
 	n = s->filled < m->size ? MIN(n, m->size - s->filled) : 0;
 	if (!n && m->failure)
@@ -55,7 +55,8 @@ static int held_fill(struct stream *s, char *out, size_t n, size_t *got, struct 
 	return 0;
 }
 
-static struct stream *held_content(const struct pass *p, const struct member *m, const char *path)
+static struct stream *held_content(const struct archive_pass *p, const struct archive_member *m,
+				   const char *path)
 {
 	static const struct stream_ops ops = { .fill = held_fill, .seek = stream_seek_by_offset };
 	struct held_stream *h = stream_new(sizeof(*h), &ops, path);
@@ -66,9 +67,9 @@ static struct stream *held_content(const struct pass *p, const struct member *m,
 }
 
 /* An archive that is an argument gives its members' names no prefix but that of --name. */
-static void add_origin(struct listing *l, const struct visit *v)
+static void add_origin(struct listing *l, const struct file_visit *v)
 {
-	const struct origin *outer = entry_origin(v->listing, v->entry);
+	const struct walk_root *outer = entry_origin(v->listing, v->entry);
 	const char *path = entry_path(v->listing, v->entry), *given = v->visitor->name;
 	AUTO_FREE char *shown = xprintf("%s/", v->path);
 	AUTO_FREE char *real =
@@ -94,7 +95,8 @@ static void list_members(struct archive_index *index, struct stream *s, struct i
 	while (tar_next(tar, &found, &err) > 0) {
 		if (!S_ISREG(found.type))
 			continue;
-		struct member m = { .mtime = found.mtime, .content = (uint32_t)index->members.len };
+		struct archive_member m = { .mtime = found.mtime,
+					    .content = (uint32_t)index->members.len };
 
 		if (found.link.len) {
 			uint32_t target = intern_find(paths, found.link);
@@ -127,11 +129,11 @@ static void verify(struct archive_index *index, struct stream *s)
 
 static void rank_members(struct archive_index *index)
 {
-	const struct entry *entries = index->listing.entries.at;
+	const struct listed_file *entries = index->listing.entries.at;
 	size_t namer = 0;
 
 	for (size_t i = 0; i < index->members.len; i++) {
-		struct member *m = &index->members.at[entries[i].position];
+		struct archive_member *m = &index->members.at[entries[i].position];
 
 		if (!i || entries[i].source != entries[i - 1].source)
 			namer = find_namer(&index->listing, i);
@@ -140,7 +142,7 @@ static void rank_members(struct archive_index *index)
 	}
 }
 
-struct archive_index *archive_index_new(const struct visit *v, struct stream *s)
+struct archive_index *archive_index_new(const struct file_visit *v, struct stream *s)
 {
 	struct archive_index *index = NEW(struct archive_index);
 	AUTO(intern_release) struct interner paths = { 0 };
@@ -169,7 +171,8 @@ struct listing *archive_listing(struct archive_index *index)
 }
 
 /* The member of the same source that is to be read `step` places after this one, or NULL. */
-static struct member *neighbour(const struct pass *p, const struct member *m, int step)
+static struct archive_member *neighbour(const struct archive_pass *p,
+					const struct archive_member *m, int step)
 {
 	const struct listing *l = &p->index->listing;
 	size_t rank = (size_t)m->rank + (size_t)step;
@@ -179,12 +182,12 @@ static struct member *neighbour(const struct pass *p, const struct member *m, in
 	return &p->index->members.at[l->entries.at[rank].position];
 }
 
-static int visit_member(struct pass *p, struct member *m, bool is_held)
+static int visit_member(struct archive_pass *p, struct archive_member *m, bool is_held)
 {
 	const struct listing *l = &p->index->listing;
-	const struct entry *e = &l->entries.at[m->rank];
+	const struct listed_file *e = &l->entries.at[m->rank];
 	AUTO_FREE char *path = xprintf("%s/%s", p->archive->path, entry_path(l, e));
-	struct visit v = *p->archive;
+	struct file_visit v = *p->archive;
 
 	m->visited = true;
 	if (m->content == NO_MEMBER) {
@@ -204,7 +207,7 @@ static int visit_member(struct pass *p, struct member *m, bool is_held)
 					: tar_content(p->tar, path));
 }
 
-static int hold(struct pass *p, struct member *m, struct error *err)
+static int hold(struct archive_pass *p, struct archive_member *m, struct error *err)
 {
 	AUTO(stream_free_p) struct stream *s = tar_content(p->tar, p->archive->path);
 	struct buf *tail = &p->held.tail;
@@ -223,9 +226,9 @@ static int hold(struct pass *p, struct member *m, struct error *err)
 }
 
 /* Visits the member that the archive is at, if it is due, and those that waited for it. */
-static int arrive(struct pass *p, struct member *m, bool is_link)
+static int arrive(struct archive_pass *p, struct archive_member *m, bool is_link)
 {
-	const struct member *older = neighbour(p, m, -1);
+	const struct archive_member *older = neighbour(p, m, -1);
 	bool is_due = !older || older->visited;
 	bool is_held = is_link || m->is_linked_to || !is_due;
 
@@ -250,9 +253,9 @@ static bool is_listed(const struct archive_index *index, size_t position, struct
 }
 
 /* Leaves the reason in the index if it cannot reach the end. */
-static int run_pass(struct pass *p)
+static int run_pass(struct archive_pass *p)
 {
-	const struct visit *v = p->archive;
+	const struct file_visit *v = p->archive;
 	struct error *refusal = &p->index->refusal;
 	struct tar_member found;
 	size_t position = 0;
@@ -274,11 +277,11 @@ static int run_pass(struct pass *p)
 	return 0;
 }
 
-int archive_visit(const struct visit *v, struct archive_index *index, struct stream *s)
+int archive_visit(const struct file_visit *v, struct archive_index *index, struct stream *s)
 {
 	stream_last_pass(s);
 	AUTO(tar_close_p) struct tar *tar = tar_open(s);
-	struct pass p = { v, index, tar };
+	struct archive_pass p = { v, index, tar };
 	int result = run_pass(&p);
 
 	spool_release(&p.held);

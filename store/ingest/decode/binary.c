@@ -72,15 +72,15 @@ static bool has_many_proper_lines(struct slice sample)
 	return proper * 4 > sample.len;
 }
 
-struct census {
+struct byte_census {
 	size_t solid, odd, lines; /* bytes other than NUL, odd ones, and LFs */
 	size_t gaps;              /* runs of NULs */
 	int odd_kinds;
 };
 
-static struct census take_census(struct slice sample)
+static struct byte_census take_census(struct slice sample)
 {
-	struct census census = { 0 };
+	struct byte_census census = { 0 };
 	uint32_t kinds = 0;
 
 	for (size_t i = 0; i < sample.len; i++) {
@@ -103,7 +103,7 @@ static struct census take_census(struct slice sample)
 static bool starts_with_integers(struct slice sample)
 {
 	enum { HEADER_SIZE = 128, MANY_GAPS = 6 };
-	struct census c = take_census(slice_head(sample, HEADER_SIZE));
+	struct byte_census c = take_census(slice_head(sample, HEADER_SIZE));
 
 	return c.odd_kinds >= 2 && c.gaps >= MANY_GAPS + c.lines;
 }
@@ -112,7 +112,7 @@ bool looks_binary(struct slice sample)
 {
 	/* Random bytes are 1 in 11 odd, of 22 kinds. Text with odd separators has few kinds. */
 	enum { RARE = 32, MANY_KINDS = 5, MANY_GAPS = 8 };
-	struct census c = take_census(sample);
+	struct byte_census c = take_census(sample);
 	bool noise = c.odd_kinds >= MANY_KINDS && c.odd * RARE > c.solid;
 	bool fields = c.gaps >= MANY_GAPS + 2 * c.lines && c.gaps * RARE > c.solid;
 

@@ -55,7 +55,7 @@ static int open_frame(struct decoder *d, struct error *err)
 	return 1;
 }
 
-static int step_failed(const struct decoder *d, enum step step, struct error *err)
+static int step_failed(const struct decoder *d, enum codec_step step, struct error *err)
 {
 	const char *path = d->stream.path, *name = d->codec->name;
 
@@ -89,7 +89,7 @@ static int decode(struct decoder *d, char *out, size_t n, size_t *got, struct er
 		struct flow flow = { .in = d->unread, .room = n };
 
 		flow.out = out;
-		enum step step = d->codec->step(d->state, &flow);
+		enum codec_step step = d->codec->step(d->state, &flow);
 		bool stuck = flow.room == n && flow.in.len == d->unread.len;
 
 		d->unread = flow.in;

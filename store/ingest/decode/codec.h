@@ -10,7 +10,7 @@ struct flow {
 	size_t room;
 };
 
-enum step { STEP_MORE, STEP_FRAME_END, STEP_CORRUPT, STEP_TOO_LARGE };
+enum codec_step { STEP_MORE, STEP_FRAME_END, STEP_CORRUPT, STEP_TOO_LARGE };
 
 struct codec {
 	const char *name;
@@ -20,7 +20,7 @@ struct codec {
 	bool (*matches)(const struct codec *codec, struct slice head);
 	/* State for one frame; NULL if the system has no such decoder. */
 	void *(*open)(const struct codec *codec);
-	enum step (*step)(void *state, struct flow *flow);
+	enum codec_step (*step)(void *state, struct flow *flow);
 	void (*close)(void *state);
 };
 

@@ -20,7 +20,7 @@ static void *gzip_open(UNUSED const struct codec *codec)
 	return z;
 }
 
-static enum step gzip_step(void *state, struct flow *f)
+static enum codec_step gzip_step(void *state, struct flow *f)
 {
 	z_stream *z = state;
 
@@ -71,7 +71,7 @@ static void *zstd_open(UNUSED const struct codec *codec)
 	return z;
 }
 
-static enum step zstd_step(void *state, struct flow *f)
+static enum codec_step zstd_step(void *state, struct flow *f)
 {
 	ZSTD_inBuffer in = { f->in.ptr, f->in.len };
 	ZSTD_outBuffer out = { f->out, f->room };
@@ -115,7 +115,7 @@ static void *xz_open(UNUSED const struct codec *codec)
 	return z;
 }
 
-static enum step xz_step(void *state, struct flow *f)
+static enum codec_step xz_step(void *state, struct flow *f)
 {
 	lzma_stream *z = state;
 
@@ -176,7 +176,7 @@ static void *bzip2_open(UNUSED const struct codec *codec)
 	return z;
 }
 
-static enum step bzip2_step(void *state, struct flow *f)
+static enum codec_step bzip2_step(void *state, struct flow *f)
 {
 	bz_stream *z = state;
 

@@ -60,7 +60,7 @@ struct input_progress {
 	bool paused;            /* the visitor sets this during a pass that stores nothing */
 };
 
-struct origin;
+struct walk_root;
 
 struct input_visitor {
 	void *context;
@@ -77,7 +77,7 @@ struct input_visitor {
 	/* Optional: a pipe is about to be opened, which may take long. */
 	int (*waits)(void *context);
 	/* Optional: a directory is about to be listed. `path` is empty or ends in a slash. */
-	void (*enters)(void *context, const struct origin *origin, const char *path);
+	void (*enters)(void *context, const struct walk_root *origin, const char *path);
 
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */

@@ -19,7 +19,7 @@ struct tar {
 	char piece[PIECE_SIZE];
 };
 
-struct content {
+struct tar_content {
 	struct stream stream;
 	struct tar *tar;
 	struct slice block; /* the next data, which in a sparse file may follow a hole */
@@ -169,7 +169,7 @@ int tar_next(struct tar *t, struct tar_member *member, struct error *err)
 	return 1;
 }
 
-static int next_block(struct content *c, struct error *err)
+static int next_block(struct tar_content *c, struct error *err)
 {
 	const void *data = NULL;
 	la_int64_t offset = 0;
@@ -194,7 +194,7 @@ static int next_block(struct content *c, struct error *err)
 /* archive_read_data() would drop the bytes that precede a failure. */
 static int content_fill(struct stream *s, char *out, size_t n, size_t *got, struct error *err)
 {
-	struct content *c = (struct content *)s;
+	struct tar_content *c = (struct tar_content *)s;
 
 	while (!c->block.len && !c->at_last_block)
 		TRY(next_block(c, err));
@@ -212,7 +212,7 @@ static int content_fill(struct stream *s, char *out, size_t n, size_t *got, stru
 struct stream *tar_content(struct tar *t, const char *path)
 {
 	static const struct stream_ops ops = { .fill = content_fill };
-	struct content *c = stream_new(sizeof(*c), &ops, path);
+	struct tar_content *c = stream_new(sizeof(*c), &ops, path);
 
 	c->tar = t;
 	return &c->stream;

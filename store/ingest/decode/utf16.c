@@ -55,7 +55,7 @@ static void pass_surrogate(const struct utf16 *u, struct flow *f)
 	flow_advance(f, f->in.len - 2, f->room - 3);
 }
 
-static enum step utf16_step(void *state, struct flow *f)
+static enum codec_step utf16_step(void *state, struct flow *f)
 {
 	struct utf16 *u = state;
 

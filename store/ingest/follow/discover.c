@@ -23,7 +23,7 @@ static bool is_akin(const struct interner *names, struct slice name)
 	return false;
 }
 
-static uint32_t add_origin(struct listing *l, const struct origin *from)
+static uint32_t add_origin(struct listing *l, const struct walk_root *from)
 {
 	uint32_t origin = listing_add_origin(l, from->shown, from->real, from->label, from->root);
 
@@ -57,7 +57,7 @@ void discover_name(struct follower *f, struct listing *l, const struct folder *f
 		f->scan_due_ms = 0;
 }
 
-static bool is_argument(const struct follower *f, const struct origin *origin, struct slice name)
+static bool is_argument(const struct follower *f, const struct walk_root *origin, struct slice name)
 {
 	AUTO_FREE char *path = xprintf("%s%.*s", origin->shown, FMT(name));
 
@@ -68,10 +68,10 @@ static bool is_argument(const struct follower *f, const struct origin *origin, s
  * A named file brings along only the rotations that were written to since its source last was, or
  * else since the start. They may hold lines that it had.
  */
-static bool is_wanted(struct follower *f, const struct listing *l, const struct entry *e,
+static bool is_wanted(struct follower *f, const struct listing *l, const struct listed_file *e,
 		      const char *identity)
 {
-	const struct origin *origin = entry_origin(l, e);
+	const struct walk_root *origin = entry_origin(l, e);
 	AUTO_SOURCE source = { 0 };
 	struct error ignored; /* storing meets it again */
 
@@ -111,7 +111,8 @@ static bool is_still_named(struct follower *f, const struct track *t)
 
 /* A renamed file stays in its source, unless it takes the place of another. */
 static void settle_track(struct follower *f, struct track *t, const struct listing *l,
-			 const struct entry *e, const struct entry *namer, const char *identity)
+			 const struct listed_file *e, const struct listed_file *namer,
+			 const char *identity)
 {
 	const char *given = entry_origin(l, e)->is_argument ? f->visitor.name : NULL;
 	bool is_current = e->age == AGE_CURRENT;
@@ -135,10 +136,10 @@ static void settle_track(struct follower *f, struct track *t, const struct listi
 		track_rotate(f, t);
 }
 
-static void discover_entry(struct follower *f, const struct listing *l, const struct entry *e,
-			   const struct entry *namer)
+static void discover_entry(struct follower *f, const struct listing *l, const struct listed_file *e,
+			   const struct listed_file *namer)
 {
-	const struct origin *origin = entry_origin(l, e);
+	const struct walk_root *origin = entry_origin(l, e);
 	AUTO_FREE char *path = xprintf("%s%s", origin->shown, entry_path(l, e));
 	struct stat st;
 
@@ -173,7 +174,7 @@ static void discover_entry(struct follower *f, const struct listing *l, const st
 
 void discover_listed(struct follower *f, struct listing *l)
 {
-	const struct entry *namer = NULL;
+	const struct listed_file *namer = NULL;
 
 	f->listing++;
 	if (f->visitor.name)
@@ -191,7 +192,7 @@ void discover_listed(struct follower *f, struct listing *l)
 /* Lists the named files of one directory, with their rotations. */
 static void list_named(struct follower *f, struct listing *l, struct folder *folder)
 {
-	struct origin *origin = &folder->origin;
+	struct walk_root *origin = &folder->origin;
 	AUTO_FREE char *real = realpath(*origin->shown ? origin->shown : ".", NULL);
 
 	if (!real) {
@@ -244,7 +245,7 @@ static void add_named(struct follower *f, struct named *named, const char *argum
 
 static void add_file_argument(struct follower *f, struct named *named, const char *path)
 {
-	AUTO_FREE char *companion = f->visitor.name ? NULL : companion_of(path);
+	AUTO_FREE char *companion = f->visitor.name ? NULL : webhelp_pages_of(path);
 
 	add_named(f, named, path);
 	if (companion)

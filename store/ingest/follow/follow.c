@@ -49,7 +49,7 @@ static void note_skipped(void *context, bool failed, const char *message)
 	report_say(s->report, failed ? SEVERITY_FAILURE : SEVERITY_NOTICE, "%s", message);
 }
 
-static void note_directory(void *context, const struct origin *origin, const char *path)
+static void note_directory(void *context, const struct walk_root *origin, const char *path)
 {
 	watch_folder(context, origin, path, NULL);
 }
@@ -68,7 +68,7 @@ static size_t descriptors_to_spare(void)
 	return MIN(MAX(limit.rlim_cur, SPARE_DESCRIPTORS + 4) - SPARE_DESCRIPTORS, MOST_OPEN);
 }
 
-static int64_t family_due(const struct family *family)
+static int64_t family_due(const struct followed_source *family)
 {
 	int64_t due = NEVER;
 

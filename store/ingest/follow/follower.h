@@ -19,7 +19,7 @@
 enum { TICK_MS = 250 }; /* between two looks at what gives no events */
 
 /* The files of one source. */
-struct family {
+struct followed_source {
 	char *identity, *name, *file_name;
 	VEC(struct track *) tracks; /* the oldest first */
 	uint32_t current; /* the source's file that the plain name had last, or UINT32_MAX */
@@ -29,12 +29,12 @@ struct family {
 
 /* A file by its inode, under whatever name. */
 struct track {
-	struct family *family;
+	struct followed_source *family;
 	size_t slot; /* in the follower's list */
 	dev_t device;
 	ino_t inode;
 	char *path;
-	struct origin origin; /* with `within`, where it was found */
+	struct walk_root origin; /* with `within`, where it was found */
 	char *within;
 	int fd;           /* -1 if there were too many */
 	struct stat seen; /* at the last look */
@@ -69,7 +69,7 @@ struct track {
 /* A directory that is followed, wholly or for some names. */
 struct folder {
 	int watch;
-	struct origin origin;
+	struct walk_root origin;
 	char *path; /* below the origin; empty, or ends in a slash */
 	bool is_whole;
 	struct interner names; /* that were arguments, if it is not whole */
@@ -96,7 +96,7 @@ struct follower {
 	VEC(struct track *) tracks;
 	VEC(struct track *) polled; /* not to be used while `polled_is_stale` */
 	bool polled_is_stale;
-	VEC(struct family *) due;
+	VEC(struct followed_source *) due;
 	size_t open_count, open_limit;
 
 	int inotify;   /* or -1 */
@@ -114,7 +114,7 @@ struct track *track_by_path(struct follower *f, const char *path);
 struct track *track_new(struct follower *f, int fd, const struct stat *st);
 void track_join(struct follower *f, struct track *t, const char *identity, const char *name,
 		const char *file_name);
-void track_place(struct follower *f, struct track *t, const struct origin *origin,
+void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
 		 const char *within);
 /* Its name is gone, or is another file's. */
 void track_lose(struct follower *f, struct track *t);
@@ -125,11 +125,11 @@ void track_due(struct follower *f, struct track *t, int64_t when_ms);
 /* Gives it a descriptor again. False if its name is gone. */
 bool track_reopen(struct follower *f, struct track *t);
 void track_free(struct follower *f, struct track *t);
-void family_free(struct follower *f, struct family *family);
+void family_free(struct follower *f, struct followed_source *family);
 /* Looks at those that give no events, and says whether there are any. */
 bool tracks_poll(struct follower *f);
 void tracks_release(struct follower *f);
-void origin_copy(struct origin *to, const struct origin *from);
+void origin_copy(struct walk_root *to, const struct walk_root *from);
 
 /* discover.c */
 void discover_all(struct follower *f);
@@ -141,7 +141,7 @@ void discover_listed(struct follower *f, struct listing *l);
 /* watch.c */
 void watch_start(struct follower *f);
 /* `names` are the arguments that lie in the directory, or NULL for all of it. */
-void watch_folder(struct follower *f, const struct origin *origin, const char *path,
+void watch_folder(struct follower *f, const struct walk_root *origin, const char *path,
 		  const struct interner *names);
 void watch_read_events(struct follower *f);
 /* Forgets the folders that the last scan did not find, or all. */
@@ -157,4 +157,4 @@ void pipe_end(struct follower *f, struct pipe *p);
 void pipe_trim(struct pipe *p);
 
 /* reading.c */
-int family_read(struct follower *f, struct family *family, bool is_last_round);
+int family_read(struct follower *f, struct followed_source *family, bool is_last_round);

@@ -29,7 +29,7 @@ struct look {
 
 static struct input input_of(const struct track *t, struct stream *s)
 {
-	const struct family *family = t->family;
+	const struct followed_source *family = t->family;
 
 	return (struct input){ t->path,
 			       family->identity,
@@ -86,7 +86,7 @@ static bool lacks_line_end(struct track *t, const struct anchors *now)
 
 static void note_index(struct track *t, uint32_t index)
 {
-	struct family *family = t->family;
+	struct followed_source *family = t->family;
 
 	if (index == UINT32_MAX)
 		return;
@@ -106,7 +106,7 @@ static void note_index(struct track *t, uint32_t index)
  */
 static void raise_floor(const struct track *t, bool is_emptied)
 {
-	struct family *family = t->family;
+	struct followed_source *family = t->family;
 
 	if (t->is_rotated && !t->is_lost && t->index != UINT32_MAX && t->index == family->current &&
 	    (is_emptied || !t->is_copy))
@@ -152,7 +152,7 @@ static int store_text(struct follower *f, struct track *t, struct stream *s, boo
 static int visit_other(struct follower *f, const struct track *t, const struct anchors *now)
 {
 	AUTO(listing_release) struct listing l = { 0 };
-	const struct origin *from = &t->origin;
+	const struct walk_root *from = &t->origin;
 	uint32_t origin = listing_add_origin(&l, from->shown, from->real, from->label, from->root);
 	struct meter meter = { 0 };
 
@@ -161,14 +161,14 @@ static int visit_other(struct follower *f, const struct track *t, const struct a
 	listing_add(&l, origin, slice_of(t->within), t->seen.st_mtime);
 	listing_order(&l, NULL, &f->visitor);
 
-	struct visit visit = { &f->visitor,
-			       &l,
-			       l.entries.at,
-			       l.entries.at,
-			       t->path,
-			       time_of_timespec(t->seen.st_mtim),
-			       file_version(&t->seen),
-			       .meter = &meter };
+	struct file_visit visit = { &f->visitor,
+				    &l,
+				    l.entries.at,
+				    l.entries.at,
+				    t->path,
+				    time_of_timespec(t->seen.st_mtim),
+				    file_version(&t->seen),
+				    .meter = &meter };
 
 	return visit_stream(&visit, stream_of_growing(t->fd, t->path, now));
 }
@@ -396,7 +396,7 @@ static bool has_turn(struct track *t, int64_t hold_ms, bool is_last_round)
 	return t->due_ms <= now;
 }
 
-static int read_rotated(struct follower *f, struct family *family, bool is_last_round,
+static int read_rotated(struct follower *f, struct followed_source *family, bool is_last_round,
 			int64_t *hold_ms)
 {
 	for (size_t i = 0; i < family->tracks.len;) {
@@ -416,7 +416,7 @@ static int read_rotated(struct follower *f, struct family *family, bool is_last_
 	return 0;
 }
 
-int family_read(struct follower *f, struct family *family, bool is_last_round)
+int family_read(struct follower *f, struct followed_source *family, bool is_last_round)
 {
 	int64_t hold_ms = 0;
 

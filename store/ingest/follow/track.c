@@ -11,11 +11,11 @@ enum {
 	CHEAP_TO_REREAD = 256 << 10,
 };
 
-void origin_copy(struct origin *to, const struct origin *from)
+void origin_copy(struct walk_root *to, const struct walk_root *from)
 {
 	origin_release(to);
-	*to = (struct origin){ xstrdup(from->shown), xstrdup(from->real), xstrdup(from->label),
-			       xstrdup(from->root), from->is_argument };
+	*to = (struct walk_root){ xstrdup(from->shown), xstrdup(from->real), xstrdup(from->label),
+				  xstrdup(from->root), from->is_argument };
 }
 
 static int compare_inodes(const void *left, const void *right)
@@ -32,18 +32,19 @@ static int compare_paths(const void *a, const void *b)
 
 static int compare_families(const void *a, const void *b)
 {
-	return strcmp(((const struct family *)a)->identity, ((const struct family *)b)->identity);
+	return strcmp(((const struct followed_source *)a)->identity,
+		      ((const struct followed_source *)b)->identity);
 }
 
 struct track *track_by_inode(struct follower *f, const struct stat *st)
 {
-	return tree_find(&f->by_inode, &(struct track){ .device = st->st_dev, .inode = st->st_ino },
-			 compare_inodes);
+	return set_find(&f->by_inode, &(struct track){ .device = st->st_dev, .inode = st->st_ino },
+			compare_inodes);
 }
 
 struct track *track_by_path(struct follower *f, const char *path)
 {
-	return tree_find(&f->by_path, &(struct track){ .path = (char *)path }, compare_paths);
+	return set_find(&f->by_path, &(struct track){ .path = (char *)path }, compare_paths);
 }
 
 /* Files that would be lost with their descriptor come last. */
@@ -101,13 +102,13 @@ struct track *track_new(struct follower *f, int fd, const struct stat *st)
 			     .index = UINT32_MAX };
 	f->open_count++;
 	vec_push(&f->tracks, t);
-	tree_add(&f->by_inode, t, compare_inodes);
+	set_add(&f->by_inode, t, compare_inodes);
 	return t;
 }
 
 static void leave_family(struct follower *f, struct track *t)
 {
-	struct family *family = t->family;
+	struct followed_source *family = t->family;
 	size_t kept = 0;
 
 	if (!family)
@@ -131,7 +132,7 @@ static bool goes_before(const struct track *t, const struct track *other)
 
 static void enter_family(struct track *t)
 {
-	struct family *family = t->family;
+	struct followed_source *family = t->family;
 	size_t at = family->tracks.len;
 
 	vec_push(&family->tracks, t);
@@ -144,12 +145,13 @@ void track_join(struct follower *f, struct track *t, const char *identity, const
 		const char *file_name)
 {
 	leave_family(f, t);
-	t->family = tree_find(&f->families, &(struct family){ (char *)identity }, compare_families);
+	t->family = set_find(&f->families, &(struct followed_source){ (char *)identity },
+			     compare_families);
 	if (!t->family) {
-		t->family = NEW(struct family);
-		*t->family = (struct family){ xstrdup(identity), xstrdup(name), xstrdup(file_name),
-					      .current = UINT32_MAX };
-		tree_add(&f->families, t->family, compare_families);
+		t->family = NEW(struct followed_source);
+		*t->family = (struct followed_source){ xstrdup(identity), xstrdup(name),
+						       xstrdup(file_name), .current = UINT32_MAX };
+		set_add(&f->families, t->family, compare_families);
 	}
 	t->listing = f->listing;
 	t->was_current = t->is_copy = false;
@@ -162,7 +164,7 @@ void track_join(struct follower *f, struct track *t, const char *identity, const
 	track_due(f, t, 0);
 }
 
-void track_place(struct follower *f, struct track *t, const struct origin *origin,
+void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
 		 const char *within)
 {
 	AUTO_FREE char *path = xprintf("%s%s", origin->shown, within);
@@ -171,14 +173,14 @@ void track_place(struct follower *f, struct track *t, const struct origin *origi
 	if (other)
 		track_lose(f, other);
 	if (!t->is_lost)
-		tree_remove(&f->by_path, t, compare_paths);
+		set_remove(&f->by_path, t, compare_paths);
 	free(t->path);
 	free(t->within);
 	t->path = TAKE(path);
 	t->within = xstrdup(within);
 	origin_copy(&t->origin, origin);
 	t->is_lost = false;
-	tree_add(&f->by_path, t, compare_paths);
+	set_add(&f->by_path, t, compare_paths);
 }
 
 void track_rotate(struct follower *f, struct track *t)
@@ -192,7 +194,7 @@ void track_rotate(struct follower *f, struct track *t)
 void track_lose(struct follower *f, struct track *t)
 {
 	if (!t->is_lost)
-		tree_remove(&f->by_path, t, compare_paths);
+		set_remove(&f->by_path, t, compare_paths);
 	t->is_lost = true;
 	track_rotate(f, t);
 	f->polled_is_stale = true;
@@ -256,8 +258,8 @@ void track_free(struct follower *f, struct track *t)
 {
 	leave_family(f, t);
 	if (!t->is_lost)
-		tree_remove(&f->by_path, t, compare_paths);
-	tree_remove(&f->by_inode, t, compare_inodes);
+		set_remove(&f->by_path, t, compare_paths);
+	set_remove(&f->by_inode, t, compare_inodes);
 	f->tracks.at[t->slot] = *vec_last(&f->tracks);
 	f->tracks.at[t->slot]->slot = t->slot;
 	f->tracks.len--;
@@ -274,9 +276,9 @@ void track_free(struct follower *f, struct track *t)
 	free(t);
 }
 
-void family_free(struct follower *f, struct family *family)
+void family_free(struct follower *f, struct followed_source *family)
 {
-	tree_remove(&f->families, family, compare_families);
+	set_remove(&f->families, family, compare_families);
 	vec_release(&family->tracks);
 	free(family->identity);
 	free(family->name);
@@ -328,7 +330,7 @@ void tracks_release(struct follower *f)
 	while (f->tracks.len)
 		track_free(f, *vec_last(&f->tracks));
 	while (f->families)
-		family_free(f, tree_any(f->families));
+		family_free(f, set_any(f->families));
 	vec_release(&f->tracks);
 	vec_release(&f->polled);
 	vec_release(&f->due);

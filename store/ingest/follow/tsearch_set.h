@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 /* The item that compares equal to the key, or NULL. */
-void *tree_find(void *const *tree, const void *key, comparison_fn_t compare);
-void tree_add(void **tree, const void *item, comparison_fn_t compare);
-void tree_remove(void **tree, const void *item, comparison_fn_t compare);
+void *set_find(void *const *tree, const void *key, comparison_fn_t compare);
+void set_add(void **tree, const void *item, comparison_fn_t compare);
+void set_remove(void **tree, const void *item, comparison_fn_t compare);
 /* Some item, or NULL if there is none. */
-void *tree_any(const void *tree);
+void *set_any(const void *tree);
 /* The tree must not change meanwhile. */
-void tree_each(const void *tree, void (*visit)(void *item, void *context), void *context);
+void set_each(const void *tree, void (*visit)(void *item, void *context), void *context);

@@ -18,7 +18,7 @@ static int compare_folders(const void *a, const void *b)
 
 static struct folder *folder_of(struct follower *f, int watch)
 {
-	return tree_find(&f->folders, &(struct folder){ watch }, compare_folders);
+	return set_find(&f->folders, &(struct folder){ watch }, compare_folders);
 }
 
 static void say_polling(struct follower *f, int cause)
@@ -56,7 +56,7 @@ static bool is_local(const char *path)
 	return false;
 }
 
-void watch_folder(struct follower *f, const struct origin *origin, const char *path,
+void watch_folder(struct follower *f, const struct walk_root *origin, const char *path,
 		  const struct interner *names)
 {
 	AUTO_FREE char *real = xprintf("%s%s", origin->real, path);
@@ -76,7 +76,7 @@ void watch_folder(struct follower *f, const struct origin *origin, const char *p
 	if (!folder) {
 		folder = NEW(struct folder);
 		folder->watch = watch;
-		tree_add(&f->folders, folder, compare_folders);
+		set_add(&f->folders, folder, compare_folders);
 	} else if (folder->scan == f->scan && (names || folder->is_whole)) {
 		/* The arguments spell one directory in two ways, and events come for only one. */
 		f->has_gaps |= names && !folder->is_whole;
@@ -109,7 +109,7 @@ static void note_if_gone(void *item, void *context)
 static void folder_free(struct follower *f, struct folder *folder)
 {
 	inotify_rm_watch(f->inotify, folder->watch);
-	tree_remove(&f->folders, folder, compare_folders);
+	set_remove(&f->folders, folder, compare_folders);
 	origin_release(&folder->origin);
 	intern_release(&folder->names);
 	free(folder->path);
@@ -120,7 +120,7 @@ void watch_prune(struct follower *f, bool all)
 {
 	struct pruning p = { all ? 0 : f->scan };
 
-	tree_each(f->folders, note_if_gone, &p);
+	set_each(f->folders, note_if_gone, &p);
 	vec_each(folder, &p.gone)
 		folder_free(f, *folder);
 	vec_release(&p.gone);

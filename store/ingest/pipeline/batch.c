@@ -35,21 +35,21 @@ void batch_reserve(struct batch *batch, size_t bytes)
 
 void receipt_release(struct receipt *receipt)
 {
-	vec_each(piece, &receipt->pieces) {
-		shared_drop(piece->feed);
-		buf_release(&piece->warning_text);
+	vec_each(part, &receipt->parts) {
+		shared_drop(part->feed);
+		buf_release(&part->warning_text);
 	}
-	vec_release(&receipt->pieces);
+	vec_release(&receipt->parts);
 }
 
 struct receipt batch_empty(struct batch *batch)
 {
-	struct receipt receipt = { batch->pieces, batch->count, batch->full };
+	struct receipt receipt = { batch->parts, batch->count, batch->full };
 
 	sorter_free(batch->facts);
 	batch->facts = sorter_new(SORTER_MEMORY);
 	intern_release(&batch->new_hosts);
-	batch->pieces = (piece_list){ 0 };
+	batch->parts = (part_list){ 0 };
 	batch->text.len = batch->count = 0;
 	batch->failure.code = 0;
 	return receipt;
@@ -89,7 +89,7 @@ void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struc
 
 uint32_t sink_reach(const struct sink *sink)
 {
-	return (uint32_t)MAX(sink->line - sink->piece->start + 1, 1);
+	return (uint32_t)MAX(sink->line - sink->part->start + 1, 1);
 }
 
 bool sink_listens(const struct sink *sink)
@@ -99,16 +99,16 @@ bool sink_listens(const struct sink *sink)
 
 void sink_warn(struct sink *sink, const char *fmt, ...)
 {
-	struct piece *piece = sink->piece;
+	struct file_part *part = sink->part;
 	va_list args;
 
-	if (sink->line < sink->floor || piece->warnings++ >= WARNINGS_SHOWN)
+	if (sink->line < sink->floor || part->warnings++ >= WARNINGS_SHOWN)
 		return;
 
-	struct buf *text = &piece->warning_text;
+	struct buf *text = &part->warning_text;
 
-	buf_printf(text, "%s:%" PRIu64 ": ", piece->feed->path,
-		   piece->file_line + (uint64_t)sink->line - piece->start);
+	buf_printf(text, "%s:%" PRIu64 ": ", part->feed->path,
+		   part->file_line + (uint64_t)sink->line - part->start);
 	va_start(args, fmt);
 	buf_vprintf(text, fmt, args);
 	va_end(args);

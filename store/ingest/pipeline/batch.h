@@ -60,7 +60,7 @@ struct reach {
 };
 
 /* The lines of a batch that come from one feed. There may be none. */
-struct piece {
+struct file_part {
 	struct feed *feed;
 	uint32_t start, count;
 	uint64_t number;         /* of the first line, in the source */
@@ -75,7 +75,7 @@ struct piece {
 
 enum { WARNINGS_SHOWN = 10 }; /* for each file */
 
-typedef VEC(struct piece) piece_list;
+typedef VEC(struct file_part) part_list;
 
 enum host_kind { HOST_UNNAMED, HOST_KNOWN, HOST_NEW };
 
@@ -99,14 +99,14 @@ struct batch {
 	struct interner new_hosts; /* which the store lacked during parsing */
 	uint32_t count;
 	bool full; /* or else a drain ended it */
-	piece_list pieces;
+	part_list parts;
 	struct sorter *facts;
 	struct error failure; /* the first, if its code is not 0 */
 };
 
 /* What a commit needs of a batch, beside its segment. */
 struct receipt {
-	piece_list pieces;
+	part_list parts;
 	uint32_t count;
 	bool full;
 };
@@ -121,7 +121,7 @@ void batch_free(struct batch *batch);
 
 struct sink {
 	struct batch *batch;
-	struct piece *piece;
+	struct file_part *part;
 	int64_t first; /* the batch's line for the start of the window */
 	int64_t line;  /* the current one; what is said of any before `floor` is dropped */
 	int64_t floor;

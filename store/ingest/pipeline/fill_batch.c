@@ -27,17 +27,17 @@ struct pump {
 	bool may_yield, yields;
 };
 
-static struct piece *current_piece(struct pump *p)
+static struct file_part *current_part(struct pump *p)
 {
 	struct batch *batch = p->batch;
 
-	if (!batch->pieces.len || vec_last(&batch->pieces)->feed != p->feed)
-		vec_push(&batch->pieces, (struct piece){ .feed = shared_hold(p->feed),
-							 .start = batch->count,
-							 .number = p->s->target->lines + 1,
-							 .file_line = p->resume->reach.lines + 1,
-							 .reach = p->resume->reach });
-	return vec_last(&batch->pieces);
+	if (!batch->parts.len || vec_last(&batch->parts)->feed != p->feed)
+		vec_push(&batch->parts, (struct file_part){ .feed = shared_hold(p->feed),
+							    .start = batch->count,
+							    .number = p->s->target->lines + 1,
+							    .file_line = p->resume->reach.lines + 1,
+							    .reach = p->resume->reach });
+	return vec_last(&batch->parts);
 }
 
 static bool window_is_full(const struct pump *p)
@@ -84,7 +84,7 @@ static void refuse_long_line(struct pump *p)
 static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 {
 	struct batch *batch = p->batch;
-	struct piece *piece = current_piece(p);
+	struct file_part *part = current_part(p);
 	struct reach *reach = &p->resume->reach;
 	struct slice *lines = batch->lines + batch->count;
 	uint32_t old = (uint32_t)MIN(p->old, count);
@@ -119,8 +119,8 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 	p->lines -= count;
 	p->s->target->lines += added;
 	batch->count += added;
-	piece->count += added;
-	piece->reach = *reach;
+	part->count += added;
+	part->reach = *reach;
 }
 
 /* Reads until the batch is full, the file ends, or the old lines do. Leaves room for one LF. */
@@ -163,7 +163,7 @@ static uint32_t offer(struct pump *p, bool last, bool stuck)
 		return p->lines;
 
 	int64_t first = (int64_t)batch->count - (int64_t)p->old;
-	struct sink sink = { batch, current_piece(p), first, first, batch->count };
+	struct sink sink = { batch, current_part(p), first, first, batch->count };
 	struct window window = { batch->lines + batch->count, batch->infos + batch->count, p->lines,
 				 p->s->target->lines + 1 - p->old, last };
 
@@ -225,7 +225,7 @@ static int yield(struct pump *p)
 	AUTO_BUF window = { 0 };
 
 	buf_add(&window, slice_from(buf_slice(&p->batch->text), p->start));
-	current_piece(p);
+	current_part(p);
 	p->yields = false;
 	TRY(session_unlock(p->s));
 	input_wait(p->in, -1);
@@ -333,9 +333,9 @@ int feed_pump(struct session *s, struct input *in, struct bookmark *mark, bool m
 		p.batch->text.len = p.start ? p.start : p.batch->text.len;
 	}
 
-	struct piece *piece = current_piece(&p);
+	struct file_part *part = current_part(&p);
 
-	piece->reach.version = problem->code || mark->holds ? 0 : in->version;
-	piece->last = !in->may_grow;
+	part->reach.version = problem->code || mark->holds ? 0 : in->version;
+	part->last = !in->may_grow;
 	return 0;
 }

@@ -94,7 +94,7 @@ static void settle_time(struct file_times *times, struct parsed_line *line, stru
 
 	if (stamp.kind != STAMP_NONE) {
 		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
-			carry->seconds = resolve(sink->piece->feed, stamp, carry->seconds, sink);
+			carry->seconds = resolve(sink->part->feed, stamp, carry->seconds, sink);
 		*last = stamp;
 		carry->nanos = stamp.nanos;
 		time_span_add(&times->first, &times->last,
@@ -116,16 +116,16 @@ static void settle_host(struct carry *carry, struct parsed_line *line, const uin
 		carry->host = line->host;
 }
 
-static void settle_piece(struct batch *batch, struct piece *piece, const uint32_t *new_ids)
+static void settle_part(struct batch *batch, struct file_part *part, const uint32_t *new_ids)
 {
-	struct feed *feed = piece->feed;
+	struct feed *feed = part->feed;
 	struct file_times times = feed->times; /* a copy can stay in registers */
 	struct carry *carry = &times.carry;
 	struct parsed_line *lines = batch->parsed;
-	struct sink sink = { batch, piece };
+	struct sink sink = { batch, part };
 	struct stamp last = { .kind = STAMP_NONE };
 
-	for (uint32_t i = piece->start, end = i + piece->count; i < end; i++) {
+	for (uint32_t i = part->start, end = i + part->count; i < end; i++) {
 		__builtin_prefetch(&lines[MIN(i + FETCH_AHEAD, end)]);
 		sink.line = i;
 		settle_time(&times, &lines[i], &last, &sink);
@@ -134,7 +134,7 @@ static void settle_piece(struct batch *batch, struct piece *piece, const uint32_
 	carry->year = feed->years.year;
 	carry->year_second = feed->years.second;
 	feed->target->carry = *carry;
-	piece->times = feed->times = times;
+	part->times = feed->times = times;
 }
 
 int settle_lines(struct batch *batch, struct writer *writer, struct error *err)
@@ -146,16 +146,16 @@ int settle_lines(struct batch *batch, struct writer *writer, struct error *err)
 
 	for (uint32_t i = 0; i < count; i++)
 		names[i] = intern_text(&batch->new_hosts, i);
-	vec_each(piece, &batch->pieces) {
-		if (!piece->count)
+	vec_each(part, &batch->parts) {
+		if (!part->count)
 			continue;
-		if (!piece->feed->started)
-			TRY(start_file(piece->feed, writer, err));
-		if (piece->new_hosts > done)
-			TRY(writer_hosts(writer, names + done, piece->new_hosts - done, ids + done,
+		if (!part->feed->started)
+			TRY(start_file(part->feed, writer, err));
+		if (part->new_hosts > done)
+			TRY(writer_hosts(writer, names + done, part->new_hosts - done, ids + done,
 					 err));
-		done = piece->new_hosts;
-		settle_piece(batch, piece, ids);
+		done = part->new_hosts;
+		settle_part(batch, part, ids);
 	}
 	return 0;
 }

@@ -6,5 +6,5 @@
 /* Sets file->job from --job or the file's name. */
 void attribute_file(struct file_info *file);
 
-/* The piece has lines, and they have their times. */
-void attribute_lines(struct batch *batch, struct piece *piece);
+/* The part has lines, and they have their times. */
+void attribute_lines(struct batch *batch, struct file_part *part);

@@ -66,22 +66,22 @@ void batch_load(struct batch *batch)
 	text->len = split;
 }
 
-static void add_piece(struct batch *batch, const struct file_range *range)
+static void add_part(struct batch *batch, const struct file_range *range)
 {
 	struct feed *feed = range->relay->feed;
 	struct resume *resume = range->relay->resume;
-	struct piece piece = { .feed = shared_hold(feed),
-			       .count = batch->count,
-			       .number = feed->target->lines + 1,
-			       .file_line = resume->reach.lines + 1 };
+	struct file_part part = { .feed = shared_hold(feed),
+				  .count = batch->count,
+				  .number = feed->target->lines + 1,
+				  .file_line = resume->reach.lines + 1 };
 
 	text_hash_join(&resume->hash, &range->hash, buf_slice(&batch->text));
 	feed->target->lines += batch->count;
 	feed->read_lines += batch->count;
 	feed->read_bytes += batch->text.len;
-	piece.reach = resume->reach = (struct reach){ feed->read_lines, feed->read_bytes,
-						      text_hash_value(&resume->hash) };
-	vec_push(&batch->pieces, piece);
+	part.reach = resume->reach = (struct reach){ feed->read_lines, feed->read_bytes,
+						     text_hash_value(&resume->hash) };
+	vec_push(&batch->parts, part);
 }
 
 void batch_place(struct batch *batch)
@@ -93,7 +93,7 @@ void batch_place(struct batch *batch)
 	if (range->relay->broken)
 		batch->text.len = batch->count = 0;
 	if (batch->count)
-		add_piece(batch, range);
+		add_part(batch, range);
 	if (batch->text.len < range->len)
 		range->relay->broken = true;
 }

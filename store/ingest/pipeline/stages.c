@@ -6,9 +6,9 @@
 #include "ingest/source/options_digest.h"
 #include "ingest/stop.h"
 
-static struct line_parts parse_line(struct batch *batch, uint32_t i, struct sink *sink)
+static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
-	const struct feed *feed = sink->piece->feed;
+	const struct feed *feed = sink->part->feed;
 	struct line_info info = feed->plan.recorder ? batch->infos[i] : (struct line_info){ 0 };
 
 	sink->line = i;
@@ -22,63 +22,63 @@ static struct line_parts parse_line(struct batch *batch, uint32_t i, struct sink
 						 .stamp_kind = (uint8_t)info.stamp.kind,
 						 .level = (uint8_t)info.level,
 						 .host_is_subject = info.host_is_subject };
-	return (struct line_parts){ info.head_len, info.host, info.fraction, info.level };
+	return (struct line_split){ info.head_len, info.host, info.fraction, info.level };
 }
 
 /* A new host's number depends on the order of the batches, so settling gives it. */
 static void find_hosts(struct batch *batch, struct parsed_line *lines,
-		       const struct line_parts *parts, uint32_t count, struct writer *writer)
+		       const struct line_split *splits, uint32_t count, struct writer *writer)
 {
 	struct slice names[LINE_GROUP];
 	uint32_t ids[LINE_GROUP];
 	size_t named = 0;
 
 	for (uint32_t i = 0; i < count; i++)
-		if (parts[i].host.len)
-			names[named++] = parts[i].host;
+		if (splits[i].host.len)
+			names[named++] = splits[i].host;
 	if (!named)
 		return;
 	writer_find_hosts(writer, names, named, ids);
 	for (uint32_t i = 0, next = 0; i < count; i++) {
-		if (!parts[i].host.len)
+		if (!splits[i].host.len)
 			continue;
 
 		uint32_t id = ids[next++];
 
 		lines[i].host_kind = id == INTERN_NONE ? HOST_NEW : HOST_KNOWN;
-		lines[i].host = id == INTERN_NONE ? intern(&batch->new_hosts, parts[i].host) : id;
+		lines[i].host = id == INTERN_NONE ? intern(&batch->new_hosts, splits[i].host) : id;
 	}
 }
 
-static void parse_piece(struct batch *batch, struct piece *piece, struct builder *builder,
-			struct writer *writer)
+static void parse_part(struct batch *batch, struct file_part *part, struct builder *builder,
+		       struct writer *writer)
 {
-	struct sink sink = { batch, piece };
-	struct line_parts parts[LINE_GROUP];
-	uint32_t end = piece->start + piece->count;
+	struct sink sink = { batch, part };
+	struct line_split splits[LINE_GROUP];
+	uint32_t end = part->start + part->count;
 
-	for (uint32_t first = piece->start; first < end; first += LINE_GROUP) {
+	for (uint32_t first = part->start; first < end; first += LINE_GROUP) {
 		uint32_t count = MIN(end - first, LINE_GROUP);
 
 		for (uint32_t i = 0; i < count; i++)
-			parts[i] = parse_line(batch, first + i, &sink);
-		find_hosts(batch, batch->parsed + first, parts, count, writer);
-		builder_add(builder, batch->lines + first, parts, count);
+			splits[i] = parse_line(batch, first + i, &sink);
+		find_hosts(batch, batch->parsed + first, splits, count, writer);
+		builder_add(builder, batch->lines + first, splits, count);
 	}
-	piece->new_hosts = intern_count(&batch->new_hosts);
+	part->new_hosts = intern_count(&batch->new_hosts);
 }
 
 void batch_parse(struct batch *batch, struct builder *builder, struct writer *writer)
 {
 	builder_start(builder);
-	vec_each(piece, &batch->pieces) {
-		parse_piece(batch, piece, builder, writer);
-		if (piece->count)
+	vec_each(part, &batch->parts) {
+		parse_part(batch, part, builder, writer);
+		if (part->count)
 			builder_add_extent(builder,
-					   &(struct extent){ .count = piece->count,
-							     .source = piece->feed->info.source,
-							     .file = piece->feed->index,
-							     .number = piece->number });
+					   &(struct extent){ .count = part->count,
+							     .source = part->feed->info.source,
+							     .file = part->feed->index,
+							     .number = part->number });
 	}
 	builder_end_lines(builder);
 }
@@ -107,9 +107,9 @@ int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer
 {
 	*segment = NULL;
 	set_meanings(batch, builder);
-	vec_each(piece, &batch->pieces)
-		if (piece->count)
-			attribute_lines(batch, piece);
+	vec_each(part, &batch->parts)
+		if (part->count)
+			attribute_lines(batch, part);
 	if (batch->failure.code) {
 		*err = batch->failure;
 		return error_negative(err->code);
@@ -117,11 +117,11 @@ int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer
 	return batch->count ? builder_finish(builder, batch->facts, segment, err) : 0;
 }
 
-static void record_lines(const struct piece *piece, struct writer *writer)
+static void record_lines(const struct file_part *part, struct writer *writer)
 {
-	struct feed *feed = piece->feed;
+	struct feed *feed = part->feed;
 	struct source *source = &feed->target->source;
-	uint64_t first = writer_next_line(writer) + piece->start;
+	uint64_t first = writer_next_line(writer) + part->start;
 
 	if (feed->kills_tail) {
 		writer_kill(writer, feed->record.tail_line, 1);
@@ -130,38 +130,38 @@ static void record_lines(const struct piece *piece, struct writer *writer)
 	feed->replaces_tail = feed->kills_tail = false;
 	if (!source->lines)
 		source->first_line = first;
-	source->last_line = first + piece->count - 1;
-	source->lines = piece->number + piece->count - 1;
-	source->live_lines += piece->count;
+	source->last_line = first + part->count - 1;
+	source->lines = part->number + part->count - 1;
+	source->live_lines += part->count;
 	free(source->format);
 	source->format = xstrdup(feed->plan.format->name);
 	feed->record.tail_line = source->last_line;
 	feed->record.tail_number = source->lines;
-	feed->record.times = piece->times;
+	feed->record.times = part->times;
 	if (options_differ(feed->record.options, feed->options))
 		feed->record.options = feed->options;
 }
 
-static void record_reach(const struct piece *piece, struct writer *writer)
+static void record_reach(const struct file_part *part, struct writer *writer)
 {
-	struct feed *feed = piece->feed;
+	struct feed *feed = part->feed;
 	struct source *source = &feed->target->source;
 	struct source_file *record = &feed->record;
 
 	/* Until a line replaces the tail, the record must go on describing it. */
 	if (!feed->replaces_tail) {
-		record->lines = piece->reach.lines;
-		record->bytes = piece->reach.bytes;
-		record->hash = piece->reach.hash;
-		record->tail_bytes = piece->reach.tail_bytes;
-		record->tail_hash = piece->reach.tail_hash;
-		record->version = piece->reach.version;
+		record->lines = part->reach.lines;
+		record->bytes = part->reach.bytes;
+		record->hash = part->reach.hash;
+		record->tail_bytes = part->reach.tail_bytes;
+		record->tail_hash = part->reach.tail_hash;
+		record->version = part->reach.version;
 	}
 	if (feed->index != UINT32_MAX) {
 		source->files = MAX(source->files, feed->index + 1);
 		writer_put_file(writer, source->id, feed->index, record);
 	}
-	writer_put_source(writer, source, piece->count > 0);
+	writer_put_source(writer, source, part->count > 0);
 	if (feed->info.has_job && !source->lines) {
 		struct job_key key = job_key_of(&feed->info.job);
 
@@ -169,19 +169,19 @@ static void record_reach(const struct piece *piece, struct writer *writer)
 	}
 }
 
-static void tell_warnings(const struct piece *piece, struct ingest_report *report)
+static void tell_warnings(const struct file_part *part, struct ingest_report *report)
 {
-	struct feed *feed = piece->feed;
-	struct slice rest = buf_slice(&piece->warning_text);
+	struct feed *feed = part->feed;
+	struct slice rest = buf_slice(&part->warning_text);
 	uint64_t shown = feed->warnings;
-	uint64_t untold = piece->warnings;
+	uint64_t untold = part->warnings;
 
 	for (struct slice text; shown++ < WARNINGS_SHOWN && slice_next(&rest, '\0', &text);
 	     untold--)
 		report_say(report, SEVERITY_WARNING, "%.*s", FMT(text));
 	report->warnings += untold;
-	feed->warnings += piece->warnings;
-	if (piece->last && feed->warnings > WARNINGS_SHOWN)
+	feed->warnings += part->warnings;
+	if (part->last && feed->warnings > WARNINGS_SHOWN)
 		report_say(report, SEVERITY_NOTICE, "%s: and %s more warning%s", feed->path,
 			   human_count(feed->warnings - WARNINGS_SHOWN).text,
 			   plural(feed->warnings - WARNINGS_SHOWN));
@@ -194,11 +194,11 @@ void batch_stage(const struct receipt *receipt, struct chunk_writer *segment,
 
 	if (group->count == 1)
 		group->since_ms = clock_ms();
-	vec_each(piece, &receipt->pieces) {
-		if (piece->count)
-			record_lines(piece, writer);
-		record_reach(piece, writer);
-		tell_warnings(piece, report);
+	vec_each(part, &receipt->parts) {
+		if (part->count)
+			record_lines(part, writer);
+		record_reach(part, writer);
+		tell_warnings(part, report);
 	}
 	group->lines += receipt->count;
 	if (!segment)

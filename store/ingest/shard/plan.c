@@ -21,14 +21,14 @@ void shard_plan_release(struct shard_plan *plan)
 	vec_release(&plan->parents);
 }
 
-char *shard_plan_path(const struct shard_plan *plan, const struct entry *e)
+char *shard_plan_path(const struct shard_plan *plan, const struct listed_file *e)
 {
 	const struct listing *l = &plan->walk.listing;
 
 	return xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
 }
 
-static int make_absolute(struct origin *origin, struct error *err)
+static int make_absolute(struct walk_root *origin, struct error *err)
 {
 	if (*origin->shown == '/')
 		return 0;
@@ -60,8 +60,8 @@ static struct buf member_parents(struct archive_index *index)
 	return parents;
 }
 
-static struct file_mark mark_of(const struct shard_plan *plan, const struct entry *e,
-				const struct entry *namer)
+static struct file_mark mark_of(const struct shard_plan *plan, const struct listed_file *e,
+				const struct listed_file *namer)
 {
 	const struct listing *l = &plan->walk.listing;
 	AUTO_FREE char *name = entry_name(l, namer, entry_stem(l, namer));
@@ -76,7 +76,7 @@ static struct file_mark mark_of(const struct shard_plan *plan, const struct entr
 int shard_plan_complete(struct shard_plan *plan, struct error *err)
 {
 	const struct listing *l = &plan->walk.listing;
-	const struct entry *namer = NULL;
+	const struct listed_file *namer = NULL;
 
 	vec_each(origin, &l->origins) {
 		TRY(make_absolute(origin, err));
@@ -92,7 +92,7 @@ int shard_plan_complete(struct shard_plan *plan, struct error *err)
 
 static void put_origin(struct buf *out, const struct shard_plan *plan, uint32_t number)
 {
-	const struct origin *origin = &plan->walk.listing.origins.at[number];
+	const struct walk_root *origin = &plan->walk.listing.origins.at[number];
 
 	put_text(out, slice_of(origin->shown));
 	put_text(out, slice_of(origin->real));
@@ -104,7 +104,7 @@ static void put_origin(struct buf *out, const struct shard_plan *plan, uint32_t 
 
 static void get_origin(struct wire *w, struct shard_plan *plan)
 {
-	struct origin origin = { 0 };
+	struct walk_root origin = { 0 };
 	struct buf parents = { 0 };
 
 	origin.shown = slice_dup(get_text(w));
@@ -119,7 +119,7 @@ static void get_origin(struct wire *w, struct shard_plan *plan)
 
 static void put_entry(struct buf *out, const struct shard_plan *plan, size_t index)
 {
-	const struct entry *e = &plan->walk.listing.entries.at[index];
+	const struct listed_file *e = &plan->walk.listing.entries.at[index];
 	const uint64_t numbers[] = { e->mtime_s, e->size, e->stem_len, e->position, e->source,
 				     e->stamp,   e->age,  e->parents,  e->inode };
 
@@ -134,7 +134,8 @@ static void get_entry(struct wire *w, struct shard_plan *plan)
 {
 	struct listing *l = &plan->walk.listing;
 	struct slice path = get_text(w);
-	struct entry *e = listing_add(l, (uint32_t)l->origins.len - 1, path, (int64_t)get_uint(w));
+	struct listed_file *e =
+		listing_add(l, (uint32_t)l->origins.len - 1, path, (int64_t)get_uint(w));
 	struct file_mark mark;
 
 	e->size = get_uint(w);
@@ -199,7 +200,7 @@ static int check_visible(const struct shard_plan *plan, struct error *err)
 	bool seen = false;
 
 	for (size_t i = 0; i < l->entries.len; i++) {
-		const struct entry *e = &l->entries.at[i];
+		const struct listed_file *e = &l->entries.at[i];
 		AUTO_FREE char *path = shard_plan_path(plan, e);
 
 		seen = seen || !access(path, F_OK);
@@ -214,7 +215,7 @@ static int check_visible(const struct shard_plan *plan, struct error *err)
 }
 
 /* Renaming and compressing keep a file's mtime. A plain one may also have been written to. */
-static bool may_hold(const struct stat *st, const struct entry *e, struct slice path)
+static bool may_hold(const struct stat *st, const struct listed_file *e, struct slice path)
 {
 	return st->st_mtime <= e->mtime_s ||
 	       ((uint8_t)st->st_ino == e->inode && (uint64_t)st->st_size >= e->size &&
@@ -222,7 +223,7 @@ static bool may_hold(const struct stat *st, const struct entry *e, struct slice 
 }
 
 /* Whether a source's oldest file is still there, under any of the source's names. */
-static bool has_survived(const struct listing *l, const struct entry *e, const char *path)
+static bool has_survived(const struct listing *l, const struct listed_file *e, const char *path)
 {
 	struct slice stem = base_name(entry_stem(l, e));
 	struct stat st;
@@ -261,11 +262,11 @@ static void report_expired(const struct shard_plan *plan, const struct input_vis
 	}
 }
 
-static int name_members(struct shard_plan *plan, const struct entry *e,
+static int name_members(struct shard_plan *plan, const struct listed_file *e,
 			const struct input_visitor *visitor, struct error *err)
 {
 	const struct buf *parents = &plan->parents.at[e->origin];
-	struct origin *origin = entry_origin(&plan->walk.listing, e);
+	struct walk_root *origin = entry_origin(&plan->walk.listing, e);
 	AUTO_FREE char *path = shard_plan_path(plan, e);
 
 	origin->index = walk_list_ahead(&plan->walk.listing, e, visitor);

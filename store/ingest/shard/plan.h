@@ -40,4 +40,4 @@ int shard_plan_prepare(struct shard_plan *plan, const struct input_visitor *visi
 		       struct error *err);
 
 /* Where an entry lies. The caller frees it. */
-char *shard_plan_path(const struct shard_plan *plan, const struct entry *e);
+char *shard_plan_path(const struct shard_plan *plan, const struct listed_file *e);

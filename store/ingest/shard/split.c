@@ -23,21 +23,21 @@ static int compare_keys(const void *left, const void *right)
 	return a->hash != b->hash ? COMPARE(a->hash, b->hash) : COMPARE(a->entry, b->entry);
 }
 
-static uint64_t real_hash(const struct listing *l, const struct entry *e, struct slice path)
+static uint64_t real_hash(const struct listing *l, const struct listed_file *e, struct slice path)
 {
 	AUTO_FREE char *real = xprintf("%s%.*s", entry_origin(l, e)->real, FMT(path));
 
 	return slice_hash(slice_of(real), 0);
 }
 
-static uint64_t file_hash(const struct listing *l, const struct entry *e)
+static uint64_t file_hash(const struct listing *l, const struct listed_file *e)
 {
 	return real_hash(l, e, slice_of(entry_path(l, e)));
 }
 
-static uint64_t bundle_hash(const struct listing *l, const struct entry *e, bool is_named)
+static uint64_t bundle_hash(const struct listing *l, const struct listed_file *e, bool is_named)
 {
-	const struct origin *origin = entry_origin(l, e);
+	const struct walk_root *origin = entry_origin(l, e);
 	struct slice stem = entry_stem(l, e);
 	struct slice name = base_name(stem);
 	struct slice directory = slice_between(stem.ptr, name.ptr);
@@ -51,7 +51,7 @@ static uint64_t bundle_hash(const struct listing *l, const struct entry *e, bool
 	return real_hash(l, e, stem);
 }
 
-static uint64_t work_of(const struct listing *l, const struct entry *e)
+static uint64_t work_of(const struct listing *l, const struct listed_file *e)
 {
 	struct slice path = slice_of(entry_path(l, e));
 	bool is_compressed =
@@ -105,7 +105,7 @@ static int keep_file(struct split *s, const struct shard_plan *earlier, size_t i
 		     uint32_t shard, struct error *err)
 {
 	const struct listing *l = &s->plan->walk.listing;
-	const struct entry *old = &earlier->walk.listing.entries.at[index];
+	const struct listed_file *old = &earlier->walk.listing.entries.at[index];
 	uint64_t hash = file_hash(&earlier->walk.listing, old);
 	size_t at = partition_point(i, l->entries.len, s->by_key[i].hash < hash);
 	AUTO_FREE char *path = shard_plan_path(earlier, old);
@@ -114,7 +114,7 @@ static int keep_file(struct split *s, const struct shard_plan *earlier, size_t i
 		return error_set(err, ESTALE, "%s is no longer among the inputs", path);
 
 	uint32_t i = s->by_key[at].entry;
-	const struct entry *e = &l->entries.at[i];
+	const struct listed_file *e = &l->entries.at[i];
 
 	s->shard_of[i] = s->bundles.at[s->bundle_of[i]].shard = shard;
 	if (s->plan->marks.at[i].naming != earlier->marks.at[index].naming)
@@ -150,7 +150,7 @@ int split_keep(struct split *s, const struct shard_plan *earlier, uint32_t shard
 	return has_grown;
 }
 
-const struct entry *split_leftover(const struct split *s)
+const struct listed_file *split_leftover(const struct split *s)
 {
 	for (size_t i = 0; i < s->plan->marks.len; i++)
 		if (!s->shard_of[i])

@@ -26,6 +26,6 @@ int split_keep(struct split *s, const struct shard_plan *earlier, uint32_t shard
 	       struct error *err);
 
 /* The first entry that has no shard, or NULL. */
-const struct entry *split_leftover(const struct split *s);
+const struct listed_file *split_leftover(const struct split *s);
 /* Spreads all such entries over these shards, so that they have about equal work. */
 void split_deal(struct split *s, const uint32_t *shards, size_t count);

@@ -3,9 +3,9 @@
 enum { STEP = 256 << 10 };
 
 /* Any but UNDECIDED ends the walk over the stored lines. */
-enum verdict { UNDECIDED, SAME, OTHER };
+enum copy_verdict { UNDECIDED, SAME, OTHER };
 
-struct comparison {
+struct copy_comparison {
 	struct input *in;
 	const struct expired *expired;
 	uint32_t file;
@@ -19,7 +19,7 @@ struct comparison {
 };
 
 /* With its LF, unless it is the last. Empty at the end. */
-static struct slice next_line(struct comparison *c)
+static struct slice next_line(struct copy_comparison *c)
 {
 	struct error problem;
 
@@ -48,13 +48,14 @@ static struct slice next_line(struct comparison *c)
 	}
 }
 
-static bool may_skip(struct comparison *c)
+static bool may_skip(struct copy_comparison *c)
 {
 	return ++c->skipped <= MIN(c->gaps, c->expired->lines);
 }
 
 /* Reads on to the line of this number: the marked one, or else c->stored. */
-static enum verdict meet(struct comparison *c, uint64_t number, const struct expired_mark *mark)
+static enum copy_verdict meet(struct copy_comparison *c, uint64_t number,
+			      const struct expired_mark *mark)
 {
 	c->gaps += c->number && number > c->number ? number - c->number - 1 : 0;
 	c->number = number;
@@ -71,10 +72,10 @@ static enum verdict meet(struct comparison *c, uint64_t number, const struct exp
 	return SAME;
 }
 
-static enum verdict meet_marks(struct comparison *c, uint64_t before)
+static enum copy_verdict meet_marks(struct copy_comparison *c, uint64_t before)
 {
 	const struct expired_mark *marks = c->expired->marks.at;
-	enum verdict verdict = UNDECIDED;
+	enum copy_verdict verdict = UNDECIDED;
 
 	for (; !verdict && c->marks < c->expired->marks.len && marks[c->marks].number < before;
 	     c->marks++)
@@ -85,8 +86,8 @@ static enum verdict meet_marks(struct comparison *c, uint64_t before)
 static int meet_extent(struct scan *scan, const struct extent *extent, void *context,
 		       struct error *err)
 {
-	struct comparison *c = context;
-	enum verdict verdict = UNDECIDED;
+	struct copy_comparison *c = context;
+	enum copy_verdict verdict = UNDECIDED;
 
 	for (uint32_t i = 0; !verdict && i < extent->count && extent->file == c->file; i++) {
 		if (snapshot_is_dead(scan->snapshot, scan->segment->id, extent->start + i))
@@ -99,9 +100,9 @@ static int meet_extent(struct scan *scan, const struct extent *extent, void *con
 	return (int)verdict;
 }
 
-static enum verdict meet_end(struct comparison *c)
+static enum copy_verdict meet_end(struct copy_comparison *c)
 {
-	enum verdict verdict = meet_marks(c, UINT64_MAX);
+	enum copy_verdict verdict = meet_marks(c, UINT64_MAX);
 
 	c->gaps = UINT64_MAX;
 	while (!verdict)
@@ -112,7 +113,7 @@ static enum verdict meet_end(struct comparison *c)
 int is_expired_copy(const struct snapshot *snapshot, const struct source *source, uint32_t file,
 		    const struct expired *expired, struct input *in, struct error *err)
 {
-	struct comparison c = { in, expired, file };
+	struct copy_comparison c = { in, expired, file };
 	AUTO_SCAN scan = { snapshot };
 
 	TRY(input_rewind(in, 0, err));

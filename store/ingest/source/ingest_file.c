@@ -263,7 +263,7 @@ static bool is_unchanged(const struct target *target, const struct input *in, ui
 }
 
 /* One input on its way into the store. */
-struct attempt {
+struct file_attempt {
 	struct session *s;
 	struct input *in;
 	struct bookmark *mark;
@@ -273,12 +273,12 @@ struct attempt {
 	bool was_overtaken;
 };
 
-static void attempt_release(struct attempt *a)
+static void attempt_release(struct file_attempt *a)
 {
 	buf_release(&a->head);
 }
 
-static int find_past(struct attempt *a, uint64_t skip, struct resume *resume)
+static int find_past(struct file_attempt *a, uint64_t skip, struct resume *resume)
 {
 	if (a->in->skip != skip) {
 		a->in->skip = skip;
@@ -291,7 +291,7 @@ static int find_past(struct attempt *a, uint64_t skip, struct resume *resume)
  * A follower leaves out the NULs that copytruncate makes, and a plain ingest keeps them if it can.
  * Each must know the file that the other has stored.
  */
-static int find_resume(struct attempt *a, struct resume *resume)
+static int find_resume(struct file_attempt *a, struct resume *resume)
 {
 	uint64_t usual = a->in->skip;
 	int status = find_past(a, usual, resume);
@@ -306,7 +306,7 @@ static int find_resume(struct attempt *a, struct resume *resume)
 }
 
 /* While a file is short, more of it may show another format. */
-static bool can_go_on(const struct attempt *a, const struct resume *resume)
+static bool can_go_on(const struct file_attempt *a, const struct resume *resume)
 {
 	const struct feed *feed = a->mark->feed;
 
@@ -318,7 +318,7 @@ static bool can_go_on(const struct attempt *a, const struct resume *resume)
 	       (feed->head_len >= SMALL_HEAD && a->head.len < 2 * feed->head_len);
 }
 
-static void prepare_feed(struct attempt *a, const struct resume *resume)
+static void prepare_feed(struct file_attempt *a, const struct resume *resume)
 {
 	struct session *s = a->s;
 	struct bookmark *mark = a->mark;
@@ -344,7 +344,7 @@ static void prepare_feed(struct attempt *a, const struct resume *resume)
 }
 
 /* Gives 1 if it must be done again. */
-static int pump_file(struct attempt *a)
+static int pump_file(struct file_attempt *a)
 {
 	struct session *s = a->s;
 	struct bookmark *mark = a->mark;
@@ -374,7 +374,7 @@ static int pump_file(struct attempt *a)
 	return 0;
 }
 
-static int store_once(struct attempt *a)
+static int store_once(struct file_attempt *a)
 {
 	struct session *s = a->s;
 	struct resume resume;
@@ -401,7 +401,7 @@ static int store_once(struct attempt *a)
 }
 
 /* The passes that store nothing may wait for a pipe, so they first run without the lock. */
-static int rehearse(struct attempt *a)
+static int rehearse(struct file_attempt *a)
 {
 	struct session *s = a->s;
 	struct resume resume;
@@ -420,7 +420,7 @@ static int rehearse(struct attempt *a)
 	return session_refresh(s);
 }
 
-static int store_file(struct attempt *a)
+static int store_file(struct file_attempt *a)
 {
 	int status;
 
@@ -440,7 +440,7 @@ static int store_file(struct attempt *a)
 
 int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem)
 {
-	AUTO(attempt_release) struct attempt a = { s, in, mark, problem };
+	AUTO(attempt_release) struct file_attempt a = { s, in, mark, problem };
 
 	a.hole = mark->resume.reach.bytes ? 0 : input_hole(in);
 	in->skip = mark->resume.reach.bytes            ? mark->skip

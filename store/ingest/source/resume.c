@@ -38,7 +38,7 @@ static int compare_checkpoints(const void *a, const void *b)
 	return x->offset != y->offset ? COMPARE(x->offset, y->offset) : COMPARE(y->tail, x->tail);
 }
 
-struct pass {
+struct compare_pass {
 	struct text_hash hash;
 	struct text_hash at_line_end; /* the hash at the last LF before a checkpoint */
 	struct input *in;
@@ -50,7 +50,7 @@ struct pass {
 };
 
 /* Whether there is another byte, in ahead.at[used]. */
-static bool pass_peek(struct pass *p)
+static bool pass_peek(struct compare_pass *p)
 {
 	if (p->used == p->ahead.len && !p->ended) {
 		p->used = p->ahead.len = 0;
@@ -63,7 +63,7 @@ static bool pass_peek(struct pass *p)
 	return p->used < p->ahead.len;
 }
 
-static bool pass_to(struct pass *p, uint64_t offset)
+static bool pass_to(struct compare_pass *p, uint64_t offset)
 {
 	while (p->offset < offset && pass_peek(p)) {
 		size_t n = MIN(p->ahead.len - p->used, offset - p->offset);
@@ -82,8 +82,8 @@ static bool pass_to(struct pass *p, uint64_t offset)
 }
 
 /* The input holds all that is stored of this file, up to the checkpoint. */
-static void accept(struct pass *p, const struct checkpoint *at, const struct source_file *record,
-		   struct resume *out)
+static void accept(struct compare_pass *p, const struct checkpoint *at,
+		   const struct source_file *record, struct resume *out)
 {
 	*out = (struct resume){ .hash = p->at_line_end,
 				.reach = { record->lines, record->bytes, record->hash },
@@ -135,7 +135,8 @@ static int hash_extent(struct scan *scan, const struct extent *extent, void *con
 }
 
 /* Whether the whole input is the start of a stored file: an older copy of it, or a cut one. */
-static int is_older_copy(struct session *s, uint32_t index, struct slice head, struct pass *p)
+static int is_older_copy(struct session *s, uint32_t index, struct slice head,
+			 struct compare_pass *p)
 {
 	struct stored_text t = { .file = index, .head = head, .wanted = p->offset };
 	AUTO_SOURCE source = { 0 };
@@ -155,7 +156,7 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head, s
 	return !t.wanted && text_hash_value(&t.hash) == text_hash_value(&p->hash);
 }
 
-static int compare(struct session *s, struct pass *p, struct slice head, uint32_t floor,
+static int compare(struct session *s, struct compare_pass *p, struct slice head, uint32_t floor,
 		   struct resume *out)
 {
 	AUTO_FREE VEC(struct checkpoint) checkpoints = { 0 };
@@ -194,8 +195,8 @@ static int compare(struct session *s, struct pass *p, struct slice head, uint32_
 }
 
 /* Goes on from the bookmark to where the store is, which another writer may have moved. */
-static bool catch_up(struct pass *p, const struct source_file *record, const struct bookmark *mark,
-		     struct resume *out)
+static bool catch_up(struct compare_pass *p, const struct source_file *record,
+		     const struct bookmark *mark, struct resume *out)
 {
 	struct checkpoint lines = { record->bytes, mark->resume.index, false };
 	struct checkpoint tail = { record->bytes + record->tail_bytes, lines.index, true };
@@ -220,7 +221,8 @@ static int resume_marked(struct session *s, struct input *in, const struct bookm
 			 struct resume *out, struct error *problem)
 {
 	const struct resume *known = &mark->resume;
-	struct pass p = { known->hash, known->hash, in, problem, .offset = known->reach.bytes };
+	struct compare_pass p = { known->hash, known->hash, in, problem,
+				  .offset = known->reach.bytes };
 
 	if (!known->reach.bytes || known->index >= s->target->files.len)
 		return 0;
@@ -239,7 +241,7 @@ static int resume_marked(struct session *s, struct input *in, const struct bookm
 int resume_find(struct session *s, struct input *in, struct slice head, const struct bookmark *mark,
 		struct resume *out, struct error *problem)
 {
-	struct pass p = { .in = in, .problem = problem };
+	struct compare_pass p = { .in = in, .problem = problem };
 
 	int marked = resume_marked(s, in, mark, out, problem);
 

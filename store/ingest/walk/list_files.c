@@ -8,7 +8,7 @@
 #include "ingest/walk/temp_names.h"
 #include "ingest/walk/webhelp_pages.h"
 
-struct scan {
+struct file_lister {
 	struct listing *listing;
 	const struct input_visitor *visitor;
 	char *store;          /* its real path with a slash, or NULL */
@@ -29,7 +29,7 @@ static char *real_directory(const char *path)
 	return real ? xprintf("%s%s", real, real[1] ? "/" : "") : NULL;
 }
 
-static bool is_first_sight(struct scan *s, const char *real)
+static bool is_first_sight(struct file_lister *s, const char *real)
 {
 	uint64_t key[2] = { slice_hash(slice_of(real), 0), slice_hash(slice_of(real), 1) };
 	uint32_t count = intern_count(&s->seen);
@@ -37,25 +37,25 @@ static bool is_first_sight(struct scan *s, const char *real)
 	return intern(&s->seen, (struct slice){ (const char *)key, sizeof(key) }) == count;
 }
 
-static bool is_in_store(const struct scan *s, const char *real)
+static bool is_in_store(const struct file_lister *s, const char *real)
 {
 	return s->store && slice_starts(slice_of(real), slice_of(s->store));
 }
 
-static void report_errno(const struct scan *s, const char *path)
+static void report_errno(const struct file_lister *s, const char *path)
 {
 	report_skipped(s->visitor, true, "%s: %s", path, strerror(errno));
 }
 
 /* A link is judged once all files are known, so that a file keeps its own name. */
-static void add_file(struct scan *s, uint32_t origin, const char *path, const struct stat *st,
-		     bool is_link)
+static void add_file(struct file_lister *s, uint32_t origin, const char *path,
+		     const struct stat *st, bool is_link)
 {
 	AUTO_FREE char *real = xprintf("%s%s", s->listing->origins.at[origin].real, path);
 
 	if (!is_link && !is_first_sight(s, real))
 		return;
-	struct entry *e = listing_add(s->listing, origin, slice_of(path), st->st_mtime);
+	struct listed_file *e = listing_add(s->listing, origin, slice_of(path), st->st_mtime);
 
 	e->size = (uint64_t)st->st_size;
 	e->is_link = is_link;
@@ -64,7 +64,7 @@ static void add_file(struct scan *s, uint32_t origin, const char *path, const st
 
 /* A temporary file's lines come again under its final name. A follower waits for that in silence.
  */
-static void add_found_file(struct scan *s, uint32_t origin, const char *shown,
+static void add_found_file(struct file_lister *s, uint32_t origin, const char *shown,
 			   const struct stat *st, bool is_link)
 {
 	if (s->listing->origins.at[origin].is_argument || !is_temporary(shown, st))
@@ -74,7 +74,7 @@ static void add_found_file(struct scan *s, uint32_t origin, const char *shown,
 			       "%s: seems temporary; name it, or let it rest for a minute", shown);
 }
 
-static void drop_repeated_links(struct scan *s)
+static void drop_repeated_links(struct file_lister *s)
 {
 	struct listing *l = s->listing;
 	size_t count = 0;
@@ -94,9 +94,9 @@ static void drop_repeated_links(struct scan *s)
 }
 
 /* The new origin is scanned after the current one. A link to an ancestor is a loop. */
-static void add_directory_link(struct scan *s, uint32_t origin, const char *shown)
+static void add_directory_link(struct file_lister *s, uint32_t origin, const char *shown)
 {
-	const struct origin *from = &s->listing->origins.at[origin];
+	const struct walk_root *from = &s->listing->origins.at[origin];
 	AUTO_FREE char *real = real_directory(shown);
 	AUTO_FREE char *here = xprintf("%s%s", from->real, buf_string(&s->path));
 	AUTO_FREE char *prefix = xprintf("%s/", shown);
@@ -110,7 +110,7 @@ static void add_directory_link(struct scan *s, uint32_t origin, const char *show
 }
 
 /* Takes what `s->path` names. Returns whether it is a directory to go into. */
-static bool scan_entry(struct scan *s, uint32_t origin)
+static bool scan_entry(struct file_lister *s, uint32_t origin)
 {
 	const char *path = buf_string(&s->path);
 	AUTO_FREE char *shown = xprintf("%s%s", s->listing->origins.at[origin].shown, path);
@@ -149,7 +149,7 @@ static int compare_names(const void *a, const void *b, void *text)
 	return strcmp((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
 }
 
-static void read_names(const struct scan *s, const char *shown, struct names *names)
+static void read_names(const struct file_lister *s, const char *shown, struct names *names)
 {
 	DIR *directory = opendir(shown);
 	const struct dirent *found;
@@ -174,9 +174,9 @@ static void read_names(const struct scan *s, const char *shown, struct names *na
 }
 
 /* Scans `s->path`, which is empty or ends in a slash. PATH_MAX bounds the recursion. */
-static void scan_directory(struct scan *s, uint32_t origin)
+static void scan_directory(struct file_lister *s, uint32_t origin)
 {
-	const struct origin *from = &s->listing->origins.at[origin];
+	const struct walk_root *from = &s->listing->origins.at[origin];
 	AUTO_FREE char *shown = xprintf("%s%s", from->shown, buf_string(&s->path));
 	AUTO_FREE char *real = xprintf("%s%s", from->real, buf_string(&s->path));
 	AUTO(names_release) struct names names = { 0 };
@@ -198,7 +198,8 @@ static void scan_directory(struct scan *s, uint32_t origin)
 }
 
 /* The real path of an argument's directory, or NULL if it has been refused. */
-static char *admit_directory(const struct scan *s, const char *directory, const char *argument)
+static char *admit_directory(const struct file_lister *s, const char *directory,
+			     const char *argument)
 {
 	AUTO_FREE char *real = real_directory(directory);
 
@@ -211,7 +212,7 @@ static char *admit_directory(const struct scan *s, const char *directory, const 
 	return NULL;
 }
 
-static void add_directory_argument(struct scan *s, const char *path)
+static void add_directory_argument(struct file_lister *s, const char *path)
 {
 	AUTO_FREE char *real = admit_directory(s, path, path);
 	AUTO_FREE char *shown =
@@ -231,7 +232,7 @@ static char *directory_part(const char *path)
 	return slice_dup(slice_between(path, base_name(slice_of(path)).ptr));
 }
 
-static void add_file_argument(struct scan *s, const char *path, const struct stat *st)
+static void add_file_argument(struct file_lister *s, const char *path, const struct stat *st)
 {
 	AUTO_FREE char *shown = directory_part(path);
 	AUTO_FREE char *real = admit_directory(s, *shown ? shown : ".", path);
@@ -245,7 +246,7 @@ static void add_file_argument(struct scan *s, const char *path, const struct sta
 	add_file(s, origin, path + strlen(shown), st, !lstat(path, &own) && S_ISLNK(own.st_mode));
 }
 
-static void add_pipe(struct scan *s, const char *path, const struct stat *st)
+static void add_pipe(struct file_lister *s, const char *path, const struct stat *st)
 {
 	AUTO_FREE char *key = xprintf("%ju:%ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
 	AUTO_FREE char *shown = directory_part(path);
@@ -254,7 +255,7 @@ static void add_pipe(struct scan *s, const char *path, const struct stat *st)
 	if (!is_first_sight(s, key))
 		return;
 	uint32_t origin = listing_add_origin(s->listing, shown, "name:", "", "");
-	struct origin *added = vec_last(&s->listing->origins);
+	struct walk_root *added = vec_last(&s->listing->origins);
 	struct slice name = is_stdin ? S("stdin") : base_name(slice_of(path));
 
 	added->is_argument = added->is_pipe = true;
@@ -269,7 +270,7 @@ bool names_descriptor(struct slice path)
 	       slice_starts(path, S("/dev/fd/")) || slice_starts(path, S("/proc/self/fd/"));
 }
 
-static void add_argument(struct scan *s, const char *path)
+static void add_argument(struct file_lister *s, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;
@@ -288,9 +289,9 @@ static void add_argument(struct scan *s, const char *path)
 }
 
 /* Comes after all arguments, which may name the companion themselves. */
-static void add_companion(struct scan *s, const char *argument)
+static void add_companion(struct file_lister *s, const char *argument)
 {
-	AUTO_FREE char *path = companion_of(argument);
+	AUTO_FREE char *path = webhelp_pages_of(argument);
 	size_t count = s->listing->entries.len;
 
 	if (path)
@@ -299,7 +300,7 @@ static void add_companion(struct scan *s, const char *argument)
 		s->visitor->added(s->visitor->context, path, argument);
 }
 
-static void scan_release(struct scan *s)
+static void scan_release(struct file_lister *s)
 {
 	free(s->store);
 	intern_release(&s->seen);
@@ -309,7 +310,7 @@ static void scan_release(struct scan *s)
 void scan_below(struct listing *l, uint32_t origin, const char *path,
 		const struct input_visitor *visitor)
 {
-	AUTO(scan_release) struct scan s = { l, visitor, real_directory(visitor->store) };
+	AUTO(scan_release) struct file_lister s = { l, visitor, real_directory(visitor->store) };
 	uint32_t linked = (uint32_t)l->origins.len;
 
 	buf_adds(&s.path, path);
@@ -326,7 +327,8 @@ void scan_below(struct listing *l, uint32_t origin, const char *path,
 void scan_paths(struct listing *l, char *const *paths, size_t count,
 		const struct input_visitor *visitor)
 {
-	struct scan s = { l, visitor, visitor->store ? real_directory(visitor->store) : NULL };
+	struct file_lister s = { l, visitor,
+				 visitor->store ? real_directory(visitor->store) : NULL };
 
 	for (size_t i = 0; i < count; i++)
 		add_argument(&s, paths[i]);

@@ -1,6 +1,6 @@
 #include "ingest/walk/listing.h"
 
-void origin_release(struct origin *origin)
+void origin_release(struct walk_root *origin)
 {
 	free(origin->shown);
 	free(origin->real);
@@ -21,14 +21,15 @@ void listing_release(struct listing *l)
 uint32_t listing_add_origin(struct listing *l, const char *shown, const char *real,
 			    const char *label, const char *root)
 {
-	vec_push(&l->origins,
-		 (struct origin){ xstrdup(shown), xstrdup(real), xstrdup(label), xstrdup(root) });
+	vec_push(&l->origins, (struct walk_root){ xstrdup(shown), xstrdup(real), xstrdup(label),
+						  xstrdup(root) });
 	return (uint32_t)l->origins.len - 1;
 }
 
-struct entry *listing_add(struct listing *l, uint32_t origin, struct slice path, int64_t mtime_s)
+struct listed_file *listing_add(struct listing *l, uint32_t origin, struct slice path,
+				int64_t mtime_s)
 {
-	struct entry e = {
+	struct listed_file e = {
 		.origin = origin,
 		.path = (uint32_t)l->text.len,
 		.stem_len = (uint32_t)path.len,
@@ -63,34 +64,34 @@ static const char *last_directories(const char *root, unsigned count)
 	return at;
 }
 
-char *entry_name(const struct listing *l, const struct entry *e, struct slice last)
+char *entry_name(const struct listing *l, const struct listed_file *e, struct slice last)
 {
-	const struct origin *origin = entry_origin(l, e);
+	const struct walk_root *origin = entry_origin(l, e);
 
 	return xprintf("%s%s%s%.*s", l->prefix ? l->prefix : "",
 		       last_directories(origin->root, e->parents), origin->label, FMT(last));
 }
 
 /* A source's wish for a name, made by the entry that was listed first. */
-struct claim {
+struct name_claim {
 	uint64_t hash;
 	const struct listing *listing;
-	struct entry *entry;
+	struct listed_file *entry;
 };
 
 static int compare_claims(const void *a, const void *b)
 {
-	return COMPARE(((const struct claim *)a)->hash, ((const struct claim *)b)->hash);
+	return COMPARE(((const struct name_claim *)a)->hash, ((const struct name_claim *)b)->hash);
 }
 
-static void hash_claim(struct claim *c)
+static void hash_claim(struct name_claim *c)
 {
 	AUTO_FREE char *name = entry_name(c->listing, c->entry, entry_stem(c->listing, c->entry));
 
 	c->hash = slice_hash(slice_of(name), 0);
 }
 
-static bool gain_parent(struct claim *c)
+static bool gain_parent(struct name_claim *c)
 {
 	const char *root = entry_origin(c->listing, c->entry)->root;
 	unsigned parents = c->entry->parents;
@@ -104,7 +105,7 @@ static bool gain_parent(struct claim *c)
 }
 
 /* Whether any name changed. */
-static bool part_claims(struct claim *claims, size_t count)
+static bool part_claims(struct name_claim *claims, size_t count)
 {
 	bool changed = false;
 
@@ -120,16 +121,16 @@ static bool part_claims(struct claim *claims, size_t count)
 
 void listings_name_apart(struct listing *const *listings, size_t count, bool arguments_are_named)
 {
-	AUTO_FREE VEC(struct claim) claims = { 0 };
+	AUTO_FREE VEC(struct name_claim) claims = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		vec_each(e, &listings[i]->entries) {
-			const struct origin *origin = entry_origin(listings[i], e);
+			const struct walk_root *origin = entry_origin(listings[i], e);
 
 			if (e->position != e->source || origin->index ||
 			    (origin->is_argument && arguments_are_named))
 				continue;
-			vec_push(&claims, (struct claim){ 0, listings[i], e });
+			vec_push(&claims, (struct name_claim){ 0, listings[i], e });
 			hash_claim(vec_last(&claims));
 		}
 	}

@@ -5,7 +5,7 @@
 #include "ingest/decode/input.h"
 
 /* Where some entries lie. The strings are owned, and are empty or end in a slash. */
-struct origin {
+struct walk_root {
 	char *shown; /* before an entry's path in messages */
 	char *real;  /* before it in an identity */
 	char *label; /* before it in a name */
@@ -16,7 +16,7 @@ struct origin {
 	struct archive_index *index; /* if it is an archive that was listed ahead; not owned */
 };
 
-void origin_release(struct origin *origin);
+void origin_release(struct walk_root *origin);
 
 /* In the order of reading. */
 enum age { AGE_DATED, AGE_NUMBERED, AGE_CURRENT };
@@ -24,7 +24,7 @@ enum age { AGE_DATED, AGE_NUMBERED, AGE_CURRENT };
 #define SIZE_UNKNOWN UINT64_MAX
 
 /* Small, as there may be millions. */
-struct entry {
+struct listed_file {
 	uint64_t size;
 	uint32_t origin;
 	uint32_t path;     /* where it starts in the listing's text */
@@ -41,8 +41,8 @@ struct entry {
 
 struct listing {
 	char *prefix; /* before every name; owned, or NULL */
-	VEC(struct origin) origins;
-	VEC(struct entry) entries;
+	VEC(struct walk_root) origins;
+	VEC(struct listed_file) entries;
 	struct buf text; /* paths, each with a NUL */
 };
 
@@ -51,19 +51,20 @@ void listing_release(struct listing *l);
 uint32_t listing_add_origin(struct listing *l, const char *shown, const char *real,
 			    const char *label, const char *root);
 /* The entry is valid until the next is added. */
-struct entry *listing_add(struct listing *l, uint32_t origin, struct slice path, int64_t mtime_s);
+struct listed_file *listing_add(struct listing *l, uint32_t origin, struct slice path,
+				int64_t mtime_s);
 
-static inline const char *entry_path(const struct listing *l, const struct entry *e)
+static inline const char *entry_path(const struct listing *l, const struct listed_file *e)
 {
 	return l->text.at + e->path;
 }
 
-static inline struct slice entry_stem(const struct listing *l, const struct entry *e)
+static inline struct slice entry_stem(const struct listing *l, const struct listed_file *e)
 {
 	return (struct slice){ entry_path(l, e), e->stem_len };
 }
 
-static inline struct origin *entry_origin(const struct listing *l, const struct entry *e)
+static inline struct walk_root *entry_origin(const struct listing *l, const struct listed_file *e)
 {
 	return &l->origins.at[e->origin];
 }
@@ -82,7 +83,7 @@ void listing_order(struct listing *l, const struct interner *members,
 		   const struct input_visitor *visitor);
 
 /* The entry's name, with `last` in place of its path. The caller frees it. */
-char *entry_name(const struct listing *l, const struct entry *e, struct slice last);
+char *entry_name(const struct listing *l, const struct listed_file *e, struct slice last);
 
 /* Gives parent directories to sources that would share a name. The listings must be in order. */
 void listings_name_apart(struct listing *const *listings, size_t count, bool arguments_are_named);

@@ -79,7 +79,7 @@ bool may_be_rotation(struct slice name, struct slice stem)
 	return slice_skip(&name, stem) && (!name.len || age_of(name, &stamp) != AGE_CURRENT);
 }
 
-static bool is_present(const struct grouping *g, const struct origin *origin, struct slice stem,
+static bool is_present(const struct grouping *g, const struct walk_root *origin, struct slice stem,
 		       const char *suffix)
 {
 	AUTO_FREE char *path =
@@ -91,14 +91,15 @@ static bool is_present(const struct grouping *g, const struct origin *origin, st
 	return !stat(path, &st) && S_ISREG(st.st_mode);
 }
 
-static bool is_known(const struct input_visitor *v, const struct origin *origin, struct slice path)
+static bool is_known(const struct input_visitor *v, const struct walk_root *origin,
+		     struct slice path)
 {
 	AUTO_FREE char *identity = xprintf("%s%.*s", origin->real, FMT(path));
 
 	return v->known && v->known(v->context, identity);
 }
 
-static bool has_plain_name(struct grouping *g, const struct origin *origin, struct slice stem)
+static bool has_plain_name(struct grouping *g, const struct walk_root *origin, struct slice stem)
 {
 	AUTO_FREE char *identity = xprintf("%s%.*s", origin->real, FMT(stem));
 
@@ -118,9 +119,9 @@ static bool is_pattern(const struct input_visitor *v, struct slice file_name)
 	return v->is_pattern && v->is_pattern(v->context, name);
 }
 
-static void find_rotation(struct grouping *g, struct entry *e)
+static void find_rotation(struct grouping *g, struct listed_file *e)
 {
-	const struct origin *origin = entry_origin(g->listing, e);
+	const struct walk_root *origin = entry_origin(g->listing, e);
 	struct slice path = without_compression_suffix(entry_stem(g->listing, e));
 	struct slice file_name = base_name(path);
 
@@ -147,7 +148,7 @@ static void find_rotation(struct grouping *g, struct entry *e)
 /* Orders by the text of the identity, without building it. */
 static int compare_identities(const void *left, const void *right, void *listing)
 {
-	const struct entry *a = left, *b = right;
+	const struct listed_file *a = left, *b = right;
 	struct slice x = slice_of(entry_origin(listing, a)->real), x_next = entry_stem(listing, a);
 	struct slice y = slice_of(entry_origin(listing, b)->real), y_next = entry_stem(listing, b);
 
@@ -171,7 +172,8 @@ static int compare_identities(const void *left, const void *right, void *listing
 }
 
 /* Within one day the rest of the suffix decides, and a compressed file precedes its plain twin. */
-static int compare_suffixes(const struct listing *l, const struct entry *a, const struct entry *b)
+static int compare_suffixes(const struct listing *l, const struct listed_file *a,
+			    const struct listed_file *b)
 {
 	struct slice x = slice_of(entry_path(l, a)), y = slice_of(entry_path(l, b));
 	struct slice x_plain = without_compression_suffix(x),
@@ -185,7 +187,7 @@ static int compare_suffixes(const struct listing *l, const struct entry *a, cons
 
 static int compare_ages(const void *left, const void *right, void *listing)
 {
-	const struct entry *a = left, *b = right;
+	const struct listed_file *a = left, *b = right;
 
 	if (a->source != b->source)
 		return COMPARE(a->source, b->source);
@@ -202,7 +204,7 @@ static int compare_ages(const void *left, const void *right, void *listing)
  * Where logrotate's settings changed, a source has both dated and numbered files. The dated ones
  * come first, unless their mtimes are later by more than a copy would take.
  */
-static void join_source(struct entry *files, size_t count)
+static void join_source(struct listed_file *files, size_t count)
 {
 	enum { COPY_S = 600 };
 	uint32_t first = UINT32_MAX;
@@ -225,7 +227,7 @@ void listing_order(struct listing *l, const struct interner *members,
 		   const struct input_visitor *visitor)
 {
 	struct grouping g = { l, members, visitor };
-	struct entry *all = l->entries.at;
+	struct listed_file *all = l->entries.at;
 	size_t count = l->entries.len;
 
 	if (!count)

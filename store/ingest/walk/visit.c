@@ -35,9 +35,9 @@ size_t find_namer(const struct listing *l, size_t start)
 	return start;
 }
 
-static int visit_text(const struct visit *v, struct stream *s)
+static int visit_text(const struct file_visit *v, struct stream *s)
 {
-	const struct origin *origin = entry_origin(v->listing, v->entry);
+	const struct walk_root *origin = entry_origin(v->listing, v->entry);
 	const char *given = origin->is_argument ? v->visitor->name : NULL;
 	struct slice stem = entry_stem(v->listing, v->entry);
 	AUTO_FREE char *file_name = slice_dup(base_name(stem));
@@ -53,7 +53,7 @@ static int visit_text(const struct visit *v, struct stream *s)
 	return v->visitor->file(v->visitor->context, &in);
 }
 
-static int visit_archive(const struct visit *v, struct stream *s)
+static int visit_archive(const struct file_visit *v, struct stream *s)
 {
 	struct archive_index *index = entry_origin(v->listing, v->entry)->index;
 	AUTO(archive_index_free_p) struct archive_index *own = NULL;
@@ -70,7 +70,7 @@ static int visit_archive(const struct visit *v, struct stream *s)
 }
 
 /* `kind` is from binary_kind(). */
-static void report_binary(const struct visit *v, const struct stream *s, const char *kind)
+static void report_binary(const struct file_visit *v, const struct stream *s, const char *kind)
 {
 	struct slice path = slice_of(v->path);
 	bool named_compressed = without_compression_suffix(path).len < path.len;
@@ -83,7 +83,7 @@ static void report_binary(const struct visit *v, const struct stream *s, const c
 			       "%s: binary file%s", v->path, kind);
 }
 
-int visit_stream(const struct visit *v, struct stream *raw)
+int visit_stream(const struct file_visit *v, struct stream *raw)
 {
 	AUTO(stream_free_p) struct stream *s = raw;
 	struct slice head;

@@ -6,11 +6,11 @@
 #include "ingest/decode/stream.h"
 #include "ingest/walk/listing.h"
 
-struct visit {
+struct file_visit {
 	const struct input_visitor *visitor;
 	const struct listing *listing;
-	const struct entry *entry;
-	const struct entry *namer; /* the entry of its source that was listed first */
+	const struct listed_file *entry;
+	const struct listed_file *namer; /* the entry of its source that was listed first */
 	const char *path;
 	int64_t mtime;
 	uint64_t version;
@@ -19,7 +19,7 @@ struct visit {
 };
 
 /* Frees the stream. Fails only if the visitor does. */
-int visit_stream(const struct visit *v, struct stream *raw);
+int visit_stream(const struct file_visit *v, struct stream *raw);
 
 /* The index of the entry that names the source whose first entry has the index `start`. */
 size_t find_namer(const struct listing *l, size_t start);
@@ -45,9 +45,9 @@ int64_t time_of_timespec(struct timespec t);
 uint64_t file_version(const struct stat *st);
 
 /* The members of an archive, from a first pass over it. */
-struct archive_index *archive_index_new(const struct visit *v, struct stream *s);
+struct archive_index *archive_index_new(const struct file_visit *v, struct stream *s);
 void archive_index_free(struct archive_index *index);
 DEFINE_AUTO(struct archive_index, archive_index_free);
 struct listing *archive_listing(struct archive_index *index);
 /* The second pass. Fails only if the visitor does. */
-int archive_visit(const struct visit *v, struct archive_index *index, struct stream *s);
+int archive_visit(const struct file_visit *v, struct archive_index *index, struct stream *s);

@@ -21,7 +21,7 @@ enum { CLOCK_TICK_US = 10000 }; /* by which the times of files may lag */
 
 /* An entry on disk, while it is open. */
 struct file {
-	struct visit visit;
+	struct file_visit visit;
 	struct meter meter;
 	char *path;
 	int fd;
@@ -79,12 +79,12 @@ static bool is_kernel_log(const struct stat *st)
 	return S_ISCHR(st->st_mode) && st->st_rdev == makedev(1, 11);
 }
 
-static void file_init(struct file *f, const struct listing *l, const struct entry *e,
+static void file_init(struct file *f, const struct listing *l, const struct listed_file *e,
 		      const struct input_visitor *visitor)
 {
 	f->path = xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
 	f->meter = (struct meter){ .size = e->size };
-	f->visit = (struct visit){ visitor, l, e, e, f->path, .meter = &f->meter };
+	f->visit = (struct file_visit){ visitor, l, e, e, f->path, .meter = &f->meter };
 	f->fd = -1;
 }
 
@@ -98,7 +98,7 @@ static void file_release(struct file *f)
 /* NULL and errno on failure. */
 static struct stream *file_open(struct file *f)
 {
-	const struct origin *origin = entry_origin(f->visit.listing, f->visit.entry);
+	const struct walk_root *origin = entry_origin(f->visit.listing, f->visit.entry);
 	/* A named pipe waits for its writer in poll(), which a signal can end. */
 	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	struct stat st;
@@ -124,7 +124,7 @@ static struct stream *file_open(struct file *f)
 /* The files of one source, from some entry on. */
 struct turn {
 	const struct listing *listing;
-	const struct entry *entry, *namer;
+	const struct listed_file *entry, *namer;
 	const struct input_visitor *visitor;
 	int64_t listed; /* when the listing began, or INT64_MAX to take the files as they are */
 	bool again;     /* after a rotation; the caller counts the progress */
@@ -136,14 +136,15 @@ static int64_t time_of_statx(struct statx_timestamp t)
 }
 
 /* A directory's listing may have missed the oldest file of a rotation that was under way. */
-static bool is_oldest_found(const struct listing *l, const struct entry *e)
+static bool is_oldest_found(const struct listing *l, const struct listed_file *e)
 {
 	return !entry_origin(l, e)->is_argument &&
 	       (e == l->entries.at || e[-1].source != e->source);
 }
 
 /* Whether the open file may not be the one that was listed as `e`. */
-static bool was_rotated(int fd, const struct listing *l, const struct entry *e, int64_t listed)
+static bool was_rotated(int fd, const struct listing *l, const struct listed_file *e,
+			int64_t listed)
 {
 	struct statx st;
 
@@ -161,10 +162,11 @@ static bool was_rotated(int fd, const struct listing *l, const struct entry *e, 
 }
 
 /* Reads the file `e` of `l` for the turn's entry. Gives 1 if the source must be listed again. */
-static int visit_entry(const struct turn *turn, const struct listing *l, const struct entry *e)
+static int visit_entry(const struct turn *turn, const struct listing *l,
+		       const struct listed_file *e)
 {
 	const struct input_visitor *visitor = turn->visitor;
-	const struct origin *origin = entry_origin(l, e);
+	const struct walk_root *origin = entry_origin(l, e);
 	AUTO(file_release) struct file f;
 	int result = 0;
 
@@ -196,7 +198,7 @@ static int visit_entry(const struct turn *turn, const struct listing *l, const s
 /* A named file brings along only the rotations that may hold what it had. */
 static void list_source(const struct turn *turn, struct listing *out)
 {
-	const struct origin *from = entry_origin(turn->listing, turn->entry);
+	const struct walk_root *from = entry_origin(turn->listing, turn->entry);
 	struct slice stem = entry_stem(turn->listing, turn->entry);
 	struct slice parent = slice_between(stem.ptr, base_name(stem).ptr);
 	AUTO_FREE char *real = xprintf("%s%.*s", from->real, FMT(parent));
@@ -212,7 +214,7 @@ static void list_source(const struct turn *turn, struct listing *out)
 			continue;
 
 		AUTO_FREE char *path = xprintf("%.*s%s", FMT(parent), found->d_name);
-		struct entry *e = listing_add(out, origin, slice_of(path), st.st_mtime);
+		struct listed_file *e = listing_add(out, origin, slice_of(path), st.st_mtime);
 
 		e->size = (uint64_t)st.st_size;
 		e->inode = (uint8_t)st.st_ino;
@@ -252,7 +254,7 @@ static int visit_anew(struct turn turn)
 	return 0;
 }
 
-struct archive_index *walk_list_ahead(const struct listing *l, const struct entry *e,
+struct archive_index *walk_list_ahead(const struct listing *l, const struct listed_file *e,
 				      const struct input_visitor *visitor)
 {
 	AUTO(file_release) struct file f;
@@ -274,7 +276,7 @@ static void name_apart(struct listing *l, const struct input_visitor *visitor)
 
 	vec_push(&listings, l);
 	vec_each(e, &l->entries) {
-		struct origin *origin = entry_origin(l, e);
+		struct walk_root *origin = entry_origin(l, e);
 
 		if (origin->is_argument && !origin->is_pipe)
 			origin->index = walk_list_ahead(l, e, visitor);
@@ -302,7 +304,7 @@ int walk_visit(const struct walk *walk, const struct input_visitor *visitor)
 	struct turn turn = { l, .visitor = visitor, .listed = walk->listed };
 
 	for (size_t i = 0; i < l->entries.len && !stop_requested(); i++) {
-		const struct entry *e = turn.entry = &l->entries.at[i];
+		const struct listed_file *e = turn.entry = &l->entries.at[i];
 
 		if (!turn.namer || turn.namer->source != e->source)
 			turn.namer = &l->entries.at[find_namer(l, i)];

@@ -16,5 +16,5 @@ void walk_list(struct walk *walk, char *const *paths, size_t count,
 int walk_visit(const struct walk *walk, const struct input_visitor *visitor);
 
 /* The index of an argument that is an archive, or NULL. Failures are left for the visit. */
-struct archive_index *walk_list_ahead(const struct listing *l, const struct entry *e,
+struct archive_index *walk_list_ahead(const struct listing *l, const struct listed_file *e,
 				      const struct input_visitor *visitor);

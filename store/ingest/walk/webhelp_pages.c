@@ -36,7 +36,7 @@ static bool is_index(const char *path, const char *name)
 	return n > 0 && webhelp_is_index((struct slice){ head, (size_t)n }, name);
 }
 
-char *companion_of(const char *path)
+char *webhelp_pages_of(const char *path)
 {
 	static const char *const lists[] = { "htmlFileInfoList.js", "htmlFileList.js" };
 	const char *name = base_name(slice_of(path)).ptr;

@@ -2,4 +2,4 @@
 #pragma once
 
 /* Its path, which the caller frees; NULL if there is none, or `path` is no such index. */
-char *companion_of(const char *path);
+char *webhelp_pages_of(const char *path);

@@ -3,7 +3,7 @@
 
 enum { STEP = 256 << 10, LONGEST_LINE = 1 << 20 };
 
-struct survey {
+struct year_survey {
 	const struct feed *feed;
 	struct years years; /* counted from the first line's */
 	struct years never_late;
@@ -16,7 +16,7 @@ struct survey {
 };
 
 /* Lines that begin alike up to there are from the same hour, and need not be read. */
-static void note_hour(struct survey *s, struct slice header)
+static void note_hour(struct year_survey *s, struct slice header)
 {
 	struct slice rest = slice_head(header, sizeof(s->hour));
 	struct slice lead;
@@ -27,7 +27,7 @@ static void note_hour(struct survey *s, struct slice header)
 	memcpy(s->hour, header.ptr, s->hour_len);
 }
 
-static void step(struct survey *s, const struct stamp *stamp)
+static void step(struct year_survey *s, const struct stamp *stamp)
 {
 	uint32_t second = year_second(stamp);
 	int year = s->years.year;
@@ -47,7 +47,7 @@ static void step(struct survey *s, const struct stamp *stamp)
 }
 
 /* Returns the bytes after the last LF. */
-static struct slice survey_lines(struct survey *s, struct slice text)
+static struct slice survey_lines(struct year_survey *s, struct slice text)
 {
 	struct sink silent = { .floor = INT64_MAX };
 
@@ -65,7 +65,7 @@ static struct slice survey_lines(struct survey *s, struct slice text)
 	return text;
 }
 
-static void survey_input(struct survey *s, struct input *in)
+static void survey_input(struct year_survey *s, struct input *in)
 {
 	AUTO_BUF text = { 0 };
 	struct error ignored;
@@ -83,7 +83,7 @@ static void survey_input(struct survey *s, struct input *in)
 
 void survey_years(struct input *in, struct feed *feed, struct slice head)
 {
-	struct survey s = { feed };
+	struct year_survey s = { feed };
 	int64_t mtime = feed->info.mtime;
 
 	if (!feed->plan.parser)
@@ -91,7 +91,7 @@ void survey_years(struct input *in, struct feed *feed, struct slice head)
 	survey_lines(&s, head);
 	if (!s.yearless)
 		return;
-	s = (struct survey){ feed };
+	s = (struct year_survey){ feed };
 	survey_input(&s, in);
 	if (!s.yearless)
 		return;

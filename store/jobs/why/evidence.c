@@ -76,7 +76,7 @@ static int read_columns(struct scan *scan, uint32_t line, struct clue *clue, str
 	return 0;
 }
 
-int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct clue **out,
+int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
 		  struct error *err)
 {
 	struct clue *clue = arena_alloc(&e->arena, sizeof(*clue));
@@ -179,20 +179,21 @@ int evidence_mentions(struct evidence *e, const struct job *job, struct slice so
 	return 0;
 }
 
-struct stretch {
+struct evidence_stretch {
 	struct clue start;
 	const struct job_claim *held;
 };
 
 static int compare_stretches(const void *a, const void *b)
 {
-	return compare_places(&((const struct stretch *)a)->start,
-			      &((const struct stretch *)b)->start);
+	return compare_places(&((const struct evidence_stretch *)a)->start,
+			      &((const struct evidence_stretch *)b)->start);
 }
 
 /* The last `room` lines of one file's stretches. */
-static int read_tail(struct evidence *e, const struct stretch *first, const struct stretch *end,
-		     size_t room, struct clues *out, struct error *err)
+static int read_tail(struct evidence *e, const struct evidence_stretch *first,
+		     const struct evidence_stretch *end, size_t room, struct clues *out,
+		     struct error *err)
 {
 	while (room && end-- > first) {
 		uint64_t stop = end->held->line + end->held->claim.lines;
@@ -214,13 +215,13 @@ static int read_tail(struct evidence *e, const struct stretch *first, const stru
 int evidence_from_output(struct evidence *e, const struct job *job, size_t lines, struct clues *out,
 			 struct error *err)
 {
-	AUTO_FREE VEC(struct stretch) all = { 0 };
+	AUTO_FREE VEC(struct evidence_stretch) all = { 0 };
 	AUTO_FREE VEC(size_t) starts = { 0 };
 
 	vec_each(held, &job->claims) {
 		if (held->claim.kind != CLAIM_OUTPUT)
 			continue;
-		vec_push(&all, (struct stretch){ .held = held });
+		vec_push(&all, (struct evidence_stretch){ .held = held });
 		TRY(locate(e, held->line, &vec_last(&all)->start, err));
 	}
 	vec_sort(&all, compare_stretches);
@@ -271,11 +272,11 @@ static int read_record(struct evidence *e, const struct job_claim *held, struct 
 int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
 			 const struct step *step, struct clue **out, struct error *err)
 {
-	struct stretch best = { 0 };
+	struct evidence_stretch best = { 0 };
 
 	*out = NULL;
 	vec_each(held, &job->claims) {
-		struct stretch next = { .held = held };
+		struct evidence_stretch next = { .held = held };
 
 		if (attempt >= job->attempts.len ||
 		    !records(held, attempt, step ? &step->facts : &job->attempts.at[attempt], step))

@@ -9,7 +9,7 @@
 enum { FAULT_GRACE = 3 * MICROS };
 
 struct clue {
-	enum origin origin;
+	enum line_author origin;
 	enum sign sign;
 	enum level level;
 	bool private;      /* it names another job too, so it is never quoted */
@@ -52,7 +52,7 @@ static inline bool attempt_ran(const struct job_facts *attempt)
 }
 
 /* Reads the line that has this number in the store. */
-int evidence_read(struct evidence *e, uint64_t line, enum origin origin, struct clue **out,
+int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
 		  struct error *err);
 void clues_sort(struct clues *clues);
 

@@ -123,7 +123,7 @@ static const struct {
 	{ SIGN_SHUTDOWN, FROM_NODE, "Slurmd shutdown" },
 };
 
-enum sign sign_of(struct slice text, enum origin origin, struct slice *mark)
+enum sign sign_of(struct slice text, enum line_author origin, struct slice *mark)
 {
 	for (size_t i = 0; i < COUNT_OF(signs); i++) {
 		if (!(signs[i].origins & origin))

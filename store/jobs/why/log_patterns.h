@@ -5,7 +5,7 @@
 #include "facts/job/state.h"
 
 /* Where a line comes from, as bits. */
-enum origin {
+enum line_author {
 	FROM_RECORD = 1,
 	FROM_LOG = 2,        /* a log line that names the job */
 	FROM_OUTPUT = 4,     /* the user's text, which proves nothing against a record */
@@ -60,7 +60,7 @@ enum sign {
 };
 
 /* The first sign that fits a line from there. *mark is the text that showed it. */
-enum sign sign_of(struct slice text, enum origin origin, struct slice *mark);
+enum sign sign_of(struct slice text, enum line_author origin, struct slice *mark);
 
 /* Whether the text has the id of a job, as schedulers and cgroups write them, other than these. */
 bool names_other_job(struct slice text, uint64_t id, uint64_t raw_id);

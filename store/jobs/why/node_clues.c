@@ -24,7 +24,7 @@ static const char *const families[][FAMILY_TOKENS] = {
 };
 static const char *const about_nodes[FAMILY_TOKENS] = { "reason", "responding", "rebooted" };
 
-struct candidate {
+struct clue_candidate {
 	int64_t time;
 	uint64_t line;
 };
@@ -36,7 +36,7 @@ struct hunt {
 	struct interval window;
 	struct host_marks hosts; /* its nodes; `wanted` is NULL for any host */
 	struct interner nodes;   /* filled when first needed */
-	VEC(struct candidate) found;
+	VEC(struct clue_candidate) found;
 	struct clues clues;
 };
 
@@ -60,15 +60,16 @@ static struct query *or_tokens(struct query *any, const char *const tokens[FAMIL
 
 static int latest_first(const void *left, const void *right)
 {
-	const struct candidate *a = left;
-	const struct candidate *b = right;
+	const struct clue_candidate *a = left;
+	const struct clue_candidate *b = right;
 
 	return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(b->line, a->line);
 }
 
 static int by_line(const void *a, const void *b)
 {
-	return COMPARE(((const struct candidate *)a)->line, ((const struct candidate *)b)->line);
+	return COMPARE(((const struct clue_candidate *)a)->line,
+		       ((const struct clue_candidate *)b)->line);
 }
 
 static int consider(struct hunt *h, uint32_t line, struct error *err)
@@ -92,7 +93,7 @@ static int consider(struct hunt *h, uint32_t line, struct error *err)
 
 	if (time >= h->window.first && time <= h->window.last &&
 	    !snapshot_is_dead(scan->snapshot, scan->segment->id, line))
-		vec_push(&h->found, (struct candidate){ time, scan->segment->id + line });
+		vec_push(&h->found, (struct clue_candidate){ time, scan->segment->id + line });
 	return 0;
 }
 
@@ -140,7 +141,7 @@ static int find_latest(struct hunt *h, struct query *tokens, size_t most, struct
 	return 0;
 }
 
-static int read_found(struct hunt *h, enum origin origin, struct error *err)
+static int read_found(struct hunt *h, enum line_author origin, struct error *err)
 {
 	vec_sort(&h->found, by_line);
 	vec_each(candidate, &h->found) {

@@ -21,26 +21,26 @@ enum {
 	MOST_READ = 50,
 };
 
-struct sighting {
+struct template_sighting {
 	uint64_t line; /* the store's number for it */
 	int64_t time;
 	uint32_t host, severity;
 };
 
-struct wording {
-	struct sighting best; /* the most severe, then the latest */
+struct unusual_wording {
+	struct template_sighting best; /* the most severe, then the latest */
 	uint64_t lines;
 	int64_t batch_time;  /* the latest behind those lines */
 	int64_t usual_since; /* the first batch that brought it in the history, or 0 */
 };
 
-struct survey {
+struct template_survey {
 	struct scan *scan;
 	VEC(uint32_t) hosts;
 	struct interner texts;
-	VEC(struct wording) wordings;
+	VEC(struct unusual_wording) wordings;
 	size_t still_new;
-	VEC(struct sighting) kills;
+	VEC(struct template_sighting) kills;
 	VEC(int64_t) arrivals; /* the batch time of each line of the window and the history */
 	int64_t kill_arrival;  /* the latest among the kills */
 	bool cut_short;        /* by a limit, so that any line may have pushed out another */
@@ -50,12 +50,12 @@ struct survey {
 };
 
 /* One walk over the nodes' lines, from the last to arrive. */
-struct walk {
-	int (*visit)(struct survey *s, uint32_t line, enum level level, struct error *err);
+struct unusual_walk {
+	int (*visit)(struct template_survey *s, uint32_t line, enum level level, struct error *err);
 	size_t left[2]; /* by whether they are warnings or worse */
 };
 
-static void survey_release(struct survey *s)
+static void survey_release(struct template_survey *s)
 {
 	vec_release(&s->hosts);
 	intern_release(&s->texts);
@@ -68,24 +68,24 @@ static void survey_release(struct survey *s)
 
 static int add_host(uint32_t host, void *context, UNUSED struct error *err)
 {
-	vec_push(&((struct survey *)context)->hosts, host);
+	vec_push(&((struct template_survey *)context)->hosts, host);
 	return 0;
 }
 
-static int sight(struct scan *scan, uint32_t line, struct sighting *out, struct error *err)
+static int sight(struct scan *scan, uint32_t line, struct template_sighting *out, struct error *err)
 {
 	TRY(scan_time(scan, line, &out->time, err));
 	out->line = scan->segment->id + line;
 	return scan_value(scan, COLUMN_HOST, line, &out->host, err);
 }
 
-static int compare_sightings(const struct sighting *a, const struct sighting *b)
+static int compare_sightings(const struct template_sighting *a, const struct template_sighting *b)
 {
 	return a->severity != b->severity ? COMPARE(b->severity, a->severity)
 					  : COMPARE(b->time, a->time);
 }
 
-static void add_sighting(struct survey *s, const struct sighting *seen)
+static void add_sighting(struct template_survey *s, const struct template_sighting *seen)
 {
 	struct slice text = buf_slice(&s->text);
 	uint32_t id = intern_find(&s->texts, text);
@@ -98,7 +98,7 @@ static void add_sighting(struct survey *s, const struct sighting *seen)
 	if (id == INTERN_NONE) {
 		id = intern(&s->texts, text);
 		vec_push(&s->wordings,
-			 (struct wording){ *seen, .batch_time = *vec_last(&s->arrivals) });
+			 (struct unusual_wording){ *seen, .batch_time = *vec_last(&s->arrivals) });
 		s->still_new++;
 	}
 	if (compare_sightings(seen, &s->wordings.at[id].best) < 0)
@@ -106,16 +106,17 @@ static void add_sighting(struct survey *s, const struct sighting *seen)
 	s->wordings.at[id].lines++;
 }
 
-static int count_line(struct survey *s, uint32_t line, struct error *err)
+static int count_line(struct template_survey *s, uint32_t line, struct error *err)
 {
 	vec_push(&s->arrivals, 0);
 	return line_batch_time(s->scan->snapshot->store, s->scan->segment, line,
 			       vec_last(&s->arrivals), err);
 }
 
-static int visit_window(struct survey *s, uint32_t line, enum level level, struct error *err)
+static int visit_window(struct template_survey *s, uint32_t line, enum level level,
+			struct error *err)
 {
-	struct sighting seen = { .severity = severity_of(level) };
+	struct template_sighting seen = { .severity = severity_of(level) };
 	struct wording_key key;
 	struct slice message;
 
@@ -141,7 +142,7 @@ static int visit_window(struct survey *s, uint32_t line, enum level level, struc
 	return 0;
 }
 
-static int visit_history(struct survey *s, uint32_t line, UNUSED enum level level,
+static int visit_history(struct template_survey *s, uint32_t line, UNUSED enum level level,
 			 struct error *err)
 {
 	struct wording_key key;
@@ -166,8 +167,8 @@ static int visit_history(struct survey *s, uint32_t line, UNUSED enum level leve
 	return 0;
 }
 
-static int walk_segment(struct survey *s, struct walk *walk, const struct query *query,
-			struct error *err)
+static int walk_segment(struct template_survey *s, struct unusual_walk *walk,
+			const struct query *query, struct error *err)
 {
 	const struct segment *segment = s->scan->segment;
 	AUTO(search_release) struct search search = { query }; /* one cannot go backwards */
@@ -199,7 +200,8 @@ static int walk_segment(struct survey *s, struct walk *walk, const struct query 
 	return 0;
 }
 
-static bool may_serve(const struct walk *walk, const struct segment *segment, struct interval when)
+static bool may_serve(const struct unusual_walk *walk, const struct segment *segment,
+		      struct interval when)
 {
 	const uint32_t *lines = segment->level_lines;
 
@@ -208,7 +210,7 @@ static bool may_serve(const struct walk *walk, const struct segment *segment, st
 						    lines[LEVEL_FATAL])));
 }
 
-static struct query *query_nodes(const struct survey *s, struct interval when)
+static struct query *query_nodes(const struct template_survey *s, struct interval when)
 {
 	struct host_interval *stays = xcalloc(s->hosts.len, sizeof(*stays));
 
@@ -217,7 +219,8 @@ static struct query *query_nodes(const struct survey *s, struct interval when)
 	return query_host_intervals(stays, s->hosts.len);
 }
 
-static int walk_nodes(struct survey *s, struct walk walk, struct interval when, struct error *err)
+static int walk_nodes(struct template_survey *s, struct unusual_walk walk, struct interval when,
+		      struct error *err)
 {
 	const struct snapshot *snapshot = s->scan->snapshot;
 	AUTO_DROP struct query *query = query_nodes(s, when);
@@ -235,7 +238,7 @@ static int walk_nodes(struct survey *s, struct walk walk, struct interval when, 
 }
 
 /* The kernel's report of a kill lists the victim and every other task, and names no job. */
-static bool is_near_kill(const struct survey *s, const struct sighting *seen)
+static bool is_near_kill(const struct template_survey *s, const struct template_sighting *seen)
 {
 	vec_each(kill, &s->kills)
 		if (kill->host == seen->host &&
@@ -246,8 +249,8 @@ static bool is_near_kill(const struct survey *s, const struct sighting *seen)
 
 static int most_unusual_first(const void *left, const void *right)
 {
-	const struct wording *a = left;
-	const struct wording *b = right;
+	const struct unusual_wording *a = left;
+	const struct unusual_wording *b = right;
 	int order = compare_sightings(&a->best, &b->best);
 
 	return order ? order : COMPARE(a->best.line, b->best.line);
@@ -259,7 +262,8 @@ static int earliest_first(const void *a, const void *b)
 }
 
 /* Whether it is worth quoting. Raises *since to the latest batch that had a say in that. */
-static bool is_unusual(const struct survey *s, const struct wording *wording, int64_t *since)
+static bool is_unusual(const struct template_survey *s, const struct unusual_wording *wording,
+		       int64_t *since)
 {
 	uint64_t needed = wording->best.severity < LEVEL_WARNING ? wording->lines * RARE_SHARE : 0;
 
@@ -275,8 +279,8 @@ static bool is_unusual(const struct survey *s, const struct wording *wording, in
 	return true;
 }
 
-static int choose(struct survey *s, struct evidence *e, const struct job *job, struct unusual *out,
-		  struct error *err)
+static int choose(struct template_survey *s, struct evidence *e, const struct job *job,
+		  struct unusual *out, struct error *err)
 {
 	int64_t since = 0;
 	size_t read = 0;
@@ -305,7 +309,7 @@ static int choose(struct survey *s, struct evidence *e, const struct job *job, s
 int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *out,
 		     struct error *err)
 {
-	AUTO(survey_release) struct survey s = { &e->scan };
+	AUTO(survey_release) struct template_survey s = { &e->scan };
 	struct interval window;
 	int64_t removal = 0;
 
@@ -315,16 +319,16 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 	TRY(nodes_each_host(e->scan.snapshot, job->facts.texts[JOB_NODES], add_host, &s, err));
 	if (!s.hosts.len)
 		return 0;
-	TRY(walk_nodes(&s, (struct walk){ visit_window, { WINDOW_LINES, WINDOW_LINES } }, window,
-		       err));
+	TRY(walk_nodes(&s, (struct unusual_walk){ visit_window, { WINDOW_LINES, WINDOW_LINES } },
+		       window, err));
 
 	struct interval before = { window.first - (int64_t)HISTORY_S * MICROS, window.first - 1 };
 
 	if (!s.still_new)
 		return 0;
 	s.wording_ids = xrealloc(NULL, SEGMENT_LINES, sizeof(*s.wording_ids));
-	TRY(walk_nodes(&s, (struct walk){ visit_history, { HISTORY_LINES, HISTORY_LINES } }, before,
-		       err));
+	TRY(walk_nodes(&s, (struct unusual_walk){ visit_history, { HISTORY_LINES, HISTORY_LINES } },
+		       before, err));
 	TRY(choose(&s, e, job, out, err));
 	if (out->count)
 		TRY(latest_removal(e->scan.snapshot, &(struct basis){ before.first }, &removal,

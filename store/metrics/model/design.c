@@ -51,10 +51,11 @@ static void list_terms(struct design *d)
 	} laws[] = { { -1, LAW_TIME }, { 1, LAW_POWER }, { 3, LAW_POWER } };
 	const struct training *t = d->training;
 
-	vec_push(&d->terms, (struct term){ NO_COLUMN, NO_COLUMN, 0 });
+	vec_push(&d->terms, (struct model_term){ NO_COLUMN, NO_COLUMN, 0 });
 	for (size_t i = 0; i < COUNT_OF(laws); i++)
 		if (t->frequency != NO_COLUMN && t->law & laws[i].law)
-			vec_push(&d->terms, (struct term){ NO_COLUMN, NO_COLUMN, laws[i].power });
+			vec_push(&d->terms,
+				 (struct model_term){ NO_COLUMN, NO_COLUMN, laws[i].power });
 	d->fixed = d->terms.len;
 	for (size_t i = 0; i < t->counter_count; i++) {
 		/* Divided by itself, a counter would be one more constant. */
@@ -62,7 +63,7 @@ static void list_terms(struct design *d)
 
 		for (size_t k = 0; k < d->form.power_count; k++)
 			vec_push(&d->terms,
-				 (struct term){ t->counters[i], divisor, d->form.powers[k] });
+				 (struct model_term){ t->counters[i], divisor, d->form.powers[k] });
 	}
 }
 
@@ -95,7 +96,7 @@ static void add_fold(struct design *d, size_t fold)
 			moments_merge(&d->without[other], &part);
 }
 
-void design_init(struct design *d, const struct training *t, struct form form)
+void design_init(struct design *d, const struct training *t, struct model_form form)
 {
 	*d = (struct design){ .training = t, .form = form, .positive = targets_positive(t) };
 	list_terms(d);
@@ -153,7 +154,8 @@ double design_validate(const struct design *d, counter_set counters)
 
 static int by_share(const void *a, const void *b)
 {
-	return COMPARE(((const struct term *)b)->share, ((const struct term *)a)->share);
+	return COMPARE(((const struct model_term *)b)->share,
+		       ((const struct model_term *)a)->share);
 }
 
 void design_fit(const struct design *d, counter_set counters, struct fit *out)
@@ -173,7 +175,7 @@ void design_fit(const struct design *d, counter_set counters, struct fit *out)
 	out->form = d->form;
 	out->frequency = d->training->frequency;
 	for (size_t i = 0; i < d->terms.len; i++) {
-		struct term term = d->terms.at[i];
+		struct model_term term = d->terms.at[i];
 
 		term.coefficient = coefficients[i];
 		term.share = parts[i] / whole;

@@ -15,7 +15,7 @@ enum {
 #define EXACT 1e-9 /* errors closer than this differ by rounding */
 
 struct choice {
-	struct form form;
+	struct model_form form;
 	counter_set counters;
 	double error;
 };
@@ -36,7 +36,7 @@ static size_t list_forms(const struct training *t, struct choice *out)
 {
 	static const struct {
 		enum clock_law law;
-		struct form form;
+		struct model_form form;
 	} scalings[] = {
 		{ LAW_ANY, { 0, { 0 }, 1 } },      { LAW_TIME, { 0, { -1 }, 1 } },
 		{ LAW_POWER, { 0, { 1 }, 1 } },    { LAW_POWER, { 0, { 2 }, 1 } },
@@ -50,7 +50,7 @@ static size_t list_forms(const struct training *t, struct choice *out)
 
 	for (size_t s = 0; s < (scalable ? COUNT_OF(scalings) : 1); s++) {
 		for (size_t i = 0; i < COUNT_OF(divisors); i++) {
-			struct form form = scalings[s].form;
+			struct model_form form = scalings[s].form;
 
 			if (!(scalings[s].law & t->law) || (i && divisors[i] == NO_COLUMN))
 				continue;

@@ -25,14 +25,14 @@ struct training {
 };
 
 /* counter / divisor * frequency^power. Either of the first two may be NO_COLUMN, which is 1. */
-struct term {
+struct model_term {
 	size_t counter, divisor;
 	int power;
 	double coefficient;
 	double share; /* of the sum of the predictions for the training rows */
 };
 
-struct form {
+struct model_form {
 	size_t divisor;
 	int powers[2]; /* each counter has a term for each */
 	size_t power_count;
@@ -40,11 +40,11 @@ struct form {
 };
 
 struct fit {
-	struct form form;
+	struct model_form form;
 	size_t frequency;
-	VEC(struct term) terms; /* those above 0, largest share first */
-	double error;           /* in validation, as a fraction */
-	size_t components;      /* how many hold VARIANCE_KEPT of the counters' variance */
+	VEC(struct model_term) terms; /* those above 0, largest share first */
+	double error;                 /* in validation, as a fraction */
+	size_t components;            /* how many hold VARIANCE_KEPT of the counters' variance */
 };
 
 #define VARIANCE_KEPT 0.95

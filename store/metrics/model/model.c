@@ -8,16 +8,17 @@
 enum { MOST_ROWS = 8000, MOST_CELLS = 1 << 20, MOST_INPUTS = 512 };
 #define LEAST_COMPLETE 0.75 /* of the rows, which gaps in the inputs may not reduce further */
 
-struct candidate {
+struct model_candidate {
 	size_t column;
 	uint64_t present;
 };
 
-struct building {
+struct model_build {
 	struct model *model;
-	const struct plan *plan;
-	VEC(struct candidate) kept; /* the target, then the inputs with the fewest gaps first */
-	uint64_t seen;              /* training rows */
+	const struct model_plan *plan;
+	VEC(struct model_candidate)
+		kept;  /* the target, then the inputs with the fewest gaps first */
+	uint64_t seen; /* training rows */
 };
 
 static void model_destroy(void *object)
@@ -43,15 +44,15 @@ size_t model_cost(const struct model *m)
 	return cost;
 }
 
-static void building_release(struct building *b)
+static void building_release(struct model_build *b)
 {
 	vec_release(&b->kept);
 }
 
 static int by_presence(const void *left, const void *right)
 {
-	const struct candidate *a = left;
-	const struct candidate *b = right;
+	const struct model_candidate *a = left;
+	const struct model_candidate *b = right;
 
 	return a->present != b->present ? COMPARE(b->present, a->present)
 					: COMPARE(a->column, b->column);
@@ -59,7 +60,7 @@ static int by_presence(const void *left, const void *right)
 
 static int take_row(uint64_t row, const double *values, void *context, UNUSED struct error *err)
 {
-	struct building *b = context;
+	struct model_build *b = context;
 	struct model *m = b->model;
 
 	if (is_held_out(row) || ++b->seen * m->sampled / m->observations.training == m->rows)
@@ -70,14 +71,15 @@ static int take_row(uint64_t row, const double *values, void *context, UNUSED st
 	return 0;
 }
 
-static int take_sample(struct building *b, struct error *err)
+static int take_sample(struct model_build *b, struct error *err)
 {
 	struct model *m = b->model;
 
-	vec_push(&b->kept, (struct candidate){ b->plan->target, UINT64_MAX });
+	vec_push(&b->kept, (struct model_candidate){ b->plan->target, UINT64_MAX });
 	for (size_t i = 0; i < b->plan->columns.len; i++)
 		if (i != b->plan->target && m->observations.present[i])
-			vec_push(&b->kept, (struct candidate){ i, m->observations.present[i] });
+			vec_push(&b->kept,
+				 (struct model_candidate){ i, m->observations.present[i] });
 	vec_sort(&b->kept, by_presence);
 	m->sparse = b->kept.len - MIN(b->kept.len, MOST_INPUTS + 1);
 	b->kept.len -= m->sparse;
@@ -89,7 +91,7 @@ static int take_sample(struct building *b, struct error *err)
 }
 
 /* Leaves out the inputs with many gaps, and then the rows in which another has one. */
-static void close_gaps(struct building *b)
+static void close_gaps(struct model_build *b)
 {
 	struct model *m = b->model;
 	AUTO_FREE bool *gap = xcalloc(m->rows + 1, sizeof(bool));
@@ -133,10 +135,10 @@ static int by_strength(const void *left, const void *right)
 					  : COMPARE(a->column, b->column);
 }
 
-static int correlate(struct model *m, const struct plan *plan, struct error *err)
+static int correlate(struct model *m, const struct model_plan *plan, struct error *err)
 {
 	for (size_t i = 0; i < plan->columns.len; i++) {
-		enum role role = plan->columns.at[i].role;
+		enum model_role role = plan->columns.at[i].role;
 
 		if (!m->columns[i] || (role != ROLE_COUNTER && role != ROLE_FREQUENCY))
 			continue;
@@ -165,7 +167,7 @@ static bool can_divide(const struct model *m, size_t column)
 	return m->columns[column] && varies(m->columns[column], m->rows);
 }
 
-static struct training choose_inputs(const struct model *m, const struct plan *plan)
+static struct training choose_inputs(const struct model *m, const struct model_plan *plan)
 {
 	enum quantity_kind kind = plan->columns.at[plan->target].kind;
 	struct training t = { m->rows,
@@ -197,7 +199,7 @@ static struct training choose_inputs(const struct model *m, const struct plan *p
 
 static int judge_row(uint64_t row, const double *values, void *context, UNUSED struct error *err)
 {
-	struct building *b = context;
+	struct model_build *b = context;
 	struct model *m = b->model;
 	double actual = values[b->plan->target];
 
@@ -216,7 +218,7 @@ static int judge_row(uint64_t row, const double *values, void *context, UNUSED s
 }
 
 /* Gives the outcome. */
-static int train(struct building *b, struct error *err)
+static int train(struct model_build *b, struct error *err)
 {
 	struct model *m = b->model;
 
@@ -241,11 +243,11 @@ static int train(struct building *b, struct error *err)
 	return MODEL_FITTED;
 }
 
-int model_build(const struct snapshot *snapshot, const struct plan *plan, struct model **out,
+int model_build(const struct snapshot *snapshot, const struct model_plan *plan, struct model **out,
 		struct error *err)
 {
 	AUTO_DROP struct model *m = NEW(struct model);
-	AUTO(building_release) struct building b = { m, plan };
+	AUTO(building_release) struct model_build b = { m, plan };
 
 	shared_init(&m->shared, model_destroy);
 	m->generation = snapshot->generation;

@@ -31,7 +31,7 @@ struct model {
 };
 
 /* A shared object. Having too little to fit is an outcome, not a failure. Can be cancelled. */
-int model_build(const struct snapshot *snapshot, const struct plan *plan, struct model **out,
+int model_build(const struct snapshot *snapshot, const struct model_plan *plan, struct model **out,
 		struct error *err);
 size_t model_cost(const struct model *model);
 
@@ -43,5 +43,5 @@ struct what_if {
 };
 
 /* Cuts an input by a fraction. */
-int model_what_if(const struct model *model, const struct plan *plan, size_t column, double cut,
-		  struct what_if *out, struct error *err);
+int model_what_if(const struct model *model, const struct model_plan *plan, size_t column,
+		  double cut, struct what_if *out, struct error *err);

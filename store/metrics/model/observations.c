@@ -9,7 +9,7 @@
 
 enum { BLOCK_CELLS = 4096 };
 
-struct cell {
+struct observed_cell {
 	size_t column; /* NO_COLUMN ends a row */
 	double value;
 };
@@ -20,13 +20,13 @@ struct route {
 	struct quantity quantity;
 };
 
-struct gathering {
+struct observation_collector {
 	struct observations *out;
 	const struct snapshot *snapshot;
-	const struct plan *plan;
+	const struct model_plan *plan;
 	VEC(struct route) routes;
-	VEC(struct cell) cells; /* of the row in hand */
-	size_t *place;          /* for each column, 1 + its index in `cells`, or 0 */
+	VEC(struct observed_cell) cells; /* of the row in hand */
+	size_t *place;                   /* for each column, 1 + its index in `cells`, or 0 */
 };
 
 void observations_release(struct observations *o)
@@ -35,14 +35,14 @@ void observations_release(struct observations *o)
 	free(o->present);
 }
 
-static void clear_routes(struct gathering *g)
+static void clear_routes(struct observation_collector *g)
 {
 	vec_each(route, &g->routes)
 		quantity_release(&route->quantity);
 	g->routes.len = 0;
 }
 
-static void gathering_release(struct gathering *g)
+static void gathering_release(struct observation_collector *g)
 {
 	clear_routes(g);
 	vec_release(&g->routes);
@@ -56,7 +56,7 @@ static bool is_part(const struct quantity *q)
 }
 
 /* Parts, such as cycles:u and cycles:k, are added, unless the run also has the whole. */
-static bool find_routes(struct gathering *g, const struct run *run)
+static bool find_routes(struct observation_collector *g, const struct run *run)
 {
 	AUTO_FREE bool *whole = xcalloc(g->plan->columns.len, sizeof(bool));
 	bool has_target = false;
@@ -83,7 +83,8 @@ static bool find_routes(struct gathering *g, const struct run *run)
 	return has_target;
 }
 
-static void add_value(struct gathering *g, const struct route *route, struct number number)
+static void add_value(struct observation_collector *g, const struct route *route,
+		      struct number number)
 {
 	const struct plan_column *column = &g->plan->columns.at[route->column];
 	double value = quantity_real(&route->quantity, number);
@@ -93,14 +94,14 @@ static void add_value(struct gathering *g, const struct route *route, struct num
 	    (value <= 0 && column->role == ROLE_FREQUENCY))
 		value = NAN;
 	if (!*place) {
-		vec_push(&g->cells, (struct cell){ route->column, value });
+		vec_push(&g->cells, (struct observed_cell){ route->column, value });
 		*place = g->cells.len;
 	} else if (is_part(&route->quantity)) {
 		g->cells.at[*place - 1].value += value;
 	}
 }
 
-static int add_row(struct gathering *g, const struct sample_row *row, struct error *err)
+static int add_row(struct observation_collector *g, const struct sample_row *row, struct error *err)
 {
 	struct observations *o = g->out;
 	bool counted = g->plan->run;
@@ -118,7 +119,7 @@ static int add_row(struct gathering *g, const struct sample_row *row, struct err
 	o->rows += counted;
 
 	size_t target = g->place[g->plan->target];
-	struct cell end = { NO_COLUMN, (double)o->rows };
+	struct observed_cell end = { NO_COLUMN, (double)o->rows };
 
 	if (!target || isnan(g->cells.at[target - 1].value))
 		return 0;
@@ -126,13 +127,13 @@ static int add_row(struct gathering *g, const struct sample_row *row, struct err
 	o->training += !is_held_out(o->rows);
 	vec_each(cell, &g->cells)
 		o->present[cell->column] += !is_held_out(o->rows) && !isnan(cell->value);
-	buf_add(&o->spool.tail,
-		(struct slice){ (const char *)g->cells.at, g->cells.len * sizeof(struct cell) });
+	buf_add(&o->spool.tail, (struct slice){ (const char *)g->cells.at,
+						g->cells.len * sizeof(struct observed_cell) });
 	buf_add(&o->spool.tail, (struct slice){ (const char *)&end, sizeof(end) });
 	return spool_drain(&o->spool, err);
 }
 
-static int add_run(struct gathering *g, const struct run *run, struct error *err)
+static int add_run(struct observation_collector *g, const struct run *run, struct error *err)
 {
 	AUTO(samples_close_p) struct samples *samples = NULL;
 	const struct sample_row *row;
@@ -153,7 +154,7 @@ static int note_name(const struct run *run, void *names, struct error *err)
 }
 
 /* In order of name, so that the order of ingest does not decide which rows are held out. */
-static int add_all_runs(struct gathering *g, struct error *err)
+static int add_all_runs(struct observation_collector *g, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *names = sorter_new(SORTER_MEMORY);
 	struct slice name;
@@ -171,9 +172,9 @@ static int add_all_runs(struct gathering *g, struct error *err)
 }
 
 int observations_gather(struct observations *o, const struct snapshot *snapshot,
-			const struct plan *plan, struct error *err)
+			const struct model_plan *plan, struct error *err)
 {
-	AUTO(gathering_release) struct gathering g = { o, snapshot, plan };
+	AUTO(gathering_release) struct observation_collector g = { o, snapshot, plan };
 
 	o->columns = plan->columns.len;
 	o->present = xcalloc(o->columns, sizeof(uint64_t));
@@ -190,9 +191,9 @@ static void forget(double *values, size_t count)
 int observations_each(const struct observations *o, observe_fn *visit, void *context,
 		      struct error *err)
 {
-	AUTO_FREE struct cell *block = xcalloc(BLOCK_CELLS, sizeof(struct cell));
+	AUTO_FREE struct observed_cell *block = xcalloc(BLOCK_CELLS, sizeof(struct observed_cell));
 	AUTO_FREE double *values = xcalloc(o->columns, sizeof(double));
-	uint64_t total = spool_size(&o->spool) / sizeof(struct cell);
+	uint64_t total = spool_size(&o->spool) / sizeof(struct observed_cell);
 
 	forget(values, o->columns);
 	for (uint64_t at = 0; at < total; at += BLOCK_CELLS) {

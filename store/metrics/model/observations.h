@@ -22,7 +22,7 @@ struct observations {
 
 void observations_release(struct observations *o);
 int observations_gather(struct observations *o, const struct snapshot *snapshot,
-			const struct plan *plan, struct error *err);
+			const struct model_plan *plan, struct error *err);
 
 /* `row` counts from 1. `values` has one for each column, NaN where there is none. */
 typedef int observe_fn(uint64_t row, const double *values, void *context, struct error *err);

@@ -4,7 +4,7 @@
 
 enum { MOST_COLUMNS = 1 << 16 };
 
-void plan_release(struct plan *plan)
+void plan_release(struct model_plan *plan)
 {
 	vec_each(column, &plan->columns) {
 		free(column->name);
@@ -60,7 +60,7 @@ static bool is_duration(const struct quantity *q)
 		quantity_is_named(q, "seconds") || quantity_is_named(q, "gpu__time_duration.sum"));
 }
 
-static enum role usual_role(const struct quantity *q)
+static enum model_role usual_role(const struct quantity *q)
 {
 	if (quantity_is_named(q, "wall_cycles")) /* a time by another name */
 		return ROLE_NONE;
@@ -72,7 +72,7 @@ static enum role usual_role(const struct quantity *q)
 }
 
 /* The metric as the model names it. */
-static struct metric put_key(const struct plan *plan, struct metric metric,
+static struct metric put_key(const struct model_plan *plan, struct metric metric,
 			     const struct quantity *q, struct buf *key)
 {
 
@@ -82,7 +82,7 @@ static struct metric put_key(const struct plan *plan, struct metric metric,
 	return metric;
 }
 
-size_t plan_column_of(const struct plan *plan, struct metric metric, const struct quantity *q)
+size_t plan_column_of(const struct model_plan *plan, struct metric metric, const struct quantity *q)
 {
 	AUTO_BUF key = { 0 };
 
@@ -116,15 +116,15 @@ static int likeness(struct metric metric, struct slice text)
 	return slice_eq(buf_slice(&own.name), buf_slice(&asked.name));
 }
 
-struct search {
-	struct plan *plan;
+struct plan_search {
+	struct model_plan *plan;
 	struct slice target;
 	int likeness; /* of the best so far */
 };
 
-static void add_metric(struct search *s, struct metric metric)
+static void add_metric(struct plan_search *s, struct metric metric)
 {
-	struct plan *plan = s->plan;
+	struct model_plan *plan = s->plan;
 	AUTO_QUANTITY q = { 0 };
 	AUTO_BUF key = { 0 };
 
@@ -151,7 +151,7 @@ static void add_metric(struct search *s, struct metric metric)
 
 static int add_run(const struct run *run, void *context, UNUSED struct error *err)
 {
-	struct search *s = context;
+	struct plan_search *s = context;
 
 	s->plan->batch_time = MAX(s->plan->batch_time, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++)
@@ -165,10 +165,10 @@ static struct metric as_metric(const struct plan_column *column)
 	return (struct metric){ slice_of(column->name), slice_of(column->unit) };
 }
 
-int plan_init(struct plan *plan, const struct snapshot *snapshot, const struct run *run,
+int plan_init(struct model_plan *plan, const struct snapshot *snapshot, const struct run *run,
 	      struct slice target, struct error *err)
 {
-	struct search s = { plan, target };
+	struct plan_search s = { plan, target };
 
 	plan->run = run;
 	TRY(run ? add_run(run, &s, err) : runs_each(snapshot, add_run, &s, err));
@@ -188,7 +188,8 @@ int plan_init(struct plan *plan, const struct snapshot *snapshot, const struct r
 	return 0;
 }
 
-static int column_named(const struct plan *plan, struct slice name, size_t *out, struct error *err)
+static int column_named(const struct model_plan *plan, struct slice name, size_t *out,
+			struct error *err)
 {
 	int best = 0;
 
@@ -206,7 +207,7 @@ static int column_named(const struct plan *plan, struct slice name, size_t *out,
 				FMT(name));
 }
 
-int plan_choose(struct plan *plan, const struct slice *names, size_t count, struct error *err)
+int plan_choose(struct model_plan *plan, const struct slice *names, size_t count, struct error *err)
 {
 	vec_each(column, &plan->columns)
 		column->role = column->role == ROLE_TARGET ? ROLE_TARGET : ROLE_NONE;
@@ -224,11 +225,11 @@ int plan_choose(struct plan *plan, const struct slice *names, size_t count, stru
 	return 0;
 }
 
-int plan_input(const struct plan *plan, struct slice name, size_t *column, struct error *err)
+int plan_input(const struct model_plan *plan, struct slice name, size_t *column, struct error *err)
 {
 	TRY(column_named(plan, name, column, err));
 
-	enum role role = plan->columns.at[*column].role;
+	enum model_role role = plan->columns.at[*column].role;
 
 	if (role != ROLE_COUNTER && role != ROLE_FREQUENCY)
 		return error_set(err, ENOENT,

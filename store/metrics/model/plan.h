@@ -5,7 +5,7 @@
 #include "metrics/model/fit.h"
 #include "metrics/run.h"
 
-enum role {
+enum model_role {
 	ROLE_NONE,
 	ROLE_TARGET,
 	ROLE_COUNTER,
@@ -16,12 +16,12 @@ enum role {
 struct plan_column {
 	char *name, *unit;
 	enum quantity_kind kind;
-	enum role role;
+	enum model_role role;
 	bool cycles, duration;
 };
 
 /* Zero is empty. */
-struct plan {
+struct model_plan {
 	const struct run *run; /* borrowed; NULL for all runs, by canonical names and base units */
 	struct interner keys;  /* one for each column */
 	VEC(struct plan_column) columns;
@@ -29,17 +29,19 @@ struct plan {
 	int64_t batch_time;
 };
 
-void plan_release(struct plan *plan);
+void plan_release(struct model_plan *plan);
 /* `target` is a name or a header cell. -ENOENT if there is no such metric. */
-int plan_init(struct plan *plan, const struct snapshot *snapshot, const struct run *run,
+int plan_init(struct model_plan *plan, const struct snapshot *snapshot, const struct run *run,
 	      struct slice target, struct error *err);
 /* Replaces the usual inputs. */
-int plan_choose(struct plan *plan, const struct slice *names, size_t count, struct error *err);
+int plan_choose(struct model_plan *plan, const struct slice *names, size_t count,
+		struct error *err);
 /* The input with this name or header cell, or -ENOENT. */
-int plan_input(const struct plan *plan, struct slice name, size_t *column, struct error *err);
+int plan_input(const struct model_plan *plan, struct slice name, size_t *column, struct error *err);
 
 /* The column that a metric, which `q` identifies, goes to; or NO_COLUMN. */
-size_t plan_column_of(const struct plan *plan, struct metric metric, const struct quantity *q);
+size_t plan_column_of(const struct model_plan *plan, struct metric metric,
+		      const struct quantity *q);
 
 /* A count, or a metric that nothing shows to be anything else. */
 bool quantity_is_counter(const struct quantity *q);

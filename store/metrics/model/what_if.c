@@ -19,8 +19,8 @@ static double mean_prediction(const struct model *m, const double *factors)
 	return sum / (double)m->rows;
 }
 
-int model_what_if(const struct model *model, const struct plan *plan, size_t column, double cut,
-		  struct what_if *out, struct error *err)
+int model_what_if(const struct model *model, const struct model_plan *plan, size_t column,
+		  double cut, struct what_if *out, struct error *err)
 {
 	AUTO_FREE double *factors = xcalloc(plan->columns.len, sizeof(double));
 

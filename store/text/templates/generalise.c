@@ -64,17 +64,17 @@ void ballot_cast(struct ballot *b, const struct outline *o)
 	}
 }
 
-struct count {
+struct word_votes {
 	const struct ballot *earlier, *now;
 };
 
-static uint32_t votes(struct count c, uint64_t key)
+static uint32_t votes(struct word_votes c, uint64_t key)
 {
 	return value_of(c.earlier, key) + value_of(c.now, key);
 }
 
 /* Fields often vary together, as a user and an account do, so they are counted together. */
-static uint64_t varying_fields(struct count c, const struct outline *o)
+static uint64_t varying_fields(struct word_votes c, const struct outline *o)
 {
 	uint64_t bare = outline_form_without(o, o->values);
 	uint64_t varying = 0;
@@ -91,7 +91,7 @@ static uint64_t varying_fields(struct count c, const struct outline *o)
 	return varying;
 }
 
-static uint64_t most_varying_word(struct count c, const struct outline *o)
+static uint64_t most_varying_word(struct word_votes c, const struct outline *o)
 {
 	uint32_t most = QUORUM - 1;
 	uint64_t word = 0;
@@ -113,7 +113,7 @@ void ballot_generalise(const struct ballot *earlier, struct outline *outlines, s
 
 	for (int round = 0; changed && round < ROUNDS; round++) {
 		AUTO(ballot_release) struct ballot now = { 0 };
-		struct count c = { earlier, &now };
+		struct word_votes c = { earlier, &now };
 
 		changed = false;
 		for (size_t i = 0; i < count; i++)

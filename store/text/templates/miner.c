@@ -78,7 +78,7 @@ struct draft {
 	bool has_variable;
 };
 
-struct round {
+struct mining_round {
 	struct miner *miner;
 	const struct interner *shapes;
 	const uint32_t *lines;
@@ -92,7 +92,7 @@ struct round {
 	struct buf text;
 };
 
-static void round_release(struct round *r)
+static void round_release(struct mining_round *r)
 {
 	vec_release(&r->strays);
 	vec_release(&r->group);
@@ -175,7 +175,7 @@ static int by_group(const void *left, const void *right)
 }
 
 /* Settles the shapes that have a template, and lists the others by group. */
-static void find_strays(struct round *r)
+static void find_strays(struct mining_round *r)
 {
 	struct miner *m = r->miner;
 	AUTO(intern_release) struct interner skeletons = { 0 };
@@ -226,7 +226,7 @@ static void keep_waiting(struct miner *m, uint64_t form, uint64_t lines)
 		(struct waiting){ (uint32_t)(form >> 32), (uint32_t)MIN(lines, UINT32_MAX) };
 }
 
-static void add_to_draft(struct round *r, struct stray *stray, const struct outline *o)
+static void add_to_draft(struct mining_round *r, struct stray *stray, const struct outline *o)
 {
 	r->text.len = 0;
 	outline_write(o, &r->text);
@@ -244,7 +244,7 @@ static void add_to_draft(struct round *r, struct stray *stray, const struct outl
 }
 
 /* Leaves the strays' outlines in `r->group`. */
-static struct outline *generalise(struct round *r, const struct stray *strays, size_t count)
+static struct outline *generalise(struct mining_round *r, const struct stray *strays, size_t count)
 {
 	vec_reserve(&r->group, count);
 	for (size_t i = 0; i < count; i++)
@@ -255,7 +255,7 @@ static struct outline *generalise(struct round *r, const struct stray *strays, s
 }
 
 /* The most general drafts come first, since they may cover the others. */
-static void draft_group(struct round *r, struct stray *strays, size_t count)
+static void draft_group(struct mining_round *r, struct stray *strays, size_t count)
 {
 	const struct outline *group = generalise(r, strays, count);
 	int most = 0;
@@ -269,7 +269,7 @@ static void draft_group(struct round *r, struct stray *strays, size_t count)
 }
 
 /* Marks the new single lines of the group's commonest standing, and counts them. */
-static size_t mark_suspects(const struct round *r, struct stray *strays, size_t count)
+static size_t mark_suspects(const struct mining_round *r, struct stray *strays, size_t count)
 {
 	size_t counts[STANDING_COUNT] = { 0 };
 	enum standing commonest = STANDING_BARE;
@@ -287,7 +287,7 @@ static size_t mark_suspects(const struct round *r, struct stray *strays, size_t 
 }
 
 /* Tries the first strays of a group. Those that generalise are no part of a crowd. */
-static bool is_crowd(struct round *r, struct stray *strays, size_t count)
+static bool is_crowd(struct mining_round *r, struct stray *strays, size_t count)
 {
 	struct interner *crowds = &r->miner->crowds;
 	uint64_t skeleton = generalise(r, strays, 1)->skeleton;
@@ -309,7 +309,7 @@ static bool is_crowd(struct round *r, struct stray *strays, size_t count)
 }
 
 /* Moves a group's crowd, if it has one, to its end. Returns how many strays stand before it. */
-static size_t set_crowd_aside(struct round *r, struct stray *strays, size_t count)
+static size_t set_crowd_aside(struct mining_round *r, struct stray *strays, size_t count)
 {
 	size_t kept = 0;
 
@@ -328,7 +328,7 @@ static size_t set_crowd_aside(struct round *r, struct stray *strays, size_t coun
 	return kept;
 }
 
-static void make_drafts(struct round *r)
+static void make_drafts(struct mining_round *r)
 {
 	for (size_t start = 0, count; start < r->strays.len; start += count) {
 		struct stray *first = &r->strays.at[start];
@@ -360,7 +360,8 @@ static uint64_t merit(const struct draft *d)
 	return d->lines << d->has_variable;
 }
 
-static size_t count_drafts(const struct round *r, enum standing standing, uint64_t least_merit)
+static size_t count_drafts(const struct mining_round *r, enum standing standing,
+			   uint64_t least_merit)
 {
 	size_t count = 0;
 
@@ -370,7 +371,7 @@ static size_t count_drafts(const struct round *r, enum standing standing, uint64
 }
 
 /* More drafts than there is credit for are a flood, of which only the best few are taken. */
-static uint64_t merit_needed(const struct round *r, enum standing standing)
+static uint64_t merit_needed(const struct mining_round *r, enum standing standing)
 {
 	size_t credit = r->miner->credit[standing];
 	uint64_t needed = 2;
@@ -383,7 +384,7 @@ static uint64_t merit_needed(const struct round *r, enum standing standing)
 	return needed;
 }
 
-static void adopt_drafts(struct round *r)
+static void adopt_drafts(struct mining_round *r)
 {
 	struct miner *m = r->miner;
 	uint64_t needed[STANDING_COUNT];
@@ -408,7 +409,7 @@ static void adopt_drafts(struct round *r)
 }
 
 /* There is one for each verdict, so that even here errors stay apart. */
-static uint32_t catch_all(struct round *r, uint32_t verdict)
+static uint32_t catch_all(struct mining_round *r, uint32_t verdict)
 {
 	r->text.len = 0;
 	if (verdict != INTERN_NONE)
@@ -418,7 +419,7 @@ static uint32_t catch_all(struct round *r, uint32_t verdict)
 	return intern(&r->miner->templates, buf_slice(&r->text));
 }
 
-static void settle(struct round *r, const struct stray *stray)
+static void settle(struct mining_round *r, const struct stray *stray)
 {
 	struct miner *m = r->miner;
 	struct slice shape = intern_text(r->shapes, stray->shape);
@@ -444,7 +445,9 @@ void miner_assign(struct miner *m, const struct interner *shapes, const uint32_t
 		  const uint8_t *standings, uint32_t *templates)
 {
 	AUTO(round_release)
-	struct round r = { .miner = m, .shapes = shapes, .lines = lines, .standings = standings };
+	struct mining_round r = {
+		.miner = m, .shapes = shapes, .lines = lines, .standings = standings
+	};
 
 	r.templates = templates;
 	find_strays(&r);

@@ -7,18 +7,18 @@
 #define MAX_PAIRS 500000
 
 /* One character of one word. The first character of a piece stands for it. */
-struct cell {
+struct word_cell {
 	uint32_t piece; /* PIECE_NONE inside a piece */
 	uint32_t word;
 	uint8_t back, ahead; /* the distance to the neighbouring pieces; 0 at the word's ends */
 };
 
 /* Where a pair stood at some time. */
-struct place {
+struct pair_place {
 	uint32_t cell, next;
 };
 
-struct pair {
+struct piece_pair {
 	uint64_t count;
 	uint64_t queued; /* the count by which the queue orders it */
 	uint32_t left, right;
@@ -28,11 +28,11 @@ struct pair {
 struct grower {
 	struct interner *pieces;
 	const struct counted_words *words;
-	VEC(struct cell) cells;
-	VEC(struct place) places;
+	VEC(struct word_cell) cells;
+	VEC(struct pair_place) places;
 	struct interner pair_ids;
-	struct pair *pairs;  /* room for MAX_PAIRS; the queue points into it */
-	size_t queued_count; /* the pairs from here on are new */
+	struct piece_pair *pairs; /* room for MAX_PAIRS; the queue points into it */
+	size_t queued_count;      /* the pairs from here on are new */
 	struct heap queue;
 	struct buf scratch;
 };
@@ -49,15 +49,15 @@ static void grower_release(struct grower *g)
 
 static bool is_commoner(const void *left, const void *right)
 {
-	const struct pair *a = left, *b = right;
+	const struct piece_pair *a = left, *b = right;
 
 	return a->queued != b->queued ? a->queued > b->queued : a < b;
 }
 
 /* The pair that starts at a cell, or NULL if there is no room for it. */
-static struct pair *pair_at(struct grower *g, uint32_t at)
+static struct piece_pair *pair_at(struct grower *g, uint32_t at)
 {
-	const struct cell *cell = &g->cells.at[at];
+	const struct word_cell *cell = &g->cells.at[at];
 	uint32_t both[] = { cell->piece, cell[cell->ahead].piece };
 	struct slice key = { (const char *)both, sizeof(both) };
 	uint32_t known = intern_count(&g->pair_ids);
@@ -66,7 +66,7 @@ static struct pair *pair_at(struct grower *g, uint32_t at)
 
 	if (id == known)
 		g->pairs[id] =
-			(struct pair){ .left = both[0], .right = both[1], .places = NOWHERE };
+			(struct piece_pair){ .left = both[0], .right = both[1], .places = NOWHERE };
 	return id == INTERN_NONE ? NULL : &g->pairs[id];
 }
 
@@ -77,18 +77,18 @@ static uint64_t weight_at(const struct grower *g, uint32_t at)
 
 static void count_pair(struct grower *g, uint32_t at)
 {
-	struct pair *pair = pair_at(g, at);
+	struct piece_pair *pair = pair_at(g, at);
 
 	if (!pair)
 		return;
 	pair->count += weight_at(g, at);
-	vec_push(&g->places, (struct place){ at, pair->places });
+	vec_push(&g->places, (struct pair_place){ at, pair->places });
 	pair->places = (uint32_t)g->places.len - 1;
 }
 
 static void discount_pair(struct grower *g, uint32_t at)
 {
-	struct pair *pair = pair_at(g, at);
+	struct piece_pair *pair = pair_at(g, at);
 
 	if (pair)
 		pair->count -= weight_at(g, at);
@@ -101,8 +101,8 @@ static void add_word(struct grower *g, uint32_t word)
 	for (bool continues = false; rest.len; continues = true) {
 		struct slice text = take_character_piece(&rest, continues, &g->scratch);
 
-		vec_push(&g->cells, (struct cell){ intern_find(g->pieces, text), word, continues,
-						   rest.len > 0 });
+		vec_push(&g->cells, (struct word_cell){ intern_find(g->pieces, text), word,
+							continues, rest.len > 0 });
 		if (continues)
 			count_pair(g, (uint32_t)g->cells.len - 2);
 	}
@@ -111,7 +111,7 @@ static void add_word(struct grower *g, uint32_t word)
 static void queue_new_pairs(struct grower *g)
 {
 	for (; g->queued_count < intern_count(&g->pair_ids); g->queued_count++) {
-		struct pair *pair = &g->pairs[g->queued_count];
+		struct piece_pair *pair = &g->pairs[g->queued_count];
 
 		pair->queued = pair->count;
 		if (pair->count >= MIN_COUNT)
@@ -120,9 +120,9 @@ static void queue_new_pairs(struct grower *g)
 }
 
 /* Takes the commonest pair, or NULL. A count that fell is noticed when it reaches the top. */
-static struct pair *take_commonest(struct grower *g)
+static struct piece_pair *take_commonest(struct grower *g)
 {
-	struct pair *top;
+	struct piece_pair *top;
 
 	queue_new_pairs(g);
 	while ((top = heap_top(&g->queue)) && top->queued != top->count) {
@@ -135,7 +135,7 @@ static struct pair *take_commonest(struct grower *g)
 /* Makes one piece of the two that start at a cell. */
 static void join_at(struct grower *g, uint32_t at, uint32_t joined)
 {
-	struct cell *left = &g->cells.at[at], *right = left + left->ahead;
+	struct word_cell *left = &g->cells.at[at], *right = left + left->ahead;
 
 	if (left->back)
 		discount_pair(g, at - left->back);
@@ -153,7 +153,7 @@ static void join_at(struct grower *g, uint32_t at, uint32_t joined)
 	}
 }
 
-static void join_pair(struct grower *g, const struct pair *pair)
+static void join_pair(struct grower *g, const struct piece_pair *pair)
 {
 	buf_set(&g->scratch, intern_text(g->pieces, pair->left));
 	buf_add(&g->scratch,
@@ -163,7 +163,7 @@ static void join_pair(struct grower *g, const struct pair *pair)
 
 	for (uint32_t place = pair->places; place != NOWHERE; place = g->places.at[place].next) {
 		uint32_t at = g->places.at[place].cell;
-		const struct cell *cell = &g->cells.at[at];
+		const struct word_cell *cell = &g->cells.at[at];
 
 		if (cell->piece == pair->left && cell->ahead &&
 		    cell[cell->ahead].piece == pair->right)
@@ -175,7 +175,7 @@ void pieces_grow(struct interner *pieces, const struct counted_words *words, siz
 {
 	AUTO(grower_release)
 	struct grower g = { .pieces = pieces, .words = words, .queue.before = is_commoner };
-	const struct pair *pair;
+	const struct piece_pair *pair;
 
 	g.pairs = xrealloc(NULL, MAX_PAIRS, sizeof(*g.pairs));
 	for (uint32_t word = 0; word < words->len; word++)

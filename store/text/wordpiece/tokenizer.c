@@ -6,16 +6,16 @@
 #define KEY_BYTES 16
 
 /* How pieces are written: as ids, or as text with a space after each. */
-enum form { FORM_IDS, FORM_TEXT, FORM_COUNT };
+enum word_form { FORM_IDS, FORM_TEXT, FORM_COUNT };
 
 /* A word with zeros after it. No word holds a NUL. */
-struct key {
+struct word_key {
 	uint64_t low, high;
 };
 
 /* A word and what is written for it, in one cache line. */
 struct memo {
-	struct key key;
+	struct word_key key;
 	struct {
 		char bytes[47];
 		uint8_t length;
@@ -71,24 +71,24 @@ static struct memos *memos_new(void)
 	return memset(memos, 0, sizeof(*memos));
 }
 
-static inline struct key key_of(struct slice word)
+static inline struct word_key key_of(struct slice word)
 {
 	static const signed char masks[2 * KEY_BYTES] = { -1, -1, -1, -1, -1, -1, -1, -1,
 							  -1, -1, -1, -1, -1, -1, -1, -1 };
-	struct key key, mask;
+	struct word_key key, mask;
 
 	memcpy(&key, word.ptr, KEY_BYTES);
 	memcpy(&mask, masks + KEY_BYTES - word.len, KEY_BYTES);
-	return (struct key){ key.low & mask.low, key.high & mask.high };
+	return (struct word_key){ key.low & mask.low, key.high & mask.high };
 }
 
-static inline uint64_t hash_of(struct key key)
+static inline uint64_t hash_of(struct word_key key)
 {
 	return (key.low + key.high * 31) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static void add_pieces(const struct wordpiece *t, enum form form, const uint32_t *ids, size_t count,
-		       struct buf *out)
+static void add_pieces(const struct wordpiece *t, enum word_form form, const uint32_t *ids,
+		       size_t count, struct buf *out)
 {
 	if (form == FORM_IDS)
 		buf_add(out, (struct slice){ (const char *)ids, count * sizeof(*ids) });
@@ -96,14 +96,15 @@ static void add_pieces(const struct wordpiece *t, enum form form, const uint32_t
 		vocabulary_spell(t->vocabulary, ids, count, out);
 }
 
-static void cut_word(const struct wordpiece *t, enum form form, struct slice word, struct buf *out)
+static void cut_word(const struct wordpiece *t, enum word_form form, struct slice word,
+		     struct buf *out)
 {
 	uint32_t ids[WORD_MAX_CHARACTERS];
 
 	add_pieces(t, form, ids, vocabulary_cut(t->vocabulary, word, ids), out);
 }
 
-static void remember(struct memo *memo, struct key key, struct slice output)
+static void remember(struct memo *memo, struct word_key key, struct slice output)
 {
 	if (output.len > sizeof(memo->output.bytes))
 		return;
@@ -112,10 +113,10 @@ static void remember(struct memo *memo, struct key key, struct slice output)
 	memcpy(memo->output.bytes, output.ptr, output.len);
 }
 
-static inline void add_short_word(const struct wordpiece *t, enum form form, struct slice word,
+static inline void add_short_word(const struct wordpiece *t, enum word_form form, struct slice word,
 				  struct buf *out)
 {
-	struct key key = key_of(word);
+	struct word_key key = key_of(word);
 	uint64_t hash = hash_of(key);
 	size_t slot = hash >> (64 - MEMO_BITS), start = out->len;
 	uint16_t tag = (uint16_t)(hash >> (48 - MEMO_BITS));
@@ -134,7 +135,7 @@ static inline void add_short_word(const struct wordpiece *t, enum form form, str
 	}
 }
 
-static void add_words(struct wordpiece *t, enum form form, struct slice text, struct buf *out)
+static void add_words(struct wordpiece *t, enum word_form form, struct slice text, struct buf *out)
 {
 	words_start(&t->words, text);
 	for (struct slice word; words_next(&t->words, &word);)
@@ -144,7 +145,7 @@ static void add_words(struct wordpiece *t, enum form form, struct slice text, st
 			cut_word(t, form, word, out);
 }
 
-static void tokenize(struct wordpiece *t, enum form form, struct slice text, struct buf *out)
+static void tokenize(struct wordpiece *t, enum word_form form, struct slice text, struct buf *out)
 {
 	if (!t->memos[form])
 		t->memos[form] = memos_new();

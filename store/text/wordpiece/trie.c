@@ -4,7 +4,7 @@
 /* How far back a node with several children looks for room. More packs better and builds slower. */
 #define SEARCH_SLOTS 512
 
-struct builder {
+struct trie_builder {
 	struct trie *trie;
 	size_t first_free, end; /* no slot is free before the one, or used from the other on */
 };
@@ -32,7 +32,8 @@ static bool fits(const struct trie *trie, size_t base, const unsigned char *byte
 }
 
 /* Gives `node` a child for each of `bytes`, which ascend. */
-static void add_children(struct builder *b, uint32_t node, const unsigned char *bytes, size_t count)
+static void add_children(struct trie_builder *b, uint32_t node, const unsigned char *bytes,
+			 size_t count)
 {
 	struct trie *trie = b->trie;
 
@@ -57,7 +58,7 @@ static void add_children(struct builder *b, uint32_t node, const unsigned char *
 
 /* Adds what is below `node`, to which the first `depth` bytes of all these keys lead. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static void add_keys(struct builder *b, uint32_t node, const struct trie_key *key,
+static void add_keys(struct trie_builder *b, uint32_t node, const struct trie_key *key,
 		     const struct trie_key *end, size_t depth)
 {
 	unsigned char bytes[BYTE_VALUES];
@@ -82,7 +83,7 @@ static void add_keys(struct builder *b, uint32_t node, const struct trie_key *ke
 void trie_init(struct trie *trie, struct trie_key *keys, size_t count)
 {
 	/* The first slots stay free, so that a leaf's edges lead to no child. */
-	struct builder b = { trie, BYTE_VALUES, BYTE_VALUES };
+	struct trie_builder b = { trie, BYTE_VALUES, BYTE_VALUES };
 
 	*trie = (struct trie){ 0 };
 	extend(trie, BYTE_VALUES);

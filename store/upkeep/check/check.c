@@ -12,13 +12,13 @@ struct checking {
 	struct {
 		struct scan scan;
 		struct builder *builder;
-	} members[TEAM_SIZE];
+	} members[PARALLEL_THREADS];
 	struct segment_fault faults[WINDOW];
 };
 
 static void checking_free(struct checking *c)
 {
-	for (unsigned i = 0; i < TEAM_SIZE; i++) {
+	for (unsigned i = 0; i < PARALLEL_THREADS; i++) {
 		scan_release(&c->members[i].scan);
 		builder_free(c->members[i].builder);
 	}
@@ -59,7 +59,7 @@ static int check_segments(const struct snapshot *snapshot, struct check_report *
 	AUTO(checking_free_p) struct checking *c = NEW(struct checking);
 	struct scan *scan = &c->members[0].scan;
 
-	for (unsigned i = 0; i < TEAM_SIZE; i++) {
+	for (unsigned i = 0; i < PARALLEL_THREADS; i++) {
 		c->members[i].scan.snapshot = snapshot;
 		c->members[i].builder = builder_new();
 	}
@@ -67,7 +67,7 @@ static int check_segments(const struct snapshot *snapshot, struct check_report *
 		const struct segment_fault *fault = &c->faults[i % WINDOW];
 
 		if (i % WINDOW == 0)
-			TRY(team_run(i, MIN(i + WINDOW, count), check_segment, c, err));
+			TRY(parallel_for(i, MIN(i + WINDOW, count), check_segment, c, err));
 		if (!fault->part)
 			continue;
 		scan_segment(scan, snapshot->segments.at[i]);

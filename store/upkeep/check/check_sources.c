@@ -4,7 +4,7 @@
 #include "upkeep/check/check_parts.h"
 
 /* What the segments say of one source's live lines. */
-struct census {
+struct source_census {
 	uint64_t lines;
 	uint64_t first_line, last_line; /* by the store's numbers */
 	uint64_t last_number;
@@ -12,7 +12,8 @@ struct census {
 	bool out_of_order;
 };
 
-static void count_extent(struct census *c, const struct scan *scan, const struct extent *extent)
+static void count_extent(struct source_census *c, const struct scan *scan,
+			 const struct extent *extent)
 {
 	for (uint32_t i = 0; i < extent->count; i++) {
 		if (snapshot_is_dead(scan->snapshot, scan->segment->id, extent->start + i))
@@ -27,7 +28,8 @@ static void count_extent(struct census *c, const struct scan *scan, const struct
 }
 
 /* Gives 0 if a damaged segment, which is reported elsewhere, leaves lines uncounted. */
-static int take_census(const struct snapshot *snapshot, struct census *of_source, struct error *err)
+static int take_census(const struct snapshot *snapshot, struct source_census *of_source,
+		       struct error *err)
 {
 	AUTO_SCAN scan = { snapshot };
 	bool complete = true;
@@ -56,7 +58,7 @@ static bool may_be_newer(const struct snapshot *snapshot, const struct source *s
 	       newest->generation != snapshot->generation;
 }
 
-static int compare_counts(const struct source *source, const struct census *c, bool complete,
+static int compare_counts(const struct source *source, const struct source_census *c, bool complete,
 			  struct error *err)
 {
 	if (complete ? c->lines != source->live_lines : c->lines > source->live_lines)
@@ -90,7 +92,7 @@ static int find_again(const struct snapshot *snapshot, const struct source *sour
 }
 
 static int check_record(const struct snapshot *snapshot, const struct source *source,
-			const struct census *census, bool complete, struct error *err)
+			const struct source_census *census, bool complete, struct error *err)
 {
 	struct source_file file;
 
@@ -100,8 +102,8 @@ static int check_record(const struct snapshot *snapshot, const struct source *so
 	return source->live_lines ? find_again(snapshot, source, err) : 0;
 }
 
-static int check_source(const struct snapshot *snapshot, uint32_t id, const struct census *census,
-			bool complete, struct error *err)
+static int check_source(const struct snapshot *snapshot, uint32_t id,
+			const struct source_census *census, bool complete, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
@@ -114,7 +116,8 @@ static int check_source(const struct snapshot *snapshot, uint32_t id, const stru
 
 int check_sources(const struct snapshot *snapshot, struct check_report *report, struct error *err)
 {
-	AUTO_FREE struct census *of_source = xcalloc(snapshot->source_count, sizeof(*of_source));
+	AUTO_FREE struct source_census *of_source =
+		xcalloc(snapshot->source_count, sizeof(*of_source));
 	int complete = take_census(snapshot, of_source, err);
 
 	TRY(complete);

@@ -25,8 +25,8 @@ static int count_live(struct snapshot *snapshot, struct error *err)
 	return 0;
 }
 
-int store_write_off(struct store *store, const struct dead_range *lost, size_t count,
-		    struct error *err)
+int store_drop_damaged(struct store *store, const struct dead_range *lost, size_t count,
+		       struct error *err)
 {
 	struct snapshot *snapshot = store->newest;
 	int64_t now = time(NULL);

@@ -25,8 +25,8 @@ int verify_database(const struct snapshot *snapshot, unsigned step, struct error
  * Makes these lines dead in the newest snapshot, in memory alone, so that compaction leaves them
  * out and builds all else anew. Needs the writers' lock, and no other thread may use the store.
  */
-int store_write_off(struct store *store, const struct dead_range *lost, size_t count,
-		    struct error *err);
+int store_drop_damaged(struct store *store, const struct dead_range *lost, size_t count,
+		       struct error *err);
 
 struct builder;
 

@@ -10,7 +10,7 @@ struct hashes {
 	VEC(uint64_t) list;
 };
 
-struct reading {
+struct index_check {
 	struct scan *scan;
 	uint64_t *pages;   /* for each string, those whose lines use it */
 	uint64_t postings; /* a sum over each word of each string, which the table must undo */
@@ -21,7 +21,7 @@ struct reading {
 	struct table_cursor cursor, probe;
 };
 
-static void reading_release(struct reading *r)
+static void reading_release(struct index_check *r)
 {
 	free(r->pages);
 	tokens_release(&r->tokens);
@@ -48,7 +48,7 @@ static void drop_repeats(struct hashes *h)
 	h->list.len = kept;
 }
 
-static int find_pages(struct reading *r, struct error *err)
+static int find_pages(struct index_check *r, struct error *err)
 {
 	const struct segment *segment = r->scan->segment;
 
@@ -64,7 +64,7 @@ static int find_pages(struct reading *r, struct error *err)
 	return 0;
 }
 
-static void note_tokens(struct reading *r, uint32_t string, struct slice text)
+static void note_tokens(struct index_check *r, uint32_t string, struct slice text)
 {
 	tokenize(&r->tokens, text);
 	r->words.list.len = 0;
@@ -83,7 +83,7 @@ static void note_tokens(struct reading *r, uint32_t string, struct slice text)
 		r->postings += *hash;
 }
 
-static int filter_names(struct reading *r, uint32_t hash, uint32_t block, struct error *err)
+static int filter_names(struct index_check *r, uint32_t hash, uint32_t block, struct error *err)
 {
 	TRY(filter_find(r->scan->snapshot, r->scan->segment, hash, &r->candidates, err));
 	vec_each(candidate, &r->candidates.list)
@@ -92,7 +92,7 @@ static int filter_names(struct reading *r, uint32_t hash, uint32_t block, struct
 	return 0;
 }
 
-static int block_is_found(struct reading *r, uint32_t index, struct error *err)
+static int block_is_found(struct index_check *r, uint32_t index, struct error *err)
 {
 	const struct block *block;
 	int found = 1;
@@ -112,7 +112,7 @@ static int block_is_found(struct reading *r, uint32_t index, struct error *err)
 	return found;
 }
 
-static int word_is_found(struct reading *r, struct error *err)
+static int word_is_found(struct index_check *r, struct error *err)
 {
 	const struct segment *segment = r->scan->segment;
 	struct slice word = buf_slice(&r->cursor.key);
@@ -131,7 +131,7 @@ static int word_is_found(struct reading *r, struct error *err)
 }
 
 /* If keys are in order and a search finds the last of each chunk, it finds them all. */
-static int table_is_found(struct reading *r, enum section_id id, struct error *err)
+static int table_is_found(struct index_check *r, enum section_id id, struct error *err)
 {
 	struct store *store = r->scan->snapshot->store;
 	const struct segment *segment = r->scan->segment;
@@ -173,7 +173,7 @@ static int templates_agree(struct scan *scan, struct error *err)
 
 int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err)
 {
-	AUTO(reading_release) struct reading r = { scan };
+	AUTO(reading_release) struct index_check r = { scan };
 	int agree = 1;
 
 	*wrong = SECTION_WORDS;

@@ -6,7 +6,7 @@ enum { STEP_SIZE = SPACE_COUNT, STEP_PAGES, VALUES_AT_ONCE = 1024 };
 _Static_assert(STEP_PAGES + 1 == VERIFY_STEPS, "a step for each space, and two more");
 
 /* Gives 0 at the end. A transaction for each stretch keeps no old pages from a writer. */
-static int read_stretch(struct env *env, enum space space, struct key *key, uint64_t *mended,
+static int read_stretch(struct env *env, enum space space, struct db_key *key, uint64_t *mended,
 			struct error *err)
 {
 	AUTO_TXN txn = { 0 };
@@ -25,7 +25,7 @@ static int read_stretch(struct env *env, enum space space, struct key *key, uint
 
 static int verify_space(struct env *env, enum space space, struct error *err)
 {
-	struct key key = { 0 };
+	struct db_key key = { 0 };
 	uint64_t mended = 0;
 	int more;
 

@@ -14,7 +14,7 @@ static const struct svg_font note = { 12, SVG_FAINT_INK, "start" };
 static const struct svg_font centred = { 12, SVG_FAINT_INK, "middle" };
 static const struct svg_font flush = { 12, SVG_FAINT_INK, "end" };
 
-struct chart {
+struct model_chart {
 	const struct model *model;
 	size_t target;
 	VEC(struct svg_point) points[2]; /* training, held out */
@@ -22,7 +22,7 @@ struct chart {
 	double low, high, step;
 };
 
-static void chart_release(struct chart *c)
+static void chart_release(struct model_chart *c)
 {
 	vec_release(&c->points[0]);
 	vec_release(&c->points[1]);
@@ -30,7 +30,7 @@ static void chart_release(struct chart *c)
 
 static int add_point(uint64_t row, const double *values, void *context, UNUSED struct error *err)
 {
-	struct chart *c = context;
+	struct model_chart *c = context;
 	const struct observations *o = &c->model->observations;
 	bool kind = is_held_out(row);
 	uint64_t total = kind ? o->held_out : o->training;
@@ -44,7 +44,7 @@ static int add_point(uint64_t row, const double *values, void *context, UNUSED s
 	return 0;
 }
 
-static struct svg_point place(const struct chart *c, double actual, double predicted)
+static struct svg_point place(const struct model_chart *c, double actual, double predicted)
 {
 	double scale = SIDE / (c->high - c->low);
 
@@ -52,7 +52,7 @@ static struct svg_point place(const struct chart *c, double actual, double predi
 				   TOP + SIDE - (predicted - c->low) * scale };
 }
 
-static void draw_axes(struct buf *out, struct chart *c)
+static void draw_axes(struct buf *out, struct model_chart *c)
 {
 	c->step = svg_round_step((c->high - c->low) / TICKS);
 	c->low = floor(c->low / c->step) * c->step;
@@ -79,7 +79,7 @@ static void draw_dot(struct buf *out, struct svg_point at, double radius, const 
 		   at.x, at.y, radius, colour);
 }
 
-static void draw_points(struct buf *out, const struct chart *c)
+static void draw_points(struct buf *out, const struct model_chart *c)
 {
 	for (int kind = 0; kind < 2; kind++) {
 		struct svg_point key = { LEFT + SIDE - 160 + 90 * kind, TOP - 18 };
@@ -116,13 +116,13 @@ static void draw_titles(struct buf *out, const struct model *m, const struct pla
 
 static int chart_render(const struct node *node, struct page *page, struct error *err)
 {
-	const struct plan *plan = node_plan(node);
+	const struct model_plan *plan = node_plan(node);
 	AUTO_DROP struct model *model = NULL;
 
 	TRY(page_model(node, page, &model, err));
 
 	AUTO(chart_release)
-	struct chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };
+	struct model_chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };
 
 	if (model->outcome == MODEL_FITTED)
 		TRY(observations_each(&model->observations, add_point, &c, err));

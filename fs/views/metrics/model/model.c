@@ -35,7 +35,7 @@ static void model_node_destroy(void *object)
 
 /* Gives the node a plan of its own, which the caller may still change. */
 static int attach_plan(struct node *child, const struct run *run, struct slice target,
-		       struct plan **out, struct error *err)
+		       struct model_plan **out, struct error *err)
 {
 	struct model_node *data = NEW(struct model_node);
 
@@ -67,7 +67,7 @@ static int from_lookup(const struct node *dir, struct slice list, struct node *c
 	const struct model_node *usual = dir->data;
 	AUTO_FREE VEC(struct slice) names = { 0 };
 	AUTO_BUF plain = { 0 };
-	struct plan *plan;
+	struct model_plan *plan;
 	struct slice name;
 
 	buf_room(&plain, list.len); /* so that it never moves */
@@ -99,7 +99,7 @@ static int target_lookup(const struct node *dir, struct slice name, struct node 
 {
 	const struct run_node *in_run = dir->type == &run_models_dir ? dir->data : NULL;
 	AUTO_BUF plain = { 0 };
-	struct plan *plan;
+	struct model_plan *plan;
 
 	unescape_name(&plain, name);
 	child->type = &target_dir;

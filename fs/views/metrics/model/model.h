@@ -14,10 +14,10 @@ struct model_node {
 	struct shared shared;
 	const void *owner; /* holds the plan's run */
 	struct buf target;
-	struct plan plan;
+	struct model_plan plan;
 };
 
-static inline const struct plan *node_plan(const struct node *node)
+static inline const struct model_plan *node_plan(const struct node *node)
 {
 	return &((const struct model_node *)node->data)->plan;
 }
@@ -26,7 +26,7 @@ static inline const struct plan *node_plan(const struct node *node)
 int page_model(const struct node *node, struct page *page, struct model **out, struct error *err);
 
 /* Such as "instructions/cycles*frequency^2". */
-void put_term_name(struct buf *out, const struct plan *plan, const struct fit *fit,
-		   const struct term *term);
+void put_term_name(struct buf *out, const struct model_plan *plan, const struct fit *fit,
+		   const struct model_term *term);
 /* A cell with ten significant digits, or NA. */
 void put_real_cell(struct buf *out, double value);

@@ -22,7 +22,7 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static void put_title(struct buf *out, const struct model *m, const struct plan *plan)
+static void put_title(struct buf *out, const struct model *m, const struct model_plan *plan)
 {
 	const struct plan_column *target = &plan->columns.at[plan->target];
 	AUTO_FREE char *unit = *target->unit ? xprintf(" (%s)", target->unit) : xstrdup("");
@@ -83,9 +83,9 @@ static void put_rows(struct buf *out, const struct model *m)
 		    missing, m->sampled - m->rows, m->sparse);
 }
 
-static void put_form(struct buf *out, const struct model *m, const struct plan *plan)
+static void put_form(struct buf *out, const struct model *m, const struct model_plan *plan)
 {
-	const struct form *form = &m->fit.form;
+	const struct model_form *form = &m->fit.form;
 	const char *base = "raw";
 	AUTO_BUF scaling = { 0 };
 
@@ -127,7 +127,7 @@ static void put_rank(struct buf *out, const struct rank *rank)
 	screen_end_row(out);
 }
 
-static void put_ranking(struct buf *out, const struct model *m, const struct plan *plan)
+static void put_ranking(struct buf *out, const struct model *m, const struct model_plan *plan)
 {
 	AUTO_FREE VEC(struct rank) ranks = { 0 };
 	size_t kept = 0;

@@ -12,8 +12,8 @@ void put_real_cell(struct buf *out, double value)
 		buf_adds(out, "NA\t");
 }
 
-void put_term_name(struct buf *out, const struct plan *plan, const struct fit *fit,
-		   const struct term *term)
+void put_term_name(struct buf *out, const struct model_plan *plan, const struct fit *fit,
+		   const struct model_term *term)
 {
 	if (term->counter != NO_COLUMN)
 		buf_adds(out, plan->columns.at[term->counter].name);

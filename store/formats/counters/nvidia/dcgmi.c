@@ -26,7 +26,7 @@ static bool is_row(struct slice line)
 /* Names, versions and masks are no values. */
 static void write_value(struct gpu_tool *t, struct metric metric, struct slice cell)
 {
-	struct reading reading;
+	struct number_reading reading;
 	enum cell_kind kind = number_read(cell, '.', &reading);
 
 	if (word_among(metric.name, S("TOTEC,PVIOL,TVIOL,RPCTR")))
@@ -58,7 +58,7 @@ static void join_words(word_list *words, size_t wanted)
 
 static size_t count_values(const word_list *words)
 {
-	struct reading reading;
+	struct number_reading reading;
 	size_t count = 0;
 
 	vec_each(word, words)

@@ -99,7 +99,7 @@ static bool is_setting(struct metric metric, struct slice value)
 void ncu_value(struct ncu *n, struct metric metric, struct slice cell)
 {
 	struct slice value = bare_value(cell);
-	struct reading reading;
+	struct number_reading reading;
 
 	if (is_setting(metric, value))
 		return;

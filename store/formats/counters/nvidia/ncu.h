@@ -33,10 +33,10 @@ struct ncu_csv {
 	char delimiter;         /* 0 before the first header */
 	size_t at[NCU_COLUMNS]; /* or SIZE_MAX */
 	size_t width;
-	size_t first_metric;           /* on the raw page */
-	struct buf names, units;       /* the raw page's two lines of header */
-	struct row name_row, unit_row; /* which point into those */
-	struct buf launch;             /* the cells that tell the latest launch from the next */
+	size_t first_metric;               /* on the raw page */
+	struct buf names, units;           /* the raw page's two lines of header */
+	struct csv_row name_row, unit_row; /* which point into those */
+	struct buf launch;                 /* the cells that tell the latest launch from the next */
 };
 
 enum { NCU_TEXT_COLUMNS = 5 };

@@ -47,7 +47,7 @@ void ncu_csv_release(struct ncu_csv *csv)
 	row_release(&csv->unit_row);
 }
 
-static void keep_row(struct row *row, struct buf *text, struct slice line, char delimiter)
+static void keep_row(struct csv_row *row, struct buf *text, struct slice line, char delimiter)
 {
 	buf_set(text, line);
 	line = buf_slice(text);
@@ -105,7 +105,7 @@ static void follow_launch(struct ncu *n)
 static bool long_row_fits(const struct ncu *n)
 {
 	const struct ncu_csv *csv = &n->csv;
-	const struct row *row = &n->tool.row;
+	const struct csv_row *row = &n->tool.row;
 	size_t value = csv->at[NCU_VALUE];
 	struct slice unit = cell_of(n, NCU_UNIT);
 
@@ -140,7 +140,7 @@ static void take_long_row(struct ncu *n)
 static void take_raw_row(struct ncu *n)
 {
 	const struct ncu_csv *csv = &n->csv;
-	const struct row *row = &n->tool.row;
+	const struct csv_row *row = &n->tool.row;
 
 	if (row->cells.len < csv->width || row_extent(row) > csv->width) {
 		gpu_warn_ragged(&n->tool, csv->width, row->cells.len);

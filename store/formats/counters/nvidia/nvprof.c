@@ -87,7 +87,7 @@ static void write_value(struct nvprof *p, struct slice invocations, struct slice
 {
 	struct slice word = cell;
 	struct slice level = take_bracketed(&word);
-	struct reading reading;
+	struct number_reading reading;
 	enum cell_kind kind = number_read(level.len ? level : cell, '.', &reading);
 
 	start_sample(p, invocations);
@@ -109,7 +109,7 @@ static void follow(struct nvprof *p, struct buf *current, struct slice text)
 /* A row starts with its device: `"Tesla K80 (0)",`. */
 static void take_csv_row(struct nvprof *p, struct slice line)
 {
-	const struct row *row = &p->tool.row;
+	const struct csv_row *row = &p->tool.row;
 	struct slice rest = line;
 	struct slice device;
 
@@ -143,7 +143,7 @@ static struct slice take_last_word(struct slice *in)
 static struct slice take_statistic(struct slice *in)
 {
 	const char *end = slice_end(*in);
-	struct reading reading;
+	struct number_reading reading;
 	bool level = take_bracketed(in).len;
 	struct slice word = take_last_word(in);
 

@@ -45,7 +45,7 @@ static void take_names(struct smi *s, struct slice line)
 static bool is_dmon_row(const struct smi *s, struct slice line)
 {
 	const struct dmon *d = &s->table;
-	struct reading reading;
+	struct number_reading reading;
 	size_t values = 0;
 
 	if (d->words.len <= s->gpu_at + 1 || !word_is_digits(d->words.at[s->gpu_at]))
@@ -92,7 +92,7 @@ static void write_dmon_row(struct smi *s)
 	date_sample(s, &sample);
 	gpu_sample(t, &sample);
 	for (size_t i = s->gpu_at + 1; i < d->columns.len; i++) {
-		struct reading reading;
+		struct number_reading reading;
 		enum cell_kind kind = number_read(d->words.at[i], '.', &reading);
 
 		if (kind == CELL_NUMBER)

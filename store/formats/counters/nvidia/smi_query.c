@@ -117,16 +117,16 @@ static bool is_placeholder(struct slice cell)
 }
 
 /* How well a line's cells suit their fields. */
-struct fit {
+struct column_fit {
 	size_t good, bad;
 	bool marked;    /* by a time, a unit or a name that a program's numbers would not have */
 	bool bracketed; /* it has a placeholder such as [N/A] */
 	bool bare;      /* a number lacks its field's unit */
 };
 
-static void judge_cell(struct fit *fit, const struct smi_field *field, struct slice cell)
+static void judge_cell(struct column_fit *fit, const struct smi_field *field, struct slice cell)
 {
-	struct reading reading;
+	struct number_reading reading;
 	int64_t time;
 	bool good;
 
@@ -150,9 +150,9 @@ static void judge_cell(struct fit *fit, const struct smi_field *field, struct sl
 	fit->bad += !good;
 }
 
-static struct fit judge_row(const struct smi_query *q, const struct row *row)
+static struct column_fit judge_row(const struct smi_query *q, const struct csv_row *row)
 {
-	struct fit fit = { 0 };
+	struct column_fit fit = { 0 };
 
 	for (size_t i = 0; i < MIN(row->cells.len, q->fields.len); i++)
 		judge_cell(&fit, &q->fields.at[i], row->cells.at[i]);
@@ -185,7 +185,7 @@ static void start_sample(const struct smi_query *q, struct gpu_tool *t)
 static void write_value(struct gpu_tool *t, struct smi_field *field, struct slice cell)
 {
 	struct metric metric = field->metric;
-	struct reading reading;
+	struct number_reading reading;
 
 	if (number_read(cell, '.', &reading) == CELL_NUMBER) {
 		field->role = SMI_METRIC;
@@ -199,7 +199,7 @@ static void write_value(struct gpu_tool *t, struct smi_field *field, struct slic
 /* Whether a line is meant as a row. A program's output may hold numbers and commas too. */
 static bool is_row(struct smi_query *q, struct gpu_tool *t)
 {
-	struct fit fit = judge_row(q, &t->row);
+	struct column_fit fit = judge_row(q, &t->row);
 	bool whole = t->row.cells.len == q->fields.len;
 	bool follows = t->own_file || t->count == q->latest + 1;
 

@@ -15,7 +15,7 @@ struct streams {
 
 bool gpu_begins(const struct gpu_format *format, struct slice line)
 {
-	return format->begins(line) || (launcher_take_rank(&line).len && format->begins(line));
+	return format->begins(line) || (rank_prefix_take(&line).len && format->begins(line));
 }
 
 int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
@@ -26,7 +26,7 @@ int gpu_probe(const struct gpu_format *format, struct slice head, const struct f
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		bool begins = gpu_begins(format, line);
 
-		launcher_take_rank(&line);
+		rank_prefix_take(&line);
 		if (!slice_trim(line).len || line_is_banner(line))
 			continue;
 		if (begins || (own && format->owns(line)))
@@ -96,7 +96,7 @@ static struct gpu_tool *state_of(struct streams *s, struct slice rank, struct sl
 static struct gpu_tool *route(struct streams *s, struct slice *line, struct sink *sink)
 {
 	struct slice bare = *line;
-	struct slice rank = launcher_take_rank(&bare);
+	struct slice rank = rank_prefix_take(&bare);
 	struct gpu_tool *t = rank.len ? state_of(s, rank, bare, sink) : NULL;
 
 	if (!t)

@@ -14,7 +14,7 @@ struct gpu_tool {
 	uint64_t count; /* and among the lines that this state has seen */
 	bool own_file;  /* the tool wrote the first line, and the file is no job's output */
 	struct buf rank;
-	struct row row;
+	struct csv_row row;
 	VEC(struct label_cell) labels; /* for the next sample */
 };
 

@@ -36,7 +36,7 @@ struct scanner {
 };
 
 /* The lines of one process. */
-struct stream {
+struct perf_stream {
 	struct scanner scanner;
 	struct perf_report *report;
 	struct buf separator; /* of the latest row of -x */
@@ -47,7 +47,7 @@ struct stream {
 struct perf {
 	struct counters *writer;
 	struct interner ranks; /* numbers the streams; lines without a rank have the empty one */
-	VEC(struct stream) streams;
+	VEC(struct perf_stream) streams;
 	bool warned_of_ranks;
 };
 
@@ -137,7 +137,7 @@ static bool is_opening(struct slice line)
 
 static bool perf_begins(struct slice line)
 {
-	launcher_take_rank(&line);
+	rank_prefix_take(&line);
 	return is_opening(line);
 }
 
@@ -203,11 +203,11 @@ static bool next_line(const struct window *window, size_t *at, size_t end, struc
 {
 	*line = window->lines[*at];
 
-	struct slice rank = launcher_take_rank(line);
+	struct slice rank = rank_prefix_take(line);
 
 	while (++*at < MIN(end, window->count)) {
 		*line = window->lines[*at];
-		if (slice_eq(launcher_take_rank(line), rank))
+		if (slice_eq(rank_prefix_take(line), rank))
 			return true;
 	}
 	return false;
@@ -239,7 +239,7 @@ static char mark_ahead(const struct window *window, size_t at)
 }
 
 /* Adds what other lines say of a row of text. */
-static void complete_text(struct stream *p, const struct window *window, size_t at,
+static void complete_text(struct perf_stream *p, const struct window *window, size_t at,
 			  struct perf_row *row)
 {
 	struct perf_row remark;
@@ -257,7 +257,7 @@ static void complete_text(struct stream *p, const struct window *window, size_t 
 }
 
 /* Whether a line that was not understood, right after one of perf's, was meant as a counter. */
-static bool is_damaged(const struct stream *p, enum line_kind previous, struct slice line)
+static bool is_damaged(const struct perf_stream *p, enum line_kind previous, struct slice line)
 {
 	struct slice separator = buf_slice(&p->separator);
 	struct slice text = slice_trim(line);
@@ -276,8 +276,8 @@ static bool is_damaged(const struct stream *p, enum line_kind previous, struct s
 		slice_find(text, separator) && !is_figure(text, separator));
 }
 
-static void read_line(struct stream *p, const struct window *window, size_t at, struct slice line,
-		      struct sink *sink)
+static void read_line(struct perf_stream *p, const struct window *window, size_t at,
+		      struct slice line, struct sink *sink)
 {
 	struct perf_row row;
 	enum line_kind previous = p->scanner.previous;
@@ -309,8 +309,8 @@ static void read_line(struct stream *p, const struct window *window, size_t at, 
 }
 
 /* NULL until that rank has begun to print counters. */
-static struct stream *stream_of(struct perf *perf, struct slice rank, struct slice line,
-				struct sink *sink)
+static struct perf_stream *stream_of(struct perf *perf, struct slice rank, struct slice line,
+				     struct sink *sink)
 {
 	uint32_t id = intern_find(&perf->ranks, rank);
 
@@ -325,7 +325,8 @@ static struct stream *stream_of(struct perf *perf, struct slice rank, struct sli
 		perf->warned_of_ranks = true;
 		return NULL;
 	}
-	vec_push(&perf->streams, (struct stream){ .report = perf_report_new(perf->writer, rank) });
+	vec_push(&perf->streams,
+		 (struct perf_stream){ .report = perf_report_new(perf->writer, rank) });
 	return &perf->streams.at[intern(&perf->ranks, rank)];
 }
 
@@ -336,11 +337,11 @@ static size_t perf_read(void *state, const struct window *window, struct sink *s
 	counters_begin(perf->writer, window, sink);
 	for (size_t at = 0; at < window->count; at++) {
 		struct slice line = window->lines[at];
-		struct slice rank = launcher_take_rank(&line);
+		struct slice rank = rank_prefix_take(&line);
 
 		sink_line(sink, at);
 
-		struct stream *stream = stream_of(perf, rank, line, sink);
+		struct perf_stream *stream = stream_of(perf, rank, line, sink);
 
 		if (stream)
 			read_line(stream, window, at, line, sink);

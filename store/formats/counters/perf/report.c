@@ -11,7 +11,7 @@ enum {
 };
 
 /* A block's first event in its first place, by which a summary or the next run is recognised. */
-struct leader {
+struct report_leader {
 	struct buf key;
 	struct number sum;
 	uint64_t count;
@@ -31,7 +31,7 @@ struct perf_report {
 	int64_t time;
 	bool delimited;  /* the block had a line that starts it, and so will the next */
 	bool summing_up; /* its intervals are over */
-	struct leader leader;
+	struct report_leader leader;
 	struct buf interval; /* as written; empty if the block has none */
 	struct number seconds;
 
@@ -83,7 +83,7 @@ void perf_report_titled(struct perf_report *r)
 
 static bool read_plain(struct slice text, struct number *number)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	if (number_read(text, perf_plain_mark(text), &reading) != CELL_NUMBER)
 		return false;
@@ -144,7 +144,7 @@ static void start_block(struct perf_report *r, const struct perf_row *row)
 	r->delimited = r->started || r->titled;
 	r->summing_up = false;
 	r->seconds = (struct number){ 0 };
-	r->leader = (struct leader){ .key = r->leader.key };
+	r->leader = (struct report_leader){ .key = r->leader.key };
 	buf_set(&r->leader.key, key_of(r, row, 'e', row->event));
 	forget_samples(r);
 }
@@ -155,7 +155,7 @@ static void start_block(struct perf_report *r, const struct perf_row *row)
  */
 static bool sums_up(struct perf_report *r, const struct perf_row *row, const struct number *value)
 {
-	const struct leader *leader = &r->leader;
+	const struct report_leader *leader = &r->leader;
 
 	if (row->summary || !is_leader(r, row))
 		return row->summary;
@@ -296,7 +296,7 @@ static void enter_interval(struct perf_report *r, size_t at, const struct perf_r
 /* Where nothing shows the mark, 1.234 is grouped: counts are whole, and others have 2 decimals. */
 static bool read_value(struct perf_report *r, const struct perf_row *row, struct number *value)
 {
-	struct reading reading;
+	struct number_reading reading;
 	char mark = number_decimal_mark(row->value);
 
 	if (!mark)

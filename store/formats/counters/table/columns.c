@@ -103,7 +103,7 @@ static void name_column(struct table_column *column, struct slice name, size_t n
 }
 
 /* PAPI's high-level interface writes this beside its `cycles`, which are a timer's. */
-static bool has_papi_timer(const struct row *header)
+static bool has_papi_timer(const struct csv_row *header)
 {
 	vec_each(cell, &header->cells)
 		if (slice_eq(*cell, S("real_time_nsec")))
@@ -126,7 +126,7 @@ static bool is_called(const char *name, struct slice names)
 	return false;
 }
 
-void columns_define(struct columns *c, const struct row *header, const struct row *units,
+void columns_define(struct columns *c, const struct csv_row *header, const struct csv_row *units,
 		    struct counters *writer, void (*define)(struct table_column *))
 {
 	AUTO(intern_release) struct interner used = { 0 };
@@ -162,7 +162,7 @@ void columns_define(struct columns *c, const struct row *header, const struct ro
 	}
 }
 
-bool columns_repeat(const struct columns *c, const struct row *row)
+bool columns_repeat(const struct columns *c, const struct csv_row *row)
 {
 	if (row->cells.len != c->order.len)
 		return false;
@@ -215,13 +215,13 @@ bool column_read_time(struct slice cell, int64_t *time)
 	return is_sure;
 }
 
-static bool needs_clock(const struct table_column *column, const struct row *row, size_t index)
+static bool needs_clock(const struct table_column *column, const struct csv_row *row, size_t index)
 {
 	return column->precedes_clock && index + 1 < row->cells.len &&
 	       !slice_has(row->cells.at[index], ':') && slice_has(row->cells.at[index + 1], ':');
 }
 
-static enum sureness read_cells(const struct table_column *column, const struct row *row,
+static enum sureness read_cells(const struct table_column *column, const struct csv_row *row,
 				size_t index, struct date_doubt *doubt, int64_t *time)
 {
 	AUTO_BUF joined = { 0 };
@@ -236,8 +236,8 @@ static enum sureness read_cells(const struct table_column *column, const struct 
 	return MIN(sureness, TIME_DOUBTFUL); /* the second cell may be a duration */
 }
 
-size_t column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
-			    struct sink *sink, int64_t *time)
+size_t column_read_row_time(const struct table_column *column, const struct csv_row *row,
+			    size_t index, struct sink *sink, int64_t *time)
 {
 	struct date_doubt doubt = date_orders_doubt(&column->orders);
 
@@ -247,12 +247,12 @@ size_t column_read_row_time(const struct table_column *column, const struct row 
 	return 1 + needs_clock(column, row, index);
 }
 
-static void observe(struct table_column *column, const struct row *row, size_t index,
+static void observe(struct table_column *column, const struct csv_row *row, size_t index,
 		    const struct file_info *file)
 {
 	struct slice cell = row->cells.at[index];
 	struct date_doubt doubt = { 0 };
-	struct reading reading;
+	struct number_reading reading;
 	enum cell_kind kind = number_read(cell, '.', &reading);
 	int64_t time;
 
@@ -273,7 +273,7 @@ static void observe(struct table_column *column, const struct row *row, size_t i
 	date_orders_note(&column->orders, &doubt, file);
 }
 
-void columns_observe(struct columns *c, const struct row *row, const struct file_info *file)
+void columns_observe(struct columns *c, const struct csv_row *row, const struct file_info *file)
 {
 	for (size_t i = 0; i < MIN(row->cells.len, c->list.len); i++)
 		if (c->list.at[i].role == ROLE_OPEN)

@@ -47,13 +47,13 @@ struct columns {
 
 void columns_release(struct columns *c);
 /* Starts again with a header. Its row of units, and `define` for each column, may be NULL. */
-void columns_define(struct columns *c, const struct row *header, const struct row *units,
+void columns_define(struct columns *c, const struct csv_row *header, const struct csv_row *units,
 		    struct counters *writer, void (*define)(struct table_column *));
 /* Whether the row is the header again. */
-bool columns_repeat(const struct columns *c, const struct row *row);
+bool columns_repeat(const struct columns *c, const struct csv_row *row);
 
 /* Counts a row's cells as evidence of the roles that are open. */
-void columns_observe(struct columns *c, const struct row *row, const struct file_info *file);
+void columns_observe(struct columns *c, const struct csv_row *row, const struct file_info *file);
 /* Gives a role to each column for which there is evidence. */
 void columns_settle(struct columns *c);
 /* Whether its name is that of a count, which cannot be negative. */
@@ -61,5 +61,5 @@ bool column_is_count(const struct table_column *column);
 /* Takes no date whose order is open. */
 bool column_read_time(struct slice cell, int64_t *time);
 /* The time of a row, from this column and perhaps the next. Returns how many cells it took. */
-size_t column_read_row_time(const struct table_column *column, const struct row *row, size_t index,
-			    struct sink *sink, int64_t *time);
+size_t column_read_row_time(const struct table_column *column, const struct csv_row *row,
+			    size_t index, struct sink *sink, int64_t *time);

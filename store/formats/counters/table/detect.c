@@ -22,7 +22,7 @@ static bool is_declared(const struct file_info *file)
 	       has_extension(file, S(".tsv"));
 }
 
-void table_given_names(const struct file_info *file, struct row *out)
+void table_given_names(const struct file_info *file, struct csv_row *out)
 {
 	out->cells.len = 0;
 	if (!file->options || !file->options->columns)

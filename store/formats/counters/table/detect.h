@@ -18,6 +18,6 @@ enum table_naming table_detect(const line_list *lines, const struct file_info *f
 			       struct table_layout *out);
 int table_probe(struct slice head, const struct file_info *file);
 /* Splits what --columns says; without it, the row has no cells. */
-void table_given_names(const struct file_info *file, struct row *out);
+void table_given_names(const struct file_info *file, struct csv_row *out);
 /* Whether a line has a word that the header of a table of counters would. */
 bool header_names_counter(struct slice line);

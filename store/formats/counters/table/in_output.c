@@ -9,15 +9,15 @@
 
 extern const struct reader ldms_reader;
 
-enum stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
+enum inset_stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
 
 struct inset {
 	const struct file_info *file;
-	enum stage stage;
+	enum inset_stage stage;
 	char delimiter;
 	size_t cells;
 	struct buf head; /* the lines from the header to the first row */
-	struct row row;
+	struct csv_row row;
 	void *table;
 };
 
@@ -78,7 +78,7 @@ static void inset_close(void *state)
 	free(t);
 }
 
-static void add_to_head(struct inset *t, struct slice line, enum stage next)
+static void add_to_head(struct inset *t, struct slice line, enum inset_stage next)
 {
 	buf_add(&t->head, line);
 	buf_addc(&t->head, '\n');
@@ -97,7 +97,7 @@ static void take_header(struct inset *t, struct slice line)
 /* Splits the line, and tells whether it has several cells with a number among them. */
 static bool is_row(struct inset *t, struct slice line)
 {
-	struct reading reading;
+	struct number_reading reading;
 
 	if (!has_delimiter(line, t->delimiter) ||
 	    row_split(&t->row, &line, 1, t->delimiter) != ROW_OK)
@@ -129,7 +129,7 @@ static void open_table(struct inset *t, const struct window *window, struct sink
 static bool starts_rows(struct inset *t, struct slice line, struct sink *sink)
 {
 	bool fits = t->stage != OUTSIDE && is_row(t, line) && t->row.cells.len == t->cells;
-	enum stage ready = t->delimiter == TABLE_MARKDOWN ? BELOW_RULE : BELOW_HEADER;
+	enum inset_stage ready = t->delimiter == TABLE_MARKDOWN ? BELOW_RULE : BELOW_HEADER;
 
 	if (fits && t->stage == ready) {
 		add_to_head(t, line, IN_ROWS);

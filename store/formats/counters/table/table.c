@@ -7,15 +7,15 @@
 
 enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60, ROWS_PER_LINE = 65536 };
 
-struct table {
+struct counter_table {
 	const struct table_dialect *dialect;
 	const struct file_info *file;
 	enum table_naming naming;
 	struct table_layout layout;
-	struct rises rises;
+	struct monotonic_check rises;
 	struct columns columns;
 	struct counters *writer;
-	struct row row;
+	struct csv_row row;
 	VEC(struct label_cell) labels;
 	struct sink *sink;
 	uint64_t lines, samples; /* so far */
@@ -28,12 +28,12 @@ struct table {
 };
 
 /* The index in the stored window of a line of the table. */
-static size_t stored_index(const struct table *t, size_t at)
+static size_t stored_index(const struct counter_table *t, size_t at)
 {
 	return t->ends_in_cr ? t->holder : at;
 }
 
-static bool row_fits(const struct table *t)
+static bool row_fits(const struct counter_table *t)
 {
 	size_t count = t->row.cells.len;
 	size_t columns = t->columns.list.len;
@@ -41,13 +41,13 @@ static bool row_fits(const struct table *t)
 	return count == columns || (count == t->layout.cells && row_extent(&t->row) <= columns);
 }
 
-static size_t cell_count(const struct table *t)
+static size_t cell_count(const struct counter_table *t)
 {
 	return MIN(t->row.cells.len, t->columns.list.len);
 }
 
 /* Decides the columns' roles by the majority of their first cells. */
-static void observe_head(struct table *t, const line_list *lines)
+static void observe_head(struct counter_table *t, const line_list *lines)
 {
 	char delimiter = t->layout.delimiter;
 
@@ -64,7 +64,8 @@ static void observe_head(struct table *t, const line_list *lines)
 	columns_settle(&t->columns);
 }
 
-static void read_header(struct table *t, const line_list *lines, const struct file_info *file)
+static void read_header(struct counter_table *t, const line_list *lines,
+			const struct file_info *file)
 {
 	AUTO_ROW units = { 0 };
 	const struct table_layout *layout = &t->layout;
@@ -84,7 +85,7 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 		    const struct file_info *file)
 {
 	AUTO_FREE line_list lines = { 0 };
-	struct table *t = NEW(struct table);
+	struct counter_table *t = NEW(struct counter_table);
 
 	t->dialect = dialect;
 	t->file = file;
@@ -108,9 +109,9 @@ static void *table_open(struct slice head, const struct file_info *file)
 
 void table_close(void *state)
 {
-	struct table *t = state;
+	struct counter_table *t = state;
 
-	rises_release(&t->rises);
+	monotonic_release(&t->rises);
 	columns_release(&t->columns);
 	counters_free(t->writer);
 	row_release(&t->row);
@@ -119,13 +120,14 @@ void table_close(void *state)
 }
 
 /* For a file that has not shown its decimal mark: semicolons are there to leave the comma free. */
-static char likely_mark(const struct table *t, struct slice cell)
+static char likely_mark(const struct counter_table *t, struct slice cell)
 {
 	return t->layout.delimiter == ';' && slice_has(cell, ',') ? ',' : '.';
 }
 
 /* Takes the file's decimal mark from the first number that shows it. */
-static enum cell_kind read_undecided(struct table *t, struct slice cell, struct reading *out)
+static enum cell_kind read_undecided(struct counter_table *t, struct slice cell,
+				     struct number_reading *out)
 {
 	enum cell_kind kind = number_read(cell, likely_mark(t, cell), out);
 	bool marked = slice_has(cell, ',');
@@ -154,7 +156,7 @@ static enum cell_kind read_undecided(struct table *t, struct slice cell, struct 
 	return t->decimal ? number_read(cell, t->decimal, out) : kind;
 }
 
-static void refuse_cell(struct table *t, const struct table_column *column, uint32_t metric,
+static void refuse_cell(struct counter_table *t, const struct table_column *column, uint32_t metric,
 			struct slice cell)
 {
 	sink_warn(t->sink, "column %s: \"%.*s\" %s; counted as missing", column->name,
@@ -165,7 +167,7 @@ static void refuse_cell(struct table *t, const struct table_column *column, uint
 }
 
 /* Makes `unit` the one that the column's cells have, unless they have had too many. */
-static bool use_unit(struct table *t, struct table_column *column, struct slice unit)
+static bool use_unit(struct counter_table *t, struct table_column *column, struct slice unit)
 {
 	if (slice_eq(unit, buf_slice(&column->cell_unit)))
 		return true;
@@ -180,11 +182,12 @@ static bool use_unit(struct table *t, struct table_column *column, struct slice 
 	return true;
 }
 
-static void check_count(struct table *t, struct table_column *column, struct number number)
+static void check_count(struct counter_table *t, struct table_column *column, struct number number)
 {
 	if (number.digits >= 0) {
 		if (column->flags & METRIC_CUMULATIVE)
-			rises_check(&t->rises, t->sink, column->id, slice_of(column->name), number);
+			monotonic_check(&t->rises, t->sink, column->id, slice_of(column->name),
+					number);
 	} else if (!column->warned_of_sign && number_trim(number).exponent >= 0 &&
 		   sink_listens(t->sink)) {
 		column->warned_of_sign = true;
@@ -196,10 +199,10 @@ static void check_count(struct table *t, struct table_column *column, struct num
 	}
 }
 
-static void write_any_value(struct table *t, struct table_column *column, struct slice cell,
+static void write_any_value(struct counter_table *t, struct table_column *column, struct slice cell,
 			    bool total)
 {
-	struct reading reading;
+	struct number_reading reading;
 	enum cell_kind kind = t->decimal ? number_read(cell, t->decimal, &reading)
 					 : read_undecided(t, cell, &reading);
 
@@ -229,8 +232,8 @@ static void write_any_value(struct table *t, struct table_column *column, struct
 		refuse_cell(t, column, metric, cell);
 }
 
-static inline void write_value(struct table *t, struct table_column *column, struct slice cell,
-			       bool total)
+static inline void write_value(struct counter_table *t, struct table_column *column,
+			       struct slice cell, bool total)
 {
 	struct number number;
 
@@ -242,7 +245,7 @@ static inline void write_value(struct table *t, struct table_column *column, str
 }
 
 /* Returns how many cells it took. */
-static size_t read_time(struct table *t, size_t index, int64_t *time)
+static size_t read_time(struct counter_table *t, size_t index, int64_t *time)
 {
 	return t->dialect->read_time ? t->dialect->read_time(t->row.cells.at[index], time)
 				     : column_read_row_time(&t->columns.list.at[index], &t->row,
@@ -250,7 +253,7 @@ static size_t read_time(struct table *t, size_t index, int64_t *time)
 }
 
 /* Fills in the sample's time, host, job and labels. */
-static void describe_sample(struct table *t, struct sample *sample)
+static void describe_sample(struct counter_table *t, struct sample *sample)
 {
 	bool has_observed = false;
 
@@ -298,7 +301,7 @@ static bool is_one_of(struct slice text, struct slice words)
 	return false;
 }
 
-static struct slice first_cell(const struct row *row)
+static struct slice first_cell(const struct csv_row *row)
 {
 	vec_each(cell, &row->cells)
 		if (cell->len)
@@ -307,7 +310,7 @@ static struct slice first_cell(const struct row *row)
 }
 
 /* Text that is outnumbered gets a warning, so numbers that are outnumbered get one too. */
-static void warn_of_mixtures(struct table *t)
+static void warn_of_mixtures(struct counter_table *t)
 {
 	vec_each(column, &t->columns.list)
 		if (column->role == ROLE_LABEL && column->numbers < column->texts &&
@@ -317,7 +320,7 @@ static void warn_of_mixtures(struct table *t)
 				  column->name);
 }
 
-static void write_row(struct table *t, const struct window *window, size_t at)
+static void write_row(struct counter_table *t, const struct window *window, size_t at)
 {
 	t->samples++;
 
@@ -334,7 +337,7 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 	counters_sample(t->writer, stored_index(t, at + t->row.lines - 1), &sample, t->labels.at,
 			t->labels.len);
 	if (t->dialect->define)
-		rises_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
+		monotonic_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
 	if (t->samples == 1)
 		warn_of_mixtures(t);
 	if (!t->warned_of_summary && is_one_of(first, S("sum,average,avg,mean,median"))) {
@@ -353,7 +356,7 @@ static void write_row(struct table *t, const struct window *window, size_t at)
 }
 
 /* Whether another table starts here: a row of names, after a gap or with a metric's among them. */
-static bool is_new_header(const struct table *t)
+static bool is_new_header(const struct counter_table *t)
 {
 	bool known = false;
 
@@ -368,14 +371,14 @@ static bool is_new_header(const struct table *t)
 }
 
 /* `#3,120,45` is data only where the first column holds labels. */
-static bool is_comment(const struct table *t, struct slice line)
+static bool is_comment(const struct counter_table *t, struct slice line)
 {
 	return line_is_comment(line, t->layout.delimiter) &&
 	       (!row_fits(t) || t->columns.list.at[0].role != ROLE_LABEL || line.len < 2 ||
 		!is_digit(line.ptr[1]));
 }
 
-static void take_row(struct table *t, const struct window *window, size_t at)
+static void take_row(struct counter_table *t, const struct window *window, size_t at)
 {
 	size_t count = t->row.cells.len;
 
@@ -395,7 +398,7 @@ static void take_row(struct table *t, const struct window *window, size_t at)
 }
 
 /* Passes over the prose between Markdown tables, and the rules under their headers. */
-static bool is_markup(struct table *t, struct slice line)
+static bool is_markup(struct counter_table *t, struct slice line)
 {
 	bool prose = !slice_has(line, '|');
 
@@ -407,7 +410,7 @@ static bool is_markup(struct table *t, struct slice line)
 }
 
 /* Reads the row at a line, and returns how many lines it has, or 0 if more must come first. */
-static size_t read_row(struct table *t, const struct window *window, size_t at)
+static size_t read_row(struct counter_table *t, const struct window *window, size_t at)
 {
 	enum row_status status =
 		row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
@@ -434,7 +437,7 @@ static size_t read_row(struct table *t, const struct window *window, size_t at)
 }
 
 /* A line above the data, or of a file in which no table can be read. */
-static void pass_line(struct table *t, size_t at)
+static void pass_line(struct counter_table *t, size_t at)
 {
 	if (t->lines != t->layout.header)
 		return;
@@ -453,7 +456,7 @@ static void pass_line(struct table *t, size_t at)
 			  "found no header with rows of numbers below it; no counters are read");
 }
 
-static size_t read_lines(struct table *t, const struct window *window)
+static size_t read_lines(struct counter_table *t, const struct window *window)
 {
 	size_t at = 0;
 
@@ -466,7 +469,7 @@ static size_t read_lines(struct table *t, const struct window *window)
 	return at;
 }
 
-static size_t read_between_crs(struct table *t, const struct window *window)
+static size_t read_between_crs(struct counter_table *t, const struct window *window)
 {
 	AUTO_FREE line_list parts = { 0 };
 
@@ -489,7 +492,7 @@ static size_t read_between_crs(struct table *t, const struct window *window)
 
 size_t table_read(void *state, const struct window *window, struct sink *sink)
 {
-	struct table *t = state;
+	struct counter_table *t = state;
 
 	t->sink = sink;
 	counters_begin(t->writer, window, sink);

@@ -6,7 +6,7 @@
  *   %w any word   %* anything, up to the rest of the pattern   %@ nothing: it was submitted now
  * The first row that fits counts.
  */
-static const struct wording {
+static const struct event_message {
 	const char *before, *after;
 	enum claim_kind kind;
 	enum job_state state;
@@ -166,12 +166,13 @@ static enum job_state take_old_state(struct slice *after)
 	return is_digit(last) ? by_digit[last - '0'] : STATE_UNKNOWN;
 }
 
-enum claim_kind wording_read(struct slice before, struct slice after, int64_t time,
-			     struct job_facts *facts)
+enum claim_kind event_message_read(struct slice before, struct slice after, int64_t time,
+				   struct job_facts *facts)
 {
 	enum job_state stated = take_old_state(&after);
 
-	for (const struct wording *row = wordings; row < wordings + COUNT_OF(wordings); row++) {
+	for (const struct event_message *row = wordings; row < wordings + COUNT_OF(wordings);
+	     row++) {
 		if (!slice_ends(before, slice_of(row->before)))
 			continue;
 

@@ -10,8 +10,8 @@
  * Reads the words before and after a job's id. Returns CLAIM_MENTION if they tell no event. Adds to
  * `facts`, whose texts then point into `after`.
  */
-enum claim_kind wording_read(struct slice before, struct slice after, int64_t time,
-			     struct job_facts *facts);
+enum claim_kind event_message_read(struct slice before, struct slice after, int64_t time,
+				   struct job_facts *facts);
 
 static inline bool is_unrunnable(const struct job_facts *facts)
 {

@@ -85,7 +85,7 @@ static bool goes_on(struct slice rest)
 	return rest.len && (is_word(*rest.ptr) || *rest.ptr == '%');
 }
 
-static bool take_id(struct slice *in, struct spelling *job)
+static bool take_id(struct slice *in, struct written_id *job)
 {
 	struct job_id *id = &job->id;
 
@@ -106,14 +106,14 @@ static bool take_id(struct slice *in, struct spelling *job)
 	return waiting || !goes_on(*in);
 }
 
-static void add(struct spellings *found, const struct spelling *job)
+static void add(struct written_ids *found, const struct written_id *job)
 {
 	if (found->count < MOST_SPELLINGS)
 		found->at[found->count++] = *job;
 }
 
 /* Returns how many bytes it took. */
-static size_t take_keyed(struct slice text, struct spellings *found)
+static size_t take_keyed(struct slice text, struct written_ids *found)
 {
 	char first = to_lower(*text.ptr);
 
@@ -124,7 +124,7 @@ static size_t take_keyed(struct slice text, struct spellings *found)
 			continue;
 
 		struct slice rest = slice_from(text, key->word.len);
-		struct spelling job = { 0 };
+		struct written_id job = { 0 };
 
 		if (take_id(&rest, &job) && (job.of_step || !key->needs_step)) {
 			job.text = slice_head(text, text.len - rest.len);
@@ -135,17 +135,17 @@ static size_t take_keyed(struct slice text, struct spellings *found)
 	return 0;
 }
 
-void spellings_take(struct slice text, struct spellings *found)
+void written_ids_take(struct slice text, struct written_ids *found)
 {
 	if (text.len)
 		take_keyed(text, found);
 }
 
 /* The step daemon starts its lines with `[21.batch]`, or once `[21]`. */
-static void take_prefix(struct slice *in, struct spellings *found)
+static void take_prefix(struct slice *in, struct written_ids *found)
 {
 	struct slice rest = *in;
-	struct spelling job = { 0 };
+	struct written_id job = { 0 };
 
 	if (!slice_skip(&rest, S("[")) || !take_id(&rest, &job) ||
 	    !(slice_skip(&rest, S("]")) || (job.of_step && slice_starts(rest, S(" ")))))
@@ -168,7 +168,7 @@ static bool starts_users_text(struct slice text)
 }
 
 /* `setting name to TEXT for JobId=5`: Slurm has the last word. */
-static void take_after_users_text(struct slice before, struct slice text, struct spellings *found)
+static void take_after_users_text(struct slice before, struct slice text, struct written_ids *found)
 {
 	const char *space = memrchr(text.ptr, ' ', text.len);
 
@@ -179,7 +179,7 @@ static void take_after_users_text(struct slice before, struct slice text, struct
 
 	slice_chop(&head, S("job_id "));
 	if (slice_ends(head, S(" for ")))
-		spellings_take(slice_from(text, head.len), found);
+		written_ids_take(slice_from(text, head.len), found);
 }
 
 /* The length of the word, path or quotation that starts `text`; or 1 for any other byte. */
@@ -201,7 +201,7 @@ static size_t token_length(struct slice text, char previous)
 	return n;
 }
 
-void spellings_find(struct slice message, struct spellings *found)
+void written_ids_find(struct slice message, struct written_ids *found)
 {
 	size_t i = 0;
 
@@ -220,7 +220,7 @@ void spellings_find(struct slice message, struct spellings *found)
 		}
 		i += taken ? taken : token_length(rest, (char)(i ? message.ptr[i - 1] : ' '));
 	}
-	spellings_find_cgroups(slice_head(message, i), found);
+	written_ids_find_cgroups(slice_head(message, i), found);
 }
 
 /* Version 1 has `/slurm/uid_1000`, or `/slurm_NODE/uid_1000`; version 2 `slurmstepd.scope`. */
@@ -238,12 +238,12 @@ static bool holds_jobs(struct slice path)
 	return slash && slice_starts(slice_between(slash, slice_end(path)), S("/slurm"));
 }
 
-void spellings_find_cgroups(struct slice message, struct spellings *found)
+void written_ids_find_cgroups(struct slice message, struct written_ids *found)
 {
 	struct slice rest = message;
 
 	for (const char *at; slice_has(rest, '/') && (at = slice_find(rest, S("/job_")));) {
-		struct spelling job = { .of_step = true };
+		struct written_id job = { .of_step = true };
 
 		rest = slice_between(at + strlen("/job_"), slice_end(message));
 		if (holds_jobs(slice_between(message.ptr, at)) &&

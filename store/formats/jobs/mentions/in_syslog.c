@@ -34,7 +34,7 @@ static bool has_sign(struct slice text)
 	return halves[0] | halves[1];
 }
 
-bool relayed_is_possible(struct slice text, struct slice message)
+bool in_syslog_is_possible(struct slice text, struct slice message)
 {
 	slice_skip(&message, S(" "));
 	return has_sign(text) || slice_starts(message, S("srun")) ||
@@ -89,7 +89,7 @@ static bool take_rfc5424_fields(struct slice *in)
 		(slice_starts(*in, S("[")) && slice_cut(in, ']', &skipped)));
 }
 
-bool relayed_message(struct slice text, struct slice message, struct slice *said)
+bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
 {
 	if (slice_starts(text, S("{"))) {
 		*said = json_value(text, S("\"MESSAGE\""));
@@ -110,14 +110,14 @@ bool relayed_message(struct slice text, struct slice message, struct slice *said
 	return slice_skip(said, S(":")) || take_rfc5424_fields(said);
 }
 
-static void find_banners(struct slice text, struct spellings *found)
+static void find_banners(struct slice text, struct written_ids *found)
 {
 	for (const char *at; (at = slice_find(text, S("*** ")));) {
 		size_t count = found->count;
 
 		text = slice_between(at + strlen("*** "), slice_end(text));
 		if (slice_starts(text, S("JOB ")) || slice_starts(text, S("STEP ")))
-			spellings_take(text, found);
+			written_ids_take(text, found);
 		if (found->count == count)
 			continue;
 
@@ -129,11 +129,11 @@ static void find_banners(struct slice text, struct spellings *found)
 	}
 }
 
-void relayed_find_untagged(struct slice text, struct spellings *found)
+void in_syslog_find_untagged(struct slice text, struct written_ids *found)
 {
 	find_banners(text, found);
 	if (slice_find(text, S("/job_")) &&
 	    (slice_find(text, S("oom-kill:")) || slice_find(text, S("Memory cgroup ")) ||
 	     slice_find(text, S("Task in /")) || slice_find(text, S("memory.oom.group"))))
-		spellings_find_cgroups(text, found);
+		written_ids_find_cgroups(text, found);
 }

@@ -4,8 +4,8 @@
 #include "formats/jobs/mentions/id_syntax.h"
 
 /* A quick test that most lines fail. Those that fail it name no job. */
-bool relayed_is_possible(struct slice text, struct slice message);
+bool in_syslog_is_possible(struct slice text, struct slice message);
 /* If the line's syslog or journal tag is one of Slurm's programs, gives what that program said. */
-bool relayed_message(struct slice text, struct slice message, struct slice *said);
+bool in_syslog_message(struct slice text, struct slice message, struct slice *said);
 /* Adds the jobs of `*** JOB 21 ON` and `*** STEP 21.0 ON`, and of the kernel's OOM reports. */
-void relayed_find_untagged(struct slice text, struct spellings *found);
+void in_syslog_find_untagged(struct slice text, struct written_ids *found);

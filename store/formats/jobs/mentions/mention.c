@@ -72,12 +72,12 @@ static void emit(struct mentions *m, const struct claim *claim, struct sink *sin
 		close_span(m, claim);
 }
 
-static uint64_t raw_id_of(const struct spelling *job)
+static uint64_t raw_id_of(const struct written_id *job)
 {
 	return job->id.kind == PART_NONE ? job->id.number : job->raw_id;
 }
 
-static bool is_same_job(const struct spelling *a, const struct spelling *b)
+static bool is_same_job(const struct written_id *a, const struct written_id *b)
 {
 	return (raw_id_of(a) && raw_id_of(a) == raw_id_of(b)) ||
 	       (a->id.number == b->id.number && a->id.kind == b->id.kind &&
@@ -85,16 +85,16 @@ static bool is_same_job(const struct spelling *a, const struct spelling *b)
 }
 
 /* Makes one claim of all the spellings of the first job, and takes them off the list. */
-static void claim_first(struct mentions *m, struct spellings *found, struct slice said,
+static void claim_first(struct mentions *m, struct written_ids *found, struct slice said,
 			int64_t time, struct sink *sink)
 {
-	struct spelling best = found->at[0];
+	struct written_id best = found->at[0];
 	struct job_facts facts = no_job_facts;
 	enum claim_kind kind = CLAIM_MENTION;
 	size_t left = 0;
 
 	for (size_t i = 0; i < found->count; i++) {
-		const struct spelling *job = &found->at[i];
+		const struct written_id *job = &found->at[i];
 
 		if (!is_same_job(job, &best)) {
 			found->at[left++] = *job;
@@ -103,9 +103,9 @@ static void claim_first(struct mentions *m, struct spellings *found, struct slic
 		if (job->raw_id)
 			best = *job;
 		if (kind == CLAIM_MENTION && !job->of_step && said.len)
-			kind = wording_read(slice_between(said.ptr, job->text.ptr),
-					    slice_between(slice_end(job->text), slice_end(said)),
-					    time, &facts);
+			kind = event_message_read(
+				slice_between(said.ptr, job->text.ptr),
+				slice_between(slice_end(job->text), slice_end(said)), time, &facts);
 	}
 	found->count = left;
 	if (kind == CLAIM_KILL_ASKED)
@@ -116,15 +116,15 @@ static void claim_first(struct mentions *m, struct spellings *found, struct slic
 }
 
 /* Returns the text that tells the events of the jobs found, or nothing if none may be taken. */
-static struct slice find_relayed(const struct mention_line *line, struct spellings *found)
+static struct slice find_relayed(const struct mention_line *line, struct written_ids *found)
 {
 	struct slice said = line->text;
 
-	if (relayed_message(line->text, line->message, &said)) {
-		spellings_find(said, found);
+	if (in_syslog_message(line->text, line->message, &said)) {
+		written_ids_find(said, found);
 	} else {
 		said = line->text;
-		relayed_find_untagged(said, found);
+		in_syslog_find_untagged(said, found);
 	}
 
 	/* Without a header, or after a progress bar, the line's time is that of something else. */
@@ -136,15 +136,15 @@ static struct slice find_relayed(const struct mention_line *line, struct spellin
 void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink)
 {
 	m->lines++;
-	if (!m->from_slurm && !relayed_is_possible(line->text, line->message))
+	if (!m->from_slurm && !in_syslog_is_possible(line->text, line->message))
 		return;
 
 	struct slice said = line->message;
-	struct spellings found;
+	struct written_ids found;
 
 	found.count = 0;
 	if (m->from_slurm)
-		spellings_find(said, &found);
+		written_ids_find(said, &found);
 	else
 		said = find_relayed(line, &found);
 	while (found.count)

@@ -179,7 +179,7 @@ static bool looks_damaged(struct sacct_table *t, struct slice line, struct slice
 }
 
 /* Where a row that starts on some line may end. */
-struct ending {
+struct row_ending {
 	size_t last;
 	bool found;
 	bool lookalikes; /* it takes in lines that could be rows or headers */
@@ -187,9 +187,9 @@ struct ending {
 	bool starved;    /* the window ended first */
 };
 
-static struct ending find_ending(struct sacct_table *t, size_t first)
+static struct row_ending find_ending(struct sacct_table *t, size_t first)
 {
-	struct ending e = { 0 };
+	struct row_ending e = { 0 };
 	size_t lookalikes = 0;
 	struct sacct_layout other;
 	struct job_id id;
@@ -208,9 +208,9 @@ static struct ending find_ending(struct sacct_table *t, size_t first)
 			    solve_lines(t, first, i) >= SPLIT_AMBIGUOUS;
 
 		if (ends && !plain)
-			return (struct ending){ i, true, row || lookalikes };
+			return (struct row_ending){ i, true, row || lookalikes };
 		if (ends)
-			e = (struct ending){ i, .rival = true };
+			e = (struct row_ending){ i, .rival = true };
 		if (!row && lookalikes && id_in_line(t, line, &id))
 			break;
 		lookalikes += row || sacct_layout_from_header(&other, line, S(""));
@@ -218,7 +218,7 @@ static struct ending find_ending(struct sacct_table *t, size_t first)
 	return e;
 }
 
-static size_t take_ending(struct sacct_table *t, size_t first, struct ending e)
+static size_t take_ending(struct sacct_table *t, size_t first, struct row_ending e)
 {
 	if (e.lookalikes) {
 		sink_line(t->sink, first);
@@ -284,7 +284,7 @@ static size_t report_damage(struct sacct_table *t, size_t index)
 }
 
 /* A line may only look whole, if what follows starts no row and completes this one. */
-static bool is_continued(struct sacct_table *t, size_t first, struct ending *e)
+static bool is_continued(struct sacct_table *t, size_t first, struct row_ending *e)
 {
 	struct sacct_layout other;
 	struct job_id id;
@@ -311,7 +311,7 @@ size_t sacct_delimited_read(struct sacct_table *t, size_t first)
 {
 	const struct window *w = t->window;
 	struct slice line = line_at(t, first);
-	struct ending e = { 0 };
+	struct row_ending e = { 0 };
 	enum row_status status = ROW_OK;
 
 	if (has_quotes(t, line) && split_quoted(t, w->lines + first, w->count - first, &status) &&

@@ -4,12 +4,12 @@
 #include "text/json_scan.h"
 
 /* The members of an object, so that each lookup need not walk over its steps. */
-struct member {
+struct sacct_member {
 	struct slice key;
 	struct json_value value;
 };
 
-typedef VEC(struct member) member_list;
+typedef VEC(struct sacct_member) member_list;
 
 struct json_job {
 	struct sink *sink;
@@ -65,7 +65,7 @@ static bool list_members(struct json_job *j, struct slice text)
 
 	j->members.len = 0;
 	for (struct json_value key, value; json_member(&scan, &key, &value);)
-		vec_push(&j->members, (struct member){ key.text, value });
+		vec_push(&j->members, (struct sacct_member){ key.text, value });
 	return scan.done;
 }
 

@@ -78,14 +78,14 @@ static bool find_header(struct sacct_layout *layout, struct slice head, struct s
 	return false;
 }
 
-struct census {
+struct sacct_census {
 	int lines, rows;
 	int stated; /* rows with a state and an exit code */
 };
 
-static struct census count_rows(struct sacct_table *t, struct slice text)
+static struct sacct_census count_rows(struct sacct_table *t, struct slice text)
 {
-	struct census census = { 0 };
+	struct sacct_census census = { 0 };
 
 	for (struct slice line; census.lines < PROBED_LINES && slice_next(&text, '\n', &line);) {
 		line = sacct_line(line);
@@ -116,18 +116,18 @@ static struct slice odd_marks(struct slice line)
 }
 
 /* Takes the way to delimit these columns under which most lines are rows, and counts them. */
-static struct census try_names(struct sacct_table *t, struct slice names, struct slice text)
+static struct sacct_census try_names(struct sacct_table *t, struct slice names, struct slice text)
 {
 	const struct slice delimiters[] = { odd_marks(first_line(text)), S("|"), S("\t"), S(","),
 					    S(";") };
 	struct sacct_layout best = { 0 };
-	struct census most = { 0 };
+	struct sacct_census most = { 0 };
 
 	for (size_t i = 0; i < 2 * COUNT_OF(delimiters); i++) {
 		if (!sacct_layout_from_names(&t->layout, names, delimiters[i / 2], i % 2 == 0))
 			continue;
 
-		struct census census = count_rows(t, text);
+		struct sacct_census census = count_rows(t, text);
 
 		if (census.rows > most.rows) {
 			most = census;
@@ -138,7 +138,7 @@ static struct census try_names(struct sacct_table *t, struct slice names, struct
 	return most;
 }
 
-static bool is_default_output(struct census census)
+static bool is_default_output(struct sacct_census census)
 {
 	return census.stated * 2 > census.lines;
 }
@@ -229,7 +229,7 @@ static int sacct_probe(struct slice head, const struct file_info *file)
 
 	t->file = file;
 	if (find_header(&t->layout, head, &above, &below)) {
-		struct census census = count_rows(t, below);
+		struct sacct_census census = count_rows(t, below);
 
 		found = census.rows || census.lines <= 2 || *t->layout.delimiter == '|';
 	} else {

@@ -9,7 +9,7 @@ enum { MOST_EXTRA = 2048 };
  */
 enum { FROM_START = 1, TO_END = 2 };
 
-struct search {
+struct split_search {
 	struct sacct_split *split;
 	const struct sacct_layout *layout;
 	size_t extra;
@@ -53,12 +53,13 @@ enum slurm_verdict sacct_cell_set(struct slurm_record *record, const struct sacc
 	return cell.len ? slurm_record_set(record, field, cell) : SLURM_OK;
 }
 
-static uint8_t *mark(const struct search *s, size_t column, size_t extra)
+static uint8_t *mark(const struct split_search *s, size_t column, size_t extra)
 {
 	return &s->split->marks.at[column * (s->extra + 1) + extra];
 }
 
-static struct slice cell_at(const struct search *s, size_t column, size_t before, size_t after)
+static struct slice cell_at(const struct split_search *s, size_t column, size_t before,
+			    size_t after)
 {
 	const struct slice *pieces = s->split->pieces.at + column;
 
@@ -66,7 +67,7 @@ static struct slice cell_at(const struct search *s, size_t column, size_t before
 }
 
 /* The most extra pieces that can be used up once this column has taken its own. */
-static size_t reach(const struct search *s, size_t column, size_t before)
+static size_t reach(const struct split_search *s, size_t column, size_t before)
 {
 	const struct slurm_field *field = s->layout->columns[column].field;
 
@@ -87,7 +88,7 @@ static size_t reach(const struct search *s, size_t column, size_t before)
 	}
 }
 
-static bool fits(const struct search *s, size_t column, size_t before, size_t after)
+static bool fits(const struct split_search *s, size_t column, size_t before, size_t after)
 {
 	struct slice cell = cell_at(s, column, before, after);
 	bool free_text = sacct_is_free(&s->layout->columns[column]);
@@ -100,7 +101,7 @@ static bool fits(const struct search *s, size_t column, size_t before, size_t af
 }
 
 /* Returns whether some column of free text can be reached. */
-static bool walk_forwards(const struct search *s)
+static bool walk_forwards(const struct split_search *s)
 {
 	size_t pieces = s->split->pieces.len;
 	bool open = false;
@@ -121,7 +122,7 @@ static bool walk_forwards(const struct search *s)
 }
 
 /* Settles one column, given the places after it. Returns whether it has only one value. */
-static bool walk_back(const struct search *s, size_t c)
+static bool walk_back(const struct split_search *s, size_t c)
 {
 	bool found = false;
 	bool same = true;
@@ -147,9 +148,9 @@ static bool walk_back(const struct search *s, size_t c)
 enum split_result sacct_split_solve(struct sacct_split *split, const struct sacct_layout *layout,
 				    struct slice text)
 {
-	struct search s = { split, layout, .multiline = slice_has(text, '\n'),
-			    .soft = layout->delimiter_len == 1 &&
-				    slice_has(S(",: -_./=+"), *layout->delimiter) };
+	struct split_search s = { split, layout, .multiline = slice_has(text, '\n'),
+				  .soft = layout->delimiter_len == 1 &&
+					  slice_has(S(",: -_./=+"), *layout->delimiter) };
 
 	sacct_split_plainly(split, layout, text);
 	s.extra = split->pieces.len - MIN(split->pieces.len, layout->count);

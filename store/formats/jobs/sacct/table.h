@@ -17,7 +17,7 @@ struct sacct_table {
 
 	struct slurm_record record;
 	struct sacct_split split;
-	struct row quoted;
+	struct csv_row quoted;
 	struct buf joined; /* the lines of a row that has several */
 };
 

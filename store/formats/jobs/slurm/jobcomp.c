@@ -31,7 +31,7 @@ static const struct slot ending[] = {
 };
 
 /* The last place where a run of fields stands in a text, and how often it does. */
-struct run {
+struct jobcomp_run {
 	struct slice text;
 	struct slice values[COUNT_OF(ending)];
 	int count;
@@ -45,12 +45,12 @@ static bool take_run(struct slice *in, const struct slot *slots, struct slice *v
 	return true;
 }
 
-static struct run find_run(struct slice text, const struct slot *slots)
+static struct jobcomp_run find_run(struct slice text, const struct slot *slots)
 {
-	struct run found = { 0 };
+	struct jobcomp_run found = { 0 };
 
 	while (pair_seek(&text, slots->name)) {
-		struct run run = { .count = found.count + 1 };
+		struct jobcomp_run run = { .count = found.count + 1 };
 		struct slice rest = text;
 
 		if (take_run(&rest, slots, run.values)) {
@@ -61,7 +61,8 @@ static struct run find_run(struct slice text, const struct slot *slots)
 	return found;
 }
 
-static void set_run(struct block *block, const struct slot *slots, const struct run *run)
+static void set_run(struct key_value_record *block, const struct slot *slots,
+		    const struct jobcomp_run *run)
 {
 	for (size_t i = 0; slots[i].name; i++) {
 		const char *name = slots[i].name;
@@ -118,14 +119,14 @@ static bool needs_ending(struct slice text, bool modern)
 
 static int count_ends(struct slice text, bool modern, const char **last)
 {
-	struct run run = find_run(text, needs_ending(text, modern) ? ending : middle);
+	struct jobcomp_run run = find_run(text, needs_ending(text, modern) ? ending : middle);
 
 	*last = run.text.ptr;
 	return run.count;
 }
 
 /* From WorkDir to the last run. The account and the wckey may be the user's text too. */
-static void read_between(struct block *block, struct slice text)
+static void read_between(struct key_value_record *block, struct slice text)
 {
 	struct slice value;
 
@@ -146,7 +147,7 @@ static void read_between(struct block *block, struct slice text)
 	}
 }
 
-static enum block_verdict read_record(struct block *block)
+static enum block_verdict read_record(struct key_value_record *block)
 {
 	struct slice text = block->text;
 	struct job_facts *facts = &block->record.facts;
@@ -156,7 +157,7 @@ static enum block_verdict read_record(struct block *block)
 	if (!take_start(&text, &id, &user))
 		return BLOCK_DAMAGED;
 
-	struct run run = find_run(text, middle);
+	struct jobcomp_run run = find_run(text, middle);
 
 	if (!run.count)
 		return BLOCK_DAMAGED;
@@ -164,7 +165,7 @@ static enum block_verdict read_record(struct block *block)
 		return BLOCK_AMBIGUOUS;
 
 	struct slice rest = slice_between(slice_end(run.text), slice_end(text));
-	struct run end = find_run(rest, ending);
+	struct jobcomp_run end = find_run(rest, ending);
 
 	if (end.count) {
 		if (!slice_has(end.values[COUNT_OF(ending) - 2], ':'))

@@ -12,7 +12,7 @@ struct blocks {
 };
 
 /* Lines of the window, from one that starts a record up to `end`. */
-struct extent {
+struct record_extent {
 	size_t first, end;
 	const char *last_end;
 	bool nested_in_name, ambiguous;
@@ -72,7 +72,7 @@ bool pair_take_owner(struct slice *in, const char *name, struct slice *value)
 	return false;
 }
 
-void block_set(struct block *block, const char *name, struct slice value)
+void block_set(struct key_value_record *block, const char *name, struct slice value)
 {
 	const struct slurm_field *field = slurm_field_named(slice_of(name));
 
@@ -92,9 +92,10 @@ static size_t next_start(const struct blocks *b, const struct window *window, si
  * A record that lacks its end either was cut short, or goes on past lines that imitate records. In
  * that case a later one has an end too many. Returns false if more lines are needed to tell.
  */
-static bool measure(const struct blocks *b, const struct window *window, struct extent *extent)
+static bool measure(const struct blocks *b, const struct window *window,
+		    struct record_extent *extent)
 {
-	struct extent alone = *extent;
+	struct record_extent alone = *extent;
 	size_t second_end = 0;
 	int open = 0;
 
@@ -133,7 +134,7 @@ static bool is_blank(const struct window *window, size_t i)
 }
 
 static size_t last_line(const struct blocks *b, const struct window *window,
-			const struct extent *extent)
+			const struct record_extent *extent)
 {
 	size_t last = extent->end - 1;
 
@@ -160,11 +161,11 @@ static void report_strays(const struct window *window, size_t first, size_t end,
 }
 
 static void read_block(const struct blocks *b, const struct window *window,
-		       const struct extent *extent, struct sink *sink)
+		       const struct record_extent *extent, struct sink *sink)
 {
 	size_t last = last_line(b, window, extent);
-	struct block block = { accounting_lines(window, extent->first, last),
-			       extent->nested_in_name, b->modern, sink };
+	struct key_value_record block = { accounting_lines(window, extent->first, last),
+					  extent->nested_in_name, b->modern, sink };
 
 	sink_line(sink, extent->first);
 	slurm_record_begin(&block.record, b->syntax->rank);
@@ -191,7 +192,7 @@ size_t blocks_read(void *state, const struct window *window, struct sink *sink)
 
 	report_strays(window, 0, done, sink);
 	while (done < window->count) {
-		struct extent extent = { done };
+		struct record_extent extent = { done };
 
 		if (!measure(b, window, &extent))
 			break;

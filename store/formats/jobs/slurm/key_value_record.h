@@ -9,7 +9,7 @@
 enum block_verdict { BLOCK_READ, BLOCK_DAMAGED, BLOCK_AMBIGUOUS };
 
 /* The lines of one record. */
-struct block {
+struct key_value_record {
 	struct slice text;
 	/* It holds other records, and all of them inside its job's name. */
 	bool nested_in_name;
@@ -28,7 +28,7 @@ struct block_syntax {
 	bool (*stops_in_name)(struct slice text);
 	/* How many ends of records the text holds. `*last` gets the place of the last. */
 	int (*count_ends)(struct slice text, bool modern, const char **last);
-	enum block_verdict (*read)(struct block *block);
+	enum block_verdict (*read)(struct key_value_record *block);
 };
 
 /* For a reader's open() and read(). free() closes it. */
@@ -37,7 +37,7 @@ void *blocks_open(const struct block_syntax *syntax, struct slice head,
 size_t blocks_read(void *state, const struct window *window, struct sink *sink);
 
 /* Sets a field of the block's record, or warns that the value does not fit. */
-void block_set(struct block *block, const char *name, struct slice value);
+void block_set(struct key_value_record *block, const char *name, struct slice value);
 
 /* Steps `in` to the next NAME= that follows white space. Otherwise leaves it alone. */
 bool pair_seek(struct slice *in, const char *name);

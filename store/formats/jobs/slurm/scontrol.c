@@ -135,7 +135,7 @@ static struct slice name_before(struct slice text, const char *body)
 }
 
 /* An account or a wckey can be the user's text, so a field that stands twice is not believed. */
-static bool read_body(struct block *block, struct slice text)
+static bool read_body(struct key_value_record *block, struct slice text)
 {
 	for (size_t i = 0; i < COUNT_OF(body_fields); i++) {
 		struct slice rest = text;
@@ -150,7 +150,7 @@ static bool read_body(struct block *block, struct slice text)
 	return true;
 }
 
-static void read_sizes(struct block *block, struct slice text)
+static void read_sizes(struct key_value_record *block, struct slice text)
 {
 	struct slice value;
 
@@ -179,7 +179,7 @@ static bool starts_field(struct slice text)
 }
 
 /* StdOut follows StdIn. A command or comment that imitates it leaves the path unknown. */
-static void read_output(struct block *block, struct slice text)
+static void read_output(struct key_value_record *block, struct slice text)
 {
 	struct slice path;
 
@@ -201,7 +201,7 @@ static void read_output(struct block *block, struct slice text)
 	block_set(block, "StdOut", slice_trim(path));
 }
 
-static enum block_verdict read_record(struct block *block)
+static enum block_verdict read_record(struct key_value_record *block)
 {
 	struct slice values[COUNT_OF(id_fields)] = { 0 };
 	struct slice text = block->text;

@@ -13,9 +13,9 @@ struct csv_log {
 	struct date_orders orders;
 };
 
-struct csv_row {
+struct log_row {
 	const struct csv_log *log;
-	struct row cells;
+	struct csv_row cells;
 };
 
 static bool read_header(struct csv_log *log, struct slice line, char delimiter)
@@ -51,7 +51,7 @@ static bool find_header(struct csv_log *log, struct slice *head)
 }
 
 /* A quoted message may go on in the next line, and then the cells before it are read. */
-static bool split(struct csv_row *row, struct slice line)
+static bool split(struct log_row *row, struct slice line)
 {
 	const char opening[] = { row->log->delimiter, '"' };
 
@@ -64,7 +64,7 @@ static bool split(struct csv_row *row, struct slice line)
 
 static void add_cells(struct fields *fields, UNUSED struct slice line, const void *context)
 {
-	const struct csv_row *row = context;
+	const struct log_row *row = context;
 
 	for (size_t i = 0; i < MIN(row->cells.cells.len, MOST_COLUMNS); i++) {
 		const struct field_name *name = row->log->names[i];
@@ -79,14 +79,15 @@ static void add_cells(struct fields *fields, UNUSED struct slice line, const voi
 }
 
 /* What the head's rows say. */
-struct tally {
+struct column_votes {
 	size_t rows, timed, levelled, worded;
 };
 
-static struct tally count_rows(struct csv_log *log, struct slice head, const struct file_info *file)
+static struct column_votes count_rows(struct csv_log *log, struct slice head,
+				      const struct file_info *file)
 {
-	struct tally tally = { 0 };
-	struct csv_row row = { log };
+	struct column_votes tally = { 0 };
+	struct log_row row = { log };
 
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		if (!split(&row, line))
@@ -112,7 +113,7 @@ static int csv_probe(struct slice head, const struct file_info *file)
 	if (!find_header(&log, &head))
 		return 0;
 
-	struct tally tally = count_rows(&log, head, file);
+	struct column_votes tally = count_rows(&log, head, file);
 
 	if (tally.timed * 2 <= tally.rows)
 		return 0;
@@ -131,7 +132,7 @@ static void *csv_open(struct slice head, const struct file_info *file)
 }
 
 /* A short line is a row if it has a time, and otherwise the rest of a message. */
-static bool is_row(const struct csv_row *row, struct slice line)
+static bool is_row(const struct log_row *row, struct slice line)
 {
 	return row->cells.cells.len >= row->log->columns ||
 	       fields_read(&(struct fields_file){ add_cells, row }, line).time.stamp.kind;
@@ -140,7 +141,7 @@ static bool is_row(const struct csv_row *row, struct slice line)
 static void csv_parse(const void *state, struct slice line, struct line_info *info,
 		      struct sink *sink)
 {
-	struct csv_row row = { state };
+	struct log_row row = { state };
 
 	if (split(&row, line) && is_row(&row, line)) {
 		fields_parse(&(struct fields_file){ add_cells, &row, &row.log->orders }, line, info,

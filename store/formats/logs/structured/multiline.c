@@ -6,12 +6,12 @@
 
 enum { LONGEST_ENTRY = 1000 }; /* lines */
 
-enum form { FORM_NONE, FORM_JSON, FORM_VERBOSE, FORM_EXPORT };
+enum multiline_form { FORM_NONE, FORM_JSON, FORM_VERBOSE, FORM_EXPORT };
 
-struct entry {
+struct multiline_entry {
 	const struct slice *lines;
 	size_t count;
-	enum form form;
+	enum multiline_form form;
 };
 
 static size_t indent_of(struct slice line)
@@ -19,7 +19,7 @@ static size_t indent_of(struct slice line)
 	return line.len - log_unindent(line).len;
 }
 
-static enum form form_begun_by(struct slice line)
+static enum multiline_form form_begun_by(struct slice line)
 {
 	line = line_content(line);
 	if (slice_eq(slice_trim(line), S("{")))
@@ -32,7 +32,7 @@ static enum form form_begun_by(struct slice line)
 }
 
 /* Sets the count of an entry that starts `available` lines. False if it may go on after them. */
-static bool find_end(struct entry *e, size_t available)
+static bool find_end(struct multiline_entry *e, size_t available)
 {
 	for (e->count = 1; e->count < MIN(available, LONGEST_ENTRY); e->count++) {
 		struct slice line = e->lines[e->count];
@@ -64,7 +64,7 @@ static bool split_member(struct slice line, struct slice *key, struct json_value
 }
 
 /* Reads the object's own members, and those of the objects in it that have a known name. */
-static void add_members(struct fields *fields, const struct entry *e)
+static void add_members(struct fields *fields, const struct multiline_entry *e)
 {
 	const struct field_name *parent = NULL;
 	size_t inner = 0;
@@ -90,7 +90,7 @@ static void add_members(struct fields *fields, const struct entry *e)
 
 static void add_fields(struct fields *fields, struct slice first, const void *context)
 {
-	const struct entry *e = context;
+	const struct multiline_entry *e = context;
 
 	fields->structured = true;
 	if (e->form == FORM_JSON) {
@@ -111,7 +111,7 @@ static void add_fields(struct fields *fields, struct slice first, const void *co
 }
 
 /* Every line has the entry's time and host. Only the message has its level, so it counts once. */
-static void describe(const struct entry *e, const struct date_orders *orders,
+static void describe(const struct multiline_entry *e, const struct date_orders *orders,
 		     struct line_info *infos, struct sink *sink)
 {
 	struct fields_file file = { add_fields, e, orders };
@@ -133,7 +133,8 @@ static size_t entries_read(void *state, const struct window *window, struct sink
 	size_t at = 0;
 
 	while (at < window->count) {
-		struct entry e = { window->lines + at, 1, form_begun_by(window->lines[at]) };
+		struct multiline_entry e = { window->lines + at, 1,
+					     form_begun_by(window->lines[at]) };
 
 		if (e.form && !find_end(&e, window->count - at) && !window->last)
 			break;
@@ -153,7 +154,7 @@ static bool survey(struct slice head, const struct file_info *info, struct date_
 
 	lines_split(&lines, head);
 	for (size_t at = 0; at < lines.len;) {
-		struct entry e = { lines.at + at, 1, form_begun_by(lines.at[at]) };
+		struct multiline_entry e = { lines.at + at, 1, form_begun_by(lines.at[at]) };
 
 		if (e.form) {
 			find_end(&e, lines.len - at);
