@@ -3,9 +3,13 @@
 #include <utf8proc.h>
 
 #include "base/escape.h"
-#include "text/unicode_tables.h"
 
-enum { LONGEST_CHAR = 4, BROKEN = -1 };
+enum { LONGEST_CHAR = 4, BROKEN = -1, CAPITAL_I_WITH_DOT = 0x130 };
+
+const char *unicode_version(void)
+{
+	return utf8proc_unicode_version();
+}
 
 /* Returns the character's length in bytes. */
 static size_t decode(struct slice text, int32_t *code)
@@ -19,29 +23,28 @@ static size_t decode(struct slice text, int32_t *code)
 	return 1;
 }
 
-static bool is_within(int32_t code, const int32_t *edges, size_t count)
-{
-	return partition_point(i, count, edges[i] <= code) % 2;
-}
-
 static enum char_class class_of(int32_t code)
 {
-	if (is_within(code, letter_edges, COUNT_OF(letter_edges)))
+	utf8proc_category_t category = utf8proc_category(code);
+
+	if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO)
 		return CHAR_LETTER;
-	if (is_within(code, digit_edges, COUNT_OF(digit_edges)))
+	if (category == UTF8PROC_CATEGORY_ND)
 		return CHAR_DIGIT;
 	return code == '_' ? CHAR_UNDERSCORE : CHAR_OTHER;
 }
 
-/* It keeps the class: the mark U+0345 stays, as it would fold to a letter and join two tokens. */
+/*
+ * utf8proc has only full folding. Where that gives several characters, simple folding is the
+ * lower case, except for U+0130, which only Turkish rules fold to a single one.
+ */
 static int32_t fold_simply(int32_t code)
 {
-	size_t at = partition_point(i, COUNT_OF(foldings), foldings[i].last < code);
-	const struct folding *f = &foldings[at];
+	int32_t full[4];
 
-	if (at == COUNT_OF(foldings) || code < f->first || (code - f->first) % f->step)
-		return code;
-	return f->first_folded + code - f->first;
+	if (utf8proc_decompose_char(code, full, COUNT_OF(full), UTF8PROC_CASEFOLD, NULL) == 1)
+		return full[0];
+	return code == CAPITAL_I_WITH_DOT ? code : utf8proc_tolower(code);
 }
 
 enum char_class char_take(struct slice *text)
@@ -64,15 +67,17 @@ enum char_class char_fold(struct buf *out, struct slice *text)
 
 	int32_t code;
 	size_t n = decode(*text, &code);
-	int32_t folded = fold_simply(code);
+	enum char_class class = class_of(code);
+	int32_t folded = code == BROKEN ? code : fold_simply(code);
 
-	if (folded == code)
+	/* U+0345 is a mark that would fold to a letter, and so join two tokens. */
+	if (folded == code || class_of(folded) != class)
 		buf_add(out, slice_head(*text, n));
 	else
 		out->len += (size_t)utf8proc_encode_char(folded,
 							 (uint8_t *)buf_room(out, LONGEST_CHAR));
 	*text = slice_from(*text, n);
-	return class_of(code);
+	return class;
 }
 
 size_t char_start(struct slice text, size_t i)

@@ -31,6 +31,12 @@ static inline bool word_is_plain(uint64_t word)
 	return !(word & EACH_BYTE(0x80)) && !word_has_zero(word ^ EACH_BYTE(ESCAPE_BYTE));
 }
 
+/*
+ * The version of Unicode, such as "15.0.0", that the installed utf8proc takes letters, digits and
+ * case from. An index of tokens is right only for the version that it was built with.
+ */
+const char *unicode_version(void);
+
 enum char_class { CHAR_OTHER, CHAR_LETTER, CHAR_DIGIT, CHAR_UNDERSCORE };
 
 /* Takes one character, or one broken byte, from text that is not empty. */

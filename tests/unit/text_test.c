@@ -278,34 +278,11 @@ START_TEST(a_giant_line_of_one_letter)
 }
 END_TEST
 
-/* The sum is that of utf8proc 2.8's categories and foldings. Stored indexes depend on it. */
-START_TEST(characters_are_those_of_unicode_15_with_any_library)
-{
-	AUTO_BUF folded = { 0 };
-	uint64_t sum = 0;
-
-	for (int32_t code = 0; code < 0x110000; code++, folded.len = 0) {
-		uint8_t bytes[4];
-		struct slice text = { (char *)bytes, (size_t)utf8proc_encode_char(code, bytes) };
-		enum char_class class = CHAR_OTHER;
-		int32_t to = code;
-
-		if (code != ESCAPE_BYTE && utf8proc_codepoint_valid(code)) {
-			class = char_fold(&folded, &text);
-			utf8proc_iterate((uint8_t *)folded.at, (utf8proc_ssize_t)folded.len, &to);
-		}
-		sum = sum * 1000003 + (uint64_t)to * 4 + class;
-	}
-	ck_assert_uint_eq(sum, 0x83a0c00e77891927);
-}
-END_TEST
-
 void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, tokenizers_agree);
 	tcase_add_loop_test(tests, known_tokens, 0, COUNT_OF(token_cases));
 	tcase_add_test(tests, folding_is_stable_and_keeps_token_characters);
-	tcase_add_test(tests, characters_are_those_of_unicode_15_with_any_library);
 	tcase_add_test(tests, words);
 	tcase_add_loop_test(tests, matchers_agree_with_brute_force, MATCH_TOKEN,
 			    MATCH_SUBSTRING + 1);
