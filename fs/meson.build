@@ -1,9 +1,9 @@
 core_sources += files(
+  'access.c',
   'content.c',
   'cursor.c',
   'read_ahead.c',
   'tree.c',
-  'views/access.c',
   'views/anomalies.c',
   'views/breakdown.c',
   'views/cells.c',
@@ -16,6 +16,7 @@ core_sources += files(
   'views/jobs/counters.c',
   'views/jobs/job.c',
   'views/jobs/listing.c',
+  'views/jobs/ownership.c',
   'views/jobs/summary.c',
   'views/jobs/tables.c',
   'views/jobs/why.c',

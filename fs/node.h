@@ -1,6 +1,6 @@
 /*
  * The tree as views see it. A view is a node_type, named by a row in its directory's entries.
- * Only administrators can read it on a shared mount, until access.c names it.
+ * On a shared mount only administrators can read it, unless that row gives an `access`.
  */
 #pragma once
 
@@ -8,12 +8,24 @@
 #include "db/catalog/removal_log.h"
 #include "fs/tree.h"
 
+/*
+ * What a file or key shows. On a shared mount, this decides whether the user who owns a directory
+ * above it may read it (fs/access.c).
+ */
+enum access {
+	ACCESS_CLOSED, /* it may show what is another user's, as the lines of a job's nodes do */
+	ACCESS_RECORD, /* the scheduler's record of the owner's job */
+	ACCESS_LINES,  /* the lines of the owner's job, and what is worked out from them */
+	ACCESS_JOINS,  /* also the records of every job that those lines name */
+};
+
 struct node {
 	struct shared shared;
 	const struct node_type *type;
 	struct node *parent;
 	char *path;
-	size_t cost; /* lookup() adds the size of anything large that it attaches */
+	size_t cost;   /* lookup() adds the size of anything large that it attaches */
+	bool passable; /* as in its row */
 	/* Optional: the lines that have a say in the files that this directory lists. */
 	struct basis basis;
 	/* A child starts with its parent's values of these. */
@@ -22,6 +34,7 @@ struct node {
 	struct query *query; /* the lines that it stands for; NULL is all */
 	const void *data;    /* a shared object of the view's choosing */
 	const void *row;     /* something static: the `row` of its entry, if that has one */
+	enum access access;  /* that of its entry or key; so a key's values have the key's */
 };
 
 /* For lookup(): each takes over the caller's hold. */
@@ -60,6 +73,8 @@ struct entry {
 	const char *summary; /* for README */
 	const struct node_type *type;
 	bool unlisted;
+	enum access access;
+	bool passable; /* by any user, on the way to a directory that has an owner() */
 	const void *row;
 	/* Optional: sets up the child as lookup() would, or gives ENOENT where there is none. */
 	int (*enter)(const struct node *dir, struct node *child, struct error *err);
@@ -95,6 +110,11 @@ struct node_type {
 	int (*render)(const struct node *node, struct page *page, struct error *err);
 	/* Instead of render(), for a file that is too large to write out before it is read. */
 	int (*open)(const struct node *node, struct content **out, struct error *err);
+
+	/* For a directory that belongs to one user: gives the uid, or READER_ADMIN for no one. */
+	int (*owner)(const struct node *dir, uint32_t *out, struct error *err);
+	/* Optional: 1 if that user may read what has this access below it. Without it, they may. */
+	int (*allows)(const struct node *dir, enum access access, struct error *err);
 };
 
 extern const struct node_type root_type;

@@ -112,6 +112,7 @@ static struct node *node_new(struct snapshot *snapshot, const struct node *paren
 		node->query = shared_hold(parent->query);
 		node->data = shared_hold(parent->data);
 		node->row = parent->row;
+		node->access = parent->access;
 		node->options = parent->options;
 	}
 	return node;
@@ -152,6 +153,8 @@ static int enter(const struct entry *entry, const struct node *dir, struct node 
 		 struct error *err)
 {
 	child->type = entry->type;
+	child->access = entry->access;
+	child->passable = entry->passable;
 	child->row = entry->row ? entry->row : child->row;
 	return entry->enter ? entry->enter(dir, child, err) : 0;
 }

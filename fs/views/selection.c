@@ -30,33 +30,41 @@ const struct key *const keys[] = {
 /* clang-format on */
 
 const struct entry selection_files[] = {
-	{ "lines", "the lines as they were written, in order of arrival", &lines_type },
-	{ "count", "how many there are", &count_type },
-	{ "timeline", "time, host, level, source:line and text, in time order", &timeline_type },
+	{ "lines", "the lines as they were written, in order of arrival", &lines_type,
+	  .access = ACCESS_LINES },
+	{ "count", "how many there are", &count_type, .access = ACCESS_LINES },
+	{ "timeline", "time, host, level, source:line and text, in time order", &timeline_type,
+	  .access = ACCESS_LINES },
 	{ "summary", "one screen: span, levels, a histogram, top hosts, sources and templates",
-	  &summary_type },
+	  &summary_type, .access = ACCESS_LINES },
 	{ "events", "the rows of timeline in order of arrival, for tail -f", &events_type,
-	  .unlisted = true },
-	{ "events.jsonl", "the same as JSON objects", &events_json_type, .unlisted = true },
+	  .unlisted = true, .access = ACCESS_LINES },
+	{ "events.jsonl", "the same as JSON objects", &events_json_type, .unlisted = true,
+	  .access = ACCESS_LINES },
 	{ "hosts.tsv", "lines, first and last time of each host", &breakdown_type, .unlisted = true,
-	  .row = &host_breakdown },
-	{ "levels.tsv", "of each level", &breakdown_type, .unlisted = true,
-	  .row = &level_breakdown },
-	{ "days.tsv", "of each day", &breakdown_type, .unlisted = true, .row = &day_breakdown },
+	  .row = &host_breakdown, .access = ACCESS_LINES },
+	{ "levels.tsv", "of each level", &breakdown_type, .unlisted = true, .row = &level_breakdown,
+	  .access = ACCESS_LINES },
+	{ "days.tsv", "of each day", &breakdown_type, .unlisted = true, .row = &day_breakdown,
+	  .access = ACCESS_LINES },
 	{ "sources.tsv", "of each source", &breakdown_type, .unlisted = true,
-	  .row = &source_breakdown },
+	  .row = &source_breakdown, .access = ACCESS_LINES },
 	{ "templates.tsv", "of each kind of message, most frequent first", &breakdown_type,
-	  .unlisted = true, .row = &template_breakdown },
+	  .unlisted = true, .row = &template_breakdown, .access = ACCESS_LINES },
 	{ "tokens.tsv", "the lines with each word, most frequent first", &token_counts_type,
-	  .unlisted = true },
-	{ "jobs.tsv", "the jobs that the lines name", &jobs_named_file, .unlisted = true },
+	  .unlisted = true, .access = ACCESS_LINES },
+	{ "jobs.tsv", "the jobs that the lines name", &jobs_named_file, .unlisted = true,
+	  .access = ACCESS_JOINS },
 	{ "jobs-running.tsv", "the jobs that were running on a line's host at its time",
 	  &jobs_running_file, .unlisted = true },
-	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true },
-	{ "pieces", "the WordPieces of each line", &pieces_type, .unlisted = true },
+	{ "histogram.svg", "lines over time, by level", &histogram_type, .unlisted = true,
+	  .access = ACCESS_LINES },
+	{ "pieces", "the WordPieces of each line", &pieces_type, .unlisted = true,
+	  .access = ACCESS_LINES },
 	{ "scores", "how suspect each line is: severity, then surprise", &scores_type,
-	  .unlisted = true },
-	{ "anomalies.tsv", "the templates, most suspect first", &anomalies_type, .unlisted = true },
+	  .unlisted = true, .access = ACCESS_LINES },
+	{ "anomalies.tsv", "the templates, most suspect first", &anomalies_type, .unlisted = true,
+	  .access = ACCESS_LINES },
 	{ 0 },
 };
 
@@ -181,6 +189,8 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 			TRY((*key)->exists(dir, err));
 		child->type = negated ? &not_type : &by_type;
 		child->row = *key;
+		child->access = (*key)->access;
+		child->passable = (*key)->passable && !negated;
 		return 0;
 	}
 	return no_such_entry(name, err);

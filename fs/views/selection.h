@@ -8,8 +8,10 @@ struct key {
 	const char *name;    /* the X of by-X and not-X */
 	const char *example; /* a value, for README */
 	const char *summary;
-	bool listed;      /* in the root */
-	bool open_ranges; /* a value may start with ".." */
+	bool listed;        /* in the root */
+	bool open_ranges;   /* a value may start with ".." */
+	enum access access; /* of by-X and not-X, and of their values */
+	bool passable;      /* by-X is, as in struct entry */
 	/* Which commas of a value mean OR. */
 	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
 	/* It is named without by- or not-, and what parse() gives replaces the selection. */

@@ -22,7 +22,7 @@ enum cached_kind {
 	CACHED_TIME_ORDER,
 	CACHED_MODEL,
 	CACHED_JOB_CENSUS,
-	CACHED_STANDING,
+	CACHED_JOB_ACCESS,
 };
 
 /* The place of one object in a store's cache, whether or not it is there. */

@@ -2,6 +2,7 @@
 
 #include "fs/views/jobs/counters.h"
 #include "fs/views/jobs/listing.h"
+#include "fs/views/jobs/ownership.h"
 #include "fs/views/jobs/why.h"
 #include "jobs/lines.h"
 
@@ -85,23 +86,26 @@ static const struct node_type attempt_dir = {
 };
 
 static const struct entry job_entries[] = {
-	{ "why", "how it ended and the likely cause, with the evidence", &job_why_file },
+	{ "why", "how it ended and the likely cause, with the evidence", &job_why_file,
+	  .access = ACCESS_LINES },
 	{ "summary", "its record, cause and efficiency, and its lines at a glance",
-	  &job_summary_file },
-	{ "job.tsv", "its record", &job_table_file },
-	{ "nodes", "its nodes, one a line", &job_nodes_file },
-	{ "steps.tsv", "its steps", &job_steps_file },
-	{ "attempts.tsv", "each time that it ran", &job_attempts_file },
-	{ "output", "what it printed, if that is known", &lines_type, .enter = enter_output },
+	  &job_summary_file, .access = ACCESS_LINES },
+	{ "job.tsv", "its record", &job_table_file, .access = ACCESS_RECORD },
+	{ "nodes", "its nodes, one a line", &job_nodes_file, .access = ACCESS_RECORD },
+	{ "steps.tsv", "its steps", &job_steps_file, .access = ACCESS_LINES },
+	{ "attempts.tsv", "each time that it ran", &job_attempts_file, .access = ACCESS_RECORD },
+	{ "output", "what it printed, if that is known", &lines_type, .enter = enter_output,
+	  .access = ACCESS_LINES },
 	{ "metrics.tsv", "its counters and derived metrics, if it has any", &job_metrics_file,
-	  .enter = job_enter_counters },
+	  .enter = job_enter_counters, .access = ACCESS_LINES },
 	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
 	  .unlisted = true, .enter = enter_on_nodes },
 	{ "neighbours.tsv", "the jobs that shared its nodes while it ran", &job_neighbours_file,
 	  .unlisted = true },
 	{ "compare", "its counters beside those of another job", &job_compare_dir, .unlisted = true,
 	  .enter = job_enter_counters },
-	{ "attempt", "its attempts", &attempt_dir, .unlisted = true, .enter = enter_attempts },
+	{ "attempt", "its attempts", &attempt_dir, .unlisted = true, .enter = enter_attempts,
+	  .access = ACCESS_RECORD },
 	{ 0 },
 };
 
@@ -110,4 +114,6 @@ const struct node_type job_dir = {
 	.entries = job_entries,
 	.base = &selection_type,
 	.lookup = keys_lookup,
+	.owner = job_dir_owner,
+	.allows = job_dir_allows,
 };

@@ -88,6 +88,7 @@ const struct key host_key = {
 	.summary = "one host, cn01..cn04, or Slurm's cn[01-04,07]",
 	.listed = true,
 	.commas = COMMAS_OUTSIDE_BRACKETS,
+	.access = ACCESS_LINES,
 	.parse = host_parse,
 	.list = host_list,
 };

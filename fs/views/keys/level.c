@@ -51,6 +51,7 @@ const struct key level_key = {
 	.summary = "debug, info, warning, error, fatal or unknown; error.. is error or worse",
 	.listed = true,
 	.open_ranges = true,
+	.access = ACCESS_LINES,
 	.parse = level_parse,
 	.list = level_list,
 };

@@ -29,5 +29,6 @@ const struct key line_key = {
 	.example = "110..130",
 	.summary = "line numbers within a source",
 	.open_ranges = true,
+	.access = ACCESS_LINES,
 	.parse = line_parse,
 };

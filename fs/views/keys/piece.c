@@ -69,6 +69,7 @@ const struct key piece_key = {
 	.summary = "the lines whose pieces hold this WordPiece, once learn has run",
 	.listed = true,
 	.exists = learned_exists,
+	.access = ACCESS_LINES,
 	.parse = piece_parse,
 	.list = piece_list,
 };

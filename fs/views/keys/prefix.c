@@ -15,5 +15,6 @@ const struct key prefix_key = {
 	.name = "prefix",
 	.example = "corr",
 	.summary = "the start of a token, in any case",
+	.access = ACCESS_LINES,
 	.parse = prefix_parse,
 };

@@ -16,5 +16,6 @@ const struct key regex_key = {
 	.example = "Xid.*79",
 	.summary = "as grep -P finds it; a comma is itself, and (?i) ignores case",
 	.commas = COMMAS_LITERAL,
+	.access = ACCESS_LINES,
 	.parse = regex_parse,
 };

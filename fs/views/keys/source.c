@@ -34,6 +34,7 @@ const struct key source_key = {
 	.example = "kern.log",
 	.summary = "one file through all its rotations",
 	.listed = true,
+	.access = ACCESS_LINES,
 	.parse = source_parse,
 	.list = source_list,
 };

@@ -51,6 +51,7 @@ const struct key state_key = {
 	.example = "FAILED",
 	.summary = "the lines that name any job whose last attempt is in that state",
 	.listed = true,
+	.access = ACCESS_JOINS,
 	.parse = state_parse,
 	.list = state_list,
 };

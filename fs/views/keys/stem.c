@@ -23,5 +23,6 @@ const struct key stem_key = {
 	.name = "stem",
 	.example = "failing",
 	.summary = "any form of an English word: fail, fails, failed; a+b is AND",
+	.access = ACCESS_LINES,
 	.parse = stem_parse,
 };

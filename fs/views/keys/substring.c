@@ -15,5 +15,6 @@ const struct key substring_key = {
 	.name = "substring",
 	.example = "0x7f",
 	.summary = "any part of the line, in any case",
+	.access = ACCESS_LINES,
 	.parse = substring_parse,
 };

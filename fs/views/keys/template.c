@@ -27,6 +27,7 @@ const struct key template_key = {
 	.example = "12",
 	.summary = "one kind of message, by its id in templates.tsv",
 	.listed = true,
+	.access = ACCESS_LINES,
 	.parse = template_parse,
 	.list = template_list,
 };

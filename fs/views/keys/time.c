@@ -54,6 +54,7 @@ const struct key time_key = {
 	.summary = "from 2026 to 2026-12-25T114423; A..B, A.., ..B; today, yesterday, last-2h",
 	.listed = true,
 	.open_ranges = true,
+	.access = ACCESS_LINES,
 	.parse = time_parse,
 	.list = time_list,
 	.link = time_link,

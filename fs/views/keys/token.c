@@ -42,6 +42,7 @@ const struct key token_key = {
 	.example = "ecc",
 	.summary = "a word or phrase in any case, as grep -iwF finds it; a+b is AND",
 	.listed = true,
+	.access = ACCESS_LINES,
 	.parse = token_parse,
 	.list = token_list,
 };

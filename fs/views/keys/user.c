@@ -82,6 +82,7 @@ const struct key user_key = {
 	.example = "user1",
 	.summary = "the lines that name any job of a user",
 	.listed = true,
+	.access = ACCESS_JOINS,
 	.parse = user_parse,
 	.list = user_list,
 };
