@@ -1,35 +1,36 @@
-/* Gives a node's bytes: renders pages and keeps them in the cache. */
+/* Gives a node's bytes: renders files and listings, and keeps them in the cache. */
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "db/cached.h"
 #include "fs/node.h"
 #include "query/removal_mtime.h"
 
-/* A larger page waits for its readers in a temporary file. */
-enum { LARGE_PAGE = 1 << 20 };
+/* A larger one waits for its readers in a temporary file. */
+enum { LARGE_RENDERING = 1 << 20 };
 
-/* A page that has been written. A listing's entries are a kind, a length and a name. */
+/* A finished rendering. A listing's entries are a kind, a length and a name. */
 struct written {
 	struct content content;
-	struct page page;
+	struct rendering rendering;
 };
 
-void page_release(struct page *page)
+void rendering_release(struct rendering *rendering)
 {
-	spool_release(&page->spool);
+	spool_release(&rendering->spool);
 }
 
-int page_drain(struct page *page, struct error *err)
+int rendering_drain(struct rendering *rendering, struct error *err)
 {
-	uint64_t spilled = page->spool.spilled;
+	uint64_t spilled = rendering->spool.spilled;
 
-	TRY(spool_drain(&page->spool, err));
-	return spilled == page->spool.spilled ? 0 : cancel_check(err);
+	TRY(spool_drain(&rendering->spool, err));
+	return spilled == rendering->spool.spilled ? 0 : cancel_check(err);
 }
 
-int page_list(struct page *page, enum node_kind kind, struct slice value, struct error *err)
+int rendering_list(struct rendering *rendering, enum node_kind kind, struct slice value,
+		   struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 	size_t start = out->len;
 
 	buf_addc(out, (char)kind);
@@ -39,15 +40,15 @@ int page_list(struct page *page, enum node_kind kind, struct slice value, struct
 	struct slice name = slice_from(buf_slice(out), start + 2);
 
 	out->at[start + 1] = (char)name.len;
-	if (!page->cut_name.len)
-		return page_drain(page, err);
+	if (!rendering->cut_name.len)
+		return rendering_drain(rendering, err);
 	out->len = start;
-	if (slice_eq(name, page->cut_name))
+	if (slice_eq(name, rendering->cut_name))
 		buf_set(out, value);
 	return 0;
 }
 
-static int list_entries(const struct node *dir, struct page *page, struct error *err)
+static int list_entries(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	for (const struct node_type *type = dir->type; type; type = type->base) {
 		for (const struct entry *e = type->entries; e && e->name; e++) {
@@ -56,7 +57,8 @@ static int list_entries(const struct node *dir, struct page *page, struct error 
 
 			TRY(exists);
 			if (exists)
-				TRY(page_list(page, e->type->kind, slice_of(e->name), err));
+				TRY(rendering_list(rendering, e->type->kind, slice_of(e->name),
+						   err));
 		}
 	}
 	return 0;
@@ -67,8 +69,8 @@ static int written_fill(const struct content *content, UNUSED void *state, uint6
 {
 	size_t n = MIN(wanted, content->mark.size - offset);
 
-	TRY(spool_read(&((const struct written *)content)->page.spool, offset, buf_room(out, n), n,
-		       err));
+	TRY(spool_read(&((const struct written *)content)->rendering.spool, offset,
+		       buf_room(out, n), n, err));
 	out->len += n;
 	*start = offset;
 	return 0;
@@ -76,15 +78,15 @@ static int written_fill(const struct content *content, UNUSED void *state, uint6
 
 static size_t written_cost(const struct content *content)
 {
-	const struct spool *spool = &((const struct written *)content)->page.spool;
+	const struct spool *spool = &((const struct written *)content)->rendering.spool;
 
 	/* Charging for a file bounds the descriptors that the cache holds. */
-	return sizeof(struct written) + spool_cost(spool) + (spool->spilled ? LARGE_PAGE : 0);
+	return sizeof(struct written) + spool_cost(spool) + (spool->spilled ? LARGE_RENDERING : 0);
 }
 
 static void written_free(void *object)
 {
-	page_release(&((struct written *)object)->page);
+	rendering_release(&((struct written *)object)->rendering);
 	free(object);
 }
 
@@ -102,13 +104,14 @@ static const struct basis *basis_of(const struct node *node)
 	return entry && !entry->unlisted ? &dir->basis : &all;
 }
 
-static int allow_for_removals(const struct node *node, struct page *page, struct error *err)
+static int allow_for_removals(const struct node *node, struct rendering *rendering,
+			      struct error *err)
 {
 	int64_t latest = 0;
 
-	if (!page->sees_removals && node->type->kind == NODE_FILE)
+	if (!rendering->sees_removals && node->type->kind == NODE_FILE)
 		TRY(latest_removal(node->snapshot, basis_of(node), &latest, err));
-	page_uses(page, latest);
+	page_uses(rendering, latest);
 	return 0;
 }
 
@@ -119,16 +122,16 @@ static int render(const struct node *node, struct content **out, struct error *e
 
 	shared_init(&w->content.shared, written_free);
 	w->content.type = &type;
-	TRY(list_entries(node, &w->page, err));
+	TRY(list_entries(node, &w->rendering, err));
 	if (node->type->render)
-		TRY(node->type->render(node, &w->page, err));
-	TRY(allow_for_removals(node, &w->page, err));
-	w->content.batch_time = w->page.batch_time;
-	w->content.mark.size = spool_size(&w->page.spool);
+		TRY(node->type->render(node, &w->rendering, err));
+	TRY(allow_for_removals(node, &w->rendering, err));
+	w->content.batch_time = w->rendering.batch_time;
+	w->content.mark.size = spool_size(&w->rendering.spool);
 	if (node->type->kind != NODE_DIR)
-		TRY(spool_digest(&w->page.spool, &w->content.mark.digest, err));
-	if (w->content.mark.size > LARGE_PAGE)
-		spool_park(&w->page.spool);
+		TRY(spool_digest(&w->rendering.spool, &w->content.mark.digest, err));
+	if (w->content.mark.size > LARGE_RENDERING)
+		spool_park(&w->rendering.spool);
 	*out = &TAKE(w)->content;
 	return 0;
 }

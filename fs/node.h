@@ -42,30 +42,32 @@ void node_set_query(struct node *node, struct query *query);
 void node_set_data(struct node *node, const void *data);
 
 /* A file or a listing while it is written. */
-struct page {
+struct rendering {
 	struct spool spool;
 	int64_t batch_time;
-	bool sees_removals;    /* `batch_time` also covers the inputs that have died */
-	struct slice cut_name; /* if set, page_list() writes only the value that has this name */
+	bool sees_removals; /* `batch_time` also covers the inputs that have died */
+	struct slice
+		cut_name; /* if set, rendering_list() writes only the value that has this name */
 };
 
-/* Append to this, and call page_drain() after each row if there can be very many. */
-static inline struct buf *page_text(struct page *page)
+/* Append to this, and call rendering_drain() after each row if there can be very many. */
+static inline struct buf *rendering_text(struct rendering *rendering)
 {
-	return &page->spool.tail;
+	return &rendering->spool.tail;
 }
 
-void page_release(struct page *page);
-int page_drain(struct page *page, struct error *err);
+void rendering_release(struct rendering *rendering);
+int rendering_drain(struct rendering *rendering, struct error *err);
 
 /* Notes a batch among the page's inputs, for its mtime. */
-static inline void page_uses(struct page *page, int64_t batch_time)
+static inline void page_uses(struct rendering *rendering, int64_t batch_time)
 {
-	page->batch_time = MAX(page->batch_time, batch_time);
+	rendering->batch_time = MAX(rendering->batch_time, batch_time);
 }
 
 /* Adds a directory entry for a value, under the name that escape_name() gives it. */
-int page_list(struct page *page, enum node_kind kind, struct slice value, struct error *err);
+int rendering_list(struct rendering *rendering, enum node_kind kind, struct slice value,
+		   struct error *err);
 
 /* A child with a fixed name. */
 struct entry {
@@ -107,7 +109,7 @@ struct node_type {
 	const struct entry *example;
 
 	/* Writes a file's bytes, a link's target, or the listing of what lookup() finds. */
-	int (*render)(const struct node *node, struct page *page, struct error *err);
+	int (*render)(const struct node *node, struct rendering *rendering, struct error *err);
 	/* Instead of render(), for a file that is too large to write out before it is read. */
 	int (*open)(const struct node *node, struct content **out, struct error *err);
 

@@ -182,10 +182,10 @@ int no_dotted_entry(struct error *err)
 static int restore_name(const struct node *dir, struct slice cut, struct buf *whole,
 			struct error *err)
 {
-	AUTO(page_release) struct page page = { .cut_name = cut };
+	AUTO(rendering_release) struct rendering rendering = { .cut_name = cut };
 
-	TRY(dir->type->render(dir, &page, err));
-	vec_each(c, page_text(&page)) {
+	TRY(dir->type->render(dir, &rendering, err));
+	vec_each(c, rendering_text(&rendering)) {
 		if (is_word(*c))
 			buf_addc(whole, *c);
 		else

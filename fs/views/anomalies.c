@@ -73,11 +73,11 @@ static int most_suspect_first(const void *left, const void *right)
 }
 
 static int write_rows(const struct anomaly_ranking *r, const struct tally_rows *rows,
-		      struct page *page, struct error *err)
+		      struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_FREE VEC(struct anomaly) ranked = { 0 };
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
 	TRY(templates_get(r->selection->snapshot, &templates, err));
 	for (uint32_t id = 1; id < rows->len; id++)
@@ -95,28 +95,28 @@ static int write_rows(const struct anomaly_ranking *r, const struct tally_rows *
 		put_time_cell(out, rows->at[anomaly->id].last);
 		put_text_cell(out, template_text(templates, anomaly->id));
 		end_row(out);
-		TRY(page_drain(page, err));
+		TRY(rendering_drain(rendering, err));
 	}
 	return 0;
 }
 
-static int anomalies_render(const struct node *node, struct page *page, struct error *err)
+static int anomalies_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_DROP struct scoring *scoring = NULL;
 	AUTO_TALLY tally = { TALLY_TEMPLATES | TALLY_TIMES };
 
-	TRY(page_selection(node, page, &selection, err));
+	TRY(page_selection(node, rendering, &selection, err));
 	if (selection->spans.len) {
 		TRY(scoring_get(node->snapshot, &scoring, err));
-		page_uses(page, scoring->language->batch_time);
+		page_uses(rendering, scoring->language->batch_time);
 	}
 
 	AUTO(ranking_release) struct anomaly_ranking r = { selection, scoring };
 
 	TRY(parallel_for(0, selection->spans.len, score_span, &r, err));
 	TRY(tally_run(&tally, selection, err));
-	return write_rows(&r, &tally.templates, page, err);
+	return write_rows(&r, &tally.templates, rendering, err);
 }
 
 const struct node_type anomalies_type = { NODE_FILE, .render = anomalies_render };

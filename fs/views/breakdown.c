@@ -11,7 +11,7 @@
 
 struct breakdown_writer {
 	const struct snapshot *snapshot;
-	struct page *page;
+	struct rendering *rendering;
 	bool table; /* or else a listing */
 };
 
@@ -37,10 +37,10 @@ static int put_row(const struct breakdown_writer *w, struct slice value,
 	if (!row->lines)
 		return 0;
 	if (!w->table)
-		return value.len ? page_list(w->page, NODE_DIR, value, err) : 0;
-	put_cells(page_text(w->page), value, row);
-	end_row(page_text(w->page));
-	return page_drain(w->page, err);
+		return value.len ? rendering_list(w->rendering, NODE_DIR, value, err) : 0;
+	put_cells(rendering_text(w->rendering), value, row);
+	end_row(rendering_text(w->rendering));
+	return rendering_drain(w->rendering, err);
 }
 
 static int compare_hosts(const void *a, const void *b, void *names)
@@ -129,7 +129,7 @@ static int write_templates(const struct breakdown_writer *w, const struct tally 
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_FREE uint32_t *order = xcalloc(tally->templates.len, sizeof(*order));
 	AUTO_BUF name = { 0 };
-	struct buf *out = page_text(w->page);
+	struct buf *out = rendering_text(w->rendering);
 	size_t count = 0;
 
 	if (!w->table)
@@ -144,7 +144,7 @@ static int write_templates(const struct breakdown_writer *w, const struct tally 
 		put_cells(out, buf_slice(&name), &tally->templates.at[order[i]]);
 		put_text_cell(out, template_text(templates, order[i]));
 		end_row(out);
-		TRY(page_drain(w->page, err));
+		TRY(rendering_drain(w->rendering, err));
 	}
 	return 0;
 }
@@ -162,47 +162,48 @@ static int write_rows(const struct breakdown *breakdown, const struct node *node
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_TALLY tally = { breakdown->part | (w->table ? TALLY_TIMES : 0) };
 
-	TRY(page_selection(node, w->page, &selection, err));
+	TRY(page_selection(node, w->rendering, &selection, err));
 	TRY(tally_run(&tally, selection, err));
 	return breakdown->write(w, &tally, err);
 }
 
-int breakdown_list(const struct breakdown *breakdown, const struct node *dir, struct page *page,
-		   struct error *err)
+int breakdown_list(const struct breakdown *breakdown, const struct node *dir,
+		   struct rendering *rendering, struct error *err)
 {
-	return write_rows(breakdown, dir, &(struct breakdown_writer){ dir->snapshot, page, false },
-			  err);
+	return write_rows(breakdown, dir,
+			  &(struct breakdown_writer){ dir->snapshot, rendering, false }, err);
 }
 
-static int breakdown_render(const struct node *node, struct page *page, struct error *err)
+static int breakdown_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const char *header = ((const struct breakdown *)node->row)->header;
 
-	buf_adds(page_text(page), header ? header : "value\tlines\tfirst\tlast\n");
-	return write_rows(node->row, node, &(struct breakdown_writer){ node->snapshot, page, true },
-			  err);
+	buf_adds(rendering_text(rendering), header ? header : "value\tlines\tfirst\tlast\n");
+	return write_rows(node->row, node,
+			  &(struct breakdown_writer){ node->snapshot, rendering, true }, err);
 }
 
 const struct node_type breakdown_type = { NODE_FILE, .render = breakdown_render };
 
-static int put_token(struct slice word, uint64_t lines, void *page, struct error *err)
+static int put_token(struct slice word, uint64_t lines, void *rendering, struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
 	escape_cell(out, word);
 	buf_addc(out, '\t');
 	buf_add_decimal(out, lines);
 	buf_addc(out, '\n');
-	return page_drain(page, err);
+	return rendering_drain(rendering, err);
 }
 
-static int token_counts_render(const struct node *node, struct page *page, struct error *err)
+static int token_counts_render(const struct node *node, struct rendering *rendering,
+			       struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(node, page, &selection, err));
-	buf_adds(page_text(page), "token\tlines\n");
-	return selection_word_counts(selection, put_token, page, err);
+	TRY(page_selection(node, rendering, &selection, err));
+	buf_adds(rendering_text(rendering), "token\tlines\n");
+	return selection_word_counts(selection, put_token, rendering, err);
 }
 
 const struct node_type token_counts_type = { NODE_FILE, .render = token_counts_render };

@@ -8,8 +8,8 @@ extern const struct breakdown host_breakdown, level_breakdown, day_breakdown, so
 	template_breakdown;
 
 /* Lists the values that have lines within the directory's selection. */
-int breakdown_list(const struct breakdown *breakdown, const struct node *dir, struct page *page,
-		   struct error *err);
+int breakdown_list(const struct breakdown *breakdown, const struct node *dir,
+		   struct rendering *rendering, struct error *err);
 
 /* The entry's `row` is a breakdown. */
 extern const struct node_type breakdown_type;

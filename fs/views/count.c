@@ -1,12 +1,12 @@
 #include "fs/views/selection.h"
 
-static int count_render(const struct node *node, struct page *page, struct error *err)
+static int count_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(node, page, &selection, err));
-	buf_add_decimal(page_text(page), selection->total.lines_end);
-	buf_addc(page_text(page), '\n');
+	TRY(page_selection(node, rendering, &selection, err));
+	buf_add_decimal(rendering_text(rendering), selection->total.lines_end);
+	buf_addc(rendering_text(rendering), '\n');
 	return 0;
 }
 

@@ -133,14 +133,14 @@ static void draw_chart(struct buf *out, const struct histogram *h)
 	draw_legend(out, h);
 }
 
-static int histogram_render(const struct node *node, struct page *page, struct error *err)
+static int histogram_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_HISTOGRAM h = { 0 };
 	AUTO_BUF title = { 0 };
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
-	TRY(page_selection(node, page, &selection, err));
+	TRY(page_selection(node, rendering, &selection, err));
 	TRY(histogram_run(&h, selection, MOST_BARS, err));
 	screen_fit(&title, slice_of(node->parent->path), TITLE_COLUMNS);
 	svg_open(out, WIDTH, HEIGHT, buf_string(&title));

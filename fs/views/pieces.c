@@ -50,13 +50,14 @@ int enter_if_learned(const struct node *dir, UNUSED struct node *child, struct e
 	return learned_exists(dir, err);
 }
 
-static int vocabulary_render(const struct node *node, struct page *page, struct error *err)
+static int vocabulary_render(const struct node *node, struct rendering *rendering,
+			     struct error *err)
 {
 	AUTO_LEARNED learned = { 0 };
 
 	TRY(learned_get(node->snapshot, LEARNED_VOCABULARY + 1, &learned, err));
-	page_uses(page, learned.batch_time);
-	buf_add(page_text(page), buf_slice(&learned.parts[LEARNED_VOCABULARY]));
+	page_uses(rendering, learned.batch_time);
+	buf_add(rendering_text(rendering), buf_slice(&learned.parts[LEARNED_VOCABULARY]));
 	return 0;
 }
 

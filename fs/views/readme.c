@@ -32,10 +32,10 @@ static void describe_children(struct buf *out, const struct node_type *type, int
 		describe_entry(out, type->example, depth);
 }
 
-static int readme_render(UNUSED const struct node *node, struct page *page,
+static int readme_render(UNUSED const struct node *node, struct rendering *rendering,
 			 UNUSED struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
 	buf_adds(out,
 		 "tallyfs: logs, job records and counters as read-only files\n\n"

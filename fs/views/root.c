@@ -16,7 +16,7 @@ static const struct entry root_entries[] = {
 	{ 0 },
 };
 
-static int list_keys(const struct node *root, struct page *page, struct error *err)
+static int list_keys(const struct node *root, struct rendering *rendering, struct error *err)
 {
 	for (const struct key *const *key = keys; *key; key++) {
 		AUTO_FREE char *name = xprintf("by-%s", (*key)->name);
@@ -26,7 +26,7 @@ static int list_keys(const struct node *root, struct page *page, struct error *e
 			continue;
 		TRY(status);
 		if ((*key)->listed)
-			TRY(page_list(page, NODE_DIR, slice_of(name), err));
+			TRY(rendering_list(rendering, NODE_DIR, slice_of(name), err));
 	}
 	return 0;
 }

@@ -77,11 +77,11 @@ const struct node_type selection_type = {
 static int value_lookup(const struct node *dir, struct slice name, struct node *child,
 			struct error *err);
 
-static int value_list(const struct node *dir, struct page *page, struct error *err)
+static int value_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	const struct key *key = dir->row;
 
-	return key->list ? key->list(dir, page, err) : 0;
+	return key->list ? key->list(dir, rendering, err) : 0;
 }
 
 static const struct node_type by_type = { NODE_DIR, .open_ranges = true, .lookup = value_lookup,
@@ -129,11 +129,12 @@ static int parse_alternatives(const struct node *dir, struct slice name, struct 
 	return 0;
 }
 
-static int link_render(const struct node *link, struct page *page, UNUSED struct error *err)
+static int link_render(const struct node *link, struct rendering *rendering,
+		       UNUSED struct error *err)
 {
 	const struct key *key = link->row;
 
-	key->link(slice_of(strrchr(link->path, '/') + 1), page_text(page));
+	key->link(slice_of(strrchr(link->path, '/') + 1), rendering_text(rendering));
 	return 0;
 }
 
@@ -213,11 +214,11 @@ int node_selection(const struct node *node, struct selection **out, struct error
 	return 0;
 }
 
-int page_selection(const struct node *node, struct page *page, struct selection **out,
+int page_selection(const struct node *node, struct rendering *rendering, struct selection **out,
 		   struct error *err)
 {
 	TRY(node_selection(node, out, err));
-	page_uses(page, (*out)->input_time);
-	page->sees_removals = true;
+	page_uses(rendering, (*out)->input_time);
+	rendering->sees_removals = true;
 	return 0;
 }

@@ -28,7 +28,7 @@ struct key {
 		      struct error *err);
 	const struct node_type *single_type; /* that directory's, for README */
 	/* Optional: lists the values within the directory's selection. */
-	int (*list)(const struct node *dir, struct page *page, struct error *err);
+	int (*list)(const struct node *dir, struct rendering *rendering, struct error *err);
 	/* Optional: if the name is a symlink to a value, such as `today`, appends that value. */
 	bool (*link)(struct slice name, struct buf *target);
 };
@@ -50,5 +50,5 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 /* The lines that a node stands for, held for the caller. Its files share one answer. */
 int node_selection(const struct node *node, struct selection **out, struct error *err);
 /* The same for a view that writes a page from them. */
-int page_selection(const struct node *node, struct page *page, struct selection **out,
+int page_selection(const struct node *node, struct rendering *rendering, struct selection **out,
 		   struct error *err);

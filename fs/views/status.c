@@ -20,11 +20,11 @@ static void put_time(struct buf *out, int64_t time)
 	out->len = start + TO_THE_SECOND;
 }
 
-static int describe_source(const struct snapshot *snapshot, uint32_t id, struct page *page,
-			   struct error *err)
+static int describe_source(const struct snapshot *snapshot, uint32_t id,
+			   struct rendering *rendering, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 	int64_t first = TIME_NONE;
 	int64_t last = TIME_NONE;
 	uint64_t untimed = 0;
@@ -48,7 +48,7 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id, struct 
 	buf_adds(out, "  ");
 	escape_terminal(out, slice_of(source.name));
 	buf_addc(out, '\n');
-	return page_drain(page, err);
+	return rendering_drain(rendering, err);
 }
 
 static int count_sources(const struct snapshot *snapshot, uint32_t *count, struct error *err)
@@ -96,22 +96,22 @@ static int describe_learned(const struct snapshot *snapshot, struct buf *out, st
 	return 0;
 }
 
-static int status_render(const struct node *node, struct page *page, struct error *err)
+static int status_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const struct snapshot *snapshot = node->snapshot;
 	AUTO_DROP struct selection *all = NULL;
 	uint32_t sources = 0;
 
 	TRY(node_selection(node, &all, err));
-	page_uses(page, snapshot->latest_batch);
+	page_uses(rendering, snapshot->latest_batch);
 	TRY(count_sources(snapshot, &sources, err));
-	describe_store(all, sources, page_text(page));
-	TRY(describe_learned(snapshot, page_text(page), err));
+	describe_store(all, sources, rendering_text(rendering));
+	TRY(describe_learned(snapshot, rendering_text(rendering), err));
 	if (sources)
-		buf_printf(page_text(page), "\n" COLUMNS "%-*s  %-*s  source\n", "lines", "no time",
-			   "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
+		buf_printf(rendering_text(rendering), "\n" COLUMNS "%-*s  %-*s  source\n", "lines",
+			   "no time", "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
-		TRY(describe_source(snapshot, id, page, err));
+		TRY(describe_source(snapshot, id, rendering, err));
 	return 0;
 }
 

@@ -22,9 +22,10 @@ void summary_release(struct summary *s)
 	histogram_release(&s->histogram);
 }
 
-int summary_count(struct summary *s, const struct node *node, struct page *page, struct error *err)
+int summary_count(struct summary *s, const struct node *node, struct rendering *rendering,
+		  struct error *err)
 {
-	TRY(page_selection(node, page, &s->selection, err));
+	TRY(page_selection(node, rendering, &s->selection, err));
 	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES | TALLY_TEMPLATES;
 	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
 }
@@ -254,12 +255,12 @@ void summary_add_names(const struct entry *entries, struct buf *out)
 	}
 }
 
-static int summary_render(const struct node *node, struct page *page, struct error *err)
+static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_SUMMARY s = { 0 };
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
-	TRY(summary_count(&s, node, page, err));
+	TRY(summary_count(&s, node, rendering, err));
 	screen_wrap(out, slice_of(node->parent->path), 0, PATH_ROWS);
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);

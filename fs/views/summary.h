@@ -17,7 +17,8 @@ void summary_release(struct summary *s);
 
 /* Counts the node's lines into `s`, which starts as zero, and notes them among the page's inputs.
  */
-int summary_count(struct summary *s, const struct node *node, struct page *page, struct error *err);
+int summary_count(struct summary *s, const struct node *node, struct rendering *rendering,
+		  struct error *err);
 
 /* How many lines, their span and their levels. */
 void summary_add_totals(const struct summary *s, struct buf *out);

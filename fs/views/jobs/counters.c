@@ -15,11 +15,11 @@ int job_enter_counters(const struct node *dir, UNUSED struct node *child, struct
 	return job_check_run(dir->snapshot, dir->data, err);
 }
 
-static int page_job_run(const struct node *node, struct page *page, struct run *run,
+static int page_job_run(const struct node *node, struct rendering *rendering, struct run *run,
 			struct error *err)
 {
 	TRY(job_run(node->snapshot, node->data, run, err));
-	page_uses(page, run->batch_time);
+	page_uses(rendering, run->batch_time);
 	return 0;
 }
 
@@ -64,8 +64,8 @@ static int add_increase(const struct value *value, void *context, UNUSED struct 
 	return 0;
 }
 
-static int page_increases(struct page *page, const struct snapshot *snapshot, const struct run *run,
-			  struct error *err)
+static int write_increases(struct rendering *rendering, const struct snapshot *snapshot,
+			   const struct run *run, struct error *err)
 {
 	AUTO(increases_release)
 	struct increases all = { run, xcalloc(run->stats.len + 1, sizeof(struct stats)) };
@@ -79,48 +79,48 @@ static int page_increases(struct page *page, const struct snapshot *snapshot, co
 			continue;
 		name.len = 0;
 		buf_printf(&name, "increase(%.*s)", FMT(metric.name));
-		put_stats_row(page_text(page), (struct metric){ buf_slice(&name), metric.unit },
-			      &all.stats[i]);
-		TRY(page_drain(page, err));
+		put_stats_row(rendering_text(rendering),
+			      (struct metric){ buf_slice(&name), metric.unit }, &all.stats[i]);
+		TRY(rendering_drain(rendering, err));
 	}
 	return 0;
 }
 
-static int metrics_render(const struct node *node, struct page *page, struct error *err)
+static int metrics_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
 	AUTO_RUN run = { 0 };
 	struct figure figure;
 	int found;
 
-	TRY(page_job_run(node, page, &run, err));
-	TRY(page_stats(page, &run, err));
-	TRY(page_increases(page, node->snapshot, &run, err));
+	TRY(page_job_run(node, rendering, &run, err));
+	TRY(write_stats(rendering, &run, err));
+	TRY(write_increases(rendering, node->snapshot, &run, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));
 	while ((found = derivation_next(d, &figure, err)) > 0)
-		put_figure_row(page_text(page), &figure);
+		put_figure_row(rendering_text(rendering), &figure);
 	return found;
 }
 
 const struct node_type job_metrics_file = { NODE_FILE, .render = metrics_render };
 
-static int add_to_profile(struct profile *p, const struct node *node, struct page *page,
+static int add_to_profile(struct profile *p, const struct node *node, struct rendering *rendering,
 			  struct error *err)
 {
 	AUTO_RUN run = { 0 };
 
-	TRY(page_job_run(node, page, &run, err));
+	TRY(page_job_run(node, rendering, &run, err));
 	return profile_add_run(p, node->snapshot, &run, err);
 }
 
-static int compare_render(const struct node *node, struct page *page, struct error *err)
+static int compare_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(profile_free_p) struct profile *a = profile_new();
 	AUTO(profile_free_p) struct profile *b = profile_new();
 
-	TRY(add_to_profile(a, node->parent, page, err));
-	TRY(add_to_profile(b, node, page, err));
-	return comparison_write(page, a, b, err);
+	TRY(add_to_profile(a, node->parent, rendering, err));
+	TRY(add_to_profile(b, node, rendering, err));
+	return comparison_write(rendering, a, b, err);
 }
 
 static const struct node_type compare_file = { NODE_FILE, .render = compare_render };
@@ -177,13 +177,13 @@ static void add_counters(struct buf *out, const struct run *run)
 		buf_printf(out, shown ? ", and %zu more" : "%zu in metrics.tsv", all - shown);
 }
 
-int job_headlines(const struct node *node, struct page *page, struct buf *derived,
+int job_headlines(const struct node *node, struct rendering *rendering, struct buf *derived,
 		  struct buf *counters, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
 	AUTO_RUN run = { 0 };
 	struct figure figure;
-	int found = page_job_run(node, page, &run, err);
+	int found = page_job_run(node, rendering, &run, err);
 
 	if (found < 0)
 		return found == -ENOENT ? 0 : found;

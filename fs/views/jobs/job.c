@@ -68,12 +68,12 @@ static int attempt_lookup(const struct node *dir, struct slice name, struct node
 	return 0;
 }
 
-static int attempt_list(const struct node *dir, struct page *page, struct error *err)
+static int attempt_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	for (size_t n = 1; n <= ((const struct job *)dir->data)->attempts.len; n++) {
 		AUTO_FREE char *name = xprintf("%zu", n);
 
-		TRY(page_list(page, NODE_DIR, slice_of(name), err));
+		TRY(rendering_list(rendering, NODE_DIR, slice_of(name), err));
 	}
 	return 0;
 }

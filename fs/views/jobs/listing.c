@@ -8,7 +8,7 @@
 
 /* Puts matches in by-job's order, and makes one entry of each job's. */
 struct job_listing {
-	struct page *page;
+	struct rendering *rendering;
 	bool names_only;
 	struct sorter *sorter; /* from a job's place to a round, its lines and the text */
 	struct buf place, text;
@@ -23,9 +23,9 @@ static void listing_release(struct job_listing *l)
 
 #define AUTO_LISTING AUTO(listing_release) struct job_listing
 
-static struct job_listing listing_of(struct page *page, bool names_only)
+static struct job_listing listing_of(struct rendering *rendering, bool names_only)
 {
-	return (struct job_listing){ page, names_only, sorter_new(SORTER_MEMORY) };
+	return (struct job_listing){ rendering, names_only, sorter_new(SORTER_MEMORY) };
 }
 
 static void put_job_cells(struct buf *out, const struct job *job)
@@ -42,7 +42,7 @@ static int add_match(const struct job_match *match, void *context, struct error 
 {
 	struct job_listing *l = context;
 
-	page_uses(l->page, match->batch_time);
+	page_uses(l->rendering, match->batch_time);
 	job_place(&l->place, match->job);
 	l->text.len = 0;
 	put_uint(&l->text, match->round);
@@ -56,14 +56,14 @@ static int add_match(const struct job_match *match, void *context, struct error 
 
 static int write_entry(struct job_listing *l, uint64_t lines, struct error *err)
 {
-	struct buf *out = page_text(l->page);
+	struct buf *out = rendering_text(l->rendering);
 
 	if (l->names_only)
-		return page_list(l->page, NODE_DIR, buf_slice(&l->text), err);
+		return rendering_list(l->rendering, NODE_DIR, buf_slice(&l->text), err);
 	buf_add(out, buf_slice(&l->text));
 	put_integer_cell(out, (int64_t)lines);
 	end_row(out);
-	return page_drain(l->page, err);
+	return rendering_drain(l->rendering, err);
 }
 
 static int listing_write(struct job_listing *l, struct error *err)
@@ -73,7 +73,8 @@ static int listing_write(struct job_listing *l, struct error *err)
 	int found = sorter_next(l->sorter, &place, &value.in, err);
 
 	if (!l->names_only)
-		buf_adds(page_text(l->page), "job\tuser\tstate\tstart\tend\tnodes\tlines\n");
+		buf_adds(rendering_text(l->rendering),
+			 "job\tuser\tstate\tstart\tend\tnodes\tlines\n");
 	while (found > 0) {
 		uint64_t counted = UINT64_MAX;
 		uint64_t total = 0;
@@ -103,35 +104,35 @@ int node_jobs(const struct node *dir, match_visitor *visit, void *context, struc
 	return jobs_named(selection, visit, context, err);
 }
 
-static int list_job(const struct job *job, void *page, struct error *err)
+static int list_job(const struct job *job, void *rendering, struct error *err)
 {
-	page_uses(page, job_listed_time(job));
-	return page_list(page, NODE_DIR, slice_of(job->name), err);
+	page_uses(rendering, job_listed_time(job));
+	return rendering_list(rendering, NODE_DIR, slice_of(job->name), err);
 }
 
-static int write_named(const struct node *node, struct page *page, bool names_only,
+static int write_named(const struct node *node, struct rendering *rendering, bool names_only,
 		       struct error *err)
 {
-	AUTO_LISTING l = listing_of(page, names_only);
+	AUTO_LISTING l = listing_of(rendering, names_only);
 
 	TRY(node_jobs(node, add_match, &l, err));
 	return listing_write(&l, err);
 }
 
-int jobs_list(const struct node *dir, struct page *page, struct error *err)
+int jobs_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return dir->query ? write_named(dir, page, true, err)
-			  : jobs_each(dir->snapshot, list_job, page, err);
+	return dir->query ? write_named(dir, rendering, true, err)
+			  : jobs_each(dir->snapshot, list_job, rendering, err);
 }
 
-static int named_render(const struct node *node, struct page *page, struct error *err)
+static int named_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	return write_named(node, page, false, err);
+	return write_named(node, rendering, false, err);
 }
 
-static int running_render(const struct node *node, struct page *page, struct error *err)
+static int running_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	AUTO_LISTING l = listing_of(page, false);
+	AUTO_LISTING l = listing_of(rendering, false);
 	AUTO_DROP struct selection *selection = NULL;
 
 	TRY(node_selection(node, &selection, err));
@@ -139,11 +140,12 @@ static int running_render(const struct node *node, struct page *page, struct err
 	return listing_write(&l, err);
 }
 
-static int neighbours_render(const struct node *node, struct page *page, struct error *err)
+static int neighbours_render(const struct node *node, struct rendering *rendering,
+			     struct error *err)
 {
-	AUTO_LISTING l = listing_of(page, false);
+	AUTO_LISTING l = listing_of(rendering, false);
 
-	TRY(jobs_beside(node->snapshot, page_job(node, page), add_match, &l, err));
+	TRY(jobs_beside(node->snapshot, page_job(node, rendering), add_match, &l, err));
 	return listing_write(&l, err);
 }
 

@@ -10,4 +10,4 @@ extern const struct node_type jobs_named_file, jobs_running_file, job_neighbours
 int node_jobs(const struct node *dir, match_visitor *visit, void *context, struct error *err);
 
 /* Lists those jobs. */
-int jobs_list(const struct node *dir, struct page *page, struct error *err);
+int jobs_list(const struct node *dir, struct rendering *rendering, struct error *err);

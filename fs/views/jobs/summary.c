@@ -92,7 +92,7 @@ static void add_record(struct buf *out, const struct job *job)
 	end_field(out, "State", &text);
 }
 
-static int add_cause(const struct node *node, struct page *page, struct error *err)
+static int add_cause(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(evidence_release) struct evidence evidence = { { node->snapshot } };
 	const struct job *job = node->data;
@@ -102,7 +102,7 @@ static int add_cause(const struct node *node, struct page *page, struct error *e
 		return 0;
 	TRY(job_explain_last(&evidence, job, &v, err));
 	vec_each(clue, &v.cited)
-		page_uses(page, (*clue)->batch_time);
+		page_uses(rendering, (*clue)->batch_time);
 
 	struct slice notes = buf_slice(&v.notes);
 	const char *label = v.cause.len ? "Cause" : "Note";
@@ -110,7 +110,7 @@ static int add_cause(const struct node *node, struct page *page, struct error *e
 
 	if (!v.cause.len && slice_next(&notes, '\n', &first))
 		buf_add(&v.cause, first);
-	end_field(page_text(page), label, &v.cause);
+	end_field(rendering_text(rendering), label, &v.cause);
 	return 0;
 }
 
@@ -137,14 +137,14 @@ static void add_efficiency(struct buf *out, const struct job *job)
 	end_field(out, "Memory", &text);
 }
 
-static int add_counters(const struct node *node, struct page *page, struct error *err)
+static int add_counters(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_BUF derived = { 0 };
 	AUTO_BUF counters = { 0 };
 
-	TRY(job_headlines(node, page, &derived, &counters, err));
-	end_field(page_text(page), "Counters", &counters);
-	end_field(page_text(page), "Derived", &derived);
+	TRY(job_headlines(node, rendering, &derived, &counters, err));
+	end_field(rendering_text(rendering), "Counters", &counters);
+	end_field(rendering_text(rendering), "Derived", &derived);
 	return 0;
 }
 
@@ -170,18 +170,18 @@ static int add_names(const struct node *dir, struct buf *out, struct error *err)
 	return 0;
 }
 
-static int summary_render(const struct node *node, struct page *page, struct error *err)
+static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_job(node, page);
-	struct buf *out = page_text(page);
+	const struct job *job = page_job(node, rendering);
+	struct buf *out = rendering_text(rendering);
 	AUTO_SUMMARY s = { 0 };
 
 	add_record(out, job);
-	TRY(add_cause(node, page, err));
+	TRY(add_cause(node, rendering, err));
 	add_efficiency(out, job);
-	TRY(add_counters(node, page, err));
-	TRY(summary_count(&s, node, page, err));
-	page->sees_removals = false; /* not those of its evidence and counters */
+	TRY(add_counters(node, rendering, err));
+	TRY(summary_count(&s, node, rendering, err));
+	rendering->sees_removals = false; /* not those of its evidence and counters */
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);
 	TRY(summary_add_leaders(&s, out, err));

@@ -31,10 +31,10 @@ static const struct job_field {
 };
 
 /* For a page that depends on the job's claims alone. */
-static const struct job *page_record(const struct node *node, struct page *page)
+static const struct job *page_record(const struct node *node, struct rendering *rendering)
 {
-	page->sees_removals = true;
-	return page_job(node, page);
+	rendering->sees_removals = true;
+	return page_job(node, rendering);
 }
 
 static void put_seconds_cell(struct buf *out, int64_t micros)
@@ -66,10 +66,11 @@ static void put_field(struct buf *out, const struct job_field *field, const stru
 	end_row(out);
 }
 
-static int job_table_render(const struct node *node, struct page *page, UNUSED struct error *err)
+static int job_table_render(const struct node *node, struct rendering *rendering,
+			    UNUSED struct error *err)
 {
-	const struct job *job = page_record(node, page);
-	struct buf *out = page_text(page);
+	const struct job *job = page_record(node, rendering);
+	struct buf *out = rendering_text(rendering);
 
 	buf_adds(out, "field\tvalue\nid\t");
 	job_id_print(out, &job->id);
@@ -90,15 +91,15 @@ static int job_table_render(const struct node *node, struct page *page, UNUSED s
 	return 0;
 }
 
-static int nodes_render(const struct node *node, struct page *page, struct error *err)
+static int nodes_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(hostset_release) struct hostset nodes = { 0 };
 
-	hostset_add_list(&nodes, page_record(node, page)->facts.texts[JOB_NODES]);
+	hostset_add_list(&nodes, page_record(node, rendering)->facts.texts[JOB_NODES]);
 	for (uint32_t id = 0; id < intern_count(&nodes.names); id++) {
-		escape_terminal(page_text(page), intern_text(&nodes.names, id));
-		buf_addc(page_text(page), '\n');
-		TRY(page_drain(page, err));
+		escape_terminal(rendering_text(rendering), intern_text(&nodes.names, id));
+		buf_addc(rendering_text(rendering), '\n');
+		TRY(rendering_drain(rendering, err));
 	}
 	return 0;
 }
@@ -110,9 +111,9 @@ static void put_stay_cells(struct buf *out, const struct job_facts *facts)
 	put_text_cell(out, facts->texts[JOB_NODES]);
 }
 
-static int put_steps(const struct job *job, void *page, struct error *err)
+static int put_steps(const struct job *job, void *rendering, struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
 	vec_each(step, &job->steps) {
 		put_text_cell(out, step->facts.texts[JOB_STEP]);
@@ -124,23 +125,23 @@ static int put_steps(const struct job *job, void *page, struct error *err)
 		put_integer_cell(out, job->whole ? job->only_attempt : step->attempt + 1);
 		put_text_cell(out, slice_of(job->name));
 		end_row(out);
-		TRY(page_drain(page, err));
+		TRY(rendering_drain(rendering, err));
 	}
 	return 0;
 }
 
-static int steps_render(const struct node *node, struct page *page, struct error *err)
+static int steps_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_record(node, page);
+	const struct job *job = page_record(node, rendering);
 
-	buf_adds(page_text(page),
+	buf_adds(rendering_text(rendering),
 		 "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
-	return job_each_part(node->snapshot, job, put_steps, page, err);
+	return job_each_part(node->snapshot, job, put_steps, rendering, err);
 }
 
-static int put_attempts(const struct job *job, void *page, struct error *err)
+static int put_attempts(const struct job *job, void *rendering, struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
 	vec_each(attempt, &job->attempts) {
 		put_integer_cell(out,
@@ -150,15 +151,15 @@ static int put_attempts(const struct job *job, void *page, struct error *err)
 		put_text_cell(out, slice_of(job->name));
 		end_row(out);
 	}
-	return page_drain(page, err);
+	return rendering_drain(rendering, err);
 }
 
-static int attempts_render(const struct node *node, struct page *page, struct error *err)
+static int attempts_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_record(node, page);
+	const struct job *job = page_record(node, rendering);
 
-	buf_adds(page_text(page), "attempt\tstate\tstart\tend\tnodes\tjob\n");
-	return job_each_part(node->snapshot, job, put_attempts, page, err);
+	buf_adds(rendering_text(rendering), "attempt\tstate\tstart\tend\tnodes\tjob\n");
+	return job_each_part(node->snapshot, job, put_attempts, rendering, err);
 }
 
 const struct node_type job_table_file = { NODE_FILE, .render = job_table_render };

@@ -77,9 +77,9 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 	return 0;
 }
 
-static int host_list(const struct node *dir, struct page *page, struct error *err)
+static int host_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return breakdown_list(&host_breakdown, dir, page, err);
+	return breakdown_list(&host_breakdown, dir, rendering, err);
 }
 
 const struct key host_key = {

@@ -40,9 +40,9 @@ static int level_parse(UNUSED const struct node *dir, struct slice value, struct
 	return 0;
 }
 
-static int level_list(const struct node *dir, struct page *page, struct error *err)
+static int level_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return breakdown_list(&level_breakdown, dir, page, err);
+	return breakdown_list(&level_breakdown, dir, rendering, err);
 }
 
 const struct key level_key = {

@@ -39,26 +39,26 @@ static int mark_used(const struct selection *selection, struct vocabulary *vocab
 }
 
 /* The whole vocabulary, or within a narrower selection than `all` the pieces that it has. */
-static int piece_list(const struct node *dir, struct page *page, struct error *err)
+static int piece_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP const struct language *language = NULL;
 	AUTO_DROP struct selection *selection = NULL;
 
 	TRY(language_get_vocabulary(dir->snapshot, &language, err));
-	page_uses(page, language->batch_time);
+	page_uses(rendering, language->batch_time);
 
 	struct vocabulary *vocabulary = language->vocabulary;
 	AUTO_FREE bool *used = xcalloc(vocabulary_size(vocabulary), sizeof(*used));
 
 	if (dir->query) {
-		TRY(page_selection(dir, page, &selection, err));
+		TRY(page_selection(dir, rendering, &selection, err));
 		TRY(mark_used(selection, vocabulary, used, err));
 	}
 	for (uint32_t id = 0; id < vocabulary_size(vocabulary); id++) {
 		struct slice piece = vocabulary_piece(vocabulary, id);
 
 		if (dir->query ? used[id] : piece.len && vocabulary_find(vocabulary, piece) == id)
-			TRY(page_list(page, NODE_DIR, piece, err));
+			TRY(rendering_list(rendering, NODE_DIR, piece, err));
 	}
 	return 0;
 }

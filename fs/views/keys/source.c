@@ -15,16 +15,16 @@ static int source_parse(const struct node *dir, struct slice value, struct query
 }
 
 /* With nothing to narrow it, the listing has the empty sources too. */
-static int source_list(const struct node *dir, struct page *page, struct error *err)
+static int source_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
 	if (dir->query)
-		return breakdown_list(&source_breakdown, dir, page, err);
+		return breakdown_list(&source_breakdown, dir, rendering, err);
 	for (uint32_t id = 0; id < dir->snapshot->source_count; id++) {
 		TRY(source_get(dir->snapshot, id, &source, err));
 		if (source_is_listed(&source))
-			TRY(page_list(page, NODE_DIR, slice_of(source.name), err));
+			TRY(rendering_list(rendering, NODE_DIR, slice_of(source.name), err));
 	}
 	return 0;
 }

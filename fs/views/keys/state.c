@@ -21,7 +21,7 @@ static int state_parse(UNUSED const struct node *dir, struct slice value, struct
 }
 
 struct states {
-	struct page *page;
+	struct rendering *rendering;
 	bool seen[STATE_COUNT];
 };
 
@@ -31,18 +31,18 @@ static int note_state(const struct job_match *match, void *context, UNUSED struc
 
 	states->seen[match->job->facts.state] = true;
 	if (match->job->facts.state)
-		page_uses(states->page, match->job->batch_time);
+		page_uses(states->rendering, match->job->batch_time);
 	return 0;
 }
 
-static int state_list(const struct node *dir, struct page *page, struct error *err)
+static int state_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	struct states states = { page };
+	struct states states = { rendering };
 
 	TRY(node_jobs(dir, note_state, &states, err));
 	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++)
 		if (states.seen[state])
-			TRY(page_list(page, NODE_DIR, slice_of(state_name(state)), err));
+			TRY(rendering_list(rendering, NODE_DIR, slice_of(state_name(state)), err));
 	return 0;
 }
 

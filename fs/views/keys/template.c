@@ -17,9 +17,9 @@ static int template_parse(const struct node *dir, struct slice value, struct que
 	return 0;
 }
 
-static int template_list(const struct node *dir, struct page *page, struct error *err)
+static int template_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return breakdown_list(&template_breakdown, dir, page, err);
+	return breakdown_list(&template_breakdown, dir, rendering, err);
 }
 
 const struct key template_key = {

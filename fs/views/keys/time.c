@@ -29,9 +29,9 @@ static int time_parse(UNUSED const struct node *dir, struct slice value, struct 
 	return 0;
 }
 
-static int time_list(const struct node *dir, struct page *page, struct error *err)
+static int time_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return breakdown_list(&day_breakdown, dir, page, err);
+	return breakdown_list(&day_breakdown, dir, rendering, err);
 }
 
 static bool time_link(struct slice name, struct buf *target)

@@ -24,17 +24,17 @@ static int token_parse(UNUSED const struct node *dir, struct slice value, struct
 	return 0;
 }
 
-static int list_word(struct slice word, void *page, struct error *err)
+static int list_word(struct slice word, void *rendering, struct error *err)
 {
-	return page_list(page, NODE_DIR, word, err);
+	return rendering_list(rendering, NODE_DIR, word, err);
 }
 
-static int token_list(const struct node *dir, struct page *page, struct error *err)
+static int token_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(dir, page, &selection, err));
-	return selection_words(selection, list_word, page, err);
+	TRY(page_selection(dir, rendering, &selection, err));
+	return selection_words(selection, list_word, rendering, err);
 }
 
 const struct key token_key = {

@@ -23,7 +23,7 @@ static int user_parse(const struct node *dir, struct slice value, struct query *
 }
 
 struct users {
-	struct page *page;
+	struct rendering *rendering;
 	struct interner written;
 };
 
@@ -38,7 +38,7 @@ static int note_job(const struct job *job, void *context, UNUSED struct error *e
 
 	if (job->facts.texts[JOB_USER].len) {
 		intern(&users->written, job->facts.texts[JOB_USER]);
-		page_uses(users->page, job->batch_time);
+		page_uses(users->rendering, job->batch_time);
 	}
 	return 0;
 }
@@ -64,13 +64,13 @@ static int list_whole_names(const struct snapshot *snapshot, const struct users 
 	for (name.len = 0; (found = sorter_next(sorter, &next, &nothing, err)) > 0;
 	     buf_set(&name, next))
 		if (!slice_eq(next, buf_slice(&name)))
-			TRY(page_list(users->page, NODE_DIR, next, err));
+			TRY(rendering_list(users->rendering, NODE_DIR, next, err));
 	return found;
 }
 
-static int user_list(const struct node *dir, struct page *page, struct error *err)
+static int user_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	AUTO(users_release) struct users users = { page };
+	AUTO(users_release) struct users users = { rendering };
 
 	TRY(dir->query ? node_jobs(dir, note_match, &users, err)
 		       : users_sample_jobs(dir->snapshot, note_job, &users, err));

@@ -7,7 +7,7 @@
 
 struct run_visit {
 	const struct node *node;
-	struct page *page;
+	struct rendering *rendering;
 	named_run_visitor *inner;
 	void *context;
 	const struct named_run *run;
@@ -17,17 +17,17 @@ static int visit_run(const struct named_run *run, void *context, struct error *e
 {
 	struct run_visit *v = context;
 
-	page_uses(v->page, run->batch_time);
+	page_uses(v->rendering, run->batch_time);
 	return v->inner(run, v->context, err);
 }
 
-int page_named_runs(const struct node *node, struct page *page, named_run_visitor *visit,
+int page_named_runs(const struct node *node, struct rendering *rendering, named_run_visitor *visit,
 		    void *context, struct error *err)
 {
 	const struct name_node *data = node->data;
 
 	return cumulative_runs_each(node->snapshot, data->names, data->canonical, visit_run,
-				    &(struct run_visit){ node, page, visit, context }, err);
+				    &(struct run_visit){ node, rendering, visit, context }, err);
 }
 
 static int add_stats(const struct named_run *run, void *context, struct error *err)
@@ -37,17 +37,17 @@ static int add_stats(const struct named_run *run, void *context, struct error *e
 	return unit_stats_add(v->context, v->node->snapshot, run, err);
 }
 
-int page_named_stats(const struct node *node, struct page *page, struct unit_stats *out,
+int page_named_stats(const struct node *node, struct rendering *rendering, struct unit_stats *out,
 		     struct error *err)
 {
-	return page_named_runs(node, page, add_stats, &(struct run_visit){ node, .context = out },
-			       err);
+	return page_named_runs(node, rendering, add_stats,
+			       &(struct run_visit){ node, .context = out }, err);
 }
 
 static int put_value(const struct value *value, void *context, struct error *err)
 {
 	struct run_visit *v = context;
-	struct buf *out = page_text(v->page);
+	struct buf *out = rendering_text(v->rendering);
 	struct value shown = *value;
 
 	shown.metric.name = node_metric_name(v->node);
@@ -56,7 +56,7 @@ static int put_value(const struct value *value, void *context, struct error *err
 	put_text_cell(out, v->run->name);
 	put_text_cell(out, value->metric.name);
 	end_row(out);
-	return page_drain(v->page, err);
+	return rendering_drain(v->rendering, err);
 }
 
 static int put_values(const struct named_run *run, void *context, struct error *err)
@@ -67,17 +67,18 @@ static int put_values(const struct named_run *run, void *context, struct error *
 	return named_values_each(v->node->snapshot, run, put_value, v, err);
 }
 
-static int values_render(const struct node *node, struct page *page, struct error *err)
+static int values_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	buf_adds(page_text(page),
+	buf_adds(rendering_text(rendering),
 		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\trun\twritten_as\n");
-	return page_named_runs(node, page, put_values, &(struct run_visit){ node, page }, err);
+	return page_named_runs(node, rendering, put_values, &(struct run_visit){ node, rendering },
+			       err);
 }
 
 static int put_run_rows(const struct named_run *run, void *context, struct error *err)
 {
 	struct run_visit *v = context;
-	struct buf *out = page_text(v->page);
+	struct buf *out = rendering_text(v->rendering);
 	AUTO_UNIT_STATS t = { 0 };
 
 	TRY(unit_stats_add(&t, v->node->snapshot, run, err));
@@ -90,30 +91,31 @@ static int put_run_rows(const struct named_run *run, void *context, struct error
 		put_text_cell(out, run->host);
 		end_row(out);
 	}
-	return page_drain(v->page, err);
+	return rendering_drain(v->rendering, err);
 }
 
-static int runs_render(const struct node *node, struct page *page, struct error *err)
+static int runs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	buf_adds(page_text(page),
+	buf_adds(rendering_text(rendering),
 		 "run\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\tformat\tjob\thost\n");
-	return page_named_runs(node, page, put_run_rows, &(struct run_visit){ node, page }, err);
+	return page_named_runs(node, rendering, put_run_rows,
+			       &(struct run_visit){ node, rendering }, err);
 }
 
 enum run_figure { SUM, MEAN, LEAST, MOST };
 
 static const enum run_figure figures[] = { SUM, MEAN, LEAST, MOST };
 
-static int figure_render(const struct node *node, struct page *page, struct error *err)
+static int figure_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_UNIT_STATS all = { 0 };
 
-	TRY(page_named_stats(node, page, &all, err));
+	TRY(page_named_stats(node, rendering, &all, err));
 
 	uint32_t unit = unit_stats_sole(&all);
 
 	if (unit >= all.stats.len) {
-		buf_adds(page_text(page), "NA\n");
+		buf_adds(rendering_text(rendering), "NA\n");
 		return 0;
 	}
 	const struct stats *t = &all.stats.at[unit];
@@ -122,8 +124,9 @@ static int figure_render(const struct node *node, struct page *page, struct erro
 					  [LEAST] = t->min,
 					  [MOST] = t->max };
 
-	number_print(page_text(page), number_trim(numbers[*(const enum run_figure *)node->row]));
-	buf_addc(page_text(page), '\n');
+	number_print(rendering_text(rendering),
+		     number_trim(numbers[*(const enum run_figure *)node->row]));
+	buf_addc(rendering_text(rendering), '\n');
 	return 0;
 }
 
@@ -146,9 +149,10 @@ static const struct entry metric_entries[] = {
 static const struct node_type metric_dir = { NODE_DIR, .entries = metric_entries };
 
 /* Backups compare a link's target, so its mtime need not move. */
-static int alias_render(const struct node *node, struct page *page, UNUSED struct error *err)
+static int alias_render(const struct node *node, struct rendering *rendering,
+			UNUSED struct error *err)
 {
-	escape_name(page_text(page), node_metric_name(node));
+	escape_name(rendering_text(rendering), node_metric_name(node));
 	return 0;
 }
 
@@ -179,7 +183,7 @@ static int by_name_lookup(const struct node *dir, struct slice name, struct node
 	return 0;
 }
 
-static int by_name_list(const struct node *dir, struct page *page, struct error *err)
+static int by_name_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *sorted = sorter_new(SORTER_MEMORY);
 	AUTO_DROP struct metric_names *names = NULL;
@@ -188,7 +192,7 @@ static int by_name_list(const struct node *dir, struct page *page, struct error 
 	int found;
 
 	TRY(metric_names_of(dir->snapshot, &names, err));
-	page_uses(page, names->batch_time);
+	page_uses(rendering, names->batch_time);
 	for (uint32_t i = 0; i < intern_count(&names->canonical); i++)
 		TRY(sorter_add(sorted, intern_text(&names->canonical, i), S(""), err));
 	for (uint32_t i = 0; i < intern_count(&names->written); i++) {
@@ -197,7 +201,7 @@ static int by_name_list(const struct node *dir, struct page *page, struct error 
 			TRY(sorter_add(sorted, name, S("link"), err));
 	}
 	while ((found = sorter_next(sorted, &name, &is_link, err)) > 0)
-		TRY(page_list(page, is_link.len ? NODE_LINK : NODE_DIR, name, err));
+		TRY(rendering_list(rendering, is_link.len ? NODE_LINK : NODE_DIR, name, err));
 	return found;
 }
 

@@ -21,8 +21,8 @@ static inline struct slice node_metric_name(const struct node *node)
 }
 
 /* Goes through the runs that have the node's metric, and notes them among the page's inputs. */
-int page_named_runs(const struct node *node, struct page *page, named_run_visitor *visit,
+int page_named_runs(const struct node *node, struct rendering *rendering, named_run_visitor *visit,
 		    void *context, struct error *err);
 /* Adds their statistics. */
-int page_named_stats(const struct node *node, struct page *page, struct unit_stats *out,
+int page_named_stats(const struct node *node, struct rendering *rendering, struct unit_stats *out,
 		     struct error *err);

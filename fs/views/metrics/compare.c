@@ -6,7 +6,7 @@
 
 static int put_row(const struct comparison *row, void *context, struct error *err)
 {
-	struct buf *out = page_text(context);
+	struct buf *out = rendering_text(context);
 	double ratio = row->sides[1].real / row->sides[0].real;
 
 	put_text_cell(out, row->metric);
@@ -18,23 +18,24 @@ static int put_row(const struct comparison *row, void *context, struct error *er
 	else
 		buf_adds(out, "NA");
 	buf_addc(out, '\n');
-	return page_drain(context, err);
+	return rendering_drain(context, err);
 }
 
-int comparison_write(struct page *page, struct profile *a, struct profile *b, struct error *err)
+int comparison_write(struct rendering *rendering, struct profile *a, struct profile *b,
+		     struct error *err)
 {
-	buf_adds(page_text(page), "metric\tunit\ta\tb\tratio\n");
-	return profiles_compare(a, b, put_row, page, err);
+	buf_adds(rendering_text(rendering), "metric\tunit\ta\tb\tratio\n");
+	return profiles_compare(a, b, put_row, rendering, err);
 }
 
-static int compare_render(const struct node *node, struct page *page, struct error *err)
+static int compare_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(profile_free_p) struct profile *a = profile_new();
 	AUTO(profile_free_p) struct profile *b = profile_new();
 
-	TRY(profile_add_run(a, node->snapshot, page_run(node->parent, page), err));
-	TRY(profile_add_run(b, node->snapshot, page_run(node, page), err));
-	return comparison_write(page, a, b, err);
+	TRY(profile_add_run(a, node->snapshot, page_run(node->parent, rendering), err));
+	TRY(profile_add_run(b, node->snapshot, page_run(node, rendering), err));
+	return comparison_write(rendering, a, b, err);
 }
 
 static const struct node_type compare_file = { .kind = NODE_FILE, .render = compare_render };

@@ -3,14 +3,14 @@
 
 #include "fs/views/metrics/metrics.h"
 
-static int derived_render(const struct node *node, struct page *page, struct error *err)
+static int derived_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_GROUPS);
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 	struct figure figure;
 	int found;
 
-	TRY(derivation_add_run(d, node->snapshot, page_run(node, page), err));
+	TRY(derivation_add_run(d, node->snapshot, page_run(node, rendering), err));
 	buf_adds(out, "metric\tvalue\tunit\tformula\tlabels\n");
 	while ((found = derivation_next(d, &figure, err)) > 0) {
 		put_text_cell(out, slice_of(figure.metric));
@@ -20,7 +20,7 @@ static int derived_render(const struct node *node, struct page *page, struct err
 		put_text_cell(out, slice_of(figure.formula));
 		put_text_cell(out, figure.labels);
 		end_row(out);
-		TRY(page_drain(page, err));
+		TRY(rendering_drain(rendering, err));
 	}
 	return found;
 }

@@ -7,4 +7,5 @@
 extern const struct node_type run_derived_file, run_summary_file, run_compare_dir;
 
 /* Writes the table `metric unit a b ratio`, where ratio is b / a. */
-int comparison_write(struct page *page, struct profile *a, struct profile *b, struct error *err);
+int comparison_write(struct rendering *rendering, struct profile *a, struct profile *b,
+		     struct error *err);

@@ -11,7 +11,7 @@
 #include "fs/views/metrics/table.h"
 
 struct run_collector {
-	struct page *page;
+	struct rendering *rendering;
 	struct sorter *rows;
 };
 
@@ -22,7 +22,7 @@ static int gather_run(const struct run *run, void *context, struct error *err)
 	uint64_t metrics = 0;
 	uint64_t values = 0;
 
-	page_uses(g->page, run->batch_time);
+	page_uses(g->rendering, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++) {
 		if (run_counts(run, run_metric(run, i))) {
 			metrics++;
@@ -38,7 +38,7 @@ static int gather_run(const struct run *run, void *context, struct error *err)
 }
 
 /* Writes the runs in order of name: as entries of a directory, or as rows of a file. */
-static int runs_render(const struct node *node, struct page *page, struct error *err)
+static int runs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *rows = sorter_new(SORTER_MEMORY);
 	bool listing = node->type->kind == NODE_DIR;
@@ -46,15 +46,15 @@ static int runs_render(const struct node *node, struct page *page, struct error 
 	struct slice row;
 	int found;
 
-	TRY(runs_each(node->snapshot, gather_run, &(struct run_collector){ page, rows }, err));
+	TRY(runs_each(node->snapshot, gather_run, &(struct run_collector){ rendering, rows }, err));
 	if (!listing)
-		buf_adds(page_text(page), "run\tformat\tjob\thost\tmetrics\tvalues\n");
+		buf_adds(rendering_text(rendering), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {
 		if (listing)
-			TRY(page_list(page, NODE_DIR, name, err));
+			TRY(rendering_list(rendering, NODE_DIR, name, err));
 		else
-			buf_add(page_text(page), row);
-		TRY(page_drain(page, err));
+			buf_add(rendering_text(rendering), row);
+		TRY(rendering_drain(rendering, err));
 	}
 	return found;
 }

@@ -10,7 +10,7 @@ extern const struct node_type metrics_dir;
 extern const struct node_type run_stats_file, run_values_file;
 
 /* Writes stats.tsv, or one of its rows. */
-int page_stats(struct page *page, const struct run *run, struct error *err);
+int write_stats(struct rendering *rendering, const struct run *run, struct error *err);
 void put_stats_row(struct buf *out, struct metric metric, const struct stats *t);
 /* The cells of a row of values.tsv. */
 void put_value_cells(struct buf *out, const struct value *value);
@@ -25,10 +25,10 @@ struct run_node {
 int node_set_run(const struct node *dir, struct slice name, struct node *child, struct error *err);
 
 /* The run that a node is in, noted among the page's inputs. */
-static inline const struct run *page_run(const struct node *node, struct page *page)
+static inline const struct run *page_run(const struct node *node, struct rendering *rendering)
 {
 	const struct run *run = &((const struct run_node *)node->data)->run;
 
-	page_uses(page, run->batch_time);
+	page_uses(rendering, run->batch_time);
 	return run;
 }

@@ -43,7 +43,7 @@ double plot_real(struct number n)
 
 void plot_open(const struct plot *plot, int height, const char *subtitle)
 {
-	struct buf *out = page_text(plot->page);
+	struct buf *out = rendering_text(plot->rendering);
 	AUTO_BUF text = { 0 };
 
 	screen_fit(&text, node_metric_name(plot->node), TITLE_COLUMNS);
@@ -174,26 +174,26 @@ static int plot_runs(const struct plot *plot, struct error *err)
 {
 	AUTO(bars_release) struct bars b = { plot };
 
-	TRY(page_named_runs(plot->node, plot->page, note_kind, &b, err));
-	TRY(page_named_runs(plot->node, plot->page, add_bar, &b, err));
+	TRY(page_named_runs(plot->node, plot->rendering, note_kind, &b, err));
+	TRY(page_named_runs(plot->node, plot->rendering, add_bar, &b, err));
 
 	int bottom = PLOT_TOP + BAR_PITCH * (int)b.top.len;
 	const char *subtitle = b.averages ? "The average in each run" : "The sum in each run";
 
 	plot_open(plot, bottom + FOOT, b.top.len ? subtitle : "No run has a number for it");
 	if (b.top.len)
-		draw_bars(page_text(plot->page), &b, bottom);
+		draw_bars(rendering_text(plot->rendering), &b, bottom);
 	return 0;
 }
 
 /* Where units disagree, the one with the most numbers is drawn. */
-static int plot_render(const struct node *node, struct page *page, struct error *err)
+static int plot_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_UNIT_STATS all = { 0 };
-	struct plot plot = { node, page, S("") };
+	struct plot plot = { node, rendering, S("") };
 	uint64_t most = 0;
 
-	TRY(page_named_stats(node, page, &all, err));
+	TRY(page_named_stats(node, rendering, &all, err));
 	for (uint32_t i = 0; i < all.stats.len; i++) {
 		plot.left_out += MIN(all.stats.at[i].count, most);
 		if (all.stats.at[i].count > most) {
@@ -205,7 +205,7 @@ static int plot_render(const struct node *node, struct page *page, struct error 
 	int drawn = plot_over_time(&plot, err);
 
 	TRY(drawn ? drawn : plot_runs(&plot, err));
-	svg_close(page_text(page));
+	svg_close(rendering_text(rendering));
 	return 0;
 }
 

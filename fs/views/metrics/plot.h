@@ -9,7 +9,7 @@ enum { PLOT_WIDTH = 960, PLOT_MARGIN = 24, PLOT_TOP = 84, PLOT_BARS = 30 };
 
 struct plot {
 	const struct node *node;
-	struct page *page;
+	struct rendering *rendering;
 	struct slice unit; /* only values in this one are drawn */
 	uint64_t left_out; /* numbers in other units */
 };

@@ -169,7 +169,7 @@ static void add_subtitle(struct buf *out, const struct trace *t)
 int plot_over_time(const struct plot *plot, struct error *err)
 {
 	AUTO(trace_free_p) struct trace *t = NEW(struct trace);
-	struct time_chart c = { page_text(plot->page), t };
+	struct time_chart c = { rendering_text(plot->rendering), t };
 	AUTO_BUF subtitle = { 0 };
 
 	TRY(trace_gather(t, plot, err));

@@ -21,22 +21,22 @@ void put_stats_row(struct buf *out, struct metric metric, const struct stats *t)
 	buf_addc(out, '\n');
 }
 
-int page_stats(struct page *page, const struct run *run, struct error *err)
+int write_stats(struct rendering *rendering, const struct run *run, struct error *err)
 {
-	buf_adds(page_text(page), "metric\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\n");
+	buf_adds(rendering_text(rendering), "metric\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\n");
 	for (size_t i = 0; i < run->stats.len; i++) {
 		struct metric metric = run_metric(run, i);
 
 		if (run_counts(run, metric))
-			put_stats_row(page_text(page), metric, &run->stats.at[i]);
-		TRY(page_drain(page, err));
+			put_stats_row(rendering_text(rendering), metric, &run->stats.at[i]);
+		TRY(rendering_drain(rendering, err));
 	}
 	return 0;
 }
 
-static int stats_render(const struct node *node, struct page *page, struct error *err)
+static int stats_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	return page_stats(page, page_run(node, page), err);
+	return write_stats(rendering, page_run(node, rendering), err);
 }
 
 const struct node_type run_stats_file = { .kind = NODE_FILE, .render = stats_render };

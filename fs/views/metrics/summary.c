@@ -177,11 +177,11 @@ static void put_negatives(struct buf *out, const struct run *run)
 	}
 }
 
-static int summary_render(const struct node *node, struct page *page, struct error *err)
+static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
-	const struct run *run = page_run(node, page);
-	struct buf *out = page_text(page);
+	const struct run *run = page_run(node, rendering);
+	struct buf *out = rendering_text(rendering);
 	bool came[COUNT_OF(usual)] = { 0 };
 
 	TRY(derivation_add_run(d, node->snapshot, run, err));

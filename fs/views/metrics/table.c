@@ -146,9 +146,9 @@ static void put_row(struct buf *out, struct wide_table *t, const struct sample_c
 	end_row(out);
 }
 
-static int table_render(const struct node *node, struct page *page, struct error *err)
+static int table_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct run *run = page_run(node, page);
+	const struct run *run = page_run(node, rendering);
 	bool per_cycle = node->type == &run_per_cycle_file;
 	AUTO(samples_close_p) struct samples *samples = NULL;
 	AUTO(table_release) struct wide_table table = { 0 };
@@ -158,10 +158,10 @@ static int table_render(const struct node *node, struct page *page, struct error
 	TRY(samples_open(node->snapshot, run, per_cycle ? SAMPLES_INCREASES : SAMPLES_AS_WRITTEN,
 			 &samples, err));
 	list_columns(&table, run, per_cycle);
-	put_header(page_text(page), &table, run, samples_columns(samples));
+	put_header(rendering_text(rendering), &table, run, samples_columns(samples));
 	while ((found = samples_next(samples, &row, err)) > 0) {
-		put_row(page_text(page), &table, samples_columns(samples), row);
-		TRY(page_drain(page, err));
+		put_row(rendering_text(rendering), &table, samples_columns(samples), row);
+		TRY(rendering_drain(rendering, err));
 	}
 	return found;
 }

@@ -46,23 +46,24 @@ void put_value_cells(struct buf *out, const struct value *value)
 	*vec_last(out) = '\t';
 }
 
-static int values_render(const struct node *node, struct page *page, struct error *err)
+static int values_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct run *run = page_run(node, page);
+	const struct run *run = page_run(node, rendering);
 	AUTO(values_close_p) struct values *values = values_open(node->snapshot, run);
 	AUTO_BUF sample_cells = { 0 };
 	const struct value *value;
 	int found;
 
-	buf_adds(page_text(page), "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n");
+	buf_adds(rendering_text(rendering),
+		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n");
 	while ((found = values_next(values, &value, err)) > 0) {
 		if (value->starts_sample) {
 			sample_cells.len = 0;
 			put_sample_cells(&sample_cells, value);
 		}
 		if (run_counts(run, value->metric))
-			put_row(page_text(page), value, buf_slice(&sample_cells));
-		TRY(page_drain(page, err));
+			put_row(rendering_text(rendering), value, buf_slice(&sample_cells));
+		TRY(rendering_drain(rendering, err));
 	}
 	return found;
 }

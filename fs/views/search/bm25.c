@@ -60,7 +60,7 @@ static struct hit score(const struct bm25 *b, struct wire record)
 	return hit;
 }
 
-int bm25_write(struct bm25 *b, struct page *page, struct error *err)
+int bm25_write(struct bm25 *b, struct rendering *rendering, struct error *err)
 {
 	AUTO_RANKING ranking = { 0 };
 	struct wire record = { 0 };
@@ -74,5 +74,5 @@ int bm25_write(struct bm25 *b, struct page *page, struct error *err)
 		TRY(ranking_add(&ranking, &hit, err));
 	}
 	TRY(found);
-	return ranking_write(&ranking, page, err);
+	return ranking_write(&ranking, rendering, err);
 }

@@ -30,4 +30,4 @@ void bm25_release(struct bm25 *b);
 
 /* Passes over a document that has none of the stems. */
 int bm25_add(struct bm25 *b, const struct document *document, struct error *err);
-int bm25_write(struct bm25 *b, struct page *page, struct error *err);
+int bm25_write(struct bm25 *b, struct rendering *rendering, struct error *err);

@@ -27,21 +27,21 @@ static int rank_pages(struct page_search *search, bool several, struct ranking *
 	return found;
 }
 
-static int write_pages(const struct node *node, words_adder *add, struct page *page,
+static int write_pages(const struct node *node, words_adder *add, struct rendering *rendering,
 		       struct error *err)
 {
 	AUTO_MANUALS manuals = { 0 };
 	AUTO_RANKING ranking = { 0 };
 
 	TRY(manuals_load(node->snapshot, &manuals, err));
-	page_uses(page, manuals.batch_time);
+	page_uses(rendering, manuals.batch_time);
 	vec_each(manual, &manuals.all) {
 		AUTO_PAGE_SEARCH search = { manual };
 
 		TRY(add(node, &search, err));
 		TRY(rank_pages(&search, manuals.all.len > 1, &ranking, err));
 	}
-	return ranking_write(&ranking, page, err);
+	return ranking_write(&ranking, rendering, err);
 }
 
 static int add_words(const struct node *node, struct page_search *search, struct error *err)
@@ -53,9 +53,9 @@ static int add_words(const struct node *node, struct page_search *search, struct
 	return 0;
 }
 
-static int search_render(const struct node *node, struct page *page, struct error *err)
+static int search_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	return write_pages(node, add_words, page, err);
+	return write_pages(node, add_words, rendering, err);
 }
 
 /* A manual knows a metric by its own tool's name, so each name that a run has for it counts. */
@@ -72,10 +72,10 @@ static int add_names(const struct node *node, struct page_search *search, struct
 	return page_search_all(search, node_metric_name(node), err);
 }
 
-static int metric_render(const struct node *node, struct page *page, struct error *err)
+static int metric_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	page_uses(page, ((const struct name_node *)node->data)->names->batch_time);
-	return write_pages(node, add_names, page, err);
+	page_uses(rendering, ((const struct name_node *)node->data)->names->batch_time);
+	return write_pages(node, add_names, rendering, err);
 }
 
 const struct node_type search_docs_file = { NODE_FILE, .render = search_render };

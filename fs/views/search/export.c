@@ -10,20 +10,20 @@
 #include "manuals/postings.h"
 
 struct index_writer {
-	struct page *page;
+	struct rendering *rendering;
 	struct buf stem; /* of the entry that is open, or empty */
 };
 
 static void end_entry(struct index_writer *w)
 {
 	if (w->stem.len)
-		buf_adds(page_text(w->page), "\";\n");
+		buf_adds(rendering_text(w->rendering), "\";\n");
 }
 
 static int put_posting(const struct source_posting *posting, void *context, struct error *err)
 {
 	struct index_writer *w = context;
-	struct buf *out = page_text(w->page);
+	struct buf *out = rendering_text(w->rendering);
 
 	if (slice_eq(posting->stem, buf_slice(&w->stem))) {
 		buf_addc(out, ',');
@@ -37,16 +37,16 @@ static int put_posting(const struct source_posting *posting, void *context, stru
 	buf_add_decimal(out, posting->source);
 	buf_addc(out, '*');
 	buf_add_decimal(out, posting->count);
-	return page_drain(w->page, err);
+	return rendering_drain(w->rendering, err);
 }
 
-static int index_render(const struct node *node, struct page *page, struct error *err)
+static int index_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct selection *all = NULL;
-	struct index_writer w = { page };
+	struct index_writer w = { rendering };
 
-	TRY(page_selection(node, page, &all, err));
-	buf_adds(page_text(page), MANUAL_BANNER ".\n");
+	TRY(page_selection(node, rendering, &all, err));
+	buf_adds(rendering_text(rendering), MANUAL_BANNER ".\n");
 
 	int status = source_postings_each(all, put_posting, &w, err);
 
@@ -55,22 +55,22 @@ static int index_render(const struct node *node, struct page *page, struct error
 	return status;
 }
 
-static int list_render(const struct node *node, struct page *page, struct error *err)
+static int list_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 	AUTO_SOURCE source = { 0 };
 
 	buf_adds(out, "fl = new Array();\n");
 	for (uint32_t id = 0; id < node->snapshot->source_count; id++) {
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
-		page_uses(page, source.batch_time);
+		page_uses(rendering, source.batch_time);
 		if (!source_is_listed(&source))
 			continue;
 		buf_printf(out, "fl[\"%" PRIu32 "\"]= ", id);
 		js_put_string(out, slice_of(source.name));
 		buf_adds(out, ";\n");
-		TRY(page_drain(page, err));
+		TRY(rendering_drain(rendering, err));
 	}
 	buf_adds(out, "var doStem = true;\n");
 	return 0;

@@ -124,7 +124,7 @@ static int add_documents(struct job_search *s, struct bm25 *bm25, struct error *
 	return found;
 }
 
-static int add_matches(const struct node *node, struct page *page, struct bm25 *bm25,
+static int add_matches(const struct node *node, struct rendering *rendering, struct bm25 *bm25,
 		       struct error *err)
 {
 	AUTO_DROP struct selection *all = NULL;
@@ -143,16 +143,16 @@ static int add_matches(const struct node *node, struct page *page, struct bm25 *
 		return 0;
 	TRY(take_census(&s, node->snapshot, err));
 	bm25->corpus = s.census->corpus;
-	page_uses(page, s.census->batch_time);
+	page_uses(rendering, s.census->batch_time);
 	return 0;
 }
 
-static int jobs_render(const struct node *node, struct page *page, struct error *err)
+static int jobs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(add_matches(node, page, &bm25, err));
-	return bm25_write(&bm25, page, err);
+	TRY(add_matches(node, rendering, &bm25, err));
+	return bm25_write(&bm25, rendering, err);
 }
 
 const struct node_type search_jobs_file = { NODE_FILE, .render = jobs_render };

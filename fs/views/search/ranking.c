@@ -63,16 +63,16 @@ int ranking_add(struct ranking *r, const struct hit *hit, struct error *err)
 	return sorter_add(r->rows, buf_slice(&r->key), buf_slice(&r->row), err);
 }
 
-int ranking_write(struct ranking *r, struct page *page, struct error *err)
+int ranking_write(struct ranking *r, struct rendering *rendering, struct error *err)
 {
 	struct slice key;
 	struct slice row;
 	int found = 0;
 
-	buf_adds(page_text(page), "id\tmatched\tscore\ttitle\n");
+	buf_adds(rendering_text(rendering), "id\tmatched\tscore\ttitle\n");
 	while (r->rows && (found = sorter_next(r->rows, &key, &row, err)) > 0) {
-		buf_add(page_text(page), row);
-		TRY(page_drain(page, err));
+		buf_add(rendering_text(rendering), row);
+		TRY(rendering_drain(rendering, err));
 	}
 	return found;
 }

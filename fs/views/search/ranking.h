@@ -21,4 +21,4 @@ void ranking_release(struct ranking *r);
 
 int ranking_add(struct ranking *r, const struct hit *hit, struct error *err);
 /* The header and the rows. */
-int ranking_write(struct ranking *r, struct page *page, struct error *err);
+int ranking_write(struct ranking *r, struct rendering *rendering, struct error *err);

@@ -49,8 +49,9 @@ static int take_counts(struct merge *m, uint32_t id, struct document *document, 
 	return m->found;
 }
 
-static int add_sources(const struct node *node, struct page *page, const struct tally_rows *sources,
-		       struct merge *merge, struct bm25 *bm25, struct error *err)
+static int add_sources(const struct node *node, struct rendering *rendering,
+		       const struct tally_rows *sources, struct merge *merge, struct bm25 *bm25,
+		       struct error *err)
 {
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 	AUTO_SOURCE source = { 0 };
@@ -62,7 +63,7 @@ static int add_sources(const struct node *node, struct page *page, const struct 
 
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
-		page_uses(page, source.batch_time);
+		page_uses(rendering, source.batch_time);
 		if (!lines && (source.lines || source.forgotten))
 			continue; /* all were removed, while an empty file still has its name */
 		buf_printf(&title, "%s (%s%s%" PRIu64 " line%s)", source.name, source.format,
@@ -81,7 +82,7 @@ static int add_sources(const struct node *node, struct page *page, const struct 
 	return 0;
 }
 
-static int add_matches(const struct node *node, struct page *page, struct bm25 *bm25,
+static int add_matches(const struct node *node, struct rendering *rendering, struct bm25 *bm25,
 		       struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *counts = sorter_new(SORTER_MEMORY);
@@ -90,17 +91,17 @@ static int add_matches(const struct node *node, struct page *page, struct bm25 *
 
 	for (uint32_t stem = 0; stem < intern_count(&bm25->words->stems); stem++)
 		TRY(count_stem(node, stem, counts, err));
-	TRY(page_selection(node, page, &all, err));
+	TRY(page_selection(node, rendering, &all, err));
 	TRY(tally_run(&tally, all, err));
-	return add_sources(node, page, &tally.sources, &(struct merge){ counts }, bm25, err);
+	return add_sources(node, rendering, &tally.sources, &(struct merge){ counts }, bm25, err);
 }
 
-static int sources_render(const struct node *node, struct page *page, struct error *err)
+static int sources_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(add_matches(node, page, &bm25, err));
-	return bm25_write(&bm25, page, err);
+	TRY(add_matches(node, rendering, &bm25, err));
+	return bm25_write(&bm25, rendering, err);
 }
 
 const struct node_type search_sources_file = { NODE_FILE, .render = sources_render };

@@ -29,18 +29,18 @@ static int add_templates(const struct templates *templates, const struct tally_r
 	return 0;
 }
 
-static int templates_render(const struct node *node, struct page *page, struct error *err)
+static int templates_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_DROP struct selection *all = NULL;
 	AUTO_TALLY tally = { TALLY_TEMPLATES };
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(page_selection(node, page, &all, err));
+	TRY(page_selection(node, rendering, &all, err));
 	TRY(tally_run(&tally, all, err));
 	TRY(templates_get(node->snapshot, &templates, err));
 	TRY(add_templates(templates, &tally.templates, &bm25, err));
-	return bm25_write(&bm25, page, err);
+	return bm25_write(&bm25, rendering, err);
 }
 
 const struct node_type search_templates_file = { NODE_FILE, .render = templates_render };

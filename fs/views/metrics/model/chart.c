@@ -114,24 +114,24 @@ static void draw_titles(struct buf *out, const struct model *m, const struct pla
 	svg_text(out, (struct svg_point){ 20, 48 }, &note, buf_string(&verdict));
 }
 
-static int chart_render(const struct node *node, struct page *page, struct error *err)
+static int chart_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const struct model_plan *plan = node_plan(node);
 	AUTO_DROP struct model *model = NULL;
 
-	TRY(page_model(node, page, &model, err));
+	TRY(page_model(node, rendering, &model, err));
 
 	AUTO(chart_release)
 	struct model_chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };
 
 	if (model->outcome == MODEL_FITTED)
 		TRY(observations_each(&model->observations, add_point, &c, err));
-	draw_titles(page_text(page), model, &plan->columns.at[plan->target]);
+	draw_titles(rendering_text(rendering), model, &plan->columns.at[plan->target]);
 	if (c.high > c.low && isnormal(c.high - c.low)) {
-		draw_axes(page_text(page), &c);
-		draw_points(page_text(page), &c);
+		draw_axes(rendering_text(rendering), &c);
+		draw_points(rendering_text(rendering), &c);
 	}
-	svg_close(page_text(page));
+	svg_close(rendering_text(rendering));
 	return 0;
 }
 

@@ -5,7 +5,8 @@
 #include "db/cached.h"
 #include "fs/views/metrics/metrics.h"
 
-int page_model(const struct node *node, struct page *page, struct model **out, struct error *err)
+int page_model(const struct node *node, struct rendering *rendering, struct model **out,
+	       struct error *err)
 {
 	while (node->parent->data == node->data)
 		node = node->parent;
@@ -13,7 +14,7 @@ int page_model(const struct node *node, struct page *page, struct model **out, s
 	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_MODEL, "%s", node->path);
 	AUTO_DROP struct model *model = cached_get(&place);
 
-	page_uses(page, node_plan(node)->batch_time);
+	page_uses(rendering, node_plan(node)->batch_time);
 	if (!model || model->generation != node->snapshot->generation) {
 		shared_drop(TAKE(model));
 		TRY(model_build(node->snapshot, node_plan(node), &model, err));

@@ -159,12 +159,12 @@ static void put_ranking(struct buf *out, const struct model *m, const struct mod
 		buf_printf(out, "  and %zu more in coefficients.tsv\n", ranks.len - MOST_RANKED);
 }
 
-static int summary_render(const struct node *node, struct page *page, struct error *err)
+static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct model *model = NULL;
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, page, &model, err));
+	TRY(page_model(node, rendering, &model, err));
 	put_title(out, model, node_plan(node));
 	if (model->outcome != MODEL_FITTED) {
 		put_refusal(out, model);

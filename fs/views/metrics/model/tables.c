@@ -29,12 +29,13 @@ void put_term_name(struct buf *out, const struct model_plan *plan, const struct 
 		buf_printf(out, "^%d", abs(term->power));
 }
 
-static int correlation_render(const struct node *node, struct page *page, struct error *err)
+static int correlation_render(const struct node *node, struct rendering *rendering,
+			      struct error *err)
 {
 	AUTO_DROP struct model *model = NULL;
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, page, &model, err));
+	TRY(page_model(node, rendering, &model, err));
 	buf_adds(out, "metric\tspearman\n");
 	vec_each(c, &model->correlations) {
 		put_text_cell(out, slice_of(node_plan(node)->columns.at[c->column].name));
@@ -44,12 +45,13 @@ static int correlation_render(const struct node *node, struct page *page, struct
 	return 0;
 }
 
-static int coefficients_render(const struct node *node, struct page *page, struct error *err)
+static int coefficients_render(const struct node *node, struct rendering *rendering,
+			       struct error *err)
 {
 	AUTO_DROP struct model *model = NULL;
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, page, &model, err));
+	TRY(page_model(node, rendering, &model, err));
 	buf_adds(out, "term\tcoefficient\tshare\n");
 	vec_each(term, &model->fit.terms) {
 		AUTO_BUF name = { 0 };
@@ -64,7 +66,7 @@ static int coefficients_render(const struct node *node, struct page *page, struc
 }
 
 struct predicting {
-	struct page *page;
+	struct rendering *rendering;
 	const struct fit *fit;
 	size_t target;
 };
@@ -72,26 +74,27 @@ struct predicting {
 static int put_prediction(uint64_t row, const double *values, void *context, struct error *err)
 {
 	const struct predicting *p = context;
-	struct buf *out = page_text(p->page);
+	struct buf *out = rendering_text(p->rendering);
 
 	buf_add_decimal(out, row);
 	buf_printf(out, "\t%.15g\t", values[p->target]);
 	put_real_cell(out, fit_predict(p->fit, values));
 	buf_adds(out, is_held_out(row) ? "1\n" : "0\n");
-	return page_drain(p->page, err);
+	return rendering_drain(p->rendering, err);
 }
 
-static int predictions_render(const struct node *node, struct page *page, struct error *err)
+static int predictions_render(const struct node *node, struct rendering *rendering,
+			      struct error *err)
 {
 	AUTO_DROP struct model *model = NULL;
 
-	TRY(page_model(node, page, &model, err));
-	buf_adds(page_text(page), "row\tactual\tpredicted\theld_out\n");
+	TRY(page_model(node, rendering, &model, err));
+	buf_adds(rendering_text(rendering), "row\tactual\tpredicted\theld_out\n");
 	if (model->outcome != MODEL_FITTED)
 		return 0;
-	return observations_each(&model->observations, put_prediction,
-				 &(struct predicting){ page, &model->fit, node_plan(node)->target },
-				 err);
+	return observations_each(
+		&model->observations, put_prediction,
+		&(struct predicting){ rendering, &model->fit, node_plan(node)->target }, err);
 }
 
 const struct node_type model_correlation_file = { NODE_FILE, .render = correlation_render };

@@ -40,17 +40,17 @@ static int read_percent(const struct node *node, double *percent, struct error *
 	return 0;
 }
 
-static int what_if_render(const struct node *node, struct page *page, struct error *err)
+static int what_if_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP struct model *model = NULL;
-	struct buf *out = page_text(page);
+	struct buf *out = rendering_text(rendering);
 	struct what_if w;
 	size_t column = 0;
 	double percent = 0;
 
 	TRY(read_metric(node->parent, &column, err));
 	TRY(read_percent(node, &percent, err));
-	TRY(page_model(node, page, &model, err));
+	TRY(page_model(node, rendering, &model, err));
 	TRY(model_what_if(model, node_plan(node), column, percent / 100, &w, err));
 	buf_adds(out,
 		 "metric\tcut_percent\tbefore\tafter\tchange\tchange_percent\talone_percent\n");
