@@ -6,6 +6,16 @@
 #define LINE_LIMIT ((size_t)64 << 20)
 #define HOST_NAME_LIMIT 255
 
+/* A line as readers take it: without a BOM, the NULs that a crash left before it, and last CRs. */
+static inline struct slice line_content(struct slice line)
+{
+	while (slice_skip(&line, S("\0")) || slice_skip_bom(&line))
+		continue;
+	while (slice_chop(&line, S("\r")))
+		continue;
+	return line;
+}
+
 /* Times are microseconds since 1970 UTC. */
 #define TIME_NONE INT64_MIN
 #define MICROS 1000000

@@ -78,6 +78,18 @@ static inline bool slice_chop(struct slice *in, struct slice suffix)
 	return true;
 }
 
+/* Steps over UTF-8's byte order mark (BOM), which Windows programs put at the start of a file. */
+static inline bool slice_skip_bom(struct slice *in)
+{
+	return slice_skip(in, S("\xef\xbb\xbf"));
+}
+
+static inline struct slice without_bom(struct slice s)
+{
+	slice_skip_bom(&s);
+	return s;
+}
+
 static inline bool slice_has(struct slice s, char byte)
 {
 	return s.len && memchr(s.ptr, byte, s.len);

@@ -14,12 +14,6 @@ void row_release(struct csv_row *row)
 	buf_release(&row->unquoted);
 }
 
-struct slice without_bom(struct slice line)
-{
-	slice_skip(&line, S("\xef\xbb\xbf"));
-	return line;
-}
-
 static inline void skip_padding(struct cell_place *p)
 {
 	while (p->rest.len && is_space(*p->rest.ptr) && *p->rest.ptr != p->delimiter)

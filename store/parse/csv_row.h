@@ -47,5 +47,3 @@ static inline struct slice row_cell(const struct csv_row *row, size_t index)
 
 /* Whether the line is like the |---|:-:| under a Markdown table's header. */
 bool line_is_rule(struct slice line);
-
-struct slice without_bom(struct slice line);

@@ -92,7 +92,7 @@ static int add_listed(const char *path, struct member_paths *out, struct error *
 	for (ssize_t len; file && (len = getline(&row, &room, file)) > 0; number++) {
 		struct slice name = { row, (size_t)len };
 
-		slice_skip(&name, S("\xef\xbb\xbf"));
+		slice_skip_bom(&name);
 		name = slice_trim(name);
 		if (slice_has(name, '/') || slice_has(name, '\0') || name.len > NAME_MAX ||
 		    slice_eq(name, S(".")) || slice_eq(name, S("..")))

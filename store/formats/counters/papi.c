@@ -68,8 +68,7 @@ static bool is_opening_key(struct slice text)
 
 static struct slice after_brace(struct slice line)
 {
-	line = slice_trim(line);
-	slice_skip(&line, S("\xef\xbb\xbf"));
+	line = without_bom(slice_trim(line));
 	slice_skip(&line, S("{"));
 	return slice_trim(line);
 }

@@ -2,19 +2,11 @@
 
 enum { PROBED_LINES = 20, SURE = 98, SHELL_SIGNALS = 128, LAST_SIGNAL = 64 };
 
-struct slice accounting_line(struct slice line)
-{
-	while (slice_skip(&line, S("\0")) || slice_skip(&line, S("\xef\xbb\xbf")))
-		continue;
-	slice_chop(&line, S("\r"));
-	return line;
-}
-
 struct slice accounting_lines(const struct window *window, size_t first, size_t last)
 {
 	struct slice end = window->lines[last];
 
-	return accounting_line(slice_between(window->lines[first].ptr, slice_end(end)));
+	return line_content(slice_between(window->lines[first].ptr, slice_end(end)));
 }
 
 int accounting_probe(struct slice head, bool (*fits)(struct slice line))
@@ -23,7 +15,7 @@ int accounting_probe(struct slice head, bool (*fits)(struct slice line))
 	int fitting = 0;
 
 	for (struct slice line; seen < PROBED_LINES && slice_next(&head, '\n', &line);) {
-		line = accounting_line(line);
+		line = line_content(line);
 		if (!slice_trim(line).len || slice_starts(line, S("#")))
 			continue;
 		fitting += fits(line);

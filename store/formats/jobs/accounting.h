@@ -3,9 +3,6 @@
 
 #include "facts/job/claim.h"
 
-/* A line without its CR, and without a byte order mark or the NULs that a crash left before it. */
-struct slice accounting_line(struct slice line);
-
 /* Lines `first` to `last` of a window as one text, with the LFs between them. */
 struct slice accounting_lines(const struct window *window, size_t first, size_t last);
 

@@ -215,7 +215,7 @@ static size_t gridengine_read(void *state, const struct window *window, struct s
 	struct gridengine_row row;
 
 	for (size_t i = 0; i < window->count; i++) {
-		struct slice line = slice_trim(accounting_line(window->lines[i]));
+		struct slice line = slice_trim(line_content(window->lines[i]));
 		struct job_facts facts = no_job_facts;
 		struct claim claim = { .kind = CLAIM_RECORD, .rank = RANK_SACCT, .facts = &facts };
 

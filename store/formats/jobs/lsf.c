@@ -270,7 +270,7 @@ static size_t lsf_read(void *state, const struct window *window, struct sink *si
 	const struct file_info *const *file = (const struct file_info *const *)state;
 
 	for (size_t first = 0, next = 1; first < window->count; first = next++) {
-		struct slice line = accounting_line(window->lines[first]);
+		struct slice line = line_content(window->lines[first]);
 
 		if (!starts_event(line)) {
 			sink_line(sink, first);

@@ -188,7 +188,7 @@ static void read_entry(struct pbs *pbs, const struct pbs_entry *entry, const str
 static size_t pbs_read(void *state, const struct window *window, struct sink *sink)
 {
 	for (size_t i = 0; i < window->count; i++) {
-		struct slice line = slice_trim(accounting_line(window->lines[i]));
+		struct slice line = slice_trim(line_content(window->lines[i]));
 		struct pbs_entry entry;
 
 		sink_line(sink, i);

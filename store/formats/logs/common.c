@@ -115,16 +115,8 @@ static bool read_coloured(plain_reader *read, const void *state, struct slice li
 bool log_read(plain_reader *read, const void *state, struct slice line, struct line_info *info,
 	      struct sink *sink)
 {
-	struct slice text = line;
-
-	while (slice_skip(&text, S("\0")) || slice_skip(&text, S("\xef\xbb\xbf")))
-		continue;
-
-	uint32_t skipped = (uint32_t)(line.len - text.len);
-
-	while (slice_chop(&text, S("\r")))
-		continue;
-
+	struct slice text = line_content(line);
+	uint32_t skipped = (uint32_t)(text.ptr - line.ptr);
 	bool typical = needs_stripping(slice_head(text, PLAIN_LIMIT))
 			       ? read_coloured(read, state, text, info, sink)
 			       : read(state, text, info, sink);

@@ -25,7 +25,7 @@ void js_skip(struct js_lexer *lexer, struct slice *line)
 			lexer->in_comment = true;
 		else if (slice_skip(line, S("//")))
 			slice_cut(line, '\r', &comment);
-		else if (!slice_skip(line, S("\xef\xbb\xbf")) && !slice_skip(line, S("\xc2\xa0")))
+		else if (!slice_skip_bom(line) && !slice_skip(line, S("\xc2\xa0")))
 			return;
 	}
 }

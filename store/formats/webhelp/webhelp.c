@@ -81,7 +81,7 @@ static bool is_webhelp(struct slice head, const char *file_name, struct statemen
 	struct slice line;
 
 	head = slice_head(head, PROBED_BYTES);
-	slice_skip(&head, S("\xef\xbb\xbf"));
+	slice_skip_bom(&head);
 	if (slice_starts(head, S(MANUAL_BANNER))) {
 		c->stems++;
 		return true;

@@ -43,11 +43,9 @@ static bool trim_line(struct slice *line)
 
 static int read_lines(struct vocabulary *v, struct slice text, const char *file, struct error *err)
 {
-	const struct slice mark = S("\xef\xbb\xbf");
-
 	if (slice_starts(text, S("\xff\xfe")) || slice_starts(text, S("\xfe\xff")))
 		return error_set(err, EINVAL, "%s:1: the vocabulary is in UTF-16, not UTF-8", file);
-	while (slice_skip(&text, mark))
+	while (slice_skip_bom(&text))
 		;
 	vec_push(&v->starts, 0);
 	for (struct slice line; slice_next(&text, '\n', &line);) {

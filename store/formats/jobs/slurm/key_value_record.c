@@ -83,7 +83,7 @@ void block_set(struct key_value_record *block, const char *name, struct slice va
 
 static size_t next_start(const struct blocks *b, const struct window *window, size_t i)
 {
-	while (i < window->count && !b->syntax->starts(accounting_line(window->lines[i])))
+	while (i < window->count && !b->syntax->starts(line_content(window->lines[i])))
 		i++;
 	return i;
 }
@@ -130,7 +130,7 @@ static bool measure(const struct blocks *b, const struct window *window,
 
 static bool is_blank(const struct window *window, size_t i)
 {
-	return !slice_trim(accounting_line(window->lines[i])).len;
+	return !slice_trim(line_content(window->lines[i])).len;
 }
 
 static size_t last_line(const struct blocks *b, const struct window *window,
@@ -152,7 +152,7 @@ static size_t last_line(const struct blocks *b, const struct window *window,
 static void report_strays(const struct window *window, size_t first, size_t end, struct sink *sink)
 {
 	for (size_t i = first; i < end; i++) {
-		struct slice line = slice_trim(accounting_line(window->lines[i]));
+		struct slice line = slice_trim(line_content(window->lines[i]));
 
 		sink_line(sink, i);
 		if (line.len && *line.ptr != '#' && !slice_eq(line, S("No jobs in the system")))

@@ -241,7 +241,7 @@ static int scontrol_probe(struct slice head, UNUSED const struct file_info *file
 	struct slice line;
 
 	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++)
-		if (starts(accounting_line(line)))
+		if (starts(line_content(line)))
 			return SURE;
 	return 0;
 }

@@ -54,11 +54,3 @@ void fields_parse(const void *state, struct slice line, struct line_info *info, 
 
 /* A reader's probe(): high if `is_entry` holds for many lines, or for the first. */
 int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const struct fields *));
-
-/* The line without a BOM before it and a CR after it. */
-static inline struct slice line_content(struct slice line)
-{
-	slice_skip(&line, S("\xef\xbb\xbf"));
-	slice_chop(&line, S("\r"));
-	return line;
-}
