@@ -205,6 +205,21 @@ static inline bool slice_take_u64(struct slice *in, uint64_t *value)
 	return true;
 }
 
+/* Takes a whole run of digits if it has such a length, which is at most 9. */
+static inline bool slice_take_int(struct slice *in, size_t shortest, size_t longest, int *value)
+{
+	unsigned sum = 0;
+	size_t n = 0;
+
+	for (; n < in->len && is_digit(in->ptr[n]); n++)
+		sum = sum * 10 + (unsigned)(in->ptr[n] - '0');
+	if (n < shortest || n > longest)
+		return false;
+	*value = (int)sum;
+	*in = slice_from(*in, n);
+	return true;
+}
+
 /* Whether the whole slice is a decimal number. */
 static inline bool slice_to_u64(struct slice s, uint64_t *value)
 {

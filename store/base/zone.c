@@ -60,27 +60,48 @@ char *zone_local_name(void)
 	return rules ? rules : xstrdup("UTC");
 }
 
-/* +2, +02, +0200 or +02:00. */
-static char *parse_offset(struct slice text)
+bool zone_take_offset(struct slice *in, size_t hour_digits, int *offset)
 {
-	char sign = *text.ptr;
-	struct slice digits = text = slice_from(text, 1);
-	uint64_t hours;
-	uint64_t minutes = 0;
+	struct slice rest = *in;
+	bool west = slice_skip(&rest, S("-"));
+	int hours;
+	int minutes = 0;
 
-	if (!slice_take_u64(&text, &hours))
-		return NULL;
-	if (!text.len && digits.len == 4) {
+	if (!west && !slice_skip(&rest, S("+")))
+		return false;
+	if (slice_take_int(&rest, hour_digits, 2, &hours)) {
+		struct slice after = rest;
+
+		if (slice_skip(&after, S(":")) && slice_take_int(&after, 2, 2, &minutes))
+			rest = after;
+	} else if (slice_take_int(&rest, 4, 4, &hours)) {
 		minutes = hours % 100;
 		hours /= 100;
-	} else if (text.len && !(slice_skip(&text, S(":")) && slice_to_u64(text, &minutes))) {
-		return NULL;
+	} else {
+		return false;
 	}
 	if (hours > 23 || minutes > 59)
+		return false;
+	*offset = (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+	*in = rest;
+	return true;
+}
+
+/* The value for TZ of a fixed offset, or NULL. */
+static char *fixed_zone(struct slice text)
+{
+	char sign = *text.ptr;
+	int offset;
+
+	if (!zone_take_offset(&text, 1, &offset) || text.len)
 		return NULL;
+
+	int hours = abs(offset) / HOUR;
+	int minutes = abs(offset) % HOUR / MINUTE;
+
 	/* TZ counts westwards. */
-	return xprintf("<%c%02d%02d>%c%d:%02d", sign, (int)hours, (int)minutes,
-		       sign == '+' ? '-' : '+', (int)hours, (int)minutes);
+	return xprintf("<%c%02d%02d>%c%d:%02d", sign, hours, minutes, sign == '+' ? '-' : '+',
+		       hours, minutes);
 }
 
 char *zone_parse(const char *name)
@@ -91,7 +112,7 @@ char *zone_parse(const char *name)
 	AUTO_FREE char *rules = rules_of(path);
 
 	if (*name == '+' || *name == '-')
-		return parse_offset(slice_of(name));
+		return fixed_zone(slice_of(name));
 	if (slice_eq_nocase(slice_of(name), S("UTC")) || !strcmp(name, "Z"))
 		return xstrdup("UTC");
 	/* A rule such as CET-1CEST,M3.5.0,M10.5.0/3 passes. UTC+2 does not: TZ has its sign

@@ -12,6 +12,11 @@ char *zone_local_name(void);
 /* The value for TZ of a zone that the user named (Europe/Berlin, UTC, +02:00), or NULL if unknown.
  */
 char *zone_parse(const char *name);
+/*
+ * Takes an offset from UTC, as seconds east: +02, +0200 or +02:00, up to 23:59. The hours have at
+ * least `hour_digits`, so 1 lets +2 pass too. Otherwise returns false and leaves `in` alone.
+ */
+bool zone_take_offset(struct slice *in, size_t hour_digits, int *offset);
 /* Call this before other threads run. */
 void zone_use(const char *tz);
 

@@ -4,6 +4,7 @@ core_sources += files(
   'number_read.c',
   'table_sniff.c',
   'time/date_order.c',
+  'time/iso.c',
   'time/month_names.c',
   'time/stamp.c',
   'time/stamp_date.c',

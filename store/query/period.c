@@ -1,62 +1,7 @@
 #include "query/period.h"
 
 #include "base/zone.h"
-
-/* Takes `separator` and exactly `digits` digits, or nothing. */
-static bool take_field(struct slice *in, const char *separator, size_t digits, int *field)
-{
-	struct slice rest = *in;
-	uint64_t value;
-
-	if (!slice_skip(&rest, slice_of(separator)) || rest.len < digits ||
-	    !slice_to_u64(slice_head(rest, digits), &value))
-		return false;
-	*field = (int)value;
-	*in = slice_from(rest, digits);
-	return true;
-}
-
-static bool take_sixtieths(struct slice *in, int *field)
-{
-	return take_field(in, ":", 2, field) || take_field(in, "", 2, field);
-}
-
-/* Takes what follows the hour. Returns the length of the period, which starts `micros` later. */
-static int64_t take_clock(struct slice *in, struct civil *c, int64_t *micros)
-{
-	int64_t length = MICROS;
-	int digit;
-
-	if (!take_sixtieths(in, &c->minute))
-		return HOUR * length;
-	if (!take_sixtieths(in, &c->second))
-		return MINUTE * length;
-	for (const char *point = "."; take_field(in, point, 1, &digit); point = "") {
-		length /= 10;
-		*micros += digit * length;
-	}
-	return MAX(length, 1);
-}
-
-/* Z, +01, +0100 or +01:00, as seconds east. */
-static bool take_offset(struct slice *in, int *offset)
-{
-	struct slice rest = *in;
-	int sign = slice_starts(rest, S("-")) ? -1 : 1;
-	int hours;
-	int minutes = 0;
-
-	if (slice_skip(in, S("Z")))
-		return true;
-	if (!take_field(&rest, sign < 0 ? "-" : "+", 2, &hours))
-		return false;
-	take_sixtieths(&rest, &minutes);
-	if (hours > 23 || minutes > 59)
-		return false;
-	*offset = sign * (hours * HOUR + minutes * MINUTE);
-	*in = rest;
-	return true;
-}
+#include "parse/time/iso.h"
 
 static int64_t months_length(struct civil start, int months)
 {
@@ -69,31 +14,22 @@ static int64_t months_length(struct civil start, int months)
 
 int period_parse(struct slice text, struct period *out, struct error *err)
 {
-	struct civil c = { .month = 1, .day = 1 };
-	struct slice rest = text;
-	int64_t length = (int64_t)DAY * MICROS;
-	int64_t micros = 0;
-	int offset = 0;
-	bool year = take_field(&rest, "", 4, &c.year);
-	bool month = year && take_field(&rest, "-", 2, &c.month);
-	bool day = month && take_field(&rest, "-", 2, &c.day);
-	bool hour =
-		day && (take_field(&rest, "T", 2, &c.hour) || take_field(&rest, " ", 2, &c.hour));
+	struct iso_time t;
 
-	if (hour)
-		length = take_clock(&rest, &c, &micros);
-	out->local = !hour || !take_offset(&rest, &offset);
-	if (!year || rest.len)
+	if (!iso_parse(text, &t))
 		return error_set(
 			err, EINVAL,
 			"\"%.*s\" is not a time such as 2026, 2026-12, 2026-12-25, "
 			"2026-12-25T11, 2026-12-25T1144 or 2026-12-25T11:44:23.949000+00:00",
 			FMT(text));
-	if (!civil_is_valid(&c) || c.hour > 23 || c.second > 59)
+	if (!civil_is_valid(&t.civil) || t.civil.hour > 23 || t.civil.second > 59)
 		return error_set(err, EINVAL, "there is no such date or time as %.*s", FMT(text));
-	if (!day)
-		length = months_length(c, month ? 1 : 12);
-	out->interval.first = (civil_to_seconds(&c) - offset) * MICROS + micros;
+
+	int64_t length =
+		t.length_us ? t.length_us : months_length(t.civil, t.last == ISO_YEAR ? 12 : 1);
+
+	out->local = !t.has_offset;
+	out->interval.first = (civil_to_seconds(&t.civil) - t.offset) * MICROS + t.micros;
 	out->interval.last = out->interval.first + length - 1;
 	return 0;
 }

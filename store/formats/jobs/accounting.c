@@ -1,5 +1,8 @@
 #include "formats/jobs/accounting.h"
 
+#include "parse/time/duration.h"
+#include "parse/time/epoch.h"
+
 enum { PROBED_LINES = 20, SURE = 98, SHELL_SIGNALS = 128, LAST_SIGNAL = 64 };
 
 struct slice accounting_lines(const struct window *window, size_t first, size_t last)
@@ -37,21 +40,10 @@ int64_t accounting_integer(struct slice text)
 
 int64_t accounting_micros(struct slice text)
 {
-	struct slice whole;
+	int64_t whole = accounting_integer(slice_take_digits(&text));
+	int64_t micros = (int64_t)take_millionths(&text);
 
-	slice_cut(&text, '.', &whole);
-
-	int64_t micros = accounting_integer(whole);
-
-	if (micros < 0 || slice_starts(whole, S("-")))
-		return JOB_UNKNOWN;
-	micros *= MICROS;
-	for (int64_t unit = MICROS / 10; text.len; unit /= 10, text = slice_from(text, 1)) {
-		if (!is_digit(*text.ptr))
-			return JOB_UNKNOWN;
-		micros += (*text.ptr - '0') * unit;
-	}
-	return micros;
+	return whole < 0 || text.len ? JOB_UNKNOWN : whole * MICROS + micros;
 }
 
 int64_t accounting_epoch(struct slice text)
@@ -60,25 +52,21 @@ int64_t accounting_epoch(struct slice text)
 
 	if (!slice_to_u64(text, &value) || !value)
 		return JOB_UNKNOWN;
-	for (uint64_t per_second = 1; per_second <= MICROS; per_second *= 1000)
-		if (value / per_second <= UINT32_MAX)
-			return (int64_t)(value * (MICROS / per_second));
-	return JOB_UNKNOWN;
+
+	uint64_t units = epoch_units_per_second(value);
+
+	return units && units <= MICROS ? (int64_t)(value * (MICROS / units)) : JOB_UNKNOWN;
 }
 
 int64_t accounting_duration(struct slice text)
 {
-	int64_t seconds = 0;
-	int parts = 0;
+	struct duration length;
 
-	for (struct slice part; slice_next(&text, ':', &part);) {
-		int64_t micros = accounting_micros(part);
-
-		if (micros < 0 || ++parts > 3)
-			return JOB_UNKNOWN;
-		seconds = seconds * 60 + micros / MICROS;
-	}
-	return parts && seconds <= INT64_MAX / MICROS ? seconds : JOB_UNKNOWN;
+	if (!duration_take(&text, &length))
+		return JOB_UNKNOWN;
+	take_millionths(&text);
+	return text.len || length.seconds > INT64_MAX / MICROS ? JOB_UNKNOWN
+							       : (int64_t)length.seconds;
 }
 
 void accounting_set_exit(struct job_facts *facts, int64_t code)

@@ -2,9 +2,10 @@
 #include "ingest/walk/listing.h"
 
 #include <sys/stat.h>
-#include <time.h>
 
 #include "ingest/decode/codec.h"
+#include "parse/time/epoch.h"
+#include "parse/time/iso.h"
 
 struct grouping {
 	struct listing *listing;
@@ -15,41 +16,45 @@ struct grouping {
 	bool answer;
 };
 
-/* YYYYMMDD from 20261225, 2026122512, 2026-12-25_12-00, 20261225-1798200000, 2026-12 or 0. */
+#define DATE_SEPARATORS "-_.:T"
+
+/* YYYYMMDD, which sorts as the days do. */
+static uint32_t day_number(struct civil day)
+{
+	return (uint32_t)(day.year * 10000 + day.month * 100 + day.day);
+}
+
+/* Whether it is nothing, or digits with separators before them: the time of day, or a count. */
+static bool may_follow_date(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!is_digit(text.ptr[i]) &&
+		    (i + 1 == text.len || !slice_has(S(DATE_SEPARATORS), text.ptr[i])))
+			return false;
+	return true;
+}
+
+/* The day_number() of 20261225, 2026122512, 2026-12-25_12-00, 20261225-1798200000 or 2026-12; or 0.
+ */
 static uint32_t date_of(struct slice text)
 {
-	uint32_t date = 0;
-	size_t digits = 0;
+	struct civil day = { .day = 1 };
+	enum iso_field last = iso_take_date(&text, DATE_SEPARATORS, true, &day);
+	bool whole = last == ISO_DAY ? may_follow_date(text) : last == ISO_MONTH && !text.len;
 
-	for (size_t i = 0; i < text.len; i++) {
-		if (!is_digit(text.ptr[i])) {
-			if (digits < 4 || i + 1 == text.len || !strchr("-_.:T", text.ptr[i]))
-				return 0;
-		} else if (digits++ < 8) {
-			date = date * 10 + (uint32_t)(text.ptr[i] - '0');
-		}
-	}
-	if (digits == 6)
-		date = date * 100 + 1;
-	uint32_t year = date / 10000, month = date / 100 % 100, day = date % 100;
-	bool valid = year >= 1990 && year < 2100 && month && month <= 12 && day && day <= 31;
-
-	return valid ? date : 0;
+	return whole && day.year >= 1990 && day.year < 2100 && civil_is_valid(&day)
+		       ? day_number(day)
+		       : 0;
 }
 
 /* The same from seconds or milliseconds since 1970. */
 static uint32_t date_of_epoch(struct slice text)
 {
 	uint64_t number;
-	struct tm day;
 
 	if ((text.len != 10 && text.len != 13) || !slice_to_u64(text, &number))
 		return 0;
-	time_t seconds = (time_t)(text.len == 13 ? number / 1000 : number);
-
-	if (!gmtime_r(&seconds, &day))
-		return 0;
-	return (uint32_t)((day.tm_year + 1900) * 10000 + (day.tm_mon + 1) * 100 + day.tm_mday);
+	return day_number(civil_from_seconds((int64_t)(number / epoch_units_per_second(number))));
 }
 
 /* Reads a suffix such as .2 or -20261225. */

@@ -1,8 +1,24 @@
 #include "parse/time/stamp.h"
 
+#include "parse/time/epoch.h"
+#include "parse/time/iso.h"
 #include "parse/time/stamp_scan.h"
 
 enum { NANOS = 1000000000, NANO_DIGITS = 9 };
+
+/* ISO's spelling is by far the most common, so it comes first. */
+static bool take_date(struct stamp_scan *s)
+{
+	struct slice rest = s->in;
+	struct civil date = { 0 };
+
+	if (iso_take_date(&rest, "-", false, &date) != ISO_DAY || is_digit(peek(rest, 0)))
+		return stamp_take_other_date(s);
+	s->in = rest;
+	s->civil = date;
+	s->has_year = true;
+	return true;
+}
 
 static bool take_separator(struct slice *in)
 {
@@ -49,7 +65,7 @@ static bool take_unpadded_clock(struct stamp_scan *s)
 
 	for (size_t i = 0; i < 4; i++)
 		if ((i && !skip_char(&rest, ':')) ||
-		    !take_number(&rest, 1, i < 3 ? 2 : 3, &part[i]))
+		    !slice_take_int(&rest, 1, i < 3 ? 2 : 3, &part[i]))
 			return false;
 	if (peek(rest, 0) != '|')
 		return false;
@@ -73,6 +89,26 @@ static void take_spaced_micros(struct stamp_scan *s)
 	s->in = slice_from(rest, 6);
 }
 
+/* A short cut for the usual clock, 11:44:23, with no digit after it. */
+static bool take_usual_clock(struct slice *in, struct civil *c)
+{
+	enum { LENGTH = sizeof("11:44:23") - 1 };
+	const char *at = in->ptr;
+
+	if (in->len < LENGTH || at[2] != ':' || at[5] != ':' || is_digit(peek(*in, LENGTH)))
+		return false;
+
+	int pairs[] = { pair_at(at), pair_at(at + 3), pair_at(at + 6) };
+
+	if ((pairs[0] | pairs[1] | pairs[2]) < 0)
+		return false;
+	c->hour = pairs[0];
+	c->minute = pairs[1];
+	c->second = pairs[2];
+	*in = slice_from(*in, LENGTH);
+	return true;
+}
+
 static bool take_clock(struct stamp_scan *s)
 {
 	struct civil *c = &s->civil;
@@ -86,21 +122,21 @@ static bool take_clock(struct stamp_scan *s)
 	}
 	if (s->compact && s->has_year && take_unpadded_clock(s))
 		return true;
-	if (take_three_pairs(&s->in, ':', &c->hour, &c->minute, &c->second)) {
+	if (take_usual_clock(&s->in, c)) {
 		take_fraction(&s->in, &s->fraction);
 		return true;
 	}
-	if (!take_number(&s->in, 1, 2, &c->hour))
+	if (!slice_take_int(&s->in, 1, 2, &c->hour))
 		return false;
 
 	char separator = take_one_of(&s->in, s->has_year ? ":.-" : ":");
 
-	if (!separator || !take_number(&s->in, 2, 2, &c->minute))
+	if (!separator || !slice_take_int(&s->in, 2, 2, &c->minute))
 		return false;
 	if (peek(s->in, 0) != separator || !is_digit(peek(s->in, 1)))
 		return separator == ':' && s->has_year && !s->compact;
 	skip_char(&s->in, separator);
-	if (!take_number(&s->in, 2, 2, &c->second))
+	if (!slice_take_int(&s->in, 2, 2, &c->second))
 		return false;
 	take_fraction(&s->in, &s->fraction);
 	return true;
@@ -124,25 +160,33 @@ static void take_meridiem(struct stamp_scan *s)
 	s->in = slice_from(rest, 2);
 }
 
+/* What may follow the time of day: AM or PM, a zone, and a year if there was none. */
+static void take_ending(struct stamp_scan *s)
+{
+	/* In syslog a host follows, which may be called pm. */
+	if (s->has_year || s->has_weekday || peek(s->in, 2) == 'M')
+		take_meridiem(s);
+	if (s->has_year) {
+		stamp_take_zone(s);
+		return;
+	}
+	take_spaced_micros(s);
+	if (s->month_named)
+		stamp_take_late_year(s);
+}
+
 bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp *stamp,
 			struct slice *fraction)
 {
 	struct stamp_scan s = { .in = *in, .doubt = doubt };
 
 	doubt->possible = 0;
-	if (!stamp_take_date(&s) || !take_separator(&s.in) || !take_clock(&s))
+	if (!take_date(&s) || !take_separator(&s.in) || !take_clock(&s))
 		return false;
-	/* In syslog a host follows, which may be called pm. */
-	if (s.has_year || s.has_weekday || peek(s.in, 2) == 'M')
-		take_meridiem(&s);
-	if (s.has_year) {
-		stamp_take_zone(&s);
-	} else {
+	if (!s.has_year)
 		s.civil.year = 0;
-		take_spaced_micros(&s);
-		if (s.month_named)
-			stamp_take_late_year(&s);
-	}
+	if (s.in.len)
+		take_ending(&s);
 	*stamp = stamp_from_civil(s.civil, nanos_of(s.fraction) + s.millis * (NANOS / 1000));
 	if (s.has_year && !s.civil.year)
 		*stamp = (struct stamp){ .kind = STAMP_IMPOSSIBLE };
@@ -165,24 +209,26 @@ bool stamp_take_epoch(struct slice *in, struct stamp *stamp, struct slice *fract
 	struct slice rest = *in;
 	struct slice digits = { 0 };
 	uint64_t whole;
-	size_t below_second = 0;
 
 	if (!slice_take_u64(&rest, &whole))
 		return false;
-	for (uint64_t ticks = 1; ticks <= NANOS; ticks *= 1000, below_second += 3) {
-		if (whole / ticks < earliest || whole / ticks >= latest)
-			continue;
 
-		struct slice small = slice_between(rest.ptr - below_second, rest.ptr);
+	uint64_t units = epoch_units_per_second(whole);
 
-		if (peek(rest, 0) == '.' || count_digits(slice_from(rest, 1)) + 1 == rest.len)
-			take_fraction(&rest, &digits);
-		*stamp = (struct stamp){ (int64_t)(whole / ticks),
-					 nanos_of(small) + (uint32_t)(nanos_of(digits) / ticks),
-					 STAMP_UTC };
-		*fraction = small.len ? small : digits;
-		*in = rest;
-		return true;
-	}
-	return false;
+	if (!units || whole < earliest * units || whole >= latest * units)
+		return false;
+
+	/* The digits below the second. */
+	struct slice small = { rest.ptr, 0 };
+
+	for (uint64_t left = units; left > 1; left /= 1000)
+		small = slice_between(small.ptr - 3, rest.ptr);
+	if (peek(rest, 0) == '.' || count_digits(slice_from(rest, 1)) + 1 == rest.len)
+		take_fraction(&rest, &digits);
+	*stamp =
+		(struct stamp){ (int64_t)(whole / units),
+				nanos_of(small) + (uint32_t)(nanos_of(digits) / units), STAMP_UTC };
+	*fraction = small.len ? small : digits;
+	*in = rest;
+	return true;
 }

@@ -1,4 +1,5 @@
-/* The date that a time starts with, in all its spellings. */
+/* The date that a time starts with, in all its spellings but ISO's. */
+#include "parse/time/iso.h"
 #include "parse/time/month_names.h"
 #include "parse/time/stamp_scan.h"
 
@@ -54,13 +55,13 @@ static bool take_day_and_year(struct stamp_scan *s)
 {
 	bool apart = skip_spaces(&s->in) || take_one_of(&s->in, "-/");
 
-	if (!take_number(&s->in, apart ? 1 : 2, 2, &s->civil.day))
+	if (!slice_take_int(&s->in, apart ? 1 : 2, 2, &s->civil.day))
 		return false;
 
 	struct slice rest = s->in;
 
 	skip_char(&rest, ',');
-	s->has_year = take_one_of(&rest, " -/") && take_number(&rest, 4, 4, &s->civil.year);
+	s->has_year = take_one_of(&rest, " -/") && slice_take_int(&rest, 4, 4, &s->civil.year);
 	if (s->has_year)
 		s->in = rest;
 	return true;
@@ -81,8 +82,8 @@ static void take_year_after_month(struct stamp_scan *s, char separator)
 
 	if (!skip_char(&rest, separator))
 		return;
-	s->has_year = take_number(&rest, 4, 4, &s->civil.year);
-	if (!s->has_year && peek(rest, 2) == ' ' && take_number(&rest, 2, 2, &s->civil.year)) {
+	s->has_year = slice_take_int(&rest, 4, 4, &s->civil.year);
+	if (!s->has_year && peek(rest, 2) == ' ' && slice_take_int(&rest, 2, 2, &s->civil.year)) {
 		s->civil.year = full_year(s->civil.year);
 		s->has_year = true;
 	}
@@ -90,23 +91,17 @@ static void take_year_after_month(struct stamp_scan *s, char separator)
 		s->in = rest;
 }
 
+/* 2026/12/25, 2026-1-5 or 2026 Dec 25. */
 static bool take_year_first(struct stamp_scan *s)
 {
-	struct civil *c = &s->civil;
-	int century = take_digits(&s->in, 2) * 100;
-
+	s->civil.year = take_digits(&s->in, 4);
 	s->has_year = true;
-	if (take_three_pairs(&s->in, '-', &c->year, &c->month, &c->day)) {
-		c->year += century;
-		return true;
-	}
-	c->year = century + take_digits(&s->in, 2);
 
 	char separator = take_one_of(&s->in, "-/. ");
-	bool numeric = separator != ' ' && take_number(&s->in, 1, 2, &s->civil.month);
+	bool numeric = separator != ' ' && slice_take_int(&s->in, 1, 2, &s->civil.month);
 
 	return separator && (numeric || take_month_name(s)) && skip_char(&s->in, separator) &&
-	       take_number(&s->in, 1, 2, &s->civil.day);
+	       slice_take_int(&s->in, 1, 2, &s->civil.day);
 }
 
 /* 1225, 261225 or 20261225. */
@@ -187,11 +182,11 @@ static bool take_short_first(struct stamp_scan *s, size_t digits)
 
 	size_t second = count_digits(s->in);
 
-	if (!separator || separator == ' ' || !take_number(&s->in, 1, 2, &date.field[1]))
+	if (!separator || separator == ' ' || !slice_take_int(&s->in, 1, 2, &date.field[1]))
 		return false;
 	if (skip_char(&s->in, separator)) {
 		date.year_digits = count_digits(s->in);
-		if (date.year_digits == 3 || !take_number(&s->in, 2, 4, &date.field[2]))
+		if (date.year_digits == 3 || !slice_take_int(&s->in, 2, 4, &date.field[2]))
 			return false;
 	} else if (digits != 2 || second != 2) {
 		return false;
@@ -201,7 +196,7 @@ static bool take_short_first(struct stamp_scan *s, size_t digits)
 	return date.year_digits == 4 || s->doubt->possible;
 }
 
-bool stamp_take_date(struct stamp_scan *s)
+bool stamp_take_other_date(struct stamp_scan *s)
 {
 	if (is_digit(peek(s->in, 1)) && take_one_of(&s->in, "IWEF")) /* glog */
 		return take_compact_date(s, count_digits(s->in));

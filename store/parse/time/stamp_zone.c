@@ -1,24 +1,17 @@
 /* What may follow the time of day: a zone, and a year. */
+#include "base/zone.h"
 #include "parse/time/stamp_scan.h"
 
-/* +0200, +02:00 or +02. */
-static bool take_offset(struct slice *in, int *offset)
+/* In a log, a signed number may be something else, so only the offsets of real zones pass. */
+static inline bool take_offset(struct slice *in, int *offset)
 {
 	struct slice rest = *in;
-	char sign = take_one_of(&rest, "+-");
-	size_t digits = count_digits(rest);
-	int minutes = 0;
+	int found;
 
-	if (!sign || (digits != 2 && digits != 4))
+	if ((peek(rest, 0) != '+' && peek(rest, 0) != '-') || !zone_take_offset(&rest, 2, &found) ||
+	    abs(found) >= 15 * HOUR || found % (15 * MINUTE) || is_word(peek(rest, 0)))
 		return false;
-
-	int hours = take_digits(&rest, 2);
-
-	if (digits == 4 || (count_digits(slice_from(rest, 1)) == 2 && skip_char(&rest, ':')))
-		minutes = take_digits(&rest, 2);
-	if (hours > 14 || minutes > 45 || minutes % 15 || is_word(peek(rest, 0)))
-		return false;
-	*offset = (sign == '-' ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+	*offset = found;
 	*in = rest;
 	return true;
 }
@@ -105,7 +98,7 @@ void stamp_take_late_year(struct stamp_scan *s)
 	if (!zoned && s->has_weekday && word.len >= 3 && word.len <= 5 &&
 	    word.ptr[word.len - 1] == 'T')
 		rest = slice_from(rest, word.len + 1);
-	if (!take_number(&rest, 4, 4, &year) || is_word(peek(rest, 0)) ||
+	if (!slice_take_int(&rest, 4, 4, &year) || is_word(peek(rest, 0)) ||
 	    (!s->has_weekday && (year < 1990 || year > 2039)))
 		return;
 	s->civil.year = year;

@@ -1,6 +1,7 @@
 #include "formats/jobs/slurm/values.h"
 
 #include "base/hostlist.h"
+#include "parse/time/duration.h"
 
 enum { MEBIBYTE = 1 << 20, MILLION = 1000000 };
 
@@ -33,20 +34,6 @@ static void set_number(struct slurm_record *r, int slot, bool weak, int64_t numb
 {
 	if (slot != SLURM_UNUSED && (!weak || r->facts.numbers[slot] == JOB_UNKNOWN))
 		r->facts.numbers[slot] = number;
-}
-
-/* The digits after a point, if there is one, in millionths. */
-static uint64_t take_millionths(struct slice *in)
-{
-	uint64_t sum = 0;
-
-	if (!slice_skip(in, S(".")))
-		return 0;
-	for (uint64_t worth = MILLION / 10; in->len && is_digit(*in->ptr); worth /= 10) {
-		sum += worth * (uint64_t)(*in->ptr - '0');
-		*in = slice_from(*in, 1);
-	}
-	return sum;
 }
 
 /* 12, 1.50K, 4G: in powers of 1024, or in `unit` if it has no letter. */
@@ -197,31 +184,6 @@ static bool set_exit(struct slurm_record *r, const struct slurm_field *field, st
 	return true;
 }
 
-static int two_digits(const char *at)
-{
-	return (at[0] - '0') * 10 + at[1] - '0';
-}
-
-/* Slurm's own format, which nearly every record has three times, without trying any other. */
-static bool take_standard_time(struct slice *in, struct stamp *stamp)
-{
-	static const char shape[] = "0000-00-00T00:00:00";
-	const char *p = in->ptr;
-
-	if (in->len != sizeof(shape) - 1)
-		return false;
-	for (size_t i = 0; i < sizeof(shape) - 1; i++)
-		if (shape[i] == '0' ? !is_digit(p[i]) : p[i] != shape[i])
-			return false;
-	*stamp = stamp_from_civil((struct civil){ two_digits(p) * 100 + two_digits(p + 2),
-						  two_digits(p + 5), two_digits(p + 8),
-						  two_digits(p + 11), two_digits(p + 14),
-						  two_digits(p + 17) },
-				  0);
-	in->len = 0;
-	return true;
-}
-
 static bool set_time(struct slurm_record *r, const struct slurm_field *field, struct slice value)
 {
 	struct date_doubt doubt = { r->date_orders };
@@ -230,8 +192,7 @@ static bool set_time(struct slurm_record *r, const struct slurm_field *field, st
 
 	if (slice_eq(value, S("0")))
 		return true;
-	if (!take_standard_time(&value, &stamp) &&
-	    !stamp_take_ordered(&value, &doubt, &stamp, &fraction) &&
+	if (!stamp_take_ordered(&value, &doubt, &stamp, &fraction) &&
 	    !stamp_take_epoch(&value, &stamp, &fraction))
 		return false;
 	if (value.len || (stamp.kind != STAMP_UTC && stamp.kind != STAMP_LOCAL))
@@ -247,29 +208,26 @@ static bool set_time(struct slurm_record *r, const struct slurm_field *field, st
 static bool set_duration(struct slurm_record *r, const struct slurm_field *field,
 			 struct slice value)
 {
+	struct duration length;
 	uint64_t days = 0;
-	uint64_t seconds;
-	int parts = 1;
 
-	if (!slice_take_u64(&value, &seconds))
+	if (!duration_take(&value, &length))
 		return false;
-	if (slice_skip(&value, S("-"))) {
-		days = seconds;
-		if (!slice_take_u64(&value, &seconds) || !slice_starts(value, S(":")))
+	if (length.fields == 1 && slice_skip(&value, S("-"))) {
+		days = length.seconds;
+		if (!duration_take(&value, &length) || length.fields == 1)
 			return false;
 	}
-	if (seconds >= NO_VALUE || days > MILLION)
+	if (length.fields == 1 && length.seconds >= NO_VALUE)
 		return !value.len;
-	for (uint64_t part; parts < 3 && slice_skip(&value, S(":")); parts++) {
-		if (!slice_take_u64(&value, &part) || part >= MINUTE)
-			return false;
-		seconds = seconds * MINUTE + part;
-	}
-	if (parts == 1 ? field->slot == JOB_TIME_LIMIT : parts == 2 && days)
-		seconds *= MINUTE;
-	seconds += days * DAY;
+	if (length.carries || days > MILLION || length.seconds >= INT64_MAX / MICROS)
+		return false;
 
-	uint64_t micros = parts > 1 ? take_millionths(&value) : 0;
+	/* After days, two fields are hours and minutes. */
+	bool in_minutes =
+		length.fields == 1 ? field->slot == JOB_TIME_LIMIT : length.fields == 2 && days;
+	uint64_t seconds = length.seconds * (in_minutes ? MINUTE : 1) + days * DAY;
+	uint64_t micros = length.fields > 1 ? take_millionths(&value) : 0;
 
 	if (value.len || seconds >= INT64_MAX / MICROS)
 		return false;
