@@ -5,10 +5,7 @@
 /* No decoder and no archive would take it. */
 static bool is_plain(struct slice text)
 {
-	for (const struct codec *const *codec = codecs; *codec; codec++)
-		if (slice_starts(text, (*codec)->magic))
-			return false;
-	return !slice_has(slice_head(text, HEAD_SIZE), '\0');
+	return !codec_of(text, S("")) && !slice_has(slice_head(text, HEAD_SIZE), '\0');
 }
 
 static void check_lines(struct tree *tree, struct slice text)

@@ -277,9 +277,9 @@ START_TEST(odd_logs_are_text)
 		S("\0"),
 		S("a\0b\0\n"),
 		S("BZh"),
-		S("BZh91AY&SY starts a bzip2 file\n"),
+		S("BZh9 starts a bzip2 file\n"),
 		S("GIF89a is a format\n"),
-		S("\xff\xfe broken bytes\nmore of them\n"),
+		S("\xff broken bytes\n\xff\xfe and more of them\n"),
 		S("caf\xe9 \033[31mred\033[0m 10%\r20%\r\b\b"),
 		S("a\1b\1c\1d\1e\1f\1g\1h\1i\1j\1k\n"),
 		S("a\n\0b\n\0c\n\0d\n\0e\n\0f\n\0g\n\0h\n\0i\n\0j\n\0"),
@@ -329,7 +329,7 @@ START_TEST(binary_files_are_skipped)
 	ck_assert_str_eq(walk("catalog"), "!catalog: binary file ");
 }
 
-START_TEST(utf16_becomes_utf8)
+START_TEST(wide_text_becomes_utf8)
 {
 	AUTO_BUF wide = { 0 };
 	AUTO_BUF text = { 0 };
@@ -343,10 +343,24 @@ START_TEST(utf16_becomes_utf8)
 	shell("gzip f");
 	walk("f.gz");
 	assert_text(buf_slice(&met.text), buf_slice(&text));
+	save("f", S("\xfe\xff\0a\x65\xe5\x67\x2c"));
+	ck_assert_str_eq(walk("f"), "f=a\u65e5\u672c ");
+	save("f", S("\xff\xfe\0\0x\0\0\0y\0\0\0"));
+	ck_assert_str_eq(walk("f"), "f=xy ");
+	save("f", S("\0\0\xfe\xff\0\0\0x\0\0\0y"));
+	ck_assert_str_eq(walk("f"), "f=xy ");
+	save("f", S("\xff\xfe"));
+	ck_assert_str_eq(walk("f"), "f= ");
 	save("f", S("\xfe\xff\0a\xd8\0\0b"));
-	ck_assert_str_eq(walk("f"), "f=a\355\240\200b ");
+	assert_has(walk("f"), "!f: corrupt UTF-16 data ");
 	save("f", S("\xff\xfex\0y\0z"));
-	ck_assert_str_eq(walk("f"), "f=xy !f: cut short: unexpected end of UTF-16LE data ");
+	ck_assert_str_eq(walk("f"), "f=xy !f: cut short: unexpected end of UTF-16 data ");
+}
+
+START_TEST(a_tar_without_magic_is_read)
+{
+	shell("put a b; tar --format=v7 -cf old a b");
+	ck_assert_str_eq(walk("old"), "a=a b=b ");
 }
 
 START_TEST(rotations_come_oldest_first)
@@ -521,7 +535,8 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, a_wrong_checksum_is_corrupt);
 	tcase_add_test(tests, odd_logs_are_text);
 	tcase_add_test(tests, binary_files_are_skipped);
-	tcase_add_test(tests, utf16_becomes_utf8);
+	tcase_add_test(tests, wide_text_becomes_utf8);
+	tcase_add_test(tests, a_tar_without_magic_is_read);
 	tcase_add_test(tests, rotations_come_oldest_first);
 	tcase_add_test(tests, a_number_alone_is_no_rotation);
 	tcase_add_test(tests, names_gain_parents_until_unique);

@@ -2,32 +2,27 @@
 
 #include "base/line.h"
 
-#define MAGIC(literal) \
-	{ \
-		literal, sizeof(literal) - 1 \
-	}
-
 static const struct signature {
 	struct slice magic;
 	const char *kind;
 } signatures[] = {
-	{ MAGIC("\177ELF"), " (ELF)" },
-	{ MAGIC("\x89PNG"), " (PNG image)" },
-	{ MAGIC("\xff\xd8\xff\xe0"), " (JPEG image)" },
-	{ MAGIC("\xff\xd8\xff\xe1"), " (JPEG image)" },
-	{ MAGIC("GIF87a"), " (GIF image)" },
-	{ MAGIC("GIF89a"), " (GIF image)" },
-	{ MAGIC("%PDF-"), " (PDF)" },
-	{ MAGIC("\x89HDF"), " (HDF5)" },
-	{ MAGIC("SQLite format 3\0"), " (SQLite database)" },
-	{ MAGIC("LPKSHHRH"), " (systemd journal); pipe it in from journalctl --file" },
-	{ MAGIC("PERFILE2"), " (perf.data); pipe it in from perf script" },
-	{ MAGIC("PK\3\4"), " (zip); unpack it, or save a spreadsheet as CSV" },
-	{ MAGIC("PK\5\6"), " (zip)" },
-	{ MAGIC("7z\xbc\xaf\x27\x1c"), " (7-Zip); unpack it first" },
-	{ MAGIC("\x04\x22\x4d\x18"), " (lz4); pipe it in from lz4cat" },
-	{ MAGIC("\x1f\x9d"), " (compress); pipe it in from zcat" },
-	{ MAGIC("\0\5\x16\7"), " (macOS attributes)" },
+	{ MAGIC_BYTES("\177ELF"), " (ELF)" },
+	{ MAGIC_BYTES("\x89PNG"), " (PNG image)" },
+	{ MAGIC_BYTES("\xff\xd8\xff\xe0"), " (JPEG image)" },
+	{ MAGIC_BYTES("\xff\xd8\xff\xe1"), " (JPEG image)" },
+	{ MAGIC_BYTES("GIF87a"), " (GIF image)" },
+	{ MAGIC_BYTES("GIF89a"), " (GIF image)" },
+	{ MAGIC_BYTES("%PDF-"), " (PDF)" },
+	{ MAGIC_BYTES("\x89HDF"), " (HDF5)" },
+	{ MAGIC_BYTES("SQLite format 3\0"), " (SQLite database)" },
+	{ MAGIC_BYTES("LPKSHHRH"), " (systemd journal); pipe it in from journalctl --file" },
+	{ MAGIC_BYTES("PERFILE2"), " (perf.data); pipe it in from perf script" },
+	{ MAGIC_BYTES("PK\3\4"), " (zip); unpack it, or save a spreadsheet as CSV" },
+	{ MAGIC_BYTES("PK\5\6"), " (zip)" },
+	{ MAGIC_BYTES("7z\xbc\xaf\x27\x1c"), " (7-Zip); unpack it first" },
+	{ MAGIC_BYTES("\x04\x22\x4d\x18"), " (lz4); pipe it in from lz4cat" },
+	{ MAGIC_BYTES("\x1f\x9d"), " (compress); pipe it in from zcat" },
+	{ MAGIC_BYTES("\0\5\x16\7"), " (macOS attributes)" },
 };
 
 /* These can be nearly all NULs, with too little else to judge by. */
@@ -41,7 +36,7 @@ static bool is_odd(unsigned char c)
 	return c < ' ' && !(c >= '\a' && c <= '\017') && c != '\033';
 }
 
-bool is_printable(struct slice text)
+static bool is_printable(struct slice text)
 {
 	for (size_t i = 0; i < text.len; i++) {
 		unsigned char c = (unsigned char)text.ptr[i];
@@ -108,7 +103,8 @@ static bool starts_with_integers(struct slice sample)
 	return c.odd_kinds >= 2 && c.gaps >= MANY_GAPS + c.lines;
 }
 
-bool looks_binary(struct slice sample)
+/* Judges by the mix of bytes alone. */
+static bool looks_binary(struct slice sample)
 {
 	/* Random bytes are 1 in 11 odd, of 22 kinds. Text with odd separators has few kinds. */
 	enum { RARE = 32, MANY_KINDS = 5, MANY_GAPS = 8 };

@@ -3,8 +3,9 @@
 
 enum { PIECE_SIZE = 64 << 10, LAYER_LIMIT = 4, CHARACTER_LIMIT = 4 };
 
+/* One of UTF-32's marks starts with one of UTF-16's, so it comes first. */
 const struct codec *const codecs[] = {
-	&codec_gzip, &codec_zstd, &codec_xz, &codec_bzip2, &codec_utf16le, &codec_utf16be, NULL,
+	&codec_gzip, &codec_zstd, &codec_xz, &codec_bzip2, &codec_utf32, &codec_utf16, NULL,
 };
 
 struct decoder {
@@ -39,7 +40,7 @@ static int pull(struct decoder *d, struct error *err)
 static int open_frame(struct decoder *d, struct error *err)
 {
 	for (;;) {
-		while (d->unread.len && !d->unread.ptr[0])
+		while (d->codec->suffix && d->unread.len && !d->unread.ptr[0])
 			d->unread = slice_from(d->unread, 1);
 		if (d->unread.len)
 			break;
@@ -171,25 +172,29 @@ static struct stream *decoder_new(const struct codec *codec, struct stream *belo
 	return &d->stream;
 }
 
-/* Only the name can tell a file that is cut inside its magic from a very short text. */
-static bool is_cut_in_magic(const struct codec *c, const struct stream *s, struct slice head)
+/* How many of the magic's bytes the head starts with. */
+static size_t matching_bytes(struct slice head, struct slice magic)
 {
-	enum { LONGEST_MAGIC = 14 };
+	size_t n = 0;
 
-	return c->suffix && !s->below && head.len && head.len <= LONGEST_MAGIC &&
-	       slice_ends(slice_of(s->path), slice_of(c->suffix)) &&
-	       slice_starts(head, slice_head(c->magic, head.len));
+	while (n < head.len && n < magic.len &&
+	       (magic.ptr[n] == head.ptr[n] || magic.ptr[n] == '?'))
+		n++;
+	return n;
 }
 
-static const struct codec *codec_of(const struct stream *s, struct slice head)
+const struct codec *codec_of(struct slice head, struct slice path)
 {
 	for (const struct codec *const *at = codecs; *at; at++) {
 		const struct codec *c = *at;
+		bool is_named = c->suffix && slice_ends(path, slice_of(c->suffix));
 
-		if (c->matches ? c->matches(c, head) : slice_starts(head, c->magic))
-			return c;
-		if (is_cut_in_magic(c, s, head))
-			return c;
+		for (size_t i = 0; i < COUNT_OF(c->magic); i++) {
+			size_t n = matching_bytes(head, c->magic[i]);
+
+			if (n && (n == c->magic[i].len || (is_named && n == head.len)))
+				return c;
+		}
 	}
 	return NULL;
 }
@@ -198,7 +203,7 @@ int stream_decode(struct stream **s, struct slice *head, struct error *err)
 {
 	for (int layers = 0;; layers++) {
 		*head = stream_head(*s);
-		const struct codec *codec = codec_of(*s, *head);
+		const struct codec *codec = codec_of(*head, layers ? S("") : slice_of((*s)->path));
 
 		if (!codec)
 			return 0;

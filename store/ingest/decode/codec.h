@@ -15,9 +15,8 @@ enum codec_step { STEP_MORE, STEP_FRAME_END, STEP_CORRUPT, STEP_TOO_LARGE };
 struct codec {
 	const char *name;
 	const char *suffix; /* of file names; NULL for a character set */
-	struct slice magic;
-	/* A second opinion, for where the magic alone would be wrong. May be NULL. */
-	bool (*matches)(const struct codec *codec, struct slice head);
+	/* The bytes that it starts with, in one or two forms. A `?` stands for any byte. */
+	struct slice magic[2];
 	/* State for one frame; NULL if the system has no such decoder. */
 	void *(*open)(const struct codec *codec);
 	enum codec_step (*step)(void *state, struct flow *flow);
@@ -25,7 +24,7 @@ struct codec {
 };
 
 extern const struct codec codec_gzip, codec_zstd, codec_xz, codec_bzip2;
-extern const struct codec codec_utf16le, codec_utf16be;
+extern const struct codec codec_utf16, codec_utf32;
 /* Ends with NULL. */
 extern const struct codec *const codecs[];
 
@@ -38,6 +37,12 @@ static inline void flow_advance(struct flow *f, size_t in_left, size_t room_left
 	f->out += f->room - room_left;
 	f->room = room_left;
 }
+
+/*
+ * The codec whose magic a file starts with, or NULL. If `path` has a codec's suffix, the file may
+ * also end within that magic, so that it is reported as cut short and not stored as text.
+ */
+const struct codec *codec_of(struct slice head, struct slice path);
 
 struct slice without_compression_suffix(struct slice name);
 

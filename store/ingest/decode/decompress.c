@@ -8,8 +8,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "ingest/decode/binary.h"
-
 static void *gzip_open(UNUSED const struct codec *codec)
 {
 	enum { GZIP_WRAPPER = 16 };
@@ -47,19 +45,11 @@ static void gzip_close(void *state)
 const struct codec codec_gzip = {
 	.name = "gzip",
 	.suffix = ".gz",
-	.magic = { "\x1f\x8b", 2 },
+	.magic = { MAGIC_BYTES("\x1f\x8b") },
 	.open = gzip_open,
 	.step = gzip_step,
 	.close = gzip_close,
 };
-
-/* pzstd starts with a skippable frame. */
-static bool zstd_matches(const struct codec *codec, struct slice head)
-{
-	return slice_starts(head, codec->magic) ||
-	       (slice_starts(slice_from(head, 1), S("\x2a\x4d\x18")) &&
-		(head.ptr[0] & 0xf0) == 0x50);
-}
 
 static void *zstd_open(UNUSED const struct codec *codec)
 {
@@ -98,8 +88,8 @@ static void zstd_close(void *state)
 const struct codec codec_zstd = {
 	.name = "zstd",
 	.suffix = ".zst",
-	.magic = { "\x28\xb5\x2f\xfd", 4 },
-	.matches = zstd_matches,
+	/* A frame, or a skippable one, which pzstd starts with. */
+	.magic = { MAGIC_BYTES("\x28\xb5\x2f\xfd"), MAGIC_BYTES("?\x2a\x4d\x18") },
 	.open = zstd_open,
 	.step = zstd_step,
 	.close = zstd_close,
@@ -150,22 +140,11 @@ static void xz_close(void *state)
 const struct codec codec_xz = {
 	.name = "xz",
 	.suffix = ".xz",
-	.magic = { "\3757zXZ\0", 6 },
+	.magic = { MAGIC_BYTES("\3757zXZ\0") },
 	.open = xz_open,
 	.step = xz_step,
 	.close = xz_close,
 };
-
-/* All of its magic is printable, so a text can start with it. */
-static bool bzip2_matches(const struct codec *codec, struct slice head)
-{
-	if (!slice_skip(&head, codec->magic) || !head.len || !is_digit(head.ptr[0]))
-		return false;
-	head = slice_from(head, 1);
-	if (slice_skip(&head, S("1AY&SY")))
-		return !head.len || !is_printable(slice_head(head, 16));
-	return slice_starts(head, S("\x17\x72\x45\x38\x50\x90")) || looks_binary(head);
-}
 
 static void *bzip2_open(UNUSED const struct codec *codec)
 {
@@ -203,8 +182,8 @@ static void bzip2_close(void *state)
 const struct codec codec_bzip2 = {
 	.name = "bzip2",
 	.suffix = ".bz2",
-	.magic = { "BZh", 3 },
-	.matches = bzip2_matches,
+	/* A text may start with BZh, so this includes the mark of a block or of the end. */
+	.magic = { MAGIC_BYTES("BZh?1AY&SY"), MAGIC_BYTES("BZh?\x17\x72\x45\x38\x50\x90") },
 	.open = bzip2_open,
 	.step = bzip2_step,
 	.close = bzip2_close,

@@ -44,6 +44,12 @@ void stream_last_pass(struct stream *s);
 
 enum { HEAD_SIZE = 8192 };
 
+/* Initialises a static slice with the bytes that a kind of file starts with. */
+#define MAGIC_BYTES(literal) \
+	{ \
+		literal, sizeof(literal) - 1 \
+	}
+
 /* The start of a new stream, valid until the next read. A failure is left for the reader. */
 struct slice stream_head(struct stream *s);
 

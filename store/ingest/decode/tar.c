@@ -6,7 +6,7 @@
 
 #include "base/line.h"
 
-enum { BLOCK_SIZE = 512, PIECE_SIZE = 64 << 10 };
+enum { PIECE_SIZE = 64 << 10 };
 
 struct tar {
 	struct archive *archive;
@@ -27,19 +27,24 @@ struct tar_content {
 	bool at_last_block;
 };
 
-static bool has_tar_checksum(struct slice head)
+static struct archive *new_tar_reader(void)
 {
-	enum { FIELD = 148, FIELD_END = 156 };
-	unsigned sum = 0, written = 0;
-	size_t at = FIELD;
+	struct archive *archive = archive_read_new();
 
-	for (size_t i = 0; i < BLOCK_SIZE; i++)
-		sum += i >= FIELD && i < FIELD_END ? ' ' : (unsigned char)head.ptr[i];
-	while (at < FIELD_END && head.ptr[at] == ' ')
-		at++;
-	for (; at < FIELD_END && is_digit(head.ptr[at]); at++)
-		written = written * 8 + (unsigned)(head.ptr[at] - '0');
-	return written == sum;
+	if (!archive)
+		out_of_memory();
+	archive_read_support_format_tar(archive);
+	return archive;
+}
+
+/* The oldest kind of tar has no magic, so libarchive is asked. */
+static bool opens_as_tar(struct slice head)
+{
+	struct archive *archive = new_tar_reader();
+	bool opens = archive_read_open_memory(archive, head.ptr, head.len) == ARCHIVE_OK;
+
+	archive_read_free(archive);
+	return opens;
 }
 
 bool is_tar(struct slice head)
@@ -50,7 +55,7 @@ bool is_tar(struct slice head)
 	if (!slice_has(slice_head(head, MAGIC_OFFSET), 0))
 		return false;
 	return slice_starts(magic, S("ustar\0")) || slice_starts(magic, S("ustar  \0")) ||
-	       (head.len >= BLOCK_SIZE && has_tar_checksum(head));
+	       (head.ptr[0] && opens_as_tar(head));
 }
 
 /* A failure of the stream is passed as its end, so that libarchive uses the bytes before it. */
@@ -81,10 +86,7 @@ struct tar *tar_open(struct stream *s)
 
 	t->stream = s;
 	s->position = 0;
-	t->archive = archive_read_new();
-	if (!t->archive)
-		out_of_memory();
-	archive_read_support_format_tar(t->archive);
+	t->archive = new_tar_reader();
 	/* Otherwise whatever follows a block of NULs would be dropped without a word. */
 	archive_read_set_format_option(t->archive, "tar", "read_concatenated_archives", "1");
 	t->opened =

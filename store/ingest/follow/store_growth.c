@@ -204,9 +204,13 @@ static int64_t packed_wait(const struct look *look, const struct anchors *now, b
 
 static bool is_compressed(const struct stream *s, const char *path)
 {
-	return s->below && (without_compression_suffix(slice_of(path)).len < strlen(path) ||
-			    (!slice_starts(buf_slice(&s->below->kept.tail), codec_utf16le.magic) &&
-			     !slice_starts(buf_slice(&s->below->kept.tail), codec_utf16be.magic)));
+	if (!s->below)
+		return false;
+
+	const struct codec *codec = codec_of(buf_slice(&s->below->kept.tail), S(""));
+
+	return without_compression_suffix(slice_of(path)).len < strlen(path) || !codec ||
+	       codec->suffix;
 }
 
 /* Such a file counts as text in any case, and its NULs need not be read to find that out. */
