@@ -92,14 +92,14 @@ static void add_words(struct slice text, struct slice host, struct buf *out)
 /* False if the text is no object with a message. */
 static bool add_object(struct slice text, struct slice host, struct buf *out)
 {
-	struct json_message gist;
+	struct json_message members;
 	AUTO_BUF scratch = { 0 };
 
-	if (!json_message_find(text, &gist))
+	if (!json_message_find(text, &members))
 		return false;
-	add_words(json_unescape(slice_head(gist.message.value, LONGEST_MESSAGE), &scratch), host,
+	add_words(json_unescape(slice_head(members.message.value, LONGEST_MESSAGE), &scratch), host,
 		  out);
-	add_words(json_unescape(slice_head(gist.error.value, LONGEST_MESSAGE), &scratch), host,
+	add_words(json_unescape(slice_head(members.error.value, LONGEST_MESSAGE), &scratch), host,
 		  out);
 	return true;
 }

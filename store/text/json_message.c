@@ -3,23 +3,22 @@
 #include "text/field_names.h"
 #include "text/json_scan.h"
 
-enum { LONGEST_KEY = 40 };
-
-/* Takes the next member whose value is a string. The header may have had the object's start. */
-static bool take_member(struct slice *in, struct slice *key, struct slice *text)
+/* Takes the next member whose value is a string, at any depth, and passes over what is no JSON. */
+static bool take_member(struct slice *in, struct json_message_member *member)
 {
-	for (const char *at; (at = slice_find(*in, S("\":")));) {
-		struct slice before = slice_between(in->ptr, at);
-		const char *quote = before.len ? memrchr(before.ptr, '"', before.len) : NULL;
-		struct json_value value;
+	bool after_key = false;
+	struct json_value value;
 
-		*in = slice_trim(slice_between(at + 2, slice_end(*in)));
-		if (!quote || at - quote > LONGEST_KEY || !slice_starts(*in, S("\"")) ||
-		    !json_take(in, &value))
-			continue;
-		*key = slice_between(quote + 1, at);
-		*text = value.text;
-		return true;
+	for (enum json_token token; (token = json_take_token(in, &value));) {
+		if (token == JSON_BAD && !json_seek_key(in))
+			break;
+		if (token == JSON_SCALAR && after_key && value.kind == JSON_KIND_STRING) {
+			member->value = value.text;
+			return true;
+		}
+		after_key = token == JSON_KEY;
+		if (after_key)
+			member->key = value.text;
 	}
 	return false;
 }
@@ -29,29 +28,30 @@ static bool is_named(struct slice level)
 	return level.len && is_letter(level.ptr[0]);
 }
 
-bool json_message_find(struct slice text, struct json_message *gist)
+bool json_message_find(struct slice text, struct json_message *found)
 {
 	const struct field_name *message = NULL;
 	const struct field_name *level = NULL;
 
 	text = slice_trim(text);
 	slice_chop(&text, S(","));
-	if (!slice_ends(text, S("}")))
+	/* The line's header, which is not in the text, may have had the object's start. */
+	if (!slice_ends(text, S("}")) || !json_seek_key(&text))
 		return false;
-	*gist = (struct json_message){ 0 };
-	for (struct json_message_member member; take_member(&text, &member.key, &member.value);) {
+	*found = (struct json_message){ 0 };
+	for (struct json_message_member member = { 0 }; take_member(&text, &member);) {
 		const struct field_name *name = field_named(NULL, member.key);
 
 		if (slice_eq_nocase(member.key, S("err")) ||
 		    slice_eq_nocase(member.key, S("error"))) {
-			gist->error = member;
+			found->error = member;
 		} else if (name && name->role == ROLE_MESSAGE && (!message || name < message)) {
 			message = name;
-			gist->message = member;
+			found->message = member;
 		} else if (name && name->role == ROLE_LEVEL && is_named(member.value) &&
 			   (!level || name < level)) {
 			level = name;
-			gist->level = member;
+			found->level = member;
 		}
 	}
 	return message;
@@ -66,17 +66,17 @@ static void write_member(const struct json_message_member *member, struct buf *o
 	buf_addc(out, '"');
 }
 
-void json_message_write(const struct json_message *gist, struct buf *out)
+void json_message_write(const struct json_message *found, struct buf *out)
 {
 	buf_addc(out, '{');
-	if (gist->level.key.len) {
-		write_member(&gist->level, out);
+	if (found->level.key.len) {
+		write_member(&found->level, out);
 		buf_addc(out, ',');
 	}
-	write_member(&gist->message, out);
-	if (gist->error.key.len) {
+	write_member(&found->message, out);
+	if (found->error.key.len) {
 		buf_addc(out, ',');
-		write_member(&gist->error, out);
+		write_member(&found->error, out);
 	}
 	buf_addc(out, '}');
 }

@@ -14,6 +14,6 @@ struct json_message {
 };
 
 /* False if the text is no object with a message. It may lack the object's start. */
-bool json_message_find(struct slice text, struct json_message *gist);
+bool json_message_find(struct slice text, struct json_message *found);
 /* Appends an object of these members alone. */
-void json_message_write(const struct json_message *gist, struct buf *out);
+void json_message_write(const struct json_message *found, struct buf *out);

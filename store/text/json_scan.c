@@ -2,48 +2,71 @@
 
 #include <utf8proc.h>
 
-static void skip_space(struct slice *in)
+static inline void skip_space(struct slice *in)
 {
-	while (in->len && is_space(*in->ptr))
-		*in = slice_from(*in, 1);
+	const char *at = in->ptr;
+	const char *end = slice_end(*in);
+
+	while (at < end && is_space(*at))
+		at++;
+	*in = slice_between(at, end);
 }
 
-static bool skip_mark(struct slice *in, char mark)
+static inline bool skip_mark(struct slice *in, char mark)
 {
 	skip_space(in);
 	return slice_skip(in, (struct slice){ &mark, 1 });
 }
 
-/* These three give the length of the value that `in` starts with, or 0. */
-static size_t string_length(struct slice in)
+/* In ASCII, square brackets and braces differ in one bit. */
+static inline bool is_opener(char c)
 {
-	for (const char *at = in.ptr + 1; (at = memchr(at, '"', (size_t)(slice_end(in) - at)));
-	     at++) {
+	return (c | 0x20) == '{';
+}
+
+static inline bool is_closer(char c)
+{
+	return (c | 0x20) == '}';
+}
+
+static enum json_kind kind_of_bracket(char bracket)
+{
+	return bracket & 0x20 ? JSON_KIND_OBJECT : JSON_KIND_ARRAY;
+}
+
+/* The quote that closes the string which `opening` starts, or NULL. */
+static inline const char *closing_quote(const char *opening, const char *end)
+{
+	for (const char *at = opening + 1; (at = memchr(at, '"', (size_t)(end - at))); at++) {
 		const char *backslashes = at;
 
 		while (backslashes[-1] == '\\')
 			backslashes--;
 		if ((at - backslashes) % 2 == 0)
-			return (size_t)(at + 1 - in.ptr);
+			return at;
 	}
-	return 0;
+	return NULL;
 }
 
-static size_t nested_length(struct slice in)
+bool json_skip_nested(struct slice *in, size_t *depth)
 {
-	size_t depth = 0;
+	const char *end = slice_end(*in);
+	const char *at = in->ptr;
+	size_t open = *depth;
 
-	for (size_t i = 0, step; i < in.len; i += step) {
-		char c = in.ptr[i];
-
-		step = c == '"' ? string_length(slice_from(in, i)) : 1;
-		if (!step)
-			break;
-		depth += c == '{' || c == '[';
-		if ((c == '}' || c == ']') && !--depth)
-			return i + 1;
+	for (; open && at < end; at++) {
+		if (*at == ' ')
+			continue;
+		if (*at == '"')
+			at = closing_quote(at, end) ?: end - 1;
+		else if (is_opener(*at))
+			open++;
+		else if (is_closer(*at))
+			open--;
 	}
-	return 0;
+	*in = slice_between(at, end);
+	*depth = open;
+	return !open;
 }
 
 static size_t bare_length(struct slice in)
@@ -69,26 +92,71 @@ static bool classify_bare(struct json_value *value)
 	       slice_eq_nocase(text, S("infinity"));
 }
 
+/* `in` starts with the value. */
+static inline bool take_scalar(struct slice *in, struct json_value *value)
+{
+	if (*in->ptr == '"') {
+		const char *quote = closing_quote(in->ptr, slice_end(*in));
+
+		if (!quote)
+			return false;
+		*value = (struct json_value){ JSON_KIND_STRING, slice_between(in->ptr + 1, quote) };
+		*in = slice_between(quote + 1, slice_end(*in));
+		return true;
+	}
+	*value = (struct json_value){ JSON_KIND_NUMBER, slice_head(*in, bare_length(*in)) };
+	if (!classify_bare(value))
+		return false;
+	*in = slice_from(*in, value->text.len);
+	return true;
+}
+
 bool json_take(struct slice *in, struct json_value *value)
 {
-	size_t n;
-
 	skip_space(in);
 	if (!in->len)
 		return false;
-	if (*in->ptr == '"') {
-		n = string_length(*in);
-		*value = (struct json_value){ JSON_KIND_STRING, { in->ptr + 1, n ? n - 2 : 0 } };
-	} else if (*in->ptr == '{' || *in->ptr == '[') {
-		n = nested_length(*in);
-		*value = (struct json_value){ *in->ptr == '{' ? JSON_KIND_OBJECT : JSON_KIND_ARRAY,
-					      slice_head(*in, n) };
-	} else {
-		*value = (struct json_value){ JSON_KIND_NUMBER, slice_head(*in, bare_length(*in)) };
-		n = classify_bare(value) ? value->text.len : 0;
+	if (!is_opener(*in->ptr))
+		return take_scalar(in, value);
+
+	struct slice rest = slice_from(*in, 1);
+
+	if (!json_skip_nested(&rest, &(size_t){ 1 }))
+		return false;
+	*value = (struct json_value){ kind_of_bracket(*in->ptr), slice_between(in->ptr, rest.ptr) };
+	*in = rest;
+	return true;
+}
+
+enum json_token json_take_token(struct slice *in, struct json_value *value)
+{
+	while (in->len && (*in->ptr == ',' || *in->ptr == ':' || is_space(*in->ptr)))
+		*in = slice_from(*in, 1);
+	if (!in->len)
+		return JSON_END;
+
+	char first = *in->ptr;
+
+	if (is_opener(first) || is_closer(first)) {
+		*value = (struct json_value){ kind_of_bracket(first), slice_take(in, 1) };
+		return is_opener(first) ? JSON_OPEN : JSON_CLOSE;
 	}
-	*in = slice_from(*in, n);
-	return n;
+	if (take_scalar(in, value))
+		return first == '"' && skip_mark(in, ':') ? JSON_KEY : JSON_SCALAR;
+	*in = slice_from(*in, first == '"' ? in->len : MAX(bare_length(*in), 1));
+	return JSON_BAD;
+}
+
+bool json_seek_key(struct slice *in)
+{
+	for (const char *at; (at = slice_find(*in, S("\":")));) {
+		const char *quote = memrchr(in->ptr, '"', (size_t)(at - in->ptr));
+
+		*in = slice_between(quote ? quote : at + 2, slice_end(*in));
+		if (quote)
+			return true;
+	}
+	return false;
 }
 
 struct json_scan json_open(struct slice text)
@@ -136,6 +204,31 @@ bool json_element(struct json_scan *scan, struct json_value *value)
 		return false;
 	scan->bad = !take_item(scan, value);
 	return !scan->bad;
+}
+
+static bool each_leaf(struct slice object, size_t depth, struct buf *path, json_leaf_visitor *visit,
+		      void *context)
+{
+	struct json_scan scan = json_open(object);
+	size_t prefix = path->len;
+	bool whole = true;
+
+	for (struct json_value key, value; json_member(&scan, &key, &value); path->len = prefix) {
+		buf_add(path, key.text);
+		if (value.kind == JSON_KIND_OBJECT && depth < JSON_PATH_DEPTH) {
+			buf_addc(path, '.');
+			whole &= each_leaf(value.text, depth + 1, path, visit, context);
+		} else {
+			visit(context, buf_slice(path), value);
+		}
+	}
+	return whole && scan.done;
+}
+
+bool json_each_leaf(struct slice object, struct buf *path, json_leaf_visitor *visit, void *context)
+{
+	path->len = 0;
+	return each_leaf(object, 1, path, visit, context);
 }
 
 /* Takes uXXXX. */

@@ -9,6 +9,7 @@ suites = [
   'ingest',
   'inodes',
   'input',
+  'json',
   'level',
   'miner',
   'model',

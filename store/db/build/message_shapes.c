@@ -33,12 +33,12 @@ void shapes_add_settled(struct shapes *s, uint32_t template)
 /* In a long JSON object, as of the journal, the other members would crowd the message out. */
 static struct slice telling_part(struct slice message, struct buf *scratch)
 {
-	struct json_message gist;
+	struct json_message members;
 
-	if (message.len <= LONG_OBJECT || !json_message_find(message, &gist))
+	if (message.len <= LONG_OBJECT || !json_message_find(message, &members))
 		return message;
 	scratch->len = 0;
-	json_message_write(&gist, scratch);
+	json_message_write(&members, scratch);
 	memset(buf_room(scratch, TEXT_SLACK), 0, TEXT_SLACK);
 	return buf_slice(scratch);
 }

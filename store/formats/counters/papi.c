@@ -285,11 +285,11 @@ static void take_scalar(struct papi *p, enum papi_place place, struct slice text
 	}
 }
 
-static bool take_closer(struct papi *p, char closer)
+static bool take_closer(struct papi *p, bool array)
 {
 	const struct level_open *inner = &p->open[p->depth - 1];
 
-	if (inner->array != (closer == ']') || p->has_key)
+	if (inner->array != array || p->has_key)
 		return false;
 	if (inner->place == READINGS && !p->has_total)
 		add_value(p, buf_slice(&p->event), S(""));
@@ -300,32 +300,30 @@ static bool take_closer(struct papi *p, char closer)
 	return true;
 }
 
-static bool take_opener(struct papi *p, char opener)
+static bool take_opener(struct papi *p, bool array)
 {
 	const struct level_open *outer = &p->open[p->depth - 1];
 
 	if (p->depth == DEPTH || outer->array == p->has_key)
 		return false;
-	p->open[p->depth] = (struct level_open){ enter(p, outer), opener == '[' };
+	p->open[p->depth] = (struct level_open){ enter(p, outer), array };
 	p->depth++;
 	p->has_key = false;
 	return true;
 }
 
-static bool take_word(struct papi *p, struct slice *in)
+/* A key is told by its place, since its colon may be on the next line. */
+static bool take_word(struct papi *p, struct json_value value, bool ends_line)
 {
 	struct level_open *inner = &p->open[p->depth - 1];
-	struct json_value value;
 
-	if (!json_take(in, &value))
-		return false;
 	if (!inner->array && !p->has_key) {
 		buf_set(&p->key, value.text);
 		p->has_key = true;
 		return value.kind == JSON_KIND_STRING;
 	}
 	/* A bare number at the very end may have lost digits. */
-	if (value.kind != JSON_KIND_STRING && !in->len && p->window->last &&
+	if (value.kind != JSON_KIND_STRING && ends_line && p->window->last &&
 	    p->at + 1 == p->window->count)
 		return false;
 	if (!inner->array)
@@ -337,14 +335,20 @@ static bool take_word(struct papi *p, struct slice *in)
 
 static bool take_token(struct papi *p, struct slice *in)
 {
-	char first = *in->ptr;
+	struct json_value value;
 
-	if (!slice_has(S("{}[],:"), first))
-		return take_word(p, in);
-	*in = slice_from(*in, 1);
-	if (first == '{' || first == '[')
-		return take_opener(p, first);
-	return first == ',' || first == ':' || take_closer(p, first);
+	switch (json_take_token(in, &value)) {
+	case JSON_END:
+		return true;
+	case JSON_OPEN:
+		return take_opener(p, value.kind == JSON_KIND_ARRAY);
+	case JSON_CLOSE:
+		return take_closer(p, value.kind == JSON_KIND_ARRAY);
+	case JSON_BAD:
+		return false;
+	default:
+		return take_word(p, value, !in->len);
+	}
 }
 
 static void abandon(struct papi *p, const char *fault)
@@ -389,7 +393,7 @@ static void read_line(struct papi *p, struct slice line)
 	}
 	if (is_foreign(line))
 		return;
-	for (; line.len && p->depth; line = slice_trim(line))
+	while (line.len && p->depth)
 		if (!take_token(p, &line))
 			abandon(p, "is cut short or is not valid JSON");
 }

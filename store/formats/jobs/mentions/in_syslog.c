@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+#include "text/json_scan.h"
+
 typedef char lanes __attribute__((vector_size(16)));
 
 enum { WINDOW = sizeof(lanes) + 2 };
@@ -58,21 +60,16 @@ static bool is_slurm(struct slice tag)
 	return false;
 }
 
-/* The string that follows a quoted key, still escaped. */
-static struct slice json_value(struct slice text, struct slice key)
+/* The string that follows a quoted key, still escaped. Searching is quicker than walking there. */
+static struct slice string_after(struct slice text, struct slice key)
 {
 	const char *at = slice_find(text, key);
 	struct slice rest = at ? slice_between(at + key.len, slice_end(text)) : S("");
-	size_t n = 0;
+	struct json_value value;
 
-	slice_skip(&rest, S(" "));
-	slice_skip(&rest, S(":"));
-	slice_skip(&rest, S(" "));
-	if (!slice_skip(&rest, S("\"")))
-		return S("");
-	while (n < rest.len && rest.ptr[n] != '"')
-		n += rest.ptr[n] == '\\' ? 2 : 1;
-	return slice_head(rest, n);
+	return json_take_token(&rest, &value) == JSON_SCALAR && value.kind == JSON_KIND_STRING
+		       ? value.text
+		       : S("");
 }
 
 /* RFC 5424 has `PID ID DATA` after the tag. */
@@ -92,8 +89,8 @@ static bool take_rfc5424_fields(struct slice *in)
 bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
 {
 	if (slice_starts(text, S("{"))) {
-		*said = json_value(text, S("\"MESSAGE\""));
-		return is_slurm(json_value(text, S("\"SYSLOG_IDENTIFIER\"")));
+		*said = string_after(text, S("\"MESSAGE\""));
+		return is_slurm(string_after(text, S("\"SYSLOG_IDENTIFIER\"")));
 	}
 
 	struct slice pid;

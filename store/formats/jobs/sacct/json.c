@@ -1,6 +1,6 @@
 /* The reader of sacct --json. It holds one job at a time, so a file may have any size. */
 #include "formats/jobs/sacct/json_job.h"
-#include "parse/csv_row.h"
+#include "text/json_scan.h"
 
 enum { SURE = 99, JOB_BYTES = 32 << 20 };
 
@@ -8,12 +8,12 @@ struct json_jobs {
 	const struct file_info *file;
 	bool bare; /* as jq leaves them: a list of jobs, or one after another */
 
-	size_t depth;
+	size_t depth;            /* of the brackets that are open around the jobs */
 	bool after_key, in_list; /* of "jobs" */
 
 	/* The job that is being gathered. */
-	bool in_job, indented, too_large;
-	size_t job_depth;
+	size_t job_depth; /* of its own open brackets; 0 between jobs */
+	bool indented, too_large;
 	uint64_t first_number;
 	struct buf text;
 };
@@ -78,7 +78,6 @@ static void end_job(struct json_jobs *s, const struct window *window, size_t ind
 {
 	uint32_t lines = (uint32_t)(window->first_number + index - s->first_number + 1);
 
-	s->in_job = false;
 	if (s->too_large) {
 		sink_warn(sink, "the job that ends here has over %d MiB, and makes no record",
 			  JOB_BYTES >> 20);
@@ -91,79 +90,74 @@ static void end_job(struct json_jobs *s, const struct window *window, size_t ind
 		window->infos[i].stamp = (struct stamp){ latest / MICROS, 0, STAMP_UTC };
 }
 
-/* The closing quote of the string that starts at `at`. A string never goes past its line. */
-static const char *string_end(const char *at, const char *end)
+/* Takes what lies between jobs. Returns the brace that starts the next one, or NULL. */
+static const char *find_job(struct json_jobs *s, struct slice *in)
 {
-	for (at++; at < end && *at != '"'; at++)
-		at += *at == '\\' && at + 1 < end;
-	return at < end ? at : end - 1;
-}
+	struct json_value value;
 
-/* Steps inside a bracket, and returns whether that starts a job. */
-static bool enter(struct json_jobs *s, char bracket)
-{
-	bool starts = !s->in_job && bracket == '{' && (s->bare || (s->in_list && s->depth == 2));
-
-	if (s->depth == 1)
-		s->in_list = s->after_key && bracket == '[';
-	if (starts) {
-		s->in_job = true;
-		s->too_large = false;
-		s->job_depth = s->depth;
-		s->text.len = 0;
+	for (enum json_token token; (token = json_take_token(in, &value));) {
+		if (token == JSON_OPEN) {
+			if (value.kind == JSON_KIND_OBJECT &&
+			    (s->bare || (s->in_list && s->depth == 2)))
+				return value.text.ptr;
+			if (s->depth++ == 1)
+				s->in_list = s->after_key && value.kind == JSON_KIND_ARRAY;
+		} else if (token == JSON_CLOSE && s->depth) {
+			s->depth--;
+		}
+		s->after_key = token == JSON_KEY && slice_eq(value.text, S("jobs"));
 	}
-	s->depth++;
-	return starts;
+	return NULL;
 }
 
 static void read_line(struct json_jobs *s, const struct window *window, size_t index,
 		      struct sink *sink)
 {
 	struct slice line = window->lines[index];
-	const char *end = slice_end(line);
-	const char *from = line.ptr;
+	struct slice rest = line;
 
-	for (const char *at = line.ptr; at < end; at++) {
-		if (*at == '"') {
-			const char *start = at;
+	do {
+		const char *from = rest.ptr;
 
-			at = string_end(at, end);
-			s->after_key =
-				s->depth == 1 && slice_eq(slice_between(start, at), S("\"jobs"));
-		} else if ((*at == '{' || *at == '[') && enter(s, *at)) {
-			from = at;
-			s->first_number = window->first_number + index;
+		if (!s->job_depth) {
+			from = find_job(s, &rest);
+			if (!from)
+				return;
+			s->job_depth = 1;
 			s->indented = is_space(*line.ptr);
-		} else if ((*at == '}' || *at == ']') && s->depth && --s->depth == s->job_depth &&
-			   s->in_job) {
-			gather(s, slice_between(from, at + 1));
-			end_job(s, window, index, sink);
+			s->too_large = false;
+			s->first_number = window->first_number + index;
+			s->text.len = 0;
 		}
-	}
-	if (s->in_job)
-		gather(s, slice_between(from, end + 1));
+
+		bool ends = json_skip_nested(&rest, &s->job_depth);
+
+		/* A job that goes on takes the LF with it. */
+		gather(s, slice_between(from, rest.ptr + !ends));
+		if (ends)
+			end_job(s, window, index, sink);
+	} while (rest.len);
 }
 
 static void give_up(struct json_jobs *s, struct sink *sink)
 {
 	sink_warn(sink, "the JSON is cut short%s",
-		  s->in_job ? ", so its last job makes no record" : "");
-	s->in_job = s->in_list = false;
-	s->depth = 0;
+		  s->job_depth ? ", so its last job makes no record" : "");
+	s->in_list = false;
+	s->depth = s->job_depth = 0;
 }
 
 /* A job that the window cuts is read again from the next, so that all its lines get its time. */
 static size_t lines_done(struct json_jobs *s, const struct window *window)
 {
-	if (!s->in_job || s->first_number <= window->first_number)
+	if (!s->job_depth || s->first_number <= window->first_number)
 		return window->count;
 
 	size_t first = s->first_number - window->first_number;
 
 	if (!slice_eq(slice_trim(window->lines[first]), S("{")))
 		return window->count;
-	s->in_job = false;
-	s->depth = s->job_depth;
+	s->job_depth = 0;
 	return first;
 }
 
@@ -174,14 +168,14 @@ static size_t sacct_json_read(void *state, const struct window *window, struct s
 	for (size_t i = 0; i < window->count; i++) {
 		sink_line(sink, i);
 		/* Another dump starts. */
-		if (s->in_job && s->indented && slice_starts(window->lines[i], S("{")))
+		if (s->job_depth && s->indented && slice_starts(window->lines[i], S("{")))
 			give_up(s, sink);
-		if (s->depth || starts_json(window->lines[i]))
+		if (s->job_depth || s->depth || starts_json(window->lines[i]))
 			read_line(s, window, i, sink);
 	}
 	if (!window->last)
 		return lines_done(s, window);
-	if (s->depth && window->count)
+	if ((s->job_depth || s->depth) && window->count)
 		give_up(s, sink);
 	return window->count;
 }

@@ -5,6 +5,7 @@
 #include "text/json_scan.h"
 
 enum { LONGEST_ENTRY = 1000 }; /* lines */
+enum { NESTING = 2 }; /* objects around a field with a known name, as in record.level.name */
 
 enum multiline_form { FORM_NONE, FORM_JSON, FORM_VERBOSE, FORM_EXPORT };
 
@@ -31,7 +32,11 @@ static enum multiline_form form_begun_by(struct slice line)
 		       : FORM_NONE;
 }
 
-/* Sets the count of an entry that starts `available` lines. False if it may go on after them. */
+/*
+ * Sets the count of an entry that starts `available` lines. False if it may go on after them. JSON
+ * ends with its indentation, not its brackets, so that an entry that is cut short takes in no
+ * other.
+ */
 static bool find_end(struct multiline_entry *e, size_t available)
 {
 	for (e->count = 1; e->count < MIN(available, LONGEST_ENTRY); e->count++) {
@@ -48,43 +53,39 @@ static bool find_end(struct multiline_entry *e, size_t available)
 	return e->count == LONGEST_ENTRY;
 }
 
-static bool split_member(struct slice line, struct slice *key, struct json_value *value)
+/* How far the reading of an entry's JSON has come. */
+struct open_objects {
+	size_t depth; /* of brackets, within the entry's own */
+	size_t named; /* how many of the outermost have a known name */
+	const struct field_name *names[NESTING + 1]; /* theirs, from [1] on */
+};
+
+/* Reads the entry's own members, and those of the objects in it that have a known name. */
+static void add_members(struct fields *fields, struct open_objects *open, struct slice line)
 {
-	struct json_value name;
+	const struct field_name *name = NULL; /* of the value that comes next */
+	struct slice key = { 0 };
+	struct json_value value;
 
-	if (!json_take(&line, &name) || name.kind != JSON_KIND_STRING)
-		return false;
-	*key = name.text;
-	line = slice_trim(line);
-	if (!slice_skip(&line, S(":")))
-		return false;
-	if (!json_take(&line, value))
-		value->kind = JSON_KIND_OBJECT;
-	return true;
-}
-
-/* Reads the object's own members, and those of the objects in it that have a known name. */
-static void add_members(struct fields *fields, const struct multiline_entry *e)
-{
-	const struct field_name *parent = NULL;
-	size_t inner = 0;
-
-	for (size_t i = 1; i < e->count; i++) {
-		size_t indent = indent_of(e->lines[i]);
-		bool own = indent == indent_of(e->lines[1]);
-		struct json_value value;
-		struct slice key;
-
-		inner = own ? 0 : inner ? inner : indent;
-		if (!(own || (parent && indent == inner)) ||
-		    !split_member(e->lines[i], &key, &value))
+	for (enum json_token token;
+	     (token = json_take_token(&line, &value)) && token != JSON_BAD;) {
+		if (token == JSON_KEY && open->depth == open->named) {
+			key = value.text;
+			name = field_named(open->names[open->named], key);
 			continue;
-
-		const struct field_name *name = field_named(own ? NULL : parent, key);
-
-		parent = own ? name : parent;
-		if (value.kind == JSON_KIND_STRING || value.kind == JSON_KIND_NUMBER)
+		}
+		if (token == JSON_OPEN) {
+			open->depth++;
+			if (name && value.kind == JSON_KIND_OBJECT && open->named < NESTING)
+				open->names[++open->named] = name;
+		} else if (token == JSON_CLOSE && open->depth) {
+			open->depth--;
+			open->named = MIN(open->named, open->depth);
+		} else if (name &&
+			   (value.kind == JSON_KIND_STRING || value.kind == JSON_KIND_NUMBER)) {
 			fields_add(fields, name, key, value.text);
+		}
+		name = NULL;
 	}
 }
 
@@ -94,7 +95,11 @@ static void add_fields(struct fields *fields, struct slice first, const void *co
 
 	fields->structured = true;
 	if (e->form == FORM_JSON) {
-		add_members(fields, e);
+		struct open_objects open = { 0 };
+
+		/* Line by line, so that one with a stray quote spoils no other. */
+		for (size_t i = 1; i < e->count; i++)
+			add_members(fields, &open, e->lines[i]);
 		return;
 	}
 	if (e->form == FORM_VERBOSE)
