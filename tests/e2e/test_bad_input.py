@@ -98,6 +98,12 @@ def test_a_corrupt_rotation_leaves_a_stored_fragment_alone(store, write, rest):
     assert store.lines() == whole
 
 
+def test_invalid_utf16_is_corrupt(refused, store, write):
+    data = TEXT.decode(errors="replace").encode("utf-16") + b"\0\xd8a\0"
+    assert "corrupt UTF-16" in refused(write("a.log", data))
+    assert stored_besides_the_good(store) == b""
+
+
 def test_tar_gz_with_a_wrong_checksum(refused, write):
     data = bytearray(logs.COMPRESSORS["gz"](logs.tar({"a.log": TEXT})))
     data[-6] ^= 1

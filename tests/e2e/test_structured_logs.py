@@ -69,6 +69,17 @@ def test_fields(store, write, entry, meaning):
     assert store.lines() == text
 
 
+def test_indented_entries_survive_stray_quotes_and_cuts(store, write):
+    def entry(host):
+        return json.dumps({"path": "PATH", "peer": {"host": "other"}, "msg": "hot", "time": ISO,
+                           "log": {"level": "warn"}, "host": host}, indent=2) + "\n"
+    stray = entry("b").replace("PATH", 'a "b {')
+    cut = entry("c")[:entry("c").index('    "level"')]
+    store.ingest(write("a.log", entry("a") + stray + cut + entry("d")))
+    assert [(time, host) for time, host, level in meanings(store) if level == "warning"] == [
+        (T, "a"), (T, "b"), (T, "d")]
+
+
 def test_other_lines_do_not_hurt(store, write):
     store.ingest(write("a.log", f'starting\n\n{{"time":"{ISO}","host":"a","level":"info"}}\n'
                                 '  at main()\n2026-12-25T11:44:23Z [WARN] plain\n'
