@@ -90,31 +90,6 @@ static void written_free(void *object)
 	free(object);
 }
 
-/* The lines that have a say in the node's content. */
-static const struct basis *basis_of(const struct node *node)
-{
-	static const struct basis all;
-	const struct node *dir = node->parent;
-
-	if (!dir || !dir->basis.since)
-		return &all;
-
-	const struct entry *entry = entry_named(dir->type, slice_of(strrchr(node->path, '/') + 1));
-
-	return entry && !entry->unlisted ? &dir->basis : &all;
-}
-
-static int allow_for_removals(const struct node *node, struct rendering *rendering,
-			      struct error *err)
-{
-	int64_t latest = 0;
-
-	if (!rendering->sees_removals && node->type->kind == NODE_FILE)
-		TRY(latest_removal(node->snapshot, basis_of(node), &latest, err));
-	page_uses(rendering, latest);
-	return 0;
-}
-
 static int render(const struct node *node, struct content **out, struct error *err)
 {
 	static const struct content_type type = { .fill = written_fill, .cost = written_cost };
@@ -125,14 +100,43 @@ static int render(const struct node *node, struct content **out, struct error *e
 	TRY(list_entries(node, &w->rendering, err));
 	if (node->type->render)
 		TRY(node->type->render(node, &w->rendering, err));
-	TRY(allow_for_removals(node, &w->rendering, err));
-	w->content.batch_time = w->rendering.batch_time;
 	w->content.mark.size = spool_size(&w->rendering.spool);
 	if (node->type->kind != NODE_DIR)
 		TRY(spool_digest(&w->rendering.spool, &w->content.mark.digest, err));
 	if (w->content.mark.size > LARGE_RENDERING)
 		spool_park(&w->rendering.spool);
 	*out = &TAKE(w)->content;
+	return 0;
+}
+
+/* The lines whose removal may concern the node's content, or NULL for all. */
+static const struct removal_scope *scope_of(const struct node *node)
+{
+	const struct node *dir = node->parent;
+
+	if (!dir || !dir->scope.since)
+		return NULL;
+
+	const struct entry *entry = entry_named(dir->type, slice_of(strrchr(node->path, '/') + 1));
+
+	return entry && !entry->unlisted ? &dir->scope : NULL;
+}
+
+/* Runs the view, and gives the content the time of what that and the node's lookup read. */
+static int make_content(const struct node *node, struct content **out, struct error *err)
+{
+	AUTO_DROP struct content *content = NULL;
+	MTIME_RECORD;
+
+	mtime_note(node->inputs);
+	TRY((node->type->open ? node->type->open : render)(node, &content, err));
+	if (mtime_recorded().unseen_removals && node->type->kind == NODE_FILE)
+		TRY(mtime_note_removals(node->snapshot, scope_of(node), err));
+	else
+		mtime_note_erasures(node->snapshot, scope_of(node));
+	content->batch_time = mtime_recorded().batch_time;
+	content->generation = node->snapshot->generation;
+	*out = TAKE(content);
 	return 0;
 }
 
@@ -143,10 +147,7 @@ int node_content(const struct node *node, struct content **out, struct error *er
 
 	if (!content || content->generation != node->snapshot->generation) {
 		shared_drop(TAKE(content));
-		TRY((node->type->open ? node->type->open : render)(node, &content, err));
-		content->batch_time =
-			MAX(content->batch_time, latest_erasure(node->snapshot, basis_of(node)));
-		content->generation = node->snapshot->generation;
+		TRY(make_content(node, &content, err));
 		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
 			cached_put(&place, content, content->type->cost(content));
 	}

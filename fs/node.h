@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/mtime_inputs.h"
 #include "base/spool.h"
 #include "db/catalog/removal_log.h"
 #include "fs/tree.h"
@@ -26,15 +27,16 @@ struct node {
 	char *path;
 	size_t cost;   /* lookup() adds the size of anything large that it attaches */
 	bool passable; /* as in its row */
-	/* Optional: the lines that have a say in the files that this directory lists. */
-	struct basis basis;
+	/* Optional: only removals of these lines concern the files that this directory lists. */
+	struct removal_scope scope;
 	/* A child starts with its parent's values of these. */
 	const struct tree_options *options;
 	struct snapshot *snapshot;
-	struct query *query; /* the lines that it stands for; NULL is all */
-	const void *data;    /* a shared object of the view's choosing */
-	const void *row;     /* something static: the `row` of its entry, if that has one */
-	enum access access;  /* that of its entry or key; so a key's values have the key's */
+	struct query *query;        /* the lines that it stands for; NULL is all */
+	const void *data;           /* a shared object of the view's choosing */
+	const void *row;            /* something static: the `row` of its entry, if that has one */
+	struct mtime_inputs inputs; /* what was read to look it up, and the names above it */
+	enum access access;         /* that of its entry or key; so a key's values have the key's */
 };
 
 /* For lookup(): each takes over the caller's hold. */
@@ -44,8 +46,6 @@ void node_set_data(struct node *node, const void *data);
 /* A file or a listing while it is written. */
 struct rendering {
 	struct spool spool;
-	int64_t batch_time;
-	bool sees_removals; /* `batch_time` also covers the inputs that have died */
 	struct slice
 		cut_name; /* if set, rendering_list() writes only the value that has this name */
 };
@@ -58,12 +58,6 @@ static inline struct buf *rendering_text(struct rendering *rendering)
 
 void rendering_release(struct rendering *rendering);
 int rendering_drain(struct rendering *rendering, struct error *err);
-
-/* Notes a batch among the page's inputs, for its mtime. */
-static inline void page_uses(struct rendering *rendering, int64_t batch_time)
-{
-	rendering->batch_time = MAX(rendering->batch_time, batch_time);
-}
 
 /* Adds a directory entry for a value, under the name that escape_name() gives it. */
 int rendering_list(struct rendering *rendering, enum node_kind kind, struct slice value,

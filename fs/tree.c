@@ -113,6 +113,7 @@ static struct node *node_new(struct snapshot *snapshot, const struct node *paren
 		node->data = shared_hold(parent->data);
 		node->row = parent->row;
 		node->access = parent->access;
+		node->inputs = parent->inputs;
 		node->options = parent->options;
 	}
 	return node;
@@ -183,6 +184,7 @@ static int restore_name(const struct node *dir, struct slice cut, struct buf *wh
 			struct error *err)
 {
 	AUTO(rendering_release) struct rendering rendering = { .cut_name = cut };
+	MTIME_IGNORE; /* the other names in the listing have no say in this one's files */
 
 	TRY(dir->type->render(dir, &rendering, err));
 	vec_each(c, rendering_text(&rendering)) {
@@ -214,6 +216,17 @@ static int find_child(const struct node *dir, struct slice name, struct node *ch
 	return dir->type->lookup(dir, whole.len ? buf_slice(&whole) : name, child, err);
 }
 
+/* The same, and adds what that read to the inputs that the child has from its parent. */
+static int look_up(const struct node *dir, struct slice name, struct node *child, struct error *err)
+{
+	MTIME_RECORD;
+
+	TRY(find_child(dir, name, child, err));
+	mtime_note(child->inputs);
+	child->inputs = mtime_recorded();
+	return 0;
+}
+
 /* Replaces *node by its child whose path is `path`. */
 static int descend(struct tree *tree, struct node **node, struct slice path, struct slice name,
 		   struct error *err)
@@ -224,7 +237,7 @@ static int descend(struct tree *tree, struct node **node, struct slice path, str
 	if (!child || child->snapshot != snapshot) {
 		shared_drop(child);
 		child = node_new(snapshot, *node, path);
-		TRY(find_child(*node, name, child, err));
+		TRY(look_up(*node, name, child, err));
 		if (child->type->kind == NODE_DIR)
 			cache_put(tree->directories, path, child,
 				  NODE_COST + path.len + child->cost);

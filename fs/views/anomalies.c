@@ -106,11 +106,9 @@ static int anomalies_render(const struct node *node, struct rendering *rendering
 	AUTO_DROP struct scoring *scoring = NULL;
 	AUTO_TALLY tally = { TALLY_TEMPLATES | TALLY_TIMES };
 
-	TRY(page_selection(node, rendering, &selection, err));
-	if (selection->spans.len) {
+	TRY(node_selection(node, &selection, err));
+	if (selection->spans.len)
 		TRY(scoring_get(node->snapshot, &scoring, err));
-		page_uses(rendering, scoring->language->batch_time);
-	}
 
 	AUTO(ranking_release) struct anomaly_ranking r = { selection, scoring };
 

@@ -91,13 +91,13 @@ static int write_days(const struct breakdown_writer *w, const struct tally *tall
 static int write_sources(const struct breakdown_writer *w, const struct tally *tally,
 			 struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
+	AUTO_BUF source = { 0 };
 
 	for (uint32_t id = 0; id < tally->sources.len; id++) {
 		if (!tally->sources.at[id].lines)
 			continue;
-		TRY(source_get(w->snapshot, id, &source, err));
-		TRY(put_row(w, slice_of(source.name), &tally->sources.at[id], err));
+		TRY(source_name(w->snapshot, id, &source, err));
+		TRY(put_row(w, buf_slice(&source), &tally->sources.at[id], err));
 	}
 	return 0;
 }
@@ -162,7 +162,7 @@ static int write_rows(const struct breakdown *breakdown, const struct node *node
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_TALLY tally = { breakdown->part | (w->table ? TALLY_TIMES : 0) };
 
-	TRY(page_selection(node, w->rendering, &selection, err));
+	TRY(node_selection(node, &selection, err));
 	TRY(tally_run(&tally, selection, err));
 	return breakdown->write(w, &tally, err);
 }
@@ -201,7 +201,7 @@ static int token_counts_render(const struct node *node, struct rendering *render
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(node, rendering, &selection, err));
+	TRY(node_selection(node, &selection, err));
 	buf_adds(rendering_text(rendering), "token\tlines\n");
 	return selection_word_counts(selection, put_token, rendering, err);
 }

@@ -4,7 +4,7 @@ static int count_render(const struct node *node, struct rendering *rendering, st
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(node, rendering, &selection, err));
+	TRY(node_selection(node, &selection, err));
 	buf_add_decimal(rendering_text(rendering), selection->total.lines_end);
 	buf_addc(rendering_text(rendering), '\n');
 	return 0;

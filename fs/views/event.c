@@ -46,11 +46,11 @@ int event_name_source(struct event_memo *memo, const struct snapshot *snapshot, 
 	if (memo->source_plus_one == id + 1)
 		return 0;
 
-	AUTO_SOURCE source = { 0 };
+	AUTO_BUF name = { 0 };
 
-	TRY(source_get(snapshot, id, &source, err));
+	TRY(source_name(snapshot, id, &name, err));
 	memo->source.len = 0;
-	escape(&memo->source, slice_of(source.name));
+	escape(&memo->source, buf_slice(&name));
 	memo->source_plus_one = id + 1;
 	return 0;
 }

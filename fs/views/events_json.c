@@ -18,7 +18,6 @@ struct objects {
 	struct interner names;
 	const struct segment *segment;
 	VEC(struct mention) mentions; /* in its selected lines, by line and name, none twice */
-	int64_t batch_time;           /* the latest behind their jobs */
 };
 
 static void objects_release(void *state)
@@ -122,7 +121,6 @@ static int add_mentions(const struct job *job, void *context, UNUSED struct erro
 	const struct segment *segment = w->scan.segment;
 	struct objects *o = w->state;
 	uint32_t name = intern(&o->names, slice_of(job->name));
-	size_t had = o->mentions.len;
 
 	vec_each(held, &job->claims) {
 		uint64_t first = held->line - segment->id;
@@ -132,8 +130,6 @@ static int add_mentions(const struct job *job, void *context, UNUSED struct erro
 				vec_push(&o->mentions,
 					 (struct mention){ (uint32_t)first + i, name });
 	}
-	if (o->mentions.len > had)
-		o->batch_time = MAX(o->batch_time, job_listed_time(job));
 	return 0;
 }
 
@@ -146,7 +142,6 @@ static int load_mentions(struct row_writer *w, struct error *err)
 		return 0;
 	o->segment = NULL;
 	o->mentions.len = 0;
-	o->batch_time = 0;
 	intern_clear(&o->names);
 	TRY(jobs_in_lines(w->scan.snapshot, w->scan.segment, w->set, add_mentions, w, err));
 	if (o->mentions.len > 1)
@@ -160,7 +155,7 @@ static int load_mentions(struct row_writer *w, struct error *err)
 	return 0;
 }
 
-static int mix_jobs(struct row_writer *w, struct rows_version *version, struct error *err)
+static int mix_jobs(struct row_writer *w, uint64_t *digest, struct error *err)
 {
 	const struct objects *o = w->state;
 
@@ -172,9 +167,8 @@ static int mix_jobs(struct row_writer *w, struct rows_version *version, struct e
 			continue;
 		TRY(line_serial(w->scan.snapshot->store, w->scan.segment, mention->line, &serial,
 				err));
-		version->digest += slice_hash(intern_text(&o->names, mention->job), serial);
+		*digest += slice_hash(intern_text(&o->names, mention->job), serial);
 	}
-	version->batch_time = MAX(version->batch_time, o->batch_time);
 	return 0;
 }
 

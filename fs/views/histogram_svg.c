@@ -140,7 +140,7 @@ static int histogram_render(const struct node *node, struct rendering *rendering
 	AUTO_BUF title = { 0 };
 	struct buf *out = rendering_text(rendering);
 
-	TRY(page_selection(node, rendering, &selection, err));
+	TRY(node_selection(node, &selection, err));
 	TRY(histogram_run(&h, selection, MOST_BARS, err));
 	screen_fit(&title, slice_of(node->parent->path), TITLE_COLUMNS);
 	svg_open(out, WIDTH, HEIGHT, buf_string(&title));

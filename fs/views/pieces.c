@@ -26,10 +26,9 @@ static int pieces_open(const struct node *node, struct content **out, struct err
 
 	TRY(language_get_vocabulary(node->snapshot, &language, err));
 
-	struct rows_version version = { language->digest, language->batch_time };
-
 	return rows_open_with(node, &format,
-			      (struct rows_basis){ language, version, language->cost }, out, err);
+			      (struct rows_basis){ language, language->digest, language->cost },
+			      out, err);
 }
 
 const struct node_type pieces_type = { NODE_FILE, .open = pieces_open };
@@ -56,7 +55,6 @@ static int vocabulary_render(const struct node *node, struct rendering *renderin
 	AUTO_LEARNED learned = { 0 };
 
 	TRY(learned_get(node->snapshot, LEARNED_VOCABULARY + 1, &learned, err));
-	page_uses(rendering, learned.batch_time);
 	buf_add(rendering_text(rendering), buf_slice(&learned.parts[LEARNED_VOCABULARY]));
 	return 0;
 }

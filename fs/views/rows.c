@@ -13,8 +13,9 @@ struct rows {
 	const struct row_format *format;
 	struct selection *selection;
 	struct rows_basis basis;
-	uint64_t *ends;                /* the offset after each span; NULL for a verbatim format */
-	struct rows_version *versions; /* up to each span; NULL unless the rows name jobs */
+	uint64_t *ends; /* the offset after each span; NULL for a verbatim format */
+	uint64_t *
+		digests; /* of the lines and their jobs' names up to each span; NULL without jobs */
 };
 
 struct position {
@@ -82,11 +83,11 @@ static uint64_t span_start(const struct rows *rows, size_t span)
 	return rows->ends ? rows->ends[span - 1] : rows->selection->spans.at[span - 1].bytes_end;
 }
 
-static struct rows_version version_before(const struct rows *rows, size_t span)
+static uint64_t digest_before_span(const struct rows *rows, size_t span)
 {
-	if (span && rows->versions)
-		return rows->versions[span - 1];
-	return (struct rows_version){ selection_before(rows->selection, span).digest };
+	if (span && rows->digests)
+		return rows->digests[span - 1];
+	return selection_before(rows->selection, span).digest;
 }
 
 static size_t span_at(const struct rows *rows, uint64_t offset)
@@ -203,7 +204,7 @@ static size_t rows_cost(const struct content *content)
 	const struct selection *selection = rows_selection(content);
 
 	return selection_cost(selection) + rows_of(content)->basis.cost +
-	       selection->spans.len * (sizeof(uint64_t) + sizeof(struct rows_version));
+	       selection->spans.len * 2 * sizeof(uint64_t);
 }
 
 /* The digest of the rows before this offset, which lies inside a span. 0 if it is inside a row. */
@@ -217,17 +218,15 @@ static int digest_before(const struct rows *rows, struct position *p, uint64_t o
 	if (p->offset != offset || p->line == SEGMENT_LINES)
 		return 0;
 
-	struct rows_version version = version_before(rows, p->span);
+	*digest = digest_before_span(rows, p->span);
 
 	p->set.words[p->line / 64] &= ((uint64_t)1 << p->line % 64) - 1;
 	for (uint32_t w = p->line / 64 + 1; w < p->set.size; w++)
 		p->set.words[w] = 0;
 	put_bitmap_runs(&runs, p->set.words, p->set.size);
-	TRY(lines_digest(scan->snapshot->store, scan->segment, buf_slice(&runs), &version.digest,
-			 err));
+	TRY(lines_digest(scan->snapshot->store, scan->segment, buf_slice(&runs), digest, err));
 	if (rows->format->mix_jobs)
-		TRY(rows->format->mix_jobs(p->writer, &version, err));
-	*digest = version.digest;
+		TRY(rows->format->mix_jobs(p->writer, digest, err));
 	return 1;
 }
 
@@ -239,7 +238,7 @@ static bool rows_continue(const struct content *content, struct mark earlier)
 	struct error ignored;
 
 	if (span_start(rows, span) == earlier.size)
-		return version_before(rows, span).digest == earlier.digest;
+		return digest_before_span(rows, span) == earlier.digest;
 
 	/* The segment that the earlier rows ended with has been merged. */
 	struct position *p = position_open(content);
@@ -260,7 +259,7 @@ static void rows_free(void *object)
 	shared_drop(rows->selection);
 	shared_drop(rows->basis.object);
 	free(rows->ends);
-	free(rows->versions);
+	free(rows->digests);
 	free(rows);
 }
 
@@ -301,13 +300,12 @@ static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
 static int measure_span(struct rows *rows, size_t span, const struct rows *earlier,
 			struct row_writer *w, struct error *err)
 {
-	struct rows_version *version = &rows->versions[span];
+	uint64_t *digest = &rows->digests[span];
 
-	*version = version_before(rows, span);
-	version->digest += rows->selection->spans.at[span].digest -
-			   selection_before(rows->selection, span).digest;
-	TRY(rows->format->mix_jobs(w, version, err));
-	if (earlier && earlier->versions[span].digest == version->digest) {
+	*digest = digest_before_span(rows, span) + rows->selection->spans.at[span].digest -
+		  selection_before(rows->selection, span).digest;
+	TRY(rows->format->mix_jobs(w, digest, err));
+	if (earlier && earlier->digests[span] == *digest) {
 		rows->ends[span] = earlier->ends[span];
 		return 0;
 	}
@@ -354,12 +352,14 @@ static int measure_apart(struct rows *rows, size_t first, struct row_writer *w, 
 	return status;
 }
 
-static int measure(struct rows *rows, const struct rows *earlier, struct error *err)
+/* `earlier`, if not NULL, is what the place in the cache had. */
+static int measure(struct rows *rows, const struct rows *earlier, const struct cached *place,
+		   struct error *err)
 {
 	const struct selection *selection = rows->selection;
 	AUTO(row_writer_free_p)
 	struct row_writer *w = writer_for(rows);
-	bool alike = earlier && earlier->basis.version.digest == rows->basis.version.digest;
+	bool alike = earlier && earlier->basis.digest == rows->basis.digest;
 	size_t known = alike ? common_spans(selection, earlier->selection) : 0;
 	size_t span = 0;
 	struct lineset set;
@@ -367,15 +367,16 @@ static int measure(struct rows *rows, const struct rows *earlier, struct error *
 	w->set = &set;
 	rows->ends = xcalloc(selection->spans.len + 1, sizeof(*rows->ends));
 	if (rows->format->mix_jobs)
-		rows->versions = xcalloc(selection->spans.len + 1, sizeof(*rows->versions));
+		rows->digests = xcalloc(selection->spans.len + 1, sizeof(*rows->digests));
 	if (known &&
-	    (!rows->versions || same_jobs(earlier->selection->snapshot, selection->snapshot))) {
+	    (!rows->digests || same_jobs(earlier->selection->snapshot, selection->snapshot))) {
+		cached_reuse(place);
 		span = known;
 		memcpy(rows->ends, earlier->ends, known * sizeof(*rows->ends));
-		if (rows->versions)
-			memcpy(rows->versions, earlier->versions, known * sizeof(*rows->versions));
+		if (rows->digests)
+			memcpy(rows->digests, earlier->digests, known * sizeof(*rows->digests));
 	}
-	if (!rows->versions)
+	if (!rows->digests)
 		return measure_apart(rows, span, w, err);
 	for (; span < selection->spans.len; span++) {
 		TRY(selection_span(selection, span, &w->scan, &set, err));
@@ -410,16 +411,12 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 	shared_hold(basis.object);
 	TRY(node_selection(node, &rows->selection, err));
 	if (!format->verbatim)
-		TRY(measure(rows, earlier, err));
+		TRY(measure(rows, earlier, &place, err));
 
-	struct rows_version version = version_before(rows, rows->selection->spans.len);
+	uint64_t digest = digest_before_span(rows, rows->selection->spans.len) ^ basis.digest;
 
-	version.digest ^= basis.version.digest;
-	version.batch_time = MAX(version.batch_time, basis.version.batch_time);
 	rows->content.type = &types[format->measure != NULL];
-	rows->content.mark =
-		(struct mark){ span_start(rows, rows->selection->spans.len), version.digest };
-	rows->content.batch_time = MAX(rows->selection->input_time, version.batch_time);
+	rows->content.mark = (struct mark){ span_start(rows, rows->selection->spans.len), digest };
 	rows->content.grows = !basis.object;
 	if (!format->verbatim)
 		cached_put(&place, rows, rows_cost(&rows->content));

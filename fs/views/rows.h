@@ -14,12 +14,6 @@ struct row_writer {
 	uint32_t sizes[PAGE_LINES];
 };
 
-/* Stands for some rows' lines and the names of their jobs. */
-struct rows_version {
-	uint64_t digest;
-	int64_t batch_time;
-};
-
 struct row_format {
 	const char *name;
 	/* Optional: a zeroed state of this size for each writer, and what releases its members. */
@@ -32,8 +26,8 @@ struct row_format {
 	int (*measure)(struct row_writer *w, const struct lineset *set, uint32_t page,
 		       const uint32_t **sizes, struct error *err);
 	bool verbatim; /* a row is its line, so the selection knows the sizes */
-	/* For rows that name jobs, which a later batch may rename: adds those of the set. */
-	int (*mix_jobs)(struct row_writer *w, struct rows_version *version, struct error *err);
+	/* For rows that name jobs, which a later batch may rename: adds the set's to a digest. */
+	int (*mix_jobs)(struct row_writer *w, uint64_t *digest, struct error *err);
 };
 
 extern const struct row_format events_format;
@@ -57,11 +51,11 @@ int row_writer_measure(struct row_writer *w, const struct lineset *set, uint32_t
 int rows_open(const struct node *node, const struct row_format *format, struct content **out,
 	      struct error *err);
 
-/* What rows depend on beside their lines. */
+/* What rows are read with beside their lines, such as a vocabulary. */
 struct rows_basis {
 	const void *object; /* shared; the content holds it */
-	struct rows_version version;
-	size_t cost; /* of the object */
+	uint64_t digest;    /* of the object */
+	size_t cost;        /* of the object */
 };
 
 /* The same for rows that another basis would change. Their file is replaced, and never grows. */

@@ -42,8 +42,7 @@ static int scores_open(const struct node *node, struct content **out, struct err
 	TRY(scoring_get(node->snapshot, &scoring, err));
 
 	const struct language *language = scoring->language;
-	struct rows_basis basis = { scoring,
-				    { language->digest, language->batch_time },
+	struct rows_basis basis = { scoring, language->digest,
 				    normal_cost(scoring->normal) + language->normal.len };
 
 	return rows_open_with(node, &format, basis, out, err);

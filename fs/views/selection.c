@@ -213,12 +213,3 @@ int node_selection(const struct node *node, struct selection **out, struct error
 	cached_put(&place, *out, selection_cost(*out));
 	return 0;
 }
-
-int page_selection(const struct node *node, struct rendering *rendering, struct selection **out,
-		   struct error *err)
-{
-	TRY(node_selection(node, out, err));
-	page_uses(rendering, (*out)->input_time);
-	rendering->sees_removals = true;
-	return 0;
-}

@@ -49,6 +49,3 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 
 /* The lines that a node stands for, held for the caller. Its files share one answer. */
 int node_selection(const struct node *node, struct selection **out, struct error *err);
-/* The same for a view that writes a page from them. */
-int page_selection(const struct node *node, struct rendering *rendering, struct selection **out,
-		   struct error *err);

@@ -103,7 +103,6 @@ static int status_render(const struct node *node, struct rendering *rendering, s
 	uint32_t sources = 0;
 
 	TRY(node_selection(node, &all, err));
-	page_uses(rendering, snapshot->latest_batch);
 	TRY(count_sources(snapshot, &sources, err));
 	describe_store(all, sources, rendering_text(rendering));
 	TRY(describe_learned(snapshot, rendering_text(rendering), err));

@@ -22,10 +22,9 @@ void summary_release(struct summary *s)
 	histogram_release(&s->histogram);
 }
 
-int summary_count(struct summary *s, const struct node *node, struct rendering *rendering,
-		  struct error *err)
+int summary_count(struct summary *s, const struct node *node, struct error *err)
 {
-	TRY(page_selection(node, rendering, &s->selection, err));
+	TRY(node_selection(node, &s->selection, err));
 	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES | TALLY_TEMPLATES;
 	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
 }
@@ -214,7 +213,7 @@ int summary_add_leaders(const struct summary *s, struct buf *out, struct error *
 	const struct tally *tally = &s->histogram.tally;
 	AUTO(leaders_release) struct leaders hosts = { "Hosts" };
 	AUTO(leaders_release) struct leaders sources = { "Sources" };
-	AUTO_SOURCE source = { 0 };
+	AUTO_BUF source = { 0 };
 
 	for (uint32_t id = 1; id < tally->hosts.len; id++)
 		if (leaders_count(&hosts, tally->hosts.at[id].lines))
@@ -223,8 +222,8 @@ int summary_add_leaders(const struct summary *s, struct buf *out, struct error *
 	for (uint32_t id = 0; id < tally->sources.len; id++) {
 		if (!leaders_count(&sources, tally->sources.at[id].lines))
 			continue;
-		TRY(source_get(snapshot, id, &source, err));
-		leaders_offer(&sources, tally->sources.at[id].lines, slice_of(source.name));
+		TRY(source_name(snapshot, id, &source, err));
+		leaders_offer(&sources, tally->sources.at[id].lines, buf_slice(&source));
 	}
 	for (size_t row = 0; sources.len && row <= MAX(hosts.len, sources.len); row++) {
 		buf_adds(out, row ? "" : "\n");
@@ -260,7 +259,7 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 	AUTO_SUMMARY s = { 0 };
 	struct buf *out = rendering_text(rendering);
 
-	TRY(summary_count(&s, node, rendering, err));
+	TRY(summary_count(&s, node, err));
 	screen_wrap(out, slice_of(node->parent->path), 0, PATH_ROWS);
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);

@@ -15,10 +15,8 @@ struct summary {
 void summary_release(struct summary *s);
 #define AUTO_SUMMARY AUTO(summary_release) struct summary
 
-/* Counts the node's lines into `s`, which starts as zero, and notes them among the page's inputs.
- */
-int summary_count(struct summary *s, const struct node *node, struct rendering *rendering,
-		  struct error *err);
+/* Counts the node's lines into `s`, which starts as zero. */
+int summary_count(struct summary *s, const struct node *node, struct error *err);
 
 /* How many lines, their span and their levels. */
 void summary_add_totals(const struct summary *s, struct buf *out);

@@ -66,16 +66,16 @@ static int search(struct example *best, const struct summary *s, struct scan *sc
 static int quote(struct buf *out, const char *heading, const struct example *example,
 		 struct scan *scan, struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
+	AUTO_BUF source = { 0 };
 	AUTO_BUF text = { 0 };
 	struct event event;
 
 	scan_segment(scan, example->segment);
 	TRY(event_read(scan, example->line, &event, err));
-	TRY(source_get(scan->snapshot, event.source, &source, err));
+	TRY(source_name(scan->snapshot, event.source, &source, err));
 	TRY(scan_line(scan, example->line, &text, err));
 	buf_printf(out, "%s  ", heading);
-	screen_fit_end(out, slice_of(source.name), SOURCE_COLUMNS);
+	screen_fit_end(out, buf_slice(&source), SOURCE_COLUMNS);
 	buf_printf(out, ":%" PRIu64, event.number);
 	if (event.time != TIME_NONE)
 		buf_printf(out, "  %s", moment_label(event.time / MICROS).text);

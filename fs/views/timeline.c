@@ -181,9 +181,7 @@ static int timeline_open(const struct node *node, struct content **out, struct e
 
 	struct timeline *t = NEW(struct timeline);
 
-	t->content = (struct content){ .type = &type,
-				       .mark = events->mark,
-				       .batch_time = events->batch_time };
+	t->content = (struct content){ .type = &type, .mark = events->mark };
 	t->events = events;
 	t->order = time_order_get(node, rows_selection(events));
 	shared_init(&t->content.shared, timeline_free);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/cancel.h"
+#include "base/mtime_inputs.h"
 #include "base/spare_thread.h"
 
 enum { FEW_STEPS = 4 }; /* not worth a thread */
@@ -13,6 +14,7 @@ struct team {
 	parallel_step *step;
 	void *context;
 	struct cancel_question question;
+	struct mtime_inputs helper_inputs;
 	int helper_status;
 	struct error helper_error;
 };
@@ -33,9 +35,11 @@ static int work(struct team *t, unsigned member, struct error *err)
 static void help(void *context)
 {
 	struct team *t = context;
+	MTIME_RECORD;
 
 	cancel_watch(t->question.cancelled, t->question.context);
 	t->helper_status = work(t, 1, &t->helper_error);
+	t->helper_inputs = mtime_recorded();
 	cancel_watch(NULL, NULL);
 }
 
@@ -48,6 +52,7 @@ int parallel_for(size_t first, size_t end, parallel_step *step, void *context, s
 
 	if (helped)
 		task_finish(&task);
+	mtime_note(t.helper_inputs);
 	if (status >= 0 && t.helper_status < 0)
 		*err = t.helper_error;
 	return status < 0 ? status : t.helper_status;

@@ -5,6 +5,12 @@
 
 #include "db/store.h"
 
+struct cached_object {
+	struct shared shared;
+	const void *object;
+	struct mtime_inputs inputs;
+};
+
 struct cached cached_at(const struct store *store, enum cached_kind kind, const char *fmt, ...)
 {
 	AUTO_FREE char *name = NULL;
@@ -14,20 +20,48 @@ struct cached cached_at(const struct store *store, enum cached_kind kind, const 
 	if (vasprintf(&name, fmt, args) < 0)
 		out_of_memory();
 	va_end(args);
-	return (struct cached){ store_cache(store), xprintf("%c%s", kind, name) };
+	return (struct cached){ store_cache(store), xprintf("%c%s", kind, name),
+				.interrupted = mtime_begin(true) };
 }
 
 void cached_release(struct cached *place)
 {
+	struct mtime_inputs read = mtime_recorded();
+
+	mtime_resume(&place->interrupted);
+	mtime_note(read);
+	mtime_note(place->found);
 	free(place->key);
 }
 
-void *cached_get(const struct cached *place)
+void *cached_get(struct cached *place)
 {
-	return cache_get(place->cache, slice_of(place->key));
+	AUTO_DROP struct cached_object *kept = cache_get(place->cache, slice_of(place->key));
+
+	if (!kept)
+		return NULL;
+	place->found = kept->inputs;
+	return shared_hold(kept->object);
 }
 
-void cached_put(const struct cached *place, const void *object, size_t cost)
+static void cached_object_free(void *kept)
 {
-	cache_put(place->cache, slice_of(place->key), object, cost);
+	shared_drop(((struct cached_object *)kept)->object);
+	free(kept);
+}
+
+void cached_put(struct cached *place, const void *object, size_t cost)
+{
+	AUTO_DROP struct cached_object *kept = NEW(struct cached_object);
+
+	shared_init(&kept->shared, cached_object_free);
+	kept->object = shared_hold(object);
+	kept->inputs = mtime_recorded();
+	place->found = (struct mtime_inputs){ 0 };
+	cache_put(place->cache, slice_of(place->key), kept, sizeof(*kept) + cost);
+}
+
+void cached_reuse(const struct cached *place)
+{
+	mtime_note(place->found);
 }

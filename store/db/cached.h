@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cache.h"
+#include "base/mtime_inputs.h"
 
 struct store;
 
@@ -25,10 +26,16 @@ enum cached_kind {
 	CACHED_JOB_ACCESS,
 };
 
-/* The place of one object in a store's cache, whether or not it is there. */
+/*
+ * The place of one object in a store's cache, whether or not it is there. It also records what is
+ * read from cached_at() until cached_put(), and keeps that with the object (base/mtime_inputs.h).
+ * At its release it notes the inputs of the object that was put, or else of the one that was found.
+ */
 struct cached {
 	struct cache *cache;
 	char *key;
+	struct mtime_inputs found; /* of what cached_get() gave */
+	struct mtime_recording interrupted;
 };
 
 /* The formatted text tells it from the others of its kind. */
@@ -38,5 +45,7 @@ void cached_release(struct cached *place);
 #define AUTO_CACHED AUTO(cached_release) struct cached
 
 /* As cache_get() and cache_put(). */
-void *cached_get(const struct cached *place);
-void cached_put(const struct cached *place, const void *object, size_t cost);
+void *cached_get(struct cached *place);
+void cached_put(struct cached *place, const void *object, size_t cost);
+/* Says that the object to be put takes over parts of the outdated one that was found. */
+void cached_reuse(const struct cached *place);

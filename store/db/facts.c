@@ -2,7 +2,9 @@
 
 #include "base/cancel.h"
 #include "base/heap.h"
+#include "base/mtime_inputs.h"
 #include "db/segment/key_table.h"
+#include "db/segment/line_stamps.h"
 #include "db/union/union.h"
 #include "facts/live_part.h"
 
@@ -195,7 +197,7 @@ static int advance(struct facts *f, struct error *err)
 	return open_due(f, err);
 }
 
-int facts_next(struct facts *f, struct fact *out, struct error *err)
+static int next_live(struct facts *f, struct fact *out, struct error *err)
 {
 	for (;;) {
 		TRY(advance(f, err));
@@ -221,6 +223,18 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 		f->loss_time =
 			MAX(f->loss_time, snapshot_death(f->snapshot, top->segment->id + line));
 	}
+}
+
+int facts_next(struct facts *f, struct fact *out, struct error *err)
+{
+	int found = next_live(f, out, err);
+	int64_t batch_time = 0;
+
+	if (found > 0 && mtime_would_rise(out->segment->batch_time))
+		TRY(line_batch_time(f->snapshot->store, out->segment, out->line, &batch_time, err));
+	/* A stand-in (facts/live_part.h) has dropped its dead samples without a trace. */
+	mtime_note((struct mtime_inputs){ MAX(batch_time, f->loss_time), .unseen_removals = true });
+	return found;
 }
 
 int64_t facts_loss_time(const struct facts *f)

@@ -2,8 +2,10 @@
 
 #include "base/cancel.h"
 #include "base/hostlist.h"
+#include "base/mtime_inputs.h"
 #include "db/facts.h"
 #include "db/segment/chunk.h"
+#include "jobs/load.h"
 
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };
@@ -42,6 +44,7 @@ int candidates_from_lines(struct candidates *leads, const struct segment *segmen
 	AUTO_BUF added = { 0 };
 	struct fact fact;
 	int found;
+	MTIME_SKIM;
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		if (fact.key.len != JOB_KEY_BYTES)
@@ -133,6 +136,7 @@ int candidates_from_spans(struct candidates *leads, const struct host_intervals 
 			  nodes_test *test, void *context, struct error *err)
 {
 	struct span_search search = { leads, times, test, context };
+	MTIME_SKIM;
 
 	for (int span_class = 0; span_class < SPAN_CLASSES && times->len; span_class++)
 		TRY(search_class(&search, span_class, err));
@@ -154,7 +158,14 @@ int candidates_follow(struct candidates *leads, job_visitor *visit, void *contex
 			continue;
 		memcpy(key.bytes, bytes.ptr, JOB_KEY_BYTES);
 		TRY(cancel_check(err));
-		TRY(jobs_at(leads->snapshot, &key, visit, context, err));
+		TRY(jobs_skim_at(leads->snapshot, &key, visit, context, err));
 	}
 	return found;
+}
+
+int job_match_visit(const struct job_match *match, match_visitor *visit, void *context,
+		    struct error *err)
+{
+	mtime_note_batch(match->job->batch_time);
+	return visit(match, context, err);
 }

@@ -3,7 +3,7 @@
 
 #include "base/sorter.h"
 #include "facts/job/span.h"
-#include "jobs/job.h"
+#include "jobs/joins.h"
 #include "query/host_query.h"
 
 /* Set `snapshot`; the rest starts as zero. */
@@ -33,3 +33,7 @@ int candidates_from_spans(struct candidates *leads, const struct host_intervals 
 /* Visits the jobs that the keys lead to. One that has a raw id may come twice. */
 int candidates_follow(struct candidates *leads, job_visitor *visit, void *context,
 		      struct error *err);
+
+/* Hands a candidate that has proved to match to the join's caller, as an input of its mtime. */
+int job_match_visit(const struct job_match *match, match_visitor *visit, void *context,
+		    struct error *err);

@@ -55,6 +55,7 @@ static void add_suffix(struct buf *name, const struct jobs *jobs, const struct j
 	buf_add_decimal(name, job->incarnation + 1);
 }
 
+/* The batch that brought the last of them, and so gave them their suffixes. */
 static int64_t last_arrival(const struct jobs *jobs)
 {
 	int64_t last = 0;
@@ -77,7 +78,7 @@ void jobs_name(struct jobs *jobs)
 		struct buf name = { 0 };
 
 		(*job)->incarnation = (uint32_t)(job - jobs->at);
-		(*job)->name_time = name_time;
+		(*job)->batch_time = MAX((*job)->batch_time, name_time);
 		job_id_print(&name, &(*job)->id);
 		if (jobs->len > 1)
 			add_suffix(&name, jobs, *job);

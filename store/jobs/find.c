@@ -1,4 +1,5 @@
 /* Finds a job by any of its names. */
+#include "base/mtime_inputs.h"
 #include "db/catalog/source.h"
 #include "jobs/group.h"
 #include "jobs/load.h"
@@ -296,11 +297,13 @@ static int find_losses(const struct snapshot *snapshot, struct job *job, struct 
 	return add_losses(snapshot, job->group ? slice_head(key, JOB_NUMBER_BYTES) : key, job, err);
 }
 
-int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
-	     struct error *err)
+static int find_named(const struct snapshot *snapshot, struct slice name, struct job **out,
+		      struct error *err)
 {
 	AUTO(jobs_release) struct jobs jobs = { 0 };
 	struct wanted w;
+	MTIME_IGNORE; /* the job's batch_time covers its claims, and by find_losses() the dead ones
+		       */
 
 	*out = NULL;
 	if (!parse(name, &w))
@@ -324,4 +327,12 @@ int job_find(const struct snapshot *snapshot, struct slice name, struct job **ou
 	if (status < 0)
 		shared_drop(TAKE(*out));
 	return status;
+}
+
+int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
+	     struct error *err)
+{
+	TRY(find_named(snapshot, name, out, err));
+	mtime_note_batch((*out)->batch_time);
+	return 0;
 }

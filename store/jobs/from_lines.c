@@ -1,8 +1,10 @@
 /* From lines to the jobs that they name. */
+#include "base/mtime_inputs.h"
 #include "base/wire.h"
 #include "jobs/candidates.h"
 #include "jobs/joins.h"
 #include "jobs/lines.h"
+#include "jobs/load.h"
 
 /* With more than this share of the store, one walk over all jobs beats a seek for each. */
 enum { LARGE_SHARE = 4 };
@@ -19,7 +21,7 @@ int job_match_lines(const struct job *job, struct selection_probe *probe, struct
 	AUTO_FREE struct line_ranges ranges = { 0 };
 	uint64_t done = 0;
 
-	*out = (struct job_match){ job, .batch_time = job_listed_time(job) };
+	*out = (struct job_match){ job };
 	job_add_ranges(job, CLAIM_KINDS, &ranges);
 	vec_sort(&ranges, line_range_compare);
 	vec_each(range, &ranges) {
@@ -36,13 +38,38 @@ int job_match_lines(const struct job *job, struct selection_probe *probe, struct
 	return 0;
 }
 
+struct segment_naming {
+	const struct segment *segment;
+	const struct lineset *set;
+	job_visitor *visit;
+	void *context;
+};
+
+/* A key also leads to the other jobs that have had the id. */
+static int visit_if_in_lines(const struct job *job, void *context, struct error *err)
+{
+	const struct segment_naming *naming = context;
+
+	vec_each(held, &job->claims) {
+		uint64_t first = held->line - naming->segment->id;
+
+		if (first < naming->segment->lines &&
+		    lineset_next(naming->set, (uint32_t)first) < first + held->claim.lines) {
+			mtime_note_batch(job->batch_time);
+			return naming->visit(job, naming->context, err);
+		}
+	}
+	return 0;
+}
+
 int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment,
 		  const struct lineset *set, job_visitor *visit, void *context, struct error *err)
 {
 	AUTO_LEADS leads = { snapshot };
 
 	TRY(candidates_from_lines(&leads, segment, set, err));
-	return candidates_follow(&leads, visit, context, err);
+	return candidates_follow(&leads, visit_if_in_lines,
+				 &(struct segment_naming){ segment, set, visit, context }, err);
 }
 
 struct naming {
@@ -57,7 +84,7 @@ static int visit_if_named(const struct job *job, void *context, struct error *er
 	struct job_match match;
 
 	TRY(job_match_lines(job, naming->probe, &match, err));
-	return match.lines ? naming->visit(&match, naming->context, err) : 0;
+	return match.lines ? job_match_visit(&match, naming->visit, naming->context, err) : 0;
 }
 
 static bool has_claims(const struct segment *segment)
@@ -90,7 +117,7 @@ int jobs_named(const struct selection *selection, match_visitor *visit, void *co
 	struct lineset set;
 
 	if (is_large(selection))
-		return jobs_each(selection->snapshot, visit_if_named, &naming, err);
+		return jobs_skim_all(selection->snapshot, visit_if_named, &naming, err);
 	for (size_t span = 0; span < selection->spans.len; span++) {
 		if (!has_claims(selection->spans.at[span].segment))
 			continue;

@@ -285,24 +285,24 @@ int64_t job_earliest(const struct job *job)
 }
 
 /* Its own lines are known by its ids, and those of its nodes by when it ran. */
-struct basis job_basis(const struct job *job)
+struct removal_scope job_removal_scope(const struct job *job)
 {
 	const int64_t margin = (int64_t)3600 * MICROS;
 
 	job = job->whole ? job->whole : job;
 
-	struct basis basis = { job_earliest(job),
-			       { job->id.number, job->id.number },
-			       { UINT64_MAX, 0 } };
+	struct removal_scope scope = { job_earliest(job),
+				       { job->id.number, job->id.number },
+				       { UINT64_MAX, 0 } };
 
-	if (basis.since != INT64_MAX)
-		basis.since -= margin;
+	if (scope.since != INT64_MAX)
+		scope.since -= margin;
 	for (size_t i = 0; i <= (job->group ? job->group->parts.len : 0); i++) {
 		uint64_t raw_id = i ? job->group->parts.at[i - 1].raw_id : job->raw_id;
 
 		if (raw_id)
-			basis.raw_ids = (struct job_numbers){ MIN(basis.raw_ids.first, raw_id),
-							      MAX(basis.raw_ids.last, raw_id) };
+			scope.raw_ids = (struct job_numbers){ MIN(scope.raw_ids.first, raw_id),
+							      MAX(scope.raw_ids.last, raw_id) };
 	}
-	return basis;
+	return scope;
 }

@@ -32,10 +32,9 @@ struct job {
 	uint64_t raw_id;      /* 0 if it is not known */
 	struct slice cluster;
 	int64_t first_time; /* the earliest known, or TIME_NONE */
-	int64_t batch_time; /* the latest among its claims */
-	int64_t loss_time;  /* from job_find(): the latest batch that took a claim, which batch_time
-			       covers */
-	int64_t name_time;  /* if other jobs have its id: the batch that brought the last one */
+	int64_t batch_time; /* of the latest batch that changed its claims or its name */
+	int64_t loss_time; /* from job_find(): of the latest that took a claim; batch_time covers it
+			    */
 
 	/* The last attempt, with gaps filled from its steps and from earlier attempts. */
 	struct job_facts facts;
@@ -74,14 +73,8 @@ int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context
 int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
 	    void *context, struct error *err);
 
-/* The latest batch behind a row that gives the job's name and facts. */
-static inline int64_t job_listed_time(const struct job *job)
-{
-	return MAX(job->batch_time, job->name_time);
-}
-
 /* The lines that may be the job's, or evidence about it. */
-struct basis job_basis(const struct job *job);
+struct removal_scope job_removal_scope(const struct job *job);
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);

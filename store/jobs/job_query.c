@@ -12,7 +12,6 @@ struct job_marks {
 	const struct job_query *query;
 	const struct snapshot *snapshot;
 	uint64_t **bitmaps; /* one for each segment, or NULL where no line is marked */
-	int64_t batch_time;
 };
 
 static size_t bitmap_words(const struct segment *segment)
@@ -24,8 +23,6 @@ static int mark_job(const struct job *job, void *context, UNUSED struct error *e
 {
 	struct job_marks *marks = context;
 
-	/* Also for a job in another state, as it may just have left this one. */
-	marks->batch_time = MAX(marks->batch_time, job->batch_time);
 	if (!query_text(&marks->query->query).len && job->facts.state != marks->query->state)
 		return 0;
 	vec_each(held, &job->claims) {
@@ -50,7 +47,8 @@ static int marks_start(const struct query *query, const struct snapshot *snapsho
 	*marks = (struct job_marks){ q, shared_hold(snapshot) };
 	marks->bitmaps = xcalloc(snapshot->segments.len + 1, sizeof(uint64_t *));
 	*state = marks;
-	TRY(latest_removal(snapshot, &(struct basis){ 0 }, &marks->batch_time, err));
+	/* All removals count, even for one job's files, as a line may name two jobs. */
+	TRY(mtime_note_removals(snapshot, NULL, err));
 	return query_text(query).len ? user_jobs(snapshot, query_text(query), mark_job, marks, err)
 				     : jobs_each(snapshot, mark_job, marks, err);
 }
@@ -80,15 +78,9 @@ static int marks_keep(UNUSED const struct query *query, void *state, struct scan
 	return any != 0;
 }
 
-static int64_t marks_batch_time(const void *state)
-{
-	return ((const struct job_marks *)state)->batch_time;
-}
-
 static struct query *job_query_new(struct slice user, enum job_state state)
 {
-	static const struct query_type type = { marks_start, marks_stop, marks_keep,
-						.batch_time = marks_batch_time };
+	static const struct query_type type = { marks_start, marks_stop, marks_keep };
 	struct job_query *q = query_new_text(&type, COST_INDEX, sizeof(*q), user);
 
 	q->query.unsettled = true;

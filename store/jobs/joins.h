@@ -11,7 +11,6 @@
 struct job_match {
 	const struct job *job;
 	uint64_t lines;
-	int64_t batch_time; /* the latest behind the job, its name and those lines */
 	/*
 	 * Lines may be joined in rounds, which come in order. A job's lines add up over rounds,
 	 * while a second match within one round only repeats the first.
@@ -26,7 +25,7 @@ enum { JOB_PLACE_BYTES = JOB_KEY_BYTES + 4 };
 /* Sets `out` to bytes that tell listed jobs apart, and sort as by-job lists them. */
 void job_place(struct buf *out, const struct job *job);
 
-/* The jobs that these lines of a segment name, and perhaps others that have had their ids. */
+/* The jobs that these lines of a segment name. */
 int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment,
 		  const struct lineset *set, job_visitor *visit, void *context, struct error *err);
 

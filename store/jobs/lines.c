@@ -21,20 +21,12 @@ struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind)
 
 	job_add_ranges(job, kind, &ranges);
 	vec_trim(&ranges);
-
-	struct query *query = query_listed_lines(ranges.at, ranges.len);
-
-	query->batch_time = job->loss_time;
-	return query;
+	return query_listed_lines(ranges.at, ranges.len);
 }
 
 struct query *job_lines(const struct job *job)
 {
-	struct query *query = job_lines_of_kind(job, CLAIM_KINDS);
-
-	/* A new claim can bring lines that were stored long ago. */
-	query->batch_time = job->batch_time;
-	return query;
+	return job_lines_of_kind(job, CLAIM_KINDS);
 }
 
 bool job_has_claim(const struct job *job, enum claim_kind kind)
@@ -107,6 +99,5 @@ int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, i
 	TRY(job_stays(snapshot, job, slack, &stays, err));
 	*out = query_host_intervals(TAKE(stays.at), stays.len);
 	(*out)->unsettled = true;
-	(*out)->batch_time = job->batch_time;
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* Reads claims from the store and makes jobs of them, following raw ids to the parts that have
  * them. */
 #include "jobs/load.h"
+#include "base/mtime_inputs.h"
 #include "db/catalog/source.h"
 #include "db/segment/chunk.h"
 #include "db/segment/line_stamps.h"
@@ -90,6 +91,7 @@ static int add_claim(struct claim_walk *walk, struct error *err)
 
 int claim_walk_next(struct claim_walk *walk, struct error *err)
 {
+	MTIME_SKIM; /* it reads one claim ahead; whoever hands a job out notes its batch_time */
 	int found = walk->pending ? 1 : facts_next(walk->facts, &walk->next, err);
 
 	if (found <= 0)
@@ -329,8 +331,21 @@ int jobs_load_with_raw(const struct snapshot *snapshot, const struct job_key *ke
 	return 0;
 }
 
-int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
-	    void *context, struct error *err)
+struct noting_visit {
+	job_visitor *visit;
+	void *context;
+};
+
+static int note_and_visit(const struct job *job, void *context, struct error *err)
+{
+	const struct noting_visit *v = context;
+
+	mtime_note_batch(job->batch_time);
+	return v->visit(job, v->context, err);
+}
+
+int jobs_skim_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
+		 void *context, struct error *err)
 {
 	AUTO(jobs_release) struct jobs jobs = { 0 };
 
@@ -340,7 +355,15 @@ int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visi
 	return 0;
 }
 
-int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
+int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
+	    void *context, struct error *err)
+{
+	return jobs_skim_at(snapshot, key, note_and_visit, &(struct noting_visit){ visit, context },
+			    err);
+}
+
+int jobs_skim_all(const struct snapshot *snapshot, job_visitor *visit, void *context,
+		  struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 	AUTO(jobs_release) struct jobs jobs = { 0 };
@@ -352,4 +375,10 @@ int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context
 			TRY(visit(*job, context, err));
 	}
 	return found;
+}
+
+int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
+{
+	return jobs_skim_all(snapshot, note_and_visit, &(struct noting_visit){ visit, context },
+			     err);
 }

@@ -125,7 +125,7 @@ static int visit_if_beside(const struct job *other, void *context, struct error 
 	if (shared <= 0)
 		return shared;
 	TRY(job_match_lines(other, NULL, &match, err));
-	return home->visit(&match, home->context, err);
+	return job_match_visit(&match, home->visit, home->context, err);
 }
 
 int jobs_beside(const struct snapshot *snapshot, const struct job *job, match_visitor *visit,

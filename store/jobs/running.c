@@ -1,6 +1,5 @@
 /* From lines to the jobs that were running where and when they were written. */
 #include "base/cancel.h"
-#include "db/segment/line_stamps.h"
 #include "jobs/candidates.h"
 #include "jobs/joins.h"
 #include "jobs/lines.h"
@@ -11,7 +10,6 @@ enum { ROUND_LINES = 1 << 20 };
 struct point {
 	int64_t time;
 	uint32_t host;
-	uint32_t batch_time;
 };
 
 /* As many lines as fit in memory. */
@@ -76,7 +74,7 @@ static int has_points(struct slice nodes, struct interval during, void *context,
 static int count_points(const struct job *job, void *context, struct error *err)
 {
 	const struct running_round *round = context;
-	struct job_match match = { job, 0, job_listed_time(job), round->number };
+	struct job_match match = { job, 0, round->number };
 	AUTO_FREE struct host_intervals stays = { 0 };
 
 	TRY(job_stays(round->snapshot, job, round->slack, &stays, err));
@@ -86,10 +84,8 @@ static int count_points(const struct job *job, void *context, struct error *err)
 		size_t end = points_before(round, stay->host, stay->interval.last + 1);
 
 		match.lines += end - first;
-		for (size_t i = first; i < end; i++)
-			match.batch_time = MAX(match.batch_time, round->points.at[i].batch_time);
 	}
-	return match.lines ? round->visit(&match, round->context, err) : 0;
+	return match.lines ? job_match_visit(&match, round->visit, round->context, err) : 0;
 }
 
 static int finish_round(struct running_round *round, struct error *err)
@@ -124,15 +120,13 @@ static int add_lines(struct running_round *round, struct scan *scan, const struc
 	lineset_each(line, set) {
 		uint32_t host;
 		int64_t time;
-		int64_t batch_time;
 
 		TRY(scan_value(scan, COLUMN_HOST, line, &host, err));
 		if (!host)
 			continue;
 		TRY(scan_time(scan, line, &time, err));
-		TRY(line_batch_time(scan->snapshot->store, scan->segment, line, &batch_time, err));
 		if (time != TIME_NONE)
-			add_point(round, (struct point){ time, host, (uint32_t)batch_time });
+			add_point(round, (struct point){ time, host });
 	}
 	return 0;
 }

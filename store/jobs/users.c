@@ -1,6 +1,7 @@
 #include "jobs/users.h"
 
 #include "base/cancel.h"
+#include "base/mtime_inputs.h"
 #include "db/facts.h"
 #include "db/segment/chunk.h"
 
@@ -22,6 +23,7 @@ static int next_name(const struct snapshot *snapshot, struct slice prefix, struc
 	struct job_key key;
 	struct slice next = { 0 };
 	struct fact fact;
+	MTIME_SKIM; /* the fact only shows that the name is in use */
 
 	TRY(cancel_check(err));
 	if (name->len)

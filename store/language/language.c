@@ -8,6 +8,7 @@
 #include "db/cached.h"
 #include "language/learn.h"
 #include "language/normal.h"
+#include "query/removal_mtime.h"
 
 enum { WAIT_NANOS = 20 * 1000 * 1000, SECOND_NANOS = 1000 * 1000 * 1000 };
 /* About what a vocabulary's trie and tables take for each byte of its text. */
@@ -33,7 +34,6 @@ static int load(const struct snapshot *snapshot, bool with_model, struct owned *
 	AUTO_LEARNED learned = { 0 };
 
 	TRY(learned_get(snapshot, with_model ? LEARNED_PARTS : LEARNED_NORMAL, &learned, err));
-	o->language.batch_time = learned.batch_time;
 	o->normal = learned.parts[LEARNED_NORMAL];
 	learned.parts[LEARNED_NORMAL] = (struct buf){ 0 };
 	return vocabulary_parse(buf_slice(&learned.parts[LEARNED_VOCABULARY]), "vocab.txt",
@@ -47,7 +47,7 @@ static int train(const struct snapshot *snapshot, bool with_model, struct owned 
 	AUTO_DROP const struct language *plain = NULL;
 
 	TRY(selection_run(NULL, snapshot, NULL, &all, err));
-	o->language.batch_time = all->batch_time;
+	mtime_note_erasures(snapshot, NULL); /* also for a job's files, as all lines had a say */
 	if (!with_model)
 		return learn_vocabulary(all, DEFAULT_PIECES, &o->language.vocabulary, err);
 	TRY(language_get_vocabulary(snapshot, &plain, err));
@@ -56,7 +56,7 @@ static int train(const struct snapshot *snapshot, bool with_model, struct owned 
 }
 
 static int make(const struct snapshot *snapshot, bool learned, bool with_model,
-		const struct cached *place, const struct language **out, struct error *err)
+		struct cached *place, const struct language **out, struct error *err)
 {
 	AUTO_DROP struct owned *o = NEW(struct owned);
 	struct language *language = &o->language;

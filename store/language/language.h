@@ -15,7 +15,6 @@ struct language {
 	struct slice normal; /* what normal_train() wrote */
 	uint64_t digest;     /* of the vocabulary and `normal`, for marks and the keys of caches */
 	size_t cost;         /* about how much memory it holds */
-	int64_t batch_time;  /* for the mtime of whatever depends on it */
 };
 
 /* Held for the caller. The first call can be slow, and cancelled; others wait for its result. */

@@ -69,13 +69,6 @@ static void piece_stop(void *state)
 	free(s);
 }
 
-static int64_t piece_batch_time(const void *state)
-{
-	const struct piece_state *s = state;
-
-	return s->language ? s->language->batch_time : 0;
-}
-
 static bool holds(struct piece_state *s, struct slice text)
 {
 	s->ids.len = 0;
@@ -258,8 +251,7 @@ static int piece_keep(UNUSED const struct query *query, void *state, struct scan
 
 struct query *query_piece(struct slice piece)
 {
-	static const struct query_type type = { piece_start, piece_stop, piece_keep,
-						.batch_time = piece_batch_time };
+	static const struct query_type type = { piece_start, piece_stop, piece_keep };
 	struct query *query = query_new_text(&type, COST_STRINGS, sizeof(*query), piece);
 
 	query->unsettled = true; /* `learn` may run again */

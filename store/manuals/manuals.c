@@ -53,7 +53,6 @@ static int add_part(const struct snapshot *snapshot, struct manuals *m, const st
 		return 0;
 	}
 	TRY(source_get(snapshot, part.source, &source, err));
-	m->batch_time = MAX(m->batch_time, source.batch_time);
 	part.name = TAKE(source.name);
 	part.identity = TAKE(source.identity);
 	vec_push(&m->parts, part);

@@ -24,7 +24,6 @@ struct manual {
 struct manuals {
 	VEC(struct manual) all; /* in order of name; lists of pages without an index are none */
 	VEC(struct manual_part) parts;
-	int64_t batch_time;
 };
 
 void manuals_release(struct manuals *manuals);

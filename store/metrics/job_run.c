@@ -1,5 +1,6 @@
 #include "metrics/job_run.h"
 
+#include "base/mtime_inputs.h"
 #include "metrics/job_samples.h"
 #include "metrics/values.h"
 
@@ -22,6 +23,7 @@ int job_check_run(const struct snapshot *snapshot, const struct job *job, struct
 static int add_sources(const struct snapshot *snapshot, struct run *run, struct error *err)
 {
 	AUTO_RUN whole = { 0 };
+	MTIME_IGNORE; /* a source that many jobs share goes on growing, but keeps its format */
 
 	vec_each(range, &run->share->ranges) {
 		if (run->sources.len && *vec_last(&run->sources) == range->blocks.source)
@@ -70,7 +72,6 @@ int job_run(const struct snapshot *snapshot, const struct job *job, struct run *
 	out->share = share;
 	TRY(check_share(share, job, err));
 	out->name = xstrdup(job->name);
-	out->batch_time = MAX(job_listed_time(job), share->batch_time);
 	TRY(add_sources(snapshot, out, err));
 	return add_values(snapshot, out, err);
 }

@@ -1,6 +1,7 @@
 #include "metrics/job_samples.h"
 
 #include "base/hostlist.h"
+#include "base/mtime_inputs.h"
 #include "db/facts.h"
 #include "db/segment/line_stamps.h"
 #include "jobs/group.h"
@@ -42,6 +43,7 @@ struct job_share {
 	struct presence nodes, short_names; /* of the stays in which samples were taken */
 	struct line_ranges files; /* in order, each reaching at least as far as those before it */
 	const struct snapshot *snapshot; /* only while it is made */
+	int64_t batch_time;              /* the latest that brought one of its ranges */
 	bool any;
 };
 
@@ -177,7 +179,7 @@ static int add_range(struct job_share *s, const struct fact *fact, bool whole, s
 	int64_t batch_time;
 
 	TRY(line_batch_time(s->snapshot->store, fact->segment, fact->line, &batch_time, err));
-	s->share.batch_time = MAX(s->share.batch_time, batch_time);
+	s->batch_time = MAX(s->batch_time, batch_time);
 	vec_push(&s->share.ranges, (struct shared_range){ get_block_range(&w), whole });
 	return w.bad ? error_set(err, EIO, "the store is damaged: an index of values is unreadable")
 		     : 0;
@@ -390,6 +392,15 @@ static void join_ranges(struct run_share *share)
 	share->ranges.len = kept;
 }
 
+static int find_ranges(struct job_share *s, struct error *err)
+{
+	MTIME_SKIM;
+
+	list_files(s);
+	TRY(follow_ids(s, err));
+	return job_each_part(s->snapshot, s->job, follow_part, s, err);
+}
+
 int job_samples(const struct snapshot *snapshot, const struct job *job, bool any,
 		struct run_share **out, struct error *err)
 {
@@ -400,9 +411,8 @@ int job_samples(const struct snapshot *snapshot, const struct job *job, bool any
 	s->job = shared_hold(job);
 	s->snapshot = snapshot;
 	s->any = any;
-	list_files(s);
-	TRY(follow_ids(s, err));
-	TRY(job_each_part(snapshot, job, follow_part, s, err));
+	TRY(find_ranges(s, err));
+	mtime_note_batch(s->batch_time);
 	host_intervals_merge(&s->nodes.times);
 	host_intervals_merge(&s->short_names.times);
 	join_ranges(&s->share);

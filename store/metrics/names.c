@@ -97,7 +97,6 @@ static int add_run(const struct run *run, void *context, struct error *err)
 	AUTO_BUF key = { 0 };
 	AUTO_BUF record = { 0 };
 
-	b->names->batch_time = MAX(b->names->batch_time, run->batch_time);
 	for (uint32_t i = 0; i < run->stats.len; i++)
 		if (run_metric(run, i).name.len && run_counts(run, run_metric(run, i)))
 			vec_push(&order, (struct placed){ canonical_of(b, run, i), i });
@@ -157,7 +156,7 @@ int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, 
 	return 0;
 }
 
-uint32_t metric_names_find(const struct metric_names *names, struct slice name)
+static uint32_t find_canonical(const struct metric_names *names, struct slice name)
 {
 	uint32_t id = intern_find(&names->canonical, name);
 	AUTO_QUANTITY q = { 0 };
@@ -173,6 +172,20 @@ uint32_t metric_names_find(const struct metric_names *names, struct slice name)
 	return intern_find(&names->canonical, buf_slice(&q.name));
 }
 
+int metric_names_find(const struct snapshot *snapshot, struct slice name, struct metric_names **out,
+		      uint32_t *canonical, struct error *err)
+{
+	AUTO_DROP struct metric_names *names = NULL;
+	MTIME_SKIM;
+
+	TRY(metric_names_of(snapshot, &names, err));
+	*canonical = find_canonical(names, name);
+	if (*canonical == INTERN_NONE)
+		return error_set(err, ENOENT, "no run has a metric named \"%.*s\"", FMT(name));
+	*out = TAKE(names);
+	return 0;
+}
+
 void named_run_release(struct named_run *run)
 {
 	vec_each(metric, &run->metrics)
@@ -186,7 +199,7 @@ static void get_run_record(struct wire *w, struct named_run *run)
 	run->format = get_text(w);
 	run->job = get_text(w);
 	run->host = get_text(w);
-	run->batch_time = get_int(w);
+	mtime_note_batch(get_int(w));
 	while (w->in.len) {
 		struct named_metric metric = { get_metric(w) };
 

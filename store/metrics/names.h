@@ -12,13 +12,16 @@ struct metric_names {
 	VEC(uint32_t) meanings;  /* for each of those, a canonical one */
 	VEC(uint64_t) ends;      /* for each canonical name, where its runs end in the spool */
 	struct spool runs;
-	int64_t batch_time;
 };
 
 /* Held for the caller. */
 int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, struct error *err);
-/* The canonical name that a name stands for, which may be itself; or INTERN_NONE. */
-uint32_t metric_names_find(const struct metric_names *names, struct slice name);
+/*
+ * The same, with the canonical name that a name stands for, which may be itself; or -ENOENT. The
+ * mtime of a metric's files then depends only on the runs that named_runs_each() visits.
+ */
+int metric_names_find(const struct snapshot *snapshot, struct slice name, struct metric_names **out,
+		      uint32_t *canonical, struct error *err);
 
 struct named_metric {
 	struct metric metric;
@@ -29,7 +32,6 @@ struct named_metric {
 /* What one run has under a canonical name. Totals beside their parts are left out. */
 struct named_run {
 	struct slice name, format, job, host;
-	int64_t batch_time;
 	VEC(struct named_metric) metrics;
 	struct slice earlier; /* from cumulative_runs_each(): series, each with its reading before
 				 the run */

@@ -1,5 +1,6 @@
 #include "metrics/run.h"
 
+#include "base/mtime_inputs.h"
 #include "db/catalog/source.h"
 #include "db/facts.h"
 #include "metrics/rank_dirs.h"
@@ -104,6 +105,7 @@ static int load_directory(const struct snapshot *snapshot, const struct rank_dir
 	run_release(out);
 	out->name = xstrdup(dir->name);
 	out->batch_time = dir->name_time;
+	mtime_note_batch(dir->name_time);
 	vec_each(id, &dir->sources) {
 		TRY(source_get(snapshot, *id, &source, err));
 		TRY(add_source(snapshot, &source, out, err));

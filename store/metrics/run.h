@@ -16,7 +16,6 @@ struct shared_range {
 struct run_share {
 	struct shared shared;
 	VEC(struct shared_range) ranges; /* in order, and apart */
-	int64_t batch_time;              /* the latest that brought one of them */
 	bool (*has)(const struct run_share *share, const struct sample *sample);
 };
 
@@ -24,8 +23,8 @@ struct run {
 	char *name;
 	VEC(uint32_t) sources;         /* in order; mostly one */
 	const struct run_share *share; /* NULL if all their values belong */
-	int64_t batch_time;
-	struct buf format; /* the tools, with commas */
+	int64_t batch_time;            /* of its last change, for metrics/names.h; 0 for a share */
+	struct buf format;             /* the tools, with commas */
 	struct sole host, job;
 	struct interner metrics; /* each as put_metric() writes it, in order of appearance */
 	VEC(struct stats) stats; /* one for each */

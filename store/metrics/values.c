@@ -11,7 +11,8 @@ struct values {
 	size_t opened; /* of its sources */
 	size_t ranges; /* of blocks, opened */
 	bool whole;    /* all samples of this one belong to the run */
-	struct source source;
+	uint32_t source;
+	struct buf source_name;
 	struct facts *facts;
 	struct wire block; /* what is left of it */
 	VEC(struct metric) names;
@@ -35,11 +36,12 @@ static int open_range(struct values *v, struct block_range range, struct error *
 	AUTO_BUF first = { 0 };
 	AUTO_BUF last = { 0 };
 
-	if (!v->opened || v->source.id != range.source) {
-		TRY(source_get(v->snapshot, range.source, &v->source, err));
+	if (!v->opened || v->source != range.source) {
+		TRY(source_name(v->snapshot, range.source, &v->source_name, err));
+		v->source = range.source;
 		v->opened++;
 	}
-	v->value.source = v->source.name;
+	v->value.source = buf_string(&v->source_name);
 	put_run_key(&first, range.source);
 	put_fixed(&first, range.first, sizeof(uint64_t));
 	put_run_key(&last, range.source);
@@ -73,7 +75,7 @@ void values_close(struct values *values)
 {
 	if (values->facts)
 		facts_close(values->facts);
-	source_release(&values->source);
+	buf_release(&values->source_name);
 	vec_release(&values->names);
 	vec_release(&values->labels);
 	free(values);

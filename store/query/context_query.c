@@ -3,6 +3,7 @@
  * so that keys after this one cannot narrow it. Only the first and the last hit of an extent can
  * reach into another, so only those are kept in memory.
  */
+#include "query/removal_mtime.h"
 #include "query/selection.h"
 #include "query/text.h"
 
@@ -56,6 +57,7 @@ static int context_start(const struct query *query, const struct snapshot *snaps
 	*state = s;
 	s->distance = q->distance;
 	TRY(selection_run(q->around, snapshot, NULL, &s->selection, err));
+	mtime_note_erasures(snapshot, NULL); /* also for a job's files, as a hit may be any line */
 	for (size_t span = 0; span < s->selection->spans.len; span++) {
 		TRY(selection_span(s->selection, span, &scan, &s->found, err));
 		TRY(scan_extents(&scan, err));
@@ -64,11 +66,6 @@ static int context_start(const struct query *query, const struct snapshot *snaps
 	}
 	vec_sort(&s->hits, compare_hits);
 	return 0;
-}
-
-static int64_t context_batch_time(const void *state)
-{
-	return ((const struct context_state *)state)->selection->batch_time;
 }
 
 static void context_stop(void *state)
@@ -141,7 +138,7 @@ static void context_release(struct query *query)
 struct query *query_context(struct query *around, uint64_t distance)
 {
 	static const struct query_type type = { context_start, context_stop, context_keep,
-						context_release, context_batch_time };
+						context_release };
 
 	if (!around || !distance)
 		return around;

@@ -35,20 +35,6 @@ void search_release(struct search *search)
 		search->query->type->stop(TAKE(search->state));
 }
 
-int64_t search_batch_time(const struct search *search)
-{
-	const struct query *query = search->query;
-
-	if (!query)
-		return 0;
-
-	int64_t latest = search->state && query->type->batch_time
-				 ? query->type->batch_time(search->state)
-				 : 0;
-
-	return MAX(latest, query->batch_time);
-}
-
 static int search_start(struct search *search, const struct snapshot *snapshot, struct error *err)
 {
 	if (!search->started && search->query->type->start)
@@ -119,15 +105,6 @@ static void group_stop(void *state)
 		search_release(part);
 	vec_release(&s->parts);
 	free(s);
-}
-
-static int64_t group_batch_time(const void *state)
-{
-	int64_t latest = 0;
-
-	vec_each(part, &((const struct group_state *)state)->parts)
-		latest = MAX(latest, search_batch_time(part));
-	return latest;
 }
 
 static void group_release(struct query *query)
@@ -205,12 +182,9 @@ static int or_keep(const struct query *query, void *state, struct scan *scan, st
 	return !unmatched || lineset_remove_all(set, &s->rest);
 }
 
-static const struct query_type and_type = { group_start, group_stop, and_keep, group_release,
-					    group_batch_time };
-static const struct query_type or_type = { group_start, group_stop, or_keep, group_release,
-					   group_batch_time };
-static const struct query_type not_type = { group_start, group_stop, not_keep, group_release,
-					    group_batch_time };
+static const struct query_type and_type = { group_start, group_stop, and_keep, group_release };
+static const struct query_type or_type = { group_start, group_stop, or_keep, group_release };
+static const struct query_type not_type = { group_start, group_stop, not_keep, group_release };
 
 static void insert_part(struct query_group *group, const struct query *part)
 {
@@ -222,7 +196,6 @@ static void insert_part(struct query_group *group, const struct query *part)
 	group->parts.at[at] = shared_hold(part);
 	group->query.cost = MAX(group->query.cost, part->cost);
 	group->query.unsettled |= part->unsettled;
-	group->query.batch_time = MAX(group->query.batch_time, part->batch_time);
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */

@@ -15,9 +15,8 @@ struct query {
 	struct shared shared;
 	const struct query_type *type;
 	enum query_cost cost;
-	bool unsettled; /* a later batch may change its answer for lines that are stored already */
-	int64_t batch_time; /* of the latest batch behind the query itself, or 0 */
-	struct buf text;    /* what it looks for, if that is text */
+	bool unsettled;  /* a later batch may change its answer for lines that are stored already */
+	struct buf text; /* what it looks for, if that is text */
 };
 
 struct query_type {
@@ -34,8 +33,6 @@ struct query_type {
 		    struct error *err);
 	/* Optional: frees what the query owns beside its text. */
 	void (*release)(struct query *query);
-	/* Optional: the latest batch that its answer depends on, beside those of its lines. */
-	int64_t (*batch_time)(const void *state);
 	/* Optional, for COST_INDEX: whether in this snapshot it costs as much as COST_COLUMN. */
 	bool (*reads_columns)(const void *state);
 	/*
@@ -70,8 +67,6 @@ struct search {
 };
 
 void search_release(struct search *search);
-/* The later of the query's own batch time and batch_time() above. */
-int64_t search_batch_time(const struct search *search);
 /* As keep() above. */
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err);
 
@@ -79,7 +74,9 @@ int search_keep(struct search *search, struct scan *scan, struct lineset *set, s
 struct query *query_token(struct slice token);
 /* Lines where the text stands, in any case. It is not empty. */
 struct query *query_phrase(struct slice text, enum match_kind kind);
-struct query *query_source(const struct source *source);
+/* The lines of the source with this name, or -ENOENT. */
+int query_source(const struct snapshot *snapshot, struct slice name, struct query **out,
+		 struct error *err);
 
 /* Lines of one segment, by the store's number for the first. */
 struct line_range {

@@ -17,16 +17,22 @@ static void deaths_free(void *object)
 	free(deaths);
 }
 
-int latest_removal(const struct snapshot *snapshot, const struct basis *basis, int64_t *out,
-		   struct error *err)
+static void note_latest(const struct removals *removals, const struct removal_scope *scope)
+{
+	mtime_note_batch(removals_latest(removals, scope ? scope : &(struct removal_scope){ 0 }));
+}
+
+void mtime_note_erasures(const struct snapshot *snapshot, const struct removal_scope *scope)
+{
+	mtime_note_batch(snapshot->created);
+	note_latest(snapshot_erased(snapshot), scope);
+}
+
+static int deaths_get(const struct snapshot *snapshot, struct deaths **out, struct error *err)
 {
 	AUTO_CACHED place = cached_at(snapshot->store, CACHED_REMOVALS, "latest");
-
-	*out = latest_erasure(snapshot, basis);
-	if (!snapshot->dead->lines)
-		return 0;
-
 	AUTO_DROP struct deaths *deaths = cached_get(&place);
+	MTIME_IGNORE;
 
 	if (!deaths || deaths->dead != snapshot->dead) {
 		shared_drop(deaths);
@@ -38,6 +44,19 @@ int latest_removal(const struct snapshot *snapshot, const struct basis *basis, i
 			   snapshot->dead->ranges.cap * sizeof(struct dead_range) +
 				   deaths->removals.list.cap * sizeof(struct removal));
 	}
-	*out = MAX(*out, removals_latest(&deaths->removals, basis));
+	*out = TAKE(deaths);
+	return 0;
+}
+
+int mtime_note_removals(const struct snapshot *snapshot, const struct removal_scope *scope,
+			struct error *err)
+{
+	AUTO_DROP struct deaths *deaths = NULL;
+
+	mtime_note_erasures(snapshot, scope);
+	if (!snapshot->dead->lines)
+		return 0;
+	TRY(deaths_get(snapshot, &deaths, err));
+	note_latest(&deaths->removals, scope);
 	return 0;
 }

@@ -1,18 +1,18 @@
-/* What mtimes must allow for when lines are gone, and a view cannot tell whether it had them. */
+/*
+ * Moves a file's mtime for lines that are gone, where its view cannot tell whether it had them. The
+ * store keeps a summary of each removal (db/catalog/removal_log.h), and these note the latest one
+ * that may have touched a scope as an input (base/mtime_inputs.h). NULL is the scope of all lines.
+ */
 #pragma once
 
 #include "db/catalog/removal_log.h"
 
-/*
- * The latest batch that removed lines which may have been part of the basis. It is never before the
- * store's creation. A single line that an ingest removed does not count until it is dropped, as
- * that is how it completes a fragment.
- */
-int latest_removal(const struct snapshot *snapshot, const struct basis *basis, int64_t *out,
-		   struct error *err);
+/* For the lines that compaction has dropped. It also notes the store's creation. */
+void mtime_note_erasures(const struct snapshot *snapshot, const struct removal_scope *scope);
 
-/* The same for the lines that compaction has dropped. */
-static inline int64_t latest_erasure(const struct snapshot *snapshot, const struct basis *basis)
-{
-	return MAX(snapshot->created, removals_latest(snapshot_erased(snapshot), basis));
-}
+/*
+ * For those and the dead lines. A single line that an ingest removed does not count until it is
+ * dropped, as that is how an ingest completes a fragment.
+ */
+int mtime_note_removals(const struct snapshot *snapshot, const struct removal_scope *scope,
+			struct error *err);

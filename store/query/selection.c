@@ -2,8 +2,8 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/mtime_inputs.h"
 #include "base/parallel_for.h"
-#include "db/catalog/removal_log.h"
 #include "db/segment/line_stamps.h"
 
 static void selection_free(void *object)
@@ -178,20 +178,35 @@ static int take_over(struct selection *selection, const struct selection *earlie
 	return 0;
 }
 
-/* Batch times never fall, so the last line has the latest. */
-static int find_batch_time(struct selection *selection, struct scan *scan, struct error *err)
+/* Appends a span's lines, as db/codec/runs.h stores them. */
+static int read_runs(const struct selection *selection, size_t span, struct buf *out,
+		     struct error *err)
 {
-	const struct segment *segment = selection->total.segment;
-	struct lineset set;
+	uint64_t start = selection_before(selection, span).runs_end;
+	size_t size = selection->spans.at[span].runs_end - start;
 
-	if (!segment)
-		return 0;
-	selection->input_time = segment->batch_time;
-	if (!segment->sections[SECTION_BATCHES].chunks)
-		return 0;
-	TRY(selection_span(selection, selection->spans.len - 1, scan, &set, err));
-	return line_batch_time(scan->snapshot->store, segment, lineset_last(&set),
-			       &selection->input_time, err);
+	TRY(spool_read(&selection->runs, start, buf_room(out, size), size, err));
+	out->len += size;
+	return 0;
+}
+
+/* The last span usually has the latest batch, and then no other is read. */
+static int note_lines(const struct selection *selection, struct error *err)
+{
+	int64_t latest = selection->loss_time;
+	AUTO_BUF runs = { 0 };
+
+	for (size_t span = selection->spans.len; span--; runs.len = 0) {
+		const struct segment *segment = selection->spans.at[span].segment;
+
+		if (segment->batch_time <= latest)
+			continue;
+		TRY(read_runs(selection, span, &runs, err));
+		TRY(lines_latest_batch(selection->snapshot->store, segment, buf_slice(&runs),
+				       &latest, err));
+	}
+	mtime_note_batch(latest);
+	return 0;
 }
 
 int selection_run(const struct query *query, const struct snapshot *snapshot,
@@ -208,10 +223,7 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 	if (done)
 		TRY(take_over(selection, earlier, done, err));
 	TRY(find_all(selection, &f, done, err));
-	TRY(find_batch_time(selection, &f.scans[0], err));
-	selection->input_time = MAX(selection->input_time, selection->loss_time);
-	selection->input_time = MAX(selection->input_time, search_batch_time(&f.searches[0]));
-	selection->batch_time = MAX(selection->input_time, snapshot_floor(snapshot));
+	TRY(note_lines(selection, err));
 	*out = TAKE(selection);
 	return 0;
 }
@@ -219,13 +231,13 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 int selection_span(const struct selection *selection, size_t span, struct scan *scan,
 		   struct lineset *set, struct error *err)
 {
-	uint64_t start = selection_before(selection, span).runs_end;
-	size_t size = selection->spans.at[span].runs_end - start;
-	AUTO_FREE char *bytes = xmalloc(size);
-	struct wire runs = { { bytes, size } };
+	AUTO_BUF bytes = { 0 };
 
 	TRY(cancel_check(err));
-	TRY(spool_read(&selection->runs, start, bytes, size, err));
+	TRY(read_runs(selection, span, &bytes, err));
+
+	struct wire runs = { buf_slice(&bytes) };
+
 	scan_segment(scan, selection->spans.at[span].segment);
 	lineset_none(set, scan->segment);
 	for (struct range run = { 0 }; get_run(&runs, &run, scan->segment->lines);)

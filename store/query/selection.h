@@ -18,10 +18,8 @@ struct selection {
 	const struct snapshot *snapshot;
 	VEC(struct span) spans; /* none is empty */
 	struct spool runs;
-	struct span total;  /* the last span, or zero */
-	int64_t input_time; /* of the latest batch that added or took a line */
-	int64_t loss_time;  /* of the latest that took one */
-	int64_t batch_time; /* the later of `input_time` and snapshot_floor() */
+	struct span total; /* the last span, or zero */
+	int64_t loss_time; /* of the latest batch that killed a line which matches */
 };
 
 /*

@@ -1,3 +1,4 @@
+#include "base/mtime_inputs.h"
 #include "query/query.h"
 
 struct source_query {
@@ -23,13 +24,20 @@ static int source_keep(const struct query *query, UNUSED void *state, struct sca
 	return lineset_keep(set, &lines);
 }
 
-struct query *query_source(const struct source *source)
+int query_source(const struct snapshot *snapshot, struct slice name, struct query **out,
+		 struct error *err)
 {
 	static const struct query_type type = { .keep = source_keep };
+	AUTO_SOURCE source = { 0 };
+	MTIME_IGNORE; /* of its lines, only those that end up selected are inputs */
+
+	TRY(source_named(snapshot, name, &source, err));
+
 	struct source_query *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 
-	q->id = source->id;
-	q->first_line = source->first_line;
-	q->last_line = source->last_line;
-	return &q->query;
+	q->id = source.id;
+	q->first_line = source.first_line;
+	q->last_line = source.last_line;
+	*out = &q->query;
+	return 0;
 }

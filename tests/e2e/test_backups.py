@@ -1,4 +1,5 @@
 """A second `rsync -a` sends what an ingest concerned, and misses no change."""
+import os
 import re
 import time
 from datetime import datetime, timedelta
@@ -170,3 +171,38 @@ def test_untimed_lines_and_counters_concern_their_own_jobs(store, write, tmp_pat
         assert sent <= {"103", "104", "115", "117", "120"}, step
         assert sent >= {"115", "117", "120"} or step == "compacted"
         tallyfs("compact", store.path)
+
+
+def every_file(mnt):
+    """The bytes and batch time of the listed files, and of the unlisted ones that README names."""
+    names = re.findall(r"(?m)^ +([\w.-]+) +\*", (mnt / "README").read_text())
+    tops = ["by-job", "by-user", "by-state", "by-host", "by-source", "all", "metrics",
+            "search", "search/flap", "by-job/100/on-nodes", "by-token/flap/context/1"]
+    paths = {mnt / "status"}
+    for top in tops:
+        for directory, _, files in os.walk(mnt / top):
+            paths |= {mnt / directory / name for name in files + names}
+    return {str(path.relative_to(mnt)): (path.read_bytes(), path.stat().st_ctime)
+            for path in paths if path.is_file()}
+
+
+def test_every_view_that_changes_moves_whatever_is_cached(store, write):
+    """A mount that has cached the earlier states agrees with a new one."""
+    steps = [("ingest", "sacct.txt", HEADER + record(100) + record(101)),
+             ("ingest", "syslog", syslog([100, 101])),
+             ("ingest", "nodes.csv", telemetry([100, 101])),
+             ("ingest", "again.txt", HEADER + record(100, code=2).replace("FAILED", "TIMEOUT")),
+             ("ingest", "more.log", f"{at(100, 239)}Z cn02 kernel: NVRM: Xid (PCI:0:3b:0): 79, x\n"),
+             ("forget", "again.txt", None)]
+    store.ingest(write("slurm-100.out", f"{at(100, 1)} flap\n"))
+    with store.mount() as warm:
+        before = every_file(warm)
+        for command, name, text in steps:
+            time.sleep(1.02 - time.time() % 1)  # batch times are whole seconds
+            tallyfs(command, store.path, *([write(name, text)] if text else ["--source", name]))
+            with store.mount() as cold:
+                now = every_file(cold)
+            assert every_file(warm) == now, name
+            changed = [path for path in now if path in before and now[path][0] != before[path][0]]
+            assert changed and [path for path in changed if now[path][1] <= before[path][1]] == []
+            before = now

@@ -6,6 +6,7 @@
 #include "base/cache.h"
 #include "base/escape.h"
 #include "base/intern.h"
+#include "base/mtime_inputs.h"
 #include "base/parallel_for.h"
 #include "base/sorter.h"
 #include "base/units.h"
@@ -193,6 +194,29 @@ START_TEST(a_team_does_each_step_once_however_soon_it_ends)
 	}
 }
 
+static int note_step(void *noted, UNUSED unsigned member, size_t index, UNUSED struct error *err)
+{
+	if (index == *(size_t *)noted)
+		mtime_note_batch(7);
+
+	MTIME_IGNORE;
+
+	mtime_note_batch(9);
+	return 0;
+}
+
+START_TEST(what_either_thread_reads_is_an_input)
+{
+	struct error err;
+
+	for (size_t noted = 0; noted < 50000; noted += 500) {
+		MTIME_RECORD;
+
+		must(parallel_for(0, 50000, note_step, &noted, &err));
+		ck_assert_int_eq(mtime_recorded().batch_time, 7);
+	}
+}
+
 void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, wire_refuses_every_truncation);
@@ -203,6 +227,7 @@ void unit_add(TCase *tests)
 	tcase_add_loop_test(tests, sorter_is_stable_in_memory_and_on_disk, 0, 2);
 	tcase_add_test(tests, cache_drops_the_least_recently_used);
 	tcase_add_test(tests, amounts_read_well);
+	tcase_add_test(tests, what_either_thread_reads_is_an_input);
 	tcase_add_test(tests, the_hash_is_the_librarys_at_every_length);
 	tcase_add_test(tests, a_team_does_each_step_once_however_soon_it_ends);
 }

@@ -7,6 +7,7 @@
 #include "db/build/builder.h"
 #include "db/codec/column.h"
 #include "db/facts.h"
+#include "db/segment/line_stamps.h"
 #include "db/writer.h"
 #include "query/selection.h"
 
@@ -239,6 +240,44 @@ START_TEST(facts_come_in_order_from_all_segments)
 	ck_assert_int_eq(count, (512 - 250) * (_i ? 40 : 3));
 }
 
+START_TEST(the_latest_batch_may_be_any_lines)
+{
+	AUTO_BUF all = { 0 };
+	AUTO(store_close_p) struct store *store = fill_store(unit_directory(), 0, 0, &all);
+	AUTO(chunk_writer_release) struct chunk_writer w = { 0 };
+	struct line_steps steps = { 0 };
+	int64_t times[128];
+
+	for (uint32_t line = 0; line < COUNT_OF(times); line++) {
+		times[line] =
+			line && unit_random(4) ? times[line - 1] : 1 + (int64_t)unit_random(1000);
+		steps_add(&steps, line, (uint64_t)times[line]);
+	}
+	steps_write(&steps, &w, SECTION_BATCHES);
+	vec_release(&steps.list);
+
+	struct segment segment = { .copy = w.value, .lines = COUNT_OF(times) };
+
+	memcpy(segment.sections, w.segment.sections, sizeof(segment.sections));
+	for (int round = 0; round < 500; round++) {
+		uint64_t bits[COUNT_OF(times) / 64] = { 0 };
+		AUTO_BUF runs = { 0 };
+		int64_t expected = 0;
+		int64_t latest = 0;
+
+		for (uint64_t left = unit_random(4); left; left--) {
+			for (uint64_t line = unit_random(COUNT_OF(times));
+			     line < COUNT_OF(times) && unit_random(8); line++) {
+				bits[line / 64] |= (uint64_t)1 << line % 64;
+				expected = MAX(expected, times[line]);
+			}
+		}
+		put_bitmap_runs(&runs, bits, COUNT_OF(bits));
+		must(lines_latest_batch(store, &segment, buf_slice(&runs), &latest, &err));
+		ck_assert_int_eq(latest, expected);
+	}
+}
+
 START_TEST(damage_to_a_segment_is_an_error_and_never_other_text)
 {
 	const char *path = unit_directory();
@@ -274,5 +313,6 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, columns_round_trip_and_refuse_every_truncation);
 	tcase_add_loop_test(tests, no_hint_changes_a_line_or_a_search, 0, MATCH_SUBSTRING + 1);
 	tcase_add_loop_test(tests, facts_come_in_order_from_all_segments, 0, 2);
+	tcase_add_test(tests, the_latest_batch_may_be_any_lines);
 	tcase_add_test(tests, damage_to_a_segment_is_an_error_and_never_other_text);
 }

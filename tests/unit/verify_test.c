@@ -288,11 +288,12 @@ START_TEST(removals_may_overstate_but_never_forget)
 		removals_tidy(&removals);
 	}
 	ck_assert_uint_le(removals.list.len, 512);
-	ck_assert_int_eq(removals_latest(&removals, &(struct basis){ 99 }), 1999);
-	ck_assert_int_eq(removals_latest(&removals, &(struct basis){ 100 }), 0);
+	ck_assert_int_eq(removals_latest(&removals, &(struct removal_scope){ 99 }), 1999);
+	ck_assert_int_eq(removals_latest(&removals, &(struct removal_scope){ 100 }), 0);
 	for (uint64_t n = 20; n < (uint64_t)2001 * 20; n++) {
 		uint64_t job = n / 20 * 1000 + n % 20 * (n % 20) * 7 % 500;
-		int64_t latest = removals_latest(&removals, &(struct basis){ 100, { job, job } });
+		int64_t latest =
+			removals_latest(&removals, &(struct removal_scope){ 100, { job, job } });
 
 		if (latest < (int64_t)n / 20 || (n / 20 > 1800 && latest != (int64_t)n / 20))
 			ck_abort_msg("job %d", (int)job);

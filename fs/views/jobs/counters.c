@@ -15,14 +15,6 @@ int job_enter_counters(const struct node *dir, UNUSED struct node *child, struct
 	return job_check_run(dir->snapshot, dir->data, err);
 }
 
-static int page_job_run(const struct node *node, struct rendering *rendering, struct run *run,
-			struct error *err)
-{
-	TRY(job_run(node->snapshot, node->data, run, err));
-	page_uses(rendering, run->batch_time);
-	return 0;
-}
-
 /* As the statistics of one value. */
 static void put_figure_row(struct buf *out, const struct figure *figure)
 {
@@ -93,7 +85,7 @@ static int metrics_render(const struct node *node, struct rendering *rendering, 
 	struct figure figure;
 	int found;
 
-	TRY(page_job_run(node, rendering, &run, err));
+	TRY(job_run(node->snapshot, node->data, &run, err));
 	TRY(write_stats(rendering, &run, err));
 	TRY(write_increases(rendering, node->snapshot, &run, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));
@@ -104,12 +96,11 @@ static int metrics_render(const struct node *node, struct rendering *rendering, 
 
 const struct node_type job_metrics_file = { NODE_FILE, .render = metrics_render };
 
-static int add_to_profile(struct profile *p, const struct node *node, struct rendering *rendering,
-			  struct error *err)
+static int add_to_profile(struct profile *p, const struct node *node, struct error *err)
 {
 	AUTO_RUN run = { 0 };
 
-	TRY(page_job_run(node, rendering, &run, err));
+	TRY(job_run(node->snapshot, node->data, &run, err));
 	return profile_add_run(p, node->snapshot, &run, err);
 }
 
@@ -118,8 +109,8 @@ static int compare_render(const struct node *node, struct rendering *rendering, 
 	AUTO(profile_free_p) struct profile *a = profile_new();
 	AUTO(profile_free_p) struct profile *b = profile_new();
 
-	TRY(add_to_profile(a, node->parent, rendering, err));
-	TRY(add_to_profile(b, node, rendering, err));
+	TRY(add_to_profile(a, node->parent, err));
+	TRY(add_to_profile(b, node, err));
 	return comparison_write(rendering, a, b, err);
 }
 
@@ -177,13 +168,13 @@ static void add_counters(struct buf *out, const struct run *run)
 		buf_printf(out, shown ? ", and %zu more" : "%zu in metrics.tsv", all - shown);
 }
 
-int job_headlines(const struct node *node, struct rendering *rendering, struct buf *derived,
-		  struct buf *counters, struct error *err)
+int job_headlines(const struct node *node, struct buf *derived, struct buf *counters,
+		  struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
 	AUTO_RUN run = { 0 };
 	struct figure figure;
-	int found = page_job_run(node, rendering, &run, err);
+	int found = job_run(node->snapshot, node->data, &run, err);
 
 	if (found < 0)
 		return found == -ENOENT ? 0 : found;

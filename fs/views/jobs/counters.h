@@ -9,5 +9,5 @@ extern const struct node_type job_metrics_file, job_compare_dir;
 int job_enter_counters(const struct node *dir, struct node *child, struct error *err);
 
 /* For `summary`: appends its leading derived metrics and counters, if it has any. */
-int job_headlines(const struct node *node, struct rendering *rendering, struct buf *derived,
-		  struct buf *counters, struct error *err);
+int job_headlines(const struct node *node, struct buf *derived, struct buf *counters,
+		  struct error *err);

@@ -10,7 +10,7 @@ void job_enter(struct node *child, const struct query *outer, struct job *job)
 {
 	child->type = &job_dir;
 	child->cost += job_cost(job);
-	child->basis = job_basis(job);
+	child->scope = job_removal_scope(job);
 	node_set_query(child, query_and(shared_hold(outer), job_lines(job)));
 	node_set_data(child, job);
 }
@@ -34,6 +34,8 @@ static int enter_output(const struct node *dir, struct node *child, struct error
 				 "no output of job %s is stored; see --pattern and --job",
 				 job->name);
 	node_set_query(child, job_lines_of_kind(job, CLAIM_OUTPUT));
+	/* Its mtime is when the job last printed, so later records and log lines are no input. */
+	child->inputs = (struct mtime_inputs){ job->loss_time };
 	return 0;
 }
 

@@ -10,12 +10,3 @@ extern const struct node_type job_table_file, job_nodes_file, job_steps_file, jo
 /* Makes `child` the job's directory, within the selection `outer`. Takes over the hold on the job.
  */
 void job_enter(struct node *child, const struct query *outer, struct job *job);
-
-/* The node's job, noted among the page's inputs. */
-static inline const struct job *page_job(const struct node *node, struct rendering *rendering)
-{
-	const struct job *job = node->data;
-
-	page_uses(rendering, job->batch_time);
-	return job;
-}

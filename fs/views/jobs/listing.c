@@ -42,7 +42,6 @@ static int add_match(const struct job_match *match, void *context, struct error 
 {
 	struct job_listing *l = context;
 
-	page_uses(l->rendering, match->batch_time);
 	job_place(&l->place, match->job);
 	l->text.len = 0;
 	put_uint(&l->text, match->round);
@@ -95,7 +94,6 @@ static int listing_write(struct job_listing *l, struct error *err)
 	return found;
 }
 
-/* Not page_selection(): lines that have to do with no job are no input. */
 int node_jobs(const struct node *dir, match_visitor *visit, void *context, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
@@ -106,7 +104,6 @@ int node_jobs(const struct node *dir, match_visitor *visit, void *context, struc
 
 static int list_job(const struct job *job, void *rendering, struct error *err)
 {
-	page_uses(rendering, job_listed_time(job));
 	return rendering_list(rendering, NODE_DIR, slice_of(job->name), err);
 }
 
@@ -145,7 +142,7 @@ static int neighbours_render(const struct node *node, struct rendering *renderin
 {
 	AUTO_LISTING l = listing_of(rendering, false);
 
-	TRY(jobs_beside(node->snapshot, page_job(node, rendering), add_match, &l, err));
+	TRY(jobs_beside(node->snapshot, node->data, add_match, &l, err));
 	return listing_write(&l, err);
 }
 

@@ -101,8 +101,6 @@ static int add_cause(const struct node *node, struct rendering *rendering, struc
 	if (job->group)
 		return 0;
 	TRY(job_explain_last(&evidence, job, &v, err));
-	vec_each(clue, &v.cited)
-		page_uses(rendering, (*clue)->batch_time);
 
 	struct slice notes = buf_slice(&v.notes);
 	const char *label = v.cause.len ? "Cause" : "Note";
@@ -142,7 +140,7 @@ static int add_counters(const struct node *node, struct rendering *rendering, st
 	AUTO_BUF derived = { 0 };
 	AUTO_BUF counters = { 0 };
 
-	TRY(job_headlines(node, rendering, &derived, &counters, err));
+	TRY(job_headlines(node, &derived, &counters, err));
 	end_field(rendering_text(rendering), "Counters", &counters);
 	end_field(rendering_text(rendering), "Derived", &derived);
 	return 0;
@@ -172,7 +170,7 @@ static int add_names(const struct node *dir, struct buf *out, struct error *err)
 
 static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_job(node, rendering);
+	const struct job *job = node->data;
 	struct buf *out = rendering_text(rendering);
 	AUTO_SUMMARY s = { 0 };
 
@@ -180,8 +178,7 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 	TRY(add_cause(node, rendering, err));
 	add_efficiency(out, job);
 	TRY(add_counters(node, rendering, err));
-	TRY(summary_count(&s, node, rendering, err));
-	rendering->sees_removals = false; /* not those of its evidence and counters */
+	TRY(summary_count(&s, node, err));
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);
 	TRY(summary_add_leaders(&s, out, err));

@@ -30,13 +30,6 @@ static const struct job_field {
 	{ "max_rss_bytes", INTEGER, JOB_MAX_RSS },
 };
 
-/* For a page that depends on the job's claims alone. */
-static const struct job *page_record(const struct node *node, struct rendering *rendering)
-{
-	rendering->sees_removals = true;
-	return page_job(node, rendering);
-}
-
 static void put_seconds_cell(struct buf *out, int64_t micros)
 {
 	if (micros < 0) {
@@ -69,7 +62,7 @@ static void put_field(struct buf *out, const struct job_field *field, const stru
 static int job_table_render(const struct node *node, struct rendering *rendering,
 			    UNUSED struct error *err)
 {
-	const struct job *job = page_record(node, rendering);
+	const struct job *job = node->data;
 	struct buf *out = rendering_text(rendering);
 
 	buf_adds(out, "field\tvalue\nid\t");
@@ -95,7 +88,7 @@ static int nodes_render(const struct node *node, struct rendering *rendering, st
 {
 	AUTO(hostset_release) struct hostset nodes = { 0 };
 
-	hostset_add_list(&nodes, page_record(node, rendering)->facts.texts[JOB_NODES]);
+	hostset_add_list(&nodes, ((const struct job *)node->data)->facts.texts[JOB_NODES]);
 	for (uint32_t id = 0; id < intern_count(&nodes.names); id++) {
 		escape_terminal(rendering_text(rendering), intern_text(&nodes.names, id));
 		buf_addc(rendering_text(rendering), '\n');
@@ -132,7 +125,7 @@ static int put_steps(const struct job *job, void *rendering, struct error *err)
 
 static int steps_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_record(node, rendering);
+	const struct job *job = node->data;
 
 	buf_adds(rendering_text(rendering),
 		 "step\tname\tstate\texit_code\tstart\tend\tnodes\tsignal\tattempt\tjob\n");
@@ -156,7 +149,7 @@ static int put_attempts(const struct job *job, void *rendering, struct error *er
 
 static int attempts_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_record(node, rendering);
+	const struct job *job = node->data;
 
 	buf_adds(rendering_text(rendering), "attempt\tstate\tstart\tend\tnodes\tjob\n");
 	return job_each_part(node->snapshot, job, put_attempts, rendering, err);

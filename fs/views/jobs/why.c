@@ -18,7 +18,6 @@ enum {
 };
 
 struct sheet {
-	struct rendering *rendering;
 	struct buf *out;
 	struct evidence evidence;
 	struct buf sentence;
@@ -50,9 +49,7 @@ static void add_quotes(struct sheet *s, const struct clues *clues, size_t most, 
 		size_t before = s->out->len;
 
 		why_quote(s->out, clues->at[i], indent);
-		if (has_room(s, 0))
-			page_uses(s->rendering, clues->at[i]->batch_time);
-		else
+		if (!has_room(s, 0))
 			s->out->len = before;
 	}
 }
@@ -162,7 +159,6 @@ static int add_attempts(struct sheet *s, const struct job *job, struct error *er
 			buf_printf(&s->sentence,
 				   "Perhaps by coincidence, %.*s; see attempt/%zu/why.",
 				   FMT(v.coincided.at[0].what), i + 1);
-			page_uses(s->rendering, v.coincided.at[0].clue->batch_time);
 			end_sentence(s, 4);
 		}
 	}
@@ -181,7 +177,6 @@ static void add_coincidences(struct sheet *s, const struct verdict *v)
 		screen_fit(s->out, c->what, WHY_WIDTH - 2);
 		screen_end_row(s->out);
 		why_quote(s->out, c->clue, 4);
-		page_uses(s->rendering, c->clue->batch_time);
 	}
 	if (shown < v->coincided.len)
 		buf_printf(s->out, "  and %zu more; see on-nodes/\n", v->coincided.len - shown);
@@ -203,7 +198,6 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	TRY(job_explain_last(&s->evidence, job, &v, err));
 	if (v.unexplained && !v.coincided.len)
 		TRY(evidence_unusual(&s->evidence, job, &unusual, err));
-	page_uses(s->rendering, unusual.batch_time);
 
 	/* Each section leaves the least that the later ones need. */
 	size_t last_rows = v.coincided.len || unusual.count ? 6 : 0;
@@ -340,9 +334,9 @@ static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 
 static int why_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct job *job = page_job(node, rendering);
+	const struct job *job = node->data;
 	AUTO(sheet_release)
-	struct sheet s = { rendering, rendering_text(rendering), { { node->snapshot } } };
+	struct sheet s = { rendering_text(rendering), { { node->snapshot } } };
 
 	return job->group ? add_parts(&s, job, err) : add_single(&s, job, err);
 }

@@ -45,13 +45,12 @@ static int piece_list(const struct node *dir, struct rendering *rendering, struc
 	AUTO_DROP struct selection *selection = NULL;
 
 	TRY(language_get_vocabulary(dir->snapshot, &language, err));
-	page_uses(rendering, language->batch_time);
 
 	struct vocabulary *vocabulary = language->vocabulary;
 	AUTO_FREE bool *used = xcalloc(vocabulary_size(vocabulary), sizeof(*used));
 
 	if (dir->query) {
-		TRY(page_selection(dir, rendering, &selection, err));
+		TRY(node_selection(dir, &selection, err));
 		TRY(mark_used(selection, vocabulary, used, err));
 	}
 	for (uint32_t id = 0; id < vocabulary_size(vocabulary); id++) {

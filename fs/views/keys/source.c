@@ -5,13 +5,10 @@
 static int source_parse(const struct node *dir, struct slice value, struct query **out,
 			struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
 	AUTO_BUF name = { 0 };
 
 	unescape_name(&name, value);
-	TRY(source_named(dir->snapshot, buf_slice(&name), &source, err));
-	*out = query_source(&source);
-	return 0;
+	return query_source(dir->snapshot, buf_slice(&name), out, err);
 }
 
 /* With nothing to narrow it, the listing has the empty sources too. */

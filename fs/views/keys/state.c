@@ -20,28 +20,19 @@ static int state_parse(UNUSED const struct node *dir, struct slice value, struct
 			 buf_string(&all));
 }
 
-struct states {
-	struct rendering *rendering;
-	bool seen[STATE_COUNT];
-};
-
-static int note_state(const struct job_match *match, void *context, UNUSED struct error *err)
+static int note_state(const struct job_match *match, void *seen, UNUSED struct error *err)
 {
-	struct states *states = context;
-
-	states->seen[match->job->facts.state] = true;
-	if (match->job->facts.state)
-		page_uses(states->rendering, match->job->batch_time);
+	((bool *)seen)[match->job->facts.state] = true;
 	return 0;
 }
 
 static int state_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	struct states states = { rendering };
+	bool seen[STATE_COUNT] = { 0 };
 
-	TRY(node_jobs(dir, note_state, &states, err));
+	TRY(node_jobs(dir, note_state, seen, err));
 	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++)
-		if (states.seen[state])
+		if (seen[state])
 			TRY(rendering_list(rendering, NODE_DIR, slice_of(state_name(state)), err));
 	return 0;
 }

@@ -33,7 +33,7 @@ static int token_list(const struct node *dir, struct rendering *rendering, struc
 {
 	AUTO_DROP struct selection *selection = NULL;
 
-	TRY(page_selection(dir, rendering, &selection, err));
+	TRY(node_selection(dir, &selection, err));
 	return selection_words(selection, list_word, rendering, err);
 }
 

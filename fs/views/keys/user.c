@@ -36,10 +36,8 @@ static int note_job(const struct job *job, void *context, UNUSED struct error *e
 {
 	struct users *users = context;
 
-	if (job->facts.texts[JOB_USER].len) {
+	if (job->facts.texts[JOB_USER].len)
 		intern(&users->written, job->facts.texts[JOB_USER]);
-		page_uses(users->rendering, job->batch_time);
-	}
 	return 0;
 }
 

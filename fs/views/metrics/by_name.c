@@ -8,26 +8,17 @@
 struct run_visit {
 	const struct node *node;
 	struct rendering *rendering;
-	named_run_visitor *inner;
 	void *context;
 	const struct named_run *run;
 };
 
-static int visit_run(const struct named_run *run, void *context, struct error *err)
-{
-	struct run_visit *v = context;
-
-	page_uses(v->rendering, run->batch_time);
-	return v->inner(run, v->context, err);
-}
-
-int page_named_runs(const struct node *node, struct rendering *rendering, named_run_visitor *visit,
-		    void *context, struct error *err)
+int node_named_runs(const struct node *node, named_run_visitor *visit, void *context,
+		    struct error *err)
 {
 	const struct name_node *data = node->data;
 
-	return cumulative_runs_each(node->snapshot, data->names, data->canonical, visit_run,
-				    &(struct run_visit){ node, rendering, visit, context }, err);
+	return cumulative_runs_each(node->snapshot, data->names, data->canonical, visit, context,
+				    err);
 }
 
 static int add_stats(const struct named_run *run, void *context, struct error *err)
@@ -37,11 +28,9 @@ static int add_stats(const struct named_run *run, void *context, struct error *e
 	return unit_stats_add(v->context, v->node->snapshot, run, err);
 }
 
-int page_named_stats(const struct node *node, struct rendering *rendering, struct unit_stats *out,
-		     struct error *err)
+int node_named_stats(const struct node *node, struct unit_stats *out, struct error *err)
 {
-	return page_named_runs(node, rendering, add_stats,
-			       &(struct run_visit){ node, .context = out }, err);
+	return node_named_runs(node, add_stats, &(struct run_visit){ node, .context = out }, err);
 }
 
 static int put_value(const struct value *value, void *context, struct error *err)
@@ -71,8 +60,7 @@ static int values_render(const struct node *node, struct rendering *rendering, s
 {
 	buf_adds(rendering_text(rendering),
 		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\trun\twritten_as\n");
-	return page_named_runs(node, rendering, put_values, &(struct run_visit){ node, rendering },
-			       err);
+	return node_named_runs(node, put_values, &(struct run_visit){ node, rendering }, err);
 }
 
 static int put_run_rows(const struct named_run *run, void *context, struct error *err)
@@ -98,8 +86,7 @@ static int runs_render(const struct node *node, struct rendering *rendering, str
 {
 	buf_adds(rendering_text(rendering),
 		 "run\tunit\tcount\tmissing\tsum\tmin\tmax\tavg\tformat\tjob\thost\n");
-	return page_named_runs(node, rendering, put_run_rows,
-			       &(struct run_visit){ node, rendering }, err);
+	return node_named_runs(node, put_run_rows, &(struct run_visit){ node, rendering }, err);
 }
 
 enum run_figure { SUM, MEAN, LEAST, MOST };
@@ -110,7 +97,7 @@ static int figure_render(const struct node *node, struct rendering *rendering, s
 {
 	AUTO_UNIT_STATS all = { 0 };
 
-	TRY(page_named_stats(node, rendering, &all, err));
+	TRY(node_named_stats(node, &all, err));
 
 	uint32_t unit = unit_stats_sole(&all);
 
@@ -172,11 +159,8 @@ static int by_name_lookup(const struct node *dir, struct slice name, struct node
 
 	shared_init(&data->shared, name_node_free);
 	unescape_name(&plain, name);
-	TRY(metric_names_of(dir->snapshot, &data->names, err));
-	data->canonical = metric_names_find(data->names, buf_slice(&plain));
-	if (data->canonical == INTERN_NONE)
-		return error_set(err, ENOENT, "no run has a metric named \"%.*s\"",
-				 FMT(buf_slice(&plain)));
+	TRY(metric_names_find(dir->snapshot, buf_slice(&plain), &data->names, &data->canonical,
+			      err));
 	node_set_data(child, TAKE(data));
 	child->type =
 		slice_eq(node_metric_name(child), buf_slice(&plain)) ? &metric_dir : &alias_link;
@@ -192,7 +176,6 @@ static int by_name_list(const struct node *dir, struct rendering *rendering, str
 	int found;
 
 	TRY(metric_names_of(dir->snapshot, &names, err));
-	page_uses(rendering, names->batch_time);
 	for (uint32_t i = 0; i < intern_count(&names->canonical); i++)
 		TRY(sorter_add(sorted, intern_text(&names->canonical, i), S(""), err));
 	for (uint32_t i = 0; i < intern_count(&names->written); i++) {

@@ -20,9 +20,8 @@ static inline struct slice node_metric_name(const struct node *node)
 	return intern_text(&data->names->canonical, data->canonical);
 }
 
-/* Goes through the runs that have the node's metric, and notes them among the page's inputs. */
-int page_named_runs(const struct node *node, struct rendering *rendering, named_run_visitor *visit,
-		    void *context, struct error *err);
+/* Goes through the runs that have the node's metric. */
+int node_named_runs(const struct node *node, named_run_visitor *visit, void *context,
+		    struct error *err);
 /* Adds their statistics. */
-int page_named_stats(const struct node *node, struct rendering *rendering, struct unit_stats *out,
-		     struct error *err);
+int node_named_stats(const struct node *node, struct unit_stats *out, struct error *err);

@@ -33,8 +33,8 @@ static int compare_render(const struct node *node, struct rendering *rendering, 
 	AUTO(profile_free_p) struct profile *a = profile_new();
 	AUTO(profile_free_p) struct profile *b = profile_new();
 
-	TRY(profile_add_run(a, node->snapshot, page_run(node->parent, rendering), err));
-	TRY(profile_add_run(b, node->snapshot, page_run(node, rendering), err));
+	TRY(profile_add_run(a, node->snapshot, node_run(node->parent), err));
+	TRY(profile_add_run(b, node->snapshot, node_run(node), err));
 	return comparison_write(rendering, a, b, err);
 }
 

@@ -10,7 +10,7 @@ static int derived_render(const struct node *node, struct rendering *rendering, 
 	struct figure figure;
 	int found;
 
-	TRY(derivation_add_run(d, node->snapshot, page_run(node, rendering), err));
+	TRY(derivation_add_run(d, node->snapshot, node_run(node), err));
 	buf_adds(out, "metric\tvalue\tunit\tformula\tlabels\n");
 	while ((found = derivation_next(d, &figure, err)) > 0) {
 		put_text_cell(out, slice_of(figure.metric));

@@ -10,19 +10,12 @@
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
 
-struct run_collector {
-	struct rendering *rendering;
-	struct sorter *rows;
-};
-
-static int gather_run(const struct run *run, void *context, struct error *err)
+static int gather_run(const struct run *run, void *rows, struct error *err)
 {
-	struct run_collector *g = context;
 	AUTO_BUF row = { 0 };
 	uint64_t metrics = 0;
 	uint64_t values = 0;
 
-	page_uses(g->rendering, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++) {
 		if (run_counts(run, run_metric(run, i))) {
 			metrics++;
@@ -34,7 +27,7 @@ static int gather_run(const struct run *run, void *context, struct error *err)
 	put_text_cell(&row, buf_slice(&run->job.text));
 	put_text_cell(&row, buf_slice(&run->host.text));
 	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", metrics, values);
-	return sorter_add(g->rows, slice_of(run->name), buf_slice(&row), err);
+	return sorter_add(rows, slice_of(run->name), buf_slice(&row), err);
 }
 
 /* Writes the runs in order of name: as entries of a directory, or as rows of a file. */
@@ -46,7 +39,7 @@ static int runs_render(const struct node *node, struct rendering *rendering, str
 	struct slice row;
 	int found;
 
-	TRY(runs_each(node->snapshot, gather_run, &(struct run_collector){ rendering, rows }, err));
+	TRY(runs_each(node->snapshot, gather_run, rows, err));
 	if (!listing)
 		buf_adds(rendering_text(rendering), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {

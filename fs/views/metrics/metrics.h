@@ -24,11 +24,8 @@ struct run_node {
 /* For lookup(): gives the child the run with this escaped name as its `data`. */
 int node_set_run(const struct node *dir, struct slice name, struct node *child, struct error *err);
 
-/* The run that a node is in, noted among the page's inputs. */
-static inline const struct run *page_run(const struct node *node, struct rendering *rendering)
+/* The run that a node is in. */
+static inline const struct run *node_run(const struct node *node)
 {
-	const struct run *run = &((const struct run_node *)node->data)->run;
-
-	page_uses(rendering, run->batch_time);
-	return run;
+	return &((const struct run_node *)node->data)->run;
 }

@@ -174,8 +174,8 @@ static int plot_runs(const struct plot *plot, struct error *err)
 {
 	AUTO(bars_release) struct bars b = { plot };
 
-	TRY(page_named_runs(plot->node, plot->rendering, note_kind, &b, err));
-	TRY(page_named_runs(plot->node, plot->rendering, add_bar, &b, err));
+	TRY(node_named_runs(plot->node, note_kind, &b, err));
+	TRY(node_named_runs(plot->node, add_bar, &b, err));
 
 	int bottom = PLOT_TOP + BAR_PITCH * (int)b.top.len;
 	const char *subtitle = b.averages ? "The average in each run" : "The sum in each run";
@@ -193,7 +193,7 @@ static int plot_render(const struct node *node, struct rendering *rendering, str
 	struct plot plot = { node, rendering, S("") };
 	uint64_t most = 0;
 
-	TRY(page_named_stats(node, rendering, &all, err));
+	TRY(node_named_stats(node, &all, err));
 	for (uint32_t i = 0; i < all.stats.len; i++) {
 		plot.left_out += MIN(all.stats.at[i].count, most);
 		if (all.stats.at[i].count > most) {

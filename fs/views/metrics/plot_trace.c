@@ -241,12 +241,12 @@ int trace_gather(struct trace *trace, const struct plot *plot, struct error *err
 	struct trace_collector g = { trace, plot, .times = { NAN, NAN },
 				     .intervals = { NAN, NAN } };
 
-	TRY(page_named_runs(plot->node, plot->rendering, survey_run, &g, err));
+	TRY(node_named_runs(plot->node, survey_run, &g, err));
 	choose_axis(&g);
 	/* A few runs of one moment each are easier to compare as bars. */
 	if (!trace->drawn || trace->last <= trace->first ||
 	    (!trace->elapsed && g.covered <= 0 && g.starts.len <= PLOT_BARS))
 		return 0;
 	choose_lines(&g);
-	return page_named_runs(plot->node, plot->rendering, place_run, &g, err);
+	return node_named_runs(plot->node, place_run, &g, err);
 }

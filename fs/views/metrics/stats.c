@@ -36,7 +36,7 @@ int write_stats(struct rendering *rendering, const struct run *run, struct error
 
 static int stats_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	return write_stats(rendering, page_run(node, rendering), err);
+	return write_stats(rendering, node_run(node), err);
 }
 
 const struct node_type run_stats_file = { .kind = NODE_FILE, .render = stats_render };

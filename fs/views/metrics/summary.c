@@ -180,7 +180,7 @@ static void put_negatives(struct buf *out, const struct run *run)
 static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
-	const struct run *run = page_run(node, rendering);
+	const struct run *run = node_run(node);
 	struct buf *out = rendering_text(rendering);
 	bool came[COUNT_OF(usual)] = { 0 };
 

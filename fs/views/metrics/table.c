@@ -148,7 +148,7 @@ static void put_row(struct buf *out, struct wide_table *t, const struct sample_c
 
 static int table_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct run *run = page_run(node, rendering);
+	const struct run *run = node_run(node);
 	bool per_cycle = node->type == &run_per_cycle_file;
 	AUTO(samples_close_p) struct samples *samples = NULL;
 	AUTO(table_release) struct wide_table table = { 0 };

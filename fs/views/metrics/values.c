@@ -48,7 +48,7 @@ void put_value_cells(struct buf *out, const struct value *value)
 
 static int values_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	const struct run *run = page_run(node, rendering);
+	const struct run *run = node_run(node);
 	AUTO(values_close_p) struct values *values = values_open(node->snapshot, run);
 	AUTO_BUF sample_cells = { 0 };
 	const struct value *value;

@@ -34,7 +34,6 @@ static int write_pages(const struct node *node, words_adder *add, struct renderi
 	AUTO_RANKING ranking = { 0 };
 
 	TRY(manuals_load(node->snapshot, &manuals, err));
-	page_uses(rendering, manuals.batch_time);
 	vec_each(manual, &manuals.all) {
 		AUTO_PAGE_SEARCH search = { manual };
 
@@ -62,11 +61,13 @@ static int search_render(const struct node *node, struct rendering *rendering, s
 static int add_names(const struct node *node, struct page_search *search, struct error *err)
 {
 	const struct name_node *data = node->data;
+	AUTO_DROP struct metric_names *names = NULL;
 
+	TRY(metric_names_of(node->snapshot, &names, err));
 	TRY(page_search_metric(search, node_metric_name(node), err));
-	for (uint32_t i = 0; i < data->names->meanings.len; i++)
-		if (data->names->meanings.at[i] == data->canonical)
-			TRY(page_search_metric(search, intern_text(&data->names->written, i), err));
+	for (uint32_t i = 0; i < names->meanings.len; i++)
+		if (names->meanings.at[i] == data->canonical)
+			TRY(page_search_metric(search, intern_text(&names->written, i), err));
 	if (intern_count(&search->stems))
 		return 0;
 	return page_search_all(search, node_metric_name(node), err);
@@ -74,7 +75,6 @@ static int add_names(const struct node *node, struct page_search *search, struct
 
 static int metric_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	page_uses(rendering, ((const struct name_node *)node->data)->names->batch_time);
 	return write_pages(node, add_names, rendering, err);
 }
 

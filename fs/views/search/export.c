@@ -45,7 +45,7 @@ static int index_render(const struct node *node, struct rendering *rendering, st
 	AUTO_DROP struct selection *all = NULL;
 	struct index_writer w = { rendering };
 
-	TRY(page_selection(node, rendering, &all, err));
+	TRY(node_selection(node, &all, err));
 	buf_adds(rendering_text(rendering), MANUAL_BANNER ".\n");
 
 	int status = source_postings_each(all, put_posting, &w, err);
@@ -64,7 +64,6 @@ static int list_render(const struct node *node, struct rendering *rendering, str
 	for (uint32_t id = 0; id < node->snapshot->source_count; id++) {
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
-		page_uses(rendering, source.batch_time);
 		if (!source_is_listed(&source))
 			continue;
 		buf_printf(out, "fl[\"%" PRIu32 "\"]= ", id);

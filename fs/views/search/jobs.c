@@ -11,7 +11,6 @@ struct job_census {
 	struct shared shared;
 	uint64_t generation;
 	struct corpus corpus;
-	int64_t batch_time;
 };
 
 struct job_search {
@@ -40,7 +39,6 @@ static int count_job(const struct job *job, void *context, struct error *err)
 	TRY(job_match_lines(job, &s->all, &whole, err));
 	s->census->corpus.documents += whole.lines > 0;
 	s->census->corpus.length += whole.lines;
-	s->census->batch_time = MAX(s->census->batch_time, whole.batch_time);
 	return 0;
 }
 
@@ -124,8 +122,7 @@ static int add_documents(struct job_search *s, struct bm25 *bm25, struct error *
 	return found;
 }
 
-static int add_matches(const struct node *node, struct rendering *rendering, struct bm25 *bm25,
-		       struct error *err)
+static int add_matches(const struct node *node, struct bm25 *bm25, struct error *err)
 {
 	AUTO_DROP struct selection *all = NULL;
 	AUTO(job_search_release) struct job_search s = { .matches = sorter_new(SORTER_MEMORY) };
@@ -143,7 +140,6 @@ static int add_matches(const struct node *node, struct rendering *rendering, str
 		return 0;
 	TRY(take_census(&s, node->snapshot, err));
 	bm25->corpus = s.census->corpus;
-	page_uses(rendering, s.census->batch_time);
 	return 0;
 }
 
@@ -151,7 +147,7 @@ static int jobs_render(const struct node *node, struct rendering *rendering, str
 {
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(add_matches(node, rendering, &bm25, err));
+	TRY(add_matches(node, &bm25, err));
 	return bm25_write(&bm25, rendering, err);
 }
 

@@ -49,9 +49,8 @@ static int take_counts(struct merge *m, uint32_t id, struct document *document, 
 	return m->found;
 }
 
-static int add_sources(const struct node *node, struct rendering *rendering,
-		       const struct tally_rows *sources, struct merge *merge, struct bm25 *bm25,
-		       struct error *err)
+static int add_sources(const struct node *node, const struct tally_rows *sources,
+		       struct merge *merge, struct bm25 *bm25, struct error *err)
 {
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 	AUTO_SOURCE source = { 0 };
@@ -63,7 +62,6 @@ static int add_sources(const struct node *node, struct rendering *rendering,
 
 		TRY(cancel_check(err));
 		TRY(source_get(node->snapshot, id, &source, err));
-		page_uses(rendering, source.batch_time);
 		if (!lines && (source.lines || source.forgotten))
 			continue; /* all were removed, while an empty file still has its name */
 		buf_printf(&title, "%s (%s%s%" PRIu64 " line%s)", source.name, source.format,
@@ -82,8 +80,7 @@ static int add_sources(const struct node *node, struct rendering *rendering,
 	return 0;
 }
 
-static int add_matches(const struct node *node, struct rendering *rendering, struct bm25 *bm25,
-		       struct error *err)
+static int add_matches(const struct node *node, struct bm25 *bm25, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *counts = sorter_new(SORTER_MEMORY);
 	AUTO_DROP struct selection *all = NULL;
@@ -91,16 +88,16 @@ static int add_matches(const struct node *node, struct rendering *rendering, str
 
 	for (uint32_t stem = 0; stem < intern_count(&bm25->words->stems); stem++)
 		TRY(count_stem(node, stem, counts, err));
-	TRY(page_selection(node, rendering, &all, err));
+	TRY(node_selection(node, &all, err));
 	TRY(tally_run(&tally, all, err));
-	return add_sources(node, rendering, &tally.sources, &(struct merge){ counts }, bm25, err);
+	return add_sources(node, &tally.sources, &(struct merge){ counts }, bm25, err);
 }
 
 static int sources_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(add_matches(node, rendering, &bm25, err));
+	TRY(add_matches(node, &bm25, err));
 	return bm25_write(&bm25, rendering, err);
 }
 

@@ -36,7 +36,7 @@ static int templates_render(const struct node *node, struct rendering *rendering
 	AUTO_TALLY tally = { TALLY_TEMPLATES };
 	AUTO_BM25 bm25 = { node->data };
 
-	TRY(page_selection(node, rendering, &all, err));
+	TRY(node_selection(node, &all, err));
 	TRY(tally_run(&tally, all, err));
 	TRY(templates_get(node->snapshot, &templates, err));
 	TRY(add_templates(templates, &tally.templates, &bm25, err));

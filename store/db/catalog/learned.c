@@ -1,6 +1,7 @@
 #include "db/catalog/learned.h"
 
 #include "base/escape.h"
+#include "base/mtime_inputs.h"
 #include "base/units.h"
 #include "db/codec/pack.h"
 #include "db/internal.h"
@@ -50,6 +51,7 @@ int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned 
 	if (found <= 0)
 		return found;
 	out->batch_time = get_int(&in);
+	mtime_note_batch(out->batch_time);
 	buf_set(&out->from, get_text(&in));
 	out->lines = get_uint(&in);
 	buf_set(&out->file, get_text(&in));

@@ -13,13 +13,13 @@ static bool names_any(const struct removal *removal, struct job_numbers jobs)
 	return at < removal->ranges && removal->jobs[at].first <= jobs.last;
 }
 
-int64_t removals_latest(const struct removals *removals, const struct basis *basis)
+int64_t removals_latest(const struct removals *removals, const struct removal_scope *scope)
 {
 	for (size_t i = removals->list.len; i--;) {
 		const struct removal *removal = &removals->list.at[i];
 
-		if (removal->until >= basis->since || names_any(removal, basis->ids) ||
-		    names_any(removal, basis->raw_ids))
+		if (removal->until >= scope->since || names_any(removal, scope->ids) ||
+		    names_any(removal, scope->raw_ids))
 			return removal->batch_time;
 	}
 	return 0;

@@ -23,13 +23,13 @@ struct removals {
 };
 
 /* What has a say in a file: lines from some time on, and those of some jobs. Zero is all lines. */
-struct basis {
+struct removal_scope {
 	int64_t since;
 	struct job_numbers ids, raw_ids;
 };
 
 /* The latest batch whose removal may have touched that, or 0. */
-int64_t removals_latest(const struct removals *removals, const struct basis *basis);
+int64_t removals_latest(const struct removals *removals, const struct removal_scope *scope);
 
 /*
  * Adds the snapshot's dead lines. A single line that an ingest removed is most likely a fragment,
@@ -42,11 +42,3 @@ void removals_tidy(struct removals *removals);
 
 /* Those of the lines that compaction has dropped, in order. */
 const struct removals *snapshot_erased(const struct snapshot *snapshot);
-
-/* The least mtime of a file that is based on all lines: it may have had some that are dropped. */
-static inline int64_t snapshot_floor(const struct snapshot *snapshot)
-{
-	const struct removals *erased = snapshot_erased(snapshot);
-
-	return MAX(snapshot->created, erased->list.len ? vec_last(&erased->list)->batch_time : 0);
-}

@@ -1,5 +1,6 @@
 #include "db/catalog/source.h"
 
+#include "base/mtime_inputs.h"
 #include "base/wire.h"
 #include "db/union/union.h"
 
@@ -70,6 +71,7 @@ static int read_source(struct txn *txn, uint32_t id, struct source *out, struct 
 	out->last_line = get_uint(&in);
 	out->batch_time = get_int(&in);
 	out->forgotten = get_uint(&in);
+	mtime_note_batch(out->batch_time);
 	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
 }
 
@@ -81,6 +83,16 @@ int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out,
 		return union_source_get(snapshot->store->several, id, out, err);
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
 	return read_source(&txn, id, out, err);
+}
+
+int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+	MTIME_IGNORE;
+
+	TRY(source_get(snapshot, id, &source, err));
+	buf_set(out, slice_of(source.name));
+	return 0;
 }
 
 int no_such_source(struct slice name, struct error *err)

@@ -34,6 +34,9 @@ int source_identified(const struct snapshot *snapshot, const char *identity, str
 int source_tagged(const struct snapshot *snapshot, struct slice tag, struct source *out,
 		  struct error *err);
 
+/* Sets `out` to its name. That never changes, so later lines of the source move no mtime. */
+int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err);
+
 /* What the next line of a file takes from those before it. */
 struct carry {
 	uint32_t seconds, nanos; /* 0 before the first time */

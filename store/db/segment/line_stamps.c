@@ -93,6 +93,24 @@ int line_batch_time(struct store *store, const struct segment *segment, uint32_t
 	return 0;
 }
 
+int lines_latest_batch(struct store *store, const struct segment *segment, struct slice runs,
+		       int64_t *latest, struct error *err)
+{
+	AUTO_DROP const struct line_steps *steps = NULL;
+	struct wire in = { runs };
+
+	if (!segment->sections[SECTION_BATCHES].chunks) {
+		*latest = runs.len ? MAX(*latest, segment->batch_time) : *latest;
+		return 0;
+	}
+	TRY(steps_get(store, segment, SECTION_BATCHES, &steps, err));
+	for (struct range run = { 0 }; get_run(&in, &run, segment->lines);)
+		for (const struct line_step *step = step_at(steps, run.start);
+		     step <= vec_last(&steps->list) && step->start < run.end; step++)
+			*latest = MAX(*latest, (int64_t)step->value);
+	return 0;
+}
+
 static uint64_t serial_shift(const struct segment *segment)
 {
 	return segment->member ? segment->member->serial_shift : 0;

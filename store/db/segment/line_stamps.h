@@ -1,6 +1,7 @@
 /*
- * A number for each line of a segment that seldom changes from one line to the next, and never
- * falls. Only merging makes it change at all, so most segments have it in their descriptor alone.
+ * A number for each line of a segment that seldom changes from one line to the next. It may
+ * rise or fall. Only merging and rebuilding make it change at all, so most segments have it in
+ * their descriptor alone.
  */
 #pragma once
 
@@ -25,6 +26,10 @@ void steps_write(const struct line_steps *steps, struct chunk_writer *out, enum 
 /* SECTION_BATCHES: when the line was stored, in seconds. */
 int line_batch_time(struct store *store, const struct segment *segment, uint32_t line, int64_t *out,
 		    struct error *err);
+
+/* Raises *latest to the greatest of those among the lines of these runs (db/codec/runs.h). */
+int lines_latest_batch(struct store *store, const struct segment *segment, struct slice runs,
+		       int64_t *latest, struct error *err);
 
 /*
  * SECTION_SERIALS, as the serial less the line. A serial is a line's number as it was first given.

@@ -1,4 +1,5 @@
 /* The table of rules, and those that only put the scheduler's decision into words. */
+#include "base/mtime_inputs.h"
 #include "jobs/why/inquiry.h"
 
 #include <inttypes.h>
@@ -334,6 +335,17 @@ void verdict_release(struct verdict *v)
 	vec_release(&v->coincided);
 }
 
+/* Most lines of its nodes were read in vain, and must not move the mtime of what quotes the rest.
+ */
+static void note_inputs(const struct verdict *v)
+{
+	vec_each(clue, &v->cited)
+		mtime_note_batch((*clue)->batch_time);
+	vec_each(coincidence, &v->coincided)
+		mtime_note_batch(coincidence->clue->batch_time);
+	mtime_note_unseen_removals();
+}
+
 int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, struct verdict *out,
 		struct error *err)
 {
@@ -347,7 +359,9 @@ int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, str
 	TRY(gather(&q, err));
 	judge(&q);
 	note_coincidences(&q);
-	return cite_outcome(&q, err);
+	TRY(cite_outcome(&q, err));
+	note_inputs(out);
+	return 0;
 }
 
 int job_explain_last(struct evidence *e, const struct job *job, struct verdict *out,

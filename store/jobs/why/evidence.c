@@ -21,7 +21,7 @@ void evidence_release(struct evidence *e)
 
 static int name_source(struct evidence *e, uint32_t id, struct slice *name, struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
+	AUTO_BUF text = { 0 };
 
 	vec_each(known, &e->sources) {
 		if (known->id == id) {
@@ -29,8 +29,8 @@ static int name_source(struct evidence *e, uint32_t id, struct slice *name, stru
 			return 0;
 		}
 	}
-	TRY(source_get(e->scan.snapshot, id, &source, err));
-	*name = arena_copy(&e->arena, slice_of(source.name));
+	TRY(source_name(e->scan.snapshot, id, &text, err));
+	*name = arena_copy(&e->arena, buf_slice(&text));
 	vec_push(&e->sources, (struct known_source){ id, *name });
 	return 0;
 }

@@ -21,7 +21,7 @@ struct clue {
 	uint64_t line;     /* the store's number for it */
 	struct slice node; /* that it is from or about */
 	int64_t time;
-	int64_t batch_time;
+	int64_t batch_time; /* for the mtime of a file, should the clue come to matter */
 };
 
 /* In order of time, then source and number; output goes by source and number alone. */

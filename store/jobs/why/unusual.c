@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/cancel.h"
+#include "base/mtime_inputs.h"
 #include "db/segment/line_stamps.h"
 #include "jobs/nodes.h"
 #include "jobs/why/job_line_set.h"
@@ -97,13 +98,13 @@ static void add_sighting(struct template_survey *s, const struct template_sighti
 	}
 	if (id == INTERN_NONE) {
 		id = intern(&s->texts, text);
-		vec_push(&s->wordings,
-			 (struct unusual_wording){ *seen, .batch_time = *vec_last(&s->arrivals) });
+		vec_push(&s->wordings, (struct unusual_wording){ *seen });
 		s->still_new++;
 	}
 	if (compare_sightings(seen, &s->wordings.at[id].best) < 0)
 		s->wordings.at[id].best = *seen;
 	s->wordings.at[id].lines++;
+	s->wordings.at[id].batch_time = MAX(s->wordings.at[id].batch_time, *vec_last(&s->arrivals));
 }
 
 static int count_line(struct template_survey *s, uint32_t line, struct error *err)
@@ -161,8 +162,10 @@ static int visit_history(struct template_survey *s, uint32_t line, UNUSED enum l
 		s->wording_ids[key.message] = id;
 	}
 	if (id != INTERN_NONE) {
-		s->still_new -= !s->wordings.at[id].usual_since;
-		s->wordings.at[id].usual_since = *vec_last(&s->arrivals);
+		int64_t *since = &s->wordings.at[id].usual_since;
+
+		s->still_new -= !*since;
+		*since = MIN(*since ? *since : INT64_MAX, *vec_last(&s->arrivals));
 	}
 	return 0;
 }
@@ -301,7 +304,7 @@ static int choose(struct template_survey *s, struct evidence *e, const struct jo
 			continue;
 		out->clues[out->count++] = clue;
 		/* The wordings after the last quote can only change how many there are. */
-		out->batch_time = s->cut_short ? *vec_last(&s->arrivals) : since;
+		mtime_note_batch(s->cut_short ? *vec_last(&s->arrivals) : since);
 	}
 	return 0;
 }
@@ -311,7 +314,6 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 {
 	AUTO(survey_release) struct template_survey s = { &e->scan };
 	struct interval window;
-	int64_t removal = 0;
 
 	if (!attempt_window(&job->facts, &window.first, &window.last))
 		return 0;
@@ -330,9 +332,7 @@ int evidence_unusual(struct evidence *e, const struct job *job, struct unusual *
 	TRY(walk_nodes(&s, (struct unusual_walk){ visit_history, { HISTORY_LINES, HISTORY_LINES } },
 		       before, err));
 	TRY(choose(&s, e, job, out, err));
-	if (out->count)
-		TRY(latest_removal(e->scan.snapshot, &(struct basis){ before.first }, &removal,
-				   err));
-	out->batch_time = MAX(out->batch_time, removal);
-	return 0;
+	return out->count ? mtime_note_removals(e->scan.snapshot,
+						&(struct removal_scope){ before.first }, err)
+			  : 0;
 }

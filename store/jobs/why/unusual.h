@@ -11,7 +11,6 @@ enum { MOST_UNUSUAL = 3 };
 struct unusual {
 	struct clue *clues[MOST_UNUSUAL]; /* the most severe first; none is any job's */
 	size_t count;
-	int64_t batch_time; /* of the latest line that had a say */
 };
 
 /* For the job's last attempt. `out` starts as zero. */

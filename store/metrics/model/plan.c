@@ -153,7 +153,6 @@ static int add_run(const struct run *run, void *context, UNUSED struct error *er
 {
 	struct plan_search *s = context;
 
-	s->plan->batch_time = MAX(s->plan->batch_time, run->batch_time);
 	for (size_t i = 0; i < run->stats.len; i++)
 		if (run_counts(run, run_metric(run, i)))
 			add_metric(s, run_metric(run, i));

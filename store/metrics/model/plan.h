@@ -26,7 +26,6 @@ struct model_plan {
 	struct interner keys;  /* one for each column */
 	VEC(struct plan_column) columns;
 	size_t target;
-	int64_t batch_time;
 };
 
 void plan_release(struct model_plan *plan);

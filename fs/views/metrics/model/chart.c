@@ -119,7 +119,7 @@ static int chart_render(const struct node *node, struct rendering *rendering, st
 	const struct model_plan *plan = node_plan(node);
 	AUTO_DROP struct model *model = NULL;
 
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 
 	AUTO(chart_release)
 	struct model_chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };

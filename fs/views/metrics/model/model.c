@@ -5,8 +5,7 @@
 #include "db/cached.h"
 #include "fs/views/metrics/metrics.h"
 
-int page_model(const struct node *node, struct rendering *rendering, struct model **out,
-	       struct error *err)
+int node_model(const struct node *node, struct model **out, struct error *err)
 {
 	while (node->parent->data == node->data)
 		node = node->parent;
@@ -14,7 +13,6 @@ int page_model(const struct node *node, struct rendering *rendering, struct mode
 	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_MODEL, "%s", node->path);
 	AUTO_DROP struct model *model = cached_get(&place);
 
-	page_uses(rendering, node_plan(node)->batch_time);
 	if (!model || model->generation != node->snapshot->generation) {
 		shared_drop(TAKE(model));
 		TRY(model_build(node->snapshot, node_plan(node), &model, err));

@@ -23,8 +23,7 @@ static inline const struct model_plan *node_plan(const struct node *node)
 }
 
 /* The model that a node is in, fitted if the cache does not have it. Held for the caller. */
-int page_model(const struct node *node, struct rendering *rendering, struct model **out,
-	       struct error *err);
+int node_model(const struct node *node, struct model **out, struct error *err);
 
 /* Such as "instructions/cycles*frequency^2". */
 void put_term_name(struct buf *out, const struct model_plan *plan, const struct fit *fit,

@@ -164,7 +164,7 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 	AUTO_DROP struct model *model = NULL;
 	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 	put_title(out, model, node_plan(node));
 	if (model->outcome != MODEL_FITTED) {
 		put_refusal(out, model);

@@ -35,7 +35,7 @@ static int correlation_render(const struct node *node, struct rendering *renderi
 	AUTO_DROP struct model *model = NULL;
 	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 	buf_adds(out, "metric\tspearman\n");
 	vec_each(c, &model->correlations) {
 		put_text_cell(out, slice_of(node_plan(node)->columns.at[c->column].name));
@@ -51,7 +51,7 @@ static int coefficients_render(const struct node *node, struct rendering *render
 	AUTO_DROP struct model *model = NULL;
 	struct buf *out = rendering_text(rendering);
 
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 	buf_adds(out, "term\tcoefficient\tshare\n");
 	vec_each(term, &model->fit.terms) {
 		AUTO_BUF name = { 0 };
@@ -88,7 +88,7 @@ static int predictions_render(const struct node *node, struct rendering *renderi
 {
 	AUTO_DROP struct model *model = NULL;
 
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 	buf_adds(rendering_text(rendering), "row\tactual\tpredicted\theld_out\n");
 	if (model->outcome != MODEL_FITTED)
 		return 0;

@@ -50,7 +50,7 @@ static int what_if_render(const struct node *node, struct rendering *rendering, 
 
 	TRY(read_metric(node->parent, &column, err));
 	TRY(read_percent(node, &percent, err));
-	TRY(page_model(node, rendering, &model, err));
+	TRY(node_model(node, &model, err));
 	TRY(model_what_if(model, node_plan(node), column, percent / 100, &w, err));
 	buf_adds(out,
 		 "metric\tcut_percent\tbefore\tafter\tchange\tchange_percent\talone_percent\n");
