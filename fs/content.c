@@ -1,7 +1,7 @@
 /* Gives a node's bytes: renders files and listings, and keeps them in the cache. */
 #include "base/cancel.h"
 #include "base/escape.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "fs/node.h"
 #include "query/removal_mtime.h"
 

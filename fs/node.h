@@ -6,7 +6,7 @@
 
 #include "base/mtime_inputs.h"
 #include "base/spool.h"
-#include "db/catalog/removal_log.h"
+#include "db/snapshot/removal_log.h"
 #include "fs/tree.h"
 
 /*

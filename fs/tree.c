@@ -3,6 +3,7 @@
 #include "base/spare_thread.h"
 #include "base/zone.h"
 #include "db/segment/chunk.h"
+#include "db/store.h"
 #include "fs/node.h"
 
 enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };

@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
-#include "db/union/paths.h"
+#include "db/disk/store_paths.h"
 #include "tools/command.h"
 #include "upkeep/check/verify.h"
 #include "upkeep/compact.h"
@@ -52,11 +52,11 @@ static int advise(const char *path, const struct check_report *report, struct er
 			 report->lost_lines == 1 ? " is" : "s are");
 }
 
-static int repair(const struct snapshot *snapshot, struct writer *writer,
-		  const struct check_report *report, struct error *err)
+static int repair(const struct snapshot *snapshot, const struct check_report *report,
+		  struct error *err)
 {
 	TRY(store_drop_damaged(snapshot->store, report->losses.at, report->losses.len, err));
-	TRY(compact(snapshot, writer, err));
+	TRY(compact(snapshot, err));
 	if (report->lost_lines)
 		printf("repaired, without %s lost line%s; " AGAIN "\n",
 		       human_count(report->lost_lines).text, plural(report->lost_lines));
@@ -79,7 +79,7 @@ static int check_store(const char *path, struct check_report *report, struct err
 	zone_use(store_zone(store));
 	TRY(check_snapshot(snapshot, report, err));
 	if (report->faults)
-		return writer ? repair(snapshot, writer, report, err) : advise(path, report, err);
+		return writer ? repair(snapshot, report, err) : advise(path, report, err);
 	print_sound(snapshot);
 	return 0;
 }

@@ -8,7 +8,7 @@ static int compact_store(const char *path, struct error *err)
 
 	TRY(upkeep_open(path, &store, err));
 	TRY(upkeep_lock(store, &writer, err));
-	return upkeep_compact(store, writer, err);
+	return upkeep_compact(store, err);
 }
 
 static int run(const struct call *call)

@@ -90,7 +90,7 @@ static int forget_all(const struct call *call, struct store *store, struct forge
 			return 0;
 		complain("%s: the removed lines lie in too many stretches; compacting on the way",
 			 store_path(store));
-		TRY(upkeep_compact(store, writer, err));
+		TRY(upkeep_compact(store, err));
 	}
 }
 

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/buf.h"
+#include "db/disk/directory.h"
 #include "db/store.h"
 #include "tools/command.h"
 #include "tools/complete.h"

@@ -61,14 +61,14 @@ int upkeep_lock(struct store *store, struct writer **out, struct error *err)
 	return status;
 }
 
-int upkeep_compact(struct store *store, struct writer *writer, struct error *err)
+int upkeep_compact(struct store *store, struct error *err)
 {
 	AUTO_DROP struct snapshot *before = NULL;
 	AUTO_DROP struct snapshot *after = NULL;
 	uint64_t bytes = store_disk_bytes(store);
 
 	TRY(store_snapshot(store, &before, err));
-	TRY(compact(before, writer, err));
+	TRY(compact(before, err));
 	TRY(store_snapshot(store, &after, err));
 	printf("compacted from %s in %s segment%s to %s in %s, dropping %s dead line%s\n",
 	       human_bytes(bytes).text, human_count(before->segments.len).text,

@@ -13,4 +13,4 @@ void upkeep_watch_signals(void);
 int upkeep_lock(struct store *store, struct writer **out, struct error *err);
 
 /* Compacts and says what that did. The writer is then good only for closing. */
-int upkeep_compact(struct store *store, struct writer *writer, struct error *err);
+int upkeep_compact(struct store *store, struct error *err);

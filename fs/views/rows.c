@@ -3,8 +3,8 @@
 
 #include "base/cancel.h"
 #include "base/parallel_for.h"
-#include "db/cached.h"
 #include "db/segment/line_stamps.h"
+#include "db/snapshot/cached.h"
 
 enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
 

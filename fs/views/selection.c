@@ -1,6 +1,6 @@
 #include "fs/views/selection.h"
 
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "fs/views/breakdown.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/pieces.h"

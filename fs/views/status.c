@@ -3,6 +3,8 @@
 #include "base/zone.h"
 #include "db/catalog/learned.h"
 #include "db/catalog/source.h"
+#include "db/disk/directory.h"
+#include "db/store.h"
 #include "fs/views/root.h"
 #include "fs/views/selection.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 
 /* The sorter reads all its runs at once, so very many lines need fewer and longer runs. */
 enum { MANY_LINES = 100000000, LARGEST_TAIL = 8 << 20, WAIT_NANOS = 20000000, NANOS = 1000000000 };

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "base/temp.h"
-#include "db/union/union.h"
+#include "db/snapshot/volume.h"
+#include "db/store.h"
 
 enum { COPY_BYTES = 8 << 20, MOST_TRIES = 1000 };
 
@@ -77,11 +78,4 @@ int store_pin(struct store *store, struct error *err)
 				 store->path);
 	store->frozen = TAKE(copy);
 	return 0;
-}
-
-struct env *snapshot_ledger(const struct snapshot *snapshot)
-{
-	if (snapshot->store->several)
-		snapshot = snapshot->store->several->members.at->snapshot;
-	return snapshot->store->frozen ? snapshot->store->frozen : snapshot->volume->env;
 }

@@ -8,9 +8,8 @@
 #include "db/catalog/templates.h"
 #include "db/disk/directory.h"
 #include "db/disk/swap.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 #include "text/templates/miner.h"
-#include "upkeep/rewrite.h"
 
 struct writer {
 	struct store *store;
@@ -293,22 +292,5 @@ int writer_merge_small(struct writer *w, struct error *err)
 		TRY(store_snapshot(w->store, &snapshot, err));
 		status = tail_merge_step(snapshot, err);
 	} while (status > 0);
-	return status;
-}
-
-int writer_compact(struct writer *w, fact_fitter *fit, struct error *err)
-{
-	const char *path = store_path(w->store);
-	AUTO_DROP struct snapshot *snapshot = NULL;
-	AUTO_FREE char *directory = NULL;
-
-	TRY(store_snapshot(w->store, &snapshot, err));
-	TRY(swap_prepare(path, &directory, err));
-
-	int status = snapshot_rewrite(snapshot, directory, ENV_CREATE, fit, err);
-
-	if (status >= 0)
-		return swap_commit(path, err);
-	swap_settle(path, &(struct error){ 0 });
 	return status;
 }

@@ -5,6 +5,7 @@
 #include "db/catalog/expired_marks.h"
 #include "db/catalog/learned.h"
 #include "db/catalog/source.h"
+#include "db/store.h"
 
 enum { HOST_LIMIT = 1 << 21 };
 
@@ -53,7 +54,5 @@ void writer_kill(struct writer *w, uint64_t first, uint32_t count);
 /* After a failure the writer is good only for closing. */
 int writer_commit(struct writer *w, struct error *err);
 
-/* These two need everything committed. Call this one after each batch that was not full. */
+/* It needs everything committed. Call it after each batch that was not full. */
 int writer_merge_small(struct writer *w, struct error *err);
-/* Replaces the database by upkeep/rewrite.h's copy. The writer is then good only for closing. */
-int writer_compact(struct writer *w, fact_fitter *fit, struct error *err);

@@ -4,10 +4,10 @@
 
 #include "base/cancel.h"
 #include "db/build/builder.h"
-#include "db/cached.h"
 #include "db/segment/key_table.h"
 #include "db/segment/segment_reader.h"
-#include "db/union/union.h"
+#include "db/snapshot/cached.h"
+#include "db/snapshot/volume.h"
 #include "facts/counter/filter_block.h"
 #include "facts/job/claim.h"
 
@@ -64,7 +64,7 @@ struct cut_source {
 	}) formats;
 };
 
-struct refit {
+struct live_counters {
 	struct scan scan;
 	VEC(struct cut_source) cuts; /* in order of id */
 	struct sorter *facts;
@@ -75,7 +75,7 @@ struct refit {
 	int status;
 };
 
-static void refit_release(struct refit *r)
+static void live_counters_release(struct live_counters *r)
 {
 	vec_each(cut, &r->cuts) {
 		vec_each(format, &cut->formats)
@@ -88,13 +88,13 @@ static void refit_release(struct refit *r)
 	scan_release(&r->scan);
 }
 
-static bool is_dead(const struct refit *r, uint32_t line)
+static bool is_dead(const struct live_counters *r, uint32_t line)
 {
 	return snapshot_is_dead(r->scan.snapshot, r->scan.segment->id, line);
 }
 
 /* What was read with a fragment is read again with the line that replaces it. */
-static bool was_replaced(const struct refit *r, uint32_t line)
+static bool was_replaced(const struct live_counters *r, uint32_t line)
 {
 	const struct dead_range *death =
 		snapshot_dead_at(r->scan.snapshot, r->scan.segment->id + line);
@@ -110,7 +110,7 @@ static int compare_extents(const void *a, const void *b)
 	return x->source != y->source ? COMPARE(x->source, y->source) : COMPARE(x->start, y->start);
 }
 
-static int find_cuts(struct refit *r)
+static int find_cuts(struct live_counters *r)
 {
 	AUTO_FREE VEC(struct extent) all = { 0 };
 
@@ -135,7 +135,7 @@ static int find_cuts(struct refit *r)
 }
 
 /* The source that a fact is about, if that is cut. */
-static struct cut_source *cut_of(const struct refit *r, enum fact_table table,
+static struct cut_source *cut_of(const struct live_counters *r, enum fact_table table,
 				 const struct fact *fact)
 {
 	uint64_t id = table == FACT_RUN || table == FACT_VALUES
@@ -151,32 +151,21 @@ static struct cut_source *cut_of(const struct refit *r, enum fact_table table,
 }
 
 /* Dead facts too. */
-static int each_fact(struct refit *r, enum fact_table table,
-		     int (*visit)(struct refit *, enum fact_table, const struct fact *))
+static int each_fact(struct live_counters *r, enum fact_table table,
+		     int (*visit)(struct live_counters *, enum fact_table, const struct fact *))
 {
-	const struct segment *segment = r->scan.segment;
-	struct store *store = r->scan.snapshot->store;
 	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
-	int found =
-		segment->sections[SECTION_FACTS + table].chunks
-			? table_seek(&cursor, store, segment, SECTION_FACTS + table, S(""), r->err)
-			: 0;
+	struct fact fact;
+	int found;
 
-	for (; found > 0; found = table_next(&cursor, r->err)) {
-		struct wire value = { cursor.value };
-		uint64_t line = get_uint(&value);
-
-		if (value.bad || line >= segment->lines)
-			return segment_damaged(store, segment, r->err);
-		TRY(visit(r, table,
-			  &(struct fact){ buf_slice(&cursor.key), value.in, segment,
-					  (uint32_t)line }));
-	}
+	while ((found = stored_fact_next(&cursor, r->scan.snapshot, r->scan.segment, table, &fact,
+					 r->err)) > 0)
+		TRY(visit(r, table, &fact));
 	return found;
 }
 
 /* Notes what only the statistics and the index know. */
-static int note_origin(struct refit *r, enum fact_table table, const struct fact *fact)
+static int note_origin(struct live_counters *r, enum fact_table table, const struct fact *fact)
 {
 	struct cut_source *cut = cut_of(r, table, fact);
 
@@ -204,7 +193,7 @@ static const char *format_at(const struct cut_source *cut, uint32_t line)
  */
 static bool sample_stays(void *context, const struct sample *sample)
 {
-	struct refit *r = context;
+	struct live_counters *r = context;
 	uint64_t number = sample->line;
 	const struct extent *extents = r->cut->extents.at;
 	size_t at = partition_point(i, r->cut->extents.len, extents[i].start <= r->line);
@@ -222,7 +211,7 @@ static bool sample_stays(void *context, const struct sample *sample)
 
 static void add_sifted(void *context, enum fact_table table, struct slice key, struct slice value)
 {
-	struct refit *r = context;
+	struct live_counters *r = context;
 
 	if (r->status >= 0)
 		r->status = builder_queue_fact(r->facts, table,
@@ -230,7 +219,7 @@ static void add_sifted(void *context, enum fact_table table, struct slice key, s
 					       value, r->err);
 }
 
-static int copy_fact(struct refit *r, enum fact_table table, const struct fact *fact)
+static int copy_fact(struct live_counters *r, enum fact_table table, const struct fact *fact)
 {
 	r->cut = cut_of(r, table, fact);
 	if (!r->cut || !r->cut->formats.len)
@@ -257,7 +246,7 @@ static void stand_in_free(void *object)
 }
 
 /* Leaves `out` without lines if no counters are cut. */
-static int build(struct refit *r, struct segment *out)
+static int build(struct live_counters *r, struct segment *out)
 {
 	const struct segment *segment = r->scan.segment;
 	AUTO(chunk_writer_release) struct chunk_writer w = { 0 };
@@ -295,7 +284,7 @@ static int stand_in_get(const struct snapshot *snapshot, const struct segment *s
 	if (*out)
 		return 0;
 
-	AUTO(refit_release) struct refit r = { { snapshot }, .err = err };
+	AUTO(live_counters_release) struct live_counters r = { { snapshot }, .err = err };
 	AUTO_DROP struct segment *stand_in = NEW(struct segment);
 
 	shared_init(&stand_in->shared, stand_in_free);
@@ -320,4 +309,23 @@ int table_live_part(const struct snapshot *snapshot, const struct segment *segme
 	}
 	*out = shared_hold(stand_in && stand_in->lines ? stand_in : segment);
 	return 0;
+}
+
+int copy_live_facts(const struct snapshot *snapshot, const struct segment *segment,
+		    enum fact_table table, const uint32_t *kept, uint32_t first, struct sorter *out,
+		    struct error *err)
+{
+	AUTO(facts_close_p) struct facts *facts = facts_of_segment(snapshot, table, segment);
+	AUTO_BUF shorter = { 0 };
+	struct fact fact;
+	int found;
+
+	for (; (found = facts_next(facts, &fact, err)) > 0; shorter.len = 0) {
+		if (table == FACT_JOB &&
+		    claim_shorten(fact.key, fact.value, fact.line, kept, &shorter))
+			fact.value = buf_slice(&shorter);
+		TRY(builder_queue_fact(out, table, first + kept[fact.line], fact.key, fact.value,
+				       err));
+	}
+	return found;
 }

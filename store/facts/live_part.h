@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "db/facts.h"
+#include "db/build/merge.h"
+#include "facts/facts.h"
 
 /*
  * Narrows a claim to reach from its first live line to its last, with `room` for a new value. False
@@ -20,3 +21,6 @@ bool claim_live_part(const struct snapshot *snapshot, struct fact *fact, struct 
  */
 int table_live_part(const struct snapshot *snapshot, const struct segment *segment,
 		    enum fact_table table, const struct segment **out, struct error *err);
+
+/* For a copy of the store that drops its dead lines. */
+live_fact_copier copy_live_facts;

@@ -1,5 +1,7 @@
 core_sources += files(
+  'facts.c',
   'live_part.c',
+  'removal_summary.c',
   'counter/filter_block.c',
   'counter/value.c',
   'counter/value_index.c',

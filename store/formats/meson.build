@@ -1,4 +1,5 @@
 core_sources += files(
+  'date_order.c',
   'name_pattern.c',
   'readers.c',
   'counters/embedded.c',
@@ -34,6 +35,7 @@ core_sources += files(
   'counters/table/table.c',
   'counters/writer.c',
   'jobs/accounting.c',
+  'jobs/emit.c',
   'jobs/gridengine.c',
   'jobs/lsf.c',
   'jobs/mentions/event_messages.c',

@@ -3,9 +3,9 @@
 #include "base/cancel.h"
 #include "base/hostlist.h"
 #include "base/mtime_inputs.h"
-#include "db/facts.h"
 #include "db/segment/chunk.h"
 #include "jobs/load.h"
+#include "facts/facts.h"
 
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };

@@ -1,4 +1,5 @@
 /* Sorts the claims under one id into attempts, and those into the jobs that have had the id. */
+#include "base/calendar.h"
 #include "jobs/assemble.h"
 
 /* A line this far outside a job's life is about another job with its id. */

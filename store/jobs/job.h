@@ -1,7 +1,7 @@
 /* A job: what all the claims about it come to, in one snapshot. Shared and immutable. */
 #pragma once
 
-#include "db/catalog/removal_log.h"
+#include "db/snapshot/removal_log.h"
 #include "facts/job/claim.h"
 
 /* A claim and where it is stored. */

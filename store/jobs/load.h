@@ -1,7 +1,7 @@
 /* From the store's claims to jobs. Private to jobs/. */
 #pragma once
 
-#include "db/facts.h"
+#include "facts/facts.h"
 #include "jobs/assemble.h"
 
 /* Goes through the keys with a prefix, with the claims of one at a time. */

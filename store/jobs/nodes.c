@@ -1,7 +1,7 @@
 #include "jobs/nodes.h"
 
 #include "base/hostlist.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 
 struct long_names {
 	struct shared shared;

@@ -2,8 +2,8 @@
 
 #include "base/cancel.h"
 #include "base/mtime_inputs.h"
-#include "db/facts.h"
 #include "db/segment/chunk.h"
+#include "facts/facts.h"
 
 /* A key of FACT_JOB_USER. */
 static int split_key(const struct snapshot *snapshot, const struct fact *fact, struct slice *name,

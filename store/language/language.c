@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "base/cancel.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "language/learn.h"
 #include "language/normal.h"
 #include "query/removal_mtime.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "language/normal_wording.h"
 
 enum { RECENT_WORDINGS = 8192 };

@@ -1,7 +1,7 @@
 #include "manuals/manuals.h"
 
 #include "db/catalog/source.h"
-#include "db/facts.h"
+#include "facts/facts.h"
 
 void manuals_release(struct manuals *manuals)
 {

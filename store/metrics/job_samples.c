@@ -2,8 +2,8 @@
 
 #include "base/hostlist.h"
 #include "base/mtime_inputs.h"
-#include "db/facts.h"
 #include "db/segment/line_stamps.h"
+#include "facts/facts.h"
 #include "jobs/group.h"
 #include "jobs/lines.h"
 #include "jobs/nodes.h"

@@ -4,7 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "db/cached.h"
 #include "db/catalog/source.h"
-#include "db/facts.h"
+#include "db/snapshot/cached.h"
 #include "facts/counter/value.h"
+#include "facts/facts.h"
 
 struct rank_file {
 	uint32_t source, dir;

@@ -2,7 +2,7 @@
 
 #include "base/mtime_inputs.h"
 #include "db/catalog/source.h"
-#include "db/facts.h"
+#include "facts/facts.h"
 #include "metrics/rank_dirs.h"
 
 void run_release(struct run *run)

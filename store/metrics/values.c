@@ -1,7 +1,7 @@
 #include "metrics/values.h"
 
 #include "db/catalog/source.h"
-#include "db/facts.h"
+#include "facts/facts.h"
 
 enum { SOURCE_SHIFT = 48 };
 

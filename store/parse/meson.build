@@ -3,7 +3,6 @@ core_sources += files(
   'level.c',
   'number_read.c',
   'table_sniff.c',
-  'time/date_order.c',
   'time/iso.c',
   'time/month_names.c',
   'time/stamp.c',

@@ -1,6 +1,7 @@
 #include "query/removal_mtime.h"
 
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
+#include "facts/removal_summary.h"
 
 struct deaths {
 	struct shared shared;

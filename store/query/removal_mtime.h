@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "db/catalog/removal_log.h"
+#include "db/snapshot/removal_log.h"
 
 /* For the lines that compaction has dropped. It also notes the store's creation. */
 void mtime_note_erasures(const struct snapshot *snapshot, const struct removal_scope *scope);

@@ -5,6 +5,7 @@
 #include "base/mtime_inputs.h"
 #include "base/parallel_for.h"
 #include "db/segment/line_stamps.h"
+#include "db/snapshot/removal_log.h"
 
 static void selection_free(void *object)
 {

@@ -3,13 +3,8 @@
 #include <sys/statvfs.h>
 
 #include "base/units.h"
-#include "facts/job/claim.h"
-
-bool fit_fact(enum fact_table table, struct slice key, struct slice value, uint32_t line,
-	      const uint32_t *kept, struct buf *out)
-{
-	return table == FACT_JOB && claim_shorten(key, value, line, kept, out);
-}
+#include "db/disk/swap.h"
+#include "upkeep/rewrite.h"
 
 /* An estimate. If it is too low, the copy fails and is removed. */
 static uint64_t copy_bytes(const struct snapshot *snapshot)
@@ -38,8 +33,18 @@ static int check_room(const struct snapshot *snapshot, struct error *err)
 			 human_bytes(disk.f_bavail * disk.f_frsize).text);
 }
 
-int compact(const struct snapshot *snapshot, struct writer *writer, struct error *err)
+int compact(const struct snapshot *snapshot, struct error *err)
 {
+	const char *path = store_path(snapshot->store);
+	AUTO_FREE char *directory = NULL;
+
 	TRY(check_room(snapshot, err));
-	return writer_compact(writer, fit_fact, err);
+	TRY(swap_prepare(path, &directory, err));
+
+	int status = snapshot_rewrite(snapshot, directory, ENV_CREATE, err);
+
+	if (status >= 0)
+		return swap_commit(path, err);
+	swap_settle(path, &(struct error){ 0 });
+	return status;
 }

@@ -4,10 +4,7 @@
 #include "db/writer.h"
 
 /*
- * `snapshot` is the newest. The writer is then good only for closing. Lack of room (-ENOSPC) and
- * cancellation leave the store as it was.
+ * `snapshot` is the newest, and the caller has a writer, which is then good only for closing. Lack
+ * of room (-ENOSPC) and cancellation leave the store as it was.
  */
-int compact(const struct snapshot *snapshot, struct writer *writer, struct error *err);
-
-/* For any copy that drops dead lines. */
-fact_fitter fit_fact;
+int compact(const struct snapshot *snapshot, struct error *err);

@@ -1,7 +1,6 @@
 core_sources += files(
   'compact.c',
   'forget.c',
-  'removal_summary.c',
   'rewrite.c',
   'sample_times.c',
   'seal.c',

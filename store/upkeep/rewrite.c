@@ -4,9 +4,13 @@
 
 #include "base/cancel.h"
 #include "base/wire.h"
+#include "db/catalog/expired_marks.h"
+#include "db/catalog/learned.h"
 #include "db/catalog/name_list.h"
 #include "db/catalog/templates.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
+#include "facts/live_part.h"
+#include "facts/removal_summary.h"
 #include "text/templates/miner.h"
 #include "upkeep/check/salvage.h"
 
@@ -135,12 +139,13 @@ static int copy_group(struct rewriting *r, const struct merge_plan *plan, struct
 	return put_segment(r, &merged->segment, buf_slice(&merged->value), err);
 }
 
-static int copy_segments(struct rewriting *r, fact_fitter *fit, struct error *err)
+static int copy_segments(struct rewriting *r, struct error *err)
 {
 	size_t count = r->snapshot->segments.len;
 	struct salvage *salvage = r->snapshot->recounted ? &r->salvage : NULL;
 
-	for (struct merge_plan plan = { r->snapshot, .fit = fit, .salvage = salvage };
+	for (struct merge_plan plan = { r->snapshot, .copy_live = copy_live_facts,
+						     .salvage = salvage };
 	     plan.first < count; plan.first = plan.end) {
 		plan.end = count;
 		plan.end = merge_reach(&plan);
@@ -314,7 +319,7 @@ static int start(struct rewriting *r, struct error *err)
 }
 
 int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enum env_mode mode,
-		     fact_fitter *fit, struct error *err)
+		     struct error *err)
 {
 	AUTO(rewriting_release)
 	struct rewriting r = { snapshot, .mode = mode, .builder = builder_new(),
@@ -322,7 +327,7 @@ int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enu
 
 	TRY(start(&r, err));
 	TRY(env_open(directory, mode, 0, &r.env, err));
-	TRY(copy_segments(&r, fit, err));
+	TRY(copy_segments(&r, err));
 	TRY(copy_names(&r, err));
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
 		TRY(copy_source(&r, id, err));

@@ -9,4 +9,4 @@
  * writer may change it meanwhile. Can be cancelled.
  */
 int snapshot_rewrite(const struct snapshot *snapshot, const char *directory, enum env_mode mode,
-		     fact_fitter *fit, struct error *err);
+		     struct error *err);

@@ -1,9 +1,10 @@
 #include "upkeep/sample_times.h"
 
 #include "db/catalog/source.h"
-#include "db/facts.h"
 #include "db/segment/chunk.h"
 #include "facts/counter/filter_block.h"
+#include "facts/facts.h"
+#include "formats/reader.h"
 
 #define NEVER INT64_MAX
 

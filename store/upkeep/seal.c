@@ -20,7 +20,7 @@ int seal(const char *path, const char *dest, struct seal_totals *totals, struct 
 	AUTO(store_close_p) struct store *store = NULL;
 
 	TRY(store_open(path, &options, &store, err));
-	TRY(sealed_write(store, dest, fit_fact, err));
+	TRY(sealed_write(store, dest, err));
 	store_close(TAKE(store));
 	TRY(store_open(dest, &options, &store, err));
 	return add_up(store, totals, err);

@@ -6,12 +6,13 @@
 #include "base/cancel.h"
 #include "db/disk/filesystem.h"
 #include "db/disk/staging.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
+#include "db/store.h"
 #include "upkeep/rewrite.h"
 
 enum { COPY_BYTES = 1 << 20 };
 
-int sealed_write(struct store *store, const char *dest, fact_fitter *fit, struct error *err)
+int sealed_write(struct store *store, const char *dest, struct error *err)
 {
 	AUTO(staging_release) struct staging staging = { 0 };
 	AUTO_DROP struct snapshot *snapshot = NULL;
@@ -20,7 +21,7 @@ int sealed_write(struct store *store, const char *dest, fact_fitter *fit, struct
 	TRY(store_pin(store, err));
 	TRY(store_snapshot(store, &snapshot, err));
 
-	int status = snapshot_rewrite(snapshot, staging.path, ENV_SEAL, fit, err);
+	int status = snapshot_rewrite(snapshot, staging.path, ENV_SEAL, err);
 
 	/* The hidden name means nothing to the user. */
 	if (status < 0 && status != -EIO &&

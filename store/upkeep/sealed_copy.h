@@ -7,6 +7,6 @@
 #include "db/build/merge.h"
 
 /* Freezes the store, so writers need not wait. */
-int sealed_write(struct store *store, const char *dest, fact_fitter *fit, struct error *err);
+int sealed_write(struct store *store, const char *dest, struct error *err);
 /* Copies the bytes as they are, so that a damaged store can be thawed and then repaired. */
 int sealed_thaw(const struct store *store, const char *dest, struct error *err);

@@ -1,27 +1,20 @@
-"""Includes between directories go one way."""
+"""Includes between directories go one way, and a type's name means one thing."""
 import re
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
 # A directory may include those before it.
-LAYERS = ["store/base", "store/text", "store/db", "store/formats", "store/ingest", "store/query",
+LAYERS = ["store/base", "store/text", "store/parse",
+          "store/db/disk", "store/db/lmdb", "store/db/codec", "store/db/snapshot",
+          "store/db/segment", "store/db/catalog", "store/db/build", "store/db", "store/db/union",
+          "store/facts", "store/formats", "store/ingest", "store/query",
           "store/language", "store/manuals", "store/jobs", "store/metrics", "store/upkeep",
           "fs", "fs/views", "fs/fuse", "tools"]
 # Readers know nothing of the store, and FUSE nothing of any one view.
-APART = {("store/formats", "store/db"), ("fs/fuse", "fs/views")}
-EXCEPTIONS = {
-    # What is left of a fact whose lines are partly dead depends on how its reader encoded it.
-    ("store/facts/live_part.c", "store/facts/counter/filter_block.h"),
-    ("store/facts/live_part.c", "store/facts/job/claim.h"),
-    ("store/upkeep/removal_summary.c", "store/facts/counter/filter_block.h"),
-    ("store/upkeep/removal_summary.c", "store/facts/job/claim.h"),
-    ("store/upkeep/check/salvage.c", "store/facts/job/claim.h"),
-    ("store/upkeep/check/salvage.c", "store/facts/job/span.h"),
-    # Only the table of readers knows which sources belong to a manual.
-    ("store/db/union/sources.c", "store/formats/reader.h"),
-}
-LIBRARIES = {"lmdb.h": "store/db/env", "fuse_lowlevel.h": "fs/fuse/"}
+APART = {("store/formats", "store/db"), ("store/parse", "store/db"), ("fs/fuse", "fs/views")}
+LIBRARIES = {"lmdb.h": "store/db/lmdb/", "fuse_lowlevel.h": "fs/fuse/"}
 
 
 def layer_of(path):
@@ -30,25 +23,36 @@ def layer_of(path):
     return max(layers, key=len)
 
 
-def includes(pattern):
+def matches(pattern):
     for top in ("store", "fs", "tools"):
         for path in (ROOT / top).rglob("*.[ch]"):
-            for name in re.findall("^#include " + pattern, path.read_text("utf-8"), re.M):
+            for name in re.findall(pattern, path.read_text("utf-8"), re.M):
                 yield str(path.relative_to(ROOT)), name
+
+
+def includes(pattern):
+    return matches("^#include " + pattern)
 
 
 def goes_back(source, header):
     user, used = layer_of(source), layer_of(header)
-    return LAYERS.index(user) < LAYERS.index(used) or (user, used) in APART
+    return LAYERS.index(user) < LAYERS.index(used) or any(
+        user == upper and used.startswith(lower) for upper, lower in APART)
 
 
 def test_includes_go_one_way():
     edges = {(source, header) for source, name in includes('"(.*)"')
              for header in (name, "store/" + name) if (ROOT / header).exists()}
-    assert {edge for edge in edges if goes_back(*edge)} == EXCEPTIONS
+    assert {edge for edge in edges if goes_back(*edge)} == set()
 
 
 def test_lmdb_and_fuse_stay_behind_their_modules():
     uses = [(source, name) for source, name in includes("<(.*)>") if name in LIBRARIES]
     assert {name for _, name in uses} == set(LIBRARIES)
     assert [source for source, name in uses if not source.startswith(LIBRARIES[name])] == []
+
+
+def test_no_two_types_share_a_name():
+    names = Counter(name for _, name in matches(r"\b(?:struct|enum|union) (\w+) \{"))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []

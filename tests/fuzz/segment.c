@@ -10,7 +10,7 @@
 #include "base/fd.h"
 #include "base/wire.h"
 #include "db/disk/directory.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 #include "fuzz.h"
 #include "upkeep/check/check.h"
 #include "upkeep/check/verify.h"
@@ -230,7 +230,7 @@ static int repair(const struct snapshot *snapshot, UNUSED struct builder *builde
 					    &fuzz_error);
 	vec_release(&report.losses);
 	TRY(status);
-	TRY(snapshot_rewrite(snapshot, path, ENV_CREATE, fit_fact, &fuzz_error));
+	TRY(snapshot_rewrite(snapshot, path, ENV_CREATE, &fuzz_error));
 	return check_repaired(path, lines - report.lost_lines);
 }
 

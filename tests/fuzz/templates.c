@@ -1,5 +1,5 @@
 /* The input's lines are messages, which a miner gets in two batches with a restart between. */
-#include "db/segment/segment.h"
+#include "db/snapshot/descriptor.h"
 #include "fuzz.h"
 #include "text/templates/mask.h"
 #include "text/templates/miner.h"

@@ -6,9 +6,9 @@
 
 #include "db/build/builder.h"
 #include "db/codec/column.h"
-#include "db/facts.h"
 #include "db/segment/line_stamps.h"
 #include "db/writer.h"
+#include "facts/facts.h"
 #include "query/selection.h"
 
 static struct error err;

@@ -2,10 +2,11 @@
 #include "unit.h"
 
 #include "db/build/builder.h"
-#include "db/internal.h"
 #include "db/segment/key_table.h"
+#include "db/snapshot/volume.h"
 #include "db/writer.h"
 #include "upkeep/check/verify.h"
+#include "upkeep/compact.h"
 
 static struct error err;
 
@@ -244,7 +245,7 @@ START_TEST(optional_additions_are_ignored_and_dropped)
 	must(reopen(&store));
 	ck_assert(assert_sound(store, builder));
 	must(writer_open(store, false, &writer, &err));
-	must(writer_compact(writer, NULL, &err));
+	must(compact(store->newest, &err));
 	ck_assert(!assert_sound(store, builder));
 }
 
@@ -267,7 +268,7 @@ START_TEST(a_repair_keeps_the_lines_of_claims_that_make_no_sense)
 
 	must(writer_open(store, false, &writer, &err));
 	must(store_drop_damaged(store, NULL, 0, &err));
-	must(writer_compact(writer, NULL, &err));
+	must(compact(store->newest, &err));
 	must(store_snapshot(store, &snapshot, &err));
 	ck_assert_uint_eq(snapshot->lines, 3000);
 	ck_assert_uint_eq(snapshot->segments.at[0]->sections[SECTION_FACTS + FACT_JOB].chunks, 0);

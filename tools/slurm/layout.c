@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "db/disk/directory.h"
+#include "db/disk/store_paths.h"
 #include "db/store.h"
-#include "db/union/paths.h"
 
 static int failed_on(const char *path, int cause, struct error *err)
 {

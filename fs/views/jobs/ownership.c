@@ -1,6 +1,6 @@
 #include "fs/views/jobs/ownership.h"
 
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "jobs/owner.h"
 
 /* What is known of one job's directory, in one snapshot and with one set of accounts. */

@@ -5,7 +5,7 @@
 /* Past so many names, more are not told apart. Runs are aligned if gaps take most of the axis. */
 enum { MOST_NAMES = 4096, SPARSE = 10 };
 
-struct candidates {
+struct piece_candidates {
 	struct interner names;
 	VEC(double) peaks;
 	bool more;
@@ -21,14 +21,14 @@ struct trace_collector {
 	const struct named_run *run;
 	struct buf name;
 
-	struct candidates series, runs;
+	struct piece_candidates series, runs;
 	struct trace_span times, run_times, intervals;
 	double longest, covered; /* of the runs' spans of time */
 	VEC(double) starts;      /* of each run */
 	size_t run_index;
 };
 
-static void candidates_release(struct candidates *c)
+static void candidates_release(struct piece_candidates *c)
 {
 	intern_release(&c->names);
 	vec_release(&c->peaks);
@@ -97,7 +97,7 @@ static struct slice series_name(struct trace_collector *g, const struct value *v
 	return buf_slice(out);
 }
 
-static void candidates_add(struct candidates *c, struct slice name, double value)
+static void candidates_add(struct piece_candidates *c, struct slice name, double value)
 {
 	uint32_t id =
 		c->peaks.len < MOST_NAMES ? intern(&c->names, name) : intern_find(&c->names, name);
@@ -173,7 +173,7 @@ static void choose_lines(struct trace_collector *g)
 	t->by_run = g->series.more || t->drawn < 2 * series ||
 		    (series > TRACE_LINES && g->runs.peaks.len > 1);
 
-	struct candidates *c = t->by_run ? &g->runs : &g->series;
+	struct piece_candidates *c = t->by_run ? &g->runs : &g->series;
 
 	while (t->line_count < MIN(c->peaks.len, TRACE_LINES)) {
 		uint32_t best = 0;

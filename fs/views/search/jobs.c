@@ -1,7 +1,7 @@
 /* jobs.tsv: a job's document is the lines that name it. */
 #include "base/cancel.h"
 #include "base/wire.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "fs/views/search/bm25.h"
 #include "fs/views/selection.h"
 #include "jobs/joins.h"

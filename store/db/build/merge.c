@@ -1,8 +1,8 @@
 #include "db/build/merge.h"
 
 #include "db/catalog/templates.h"
-#include "db/facts.h"
 #include "db/segment/line_stamps.h"
+#include "db/segment/stored_facts.h"
 #include "upkeep/check/salvage.h"
 
 /* These bound the memory of a merge, and what a reader copies of a young segment. */
@@ -17,8 +17,8 @@ size_t merge_reach(const struct merge_plan *plan)
 
 	for (; end < plan->end; end++) {
 		const struct segment *segment = plan->snapshot->segments.at[end];
-		uint32_t kept =
-			plan->fit ? snapshot_live_lines(plan->snapshot, segment) : segment->lines;
+		uint32_t kept = plan->copy_live ? snapshot_live_lines(plan->snapshot, segment)
+						: segment->lines;
 		bool first = !lines;
 
 		lines += kept;
@@ -98,24 +98,18 @@ static int copy_line(struct merging *m, const struct extent *extent, uint32_t li
 
 static int copy_facts(struct merging *m, enum fact_table table, struct error *err)
 {
+	const struct snapshot *snapshot = m->plan->snapshot;
 	const struct segment *segment = m->scan.segment;
-	/* Where dead lines are kept, their facts are kept as they are. */
-	static const struct dead_lines none;
-	const struct snapshot all_live = { .store = m->scan.snapshot->store, .dead = &none };
-	bool drops = m->kept[segment->lines] < segment->lines;
-	AUTO(facts_close_p)
-	struct facts *facts =
-		facts_of_segment(drops ? m->scan.snapshot : &all_live, table, segment);
-	AUTO_BUF fitted = { 0 };
+	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
 	struct fact fact;
 	int found;
 
-	for (; (found = facts_next(facts, &fact, err)) > 0; fitted.len = 0) {
-		if (drops && m->plan->fit(table, fact.key, fact.value, fact.line, m->kept, &fitted))
-			fact.value = buf_slice(&fitted);
-		TRY(builder_queue_fact(m->facts, table, m->lines + m->kept[fact.line], fact.key,
-				       fact.value, err));
-	}
+	if (m->kept[segment->lines] < segment->lines)
+		return m->plan->copy_live(snapshot, segment, table, m->kept, m->lines, m->facts,
+					  err);
+	while ((found = stored_fact_next(&cursor, snapshot, segment, table, &fact, err)) > 0)
+		TRY(builder_queue_fact(m->facts, table, m->lines + fact.line, fact.key, fact.value,
+				       err));
 	return found;
 }
 
@@ -126,7 +120,7 @@ static int copy_segment(struct merging *m, const struct segment *segment, struct
 	for (uint32_t line = 0; line < segment->lines; line++)
 		m->kept[line + 1] =
 			m->kept[line] +
-			!(m->plan->fit && snapshot_is_dead(snapshot, segment->id, line));
+			!(m->plan->copy_live && snapshot_is_dead(snapshot, segment->id, line));
 	if (!m->kept[segment->lines])
 		return 0;
 	memset(m->headers, 0xff, segment->headers * sizeof(*m->headers));

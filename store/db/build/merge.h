@@ -4,16 +4,18 @@
 #include "db/build/builder.h"
 
 /*
- * A fact may speak of lines before its own. When some of those are dropped, this may write another
- * value to `out` and return true. kept[n] counts the lines before line n that stay.
+ * Queues the facts of a segment that loses its dead lines. kept[n] counts the lines before line n
+ * that stay, and `first` is the new number of the first. See facts/live_part.h.
  */
-typedef bool fact_fitter(enum fact_table table, struct slice key, struct slice value, uint32_t line,
-			 const uint32_t *kept, struct buf *out);
+typedef int live_fact_copier(const struct snapshot *snapshot, const struct segment *segment,
+			     enum fact_table table, const uint32_t *kept, uint32_t first,
+			     struct sorter *out, struct error *err);
 
 struct merge_plan {
 	const struct snapshot *snapshot;
 	size_t first, end; /* among its segments */
-	fact_fitter *fit;  /* if set, dead lines are dropped, and at least one line is not dead */
+	live_fact_copier
+		*copy_live; /* if set, dead lines are dropped, and at least one line is not dead */
 	struct salvage *salvage; /* if set, only unreadable text is an error */
 };
 

@@ -1,7 +1,7 @@
 #include "db/build/tail_merge.h"
 
 #include "db/build/merge.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 
 enum {
 	SMALL_LINES = SEGMENT_LINES * 3 / 4,

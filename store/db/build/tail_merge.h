@@ -5,8 +5,8 @@
 #pragma once
 
 #include "db/lmdb/env.h"
-#include "db/segment/segment.h"
-#include "db/store.h"
+#include "db/snapshot/descriptor.h"
+#include "db/snapshot/snapshot.h"
 
 bool is_small(const struct segment *segment);
 

@@ -1,7 +1,7 @@
 #include "db/catalog/expired_marks.h"
 
 #include "base/wire.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 
 /* In SPACE_FILES, after the source's files. */
 static struct db_key expired_key(uint32_t source, uint32_t file)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/store.h"
+#include "db/snapshot/snapshot.h"
 
 /* Zero is empty. */
 struct expired {
@@ -29,3 +29,8 @@ static inline uint32_t expired_hash(struct slice line)
 {
 	return (uint32_t)slice_hash(line, 0);
 }
+
+struct changes;
+
+void expired_put(struct changes *changes, uint32_t source, uint32_t file,
+		 const struct expired *expired);

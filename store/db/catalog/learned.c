@@ -4,7 +4,7 @@
 #include "base/mtime_inputs.h"
 #include "base/units.h"
 #include "db/codec/pack.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 
 void learned_release(struct learned *learned)
 {

@@ -1,7 +1,7 @@
 /* What `learn` stored: a vocabulary and a model of normal lines, which are replaced together. */
 #pragma once
 
-#include "db/store.h"
+#include "db/snapshot/snapshot.h"
 
 enum learned_part { LEARNED_VOCABULARY, LEARNED_NORMAL, LEARNED_PARTS };
 
@@ -28,3 +28,7 @@ int learned_get(const struct snapshot *snapshot, unsigned parts, struct learned 
 
 /* For people: "from 2,000 lines of all, with 1,384 pieces". */
 void learned_describe(const struct learned *learned, struct buf *out);
+
+struct changes;
+
+void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);

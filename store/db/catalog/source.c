@@ -2,7 +2,7 @@
 
 #include "base/mtime_inputs.h"
 #include "base/wire.h"
-#include "db/union/union.h"
+#include "db/catalog/union_sources.h"
 
 struct db_key name_key(enum name_kind kind, struct slice text)
 {

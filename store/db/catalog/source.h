@@ -1,6 +1,7 @@
 /* The sources of a store, numbered from 0, and the files that each was read from. */
 #pragma once
 
+#include "db/lmdb/env.h"
 #include "db/segment/segment_reader.h"
 
 struct source {
@@ -91,3 +92,15 @@ int source_extents(struct scan *scan, const struct source *source,
 		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
 				struct error *err),
 		   void *context, struct error *err);
+
+/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
+enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
+
+struct db_key name_key(enum name_kind kind, struct slice text);
+int no_such_source(struct slice name, struct error *err);
+
+void source_put(struct changes *changes, const struct source *source);
+void source_put_names(struct changes *changes, const struct source *source);
+void source_put_tag(struct changes *changes, uint32_t source, struct slice tag);
+void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
+		     const struct source_file *file);

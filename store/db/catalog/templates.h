@@ -23,15 +23,3 @@ struct miner;
 
 /* A new miner that has the snapshot's templates. */
 int templates_miner(const struct snapshot *snapshot, struct miner **out, struct error *err);
-
-/* Loads scan->templates. */
-int scan_templates(struct scan *scan, struct error *err);
-/* The template of each of these values of COLUMN_MESSAGE. */
-int scan_message_templates(struct scan *scan, const uint32_t *messages, uint32_t count,
-			   uint32_t *templates, struct error *err);
-
-static inline int scan_template(struct scan *scan, uint32_t line, uint32_t *template,
-				struct error *err)
-{
-	return scan_value(scan, COLUMN_TEMPLATE, line, template, err);
-}

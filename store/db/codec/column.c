@@ -3,7 +3,7 @@
 #include <endian.h>
 
 #include "base/vectorised.h"
-#include "db/segment/segment.h"
+#include "db/codec/limits.h"
 
 #ifdef HAVE_AVX2_PATH
 #include <immintrin.h>

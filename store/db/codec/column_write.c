@@ -2,7 +2,7 @@
 
 #include "base/vectorised.h"
 #include "db/codec/column.h"
-#include "db/segment/segment.h"
+#include "db/codec/limits.h"
 
 enum { PACKED_BYTES = 4 * PAGE_LINES + 8 };
 

@@ -2,7 +2,13 @@
 #pragma once
 
 #include "base/wire.h"
-#include "db/segment/segment.h"
+
+/* Consecutive lines of a segment that come from one file. */
+struct extent {
+	uint32_t start, count; /* within the segment */
+	uint32_t source, file;
+	uint64_t number; /* of the first line within its source, from 1 */
+};
 
 enum { EXTENT_SLOTS = 256 };
 

@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "base/per_thread.h"
-#include "db/segment/segment.h"
+#include "db/codec/limits.h"
 
 enum { LEVEL = 1, LEAST_SAVING = 1024, LARGEST = 1 << 30 };
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/slice.h"
 #include "db/disk/filesystem.h"
-#include "db/store.h"
 
 /* The marker gets its name last, so a store is either whole or known to be unfinished. */
 #define MARKER "format"

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define STORE_FORMAT 1
+
 enum { DIRECTORY_LIVE, DIRECTORY_SEALED };
 
 /* Gives one of those if `path` is a store that this version reads, or fails. Writes nothing. */

@@ -2,7 +2,7 @@
 
 #include "base/vectorised.h"
 #include "base/wire.h"
-#include "db/segment/segment.h"
+#include "db/snapshot/descriptor.h"
 
 enum { FULL_TEXT = 8 << 10, FULL_DIGITS = 4 << 10 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "db/codec/pack.h"
-#include "db/union/union.h"
+#include "db/snapshot/volume.h"
 
 enum { OFFSET_BYTES = 4, CHECKSUM_BYTES = 4 };
 enum {

@@ -1,8 +1,8 @@
 /* A segment's value is made of sections, and each section of chunks with their own checksums. */
 #pragma once
 
-#include "db/cached.h"
-#include "db/store.h"
+#include "db/snapshot/cached.h"
+#include "db/snapshot/snapshot.h"
 
 /* Writes one section after another. Zero is empty. */
 struct chunk_writer {

@@ -1,6 +1,6 @@
 #include "db/segment/host_index.h"
 
-#include "db/union/union.h"
+#include "db/snapshot/volume.h"
 
 /* A longer list would take about as long to search as the page itself. */
 enum { LONGEST_PAGE_LIST = 192 };

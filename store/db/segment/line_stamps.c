@@ -1,7 +1,7 @@
 #include "db/segment/line_stamps.h"
 
 #include "db/codec/runs.h"
-#include "db/union/union.h"
+#include "db/snapshot/volume.h"
 
 void steps_add(struct line_steps *steps, uint32_t line, uint64_t value)
 {

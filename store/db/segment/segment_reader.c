@@ -1,12 +1,11 @@
 #include "db/segment/segment_reader.h"
 
 #include "base/vectorised.h"
-#include "db/catalog/templates.h"
 #include "db/codec/column.h"
 #include "db/codec/extents.h"
 #include "db/segment/chunk.h"
-#include "db/union/union.h"
-#include "upkeep/check/salvage.h"
+#include "db/segment/guess_blocks.h"
+#include "db/snapshot/volume.h"
 
 enum { FEW_BLOCKS = 16, SMALL_BLOCK = 64 << 10 };
 
@@ -247,7 +246,7 @@ int scan_block_list(struct scan *scan, struct error *err)
 	if (scan_chunk(scan, SECTION_BLOCK_STARTS, 0, &in, err) < 0) {
 		if (!scan->salvages)
 			return -EIO;
-		salvage_block_starts(scan);
+		guess_block_starts(scan);
 		in = (struct wire){ buf_slice(&scan->chunk) };
 	}
 	vec_push(&scan->block_starts, 0);

@@ -3,6 +3,7 @@
  * copying and sealing, so only members whose serials overlap can be copies. Those may yet have
  * gone their own ways, or one may have forgotten what the other keeps, so a line is compared.
  */
+#include "db/catalog/source.h"
 #include "db/segment/line_stamps.h"
 #include "db/union/union.h"
 

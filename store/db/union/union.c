@@ -6,7 +6,9 @@
 
 #include "base/temp.h"
 #include "db/catalog/templates.h"
-#include "db/union/paths.h"
+#include "db/catalog/union_sources.h"
+#include "db/disk/store_paths.h"
+#include "db/segment/member_facts.h"
 
 /* A member is frozen, and is read through the union's cache. */
 static const struct store_options member_options = { .map_step = 64 << 10, .member = true };
@@ -186,20 +188,4 @@ int store_open_all(const char *const *paths, size_t count, size_t cache, struct 
 size_t store_member_count(const struct store *store)
 {
 	return store->several ? store->several->members.len : 0;
-}
-
-void union_free(struct store_union *u)
-{
-	vec_each(member, &u->members) {
-		shared_drop(member->snapshot);
-		store_close_p(&member->store);
-		free(member->name);
-	}
-	vec_release(&u->members);
-	shared_drop(u->templates);
-	vec_release(&u->erased.list);
-	if (u->mapping)
-		munmap(u->mapping, u->tables.spilled);
-	spool_release(&u->tables);
-	free(u);
 }

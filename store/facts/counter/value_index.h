@@ -9,8 +9,9 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/line.h"
 #include "facts/counter/value.h"
-#include "formats/reader.h"
+#include "facts/job/job_id.h"
 
 /* The blocks of a source whose keys have these lines, or one between. */
 struct block_range {

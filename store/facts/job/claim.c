@@ -1,7 +1,6 @@
 #include "facts/job/claim.h"
 
 #include "base/wire.h"
-#include "facts/job/span.h"
 
 const struct job_facts no_job_facts = { .numbers = { [0 ... JOB_NUMBERS - 1] = JOB_UNKNOWN } };
 
@@ -69,7 +68,7 @@ static void get_facts(struct wire *in, struct job_facts *facts, int64_t base)
 			facts->texts[i] = get_text(in);
 }
 
-static void encode(struct buf *out, const struct claim *claim)
+void claim_encode(struct buf *out, const struct claim *claim)
 {
 	bool timed = claim->time != TIME_NONE;
 
@@ -129,7 +128,7 @@ void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out)
 	claim.earlier_lines += claim.earlier_lines ? claim.lines - lines : 0;
 	claim.lines = lines;
 	claim.facts = claim.facts == &no_job_facts ? NULL : claim.facts;
-	encode(out, &claim);
+	claim_encode(out, &claim);
 }
 
 bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
@@ -147,98 +146,4 @@ bool claim_shorten(struct slice key, struct slice value, uint32_t line, const ui
 		return false;
 	claim_narrow(&claim, lines, out);
 	return true;
-}
-
-static void drop_forecasts(struct job_facts *facts)
-{
-	int64_t *n = facts->numbers;
-
-	for (int i = JOB_SUBMIT; i <= JOB_END; i++)
-		if (n[i] < MICROS || n[i] / MICROS > UINT32_MAX)
-			n[i] = JOB_UNKNOWN;
-	if (!facts->state || state_is_finished(facts->state))
-		return;
-	n[JOB_EXIT_CODE] = n[JOB_SIGNAL] = JOB_UNKNOWN;
-	if (facts->state != STATE_COMPLETING)
-		n[JOB_END] = JOB_UNKNOWN;
-	if (facts->state == STATE_PENDING)
-		n[JOB_START] = JOB_UNKNOWN;
-}
-
-static void index_record(struct sink *sink, const struct claim *claim, struct buf *scratch)
-{
-	const struct job_facts *facts = claim->facts;
-	struct job_key key = job_key_of(&claim->id);
-
-	if (job_facts_began(facts) != JOB_UNKNOWN)
-		span_emit(sink,
-			  &(struct job_span){ key, job_facts_began(facts), facts->numbers[JOB_END],
-					      facts->texts[JOB_NODES] });
-	if (!facts->texts[JOB_USER].len)
-		return;
-	buf_set(scratch, facts->texts[JOB_USER]);
-	buf_addc(scratch, '\0');
-	buf_add(scratch, job_key_slice(&key));
-	sink_fact(sink, FACT_JOB_USER, buf_slice(scratch), S(""));
-}
-
-static int64_t first_known(int64_t a, int64_t b)
-{
-	return a != JOB_UNKNOWN ? a : b;
-}
-
-int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given)
-{
-	struct claim claim = *given;
-	struct job_key key = job_key_of(&claim.id);
-	struct job_facts facts;
-	int64_t latest = TIME_NONE;
-	AUTO_BUF value = { 0 };
-
-	if (claim.kind <= CLAIM_STEP) {
-		const int64_t *n = facts.numbers;
-
-		facts = claim.facts ? *claim.facts : no_job_facts;
-		drop_forecasts(&facts);
-		claim.facts = &facts;
-		claim.time = first_known(n[JOB_START], first_known(n[JOB_END], n[JOB_SUBMIT]));
-		latest = MAX(n[JOB_SUBMIT], MAX(n[JOB_START], n[JOB_END]));
-	}
-	if (claim.kind <= CLAIM_STEP && file->has_job)
-		return latest;
-	if (!claim.cluster.len && file->options->cluster)
-		claim.cluster = slice_of(file->options->cluster);
-	/* Waiting tasks, and a heterogeneous job's leader, have the whole job's id as their raw id.
-	 */
-	if (!claim.raw_id &&
-	    (claim.id.kind == PART_RANGE || (claim.id.kind == PART_COMPONENT && !claim.id.part)))
-		claim.raw_id = claim.id.number;
-	claim.lines = MIN(MAX(given->lines, 1), sink_reach(sink));
-	claim.earlier_lines = MAX(given->lines, 1) - claim.lines;
-	buf_room(&value, 256);
-	encode(&value, &claim);
-	sink_fact(sink, FACT_JOB, job_key_slice(&key), buf_slice(&value));
-	if (claim.id.kind != PART_NONE && claim.raw_id) {
-		key = job_key_of(&(struct job_id){ claim.raw_id });
-		sink_fact(sink, FACT_JOB, job_key_slice(&key), buf_slice(&value));
-	}
-	if (claim.kind == CLAIM_RECORD)
-		index_record(sink, &claim, &value);
-	return latest;
-}
-
-void claim_emit_rows(struct sink *sink, const struct file_info *file, const struct window *window,
-		     size_t first, size_t last, const struct claim *claim)
-{
-	struct claim rows = *claim;
-
-	rows.lines = (uint32_t)(last - first + 1);
-	sink_line(sink, last);
-
-	int64_t latest = claim_emit(sink, file, &rows);
-
-	for (size_t i = first; i <= last && latest != TIME_NONE; i++)
-		window->infos[i].stamp =
-			(struct stamp){ latest / MICROS, (uint32_t)(latest % MICROS) * 1000,
-					STAMP_UTC };
 }

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/line.h"
 #include "facts/job/job_id.h"
 #include "facts/job/state.h"
-#include "formats/reader.h"
 
 /* The numbers of these enums are stored: add to their ends. */
 enum job_text {
@@ -108,26 +108,16 @@ struct claim {
 };
 
 /*
- * Ties a claim to the sink's line, and indexes a record by its user and time. From a record that is
- * not finished it drops the end and exit code, and from a pending one the start: they are
- * forecasts. Returns the latest time of a record or step, for its lines; or TIME_NONE.
- */
-int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
-
-/* The same for a record or step on the window's lines `first` to `last`, which get its latest time.
- */
-void claim_emit_rows(struct sink *sink, const struct file_info *file, const struct window *window,
-		     size_t first, size_t last, const struct claim *claim);
-
-/*
  * FACT_JOB has a claim under the key of its id, and also under that of its raw id. `value` must
  * last as long as the claim, whose facts are put in the arena.
  */
 bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
 
+void claim_encode(struct buf *out, const struct claim *claim);
 /* Encodes the claim for fewer lines. */
 void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
-/* As a fact_fitter (db/build/merge.h): the claim for those of its lines that stay. */
+/* The claim for those of its lines that stay. kept[n] counts those before line n. False if all do.
+ */
 bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
 		   struct buf *out);
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "base/line.h"
 #include "facts/job/job_id.h"
-#include "formats/reader.h"
 
 struct job_span {
 	struct job_key job;
@@ -23,6 +23,7 @@ static inline int64_t span_longest(int span_class)
 }
 
 void span_key(struct buf *key, int span_class, int64_t start);
-void span_emit(struct sink *sink, const struct job_span *span);
+/* Appends its key and then its value to an empty buffer. */
+void span_encode(const struct job_span *span, struct buf *pair, size_t *key_len);
 /* Times come back rounded outwards to whole seconds. */
 bool span_decode(struct slice key, struct slice value, struct job_span *span);

@@ -1,7 +1,7 @@
 /* What the readers of schedulers' accounting files share. */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 /* Lines `first` to `last` of a window as one text, with the LFs between them. */
 struct slice accounting_lines(const struct window *window, size_t first, size_t last);

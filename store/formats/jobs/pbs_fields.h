@@ -1,7 +1,7 @@
 /* The NAME=VALUE pairs of a PBS accounting record, and the job that they describe. */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 /* In the order in which servers write them. */
 enum pbs_field {

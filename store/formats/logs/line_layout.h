@@ -1,8 +1,8 @@
 /* Where and how a log of no known format writes its times and levels, learnt from its head. */
 #pragma once
 
+#include "formats/date_order.h"
 #include "formats/logs/common.h"
-#include "parse/time/date_order.h"
 
 struct line_layout {
 	size_t place;       /* the number of words before the time, or 0 for mere decoration */

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "db/cached.h"
 #include "db/segment/key_table.h"
+#include "db/snapshot/cached.h"
 #include "facts/job/claim.h"
 #include "query/lineset.h"
 

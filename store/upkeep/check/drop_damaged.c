@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 #include "upkeep/check/verify.h"
 
 static int count_live(struct snapshot *snapshot, struct error *err)

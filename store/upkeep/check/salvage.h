@@ -37,6 +37,3 @@ int facts_are_sound(const struct scan *scan, enum fact_table table, struct error
 
 /* Whether the store's line of this number went to the new source. */
 bool salvage_moved(const struct salvage *s, uint64_t line);
-
-/* Replaces scan->chunk by one for SECTION_BLOCK_STARTS, made from the blocks themselves. */
-void salvage_block_starts(struct scan *scan);

@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 #include "upkeep/check/verify.h"
 
 enum { STEP_SIZE = SPACE_COUNT, STEP_PAGES, VALUES_AT_ONCE = 1024 };

@@ -2,7 +2,7 @@
 #include "fs/views/metrics/model/model.h"
 
 #include "base/escape.h"
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 #include "fs/views/metrics/metrics.h"
 
 int node_model(const struct node *node, struct model **out, struct error *err)

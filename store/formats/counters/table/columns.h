@@ -3,8 +3,8 @@
 
 #include "base/intern.h"
 #include "formats/counters/writer.h"
+#include "formats/date_order.h"
 #include "parse/table_sniff.h"
-#include "parse/time/date_order.h"
 
 enum column_role {
 	ROLE_OPEN, /* no cell has shown it yet */

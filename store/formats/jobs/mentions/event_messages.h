@@ -1,7 +1,7 @@
 /* What Slurm's messages say happened to a job. */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 /* The reason of a job that no node could run. That ends it only if it was being submitted. */
 #define REASON_UNRUNNABLE "BadConstraints"

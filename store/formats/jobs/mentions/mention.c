@@ -1,6 +1,6 @@
 #include "formats/jobs/mentions/mention.h"
 
-#include "facts/job/span.h"
+#include "formats/jobs/emit.h"
 #include "formats/jobs/mentions/event_messages.h"
 #include "formats/jobs/mentions/in_syslog.h"
 

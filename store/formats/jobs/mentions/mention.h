@@ -1,7 +1,7 @@
 /* Finds the jobs that log lines name, and what happened to them. */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 /* Serves consecutive lines of one file, on one thread, after they have their times and hosts. */
 struct mentions;

@@ -1,7 +1,7 @@
 /* One job of sacct --json, in any schema since Slurm 21.08. */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 /*
  * Emits the claims of the job and its steps on the sink's line, the last of the `lines` that `text`

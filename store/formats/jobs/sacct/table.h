@@ -1,9 +1,9 @@
 /* What the parts of the reader of sacct's tables share. */
 #pragma once
 
+#include "formats/date_order.h"
 #include "formats/jobs/sacct/split.h"
 #include "parse/csv_row.h"
-#include "parse/time/date_order.h"
 
 struct sacct_table {
 	const struct file_info *file;

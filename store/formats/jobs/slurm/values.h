@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "facts/job/claim.h"
+#include "formats/jobs/emit.h"
 
 enum slurm_type {
 	SLURM_TEXT, /* a user's own: it may hold delimiters and newlines */

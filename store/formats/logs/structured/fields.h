@@ -1,7 +1,7 @@
 /* Makes a line's time, host and level of its named fields, in whatever syntax they stand. */
 #pragma once
 
-#include "parse/time/date_order.h"
+#include "formats/date_order.h"
 #include "text/field_names.h"
 
 /* What one line's fields have said so far. Set `orders`; the rest starts as zero. */

@@ -1,4 +1,4 @@
-#include "db/union/paths.h"
+#include "db/disk/store_paths.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,55 +1,10 @@
 /* Brings a store's newest snapshot up to date. */
+#include "base/fd.h"
 #include "db/catalog/name_list.h"
-#include "db/internal.h"
-
-static void snapshot_free(void *object)
-{
-	struct snapshot *snapshot = object;
-
-	vec_each(segment, &snapshot->segments)
-		shared_drop(*segment);
-	vec_release(&snapshot->segments);
-	shared_drop(snapshot->dead);
-	shared_drop(snapshot->hosts);
-	shared_drop(snapshot->volume);
-	free(snapshot->recounted);
-	free(snapshot);
-}
-
-static void hosts_free(void *object)
-{
-	intern_release(&((struct hosts *)object)->names);
-	trigrams_release(&((struct hosts *)object)->sketches);
-	free(object);
-}
-
-struct snapshot *snapshot_new(struct store *store)
-{
-	struct snapshot *snapshot = NEW(struct snapshot);
-
-	shared_init(&snapshot->shared, snapshot_free);
-	snapshot->store = store;
-	snapshot->generation = store->newest ? store->newest->generation + 1 : 1;
-	return snapshot;
-}
-
-struct hosts *hosts_new(void)
-{
-	struct hosts *hosts = NEW(struct hosts);
-
-	shared_init(&hosts->shared, hosts_free);
-	intern(&hosts->names, S(""));
-	return hosts;
-}
-
-void hosts_finish(struct hosts *hosts)
-{
-	buf_room(&hosts->names.text, TEXT_SLACK);
-	trigrams_start(&hosts->sketches,
-		       (intern_count(&hosts->names) + HOST_GROUP - 1) / HOST_GROUP);
-	for (size_t group = 0; group < hosts->sketches.count; group++)
-		trigrams_set(&hosts->sketches, group, host_group(hosts, group));
-}
+#include "db/disk/directory.h"
+#include "db/disk/swap.h"
+#include "db/snapshot/volume.h"
+#include "db/store.h"
 
 static void segment_free(void *object)
 {
@@ -160,6 +115,26 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 	return load_hosts(snapshot, earlier ? earlier->hosts : NULL, txn, state.hosts, err);
 }
 
+static int open_database(const struct store *store, struct env **out, struct error *err)
+{
+	int kind = directory_check(store->path, err);
+
+	TRY(kind);
+	if (kind == DIRECTORY_SEALED && store->options.write)
+		return error_set(
+			err, EROFS,
+			"%s: the store is sealed, and never changes; `tallyfs seal --thaw` "
+			"makes a live store from it, which can be changed and sealed again",
+			store->path);
+	if (kind == DIRECTORY_SEALED)
+		return env_open(store->path, ENV_SEALED, store->options.map_step, out, err);
+
+	AUTO_FD UNUSED excluded = swap_exclude(store->path);
+
+	return env_open(store->path, store->options.write ? ENV_WRITE : ENV_READ,
+			store->options.map_step, out, err);
+}
+
 static int refresh(struct store *store, struct error *err)
 {
 	const struct snapshot *earlier = store->newest;
@@ -168,7 +143,10 @@ static int refresh(struct store *store, struct error *err)
 	if (earlier && !env_is_replaced(earlier->volume->env)) {
 		volume = shared_hold(earlier->volume);
 	} else {
-		TRY(volume_open(store, &volume, err));
+		struct env *env;
+
+		TRY(open_database(store, &env, err));
+		TRY(volume_load(env, &volume, err));
 		cache_clear(store->cache); /* which lets go of the old file's space */
 		earlier = NULL;
 	}
@@ -199,23 +177,4 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 		*out = shared_hold(store->newest);
 	pthread_mutex_unlock(&store->lock);
 	return status;
-}
-
-size_t snapshot_find(const struct snapshot *snapshot, uint64_t line)
-{
-	const struct segment *const *at = snapshot->segments.at;
-
-	return partition_point(i, snapshot->segments.len, at[i]->id + at[i]->lines <= line);
-}
-
-size_t snapshot_common(const struct snapshot *old, const struct snapshot *new)
-{
-	size_t most = MIN(old->segments.len, new->segments.len);
-	size_t common = 0;
-
-	if (old->generation > new->generation || old->dead != new->dead)
-		return 0;
-	while (common < most && old->segments.at[common] == new->segments.at[common])
-		common++;
-	return common;
 }

@@ -1,13 +1,11 @@
-/* What the files of db/ share and nobody else sees. */
+/* The inside of an open store, for the files of db/ and for those that write a copy of one. */
 #pragma once
 
 #include <pthread.h>
 
-#include "db/catalog/expired_marks.h"
-#include "db/catalog/learned.h"
-#include "db/catalog/removal_log.h"
-#include "db/catalog/source.h"
+#include "base/spool.h"
 #include "db/lmdb/env.h"
+#include "db/snapshot/removal_log.h"
 
 /*
  * One database file. Compaction gives a store a new one, and the old one stays readable for as
@@ -24,7 +22,43 @@ struct volume {
 	struct templates *templates; /* or NULL */
 };
 
-int volume_open(const struct store *store, struct volume **out, struct error *err);
+/* Takes over the database, also if it fails. */
+int volume_load(struct env *env, struct volume **out, struct error *err);
+
+/* From a member's ids to the union's. */
+struct id_map {
+	const uint32_t *to; /* NULL if they are the same */
+	uint32_t count;     /* of its ids, with 0 */
+	uint64_t offset;    /* of `to` in the union's tables, plus 1; or 0 */
+};
+
+static inline uint32_t id_mapped(const struct id_map *map, uint32_t id)
+{
+	return map->to ? map->to[id] : id;
+}
+
+struct member {
+	char *name;
+	struct store *store;
+	struct snapshot *snapshot; /* whose segments the union has taken, and which has no hosts */
+	uint64_t first_line;       /* in the union */
+	uint32_t first_source;
+	uint64_t serial_shift; /* copies of one store give the same serials to different lines */
+	struct id_map hosts, templates;
+};
+
+struct store_union {
+	VEC(struct member) members;
+	struct templates *templates;
+	struct removals erased;
+	uint64_t disk_bytes;
+
+	/* The maps and the index, which grow with the number of members, so not on the heap. */
+	struct spool tables;
+	void *mapping;
+	const struct indexed_name *names; /* every member's SPACE_NAMES, in order of key */
+	size_t name_count;
+};
 
 struct store {
 	char *path, *zone;
@@ -80,19 +114,3 @@ void removal_add_jobs(struct removal *removal, struct job_numbers more);
 /* The value of META_ERASED. */
 void removals_put(struct changes *changes, const struct removals *removals);
 int removals_get(struct txn *txn, struct removals *out, struct error *err);
-
-void learned_put(struct changes *changes, const struct learned *learned, int64_t batch_time);
-
-/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
-enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
-
-struct db_key name_key(enum name_kind kind, struct slice text);
-int no_such_source(struct slice name, struct error *err);
-
-void source_put(struct changes *changes, const struct source *source);
-void source_put_names(struct changes *changes, const struct source *source);
-void source_put_tag(struct changes *changes, uint32_t source, struct slice tag);
-void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
-		     const struct source_file *file);
-void expired_put(struct changes *changes, uint32_t source, uint32_t file,
-		 const struct expired *expired);

@@ -1,7 +1,7 @@
 /* The lines that were replaced, withdrawn or forgotten, until compaction drops them. */
 #include "base/wire.h"
 #include "db/codec/pack.h"
-#include "db/internal.h"
+#include "db/snapshot/volume.h"
 
 static int compare_ranges(const void *a, const void *b)
 {

@@ -1,5 +1,6 @@
 /* The sources of a union: each member's in turn, with the member's name where theirs is shared. */
-#include "db/union/union.h"
+#include "db/catalog/union_sources.h"
+#include "base/sorter.h"
 #include "formats/reader.h"
 
 enum { INDEX_KEY_BYTES = 12 };

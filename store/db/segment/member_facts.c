@@ -1,6 +1,4 @@
-/* Translates the ids of sources in facts. A member's ids all shift alike, so keys keep their order.
- */
-#include "db/union/union.h"
+#include "db/segment/member_facts.h"
 
 enum { SOURCE_BYTES = 4 };
 

@@ -1,9 +1,9 @@
-#include "db/cached.h"
+#include "db/snapshot/cached.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "db/store.h"
+#include "db/snapshot/snapshot.h"
 
 struct cached_object {
 	struct shared shared;

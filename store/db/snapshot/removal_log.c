@@ -1,8 +1,7 @@
-#include "db/catalog/removal_log.h"
+#include "db/snapshot/removal_log.h"
 
 #include "db/codec/pack.h"
-#include "db/internal.h"
-#include "db/union/union.h"
+#include "db/snapshot/volume.h"
 
 enum { MOST_REMOVALS = 512 };
 

@@ -1,4 +1,4 @@
-#include "parse/time/date_order.h"
+#include "formats/date_order.h"
 
 static bool is_single(unsigned orders)
 {

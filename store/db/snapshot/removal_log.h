@@ -1,7 +1,7 @@
 /* What is kept of removed lines, so that mtimes can move for the files that may have had them. */
 #pragma once
 
-#include "db/store.h"
+#include "db/snapshot/snapshot.h"
 
 /* Job numbers, both included. */
 struct job_numbers {
@@ -31,12 +31,6 @@ struct removal_scope {
 /* The latest batch whose removal may have touched that, or 0. */
 int64_t removals_latest(const struct removals *removals, const struct removal_scope *scope);
 
-/*
- * Adds the snapshot's dead lines. A single line that an ingest removed is most likely a fragment,
- * and counts only if asked for. What damage hides counts as anything.
- */
-int removals_summarise(const struct snapshot *snapshot, bool fragments, struct removals *out,
-		       struct error *err);
 /* Puts them in order, and makes one of the oldest if there are too many. */
 void removals_tidy(struct removals *removals);
 

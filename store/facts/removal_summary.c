@@ -1,8 +1,10 @@
-/* Finds how late the dead lines are, and which jobs they speak of. */
+#include "facts/removal_summary.h"
+
 #include "base/cancel.h"
-#include "db/facts.h"
-#include "db/internal.h"
+#include "db/catalog/source.h"
+#include "db/snapshot/volume.h"
 #include "facts/counter/filter_block.h"
+#include "facts/facts.h"
 #include "facts/job/claim.h"
 
 struct removal_survey {

@@ -1,13 +1,8 @@
 /* Reads the facts that readers tied to lines (base/line.h), over all segments as one table. */
 #pragma once
 
+#include "db/segment/stored_facts.h"
 #include "db/store.h"
-
-struct fact {
-	struct slice key, value; /* valid until the next call */
-	const struct segment *segment;
-	uint32_t line; /* within the segment */
-};
 
 struct facts;
 

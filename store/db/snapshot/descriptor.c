@@ -1,4 +1,4 @@
-#include "db/segment/segment.h"
+#include "db/snapshot/descriptor.h"
 
 #include <errno.h>
 

@@ -1,11 +1,11 @@
-#include "db/facts.h"
+#include "facts/facts.h"
 
 #include "base/cancel.h"
 #include "base/heap.h"
 #include "base/mtime_inputs.h"
 #include "db/segment/key_table.h"
 #include "db/segment/line_stamps.h"
-#include "db/union/union.h"
+#include "db/segment/member_facts.h"
 #include "facts/live_part.h"
 
 struct open_table {

@@ -10,13 +10,12 @@
 #include "base/buf.h"
 #include "base/cache.h"
 #include "base/line.h"
+#include "db/codec/extents.h"
+#include "db/codec/limits.h"
 
 enum {
-	SEGMENT_LINES = 65536, /* at most */
-	PAGE_LINES = 1024,     /* the unit in which columns are coded */
 	BOUND_BYTES = 24,
 	LONGEST_HEADER = 512,
-	TEXT_SLACK = 32, /* bytes that may be read after a block's text and the hosts' names */
 };
 
 /*
@@ -102,13 +101,6 @@ struct segment {
 	struct {
 		struct key_bound min, max;
 	} facts[FACT_TABLES];
-};
-
-/* Consecutive lines of a segment that come from one file. */
-struct extent {
-	uint32_t start, count; /* within the segment */
-	uint32_t source, file;
-	uint64_t number; /* of the first line within its source, from 1 */
 };
 
 /* How many of a segment's lines have a template, dead ones included. */

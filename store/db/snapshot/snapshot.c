@@ -1,0 +1,71 @@
+#include "db/snapshot/snapshot.h"
+
+#include "db/snapshot/volume.h"
+
+static void snapshot_free(void *object)
+{
+	struct snapshot *snapshot = object;
+
+	vec_each(segment, &snapshot->segments)
+		shared_drop(*segment);
+	vec_release(&snapshot->segments);
+	shared_drop(snapshot->dead);
+	shared_drop(snapshot->hosts);
+	shared_drop(snapshot->volume);
+	free(snapshot->recounted);
+	free(snapshot);
+}
+
+static void hosts_free(void *object)
+{
+	intern_release(&((struct hosts *)object)->names);
+	trigrams_release(&((struct hosts *)object)->sketches);
+	free(object);
+}
+
+struct snapshot *snapshot_new(struct store *store)
+{
+	struct snapshot *snapshot = NEW(struct snapshot);
+
+	shared_init(&snapshot->shared, snapshot_free);
+	snapshot->store = store;
+	snapshot->generation = store->newest ? store->newest->generation + 1 : 1;
+	return snapshot;
+}
+
+struct hosts *hosts_new(void)
+{
+	struct hosts *hosts = NEW(struct hosts);
+
+	shared_init(&hosts->shared, hosts_free);
+	intern(&hosts->names, S(""));
+	return hosts;
+}
+
+void hosts_finish(struct hosts *hosts)
+{
+	buf_room(&hosts->names.text, TEXT_SLACK);
+	trigrams_start(&hosts->sketches,
+		       (intern_count(&hosts->names) + HOST_GROUP - 1) / HOST_GROUP);
+	for (size_t group = 0; group < hosts->sketches.count; group++)
+		trigrams_set(&hosts->sketches, group, host_group(hosts, group));
+}
+
+size_t snapshot_find(const struct snapshot *snapshot, uint64_t line)
+{
+	const struct segment *const *at = snapshot->segments.at;
+
+	return partition_point(i, snapshot->segments.len, at[i]->id + at[i]->lines <= line);
+}
+
+size_t snapshot_common(const struct snapshot *old, const struct snapshot *new)
+{
+	size_t most = MIN(old->segments.len, new->segments.len);
+	size_t common = 0;
+
+	if (old->generation > new->generation || old->dead != new->dead)
+		return 0;
+	while (common < most && old->segments.at[common] == new->segments.at[common])
+		common++;
+	return common;
+}

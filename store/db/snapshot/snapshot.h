@@ -1,0 +1,125 @@
+/*
+ * What is in memory while a store is open. A snapshot is the store as it was after some batch: the
+ * descriptor of each segment, the hosts, and the lines that have been removed. Every read starts
+ * from one, and sees the same lines however long it takes. db/store.h opens stores and takes
+ * snapshots, and db/segment/ reads the segments that they list.
+ */
+#pragma once
+
+#include "base/cache.h"
+#include "base/error.h"
+#include "base/intern.h"
+#include "db/codec/runs.h"
+#include "db/snapshot/descriptor.h"
+#include "text/trigrams.h"
+
+struct store;
+
+struct store_options {
+	bool write;
+	bool create;     /* if need be */
+	size_t cache;    /* bytes of decoded data to keep */
+	size_t map_step; /* how much address space to map ahead; 0 for the default */
+	bool member;     /* of a union, which has one list of hosts for all */
+};
+
+/* A file's mtime is its batch's time, and this much more once that has passed. */
+enum { SETTLING_SECONDS = 2 };
+
+/* Lines that were replaced, withdrawn or forgotten, by the store's number for the first. */
+struct dead_range {
+	uint64_t first;
+	uint32_t count : 31;
+	uint32_t forgotten : 1; /* by `forget`, not by an ingest */
+	uint32_t batch_time;
+};
+
+static inline uint64_t dead_end(const struct dead_range *dead)
+{
+	return dead->first + dead->count;
+}
+
+/* Those of its lines that lie in the segment, which it overlaps. */
+static inline struct range dead_within(const struct dead_range *dead, const struct segment *segment)
+{
+	return (struct range){ (uint32_t)(MAX(dead->first, segment->id) - segment->id),
+			       (uint32_t)MIN(dead_end(dead) - segment->id, segment->lines) };
+}
+
+struct dead_lines {
+	struct shared shared;
+	VEC(struct dead_range) ranges; /* in order, and apart */
+	uint64_t lines;
+	uint64_t kills; /* the batches that they come from */
+};
+
+/* Every host, numbered from 1; number 0 is the empty name and means unknown. */
+struct hosts {
+	struct shared shared;
+	struct interner names;
+	struct trigrams sketches; /* one for each HOST_GROUP names */
+};
+
+enum { HOST_GROUP = 64 };
+
+/* The names of a group, each with its LF. */
+static inline struct slice host_group(const struct hosts *hosts, size_t group)
+{
+	const struct interner *names = &hosts->names;
+	size_t end = MIN((group + 1) * HOST_GROUP, names->ends.len);
+
+	return slice_between(intern_text(names, (uint32_t)(group * HOST_GROUP)).ptr,
+			     names->text.at + names->ends.at[end - 1]);
+}
+
+/* The store as it was after some batch. It holds no transaction; drop it before the store closes.
+ */
+struct snapshot {
+	struct shared shared;
+	struct store *store;
+	struct volume *volume;
+	uint64_t commit;      /* in the volume */
+	uint64_t generation;  /* rises with each snapshot that the process takes */
+	int64_t created;      /* in seconds, as all batch times */
+	int64_t latest_batch; /* `created` if there is none */
+	uint64_t lines;       /* with the dead ones */
+	uint64_t
+		next_serial; /* with the number of live lines, it tells whether they are the same */
+	uint32_t source_count, template_count, host_count;
+	VEC(const struct segment *) segments; /* in order of arrival */
+	const struct dead_lines *dead;
+	const struct hosts *hosts;
+	uint64_t *recounted; /* after store_drop_damaged(), the live lines of each source */
+	size_t cost;         /* of the memory that it may be the last to hold */
+};
+
+/* The position of the segment that holds the store's line of this number, or of the next one. */
+size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
+/*
+ * How many segments at the start are the same in both, with the same dead lines. 0 if `old` is
+ * the newer.
+ */
+size_t snapshot_common(const struct snapshot *old, const struct snapshot *new);
+
+/* The range that has the store's line of this number, or NULL if it is live. */
+const struct dead_range *snapshot_dead_at(const struct snapshot *snapshot, uint64_t line);
+/* The time of the batch that killed it, or 0. */
+int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line);
+
+static inline bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id,
+				    uint32_t line)
+{
+	return snapshot->dead->lines && snapshot_death(snapshot, segment_id + line);
+}
+
+/* The dead ranges that overlap a segment. */
+const struct dead_range *snapshot_dead(const struct snapshot *snapshot,
+				       const struct segment *segment, size_t *count);
+uint32_t snapshot_live_lines(const struct snapshot *snapshot, const struct segment *segment);
+
+const char *store_path(const struct store *store);
+/* The time zone in which the store shows times, as a value of TZ. */
+const char *store_zone(const struct store *store);
+uint64_t store_disk_bytes(const struct store *store);
+/* For anything that is costly to compute. Its keys are those of db/snapshot/cached.h. */
+struct cache *store_cache(const struct store *store);

@@ -1,0 +1,20 @@
+/* How a reader hands over what it has found out about a job, with the entries that index it. */
+#pragma once
+
+#include "facts/job/claim.h"
+#include "facts/job/span.h"
+#include "formats/reader.h"
+
+/*
+ * Ties a claim to the sink's line, and indexes a record by its user and time. From a record that is
+ * not finished it drops the end and exit code, and from a pending one the start: they are
+ * forecasts. Returns the latest time of a record or step, for its lines; or TIME_NONE.
+ */
+int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
+
+/* The same for a record or step on the window's lines `first` to `last`, which get its latest time.
+ */
+void claim_emit_rows(struct sink *sink, const struct file_info *file, const struct window *window,
+		     size_t first, size_t last, const struct claim *claim);
+
+void span_emit(struct sink *sink, const struct job_span *span);
