@@ -135,18 +135,16 @@ static int make_content(const struct node *node, struct content **out, struct er
 	else
 		mtime_note_erasures(node->snapshot, scope_of(node));
 	content->batch_time = mtime_recorded().batch_time;
-	content->generation = node->snapshot->generation;
 	*out = TAKE(content);
 	return 0;
 }
 
 int node_content(const struct node *node, struct content **out, struct error *err)
 {
-	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_CONTENT, "%s", node->path);
+	AUTO_CACHED place = cached_in(node->snapshot, CACHED_CONTENT, node->path);
 	AUTO_DROP struct content *content = cached_get(&place);
 
-	if (!content || content->generation != node->snapshot->generation) {
-		shared_drop(TAKE(content));
+	if (!content) {
 		TRY(make_content(node, &content, err));
 		if (node->type->kind != NODE_LINK) /* a link may depend on the time of day */
 			cached_put(&place, content, content->type->cost(content));

@@ -64,9 +64,8 @@ struct content {
 	struct shared shared;
 	const struct content_type *type;
 	struct mark mark;
-	int64_t batch_time;  /* of the latest batch among its inputs */
-	uint64_t generation; /* of the snapshot that it shows */
-	bool grows;          /* later batches usually only add to its end */
+	int64_t batch_time; /* of the latest batch among its inputs */
+	bool grows;         /* later batches usually only add to its end */
 };
 
 /* Held for the caller. Can be slow, and cancelled (base/cancel.h); asking again is cheap. */

@@ -8,7 +8,7 @@
 #include "db/snapshot/cached.h"
 
 /* The sorter reads all its runs at once, so very many lines need fewer and longer runs. */
-enum { MANY_LINES = 100000000, LARGEST_TAIL = 8 << 20, WAIT_NANOS = 20000000, NANOS = 1000000000 };
+enum { MANY_LINES = 100000000, LARGEST_TAIL = 8 << 20 };
 
 struct order_walk {
 	struct row_writer *writer;
@@ -114,20 +114,6 @@ static int sort(struct time_order *order, const struct selection *selection, str
 	return take_sorted(order, sorter, err);
 }
 
-static int lock_unless_cancelled(pthread_mutex_t *lock, struct error *err)
-{
-	for (;;) {
-		struct timespec until;
-
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec += (until.tv_nsec + WAIT_NANOS) / NANOS;
-		until.tv_nsec = (until.tv_nsec + WAIT_NANOS) % NANOS;
-		if (!pthread_mutex_timedlock(lock, &until))
-			return 0;
-		TRY(cancel_check(err));
-	}
-}
-
 static void clear(struct time_order *order)
 {
 	spool_release(&order->rows);
@@ -139,7 +125,7 @@ int time_order_settle(struct time_order *order, const struct selection *selectio
 {
 	if (order->settled)
 		return 0;
-	TRY(lock_unless_cancelled(&order->lock, err));
+	TRY(cancel_lock(&order->lock, err));
 
 	int status = order->settled ? 0 : sort(order, selection, err);
 

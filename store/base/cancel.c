@@ -1,5 +1,7 @@
 #include "base/cancel.h"
 
+#include "base/clock.h"
+
 #include <stddef.h>
 
 static _Thread_local bool (*question)(void *context);
@@ -27,4 +29,18 @@ int cancel_check(struct error *err)
 	if (question && !is_deferred && question(question_context))
 		return error_set(err, EINTR, "interrupted");
 	return 0;
+}
+
+int cancel_lock(pthread_mutex_t *lock, struct error *err)
+{
+	const int64_t wait_ns = NANOS / 50;
+
+	for (struct timespec until;;) {
+		clock_gettime(CLOCK_REALTIME, &until);
+		until.tv_sec += (until.tv_nsec + wait_ns) / NANOS;
+		until.tv_nsec = (until.tv_nsec + wait_ns) % NANOS;
+		if (!pthread_mutex_timedlock(lock, &until))
+			return 0;
+		TRY(cancel_check(err));
+	}
 }

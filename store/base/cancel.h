@@ -1,6 +1,7 @@
 /* Lets whoever started a long request end it. The hook belongs to the calling thread. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #include "base/error.h"
@@ -21,3 +22,5 @@ void cancel_defer(bool deferred);
 
 /* -EINTR if the request was cancelled. Long loops call this about once a millisecond. */
 int cancel_check(struct error *err);
+/* Locks the mutex, or gives -EINTR if the request is cancelled while it waits. */
+int cancel_lock(pthread_mutex_t *lock, struct error *err);

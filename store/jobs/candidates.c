@@ -1,11 +1,11 @@
 #include "jobs/candidates.h"
 
 #include "base/cancel.h"
-#include "base/hostlist.h"
 #include "base/mtime_inputs.h"
 #include "db/segment/chunk.h"
-#include "jobs/load.h"
 #include "facts/facts.h"
+#include "jobs/load.h"
+#include "jobs/nodes.h"
 
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };
@@ -68,11 +68,7 @@ struct span_search {
 /* Where a list is missing or cut short, another claim may know it. */
 static bool is_whole_list(struct slice nodes)
 {
-	struct error ignored;
-	size_t count;
-
-	return nodes.len && !slice_ends(nodes, S("+")) &&
-	       hostlist_count(nodes, &count, &ignored) >= 0;
+	return !slice_ends(nodes, S("+")) && node_list_count(nodes);
 }
 
 static int weigh_span(const struct span_search *s, const struct job_span *span, struct error *err)

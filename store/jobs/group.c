@@ -90,12 +90,8 @@ static void add_facts(struct job_facts *sum, const struct job_facts *part)
 /* A range that never started stands for each of its tasks. */
 static uint64_t tasks_in(const struct job *part)
 {
-	struct slice range = part->id.range;
-	uint64_t count = 0;
+	uint64_t count = part->id.kind == PART_RANGE ? range_task_count(part->id.range) : 0;
 
-	for (struct task_span span; part->id.kind == PART_RANGE && task_span_take(&range, &span);)
-		if (span.last >= span.first)
-			count += (span.last - span.first) / MAX(span.step, 1) + 1;
 	return MAX(count, !job_is_parent(part));
 }
 

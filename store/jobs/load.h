@@ -47,3 +47,5 @@ int jobs_skim_all(const struct snapshot *snapshot, job_visitor *visit, void *con
 
 /* 1 if an earlier dump's range of waiting tasks has none left that is not known in another way. */
 int range_is_outdated(const struct snapshot *snapshot, const struct job *range, struct error *err);
+/* How many tasks a range such as 1-9:2,20 has. */
+uint64_t range_task_count(struct slice range);

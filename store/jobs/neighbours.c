@@ -63,22 +63,13 @@ static int look_at_node(struct slice name, void *context, UNUSED struct error *e
 	return 0;
 }
 
-/* Its reader has warned of a list that is malformed. */
-static bool is_list(struct slice nodes)
-{
-	struct error ignored;
-	size_t count;
-
-	return hostlist_count(nodes, &count, &ignored) >= 0;
-}
-
 static int shares_node(struct slice nodes, struct interval during, void *context, struct error *err)
 {
 	struct home *home = context;
 
 	home->during = during;
 	home->met = false;
-	if (is_list(nodes))
+	if (node_list_count(nodes))
 		TRY(hostlist_each(nodes, look_at_node, home, err));
 	return home->met;
 }
@@ -89,7 +80,7 @@ static int add_stays(const struct job *job, void *context, struct error *err)
 
 	vec_each(attempt, &job->attempts) {
 		if (!attempt_window(attempt, &home->during.first, &home->during.last) ||
-		    !is_list(attempt->texts[JOB_NODES]))
+		    !node_list_count(attempt->texts[JOB_NODES]))
 			continue;
 		vec_push(&home->times, (struct host_interval){ 0, home->during });
 		TRY(hostlist_each(attempt->texts[JOB_NODES], add_stay, home, err));

@@ -10,6 +10,14 @@ struct long_names {
 	uint32_t *previous; /* for each host, another with the same short name, or 0 */
 };
 
+size_t node_list_count(struct slice list)
+{
+	struct error ignored;
+	size_t count;
+
+	return list.len && hostlist_count(list, &count, &ignored) >= 0 ? count : 0;
+}
+
 struct slice node_short_name(struct slice name)
 {
 	struct slice rest = name;
@@ -110,10 +118,6 @@ int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 {
 	AUTO_DROP struct long_names *long_names = long_names_of(snapshot);
 	struct node_lookup l = { &snapshot->hosts->names, long_names, visit, context };
-	size_t count;
 
-	/* Its reader has warned of a list that is malformed. */
-	if (!list.len || hostlist_count(list, &count, err) < 0)
-		return 0;
-	return hostlist_each(list, visit_node, &l, err);
+	return node_list_count(list) ? hostlist_each(list, visit_node, &l, err) : 0;
 }

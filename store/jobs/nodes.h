@@ -3,6 +3,9 @@
 
 #include "db/store.h"
 
+/* How many nodes a list has; 0 if it is malformed, which its reader has warned of. */
+size_t node_list_count(struct slice list);
+
 /* The name without its domain. An address stays whole. */
 struct slice node_short_name(struct slice name);
 

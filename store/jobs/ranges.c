@@ -7,12 +7,13 @@ struct tasks {
 	uint64_t limit, count;
 };
 
-static uint64_t count_tasks(struct slice range)
+uint64_t range_task_count(struct slice range)
 {
 	uint64_t count = 0;
 
 	for (struct task_span span; task_span_take(&range, &span);)
-		count += (span.last - span.first) / span.step + 1;
+		if (span.last >= span.first)
+			count += (span.last - span.first) / MAX(span.step, 1) + 1;
 	return count;
 }
 
@@ -45,7 +46,7 @@ static void account_for(struct tasks *tasks, const struct job *range, const stru
 		mark(tasks, (struct task_span){ claim->id.part, claim->id.part, 1 }, false);
 	else if (claim->id.kind == PART_RANGE &&
 		 (state_is_finished(claim->facts->state) ||
-		  count_tasks(claim->id.range) < count_tasks(range->id.range)))
+		  range_task_count(claim->id.range) < range_task_count(range->id.range)))
 		mark_range(tasks, claim->id.range, false);
 }
 

@@ -10,7 +10,6 @@
 #include "language/normal.h"
 #include "query/removal_mtime.h"
 
-enum { WAIT_NANOS = 20 * 1000 * 1000, SECOND_NANOS = 1000 * 1000 * 1000 };
 /* About what a vocabulary's trie and tables take for each byte of its text. */
 enum { VOCABULARY_GROWTH = 16 };
 
@@ -74,19 +73,6 @@ static int make(const struct snapshot *snapshot, bool learned, bool with_model,
 	return 0;
 }
 
-/* Locks it, unless the request is cancelled first. */
-static int wait_for(pthread_mutex_t *turn, struct error *err)
-{
-	for (struct timespec until;;) {
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec += (until.tv_nsec + WAIT_NANOS) / SECOND_NANOS;
-		until.tv_nsec = (until.tv_nsec + WAIT_NANOS) % SECOND_NANOS;
-		if (!pthread_mutex_timedlock(turn, &until))
-			return 0;
-		TRY(cancel_check(err));
-	}
-}
-
 /* What is trained at first use depends on the lines, which are only ever added or marked dead. */
 static struct cached place_of(const struct snapshot *snapshot, const struct learned *learned,
 			      bool with_model)
@@ -115,7 +101,7 @@ static int get(const struct snapshot *snapshot, bool with_model, const struct la
 	*out = cached_get(&place);
 	if (*out)
 		return 0;
-	TRY(wait_for(&turns[with_model], err));
+	TRY(cancel_lock(&turns[with_model], err));
 	*out = cached_get(&place);
 
 	int status = *out ? 0 : make(snapshot, found, with_model, &place, out, err);

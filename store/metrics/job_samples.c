@@ -325,10 +325,9 @@ static int follow_stay(struct job_share *s, struct stay *stay, struct slice node
 	uint32_t last = lead_hour(stay->to);
 	AUTO(facts_close_p) struct facts *probe = open_hours(s->snapshot, first, last, S(""));
 	int found = facts_next(probe, &(struct fact){ 0 }, err);
-	size_t count;
+	size_t count = found > 0 ? node_list_count(nodes) : 0;
 
-	/* Its reader has warned of a list that is malformed. */
-	if (found <= 0 || hostlist_count(nodes, &count, err) < 0)
+	if (!count)
 		return MIN(found, 0);
 	TRY(hostlist_each(nodes, add_node, stay, err));
 	if ((uint64_t)(last - first + 1) * count > MOST_SEEKS)

@@ -138,8 +138,7 @@ static int build(struct metric_names *names, const struct snapshot *snapshot, st
 
 int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, struct error *err)
 {
-	AUTO_CACHED place =
-		cached_at(snapshot->store, CACHED_METRIC_NAMES, "%" PRIu64, snapshot->generation);
+	AUTO_CACHED place = cached_in(snapshot, CACHED_METRIC_NAMES, "");
 	AUTO_DROP struct metric_names *names = cached_get(&place);
 
 	if (!names) {

@@ -174,8 +174,7 @@ static int build(struct rank_dirs *d, const struct snapshot *snapshot, struct er
 int rank_dirs_of(const struct snapshot *snapshot, struct rank_dirs **out, struct error *err)
 {
 	MTIME_SKIM; /* it reads every run, while a directory depends on those in its name_time */
-	AUTO_CACHED place =
-		cached_at(snapshot->store, CACHED_RANK_DIRS, "%" PRIu64, snapshot->generation);
+	AUTO_CACHED place = cached_in(snapshot, CACHED_RANK_DIRS, "");
 	AUTO_DROP struct rank_dirs *d = cached_get(&place);
 
 	if (!d) {

@@ -180,3 +180,17 @@ bool run_counts(const struct run *run, struct metric metric)
 	put_metric(&part, metric);
 	return intern_find(&run->metrics, buf_slice(&part)) == INTERN_NONE;
 }
+
+struct run_size run_size(const struct run *run)
+{
+	struct run_size size = { 0 };
+
+	for (size_t i = 0; i < run->stats.len; i++) {
+		if (run_counts(run, run_metric(run, i))) {
+			size.metrics++;
+			size.values += run->stats.at[i].count + run->stats.at[i].missing;
+			size.missing += run->stats.at[i].missing;
+		}
+	}
+	return size;
+}

@@ -48,3 +48,10 @@ void run_add_formats(struct run *run, struct slice formats);
 struct metric run_metric(const struct run *run, size_t index);
 /* False for a total whose parts the run has too. */
 bool run_counts(const struct run *run, struct metric metric);
+
+/* How much it holds, without what run_counts() rejects. */
+struct run_size {
+	uint64_t metrics, values, missing; /* the missing ones are among the values */
+};
+
+struct run_size run_size(const struct run *run);

@@ -6,7 +6,6 @@
 /* What is known of one job's directory, in one snapshot and with one set of accounts. */
 struct job_access {
 	struct shared shared;
-	uint64_t generation;
 	int64_t epoch;
 	uint32_t owner;
 	atomic_int reach; /* -1 until it is needed */
@@ -14,15 +13,14 @@ struct job_access {
 
 static int job_access_get(const struct node *dir, struct job_access **out, struct error *err)
 {
-	AUTO_CACHED place = cached_at(dir->snapshot->store, CACHED_JOB_ACCESS, "%s", dir->path);
+	AUTO_CACHED place = cached_in(dir->snapshot, CACHED_JOB_ACCESS, dir->path);
 	AUTO_DROP struct job_access *known = cached_get(&place);
 	int64_t epoch = accounts_epoch();
 
-	if (!known || known->generation != dir->snapshot->generation || known->epoch != epoch) {
+	if (!known || known->epoch != epoch) {
 		shared_drop(known);
 		known = NEW(struct job_access);
 		shared_init(&known->shared, free);
-		known->generation = dir->snapshot->generation;
 		known->epoch = epoch;
 		known->reach = -1;
 		TRY(job_owner(dir->snapshot, dir->data, &known->owner, err));

@@ -13,20 +13,13 @@
 static int gather_run(const struct run *run, void *rows, struct error *err)
 {
 	AUTO_BUF row = { 0 };
-	uint64_t metrics = 0;
-	uint64_t values = 0;
+	struct run_size size = run_size(run);
 
-	for (size_t i = 0; i < run->stats.len; i++) {
-		if (run_counts(run, run_metric(run, i))) {
-			metrics++;
-			values += run->stats.at[i].count + run->stats.at[i].missing;
-		}
-	}
 	put_text_cell(&row, slice_of(run->name));
 	put_text_cell(&row, buf_slice(&run->format));
 	put_text_cell(&row, buf_slice(&run->job.text));
 	put_text_cell(&row, buf_slice(&run->host.text));
-	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", metrics, values);
+	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", size.metrics, size.values);
 	return sorter_add(rows, slice_of(run->name), buf_slice(&row), err);
 }
 

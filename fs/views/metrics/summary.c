@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/units.h"
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
 #include "fs/views/screen.h"
@@ -52,25 +53,16 @@ static void put_sole_fact(struct buf *out, const char *what, const struct sole *
 static void put_heading(struct buf *out, const struct run *run)
 {
 	AUTO_BUF text = { 0 };
-	uint64_t metrics = 0;
-	uint64_t values = 0;
-	uint64_t missing = 0;
+	struct run_size size = run_size(run);
 
-	for (size_t i = 0; i < run->stats.len; i++) {
-		if (run_counts(run, run_metric(run, i))) {
-			metrics++;
-			values += run->stats.at[i].count + run->stats.at[i].missing;
-			missing += run->stats.at[i].missing;
-		}
-	}
 	buf_adds(out, "Run ");
 	screen_fit_end(out, slice_of(run->name), SCREEN_WIDTH - strlen("Run "));
 	screen_end_row(out);
 	buf_printf(&text, "%.*s: %" PRIu64 " value%s of %" PRIu64 " metric%s",
-		   FMT(buf_slice(&run->format)), values, values == 1 ? "" : "s", metrics,
-		   metrics == 1 ? "" : "s");
-	if (missing)
-		buf_printf(&text, " (%" PRIu64 " missing)", missing);
+		   FMT(buf_slice(&run->format)), size.values, plural(size.values), size.metrics,
+		   plural(size.metrics));
+	if (size.missing)
+		buf_printf(&text, " (%" PRIu64 " missing)", size.missing);
 	put_sole_fact(&text, "job", &run->job);
 	put_sole_fact(&text, "host", &run->host);
 	screen_wrap(out, buf_slice(&text), 2, 2);

@@ -9,7 +9,6 @@
 /* What takes a walk over all jobs, so that searches in one snapshot share it. */
 struct job_census {
 	struct shared shared;
-	uint64_t generation;
 	struct corpus corpus;
 };
 
@@ -44,15 +43,13 @@ static int count_job(const struct job *job, void *context, struct error *err)
 
 static int take_census(struct job_search *s, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO_CACHED place = cached_at(snapshot->store, CACHED_JOB_CENSUS, "latest");
+	AUTO_CACHED place = cached_in(snapshot, CACHED_JOB_CENSUS, "");
 
 	s->census = cached_get(&place);
-	if (s->census && s->census->generation == snapshot->generation)
+	if (s->census)
 		return 0;
-	shared_drop(s->census);
 	s->census = NEW(struct job_census);
 	shared_init(&s->census->shared, free);
-	s->census->generation = snapshot->generation;
 	TRY(jobs_each(snapshot, count_job, s, err));
 	cached_put(&place, s->census, sizeof(*s->census));
 	return 0;

@@ -8,6 +8,7 @@
 struct cached_object {
 	struct shared shared;
 	const void *object;
+	uint64_t generation;
 	struct mtime_inputs inputs;
 };
 
@@ -24,6 +25,14 @@ struct cached cached_at(const struct store *store, enum cached_kind kind, const 
 				.interrupted = mtime_begin(true) };
 }
 
+struct cached cached_in(const struct snapshot *snapshot, enum cached_kind kind, const char *name)
+{
+	struct cached place = cached_at(snapshot->store, kind, "%s", name);
+
+	place.generation = snapshot->generation;
+	return place;
+}
+
 void cached_release(struct cached *place)
 {
 	struct mtime_inputs read = mtime_recorded();
@@ -38,7 +47,7 @@ void *cached_get(struct cached *place)
 {
 	AUTO_DROP struct cached_object *kept = cache_get(place->cache, slice_of(place->key));
 
-	if (!kept)
+	if (!kept || kept->generation != place->generation)
 		return NULL;
 	place->found = kept->inputs;
 	return shared_hold(kept->object);
@@ -56,6 +65,7 @@ void cached_put(struct cached *place, const void *object, size_t cost)
 
 	shared_init(&kept->shared, cached_object_free);
 	kept->object = shared_hold(object);
+	kept->generation = place->generation;
 	kept->inputs = mtime_recorded();
 	place->found = (struct mtime_inputs){ 0 };
 	cache_put(place->cache, slice_of(place->key), kept, sizeof(*kept) + cost);

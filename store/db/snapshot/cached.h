@@ -4,6 +4,7 @@
 #include "base/cache.h"
 #include "base/mtime_inputs.h"
 
+struct snapshot;
 struct store;
 
 /* The first byte of every key, which keeps the modules' keys apart. */
@@ -34,6 +35,7 @@ enum cached_kind {
 struct cached {
 	struct cache *cache;
 	char *key;
+	uint64_t generation;       /* of the only snapshot that the object suits, or 0 */
 	struct mtime_inputs found; /* of what cached_get() gave */
 	struct mtime_recording interrupted;
 };
@@ -41,6 +43,8 @@ struct cached {
 /* The formatted text tells it from the others of its kind. */
 struct cached cached_at(const struct store *store, enum cached_kind kind, const char *fmt, ...)
 	__attribute__((format(printf, 3, 4)));
+/* For an object that is right in one snapshot only. Another snapshot's takes its place. */
+struct cached cached_in(const struct snapshot *snapshot, enum cached_kind kind, const char *name);
 void cached_release(struct cached *place);
 #define AUTO_CACHED AUTO(cached_release) struct cached
 

@@ -17,7 +17,7 @@ struct model_build {
 	struct model *model;
 	const struct model_plan *plan;
 	VEC(struct model_candidate)
-		kept;  /* the target, then the inputs with the fewest gaps first */
+	kept;          /* the target, then the inputs with the fewest gaps first */
 	uint64_t seen; /* training rows */
 };
 
@@ -250,7 +250,6 @@ int model_build(const struct snapshot *snapshot, const struct model_plan *plan, 
 	AUTO(building_release) struct model_build b = { m, plan };
 
 	shared_init(&m->shared, model_destroy);
-	m->generation = snapshot->generation;
 	TRY(observations_gather(&m->observations, snapshot, plan, err));
 
 	int outcome = train(&b, err);

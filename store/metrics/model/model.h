@@ -14,7 +14,6 @@ struct correlation {
 
 struct model {
 	struct shared shared;
-	uint64_t generation;
 	enum model_outcome outcome;
 	struct observations observations;
 	/* The training rows in use: for each column, `rows` values, or NULL if it was left out. */

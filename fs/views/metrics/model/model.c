@@ -10,11 +10,10 @@ int node_model(const struct node *node, struct model **out, struct error *err)
 	while (node->parent->data == node->data)
 		node = node->parent;
 
-	AUTO_CACHED place = cached_at(node->snapshot->store, CACHED_MODEL, "%s", node->path);
+	AUTO_CACHED place = cached_in(node->snapshot, CACHED_MODEL, node->path);
 	AUTO_DROP struct model *model = cached_get(&place);
 
-	if (!model || model->generation != node->snapshot->generation) {
-		shared_drop(TAKE(model));
+	if (!model) {
 		TRY(model_build(node->snapshot, node_plan(node), &model, err));
 		cached_put(&place, model, model_cost(model));
 	}
