@@ -1,6 +1,12 @@
 /*
- * The tree as views see it. A view is a node_type, named by a row in its directory's entries.
- * On a shared mount only administrators can read it, unless that row gives an `access`.
+ * The tree as views see it. A view is a node_type, named by a row in its directory's entries. A
+ * file's type has a render() that writes all its bytes, or an open() if they may be too many for
+ * that. A directory's type has entries, and perhaps a lookup() for names such as a job's id. A
+ * child starts with its parent's snapshot, query and data, so each name in a path adds to those
+ * before it.
+ *
+ * A view says nothing about its mtime, which follows from what it reads (base/mtime_inputs.h). On a
+ * shared mount only administrators can read it, unless its row gives an `access`.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * Reads a large content from some offset to its end on two threads. It is cut into stripes, and the
- * caller and a helper each render whichever is next, so neither waits while there is work.
+ * caller and a spare thread each render whichever is next, so neither waits while there is work.
  */
 #pragma once
 
@@ -12,7 +12,8 @@ struct read_ahead;
 
 /* Borrows the content. Stripes that are as wide as the reads reach the reader without a copy. */
 struct read_ahead *read_ahead_start(const struct content *content, uint64_t offset, size_t width);
-/* Has the helper begin before the first stripe is asked for, on the core that the caller leaves. */
+/* Has the spare thread begin before the first stripe is asked for, on the core that the caller
+ * leaves. */
 void read_ahead_begin(struct read_ahead *a);
 void read_ahead_stop(struct read_ahead *a);
 

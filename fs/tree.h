@@ -1,4 +1,14 @@
-/* The tree as its two users see it, the FUSE adapter and `tallyfs cat`. Any thread may call. */
+/*
+ * fs/ shows a store as a tree of read-only files. This header is what its two users see, the FUSE
+ * adapter (fs/fuse/) and `tallyfs cat`; the views that fill the tree see fs/node.h. Any thread may
+ * call.
+ *
+ * A read takes three steps. tree_resolve() walks a path, name by name, to a node: what that path
+ * stands for in the store's newest snapshot, such as "the count of these lines". node_content() has
+ * the node's view make a content: the file's exact size, its mtime and a way to get its bytes. A
+ * cursor then reads that content at any offset. Nodes and contents never change, so threads share
+ * them and caches keep them, and an open file stays whole while an ingest goes on.
+ */
 #pragma once
 
 #include "base/cache.h"

@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "formats/reader.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 #include "tools/browse.h"
 #include "tools/command.h"
 

@@ -84,7 +84,7 @@ static int look_up(struct request *r, struct node_sighting *seen)
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
 	REQUEST(r, req, parent);
-	AUTO(sighting_release) struct node_sighting seen = { 0 };
+	AUTO(node_sighting_release) struct node_sighting seen = { 0 };
 
 	r.name = slice_of(name);
 	if (request_failed(&r, look_up(&r, &seen)))

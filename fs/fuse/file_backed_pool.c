@@ -62,13 +62,13 @@ void file_pool_release(struct file_pool *o)
 
 static size_t steps_for(size_t size)
 {
-	return (size + OVERFLOW_STEP - 1) / OVERFLOW_STEP;
+	return (size + FILE_POOL_STEP - 1) / FILE_POOL_STEP;
 }
 
 void *file_pool_take(struct file_pool *o, size_t size)
 {
 	void **record = o->unused[steps_for(size)];
-	size_t room = steps_for(size) * OVERFLOW_STEP;
+	size_t room = steps_for(size) * FILE_POOL_STEP;
 
 	if (record) {
 		o->unused[steps_for(size)] = *record;

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 
-enum { OVERFLOW_STEP = 8, OVERFLOW_LARGEST = 1280 };
+enum { FILE_POOL_STEP = 8, FILE_POOL_LARGEST = 1280 };
 
 struct pool_region {
 	char *start;
@@ -19,13 +19,13 @@ struct file_pool {
 	VEC(struct pool_region) regions;
 	char *next; /* the rest of the newest region of records */
 	size_t left;
-	void *unused[OVERFLOW_LARGEST / OVERFLOW_STEP + 1]; /* lists of freed records, by size */
+	void *unused[FILE_POOL_LARGEST / FILE_POOL_STEP + 1]; /* lists of freed records, by size */
 	unsigned touches;
 };
 
 void file_pool_release(struct file_pool *o);
 
-/* A zeroed record of at most OVERFLOW_LARGEST bytes. */
+/* A zeroed record of at most FILE_POOL_LARGEST bytes. */
 void *file_pool_take(struct file_pool *o, size_t size);
 void file_pool_give_back(struct file_pool *o, void *record, size_t size);
 

@@ -31,7 +31,7 @@ struct inode {
 	uint16_t name_len;
 	uint8_t kind;
 	bool replaced; /* the name now has another inode */
-	bool overflowed;
+	bool in_pool;
 	char name[];
 };
 
@@ -46,14 +46,14 @@ struct inodes {
 	struct inode **buckets;
 	size_t bucket_count, count;
 	size_t on_heap;
-	struct file_pool overflow;
+	struct file_pool pool;
 	struct pins small, large;
 	atomic_uint_fast64_t clock;
 };
 
 static void unlock(struct inodes **table)
 {
-	file_pool_touch(&(*table)->overflow);
+	file_pool_touch(&(*table)->pool);
 	pthread_mutex_unlock(&(*table)->lock);
 }
 
@@ -115,7 +115,7 @@ void inode_path(const struct inode *inode, struct buf *out)
 	out->len += len;
 }
 
-void sighting_release(struct node_sighting *seen)
+void node_sighting_release(struct node_sighting *seen)
 {
 	shared_drop(TAKE(seen->content));
 }
@@ -143,18 +143,18 @@ struct inodes *inodes_new(void)
 static struct inode *new_record(struct inodes *table, size_t name_len)
 {
 	size_t size = sizeof(struct inode) + name_len;
-	bool overflows = table->on_heap >= ON_HEAP && size <= OVERFLOW_LARGEST;
-	struct inode *inode = overflows ? file_pool_take(&table->overflow, size) : xcalloc(1, size);
+	bool in_pool = table->on_heap >= ON_HEAP && size <= FILE_POOL_LARGEST;
+	struct inode *inode = in_pool ? file_pool_take(&table->pool, size) : xcalloc(1, size);
 
-	inode->overflowed = overflows;
-	table->on_heap += !overflows;
+	inode->in_pool = in_pool;
+	table->on_heap += !in_pool;
 	return inode;
 }
 
 static void free_record(struct inodes *table, struct inode *inode)
 {
-	if (inode->overflowed) {
-		file_pool_give_back(&table->overflow, inode, sizeof(*inode) + inode->name_len);
+	if (inode->in_pool) {
+		file_pool_give_back(&table->pool, inode, sizeof(*inode) + inode->name_len);
 		return;
 	}
 	table->on_heap--;
@@ -163,14 +163,14 @@ static void free_record(struct inodes *table, struct inode *inode)
 
 static struct inode **new_buckets(struct inodes *table, size_t count)
 {
-	return count > ON_HEAP ? file_pool_map(&table->overflow, count * sizeof(struct inode *))
+	return count > ON_HEAP ? file_pool_map(&table->pool, count * sizeof(struct inode *))
 			       : new_slots(count);
 }
 
 static void free_buckets(struct inodes *table, struct inode **buckets, size_t count)
 {
 	if (count > ON_HEAP)
-		file_pool_unmap(&table->overflow, buckets);
+		file_pool_unmap(&table->pool, buckets);
 	else
 		free(buckets);
 }
@@ -190,7 +190,7 @@ void inodes_free(struct inodes *table)
 			next = inode->next;
 			if (inode->kept)
 				let_go(inode);
-			if (!inode->overflowed)
+			if (!inode->in_pool)
 				free(inode);
 		}
 	}
@@ -198,7 +198,7 @@ void inodes_free(struct inodes *table)
 	free(table->small.files);
 	free(table->large.files);
 	free_buckets(table, table->buckets, table->bucket_count);
-	file_pool_release(&table->overflow);
+	file_pool_release(&table->pool);
 	free(table->root);
 	free(table);
 }

@@ -20,12 +20,12 @@ uint64_t inodes_clock(struct inodes *table);
 /* What resolving a name gave. */
 struct node_sighting {
 	enum node_kind kind;
-	const struct content *content; /* NULL for a directory; dropped by sighting_release() */
+	const struct content *content; /* held; NULL for a directory */
 	uint64_t clock;
 	uint32_t reader; /* as node_reader() gives it; another one gets another inode */
 };
 
-void sighting_release(struct node_sighting *seen);
+void node_sighting_release(struct node_sighting *seen);
 
 /*
  * The inode for a name, with one more lookup counted. For a short while it keeps the content,

@@ -133,8 +133,9 @@ static int loop(struct fuse_session *session)
 
 int server_run(struct server *server, struct error *err)
 {
-	AUTO(reaper_stop_p)
-	UNUSED struct reaper *sweeper = reaper_start(server->adapter.tree, server->adapter.inodes);
+	AUTO(snapshot_reaper_stop_p)
+	UNUSED struct snapshot_reaper *reaper =
+		snapshot_reaper_start(server->adapter.tree, server->adapter.inodes);
 	/* A positive result is the signal that ended it. */
 	int result = loop(server->adapter.session);
 

@@ -8,7 +8,7 @@
 
 enum { INTERVAL_MS = 1000 };
 
-struct reaper {
+struct snapshot_reaper {
 	struct tree *tree;
 	struct inodes *inodes;
 	pthread_t thread;
@@ -17,7 +17,7 @@ struct reaper {
 
 static void *sweep(void *context)
 {
-	struct reaper *s = context;
+	struct snapshot_reaper *s = context;
 
 	while (poll(&(struct pollfd){ s->stop, POLLIN }, 1, INTERVAL_MS) <= 0) {
 		tree_sweep(s->tree);
@@ -26,13 +26,13 @@ static void *sweep(void *context)
 	return NULL;
 }
 
-struct reaper *reaper_start(struct tree *tree, struct inodes *inodes)
+struct snapshot_reaper *snapshot_reaper_start(struct tree *tree, struct inodes *inodes)
 {
-	AUTO_FREE struct reaper *s = NEW(struct reaper);
+	AUTO_FREE struct snapshot_reaper *s = NEW(struct snapshot_reaper);
 	sigset_t all;
 	sigset_t before;
 
-	*s = (struct reaper){ tree, inodes, .stop = eventfd(0, EFD_CLOEXEC) };
+	*s = (struct snapshot_reaper){ tree, inodes, .stop = eventfd(0, EFD_CLOEXEC) };
 	if (s->stop < 0)
 		return NULL;
 	/* A signal that ends the session must wake the thread that runs it. */
@@ -48,7 +48,7 @@ struct reaper *reaper_start(struct tree *tree, struct inodes *inodes)
 	return NULL;
 }
 
-void reaper_stop(struct reaper *s)
+void snapshot_reaper_stop(struct snapshot_reaper *s)
 {
 	eventfd_write(s->stop, 1);
 	pthread_join(s->thread, NULL);

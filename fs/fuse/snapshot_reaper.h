@@ -1,12 +1,11 @@
-/* A thread that makes an idle daemon let go of old snapshots, and so of a compacted store's file.
- */
+/* A thread that makes an idle daemon let go of old snapshots, and of a compacted store's file. */
 #pragma once
 
 #include "fs/fuse/inodes.h"
 
-struct reaper;
+struct snapshot_reaper;
 
 /* NULL if there is no thread to be had. */
-struct reaper *reaper_start(struct tree *tree, struct inodes *inodes);
-void reaper_stop(struct reaper *s);
-DEFINE_AUTO(struct reaper, reaper_stop);
+struct snapshot_reaper *snapshot_reaper_start(struct tree *tree, struct inodes *inodes);
+void snapshot_reaper_stop(struct snapshot_reaper *s);
+DEFINE_AUTO(struct snapshot_reaper, snapshot_reaper_stop);

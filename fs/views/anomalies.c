@@ -72,7 +72,7 @@ static int most_suspect_first(const void *left, const void *right)
 	return a->lines != b->lines ? COMPARE(a->lines, b->lines) : COMPARE(a->id, b->id);
 }
 
-static int write_rows(const struct anomaly_ranking *r, const struct tally_rows *rows,
+static int write_rows(const struct anomaly_ranking *r, const struct group_table *rows,
 		      struct rendering *rendering, struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
@@ -104,7 +104,7 @@ static int anomalies_render(const struct node *node, struct rendering *rendering
 {
 	AUTO_DROP struct selection *selection = NULL;
 	AUTO_DROP struct scoring *scoring = NULL;
-	AUTO_TALLY tally = { TALLY_TEMPLATES | TALLY_TIMES };
+	AUTO_GROUP_COUNTS groups = { GROUP_BY_TEMPLATE | GROUP_WITH_TIMES };
 
 	TRY(node_selection(node, &selection, err));
 	if (selection->spans.len)
@@ -113,8 +113,8 @@ static int anomalies_render(const struct node *node, struct rendering *rendering
 	AUTO(ranking_release) struct anomaly_ranking r = { selection, scoring };
 
 	TRY(parallel_for(0, selection->spans.len, score_span, &r, err));
-	TRY(tally_run(&tally, selection, err));
-	return write_rows(&r, &tally.templates, rendering, err);
+	TRY(group_counts_run(&groups, selection, err));
+	return write_rows(&r, &groups.templates, rendering, err);
 }
 
 const struct node_type anomalies_type = { NODE_FILE, .render = anomalies_render };

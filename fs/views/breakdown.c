@@ -16,13 +16,13 @@ struct breakdown_writer {
 };
 
 struct breakdown {
-	enum tally_part part;
-	int (*write)(const struct breakdown_writer *w, const struct tally *tally,
+	enum group_by part;
+	int (*write)(const struct breakdown_writer *w, const struct group_counts *groups,
 		     struct error *err);
 	const char *header; /* or NULL for the usual one */
 };
 
-static void put_cells(struct buf *out, struct slice value, const struct tally_row *row)
+static void put_cells(struct buf *out, struct slice value, const struct group_count *row)
 {
 	put_text_cell(out, value);
 	put_integer_cell(out, (int64_t)row->lines);
@@ -32,7 +32,7 @@ static void put_cells(struct buf *out, struct slice value, const struct tally_ro
 
 /* An empty value stands for the lines that have none. */
 static int put_row(const struct breakdown_writer *w, struct slice value,
-		   const struct tally_row *row, struct error *err)
+		   const struct group_count *row, struct error *err)
 {
 	if (!row->lines)
 		return 0;
@@ -49,99 +49,99 @@ static int compare_hosts(const void *a, const void *b, void *names)
 				intern_text(names, *(const uint32_t *)b));
 }
 
-static int write_hosts(const struct breakdown_writer *w, const struct tally *tally,
+static int write_hosts(const struct breakdown_writer *w, const struct group_counts *groups,
 		       struct error *err)
 {
 	const struct interner *names = &w->snapshot->hosts->names;
-	AUTO_FREE uint32_t *order = xcalloc(tally->hosts.len, sizeof(*order));
+	AUTO_FREE uint32_t *order = xcalloc(groups->hosts.len, sizeof(*order));
 	size_t count = 0;
 
-	for (uint32_t id = 1; id < tally->hosts.len; id++)
-		if (tally->hosts.at[id].lines)
+	for (uint32_t id = 1; id < groups->hosts.len; id++)
+		if (groups->hosts.at[id].lines)
 			order[count++] = id;
 	qsort_r(order, count, sizeof(*order), compare_hosts, (void *)names);
 	for (size_t i = 0; i < count; i++)
-		TRY(put_row(w, intern_text(names, order[i]), &tally->hosts.at[order[i]], err));
-	return put_row(w, S(""), &tally->hosts.at[0], err);
+		TRY(put_row(w, intern_text(names, order[i]), &groups->hosts.at[order[i]], err));
+	return put_row(w, S(""), &groups->hosts.at[0], err);
 }
 
-static int write_levels(const struct breakdown_writer *w, const struct tally *tally,
+static int write_levels(const struct breakdown_writer *w, const struct group_counts *groups,
 			struct error *err)
 {
 	for (enum level level = LEVEL_DEBUG; level <= LEVEL_FATAL; level++)
-		TRY(put_row(w, slice_of(level_name(level)), &tally->levels.at[level], err));
-	return put_row(w, slice_of(level_name(LEVEL_UNKNOWN)), &tally->levels.at[LEVEL_UNKNOWN],
+		TRY(put_row(w, slice_of(level_name(level)), &groups->levels.at[level], err));
+	return put_row(w, slice_of(level_name(LEVEL_UNKNOWN)), &groups->levels.at[LEVEL_UNKNOWN],
 		       err);
 }
 
-static int write_days(const struct breakdown_writer *w, const struct tally *tally,
+static int write_days(const struct breakdown_writer *w, const struct group_counts *groups,
 		      struct error *err)
 {
 	AUTO_BUF name = { 0 };
 
-	for (size_t row = 1; row < tally->days.len; row++, name.len = 0) {
-		struct civil day = tally_day(tally, row);
+	for (size_t row = 1; row < groups->days.len; row++, name.len = 0) {
+		struct civil day = group_counts_day(groups, row);
 
 		buf_printf(&name, "%04d-%02d-%02d", day.year, day.month, day.day);
-		TRY(put_row(w, buf_slice(&name), &tally->days.at[row], err));
+		TRY(put_row(w, buf_slice(&name), &groups->days.at[row], err));
 	}
-	return put_row(w, S(""), &tally->days.at[0], err);
+	return put_row(w, S(""), &groups->days.at[0], err);
 }
 
-static int write_sources(const struct breakdown_writer *w, const struct tally *tally,
+static int write_sources(const struct breakdown_writer *w, const struct group_counts *groups,
 			 struct error *err)
 {
 	AUTO_BUF source = { 0 };
 
-	for (uint32_t id = 0; id < tally->sources.len; id++) {
-		if (!tally->sources.at[id].lines)
+	for (uint32_t id = 0; id < groups->sources.len; id++) {
+		if (!groups->sources.at[id].lines)
 			continue;
 		TRY(source_name(w->snapshot, id, &source, err));
-		TRY(put_row(w, buf_slice(&source), &tally->sources.at[id], err));
+		TRY(put_row(w, buf_slice(&source), &groups->sources.at[id], err));
 	}
 	return 0;
 }
 
-static int list_templates(const struct breakdown_writer *w, const struct tally *tally,
+static int list_templates(const struct breakdown_writer *w, const struct group_counts *groups,
 			  struct error *err)
 {
 	AUTO_BUF name = { 0 };
 
-	for (uint32_t id = 1; id < tally->templates.len; id++, name.len = 0) {
+	for (uint32_t id = 1; id < groups->templates.len; id++, name.len = 0) {
 		buf_add_decimal(&name, id);
-		TRY(put_row(w, buf_slice(&name), &tally->templates.at[id], err));
+		TRY(put_row(w, buf_slice(&name), &groups->templates.at[id], err));
 	}
 	return 0;
 }
 
 static int compare_templates(const void *a, const void *b, void *rows)
 {
-	const struct tally_row *at = rows;
+	const struct group_count *at = rows;
 	uint32_t x = *(const uint32_t *)a;
 	uint32_t y = *(const uint32_t *)b;
 
 	return at[x].lines != at[y].lines ? COMPARE(at[y].lines, at[x].lines) : COMPARE(x, y);
 }
 
-static int write_templates(const struct breakdown_writer *w, const struct tally *tally,
+static int write_templates(const struct breakdown_writer *w, const struct group_counts *groups,
 			   struct error *err)
 {
 	AUTO_DROP const struct templates *templates = NULL;
-	AUTO_FREE uint32_t *order = xcalloc(tally->templates.len, sizeof(*order));
+	AUTO_FREE uint32_t *order = xcalloc(groups->templates.len, sizeof(*order));
 	AUTO_BUF name = { 0 };
 	struct buf *out = rendering_text(w->rendering);
 	size_t count = 0;
 
 	if (!w->table)
-		return list_templates(w, tally, err);
+		return list_templates(w, groups, err);
 	TRY(templates_get(w->snapshot, &templates, err));
-	for (uint32_t id = 1; id < tally->templates.len; id++)
-		if (tally->templates.at[id].lines)
+	for (uint32_t id = 1; id < groups->templates.len; id++)
+		if (groups->templates.at[id].lines)
 			order[count++] = id;
-	qsort_r(order, count, sizeof(*order), compare_templates, tally->templates.at);
+	qsort_r(order, count, sizeof(*order), compare_templates, groups->templates.at);
 	for (size_t i = 0; i < count; i++, name.len = 0) {
 		buf_add_decimal(&name, order[i]);
-		put_cells(out, buf_slice(&name), &tally->templates.at[order[i]]);
+		put_cells(out, buf_slice(&name), &groups->templates.at[order[i]]);
 		put_text_cell(out, template_text(templates, order[i]));
 		end_row(out);
 		TRY(rendering_drain(w->rendering, err));
@@ -149,22 +149,22 @@ static int write_templates(const struct breakdown_writer *w, const struct tally 
 	return 0;
 }
 
-const struct breakdown template_breakdown = { TALLY_TEMPLATES, write_templates,
+const struct breakdown template_breakdown = { GROUP_BY_TEMPLATE, write_templates,
 					      "id\tlines\tfirst\tlast\ttemplate\n" };
-const struct breakdown host_breakdown = { TALLY_HOSTS, write_hosts };
-const struct breakdown level_breakdown = { TALLY_LEVELS, write_levels };
-const struct breakdown day_breakdown = { TALLY_DAYS, write_days };
-const struct breakdown source_breakdown = { TALLY_SOURCES, write_sources };
+const struct breakdown host_breakdown = { GROUP_BY_HOST, write_hosts };
+const struct breakdown level_breakdown = { GROUP_BY_LEVEL, write_levels };
+const struct breakdown day_breakdown = { GROUP_BY_DAY, write_days };
+const struct breakdown source_breakdown = { GROUP_BY_SOURCE, write_sources };
 
 static int write_rows(const struct breakdown *breakdown, const struct node *node,
 		      const struct breakdown_writer *w, struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
-	AUTO_TALLY tally = { breakdown->part | (w->table ? TALLY_TIMES : 0) };
+	AUTO_GROUP_COUNTS groups = { breakdown->part | (w->table ? GROUP_WITH_TIMES : 0) };
 
 	TRY(node_selection(node, &selection, err));
-	TRY(tally_run(&tally, selection, err));
-	return breakdown->write(w, &tally, err);
+	TRY(group_counts_run(&groups, selection, err));
+	return breakdown->write(w, &groups, err);
 }
 
 int breakdown_list(const struct breakdown *breakdown, const struct node *dir,

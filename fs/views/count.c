@@ -1,3 +1,4 @@
+/* `count`: how many lines a selection has. */
 #include "fs/views/selection.h"
 
 static int count_render(const struct node *node, struct rendering *rendering, struct error *err)

@@ -1,11 +1,12 @@
-/* Days and months differ in length, so a bucket is the sum of several of a tally's equal ones. */
+/* Days and months differ in length, so a bucket is the sum of several of the equal ones of
+ * group_counts. */
 #include "fs/views/histogram.h"
 
 enum { MOST_SLICES = 1 << 18 };
 
 void histogram_release(struct histogram *h)
 {
-	tally_release(&h->tally);
+	group_counts_release(&h->groups);
 	time_axis_release(&h->edges);
 	free(h->counts);
 }
@@ -23,7 +24,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 
 /* They meet every edge, unless that would take too many: decades, in a zone that moved by minutes.
  */
-static struct tally_buckets slices_of(const struct time_axis *edges)
+static struct time_buckets slices_of(const struct time_axis *edges)
 {
 	int64_t length = *vec_last(edges) - edges->at[0];
 	int64_t width = length;
@@ -31,28 +32,27 @@ static struct tally_buckets slices_of(const struct time_axis *edges)
 	vec_each(edge, edges)
 		width = common_divisor(width, *edge - edges->at[0]);
 	width = MAX(width, length / MOST_SLICES + 1);
-	return (struct tally_buckets){ edges->at[0], width,
-				       (size_t)((length + width - 1) / width) };
+	return (struct time_buckets){ edges->at[0], width, (size_t)((length + width - 1) / width) };
 }
 
 int histogram_run(struct histogram *h, const struct selection *selection, size_t most,
 		  struct error *err)
 {
-	const struct tally_buckets *slices = &h->tally.buckets;
+	const struct time_buckets *slices = &h->groups.buckets;
 
-	TRY(tally_total(selection, &h->total, err));
+	TRY(group_counts_total(selection, &h->total, err));
 	if (h->total.first != TIME_NONE) {
 		h->edges = time_axis_buckets(h->total.first / MICROS, h->total.last / MICROS, most);
 		h->buckets = h->edges.len - 1;
 		h->counts = xcalloc(h->buckets, sizeof(*h->counts));
-		h->tally.buckets = slices_of(&h->edges);
+		h->groups.buckets = slices_of(&h->edges);
 	}
-	TRY(tally_run(&h->tally, selection, err));
+	TRY(group_counts_run(&h->groups, selection, err));
 	h->untimed = h->total.lines;
 	for (size_t bucket = 0, i = 0; bucket < h->buckets; bucket++) {
 		for (; slices->start + (int64_t)i * slices->width < h->edges.at[bucket + 1]; i++)
 			for (int level = 0; level < LEVEL_COUNT; level++)
-				h->counts[bucket][level] += h->tally.histogram[i][level];
+				h->counts[bucket][level] += h->groups.histogram[i][level];
 		h->untimed -= histogram_lines(h, bucket, LEVEL_UNKNOWN);
 	}
 	return 0;

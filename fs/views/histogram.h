@@ -4,10 +4,10 @@
 #include "fs/views/time_axis.h"
 #include "query/group_counts.h"
 
-/* Set tally.parts to count other things in the same pass; the rest starts as zero. */
+/* Set groups.parts to count other things in the same pass; the rest starts as zero. */
 struct histogram {
-	struct tally tally;
-	struct tally_row total;
+	struct group_counts groups;
+	struct group_count total;
 	uint64_t untimed;
 
 	size_t buckets; /* 0 if no line has a time */

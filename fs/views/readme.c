@@ -1,6 +1,6 @@
 /* README, written from the tables of entries and keys. */
+#include "fs/views/keys/key.h"
 #include "fs/views/root.h"
-#include "fs/views/selection.h"
 
 enum { NAME_WIDTH = 30, DEEPEST = 6 };
 

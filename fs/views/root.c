@@ -1,9 +1,9 @@
 #include "fs/views/root.h"
 
+#include "fs/views/keys/key.h"
 #include "fs/views/metrics/metrics.h"
 #include "fs/views/pieces.h"
 #include "fs/views/search/search.h"
-#include "fs/views/selection.h"
 
 static const struct entry root_entries[] = {
 	{ "README", "this text", &readme_type },

@@ -1,51 +1,24 @@
-/* Directories that stand for a set of lines: their files, and the keys that narrow them. */
+/*
+ * fs/views/ defines every file and directory of the tree, each as a node_type (fs/node.h), starting
+ * from root.c. Views format what store/ works out. Subfolders have the keys, and the views of jobs,
+ * metrics and search; the files here are those of a selection.
+ *
+ * A selection is a directory that stands for a set of lines, such as by-host/cn04/by-level/error.
+ * Its path has given it a query (keys/key.h), and its files are the rows of `selection_files`. Each
+ * calls node_selection() for the lines, which runs the query once for all of them. A small file,
+ * such as `count` or a table, then writes its whole text. A file with a row for each line, such as
+ * `lines` or `events`, only measures its rows, and writes them as they are read (rows.h). cells.h,
+ * screen.h and svg.h keep users' text safe in tables, terminals and charts.
+ */
 #pragma once
 
 #include "fs/node.h"
 #include "query/selection.h"
 
-struct key {
-	const char *name;    /* the X of by-X and not-X */
-	const char *example; /* a value, for README */
-	const char *summary;
-	bool listed;        /* in the root */
-	bool open_ranges;   /* a value may start with ".." */
-	enum access access; /* of by-X and not-X, and of their values */
-	bool passable;      /* by-X is, as in struct entry */
-	/* Which commas of a value mean OR. */
-	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
-	/* It is named without by- or not-, and what parse() gives replaces the selection. */
-	bool widens;
-
-	/* Optional: gives ENOENT while the store lacks what the key needs. */
-	int (*exists)(const struct node *dir, struct error *err);
-	/* The lines for one value, which is not empty, has no comma for OR, and is still escaped.
-	 */
-	int (*parse)(const struct node *dir, struct slice value, struct query **out,
-		     struct error *err);
-	/* Optional: for by-X with one value, sets up a directory that is more than a selection. */
-	int (*single)(const struct node *dir, struct slice value, struct node *child,
-		      struct error *err);
-	const struct node_type *single_type; /* that directory's, for README */
-	/* Optional: lists the values within the directory's selection. */
-	int (*list)(const struct node *dir, struct rendering *rendering, struct error *err);
-	/* Optional: if the name is a symlink to a value, such as `today`, appends that value. */
-	bool (*link)(struct slice name, struct buf *target);
-};
-
-/* Every key, then NULL. */
-extern const struct key *const keys[];
-extern const struct key token_key, source_key, job_key, user_key, state_key;
-extern const struct key host_key, level_key, time_key, line_key, template_key;
-extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_key, context_key;
-
 extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;
 extern const struct node_type timeline_type, events_type, events_json_type;
 extern const struct node_type summary_type, histogram_type, scores_type, anomalies_type;
-
-/* A node_type's lookup() for by-X and not-X. */
-int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err);
 
 /* The lines that a node stands for, held for the caller. Its files share one answer. */
 int node_selection(const struct node *node, struct selection **out, struct error *err);

@@ -1,3 +1,4 @@
+/* `status`: what the store holds, source by source. */
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"

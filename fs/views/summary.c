@@ -25,7 +25,8 @@ void summary_release(struct summary *s)
 int summary_count(struct summary *s, const struct node *node, struct error *err)
 {
 	TRY(node_selection(node, &s->selection, err));
-	s->histogram.tally.parts = TALLY_HOSTS | TALLY_LEVELS | TALLY_SOURCES | TALLY_TEMPLATES;
+	s->histogram.groups.parts =
+		GROUP_BY_HOST | GROUP_BY_LEVEL | GROUP_BY_SOURCE | GROUP_BY_TEMPLATE;
 	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
 }
 
@@ -56,7 +57,7 @@ static void list_end(const struct list *list)
 		buf_addc(list->out, '\n');
 }
 
-static void add_levels(const struct tally_rows *levels, struct buf *out)
+static void add_levels(const struct group_table *levels, struct buf *out)
 {
 	struct list list = { out, "Levels" };
 
@@ -92,7 +93,7 @@ void summary_add_totals(const struct summary *s, struct buf *out)
 		screen_wrap(out, slice_of(period), LABEL_WIDTH, 2);
 		memcpy(out->at + start, S("Time").ptr, S("Time").len);
 	}
-	add_levels(&h->tally.levels, out);
+	add_levels(&h->groups.levels, out);
 }
 
 /* The values with most lines; ties go by name, so that the order of ingest does not matter. */
@@ -184,7 +185,7 @@ static void add_leader(struct buf *out, const struct leaders *l, size_t row, uin
 
 static int add_templates(const struct summary *s, struct buf *out, struct error *err)
 {
-	const struct tally_rows *rows = &s->histogram.tally.templates;
+	const struct group_table *rows = &s->histogram.groups.templates;
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO(leaders_release) struct leaders top = { "Templates" };
 
@@ -210,20 +211,20 @@ static int add_templates(const struct summary *s, struct buf *out, struct error 
 int summary_add_leaders(const struct summary *s, struct buf *out, struct error *err)
 {
 	const struct snapshot *snapshot = s->selection->snapshot;
-	const struct tally *tally = &s->histogram.tally;
+	const struct group_counts *groups = &s->histogram.groups;
 	AUTO(leaders_release) struct leaders hosts = { "Hosts" };
 	AUTO(leaders_release) struct leaders sources = { "Sources" };
 	AUTO_BUF source = { 0 };
 
-	for (uint32_t id = 1; id < tally->hosts.len; id++)
-		if (leaders_count(&hosts, tally->hosts.at[id].lines))
-			leaders_offer(&hosts, tally->hosts.at[id].lines,
+	for (uint32_t id = 1; id < groups->hosts.len; id++)
+		if (leaders_count(&hosts, groups->hosts.at[id].lines))
+			leaders_offer(&hosts, groups->hosts.at[id].lines,
 				      intern_text(&snapshot->hosts->names, id));
-	for (uint32_t id = 0; id < tally->sources.len; id++) {
-		if (!leaders_count(&sources, tally->sources.at[id].lines))
+	for (uint32_t id = 0; id < groups->sources.len; id++) {
+		if (!leaders_count(&sources, groups->sources.at[id].lines))
 			continue;
 		TRY(source_name(snapshot, id, &source, err));
-		leaders_offer(&sources, tally->sources.at[id].lines, buf_slice(&source));
+		leaders_offer(&sources, groups->sources.at[id].lines, buf_slice(&source));
 	}
 	for (size_t row = 0; sources.len && row <= MAX(hosts.len, sources.len); row++) {
 		buf_adds(out, row ? "" : "\n");

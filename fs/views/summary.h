@@ -9,7 +9,7 @@
 
 struct summary {
 	struct selection *selection;
-	struct histogram histogram; /* its tally has the levels, hosts, sources and templates */
+	struct histogram histogram; /* its groups have the levels, hosts, sources and templates */
 };
 
 void summary_release(struct summary *s);

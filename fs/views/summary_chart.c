@@ -96,7 +96,7 @@ void summary_add_chart(const struct summary *s, struct buf *out)
 	if (h->buckets < 2)
 		return;
 
-	const struct tally_row *levels = h->tally.levels.at;
+	const struct group_count *levels = h->groups.levels.at;
 	struct summary_chart c = { h, MIN(CHART_WIDTH / h->buckets, WIDEST_BAR) };
 
 	buf_printf(out, "\nLines per %s\n", h->edges.step->name);

@@ -90,7 +90,7 @@ int summary_add_examples(const struct summary *s, struct buf *out, struct error 
 	struct example first = { ANY_LEVEL, (uint64_t)s->histogram.total.first + 1 };
 	struct example worst = { LEVEL_FATAL, UINT64_MAX };
 
-	while (worst.level >= LEVEL_WARNING && !s->histogram.tally.levels.at[worst.level].lines)
+	while (worst.level >= LEVEL_WARNING && !s->histogram.groups.levels.at[worst.level].lines)
 		worst.level--;
 	TRY(search(&first, s, &scan, err));
 	if (worst.level >= LEVEL_WARNING)

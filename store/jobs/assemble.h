@@ -50,8 +50,8 @@ void facts_inherit(struct job_facts *facts, const struct job_facts *earlier);
 /* Fills in what follows from the other fields. */
 void facts_fill_gaps(struct job_facts *facts);
 
-/* One account of an attempt: a record, or what the log lines add up to. */
-struct vote {
+/* One account of an attempt or step: a scheduler's record, or what the log lines add up to. */
+struct ranked_record {
 	const struct job_facts *facts;
 	enum claim_rank rank;
 	struct slice cluster;
@@ -60,18 +60,19 @@ struct vote {
 	bool requeued;           /* the log saw it being requeued, whatever its state */
 };
 
-struct votes {
-	struct vote *at;
+struct ranked_records {
+	struct ranked_record *at;
 	size_t len, cap;
 };
 
-/* Adds a vote for each attempt that the log's events tell of. The claims are in order of time. */
-void replay_events(const struct claims *claims, struct arena *arena, struct votes *votes);
+/* Adds a record for each attempt that the log's events tell of. The claims are in order of time. */
+void replay_events(const struct claims *claims, struct arena *arena,
+		   struct ranked_records *records);
 
 /* The order of precedence: negative if `left` wins. */
-int vote_compare(const void *left, const void *right);
-/* Each field from the first of the sorted votes that knows it. */
-void votes_merge(const struct vote *votes, size_t count, struct job_facts *out);
+int ranked_record_compare(const void *left, const void *right);
+/* Each field from the first of the sorted records that knows it. */
+void merge_records(const struct ranked_record *records, size_t count, struct job_facts *out);
 
 /* Of two names, either of which may be missing or cut short. */
 bool may_be_equal(struct slice a, struct slice b);
@@ -88,7 +89,7 @@ void job_settle(struct job *job);
 int64_t job_earliest(const struct job *job);
 
 /* Gives the jobs that share an id their names. */
-void jobs_name(struct jobs *jobs);
+void display_names_assign(struct jobs *jobs);
 /* Whether NAME@suffix could mean the job. */
 bool job_answers_to(const struct job *job, struct slice suffix);
 

@@ -10,17 +10,17 @@
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };
 
-void candidates_release(struct candidates *leads)
+void candidates_release(struct candidates *candidates)
 {
-	sorter_free_p(&leads->keys);
-	leads->keys = NULL;
+	sorter_free_p(&candidates->keys);
+	candidates->keys = NULL;
 }
 
-static int add_key(struct candidates *leads, struct slice key, struct error *err)
+static int add_key(struct candidates *candidates, struct slice key, struct error *err)
 {
-	if (!leads->keys)
-		leads->keys = sorter_new(SORTER_MEMORY / 2);
-	return sorter_add(leads->keys, key, S(""), err);
+	if (!candidates->keys)
+		candidates->keys = sorter_new(SORTER_MEMORY / 2);
+	return sorter_add(candidates->keys, key, S(""), err);
 }
 
 /* A claim is stored with the last of its lines. One that is damaged is reported when loaded. */
@@ -35,11 +35,11 @@ static bool claim_touches(const struct fact *fact, const struct lineset *set)
 	       lineset_next(set, fact->line + 1 - MIN(claim.lines, fact->line + 1)) < fact->line;
 }
 
-int candidates_from_lines(struct candidates *leads, const struct segment *segment,
+int candidates_from_lines(struct candidates *candidates, const struct segment *segment,
 			  const struct lineset *set, struct error *err)
 {
 	AUTO(facts_close_p)
-	struct facts *facts = facts_of_segment(leads->snapshot, FACT_JOB, segment);
+	struct facts *facts = facts_of_segment(candidates->snapshot, FACT_JOB, segment);
 	uint32_t first = lineset_next(set, 0);
 	AUTO_BUF added = { 0 };
 	struct fact fact;
@@ -48,18 +48,18 @@ int candidates_from_lines(struct candidates *leads, const struct segment *segmen
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		if (fact.key.len != JOB_KEY_BYTES)
-			return segment_damaged(leads->snapshot->store, segment, err);
+			return segment_damaged(candidates->snapshot->store, segment, err);
 		if (fact.line < first || slice_eq(fact.key, buf_slice(&added)) ||
 		    !claim_touches(&fact, set))
 			continue;
 		buf_set(&added, fact.key);
-		TRY(add_key(leads, fact.key, err));
+		TRY(add_key(candidates, fact.key, err));
 	}
 	return found;
 }
 
 struct span_search {
-	struct candidates *leads;
+	struct candidates *candidates;
 	const struct host_intervals *times;
 	nodes_test *test;
 	void *context;
@@ -81,13 +81,13 @@ static int weigh_span(const struct span_search *s, const struct job_span *span, 
 
 	int likely = is_whole_list(span->nodes) ? s->test(span->nodes, during, s->context, err) : 1;
 
-	return likely <= 0 ? likely : add_key(s->leads, job_key_slice(&span->job), err);
+	return likely <= 0 ? likely : add_key(s->candidates, job_key_slice(&span->job), err);
 }
 
 static int search_range(const struct span_search *s, int span_class, struct interval starts,
 			struct error *err)
 {
-	const struct snapshot *snapshot = s->leads->snapshot;
+	const struct snapshot *snapshot = s->candidates->snapshot;
 	AUTO_BUF first = { 0 };
 	AUTO_BUF last = { 0 };
 	struct fact fact;
@@ -128,10 +128,10 @@ static int search_class(const struct span_search *s, int span_class, struct erro
 	return 0;
 }
 
-int candidates_from_spans(struct candidates *leads, const struct host_intervals *times,
+int candidates_from_spans(struct candidates *candidates, const struct host_intervals *times,
 			  nodes_test *test, void *context, struct error *err)
 {
-	struct span_search search = { leads, times, test, context };
+	struct span_search search = { candidates, times, test, context };
 	MTIME_SKIM;
 
 	for (int span_class = 0; span_class < SPAN_CLASSES && times->len; span_class++)
@@ -139,7 +139,7 @@ int candidates_from_spans(struct candidates *leads, const struct host_intervals 
 	return 0;
 }
 
-int candidates_follow(struct candidates *leads, job_visitor *visit, void *context,
+int candidates_follow(struct candidates *candidates, job_visitor *visit, void *context,
 		      struct error *err)
 {
 	struct job_key key;
@@ -148,13 +148,13 @@ int candidates_follow(struct candidates *leads, job_visitor *visit, void *contex
 	int found = 0;
 
 	for (bool any = false;
-	     leads->keys && (found = sorter_next(leads->keys, &bytes, &nothing, err)) > 0;
+	     candidates->keys && (found = sorter_next(candidates->keys, &bytes, &nothing, err)) > 0;
 	     any = true) {
 		if (any && slice_eq(bytes, job_key_slice(&key)))
 			continue;
 		memcpy(key.bytes, bytes.ptr, JOB_KEY_BYTES);
 		TRY(cancel_check(err));
-		TRY(jobs_skim_at(leads->snapshot, &key, visit, context, err));
+		TRY(jobs_skim_at(candidates->snapshot, &key, visit, context, err));
 	}
 	return found;
 }

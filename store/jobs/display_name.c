@@ -70,7 +70,7 @@ static int64_t last_arrival(const struct jobs *jobs)
 	return last;
 }
 
-void jobs_name(struct jobs *jobs)
+void display_names_assign(struct jobs *jobs)
 {
 	int64_t name_time = jobs->len > 1 ? last_arrival(jobs) : 0;
 

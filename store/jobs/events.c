@@ -15,9 +15,9 @@ struct undo {
 
 struct replay {
 	struct arena *arena;
-	struct votes *votes;
+	struct ranked_records *records;
 	struct slice cluster;
-	struct job_facts *now; /* of the last vote, or NULL */
+	struct job_facts *now; /* of the last record, or NULL */
 	bool only_asked;       /* its end is that of a request to kill it */
 	struct undo undo;
 };
@@ -27,7 +27,7 @@ static void begin(struct replay *r)
 	r->now = arena_alloc(r->arena, sizeof(*r->now));
 	*r->now = no_job_facts;
 	r->only_asked = false;
-	vec_push(r->votes, (struct vote){ r->now, RANK_LOG, r->cluster });
+	vec_push(r->records, (struct ranked_record){ r->now, RANK_LOG, r->cluster });
 }
 
 static void learn(struct job_facts *facts, const struct job_facts *from)
@@ -66,7 +66,7 @@ static void on_submitted(struct replay *r, int64_t time)
 		r->now->numbers[JOB_SUBMIT] = is_known(n[JOB_START]) ? n[JOB_START] : time;
 	if (!r->now->state)
 		r->now->state = STATE_PENDING;
-	vec_last(r->votes)->submitted = true;
+	vec_last(r->records)->submitted = true;
 }
 
 static void on_started(struct replay *r, int64_t time)
@@ -93,12 +93,13 @@ static bool is_new_attempt(const struct replay *r, int64_t time)
 	int64_t end = r->now->numbers[JOB_END];
 
 	return is_known(end) && !r->only_asked &&
-	       time - end > (vec_last(r->votes)->requeued ? KILL_WAIT : (int64_t)30 * DAY * MICROS);
+	       time - end >
+		       (vec_last(r->records)->requeued ? KILL_WAIT : (int64_t)30 * DAY * MICROS);
 }
 
 static void on_kill_asked(struct replay *r, const struct claim *claim)
 {
-	bool waiting_again = r->now && vec_last(r->votes)->requeued;
+	bool waiting_again = r->now && vec_last(r->records)->requeued;
 
 	r->undo = (struct undo){ claim->time, r->now, r->now ? *r->now : no_job_facts,
 				 r->only_asked };
@@ -119,7 +120,7 @@ static void on_kill_refused(struct replay *r, int64_t time)
 	if (!r->undo.asked || !r->only_asked || !is_near(r->undo.asked, time))
 		return;
 	if (r->now != r->undo.now)
-		r->votes->len--;
+		r->records->len--;
 	r->now = r->undo.now;
 	if (r->now)
 		*r->now = r->undo.facts;
@@ -172,7 +173,7 @@ static bool on_ended(struct replay *r, const struct claim *claim)
 		return on_unrunnable(r, claim->time);
 	if (is_new_attempt(r, claim->time))
 		begin(r);
-	if (vec_last(r->votes)->requeued && !state_may_run_again(claim->facts->state))
+	if (vec_last(r->records)->requeued && !state_may_run_again(claim->facts->state))
 		return false; /* the old attempt's script reports how it was killed */
 
 	/* The controller logs no exit code for a job that it has cancelled: that was a signal. */
@@ -193,7 +194,7 @@ static void on_requeued(struct replay *r, const struct claim *claim)
 {
 	/* `Requeuing` comes once the nodes are clean, which can take long. */
 	bool repeats =
-		r->now && vec_last(r->votes)->requeued && is_known(r->now->numbers[JOB_START]);
+		r->now && vec_last(r->records)->requeued && is_known(r->now->numbers[JOB_START]);
 
 	if (!repeats && is_new_attempt(r, claim->time))
 		begin(r);
@@ -205,7 +206,7 @@ static void on_requeued(struct replay *r, const struct claim *claim)
 	if (!is_known(r->now->numbers[JOB_END]) || r->only_asked)
 		r->now->numbers[JOB_END] = claim->time;
 	r->only_asked = false;
-	vec_last(r->votes)->requeued = true;
+	vec_last(r->records)->requeued = true;
 }
 
 static void apply(struct replay *r, const struct claim *claim)
@@ -246,7 +247,7 @@ static bool is_event(const struct claim *claim)
 	return claim->kind >= CLAIM_MENTION && claim->time != TIME_NONE;
 }
 
-void replay_events(const struct claims *claims, struct arena *arena, struct votes *votes)
+void replay_events(const struct claims *claims, struct arena *arena, struct ranked_records *records)
 {
 	AUTO_FREE VEC(struct replay) clusters = { 0 };
 
@@ -256,7 +257,7 @@ void replay_events(const struct claims *claims, struct arena *arena, struct vote
 		vec_each(r, &clusters)
 			seen |= slice_eq(r->cluster, held->claim.cluster);
 		if (!seen)
-			vec_push(&clusters, (struct replay){ arena, votes, held->claim.cluster });
+			vec_push(&clusters, (struct replay){ arena, records, held->claim.cluster });
 	}
 	vec_each(r, &clusters)
 		vec_each(held, claims)

@@ -65,10 +65,10 @@ static int visit_if_in_lines(const struct job *job, void *context, struct error 
 int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment,
 		  const struct lineset *set, job_visitor *visit, void *context, struct error *err)
 {
-	AUTO_LEADS leads = { snapshot };
+	AUTO_CANDIDATES candidates = { snapshot };
 
-	TRY(candidates_from_lines(&leads, segment, set, err));
-	return candidates_follow(&leads, visit_if_in_lines,
+	TRY(candidates_from_lines(&candidates, segment, set, err));
+	return candidates_follow(&candidates, visit_if_in_lines,
 				 &(struct segment_naming){ segment, set, visit, context }, err);
 }
 
@@ -112,7 +112,7 @@ int jobs_named(const struct selection *selection, match_visitor *visit, void *co
 {
 	AUTO(selection_probe_release) struct selection_probe probe = { selection };
 	struct naming naming = { &probe, visit, context };
-	AUTO_LEADS leads = { selection->snapshot };
+	AUTO_CANDIDATES candidates = { selection->snapshot };
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
 
@@ -122,7 +122,7 @@ int jobs_named(const struct selection *selection, match_visitor *visit, void *co
 		if (!has_claims(selection->spans.at[span].segment))
 			continue;
 		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(candidates_from_lines(&leads, scan.segment, &set, err));
+		TRY(candidates_from_lines(&candidates, scan.segment, &set, err));
 	}
-	return candidates_follow(&leads, visit_if_named, &naming, err);
+	return candidates_follow(&candidates, visit_if_named, &naming, err);
 }

@@ -12,7 +12,7 @@
 #define CLOCK_SLACK ((int64_t)MINUTE * MICROS)
 
 struct attempt {
-	struct votes votes;
+	struct ranked_records records;
 	struct job_facts facts;
 	struct slice cluster;
 	bool submitted, requeued;
@@ -60,35 +60,35 @@ static int64_t anchor(const struct job_facts *facts)
 				      : n[JOB_SUBMIT];
 }
 
-static void cast(struct attempt *attempt, const struct vote *vote)
+static void cast(struct attempt *attempt, const struct ranked_record *record)
 {
-	vec_push(&attempt->votes, *vote);
-	vec_sort(&attempt->votes, vote_compare);
-	votes_merge(attempt->votes.at, attempt->votes.len, &attempt->facts);
-	attempt->cluster = attempt->cluster.len ? attempt->cluster : vote->cluster;
-	attempt->submitted |= vote->submitted;
-	attempt->requeued |= vote->requeued;
+	vec_push(&attempt->records, *record);
+	vec_sort(&attempt->records, ranked_record_compare);
+	merge_records(attempt->records.at, attempt->records.len, &attempt->facts);
+	attempt->cluster = attempt->cluster.len ? attempt->cluster : record->cluster;
+	attempt->submitted |= record->submitted;
+	attempt->requeued |= record->requeued;
 }
 
-static struct attempt *attempt_new(const struct vote *vote)
+static struct attempt *attempt_new(const struct ranked_record *record)
 {
 	struct attempt *attempt = NEW(struct attempt);
 
-	cast(attempt, vote);
+	cast(attempt, record);
 	return attempt;
 }
 
-/* How surely a vote is about an attempt: 0 if it is not. Votes with a start are placed first. */
-static int likeness(const struct attempt *attempt, const struct vote *vote)
+/* How surely a record is about an attempt: 0 if it is not. Those with a start are placed first. */
+static int likeness(const struct attempt *attempt, const struct ranked_record *record)
 {
 	const int64_t *a = attempt->facts.numbers;
-	const int64_t *v = vote->facts->numbers;
+	const int64_t *v = record->facts->numbers;
 	bool same_submit = is_near(a[JOB_SUBMIT], v[JOB_SUBMIT]);
 	bool may_be_same_submit =
 		same_submit || !is_known(a[JOB_SUBMIT]) || !is_known(v[JOB_SUBMIT]);
 
-	if (!may_be_equal(attempt->cluster, vote->cluster) ||
-	    !may_be_same_user(&attempt->facts, vote->facts))
+	if (!may_be_equal(attempt->cluster, record->cluster) ||
+	    !may_be_same_user(&attempt->facts, record->facts))
 		return 0;
 	if (is_known(v[JOB_START])) {
 		if (is_near(a[JOB_START], v[JOB_START]))
@@ -119,8 +119,8 @@ static int likeness(const struct attempt *attempt, const struct vote *vote)
 
 static int placing_order(const void *left, const void *right)
 {
-	const struct vote *a = left;
-	const struct vote *b = right;
+	const struct ranked_record *a = left;
+	const struct ranked_record *b = right;
 	int order = COMPARE(is_known(b->facts->numbers[JOB_START]),
 			    is_known(a->facts->numbers[JOB_START]));
 
@@ -130,19 +130,19 @@ static int placing_order(const void *left, const void *right)
 		order = COMPARE(state_may_run_again(a->facts->state),
 				state_may_run_again(b->facts->state));
 	if (!order)
-		order = vote_compare(a, b);
+		order = ranked_record_compare(a, b);
 	return order ? order : COMPARE(anchor(a->facts), anchor(b->facts));
 }
 
-static void place_timed(struct attempts *attempts, const struct vote *vote)
+static void place_timed(struct attempts *attempts, const struct ranked_record *record)
 {
 	struct attempt *best = NULL;
 	int64_t best_distance = 0;
 	int most = 0;
 
 	vec_each(attempt, attempts) {
-		int score = likeness(*attempt, vote);
-		int64_t distance = llabs(anchor(&(*attempt)->facts) - anchor(vote->facts));
+		int score = likeness(*attempt, record);
+		int64_t distance = llabs(anchor(&(*attempt)->facts) - anchor(record->facts));
 
 		if (score > most || (score && score == most && distance < best_distance)) {
 			best = *attempt;
@@ -151,9 +151,9 @@ static void place_timed(struct attempts *attempts, const struct vote *vote)
 		}
 	}
 	if (best)
-		cast(best, vote);
+		cast(best, record);
 	else
-		vec_push(attempts, attempt_new(vote));
+		vec_push(attempts, attempt_new(record));
 }
 
 static int attempt_order(const void *left, const void *right)
@@ -166,7 +166,7 @@ static int attempt_order(const void *left, const void *right)
 	if (!order)
 		order = COMPARE(state_may_run_again(b->facts.state),
 				state_may_run_again(a->facts.state));
-	return order ? order : vote_compare(a->votes.at, b->votes.at);
+	return order ? order : ranked_record_compare(a->records.at, b->records.at);
 }
 
 static bool continues(const struct life *life, const struct attempt *next)
@@ -221,17 +221,18 @@ static void chain(struct lives *lives, struct attempt *attempt, const void *memo
 }
 
 /* A record with no times, such as sacct's default, is about the newest job that it could be. */
-static void place_untimed(struct lives *lives, const struct vote *vote, const void *memory)
+static void place_untimed(struct lives *lives, const struct ranked_record *record,
+			  const void *memory)
 {
-	enum job_state state = vote->facts->state;
+	enum job_state state = record->facts->state;
 	size_t i = lives->len;
 
 	while (i &&
-	       !(may_be_equal(lives->at[i - 1].job->cluster, vote->cluster) &&
-		 may_be_same_user(&(*vec_last(&lives->at[i - 1].attempts))->facts, vote->facts)))
+	       !(may_be_equal(lives->at[i - 1].job->cluster, record->cluster) &&
+		 may_be_same_user(&(*vec_last(&lives->at[i - 1].attempts))->facts, record->facts)))
 		i--;
 	if (!i) {
-		add_attempt(begin_life(lives, memory), attempt_new(vote));
+		add_attempt(begin_life(lives, memory), attempt_new(record));
 		return;
 	}
 
@@ -248,12 +249,12 @@ static void place_untimed(struct lives *lives, const struct vote *vote, const vo
 				best = *attempt;
 	}
 	if (best) {
-		cast(best, vote);
+		cast(best, record);
 		return;
 	}
 	vec_push(attempts, NULL);
 	memmove(attempts->at + 1, attempts->at, (attempts->len - 1) * sizeof(struct attempt *));
-	attempts->at[0] = attempt_new(vote);
+	attempts->at[0] = attempt_new(record);
 }
 
 static bool is_outside(const struct life *life, const struct claim *claim)
@@ -291,8 +292,8 @@ static bool has_event_at(const struct life *life, const struct claim *claim)
 static bool is_heard_in(const struct life *life, struct slice cluster)
 {
 	vec_each(attempt, &life->attempts)
-		vec_each(vote, &(*attempt)->votes)
-			if (slice_eq(vote->cluster, cluster))
+		vec_each(record, &(*attempt)->records)
+			if (slice_eq(record->cluster, cluster))
 				return true;
 	return false;
 }
@@ -389,14 +390,14 @@ static struct job *finish(struct life *life)
 	struct job *job = life->job;
 
 	vec_each(attempt, &life->attempts) {
-		vec_each(vote, &(*attempt)->votes) {
-			if (!vote->claim)
+		vec_each(record, &(*attempt)->records) {
+			if (!record->claim)
 				continue;
-			vote->claim->attempt = (uint32_t)job->attempts.len;
-			vec_push(&job->claims, *vote->claim);
+			record->claim->attempt = (uint32_t)job->attempts.len;
+			vec_push(&job->claims, *record->claim);
 		}
 		vec_push(&job->attempts, (*attempt)->facts);
-		vec_release(&(*attempt)->votes);
+		vec_release(&(*attempt)->records);
 		free(*attempt);
 	}
 	vec_release(&life->attempts);
@@ -418,26 +419,27 @@ static int job_order(const void *left, const void *right)
 
 void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct jobs *out)
 {
-	AUTO_FREE struct votes votes = { 0 };
+	AUTO_FREE struct ranked_records records = { 0 };
 	AUTO_FREE struct attempts attempts = { 0 };
 	AUTO_FREE struct lives lives = { 0 };
 
 	vec_sort(claims, claim_order);
 	vec_each(held, claims)
 		if (held->claim.kind == CLAIM_RECORD)
-			vec_push(&votes, (struct vote){ held->claim.facts, held->claim.rank,
-							held->claim.cluster, held });
-	replay_events(claims, &memory->arena, &votes);
-	vec_sort(&votes, placing_order);
-	vec_each(vote, &votes)
-		if (is_known(anchor(vote->facts)))
-			place_timed(&attempts, vote);
+			vec_push(&records,
+				 (struct ranked_record){ held->claim.facts, held->claim.rank,
+							 held->claim.cluster, held });
+	replay_events(claims, &memory->arena, &records);
+	vec_sort(&records, placing_order);
+	vec_each(record, &records)
+		if (is_known(anchor(record->facts)))
+			place_timed(&attempts, record);
 	vec_sort(&attempts, attempt_order);
 	vec_each(attempt, &attempts)
 		chain(&lives, *attempt, memory);
-	vec_each(vote, &votes)
-		if (!is_known(anchor(vote->facts)) && vote->claim)
-			place_untimed(&lives, vote, memory);
+	vec_each(record, &records)
+		if (!is_known(anchor(record->facts)) && record->claim)
+			place_untimed(&lives, record, memory);
 	vec_each(held, claims)
 		if (held->claim.kind != CLAIM_RECORD)
 			place_claim(&lives, held, memory);

@@ -91,7 +91,7 @@ static int compare_step_ids(struct slice a, struct slice b)
 	return a_number && a.len != b.len ? COMPARE(a.len, b.len) : slice_compare(a, b);
 }
 
-static int same_step_order(const struct vote *a, const struct vote *b)
+static int same_step_order(const struct ranked_record *a, const struct ranked_record *b)
 {
 	int order = COMPARE(a->claim->attempt, b->claim->attempt);
 
@@ -103,7 +103,7 @@ static int step_order(const void *a, const void *b)
 {
 	int order = same_step_order(a, b);
 
-	return order ? order : vote_compare(a, b);
+	return order ? order : ranked_record_compare(a, b);
 }
 
 static int line_order(const void *a, const void *b)
@@ -132,24 +132,24 @@ static void place_untimed_steps(struct job *job)
 
 static void settle_steps(struct job *job)
 {
-	AUTO_FREE struct votes votes = { 0 };
+	AUTO_FREE struct ranked_records records = { 0 };
 
 	if (job->attempts.len > 1)
 		place_untimed_steps(job);
 	vec_each(held, &job->claims) {
 		if (held->claim.kind != CLAIM_STEP)
 			continue;
-		vec_push(&votes,
-			 (struct vote){ held->claim.facts, held->claim.rank, .claim = held });
+		vec_push(&records, (struct ranked_record){ held->claim.facts, held->claim.rank,
+							   .claim = held });
 	}
-	vec_sort(&votes, step_order);
-	for (size_t i = 0, end; i < votes.len; i = end) {
-		struct step step = { .attempt = votes.at[i].claim->attempt };
+	vec_sort(&records, step_order);
+	for (size_t i = 0, end; i < records.len; i = end) {
+		struct step step = { .attempt = records.at[i].claim->attempt };
 
 		for (end = i + 1;
-		     end < votes.len && !same_step_order(&votes.at[i], &votes.at[end]);)
+		     end < records.len && !same_step_order(&records.at[i], &records.at[end]);)
 			end++;
-		votes_merge(&votes.at[i], end - i, &step.facts);
+		merge_records(&records.at[i], end - i, &step.facts);
 		vec_push(&job->steps, step);
 	}
 }

@@ -1,4 +1,15 @@
-/* A job: what all the claims about it come to, in one snapshot. Shared and immutable. */
+/*
+ * store/jobs/ works out jobs from what the stored lines say about them. The store has no table of
+ * jobs. It has claims (facts/job/claim.h), each of which ties a job's id to some lines: an
+ * accounting record, a scheduler's message or an output file.
+ *
+ * A job is built whenever it is asked for. load.c reads the claims under one id, events.c replays
+ * the log's messages into records, id_reuse.c sorts the records into attempts and into the
+ * different jobs that have had the id, and merge_records.c takes each field from the best record
+ * that knows it. The result is a `struct job`, which is shared, immutable and true of one snapshot.
+ * group.h sums up an array, lines.h leads from a job to its lines, joins.h from lines to jobs,
+ * owner.h to its user, and why/ to the cause of its end.
+ */
 #pragma once
 
 #include "db/snapshot/removal_log.h"

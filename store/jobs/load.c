@@ -243,7 +243,7 @@ static int hear_kills(struct claim_walk *part, const struct job *job, struct err
 }
 
 /* When an array is cancelled, the controller logs nothing about its running tasks. */
-static int draft_jobs(struct claim_walk *walk, struct jobs *out, struct error *err)
+static int assemble_jobs(struct claim_walk *walk, struct jobs *out, struct error *err)
 {
 	size_t own = walk->claims.len;
 
@@ -271,7 +271,7 @@ static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs 
 
 	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
 		TRY(adopt_all(walk, err));
-	TRY(draft_jobs(walk, &all, err));
+	TRY(assemble_jobs(walk, &all, err));
 	vec_each(job, &all) {
 		int outdated = is_waiting_range(*job) && same_key(&(*job)->key, &walk->key)
 				       ? range_is_outdated(walk->snapshot, *job, err)
@@ -283,7 +283,7 @@ static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs 
 		else if (elsewhere)
 			vec_push(elsewhere, TAKE(*job));
 	}
-	jobs_name(own);
+	display_names_assign(own);
 	return 0;
 }
 

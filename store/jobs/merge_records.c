@@ -9,10 +9,10 @@ static int progress(const struct job_facts *facts)
 	return !facts->state && is_known(facts->numbers[JOB_END]) ? STATE_COUNT : (int)facts->state;
 }
 
-int vote_compare(const void *left, const void *right)
+int ranked_record_compare(const void *left, const void *right)
 {
-	const struct vote *a = left;
-	const struct vote *b = right;
+	const struct ranked_record *a = left;
+	const struct ranked_record *b = right;
 	int order = COMPARE(progress(b->facts), progress(a->facts));
 
 	if (!order)
@@ -36,13 +36,13 @@ static bool changes_while_running(int number)
 	return number >= JOB_END && number <= JOB_CANCELLED_BY;
 }
 
-static void merge_texts(const struct vote *vote, struct job_facts *out, bool *cut)
+static void merge_texts(const struct ranked_record *record, struct job_facts *out, bool *cut)
 {
 	for (int i = 0; i < JOB_TEXTS; i++) {
-		struct slice text = vote->facts->texts[i];
+		struct slice text = record->facts->texts[i];
 
 		if (text.len && (!out->texts[i].len || cut[i])) {
-			bool is_cut = vote->rank == RANK_CUT && slice_ends(text, S("+"));
+			bool is_cut = record->rank == RANK_CUT && slice_ends(text, S("+"));
 
 			if (!out->texts[i].len || !is_cut)
 				out->texts[i] = text;
@@ -52,26 +52,28 @@ static void merge_texts(const struct vote *vote, struct job_facts *out, bool *cu
 }
 
 /* jobcomp writes the same for every requeue, whatever its cause. */
-static bool tells_why_requeued(const struct vote *first, enum job_state old, enum job_state new)
+static bool tells_why_requeued(const struct ranked_record *first, enum job_state old,
+			       enum job_state new)
 {
 	return first->rank == RANK_JOBCOMP && old == STATE_REQUEUED &&
 	       (new == STATE_NODE_FAIL || new == STATE_PREEMPTED);
 }
 
-void votes_merge(const struct vote *votes, size_t count, struct job_facts *out)
+void merge_records(const struct ranked_record *records, size_t count, struct job_facts *out)
 {
 	bool cut[JOB_TEXTS] = { 0 };
 
 	*out = no_job_facts;
-	for (const struct vote *vote = votes; vote < votes + count; vote++) {
-		const struct job_facts *facts = vote->facts;
+	for (const struct ranked_record *record = records; record < records + count; record++) {
+		const struct job_facts *facts = record->facts;
 		bool stale = facts->state && !state_is_finished(facts->state) &&
-			     progress(votes->facts) > progress(facts);
+			     progress(records->facts) > progress(facts);
 		bool other_outcome = out->state && facts->state && facts->state != out->state;
 
-		if ((!out->state && !stale) || tells_why_requeued(votes, out->state, facts->state))
+		if ((!out->state && !stale) ||
+		    tells_why_requeued(records, out->state, facts->state))
 			out->state = facts->state;
-		merge_texts(vote, out, cut);
+		merge_texts(record, out, cut);
 		if (stale && out->texts[JOB_REASON].ptr == facts->texts[JOB_REASON].ptr)
 			out->texts[JOB_REASON].len = 0; /* why it was waiting */
 		for (int i = 0; i < JOB_NUMBERS; i++)

@@ -123,11 +123,11 @@ int jobs_beside(const struct snapshot *snapshot, const struct job *job, match_vi
 		void *context, struct error *err)
 {
 	AUTO(home_release) struct home home = { job, visit, context };
-	AUTO_LEADS leads = { snapshot };
+	AUTO_CANDIDATES candidates = { snapshot };
 
 	TRY(job_each_part(snapshot, job, add_stays, &home, err));
 	host_intervals_merge(&home.stays);
 	host_intervals_merge(&home.times);
-	TRY(candidates_from_spans(&leads, &home.times, shares_node, &home, err));
-	return candidates_follow(&leads, visit_if_beside, &home, err);
+	TRY(candidates_from_spans(&candidates, &home.times, shares_node, &home, err));
+	return candidates_follow(&candidates, visit_if_beside, &home, err);
 }

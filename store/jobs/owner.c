@@ -221,7 +221,7 @@ int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t o
 
 	vec_each(range, &ranges)
 		if (!shared)
-			shared = lines_are_shared(snapshot, range->first, range->count, err);
+			shared = job_line_set_shares(snapshot, range->first, range->count, err);
 	TRY(shared);
 	if (shared)
 		TRY(audit_lines(snapshot, job, &audit, err));

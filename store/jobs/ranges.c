@@ -1,3 +1,4 @@
+/* Tells whether the tasks of an array that a dump showed as waiting have all been seen since. */
 #include "jobs/load.h"
 
 enum { MOST_TASKS = 1 << 22 }; /* Slurm's largest array */

@@ -90,13 +90,13 @@ static int count_points(const struct job *job, void *context, struct error *err)
 
 static int finish_round(struct running_round *round, struct error *err)
 {
-	AUTO_LEADS leads = { round->snapshot };
+	AUTO_CANDIDATES candidates = { round->snapshot };
 
 	vec_sort(&round->points, compare_points);
 	TRY(cancel_check(err));
 	host_intervals_merge(&round->times);
-	TRY(candidates_from_spans(&leads, &round->times, has_points, round, err));
-	TRY(candidates_follow(&leads, count_points, round, err));
+	TRY(candidates_from_spans(&candidates, &round->times, has_points, round, err));
+	TRY(candidates_follow(&candidates, count_points, round, err));
 	round->points.len = round->times.len = 0;
 	round->number++;
 	return 0;

@@ -67,7 +67,7 @@ struct derivation {
 	enum derived_detail detail;
 	struct interner metrics, sources;
 	VEC(struct use) uses;
-	struct missing_input fates[TERM_COUNT];
+	struct term_history histories[TERM_COUNT];
 	struct input_census census;
 	/* The values that came last, of one sample. */
 	struct buf identity, place, readings;
@@ -103,8 +103,8 @@ void derivation_free(struct derivation *d)
 	for (size_t i = 0; i < MAX_VARIANTS; i++)
 		buf_release(&d->census.variants[i].labels);
 	for (size_t i = 0; i < TERM_COUNT; i++) {
-		buf_release(&d->fates[i].name);
-		buf_release(&d->fates[i].reason);
+		buf_release(&d->histories[i].name);
+		buf_release(&d->histories[i].reason);
 	}
 	intern_release(&d->metrics);
 	intern_release(&d->sources);
@@ -164,7 +164,7 @@ static struct use use_of(struct derivation *d, struct metric metric)
 	struct use use = { .quantity.scale = q.scale };
 
 	for (size_t i = 0; i < TERM_COUNT && use.term_count < TERMS_OF_METRIC; i++) {
-		struct missing_input *fate = &d->fates[i];
+		struct term_history *history = &d->histories[i];
 
 		if (!is_term(&terms[i], &q))
 			continue;
@@ -172,10 +172,10 @@ static struct use use_of(struct derivation *d, struct metric metric)
 			use.variant = (uint8_t)variant_of(&d->census, &q);
 		if (use.variant == MAX_VARIANTS)
 			break;
-		if (!fate->name.len)
-			buf_set(&fate->name, metric.name);
-		fate->refused |=
-			*terms[i].name == '*' && !slice_eq(buf_slice(&fate->name), metric.name);
+		if (!history->name.len)
+			buf_set(&history->name, metric.name);
+		history->refused |=
+			*terms[i].name == '*' && !slice_eq(buf_slice(&history->name), metric.name);
 		use.terms[use.term_count++] = (uint8_t)i;
 	}
 	return use;
@@ -401,7 +401,7 @@ static void add_reading(struct derivation *d, const struct value *value, const s
 	double real = quantity_real(&use->quantity, value->number);
 	struct input_reading r;
 
-	missing_note(&d->fates[term], value, real);
+	derived_missing_note(&d->histories[term], value, real);
 	/* The intervals have covered the time that perf gives after them. */
 	d->had_intervals |= terms[term].input == IN_INTERVAL && holds_label(d, S("interval"));
 	if (terms[term].input == IN_RUNTIME && d->had_intervals && !holds_label(d, S("interval")))
@@ -454,7 +454,7 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 	if (!d->figures) {
 		d->figures = sorter_new(SORTER_MEMORY);
 		for (size_t i = 0; i < TERM_COUNT; i++)
-			d->census.usable[i] = missing_is_usable(d->fates, i);
+			d->census.usable[i] = derived_missing_is_usable(d->histories, i);
 		TRY(flush(d, err));
 		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures, err));
 		sorter_free(TAKE(d->parts));
@@ -475,7 +475,7 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 
 void derivation_explain(const struct derivation *d, const char *metric, struct buf *out)
 {
-	missing_explain(d->fates, metric, out);
+	derived_missing_explain(d->histories, metric, out);
 }
 
 void figure_print(struct buf *out, double value)

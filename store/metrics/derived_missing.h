@@ -5,7 +5,7 @@
 #include "metrics/values.h"
 
 /* What became of a term's values. */
-struct missing_input {
+struct term_history {
 	uint64_t numbers, negatives;
 	bool refused;
 	struct buf name, reason; /* of its first metric, and its first missing value */
@@ -13,7 +13,8 @@ struct missing_input {
 	bool fell;
 };
 
-void missing_note(struct missing_input *fate, const struct value *value, double real);
-/* These take the fates of all terms. */
-bool missing_is_usable(const struct missing_input *fates, size_t term);
-void missing_explain(const struct missing_input *fates, const char *metric, struct buf *out);
+void derived_missing_note(struct term_history *history, const struct value *value, double real);
+/* These take the histories of all terms. */
+bool derived_missing_is_usable(const struct term_history *histories, size_t term);
+void derived_missing_explain(const struct term_history *histories, const char *metric,
+			     struct buf *out);

@@ -36,7 +36,7 @@ struct presence {
 	struct host_intervals times;
 };
 
-struct job_share {
+struct job_samples {
 	struct run_share share;
 	const struct job *job;
 	VEC(struct known_id) ids;           /* those that samples give, in order of key */
@@ -77,7 +77,7 @@ static bool presence_has(const struct presence *p, struct slice name, int64_t ti
 
 static void share_free(void *object)
 {
-	struct job_share *s = object;
+	struct job_samples *s = object;
 
 	vec_each(id, &s->ids)
 		vec_release(&id->bearers);
@@ -90,7 +90,7 @@ static void share_free(void *object)
 	free(s);
 }
 
-static bool is_done(const struct job_share *s)
+static bool is_done(const struct job_samples *s)
 {
 	return s->any && s->share.ranges.len;
 }
@@ -102,7 +102,7 @@ static int compare_keys(const void *a, const void *b)
 
 static int add_bearer(const struct job *job, void *context, UNUSED struct error *err)
 {
-	struct job_share *s = context;
+	struct job_samples *s = context;
 	struct bearer bearer = { job->first_time, job->facts.numbers[JOB_END],
 				 job_has_part(s->job, job) };
 
@@ -157,7 +157,7 @@ static bool stay_has_host(const struct stay *stay, struct slice host)
 
 static bool share_has(const struct run_share *share, const struct sample *sample)
 {
-	const struct job_share *s = (const struct job_share *)share;
+	const struct job_samples *s = (const struct job_samples *)share;
 	struct job_key key;
 
 	if (!sample_names_job(sample))
@@ -173,7 +173,7 @@ static bool share_has(const struct run_share *share, const struct sample *sample
 	       id_means_job(&s->ids.at[at], s->job, sample->time);
 }
 
-static int add_range(struct job_share *s, const struct fact *fact, bool whole, struct error *err)
+static int add_range(struct job_samples *s, const struct fact *fact, bool whole, struct error *err)
 {
 	struct wire w = { fact->value };
 	int64_t batch_time;
@@ -193,7 +193,7 @@ static struct wire times_of(const struct fact *fact)
 	return w;
 }
 
-static void list_files(struct job_share *s)
+static void list_files(struct job_samples *s)
 {
 	uint64_t reach = 0;
 
@@ -207,7 +207,7 @@ static void list_files(struct job_share *s)
 }
 
 /* The claims have settled which of the jobs with its id a file belongs to. */
-static bool claims_line(const struct job_share *s, uint64_t line)
+static bool claims_line(const struct job_samples *s, uint64_t line)
 {
 	size_t end = partition_point(i, s->files.len, s->files.at[i].first <= line);
 
@@ -215,7 +215,7 @@ static bool claims_line(const struct job_share *s, uint64_t line)
 }
 
 /* 1 if one of the fact's samples is the job's. */
-static int fact_means_job(struct job_share *s, const struct job_key *key, const struct fact *fact,
+static int fact_means_job(struct job_samples *s, const struct job_key *key, const struct fact *fact,
 			  struct error *err)
 {
 	struct wire times = times_of(fact);
@@ -231,7 +231,7 @@ static int fact_means_job(struct job_share *s, const struct job_key *key, const 
 	return 0;
 }
 
-static int follow_key(struct job_share *s, const struct job_key *key, struct error *err)
+static int follow_key(struct job_samples *s, const struct job_key *key, struct error *err)
 {
 	AUTO(facts_close_p)
 	struct facts *facts =
@@ -251,7 +251,7 @@ static int follow_key(struct job_share *s, const struct job_key *key, struct err
 	return found;
 }
 
-static int follow_ids(struct job_share *s, struct error *err)
+static int follow_ids(struct job_samples *s, struct error *err)
 {
 	AUTO_FREE VEC(struct job_key) keys = { 0 };
 	const struct job_group *group = s->job->group;
@@ -296,7 +296,7 @@ static bool fact_meets_stay(const struct fact *fact, const struct stay *stay)
 }
 
 /* Takes over `opened`. */
-static int follow_hosts(struct job_share *s, const struct stay *stay, struct facts *opened,
+static int follow_hosts(struct job_samples *s, const struct stay *stay, struct facts *opened,
 			struct error *err)
 {
 	AUTO(facts_close_p) struct facts *facts = opened;
@@ -318,7 +318,7 @@ static int add_node(struct slice name, void *context, UNUSED struct error *err)
 	return 0;
 }
 
-static int follow_stay(struct job_share *s, struct stay *stay, struct slice nodes,
+static int follow_stay(struct job_samples *s, struct stay *stay, struct slice nodes,
 		       struct error *err)
 {
 	uint32_t first = lead_hour(stay->from);
@@ -342,7 +342,7 @@ static int follow_stay(struct job_share *s, struct stay *stay, struct slice node
 	return 0;
 }
 
-static int follow_attempt(struct job_share *s, const struct job_facts *attempt, struct error *err)
+static int follow_attempt(struct job_samples *s, const struct job_facts *attempt, struct error *err)
 {
 	AUTO(stay_release) struct stay stay = { 0 };
 	size_t had = s->share.ranges.len;
@@ -359,7 +359,7 @@ static int follow_attempt(struct job_share *s, const struct job_facts *attempt, 
 
 static int follow_part(const struct job *part, void *context, struct error *err)
 {
-	struct job_share *s = context;
+	struct job_samples *s = context;
 
 	vec_each(attempt, &part->attempts)
 		TRY(follow_attempt(s, attempt, err));
@@ -391,7 +391,7 @@ static void join_ranges(struct run_share *share)
 	share->ranges.len = kept;
 }
 
-static int find_ranges(struct job_share *s, struct error *err)
+static int find_ranges(struct job_samples *s, struct error *err)
 {
 	MTIME_SKIM;
 
@@ -403,7 +403,7 @@ static int find_ranges(struct job_share *s, struct error *err)
 int job_samples(const struct snapshot *snapshot, const struct job *job, bool any,
 		struct run_share **out, struct error *err)
 {
-	AUTO_DROP struct job_share *s = NEW(struct job_share);
+	AUTO_DROP struct job_samples *s = NEW(struct job_samples);
 
 	shared_init(&s->share.shared, share_free);
 	s->share.has = share_has;

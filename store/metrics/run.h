@@ -1,6 +1,13 @@
 /*
- * A run is the counter values of one source, or of a directory of PAPI's files. What is here is
- * known without reading them.
+ * store/metrics/ reads the counter values that ingest stored as facts, and computes with them. Its
+ * unit is the run: the values of one source, or of a directory of PAPI's files. job_run.h also
+ * makes one of a job's share of several sources.
+ *
+ * A `struct run` has what is known without reading any value: names and statistics. values.h goes
+ * through the values themselves, and samples.h through whole rows of them. catalogue.h tells what a
+ * tool's name and unit mean, so that names.h can list each metric across runs and named_values.h
+ * can give it in base units. derived.h computes figures such as IPC from a stream of values,
+ * profile.h compares two runs, and model/ fits one metric to the others.
  */
 #pragma once
 

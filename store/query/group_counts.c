@@ -5,7 +5,7 @@
 #include "db/catalog/templates.h"
 #include "db/segment/chunk.h"
 
-static const struct tally_row no_lines = { 0, TIME_NONE, TIME_NONE };
+static const struct group_count no_lines = { 0, TIME_NONE, TIME_NONE };
 
 /* The selected lines of one page, side by side. */
 struct picked {
@@ -17,14 +17,14 @@ struct picked {
 	int64_t time_room[PAGE_LINES];
 };
 
-void tally_release(struct tally *tally)
+void group_counts_release(struct group_counts *groups)
 {
-	free(tally->hosts.at);
-	free(tally->levels.at);
-	free(tally->sources.at);
-	free(tally->days.at);
-	free(tally->templates.at);
-	free(tally->histogram);
+	free(groups->hosts.at);
+	free(groups->levels.at);
+	free(groups->sources.at);
+	free(groups->days.at);
+	free(groups->templates.at);
+	free(groups->histogram);
 }
 
 static bool pick_page(struct picked *p, const struct lineset *set, uint32_t page)
@@ -71,7 +71,7 @@ static int pick_times(struct picked *p, struct error *err)
 	return 0;
 }
 
-static void row_add(struct tally_row *row, uint64_t lines, int64_t first, int64_t last)
+static void row_add(struct group_count *row, uint64_t lines, int64_t first, int64_t last)
 {
 	row->lines += lines;
 	/* Unsigned, TIME_NONE comes after every time. */
@@ -79,10 +79,10 @@ static void row_add(struct tally_row *row, uint64_t lines, int64_t first, int64_
 	row->last = MAX(row->last, last);
 }
 
-static void row_add_picked(struct tally_row *row, const struct picked *p, uint32_t start,
+static void row_add_picked(struct group_count *row, const struct picked *p, uint32_t start,
 			   uint32_t end)
 {
-	struct tally_row sum = no_lines;
+	struct group_count sum = no_lines;
 
 	for (uint32_t i = start; p->times && i < end; i++)
 		row_add(&sum, 0, p->times[i], p->times[i]);
@@ -99,7 +99,7 @@ static uint32_t run_end(const uint32_t *values, uint32_t start, uint32_t count)
 	return end;
 }
 
-static int count_hosts(struct tally *t, const struct picked *p, struct error *err)
+static int count_hosts(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t hosts[PAGE_LINES];
 
@@ -113,7 +113,7 @@ static int count_hosts(struct tally *t, const struct picked *p, struct error *er
 	return 0;
 }
 
-static int count_levels(struct tally *t, const struct picked *p, struct error *err)
+static int count_levels(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t flags[PAGE_LINES];
 
@@ -125,7 +125,7 @@ static int count_levels(struct tally *t, const struct picked *p, struct error *e
 	return 0;
 }
 
-static int count_templates(struct tally *t, const struct picked *p, struct error *err)
+static int count_templates(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t templates[PAGE_LINES];
 
@@ -137,7 +137,7 @@ static int count_templates(struct tally *t, const struct picked *p, struct error
 	return 0;
 }
 
-static int count_sources(struct tally *t, const struct picked *p, struct error *err)
+static int count_sources(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t base = p->page * PAGE_LINES;
 
@@ -155,7 +155,7 @@ static int count_sources(struct tally *t, const struct picked *p, struct error *
 	return 0;
 }
 
-static int count_days(struct tally *t, const struct picked *p, struct error *err)
+static int count_days(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t seconds[PAGE_LINES];
 
@@ -173,14 +173,14 @@ static int count_days(struct tally *t, const struct picked *p, struct error *err
 }
 
 /* `count` for a time outside them all. */
-static size_t bucket_of(const struct tally_buckets *buckets, int64_t second)
+static size_t bucket_of(const struct time_buckets *buckets, int64_t second)
 {
 	if (second < buckets->start)
 		return buckets->count;
 	return MIN((size_t)((second - buckets->start) / buckets->width), buckets->count);
 }
 
-static int count_buckets(struct tally *t, const struct picked *p, struct error *err)
+static int count_buckets(struct group_counts *t, const struct picked *p, struct error *err)
 {
 	uint32_t seconds[PAGE_LINES];
 	uint32_t flags[PAGE_LINES];
@@ -206,27 +206,27 @@ static int count_buckets(struct tally *t, const struct picked *p, struct error *
 	return 0;
 }
 
-enum { TALLY_BUCKETS = TALLY_TIMES * 2 };
+enum { TALLY_BUCKETS = GROUP_WITH_TIMES * 2 };
 
-static int count_page(struct tally *t, unsigned parts, struct picked *p, struct error *err)
+static int count_page(struct group_counts *t, unsigned parts, struct picked *p, struct error *err)
 {
-	if (parts & TALLY_TIMES)
+	if (parts & GROUP_WITH_TIMES)
 		TRY(pick_times(p, err));
-	if (parts & TALLY_HOSTS)
+	if (parts & GROUP_BY_HOST)
 		TRY(count_hosts(t, p, err));
-	if (parts & TALLY_LEVELS)
+	if (parts & GROUP_BY_LEVEL)
 		TRY(count_levels(t, p, err));
-	if (parts & TALLY_SOURCES)
+	if (parts & GROUP_BY_SOURCE)
 		TRY(count_sources(t, p, err));
-	if (parts & TALLY_TEMPLATES)
+	if (parts & GROUP_BY_TEMPLATE)
 		TRY(count_templates(t, p, err));
-	if (parts & TALLY_DAYS)
+	if (parts & GROUP_BY_DAY)
 		TRY(count_days(t, p, err));
 	return parts & TALLY_BUCKETS ? count_buckets(t, p, err) : 0;
 }
 
 /* Whether all of the segment lies in one bucket, where it is then counted. */
-static bool count_one_bucket(struct tally *t, const struct segment *segment)
+static bool count_one_bucket(struct group_counts *t, const struct segment *segment)
 {
 	size_t bucket = bucket_of(&t->buckets, segment->min_time / MICROS);
 
@@ -239,18 +239,19 @@ static bool count_one_bucket(struct tally *t, const struct segment *segment)
 }
 
 /* Counts a whole segment from its totals, and leaves the parts for which they are not enough. */
-static int count_totals(struct tally *t, unsigned *parts, struct scan *scan, struct error *err)
+static int count_totals(struct group_counts *t, unsigned *parts, struct scan *scan,
+			struct error *err)
 {
-	if ((*parts & (TALLY_LEVELS | TALLY_TIMES)) == TALLY_LEVELS) {
+	if ((*parts & (GROUP_BY_LEVEL | GROUP_WITH_TIMES)) == GROUP_BY_LEVEL) {
 		for (int level = 0; level < LEVEL_COUNT; level++)
 			t->levels.at[level].lines += scan->segment->level_lines[level];
-		*parts &= ~(unsigned)TALLY_LEVELS;
+		*parts &= ~(unsigned)GROUP_BY_LEVEL;
 	}
-	if ((*parts & (TALLY_TEMPLATES | TALLY_TIMES)) == TALLY_TEMPLATES) {
+	if ((*parts & (GROUP_BY_TEMPLATE | GROUP_WITH_TIMES)) == GROUP_BY_TEMPLATE) {
 		TRY(scan_templates(scan, err));
 		vec_each(use, &scan->templates)
 			t->templates.at[use->id].lines += use->lines;
-		*parts &= ~(unsigned)TALLY_TEMPLATES;
+		*parts &= ~(unsigned)GROUP_BY_TEMPLATE;
 	}
 	if (*parts & TALLY_BUCKETS && count_one_bucket(t, scan->segment))
 		*parts &= ~(unsigned)TALLY_BUCKETS;
@@ -263,9 +264,9 @@ static bool span_is_whole(const struct selection *selection, size_t span)
 	       selection->spans.at[span].segment->lines;
 }
 
-static struct tally_rows rows_new(size_t count)
+static struct group_table rows_new(size_t count)
 {
-	struct tally_rows rows = { xrealloc(NULL, count + 1, sizeof(*rows.at)), count };
+	struct group_table rows = { xrealloc(NULL, count + 1, sizeof(*rows.at)), count };
 
 	for (size_t i = 0; i < count; i++)
 		rows.at[i] = no_lines;
@@ -273,9 +274,9 @@ static struct tally_rows rows_new(size_t count)
 }
 
 /* A local day is at most one away from the day in UTC. */
-static void make_days(struct tally *t, const struct selection *selection)
+static void make_days(struct group_counts *t, const struct selection *selection)
 {
-	struct tally_row all = no_lines;
+	struct group_count all = no_lines;
 
 	vec_each(span, &selection->spans)
 		row_add(&all, 0, span->segment->min_time, span->segment->max_time);
@@ -287,17 +288,17 @@ static void make_days(struct tally *t, const struct selection *selection)
 	t->days = rows_new((size_t)(all.last / MICROS / DAY + 3 - t->first_day));
 }
 
-static void make_rows(struct tally *t, const struct selection *selection)
+static void make_rows(struct group_counts *t, const struct selection *selection)
 {
-	if (t->parts & TALLY_HOSTS)
+	if (t->parts & GROUP_BY_HOST)
 		t->hosts = rows_new(intern_count(&selection->snapshot->hosts->names));
-	if (t->parts & TALLY_LEVELS)
+	if (t->parts & GROUP_BY_LEVEL)
 		t->levels = rows_new(LEVEL_COUNT);
-	if (t->parts & TALLY_SOURCES)
+	if (t->parts & GROUP_BY_SOURCE)
 		t->sources = rows_new(selection->snapshot->source_count);
-	if (t->parts & TALLY_TEMPLATES)
+	if (t->parts & GROUP_BY_TEMPLATE)
 		t->templates = rows_new(selection->snapshot->template_count + 1);
-	if (t->parts & TALLY_DAYS)
+	if (t->parts & GROUP_BY_DAY)
 		make_days(t, selection);
 	if (t->buckets.count)
 		t->histogram = xcalloc(t->buckets.count, sizeof(*t->histogram));
@@ -305,67 +306,68 @@ static void make_rows(struct tally *t, const struct selection *selection)
 
 struct counting {
 	const struct selection *selection;
-	struct tally *tallies[PARALLEL_THREADS];
+	struct group_counts *tallies[PARALLEL_THREADS];
 	struct scan scans[PARALLEL_THREADS];
 };
 
 static int count_span(void *context, unsigned member, size_t span, struct error *err)
 {
 	struct counting *c = context;
-	struct tally *tally = c->tallies[member];
+	struct group_counts *groups = c->tallies[member];
 	struct picked picked = { &c->scans[member] };
-	unsigned parts = tally->parts | (tally->buckets.count ? TALLY_BUCKETS : 0);
+	unsigned parts = groups->parts | (groups->buckets.count ? TALLY_BUCKETS : 0);
 	struct lineset set;
 
 	if (!picked.scan->snapshot && member)
-		make_rows(tally, c->selection);
+		make_rows(groups, c->selection);
 	picked.scan->snapshot = c->selection->snapshot;
 	scan_segment(picked.scan, c->selection->spans.at[span].segment);
 	if (span_is_whole(c->selection, span))
-		TRY(count_totals(tally, &parts, picked.scan, err));
+		TRY(count_totals(groups, &parts, picked.scan, err));
 	if (!parts)
 		return 0;
 	TRY(selection_span(c->selection, span, picked.scan, &set, err));
 	for (uint32_t page = 0; page < segment_pages(picked.scan->segment); page++)
 		if (pick_page(&picked, &set, page))
-			TRY(count_page(tally, parts, &picked, err));
+			TRY(count_page(groups, parts, &picked, err));
 	return 0;
 }
 
-static void add_rows(struct tally_rows *rows, const struct tally_rows *more)
+static void add_rows(struct group_table *rows, const struct group_table *more)
 {
 	for (size_t i = 0; i < more->len; i++)
 		row_add(&rows->at[i], more->at[i].lines, more->at[i].first, more->at[i].last);
 }
 
-int tally_run(struct tally *tally, const struct selection *selection, struct error *err)
+int group_counts_run(struct group_counts *groups, const struct selection *selection,
+		     struct error *err)
 {
-	AUTO_TALLY more = { tally->parts, tally->buckets };
-	struct counting c = { selection, { tally, &more } };
+	AUTO_GROUP_COUNTS more = { groups->parts, groups->buckets };
+	struct counting c = { selection, { groups, &more } };
 
-	make_rows(tally, selection);
+	make_rows(groups, selection);
 
 	int status = parallel_for(0, selection->spans.len, count_span, &c, err);
 
 	for (int i = 0; i < PARALLEL_THREADS; i++)
 		scan_release(&c.scans[i]);
-	add_rows(&tally->hosts, &more.hosts);
-	add_rows(&tally->levels, &more.levels);
-	add_rows(&tally->sources, &more.sources);
-	add_rows(&tally->days, &more.days);
-	add_rows(&tally->templates, &more.templates);
+	add_rows(&groups->hosts, &more.hosts);
+	add_rows(&groups->levels, &more.levels);
+	add_rows(&groups->sources, &more.sources);
+	add_rows(&groups->days, &more.days);
+	add_rows(&groups->templates, &more.templates);
 	for (size_t i = 0; more.histogram && i < more.buckets.count; i++)
 		for (int level = 0; level < LEVEL_COUNT; level++)
-			tally->histogram[i][level] += more.histogram[i][level];
+			groups->histogram[i][level] += more.histogram[i][level];
 	return status;
 }
 
-struct civil tally_day(const struct tally *tally, size_t row)
+struct civil group_counts_day(const struct group_counts *groups, size_t row)
 {
-	return civil_from_seconds((tally->first_day + (int64_t)row - 1) * DAY);
+	return civil_from_seconds((groups->first_day + (int64_t)row - 1) * DAY);
 }
 
-static int widen(struct tally_row *total, const struct selection *selection, size_t span,
+static int widen(struct group_count *total, const struct selection *selection, size_t span,
 		 struct picked *p, struct error *err)
 {
 	const struct segment *segment = selection->spans.at[span].segment;
@@ -386,7 +388,8 @@ static int widen(struct tally_row *total, const struct selection *selection, siz
 	return 0;
 }
 
-int tally_total(const struct selection *selection, struct tally_row *out, struct error *err)
+int group_counts_total(const struct selection *selection, struct group_count *out,
+		       struct error *err)
 {
 	AUTO_SCAN scan = { selection->snapshot };
 	struct picked picked = { &scan };

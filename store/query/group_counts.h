@@ -4,54 +4,57 @@
 #include "base/calendar.h"
 #include "query/selection.h"
 
-enum tally_part {
-	TALLY_HOSTS = 1,
-	TALLY_LEVELS = 2,
-	TALLY_SOURCES = 4,
-	TALLY_DAYS = 8,
-	TALLY_TEMPLATES = 16,
-	TALLY_TIMES = 32, /* also each row's first and last time, which about doubles the cost */
+enum group_by {
+	GROUP_BY_HOST = 1,
+	GROUP_BY_LEVEL = 2,
+	GROUP_BY_SOURCE = 4,
+	GROUP_BY_DAY = 8,
+	GROUP_BY_TEMPLATE = 16,
+	GROUP_WITH_TIMES =
+		32, /* also each row's first and last time, which about doubles the cost */
 };
 
-struct tally_row {
+struct group_count {
 	uint64_t lines;
-	int64_t first, last; /* TIME_NONE if no line has a time, and without TALLY_TIMES */
+	int64_t first, last; /* TIME_NONE if no line has a time, and without GROUP_WITH_TIMES */
 };
 
 /* Has rows without lines too. It is empty unless its part was asked for. */
-struct tally_rows {
-	struct tally_row *at;
+struct group_table {
+	struct group_count *at;
 	size_t len;
 };
 
 /* Equal stretches of time. Lines outside them all, or without a time, are left out. */
-struct tally_buckets {
+struct time_buckets {
 	int64_t start, width; /* in seconds */
 	size_t count;
 };
 
 /* Set `parts`, and `buckets` for a histogram; the rest starts as zero. */
-struct tally {
+struct group_counts {
 	unsigned parts;
-	struct tally_buckets buckets;
+	struct time_buckets buckets;
 
-	struct tally_rows hosts;     /* by the snapshot's number; row 0 is the lines without one */
-	struct tally_rows levels;    /* by enum level */
-	struct tally_rows sources;   /* by id */
-	struct tally_rows days;      /* row 0 is the lines without a time; see tally_day() */
-	struct tally_rows templates; /* by id; row 0 has no lines */
+	struct group_table hosts;   /* by the snapshot's number; row 0 is the lines without one */
+	struct group_table levels;  /* by enum level */
+	struct group_table sources; /* by id */
+	struct group_table days;    /* row 0 is the lines without a time; see group_counts_day() */
+	struct group_table templates; /* by id; row 0 has no lines */
 	int64_t first_day;
 	uint64_t (*histogram)[LEVEL_COUNT]; /* the lines of each bucket */
 };
 
-void tally_release(struct tally *tally);
-#define AUTO_TALLY AUTO(tally_release) struct tally
+void group_counts_release(struct group_counts *groups);
+#define AUTO_GROUP_COUNTS AUTO(group_counts_release) struct group_counts
 
-/* Once for each tally. Can be cancelled. */
-int tally_run(struct tally *tally, const struct selection *selection, struct error *err);
+/* Once for each struct. Can be cancelled. */
+int group_counts_run(struct group_counts *groups, const struct selection *selection,
+		     struct error *err);
 
 /* The local date of a row of `days` other than 0. They follow the calendar. */
-struct civil tally_day(const struct tally *tally, size_t row);
+struct civil group_counts_day(const struct group_counts *groups, size_t row);
 
 /* The whole selection as one row, with its times. Cheap enough to choose buckets by. */
-int tally_total(const struct selection *selection, struct tally_row *out, struct error *err);
+int group_counts_total(const struct selection *selection, struct group_count *out,
+		       struct error *err);

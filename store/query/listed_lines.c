@@ -1,3 +1,4 @@
+/* The query for lines that are known by their numbers in the store, as a job's are. */
 #include "query/query.h"
 
 struct listed_lines {

@@ -1,6 +1,14 @@
 /*
- * A query is a shared, immutable description of a set of lines. Making one reads nothing;
- * selection.h runs it. NULL stands for all lines.
+ * store/query/ finds and counts lines. A query is a shared, immutable description of a set of
+ * lines, such as "has this token", and NULL stands for all lines. Making one reads no line. Each
+ * kind is a query_type in a file of its own, and query_and(), query_or() and query_not() combine
+ * them.
+ *
+ * selection_run() (selection.h) answers a query one segment at a time. It starts from a bitmap of
+ * all the segment's lines (lineset.h), and each part of the query clears the bits of those that
+ * fail it, the cheapest part first: indexes before columns, and columns before text. The live lines
+ * that remain are kept as a selection. Views read those lines, or have them counted by host, day
+ * and so on (group_counts.h) or by word (word_counts.h).
  */
 #pragma once
 

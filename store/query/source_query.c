@@ -1,3 +1,4 @@
+/* The query for one source's lines, which a segment's extents answer. */
 #include "base/mtime_inputs.h"
 #include "query/query.h"
 

@@ -91,35 +91,35 @@ static struct selection *select_some(bool *selected)
 
 static void check_total(const struct selection *selection, const bool *selected)
 {
-	struct tally_row expected = { 0, TIME_NONE, TIME_NONE };
-	struct tally_row total;
+	struct group_count expected = { 0, TIME_NONE, TIME_NONE };
+	struct group_count total;
 
 	for (size_t i = 0; i < LINES; i++) {
 		expected.lines += selected[i];
 		time_span_add(&expected.first, &expected.last,
 			      selected[i] ? events[i].time : TIME_NONE);
 	}
-	must(tally_total(selection, &total, &err));
+	must(group_counts_total(selection, &total, &err));
 	ck_assert_mem_eq(&total, &expected, sizeof(total));
 }
 
 static void check_histogram(const struct selection *selection, const bool *selected)
 {
-	struct tally_buckets buckets = { START - 20 + (int64_t)unit_random(40),
-					 1 + (int64_t)unit_random(70), BUCKETS };
-	AUTO_TALLY tally = { TALLY_HOSTS, buckets };
+	struct time_buckets buckets = { START - 20 + (int64_t)unit_random(40),
+					1 + (int64_t)unit_random(70), BUCKETS };
+	AUTO_GROUP_COUNTS groups = { GROUP_BY_HOST, buckets };
 	uint64_t expected[BUCKETS][LEVEL_COUNT] = { 0 };
 
-	must(tally_run(&tally, selection, &err));
+	must(group_counts_run(&groups, selection, &err));
 	for (size_t i = 0; i < LINES; i++) {
 		int64_t bucket = floor_div(events[i].time / MICROS - buckets.start, buckets.width);
 
 		if (bucket >= 0 && bucket < BUCKETS)
 			expected[bucket][events[i].level] += selected[i];
-		tally.hosts.at[events[i].host].lines -= selected[i];
+		groups.hosts.at[events[i].host].lines -= selected[i];
 	}
-	ck_assert(!memcmp(tally.histogram, expected, sizeof(expected)));
-	vec_each(row, &tally.hosts)
+	ck_assert(!memcmp(groups.histogram, expected, sizeof(expected)));
+	vec_each(row, &groups.hosts)
 		ck_assert_uint_eq(row->lines, 0);
 }
 

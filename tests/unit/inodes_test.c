@@ -35,7 +35,7 @@ static struct inode *enter_dir(struct inode *parent, struct slice name)
 
 static struct inode *enter_file(const char *name, uint64_t size, uint64_t digest, uint64_t clock)
 {
-	AUTO(sighting_release)
+	AUTO(node_sighting_release)
 	struct node_sighting seen = { NODE_FILE, content_of(size, digest), clock };
 
 	return inodes_enter(table, inodes_root(table), slice_of(name), &seen);

@@ -4,6 +4,7 @@
 #include "fs/views/jobs/listing.h"
 #include "fs/views/jobs/ownership.h"
 #include "fs/views/jobs/why.h"
+#include "fs/views/keys/key.h"
 #include "jobs/lines.h"
 
 void job_enter(struct node *child, const struct query *outer, struct job *job)

@@ -8,6 +8,7 @@
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
 #include "jobs/group.h"
+#include "jobs/why/phrases.h"
 
 enum { LABEL_WIDTH = 10, FIELD_ROWS = 2 };
 

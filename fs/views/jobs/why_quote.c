@@ -1,3 +1,4 @@
+/* Fits a quoted line into `why`, cut so that its telling part stays. */
 #include <inttypes.h>
 
 #include "fs/views/jobs/why.h"
@@ -17,14 +18,14 @@ static struct slice telling_part(const struct clue *clue, size_t width)
 {
 	struct slice text = clue->text;
 	size_t mark = (size_t)(clue->mark.ptr - text.ptr);
-	size_t end = MIN(mark + clue->mark.len + (clue->sign ? width : AFTER_MARK), text.len);
+	size_t end = MIN(mark + clue->mark.len + (clue->pattern ? width : AFTER_MARK), text.len);
 
 	if (!clue->mark.len || end <= width)
 		return text;
 
 	size_t start = MIN(end - width + 1, mark);
 
-	if (clue->sign)
+	if (clue->pattern)
 		start = MIN(start, mark - MIN(mark, AFTER_MARK / 2));
 	while (start && start < mark && text.ptr[start - 1] != ' ' && text.ptr[start - 1] != '|')
 		start++;

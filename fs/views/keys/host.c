@@ -1,8 +1,8 @@
 #include "base/escape.h"
 #include "base/hostlist.h"
 #include "fs/views/breakdown.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/keys/range.h"
-#include "fs/views/selection.h"
 #include "jobs/nodes.h"
 #include "query/host_query.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "fs/views/jobs/listing.h"
+#include "fs/views/keys/key.h"
 #include "jobs/lines.h"
 
 static int find(const struct node *dir, struct slice value, struct job **out, struct error *err)

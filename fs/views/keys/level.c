@@ -1,7 +1,7 @@
 #include "base/escape.h"
 #include "fs/views/breakdown.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/keys/range.h"
-#include "fs/views/selection.h"
 #include "query/level_query.h"
 
 /* An open end leaves *level as it is. */

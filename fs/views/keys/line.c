@@ -1,6 +1,6 @@
 #include "base/escape.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/keys/range.h"
-#include "fs/views/selection.h"
 #include "query/line_query.h"
 
 static int line_parse(UNUSED const struct node *dir, struct slice value, struct query **out,

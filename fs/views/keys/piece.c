@@ -1,6 +1,6 @@
 #include "base/escape.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/pieces.h"
-#include "fs/views/selection.h"
 #include "language/language.h"
 #include "language/piece_query.h"
 #include "text/wordpiece/tokenizer.h"

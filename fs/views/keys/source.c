@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "fs/views/breakdown.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 
 static int source_parse(const struct node *dir, struct slice value, struct query **out,
 			struct error *err)

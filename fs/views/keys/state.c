@@ -1,5 +1,6 @@
 #include "base/escape.h"
 #include "fs/views/jobs/listing.h"
+#include "fs/views/keys/key.h"
 #include "jobs/job_query.h"
 
 static int state_parse(UNUSED const struct node *dir, struct slice value, struct query **out,

@@ -1,7 +1,7 @@
 #include "text/stem.h"
 
 #include "base/escape.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 #include "query/text.h"
 #include "text/token.h"
 

@@ -1,5 +1,5 @@
 #include "base/escape.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 
 static int substring_parse(UNUSED const struct node *dir, struct slice value, struct query **out,
 			   UNUSED struct error *err)

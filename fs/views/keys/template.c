@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "fs/views/breakdown.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 #include "query/template_query.h"
 
 static int template_parse(const struct node *dir, struct slice value, struct query **out,

@@ -3,8 +3,8 @@
 #include "base/escape.h"
 #include "base/zone.h"
 #include "fs/views/breakdown.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/keys/range.h"
-#include "fs/views/selection.h"
 #include "query/period.h"
 
 static int time_parse(UNUSED const struct node *dir, struct slice value, struct query **out,

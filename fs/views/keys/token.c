@@ -1,5 +1,5 @@
 #include "base/escape.h"
-#include "fs/views/selection.h"
+#include "fs/views/keys/key.h"
 #include "query/words.h"
 
 /* A plus is AND only where no operand would be empty, which leaves `c++` and `+x` themselves. */

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/sorter.h"
 #include "fs/views/jobs/listing.h"
+#include "fs/views/keys/key.h"
 #include "jobs/job_query.h"
 #include "jobs/users.h"
 

@@ -1,4 +1,10 @@
-/* The views under metrics/. */
+/*
+ * The views under metrics/, which show counter values in two ways. by-run/RUN loads one run
+ * (metrics/run.h) as its `data`; each file in it is a row of `run_entries` in metrics.c, and writes
+ * the run's stored statistics or goes through its values. by-name/METRIC (by_name.h) takes one
+ * metric from every run that has it, in base units, and plot.h draws that. The arithmetic is all in
+ * store/metrics/. A job's metrics.tsv uses the writers declared here.
+ */
 #pragma once
 
 #include "db/catalog/source.h"

@@ -1,4 +1,10 @@
-/* search/WORDS/: tables of what matches some words, best first. */
+/*
+ * The views under search/: tables of what matches some words, best first. Looking WORDS up splits
+ * them into stems, which become the directory's `data`. Each table has its own kind of document: a
+ * template, a job or a source. It counts the stems in each and hands the counts to bm25.h, which
+ * scores them and passes them to ranking.h to be sorted and written. docs.c ranks the pages of
+ * manuals by the scores in their own index, and export.c writes the store as such an index.
+ */
 #pragma once
 
 #include "fs/node.h"

@@ -12,19 +12,19 @@ static int count_stem(const struct node *node, uint32_t stem, struct sorter *cou
 		      struct error *err)
 {
 	AUTO_DROP struct selection *selection = NULL;
-	AUTO_TALLY tally = { TALLY_SOURCES };
+	AUTO_GROUP_COUNTS groups = { GROUP_BY_SOURCE };
 	AUTO_BUF key = { 0 };
 	AUTO_BUF value = { 0 };
 
 	TRY(search_lines(node, stem, &selection, err));
-	TRY(tally_run(&tally, selection, err));
-	for (uint32_t id = 0; id < tally.sources.len; id++) {
-		if (!tally.sources.at[id].lines)
+	TRY(group_counts_run(&groups, selection, err));
+	for (uint32_t id = 0; id < groups.sources.len; id++) {
+		if (!groups.sources.at[id].lines)
 			continue;
 		key.len = value.len = 0;
 		put_fixed(&key, id, 4);
 		put_uint(&value, stem);
-		put_uint(&value, tally.sources.at[id].lines);
+		put_uint(&value, groups.sources.at[id].lines);
 		TRY(sorter_add(counts, buf_slice(&key), buf_slice(&value), err));
 	}
 	return 0;
@@ -49,7 +49,7 @@ static int take_counts(struct merge *m, uint32_t id, struct document *document, 
 	return m->found;
 }
 
-static int add_sources(const struct node *node, const struct tally_rows *sources,
+static int add_sources(const struct node *node, const struct group_table *sources,
 		       struct merge *merge, struct bm25 *bm25, struct error *err)
 {
 	AUTO(tokens_release) struct tokens tokens = { 0 };
@@ -84,13 +84,13 @@ static int add_matches(const struct node *node, struct bm25 *bm25, struct error 
 {
 	AUTO(sorter_free_p) struct sorter *counts = sorter_new(SORTER_MEMORY);
 	AUTO_DROP struct selection *all = NULL;
-	AUTO_TALLY tally = { TALLY_SOURCES };
+	AUTO_GROUP_COUNTS groups = { GROUP_BY_SOURCE };
 
 	for (uint32_t stem = 0; stem < intern_count(&bm25->words->stems); stem++)
 		TRY(count_stem(node, stem, counts, err));
 	TRY(node_selection(node, &all, err));
-	TRY(tally_run(&tally, all, err));
-	return add_sources(node, &tally.sources, &(struct merge){ counts }, bm25, err);
+	TRY(group_counts_run(&groups, all, err));
+	return add_sources(node, &groups.sources, &(struct merge){ counts }, bm25, err);
 }
 
 static int sources_render(const struct node *node, struct rendering *rendering, struct error *err)

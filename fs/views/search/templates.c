@@ -6,7 +6,7 @@
 #include "fs/views/selection.h"
 #include "query/group_counts.h"
 
-static int add_templates(const struct templates *templates, const struct tally_rows *rows,
+static int add_templates(const struct templates *templates, const struct group_table *rows,
 			 struct bm25 *bm25, struct error *err)
 {
 	AUTO(tokens_release) struct tokens tokens = { 0 };
@@ -33,13 +33,13 @@ static int templates_render(const struct node *node, struct rendering *rendering
 {
 	AUTO_DROP const struct templates *templates = NULL;
 	AUTO_DROP struct selection *all = NULL;
-	AUTO_TALLY tally = { TALLY_TEMPLATES };
+	AUTO_GROUP_COUNTS groups = { GROUP_BY_TEMPLATE };
 	AUTO_BM25 bm25 = { node->data };
 
 	TRY(node_selection(node, &all, err));
-	TRY(tally_run(&tally, all, err));
+	TRY(group_counts_run(&groups, all, err));
 	TRY(templates_get(node->snapshot, &templates, err));
-	TRY(add_templates(templates, &tally.templates, &bm25, err));
+	TRY(add_templates(templates, &groups.templates, &bm25, err));
 	return bm25_write(&bm25, rendering, err);
 }
 

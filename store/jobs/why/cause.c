@@ -1,6 +1,7 @@
 /* The table of rules, and those that only put the scheduler's decision into words. */
 #include "base/mtime_inputs.h"
 #include "jobs/why/inquiry.h"
+#include "jobs/why/phrases.h"
 
 #include <inttypes.h>
 
@@ -27,7 +28,7 @@ static bool rule_time_limit(struct inquiry *q)
 {
 	int64_t limit = q->numbers[JOB_TIME_LIMIT];
 
-	cite_sign(q, SIGN_TIME_LIMIT);
+	cite_pattern(q, PATTERN_TIME_LIMIT);
 	if (reason_is(q, "TERM_CPULIMIT") || reason_is(q, "TERM_WINDOW") ||
 	    slice_ends(q->facts->texts[JOB_REASON], S("_CPUT")))
 		return false;
@@ -37,15 +38,15 @@ static bool rule_time_limit(struct inquiry *q)
 
 static bool rule_deadline(struct inquiry *q)
 {
-	cite_sign(q, SIGN_DEADLINE);
+	cite_pattern(q, PATTERN_DEADLINE);
 	return blame(q, "it could not finish before its deadline");
 }
 
 static bool rule_preempted(struct inquiry *q)
 {
-	if (q->state != STATE_PREEMPTED && !first_clue(&q->logs, SIGN_PREEMPTED))
+	if (q->state != STATE_PREEMPTED && !first_clue(&q->logs, PATTERN_PREEMPTED))
 		return false;
-	cite_sign(q, SIGN_PREEMPTED);
+	cite_pattern(q, PATTERN_PREEMPTED);
 	return blame(q, "it was preempted to make room for another job");
 }
 
@@ -54,7 +55,7 @@ static bool rule_dependency(struct inquiry *q)
 	struct slice needed = q->facts->texts[JOB_DEPENDENCY];
 
 	if (attempt_ran(q->facts) ||
-	    !(cite_sign(q, SIGN_DEPENDENCY) || reason_is(q, "DependencyNeverSatisfied") ||
+	    !(cite_pattern(q, PATTERN_DEPENDENCY) || reason_is(q, "DependencyNeverSatisfied") ||
 	      (q->state == STATE_CANCELLED &&
 	       slice_find(q->facts->texts[JOB_REASON], S("of dependency")))))
 		return false;
@@ -64,7 +65,7 @@ static bool rule_dependency(struct inquiry *q)
 
 static bool rule_bad_output(struct inquiry *q)
 {
-	struct clue *clue = first_clue(&q->logs, SIGN_BAD_OUTPUT);
+	struct clue *clue = first_clue(&q->logs, PATTERN_BAD_OUTPUT);
 	struct slice path = q->facts->texts[JOB_STDOUT];
 
 	if (clue && is_near_end(q, clue->time, LAUNCH_S)) {
@@ -81,12 +82,12 @@ static bool rule_bad_output(struct inquiry *q)
 
 static bool rule_launch_failure(struct inquiry *q)
 {
-	struct clue *clue = last_clue(&q->logs, SIGN_LAUNCH_FAILURE);
+	struct clue *clue = last_clue(&q->logs, PATTERN_LAUNCH_FAILURE);
 
 	if (!(clue && is_near_end(q, clue->time, LAUNCH_S)) &&
-	    !(reason_is(q, "JobLaunchFailure") && !signal_words(q->numbers[JOB_SIGNAL])))
+	    !(reason_is(q, "JobLaunchFailure") && !signal_phrase(q->numbers[JOB_SIGNAL])))
 		return false;
-	cite_sign(q, SIGN_LAUNCH_FAILURE);
+	cite_pattern(q, PATTERN_LAUNCH_FAILURE);
 	return blame(q, "it could not be launched on its nodes");
 }
 
@@ -97,7 +98,7 @@ static bool rule_rejected(struct inquiry *q)
 
 	if (attempt_ran(q->facts))
 		return false;
-	if (cite_sign(q, SIGN_REJECTED) || reason_is(q, "BadConstraints"))
+	if (cite_pattern(q, PATTERN_REJECTED) || reason_is(q, "BadConstraints"))
 		return blame(q, "it was rejected%s, as no node satisfies its request",
 			     at_once ? " at submission" : "");
 	/* Without a count of nodes, the record may just lack the column that lists them. */
@@ -110,7 +111,7 @@ static bool rule_rejected(struct inquiry *q)
 
 static void blame_canceller(struct inquiry *q, int64_t uid)
 {
-	const struct clue *launch = first_clue(&q->logs, SIGN_OWNER);
+	const struct clue *launch = first_clue(&q->logs, PATTERN_OWNER);
 	struct slice user = q->facts->texts[JOB_USER];
 	int64_t owner = q->numbers[JOB_UID];
 	uint64_t logged;
@@ -129,7 +130,7 @@ static void blame_canceller(struct inquiry *q, int64_t uid)
 
 static bool rule_cancelled(struct inquiry *q)
 {
-	struct clue *request = last_clue(&q->logs, SIGN_KILL_REQUEST);
+	struct clue *request = last_clue(&q->logs, PATTERN_KILL_REQUEST);
 	struct slice requestor = word_after(q->facts->texts[JOB_REASON], "requestor=");
 	int64_t uid = q->numbers[JOB_CANCELLED_BY];
 	uint64_t asker;
@@ -139,7 +140,7 @@ static bool rule_cancelled(struct inquiry *q)
 		uid = (int64_t)asker;
 
 	cite(q, request);
-	cite_sign(q, SIGN_CANCELLED);
+	cite_pattern(q, PATTERN_CANCELLED);
 	if (uid == JOB_UNKNOWN && reason_is_outcome(q))
 		return false;
 	blame(q, "it was cancelled");
@@ -151,18 +152,18 @@ static bool rule_cancelled(struct inquiry *q)
 		note(q, "Who cancelled it is not recorded; the scheduler may have done so itself.");
 	if (attempt_ran(q->facts))
 		return true;
-	if (cite_sign(q, SIGN_HELD) || reason_is(q, "JobHeld"))
+	if (cite_pattern(q, PATTERN_HELD) || reason_is(q, "JobHeld"))
 		return blame(q, " while it was held");
 	return q->numbers[JOB_SUBMIT] == JOB_UNKNOWN || blame(q, " while it was pending");
 }
 
 static bool rule_requeued(struct inquiry *q)
 {
-	cite_sign(q, SIGN_REQUEUE_REQUEST);
-	cite_sign(q, SIGN_REQUEUED);
+	cite_pattern(q, PATTERN_REQUEUE_REQUEST);
+	cite_pattern(q, PATTERN_REQUEUED);
 	if (reason_is_outcome(q) || reason_is(q, "migrating") || reason_is(q, "rescheduling"))
 		return false;
-	if (first_clue(&q->logs, SIGN_REQUEUE_REQUEST))
+	if (first_clue(&q->logs, PATTERN_REQUEUE_REQUEST))
 		return blame(q, "it was requeued on request, as by scontrol requeue");
 	return blame(q, "it was requeued, for a reason that is not recorded");
 }
@@ -171,7 +172,7 @@ static bool rule_requeued(struct inquiry *q)
 static bool rule_reason(struct inquiry *q)
 {
 	struct slice reason = q->facts->texts[JOB_REASON];
-	const char *words = reason_words(reason);
+	const char *words = reason_phrase(reason);
 
 	if (!reason.len || reason_is(q, "None") || reason_is(q, "NonZeroExitCode") ||
 	    reason_is(q, "RaisedSignal") || reason_is(q, "JobLaunchFailure") ||
@@ -188,7 +189,7 @@ static bool rule_reason(struct inquiry *q)
 
 static bool rule_held(struct inquiry *q)
 {
-	return cite_sign(q, SIGN_HELD) && blame(q, "it was submitted held");
+	return cite_pattern(q, PATTERN_HELD) && blame(q, "it was submitted held");
 }
 
 #define IN(state) (1U << STATE_##state)
@@ -224,18 +225,18 @@ static const struct {
 static enum job_state state_suggested(const struct clues *clues)
 {
 	static const struct {
-		enum sign sign;
+		enum log_pattern pattern;
 		enum job_state state;
 	} hints[] = {
-		{ SIGN_TIME_LIMIT, STATE_TIMEOUT },  { SIGN_OVER_MEMORY, STATE_FAILED },
-		{ SIGN_NODE_MEMORY, STATE_FAILED },  { SIGN_NODE_FAILURE, STATE_NODE_FAIL },
-		{ SIGN_PREEMPTED, STATE_PREEMPTED }, { SIGN_DEPENDENCY, STATE_CANCELLED },
-		{ SIGN_CANCELLED, STATE_CANCELLED }, { SIGN_BAD_OUTPUT, STATE_FAILED },
-		{ SIGN_REJECTED, STATE_FAILED },
+		{ PATTERN_TIME_LIMIT, STATE_TIMEOUT },  { PATTERN_OVER_MEMORY, STATE_FAILED },
+		{ PATTERN_NODE_MEMORY, STATE_FAILED },  { PATTERN_NODE_FAILURE, STATE_NODE_FAIL },
+		{ PATTERN_PREEMPTED, STATE_PREEMPTED }, { PATTERN_DEPENDENCY, STATE_CANCELLED },
+		{ PATTERN_CANCELLED, STATE_CANCELLED }, { PATTERN_BAD_OUTPUT, STATE_FAILED },
+		{ PATTERN_REJECTED, STATE_FAILED },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(hints); i++) {
-		const struct clue *clue = first_clue(clues, hints[i].sign);
+		const struct clue *clue = first_clue(clues, hints[i].pattern);
 
 		if (clue && !clue->private)
 			return hints[i].state;
@@ -247,9 +248,9 @@ static enum job_state state_suggested(const struct clues *clues)
 static bool cites_fault(const struct verdict *v)
 {
 	vec_each(cited, &v->cited)
-		if ((*cited)->sign ? (*cited)->sign >= SIGN_GPU_SYMPTOM &&
-					     (*cited)->sign != SIGN_NOT_RESPONDING
-				   : (*cited)->level >= LEVEL_ERROR)
+		if ((*cited)->pattern ? (*cited)->pattern >= PATTERN_GPU_SYMPTOM &&
+						(*cited)->pattern != PATTERN_NOT_RESPONDING
+				      : (*cited)->level >= LEVEL_ERROR)
 			return true;
 	return false;
 }
@@ -335,8 +336,7 @@ void verdict_release(struct verdict *v)
 	vec_release(&v->coincided);
 }
 
-/* Most lines of its nodes were read in vain, and must not move the mtime of what quotes the rest.
- */
+/* Only the clues that mattered are inputs of the mtime, not every line of its nodes. */
 static void note_inputs(const struct verdict *v)
 {
 	vec_each(clue, &v->cited)

@@ -1,4 +1,14 @@
-/* Why one attempt of a job ended as it did. Texts hold the user's words and are not escaped. */
+/*
+ * store/jobs/why/ says why one attempt of a job ended as it did. job_explain() first gathers a
+ * bounded number of clues (evidence.h): log lines that name the job, the end of its output, and
+ * faults on its nodes while it ran. Each clue is marked with the known wording that it has
+ * (log_patterns.h). The rules of the table in cause.c are then tried in order, each for certain
+ * states, and the first that applies writes the cause and cites its clues. Faults that no rule
+ * cited are listed as coincidences. Where nothing explains the end, unusual.h finds lines that the
+ * nodes do not usually print.
+ *
+ * The verdict's texts hold the user's words and are not escaped.
+ */
 #pragma once
 
 #include "jobs/why/evidence.h"

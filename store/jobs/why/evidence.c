@@ -89,7 +89,7 @@ int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, st
 	if (origin != FROM_RECORD && origin != FROM_OUTPUT)
 		TRY(read_columns(&e->scan, (uint32_t)line, clue, err));
 	clue->text = arena_copy(&e->arena, slice_head(last_drawn(buf_slice(&e->line)), KEPT_BYTES));
-	clue->sign = sign_of(clue->text, origin, &clue->mark);
+	clue->pattern = log_pattern_of(clue->text, origin, &clue->mark);
 	if (origin == FROM_OUTPUT)
 		clue->level = level_from_markers(clue->text);
 	*out = clue;

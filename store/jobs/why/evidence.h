@@ -10,7 +10,7 @@ enum { FAULT_GRACE = 3 * MICROS };
 
 struct clue {
 	enum line_author origin;
-	enum sign sign;
+	enum log_pattern pattern;
 	enum level level;
 	bool private;      /* it names another job too, so it is never quoted */
 	bool tells_end;    /* its claim is the job's end */

@@ -36,18 +36,18 @@ void note(struct inquiry *q, const char *fmt, ...)
 	buf_addc(&q->verdict->notes, '\n');
 }
 
-struct clue *first_clue(const struct clues *clues, enum sign sign)
+struct clue *first_clue(const struct clues *clues, enum log_pattern pattern)
 {
 	vec_each(clue, clues)
-		if ((*clue)->sign == sign)
+		if ((*clue)->pattern == pattern)
 			return *clue;
 	return NULL;
 }
 
-struct clue *last_clue(const struct clues *clues, enum sign sign)
+struct clue *last_clue(const struct clues *clues, enum log_pattern pattern)
 {
 	for (size_t i = clues->len; i--;)
-		if (clues->at[i]->sign == sign)
+		if (clues->at[i]->pattern == pattern)
 			return clues->at[i];
 	return NULL;
 }
@@ -63,30 +63,31 @@ bool cite(struct inquiry *q, struct clue *clue)
 	return true;
 }
 
-bool cite_sign(struct inquiry *q, enum sign sign)
+bool cite_pattern(struct inquiry *q, enum log_pattern pattern)
 {
 	bool logged = false;
 
 	vec_each(clue, &q->logs) {
-		if ((*clue)->sign != sign)
+		if ((*clue)->pattern != pattern)
 			continue;
 		logged = cite(q, *clue);
 		if (!(*clue)->private)
 			break;
 	}
-	return cite(q, first_clue(&q->output, sign)) || logged;
+	return cite(q, first_clue(&q->output, pattern)) || logged;
 }
 
 static bool is_own_word(const struct clue *clue)
 {
-	return clue->sign != SIGN_TASK_EXIT && clue->sign != SIGN_SRUN &&
-	       clue->sign != SIGN_ROUTINE;
+	return clue->pattern != PATTERN_TASK_EXIT && clue->pattern != PATTERN_SRUN &&
+	       clue->pattern != PATTERN_ROUTINE;
 }
 
 static bool is_own_error(const struct clue *clue)
 {
-	return is_own_word(clue) && (clue->level >= LEVEL_ERROR ||
-				     (clue->sign >= SIGN_GPU_SYMPTOM && clue->sign <= SIGN_ERROR));
+	return is_own_word(clue) &&
+	       (clue->level >= LEVEL_ERROR ||
+		(clue->pattern >= PATTERN_GPU_SYMPTOM && clue->pattern <= PATTERN_ERROR));
 }
 
 /* The last few that fit and differ, in their order. */
@@ -116,7 +117,7 @@ void cite_last_words(struct inquiry *q)
 		note(q, "Its output ends with no clear error; the last of it is below.");
 	else if (!job_has_claim(q->job, CLAIM_OUTPUT))
 		note(q, "No output of it is stored that could tell more.");
-	cite(q, first_clue(&q->output, SIGN_TASK_EXIT));
+	cite(q, first_clue(&q->output, PATTERN_TASK_EXIT));
 }
 
 bool is_near_end(const struct inquiry *q, int64_t time, int64_t seconds)

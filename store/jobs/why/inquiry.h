@@ -32,13 +32,13 @@ bool blame(struct inquiry *q, const char *fmt, ...) PRINTF_LIKE;
 void note(struct inquiry *q, const char *fmt, ...) PRINTF_LIKE;
 
 /* These give NULL if there is none. */
-struct clue *first_clue(const struct clues *clues, enum sign sign);
-struct clue *last_clue(const struct clues *clues, enum sign sign);
+struct clue *first_clue(const struct clues *clues, enum log_pattern pattern);
+struct clue *last_clue(const struct clues *clues, enum log_pattern pattern);
 
 /* Takes NULL. Returns whether there was a clue. */
 bool cite(struct inquiry *q, struct clue *clue);
-/* Cites the first log line with the sign and the first such line of output. */
-bool cite_sign(struct inquiry *q, enum sign sign);
+/* Cites the first log line with the pattern and the first such line of output. */
+bool cite_pattern(struct inquiry *q, enum log_pattern pattern);
 /* Cites the last errors in its output, or else its last lines. */
 void cite_last_words(struct inquiry *q);
 

@@ -7,27 +7,26 @@
 #include "facts/job/claim.h"
 #include "query/lineset.h"
 
-struct claimed {
+struct job_line_set {
 	struct shared shared;
 	struct lineset lines, twice;
 };
 
-static void mark_claim(struct claimed *claimed, const struct claim *claim, uint32_t last)
+static void mark_claim(struct job_line_set *set, const struct claim *claim, uint32_t last)
 {
 	for (uint32_t line = last + 1 - MIN(MAX(claim->lines, 1), last + 1); line <= last; line++)
-		lineset_add(lineset_has(&claimed->lines, line) ? &claimed->twice : &claimed->lines,
-			    line);
+		lineset_add(lineset_has(&set->lines, line) ? &set->twice : &set->lines, line);
 }
 
-static int mark_claims(struct store *store, const struct segment *segment, struct claimed *claimed,
+static int mark_claims(struct store *store, const struct segment *segment, struct job_line_set *set,
 		       struct error *err)
 {
 	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
 	AUTO(arena_release) struct arena arena = { 0 };
 	int found = table_seek(&cursor, store, segment, SECTION_FACTS + FACT_JOB, S(""), err);
 
-	lineset_none(&claimed->lines, segment);
-	lineset_none(&claimed->twice, segment);
+	lineset_none(&set->lines, segment);
+	lineset_none(&set->twice, segment);
 	for (; found > 0; found = table_next(&cursor, err)) {
 		struct wire value = { cursor.value };
 		uint64_t last = get_uint(&value);
@@ -41,45 +40,46 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 
 		/* Otherwise it is the copy under its raw id. */
 		if (slice_eq(job_key_slice(&own), buf_slice(&cursor.key)))
-			mark_claim(claimed, &claim, (uint32_t)last);
+			mark_claim(set, &claim, (uint32_t)last);
 	}
 	return found;
 }
 
-static int claims_of(const struct snapshot *snapshot, const struct segment *segment,
-		     struct claimed **out, struct error *err)
+static int job_line_set_of(const struct snapshot *snapshot, const struct segment *segment,
+			   struct job_line_set **out, struct error *err)
 {
 	/* A merged segment has the id of its first part. */
-	AUTO_CACHED place = cached_at(snapshot->store, CACHED_CLAIMED, "%" PRIu64 " %u %" PRIx64,
-				      segment->id, segment->lines, (uint64_t)segment->salt);
-	AUTO_DROP struct claimed *claimed = cached_get(&place);
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_JOB_LINE_SET, "%" PRIu64 " %u %" PRIx64,
+			  segment->id, segment->lines, (uint64_t)segment->salt);
+	AUTO_DROP struct job_line_set *set = cached_get(&place);
 
-	if (!claimed) {
-		claimed = NEW(struct claimed);
-		shared_init(&claimed->shared, free);
-		TRY(mark_claims(snapshot->store, segment, claimed, err));
-		cached_put(&place, claimed, sizeof(*claimed));
+	if (!set) {
+		set = NEW(struct job_line_set);
+		shared_init(&set->shared, free);
+		TRY(mark_claims(snapshot->store, segment, set, err));
+		cached_put(&place, set, sizeof(*set));
 	}
-	*out = TAKE(claimed);
+	*out = TAKE(set);
 	return 0;
 }
 
-int line_is_claimed(const struct snapshot *snapshot, uint64_t line, struct error *err)
+int job_line_set_has(const struct snapshot *snapshot, uint64_t line, struct error *err)
 {
 	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, line)];
-	AUTO_DROP struct claimed *claimed = NULL;
+	AUTO_DROP struct job_line_set *set = NULL;
 
-	TRY(claims_of(snapshot, segment, &claimed, err));
-	return lineset_has(&claimed->lines, (uint32_t)(line - segment->id));
+	TRY(job_line_set_of(snapshot, segment, &set, err));
+	return lineset_has(&set->lines, (uint32_t)(line - segment->id));
 }
 
-int lines_are_shared(const struct snapshot *snapshot, uint64_t first, uint32_t count,
-		     struct error *err)
+int job_line_set_shares(const struct snapshot *snapshot, uint64_t first, uint32_t count,
+			struct error *err)
 {
 	const struct segment *segment = snapshot->segments.at[snapshot_find(snapshot, first)];
 	uint32_t start = (uint32_t)(first - segment->id);
-	AUTO_DROP struct claimed *claimed = NULL;
+	AUTO_DROP struct job_line_set *set = NULL;
 
-	TRY(claims_of(snapshot, segment, &claimed, err));
-	return lineset_next(&claimed->twice, start) < start + count;
+	TRY(job_line_set_of(snapshot, segment, &set, err));
+	return lineset_next(&set->twice, start) < start + count;
 }

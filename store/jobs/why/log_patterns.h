@@ -1,7 +1,7 @@
-/* What a line's text is a sign of, and what the numbers in such lines mean. */
+/* Known wordings of schedulers, kernels and programs, and which of them a line has. */
 #pragma once
 
-#include "base/units.h"
+#include "base/slice.h"
 #include "facts/job/state.h"
 
 /* Where a line comes from, as bits. */
@@ -13,54 +13,54 @@ enum line_author {
 	FROM_CONTROLLER = 16 /* a scheduler's line about one of its nodes */
 };
 
-enum sign {
-	SIGN_NONE,
+enum log_pattern {
+	PATTERN_NONE,
 	/* About the job. */
-	SIGN_TIME_LIMIT,
-	SIGN_DEADLINE,
-	SIGN_OVER_MEMORY,
-	SIGN_NODE_MEMORY, /* the kernel chose it when the whole node had none left */
-	SIGN_NODE_FAILURE,
-	SIGN_PREEMPTED,
-	SIGN_REQUEUE_REQUEST,
-	SIGN_REQUEUED,
-	SIGN_KILL_REQUEST,
-	SIGN_CANCELLED,
-	SIGN_DEPENDENCY,
-	SIGN_REJECTED,
-	SIGN_HELD,
-	SIGN_OWNER,
-	SIGN_BAD_OUTPUT,
-	SIGN_LAUNCH_FAILURE,
-	SIGN_SIGNAL,
-	SIGN_TASK_EXIT,
-	SIGN_SRUN, /* its other remarks, which follow from a failure and explain none */
-	SIGN_ROUTINE,
+	PATTERN_TIME_LIMIT,
+	PATTERN_DEADLINE,
+	PATTERN_OVER_MEMORY,
+	PATTERN_NODE_MEMORY, /* the kernel chose it when the whole node had none left */
+	PATTERN_NODE_FAILURE,
+	PATTERN_PREEMPTED,
+	PATTERN_REQUEUE_REQUEST,
+	PATTERN_REQUEUED,
+	PATTERN_KILL_REQUEST,
+	PATTERN_CANCELLED,
+	PATTERN_DEPENDENCY,
+	PATTERN_REJECTED,
+	PATTERN_HELD,
+	PATTERN_OWNER,
+	PATTERN_BAD_OUTPUT,
+	PATTERN_LAUNCH_FAILURE,
+	PATTERN_SIGNAL,
+	PATTERN_TASK_EXIT,
+	PATTERN_SRUN, /* its other remarks, which follow from a failure and explain none */
+	PATTERN_ROUTINE,
 	/* In its output. */
-	SIGN_GPU_SYMPTOM,
-	SIGN_NETWORK_SYMPTOM,
-	SIGN_IO_SYMPTOM,
-	SIGN_BUS_ERROR,
-	SIGN_ERROR,
+	PATTERN_GPU_SYMPTOM,
+	PATTERN_NETWORK_SYMPTOM,
+	PATTERN_IO_SYMPTOM,
+	PATTERN_BUS_ERROR,
+	PATTERN_ERROR,
 	/* About a node. */
-	SIGN_NODE_REASON,
-	SIGN_NOT_RESPONDING,
-	SIGN_REBOOTED,
-	SIGN_PANIC,
-	SIGN_XID,
-	SIGN_UNCORRECTED,
-	SIGN_KERNEL_OOM,
-	SIGN_LINK,
-	SIGN_LUSTRE,
-	SIGN_SXID,
-	SIGN_ECC,
-	SIGN_MACHINE_CHECK,
-	SIGN_SHUTDOWN,
-	SIGN_COUNT
+	PATTERN_NODE_REASON,
+	PATTERN_NOT_RESPONDING,
+	PATTERN_REBOOTED,
+	PATTERN_PANIC,
+	PATTERN_XID,
+	PATTERN_UNCORRECTED,
+	PATTERN_KERNEL_OOM,
+	PATTERN_LINK,
+	PATTERN_LUSTRE,
+	PATTERN_SXID,
+	PATTERN_ECC,
+	PATTERN_MACHINE_CHECK,
+	PATTERN_SHUTDOWN,
+	PATTERN_COUNT
 };
 
-/* The first sign that fits a line from there. *mark is the text that showed it. */
-enum sign sign_of(struct slice text, enum line_author origin, struct slice *mark);
+/* The first pattern that fits a line from there. *mark is the text that showed it. */
+enum log_pattern log_pattern_of(struct slice text, enum line_author origin, struct slice *mark);
 
 /* Whether the text has the id of a job, as schedulers and cgroups write them, other than these. */
 bool names_other_job(struct slice text, uint64_t id, uint64_t raw_id);
@@ -68,12 +68,3 @@ bool names_other_job(struct slice text, uint64_t id, uint64_t raw_id);
 /* What follows the first `marker`, up to the next space; nothing if there is none. */
 struct slice word_after(struct slice text, const char *marker);
 bool number_after(struct slice text, const char *marker, uint64_t *number);
-
-/* These give NULL for what they do not know. */
-const char *signal_words(int64_t signal);
-const char *exit_code_words(int64_t code);
-const char *xid_words(uint64_t code);
-const char *reason_words(struct slice reason);
-
-/* In the powers of 1024 that memory is asked for in: 20 MiB. */
-struct label memory_label(int64_t bytes);

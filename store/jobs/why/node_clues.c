@@ -148,7 +148,7 @@ static int read_found(struct hunt *h, enum line_author origin, struct error *err
 		struct clue *clue;
 
 		TRY(evidence_read(h->evidence, candidate->line, origin, &clue, err));
-		if (clue->sign)
+		if (clue->pattern)
 			vec_push(&h->clues, clue);
 	}
 	return 0;
@@ -238,14 +238,14 @@ static int check_privacy(const struct hunt *h, struct clue *clue, struct error *
 			return 0;
 
 	/* In a log, only the lines of an OOM kill can be a job's without holding its id. */
-	int in_log = clue->sign == SIGN_KERNEL_OOM
+	int in_log = clue->pattern == PATTERN_KERNEL_OOM
 			     ? 0
 			     : evidence_mentions(h->evidence, h->job, clue->source, err);
 
 	if (in_log)
 		return MIN(in_log, 0);
 
-	int claimed = line_is_claimed(h->evidence->scan.snapshot, clue->line, err);
+	int claimed = job_line_set_has(h->evidence->scan.snapshot, clue->line, err);
 
 	clue->private = claimed;
 	return claimed;
@@ -257,13 +257,13 @@ static bool is_others_kill(const struct hunt *h, const struct clue *clue)
 	int64_t owner = h->attempt->numbers[JOB_UID];
 	uint64_t uid;
 
-	if (clue->sign != SIGN_KERNEL_OOM)
+	if (clue->pattern != PATTERN_KERNEL_OOM)
 		return false;
 	if (owner != JOB_UNKNOWN && number_after(clue->text, "UID:", &uid) &&
 	    uid != (uint64_t)owner && slice_find(clue->text, S("cgroup")))
 		return true;
 	vec_each(other, &h->clues)
-		if ((*other)->private && (*other)->sign == SIGN_KERNEL_OOM &&
+		if ((*other)->private && (*other)->pattern == PATTERN_KERNEL_OOM &&
 		    slice_eq((*other)->node, clue->node) &&
 		    llabs((*other)->time - clue->time) <= MICROS)
 			return true;

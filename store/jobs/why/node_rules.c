@@ -4,6 +4,7 @@
 #include "base/hostset.h"
 #include "jobs/nodes.h"
 #include "jobs/why/inquiry.h"
+#include "jobs/why/phrases.h"
 
 enum {
 	BUS_SIGNAL = 7,
@@ -14,21 +15,21 @@ enum {
 
 static const struct {
 	const char *words;
-	enum sign symptom; /* in a job's output, which ties the fault to its failure */
+	enum log_pattern symptom; /* in a job's output, which ties the fault to its failure */
 	bool stops_node;
-} faults[SIGN_COUNT] = {
-	[SIGN_NOT_RESPONDING] = { "the node was not responding" },
-	[SIGN_REBOOTED] = { "an unexpected reboot" },
-	[SIGN_PANIC] = { "a kernel panic", .stops_node = true },
-	[SIGN_XID] = { "GPU error Xid", SIGN_GPU_SYMPTOM },
-	[SIGN_UNCORRECTED] = { "an uncorrected ECC memory error", SIGN_BUS_ERROR, true },
-	[SIGN_KERNEL_OOM] = { "a kill by the kernel's OOM killer" },
-	[SIGN_LINK] = { "a network link error", SIGN_NETWORK_SYMPTOM },
-	[SIGN_LUSTRE] = { "a Lustre error", SIGN_IO_SYMPTOM },
-	[SIGN_SXID] = { "an NVSwitch error (SXid)", SIGN_GPU_SYMPTOM },
-	[SIGN_ECC] = { "an ECC error" },
-	[SIGN_MACHINE_CHECK] = { "a hardware error report (MCE)" },
-	[SIGN_SHUTDOWN] = { "a shutdown of slurmd", .stops_node = true },
+} faults[PATTERN_COUNT] = {
+	[PATTERN_NOT_RESPONDING] = { "the node was not responding" },
+	[PATTERN_REBOOTED] = { "an unexpected reboot" },
+	[PATTERN_PANIC] = { "a kernel panic", .stops_node = true },
+	[PATTERN_XID] = { "GPU error Xid", PATTERN_GPU_SYMPTOM },
+	[PATTERN_UNCORRECTED] = { "an uncorrected ECC memory error", PATTERN_BUS_ERROR, true },
+	[PATTERN_KERNEL_OOM] = { "a kill by the kernel's OOM killer" },
+	[PATTERN_LINK] = { "a network link error", PATTERN_NETWORK_SYMPTOM },
+	[PATTERN_LUSTRE] = { "a Lustre error", PATTERN_IO_SYMPTOM },
+	[PATTERN_SXID] = { "an NVSwitch error (SXid)", PATTERN_GPU_SYMPTOM },
+	[PATTERN_ECC] = { "an ECC error" },
+	[PATTERN_MACHINE_CHECK] = { "a hardware error report (MCE)" },
+	[PATTERN_SHUTDOWN] = { "a shutdown of slurmd", .stops_node = true },
 };
 
 static struct slice after_mark(const struct clue *clue)
@@ -40,7 +41,7 @@ static uint64_t xid_code(const struct clue *clue)
 {
 	uint64_t code = 0;
 
-	if (clue->sign == SIGN_XID)
+	if (clue->pattern == PATTERN_XID)
 		number_after(after_mark(clue), "): ", &code);
 	return code;
 }
@@ -49,14 +50,14 @@ static void describe_fault(struct buf *out, const struct clue *clue)
 {
 	uint64_t code = xid_code(clue);
 
-	if (clue->sign == SIGN_NODE_REASON)
+	if (clue->pattern == PATTERN_NODE_REASON)
 		buf_printf(out, "drained or set down for \"%.*s\"", BRIEF(after_mark(clue)));
 	else
-		buf_adds(out, faults[clue->sign].words);
+		buf_adds(out, faults[clue->pattern].words);
 	if (code)
 		buf_printf(out, " %" PRIu64, code);
-	if (xid_words(code))
-		buf_printf(out, " (%s)", xid_words(code));
+	if (xid_phrase(code))
+		buf_printf(out, " (%s)", xid_phrase(code));
 }
 
 static bool is_on(const struct clue *clue, struct slice node)
@@ -64,8 +65,8 @@ static bool is_on(const struct clue *clue, struct slice node)
 	return !node.len || slice_eq(node_short_name(clue->node), node_short_name(node));
 }
 
-/* The latest with that sign on the node, or on any if that is empty, shortly before the end. */
-static struct clue *fault_on(const struct inquiry *q, enum sign sign, struct slice node,
+/* The latest with that pattern on the node, or on any if that is empty, shortly before the end. */
+static struct clue *fault_on(const struct inquiry *q, enum log_pattern pattern, struct slice node,
 			     int64_t seconds)
 {
 	struct clue *best = NULL;
@@ -75,7 +76,7 @@ static struct clue *fault_on(const struct inquiry *q, enum sign sign, struct sli
 		/* These follow other errors. */
 		bool sequel = xid_code(clue) == 43 || xid_code(clue) == 45 || xid_code(clue) == 154;
 
-		if (clue->sign == sign && is_on(clue, node) && !(best && sequel) &&
+		if (clue->pattern == pattern && is_on(clue, node) && !(best && sequel) &&
 		    is_near_end(q, clue->time, seconds))
 			best = clue;
 	}
@@ -88,7 +89,7 @@ static struct slice failed_node_in(const struct clues *clues)
 		struct slice rest = after_mark(*clue);
 		struct slice node;
 
-		if ((*clue)->sign != SIGN_NODE_FAILURE || !slice_ends((*clue)->mark, S(" ")))
+		if ((*clue)->pattern != PATTERN_NODE_FAILURE || !slice_ends((*clue)->mark, S(" ")))
 			continue;
 		slice_cut(&rest, ' ', &node);
 		return node;
@@ -103,7 +104,7 @@ static struct slice failed_node(const struct inquiry *q)
 
 	if (!node.len && q->numbers[JOB_NODE_COUNT] == 1)
 		node = q->facts->texts[JOB_NODES];
-	for (enum sign s = SIGN_NODE_REASON; !node.len && s <= SIGN_REBOOTED; s++) {
+	for (enum log_pattern s = PATTERN_NODE_REASON; !node.len && s <= PATTERN_REBOOTED; s++) {
 		const struct clue *clue = fault_on(q, s, node, REASON_S);
 
 		node = clue ? clue->node : node;
@@ -113,9 +114,9 @@ static struct slice failed_node(const struct inquiry *q)
 
 static void note_what_stopped(struct inquiry *q, struct slice node)
 {
-	for (enum sign sign = 0; sign < SIGN_COUNT; sign++) {
+	for (enum log_pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
 		struct clue *clue =
-			faults[sign].stops_node ? fault_on(q, sign, node, FAULT_S) : NULL;
+			faults[pattern].stops_node ? fault_on(q, pattern, node, FAULT_S) : NULL;
 		int64_t end = q->numbers[JOB_END];
 
 		if (!clue || end == JOB_UNKNOWN || clue->time / MICROS > end / MICROS)
@@ -123,17 +124,18 @@ static void note_what_stopped(struct inquiry *q, struct slice node)
 		cite(q, clue);
 		note(q, "%s before the end, %.*s logged %s.",
 		     human_duration((uint64_t)(end / MICROS - clue->time / MICROS)).text,
-		     BRIEF(clue->node), faults[sign].words);
+		     BRIEF(clue->node), faults[pattern].words);
 	}
 }
 
 /* Where the scheduler gives no reason, the node's own last fault is the best there is. */
 static bool blame_last_fault(struct inquiry *q, struct slice node)
 {
-	for (enum sign sign = SIGN_PANIC; node.len && sign < SIGN_COUNT; sign++) {
-		struct clue *fault = fault_on(q, sign, node, LAST_FAULT_S);
+	for (enum log_pattern pattern = PATTERN_PANIC; node.len && pattern < PATTERN_COUNT;
+	     pattern++) {
+		struct clue *fault = fault_on(q, pattern, node, LAST_FAULT_S);
 
-		if (faults[sign].stops_node || !cite(q, fault))
+		if (faults[pattern].stops_node || !cite(q, fault))
 			continue;
 		blame(q, ", just after it logged ");
 		describe_fault(&q->verdict->cause, fault);
@@ -144,16 +146,16 @@ static bool blame_last_fault(struct inquiry *q, struct slice node)
 
 bool rule_node_failure(struct inquiry *q)
 {
-	const struct clue *logged = last_clue(&q->logs, SIGN_NODE_FAILURE);
+	const struct clue *logged = last_clue(&q->logs, PATTERN_NODE_FAILURE);
 
 	if (q->state != STATE_NODE_FAIL && q->state != STATE_BOOT_FAIL &&
 	    !(logged && is_near_end(q, logged->time, REASON_S)))
 		return false;
 
 	struct slice node = failed_node(q);
-	struct clue *reason = fault_on(q, SIGN_NODE_REASON, node, REASON_S);
-	struct clue *silence = fault_on(q, SIGN_NOT_RESPONDING, node, FAULT_S);
-	struct clue *reboot = fault_on(q, SIGN_REBOOTED, node, REASON_S);
+	struct clue *reason = fault_on(q, PATTERN_NODE_REASON, node, REASON_S);
+	struct clue *silence = fault_on(q, PATTERN_NOT_RESPONDING, node, FAULT_S);
+	struct clue *reboot = fault_on(q, PATTERN_REBOOTED, node, REASON_S);
 
 	if (node.len)
 		blame(q, "node %.*s failed", BRIEF(node));
@@ -169,7 +171,7 @@ bool rule_node_failure(struct inquiry *q)
 		blame(q, "; it was not responding");
 	else if (!blame_last_fault(q, node))
 		note(q, "No stored line gives the scheduler's reason.");
-	cite_sign(q, SIGN_NODE_FAILURE);
+	cite_pattern(q, PATTERN_NODE_FAILURE);
 	note_what_stopped(q, node);
 	return true;
 }
@@ -179,12 +181,12 @@ bool rule_node_fault(struct inquiry *q)
 {
 	const struct step *step;
 
-	for (enum sign sign = 0; sign < SIGN_COUNT; sign++) {
-		enum sign symptom = faults[sign].symptom;
-		struct clue *fault = symptom ? fault_on(q, sign, S(""), FAULT_S) : NULL;
+	for (enum log_pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+		enum log_pattern symptom = faults[pattern].symptom;
+		struct clue *fault = symptom ? fault_on(q, pattern, S(""), FAULT_S) : NULL;
 		struct clue *effect = fault ? last_clue(&q->output, symptom) : NULL;
 
-		if (!fault || !(effect || (symptom == SIGN_BUS_ERROR &&
+		if (!fault || !(effect || (symptom == PATTERN_BUS_ERROR &&
 					   fatal_signal(q, &step) == BUS_SIGNAL)))
 			continue;
 		blame(q, "probably ");
@@ -199,15 +201,16 @@ bool rule_node_fault(struct inquiry *q)
 
 static bool is_alike(const struct clue *a, const struct clue *b)
 {
-	return a->sign == b->sign && xid_code(a) == xid_code(b) &&
-	       (a->sign != SIGN_NODE_REASON || slice_eq(after_mark(a), after_mark(b)));
+	return a->pattern == b->pattern && xid_code(a) == xid_code(b) &&
+	       (a->pattern != PATTERN_NODE_REASON || slice_eq(after_mark(a), after_mark(b)));
 }
 
 static bool is_told(const struct verdict *v, const struct clue *clue)
 {
 	vec_each(cited, &v->cited)
 		if ((is_alike(*cited, clue) && is_on(*cited, clue->node)) ||
-		    (clue->sign == SIGN_KERNEL_OOM && (*cited)->sign == SIGN_NODE_MEMORY))
+		    (clue->pattern == PATTERN_KERNEL_OOM &&
+		     (*cited)->pattern == PATTERN_NODE_MEMORY))
 			return true;
 	vec_each(other, &v->coincided)
 		if (is_alike(other->clue, clue))
@@ -238,8 +241,9 @@ static void add_coincidence(struct inquiry *q, const struct clue *clue)
 
 void note_coincidences(struct inquiry *q)
 {
-	for (enum sign sign = SIGN_NODE_REASON; sign < SIGN_COUNT; sign++)
+	for (enum log_pattern pattern = PATTERN_NODE_REASON; pattern < PATTERN_COUNT; pattern++)
 		for (size_t i = q->nodes.len; i--;)
-			if (q->nodes.at[i]->sign == sign && !is_told(q->verdict, q->nodes.at[i]))
+			if (q->nodes.at[i]->pattern == pattern &&
+			    !is_told(q->verdict, q->nodes.at[i]))
 				add_coincidence(q, q->nodes.at[i]);
 }

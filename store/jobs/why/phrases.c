@@ -1,11 +1,11 @@
-/* What signals, exit codes, Xid codes and schedulers' reasons mean. */
+#include "jobs/why/phrases.h"
+
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "jobs/why/log_patterns.h"
 
 /* By Linux's numbers on x86, Arm and POWER, whatever machine reads the store. */
-const char *signal_words(int64_t signal)
+const char *signal_phrase(int64_t signal)
 {
 	static const char *const words[] = {
 		[1] = "SIGHUP, hangup",
@@ -31,14 +31,14 @@ const char *signal_words(int64_t signal)
 	return signal > 0 && (size_t)signal < COUNT_OF(words) ? words[signal] : NULL;
 }
 
-const char *exit_code_words(int64_t code)
+const char *exit_code_phrase(int64_t code)
 {
 	if (code == 126)
 		return "a command that it cannot execute";
 	return code == 127 ? "a command that it cannot find" : NULL;
 }
 
-const char *xid_words(uint64_t code)
+const char *xid_phrase(uint64_t code)
 {
 	static const char *const words[] = {
 		[13] = "graphics engine exception, often the program's fault",
@@ -66,7 +66,7 @@ const char *xid_words(uint64_t code)
 	return code < COUNT_OF(words) ? words[code] : NULL;
 }
 
-const char *reason_words(struct slice reason)
+const char *reason_phrase(struct slice reason)
 {
 	static const char *const words[][2] = {
 		{ "Priority", "other jobs are ahead of it" },

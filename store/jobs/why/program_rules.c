@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "jobs/why/inquiry.h"
+#include "jobs/why/phrases.h"
 
 enum {
 	KILL_SIGNAL = 9,
@@ -33,7 +34,7 @@ static const struct step *last_failed_step(const struct inquiry *q)
 
 int64_t fatal_signal(const struct inquiry *q, const struct step **step)
 {
-	const struct clue *died = last_clue(&q->logs, SIGN_SIGNAL);
+	const struct clue *died = last_clue(&q->logs, PATTERN_SIGNAL);
 	const struct step *failed = last_failed_step(q);
 	int64_t in_step = failed ? failed->facts.numbers[JOB_SIGNAL] : 0;
 	int64_t code = q->numbers[JOB_EXIT_CODE];
@@ -42,7 +43,7 @@ int64_t fatal_signal(const struct inquiry *q, const struct step **step)
 
 	if (died)
 		number_after(died->text, "signal: ", &logged);
-	if (!signal && code > SHELL_SIGNAL_BASE && signal_words(code - SHELL_SIGNAL_BASE))
+	if (!signal && code > SHELL_SIGNAL_BASE && signal_phrase(code - SHELL_SIGNAL_BASE))
 		signal = code - SHELL_SIGNAL_BASE;
 	/* sacct shows a script's 139 as 11:0. */
 	if (!signal && code > 0 && (code == in_step || (uint64_t)code == logged))
@@ -54,8 +55,8 @@ int64_t fatal_signal(const struct inquiry *q, const struct step **step)
 static void describe_signal(struct buf *out, int64_t signal)
 {
 	buf_printf(out, "signal %" PRId64, signal);
-	if (signal_words(signal))
-		buf_printf(out, " (%s)", signal_words(signal));
+	if (signal_phrase(signal))
+		buf_printf(out, " (%s)", signal_phrase(signal));
 }
 
 /* Step 11.1 (false) on cn03 */
@@ -130,17 +131,17 @@ static const struct step *step_out_of_memory(const struct inquiry *q)
 	return NULL;
 }
 
-static bool logged_near_end(const struct inquiry *q, enum sign sign)
+static bool logged_near_end(const struct inquiry *q, enum log_pattern pattern)
 {
-	const struct clue *clue = last_clue(&q->logs, sign);
+	const struct clue *clue = last_clue(&q->logs, pattern);
 
 	return clue && is_near_end(q, clue->time, AFTERMATH_S);
 }
 
-/* Where no line of the job says so, a SIGKILL and one more sign make it likely. */
+/* Where no line of the job says so, a SIGKILL and one more clue make it likely. */
 static bool guess_memory(struct inquiry *q)
 {
-	struct clue *kill = last_clue(&q->nodes, SIGN_KERNEL_OOM);
+	struct clue *kill = last_clue(&q->nodes, PATTERN_KERNEL_OOM);
 	const struct step *step;
 
 	if (fatal_signal(q, &step) != KILL_SIGNAL)
@@ -163,22 +164,22 @@ bool rule_memory(struct inquiry *q)
 	const struct step *step = step_out_of_memory(q);
 
 	if (q->state == STATE_CANCELLED &&
-	    (q->numbers[JOB_CANCELLED_BY] > 0 || first_clue(&q->logs, SIGN_KILL_REQUEST)))
+	    (q->numbers[JOB_CANCELLED_BY] > 0 || first_clue(&q->logs, PATTERN_KILL_REQUEST)))
 		return false;
-	if (logged_near_end(q, SIGN_NODE_MEMORY)) {
-		cite_sign(q, SIGN_NODE_MEMORY);
+	if (logged_near_end(q, PATTERN_NODE_MEMORY)) {
+		cite_pattern(q, PATTERN_NODE_MEMORY);
 		return blame(q, "its node ran out of memory, and the kernel's OOM killer chose it");
 	}
-	if (q->state == STATE_OUT_OF_MEMORY || step || logged_near_end(q, SIGN_OVER_MEMORY))
+	if (q->state == STATE_OUT_OF_MEMORY || step || logged_near_end(q, PATTERN_OVER_MEMORY))
 		blame(q, "it ran out of memory");
-	else if (q->state == STATE_FAILED && first_clue(&q->output, SIGN_OVER_MEMORY))
+	else if (q->state == STATE_FAILED && first_clue(&q->output, PATTERN_OVER_MEMORY))
 		blame(q, "%sit ran out of memory",
 		      q->verdict->cause.len ? "" : "going by its own output, ");
 	else if (q->state != STATE_FAILED || !guess_memory(q))
 		return false;
-	cite_sign(q, SIGN_OVER_MEMORY);
-	if (first_clue(&q->logs, SIGN_OVER_MEMORY))
-		cite(q, last_clue(&q->nodes, SIGN_KERNEL_OOM));
+	cite_pattern(q, PATTERN_OVER_MEMORY);
+	if (first_clue(&q->logs, PATTERN_OVER_MEMORY))
+		cite(q, last_clue(&q->nodes, PATTERN_KERNEL_OOM));
 	q->step = step ? step : q->step;
 	note_memory_use(q);
 	return true;
@@ -193,7 +194,7 @@ bool rule_signal(struct inquiry *q)
 	if (!signal)
 		return false;
 
-	bool seen = cite(q, last_clue(&q->logs, SIGN_SIGNAL));
+	bool seen = cite(q, last_clue(&q->logs, PATTERN_SIGNAL));
 
 	if (step) {
 		blame(q, "step ");
@@ -220,8 +221,8 @@ bool rule_exit_code(struct inquiry *q)
 	if (code == JOB_UNKNOWN || !code)
 		return false;
 	blame(q, "it ended with exit code %" PRId64, code);
-	if (exit_code_words(code))
-		blame(q, ", which a shell gives for %s", exit_code_words(code));
+	if (exit_code_phrase(code))
+		blame(q, ", which a shell gives for %s", exit_code_phrase(code));
 	if (step)
 		note_step(q, "Step", step);
 	cite_last_words(q);
@@ -230,7 +231,7 @@ bool rule_exit_code(struct inquiry *q)
 
 static bool note_printed_failure(struct inquiry *q)
 {
-	if (q->job->steps.len || !cite(q, last_clue(&q->output, SIGN_TASK_EXIT)))
+	if (q->job->steps.len || !cite(q, last_clue(&q->output, PATTERN_TASK_EXIT)))
 		return false;
 	note(q, "But going by its own output, one of its steps failed.");
 	return true;
@@ -249,7 +250,7 @@ bool rule_failed_step(struct inquiry *q)
 	note_step(q, "But step", first);
 	if (count > 1)
 		note(q, "%zu more of its steps failed; see steps.tsv.", count - 1);
-	cite(q, first_clue(&q->output, SIGN_TASK_EXIT));
-	cite_sign(q, SIGN_OVER_MEMORY);
+	cite(q, first_clue(&q->output, PATTERN_TASK_EXIT));
+	cite_pattern(q, PATTERN_OVER_MEMORY);
 	return true;
 }

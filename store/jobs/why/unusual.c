@@ -132,7 +132,7 @@ static int visit_window(struct template_survey *s, uint32_t line, enum level lev
 		return 0;
 	}
 
-	int claimed = line_is_claimed(s->scan->snapshot, seen.line, err);
+	int claimed = job_line_set_has(s->scan->snapshot, seen.line, err);
 
 	if (claimed)
 		return claimed;
@@ -299,7 +299,7 @@ static int choose(struct template_survey *s, struct evidence *e, const struct jo
 			continue;
 		TRY(evidence_read(e, wording->best.line, FROM_NODE, &clue, err));
 		read++;
-		if (clue->sign == SIGN_KERNEL_OOM ||
+		if (clue->pattern == PATTERN_KERNEL_OOM ||
 		    names_other_job(clue->text, job->id.number, job->raw_id))
 			continue;
 		out->clues[out->count++] = clue;

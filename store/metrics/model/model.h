@@ -1,4 +1,11 @@
-/* A fitted model of one metric, after MuMMI. Columns are numbered as in its plan. */
+/*
+ * store/metrics/model/ explains one metric, such as runtime or power, by the counters, after MuMMI.
+ * A plan (plan.h) chooses the target and the possible inputs by their names, and numbers the
+ * columns. model_build() gathers the rows that have the target (observations.h), and holds every
+ * fifth one out. On the others, fit.h tries forms and sets of counters by cross-validation, each a
+ * least-squares fit with no negative coefficient (design.h, numeric.h). The held-out rows then give
+ * the model's error, beside that of a model without counters.
+ */
 #pragma once
 
 #include "metrics/model/observations.h"

@@ -1,3 +1,4 @@
+/* Spearman's correlation of ranks. */
 #include <math.h>
 
 #include "base/alloc.h"

@@ -1,3 +1,4 @@
+/* Predicts the target with one input cut by a fraction. */
 #include <math.h>
 
 #include "base/cancel.h"

@@ -1,4 +1,10 @@
-/* The views under model/TARGET/. */
+/*
+ * The views under model/TARGET/, which explain one metric by the counters. Looking TARGET up only
+ * makes a plan of the columns (metrics/model/plan.h), which is cheap and becomes the directory's
+ * `data`; from/A,B/ makes another with those inputs. The first file that is read fits the model
+ * through node_model(), and the others find it in the cache. summary.c, tables.c, chart.c and
+ * what_if.c then only format it.
+ */
 #pragma once
 
 #include "fs/node.h"
