@@ -12,9 +12,10 @@
  *   learned_get()           what `learn` stored
  *   jobs/                   each job that it finds or visits, and the lines that a cause cites
  *
- * A node inherits what its lookup and those of its parents read. What db/snapshot/cached.h holds keeps
- * the inputs that it was made from, and notes them for each later user. parallel_for() passes on
- * what its second thread read. A bare scan notes nothing, so take lines from a selection.
+ * A node inherits what its lookup and those of its parents read. An object in the store's cache
+ * (db/snapshot/cached.h) keeps the inputs that it was made from, and notes them for each later
+ * user. parallel_for() passes on what its second thread read. A bare scan notes nothing, so take
+ * lines from a selection.
  *
  * Reading too much is safe: it only makes rsync send a file again. Code that searches an index and
  * rejects most of what it sees avoids that with MTIME_SKIM, and notes its finds afterwards.

@@ -1,6 +1,6 @@
 /* Finds a job by any of its names. */
-#include "base/mtime_inputs.h"
 #include "base/calendar.h"
+#include "base/mtime_inputs.h"
 #include "db/catalog/source.h"
 #include "jobs/group.h"
 #include "jobs/load.h"

@@ -1,6 +1,6 @@
 /*
  * Moves a file's mtime for lines that are gone, where its view cannot tell whether it had them. The
- * store keeps a summary of each removal (db/catalog/removal_log.h), and these note the latest one
+ * store keeps a summary of each removal (db/snapshot/removal_log.h), and these note the latest one
  * that may have touched a scope as an input (base/mtime_inputs.h). NULL is the scope of all lines.
  */
 #pragma once

@@ -192,7 +192,7 @@ def test_every_view_that_changes_moves_whatever_is_cached(store, write):
              ("ingest", "syslog", syslog([100, 101])),
              ("ingest", "nodes.csv", telemetry([100, 101])),
              ("ingest", "again.txt", HEADER + record(100, code=2).replace("FAILED", "TIMEOUT")),
-             ("ingest", "more.log", f"{at(100, 239)}Z cn02 kernel: NVRM: Xid (PCI:0:3b:0): 79, x\n"),
+             ("ingest", "more.log", f"{at(100, 239)}Z cn02 kernel: NVRM: Xid (PCI:0:3b): 79, x\n"),
              ("forget", "again.txt", None)]
     store.ingest(write("slurm-100.out", f"{at(100, 1)} flap\n"))
     with store.mount() as warm:
