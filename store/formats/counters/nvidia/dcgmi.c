@@ -123,28 +123,4 @@ static const struct gpu_format format = {
 	.release = dcgmi_release,
 };
 
-static bool dcgmi_begins(struct slice line)
-{
-	return gpu_begins(&format, line);
-}
-
-static int dcgmi_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_probe(&format, head, file);
-}
-
-static void *dcgmi_open(UNUSED struct slice head, const struct file_info *file)
-{
-	return gpu_open(&format, file);
-}
-
-const struct reader dcgmi_reader = {
-	.name = "dcgmi",
-	.summary = "dcgmi dmon",
-	.kind = READS_COUNTERS,
-	.probe = dcgmi_probe,
-	.open = dcgmi_open,
-	.close = gpu_close,
-	.read = gpu_read,
-	.begins = dcgmi_begins,
-};
+DEFINE_GPU_READER(dcgmi_reader, format, "dcgmi", "dcgmi dmon");

@@ -182,28 +182,5 @@ static const struct gpu_format format = {
 	.release = ncu_release,
 };
 
-static bool ncu_begins(struct slice line)
-{
-	return gpu_begins(&format, line);
-}
-
-static int ncu_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_probe(&format, head, file);
-}
-
-static void *ncu_open(UNUSED struct slice head, const struct file_info *file)
-{
-	return gpu_open(&format, file);
-}
-
-const struct reader ncu_reader = {
-	.name = "ncu",
-	.summary = "Nsight Compute's CSV or text: details, raw or summary",
-	.kind = READS_COUNTERS,
-	.probe = ncu_probe,
-	.open = ncu_open,
-	.close = gpu_close,
-	.read = gpu_read,
-	.begins = ncu_begins,
-};
+DEFINE_GPU_READER(ncu_reader, format, "ncu",
+		  "Nsight Compute's CSV or text: details, raw or summary");

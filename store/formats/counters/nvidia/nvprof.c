@@ -232,28 +232,4 @@ static const struct gpu_format format = {
 	.release = nvprof_release,
 };
 
-static bool nvprof_begins(struct slice line)
-{
-	return gpu_begins(&format, line);
-}
-
-static int nvprof_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_probe(&format, head, file);
-}
-
-static void *nvprof_open(UNUSED struct slice head, const struct file_info *file)
-{
-	return gpu_open(&format, file);
-}
-
-const struct reader nvprof_reader = {
-	.name = "nvprof",
-	.summary = "nvprof's metrics and events, as CSV or text",
-	.kind = READS_COUNTERS,
-	.probe = nvprof_probe,
-	.open = nvprof_open,
-	.close = gpu_close,
-	.read = gpu_read,
-	.begins = nvprof_begins,
-};
+DEFINE_GPU_READER(nvprof_reader, format, "nvprof", "nvprof's metrics and events, as CSV or text");

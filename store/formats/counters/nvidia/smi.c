@@ -165,28 +165,5 @@ static const struct gpu_format format = {
 	.release = smi_release,
 };
 
-static bool smi_begins(struct slice line)
-{
-	return gpu_begins(&format, line);
-}
-
-static int smi_probe(struct slice head, const struct file_info *file)
-{
-	return gpu_probe(&format, head, file);
-}
-
-static void *smi_open(UNUSED struct slice head, const struct file_info *file)
-{
-	return gpu_open(&format, file);
-}
-
-const struct reader nvidia_smi_reader = {
-	.name = "nvidia-smi",
-	.summary = "nvidia-smi's --query-gpu CSV, and dmon",
-	.kind = READS_COUNTERS,
-	.probe = smi_probe,
-	.open = smi_open,
-	.close = gpu_close,
-	.read = gpu_read,
-	.begins = smi_begins,
-};
+DEFINE_GPU_READER(nvidia_smi_reader, format, "nvidia-smi",
+		  "nvidia-smi's --query-gpu CSV, and dmon");

@@ -35,6 +35,32 @@ void *gpu_open(const struct gpu_format *format, const struct file_info *file);
 void gpu_close(void *state);
 size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 
+/* Defines the `struct reader` of a `struct gpu_format`, which those functions do all the work of.
+ */
+#define DEFINE_GPU_READER(reader_, format_, name_, summary_) \
+	static bool reader_##_begins(struct slice line) \
+	{ \
+		return gpu_begins(&(format_), line); \
+	} \
+	static int reader_##_probe(struct slice head, const struct file_info *file) \
+	{ \
+		return gpu_probe(&(format_), head, file); \
+	} \
+	static void *reader_##_open(UNUSED struct slice head, const struct file_info *file) \
+	{ \
+		return gpu_open(&(format_), file); \
+	} \
+	const struct reader reader_ = { \
+		.name = (name_), \
+		.summary = (summary_), \
+		.kind = READS_COUNTERS, \
+		.probe = reader_##_probe, \
+		.open = reader_##_open, \
+		.close = gpu_close, \
+		.read = gpu_read, \
+		.begins = reader_##_begins, \
+	}
+
 /* A sample that is made of the current line alone, without a time. */
 struct sample gpu_line_sample(const struct gpu_tool *t);
 /* Adds a label for the next sample, unless the text is empty. The text must last until then. */

@@ -1,6 +1,7 @@
 #include "formats/logs/structured/fields.h"
 
 #include "parse/level.h"
+#include "parse/time/scan.h"
 #include "text/json_scan.h"
 
 enum {
@@ -12,15 +13,6 @@ enum {
 	MESSAGE_START = 1024,
 	QUOTED = 60,
 };
-
-static size_t count_digits(struct slice text)
-{
-	size_t n = 0;
-
-	while (n < text.len && is_digit(text.ptr[n]))
-		n++;
-	return n;
-}
 
 /* Writes 1.6811601901e+09 as 1681160190.1, or returns the text as it is. */
 static struct slice without_exponent(struct slice text, struct buf *out)
