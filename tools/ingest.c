@@ -94,9 +94,9 @@ static int parse_texts(const struct call *call, struct ingest_settings *s)
 			return command_misused(call, "--%s cannot be empty", given->flag->name);
 		if (strcmp(given->flag->name, "pattern") != 0)
 			continue;
-		if (pattern_check(given->value))
+		if (name_pattern_check(given->value))
 			return command_misused(call, "--pattern %s: %s", given->value,
-					       pattern_check(given->value));
+					       name_pattern_check(given->value));
 		vec_push(&s->patterns, given->value);
 	}
 	vec_push(&s->patterns, NULL);

@@ -5,19 +5,19 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
-static size_t ration = SIZE_MAX, taken;
+static size_t budget = SIZE_MAX, taken;
 
 void memory_budget_set(size_t bytes)
 {
 	pthread_mutex_lock(&lock);
-	ration = bytes;
+	budget = bytes;
 	pthread_mutex_unlock(&lock);
 }
 
 void memory_budget_take(size_t bytes)
 {
 	pthread_mutex_lock(&lock);
-	while (taken && taken + bytes > ration)
+	while (taken && taken + bytes > budget)
 		pthread_cond_wait(&freed, &lock);
 	taken += bytes;
 	pthread_mutex_unlock(&lock);

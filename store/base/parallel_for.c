@@ -8,7 +8,7 @@
 
 enum { FEW_STEPS = 4 }; /* not worth a thread */
 
-struct team {
+struct parallel_loop {
 	atomic_size_t next;
 	size_t end;
 	parallel_step *step;
@@ -19,7 +19,7 @@ struct team {
 	struct error helper_error;
 };
 
-static int work(struct team *t, unsigned member, struct error *err)
+static int work(struct parallel_loop *t, unsigned member, struct error *err)
 {
 	for (size_t index; (index = t->next++) < t->end;) {
 		int status = t->step(t->context, member, index, err);
@@ -34,7 +34,7 @@ static int work(struct team *t, unsigned member, struct error *err)
 
 static void help(void *context)
 {
-	struct team *t = context;
+	struct parallel_loop *t = context;
 	MTIME_RECORD;
 
 	cancel_watch(t->question.cancelled, t->question.context);
@@ -45,7 +45,7 @@ static void help(void *context)
 
 int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err)
 {
-	struct team t = { first, end, step, context, cancel_question() };
+	struct parallel_loop t = { first, end, step, context, cancel_question() };
 	struct task task = { help, &t };
 	bool helped = end - first > FEW_STEPS && task_start(&task);
 	int status = work(&t, 0, err);

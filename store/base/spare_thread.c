@@ -27,7 +27,7 @@ static int busy;
 
 static void make_idle(struct spare_thread *h)
 {
-	h->task->helper = NULL;
+	h->task->worker = NULL;
 	h->task = NULL;
 	h->running = false;
 	h->next_idle = idle;
@@ -35,7 +35,7 @@ static void make_idle(struct spare_thread *h)
 	busy--;
 }
 
-static bool wait_for_errand(struct spare_thread *h)
+static bool wait_for_task(struct spare_thread *h)
 {
 	struct timespec until;
 
@@ -55,7 +55,7 @@ static void *serve(void *context)
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&lock);
-	while (wait_for_errand(h)) {
+	while (wait_for_task(h)) {
 		h->running = true;
 		pthread_mutex_unlock(&lock);
 		h->task->run(h->task->context);
@@ -73,7 +73,7 @@ static void *serve(void *context)
 }
 
 /* A child has none of its parent's threads. */
-static void forget_helpers(void)
+static void forget_threads(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	idle = NULL;
@@ -82,11 +82,11 @@ static void forget_helpers(void)
 
 static void watch_forks(void)
 {
-	pthread_atfork(NULL, NULL, forget_helpers);
+	pthread_atfork(NULL, NULL, forget_threads);
 }
 
 /* It takes no signals, which are meant to interrupt what the other threads wait for. */
-static struct spare_thread *helper_new(const cpu_set_t *cores)
+static struct spare_thread *spare_thread_new(const cpu_set_t *cores)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct spare_thread *h = NEW(struct spare_thread);
@@ -112,12 +112,12 @@ static struct spare_thread *helper_new(const cpu_set_t *cores)
 	return h;
 }
 
-static struct spare_thread *take_helper(const cpu_set_t *cores)
+static struct spare_thread *take_thread(const cpu_set_t *cores)
 {
 	struct spare_thread *h = idle;
 
 	if (!h)
-		return helper_new(cores);
+		return spare_thread_new(cores);
 	idle = h->next_idle;
 	pthread_setaffinity_np(h->thread, sizeof(*cores), cores);
 	return h;
@@ -138,14 +138,14 @@ static bool start(struct task *task, bool here)
 		CPU_XOR(&cores, &cores, &allowed);
 	pthread_mutex_lock(&lock);
 
-	struct spare_thread *h = busy + 1 < CPU_COUNT(&allowed) ? take_helper(&cores) : NULL;
+	struct spare_thread *h = busy + 1 < CPU_COUNT(&allowed) ? take_thread(&cores) : NULL;
 
 	if (h) {
 		busy++;
 		h->allowed = allowed;
 		h->pinned_until = steady_ns() + PINNED_NS;
 		h->task = task;
-		task->helper = h;
+		task->worker = h;
 		pthread_cond_signal(&h->called);
 	}
 	pthread_mutex_unlock(&lock);
@@ -164,7 +164,7 @@ bool task_start_here(struct task *task)
 
 void task_give_way(struct task *task)
 {
-	struct spare_thread *h = task->helper;
+	struct spare_thread *h = task->worker;
 
 	if (h->pinned_until && steady_ns() > h->pinned_until) {
 		sched_setaffinity(0, sizeof(h->allowed), &h->allowed);
@@ -176,9 +176,9 @@ void task_give_way(struct task *task)
 void task_finish(struct task *task)
 {
 	pthread_mutex_lock(&lock);
-	if (task->helper && !task->helper->running)
-		make_idle(task->helper);
-	while (task->helper)
+	if (task->worker && !task->worker->running)
+		make_idle(task->worker);
+	while (task->worker)
 		pthread_cond_wait(&finished, &lock);
 	pthread_mutex_unlock(&lock);
 }

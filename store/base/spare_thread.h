@@ -7,7 +7,7 @@
 struct task {
 	void (*run)(void *context);
 	void *context;
-	struct spare_thread *helper; /* until it is done */
+	struct spare_thread *worker; /* until it is done */
 };
 
 /* Starts a thread now, so that the first task need not. */

@@ -49,7 +49,7 @@ static const struct pattern_field *take_field(const char **pattern)
 	return NULL;
 }
 
-const char *pattern_check(const char *pattern)
+const char *name_pattern_check(const char *pattern)
 {
 	int open_fields = 0;
 	bool useful = false;
@@ -116,7 +116,7 @@ static bool match_any(const char *const *patterns, struct slice path, struct nam
 	return false;
 }
 
-bool pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts)
+bool name_pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts)
 {
 	*parts = (struct name_parts){ 0 };
 	if (match_any(patterns, path, parts))

@@ -14,10 +14,10 @@ struct name_parts {
 };
 
 /* NULL, or what is wrong with the pattern. */
-const char *pattern_check(const char *pattern);
+const char *name_pattern_check(const char *pattern);
 
 /*
  * Tries the user's patterns, which end with NULL, and then the built-in ones. A pattern with
  * slashes matches that many more of the path's last names. The parts point into `path`.
  */
-bool pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts);
+bool name_pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts);

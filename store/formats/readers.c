@@ -15,7 +15,7 @@ extern const struct reader regex_reader;
 extern const struct reader journal_json_reader;
 extern const struct reader json_reader;
 extern const struct reader logfmt_reader;
-extern const struct reader entries_reader;
+extern const struct reader multiline_reader;
 extern const struct reader csv_log_reader;
 extern const struct reader bgl_reader;
 extern const struct reader dmesg_reader;
@@ -53,7 +53,7 @@ const struct reader *const readers[] = {
 	&journal_json_reader,
 	&json_reader,
 	&logfmt_reader,
-	&entries_reader,
+	&multiline_reader,
 	&csv_log_reader,
 	&bgl_reader,
 	&dmesg_reader,

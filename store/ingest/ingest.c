@@ -43,8 +43,8 @@ static bool visit_is_pattern(void *context, const char *file_name)
 {
 	const struct session *s = context;
 
-	return pattern_match(s->options->read.patterns, slice_of(file_name),
-			     &(struct name_parts){ 0 });
+	return name_pattern_match(s->options->read.patterns, slice_of(file_name),
+				  &(struct name_parts){ 0 });
 }
 
 struct input_visitor session_visitor(struct session *s)

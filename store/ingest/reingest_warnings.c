@@ -13,7 +13,7 @@ void advise_on_options(struct session *s, const struct input *in, const struct s
 	AUTO_FREE char *path = input_pattern_path(in);
 	struct name_parts name;
 
-	pattern_match(s->options->read.patterns, slice_of(path), &name);
+	name_pattern_match(s->options->read.patterns, slice_of(path), &name);
 
 	uint64_t now = options_digest(s->options, &name);
 

@@ -8,7 +8,7 @@ struct cell_place {
 	char delimiter;
 };
 
-void row_release(struct csv_row *row)
+void csv_row_release(struct csv_row *row)
 {
 	vec_release(&row->cells);
 	buf_release(&row->unquoted);
@@ -156,8 +156,8 @@ static void split_unquoted(struct csv_row *row, struct slice line, char delimite
 	row->cells.len = (size_t)(cell - row->cells.at);
 }
 
-enum row_status row_split(struct csv_row *row, const struct slice *lines, size_t count,
-			  char delimiter)
+enum row_status csv_row_split(struct csv_row *row, const struct slice *lines, size_t count,
+			      char delimiter)
 {
 	struct cell_place p = { lines, count, 0, without_bom(lines[0]), delimiter };
 
@@ -192,7 +192,7 @@ enum row_status row_split(struct csv_row *row, const struct slice *lines, size_t
 	return ROW_OK;
 }
 
-size_t row_extent(const struct csv_row *row)
+size_t csv_row_extent(const struct csv_row *row)
 {
 	size_t n = row->cells.len;
 
@@ -201,7 +201,7 @@ size_t row_extent(const struct csv_row *row)
 	return n;
 }
 
-size_t row_find(const struct csv_row *row, const char *text)
+size_t csv_row_find(const struct csv_row *row, const char *text)
 {
 	for (size_t i = 0; i < row->cells.len; i++)
 		if (slice_eq(row->cells.at[i], slice_of(text)))

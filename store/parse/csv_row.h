@@ -26,21 +26,21 @@ struct csv_row {
 	struct buf unquoted;
 };
 
-void row_release(struct csv_row *row);
-#define AUTO_ROW AUTO(row_release) struct csv_row
+void csv_row_release(struct csv_row *row);
+#define AUTO_CSV_ROW AUTO(csv_row_release) struct csv_row
 
 /* Splits the row that starts at lines[0]. A byte order mark and a final CR are dropped. */
-enum row_status row_split(struct csv_row *row, const struct slice *lines, size_t count,
-			  char delimiter);
+enum row_status csv_row_split(struct csv_row *row, const struct slice *lines, size_t count,
+			      char delimiter);
 
 /* The number of cells up to the last one that is not empty; 0 for a blank row. */
-size_t row_extent(const struct csv_row *row);
+size_t csv_row_extent(const struct csv_row *row);
 
 /* The index of the cell with that text, or SIZE_MAX. */
-size_t row_find(const struct csv_row *row, const char *text);
+size_t csv_row_find(const struct csv_row *row, const char *text);
 
 /* Empty if the row has no such cell. */
-static inline struct slice row_cell(const struct csv_row *row, size_t index)
+static inline struct slice csv_row_cell(const struct csv_row *row, size_t index)
 {
 	return index < row->cells.len ? row->cells.at[index] : S("");
 }

@@ -98,17 +98,17 @@ struct row_walk {
 
 static void walk_release(struct row_walk *w)
 {
-	row_release(&w->row);
+	csv_row_release(&w->row);
 }
 
 static bool walk_next(struct row_walk *w)
 {
 	while (w->next < w->lines->len) {
 		w->start = w->next;
-		w->status = row_split(&w->row, w->lines->at + w->start, w->lines->len - w->start,
-				      w->delimiter);
+		w->status = csv_row_split(&w->row, w->lines->at + w->start,
+					  w->lines->len - w->start, w->delimiter);
 		w->next += w->row.lines;
-		if (w->status != ROW_OK || row_extent(&w->row))
+		if (w->status != ROW_OK || csv_row_extent(&w->row))
 			return true;
 	}
 	return false;
@@ -144,7 +144,7 @@ static void measure(struct table_layout *t, const line_list *lines, size_t cells
 			equal++;
 		else if (count == extent)
 			bare++;
-		else if (count == cells + 1 && row_extent(&w.row) <= cells)
+		else if (count == cells + 1 && csv_row_extent(&w.row) <= cells)
 			trailing++;
 		else {
 			t->misfits++;
@@ -159,12 +159,12 @@ static void measure(struct table_layout *t, const line_list *lines, size_t cells
 
 static bool starts_as_header(struct slice line, char delimiter)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 
 	line = slice_head(line, WIDE_SAMPLE_BYTES);
 	line.len = (size_t)((const char *)(memrchr(line.ptr, delimiter, line.len) ?: line.ptr) -
 			    line.ptr);
-	return row_split(&row, &line, 1, delimiter) == ROW_OK && row_header_names(&row) > 1;
+	return csv_row_split(&row, &line, 1, delimiter) == ROW_OK && row_header_names(&row) > 1;
 }
 
 /*
@@ -194,7 +194,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 			return;
 		}
 		if (t.names >= min_names && t.names + weak > best->names && t.names > widest_data) {
-			measure(&t, lines, w.row.cells.len, row_extent(&w.row));
+			measure(&t, lines, w.row.cells.len, csv_row_extent(&w.row));
 			if (t.fitting) {
 				*best = t;
 				weak = at_comment(&w) || t.names == 1;
@@ -204,7 +204,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 			continue;
 		if (has_number(&w.row)) {
 			/* Below a row of numbers, a header must be wider to be believed. */
-			widest_data = MAX(widest_data, row_extent(&w.row));
+			widest_data = MAX(widest_data, csv_row_extent(&w.row));
 			weak = false;
 		}
 		titles++;
@@ -224,7 +224,7 @@ static size_t count_values(const struct csv_row *row)
 /* The first header with a rule under it and numbers under that. */
 static bool find_markdown(const line_list *lines, struct table_layout *out)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	size_t titles = 0;
 
 	for (size_t at = 0; at + 2 < lines->len; at++) {
@@ -232,13 +232,13 @@ static bool find_markdown(const line_list *lines, struct table_layout *out)
 
 		titles += slice_trim(lines->at[at]).len > 0;
 		if (!slice_has(lines->at[at], '|') || !line_is_rule(lines->at[at + 1]) ||
-		    row_split(&row, lines->at + at, 1, TABLE_MARKDOWN) != ROW_OK)
+		    csv_row_split(&row, lines->at + at, 1, TABLE_MARKDOWN) != ROW_OK)
 			continue;
-		t.names = row_extent(&row);
+		t.names = csv_row_extent(&row);
 		measure(&t, lines, row.cells.len, t.names);
 		if (t.names && t.fitting) {
 			t.cells = row.cells.len;
-			row_split(&row, lines->at + t.data, 1, TABLE_MARKDOWN);
+			csv_row_split(&row, lines->at + t.data, 1, TABLE_MARKDOWN);
 			t.values = count_values(&row);
 			*out = t;
 			return true;
@@ -255,7 +255,7 @@ static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
 	for (size_t titles = 0; titles < HEADER_SEARCH_ROWS && walk_next(&w);) {
 		size_t count = w.row.cells.len;
 		size_t values = count_values(&w.row);
-		bool fits = cells ? count == cells || row_extent(&w.row) == cells
+		bool fits = cells ? count == cells || csv_row_extent(&w.row) == cells
 				  : count > 1 && values * 2 >= count;
 
 		if (at_comment(&w))
@@ -275,7 +275,7 @@ static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
 	}
 }
 
-bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *out)
+bool table_sniff_bare(const line_list *lines, size_t cells, struct table_layout *out)
 {
 	*out = (struct table_layout){ 0 };
 	for (const char *delimiter = "\t;,"; *delimiter; delimiter++)
@@ -283,7 +283,7 @@ bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *
 	return out->fitting;
 }
 
-char table_decimal_mark(const struct table_layout *t, const line_list *lines)
+char table_sniff_decimal_mark(const struct table_layout *t, const line_list *lines)
 {
 	AUTO(walk_release)
 	struct row_walk w = { .lines = lines, .delimiter = t->delimiter, .next = t->data };
@@ -303,7 +303,7 @@ char table_decimal_mark(const struct table_layout *t, const line_list *lines)
 	return points > commas ? '.' : ',';
 }
 
-bool table_find(const line_list *lines, size_t min_names, struct table_layout *out)
+bool table_sniff(const line_list *lines, size_t min_names, struct table_layout *out)
 {
 	struct slice hint = lines->len ? without_bom(lines->at[0]) : S("");
 	struct slice delimiters = S("\t;,");

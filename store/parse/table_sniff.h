@@ -23,16 +23,16 @@ struct table_layout {
 };
 
 /* Whether there is a header of at least `min_names` names, with a row of numbers below it. */
-bool table_find(const line_list *lines, size_t min_names, struct table_layout *out);
+bool table_sniff(const line_list *lines, size_t min_names, struct table_layout *out);
 
 /*
  * Whether there are rows of numbers with so many cells or, for 0, with any number above one. Both
  * `header` and `data` are then the first of them.
  */
-bool table_find_bare(const line_list *lines, size_t cells, struct table_layout *out);
+bool table_sniff_bare(const line_list *lines, size_t cells, struct table_layout *out);
 
 /* The mark that most numbers below the header show: '.', ',' or 0. */
-char table_decimal_mark(const struct table_layout *t, const line_list *lines);
+char table_sniff_decimal_mark(const struct table_layout *t, const line_list *lines);
 
 /* The number of names in a row that could be a header, else 0. */
 size_t row_header_names(const struct csv_row *row);

@@ -107,7 +107,7 @@ static void read_file(const struct fuzz_file *file, struct slice text, struct ba
 			     { &r.feed, .count = batch->count, .number = 1, .file_line = 1 } };
 	struct feed *feed = &r.feed;
 
-	pattern_match(NULL, slice_of(file->name), &feed->info.name);
+	name_pattern_match(NULL, slice_of(file->name), &feed->info.name);
 	attribute_file(&feed->info);
 	feed->plan = reader_plan(text, &feed->info);
 	feed->parser_state = open_state(feed->plan.parser, text, &feed->info);

@@ -9,7 +9,7 @@ static uint32_t add_shape(struct interner *shapes, struct slice message)
 	AUTO_FREE char *copy = fuzz_copy(message, TEXT_SLACK);
 	AUTO_BUF shape = { 0 };
 
-	shape_of((struct slice){ copy, message.len }, &shape);
+	mask_variables((struct slice){ copy, message.len }, &shape);
 	require(shape.len <= SHAPE_MAX);
 	for (size_t i = 0; i < shape.len; i++)
 		require((unsigned char)shape.at[i] >= ' ');

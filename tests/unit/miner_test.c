@@ -56,7 +56,7 @@ static void shape_padded(struct slice message, char filler, struct buf *out)
 	if (message.len)
 		memcpy(copy, message.ptr, message.len);
 	out->len = 0;
-	shape_of((struct slice){ copy, message.len }, out);
+	mask_variables((struct slice){ copy, message.len }, out);
 }
 
 /* Mines one batch, and returns the template of each line until the next call. */

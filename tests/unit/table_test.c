@@ -147,11 +147,11 @@ static const struct {
 START_TEST(splits_rows)
 {
 	AUTO_FREE line_list lines = { 0 };
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	AUTO_BUF joined = { 0 };
 
 	lines_split(&lines, slice_of(rows[_i].text));
-	ck_assert_int_eq(row_split(&row, lines.at, lines.len, ','), rows[_i].status);
+	ck_assert_int_eq(csv_row_split(&row, lines.at, lines.len, ','), rows[_i].status);
 	vec_each(cell, &row.cells)
 		buf_printf(&joined, "%.*s|", FMT(*cell));
 	assert_text(buf_slice(&joined), slice_of(rows[_i].cells));
@@ -180,7 +180,7 @@ START_TEST(finds_the_header)
 	struct table_layout layout;
 
 	lines_split(&lines, slice_of(layouts[_i].text));
-	ck_assert_int_eq(table_find(&lines, 2, &layout), layouts[_i].delimiter != 0);
+	ck_assert_int_eq(table_sniff(&lines, 2, &layout), layouts[_i].delimiter != 0);
 	ck_assert_int_eq(layout.delimiter, layouts[_i].delimiter);
 	ck_assert_uint_eq(layout.header, layouts[_i].header);
 	ck_assert_uint_eq(layout.data, layouts[_i].data);

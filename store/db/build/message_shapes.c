@@ -48,7 +48,7 @@ void shape_of_message(struct slice message, struct buf *shape)
 	AUTO_BUF scratch = { 0 };
 
 	shape->len = 0;
-	shape_of(telling_part(message, &scratch), shape);
+	mask_variables(telling_part(message, &scratch), shape);
 }
 
 static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *shape)

@@ -15,16 +15,16 @@ struct embedded {
 
 static void *embedded_open(UNUSED struct slice head, const struct file_info *file)
 {
-	static const struct reader *const insets[] = { &prometheus_inset, &sadf_inset,
-						       &table_inset };
+	static const struct reader *const in_output[] = { &prometheus_in_output, &sadf_in_output,
+							  &table_in_output };
 	struct embedded *e = NEW(struct embedded);
 
 	e->file = file;
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins)
 			vec_push(&e->tools, (struct tool){ *reader });
-	for (size_t i = 0; i < COUNT_OF(insets); i++)
-		vec_push(&e->tools, (struct tool){ insets[i] });
+	for (size_t i = 0; i < COUNT_OF(in_output); i++)
+		vec_push(&e->tools, (struct tool){ in_output[i] });
 	return e;
 }
 

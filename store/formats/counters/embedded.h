@@ -9,4 +9,4 @@
 extern const struct reader embedded_reader;
 
 /* Formats that are mostly files of their own, as they are read among other lines. */
-extern const struct reader prometheus_inset, sadf_inset, table_inset;
+extern const struct reader prometheus_in_output, sadf_in_output, table_in_output;

@@ -85,7 +85,7 @@ static char split(struct csv_row *row, struct slice line)
 	/* A row without its last bar may have lost digits. */
 	bool whole = delimiter == ',' || slice_chop(&line, S("|"));
 
-	if (row_split(row, &line, 1, delimiter) != ROW_OK)
+	if (csv_row_split(row, &line, 1, delimiter) != ROW_OK)
 		row->cells.len = 0;
 	else if (!whole && row->cells.len)
 		row->cells.len--;
@@ -95,7 +95,7 @@ static char split(struct csv_row *row, struct slice line)
 /* The number of cells before the headings, or 0 if there are none, as in a STAT table. */
 static size_t header_lead(const struct csv_row *row)
 {
-	size_t extent = row_extent(row);
+	size_t extent = csv_row_extent(row);
 	size_t lead = extent > 1 && slice_eq(row->cells.at[1], S("Counter")) ? 2 : 1;
 	struct heading heading;
 
@@ -120,7 +120,7 @@ static bool is_rule(struct slice line)
 
 static int likwid_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	char delimiter = 0;
 	size_t own = 0;
 	size_t stray = 0;
@@ -160,7 +160,7 @@ static void likwid_close(void *state)
 	struct likwid *l = state;
 
 	counters_free(l->writer);
-	row_release(&l->row);
+	csv_row_release(&l->row);
 	buf_release(&l->title.region);
 	buf_release(&l->title.group);
 	buf_release(&l->next.region);
@@ -280,7 +280,7 @@ static void begin_table(struct likwid *l, struct slice line, uint64_t number)
 	l->latest = kind;
 	l->has_rows = l->interrupted = false;
 	l->header.len = l->headings.len = 0;
-	for (size_t i = l->lead; i < row_extent(&l->row); i++)
+	for (size_t i = l->lead; i < csv_row_extent(&l->row); i++)
 		buf_printf(&l->header, "%.*s\n", FMT(l->row.cells.at[i]));
 	for (struct slice rest = buf_slice(&l->header), cell; slice_next(&rest, '\n', &cell);) {
 		vec_push(&l->headings, (struct heading){ 0 });
@@ -336,7 +336,7 @@ static size_t count_values(const struct likwid *l)
 	size_t count = 0;
 	struct number number;
 
-	for (size_t i = 1; i < row_extent(&l->row); i++)
+	for (size_t i = 1; i < csv_row_extent(&l->row); i++)
 		count += plain_number(l->row.cells.at[i], &number) ||
 			 number_is_missing(l->row.cells.at[i]);
 	return count;
@@ -361,10 +361,10 @@ static void read_row(struct likwid *l, const struct window *window, size_t at, s
 		return;
 	}
 	l->has_rows = true;
-	if (l->row.cells.len < expected || row_extent(&l->row) > expected) {
+	if (l->row.cells.len < expected || csv_row_extent(&l->row) > expected) {
 		sink_line(sink, at);
 		sink_warn(sink, "expected %zu cells, found %zu; the row's values are not counted",
-			  expected, row_extent(&l->row));
+			  expected, csv_row_extent(&l->row));
 		return;
 	}
 	for (size_t i = 0; i < l->headings.len; i++) {

@@ -63,7 +63,7 @@ static bool split(struct csv_row *row, struct slice line, char delimiter)
 		if (slice_skip(&line, S("|")) && !slice_chop(&line, S("|")))
 			return false;
 	}
-	return row_split(row, &line, 1, delimiter) == ROW_OK && row->cells.len;
+	return csv_row_split(row, &line, 1, delimiter) == ROW_OK && row->cells.len;
 }
 
 /* The delimiter of a header, or 0 for any other line. */
@@ -80,7 +80,7 @@ static char split_header(struct csv_row *row, struct slice line)
 
 static int mummi_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	struct slice line;
 
 	for (int i = 0; i < TITLE_LINES && slice_next(&head, '\n', &line); i++)
@@ -108,9 +108,9 @@ static void mummi_close(void *state)
 	buf_release(&m->system);
 	buf_release(&m->processors);
 	buf_release(&m->header_line);
-	row_release(&m->header);
-	row_release(&m->row);
-	row_release(&m->given);
+	csv_row_release(&m->header);
+	csv_row_release(&m->row);
+	csv_row_release(&m->given);
 	intern_release(&m->ids);
 	vec_release(&m->runs);
 	free(m);

@@ -34,9 +34,9 @@ struct prometheus {
 	struct key_table types;   /* by the name of a family */
 	struct key_table samples; /* of this scrape, by labels and time: their numbers */
 	struct key_table seen;    /* in this scrape: types and series */
-	struct monotonic_check rises;
+	struct monotonic_check monotonic;
 	struct buf key;
-	bool inset;        /* among a program's lines, of which "step 5" looks like a series */
+	bool in_output;    /* among a program's lines, of which "step 5" looks like a series */
 	struct buf family; /* then only those of the latest TYPE are read */
 };
 
@@ -109,7 +109,7 @@ static void prometheus_close(void *state)
 	keys_release(&p->types);
 	keys_release(&p->samples);
 	keys_release(&p->seen);
-	monotonic_release(&p->rises);
+	monotonic_release(&p->monotonic);
 	buf_release(&p->key);
 	buf_release(&p->family);
 	free(p);
@@ -241,8 +241,8 @@ static uint64_t number_sample(struct prometheus *p, const struct sample *sample)
 
 static void check_rise(struct prometheus *p, const struct sample *sample, uint32_t id)
 {
-	monotonic_sample(&p->rises, sample->host, p->labels.at, p->labels.len);
-	monotonic_check(&p->rises, p->sink, id, p->line.name, p->line.number);
+	monotonic_sample(&p->monotonic, sample->host, p->labels.at, p->labels.len);
+	monotonic_check(&p->monotonic, p->sink, id, p->line.name, p->line.number);
 }
 
 static void write_series(struct prometheus *p, size_t at, uint64_t line_number)
@@ -282,7 +282,7 @@ static void read_line(struct prometheus *p, const struct window *window, size_t 
 		read_comment(p, line);
 		return;
 	}
-	if (p->inset && !is_of_family(line, buf_slice(&p->family)))
+	if (p->in_output && !is_of_family(line, buf_slice(&p->family)))
 		return;
 
 	const char *fault = series_line_read(&p->line, line);
@@ -317,22 +317,22 @@ const struct reader prometheus_reader = {
 	.read = prometheus_read,
 };
 
-static bool inset_begins(struct slice line)
+static bool in_output_begins(struct slice line)
 {
 	return slice_starts(line, S("# TYPE "));
 }
 
-static void *inset_open(struct slice head, const struct file_info *file)
+static void *in_output_open(struct slice head, const struct file_info *file)
 {
 	struct prometheus *p = prometheus_open(head, file);
 
-	p->inset = true;
+	p->in_output = true;
 	return p;
 }
 
-const struct reader prometheus_inset = {
-	.open = inset_open,
+const struct reader prometheus_in_output = {
+	.open = in_output_open,
 	.close = prometheus_close,
 	.read = prometheus_read,
-	.begins = inset_begins,
+	.begins = in_output_begins,
 };

@@ -30,7 +30,7 @@ struct sadf {
 	VEC(struct label_cell) labels;
 	bool per_cpu;   /* the last column is CPU*: all CPUs, then each one that was online */
 	bool inventory; /* the rows list USB devices, and measure nothing */
-	bool inset;     /* among a program's lines */
+	bool in_output; /* among a program's lines */
 	bool warned_of_header;
 	struct sadf_field each_cpu;
 	uint32_t position_label;
@@ -51,14 +51,14 @@ static bool is_event(const struct csv_row *row)
 
 static int sadf_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	struct slice line;
 
 	for (int n = 0; n < PROBED_LINES && slice_next(&head, '\n', &line); n++) {
 		if (is_header(line))
 			return SURE;
-		row_split(&row, &line, 1, ';');
-		if (row_extent(&row) && !is_event(&row))
+		csv_row_split(&row, &line, 1, ';');
+		if (csv_row_extent(&row) && !is_event(&row))
 			break;
 	}
 	return 0;
@@ -87,7 +87,7 @@ static void sadf_close(void *state)
 	struct sadf *s = state;
 
 	counters_free(s->writer);
-	row_release(&s->row);
+	csv_row_release(&s->row);
 	vec_release(&s->fields);
 	vec_release(&s->labels);
 	free(s);
@@ -187,14 +187,14 @@ static bool is_foreign(const struct csv_row *row)
 
 static void read_line(struct sadf *s, const struct window *window, size_t at)
 {
-	enum row_status status = row_split(&s->row, window->lines + at, 1, ';');
+	enum row_status status = csv_row_split(&s->row, window->lines + at, 1, ';');
 	size_t count = s->row.cells.len;
 	size_t expected = FIRST_CELL + s->fields.len;
 
 	if (status == ROW_OK && is_header(window->lines[at])) {
 		read_header(s);
-	} else if (s->inventory || is_event(&s->row) || (count && !row_extent(&s->row)) ||
-		   (s->inset && is_foreign(&s->row))) {
+	} else if (s->inventory || is_event(&s->row) || (count && !csv_row_extent(&s->row)) ||
+		   (s->in_output && is_foreign(&s->row))) {
 		return;
 	} else if (!s->fields.len) {
 		if (!s->warned_of_header)
@@ -233,16 +233,16 @@ const struct reader sadf_reader = {
 	.read = sadf_read,
 };
 
-static void *inset_open(struct slice head, const struct file_info *file)
+static void *in_output_open(struct slice head, const struct file_info *file)
 {
 	struct sadf *s = sadf_open(head, file);
 
-	s->inset = true;
+	s->in_output = true;
 	return s;
 }
 
-const struct reader sadf_inset = {
-	.open = inset_open,
+const struct reader sadf_in_output = {
+	.open = in_output_open,
 	.close = sadf_close,
 	.read = sadf_read,
 	.begins = is_header,

@@ -42,18 +42,18 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 {
 	const struct line_layout *layout = state;
 	struct time_sighting seen;
-	bool timed = layout_find_time(layout, line, &seen);
+	bool timed = line_layout_find_time(layout, line, &seen);
 
-	info->host = layout_find_label(layout, line, timed);
+	info->host = line_layout_find_label(layout, line, timed);
 	if (!timed) {
 		info->level = level_from_markers(line);
 		return false;
 	}
 	info->stamp = seen.stamp;
 	info->fraction = seen.fraction;
-	info->level = layout_find_level(layout, &seen);
+	info->level = line_layout_find_level(layout, &seen);
 	if (!info->host.len)
-		info->host = layout_find_host(layout, &seen);
+		info->host = line_layout_find_host(layout, &seen);
 	log_end_head(info, line, seen.rest);
 	date_orders_warn(&layout->orders, &seen.doubt, sink);
 	return true;
@@ -96,7 +96,7 @@ static void *general_open(struct slice head, const struct file_info *file)
 {
 	struct line_layout *layout = NEW(struct line_layout);
 
-	layout_learn(layout, head, file);
+	line_layout_learn(layout, head, file);
 	return layout;
 }
 

@@ -239,7 +239,7 @@ static struct slice label_of(struct slice line)
 	return word;
 }
 
-struct slice layout_find_label(const struct line_layout *layout, struct slice line, bool timed)
+struct slice line_layout_find_label(const struct line_layout *layout, struct slice line, bool timed)
 {
 	if (!layout->labelled || !line.len || !is_letter(*line.ptr))
 		return S("");
@@ -249,14 +249,16 @@ struct slice layout_find_label(const struct line_layout *layout, struct slice li
 	return timed || is_node_name(label) ? label : S("");
 }
 
-struct slice layout_find_host(const struct line_layout *layout, const struct time_sighting *seen)
+struct slice line_layout_find_host(const struct line_layout *layout,
+				   const struct time_sighting *seen)
 {
 	struct slice cell = cell_after(seen, layout->host_field);
 
 	return slice_eq(cell, S("-")) || slice_has(cell, ' ') ? S("") : cell;
 }
 
-enum level layout_find_level(const struct line_layout *layout, const struct time_sighting *seen)
+enum level line_layout_find_level(const struct line_layout *layout,
+				  const struct time_sighting *seen)
 {
 	struct slice rest = seen->rest;
 	struct slice field = { 0 };
@@ -271,8 +273,8 @@ enum level layout_find_level(const struct line_layout *layout, const struct time
 	return level ? level : level_from_markers(seen->rest);
 }
 
-bool layout_find_time(const struct line_layout *layout, struct slice line,
-		      struct time_sighting *seen)
+bool line_layout_find_time(const struct line_layout *layout, struct slice line,
+			   struct time_sighting *seen)
 {
 	*seen = (struct time_sighting){ .doubt = date_orders_doubt(&layout->orders) };
 	if (layout->epochs)
@@ -284,7 +286,7 @@ bool layout_find_time(const struct line_layout *layout, struct slice line,
 	/* A time in another spelling is a message's data, unless it is alone, a label or has a
 	 * level. */
 	return !layout->shape || seen->shape == layout->shape || seen->rest.len <= 1 ||
-	       slice_starts(seen->rest, S(": ")) || layout_find_level(layout, seen);
+	       slice_starts(seen->rest, S(": ")) || line_layout_find_level(layout, seen);
 }
 
 /* Counts of the lines of a head. */
@@ -341,7 +343,7 @@ static bool count_fields(const void *state, struct slice line, UNUSED struct lin
 	struct layout_census *census = ((const struct layout_visit *)state)->census;
 	struct time_sighting seen;
 
-	if (!layout_find_time(census->layout, line, &seen))
+	if (!line_layout_find_time(census->layout, line, &seen))
 		return false;
 	census->timed++;
 	date_orders_note(&census->orders, &seen.doubt, census->file);
@@ -375,7 +377,7 @@ static size_t commonest(const size_t *counts, size_t n)
 	return best;
 }
 
-void layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file)
+void line_layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file)
 {
 	struct layout_census census = { layout, file };
 

@@ -25,12 +25,15 @@ struct time_sighting {
 	unsigned shape;
 };
 
-void layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file);
+void line_layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file);
 
 /* Finds a time where this file has them. */
-bool layout_find_time(const struct line_layout *layout, struct slice line,
-		      struct time_sighting *seen);
+bool line_layout_find_time(const struct line_layout *layout, struct slice line,
+			   struct time_sighting *seen);
 /* The host that a line starts with. On a line without a time it must look like a node. */
-struct slice layout_find_label(const struct line_layout *layout, struct slice line, bool timed);
-struct slice layout_find_host(const struct line_layout *layout, const struct time_sighting *seen);
-enum level layout_find_level(const struct line_layout *layout, const struct time_sighting *seen);
+struct slice line_layout_find_label(const struct line_layout *layout, struct slice line,
+				    bool timed);
+struct slice line_layout_find_host(const struct line_layout *layout,
+				   const struct time_sighting *seen);
+enum level line_layout_find_level(const struct line_layout *layout,
+				  const struct time_sighting *seen);

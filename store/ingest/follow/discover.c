@@ -52,7 +52,7 @@ void discover_name(struct follower *f, struct listing *l, const struct folder *f
 	if (t && (!exists || track_by_inode(f, &st) != t))
 		track_lose(f, t);
 	if (exists && (folder->is_whole || S_ISREG(st.st_mode)))
-		scan_below(l, add_origin(l, &folder->origin), within, &f->visitor);
+		list_files_below(l, add_origin(l, &folder->origin), within, &f->visitor);
 	else if (exists && intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
 		f->scan_due_ms = 0;
 }
@@ -86,13 +86,12 @@ static bool is_wanted(struct follower *f, const struct listing *l, const struct 
 
 static struct track *open_track(struct follower *f, const char *path)
 {
-	int fd = input_open(path, TRACK_OPEN_FLAGS);
+	int fd = safe_open(path, TRACK_OPEN_FLAGS);
 	struct stat st;
 
 	if (fd < 0) {
 		if (errno != ENOENT)
-			report_skipped(&f->visitor, true, "%s: %s", path,
-				       input_open_failure(errno));
+			report_skipped(&f->visitor, true, "%s: %s", path, safe_open_failure(errno));
 		return NULL;
 	}
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && !track_by_inode(f, &st))
@@ -272,7 +271,7 @@ static void list_arguments(struct follower *f, struct listing *l)
 			report_skipped(&f->visitor, true, "%s: %s, not a regular file", *path,
 				       special_file_kind(st.st_mode));
 	}
-	scan_paths(l, directories.at, directories.len, &f->visitor);
+	list_files(l, directories.at, directories.len, &f->visitor);
 	vec_each(folder, &named.folders) {
 		list_named(f, l, folder);
 		origin_release(&folder->origin);

@@ -46,10 +46,10 @@ int pipe_add(struct follower *f, const char *path)
 	struct pipe p = { path };
 	struct stat st;
 
-	p.fd = strcmp(path, "-") ? input_open(path, TRACK_OPEN_FLAGS)
+	p.fd = strcmp(path, "-") ? safe_open(path, TRACK_OPEN_FLAGS)
 				 : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (p.fd < 0 || fstat(p.fd, &st)) {
-		report_skipped(&f->visitor, true, "%s: %s", path, input_open_failure(errno));
+		report_skipped(&f->visitor, true, "%s: %s", path, safe_open_failure(errno));
 		return 0;
 	}
 	p.is_named = S_ISFIFO(st.st_mode) && !names_descriptor(slice_of(path));
@@ -70,7 +70,7 @@ void pipe_end(struct follower *f, struct pipe *p)
 /* A named pipe waits for its next writer. It never lacks a reader meanwhile. */
 static void writer_has_left(struct follower *f, struct pipe *p)
 {
-	int again = p->is_named ? input_open(p->path, TRACK_OPEN_FLAGS) : -1;
+	int again = p->is_named ? safe_open(p->path, TRACK_OPEN_FLAGS) : -1;
 
 	if (again < 0) {
 		pipe_end(f, p);

@@ -237,12 +237,12 @@ bool track_reopen(struct follower *f, struct track *t)
 		return t->fd >= 0;
 	make_room(f);
 
-	int fd = input_open(t->path, TRACK_OPEN_FLAGS);
+	int fd = safe_open(t->path, TRACK_OPEN_FLAGS);
 
 	if (fd < 0) {
 		if (errno != ENOENT)
 			report_skipped(&f->visitor, true, "%s: %s", t->path,
-				       input_open_failure(errno));
+				       safe_open_failure(errno));
 		return false;
 	}
 	if (fstat(fd, &st) || st.st_dev != t->device || st.st_ino != t->inode) {

@@ -157,7 +157,8 @@ static struct feed *feed_new(struct session *s, const struct input *in, struct b
 	feed->info = (struct file_info){ source->id, feed->source_name, feed->file_name,
 					 &s->options->read, floor_div(in->mtime, MICROS) };
 	feed->pattern_path = input_pattern_path(in);
-	pattern_match(s->options->read.patterns, slice_of(feed->pattern_path), &feed->info.name);
+	name_pattern_match(s->options->read.patterns, slice_of(feed->pattern_path),
+			   &feed->info.name);
 	attribute_file(&feed->info);
 	feed->options = options_digest(s->options, &feed->info.name);
 	feed_bind(s, feed, resume, first_line_hash(buf_slice(head)));

@@ -67,7 +67,7 @@ static void add_file(struct file_lister *s, uint32_t origin, const char *path,
 static void add_found_file(struct file_lister *s, uint32_t origin, const char *shown,
 			   const struct stat *st, bool is_link)
 {
-	if (s->listing->origins.at[origin].is_argument || !is_temporary(shown, st))
+	if (s->listing->origins.at[origin].is_argument || !is_temp_name(shown, st))
 		add_file(s, origin, buf_string(&s->path), st, is_link);
 	else if (!s->visitor->enters)
 		report_skipped(s->visitor, false,
@@ -288,8 +288,8 @@ static void add_argument(struct file_lister *s, const char *path)
 			       special_file_kind(st.st_mode));
 }
 
-/* Comes after all arguments, which may name the companion themselves. */
-static void add_companion(struct file_lister *s, const char *argument)
+/* Comes after all arguments, which may name the list of pages themselves. */
+static void add_webhelp_pages(struct file_lister *s, const char *argument)
 {
 	AUTO_FREE char *path = webhelp_pages_of(argument);
 	size_t count = s->listing->entries.len;
@@ -307,8 +307,8 @@ static void scan_release(struct file_lister *s)
 	buf_release(&s->path);
 }
 
-void scan_below(struct listing *l, uint32_t origin, const char *path,
-		const struct input_visitor *visitor)
+void list_files_below(struct listing *l, uint32_t origin, const char *path,
+		      const struct input_visitor *visitor)
 {
 	AUTO(scan_release) struct file_lister s = { l, visitor, real_directory(visitor->store) };
 	uint32_t linked = (uint32_t)l->origins.len;
@@ -324,7 +324,7 @@ void scan_below(struct listing *l, uint32_t origin, const char *path,
 	}
 }
 
-void scan_paths(struct listing *l, char *const *paths, size_t count,
+void list_files(struct listing *l, char *const *paths, size_t count,
 		const struct input_visitor *visitor)
 {
 	struct file_lister s = { l, visitor,
@@ -333,7 +333,7 @@ void scan_paths(struct listing *l, char *const *paths, size_t count,
 	for (size_t i = 0; i < count; i++)
 		add_argument(&s, paths[i]);
 	for (size_t i = 0; i < count && !visitor->name; i++)
-		add_companion(&s, paths[i]);
+		add_webhelp_pages(&s, paths[i]);
 	drop_repeated_links(&s);
 	scan_release(&s);
 }

@@ -117,7 +117,7 @@ static bool user_may_read(const struct trail *t)
 	       (st.st_uid == t->user || (st.st_mode & S_IROTH && !t->is_shut_in));
 }
 
-int input_open(const char *path, int flags)
+int safe_open(const char *path, int flags)
 {
 	if (!*path || !reads_everything())
 		return open(path, flags);
@@ -140,7 +140,7 @@ int input_open(const char *path, int flags)
 	return fd;
 }
 
-const char *input_open_failure(int cause)
+const char *safe_open_failure(int cause)
 {
 	return cause == LINK_REFUSED
 		       ? "not read, as a user's symbolic link leads to a file that is "

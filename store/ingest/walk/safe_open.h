@@ -5,6 +5,6 @@
  * As open() for reading. A process that may read every file follows another user's link only to a
  * file which that user owns or everyone can read.
  */
-int input_open(const char *path, int flags);
+int safe_open(const char *path, int flags);
 /* The message for its errno. */
-const char *input_open_failure(int cause);
+const char *safe_open_failure(int cause);

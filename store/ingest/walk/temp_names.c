@@ -61,7 +61,7 @@ static bool is_stand_in(struct slice path)
 	return false;
 }
 
-bool is_temporary(const char *path, const struct stat *st)
+bool is_temp_name(const char *path, const struct stat *st)
 {
 	return st->st_ctime > time(NULL) - ABANDONED_S &&
 	       (has_random_name(slice_of(path)) || is_stand_in(slice_of(path)));

@@ -5,4 +5,4 @@
 #include <sys/stat.h>
 
 /* Whether the file has such a name, and has changed within the last minute. */
-bool is_temporary(const char *path, const struct stat *st);
+bool is_temp_name(const char *path, const struct stat *st);

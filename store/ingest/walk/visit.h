@@ -31,12 +31,12 @@ void report_skipped(const struct input_visitor *visitor, bool failed, const char
 const char *special_file_kind(mode_t mode);
 
 /* Adds the files that `paths` stand for, each once, and reports what cannot be listed. */
-void scan_paths(struct listing *l, char *const *paths, size_t count,
+void list_files(struct listing *l, char *const *paths, size_t count,
 		const struct input_visitor *visitor);
 
 /* Adds what one path below an origin stands for, if it still exists. */
-void scan_below(struct listing *l, uint32_t origin, const char *path,
-		const struct input_visitor *visitor);
+void list_files_below(struct listing *l, uint32_t origin, const char *path,
+		      const struct input_visitor *visitor);
 /* Whether an argument is read as a pipe, whatever it leads to. */
 bool names_descriptor(struct slice path);
 

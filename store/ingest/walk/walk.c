@@ -104,7 +104,7 @@ static struct stream *file_open(struct file *f)
 	struct stat st;
 
 	f->fd = origin->is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-				 : input_open(f->path, flags);
+				 : safe_open(f->path, flags);
 	if (f->fd < 0 || fstat(f->fd, &st))
 		return NULL;
 	f->visit.mtime = now();
@@ -189,7 +189,7 @@ static int visit_entry(const struct turn *turn, const struct listing *l,
 	if (s)
 		result = visit_stream(&f.visit, s);
 	else
-		report_skipped(visitor, true, "%s: %s", f.path, input_open_failure(cause));
+		report_skipped(visitor, true, "%s: %s", f.path, safe_open_failure(cause));
 	if (e->size != SIZE_UNKNOWN)
 		meter_reach(&f.meter, e->size);
 	return MIN(result, 0);
@@ -340,7 +340,7 @@ void walk_list(struct walk *walk, char *const *paths, size_t count,
 	walk->listed = now();
 	if (visitor->name)
 		l->prefix = xprintf("%s/", visitor->name);
-	scan_paths(l, paths, count, visitor);
+	list_files(l, paths, count, visitor);
 	if (visitor->progress)
 		visitor->progress->total = total_size(l);
 	listing_order(l, NULL, visitor);

@@ -25,7 +25,7 @@ static bool is_index(const char *path, const char *name)
 	if (!fnmatch("*index*.js.[!0-9]*", name, 0))
 		return true;
 
-	AUTO_FD fd = input_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_FD fd = safe_open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return false;

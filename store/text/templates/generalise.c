@@ -14,58 +14,58 @@ enum topic {
 	FIELD_VALUE, /* and up, for each field: a hash of its only value, or VARIES */
 };
 
-void ballot_release(struct ballot *b)
+void generaliser_release(struct generaliser *g)
 {
-	intern_release(&b->keys);
-	vec_release(&b->values);
+	intern_release(&g->keys);
+	vec_release(&g->values);
 }
 
-static uint32_t *entry(struct ballot *b, uint64_t key)
+static uint32_t *entry(struct generaliser *g, uint64_t key)
 {
-	uint32_t id = intern(&b->keys, hash_key(&key));
+	uint32_t id = intern(&g->keys, hash_key(&key));
 
-	if (id == b->values.len)
-		vec_push(&b->values, 0);
-	return &b->values.at[id];
+	if (id == g->values.len)
+		vec_push(&g->values, 0);
+	return &g->values.at[id];
 }
 
-static uint32_t value_of(const struct ballot *b, uint64_t key)
+static uint32_t value_of(const struct generaliser *g, uint64_t key)
 {
-	uint32_t id = intern_find(&b->keys, hash_key(&key));
+	uint32_t id = intern_find(&g->keys, hash_key(&key));
 
-	return id < b->values.len ? b->values.at[id] : 0;
+	return id < g->values.len ? g->values.at[id] : 0;
 }
 
 /* Neither 0 nor VARIES. */
-static uint32_t field_hash(const struct outline *o, uint64_t i)
+static uint32_t field_hash(const struct template_words *w, uint64_t i)
 {
-	return (uint32_t)(o->words[i].hash >> 33) + 1;
+	return (uint32_t)(w->words[i].hash >> 33) + 1;
 }
 
-void ballot_cast(struct ballot *b, const struct outline *o)
+void generaliser_add(struct generaliser *g, const struct template_words *w)
 {
-	if (b->values.len >= KEYS_MAX || (*entry(b, o->form + VOTED))++)
+	if (g->values.len >= KEYS_MAX || (*entry(g, w->form + VOTED))++)
 		return;
 	/* A wildcard stands for several words already, so one more makes the quorum. */
-	if (o->wild)
-		*entry(b, o->form + WORD_VOTES) += QUORUM - 1;
-	word_each(i, o->open)
-		++*entry(b, o->form - o->words[i].hash + WORD_VOTES);
-	if (!o->values)
+	if (w->wild)
+		*entry(g, w->form + WORD_VOTES) += QUORUM - 1;
+	word_each(i, w->open)
+		++*entry(g, w->form - w->words[i].hash + WORD_VOTES);
+	if (!w->values)
 		return;
 
-	uint64_t bare = outline_form_without(o, o->values);
+	uint64_t bare = template_words_form_without(w, w->values);
 
-	++*entry(b, bare + FIELD_VOTES);
-	word_each(i, o->values) {
-		uint32_t *value = entry(b, bare + FIELD_VALUE + i);
+	++*entry(g, bare + FIELD_VOTES);
+	word_each(i, w->values) {
+		uint32_t *value = entry(g, bare + FIELD_VALUE + i);
 
-		*value = !*value || *value == field_hash(o, i) ? field_hash(o, i) : VARIES;
+		*value = !*value || *value == field_hash(w, i) ? field_hash(w, i) : VARIES;
 	}
 }
 
 struct word_votes {
-	const struct ballot *earlier, *now;
+	const struct generaliser *earlier, *now;
 };
 
 static uint32_t votes(struct word_votes c, uint64_t key)
@@ -74,32 +74,32 @@ static uint32_t votes(struct word_votes c, uint64_t key)
 }
 
 /* Fields often vary together, as a user and an account do, so they are counted together. */
-static uint64_t varying_fields(struct word_votes c, const struct outline *o)
+static uint64_t varying_fields(struct word_votes c, const struct template_words *w)
 {
-	uint64_t bare = outline_form_without(o, o->values);
+	uint64_t bare = template_words_form_without(w, w->values);
 	uint64_t varying = 0;
 
-	if (!o->values || votes(c, bare + FIELD_VOTES) < QUORUM)
+	if (!w->values || votes(c, bare + FIELD_VOTES) < QUORUM)
 		return 0;
-	word_each(i, o->values) {
+	word_each(i, w->values) {
 		uint32_t earlier = value_of(c.earlier, bare + FIELD_VALUE + i);
 
 		if (value_of(c.now, bare + FIELD_VALUE + i) == VARIES ||
-		    (earlier && earlier != field_hash(o, i)))
+		    (earlier && earlier != field_hash(w, i)))
 			varying |= WORD_BIT(i);
 	}
 	return varying;
 }
 
-static uint64_t most_varying_word(struct word_votes c, const struct outline *o)
+static uint64_t most_varying_word(struct word_votes c, const struct template_words *w)
 {
 	uint32_t most = QUORUM - 1;
 	uint64_t word = 0;
 
-	word_each(i, o->open) {
-		uint32_t n = votes(c, o->form - o->words[i].hash + WORD_VOTES);
+	word_each(i, w->open) {
+		uint32_t n = votes(c, w->form - w->words[i].hash + WORD_VOTES);
 
-		if (n > most && outline_may_mask(o, WORD_BIT(i))) {
+		if (n > most && template_words_may_mask(w, WORD_BIT(i))) {
 			most = n;
 			word = WORD_BIT(i);
 		}
@@ -107,23 +107,24 @@ static uint64_t most_varying_word(struct word_votes c, const struct outline *o)
 	return word;
 }
 
-void ballot_generalise(const struct ballot *earlier, struct outline *outlines, size_t count)
+void generaliser_mask(const struct generaliser *earlier, struct template_words *shapes,
+		      size_t count)
 {
 	bool changed = true;
 
 	for (int round = 0; changed && round < ROUNDS; round++) {
-		AUTO(ballot_release) struct ballot now = { 0 };
+		AUTO(generaliser_release) struct generaliser now = { 0 };
 		struct word_votes c = { earlier, &now };
 
 		changed = false;
 		for (size_t i = 0; i < count; i++)
-			ballot_cast(&now, &outlines[i]);
-		for (struct outline *o = outlines; o < outlines + count; o++) {
-			uint64_t words = varying_fields(c, o);
+			generaliser_add(&now, &shapes[i]);
+		for (struct template_words *w = shapes; w < shapes + count; w++) {
+			uint64_t words = varying_fields(c, w);
 
 			if (!words)
-				words = most_varying_word(c, o);
-			outline_mask(o, words);
+				words = most_varying_word(c, w);
+			template_words_mask(w, words);
 			changed |= words != 0;
 		}
 	}

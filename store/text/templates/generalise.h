@@ -1,19 +1,20 @@
 /*
  * Finds the words that vary. Each form votes for the more general forms that it has, and one with
- * enough votes takes its place. A zeroed ballot is empty.
+ * enough votes takes its place. A zeroed generaliser is empty.
  */
 #pragma once
 
 #include "text/templates/words.h"
 
-struct ballot {
+struct generaliser {
 	struct interner keys; /* hashes */
 	VEC(uint32_t) values;
 };
 
-void ballot_release(struct ballot *b);
-/* A form votes once. A full ballot takes no more votes, which bounds its memory. */
-void ballot_cast(struct ballot *b, const struct outline *o);
+void generaliser_release(struct generaliser *g);
+/* A form votes once. A full generaliser takes no more votes, which bounds its memory. */
+void generaliser_add(struct generaliser *g, const struct template_words *w);
 
-/* Masks the words that vary among these outlines and those that voted in `earlier`. */
-void ballot_generalise(const struct ballot *earlier, struct outline *outlines, size_t count);
+/* Masks the words that vary among these shapes and those that voted in `earlier`. */
+void generaliser_mask(const struct generaliser *earlier, struct template_words *shapes,
+		      size_t count);

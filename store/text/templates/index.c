@@ -18,7 +18,8 @@ void template_index_release(struct template_index *x)
 	intern_release(&x->forms);
 }
 
-void template_index_add(struct template_index *x, const struct outline *template, uint32_t id)
+void template_index_add(struct template_index *x, const struct template_words *template,
+			uint32_t id)
 {
 	if (intern(&x->forms, hash_key(&template->form)) == x->ids.len)
 		vec_push(&x->ids, id);
@@ -46,7 +47,7 @@ static uint32_t find_form(const struct template_index *x, uint64_t form)
 	return at == INTERN_NONE ? at : x->ids.at[at];
 }
 
-uint32_t template_index_find(const struct template_index *x, const struct outline *shape)
+uint32_t template_index_find(const struct template_index *x, const struct template_words *shape)
 {
 	uint32_t oldest = find_form(x, shape->form);
 	uint32_t skeleton = intern_find(&x->skeletons, hash_key(&shape->skeleton));
@@ -54,10 +55,10 @@ uint32_t template_index_find(const struct template_index *x, const struct outlin
 	if (skeleton == INTERN_NONE)
 		return oldest;
 	vec_each(wild, &x->layouts.at[skeleton].wild) {
-		if ((shape->wild & ~*wild) || !outline_may_mask(shape, *wild))
+		if ((shape->wild & ~*wild) || !template_words_may_mask(shape, *wild))
 			continue;
 
-		uint32_t id = find_form(x, outline_form_without(shape, *wild));
+		uint32_t id = find_form(x, template_words_form_without(shape, *wild));
 
 		oldest = MIN(oldest, id);
 	}

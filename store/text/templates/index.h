@@ -14,6 +14,7 @@ struct template_index {
 };
 
 void template_index_release(struct template_index *x);
-void template_index_add(struct template_index *x, const struct outline *template, uint32_t id);
+void template_index_add(struct template_index *x, const struct template_words *template,
+			uint32_t id);
 /* INTERN_NONE if there is none. */
-uint32_t template_index_find(const struct template_index *x, const struct outline *shape);
+uint32_t template_index_find(const struct template_index *x, const struct template_words *shape);

@@ -21,7 +21,7 @@
 
 typedef unsigned char lanes __attribute__((vector_size(LANES)));
 
-struct shaper {
+struct masker {
 	const char *in, *end;
 	const char *copied; /* the input from here to `in` is the end of the output */
 	char *start, *out;
@@ -79,13 +79,13 @@ static inline const char *word_end(const char *at, const char *end)
 }
 
 /* The byte at `at`, or NUL past the end. */
-static inline char peek(const struct shaper *s, const char *at)
+static inline char peek(const struct masker *s, const char *at)
 {
 	return at < s->end ? *at : '\0';
 }
 
 /* Copies up to a digit, dot, slash, control character or space before another. */
-static inline void copy_plain(struct shaper *s)
+static inline void copy_plain(struct masker *s)
 {
 	const char *in = s->in;
 	char *out = s->out;
@@ -110,7 +110,7 @@ static inline bool is_blank(char c)
 }
 
 /* White space, control characters and ANSI escapes become one space, or none at the start. */
-static inline void take_blanks(struct shaper *s)
+static inline void take_blanks(struct masker *s)
 {
 	while (s->in < s->end && is_blank(*s->in)) {
 		size_t escape =
@@ -158,7 +158,7 @@ static inline bool is_unit(struct slice word)
 }
 
 /* Steps over a unit after a number, or the bytes of an address that have no digit: 0c:ff:ee. */
-static inline const char *skip_suffix(const struct shaper *s, const char *at)
+static inline const char *skip_suffix(const struct masker *s, const char *at)
 {
 	if (peek(s, at) == ' ' && is_letter(peek(s, at + 1)) && is_digit(at[-1])) {
 		const char *end = at + 1 + first_set(~between(load(at + 1) | 0x20, 'a', 'z'));
@@ -175,7 +175,7 @@ static inline const char *skip_suffix(const struct shaper *s, const char *at)
 }
 
 /* The length of a month or day, or of a byte of an address, with which the output ends. */
-static inline size_t prefix_length(const struct shaper *s)
+static inline size_t prefix_length(const struct masker *s)
 {
 	size_t len = (size_t)(s->out - s->start);
 
@@ -200,7 +200,7 @@ static inline size_t prefix_length(const struct shaper *s)
 }
 
 /* Whether only the separators of a list stand between the last wildcard and `at`. */
-static inline bool follows_variable(const struct shaper *s, const char *at)
+static inline bool follows_variable(const struct masker *s, const char *at)
 {
 	if (!s->variable)
 		return false;
@@ -210,7 +210,7 @@ static inline bool follows_variable(const struct shaper *s, const char *at)
 }
 
 /* Writes a wildcard for the input up to `end`, unless it continues the last one. */
-static inline void put_variable(struct shaper *s, const char *end)
+static inline void put_variable(struct masker *s, const char *end)
 {
 	end = skip_suffix(s, end);
 	for (size_t n; (n = prefix_length(s));)
@@ -238,7 +238,7 @@ static inline void put_variable(struct shaper *s, const char *end)
 }
 
 /* A key, as in l2_misses=7 or "p99":7, or a name like mlx5_core, whose digit is part of it. */
-static inline bool is_name(const struct shaper *s, struct slice word, const char *digit)
+static inline bool is_name(const struct masker *s, struct slice word, const char *digit)
 {
 	const char *end = slice_end(word);
 
@@ -292,7 +292,7 @@ static bool is_place(struct slice word)
 }
 
 /* Takes the stem of node[01-04,07] back, so that a list of hosts looks like one host. */
-static inline const char *take_hostlist(struct shaper *s, struct slice word)
+static inline const char *take_hostlist(struct masker *s, struct slice word)
 {
 	const char *end = slice_end(word);
 
@@ -314,7 +314,7 @@ static inline const char *take_hostlist(struct shaper *s, struct slice word)
 }
 
 /* A URL's query is part of it. */
-static inline const char *skip_query(const struct shaper *s, const char *at)
+static inline const char *skip_query(const struct masker *s, const char *at)
 {
 	if (peek(s, at) == '?' && is_word(peek(s, at + 1)))
 		while (peek(s, at) == '?' || peek(s, at) == '=' || peek(s, at) == '&')
@@ -323,7 +323,7 @@ static inline const char *skip_query(const struct shaper *s, const char *at)
 }
 
 /* Decides on the word around the next byte, whose start has been copied already. */
-static inline void take_word(struct shaper *s)
+static inline void take_word(struct masker *s)
 {
 	const char *start = s->in;
 	const char *end = word_end(s->in, s->end);
@@ -353,7 +353,7 @@ static inline void take_word(struct shaper *s)
 }
 
 /* Ends a shape that is too long after a whole word, or failing that a whole character. */
-static inline void cut(struct shaper *s)
+static inline void cut(struct masker *s)
 {
 	size_t len = (size_t)(s->out - s->start);
 
@@ -375,10 +375,10 @@ static inline void cut(struct shaper *s)
 }
 
 /* Inlining everything keeps the shaper in registers. */
-__attribute__((flatten)) void shape_of(struct slice message, struct buf *out)
+__attribute__((flatten)) void mask_variables(struct slice message, struct buf *out)
 {
 	char *room = buf_room(out, 2 * SHAPE_MAX + 2 * LANES);
-	struct shaper s = { .in = message.ptr,
+	struct masker s = { .in = message.ptr,
 			    .end = slice_end(slice_head(message, MESSAGE_MAX)),
 			    .copied = message.ptr,
 			    .start = room,

@@ -10,4 +10,4 @@
  * Appends the message with its variables masked as WILDCARD: at most SHAPE_MAX bytes, with no
  * control character. `message` lacks its LF; 32 bytes after it may be read. Any thread.
  */
-void shape_of(struct slice message, struct buf *out);
+void mask_variables(struct slice message, struct buf *out);

@@ -47,7 +47,8 @@ static const struct {
 struct miner {
 	struct interner templates;
 	struct template_index index;
-	struct ballot ballot; /* of the templates, so that a slow log is generalised too */
+	struct generaliser
+		generaliser; /* of the templates, so that a slow log is generalised too */
 	struct interner verdicts;
 	struct interner known; /* shapes */
 	VEC(uint32_t) known_templates;
@@ -85,7 +86,7 @@ struct mining_round {
 	const uint8_t *standings;
 	uint32_t *templates;
 	VEC(struct stray) strays;
-	VEC(struct outline) group;
+	VEC(struct template_words) group;
 	struct interner draft_texts;
 	VEC(struct draft) drafts;
 	bool *grown; /* for each group, whether it has a new template */
@@ -106,7 +107,7 @@ struct miner *miner_new(void)
 {
 	struct miner *m = NEW(struct miner);
 
-	outline_verdicts(&m->verdicts);
+	template_words_verdicts(&m->verdicts);
 	for (size_t i = 0; i < STANDING_COUNT; i++)
 		m->credit[i] = budgets[i].credit;
 	return m;
@@ -118,7 +119,7 @@ void miner_free(struct miner *m)
 		return;
 	intern_release(&m->templates);
 	template_index_release(&m->index);
-	ballot_release(&m->ballot);
+	generaliser_release(&m->generaliser);
 	intern_release(&m->verdicts);
 	intern_release(&m->known);
 	intern_release(&m->crowds);
@@ -131,20 +132,20 @@ const struct interner *miner_templates(const struct miner *m)
 	return &m->templates;
 }
 
-static uint32_t add_template(struct miner *m, const struct outline *o)
+static uint32_t add_template(struct miner *m, const struct template_words *o)
 {
 	uint32_t id = intern(&m->templates, o->text);
 
 	if (!slice_ends(o->text, S(CATCH_ALL))) {
 		template_index_add(&m->index, o, id);
-		ballot_cast(&m->ballot, o);
+		generaliser_add(&m->generaliser, o);
 	}
 	return id;
 }
 
 void miner_restore(struct miner *m, struct slice template)
 {
-	struct outline o;
+	struct template_words o;
 
 	if (template.len && !template.ptr[0]) {
 		intern(&m->templates, template);
@@ -152,7 +153,7 @@ void miner_restore(struct miner *m, struct slice template)
 		m->retired_bytes += template.len + 1;
 		return;
 	}
-	outline_parse(&o, template, &m->verdicts);
+	template_words_parse(&o, template, &m->verdicts);
 	add_template(m, &o);
 }
 
@@ -184,14 +185,14 @@ static void find_strays(struct mining_round *r)
 	for (uint32_t i = 0; i < intern_count(r->shapes); i++) {
 		struct slice shape = intern_text(r->shapes, i);
 		uint32_t known = intern_find(&m->known, shape);
-		struct outline o;
+		struct template_words o;
 
 		if (known != INTERN_NONE) {
 			r->templates[i] = m->known_templates.at[known];
 			settled += r->lines[i];
 			continue;
 		}
-		outline_parse(&o, shape, &m->verdicts);
+		template_words_parse(&o, shape, &m->verdicts);
 		r->templates[i] = template_index_find(&m->index, &o);
 		if (r->templates[i] != INTERN_NONE)
 			remember(m, shape, r->templates[i]);
@@ -226,10 +227,11 @@ static void keep_waiting(struct miner *m, uint64_t form, uint64_t lines)
 		(struct waiting){ (uint32_t)(form >> 32), (uint32_t)MIN(lines, UINT32_MAX) };
 }
 
-static void add_to_draft(struct mining_round *r, struct stray *stray, const struct outline *o)
+static void add_to_draft(struct mining_round *r, struct stray *stray,
+			 const struct template_words *o)
 {
 	r->text.len = 0;
-	outline_write(o, &r->text);
+	template_words_write(o, &r->text);
 	stray->draft = intern(&r->draft_texts, buf_slice(&r->text));
 	if (stray->draft == r->drafts.len)
 		vec_push(&r->drafts, (struct draft){ .form = o->form,
@@ -243,21 +245,22 @@ static void add_to_draft(struct mining_round *r, struct stray *stray, const stru
 	d->standing = MAX(d->standing, stray->standing);
 }
 
-/* Leaves the strays' outlines in `r->group`. */
-static struct outline *generalise(struct mining_round *r, const struct stray *strays, size_t count)
+/* Leaves the strays' shapes in `r->group`. */
+static struct template_words *generalise(struct mining_round *r, const struct stray *strays,
+					 size_t count)
 {
 	vec_reserve(&r->group, count);
 	for (size_t i = 0; i < count; i++)
-		outline_parse(&r->group.at[i], intern_text(r->shapes, strays[i].shape),
-			      &r->miner->verdicts);
-	ballot_generalise(&r->miner->ballot, r->group.at, count);
+		template_words_parse(&r->group.at[i], intern_text(r->shapes, strays[i].shape),
+				     &r->miner->verdicts);
+	generaliser_mask(&r->miner->generaliser, r->group.at, count);
 	return r->group.at;
 }
 
 /* The most general drafts come first, since they may cover the others. */
 static void draft_group(struct mining_round *r, struct stray *strays, size_t count)
 {
-	const struct outline *group = generalise(r, strays, count);
+	const struct template_words *group = generalise(r, strays, count);
 	int most = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -293,7 +296,7 @@ static bool is_crowd(struct mining_round *r, struct stray *strays, size_t count)
 	uint64_t skeleton = generalise(r, strays, 1)->skeleton;
 	bool before = intern_find(crowds, hash_key(&skeleton)) != INTERN_NONE;
 	size_t sample = MIN(count, before ? CROWD_SAMPLE : GROUP_MAX);
-	const struct outline *tried = generalise(r, strays, sample);
+	const struct template_words *tried = generalise(r, strays, sample);
 	size_t alone = 0;
 
 	for (size_t i = 0; i < sample; i++) {
@@ -393,13 +396,13 @@ static void adopt_drafts(struct mining_round *r)
 		needed[standing] = merit_needed(r, standing);
 	for (uint32_t i = 0; i < r->drafts.len; i++) {
 		const struct draft *d = &r->drafts.at[i];
-		struct outline o;
+		struct template_words o;
 
 		if (merit(d) < needed[d->standing] || !has_room(m, d)) {
 			keep_waiting(m, d->form, d->lines);
 			continue;
 		}
-		outline_parse(&o, intern_text(&r->draft_texts, i), &m->verdicts);
+		template_words_parse(&o, intern_text(&r->draft_texts, i), &m->verdicts);
 		if (template_index_find(&m->index, &o) == INTERN_NONE) {
 			add_template(m, &o);
 			r->grown[d->group] = true;
@@ -426,9 +429,9 @@ static void settle(struct mining_round *r, const struct stray *stray)
 	uint32_t id = INTERN_NONE;
 
 	if (r->grown[stray->group]) {
-		struct outline o;
+		struct template_words o;
 
-		outline_parse(&o, shape, &m->verdicts);
+		template_words_parse(&o, shape, &m->verdicts);
 		id = template_index_find(&m->index, &o);
 	}
 	/* Its own draft is out of the index's reach if the skeleton has too many layouts. */

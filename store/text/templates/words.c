@@ -8,7 +8,7 @@
 /* The first word mostly says what happened, but that of a longer message may be a name. */
 #define LONG_MESSAGE 6
 
-void outline_verdicts(struct interner *verdicts)
+void template_words_verdicts(struct interner *verdicts)
 {
 	struct slice list =
 		S("trace debug info notice warn warning err error errors crit critical alert emerg "
@@ -127,15 +127,15 @@ static bool is_label(struct slice word, struct slice after, bool first)
 	       (slice_starts(after, S(":")) && (first || slice_has(word, '_')));
 }
 
-static void classify(struct outline *o, unsigned i, const struct interner *verdicts)
+static void classify(struct template_words *w, unsigned i, const struct interner *verdicts)
 {
-	struct slice before = slice_head(o->text, o->words[i].start);
-	struct slice after = slice_from(o->text, o->words[i].end);
-	struct slice word = slice_between(slice_end(before), o->text.ptr + o->words[i].end);
+	struct slice before = slice_head(w->text, w->words[i].start);
+	struct slice after = slice_from(w->text, w->words[i].end);
+	struct slice word = slice_between(slice_end(before), w->text.ptr + w->words[i].end);
 	uint32_t verdict = find_verdict(word, verdicts);
 
-	if (o->verdict == INTERN_NONE)
-		o->verdict = verdict;
+	if (w->verdict == INTERN_NONE)
+		w->verdict = verdict;
 	if (verdict != INTERN_NONE || looks_like_event(word) || is_label(word, after, !i))
 		return;
 
@@ -144,81 +144,82 @@ static void classify(struct outline *o, unsigned i, const struct interner *verdi
 	if (keyed && ends_with_telling_key(before))
 		return;
 	if (keyed || is_cell(before, after))
-		o->values |= WORD_BIT(i);
-	else if (!i && (o->count < LONG_MESSAGE || word.ptr[0] < 'a'))
+		w->values |= WORD_BIT(i);
+	else if (!i && (w->count < LONG_MESSAGE || word.ptr[0] < 'a'))
 		return;
-	o->open |= WORD_BIT(i);
+	w->open |= WORD_BIT(i);
 }
 
-static uint64_t all_words(const struct outline *o)
+static uint64_t all_words(const struct template_words *w)
 {
-	return o->count < OUTLINE_WORDS ? WORD_BIT(o->count) - 1 : UINT64_MAX;
+	return w->count < TEMPLATE_WORDS_MAX ? WORD_BIT(w->count) - 1 : UINT64_MAX;
 }
 
-void outline_parse(struct outline *o, struct slice text, const struct interner *verdicts)
+void template_words_parse(struct template_words *w, struct slice text,
+			  const struct interner *verdicts)
 {
 	size_t gap = 0;
 
-	memset(o, 0, offsetof(struct outline, words));
-	o->text = text;
-	o->verdict = INTERN_NONE;
-	for (size_t at = 0; at < text.len && o->count < OUTLINE_WORDS;) {
+	memset(w, 0, offsetof(struct template_words, words));
+	w->text = text;
+	w->verdict = INTERN_NONE;
+	for (size_t at = 0; at < text.len && w->count < TEMPLATE_WORDS_MAX;) {
 		struct slice word = { text.ptr + at, word_length(slice_from(text, at)) };
 
 		if (!word.len) {
 			at++;
 			continue;
 		}
-		o->skeleton = slice_hash(slice_between(text.ptr + gap, word.ptr), o->skeleton);
+		w->skeleton = slice_hash(slice_between(text.ptr + gap, word.ptr), w->skeleton);
 		if (word.ptr[0] == WILDCARD[0])
-			o->wild |= WORD_BIT(o->count);
+			w->wild |= WORD_BIT(w->count);
 		gap = at + word.len;
-		o->words[o->count] = (struct outline_word){ slice_hash(word, o->count),
-							    (uint32_t)at, (uint32_t)gap };
-		o->count++;
+		w->words[w->count] = (struct template_word){ slice_hash(word, w->count),
+							     (uint32_t)at, (uint32_t)gap };
+		w->count++;
 		at = gap;
 	}
-	o->form = o->skeleton = slice_hash(slice_from(text, gap), o->skeleton);
-	word_each(i, all_words(o) & ~o->wild) {
-		o->form += o->words[i].hash;
-		classify(o, (unsigned)i, verdicts);
+	w->form = w->skeleton = slice_hash(slice_from(text, gap), w->skeleton);
+	word_each(i, all_words(w) & ~w->wild) {
+		w->form += w->words[i].hash;
+		classify(w, (unsigned)i, verdicts);
 	}
 }
 
-bool outline_may_mask(const struct outline *o, uint64_t words)
+bool template_words_may_mask(const struct template_words *w, uint64_t words)
 {
-	words &= ~o->wild;
-	if (words & ~o->open)
+	words &= ~w->wild;
+	if (words & ~w->open)
 		return false;
-	return !(words & ~o->values) ||
-	       __builtin_popcountll(all_words(o) & ~o->wild & ~words) >= KEPT_WORDS;
+	return !(words & ~w->values) ||
+	       __builtin_popcountll(all_words(w) & ~w->wild & ~words) >= KEPT_WORDS;
 }
 
-uint64_t outline_form_without(const struct outline *o, uint64_t words)
+uint64_t template_words_form_without(const struct template_words *w, uint64_t words)
 {
-	uint64_t form = o->form;
+	uint64_t form = w->form;
 
-	word_each(i, words & ~o->wild)
-		form -= o->words[i].hash;
+	word_each(i, words & ~w->wild)
+		form -= w->words[i].hash;
 	return form;
 }
 
-void outline_mask(struct outline *o, uint64_t words)
+void template_words_mask(struct template_words *w, uint64_t words)
 {
-	o->form = outline_form_without(o, words);
-	o->wild |= words;
-	o->open &= ~words;
-	o->values &= ~words;
+	w->form = template_words_form_without(w, words);
+	w->wild |= words;
+	w->open &= ~words;
+	w->values &= ~words;
 }
 
-void outline_write(const struct outline *o, struct buf *out)
+void template_words_write(const struct template_words *w, struct buf *out)
 {
 	size_t done = 0;
 
-	word_each(i, o->wild) {
-		buf_add(out, slice_from(slice_head(o->text, o->words[i].start), done));
+	word_each(i, w->wild) {
+		buf_add(out, slice_from(slice_head(w->text, w->words[i].start), done));
 		buf_add(out, S(WILDCARD));
-		done = o->words[i].end;
+		done = w->words[i].end;
 	}
-	buf_add(out, slice_from(o->text, done));
+	buf_add(out, slice_from(w->text, done));
 }

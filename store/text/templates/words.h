@@ -7,9 +7,9 @@
 #include "base/intern.h"
 
 /* Later words count as punctuation. */
-#define OUTLINE_WORDS 64
+#define TEMPLATE_WORDS_MAX 64
 
-struct outline {
+struct template_words {
 	struct slice text;
 	uint64_t skeleton; /* a hash of the punctuation */
 	uint64_t form;     /* a hash of the skeleton and of the words that are not wild */
@@ -18,10 +18,10 @@ struct outline {
 	uint64_t values;   /* those of them that fill a field: key=value, a|b|c */
 	uint32_t verdict;  /* the first word that tells an outcome, or INTERN_NONE */
 	unsigned count;
-	struct outline_word {
+	struct template_word {
 		uint64_t hash;
 		uint32_t start, end;
-	} words[OUTLINE_WORDS];
+	} words[TEMPLATE_WORDS_MAX];
 };
 
 /* `word_each(i, mask)` runs with `i` set to each word of the mask. */
@@ -31,16 +31,17 @@ struct outline {
 #define WORD_BIT(i) (UINT64_C(1) << (i))
 
 /* Fills `verdicts` with the words that tell an outcome: up, down, error, not. */
-void outline_verdicts(struct interner *verdicts);
+void template_words_verdicts(struct interner *verdicts);
 /* Borrows `text`. */
-void outline_parse(struct outline *o, struct slice text, const struct interner *verdicts);
+void template_words_parse(struct template_words *w, struct slice text,
+			  const struct interner *verdicts);
 
 /* Whether these words may all become wildcards, leaving enough to tell the message by. */
-bool outline_may_mask(const struct outline *o, uint64_t words);
+bool template_words_may_mask(const struct template_words *w, uint64_t words);
 /* What `form` would be if they did. */
-uint64_t outline_form_without(const struct outline *o, uint64_t words);
-void outline_mask(struct outline *o, uint64_t words);
-void outline_write(const struct outline *o, struct buf *out);
+uint64_t template_words_form_without(const struct template_words *w, uint64_t words);
+void template_words_mask(struct template_words *w, uint64_t words);
+void template_words_write(const struct template_words *w, struct buf *out);
 
 /* A hash as the key of an interner. */
 static inline struct slice hash_key(const uint64_t *hash)

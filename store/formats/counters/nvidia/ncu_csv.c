@@ -43,15 +43,15 @@ void ncu_csv_release(struct ncu_csv *csv)
 	buf_release(&csv->names);
 	buf_release(&csv->units);
 	buf_release(&csv->launch);
-	row_release(&csv->name_row);
-	row_release(&csv->unit_row);
+	csv_row_release(&csv->name_row);
+	csv_row_release(&csv->unit_row);
 }
 
 static void keep_row(struct csv_row *row, struct buf *text, struct slice line, char delimiter)
 {
 	buf_set(text, line);
 	line = buf_slice(text);
-	if (row_split(row, &line, 1, delimiter) != ROW_OK)
+	if (csv_row_split(row, &line, 1, delimiter) != ROW_OK)
 		row->cells.len = 0;
 }
 
@@ -61,10 +61,10 @@ static void take_header(struct ncu *n, struct slice line)
 
 	csv->delimiter = header_delimiter(line);
 	keep_row(&csv->name_row, &csv->names, line, csv->delimiter);
-	csv->width = row_extent(&csv->name_row);
+	csv->width = csv_row_extent(&csv->name_row);
 	csv->unit_row.cells.len = csv->launch.len = csv->first_metric = 0;
 	for (size_t i = 0; i < NCU_COLUMNS; i++) {
-		csv->at[i] = row_find(&csv->name_row, column_names[i]);
+		csv->at[i] = csv_row_find(&csv->name_row, column_names[i]);
 		if (csv->at[i] != SIZE_MAX)
 			csv->first_metric = MAX(csv->first_metric, csv->at[i] + 1);
 	}
@@ -76,7 +76,7 @@ static void take_header(struct ncu *n, struct slice line)
 
 static struct slice cell_of(const struct ncu *n, enum ncu_column column)
 {
-	return row_cell(&n->tool.row, n->csv.at[column]);
+	return csv_row_cell(&n->tool.row, n->csv.at[column]);
 }
 
 static void start_launch(struct ncu *n)
@@ -109,10 +109,10 @@ static bool long_row_fits(const struct ncu *n)
 	size_t value = csv->at[NCU_VALUE];
 	struct slice unit = cell_of(n, NCU_UNIT);
 
-	if (row->cells.len <= value || row_extent(row) > csv->width)
+	if (row->cells.len <= value || csv_row_extent(row) > csv->width)
 		return false;
-	if (slice_eq(row_cell(&csv->name_row, value + 1), S("Rule Name")) &&
-	    row_extent(row) > value + 1)
+	if (slice_eq(csv_row_cell(&csv->name_row, value + 1), S("Rule Name")) &&
+	    csv_row_extent(row) > value + 1)
 		return false;
 	return cell_of(n, NCU_NAME).len &&
 	       (cell_of(n, NCU_VALUE).len || !unit.len || !is_digit(*unit.ptr));
@@ -128,7 +128,7 @@ static void take_long_row(struct ncu *n)
 		return;
 	if (!long_row_fits(n)) {
 		gpu_warn_ragged(&n->tool, MIN(value, n->csv.width - 1) + 1,
-				row_extent(&n->tool.row));
+				csv_row_extent(&n->tool.row));
 		return;
 	}
 	follow_launch(n);
@@ -142,14 +142,15 @@ static void take_raw_row(struct ncu *n)
 	const struct ncu_csv *csv = &n->csv;
 	const struct csv_row *row = &n->tool.row;
 
-	if (row->cells.len < csv->width || row_extent(row) > csv->width) {
+	if (row->cells.len < csv->width || csv_row_extent(row) > csv->width) {
 		gpu_warn_ragged(&n->tool, csv->width, row->cells.len);
 		return;
 	}
 	start_launch(n);
 	ncu_start_values(n);
 	for (size_t i = csv->first_metric; i < csv->width; i++) {
-		struct metric metric = { csv->name_row.cells.at[i], row_cell(&csv->unit_row, i) };
+		struct metric metric = { csv->name_row.cells.at[i],
+					 csv_row_cell(&csv->unit_row, i) };
 
 		ncu_value(n, metric, row->cells.at[i]);
 	}
@@ -180,7 +181,7 @@ static bool is_row(struct ncu *n, struct slice line)
 	if (quoted)
 		return slice_has(rest, '"');
 	/* The program's own rows of numbers have no kernel's name. */
-	if (row_split(&n->tool.row, &line, 1, csv->delimiter) != ROW_OK)
+	if (csv_row_split(&n->tool.row, &line, 1, csv->delimiter) != ROW_OK)
 		return true;
 
 	struct slice kernel = cell_of(n, NCU_KERNEL);
@@ -209,7 +210,7 @@ bool ncu_csv_take(struct ncu *n, struct slice line)
 		return false;
 	/* A rule's advice may run over several lines. */
 	if (!raw && slice_find(line, S(",\"\",\"\",\"\",\"")) &&
-	    row_split(&n->tool.row, &line, 1, csv->delimiter) == ROW_UNFINISHED)
+	    csv_row_split(&n->tool.row, &line, 1, csv->delimiter) == ROW_UNFINISHED)
 		return true;
 	if (gpu_split(&n->tool, line, csv->delimiter))
 		(raw ? take_raw_row : take_long_row)(n);

@@ -44,8 +44,8 @@ static void take_header(struct nvprof *p, struct slice line)
 	p->csv = !p->text && gpu_split(&p->tool, line, ',');
 	p->has_total = slice_find(line, S("Total"));
 	p->width = p->tool.row.cells.len;
-	p->name_at = row_find(&p->tool.row, events ? "Event Name" : "Metric Name");
-	p->average_at = row_find(&p->tool.row, "Avg");
+	p->name_at = csv_row_find(&p->tool.row, events ? "Event Name" : "Metric Name");
+	p->average_at = csv_row_find(&p->tool.row, "Avg");
 	p->number = p->device.len = p->kernel.len = 0;
 }
 
@@ -121,9 +121,10 @@ static void take_csv_row(struct nvprof *p, struct slice line)
 		gpu_warn_ragged(&p->tool, p->width, row->cells.len);
 		return;
 	}
-	follow(p, &p->device, row_cell(row, 0));
-	follow(p, &p->kernel, row_cell(row, 1));
-	write_value(p, row_cell(row, 2), row_cell(row, p->name_at), row_cell(row, p->average_at));
+	follow(p, &p->device, csv_row_cell(row, 0));
+	follow(p, &p->kernel, csv_row_cell(row, 1));
+	write_value(p, csv_row_cell(row, 2), csv_row_cell(row, p->name_at),
+		    csv_row_cell(row, p->average_at));
 }
 
 static struct slice take_last_word(struct slice *in)

@@ -233,7 +233,7 @@ bool smi_query_take(struct smi_query *q, struct gpu_tool *t, struct slice line)
 		q->latest = t->count;
 		return true;
 	}
-	if (!q->fields.len || row_split(&t->row, &line, 1, ',') != ROW_OK || !is_row(q, t))
+	if (!q->fields.len || csv_row_split(&t->row, &line, 1, ',') != ROW_OK || !is_row(q, t))
 		return false;
 	q->latest = t->count;
 	if (t->row.cells.len != q->fields.len) {

@@ -58,7 +58,7 @@ void gpu_close(void *state)
 
 		s->format->release(t);
 		buf_release(&t->rank);
-		row_release(&t->row);
+		csv_row_release(&t->row);
 		vec_release(&t->labels);
 		free(t);
 	}

@@ -52,7 +52,7 @@ void gpu_warn_ragged(struct gpu_tool *t, size_t expected, size_t found)
 
 bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter)
 {
-	enum row_status status = row_split(&t->row, &line, 1, delimiter);
+	enum row_status status = csv_row_split(&t->row, &line, 1, delimiter);
 
 	if (status != ROW_OK)
 		sink_warn(t->sink, "%s; the row's values are not counted",

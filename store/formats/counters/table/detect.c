@@ -30,7 +30,7 @@ void table_given_names(const struct file_info *file, struct csv_row *out)
 
 	struct slice names = slice_of(file->options->columns);
 
-	row_split(out, &names, 1, ',');
+	csv_row_split(out, &names, 1, ',');
 }
 
 bool table_lines(line_list *out, struct slice head)
@@ -47,7 +47,7 @@ bool table_lines(line_list *out, struct slice head)
 		if (parts.len > 1 && out->at[0].len - rest.len > CR_SAMPLE_BYTES)
 			break;
 	}
-	if (parts.len < 2 || parts.len < out->len || !table_find(&parts, 2, &layout))
+	if (parts.len < 2 || parts.len < out->len || !table_sniff(&parts, 2, &layout))
 		return false;
 	out->len = 0;
 	vec_each(line, &parts)
@@ -64,25 +64,25 @@ static bool is_list_of_names(struct slice header)
 enum table_naming table_detect(const line_list *lines, const struct file_info *file,
 			       struct table_layout *out)
 {
-	AUTO_ROW given = { 0 };
+	AUTO_CSV_ROW given = { 0 };
 	struct table_layout bare;
 
 	table_given_names(file, &given);
 
 	bool headed =
-		table_find(lines, is_declared(file) ? 1 : 2, out) &&
+		table_sniff(lines, is_declared(file) ? 1 : 2, out) &&
 		(out->too_wide || out->cells > 1 || !is_list_of_names(lines->at[out->header]));
 
 	if (headed && given.cells.len && out->cells == given.cells.len)
 		return NAMED_OVER_HEADER;
-	if (given.cells.len && table_find_bare(lines, given.cells.len, &bare) &&
+	if (given.cells.len && table_sniff_bare(lines, given.cells.len, &bare) &&
 	    (!headed || bare.fitting > out->fitting)) {
 		*out = bare;
 		return NAMED_BY_OPTION;
 	}
 	if (headed)
 		return NAMED_BY_HEADER;
-	return table_find_bare(lines, 0, out) ? NAMES_LACKING : NAMED_NOWHERE;
+	return table_sniff_bare(lines, 0, out) ? NAMES_LACKING : NAMED_NOWHERE;
 }
 
 bool header_names_counter(struct slice line)

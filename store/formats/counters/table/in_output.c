@@ -9,11 +9,11 @@
 
 extern const struct reader ldms_reader;
 
-enum inset_stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
+enum in_output_stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
 
-struct inset {
+struct printed_table {
 	const struct file_info *file;
-	enum inset_stage stage;
+	enum in_output_stage stage;
 	char delimiter;
 	size_t cells;
 	struct buf head; /* the lines from the header to the first row */
@@ -41,66 +41,66 @@ static bool is_a_tools(struct slice line)
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins && (*reader)->begins(line))
 			return true;
-	return sadf_inset.begins(line);
+	return sadf_in_output.begins(line);
 }
 
-static bool inset_begins(struct slice line)
+static bool in_output_begins(struct slice line)
 {
 	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || !delimiter_of(line) ||
 	    !header_names_counter(line))
 		return false;
 
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 
 	/* A data frame's index has no name. */
-	return row_split(&row, &line, 1, delimiter_of(line)) == ROW_OK &&
+	return csv_row_split(&row, &line, 1, delimiter_of(line)) == ROW_OK &&
 	       row_header_names(&row) >= 2 &&
-	       row_header_names(&row) + !row.cells.at[0].len == row_extent(&row) &&
+	       row_header_names(&row) + !row.cells.at[0].len == csv_row_extent(&row) &&
 	       !is_a_tools(line);
 }
 
-static void *inset_open(UNUSED struct slice head, const struct file_info *file)
+static void *in_output_open(UNUSED struct slice head, const struct file_info *file)
 {
-	struct inset *t = NEW(struct inset);
+	struct printed_table *t = NEW(struct printed_table);
 
 	t->file = file;
 	return t;
 }
 
-static void inset_close(void *state)
+static void in_output_close(void *state)
 {
-	struct inset *t = state;
+	struct printed_table *t = state;
 
 	if (t->table)
 		table_close(t->table);
 	buf_release(&t->head);
-	row_release(&t->row);
+	csv_row_release(&t->row);
 	free(t);
 }
 
-static void add_to_head(struct inset *t, struct slice line, enum inset_stage next)
+static void add_to_head(struct printed_table *t, struct slice line, enum in_output_stage next)
 {
 	buf_add(&t->head, line);
 	buf_addc(&t->head, '\n');
 	t->stage = next;
 }
 
-static void take_header(struct inset *t, struct slice line)
+static void take_header(struct printed_table *t, struct slice line)
 {
 	t->delimiter = delimiter_of(line);
-	row_split(&t->row, &line, 1, t->delimiter);
+	csv_row_split(&t->row, &line, 1, t->delimiter);
 	t->cells = t->row.cells.len;
 	t->head.len = 0;
 	add_to_head(t, line, BELOW_HEADER);
 }
 
 /* Splits the line, and tells whether it has several cells with a number among them. */
-static bool is_row(struct inset *t, struct slice line)
+static bool is_row(struct printed_table *t, struct slice line)
 {
 	struct number_reading reading;
 
 	if (!has_delimiter(line, t->delimiter) ||
-	    row_split(&t->row, &line, 1, t->delimiter) != ROW_OK)
+	    csv_row_split(&t->row, &line, 1, t->delimiter) != ROW_OK)
 		return false;
 	vec_each(cell, &t->row.cells)
 		if (number_read(*cell, '.', &reading) == CELL_NUMBER ||
@@ -110,7 +110,7 @@ static bool is_row(struct inset *t, struct slice line)
 }
 
 /* Opens a table's reader on the head, and shows it the lines above the first row. */
-static void open_table(struct inset *t, const struct window *window, struct sink *sink)
+static void open_table(struct printed_table *t, const struct window *window, struct sink *sink)
 {
 	AUTO_FREE line_list lines = { 0 };
 	struct slice head = buf_slice(&t->head);
@@ -126,14 +126,14 @@ static void open_table(struct inset *t, const struct window *window, struct sink
 }
 
 /* Follows a line that is not within the rows, and tells whether they start with it. */
-static bool starts_rows(struct inset *t, struct slice line, struct sink *sink)
+static bool starts_rows(struct printed_table *t, struct slice line, struct sink *sink)
 {
 	bool fits = t->stage != OUTSIDE && is_row(t, line) && t->row.cells.len == t->cells;
-	enum inset_stage ready = t->delimiter == TABLE_MARKDOWN ? BELOW_RULE : BELOW_HEADER;
+	enum in_output_stage ready = t->delimiter == TABLE_MARKDOWN ? BELOW_RULE : BELOW_HEADER;
 
 	if (fits && t->stage == ready) {
 		add_to_head(t, line, IN_ROWS);
-	} else if (inset_begins(line)) {
+	} else if (in_output_begins(line)) {
 		take_header(t, line);
 	} else if (t->stage == BELOW_HEADER && ready == BELOW_RULE && line_is_rule(line)) {
 		add_to_head(t, line, BELOW_RULE);
@@ -148,7 +148,8 @@ static bool starts_rows(struct inset *t, struct slice line, struct sink *sink)
 }
 
 /* Returns the index of the line after them. */
-static size_t read_rows(struct inset *t, const struct window *window, size_t at, struct sink *sink)
+static size_t read_rows(struct printed_table *t, const struct window *window, size_t at,
+			struct sink *sink)
 {
 	size_t end = at;
 
@@ -166,9 +167,9 @@ static size_t read_rows(struct inset *t, const struct window *window, size_t at,
 	return end;
 }
 
-static size_t inset_read(void *state, const struct window *window, struct sink *sink)
+static size_t in_output_read(void *state, const struct window *window, struct sink *sink)
 {
-	struct inset *t = state;
+	struct printed_table *t = state;
 
 	for (size_t at = 0; at < window->count;) {
 		sink_line(sink, at);
@@ -182,9 +183,9 @@ static size_t inset_read(void *state, const struct window *window, struct sink *
 	return window->count;
 }
 
-const struct reader table_inset = {
-	.open = inset_open,
-	.close = inset_close,
-	.read = inset_read,
-	.begins = inset_begins,
+const struct reader table_in_output = {
+	.open = in_output_open,
+	.close = in_output_close,
+	.read = in_output_read,
+	.begins = in_output_begins,
 };

@@ -12,7 +12,7 @@ struct counter_table {
 	const struct file_info *file;
 	enum table_naming naming;
 	struct table_layout layout;
-	struct monotonic_check rises;
+	struct monotonic_check monotonic;
 	struct columns columns;
 	struct counters *writer;
 	struct csv_row row;
@@ -38,7 +38,7 @@ static bool row_fits(const struct counter_table *t)
 	size_t count = t->row.cells.len;
 	size_t columns = t->columns.list.len;
 
-	return count == columns || (count == t->layout.cells && row_extent(&t->row) <= columns);
+	return count == columns || (count == t->layout.cells && csv_row_extent(&t->row) <= columns);
 }
 
 static size_t cell_count(const struct counter_table *t)
@@ -52,7 +52,7 @@ static void observe_head(struct counter_table *t, const line_list *lines)
 	char delimiter = t->layout.delimiter;
 
 	for (size_t at = t->layout.data; at < lines->len; at += t->row.lines) {
-		if (row_split(&t->row, lines->at + at, lines->len - at, delimiter) != ROW_OK ||
+		if (csv_row_split(&t->row, lines->at + at, lines->len - at, delimiter) != ROW_OK ||
 		    line_is_comment(lines->at[at], delimiter) ||
 		    columns_repeat(&t->columns, &t->row))
 			continue;
@@ -67,13 +67,13 @@ static void observe_head(struct counter_table *t, const line_list *lines)
 static void read_header(struct counter_table *t, const line_list *lines,
 			const struct file_info *file)
 {
-	AUTO_ROW units = { 0 };
+	AUTO_CSV_ROW units = { 0 };
 	const struct table_layout *layout = &t->layout;
 
-	row_split(&t->row, lines->at + layout->header, lines->len - layout->header,
-		  layout->delimiter);
+	csv_row_split(&t->row, lines->at + layout->header, lines->len - layout->header,
+		      layout->delimiter);
 	for (size_t at = layout->header + t->row.lines; at < layout->data; at += units.lines)
-		row_split(&units, lines->at + at, lines->len - at, layout->delimiter);
+		csv_row_split(&units, lines->at + at, lines->len - at, layout->delimiter);
 	if (layout->delimiter == TABLE_MARKDOWN && line_is_rule(lines->at[layout->data - 1]))
 		units.cells.len = 0;
 	if (t->naming != NAMED_BY_HEADER)
@@ -95,7 +95,7 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 	if (t->naming != NAMED_NOWHERE && t->naming != NAMES_LACKING && !t->layout.too_wide) {
 		read_header(t, &lines, file);
 		observe_head(t, &lines);
-		t->decimal = table_decimal_mark(&t->layout, &lines);
+		t->decimal = table_sniff_decimal_mark(&t->layout, &lines);
 	}
 	return t;
 }
@@ -111,10 +111,10 @@ void table_close(void *state)
 {
 	struct counter_table *t = state;
 
-	monotonic_release(&t->rises);
+	monotonic_release(&t->monotonic);
 	columns_release(&t->columns);
 	counters_free(t->writer);
-	row_release(&t->row);
+	csv_row_release(&t->row);
 	vec_release(&t->labels);
 	free(t);
 }
@@ -186,7 +186,7 @@ static void check_count(struct counter_table *t, struct table_column *column, st
 {
 	if (number.digits >= 0) {
 		if (column->flags & METRIC_CUMULATIVE)
-			monotonic_check(&t->rises, t->sink, column->id, slice_of(column->name),
+			monotonic_check(&t->monotonic, t->sink, column->id, slice_of(column->name),
 					number);
 	} else if (!column->warned_of_sign && number_trim(number).exponent >= 0 &&
 		   sink_listens(t->sink)) {
@@ -337,7 +337,7 @@ static void write_row(struct counter_table *t, const struct window *window, size
 	counters_sample(t->writer, stored_index(t, at + t->row.lines - 1), &sample, t->labels.at,
 			t->labels.len);
 	if (t->dialect->define)
-		monotonic_sample(&t->rises, sample.host, t->labels.at, t->labels.len);
+		monotonic_sample(&t->monotonic, sample.host, t->labels.at, t->labels.len);
 	if (t->samples == 1)
 		warn_of_mixtures(t);
 	if (!t->warned_of_summary && is_one_of(first, S("sum,average,avg,mean,median"))) {
@@ -362,12 +362,12 @@ static bool is_new_header(const struct counter_table *t)
 
 	if (t->layout.delimiter == TABLE_MARKDOWN && !t->after_blank)
 		return false;
-	if (row_header_names(&t->row) < MAX(2, row_extent(&t->row) - 1))
+	if (row_header_names(&t->row) < MAX(2, csv_row_extent(&t->row) - 1))
 		return false;
 	for (size_t i = 0; i < t->row.cells.len && !known; i++)
 		known = t->row.cells.at[i].len &&
 			intern_find(&t->columns.header, t->row.cells.at[i]) != INTERN_NONE;
-	return known || (t->after_blank && row_header_names(&t->row) == row_extent(&t->row));
+	return known || (t->after_blank && row_header_names(&t->row) == csv_row_extent(&t->row));
 }
 
 /* `#3,120,45` is data only where the first column holds labels. */
@@ -413,8 +413,8 @@ static bool is_markup(struct counter_table *t, struct slice line)
 static size_t read_row(struct counter_table *t, const struct window *window, size_t at)
 {
 	enum row_status status =
-		row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
-	bool blank = status == ROW_OK && !row_extent(&t->row);
+		csv_row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
+	bool blank = status == ROW_OK && !csv_row_extent(&t->row);
 
 	if (t->layout.delimiter == TABLE_MARKDOWN && is_markup(t, window->lines[at]))
 		return 1;

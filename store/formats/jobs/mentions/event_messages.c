@@ -11,7 +11,7 @@ static const struct event_message {
 	enum claim_kind kind;
 	enum job_state state;
 	const char *reason;
-} wordings[] = {
+} event_messages[] = {
 	{ "job_complete: ", " done", CLAIM_ENDED },
 	{ "job_complete: ", " WEXITSTATUS %x", CLAIM_ENDED, STATE_FAILED },
 	/* These two are no signals, but the low bits of "no status" and "out of memory". */
@@ -171,8 +171,8 @@ enum claim_kind event_message_read(struct slice before, struct slice after, int6
 {
 	enum job_state stated = take_old_state(&after);
 
-	for (const struct event_message *row = wordings; row < wordings + COUNT_OF(wordings);
-	     row++) {
+	for (const struct event_message *row = event_messages;
+	     row < event_messages + COUNT_OF(event_messages); row++) {
 		if (!slice_ends(before, slice_of(row->before)))
 			continue;
 

@@ -108,7 +108,7 @@ static bool take_id(struct slice *in, struct written_id *job)
 
 static void add(struct written_ids *found, const struct written_id *job)
 {
-	if (found->count < MOST_SPELLINGS)
+	if (found->count < MOST_WRITTEN_IDS)
 		found->at[found->count++] = *job;
 }
 

@@ -12,11 +12,11 @@ struct written_id {
 };
 
 /* What a message names beyond this many is left out. */
-enum { MOST_SPELLINGS = 64 };
+enum { MOST_WRITTEN_IDS = 64 };
 
 struct written_ids {
 	size_t count;
-	struct written_id at[MOST_SPELLINGS];
+	struct written_id at[MOST_WRITTEN_IDS];
 };
 
 /* Adds the jobs that a message of Slurm's names, outside the users' text that it quotes. */

@@ -116,7 +116,7 @@ static void claim_first(struct mentions *m, struct written_ids *found, struct sl
 }
 
 /* Returns the text that tells the events of the jobs found, or nothing if none may be taken. */
-static struct slice find_relayed(const struct mention_line *line, struct written_ids *found)
+static struct slice find_in_syslog(const struct mention_line *line, struct written_ids *found)
 {
 	struct slice said = line->text;
 
@@ -146,7 +146,7 @@ void mentions_read(struct mentions *m, const struct mention_line *line, struct s
 	if (m->from_slurm)
 		written_ids_find(said, &found);
 	else
-		said = find_relayed(line, &found);
+		said = find_in_syslog(line, &found);
 	while (found.count)
 		claim_first(m, &found, said, line->time, sink);
 }

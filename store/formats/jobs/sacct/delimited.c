@@ -93,7 +93,7 @@ static bool has_quotes(const struct sacct_table *t, struct slice line)
 static bool split_quoted(struct sacct_table *t, const struct slice *lines, size_t count,
 			 enum row_status *status)
 {
-	*status = row_split(&t->quoted, lines, count, *t->layout.delimiter);
+	*status = csv_row_split(&t->quoted, lines, count, *t->layout.delimiter);
 	return *status == ROW_OK && t->quoted.cells.len == t->layout.count;
 }
 

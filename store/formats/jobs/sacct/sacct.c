@@ -215,7 +215,7 @@ static void sacct_close(void *state)
 	struct sacct_table *t = state;
 
 	sacct_split_release(&t->split);
-	row_release(&t->quoted);
+	csv_row_release(&t->quoted);
 	buf_release(&t->joined);
 	free(t);
 }

@@ -61,7 +61,7 @@ static struct jobcomp_run find_run(struct slice text, const struct slot *slots)
 	return found;
 }
 
-static void set_run(struct key_value_record *block, const struct slot *slots,
+static void set_run(struct key_value_record *kv, const struct slot *slots,
 		    const struct jobcomp_run *run)
 {
 	for (size_t i = 0; slots[i].name; i++) {
@@ -72,7 +72,7 @@ static void set_run(struct key_value_record *block, const struct slot *slots,
 		else if (!strcmp(name, "PackJobOffset"))
 			name = "HetJobOffset";
 		if (strcmp(name, "EligibleTime") != 0 && !slice_eq(run->values[i], S("unknown")))
-			block_set(block, name, run->values[i]);
+			key_value_set(kv, name, run->values[i]);
 	}
 }
 
@@ -126,7 +126,7 @@ static int count_ends(struct slice text, bool modern, const char **last)
 }
 
 /* From WorkDir to the last run. The account and the wckey may be the user's text too. */
-static void read_between(struct key_value_record *block, struct slice text)
+static void read_between(struct key_value_record *kv, struct slice text)
 {
 	struct slice value;
 
@@ -136,57 +136,57 @@ static void read_between(struct key_value_record *block, struct slice text)
 		continue;
 	pair_take(&text, "ReservationName", &value);
 	if (pair_take(&text, "Tres", &value))
-		block_set(block, "ReqTRES", value);
+		key_value_set(kv, "ReqTRES", value);
 
 	struct slice qos = text;
 
 	if (pair_seek(&text, "Account") && pair_seek(&qos, "QOS") && qos.ptr > text.ptr) {
 		value = slice_between(text.ptr, qos.ptr - 1);
 		slice_skip(&value, S("Account="));
-		block_set(block, "Account", value);
+		key_value_set(kv, "Account", value);
 	}
 }
 
-static enum block_verdict read_record(struct key_value_record *block)
+static enum key_value_verdict read_record(struct key_value_record *kv)
 {
-	struct slice text = block->text;
-	struct job_facts *facts = &block->record.facts;
+	struct slice text = kv->text;
+	struct job_facts *facts = &kv->record.facts;
 	struct slice id;
 	struct slice user;
 
 	if (!take_start(&text, &id, &user))
-		return BLOCK_DAMAGED;
+		return RECORD_DAMAGED;
 
 	struct jobcomp_run run = find_run(text, middle);
 
 	if (!run.count)
-		return BLOCK_DAMAGED;
-	if (run.count > 1 && !block->nested_in_name)
-		return BLOCK_AMBIGUOUS;
+		return RECORD_DAMAGED;
+	if (run.count > 1 && !kv->nested_in_name)
+		return RECORD_AMBIGUOUS;
 
 	struct slice rest = slice_between(slice_end(run.text), slice_end(text));
 	struct jobcomp_run end = find_run(rest, ending);
 
 	if (end.count) {
 		if (!slice_has(end.values[COUNT_OF(ending) - 2], ':'))
-			return BLOCK_DAMAGED;
-		read_between(block, slice_between(rest.ptr, end.text.ptr));
-		set_run(block, ending, &end);
-	} else if (needs_ending(rest, block->modern)) {
-		return BLOCK_DAMAGED;
+			return RECORD_DAMAGED;
+		read_between(kv, slice_between(rest.ptr, end.text.ptr));
+		set_run(kv, ending, &end);
+	} else if (needs_ending(rest, kv->modern)) {
+		return RECORD_DAMAGED;
 	}
-	block_set(block, "JobID", id);
-	block_set(block, "UserId", user);
-	block_set(block, "JobName", slice_between(text.ptr, run.text.ptr - 1));
-	set_run(block, middle, &run);
+	key_value_set(kv, "JobID", id);
+	key_value_set(kv, "UserId", user);
+	key_value_set(kv, "JobName", slice_between(text.ptr, run.text.ptr - 1));
+	set_run(kv, middle, &run);
 	/* The record is written once the job is back in the queue. */
 	if (facts->state == STATE_PENDING && facts->numbers[JOB_START] != JOB_UNKNOWN &&
 	    facts->numbers[JOB_END] != JOB_UNKNOWN)
 		facts->state = STATE_REQUEUED;
-	return BLOCK_READ;
+	return RECORD_READ;
 }
 
-static const struct block_syntax syntax = {
+static const struct key_value_syntax syntax = {
 	.rank = RANK_JOBCOMP,
 	.is_modern = is_modern,
 	.starts = starts,
@@ -202,7 +202,7 @@ static int jobcomp_probe(struct slice head, UNUSED const struct file_info *file)
 
 static void *jobcomp_open(struct slice head, const struct file_info *file)
 {
-	return blocks_open(&syntax, head, file);
+	return key_value_open(&syntax, head, file);
 }
 
 const struct reader jobcomp_reader = {
@@ -212,5 +212,5 @@ const struct reader jobcomp_reader = {
 	.probe = jobcomp_probe,
 	.open = jobcomp_open,
 	.close = free,
-	.read = blocks_read,
+	.read = key_value_read,
 };

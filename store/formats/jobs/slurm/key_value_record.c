@@ -5,8 +5,8 @@
 /* How many records a user's text is taken to imitate at most. */
 enum { NESTING_LIMIT = 16, OWNER_LIMIT = 256 };
 
-struct blocks {
-	const struct block_syntax *syntax;
+struct key_value_reader {
+	const struct key_value_syntax *syntax;
 	const struct file_info *file;
 	bool modern;
 };
@@ -72,16 +72,15 @@ bool pair_take_owner(struct slice *in, const char *name, struct slice *value)
 	return false;
 }
 
-void block_set(struct key_value_record *block, const char *name, struct slice value)
+void key_value_set(struct key_value_record *kv, const char *name, struct slice value)
 {
 	const struct slurm_field *field = slurm_field_named(slice_of(name));
 
 	if (value.len)
-		slurm_warn(block->sink, field, value,
-			   slurm_record_set(&block->record, field, value));
+		slurm_warn(kv->sink, field, value, slurm_record_set(&kv->record, field, value));
 }
 
-static size_t next_start(const struct blocks *b, const struct window *window, size_t i)
+static size_t next_start(const struct key_value_reader *b, const struct window *window, size_t i)
 {
 	while (i < window->count && !b->syntax->starts(line_content(window->lines[i])))
 		i++;
@@ -92,7 +91,7 @@ static size_t next_start(const struct blocks *b, const struct window *window, si
  * A record that lacks its end either was cut short, or goes on past lines that imitate records. In
  * that case a later one has an end too many. Returns false if more lines are needed to tell.
  */
-static bool measure(const struct blocks *b, const struct window *window,
+static bool measure(const struct key_value_reader *b, const struct window *window,
 		    struct record_extent *extent)
 {
 	struct record_extent alone = *extent;
@@ -133,7 +132,7 @@ static bool is_blank(const struct window *window, size_t i)
 	return !slice_trim(line_content(window->lines[i])).len;
 }
 
-static size_t last_line(const struct blocks *b, const struct window *window,
+static size_t last_line(const struct key_value_reader *b, const struct window *window,
 			const struct record_extent *extent)
 {
 	size_t last = extent->end - 1;
@@ -160,21 +159,22 @@ static void report_strays(const struct window *window, size_t first, size_t end,
 	}
 }
 
-static void read_block(const struct blocks *b, const struct window *window,
-		       const struct record_extent *extent, struct sink *sink)
+static void read_record(const struct key_value_reader *b, const struct window *window,
+			const struct record_extent *extent, struct sink *sink)
 {
 	size_t last = last_line(b, window, extent);
-	struct key_value_record block = { accounting_lines(window, extent->first, last),
-					  extent->nested_in_name, b->modern, sink };
+	struct key_value_record kv = { accounting_lines(window, extent->first, last),
+				       extent->nested_in_name, b->modern, sink };
 
 	sink_line(sink, extent->first);
-	slurm_record_begin(&block.record, b->syntax->rank);
+	slurm_record_begin(&kv.record, b->syntax->rank);
 
-	enum block_verdict verdict = extent->ambiguous ? BLOCK_AMBIGUOUS : b->syntax->read(&block);
+	enum key_value_verdict verdict =
+		extent->ambiguous ? RECORD_AMBIGUOUS : b->syntax->read(&kv);
 
-	if (verdict == BLOCK_READ && slurm_record_finish(&block.record))
-		claim_emit_rows(sink, b->file, window, extent->first, last, &block.record.claim);
-	else if (verdict == BLOCK_AMBIGUOUS)
+	if (verdict == RECORD_READ && slurm_record_finish(&kv.record))
+		claim_emit_rows(sink, b->file, window, extent->first, last, &kv.record.claim);
+	else if (verdict == RECORD_AMBIGUOUS)
 		sink_warn(
 			sink,
 			"the record is ambiguous, as it seems to hold another; up to line %llu it "
@@ -185,9 +185,9 @@ static void read_block(const struct blocks *b, const struct window *window,
 	report_strays(window, last + 1, extent->end, sink);
 }
 
-size_t blocks_read(void *state, const struct window *window, struct sink *sink)
+size_t key_value_read(void *state, const struct window *window, struct sink *sink)
 {
-	const struct blocks *b = state;
+	const struct key_value_reader *b = state;
 	size_t done = next_start(b, window, 0);
 
 	report_strays(window, 0, done, sink);
@@ -196,17 +196,17 @@ size_t blocks_read(void *state, const struct window *window, struct sink *sink)
 
 		if (!measure(b, window, &extent))
 			break;
-		read_block(b, window, &extent, sink);
+		read_record(b, window, &extent, sink);
 		done = extent.end;
 	}
 	return done;
 }
 
-void *blocks_open(const struct block_syntax *syntax, struct slice head,
-		  const struct file_info *file)
+void *key_value_open(const struct key_value_syntax *syntax, struct slice head,
+		     const struct file_info *file)
 {
-	struct blocks *b = NEW(struct blocks);
+	struct key_value_reader *b = NEW(struct key_value_reader);
 
-	*b = (struct blocks){ syntax, file, syntax->is_modern(head) };
+	*b = (struct key_value_reader){ syntax, file, syntax->is_modern(head) };
 	return b;
 }

@@ -6,7 +6,7 @@
 
 #include "formats/jobs/slurm/values.h"
 
-enum block_verdict { BLOCK_READ, BLOCK_DAMAGED, BLOCK_AMBIGUOUS };
+enum key_value_verdict { RECORD_READ, RECORD_DAMAGED, RECORD_AMBIGUOUS };
 
 /* The lines of one record. */
 struct key_value_record {
@@ -18,7 +18,7 @@ struct key_value_record {
 	struct slurm_record record;
 };
 
-struct block_syntax {
+struct key_value_syntax {
 	enum claim_rank rank;
 	/* Indented lines after the one that ends a record still belong to it, up to a blank one. */
 	bool runs_on;
@@ -28,16 +28,16 @@ struct block_syntax {
 	bool (*stops_in_name)(struct slice text);
 	/* How many ends of records the text holds. `*last` gets the place of the last. */
 	int (*count_ends)(struct slice text, bool modern, const char **last);
-	enum block_verdict (*read)(struct key_value_record *block);
+	enum key_value_verdict (*read)(struct key_value_record *kv);
 };
 
 /* For a reader's open() and read(). free() closes it. */
-void *blocks_open(const struct block_syntax *syntax, struct slice head,
-		  const struct file_info *file);
-size_t blocks_read(void *state, const struct window *window, struct sink *sink);
+void *key_value_open(const struct key_value_syntax *syntax, struct slice head,
+		     const struct file_info *file);
+size_t key_value_read(void *state, const struct window *window, struct sink *sink);
 
-/* Sets a field of the block's record, or warns that the value does not fit. */
-void block_set(struct key_value_record *block, const char *name, struct slice value);
+/* Sets a field of the record, or warns that the value does not fit. */
+void key_value_set(struct key_value_record *kv, const char *name, struct slice value);
 
 /* Steps `in` to the next NAME= that follows white space. Otherwise leaves it alone. */
 bool pair_seek(struct slice *in, const char *name);

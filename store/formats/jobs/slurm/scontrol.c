@@ -135,7 +135,7 @@ static struct slice name_before(struct slice text, const char *body)
 }
 
 /* An account or a wckey can be the user's text, so a field that stands twice is not believed. */
-static bool read_body(struct key_value_record *block, struct slice text)
+static bool read_body(struct key_value_record *kv, struct slice text)
 {
 	for (size_t i = 0; i < COUNT_OF(body_fields); i++) {
 		struct slice rest = text;
@@ -145,26 +145,26 @@ static bool read_body(struct key_value_record *block, struct slice text)
 			continue;
 		if (pair_seek(&rest, body_fields[i]))
 			return false;
-		block_set(block, body_fields[i], value);
+		key_value_set(kv, body_fields[i], value);
 	}
 	return true;
 }
 
-static void read_sizes(struct key_value_record *block, struct slice text)
+static void read_sizes(struct key_value_record *kv, struct slice text)
 {
 	struct slice value;
 
 	if (pair_take(&text, "NumNodes", &value))
-		block_set(block, "NumNodes", value);
+		key_value_set(kv, "NumNodes", value);
 	if (pair_take(&text, "NumCPUs", &value))
-		block_set(block, "NumCPUs", value);
+		key_value_set(kv, "NumCPUs", value);
 	pair_take(&text, "NumTasks", &value);
 	pair_take(&text, "CPUs/Task", &value);
 	pair_take(&text, "ReqB:S:C:T", &value);
 	if (pair_take(&text, "TRES", &value) || pair_take(&text, "ReqTRES", &value))
-		block_set(block, "ReqTRES", value);
+		key_value_set(kv, "ReqTRES", value);
 	if (pair_take(&text, "AllocTRES", &value))
-		block_set(block, "AllocTRES", value);
+		key_value_set(kv, "AllocTRES", value);
 }
 
 /* Whether the text starts with something like `Power=`. */
@@ -179,7 +179,7 @@ static bool starts_field(struct slice text)
 }
 
 /* StdOut follows StdIn. A command or comment that imitates it leaves the path unknown. */
-static void read_output(struct key_value_record *block, struct slice text)
+static void read_output(struct key_value_record *kv, struct slice text)
 {
 	struct slice path;
 
@@ -190,7 +190,7 @@ static void read_output(struct key_value_record *block, struct slice text)
 	struct slice rest = text;
 
 	if (pair_seek(&rest, "StdOut")) {
-		sink_warn(block->sink, "StdOut is ambiguous, and is left out");
+		sink_warn(kv->sink, "StdOut is ambiguous, and is left out");
 		return;
 	}
 	slice_skip(&text, S("StdOut="));
@@ -198,34 +198,34 @@ static void read_output(struct key_value_record *block, struct slice text)
 	for (size_t i = 0; !own_line && i < path.len; i++)
 		if (path.ptr[i] == ' ' && starts_field(slice_from(path, i + 1)))
 			path.len = i;
-	block_set(block, "StdOut", slice_trim(path));
+	key_value_set(kv, "StdOut", slice_trim(path));
 }
 
-static enum block_verdict read_record(struct key_value_record *block)
+static enum key_value_verdict read_record(struct key_value_record *kv)
 {
 	struct slice values[COUNT_OF(id_fields)] = { 0 };
-	struct slice text = block->text;
+	struct slice text = kv->text;
 	struct slice first;
 
 	if (!take_start(&text, values))
-		return BLOCK_DAMAGED;
+		return RECORD_DAMAGED;
 
 	struct body body = find_body(text, &first);
 
 	if (!body.count)
-		return BLOCK_DAMAGED;
-	if ((body.count > 1 && !block->nested_in_name) || !read_body(block, body.text))
-		return BLOCK_AMBIGUOUS;
+		return RECORD_DAMAGED;
+	if ((body.count > 1 && !kv->nested_in_name) || !read_body(kv, body.text))
+		return RECORD_AMBIGUOUS;
 	for (size_t i = 0; i < COUNT_OF(id_fields); i++)
-		block_set(block, id_fields[i], values[i]);
-	block_set(block, "JobName", name_before(text, body.text.ptr));
-	block_set(block, "UserId", body.user);
-	read_sizes(block, body.rest);
-	read_output(block, body.rest);
-	return BLOCK_READ;
+		key_value_set(kv, id_fields[i], values[i]);
+	key_value_set(kv, "JobName", name_before(text, body.text.ptr));
+	key_value_set(kv, "UserId", body.user);
+	read_sizes(kv, body.rest);
+	read_output(kv, body.rest);
+	return RECORD_READ;
 }
 
-static const struct block_syntax syntax = {
+static const struct key_value_syntax syntax = {
 	.rank = RANK_SCONTROL,
 	.runs_on = true,
 	.is_modern = is_modern,
@@ -248,7 +248,7 @@ static int scontrol_probe(struct slice head, UNUSED const struct file_info *file
 
 static void *scontrol_open(struct slice head, const struct file_info *file)
 {
-	return blocks_open(&syntax, head, file);
+	return key_value_open(&syntax, head, file);
 }
 
 const struct reader scontrol_reader = {
@@ -258,5 +258,5 @@ const struct reader scontrol_reader = {
 	.probe = scontrol_probe,
 	.open = scontrol_open,
 	.close = free,
-	.read = blocks_read,
+	.read = key_value_read,
 };

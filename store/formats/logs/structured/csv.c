@@ -20,10 +20,10 @@ struct log_row {
 
 static bool read_header(struct csv_log *log, struct slice line, char delimiter)
 {
-	AUTO_ROW row = { 0 };
+	AUTO_CSV_ROW row = { 0 };
 	bool named[ROLE_PARENT + 1] = { false };
 
-	if (row_split(&row, &line, 1, delimiter) != ROW_OK)
+	if (csv_row_split(&row, &line, 1, delimiter) != ROW_OK)
 		return false;
 	*log = (struct csv_log){ .columns = row.cells.len, .delimiter = delimiter };
 	for (size_t i = 0; i < MIN(log->columns, MOST_COLUMNS); i++) {
@@ -55,11 +55,11 @@ static bool split(struct log_row *row, struct slice line)
 {
 	const char opening[] = { row->log->delimiter, '"' };
 
-	if (row_split(&row->cells, &line, 1, *opening) == ROW_OK)
+	if (csv_row_split(&row->cells, &line, 1, *opening) == ROW_OK)
 		return row->cells.cells.len > 1;
 	while (line.len && !slice_chop(&line, (struct slice){ opening, sizeof(opening) }))
 		line.len--;
-	return line.len && row_split(&row->cells, &line, 1, *opening) == ROW_OK;
+	return line.len && csv_row_split(&row->cells, &line, 1, *opening) == ROW_OK;
 }
 
 static void add_cells(struct fields *fields, UNUSED struct slice line, const void *context)
@@ -101,7 +101,7 @@ static struct column_votes count_rows(struct csv_log *log, struct slice head,
 		tally.levelled += level_from_word(f.best[ROLE_LEVEL].text) != LEVEL_UNKNOWN;
 		date_orders_note(&log->orders, &f.time.doubt, file);
 	}
-	row_release(&row.cells);
+	csv_row_release(&row.cells);
 	return tally;
 }
 
@@ -156,7 +156,7 @@ static void csv_parse(const void *state, struct slice line, struct line_info *in
 	} else {
 		info->level = level_from_markers(line);
 	}
-	row_release(&row.cells);
+	csv_row_release(&row.cells);
 }
 
 const struct reader csv_log_reader = {

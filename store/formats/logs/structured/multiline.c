@@ -133,7 +133,7 @@ static void describe(const struct multiline_entry *e, const struct date_orders *
 	}
 }
 
-static size_t entries_read(void *state, const struct window *window, struct sink *sink)
+static size_t multiline_read(void *state, const struct window *window, struct sink *sink)
 {
 	size_t at = 0;
 
@@ -177,12 +177,12 @@ static bool survey(struct slice head, const struct file_info *info, struct date_
 }
 
 /* A few entries are not enough: a program may also just print its settings. */
-static int entries_probe(struct slice head, const struct file_info *info)
+static int multiline_probe(struct slice head, const struct file_info *info)
 {
 	return survey(head, info, &(struct date_orders){ 0 }) ? 80 : 0;
 }
 
-static void *entries_open(struct slice head, const struct file_info *info)
+static void *multiline_open(struct slice head, const struct file_info *info)
 {
 	struct date_orders *orders = NEW(struct date_orders);
 
@@ -190,11 +190,11 @@ static void *entries_open(struct slice head, const struct file_info *info)
 	return orders;
 }
 
-const struct reader entries_reader = {
+const struct reader multiline_reader = {
 	.name = "entries",
 	.summary = "a log of indented JSON, and journalctl -o json-pretty, verbose and export",
-	.probe = entries_probe,
-	.open = entries_open,
+	.probe = multiline_probe,
+	.open = multiline_open,
 	.close = free,
-	.read = entries_read,
+	.read = multiline_read,
 };
