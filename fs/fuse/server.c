@@ -91,7 +91,6 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	adapter->mounted_at = time(NULL);
 	TRY(tree_open_all(adapter->options->stores, adapter->options->store_count,
 			  &adapter->options->tree, &adapter->tree, err));
-	warm_heap();
 	tree_warm(adapter->tree);
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);

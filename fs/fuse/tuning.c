@@ -2,29 +2,23 @@
 
 #include <malloc.h>
 #include <stdint.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 
 #ifdef __GLIBC__
-/* Huge pages for the start of the heap save a tenth of a short request's time. */
+/* Huge pages for the start of the heap save a tenth to a quarter of the first read's time. */
 static void widen_heap_pages(void)
 {
-	enum { HUGE_PAGE = 2 << 20, START = 10 << 20, USUAL_PAD = 128 << 10 };
-	char *start = sbrk(0);
+	enum { HUGE_PAGE = 2 << 20, START = 10 << 20 };
 
-	mallopt(M_TOP_PAD, START);
-	free(xmalloc(HUGE_PAGE));
-	mallopt(M_TOP_PAD, USUAL_PAD);
-	start += -(uintptr_t)start % HUGE_PAGE;
+	/* So that the block comes from the heap, which keeps its pages once it is freed. */
+	mallopt(M_MMAP_THRESHOLD, 2 * START);
 
-	char *end = sbrk(0);
+	AUTO_FREE char *block = xmalloc(START);
 
-	if (start < end)
-		madvise(start, (size_t)(end - start) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	madvise(block + -(uintptr_t)block % HUGE_PAGE, START - HUGE_PAGE, MADV_HUGEPAGE);
 }
 #endif
 
@@ -36,21 +30,13 @@ void tune_process(void)
 	/* An arena for each thread would multiply the memory that is freed but not returned. */
 	mallopt(M_ARENA_MAX, 1);
 	/* Buffers for reads stay in the heap, and are not mapped and faulted in at each open. */
-	mallopt(M_MMAP_THRESHOLD, 4 << 20);
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 	widen_heap_pages();
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
 #endif
 	/* Each large view that is open has a temporary file. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-}
-
-void warm_heap(void)
-{
-	enum { WARM_HEAP = 3 << 20 };
-	AUTO_FREE char *heap = xmalloc(WARM_HEAP);
-
-	explicit_bzero(heap, WARM_HEAP);
 }
