@@ -1,4 +1,11 @@
-/* A subcommand is a file that defines a `struct command`, and a row in main.c. */
+/*
+ * tools holds the tallyfs program, beside the scripts that build, lint and benchmark it. main.c
+ * finds the subcommand, parses the arguments by its table of flags into a `struct call`, and runs
+ * it. A subcommand checks the values, has store/ or fs/ do the work, prints the outcome, and
+ * returns the exit status. --help and the shells' completion come from the same tables.
+ *
+ * A subcommand is a file that defines a `struct command`, and a row in main.c.
+ */
 #pragma once
 
 #include "base/alloc.h"

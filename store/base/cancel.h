@@ -9,7 +9,7 @@
 /* Sets, or with NULL clears, the question that cancel_check() asks. */
 void cancel_watch(bool (*cancelled)(void *context), void *context);
 
-/* The calling thread's question, for a helper that works on its behalf. */
+/* The calling thread's question, for another thread that works on its behalf. */
 struct cancel_question {
 	bool (*cancelled)(void *context);
 	void *context;

@@ -1,4 +1,5 @@
-/* Decimal numbers that keep their digits, and arithmetic on them. number_read.h reads them. */
+/* Decimal numbers that keep their digits, and arithmetic on them. parse/number_read.h reads them.
+ */
 #pragma once
 
 #include "base/wire.h"

@@ -1,3 +1,4 @@
+/* slice_hash() for long texts, on processors with AVX2. */
 #pragma once
 
 #include "base/slice.h"

@@ -1,4 +1,13 @@
-/* Borrowed bytes with a length. Logs hold NULs, so text is never NUL-terminated. */
+/*
+ * store/base holds what every other folder builds on, and knows nothing of stores or formats. Text
+ * passes between modules as a slice (this file), and is built up in a buffer (buf.h) or, if it may
+ * outgrow memory, in a spool or sorter. wire.h encodes it for the store, and escape.h makes it safe
+ * to print. A failure travels up as a `struct error` (error.h), and alloc.h frees what goes out of
+ * scope. The other modules each stand alone: calendars and zones, host lists, decimals, a cache and
+ * threads.
+ *
+ * A slice is borrowed bytes with a length. Logs hold NULs, so text is never NUL-terminated.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -64,6 +64,7 @@ core_sources += files(
   'logs/line_layout.c',
   'logs/loghub/bgl.c',
   'logs/loghub/lanl.c',
+  'logs/loghub/loghub.c',
   'logs/loghub/thunderbird.c',
   'logs/regex.c',
   'logs/slurm.c',

@@ -1,6 +1,13 @@
 /*
- * A reader adds meaning to the lines of one format. It never decides what is stored: every line
- * is, whatever the reader makes of it.
+ * store/formats has a reader for each format of logs (logs/), job records (jobs/), counters
+ * (counters/) and manuals (webhelp/). Ingest shows the start of a file to every reader's probe(),
+ * and the surest one reads it (readers.c). A reader of logs gets one line at a time and fills in
+ * its `line_info`: time, host and level. A reader of tables or records gets windows of consecutive
+ * lines, and hands what it finds to a sink as facts, which are stored with those lines. Its
+ * warnings go to the sink too.
+ *
+ * A reader only adds meaning. It never decides what is stored: every line is, whatever the reader
+ * makes of it.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* The table of all readers, and the choice of one for a file. */
 #include "formats/counters/embedded.h"
 
 static int text_probe(UNUSED struct slice head, UNUSED const struct file_info *file)

@@ -1,6 +1,13 @@
 /*
- * The vocabulary and the model of normal lines that a snapshot is read with: those that `learn`
- * stored, or until it has run, those trained on all of the snapshot's lines.
+ * store/language learns what a store's lines usually say, to find those that are unusual. A
+ * language is a WordPiece vocabulary and a model of normal lines (normal.h), which learn.h trains
+ * on a selection. To score a line, normal_wording.h takes out what varies, the vocabulary cuts the
+ * rest into pieces, and the model says how surprising they are (normal_scores.h). The vocabulary
+ * alone gives the pieces of stored lines (line_pieces.h), and finds the lines with a piece
+ * (piece_query.h).
+ *
+ * This file gives the language that a snapshot is read with: the one that `learn` stored, or until
+ * that has run, one trained on all of the snapshot's lines.
  */
 #pragma once
 

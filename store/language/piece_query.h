@@ -1,3 +1,4 @@
+/* The query behind by-piece. */
 #pragma once
 
 #include "query/query.h"

@@ -1,4 +1,10 @@
-/* The manuals of a store. The WebHelp files of one directory are one manual. */
+/*
+ * store/manuals searches the WebHelp manuals in a store. Ingest has kept the entries of their
+ * indexes as facts (formats/webhelp). This file groups those by directory, since the WebHelp files
+ * of one directory are one manual, and looks up an entry or a page's title. pages.h stems the words
+ * of a search, and merges their entries into the pages that match. postings.h goes the other way:
+ * it counts the stems in stored lines, so that they can be exported as such an index.
+ */
 #pragma once
 
 #include "db/store.h"

@@ -1,4 +1,12 @@
-/* Splits the lines of a delimited table into cells, with the quoting of RFC 4180. */
+/*
+ * store/parse reads the small things that many formats have in common, so that each has one set of
+ * rules: rows of cells (this file), numbers (number_read.h), levels (level.h) and times (time/).
+ * Text goes in as a slice, and a value comes out. For a table, a reader in store/formats first
+ * shows table_sniff.h the start of the file to learn its delimiter, header and decimal mark. It
+ * then splits each row here, and reads each cell as a number or a time.
+ *
+ * This file splits the lines of a delimited table into cells, with the quoting of RFC 4180.
+ */
 #pragma once
 
 #include "base/buf.h"

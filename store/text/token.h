@@ -1,4 +1,11 @@
 /*
+ * store/text analyses text, and knows nothing of files or stores. Ingest cuts each line into tokens
+ * (this file) for the index. A search cuts its words in the same way to find the lines that may
+ * match, and then tests those with match.h, regex.h or stem.h. They agree on letters and case
+ * through unicode.h, except that a regular expression has PCRE2's. json_scan.h reads JSON,
+ * templates/ groups messages that differ only in their variables, and wordpiece/ cuts text for
+ * language models.
+ *
  * A token is a longest run of Unicode letters, decimal digits and `_`, compared by simple case
  * folding. Broken UTF-8 separates tokens, and an ANSI escape sequence counts as one space.
  */

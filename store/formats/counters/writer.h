@@ -1,6 +1,10 @@
 /*
- * Turns the values that a reader finds into facts (value.h). For each window, a reader calls
- * counters_begin(), then counters_sample() and its values for each row, then counters_end().
+ * store/formats/counters has the readers of hardware counters and other measurements, one for each
+ * tool. A reader finds samples in its lines: values that share a time, a host and labels such as
+ * the rank. It gives them to the writer (this file), which packs them into facts
+ * (facts/counter/value.h). For each window, a reader calls counters_begin(), then counters_sample()
+ * and its values for each row, then counters_end(). Where a tool printed its counters amid a
+ * program's own output, embedded.h notices and starts the tool's reader there.
  */
 #pragma once
 

@@ -1,4 +1,12 @@
-/* What the readers of schedulers' accounting files share. */
+/*
+ * store/formats/jobs has the readers of what schedulers record about jobs. A reader finds a record
+ * in a window of lines, fills a `struct job_facts` from its fields, and emits that as a claim
+ * (facts/job/claim.h): what this one record says of one job. Readers never combine records;
+ * store/jobs does that when a job is looked up. PBS, LSF and Grid Engine are here, Slurm is in
+ * slurm/ and sacct/, and mentions/ makes claims of log lines that name a job.
+ *
+ * This file has what the readers of accounting files share.
+ */
 #pragma once
 
 #include "formats/jobs/emit.h"

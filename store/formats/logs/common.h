@@ -1,4 +1,11 @@
-/* What the readers of plain-text logs share. */
+/*
+ * store/formats/logs has the readers that find a log line's time, host and level, and where its
+ * header ends. Each has a function that reads one line of plain text, and calls it through this
+ * file: log_fits() tries it on the start of a file for the probe, and log_read() runs it on each
+ * line, with colours and other debris taken off. Text that no other reader knows goes to general.c,
+ * which learns from its first lines where the times stand (line_layout.h). Logs with named fields
+ * are in structured/.
+ */
 #pragma once
 
 #include "base/simd.h"
@@ -59,6 +66,3 @@ bool log_take_priority(struct slice *in, enum level *level);
 
 /* Takes the kernel's seconds since boot: `[   12.345678]`. */
 bool log_take_uptime(struct slice *in);
-
-/* Takes what Loghub puts before a supercomputer's lines: `LABEL EPOCH 2005.06.03 HOST `. */
-bool log_take_loghub_prefix(struct slice *in, struct line_info *info);

@@ -1,6 +1,9 @@
 /*
- * Finds the entries in a WebHelp script, a line at a time: `w["key"]="value"`, `w.key="value"`,
- * and the members of `index1 = {...}` and `htmlFileInfoList = [...]`.
+ * store/formats/webhelp reads the search index of a WebHelp manual, which is JavaScript that
+ * assigns strings to keys. js.h cuts its lines into tokens, and never runs them. This module finds
+ * the entries among the tokens: `w["key"]="value"`, `w.key="value"`, and the members of `index1 =
+ * {...}` and `htmlFileInfoList = [...]`. webhelp.c checks each entry and emits it as a fact
+ * (facts/manual/entry.h), which store/manuals looks up.
  */
 #pragma once
 

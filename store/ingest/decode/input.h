@@ -1,4 +1,12 @@
-/* Turns the paths on a command line into files of text, decompressed and in the order to store. */
+/*
+ * store/ingest/decode turns an opened file into the text that it holds. The file starts as a stream
+ * of raw bytes (stream.h). As long as its first bytes name a compression or a character set, a
+ * decoder is put on top (codec.h). What comes out is a tar archive, whose members each go the same
+ * way (archive.c), a binary file, which is passed over (binary.h), or text.
+ *
+ * This file is what the rest of ingest sees of that, and of ../walk: input_walk() gives a visitor
+ * each file of text as a `struct input`, in the order to store, which it can read and rewind.
+ */
 #pragma once
 
 #include <sys/types.h>

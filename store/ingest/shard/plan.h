@@ -1,6 +1,10 @@
 /*
- * One shard's part of a listing. The names in it were settled among all inputs, so the shard's
- * sources are called what one ingest would call them.
+ * store/ingest/shard divides one ingest among several machines, each of which builds a store of its
+ * own, a shard. The submitter lists all inputs once (../walk/walk.h), and split.h deals the files
+ * to shards. Each shard's part of the listing is encoded as a plan (this file). A node decodes its
+ * plan, and visits those files as a plain ingest would. The names were settled among all inputs, so
+ * a shard's sources are called what one ingest would call them. tools/slurm runs all this as a job
+ * array.
  */
 #pragma once
 

@@ -1,4 +1,10 @@
-/* The two halves of input_walk(), which may run on different machines. */
+/*
+ * store/ingest/walk decides which files an ingest reads, in what order, and under what names. It
+ * works in two halves, which input_walk() runs in turn and which may also run on different
+ * machines. walk_list() expands the arguments into a listing (list_files.c, listing.h), and groups
+ * the rotations of a log into one source, oldest first (rotation.c). walk_visit() then opens each
+ * file (safe_open.h), has ../decode unwrap it, and hands its text to the visitor (visit.h).
+ */
 #pragma once
 
 #include "ingest/walk/listing.h"

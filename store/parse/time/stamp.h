@@ -1,4 +1,12 @@
-/* Times as files write them. Ingest adds the year and the zone where they lack one. */
+/*
+ * store/parse/time reads times as programs and people write them. stamp_take() takes one from the
+ * start of a text in three steps: the date (iso.h, or stamp_date.c for any other spelling), the
+ * time of day (stamp.c), and any zone or late year (stamp_zone.c). The result is a stamp, which
+ * says no more than the text did: ingest adds the year and the zone where it lacks them. For a date
+ * such as 05/06/07, date_order.h learns the order from the file's other dates. iso.h also reads a
+ * time that stops early, such as 2026-12; epoch.h tells the unit of a count since 1970; and
+ * duration.h reads lengths.
+ */
 #pragma once
 
 #include "base/calendar.h"

@@ -1,6 +1,7 @@
 /*
- * Finds the words that vary. Each form votes for the more general forms that it has, and one with
- * enough votes takes its place. A zeroed generaliser is empty.
+ * Finds the words that vary, though they do not look like variables. Each shape votes for the more
+ * general forms that it has, such as itself with one word masked. A form with enough votes takes
+ * its place. A zeroed generaliser is empty.
  */
 #pragma once
 

@@ -1,7 +1,13 @@
 /*
- * Gives templates to shapes (text/templates/mask.h). Templates are numbered from 0 in order of
- * creation; a template's text never changes, has no LF, and no two have the same text. One thread
- * at a time.
+ * store/text/templates groups messages that differ only in their variables. First mask.h turns each
+ * message into a shape, by masking what looks like a variable: `job 4112 of alice ended` becomes
+ * `job <*> of alice ended`. The miner (this file) then takes the distinct shapes of a batch. It
+ * splits each into words (words.h) and looks for a template that covers it (index.h). Shapes that
+ * have none are compared with each other (generalise.h): once bob and carol have stood where alice
+ * does, they share the new template `job <*> of <*> ended`.
+ *
+ * Templates are numbered from 0 in order of creation. A template's text never changes, has no LF,
+ * and no two have the same text. A miner serves one thread at a time.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
  * A shape or a template taken apart into words and the punctuation between them. Sets of words are
- * bit masks. Forms are compared by 64-bit hashes alone.
+ * bit masks. Its form is its punctuation and the words that are no wildcards; forms are compared by
+ * 64-bit hashes alone.
  */
 #pragma once
 

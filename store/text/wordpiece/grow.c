@@ -1,3 +1,4 @@
+/* The trainer's first step: byte-pair encoding, which joins the commonest neighbours. */
 #include "base/heap.h"
 #include "text/wordpiece/training.h"
 

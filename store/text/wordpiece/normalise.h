@@ -1,4 +1,4 @@
-/* The first half of words.h. */
+/* Cleans text and puts it in lower case, as HuggingFace's BertNormalizer does, for words.h. */
 #pragma once
 
 #include "base/buf.h"

@@ -1,9 +1,14 @@
 /*
- * Text to pieces, exactly as HuggingFace's BertWordPieceTokenizer(lowercase=True) gives them
- * without added special tokens. Any bytes are fine, and an LF is a space like any other.
+ * store/text/wordpiece cuts text into the pieces of a BERT vocabulary, and learns such a
+ * vocabulary. Text is cleaned, put in lower case and split into words (words.h). The tokenizer
+ * (this file) cuts each word into the longest pieces that the vocabulary has (vocabulary.h), and
+ * gives their ids or their text. The trainer (trainer.h) counts the same words, and makes a
+ * vocabulary of the pieces that cut them best.
  *
- * No piece crosses a space or a tab, so text may be cut there and tokenized in parts. A tokenizer
- * remembers recent words in a few hundred KiB: keep one for many lines, and one for each thread.
+ * The pieces are exactly those of HuggingFace's BertWordPieceTokenizer(lowercase=True) without
+ * added special tokens. Any bytes are fine, and an LF is a space like any other. No piece crosses a
+ * space or a tab, so text may be cut there and tokenized in parts. A tokenizer remembers recent
+ * words in a few hundred KiB: keep one for many lines, and one for each thread.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* What DCGM writes in place of a value, in dcgmi's tables and in its exporter's metrics. */
 #pragma once
 
 #include "base/decimal.h"

@@ -1,3 +1,4 @@
+/* nvidia-smi --query-gpu as CSV: a row for each GPU and time, whose columns are known by name. */
 #include "formats/counters/nvidia/smi.h"
 #include "formats/counters/table/columns.h"
 

@@ -1,4 +1,9 @@
-/* One line of `perf stat`, in any of its three forms. */
+/*
+ * store/formats/counters/perf reads the output of `perf stat`. perf.c tells perf's lines from a
+ * program's own. text.c, csv.c and json.c each read a line of one of its three forms into the same
+ * `struct perf_row` (this file). report.h then gathers the rows into samples, by run, interval and
+ * CPU, and gives their values to the writer (../writer.h).
+ */
 #pragma once
 
 #include "base/buf.h"

@@ -1,4 +1,11 @@
-/* Finds the jobs that log lines name, and what happened to them. */
+/*
+ * store/formats/jobs/mentions finds the jobs that log lines name, and what happened to them. It is
+ * no reader: ingest shows it the lines of a log after their reader has given them times and hosts.
+ * In a log that is not Slurm's own, in_syslog.h first picks out what Slurm or the kernel said.
+ * id_syntax.h finds the job ids in a message, and event_messages.h tells whether it reports an
+ * event such as a start or an end. This module emits a claim for each job, which ties the line to
+ * it.
+ */
 #pragma once
 
 #include "formats/jobs/emit.h"

@@ -1,4 +1,13 @@
-/* What the parts of the reader of sacct's tables share. */
+/*
+ * store/formats/jobs/sacct has the two readers of sacct's output. For a table, sacct.c learns the
+ * columns from a header or from --columns (layout.h), and hands each row to fixed.c or delimited.c.
+ * sacct escapes nothing, so a delimited row may have to be searched for the one split in which
+ * every cell fits its column (split.h). For --json, json.c gathers the text of one job at a time,
+ * and json_job.c picks its members. Either way the values go into a Slurm record
+ * (../slurm/values.h).
+ *
+ * This file has what the parts of the reader of tables share.
+ */
 #pragma once
 
 #include "formats/date_order.h"

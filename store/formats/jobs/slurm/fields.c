@@ -1,3 +1,4 @@
+/* The names that sacct, jobcomp and scontrol give to fields, with each one's type and place. */
 #include "formats/jobs/slurm/values.h"
 
 static const struct slurm_field fields[] = {

@@ -1,5 +1,9 @@
 /*
- * The fields of Slurm's records, under the names that sacct, jobcomp and scontrol give them.
+ * store/formats/jobs/slurm turns the fields of a Slurm record into a claim, whichever command wrote
+ * it. jobcomp.c and scontrol.c find the NAME=VALUE pairs of their records (key_value_record.h), and
+ * ../sacct finds the cells of its rows. Each then looks up a field by its name (fields.c) and sets
+ * it here, which reads the value by the field's type. finish.c settles what depends on several
+ * fields.
  *
  *     struct slurm_record record;
  *     slurm_record_begin(&record, RANK_JOBCOMP);

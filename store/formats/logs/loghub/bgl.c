@@ -2,7 +2,7 @@
  * BlueGene/L's RAS log as Loghub has it. The label, which marks alerts, is only text:
  * LABEL EPOCH DATE NODE 2005-06-03-15.42.50.675872 NODE TYPE COMPONENT LEVEL message
  */
-#include "formats/logs/common.h"
+#include "formats/logs/loghub/loghub.h"
 
 enum { LOCAL_TIME_LENGTH = 26, FRACTION_START = 20, LEVEL_REACH = 4 };
 
@@ -36,7 +36,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 	struct slice rest = line;
 	uint64_t micros;
 
-	if (!log_take_loghub_prefix(&rest, info))
+	if (!loghub_take_prefix(&rest, info))
 		return false;
 
 	struct slice local = slice_head(rest, LOCAL_TIME_LENGTH);

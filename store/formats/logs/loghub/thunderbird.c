@@ -2,7 +2,7 @@
  * The syslog of Thunderbird, Spirit and Liberty as Loghub has it. The label is only text:
  * LABEL EPOCH DATE HOST Nov 9 12:01:01 ORIGIN message
  */
-#include "formats/logs/common.h"
+#include "formats/logs/loghub/loghub.h"
 
 static bool read_line(UNUSED const void *state, struct slice line, struct line_info *info,
 		      UNUSED struct sink *sink)
@@ -10,7 +10,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 	struct slice rest = line;
 	struct stamp local;
 
-	if (!log_take_loghub_prefix(&rest, info)) {
+	if (!loghub_take_prefix(&rest, info)) {
 		info->level = level_from_markers(line);
 		return false;
 	}

@@ -1,4 +1,10 @@
-/* Makes a line's time, host and level of its named fields, in whatever syntax they stand. */
+/*
+ * store/formats/logs/structured has the readers of logs whose fields have names: JSON lines,
+ * logfmt, CSV, and entries that span lines. Each reader knows only its syntax. It takes a line
+ * apart, looks up each key among the names that logging libraries use (text/field_names.h), and
+ * passes the value to fields_add(). This module keeps the best field for each of time, host, level
+ * and message, and makes the line's `line_info` of them.
+ */
 #pragma once
 
 #include "formats/date_order.h"
