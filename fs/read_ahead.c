@@ -88,19 +88,19 @@ static void help(void *context)
 	while (!a->stopping && a->claimed < a->count &&
 	       (work(a, a->helper_state) || wait_for_room(a))) {
 		pthread_mutex_unlock(&a->lock);
-		task_give_way(&a->task);
+		task_give_way();
 		pthread_mutex_lock(&a->lock);
 	}
 	a->helping = false;
 	pthread_mutex_unlock(&a->lock);
 }
 
-static void call_helper(struct read_ahead *a, bool (*start)(struct task *task))
+static void call_helper(struct read_ahead *a)
 {
 	if (a->helping || a->stopping || a->claimed + 1 >= a->count)
 		return;
 	task_finish(&a->task);
-	a->helping = start(&a->task);
+	a->helping = task_start(&a->task);
 }
 
 struct read_ahead *read_ahead_start(const struct content *content, uint64_t offset, size_t width)
@@ -121,7 +121,7 @@ struct read_ahead *read_ahead_start(const struct content *content, uint64_t offs
 void read_ahead_begin(struct read_ahead *a)
 {
 	pthread_mutex_lock(&a->lock);
-	call_helper(a, task_start_here);
+	call_helper(a);
 	pthread_mutex_unlock(&a->lock);
 }
 
@@ -152,7 +152,7 @@ int read_ahead_next(struct read_ahead *a, void *state, struct buf *out, size_t *
 	struct stripe *stripe = &a->ring[a->given % a->depth];
 
 	pthread_mutex_lock(&a->lock);
-	call_helper(a, task_start);
+	call_helper(a);
 	while (!stripe->done)
 		if (!work(a, state))
 			pthread_cond_wait(&a->changed, &a->lock);

@@ -12,8 +12,7 @@ struct read_ahead;
 
 /* Borrows the content. Stripes that are as wide as the reads reach the reader without a copy. */
 struct read_ahead *read_ahead_start(const struct content *content, uint64_t offset, size_t width);
-/* Has the spare thread begin before the first stripe is asked for, on the core that the caller
- * leaves. */
+/* Has the spare thread begin before the first stripe is asked for. */
 void read_ahead_begin(struct read_ahead *a);
 void read_ahead_stop(struct read_ahead *a);
 

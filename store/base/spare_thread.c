@@ -6,17 +6,14 @@
 #include <time.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 
-enum { IDLE_SECONDS = 60, PINNED_NS = 4000000 };
+enum { IDLE_SECONDS = 60 };
 
 struct spare_thread {
 	pthread_t thread;
 	pthread_cond_t called;
 	struct task *task; /* NULL while it is idle */
 	bool running;
-	cpu_set_t allowed;    /* its starter's cores */
-	int64_t pinned_until; /* when a long task may go to any of them; 0 once it has */
 	struct spare_thread *next_idle;
 };
 
@@ -25,50 +22,50 @@ static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static struct spare_thread *idle;
 static int busy;
 
-static void make_idle(struct spare_thread *h)
+static void make_idle(struct spare_thread *t)
 {
-	h->task->worker = NULL;
-	h->task = NULL;
-	h->running = false;
-	h->next_idle = idle;
-	idle = h;
+	t->task->worker = NULL;
+	t->task = NULL;
+	t->running = false;
+	t->next_idle = idle;
+	idle = t;
 	busy--;
 }
 
-static bool wait_for_task(struct spare_thread *h)
+static bool wait_for_task(struct spare_thread *t)
 {
 	struct timespec until;
 
 	clock_gettime(CLOCK_MONOTONIC, &until);
 	until.tv_sec += IDLE_SECONDS;
-	while (!h->task && !pthread_cond_clockwait(&h->called, &lock, CLOCK_MONOTONIC, &until))
+	while (!t->task && !pthread_cond_clockwait(&t->called, &lock, CLOCK_MONOTONIC, &until))
 		;
-	return h->task;
+	return t->task;
 }
 
 static void *serve(void *context)
 {
-	struct spare_thread *h = context;
+	struct spare_thread *t = context;
 	struct spare_thread **link = &idle;
 
 	/* So that it never takes the core from the thread that wakes it. */
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&lock);
-	while (wait_for_task(h)) {
-		h->running = true;
+	while (wait_for_task(t)) {
+		t->running = true;
 		pthread_mutex_unlock(&lock);
-		h->task->run(h->task->context);
+		t->task->run(t->task->context);
 		pthread_mutex_lock(&lock);
-		make_idle(h);
+		make_idle(t);
 		pthread_cond_broadcast(&finished);
 	}
-	while (*link != h)
+	while (*link != t)
 		link = &(*link)->next_idle;
-	*link = h->next_idle;
+	*link = t->next_idle;
 	pthread_mutex_unlock(&lock);
-	pthread_cond_destroy(&h->called);
-	free(h);
+	pthread_cond_destroy(&t->called);
+	free(t);
 	return NULL;
 }
 
@@ -86,15 +83,15 @@ static void watch_forks(void)
 }
 
 /* It takes no signals, which are meant to interrupt what the other threads wait for. */
-static struct spare_thread *spare_thread_new(const cpu_set_t *cores)
+static struct spare_thread *spare_thread_new(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct spare_thread *h = NEW(struct spare_thread);
+	struct spare_thread *t = NEW(struct spare_thread);
 	pthread_attr_t attributes;
 	sigset_t blocked;
 
 	pthread_once(&once, watch_forks);
-	pthread_cond_init(&h->called, NULL);
+	pthread_cond_init(&t->called, NULL);
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGSEGV);
 	sigdelset(&blocked, SIGBUS);
@@ -103,73 +100,46 @@ static struct spare_thread *spare_thread_new(const cpu_set_t *cores)
 	pthread_attr_init(&attributes);
 	pthread_attr_setsigmask_np(&attributes, &blocked);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setaffinity_np(&attributes, sizeof(*cores), cores);
-	if (pthread_create(&h->thread, &attributes, serve, h)) {
-		pthread_cond_destroy(&h->called);
-		free(TAKE(h));
+	if (pthread_create(&t->thread, &attributes, serve, t)) {
+		pthread_cond_destroy(&t->called);
+		free(TAKE(t));
 	}
 	pthread_attr_destroy(&attributes);
-	return h;
+	return t;
 }
 
-static struct spare_thread *take_thread(const cpu_set_t *cores)
+static struct spare_thread *take_thread(void)
 {
-	struct spare_thread *h = idle;
+	struct spare_thread *t = idle;
 
-	if (!h)
-		return spare_thread_new(cores);
-	idle = h->next_idle;
-	pthread_setaffinity_np(h->thread, sizeof(*cores), cores);
-	return h;
-}
-
-/* Left to itself, the scheduler often runs a short task on a core that is about to be busy. */
-static bool start(struct task *task, bool here)
-{
-	int own = sched_getcpu();
-	cpu_set_t allowed;
-	cpu_set_t cores;
-
-	if (own < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
-		return false;
-	CPU_ZERO(&cores);
-	CPU_SET(own, &cores);
-	if (!here)
-		CPU_XOR(&cores, &cores, &allowed);
-	pthread_mutex_lock(&lock);
-
-	struct spare_thread *h = busy + 1 < CPU_COUNT(&allowed) ? take_thread(&cores) : NULL;
-
-	if (h) {
-		busy++;
-		h->allowed = allowed;
-		h->pinned_until = steady_ns() + PINNED_NS;
-		h->task = task;
-		task->worker = h;
-		pthread_cond_signal(&h->called);
-	}
-	pthread_mutex_unlock(&lock);
-	return h;
+	if (!t)
+		return spare_thread_new();
+	idle = t->next_idle;
+	return t;
 }
 
 bool task_start(struct task *task)
 {
-	return start(task, false);
-}
+	cpu_set_t cores;
 
-bool task_start_here(struct task *task)
-{
-	return start(task, true);
-}
+	if (sched_getaffinity(0, sizeof(cores), &cores))
+		return false;
+	pthread_mutex_lock(&lock);
 
-void task_give_way(struct task *task)
-{
-	struct spare_thread *h = task->worker;
+	struct spare_thread *t = busy + 1 < CPU_COUNT(&cores) ? take_thread() : NULL;
 
-	if (h->pinned_until && steady_ns() > h->pinned_until) {
-		sched_setaffinity(0, sizeof(h->allowed), &h->allowed);
-		h->pinned_until = 0;
+	if (t) {
+		busy++;
+		t->task = task;
+		task->worker = t;
+		pthread_cond_signal(&t->called);
 	}
+	pthread_mutex_unlock(&lock);
+	return t;
+}
+
+void task_give_way(void)
+{
 	sched_yield();
 }
 

@@ -15,9 +15,7 @@ void spare_thread_prepare(void);
 
 /* False if no core is spare, however many requests run. Otherwise task_finish() must follow. */
 bool task_start(struct task *task);
-/* The same for a caller who is about to sleep, and whose core is therefore the spare one. */
-bool task_start_here(struct task *task);
 /* Between the steps of a task that works ahead of others: lets them have its core. */
-void task_give_way(struct task *task);
+void task_give_way(void);
 /* Waits for its end, or withdraws it if it has not begun. It need not have been started. */
 void task_finish(struct task *task);
