@@ -134,6 +134,8 @@ static int make_content(const struct node *node, struct content **out, struct er
 		TRY(mtime_note_removals(node->snapshot, scope_of(node), err));
 	else
 		mtime_note_erasures(node->snapshot, scope_of(node));
+	if (!node->type->is_bare_text)
+		mtime_note_batch(mtime_recorded().reread_time);
 	content->batch_time = mtime_recorded().batch_time;
 	*out = TAKE(content);
 	return 0;

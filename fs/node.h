@@ -92,7 +92,8 @@ int no_dotted_entry(struct error *err);
 
 struct node_type {
 	enum node_kind kind;
-	bool open_ranges; /* lookup() is also asked for names like "..info" */
+	bool open_ranges;  /* lookup() is also asked for names like "..info" */
+	bool is_bare_text; /* it shows nothing that readers made of its lines */
 
 	/* A directory's children with fixed names, ended by an empty row. */
 	const struct entry *entries;

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "tools/command.h"
+#include "tools/rewrite.h"
 
 enum { READ_BYTES = 256 << 10, MOST_LINKS = 8 };
 
@@ -100,13 +101,14 @@ static int print(struct tree *tree, const char *given, enum node_kind wanted, st
 	return wanted == NODE_DIR ? print_listing(cursor, err) : print_file(cursor, err);
 }
 
-int browse(const char *store, char *const *paths, size_t count, enum node_kind wanted)
+int browse(char *store, char *const *paths, size_t count, enum node_kind wanted)
 {
 	AUTO(tree_close_p) struct tree *tree = NULL;
 	struct error err;
 	int status = EXIT_DONE;
 
-	if (tree_open(store, &tree_defaults, &tree, &err) < 0)
+	if (upgrade_stores(&store, 1, &err) < 0 ||
+	    tree_open(store, &tree_defaults, &tree, &err) < 0)
 		return command_failed(&err);
 	for (size_t i = 0; i < count; i++) {
 		if (print(tree, paths[i], wanted, &err) < 0) {

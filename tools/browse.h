@@ -10,4 +10,4 @@ int browse_resolve(struct tree *tree, const char *given, struct node **out, stru
  * Prints the file, or lists the directory, at each path of a store. Paths are taken as the kernel
  * would: with links, `.`, `..` and spare slashes. Returns the exit status.
  */
-int browse(const char *store, char *const *paths, size_t count, enum node_kind wanted);
+int browse(char *store, char *const *paths, size_t count, enum node_kind wanted);

@@ -6,9 +6,10 @@
 #include "base/units.h"
 #include "base/zone.h"
 #include "db/disk/store_paths.h"
+#include "db/writer.h"
 #include "tools/command.h"
-#include "upkeep/check/verify.h"
-#include "upkeep/compact.h"
+#include "tools/rewrite.h"
+#include "upkeep/copy.h"
 
 #define AGAIN "`tallyfs forget --source NAME` and an ingest of its files bring a source back whole"
 
@@ -55,8 +56,9 @@ static int advise(const char *path, const struct check_report *report, struct er
 static int repair(const struct snapshot *snapshot, const struct check_report *report,
 		  struct error *err)
 {
-	TRY(store_drop_damaged(snapshot->store, report->losses.at, report->losses.len, err));
-	TRY(compact(snapshot, err));
+	store_drop_lines(snapshot->store, report->losses.at, report->losses.len);
+	TRY(rebuild_store(snapshot->store, NULL, false, &(struct rebuild_order){ .repairs = true },
+			  &(struct rebuild_report){ 0 }, err));
 	if (report->lost_lines)
 		printf("repaired, without %s lost line%s; " AGAIN "\n",
 		       human_count(report->lost_lines).text, plural(report->lost_lines));
@@ -67,7 +69,8 @@ static int repair(const struct snapshot *snapshot, const struct check_report *re
 
 static int check_store(const char *path, struct check_report *report, struct error *err)
 {
-	const struct store_options options = { .write = report->keeps_losses, .cache = 16 << 20 };
+	const struct store_options options = { .write = report->keeps_losses,
+					       .cache = UPKEEP_CACHE };
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	AUTO_DROP struct snapshot *snapshot = NULL;
@@ -131,7 +134,10 @@ static int run(const struct call *call)
 {
 	const char *path = call->operands[0];
 	bool repairs = call_flag(call, "repair");
+	struct error err;
 
+	if (upgrade_stores(call->operands, 1, &err) < 0)
+		return command_failed(&err);
 	return !repairs && is_directory_of_stores(path) ? check_directory(path)
 							: check_one(path, repairs);
 }

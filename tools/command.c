@@ -51,3 +51,27 @@ int command_misused(const struct call *call, const char *fmt, ...)
 		command->operands, command->name);
 	return EXIT_USAGE;
 }
+
+int call_number(const struct call *call, const char *flag, unsigned least, unsigned most,
+		unsigned *out)
+{
+	const char *text = call_flag(call, flag);
+	uint64_t number = 0;
+
+	if (text && (!slice_to_u64(slice_of(text), &number) || number < least || number > most))
+		return command_misused(call, "--%s takes a number from %u to %u, not \"%s\"", flag,
+				       least, most, text);
+	*out = (unsigned)number;
+	return EXIT_DONE;
+}
+
+const char **call_flag_values(const struct call *call, const char *name)
+{
+	const char **values = xcalloc(call->flags.len + 1, sizeof(*values));
+	size_t count = 0;
+
+	vec_each(given, &call->flags)
+		if (given->flag->name && !strcmp(given->flag->name, name))
+			values[count++] = given->value;
+	return values;
+}

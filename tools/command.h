@@ -51,6 +51,12 @@ const char *mount_option_name(size_t i, bool *has_value);
 /* The last value given for the flag with this long name, or NULL. */
 const char *call_flag(const struct call *call, const char *name);
 
+/* All of them, and then NULL. The caller frees the array. */
+const char **call_flag_values(const struct call *call, const char *name);
+/* Sets `out` to the flag's number, or to 0 if it is absent. Gives EXIT_USAGE after a complaint. */
+int call_number(const struct call *call, const char *flag, unsigned least, unsigned most,
+		unsigned *out);
+
 /* Prints "tallyfs: message" on standard error, safely for a terminal. */
 void complain(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 /* Complains and returns EXIT_FAILED. */
@@ -60,4 +66,5 @@ int command_misused(const struct call *call, const char *fmt, ...)
 	__attribute__((format(printf, 2, 3)));
 
 extern const struct command ingest_command, mount_command, unmount_command, ls_command, cat_command,
-	status_command, check_command, learn_command, forget_command, compact_command, seal_command;
+	status_command, check_command, learn_command, forget_command, compact_command,
+	rebuild_command, seal_command;

@@ -1,7 +1,7 @@
 #include "tools/command.h"
 #include "tools/upkeep.h"
 
-static int compact_store(const char *path, struct error *err)
+static int compact(char *path, struct error *err)
 {
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO(writer_close_p) struct writer *writer = NULL;
@@ -14,7 +14,7 @@ static int compact_store(const char *path, struct error *err)
 static int run(const struct call *call)
 {
 	struct error err;
-	int status = compact_store(call->operands[0], &err);
+	int status = compact(call->operands[0], &err);
 
 	if (status != -EINTR)
 		return status < 0 ? command_failed(&err) : EXIT_DONE;

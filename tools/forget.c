@@ -32,59 +32,18 @@ static int parse_before(struct slice text, int64_t *before, struct error *err)
 	return 0;
 }
 
-/* As `status` shows it, or else as by-source does. */
-static int find_source(const struct snapshot *snapshot, const char *name, struct source *source,
-		       struct error *err)
-{
-	AUTO_BUF plain = { 0 };
-	int status = source_named(snapshot, slice_of(name), source, err);
-
-	if (status != -ENOENT)
-		return status;
-	unescape_name(&plain, slice_of(name));
-	status = source_named(snapshot, buf_slice(&plain), source, err);
-	if (status == -ENOENT)
-		return error_set(err, ENOENT,
-				 "no source is named \"%s\"; `tallyfs status` lists the sources",
-				 name);
-	return status;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-static int find_sources(const struct call *call, struct store *store, struct forget_order *order,
-			struct error *err)
-{
-	AUTO_DROP struct snapshot *snapshot = NULL;
-	AUTO_SOURCE source = { 0 };
-	size_t kept = 0;
-
-	TRY(store_snapshot(store, &snapshot, err));
-	vec_each(given, &call->flags) {
-		if (strcmp(given->flag->name, "source") != 0)
-			continue;
-		TRY(find_source(snapshot, given->value, &source, err));
-		vec_push(&order->sources, source.id);
-	}
-	vec_sort(&order->sources, compare_ids);
-	vec_each(id, &order->sources)
-		if (!kept || order->sources.at[kept - 1] != *id)
-			order->sources.at[kept++] = *id;
-	order->sources.len = kept;
-	return 0;
-}
-
 static int forget_all(const struct call *call, struct store *store, struct forget_order *order,
 		      struct forget_report *report, struct error *err)
 {
+	AUTO_FREE const char **names = call_flag_values(call, "source");
+
 	for (;;) {
 		AUTO(writer_close_p) struct writer *writer = NULL;
 
 		TRY(upkeep_lock(store, &writer, err));
-		TRY(order->sources.len ? 0 : find_sources(call, store, order, err));
+		TRY(order->sources.ids.len
+			    ? 0
+			    : upkeep_find_sources(store, names, &order->sources, err));
 		TRY(forget(store, writer, order, report, err));
 		if (!report->unfinished)
 			return 0;
@@ -101,9 +60,9 @@ static void tell(struct store *store, const struct forget_order *order, uint64_t
 	AUTO_BUF what = { 0 };
 	struct error ignored; /* the work is done */
 
-	if (order->sources.len) {
-		buf_printf(&what, "of %zu source%s", order->sources.len,
-			   plural(order->sources.len));
+	if (order->sources.ids.len) {
+		buf_printf(&what, "of %zu source%s", order->sources.ids.len,
+			   plural(order->sources.ids.len));
 	} else {
 		buf_adds(&what, "before ");
 		time_print(&what, order->before);
@@ -140,7 +99,7 @@ static int run(const struct call *call)
 			 err.text, human_count(report.lines).text);
 	else
 		complain("%s; nothing is forgotten", err.text);
-	vec_release(&order.sources);
+	vec_release(&order.sources.ids);
 	return status < 0 ? EXIT_FAILED : EXIT_DONE;
 }
 

@@ -6,6 +6,7 @@
 #include "text/wordpiece/trainer.h"
 #include "tools/browse.h"
 #include "tools/command.h"
+#include "tools/rewrite.h"
 
 static const struct flag flags[] = {
 	{ "from", 0, "PATH",
@@ -104,7 +105,8 @@ static int run(const struct call *call)
 
 	if (parse_settings(call, &settings))
 		return EXIT_USAGE;
-	if (study(&settings, &record, &err) < 0 || save(settings.store, &record, &err) < 0)
+	if (upgrade_stores(call->operands, 1, &err) < 0 || study(&settings, &record, &err) < 0 ||
+	    save(settings.store, &record, &err) < 0)
 		return command_failed(&err);
 	learned_describe(&record, &text);
 	printf("learned %s\n", buf_string(&text));

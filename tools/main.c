@@ -13,9 +13,19 @@
 #include "tools/complete.h"
 
 const struct command *const commands[] = {
-	&ingest_command, &mount_command,   &unmount_command, &ls_command,
-	&cat_command,    &status_command,  &check_command,   &learn_command,
-	&forget_command, &compact_command, &seal_command,    NULL,
+	&ingest_command,
+	&mount_command,
+	&unmount_command,
+	&ls_command,
+	&cat_command,
+	&status_command,
+	&check_command,
+	&learn_command,
+	&forget_command,
+	&compact_command,
+	&rebuild_command,
+	&seal_command,
+	NULL,
 };
 
 /* getopt's value for a flag that has no letter is this plus its row. */

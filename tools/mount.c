@@ -14,6 +14,7 @@
 #include "fs/fuse/server.h"
 #include "jobs/accounts.h"
 #include "tools/command.h"
+#include "tools/rewrite.h"
 
 struct mount_plan {
 	const struct call *call;
@@ -332,12 +333,15 @@ static int run_in_background(struct mount_plan *plan)
 static int run_mount(const struct call *call)
 {
 	AUTO(plan_release) struct mount_plan plan = { .call = call, .server.tree = tree_defaults };
+	struct error err;
 
 	vec_each(given, &call->flags)
 		if (given->flag->letter == 'o' && take_options(&plan, slice_of(given->value)))
 			return EXIT_USAGE;
 	if (plan.server.has_admin_group && !plan.server.allow_other)
 		return command_misused(call, "-o admin_group needs -o allow_other");
+	if (upgrade_stores(call->operands, call->operand_count - 1, &err) < 0)
+		return command_failed(&err);
 	/* Each option was added with a comma before it. */
 	plan.server.fuse = buf_string(&plan.fuse) + (plan.fuse.len > 0);
 	return call_flag(call, "foreground") ? run_in_foreground(&plan) : run_in_background(&plan);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "tools/command.h"
 
 enum { BAR_WIDTH = 20, REDRAW_NANOS = 100000000 };
 #define ERASE_LINE "\r\033[K"
@@ -118,4 +119,11 @@ double progress_stop(struct progress *p)
 	pthread_mutex_destroy(&p->lock);
 	free(p);
 	return seconds;
+}
+
+void progress_say(void *progress, enum severity severity, const char *message)
+{
+	progress_pause(progress);
+	complain("%s%s", severity == SEVERITY_WARNING ? "warning: " : "", message);
+	progress_resume(progress);
 }

@@ -11,3 +11,6 @@ void progress_pause(struct progress *p);
 void progress_resume(struct progress *p);
 /* Removes the bar, frees it and returns the seconds since the start. */
 double progress_stop(struct progress *p);
+
+/* For an ingest_report whose context is the progress. */
+void progress_say(void *progress, enum severity severity, const char *message);

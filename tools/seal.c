@@ -3,13 +3,28 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "db/disk/directory.h"
 #include "tools/command.h"
+#include "tools/rewrite.h"
 #include "tools/upkeep.h"
 
 static const struct flag flags[] = {
 	{ "thaw", 0, NULL, "the reverse: make the live store DEST from the sealed STORE" },
 	{ 0 },
 };
+
+static int copy(char *path, const char *dest, bool thaws, struct seal_totals *totals,
+		struct error *err)
+{
+	bool sealed;
+
+	TRY(upgrade_stores(&path, 1, err));
+	if (thaws && directory_format(path, &sealed, err) == 1 && sealed)
+		TRY(thaw_format_1(path, dest, err));
+	else
+		TRY((thaws ? seal_thaw : seal)(path, dest, err));
+	return seal_totals(dest, totals, err);
+}
 
 static int run(const struct call *call)
 {
@@ -20,7 +35,7 @@ static int run(const struct call *call)
 
 	upkeep_watch_signals();
 
-	int status = (thaws ? seal_thaw : seal)(call->operands[0], dest, &totals, &err);
+	int status = copy(call->operands[0], dest, thaws, &totals, &err);
 
 	if (status == -EINTR) {
 		complain("%s: interrupted; no copy was made", dest);

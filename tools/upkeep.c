@@ -4,10 +4,12 @@
 #include <stdio.h>
 
 #include "base/cancel.h"
+#include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
 #include "tools/command.h"
-#include "upkeep/compact.h"
+#include "tools/rewrite.h"
+#include "upkeep/copy.h"
 
 static volatile sig_atomic_t stop_asked;
 
@@ -38,9 +40,10 @@ void upkeep_watch_signals(void)
 	cancel_watch(is_stop_asked, NULL);
 }
 
-int upkeep_open(const char *path, struct store **out, struct error *err)
+int upkeep_open(char *path, struct store **out, struct error *err)
 {
-	TRY(store_open(path, &(struct store_options){ .write = true, .cache = 16 << 20 }, out,
+	TRY(upgrade_stores(&path, 1, err));
+	TRY(store_open(path, &(struct store_options){ .write = true, .cache = UPKEEP_CACHE }, out,
 		       err));
 	zone_use(store_zone(*out));
 	return 0;
@@ -68,12 +71,55 @@ int upkeep_compact(struct store *store, struct error *err)
 	uint64_t bytes = store_disk_bytes(store);
 
 	TRY(store_snapshot(store, &before, err));
-	TRY(compact(before, err));
+	TRY(compact_store(store, NULL, err));
 	TRY(store_snapshot(store, &after, err));
 	printf("compacted from %s in %s segment%s to %s in %s, dropping %s dead line%s\n",
 	       human_bytes(bytes).text, human_count(before->segments.len).text,
 	       plural(before->segments.len), human_bytes(store_disk_bytes(store)).text,
 	       human_count(after->segments.len).text, human_count(before->dead->lines).text,
 	       plural(before->dead->lines));
+	return 0;
+}
+
+/* As `status` shows it, or else as by-source does. */
+static int find_source(const struct snapshot *snapshot, const char *name, struct source *source,
+		       struct error *err)
+{
+	AUTO_BUF plain = { 0 };
+	int status = source_named(snapshot, slice_of(name), source, err);
+
+	if (status != -ENOENT)
+		return status;
+	unescape_name(&plain, slice_of(name));
+	status = source_named(snapshot, buf_slice(&plain), source, err);
+	if (status == -ENOENT)
+		return error_set(err, ENOENT,
+				 "no source is named \"%s\"; `tallyfs status` lists the sources",
+				 name);
+	return status;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+int upkeep_find_sources(struct store *store, const char *const *names, struct id_list *out,
+			struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	AUTO_SOURCE source = { 0 };
+	size_t kept = 0;
+
+	TRY(store_snapshot(store, &snapshot, err));
+	for (; names && *names; names++) {
+		TRY(find_source(snapshot, *names, &source, err));
+		vec_push(&out->ids, source.id);
+	}
+	vec_sort(&out->ids, compare_ids);
+	vec_each(id, &out->ids)
+		if (!kept || out->ids.at[kept - 1] != *id)
+			out->ids.at[kept++] = *id;
+	out->ids.len = kept;
 	return 0;
 }

@@ -11,4 +11,4 @@ static int count_render(const struct node *node, struct rendering *rendering, st
 	return 0;
 }
 
-const struct node_type count_type = { NODE_FILE, .render = count_render };
+const struct node_type count_type = { NODE_FILE, .is_bare_text = true, .render = count_render };

@@ -20,4 +20,4 @@ static int lines_open(const struct node *node, struct content **out, struct erro
 	return rows_open(node, &format, out, err);
 }
 
-const struct node_type lines_type = { NODE_FILE, .open = lines_open };
+const struct node_type lines_type = { NODE_FILE, .is_bare_text = true, .open = lines_open };

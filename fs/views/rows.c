@@ -230,6 +230,12 @@ static int digest_before(const struct rows *rows, struct position *p, uint64_t o
 	return 1;
 }
 
+/* Rows that say more than the text of their lines are others once a rebuild has changed that. */
+static uint64_t reading_digest(const struct rows *rows)
+{
+	return rows->format->verbatim ? 0 : (uint64_t)rows->selection->reread_time;
+}
+
 static bool rows_continue(const struct content *content, struct mark earlier)
 {
 	const struct rows *rows = rows_of(content);
@@ -237,6 +243,7 @@ static bool rows_continue(const struct content *content, struct mark earlier)
 	uint64_t digest = 0;
 	struct error ignored;
 
+	earlier.digest ^= reading_digest(rows);
 	if (span_start(rows, span) == earlier.size)
 		return digest_before_span(rows, span) == earlier.digest;
 
@@ -359,7 +366,8 @@ static int measure(struct rows *rows, const struct rows *earlier, const struct c
 	const struct selection *selection = rows->selection;
 	AUTO(row_writer_free_p)
 	struct row_writer *w = writer_for(rows);
-	bool alike = earlier && earlier->basis.digest == rows->basis.digest;
+	bool alike = earlier && earlier->basis.digest == rows->basis.digest &&
+		     earlier->selection->snapshot->reread_time == selection->snapshot->reread_time;
 	size_t known = alike ? common_spans(selection, earlier->selection) : 0;
 	size_t span = 0;
 	struct lineset set;
@@ -413,7 +421,8 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 	if (!format->verbatim)
 		TRY(measure(rows, earlier, &place, err));
 
-	uint64_t digest = digest_before_span(rows, rows->selection->spans.len) ^ basis.digest;
+	uint64_t digest = digest_before_span(rows, rows->selection->spans.len) ^ basis.digest ^
+			  reading_digest(rows);
 
 	rows->content.type = &types[format->measure != NULL];
 	rows->content.mark = (struct mark){ span_start(rows, rows->selection->spans.len), digest };

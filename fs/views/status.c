@@ -35,10 +35,10 @@ static int describe_source(const struct snapshot *snapshot, uint32_t id,
 	TRY(source_get(snapshot, id, &source, err));
 	if (!source_is_listed(&source))
 		return 0;
-	for (uint32_t i = 0; i < source.files; i++) {
+	for (uint32_t i = 0; i < source.files.len; i++) {
 		struct source_file file;
 
-		TRY(source_file_get(snapshot, id, i, &file, err));
+		TRY(source_file_get(snapshot, &source, i, &file, err));
 		time_span_add(&first, &last, file.times.first);
 		time_span_add(&first, &last, file.times.last);
 		untimed += file.times.untimed;

@@ -48,9 +48,9 @@ void free_p(void *pointer);
 	})
 
 /* A growing array; zero is empty. `AUTO_FREE VEC(int) v = { 0 };` works, as `at` comes first. */
-#define VEC(type) \
+#define VEC(...) \
 	struct { \
-		__typeof__(type) *at; \
+		__typeof__(__VA_ARGS__) *at; \
 		size_t len, cap; \
 	}
 

@@ -21,6 +21,7 @@ void mtime_note_unseen_removals(void)
 void mtime_note(struct mtime_inputs inputs)
 {
 	mtime_note_batch(inputs.batch_time);
+	current.inputs.reread_time = MAX(current.inputs.reread_time, inputs.reread_time);
 	if (inputs.unseen_removals)
 		mtime_note_unseen_removals();
 }

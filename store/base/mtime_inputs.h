@@ -31,6 +31,8 @@ struct mtime_inputs {
 	int64_t batch_time; /* of the latest batch that added or removed one, in seconds */
 	/* Some may have been removed unseen, so query/removal_mtime.h must allow for that. */
 	bool unseen_removals;
+	/* When a rebuild last changed what one of its lines means. Their bare text is as it was. */
+	int64_t reread_time;
 };
 
 /* These add to the thread's recording, and do nothing without one. */

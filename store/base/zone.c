@@ -1,5 +1,6 @@
 #include "base/zone.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <time.h>
@@ -8,8 +9,21 @@
 
 enum { CACHED_DAYS = 4096, CHANGES_TODAY = INT32_MAX };
 
-/* The day's number with its top bit flipped, and its offset. */
-static _Atomic uint64_t offsets[CACHED_DAYS];
+struct zone {
+	struct zone *next;
+	char *name;
+	char *tz; /* the same, but for a local zone that is only a file: that also has its past */
+	_Atomic uint64_t
+		offsets[CACHED_DAYS]; /* a day's number with its top bit flipped, and its offset */
+};
+
+/* The C library knows one zone at a time, so the lock guards that as well as the list. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct zone *zones;
+static const struct zone *library_zone;
+
+static const struct zone *_Atomic process_zone;
+static _Thread_local const struct zone *thread_zone;
 
 /* A zone file ends with a line that gives its current rules in the form of TZ. */
 static char *rules_of(const char *path)
@@ -39,7 +53,7 @@ static char *rules_of(const char *path)
 		       : NULL;
 }
 
-char *zone_local_name(void)
+static char *local_name(void)
 {
 	const char *tz = getenv("TZ");
 
@@ -120,38 +134,102 @@ char *zone_parse(const char *name)
 	return rules || (strstr(name, ",M") && strpbrk(name, "0123456789")) ? xstrdup(name) : NULL;
 }
 
-void zone_use(const char *tz)
+static const struct zone *find_zone(const char *name, const char *tz)
 {
-	setenv("TZ", tz, true);
-	tzset();
-	for (size_t i = 0; i < CACHED_DAYS; i++)
-		atomic_store_explicit(&offsets[i], 0, memory_order_relaxed);
+	pthread_mutex_lock(&lock);
+
+	struct zone *zone = zones;
+
+	while (zone && strcmp(zone->name, name) != 0)
+		zone = zone->next;
+	if (!zone) {
+		zone = NEW(struct zone);
+		zone->next = zones;
+		zone->name = xstrdup(name);
+		zone->tz = xstrdup(tz);
+		zones = zone;
+	}
+	pthread_mutex_unlock(&lock);
+	return zone;
 }
 
-static int32_t ask_offset(int64_t utc)
+const char *zone_name(const struct zone *zone)
+{
+	return zone->name;
+}
+
+const struct zone *zone_named(const char *tz)
+{
+	zone_of_process(); /* while TZ is still the user's */
+	return find_zone(tz, tz);
+}
+
+void zone_use(const char *tz)
+{
+	process_zone = zone_named(tz);
+}
+
+const struct zone *zone_of_process(void)
+{
+	if (!process_zone) {
+		AUTO_FREE char *name = local_name();
+		AUTO_FREE char *tz = xstrdup(getenv("TZ") ? getenv("TZ") : ":/etc/localtime");
+
+		setenv("TZ", tz,
+		       true); /* now, as adding a variable beside other threads is not safe */
+		process_zone = find_zone(name, tz);
+	}
+	return process_zone;
+}
+
+const struct zone *zone_enter(const struct zone *zone)
+{
+	const struct zone *outer = thread_zone;
+
+	thread_zone = zone;
+	return outer;
+}
+
+void zone_leave(const struct zone *const *outer)
+{
+	thread_zone = *outer;
+}
+
+static int32_t ask_offset(const struct zone *zone, int64_t utc)
 {
 	time_t seconds = utc;
 	struct tm tm;
 
-	return localtime_r(&seconds, &tm) ? (int32_t)tm.tm_gmtoff : 0;
+	pthread_mutex_lock(&lock);
+	if (library_zone != zone) {
+		setenv("TZ", zone->tz, true);
+		tzset();
+		library_zone = zone;
+	}
+
+	int32_t offset = localtime_r(&seconds, &tm) ? (int32_t)tm.tm_gmtoff : 0;
+
+	pthread_mutex_unlock(&lock);
+	return offset;
 }
 
 int32_t zone_offset(int64_t utc)
 {
+	struct zone *zone = (struct zone *)(thread_zone ? thread_zone : zone_of_process());
 	int64_t day = floor_div(utc, DAY);
 	uint64_t tag = (uint32_t)day ^ 0x80000000U;
-	_Atomic uint64_t *slot = &offsets[tag % CACHED_DAYS];
+	_Atomic uint64_t *slot = &zone->offsets[tag % CACHED_DAYS];
 	uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
 
 	if (known >> 32 != tag) {
-		int32_t offset = ask_offset(day * DAY);
+		int32_t offset = ask_offset(zone, day * DAY);
 
 		known = tag << 32 |
-			(uint32_t)(offset == ask_offset(day * DAY + DAY - 1) ? offset
-									     : CHANGES_TODAY);
+			(uint32_t)(offset == ask_offset(zone, day * DAY + DAY - 1) ? offset
+										   : CHANGES_TODAY);
 		atomic_store_explicit(slot, known, memory_order_relaxed);
 	}
-	return (uint32_t)known == CHANGES_TODAY ? ask_offset(utc) : (int32_t)(uint32_t)known;
+	return (uint32_t)known == CHANGES_TODAY ? ask_offset(zone, utc) : (int32_t)(uint32_t)known;
 }
 
 void zone_moments(int64_t local, int64_t *first, int64_t *second)

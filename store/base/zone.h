@@ -1,14 +1,13 @@
 /*
- * The process's time zone: in `ingest` the one that times are read in, elsewhere the store's. The
- * rules come from the C library; a cache makes them cheap enough to ask for each line.
+ * Time zones. The process has one: the local zone, or the store's for showing times. A thread that
+ * reads a file works in that file's zone meanwhile. The rules come from the C library; a cache
+ * makes them cheap enough to ask for each line.
  */
 #pragma once
 
 #include "base/buf.h"
 #include "base/calendar.h"
 
-/* The local zone as a value for TZ, which the caller frees. */
-char *zone_local_name(void);
 /* The value for TZ of a zone that the user named (Europe/Berlin, UTC, +02:00), or NULL if unknown.
  */
 char *zone_parse(const char *name);
@@ -17,8 +16,18 @@ char *zone_parse(const char *name);
  * least `hour_digits`, so 1 lets +2 pass too. Otherwise returns false and leaves `in` alone.
  */
 bool zone_take_offset(struct slice *in, size_t hour_digits, int *offset);
-/* Call this before other threads run. */
+/* By its value for TZ. A zone lasts as long as the process. */
+const struct zone *zone_named(const char *tz);
+const char *zone_name(const struct zone *zone);
+
+/* Sets the process's zone. Call this before other threads run. */
 void zone_use(const char *tz);
+const struct zone *zone_of_process(void);
+
+/* `IN_ZONE(zone);` makes it the calling thread's until the scope ends. */
+const struct zone *zone_enter(const struct zone *zone);
+void zone_leave(const struct zone *const *outer);
+#define IN_ZONE(inner) AUTO(zone_leave) UNUSED const struct zone *outer_zone_ = zone_enter(inner)
 
 /* Seconds east of UTC. */
 int32_t zone_offset(int64_t utc);

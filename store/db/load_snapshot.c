@@ -1,10 +1,13 @@
 /* Brings a store's newest snapshot up to date. */
 #include "base/fd.h"
+#include "db/catalog/lookup.h"
 #include "db/catalog/name_list.h"
 #include "db/disk/directory.h"
+#include "db/disk/filesystem.h"
 #include "db/disk/swap.h"
 #include "db/snapshot/volume.h"
 #include "db/store.h"
+#include "text/unicode.h"
 
 static void segment_free(void *object)
 {
@@ -103,14 +106,17 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 	snapshot->commit = txn_generation(txn);
 	snapshot->created = snapshot->volume->created;
 	snapshot->latest_batch = state.latest_batch;
+	snapshot->reread_time = state.reread_time;
 	snapshot->lines = state.lines;
 	snapshot->next_serial = state.serial;
 	snapshot->source_count = (uint32_t)state.sources;
 	snapshot->template_count = (uint32_t)state.templates;
 	snapshot->host_count = (uint32_t)state.hosts;
+	memcpy(snapshot->keys, state.keys, sizeof(state.keys));
+	snapshot->lookups = earlier ? shared_hold(earlier->lookups) : lookups_new();
 	TRY(load_segments(snapshot, earlier, txn, err));
 	TRY(dead_load(txn, &state, earlier ? earlier->dead : NULL, &snapshot->dead, err));
-	if (snapshot->store->options.member)
+	if (snapshot->store->options.member_of)
 		return 0;
 	return load_hosts(snapshot, earlier ? earlier->hosts : NULL, txn, state.hosts, err);
 }
@@ -135,7 +141,8 @@ static int open_database(const struct store *store, struct env **out, struct err
 			store->options.map_step, out, err);
 }
 
-static int refresh(struct store *store, struct error *err)
+/* Takes over `given`, if that is not NULL, as the store's database. */
+static int refresh(struct store *store, struct env *given, struct error *err)
 {
 	const struct snapshot *earlier = store->newest;
 	AUTO_DROP struct volume *volume = NULL;
@@ -143,10 +150,8 @@ static int refresh(struct store *store, struct error *err)
 	if (earlier && !env_is_replaced(earlier->volume->env)) {
 		volume = shared_hold(earlier->volume);
 	} else {
-		struct env *env;
-
-		TRY(open_database(store, &env, err));
-		TRY(volume_load(env, &volume, err));
+		TRY(given ? 0 : open_database(store, &given, err));
+		TRY(volume_load(given, &volume, err));
 		cache_clear(store->cache); /* which lets go of the old file's space */
 		earlier = NULL;
 	}
@@ -171,10 +176,34 @@ int store_snapshot(struct store *store, struct snapshot **out, struct error *err
 	pthread_mutex_lock(&store->lock);
 
 	bool is_final = store->several || store->frozen || (store->sealed && store->newest);
-	int status = is_final ? 0 : refresh(store, err);
+	int status = is_final ? 0 : refresh(store, NULL, err);
 
 	if (!status)
 		*out = shared_hold(store->newest);
 	pthread_mutex_unlock(&store->lock);
 	return status;
+}
+
+int store_open_scratch(const char *path, struct env *env, struct store **out, struct error *err)
+{
+	AUTO(store_close_p)
+	struct store *store = store_new(path, &(struct store_options){ .cache = UPKEEP_CACHE });
+
+	TRY(refresh(store, env, err));
+	store->zone = xstrdup(store->newest->volume->zone);
+	*out = TAKE(store);
+	return 0;
+}
+
+bool store_has_other_unicode(const char *path)
+{
+	AUTO(store_close_p) struct store *store = store_new(path, &(struct store_options){ 0 });
+	AUTO_DROP struct volume *volume = NULL;
+	struct error ignored;
+	struct env *env;
+
+	return filesystem_check_local(path, &ignored) >= 0 &&
+	       open_database(store, &env, &ignored) >= 0 &&
+	       volume_load(env, &volume, &ignored) >= 0 &&
+	       strcmp(volume->unicode, unicode_version()) != 0;
 }

@@ -17,12 +17,8 @@ static int open_unnamed(struct env **out, struct error *err)
 	if (!mkdtemp(path))
 		return temp_failed(err);
 
-	AUTO_FREE char *data = xprintf("%s/data.mdb", path);
-	AUTO_FREE char *lock = xprintf("%s/lock.mdb", path);
-	int status = env_open(path, ENV_CREATE, 0, out, err);
+	int status = env_open(path, ENV_SCRATCH, 0, out, err);
 
-	unlink(data);
-	unlink(lock);
 	rmdir(path);
 	return status;
 }

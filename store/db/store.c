@@ -16,8 +16,6 @@ static int create_database(const char *path, struct error *err)
 {
 	AUTO(env_close_p) struct env *env = NULL;
 	AUTO(changes_release) struct changes changes = { 0 };
-	AUTO_FREE char *zone = zone_local_name();
-	AUTO_BUF origin = { 0 };
 	struct state state = { .hosts = 1, .latest_batch = time(NULL) };
 
 	/* So a mount takes nothing for unchanged when another store is put in this one's place. */
@@ -25,9 +23,7 @@ static int create_database(const char *path, struct error *err)
 		state.serial = (uint64_t)state.latest_batch << 32;
 	state.serial >>= 8;
 	TRY(env_open(path, ENV_CREATE, 0, &env, err));
-	put_int(&origin, state.latest_batch);
-	put_text(&origin, slice_of(zone));
-	changes_put(&changes, SPACE_META, (struct db_key){ META_ORIGIN }, buf_slice(&origin));
+	creation_put(&changes, state.latest_batch, zone_name(zone_of_process()), NULL, NULL);
 	state_put(&changes, &state);
 	return env_commit(env, &changes, err);
 }
@@ -54,9 +50,9 @@ int store_open(const char *path, const struct store_options *options, struct sto
 
 	if (is_directory_of_stores(path))
 		return error_set(err, EINVAL, "%s: this is a directory of stores, %s", path,
-				 options->member ? "and those do not nest"
-						 : "which can only be read as a whole; name one "
-						   "store in it, or a new one");
+				 options->member_of ? "and those do not nest"
+						    : "which can only be read as a whole; name one "
+						      "store in it, or a new one");
 	store->sealed = path_is_sealed(path);
 	if (!store->sealed)
 		TRY(check_site(path, options, err));
@@ -87,7 +83,8 @@ static void union_free(struct store_union *u)
 
 void store_close(struct store *store)
 {
-	cache_free(store->cache);
+	if (!store->options.member_of)
+		cache_free(store->cache);
 	shared_drop(store->newest);
 	if (store->several)
 		union_free(store->several);

@@ -8,24 +8,8 @@
 #include "db/catalog/templates.h"
 #include "db/disk/directory.h"
 #include "db/disk/swap.h"
-#include "db/snapshot/volume.h"
+#include "db/writer_private.h"
 #include "text/templates/miner.h"
-
-struct writer {
-	struct store *store;
-	int lock;           /* -1 during a pause */
-	uint64_t paused_at; /* the generation of the snapshot then */
-	struct volume *volume;
-	struct state state;
-	struct dead_lines kill;
-	struct interner hosts; /* those past state.hosts are not committed yet */
-	struct miner *miner;   /* likewise; NULL until it is needed */
-	pthread_rwlock_t hosts_lock;
-	pthread_mutex_t miner_lock;
-	struct changes changes;
-	size_t from_young; /* at least the number of segments from the first young one on */
-	bool stamped, forgetting;
-};
 
 static int take_over(struct store *store, struct error *err)
 {
@@ -33,6 +17,13 @@ static int take_over(struct store *store, struct error *err)
 
 	TRY(store_snapshot(store, &snapshot, err));
 	return env_take_over(snapshot->volume->env, err);
+}
+
+void writer_take_hosts(struct writer *w, const struct snapshot *snapshot)
+{
+	intern_clear(&w->hosts);
+	for (uint32_t id = 0; id < intern_count(&snapshot->hosts->names); id++)
+		intern(&w->hosts, intern_text(&snapshot->hosts->names, id));
 }
 
 /* Gives 0 if what it had is still right. */
@@ -45,6 +36,7 @@ static int load(struct writer *w, struct error *err)
 	TRY(take_over(w->store, err));
 	TRY(store_snapshot(w->store, &snapshot, err));
 	w->volume = shared_hold(snapshot->volume);
+	w->env = w->volume->env;
 	if (snapshot->generation == w->paused_at)
 		return 0;
 	w->from_young = 0;
@@ -52,16 +44,15 @@ static int load(struct writer *w, struct error *err)
 		w->from_young += w->from_young || (*segment)->young;
 	if (w->miner)
 		miner_free(TAKE(w->miner));
-	intern_clear(&w->hosts);
-	for (uint32_t id = 0; id < intern_count(&snapshot->hosts->names); id++)
-		intern(&w->hosts, intern_text(&snapshot->hosts->names, id));
+	writer_take_hosts(w, snapshot);
 	TRY(txn_begin(w->volume->env, &txn, err));
 	TRY(state_get(&txn, &w->state, err));
 	return 1;
 }
 
-static void init_locks(struct writer *w)
+struct writer *writer_new(void)
 {
+	struct writer *w = NEW(struct writer);
 	pthread_rwlockattr_t kind;
 
 	pthread_rwlockattr_init(&kind);
@@ -72,6 +63,8 @@ static void init_locks(struct writer *w)
 	pthread_rwlock_init(&w->hosts_lock, &kind);
 	pthread_rwlockattr_destroy(&kind);
 	pthread_mutex_init(&w->miner_lock, NULL);
+	w->lock = -1;
+	return w;
 }
 
 int writer_open(struct store *store, bool wait, struct writer **out, struct error *err)
@@ -80,11 +73,10 @@ int writer_open(struct store *store, bool wait, struct writer **out, struct erro
 
 	TRY(lock);
 
-	AUTO(writer_close_p) struct writer *w = NEW(struct writer);
+	AUTO(writer_close_p) struct writer *w = writer_new();
 
 	w->store = store;
 	w->lock = lock;
-	init_locks(w);
 	TRY(load(w, err));
 	*out = TAKE(w);
 	return 0;
@@ -98,6 +90,11 @@ void writer_close(struct writer *w)
 	changes_release(&w->changes);
 	vec_release(&w->kill.ranges);
 	shared_drop(w->volume);
+	if (w->model && w->env)
+		env_close(w->env);
+	catalog_edits_release(&w->catalog);
+	buf_release(&w->hosts_used);
+	buf_release(&w->templates_used);
 	pthread_rwlock_destroy(&w->hosts_lock);
 	pthread_mutex_destroy(&w->miner_lock);
 	if (w->lock >= 0)
@@ -169,13 +166,13 @@ static int start_miner(struct writer *w, struct error *err)
 {
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
-	TRY(store_snapshot(w->store, &snapshot, err));
-	return templates_miner(snapshot, &w->miner, err);
+	TRY(w->model ? 0 : store_snapshot(w->store, &snapshot, err));
+	return templates_miner(w->model ? w->model : snapshot, &w->miner, err);
 }
 
 int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 {
-	if (!shapes->lines.len)
+	if (!intern_count(&shapes->texts))
 		return 0;
 	pthread_mutex_lock(&w->miner_lock);
 
@@ -186,44 +183,63 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 			     shapes->templates.at);
 	pthread_mutex_unlock(&w->miner_lock);
 	TRY(status);
-	vec_each(template, &shapes->templates)
-		++*template;
+	for (uint32_t i = 0; i < intern_count(&shapes->texts); i++)
+		shapes->templates.at[i]++;
 	return 0;
 }
 
-void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool batch_was_full)
+void writer_put_segment(struct writer *w, struct chunk_writer *out, bool batch_was_full)
 {
-	segment->segment.id = w->state.lines;
-	segment->segment.serial = w->state.serial;
-	segment->segment.batch_time = batch_time(w);
-	segment->segment.young = !batch_was_full && is_small(&segment->segment);
-	w->from_young += w->from_young || segment->segment.young;
-	segment_put(&w->changes, &segment->segment, buf_slice(&segment->value));
-	w->state.lines += segment->segment.lines;
-	w->state.serial += segment->segment.lines;
+	struct segment *segment = &out->segment;
+
+	segment->id = w->state.lines;
+	segment->young = !w->model && !batch_was_full && is_small(segment);
+	w->state.lines += segment->lines;
+	w->from_young += w->from_young || segment->young;
+	if (w->model) {
+		copy_note_names(w, out);
+	} else {
+		segment->serial = w->state.serial;
+		segment->batch_time = batch_time(w);
+		w->state.serial += segment->lines;
+	}
+	segment_put(&w->changes, segment, buf_slice(&out->value));
 }
 
 void writer_put_source(struct writer *w, struct source *source, bool changed)
 {
-	if (source->id == w->state.sources) {
-		source_put_names(&w->changes, source);
+	bool is_new = source->id == w->state.sources;
+
+	if (is_new) {
+		catalog_index_source(&w->catalog, source);
 		w->state.sources++;
-		changed = true;
 	}
-	if (changed)
+	if (is_new || (changed && !w->model))
 		source->batch_time = batch_time(w);
-	source_put(&w->changes, source);
+	catalog_put_source(&w->catalog, source);
 }
 
-void writer_put_tag(struct writer *w, uint32_t source, struct slice tag)
+void writer_tag_source(struct writer *w, struct source *source, struct slice tag)
 {
-	source_put_tag(&w->changes, source, tag);
+	if (slice_eq(tag, buf_slice(&source->tag)))
+		return;
+	buf_set(&source->tag, tag);
+	if (tag.len && source->id < w->state.sources)
+		lookup_add(&w->catalog.keys[BY_TAG], tag, source->id);
 }
 
-void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
+void writer_put_file(struct writer *w, struct source *source, uint32_t index,
 		     const struct source_file *file)
 {
-	source_file_put(&w->changes, source, index, file);
+	if (index == source->files.len)
+		vec_push(&source->files, (uint32_t)w->state.files++);
+	catalog_put_file(&w->catalog, source->files.at[index], file);
+}
+
+void writer_put_origin(struct writer *w, const struct source *source, uint32_t index,
+		       const struct origin *origin)
+{
+	catalog_put_origin(&w->catalog, source->files.at[index], origin);
 }
 
 void writer_put_learned(struct writer *w, const struct learned *learned)
@@ -237,13 +253,17 @@ void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
 	expired_put(&w->changes, source, file, expired);
 }
 
-void writer_begin_forgetting(struct writer *w)
+int64_t time_after_batch(int64_t latest_batch)
 {
 	int64_t now = time(NULL);
 
 	/* A file of a recent batch may have this second as its mtime already. */
-	if (w->state.latest_batch + SETTLING_SECONDS >= now)
-		w->state.latest_batch = MAX(w->state.latest_batch, now + 1);
+	return MAX(latest_batch, now + (latest_batch + SETTLING_SECONDS >= now));
+}
+
+void writer_begin_forgetting(struct writer *w)
+{
+	w->state.latest_batch = time_after_batch(w->state.latest_batch);
 	w->forgetting = true;
 }
 
@@ -264,8 +284,12 @@ int writer_commit(struct writer *w, struct error *err)
 		dead_put(&w->changes, w->state.kills++, &w->kill);
 	w->kill.ranges.len = 0;
 	w->forgetting = false;
+	if (catalog_edits_size(&w->catalog))
+		TRY(catalog_flush(&w->catalog, w->env, &w->state, &w->changes, err));
 	if (!w->changes.list.len)
 		return 0;
+	if (w->model) /* its names and state come at the end */
+		return env_commit(w->env, &w->changes, err);
 	pthread_rwlock_rdlock(&w->hosts_lock);
 	name_list_put(&w->changes, SPACE_HOSTS, &w->hosts, &w->state.hosts);
 	pthread_rwlock_unlock(&w->hosts_lock);
@@ -276,7 +300,7 @@ int writer_commit(struct writer *w, struct error *err)
 	pthread_mutex_unlock(&w->miner_lock);
 	state_put(&w->changes, &w->state);
 	w->stamped = false;
-	return env_commit(w->volume->env, &w->changes, err);
+	return env_commit(w->env, &w->changes, err);
 }
 
 int writer_merge_small(struct writer *w, struct error *err)

@@ -4,6 +4,7 @@
 #include "db/build/merge.h"
 #include "db/catalog/expired_marks.h"
 #include "db/catalog/learned.h"
+#include "db/catalog/origin.h"
 #include "db/catalog/source.h"
 #include "db/store.h"
 
@@ -38,15 +39,20 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool batch_was_full);
 /* A new source has the next free id. Sets its batch time if it is new or `changed`. */
 void writer_put_source(struct writer *w, struct source *source, bool changed);
-/* For source_tagged(): what is known of a source that has no line to tie a fact to. */
-void writer_put_tag(struct writer *w, uint32_t source, struct slice tag);
-void writer_put_file(struct writer *w, uint32_t source, uint32_t index,
+/* For source_tagged(): what is known of a source that has no line to tie a fact to. Put it next. */
+void writer_tag_source(struct writer *w, struct source *source, struct slice tag);
+/* A new file has the next free index. Put the source after it, as that lists its files. */
+void writer_put_file(struct writer *w, struct source *source, uint32_t index,
 		     const struct source_file *file);
+void writer_put_origin(struct writer *w, const struct source *source, uint32_t index,
+		       const struct origin *origin);
 /* Replaces the earlier record, and works out `batch_time` and `digest` itself. */
 void writer_put_learned(struct writer *w, const struct learned *learned);
 void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
 			const struct expired *expired);
-/* Starts a batch whose time is later than the mtime of any file that it may change. */
+/* A batch time that is later than the mtime of any file so far. */
+int64_t time_after_batch(int64_t latest_batch);
+/* Starts a batch with such a time. */
 void writer_begin_forgetting(struct writer *w);
 /* By the store's numbers. */
 void writer_kill(struct writer *w, uint64_t first, uint32_t count);

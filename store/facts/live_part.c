@@ -312,19 +312,22 @@ int table_live_part(const struct snapshot *snapshot, const struct segment *segme
 }
 
 int copy_live_facts(const struct snapshot *snapshot, const struct segment *segment,
-		    enum fact_table table, const uint32_t *kept, uint32_t first, struct sorter *out,
+		    enum fact_table table, const uint32_t *places, struct sorter *out,
 		    struct error *err)
 {
 	AUTO(facts_close_p) struct facts *facts = facts_of_segment(snapshot, table, segment);
+	bool has_dead = snapshot_live_lines(snapshot, segment) < segment->lines;
 	AUTO_BUF shorter = { 0 };
 	struct fact fact;
 	int found;
 
 	for (; (found = facts_next(facts, &fact, err)) > 0; shorter.len = 0) {
-		if (table == FACT_JOB &&
-		    claim_shorten(fact.key, fact.value, fact.line, kept, &shorter))
+		if (!places[fact.line])
+			continue;
+		if (has_dead && table == FACT_JOB &&
+		    claim_shorten(fact.key, fact.value, fact.line, places, &shorter))
 			fact.value = buf_slice(&shorter);
-		TRY(builder_queue_fact(out, table, first + kept[fact.line], fact.key, fact.value,
+		TRY(builder_queue_fact(out, table, places[fact.line] - 1, fact.key, fact.value,
 				       err));
 	}
 	return found;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/build/merge.h"
+#include "base/sorter.h"
 #include "facts/facts.h"
 
 /*
@@ -22,5 +22,10 @@ bool claim_live_part(const struct snapshot *snapshot, struct fact *fact, struct 
 int table_live_part(const struct snapshot *snapshot, const struct segment *segment,
 		    enum fact_table table, const struct segment **out, struct error *err);
 
-/* For a copy of the store that drops its dead lines. */
-live_fact_copier copy_live_facts;
+/*
+ * Queues the facts of some of a segment's live lines for a new segment. `places` has, for each
+ * line, 1 + its number there, or 0 if it is not copied.
+ */
+int copy_live_facts(const struct snapshot *snapshot, const struct segment *segment,
+		    enum fact_table table, const uint32_t *places, struct sorter *out,
+		    struct error *err);

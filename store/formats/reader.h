@@ -21,6 +21,7 @@
 struct read_options {
 	const char *format; /* NULL to tell it from the content */
 	const char *line_regex;
+	const char *zone;            /* of times that name none, as a value for TZ */
 	const char *job;             /* the id of the job that the files belong to */
 	const char *cluster;         /* for jobs that name none */
 	const char *columns;         /* names with commas, for a table with no usable header */
@@ -40,6 +41,9 @@ struct file_info {
 	bool has_job; /* it is a job's own file, so it names no other job and makes no record */
 	struct job_id job;
 };
+
+/* Sets file->job from --job or the file's name. */
+void file_find_job(struct file_info *file);
 
 /* A reader's findings about one line. It starts as zero. */
 struct line_info {

@@ -128,3 +128,25 @@ struct reading_plan reader_plan(struct slice head, const struct file_info *file)
 		plan.recorder = &embedded_reader;
 	return plan;
 }
+
+void file_find_job(struct file_info *file)
+{
+	const struct name_parts *name = &file->name;
+	struct slice given = slice_of(file->options->job ? file->options->job : "");
+	uint64_t task;
+
+	if (job_id_take(&given, &file->job)) {
+		file->has_job = true;
+	} else if (slice_to_u64(name->array, &file->job.number) &&
+		   slice_to_u64(name->task, &task)) {
+		/* sbatch gives a job that is in no array this task. */
+		bool in_array = task < UINT32_MAX - 1;
+
+		file->job.kind = in_array ? PART_TASK : PART_NONE;
+		file->job.part = in_array ? (uint32_t)task : 0;
+		file->has_job = true;
+	} else {
+		file->has_job =
+			slice_to_u64(name->job.len ? name->job : name->array, &file->job.number);
+	}
+}

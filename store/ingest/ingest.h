@@ -11,7 +11,6 @@ struct ingest_options {
 	unsigned threads;   /* 0 for one a core */
 	size_t batch_bytes; /* 0 to fit the threads into the default memory */
 	const char *name;
-	const char *zone; /* that the user named, and the caller has put in use; or NULL */
 	struct read_options read;
 	bool poll; /* a follower does without inotify */
 };

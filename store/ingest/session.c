@@ -1,22 +1,9 @@
 /* A session has the writers' lock only while it has something to store. */
-#include <sched.h>
 #include <unistd.h>
 
-#include "base/memory_budget.h"
 #include "db/disk/directory.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
-
-enum {
-	DEFAULT_MOST_THREADS = 16,
-	/* A worker needs about three times its batch. */
-	ALL_BATCHES = 32 << 20,
-	LARGEST_BATCH = 12 << 20,
-	SMALLEST_BATCH = 1 << 20,
-	/* The more workers, the less of the heap is left for unusually large indexes. */
-	LARGEST_RATION = 240 << 20,
-	SMALLEST_RATION = 32 << 20,
-};
 
 enum {
 	RETRY_MS = 3,
@@ -25,15 +12,6 @@ enum {
 	SILENCE_MS = 2000, /* of waiting, before it says so */
 	LAST_TRY_MS = 3000 /* to store what was read, once it is to stop */
 };
-
-static unsigned default_threads(void)
-{
-	cpu_set_t cpus;
-
-	if (sched_getaffinity(0, sizeof(cpus), &cpus))
-		return DEFAULT_MOST_THREADS; /* it fails on machines with more than 1,024 */
-	return (unsigned)MIN(CPU_COUNT(&cpus), DEFAULT_MOST_THREADS);
-}
 
 void session_release(struct session *s)
 {
@@ -49,11 +27,7 @@ void session_release(struct session *s)
 
 int session_start(struct session *s)
 {
-	s->threads = s->options->threads ? s->options->threads : default_threads();
-	s->batch_bytes = s->options->batch_bytes;
-	if (!s->batch_bytes)
-		s->batch_bytes = MAX(MIN(ALL_BATCHES / s->threads, LARGEST_BATCH), SMALLEST_BATCH);
-	memory_budget_set(MAX(LARGEST_RATION / s->threads, SMALLEST_RATION));
+	s->threads = pipeline_threads(s->options);
 	return session_refresh(s);
 }
 
@@ -62,7 +36,8 @@ static int try_lock(struct session *s)
 	if (s->writer)
 		return writer_resume(s->writer, s->err);
 	TRY(writer_open(s->store, false, &s->writer, s->err));
-	s->pipeline = pipeline_new(s->writer, s->threads, s->report);
+	s->pipeline = pipeline_new(s->writer, s->options, NULL, s->report);
+	s->batch_bytes = pipeline_batch_bytes(s->pipeline);
 	return 0;
 }
 

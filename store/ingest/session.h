@@ -15,7 +15,7 @@ struct session {
 	bool is_caught_up; /* a follower has stored what there was at its start */
 	struct writer *writer;
 	struct pipeline *pipeline;
-	bool locked, has_told_of_waiting, has_told_of_options;
+	bool locked, has_told_of_waiting;
 	int64_t locked_at_ms;
 
 	/* The snapshot is from the last drain, and these say what it does not know. */
@@ -82,14 +82,6 @@ int file_store_held(struct session *s, struct input *in, struct bookmark *mark);
 int feed_rejoin(struct session *s, const struct input *in, struct feed *feed,
 		struct resume *resume);
 
-/* The file's own name, even under --name, in its directory if it has one. The caller frees it. */
-char *input_pattern_path(const struct input *in);
-/* Warns if the options do not apply to all of a file, which `record` describes as it was stored. */
-void advise_on_options(struct session *s, const struct input *in, const struct source_file *record,
-		       bool has_grown);
-/* Warns if a rotation that is new to its source was once stored as a source of its own. */
-void advise_on_rotation(struct session *s, const struct input *in);
-
 uint64_t first_line_hash(struct slice head);
 
 /*
@@ -98,13 +90,6 @@ uint64_t first_line_hash(struct slice head);
  */
 int resume_find(struct session *s, struct input *in, struct slice head, const struct bookmark *mark,
 		struct resume *out, struct error *problem);
-
-/*
- * For a log without years: reads it through to find its first line's year from its mtime. Leaves
- * the feed alone for any other file. Leaves the input anywhere, and its failures to the pass that
- * stores it.
- */
-void survey_years(struct input *in, struct feed *feed, struct slice head);
 
 /*
  * Reads the rest of the input into the batches of mark->feed. If the input fails, sets `problem`

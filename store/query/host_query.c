@@ -64,6 +64,7 @@ struct query *query_hosts(const uint8_t *wanted, uint32_t count)
 	struct host_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 	uint32_t last_end = 0;
 
+	q->query.is_derived = true;
 	for (const uint8_t *at; (at = memchr(wanted + last_end, 1, count - last_end));) {
 		struct range run = { (uint32_t)(at - wanted), (uint32_t)(at - wanted) };
 
@@ -144,6 +145,7 @@ struct query *query_host_intervals(struct host_interval *intervals, size_t count
 	struct intervals_query *q = query_new(&type, COST_COLUMN, sizeof(*q));
 	struct interval all = { INT64_MAX, INT64_MIN };
 
+	q->query.is_derived = true;
 	q->list = (struct host_intervals){ intervals, count, count };
 	host_intervals_merge(&q->list);
 

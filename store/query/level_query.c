@@ -44,6 +44,7 @@ struct query *query_levels(enum level least, enum level most)
 	static const struct query_type type = { .keep = level_keep };
 	struct level_query *q = query_new(&type, COST_INDEX, sizeof(*q));
 
+	q->query.is_derived = true;
 	q->least = least;
 	q->most = most;
 	return &q->query;

@@ -196,6 +196,7 @@ static void insert_part(struct query_group *group, const struct query *part)
 	group->parts.at[at] = shared_hold(part);
 	group->query.cost = MAX(group->query.cost, part->cost);
 	group->query.unsettled |= part->unsettled;
+	group->query.is_derived |= part->is_derived;
 }
 
 /* Flattens groups of the same kind, so that the planner orders all their parts together. */

@@ -24,6 +24,7 @@ struct query {
 	const struct query_type *type;
 	enum query_cost cost;
 	bool unsettled;  /* a later batch may change its answer for lines that are stored already */
+	bool is_derived; /* it goes by what readers made of the lines, which a rebuild may change */
 	struct buf text; /* what it looks for, if that is text */
 };
 

@@ -55,6 +55,7 @@ int mtime_note_removals(const struct snapshot *snapshot, const struct removal_sc
 	AUTO_DROP struct deaths *deaths = NULL;
 
 	mtime_note_erasures(snapshot, scope);
+	mtime_note_batch(snapshot->reread_time); /* a rebuild may have removed facts too */
 	if (!snapshot->dead->lines)
 		return 0;
 	TRY(deaths_get(snapshot, &deaths, err));

@@ -192,7 +192,7 @@ static int read_runs(const struct selection *selection, size_t span, struct buf 
 }
 
 /* The last span usually has the latest batch, and then no other is read. */
-static int note_lines(const struct selection *selection, struct error *err)
+static int note_lines(struct selection *selection, struct error *err)
 {
 	int64_t latest = selection->loss_time;
 	AUTO_BUF runs = { 0 };
@@ -200,13 +200,15 @@ static int note_lines(const struct selection *selection, struct error *err)
 	for (size_t span = selection->spans.len; span--; runs.len = 0) {
 		const struct segment *segment = selection->spans.at[span].segment;
 
-		if (segment->batch_time <= latest)
+		if (segment->batch_time <= latest && !segment->sections[SECTION_REREADS].chunks)
 			continue;
 		TRY(read_runs(selection, span, &runs, err));
 		TRY(lines_latest_batch(selection->snapshot->store, segment, buf_slice(&runs),
 				       &latest, err));
+		TRY(lines_latest_reread(selection->snapshot->store, segment, buf_slice(&runs),
+					&selection->reread_time, err));
 	}
-	mtime_note_batch(latest);
+	mtime_note((struct mtime_inputs){ latest, .reread_time = selection->reread_time });
 	return 0;
 }
 
@@ -225,6 +227,8 @@ int selection_run(const struct query *query, const struct snapshot *snapshot,
 		TRY(take_over(selection, earlier, done, err));
 	TRY(find_all(selection, &f, done, err));
 	TRY(note_lines(selection, err));
+	if (query && query->is_derived) /* it may have lost lines to a rebuild */
+		mtime_note_batch(snapshot->reread_time);
 	*out = TAKE(selection);
 	return 0;
 }

@@ -18,8 +18,9 @@ struct selection {
 	const struct snapshot *snapshot;
 	VEC(struct span) spans; /* none is empty */
 	struct spool runs;
-	struct span total; /* the last span, or zero */
-	int64_t loss_time; /* of the latest batch that killed a line which matches */
+	struct span total;   /* the last span, or zero */
+	int64_t reread_time; /* the latest of its lines */
+	int64_t loss_time;   /* of the latest batch that killed a line which matches */
 };
 
 /*

@@ -46,6 +46,7 @@ struct query *query_template(uint32_t id)
 	static const struct query_type type = { .keep = template_keep };
 	struct template_query *q = query_new(&type, COST_COLUMN, sizeof(*q));
 
+	q->query.is_derived = true;
 	q->id = id;
 	return &q->query;
 }

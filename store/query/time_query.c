@@ -81,6 +81,7 @@ struct query *query_time(struct interval interval)
 	/* It settles most segments from their totals, so it goes before the indexes. */
 	struct time_query *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 
+	q->query.is_derived = true;
 	q->interval.first = MAX(interval.first, MICROS);
 	q->interval.last = MIN(interval.last, ((int64_t)UINT32_MAX + 1) * MICROS - 1);
 	return &q->query;

@@ -62,7 +62,11 @@ static int loss_of(struct forget_step *s, const struct extent *extent, struct lo
 	}
 	vec_push(&s->losses, (struct loss){ extent->source, extent->file, .first = INT64_MAX });
 	*out = vec_last(&s->losses);
-	TRY(source_file_get(s->scan.snapshot, extent->source, extent->file, &(*out)->record, err));
+
+	AUTO_SOURCE source = { 0 };
+
+	TRY(source_get(s->scan.snapshot, extent->source, &source, err));
+	TRY(source_file_get(s->scan.snapshot, &source, extent->file, &(*out)->record, err));
 	return expired_get(s->scan.snapshot, extent->source, extent->file, &(*out)->expired, err);
 }
 
@@ -85,9 +89,9 @@ static void kill_line(struct forget_step *s, struct loss *loss, uint32_t line)
 
 static bool is_ordered(const struct forget_order *order, uint32_t source)
 {
-	size_t at = partition_point(i, order->sources.len, order->sources.at[i] < source);
+	size_t at = partition_point(i, order->sources.ids.len, order->sources.ids.at[i] < source);
 
-	return at < order->sources.len && order->sources.at[at] == source;
+	return at < order->sources.ids.len && order->sources.ids.at[at] == source;
 }
 
 static int kill_extent(struct forget_step *s, const struct extent *extent, struct error *err)
@@ -153,7 +157,7 @@ static bool has_room(const struct forget_step *s)
 static int kill_segments(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
-	bool by_source = s->order->sources.len;
+	bool by_source = s->order->sources.ids.len;
 
 	for (; s->end < snapshot->segments.len && has_room(s) && s->losses.len < MOST_FILES;
 	     s->end++) {
@@ -216,7 +220,7 @@ static int find_firsts(struct forget_step *s, struct error *err)
 	return 0;
 }
 
-static void put_file(struct forget_step *s, struct loss *loss)
+static void put_file(struct forget_step *s, struct source *source, struct loss *loss)
 {
 	struct file_times *times = &loss->record.times;
 
@@ -225,7 +229,7 @@ static void put_file(struct forget_step *s, struct loss *loss)
 	times->first = loss->first;
 	if (loss->first == INT64_MAX)
 		times->first = times->last = TIME_NONE;
-	writer_put_file(s->writer, loss->source, loss->file, &loss->record);
+	writer_put_file(s->writer, source, loss->file, &loss->record);
 	writer_put_expired(s->writer, loss->source, loss->file, &loss->expired);
 }
 
@@ -243,8 +247,8 @@ static int put_losses(struct forget_step *s, struct error *err)
 		TRY(source_get(s->scan.snapshot, s->losses.at[i].source, &source, err));
 		for (; i < s->losses.len && s->losses.at[i].source == source.id; i++) {
 			source.live_lines -= MIN(source.live_lines, s->losses.at[i].lines);
-			if (!s->order->sources.len)
-				put_file(s, &s->losses.at[i]);
+			if (!s->order->sources.ids.len)
+				put_file(s, &source, &s->losses.at[i]);
 		}
 		writer_put_source(s->writer, &source, true);
 	}
@@ -256,7 +260,7 @@ static int drop_sources(struct forget_step *s, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
-	vec_each(id, &s->order->sources) {
+	vec_each(id, &s->order->sources.ids) {
 		TRY(source_get(s->scan.snapshot, *id, &source, err));
 		source.forgotten = true;
 		source.live_lines = 0;
@@ -275,7 +279,7 @@ static int take_step(const struct snapshot *snapshot, struct writer *writer,
 	s.sample_times = xcalloc(SEGMENT_LINES, sizeof(*s.sample_times));
 	writer_begin_forgetting(writer);
 	TRY(kill_segments(&s, err));
-	TRY(order->sources.len ? 0 : find_firsts(&s, err));
+	TRY(order->sources.ids.len ? 0 : find_firsts(&s, err));
 	TRY(put_losses(&s, err));
 
 	bool done = s.end == snapshot->segments.len;

@@ -1,11 +1,12 @@
 /* Removes lines, and with them the facts that were read from them. */
 #pragma once
 
+#include "db/catalog/lookup.h"
 #include "db/writer.h"
 
 /* What is to go: the sources if there are any, or else the lines with a time before `before`. */
 struct forget_order {
-	VEC(uint32_t) sources; /* in rising order */
+	struct id_list sources; /* in rising order */
 	int64_t before;
 };
 

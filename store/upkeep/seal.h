@@ -14,6 +14,8 @@ struct seal_totals {
 };
 
 /* Writers of the store go on meanwhile. `dest` may be on any filesystem. */
-int seal(const char *path, const char *dest, struct seal_totals *totals, struct error *err);
+int seal(const char *path, const char *dest, struct error *err);
 /* Makes a live store from a sealed one. */
-int seal_thaw(const char *path, const char *dest, struct seal_totals *totals, struct error *err);
+int seal_thaw(const char *path, const char *dest, struct error *err);
+
+int seal_totals(const char *path, struct seal_totals *totals, struct error *err);

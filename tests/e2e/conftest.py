@@ -1,12 +1,13 @@
 """Fixtures for the end-to-end tests; support.py has what they return."""
 import os
+import subprocess
 from collections import Counter
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import PROGRAM, SHARED, Store, write_file  # noqa: E402
+from support import PROGRAM, SHARED, Disk, Store, write_file  # noqa: E402
 
 
 def pytest_collection_modifyitems(items):
@@ -64,3 +65,16 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the optional real data is not in ../shared/data")
     return SHARED
+
+
+@pytest.fixture
+def disk(tmp_path):
+    """A small disk of its own."""
+    directory = tmp_path / "disk"
+    directory.mkdir()
+    script = 'mount -t tmpfs -o size=4m tmpfs "$0" && echo ready && read line'
+    command = ["unshare", "-Urm" if os.geteuid() else "-m", "sh", "-c", script, directory]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("FULL DISK NOT TESTED: `unshare -m` cannot mount a tmpfs here")
+        yield Disk(holder.pid, directory)

@@ -58,10 +58,10 @@ def command_line(args):
     return [arg if isinstance(arg, bytes) else str(arg) for arg in args]
 
 
-def run(*args, status=0, stdin=b"", env=None, cwd=None):
+def run(*args, status=0, stdin=b"", env=None, cwd=None, timeout=TIMEOUT):
     """Runs any program and asserts its status: a number, or a tuple of those allowed."""
     done = subprocess.run(command_line(args), input=as_bytes(stdin), env=environment(env), cwd=cwd,
-                          capture_output=True, timeout=TIMEOUT)
+                          capture_output=True, timeout=timeout)
     result = Result(done.returncode, done.stdout, os.fsdecode(done.stderr))
     allowed = status if isinstance(status, tuple) else (status,)
     assert result.status in allowed, f"{command_line(args)[:8]}: {result.err}"
@@ -202,3 +202,23 @@ class Store:
             daemon.kill()
             daemon.wait()
             force_unmount(directory)
+
+
+class Disk:
+    """A tmpfs in a mount namespace of its own, which the rest see through /proc."""
+
+    def __init__(self, pid, directory):
+        self.pid, self.directory = pid, directory
+        self.path = Path(f"/proc/{pid}/root{directory}")
+
+    def remount(self, options):
+        user = ["-U", "--preserve-credentials"] if os.geteuid() else []
+        run("nsenter", "-t", self.pid, *user, "-m", "mount", "-o", f"remount,{options}", "tmpfs",
+            self.directory)
+
+    @contextlib.contextmanager
+    def full(self, but=0):
+        free = os.statvfs(self.path)
+        (self.path / "filler").write_bytes(bytes(free.f_bavail * free.f_frsize - but))
+        yield
+        (self.path / "filler").unlink()

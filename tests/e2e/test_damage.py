@@ -186,7 +186,7 @@ KEPT = {"jobs": "all/jobs.tsv", "counters": "metrics/runs.tsv", "sources": "all/
 
 @pytest.mark.parametrize("sections, changes", [
     ((1, 2, 5, 6, 7, 8, 10, 11, 12, 13), ()), ((9,), ()), ((16, 17, 18, 19), ()),
-    ((21,), ("counters",)), ((22,), ("jobs",)), ((0,), ("sources", "counters"))])
+    ((21,), ()), ((22,), ()), ((0,), ("sources", "counters"))])
 def test_readable_text_is_never_lost(single, tmp_path, sections, changes):
     store = copy(single, tmp_path / "store")
     ends = chunk_ends(store)
@@ -353,8 +353,8 @@ def test_the_files_beside_the_data(store, write, content):
     spoil("lock.mdb")
     check(store)
     spoil("format")
-    assert "tallyfs store 1" in store.ingest(log, status=1).err
-    (store.path / "format").write_text("tallyfs store 1\n")
+    assert "tallyfs store 2" in store.ingest(log, status=1).err
+    (store.path / "format").write_text("tallyfs store 2\n")
     assert store.lines() == b"one\n"
     spoil("data.mdb")
     assert "damaged" in store.ingest(log, status=1).err

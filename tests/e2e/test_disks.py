@@ -14,38 +14,6 @@ from support import PROGRAM, Store, is_sanitized, run, tallyfs
 NO_SPACE = "no space left"
 
 
-class Disk:
-    """A tmpfs in a mount namespace of its own, which the rest see through /proc."""
-
-    def __init__(self, pid, directory):
-        self.pid, self.directory = pid, directory
-        self.path = Path(f"/proc/{pid}/root{directory}")
-
-    def remount(self, options):
-        user = ["-U", "--preserve-credentials"] if os.geteuid() else []
-        run("nsenter", "-t", self.pid, *user, "-m", "mount", "-o", f"remount,{options}", "tmpfs",
-            self.directory)
-
-    @contextlib.contextmanager
-    def full(self, but=0):
-        free = os.statvfs(self.path)
-        (self.path / "filler").write_bytes(bytes(free.f_bavail * free.f_frsize - but))
-        yield
-        (self.path / "filler").unlink()
-
-
-@pytest.fixture
-def disk(tmp_path):
-    directory = tmp_path / "disk"
-    directory.mkdir()
-    script = 'mount -t tmpfs -o size=4m tmpfs "$0" && echo ready && read line'
-    command = ["unshare", "-Urm" if os.geteuid() else "-m", "sh", "-c", script, directory]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            pytest.skip("FULL DISK NOT TESTED: `unshare -m` cannot mount a tmpfs here")
-        yield Disk(holder.pid, directory)
-
-
 def limited(option, kib, *args, **options):
     script = f'ulimit {option} {kib} && exec "$@"'
     return run("bash", "-c", script, "bash", PROGRAM, *args, **options)

@@ -199,7 +199,7 @@ def test_compact_without_room(tmp_path, write):
                  PROGRAM, write("a.log", LOG), cwd=tmp_path, status=(0, 77))
     if result.status:
         pytest.skip("cannot mount a small disk")
-    assert "compacting writes a copy of about" in result.err
+    assert "a copy of the store, which needs about" in result.err
     assert result.text.endswith("status 1\ndata.mdb\nformat\nlock.mdb\n")
 
 

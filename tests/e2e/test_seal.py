@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from logs import generate
 from support import EXAMPLES, PROGRAM, Store, grep, run, tallyfs, wait_until
-from test_disks import NO_SPACE, disk, limited  # noqa: F401
+from test_disks import NO_SPACE, limited
 
 ON_NFS = {"TALLYFS_FILESYSTEM": "NFS"}
 TEXT = generate(3000)
@@ -135,7 +135,7 @@ def test_damage_is_not_sealed_in(source, tmp_path):
     assert not os.listdir(tmp_path / "out")
 
 
-def test_full_and_read_only_disks(source, disk):  # noqa: F811
+def test_full_and_read_only_disks(source, disk):
     dest = disk.path / "sealed"
     for room in (0, 40960, 90112):
         with disk.full(but=room):

@@ -164,7 +164,7 @@ def test_shared_names_and_templates(shards, write):
     assert shards.lines("by-source/a%2Fkern.log") == b"link flap on port 97\n"
     assert shards.lines("by-source/b%2Fkern.log") == b"link flap on port 98\n"
     assert shards.lines("by-source/c%2Fa%2Fkern.log") == b"a third\n"
-    assert '"a/kern.log"' in shards.refusal("by-source/kern.log/lines")
+    assert '"b/kern.log"' in shards.refusal("by-source/kern.log/lines")
     assert [row["lines"] for row in shards.tsv("by-token/flap/templates.tsv")] == ["2"]
     assert "stores    3\n" in tallyfs("status", shards.path).text
 
@@ -267,7 +267,7 @@ def cut_short(path):
 
 def make_newer(path):
     os.chmod(path / "format", 0o600)
-    (path / "format").write_text("tallyfs sealed store 2\n")
+    (path / "format").write_text("tallyfs sealed store 3\n")
 
 
 def leave_a_link(path):
@@ -277,7 +277,7 @@ def leave_a_link(path):
 
 @pytest.mark.parametrize("listed", [False, True])
 @pytest.mark.parametrize("spoil, reason", [
-    (cut_short, "cut short"), (make_newer, "format 2"), (leave_a_link, "No such file"),
+    (cut_short, "cut short"), (make_newer, "format 3"), (leave_a_link, "No such file"),
     (lambda path: (path / "format").unlink(), "not a tallyfs store"),
     (lambda path: (path / "data.mdb").unlink(), "data.mdb")])
 def test_a_bad_shard_is_named_and_nothing_is_served(shards, tmp_path, spoil, reason, listed):

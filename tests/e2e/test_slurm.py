@@ -11,7 +11,6 @@ import pytest
 
 from support import (EXAMPLES, PROGRAM, ROOT, TIMEOUT, Store, command_line, environment, run,
                      tallyfs, wait_until)
-from test_disks import disk  # noqa: F401
 
 
 class Mock:
@@ -224,7 +223,7 @@ def test_a_broken_shard_does_not_pass_for_sealed(mock, logs, lost):
     assert mock.calls()[1:] == ["--parsable --array=2"] and Store(mock.shards).count() == 60
 
 
-def test_a_place_that_takes_no_store_is_passed_over(mock, logs, disk):  # noqa: F811
+def test_a_place_that_takes_no_store_is_passed_over(mock, logs, disk):
     with disk.full():
         mock.ingest(1, *logs, SLURM_TMPDIR=str(disk.path), TMPDIR=str(mock.scratch))
     assert f"cannot build in {disk.path}: " in (mock.shards / ".slurm/shard-0001.log").read_text()

@@ -108,7 +108,7 @@ static void read_file(const struct fuzz_file *file, struct slice text, struct ba
 	struct feed *feed = &r.feed;
 
 	name_pattern_match(NULL, slice_of(file->name), &feed->info.name);
-	attribute_file(&feed->info);
+	file_find_job(&feed->info);
 	feed->plan = reader_plan(text, &feed->info);
 	feed->parser_state = open_state(feed->plan.parser, text, &feed->info);
 	feed->recorder_state = open_state(feed->plan.recorder, text, &feed->info);

@@ -9,13 +9,13 @@
 
 #include "base/fd.h"
 #include "base/wire.h"
+#include "db/build/merge.h"
 #include "db/disk/directory.h"
 #include "db/snapshot/volume.h"
 #include "fuzz.h"
 #include "upkeep/check/check.h"
 #include "upkeep/check/verify.h"
-#include "upkeep/compact.h"
-#include "upkeep/rewrite.h"
+#include "upkeep/rebuild/rebuild.h"
 
 enum { DESCRIPTOR = SECTION_COUNT, EDIT_BYTES = 6, MOST_EDITS = 3 };
 enum { GROUPS = 5 }; /* one input gets every fifth way of reading */
@@ -225,12 +225,11 @@ static int repair(const struct snapshot *snapshot, UNUSED struct builder *builde
 	uint64_t lines = snapshot->lines - snapshot->dead->lines;
 	int status = check_snapshot(snapshot, &report, &fuzz_error);
 
-	if (status >= 0)
-		status = store_drop_damaged(snapshot->store, report.losses.at, report.losses.len,
-					    &fuzz_error);
+	store_drop_lines(snapshot->store, report.losses.at, report.losses.len);
 	vec_release(&report.losses);
 	TRY(status);
-	TRY(snapshot_rewrite(snapshot, path, ENV_CREATE, &fuzz_error));
+	TRY(rebuild_into(snapshot, &(struct rebuild_order){ .options.threads = 1, .repairs = true },
+			 path, ENV_CREATE, &(struct rebuild_report){ 0 }, &fuzz_error));
 	return check_repaired(path, lines - report.lost_lines);
 }
 

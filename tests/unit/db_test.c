@@ -245,16 +245,15 @@ START_TEST(the_latest_batch_may_be_any_lines)
 	AUTO_BUF all = { 0 };
 	AUTO(store_close_p) struct store *store = fill_store(unit_directory(), 0, 0, &all);
 	AUTO(chunk_writer_release) struct chunk_writer w = { 0 };
-	struct line_steps steps = { 0 };
+	AUTO(stamp_writer_release) struct stamp_writer stamps = { 0 };
 	int64_t times[128];
 
 	for (uint32_t line = 0; line < COUNT_OF(times); line++) {
 		times[line] =
 			line && unit_random(4) ? times[line - 1] : 1 + (int64_t)unit_random(1000);
-		steps_add(&steps, line, (uint64_t)times[line]);
+		stamps_add(&stamps, line, &(struct line_stamp){ line, times[line] });
 	}
-	steps_write(&steps, &w, SECTION_BATCHES);
-	vec_release(&steps.list);
+	stamps_write(&stamps, &w);
 
 	struct segment segment = { .copy = w.value, .lines = COUNT_OF(times) };
 

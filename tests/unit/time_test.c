@@ -11,6 +11,7 @@ static const char *const zones[] = { "UTC", "Europe/Berlin", "America/St_Johns",
 
 START_TEST(times_print_and_convert_as_the_c_library_says)
 {
+	setenv("TZ", zones[_i], true);
 	zone_use(zones[_i]);
 	for (int round = 0; round < 200000; round++) {
 		time_t utc = (time_t)unit_random(UINT32_MAX);

@@ -6,7 +6,7 @@
 #include "db/snapshot/volume.h"
 #include "db/writer.h"
 #include "upkeep/check/verify.h"
-#include "upkeep/compact.h"
+#include "upkeep/copy.h"
 
 static struct error err;
 
@@ -47,8 +47,13 @@ static void fill(struct store *store, struct builder *builder, enum fact_table t
 	must(writer_templates(writer, builder_shapes(builder), &err));
 	must(builder_finish(builder, facts, &segment, &err));
 	writer_put_segment(writer, segment, true);
-	writer_put_source(writer, &(struct source){ 0, "a", "a", "text", 1 }, true);
-	writer_put_file(writer, 0, 0, &(struct source_file){ 0 });
+
+	struct source source = { 0, "a", "a", "text" };
+
+	writer_put_file(writer, &source, 0, &(struct source_file){ 0 });
+	writer_put_origin(writer, &source, 0, &(struct origin){ "a", "a" });
+	writer_put_source(writer, &source, true);
+	vec_release(&source.files);
 	must(writer_commit(writer, &err));
 }
 
@@ -245,7 +250,7 @@ START_TEST(optional_additions_are_ignored_and_dropped)
 	must(reopen(&store));
 	ck_assert(assert_sound(store, builder));
 	must(writer_open(store, false, &writer, &err));
-	must(compact(store->newest, &err));
+	must(compact_store(store, NULL, &err));
 	ck_assert(!assert_sound(store, builder));
 }
 
@@ -263,12 +268,14 @@ START_TEST(a_repair_keeps_the_lines_of_claims_that_make_no_sense)
 {
 	AUTO(builder_free_p) struct builder *builder = builder_new();
 	AUTO(store_close_p) struct store *store = filled_store(builder, FACT_JOB);
+	const struct id_list none = { 0 };
+	const struct rebuild_order order = { &none, .repairs = true };
+	struct rebuild_report report = { 0 };
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	AUTO_DROP struct snapshot *snapshot = NULL;
 
 	must(writer_open(store, false, &writer, &err));
-	must(store_drop_damaged(store, NULL, 0, &err));
-	must(compact(store->newest, &err));
+	must(rebuild_store(store, NULL, false, &order, &report, &err));
 	must(store_snapshot(store, &snapshot, &err));
 	ck_assert_uint_eq(snapshot->lines, 3000);
 	ck_assert_uint_eq(snapshot->segments.at[0]->sections[SECTION_FACTS + FACT_JOB].chunks, 0);

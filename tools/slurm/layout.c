@@ -119,7 +119,7 @@ void layout_find_sealed(struct layout *d)
 int shard_check_sealed(const struct layout *d, const struct shard *shard, struct error *err)
 {
 	AUTO_FREE char *path = xprintf("%s/%s", d->real, shard_name(shard).text);
-	const struct store_options options = { .map_step = 64 << 10, .member = true };
+	const struct store_options options = { .map_step = 64 << 10 };
 	AUTO(store_close_p) struct store *store = NULL;
 
 	if (store_open(path, &options, &store, err) >= 0)

@@ -74,7 +74,7 @@ static void gather_options(struct submission *s)
 {
 	AUTO_BUF text = { 0 };
 
-	s->plan.zone = zone_local_name();
+	s->plan.zone = xstrdup(zone_name(zone_of_process()));
 	buf_printf(&text, "TZ=%s --slurm=%u", s->plan.zone, s->wanted);
 	for (const struct flag *f = s->call->command->flags; f->help; f++) {
 		if (!f->argument || !strncmp(f->name, "slurm", 5) || !strcmp(f->name, "sbatch"))

@@ -106,34 +106,30 @@ static void say(void *context UNUSED, enum severity severity, const char *messag
 
 /* The store shows times in the submitter's zone, as one made there would. */
 static int fill(const char *path, struct shard_plan *plan, const struct ingest_options *options,
-		const char *zone, struct ingest_report *report, struct error *err)
+		struct ingest_report *report, struct error *err)
 {
 	AUTO(store_close_p) struct store *store = NULL;
 
 	zone_use(plan->zone);
 	TRY(store_open(path, &(struct store_options){ .write = true, .create = true }, &store,
 		       err));
-	if (zone)
-		zone_use(zone);
 	return ingest_plan(store, plan, options, report, err);
 }
 
-static int build(const struct call *call, const struct ingest_options *options, const char *zone,
-		 struct error *err)
+static int build(const struct call *call, const struct ingest_options *options, struct error *err)
 {
 	const char *stem = call_flag(call, "slurm-task");
 	AUTO_FREE char *path = xprintf("%s.plan", stem);
 	AUTO_SHARD_PLAN plan = { 0 };
 	struct ingest_report report = { .say = say };
-	struct seal_totals sealed;
 
 	TRY(load_plan(path, &plan, err));
-	TRY(fill(call->operands[0], &plan, options, zone, &report, err));
-	TRY(seal(call->operands[0], call->operands[1], &sealed, err));
+	TRY(fill(call->operands[0], &plan, options, &report, err));
+	TRY(seal(call->operands[0], call->operands[1], err));
 	return totals_save(stem, &report, err);
 }
 
-int slurm_task(const struct call *call, const struct ingest_options *options, const char *zone)
+int slurm_task(const struct call *call, const struct ingest_options *options)
 {
 	struct ingest_options own = *options;
 	const char *node = getenv("SLURMD_NODENAME");
@@ -146,5 +142,5 @@ int slurm_task(const struct call *call, const struct ingest_options *options, co
 		printf(" with %u thread%s", own.threads, plural(own.threads));
 	putchar('\n');
 	fflush(stdout);
-	return build(call, &own, zone, &err) < 0 ? command_failed(&err) : EXIT_DONE;
+	return build(call, &own, &err) < 0 ? command_failed(&err) : EXIT_DONE;
 }

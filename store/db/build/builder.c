@@ -18,6 +18,7 @@ struct builder {
 	struct families header_families, message_families;
 	struct shapes shapes;
 	struct indexer *indexer;
+	VEC(uint32_t) kept_templates; /* of the first messages; 0 for one that is to be mined */
 	VEC(struct extent) extents;
 	struct buf scratch;
 	uint32_t columns[STORED_COLUMNS][SEGMENT_LINES];
@@ -42,6 +43,7 @@ void builder_free(struct builder *b)
 	shapes_release(&b->shapes);
 	indexer_free(b->indexer);
 	vec_release(&b->extents);
+	vec_release(&b->kept_templates);
 	buf_release(&b->scratch);
 	free(b);
 }
@@ -67,7 +69,7 @@ void builder_start(struct builder *b)
 		segment->salt =
 			slice_hash((struct slice){ (char *)&now, sizeof(now) }, (uintptr_t)b);
 	}
-	b->out.value.len = b->extents.len = 0;
+	b->out.value.len = b->extents.len = b->kept_templates.len = 0;
 	intern_clear(&b->headers);
 	intern_clear(&b->messages);
 	b->message_families.order.len = 0;
@@ -218,19 +220,35 @@ static struct slice cut_holes(struct builder *b, uint32_t line, struct slice hea
 	return slice_between(room, end);
 }
 
+/* A line keeps its template, unless that is 0, so a message that had two is stored twice. */
+static uint32_t add_message(struct builder *b, struct slice text, uint32_t template)
+{
+	uint32_t message = intern(&b->messages, text);
+	uint32_t kept = message < b->kept_templates.len ? b->kept_templates.at[message] : 0;
+
+	if (template && kept && kept != template)
+		message = intern_again(&b->messages, text);
+	while (b->kept_templates.len <= message)
+		vec_push(&b->kept_templates, 0);
+	b->kept_templates.at[message] = template ? template : kept;
+	return message;
+}
+
 void builder_add(struct builder *b, const struct slice *lines, const struct line_split *splits,
 		 uint32_t count)
 {
 	struct slice headers[LINE_GROUP];
 	struct slice messages[LINE_GROUP];
 	uint32_t first = b->out.segment.lines;
+	bool has_templates = false;
 
 	b->scratch.len = 0;
 
 	char *room = buf_room(&b->scratch, (size_t)LINE_GROUP * LONGEST_HEADER);
 
 	for (uint32_t i = 0; i < count; i++) {
-		struct slice head = safe_header(lines[i], splits[i].head_len);
+		struct slice head = slice_head(safe_header(lines[i], splits[i].head_len),
+					       splits[i].is_final ? splits[i].head_len : SIZE_MAX);
 
 		b->out.segment.bytes += lines[i].len + 1;
 		b->columns[COLUMN_LENGTH][first + i] = (uint32_t)lines[i].len + 1;
@@ -239,9 +257,17 @@ void builder_add(struct builder *b, const struct slice *lines, const struct line
 		headers[i] = cut_holes(b, first + i, head, &splits[i], room);
 		messages[i] = slice_from(lines[i], head.len);
 		room += headers[i].len;
+		has_templates |= splits[i].template != 0;
 	}
 	intern_many(&b->headers, headers, count, &b->columns[COLUMN_HEADER][first]);
-	intern_many(&b->messages, messages, count, &b->columns[COLUMN_MESSAGE][first]);
+	if (!has_templates)
+		intern_many(&b->messages, messages, count, &b->columns[COLUMN_MESSAGE][first]);
+	for (uint32_t i = 0; has_templates && i < count; i++) {
+		bool is_same = lines[i].len - messages[i].len == splits[i].template_head_len;
+
+		b->columns[COLUMN_MESSAGE][first + i] =
+			add_message(b, messages[i], is_same ? splits[i].template : 0);
+	}
 	b->out.segment.lines += count;
 }
 
@@ -254,13 +280,21 @@ static void find_families(struct families *families, struct interner *strings)
 void builder_end_lines(struct builder *b)
 {
 	find_families(&b->message_families, &b->messages);
-	shapes_find(&b->shapes, &b->messages, &b->message_families, b->columns[COLUMN_MESSAGE],
-		    b->standings, b->out.segment.lines);
+	shapes_find(&b->shapes, &b->messages, &b->message_families, b->kept_templates.at,
+		    b->kept_templates.len);
+	shapes_count(&b->shapes, b->columns[COLUMN_MESSAGE], b->standings, b->out.segment.lines);
 }
 
 struct shapes *builder_shapes(struct builder *b)
 {
 	return &b->shapes;
+}
+
+uint32_t builder_template(const struct builder *b, uint32_t line)
+{
+	uint32_t message = b->message_families.order.at[b->columns[COLUMN_MESSAGE][line]];
+
+	return b->shapes.templates.at[b->shapes.of_message.at[message]];
 }
 
 static void write_columns(struct builder *b)
@@ -369,13 +403,10 @@ uint32_t builder_header(struct builder *b, struct slice text)
 	return intern(&b->headers, text);
 }
 
-/* A line keeps its template, so a message that had two is stored twice. */
 uint32_t builder_message(struct builder *b, struct slice text, uint32_t template)
 {
-	uint32_t message = intern(&b->messages, text);
+	uint32_t message = add_message(b, text, template);
 
-	if (message < b->shapes.templates.len && b->shapes.templates.at[message] != template)
-		message = intern_again(&b->messages, text);
 	if (message == b->shapes.templates.len)
 		shapes_add_settled(&b->shapes, template);
 	return message;

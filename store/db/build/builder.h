@@ -12,6 +12,10 @@ struct line_split {
 	uint32_t head_len;
 	struct slice host, fraction;
 	enum level level; /* as far as the line itself tells */
+	bool is_final;    /* the header is as it was stored before, so it gains nothing */
+	/* In a rebuild: the template that it had, or 0. It stays if the header is still this long.
+	 */
+	uint32_t template, template_head_len;
 };
 
 /* Lines are added in groups, whose lookups wait for memory together. */
@@ -33,6 +37,9 @@ void builder_add(struct builder *b, const struct slice *lines, const struct line
 void builder_end_lines(struct builder *b);
 /* For writer_templates(). */
 struct shapes *builder_shapes(struct builder *b);
+
+/* After builder_finish(). */
+uint32_t builder_template(const struct builder *b, uint32_t line);
 
 /* Adds a fact about the segment's line to a sorter for builder_finish(). */
 int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,

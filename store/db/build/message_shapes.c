@@ -22,12 +22,17 @@ void shapes_clear(struct shapes *s)
 	s->of_message.len = s->lines.len = s->standings.len = s->templates.len = 0;
 }
 
-void shapes_add_settled(struct shapes *s, uint32_t template)
+static uint32_t add_settled(struct shapes *s, uint32_t template)
 {
-	vec_push(&s->of_message, (uint32_t)s->lines.len);
 	vec_push(&s->lines, 0);
 	vec_push(&s->standings, 0);
 	vec_push(&s->templates, template);
+	return (uint32_t)s->lines.len - 1;
+}
+
+void shapes_add_settled(struct shapes *s, uint32_t template)
+{
+	vec_push(&s->of_message, add_settled(s, template));
 }
 
 /* In a long JSON object, as of the journal, the other members would crowd the message out. */
@@ -43,7 +48,7 @@ static struct slice telling_part(struct slice message, struct buf *scratch)
 	return buf_slice(scratch);
 }
 
-void shape_of_message(struct slice message, struct buf *shape)
+static void shape_of_message(struct slice message, struct buf *shape)
 {
 	AUTO_BUF scratch = { 0 };
 
@@ -67,13 +72,18 @@ static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *sh
 
 /* A family shares one shape, unless that keeps a number, as it does in a key. */
 void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
-		 const uint32_t *column, const uint8_t *standings, uint32_t lines)
+		 const uint32_t *kept, size_t kept_count)
 {
 	enum { UNKNOWN, UNSHARED, FIRST_SHARED };
 	AUTO_FREE uint32_t *known = xcalloc(families->sizes.len + 1, sizeof(*known));
 	AUTO_BUF shape = { 0 };
 
 	for (uint32_t message = 0; message < intern_count(messages); message++) {
+		if (message < kept_count && kept[message]) {
+			vec_push(&s->of_message, 0);
+			continue;
+		}
+
 		uint32_t stencil = families->stencil_of.at[message];
 		bool alone = stencil == NO_STENCIL || families->sizes.at[stencil] == 1;
 		uint32_t shared = alone ? UNSHARED : known[stencil];
@@ -86,6 +96,14 @@ void shapes_find(struct shapes *s, const struct interner *messages, const struct
 				has_number(buf_slice(&shape)) ? UNSHARED : FIRST_SHARED + id;
 		vec_push(&s->of_message, id);
 	}
+	for (size_t message = 0; message < kept_count; message++)
+		if (kept[message])
+			s->of_message.at[message] = add_settled(s, kept[message]);
+}
+
+void shapes_count(struct shapes *s, const uint32_t *column, const uint8_t *standings,
+		  uint32_t lines)
+{
 	for (uint32_t i = 0; i < lines; i++) {
 		uint32_t id = s->of_message.at[column[i]];
 
@@ -94,19 +112,26 @@ void shapes_find(struct shapes *s, const struct interner *messages, const struct
 	}
 }
 
-/* Lists the templates in order of first use, and gives each shape its template's place there. */
-static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
+void shapes_write_list(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
 {
 	AUTO(intern_release) struct interner seen = { 0 };
 	AUTO_FREE struct template_use *uses = xcalloc(s->lines.len, sizeof(*uses));
+	AUTO_FREE uint32_t *places_of_shapes = xcalloc(s->lines.len, sizeof(uint32_t)); /* plus 1 */
 	AUTO_BUF list = { 0 };
 
-	for (size_t shape = 0; shape < s->lines.len; shape++) {
-		const uint32_t *id = &s->templates.at[shape];
+	for (size_t message = 0; message < s->of_message.len; message++) {
+		uint32_t shape = s->of_message.at[message];
 
-		places[shape] = intern(&seen, (struct slice){ (const char *)id, sizeof(*id) });
-		uses[places[shape]].id = *id;
-		uses[places[shape]].lines += s->lines.at[shape];
+		if (!places_of_shapes[shape]) {
+			const uint32_t *id = &s->templates.at[shape];
+			uint32_t place =
+				intern(&seen, (struct slice){ (const char *)id, sizeof(*id) });
+
+			uses[place] = (struct template_use){ *id, uses[place].lines +
+									  s->lines.at[shape] };
+			places_of_shapes[shape] = place + 1;
+		}
+		places[message] = places_of_shapes[shape] - 1;
 	}
 	for (uint32_t i = 0; i < intern_count(&seen); i++) {
 		put_uint(&list, uses[i].id);
@@ -114,15 +139,6 @@ static void write_uses(const struct shapes *s, struct chunk_writer *out, uint32_
 	}
 	chunk_add(out, SECTION_TEMPLATES, buf_slice(&list), true);
 	chunk_end_section(out, SECTION_TEMPLATES);
-}
-
-void shapes_write_list(const struct shapes *s, struct chunk_writer *out, uint32_t *places)
-{
-	AUTO_FREE uint32_t *of_shape = xcalloc(s->lines.len, sizeof(*of_shape));
-
-	write_uses(s, out, of_shape);
-	for (size_t message = 0; message < s->of_message.len; message++)
-		places[message] = of_shape[s->of_message.at[message]];
 }
 
 void shapes_write_places(const struct shapes *s, const uint32_t *places, const uint32_t *order,

@@ -3,10 +3,10 @@
 #include "base/wire.h"
 #include "db/snapshot/volume.h"
 
-/* In SPACE_FILES, after the source's files. */
-static struct db_key expired_key(uint32_t source, uint32_t file)
+/* In SPACE_FILES, after the pages of files and origins. */
+struct db_key expired_key(uint32_t source, uint32_t file)
 {
-	return (struct db_key){ source, (uint64_t)1 << 32 | file };
+	return (struct db_key){ (uint64_t)1 << 32 | source, file };
 }
 
 void expired_release(struct expired *expired)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "db/lmdb/env.h"
 #include "db/snapshot/snapshot.h"
 
 /* Zero is empty. */
@@ -30,7 +31,6 @@ static inline uint32_t expired_hash(struct slice line)
 	return (uint32_t)slice_hash(line, 0);
 }
 
-struct changes;
-
+struct db_key expired_key(uint32_t source, uint32_t file);
 void expired_put(struct changes *changes, uint32_t source, uint32_t file,
 		 const struct expired *expired);

@@ -1,88 +1,84 @@
 #include "db/catalog/source.h"
 
+#include <stdio.h>
+
 #include "base/mtime_inputs.h"
 #include "base/wire.h"
+#include "db/catalog/lookup.h"
+#include "db/catalog/record_pages.h"
 #include "db/catalog/union_sources.h"
-
-struct db_key name_key(enum name_kind kind, struct slice text)
-{
-	return (struct db_key){ slice_hash(text, (uint64_t)kind * 2),
-				slice_hash(text, (uint64_t)kind * 2 + 1) };
-}
 
 void source_release(struct source *source)
 {
 	free(source->name);
 	free(source->identity);
 	free(source->format);
+	vec_release(&source->files);
+	buf_release(&source->tag);
 	*source = (struct source){ 0 };
 }
 
-void source_put(struct changes *changes, const struct source *source)
-{
-	AUTO_BUF value = { 0 };
+enum { SOURCE_FORGOTTEN = 1, SOURCE_MANUAL = 2 };
 
-	put_text(&value, slice_of(source->name));
-	put_text(&value, slice_of(source->identity));
-	put_text(&value, slice_of(source->format));
-	put_uint(&value, source->files);
-	put_uint(&value, source->lines);
-	put_uint(&value, source->live_lines);
-	put_uint(&value, source->first_line);
-	put_uint(&value, source->last_line);
-	put_int(&value, source->batch_time);
-	put_uint(&value, source->forgotten);
-	changes_put(changes, SPACE_SOURCES, (struct db_key){ source->id }, buf_slice(&value));
+/* Most numbers are given against another that they nearly equal, so that they compress. */
+void source_encode(struct buf *out, const struct source *source)
+{
+	uint32_t previous = source->id;
+
+	put_text(out, slice_of(source->name));
+	put_text(out, slice_of(source->identity));
+	put_text(out, slice_of(source->format));
+	put_text(out, buf_slice(&source->tag));
+	put_uint(out, source->forgotten * SOURCE_FORGOTTEN | source->is_manual * SOURCE_MANUAL);
+	put_int(out, source->batch_time);
+	put_uint(out, source->files.len);
+	vec_each(file, &source->files) {
+		put_int(out, (int64_t)*file - previous);
+		previous = *file;
+	}
+	put_uint(out, source->lines - source->live_lines);
+	put_int(out, (int64_t)(source->last_line - source->first_line - source->lines));
+	put_uint(out, source->lines);
+	put_uint(out, source->first_line);
 }
 
-void source_put_names(struct changes *changes, const struct source *source)
+static void source_decode(struct wire *in, struct source *out)
 {
-	AUTO_BUF id = { 0 };
+	out->name = slice_dup(get_text(in));
+	out->identity = slice_dup(get_text(in));
+	out->format = slice_dup(get_text(in));
+	buf_add(&out->tag, get_text(in));
 
-	put_uint(&id, source->id);
-	changes_put(changes, SPACE_NAMES, name_key(BY_NAME, slice_of(source->name)),
-		    buf_slice(&id));
-	changes_put(changes, SPACE_NAMES, name_key(BY_IDENTITY, slice_of(source->identity)),
-		    buf_slice(&id));
-}
+	uint64_t flags = get_uint(in);
+	uint32_t file = out->id;
 
-void source_put_tag(struct changes *changes, uint32_t source, struct slice tag)
-{
-	AUTO_BUF id = { 0 };
+	out->forgotten = flags & SOURCE_FORGOTTEN;
+	out->is_manual = flags & SOURCE_MANUAL;
+	out->batch_time = get_int(in);
+	for (uint64_t left = get_uint(in); left && !in->bad; left--)
+		vec_push(&out->files, file += (uint32_t)get_int(in));
 
-	put_uint(&id, source);
-	changes_put(changes, SPACE_NAMES, name_key(BY_TAG, tag), buf_slice(&id));
-}
+	uint64_t dead = get_uint(in);
+	uint64_t others = (uint64_t)get_int(in);
 
-static int read_source(struct txn *txn, uint32_t id, struct source *out, struct error *err)
-{
-	struct wire in = { 0 };
-
-	TRY(txn_get(txn, SPACE_SOURCES, (struct db_key){ id }, &in.in, err));
-	source_release(out);
-	out->id = id;
-	out->name = slice_dup(get_text(&in));
-	out->identity = slice_dup(get_text(&in));
-	out->format = slice_dup(get_text(&in));
-	out->files = (uint32_t)get_uint(&in);
-	out->lines = get_uint(&in);
-	out->live_lines = get_uint(&in);
-	out->first_line = get_uint(&in);
-	out->last_line = get_uint(&in);
-	out->batch_time = get_int(&in);
-	out->forgotten = get_uint(&in);
-	mtime_note_batch(out->batch_time);
-	return in.bad ? env_damaged(txn->env, "the list of sources", err) : 0;
+	out->lines = get_uint(in);
+	out->first_line = get_uint(in);
+	out->live_lines = out->lines - dead;
+	out->last_line = out->first_line + out->lines + others;
 }
 
 int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err)
 {
-	AUTO_TXN txn = { 0 };
+	AUTO(record_release) struct record record = { 0 };
 
 	if (snapshot->store->several)
-		return union_source_get(snapshot->store->several, id, out, err);
-	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
-	return read_source(&txn, id, out, err);
+		return union_source_get(snapshot, id, out, err);
+	TRY(record_get(snapshot, RECORD_SOURCES, id, &record, err));
+	source_release(out);
+	out->id = id;
+	source_decode(&record.in, out);
+	mtime_note_batch(out->batch_time);
+	return record_check(snapshot, RECORD_SOURCES, &record, err);
 }
 
 int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err)
@@ -95,36 +91,51 @@ int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, s
 	return 0;
 }
 
-int no_such_source(struct slice name, struct error *err)
+const struct snapshot *snapshot_of_source(const struct snapshot *snapshot, uint32_t source)
 {
-	return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(name));
+	const struct store_union *several = snapshot->store->several;
+
+	return several ? union_member_of(several, source)->snapshot : snapshot;
 }
 
-static int find(const struct snapshot *snapshot, enum name_kind kind, struct slice text,
+static struct slice key_of(const struct source *source, enum lookup_kind kind)
+{
+	return kind == BY_TAG ? buf_slice(&source->tag)
+			      : slice_of(kind == BY_NAME ? source->name : source->identity);
+}
+
+int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
+		    uint32_t except, uint32_t *out, struct error *err)
+{
+	const struct store_union *several = snapshot->store->several;
+	AUTO(id_list_release) struct id_list candidates = { 0 };
+	AUTO_SOURCE source = { 0 };
+
+	TRY(lookup_find(snapshot, kind, key, SIZE_MAX, &candidates, err));
+	vec_each(id, &candidates.ids) {
+		uint32_t first = several ? union_member_of(several, *id)->first_source : 0;
+
+		if (*id == except || *id >= snapshot->source_count)
+			continue;
+		TRY(source_get(snapshot_of_source(snapshot, *id), *id - first, &source, err));
+		*out = *id;
+		if (!source.forgotten && slice_eq(key_of(&source, kind), key))
+			return 1;
+	}
+	return 0;
+}
+
+static int find(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
 		struct source *out, struct error *err)
 {
-	AUTO_TXN txn = { 0 };
-	struct wire in = { 0 };
+	uint32_t id = 0;
+	int found = kind == BY_NAME && snapshot->store->several
+			    ? union_source_named(snapshot, key, &id, err)
+			    : source_with_key(snapshot, kind, key, UINT32_MAX, &id, err);
 
-	if (snapshot->store->several)
-		return union_source_find(snapshot->store->several, kind, text, out, err);
-	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
-	TRY(txn_get(&txn, SPACE_NAMES, name_key(kind, text), &in.in, err));
-
-	uint64_t id = get_uint(&in);
-
-	if (!in.bad && id < snapshot->source_count) {
-		AUTO_SOURCE found = { 0 };
-
-		TRY(read_source(&txn, (uint32_t)id, &found, err));
-		if (!found.forgotten) {
-			source_release(out);
-			*out = found;
-			found = (struct source){ 0 };
-			return 0;
-		}
-	}
-	return no_such_source(text, err);
+	TRY(found);
+	return found ? source_get(snapshot, id, out, err)
+		     : error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(key));
 }
 
 int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
@@ -145,67 +156,67 @@ int source_tagged(const struct snapshot *snapshot, struct slice tag, struct sour
 	return find(snapshot, BY_TAG, tag, out, err);
 }
 
-void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
-		     const struct source_file *file)
+void source_file_encode(struct buf *out, const struct source_file *file)
 {
-	AUTO_BUF value = { 0 };
+	const struct file_times *times = &file->times;
 
-	put_fixed(&value, file->first_line_hash, 8);
-	put_uint(&value, file->version);
-	put_uint(&value, file->lines);
-	put_uint(&value, file->bytes);
-	put_fixed(&value, file->hash, 8);
-	put_uint(&value, file->tail_bytes);
-	put_uint(&value, file->tail_hash);
-	put_uint(&value, file->tail_line);
-	put_uint(&value, file->tail_number);
-	put_uint(&value, file->times.untimed);
-	put_uint(&value, file->times.last_untimed);
-	put_int(&value, file->times.first);
-	put_int(&value, file->times.last);
-	put_uint(&value, file->times.carry.seconds);
-	put_uint(&value, file->times.carry.nanos);
-	put_uint(&value, file->times.carry.host);
-	put_int(&value, file->times.carry.year);
-	put_uint(&value, file->times.carry.year_second);
-	put_uint(&value, file->options);
-	changes_put(changes, SPACE_FILES, (struct db_key){ source, index }, buf_slice(&value));
+	put_text(out, slice_of(file->format));
+	put_fixed(out, file->first_line_hash, 8);
+	put_uint(out, file->version);
+	put_uint(out, file->lines);
+	put_uint(out, file->bytes);
+	put_fixed(out, file->hash, 8);
+	put_uint(out, file->tail_bytes);
+	if (file->tail_bytes) {
+		put_fixed(out, file->tail_hash, 8);
+		put_uint(out, file->tail_line);
+		put_uint(out, file->tail_number);
+	}
+	put_uint(out, times->untimed << 1 | times->last_untimed);
+	put_int(out, times->first);
+	put_uint(out, (uint64_t)times->last - (uint64_t)times->first);
+	put_uint(out, times->carry.seconds);
+	put_uint(out, times->carry.nanos);
+	put_uint(out, times->carry.host);
+	put_int(out, times->carry.year);
+	put_uint(out, times->carry.year_second);
 }
 
-int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
+int source_file_get(const struct snapshot *snapshot, const struct source *source, uint32_t index,
 		    struct source_file *out, struct error *err)
 {
-	AUTO_TXN txn = { 0 };
-	struct wire in = { 0 };
+	AUTO(record_release) struct record record = { 0 };
+	struct file_times *times = &out->times;
+	struct wire *in = &record.in;
 
-	if (snapshot->store->several) {
-		const struct member *member = union_member_of(snapshot->store->several, source);
+	snapshot = snapshot_of_source(snapshot, source->id);
+	TRY(record_get(snapshot, RECORD_FILES, source->files.at[index], &record, err));
 
-		snapshot = member->snapshot;
-		source -= member->first_source;
+	struct slice format = get_text(in);
+
+	*out = (struct source_file){ get_fixed(in, 8), .tail_line = NO_LINE };
+	snprintf(out->format, sizeof(out->format), "%.*s", FMT(format));
+	out->version = get_uint(in);
+	out->lines = get_uint(in);
+	out->bytes = get_uint(in);
+	out->hash = get_fixed(in, 8);
+	out->tail_bytes = get_uint(in);
+	if (out->tail_bytes) {
+		out->tail_hash = get_fixed(in, 8);
+		out->tail_line = get_uint(in);
+		out->tail_number = get_uint(in);
 	}
-	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
-	TRY(txn_get(&txn, SPACE_FILES, (struct db_key){ source, index }, &in.in, err));
-	out->first_line_hash = get_fixed(&in, 8);
-	out->version = get_uint(&in);
-	out->lines = get_uint(&in);
-	out->bytes = get_uint(&in);
-	out->hash = get_fixed(&in, 8);
-	out->tail_bytes = get_uint(&in);
-	out->tail_hash = get_uint(&in);
-	out->tail_line = get_uint(&in);
-	out->tail_number = get_uint(&in);
-	out->times.untimed = get_uint(&in);
-	out->times.last_untimed = get_uint(&in);
-	out->times.first = get_int(&in);
-	out->times.last = get_int(&in);
-	out->times.carry.seconds = (uint32_t)get_uint(&in);
-	out->times.carry.nanos = (uint32_t)get_uint(&in);
-	out->times.carry.host = (uint32_t)get_uint(&in);
-	out->times.carry.year = (int32_t)get_int(&in);
-	out->times.carry.year_second = (uint32_t)get_uint(&in);
-	out->options = get_uint(&in);
-	return in.bad ? env_damaged(txn.env, "the list of files", err) : 0;
+	times->untimed = get_uint(in);
+	times->last_untimed = times->untimed & 1;
+	times->untimed >>= 1;
+	times->first = get_int(in);
+	times->last = (int64_t)((uint64_t)times->first + get_uint(in));
+	times->carry.seconds = (uint32_t)get_uint(in);
+	times->carry.nanos = (uint32_t)get_uint(in);
+	times->carry.host = (uint32_t)get_uint(in);
+	times->carry.year = (int32_t)get_int(in);
+	times->carry.year_second = (uint32_t)get_uint(in);
+	return record_check(snapshot, RECORD_FILES, &record, err);
 }
 
 uint32_t scan_line_numbered(const struct scan *scan, const struct extent *from, uint64_t number,

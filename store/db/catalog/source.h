@@ -1,19 +1,20 @@
 /* The sources of a store, numbered from 0, and the files that each was read from. */
 #pragma once
 
-#include "db/lmdb/env.h"
 #include "db/segment/segment_reader.h"
 
 struct source {
 	uint32_t id;
 	char *name;
-	char *identity; /* see struct input */
-	char *format;   /* of its latest file */
-	uint32_t files; /* how many */
+	char *identity;      /* see struct input */
+	char *format;        /* of its latest file */
+	VEC(uint32_t) files; /* the store's number for each, in the order that they came */
+	struct buf tag; /* the key of the job whose output it is, while it has no line to say so */
 	uint64_t lines; /* the last line number given */
 	uint64_t live_lines;
 	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
 	int64_t batch_time;             /* of its latest change */
+	bool is_manual;                 /* so an equal source in another store is the same manual */
 	bool forgotten; /* nothing finds it, and compaction takes its name and files */
 };
 
@@ -25,6 +26,7 @@ static inline bool source_is_listed(const struct source *source)
 
 void source_release(struct source *source);
 #define AUTO_SOURCE AUTO(source_release) struct source
+void source_encode(struct buf *out, const struct source *source);
 
 /* Each replaces `out`, which starts as zero. The others give -ENOENT if there is none. */
 int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err);
@@ -37,6 +39,9 @@ int source_tagged(const struct snapshot *snapshot, struct slice tag, struct sour
 
 /* Sets `out` to its name. That never changes, so later lines of the source move no mtime. */
 int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err);
+
+/* Among several stores, the snapshot of the one that has the source. */
+const struct snapshot *snapshot_of_source(const struct snapshot *snapshot, uint32_t source);
 
 /* What the next line of a file takes from those before it. */
 struct carry {
@@ -63,7 +68,7 @@ struct source_file {
 	uint64_t tail_line;             /* the store's number for that line, or NO_LINE */
 	uint64_t tail_number;           /* and the source's */
 	struct file_times times;
-	uint64_t options; /* that its last lines were read with: ingest/source/options_digest.h */
+	char format[16]; /* the name of the reader that its last lines were read with */
 };
 
 #define NO_LINE UINT64_MAX
@@ -76,8 +81,9 @@ static inline bool source_file_has_tail(const struct snapshot *snapshot,
 	       !snapshot_death(snapshot, file->tail_line);
 }
 
+void source_file_encode(struct buf *out, const struct source_file *file);
 /* Among several stores, its `tail_line` and its carry's host are by its own store's numbers. */
-int source_file_get(const struct snapshot *snapshot, uint32_t source, uint32_t index,
+int source_file_get(const struct snapshot *snapshot, const struct source *source, uint32_t index,
 		    struct source_file *out, struct error *err);
 
 /*
@@ -92,15 +98,3 @@ int source_extents(struct scan *scan, const struct source *source,
 		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
 				struct error *err),
 		   void *context, struct error *err);
-
-/* SPACE_NAMES finds a source by a 128-bit hash of its name or identity, which may be long. */
-enum name_kind { BY_NAME, BY_IDENTITY, BY_TAG };
-
-struct db_key name_key(enum name_kind kind, struct slice text);
-int no_such_source(struct slice name, struct error *err);
-
-void source_put(struct changes *changes, const struct source *source);
-void source_put_names(struct changes *changes, const struct source *source);
-void source_put_tag(struct changes *changes, uint32_t source, struct slice tag);
-void source_file_put(struct changes *changes, uint32_t source, uint32_t index,
-		     const struct source_file *file);

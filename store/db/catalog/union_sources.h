@@ -1,13 +1,17 @@
-/* The sources of several stores that are open as one. source.h gives them to everyone else. */
+/*
+ * The sources of several stores that are open as one: each member's in turn, with the member's name
+ * in front where theirs is shared. source.h gives them to everyone else.
+ */
 #pragma once
 
 #include "db/catalog/source.h"
 #include "db/snapshot/volume.h"
 
-/* Appends the index of names to the tables, and sets `name_count`. */
-int union_index_names(struct store_union *u, struct error *err);
 const struct member *union_member_of(const struct store_union *u, uint32_t source);
-int union_source_get(const struct store_union *u, uint32_t id, struct source *out,
-		     struct error *err);
-int union_source_find(const struct store_union *u, enum name_kind kind, struct slice text,
-		      struct source *out, struct error *err);
+int union_source_get(const struct snapshot *all, uint32_t id, struct source *out, struct error *err);
+/* 1 and the source that is shown under this name, or 0. */
+int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out, struct error *err);
+
+/* In source.c. 1 and the latest source but `except` that its own store knows by this key, or 0. */
+int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
+		    uint32_t except, uint32_t *out, struct error *err);

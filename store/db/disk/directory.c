@@ -40,7 +40,7 @@ static int not_a_store(const char *path, struct error *err)
 			 path, STORE_FORMAT, STORE_FORMAT);
 }
 
-int directory_check(const char *path, struct error *err)
+int directory_format(const char *path, bool *sealed, struct error *err)
 {
 	AUTO_FREE char *marker = xprintf("%s/" MARKER, path);
 	struct stat st;
@@ -57,10 +57,10 @@ int directory_check(const char *path, struct error *err)
 
 	ssize_t n = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
 	struct slice text = slice_trim((struct slice){ bytes, n > 0 ? (size_t)n : 0 });
-	bool sealed = slice_skip(&text, S(SEALED_TEXT));
 	uint64_t format;
 
-	if (!(sealed || slice_skip(&text, S(MARKER_TEXT))) || !slice_to_u64(text, &format) ||
+	*sealed = slice_skip(&text, S(SEALED_TEXT));
+	if (!(*sealed || slice_skip(&text, S(MARKER_TEXT))) || !slice_to_u64(text, &format) ||
 	    !format)
 		return not_a_store(path, err);
 	if (format > STORE_FORMAT)
@@ -68,16 +68,35 @@ int directory_check(const char *path, struct error *err)
 				 "%s: the store has format %" PRIu64
 				 " and this tallyfs reads up to format %d; use a newer tallyfs",
 				 path, format, STORE_FORMAT);
+	return (int)format;
+}
+
+int directory_check(const char *path, struct error *err)
+{
+	bool sealed;
+	int format = directory_format(path, &sealed, err);
+
+	TRY(format);
+	if (format < STORE_FORMAT)
+		return error_set(err, EPROTO,
+				 "%s: the %sstore has format %d, and is left as it is; `tallyfs "
+				 "rebuild %s NEW` "
+				 "writes a copy in today's format %d",
+				 path, sealed ? "sealed " : "", format, path, STORE_FORMAT);
 	return sealed ? DIRECTORY_SEALED : DIRECTORY_LIVE;
 }
 
+/* It overwrites an older one in place, which needs no room and is never seen half done. */
 static int write_marker(int dir, const char *name, const char *text)
 {
-	AUTO_FD fd = openat(dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	AUTO_FD fd = openat(dir, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return errno;
-	return dprintf(fd, "%s%d\n", text, STORE_FORMAT) < 0 || fsync(fd) ? errno : 0;
+
+	int length = dprintf(fd, "%s%d\n", text, STORE_FORMAT);
+
+	return length < 0 || ftruncate(fd, length) || fsync(fd) ? errno : 0;
 }
 
 int directory_mark(int dir, bool sealed)

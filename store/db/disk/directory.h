@@ -1,17 +1,24 @@
-/* A store's directory: whether it is one, of which format, and who may write to it now. */
+/*
+ * A store as files on a disk. This header is about its directory: whether it is a store, of which
+ * format, and who may write to it now. Beside it, swap.h replaces the database within a store and
+ * staging.h makes a new store appear, each whole or not at all; filesystem.h refuses the
+ * filesystems that LMDB cannot use, and store_paths.h finds the stores in a directory of them.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/error.h"
 
-#define STORE_FORMAT 1
+#define STORE_FORMAT 2
 
 enum { DIRECTORY_LIVE, DIRECTORY_SEALED };
 
+/* The format of the store at `path`, or a failure if it is none or a newer one. */
+int directory_format(const char *path, bool *sealed, struct error *err);
 /* Gives one of those if `path` is a store that this version reads, or fails. Writes nothing. */
 int directory_check(const char *path, struct error *err);
-/* Writes the file that says so, in a directory that nobody else sees yet. Gives 0 or an errno. */
+/* Writes the file that says so. Gives 0 or an errno. */
 int directory_mark(int dir, bool sealed);
 void directory_make_parents(const char *path);
 

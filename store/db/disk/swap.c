@@ -14,7 +14,7 @@
 
 static int failed(const char *store, struct error *err)
 {
-	return error_set(err, errno, "%s: cannot put the compacted store in place: %s", store,
+	return error_set(err, errno, "%s: cannot put the new copy of the store in place: %s", store,
 			 strerror(errno));
 }
 

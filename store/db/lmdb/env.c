@@ -23,6 +23,7 @@ static const struct mode {
 	[ENV_CREATE] = { true, 0 },
 	[ENV_SEALED] = { false, MDB_RDONLY | MDB_NOLOCK },
 	[ENV_SEAL] = { true, MDB_NOLOCK | MDB_NOSYNC },
+	[ENV_SCRATCH] = { true, MDB_NOLOCK | MDB_NOSYNC },
 };
 
 const char *env_database_name(unsigned database)
@@ -371,7 +372,14 @@ int env_open(const char *path, enum env_mode mode, size_t map_step, struct env *
 	env->file = xprintf("%s/data.mdb", path);
 	env->map_step = map_step ? map_step : DEFAULT_MAP_STEP;
 	pthread_rwlock_init(&env->map_lock, NULL);
-	TRY(open_checked(env, mode, err));
+
+	int status = open_checked(env, mode, err);
+
+	if (mode == ENV_SCRATCH) {
+		unlink(env->file);
+		*env->file = '\0';
+	}
+	TRY(status);
 	*out = TAKE(env);
 	return 0;
 }

@@ -23,8 +23,15 @@ struct db_key {
 	uint64_t high, low;
 };
 
-/* The last two use no lock file. ENV_SEAL creates, and nothing is durable before env_sync(). */
-enum env_mode { ENV_READ, ENV_WRITE, ENV_CREATE, ENV_SEALED, ENV_SEAL };
+enum env_mode {
+	ENV_READ,
+	ENV_WRITE,
+	ENV_CREATE,
+	/* These use no lock file. */
+	ENV_SEALED,
+	ENV_SEAL,    /* creates, and nothing is durable before env_sync() */
+	ENV_SCRATCH, /* the same, but its file has no name and goes when it is closed */
+};
 
 struct env;
 

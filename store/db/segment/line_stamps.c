@@ -3,19 +3,18 @@
 #include "db/codec/runs.h"
 #include "db/snapshot/volume.h"
 
-void steps_add(struct line_steps *steps, uint32_t line, uint64_t value)
+static void steps_add(struct line_steps *steps, uint32_t line, uint64_t value)
 {
 	if (!steps->list.len || vec_last(&steps->list)->value != value)
 		vec_push(&steps->list, (struct line_step){ line, value });
 }
 
-void steps_write(const struct line_steps *steps, struct chunk_writer *out, enum section_id id)
+static void steps_write(const struct line_steps *steps, struct chunk_writer *out,
+			enum section_id id)
 {
 	AUTO_BUF bytes = { 0 };
 	struct line_step last = { 0 };
 
-	if (steps->list.len < 2)
-		return;
 	vec_each(step, &steps->list) {
 		put_uint(&bytes, step->start - last.start);
 		put_uint(&bytes, step->value - last.value);
@@ -23,6 +22,33 @@ void steps_write(const struct line_steps *steps, struct chunk_writer *out, enum 
 	}
 	chunk_add(out, id, buf_slice(&bytes), false);
 	chunk_end_section(out, id);
+}
+
+void stamp_writer_release(struct stamp_writer *w)
+{
+	vec_release(&w->serials.list);
+	vec_release(&w->batches.list);
+	vec_release(&w->rereads.list);
+}
+
+void stamps_add(struct stamp_writer *w, uint32_t line, const struct line_stamp *stamp)
+{
+	steps_add(&w->serials, line, stamp->serial - line);
+	steps_add(&w->batches, line, (uint64_t)stamp->batch_time);
+	steps_add(&w->rereads, line, (uint64_t)stamp->reread_time);
+}
+
+void stamps_write(const struct stamp_writer *w, struct chunk_writer *out)
+{
+	out->segment.serial = w->serials.list.at[0].value;
+	vec_each(step, &w->batches.list)
+		out->segment.batch_time = MAX(out->segment.batch_time, (int64_t)step->value);
+	if (w->batches.list.len > 1)
+		steps_write(&w->batches, out, SECTION_BATCHES);
+	if (w->serials.list.len > 1)
+		steps_write(&w->serials, out, SECTION_SERIALS);
+	if (w->rereads.list.len > 1 || w->rereads.list.at[0].value)
+		steps_write(&w->rereads, out, SECTION_REREADS);
 }
 
 static void steps_free(void *object)
@@ -93,22 +119,35 @@ int line_batch_time(struct store *store, const struct segment *segment, uint32_t
 	return 0;
 }
 
-int lines_latest_batch(struct store *store, const struct segment *segment, struct slice runs,
-		       int64_t *latest, struct error *err)
+static int raise_to_latest(struct store *store, const struct segment *segment, enum section_id id,
+			   struct slice runs, int64_t *latest, struct error *err)
 {
 	AUTO_DROP const struct line_steps *steps = NULL;
 	struct wire in = { runs };
 
-	if (!segment->sections[SECTION_BATCHES].chunks) {
-		*latest = runs.len ? MAX(*latest, segment->batch_time) : *latest;
-		return 0;
-	}
-	TRY(steps_get(store, segment, SECTION_BATCHES, &steps, err));
+	TRY(steps_get(store, segment, id, &steps, err));
 	for (struct range run = { 0 }; get_run(&in, &run, segment->lines);)
 		for (const struct line_step *step = step_at(steps, run.start);
 		     step <= vec_last(&steps->list) && step->start < run.end; step++)
 			*latest = MAX(*latest, (int64_t)step->value);
 	return 0;
+}
+
+int lines_latest_batch(struct store *store, const struct segment *segment, struct slice runs,
+		       int64_t *latest, struct error *err)
+{
+	if (segment->sections[SECTION_BATCHES].chunks)
+		return raise_to_latest(store, segment, SECTION_BATCHES, runs, latest, err);
+	*latest = runs.len ? MAX(*latest, segment->batch_time) : *latest;
+	return 0;
+}
+
+int lines_latest_reread(struct store *store, const struct segment *segment, struct slice runs,
+			int64_t *latest, struct error *err)
+{
+	return segment->sections[SECTION_REREADS].chunks
+		       ? raise_to_latest(store, segment, SECTION_REREADS, runs, latest, err)
+		       : 0;
 }
 
 static uint64_t serial_shift(const struct segment *segment)
@@ -123,6 +162,17 @@ int line_serial(struct store *store, const struct segment *segment, uint32_t lin
 	TRY(value_at(store, segment, SECTION_SERIALS, line, out, err));
 	*out += serial_shift(segment) + line;
 	return 0;
+}
+
+int line_stamp_get(struct store *store, const struct segment *segment, uint32_t line,
+		   struct line_stamp *out, struct error *err)
+{
+	uint64_t reread = 0;
+
+	TRY(value_at(store, segment, SECTION_REREADS, line, &reread, err));
+	out->reread_time = (int64_t)reread;
+	TRY(line_batch_time(store, segment, line, &out->batch_time, err));
+	return line_serial(store, segment, line, &out->serial, err);
 }
 
 /* A run counts as scramble(end) - scramble(start), so two that touch add up to their union. */

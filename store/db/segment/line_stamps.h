@@ -1,27 +1,37 @@
 /*
- * A number for each line of a segment that seldom changes from one line to the next. It may
- * rise or fall. Only merging and rebuilding make it change at all, so most segments have it in
- * their descriptor alone.
+ * When each line came, and which line it is. These numbers seldom change from one line to the next,
+ * and only in a segment that was merged or rebuilt, so most segments have them in their descriptor
+ * alone. Mtimes and inodes come from them.
  */
 #pragma once
 
 #include "db/segment/chunk.h"
 
-struct line_step {
-	uint32_t start; /* the first line with this value */
-	uint64_t value;
+struct line_stamp {
+	uint64_t serial;
+	int64_t batch_time;
+	int64_t reread_time; /* when a rebuild last changed what the line means; or 0 */
 };
 
-/* Zero is empty. */
-struct line_steps {
-	struct shared shared;
-	VEC(struct line_step) list;
+int line_stamp_get(struct store *store, const struct segment *segment, uint32_t line,
+		   struct line_stamp *out, struct error *err);
+
+/* The stamps of a segment that is being built. Zero is empty. */
+struct stamp_writer {
+	struct line_steps {
+		struct shared shared;
+		VEC(struct line_step {
+			uint32_t start; /* the first line with this value */
+			uint64_t value;
+		}) list;
+	} serials, batches, rereads;
 };
 
+void stamp_writer_release(struct stamp_writer *w);
 /* Lines come in rising order. */
-void steps_add(struct line_steps *steps, uint32_t line, uint64_t value);
-/* Writes the section if there is more than one step. */
-void steps_write(const struct line_steps *steps, struct chunk_writer *out, enum section_id id);
+void stamps_add(struct stamp_writer *w, uint32_t line, const struct line_stamp *stamp);
+/* Sets the descriptor's stamps, and writes the sections that it needs beside those. */
+void stamps_write(const struct stamp_writer *w, struct chunk_writer *out);
 
 /* SECTION_BATCHES: when the line was stored, in seconds. */
 int line_batch_time(struct store *store, const struct segment *segment, uint32_t line, int64_t *out,
@@ -30,6 +40,9 @@ int line_batch_time(struct store *store, const struct segment *segment, uint32_t
 /* Raises *latest to the greatest of those among the lines of these runs (db/codec/runs.h). */
 int lines_latest_batch(struct store *store, const struct segment *segment, struct slice runs,
 		       int64_t *latest, struct error *err);
+/* The same for their times of rereading. */
+int lines_latest_reread(struct store *store, const struct segment *segment, struct slice runs,
+			int64_t *latest, struct error *err);
 
 /*
  * SECTION_SERIALS, as the serial less the line. A serial is a line's number as it was first given.

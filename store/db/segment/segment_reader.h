@@ -26,7 +26,7 @@ enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
 struct scan {
 	const struct snapshot *snapshot;
 	const struct segment *segment;
-	bool salvages; /* it finds the blocks even if their list is damaged */
+	bool salvages; /* for a repair: it does without whatever the text does not need */
 
 	struct scan_column {
 		uint32_t *values;

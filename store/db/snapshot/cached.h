@@ -10,6 +10,7 @@ struct store;
 /* The first byte of every key, which keeps the modules' keys apart. */
 enum cached_kind {
 	CACHED_CHUNK = 1, /* see chunk_key() */
+	CACHED_RECORDS,
 	CACHED_STAND_IN,
 	CACHED_REMOVALS,
 	CACHED_LONG_NAMES,

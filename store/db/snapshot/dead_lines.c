@@ -1,4 +1,6 @@
 /* The lines that were replaced, withdrawn or forgotten, until compaction drops them. */
+#include <time.h>
+
 #include "base/wire.h"
 #include "db/codec/pack.h"
 #include "db/snapshot/volume.h"
@@ -106,8 +108,9 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 	return 0;
 }
 
-const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
-				   size_t count, uint32_t time)
+static const struct dead_lines *dead_with(const struct dead_lines *earlier,
+					  const struct dead_range *more, size_t count,
+					  uint32_t time)
 {
 	struct dead_lines *dead = dead_new();
 
@@ -167,4 +170,35 @@ uint32_t snapshot_live_lines(const struct snapshot *snapshot, const struct segme
 		live -= range.end - range.start;
 	}
 	return live;
+}
+
+bool snapshot_next_live(const struct snapshot *snapshot, const struct segment *segment,
+			struct range *rest, struct range *run)
+{
+	const struct dead_lines *dead = snapshot->dead;
+	size_t i = range_at(dead, segment->id + rest->start);
+
+	for (; rest->start < rest->end && i < dead->ranges.len &&
+	       dead->ranges.at[i].first <= segment->id + rest->start;
+	     i++)
+		rest->start = dead_within(&dead->ranges.at[i], segment).end;
+	if (rest->start >= rest->end)
+		return false;
+	*run = *rest;
+	if (i < dead->ranges.len)
+		run->end = (uint32_t)MIN(rest->end, dead->ranges.at[i].first - segment->id);
+	rest->start = run->end;
+	return true;
+}
+
+void store_drop_lines(struct store *store, const struct dead_range *lost, size_t count)
+{
+	struct snapshot *snapshot = store->newest;
+	int64_t now = time(NULL);
+	const struct dead_lines *dead =
+		dead_with(snapshot->dead, lost, count, (uint32_t)MAX(now, snapshot->latest_batch));
+
+	shared_drop(snapshot->dead);
+	snapshot->dead = dead;
+	cache_clear(store->cache);
 }

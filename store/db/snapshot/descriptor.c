@@ -55,7 +55,7 @@ void segment_encode(struct buf *out, const struct segment *segment)
 		put_uint(out, id);
 		put_uint(out, segment->sections[id].offset);
 		put_uint(out, segment->sections[id].chunks);
-		if (id >= SECTION_FACTS)
+		if (is_fact_section(id))
 			buf_add(out,
 				(struct slice){ (const char *)&segment->facts[id - SECTION_FACTS],
 						sizeof(*segment->facts) });
@@ -109,7 +109,7 @@ int segment_decode(struct slice in, struct segment *segment)
 		if (id >= SECTION_COUNT)
 			return -ENOTSUP;
 		segment->sections[id] = section;
-		if (id >= SECTION_FACTS) {
+		if (is_fact_section(id)) {
 			segment->facts[id - SECTION_FACTS].min =
 				key_bound_of(get_bytes(&w, BOUND_BYTES), 0);
 			segment->facts[id - SECTION_FACTS].max =

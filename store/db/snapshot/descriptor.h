@@ -63,9 +63,15 @@ enum section_id {
 	SECTION_PAGE_HOSTS,
 	SECTION_COLUMNS = 13, /* one for each stored column */
 	SECTION_FACTS = 20,   /* one for each table */
-	SECTION_COUNT = SECTION_FACTS + FACT_TABLES,
+	SECTION_REREADS = SECTION_FACTS + FACT_TABLES,
+	SECTION_COUNT,
 	SECTION_OPTIONAL = 64 /* from here on, indexes of later releases that may be ignored */
 };
+
+static inline bool is_fact_section(uint64_t id)
+{
+	return id >= SECTION_FACTS && id < SECTION_FACTS + FACT_TABLES;
+}
 
 /* An array of checksummed chunks within the segment's value. */
 struct section {

@@ -12,7 +12,7 @@ static void snapshot_free(void *object)
 	shared_drop(snapshot->dead);
 	shared_drop(snapshot->hosts);
 	shared_drop(snapshot->volume);
-	free(snapshot->recounted);
+	shared_drop(snapshot->lookups);
 	free(snapshot);
 }
 

@@ -20,7 +20,9 @@ struct store_options {
 	bool create;     /* if need be */
 	size_t cache;    /* bytes of decoded data to keep */
 	size_t map_step; /* how much address space to map ahead; 0 for the default */
-	bool member;     /* of a union, which has one list of hosts for all */
+	/* For a member of a union: that store, which has one cache and one list of hosts for all.
+	 */
+	const struct store *member_of;
 };
 
 /* A file's mtime is its batch's time, and this much more once that has passed. */
@@ -72,6 +74,9 @@ static inline struct slice host_group(const struct hosts *hosts, size_t group)
 			     names->text.at + names->ends.at[end - 1]);
 }
 
+/* The kinds of key by which a source can be found: see db/catalog/lookup.h. */
+enum lookup_kind { BY_NAME, BY_IDENTITY, BY_TAG, LOOKUP_KINDS };
+
 /* The store as it was after some batch. It holds no transaction; drop it before the store closes.
  */
 struct snapshot {
@@ -82,6 +87,7 @@ struct snapshot {
 	uint64_t generation;  /* rises with each snapshot that the process takes */
 	int64_t created;      /* in seconds, as all batch times */
 	int64_t latest_batch; /* `created` if there is none */
+	int64_t reread_time;  /* of the latest rebuild that changed what some line means; or 0 */
 	uint64_t lines;       /* with the dead ones */
 	uint64_t
 		next_serial; /* with the number of live lines, it tells whether they are the same */
@@ -89,9 +95,16 @@ struct snapshot {
 	VEC(const struct segment *) segments; /* in order of arrival */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
-	uint64_t *recounted; /* after store_drop_damaged(), the live lines of each source */
-	size_t cost;         /* of the memory that it may be the last to hold */
+	uint64_t keys[LOOKUP_KINDS]; /* how many there are of each kind */
+	struct shared *lookups;      /* the tables that find them */
+	size_t cost;                 /* of the memory that it may be the last to hold */
 };
+
+/* False for a host that lost its name to a compaction, as no line had it any more. */
+static inline bool snapshot_has_host(const struct snapshot *snapshot, uint32_t id)
+{
+	return id < snapshot->host_count && *intern_text(&snapshot->hosts->names, id).ptr;
+}
 
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
@@ -112,6 +125,9 @@ static inline bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t se
 	return snapshot->dead->lines && snapshot_death(snapshot, segment_id + line);
 }
 
+/* Takes the first run of live lines from some lines of a segment. False if there is none. */
+bool snapshot_next_live(const struct snapshot *snapshot, const struct segment *segment,
+			struct range *rest, struct range *run);
 /* The dead ranges that overlap a segment. */
 const struct dead_range *snapshot_dead(const struct snapshot *snapshot,
 				       const struct segment *segment, size_t *count);
@@ -123,3 +139,9 @@ const char *store_zone(const struct store *store);
 uint64_t store_disk_bytes(const struct store *store);
 /* For anything that is costly to compute. Its keys are those of db/snapshot/cached.h. */
 struct cache *store_cache(const struct store *store);
+
+/*
+ * Makes these lines dead in the newest snapshot, in memory alone, so that a copy leaves them out.
+ * No other thread may use the store.
+ */
+void store_drop_lines(struct store *store, const struct dead_range *lost, size_t count);

@@ -1,6 +1,20 @@
 #include "db/snapshot/volume.h"
 
 #include "base/wire.h"
+#include "db/disk/directory.h"
+#include "text/unicode.h"
+
+void creation_put(struct changes *changes, int64_t created, const char *zone,
+		  const char *derived_by, const char *unicode)
+{
+	AUTO_BUF value = { 0 };
+
+	put_int(&value, created);
+	put_text(&value, slice_of(zone));
+	put_text(&value, slice_of(derived_by ? derived_by : TALLYFS_VERSION));
+	put_text(&value, slice_of(unicode ? unicode : unicode_version()));
+	changes_put(changes, SPACE_META, (struct db_key){ META_CREATION }, buf_slice(&value));
+}
 
 void state_put(struct changes *changes, const struct state *state)
 {
@@ -13,6 +27,11 @@ void state_put(struct changes *changes, const struct state *state)
 	put_uint(&value, state->templates);
 	put_uint(&value, state->kills);
 	put_int(&value, state->latest_batch);
+	put_uint(&value, STORE_FORMAT);
+	put_uint(&value, state->files);
+	put_int(&value, state->reread_time);
+	for (enum lookup_kind kind = 0; kind < LOOKUP_KINDS; kind++)
+		put_uint(&value, state->keys[kind]);
 	put_uint(&value, 0); /* the features that it needs */
 	changes_put(changes, SPACE_META, (struct db_key){ META_STATE }, buf_slice(&value));
 }
@@ -36,20 +55,36 @@ int state_get(struct txn *txn, struct state *state, struct error *err)
 	state->templates = get_uint(&in);
 	state->kills = get_uint(&in);
 	state->latest_batch = get_int(&in);
+
+	uint64_t format = get_uint(&in);
+
+	if (format > STORE_FORMAT)
+		return env_too_new(txn->env, err);
+	if (!format && !in.bad)
+		return error_set(
+			err, EIO,
+			"%s: its database has format 1; write that number in its file `format`",
+			env_path(txn->env));
+	state->files = get_uint(&in);
+	state->reread_time = get_int(&in);
+	for (enum lookup_kind kind = 0; kind < LOOKUP_KINDS; kind++)
+		state->keys[kind] = get_uint(&in);
 	if (get_uint(&in))
 		return env_too_new(txn->env, err);
 	return in.bad ? env_damaged(txn->env, "its header", err) : 0;
 }
 
-static int read_origin(struct volume *volume, struct error *err)
+static int read_creation(struct volume *volume, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 	struct wire in = { 0 };
 
 	TRY(txn_begin(volume->env, &txn, err));
-	TRY(meta_get(&txn, META_ORIGIN, &in, err));
+	TRY(meta_get(&txn, META_CREATION, &in, err));
 	volume->created = get_int(&in);
 	volume->zone = slice_dup(get_text(&in));
+	volume->derived_by = slice_dup(get_text(&in));
+	volume->unicode = slice_dup(get_text(&in));
 	if (in.bad)
 		return env_damaged(volume->env, "its header", err);
 	return removals_get(&txn, &volume->erased, err);
@@ -65,6 +100,8 @@ static void volume_free(void *object)
 	pthread_mutex_destroy(&volume->lock);
 	vec_release(&volume->erased.list);
 	free(volume->zone);
+	free(volume->derived_by);
+	free(volume->unicode);
 	free(volume);
 }
 
@@ -75,10 +112,13 @@ int volume_load(struct env *env, struct volume **out, struct error *err)
 	shared_init(&volume->shared, volume_free);
 	pthread_mutex_init(&volume->lock, NULL);
 	volume->env = env;
-	TRY(read_origin(volume, err));
+	TRY(read_creation(volume, err));
 	*out = TAKE(volume);
 	return 0;
 }
+
+/* Enough for the pages of the catalog that a walk over the sources is at. */
+enum { LEAST_CACHE = 512 << 10 };
 
 struct store *store_new(const char *path, const struct store_options *options)
 {
@@ -87,7 +127,8 @@ struct store *store_new(const char *path, const struct store_options *options)
 	pthread_mutex_init(&store->lock, NULL);
 	store->path = xstrdup(path);
 	store->options = *options;
-	store->cache = cache_new(options->cache);
+	store->cache = options->member_of ? options->member_of->cache
+					  : cache_new(MAX(options->cache, LEAST_CACHE));
 	return store;
 }
 

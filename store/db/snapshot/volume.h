@@ -16,6 +16,8 @@ struct volume {
 	struct env *env;
 	int64_t created;
 	char *zone;
+	char *derived_by; /* the version of tallyfs that created or last rebuilt it */
+	char *unicode;    /* the version of Unicode whose letters and digits made its tokens */
 	struct removals erased;
 
 	pthread_mutex_t lock;        /* guards the rest */
@@ -53,11 +55,9 @@ struct store_union {
 	struct removals erased;
 	uint64_t disk_bytes;
 
-	/* The maps and the index, which grow with the number of members, so not on the heap. */
+	/* The maps, which grow with the number of members, so not on the heap. */
 	struct spool tables;
 	void *mapping;
-	const struct indexed_name *names; /* every member's SPACE_NAMES, in order of key */
-	size_t name_count;
 };
 
 struct store {
@@ -86,15 +86,19 @@ void hosts_finish(struct hosts *hosts);
 struct env *snapshot_ledger(const struct snapshot *snapshot);
 
 /* Keys of SPACE_META. */
-enum { META_ORIGIN, META_STATE, META_LEARNED, META_ERASED };
+enum { META_CREATION, META_STATE, META_LEARNED, META_ERASED };
 
 /* The value of META_STATE. */
 struct state {
-	uint64_t lines, serial, sources, hosts, templates;
+	uint64_t lines, serial, sources, files, hosts, templates;
 	uint64_t kills; /* the values in SPACE_DEAD */
-	int64_t latest_batch;
+	int64_t latest_batch, reread_time;
+	uint64_t keys[LOOKUP_KINDS];
 };
 
+/* The value of META_CREATION. The last two say what derived the store; NULL is this program. */
+void creation_put(struct changes *changes, int64_t created, const char *zone,
+		  const char *derived_by, const char *unicode);
 void state_put(struct changes *changes, const struct state *state);
 int state_get(struct txn *txn, struct state *state, struct error *err);
 
@@ -106,10 +110,6 @@ void dead_put(struct changes *changes, uint64_t number, struct dead_lines *kill)
 /* `earlier` is an older list of the same volume, or NULL. */
 int dead_load(struct txn *txn, const struct state *state, const struct dead_lines *earlier,
 	      const struct dead_lines **out, struct error *err);
-/* A new list, with these ranges too, which die at `time`. */
-const struct dead_lines *dead_with(const struct dead_lines *earlier, const struct dead_range *more,
-				   size_t count, uint32_t time);
-
 void removal_add_jobs(struct removal *removal, struct job_numbers more);
 /* The value of META_ERASED. */
 void removals_put(struct changes *changes, const struct removals *removals);

@@ -5,13 +5,10 @@
 #include <sys/resource.h>
 
 #include "base/temp.h"
+#include "db/catalog/lookup.h"
 #include "db/catalog/templates.h"
-#include "db/catalog/union_sources.h"
 #include "db/disk/store_paths.h"
 #include "db/segment/member_facts.h"
-
-/* A member is frozen, and is read through the union's cache. */
-static const struct store_options member_options = { .map_step = 64 << 10, .member = true };
 
 static void allow_many_files(void)
 {
@@ -23,8 +20,11 @@ static void allow_many_files(void)
 	}
 }
 
-static int open_member(struct member *member, const char *path, struct error *err)
+static int open_member(const struct store *all, struct member *member, const char *path,
+		       struct error *err)
 {
+	const struct store_options member_options = { .map_step = 64 << 10, .member_of = all };
+
 	TRY(store_open(path, &member_options, &member->store, err));
 	TRY(store_pin(member->store, err));
 	TRY(store_snapshot(member->store, &member->snapshot, err));
@@ -34,12 +34,14 @@ static int open_member(struct member *member, const char *path, struct error *er
 	return env_is_cut_short(env) ? env_damaged(env, "its end", err) : 0;
 }
 
-static int open_members(struct store_union *u, struct member_paths *paths, struct error *err)
+static int open_members(const struct store *all, struct member_paths *paths, struct error *err)
 {
+	struct store_union *u = all->several;
+
 	allow_many_files();
 	vec_each(path, &paths->list) {
 		vec_push(&u->members, (struct member){ TAKE(path->name) });
-		if (open_member(vec_last(&u->members), path->path, err) >= 0)
+		if (open_member(all, vec_last(&u->members), path->path, err) >= 0)
 			continue;
 		if (err->code == EMFILE)
 			return error_set(err, EMFILE,
@@ -88,7 +90,10 @@ static int add_totals(struct snapshot *all, struct member *member, struct error 
 	member->serial_shift = slice_hash(slice_of(member->name), 0);
 	all->lines += own->lines;
 	all->source_count += own->source_count;
+	for (enum lookup_kind kind = 0; kind < LOOKUP_KINDS; kind++)
+		all->keys[kind] += own->keys[kind];
 	all->next_serial += own->next_serial;
+	all->reread_time = MAX(all->reread_time, own->reread_time);
 	all->created = MIN(all->created, own->created);
 	all->latest_batch = MAX(all->latest_batch, own->latest_batch);
 	return 0;
@@ -101,6 +106,7 @@ static int join_members(struct store_union *u, struct snapshot *all, struct erro
 
 	all->hosts = hosts;
 	all->dead = dead;
+	all->lookups = lookups_new();
 	all->volume = shared_hold(u->members.at->snapshot->volume);
 	all->created = INT64_MAX;
 	u->templates = templates_new();
@@ -149,12 +155,9 @@ static void place_map(struct id_map *map, const char *tables)
 
 static int finish_tables(struct store_union *u, struct error *err)
 {
-	uint64_t names = spool_size(&u->tables);
 	const char *tables;
 
-	TRY(union_index_names(u, err));
 	TRY(map_tables(u, &tables, err));
-	u->names = u->name_count ? (const void *)(tables + names) : NULL;
 	vec_each(member, &u->members) {
 		place_map(&member->hosts, tables);
 		place_map(&member->templates, tables);
@@ -175,7 +178,7 @@ int store_open_all(const char *const *paths, size_t count, size_t cache, struct 
 	struct store_union *u = store->several = NEW(struct store_union);
 
 	TRY(member_paths_find(paths, count, &members, err));
-	TRY(open_members(u, &members, err));
+	TRY(open_members(store, &members, err));
 	TRY(union_refuse_copies(u, err));
 	store->zone = xstrdup(store_zone(u->members.at->store));
 	store->newest = snapshot_new(store);

@@ -131,7 +131,7 @@ void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out)
 	claim_encode(out, &claim);
 }
 
-bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
+bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *places,
 		   struct buf *out)
 {
 	AUTO(arena_release) struct arena arena = { 0 };
@@ -140,8 +140,10 @@ bool claim_shorten(struct slice key, struct slice value, uint32_t line, const ui
 	if (!claim_decode(key, value, &arena, &claim) || claim.lines > line + 1)
 		return false;
 
-	uint32_t lines = kept[line + 1] - kept[line + 1 - claim.lines];
+	uint32_t lines = 0;
 
+	for (uint32_t i = line + 1 - claim.lines; i <= line; i++)
+		lines += places[i] != 0;
 	if (lines == claim.lines)
 		return false;
 	claim_narrow(&claim, lines, out);

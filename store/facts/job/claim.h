@@ -116,9 +116,9 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 void claim_encode(struct buf *out, const struct claim *claim);
 /* Encodes the claim for fewer lines. */
 void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
-/* The claim for those of its lines that stay. kept[n] counts those before line n. False if all do.
+/* The claim for those of its lines that stay. places[n] is 0 unless line n does. False if all do.
  */
-bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *kept,
+bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *places,
 		   struct buf *out);
 
 /* FACT_JOB_USER has keys alone: the user, a NUL and the job's key. */

@@ -199,7 +199,7 @@ static int visit_member(struct archive_pass *p, struct archive_member *m, bool i
 	v.entry = e;
 	v.namer = &l->entries.at[m->namer];
 	v.path = path;
-	v.mtime = m->mtime;
+	v.status.mtime = m->mtime; /* the owner stays the archive's, as a member can claim any */
 	v.depth++;
 	if (v.version)
 		v.version = slice_hash(slice_of(entry_path(l, e)), v.version + e->position) | 1;

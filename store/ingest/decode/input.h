@@ -14,14 +14,21 @@
 #include "base/error.h"
 #include "base/slice.h"
 
+/* What the filesystem, or an archive, says about a file. */
+struct file_status {
+	int64_t mtime; /* in microseconds; now, for a pipe */
+	uint32_t uid, gid, mode;
+};
+
 /* One file. It and its strings last until the visitor returns. */
 struct input {
 	const char *path;     /* for messages, as the user would write it: logs.tar/kern.log.1.gz */
 	const char *identity; /* absolute, and equal for a source's rotations: /var/log/kern.log */
 	const char *name;     /* the source's name if it is new and that name is free */
 	const char *file_name; /* without directories, rotation and compression: kern.log */
-	int64_t mtime;         /* in microseconds; now, for a pipe */
-	uint64_t version;      /* changes whenever the file may have; 0 if that cannot be known */
+	const char *real_path; /* absolute, also through an archive; a pipe has only its name */
+	struct file_status status;
+	uint64_t version; /* changes whenever the file may have; 0 if that cannot be known */
 	struct stream *stream;
 	bool is_decoded; /* so it may turn out corrupt at its very end */
 	bool may_grow;   /* so a line or record at its end is not whole yet */

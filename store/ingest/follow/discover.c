@@ -274,7 +274,7 @@ static void list_arguments(struct follower *f, struct listing *l)
 	list_files(l, directories.at, directories.len, &f->visitor);
 	vec_each(folder, &named.folders) {
 		list_named(f, l, folder);
-		origin_release(&folder->origin);
+		walk_root_release(&folder->origin);
 		intern_release(&folder->names);
 	}
 	vec_release(&named.folders);

@@ -33,7 +33,7 @@ struct track {
 	size_t slot; /* in the follower's list */
 	dev_t device;
 	ino_t inode;
-	char *path;
+	char *path, *real_path;
 	struct walk_root origin; /* with `within`, where it was found */
 	char *within;
 	int fd;           /* -1 if there were too many */
@@ -129,7 +129,7 @@ void family_free(struct follower *f, struct followed_source *family);
 /* Looks at those that give no events, and says whether there are any. */
 bool tracks_poll(struct follower *f);
 void tracks_release(struct follower *f);
-void origin_copy(struct walk_root *to, const struct walk_root *from);
+void walk_root_copy(struct walk_root *to, const struct walk_root *from);
 
 /* discover.c */
 void discover_all(struct follower *f);

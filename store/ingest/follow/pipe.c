@@ -36,7 +36,8 @@ static int add_spool(struct follower *f, struct pipe *p)
 	t->is_pipe = true;
 	t->path = xstrdup(strcmp(p->path, "-") ? p->path : file_name);
 	t->within = xstrdup(file_name);
-	origin_copy(&t->origin, &(struct walk_root){ "", "name:", "", "", true });
+	t->real_path = xprintf("name:%s", file_name);
+	walk_root_copy(&t->origin, &(struct walk_root){ "", "name:", "", "", true });
 	track_join(f, t, identity, name, file_name);
 	return 0;
 }

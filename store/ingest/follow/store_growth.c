@@ -35,7 +35,8 @@ static struct input input_of(const struct track *t, struct stream *s)
 			       family->identity,
 			       family->name,
 			       family->file_name,
-			       time_of_timespec(t->seen.st_mtim),
+			       t->real_path,
+			       file_status_of(&t->seen),
 			       t->is_pipe ? 0 : file_version(&t->seen),
 			       s,
 			       !!s->below };
@@ -166,7 +167,7 @@ static int visit_other(struct follower *f, const struct track *t, const struct a
 				    l.entries.at,
 				    l.entries.at,
 				    t->path,
-				    time_of_timespec(t->seen.st_mtim),
+				    file_status_of(&t->seen),
 				    file_version(&t->seen),
 				    .meter = &meter };
 

@@ -11,9 +11,9 @@ enum {
 	CHEAP_TO_REREAD = 256 << 10,
 };
 
-void origin_copy(struct walk_root *to, const struct walk_root *from)
+void walk_root_copy(struct walk_root *to, const struct walk_root *from)
 {
-	origin_release(to);
+	walk_root_release(to);
 	*to = (struct walk_root){ xstrdup(from->shown), xstrdup(from->real), xstrdup(from->label),
 				  xstrdup(from->root), from->is_argument };
 }
@@ -176,9 +176,11 @@ void track_place(struct follower *f, struct track *t, const struct walk_root *or
 		set_remove(&f->by_path, t, compare_paths);
 	free(t->path);
 	free(t->within);
+	free(t->real_path);
 	t->path = TAKE(path);
 	t->within = xstrdup(within);
-	origin_copy(&t->origin, origin);
+	t->real_path = xprintf("%s%s", origin->real, within);
+	walk_root_copy(&t->origin, origin);
 	t->is_lost = false;
 	set_add(&f->by_path, t, compare_paths);
 }
@@ -270,9 +272,10 @@ void track_free(struct follower *f, struct track *t)
 	}
 	if (t->mark)
 		bookmark_free(t->mark);
-	origin_release(&t->origin);
+	walk_root_release(&t->origin);
 	free(t->path);
 	free(t->within);
+	free(t->real_path);
 	free(t);
 }
 

@@ -82,7 +82,7 @@ void watch_folder(struct follower *f, const struct walk_root *origin, const char
 		f->has_gaps |= names && !folder->is_whole;
 		return;
 	}
-	origin_copy(&folder->origin, origin);
+	walk_root_copy(&folder->origin, origin);
 	free(folder->path);
 	folder->path = xstrdup(path);
 	folder->is_whole = !names;
@@ -110,7 +110,7 @@ static void folder_free(struct follower *f, struct folder *folder)
 {
 	inotify_rm_watch(f->inotify, folder->watch);
 	set_remove(&f->folders, folder, compare_folders);
-	origin_release(&folder->origin);
+	walk_root_release(&folder->origin);
 	intern_release(&folder->names);
 	free(folder->path);
 	free(folder);

@@ -50,7 +50,7 @@ struct receipt batch_empty(struct batch *batch)
 	batch->facts = sorter_new(SORTER_MEMORY);
 	intern_release(&batch->new_hosts);
 	batch->parts = (part_list){ 0 };
-	batch->text.len = batch->count = 0;
+	batch->text.len = batch->deferred_bytes = batch->count = 0;
 	batch->failure.code = 0;
 	return receipt;
 }
@@ -62,10 +62,52 @@ void batch_free(struct batch *batch)
 	receipt_release(&receipt);
 	sorter_free(batch->facts);
 	buf_release(&batch->text);
+	buf_release(&batch->deferred_text);
 	free(batch->lines);
 	free(batch->infos);
 	free(batch->parsed);
+	free(batch->was);
 	free(batch);
+}
+
+struct file_part *batch_part(struct batch *batch, struct feed *feed, uint64_t number,
+			     const struct reach *reach)
+{
+	const struct file_part *last = batch->parts.len ? vec_last(&batch->parts) : NULL;
+
+	if (!last || last->feed != feed || last->number + last->count != number)
+		vec_push(&batch->parts,
+			 (struct file_part){ .feed = shared_hold(feed),
+					     .start = batch->count,
+					     .number = number,
+					     .file_line = batch->was ? number : reach->lines + 1,
+					     .reach = *reach });
+	return vec_last(&batch->parts);
+}
+
+uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct offer *offer)
+{
+	const struct feed *feed = part->feed;
+
+	if (!feed->plan.recorder || !offer->count)
+		return offer->count;
+
+	int64_t first = (int64_t)batch->count - (int64_t)offer->old;
+	struct sink sink = { batch, part, first, first, batch->count };
+	struct window window = { batch->lines + batch->count, batch->infos + batch->count,
+				 offer->count, offer->first_number, offer->last };
+	IN_ZONE(feed->zone);
+
+	memset(window.infos, 0, offer->count * sizeof(*window.infos));
+
+	size_t done = feed->plan.recorder->read(feed->recorder_state, &window, &sink);
+
+	if (!done && offer->stuck) {
+		sink_line(&sink, 0);
+		sink_warn(&sink,
+			  "a record of more than 65,536 lines or 64 MiB is stored only as text");
+	}
+	return offer->last || (!done && offer->stuck) ? offer->count : (uint32_t)done;
 }
 
 void sink_line(struct sink *sink, size_t index)
@@ -125,5 +167,6 @@ void report_say(struct ingest_report *report, enum severity severity, const char
 	va_end(args);
 	report->warnings += severity == SEVERITY_WARNING;
 	report->failures += severity == SEVERITY_FAILURE;
-	report->say(report->context, severity, buf_string(&text));
+	if (report->say)
+		report->say(report->context, severity, buf_string(&text));
 }

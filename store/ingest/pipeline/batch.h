@@ -1,63 +1,11 @@
-/*
- * What the stages of an ingest hand to each other. Fields under "reading" belong to the thread that
- * reads the inputs, and those under "settling" or "committing" to the worker that has that turn.
- * The reading thread lends its fields to the workers that place ranges (ranges.h).
- */
+/* What the stages of the pipeline hand to each other: a batch of lines, in parts by file. */
 #pragma once
 
 #include "base/intern.h"
 #include "base/sorter.h"
-#include "db/catalog/source.h"
+#include "db/segment/stored_line.h"
 #include "ingest/ingest.h"
-#include "ingest/year/year_tracker.h"
-
-struct known_file {
-	struct source_file record;
-	bool in_flight; /* so only its first_line_hash is up to date */
-};
-
-/* A source that is being added to. Shared. */
-struct target {
-	struct shared shared;
-	/* reading */
-	uint64_t lines;
-	VEC(struct known_file) files;
-	/* committing; the id, name and identity never change */
-	struct source source;
-	/* settling */
-	struct carry carry;
-	bool has_years; /* this ingest has given a year to one of its lines */
-};
-
-/* A file that is being added. Shared. */
-struct feed {
-	struct shared shared;
-	struct target *target;
-	uint32_t index; /* among the source's files */
-	char *path, *file_name, *pattern_path, *source_name;
-	int first_year; /* worked out from the mtime; or 0 */
-	struct file_info info;
-	uint64_t options; /* their digest */
-	struct reading_plan plan;
-	void *parser_state, *recorder_state;
-	size_t head_len;                 /* of the text that the plan was made from */
-	uint64_t read_lines, read_bytes; /* what the recorder is done with */
-	bool is_new;
-	/* settling */
-	struct file_times times;
-	struct years years;
-	bool started;
-	/* committing */
-	struct source_file record;
-	bool replaces_tail; /* its first line is the whole of the record's tail */
-	bool kills_tail;    /* which the store still has */
-	uint64_t warnings;
-};
-
-/* How far a file has been read; see struct source_file. */
-struct reach {
-	uint64_t lines, bytes, hash, tail_bytes, tail_hash, version;
-};
+#include "ingest/pipeline/feed.h"
 
 /* The lines of a batch that come from one feed. There may be none. */
 struct file_part {
@@ -68,6 +16,7 @@ struct file_part {
 	struct reach reach;      /* after the last */
 	struct file_times times; /* likewise */
 	uint32_t new_hosts;      /* how many of the batch's had come up by then */
+	bool ends_in_tail;       /* its last line was written without an LF */
 	bool last;
 	uint64_t warnings;
 	struct buf warning_text; /* the first few, each ended by NUL */
@@ -90,12 +39,17 @@ struct parsed_line {
 };
 
 struct batch {
-	struct file_range
-		*range;  /* what a worker is to read into it, until that is placed; or NULL */
+	/* What a worker is to read into it: part of a file on disk, or lines of a store. Or NULL.
+	 */
+	struct file_range *range;
+	struct deferred_lines *deferred;
+	size_t deferred_bytes; /* about how much text those have */
+	struct buf deferred_text;
 	struct buf text; /* it moves only while there are no lines */
 	struct slice *lines;
 	struct line_info *infos; /* only for the lines of a recorder */
 	struct parsed_line *parsed;
+	struct stored_line *was;   /* in a rebuild, what each line was before; or NULL */
 	struct interner new_hosts; /* which the store lacked during parsing */
 	uint32_t count;
 	bool full; /* or else a drain ended it */
@@ -118,6 +72,22 @@ struct batch *batch_new(void);
 void batch_reserve(struct batch *batch, size_t bytes);
 struct receipt batch_empty(struct batch *batch);
 void batch_free(struct batch *batch);
+
+/* The part that a line of this number goes to: the last, if it goes on so, or else a new one. */
+struct file_part *batch_part(struct batch *batch, struct feed *feed, uint64_t number,
+			     const struct reach *reach);
+
+/* Lines that lie after those of a batch, for the reader of their file's records. */
+struct offer {
+	uint32_t count;
+	uint64_t old; /* how many from the first on are stored already, and only give context */
+	uint64_t first_number; /* in the source */
+	bool last;             /* no line follows in the file */
+	bool stuck;            /* there is no room for more */
+};
+
+/* How many of them the reader is done with. The caller takes those into the batch's last part. */
+uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct offer *offer);
 
 struct sink {
 	struct batch *batch;

@@ -29,15 +29,7 @@ struct pump {
 
 static struct file_part *current_part(struct pump *p)
 {
-	struct batch *batch = p->batch;
-
-	if (!batch->parts.len || vec_last(&batch->parts)->feed != p->feed)
-		vec_push(&batch->parts, (struct file_part){ .feed = shared_hold(p->feed),
-							    .start = batch->count,
-							    .number = p->s->target->lines + 1,
-							    .file_line = p->resume->reach.lines + 1,
-							    .reach = p->resume->reach });
-	return vec_last(&batch->parts);
+	return batch_part(p->batch, p->feed, p->s->target->lines + 1, &p->resume->reach);
 }
 
 static bool window_is_full(const struct pump *p)
@@ -121,6 +113,7 @@ static void take(struct pump *p, uint32_t count, bool ends_with_tail)
 	batch->count += added;
 	part->count += added;
 	part->reach = *reach;
+	part->ends_in_tail = whole < added;
 }
 
 /* Reads until the batch is full, the file ends, or the old lines do. Leaves room for one LF. */
@@ -156,27 +149,10 @@ static void fill(struct pump *p, size_t limit)
 /* How many lines of the window the reader is done with. `stuck` says that it cannot grow. */
 static uint32_t offer(struct pump *p, bool last, bool stuck)
 {
-	const struct feed *feed = p->feed;
-	struct batch *batch = p->batch;
+	const struct offer lines = { p->lines, p->old, p->s->target->lines + 1 - p->old, last,
+				     stuck };
 
-	if (!feed->plan.recorder || !p->lines)
-		return p->lines;
-
-	int64_t first = (int64_t)batch->count - (int64_t)p->old;
-	struct sink sink = { batch, current_part(p), first, first, batch->count };
-	struct window window = { batch->lines + batch->count, batch->infos + batch->count, p->lines,
-				 p->s->target->lines + 1 - p->old, last };
-
-	memset(window.infos, 0, p->lines * sizeof(*window.infos));
-
-	size_t done = feed->plan.recorder->read(feed->recorder_state, &window, &sink);
-
-	if (!done && stuck) {
-		sink_line(&sink, 0);
-		sink_warn(&sink,
-			  "a record of more than 65,536 lines or 64 MiB is stored only as text");
-	}
-	return last || (!done && stuck) ? p->lines : (uint32_t)done;
+	return p->lines ? batch_offer(p->batch, current_part(p), &lines) : 0;
 }
 
 /* Whether the input's end is only where the reading of it stopped. */

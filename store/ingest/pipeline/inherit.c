@@ -33,12 +33,15 @@ static int start_file(struct feed *feed, struct writer *writer, struct error *er
 	return host.len ? writer_hosts(writer, &host, 1, &feed->times.carry.host, err) : 0;
 }
 
-static struct stamp add_year(struct feed *feed, const struct stamp *stamp)
+/* `had` is the time that the line had before a rebuild, or 0. */
+static struct stamp add_year(struct feed *feed, const struct stamp *stamp, uint32_t had)
 {
 	struct years *years = &feed->years;
 	uint32_t second = year_second(stamp);
 
-	if (!years->year) {
+	if (had) {
+		*years = (struct years){ nearest_year(stamp, had), second };
+	} else if (!years->year) {
 		years->year =
 			feed->first_year ? feed->first_year : latest_year(stamp, feed->info.mtime);
 		years->second = second;
@@ -64,9 +67,10 @@ static int64_t to_utc(int64_t local, int64_t previous)
 static uint32_t resolve(struct feed *feed, struct stamp stamp, uint32_t previous, struct sink *sink)
 {
 	bool yearless = stamp.kind == STAMP_YEARLESS;
+	const struct stored_line *was = feed->keeps_years ? &sink->batch->was[sink->line] : NULL;
 
 	if (yearless)
-		stamp = add_year(feed, &stamp);
+		stamp = add_year(feed, &stamp, was && was->has_own_time ? was->seconds : 0);
 	if (stamp.kind == STAMP_IMPOSSIBLE && yearless) {
 		sink_warn(sink,
 			  "%d has no February 29, so the line has no time; --year sets the year",
@@ -124,6 +128,7 @@ static void settle_part(struct batch *batch, struct file_part *part, const uint3
 	struct parsed_line *lines = batch->parsed;
 	struct sink sink = { batch, part };
 	struct stamp last = { .kind = STAMP_NONE };
+	IN_ZONE(feed->zone);
 
 	for (uint32_t i = part->start, end = i + part->count; i < end; i++) {
 		__builtin_prefetch(&lines[MIN(i + FETCH_AHEAD, end)]);
@@ -147,7 +152,9 @@ int settle_lines(struct batch *batch, struct writer *writer, struct error *err)
 	for (uint32_t i = 0; i < count; i++)
 		names[i] = intern_text(&batch->new_hosts, i);
 	vec_each(part, &batch->parts) {
-		if (!part->count)
+		if (part->feed->is_kept)
+			part->feed->target->carry = part->feed->record.times.carry;
+		if (!part->count || part->feed->is_kept)
 			continue;
 		if (!part->feed->started)
 			TRY(start_file(part->feed, writer, err));

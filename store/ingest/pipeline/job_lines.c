@@ -2,28 +2,6 @@
 
 #include "formats/jobs/mentions/mention.h"
 
-void attribute_file(struct file_info *file)
-{
-	const struct name_parts *name = &file->name;
-	struct slice given = slice_of(file->options->job ? file->options->job : "");
-	uint64_t task;
-
-	if (job_id_take(&given, &file->job)) {
-		file->has_job = true;
-	} else if (slice_to_u64(name->array, &file->job.number) &&
-		   slice_to_u64(name->task, &task)) {
-		/* sbatch gives a job that is in no array this task. */
-		bool in_array = task < UINT32_MAX - 1;
-
-		file->job.kind = in_array ? PART_TASK : PART_NONE;
-		file->job.part = in_array ? (uint32_t)task : 0;
-		file->has_job = true;
-	} else {
-		file->has_job =
-			slice_to_u64(name->job.len ? name->job : name->array, &file->job.number);
-	}
-}
-
 /* The file's mtime tells which job it was, if the id has been reused. */
 static void claim_whole(struct file_part *part, struct sink *sink)
 {
@@ -31,7 +9,7 @@ static void claim_whole(struct file_part *part, struct sink *sink)
 	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
 	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
 			       .time = MAX(feed->info.mtime, 1) * MICROS };
-	uint32_t tail = part->reach.tail_bytes && part->count > 1;
+	uint32_t tail = part->ends_in_tail && part->count > 1;
 
 	/* A last line without LF may be replaced, and takes its claim with it. */
 	claim.lines = part->count - tail;
@@ -49,6 +27,7 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 	const struct feed *feed = part->feed;
 	enum reader_kind kind = (feed->plan.parser ? feed->plan.parser : feed->plan.format)->kind;
 	struct sink sink = { batch, part, part->start };
+	IN_ZONE(feed->zone);
 
 	if (feed->info.has_job)
 		claim_whole(part, &sink);

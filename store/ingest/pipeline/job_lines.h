@@ -3,8 +3,5 @@
 
 #include "ingest/pipeline/batch.h"
 
-/* Sets file->job from --job or the file's name. */
-void attribute_file(struct file_info *file);
-
 /* The part has lines, and they have their times. */
 void attribute_lines(struct batch *batch, struct file_part *part);

@@ -1,14 +1,30 @@
 #include "ingest/pipeline/pipeline.h"
 
+#include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 
+#include "base/memory_budget.h"
 #include "ingest/pipeline/parallel_read.h"
 #include "ingest/pipeline/stages.h"
+
+enum {
+	DEFAULT_MOST_THREADS = 16,
+	/* A worker needs about three times its batch. */
+	ALL_BATCHES = 32 << 20,
+	LARGEST_BATCH = 12 << 20,
+	SMALLEST_BATCH = 1 << 20,
+	/* The more workers, the less of the heap is left for unusually large indexes. */
+	LARGEST_BUDGET = 240 << 20,
+	SMALLEST_BUDGET = 32 << 20,
+};
 
 /* Batches are numbered as they are submitted, and batch n lies in ring[n % size]. */
 struct pipeline {
 	struct writer *writer;
 	struct ingest_report *report;
+	struct rebuild_steps rebuild; /* or zero */
+	size_t batch_bytes;
 	VEC(pthread_t) workers;
 	struct builder *own_builder;
 	struct buf kept;
@@ -55,27 +71,48 @@ static bool should_commit(struct pipeline *p, uint64_t turn)
 	return is_last || commit_is_due(&p->group);
 }
 
+/* Takes a batch up to its commit. Returns false if it or an earlier one has failed. */
+static bool build(struct pipeline *p, uint64_t turn, struct builder *builder,
+		  struct chunk_writer **segment, struct error *err)
+{
+	const struct rebuild_steps *rebuild = p->rebuild.load ? &p->rebuild : NULL;
+	struct batch *batch = p->ring[turn % p->size];
+
+	batch_load(batch);
+
+	bool sound = !rebuild || rebuild->load(rebuild->context, batch, *segment, err) >= 0;
+	bool is_built = (*segment)->segment.lines;
+
+	await_turn(p, &p->placed, turn);
+	batch_place(batch);
+	end_turn(p, &p->placed);
+	if (sound && !is_built)
+		batch_parse(batch, builder, p->writer);
+	sound = await_turn(p, &p->settled, turn) && sound &&
+		(is_built || batch_settle(batch, builder, p->writer, err) >= 0);
+	end_turn(p, &p->settled);
+	if (!sound || is_built)
+		return sound;
+	if (batch_seal(batch, builder, segment, err) < 0)
+		return false;
+	if (rebuild && *segment)
+		rebuild->stamp(rebuild->context, batch, builder, *segment);
+	return true;
+}
+
 /* Called and returns with the lock held. */
 static void process_next(struct pipeline *p, struct builder **own)
 {
 	struct builder *builder = *own;
 	uint64_t turn = p->taken++;
 	struct batch *batch = p->ring[turn % p->size];
-	struct chunk_writer *segment = NULL;
+	AUTO(chunk_writer_release) struct chunk_writer copied = { 0 };
+	struct chunk_writer *segment = &copied;
 	struct error err = { 0 };
 
 	pthread_mutex_unlock(&p->lock);
-	batch_load(batch);
-	await_turn(p, &p->placed, turn);
-	batch_place(batch);
-	end_turn(p, &p->placed);
-	batch_parse(batch, builder, p->writer);
 
-	bool sound = await_turn(p, &p->settled, turn) &&
-		     batch_settle(batch, builder, p->writer, &err) >= 0;
-
-	end_turn(p, &p->settled);
-	sound = sound && batch_seal(batch, builder, &segment, &err) >= 0;
+	bool sound = build(p, turn, builder, &segment, &err);
 
 	/* The batch is filled again while the commit waits for the disk. */
 	struct receipt receipt = batch_empty(batch);
@@ -116,11 +153,40 @@ static void *work(void *context)
 	return NULL;
 }
 
-struct pipeline *pipeline_new(struct writer *writer, unsigned threads, struct ingest_report *report)
+unsigned pipeline_threads(const struct ingest_options *options)
+{
+	cpu_set_t cpus;
+
+	if (options->threads)
+		return options->threads;
+	if (sched_getaffinity(0, sizeof(cpus), &cpus))
+		return DEFAULT_MOST_THREADS; /* it fails on machines with more than 1,024 */
+	return (unsigned)MIN(CPU_COUNT(&cpus), DEFAULT_MOST_THREADS);
+}
+
+/* Otherwise each thread's arena keeps the large blocks that it has freed. */
+static void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, 512 << 10);
+	mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
+
+struct pipeline *pipeline_new(struct writer *writer, const struct ingest_options *options,
+			      const struct rebuild_steps *rebuild, struct ingest_report *report)
 {
 	struct pipeline *p = NEW(struct pipeline);
+	unsigned threads = pipeline_threads(options);
 	pthread_t worker;
 
+	p->batch_bytes = options->batch_bytes;
+	if (!p->batch_bytes)
+		p->batch_bytes = MAX(MIN(ALL_BATCHES / threads, LARGEST_BATCH), SMALLEST_BATCH);
+	return_freed_memory();
+	memory_budget_set(MAX(LARGEST_BUDGET / threads, SMALLEST_BUDGET));
+	if (rebuild)
+		p->rebuild = *rebuild;
 	p->writer = writer;
 	p->report = report;
 	pthread_mutex_init(&p->lock, NULL);
@@ -154,12 +220,19 @@ void pipeline_free(struct pipeline *p)
 	free(p);
 }
 
+size_t pipeline_batch_bytes(const struct pipeline *p)
+{
+	return p->batch_bytes;
+}
+
 struct batch *pipeline_batch(struct pipeline *p)
 {
 	struct batch **batch = &p->ring[p->submitted % p->size];
 
 	if (!*batch)
 		*batch = batch_new();
+	if (p->rebuild.load && !(*batch)->was)
+		(*batch)->was = xrealloc(NULL, SEGMENT_LINES, sizeof(*(*batch)->was));
 	return *batch;
 }
 

@@ -1,4 +1,9 @@
-/* The worker threads. Only the thread that reads the inputs calls these. */
+/*
+ * Turns lines into segments on several threads. One thread fills batches with the lines of feeds
+ * (feed.h), through fill_batch.c or add_lines.h, and only that thread calls the functions here. A
+ * worker then takes a batch through stages.h: it parses each line, settles what lines inherit from
+ * those before them, builds the segment, and commits. Batches are settled and committed in order.
+ */
 #pragma once
 
 #include "db/writer.h"
@@ -6,13 +11,29 @@
 
 struct pipeline;
 
-/* With one thread, or if no more can be started, the caller does the work. */
-struct pipeline *pipeline_new(struct writer *writer, unsigned threads,
-			      struct ingest_report *report);
+/* What a rebuild does with each batch, on the worker's thread. */
+struct rebuild_steps {
+	/* First: reads batch->deferred into it, or into `whole` if that is a segment that stays as
+	 * it is. */
+	int (*load)(void *context, struct batch *batch, struct chunk_writer *whole,
+		    struct error *err);
+	/* Last: gives the segment's lines their stamps. */
+	void (*stamp)(void *context, const struct batch *batch, const struct builder *builder,
+		      struct chunk_writer *segment);
+	void *context;
+};
+
+unsigned pipeline_threads(const struct ingest_options *options);
+/* `rebuild` may be NULL. With one thread, or if no more can be started, the caller does the work.
+ */
+struct pipeline *pipeline_new(struct writer *writer, const struct ingest_options *options,
+			      const struct rebuild_steps *rebuild, struct ingest_report *report);
 /* Drops what was not submitted. */
 void pipeline_free(struct pipeline *p);
 DEFINE_AUTO(struct pipeline, pipeline_free);
 
+/* How much text a batch should have. */
+size_t pipeline_batch_bytes(const struct pipeline *p);
 /* The batch that is being filled. */
 struct batch *pipeline_batch(struct pipeline *p);
 /*

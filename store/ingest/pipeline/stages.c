@@ -1,10 +1,33 @@
 #include "ingest/pipeline/stages.h"
 
+#include <stdio.h>
+
 #include "base/units.h"
 #include "ingest/pipeline/inherit.h"
 #include "ingest/pipeline/job_lines.h"
-#include "ingest/source/options_digest.h"
 #include "ingest/stop.h"
+
+static struct slice text_at(struct slice line, struct text_place place)
+{
+	return slice_head(slice_from(line, place.start), place.len);
+}
+
+/* A rebuild gives a line that it does not read again what it had. */
+static struct line_split keep_line(struct batch *batch, uint32_t i)
+{
+	const struct stored_line *was = &batch->was[i];
+
+	batch->parsed[i] = (struct parsed_line){ was->seconds,
+						 was->nanos,
+						 was->host,
+						 was->head_len,
+						 was->has_own_time ? STAMP_UTC : STAMP_NONE,
+						 HOST_KNOWN,
+						 was->level };
+	return (struct line_split){ was->head_len, text_at(batch->lines[i], was->host_text),
+				    text_at(batch->lines[i], was->fraction_text), was->level,
+				    true };
+}
 
 static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
@@ -56,13 +79,21 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 	struct sink sink = { batch, part };
 	struct line_split splits[LINE_GROUP];
 	uint32_t end = part->start + part->count;
+	bool is_kept = part->feed->is_kept;
+	IN_ZONE(part->feed->zone);
 
 	for (uint32_t first = part->start; first < end; first += LINE_GROUP) {
 		uint32_t count = MIN(end - first, LINE_GROUP);
 
 		for (uint32_t i = 0; i < count; i++)
-			splits[i] = parse_line(batch, first + i, &sink);
-		find_hosts(batch, batch->parsed + first, splits, count, writer);
+			splits[i] = is_kept ? keep_line(batch, first + i)
+					    : parse_line(batch, first + i, &sink);
+		for (uint32_t i = 0; batch->was && i < count; i++) {
+			splits[i].template = batch->was[first + i].template;
+			splits[i].template_head_len = batch->was[first + i].head_len;
+		}
+		if (!is_kept)
+			find_hosts(batch, batch->parsed + first, splits, count, writer);
 		builder_add(builder, batch->lines + first, splits, count);
 	}
 	part->new_hosts = intern_count(&batch->new_hosts);
@@ -108,7 +139,7 @@ int batch_seal(struct batch *batch, struct builder *builder, struct chunk_writer
 	*segment = NULL;
 	set_meanings(batch, builder);
 	vec_each(part, &batch->parts)
-		if (part->count)
+		if (part->count && !part->feed->is_kept)
 			attribute_lines(batch, part);
 	if (batch->failure.code) {
 		*err = batch->failure;
@@ -128,18 +159,23 @@ static void record_lines(const struct file_part *part, struct writer *writer)
 		source->live_lines--;
 	}
 	feed->replaces_tail = feed->kills_tail = false;
-	if (!source->lines)
+	if (!feed->target->has_lines)
 		source->first_line = first;
+	feed->target->has_lines = true;
 	source->last_line = first + part->count - 1;
-	source->lines = part->number + part->count - 1;
+	source->lines = MAX(source->lines, part->number + part->count - 1);
 	source->live_lines += part->count;
-	free(source->format);
-	source->format = xstrdup(feed->plan.format->name);
-	feed->record.tail_line = source->last_line;
-	feed->record.tail_number = source->lines;
-	feed->record.times = part->times;
-	if (options_differ(feed->record.options, feed->options))
-		feed->record.options = feed->options;
+	if (!feed->is_kept) {
+		free(source->format);
+		source->format = xstrdup(feed->plan.format->name);
+		source->is_manual = feed->plan.format->kind == READS_MANUAL;
+		snprintf(feed->record.format, sizeof(feed->record.format), "%s", source->format);
+		feed->record.times = part->times;
+	}
+	if (part->ends_in_tail) {
+		feed->record.tail_line = source->last_line;
+		feed->record.tail_number = part->number + part->count - 1;
+	}
 }
 
 static void record_reach(const struct file_part *part, struct writer *writer)
@@ -158,15 +194,15 @@ static void record_reach(const struct file_part *part, struct writer *writer)
 		record->version = part->reach.version;
 	}
 	if (feed->index != UINT32_MAX) {
-		source->files = MAX(source->files, feed->index + 1);
-		writer_put_file(writer, source->id, feed->index, record);
+		writer_put_file(writer, source, feed->index, record);
+		writer_put_origin(writer, source, feed->index, &feed->origin);
 	}
-	writer_put_source(writer, source, part->count > 0);
-	if (feed->info.has_job && !source->lines) {
-		struct job_key key = job_key_of(&feed->info.job);
 
-		writer_put_tag(writer, source->id, job_key_slice(&key));
-	}
+	struct job_key key = job_key_of(&feed->info.job);
+
+	writer_tag_source(writer, source,
+			  feed->info.has_job && !source->lines ? job_key_slice(&key) : S(""));
+	writer_put_source(writer, source, part->count > 0);
 }
 
 static void tell_warnings(const struct file_part *part, struct ingest_report *report)

@@ -1,11 +1,10 @@
 /* Takes one input through its steps: find its source, what is stored of it and its format. */
-#include "ingest/pipeline/job_lines.h"
+#include "ingest/options.h"
 #include "ingest/session.h"
-#include "ingest/source/options_digest.h"
 #include "ingest/stop.h"
+#include "ingest/year/first_year.h"
 
 enum {
-	HEAD_BYTES = 64 << 10,
 	SMALL_HEAD = 4 << 10,
 	LONG_HOLE = LINE_LIMIT - (1 << 20), /* which leaves no room for a line after it */
 };
@@ -25,22 +24,6 @@ void bookmark_free(struct bookmark *mark)
 	shared_drop(mark->feed);
 	buf_release(&mark->held);
 	free(mark);
-}
-
-static void feed_free(void *object)
-{
-	struct feed *feed = object;
-
-	if (feed->parser_state)
-		feed->plan.parser->close(feed->parser_state);
-	if (feed->recorder_state)
-		feed->plan.recorder->close(feed->recorder_state);
-	shared_drop(feed->target);
-	free(feed->source_name);
-	free(feed->path);
-	free(feed->file_name);
-	free(feed->pattern_path);
-	free(feed);
 }
 
 /* At least two lines, if there are two. */
@@ -67,31 +50,6 @@ static void take_head(struct input *in, struct buf *head, struct error *problem)
 		read_head(in, head, problem);
 	while (in->may_grow && head->len && head->at[head->len - 1] != '\n')
 		head->len--;
-}
-
-static void open_reader(struct feed *feed, struct buf *head)
-{
-	feed->head_len = head->len;
-
-	const char *newline = head->len ? memrchr(head->at, '\n', head->len) : NULL;
-
-	if (newline && head->len >= HEAD_BYTES)
-		head->len = (size_t)(newline + 1 - head->at);
-	else if (head->len && head->at[head->len - 1] != '\n')
-		buf_addc(head, '\n');
-	feed->plan = reader_plan(buf_slice(head), &feed->info);
-	if (feed->plan.parser && feed->plan.parser->open)
-		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
-	if (feed->plan.recorder && feed->plan.recorder->open)
-		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
-}
-
-char *input_pattern_path(const struct input *in)
-{
-	const char *slash = *in->identity == '/' ? strrchr(in->identity, '/') : NULL;
-
-	return xprintf("%.*s%s", slash ? (int)(slash + 1 - in->identity) : 0, in->identity,
-		       in->file_name);
 }
 
 /* A file whose first record was never whole has left an entry with nothing in it. */
@@ -144,27 +102,25 @@ static void feed_bind(struct session *s, struct feed *feed, struct resume *resum
 	}
 }
 
-static struct feed *feed_new(struct session *s, const struct input *in, struct buf *head,
-			     struct resume *resume)
+/* A file that is stored keeps the options that are not given anew. */
+static int find_origin(struct session *s, const struct input *in, uint32_t index,
+		       struct origin *out)
 {
-	struct feed *feed = NEW(struct feed);
-	const struct source *source = &s->target->source;
+	AUTO_SOURCE source = { 0 };
+	AUTO_ORIGIN stored = { 0 };
 
-	shared_init(&feed->shared, feed_free);
-	feed->path = xstrdup(in->path);
-	feed->file_name = xstrdup(in->file_name);
-	feed->source_name = xstrdup(source->name);
-	feed->info = (struct file_info){ source->id, feed->source_name, feed->file_name,
-					 &s->options->read, floor_div(in->mtime, MICROS) };
-	feed->pattern_path = input_pattern_path(in);
-	name_pattern_match(s->options->read.patterns, slice_of(feed->pattern_path),
-			   &feed->info.name);
-	attribute_file(&feed->info);
-	feed->options = options_digest(s->options, &feed->info.name);
-	feed_bind(s, feed, resume, first_line_hash(buf_slice(head)));
-	if (!resume->complete)
-		open_reader(feed, head);
-	return feed;
+	if (index != UINT32_MAX) {
+		TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
+		TRY(origin_get(s->snapshot, &source, index, &stored, s->err));
+	}
+	*out = (struct origin){ xstrdup(in->real_path), xstrdup(in->file_name), in->status.uid,
+				in->status.gid,         in->status.mode,        in->status.mtime,
+				.gaps = stored.gaps };
+
+	AUTO_FREE char *path = origin_pattern_path(out);
+
+	options_update(&out->options, buf_slice(&stored.options), &s->options->read, path);
+	return 0;
 }
 
 static void feed_continue(struct session *s, struct feed *feed, struct resume *resume)
@@ -243,7 +199,7 @@ static int withdraw(struct session *s, const struct feed *feed, struct source_fi
 	if (w.lines) {
 		source->lines = w.has_others ? source->lines : last_good;
 		source->live_lines -= w.lines;
-		writer_put_file(s->writer, source->id, feed->index, &before);
+		writer_put_file(s->writer, source, feed->index, &before);
 		writer_put_source(s->writer, source, true);
 		TRY(writer_commit(s->writer, s->err));
 	}
@@ -319,7 +275,7 @@ static bool can_go_on(const struct file_attempt *a, const struct resume *resume)
 	       (feed->head_len >= SMALL_HEAD && a->head.len < 2 * feed->head_len);
 }
 
-static void prepare_feed(struct file_attempt *a, const struct resume *resume)
+static int prepare_feed(struct file_attempt *a, const struct resume *resume)
 {
 	struct session *s = a->s;
 	struct bookmark *mark = a->mark;
@@ -328,20 +284,30 @@ static void prepare_feed(struct file_attempt *a, const struct resume *resume)
 	mark->resume = *resume;
 	mark->skip = a->in->skip;
 	if (goes_on) {
-		mark->feed->info.mtime = floor_div(a->in->mtime, MICROS);
+		mark->feed->info.mtime = floor_div(a->in->status.mtime, MICROS);
+		mark->feed->origin.mtime = a->in->status.mtime;
 		feed_continue(s, mark->feed, &mark->resume);
-		return;
+		return 0;
 	}
 
-	AUTO_DROP struct feed *old = mark->feed;
-	struct feed *feed = mark->feed = feed_new(s, a->in, &a->head, &mark->resume);
+	AUTO_ORIGIN origin = { 0 };
 
+	TRY(find_origin(s, a->in, resume->index, &origin));
+
+	AUTO_DROP struct feed *old = mark->feed;
+	struct feed *feed = mark->feed = feed_new(s->target, &origin, a->in->path);
+
+	feed_bind(s, feed, &mark->resume, first_line_hash(buf_slice(&a->head)));
+	if (!resume->complete)
+		feed_open(feed, &a->head);
 	feed->warnings = old ? old->warnings : 0;
-	if ((feed->is_new || (s->follows && !feed->times.carry.year)) && !s->options->read.year) {
+	if ((feed->is_new || (s->follows && !feed->times.carry.year)) &&
+	    !feed->info.options->year) {
 		s->report->progress.paused = true;
 		survey_years(a->in, feed, buf_slice(&a->head));
 		s->report->progress.paused = false;
 	}
+	return 0;
 }
 
 /* Gives 1 if it must be done again. */
@@ -352,7 +318,6 @@ static int pump_file(struct file_attempt *a)
 	struct source_file before = mark->feed->record;
 	uint64_t last_good = s->target->lines;
 	bool is_first = mark->index == UINT32_MAX || !mark->resume.reach.lines;
-	bool is_new = !before.bytes && !before.tail_bytes;
 	bool may_yield = input_is_live(a->in) || (input_can_repeat(a->in) && !a->was_overtaken);
 
 	if (mark->resume.replaces_tail)
@@ -365,9 +330,6 @@ static int pump_file(struct file_attempt *a)
 	mark->index = mark->feed->index;
 	if (a->problem->code == EBADMSG)
 		return withdraw(s, mark->feed, before, last_good);
-	advise_on_options(s, a->in, &before, s->target->lines > last_good);
-	if (is_new && s->target->lines > last_good)
-		advise_on_rotation(s, a->in);
 	if (is_first && s->target->lines > last_good)
 		s->report->files_added++;
 	else if (!a->problem->code && !s->is_caught_up)
@@ -383,7 +345,6 @@ static int store_once(struct file_attempt *a)
 	TRY(target_find(s, a->in));
 	if (!a->mark->feed && is_unchanged(s->target, a->in, &a->mark->index)) {
 		s->report->files_known++;
-		advise_on_options(s, a->in, &s->target->files.at[a->mark->index].record, false);
 		return 0;
 	}
 
@@ -394,7 +355,7 @@ static int store_once(struct file_attempt *a)
 	if (resume.complete && resume.index == UINT32_MAX && s->is_caught_up &&
 	    s->target->source.id < s->snapshot->source_count)
 		return 0;
-	prepare_feed(a, &resume);
+	TRY(prepare_feed(a, &resume));
 	/* The years are known only from a survey that went through. */
 	if (!s->follows && !input_is_live(a->in) && stop_check(a->problem) < 0)
 		return 0;
@@ -414,7 +375,7 @@ static int rehearse(struct file_attempt *a)
 
 	TRY(unreadable);
 	if (!unreadable)
-		prepare_feed(a, &resume);
+		TRY(prepare_feed(a, &resume));
 	shared_drop(TAKE(a->mark->feed));
 	a->mark->resume.reach.bytes = 0;
 	take_head(a->in, &a->head, a->problem);

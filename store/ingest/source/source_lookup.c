@@ -22,15 +22,6 @@ int session_drain(struct session *s)
 	return session_refresh(s);
 }
 
-static void target_free(void *object)
-{
-	struct target *target = object;
-
-	source_release(&target->source);
-	vec_release(&target->files);
-	free(target);
-}
-
 /* Paths may hold an LF, which an interner keeps like any other byte. */
 static bool is_pending(const struct interner *pending, const char *text)
 {
@@ -86,9 +77,8 @@ static int load(struct session *s, const char *identity)
 {
 	shared_drop(s->target);
 
-	struct target *target = s->target = NEW(struct target);
+	struct target *target = s->target = target_new();
 
-	shared_init(&target->shared, target_free);
 	intern(&s->identities, slice_of(identity));
 
 	int status = source_identified(s->snapshot, identity, &target->source, s->err);
@@ -96,10 +86,13 @@ static int load(struct session *s, const char *identity)
 	if (status < 0)
 		return status == -ENOENT ? 0 : status;
 	target->lines = target->source.lines;
-	for (uint32_t i = 0; i < target->source.files; i++) {
+	target->has_lines = target->lines;
+	for (uint32_t i = 0; i < target->source.files.len; i++) {
 		struct known_file file = { 0 };
 
-		TRY(source_file_get(s->snapshot, target->source.id, i, &file.record, s->err));
+		TRY(source_file_get(s->snapshot, &target->source, i, &file.record, s->err));
+		if (!snapshot_has_host(s->snapshot, file.record.times.carry.host))
+			file.record.times.carry.host = 0;
 		vec_push(&target->files, file);
 		target->carry = file.record.times.carry;
 	}

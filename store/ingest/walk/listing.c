@@ -1,6 +1,6 @@
 #include "ingest/walk/listing.h"
 
-void origin_release(struct walk_root *origin)
+void walk_root_release(struct walk_root *origin)
 {
 	free(origin->shown);
 	free(origin->real);
@@ -11,7 +11,7 @@ void origin_release(struct walk_root *origin)
 void listing_release(struct listing *l)
 {
 	vec_each(origin, &l->origins)
-		origin_release(origin);
+		walk_root_release(origin);
 	free(l->prefix);
 	vec_release(&l->origins);
 	vec_release(&l->entries);

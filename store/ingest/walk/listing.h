@@ -16,7 +16,7 @@ struct walk_root {
 	struct archive_index *index; /* if it is an archive that was listed ahead; not owned */
 };
 
-void origin_release(struct walk_root *origin);
+void walk_root_release(struct walk_root *origin);
 
 /* In the order of reading. */
 enum age { AGE_DATED, AGE_NUMBERED, AGE_CURRENT };

@@ -46,9 +46,9 @@ static int visit_text(const struct file_visit *v, struct stream *s)
 	AUTO_FREE char *name =
 		given ? xstrdup(given)
 		      : entry_name(v->listing, v->namer, entry_stem(v->listing, v->namer));
-	struct input in = {
-		v->path, identity, name, file_name, v->mtime, v->version, s, !!s->below
-	};
+	AUTO_FREE char *real_path = xprintf("%s%s", origin->real, entry_path(v->listing, v->entry));
+	struct input in = { v->path,   identity,   name, file_name, real_path,
+			    v->status, v->version, s,    !!s->below };
 
 	return v->visitor->file(v->visitor->context, &in);
 }

@@ -12,7 +12,7 @@ struct file_visit {
 	const struct listed_file *entry;
 	const struct listed_file *namer; /* the entry of its source that was listed first */
 	const char *path;
-	int64_t mtime;
+	struct file_status status;
 	uint64_t version;
 	unsigned depth; /* how many archives it is in */
 	struct meter *meter;
@@ -42,6 +42,7 @@ bool names_descriptor(struct slice path);
 
 int64_t time_of_timespec(struct timespec t);
 /* For struct input. */
+struct file_status file_status_of(const struct stat *st);
 uint64_t file_version(const struct stat *st);
 
 /* The members of an archive, from a first pass over it. */

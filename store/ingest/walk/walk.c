@@ -42,6 +42,12 @@ static int64_t now(void)
 	return time_of_timespec(t);
 }
 
+struct file_status file_status_of(const struct stat *st)
+{
+	return (struct file_status){ time_of_timespec(st->st_mtim), st->st_uid, st->st_gid,
+				     st->st_mode & ALLPERMS };
+}
+
 /* Clocks of filesystems are coarse: a file that just changed may change again unnoticed. */
 uint64_t file_version(const struct stat *st)
 {
@@ -107,7 +113,7 @@ static struct stream *file_open(struct file *f)
 				 : safe_open(f->path, flags);
 	if (f->fd < 0 || fstat(f->fd, &st))
 		return NULL;
-	f->visit.mtime = now();
+	f->visit.status = (struct file_status){ now(), geteuid(), getegid(), S_IRUSR };
 	if (is_kernel_log(&st))
 		return fcntl(f->fd, F_SETFL, O_NONBLOCK)
 			       ? NULL
@@ -116,7 +122,7 @@ static struct stream *file_open(struct file *f)
 		return stream_of_kernel(f->fd, f->path, &f->meter);
 	if (!S_ISREG(st.st_mode) || (origin->is_stdin && lseek(f->fd, 0, SEEK_CUR)))
 		return stream_of_pipe(f->fd, f->path, &f->meter);
-	f->visit.mtime = time_of_timespec(st.st_mtim);
+	f->visit.status = file_status_of(&st);
 	f->visit.version = origin->is_pipe ? 0 : file_version(&st);
 	return stream_of_file(f->fd, f->path, &f->meter);
 }

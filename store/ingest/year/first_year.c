@@ -1,5 +1,7 @@
 /* Counts the New Years in a log without years, as its mtime dates only its last line. */
-#include "ingest/session.h"
+#include "ingest/year/first_year.h"
+
+#include "ingest/pipeline/batch.h"
 
 enum { STEP = 256 << 10, LONGEST_LINE = 1 << 20 };
 
@@ -85,6 +87,7 @@ void survey_years(struct input *in, struct feed *feed, struct slice head)
 {
 	struct year_survey s = { feed };
 	int64_t mtime = feed->info.mtime;
+	IN_ZONE(feed->zone);
 
 	if (!feed->plan.parser)
 		return;

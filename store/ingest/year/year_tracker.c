@@ -94,3 +94,15 @@ int latest_year(const struct stamp *stamp, int64_t mtime)
 			return year;
 	}
 }
+
+int nearest_year(const struct stamp *stamp, int64_t seconds)
+{
+	struct civil then = civil_from_seconds(seconds);
+	int year = then.year;
+
+	then.year = STAMP_LEAP_YEAR;
+
+	int64_t ahead = stamp->seconds - civil_to_seconds(&then);
+
+	return year - (ahead > YEAR / 2) + (ahead < -YEAR / 2);
+}

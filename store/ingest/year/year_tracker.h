@@ -25,3 +25,6 @@ void years_step_on(struct years *y, const struct stamp *stamp, int64_t mtime);
 struct stamp stamp_in_year(const struct stamp *stamp, int year);
 /* The latest year that does not put the stamp after a file's mtime. */
 int latest_year(const struct stamp *stamp, int64_t mtime);
+
+/* The year that puts the stamp nearest to a time. */
+int nearest_year(const struct stamp *stamp, int64_t seconds);

@@ -2,7 +2,6 @@
 #include "query/query.h"
 #include "text/token.h"
 #include "upkeep/check/check_parts.h"
-#include "upkeep/check/salvage.h"
 
 enum { PROBED_TOKENS = 16 };
 

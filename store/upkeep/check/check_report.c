@@ -143,33 +143,6 @@ static void add_times(struct buf *out, struct scan *scan, const struct segment_f
 	buf_addc(out, '\n');
 }
 
-/* What upkeep/check/salvage.h cannot derive. */
-static void add_costs(struct buf *out, const struct segment_fault *fault)
-{
-	enum { COLUMN = 1 << SECTION_COLUMNS, FACT = 1 << SECTION_FACTS };
-	static const struct {
-		uint32_t sections;
-		const char *text;
-	} costs[] = {
-		{ 1 << SECTION_EXTENTS,
-		  "moves the lines to a source lost+found.N, without counters" },
-		{ COLUMN << COLUMN_FLAGS, "leaves some lines without their level" },
-		{ COLUMN << COLUMN_HOST, "leaves some lines without their host" },
-		{ COLUMN << COLUMN_NANOS, "leaves some times without their fraction" },
-		{ COLUMN << COLUMN_SECONDS, "leaves some lines without their time" },
-		{ FACT << FACT_JOB | FACT << FACT_JOB_USER | FACT << FACT_JOB_SPAN,
-		  "drops what the lines say about jobs" },
-		{ FACT << FACT_RUN | FACT << FACT_VALUES | FACT << FACT_JOB_VALUES |
-			  FACT << FACT_HOST_VALUES,
-		  "drops the lines' counters" },
-		{ FACT << FACT_MANUAL, "drops what the lines say about manuals" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(costs); i++)
-		if (fault->sections & costs[i].sections)
-			buf_printf(out, "  a repair keeps the text, but %s\n", costs[i].text);
-}
-
 void check_describe(struct check_report *report, struct scan *scan,
 		    const struct segment_fault *fault)
 {
@@ -189,8 +162,10 @@ void check_describe(struct check_report *report, struct scan *scan,
 	else
 		add_sources(&text, scan, fault);
 	add_times(&text, scan, fault);
-	if (fault->lost < snapshot_live_lines(scan->snapshot, segment))
-		add_costs(&text, fault);
+	if (fault->sections & 1 << SECTION_EXTENTS &&
+	    fault->lost < snapshot_live_lines(scan->snapshot, segment))
+		buf_adds(&text, "  a repair keeps the text, but moves the lines to a source "
+				"lost+found.N, without counters\n");
 	report->faults++;
 	report->say(buf_slice(&text));
 }

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "db/catalog/source.h"
+#include "db/catalog/origin.h"
 #include "upkeep/check/check_parts.h"
 
 /* What the segments say of one source's live lines. */
@@ -70,7 +70,7 @@ static int compare_counts(const struct source *source, const struct source_censu
 		return error_set(err, EIO, "source %s: its line numbers are out of order",
 				 source->name);
 	if (c->lines && (c->first_line < source->first_line || c->last_line > source->last_line ||
-			 c->files > source->files))
+			 c->files > source->files.len))
 		return error_set(err, EIO, "source %s: it has lines that its record does not cover",
 				 source->name);
 	return 0;
@@ -94,11 +94,14 @@ static int find_again(const struct snapshot *snapshot, const struct source *sour
 static int check_record(const struct snapshot *snapshot, const struct source *source,
 			const struct source_census *census, bool complete, struct error *err)
 {
+	AUTO_ORIGIN origin = { 0 };
 	struct source_file file;
 
 	TRY(compare_counts(source, census, complete, err));
-	for (uint32_t i = 0; i < source->files; i++)
-		TRY(source_file_get(snapshot, source->id, i, &file, err));
+	for (uint32_t i = 0; i < source->files.len; i++) {
+		TRY(source_file_get(snapshot, source, i, &file, err));
+		TRY(origin_get(snapshot, source, i, &origin, err));
+	}
 	return source->live_lines ? find_again(snapshot, source, err) : 0;
 }
 

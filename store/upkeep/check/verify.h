@@ -21,13 +21,6 @@ static inline bool fault_loses(const struct segment_fault *fault, uint32_t line)
 enum { VERIFY_STEPS = 11 };
 int verify_database(const struct snapshot *snapshot, unsigned step, struct error *err);
 
-/*
- * Makes these lines dead in the newest snapshot, in memory alone, so that compaction leaves them
- * out and builds all else anew. Needs the writers' lock, and no other thread may use the store.
- */
-int store_drop_damaged(struct store *store, const struct dead_range *lost, size_t count,
-		       struct error *err);
-
 struct builder;
 
 /*
@@ -43,3 +36,6 @@ int verify_segment(struct scan *scan, struct builder *builder, struct segment_fa
  * template and fact. Otherwise gives 0 or fails, and *wrong is the section that it was reading.
  */
 int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err);
+
+/* 1 if a table of the scan's segment can be read, and decoded if it is about jobs; or 0. */
+int facts_are_sound(const struct scan *scan, enum fact_table table, struct error *err);

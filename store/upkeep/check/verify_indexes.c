@@ -184,7 +184,7 @@ int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err)
 		agree = table_is_found(&r, SECTION_WORDS, err);
 	if (agree > 0)
 		agree = !r.postings;
-	for (enum section_id id = SECTION_FACTS; id < SECTION_COUNT && agree > 0; id++)
+	for (enum section_id id = SECTION_FACTS; is_fact_section(id) && agree > 0; id++)
 		agree = table_is_found(&r, *wrong = id, err);
 	if (agree <= 0)
 		return agree;

@@ -23,6 +23,8 @@ static const char *part_name(enum section_id id)
 		[SECTION_SERIALS] = "the record of its arrival",
 	};
 
+	if (id == SECTION_REREADS)
+		return names[SECTION_BATCHES];
 	if (id >= SECTION_FACTS)
 		return "the list of its jobs and counters";
 	if (id >= SECTION_COLUMNS)
@@ -79,7 +81,7 @@ static int read_text(struct scan *scan, uint32_t line, struct buf *text, struct 
 	return segment_damaged(scan->snapshot->store, scan->segment, err);
 }
 
-/* Only a line without its text is lost. For all else, see upkeep/check/salvage.h. */
+/* Only a line without its text is lost. A repair derives all else from it. */
 static int read_lines(struct scan *scan, struct segment_fault *fault, struct error *err)
 {
 	AUTO_BUF text = { 0 };

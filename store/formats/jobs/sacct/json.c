@@ -150,7 +150,10 @@ static void give_up(struct json_jobs *s, struct sink *sink)
 /* A job that the window cuts is read again from the next, so that all its lines get its time. */
 static size_t lines_done(struct json_jobs *s, const struct window *window)
 {
-	if (!s->job_depth || s->first_number <= window->first_number)
+	enum { MOST_HELD = 30000 }; /* lines, which must fit into a window with room to spare */
+
+	if (!s->job_depth || s->first_number < window->first_number ||
+	    window->first_number + window->count - s->first_number > MOST_HELD)
 		return window->count;
 
 	size_t first = s->first_number - window->first_number;

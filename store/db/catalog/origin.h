@@ -1,0 +1,33 @@
+/*
+ * Where a file came from, and what the user said about it. With the file's text, this is all that
+ * cannot be derived: a rebuild needs nothing else to read the file again.
+ */
+#pragma once
+
+#include "db/catalog/source.h"
+
+#define OWNER_UNKNOWN UINT32_MAX
+
+/* It owns its strings. */
+struct origin {
+	char *path;      /* absolute, also through an archive; a pipe has only its name */
+	char *file_name; /* as readers see it: without directories, rotation and compression */
+	uint32_t uid, gid, mode; /* each is OWNER_UNKNOWN for a file that format 1 stored */
+	int64_t mtime;           /* in microseconds, when it was last read */
+	struct buf options;      /* with the zone, as ingest/options.h encodes them */
+	uint32_t overwrites; /* 1 + the source's file that it was written over, if that is gone; or
+				0 */
+	enum origin_gaps {
+		ORIGIN_WHOLE,
+		ORIGIN_GUESSED,    /* format 1 kept no zone and no mtime, so those may be wrong */
+		ORIGIN_NO_OPTIONS, /* and it was read with options that could not be told */
+	} gaps;
+};
+
+void origin_release(struct origin *origin);
+#define AUTO_ORIGIN AUTO(origin_release) struct origin
+void origin_copy(struct origin *to, const struct origin *from);
+void origin_encode(struct buf *out, const struct origin *origin);
+/* Of one of the source's files. Replaces `out`, which starts as zero. */
+int origin_get(const struct snapshot *snapshot, const struct source *source, uint32_t index,
+	       struct origin *out, struct error *err);

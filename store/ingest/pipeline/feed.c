@@ -1,0 +1,82 @@
+#include "ingest/pipeline/feed.h"
+
+#include "ingest/options.h"
+
+static void target_free(void *object)
+{
+	struct target *target = object;
+
+	source_release(&target->source);
+	vec_release(&target->files);
+	free(target);
+}
+
+struct target *target_new(void)
+{
+	struct target *target = NEW(struct target);
+
+	shared_init(&target->shared, target_free);
+	return target;
+}
+
+static void feed_free(void *object)
+{
+	struct feed *feed = object;
+
+	if (feed->parser_state)
+		feed->plan.parser->close(feed->parser_state);
+	if (feed->recorder_state)
+		feed->plan.recorder->close(feed->recorder_state);
+	shared_drop(feed->target);
+	origin_release(&feed->origin);
+	free((void *)feed->info.options);
+	free(feed->source_name);
+	free(feed->path);
+	free(feed->pattern_path);
+	free(feed);
+}
+
+char *origin_pattern_path(const struct origin *origin)
+{
+	const char *slash = *origin->path == '/' ? strrchr(origin->path, '/') : NULL;
+
+	return xprintf("%.*s%s", slash ? (int)(slash + 1 - origin->path) : 0, origin->path,
+		       origin->file_name);
+}
+
+struct feed *feed_new(struct target *target, const struct origin *origin, const char *path)
+{
+	struct feed *feed = NEW(struct feed);
+	const struct read_options *options = options_decode(buf_slice(&origin->options));
+
+	shared_init(&feed->shared, feed_free);
+	feed->target = shared_hold(target);
+	feed->path = xstrdup(path);
+	origin_copy(&feed->origin, origin);
+	feed->zone = options->zone ? zone_named(options->zone) : zone_of_process();
+	feed->source_name = xstrdup(target->source.name);
+	feed->pattern_path = origin_pattern_path(origin);
+	feed->info =
+		(struct file_info){ target->source.id, feed->source_name, feed->origin.file_name,
+				    options, floor_div(origin->mtime, MICROS) };
+	name_pattern_match(options->patterns, slice_of(feed->pattern_path), &feed->info.name);
+	file_find_job(&feed->info);
+	return feed;
+}
+
+void feed_open(struct feed *feed, struct buf *head)
+{
+	const char *newline = head->len ? memrchr(head->at, '\n', head->len) : NULL;
+	IN_ZONE(feed->zone);
+
+	feed->head_len = head->len;
+	if (newline && head->len >= HEAD_BYTES)
+		head->len = (size_t)(newline + 1 - head->at);
+	else if (head->len && head->at[head->len - 1] != '\n')
+		buf_addc(head, '\n');
+	feed->plan = reader_plan(buf_slice(head), &feed->info);
+	if (feed->plan.parser && feed->plan.parser->open)
+		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
+	if (feed->plan.recorder && feed->plan.recorder->open)
+		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
+}

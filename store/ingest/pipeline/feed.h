@@ -1,0 +1,84 @@
+/*
+ * A feed is one file while its lines go through the pipeline: its origin, the readers that it needs
+ * and their state, and what its next line takes from the last. Ingest makes one from a file on disk
+ * and a rebuild from a stored origin, and from there on the two read alike.
+ *
+ * Fields under "reading" belong to the thread that fills the batches, and those under "settling" or
+ * "committing" to the worker that has that turn.
+ */
+#pragma once
+
+#include "base/zone.h"
+#include "db/catalog/origin.h"
+#include "formats/reader.h"
+#include "ingest/year/year_tracker.h"
+
+enum { HEAD_BYTES = 64 << 10 }; /* of a file's start, from which its format is told */
+
+/* How far a file has been read; see struct source_file. */
+struct reach {
+	uint64_t lines, bytes, hash, tail_bytes, tail_hash, version;
+};
+
+struct known_file {
+	struct source_file record;
+	bool in_flight; /* so only its first_line_hash is up to date */
+};
+
+/* A source that is being added to. Shared. */
+struct target {
+	struct shared shared;
+	/* reading */
+	uint64_t lines;
+	VEC(struct known_file) files;
+	/* committing; the id, name and identity never change */
+	struct source source;
+	bool has_lines; /* so source.first_line is set */
+	/* settling */
+	struct carry carry;
+	bool has_years; /* this ingest has given a year to one of its lines */
+};
+
+/* It is empty, and held for the caller. */
+struct target *target_new(void);
+
+/* Shared. */
+struct feed {
+	struct shared shared;
+	struct target *target;
+	uint32_t index; /* among the source's files */
+	char *path;     /* for messages */
+	struct origin origin;
+	const struct zone *zone;
+	char *pattern_path, *source_name;
+	int first_year; /* worked out from the mtime; or 0 */
+	struct file_info info;
+	struct reading_plan plan;
+	void *parser_state, *recorder_state;
+	size_t head_len;                 /* of the text that the plan was made from */
+	uint64_t read_lines, read_bytes; /* what the recorder is done with */
+	bool is_new;
+	/* In a rebuild: how far it had been read, and what becomes of the meanings of its lines. */
+	struct reach stored_reach;
+	bool is_kept;     /* they stay as they are, and no reader sees the lines */
+	bool keeps_years; /* a time without a year takes the year that it had */
+	bool is_changed;  /* each line counts as changed, even if its time, host and level stay */
+	/* settling */
+	struct file_times times;
+	struct years years;
+	bool started;
+	/* committing */
+	struct source_file record;
+	bool replaces_tail; /* its first line is the whole of the record's tail */
+	bool kills_tail;    /* which the store still has */
+	uint64_t warnings;
+};
+
+/* It has no readers yet. `path` names the file in messages. */
+struct feed *feed_new(struct target *target, const struct origin *origin, const char *path);
+/* Chooses and opens its readers. `head` is the file's first HEAD_BYTES, or two lines if those are
+ * more. */
+void feed_open(struct feed *feed, struct buf *head);
+
+/* What patterns are tried on: the file's name in its directory. The caller frees it. */
+char *origin_pattern_path(const struct origin *origin);

@@ -1,0 +1,18 @@
+/* The steps of an upgrade. */
+#pragma once
+
+#include "db/lmdb/env.h"
+#include "db/store.h"
+
+/* What format 1 kept of each file's options, by the file's number in the converted store. */
+struct option_digests {
+	VEC(uint32_t) list;
+};
+
+/* 1 if the database is still of format 1, and 0 if an upgrade that was killed has replaced it. */
+int is_format_1(struct env *old, struct error *err);
+/* Fills an empty database. Each file's origin has only a path and the store's zone. */
+int convert_database(struct env *old, struct env *to, struct option_digests *digests,
+		     struct error *err);
+/* Completes the origins in a converted store. */
+int guess_origins(struct store *store, const struct option_digests *digests, struct error *err);

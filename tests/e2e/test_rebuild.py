@@ -1,0 +1,193 @@
+"""`rebuild` gives what a fresh ingest gives, changes only what it must, and survives a kill."""
+import os
+import random
+import shutil
+import subprocess
+import time
+
+import pytest
+from logs import generate
+from support import EXAMPLES, PROGRAM, ROOT, Store, environment, is_sanitized, tallyfs, wait_until
+from test_crash import copy, kill_after, start_work
+
+SEEDS = int(os.environ.get("TALLYFS_MODEL_SEEDS", 6))
+SAMPLES = [path for path in sorted((ROOT / "tests/fuzz/seeds/files").iterdir())
+           if path.name not in ("regex", "columns")]
+OPTIONS = [["--tz", "Asia/Tokyo"], ["--year", 2011], ["--host", "login1"], ["--cluster", "far"],
+           ["--job", 77], ["--format", "text"]]
+
+
+def views(store):
+    found = {view: store.cat(view) for view in (
+        "all/lines", "all/events", "all/jobs.tsv", "all/jobs-running.tsv", "all/tokens.tsv",
+        "all/sources.tsv", "metrics/runs.tsv")}
+    for name in store.ls("metrics/by-run"):
+        found[name] = store.cat(*(f"metrics/by-run/{name}/{file}" for file in ("values.tsv", "stats.tsv")))
+    jobs = store.ls("by-job")
+    found["jobs"] = jobs and store.cat(*(f"by-job/{job}/{file}" for job in jobs
+                                         for file in ("job.tsv", "lines", "steps.tsv")))
+    found["status"] = store.text("status").partition("\n\n")[2]
+    found["hosts"] = sorted(store.ls("by-host"))
+    return found
+
+
+def assert_same(store, other):
+    ours, theirs = views(store), views(other)
+    assert ours.keys() == theirs.keys()
+    for name in ours:
+        assert ours[name] == theirs[name], name
+    tallyfs("check", store.path)
+
+
+def choose_files(rng):
+    """Samples of every reader, whose first line says how the fuzzer is to read them."""
+    files = {path.name: path.read_bytes().partition(b"\n")[2] for path in rng.sample(SAMPLES, 8)}
+    for path in rng.sample(sorted((EXAMPLES / "cluster").glob("*.*[gt]")), 4):
+        files[path.name] = path.read_bytes()
+    files["slurm-21.out"] = (EXAMPLES / "cluster/home/user1/slurm-21.out").read_bytes() + b"no end"
+    files["burst.log"] = generate(2000, rng.random())
+    return files
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_it_equals_a_fresh_ingest(store, write, tmp_path, seed):
+    rng = random.Random(seed)
+    fresh = Store(tmp_path / "fresh")
+    files = choose_files(rng)
+    given = {}
+    for name, text in files.items():
+        given[name] = sum(rng.sample(OPTIONS[:5], rng.choice((0, 0, 1, 2))), [])
+        store.ingest(write(name, text, mtime="2026-12-26"), *given[name])
+    changed = rng.sample(sorted(files), 5)
+    change = rng.choice(OPTIONS)
+    for name in files:
+        fresh.ingest(tmp_path / "in" / name, *given[name], *(change if name in changed else []))
+    shutil.rmtree(tmp_path / "in")
+    before = views(store), store.cat("all/templates.tsv")
+    assert "0 lines changed" in tallyfs("rebuild", store.path, "--threads", 1 + seed % 3).text
+    assert (views(store), store.cat("all/templates.tsv")) == before
+    tallyfs("rebuild", store.path, *(f"--source={name}" for name in changed), *change)
+    assert_same(store, fresh)
+    tallyfs("rebuild", store.path, tmp_path / "copy")
+    assert_same(Store(tmp_path / "copy"), fresh)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_files_that_grew_in_turns_read_as_whole_ones(store, write, tmp_path, seed):
+    """The cuts fall anywhere, also inside records and before a format shows."""
+    rng = random.Random(seed)
+    files = choose_files(rng)
+    for share in (rng.random() / 2, rng.uniform(0.5, 1), 1):
+        for name, text in files.items():
+            write(name, text[:int(len(text) * share)], mtime="2026-12-26")
+        store.ingest(tmp_path / "in")
+    fresh = Store(tmp_path / "fresh")
+    fresh.ingest(tmp_path / "in")
+    tallyfs("rebuild", store.path)
+    tallyfs("check", store.path)
+    for name in files:
+        assert store.cat(f"by-source/{name}/events") == fresh.cat(f"by-source/{name}/events"), name
+    assert store.ls("metrics/by-run") == fresh.ls("metrics/by-run")
+    for name in fresh.ls("metrics/by-run"):
+        assert store.cat(f"metrics/by-run/{name}/values.tsv") == fresh.cat(f"metrics/by-run/{name}/values.tsv")
+    assert store.cat("all/jobs.tsv") == fresh.cat("all/jobs.tsv")
+
+
+def test_a_large_store_on_several_threads(store, write, tmp_path):
+    rows = "".join(f"2026-03-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02},cn{n % 7},{n}\n"
+                   for n in range(70000))
+    paths = write("big.log", generate(150000)), write("big.csv", "time,host,cycles\n" + rows)
+    store.ingest(*paths)
+    before = store.cat("all/events", "metrics/by-run/big.csv/values.tsv")
+    for chosen in [], ["--source", "big.csv"]:
+        assert "0 lines changed" in tallyfs("rebuild", store.path, "--threads", 4, *chosen).text
+        assert store.cat("all/events", "metrics/by-run/big.csv/values.tsv") == before
+    tallyfs("check", store.path)
+
+
+def test_only_views_that_change_move_beside_a_mount(store, write):
+    log = "".join(f"2026-03-01 10:00:{n:02} INFO step {n}\n" for n in range(50))
+    store.ingest(write("a.log", log), write("b.log", log.replace("step", "turn")))
+    moving = {"all/timeline", "by-source/a.log/events", "by-time/2026-03-01T10/lines"}
+    paths = moving | {"all/lines", "by-source/a.log/lines", "by-token/step/count",
+                      "by-source/b.log/events", "by-token/turn/timeline"}
+    with store.mount() as mnt, open(mnt / "all/timeline", "rb") as held:
+        def marks():
+            return {path: ((mnt / path).stat().st_ino, (mnt / path).stat().st_mtime) for path in paths}
+
+        old = (mnt / "all/timeline").read_bytes()
+        time.sleep(2.1)  # for the mtimes to settle
+        before = marks()
+        tallyfs("rebuild", store.path)
+        assert marks() == before
+        assert "50 lines changed" in tallyfs("rebuild", store.path, "--source", "a.log", "--tz", "+02:00").text
+        wait_until(lambda: (mnt / "by-time/2026-03-01T08/count").read_text() == "50\n", "it shows")
+        time.sleep(2.1)
+        after = marks()
+        assert {path for path in paths if after[path] != before[path]} == moving
+        assert all(after[path][0] != before[path][0] and after[path][1] > before[path][1] for path in moving)
+        assert held.read() == old
+
+
+def test_what_was_forgotten_stays_forgotten(store, write):
+    """The line that settled the order of the dates, and the one that had the given year, expire."""
+    dates = write("dates.log", "25/01/2026 10:00:00 INFO secret\n03/04/2026 10:00:00 INFO later\n")
+    years = write("years.log", "Dec 31 23:00:00 cn01 app: secret\nMar  1 01:00:00 cn01 app: later\n")
+    store.ingest(dates, write("gone.log", "secret\n"))
+    store.ingest(years, "--year", 2025)
+    tallyfs("forget", store.path, "--before", "2026-02")
+    tallyfs("forget", store.path, "--source", "gone.log")
+    before = store.cat("all/events")
+    assert "1 file kept its times" in tallyfs("rebuild", store.path).err
+    assert store.cat("all/events") == before and b"2026-04-03" in before and b"2026-03-01" in before
+    assert b"secret" not in (store.path / "data.mdb").read_bytes()
+    assert "stored 0 lines" in store.ingest(dates, years).text
+
+
+def test_wrong_calls_change_nothing(store, write, tmp_path):
+    store.ingest(write("a.log", "one\n"))
+    before = (store.path / "data.mdb").read_bytes()
+    assert "no source is named" in tallyfs("rebuild", store.path, "--source", "b", status=1).err
+    assert "unknown time zone" in tallyfs("rebuild", store.path, "--tz", "Mars", status=2).err
+    assert "is in the way" in tallyfs("rebuild", store.path, tmp_path / "in", status=1).err
+    assert (store.path / "data.mdb").read_bytes() == before
+
+
+def test_it_shows_its_progress_on_a_terminal(store, write):
+    store.ingest(write("a.log", generate(100000)))
+    ours, theirs = os.openpty()
+    subprocess.run([PROGRAM, "rebuild", store.path], env=environment(), stderr=theirs, check=True,
+                   stdout=subprocess.DEVNULL)
+    os.close(theirs)
+    assert b"%" in os.read(ours, 4096)
+    os.close(ours)
+
+
+@pytest.mark.parametrize("kind", ["upgrade", "rebuild"])
+def test_each_kill_leaves_a_whole_store(tmp_path, kind):
+    rng = random.Random(3)
+    shutil.unpack_archive(ROOT / "tests/format-1/stores.tar.gz", tmp_path)
+    saved, store = Store(tmp_path / "live"), Store(tmp_path / "store")
+    args = ["status", store.path] if kind == "upgrade" else ["rebuild", store.path, "--host", "x"]
+    if kind == "rebuild":
+        tallyfs("status", saved.path)
+    copy(saved, store)
+    outcomes = {store.cat("all/events")}
+    copy(saved, store)
+    process = start_work(args)
+    began = time.monotonic()
+    assert process.wait() == 0
+    length = time.monotonic() - began
+    outcomes.add(after := store.cat("all/events"))
+    kills = 0
+    while kills < (10 if is_sanitized() else 50):
+        copy(saved, store)
+        if not kill_after(args, rng.uniform(0, length)):
+            length *= 0.95
+            continue
+        kills += 1
+        assert store.cat("all/events") in outcomes
+        tallyfs("check", store.path)
+        tallyfs(*args)
+        assert store.cat("all/events") == after
+        assert sorted(os.listdir(store.path)) == ["data.mdb", "format", "lock.mdb"]

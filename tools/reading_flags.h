@@ -1,0 +1,32 @@
+/* The flags that say how to read files, which `ingest` and `rebuild` share. */
+#pragma once
+
+#include "ingest/ingest.h"
+#include "tools/command.h"
+
+/* Rows for a command's table of flags. */
+/* clang-format off */
+#define READING_FLAGS \
+	{ "format", 0, "NAME", "read every file as this format, and do not detect it" }, \
+	{ "line-regex", 0, "RE", "read lines with the named groups time, host, level and message" }, \
+	{ "tz", 0, "ZONE", "the zone of times that have none (default: local)" }, \
+	{ "year", 0, "YEAR", "the first line's year, in logs that have none (default: by mtime)" }, \
+	{ "host", 0, "HOST", "the host of lines that name none" }, \
+	{ "job", 0, "ID", "the files are this job's output or counters" }, \
+	{ "cluster", 0, "NAME", "the cluster of jobs whose records and lines name none" }, \
+	{ "columns", 0, "A,B,...", "the columns of a table that has no usable header" }, \
+	{ "pattern", 0, "PATTERN", "take job and host from file names, as in perf-%j.csv; may repeat" }, \
+	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" }
+
+/* clang-format on */
+
+/* Zero is empty. */
+struct reading_flags {
+	struct ingest_options options;
+	VEC(const char *) patterns;
+	char *zone;
+};
+
+void reading_flags_release(struct reading_flags *flags);
+/* Gives EXIT_USAGE after a complaint. */
+int reading_flags_parse(const struct call *call, struct reading_flags *out);

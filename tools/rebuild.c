@@ -1,0 +1,106 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "db/disk/directory.h"
+#include "db/disk/store_paths.h"
+#include "tools/reading_flags.h"
+#include "tools/rewrite.h"
+#include "tools/upkeep.h"
+
+static const struct flag flags[] = {
+	{ "source", 0, "NAME", "read only this source again, and keep the others; may repeat" },
+	READING_FLAGS,
+	{ 0 },
+};
+
+static void print_notes(void)
+{
+	puts("It reads the stored text again with today's readers, and needs no original file. An\n"
+	     "option replaces the one that a file was stored with, and the others stay. Without "
+	     "DEST\n"
+	     "the store is replaced, which needs room for a copy; mounts go on meanwhile. DEST is\n"
+	     "sealed if STORE is. For a directory of stores, DEST gets one of the same name for "
+	     "each.");
+}
+
+/* With the list, DEST is refused until it has every shard. */
+static int copy_shard_list(const char *path, const char *dest, struct error *err)
+{
+	AUTO_FREE char *from = xprintf("%s/" SHARD_LIST, path);
+	AUTO_FREE char *to = xprintf("%s/" SHARD_LIST, dest);
+	AUTO_FREE char *text = NULL;
+	FILE *in = fopen(from, "re");
+	ssize_t length = in ? getdelim(&text, &(size_t){ 0 }, '\0', in) : 0;
+	FILE *out = length > 0 ? fopen(to, "we") : NULL;
+	bool written = out && fputs(text, out) >= 0;
+
+	if (in)
+		fclose(in);
+	if (length > 0 && (!out || fclose(out) || !written))
+		return error_set(err, errno, "%s: %s", to, strerror(errno));
+	return 0;
+}
+
+/* One that an earlier call has finished is passed over. */
+static int rebuild_members(const char *path, const char *dest, const struct ingest_options *options,
+			   struct error *err)
+{
+	AUTO(member_paths_release) struct member_paths members = { 0 };
+
+	TRY(member_paths_find(&path, 1, &members, err));
+	vec_each(member, &members.list) {
+		AUTO_FREE char *to = dest ? xprintf("%s/%s", dest, member->name) : NULL;
+		AUTO_FREE char *from_parent = xstrdup(member->path);
+		AUTO_FREE char *to_parent = to ? xstrdup(to) : NULL;
+
+		if (to && member->listed) {
+			*strrchr(from_parent, '/') = *strrchr(to_parent, '/') = '\0';
+			directory_make_parents(to);
+			TRY(copy_shard_list(from_parent, to_parent, err));
+		}
+		if (!to || directory_check(to, err) < 0)
+			TRY(rewrite_store(member->path, to, options, NULL, err));
+	}
+	return 0;
+}
+
+static int rebuild(const struct call *call, const struct ingest_options *options, struct error *err)
+{
+	AUTO_FREE const char **sources = call_flag_values(call, "source");
+	const char *path = call->operands[0];
+	const char *dest = call->operand_count > 1 ? call->operands[1] : NULL;
+
+	upkeep_watch_signals();
+	if (*sources && !dest)
+		TRY(upgrade_stores(call->operands, 1, err));
+	if (!*sources && is_directory_of_stores(path))
+		return rebuild_members(path, dest, options, err);
+	return rewrite_store(path, dest, options, sources, err);
+}
+
+static int run(const struct call *call)
+{
+	AUTO(reading_flags_release) struct reading_flags given = { 0 };
+	struct error err;
+
+	if (reading_flags_parse(call, &given))
+		return EXIT_USAGE;
+
+	int status = rebuild(call, &given.options, &err);
+
+	if (status != -EINTR)
+		return status < 0 ? command_failed(&err) : EXIT_DONE;
+	complain("%s: interrupted; the store is as it was", call->operands[0]);
+	return EXIT_FAILED;
+}
+
+const struct command rebuild_command = {
+	.name = "rebuild",
+	.operands = "STORE [DEST]",
+	.summary = "Read the stored text again, with today's readers or other options",
+	.min_operands = 1,
+	.max_operands = 2,
+	.flags = flags,
+	.print_notes = print_notes,
+	.run = run,
+};
