@@ -1,7 +1,7 @@
 datadir = get_option('datadir')
 docdir = datadir / 'doc/tallyfs'
 
-install_data('../README.md', 'systemd/site.conf', install_dir: docdir)
+install_data('../README.md', '../CHANGELOG.md', 'systemd/site.conf', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
 install_subdir('../examples', install_dir: docdir, exclude_files: 'demo')
 install_data('completion/tallyfs.bash', rename: 'tallyfs',
