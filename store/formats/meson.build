@@ -4,6 +4,7 @@ core_sources += files(
   'readers.c',
   'counters/embedded.c',
   'counters/likwid.c',
+  'counters/line_marks.c',
   'counters/monotonic_check.c',
   'counters/mummi.c',
   'counters/nvidia/dcgmi.c',

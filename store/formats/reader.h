@@ -50,6 +50,7 @@ struct line_info {
 	struct stamp stamp;
 	enum level level;
 	bool host_is_subject; /* the line is about that host, and later lines do not inherit it */
+	bool is_timeless;     /* it has no time and inherits none, so it never expires by age */
 	/*
 	 * The length of the line's header: its time, host and the like. The store keeps header and
 	 * message apart, so that each is stored once. Any value is safe.
@@ -62,7 +63,7 @@ struct line_info {
 /* Consecutive lines of a file. Lines lack their LF, but in memory an LF follows each. */
 struct window {
 	const struct slice *lines;
-	struct line_info *infos;
+	struct line_info *infos; /* NULL for counters amid the lines of a log */
 	size_t count;
 	uint64_t first_number; /* of lines[0] in its source, from 1 */
 	bool last;             /* no line follows in this file */
@@ -125,8 +126,7 @@ struct reader {
 	 * For counters that may stand anywhere in a program's output: whether this line is the
 	 * first of them. It sees every line of such output, so it must be quick. The reader is then
 	 * opened with the text from there as `head`. Its read() takes every line that it is shown,
-	 * keeping what it needs of them in its state, passes over foreign lines in silence, and
-	 * leaves `infos` alone.
+	 * keeping what it needs of them in its state, and passes over foreign lines in silence.
 	 */
 	bool (*begins)(struct slice line);
 };

@@ -2,7 +2,6 @@
 
 #include "base/cancel.h"
 #include "db/catalog/expired_marks.h"
-#include "upkeep/sample_times.h"
 
 enum {
 	MOST_RANGES = 1000000, /* every reader keeps them, at 16 bytes each */
@@ -29,7 +28,6 @@ struct forget_step {
 	struct interner keys; /* of the losses */
 	VEC(struct loss) losses;
 	struct buf text;
-	int64_t *sample_times; /* for each line, if the segment has_samples() */
 };
 
 static void step_release(struct forget_step *s)
@@ -39,7 +37,6 @@ static void step_release(struct forget_step *s)
 	vec_release(&s->losses);
 	intern_release(&s->keys);
 	buf_release(&s->text);
-	free(s->sample_times);
 	scan_release(&s->scan);
 }
 
@@ -124,11 +121,6 @@ static int expire_line(struct forget_step *s, const struct extent *extent, uint3
 	return 0;
 }
 
-static bool has_samples(const struct segment *segment)
-{
-	return segment->untimed && segment->sections[SECTION_FACTS + FACT_VALUES].chunks;
-}
-
 static int expire_extent(struct forget_step *s, const struct extent *extent, struct error *err)
 {
 	const struct segment *segment = s->scan.segment;
@@ -139,8 +131,6 @@ static int expire_extent(struct forget_step *s, const struct extent *extent, str
 		int64_t time = segment->max_time;
 
 		TRY(all ? 0 : scan_time(&s->scan, line, &time, err));
-		if (time == TIME_NONE && has_samples(segment))
-			time = s->sample_times[line];
 		if (time == TIME_NONE || time >= s->order->before || is_dead(s, line))
 			continue;
 		TRY(loss ? 0 : loss_of(s, extent, &loss, err));
@@ -163,7 +153,7 @@ static int kill_segments(struct forget_step *s, struct error *err)
 	     s->end++) {
 		const struct segment *segment = snapshot->segments.at[s->end];
 
-		if (!by_source && !has_samples(segment) &&
+		if (!by_source &&
 		    (segment->min_time == TIME_NONE || segment->min_time >= s->order->before))
 			continue;
 		if (!snapshot_live_lines(snapshot, segment))
@@ -171,8 +161,6 @@ static int kill_segments(struct forget_step *s, struct error *err)
 		TRY(cancel_check(err));
 		scan_segment(&s->scan, segment);
 		TRY(scan_extents(&s->scan, err));
-		if (!by_source && has_samples(segment))
-			TRY(sample_times(&s->scan, s->sample_times, err));
 		vec_each(extent, &s->scan.extents)
 			TRY((by_source ? kill_extent : expire_extent)(s, extent, err));
 	}
@@ -276,7 +264,6 @@ static int take_step(const struct snapshot *snapshot, struct writer *writer,
 {
 	AUTO(step_release) struct forget_step s = { order, writer, { snapshot } };
 
-	s.sample_times = xcalloc(SEGMENT_LINES, sizeof(*s.sample_times));
 	writer_begin_forgetting(writer);
 	TRY(kill_segments(&s, err));
 	TRY(order->sources.ids.len ? 0 : find_firsts(&s, err));

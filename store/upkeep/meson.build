@@ -1,7 +1,6 @@
 core_sources += files(
   'copy.c',
   'forget.c',
-  'sample_times.c',
   'seal.c',
   'check/check.c',
   'check/check_queries.c',
@@ -15,6 +14,7 @@ core_sources += files(
   'format1/guess_origins.c',
   'format1/upgrade.c',
   'rebuild/choose.c',
+  'rebuild/date_samples.c',
   'rebuild/inventory.c',
   'rebuild/load.c',
   'rebuild/rebuild.c',

@@ -138,6 +138,21 @@ def meanings(cat, ls):
     return found
 
 
+def allow_for_samples(before, after):
+    """Format 1 gave no line of counters its sample's time and host, and the upgrade may."""
+    samples = {}
+    for name in before.keys() - {"lines", "events", "jobs"}:
+        for row in parse_tsv(before[name]):
+            samples.setdefault(os.fsencode(row["origin"]), set()).update((row["time"], row["host"]))
+    runs = {origin.rpartition(b":")[0] for origin in samples}
+    for was, now in zip(before["events"], after["events"]):
+        if was == now or was[2].rpartition(b":")[0] not in runs:
+            continue
+        if was[2] in samples:
+            assert {new.decode() for old, new in zip(was, now) if old != new} <= samples[was[2]]
+        was[:2] = now[:2]
+
+
 def assert_upgrade_keeps(release, tmp_path, ingests, cut):
     """Each ingest is a list of arguments, with paths under tmp_path/in, and its TZ."""
     store = Store(tmp_path / "store")
@@ -153,6 +168,7 @@ def assert_upgrade_keeps(release, tmp_path, ingests, cut):
     def assert_same():
         after = meanings(store.cat, store.ls)
         assert after.keys() == before.keys()
+        allow_for_samples(before, after)
         for name in before:
             assert after[name] == before[name], name
 
@@ -194,6 +210,8 @@ def test_every_option_carries_over(release, tmp_path, write):
         ["bare.txt", "--columns", rows[0].strip().replace("|", ","), "--cluster", "beta"],
         ["regex.log", "--line-regex", r"^(?<host>\S+) says <(?<time>[^>]+)> (?<message>.*)"])]
     store = assert_upgrade_keeps(release, tmp_path, ingests, "2026-02")
+    for name, hour in (("tz", 14), ("env", 1)):
+        assert store.text(f"by-source/{name}.csv/timeline").startswith(f"2026-06-01T{hour:02}:00")
     tallyfs("rebuild", store.path, "--source", "tz.log", "--tz", "UTC")
     assert store.text("by-source/tz.log/timeline").startswith("2026-02-05T10:00:00")
 

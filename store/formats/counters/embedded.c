@@ -62,8 +62,8 @@ static void show(struct embedded *e, struct tool *tool, const struct window *win
 		tool->state = tool->reader->open(head_from(window, at), e->file);
 	tool->begun = true;
 
-	struct window rest = { window->lines + at, window->infos + at, window->count - at,
-			       window->first_number + at, window->last };
+	struct window rest = { window->lines + at, window->infos ? window->infos + at : NULL,
+			       window->count - at, window->first_number + at, window->last };
 
 	sink_shift(sink, (int64_t)at);
 	tool->reader->read(tool->state, &rest, sink);

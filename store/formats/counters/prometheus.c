@@ -125,13 +125,14 @@ static void note_in_scrape(struct prometheus *p, struct slice key)
 	*keys_at(&p->seen, key) = 1;
 }
 
-static void read_comment(struct prometheus *p, struct slice line)
+static void read_comment(struct prometheus *p, size_t at, struct slice line)
 {
 	struct slice type = line;
 	struct slice name;
 
 	if (!slice_skip(&type, S("# TYPE ")) || !slice_cut(&type, ' ', &name))
 		return;
+	counters_header(p->writer, at);
 	note_in_scrape(p, line);
 	if (slice_skip(&name, S("\"")))
 		slice_chop(&name, S("\""));
@@ -279,7 +280,7 @@ static void read_line(struct prometheus *p, const struct window *window, size_t 
 	struct slice line = slice_trim(without_bom(window->lines[at]));
 
 	if (!line.len || *line.ptr == '#') {
-		read_comment(p, line);
+		read_comment(p, at, line);
 		return;
 	}
 	if (p->in_output && !is_of_family(line, buf_slice(&p->family)))

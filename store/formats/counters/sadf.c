@@ -177,6 +177,14 @@ static void write_row(struct sadf *s, size_t at, uint64_t line)
 		write_each_cpu(s, at, sample, total);
 }
 
+static void write_event(struct sadf *s, size_t at, uint64_t line)
+{
+	struct sample sample = { .line = line, .host = s->row.cells.at[HOST_CELL] };
+
+	if (column_read_time(s->row.cells.at[TIME_CELL], &sample.time))
+		counters_event(s->writer, at, &sample);
+}
+
 static bool is_foreign(const struct csv_row *row)
 {
 	uint64_t interval;
@@ -192,8 +200,11 @@ static void read_line(struct sadf *s, const struct window *window, size_t at)
 	size_t expected = FIRST_CELL + s->fields.len;
 
 	if (status == ROW_OK && is_header(window->lines[at])) {
+		counters_header(s->writer, at);
 		read_header(s);
-	} else if (s->inventory || is_event(&s->row) || (count && !csv_row_extent(&s->row)) ||
+	} else if (is_event(&s->row) || (s->inventory && !is_foreign(&s->row))) {
+		write_event(s, at, window->first_number + at);
+	} else if (s->inventory || (count && !csv_row_extent(&s->row)) ||
 		   (s->in_output && is_foreign(&s->row))) {
 		return;
 	} else if (!s->fields.len) {

@@ -1,6 +1,7 @@
 #include "formats/counters/writer.h"
 
 #include "facts/counter/value_index.h"
+#include "formats/counters/line_marks.h"
 
 enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
 
@@ -33,6 +34,7 @@ struct counters {
 	struct lead_writer leads;
 	struct block_range blocks; /* since the last statistics; `first` is 0 if there is none */
 	struct buf fact;
+	struct line_marks marks;
 };
 
 struct counters *counters_new(const struct file_info *file, const char *format)
@@ -60,6 +62,7 @@ void counters_free(struct counters *c)
 	buf_release(&c->file_job);
 	lead_writer_release(&c->leads);
 	buf_release(&c->fact);
+	line_marks_release(&c->marks);
 	free(c);
 }
 
@@ -179,6 +182,18 @@ static struct sample place_sample(struct counters *c, size_t last_index,
 	return placed;
 }
 
+void counters_header(struct counters *c, size_t index)
+{
+	if (c->window->infos)
+		c->window->infos[index].is_timeless = true;
+}
+
+void counters_event(struct counters *c, size_t last_index, const struct sample *sample)
+{
+	if (c->window->infos)
+		mark_lines(&c->marks, c->window, last_index, sample);
+}
+
 void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
 		     const struct label_cell *labels, size_t label_count)
 {
@@ -195,6 +210,7 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 
 	struct sample placed = place_sample(c, last_index, sample);
 
+	counters_event(c, last_index, sample);
 	put_sample(&c->samples, &placed, c->line);
 	put_uint(&c->samples, label_count);
 	for (size_t i = 0; i < label_count; i++) {

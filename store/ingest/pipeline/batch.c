@@ -99,6 +99,9 @@ uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct o
 	IN_ZONE(feed->zone);
 
 	memset(window.infos, 0, offer->count * sizeof(*window.infos));
+	if (feed->plan.recorder->kind == READS_COUNTERS &&
+	    feed->plan.format->kind != READS_COUNTERS)
+		window.infos = NULL;
 
 	size_t done = feed->plan.recorder->read(feed->recorder_state, &window, &sink);
 

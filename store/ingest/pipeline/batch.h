@@ -18,6 +18,11 @@ struct file_part {
 	uint32_t new_hosts;      /* how many of the batch's had come up by then */
 	bool ends_in_tail;       /* its last line was written without an LF */
 	bool last;
+	/* Of a file that a rebuild keeps: the lines that got the times of their samples. */
+	struct {
+		uint64_t lines;
+		int64_t first, last;
+	} dated;
 	uint64_t warnings;
 	struct buf warning_text; /* the first few, each ended by NUL */
 };
@@ -35,7 +40,7 @@ struct parsed_line {
 	uint32_t host; /* the store's number; until it is settled, HOST_NEW counts in `new_hosts` */
 	uint32_t head_len;
 	uint8_t stamp_kind, host_kind, level;
-	bool host_is_subject;
+	bool host_is_subject : 1, is_timeless : 1;
 };
 
 struct batch {

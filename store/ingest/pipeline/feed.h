@@ -80,5 +80,25 @@ struct feed *feed_new(struct target *target, const struct origin *origin, const 
  * more. */
 void feed_open(struct feed *feed, struct buf *head);
 
+/* Adds what the parser finds in a line to what the recorder has, which counts for more. */
+static inline void feed_parse(const struct feed *feed, struct slice line, struct line_info *info,
+			      struct sink *sink)
+{
+	const struct line_info recorded = *info;
+
+	if (!feed->plan.parser)
+		return;
+	feed->plan.parser->parse(feed->parser_state, line, info, sink);
+	if (!feed->plan.recorder)
+		return;
+	if (recorded.stamp.kind || recorded.is_timeless) {
+		if (recorded.is_timeless || info->stamp.nanos != recorded.stamp.nanos)
+			info->fraction = (struct slice){ 0 };
+		info->stamp = recorded.stamp;
+	}
+	if (recorded.host.len)
+		info->host = recorded.host;
+}
+
 /* What patterns are tried on: the file's name in its directory. The caller frees it. */
 char *origin_pattern_path(const struct origin *origin);

@@ -104,8 +104,8 @@ static void settle_time(struct file_times *times, struct parsed_line *line, stru
 		time_span_add(&times->first, &times->last,
 			      time_from_columns(carry->seconds, carry->nanos));
 	}
-	line->seconds = carry->seconds;
-	line->nanos = carry->nanos;
+	line->seconds = line->is_timeless ? 0 : carry->seconds;
+	line->nanos = line->is_timeless ? 0 : carry->nanos;
 	times->last_untimed = stamp.kind == STAMP_NONE || !carry->seconds;
 	times->untimed += times->last_untimed;
 }

@@ -35,8 +35,7 @@ static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink
 	struct line_info info = feed->plan.recorder ? batch->infos[i] : (struct line_info){ 0 };
 
 	sink->line = i;
-	if (feed->plan.parser)
-		feed->plan.parser->parse(feed->parser_state, batch->lines[i], &info, sink);
+	feed_parse(feed, batch->lines[i], &info, sink);
 	if (info.host.len > HOST_NAME_LIMIT)
 		info.host.len = 0;
 	batch->parsed[i] = (struct parsed_line){ .seconds = info.stamp.seconds,
@@ -44,7 +43,8 @@ static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink
 						 .head_len = info.head_len,
 						 .stamp_kind = (uint8_t)info.stamp.kind,
 						 .level = (uint8_t)info.level,
-						 .host_is_subject = info.host_is_subject };
+						 .host_is_subject = info.host_is_subject,
+						 .is_timeless = info.is_timeless };
 	return (struct line_split){ info.head_len, info.host, info.fraction, info.level };
 }
 
@@ -171,6 +171,12 @@ static void record_lines(const struct file_part *part, struct writer *writer)
 		source->is_manual = feed->plan.format->kind == READS_MANUAL;
 		snprintf(feed->record.format, sizeof(feed->record.format), "%s", source->format);
 		feed->record.times = part->times;
+	} else if (part->dated.lines) {
+		struct file_times *times = &feed->record.times;
+
+		times->untimed -= MIN(times->untimed, part->dated.lines);
+		time_span_add(&times->first, &times->last, part->dated.first);
+		time_span_add(&times->first, &times->last, part->dated.last);
 	}
 	if (part->ends_in_tail) {
 		feed->record.tail_line = source->last_line;

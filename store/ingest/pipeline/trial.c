@@ -19,9 +19,8 @@ size_t feed_try(struct feed *feed, struct slice text, uint64_t first_number, boo
 	struct sink sink = { batch, part };
 
 	batch->count = part->count = batch_offer(batch, part, &offer);
-	for (; feed->plan.parser && sink.line < batch->count; sink.line++)
-		feed->plan.parser->parse(feed->parser_state, batch->lines[sink.line],
-					 &batch->infos[sink.line], &sink);
+	for (; sink.line < batch->count; sink.line++)
+		feed_parse(feed, batch->lines[sink.line], &batch->infos[sink.line], &sink);
 	return batch->count ? (size_t)(slice_end(batch->lines[batch->count - 1]) + 1 - text.ptr)
 			    : 0;
 }

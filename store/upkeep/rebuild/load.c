@@ -54,7 +54,7 @@ static int sound_tables(struct rebuilder *r, const struct scan *scan, bool has_n
 }
 
 /* For the runs of the scan's segment. */
-static int keep_facts(struct rebuilder *r, const struct scan *scan, const struct deferred_run *runs,
+static int keep_facts(struct rebuilder *r, struct scan *scan, const struct deferred_run *runs,
 		      size_t count, struct batch *batch, struct error *err)
 {
 	AUTO_FREE uint32_t *places = xcalloc(scan->segment->lines, sizeof(*places));
@@ -74,6 +74,8 @@ static int keep_facts(struct rebuilder *r, const struct scan *scan, const struct
 		if (tables >> table & 1)
 			TRY(copy_live_facts(r->snapshot, scan->segment, table, places, batch->facts,
 					    err));
+	if (tables >> FACT_VALUES & 1 && scan->segment->untimed && !r->order->repairs)
+		TRY(date_samples(scan, places, batch, err));
 	return 0;
 }
 

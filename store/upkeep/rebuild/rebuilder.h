@@ -49,3 +49,5 @@ int load_deferred(void *rebuilder, struct batch *batch, struct chunk_writer *who
 		  struct error *err);
 void stamp_lines(void *rebuilder, const struct batch *batch, const struct builder *builder,
 		 struct chunk_writer *segment);
+/* `places` has, for each line of the scan's segment, 1 + its place in the batch, or 0. */
+int date_samples(struct scan *scan, const uint32_t *places, struct batch *batch, struct error *err);

@@ -194,6 +194,7 @@ bool ncu_csv_take(struct ncu *n, struct slice line)
 	struct ncu_csv *csv = &n->csv;
 
 	if (header_delimiter(line)) {
+		gpu_header(&n->tool);
 		take_header(n, line);
 		return true;
 	}
@@ -203,6 +204,7 @@ bool ncu_csv_take(struct ncu *n, struct slice line)
 	bool raw = csv->at[NCU_NAME] == SIZE_MAX;
 
 	if (raw && is_units(csv, line)) {
+		gpu_header(&n->tool);
 		keep_row(&csv->unit_row, &csv->units, line, csv->delimiter);
 		return true;
 	}

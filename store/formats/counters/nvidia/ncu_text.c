@@ -92,6 +92,7 @@ static void start_launch(struct ncu *n, struct ncu_launch *launch)
 	launch->id = buf_slice(&id);
 	launch->host = buf_slice(&text->host);
 	ncu_start_launch(n, launch);
+	counters_event(n->tool.writer, n->tool.index, &n->sample);
 	text->in_launch = true;
 	text->interrupted = false;
 	text->columns = text->section.len = n->csv.launch.len = 0;
@@ -165,6 +166,7 @@ void ncu_text_take(struct ncu *n, struct slice line)
 	struct slice host;
 
 	if (read_process(line, &host)) {
+		gpu_header(&n->tool);
 		buf_set(&text->host, host);
 		text->in_launch = false;
 		text->launches = 0;

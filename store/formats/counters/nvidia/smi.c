@@ -33,6 +33,7 @@ static bool dmon_begins(struct slice line)
 
 static void take_names(struct smi *s, struct slice line)
 {
+	gpu_header(&s->tool);
 	dmon_take_names(&s->table, line, s->tool.count);
 	s->gpu_at = 0;
 	while (!slice_eq(s->table.columns.at[s->gpu_at].name, S("gpu")) &&
@@ -114,6 +115,7 @@ static void take_dmon(struct smi *s, struct slice line)
 		if (!d->words.len || !word_among(d->words.at[0], S("Idx,YYYYMMDD,HH:MM:SS")) ||
 		    d->columns.at[0].unit.len)
 			return;
+		gpu_header(&s->tool);
 		dmon_take_units(d, line);
 	} else if (!is_dmon_row(s, line)) {
 		return;

@@ -231,6 +231,7 @@ bool smi_query_take(struct smi_query *q, struct gpu_tool *t, struct slice line)
 	if (slice_eq(line, buf_slice(&q->header)) || smi_query_begins(line)) {
 		if (!slice_eq(line, buf_slice(&q->header)))
 			take_header(q, line);
+		gpu_header(t);
 		q->latest = t->count;
 		return true;
 	}

@@ -17,6 +17,11 @@ void gpu_label(struct gpu_tool *t, const char *name, struct slice text)
 	vec_push(&t->labels, (struct label_cell){ id, text });
 }
 
+void gpu_header(struct gpu_tool *t)
+{
+	counters_header(t->writer, t->index);
+}
+
 void gpu_sample(struct gpu_tool *t, const struct sample *sample)
 {
 	gpu_label(t, "rank", buf_slice(&t->rank));

@@ -71,6 +71,8 @@ size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 struct sample gpu_line_sample(const struct gpu_tool *t);
 /* Adds a label for the next sample, unless the text is empty. The text must last until then. */
 void gpu_label(struct gpu_tool *t, const char *name, struct slice text);
+/* Says that later rows need the current line in order to be read. */
+void gpu_header(struct gpu_tool *t);
 /* Starts the current line's values. */
 void gpu_sample(struct gpu_tool *t, const struct sample *sample);
 

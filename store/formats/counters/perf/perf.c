@@ -276,8 +276,8 @@ static bool is_damaged(const struct perf_stream *p, enum line_kind previous, str
 		slice_find(text, separator) && !is_figure(text, separator));
 }
 
-static void read_line(struct perf_stream *p, const struct window *window, size_t at,
-		      struct slice line, struct sink *sink)
+static enum line_kind read_line(struct perf_stream *p, const struct window *window, size_t at,
+				struct slice line, struct sink *sink)
 {
 	struct perf_row row;
 	enum line_kind previous = p->scanner.previous;
@@ -306,6 +306,7 @@ static void read_line(struct perf_stream *p, const struct window *window, size_t
 		sink_warn(sink, "not the fields that perf stat writes; the row is not counted");
 		p->scanner.previous = previous;
 	}
+	return kind;
 }
 
 /* NULL until that rank has begun to print counters. */
@@ -342,9 +343,11 @@ static size_t perf_read(void *state, const struct window *window, struct sink *s
 		sink_line(sink, at);
 
 		struct perf_stream *stream = stream_of(perf, rank, line, sink);
+		enum line_kind kind =
+			stream ? read_line(stream, window, at, line, sink) : LINE_FOREIGN;
 
-		if (stream)
-			read_line(stream, window, at, line, sink);
+		if (kind == LINE_STARTED || kind == LINE_TITLE || kind == LINE_HEADER)
+			counters_header(perf->writer, at);
 	}
 	counters_end(perf->writer);
 	return window->count;

@@ -378,13 +378,23 @@ static bool is_comment(const struct counter_table *t, struct slice line)
 		!is_digit(line.ptr[1]));
 }
 
+/* Blank lines and Markdown's count too, as they tell where another table starts. */
+static void mark_header(struct counter_table *t, size_t at, size_t lines)
+{
+	for (size_t i = 0; i < lines && !t->ends_in_cr; i++)
+		counters_header(t->writer, at + i);
+}
+
 static void take_row(struct counter_table *t, const struct window *window, size_t at)
 {
 	size_t count = t->row.cells.len;
 
-	if (columns_repeat(&t->columns, &t->row) || is_comment(t, window->lines[at]))
+	if (columns_repeat(&t->columns, &t->row)) {
+		mark_header(t, at, t->row.lines);
+	} else if (is_comment(t, window->lines[at])) {
 		return;
-	if (is_new_header(t)) {
+	} else if (is_new_header(t)) {
+		mark_header(t, at, t->row.lines);
 		sink_warn(t->sink, "another header; the rows below are read by its names");
 		columns_define(&t->columns, &t->row, NULL, t->writer, t->dialect->define);
 		t->layout.cells = count;
@@ -416,8 +426,10 @@ static size_t read_row(struct counter_table *t, const struct window *window, siz
 		csv_row_split(&t->row, window->lines + at, window->count - at, t->layout.delimiter);
 	bool blank = status == ROW_OK && !csv_row_extent(&t->row);
 
-	if (t->layout.delimiter == TABLE_MARKDOWN && is_markup(t, window->lines[at]))
+	if (t->layout.delimiter == TABLE_MARKDOWN && is_markup(t, window->lines[at])) {
+		mark_header(t, at, 1);
 		return 1;
+	}
 	if ((status != ROW_OK || t->row.lines > 1) &&
 	    line_is_comment(window->lines[at], t->layout.delimiter))
 		return 1;
@@ -430,7 +442,9 @@ static size_t read_row(struct counter_table *t, const struct window *window, siz
 			"more than the limit of 65,536 columns; the row's values are not counted");
 	else if (status != ROW_OK)
 		sink_warn(t->sink, "a quote is not closed; the row's values are not counted");
-	else if (!blank)
+	else if (blank)
+		mark_header(t, at, t->row.lines);
+	else
 		take_row(t, window, at);
 	t->after_blank = blank;
 	return t->row.lines;
@@ -439,6 +453,7 @@ static size_t read_row(struct counter_table *t, const struct window *window, siz
 /* A line above the data, or of a file in which no table can be read. */
 static void pass_line(struct counter_table *t, size_t at)
 {
+	mark_header(t, at, 1);
 	if (t->lines != t->layout.header)
 		return;
 	sink_line(t->sink, stored_index(t, at));
