@@ -65,6 +65,7 @@ static int parse_jobs(const struct call *call, struct read_options *read)
 	read->job = call_flag(call, "job");
 	read->cluster = call_flag(call, "cluster");
 	read->columns = call_flag(call, "columns");
+	read->is_trusted = call_flag(call, "trust");
 
 	struct slice rest = slice_of(read->job ? read->job : "0");
 	struct job_id id;

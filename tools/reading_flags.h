@@ -16,6 +16,7 @@
 	{ "cluster", 0, "NAME", "the cluster of jobs whose records and lines name none" }, \
 	{ "columns", 0, "A,B,...", "the columns of a table that has no usable header" }, \
 	{ "pattern", 0, "PATTERN", "take job and host from file names, as in perf-%j.csv; may repeat" }, \
+	{ "trust", 0, NULL, "take the files for the site's own, whoever owns them" }, \
 	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" }
 
 /* clang-format on */

@@ -28,6 +28,7 @@ struct read_options {
 	const char *host;            /* for lines that name none */
 	const char *const *patterns; /* NULL, or ended by NULL */
 	int year;                    /* of the first line, in a log without years; or 0 */
+	bool is_trusted;             /* the site vouches for the files, whoever owns them */
 };
 
 /* The file that a reader is opened on. It outlives the reader's state. */

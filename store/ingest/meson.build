@@ -36,6 +36,7 @@ core_sources += files(
   'source/resume.c',
   'source/source_lookup.c',
   'source/text_hash.c',
+  'walk/file_status.c',
   'walk/list_files.c',
   'walk/listing.c',
   'walk/rotation.c',

@@ -48,6 +48,7 @@ struct read_options *options_decode(struct slice stored)
 			d->patterns[0] = value.ptr;
 		if (slice_eq(name, S("year")) && slice_to_u64(value, &year))
 			d->options.year = (int)year;
+		d->options.is_trusted |= slice_eq(name, S("trust"));
 	}
 	return &d->options;
 }
@@ -91,6 +92,7 @@ void options_update(struct buf *out, struct slice stored, const struct read_opti
 			   *place_of(*place_of(given, row) ? given : options, row));
 	put_option(out, "pattern", pattern ? pattern : options->patterns[0]);
 	put_option(out, "year", year_text);
+	put_option(out, "trust", given->is_trusted || options->is_trusted ? "yes" : NULL);
 }
 
 bool options_are_given(const struct read_options *given)

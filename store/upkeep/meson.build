@@ -12,6 +12,7 @@ core_sources += files(
   'check/verify_tables.c',
   'format1/convert.c',
   'format1/guess_origins.c',
+  'format1/guess_owner.c',
   'format1/upgrade.c',
   'rebuild/choose.c',
   'rebuild/date_samples.c',

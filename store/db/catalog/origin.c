@@ -30,6 +30,8 @@ void origin_encode(struct buf *out, const struct origin *origin)
 	put_text(out, buf_slice(&origin->options));
 	put_uint(out, origin->overwrites);
 	put_uint(out, origin->gaps);
+	put_uint(out, origin->is_sites);
+	put_uint(out, origin->is_public);
 	put_int(out, origin->mtime);
 }
 
@@ -50,6 +52,8 @@ int origin_get(const struct snapshot *snapshot, const struct source *source, uin
 	buf_add(&out->options, get_text(in));
 	out->overwrites = (uint32_t)get_uint(in);
 	out->gaps = (enum origin_gaps)(get_uint(in) % (ORIGIN_NO_OPTIONS + 1));
+	out->is_sites = get_uint(in);
+	out->is_public = get_uint(in);
 	out->mtime = get_int(in);
 	return record_check(snapshot, RECORD_ORIGINS, &record, err);
 }

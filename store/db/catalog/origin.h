@@ -12,7 +12,7 @@
 struct origin {
 	char *path;      /* absolute, also through an archive; a pipe has only its name */
 	char *file_name; /* as readers see it: without directories, rotation and compression */
-	uint32_t uid, gid, mode; /* each is OWNER_UNKNOWN for a file that format 1 stored */
+	uint32_t uid, gid, mode; /* each may be OWNER_UNKNOWN for a file that format 1 stored */
 	int64_t mtime;           /* in microseconds, when it was last read */
 	struct buf options;      /* with the zone, as ingest/options.h encodes them */
 	uint32_t overwrites; /* 1 + the source's file that it was written over, if that is gone; or
@@ -22,6 +22,9 @@ struct origin {
 		ORIGIN_GUESSED,    /* format 1 kept no zone and no mtime, so those may be wrong */
 		ORIGIN_NO_OPTIONS, /* and it was read with options that could not be told */
 	} gaps;
+	/* These were settled on the machine that read it, by ingest/walk/file_status.h. */
+	bool is_sites;  /* only the site's own accounts could write it */
+	bool is_public; /* it is an ordinary user's, and everyone could read it where it lay */
 };
 
 void origin_release(struct origin *origin);

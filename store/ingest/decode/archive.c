@@ -13,7 +13,7 @@ enum { PIECE_SIZE = 64 << 10 };
 #define NO_MEMBER UINT32_MAX
 
 struct archive_member {
-	int64_t mtime;
+	struct file_status status;
 	uint64_t start, size; /* in the spool, once held */
 	uint32_t content;     /* the position of the member that has its bytes, or NO_MEMBER */
 	uint32_t rank, namer; /* indexes into the sorted entries */
@@ -95,7 +95,7 @@ static void list_members(struct archive_index *index, struct stream *s, struct i
 	while (tar_next(tar, &found, &err) > 0) {
 		if (!S_ISREG(found.type))
 			continue;
-		struct archive_member m = { .mtime = found.mtime,
+		struct archive_member m = { .status = found.status,
 					    .content = (uint32_t)index->members.len };
 
 		if (found.link.len) {
@@ -111,7 +111,7 @@ static void list_members(struct archive_index *index, struct stream *s, struct i
 			vec_push(&contents, NO_MEMBER);
 		contents.at[id] = m.content;
 		vec_push(&index->members, m);
-		listing_add(&index->listing, 0, found.path, found.mtime / MICROS);
+		listing_add(&index->listing, 0, found.path, found.status.mtime / MICROS);
 	}
 }
 
@@ -199,7 +199,10 @@ static int visit_member(struct archive_pass *p, struct archive_member *m, bool i
 	v.entry = e;
 	v.namer = &l->entries.at[m->namer];
 	v.path = path;
-	v.status.mtime = m->mtime; /* the owner stays the archive's, as a member can claim any */
+	/* The site's archive of users' homes tells who wrote what. A user's may claim anyone. */
+	if (v.status.is_sites)
+		v.status = m->status;
+	v.status.mtime = m->status.mtime;
 	v.depth++;
 	if (v.version)
 		v.version = slice_hash(slice_of(entry_path(l, e)), v.version + e->position) | 1;

@@ -18,6 +18,7 @@
 struct file_status {
 	int64_t mtime; /* in microseconds; now, for a pipe */
 	uint32_t uid, gid, mode;
+	bool is_sites, is_public; /* as in struct origin */
 };
 
 /* One file. It and its strings last until the visitor returns. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/line.h"
+#include "ingest/walk/file_status.h"
 
 enum { PIECE_SIZE = 64 << 10 };
 
@@ -144,8 +145,15 @@ static void describe(struct tar *t, struct archive_entry *entry, struct tar_memb
 		member->path = S("unnamed");
 	member->link = tidy_path(&t->link, link);
 	member->type = link ? S_IFREG : archive_entry_filetype(entry);
-	member->mtime = MIN(MAX(seconds, 0), (int64_t)UINT32_MAX) * MICROS +
-			archive_entry_mtime_nsec(entry) / 1000;
+	member->status = (struct file_status){
+		MIN(MAX(seconds, 0), (int64_t)UINT32_MAX) * MICROS +
+			archive_entry_mtime_nsec(entry) / 1000,
+		(uint32_t)archive_entry_uid(entry),
+		(uint32_t)archive_entry_gid(entry),
+		archive_entry_perm(entry),
+	};
+	member->status.is_sites =
+		file_is_sites(member->status.uid, archive_entry_uname(entry), member->status.mode);
 	t->size = (uint64_t)MAX(archive_entry_size(entry), 0);
 }
 

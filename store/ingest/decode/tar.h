@@ -10,7 +10,7 @@ struct tar_member {
 	struct slice path;
 	struct slice link; /* the earlier member that this is a hard link to, or empty */
 	mode_t type;
-	int64_t mtime;
+	struct file_status status; /* as its header claims */
 };
 
 bool is_tar(struct slice head);

@@ -36,7 +36,7 @@ static struct input input_of(const struct track *t, struct stream *s)
 			       family->name,
 			       family->file_name,
 			       t->real_path,
-			       file_status_of(&t->seen),
+			       file_status_of(t->fd, &t->seen),
 			       t->is_pipe ? 0 : file_version(&t->seen),
 			       s,
 			       !!s->below };
@@ -167,7 +167,7 @@ static int visit_other(struct follower *f, const struct track *t, const struct a
 				    l.entries.at,
 				    l.entries.at,
 				    t->path,
-				    file_status_of(&t->seen),
+				    file_status_of(t->fd, &t->seen),
 				    file_version(&t->seen),
 				    .meter = &meter };
 

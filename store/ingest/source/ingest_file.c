@@ -113,9 +113,15 @@ static int find_origin(struct session *s, const struct input *in, uint32_t index
 		TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
 		TRY(origin_get(s->snapshot, &source, index, &stored, s->err));
 	}
-	*out = (struct origin){ xstrdup(in->real_path), xstrdup(in->file_name), in->status.uid,
-				in->status.gid,         in->status.mode,        in->status.mtime,
-				.gaps = stored.gaps };
+	*out = (struct origin){ xstrdup(in->real_path),
+				xstrdup(in->file_name),
+				in->status.uid,
+				in->status.gid,
+				in->status.mode,
+				in->status.mtime,
+				.gaps = stored.gaps,
+				.is_sites = in->status.is_sites,
+				.is_public = in->status.is_public };
 
 	AUTO_FREE char *path = origin_pattern_path(out);
 

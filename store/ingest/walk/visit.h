@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "ingest/decode/stream.h"
+#include "ingest/walk/file_status.h"
 #include "ingest/walk/listing.h"
 
 struct file_visit {
@@ -40,9 +41,7 @@ void list_files_below(struct listing *l, uint32_t origin, const char *path,
 /* Whether an argument is read as a pipe, whatever it leads to. */
 bool names_descriptor(struct slice path);
 
-int64_t time_of_timespec(struct timespec t);
 /* For struct input. */
-struct file_status file_status_of(const struct stat *st);
 uint64_t file_version(const struct stat *st);
 
 /* The members of an archive, from a first pass over it. */

@@ -27,25 +27,12 @@ struct file {
 	int fd;
 };
 
-int64_t time_of_timespec(struct timespec t)
-{
-	const int64_t limit = INT64_MAX / MICROS - 1;
-
-	return MIN(MAX(t.tv_sec, -limit), limit) * MICROS + t.tv_nsec / 1000;
-}
-
 static int64_t now(void)
 {
 	struct timespec t;
 
 	clock_gettime(CLOCK_REALTIME, &t);
 	return time_of_timespec(t);
-}
-
-struct file_status file_status_of(const struct stat *st)
-{
-	return (struct file_status){ time_of_timespec(st->st_mtim), st->st_uid, st->st_gid,
-				     st->st_mode & ALLPERMS };
 }
 
 /* Clocks of filesystems are coarse: a file that just changed may change again unnoticed. */
@@ -113,7 +100,8 @@ static struct stream *file_open(struct file *f)
 				 : safe_open(f->path, flags);
 	if (f->fd < 0 || fstat(f->fd, &st))
 		return NULL;
-	f->visit.status = (struct file_status){ now(), geteuid(), getegid(), S_IRUSR };
+	f->visit.status = file_status_of(f->fd, &st);
+	f->visit.status.mtime = now();
 	if (is_kernel_log(&st))
 		return fcntl(f->fd, F_SETFL, O_NONBLOCK)
 			       ? NULL
@@ -122,7 +110,7 @@ static struct stream *file_open(struct file *f)
 		return stream_of_kernel(f->fd, f->path, &f->meter);
 	if (!S_ISREG(st.st_mode) || (origin->is_stdin && lseek(f->fd, 0, SEEK_CUR)))
 		return stream_of_pipe(f->fd, f->path, &f->meter);
-	f->visit.status = file_status_of(&st);
+	f->visit.status.mtime = time_of_timespec(st.st_mtim);
 	f->visit.version = origin->is_pipe ? 0 : file_version(&st);
 	return stream_of_file(f->fd, f->path, &f->meter);
 }

@@ -1,6 +1,7 @@
 /* The steps of an upgrade. */
 #pragma once
 
+#include "db/catalog/origin.h"
 #include "db/lmdb/env.h"
 #include "db/store.h"
 
@@ -16,3 +17,5 @@ int convert_database(struct env *old, struct env *to, struct option_digests *dig
 		     struct error *err);
 /* Completes the origins in a converted store. */
 int guess_origins(struct store *store, const struct option_digests *digests, struct error *err);
+/* Sets the owner of a file that was last read at this time, in seconds, if that can be told. */
+void guess_owner(struct origin *origin, int64_t read_at);

@@ -203,6 +203,7 @@ static int complete_source(struct guessing *g, uint32_t id, const struct option_
 		if (file.times.last != TIME_NONE)
 			origin.mtime = file.times.last;
 		complete(g, &g->files[number], digests->list.at[number], &origin);
+		guess_owner(&origin, g->source.batch_time);
 		catalog_put_origin(&g->catalog, number, &origin);
 	}
 	return 0;
