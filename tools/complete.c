@@ -176,6 +176,8 @@ static const struct rule {
 	{ "learn", "vocab", "files" },
 	{ "ls", "", "words", offer_paths },
 	{ "mount", "options", "words", offer_mount_options },
+	{ "rebuild", "format", "words", offer_formats },
+	{ "rebuild", "source", "words", offer_sources },
 };
 
 static void answer_with(struct completion_request *r, const char *kind,

@@ -9,6 +9,7 @@
 
 static const struct flag flags[] = {
 	{ "source", 0, "NAME", "read only this source again, and keep the others; may repeat" },
+	{ "unset", 0, "OPTION", "drop a stored option, as in --unset job; may repeat" },
 	READING_FLAGS,
 	{ 0 },
 };
@@ -16,11 +17,10 @@ static const struct flag flags[] = {
 static void print_notes(void)
 {
 	puts("It reads the stored text again with today's readers, and needs no original file. An\n"
-	     "option replaces the one that a file was stored with, and the others stay. Without "
-	     "DEST\n"
-	     "the store is replaced, which needs room for a copy; mounts go on meanwhile. DEST is\n"
-	     "sealed if STORE is. For a directory of stores, DEST gets one of the same name for "
-	     "each.");
+	     "option replaces the one that a file was stored with, and the others stay. Without\n"
+	     "DEST the store is replaced, which needs room for a copy; mounts go on meanwhile.\n"
+	     "DEST is sealed if STORE is. For a directory of stores, DEST gets one of the same\n"
+	     "name for each.");
 }
 
 /* With the list, DEST is refused until it has every shard. */
@@ -42,7 +42,7 @@ static int copy_shard_list(const char *path, const char *dest, struct error *err
 }
 
 /* One that an earlier call has finished is passed over. */
-static int rebuild_members(const char *path, const char *dest, const struct ingest_options *options,
+static int rebuild_members(const char *path, const char *dest, const struct rebuild_order *order,
 			   struct error *err)
 {
 	AUTO(member_paths_release) struct member_paths members = { 0 };
@@ -58,13 +58,15 @@ static int rebuild_members(const char *path, const char *dest, const struct inge
 			directory_make_parents(to);
 			TRY(copy_shard_list(from_parent, to_parent, err));
 		}
-		if (!to || directory_check(to, err) < 0)
-			TRY(rewrite_store(member->path, to, options, NULL, err));
+		if (to && directory_check(to, err) >= 0)
+			complain("%s: is there already, and is left as it is", to);
+		else
+			TRY(rewrite_store(member->path, to, order, NULL, err));
 	}
 	return 0;
 }
 
-static int rebuild(const struct call *call, const struct ingest_options *options, struct error *err)
+static int rebuild(const struct call *call, const struct rebuild_order *order, struct error *err)
 {
 	AUTO_FREE const char **sources = call_flag_values(call, "source");
 	const char *path = call->operands[0];
@@ -74,19 +76,38 @@ static int rebuild(const struct call *call, const struct ingest_options *options
 	if (*sources && !dest)
 		TRY(upgrade_stores(call->operands, 1, err));
 	if (!*sources && is_directory_of_stores(path))
-		return rebuild_members(path, dest, options, err);
-	return rewrite_store(path, dest, options, sources, err);
+		return rebuild_members(path, dest, order, err);
+	return rewrite_store(path, dest, order, sources, err);
+}
+
+static int check_unset(const struct call *call, const char *const *names)
+{
+	static const struct flag reading[] = { READING_FLAGS, { 0 } };
+
+	for (; *names; names++) {
+		const struct flag *f = reading;
+
+		while (f->name && strcmp(f->name, *names) != 0)
+			f++;
+		if (!f->name || !strcmp(f->name, "threads"))
+			return command_misused(
+				call,
+				"--unset takes an option's name such as job or tz, not \"%s\"",
+				*names);
+	}
+	return EXIT_DONE;
 }
 
 static int run(const struct call *call)
 {
+	AUTO_FREE const char **unset = call_flag_values(call, "unset");
 	AUTO(reading_flags_release) struct reading_flags given = { 0 };
 	struct error err;
 
-	if (reading_flags_parse(call, &given))
+	if (reading_flags_parse(call, &given) || check_unset(call, unset))
 		return EXIT_USAGE;
 
-	int status = rebuild(call, &given.options, &err);
+	int status = rebuild(call, &(struct rebuild_order){ NULL, given.options, unset }, &err);
 
 	if (status != -EINTR)
 		return status < 0 ? command_failed(&err) : EXIT_DONE;

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/units.h"
 #include "db/disk/directory.h"
+#include "db/disk/filesystem.h"
 #include "db/disk/store_paths.h"
 #include "ingest/options.h"
 #include "tools/command.h"
@@ -12,42 +14,76 @@
 #include "tools/upkeep.h"
 #include "upkeep/format1/upgrade.h"
 
-static int rebuild_current(const char *path, const char *dest, struct rebuild_order *order,
-			   const char *const *names, struct rebuild_report *report,
-			   struct error *err)
+/* One store's rebuild or upgrade. Set the first five; the rest starts as zero. */
+struct rewriting {
+	const char *path, *dest;
+	bool dest_is_sealed;
+	struct rebuild_order order;
+	const char *const *sources;
+	struct rebuild_report report;
+	double seconds;
+};
+
+/* The bar starts once no other writer is waited for. */
+static void start_bar(struct rewriting *w)
 {
+	w->report.ingest.say = options_are_given(&w->order.options.read) ? progress_say : NULL;
+	w->report.ingest.context = progress_start(&w->report.ingest, true);
+}
+
+static int stop_bar(struct rewriting *w, int status)
+{
+	w->seconds = progress_stop(w->report.ingest.context);
+	return status;
+}
+
+static int rebuild_current(struct rewriting *w, struct error *err)
+{
+	const struct store_options options = { .write = !w->dest, .cache = UPKEEP_CACHE };
 	AUTO(store_close_p) struct store *store = NULL;
 	AUTO(writer_close_p) struct writer *writer = NULL;
 	AUTO(id_list_release) struct id_list sources = { 0 };
+	struct rebuild_order order = w->order;
 
-	TRY(store_open(path, &(struct store_options){ .write = !dest, .cache = UPKEEP_CACHE },
-		       &store, err));
-	TRY(dest ? store_pin(store, err) : upkeep_lock(store, &writer, err));
-	TRY(upkeep_find_sources(store, names, &sources, err));
-	order->sources = sources.ids.len ? &sources : NULL;
-	return rebuild_store(store, dest, store_is_sealed(store), order, report, err);
+	TRY(store_open(w->path, &options, &store, err));
+	TRY(w->dest ? store_pin(store, err) : upkeep_lock(store, &writer, err));
+	TRY(upkeep_find_sources(store, w->sources, &sources, err));
+	order.sources = sources.ids.len ? &sources : NULL;
+	start_bar(w);
+	return stop_bar(w,
+			rebuild_store(store, w->dest, w->dest_is_sealed, &order, &w->report, err));
 }
 
-static void tell_of_kept(const char *path, const struct rebuild_report *report)
+/* Gives 0 if another process has done it meanwhile. */
+static int upgrade(struct rewriting *w, bool sealed, struct error *err)
 {
-	if (report->files_kept)
+	TRY(sealed ? 0 : filesystem_check_local(w->path, err));
+
+	AUTO_FD lock = sealed ? -1 : upkeep_lock_directory(w->path, err);
+
+	TRY(sealed ? 0 : lock);
+	start_bar(w);
+	return stop_bar(w, upgrade_format_1(w->path, lock, w->dest, w->dest_is_sealed, &w->order,
+					    &w->report, err));
+}
+
+static void tell_of_kept(const struct rewriting *w)
+{
+	uint64_t kept = w->report.files_kept;
+
+	if (kept)
 		complain("%s: %s file%s kept %s times, hosts, jobs and values as they were, as "
-			 "some of the "
-			 "lines or options that gave those are no longer known; `tallyfs rebuild "
-			 "--source "
-			 "NAME` with the file's options reads one again",
-			 path, human_count(report->files_kept).text, plural(report->files_kept),
-			 report->files_kept == 1 ? "its" : "their");
+			 "some of the lines or options that gave those are no longer known; "
+			 "`tallyfs rebuild --source NAME` with the file's options reads one again",
+			 w->dest ? w->dest : w->path, human_count(kept).text, plural(kept),
+			 kept == 1 ? "its" : "their");
 }
 
-static int rewrite(const char *path, const char *dest, bool dest_is_sealed,
-		   const struct ingest_options *options, const char *const *sources,
-		   struct rebuild_report *report, double *seconds, struct error *err)
+int rewrite_store(const char *path, const char *dest, const struct rebuild_order *order,
+		  const char *const *sources, struct error *err)
 {
-	struct rebuild_order order = { .options = *options };
 	bool sealed;
 	int format = directory_format(path, &sealed, err);
-	int status = 0;
 
 	TRY(format);
 	if (sealed && !dest)
@@ -55,50 +91,38 @@ static int rewrite(const char *path, const char *dest, bool dest_is_sealed,
 				 "%s: the store is sealed, and never changes; `tallyfs rebuild %s "
 				 "NEW` writes a new one",
 				 path, path);
-	if (format < STORE_FORMAT && sources && *sources && dest)
+	if (format < STORE_FORMAT && sources && *sources)
 		return error_set(err, EINVAL,
 				 "%s: the store has format %d; rebuild it without --source first",
 				 path, format);
-	report->ingest.say = options_are_given(&options->read) ? progress_say : NULL;
-	report->ingest.context = progress_start(&report->ingest, true);
-	if (format < STORE_FORMAT)
-		status = upgrade_format_1(path, dest, dest_is_sealed, &order, report, err);
-	if (format == STORE_FORMAT || (!status && dest))
-		status = rebuild_current(path, dest, &order, sources, report, err);
-	*seconds = progress_stop(report->ingest.context);
-	return status;
-}
 
-int rewrite_store(const char *path, const char *dest, const struct ingest_options *options,
-		  const char *const *sources, struct error *err)
-{
-	struct rebuild_report report = { 0 };
-	bool sealed = false;
-	double seconds;
+	struct rewriting w = { path, dest, sealed, *order, sources };
+	const struct ingest_report *done = &w.report.ingest;
+	int upgraded = format < STORE_FORMAT ? upgrade(&w, sealed, err) : 0;
 
-	directory_format(path, &sealed, err);
-	TRY(rewrite(path, dest, sealed, options, sources, &report, &seconds, err));
+	TRY(upgraded ? upgraded : rebuild_current(&w, err));
 	printf("rebuilt %s line%s (%s) in %.2f s; %s file%s read again, and %s line%s changed\n",
-	       human_count(report.ingest.lines).text, plural(report.ingest.lines),
-	       human_bytes(report.ingest.bytes).text, seconds,
-	       human_count(report.ingest.files_added).text, plural(report.ingest.files_added),
-	       human_count(report.lines_changed).text, plural(report.lines_changed));
-	tell_of_kept(path, &report);
+	       human_count(done->lines).text, plural(done->lines), human_bytes(done->bytes).text,
+	       w.seconds, human_count(done->files_added).text, plural(done->files_added),
+	       human_count(w.report.lines_changed).text, plural(w.report.lines_changed));
+	tell_of_kept(&w);
 	return 0;
 }
 
 int thaw_format_1(const char *path, const char *dest, struct error *err)
 {
-	return rewrite(path, dest, false, &(struct ingest_options){ 0 }, NULL,
-		       &(struct rebuild_report){ 0 }, &(double){ 0 }, err);
+	struct rewriting w = { path, dest };
+
+	TRY(upgrade(&w, true, err));
+	tell_of_kept(&w);
+	return 0;
 }
 
 static int upgrade_store(const char *path, struct error *err)
 {
-	struct rebuild_report report = { 0 };
+	struct rewriting w = { path };
 	bool sealed;
 	int format = directory_format(path, &sealed, err);
-	double seconds;
 
 	if (format < 0 || sealed || access(path, W_OK) ||
 	    (format == STORE_FORMAT && !store_has_other_unicode(path)))
@@ -110,9 +134,8 @@ static int upgrade_store(const char *path, struct error *err)
 		complain("%s: indexing the store again, as this machine has another version of "
 			 "Unicode",
 			 path);
-	TRY(rewrite(path, NULL, false, &(struct ingest_options){ 0 }, NULL, &report, &seconds,
-		    err));
-	tell_of_kept(path, &report);
+	TRY(format < STORE_FORMAT ? upgrade(&w, false, err) : rebuild_current(&w, err));
+	tell_of_kept(&w);
 	return 0;
 }
 

@@ -7,7 +7,7 @@
  * Rebuilds one store of any format: in place without `dest`. `sources` is NULL or ends with NULL.
  * It prints what it did, and names reading problems if it was given options.
  */
-int rewrite_store(const char *path, const char *dest, const struct ingest_options *options,
+int rewrite_store(const char *path, const char *dest, const struct rebuild_order *order,
 		  const char *const *sources, struct error *err);
 
 /*

@@ -7,11 +7,13 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
+#include "db/disk/directory.h"
 #include "tools/command.h"
 #include "tools/rewrite.h"
 #include "upkeep/copy.h"
 
 static volatile sig_atomic_t stop_asked;
+static bool is_watching;
 
 static void ask_stop(UNUSED int signal)
 {
@@ -35,6 +37,7 @@ static void on_stop(void (*handler)(int))
 
 void upkeep_watch_signals(void)
 {
+	is_watching = true;
 	on_stop(ask_stop);
 	signal(SIGXFSZ, SIG_IGN);
 	cancel_watch(is_stop_asked, NULL);
@@ -42,6 +45,7 @@ void upkeep_watch_signals(void)
 
 int upkeep_open(char *path, struct store **out, struct error *err)
 {
+	upkeep_watch_signals();
 	TRY(upgrade_stores(&path, 1, err));
 	TRY(store_open(path, &(struct store_options){ .write = true, .cache = UPKEEP_CACHE }, out,
 		       err));
@@ -49,19 +53,40 @@ int upkeep_open(char *path, struct store **out, struct error *err)
 	return 0;
 }
 
+/* There is nothing to undo while a command waits, so a signal may end it at once. */
+static void begin_waiting(const char *path)
+{
+	if (is_watching)
+		on_stop(SIG_DFL);
+	complain("%s: waiting for another writer to finish", path);
+}
+
 int upkeep_lock(struct store *store, struct writer **out, struct error *err)
 {
 	TRY(cancel_check(err));
-	on_stop(SIG_DFL); /* there is nothing to undo while it waits */
 
 	int status = writer_open(store, false, out, err);
 
 	if (status == -EAGAIN) {
-		complain("%s: waiting for another writer to finish", store_path(store));
+		begin_waiting(store_path(store));
 		status = writer_open(store, true, out, err);
 	}
-	upkeep_watch_signals();
+	if (is_watching)
+		on_stop(ask_stop);
 	return status;
+}
+
+int upkeep_lock_directory(const char *path, struct error *err)
+{
+	int lock = directory_lock(path, false, err);
+
+	if (lock == -EAGAIN) {
+		begin_waiting(path);
+		lock = directory_lock(path, true, err);
+	}
+	if (is_watching)
+		on_stop(ask_stop);
+	return lock;
 }
 
 int upkeep_compact(struct store *store, struct error *err)

@@ -1,17 +1,19 @@
-/* What forget, compact and seal share. */
+/* What the commands that work on a whole store share. */
 #pragma once
 
 #include "db/catalog/lookup.h"
 #include "db/writer.h"
 
-/* Opens the store for writing, and sets the process's zone to the store's. */
+/* Watches the signals, opens the store for writing, and sets the process's zone to the store's. */
 int upkeep_open(char *path, struct store **out, struct error *err);
 
 /* From now on, SIGTERM, SIGINT and SIGHUP cancel the work. */
 void upkeep_watch_signals(void);
 
-/* Says so if it has to wait, and then watches the signals. */
+/* Takes the writers' lock. It says so if it has to wait, and a signal then ends the process. */
 int upkeep_lock(struct store *store, struct writer **out, struct error *err);
+/* The same for a store that cannot be opened. Gives the descriptor that holds the lock. */
+int upkeep_lock_directory(const char *path, struct error *err);
 
 /* Compacts and says what that did. The writer is then good only for closing. */
 int upkeep_compact(struct store *store, struct error *err);

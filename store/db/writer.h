@@ -34,9 +34,8 @@ int writer_hosts(struct writer *w, const struct slice *names, size_t count, uint
 /* Gives each shape its template, new if need be. */
 int writer_templates(struct writer *w, struct shapes *shapes, struct error *err);
 
-/* Nothing of the following is visible before writer_commit(), and the segment must last until then.
- */
-void writer_put_segment(struct writer *w, struct chunk_writer *segment, bool batch_was_full);
+/* None of the following shows before writer_commit(), and the segment must last until then. */
+void writer_put_segment(struct writer *w, struct chunk_writer *out, bool batch_was_full);
 /* A new source has the next free id. Sets its batch time if it is new or `changed`. */
 void writer_put_source(struct writer *w, struct source *source, bool changed);
 /* For source_tagged(): what is known of a source that has no line to tie a fact to. Put it next. */

@@ -30,4 +30,4 @@ struct writer *writer_new(void);
 /* Gives the writer the snapshot's hosts, by the same numbers. */
 void writer_take_hosts(struct writer *w, const struct snapshot *snapshot);
 /* In copy_writer.c: notes the hosts and templates of a segment that is put into a copy. */
-void copy_note_names(struct writer *w, const struct chunk_writer *segment);
+void copy_note_names(struct writer *w, const struct chunk_writer *out);

@@ -95,6 +95,18 @@ void options_update(struct buf *out, struct slice stored, const struct read_opti
 	put_option(out, "trust", given->is_trusted || options->is_trusted ? "yes" : NULL);
 }
 
+void options_remove(struct buf *stored, const char *unwanted)
+{
+	AUTO_BUF all = *stored;
+	struct slice rest = buf_slice(&all);
+
+	*stored = (struct buf){ 0 };
+	for (struct slice name, value;
+	     slice_next(&rest, '\0', &name) && slice_next(&rest, '\0', &value);)
+		if (!slice_eq(name, slice_of(unwanted)))
+			put_option(stored, name.ptr, value.ptr);
+}
+
 bool options_are_given(const struct read_options *given)
 {
 	for (size_t row = 0; row < COUNT_OF(text_options); row++)

@@ -10,6 +10,8 @@
  */
 void options_update(struct buf *out, struct slice stored, const struct read_options *given,
 		    const char *path);
+/* By the name of its flag, as in "tz". */
+void options_remove(struct buf *stored, const char *unwanted);
 /* The caller frees the result, which holds its own strings. */
 struct read_options *options_decode(struct slice stored);
 /* Whether the user gave any. */

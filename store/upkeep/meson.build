@@ -14,6 +14,7 @@ core_sources += files(
   'format1/guess_origins.c',
   'format1/guess_owner.c',
   'format1/upgrade.c',
+  'rebuild/agreement.c',
   'rebuild/choose.c',
   'rebuild/date_samples.c',
   'rebuild/inventory.c',

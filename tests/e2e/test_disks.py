@@ -1,9 +1,7 @@
 """Full, read-only, foreign and remote disks, and ulimit: a message, no loss, and work resumes."""
-import contextlib
 import os
 import random
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 

@@ -7,7 +7,8 @@ import time
 
 import pytest
 from logs import generate
-from support import EXAMPLES, PROGRAM, ROOT, Store, environment, is_sanitized, tallyfs, wait_until
+from support import (EXAMPLES, PROGRAM, ROOT, Store, environment, is_sanitized, run, tallyfs,
+                     wait_until)
 from test_crash import copy, kill_after, start_work
 
 SEEDS = int(os.environ.get("TALLYFS_MODEL_SEEDS", 6))
@@ -22,7 +23,8 @@ def views(store):
         "all/lines", "all/events", "all/jobs.tsv", "all/jobs-running.tsv", "all/tokens.tsv",
         "all/sources.tsv", "metrics/runs.tsv")}
     for name in store.ls("metrics/by-run"):
-        found[name] = store.cat(*(f"metrics/by-run/{name}/{file}" for file in ("values.tsv", "stats.tsv")))
+        found[name] = store.cat(*(f"metrics/by-run/{name}/{file}"
+                                  for file in ("values.tsv", "stats.tsv")))
     jobs = store.ls("by-job")
     found["jobs"] = jobs and store.cat(*(f"by-job/{job}/{file}" for job in jobs
                                          for file in ("job.tsv", "lines", "steps.tsv")))
@@ -89,7 +91,8 @@ def test_files_that_grew_in_turns_read_as_whole_ones(store, write, tmp_path, see
         assert store.cat(f"by-source/{name}/events") == fresh.cat(f"by-source/{name}/events"), name
     assert store.ls("metrics/by-run") == fresh.ls("metrics/by-run")
     for name in fresh.ls("metrics/by-run"):
-        assert store.cat(f"metrics/by-run/{name}/values.tsv") == fresh.cat(f"metrics/by-run/{name}/values.tsv")
+        values = f"metrics/by-run/{name}/values.tsv"
+        assert store.cat(values) == fresh.cat(values)
     assert store.cat("all/jobs.tsv") == fresh.cat("all/jobs.tsv")
 
 
@@ -113,26 +116,30 @@ def test_only_views_that_change_move_beside_a_mount(store, write):
                       "by-source/b.log/events", "by-token/turn/timeline"}
     with store.mount() as mnt, open(mnt / "all/timeline", "rb") as held:
         def marks():
-            return {path: ((mnt / path).stat().st_ino, (mnt / path).stat().st_mtime) for path in paths}
+            return {path: ((mnt / path).stat().st_ino, (mnt / path).stat().st_mtime)
+                    for path in paths}
 
         old = (mnt / "all/timeline").read_bytes()
         time.sleep(2.1)  # for the mtimes to settle
         before = marks()
         tallyfs("rebuild", store.path)
         assert marks() == before
-        assert "50 lines changed" in tallyfs("rebuild", store.path, "--source", "a.log", "--tz", "+02:00").text
+        said = tallyfs("rebuild", store.path, "--source", "a.log", "--tz", "+02:00").text
+        assert "50 lines changed" in said
         wait_until(lambda: (mnt / "by-time/2026-03-01T08/count").read_text() == "50\n", "it shows")
         time.sleep(2.1)
         after = marks()
         assert {path for path in paths if after[path] != before[path]} == moving
-        assert all(after[path][0] != before[path][0] and after[path][1] > before[path][1] for path in moving)
+        for path in moving:
+            assert after[path][0] != before[path][0] and after[path][1] > before[path][1]
         assert held.read() == old
 
 
 def test_what_was_forgotten_stays_forgotten(store, write):
     """The line that settled the order of the dates, and the one that had the given year, expire."""
     dates = write("dates.log", "25/01/2026 10:00:00 INFO secret\n03/04/2026 10:00:00 INFO later\n")
-    years = write("years.log", "Dec 31 23:00:00 cn01 app: secret\nMar  1 01:00:00 cn01 app: later\n")
+    years = write("years.log", "Dec 31 23:00:00 cn01 app: secret\n"
+                               "Mar  1 01:00:00 cn01 app: later\n")
     store.ingest(dates, write("gone.log", "secret\n"))
     store.ingest(years, "--year", 2025)
     tallyfs("forget", store.path, "--before", "2026-02")
@@ -144,11 +151,75 @@ def test_what_was_forgotten_stays_forgotten(store, write):
     assert "stored 0 lines" in store.ingest(dates, years).text
 
 
+def test_an_order_of_dates_that_shows_late_is_kept(store, write):
+    """After the expiry, all of the first megabyte has a date that reads the same both ways."""
+    store.ingest(write("dates.log", "25/01/2026 10:00:00 INFO expires\n" +
+                       "04/04/2026 10:00:00 INFO either way\n" * 30000 +
+                       "05/04/2026 10:00:00 INFO the next day\n"))
+    tallyfs("forget", store.path, "--before", "2026-02")
+    for options in [], ["--cluster", "alpha"]:
+        assert "1 file kept" in tallyfs("rebuild", store.path, *options).err
+        assert store.count("by-time/2026-04-05") == 1
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=lambda option: option[0])
+def test_an_option_can_be_taken_back(store, write, tmp_path, option):
+    fresh = Store(tmp_path / "fresh")
+    log = write("a.log", "Dec 25 11:44:23 sched: Allocate JobId=7 NodeList=cn01\n", "2026-12-26")
+    fresh.ingest(log)
+    store.ingest(log, *option)
+    tallyfs("rebuild", store.path, "--unset", option[0].removeprefix("--"))
+    assert_same(store, fresh)
+
+
+def test_a_follower_goes_on_through_rebuilds(store, write):
+    lines = generate(6000).splitlines(keepends=True)
+    log = write("a.log", b"".join(lines[:1000]))
+    store.ingest(log)
+    with subprocess.Popen([PROGRAM, "ingest", "--follow", store.path, log], env=environment(),
+                          stdout=subprocess.DEVNULL) as follower, open(log, "ab", 0) as out:
+        try:
+            for end in range(2000, 6001, 1000):
+                out.write(b"".join(lines[end - 1000:end]))
+                tallyfs("rebuild", store.path)
+            wait_until(lambda: store.count() == len(lines), "the follower has caught up")
+        finally:
+            follower.terminate()
+    assert follower.returncode == 0 and store.lines() == log.read_bytes()
+    tallyfs("check", store.path)
+
+
+@pytest.mark.parametrize("kind", ["upgrade", "rebuild", "copy"])
+def test_a_write_that_fails_at_any_point_changes_nothing(tmp_path, kind):
+    """A limit on files stands in for a disk that fills after it was seen to have room."""
+    shutil.unpack_archive(ROOT / "tests/format-1/stores.tar.gz", tmp_path)
+    saved, store = Store(tmp_path / "live"), Store(tmp_path / "disk/store")
+    if kind != "upgrade":
+        tallyfs("status", saved.path)
+    command = "status" if kind == "upgrade" else "rebuild"
+    rest = [tmp_path / "disk/new"] if kind == "copy" else []
+    copy(saved, store)
+    before = (store.path / "data.mdb").read_bytes()
+    for kib in range(8, 4096, 24):
+        script = f'ulimit -f {kib} && exec "$@"'
+        result = run("bash", "-c", script, "bash", PROGRAM, command, store.path, *rest,
+                     status=(0, 1))
+        if not result.status:
+            break
+        assert "ulimit -f" in result.err
+        assert (store.path / "data.mdb").read_bytes() == before
+        assert set(os.listdir(store.path)) <= {"data.mdb", "format", "lock.mdb"}
+        assert os.listdir(tmp_path / "disk") == ["store"]
+    assert kib > 100 and not result.status
+    tallyfs("check", *(rest or [store.path]))
+
+
 def test_wrong_calls_change_nothing(store, write, tmp_path):
     store.ingest(write("a.log", "one\n"))
     before = (store.path / "data.mdb").read_bytes()
     assert "no source is named" in tallyfs("rebuild", store.path, "--source", "b", status=1).err
     assert "unknown time zone" in tallyfs("rebuild", store.path, "--tz", "Mars", status=2).err
+    assert "--unset takes" in tallyfs("rebuild", store.path, "--unset", "zone", status=2).err
     assert "is in the way" in tallyfs("rebuild", store.path, tmp_path / "in", status=1).err
     assert (store.path / "data.mdb").read_bytes() == before
 

@@ -1,13 +1,16 @@
-"""Stores of format 1 open whole: the frozen ones of tests/format-1, and those that 0.1 writes now."""
+"""Stores of format 1 open whole: the frozen ones of tests/format-1, and those that 0.1 writes."""
+import fcntl
 import hashlib
 import os
 import re
 import shutil
+import signal
+import subprocess
 import sys
 
 import pytest
 from logs import generate
-from support import EXAMPLES, ROOT, Store, parse_tsv, run, tallyfs, write_file
+from support import EXAMPLES, PROGRAM, ROOT, Store, environment, parse_tsv, run, tallyfs, write_file
 
 FROZEN = ROOT / "tests/format-1"
 
@@ -41,7 +44,8 @@ def assert_views(store):
 
 
 def files_of(store):
-    return {path.name: path.read_bytes() for path in store.path.iterdir() if path.name != "lock.mdb"}
+    return {path.name: path.read_bytes() for path in store.path.iterdir()
+            if path.name != "lock.mdb"}
 
 
 @pytest.mark.parametrize("command", [("status",), ("check",), ("compact",), ("rebuild",),
@@ -86,6 +90,31 @@ def test_a_directory_of_shards_is_rebuilt_as_one(frozen, tmp_path):
     tallyfs("rebuild", tmp_path / "old", tmp_path / "new")
     assert (tmp_path / "new/shards").read_text() == "shard-0001\n"
     assert Store(tmp_path / "new").count() == 1656
+
+
+def test_commands_that_race_to_upgrade_each_do_their_own_work(frozen):
+    live, _ = frozen
+    lock = os.open(live.path, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+
+    def waiting(command, *args):
+        process = subprocess.Popen([PROGRAM, command, live.path, *args], env=environment(),
+                                   stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        assert any("waiting for another writer" in line for line in process.stderr)
+        return process
+
+    interrupted = waiting("rebuild")
+    interrupted.terminate()
+    interrupted.communicate()
+    assert interrupted.returncode == -signal.SIGTERM
+    racers = [waiting("cat", "all/count"), waiting("rebuild", "--host", "x"),
+              waiting("rebuild", "--host", "x")]
+    os.close(lock)
+    said = [process.communicate()[0] for process in racers]
+    assert [process.returncode for process in racers] == [0, 0, 0]
+    assert said[0] == "1656\n" and all(text.startswith("rebuilt 1,656 lines") for text in said[1:])
+    assert live.count("by-host/x") > 0
+    tallyfs("check", live.path)
 
 
 def test_damage_is_refused_or_harmless(frozen, tmp_path):
@@ -162,7 +191,7 @@ def assert_upgrade_keeps(release, tmp_path, ingests, cut):
     run(release, "learn", store.path, "--size", 300)
     vocabulary = run(release, "cat", store.path, "vocab.txt").out
     before = meanings(lambda view: run(release, "cat", store.path, view).out,
-                      lambda path: run(release, "ls", store.path, path).text.replace("/", "").split())
+                      lambda path: re.findall("[^/\n]+", run(release, "ls", store.path, path).text))
     assert before["jobs"] and len(before) > 3
 
     def assert_same():
@@ -214,6 +243,47 @@ def test_every_option_carries_over(release, tmp_path, write):
         assert store.text(f"by-source/{name}.csv/timeline").startswith(f"2026-06-01T{hour:02}:00")
     tallyfs("rebuild", store.path, "--source", "tz.log", "--tz", "UTC")
     assert store.text("by-source/tz.log/timeline").startswith("2026-02-05T10:00:00")
+
+
+def test_a_zone_that_shows_late_in_a_file_carries_over(release, store, write):
+    """Format 1 kept no trace of TZ. London's clocks are those of the store until the summer."""
+    winter = "".join(f"2026-01-05 10:{n // 600:02}:{n // 10 % 60:02},{n}\n" for n in range(20000))
+    texts = {"a.log": winter.replace(",", " INFO "), "a.csv": "time,watts\n" + winter}
+    summer = {"a.log": "2026-07-0{} 10:00:00 INFO summer\n", "a.csv": "2026-07-0{} 10:00:00,1\n"}
+    london = {"TZ": "Europe/London"}
+    run(release, "ingest", store.path, write("first.log", "sets the store's zone\n"))
+    for name in texts:
+        texts[name] += summer[name].format(5)
+        run(release, "ingest", store.path, write(name, texts[name]), env=london)
+    assert "2 files kept" in tallyfs("status", store.path).err
+    for name in texts:
+        store.ingest(write(name, texts[name] + summer[name].format(6)), env=london)
+    for _ in "before a rebuild", "and after":
+        assert [store.count(f"by-time/2026-07-0{day}T09") for day in (5, 6)] == [2, 2]
+        tallyfs("rebuild", store.path)
+
+
+def test_a_file_whose_parts_had_different_options_carries_over(release, store, write):
+    first = "2026-01-05 10:00:00 INFO one\n"
+    for name, before, after in (("host.log", ["--host", "a"], []), ("job.log", ["--job", 1], []),
+                                ("jobs.log", ["--job", 2], ["--job", 3]),
+                                ("hosts.log", ["--host", "b"], ["--host", "c"])):
+        run(release, "ingest", store.path, write(name, first), *before)
+        run(release, "ingest", store.path, write(name, first + first.replace("one", "two")), *after)
+    views = "all/events", "all/jobs.tsv"
+    before = run(release, "cat", store.path, *views).out
+    assert store.cat(*views) == before
+
+
+def test_a_new_option_does_not_take_away_a_lost_one(release, store, write):
+    run(release, "ingest", store.path, write("a.log", "2026-01-05 10:00:00 INFO one\n"),
+        "--tz", "Asia/Tokyo")
+    tallyfs("status", store.path)
+    for chosen in [], ["--source", "a.log"]:
+        assert "1 file kept" in tallyfs("rebuild", store.path, *chosen, "--host", "a").err
+        assert store.count("by-time/2026-01-05T01") == 1
+    assert tallyfs("rebuild", store.path, "--host", "a", "--tz", "Asia/Tokyo").err == ""
+    assert store.count("by-host/a/by-time/2026-01-05T01") == 1
 
 
 def test_real_data_carries_over(release, shared, tmp_path):

@@ -64,7 +64,8 @@ static int read_log(struct txn *txn, enum lookup_kind kind, uint64_t first, uint
 		struct lookup_entry entry = { .id = shift };
 		struct wire in = { 0 };
 
-		TRY(txn_get(txn, SPACE_NAMES, (struct db_key){ kind, at / ENTRIES_IN_A_VALUE }, &in.in, err));
+		TRY(txn_get(txn, SPACE_NAMES, (struct db_key){ kind, at / ENTRIES_IN_A_VALUE },
+			    &in.in, err));
 		do {
 			entry.hash = (uint32_t)get_fixed(&in, HASH_BYTES);
 			entry.id += (uint32_t)get_int(&in);
@@ -98,7 +99,8 @@ int lookup_flush(struct lookup_edits *edits, enum lookup_kind kind, uint64_t *co
 			put_int(&value, (int64_t)tail.added.at[i].id - id);
 			id = tail.added.at[i].id;
 		}
-		changes_put(changes, SPACE_NAMES, (struct db_key){ kind, (first + start) / ENTRIES_IN_A_VALUE },
+		changes_put(changes, SPACE_NAMES,
+			    (struct db_key){ kind, (first + start) / ENTRIES_IN_A_VALUE },
 			    buf_slice(&value));
 	}
 	*count += edits->added.len;
@@ -116,7 +118,8 @@ static void chain_new_entries(struct lookup_table *t)
 		t->earlier.len = 0;
 	}
 	while (t->earlier.len < t->log.added.len) {
-		uint32_t *latest = &t->latest[t->log.added.at[t->earlier.len].hash & (t->slots - 1)];
+		uint32_t *latest =
+			&t->latest[t->log.added.at[t->earlier.len].hash & (t->slots - 1)];
 
 		vec_push(&t->earlier, *latest);
 		*latest = (uint32_t)t->earlier.len;

@@ -1,7 +1,8 @@
 /*
  * Finds a source by a key such as its name. The store keeps a log for each kind of key, of short
  * hashes and ids, which only grows; a process loads a log into a hash table when it first needs it.
- * What a lookup gives are candidates: the caller reads their records to see whether the key is theirs.
+ * What a lookup gives are candidates: the caller reads their records to see whether the key is
+ * theirs.
  */
 #pragma once
 
@@ -21,9 +22,7 @@ int lookup_find(const struct snapshot *snapshot, enum lookup_kind kind, struct s
 
 /* Keys to add to one log. Zero is empty. */
 struct lookup_edits {
-	VEC(struct lookup_entry {
-		uint32_t hash, id;
-	}) added;
+	VEC(struct lookup_entry { uint32_t hash, id; }) added;
 };
 
 void lookup_add(struct lookup_edits *edits, struct slice key, uint32_t id);

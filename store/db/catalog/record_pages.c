@@ -143,8 +143,8 @@ int record_edits_flush(struct record_edits *edits, enum record_table table, stru
 
 		TRY(page_load(txn, table, first, &page, err));
 		for (; i < edits->list.len && at[i].id / PAGE_RECORDS == first / PAGE_RECORDS; i++)
-			page->records[at[i].id % PAGE_RECORDS] =
-				slice_between(edits->bytes.at + at[i].start, edits->bytes.at + at[i].end);
+			page->records[at[i].id % PAGE_RECORDS] = slice_between(
+				edits->bytes.at + at[i].start, edits->bytes.at + at[i].end);
 		page_put(page, table, first, changes);
 	}
 	edits->list.len = edits->bytes.len = 0;

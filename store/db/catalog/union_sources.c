@@ -68,7 +68,8 @@ static int text_hash(const struct snapshot *all, uint32_t id, uint64_t *out, str
 
 	TRY(own_source(all, id, &source, err));
 	if (source.files.len)
-		TRY(source_file_get(member->snapshot, &source, (uint32_t)source.files.len - 1, &file, err));
+		TRY(source_file_get(member->snapshot, &source, (uint32_t)source.files.len - 1,
+				    &file, err));
 	*out = file.hash ^ (file.tail_bytes ? file.tail_hash * 31 : 0);
 	return 0;
 }
@@ -81,8 +82,8 @@ static int text_hash(const struct snapshot *all, uint32_t id, uint64_t *out, str
 static int separate_identity(const struct snapshot *all, struct source *source, struct error *err)
 {
 	uint32_t other;
-	int shared =
-		source_with_key(all, BY_IDENTITY, slice_of(source->identity), source->id, &other, err);
+	int shared = source_with_key(all, BY_IDENTITY, slice_of(source->identity), source->id,
+				     &other, err);
 
 	if (shared > 0 && source->is_manual) {
 		uint64_t hashes[2];
@@ -94,12 +95,12 @@ static int separate_identity(const struct snapshot *all, struct source *source, 
 	if (shared > 0)
 		replace(&source->identity,
 			xprintf(*source->identity == '/' ? "/%s%s" : "%s:%s",
-				union_member_of(all->store->several, source->id)->name, source->identity));
+				union_member_of(all->store->several, source->id)->name,
+				source->identity));
 	return MIN(shared, 0);
 }
 
-int union_source_get(const struct snapshot *all, uint32_t id, struct source *out,
-		     struct error *err)
+int union_source_get(const struct snapshot *all, uint32_t id, struct source *out, struct error *err)
 {
 	const struct member *member = union_member_of(all->store->several, id);
 
@@ -118,7 +119,8 @@ int union_source_get(const struct snapshot *all, uint32_t id, struct source *out
 	return separate_identity(all, out, err);
 }
 
-int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out, struct error *err)
+int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out,
+		       struct error *err)
 {
 	int found = find_qualified(all, name, out, err);
 
@@ -129,7 +131,8 @@ int union_source_named(const struct snapshot *all, struct slice name, uint32_t *
 	int shared = found > 0 ? is_qualified(all, *out, name, err) : 0;
 
 	if (shared > 0)
-		return error_set(err, ENOENT,
+		return error_set(
+			err, ENOENT,
 			"several stores have a source \"%.*s\", so it goes by names such as "
 			"\"%s/%.*s\"",
 			FMT(name), union_member_of(all->store->several, *out)->name, FMT(name));

@@ -8,9 +8,11 @@
 #include "db/snapshot/volume.h"
 
 const struct member *union_member_of(const struct store_union *u, uint32_t source);
-int union_source_get(const struct snapshot *all, uint32_t id, struct source *out, struct error *err);
+int union_source_get(const struct snapshot *all, uint32_t id, struct source *out,
+		     struct error *err);
 /* 1 and the source that is shown under this name, or 0. */
-int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out, struct error *err);
+int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out,
+		       struct error *err);
 
 /* In source.c. 1 and the latest source but `except` that its own store knows by this key, or 0. */
 int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,

@@ -78,11 +78,14 @@ int directory_check(const char *path, struct error *err)
 
 	TRY(format);
 	if (format < STORE_FORMAT)
-		return error_set(err, EPROTO,
-				 "%s: the %sstore has format %d, and is left as it is; `tallyfs "
-				 "rebuild %s NEW` "
-				 "writes a copy in today's format %d",
-				 path, sealed ? "sealed " : "", format, path, STORE_FORMAT);
+		return error_set(
+			err, EPROTO,
+			"%s: the %sstore has format %d, and is left as it is; %s`tallyfs "
+			"rebuild %s NEW` writes a copy in today's format %d%s",
+			path, sealed ? "sealed " : "", format,
+			sealed ? "" : "any command of a user who may write to it upgrades it, and ",
+			path, STORE_FORMAT,
+			sealed ? ", and takes a whole directory of stores too" : "");
 	return sealed ? DIRECTORY_SEALED : DIRECTORY_LIVE;
 }
 

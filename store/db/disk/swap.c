@@ -84,9 +84,9 @@ static bool take_after(int dir, const char *name, const char *model)
 
 	if (fstatat(dir, model, &st, 0))
 		return false;
-	if (fchownat(dir, name, st.st_uid, st.st_gid, 0) && errno != EPERM)
-		return false;
-	return !fchmodat(dir, name, st.st_mode & 0777, 0);
+	/* The mode comes first: a service may give a file away, and then not change it. */
+	return !fchmodat(dir, name, st.st_mode & 0777, 0) &&
+	       (!fchownat(dir, name, st.st_uid, st.st_gid, 0) || errno == EPERM);
 }
 
 int swap_commit(const char *store, struct error *err)

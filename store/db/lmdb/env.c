@@ -262,6 +262,14 @@ uint64_t env_disk_bytes(const char *path)
 	return stat(file, &st) ? 0 : (uint64_t)st.st_size;
 }
 
+int env_short_write(const struct env *env)
+{
+	struct stat st; /* by its descriptor, as a scratch database has no name */
+	uint64_t size = fstat(env_fd(env), &st) ? env_disk_bytes(env->path) : (uint64_t)st.st_size;
+
+	return filesystem_short_write(env->path, size);
+}
+
 bool env_is_replaced(const struct env *env)
 {
 	struct stat st;
@@ -356,7 +364,7 @@ static int open_checked(struct env *env, enum env_mode mode, struct error *err)
 	int rc = open_lmdb(env, mode, used);
 
 	if (rc == EIO && modes[mode].creates)
-		rc = filesystem_short_write(env->path, env_disk_bytes(env->path));
+		rc = env_short_write(env);
 	if (rc == ENOMEM && used > env_disk_bytes(env->path))
 		return env_damaged(env, "the end of data.mdb", err);
 	env->audited = modes[mode].creates;

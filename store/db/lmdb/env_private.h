@@ -47,6 +47,8 @@ static inline uint32_t value_checksum(enum space space, struct db_key key, struc
 	return (uint32_t)slice_hash(value, (key.high * 31 + key.low) * SPACE_COUNT + space);
 }
 
+/* Why a write came out short, as an errno. */
+int env_short_write(const struct env *env);
 int env_failed(const struct env *env, int rc, struct error *err);
 int env_fd(const struct env *env);
 /* By the newer header; 0 if that is damaged. */

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/wire.h"
-#include "db/disk/filesystem.h"
 #include "db/lmdb/env_private.h"
 #include "db/lmdb/page_audit.h"
 
@@ -162,7 +161,7 @@ int env_commit(struct env *env, struct changes *changes, struct error *err)
 	while (!rc && (rc = apply(env, changes)) == MDB_MAP_FULL && !(rc = env_grow_map(env, room)))
 		room *= 2;
 	if (rc == EIO) /* which is all that LMDB says of a short write */
-		rc = filesystem_short_write(env->path, env_disk_bytes(env->path));
+		rc = env_short_write(env);
 	/* After a failure this gives back what was written in vain. */
 	if ((deletes || rc) && !env_is_cut_short(env))
 		resize_file(env, 0);

@@ -79,7 +79,8 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 	struct sink sink = { batch, part };
 	struct line_split splits[LINE_GROUP];
 	uint32_t end = part->start + part->count;
-	bool is_kept = part->feed->is_kept;
+	bool is_rebuilt = batch->was;
+	bool is_kept = is_rebuilt && part->feed->is_kept;
 	IN_ZONE(part->feed->zone);
 
 	for (uint32_t first = part->start; first < end; first += LINE_GROUP) {
@@ -88,7 +89,7 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 		for (uint32_t i = 0; i < count; i++)
 			splits[i] = is_kept ? keep_line(batch, first + i)
 					    : parse_line(batch, first + i, &sink);
-		for (uint32_t i = 0; batch->was && i < count; i++) {
+		for (uint32_t i = 0; is_rebuilt && i < count; i++) {
 			splits[i].template = batch->was[first + i].template;
 			splits[i].template_head_len = batch->was[first + i].head_len;
 		}

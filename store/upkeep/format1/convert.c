@@ -6,8 +6,9 @@
  *   meta 1   ends after the latest batch time, with a 0
  *   sources  by id: name, identity and format as texts; files, last line number, live lines, first
  *            and last line in the store; batch time (int); whether it is forgotten
- *   files    by source and index, as read_file() has it; by source and 2^32 + index, its expired
- * lines names    by two hashes of a name, identity or job key, a source
+ *   files    by source and index, as read_file() has it; by source and 2^32 + index, the marks
+ *            of its expired lines
+ *   names    by two hashes of a name, identity or job key, a source
  */
 #include "upkeep/format1/convert.h"
 
@@ -17,7 +18,6 @@
 #include "db/catalog/catalog.h"
 #include "db/segment/chunk.h"
 #include "formats/reader.h"
-#include "ingest/options.h"
 #include "ingest/pipeline/feed.h"
 #include "ingest/walk/listing.h"
 
@@ -27,14 +27,12 @@ struct conversion {
 	struct env *old, *to;
 	struct option_digests *digests;
 	struct state state;
-	char *zone;
 	struct catalog_edits catalog;
 	struct changes changes;
 };
 
 static void conversion_release(struct conversion *c)
 {
-	free(c->zone);
 	catalog_edits_release(&c->catalog);
 	changes_release(&c->changes);
 }
@@ -108,9 +106,9 @@ static int convert_header(struct conversion *c, struct error *err)
 	TRY(get(&txn, SPACE_META, (struct db_key){ META_CREATION }, &in, err));
 
 	int64_t created = get_int(&in);
+	AUTO_FREE char *zone = slice_dup(get_text(&in));
 
-	c->zone = slice_dup(get_text(&in));
-	creation_put(&c->changes, created, c->zone, "0.1.0, in format 1", "15.0.0");
+	creation_put(&c->changes, created, zone, "0.1.0, in format 1", "15.0.0");
 	return in.bad ? env_damaged(c->old, "its header", err) : 0;
 }
 
@@ -228,7 +226,6 @@ static int convert_file(struct conversion *c, struct txn *txn, struct source *so
 			       source->batch_time * MICROS,
 			       .gaps = ORIGIN_GUESSED };
 
-	options_update(&origin.options, S(""), &(struct read_options){ .zone = c->zone }, "");
 	catalog_put_origin(&c->catalog, id, &origin);
 
 	int expired = get(txn, SPACE_FILES,
@@ -239,22 +236,31 @@ static int convert_file(struct conversion *c, struct txn *txn, struct source *so
 	return expired;
 }
 
-/* An empty output was known by a hash of its job's key. Its name tells the key, if it has that
- * hash. */
-static int convert_tag(struct txn *txn, struct source *source, struct error *err)
+bool name_gives_job(const char *path, struct job_id *out)
 {
 	struct file_info file = { .options = &(struct read_options){ 0 } };
+
+	name_pattern_match(NULL, slice_of(path), &file.name);
+	file_find_job(&file);
+	*out = file.job;
+	return file.has_job;
+}
+
+/* An empty output was known by a hash of its job's key. This tries the key that its name gives. */
+static int convert_tag(struct txn *txn, struct source *source, struct error *err)
+{
+	struct job_id job;
 	struct wire in;
 
-	name_pattern_match(NULL, slice_of(source->identity), &file.name);
-	file_find_job(&file);
+	if (!name_gives_job(source->identity, &job))
+		return 0;
 
-	struct job_key key = job_key_of(&file.job);
+	struct job_key key = job_key_of(&job);
 	struct slice tag = job_key_slice(&key);
 
 	TRY(get(txn, SPACE_NAMES, (struct db_key){ slice_hash(tag, 4), slice_hash(tag, 5) }, &in,
 		err));
-	if (file.has_job && !in.bad)
+	if (!in.bad)
 		buf_set(&source->tag, tag);
 	return 0;
 }

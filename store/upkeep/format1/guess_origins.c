@@ -3,7 +3,7 @@
  * a hash of the others. The lines often show what they were: a file's claim names its job, and a
  * first line that has a host which it does not spell got that from --host. Where some choice among
  * those gives the digest, the options are known. Otherwise the file is marked, and keeps its
- * reading.
+ * reading. So does one whose parts show different options, as the digest is only the last part's.
  */
 #include "upkeep/format1/convert.h"
 
@@ -19,7 +19,8 @@ enum { YEAR_BITS = 0xfff };
 /* What the lines of one file say. Texts are numbers in `texts`, where 0 is the empty one. */
 struct file_clues {
 	uint32_t host, job, cluster;
-	bool is_seen;
+	bool is_seen, has_claims;
+	bool is_mixed; /* its parts came with different jobs, or with and without a cluster */
 	int64_t mtime; /* 0 unless a claim has it */
 };
 
@@ -82,16 +83,21 @@ static int note_claim(struct guessing *g, const struct fact *fact, struct error 
 
 	if (!claim_decode(fact->key, fact->value, &arena, &claim))
 		return segment_damaged(g->scan.snapshot->store, fact->segment, err);
-	if (claim.kind != CLAIM_OUTPUT && claim.kind != CLAIM_COUNTERS && !claim.cluster.len)
-		return 0;
 	TRY(scan_extent_of(&g->scan, fact->line, &extent, err));
 	TRY(clues_of(g, extent, &clues, err));
-	clues->cluster = intern(&g->texts, claim.cluster);
+	clues->is_mixed |= clues->has_claims && !clues->cluster != !claim.cluster.len;
+	clues->has_claims = true;
+	if (claim.cluster.len)
+		clues->cluster = intern(&g->texts, claim.cluster);
 	if (claim.kind != CLAIM_OUTPUT && claim.kind != CLAIM_COUNTERS)
 		return 0;
 	g->text.len = 0;
 	job_id_print(&g->text, &claim.id);
-	clues->job = intern(&g->texts, buf_slice(&g->text));
+
+	uint32_t job = intern(&g->texts, buf_slice(&g->text));
+
+	clues->is_mixed |= clues->job && clues->job != job;
+	clues->job = job;
 	clues->mtime = MAX(clues->mtime, claim.time);
 	return 0;
 }
@@ -112,8 +118,7 @@ static int note_segment(struct guessing *g, const struct segment *segment, struc
 	return found;
 }
 
-/* The places of options in the hash. The last two are what a --pattern took from the file's name.
- */
+/* The places of options in the hash. The last two are what --pattern took from a name. */
 enum {
 	AS_FORMAT = 0,
 	AS_JOB = 2,
@@ -156,7 +161,6 @@ static void complete(const struct guessing *g, const struct file_clues *clues, u
 	AUTO_FREE char *host = text_or_null(g, clues->host);
 	AUTO_FREE char *job = text_or_null(g, clues->job);
 	AUTO_FREE char *cluster = text_or_null(g, clues->cluster);
-	AUTO_BUF stored = origin->options;
 	const char *const values[PLACES] = {
 		[AS_FORMAT] = g->source.format,
 		[AS_JOB] = job,
@@ -173,17 +177,24 @@ static void complete(const struct guessing *g, const struct file_clues *clues, u
 	if (*origin->path != '/')
 		used |= 1 << AS_JOB | 1 << AS_HOST;
 
+	/* The last part came without the --job of an earlier one. */
+	bool lost_job = job && !(used & (1 << AS_JOB | 1 << AS_NAMED_JOB)) &&
+			!name_gives_job(origin->path, &(struct job_id){ 0 });
+
 	const struct read_options options = {
 		.format = used & 1 << AS_FORMAT ? g->source.format : NULL,
 		.job = used & (1 << AS_JOB | 1 << AS_NAMED_JOB) ? job : NULL,
 		.cluster = used & 1 << AS_CLUSTER ? cluster : NULL,
 		.host = used & (1 << AS_HOST | 1 << AS_NAMED_HOST) ? host : NULL,
+		.zone = choice >= 0 && choice & 1 << AS_ZONE ? values[AS_ZONE] : NULL,
 		.year = (int)(digest & YEAR_BITS),
 	};
 
-	origin->options = (struct buf){ 0 };
-	options_update(&origin->options, buf_slice(&stored), &options, "");
-	origin->gaps = choice < 0 ? ORIGIN_NO_OPTIONS : ORIGIN_GUESSED;
+	options_update(&origin->options, S(""), &options, "");
+	if (!options.zone) /* so lines that come later take the local one, as they always did */
+		options_remove(&origin->options, "tz");
+	origin->gaps =
+		choice < 0 || clues->is_mixed || lost_job ? ORIGIN_NO_OPTIONS : ORIGIN_GUESSED;
 	origin->mtime = clues->mtime ? clues->mtime : origin->mtime;
 }
 

@@ -1,8 +1,5 @@
 #include "upkeep/format1/upgrade.h"
 
-#include <fcntl.h>
-
-#include "base/fd.h"
 #include "db/disk/directory.h"
 #include "db/disk/filesystem.h"
 #include "db/disk/swap.h"
@@ -62,21 +59,15 @@ static int copy_old(const char *path, bool sealed, struct store_copy *copy, stru
 	return 1;
 }
 
-int upgrade_format_1(const char *path, const char *dest, bool dest_is_sealed,
+int upgrade_format_1(const char *path, int lock, const char *dest, bool dest_is_sealed,
 		     const struct rebuild_order *order, struct rebuild_report *report,
 		     struct error *err)
 {
 	struct upgrade u = { NULL, order, report };
 	struct store_copy copy = { path, dest, dest_is_sealed, .write = write_upgraded,
 				   .context = &u };
-	bool sealed;
+	bool sealed = lock < 0;
 
-	TRY(directory_format(path, &sealed, err));
-	TRY(sealed ? 0 : filesystem_check_local(path, err));
-
-	AUTO_FD dir = sealed ? -1 : directory_lock(path, true, err);
-
-	TRY(sealed ? 0 : dir);
 	TRY(sealed ? 0 : swap_settle(path, err));
 
 	int status = copy_old(path, sealed, &copy, &u, err);
@@ -84,9 +75,8 @@ int upgrade_format_1(const char *path, const char *dest, bool dest_is_sealed,
 	if (status < 0)
 		return status == -EIO ? refuse_damaged(path, err) : status;
 
-	/* After a kill just before this, the next command finds the new database and only marks it.
-	 */
-	int code = (dest && status) || sealed ? 0 : directory_mark(dir, false);
+	/* After a kill just before this, the next command finds the new database and marks it. */
+	int code = (dest && status) || sealed ? 0 : directory_mark(lock, false);
 
 	return code ? filesystem_failed(path, code, err) : status;
 }

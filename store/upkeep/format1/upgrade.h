@@ -9,10 +9,10 @@
 #include "upkeep/copy.h"
 
 /*
- * Arguments as for rebuild_store(), but it opens the store itself, and takes the writers' lock if
- * it is live. Gives 1, or 0 if another process has upgraded it meanwhile. A damaged store is
- * refused.
+ * Arguments as for rebuild_store(), but it opens the store itself. `lock` is what directory_lock()
+ * gave for a live store, or -1 for a sealed one. Gives 1, or 0 if another process has upgraded it
+ * meanwhile. A damaged store is refused.
  */
-int upgrade_format_1(const char *path, const char *dest, bool dest_is_sealed,
+int upgrade_format_1(const char *path, int lock, const char *dest, bool dest_is_sealed,
 		     const struct rebuild_order *order, struct rebuild_report *report,
 		     struct error *err);

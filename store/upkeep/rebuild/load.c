@@ -18,8 +18,7 @@ static int copy_whole(const struct rebuilder *r, const struct segment *segment,
 {
 	struct store *store = r->snapshot->store;
 
-	/* The hosts and templates are read in any case, as the copy keeps only those that are used.
-	 */
+	/* Hosts and templates are always read, as the copy keeps only those that are used. */
 	for (enum section_id id = 0; id < SECTION_COUNT; id++)
 		for (uint32_t i = 0; i < segment->sections[id].chunks; i++)
 			if (r->order->verifies || id == SECTION_HOSTS || id == SECTION_TEMPLATES)

@@ -34,12 +34,21 @@ int origin_for_copy(const struct rebuilder *r, const struct source *source, uint
 	if (!source_is_chosen(r, source->id))
 		return 0;
 
-	AUTO_BUF stored = out->options;
+	AUTO_FREE struct read_options *stored = options_decode(buf_slice(&out->options));
 	AUTO_FREE char *path = origin_pattern_path(out);
+	AUTO_BUF had = { 0 };
+	AUTO_BUF left = { 0 };
 
-	out->options = (struct buf){ 0 };
-	options_update(&out->options, buf_slice(&stored), &r->order->options.read, path);
-	return !slice_eq(buf_slice(&stored), buf_slice(&out->options));
+	/* Format 1 did not keep the zone, and the store's own is the likeliest. */
+	options_update(
+		&had, buf_slice(&out->options),
+		&(struct read_options){ .zone = stored->zone ? NULL : r->snapshot->volume->zone },
+		path);
+	buf_add(&left, buf_slice(&had));
+	for (const char *const *name = r->order->unset; name && *name; name++)
+		options_remove(&left, *name);
+	options_update(&out->options, buf_slice(&left), &r->order->options.read, path);
+	return !slice_eq(buf_slice(&had), buf_slice(&out->options));
 }
 
 /* The pipeline puts the record and origin of a file that has lines. */
@@ -55,7 +64,11 @@ static int copy_file(struct rebuilder *r, struct source *source, uint32_t index,
 	if (file_stock_of(&r->inventory, source->id, index)->live_lines)
 		return 0;
 	TRY(source_file_get(r->snapshot, source, index, &file, err));
-	TRY(origin_for_copy(r, source, index, &origin, err));
+
+	int has_new_options = origin_for_copy(r, source, index, &origin, err);
+
+	TRY(has_new_options ? has_new_options
+			    : origin_get(r->snapshot, source, index, &origin, err));
 	file.tail_line = NO_LINE;
 	writer_put_file(r->writer, source, index, &file);
 	writer_put_origin(r->writer, source, index, &origin);

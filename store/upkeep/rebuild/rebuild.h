@@ -20,8 +20,9 @@ struct rebuild_order {
 	const struct id_list *sources;
 	/* The threads, and reading options that replace the stored ones in those sources. */
 	struct ingest_options options;
-	bool repairs;  /* only the text must be readable */
-	bool verifies; /* a segment that is copied whole has its checksums checked too */
+	const char *const *unset; /* names of stored options to drop there; NULL or ended by NULL */
+	bool repairs;             /* only the text must be readable */
+	bool verifies;            /* a segment that is copied whole has its checksums checked too */
 };
 
 /* Set `ingest.say`; the rest starts as zero. */

@@ -15,8 +15,7 @@ struct rebuilder {
 	struct scan text_scan; /* for the cursors over files */
 	struct batch *trial;   /* for feed_try(); NULL until it is needed */
 	int64_t now;           /* the time of rereading for the lines that change */
-	/* Some line is no longer where or what it was, so that any file may come out differently.
-	 */
+	/* Some line is no longer where or what it was, so any view may come out differently. */
 	_Atomic bool moves_all_mtimes;
 };
 
@@ -27,7 +26,11 @@ int origin_for_copy(const struct rebuilder *r, const struct source *source, uint
 		    struct origin *out, struct error *err);
 
 /* choose.c: makes the feed of a file that has live lines, with readers unless it is to be kept. */
-int choose_feed(struct rebuilder *r, uint32_t source, uint32_t index, struct error *err);
+int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *err);
+struct file_cursor cursor_at_start(struct rebuilder *r, const struct feed *feed);
+
+/* agreement.c: 1 if the feed's readers give the times and hosts that are stored. Uses them up. */
+int reading_agrees(struct rebuilder *r, struct feed *twin, struct error *err);
 
 /* replay.c */
 int replay_segment(struct rebuilder *r, struct scan *scan, struct error *err);

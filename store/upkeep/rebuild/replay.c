@@ -2,6 +2,8 @@
  * Puts a stored segment's lines into batches. Those that a reader of records must see are read
  * here, in order; all others are left for the workers to read (load.c).
  */
+#include <assert.h>
+
 #include "db/build/tail_merge.h"
 #include "ingest/pipeline/add_lines.h"
 #include "upkeep/rebuild/rebuilder.h"
@@ -159,9 +161,11 @@ static int replay_extent(struct rebuilder *r, const struct segment *segment,
 	if (!file->live_lines || first > file->last_line || first >= segment->id + p.rest.end)
 		return 0;
 	TRY(file->feed ? 0 : choose_feed(r, extent->source, extent->file, err));
-	TRY((file->feed->is_kept         ? replay_kept
-	     : file->feed->plan.recorder ? replay_records
-					 : replay_log)(&p, err));
+	assert(file->feed);
+	if (file->feed->is_kept)
+		TRY(replay_kept(&p, err));
+	else
+		TRY(file->feed->plan.recorder ? replay_records(&p, err) : replay_log(&p, err));
 	if (file->next_line <= file->last_line)
 		return 0;
 	shared_drop(TAKE(file->feed));
