@@ -46,6 +46,13 @@ static int enter(struct access_walk *walk, const struct node *node, struct error
 	return 0;
 }
 
+bool node_may_be_owned(const struct node *node)
+{
+	while (node && !node->type->owner)
+		node = node->parent;
+	return node && node->options->shared;
+}
+
 int node_reader(const struct node *node, uint32_t *out, struct error *err)
 {
 	AUTO_FREE VEC(const struct node *) path = { 0 };

@@ -49,6 +49,9 @@ struct node {
 void node_set_query(struct node *node, struct query *query);
 void node_set_data(struct node *node, const void *data);
 
+/* Whether the tree is shared, and the node lies in a directory whose type has an owner(). */
+bool node_may_be_owned(const struct node *node);
+
 /* A file or a listing while it is written. */
 struct rendering {
 	struct spool spool;

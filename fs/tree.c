@@ -33,6 +33,8 @@ int tree_open_all(const char *const *stores, size_t count, const struct tree_opt
 	tree->options = *options;
 	tree->directories = cache_new(NODE_CACHE);
 	TRY(store_open_all(stores, count, options->cache, &tree->store, err));
+	if (options->shared)
+		store_share(tree->store);
 	if (options->snapshot)
 		TRY(store_pin(tree->store, err));
 	TRY(store_snapshot(tree->store, &snapshot, err));

@@ -21,6 +21,7 @@ struct tree_options {
 	size_t cache;      /* bytes */
 	int64_t job_slack; /* microseconds by which a line may miss a job's time on a node */
 	bool snapshot;     /* shows the store as it is when it is opened, for good */
+	bool shared;       /* users read their own jobs in it, which hold no one else's text */
 };
 extern const struct tree_options tree_defaults;
 

@@ -71,7 +71,7 @@ static bool set_snapshot(struct mount_plan *plan, struct slice value)
 
 static bool set_allow_other(struct mount_plan *plan, struct slice value)
 {
-	plan->server.allow_other = true;
+	plan->server.allow_other = plan->server.tree.shared = true;
 	buf_adds(&plan->fuse, ",allow_other");
 	return !value.len;
 }

@@ -79,6 +79,8 @@ bool may_be_equal(struct slice a, struct slice b);
 /* False only if both name their user, and differently. */
 bool may_be_same_user(const struct job_facts *a, const struct job_facts *b);
 
+/* The order of a job's claims. */
+int job_claim_compare(const void *left, const void *right);
 /* Sorts the claims, splits them into the jobs that had the id, oldest first, and settles each. */
 void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct jobs *out);
 

@@ -1,6 +1,7 @@
 #include "jobs/group.h"
 
 #include "jobs/load.h"
+#include "jobs/owner.h"
 
 void group_free(struct job_group *group)
 {
@@ -49,7 +50,8 @@ static void add_lines(struct group_draft *draft, const struct job_claim *held, e
 void group_add_mentions(struct group_draft *draft, const struct job *other)
 {
 	vec_each(held, &other->claims)
-		add_lines(draft, held, CLAIM_MENTION);
+		if (!store_is_shared(draft->snapshot->store) || claim_is_open_to(held, NO_OWNER))
+			add_lines(draft, held, CLAIM_MENTION);
 }
 
 /* Unfinished while any part is, and then the worst outcome. */

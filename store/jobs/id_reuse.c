@@ -372,7 +372,7 @@ static void place_claim(struct lives *lives, struct job_claim *held, const void 
 	vec_push(&life->job->claims, *held);
 }
 
-static int claim_order(const void *left, const void *right)
+int job_claim_compare(const void *left, const void *right)
 {
 	const struct job_claim *a = left;
 	const struct job_claim *b = right;
@@ -401,7 +401,7 @@ static struct job *finish(struct life *life)
 		free(*attempt);
 	}
 	vec_release(&life->attempts);
-	vec_sort(&job->claims, claim_order);
+	vec_sort(&job->claims, job_claim_compare);
 	job_settle(job);
 	return job;
 }
@@ -423,7 +423,7 @@ void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct j
 	AUTO_FREE struct attempts attempts = { 0 };
 	AUTO_FREE struct lives lives = { 0 };
 
-	vec_sort(claims, claim_order);
+	vec_sort(claims, job_claim_compare);
 	vec_each(held, claims)
 		if (held->claim.kind == CLAIM_RECORD)
 			vec_push(&records,

@@ -7,6 +7,7 @@
  * the log's messages into records, id_reuse.c sorts the records into attempts and into the
  * different jobs that have had the id, and merge_records.c takes each field from the best record
  * that knows it. The result is a `struct job`, which is shared, immutable and true of one snapshot.
+ * On the way, hearsay.h and withhold.h apply what follows from whose text a claim is (author.h).
  * group.h sums up an array, lines.h leads from a job to its lines, joins.h from lines to jobs,
  * owner.h to its user, and why/ to the cause of its end.
  */
@@ -14,19 +15,30 @@
 
 #include "db/snapshot/removal_log.h"
 #include "facts/job/claim.h"
+#include "jobs/author.h"
+
+/* How far a claim counts, from most to least. hearsay.h says when it counts less than in full. */
+enum claim_weight { WEIGHT_FULL, WEIGHT_DETAIL, WEIGHT_HEARSAY };
 
 /* A claim and where it is stored. */
 struct job_claim {
 	struct claim claim;
 	uint64_t line; /* the store's number for the first of its claim.lines lines */
 	int64_t batch_time;
-	uint32_t attempt;   /* the one that it falls in, from 0 */
-	struct slice bytes; /* as stored; they break ties */
+	uint32_t attempt; /* the one that it falls in, from 0 */
+	enum claim_weight weight;
+	struct slice bytes;   /* as stored; they break ties */
+	struct author author; /* for a file, only in a shared store */
 };
 
 static inline bool claim_is_file(const struct claim *claim)
 {
 	return claim->kind == CLAIM_OUTPUT || claim->kind == CLAIM_COUNTERS;
+}
+
+static inline bool claim_is_site_record(const struct job_claim *held)
+{
+	return held->claim.kind == CLAIM_RECORD && held->author.is_site;
 }
 
 struct step {
@@ -83,6 +95,9 @@ int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context
  */
 int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
 	    void *context, struct error *err);
+
+/* Whether a record or a log line in one of the site's own files names it. */
+bool job_is_known_to_site(const struct job *job);
 
 /* The lines that may be the job's, or evidence about it. */
 struct removal_scope job_removal_scope(const struct job *job);

@@ -5,10 +5,19 @@
 #include "db/catalog/source.h"
 #include "db/segment/chunk.h"
 #include "db/segment/line_stamps.h"
+#include "jobs/hearsay.h"
+#include "jobs/withhold.h"
+
+static void open_between(struct claim_walk *walk, const struct snapshot *snapshot,
+			 struct slice first, struct slice last)
+{
+	*walk = (struct claim_walk){ snapshot, facts_open(snapshot, FACT_JOB, first, last),
+				     .authors = { snapshot } };
+}
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix)
 {
-	*walk = (struct claim_walk){ snapshot, facts_open(snapshot, FACT_JOB, prefix, prefix) };
+	open_between(walk, snapshot, prefix, prefix);
 }
 
 static void release_own(struct claim_walk *walk)
@@ -17,6 +26,7 @@ static void release_own(struct claim_walk *walk)
 		facts_close(walk->facts);
 	shared_drop(walk->memory);
 	vec_release(&walk->claims);
+	author_finder_release(&walk->authors);
 }
 
 void claim_walk_release(struct claim_walk *walk)
@@ -85,11 +95,13 @@ static int add_claim(struct claim_walk *walk, struct error *err)
 			    err));
 	held.claim.lines = MIN(MAX(held.claim.lines, 1), fact->line + 1);
 	held.line = fact->segment->id + fact->line + 1 - held.claim.lines;
+	if (!claim_is_file(&held.claim) || store_is_shared(walk->snapshot->store))
+		TRY(author_of(&walk->authors, held.line, &held.author, err));
 	vec_push(&walk->claims, held);
 	return held.claim.earlier_lines ? add_earlier_lines(walk, &held, err) : 0;
 }
 
-int claim_walk_next(struct claim_walk *walk, struct error *err)
+int claim_walk_read(struct claim_walk *walk, struct error *err)
 {
 	MTIME_SKIM; /* it reads one claim ahead; whoever hands a job out notes its batch_time */
 	int found = walk->pending ? 1 : facts_next(walk->facts, &walk->next, err);
@@ -108,6 +120,14 @@ int claim_walk_next(struct claim_walk *walk, struct error *err)
 	} while (found > 0 && slice_eq(walk->next.key, job_key_slice(&walk->key)));
 	walk->pending = found > 0;
 	return found < 0 ? found : 1;
+}
+
+int claim_walk_next(struct claim_walk *walk, struct error *err)
+{
+	int found = claim_walk_read(walk, err);
+
+	TRY(found > 0 ? weigh_claims(walk, err) : 0);
+	return found;
 }
 
 static bool same_key(const struct job_key *a, const struct job_key *b)
@@ -159,9 +179,7 @@ static int reach_raw_id(struct claim_walk *part, uint64_t raw_id, struct error *
 	if (!part->raw)
 		part->raw = NEW(struct claim_walk);
 	release_own(part->raw);
-	*part->raw = (struct claim_walk){ part->snapshot,
-					  facts_open(part->snapshot, FACT_JOB, job_key_slice(&key),
-						     job_key_slice(&last)) };
+	open_between(part->raw, part->snapshot, job_key_slice(&key), job_key_slice(&last));
 
 	int found = claim_walk_next(part->raw, err);
 
@@ -234,7 +252,8 @@ static int hear_kills(struct claim_walk *part, const struct job *job, struct err
 
 		if ((claim->kind != CLAIM_KILL_ASKED && claim->kind != CLAIM_KILL_REFUSED) ||
 		    claim->id.kind != PART_NONE || claim->time < start || claim->time >= until ||
-		    !may_be_equal(claim->cluster, job->cluster) || spares(claim, &part->key))
+		    !may_be_equal(claim->cluster, job->cluster) || spares(claim, &part->key) ||
+		    (!held->author.is_site && job_is_known_to_site(job)))
 			continue;
 		vec_push(&part->claims, *held);
 		vec_last(&part->claims)->claim.lines = 0;
@@ -272,7 +291,11 @@ static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs 
 	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
 		TRY(adopt_all(walk, err));
 	TRY(assemble_jobs(walk, &all, err));
+	TRY(withhold_lines(walk, &all, err));
 	vec_each(job, &all) {
+		if (job_is_hearsay(*job))
+			continue;
+
 		int outdated = is_waiting_range(*job) && same_key(&(*job)->key, &walk->key)
 				       ? range_is_outdated(walk->snapshot, *job, err)
 				       : 0;

@@ -4,6 +4,13 @@
 #include "facts/facts.h"
 #include "jobs/assemble.h"
 
+/* The first record in the site's own files among all jobs and parts with one number. */
+struct site_record {
+	uint64_t number;
+	uint32_t owner; /* only in a shared store */
+	bool is_sought, exists, is_of_part;
+};
+
 /* Goes through the keys with a prefix, with the claims of one at a time. */
 struct claim_walk {
 	const struct snapshot *snapshot;
@@ -15,12 +22,16 @@ struct claim_walk {
 	bool pending;
 	struct claim_walk *raw; /* through the raw ids of parts */
 	uint64_t raw_id;        /* the last that was sought */
+	struct author_finder authors;
+	struct site_record site_record; /* the last that was sought */
 };
 
 void claim_walk_open(struct claim_walk *walk, const struct snapshot *snapshot, struct slice prefix);
 void claim_walk_release(struct claim_walk *walk);
 /* 1 and the next key, or 0 at the end. */
 int claim_walk_next(struct claim_walk *walk, struct error *err);
+/* The same, but with the claims as they are stored, each at its full weight. */
+int claim_walk_read(struct claim_walk *walk, struct error *err);
 
 /*
  * 1 and the next key's jobs in place of the last one's, or 0 at the end. `own` gets the named jobs

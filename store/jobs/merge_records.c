@@ -9,12 +9,19 @@ static int progress(const struct job_facts *facts)
 	return !facts->state && is_known(facts->numbers[JOB_END]) ? STATE_COUNT : (int)facts->state;
 }
 
+static bool gives_only_details(const struct ranked_record *record)
+{
+	return record->claim && record->claim->weight != WEIGHT_FULL;
+}
+
 int ranked_record_compare(const void *left, const void *right)
 {
 	const struct ranked_record *a = left;
 	const struct ranked_record *b = right;
-	int order = COMPARE(progress(b->facts), progress(a->facts));
+	int order = COMPARE(gives_only_details(a), gives_only_details(b));
 
+	if (!order)
+		order = COMPARE(progress(b->facts), progress(a->facts));
 	if (!order)
 		order = COMPARE(a->rank, b->rank);
 	/* Of two dumps, the later one. */
@@ -66,9 +73,11 @@ void merge_records(const struct ranked_record *records, size_t count, struct job
 	*out = no_job_facts;
 	for (const struct ranked_record *record = records; record < records + count; record++) {
 		const struct job_facts *facts = record->facts;
-		bool stale = facts->state && !state_is_finished(facts->state) &&
-			     progress(records->facts) > progress(facts);
 		bool other_outcome = out->state && facts->state && facts->state != out->state;
+		bool stale =
+			(facts->state && !state_is_finished(facts->state) &&
+			 progress(records->facts) > progress(facts)) ||
+			(gives_only_details(record) && out->state && facts->state != out->state);
 
 		if ((!out->state && !stale) ||
 		    tells_why_requeued(records, out->state, facts->state))

@@ -16,20 +16,28 @@ static bool names_user(const struct job_facts *facts)
 	return facts->texts[JOB_USER].len || is_known(facts->numbers[JOB_UID]);
 }
 
-static uint32_t account_of(const struct job_facts *facts)
+uint32_t record_account(const struct job_facts *facts)
 {
 	return account_find(facts->texts[JOB_USER], facts->numbers[JOB_UID]);
 }
 
-static bool is_witness(const struct claim *claim)
+bool claim_is_open_to(const struct job_claim *held, uint32_t owner)
 {
-	return claim->kind == CLAIM_RECORD && claim->rank != RANK_LOG && names_user(claim->facts);
+	if (!claim_is_file(&held->claim))
+		return author_suits(held->author, owner);
+	return held->author.is_public || (owner && held->author.uid == owner);
+}
+
+static bool is_witness(const struct job_claim *held)
+{
+	return claim_is_site_record(held) && held->claim.rank != RANK_LOG &&
+	       names_user(held->claim.facts);
 }
 
 /* A name that is cut short, or that only another record gives a uid for, need merely fit. */
 static bool agrees(const struct job_facts *facts, uint32_t owner, struct slice name)
 {
-	uint32_t account = account_of(facts);
+	uint32_t account = record_account(facts);
 
 	if (account != NO_OWNER || is_known(facts->numbers[JOB_UID]))
 		return account == owner;
@@ -52,8 +60,7 @@ static int find_witness(const struct job *job, void *context, UNUSED struct erro
 	struct ownership *o = context;
 
 	vec_each(held, &job->claims) {
-		uint32_t account =
-			is_witness(&held->claim) ? account_of(held->claim.facts) : NO_OWNER;
+		uint32_t account = is_witness(held) ? record_account(held->claim.facts) : NO_OWNER;
 
 		if (account != NO_OWNER && !o->name.len) {
 			o->owner = account;
@@ -66,14 +73,12 @@ static int find_witness(const struct job *job, void *context, UNUSED struct erro
 static bool records_agree(const struct job *job, const struct ownership *o)
 {
 	vec_each(held, &job->claims)
-		if (is_witness(&held->claim) &&
-		    !agrees(held->claim.facts, o->owner, buf_slice(&o->name)))
+		if (is_witness(held) && !agrees(held->claim.facts, o->owner, buf_slice(&o->name)))
 			return false;
 	return true;
 }
 
-/* Of a job that is no group. */
-static uint32_t recorded_owner(const struct job *job)
+uint32_t recorded_owner(const struct job *job)
 {
 	AUTO(ownership_release) struct ownership o = { NO_OWNER };
 
@@ -81,11 +86,17 @@ static uint32_t recorded_owner(const struct job *job)
 	return records_agree(job, &o) ? o.owner : NO_OWNER;
 }
 
-/* Only what logs say of an array as a whole needs no record of its own. */
+/*
+ * Only what logs say of an array as a whole needs no record of its own. Those lines may have been
+ * kept for the owner of an earlier array with its number.
+ */
 static int find_dissent(const struct job *part, void *context, UNUSED struct error *err)
 {
 	const struct ownership *o = context;
 
+	vec_each(held, &part->claims)
+		if (!claim_is_open_to(held, o->owner))
+			return 1;
 	return !records_agree(part, o) ||
 	       ((part->id.kind != PART_NONE || names_user(&part->facts)) &&
 		recorded_owner(part) != o->owner);
@@ -120,6 +131,7 @@ static bool may_be_alive(const struct job *job, int64_t time, int64_t slack)
 	       (time == TIME_NONE || !is_known(end) || time <= end + slack);
 }
 
+/* Only the site's files can hold another user's text, as withhold.h has taken out the rest. */
 struct owner_audit {
 	const struct snapshot *snapshot;
 	const struct job *job; /* the part whose twins are looked at */
@@ -145,7 +157,7 @@ static int audit_twin(const struct job *twin, void *context, UNUSED struct error
 	if (!twin->attempts.len || recorded_owner(twin) == a->owner)
 		return 0;
 	vec_each(held, &a->job->claims)
-		if (is_contested(&held->claim, a->job, twin))
+		if (held->author.is_site && is_contested(&held->claim, a->job, twin))
 			a->reach = REACH_RECORD;
 	return 0;
 }
@@ -157,7 +169,8 @@ static int audit_id(const struct job *job, void *context, struct error *err)
 
 	/* A file from before the job is that of an earlier one with its id, known or not. */
 	vec_each(held, &job->claims)
-		if (claim_is_file(&held->claim) && is_known(job->facts.numbers[JOB_SUBMIT]) &&
+		if (held->author.is_site && claim_is_file(&held->claim) &&
+		    is_known(job->facts.numbers[JOB_SUBMIT]) &&
 		    is_too_early(job, held->claim.time, FILE_SLACK))
 			a->reach = REACH_RECORD;
 	a->job = job;
@@ -177,7 +190,7 @@ static int audit_named(const struct job_match *match, void *context, struct erro
 	a->reach = MIN(a->reach, REACH_LINES);
 	vec_each(held, &match->job->claims) {
 		struct line_range lines = { held->line, held->claim.lines };
-		int shared = held->claim.kind < CLAIM_MENTION
+		int shared = held->author.is_site && held->claim.kind < CLAIM_MENTION
 				     ? selection_probe_count(a->probe, lines, err)
 				     : 0;
 
@@ -227,4 +240,24 @@ int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t o
 		TRY(audit_lines(snapshot, job, &audit, err));
 	*out = audit.reach;
 	return 0;
+}
+
+void job_gate_release(struct job_gate *gate)
+{
+	author_finder_release(&gate->authors);
+}
+
+int job_gate_admits(struct job_gate *gate, uint64_t line, struct error *err)
+{
+	const struct snapshot *snapshot = gate->authors.snapshot;
+	struct author author;
+
+	if (!store_is_shared(snapshot->store))
+		return 1;
+	TRY(author_of(&gate->authors, line, &author, err));
+	if (!author.is_site && !gate->knows_owner) {
+		TRY(job_owner(snapshot, gate->job, &gate->owner, err));
+		gate->knows_owner = true;
+	}
+	return author_suits(author, gate->owner);
 }

@@ -50,6 +50,28 @@ int user_exists(const struct snapshot *snapshot, struct slice name, struct error
 	return found <= 0 ? found : slice_eq(buf_slice(&first), name);
 }
 
+/* 1 if a record in one of the site's own files has this name. */
+static int site_has_name(const struct snapshot *snapshot, struct slice name, struct error *err)
+{
+	AUTO(author_finder_release) struct author_finder authors = { snapshot };
+	struct author author = { 0 };
+	AUTO_BUF prefix = { 0 };
+	struct fact fact;
+	int found = 0;
+	MTIME_SKIM;
+
+	buf_add(&prefix, name);
+	buf_addc(&prefix, '\0');
+
+	AUTO(facts_close_p)
+	struct facts *facts =
+		facts_open(snapshot, FACT_JOB_USER, buf_slice(&prefix), buf_slice(&prefix));
+
+	while (!author.is_site && (found = facts_next(facts, &fact, err)) > 0)
+		TRY(author_of(&authors, fact.segment->id + fact.line, &author, err));
+	return found;
+}
+
 int user_whole_name(const struct snapshot *snapshot, struct slice name, struct buf *out,
 		    struct error *err)
 {
@@ -61,10 +83,22 @@ int user_whole_name(const struct snapshot *snapshot, struct slice name, struct b
 	buf_set(out, name);
 	if (!slice_chop(&start, S("+")) || !start.len)
 		return 0;
-	while (candidates < 2 && (found = next_name(snapshot, start, &other, err)) > 0)
+
+	/* Only the site can spell out a name that it has cut. */
+	int is_sites = site_has_name(snapshot, name, err);
+
+	TRY(is_sites);
+	while (candidates < 2 && (found = next_name(snapshot, start, &other, err)) > 0) {
 		/* A name as long as the cut one would have fitted. */
-		if (other.len > name.len && !slice_ends(buf_slice(&other), S("+")))
+		if (other.len <= name.len || slice_ends(buf_slice(&other), S("+")))
+			continue;
+
+		int counts = is_sites ? site_has_name(snapshot, buf_slice(&other), err) : 1;
+
+		TRY(counts);
+		if (counts)
 			buf_set(out, ++candidates == 1 ? buf_slice(&other) : name);
+	}
 	return MIN(found, 0);
 }
 

@@ -7,6 +7,7 @@
 #include "jobs/group.h"
 #include "jobs/lines.h"
 #include "jobs/nodes.h"
+#include "jobs/owner.h"
 
 /* A sample so far from all that is known of a job is from another job that had the id. */
 #define OTHER_JOB_GAP ((int64_t)30 * 86400 * MICROS)
@@ -43,6 +44,7 @@ struct job_samples {
 	struct presence nodes, short_names; /* of the stays in which samples were taken */
 	struct line_ranges files; /* in order, each reaching at least as far as those before it */
 	const struct snapshot *snapshot; /* only while it is made */
+	struct job_gate gate;            /* likewise */
 	int64_t batch_time;              /* the latest that brought one of its ranges */
 	bool any;
 };
@@ -85,6 +87,7 @@ static void share_free(void *object)
 	presence_release(&s->nodes);
 	presence_release(&s->short_names);
 	vec_release(&s->files);
+	job_gate_release(&s->gate);
 	vec_release(&s->share.ranges);
 	shared_drop(s->job);
 	free(s);
@@ -177,7 +180,10 @@ static int add_range(struct job_samples *s, const struct fact *fact, bool whole,
 {
 	struct wire w = { fact->value };
 	int64_t batch_time;
+	int admitted = whole ? 1 : job_gate_admits(&s->gate, fact->segment->id + fact->line, err);
 
+	if (admitted <= 0)
+		return admitted;
 	TRY(line_batch_time(s->snapshot->store, fact->segment, fact->line, &batch_time, err));
 	s->batch_time = MAX(s->batch_time, batch_time);
 	vec_push(&s->share.ranges, (struct shared_range){ get_block_range(&w), whole });
@@ -409,6 +415,7 @@ int job_samples(const struct snapshot *snapshot, const struct job *job, bool any
 	s->share.has = share_has;
 	s->job = shared_hold(job);
 	s->snapshot = snapshot;
+	s->gate = (struct job_gate){ job, { snapshot } };
 	s->any = any;
 	TRY(find_ranges(s, err));
 	mtime_note_batch(s->batch_time);

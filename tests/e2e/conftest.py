@@ -1,13 +1,16 @@
 """Fixtures for the end-to-end tests; support.py has what they return."""
 import os
+import shutil
 import subprocess
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import PROGRAM, SHARED, Disk, Store, write_file  # noqa: E402
+from support import PROGRAM, ROOT, SHARED, Disk, Store, need_fuse, run, write_file  # noqa: E402
 
 
 def pytest_collection_modifyitems(items):
@@ -44,6 +47,26 @@ def pytest_assertrepr_compare(op, left, right):
 def store(tmp_path):
     """A store that the first ingest creates."""
     return Store(tmp_path / "store")
+
+
+@pytest.fixture
+def reachable_store():
+    """In a directory that others can pass through, unlike pytest's."""
+    if os.geteuid():
+        pytest.skip("SEVERAL USERS NOT TESTED: only root can act as other users")
+    need_fuse()
+    home = Path(tempfile.mkdtemp(dir="/tmp"))
+    home.chmod(0o711)
+    yield Store(home / "store")
+    shutil.rmtree(home)
+
+
+@pytest.fixture(scope="session")
+def release():
+    """The program that wrote format 1."""
+    if run("git", "cat-file", "-e", "cdfacbf", cwd=ROOT, status=(0, 1, 128)).status:
+        pytest.skip("version 0.1 cannot be built, as this is no clone with its history")
+    return run(ROOT / "tests/format-1/release", timeout=900).text.strip()
 
 
 @pytest.fixture

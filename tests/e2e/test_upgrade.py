@@ -24,14 +24,6 @@ def frozen(tmp_path):
     return Store(tmp_path / "live"), Store(tmp_path / "sealed")
 
 
-@pytest.fixture(scope="session")
-def release():
-    """The program that wrote format 1."""
-    if run("git", "cat-file", "-e", "cdfacbf", cwd=ROOT, status=(0, 1, 128)).status:
-        pytest.skip("version 0.1 cannot be built, as this is no clone with its history")
-    return run(FROZEN / "release", timeout=900).text.strip()
-
-
 def assert_views(store):
     _, *parts = re.split(rb"(?m)^==> (.*) <==\n", (FROZEN / "views.txt").read_bytes())
     assert parts

@@ -4,12 +4,10 @@ import os
 import pwd
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from support import EXAMPLES, PROGRAM, Store, force_unmount, need_fuse, run, tallyfs, wait_until
+from support import EXAMPLES, PROGRAM, force_unmount, run, tallyfs, wait_until
 
 ANN, BOB, CARL, MOUNTER, ADMINS = 61001, 61002, 61003, 61004, 61100
 HEADER = "JobID|JobIDRaw|User|UID|State|ExitCode|Submit|Start|End|NodeList\n"
@@ -46,15 +44,8 @@ def read(path, uid, *groups):
 
 
 @pytest.fixture
-def store():
-    """In a directory that others can pass through, unlike pytest's."""
-    if os.geteuid():
-        pytest.skip("SEVERAL USERS NOT TESTED: only root can act as other users")
-    need_fuse()
-    home = Path(tempfile.mkdtemp(dir="/tmp"))
-    home.chmod(0o711)
-    yield Store(home / "store")
-    shutil.rmtree(home)
+def store(reachable_store):
+    return reachable_store
 
 
 @pytest.fixture

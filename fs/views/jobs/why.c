@@ -196,7 +196,8 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	struct unusual unusual = { 0 };
 
 	TRY(job_explain_last(&s->evidence, job, &v, err));
-	if (v.unexplained && !v.coincided.len)
+	/* Such a line may be about any user. */
+	if (v.unexplained && !v.coincided.len && !store_is_shared(s->evidence.scan.snapshot->store))
 		TRY(evidence_unusual(&s->evidence, job, &unusual, err));
 
 	/* Each section leaves the least that the later ones need. */

@@ -56,6 +56,18 @@ static bool cut_alternative(struct slice *in, enum commas commas, struct slice *
 	return more;
 }
 
+/* In a user's own directory, an error must not tell which hosts or files other users have. */
+static int parse_value(const struct node *dir, struct slice value, struct query **out,
+		       struct error *err)
+{
+	int status = ((const struct key *)dir->row)->parse(dir, value, out, err);
+
+	if (status != -ENOENT || !node_may_be_owned(dir))
+		return status;
+	*out = query_listed_lines(NULL, 0);
+	return 0;
+}
+
 static int parse_alternatives(const struct node *dir, struct slice name, struct query **out,
 			      struct error *err)
 {
@@ -72,7 +84,7 @@ static int parse_alternatives(const struct node *dir, struct slice name, struct 
 				err, EINVAL,
 				"a comma means OR and needs a value on each side; write a comma "
 				"itself as %%2C");
-		TRY(key->parse(dir, value, &one, err));
+		TRY(parse_value(dir, value, &one, err));
 		any = any ? query_or(any, one) : one;
 	}
 	*out = TAKE(any);

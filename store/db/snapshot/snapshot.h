@@ -137,6 +137,9 @@ const char *store_path(const struct store *store);
 /* The time zone in which the store shows times, as a value of TZ. */
 const char *store_zone(const struct store *store);
 uint64_t store_disk_bytes(const struct store *store);
+/* Says, before anything is read, that users read their own jobs in it: see jobs/author.h. */
+void store_share(struct store *store);
+bool store_is_shared(const struct store *store);
 /* For anything that is costly to compute. Its keys are those of db/snapshot/cached.h. */
 struct cache *store_cache(const struct store *store);
 

@@ -149,6 +149,16 @@ uint64_t store_disk_bytes(const struct store *store)
 	return store->frozen || store->sealed ? store->frozen_bytes : env_disk_bytes(store->path);
 }
 
+void store_share(struct store *store)
+{
+	store->shared = true;
+}
+
+bool store_is_shared(const struct store *store)
+{
+	return store->shared;
+}
+
 struct cache *store_cache(const struct store *store)
 {
 	return store->cache;

@@ -67,7 +67,7 @@ struct store {
 	struct env *frozen; /* after store_pin(): the copy that snapshot_ledger() gives */
 	uint64_t frozen_bytes;
 	struct store_union *several; /* NULL for a plain store */
-	bool sealed;
+	bool sealed, shared;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;

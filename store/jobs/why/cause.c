@@ -321,6 +321,17 @@ static int gather(struct inquiry *q, struct error *err)
 	return evidence_from_nodes(q->evidence, q->job, q->facts, &q->nodes, err);
 }
 
+/* The scheduler's log may have come from an account that is not known as the site's. */
+static void note_hearsay(struct inquiry *q)
+{
+	vec_each(held, &q->job->claims) {
+		if (held->weight != WEIGHT_HEARSAY)
+			continue;
+		note(q, "Lines about it in users' files do not count here; see ingest --trust.");
+		return;
+	}
+}
+
 static void inquiry_release(struct inquiry *q)
 {
 	vec_release(&q->logs);
@@ -359,6 +370,8 @@ int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, str
 	TRY(gather(&q, err));
 	judge(&q);
 	note_coincidences(&q);
+	if (!store_is_shared(e->scan.snapshot->store))
+		note_hearsay(&q);
 	TRY(cite_outcome(&q, err));
 	note_inputs(out);
 	return 0;

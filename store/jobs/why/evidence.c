@@ -149,8 +149,8 @@ int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attem
 		enum claim_kind kind = held->claim.kind;
 		struct clue *clue;
 
-		if (kind < CLAIM_MENTION || (only_end && kind != CLAIM_ENDED) ||
-		    !is_in_attempt(job, attempt, held) ||
+		if (kind < CLAIM_MENTION || held->weight == WEIGHT_HEARSAY ||
+		    (only_end && kind != CLAIM_ENDED) || !is_in_attempt(job, attempt, held) ||
 		    (kind == CLAIM_MENTION ? mentions++ : events++) >= LOG_LINES)
 			continue;
 		TRY(evidence_read(e, held->line, FROM_LOG, &clue, err));

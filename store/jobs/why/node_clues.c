@@ -1,8 +1,11 @@
 /* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
 #include "base/cancel.h"
 #include "base/hostlist.h"
+#include "base/mtime_inputs.h"
 #include "db/segment/host_index.h"
+#include "formats/jobs/mentions/in_syslog.h"
 #include "jobs/nodes.h"
+#include "jobs/owner.h"
 #include "jobs/why/evidence.h"
 #include "jobs/why/job_line_set.h"
 #include "query/time_query.h"
@@ -33,6 +36,7 @@ struct hunt {
 	struct evidence *evidence;
 	const struct job *job;
 	const struct job_facts *attempt;
+	struct job_gate gate;
 	struct interval window;
 	struct host_marks hosts; /* its nodes; `wanted` is NULL for any host */
 	struct interner nodes;   /* filled when first needed */
@@ -43,6 +47,7 @@ struct hunt {
 static void hunt_release(struct hunt *h)
 {
 	host_marks_release(&h->hosts);
+	job_gate_release(&h->gate);
 	intern_release(&h->nodes);
 	vec_release(&h->found);
 	vec_release(&h->clues);
@@ -141,6 +146,55 @@ static int find_latest(struct hunt *h, struct query *tokens, size_t most, struct
 	return 0;
 }
 
+/*
+ * 1 if the clue, which was the last to be read, comes from a program that reports faults. A line
+ * of sudo's or auditd's has the words of a fault whenever a user searches for one.
+ */
+static int is_from_reporter(struct evidence *e, const struct clue *clue, struct error *err)
+{
+	static const char *const formats[] = { "dmesg", "kmsg", "slurm" };
+	static const char *const tags[] = {
+		"kernel", "slurm", "NVRM",      "EDAC",   "Lustre",         "LNet",
+		"mce",    "mlx",   "rasdaemon", "nvidia", "NetworkManager", "systemd-networkd",
+	};
+	uint32_t line = (uint32_t)(clue->line - e->scan.segment->id);
+	AUTO_SOURCE source = { 0 };
+	const struct extent *extent;
+	struct slice message;
+	uint32_t id;
+	MTIME_IGNORE;
+
+	TRY(scan_value(&e->scan, COLUMN_MESSAGE, line, &id, err));
+	TRY(scan_message(&e->scan, id, &message, err));
+	for (size_t i = 0; i < COUNT_OF(tags); i++)
+		if (slice_starts(in_syslog_tag(buf_slice(&e->line), message), slice_of(tags[i])))
+			return 1;
+	TRY(scan_extent_of(&e->scan, line, &extent, err));
+	TRY(source_get(e->scan.snapshot, extent->source, &source, err));
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (!strcmp(source.format, formats[i]))
+			return 1;
+	return 0;
+}
+
+/* 1 if the job's owner may read the clue, and it is no scheduler's line in a user's file. */
+static int may_use(struct hunt *h, const struct clue *clue, struct error *err)
+{
+	struct author author;
+
+	if (clue->origin == FROM_CONTROLLER && job_is_known_to_site(h->job)) {
+		TRY(author_of(&h->gate.authors, clue->line, &author, err));
+		if (!author.is_site)
+			return 0;
+	}
+	if (!store_is_shared(h->evidence->scan.snapshot->store))
+		return 1;
+
+	int admitted = job_gate_admits(&h->gate, clue->line, err);
+
+	return admitted > 0 ? is_from_reporter(h->evidence, clue, err) : admitted;
+}
+
 static int read_found(struct hunt *h, enum line_author origin, struct error *err)
 {
 	vec_sort(&h->found, by_line);
@@ -148,7 +202,11 @@ static int read_found(struct hunt *h, enum line_author origin, struct error *err
 		struct clue *clue;
 
 		TRY(evidence_read(h->evidence, candidate->line, origin, &clue, err));
-		if (clue->pattern)
+
+		int usable = clue->pattern ? may_use(h, clue, err) : 0;
+
+		TRY(usable);
+		if (usable)
 			vec_push(&h->clues, clue);
 	}
 	return 0;
@@ -273,7 +331,7 @@ static bool is_others_kill(const struct hunt *h, const struct clue *clue)
 int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,
 			struct clues *out, struct error *err)
 {
-	AUTO(hunt_release) struct hunt h = { e, job, attempt };
+	AUTO(hunt_release) struct hunt h = { e, job, attempt, { job, { e->scan.snapshot } } };
 
 	if (!attempt_window(attempt, &h.window.first, &h.window.last))
 		return 0;

@@ -86,22 +86,30 @@ static bool take_rfc5424_fields(struct slice *in)
 		(slice_starts(*in, S("[")) && slice_cut(in, ']', &skipped)));
 }
 
-bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
+struct slice in_syslog_tag(struct slice text, struct slice message)
 {
-	if (slice_starts(text, S("{"))) {
-		*said = string_after(text, S("\"MESSAGE\""));
-		return is_slurm(string_after(text, S("\"SYSLOG_IDENTIFIER\"")));
-	}
-
-	struct slice pid;
 	size_t n = 0;
 
+	if (slice_starts(text, S("{")))
+		return string_after(text, S("\"SYSLOG_IDENTIFIER\""));
 	message = slice_trim(message);
 	while (n < message.len && !slice_has(S(" :["), message.ptr[n]))
 		n++;
-	if (!is_slurm(slice_head(message, n)))
+	return slice_head(message, n);
+}
+
+bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
+{
+	struct slice tag = in_syslog_tag(text, message);
+	struct slice pid;
+
+	if (!is_slurm(tag))
 		return false;
-	*said = slice_from(message, n);
+	if (slice_starts(text, S("{"))) {
+		*said = string_after(text, S("\"MESSAGE\""));
+		return true;
+	}
+	*said = slice_from(slice_trim(message), tag.len);
 	if (slice_starts(*said, S("[")))
 		slice_cut(said, ']', &pid);
 	return slice_skip(said, S(":")) || take_rfc5424_fields(said);
