@@ -74,7 +74,8 @@ void feed_open(struct feed *feed, struct buf *head)
 		head->len = (size_t)(newline + 1 - head->at);
 	else if (head->len && head->at[head->len - 1] != '\n')
 		buf_addc(head, '\n');
-	feed->plan = reader_plan(buf_slice(head), &feed->info);
+	if (!feed->plan.format)
+		feed->plan = reader_plan(buf_slice(head), &feed->info);
 	if (feed->plan.parser && feed->plan.parser->open)
 		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
 	if (feed->plan.recorder && feed->plan.recorder->open)

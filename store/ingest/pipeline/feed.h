@@ -76,8 +76,10 @@ struct feed {
 
 /* It has no readers yet. `path` names the file in messages. */
 struct feed *feed_new(struct target *target, const struct origin *origin, const char *path);
-/* Chooses and opens its readers. `head` is the file's first HEAD_BYTES, or two lines if those are
- * more. */
+/*
+ * Opens its readers, and first chooses them unless it has a plan. `head` is the file's first
+ * HEAD_BYTES, or two lines if those are more.
+ */
 void feed_open(struct feed *feed, struct buf *head);
 
 /* Adds what the parser finds in a line to what the recorder has, which counts for more. */

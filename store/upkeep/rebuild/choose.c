@@ -63,6 +63,7 @@ static int twin_agrees(struct rebuilder *r, const struct feed *feed, const struc
 	AUTO_DROP struct feed *twin = feed_new(feed->target, &feed->origin, feed->path);
 
 	twin->index = feed->index;
+	twin->plan = feed->plan; /* which can take longer to find than the file to read */
 	open_on_head(twin, head);
 	return reading_agrees(r, twin, err);
 }

@@ -104,8 +104,13 @@ int load_deferred(void *rebuilder, struct batch *batch, struct chunk_writer *who
 	AUTO(deferred_free_p) struct deferred_lines *deferred = TAKE(batch->deferred);
 	AUTO_SCAN scan = { r->snapshot, .salvages = r->order->repairs };
 
-	if (!deferred)
+	/* A batch has room for its text in two places, and most need only one. */
+	if (!batch->text.len)
+		buf_release(&batch->text);
+	if (!deferred) {
+		buf_release(&batch->deferred_text);
 		return 0;
+	}
 	if (deferred->whole)
 		return copy_whole(r, deferred->whole, whole, err);
 	batch->deferred_text.len = 0;
