@@ -73,10 +73,15 @@ static int rebuild(const struct call *call, const struct rebuild_order *order, s
 	const char *dest = call->operand_count > 1 ? call->operands[1] : NULL;
 
 	upkeep_watch_signals();
+	if (*sources && is_directory_of_stores(path))
+		return error_set(
+			err, EINVAL,
+			"%s: this is a directory of stores; with --source, name one store in it",
+			path);
+	if (is_directory_of_stores(path))
+		return rebuild_members(path, dest, order, err);
 	if (*sources && !dest)
 		TRY(upgrade_stores(call->operands, 1, err));
-	if (!*sources && is_directory_of_stores(path))
-		return rebuild_members(path, dest, order, err);
 	return rewrite_store(path, dest, order, sources, err);
 }
 

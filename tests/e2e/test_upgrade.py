@@ -128,6 +128,21 @@ def test_damage_is_refused_or_harmless(frozen, tmp_path):
     assert refused
 
 
+@pytest.mark.skipif(os.geteuid(), reason="only root can run as a user without its rights")
+def test_a_store_that_may_not_be_written_is_left_alone(frozen):
+    live, _ = frozen
+    for denied in "format", "data.mdb", ".":
+        mode = (live.path / denied).stat().st_mode
+        (live.path / denied).chmod(0o555)
+        before = files_of(live)
+        for command in "status", "rebuild":
+            run("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override", PROGRAM,
+                command, live.path, status=1)
+        assert files_of(live) == before
+        (live.path / denied).chmod(mode)
+    assert_views(live)
+
+
 def test_a_newer_store_is_left_alone(frozen):
     live, _ = frozen
     write_file(live.path / "format", "tallyfs store 3\n")

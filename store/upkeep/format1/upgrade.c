@@ -1,5 +1,8 @@
 #include "upkeep/format1/upgrade.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "db/disk/directory.h"
 #include "db/disk/filesystem.h"
 #include "db/disk/swap.h"
@@ -59,6 +62,17 @@ static int copy_old(const char *path, bool sealed, struct store_copy *copy, stru
 	return 1;
 }
 
+/* Whoever may write only to the directory could replace the database, but not its marker. */
+static int check_writable(const char *path, int directory, struct error *err)
+{
+	static const char *const names[] = { ".", "format", "data.mdb" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (faccessat(directory, names[i], W_OK, AT_EACCESS) && errno != ENOENT)
+			return filesystem_failed(path, errno, err);
+	return 0;
+}
+
 int upgrade_format_1(const char *path, int lock, const char *dest, bool dest_is_sealed,
 		     const struct rebuild_order *order, struct rebuild_report *report,
 		     struct error *err)
@@ -68,6 +82,7 @@ int upgrade_format_1(const char *path, int lock, const char *dest, bool dest_is_
 				   .context = &u };
 	bool sealed = lock < 0;
 
+	TRY(dest ? 0 : check_writable(path, lock, err));
 	TRY(sealed ? 0 : swap_settle(path, err));
 
 	int status = copy_old(path, sealed, &copy, &u, err);
