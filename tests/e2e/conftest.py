@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,20 +10,6 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import PROGRAM, ROOT, SHARED, Disk, Store, need_fuse, run, write_file  # noqa: E402
-
-
-def pytest_collection_modifyitems(items):
-    """For `tests/run --quick`: leaves out the slow tests, and two in three of a test's cases."""
-    if not os.environ.get("TESTS_QUICK"):
-        return
-    cases = Counter()
-    kept = []
-    for item in items:
-        test = item.path, item.originalname
-        if cases[test] % 3 == 0 and not item.get_closest_marker("slow"):
-            kept.append(item)
-        cases[test] += 1
-    items[:] = kept
 
 
 def pytest_sessionstart():

@@ -68,7 +68,6 @@ def press(request, home):
         os.close(terminal)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("keys, words", [
     ("ing\tX", "ingest|X"),
     ("ingest s --line\tX", "ingest|s|--line-regex|X"),
@@ -95,7 +94,6 @@ def test_tab(press, home, keys, words):
     assert press(keys) == words.format(home=home).split("|")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("quote", ["", "'", '"'])
 def test_names_stay_data(press, home, quote):
     for name in AWKWARD:
@@ -103,7 +101,6 @@ def test_names_stay_data(press, home, quote):
     assert not (home / "made").exists()
 
 
-@pytest.mark.slow
 def test_a_path_goes_on_after_an_awkward_name(press, home):
     for name in AWKWARD:
         assert press(f"cat my\\ store by-source/{name[0]}\tcou\t")[-1] == f"by-source/{name}/count"

@@ -9,8 +9,6 @@ import pytest
 
 from support import EXAMPLES, PROGRAM, Store, need_fuse, run
 
-pytestmark = pytest.mark.slow
-
 SITE = EXAMPLES / "site"
 FINAL = EXAMPLES / "cluster/sacct-P-by-id.txt"
 # Prints the columns that -o asks for from the file $DUMP, and ends with $STATUS.

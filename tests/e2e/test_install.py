@@ -45,7 +45,6 @@ def squeeze(text):
     return "".join(text.split())
 
 
-@pytest.mark.slow
 def test_what_is_installed(prefix, store, write):
     files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
     manual = {name for name in files if name.startswith(("share/doc/", "share/man/"))}
@@ -58,7 +57,6 @@ def test_what_is_installed(prefix, store, write):
     assert store.lines() == LINES
 
 
-@pytest.mark.slow
 def test_the_installed_manual_s_links_lead_somewhere(prefix):
     links = [path.parent / target for path in (prefix / "share/doc").rglob("*.md")
              for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", path.read_text())]
@@ -72,7 +70,6 @@ def test_the_version_is_the_package_s_and_names_the_format(store, write):
     assert tallyfs("--version").text == f"tallyfs {version} (store format {number})\n"
 
 
-@pytest.mark.slow
 def test_the_command_s_page_has_all_of_the_help(prefix):
     shown = squeeze(page(prefix, "tallyfs.1"))
     commands = re.findall(r"^  (\w+) ", tallyfs("--help").text, re.M)
@@ -82,7 +79,6 @@ def test_the_command_s_page_has_all_of_the_help(prefix):
         assert squeeze(help_text.replace("`", "")) in shown
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name, source", [("tallyfs.7", "tree"), ("tallyfs-store.5", "store")])
 def test_a_page_keeps_the_manual_s_code_as_written(prefix, name, source):
     shown = squeeze(page(prefix, name))
@@ -93,7 +89,6 @@ def test_a_page_keeps_the_manual_s_code_as_written(prefix, name, source):
     assert [span for span in spans if squeeze(span.replace("\\|", "|")) not in shown] == []
 
 
-@pytest.mark.slow
 def test_the_tree_s_page_has_the_top_the_keys_and_a_selection_s_files(prefix, store, write):
     store.ingest(write("a.log", LINES))
     names = re.findall(r"^  ([\w.-]+)", store.text("README"), re.M)
@@ -108,7 +103,6 @@ def installed_unit(prefix, name):
     return re.sub(r"/[^\s=]*bin/tallyfs\b", str(prefix / "bin/tallyfs"), text)
 
 
-@pytest.mark.slow
 def test_systemd_accepts_the_units(prefix, write):
     need_commands("systemd-analyze")
     units = [write(f"tallyfs-{name}@site.service", installed_unit(prefix, name))
@@ -127,7 +121,6 @@ def system_calls(name):
     return set().union(*map(system_calls, re.findall(r"^ +([@\w-]+)$", rows, re.M)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name, unused", [("follow", {"umount2"}), ("mount", set())])
 def test_the_units_allow_the_calls_that_the_program_makes(prefix, name, unused):
     need_commands("systemd-analyze", "nm")
@@ -153,7 +146,6 @@ def unit_command(unit, key, settings):
     return words
 
 
-@pytest.mark.slow
 def test_the_units_commands_follow_and_mount(prefix, store, write, tmp_path):
     need_root()
     log = write("a b.log", LINES)
@@ -206,7 +198,6 @@ def mount_from_fstab(source, options, tmp_path, status=0):
                tmp_path / "bin", tmp_path / "fstab", mnt, status=status)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [
     "defaults", "ro,nodev,nosuid,noexec,noatime,snapshot",
     "rw,nofail,_netdev,relatime,dev,suid,x-systemd.automount,x-systemd.idle-timeout=60,"
@@ -220,7 +211,6 @@ def test_a_line_in_fstab(store, write, tmp_path, options):
     assert lines == LINES
 
 
-@pytest.mark.slow
 def test_fstab_mounts_a_directory_of_sealed_stores(write, tmp_path):
     (tmp_path / "shards").mkdir()
     for name in "ab":
@@ -229,7 +219,6 @@ def test_fstab_mounts_a_directory_of_sealed_stores(write, tmp_path):
     assert mount_from_fstab(tmp_path / "shards", "_netdev", tmp_path).out.endswith(LINES * 2)
 
 
-@pytest.mark.slow
 def test_fstab_names_a_missing_store(tmp_path):
     assert "absent: No such" in mount_from_fstab(tmp_path / "absent", "defaults", tmp_path, 1).err
 

@@ -28,7 +28,6 @@ def test_demo_without_fuse(write, tmp_path):
     assert "JobId=21" in tour and "tallyfs cat" in tour and "To unmount" not in tour
 
 
-@pytest.mark.slow
 def test_benchmark_finds_that_the_answers_agree():
     need_fuse()
     if not shutil.which("rg") or not shutil.which("sqlite3"):

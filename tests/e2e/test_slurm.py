@@ -316,7 +316,6 @@ def assert_same_tree(sharded, single):
                 sorted_lines(single / selection / name), selection
 
 
-@pytest.mark.slow
 def test_real_slurm(cluster, store, inputs, write, tmp_path):
     shutil.copytree(EXAMPLES / "cluster", inputs / "cluster")
     text = "the largest source, so it is in the first shard\n" * 50000

@@ -1,4 +1,4 @@
-"""Eight readers beside a fast follower of a rotating log. `tests/run --tsan` runs this."""
+"""Threads at work together, for `tests/run --tsan` too."""
 import contextlib
 import gzip
 import os
@@ -40,7 +40,20 @@ def assert_prefix(seen, truth):
     assert seen == truth[:len(seen)] and seen[-1:] in (b"", b"\n")
 
 
+def test_a_rebuild_reads_and_keeps_files_on_several_threads(store, write):
+    """With 32 threads a batch has a megabyte, so each file fills several."""
+    rows = "".join(f"{1772323200 + n},cn{n % 7},{n},{'x' * 100}\n" for n in range(20000))
+    store.ingest(write("a.log", logs.generate(20000)),
+                 write("b.csv", "time,host,watts,tag\n" + rows), "--threads", 32)
+    views = "all/lines", "all/hosts.tsv", "all/days.tsv", "metrics/by-run/b.csv/stats.tsv"
+    before = store.cat(*views)
+    for chosen in [], ["--source", "b.csv"]:
+        assert " 0 lines changed" in tallyfs("rebuild", store.path, "--threads", 32, *chosen).text
+    assert store.cat(*views) == before
+
+
 def test_every_read_is_a_prefix_of_the_truth(store, write, inputs, tmp_path):
+    """Eight readers, beside a fast follower of a rotating log, a rebuild and a compaction."""
     first, text = logs.generate(5, seed=2), logs.generate(ROTATIONS * WRITES * LINES)
     text = text.replace(b"(null)", b"(\0)")
     truth = {"all/lines": first + text, "by-token/parity/lines": grep(first + text, "parity")}
@@ -68,7 +81,9 @@ def test_every_read_is_a_prefix_of_the_truth(store, write, inputs, tmp_path):
         while not done.wait(0.01):
             action(*args)
 
-    def compact_now_and_then(number):
+    def rewrite_now_and_then(number):
+        if number % 8 == 1:
+            tallyfs("rebuild", store.path, "--threads", 3)
         if number % 8 == 2:
             tallyfs("compact", store.path)
 
@@ -89,7 +104,7 @@ def test_every_read_is_a_prefix_of_the_truth(store, write, inputs, tmp_path):
         stack.callback(done.set)
         readers = [pool.submit(repeat, action, path) for action in (cat, stat) for path in truth]
         readers += [pool.submit(repeat, action) for action in (cat_events, rsync)]
-        write_log(log, text, compact_now_and_then)
+        write_log(log, text, rewrite_now_and_then)
         for path, output in outputs.items():
             wait_until(lambda: output.stat().st_size >= len(truth[path]), f"tail has {path}", 60)
             assert output.read_bytes() == truth[path]

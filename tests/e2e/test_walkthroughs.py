@@ -9,11 +9,7 @@ import shutil
 import signal
 import subprocess
 
-import pytest
-
 from support import EXAMPLES, PROGRAM, ROOT, TIMEOUT, environment, force_unmount, need_fuse
-
-pytestmark = pytest.mark.slow
 
 UPDATE = bool(os.environ.get("TALLYFS_UPDATE_DOCS"))
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
