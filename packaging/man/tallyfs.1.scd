@@ -19,6 +19,10 @@ store. *tallyfs mount* serves that as a tree of files in which a path is a
 query, so that *cat*, *ls*, *awk* and *rsync* are the whole query language.
 *tallyfs*(7) describes the tree.
 
+The store keeps each file's text and options, so *tallyfs rebuild* can read it
+again without the file. A live store of an earlier format is upgraded by the
+first command that opens it; for a sealed one, run *tallyfs rebuild* _OLD NEW_.
+
 *--version* prints the program's version and the store format that it writes.
 
 # COMMANDS

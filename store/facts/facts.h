@@ -1,4 +1,13 @@
-/* Reads the facts that readers tied to lines (base/line.h), over all segments as one table. */
+/*
+ * store/facts holds what readers find in lines beyond their time, host and level. A fact is a key
+ * and a value in one of a few tables (base/line.h), and is stored in the segment of the line that
+ * it is tied to. The subfolders encode and decode them: claims about jobs (job/), counter values
+ * (counter/) and the entries of manuals (manual/). So formats/ writes and jobs/, metrics/ and
+ * manuals/ read the same bytes without knowing each other.
+ *
+ * This file reads a table over all segments, as if it were one. Where some of a fact's lines are
+ * dead, live_part.h gives what is true of the rest.
+ */
 #pragma once
 
 #include "db/segment/stored_facts.h"

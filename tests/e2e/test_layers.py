@@ -56,3 +56,11 @@ def test_no_two_types_share_a_name():
     names = Counter(name for _, name in matches(r"\b(?:struct|enum|union) (\w+) \{"))
     assert len(names) > 100
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_architecture_page_names_only_what_exists():
+    page = (ROOT / "docs/architecture.md").read_text()
+    paths = set(re.findall(r"`((?:[a-z0-9]+/)+(?:\w+\.[ch])?)`", page))
+    assert len(paths) > 50
+    assert {path for path in paths
+            if not (ROOT / path).exists() and not (ROOT / "store" / path).exists()} == set()

@@ -1,6 +1,11 @@
 /*
- * Codes a page of numbers: a transform that makes them small, runs where those pay, and a fixed
- * number of bits for each. Entropy coding is a little smaller and much slower to read.
+ * store/db/codec turns the parts of a segment into few bytes and back, and knows nothing of stores.
+ * db/build/ encodes and db/segment/ decodes with it: numbers for each line (this file), rising sets
+ * (runs.h), the files that lines came from (extents.h), strings that differ only in digits
+ * (digit_family.h), and any other bytes (pack.h).
+ *
+ * This file codes a page of numbers: a transform that makes them small, runs where those pay, and a
+ * fixed number of bits for each. Entropy coding is a little smaller and much slower to read.
  */
 #pragma once
 

@@ -1,4 +1,14 @@
-/* The only way to LMDB. Private to db/. */
+/*
+ * store/db/lmdb is the only code that calls LMDB, and this header is all that others see of it: a
+ * few spaces of values, whose keys are two numbers. A writer collects its changes in a list, and
+ * env_commit() applies them in one transaction. A reader gets a copy of a value within a short
+ * transaction. Segments are too large for that, so it asks once where one lies in the file and
+ * reads that place directly.
+ *
+ * LMDB trusts its files, and this folder does not. Every value but a segment's is stored twice with
+ * a checksum, fault_guard.h turns a crash in a damaged map into an error, page_audit.h checks
+ * LMDB's own pages before a write, and lock_file.h watches lock.mdb.
+ */
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,14 @@
-/* Reads the columns and text of one segment at a time. It serves one thread. */
+/*
+ * store/db/segment knows how a segment is laid out, and reads it. A segment is one value in the
+ * database, cut into chunks with their own checksums (chunk.h). Its distinct headers and messages
+ * lie in blocks (block.h), and columns say which of them make up each line. A search first asks the
+ * indexes: words are in a sorted table (key_table.h), other tokens in a filter (token_filter.h),
+ * and hosts in host_index.h. Beside the lines lie their facts (stored_facts.h) and when they came
+ * (line_stamps.h).
+ *
+ * This file is the way in. A `struct scan` turns to one segment at a time, and gives its columns
+ * and its lines as text. It serves one thread.
+ */
 #pragma once
 
 #include "db/codec/runs.h"

@@ -1,6 +1,11 @@
 /*
- * Counter values, and the facts that hold them. Keys of both tables are the source (4 bytes) and
- * the last line that the fact covers (8 bytes). Each fact can be read by itself.
+ * store/facts/counter has the facts that hold counter values. formats/counters/ packs a file's
+ * samples into blocks, each with the statistics of its metrics, and metrics/ reads them back.
+ * value_index.h leads to the blocks of a job or a host, and filter_block.h takes out the samples of
+ * dead lines.
+ *
+ * The keys of both tables here are the source (4 bytes) and the last line that the fact covers
+ * (8 bytes). Each fact can be read by itself.
  *
  * FACT_VALUES, a block: a count of names, that many metrics, then samples to the end.
  *   sample: its number; its line less that of the one before; SAMPLE_ flags; those of time, host

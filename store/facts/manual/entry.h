@@ -1,6 +1,9 @@
 /*
- * The entries of a WebHelp manual, as facts of FACT_MANUAL. A key is a table, a source in 4 bytes
- * and the entry's own key as text; the value is the entry's string.
+ * store/facts/manual has the facts of WebHelp manuals. formats/webhelp/ makes one for each entry of
+ * a search index or a list of pages, and manuals/ looks them up by word or page.
+ *
+ * They are in FACT_MANUAL. A key is a table, a source in 4 bytes and the entry's own key as text;
+ * the value is the entry's string.
  */
 #pragma once
 

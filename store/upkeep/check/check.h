@@ -1,4 +1,13 @@
-/* Whether every checksum and index of a store agrees with its text. It takes no lock. */
+/*
+ * store/upkeep/check finds damage, and changes nothing. check.c goes through the database, each
+ * segment and the catalog. For a segment, verify.h reads every chunk and holds the columns and
+ * indexes against the text, and check_queries.c asks it what views would. check_sources.c holds the
+ * sources' records against their lines. check_report.c then says what a fault touches, in sources,
+ * line numbers and times.
+ *
+ * It takes no lock, so it runs beside writers. The lines that it finds lost are those that a repair
+ * leaves out of its rebuild.
+ */
 #pragma once
 
 #include "db/store.h"
