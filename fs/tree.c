@@ -3,8 +3,8 @@
 #include "base/spare_thread.h"
 #include "base/zone.h"
 #include "db/segment/chunk.h"
-#include "db/store.h"
 #include "fs/node.h"
+#include "union/union.h"
 
 enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };
 

@@ -9,6 +9,7 @@
 #include "db/writer.h"
 #include "tools/command.h"
 #include "tools/rewrite.h"
+#include "union/union.h"
 #include "upkeep/copy.h"
 
 #define AGAIN "`tallyfs forget --source NAME` and an ingest of its files bring a source back whole"

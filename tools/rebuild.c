@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "db/disk/directory.h"
+#include "db/disk/shard_id.h"
 #include "db/disk/store_paths.h"
 #include "tools/reading_flags.h"
 #include "tools/rewrite.h"
@@ -23,11 +24,9 @@ static void print_notes(void)
 	     "name for each.");
 }
 
-/* With the list, DEST is refused until it has every shard. */
-static int copy_shard_list(const char *path, const char *dest, struct error *err)
+/* One that is missing or empty is left out. */
+static int copy_text_file(const char *from, const char *to, struct error *err)
 {
-	AUTO_FREE char *from = xprintf("%s/" SHARD_LIST, path);
-	AUTO_FREE char *to = xprintf("%s/" SHARD_LIST, dest);
 	AUTO_FREE char *text = NULL;
 	FILE *in = fopen(from, "re");
 	ssize_t length = in ? getdelim(&text, &(size_t){ 0 }, '\0', in) : 0;
@@ -41,6 +40,19 @@ static int copy_shard_list(const char *path, const char *dest, struct error *err
 	return 0;
 }
 
+/* With the list, DEST is refused until it has every shard. */
+static int copy_shard_files(const char *shard, const char *dest, struct error *err)
+{
+	AUTO_FREE char *from_list = shard_list_path(shard);
+	AUTO_FREE char *to_list = shard_list_path(dest);
+	AUTO_FREE char *from_id = shard_id_path(shard);
+	AUTO_FREE char *to_id = shard_id_path(dest);
+
+	directory_make_parents(dest);
+	TRY(copy_text_file(from_list, to_list, err));
+	return copy_text_file(from_id, to_id, err);
+}
+
 /* One that an earlier call has finished is passed over. */
 static int rebuild_members(const char *path, const char *dest, const struct rebuild_order *order,
 			   struct error *err)
@@ -50,14 +62,8 @@ static int rebuild_members(const char *path, const char *dest, const struct rebu
 	TRY(member_paths_find(&path, 1, &members, err));
 	vec_each(member, &members.list) {
 		AUTO_FREE char *to = dest ? xprintf("%s/%s", dest, member->name) : NULL;
-		AUTO_FREE char *from_parent = xstrdup(member->path);
-		AUTO_FREE char *to_parent = to ? xstrdup(to) : NULL;
 
-		if (to && member->listed) {
-			*strrchr(from_parent, '/') = *strrchr(to_parent, '/') = '\0';
-			directory_make_parents(to);
-			TRY(copy_shard_list(from_parent, to_parent, err));
-		}
+		TRY(to && member->listed ? copy_shard_files(member->path, to, err) : 0);
 		if (to && directory_check(to, err) >= 0)
 			complain("%s: is there already, and is left as it is", to);
 		else

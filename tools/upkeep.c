@@ -2,13 +2,14 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "base/units.h"
 #include "base/zone.h"
 #include "db/disk/directory.h"
-#include "tools/command.h"
+#include "query/period.h"
 #include "tools/rewrite.h"
 #include "upkeep/copy.h"
 
@@ -51,6 +52,43 @@ int upkeep_open(char *path, struct store **out, struct error *err)
 		       err));
 	zone_use(store_zone(*out));
 	return 0;
+}
+
+static int parse_before(struct slice text, int64_t *before, struct error *err)
+{
+	struct slice age = text;
+	int64_t now = time(NULL);
+	AUTO_BUF day = { 0 };
+	struct period period;
+
+	slice_skip(&age, S("last-"));
+	if (period_ago(age, now, before)) {
+		*before *= MICROS;
+		return 0;
+	}
+	if (slice_find(text, S("..")))
+		return error_set(err, EINVAL, "--before takes one time, not the range \"%.*s\"",
+				 FMT(text));
+	if (!period_day(text, now, &day))
+		unescape_name(&day, text);
+	TRY(period_parse(buf_slice(&day), &period, err));
+	*before = period_start(&period);
+	return 0;
+}
+
+int upkeep_parse_before(const struct call *call, int64_t *before)
+{
+	struct error err;
+
+	if (parse_before(slice_of(call_flag(call, "before")), before, &err) < 0)
+		return command_misused(call, "%s; an age is written as 90d", err.text);
+	return EXIT_DONE;
+}
+
+void upkeep_tell_copy(const char *verb, const struct seal_totals *totals)
+{
+	printf("%s %s line%s in %s\n", verb, human_count(totals->lines).text, plural(totals->lines),
+	       human_bytes(totals->disk_bytes).text);
 }
 
 /* There is nothing to undo while a command waits, so a signal may end it at once. */

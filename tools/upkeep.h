@@ -3,9 +3,17 @@
 
 #include "db/catalog/lookup.h"
 #include "db/writer.h"
+#include "tools/command.h"
+#include "upkeep/seal.h"
 
 /* Watches the signals, opens the store for writing, and sets the process's zone to the store's. */
 int upkeep_open(char *path, struct store **out, struct error *err);
+
+/* The time of --before, in the process's zone. Gives EXIT_USAGE after a complaint. */
+int upkeep_parse_before(const struct call *call, int64_t *before);
+
+/* Prints "sealed 5 lines in 16 kB", or with another verb. */
+void upkeep_tell_copy(const char *verb, const struct seal_totals *totals);
 
 /* From now on, SIGTERM, SIGINT and SIGHUP cancel the work. */
 void upkeep_watch_signals(void);

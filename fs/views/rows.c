@@ -5,6 +5,7 @@
 #include "base/parallel_for.h"
 #include "db/segment/line_stamps.h"
 #include "db/snapshot/cached.h"
+#include "query/arrival_order.h"
 
 enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
 
@@ -418,6 +419,7 @@ int rows_open_with(const struct node *node, const struct row_format *format,
 	rows->basis = basis;
 	shared_hold(basis.object);
 	TRY(node_selection(node, &rows->selection, err));
+	TRY(selection_order_by_arrival(&rows->selection, err));
 	if (!format->verbatim)
 		TRY(measure(rows, earlier, &place, err));
 

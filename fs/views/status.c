@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "base/zone.h"
 #include "db/catalog/learned.h"
-#include "db/catalog/source.h"
+#include "db/catalog/source_totals.h"
 #include "db/disk/directory.h"
 #include "db/store.h"
 #include "fs/views/root.h"
@@ -23,31 +23,22 @@ static void put_time(struct buf *out, int64_t time)
 	out->len = start + TO_THE_SECOND;
 }
 
-static int describe_source(const struct snapshot *snapshot, uint32_t id,
-			   struct rendering *rendering, struct error *err)
+static int describe_source(struct source_counter *counter, uint32_t id, struct rendering *rendering,
+			   struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 	struct buf *out = rendering_text(rendering);
-	int64_t first = TIME_NONE;
-	int64_t last = TIME_NONE;
-	uint64_t untimed = 0;
+	struct source_totals totals;
 
-	TRY(source_get(snapshot, id, &source, err));
+	TRY(source_get(counter->snapshot, id, &source, err));
 	if (!source_is_listed(&source))
 		return 0;
-	for (uint32_t i = 0; i < source.files.len; i++) {
-		struct source_file file;
-
-		TRY(source_file_get(snapshot, &source, i, &file, err));
-		time_span_add(&first, &last, file.times.first);
-		time_span_add(&first, &last, file.times.last);
-		untimed += file.times.untimed;
-	}
-	buf_printf(out, COLUMNS, human_count(source.live_lines).text, human_count(untimed).text,
+	TRY(source_totals(counter, &source, &totals, err));
+	buf_printf(out, COLUMNS, human_count(totals.lines).text, human_count(totals.untimed).text,
 		   source.format);
-	put_time(out, first);
+	put_time(out, totals.first);
 	buf_adds(out, "  ");
-	put_time(out, last);
+	put_time(out, totals.last);
 	buf_adds(out, "  ");
 	escape_terminal(out, slice_of(source.name));
 	buf_addc(out, '\n');
@@ -103,6 +94,7 @@ static int status_render(const struct node *node, struct rendering *rendering, s
 {
 	const struct snapshot *snapshot = node->snapshot;
 	AUTO_DROP struct selection *all = NULL;
+	AUTO(source_counter_release) struct source_counter counter = { snapshot };
 	uint32_t sources = 0;
 
 	TRY(node_selection(node, &all, err));
@@ -113,7 +105,7 @@ static int status_render(const struct node *node, struct rendering *rendering, s
 		buf_printf(rendering_text(rendering), "\n" COLUMNS "%-*s  %-*s  source\n", "lines",
 			   "no time", "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
-		TRY(describe_source(snapshot, id, rendering, err));
+		TRY(describe_source(&counter, id, rendering, err));
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "db/catalog/source.h"
 #include "db/catalog/templates.h"
 #include "fs/views/screen.h"
+#include "query/arrival_order.h"
 
 enum {
 	LEADERS = 5,
@@ -27,7 +28,8 @@ int summary_count(struct summary *s, const struct node *node, struct error *err)
 	TRY(node_selection(node, &s->selection, err));
 	s->histogram.groups.parts =
 		GROUP_BY_HOST | GROUP_BY_LEVEL | GROUP_BY_SOURCE | GROUP_BY_TEMPLATE;
-	return histogram_run(&s->histogram, s->selection, CHART_WIDTH, err);
+	TRY(histogram_run(&s->histogram, s->selection, CHART_WIDTH, err));
+	return selection_order_by_arrival(&s->selection, err); /* for ties among its examples */
 }
 
 /* Items after a label, on as many rows as they need. */

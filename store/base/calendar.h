@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
+enum { ZONE_STEP = 15 * MINUTE }; /* time zones differ by multiples of this */
 
 struct civil {
 	int year, month, day, hour, minute, second; /* month and day count from 1 */

@@ -121,7 +121,7 @@ int copy_finish(struct writer *w, const struct copy_ending *ending, struct error
 		put_names(w, SPACE_HOSTS, &w->hosts, intern_count(&w->hosts), 0, &w->hosts_used);
 	TRY(put_templates(w, err));
 	TRY(put_learned(w, err));
-	creation_put(&w->changes, old->created, old->zone,
+	creation_put(&w->changes, old->created, old->lineage, old->zone,
 		     ending->is_derived_anew ? NULL : old->derived_by,
 		     ending->is_derived_anew ? NULL : old->unicode);
 	removals_put(&w->changes, ending->erased);

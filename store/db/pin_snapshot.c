@@ -63,7 +63,7 @@ int store_pin(struct store *store, struct error *err)
 	AUTO(env_close_p) struct env *copy = NULL;
 	int copied = 0;
 
-	if (store->sealed || store->several)
+	if (store->sealed || store->several || store->frozen)
 		return 0;
 	TRY(open_unnamed(&copy, err));
 	for (int tries = 0; !copied && tries < MOST_TRIES; tries++)

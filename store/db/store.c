@@ -23,7 +23,8 @@ static int create_database(const char *path, struct error *err)
 		state.serial = (uint64_t)state.latest_batch << 32;
 	state.serial >>= 8;
 	TRY(env_open(path, ENV_CREATE, 0, &env, err));
-	creation_put(&changes, state.latest_batch, zone_name(zone_of_process()), NULL, NULL);
+	creation_put(&changes, state.latest_batch, state.serial, zone_name(zone_of_process()), NULL,
+		     NULL);
 	state_put(&changes, &state);
 	return env_commit(env, &changes, err);
 }
@@ -67,12 +68,17 @@ int store_open(const char *path, const struct store_options *options, struct sto
 
 static void union_free(struct store_union *u)
 {
+	vec_each(segment, &u->hidden_segments)
+		shared_drop(*segment);
+	vec_release(&u->hidden_segments);
 	vec_each(member, &u->members) {
 		shared_drop(member->snapshot);
 		store_close_p(&member->store);
 		free(member->name);
 	}
 	vec_release(&u->members);
+	vec_release(&u->histories);
+	free(u->is_source_hidden);
 	shared_drop(u->templates);
 	vec_release(&u->erased.list);
 	if (u->mapping)
@@ -99,4 +105,9 @@ void store_close(struct store *store)
 bool store_is_sealed(const struct store *store)
 {
 	return store->sealed;
+}
+
+uint64_t store_lineage(const struct store *store)
+{
+	return store->newest->volume->lineage;
 }

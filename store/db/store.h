@@ -3,8 +3,8 @@
  * catalog of where they came from. This opens one and takes snapshots of it; any thread may use
  * either. writer.h adds to a store, and copy_writer.h writes one anew. The folders below are
  * layers: disk/ and lmdb/ keep the files safe, codec/ turns numbers into bytes, snapshot/ is what
- * stays in memory, segment/ reads and build/ writes segments, catalog/ has the sources, and union/
- * joins several stores. docs/store.md gives the bytes.
+ * stays in memory, segment/ reads and build/ writes segments, and catalog/ has the sources.
+ * docs/store.md gives the bytes.
  */
 #pragma once
 
@@ -16,17 +16,13 @@
 /* A process opens a store once at a time, and never keeps it across a fork. */
 int store_open(const char *path, const struct store_options *options, struct store **out,
 	       struct error *err);
-/*
- * For reading. Each path is a store or a directory of stores (db/disk/store_paths.h). Several make
- * one, which is frozen, with the first one's zone and what it learned. If one cannot be opened,
- * none is.
- */
-int store_open_all(const char *const *paths, size_t count, size_t cache, struct store **out,
-		   struct error *err);
+
 struct env;
 
 /* Takes over a database that no directory holds, also if it fails. `path` is for messages. */
 int store_open_scratch(const char *path, struct env *env, struct store **out, struct error *err);
+/* A random number that a store shares with its seals and other copies, and with no other. */
+uint64_t store_lineage(const struct store *store);
 /* How many it is made of; 0 for a plain store. */
 size_t store_member_count(const struct store *store);
 void store_close(struct store *store);

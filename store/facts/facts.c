@@ -6,6 +6,7 @@
 #include "db/segment/key_table.h"
 #include "db/segment/line_stamps.h"
 #include "db/segment/member_facts.h"
+#include "facts/counter/filter_block.h"
 #include "facts/live_part.h"
 
 struct open_table {
@@ -24,6 +25,11 @@ struct facts {
 	VEC(const struct segment *) waiting; /* by their smallest key, which comes last */
 	struct heap open;                    /* of struct open_table */
 	struct buf room;                     /* for a value that is refitted or translated */
+	struct {
+		struct buf key, value; /* that were handed out last */
+		struct fact next;
+		bool has_next;
+	} joined; /* for blocks of values in a union */
 	size_t steps;
 	int64_t loss_time;
 };
@@ -108,6 +114,8 @@ void facts_close(struct facts *f)
 	vec_each(table, &f->open.items)
 		table_free(*table);
 	buf_release(&f->room);
+	buf_release(&f->joined.key);
+	buf_release(&f->joined.value);
 	vec_release(&f->open.items);
 	vec_release(&f->waiting);
 	buf_release(&f->first);
@@ -225,7 +233,7 @@ static int next_live(struct facts *f, struct fact *out, struct error *err)
 	}
 }
 
-int facts_next(struct facts *f, struct fact *out, struct error *err)
+static int next_noted(struct facts *f, struct fact *out, struct error *err)
 {
 	int found = next_live(f, out, err);
 	int64_t batch_time = 0;
@@ -235,6 +243,34 @@ int facts_next(struct facts *f, struct fact *out, struct error *err)
 	/* A stand-in (facts/live_part.h) has dropped its dead samples without a trace. */
 	mtime_note((struct mtime_inputs){ MAX(batch_time, f->loss_time), .unseen_removals = true });
 	return found;
+}
+
+/* A store and its archives may each have some samples of one block, under the same key. */
+static int next_joined(struct facts *f, struct fact *out, struct error *err)
+{
+	struct fact *next = &f->joined.next;
+	int found = f->joined.has_next ? 1 : next_noted(f, next, err);
+
+	if (found <= 0)
+		return found;
+	buf_set(&f->joined.key, next->key);
+	buf_set(&f->joined.value, next->value);
+	*out = *next;
+	while ((found = next_noted(f, next, err)) > 0 &&
+	       next->segment->member != out->segment->member &&
+	       slice_eq(next->key, buf_slice(&f->joined.key)))
+		if (!join_blocks(&f->joined.value, next->value))
+			return segment_damaged(f->snapshot->store, next->segment, err);
+	f->joined.has_next = found > 0;
+	out->key = buf_slice(&f->joined.key);
+	out->value = buf_slice(&f->joined.value);
+	return found < 0 ? found : 1;
+}
+
+int facts_next(struct facts *f, struct fact *out, struct error *err)
+{
+	return f->table == FACT_VALUES && f->snapshot->store->several ? next_joined(f, out, err)
+								      : next_noted(f, out, err);
 }
 
 int64_t facts_loss_time(const struct facts *f)

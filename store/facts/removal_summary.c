@@ -19,7 +19,8 @@ struct removal_survey {
 
 static bool counts(const struct removal_survey *s, const struct dead_range *dead)
 {
-	return dead && (s->fragments || dead->count > 1 || dead->forgotten);
+	return dead && !dead_is_hidden(dead) &&
+	       (s->fragments || dead->count > 1 || dead->forgotten);
 }
 
 static struct removal *removal_of(struct removal_survey *s, const struct dead_range *dead)

@@ -1,4 +1,5 @@
 core_sources += files(
+  'arrival_order.c',
   'context_query.c',
   'fraction.c',
   'group_counts.c',

@@ -17,6 +17,15 @@ static void selection_free(void *object)
 	free(selection);
 }
 
+struct selection *selection_new(const struct snapshot *snapshot)
+{
+	struct selection *selection = NEW(struct selection);
+
+	shared_init(&selection->shared, selection_free);
+	selection->snapshot = shared_hold(snapshot);
+	return selection;
+}
+
 size_t selection_cost(const struct selection *selection)
 {
 	return sizeof(*selection) + selection->spans.cap * sizeof(struct span) +
@@ -63,6 +72,19 @@ static int add_lengths(struct scan *scan, const struct lineset *set, uint64_t *b
 	return 0;
 }
 
+static int measure(struct scan *scan, const struct lineset *set, struct finding *found,
+		   struct error *err)
+{
+	found->lines = lineset_count(set);
+	if (found->lines == scan->segment->lines)
+		found->bytes = scan->segment->bytes;
+	else
+		TRY(add_lengths(scan, set, &found->bytes, err));
+	put_bitmap_runs(&found->runs, set->words, set->size);
+	return lines_digest(scan->snapshot->store, scan->segment, buf_slice(&found->runs),
+			    &found->digest, err);
+}
+
 enum { AT_ONCE = 256 }; /* segments */
 
 struct finder {
@@ -99,14 +121,7 @@ static int find(void *context, unsigned member, size_t index, struct error *err)
 	if (any <= 0)
 		return any;
 	remove_dead(scan, &set, &found->loss_time);
-	found->lines = lineset_count(&set);
-	if (found->lines == segment->lines)
-		found->bytes = segment->bytes;
-	else
-		TRY(add_lengths(scan, &set, &found->bytes, err));
-	put_bitmap_runs(&found->runs, set.words, set.size);
-	return lines_digest(f->snapshot->store, segment, buf_slice(&found->runs), &found->digest,
-			    err);
+	return measure(scan, &set, found, err);
 }
 
 /* Empties the finding. */
@@ -129,6 +144,18 @@ static int add_span(struct selection *selection, const struct segment *segment,
 	buf_release(&found->runs);
 	*found = (struct finding){ 0 };
 	return spool_drain(&selection->runs, err);
+}
+
+int selection_add_span(struct selection *selection, struct scan *scan, const struct lineset *set,
+		       struct error *err)
+{
+	struct finding found = { 0 };
+	int status = measure(scan, set, &found, err);
+
+	if (status >= 0)
+		return add_span(selection, scan->segment, &found, err);
+	buf_release(&found.runs);
+	return status;
 }
 
 /*
@@ -215,14 +242,12 @@ static int note_lines(struct selection *selection, struct error *err)
 int selection_run(const struct query *query, const struct snapshot *snapshot,
 		  const struct selection *earlier, struct selection **out, struct error *err)
 {
-	AUTO_DROP struct selection *selection = NEW(struct selection);
+	AUTO_DROP struct selection *selection = selection_new(snapshot);
 	AUTO(finder_release)
 	struct finder f = { snapshot, { { query }, { query } }, { { snapshot }, { snapshot } } };
 	bool settled = earlier && !(query && query->unsettled);
 	size_t done = settled ? snapshot_common(earlier->snapshot, snapshot) : 0;
 
-	shared_init(&selection->shared, selection_free);
-	selection->snapshot = shared_hold(snapshot);
 	if (done)
 		TRY(take_over(selection, earlier, done, err));
 	TRY(find_all(selection, &f, done, err));

@@ -30,6 +30,11 @@ struct selection {
 int selection_run(const struct query *query, const struct snapshot *snapshot,
 		  const struct selection *earlier, struct selection **out, struct error *err);
 
+/* For making one by hand: an empty one, and then some lines of the scan's segment at a time. */
+struct selection *selection_new(const struct snapshot *snapshot);
+int selection_add_span(struct selection *selection, struct scan *scan, const struct lineset *set,
+		       struct error *err);
+
 /* The totals before a span. */
 static inline struct span selection_before(const struct selection *selection, size_t span)
 {

@@ -11,7 +11,7 @@ enum {
 /* What one step takes from a file. */
 struct loss {
 	uint32_t source, file;
-	uint64_t lines, borrowed;
+	uint64_t lines, untimed;
 	bool tail;
 	int64_t first; /* the earliest time of its own among the lines that stay */
 	struct source_file record;
@@ -22,7 +22,8 @@ struct forget_step {
 	const struct forget_order *order;
 	struct writer *writer;
 	struct scan scan;
-	size_t end; /* it covers the segments before this one */
+	struct lineset expiring; /* in the scan's segment */
+	size_t end;              /* it covers the segments before this one */
 	uint64_t lines, ranges;
 	uint64_t killed_end;
 	struct interner keys; /* of the losses */
@@ -40,18 +41,10 @@ static void step_release(struct forget_step *s)
 	scan_release(&s->scan);
 }
 
-static struct slice loss_key(uint32_t key[static 2], const struct extent *extent)
-{
-	key[0] = extent->source;
-	key[1] = extent->file;
-	return (struct slice){ (const char *)key, 2 * sizeof(*key) };
-}
-
 static int loss_of(struct forget_step *s, const struct extent *extent, struct loss **out,
 		   struct error *err)
 {
-	uint32_t key[2];
-	uint32_t id = intern(&s->keys, loss_key(key, extent));
+	uint32_t id = intern(&s->keys, extent_file_key(extent));
 
 	if (id < s->losses.len) {
 		*out = &s->losses.at[id];
@@ -111,9 +104,11 @@ static int expire_line(struct forget_step *s, const struct extent *extent, uint3
 	uint32_t flags;
 
 	TRY(scan_value(&s->scan, COLUMN_FLAGS, line, &flags, err));
-	loss->borrowed += (flags & FLAG_BORROWED_TIME) != 0;
+	loss->untimed += (flags & FLAG_BORROWED_TIME) != 0;
 	kill_line(s, loss, line);
-	if (!expired_count(&loss->expired, number))
+	/* A last line without its LF may yet grow, and its hash would then match no copy. */
+	if (!expired_count(&loss->expired, number) ||
+	    s->scan.segment->id + line == loss->record.tail_line)
 		return 0;
 	s->text.len = 0;
 	TRY(scan_line(&s->scan, line, &s->text, err));
@@ -121,21 +116,28 @@ static int expire_line(struct forget_step *s, const struct extent *extent, uint3
 	return 0;
 }
 
-static int expire_extent(struct forget_step *s, const struct extent *extent, struct error *err)
+static int expire_segment(struct forget_step *s, struct error *err)
 {
-	const struct segment *segment = s->scan.segment;
-	bool all = !segment->untimed && segment->max_time < s->order->before;
+	const struct extent *extent = NULL;
 	struct loss *loss = NULL;
 
-	for (uint32_t line = extent->start; line < extent->start + extent->count; line++) {
-		int64_t time = segment->max_time;
-
-		TRY(all ? 0 : scan_time(&s->scan, line, &time, err));
-		if (time == TIME_NONE || time >= s->order->before || is_dead(s, line))
-			continue;
-		TRY(loss ? 0 : loss_of(s, extent, &loss, err));
+	TRY(expiry_lines(s->order->expiry, &s->scan, &s->expiring, err));
+	lineset_each(line, &s->expiring) {
+		if (!extent || line >= extent->start + extent->count) {
+			TRY(scan_extent_of(&s->scan, line, &extent, err));
+			TRY(loss_of(s, extent, &loss, err));
+		}
 		TRY(expire_line(s, extent, line, loss, err));
 	}
+	return 0;
+}
+
+static int kill_sources(struct forget_step *s, struct error *err)
+{
+	TRY(cancel_check(err));
+	TRY(scan_extents(&s->scan, err));
+	vec_each(extent, &s->scan.extents)
+		TRY(kill_extent(s, extent, err));
 	return 0;
 }
 
@@ -147,32 +149,19 @@ static bool has_room(const struct forget_step *s)
 static int kill_segments(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
-	bool by_source = s->order->sources.ids.len;
 
 	for (; s->end < snapshot->segments.len && has_room(s) && s->losses.len < MOST_FILES;
 	     s->end++) {
-		const struct segment *segment = snapshot->segments.at[s->end];
-
-		if (!by_source &&
-		    (segment->min_time == TIME_NONE || segment->min_time >= s->order->before))
-			continue;
-		if (!snapshot_live_lines(snapshot, segment))
-			continue;
-		TRY(cancel_check(err));
-		scan_segment(&s->scan, segment);
-		TRY(scan_extents(&s->scan, err));
-		vec_each(extent, &s->scan.extents)
-			TRY((by_source ? kill_extent : expire_extent)(s, extent, err));
+		scan_segment(&s->scan, snapshot->segments.at[s->end]);
+		if (snapshot_live_lines(snapshot, s->scan.segment))
+			TRY(s->order->expiry ? expire_segment(s, err) : kill_sources(s, err));
 	}
 	return 0;
 }
 
-/* Lines before `from` go in this step. */
-static int find_first(struct forget_step *s, const struct extent *extent, int64_t from,
-		      struct error *err)
+static int find_first(struct forget_step *s, const struct extent *extent, struct error *err)
 {
-	uint32_t key[2];
-	uint32_t id = intern_find(&s->keys, loss_key(key, extent));
+	uint32_t id = intern_find(&s->keys, extent_file_key(extent));
 
 	if (id == INTERN_NONE || s->losses.at[id].first <= s->scan.segment->min_time)
 		return 0;
@@ -180,8 +169,10 @@ static int find_first(struct forget_step *s, const struct extent *extent, int64_
 		uint32_t flags;
 		int64_t time;
 
+		if (lineset_has(&s->expiring, line))
+			continue;
 		TRY(scan_time(&s->scan, line, &time, err));
-		if (time < from || time >= s->losses.at[id].first || is_dead(s, line))
+		if (time == TIME_NONE || time >= s->losses.at[id].first || is_dead(s, line))
 			continue;
 		TRY(scan_value(&s->scan, COLUMN_FLAGS, line, &flags, err));
 		if (!(flags & FLAG_BORROWED_TIME))
@@ -190,20 +181,24 @@ static int find_first(struct forget_step *s, const struct extent *extent, int64_
 	return 0;
 }
 
+/* The lines that this step takes are not dead yet. */
 static int find_firsts(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
 
 	for (size_t i = 0; s->lines && i < snapshot->segments.len; i++) {
-		int64_t from = i < s->end ? MAX(s->order->before, 0) : 0;
+		const struct segment *segment = snapshot->segments.at[i];
 
-		if (snapshot->segments.at[i]->max_time < from)
+		scan_segment(&s->scan, segment);
+		lineset_none(&s->expiring, segment);
+		TRY(i < s->end ? expiry_lines(s->order->expiry, &s->scan, &s->expiring, err) : 0);
+		if (segment->min_time == TIME_NONE ||
+		    lineset_count(&s->expiring) == snapshot_live_lines(snapshot, segment))
 			continue;
 		TRY(cancel_check(err));
-		scan_segment(&s->scan, snapshot->segments.at[i]);
 		TRY(scan_extents(&s->scan, err));
 		vec_each(extent, &s->scan.extents)
-			TRY(find_first(s, extent, from, err));
+			TRY(find_first(s, extent, err));
 	}
 	return 0;
 }
@@ -212,7 +207,7 @@ static void put_file(struct forget_step *s, struct source *source, struct loss *
 {
 	struct file_times *times = &loss->record.times;
 
-	times->untimed -= MIN(times->untimed, loss->borrowed);
+	times->untimed -= MIN(times->untimed, loss->untimed);
 	times->last_untimed &= !loss->tail;
 	times->first = loss->first;
 	if (loss->first == INT64_MAX)
@@ -235,7 +230,7 @@ static int put_losses(struct forget_step *s, struct error *err)
 		TRY(source_get(s->scan.snapshot, s->losses.at[i].source, &source, err));
 		for (; i < s->losses.len && s->losses.at[i].source == source.id; i++) {
 			source.live_lines -= MIN(source.live_lines, s->losses.at[i].lines);
-			if (!s->order->sources.ids.len)
+			if (s->order->expiry)
 				put_file(s, &source, &s->losses.at[i]);
 		}
 		writer_put_source(s->writer, &source, true);
@@ -266,7 +261,7 @@ static int take_step(const struct snapshot *snapshot, struct writer *writer,
 
 	writer_begin_forgetting(writer);
 	TRY(kill_segments(&s, err));
-	TRY(order->sources.ids.len ? 0 : find_firsts(&s, err));
+	TRY(order->expiry ? find_firsts(&s, err) : 0);
 	TRY(put_losses(&s, err));
 
 	bool done = s.end == snapshot->segments.len;

@@ -3,11 +3,12 @@
 
 #include "db/catalog/lookup.h"
 #include "db/writer.h"
+#include "upkeep/expiry.h"
 
-/* What is to go: the sources if there are any, or else the lines with a time before `before`. */
+/* What is to go: either some sources, or the lines that expire. */
 struct forget_order {
 	struct id_list sources; /* in rising order */
-	int64_t before;
+	const struct expiry *expiry;
 };
 
 struct forget_report {

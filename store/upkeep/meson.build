@@ -1,5 +1,7 @@
 core_sources += files(
+  'archive.c',
   'copy.c',
+  'expiry.c',
   'forget.c',
   'seal.c',
   'check/check.c',

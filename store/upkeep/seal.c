@@ -5,7 +5,9 @@
 #include "base/cancel.h"
 #include "base/fd.h"
 #include "db/disk/filesystem.h"
+#include "db/disk/shard_id.h"
 #include "db/snapshot/volume.h"
+#include "upkeep/archive.h"
 #include "upkeep/copy.h"
 
 enum { COPY_BYTES = 1 << 20 };
@@ -29,7 +31,22 @@ int seal(const char *path, const char *dest, struct error *err)
 	AUTO(store_close_p) struct store *store = NULL;
 
 	TRY(store_open(path, &options, &store, err));
-	return compact_store(store, dest, err);
+	TRY(compact_store(store, dest, err));
+	return shard_id_note(dest, store_lineage(store), err);
+}
+
+int seal_before(const char *path, const char *dest, int64_t before, struct expiry *expiry,
+		struct error *err)
+{
+	AUTO(store_close_p) struct store *store = NULL;
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(store_open(path, &options, &store, err));
+	TRY(store_pin(store, err));
+	TRY(store_snapshot(store, &snapshot, err));
+	TRY(expiry_plan(snapshot, before, expiry, err));
+	TRY(archive_drop_the_rest(store, expiry, err));
+	return extract_store(store, dest, err);
 }
 
 /* Copies the bytes as they are, so that a damaged store can be thawed and then repaired. */

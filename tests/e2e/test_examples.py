@@ -92,7 +92,6 @@ def test_nightly_backs_up_before_it_expires(store, env, stand_in, write, inputs,
     backup = tmp_path / "back up"
     env.update(BACKUP=str(backup), KEEP="90d")
     old, recent, new = job_log(1, 100), job_log(2, 5), job_log(3, 0)
-    # Job 1 outlives its log lines, as its output has no time.
     store.ingest(write("slurmctld.log", old + recent), write("slurm-1.out", "result 42\n"))
     why = store.cat("by-job/1/why")
 
@@ -106,11 +105,25 @@ def test_nightly_backs_up_before_it_expires(store, env, stand_in, write, inputs,
     assert store.text("by-source/slurmctld.log/lines") == recent
     store.ingest(write("slurmctld.log", old + recent + new))
     run(SITE / "tallyfs-nightly", env=env)
-    assert (backup / "by-job/1/why").read_bytes() == why != store.cat("by-job/1/why")
+    assert (backup / "by-job/1/why").read_bytes() == why and store.ls("by-job") == ["2", "3"]
     assert (backup / "by-job/3/lines").read_text() == new
     days = sorted(backup.glob("by-time/*/lines"))
     assert [day.read_text() for day in days] == [old, recent, new]
     assert backup.stat().st_mode & 0o077 == 0 and os.listdir(env["TMPDIR"]) == []
+
+
+def test_nightly_archives_whole_months(store, env, write, tmp_path):
+    need_fuse()
+    archive = tmp_path / "an archive"
+    env.update(BACKUP=str(tmp_path / "backup"), ARCHIVE=str(archive))
+    logs = [job_log(1, 200), job_log(2, 100), job_log(3, 5)]
+    store.ingest(write("slurmctld.log", "".join(logs)), write("slurm-1.out", "result 42\n"))
+    before = store.cat("all/lines", "by-job/1/why")
+    for keep, jobs, months in (("20w", ["2", "3"], 1), ("140d", ["2", "3"], 1), ("40d", ["3"], 2)):
+        run(SITE / "tallyfs-nightly", env={**env, "KEEP": keep})
+        assert (store.ls("by-job"), len(os.listdir(archive))) == (jobs, months)
+    with store.mount(others=[archive]) as mnt:
+        assert (mnt / "all/lines").read_bytes() + (mnt / "by-job/1/why").read_bytes() == before
 
 
 def submit(env, directory, *program, nodes="gpu-[0-1]", status=0):

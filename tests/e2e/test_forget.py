@@ -62,6 +62,38 @@ def test_times_are_in_the_stores_zone_and_untimed_lines_stay(store, write):
     assert re.search(r"2 +1 .*(2026-03-01T12:00:00  ){2}a.log", store.text("status"))
 
 
+def sacct_row(job, state, end):
+    return f"{job}|ada|{state}|2025-01-01T10:00:00|2025-01-01T10:00:00|{end}\n"
+
+
+def test_a_jobs_files_expire_with_it(store, write):
+    old, recent = "2025-01-02T00:00:00", "2025-09-01T00:00:00"
+    going = [write("slurm-1.out", "ended, and copied later\n", recent),
+             write("slurm-4.out", "no record\n", old),
+             write("slurm-5.out", "last seen running\n", old),
+             write("slurm-9_2.out", "a task\n", recent)]
+    staying = [write("slurm-2.out", f"ended later\n{old}Z long after this\n", old),
+               write("slurm-3.out", f"{old}Z no record, but written lately\n", recent),
+               write("slurm-6.out", f"{recent}Z a later job with the id\n", recent),
+               write("slurm-7.out", "waits for its next attempt\n", recent),
+               write("notes.txt", "three\nlines\nhere\n", old)]
+    rows = [sacct_row(job, "COMPLETED", old) for job in (1, 6, "9_2")] + [
+        sacct_row(2, "FAILED", recent), sacct_row(5, "RUNNING", "Unknown"),
+        sacct_row(7, "REQUEUED", old)]
+    records = write("sacct.txt", "JobID|User|State|Submit|Start|End\n" + "".join(rows))
+    store.ingest(records, *going, *staying)
+    store.ingest(write("perf.txt", "1000,,cycles,1,100.00,,\n", recent), "--job", "1")
+    assert "kept 3 lines in 1 source without times" in forget(store, "--before", "2025-06").text
+    for _ in range(2):
+        assert sorted(store.ls("by-source")) == sorted(path.name for path in (records, *staying))
+        assert (store.ls("by-job"), store.ls("metrics/by-run")) == (["2", "3", "6", "7"], [])
+        for path in staying:
+            assert store.lines(f"by-source/{path.name}") == path.read_bytes()
+        tallyfs("check", store.path)
+        compact(store)
+        store.ingest(records, *going, *staying)
+
+
 def test_ages(store, write):
     store.ingest(write("a.log", "".join(
         time.strftime("%Y-%m-%dT%H:%M:%SZ n1 a: x\n", time.gmtime(time.time() - days * 86400))
@@ -139,7 +171,7 @@ def test_compact_leaves_no_trace_and_returns_the_space(store, write):
 
 def test_a_mount_sees_changes_of_equal_size(store, write):
     store.ingest(write("t.csv", "timestamp,job_id,cycles\n1700000000,7,1\n1700000100,7,3\n"),
-                 write("slurm-7.out", "2023-01-01T00:00:00Z one\n2026-01-01T00:00:00Z two\n"),
+                 write("slurm-7.out", "one\n", "2023-01-01"), write("slurm-7.err", "two\n"),
                  write("a.log", LOG))
     views = ("by-job/7/count", "by-job/7/metrics.tsv", "metrics/runs.tsv")
     with store.mount() as mnt, open(mnt / "all/events", "rb", buffering=0) as old:

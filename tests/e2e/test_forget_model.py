@@ -100,7 +100,11 @@ class Site:
         else:
             cut = self.now - self.rng.randint(10, 90)
             args = "--before", stamp(cut)
-            kept = [line for line in self.live if line[2] is None or line[2] >= cut]
+            # A job's output goes with its last record, or else by its mtime.
+            end = max((second for name, _, second, text in self.live
+                       if name == "sacct.txt" and text.startswith("3|")), default=100)
+            kept = [line for line in self.live if (
+                end >= cut if line[0] == "slurm-3.out" else line[2] is None or line[2] >= cut)]
         said = tallyfs("forget", self.store.path, *args).text
         assert f"forgot {len(self.live) - len(kept)} line" in said
         self.live = kept

@@ -8,8 +8,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # A directory may include those before it.
 LAYERS = ["store/base", "store/text", "store/parse",
           "store/db/disk", "store/db/lmdb", "store/db/codec", "store/db/snapshot",
-          "store/db/segment", "store/db/catalog", "store/db/build", "store/db", "store/db/union",
-          "store/facts", "store/formats", "store/ingest", "store/query",
+          "store/db/segment", "store/db/catalog", "store/db/build", "store/db",
+          "store/facts", "store/formats", "store/ingest", "store/union", "store/query",
           "store/language", "store/manuals", "store/jobs", "store/metrics", "store/upkeep",
           "fs", "fs/views", "fs/fuse", "tools"]
 # Readers know nothing of the store, and FUSE nothing of any one view.

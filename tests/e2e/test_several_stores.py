@@ -301,16 +301,29 @@ def test_a_bad_list_of_shards(shards, names, reason):
     assert reason in shards.refusal("all/count")
 
 
+def test_another_store_in_the_place_of_a_shard(shards, tmp_path):
+    listed = Store(tmp_path / "listed")
+    for number, name in enumerate("ab", 1):
+        tallyfs("seal", shards.path / name, listed.path / f"shard-{number}")
+    (listed.path / "shards").write_text("shard-1\nshard-2\n")
+    assert listed.count() == 4
+    shutil.rmtree(listed.path / "shard-2")
+    tallyfs("seal", shards.path / "a", listed.path / "shard-2")
+    assert "/shard-2: this is not the store that was planned" in listed.refusal("all/count")
+    (listed.path / ".shard-2.id").unlink()
+    assert listed.count() == 2
+
+
 def test_a_subdirectory_that_is_no_store(shards):
     (shards.path / "logs").mkdir()
     assert "/logs: not a tallyfs store" in shards.refusal("all/count")
 
 
-def test_a_store_and_its_copy_are_refused(shards, tmp_path, write):
+def test_a_store_beside_its_seal(shards, tmp_path, write):
     live = Store(shards.path / "c")
     (tmp_path / "live-a").rename(live.path)
     live.ingest(write("more.log", "more\n"))
-    assert "/c are copies of one store" in shards.refusal("all/count")
+    assert shards.count() == 5
     for name in ("kern.log", "a.log"):
         tallyfs("forget", live.path, "--source", name)
     assert shards.count() == 5

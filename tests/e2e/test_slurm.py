@@ -132,6 +132,22 @@ def test_options_and_the_zone_reach_the_tasks(mock, store, write, zone):
     assert "with 3 threads" in (mock.shards / ".slurm/shard-0001.log").read_text()
 
 
+def test_a_shard_that_is_not_the_planned_one(mock, store, logs, tmp_path):
+    mock.ingest(3, *logs)
+    rebuilt = Store(tmp_path / "rebuilt")
+    tallyfs("rebuild", mock.shards, rebuilt.path)
+    assert rebuilt.count() == 60
+    store.ingest(logs[1])
+    for shards in (rebuilt, Store(mock.shards)):
+        shutil.rmtree(shards.path / "shard-0002")
+        shutil.copytree(store.path, shards.path / "shard-0002")
+        assert "shard-0002: this is not the store that was planned" in shards.refusal("all/count")
+    assert "shard-0002: this is not the store" in mock.ingest(3, *logs, status=1).err
+    shutil.rmtree(mock.shards / "shard-0002")
+    mock.ingest(3, *logs)
+    assert Store(mock.shards).count() == 60
+
+
 def test_second_run_redoes_only_what_failed(mock, store, logs, inputs, write):
     hide = f'[[ $task != 3 ]] || mv {logs[2]} {mock.home}'
     said = mock.ingest(3, inputs, status=1, MOCK_CANCELLED="1", MOCK_PROLOG=hide).err

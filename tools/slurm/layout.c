@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "db/disk/directory.h"
+#include "db/disk/shard_id.h"
 #include "db/disk/store_paths.h"
 #include "db/store.h"
 
@@ -122,7 +123,8 @@ int shard_check_sealed(const struct layout *d, const struct shard *shard, struct
 	const struct store_options options = { .map_step = 64 << 10 };
 	AUTO(store_close_p) struct store *store = NULL;
 
-	if (store_open(path, &options, &store, err) >= 0)
+	if (store_open(path, &options, &store, err) >= 0 &&
+	    shard_id_check(path, store_lineage(store), err) >= 0)
 		return 0;
 	return member_failed(&(struct member_path){ path, .listed = true }, err);
 }

@@ -3,6 +3,7 @@
  *
  *   shards                    their names, one a line
  *   shard-0001                a sealed store, which gets this name only when it is whole
+ *   .shard-0001.id            which store that must be (db/disk/shard_id.h)
  *   .slurm/task.sh            what the array runs
  *   .slurm/jobs               for each submitted shard: its number, a space and sbatch's job id
  *   .slurm/shard-0001.plan    its files (ingest/shard/plan.h)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/zone.h"
+#include "db/disk/shard_id.h"
 #include "ingest/shard/split.h"
 #include "ingest/stop.h"
 #include "ingest/walk/visit.h"
@@ -203,9 +204,12 @@ static int write_plan(const struct submission *s, const struct shard *shard, str
 	static const char *const traces[] = { ".exit", ".log", ".totals" };
 	AUTO_FREE char *path = shard_file(&s->layout, shard, ".plan");
 	AUTO_FREE char *stamp = shard_file(&s->layout, shard, ".stamp");
+	AUTO_FREE char *place = xprintf("%s/%s", s->layout.real, shard_name(shard).text);
+	AUTO_FREE char *id = shard_id_path(place);
 	AUTO_BUF bytes = { 0 };
 
 	TRY(save_file(stamp, slice_of(s->layout.stamp.text), err));
+	TRY(save_file(id, S(""), err));
 	for (size_t i = 0; i < COUNT_OF(traces); i++) {
 		AUTO_FREE char *trace = shard_file(&s->layout, shard, traces[i]);
 

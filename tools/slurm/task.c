@@ -49,14 +49,15 @@ const char task_script[] =
 	"done\n"
 	"[ -n \"$work\" ] && part=$(mktemp -d \"$own.part.XXXXXX\") || exit 1\n"
 	"TMPDIR=$work \"$program\" ingest \"$@\" --slurm-task=\"$own\" -- \"$work/store\" "
-	"\"$part/shard\" &\n"
+	"\"$part/$name\" &\n"
 	"child=$!\n"
 	"wait \"$child\"\n"
 	"status=$? child=\n"
 	"[ \"$status\" -le 128 ] || echo \"killed by signal $((status - 128))\"\n"
 	"[ \"$status\" -eq 0 ] || exit \"$status\"\n"
 	"rm -rf \"$work\"\n"
-	"is_wanted && mv -T \"$part/shard\" \"$dir/$name\"\n";
+	"is_wanted && cat \"$part/.$name.id\" >>\"$dir/.$name.id\" &&\n"
+	"\tmv -T \"$part/$name\" \"$dir/$name\"\n";
 
 int totals_load(const char *path, struct totals *out, struct error *err)
 {

@@ -127,12 +127,18 @@ static void chain_new_entries(struct lookup_table *t)
 }
 
 static int load_log(const struct snapshot *snapshot, enum lookup_kind kind, uint64_t first,
-		    uint32_t shift, struct lookup_table *t, struct error *err)
+		    uint32_t shift, struct lookup_edits *out, struct error *err)
 {
 	AUTO_TXN txn = { 0 };
 
 	TRY(txn_begin(snapshot_ledger(snapshot), &txn, err));
-	return read_log(&txn, kind, first, snapshot->keys[kind], shift, &t->log, err);
+	return read_log(&txn, kind, first, snapshot->keys[kind], shift, out, err);
+}
+
+int lookup_entries(const struct snapshot *snapshot, enum lookup_kind kind, struct lookup_edits *out,
+		   struct error *err)
+{
+	return load_log(snapshot, kind, 0, 0, out, err);
 }
 
 static int catch_up(const struct snapshot *snapshot, enum lookup_kind kind, struct lookup_table *t,
@@ -143,11 +149,11 @@ static int catch_up(const struct snapshot *snapshot, enum lookup_kind kind, stru
 	int status = 0;
 
 	if (had < snapshot->keys[kind] && !several)
-		status = load_log(snapshot, kind, had, 0, t, err);
+		status = load_log(snapshot, kind, had, 0, &t->log, err);
 	else if (had < snapshot->keys[kind])
 		for (size_t i = 0; i < several->members.len && status >= 0; i++)
 			status = load_log(several->members.at[i].snapshot, kind, 0,
-					  several->members.at[i].first_source, t, err);
+					  several->members.at[i].first_source, &t->log, err);
 	if (status < 0)
 		t->log.added.len = had;
 	chain_new_entries(t);

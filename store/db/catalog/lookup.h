@@ -25,6 +25,10 @@ struct lookup_edits {
 	VEC(struct lookup_entry { uint32_t hash, id; }) added;
 };
 
+/* Appends all the entries of one store's log, oldest first. */
+int lookup_entries(const struct snapshot *snapshot, enum lookup_kind kind, struct lookup_edits *out,
+		   struct error *err);
+
 void lookup_add(struct lookup_edits *edits, struct slice key, uint32_t id);
 /* Appends them to the log, which has `*count` entries, and empties them. */
 int lookup_flush(struct lookup_edits *edits, enum lookup_kind kind, uint64_t *count,

@@ -41,7 +41,7 @@ int origin_get(const struct snapshot *snapshot, const struct source *source, uin
 	AUTO(record_release) struct record record = { 0 };
 	struct wire *in = &record.in;
 
-	snapshot = snapshot_of_source(snapshot, source->id);
+	snapshot = source->home ? source->home : snapshot;
 	TRY(record_get(snapshot, RECORD_ORIGINS, source->files.at[index], &record, err));
 	origin_release(out);
 	out->path = slice_dup(get_text(in));

@@ -18,7 +18,7 @@ void source_release(struct source *source)
 	*source = (struct source){ 0 };
 }
 
-enum { SOURCE_FORGOTTEN = 1, SOURCE_MANUAL = 2 };
+enum { SOURCE_FORGOTTEN = 1 };
 
 /* Most numbers are given against another that they nearly equal, so that they compress. */
 void source_encode(struct buf *out, const struct source *source)
@@ -29,7 +29,7 @@ void source_encode(struct buf *out, const struct source *source)
 	put_text(out, slice_of(source->identity));
 	put_text(out, slice_of(source->format));
 	put_text(out, buf_slice(&source->tag));
-	put_uint(out, source->forgotten * SOURCE_FORGOTTEN | source->is_manual * SOURCE_MANUAL);
+	put_uint(out, source->forgotten * SOURCE_FORGOTTEN);
 	put_int(out, source->batch_time);
 	put_uint(out, source->files.len);
 	vec_each(file, &source->files) {
@@ -53,7 +53,6 @@ static void source_decode(struct wire *in, struct source *out)
 	uint32_t file = out->id;
 
 	out->forgotten = flags & SOURCE_FORGOTTEN;
-	out->is_manual = flags & SOURCE_MANUAL;
 	out->batch_time = get_int(in);
 	for (uint64_t left = get_uint(in); left && !in->bad; left--)
 		vec_push(&out->files, file += (uint32_t)get_int(in));
@@ -91,13 +90,6 @@ int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, s
 	return 0;
 }
 
-const struct snapshot *snapshot_of_source(const struct snapshot *snapshot, uint32_t source)
-{
-	const struct store_union *several = snapshot->store->several;
-
-	return several ? union_member_of(several, source)->snapshot : snapshot;
-}
-
 static struct slice key_of(const struct source *source, enum lookup_kind kind)
 {
 	return kind == BY_TAG ? buf_slice(&source->tag)
@@ -113,11 +105,10 @@ int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, stru
 
 	TRY(lookup_find(snapshot, kind, key, SIZE_MAX, &candidates, err));
 	vec_each(id, &candidates.ids) {
-		uint32_t first = several ? union_member_of(several, *id)->first_source : 0;
-
 		if (*id == except || *id >= snapshot->source_count)
 			continue;
-		TRY(source_get(snapshot_of_source(snapshot, *id), *id - first, &source, err));
+		TRY(several ? union_source_joined(several, *id, &source, err)
+			    : source_get(snapshot, *id, &source, err));
 		*out = *id;
 		if (!source.forgotten && slice_eq(key_of(&source, kind), key))
 			return 1;
@@ -189,7 +180,7 @@ int source_file_get(const struct snapshot *snapshot, const struct source *source
 	struct file_times *times = &out->times;
 	struct wire *in = &record.in;
 
-	snapshot = snapshot_of_source(snapshot, source->id);
+	snapshot = source->home ? source->home : snapshot;
 	TRY(record_get(snapshot, RECORD_FILES, source->files.at[index], &record, err));
 
 	struct slice format = get_text(in);
@@ -242,9 +233,15 @@ int source_extents(struct scan *scan, const struct source *source,
 
 	for (size_t i = snapshot_find(snapshot, source->first_line);
 	     i < snapshot->segments.len && snapshot->segments.at[i]->id <= source->last_line; i++) {
+		uint64_t first = snapshot->segments.at[i]->id;
+		const struct extent *extent;
+
 		scan_segment(scan, snapshot->segments.at[i]);
-		TRY(scan_extents(scan, err));
-		vec_each(extent, &scan->extents) {
+		TRY(scan_extent_of(scan, (uint32_t)(MAX(source->first_line, first) - first),
+				   &extent, err));
+		for (; extent <= vec_last(&scan->extents) &&
+		       first + extent->start <= source->last_line;
+		     extent++) {
 			int result = extent->source == source->id
 					     ? visit(scan, extent, context, err)
 					     : 0;

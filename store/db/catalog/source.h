@@ -11,11 +11,12 @@ struct source {
 	VEC(uint32_t) files; /* the store's number for each, in the order that they came */
 	struct buf tag; /* the key of the job whose output it is, while it has no line to say so */
 	uint64_t lines; /* the last line number given */
-	uint64_t live_lines;
+	uint64_t live_lines; /* among several stores, with their copies: see source_totals.h */
 	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
 	int64_t batch_time;             /* of its latest change */
-	bool is_manual;                 /* so an equal source in another store is the same manual */
 	bool forgotten; /* nothing finds it, and compaction takes its name and files */
+	/* Among several stores, the one whose records `files` refers to; else NULL. */
+	const struct snapshot *home;
 };
 
 /* False if it is forgotten or all its lines have expired. An empty file is listed. */
@@ -39,9 +40,6 @@ int source_tagged(const struct snapshot *snapshot, struct slice tag, struct sour
 
 /* Sets `out` to its name. That never changes, so later lines of the source move no mtime. */
 int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err);
-
-/* Among several stores, the snapshot of the one that has the source. */
-const struct snapshot *snapshot_of_source(const struct snapshot *snapshot, uint32_t source);
 
 /* What the next line of a file takes from those before it. */
 struct carry {

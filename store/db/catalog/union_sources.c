@@ -1,19 +1,50 @@
 #include "db/catalog/union_sources.h"
 
-const struct member *union_member_of(const struct store_union *u, uint32_t source)
+const struct store_history *union_history_of(const struct store_union *u, uint32_t source)
 {
-	const struct member *at = u->members.at;
+	const struct store_history *at = u->histories.at;
 
-	return at + partition_point(i, u->members.len, at[i].first_source <= source) - 1;
+	return at + partition_point(i, u->histories.len, at[i].members->first_source <= source) - 1;
 }
 
-/* As its member has it. */
-static int own_source(const struct snapshot *all, uint32_t id, struct source *out,
-		      struct error *err)
+/* Members come oldest first, and each record but a forgotten one takes the place of those before.
+ */
+static void join_part(struct source *joined, struct source *part, const struct member *member)
 {
-	const struct member *member = union_member_of(all->store->several, id);
+	struct source earlier = *joined;
 
-	return source_get(member->snapshot, id - member->first_source, out, err);
+	if (part->forgotten && joined->home)
+		return;
+	part->home = member->snapshot;
+	part->first_line += member->first_line;
+	part->last_line += member->first_line;
+	if (earlier.live_lines) {
+		part->first_line = earlier.first_line;
+		part->last_line = part->live_lines ? part->last_line : earlier.last_line;
+		part->live_lines += earlier.live_lines;
+	}
+	part->batch_time = MAX(part->batch_time, earlier.batch_time);
+	*joined = *part;
+	*part = earlier;
+}
+
+int union_source_joined(const struct store_union *u, uint32_t id, struct source *out,
+			struct error *err)
+{
+	const struct store_history *history = union_history_of(u, id);
+	uint32_t own_id = id - history->members->first_source;
+	AUTO_SOURCE part = { 0 };
+
+	source_release(out);
+	history_each(member, history) {
+		if (own_id >= member->snapshot->source_count)
+			continue;
+		TRY(source_get(member->snapshot, own_id, &part, err));
+		join_part(out, &part, member);
+	}
+	out->id = id;
+	out->forgotten = !source_is_listed(out) || (u->is_source_hidden && u->is_source_hidden[id]);
+	return 0;
 }
 
 static int is_qualified(const struct snapshot *all, uint32_t id, struct slice name,
@@ -39,7 +70,9 @@ static int find_qualified(const struct snapshot *all, struct slice name, uint32_
 			continue;
 		TRY(status);
 		*out = member->first_source + source.id;
-		return is_qualified(all, *out, rest, err);
+		TRY(union_source_joined(all->store->several, *out, &source, err));
+		if (!source.forgotten && source.home == member->snapshot)
+			return is_qualified(all, *out, rest, err);
 	}
 	return 0;
 }
@@ -60,24 +93,19 @@ static void replace(char **text, char *with)
 	*text = with;
 }
 
-static int text_hash(const struct snapshot *all, uint32_t id, uint64_t *out, struct error *err)
+/* Of the latest member that has the source. */
+static const char *home_name(const struct snapshot *all, const struct source *source)
 {
-	const struct member *member = union_member_of(all->store->several, id);
-	AUTO_SOURCE source = { 0 };
-	struct source_file file = { 0 };
+	const struct member *member = union_history_of(all->store->several, source->id)->members;
 
-	TRY(own_source(all, id, &source, err));
-	if (source.files.len)
-		TRY(source_file_get(member->snapshot, &source, (uint32_t)source.files.len - 1,
-				    &file, err));
-	*out = file.hash ^ (file.tail_bytes ? file.tail_hash * 31 : 0);
-	return 0;
+	while (member->snapshot != source->home)
+		member++;
+	return member->name;
 }
 
 /*
  * The files of one directory make one manual or one run, whichever stores they are in. Two versions
- * of one file must not, so those are put in directories of their own. A manual's titles are read
- * with each part of its index, and so may well be in several stores unchanged.
+ * of one file must not, so those are put in directories of their own.
  */
 static int separate_identity(const struct snapshot *all, struct source *source, struct error *err)
 {
@@ -85,29 +113,15 @@ static int separate_identity(const struct snapshot *all, struct source *source, 
 	int shared = source_with_key(all, BY_IDENTITY, slice_of(source->identity), source->id,
 				     &other, err);
 
-	if (shared > 0 && source->is_manual) {
-		uint64_t hashes[2];
-
-		TRY(text_hash(all, source->id, &hashes[0], err));
-		TRY(text_hash(all, other, &hashes[1], err));
-		shared = hashes[0] != hashes[1];
-	}
 	if (shared > 0)
-		replace(&source->identity,
-			xprintf(*source->identity == '/' ? "/%s%s" : "%s:%s",
-				union_member_of(all->store->several, source->id)->name,
-				source->identity));
+		replace(&source->identity, xprintf(*source->identity == '/' ? "/%s%s" : "%s:%s",
+						   home_name(all, source), source->identity));
 	return MIN(shared, 0);
 }
 
 int union_source_get(const struct snapshot *all, uint32_t id, struct source *out, struct error *err)
 {
-	const struct member *member = union_member_of(all->store->several, id);
-
-	TRY(own_source(all, id, out, err));
-	out->id = id;
-	out->first_line += member->first_line;
-	out->last_line += member->first_line;
+	TRY(union_source_joined(all->store->several, id, out, err));
 	if (out->forgotten)
 		return 0;
 
@@ -115,13 +129,14 @@ int union_source_get(const struct snapshot *all, uint32_t id, struct source *out
 
 	TRY(shared);
 	if (shared)
-		replace(&out->name, xprintf("%s/%s", member->name, out->name));
+		replace(&out->name, xprintf("%s/%s", home_name(all, out), out->name));
 	return separate_identity(all, out, err);
 }
 
 int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out,
 		       struct error *err)
 {
+	AUTO_SOURCE source = { 0 };
 	int found = find_qualified(all, name, out, err);
 
 	if (found)
@@ -130,11 +145,11 @@ int union_source_named(const struct snapshot *all, struct slice name, uint32_t *
 
 	int shared = found > 0 ? is_qualified(all, *out, name, err) : 0;
 
-	if (shared > 0)
-		return error_set(
-			err, ENOENT,
-			"several stores have a source \"%.*s\", so it goes by names such as "
-			"\"%s/%.*s\"",
-			FMT(name), union_member_of(all->store->several, *out)->name, FMT(name));
-	return shared ? shared : found;
+	if (shared <= 0)
+		return shared ? shared : found;
+	TRY(union_source_get(all, *out, &source, err));
+	return error_set(
+		err, ENOENT,
+		"several stores have a source \"%.*s\", so it goes by names such as \"%s\"",
+		FMT(name), source.name);
 }

@@ -1,13 +1,17 @@
 /*
- * The sources of several stores that are open as one: each member's in turn, with the member's name
- * in front where theirs is shared. source.h gives them to everyone else.
+ * The sources of several stores that are open as one: each history's in turn (union/union.h). The
+ * members of a history have parts of the same sources, which are joined here. A name that sources
+ * of several histories have gets its member's name in front. source.h gives them to everyone else.
  */
 #pragma once
 
 #include "db/catalog/source.h"
 #include "db/snapshot/volume.h"
 
-const struct member *union_member_of(const struct store_union *u, uint32_t source);
+const struct store_history *union_history_of(const struct store_union *u, uint32_t source);
+/* Under the name that its members know. One that has no line to show counts as forgotten. */
+int union_source_joined(const struct store_union *u, uint32_t id, struct source *out,
+			struct error *err);
 int union_source_get(const struct snapshot *all, uint32_t id, struct source *out,
 		     struct error *err);
 /* 1 and the source that is shown under this name, or 0. */

@@ -10,6 +10,12 @@ struct extent {
 	uint64_t number; /* of the first line within its source, from 1 */
 };
 
+/* Bytes that are the same for all extents of one file. They lie in the extent. */
+static inline struct slice extent_file_key(const struct extent *extent)
+{
+	return (struct slice){ (const char *)&extent->source, 2 * sizeof(uint32_t) };
+}
+
 enum { EXTENT_SLOTS = 256 };
 
 /* Zero is the start of a segment. */

@@ -164,6 +164,25 @@ int line_serial(struct store *store, const struct segment *segment, uint32_t lin
 	return 0;
 }
 
+int lines_in_sequence(struct store *store, const struct segment *segment, struct range *lines,
+		      uint64_t *serial, struct error *err)
+{
+	AUTO_DROP const struct line_steps *steps = NULL;
+
+	*serial = segment->serial;
+	if (segment->sections[SECTION_SERIALS].chunks) {
+		TRY(steps_get(store, segment, SECTION_SERIALS, &steps, err));
+
+		const struct line_step *step = step_at(steps, lines->start);
+
+		*serial = step->value;
+		if (step < vec_last(&steps->list))
+			lines->end = MIN(lines->end, step[1].start);
+	}
+	*serial += serial_shift(segment) + lines->start;
+	return 0;
+}
+
 int line_stamp_get(struct store *store, const struct segment *segment, uint32_t line,
 		   struct line_stamp *out, struct error *err)
 {

@@ -51,6 +51,10 @@ int lines_latest_reread(struct store *store, const struct segment *segment, stru
 int line_serial(struct store *store, const struct segment *segment, uint32_t line, uint64_t *out,
 		struct error *err);
 
+/* Gives the first line's serial, and cuts the lines short where theirs stop rising by 1. */
+int lines_in_sequence(struct store *store, const struct segment *segment, struct range *lines,
+		      uint64_t *serial, struct error *err);
+
 /*
  * Adds the lines of these runs (db/codec/runs.h) to a digest, which is then the same for the same
  * lines however they are spread over segments.

@@ -108,19 +108,16 @@ int dead_load(struct txn *txn, const struct state *state, const struct dead_line
 	return 0;
 }
 
-static const struct dead_lines *dead_with(const struct dead_lines *earlier,
-					  const struct dead_range *more, size_t count,
-					  uint32_t time)
+/* Gives the snapshot a list of its own to add to, which must then be tidied. */
+static struct dead_lines *own_dead(struct snapshot *snapshot)
 {
 	struct dead_lines *dead = dead_new();
 
-	dead->kills = earlier->kills + 1;
-	vec_each(range, &earlier->ranges)
+	dead->kills = snapshot->dead->kills + 1;
+	vec_each(range, &snapshot->dead->ranges)
 		vec_push(&dead->ranges, *range);
-	for (size_t i = 0; i < count; i++)
-		vec_push(&dead->ranges,
-			 (struct dead_range){ more[i].first, more[i].count, true, time });
-	tidy(dead);
+	shared_drop(snapshot->dead);
+	snapshot->dead = dead;
 	return dead;
 }
 
@@ -193,12 +190,25 @@ bool snapshot_next_live(const struct snapshot *snapshot, const struct segment *s
 
 void store_drop_lines(struct store *store, const struct dead_range *lost, size_t count)
 {
-	struct snapshot *snapshot = store->newest;
+	struct dead_lines *dead = own_dead(store->newest);
 	int64_t now = time(NULL);
-	const struct dead_lines *dead =
-		dead_with(snapshot->dead, lost, count, (uint32_t)MAX(now, snapshot->latest_batch));
+	uint32_t batch_time = (uint32_t)MAX(now, store->newest->latest_batch);
 
-	shared_drop(snapshot->dead);
-	snapshot->dead = dead;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&dead->ranges,
+			 (struct dead_range){ lost[i].first, lost[i].count, true, batch_time });
+	tidy(dead);
 	cache_clear(store->cache);
+}
+
+void snapshot_hide_lines(struct snapshot *snapshot, const struct dead_range *hidden, size_t count)
+{
+	if (!count)
+		return;
+
+	struct dead_lines *dead = own_dead(snapshot);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&dead->ranges, hidden[i]);
+	tidy(dead);
 }

@@ -87,7 +87,7 @@ struct key_bound {
 struct segment {
 	struct shared shared;
 	struct volume *volume;
-	const struct member *member; /* in a union (db/union/union.h); or NULL */
+	const struct member *member; /* in a union (union/union.h); or NULL */
 	_Atomic bool resident;       /* all of its value was once found in the page cache */
 	uint64_t place;              /* of its value in the file; or 0, and then: */
 	struct buf copy; /* of its value, which is young (db/build/tail_merge.h) or tiny */

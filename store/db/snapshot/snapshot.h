@@ -36,6 +36,14 @@ struct dead_range {
 	uint32_t batch_time;
 };
 
+/* The batch time of lines that a union hides, as it shows another member's copy of them. */
+enum { HIDDEN_TIME = 1 };
+
+static inline bool dead_is_hidden(const struct dead_range *dead)
+{
+	return dead->batch_time == HIDDEN_TIME;
+}
+
 static inline uint64_t dead_end(const struct dead_range *dead)
 {
 	return dead->first + dead->count;
@@ -148,3 +156,5 @@ struct cache *store_cache(const struct store *store);
  * No other thread may use the store.
  */
 void store_drop_lines(struct store *store, const struct dead_range *lost, size_t count);
+/* The same for a union that is being opened, or one of its members. The ranges have HIDDEN_TIME. */
+void snapshot_hide_lines(struct snapshot *snapshot, const struct dead_range *hidden, size_t count);

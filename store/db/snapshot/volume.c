@@ -4,7 +4,7 @@
 #include "db/disk/directory.h"
 #include "text/unicode.h"
 
-void creation_put(struct changes *changes, int64_t created, const char *zone,
+void creation_put(struct changes *changes, int64_t created, uint64_t lineage, const char *zone,
 		  const char *derived_by, const char *unicode)
 {
 	AUTO_BUF value = { 0 };
@@ -13,6 +13,7 @@ void creation_put(struct changes *changes, int64_t created, const char *zone,
 	put_text(&value, slice_of(zone));
 	put_text(&value, slice_of(derived_by ? derived_by : TALLYFS_VERSION));
 	put_text(&value, slice_of(unicode ? unicode : unicode_version()));
+	put_uint(&value, lineage);
 	changes_put(changes, SPACE_META, (struct db_key){ META_CREATION }, buf_slice(&value));
 }
 
@@ -85,6 +86,7 @@ static int read_creation(struct volume *volume, struct error *err)
 	volume->zone = slice_dup(get_text(&in));
 	volume->derived_by = slice_dup(get_text(&in));
 	volume->unicode = slice_dup(get_text(&in));
+	volume->lineage = get_uint(&in);
 	if (in.bad)
 		return env_damaged(volume->env, "its header", err);
 	return removals_get(&txn, &volume->erased, err);
@@ -167,6 +169,6 @@ struct cache *store_cache(const struct store *store)
 struct env *snapshot_ledger(const struct snapshot *snapshot)
 {
 	if (snapshot->store->several)
-		snapshot = snapshot->store->several->members.at->snapshot;
+		snapshot = history_latest(snapshot->store->several->histories.at)->snapshot;
 	return snapshot->store->frozen ? snapshot->store->frozen : snapshot->volume->env;
 }

@@ -15,6 +15,7 @@ struct volume {
 	struct shared shared;
 	struct env *env;
 	int64_t created;
+	uint64_t lineage; /* see store_lineage() */
 	char *zone;
 	char *derived_by; /* the version of tallyfs that created or last rebuilt it */
 	char *unicode;    /* the version of Unicode whose letters and digits made its tokens */
@@ -44,13 +45,34 @@ struct member {
 	struct store *store;
 	struct snapshot *snapshot; /* whose segments the union has taken, and which has no hosts */
 	uint64_t first_line;       /* in the union */
+	uint32_t history;          /* its place in the union's list */
+	/* These two are the same throughout a history. */
 	uint32_t first_source;
-	uint64_t serial_shift; /* copies of one store give the same serials to different lines */
+	uint64_t serial_shift; /* two histories may give the same serials to different lines */
 	struct id_map hosts, templates;
 };
 
+/* The members that are one store at different times (union/union.h), oldest first. */
+struct store_history {
+	struct member *members;
+	size_t count;
+};
+
+#define history_each(item, history) \
+	for (struct member * (item) = (history)->members; (item) <= history_latest(history); \
+	     (item)++)
+
+static inline struct member *history_latest(const struct store_history *history)
+{
+	return history->members + history->count - 1;
+}
+
 struct store_union {
 	VEC(struct member) members;
+	VEC(struct store_history) histories;
+	/* All their lines are shown by other members. */
+	VEC(const struct segment *) hidden_segments;
+	bool *is_source_hidden; /* by id, or NULL */
 	struct templates *templates;
 	struct removals erased;
 	uint64_t disk_bytes;
@@ -97,7 +119,7 @@ struct state {
 };
 
 /* The value of META_CREATION. The last two say what derived the store; NULL is this program. */
-void creation_put(struct changes *changes, int64_t created, const char *zone,
+void creation_put(struct changes *changes, int64_t created, uint64_t lineage, const char *zone,
 		  const char *derived_by, const char *unicode);
 void state_put(struct changes *changes, const struct state *state);
 int state_get(struct txn *txn, struct state *state, struct error *err);

@@ -11,6 +11,8 @@ struct sifted_name {
 struct sifting {
 	struct wire in;
 	VEC(struct sifted_name) names;
+	size_t first_name;     /* of the block that `in` reads */
+	uint64_t last_kept;    /* the line of the last sample that stayed */
 	VEC(uint32_t) tallied; /* the names that have values, in order of the first */
 	uint32_t listed_count;
 	struct buf listed, samples;
@@ -32,6 +34,7 @@ static void sifting_release(struct sifting *s)
 /* Lists it in the new block. NULL if there is no such name. */
 static struct sifted_name *use_name(struct sifting *s, uint64_t index)
 {
+	index += s->first_name;
 	s->in.bad |= index >= s->names.len;
 	if (s->in.bad)
 		return NULL;
@@ -80,7 +83,7 @@ static void sift_values(struct sifting *s, bool stays)
 		if (!name)
 			continue;
 		if (!name->stats.count && !name->stats.missing)
-			vec_push(&s->tallied, (uint32_t)next_old);
+			vec_push(&s->tallied, (uint32_t)(name - s->names.at));
 		put_uint(&s->samples, 1 + 2 * zigzag(name->index - next_new) + missing);
 		next_new = (int64_t)name->index + 1;
 		if (missing) {
@@ -95,15 +98,37 @@ static void sift_values(struct sifting *s, bool stays)
 		put_uint(&s->samples, 0);
 }
 
+static void take_names(struct sifting *s)
+{
+	for (uint64_t n = get_uint(&s->in); n && !s->in.bad; n--)
+		vec_push(&s->names, (struct sifted_name){ get_metric(&s->in), UNLISTED });
+}
+
+/* `in` is at the sample's labels. */
+static void sift_sample(struct sifting *s, const struct sample *sample, bool stays)
+{
+	if (stays) {
+		put_sample(&s->samples, sample, s->last_kept);
+		s->last_kept = sample->line;
+	}
+	sift_labels(s, stays);
+	sift_values(s, stays);
+}
+
+static void put_block(const struct sifting *s, struct buf *out)
+{
+	put_uint(out, s->listed_count);
+	buf_add(out, buf_slice(&s->listed));
+	buf_add(out, buf_slice(&s->samples));
+}
+
 static void emit_facts(struct sifting *s, const struct sample_filter *filter, struct slice key)
 {
 	AUTO_BUF fact = { 0 };
 	struct wire place = { key };
 	struct block_range range = { (uint32_t)get_fixed(&place, RUN_KEY_BYTES) };
 
-	put_uint(&fact, s->listed_count);
-	buf_add(&fact, buf_slice(&s->listed));
-	buf_add(&fact, buf_slice(&s->samples));
+	put_block(s, &fact);
 	filter->emit(filter->context, FACT_VALUES, key, buf_slice(&fact));
 	fact.len = 0;
 	put_text(&fact, filter->format);
@@ -122,26 +147,64 @@ bool filter_block(const struct sample_filter *filter, struct slice key, struct s
 {
 	AUTO(sifting_release) struct sifting s = { { block } };
 	struct sample sample = { 0 };
-	uint64_t last_kept = 0;
 
-	for (uint64_t n = get_uint(&s.in); n && !s.in.bad; n--)
-		vec_push(&s.names, (struct sifted_name){ get_metric(&s.in), UNLISTED });
+	take_names(&s);
 	while (s.in.in.len && !s.in.bad) {
 		get_sample(&s.in, &sample);
 
 		bool stays = filter->stays(filter->context, &sample);
 
 		if (stays) {
-			put_sample(&s.samples, &sample, last_kept);
-			last_kept = sample.line;
 			sole_add(&s.host, sample.host);
 			sole_add(&s.job, sample.job);
 			lead_writer_add(&s.leads, &sample, filter->own_file);
 		}
-		sift_labels(&s, stays);
-		sift_values(&s, stays);
+		sift_sample(&s, &sample, stays);
 	}
 	if (!s.in.bad && s.tallied.len)
 		emit_facts(&s, filter, key);
 	return !s.in.bad;
+}
+
+/* One of two blocks that are being joined, at the labels of its next sample. */
+struct block_half {
+	struct wire in;
+	size_t first_name;
+	struct sample sample;
+	bool has_sample;
+};
+
+static void take_sample(struct sifting *s, struct block_half *half)
+{
+	half->has_sample = s->in.in.len && !s->in.bad;
+	if (half->has_sample)
+		get_sample(&s->in, &half->sample);
+	half->in = s->in;
+}
+
+bool join_blocks(struct buf *block, struct slice more)
+{
+	AUTO(sifting_release) struct sifting s = { 0 };
+	AUTO_BUF joined = { 0 };
+	struct block_half halves[2] = { { { buf_slice(block) } }, { { more } } };
+
+	for (struct block_half *half = halves; half < halves + 2; half++) {
+		s.in = half->in;
+		half->first_name = s.names.len;
+		take_names(&s);
+		take_sample(&s, half);
+	}
+	while (halves[0].has_sample || halves[1].has_sample) {
+		struct block_half *half = &halves[!halves[0].has_sample ||
+						  (halves[1].has_sample &&
+						   halves[1].sample.line < halves[0].sample.line)];
+
+		s.in = half->in;
+		s.first_name = half->first_name;
+		sift_sample(&s, &half->sample, true);
+		take_sample(&s, half);
+	}
+	put_block(&s, &joined);
+	buf_set(block, buf_slice(&joined));
+	return !halves[0].in.bad && !halves[1].in.bad;
 }

@@ -1,4 +1,4 @@
-/* Takes samples out of a stored block of values (value.h). */
+/* Takes samples out of a stored block of values (value.h), and puts such parts together again. */
 #pragma once
 
 #include "facts/counter/value_index.h"
@@ -17,3 +17,6 @@ struct sample_filter {
  * hold nothing of the others, not even a name. False if the block is damaged.
  */
 bool filter_block(const struct sample_filter *filter, struct slice key, struct slice block);
+
+/* Adds another part's samples to a block, in order of their lines. False if either is damaged. */
+bool join_blocks(struct buf *block, struct slice more);

@@ -5,7 +5,6 @@
 
 enum {
 	DELETIONS = 4096,
-	ZONE_STEP = 15 * MINUTE,
 	ZONE_LIMIT = 14 * HOUR,
 	WRITE_DELAY = 2 * MINUTE,
 };

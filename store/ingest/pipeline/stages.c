@@ -169,7 +169,6 @@ static void record_lines(const struct file_part *part, struct writer *writer)
 	if (!feed->is_kept) {
 		free(source->format);
 		source->format = xstrdup(feed->plan.format->name);
-		source->is_manual = feed->plan.format->kind == READS_MANUAL;
 		snprintf(feed->record.format, sizeof(feed->record.format), "%s", source->format);
 		feed->record.times = part->times;
 	} else if (part->dated.lines) {

@@ -108,7 +108,8 @@ static int convert_header(struct conversion *c, struct error *err)
 	int64_t created = get_int(&in);
 	AUTO_FREE char *zone = slice_dup(get_text(&in));
 
-	creation_put(&c->changes, created, zone, "0.1.0, in format 1", "15.0.0");
+	/* Serials start at random, so their top bits are the same in a store and its seals. */
+	creation_put(&c->changes, created, (uint64_t)created << 16 ^ c->state.serial >> 40, zone, "0.1.0, in format 1", "15.0.0");
 	return in.bad ? env_damaged(c->old, "its header", err) : 0;
 }
 
@@ -276,7 +277,6 @@ static int convert_source(struct conversion *c, uint32_t id, struct error *err)
 	source.name = slice_dup(get_text(&in));
 	source.identity = slice_dup(get_text(&in));
 	source.format = slice_dup(get_text(&in));
-	source.is_manual = !strcmp(source.format, "webhelp");
 
 	uint64_t files = get_uint(&in);
 

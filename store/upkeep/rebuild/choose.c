@@ -221,7 +221,7 @@ int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *
 		return 0;
 	}
 	TRY(source_get(r->snapshot, id, &source, err));
-	TRY(source_file_get(r->snapshot, &source, index, &record, err));
+	TRY(inventory_file_get(&r->inventory, &source, index, &record, err));
 	TRY(origin_get(r->snapshot, &source, index, &old, err));
 	file->tail_line = record.tail_line;
 	record.tail_line = NO_LINE;

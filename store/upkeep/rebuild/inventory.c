@@ -11,6 +11,7 @@ void inventory_release(struct inventory *inventory)
 	vec_release(&inventory->sources);
 	vec_release(&inventory->files);
 	vec_release(&inventory->places);
+	free(inventory->times);
 }
 
 int inventory_extents(const struct inventory *inventory, struct scan *scan, struct error *err)
@@ -40,7 +41,8 @@ static void add_source(struct inventory *inventory, size_t files)
 		vec_push(&inventory->files, (struct file_stock){ 0 });
 }
 
-static void count_extent(struct inventory *inventory, size_t index, const struct extent *extent)
+static int count_extent(struct inventory *inventory, size_t index, struct scan *scan,
+			const struct extent *extent, struct error *err)
 {
 	const struct segment *segment = inventory->snapshot->segments.at[index];
 	struct file_stock *file = file_stock_of(inventory, extent->source, extent->file);
@@ -57,7 +59,11 @@ static void count_extent(struct inventory *inventory, size_t index, const struct
 		}
 		file->live_lines += run.end - run.start;
 		file->last_line = segment->id + run.end - 1;
+		if (inventory->times)
+			TRY(line_times_add(&inventory->times[file - inventory->files.at], scan, run,
+					   err));
 	}
+	return 0;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -78,6 +84,8 @@ int inventory_take(struct inventory *inventory, struct error *err)
 		add_source(inventory, source.files.len);
 	}
 	add_source(inventory, 1);
+	if (inventory->is_extract)
+		inventory->times = xcalloc(inventory->files.len, sizeof(*inventory->times));
 	for (size_t i = 0; i < snapshot->segments.len; i++) {
 		if (!snapshot_live_lines(snapshot, snapshot->segments.at[i]))
 			continue;
@@ -85,9 +93,25 @@ int inventory_take(struct inventory *inventory, struct error *err)
 		scan_segment(&scan, snapshot->segments.at[i]);
 		TRY(inventory_extents(inventory, &scan, err));
 		vec_each(extent, &scan.extents)
-			count_extent(inventory, i, extent);
+			TRY(count_extent(inventory, i, &scan, extent, err));
 	}
 	vec_sort(&inventory->places, compare_places);
+	return 0;
+}
+
+int inventory_file_get(const struct inventory *inventory, const struct source *source,
+		       uint32_t index, struct source_file *out, struct error *err)
+{
+	TRY(source_file_get(inventory->snapshot, source, index, out, err));
+	if (!inventory->times)
+		return 0;
+
+	const struct line_times *times =
+		&inventory->times[inventory->sources.at[source->id].first_file + index];
+
+	out->times.untimed = times->untimed;
+	out->times.first = times->timed ? times->first : TIME_NONE;
+	out->times.last = times->timed ? times->last : TIME_NONE;
 	return 0;
 }
 

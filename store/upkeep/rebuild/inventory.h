@@ -1,6 +1,7 @@
 /* Where the live lines of each file lie in a store, and a cursor over one file's lines. */
 #pragma once
 
+#include "db/segment/line_times.h"
 #include "db/segment/stored_line.h"
 #include "ingest/pipeline/feed.h"
 
@@ -19,18 +20,23 @@ struct source_stock {
 	struct target *target; /* from its first line to its last */
 };
 
-/* Set `snapshot` and `repairs`; the rest starts as zero. */
+/* Set the first three; the rest starts as zero. */
 struct inventory {
 	const struct snapshot *snapshot;
-	bool repairs;
+	bool repairs, is_extract;
 	/* One more source than the store has takes the lines whose origin is damaged. */
 	VEC(struct source_stock) sources;
 	VEC(struct file_stock) files;
+	struct line_times *times; /* of each file's live lines, for an extract */
 	VEC(struct file_in_segment { uint32_t file, segment; }) places; /* in order */
 };
 
 void inventory_release(struct inventory *inventory);
 int inventory_take(struct inventory *inventory, struct error *err);
+
+/* As source_file_get(), but for an extract it has the times of the live lines. */
+int inventory_file_get(const struct inventory *inventory, const struct source *source,
+		       uint32_t index, struct source_file *out, struct error *err);
 
 /* As scan_extents(), but a repair gives lines of unknown origin to that last source. */
 int inventory_extents(const struct inventory *inventory, struct scan *scan, struct error *err);

@@ -63,7 +63,7 @@ static int copy_file(struct rebuilder *r, struct source *source, uint32_t index,
 		writer_put_expired(r->writer, source->id, index, &expired);
 	if (file_stock_of(&r->inventory, source->id, index)->live_lines)
 		return 0;
-	TRY(source_file_get(r->snapshot, source, index, &file, err));
+	TRY(inventory_file_get(&r->inventory, source, index, &file, err));
 
 	int has_new_options = origin_for_copy(r, source, index, &origin, err);
 
@@ -82,6 +82,7 @@ static int copy_source(struct rebuilder *r, uint32_t id, struct error *err)
 
 	TRY(source_get(r->snapshot, id, &source, err));
 	source.live_lines = source.first_line = source.last_line = 0;
+	source.forgotten |= r->order->is_extract && !r->inventory.sources.at[id].files_left;
 	if (source.forgotten) {
 		*source.name = *source.identity = *source.format = '\0';
 		source.lines = source.files.len = source.tag.len = 0;
@@ -136,7 +137,7 @@ int rebuild_into(const struct snapshot *snapshot, const struct rebuild_order *or
 	struct rebuilder r = { snapshot,
 			       order,
 			       report,
-			       { snapshot, order->repairs },
+			       { snapshot, order->repairs, order->is_extract },
 			       .text_scan = { snapshot, .salvages = order->repairs },
 			       .now = time_after_batch(snapshot->latest_batch) };
 

@@ -1,6 +1,7 @@
 /* Makes the hosts and templates that have the same text in several members one. */
+#include "base/arena.h"
 #include "db/catalog/name_list.h"
-#include "db/union/union.h"
+#include "union/join.h"
 
 struct mapping {
 	struct interner *all;
@@ -60,4 +61,38 @@ int member_map_ids(struct member *member, struct interner *hosts, struct interne
 	member->templates.count = member->snapshot->template_count + 1;
 	TRY(make_map(&member->hosts, env, SPACE_HOSTS, hosts, tables, err));
 	return make_map(&member->templates, env, SPACE_TEMPLATES, templates, tables, err);
+}
+
+/* A compaction leaves a NUL and the id in place of a template that has no line. */
+static bool is_blank(struct slice text)
+{
+	return !text.len || !*text.ptr;
+}
+
+/* So they have the ids that they would have in a store that had kept all its lines. */
+int history_add_templates(const struct store_history *history, struct interner *templates,
+			  struct error *err)
+{
+	AUTO(arena_release) struct arena arena = { 0 };
+	AUTO_FREE VEC(struct slice) texts = { 0 };
+
+	history_each(member, history) {
+		AUTO_TXN txn = { 0 };
+		AUTO_BUF names = { 0 };
+
+		TRY(txn_begin(member->snapshot->volume->env, &txn, err));
+		for (size_t id = 0; id < member->snapshot->template_count;) {
+			TRY(name_list_get(&txn, SPACE_TEMPLATES, id, &names, err));
+			for (struct slice rest = buf_slice(&names), text;
+			     rest.len && slice_next(&rest, '\n', &text); id++) {
+				if (id == texts.len)
+					vec_push(&texts, arena_copy(&arena, text));
+				else if (is_blank(texts.at[id]) && !is_blank(text))
+					texts.at[id] = arena_copy(&arena, text);
+			}
+		}
+	}
+	vec_each(text, &texts)
+		intern(templates, *text);
+	return 0;
 }

@@ -1,5 +1,5 @@
 /* Opens the members and makes one snapshot of theirs. */
-#include "db/union/union.h"
+#include "union/union.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -7,8 +7,27 @@
 #include "base/temp.h"
 #include "db/catalog/lookup.h"
 #include "db/catalog/templates.h"
+#include "db/disk/shard_id.h"
 #include "db/disk/store_paths.h"
 #include "db/segment/member_facts.h"
+#include "union/join.h"
+
+void hide_lines(struct hidden_lines *hidden, uint64_t first, uint64_t count, bool is_replaced)
+{
+	enum { MOST = 1 << 30 };
+
+	for (uint64_t end = first + count; first < end; first += count) {
+		struct dead_range *last = hidden->ranges.len ? vec_last(&hidden->ranges) : NULL;
+
+		count = MIN(end - first, MOST);
+		if (last && dead_end(last) == first && last->forgotten != is_replaced &&
+		    last->count + count <= MOST)
+			last->count += count;
+		else
+			vec_push(&hidden->ranges, (struct dead_range){ first, (uint32_t)count,
+								       !is_replaced, HIDDEN_TIME });
+	}
+}
 
 static void allow_many_files(void)
 {
@@ -20,12 +39,13 @@ static void allow_many_files(void)
 	}
 }
 
-static int open_member(const struct store *all, struct member *member, const char *path,
-		       struct error *err)
+static int open_member(const struct store *all, struct member *member,
+		       const struct member_path *path, struct error *err)
 {
 	const struct store_options member_options = { .map_step = 64 << 10, .member_of = all };
 
-	TRY(store_open(path, &member_options, &member->store, err));
+	TRY(store_open(path->path, &member_options, &member->store, err));
+	TRY(path->listed ? shard_id_check(path->path, store_lineage(member->store), err) : 0);
 	TRY(store_pin(member->store, err));
 	TRY(store_snapshot(member->store, &member->snapshot, err));
 
@@ -41,7 +61,7 @@ static int open_members(const struct store *all, struct member_paths *paths, str
 	allow_many_files();
 	vec_each(path, &paths->list) {
 		vec_push(&u->members, (struct member){ TAKE(path->name) });
-		if (open_member(all, vec_last(&u->members), path->path, err) >= 0)
+		if (open_member(all, vec_last(&u->members), path, err) >= 0)
 			continue;
 		if (err->code == EMFILE)
 			return error_set(err, EMFILE,
@@ -78,25 +98,37 @@ static void add_dead(struct dead_lines *all, const struct member *member)
 	all->kills += own->kills;
 }
 
-static int add_totals(struct snapshot *all, struct member *member, struct error *err)
+/* A history's members share the ids of their sources, and the serials of their lines. */
+static int place_history(struct snapshot *all, const struct store_history *history,
+			 struct error *err)
+{
+	uint32_t first_source = all->source_count;
+
+	history_each(member, history) {
+		if (member->snapshot->source_count > INT32_MAX - first_source)
+			return error_set(err, EOVERFLOW,
+					 "%s: these stores have too many sources together",
+					 store_path(member->store));
+		member->first_source = first_source;
+		member->serial_shift = slice_hash(slice_of(history_latest(history)->name), 0) / 2;
+		all->source_count =
+			MAX(all->source_count, first_source + member->snapshot->source_count);
+	}
+	return 0;
+}
+
+static void add_totals(struct snapshot *all, struct member *member)
 {
 	const struct snapshot *own = member->snapshot;
 
-	if (own->source_count > INT32_MAX - all->source_count)
-		return error_set(err, EOVERFLOW, "%s: these stores have too many sources together",
-				 store_path(member->store));
 	member->first_line = all->lines;
-	member->first_source = all->source_count;
-	member->serial_shift = slice_hash(slice_of(member->name), 0);
 	all->lines += own->lines;
-	all->source_count += own->source_count;
 	for (enum lookup_kind kind = 0; kind < LOOKUP_KINDS; kind++)
 		all->keys[kind] += own->keys[kind];
 	all->next_serial += own->next_serial;
 	all->reread_time = MAX(all->reread_time, own->reread_time);
 	all->created = MIN(all->created, own->created);
 	all->latest_batch = MAX(all->latest_batch, own->latest_batch);
-	return 0;
 }
 
 static int join_members(struct store_union *u, struct snapshot *all, struct error *err)
@@ -110,8 +142,12 @@ static int join_members(struct store_union *u, struct snapshot *all, struct erro
 	all->volume = shared_hold(u->members.at->snapshot->volume);
 	all->created = INT64_MAX;
 	u->templates = templates_new();
+	vec_each(history, &u->histories)
+		TRY(place_history(all, history, err));
+	if (u->histories.at->count > 1)
+		TRY(history_add_templates(u->histories.at, &u->templates->texts, err));
 	vec_each(member, &u->members) {
-		TRY(add_totals(all, member, err));
+		add_totals(all, member);
 		TRY(member_map_ids(member, &hosts->names, &u->templates->texts, &u->tables, err));
 		take_segments(all, member);
 		add_dead(dead, member);
@@ -165,6 +201,22 @@ static int finish_tables(struct store_union *u, struct error *err)
 	return 0;
 }
 
+/* So that a store beside its own seal is searched once. */
+static void set_hidden_segments_aside(struct store_union *u, struct snapshot *all)
+{
+	size_t kept = 0;
+
+	vec_each(segment, &all->segments) {
+		const struct dead_range *dead = snapshot_dead_at(all, (*segment)->id);
+
+		if (dead && dead_is_hidden(dead) && !snapshot_live_lines(all, *segment))
+			vec_push(&u->hidden_segments, *segment);
+		else
+			all->segments.at[kept++] = *segment;
+	}
+	all->segments.len = kept;
+}
+
 int store_open_all(const char *const *paths, size_t count, size_t cache, struct store **out,
 		   struct error *err)
 {
@@ -179,11 +231,13 @@ int store_open_all(const char *const *paths, size_t count, size_t cache, struct 
 
 	TRY(member_paths_find(paths, count, &members, err));
 	TRY(open_members(store, &members, err));
-	TRY(union_refuse_copies(u, err));
+	TRY(group_members(u, err));
 	store->zone = xstrdup(store_zone(u->members.at->store));
 	store->newest = snapshot_new(store);
 	TRY(join_members(u, store->newest, err));
 	TRY(finish_tables(u, err));
+	TRY(hide_same_files(u, store->newest, err));
+	set_hidden_segments_aside(u, store->newest);
 	*out = TAKE(store);
 	return 0;
 }
