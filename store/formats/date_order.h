@@ -9,8 +9,11 @@
 struct date_orders {
 	unsigned ruled_out; /* those that some date does not fit */
 	unsigned preferred; /* those that the first dates fit, up to one that contradicts them */
-	bool has_other_start, has_other_end; /* than a recent year, by the file's mtime */
-	atomic_uint told;                    /* the orders that a warning has named */
+	unsigned likeliest; /* the one of those that suits the file's mtime or name best; or 0 */
+	struct date_span {
+		int64_t first, last;
+	} spans[3];       /* of the dates in each order, at half the order's value */
+	atomic_uint told; /* the orders that a warning has named */
 };
 
 /* Takes the evidence of one of a file's first dates. */
@@ -20,13 +23,12 @@ void date_orders_note(struct date_orders *orders, const struct date_doubt *doubt
 /* What to give stamp_take_ordered(). `orders` may be NULL. */
 static inline struct date_doubt date_orders_doubt(const struct date_orders *orders)
 {
-	unsigned allowed = orders ? ALL_ORDERS & ~orders->ruled_out : 0;
+	if (!orders)
+		return (struct date_doubt){ 0 };
 
-	if (orders && orders->has_other_start && !orders->has_other_end &&
-	    allowed & ~ORDER_YEAR_FIRST)
-		allowed &= ~ORDER_YEAR_FIRST;
-	return (struct date_doubt){ allowed,
-				    .preferred = orders && !allowed ? orders->preferred : 0 };
+	unsigned allowed = ALL_ORDERS & ~orders->ruled_out;
+
+	return (struct date_doubt){ allowed, allowed ? orders->likeliest : orders->preferred };
 }
 
 /* Says which order was guessed, once for each. It may be called on several threads. */

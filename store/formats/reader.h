@@ -38,6 +38,8 @@ struct file_info {
 	const char *file_name; /* without directories, rotation and compression */
 	const struct read_options *options;
 	int64_t mtime;          /* in seconds */
+	int64_t name_date;      /* likewise, of a date in its name; or 0 */
+	int64_t first_time;     /* and of its earliest line, if it is stored already; or 0 */
 	struct name_parts name; /* what a pattern makes of the file's name */
 	bool has_job; /* it is a job's own file, so it names no other job and makes no record */
 	struct job_id job;

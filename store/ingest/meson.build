@@ -45,6 +45,9 @@ core_sources += files(
   'walk/visit.c',
   'walk/walk.c',
   'walk/webhelp_pages.c',
-  'year/first_year.c',
-  'year/year_tracker.c',
+  'year/day_chain.c',
+  'year/log_days.c',
+  'year/survey.c',
+  'year/year_plan.c',
+  'year/year_time.c',
 )

@@ -5,6 +5,7 @@ core_sources += files(
   'table_sniff.c',
   'time/iso.c',
   'time/month_names.c',
+  'time/name_date.c',
   'time/stamp.c',
   'time/stamp_date.c',
   'time/stamp_zone.c',

@@ -83,3 +83,19 @@ def test_a_clock_that_gives_no_time_stays_as_a_label(store, write):
     store.ingest(write("a.csv", "date,time,power\n" + rows))
     labels = [row["labels"] for row in store.tsv("metrics/by-run/a.csv/values.tsv")]
     assert labels == ["NA", "NA", "date=2024-06-05,time=26:00:00"]
+
+
+@pytest.mark.parametrize("name, date, mtime, expected", [
+    ("a.log", "26.12.25", "2026-12-25T12:00", "2026-12-25"),
+    ("a.log", "26.12.25", "2025-12-26T12:00", "2025-12-26"),
+    ("a.log", "26.06.24", "2026-12-25T12:00", "2024-06-26"),
+    ("a.log", "05/06/2024", "2024-06-05T12:00", "2024-06-05"),
+    ("a.log", "05/06/2024", "2024-07-01T12:00", "2024-05-06"),
+    ("a.log", "07/06/2024", "2024-06-20T12:00", "2024-06-07"),
+    ("a-20221226.log", "22/12/26", "2027-01-02T12:00", "2022-12-26"),
+    ("a-20261222.log", "22/12/26", "2030-01-02T12:00", "2026-12-22")])
+def test_the_name_and_the_mtime_are_evidence(store, write, name, date, mtime, expected):
+    first = f"{date} 11:00:00 INFO one\n"
+    store.ingest(write(name, first, mtime))
+    store.ingest(write(name, first + first.replace("one", "two"), "2031-01-01"))
+    assert days_read(store, "log") == [expected]

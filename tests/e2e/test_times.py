@@ -20,7 +20,7 @@ def syslog(*stamps):
     (["Nov  1 10:00:00", "Jun  1 10:00:00", "Dec  1 10:00:00", "Mar  1 10:00:00"], "2024-02-01",
      ["2021-11-01", "2022-06-01", "2022-12-01", "2023-03-01"]),
     (["Jun 10 10:00:00", "Jan  1 00:00:05", "Jun 10 10:03:00"], "2024-06-11",
-     ["2024-06-10", "2025-01-01", "2024-06-10"]),
+     ["2024-06-10", "2024-01-01", "2024-06-10"]),
     (["May  2 10:00:03"], "2024-05-02T10:00:00", ["2024-05-02"]),
     (["Feb 28 10:00:00", "Feb 29 10:00:00"], "2026-05-01", ["2024-02-28", "2024-02-29"]),
     (["Jan 10 10:00:00", "Dec 20 10:00:00", "Dec 21 10:00:00"], "2024-12-29",
@@ -33,7 +33,7 @@ def syslog(*stamps):
     (["Dec 15 10:00:00", "Jan  1 00:00:10", "Dec 18 10:00:00"], "2024-12-29",
      ["2024-12-15", "2025-01-01", "2024-12-18"]),
     (["Jun 15 10:00:00", "Jan  1 01:00:10", "Jun 18 10:00:00"], "2024-12-29",
-     ["2024-06-15", "2025-01-01", "2024-06-18"]),
+     ["2024-06-15", "2024-01-01", "2024-06-18"]),
 ], ids=["late across New Year", "several years", "unset clock", "clock ahead", "leap day",
         "silent for most of a year", "last line late", "unset clock in December",
         "silent, then an unset clock", "off for days in December", "off for days in June"])
@@ -107,7 +107,7 @@ def test_a_bad_value_is_a_wrong_call_and_creates_nothing(store, write, flag, val
 @pytest.mark.parametrize("first, later, mtime, expected", [
     ("Jan 10 10:00:00", "Dec 20 10:00:00", "2024-12-20T10:00", "2024-12-20"),
     ("Jan 10 10:00:00", "Dec 20 10:00:00", "2024-01-11", "2023-12-20"),
-    ("Jan  1 00:00:01", "Dec 31 23:59:59", "2025-01-02", "2023-12-31")])
+    ("Jan  1 00:00:01", "Dec 31 23:59:59", "2024-01-11", "2023-12-31")])
 def test_a_file_that_grows_from_january_to_december(store, write, first, later, mtime, expected):
     store.ingest(write("messages", syslog(first), "2024-01-10T10:00"))
     store.ingest(write("messages", syslog(first, later), mtime))

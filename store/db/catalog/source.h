@@ -45,8 +45,8 @@ int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, s
 struct carry {
 	uint32_t seconds, nanos; /* 0 before the first time */
 	uint32_t host;
-	int32_t year;         /* for times that lack one; 0 if there was none */
-	uint32_t year_second; /* the last such time, as seconds into a leap year */
+	int32_t year;         /* where a log without years stands, strays aside; or 0 */
+	uint32_t year_second; /* and the seconds into that year, as if it were a leap year */
 };
 
 /* What is known of a file's times, up to some line. */

@@ -1,6 +1,7 @@
 #include "ingest/pipeline/feed.h"
 
 #include "ingest/options.h"
+#include "parse/time/name_date.h"
 
 static void target_free(void *object)
 {
@@ -28,6 +29,7 @@ static void feed_free(void *object)
 	if (feed->recorder_state)
 		feed->plan.recorder->close(feed->recorder_state);
 	shared_drop(feed->target);
+	year_plan_release(&feed->years);
 	origin_release(&feed->origin);
 	free((void *)feed->info.options);
 	free(feed->source_name);
@@ -61,6 +63,9 @@ struct feed *feed_new(struct target *target, const struct origin *origin, const 
 				    options, floor_div(origin->mtime, MICROS) };
 	name_pattern_match(options->patterns, slice_of(feed->pattern_path), &feed->info.name);
 	file_find_job(&feed->info);
+	/* A job's id may look like a date. */
+	if (*origin->path == '/' && !feed->info.name.job.len && !feed->info.name.array.len)
+		feed->info.name_date = name_date(slice_of(strrchr(origin->path, '/') + 1));
 	return feed;
 }
 
@@ -70,6 +75,8 @@ void feed_open(struct feed *feed, struct buf *head)
 	IN_ZONE(feed->zone);
 
 	feed->head_len = head->len;
+	if (feed->record.lines && feed->record.times.first != TIME_NONE)
+		feed->info.first_time = feed->record.times.first / MICROS;
 	if (newline && head->len >= HEAD_BYTES)
 		head->len = (size_t)(newline + 1 - head->at);
 	else if (head->len && head->at[head->len - 1] != '\n')

@@ -11,7 +11,7 @@
 #include "base/zone.h"
 #include "db/catalog/origin.h"
 #include "formats/reader.h"
-#include "ingest/year/year_tracker.h"
+#include "ingest/year/year_plan.h"
 
 enum { HEAD_BYTES = 64 << 10 }; /* of a file's start, from which its format is told */
 
@@ -25,18 +25,24 @@ struct known_file {
 	bool in_flight; /* so only its first_line_hash is up to date */
 };
 
+/* Where a log without years stands, or 0. */
+static inline int64_t carry_year_time(const struct carry *carry)
+{
+	return carry->year * YEAR + carry->year_second;
+}
+
 /* A source that is being added to. Shared. */
 struct target {
 	struct shared shared;
 	/* reading */
 	uint64_t lines;
 	VEC(struct known_file) files;
+	int64_t years_end; /* the year time at which this ingest left a log without years; or 0 */
 	/* committing; the id, name and identity never change */
 	struct source source;
 	bool has_lines; /* so source.first_line is set */
 	/* settling */
 	struct carry carry;
-	bool has_years; /* this ingest has given a year to one of its lines */
 };
 
 /* It is empty, and held for the caller. */
@@ -51,7 +57,6 @@ struct feed {
 	struct origin origin;
 	const struct zone *zone;
 	char *pattern_path, *source_name;
-	int first_year; /* worked out from the mtime; or 0 */
 	struct file_info info;
 	struct reading_plan plan;
 	void *parser_state, *recorder_state;
@@ -65,7 +70,9 @@ struct feed {
 	bool is_changed;  /* each line counts as changed, even if its time, host and level stay */
 	/* settling */
 	struct file_times times;
-	struct years years;
+	struct year_plan years; /* made before each stretch, by survey_years() */
+	uint32_t had_time;      /* in a rebuild, the last time that a line had */
+	int64_t repeated_time;  /* the last one in an hour that the clocks went through twice */
 	bool started;
 	/* committing */
 	struct source_file record;

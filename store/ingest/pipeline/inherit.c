@@ -7,74 +7,66 @@ enum { LATE_LINE = 2 * MINUTE };
 
 enum { FETCH_AHEAD = 128 }; /* lines, which have left the cache since they were parsed */
 
-static void start_years(struct feed *feed)
-{
-	const struct carry *carry = &feed->times.carry;
-	int given = feed->info.options->year;
-
-	/* --year is the first line's, and the source's later files go on from there. */
-	if (!feed->is_new || (given && feed->target->has_years))
-		feed->years = (struct years){ carry->year, carry->year_second };
-	else
-		feed->first_year = given ? given : feed->first_year;
-	if (!feed->years.year && !feed->first_year)
-		feed->first_year = given;
-}
-
 static int start_file(struct feed *feed, struct writer *writer, struct error *err)
 {
 	const char *given = feed->info.options->host;
 	struct slice host = given ? slice_of(given) : feed->info.name.host;
 
 	feed->started = true;
-	if (feed->is_new)
-		feed->times.carry = feed->target->carry;
-	start_years(feed);
+	if (feed->is_new) {
+		const struct carry *before = &feed->target->carry;
+
+		feed->times.carry = (struct carry){ before->seconds, before->nanos, before->host };
+	}
+	feed->repeated_time = feed->times.carry.seconds;
 	return host.len ? writer_hosts(writer, &host, 1, &feed->times.carry.host, err) : 0;
 }
 
-/* `had` is the time that the line had before a rebuild, or 0. */
-static struct stamp add_year(struct feed *feed, const struct stamp *stamp, uint32_t had)
+/* Of one of a part's lines, from the part's start. */
+static uint64_t offset_of(const struct batch *batch, const struct file_part *part, int64_t line)
 {
-	struct years *years = &feed->years;
-	uint32_t second = year_second(stamp);
-
-	if (had) {
-		*years = (struct years){ nearest_year(stamp, had), second };
-	} else if (!years->year) {
-		years->year =
-			feed->first_year ? feed->first_year : latest_year(stamp, feed->info.mtime);
-		years->second = second;
-	}
-	if (feed->is_new)
-		years_step(years, second);
-	else
-		years_step_on(years, stamp, feed->info.mtime);
-	feed->target->has_years = true;
-	return stamp_in_year(stamp, years->year);
+	return (uint64_t)(batch->lines[line].ptr - batch->lines[part->start].ptr);
 }
 
-static int64_t to_utc(int64_t local, int64_t previous)
+static int year_of(struct feed *feed, const struct stamp *stamp, const struct sink *sink)
 {
+	const struct stored_line *was = feed->keeps_years ? &sink->batch->was[sink->line] : NULL;
+	struct year_plan *plan = &feed->years;
+
+	if (was && was->has_own_time && was->seconds)
+		feed->had_time = was->seconds;
+	if (!feed->had_time)
+		return year_plan_take(plan, year_second(stamp),
+				      plan->offset +
+					      offset_of(sink->batch, sink->part, sink->line));
+	return year_near(stamp, feed->had_time);
+}
+
+/* Only a line of the same hour tells which time round it is, so a stray clock does not. */
+static int64_t to_utc(struct feed *feed, int64_t local)
+{
+	int64_t previous = feed->repeated_time;
 	int64_t first;
 	int64_t second;
 
 	zone_moments(local, &first, &second);
-	return first < previous - LATE_LINE && previous < second + HOUR ? second : first;
+	if (first != second)
+		feed->repeated_time =
+			first < previous - LATE_LINE && previous < second + HOUR ? second : first;
+	return first == second ? first : feed->repeated_time;
 }
 
 /* Seconds since 1970, or 0 after a warning. */
-static uint32_t resolve(struct feed *feed, struct stamp stamp, uint32_t previous, struct sink *sink)
+static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink)
 {
-	bool yearless = stamp.kind == STAMP_YEARLESS;
-	const struct stored_line *was = feed->keeps_years ? &sink->batch->was[sink->line] : NULL;
+	int year = stamp.kind == STAMP_YEARLESS ? year_of(feed, &stamp, sink) : 0;
 
-	if (yearless)
-		stamp = add_year(feed, &stamp, was && was->has_own_time ? was->seconds : 0);
-	if (stamp.kind == STAMP_IMPOSSIBLE && yearless) {
+	if (year)
+		stamp = stamp_in_year(&stamp, year);
+	if (year && stamp.kind == STAMP_IMPOSSIBLE) {
 		sink_warn(sink,
 			  "%d has no February 29, so the line has no time; --year sets the year",
-			  feed->years.year);
+			  year);
 		return 0;
 	}
 	if (stamp.kind == STAMP_IMPOSSIBLE) {
@@ -82,7 +74,7 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, uint32_t previous
 		return 0;
 	}
 	if (stamp.kind == STAMP_LOCAL)
-		stamp.seconds = to_utc(stamp.seconds, previous);
+		stamp.seconds = to_utc(feed, stamp.seconds);
 	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX)
 		return (uint32_t)stamp.seconds;
 	sink_warn(sink, "the time is out of range (1970 to 2106); the line is stored without one");
@@ -98,7 +90,7 @@ static void settle_time(struct file_times *times, struct parsed_line *line, stru
 
 	if (stamp.kind != STAMP_NONE) {
 		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
-			carry->seconds = resolve(sink->part->feed, stamp, carry->seconds, sink);
+			carry->seconds = resolve(sink->part->feed, stamp, sink);
 		*last = stamp;
 		carry->nanos = stamp.nanos;
 		time_span_add(&times->first, &times->last,
@@ -136,8 +128,14 @@ static void settle_part(struct batch *batch, struct file_part *part, const uint3
 		settle_time(&times, &lines[i], &last, &sink);
 		settle_host(carry, &lines[i], new_ids);
 	}
-	carry->year = feed->years.year;
-	carry->year_second = feed->years.second;
+
+	uint32_t last_line = part->start + part->count - 1;
+
+	feed->years.offset += offset_of(batch, part, last_line) + batch->lines[last_line].len + 1;
+	if (feed->years.reached) {
+		carry->year = (int32_t)(feed->years.reached / YEAR);
+		carry->year_second = (uint32_t)(feed->years.reached % YEAR);
+	}
 	feed->target->carry = *carry;
 	part->times = feed->times = times;
 }

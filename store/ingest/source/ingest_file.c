@@ -2,7 +2,7 @@
 #include "ingest/options.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
-#include "ingest/year/first_year.h"
+#include "ingest/year/survey.h"
 
 enum {
 	SMALL_HEAD = 4 << 10,
@@ -281,6 +281,17 @@ static bool can_go_on(const struct file_attempt *a, const struct resume *resume)
 	       (feed->head_len >= SMALL_HEAD && a->head.len < 2 * feed->head_len);
 }
 
+static void plan_years(struct file_attempt *a)
+{
+	struct feed *feed = a->mark->feed;
+	bool would_wait = input_is_live(a->in) && (feed->info.options->year || !feed->is_new);
+
+	a->s->report->progress.paused = true;
+	survey_years(would_wait ? NULL : a->in, feed, buf_slice(&a->head),
+		     a->mark->resume.reach.bytes);
+	a->s->report->progress.paused = false;
+}
+
 static int prepare_feed(struct file_attempt *a, const struct resume *resume)
 {
 	struct session *s = a->s;
@@ -293,6 +304,7 @@ static int prepare_feed(struct file_attempt *a, const struct resume *resume)
 		mark->feed->info.mtime = floor_div(a->in->status.mtime, MICROS);
 		mark->feed->origin.mtime = a->in->status.mtime;
 		feed_continue(s, mark->feed, &mark->resume);
+		plan_years(a);
 		return 0;
 	}
 
@@ -307,12 +319,7 @@ static int prepare_feed(struct file_attempt *a, const struct resume *resume)
 	if (!resume->complete)
 		feed_open(feed, &a->head);
 	feed->warnings = old ? old->warnings : 0;
-	if ((feed->is_new || (s->follows && !feed->times.carry.year)) &&
-	    !feed->info.options->year) {
-		s->report->progress.paused = true;
-		survey_years(a->in, feed, buf_slice(&a->head));
-		s->report->progress.paused = false;
-	}
+	plan_years(a);
 	return 0;
 }
 

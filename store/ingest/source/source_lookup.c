@@ -96,7 +96,8 @@ static int load(struct session *s, const char *identity)
 		vec_push(&target->files, file);
 		target->carry = file.record.times.carry;
 	}
-	target->has_years = s->is_caught_up && target->carry.year;
+	if (s->is_caught_up)
+		target->years_end = carry_year_time(&target->carry);
 	return 1;
 }
 

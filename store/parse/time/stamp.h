@@ -61,7 +61,12 @@ struct date_doubt {
 	unsigned preferred;   /* in: those to take if the date fits several, or 0 */
 	unsigned possible;    /* out: those in which the day exists; 0 if the spelling settles it */
 	enum date_order used; /* out */
-	short year_if_first, year_if_last; /* out, if the year may come first */
+	enum date_order usual; /* out: for its separator, ORDER_MONTH_FIRST or ORDER_DAY_FIRST */
+	bool year_is_usual;    /* out: ORDER_YEAR_FIRST goes before that */
+	struct {
+		short year; /* 0 if it has none */
+		uint8_t month, day;
+	} as[3]; /* out: the date in each possible order, at half the order's value */
 };
 
 /*

@@ -146,16 +146,19 @@ static void choose_order(struct stamp_scan *s, const struct loose_date *date, ch
 		separator != '/' && date->year_digits ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
 	unsigned possible = 0;
 
-	if (date->year_digits == 2) {
+	s->doubt->usual = date->year_digits == 2 && separator != '.' ? ORDER_MONTH_FIRST : usual;
+	s->doubt->year_is_usual = date->year_digits == 2 && separator != '.';
+	if (date->year_digits == 2)
 		orders |= ORDER_YEAR_FIRST;
-		s->doubt->year_if_first = (short)full_year(date->field[0]);
-		s->doubt->year_if_last = (short)full_year(date->field[2]);
-		usual = separator == '.' ? ORDER_DAY_FIRST : ORDER_YEAR_FIRST;
-	}
+	if (s->doubt->year_is_usual)
+		usual = ORDER_YEAR_FIRST;
 	for (unsigned order = 1; order <= orders; order *= 2) {
 		struct civil civil = in_order(date, order);
 
 		possible |= civil_is_valid(&civil) ? order : 0;
+		s->doubt->as[order / 2].year = (short)(date->year_digits ? civil.year : 0);
+		s->doubt->as[order / 2].month = (uint8_t)civil.month;
+		s->doubt->as[order / 2].day = (uint8_t)civil.day;
 	}
 
 	unsigned choice = s->doubt->allowed & orders ? s->doubt->allowed & orders : orders;

@@ -56,7 +56,7 @@ static bool is_same_time(struct stamp stamp, const struct stored_line *was)
 	int64_t second;
 
 	if (stamp.kind == STAMP_YEARLESS)
-		stamp = stamp_in_year(&stamp, nearest_year(&stamp, was->seconds));
+		stamp = stamp_in_year(&stamp, year_near(&stamp, was->seconds));
 	if (stamp.kind != STAMP_LOCAL)
 		return stamp.kind == STAMP_UTC && stamp.seconds == was->seconds;
 	zone_moments(stamp.seconds, &first, &second);

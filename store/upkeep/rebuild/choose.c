@@ -7,7 +7,7 @@
 #include "db/snapshot/volume.h"
 #include "ingest/decode/stream.h"
 #include "ingest/options.h"
-#include "ingest/year/first_year.h"
+#include "ingest/year/survey.h"
 #include "upkeep/rebuild/rebuilder.h"
 
 /* The first lines of a stored file. */
@@ -88,12 +88,16 @@ static int stored_fill(struct stream *s, char *out, size_t n, size_t *got, struc
 	return 0;
 }
 
-static void find_first_year(struct rebuilder *r, struct feed *feed, const struct stored_head *head)
+static void plan_years(struct rebuilder *r, struct feed *feed, const struct stored_head *head)
 {
 	static const struct stream_ops ops = { stored_fill };
 	struct stored_stream stored = { { &ops, feed->path, .fd = -1 }, cursor_at_start(r, feed) };
+	struct input in = { .stream = &stored.stream };
+	bool has_years = feed->keeps_years && head->has_times;
 
-	survey_years(&(struct input){ .stream = &stored.stream }, feed, buf_slice(&head->text));
+	survey_years(has_years ? NULL : &in, feed, buf_slice(&head->text), 0);
+	if (has_years)
+		feed->years.reached = carry_year_time(&feed->record.times.carry);
 	buf_release(&stored.text);
 }
 
@@ -152,8 +156,7 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 	feed->is_changed |= has_new_options || !same_format;
 	feed->keeps_years =
 		feed->info.options->year == had->year && (same_format || !has_new_options);
-	if (!feed->info.options->year && !(feed->keeps_years && head.has_times))
-		find_first_year(r, feed, &head);
+	plan_years(r, feed, &head);
 	if (lacks_lines && head.lines) {
 		feed->is_new = false;
 		feed->times.carry =

@@ -11,7 +11,8 @@ void sacct_record_begin(struct sacct_table *t)
 {
 	slurm_record_begin(&t->record, RANK_SACCT);
 	t->record.date_orders = t->split.scratch.date_orders =
-		t->first_date.allowed | t->first_date.preferred;
+		t->first_date.allowed ? t->first_date.allowed : t->first_date.preferred;
+	t->record.likeliest_order = t->split.scratch.likeliest_order = t->first_date.preferred;
 }
 
 /* Whether a warning that is given only once is due. */

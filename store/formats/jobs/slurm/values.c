@@ -186,7 +186,7 @@ static bool set_exit(struct slurm_record *r, const struct slurm_field *field, st
 
 static bool set_time(struct slurm_record *r, const struct slurm_field *field, struct slice value)
 {
-	struct date_doubt doubt = { r->date_orders };
+	struct date_doubt doubt = { r->date_orders, r->likeliest_order };
 	struct stamp stamp;
 	struct slice fraction;
 

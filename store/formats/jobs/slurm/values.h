@@ -62,6 +62,7 @@ struct slurm_record {
 	struct claim claim;
 	struct job_facts facts;
 	unsigned date_orders; /* for dates such as 05/06/2024, as in struct date_doubt */
+	unsigned likeliest_order;
 
 	/* What waits for slurm_record_finish(). */
 	bool has_id, is_local[JOB_END + 1];
