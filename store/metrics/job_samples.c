@@ -46,6 +46,8 @@ struct job_samples {
 	const struct snapshot *snapshot; /* only while it is made */
 	struct job_gate gate;            /* likewise */
 	int64_t batch_time;              /* the latest that brought one of its ranges */
+	struct source source;            /* of the last range that was found */
+	struct run_versions *versions;   /* of that source, if it has several files */
 	bool any;
 };
 
@@ -89,6 +91,8 @@ static void share_free(void *object)
 	vec_release(&s->files);
 	job_gate_release(&s->gate);
 	vec_release(&s->share.ranges);
+	source_release(&s->source);
+	shared_drop(s->versions);
 	shared_drop(s->job);
 	free(s);
 }
@@ -176,19 +180,36 @@ static bool share_has(const struct run_share *share, const struct sample *sample
 	       id_means_job(&s->ids.at[at], s->job, sample->time);
 }
 
+/* 1 if the blocks are of an earlier version of their run. */
+static int is_overwritten(struct job_samples *s, struct block_range blocks, struct error *err)
+{
+	if (!s->source.name || s->source.id != blocks.source) {
+		shared_drop(TAKE(s->versions));
+		TRY(source_get(s->snapshot, blocks.source, &s->source, err));
+		if (s->source.files.len > 1)
+			TRY(run_versions_of(s->snapshot, &blocks.source, 1, &s->versions, err));
+	}
+	return s->versions && !run_versions_count(s->versions, blocks.first);
+}
+
 static int add_range(struct job_samples *s, const struct fact *fact, bool whole, struct error *err)
 {
 	struct wire w = { fact->value };
+	struct block_range blocks = get_block_range(&w);
 	int64_t batch_time;
-	int admitted = whole ? 1 : job_gate_admits(&s->gate, fact->segment->id + fact->line, err);
 
-	if (admitted <= 0)
-		return admitted;
+	if (w.bad)
+		return error_set(err, EIO,
+				 "the store is damaged: an index of values is unreadable");
+
+	int is_gone = is_overwritten(s, blocks, err);
+
+	TRY(is_gone);
 	TRY(line_batch_time(s->snapshot->store, fact->segment, fact->line, &batch_time, err));
-	s->batch_time = MAX(s->batch_time, batch_time);
-	vec_push(&s->share.ranges, (struct shared_range){ get_block_range(&w), whole });
-	return w.bad ? error_set(err, EIO, "the store is damaged: an index of values is unreadable")
-		     : 0;
+	s->batch_time = MAX(s->batch_time, is_gone ? s->source.batch_time : batch_time);
+	if (!is_gone)
+		vec_push(&s->share.ranges, (struct shared_range){ blocks, whole });
+	return 0;
 }
 
 static struct wire times_of(const struct fact *fact)

@@ -17,6 +17,7 @@ core_sources += files(
   'run.c',
   'samples.c',
   'values.c',
+  'versions.c',
   'model/design.c',
   'model/fit.c',
   'model/model.c',

@@ -1,6 +1,7 @@
 #include "metrics/named_values.h"
 
 #include "base/sorter.h"
+#include "metrics/derived.h"
 
 struct value_walk {
 	const struct named_run *run;
@@ -291,11 +292,8 @@ static struct stats *stats_of_unit(struct unit_stats *t, struct slice unit)
 	return &t->stats.at[id];
 }
 
-static int add_increase(const struct value *value, void *context, UNUSED struct error *err)
+static int add_value(const struct value *value, void *context, UNUSED struct error *err)
 {
-	if (!(value->metric.flags & METRIC_CUMULATIVE))
-		return 0;
-
 	struct stats *stats = stats_of_unit(context, value->metric.unit);
 
 	if (value->missing)
@@ -305,11 +303,24 @@ static int add_increase(const struct value *value, void *context, UNUSED struct 
 	return 0;
 }
 
+static int add_increase(const struct value *value, void *context, struct error *err)
+{
+	return value->metric.flags & METRIC_CUMULATIVE ? add_value(value, context, err) : 0;
+}
+
+static int add_outer_value(const struct value *value, void *context, struct error *err)
+{
+	return value_is_nested(value) ? 0 : add_value(value, context, err);
+}
+
 int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
 		   const struct named_run *run, struct error *err)
 {
 	bool cumulative = false;
 
+	/* PAPI's counts for a region include those of the regions within it. */
+	if (slice_find(run->format, S("papi")))
+		return named_values_each(snapshot, run, add_outer_value, t, err);
 	vec_each(named, &run->metrics) {
 		const struct quantity *q = &named->quantity;
 		struct stats stats = named->stats;

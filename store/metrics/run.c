@@ -9,6 +9,7 @@ void run_release(struct run *run)
 {
 	free(run->name);
 	vec_release(&run->sources);
+	vec_release(&run->ranges);
 	shared_drop(run->share);
 	buf_release(&run->format);
 	buf_release(&run->host.text);
@@ -64,87 +65,153 @@ static int merge_fact(struct run *run, struct slice value, struct error *err)
 		     : 0;
 }
 
-static int add_source(const struct snapshot *snapshot, const struct source *source, struct run *run,
-		      struct error *err)
+/* The sources that one name stands for, before any of their statistics are read. */
+struct run_family {
+	const struct snapshot *snapshot;
+	struct run named;              /* has only its name, sources and batch time */
+	struct source source;          /* the last of them */
+	struct run_versions *versions; /* NULL if no source has several files */
+};
+
+static void family_release(struct run_family *f)
 {
-	AUTO_BUF key = { 0 };
+	run_release(&f->named);
+	source_release(&f->source);
+	shared_drop(TAKE(f->versions));
+}
 
-	put_run_key(&key, source->id);
+#define AUTO_FAMILY AUTO(family_release) struct run_family
 
-	AUTO(facts_close_p)
-	struct facts *facts = facts_open(snapshot, FACT_RUN, buf_slice(&key), buf_slice(&key));
+/* Without a name, it is that of its one source. */
+static int family_open(struct run_family *f, const char *name, const uint32_t *sources,
+		       size_t count, struct error *err)
+{
+	bool has_history = false;
+
+	family_release(f);
+	for (size_t i = 0; i < count; i++) {
+		TRY(source_get(f->snapshot, sources[i], &f->source, err));
+		vec_push(&f->named.sources, sources[i]);
+		f->named.batch_time = MAX(f->named.batch_time, f->source.batch_time);
+		has_history |= f->source.files.len > 1;
+	}
+	f->named.name = xstrdup(name ? name : f->source.name);
+	return has_history ? run_versions_of(f->snapshot, sources, count, &f->versions, err) : 0;
+}
+
+static int family_of_directory(struct run_family *f, const struct rank_dir *dir, struct error *err)
+{
+	TRY(family_open(f, dir->name, dir->sources.at, dir->sources.len, err));
+	if (dir->name) {
+		f->named.batch_time = MAX(f->named.batch_time, dir->name_time);
+		mtime_note_batch(dir->name_time);
+	}
+	return 0;
+}
+
+static int family_named(struct run_family *f, struct slice name, struct error *err)
+{
+	AUTO_DROP struct rank_dirs *dirs = NULL;
+	AUTO_SOURCE source = { 0 };
+	int status = source_named(f->snapshot, name, &source, err);
+
+	if (status != -ENOENT)
+		return status < 0 ? status : family_open(f, NULL, &source.id, 1, err);
+	TRY(rank_dirs_of(f->snapshot, &dirs, err));
+
+	const struct rank_dir *dir = rank_dir_named(dirs, name);
+
+	if (!dir)
+		return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(name));
+	return family_of_directory(f, dir, err);
+}
+
+/* The number of the current version, which follows the earlier ones. */
+static uint32_t current_version(const struct run_family *f)
+{
+	return f->versions ? (uint32_t)f->versions->earlier.len : 0;
+}
+
+static int add_range(const struct snapshot *snapshot, struct block_range range, struct run *run,
+		     struct error *err)
+{
+	AUTO(facts_close_p) struct facts *facts = facts_in_range(snapshot, FACT_RUN, range);
 	struct fact fact;
 	int found;
 
-	run->batch_time = MAX(run->batch_time, source->batch_time);
-	vec_push(&run->sources, source->id);
+	vec_push(&run->ranges, range);
 	while ((found = facts_next(facts, &fact, err)) > 0)
 		TRY(merge_fact(run, fact.value, err));
 	return found;
 }
 
-static int load(const struct snapshot *snapshot, const struct source *source, struct run *out,
-		struct error *err)
+/* `out` may be left without any values. */
+static int load(const struct run_family *f, uint32_t version, struct run *out, struct error *err)
 {
+	const struct run_versions *v = f->versions;
+	bool is_current = version == current_version(f);
+
 	run_release(out);
-	out->name = xstrdup(source->name);
-	TRY(add_source(snapshot, source, out, err));
-	if (!out->stats.len)
-		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
-				 source->name, source->format);
+	out->name = is_current ? xstrdup(f->named.name)
+			       : xprintf("%s@%.*s", f->named.name,
+					 FMT(intern_text(&v->times, version)));
+	out->batch_time = f->named.batch_time;
+	vec_each(id, &f->named.sources) {
+		vec_push(&out->sources, *id);
+		TRY(v ? 0
+		      : add_range(f->snapshot, (struct block_range){ *id, 0, UINT64_MAX }, out,
+				  err));
+	}
+	if (v)
+		vec_each(range, is_current ? &v->current : &v->earlier.at[version].ranges)
+			TRY(add_range(f->snapshot, *range, out, err));
 	return 0;
 }
 
-static int load_directory(const struct snapshot *snapshot, const struct rank_dir *dir,
-			  struct run *out, struct error *err)
+static int load_values(const struct run_family *f, uint32_t version, struct run *out,
+		       struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
-
-	if (!dir->name)
-		return run_of_source(snapshot, dir->sources.at[0], out, err);
-	run_release(out);
-	out->name = xstrdup(dir->name);
-	out->batch_time = dir->name_time;
-	mtime_note_batch(dir->name_time);
-	vec_each(id, &dir->sources) {
-		TRY(source_get(snapshot, *id, &source, err));
-		TRY(add_source(snapshot, &source, out, err));
-	}
+	TRY(load(f, version, out, err));
+	if (!out->stats.len)
+		return error_set(err, ENOENT, "no counters were found in %s, which was read as %s",
+				 out->name, f->source.format);
 	return 0;
 }
 
 int run_named(const struct snapshot *snapshot, struct slice name, struct run *out,
 	      struct error *err)
 {
-	AUTO_DROP struct rank_dirs *dirs = NULL;
-	AUTO_SOURCE source = { 0 };
-	int status = source_named(snapshot, name, &source, err);
+	AUTO_FAMILY f = { snapshot };
+	const char *mark = name.len ? memrchr(name.ptr, '@', name.len) : NULL;
+	int status = family_named(&f, name, err);
 
-	if (status != -ENOENT)
-		return status < 0 ? status : load(snapshot, &source, out, err);
-	TRY(rank_dirs_of(snapshot, &dirs, err));
+	if (status != -ENOENT || !mark)
+		return status < 0 ? status : load_values(&f, current_version(&f), out, err);
+	TRY(family_named(&f, slice_between(name.ptr, mark), err));
 
-	const struct rank_dir *dir = rank_dir_named(dirs, name);
+	struct slice time = slice_between(mark + 1, slice_end(name));
+	uint32_t version = f.versions ? intern_find(&f.versions->times, time) : INTERN_NONE;
 
-	if (!dir)
-		return error_set(err, ENOENT, "no source is named \"%.*s\"", FMT(name));
-	return load_directory(snapshot, dir, out, err);
+	if (version == INTERN_NONE)
+		return error_set(err, ENOENT, "%s has no earlier version of the time \"%.*s\"",
+				 f.named.name, FMT(time));
+	return load_values(&f, version, out, err);
 }
 
 int run_of_source(const struct snapshot *snapshot, uint32_t id, struct run *out, struct error *err)
 {
-	AUTO_SOURCE source = { 0 };
+	AUTO_FAMILY f = { snapshot };
 
-	TRY(source_get(snapshot, id, &source, err));
-	return load(snapshot, &source, out, err);
+	TRY(family_open(&f, NULL, &id, 1, err));
+	return load_values(&f, current_version(&f), out, err);
 }
 
-int runs_each(const struct snapshot *snapshot,
-	      int (*visit)(const struct run *run, void *context, struct error *err), void *context,
-	      struct error *err)
+static int visit_runs(const struct snapshot *snapshot, bool with_earlier, run_visitor *visit,
+		      void *context, struct error *err)
 {
 	AUTO(facts_close_p) struct facts *facts = facts_open(snapshot, FACT_RUN, S(""), S(""));
 	AUTO_DROP struct rank_dirs *dirs = NULL;
+	AUTO_FAMILY f = { snapshot };
 	AUTO_RUN run = { 0 };
 	int64_t previous = -1;
 	struct fact fact;
@@ -158,11 +225,26 @@ int runs_each(const struct snapshot *snapshot,
 		if (source == previous || (dir && source != dir->sources.at[0]))
 			continue;
 		previous = source;
-		TRY(dir ? load_directory(snapshot, dir, &run, err)
-			: run_of_source(snapshot, source, &run, err));
-		TRY(visit(&run, context, err));
+		TRY(dir ? family_of_directory(&f, dir, err)
+			: family_open(&f, NULL, &source, 1, err));
+		for (uint32_t v = with_earlier ? 0 : current_version(&f); v <= current_version(&f);
+		     v++) {
+			TRY(load(&f, v, &run, err));
+			TRY(run.stats.len ? visit(&run, context, err) : 0);
+		}
 	}
 	return found;
+}
+
+int runs_each(const struct snapshot *snapshot, run_visitor *visit, void *context, struct error *err)
+{
+	return visit_runs(snapshot, false, visit, context, err);
+}
+
+int runs_each_version(const struct snapshot *snapshot, run_visitor *visit, void *context,
+		      struct error *err)
+{
+	return visit_runs(snapshot, true, visit, context, err);
 }
 
 struct metric run_metric(const struct run *run, size_t index)

@@ -1,7 +1,7 @@
 /*
  * store/metrics/ reads the counter values that ingest stored as facts, and computes with them. Its
  * unit is the run: the values of one source, or of a directory of PAPI's files. job_run.h also
- * makes one of a job's share of several sources.
+ * makes one of a job's share of several sources, and versions.h sets overwritten files aside.
  *
  * A `struct run` has what is known without reading any value: names and statistics. values.h goes
  * through the values themselves, and samples.h through whole rows of them. catalogue.h tells what a
@@ -12,7 +12,7 @@
 #pragma once
 
 #include "db/store.h"
-#include "facts/counter/value_index.h"
+#include "metrics/versions.h"
 
 struct shared_range {
 	struct block_range blocks;
@@ -29,7 +29,8 @@ struct run_share {
 struct run {
 	char *name;
 	VEC(uint32_t) sources;         /* in order; mostly one */
-	const struct run_share *share; /* NULL if all their values belong */
+	block_ranges ranges;           /* of their blocks that belong, unless it has a share */
+	const struct run_share *share; /* or NULL */
 	int64_t batch_time;            /* of its last change, for metrics/names.h; 0 for a share */
 	struct buf format;             /* the tools, with commas */
 	struct sole host, job;
@@ -40,14 +41,19 @@ struct run {
 void run_release(struct run *run);
 #define AUTO_RUN AUTO(run_release) struct run
 
-/* Each replaces `out`, which starts as zero, or gives -ENOENT. */
+/* Each replaces `out`, which starts as zero, or gives -ENOENT. The name may be RUN@TIME. */
 int run_named(const struct snapshot *snapshot, struct slice name, struct run *out,
 	      struct error *err);
 int run_of_source(const struct snapshot *snapshot, uint32_t id, struct run *out, struct error *err);
+
+typedef int run_visitor(const struct run *run, void *context, struct error *err);
+
 /* Calls `visit` for every listed run, in order of source. A negative result ends the walk. */
-int runs_each(const struct snapshot *snapshot,
-	      int (*visit)(const struct run *run, void *context, struct error *err), void *context,
+int runs_each(const struct snapshot *snapshot, run_visitor *visit, void *context,
 	      struct error *err);
+/* The same, with each run's earlier versions before it. Those count in no total. */
+int runs_each_version(const struct snapshot *snapshot, run_visitor *visit, void *context,
+		      struct error *err);
 
 /* Adds those of a list that the run does not have yet. */
 void run_add_formats(struct run *run, struct slice formats);

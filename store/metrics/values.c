@@ -33,22 +33,15 @@ struct values *values_open(const struct snapshot *snapshot, const struct run *ru
 
 static int open_range(struct values *v, struct block_range range, struct error *err)
 {
-	AUTO_BUF first = { 0 };
-	AUTO_BUF last = { 0 };
-
 	if (!v->opened || v->source != range.source) {
 		TRY(source_name(v->snapshot, range.source, &v->source_name, err));
 		v->source = range.source;
 		v->opened++;
 	}
 	v->value.source = buf_string(&v->source_name);
-	put_run_key(&first, range.source);
-	put_fixed(&first, range.first, sizeof(uint64_t));
-	put_run_key(&last, range.source);
-	put_fixed(&last, range.last, sizeof(uint64_t));
 	if (v->facts)
 		facts_close(v->facts);
-	v->facts = facts_open(v->snapshot, FACT_VALUES, buf_slice(&first), buf_slice(&last));
+	v->facts = facts_in_range(v->snapshot, FACT_VALUES, range);
 	return 0;
 }
 
@@ -57,13 +50,13 @@ static int next_block(struct values *v, struct fact *fact, struct error *err)
 	const struct run *run = v->run;
 	int found = v->facts ? facts_next(v->facts, fact, err) : 0;
 
-	while (!found && v->ranges < (run->share ? run->share->ranges.len : run->sources.len)) {
-		struct shared_range range = { { .last = UINT64_MAX }, true };
+	while (!found && v->ranges < (run->share ? run->share->ranges.len : run->ranges.len)) {
+		struct shared_range range = { .whole = true };
 
 		if (run->share)
 			range = run->share->ranges.at[v->ranges++];
 		else
-			range.blocks.source = run->sources.at[v->ranges++];
+			range.blocks = run->ranges.at[v->ranges++];
 		v->whole = range.whole;
 		TRY(open_range(v, range.blocks, err));
 		found = facts_next(v->facts, fact, err);

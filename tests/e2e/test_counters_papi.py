@@ -49,6 +49,7 @@ def test_papi_regions(store, write, style):
         ("50", 'rank=12,thread=4,region="a ""b""",parent=all'),
         ("3", 'rank=12,thread=4,region=deep,parent="a ""b"""'),
         (str(2**64 - 1), "rank=12,thread=4,region=io,parent=all")]
+    assert store.text("metrics/by-name/instructions/sum") == "900\n"
 
 
 def test_papi_with_arrays(store, write):

@@ -3,8 +3,8 @@ import random
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from support import LONG, Store, tallyfs, wait_until, write_file
-from test_follow import following
+from support import LONG, Store, tallyfs, write_file
+from test_follow import await_lines, following
 
 SEEDS = range(200 if LONG else 12)
 NOW = datetime.now(timezone.utc).replace(microsecond=0, tzinfo=None)
@@ -111,8 +111,7 @@ def test_strays_move_no_line_of_a_follower(store, write, seed, given):
             with path.open("a") as file:
                 file.write("".join(line(*entry) for entry in log[done:cut]))
             done = cut
-            wait_until(lambda: tallyfs("cat", store.path, "all/count", status=(0, 1)).text == f"{cut}\n",
-                       "the round is stored")
+            await_lines(store, path.read_bytes())
     assert_dated(store, log)
 
 
@@ -140,16 +139,20 @@ def test_year_is_that_of_the_bulks_first_line(store, inputs, stray):
 
 
 def every(days, count, lines=1, start="2021-03-05T10:00"):
-    return [at(start) + timedelta(days=days * n, seconds=i) for n in range(count) for i in range(lines)]
+    return [at(start) + timedelta(days=days * n, seconds=i)
+            for n in range(count) for i in range(lines)]
 
 
 QUIET_LOGS = {
     "daily": every(1, 1200),
-    "monthly": [at(f"{year}-{month:02}-01T10:00") for year in (2021, 2022, 2023) for month in range(1, 13)],
-    "quarterly": [at(f"{year}-{month:02}-15T10:00") for year in (2021, 2022, 2023) for month in (1, 4, 7, 10)],
+    "monthly": [at(f"{year}-{month:02}-01T10:00")
+                for year in (2021, 2022, 2023) for month in range(1, 13)],
+    "quarterly": [at(f"{year}-{month:02}-15T10:00")
+                  for year in (2021, 2022, 2023) for month in (1, 4, 7, 10)],
     "boots": every(130, 9, lines=50),
     "a storm": sorted(every(40, 30) + every(1, 1, lines=3000, start="2022-08-01T10:00")),
-    "silent for months": every(1, 5, 100) + every(1, 5, 100, "2022-01-20") + every(1, 3, 20, "2022-10-01"),
+    "silent for months": (every(1, 5, 100) + every(1, 5, 100, "2022-01-20")
+                          + every(1, 3, 20, "2022-10-01")),
     "a few lines, then many": every(150, 3) + every(1, 5, 300, "2022-09-01"),
     "many lines, then few": every(1, 5, 300) + every(30, 30, start="2021-04-01"),
     "newest first": every(0.25, 100, start="2021-12-20")[::-1],
@@ -160,7 +163,8 @@ QUIET_LOGS = {
 def test_logs_with_long_silences(tmp_path, name):
     log = [(time, "good") for time in QUIET_LOGS[name]]
     path = tmp_path / "messages"
-    for way, cuts, late in (("whole", [], 0), ("copied", [], 50), ("grown", [1, 2, len(log) // 2], 0)):
+    for way, cuts, late in (("whole", [], 0), ("copied", [], 50),
+                            ("grown", [1, 2, len(log) // 2], 0)):
         store = Store(tmp_path / way)
         for cut in [*cuts, len(log)]:
             store.ingest(write_log(path, log[:cut], max(log[:cut])[0] + timedelta(days=late)))

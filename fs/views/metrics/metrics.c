@@ -23,7 +23,8 @@ static int gather_run(const struct run *run, void *rows, struct error *err)
 	return sorter_add(rows, slice_of(run->name), buf_slice(&row), err);
 }
 
-/* Writes the runs in order of name: as entries of a directory, or as rows of a file. */
+/* Writes the runs in order of name: as entries of a directory, with their earlier versions, or as
+ * rows of a file. */
 static int runs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *rows = sorter_new(SORTER_MEMORY);
@@ -32,7 +33,7 @@ static int runs_render(const struct node *node, struct rendering *rendering, str
 	struct slice row;
 	int found;
 
-	TRY(runs_each(node->snapshot, gather_run, rows, err));
+	TRY((listing ? runs_each_version : runs_each)(node->snapshot, gather_run, rows, err));
 	if (!listing)
 		buf_adds(rendering_text(rendering), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {
@@ -95,7 +96,10 @@ static int by_run_lookup(const struct node *dir, struct slice name, struct node 
 static const struct node_type by_run_dir = {
 	.kind = NODE_DIR,
 	.lookup = by_run_lookup,
-	.example = &(const struct entry){ "RUN", "the counters of one source", &run_dir },
+	.example =
+		&(const struct entry){ "RUN",
+				       "the counters of one source; RUN@TIME is an earlier version",
+				       &run_dir },
 	.render = runs_render,
 };
 

@@ -184,6 +184,10 @@ void survey_years(struct input *in, struct feed *feed, struct slice head, uint64
 
 	if (in && lacks_years(feed, head, start))
 		survey_input(&s, in, start);
+	/* A file that was written at New Year has real lines of that hour. */
+	vec_each(day, &s.days.list)
+		day->may_be_unset &=
+			evidence.limit - latest_until(day->first, evidence.limit) > 2 * DAY;
 
 	int64_t end = year_plan_make(&feed->years, &s.days, &evidence);
 

@@ -122,5 +122,6 @@ int check_snapshot(const struct snapshot *snapshot, struct check_report *report,
 	TRY(check_sources(snapshot, report, err));
 	if (report->faults) /* runs reach over segments, and would only meet those again */
 		return 0;
-	return check_outcome(report, runs_each(snapshot, read_values, (void *)snapshot, err), err);
+	return check_outcome(report,
+			     runs_each_version(snapshot, read_values, (void *)snapshot, err), err);
 }

@@ -154,8 +154,9 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 	}
 	feed->origin.gaps = lacks_name ? ORIGIN_GUESSED : ORIGIN_WHOLE;
 	feed->is_changed |= has_new_options || !same_format;
-	feed->keeps_years =
-		feed->info.options->year == had->year && (same_format || !has_new_options);
+	feed->keeps_years = feed->info.options->year == had->year &&
+			    (same_format || !has_new_options) &&
+			    (lacks_lines || !order->options.read.year);
 	plan_years(r, feed, &head);
 	if (lacks_lines && head.lines) {
 		feed->is_new = false;
