@@ -197,7 +197,10 @@ static int add_range(struct job_samples *s, const struct fact *fact, bool whole,
 	struct wire w = { fact->value };
 	struct block_range blocks = get_block_range(&w);
 	int64_t batch_time;
+	int admitted = whole ? 1 : job_gate_admits(&s->gate, fact->segment->id + fact->line, err);
 
+	if (admitted <= 0)
+		return admitted;
 	if (w.bad)
 		return error_set(err, EIO,
 				 "the store is damaged: an index of values is unreadable");
