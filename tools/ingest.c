@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "ingest/ingest.h"
 #include "ingest/stop.h"
+#include "jobs/zone_advice.h"
 #include "tools/command.h"
 #include "tools/progress.h"
 #include "tools/reading_flags.h"
@@ -102,6 +103,22 @@ static void catch_signals(bool follows)
 	signal(SIGIO, SIG_IGN);   /* a lease tells whether a file still has a writer */
 }
 
+/* This only advises, so what it cannot read is left for the views to report. */
+static void warn_of_zones(struct store *store, struct ingest_report *report)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+	AUTO_BUF advice = { 0 };
+	struct error ignored;
+
+	if (!report->lines || store_snapshot(store, &snapshot, &ignored) < 0)
+		return;
+	zone_advice_for_lines(snapshot, snapshot->lines - MIN(snapshot->lines, report->lines), &advice,
+			      &ignored);
+	report->warnings += advice.len > 0;
+	for (struct slice rest = buf_slice(&advice), row; rest.len && slice_next(&rest, '\n', &row);)
+		complain("%.*s", (int)row.len, row.ptr);
+}
+
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
@@ -130,7 +147,11 @@ static int run(const struct call *call)
 							    call->operand_count - 1,
 							    &settings.options, &report, &err);
 
-	print_totals(&report, progress_stop(report.context));
+	double seconds = progress_stop(report.context);
+
+	if (status >= 0)
+		warn_of_zones(store, &report);
+	print_totals(&report, seconds);
 	if (status < 0 && status != -EINTR)
 		return command_failed(&err);
 	if (status < 0 || (follows && stop_requested())) {

@@ -8,6 +8,7 @@
 #include "db/store.h"
 #include "fs/views/root.h"
 #include "fs/views/selection.h"
+#include "jobs/zone_advice.h"
 
 enum { TO_THE_SECOND = 19 };
 #define COLUMNS "%13s %11s  %-12s "
@@ -90,6 +91,19 @@ static int describe_learned(const struct snapshot *snapshot, struct buf *out, st
 	return 0;
 }
 
+static int describe_zone_faults(const struct snapshot *snapshot, struct buf *out, struct error *err)
+{
+	AUTO_BUF advice = { 0 };
+	int status = zone_advice_for_lines(snapshot, 0, &advice, err);
+
+	for (struct slice rest = buf_slice(&advice), row; rest.len && slice_next(&rest, '\n', &row);) {
+		buf_adds(out, "warning   ");
+		escape_terminal(out, row);
+		buf_addc(out, '\n');
+	}
+	return status == -EIO ? 0 : status; /* damage to a job must not hide the list of sources */
+}
+
 static int status_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const struct snapshot *snapshot = node->snapshot;
@@ -101,6 +115,7 @@ static int status_render(const struct node *node, struct rendering *rendering, s
 	TRY(count_sources(snapshot, &sources, err));
 	describe_store(all, sources, rendering_text(rendering));
 	TRY(describe_learned(snapshot, rendering_text(rendering), err));
+	TRY(describe_zone_faults(snapshot, rendering_text(rendering), err));
 	if (sources)
 		buf_printf(rendering_text(rendering), "\n" COLUMNS "%-*s  %-*s  source\n", "lines",
 			   "no time", "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");

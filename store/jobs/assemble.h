@@ -81,6 +81,9 @@ bool may_be_same_user(const struct job_facts *a, const struct job_facts *b);
 
 /* The order of a job's claims. */
 int job_claim_compare(const void *left, const void *right);
+/* Moves the claims of inputs that are a time zone apart from the best one. False if none moved. */
+bool undo_zone_shifts(struct claims *claims, struct arena *arena);
+
 /* Sorts the claims, splits them into the jobs that had the id, oldest first, and settles each. */
 void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct jobs *out);
 

@@ -133,6 +133,7 @@ int author_of(struct author_finder *finder, uint64_t line, struct author *out, s
 
 	uint64_t word = extent->author;
 
-	*out = (struct author){ (uint32_t)(word >> UID_SHIFT), word & IS_SITE, word & IS_PUBLIC };
+	*out = (struct author){ (uint32_t)(word >> UID_SHIFT), word & IS_SITE, word & IS_PUBLIC,
+				extent->source, extent->file };
 	return 0;
 }

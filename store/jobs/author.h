@@ -19,6 +19,7 @@ struct author {
 	 * or it is the site's and was put there to be read.
 	 */
 	bool is_public;
+	uint32_t source, file; /* that the line is in */
 };
 
 /* Whether the line may count for a job of this user. */

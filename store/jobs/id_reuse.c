@@ -8,6 +8,8 @@
 #define LONGEST_LIFE ((int64_t)366 * DAY * MICROS)
 /* A job that has ended for good can be requeued by hand only while the scheduler remembers it. */
 #define REVIVAL ((int64_t)DAY * MICROS)
+/* A job that was last seen waiting, or running with no known limit, may be requeued this late. */
+#define UNSEEN_REQUEUE ((int64_t)30 * DAY * MICROS)
 /* Nodes' clocks may be behind the controller's. */
 #define CLOCK_SLACK ((int64_t)MINUTE * MICROS)
 
@@ -169,6 +171,25 @@ static int attempt_order(const void *left, const void *right)
 	return order ? order : ranked_record_compare(a->records.at, b->records.at);
 }
 
+/*
+ * Whether a job that one dump shows unfinished was requeued before the next. Slurm then gives it a
+ * new submit time, and sacct without -D hides how the first attempt ended.
+ */
+static bool was_requeued_unseen(const struct job_facts *last, const struct job_facts *next)
+{
+	const int64_t *n = last->numbers;
+	int64_t wait = UNSEEN_REQUEUE;
+
+	if (!last->state || state_is_finished(last->state) || !is_known(next->numbers[JOB_SUBMIT]) ||
+	    !is_known(anchor(last)) || !may_be_equal(last->texts[JOB_NAME], next->texts[JOB_NAME]))
+		return false;
+	/* The day is for a limit that was raised, and for time spent suspended. */
+	if (is_known(n[JOB_START]) && n[JOB_TIME_LIMIT] > 0)
+		wait = (MIN(n[JOB_TIME_LIMIT], LONGEST_LIFE / MICROS) + DAY) * MICROS;
+	return next->numbers[JOB_SUBMIT] > anchor(last) &&
+	       next->numbers[JOB_SUBMIT] - anchor(last) < wait;
+}
+
 static bool continues(const struct life *life, const struct attempt *next)
 {
 	const struct attempt *last = *vec_last(&life->attempts);
@@ -183,7 +204,8 @@ static bool continues(const struct life *life, const struct attempt *next)
 			return true;
 	if (next->submitted)
 		return false;
-	if (last->requeued || state_may_run_again(last->facts.state))
+	if (last->requeued || state_may_run_again(last->facts.state) ||
+	    was_requeued_unseen(&last->facts, &next->facts))
 		return true;
 	if (is_known(submit))
 		return submit <= life->job->first_time;
@@ -204,6 +226,13 @@ static struct life *begin_life(struct lives *lives, const void *memory)
 
 static void add_attempt(struct life *life, struct attempt *attempt)
 {
+	struct job_facts *last = life->attempts.len ? &(*vec_last(&life->attempts))->facts : NULL;
+
+	if (last && was_requeued_unseen(last, &attempt->facts)) {
+		last->state = STATE_REQUEUED;
+		last->numbers[JOB_END] = attempt->facts.numbers[JOB_SUBMIT];
+		last->numbers[JOB_ELAPSED] = JOB_UNKNOWN;
+	}
 	vec_push(&life->attempts, attempt);
 	if (!life->job->cluster.len)
 		life->job->cluster = attempt->cluster;
@@ -424,6 +453,8 @@ void claims_to_jobs(struct claims *claims, struct claim_memory *memory, struct j
 	AUTO_FREE struct lives lives = { 0 };
 
 	vec_sort(claims, job_claim_compare);
+	if (undo_zone_shifts(claims, &memory->arena))
+		vec_sort(claims, job_claim_compare);
 	vec_each(held, claims)
 		if (held->claim.kind == CLAIM_RECORD)
 			vec_push(&records,

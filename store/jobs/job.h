@@ -7,7 +7,8 @@
  * the log's messages into records, id_reuse.c sorts the records into attempts and into the
  * different jobs that have had the id, and merge_records.c takes each field from the best record
  * that knows it. The result is a `struct job`, which is shared, immutable and true of one snapshot.
- * On the way, hearsay.h and withhold.h apply what follows from whose text a claim is (author.h).
+ * On the way, zone_shift.c lines up inputs that were read in different time zones,
+ * and hearsay.h and withhold.h apply what follows from whose text a claim is (author.h).
  * group.h sums up an array, lines.h leads from a job to its lines, joins.h from lines to jobs,
  * owner.h to its user, and why/ to the cause of its end.
  */
@@ -29,6 +30,9 @@ struct job_claim {
 	enum claim_weight weight;
 	struct slice bytes;   /* as stored; they break ties */
 	struct author author; /* for a file, only in a shared store */
+	/* How many seconds were taken from its times, to fit the claim on that line (zone_shift.c). */
+	int32_t zone_shift;
+	uint64_t shifted_to;
 };
 
 static inline bool claim_is_file(const struct claim *claim)

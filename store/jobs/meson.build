@@ -21,6 +21,8 @@ core_sources += files(
   'running.c',
   'users.c',
   'withhold.c',
+  'zone_advice.c',
+  'zone_shift.c',
   'why/cause.c',
   'why/evidence.c',
   'why/inquiry.c',

@@ -305,6 +305,6 @@ def test_real_data_carries_over(release, shared, tmp_path):
                ["--line-regex", regex])
     ingests = [([log, *options[n % 5]], "UTC") for n, log in enumerate(syslogs)]
     ingests += [(args, "UTC") for args in (
-        ["jobs", "--cluster", "far"], ["counters"], ["fleet"], ["cluster", "--tz", "Europe/Berlin"],
+        ["jobs", "--cluster", "far"], ["counters"], ["fleet"], ["cluster"],
         ["bare.txt", "--columns", jobs[0].strip().replace("|", ","), "--cluster", "bare"])]
     assert_upgrade_keeps(release, tmp_path, ingests, "2005-07")

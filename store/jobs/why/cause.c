@@ -1,6 +1,7 @@
 /* The table of rules, and those that only put the scheduler's decision into words. */
 #include "base/mtime_inputs.h"
 #include "jobs/why/inquiry.h"
+#include "jobs/zone_advice.h"
 #include "jobs/why/phrases.h"
 
 #include <inttypes.h>
@@ -372,6 +373,7 @@ int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, str
 	note_coincidences(&q);
 	if (!store_is_shared(e->scan.snapshot->store))
 		note_hearsay(&q);
+	TRY(zone_advice_for_job(e->scan.snapshot, job, &out->notes, err));
 	TRY(cite_outcome(&q, err));
 	note_inputs(out);
 	return 0;
