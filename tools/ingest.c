@@ -112,10 +112,11 @@ static void warn_of_zones(struct store *store, struct ingest_report *report)
 
 	if (!report->lines || store_snapshot(store, &snapshot, &ignored) < 0)
 		return;
-	zone_advice_for_lines(snapshot, snapshot->lines - MIN(snapshot->lines, report->lines), &advice,
-			      &ignored);
+	zone_advice_for_lines(snapshot, snapshot->lines - MIN(snapshot->lines, report->lines),
+			      &advice, &ignored);
 	report->warnings += advice.len > 0;
-	for (struct slice rest = buf_slice(&advice), row; rest.len && slice_next(&rest, '\n', &row);)
+	for (struct slice rest = buf_slice(&advice), row;
+	     rest.len && slice_next(&rest, '\n', &row);)
 		complain("%.*s", (int)row.len, row.ptr);
 }
 

@@ -96,7 +96,8 @@ static int describe_zone_faults(const struct snapshot *snapshot, struct buf *out
 	AUTO_BUF advice = { 0 };
 	int status = zone_advice_for_lines(snapshot, 0, &advice, err);
 
-	for (struct slice rest = buf_slice(&advice), row; rest.len && slice_next(&rest, '\n', &row);) {
+	for (struct slice rest = buf_slice(&advice), row;
+	     rest.len && slice_next(&rest, '\n', &row);) {
 		buf_adds(out, "warning   ");
 		escape_terminal(out, row);
 		buf_addc(out, '\n');

@@ -180,8 +180,9 @@ static bool was_requeued_unseen(const struct job_facts *last, const struct job_f
 	const int64_t *n = last->numbers;
 	int64_t wait = UNSEEN_REQUEUE;
 
-	if (!last->state || state_is_finished(last->state) || !is_known(next->numbers[JOB_SUBMIT]) ||
-	    !is_known(anchor(last)) || !may_be_equal(last->texts[JOB_NAME], next->texts[JOB_NAME]))
+	if (!last->state || state_is_finished(last->state) ||
+	    !is_known(next->numbers[JOB_SUBMIT]) || !is_known(anchor(last)) ||
+	    !may_be_equal(last->texts[JOB_NAME], next->texts[JOB_NAME]))
 		return false;
 	/* The day is for a limit that was raised, and for time spent suspended. */
 	if (is_known(n[JOB_START]) && n[JOB_TIME_LIMIT] > 0)

@@ -30,7 +30,8 @@ struct job_claim {
 	enum claim_weight weight;
 	struct slice bytes;   /* as stored; they break ties */
 	struct author author; /* for a file, only in a shared store */
-	/* How many seconds were taken from its times, to fit the claim on that line (zone_shift.c). */
+	/* How many seconds were taken from its times, to fit the claim on that line (zone_shift.c).
+	 */
 	int32_t zone_shift;
 	uint64_t shifted_to;
 };

@@ -8,7 +8,8 @@
 #include "ingest/options.h"
 #include "parse/time/stamp.h"
 
-/* How much each sign weighs. One file that was given a zone suggests that the other needs it too. */
+/* How much each sign weighs. One file that was given a zone suggests that the other needs it too.
+ */
 enum { BY_GIVEN_ZONE = 1, BY_MTIME = 4, BY_TEXT = 16 };
 
 /* One of the two sources. */
@@ -96,7 +97,8 @@ static int examine(const struct snapshot *snapshot, const struct job_claim *held
 	TRY(origin_get(snapshot, &source, held->author.file, &origin, err));
 
 	AUTO_FREE struct read_options *options = options_decode(buf_slice(&origin.options));
-	bool has_own_zone = options->zone && strcmp(options->zone, store_zone(snapshot->store)) != 0;
+	bool has_own_zone =
+		options->zone && strcmp(options->zone, store_zone(snapshot->store)) != 0;
 
 	out->guilt = BY_MTIME * guilt_by_mtime(file.times.last, origin.mtime, ahead) -
 		     BY_GIVEN_ZONE * has_own_zone;
@@ -113,7 +115,9 @@ static void advise(struct buf *out, const struct job *job, const struct zone_sus
 	buf_printf(out, "%.*s has job %s %s %s than %.*s does, so %s was read in the wrong zone.\n",
 		   (int)name.len, name.ptr, job->name, human_duration((uint64_t)abs(ahead)).text,
 		   ahead > 0 ? "later" : "earlier", (int)second->name.len, second->name.at,
-		   lead > BY_GIVEN_ZONE ? "it" : lead ? "probably it" : "one of them");
+		   lead > BY_GIVEN_ZONE ? "it"
+		   : lead               ? "probably it"
+					: "one of them");
 	if (!lead)
 		name = S("NAME");
 	buf_printf(out, "To correct that, run `tallyfs rebuild STORE --source %.*s --tz ZONE`.\n",

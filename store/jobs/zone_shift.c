@@ -115,9 +115,9 @@ static struct offset_votes count_votes(const struct job_moments *own,
 				continue;
 			votes.events |= 1U << a->event;
 			votes.has_log |= x->kind != CLAIM_RECORD || y->kind != CLAIM_RECORD;
-			votes.has_other_nodes |= a->event == JOB_START &&
-						 !may_be_equal(x->facts->texts[JOB_NODES],
-							       y->facts->texts[JOB_NODES]);
+			votes.has_other_nodes |=
+				a->event == JOB_START && !may_be_equal(x->facts->texts[JOB_NODES],
+								       y->facts->texts[JOB_NODES]);
 			votes.against = votes.against ? votes.against : b->held;
 		}
 	}

@@ -101,8 +101,8 @@ int rebuild_store(struct store *store, const char *dest, bool sealed,
 			  err);
 }
 
-static int copy_live_lines(struct store *store, const char *sealed_dest, bool is_extract,
-			   struct error *err)
+int extract_store(struct store *store, const char *sealed_dest, const struct id_list *extract,
+		  struct error *err)
 {
 	/* Full segments matter more here than many threads, and each thread holds one. */
 	enum { MOST_THREADS = 3, SEGMENT_TEXT = 12 << 20 };
@@ -111,7 +111,7 @@ static int copy_live_lines(struct store *store, const char *sealed_dest, bool is
 		{ MIN(pipeline_threads(&(struct ingest_options){ 0 }), MOST_THREADS),
 		  SEGMENT_TEXT },
 		.verifies = sealed_dest, /* a backup must not hide that its source is damaged */
-		.is_extract = is_extract,
+		.extract = extract,
 	};
 
 	return rebuild_store(store, sealed_dest, true, &order, &(struct rebuild_report){ 0 }, err);
@@ -119,10 +119,5 @@ static int copy_live_lines(struct store *store, const char *sealed_dest, bool is
 
 int compact_store(struct store *store, const char *sealed_dest, struct error *err)
 {
-	return copy_live_lines(store, sealed_dest, false, err);
-}
-
-int extract_store(struct store *store, const char *sealed_dest, struct error *err)
-{
-	return copy_live_lines(store, sealed_dest, true, err);
+	return extract_store(store, sealed_dest, NULL, err);
 }

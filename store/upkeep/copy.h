@@ -32,5 +32,6 @@ int rebuild_store(struct store *store, const char *dest, bool sealed,
 
 /* A rebuild that reads nothing again: it drops the dead lines, and fills the segments. */
 int compact_store(struct store *store, const char *sealed_dest, struct error *err);
-/* The same after store_drop_lines() has left a part of the store: see `is_extract` in rebuild.h. */
-int extract_store(struct store *store, const char *sealed_dest, struct error *err);
+/* The same after store_drop_lines() has left a part of the store: see `extract` in rebuild.h. */
+int extract_store(struct store *store, const char *sealed_dest, const struct id_list *extract,
+		  struct error *err);

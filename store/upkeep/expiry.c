@@ -19,6 +19,7 @@ struct job_stretches {
 void expiry_release(struct expiry *expiry)
 {
 	vec_release(&expiry->job_files);
+	id_list_release(&expiry->empty_sources);
 }
 
 /* A job that waits for its next attempt has not ended. */
@@ -92,6 +93,50 @@ static int file_expires(const struct snapshot *snapshot, const struct job_stretc
 	return file.times.last < before;
 }
 
+/* As a claim would, the file goes to the latest job that had begun by its mtime, or else the first.
+ */
+static int note_owner(const struct job *job, void *context, UNUSED struct error *err)
+{
+	struct job_stretch *file = context;
+
+	if (!job->incarnation || job->first_time <= file->mtime)
+		file->job_end = end_of(job);
+	return 0;
+}
+
+/* 1 if the source is a job's empty file that expires. It has no claim, but the job's key as its
+ * tag. */
+static int empty_file_expires(const struct snapshot *snapshot, const struct source *source,
+			      int64_t before, struct error *err)
+{
+	/* An empty file has no origin either, so the time of its ingest stands for its mtime. */
+	struct job_stretch file = { .mtime = source->batch_time * MICROS, .job_end = TIME_NONE };
+	struct job_key key;
+
+	if (source->lines || !source_is_listed(source) || source->tag.len != JOB_KEY_BYTES)
+		return 0;
+	memcpy(key.bytes, source->tag.at, JOB_KEY_BYTES);
+	TRY(jobs_at(snapshot, &key, note_owner, &file, err));
+	return (file.job_end == TIME_NONE ? file.mtime : file.job_end) < before;
+}
+
+static int find_empty_files(const struct snapshot *snapshot, struct expiry *expiry,
+			    struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	for (uint32_t id = 0; snapshot->keys[BY_TAG] && id < snapshot->source_count; id++) {
+		TRY(source_get(snapshot, id, &source, err));
+
+		int expires = empty_file_expires(snapshot, &source, expiry->before, err);
+
+		TRY(expires);
+		if (expires)
+			vec_push(&expiry->empty_sources.ids, id);
+	}
+	return 0;
+}
+
 int expiry_plan(const struct snapshot *snapshot, int64_t before, struct expiry *out,
 		struct error *err)
 {
@@ -112,7 +157,7 @@ int expiry_plan(const struct snapshot *snapshot, int64_t before, struct expiry *
 		vec_push(&out->job_files,
 			 (struct job_file){ stretch->source, stretch->file, expires });
 	}
-	return 0;
+	return find_empty_files(snapshot, out, err);
 }
 
 /* NULL if the file is no job's. */

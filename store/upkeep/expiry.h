@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "db/catalog/lookup.h"
 #include "query/lineset.h"
 
 /* It names files and serials and no line, so it stays right when the store grows or is compacted.
@@ -16,7 +17,8 @@ struct expiry {
 	VEC(struct job_file {
 		uint32_t source, file;
 		bool expires;
-	}) job_files; /* in order */
+	}) job_files;                 /* in order */
+	struct id_list empty_sources; /* jobs' files without a line that expire, in rising order */
 };
 
 void expiry_release(struct expiry *expiry);

@@ -77,18 +77,11 @@ static void kill_line(struct forget_step *s, struct loss *loss, uint32_t line)
 	loss->tail |= number == loss->record.tail_line;
 }
 
-static bool is_ordered(const struct forget_order *order, uint32_t source)
-{
-	size_t at = partition_point(i, order->sources.ids.len, order->sources.ids.at[i] < source);
-
-	return at < order->sources.ids.len && order->sources.ids.at[at] == source;
-}
-
 static int kill_extent(struct forget_step *s, const struct extent *extent, struct error *err)
 {
 	struct loss *loss;
 
-	if (!is_ordered(s->order, extent->source))
+	if (!id_list_has(&s->order->sources, extent->source))
 		return 0;
 	TRY(loss_of(s, extent, &loss, err));
 	for (uint32_t line = extent->start; line < extent->start + extent->count; line++)
@@ -252,6 +245,19 @@ static int drop_sources(struct forget_step *s, struct error *err)
 	return 0;
 }
 
+static int expire_empty_files(struct forget_step *s, struct error *err)
+{
+	AUTO_SOURCE source = { 0 };
+
+	vec_each(id, &s->order->expiry->empty_sources.ids) {
+		TRY(source_get(s->scan.snapshot, *id, &source, err));
+		source.expired = true;
+		if (!source.lines)
+			writer_put_source(s->writer, &source, true);
+	}
+	return 0;
+}
+
 /* Gives 1 if another step should follow. */
 static int take_step(const struct snapshot *snapshot, struct writer *writer,
 		     const struct forget_order *order, struct forget_report *report,
@@ -266,7 +272,8 @@ static int take_step(const struct snapshot *snapshot, struct writer *writer,
 
 	bool done = s.end == snapshot->segments.len;
 
-	TRY(done ? drop_sources(&s, err) : 0);
+	if (done)
+		TRY(order->expiry ? expire_empty_files(&s, err) : drop_sources(&s, err));
 	TRY(writer_commit(writer, err));
 	report->lines += s.lines;
 	report->unfinished = !done && (!has_room(&s) || !s.lines);

@@ -46,7 +46,7 @@ int seal_before(const char *path, const char *dest, int64_t before, struct expir
 	TRY(store_snapshot(store, &snapshot, err));
 	TRY(expiry_plan(snapshot, before, expiry, err));
 	TRY(archive_drop_the_rest(store, expiry, err));
-	return extract_store(store, dest, err);
+	return extract_store(store, dest, &expiry->empty_sources, err);
 }
 
 /* Copies the bytes as they are, so that a damaged store can be thawed and then repaired. */

@@ -71,11 +71,13 @@ def test_a_jobs_files_expire_with_it(store, write):
     going = [write("slurm-1.out", "ended, and copied later\n", recent),
              write("slurm-4.out", "no record\n", old),
              write("slurm-5.out", "last seen running\n", old),
-             write("slurm-9_2.out", "a task\n", recent)]
+             write("slurm-9_2.out", "a task\n", recent),
+             write("slurm-1.err", "", recent)]
     staying = [write("slurm-2.out", f"ended later\n{old}Z long after this\n", old),
                write("slurm-3.out", f"{old}Z no record, but written lately\n", recent),
                write("slurm-6.out", f"{recent}Z a later job with the id\n", recent),
                write("slurm-7.out", "waits for its next attempt\n", recent),
+               write("slurm-2.err", "", old),
                write("notes.txt", "three\nlines\nhere\n", old)]
     rows = [sacct_row(job, "COMPLETED", old) for job in (1, 6, "9_2")] + [
         sacct_row(2, "FAILED", recent), sacct_row(5, "RUNNING", "Unknown"),
@@ -87,6 +89,7 @@ def test_a_jobs_files_expire_with_it(store, write):
     for _ in range(2):
         assert sorted(store.ls("by-source")) == sorted(path.name for path in (records, *staying))
         assert (store.ls("by-job"), store.ls("metrics/by-run")) == (["2", "3", "6", "7"], [])
+        assert "no job has" in store.refusal("by-job/1/output")
         for path in staying:
             assert store.lines(f"by-source/{path.name}") == path.read_bytes()
         tallyfs("check", store.path)

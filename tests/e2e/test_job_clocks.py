@@ -58,6 +58,14 @@ def test_pbs_keeps_a_requeued_job_together(store, write):
     assert (store.ls("by-job"), store.ls("by-state")) == (["5"], ["COMPLETED"])
 
 
+def test_a_pbs_deletion_whose_zone_no_epoch_tells(store, write):
+    store.ingest(write("ends", "12/20/2026 10:31:00;E;5.head;user=ada queue=q ctime=1797760800 "
+                       "start=1797760860 exec_host=cn01/0 end=1797762660 Exit_status=271\n"))
+    said = store.ingest(write("deletions", "12/20/2026 16:01:00;D;5.head;requestor=ada@head\n")).err
+    assert "--source deletions --tz" in said
+    assert (store.ls("by-job"), attempts(store)) == (["5"], [("CANCELLED", "20T10:31:00")])
+
+
 EVENTS = [("11:44:20.364", "_slurm_rpc_submit_batch_job: JobId=5 InitPrio=1 usec=377"),
           ("11:44:31.641", "sched: Allocate JobId=5 NodeList=cn01 #CPUs=2 Partition=batch"),
           ("13:47:23.949", "_job_complete: JobId=5 WEXITSTATUS 1")]

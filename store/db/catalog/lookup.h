@@ -16,6 +16,15 @@ struct id_list {
 };
 
 void id_list_release(struct id_list *list);
+
+/* For a list in rising order. */
+static inline bool id_list_has(const struct id_list *list, uint32_t id)
+{
+	size_t at = partition_point(i, list->ids.len, list->ids.at[i] < id);
+
+	return at < list->ids.len && list->ids.at[at] == id;
+}
+
 /* Replaces `out` by the latest `most` candidates, the latest first. */
 int lookup_find(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
 		size_t most, struct id_list *out, struct error *err);

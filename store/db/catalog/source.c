@@ -18,7 +18,7 @@ void source_release(struct source *source)
 	*source = (struct source){ 0 };
 }
 
-enum { SOURCE_FORGOTTEN = 1 };
+enum { SOURCE_FORGOTTEN = 1, SOURCE_EXPIRED = 2 };
 
 /* Most numbers are given against another that they nearly equal, so that they compress. */
 void source_encode(struct buf *out, const struct source *source)
@@ -29,7 +29,7 @@ void source_encode(struct buf *out, const struct source *source)
 	put_text(out, slice_of(source->identity));
 	put_text(out, slice_of(source->format));
 	put_text(out, buf_slice(&source->tag));
-	put_uint(out, source->forgotten * SOURCE_FORGOTTEN);
+	put_uint(out, source->forgotten * SOURCE_FORGOTTEN | source->expired * SOURCE_EXPIRED);
 	put_int(out, source->batch_time);
 	put_uint(out, source->files.len);
 	vec_each(file, &source->files) {
@@ -53,6 +53,7 @@ static void source_decode(struct wire *in, struct source *out)
 	uint32_t file = out->id;
 
 	out->forgotten = flags & SOURCE_FORGOTTEN;
+	out->expired = flags & SOURCE_EXPIRED;
 	out->batch_time = get_int(in);
 	for (uint64_t left = get_uint(in); left && !in->bad; left--)
 		vec_push(&out->files, file += (uint32_t)get_int(in));
@@ -92,7 +93,7 @@ int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, s
 
 static struct slice key_of(const struct source *source, enum lookup_kind kind)
 {
-	return kind == BY_TAG ? buf_slice(&source->tag)
+	return kind == BY_TAG ? (source->expired ? S("") : buf_slice(&source->tag))
 			      : slice_of(kind == BY_NAME ? source->name : source->identity);
 }
 

@@ -15,14 +15,16 @@ struct source {
 	uint64_t first_line, last_line; /* by the store's numbers, its lines lie between these */
 	int64_t batch_time;             /* of its latest change */
 	bool forgotten; /* nothing finds it, and compaction takes its name and files */
+	bool expired;   /* it is a job's empty file, and has gone with the job */
 	/* Among several stores, the one whose records `files` refers to; else NULL. */
 	const struct snapshot *home;
 };
 
-/* False if it is forgotten or all its lines have expired. An empty file is listed. */
+/* False if it is forgotten or all its lines have expired. An empty file is listed until it expires.
+ */
 static inline bool source_is_listed(const struct source *source)
 {
-	return !source->forgotten && (source->live_lines || !source->lines);
+	return !source->forgotten && (source->live_lines || (!source->lines && !source->expired));
 }
 
 void source_release(struct source *source);

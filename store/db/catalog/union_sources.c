@@ -23,6 +23,7 @@ static void join_part(struct source *joined, struct source *part, const struct m
 		part->last_line = part->live_lines ? part->last_line : earlier.last_line;
 		part->live_lines += earlier.live_lines;
 	}
+	part->expired &= !earlier.home || earlier.forgotten || earlier.expired;
 	part->batch_time = MAX(part->batch_time, earlier.batch_time);
 	*joined = *part;
 	*part = earlier;

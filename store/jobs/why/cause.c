@@ -1,8 +1,8 @@
 /* The table of rules, and those that only put the scheduler's decision into words. */
 #include "base/mtime_inputs.h"
 #include "jobs/why/inquiry.h"
-#include "jobs/zone_advice.h"
 #include "jobs/why/phrases.h"
+#include "jobs/zone_advice.h"
 
 #include <inttypes.h>
 

@@ -21,10 +21,7 @@ static void rebuilder_release(struct rebuilder *r)
 
 bool source_is_chosen(const struct rebuilder *r, uint32_t source)
 {
-	const struct id_list *chosen = r->order->sources;
-	size_t at = chosen ? partition_point(i, chosen->ids.len, chosen->ids.at[i] < source) : 0;
-
-	return !chosen || (at < chosen->ids.len && chosen->ids.at[at] == source);
+	return !r->order->sources || id_list_has(r->order->sources, source);
 }
 
 int origin_for_copy(const struct rebuilder *r, const struct source *source, uint32_t index,
@@ -82,7 +79,8 @@ static int copy_source(struct rebuilder *r, uint32_t id, struct error *err)
 
 	TRY(source_get(r->snapshot, id, &source, err));
 	source.live_lines = source.first_line = source.last_line = 0;
-	source.forgotten |= r->order->is_extract && !r->inventory.sources.at[id].files_left;
+	source.forgotten |= r->order->extract && !r->inventory.sources.at[id].files_left &&
+			    !id_list_has(r->order->extract, id);
 	if (source.forgotten) {
 		*source.name = *source.identity = *source.format = '\0';
 		source.lines = source.files.len = source.tag.len = 0;
@@ -137,7 +135,7 @@ int rebuild_into(const struct snapshot *snapshot, const struct rebuild_order *or
 	struct rebuilder r = { snapshot,
 			       order,
 			       report,
-			       { snapshot, order->repairs, order->is_extract },
+			       { snapshot, order->repairs, order->extract != NULL },
 			       .text_scan = { snapshot, .salvages = order->repairs },
 			       .now = time_after_batch(snapshot->latest_batch) };
 

@@ -23,8 +23,11 @@ struct rebuild_order {
 	const char *const *unset; /* names of stored options to drop there; NULL or ended by NULL */
 	bool repairs;             /* only the text must be readable */
 	bool verifies;            /* a segment that is copied whole has its checksums checked too */
-	/* Sources without live lines are left out, and the others get the times of those lines. */
-	bool is_extract;
+	/*
+	 * For a copy of a part of the store; else NULL. Sources without live lines are left out
+	 * unless they are in this list, and the others get the times of those lines.
+	 */
+	const struct id_list *extract;
 };
 
 /* Set `ingest.say`; the rest starts as zero. */
