@@ -229,7 +229,7 @@ static int find_contested(const struct store_union *u, enum lookup_kind kind,
 			uint32_t key = intern(&hashes, (struct slice){ (const char *)&entry->hash,
 								       sizeof(entry->hash) });
 
-			if (key == owners.len)
+			while (owners.len <= key)
 				vec_push(&owners, id);
 			owners.at[key] = owners.at[key] == id ? id : CONTESTED;
 			if (entry->id < member->snapshot->source_count)

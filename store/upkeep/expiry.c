@@ -22,13 +22,14 @@ void expiry_release(struct expiry *expiry)
 	id_list_release(&expiry->empty_sources);
 }
 
-/* A job that waits for its next attempt has not ended. */
+/* A job that waits for its next attempt has not ended, and no user's word removes another's file.
+ */
 static int64_t end_of(const struct job *job)
 {
 	enum job_state state = job->facts.state;
 	bool goes_on = state && (!state_is_finished(state) || state == STATE_REQUEUED);
 
-	return goes_on ? TIME_NONE : job->facts.numbers[JOB_END];
+	return goes_on || !job_is_known_to_site(job) ? TIME_NONE : job->facts.numbers[JOB_END];
 }
 
 static int note_job(const struct job *job, void *context, UNUSED struct error *err)

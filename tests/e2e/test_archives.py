@@ -56,7 +56,8 @@ class Site:
             f"result {rng.random()}\nerror: it broke\n", "no end of line", "",
             f"begin\n{stamp(start)}Z step 1\n{stamp(now - 1)}Z step 2\n")), now)
         for second in (start + 1, now - 1):
-            self.add("power.csv", f"{second},{host},{rng.randrange(400)},{rng.randrange(99)}\n", now)
+            self.add("power.csv", f"{second},{host},{rng.randrange(400)},{rng.randrange(99)}\n",
+                     now)
 
     def pass_days(self, start, end):
         rng = self.rng
@@ -165,7 +166,8 @@ def test_an_archive_has_what_forget_removes_and_the_headers(year):
     cut, archive, rebuilt = "2025-07", year.archive, Store(year.archive.path.with_name("rebuilt"))
     tallyfs("seal", year.live.path, archive.path, "--before", cut)
     tallyfs("forget", year.live.path, "--before", cut)
-    rows = [set(store.text("all/events").splitlines()) for store in (year.whole, year.live, archive)]
+    rows = [set(store.text("all/events").splitlines())
+            for store in (year.whole, year.live, archive)]
     assert rows[2] - rows[1] == rows[0] - rows[1]
     assert sorted(row.split("\t")[3] for row in rows[2] & rows[1]) == ["power.csv:1", "sacct.txt:1"]
     assert "2025-07" not in archive.text("status") and "notes.txt" not in archive.text("status")
@@ -270,7 +272,8 @@ def test_one_file_in_two_stores(tmp_path, first, second):
 
 
 @pytest.mark.parametrize("first, second, lines", [
-    (log(1, 100), log(80, 150), 150), (log(1, 9) + log(10, 10) * 4, log(10, 10) * 2 + log(11, 12), 15),
+    (log(1, 100), log(80, 150), 150),
+    (log(1, 9) + log(10, 10) * 4, log(10, 10) * 2 + log(11, 12), 15),
     (table(1, 9), table(5, 20), 22)])
 def test_dumps_that_overlap(tmp_path, first, second, lines):
     several = two_stores(tmp_path, first, second)
@@ -302,7 +305,8 @@ def test_what_was_written_twice_counts_twice(tmp_path, first, second):
 @pytest.mark.parametrize("first, second, cure", [
     (log(1, 50), log(1, 20) + log(22, 60), "forget --source"),
     (log(1, 50), log(10, 20) + log(22, 60), "forget --source"),
-    ("2026-01-01 10:00:00 up\n", ("2026-01-01 10:00:00 up\n", "x", "--tz", "Asia/Kolkata"), "--tz")])
+    ("2026-01-01 10:00:00 up\n",
+     ("2026-01-01 10:00:00 up\n", "x", "--tz", "Asia/Kolkata"), "--tz")])
 def test_what_cannot_be_told_is_refused(tmp_path, first, second, cure):
     several = two_stores(tmp_path, first, second)
     said = several.refusal("all/count")
