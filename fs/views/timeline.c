@@ -102,14 +102,15 @@ static int gather(struct timeline_window *w, const struct time_order *order, uin
 	return 0;
 }
 
-static uint64_t stored_at(const struct placed_row *placed)
+/* By the store's numbers. Several spans may lie in one segment (query/arrival_order.h). */
+static uint64_t stored_at(const struct selection *selection, const struct placed_row *placed)
 {
-	return (uint64_t)placed->row.span * SEGMENT_LINES + placed->row.line;
+	return selection->spans.at[placed->row.span].segment->id + placed->row.line;
 }
 
-static int compare_stored(const void *a, const void *b)
+static int compare_stored(const void *a, const void *b, void *selection)
 {
-	return COMPARE(stored_at(a), stored_at(b));
+	return COMPARE(stored_at(selection, a), stored_at(selection, b));
 }
 
 static int write_rows(struct timeline_window *w, const struct selection *selection, char *out,
@@ -119,12 +120,16 @@ static int write_rows(struct timeline_window *w, const struct selection *selecti
 	uint64_t page = UINT64_MAX;
 
 	w->pages = 0;
-	vec_sort(&w->rows, compare_stored);
+	if (w->rows.len)
+		qsort_r(w->rows.at, w->rows.len, sizeof(*w->rows.at), compare_stored,
+			(void *)selection);
 	vec_each(placed, &w->rows) {
-		if (stored_at(placed) / PAGE_LINES != page) {
-			page = stored_at(placed) / PAGE_LINES;
-			scan_segment(&w->writer->scan,
-				     selection->spans.at[placed->row.span].segment);
+		const struct segment *segment = selection->spans.at[placed->row.span].segment;
+		uint64_t start = segment->id + placed->row.line / PAGE_LINES * PAGE_LINES;
+
+		if (start != page) {
+			page = start;
+			scan_segment(&w->writer->scan, segment);
 			if (++w->pages % 64 == 0)
 				TRY(cancel_check(err));
 		}

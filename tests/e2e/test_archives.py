@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from support import LONG, Store, tallyfs, write_file
+from support import EXAMPLES, LONG, Store, tallyfs, write_file
 
 DAY = 86400
 SACCT = "JobID|User|State|ExitCode|Submit|Start|End|NodeList\n"
@@ -177,6 +177,21 @@ def test_an_archive_has_what_forget_removes_and_the_headers(year):
         assert rebuilt.cat(path) == archive.cat(path)
     year.live.ingest(year.inputs)
     assert set(year.live.text("all/events").splitlines()) == rows[1]
+
+
+def test_a_rebuild_of_each_part_changes_no_line(tmp_path):
+    whole, parts = Store(tmp_path / "whole"), Store(tmp_path / "parts")
+    for store in (whole.path, parts.path / "live"):
+        Store(store).ingest(EXAMPLES / "cluster")
+    for second in (10, 20, 24):
+        tallyfs("forget", parts.path / "live", "--before", f"2026-12-25T11:44:{second}",
+                "--archive", parts.path / f"{second}")
+    assert parts.text("all/events") == whole.text("all/events")
+    tallyfs("rebuild", parts.path, tmp_path / "rebuilt")
+    parts = Store(tmp_path / "rebuilt")
+    assert parts.text("all/events") == whole.text("all/events")
+    jobs = [f"by-job/{job}/{view}" for job in whole.ls("by-job") for view in ("why", "job.tsv")]
+    assert parts.cat(*jobs) == whole.cat(*jobs)
 
 
 def test_a_wrong_call_makes_no_archive(year):

@@ -23,6 +23,17 @@ static void head_release(struct stored_head *head)
 	buf_release(&head->text);
 }
 
+/* A host that the first line names itself may be only what it is about, as in Slurm's log. */
+static uint32_t inherited_host(const struct rebuilder *r, const struct stored_head *head)
+{
+	struct slice host = intern_text(&r->snapshot->hosts->names, head->first.host);
+	struct slice rest = buf_slice(&head->text);
+	struct slice line;
+
+	slice_next(&rest, '\n', &line);
+	return host.len && slice_find(line, host) ? 0 : head->first.host;
+}
+
 struct file_cursor cursor_at_start(struct rebuilder *r, const struct feed *feed)
 {
 	uint32_t source = feed->info.source;
@@ -160,8 +171,8 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 	plan_years(r, feed, &head);
 	if (lacks_lines && head.lines) {
 		feed->is_new = false;
-		feed->times.carry =
-			(struct carry){ head.first.seconds, head.first.nanos, head.first.host };
+		feed->times.carry = (struct carry){ head.first.seconds, head.first.nanos,
+						    inherited_host(r, &head) };
 	}
 	return 1;
 }
