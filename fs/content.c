@@ -1,12 +1,13 @@
 /* Gives a node's bytes: renders files and listings, and keeps them in the cache. */
 #include "base/cancel.h"
 #include "base/escape.h"
+#include "base/memory_limit.h"
 #include "db/snapshot/cached.h"
 #include "fs/node.h"
 #include "query/removal_mtime.h"
 
-/* A larger one waits for its readers in a temporary file. */
-enum { LARGE_RENDERING = 1 << 20 };
+/* A larger one waits for its readers in a temporary file: the second while memory is tight. */
+enum { LARGE_RENDERING = 1 << 20, SMALL_RENDERING = 32 << 10 };
 
 /* A finished rendering. A listing's entries are a kind, a length and a name. */
 struct written {
@@ -21,10 +22,13 @@ void rendering_release(struct rendering *rendering)
 
 int rendering_drain(struct rendering *rendering, struct error *err)
 {
-	uint64_t spilled = rendering->spool.spilled;
+	enum { CHECK_BYTES = 128 << 10 };
 
 	TRY(spool_drain(&rendering->spool, err));
-	return spilled == rendering->spool.spilled ? 0 : cancel_check(err);
+	if (spool_size(&rendering->spool) < rendering->next_check)
+		return 0;
+	rendering->next_check = spool_size(&rendering->spool) + CHECK_BYTES;
+	return cancel_check(err);
 }
 
 int rendering_list(struct rendering *rendering, enum node_kind kind, struct slice value,
@@ -103,7 +107,8 @@ static int render(const struct node *node, struct content **out, struct error *e
 	w->content.mark.size = spool_size(&w->rendering.spool);
 	if (node->type->kind != NODE_DIR)
 		TRY(spool_digest(&w->rendering.spool, &w->content.mark.digest, err));
-	if (w->content.mark.size > LARGE_RENDERING)
+	if (w->content.mark.size > LARGE_RENDERING ||
+	    (w->content.mark.size > SMALL_RENDERING && memory_is_tight()))
 		spool_park(&w->rendering.spool);
 	*out = &TAKE(w)->content;
 	return 0;

@@ -71,6 +71,12 @@ void cursor_rest(struct cursor *c)
 		close_state(c);
 }
 
+void cursor_empty(struct cursor *c)
+{
+	release_room(c);
+	close_state(c);
+}
+
 struct cursor *cursor_open(const struct content *content)
 {
 	struct cursor *cursor = NEW(struct cursor);
@@ -86,8 +92,7 @@ void cursor_stay_alone(struct cursor *c)
 
 void cursor_close(struct cursor *cursor)
 {
-	release_room(cursor);
-	close_state(cursor);
+	cursor_empty(cursor);
 	shared_drop(cursor->content);
 	free(cursor);
 }

@@ -55,6 +55,7 @@ bool node_may_be_owned(const struct node *node);
 /* A file or a listing while it is written. */
 struct rendering {
 	struct spool spool;
+	uint64_t next_check; /* the size at which to ask whether it is cancelled */
 	struct slice
 		cut_name; /* if set, rendering_list() writes only the value that has this name */
 };

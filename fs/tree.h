@@ -110,6 +110,8 @@ int cursor_read(struct cursor *cursor, uint64_t offset, size_t n, struct slice *
 		struct error *err);
 /* Says that those bytes are done with, and that the next read may be long in coming. */
 void cursor_rest(struct cursor *c);
+/* Frees all that it can make again. */
+void cursor_empty(struct cursor *c);
 
 struct listed {
 	enum node_kind kind;

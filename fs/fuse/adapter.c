@@ -85,9 +85,12 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
 	REQUEST(r, req, parent);
 	AUTO(node_sighting_release) struct node_sighting seen = { 0 };
+	int result;
 
 	r.name = slice_of(name);
-	if (request_failed(&r, look_up(&r, &seen)))
+	while (request_retries(&r, result = look_up(&r, &seen)))
+		continue;
+	if (request_failed(&r, result))
 		return;
 
 	struct inode *child = inodes_enter(r.adapter->inodes, r.inode, r.name, &seen);
@@ -152,6 +155,8 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 	connection->max_read = adapter->options->max_read;
 	if (adapter->options->tree.snapshot) /* which spares each read a look at the attributes */
 		connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
+	/* A snapshot's reads ahead count as background, of which the kernel allows 12 by itself. */
+	connection->max_background = connection->congestion_threshold = MAX_THREADS / 2;
 	if (needs_acls(adapter))
 		connection->want |= FUSE_CAP_POSIX_ACL;
 }

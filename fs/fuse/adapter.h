@@ -4,8 +4,12 @@
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
+#include "base/memory_limit.h"
 #include "fs/fuse/inodes.h"
 #include "fs/fuse/server.h"
+
+/* Threads start as needed. Slow requests must leave some for quick ones and for interrupts. */
+enum { MAX_THREADS = 512, IDLE_THREADS = 32 };
 
 /* An open file or directory. */
 struct handle {
@@ -41,6 +45,9 @@ struct request {
 	struct slice name;    /* of the child that a lookup asks about; otherwise empty */
 	int64_t next_look_ns; /* at the signals of a caller that has been interrupted */
 	bool given_up;
+	pthread_t thread; /* that serves it; a spare one may help */
+	struct memory_use memory;
+	atomic_bool lacks_memory;
 	bool fills_cache; /* if it fails, the kernel asks again for whoever needs the pages */
 	struct error err;
 };
@@ -51,6 +58,11 @@ void request_end(struct request *r);
 	AUTO(request_end) struct request r; \
 	request_begin(&(r), req, id)
 
+/*
+ * For a step that may need much memory. If it failed because that was short, waits for its turn
+ * and gives true: then do the step again.
+ */
+bool request_retries(struct request *r, int result);
 /* If `result` is a failure, replies with it, logs what is not the caller's doing and gives true. */
 bool request_failed(struct request *r, int result);
 

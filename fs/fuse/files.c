@@ -72,7 +72,14 @@ static int read_bytes(struct request *r, struct handle *handle, uint64_t offset,
 		return 0;
 	if (r->fills_cache) /* the kernel reads ahead */
 		cursor_stay_alone(handle->cursor);
-	return cursor_read(handle->cursor, offset, size, out, &r->err);
+	for (;;) {
+		int result = cursor_read(handle->cursor, offset, size, out, &r->err);
+
+		if (result < 0)
+			cursor_empty(handle->cursor);
+		if (!request_retries(r, result))
+			return result;
+	}
 }
 
 void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *fi)

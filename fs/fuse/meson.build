@@ -1,6 +1,7 @@
 program_sources += files(
   'adapter.c',
   'files.c',
+  'handshake.c',
   'listings.c',
   'mounts.c',
   'permissions.c',

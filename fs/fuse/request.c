@@ -17,7 +17,7 @@ struct inode *inode_of(struct adapter *adapter, fuse_ino_t id)
 	return id == FUSE_ROOT_ID ? inodes_root(adapter->inodes) : pointer_from(id);
 }
 
-static bool is_cancelled(void *context)
+static bool caller_has_left(void *context)
 {
 	struct request *r = context;
 
@@ -34,6 +34,26 @@ static bool is_cancelled(void *context)
 	return r->given_up;
 }
 
+static bool is_cancelled(void *context)
+{
+	struct request *r = context;
+
+	if (pthread_equal(r->thread, pthread_self()) && !r->lacks_memory &&
+	    !memory_use_may_go_on(&r->memory))
+		r->lacks_memory = true;
+	return r->lacks_memory || caller_has_left(r);
+}
+
+bool request_retries(struct request *r, int result)
+{
+	if (result >= 0 || !r->lacks_memory)
+		return false;
+	cancel_watch(caller_has_left, r);
+	r->lacks_memory = memory_use_wait(&r->memory, &r->err) < 0;
+	cancel_watch(is_cancelled, r);
+	return !r->lacks_memory;
+}
+
 void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 {
 	r->req = req;
@@ -42,12 +62,16 @@ void request_begin(struct request *r, fuse_req_t req, fuse_ino_t id)
 	r->name = S("");
 	r->next_look_ns = 0;
 	r->given_up = r->fills_cache = false;
+	r->thread = pthread_self();
+	r->memory = memory_use_begin();
+	atomic_init(&r->lacks_memory, false);
 	r->err.text[0] = '\0';
 	cancel_watch(is_cancelled, r);
 }
 
-void request_end(UNUSED struct request *r)
+void request_end(struct request *r)
 {
+	memory_use_end(&r->memory);
 	cancel_watch(NULL, NULL);
 }
 
@@ -91,7 +115,7 @@ int request_resolve(struct request *r, struct node **out)
 	return tree_resolve(r->adapter->tree, buf_slice(&path), out, &r->err);
 }
 
-int request_newest(struct request *r, const struct content **out)
+static int find_newest(struct request *r, const struct content **out)
 {
 	AUTO_DROP struct node *node = NULL;
 	struct content *content = NULL;
@@ -104,6 +128,15 @@ int request_newest(struct request *r, const struct content **out)
 	TRY(node_content(node, &content, &r->err));
 	*out = content;
 	return 0;
+}
+
+int request_newest(struct request *r, const struct content **out)
+{
+	int result;
+
+	while (request_retries(r, result = find_newest(r, out)))
+		continue;
+	return result;
 }
 
 int request_content(struct request *r, const struct content **out)

@@ -5,15 +5,13 @@
 #include <unistd.h>
 
 #include "fs/fuse/adapter.h"
+#include "fs/fuse/handshake.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/snapshot_reaper.h"
 #include "fs/fuse/tuning.h"
 
 #define DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`tallyfs ls` and `tallyfs cat` read the same tree without FUSE"
-
-/* Threads start as needed. Slow requests must leave some for quick ones and for interrupts. */
-enum { MAX_THREADS = 64 };
 
 struct server {
 	struct adapter adapter;
@@ -92,6 +90,7 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	TRY(tree_open_all(adapter->options->stores, adapter->options->store_count,
 			  &adapter->options->tree, &adapter->tree, err));
 	tree_warm(adapter->tree);
+	memory_limit_set(adapter->options->tree.cache);
 	/* libfuse leaves alone a signal that is ignored, as whoever started us may have had it. */
 	signal(SIGTERM, SIG_DFL);
 	if (fuse_set_signal_handlers(adapter->session))
@@ -118,13 +117,14 @@ static int loop(struct fuse_session *session)
 	if (!config)
 		out_of_memory();
 	fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
+	fuse_loop_cfg_set_idle_threads(config, IDLE_THREADS);
 
 	int result = fuse_session_loop_mt(session, config);
 
 	fuse_loop_cfg_destroy(config);
 	return result;
 #else
-	struct fuse_loop_config config = { .max_idle_threads = MAX_THREADS };
+	struct fuse_loop_config config = { .max_idle_threads = IDLE_THREADS };
 
 	return fuse_session_loop_mt(session, &config);
 #endif
@@ -132,6 +132,8 @@ static int loop(struct fuse_session *session)
 
 int server_run(struct server *server, struct error *err)
 {
+	TRY(handshake(server->adapter.session, err));
+
 	AUTO(snapshot_reaper_stop_p)
 	UNUSED struct snapshot_reaper *reaper =
 		snapshot_reaper_start(server->adapter.tree, server->adapter.inodes);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/cancel.h"
+#include "base/memory_limit.h"
 #include "base/sorter.h"
 #include "db/snapshot/cached.h"
 
@@ -111,7 +112,11 @@ static int sort(struct time_order *order, const struct selection *selection, str
 	if (steps_back <= 0)
 		return steps_back;
 	TRY(walk_pages(&walk, selection, add_to_sorter, err));
-	return take_sorted(order, sorter, err);
+	TRY(take_sorted(order, sorter, err));
+	/* Each open timeline keeps its order, also one that the cache has let go. */
+	if (order->rows.spilled || memory_is_tight())
+		spool_park(&order->rows);
+	return 0;
 }
 
 static void clear(struct time_order *order)

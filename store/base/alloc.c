@@ -1,9 +1,17 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+static _Thread_local size_t allocated;
+
+size_t bytes_allocated(void)
+{
+	return allocated;
+}
 
 void out_of_memory(void)
 {
@@ -22,16 +30,19 @@ static void *checked(void *memory)
 
 void *xmalloc(size_t size)
 {
+	allocated += size;
 	return checked(malloc(size ? size : 1));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
+	allocated += count * size;
 	return checked(calloc(count ? count : 1, size));
 }
 
 void *xrealloc(void *old, size_t count, size_t size)
 {
+	allocated += count * size - MIN(count * size, malloc_usable_size(old));
 	return checked(reallocarray(old, count ? count : 1, size));
 }
 

@@ -20,6 +20,8 @@ _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((returns_nonnull, malloc));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+/* How much this thread has asked of those three so far, whether or not it has freed it. */
+size_t bytes_allocated(void);
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xprintf(const char *fmt, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))

@@ -31,16 +31,31 @@ int cancel_check(struct error *err)
 	return 0;
 }
 
-int cancel_lock(pthread_mutex_t *lock, struct error *err)
+static struct timespec next_look(void)
 {
 	const int64_t wait_ns = NANOS / 50;
+	struct timespec until;
 
-	for (struct timespec until;;) {
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec += (until.tv_nsec + wait_ns) / NANOS;
-		until.tv_nsec = (until.tv_nsec + wait_ns) % NANOS;
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_sec += (until.tv_nsec + wait_ns) / NANOS;
+	until.tv_nsec = (until.tv_nsec + wait_ns) % NANOS;
+	return until;
+}
+
+int cancel_lock(pthread_mutex_t *lock, struct error *err)
+{
+	for (;;) {
+		struct timespec until = next_look();
+
 		if (!pthread_mutex_timedlock(lock, &until))
 			return 0;
 		TRY(cancel_check(err));
 	}
+}
+
+int cancel_wait(pthread_cond_t *condition, pthread_mutex_t *lock, struct error *err)
+{
+	struct timespec until = next_look();
+
+	return pthread_cond_timedwait(condition, lock, &until) ? cancel_check(err) : 0;
 }

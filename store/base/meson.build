@@ -15,6 +15,7 @@ core_sources += files(
   'hostset.c',
   'intern.c',
   'memory_budget.c',
+  'memory_limit.c',
   'mtime_inputs.c',
   'parallel_for.c',
   'per_thread.c',

@@ -5,7 +5,7 @@
 #include "base/spool.h"
 #include "base/wire.h"
 
-enum { READ_AHEAD = 32 << 10, LONGEST_LENGTHS = 20 };
+enum { READ_AHEAD = 32 << 10, CHECK_BYTES = 64 << 10, LONGEST_LENGTHS = 20 };
 
 /* A pair in memory. Most comparisons are decided by the first bytes of the key. */
 struct sorter_entry {
@@ -124,6 +124,8 @@ int sorter_add(struct sorter *s, struct slice key, struct slice value, struct er
 	buf_add(&s->pairs, key);
 	buf_add(&s->pairs, value);
 	vec_push(&s->entries, e);
+	if (s->pairs.len / CHECK_BYTES != e.offset / CHECK_BYTES)
+		TRY(cancel_check(err));
 	return s->pairs.len + s->entries.len * 2 * sizeof(e) > s->memory ? spill(s, err) : 0;
 }
 

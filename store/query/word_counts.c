@@ -206,8 +206,11 @@ static int count_words(struct word_counter *c, const struct selection *selection
 		int found = table_seek(&c->words, scan.snapshot->store, scan.segment, SECTION_WORDS,
 				       S(""), err);
 
-		for (; found > 0; found = table_next(&c->words, err))
+		for (uint64_t step = 0; found > 0; found = table_next(&c->words, err)) {
+			if (step++ % STEPS_PER_CHECK == 0)
+				TRY(cancel_check(err));
 			TRY(count_word(c, &scan, err));
+		}
 		TRY(found);
 	}
 	TRY(count_hosts(c, err));

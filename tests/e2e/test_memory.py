@@ -1,7 +1,9 @@
 """The daemon's memory stays level. TALLYFS_LONG=1 makes it a million lookups; -s prints figures."""
 import contextlib
 import os
+import random
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,20 @@ def test_many_open_readers(store, write):
         level = max(read_in_turns(name, 8) for name in names)
         assert max(read_in_turns(name, 24) for name in names) < level + 48
         assert mebibytes(store, "VmHWM") < 256
+
+
+@pytest.mark.parametrize("name", ["tokens.tsv", "timeline"])
+def test_the_limit_holds_for_all_readers_together(store, write, tmp_path, name):
+    """With a small cache, requests are cancelled for memory and start again much sooner."""
+    r = random.Random(1)
+    words = ["".join(r.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(200_000)]
+    store.ingest(write("a.log", "".join(
+        f"2026-12-20T10:{r.randrange(60):02}:00Z cn01 app: {' '.join(r.choices(words, k=3))}\n"
+        for _ in range(120_000))))
+    with store.mount("-o", "cache=16M") as mnt:
+        level = mebibytes(store, "VmHWM") + (store.path / "data.mdb").stat().st_size / 2**20
+        paths = [mnt / f"by-line/..{200_000 + n}" / name for n in range(32)]
+        readers = [subprocess.Popen(["cksum", path], stdout=subprocess.PIPE) for path in paths]
+        sums = {reader.communicate()[0].partition(b" /")[0] for reader in readers}
+        assert sums == {run("cksum", stdin=store.cat(f"all/{name}")).out.strip()}
+        assert mebibytes(store, "VmHWM") < level + 16 + 160

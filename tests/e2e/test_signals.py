@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, force_unmount, is_mounted, need_fuse, tallyfs, wait_until
+from support import PROGRAM, force_unmount, is_mounted, need_fuse, run, tallyfs, wait_until
 
 # Within PCRE2's limits on each line, and minutes of work on all of them.
 SLOW = r"by-regex/^(\w*)(\w*)(\w*)(\w*)\1\2\3\s$/count"
@@ -52,6 +52,24 @@ def test_a_stopped_reader_is_not_failed_and_a_killed_one_is_let_go(served):
     reader.terminate()
     assert reader.wait(20) == -signal.SIGTERM
     assert (mnt / "all/count").read_text() == "60000\n"
+
+
+def test_slow_requests_hold_up_no_other_in_their_directories(served, store, write):
+    daemon, mnt = served
+    store.ingest(write("slurm-1.out", "".join(f"{n:_<61x}. \n" for n in range(60000))))
+    jobs = [mnt / SLOW.replace("/count", f"|x{n}/by-job/1") for n in range(70)]
+    readers = [subprocess.Popen(["cat", job / "count"], stderr=subprocess.DEVNULL) for job in jobs]
+    try:
+        wait_until(lambda: len(list(Path(f"/proc/{daemon.pid}/task").iterdir())) > len(jobs),
+                   "each has a thread")
+        await_work(daemon)
+        assert run("cat", jobs[0] / "job.tsv", timeout=60).text.startswith("field")
+        assert all(reader.poll() is None for reader in readers)
+    finally:
+        for reader in readers:
+            reader.kill()
+        for reader in readers:
+            reader.wait()
 
 
 def test_sigterm_ends_the_daemon_in_the_middle_of_a_request(served):
