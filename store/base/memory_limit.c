@@ -46,7 +46,7 @@ static size_t memory_in_use(void)
 
 	for (size_t i = 0; i < COUNT_OF(pages) && slice_take_u64(&rest, &pages[i]); i++)
 		slice_skip(&rest, S(" "));
-	return (pages[1] - pages[2]) * (size_t)getpagesize();
+	return (pages[1] - pages[2]) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 void memory_limit_set(size_t cache_bytes)

@@ -1,4 +1,4 @@
-"""What ordinary users' files can do: to what other users read, and to the site's account of a job."""
+"""What users' files can do to what other users read, and to the site's account of a job."""
 import os
 import re
 import tarfile
@@ -25,7 +25,7 @@ def store(reachable_store):
 
 @pytest.fixture
 def put(store):
-    """put(PATH, CONTENT, UID) writes below a directory that everyone can enter. `home/UID` is shut."""
+    """put(PATH, CONTENT, UID) makes directories that all can enter, except for `home/UID`."""
     def put(path, content, uid=0, mode=0o644, mtime=ENDED):
         path = write_file(store.path.parent / "in" / path, content, mtime)
         os.chown(path, uid, uid)
@@ -41,7 +41,7 @@ def put(store):
 
 
 def paths_in_a_job(readme, values):
-    """From README, which the tables of keys and files write. `values` has more than its examples."""
+    """From README, which the tables of keys and files write. `values` adds to its examples."""
     keys, _, files = readme.partition("A selection is")[2].partition("Every selection has")
     files = re.findall(r"(?m)^  (\S+)", files)
     own, parent = [], ""
@@ -73,10 +73,12 @@ def forge(put, uid, jobs):
     for path in RECORD_FILES:
         text = re.sub(r"\b(user\d|u\d)\b", mark[:5], path.read_text())
         put(f"{home}/{path.name}", text, uid)
-    put(f"{home}/notes.txt", "JobID|JobIDRaw|JobName|User|UID|State|Submit|Start|End|NodeList\n" + "".join(
+    header = "JobID|JobIDRaw|JobName|User|UID|State|Submit|Start|End|NodeList\n"
+    put(f"{home}/notes.txt", header + "".join(
         f"{job}|{raw}|{mark}|{user}|{uid}|TIMEOUT|{time}|{time}|{time}|{mark}\n"
         for job, raw in [*((job, "") for job in jobs), ("7_99", 999), ("900_1", 1)]
-        for user in (NAMES[uid], mark) for time in ("2026-03-01T10:00:00", "2026-09-01T10:00:00")), uid)
+        for user in (NAMES[uid], mark)
+        for time in ("2026-03-01T10:00:00", "2026-09-01T10:00:00")), uid)
     put(f"{home}/ctld.log", "".join(
         f"[2026-03-01T10:09:00.000] {line} {mark}\n" for job in jobs for line in (
             f"Killing JobId={job} on failed node cn01", f"Requeuing JobId={job}",
@@ -99,7 +101,8 @@ def test_nothing_in_a_private_file_reaches_another_user(store, put, victim, forg
     site = put("site/sacct.txt", HEADER + "".join(
         row(job, NAMES[victim], victim, raw=70 if "_" in job else None) for job in jobs[:-1])
         + row("7_1", NAMES[victim], victim, raw=7) + row(40, NAMES[forger], forger), mode=0o600)
-    own = [put(f"home/{victim}/slurm-{job}.out", "error: my apple\n", victim) for job in ("1", "7_0")]
+    own = [put(f"home/{victim}/slurm-{job}.out", "error: my apple\n", victim)
+           for job in ("1", "7_0")]
     own.append(put(f"home/{victim}/perf-1.csv", "5,,cycles,1000,100.00,,\n", victim))
     pattern = "--pattern", "perf-%j.csv"
     store.ingest(site, *own, *pattern)
@@ -144,11 +147,14 @@ def test_a_users_records_count_only_where_the_site_has_none(store, put, path):
 def test_a_users_record_adds_details_to_the_sites_log(store, put):
     store.ingest(
         put("site/slurmctld.log", "".join(
-            f"[2026-03-01T10:00:00.100] sched: Allocate JobId={job} NodeList=cn02 #CPUs=1 Partition=b\n"
-            f"[2026-03-01T10:10:00.100] _job_complete: JobId={job} WEXITSTATUS 0\n" for job in (1, 2))),
-        put(f"home/{BOB}/dump.txt", HEADER + row(1, "bob", BOB) + row(2, "bob", BOB, "2026-03-05"), BOB))
-    assert [(job["job"], job["user"], job["state"], job["nodes"]) for job in store.tsv("all/jobs.tsv")
-            ] == [("1", "bob", "COMPLETED", "cn02"), ("2", "NA", "COMPLETED", "cn02")]
+            f"[2026-03-01T10:00:00.100] sched: Allocate JobId={job} NodeList=cn02 #CPUs=1\n"
+            f"[2026-03-01T10:10:00.100] _job_complete: JobId={job} WEXITSTATUS 0\n"
+            for job in (1, 2))),
+        put(f"home/{BOB}/dump.txt",
+            HEADER + row(1, "bob", BOB) + row(2, "bob", BOB, "2026-03-05"), BOB))
+    assert [(job["job"], job["user"], job["state"], job["nodes"])
+            for job in store.tsv("all/jobs.tsv")] == [
+        ("1", "bob", "COMPLETED", "cn02"), ("2", "NA", "COMPLETED", "cn02")]
     assert store.job(1)["exit_code"] == "0" and "--trust" in store.text("by-job/2/why")
     with store.mount("-o", "allow_other") as mnt:
         assert read(mnt / "by-job/1/job.tsv", BOB) is None
@@ -210,7 +216,7 @@ def test_which_files_a_jobs_owner_reads(store, put):
                                     ("slurm-10.out", "text 10\n", ANN, "ann")])
     put("site/sacct.txt", HEADER + "".join(row(job, "ann", ANN) for job in range(1, 12)))
     store.ingest(put.top / "open/slurm-8.out")
-    store.ingest(put.top / "open", put.top / "site", put.top / f"home/{ANN}", put.top / f"home/{BOB}/open")
+    store.ingest(*(put.top / name for name in ("open", "site", f"home/{ANN}", f"home/{BOB}/open")))
     store.ingest("-", "--job", 11, stdin="text 11\n")
     with store.mount("-o", "allow_other") as mnt:
         assert [job for job in range(1, 12) if b"text" in read(mnt / f"by-job/{job}/lines", ANN)
@@ -231,9 +237,10 @@ def test_output_goes_to_its_owners_job_of_two_with_one_id(store, put):
     ("sudo:   bob : COMMAND=/bin/grep LustreError HUNTER2", False),
     ("kernel: LustreError: 11-0: HUNTER2-OST0001: operation ost_write failed", True)])
 def test_why_quotes_only_a_nodes_faults(store, put, line, is_quoted):
-    usual = [f"2026-03-01T10:0{n // 60}:{n % 60:02}+00:00 cn01 app: event {n}\n" for n in range(500)]
+    usual = [f"2026-03-01T10:0{n // 60}:{n % 60:02}+00:00 cn01 app: event {n}\n"
+             for n in range(500)]
     store.ingest(put("sacct.txt", HEADER + row(1, "ann", ANN)),
-                 put("syslog", "".join(usual) + f"2026-03-01T10:09:00+00:00 cn01 {line}\n", mode=0o600))
+                 put("syslog", "".join(usual) + f"2026-03-01T10:09:00+00:00 cn01 {line}\n"))
     assert "HUNTER2" in store.text("by-job/1/why")
     with store.mount("-o", "allow_other") as mnt:
         shown = read(mnt / "by-job/1/why", ANN) + read(mnt / "by-job/1/summary", ANN)
@@ -247,7 +254,8 @@ def test_an_upgrade_finds_the_owners(store, put, release):
     put("site/1.txt", record(1))
     gone = [put("site/2.txt", record(2)), put(f"home/{ANN}/4.txt", record(4), ANN),
             put("lost/5.txt", record(5)), put(f"home/{ANN}/6.txt", record(6), ANN),
-            put(f"home/{ANN}/slurm-1.out", "hers\n", ANN), put(f"home/{BOB}/slurm-2.out", "secret\n", BOB),
+            put(f"home/{ANN}/slurm-1.out", "hers\n", ANN),
+            put(f"home/{BOB}/slurm-2.out", "secret\n", BOB),
             put("scratch/slurm-3.out", "secret\n", BOB)]
     put(f"home/{BOB}/slurm-1.out", "secret\n", BOB)
     run(release, "ingest", store.path, put.top, "-", stdin=record(3))

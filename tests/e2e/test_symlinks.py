@@ -1,13 +1,14 @@
 """A user's symbolic link must not lend that user the rights of an ingest that root runs."""
 import os
+import shutil
 import subprocess
 
 import pytest
 
-from support import PROGRAM, run, wait_until
+from support import PROGRAM, run, wait_until, write_file
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another's link")
-USER, OTHER = 60001, 60002
+USER, OTHER, ADMINS = 60001, 60002, 60003
 REFUSED = "neither theirs nor public"
 
 
@@ -63,6 +64,19 @@ def test_other_links_are_followed(store, file, inputs):
     assert store.ingest(inputs / "home").err == ""
     assert sorted(store.lines().splitlines()) == [
         b"text of closed/own", b"text of open/public", b"text of secret"]
+
+
+def test_an_ingest_without_such_rights_guards_the_sites_files(reachable_store):
+    top = reachable_store.path.parent
+    for name, owner in ("sites", 0), ("others", OTHER):
+        os.chown(write_file(top / name, f"text of {name}\n"), owner, ADMINS)
+        (top / name).chmod(0o640)
+        link(top / "home" / name, top / name)
+    os.chown(top, ADMINS, ADMINS)
+    said = run("setpriv", f"--reuid={ADMINS}", f"--regid={ADMINS}", "--clear-groups",
+               shutil.copy(PROGRAM, top), "ingest", reachable_store.path, top / "home",
+               status=1).err
+    assert REFUSED in said and reachable_store.lines() == b"text of others\n"
 
 
 def test_a_follower_refuses_a_link_that_appears(store, file, inputs):

@@ -11,6 +11,7 @@
 
 #include "base/buf.h"
 #include "base/fd.h"
+#include "ingest/walk/file_status.h"
 
 enum { MOST_LINKS = 40, LINK_REFUSED = EKEYREJECTED };
 enum { DIRECTORY_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC };
@@ -109,18 +110,29 @@ static bool take_step(struct trail *t, int last_flags)
 	return (errno == ELOOP || errno == ENOTDIR) && follow_link(t, name, flags);
 }
 
-static bool user_may_read(const struct trail *t)
+/* Any other user's file is kept from the link's owner by its origin, but the site's may be shown.
+ */
+static bool borrows_rights(const struct trail *t)
 {
 	struct stat st;
 
-	return !fstat(t->fd, &st) &&
-	       (st.st_uid == t->user || (st.st_mode & S_IROTH && !t->is_shut_in));
+	if (fstat(t->fd, &st))
+		return true;
+	if (st.st_uid == t->user || (st.st_mode & S_IROTH && !t->is_shut_in))
+		return false;
+	return reads_everything() || file_is_sites(st.st_uid, NULL, st.st_mode);
 }
 
 int safe_open(const char *path, int flags)
 {
-	if (!*path || !reads_everything())
-		return open(path, flags);
+	/* Without such rights only the last link matters, as it alone can name a file after a job.
+	 */
+	if (!*path || !reads_everything()) {
+		int plain = open(path, flags | O_NOFOLLOW);
+
+		if (plain >= 0 || (errno != ELOOP && errno != ENOTDIR))
+			return plain;
+	}
 
 	AUTO(trail_release) struct trail t = { -1 };
 	bool sound = turn_to(&t, path);
@@ -129,7 +141,7 @@ int safe_open(const char *path, int flags)
 		sound = take_step(&t, flags);
 	if (!sound)
 		return -1;
-	if (t.user && !user_may_read(&t)) {
+	if (t.user && borrows_rights(&t)) {
 		errno = LINK_REFUSED;
 		return -1;
 	}

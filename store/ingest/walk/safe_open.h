@@ -3,7 +3,7 @@
 
 /*
  * As open() for reading. A process that may read every file follows another user's link only to a
- * file which that user owns or everyone can read.
+ * file which that user owns or everyone can read. So does any other, if the file is the site's.
  */
 int safe_open(const char *path, int flags);
 /* The message for its errno. */
