@@ -173,7 +173,7 @@ static int compare_overlaps(struct rivals *r, struct error *err)
 			if ((*earlier)->record.times.last >= file->record.times.first)
 				open.at[kept++] = *earlier;
 		open.len = kept;
-		TRY(compare_with_earlier(r, open.at, open.len, file, err));
+		TRY(open.len ? compare_with_earlier(r, open.at, open.len, file, err) : 0);
 		vec_push(&open, file);
 	}
 	return 0;
