@@ -1,8 +1,10 @@
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/buf.h"
 #include "base/units.h"
+#include "db/writer.h"
 #include "ingest/ingest.h"
 #include "ingest/stop.h"
 #include "jobs/zone_advice.h"
@@ -70,6 +72,7 @@ static void print_totals(const struct ingest_report *report, double seconds)
 		   human_bytes(report->bytes).text, human_count(report->files_added).text,
 		   plural(report->files_added), seconds);
 	add_count(&out, report->files_known, "file", " already stored");
+	add_count(&out, report->files_read_again, "file", " read again with the new options");
 	add_count(&out, report->files_empty, "empty file", "");
 	add_count(&out, report->files_skipped, "file", " skipped");
 	add_count(&out, report->warnings, "warning", "");
@@ -120,6 +123,32 @@ static void warn_of_zones(struct store *store, struct ingest_report *report)
 		complain("%.*s", (int)row.len, row.ptr);
 }
 
+static int read_again(struct store *store, const struct id_list *sources,
+		      const struct ingest_options *options, struct ingest_report *report,
+		      struct error *err)
+{
+	AUTO(writer_close_p) struct writer *writer = NULL;
+	struct rebuild_order order = { sources, { options->threads, options->batch_bytes } };
+	struct rebuild_report done = { { report->say, report->context } };
+
+	TRY(writer_open(store, true, &writer, err));
+	TRY(rebuild_store(store, NULL, false, &order, &done, err));
+	report->warnings += done.ingest.warnings;
+	return 0;
+}
+
+/* Whether any path leads somewhere. If not, it says so of each. */
+static bool has_inputs(const struct call *call)
+{
+	for (size_t i = 1; i < call->operand_count; i++)
+		if (!strcmp(call->operands[i], "-") || !access(call->operands[i], F_OK))
+			return true;
+	for (size_t i = 1; i < call->operand_count; i++)
+		if (access(call->operands[i], F_OK))
+			complain("%s: %s", call->operands[i], strerror(errno));
+	return false;
+}
+
 static int run(const struct call *call)
 {
 	AUTO(store_close_p) struct store *store = NULL;
@@ -135,6 +164,9 @@ static int run(const struct call *call)
 		return slurm_submit(call, &settings.options, shards);
 	if (call_flag(call, "slurm-task"))
 		return slurm_task(call, &settings.options);
+	if (!follows && access(call->operands[0], F_OK) && !has_inputs(call))
+		return EXIT_FAILED;
+	settings.options.read_again = read_again;
 	if (upgrade_stores(call->operands, 1, &err) < 0 ||
 	    store_open(
 		    call->operands[0],

@@ -242,6 +242,11 @@ void writer_put_origin(struct writer *w, const struct source *source, uint32_t i
 	catalog_put_origin(&w->catalog, source->files.at[index], origin);
 }
 
+void writer_put_file_key(struct writer *w, const struct source *source, uint64_t key)
+{
+	lookup_add(&w->catalog.keys[BY_FILE_KEY], number_key(&key), source->id);
+}
+
 void writer_put_learned(struct writer *w, const struct learned *learned)
 {
 	learned_put(&w->changes, learned, batch_time(w));

@@ -45,6 +45,8 @@ void writer_put_file(struct writer *w, struct source *source, uint32_t index,
 		     const struct source_file *file);
 void writer_put_origin(struct writer *w, const struct source *source, uint32_t index,
 		       const struct origin *origin);
+/* Lets lookup_find() give the source for this key of one of its files. */
+void writer_put_file_key(struct writer *w, const struct source *source, uint64_t key);
 /* Replaces the earlier record, and works out `batch_time` and `digest` itself. */
 void writer_put_learned(struct writer *w, const struct learned *learned);
 void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,

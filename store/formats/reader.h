@@ -99,6 +99,8 @@ enum reader_kind {
 struct reader {
 	const char *name, *summary;
 	enum reader_kind kind;
+	/* Its times tell when a result was measured, and make no series: a file is one whole. */
+	bool has_only_results;
 
 	/*
 	 * Confidence from 0 to 100 that a file which starts with `head` has this format. `head` is
@@ -133,6 +135,12 @@ struct reader {
 	 */
 	bool (*begins)(struct slice line);
 };
+
+static inline bool reader_is_for_logs(const struct reader *reader)
+{
+	return reader->kind == READS_LOG || reader->kind == READS_SLURM_LOG ||
+	       reader->kind == READS_JOBLESS_LOG;
+}
 
 /* Every reader, then NULL. */
 extern const struct reader *const readers[];

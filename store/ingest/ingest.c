@@ -1,6 +1,9 @@
 /* A plain ingest: one walk over the inputs. */
+#include "ingest/follow/pipe.h"
 #include "ingest/session.h"
 #include "ingest/shard/plan.h"
+#include "ingest/source/ingest_file.h"
+#include "ingest/source/target.h"
 #include "ingest/stop.h"
 
 static int visit_file(void *context, struct input *in)
@@ -11,9 +14,9 @@ static int visit_file(void *context, struct input *in)
 	return file_store(context, in, mark, &problem);
 }
 
-static int visit_waits(void *context)
+static int visit_pipe(void *context, const struct file_visit *visit, int fd)
 {
-	return session_unlock(context);
+	return pipe_ingest(context, visit, fd);
 }
 
 static void visit_skipped(void *context, bool failed, const char *message)
@@ -56,17 +59,17 @@ struct input_visitor session_visitor(struct session *s)
 		.added = visit_added,
 		.known = visit_known,
 		.is_pattern = visit_is_pattern,
-		.waits = visit_waits,
+		.pipe = visit_pipe,
 		.name = s->options->name,
 		.store = s->store ? store_path(s->store) : NULL,
 		.progress = &s->report->progress,
+		.neighbours = &s->neighbours,
 	};
 }
 
 static int finish(struct session *s)
 {
-	if (s->locked)
-		TRY(pipeline_drain(s->pipeline, s->err));
+	TRY(session_conclude(s));
 	return stop_check(s->err);
 }
 
@@ -75,10 +78,10 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 	       struct error *err)
 {
 	AUTO(session_release) struct session s = { store, options, report, err };
-	const struct input_visitor visitor = session_visitor(&s);
 
+	s.visitor = session_visitor(&s);
 	TRY(session_start(&s));
-	TRY(input_walk(paths, count, &visitor));
+	TRY(input_walk(paths, count, &s.visitor));
 	return finish(&s);
 }
 
@@ -98,10 +101,10 @@ int ingest_plan(struct store *store, struct shard_plan *plan, const struct inges
 		struct ingest_report *report, struct error *err)
 {
 	AUTO(session_release) struct session s = { store, options, report, err };
-	const struct input_visitor visitor = session_visitor(&s);
 
+	s.visitor = session_visitor(&s);
 	TRY(session_start(&s));
-	TRY(shard_plan_prepare(plan, &visitor, err));
-	TRY(walk_visit(&plan->walk, &visitor));
+	TRY(shard_plan_prepare(plan, &s.visitor, err));
+	TRY(walk_visit(&plan->walk, &s.visitor));
 	return finish(&s);
 }

@@ -1,11 +1,14 @@
 /* Stores inputs. One thread reads them into batches; workers build segments and commit in order. */
 #pragma once
 
+#include "db/catalog/lookup.h"
 #include "db/store.h"
 #include "formats/reader.h"
 #include "ingest/decode/input.h"
 
 enum { INGEST_MOST_THREADS = 256 };
+
+struct ingest_report;
 
 struct ingest_options {
 	unsigned threads;   /* 0 for one a core */
@@ -13,6 +16,10 @@ struct ingest_options {
 	const char *name;
 	struct read_options read;
 	bool poll; /* a follower does without inotify */
+	/* Rebuilds these sources, whose files have come again with other options. */
+	int (*read_again)(struct store *store, const struct id_list *sources,
+			  const struct ingest_options *options, struct ingest_report *report,
+			  struct error *err);
 };
 
 enum severity {
@@ -28,7 +35,7 @@ struct ingest_report {
 
 	struct input_progress progress;
 	_Atomic uint64_t lines, bytes; /* committed */
-	_Atomic uint64_t files_added, files_known, files_empty, files_skipped;
+	_Atomic uint64_t files_added, files_known, files_empty, files_skipped, files_read_again;
 	_Atomic uint64_t warnings, failures;
 };
 

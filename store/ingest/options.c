@@ -107,6 +107,19 @@ void options_remove(struct buf *stored, const char *unwanted)
 			put_option(stored, name.ptr, value.ptr);
 }
 
+struct read_options options_changed(const struct read_options *now, const struct read_options *had)
+{
+	struct read_options changed = { .year = now->year == had->year ? 0 : now->year };
+
+	for (size_t row = 0; row < COUNT_OF(text_options); row++) {
+		const char *value = *place_of(now, row);
+
+		if (value && (!*place_of(had, row) || strcmp(value, *place_of(had, row)) != 0))
+			*place_of(&changed, row) = value;
+	}
+	return changed;
+}
+
 bool options_are_given(const struct read_options *given)
 {
 	for (size_t row = 0; row < COUNT_OF(text_options); row++)

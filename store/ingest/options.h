@@ -14,5 +14,8 @@ void options_update(struct buf *out, struct slice stored, const struct read_opti
 void options_remove(struct buf *stored, const char *unwanted);
 /* The caller frees the result, which holds its own strings. */
 struct read_options *options_decode(struct slice stored);
+/* Those of `now` that `had` lacks or has otherwise, apart from a pattern. It borrows the strings.
+ */
+struct read_options options_changed(const struct read_options *now, const struct read_options *had);
 /* Whether the user gave any. */
 bool options_are_given(const struct read_options *given);

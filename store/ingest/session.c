@@ -21,8 +21,63 @@ void session_release(struct session *s)
 		writer_close(s->writer);
 	shared_drop(s->target);
 	shared_drop(s->snapshot);
-	intern_release(&s->identities);
-	intern_release(&s->names);
+	intern_release(&s->pending);
+	vec_release(&s->pending_times);
+	intern_release(&s->vain_keys);
+	neighbours_release(&s->neighbours);
+	id_list_release(&s->to_read_again);
+	vec_each(log, &s->lost_logs)
+		free(log->path);
+	vec_release(&s->lost_logs);
+}
+
+uint64_t pending_key(enum pending_kind kind, struct slice text, uint64_t number)
+{
+	return slice_hash(text, slice_hash(number_key(&number), kind));
+}
+
+void session_note(struct session *s, uint64_t key, int64_t last_time)
+{
+	uint32_t id = intern(&s->pending, number_key(&key));
+
+	if (id == s->pending_times.len)
+		vec_push(&s->pending_times, last_time);
+	s->pending_times.at[id] = MAX(s->pending_times.at[id], last_time);
+}
+
+bool session_is_pending(const struct session *s, uint64_t key)
+{
+	return intern_find(&s->pending, number_key(&key)) != INTERN_NONE;
+}
+
+bool session_is_pending_past(const struct session *s, uint64_t key, int64_t time)
+{
+	uint32_t id = intern_find(&s->pending, number_key(&key));
+
+	return id != INTERN_NONE &&
+	       (s->pending_times.at[id] == TIME_NONE || s->pending_times.at[id] > time);
+}
+
+int session_refresh(struct session *s)
+{
+	intern_clear(&s->pending);
+	s->pending_times.len = 0;
+	if (s->target && s->target->years_end) {
+		s->last_dated.source = s->target->source.id;
+		s->last_dated.years_end = s->target->years_end;
+	}
+	shared_drop(TAKE(s->target));
+	shared_drop(TAKE(s->snapshot));
+	TRY(store_snapshot(s->store, &s->snapshot, s->err));
+	s->source_count = s->snapshot->source_count;
+	return 0;
+}
+
+int session_drain(struct session *s)
+{
+	if (s->locked)
+		TRY(pipeline_drain(s->pipeline, s->err));
+	return session_refresh(s);
 }
 
 int session_start(struct session *s)
@@ -90,6 +145,7 @@ int session_unlock(struct session *s)
 	if (!s->locked)
 		return 0;
 	TRY(session_drain(s));
+	intern_clear(&s->vain_keys);
 	s->locked = false;
 	return writer_pause(s->writer, s->err);
 }
@@ -98,4 +154,29 @@ bool session_should_yield(struct session *s)
 {
 	return s->locked && clock_ms() - s->locked_at_ms > TURN_MS &&
 	       directory_is_wanted(store_path(s->store));
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+int session_conclude(struct session *s)
+{
+	TRY(session_unlock(s));
+	vec_each(log, &s->lost_logs) {
+		report_say(
+			s->report, SEVERITY_WARNING,
+			"%s: lines may be missing: it was replaced since the last ingest, and the "
+			"earlier file was not found; name its rotations too, or ingest more often",
+			log->path);
+		free(log->path);
+	}
+	s->lost_logs.len = 0;
+	if (!s->to_read_again.ids.len || !s->options->read_again || stop_requested())
+		return 0;
+	vec_sort(&s->to_read_again.ids, compare_ids);
+	TRY(s->options->read_again(s->store, &s->to_read_again, s->options, s->report, s->err));
+	s->to_read_again.ids.len = 0;
+	return session_refresh(s);
 }

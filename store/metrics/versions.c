@@ -100,10 +100,11 @@ static bool note_time(void *has_times, const struct sample *sample)
 	return false;
 }
 
-/* perf's `# started on` tells when a result was measured, and makes no series of it. */
 static bool has_only_results(struct slice format)
 {
-	return slice_eq(format, S("perf"));
+	AUTO_FREE char *name = slice_dup(format);
+
+	return reader_named(name) && reader_named(name)->has_only_results;
 }
 
 /* 1 if the first values among these lines are results, and no timed samples. */
@@ -135,7 +136,7 @@ static int holds_results(const struct file_history *h, const struct file_stretch
 
 	const struct reader *reader = reader_named(record.format);
 
-	if (has_only_results(slice_of(record.format)))
+	if (reader && reader->has_only_results)
 		return 1;
 	if (reader && reader->kind == READS_COUNTERS && !reader->begins)
 		return record.times.first == TIME_NONE;

@@ -87,12 +87,13 @@ def test_sadf_counts_no_total_twice(store, write):
 
 
 @pytest.mark.parametrize("text", [SCRAPE % 5 + SCRAPE % 6, LDMS, SADF])
-def test_growth(store, write, text):
+def test_growth(store, write, tmp_path, text):
     for cut in [*range(text.index("\n", 100) + 1, len(text), 37), len(text)]:
         store.ingest(write("grown", text[:cut]))
-    store.ingest(write("whole", text))
+    at_once = type(store)(tmp_path / "at-once")
+    at_once.ingest(write("whole", text))
     columns = ("metric", "value", "time", "host", "job", "labels")
-    assert values(store, "grown", *columns) == values(store, "whole", *columns)
+    assert values(store, "grown", *columns) == values(at_once, "whole", *columns)
 
 
 def test_ragged_markdown_rows(store, write):

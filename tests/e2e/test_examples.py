@@ -67,7 +67,7 @@ def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     day_ago = time.time() - 86400
     os.utime(f"{store.path}.sacct", (day_ago, day_ago))
     assert collect(final, status=1) == first
-    assert collect(final) == first + 1 + len(re.findall(r"(?m)^30[|.]", final))
+    assert collect(final) == first + 1
 
     at_once = Store(tmp_path / "at-once")
     at_once.ingest(write("final", final))

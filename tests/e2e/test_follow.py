@@ -116,7 +116,7 @@ def test_overwriting_in_place(store, write):
         await_lines(store, old + b"more\n")
         with open(log, "r+b") as file:
             file.write(new)
-        await_lines(store, old + b"more\n" + new + b"more\n")
+        await_lines(store, old + b"more\n" + numbered(300, 301, "LINE"))
 
 
 @pytest.mark.parametrize("hole", [4, 5 << 30])

@@ -63,10 +63,11 @@ def test_name_renames_a_file(store, write):
 @pytest.mark.parametrize("suffix", logs.COMPRESSORS)
 def test_compressed(store, write, suffix):
     compress = logs.COMPRESSORS[suffix]
-    store.ingest(write(f"a.log.{suffix}", compress(A)), write(f"empty.{suffix}", compress(b"")),
-                 write(f"joined.{suffix}", compress(A) + compress(B)), write("plain", compress(B)))
-    store.ingest("--name", "pipe", "-", stdin=compress(B))
-    expected = {"a.log": A, "empty": b"", "joined": A + B, "plain": B, "pipe": B}
+    c, d, e = (logs.generate(50, seed) for seed in (7, 8, 9))
+    store.ingest(write(f"a.log.{suffix}", compress(c)), write(f"empty.{suffix}", compress(b"")),
+                 write(f"joined.{suffix}", compress(A) + compress(B)), write("plain", compress(d)))
+    store.ingest("--name", "pipe", "-", stdin=compress(e))
+    expected = {"a.log": c, "empty": b"", "joined": A + B, "plain": d, "pipe": e}
     assert {name: store.lines(f"by-source/{name}") for name in store.ls("by-source")} == expected
 
 

@@ -4,8 +4,6 @@ import json
 import pytest
 from support import parse_tsv, tallyfs
 
-pytestmark = pytest.mark.xfail(reason="ingest does not mark overwritten files yet")
-
 NOON = "2026-06-01T12:00"
 
 
@@ -111,3 +109,17 @@ def test_a_model_is_fitted_to_the_newest_version(store, write):
         store.ingest(write("m.csv", "instructions,power\n" + rows))
     assert [row["actual"] for row in store.tsv("metrics/model/power/predictions.tsv")] == [
         str(2 * n) for n in range(1, 21)]
+
+
+def test_results_that_are_corrected_by_hand_are_whole(store, write):
+    def perf(instructions):
+        return ("# started on Mon Jun  1 10:00:00 2026\n\n"
+                f"{instructions},,instructions,1000,100.00,,\n100,,cycles,1000,100.00,,\n")
+
+    def table(*rows):
+        return "kernel,cycles,faults\n" + "".join(f"k,100,{faults}\n" for faults in rows)
+
+    for instructions, rows in [(1, (1, 2)), (2, (1, 3)), (1, (1, 2)), (3, (1, 2, 5)), (4, (1,))]:
+        store.ingest(write("p.csv", perf(instructions)), write("c.csv", table(*rows)))
+        sums = [int(store.text(f"metrics/by-name/{name}/sum")) for name in ("instructions", "cycles", "faults")]
+        assert sums == [instructions, 100 + 100 * len(rows), sum(rows)]

@@ -93,12 +93,6 @@ def test_a_number_alone_is_no_rotation(store, write):
     assert sorted(store.ls("by-source")) == ["out.0", "out.1"]
 
 
-def test_equal_content_under_another_name_is_another_source(store, write):
-    store.ingest(write("a.log", A), write("b.log", A))
-    assert store.lines("by-source/a.log") == store.lines("by-source/b.log") == A
-    assert store.count("by-source/a.log,b.log") == 80
-
-
 @pytest.mark.parametrize("new", [B, B + C, logs.split(A)[0] + B, A.replace(b"seq 39", b"seq 93")],
                          ids=["other", "longer", "same first line", "same size"])
 def test_a_rewritten_file_loses_no_line(store, write, new):

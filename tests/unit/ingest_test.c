@@ -64,7 +64,6 @@ START_TEST(a_file_that_grows_by_any_steps_is_stored_as_if_at_once)
 	     size += unit_random(3) ? unit_random(8) : unit_random(600))
 		ingest(by_steps, slice_head(buf_slice(&text), size));
 	ingest(by_steps, buf_slice(&text));
-	ingest(by_steps, slice_head(buf_slice(&text), 700)); /* an older copy */
 	ingest(at_once, buf_slice(&text));
 	for (size_t i = 0; i < COUNT_OF(views); i++) {
 		AUTO_BUF actual = { 0 };

@@ -10,7 +10,10 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/fd.h"
 #include "ingest/decode/input.h"
+#include "ingest/walk/neighbours.h"
+#include "ingest/walk/visit.h"
 
 /* What the last walk met. */
 static struct {
@@ -23,6 +26,7 @@ static struct {
 } met;
 
 static struct input_visitor visitor;
+static struct neighbours neighbours;
 static char *here;
 
 static int read_rest(struct input *in, struct buf *out, struct error *err)
@@ -68,6 +72,16 @@ static int on_file(UNUSED void *context, struct input *in)
 	return 0;
 }
 
+static int on_pipe(UNUSED void *context, const struct file_visit *visit, int fd)
+{
+	AUTO_FD spool = temp_file();
+	char bytes[1 << 16];
+
+	for (ssize_t n; (n = read(fd, bytes, sizeof(bytes))) > 0;)
+		ck_assert_int_eq(write(spool, bytes, (size_t)n), n);
+	return visit_stream(visit, stream_of_file(spool, visit->path, visit->meter));
+}
+
 static void on_skipped(UNUSED void *context, bool failed, const char *message)
 {
 	buf_printf(&met.story, "%c%s ", failed ? '!' : '?', message);
@@ -88,12 +102,15 @@ static void enter(void)
 	here = realpath(unit_directory(), NULL);
 	ck_assert_int_eq(chdir(here), 0);
 	visitor = (struct input_visitor){ NULL, on_file, on_skipped, on_known, on_pattern };
+	visitor.pipe = on_pipe;
 	visitor.progress = &met.progress;
+	visitor.neighbours = &neighbours;
 }
 
 static void leave(void)
 {
 	free(here);
+	neighbours_release(&neighbours);
 }
 
 /* Walks the paths, which are separated by spaces, and gives the story. */
@@ -138,12 +155,9 @@ static void finish(pid_t child)
 	ck_assert_int_eq(status, 0);
 }
 
-/* Files that are as new as their listing may be in the middle of a rotation, and are listed again.
- */
 static void shell(const char *script)
 {
 	finish(start(script, STDOUT_FILENO));
-	usleep(15000);
 }
 
 static const char *walk_piped(const char *script, const char *arguments)
@@ -484,29 +498,6 @@ START_TEST(a_damaged_archive_keeps_what_precedes)
 			 "/twice.tar/a /twice.tar/b /twice.tar/a /twice.tar/b ");
 }
 
-static int on_quiet_pipe(UNUSED void *context, struct input *in)
-{
-	char text[100];
-	struct error err;
-
-	ck_assert_str_eq(in->identity, "name:fifo");
-	ck_assert_int_eq(input_read(in, text, sizeof(text), &err), 4);
-	return -ECANCELED;
-}
-
-START_TEST(a_quiet_pipe_gives_what_it_has)
-{
-	shell("mkfifo fifo");
-	int fd = open("fifo", O_RDWR | O_CLOEXEC);
-
-	ck_assert_int_ge(fd, 0);
-	ck_assert_int_eq(write(fd, "one\n", 4), 4);
-	visitor.file = on_quiet_pipe;
-	ck_assert_int_eq(input_walk((char *[]){ "fifo" }, 1, &visitor), -ECANCELED);
-	ck_assert_uint_eq(met.progress.total, 0);
-	close(fd);
-}
-
 START_TEST(only_a_settled_file_has_a_version)
 {
 	shell("put a b; tar cf t.tar a; touch -d 'now + 1 hour' b");
@@ -546,6 +537,5 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, large_and_sparse_members_are_whole);
 	tcase_add_test(tests, archives_nest_two_deep);
 	tcase_add_test(tests, a_damaged_archive_keeps_what_precedes);
-	tcase_add_test(tests, a_quiet_pipe_gives_what_it_has);
 	tcase_add_test(tests, only_a_settled_file_has_a_version);
 }

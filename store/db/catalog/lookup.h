@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <endian.h>
+
 #include "db/snapshot/volume.h"
 
 /* Shared by the snapshots of one volume. */
@@ -28,6 +30,13 @@ static inline bool id_list_has(const struct id_list *list, uint32_t id)
 /* Replaces `out` by the latest `most` candidates, the latest first. */
 int lookup_find(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
 		size_t most, struct id_list *out, struct error *err);
+
+/* A number as a key. It changes the number, and points to it. */
+static inline struct slice number_key(uint64_t *number)
+{
+	*number = htole64(*number);
+	return (struct slice){ (const char *)number, sizeof(*number) };
+}
 
 /* Keys to add to one log. Zero is empty. */
 struct lookup_edits {

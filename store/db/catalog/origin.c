@@ -6,7 +6,10 @@ void origin_release(struct origin *origin)
 {
 	free(origin->path);
 	free(origin->file_name);
+	free(origin->moved_to);
 	buf_release(&origin->options);
+	buf_release(&origin->header);
+	buf_release(&origin->new_options);
 	*origin = (struct origin){ 0 };
 }
 
@@ -16,8 +19,11 @@ void origin_copy(struct origin *to, const struct origin *from)
 	*to = *from;
 	to->path = xstrdup(from->path);
 	to->file_name = xstrdup(from->file_name);
-	to->options = (struct buf){ 0 };
+	to->moved_to = from->moved_to ? xstrdup(from->moved_to) : NULL;
+	to->options = to->header = to->new_options = (struct buf){ 0 };
 	buf_add(&to->options, buf_slice(&from->options));
+	buf_add(&to->header, buf_slice(&from->header));
+	buf_add(&to->new_options, buf_slice(&from->new_options));
 }
 
 void origin_encode(struct buf *out, const struct origin *origin)
@@ -32,6 +38,9 @@ void origin_encode(struct buf *out, const struct origin *origin)
 	put_uint(out, origin->gaps);
 	put_uint(out, origin->is_sites);
 	put_uint(out, origin->is_public);
+	put_text(out, slice_of(origin->moved_to ? origin->moved_to : ""));
+	put_text(out, buf_slice(&origin->header));
+	put_text(out, buf_slice(&origin->new_options));
 	put_int(out, origin->mtime);
 }
 
@@ -54,6 +63,12 @@ int origin_get(const struct snapshot *snapshot, const struct source *source, uin
 	out->gaps = (enum origin_gaps)(get_uint(in) % (ORIGIN_NO_OPTIONS + 1));
 	out->is_sites = get_uint(in);
 	out->is_public = get_uint(in);
+
+	struct slice moved_to = get_text(in);
+
+	out->moved_to = moved_to.len ? slice_dup(moved_to) : NULL;
+	buf_add(&out->header, get_text(in));
+	buf_add(&out->new_options, get_text(in));
 	out->mtime = get_int(in);
 	return record_check(snapshot, RECORD_ORIGINS, &record, err);
 }

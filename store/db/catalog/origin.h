@@ -25,7 +25,24 @@ struct origin {
 	/* These were settled on the machine that read it, by ingest/walk/file_status.h. */
 	bool is_sites;  /* only the site's own accounts could write it */
 	bool is_public; /* it is an ordinary user's, and everyone could read it where it lay */
+	char *moved_to; /* where it was seen last, if that is not `path`; or NULL */
+	/* Its first lines, if they are not stored because an earlier dump had the same header. */
+	struct buf header;
+	/* Options that the user has given since, until a rebuild has read its lines with them. */
+	struct buf new_options;
 };
+
+/* Where it was seen last. */
+static inline const char *origin_place(const struct origin *origin)
+{
+	return origin->moved_to ? origin->moved_to : origin->path;
+}
+
+/* The latest that the user gave. */
+static inline struct slice origin_options(const struct origin *origin)
+{
+	return buf_slice(origin->new_options.len ? &origin->new_options : &origin->options);
+}
 
 void origin_release(struct origin *origin);
 #define AUTO_ORIGIN AUTO(origin_release) struct origin

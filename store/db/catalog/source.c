@@ -154,6 +154,7 @@ void source_file_encode(struct buf *out, const struct source_file *file)
 
 	put_text(out, slice_of(file->format));
 	put_fixed(out, file->first_line_hash, 8);
+	put_fixed(out, file->inode, 8);
 	put_uint(out, file->version);
 	put_uint(out, file->lines);
 	put_uint(out, file->bytes);
@@ -164,6 +165,7 @@ void source_file_encode(struct buf *out, const struct source_file *file)
 		put_uint(out, file->tail_line);
 		put_uint(out, file->tail_number);
 	}
+	put_uint(out, file->may_repeat);
 	put_uint(out, times->untimed << 1 | times->last_untimed);
 	put_int(out, times->first);
 	put_uint(out, (uint64_t)times->last - (uint64_t)times->first);
@@ -188,6 +190,7 @@ int source_file_get(const struct snapshot *snapshot, const struct source *source
 
 	*out = (struct source_file){ get_fixed(in, 8), .tail_line = NO_LINE };
 	snprintf(out->format, sizeof(out->format), "%.*s", FMT(format));
+	out->inode = get_fixed(in, 8);
 	out->version = get_uint(in);
 	out->lines = get_uint(in);
 	out->bytes = get_uint(in);
@@ -198,6 +201,7 @@ int source_file_get(const struct snapshot *snapshot, const struct source *source
 		out->tail_line = get_uint(in);
 		out->tail_number = get_uint(in);
 	}
+	out->may_repeat = get_uint(in);
 	times->untimed = get_uint(in);
 	times->last_untimed = times->untimed & 1;
 	times->untimed >>= 1;

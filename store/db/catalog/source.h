@@ -62,12 +62,14 @@ struct file_times {
 /* How much of one file is stored, and how to know that file again under any name. */
 struct source_file {
 	uint64_t first_line_hash;
+	uint64_t inode;                 /* as in struct input */
 	uint64_t version;               /* of the input when it was read to its end, or 0 */
 	uint64_t lines, bytes, hash;    /* of its lines that ended in LF */
 	uint64_t tail_bytes, tail_hash; /* a last line that did not; the hash covers all */
 	uint64_t tail_line;             /* the store's number for that line, or NO_LINE */
 	uint64_t tail_number;           /* and the source's */
 	struct file_times times;
+	bool may_repeat; /* it repeats stored lines, and what it gains may do so too */
 	char format[16]; /* the name of the reader that its last lines were read with */
 };
 

@@ -83,7 +83,7 @@ static inline struct slice host_group(const struct hosts *hosts, size_t group)
 }
 
 /* The kinds of key by which a source can be found: see db/catalog/lookup.h. */
-enum lookup_kind { BY_NAME, BY_IDENTITY, BY_TAG, LOOKUP_KINDS };
+enum lookup_kind { BY_NAME, BY_IDENTITY, BY_TAG, BY_FILE_KEY, LOOKUP_KINDS };
 
 /* The store as it was after some batch. It holds no transaction; drop it before the store closes.
  */

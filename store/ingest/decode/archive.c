@@ -149,7 +149,7 @@ struct archive_index *archive_index_new(const struct file_visit *v, struct strea
 	bool was_paused = v->meter->paused;
 
 	add_origin(&index->listing, v);
-	v->meter->paused = was_paused || !s->live;
+	v->meter->paused = true;
 	list_members(index, s, &paths);
 	verify(index, s);
 	v->meter->paused = was_paused;
@@ -199,6 +199,7 @@ static int visit_member(struct archive_pass *p, struct archive_member *m, bool i
 	v.entry = e;
 	v.namer = &l->entries.at[m->namer];
 	v.path = path;
+	v.disk_mtime = v.depth ? v.disk_mtime : v.status.mtime;
 	/* The site's archive of users' homes tells who wrote what. A user's may claim anyone. */
 	if (v.status.is_sites)
 		v.status = m->status;

@@ -143,8 +143,6 @@ static bool is_binary_past_hole(struct stream *s)
 		while (!sample.len && rest.len && !rest.ptr[0])
 			rest = slice_from(rest, 1);
 		buf_add(&sample, rest);
-		if (s->live && slice_has(rest, '\n'))
-			break;
 	}
 	bool only_nuls = !got && !sample.len && s->position >= FEW_NULS;
 

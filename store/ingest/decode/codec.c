@@ -168,7 +168,6 @@ static struct stream *decoder_new(const struct codec *codec, struct stream *belo
 
 	d->codec = codec;
 	d->stream.below = below;
-	d->stream.live = below->live;
 	return &d->stream;
 }
 

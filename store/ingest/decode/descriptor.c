@@ -37,7 +37,7 @@ static int file_fill(struct stream *s, char *out, size_t n, size_t *got, struct 
 {
 	struct descriptor *d = (struct descriptor *)s;
 
-	TRY(stop_check(err));
+	TRY(s->ignores_stop ? 0 : stop_check(err));
 	return account(d, TEMP_FAILURE_RETRY(pread(s->fd, out, n, (off_t)s->filled)), got, err);
 }
 
@@ -64,19 +64,6 @@ size_t input_read_at(const struct input *in, uint64_t offset, char *out, size_t 
 void input_count_read(const struct input *in, uint64_t offset)
 {
 	meter_reach(((struct descriptor *)in->stream)->meter, in->skip + offset);
-}
-
-static int pipe_fill(struct stream *s, char *out, size_t n, size_t *got, struct error *err)
-{
-	struct descriptor *d = (struct descriptor *)s;
-	ssize_t result;
-
-	do {
-		stop_or_input(s->fd, -1);
-		TRY(stop_check(err));
-		result = read(s->fd, out, n);
-	} while (result < 0 && (errno == EAGAIN || errno == EINTR));
-	return account(d, result, got, err);
 }
 
 /* The kernel gives whole records or nothing, and EPIPE once where some were overwritten. */
@@ -116,15 +103,6 @@ struct stream *stream_of_file(int fd, const char *path, struct meter *meter)
 	struct stream *s = descriptor_new(&ops, 0, fd, path, meter);
 
 	s->random_access = true;
-	return s;
-}
-
-struct stream *stream_of_pipe(int fd, const char *path, struct meter *meter)
-{
-	static const struct stream_ops ops = { .fill = pipe_fill };
-	struct stream *s = descriptor_new(&ops, 0, fd, path, meter);
-
-	s->live = true;
 	return s;
 }
 

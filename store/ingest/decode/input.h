@@ -34,10 +34,22 @@ struct input {
 	bool is_decoded; /* so it may turn out corrupt at its very end */
 	bool may_grow;   /* so a line or record at its end is not whole yet */
 	uint64_t skip;   /* bytes at its start that offsets do not count */
+	/* Stays with the file under any name, and is not given to a later one. 0 for a pipe. */
+	uint64_t inode;
+	size_t archive_path_len; /* if it is a member of an archive: of `real_path`, up to that */
+	bool is_argument;        /* the user named this very file */
+	bool is_rotation;        /* by its name */
+	bool is_found; /* beside another file, rather than listed (../walk/neighbours.h) */
+	bool is_guess; /* it is to be read only if it turns out to be a stored file */
 };
 
+static inline bool input_is_pipe(const struct input *in)
+{
+	return *in->real_path != '/';
+}
+
 /*
- * Reads up to n bytes: 0 only at the end, fewer than n whenever a pipe has no more yet. A failure
+ * Reads up to n bytes: 0 only at the end. A failure
  * comes after the bytes that could be read, and its text names the path and the cause:
  *   -ENODATA  the file is cut short, and the bytes before are right;
  *   -EBADMSG  it is corrupt, and the bytes before may be wrong;
@@ -48,7 +60,7 @@ struct input {
 ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
 
 /*
- * Goes back to an offset that has been read. What cannot be opened again, such as a pipe or a
+ * Goes back to an offset that has been read. What cannot be opened again, such as a
  * member of an archive, is kept in a spool for this until input_last_pass().
  */
 int input_rewind(struct input *in, uint64_t offset, struct error *err);
@@ -61,11 +73,7 @@ size_t input_read_at(const struct input *in, uint64_t offset, char *out, size_t 
 /* Counts such a file as read up to there, for the progress. */
 void input_count_read(const struct input *in, uint64_t offset);
 
-/* Whether it comes through a pipe, so that a read may wait. */
-bool input_is_live(const struct input *in);
 bool input_can_repeat(const struct input *in); /* even after input_last_pass() */
-/* Waits up to so long, or with -1 without limit. False if a read would still wait. */
-bool input_wait(const struct input *in, int timeout_ms);
 /* How many NULs it starts with, as after copytruncate. Leaves the input anywhere. */
 uint64_t input_hole(struct input *in);
 
@@ -76,6 +84,8 @@ struct input_progress {
 	bool paused;            /* the visitor sets this during a pass that stores nothing */
 };
 
+struct file_visit;
+struct neighbours;
 struct walk_root;
 
 struct input_visitor {
@@ -90,14 +100,15 @@ struct input_visitor {
 	bool (*is_pattern)(void *context, const char *file_name);
 	/* Optional: a file is read that was not asked for, as an argument needs it. */
 	void (*added)(void *context, const char *path, const char *argument);
-	/* Optional: a pipe is about to be opened, which may take long. */
-	int (*waits)(void *context);
+	/* Reads a pipe to its end, and visits what comes through it. It borrows the descriptor. */
+	int (*pipe)(void *context, const struct file_visit *visit, int fd);
 	/* Optional: a directory is about to be listed. `path` is empty or ends in a slash. */
 	void (*enters)(void *context, const struct walk_root *origin, const char *path);
 
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */
 	struct input_progress *progress;
+	struct neighbours *neighbours;
 };
 
 int input_walk(char *const *paths, size_t count, const struct input_visitor *visitor);

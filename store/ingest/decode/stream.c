@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "ingest/stop.h"
-
 /* The decoding libraries count bytes in 32 bits. */
 #define FILL_LIMIT ((size_t)1 << 30)
 
@@ -34,6 +32,22 @@ void stream_free(struct stream *s)
 int stream_seek_by_offset(UNUSED struct stream *s, UNUSED uint64_t offset, UNUSED struct error *err)
 {
 	return 0;
+}
+
+static int fill_nothing(UNUSED struct stream *s, UNUSED char *out, UNUSED size_t n,
+			UNUSED size_t *got, UNUSED struct error *err)
+{
+	return 0;
+}
+
+struct stream *stream_of_spool(struct spool *spool, const char *path)
+{
+	static const struct stream_ops ops = { fill_nothing, stream_seek_by_offset };
+	struct stream *s = stream_new(sizeof(*s), &ops, path);
+
+	s->kept = *spool;
+	*spool = (struct spool){ 0 };
+	return s;
 }
 
 static int seek(struct stream *s, struct error *err)
@@ -110,7 +124,7 @@ ssize_t stream_read(struct stream *s, char *out, size_t n, struct error *err)
 		size_t got = read_some(s, out + done, n - done);
 
 		done += got;
-		if (!got || s->live)
+		if (!got)
 			break;
 	}
 	if (done || !n || !s->failure.code)
@@ -131,11 +145,8 @@ struct slice stream_head(struct stream *s)
 	char piece[HEAD_SIZE];
 
 	s->keeping = true;
-	while (head->len < HEAD_SIZE && read_some(s, piece, HEAD_SIZE - head->len)) {
-		/* One line tells enough, and a quiet log may not write another for hours. */
-		if (s->live && slice_has(buf_slice(head), '\n') && !slice_has(buf_slice(head), 0))
-			break;
-	}
+	while (head->len < HEAD_SIZE && read_some(s, piece, HEAD_SIZE - head->len))
+		continue;
 	s->keeping = !s->ops->seek;
 	s->position = 0;
 	return buf_slice(head);
@@ -170,23 +181,9 @@ static const struct stream *lowest(const struct stream *s)
 	return s;
 }
 
-bool input_is_live(const struct input *in)
-{
-	return in->stream->live;
-}
-
 bool input_can_repeat(const struct input *in)
 {
 	return lowest(in->stream)->random_access;
-}
-
-bool input_wait(const struct input *in, int timeout_ms)
-{
-	const struct stream *s = lowest(in->stream);
-
-	if (!s->live || s->fd < 0 || s->ended || s->position < spool_size(&s->kept))
-		return true;
-	return stop_or_input(s->fd, timeout_ms);
 }
 
 uint64_t input_hole(struct input *in)

@@ -18,7 +18,7 @@ struct stream {
 	const char *path;     /* borrowed */
 	struct stream *below; /* owned: what this one decodes */
 	int fd;               /* borrowed: what it reads, or -1 */
-	bool live;            /* a read may wait, so it returns what there is */
+	bool ignores_stop;    /* its bytes could not be had again */
 	bool random_access;   /* `position` may be moved past what has been read */
 	bool keeping;
 	struct spool kept; /* the first bytes */
@@ -62,8 +62,9 @@ struct meter {
 
 void meter_reach(struct meter *m, uint64_t position);
 
+/* Takes the spool. */
+struct stream *stream_of_spool(struct spool *spool, const char *path);
 /* These borrow the descriptor, the path and the meter. */
 struct stream *stream_of_file(int fd, const char *path, struct meter *meter);
-struct stream *stream_of_pipe(int fd, const char *path, struct meter *meter);
 /* For /dev/kmsg or a file of /proc, opened non-blocking: ends where it would have to wait. */
 struct stream *stream_of_kernel(int fd, const char *path, struct meter *meter);

@@ -51,8 +51,10 @@ void discover_name(struct follower *f, struct listing *l, const struct folder *f
 	}
 	if (t && (!exists || track_by_inode(f, &st) != t))
 		track_lose(f, t);
+	if (!exists && !folder->is_whole && intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
+		intern(&f->missing, slice_of(path));
 	if (exists && (folder->is_whole || S_ISREG(st.st_mode)))
-		list_files_below(l, add_origin(l, &folder->origin), within, &f->visitor);
+		list_files_below(l, add_origin(l, &folder->origin), within, &f->session.visitor);
 	else if (exists && intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
 		f->scan_due_ms = 0;
 }
@@ -64,34 +66,15 @@ static bool is_argument(const struct follower *f, const struct walk_root *origin
 	return intern_find(&f->arguments, slice_of(path)) != INTERN_NONE;
 }
 
-/*
- * A named file brings along only the rotations that were written to since its source last was, or
- * else since the start. They may hold lines that it had.
- */
-static bool is_wanted(struct follower *f, const struct listing *l, const struct listed_file *e,
-		      const char *identity)
-{
-	const struct walk_root *origin = entry_origin(l, e);
-	AUTO_SOURCE source = { 0 };
-	struct error ignored; /* storing meets it again */
-
-	if (!origin->is_argument || is_argument(f, origin, slice_of(entry_path(l, e))))
-		return true;
-	if (!is_argument(f, origin, entry_stem(l, e)))
-		return false;
-	return e->mtime_s >= f->started ||
-	       (!source_identified(f->session.snapshot, identity, &source, &ignored) &&
-		e->mtime_s >= source.batch_time);
-}
-
 static struct track *open_track(struct follower *f, const char *path)
 {
-	int fd = safe_open(path, TRACK_OPEN_FLAGS);
+	int fd = safe_open(path, OPEN_FLAGS);
 	struct stat st;
 
 	if (fd < 0) {
 		if (errno != ENOENT)
-			report_skipped(&f->visitor, true, "%s: %s", path, safe_open_failure(errno));
+			report_skipped(&f->session.visitor, true, "%s: %s", path,
+				       safe_open_failure(errno));
 		return NULL;
 	}
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && !track_by_inode(f, &st))
@@ -108,31 +91,33 @@ static bool is_still_named(struct follower *f, const struct track *t)
 	return !t->is_lost && !stat(t->path, &st) && track_by_inode(f, &st) == t;
 }
 
-/* A renamed file stays in its source, unless it takes the place of another. */
-static void settle_track(struct follower *f, struct track *t, const struct listing *l,
-			 const struct listed_file *e, const struct listed_file *namer,
-			 const char *identity)
+static void set_text(char **place, char *text)
 {
-	const char *given = entry_origin(l, e)->is_argument ? f->visitor.name : NULL;
-	bool is_current = e->age == AGE_CURRENT;
+	free(*place);
+	*place = text;
+}
 
-	if (!t->family ||
-	    (strcmp(t->family->identity, identity) != 0 &&
-	     (t->index == UINT32_MAX || (is_current && target_exists(&f->session, identity))))) {
-		AUTO_FREE char *name =
-			given ? xstrdup(given) : entry_name(l, namer, entry_stem(l, namer));
-		AUTO_FREE char *file_name = slice_dup(base_name(entry_stem(l, e)));
+/* Its source is chosen when it is first read. A new name then changes nothing about that. */
+static void name_track(struct follower *f, struct track *t, const struct listing *l,
+		       const struct listed_file *e, const struct listed_file *namer)
+{
+	const struct walk_root *origin = entry_origin(l, e);
+	const char *given = origin->is_argument ? f->session.visitor.name : NULL;
+	AUTO_FREE char *identity = given ? xprintf("name:%s", given)
+					 : xprintf("%s%.*s", origin->real, FMT(entry_stem(l, e)));
+	bool is_rotated = e->age != AGE_CURRENT || (t->mark && strcmp(t->identity, identity) != 0);
 
-		track_join(f, t, identity, name, file_name);
-		f->has_new_current |= is_current;
-	}
-	track_place(f, t, entry_origin(l, e), entry_path(l, e));
+	set_text(&t->identity, TAKE(identity));
+	set_text(&t->name, given ? xstrdup(given) : entry_name(l, namer, entry_stem(l, namer)));
+	set_text(&t->file_name, slice_dup(base_name(entry_stem(l, e))));
+	track_place(f, t, origin, entry_path(l, e));
 	t->is_link = e->is_link;
+	t->is_unread = true;
 	f->polled_is_stale |= t->is_link || f->has_gaps;
-	if (is_current && !strcmp(t->family->identity, identity))
-		t->is_rotated = false;
-	else
+	if (is_rotated)
 		track_rotate(f, t);
+	t->is_rotated = e->age != AGE_CURRENT;
+	track_due(f, t, 0);
 }
 
 static void discover_entry(struct follower *f, const struct listing *l, const struct listed_file *e,
@@ -142,10 +127,8 @@ static void discover_entry(struct follower *f, const struct listing *l, const st
 	AUTO_FREE char *path = xprintf("%s%s", origin->shown, entry_path(l, e));
 	struct stat st;
 
-	if (stat(path, &st)) {
-		f->has_new_current |= errno == ENOENT; /* or one is about to come */
+	if (stat(path, &st))
 		return;
-	}
 
 	struct track *t = track_by_inode(f, &st);
 
@@ -161,26 +144,25 @@ static void discover_entry(struct follower *f, const struct listing *l, const st
 		return;
 	}
 
-	AUTO_FREE char *identity = origin->is_argument && f->visitor.name
-					   ? xprintf("name:%s", f->visitor.name)
-					   : xprintf("%s%.*s", origin->real, FMT(entry_stem(l, e)));
-
-	if (!t && (!is_wanted(f, l, e, identity) || !(t = open_track(f, path))))
+	/* A named file's rotations are read when it is, and only as far as they hold its lines. */
+	if (!t && ((origin->is_argument && !is_argument(f, origin, slice_of(entry_path(l, e)))) ||
+		   !(t = open_track(f, path))))
 		return;
+	if (!t->mark && was_replaced(e, &t->seen))
+		t->listed_mtime = (int64_t)e->mtime_s * MICROS;
 	t->scan = f->scan;
-	settle_track(f, t, l, e, namer, identity);
+	name_track(f, t, l, e, namer);
 }
 
 void discover_listed(struct follower *f, struct listing *l)
 {
 	const struct listed_file *namer = NULL;
 
-	f->listing++;
-	if (f->visitor.name)
-		l->prefix = xprintf("%s/", f->visitor.name);
-	listing_order(l, NULL, &f->visitor);
+	if (f->session.visitor.name)
+		l->prefix = xprintf("%s/", f->session.visitor.name);
+	listing_order(l, NULL, &f->session.visitor);
 	if (f->paths.len > 1)
-		listings_name_apart(&l, 1, f->visitor.name);
+		listings_name_apart(&l, 1, f->session.visitor.name);
 	for (size_t i = 0; i < l->entries.len; i++) {
 		if (!namer || namer->source != l->entries.at[i].source)
 			namer = &l->entries.at[find_namer(l, i)];
@@ -244,7 +226,7 @@ static void add_named(struct follower *f, struct named *named, const char *argum
 
 static void add_file_argument(struct follower *f, struct named *named, const char *path)
 {
-	AUTO_FREE char *companion = f->visitor.name ? NULL : webhelp_pages_of(path);
+	AUTO_FREE char *companion = f->session.visitor.name ? NULL : webhelp_pages_of(path);
 
 	add_named(f, named, path);
 	if (companion)
@@ -268,10 +250,10 @@ static void list_arguments(struct follower *f, struct listing *l)
 		else if (S_ISDIR(st.st_mode))
 			vec_push(&directories, *path);
 		else
-			report_skipped(&f->visitor, true, "%s: %s, not a regular file", *path,
-				       special_file_kind(st.st_mode));
+			report_skipped(&f->session.visitor, true, "%s: %s, not a regular file",
+				       *path, special_file_kind(st.st_mode));
 	}
-	list_files(l, directories.at, directories.len, &f->visitor);
+	list_files(l, directories.at, directories.len, &f->session.visitor);
 	vec_each(folder, &named.folders) {
 		list_named(f, l, folder);
 		walk_root_release(&folder->origin);
@@ -292,7 +274,7 @@ void discover_all(struct follower *f)
 	f->scan_due_ms = NEVER;
 	discover_listed(f, &l);
 	vec_each(t, &f->tracks)
-		if ((*t)->scan != f->scan && !(*t)->is_pipe && !is_still_named(f, *t))
+		if ((*t)->scan != f->scan && !is_still_named(f, *t))
 			track_lose(f, *t);
 	watch_prune(f, false);
 	f->polled_is_stale = true;

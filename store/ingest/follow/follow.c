@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "ingest/follow/follower.h"
+#include "ingest/walk/safe_open.h"
 
 enum {
 	PAUSE_MS =
@@ -11,7 +12,6 @@ enum {
 	BACKLOG = 1 << 20,
 	SPARE_DESCRIPTORS = 48,
 	MOST_OPEN = 8192,
-	MOST_LOOKS = 2,
 	MOST_REMEMBERED = 16 << 20, /* bytes of messages */
 };
 
@@ -49,6 +49,10 @@ static void note_skipped(void *context, bool failed, const char *message)
 	report_say(s->report, failed ? SEVERITY_FAILURE : SEVERITY_NOTICE, "%s", message);
 }
 
+static void skip_in_silence(UNUSED void *context, UNUSED bool failed, UNUSED const char *message)
+{
+}
+
 static void note_directory(void *context, const struct walk_root *origin, const char *path)
 {
 	watch_folder(context, origin, path, NULL);
@@ -68,13 +72,39 @@ static size_t descriptors_to_spare(void)
 	return MIN(MAX(limit.rlim_cur, SPARE_DESCRIPTORS + 4) - SPARE_DESCRIPTORS, MOST_OPEN);
 }
 
-static int64_t family_due(const struct followed_source *family)
+/* Files that have left their name come first, as their lines are older than any at that name. */
+static int read_due(struct follower *f, bool is_last, bool leaving)
 {
-	int64_t due = NEVER;
+	for (size_t i = 0; i < f->due.len && (!stop_requested() || f->session.is_caught_up); i++) {
+		struct track *t = f->due.at[i];
 
-	vec_each(t, &family->tracks)
-		due = MIN(due, (*t)->due_ms);
-	return due;
+		if (!t || (t->is_rotated && t->mark) != leaving ||
+		    (is_last ? t->due_ms == NEVER : t->due_ms > clock_ms()))
+			continue;
+
+		int done = track_read(f, t, is_last);
+
+		TRY(done);
+		if (done)
+			track_free(f, t);
+	}
+	return 0;
+}
+
+/* Such a file may have come and been rotated between two looks. */
+static int read_missing(struct follower *f)
+{
+	struct input_visitor visitor = f->session.visitor;
+
+	visitor.skipped = skip_in_silence;
+	for (uint32_t i = 0; i < intern_count(&f->missing); i++) {
+		AUTO_FREE char *path = slice_dup(intern_text(&f->missing, i));
+
+		if (access(path, F_OK))
+			TRY(input_walk(&path, 1, &visitor));
+	}
+	intern_clear(&f->missing);
+	return 0;
 }
 
 /* Says when the next round is due. */
@@ -82,41 +112,22 @@ static int store_round(struct follower *f, bool is_last, int64_t *next_ms)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < f->due.len; i++)
-		if (!stop_requested() || f->session.is_caught_up)
-			TRY(family_read(f, f->due.at[i], is_last));
-	TRY(session_unlock(&f->session));
+	TRY(read_due(f, is_last, true));
+	TRY(read_missing(f));
+	TRY(read_due(f, is_last, false));
+	vec_each(p, &f->pipes)
+		TRY(pipe_store(&(*p)->pipe, is_last));
+	TRY(session_conclude(&f->session));
 	*next_ms = NEVER;
-	vec_each(family, &f->due) {
-		int64_t due = family_due(*family);
-
-		(*family)->is_due = due != NEVER;
-		*next_ms = MIN(*next_ms, due);
-		if (due != NEVER)
-			f->due.at[kept++] = *family;
-		else if (!(*family)->tracks.len)
-			family_free(f, *family);
+	vec_each(t, &f->due) {
+		if (!*t)
+			continue;
+		*next_ms = MIN(*next_ms, (*t)->due_ms);
+		if (((*t)->is_due = (*t)->due_ms != NEVER))
+			f->due.at[kept++] = *t;
 	}
 	f->due.len = kept;
-	vec_each(p, &f->pipes)
-		pipe_trim(p);
 	return 0;
-}
-
-/*
- * A file may be rotated between the listing of its name and the opening. Then the new one is found
- * without the old, whose lines come first. A second look, which starts after the opening, has both.
- */
-static void look_again(struct follower *f)
-{
-	for (int i = 0; i < MOST_LOOKS && f->has_new_current && !stop_requested(); i++) {
-		f->has_new_current = false;
-		if (f->inotify >= 0)
-			watch_read_events(f);
-		if (f->has_gaps || !f->scan_due_ms)
-			discover_all(f);
-	}
-	f->has_new_current = false;
 }
 
 /* Gives 1 if it must look again within a tick. */
@@ -128,7 +139,7 @@ static int look_around(struct follower *f)
 		f->scan_due_ms = 0;
 	}
 	vec_each(p, &f->pipes)
-		TRY(pipe_read(f, p));
+		TRY(pipe_read(&(*p)->pipe));
 	if (f->inotify >= 0)
 		watch_read_events(f);
 
@@ -139,7 +150,6 @@ static int look_around(struct follower *f)
 			&f->session)); /* which lets go of a compacted store's old file */
 		discover_all(f);
 	}
-	look_again(f);
 	return polls || f->polled_is_stale;
 }
 
@@ -161,16 +171,17 @@ static int await_news(struct follower *f, int64_t earliest_ms, int64_t latest_ms
 		vec_push(&fds, (struct pollfd){ pauses ? -1 : stop_descriptor(), POLLIN });
 		vec_push(&fds, (struct pollfd){ pauses ? -1 : f->inotify, POLLIN });
 		vec_each(p, &f->pipes)
-			vec_push(&fds, (struct pollfd){ p->fd, POLLIN });
+			vec_push(&fds, (struct pollfd){ (*p)->pipe.fd, POLLIN });
 		poll(fds.at, fds.len, timeout_until(pauses ? earliest_ms : latest_ms));
 		if (!pauses)
 			break;
-		vec_each(p, &f->pipes) {
+		vec_each(followed, &f->pipes) {
+			struct pipe *p = &(*followed)->pipe;
 			uint64_t before = p->size;
 
-			TRY(pipe_read(f, p));
+			TRY(pipe_read(p));
 			backlog += p->size - before;
-			latest_ms = p->size > before || p->track->due_ms == 0 ? 0 : latest_ms;
+			latest_ms = p->size > before || (p->fd < 0 && !p->is_done) ? 0 : latest_ms;
 		}
 	}
 	return 0;
@@ -179,7 +190,7 @@ static int await_news(struct follower *f, int64_t earliest_ms, int64_t latest_ms
 static bool has_inputs(const struct follower *f)
 {
 	vec_each(p, &f->pipes)
-		if (p->fd >= 0)
+		if ((*p)->pipe.fd >= 0)
 			return true;
 	return f->paths.len;
 }
@@ -202,10 +213,6 @@ static int follow(struct follower *f)
 	if (f->has_gaps && f->session.is_caught_up)
 		f->scan_due_ms = 0;
 	TRY(look_around(f));
-	vec_each(p, &f->pipes) {
-		pipe_end(f, p);
-		TRY(family_read(f, p->track->family, true));
-	}
 	return store_round(f, true, &next_ms);
 }
 
@@ -216,28 +223,64 @@ static void follower_release(struct follower *f)
 	watch_prune(f, true);
 	if (f->inotify >= 0)
 		close(f->inotify);
-	vec_each(p, &f->pipes)
-		if (p->fd >= 0)
-			close(p->fd);
+	vec_each(p, &f->pipes) {
+		pipe_release(&(*p)->pipe);
+		walk_release(&(*p)->walk);
+		free(*p);
+	}
 	vec_release(&f->pipes);
 	vec_release(&f->paths);
 	intern_release(&f->arguments);
+	intern_release(&f->missing);
+}
+
+static bool is_pipe_argument(const char *path)
+{
+	struct stat st;
+
+	return names_descriptor(slice_of(path)) ||
+	       (!stat(path, &st) && (S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode)));
+}
+
+static int add_pipe(struct follower *f, char *path)
+{
+	const struct input_visitor *visitor = &f->session.visitor;
+	bool is_stdin = !strcmp(path, "-");
+	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : safe_open(path, OPEN_FLAGS);
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st)) {
+		report_skipped(visitor, true, "%s: %s", path, safe_open_failure(errno));
+		return 0;
+	}
+
+	struct followed_pipe *p = NEW(struct followed_pipe);
+	const struct listing *l = &p->walk.listing;
+
+	vec_push(&f->pipes, p);
+	walk_list(&p->walk, &path, 1, visitor);
+	p->pipe = (struct pipe){ &f->session,
+				 { visitor, l, l->entries.at, l->entries.at,
+				   is_stdin ? "stdin" : path, file_status_of(fd, &st) },
+				 fd,
+				 S_ISFIFO(st.st_mode) && !names_descriptor(slice_of(path)),
+				 .is_done = !l->entries.len };
+	return pipe_start(&p->pipe);
 }
 
 static int follow_paths(struct session session, char *const *paths, size_t count)
 {
 	AUTO(follower_release)
-	struct follower f = { session, .started = time(NULL), .inotify = -1,
-			      .open_limit = descriptors_to_spare() };
+	struct follower f = { session, .inotify = -1, .open_limit = descriptors_to_spare() };
 
 	f.session.follows = true;
-	f.visitor = session_visitor(&f.session);
-	f.visitor.skipped = note_skipped;
-	f.visitor.enters = note_directory;
+	f.session.visitor = session_visitor(&f.session);
+	f.session.visitor.skipped = note_skipped;
+	f.session.visitor.enters = note_directory;
 	TRY(session_start(&f.session));
 	for (size_t i = 0; i < count; i++) {
 		if (is_pipe_argument(paths[i]))
-			TRY(pipe_add(&f, paths[i]));
+			TRY(add_pipe(&f, paths[i]));
 		else
 			vec_push(&f.paths, paths[i]);
 	}

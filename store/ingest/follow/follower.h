@@ -1,49 +1,44 @@
 /*
- * What the parts of a follower share. discover.c finds files and makes tracks of them, watch.c and
- * pipe.c say when to look, and reading.c stores what a track has gained.
+ * store/ingest/follow goes on storing files as they grow. discover.c finds the files and makes a
+ * track of each, watch.c says when to look, and store_growth.c hands what a track has gained to
+ * ../source, which tells rotations and copies as it does for a plain ingest. pipe.h does the same
+ * for pipes, and follow.c has the loop. This header is what those parts share.
  */
 #pragma once
 
-#include <fcntl.h>
 #include <poll.h>
 #include <time.h>
 
 #include "ingest/follow/growing_stream.h"
+#include "ingest/follow/pipe.h"
 #include "ingest/follow/tsearch_set.h"
-#include "ingest/session.h"
 #include "ingest/stop.h"
 #include "ingest/walk/visit.h"
+#include "ingest/walk/walk.h"
 
 #define NEVER INT64_MAX
-#define TRACK_OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
 enum { TICK_MS = 250 }; /* between two looks at what gives no events */
-
-/* The files of one source. */
-struct followed_source {
-	char *identity, *name, *file_name;
-	VEC(struct track *) tracks; /* the oldest first */
-	uint32_t current; /* the source's file that the plain name had last, or UINT32_MAX */
-	uint32_t floor;   /* those before this one have been rotated away */
-	bool is_due;
-};
 
 /* A file by its inode, under whatever name. */
 struct track {
-	struct followed_source *family;
 	size_t slot; /* in the follower's list */
 	dev_t device;
 	ino_t inode;
 	char *path, *real_path;
-	struct walk_root origin; /* with `within`, where it was found */
+	char *identity, *name, *file_name; /* as in struct input */
+	struct walk_root origin;           /* with `within`, where it was found */
 	char *within;
 	int fd;           /* -1 if there were too many */
 	struct stat seen; /* at the last look */
 	uint64_t scan;    /* the last one that found it */
-	uint64_t listing; /* the one that brought it into its family */
-	int64_t changed_ms, left_ms, due_ms;
+	int64_t changed_ms, due_ms;
 	int64_t begun_ms; /* when it was first seen to have text, or 0 */
+	/* If it is not the file that was listed under its name: that one's mtime. Or 0. */
+	int64_t listed_mtime;
 
-	bool is_rotated; /* it does not have the source's plain name, since `left_ms` */
+	bool is_due;     /* it is in the follower's list of those */
+	bool is_rotated; /* it does not have the source's plain name */
+	bool is_leaving; /* it has just lost that, so its lines come before the next file's */
 	bool is_lost;    /* it has no name that is followed */
 	bool is_link;    /* so no event tells of its changes */
 	bool is_in_polled;
@@ -51,19 +46,13 @@ struct track {
 	bool is_open_ended; /* it was read, up to a line or record that is not whole */
 	bool is_packed;     /* compressed, or an archive */
 	bool is_stuck;      /* at a line that is too long */
-	bool is_doubted;    /* it was written to and did not grow */
-	bool is_emptied; /* it no longer holds what was read, and copies of it have been looked for
-			  */
-	bool is_pipe;    /* it is the spool of one */
-	bool has_ended;  /* that pipe */
 	bool is_decoded;
-	bool has_shrunk;  /* before any of it was read */
-	bool was_current; /* it has been read under the plain name */
-	bool is_copy;     /* of such a file, which was still there */
 
 	struct anchors anchors;
+	/* When to check that all of it is still what was read, which the anchors cannot tell. */
+	int64_t check_ms;
+	bool needs_check;
 	struct bookmark *mark; /* or NULL */
-	uint32_t index;        /* among the source's files, or UINT32_MAX */
 };
 
 /* A directory that is followed, wholly or for some names. */
@@ -76,44 +65,34 @@ struct folder {
 	uint64_t scan;
 };
 
-struct pipe {
-	const char *path;
-	int fd; /* -1 after its end */
-	bool is_named;
-	uint64_t size, released; /* of its spool */
-	struct track *track;
-};
-
 struct follower {
-	struct session session; /* first, as visitors get its address */
-	struct input_visitor visitor;
+	struct session session;    /* first, as visitors get its address */
 	VEC(char *) paths;         /* all arguments but pipes */
 	struct interner arguments; /* those that name files */
-	VEC(struct pipe) pipes;
-	time_t started;
+	VEC(struct followed_pipe {
+		struct walk walk; /* which lists it */
+		struct pipe pipe;
+	} *) pipes;
 
-	void *by_inode, *by_path, *families, *folders; /* trees */
+	void *by_inode, *by_path, *folders; /* trees */
 	VEC(struct track *) tracks;
 	VEC(struct track *) polled; /* not to be used while `polled_is_stale` */
 	bool polled_is_stale;
-	VEC(struct followed_source *) due;
+	VEC(struct track *) due;
+	struct interner missing; /* named files that were found to be gone since the last round */
 	size_t open_count, open_limit;
 
 	int inotify;   /* or -1 */
 	bool has_gaps; /* some directory gives no events */
 	uint64_t scan; /* counts those of everything */
 	int64_t scan_due_ms;
-	uint64_t listing;     /* counts those of anything */
-	bool has_new_current; /* this look has found a new file under a plain name */
 };
 
 /* track.c */
 struct track *track_by_inode(struct follower *f, const struct stat *st);
 struct track *track_by_path(struct follower *f, const char *path);
-/* Takes the descriptor. It is in no family yet. */
+/* Takes the descriptor. It has no name yet. */
 struct track *track_new(struct follower *f, int fd, const struct stat *st);
-void track_join(struct follower *f, struct track *t, const char *identity, const char *name,
-		const char *file_name);
 void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
 		 const char *within);
 /* Its name is gone, or is another file's. */
@@ -125,7 +104,6 @@ void track_due(struct follower *f, struct track *t, int64_t when_ms);
 /* Gives it a descriptor again. False if its name is gone. */
 bool track_reopen(struct follower *f, struct track *t);
 void track_free(struct follower *f, struct track *t);
-void family_free(struct follower *f, struct followed_source *family);
 /* Looks at those that give no events, and says whether there are any. */
 bool tracks_poll(struct follower *f);
 void tracks_release(struct follower *f);
@@ -147,14 +125,6 @@ void watch_read_events(struct follower *f);
 /* Forgets the folders that the last scan did not find, or all. */
 void watch_prune(struct follower *f, bool all);
 
-/* pipe.c */
-bool is_pipe_argument(const char *path);
-int pipe_add(struct follower *f, const char *path);
-/* Moves what the pipe has into its spool. */
-int pipe_read(struct follower *f, struct pipe *p);
-void pipe_end(struct follower *f, struct pipe *p);
-/* Frees the part of the spool that is stored. */
-void pipe_trim(struct pipe *p);
-
-/* reading.c */
-int family_read(struct follower *f, struct followed_source *family, bool is_last_round);
+/* store_growth.c */
+/* Gives 1 if the track is done with. */
+int track_read(struct follower *f, struct track *t, bool is_last_round);

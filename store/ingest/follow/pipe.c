@@ -1,132 +1,190 @@
-/* A pipe is copied into an unlinked file, which is then followed like any other. */
+#include "ingest/follow/pipe.h"
+
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/temp.h"
-#include "ingest/follow/follower.h"
+#include "ingest/decode/binary.h"
+#include "ingest/decode/codec.h"
+#include "ingest/decode/tar.h"
+#include "ingest/source/ingest_file.h"
+#include "ingest/stop.h"
 #include "ingest/walk/safe_open.h"
 
 enum {
-	STEP = 64 << 10,
+	STEP = 256 << 10,
 	MOST_AT_ONCE = 8 << 20,
 	KEPT_HEAD = 1 << 20, /* which tells the format */
 	KEPT_BEHIND = 1 << 20,
+	/* A plain ingest stores when the pipe is quiet, or has gone on for so long or so far. */
+	QUIET_MS = 200,
+	LONGEST_ROUND_MS = 5000,
+	LARGEST_ROUND = 256 << 20,
 };
 
-bool is_pipe_argument(const char *path)
+int pipe_start(struct pipe *p)
 {
-	struct stat st;
-
-	return names_descriptor(slice_of(path)) ||
-	       (!stat(path, &st) && (S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode)));
+	p->mark = bookmark_new();
+	p->mark->is_one_way = true;
+	p->spool = temp_file();
+	fcntl(p->fd, F_SETPIPE_SZ, 1 << 20);
+	return p->spool < 0 ? temp_failed(p->session->err) : 0;
 }
 
-static int add_spool(struct follower *f, struct pipe *p)
+static void pipe_end(struct pipe *p)
 {
-	const char *file_name = strcmp(p->path, "-") ? base_name(slice_of(p->path)).ptr : "stdin";
-	const char *name = f->visitor.name ? f->visitor.name : file_name;
-	AUTO_FREE char *identity = xprintf("name:%s", name);
-	int fd = temp_file();
-	struct stat st;
-
-	if (fd < 0 || fstat(fd, &st))
-		return temp_failed(f->session.err);
-
-	struct track *t = p->track = track_new(f, fd, &st);
-
-	t->is_pipe = true;
-	t->path = xstrdup(strcmp(p->path, "-") ? p->path : file_name);
-	t->within = xstrdup(file_name);
-	t->real_path = xprintf("name:%s", file_name);
-	walk_root_copy(&t->origin, &(struct walk_root){ "", "name:", "", "", true });
-	track_join(f, t, identity, name, file_name);
-	return 0;
-}
-
-int pipe_add(struct follower *f, const char *path)
-{
-	struct pipe p = { path };
-	struct stat st;
-
-	p.fd = strcmp(path, "-") ? safe_open(path, TRACK_OPEN_FLAGS)
-				 : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (p.fd < 0 || fstat(p.fd, &st)) {
-		report_skipped(&f->visitor, true, "%s: %s", path, safe_open_failure(errno));
-		return 0;
-	}
-	p.is_named = S_ISFIFO(st.st_mode) && !names_descriptor(slice_of(path));
-	vec_push(&f->pipes, p);
-	return add_spool(f, vec_last(&f->pipes));
-}
-
-void pipe_end(struct follower *f, struct pipe *p)
-{
-	if (p->fd < 0)
-		return;
-	close(p->fd);
+	if (p->fd >= 0)
+		close(p->fd);
 	p->fd = -1;
-	p->track->has_ended = p->track->is_unread = true;
-	track_due(f, p->track, 0);
 }
 
-/* A named pipe waits for its next writer. It never lacks a reader meanwhile. */
-static void writer_has_left(struct follower *f, struct pipe *p)
+void pipe_release(struct pipe *p)
 {
-	int again = p->is_named ? safe_open(p->path, TRACK_OPEN_FLAGS) : -1;
+	pipe_end(p);
+	if (p->spool >= 0)
+		close(p->spool);
+	bookmark_free(p->mark);
+}
 
-	if (again < 0) {
-		pipe_end(f, p);
-		return;
-	}
-	close(p->fd);
+/* A named pipe never lacks a reader while it waits for its next writer. */
+static void writer_has_left(struct pipe *p)
+{
+	int again = p->waits_for_writers ? safe_open(p->visit.path, OPEN_FLAGS) : -1;
+
+	pipe_end(p);
 	p->fd = again;
 }
 
-static int append(struct follower *f, struct pipe *p, struct slice bytes)
+static int append(struct pipe *p, struct slice bytes)
 {
+	p->session->report->progress.done += p->session->follows ? 0 : bytes.len;
 	while (bytes.len) {
-		ssize_t n = pwrite(p->track->fd, bytes.ptr, bytes.len, (off_t)p->size);
+		ssize_t n = pwrite(p->spool, bytes.ptr, bytes.len, (off_t)p->size);
 
 		if (n < 0)
-			return temp_failed(f->session.err);
+			return temp_failed(p->session->err);
 		p->size += (size_t)n;
 		bytes = slice_from(bytes, (size_t)n);
 	}
-	track_due(f, p->track, 0);
 	return 0;
 }
 
-int pipe_read(struct follower *f, struct pipe *p)
+int pipe_read(struct pipe *p)
 {
-	char bytes[STEP];
+	AUTO_FREE char *bytes = xrealloc(NULL, STEP, 1);
 
 	for (uint64_t limit = p->size + MOST_AT_ONCE;
 	     p->fd >= 0 && p->size < limit && poll(&(struct pollfd){ p->fd, POLLIN }, 1, 0) > 0;) {
-		ssize_t n = read(p->fd, bytes, sizeof(bytes));
+		ssize_t n = read(p->fd, bytes, STEP);
 
 		if (n > 0) {
-			TRY(append(f, p, (struct slice){ bytes, (size_t)n }));
+			TRY(append(p, (struct slice){ bytes, (size_t)n }));
 		} else if (!n) {
-			writer_has_left(f, p);
+			writer_has_left(p);
 			break;
 		} else if (errno == EAGAIN) {
 			break;
 		} else if (errno != EINTR && errno != EPIPE) { /* /dev/kmsg has overwritten some */
-			report_skipped(&f->visitor, true, "%s: %s", p->path, strerror(errno));
-			pipe_end(f, p);
+			report_skipped(p->visit.visitor, true, "%s: %s", p->visit.path,
+				       strerror(errno));
+			pipe_end(p);
 		}
 	}
 	return 0;
 }
 
-void pipe_trim(struct pipe *p)
+/* Frees the part of the spool that is stored. */
+static void trim(struct pipe *p)
 {
-	const struct bookmark *mark = p->track->mark;
-	uint64_t done = mark && mark->feed && !p->track->is_decoded ? mark->feed->read_bytes : 0;
+	uint64_t done = p->mark->feed ? p->mark->feed->read_bytes : 0;
 	uint64_t from = MAX(p->released, KEPT_HEAD);
 
 	if (done < from + (uint64_t)2 * KEPT_BEHIND)
 		return;
 	p->released = done - KEPT_BEHIND;
-	fallocate(p->track->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)from,
+	fallocate(p->spool, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)from,
 		  (off_t)(p->released - from));
+}
+
+static struct stream *spool_stream(const struct pipe *p, struct meter *meter)
+{
+	struct stream *s = stream_of_file(p->spool, p->visit.path, meter);
+
+	s->ignores_stop = true;
+	return s;
+}
+
+/* What is compressed or an archive can be read only when it is whole. */
+static bool is_plain_text(const struct pipe *p)
+{
+	AUTO(stream_free_p) struct stream *s = spool_stream(p, &(struct meter){ 0 });
+	struct error ignored;
+	struct slice head;
+
+	return stream_decode(&s, &head, &ignored) >= 0 && !s->below && slice_has(head, '\n') &&
+	       !is_tar(head) && !binary_kind(s, head, S(""));
+}
+
+struct pipe_round {
+	struct pipe *pipe;
+	bool may_grow;
+};
+
+static int store_text(void *context, struct input *in)
+{
+	const struct pipe_round *round = context;
+	struct error problem = { 0 };
+
+	in->may_grow = round->may_grow;
+	TRY(file_store(round->pipe->session, in, round->pipe->mark, &problem));
+	round->pipe->is_done |= problem.code == E2BIG;
+	return 0;
+}
+
+int pipe_store(struct pipe *p, bool is_last)
+{
+	bool is_whole = is_last || p->fd < 0;
+	struct pipe_round round = { p, !is_whole };
+	struct input_visitor visitor = { &round, store_text, .name = p->visit.visitor->name };
+	struct meter meter = { 0 };
+	struct file_visit visit = p->visit;
+
+	if (p->is_done || (p->stored == p->size && !is_whole))
+		return 0;
+	p->is_done = is_whole;
+	p->stored = p->size;
+	p->is_text = p->is_text || is_plain_text(p);
+	visit.status.mtime = wall_clock_us();
+	visit.meter = &meter;
+	if (!p->is_text)
+		return is_whole ? visit_stream(&visit, spool_stream(p, &meter)) : 0;
+
+	AUTO(stream_free_p) struct stream *s = spool_stream(p, &meter);
+
+	visit.visitor = &visitor;
+	TRY(visit_text(&visit, s));
+	TRY(is_whole ? 0 : session_unlock(p->session));
+	trim(p);
+	return 0;
+}
+
+int pipe_ingest(struct session *s, const struct file_visit *visit, int fd)
+{
+	AUTO(pipe_release) struct pipe p = { s, *visit, fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+	int64_t due_ms = clock_ms() + LONGEST_ROUND_MS;
+
+	TRY(pipe_start(&p));
+	TRY(session_unlock(s));
+	while (!p.is_done && !stop_requested()) {
+		bool is_quiet = !stop_or_input(p.fd, p.size > p.stored ? QUIET_MS : -1);
+		/* Text that has repeats is read from its start in every round. */
+		uint64_t largest = MAX(LARGEST_ROUND, p.mark->feed ? 0 : p.stored);
+
+		TRY(pipe_read(&p));
+		if (p.fd < 0 || is_quiet || clock_ms() > due_ms || p.size - p.stored > largest) {
+			TRY(pipe_store(&p, false));
+			due_ms = clock_ms() + LONGEST_ROUND_MS;
+		}
+	}
+	return pipe_store(&p, false);
 }

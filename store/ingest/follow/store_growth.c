@@ -1,15 +1,17 @@
-/* Stores what the files of a source have gained, the oldest file first. */
+/* Stores what a track has gained, and decides when its last line or record counts as whole. */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "ingest/decode/binary.h"
 #include "ingest/decode/codec.h"
 #include "ingest/decode/tar.h"
 #include "ingest/follow/follower.h"
+#include "ingest/source/ingest_file.h"
 
 /* How long a file must rest before it counts as finished. */
 enum {
 	REST_MS = 400,           /* after rotation, or after the blank line that ends a record */
-	PACKED_REST_MS = 50,     /* before it is tried */
+	RECORD_REST_MS = 10000,  /* after a record of several lines that has no such end */
 	CUT_REST_MS = 60 * 1000, /* for one that is cut short to be reported */
 	LOST_REST_MS = 60 * 60 * 1000, /* for a removed one that may still have a writer */
 	LOST_CHECK_MS = 2000,
@@ -17,7 +19,13 @@ enum {
 	LONGEST_START_MS = 700,
 };
 
-enum { STEP = 64 << 10, LONGEST_HELD = 1 << 20, TELLING_START = 4 << 10 };
+enum {
+	STEP = 64 << 10,
+	LONGEST_HELD = 1 << 20,
+	TELLING_START = 4 << 10,
+	CHECKED_PER_MS = 20 << 10, /* bytes of one file, on average */
+	LARGEST_CHECKED_LOG = 4 << 20,
+};
 
 /* One look at a track. */
 struct look {
@@ -29,17 +37,18 @@ struct look {
 
 static struct input input_of(const struct track *t, struct stream *s)
 {
-	const struct followed_source *family = t->family;
-
 	return (struct input){ t->path,
-			       family->identity,
-			       family->name,
-			       family->file_name,
+			       t->identity,
+			       t->name,
+			       t->file_name,
 			       t->real_path,
 			       file_status_of(t->fd, &t->seen),
-			       t->is_pipe ? 0 : file_version(&t->seen),
+			       file_version(&t->seen),
 			       s,
-			       !!s->below };
+			       s && s->below,
+			       .inode = file_inode(t->fd, ""),
+			       .is_argument = t->origin.is_argument,
+			       .is_rotation = t->is_rotated };
 }
 
 /* The file no longer has the text that waited for its end, so that is stored as it is. */
@@ -48,8 +57,7 @@ static int start_over(struct follower *f, struct track *t)
 	AUTO(bookmark_free_p) struct bookmark *mark = TAKE(t->mark);
 
 	t->anchors = (struct anchors){ 0 };
-	t->index = UINT32_MAX;
-	t->is_stuck = t->is_emptied = t->is_open_ended = false;
+	t->is_stuck = t->is_open_ended = t->needs_check = false;
 	t->is_unread = true;
 	if (!mark || !mark->held.len || !mark->feed || t->is_decoded)
 		return 0;
@@ -85,35 +93,6 @@ static bool lacks_line_end(struct track *t, const struct anchors *now)
 	return true;
 }
 
-static void note_index(struct track *t, uint32_t index)
-{
-	struct followed_source *family = t->family;
-
-	if (index == UINT32_MAX)
-		return;
-	t->index = index;
-	if (!t->is_rotated)
-		family->current = index;
-	t->was_current |= !t->is_rotated;
-	/* If the original is gone and this is packed, it was most likely renamed first. */
-	vec_each(other, &family->tracks)
-		if (!t->was_current && (*other)->was_current && (*other)->index == index)
-			t->is_copy |= !(*other)->is_rotated || ((*other)->is_lost && !t->is_packed);
-}
-
-/*
- * A rotated file that holds what the plain name had proves that a new file has begun there. A copy
- * proves it only once the original is emptied.
- */
-static void raise_floor(const struct track *t, bool is_emptied)
-{
-	struct followed_source *family = t->family;
-
-	if (t->is_rotated && !t->is_lost && t->index != UINT32_MAX && t->index == family->current &&
-	    (is_emptied || !t->is_copy))
-		family->floor = MAX(family->floor, t->index + 1);
-}
-
 static bool ends_in_line(const struct track *t, uint64_t size)
 {
 	char last = '\n';
@@ -126,22 +105,17 @@ static int store_text(struct follower *f, struct track *t, struct stream *s, boo
 	struct input in = input_of(t, s);
 	struct error problem = { 0 };
 
-	if (!t->mark) {
-		t->mark = bookmark_new();
-		t->mark->index = t->index;
-	}
+	t->check_ms = t->mark ? t->check_ms : clock_ms();
+	t->mark = t->mark ? t->mark : bookmark_new();
 	in.may_grow = !is_finished;
-	t->mark->is_one_way = t->is_pipe;
-	t->mark->floor = t->is_rotated ? 0 : MIN(t->family->floor, t->index);
 	TRY(file_store(&f->session, &in, t->mark, &problem));
-	note_index(t, t->mark->index);
 	t->is_open_ended = in.may_grow && (t->mark->holds || ends_in_line(t, t->anchors.size));
 	t->is_stuck = problem.code == E2BIG;
 	if (problem.code == ESTALE) {
 		t->is_unread = true;
 		track_due(f, t, clock_ms() + TICK_MS);
 	}
-	if (t->mark->resume.reach.tail_bytes && !t->is_pipe)
+	if (t->mark->resume.reach.tail_bytes)
 		shared_drop(TAKE(t->mark->feed)); /* its reader has taken that for a whole line */
 	if (t->is_packed || !t->mark->resume.reach.bytes)
 		if (!t->mark->holds)
@@ -158,18 +132,19 @@ static int visit_other(struct follower *f, const struct track *t, const struct a
 	struct meter meter = { 0 };
 
 	l.origins.at[origin].is_argument = from->is_argument;
-	l.prefix = f->visitor.name ? xprintf("%s/", f->visitor.name) : NULL;
+	l.prefix = f->session.visitor.name ? xprintf("%s/", f->session.visitor.name) : NULL;
 	listing_add(&l, origin, slice_of(t->within), t->seen.st_mtime);
-	listing_order(&l, NULL, &f->visitor);
+	listing_order(&l, NULL, &f->session.visitor);
 
-	struct file_visit visit = { &f->visitor,
+	struct file_visit visit = { &f->session.visitor,
 				    &l,
 				    l.entries.at,
 				    l.entries.at,
 				    t->path,
 				    file_status_of(t->fd, &t->seen),
 				    file_version(&t->seen),
-				    .meter = &meter };
+				    .meter = &meter,
+				    .inode = file_inode(t->fd, "") };
 
 	return visit_stream(&visit, stream_of_growing(t->fd, t->path, now));
 }
@@ -194,9 +169,9 @@ static bool is_cut_short(const struct track *t, const struct anchors *now)
 static int64_t packed_wait(const struct look *look, const struct anchors *now, bool is_archive)
 {
 	const struct track *t = look->t;
-	int64_t rest = is_archive ? LOST_CHECK_MS : PACKED_REST_MS;
+	int64_t rest = is_archive ? LOST_CHECK_MS : 0;
 
-	if (t->has_ended || look->rested_ms >= CUT_REST_MS)
+	if (look->rested_ms >= CUT_REST_MS)
 		return 0;
 	if (look->rested_ms < rest)
 		return rest - look->rested_ms;
@@ -243,23 +218,24 @@ static int read_content(const struct look *look, const struct anchors *now, bool
 	}
 	if (!is_sound || is_archive)
 		return visit_other(f, t, now);
-	if (!is_known_text && !has_long_hole(t) &&
-	    binary_kind(s, head, slice_of(t->family->file_name)))
+	if (!is_known_text && !has_long_hole(t) && binary_kind(s, head, slice_of(t->file_name)))
 		return head.ptr[0] || !f->session.is_caught_up ? visit_other(f, t, now) : 0;
 	t->anchors = t->is_packed ? (struct anchors){ 0 } : *now;
 	return store_text(f, t, s, is_finished || t->is_packed);
 }
 
-static bool holds_whole_record(const struct track *t)
+/* A reader of records cannot tell that the last one is whole, but a scheduler writes each at once.
+ */
+static int64_t rest_that_ends_it(const struct track *t)
 {
+	const struct feed *feed = t->mark ? t->mark->feed : NULL;
 	struct slice held = t->mark ? buf_slice(&t->mark->held) : S("");
 
-	return slice_ends(held, S("\n\n")) || slice_ends(held, S("\n\r\n"));
-}
-
-static bool ends_by_resting(const struct track *t)
-{
-	return t->is_rotated || holds_whole_record(t);
+	if (t->is_rotated || slice_ends(held, S("\n\n")) || slice_ends(held, S("\n\r\n")))
+		return REST_MS;
+	if (!feed || !slice_chop(&held, S("\n")) || feed->plan.format->kind != READS_RECORDS)
+		return NEVER;
+	return slice_has(held, '\n') ? RECORD_REST_MS : REST_MS;
 }
 
 /* A first line alone may look like another format, and what is stored keeps its reading. */
@@ -268,7 +244,7 @@ static bool awaits_more_of_start(const struct look *look)
 	struct track *t = look->t;
 	int64_t now = clock_ms();
 
-	if (!look->f->session.is_caught_up || look->is_last_round || t->is_rotated || t->is_pipe ||
+	if (!look->f->session.is_caught_up || look->is_last_round || t->is_rotated ||
 	    t->anchors.size || !t->seen.st_size || t->seen.st_size >= TELLING_START)
 		return false;
 	t->begun_ms = t->begun_ms ? t->begun_ms : now;
@@ -283,9 +259,9 @@ static bool awaits_more_of_start(const struct look *look)
 static int read_news(const struct look *look)
 {
 	struct track *t = look->t;
-	bool has_rested = look->rested_ms >= REST_MS;
-	bool is_finished = t->has_ended || (t->is_lost && !t->is_pipe && look->is_last_round) ||
-			   (has_rested && (t->is_rotated || (!t->is_unread && ends_by_resting(t))));
+	bool is_finished =
+		t->is_leaving || (t->is_lost && look->is_last_round) ||
+		(look->rested_ms >= rest_that_ends_it(t) && (t->is_rotated || !t->is_unread));
 	struct anchors now;
 
 	if (t->is_stuck || (!t->is_unread && !(t->is_open_ended && is_finished)))
@@ -298,13 +274,10 @@ static int read_news(const struct look *look)
 		return 0;
 	}
 	t->is_unread = false;
-	if (t->is_doubted && t->mark && now.size == t->anchors.size) {
-		t->mark->resume.reach.bytes = 0;
-	} else if (!is_finished && lacks_line_end(t, &now)) {
+	if (!is_finished && lacks_line_end(t, &now) && !t->is_rotated) {
 		t->anchors = now;
 		return 0;
 	}
-	t->is_doubted = false;
 	return read_content(look, &now, is_finished);
 }
 
@@ -329,33 +302,43 @@ static int64_t rested_ms(const struct track *t)
 /* Whether nothing more can come. A file that was only moved may come back, or be opened again. */
 static bool is_spent(const struct track *t)
 {
-	int64_t rested = clock_ms() - MAX(t->changed_ms, t->left_ms);
+	int64_t rested = clock_ms() - t->changed_ms;
 
-	if (!t->is_lost || t->is_pipe || rested < REST_MS)
+	if (!t->is_lost || rested < REST_MS)
 		return false;
 	return rested > LOST_REST_MS || t->is_packed ||
 	       ((!t->seen.st_nlink || rested > CUT_REST_MS) && has_no_writer(t->fd));
 }
 
-/* Sets t->is_emptied and leaves the rest to the next round, which first reads any copy. */
-static int check_content(struct follower *f, struct track *t, bool is_last_round)
+/* Logs only grow, so a large one is trusted. A dump may be rewritten in place, with the same ends.
+ */
+static bool has_changed_inside(struct track *t)
 {
-	if (!t->is_emptied && !t->has_shrunk && anchors_hold(t->fd, &t->anchors))
-		return 0;
-	t->has_shrunk = false;
-	if (t->is_emptied || is_last_round) {
-		vec_each(other, &t->family->tracks)
-			raise_floor(*other, !t->is_rotated);
-		return start_over(f, t);
+	const struct feed *feed = t->mark ? t->mark->feed : NULL;
+	const struct reach *reach = t->mark ? &t->mark->resume.reach : NULL;
+	char bytes[STEP];
+	struct text_hash hash;
+
+	if (!reach || t->is_decoded ||
+	    (t->check_ms && feed && feed->plan.format && reader_is_for_logs(feed->plan.format) &&
+	     reach->bytes > LARGEST_CHECKED_LOG))
+		t->needs_check = false;
+	else if (t->is_unread)
+		t->needs_check = true;
+	if (!t->needs_check || t->check_ms > clock_ms())
+		return false;
+	t->needs_check = false;
+	t->check_ms = clock_ms() + (int64_t)(reach->bytes / CHECKED_PER_MS);
+	text_hash_start(&hash, 0);
+	for (ssize_t n = 1; n > 0 && hash.offset < reach->bytes;) {
+		n = pread(t->fd, bytes, MIN(STEP, reach->bytes - hash.offset),
+			  (off_t)(t->mark->skip + hash.offset));
+		text_hash_add(&hash, (struct slice){ bytes, n > 0 ? (size_t)n : 0 });
 	}
-	t->is_emptied = true;
-	f->scan_due_ms = f->has_gaps ? 0 : f->scan_due_ms;
-	track_due(f, t, 0);
-	return 0;
+	return reach->bytes && text_hash_value(&hash) != reach->hash;
 }
 
-/* Gives 1 if the track is done with. */
-static int track_read(struct follower *f, struct track *t, bool is_last_round)
+int track_read(struct follower *f, struct track *t, bool is_last_round)
 {
 	struct stat st;
 
@@ -370,64 +353,21 @@ static int track_read(struct follower *f, struct track *t, bool is_last_round)
 	if (!fstat(t->fd, &st))
 		track_notice(f, t, &st);
 	t->due_ms = NEVER;
-	TRY(check_content(f, t, is_last_round));
-	if (t->is_emptied)
-		return 0;
+	if (!anchors_hold(t->fd, &t->anchors) || has_changed_inside(t))
+		TRY(start_over(f, t));
+	if (t->listed_mtime) {
+		struct input in = input_of(t, NULL);
+
+		TRY(neighbours_visit(&f->session.visitor, &in, t->listed_mtime, 0));
+		t->listed_mtime = 0;
+	}
 	TRY(read_news(&(struct look){ f, t, rested_ms(t), is_last_round }));
-	if (t->is_open_ended && ends_by_resting(t))
-		track_due(f, t, t->changed_ms + REST_MS);
-	if (t->is_lost && !t->is_pipe)
+	t->is_leaving = false;
+	if (t->is_open_ended && rest_that_ends_it(t) != NEVER)
+		track_due(f, t, t->changed_ms + rest_that_ends_it(t));
+	if (t->needs_check)
+		track_due(f, t, t->check_ms);
+	if (t->is_lost)
 		track_due(f, t, clock_ms() + LOST_CHECK_MS);
 	return spent && !t->is_open_ended && (!t->is_unread || t->is_packed);
-}
-
-/* Until when newer files wait for one that was just rotated, to keep the lines in order. */
-static int64_t holds_up_until(const struct track *t)
-{
-	bool is_unfinished = t->is_open_ended || t->is_unread || (!t->seen.st_size && !t->is_lost);
-
-	return is_unfinished ? t->left_ms + REST_MS + REST_MS / 4 : 0;
-}
-
-/* Puts off a file that would begin while an older one holds it up. */
-static bool has_turn(struct track *t, int64_t hold_ms, bool is_last_round)
-{
-	int64_t now = clock_ms();
-
-	if (is_last_round)
-		return t->due_ms != NEVER || t->is_lost;
-	if (t->due_ms <= now && hold_ms > now && (t->index == UINT32_MAX || t->is_emptied))
-		t->due_ms = MIN(hold_ms, now + PACKED_REST_MS);
-	return t->due_ms <= now;
-}
-
-static int read_rotated(struct follower *f, struct followed_source *family, bool is_last_round,
-			int64_t *hold_ms)
-{
-	for (size_t i = 0; i < family->tracks.len;) {
-		struct track *t = family->tracks.at[i];
-		int done = 0;
-
-		if (t->is_rotated && has_turn(t, *hold_ms, is_last_round))
-			done = track_read(f, t, is_last_round);
-		TRY(done);
-		raise_floor(t, false);
-		if (done)
-			track_free(f, t);
-		else if (t->is_rotated)
-			*hold_ms = MAX(*hold_ms, holds_up_until(t));
-		i += !done;
-	}
-	return 0;
-}
-
-int family_read(struct follower *f, struct followed_source *family, bool is_last_round)
-{
-	int64_t hold_ms = 0;
-
-	TRY(read_rotated(f, family, is_last_round, &hold_ms));
-	vec_each(t, &family->tracks)
-		if (!(*t)->is_rotated && has_turn(*t, hold_ms, is_last_round))
-			TRY(track_read(f, *t, is_last_round));
-	return 0;
 }

@@ -30,12 +30,6 @@ static int compare_paths(const void *a, const void *b)
 	return strcmp(((const struct track *)a)->path, ((const struct track *)b)->path);
 }
 
-static int compare_families(const void *a, const void *b)
-{
-	return strcmp(((const struct followed_source *)a)->identity,
-		      ((const struct followed_source *)b)->identity);
-}
-
 struct track *track_by_inode(struct follower *f, const struct stat *st)
 {
 	return set_find(&f->by_inode, &(struct track){ .device = st->st_dev, .inode = st->st_ino },
@@ -78,7 +72,7 @@ static void make_room(struct follower *f)
 	if (f->open_count < f->open_limit)
 		return;
 	vec_each(t, &f->tracks)
-		if ((*t)->fd >= 0 && !(*t)->is_pipe)
+		if ((*t)->fd >= 0)
 			vec_push(&open, *t);
 	vec_sort(&open, compare_worth);
 	for (size_t i = 0; i < (open.len + 3) / 4; i++)
@@ -98,70 +92,11 @@ struct track *track_new(struct follower *f, int fd, const struct stat *st)
 			     .changed_ms = clock_ms(),
 			     .due_ms = NEVER,
 			     .is_lost = true,
-			     .is_unread = true,
-			     .index = UINT32_MAX };
+			     .is_unread = true };
 	f->open_count++;
 	vec_push(&f->tracks, t);
 	set_add(&f->by_inode, t, compare_inodes);
 	return t;
-}
-
-static void leave_family(struct follower *f, struct track *t)
-{
-	struct followed_source *family = t->family;
-	size_t kept = 0;
-
-	if (!family)
-		return;
-	track_due(f, t, NEVER); /* so that the next round frees the family, if it is empty */
-	vec_each(member, &family->tracks)
-		if (*member != t)
-			family->tracks.at[kept++] = *member;
-	family->tracks.len = kept;
-}
-
-/* Of two files that are found at different times, the older may come second if it was moving. */
-static bool goes_before(const struct track *t, const struct track *other)
-{
-	int64_t mtime = time_of_timespec(t->seen.st_mtim);
-	int64_t others = time_of_timespec(other->seen.st_mtim);
-
-	return other->index == UINT32_MAX && other->listing != t->listing &&
-	       (mtime < others || (mtime == others && !other->is_rotated));
-}
-
-static void enter_family(struct track *t)
-{
-	struct followed_source *family = t->family;
-	size_t at = family->tracks.len;
-
-	vec_push(&family->tracks, t);
-	for (; at && goes_before(t, family->tracks.at[at - 1]); at--)
-		family->tracks.at[at] = family->tracks.at[at - 1];
-	family->tracks.at[at] = t;
-}
-
-void track_join(struct follower *f, struct track *t, const char *identity, const char *name,
-		const char *file_name)
-{
-	leave_family(f, t);
-	t->family = set_find(&f->families, &(struct followed_source){ (char *)identity },
-			     compare_families);
-	if (!t->family) {
-		t->family = NEW(struct followed_source);
-		*t->family = (struct followed_source){ xstrdup(identity), xstrdup(name),
-						       xstrdup(file_name), .current = UINT32_MAX };
-		set_add(&f->families, t->family, compare_families);
-	}
-	t->listing = f->listing;
-	t->was_current = t->is_copy = false;
-	enter_family(t);
-	if (t->mark)
-		bookmark_free(TAKE(t->mark));
-	t->anchors = (struct anchors){ 0 };
-	t->index = UINT32_MAX;
-	t->is_unread = true;
-	track_due(f, t, 0);
 }
 
 void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
@@ -187,8 +122,7 @@ void track_place(struct follower *f, struct track *t, const struct walk_root *or
 
 void track_rotate(struct follower *f, struct track *t)
 {
-	if (!t->is_rotated)
-		t->left_ms = clock_ms();
+	t->is_leaving |= !t->is_rotated && t->mark;
 	t->is_rotated = true;
 	track_due(f, t, 0);
 }
@@ -197,6 +131,7 @@ void track_lose(struct follower *f, struct track *t)
 {
 	if (!t->is_lost)
 		set_remove(&f->by_path, t, compare_paths);
+	t->changed_ms = t->is_lost ? t->changed_ms : clock_ms();
 	t->is_lost = true;
 	track_rotate(f, t);
 	f->polled_is_stale = true;
@@ -215,8 +150,10 @@ void track_notice(struct follower *f, struct track *t, const struct stat *st)
 	if (same_size && same_mtime && is_same_time(st->st_ctim, t->seen.st_ctim))
 		return;
 	f->polled_is_stale |= f->has_gaps && !t->is_in_polled;
-	t->is_doubted |= same_size && !same_mtime && !t->is_pipe;
-	t->has_shrunk |= st->st_size < t->seen.st_size && !t->anchors.size && !t->is_pipe;
+	if (same_size && !same_mtime)
+		t->check_ms = 0; /* it was written to and did not grow */
+	if (st->st_size < t->seen.st_size && !t->anchors.size)
+		t->listed_mtime = time_of_timespec(t->seen.st_mtim);
 	t->seen = *st;
 	t->is_unread = true;
 	t->changed_ms = clock_ms();
@@ -226,9 +163,9 @@ void track_notice(struct follower *f, struct track *t, const struct stat *st)
 void track_due(struct follower *f, struct track *t, int64_t when_ms)
 {
 	t->due_ms = MIN(t->due_ms, when_ms);
-	if (!t->family->is_due)
-		vec_push(&f->due, t->family);
-	t->family->is_due = true;
+	if (!t->is_due)
+		vec_push(&f->due, t);
+	t->is_due = true;
 }
 
 bool track_reopen(struct follower *f, struct track *t)
@@ -239,11 +176,11 @@ bool track_reopen(struct follower *f, struct track *t)
 		return t->fd >= 0;
 	make_room(f);
 
-	int fd = safe_open(t->path, TRACK_OPEN_FLAGS);
+	int fd = safe_open(t->path, OPEN_FLAGS);
 
 	if (fd < 0) {
 		if (errno != ENOENT)
-			report_skipped(&f->visitor, true, "%s: %s", t->path,
+			report_skipped(&f->session.visitor, true, "%s: %s", t->path,
 				       safe_open_failure(errno));
 		return false;
 	}
@@ -258,7 +195,8 @@ bool track_reopen(struct follower *f, struct track *t)
 
 void track_free(struct follower *f, struct track *t)
 {
-	leave_family(f, t);
+	for (size_t i = 0; t->is_due && i < f->due.len; i++)
+		f->due.at[i] = f->due.at[i] == t ? NULL : f->due.at[i];
 	if (!t->is_lost)
 		set_remove(&f->by_path, t, compare_paths);
 	set_remove(&f->by_inode, t, compare_inodes);
@@ -276,24 +214,17 @@ void track_free(struct follower *f, struct track *t)
 	free(t->path);
 	free(t->within);
 	free(t->real_path);
+	free(t->identity);
+	free(t->name);
+	free(t->file_name);
 	free(t);
-}
-
-void family_free(struct follower *f, struct followed_source *family)
-{
-	set_remove(&f->families, family, compare_families);
-	vec_release(&family->tracks);
-	free(family->identity);
-	free(family->name);
-	free(family->file_name);
-	free(family);
 }
 
 static bool needs_polling(const struct follower *f, const struct track *t, time_t now)
 {
 	bool is_active = t->seen.st_mtime > now - ACTIVE_MS / 1000;
 
-	return !t->is_pipe && (t->is_lost || t->is_link || (f->has_gaps && is_active));
+	return t->is_lost || t->is_link || (f->has_gaps && is_active);
 }
 
 static void poll_track(struct follower *f, struct track *t)
@@ -330,10 +261,9 @@ bool tracks_poll(struct follower *f)
 
 void tracks_release(struct follower *f)
 {
+	f->due.len = 0;
 	while (f->tracks.len)
 		track_free(f, *vec_last(&f->tracks));
-	while (f->families)
-		family_free(f, set_any(f->families));
 	vec_release(&f->tracks);
 	vec_release(&f->polled);
 	vec_release(&f->due);

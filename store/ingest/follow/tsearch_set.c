@@ -4,14 +4,14 @@
 
 #include "base/alloc.h"
 
-void *set_any(const void *tree)
+static void *item_of(const void *node)
 {
-	return tree ? *(void *const *)tree : NULL;
+	return node ? *(void *const *)node : NULL;
 }
 
 void *set_find(void *const *tree, const void *key, comparison_fn_t compare)
 {
-	return set_any(tfind(key, tree, compare));
+	return item_of(tfind(key, tree, compare));
 }
 
 void set_add(void **tree, const void *item, comparison_fn_t compare)
@@ -35,7 +35,7 @@ static void visit_node(const void *node, VISIT order, void *context)
 	const struct set_walk *walk = context;
 
 	if (order == postorder || order == leaf)
-		walk->visit(set_any(node), walk->context);
+		walk->visit(item_of(node), walk->context);
 }
 
 void set_each(const void *tree, void (*visit)(void *item, void *context), void *context)

@@ -7,7 +7,5 @@
 void *set_find(void *const *tree, const void *key, comparison_fn_t compare);
 void set_add(void **tree, const void *item, comparison_fn_t compare);
 void set_remove(void **tree, const void *item, comparison_fn_t compare);
-/* Some item, or NULL if there is none. */
-void *set_any(const void *tree);
 /* The tree must not change meanwhile. */
 void set_each(const void *tree, void (*visit)(void *item, void *context), void *context);

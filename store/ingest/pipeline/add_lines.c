@@ -7,6 +7,7 @@ struct waiting_lines {
 		struct supplied_line about;
 		size_t end; /* in the text */
 	}) list;
+	size_t old; /* how many of the first are the supply's header */
 	bool has_last;
 };
 
@@ -46,8 +47,14 @@ static void take(struct waiting_lines *w, size_t count, struct batch *batch, str
 		 const struct reach *reach)
 {
 	size_t bytes = w->list.at[count - 1].end;
+	size_t old = MIN(w->old, count);
 
-	for (size_t i = 0; i < count; i++) {
+	memmove(batch->lines + batch->count, batch->lines + batch->count + old,
+		(count - old) * sizeof(*batch->lines));
+	memmove(batch->infos + batch->count, batch->infos + batch->count + old,
+		(count - old) * sizeof(*batch->infos));
+	w->old -= old;
+	for (size_t i = old; i < count; i++) {
 		const struct supplied_line *about = &w->list.at[i].about;
 		struct file_part *part = batch_part(batch, feed, about->number, reach);
 
@@ -71,16 +78,21 @@ int feed_add_lines(struct pipeline *p, struct feed *feed, const struct line_supp
 {
 	AUTO(waiting_release) struct waiting_lines w = { 0 };
 	size_t limit = pipeline_batch_bytes(p);
-	size_t least = 1; /* lines that the next window must have */
-	size_t more = 1;  /* and by how many it grows if the reader is still not done */
+
+	buf_add(&w.text, supply->header);
+	for (struct slice rest = supply->header, line; slice_next(&rest, '\n', &line); w.old++)
+		vec_push(&w.list, (struct waiting_line){ .end = w.text.len - rest.len });
+
+	size_t least = w.old + 1; /* lines that the next window must have */
+	size_t more = 1;          /* and by how many it grows if the reader is still not done */
 
 	for (*taken = 0; *taken < wanted && (w.list.len || !w.has_last);) {
 		struct batch *batch = pipeline_batch(p);
 		size_t room = SEGMENT_LINES - batch->count;
 		size_t bytes = limit - MIN(limit, batch->text.len + batch->deferred_bytes);
 
-		TRY(top_up(&w, supply, MIN(least, SEGMENT_LINES), MIN(wanted - *taken, room), bytes,
-			   err));
+		TRY(top_up(&w, supply, MIN(least, SEGMENT_LINES),
+			   MIN(wanted - *taken + w.old, room), bytes, err));
 		if (!batch->text.len)
 			batch_reserve(batch, MAX(limit + limit / 8, w.text.len));
 		if (batch->count && (!bytes || w.list.len > room ||
@@ -94,19 +106,21 @@ int feed_add_lines(struct pipeline *p, struct feed *feed, const struct line_supp
 					     least < w.list.len);
 		/* The file's end makes a reader take all, so lines ahead are first shown without
 		 * it. */
-		bool may_end = count <= wanted - *taken || least > count;
-		struct offer offer = { (uint32_t)count, 0, w.list.at[0].about.number,
+		bool may_end = count <= wanted - *taken + w.old || least > count;
+		struct offer offer = { (uint32_t)count, w.old,
+				       w.list.at[w.old].about.number - w.old,
 				       w.list.at[count - 1].about.is_last && may_end,
 				       count == SEGMENT_LINES || w.text.len > LINE_LIMIT };
 
 		lay_out(&w, count, batch);
 
 		size_t done = batch_offer(
-			batch, batch_part(batch, feed, offer.first_number, &supply->reach), &offer);
+			batch, batch_part(batch, feed, offer.first_number + w.old, &supply->reach),
+			&offer);
 
+		*taken += done - MIN(done, w.old);
 		if (done)
 			take(&w, done, batch, feed, &supply->reach);
-		*taken += done;
 		more = done ? 1 : 2 * more;
 		least = count - done + more;
 	}

@@ -18,7 +18,8 @@ struct line_supply {
 	/* Appends the file's next line with an LF. Not called after the last. */
 	int (*next)(void *context, struct buf *text, struct supplied_line *out, struct error *err);
 	void *context;
-	struct reach reach; /* what the file's record is to say */
+	struct reach reach;  /* what the file's record is to say */
+	struct slice header; /* whole lines that the reader sees first, and that are not added */
 };
 
 /*

@@ -152,8 +152,9 @@ void sink_warn(struct sink *sink, const char *fmt, ...)
 
 	struct buf *text = &part->warning_text;
 
-	buf_printf(text, "%s:%" PRIu64 ": ", part->feed->path,
-		   part->file_line + (uint64_t)sink->line - part->start);
+	buf_printf(
+		text, "%s:%" PRIu64 ": ", part->feed->path,
+		feed_file_line(part->feed, part->file_line + (uint64_t)sink->line - part->start));
 	va_start(args, fmt);
 	buf_vprintf(text, fmt, args);
 	va_end(args);

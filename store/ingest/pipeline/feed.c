@@ -33,6 +33,7 @@ static void feed_free(void *object)
 	origin_release(&feed->origin);
 	free((void *)feed->info.options);
 	free(feed->source_name);
+	vec_release(&feed->left_out);
 	free(feed->path);
 	free(feed->pattern_path);
 	free(feed);
@@ -49,7 +50,7 @@ char *origin_pattern_path(const struct origin *origin)
 struct feed *feed_new(struct target *target, const struct origin *origin, const char *path)
 {
 	struct feed *feed = NEW(struct feed);
-	const struct read_options *options = options_decode(buf_slice(&origin->options));
+	const struct read_options *options = options_decode(origin_options(origin));
 
 	shared_init(&feed->shared, feed_free);
 	feed->target = shared_hold(target);
@@ -67,6 +68,16 @@ struct feed *feed_new(struct target *target, const struct origin *origin, const 
 	if (*origin->path == '/' && !feed->info.name.job.len && !feed->info.name.array.len)
 		feed->info.name_date = name_date(slice_of(strrchr(origin->path, '/') + 1));
 	return feed;
+}
+
+void feed_set_origin(struct feed *feed, const struct origin *origin)
+{
+	char *file_name = TAKE(feed->origin.file_name); /* which the readers point to */
+
+	origin_copy(&feed->origin, origin);
+	free(feed->origin.file_name);
+	feed->origin.file_name = file_name;
+	feed->info.mtime = floor_div(origin->mtime, MICROS);
 }
 
 void feed_open(struct feed *feed, struct buf *head)
@@ -87,4 +98,22 @@ void feed_open(struct feed *feed, struct buf *head)
 		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
 	if (feed->plan.recorder && feed->plan.recorder->open)
 		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
+}
+
+struct feed *feed_twin(const struct feed *feed, struct slice head)
+{
+	struct feed *twin = feed_new(feed->target, &feed->origin, feed->path);
+	AUTO_BUF text = { 0 };
+
+	buf_add(&text, head);
+	twin->plan = feed->plan;
+	feed_open(twin, &text);
+	return twin;
+}
+
+uint64_t feed_file_line(const struct feed *feed, uint64_t number)
+{
+	for (uint64_t i = 0; i < number && i / 64 < feed->left_out.len; i++)
+		number += feed->left_out.at[i / 64] >> i % 64 & 1;
+	return number;
 }

@@ -11,6 +11,7 @@
 #include "base/zone.h"
 #include "db/catalog/origin.h"
 #include "formats/reader.h"
+#include "ingest/pipeline/file_keys.h"
 #include "ingest/year/year_plan.h"
 
 enum { HEAD_BYTES = 64 << 10 }; /* of a file's start, from which its format is told */
@@ -22,7 +23,7 @@ struct reach {
 
 struct known_file {
 	struct source_file record;
-	bool in_flight; /* so only its first_line_hash is up to date */
+	bool in_flight; /* so the record may be out of date */
 };
 
 /* Where a log without years stands, or 0. */
@@ -63,6 +64,9 @@ struct feed {
 	size_t head_len;                 /* of the text that the plan was made from */
 	uint64_t read_lines, read_bytes; /* what the recorder is done with */
 	bool is_new;
+	/* If lines that the store has are left out: a bit for each line of the file, set for those.
+	 */
+	VEC(uint64_t) left_out;
 	/* In a rebuild: how far it had been read, and what becomes of the meanings of its lines. */
 	struct reach stored_reach;
 	bool is_kept;     /* they stay as they are, and no reader sees the lines */
@@ -76,6 +80,7 @@ struct feed {
 	bool started;
 	/* committing */
 	struct source_file record;
+	struct file_keys listed_keys;
 	bool replaces_tail; /* its first line is the whole of the record's tail */
 	bool kills_tail;    /* which the store still has */
 	uint64_t warnings;
@@ -88,6 +93,13 @@ struct feed *feed_new(struct target *target, const struct origin *origin, const 
  * HEAD_BYTES, or two lines if those are more.
  */
 void feed_open(struct feed *feed, struct buf *head);
+
+/* For a file that has been seen again, with the options that the feed was made with. */
+void feed_set_origin(struct feed *feed, const struct origin *origin);
+/* Another feed for the same file, with readers of its own that have seen nothing yet. */
+struct feed *feed_twin(const struct feed *feed, struct slice head);
+/* From a line's number among those that the pipeline gets to its number in the file. */
+uint64_t feed_file_line(const struct feed *feed, uint64_t number);
 
 /* Adds what the parser finds in a line to what the recorder has, which counts for more. */
 static inline void feed_parse(const struct feed *feed, struct slice line, struct line_info *info,

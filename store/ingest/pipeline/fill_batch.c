@@ -1,10 +1,11 @@
-/* Reads a file into batches, cutting it at the ends of lines and of its reader's records. */
+#include "ingest/pipeline/fill_batch.h"
+
 #include <inttypes.h>
 
 #include "ingest/pipeline/parallel_read.h"
-#include "ingest/session.h"
+#include "ingest/source/bind.h"
 
-enum { STEP = 128 << 10, LONGEST_HELD = 1 << 20, PATIENCE_MS = 200 };
+enum { STEP = 128 << 10, LONGEST_HELD = 1 << 20 };
 
 /*
  * The batch's text ends with the window: lines that the reader has not taken yet, and then part of
@@ -131,8 +132,7 @@ static void fill(struct pump *p, size_t limit)
 		if (p->ended || window_is_full(p) || text->len + 1 >= limit ||
 		    (replaying && !p->unread))
 			return;
-		if (p->may_yield &&
-		    (session_should_yield(p->s) || !input_wait(p->in, PATIENCE_MS))) {
+		if (p->may_yield && session_should_yield(p->s)) {
 			p->yields = true;
 			return;
 		}
@@ -195,7 +195,7 @@ static size_t restart(struct pump *p)
 	return limit;
 }
 
-/* Commits, and does without the lock for as long as the input or another writer takes. */
+/* Commits, and does without the lock for as long as another writer takes. */
 static int yield(struct pump *p)
 {
 	AUTO_BUF window = { 0 };
@@ -204,10 +204,9 @@ static int yield(struct pump *p)
 	current_part(p);
 	p->yields = false;
 	TRY(session_unlock(p->s));
-	input_wait(p->in, -1);
 	TRY(session_lock(p->s));
 
-	int overtaken = feed_rejoin(p->s, p->in, p->feed, p->resume);
+	int overtaken = feed_rebind(p->s, p->feed, p->resume);
 
 	if (!overtaken)
 		buf_set(&pipeline_batch(p->s->pipeline)->text, buf_slice(&window));

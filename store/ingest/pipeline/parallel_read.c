@@ -1,6 +1,6 @@
 #include "ingest/pipeline/parallel_read.h"
 
-#include "ingest/session.h"
+#include "ingest/source/resume.h"
 #include "ingest/stop.h"
 
 enum {

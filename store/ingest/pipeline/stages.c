@@ -202,6 +202,7 @@ static void record_reach(const struct file_part *part, struct writer *writer)
 	if (feed->index != UINT32_MAX) {
 		writer_put_file(writer, source, feed->index, record);
 		writer_put_origin(writer, source, feed->index, &feed->origin);
+		file_keys_put(writer, source, record, &feed->origin, &feed->listed_keys);
 	}
 
 	struct job_key key = job_key_of(&feed->info.job);

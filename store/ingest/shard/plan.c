@@ -145,7 +145,7 @@ static void get_entry(struct wire *w, struct shard_plan *plan)
 	e->stamp = (uint32_t)get_uint(w);
 	e->age = (uint8_t)get_uint(w);
 	e->parents = (uint8_t)get_uint(w);
-	e->inode = (uint8_t)get_uint(w);
+	e->inode = (uint32_t)get_uint(w);
 	mark.naming = get_uint(w);
 	mark.mtime = get_int(w);
 	vec_push(&plan->marks, mark);
@@ -162,7 +162,6 @@ void shard_plan_encode(struct buf *out, const struct shard_plan *plan, const uin
 	put_text(out, slice_of(plan->options));
 	put_text(out, slice_of(plan->zone));
 	put_text(out, slice_of(l->prefix ? l->prefix : ""));
-	put_int(out, plan->walk.listed);
 	for (size_t i = 0; i < l->entries.len; i++) {
 		if (shard_of[i] != shard)
 			continue;
@@ -184,7 +183,6 @@ bool shard_plan_decode(struct slice bytes, struct shard_plan *out)
 	out->options = slice_dup(get_text(&w));
 	out->zone = slice_dup(get_text(&w));
 	out->walk.listing.prefix = slice_dup(get_text(&w));
-	out->walk.listed = get_int(&w);
 	while (w.in.len) {
 		if (get_uint(&w) || !out->parents.len)
 			get_origin(&w, out);
@@ -218,7 +216,7 @@ static int check_visible(const struct shard_plan *plan, struct error *err)
 static bool may_hold(const struct stat *st, const struct listed_file *e, struct slice path)
 {
 	return st->st_mtime <= e->mtime_s ||
-	       ((uint8_t)st->st_ino == e->inode && (uint64_t)st->st_size >= e->size &&
+	       ((uint32_t)st->st_ino == e->inode && (uint64_t)st->st_size >= e->size &&
 		without_compression_suffix(path).len == path.len);
 }
 

@@ -1,52 +1,20 @@
 #include "ingest/source/expired_copy.h"
 
-enum { STEP = 256 << 10 };
+#include "ingest/decode/line_reader.h"
 
 /* Any but UNDECIDED ends the walk over the stored lines. */
 enum copy_verdict { UNDECIDED, SAME, OTHER };
 
 struct copy_comparison {
-	struct input *in;
+	struct line_reader lines;
 	const struct expired *expired;
 	uint32_t file;
-	struct buf ahead, stored;
-	size_t used;
-	bool failed;
+	struct buf stored;
 	size_t marks;    /* that were met */
 	uint64_t number; /* of the last line that was met, or 0 */
 	uint64_t gaps;   /* how many lines of the source before it were neither stored nor marked */
 	uint64_t skipped; /* lines of the input that were taken for those */
 };
-
-/* With its LF, unless it is the last. Empty at the end. */
-static struct slice next_line(struct copy_comparison *c)
-{
-	struct error problem;
-
-	for (size_t searched = 0;;) {
-		struct slice rest = slice_from(buf_slice(&c->ahead), c->used);
-		const char *newline =
-			searched < rest.len ? memchr(rest.ptr + searched, '\n', rest.len - searched)
-					    : NULL;
-
-		if (newline) {
-			c->used += (size_t)(newline + 1 - rest.ptr);
-			return slice_between(rest.ptr, newline + 1);
-		}
-		searched = rest.len;
-		buf_consume(&c->ahead, c->used);
-		c->used = 0;
-
-		ssize_t n = input_read(c->in, buf_room(&c->ahead, STEP), STEP, &problem);
-
-		c->failed |= searched > LINE_LIMIT || (n < 0 && problem.code != ENODATA);
-		if (n <= 0 || c->failed) {
-			c->used = c->ahead.len;
-			return buf_slice(&c->ahead);
-		}
-		c->ahead.len += (size_t)n;
-	}
-}
 
 static bool may_skip(struct copy_comparison *c)
 {
@@ -59,7 +27,7 @@ static enum copy_verdict meet(struct copy_comparison *c, uint64_t number,
 {
 	c->gaps += c->number && number > c->number ? number - c->number - 1 : 0;
 	c->number = number;
-	for (struct slice line; (line = next_line(c)).len;) {
+	for (struct slice line; (line = line_reader_next(&c->lines)).len;) {
 		bool whole = slice_ends(line, S("\n"));
 
 		/* Part of a marked line cannot be checked, so an earlier one must vouch for it. */
@@ -106,14 +74,14 @@ static enum copy_verdict meet_end(struct copy_comparison *c)
 
 	c->gaps = UINT64_MAX;
 	while (!verdict)
-		verdict = !next_line(c).len ? SAME : may_skip(c) ? UNDECIDED : OTHER;
+		verdict = !line_reader_next(&c->lines).len ? SAME : may_skip(c) ? UNDECIDED : OTHER;
 	return verdict;
 }
 
 int is_expired_copy(const struct snapshot *snapshot, const struct source *source, uint32_t file,
 		    const struct expired *expired, struct input *in, struct error *err)
 {
-	struct copy_comparison c = { in, expired, file };
+	struct copy_comparison c = { { in }, expired, file };
 	AUTO_SCAN scan = { snapshot };
 
 	TRY(input_rewind(in, 0, err));
@@ -122,8 +90,8 @@ int is_expired_copy(const struct snapshot *snapshot, const struct source *source
 
 	if (verdict == UNDECIDED)
 		verdict = (int)meet_end(&c);
-	buf_release(&c.ahead);
+	line_reader_release(&c.lines);
 	buf_release(&c.stored);
 	TRY(verdict);
-	return verdict == SAME && !c.failed;
+	return verdict == SAME && line_reader_is_sound(&c.lines);
 }

@@ -1,434 +1,487 @@
-/* Takes one input through its steps: find its source, what is stored of it and its format. */
+#include "ingest/source/ingest_file.h"
+
 #include "ingest/options.h"
-#include "ingest/session.h"
+#include "ingest/overlap/new_lines.h"
+#include "ingest/pipeline/fill_batch.h"
+#include "ingest/source/bind.h"
+#include "ingest/source/head.h"
+#include "ingest/source/in_flight.h"
+#include "ingest/source/target.h"
+#include "ingest/source/withdraw.h"
 #include "ingest/stop.h"
+#include "ingest/walk/listing.h"
 #include "ingest/year/survey.h"
 
 enum {
 	SMALL_HEAD = 4 << 10,
 	LONG_HOLE = LINE_LIMIT - (1 << 20), /* which leaves no room for a line after it */
+	FEW_LINES = 3,                      /* which may have been only a header */
+	MOST_PENDING = 100000, /* keys, so that memory does not grow with the number of files */
+	AGAIN = 1,             /* from a step: all must be done again, as the store has changed */
 };
-
-struct bookmark *bookmark_new(void)
-{
-	struct bookmark *mark = aligned_alloc(_Alignof(struct bookmark), sizeof(*mark));
-
-	if (!mark)
-		out_of_memory();
-	*mark = (struct bookmark){ .index = UINT32_MAX };
-	return mark;
-}
-
-void bookmark_free(struct bookmark *mark)
-{
-	shared_drop(mark->feed);
-	buf_release(&mark->held);
-	free(mark);
-}
-
-/* At least two lines, if there are two. */
-static void read_head(struct input *in, struct buf *head, struct error *problem)
-{
-	for (int newlines = 0;
-	     head->len < HEAD_BYTES || (newlines < 2 && head->len < LINE_LIMIT);) {
-		ssize_t n = input_read(in, buf_room(head, HEAD_BYTES), HEAD_BYTES, problem);
-		struct slice added = { head->at + head->len, n > 0 ? (size_t)n : 0 };
-		struct slice line;
-
-		if (n <= 0)
-			return;
-		head->len += added.len;
-		while (newlines < 2 && slice_cut(&added, '\n', &line))
-			newlines++;
-	}
-}
-
-static void take_head(struct input *in, struct buf *head, struct error *problem)
-{
-	head->len = 0;
-	if (input_rewind(in, 0, problem) >= 0)
-		read_head(in, head, problem);
-	while (in->may_grow && head->len && head->at[head->len - 1] != '\n')
-		head->len--;
-}
-
-/* A file whose first record was never whole has left an entry with nothing in it. */
-static uint32_t add_file(struct target *target, uint64_t first_line)
-{
-	const struct known_file *last = target->files.len ? vec_last(&target->files) : NULL;
-
-	if (last && !last->in_flight && !last->record.bytes && !last->record.tail_bytes)
-		target->files.len--;
-	vec_push(&target->files,
-		 (struct known_file){ .record = { first_line, .times = { .first = TIME_NONE,
-									 .last = TIME_NONE } } });
-	return (uint32_t)target->files.len - 1;
-}
-
-static bool is_same_reach(const struct source_file *a, const struct source_file *b)
-{
-	return a->bytes == b->bytes && a->hash == b->hash && a->tail_bytes == b->tail_bytes;
-}
-
-/* Ties a feed that has no batch under way to s->target, as the store has that now. */
-static void feed_bind(struct session *s, struct feed *feed, struct resume *resume,
-		      uint64_t first_line)
-{
-	struct target *target = s->target;
-
-	shared_drop(feed->target);
-	feed->target = shared_hold(target);
-	if (resume->index == UINT32_MAX && !resume->complete) {
-		resume->index = add_file(target, first_line);
-		feed->is_new = true;
-	}
-	feed->index = resume->index;
-	if (feed->index != UINT32_MAX) {
-		struct known_file *file = &target->files.at[feed->index];
-
-		if (!feed->is_new || feed->started)
-			feed->started &= is_same_reach(&file->record, &feed->record);
-		file->record.first_line_hash = first_line;
-		file->in_flight = true;
-		feed->record = file->record;
-		feed->times = file->record.times;
-	}
-	feed->replaces_tail = resume->replaces_tail;
-	feed->kills_tail = feed->replaces_tail && source_file_has_tail(s->snapshot, &feed->record);
-	if (feed->replaces_tail) {
-		feed->times.untimed -= feed->times.last_untimed;
-		if (feed->record.tail_number == target->lines)
-			target->lines--; /* the whole line gets the number of its start */
-	}
-}
-
-/* A file that is stored keeps the options that are not given anew. */
-static int find_origin(struct session *s, const struct input *in, uint32_t index,
-		       struct origin *out)
-{
-	AUTO_SOURCE source = { 0 };
-	AUTO_ORIGIN stored = { 0 };
-
-	if (index != UINT32_MAX) {
-		TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
-		TRY(origin_get(s->snapshot, &source, index, &stored, s->err));
-	}
-	*out = (struct origin){ xstrdup(in->real_path),
-				xstrdup(in->file_name),
-				in->status.uid,
-				in->status.gid,
-				in->status.mode,
-				in->status.mtime,
-				.gaps = stored.gaps,
-				.is_sites = in->status.is_sites,
-				.is_public = in->status.is_public };
-
-	AUTO_FREE char *path = origin_pattern_path(out);
-
-	options_update(&out->options, buf_slice(&stored.options), &s->options->read, path);
-	return 0;
-}
-
-static void feed_continue(struct session *s, struct feed *feed, struct resume *resume)
-{
-	feed->is_new &= !feed->started;
-	feed_bind(s, feed, resume, feed->record.first_line_hash);
-}
-
-/* Makes s->target the feed's source. Gives 1 if the store has the file as the feed left it. */
-static int is_as_left(struct session *s, const struct input *in, const struct feed *feed)
-{
-	TRY(target_find(s, in));
-	if (feed->index >= s->target->files.len)
-		return 0;
-	if (s->target->files.at[feed->index].in_flight)
-		TRY(target_reload(s));
-	return is_same_reach(&s->target->files.at[feed->index].record, &feed->record);
-}
-
-int feed_rejoin(struct session *s, const struct input *in, struct feed *feed, struct resume *resume)
-{
-	int same = is_as_left(s, in, feed);
-
-	TRY(same);
-	if (!same && !input_is_live(in))
-		return 1;
-	/* Two pipes began alike. This one cannot go back, and goes on as a file of its own. */
-	if (!same)
-		resume->index = UINT32_MAX;
-	resume->replaces_tail = same && feed->replaces_tail;
-	feed_continue(s, feed, resume);
-	return 0;
-}
-
-struct withdrawal {
-	struct writer *writer;
-	uint64_t after; /* the source's last line that stays */
-	uint32_t file;
-	uint64_t lines, bytes;
-	bool has_others; /* another writer has added to the source meanwhile */
-};
-
-static int withdraw_extent(struct scan *scan, const struct extent *extent, void *context,
-			   struct error *err)
-{
-	struct withdrawal *w = context;
-
-	if (extent->file != w->file) {
-		w->has_others |= extent->number + extent->count - 1 > w->after;
-		return 0;
-	}
-	for (uint32_t i = 0, length; i < extent->count; i++) {
-		if (extent->number + i <= w->after ||
-		    snapshot_is_dead(scan->snapshot, scan->segment->id, extent->start + i))
-			continue;
-		TRY(scan_value(scan, COLUMN_LENGTH, extent->start + i, &length, err));
-		writer_kill(w->writer, scan->segment->id + extent->start + i, 1);
-		w->lines++;
-		w->bytes += length;
-	}
-	return 0;
-}
-
-/* A checksum comes last, when lines that it does not vouch for may be committed already. */
-static int withdraw(struct session *s, const struct feed *feed, struct source_file before,
-		    uint64_t last_good)
-{
-	struct withdrawal w = { s->writer, last_good, feed->index };
-
-	TRY(target_reload(s));
-
-	struct source *source = &s->target->source;
-	AUTO_SCAN scan = { s->snapshot };
-
-	TRY(source_extents(&scan, source, withdraw_extent, &w, s->err));
-	if (w.lines) {
-		source->lines = w.has_others ? source->lines : last_good;
-		source->live_lines -= w.lines;
-		writer_put_file(s->writer, source, feed->index, &before);
-		writer_put_source(s->writer, source, true);
-		TRY(writer_commit(s->writer, s->err));
-	}
-	s->report->lines -= w.lines;
-	s->report->bytes -= w.bytes;
-	return session_drain(s);
-}
-
-static bool is_unchanged(const struct target *target, const struct input *in, uint32_t *index)
-{
-	for (uint32_t i = 0; in->version && i < target->files.len; i++) {
-		if (target->files.at[i].record.version == in->version) {
-			*index = i;
-			return true;
-		}
-	}
-	return false;
-}
 
 /* One input on its way into the store. */
 struct file_attempt {
 	struct session *s;
-	struct input *in;
+	struct incoming a;
 	struct bookmark *mark;
-	struct error *problem;
-	struct buf head;
 	uint64_t hole;
-	bool was_overtaken;
+	bool has_head, has_searched, was_overtaken;
+	uint64_t drained_for; /* a key of in_flight.h, or 0 */
+	/* What it has turned out to be; or the file whose place it has, if it is new. */
+	struct stored_file stored;
+	bool has_predecessor;
+	struct repeated_lines repeats;
 };
 
-static void attempt_release(struct file_attempt *a)
+static void attempt_release(struct file_attempt *t)
 {
-	buf_release(&a->head);
+	buf_release(&t->a.head);
+	origin_release(&t->a.origin);
+	stored_file_release(&t->stored);
+	repeats_release(&t->repeats);
 }
 
-static int find_past(struct file_attempt *a, uint64_t skip, struct resume *resume)
+static void count_known(const struct file_attempt *t)
 {
-	if (a->in->skip != skip) {
-		a->in->skip = skip;
-		take_head(a->in, &a->head, a->problem);
+	if (!t->s->is_caught_up && !t->a.in->is_found && !t->a.in->is_guess && !t->a.problem->code)
+		(*(t->has_head && !t->a.head.len ? &t->s->report->files_empty
+						 : &t->s->report->files_known))++;
+}
+
+/* Brings the origin of t->stored up to date, and gives 1 if that must be committed. */
+static int follow_move(struct file_attempt *t, enum likeness likeness)
+{
+	struct stored_file *file = &t->stored;
+	AUTO_FREE char *place = xstrdup(origin_place(&file->origin));
+	bool has_changed = origin_update(t->s, &t->a, likeness, file);
+
+	if (strcmp(place, origin_place(&file->origin)) != 0) {
+		TRY(stored_file_found(t->s, file->source.id, file->index));
+		session_note(t->s, move_key(file->source.id, file->index), TIME_NONE);
+		note_inode_in_flight(t->s, &t->a);
 	}
-	return resume_find(a->s, a->in, buf_slice(&a->head), a->mark, resume, a->problem);
+	return has_changed;
+}
+
+static int store_nothing(struct file_attempt *t, enum likeness likeness)
+{
+	int has_changed = follow_move(t, likeness);
+
+	TRY(has_changed);
+	count_known(t);
+	t->stored.record.version = t->a.in->version;
+	return has_changed ? stored_file_put(t->s, &t->stored) : 0;
+}
+
+static int compare_past(struct file_attempt *t, uint64_t skip, struct resume *resume)
+{
+	if (t->a.in->skip != skip) {
+		t->a.in->skip = skip;
+		take_head(t->a.in, &t->a.head, t->a.problem);
+	}
+	return resume_find(t->s, &t->a, t->mark, resume);
 }
 
 /*
  * A follower leaves out the NULs that copytruncate makes, and a plain ingest keeps them if it can.
- * Each must know the file that the other has stored.
+ * Each must know the file that the other has stored. Gives 1 if the input cannot be read.
  */
-static int find_resume(struct file_attempt *a, struct resume *resume)
+static int compare(struct file_attempt *t, struct resume *resume)
 {
-	uint64_t usual = a->in->skip;
-	int status = find_past(a, usual, resume);
+	uint64_t usual = t->a.in->skip;
+	int status = compare_past(t, usual, resume);
 
-	if (status || !a->hole || a->hole >= LONG_HOLE || !a->s->target->files.len ||
-	    resume->index != UINT32_MAX || resume->complete)
+	if (status || !t->hole || t->hole >= LONG_HOLE || resume->source != NO_SOURCE ||
+	    resume->complete)
 		return status;
-	status = find_past(a, usual ? 0 : a->hole, resume);
-	if (status || resume->index != UINT32_MAX || (resume->complete && a->head.len))
-		return status;
-	return find_past(a, usual, resume);
+	status = compare_past(t, usual ? 0 : t->hole, resume);
+	return status || resume->source != NO_SOURCE ? status : compare_past(t, usual, resume);
+}
+
+/* A named log has no predecessor while it is empty, and its rotations are not listed. */
+static int last_written(struct file_attempt *t, int64_t *out)
+{
+	struct stored_file *file = &t->stored;
+
+	TRY(source_get(t->s->snapshot, t->a.source, &file->source, t->s->err));
+	*out = (file->source.batch_time - 1) * MICROS;
+	file->index = (uint32_t)file->source.files.len - 1;
+	if (!file->source.files.len)
+		return 0;
+	TRY(stored_file_load(t->s, file));
+	*out = file->origin.mtime;
+	return 0;
+}
+
+/* What was written to a log before it was rotated comes first. Gives AGAIN after a search. */
+static int finish_predecessor(struct file_attempt *t)
+{
+	const struct input *in = t->a.in;
+	int found = in->is_rotation || input_is_pipe(in)
+			    ? 0
+			    : find_predecessor(t->s, &t->a, &t->stored);
+	int64_t since = t->stored.origin.mtime;
+
+	TRY(found);
+	t->has_predecessor = found;
+	if (t->has_searched || in->is_rotation || in->archive_path_len || input_is_pipe(in) ||
+	    !(found || (in->is_argument && t->a.source < t->s->snapshot->source_count)))
+		return 0;
+	TRY(found ? 0 : last_written(t, &since));
+	t->has_searched = true;
+	TRY(neighbours_visit(&t->s->visitor, in, since,
+			     found ? (uint32_t)t->stored.record.inode : 0));
+	return AGAIN;
 }
 
 /* While a file is short, more of it may show another format. */
-static bool can_go_on(const struct file_attempt *a, const struct resume *resume)
+static bool can_go_on(const struct file_attempt *t, const struct resume *resume)
 {
-	const struct feed *feed = a->mark->feed;
+	const struct feed *feed = t->mark->feed;
 
-	if (!feed || !feed->plan.format || !a->mark->resume.reach.bytes || resume->complete ||
-	    (resume->index != feed->index && !a->mark->is_one_way) ||
+	if (!feed || !feed->plan.format || !t->mark->resume.reach.bytes || resume->complete ||
+	    resume->source != (resume->index == NO_FILE ? NO_SOURCE : feed->info.source) ||
+	    (resume->index != feed->index && !t->mark->is_one_way) ||
 	    resume->reach.bytes < feed->read_bytes)
 		return false;
 	return feed->head_len >= HEAD_BYTES / 2 ||
-	       (feed->head_len >= SMALL_HEAD && a->head.len < 2 * feed->head_len);
+	       (feed->head_len >= SMALL_HEAD && t->a.head.len < 2 * feed->head_len);
 }
 
-static void plan_years(struct file_attempt *a)
+/* Gives the bookmark a feed that is tied to s->target. */
+static void open_feed(struct file_attempt *t, const struct resume *resume,
+		      const struct origin *origin, const struct file_keys *listed_keys,
+		      uint64_t inode)
 {
-	struct feed *feed = a->mark->feed;
-	bool would_wait = input_is_live(a->in) && (feed->info.options->year || !feed->is_new);
-
-	a->s->report->progress.paused = true;
-	survey_years(would_wait ? NULL : a->in, feed, buf_slice(&a->head),
-		     a->mark->resume.reach.bytes);
-	a->s->report->progress.paused = false;
-}
-
-static int prepare_feed(struct file_attempt *a, const struct resume *resume)
-{
-	struct session *s = a->s;
-	struct bookmark *mark = a->mark;
-	bool goes_on = can_go_on(a, resume);
+	struct bookmark *mark = t->mark;
+	bool goes_on = can_go_on(t, resume);
+	AUTO_DROP struct feed *old = goes_on ? NULL : mark->feed;
+	struct feed *feed = mark->feed =
+		goes_on ? mark->feed : feed_new(t->s->target, origin, t->a.in->path);
+	AUTO_BUF head = { 0 };
 
 	mark->resume = *resume;
-	mark->skip = a->in->skip;
-	if (goes_on) {
-		mark->feed->info.mtime = floor_div(a->in->status.mtime, MICROS);
-		mark->feed->origin.mtime = a->in->status.mtime;
-		feed_continue(s, mark->feed, &mark->resume);
-		plan_years(a);
-		return 0;
-	}
-
-	AUTO_ORIGIN origin = { 0 };
-
-	TRY(find_origin(s, a->in, resume->index, &origin));
-
-	AUTO_DROP struct feed *old = mark->feed;
-	struct feed *feed = mark->feed = feed_new(s->target, &origin, a->in->path);
-
-	feed_bind(s, feed, &mark->resume, first_line_hash(buf_slice(&a->head)));
-	if (!resume->complete)
-		feed_open(feed, &a->head);
+	mark->skip = t->a.in->skip;
+	if (goes_on)
+		feed_set_origin(feed, origin);
+	feed->listed_keys = *listed_keys;
+	feed->record.first_line_hash = first_line_hash(buf_slice(&t->a.head));
+	feed->record.inode = inode;
+	feed_bind(t->s, feed, &mark->resume);
+	if (goes_on || resume->complete)
+		return;
+	buf_add(&head, buf_slice(&t->a.head));
+	feed_open(feed, &head);
 	feed->warnings = old ? old->warnings : 0;
-	plan_years(a);
-	return 0;
 }
 
-/* Gives 1 if it must be done again. */
-static int pump_file(struct file_attempt *a)
+/* Gives AGAIN if another writer has overtaken it. */
+static int pump(struct file_attempt *t, struct input *in)
 {
-	struct session *s = a->s;
-	struct bookmark *mark = a->mark;
-	struct source_file before = mark->feed->record;
+	struct session *s = t->s;
+	struct bookmark *mark = t->mark;
+	struct feed *feed = mark->feed;
+	struct source_file before = feed->record;
 	uint64_t last_good = s->target->lines;
-	bool is_first = mark->index == UINT32_MAX || !mark->resume.reach.lines;
-	bool may_yield = input_is_live(a->in) || (input_can_repeat(a->in) && !a->was_overtaken);
 
+	s->report->progress.paused = true;
+	if (feed->plan.format)
+		survey_years(in, feed, buf_slice(&t->a.head), mark->resume.reach.bytes);
+	s->report->progress.paused = false;
+	/* The years are known only from a survey that went through. */
+	if (!s->follows && !input_is_pipe(in))
+		stop_check(t->a.problem);
+	if (t->a.problem->code == EINTR)
+		mark->resume.complete = true;
 	if (mark->resume.replaces_tail)
 		before.tail_bytes = 0; /* it is gone by the time there is something to withdraw */
 
-	int status = feed_pump(s, a->in, mark, may_yield && !mark->is_one_way, a->problem);
+	int status = feed_pump(s, in, mark,
+			       input_can_repeat(in) && !t->was_overtaken && !mark->is_one_way,
+			       t->a.problem);
 
+	t->was_overtaken |= status > 0;
 	if (status)
 		return status;
-	mark->index = mark->feed->index;
-	if (a->problem->code == EBADMSG)
-		return withdraw(s, mark->feed, before, last_good);
-	if (is_first && s->target->lines > last_good)
-		s->report->files_added++;
-	else if (!a->problem->code && !s->is_caught_up)
-		(*(a->head.len ? &s->report->files_known : &s->report->files_empty))++;
+	if (t->a.problem->code == EBADMSG)
+		return withdraw(s, feed, before, last_good);
+	if (s->target->lines > last_good)
+		s->report->files_added += !mark->has_added;
+	else if (!mark->has_added)
+		count_known(t);
+	mark->has_added |= s->target->lines > last_good;
+	if (feed->plan.format)
+		note_in_flight(s, &t->a, feed, &t->repeats);
 	return 0;
 }
 
-static int store_once(struct file_attempt *a)
+/* Sends the lines that are no repeats through the feed. */
+static int pump_new_lines(struct file_attempt *t, bool is_rewritten)
 {
-	struct session *s = a->s;
-	struct resume resume;
+	AUTO(new_lines_release) struct new_lines rest = { 0 };
+	struct bookmark *mark = t->mark;
+	int unreadable = repeats_find(t->s, &t->a, mark->feed, is_rewritten, &t->repeats);
 
-	TRY(target_find(s, a->in));
-	if (!a->mark->feed && is_unchanged(s->target, a->in, &a->mark->index)) {
-		s->report->files_known++;
+	mark->feed->record.may_repeat = false;
+	if (!unreadable && t->repeats.count)
+		unreadable = new_lines_open(t->s, &t->a, &t->repeats, mark, &rest);
+	TRY(unreadable);
+	mark->resume.complete = unreadable;
+	if (!rest.in.stream)
+		return pump(t, t->a.in);
+
+	struct error cut = *t->a.problem;
+
+	TRY(pump(t, &rest.in));
+	if (t->a.problem->code != EINTR)
+		new_lines_close(t->s, &t->a, &t->repeats, mark, &rest);
+	*t->a.problem = t->a.problem->code ? *t->a.problem : cut;
+	return 0;
+}
+
+static int store_growth(struct file_attempt *t, const struct resume *resume)
+{
+	struct stored_file *file = &t->stored;
+
+	TRY(source_get(t->s->snapshot, resume->source, &file->source, t->s->err));
+	file->index = resume->index;
+	TRY(stored_file_load(t->s, file));
+	if (resume->complete) {
+		t->mark->resume = *resume;
+		t->mark->skip = t->a.in->skip;
+		return store_nothing(t, resume->likeness);
+	}
+	TRY(follow_move(t, resume->likeness));
+	TRY(target_open(t->s, resume->source));
+
+	bool may_repeat = file->record.may_repeat || file->record.lines < FEW_LINES;
+
+	if (may_repeat)
+		shared_drop(TAKE(t->mark->feed));
+	open_feed(t, resume, &file->origin, &file->listed_keys, file->record.inode);
+	if (!may_repeat)
+		return pump(t, t->a.in);
+	repeats_sample(t->s, &t->a, t->mark->feed, &t->repeats);
+	return pump_new_lines(t, file->origin.overwrites || input_is_pipe(t->a.in));
+}
+
+/* A log's next file is read as the last one was. */
+static int inherit_options(struct file_attempt *t, struct origin *origin)
+{
+	struct session *s = t->s;
+	AUTO_STORED_FILE last = { 0 };
+	AUTO_BUF options = { 0 };
+	uint32_t id = s->target->source.id;
+
+	if (id >= s->snapshot->source_count || *origin->path != '/' || *t->a.in->identity != '/')
+		return 0;
+	TRY(source_get(s->snapshot, id, &last.source, s->err));
+	if (!last.source.files.len)
+		return 0;
+	last.index = (uint32_t)last.source.files.len - 1;
+	TRY(stored_file_load(s, &last));
+	if (t->has_predecessor && last.record.times.first == TIME_NONE)
+		return 0;
+
+	AUTO_FREE char *path = origin_pattern_path(origin);
+
+	buf_add(&options, origin_options(&last.origin));
+	options_remove(&options, "job");
+	options_remove(&options, "year");
+	if (!has_same_owner(origin, &last.origin))
+		options_remove(&options, "trust");
+	options_update(&origin->options, buf_slice(&options), &s->options->read, path);
+	return 0;
+}
+
+/* If results have been moved with their directory, new ones at the old path are another run. */
+static int has_moved_away(struct file_attempt *t)
+{
+	struct stored_file last = { 0 };
+	int status = t->a.source < t->s->snapshot->source_count && *t->a.in->identity == '/'
+			     ? source_get(t->s->snapshot, t->a.source, &last.source, t->s->err)
+			     : 0;
+
+	last.index = (uint32_t)last.source.files.len - 1;
+	if (!status && last.source.files.len && !(status = stored_file_load(t->s, &last)))
+		status = last.origin.moved_to && !is_timed(&last.record) &&
+			 slice_eq(base_name(slice_of(last.origin.moved_to)),
+				  slice_of(t->a.in->file_name));
+	stored_file_release(&last);
+	return status;
+}
+
+static int choose_source(struct file_attempt *t)
+{
+	if (t->has_predecessor)
+		return target_open(t->s, t->stored.source.id);
+
+	int has_moved = has_moved_away(t);
+
+	TRY(has_moved);
+	return t->a.source == NO_SOURCE || has_moved ? target_create(t->s, t->a.in)
+						     : target_open(t->s, t->a.source);
+}
+
+/* If its predecessor was a log, what that gained since the last ingest is nowhere to be found. */
+static void note_lost_log(struct file_attempt *t)
+{
+	const struct stored_file *old = &t->stored;
+
+	if (t->has_predecessor && !t->s->is_caught_up && !t->repeats.count && !t->a.labels.job &&
+	    !t->a.in->archive_path_len && holds_log(&old->record) &&
+	    (is_timed(&old->record) || (old->record.inode && old->record.inode != t->a.in->inode)))
+		vec_push(&t->s->lost_logs,
+			 (struct lost_log){ old->source.id, old->index, xstrdup(t->a.in->path) });
+}
+
+static int store_as_new(struct file_attempt *t, const struct resume *resume)
+{
+	struct session *s = t->s;
+	AUTO_ORIGIN origin = { 0 };
+
+	if (t->a.in->is_guess)
+		return 0;
+	if (resume->complete && t->a.source != NO_SOURCE) {
+		count_known(t);
 		return 0;
 	}
+	if (t->has_predecessor && file_is_pending(s, t->stored.source.id, t->stored.index)) {
+		TRY(session_drain(s));
+		return AGAIN;
+	}
+	TRY(choose_source(t));
+	origin_copy(&origin, &t->a.origin);
+	TRY(inherit_options(t, &origin));
+	if (t->has_predecessor && may_share_lines(&t->a, &t->stored.origin)) {
+		origin.overwrites = t->stored.index + 1;
+		session_note(s, overwrite_key(t->stored.source.id, t->stored.index), TIME_NONE);
+	}
+	open_feed(t, resume, &origin, &(struct file_keys){ 0 }, t->a.in->inode);
+	if (resume->complete || resume->reach.bytes)
+		return pump(t, t->a.in);
+	repeats_sample(s, &t->a, t->mark->feed, &t->repeats);
 
-	int unreadable = find_resume(a, &resume);
+	uint64_t key = t->drained_for ? 0 : overlap_in_flight(s, &t->a, t->mark->feed, &t->repeats);
+
+	if (key) {
+		t->drained_for = key;
+		TRY(session_drain(s));
+		return AGAIN;
+	}
+
+	int status = pump_new_lines(t, t->has_predecessor || input_is_pipe(t->a.in));
+
+	if (status)
+		return status;
+	if (t->drained_for && !t->repeats.count)
+		note_vain_drain(s, t->drained_for);
+	note_lost_log(t);
+	return 0;
+}
+
+/* False at a problem that leaves nothing to store. */
+static bool read_head(struct file_attempt *t)
+{
+	struct input *in = t->a.in;
+
+	if (!t->has_head) {
+		t->hole = t->mark->resume.reach.bytes ? 0 : input_hole(in);
+		in->skip = t->mark->resume.reach.bytes             ? t->mark->skip
+			   : t->s->follows || t->hole >= LONG_HOLE ? t->hole
+								   : 0;
+		take_head(in, &t->a.head, t->a.problem);
+	}
+	t->has_head = true;
+	return !t->a.problem->code || (t->a.head.len && t->a.problem->code == ENODATA);
+}
+
+/* The steps of one input. */
+static int store_once(struct file_attempt *t)
+{
+	struct session *s = t->s;
+	bool is_marked = t->mark->resume.reach.bytes;
+	struct resume resume;
+
+	/* 1. A file that has not been touched since it was stored need not be read. */
+	TRY(source_of_identity(s, t->a.in->identity, &t->a.source));
+
+	int unchanged = is_marked ? 0 : find_unchanged(s, &t->a, &t->stored);
+
+	if (unchanged)
+		return unchanged < 0 ? unchanged : store_nothing(t, SAME_INODE);
+
+	/* 2. Is it a stored file, under whatever name, or a copy of one? */
+	if (!read_head(t))
+		return 0;
+
+	uint64_t key = is_marked || !t->a.head.len ? 0 : copy_in_flight(s, &t->a);
+
+	if (key) {
+		t->drained_for = key;
+		TRY(session_drain(s));
+	}
+
+	int unreadable = compare(t, &resume);
 
 	if (unreadable)
 		return MIN(unreadable, 0);
-	if (resume.complete && resume.index == UINT32_MAX && s->is_caught_up &&
-	    s->target->source.id < s->snapshot->source_count)
-		return 0;
-	TRY(prepare_feed(a, &resume));
-	/* The years are known only from a survey that went through. */
-	if (!s->follows && !input_is_live(a->in) && stop_check(a->problem) < 0)
-		return 0;
-	return pump_file(a);
+
+	/* 3. Unless it is the very file that was here, that one may have been rotated. */
+	int searched = resume.index != NO_FILE && (resume.likeness == SAME_INODE || is_marked)
+			       ? 0
+			       : finish_predecessor(t);
+
+	if (searched)
+		return searched;
+
+	/* 4. Store what it has gained, or what is new of it. */
+	if (resume.index != NO_FILE)
+		return store_growth(t, &resume);
+	if (resume.source == NO_SOURCE)
+		return store_as_new(t, &resume);
+	count_known(t); /* an older copy */
+	return 0;
 }
 
-/* The passes that store nothing may wait for a pipe, so they first run without the lock. */
-static int rehearse(struct file_attempt *a)
+static struct origin origin_of(const struct session *s, const struct input *in)
 {
-	struct session *s = a->s;
-	struct resume resume;
+	const struct file_status *status = &in->status;
+	struct origin origin = { xstrdup(in->real_path),
+				 xstrdup(in->file_name),
+				 status->uid,
+				 status->gid,
+				 status->mode,
+				 status->mtime,
+				 .is_sites = status->is_sites,
+				 .is_public = status->is_public };
+	AUTO_FREE char *path = origin_pattern_path(&origin);
 
-	TRY(session_unlock(s));
-	TRY(target_find(s, a->in));
-
-	int unreadable = find_resume(a, &resume);
-
-	TRY(unreadable);
-	if (!unreadable)
-		TRY(prepare_feed(a, &resume));
-	shared_drop(TAKE(a->mark->feed));
-	a->mark->resume.reach.bytes = 0;
-	take_head(a->in, &a->head, a->problem);
-	return session_refresh(s);
-}
-
-static int store_file(struct file_attempt *a)
-{
-	int status;
-
-	if (input_is_live(a->in))
-		TRY(rehearse(a));
-	if (a->problem->code == EINTR)
-		a->problem->code = 0; /* what came before is still to be stored */
-	if (session_should_yield(a->s))
-		TRY(session_unlock(a->s));
-	TRY(session_lock(a->s));
-	while ((status = store_once(a)) > 0) {
-		a->was_overtaken = true;
-		shared_drop(TAKE(a->mark->feed));
-	}
-	return status;
+	options_update(&origin.options, S(""), &s->options->read, path);
+	return origin;
 }
 
 int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem)
 {
-	AUTO(attempt_release) struct file_attempt a = { s, in, mark, problem };
+	AUTO(attempt_release)
+	struct file_attempt t = { s, { in, .origin = origin_of(s, in), .problem = problem }, mark };
+	int status;
 
-	a.hole = mark->resume.reach.bytes ? 0 : input_hole(in);
-	in->skip = mark->resume.reach.bytes            ? mark->skip
-		   : s->follows || a.hole >= LONG_HOLE ? a.hole
-						       : 0;
-	take_head(in, &a.head, problem);
-	if (!problem->code || (a.head.len && (problem->code == ENODATA ||
-					      (problem->code == EINTR && input_is_live(in)))))
-		TRY(store_file(&a));
-	if (problem->code && problem->code != EINTR && problem->code != ESTALE)
+	t.a.labels = labels_of(&t.a.origin);
+	if (session_should_yield(s))
+		TRY(session_unlock(s));
+	TRY(session_lock(s));
+	if (intern_count(&s->pending) >= MOST_PENDING)
+		TRY(session_drain(s));
+	for (bool was_marked = mark->resume.reach.bytes; (status = store_once(&t)) == AGAIN;)
+		if (t.was_overtaken || !was_marked)
+			shared_drop(TAKE(mark->feed));
+	TRY(status);
+	if (problem->code && problem->code != EINTR && problem->code != ESTALE && !in->is_guess)
 		report_say(s->report, SEVERITY_FAILURE, "%s%s", problem->text,
 			   problem->code == EBADMSG ? "; none of it is stored"
-			   : problem->code == ENODATA && a.head.len
+			   : problem->code == ENODATA && t.a.head.len
 				   ? "; the part before the cut is stored"
 				   : "");
 	return 0;
@@ -436,15 +489,9 @@ int file_store(struct session *s, struct input *in, struct bookmark *mark, struc
 
 int file_store_held(struct session *s, struct input *in, struct bookmark *mark)
 {
-	struct error problem = { 0 };
-
 	TRY(session_lock(s));
 
-	int same = is_as_left(s, in, mark->feed);
+	int overtaken = feed_rebind(s, mark->feed, &mark->resume);
 
-	if (same <= 0)
-		return same;
-	mark->resume.replaces_tail = mark->feed->replaces_tail;
-	feed_continue(s, mark->feed, &mark->resume);
-	return feed_pump(s, in, mark, false, &problem);
+	return overtaken ? MIN(overtaken, 0) : feed_pump(s, in, mark, false, &(struct error){ 0 });
 }

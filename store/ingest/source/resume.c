@@ -1,32 +1,37 @@
-/* Recognises what is stored of a file, by its content alone. */
-#include "ingest/session.h"
+#include "ingest/source/resume.h"
+
 #include "ingest/source/expired_copy.h"
+#include "ingest/source/target.h"
 
-enum { FIRST_LINE_BYTES = 1024, STEP = 256 << 10 };
+enum { STEP = 256 << 10 };
 
-uint64_t first_line_hash(struct slice head)
+struct bookmark *bookmark_new(void)
 {
-	struct slice line;
+	struct bookmark *mark = aligned_alloc(_Alignof(struct bookmark), sizeof(*mark));
 
-	slice_cut(&head, '\n', &line);
-	return slice_hash(slice_head(line, FIRST_LINE_BYTES), 0);
+	if (!mark)
+		out_of_memory();
+	*mark = (struct bookmark){ 0 };
+	return mark;
 }
 
-/* A file whose first line was not whole yet may be the start of anything, and the other way round.
- */
-static bool may_be(const struct known_file *file, struct slice head)
+void bookmark_free(struct bookmark *mark)
 {
-	const struct source_file *record = &file->record;
+	shared_drop(mark->feed);
+	buf_release(&mark->held);
+	free(mark);
+}
 
-	if (record->first_line_hash == first_line_hash(head))
-		return true;
-	return file->in_flight ? false : !record->lines || !slice_has(head, '\n');
+void resume_start(struct resume *out)
+{
+	*out = (struct resume){ .source = NO_SOURCE, .index = NO_FILE };
+	text_hash_start(&out->hash, 0);
 }
 
 /* An offset at which to compare hashes: where a file's lines end, or its tail. */
 struct checkpoint {
 	uint64_t offset;
-	uint32_t index;
+	const struct file_candidate *file;
 	bool tail;
 };
 
@@ -35,7 +40,11 @@ static int compare_checkpoints(const void *a, const void *b)
 	const struct checkpoint *x = a;
 	const struct checkpoint *y = b;
 
-	return x->offset != y->offset ? COMPARE(x->offset, y->offset) : COMPARE(y->tail, x->tail);
+	if (x->offset != y->offset)
+		return COMPARE(x->offset, y->offset);
+	if (x->file->is_near != y->file->is_near)
+		return COMPARE(y->file->is_near, x->file->is_near);
+	return x->tail != y->tail ? COMPARE(y->tail, x->tail) : COMPARE(y->file, x->file);
 }
 
 struct compare_pass {
@@ -82,12 +91,15 @@ static bool pass_to(struct compare_pass *p, uint64_t offset)
 }
 
 /* The input holds all that is stored of this file, up to the checkpoint. */
-static void accept(struct compare_pass *p, const struct checkpoint *at,
-		   const struct source_file *record, struct resume *out)
+static void accept(struct compare_pass *p, const struct checkpoint *at, struct resume *out)
 {
+	const struct source_file *record = &at->file->record;
+
 	*out = (struct resume){ .hash = p->at_line_end,
 				.reach = { record->lines, record->bytes, record->hash },
-				.index = at->index,
+				.source = at->file->source,
+				.index = at->file->index,
+				.likeness = at->file->weighing.likeness,
 				.complete = !pass_peek(p) };
 	if (out->complete) {
 		out->reach.tail_bytes = record->tail_bytes;
@@ -135,19 +147,28 @@ static int hash_extent(struct scan *scan, const struct extent *extent, void *con
 }
 
 /* Whether the whole input is the start of a stored file: an older copy of it, or a cut one. */
-static int is_older_copy(struct session *s, uint32_t index, struct slice head,
-			 struct compare_pass *p)
+static int is_older_copy(struct session *s, const struct incoming *a,
+			 const struct file_candidate *file, struct compare_pass *p)
 {
-	struct stored_text t = { .file = index, .head = head, .wanted = p->offset };
+	struct stored_text t = { .file = file->index,
+				 .head = buf_slice(&a->head),
+				 .wanted = p->offset };
 	AUTO_SOURCE source = { 0 };
 	AUTO(expired_release) struct expired expired = { 0 };
 	AUTO_SCAN scan = { s->snapshot };
+	struct slice rest = t.head;
+	struct slice line;
 
+	/* A table's first line alone is a header, which says nothing about whose start it is. */
+	slice_cut(&rest, '\n', &line);
+	if (!rest.len && file->source != a->source && file->weighing.likeness != SAME_INODE &&
+	    !holds_log(&file->record))
+		return 0;
 	text_hash_start(&t.hash, 0);
-	TRY(source_get(s->snapshot, s->target->source.id, &source, s->err));
-	TRY(expired_get(s->snapshot, source.id, index, &expired, s->err));
+	TRY(source_get(s->snapshot, file->source, &source, s->err));
+	TRY(expired_get(s->snapshot, source.id, file->index, &expired, s->err));
 	if (expired.lines)
-		return is_expired_copy(s->snapshot, &source, index, &expired, p->in, s->err);
+		return is_expired_copy(s->snapshot, &source, file->index, &expired, p->in, s->err);
 
 	int status = source_extents(&scan, &source, hash_extent, &t, s->err);
 
@@ -156,119 +177,144 @@ static int is_older_copy(struct session *s, uint32_t index, struct slice head,
 	return !t.wanted && text_hash_value(&t.hash) == text_hash_value(&p->hash);
 }
 
-static int compare(struct session *s, struct compare_pass *p, struct slice head, uint32_t floor,
+/* Takes the likeliest file whose text agrees, and of those the one that has most of the input. */
+static int compare(struct session *s, const struct incoming *a,
+		   const struct file_candidates *candidates, struct compare_pass *p,
 		   struct resume *out)
 {
 	AUTO_FREE VEC(struct checkpoint) checkpoints = { 0 };
+	uint64_t agreed = 0;
 
-	for (uint32_t i = floor; i < s->target->files.len; i++) {
-		const struct source_file *record = &s->target->files.at[i].record;
+	vec_each(file, &candidates->list) {
+		const struct source_file *record = &file->record;
 
-		if (!may_be(&s->target->files.at[i], head))
-			continue;
 		if (record->bytes)
-			vec_push(&checkpoints, (struct checkpoint){ record->bytes, i, false });
+			vec_push(&checkpoints, (struct checkpoint){ record->bytes, file, false });
 		if (record->tail_bytes)
-			vec_push(
-				&checkpoints,
-				(struct checkpoint){ record->bytes + record->tail_bytes, i, true });
+			vec_push(&checkpoints,
+				 (struct checkpoint){ record->bytes + record->tail_bytes, file,
+						      true });
 	}
 	vec_sort(&checkpoints, compare_checkpoints);
 	vec_each(at, &checkpoints) {
-		const struct source_file *record = &s->target->files.at[at->index].record;
+		const struct source_file *record = &at->file->record;
+		enum likeness likeness = at->file->weighing.likeness;
 
-		if (pass_to(p, at->offset)) {
-			if (text_hash_value(&p->hash) ==
-			    (at->tail ? record->tail_hash : record->hash))
-				accept(p, at, record, out);
-		} else {
-			int older = is_older_copy(s, at->index, head, p);
+		if (likeness < out->likeness ||
+		    (likeness == out->likeness && (out->complete || at->offset == agreed)))
+			continue;
+		if (!pass_to(p, at->offset)) {
+			int older = at->file->weighing.may_be_cut ? is_older_copy(s, a, at->file, p)
+								  : 0;
 
 			TRY(older);
 			if (older)
-				*out = (struct resume){ .index = UINT32_MAX, .complete = true };
+				*out = (struct resume){ .source = at->file->source,
+							.index = NO_FILE,
+							.likeness = likeness,
+							.complete = true };
+		} else if (text_hash_value(&p->hash) ==
+				   (at->tail ? record->tail_hash : record->hash) &&
+			   (!at->file->weighing.needs_growth || pass_peek(p))) {
+			accept(p, at, out);
+			agreed = at->offset;
 		}
-		if (out->complete)
-			break;
 	}
 	return 0;
 }
 
 /* Goes on from the bookmark to where the store is, which another writer may have moved. */
-static bool catch_up(struct compare_pass *p, const struct source_file *record,
-		     const struct bookmark *mark, struct resume *out)
+static bool catch_up(struct compare_pass *p, const struct file_candidate *file, bool is_one_way,
+		     struct resume *out)
 {
-	struct checkpoint lines = { record->bytes, mark->resume.index, false };
-	struct checkpoint tail = { record->bytes + record->tail_bytes, lines.index, true };
+	const struct source_file *record = &file->record;
+	struct checkpoint lines = { record->bytes, file, false };
+	struct checkpoint tail = { record->bytes + record->tail_bytes, file, true };
 
 	if (pass_to(p, lines.offset) && text_hash_value(&p->hash) == record->hash) {
-		accept(p, &lines, record, out);
+		accept(p, &lines, out);
 		if (!record->tail_bytes)
 			return true;
 		if (pass_to(p, tail.offset)) {
 			if (text_hash_value(&p->hash) == record->tail_hash)
-				accept(p, &tail, record, out);
+				accept(p, &tail, out);
 			return true;
 		}
 	}
 	/* The other writer has seen more of it than there was when it was opened. */
-	*out = (struct resume){ .index = UINT32_MAX, .complete = true };
-	return p->offset < tail.offset && p->in->may_grow && !mark->is_one_way;
+	*out = (struct resume){
+		.source = file->source, .index = NO_FILE, .likeness = SAME_INODE, .complete = true
+	};
+	return p->offset < tail.offset && p->in->may_grow && !is_one_way;
 }
 
 /* Gives 1 if the bookmark settles it. */
-static int resume_marked(struct session *s, struct input *in, const struct bookmark *mark,
-			 struct resume *out, struct error *problem)
+static int resume_marked(struct session *s, const struct incoming *a, const struct bookmark *mark,
+			 struct resume *out)
 {
 	const struct resume *known = &mark->resume;
-	struct compare_pass p = { known->hash, known->hash, in, problem,
+	struct compare_pass p = { known->hash, known->hash, a->in, a->problem,
 				  .offset = known->reach.bytes };
+	AUTO_STORED_FILE file = { .index = known->index };
 
-	if (!known->reach.bytes || known->index >= s->target->files.len)
+	if (!known->reach.bytes || known->index == NO_FILE)
 		return 0;
-	if (s->target->files.at[known->index].in_flight)
-		TRY(target_reload(s));
+	if (file_is_pending(s, known->source, known->index))
+		TRY(session_drain(s));
+	TRY(source_get(s->snapshot, known->source, &file.source, s->err));
 
-	bool found = input_rewind(in, p.offset, problem) >= 0 &&
-		     catch_up(&p, &s->target->files.at[known->index].record, mark, out);
+	bool found = !file.source.forgotten && known->index < file.source.files.len;
 
+	TRY(found ? stored_file_load(s, &file) : 0);
+	if (found) {
+		struct weighing weighing = weigh(s, a, &file);
+		struct file_candidate marked = { known->source,
+						 known->index,
+						 file.record,
+						 { MAX(weighing.likeness, LIKE_A_COPY) } };
+
+		found = input_rewind(a->in, p.offset, a->problem) >= 0 &&
+			catch_up(&p, &marked, mark->is_one_way, out);
+	}
 	buf_release(&p.ahead);
+	/* Two pipes began alike. This one cannot go back, and goes on as a file of its own. */
 	if (!found && mark->is_one_way)
-		*out = (struct resume){ known->hash, known->reach, UINT32_MAX };
+		*out = (struct resume){ known->hash, known->reach, NO_SOURCE, NO_FILE };
 	return found || mark->is_one_way;
 }
 
-int resume_find(struct session *s, struct input *in, struct slice head, const struct bookmark *mark,
-		struct resume *out, struct error *problem)
+static int resume_unmarked(struct session *s, const struct incoming *a, struct resume *out)
 {
-	struct compare_pass p = { .in = in, .problem = problem };
+	AUTO(file_candidates_release) struct file_candidates candidates = { 0 };
+	struct compare_pass p = { .in = a->in, .problem = a->problem };
 
-	int marked = resume_marked(s, in, mark, out, problem);
-
-	TRY(marked);
-	if (marked)
-		return problem->code && problem->code != ENODATA;
-	*out = (struct resume){ .index = UINT32_MAX, .complete = !head.len };
-	text_hash_start(&out->hash, 0);
+	resume_start(out);
+	out->complete = !a->head.len;
 	p.hash = p.at_line_end = out->hash;
-	if (!head.len || !s->target->files.len)
+	TRY(a->head.len ? file_candidates_find(s, a, &candidates) : 0);
+	if (!candidates.list.len || input_rewind(a->in, 0, a->problem) < 0)
 		return 0;
-	vec_each(file, &s->target->files) {
-		if (file->in_flight && may_be(file, head)) {
-			TRY(target_reload(s));
-			break;
-		}
-	}
-	if (input_rewind(in, 0, problem) < 0)
-		return 1;
 
-	int status = compare(s, &p, head, mark->floor, out);
+	int status = compare(s, a, &candidates, &p, out);
 
 	/* A replaced tail cannot be brought back, so its replacement must be sound. */
-	if (status >= 0 && out->replaces_tail && in->is_decoded)
+	if (status >= 0 && out->replaces_tail && a->in->is_decoded)
 		while (pass_peek(&p))
 			p.used = p.ahead.len;
 	buf_release(&p.ahead);
 	TRY(status);
-	return problem->code && problem->code != ENODATA;
+	if (out->source == NO_SOURCE || !file_is_pending(s, out->source, out->index))
+		return 0;
+	TRY(session_drain(s));
+	return resume_unmarked(s, a, out);
+}
+
+int resume_find(struct session *s, const struct incoming *a, const struct bookmark *mark,
+		struct resume *out)
+{
+	int marked = resume_marked(s, a, mark, out);
+
+	TRY(marked);
+	TRY(marked ? 0 : resume_unmarked(s, a, out));
+	return a->problem->code && a->problem->code != ENODATA;
 }

@@ -59,7 +59,7 @@ static void add_file(struct file_lister *s, uint32_t origin, const char *path,
 
 	e->size = (uint64_t)st->st_size;
 	e->is_link = is_link;
-	e->inode = (uint8_t)st->st_ino;
+	e->inode = (uint32_t)st->st_ino;
 }
 
 /* A temporary file's lines come again under its final name. A follower waits for that in silence.
@@ -161,6 +161,9 @@ static void read_names(const struct file_lister *s, const char *shown, struct na
 	while (errno = 0, (found = readdir(directory))) {
 		if (!strcmp(found->d_name, ".") || !strcmp(found->d_name, ".."))
 			continue;
+		if (!strcmp(found->d_name,
+			    ".~tmp~")) /* where rsync gathers files that it will rename */
+			continue;
 		vec_push(&names->starts, names->text.len);
 		buf_adds(&names->text, found->d_name);
 		buf_addc(&names->text, 0);
@@ -246,6 +249,25 @@ static void add_file_argument(struct file_lister *s, const char *path, const str
 	add_file(s, origin, path + strlen(shown), st, !lstat(path, &own) && S_ISLNK(own.st_mode));
 }
 
+/* A log that has been rotated may not have been made anew yet. False if it is no stored one. */
+static bool add_missing(struct file_lister *s, const char *path)
+{
+	AUTO_FREE char *shown = directory_part(path);
+	AUTO_FREE char *real = real_directory(*shown ? shown : ".");
+	const char *name = s->visitor->name;
+	AUTO_FREE char *identity = name ? xprintf("name:%s", name)
+					: xprintf("%s%s", real ? real : "", path + strlen(shown));
+
+	if (!real || !s->visitor->known || !s->visitor->known(s->visitor->context, identity))
+		return false;
+
+	uint32_t origin = listing_add_origin(s->listing, shown, real, "", real);
+
+	vec_last(&s->listing->origins)->is_argument = true;
+	listing_add(s->listing, origin, slice_of(path + strlen(shown)), 0)->is_missing = true;
+	return true;
+}
+
 static void add_pipe(struct file_lister *s, const char *path, const struct stat *st)
 {
 	AUTO_FREE char *key = xprintf("%ju:%ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
@@ -274,9 +296,12 @@ static void add_argument(struct file_lister *s, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;
+	int failure = (is_stdin ? fstat(STDIN_FILENO, &st) : stat(path, &st)) ? errno : 0;
 
-	if (is_stdin ? fstat(STDIN_FILENO, &st) : stat(path, &st))
-		report_errno(s, is_stdin ? "stdin" : path);
+	if (failure == ENOENT && add_missing(s, path))
+		return;
+	if (failure)
+		report_skipped(s->visitor, true, "%s: %s", is_stdin ? "stdin" : path, strerror(failure));
 	else if (S_ISDIR(st.st_mode) && !is_stdin)
 		add_directory_argument(s, path);
 	else if (names_descriptor(slice_of(path)) || S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode))

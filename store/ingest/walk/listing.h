@@ -33,10 +33,10 @@ struct listed_file {
 	uint32_t source;   /* the first position of its source */
 	uint32_t stamp;    /* rises with time among rotations of one `age` */
 	uint32_t mtime_s;
+	uint32_t inode; /* the lowest bits of its number */
 	uint8_t age;
 	uint8_t parents; /* how many directories the name has gained */
-	bool is_link;
-	uint8_t inode; /* its lowest bits */
+	bool is_link, is_missing;
 };
 
 struct listing {

@@ -80,7 +80,13 @@ bool may_be_rotation(struct slice name, struct slice stem)
 {
 	uint32_t stamp;
 
+	const char *dot = stem.len ? memrchr(stem.ptr, '.', stem.len) : NULL;
+
 	name = without_compression_suffix(name);
+	/* With logrotate's `extension`, the suffix stands before that: x.1.log. */
+	if (dot && !slice_starts(name, stem) &&
+	    slice_chop(&name, slice_between(dot, slice_end(stem))))
+		stem = slice_between(stem.ptr, dot);
 	return slice_skip(&name, stem) && (!name.len || age_of(name, &stamp) != AGE_CURRENT);
 }
 

@@ -1,6 +1,11 @@
 /* Opens inputs so that a user's symbolic link cannot borrow the rights of an ingest. */
 #pragma once
 
+#include <fcntl.h>
+
+/* For any input. A named pipe then waits for its writer in poll(), which a signal can end. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
 /*
  * As open() for reading. A process that may read every file follows another user's link only to a
  * file which that user owns or everyone can read. So does any other, if the file is the site's.

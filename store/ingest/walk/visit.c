@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "base/line.h"
 #include "ingest/decode/binary.h"
 #include "ingest/decode/codec.h"
 #include "ingest/decode/tar.h"
+#include "ingest/walk/neighbours.h"
 
 enum { DEPTH_LIMIT = 2 };
 
@@ -35,7 +37,8 @@ size_t find_namer(const struct listing *l, size_t start)
 	return start;
 }
 
-static int visit_text(const struct file_visit *v, struct stream *s)
+/* Without a stream, it visits the rotations instead. */
+static int visit_input(const struct file_visit *v, struct stream *s, bool is_guess)
 {
 	const struct walk_root *origin = entry_origin(v->listing, v->entry);
 	const char *given = origin->is_argument ? v->visitor->name : NULL;
@@ -47,10 +50,33 @@ static int visit_text(const struct file_visit *v, struct stream *s)
 		given ? xstrdup(given)
 		      : entry_name(v->listing, v->namer, entry_stem(v->listing, v->namer));
 	AUTO_FREE char *real_path = xprintf("%s%s", origin->real, entry_path(v->listing, v->entry));
-	struct input in = { v->path,   identity,   name, file_name, real_path,
-			    v->status, v->version, s,    !!s->below };
+	struct input in = { v->path,   identity,   name, file_name,    real_path,
+			    v->status, v->version, s,    s && s->below };
 
-	return v->visitor->file(v->visitor->context, &in);
+	in.inode = v->depth ? member_inode(v->inode, v->disk_mtime, real_path) : v->inode;
+	in.is_guess = is_guess;
+	in.is_argument = origin->is_argument;
+	in.archive_path_len = v->depth ? strlen(origin->real) - 1 : 0;
+	in.is_rotation = v->entry->age != AGE_CURRENT;
+	return s ? v->visitor->file(v->visitor->context, &in)
+		 : neighbours_visit(v->visitor, &in, (int64_t)v->entry->mtime_s * MICROS, 0);
+}
+
+int visit_text(const struct file_visit *v, struct stream *s)
+{
+	return visit_input(v, s, false);
+}
+
+int visit_rotations(const struct file_visit *v)
+{
+	return visit_input(v, NULL, false);
+}
+
+int visit_missing(const struct file_visit *v)
+{
+	AUTO(stream_free_p) struct stream *s = stream_of_spool(&(struct spool){ 0 }, v->path);
+
+	return visit_input(v, s, true);
 }
 
 static int visit_archive(const struct file_visit *v, struct stream *s)

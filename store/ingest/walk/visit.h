@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "ingest/decode/stream.h"
+#include "ingest/walk/file_identity.h"
 #include "ingest/walk/file_status.h"
 #include "ingest/walk/listing.h"
 
@@ -17,10 +18,19 @@ struct file_visit {
 	uint64_t version;
 	unsigned depth; /* how many archives it is in */
 	struct meter *meter;
+	/* Of the file on disk, which may be an archive that this one is in: */
+	uint64_t inode;
+	int64_t disk_mtime;
 };
 
 /* Frees the stream. Fails only if the visitor does. */
 int visit_stream(const struct file_visit *v, struct stream *raw);
+/* The same for a stream that is known to be text. It borrows that. */
+int visit_text(const struct file_visit *v, struct stream *s);
+/* For a file that was rotated after it was listed: visits what may hold the lines that it had. */
+int visit_rotations(const struct file_visit *v);
+/* For a named file that is not there. It counts as empty, which has its rotations looked for. */
+int visit_missing(const struct file_visit *v);
 
 /* The index of the entry that names the source whose first entry has the index `start`. */
 size_t find_namer(const struct listing *l, size_t start);
@@ -40,9 +50,6 @@ void list_files_below(struct listing *l, uint32_t origin, const char *path,
 		      const struct input_visitor *visitor);
 /* Whether an argument is read as a pipe, whatever it leads to. */
 bool names_descriptor(struct slice path);
-
-/* For struct input. */
-uint64_t file_version(const struct stat *st);
 
 /* The members of an archive, from a first pass over it. */
 struct archive_index *archive_index_new(const struct file_visit *v, struct stream *s);

@@ -12,7 +12,6 @@
 /* Zero is empty. It owns the indexes of its origins. */
 struct walk {
 	struct listing listing;
-	int64_t listed; /* when the listing began, in microseconds */
 };
 
 void walk_release(struct walk *walk);

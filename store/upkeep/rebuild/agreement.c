@@ -172,14 +172,21 @@ static struct slice start_host(const struct agreement *a)
 int reading_agrees(struct rebuilder *r, struct feed *twin, struct error *err)
 {
 	AUTO(agreement_release)
-	struct agreement a = { r, twin, cursor_at_start(r, twin),
-			       .is_at_start = !r->order->options.read.host };
+	struct agreement a = { r, twin, cursor_at_start(r, twin), .is_at_start = !r->given.host };
 	IN_ZONE(twin->zone);
 
 	r->trial = r->trial ? r->trial : batch_new();
-	TRY(fill_window(&a, WINDOW_BYTES, err));
-	if (!a.window.len)
+	buf_add(&a.text, buf_slice(&twin->origin.header));
+	for (struct slice rest = buf_slice(&a.text), line; slice_next(&rest, '\n', &line);)
+		vec_push(&a.window, (struct compared_line){ .sample_time = TIME_NONE });
+
+	size_t header_lines = a.window.len;
+
+	TRY(fill_window(&a, a.text.len + WINDOW_BYTES, err));
+	if (a.window.len == header_lines)
 		return 1;
+	for (size_t i = header_lines; i--;)
+		a.window.at[i].number = a.window.at[i + 1].number - 1;
 	a.first = a.window.at[0].number;
 	a.start_host = start_host(&a);
 	while (a.window.len && !a.differs) {

@@ -47,6 +47,7 @@ static int read_head(struct rebuilder *r, const struct feed *feed, struct stored
 {
 	struct file_cursor cursor = cursor_at_start(r, feed);
 
+	buf_add(&head->text, buf_slice(&feed->origin.header));
 	while (file_cursor_has_more(&cursor) && (head->text.len < HEAD_BYTES || head->lines < 2)) {
 		struct stored_line line;
 
@@ -116,7 +117,7 @@ static void plan_years(struct rebuilder *r, struct feed *feed, const struct stor
 static bool asks_for_format(const struct rebuilder *r, const struct feed *feed,
 			    const struct read_options *had)
 {
-	const struct read_options *given = &r->order->options.read;
+	const struct read_options *given = &r->given;
 	const struct read_options *now = feed->info.options;
 
 	return given->format || given->line_regex || (had->format && !now->format) ||
@@ -124,9 +125,10 @@ static bool asks_for_format(const struct rebuilder *r, const struct feed *feed,
 }
 
 /* Whether the options that the user gives or takes away may be meant to change times. */
-static bool asks_for_times(const struct rebuild_order *order)
+static bool asks_for_times(const struct rebuilder *r)
 {
-	const struct read_options *given = &order->options.read;
+	const struct rebuild_order *order = r->order;
+	const struct read_options *given = &r->given;
 
 	return given->zone || given->format || given->line_regex || given->columns ||
 	       (order->unset && *order->unset);
@@ -146,8 +148,8 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 		record->lines + !!record->tail_bytes;
 
 	/* An option such as --host, for a whole store, does not stand for those that were lost. */
-	if (gaps == ORIGIN_NO_OPTIONS && !asks_for_times(order) &&
-	    !(order->sources && options_are_given(&order->options.read)))
+	if (gaps == ORIGIN_NO_OPTIONS && !asks_for_times(r) &&
+	    !(order->sources && options_are_given(&r->given)))
 		return 0;
 	TRY(read_head(r, feed, &head, err));
 	open_on_head(feed, &head);
@@ -157,7 +159,7 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 	if (!same_format && (lacks_lines || lacks_name || gaps == ORIGIN_NO_OPTIONS) &&
 	    !asks_for_format(r, feed, had))
 		return 0;
-	if ((lacks_lines || gaps) && !(asks_for_times(order) && (has_new_options || gaps))) {
+	if ((lacks_lines || gaps) && !(asks_for_times(r) && (has_new_options || gaps))) {
 		int agrees = twin_agrees(r, feed, &head, err);
 
 		if (agrees <= 0)
@@ -169,7 +171,7 @@ static int try_readers(struct rebuilder *r, struct feed *feed, bool has_new_opti
 			    (same_format || !has_new_options) &&
 			    (lacks_lines || !order->options.read.year);
 	plan_years(r, feed, &head);
-	if (lacks_lines && head.lines) {
+	if (lacks_lines && !record->may_repeat && head.lines) {
 		feed->is_new = false;
 		feed->times.carry = (struct carry){ head.first.seconds, head.first.nanos,
 						    inherited_host(r, &head) };
@@ -249,6 +251,9 @@ int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *
 		file->feed->is_changed =
 			strcmp(r->snapshot->volume->derived_by, TALLYFS_VERSION) != 0;
 
+		r->given = old.new_options.len ? options_changed(file->feed->info.options, had)
+					       : r->order->options.read;
+
 		int is_read = try_readers(r, file->feed, has_new_options, had, err);
 
 		TRY(is_read);
@@ -257,6 +262,10 @@ int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *
 		if (is_read)
 			return 0;
 		shared_drop(TAKE(file->feed));
+		/* They hold for the lines to come, or each ingest would ask for a rebuild again. */
+		if (old.new_options.len)
+			buf_set(&old.options, buf_slice(&old.new_options));
+		old.new_options.len = 0;
 	}
 	file->feed = feed_of_file(stock->target, index, &old, &record);
 	file->feed->is_kept = true;

@@ -41,7 +41,8 @@ int origin_for_copy(const struct rebuilder *r, const struct source *source, uint
 		&had, buf_slice(&out->options),
 		&(struct read_options){ .zone = stored->zone ? NULL : r->snapshot->volume->zone },
 		path);
-	buf_add(&left, buf_slice(&had));
+	buf_add(&left, buf_slice(out->new_options.len ? &out->new_options : &had));
+	out->new_options.len = 0;
 	for (const char *const *name = r->order->unset; name && *name; name++)
 		options_remove(&left, *name);
 	options_update(&out->options, buf_slice(&left), &r->order->options.read, path);
@@ -69,6 +70,7 @@ static int copy_file(struct rebuilder *r, struct source *source, uint32_t index,
 	file.tail_line = NO_LINE;
 	writer_put_file(r->writer, source, index, &file);
 	writer_put_origin(r->writer, source, index, &origin);
+	file_keys_put(r->writer, source, &file, &origin, &(struct file_keys){ 0 });
 	return 0;
 }
 

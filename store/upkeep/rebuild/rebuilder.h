@@ -12,9 +12,10 @@ struct rebuilder {
 	struct inventory inventory;
 	struct writer *writer;
 	struct pipeline *pipeline;
-	struct scan text_scan; /* for the cursors over files */
-	struct batch *trial;   /* for feed_try(); NULL until it is needed */
-	int64_t now;           /* the time of rereading for the lines that change */
+	struct scan text_scan;     /* for the cursors over files */
+	struct batch *trial;       /* for feed_try(); NULL until it is needed */
+	struct read_options given; /* by the user, for the file that is being chosen */
+	int64_t now;               /* the time of rereading for the lines that change */
 	/* Some line is no longer where or what it was, so any view may come out differently. */
 	_Atomic bool moves_all_mtimes;
 };

@@ -127,12 +127,14 @@ static int replay_records(struct extent_replay *p, struct error *err)
 				     p->segment->id + p->rest.start },
 				   p->file,
 				   count_live(p) };
+	struct feed *feed = p->file->feed;
+	const struct line_supply supply = { supply_line, &s, feed->stored_reach,
+					    feed->read_lines ? S("")
+							     : buf_slice(&feed->origin.header) };
 	uint64_t taken;
-	int status = feed_add_lines(
-		r->pipeline, p->file->feed,
-		&(struct line_supply){ supply_line, &s, p->file->feed->stored_reach }, s.wanted,
-		&taken, err);
+	int status = feed_add_lines(r->pipeline, feed, &supply, s.wanted, &taken, err);
 
+	feed->read_lines += taken;
 	p->file->next_line =
 		taken > s.wanted ? s.ahead.at[taken - s.wanted - 1] : p->segment->id + p->rest.end;
 	vec_release(&s.ahead);

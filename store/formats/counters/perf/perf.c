@@ -361,5 +361,6 @@ const struct reader perf_reader = {
 	.open = perf_open,
 	.close = perf_close,
 	.read = perf_read,
+	.has_only_results = true,
 	.begins = perf_begins,
 };

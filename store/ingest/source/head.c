@@ -1,0 +1,29 @@
+#include "ingest/source/head.h"
+
+#include "ingest/pipeline/feed.h"
+
+/* At least two lines, if there are two. */
+static void read_head(struct input *in, struct buf *head, struct error *problem)
+{
+	for (int newlines = 0;
+	     head->len < HEAD_BYTES || (newlines < 2 && head->len < LINE_LIMIT);) {
+		ssize_t n = input_read(in, buf_room(head, HEAD_BYTES), HEAD_BYTES, problem);
+		struct slice added = { head->at + head->len, n > 0 ? (size_t)n : 0 };
+		struct slice line;
+
+		if (n <= 0)
+			return;
+		head->len += added.len;
+		while (newlines < 2 && slice_cut(&added, '\n', &line))
+			newlines++;
+	}
+}
+
+void take_head(struct input *in, struct buf *head, struct error *problem)
+{
+	head->len = 0;
+	if (input_rewind(in, 0, problem) >= 0)
+		read_head(in, head, problem);
+	while (in->may_grow && head->len && head->at[head->len - 1] != '\n')
+		head->len--;
+}

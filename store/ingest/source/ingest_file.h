@@ -1,0 +1,15 @@
+/*
+ * store/ingest/source takes one input into the store, and stores each of its lines once.
+ * ingest_file.c has the steps from top to bottom. candidates.h looks up the stored files that the
+ * input may be, likeness.h weighs each, and resume.h compares their text. target.h and bind.h then
+ * tie a feed to the right file of the right source. If the input is new, ../overlap finds the lines
+ * that the store has all the same.
+ */
+#pragma once
+
+#include "ingest/source/resume.h"
+
+/* Stores what the store lacks of an input, and reports its problem, which it also leaves there. */
+int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem);
+/* Stores an input that is only `mark->held`, unless a copy of the lost file has given more. */
+int file_store_held(struct session *s, struct input *in, struct bookmark *mark);
