@@ -28,7 +28,7 @@ static int catch_reply(struct fuse_session *session, const struct fuse_buf *requ
 		       struct init_reply *out, struct error *err)
 {
 	int device = fuse_session_fd(session);
-	AUTO_FD saved = fcntl(device, F_DUPFD_CLOEXEC, 0);
+	AUTO_FD saved = dup(device); /* unlike fcntl(), this keeps what TSan knows of the device */
 	int ends[2];
 
 	if (saved < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK))
