@@ -125,7 +125,8 @@ def test_the_offers_are_those_of_the_help():
 
 def test_the_offers_inside_a_store(store, write):
     store.ingest(write("a,b.log", "one\n"), write("c\nd\x1b[2J", "two\n"))
-    assert offers("forget", store.path, "--source", "") == {"a,b.log"}
+    for command in "forget", "rebuild":
+        assert offers(command, store.path, "--source", "") == {"a,b.log"}
     assert offers("ls", store.path, "by-source/") == {
         f"by-source/{name}/" for name in store.ls("by-source")}
     assert {"all/lines", "all/events", "all/by-regex/"} <= offers("cat", store.path, "all/")

@@ -19,25 +19,19 @@ OPTIONS = [["--tz", "Asia/Tokyo"], ["--year", 2011], ["--host", "login1"], ["--c
 
 
 def views(store):
-    found = {view: store.cat(view) for view in (
+    """All that is derived, in few calls, as each costs much under the sanitizers."""
+    runs, jobs = store.ls("metrics/by-run"), store.ls("by-job")
+    text = store.cat(
         "all/lines", "all/events", "all/jobs.tsv", "all/jobs-running.tsv", "all/tokens.tsv",
-        "all/sources.tsv", "metrics/runs.tsv")}
-    for name in store.ls("metrics/by-run"):
-        found[name] = store.cat(*(f"metrics/by-run/{name}/{file}"
-                                  for file in ("values.tsv", "stats.tsv")))
-    jobs = store.ls("by-job")
-    found["jobs"] = jobs and store.cat(*(f"by-job/{job}/{file}" for job in jobs
-                                         for file in ("job.tsv", "lines", "steps.tsv")))
-    found["status"] = store.text("status").partition("\n\n")[2]
-    found["hosts"] = sorted(store.ls("by-host"))
-    return found
+        "all/sources.tsv", "metrics/runs.tsv",
+        *(f"metrics/by-run/{name}/{file}" for name in runs for file in ("values.tsv", "stats.tsv")),
+        *(f"by-job/{job}/{file}" for job in jobs for file in ("job.tsv", "lines", "steps.tsv")))
+    return runs, jobs, text, store.text("status").partition("\n\n")[2], sorted(store.ls("by-host"))
 
 
 def assert_same(store, other):
-    ours, theirs = views(store), views(other)
-    assert ours.keys() == theirs.keys()
-    for name in ours:
-        assert ours[name] == theirs[name], name
+    for ours, theirs in zip(views(store), views(other)):
+        assert ours == theirs
     tallyfs("check", store.path)
 
 
@@ -87,13 +81,11 @@ def test_files_that_grew_in_turns_read_as_whole_ones(store, write, tmp_path, see
     fresh.ingest(tmp_path / "in")
     tallyfs("rebuild", store.path)
     tallyfs("check", store.path)
-    for name in files:
-        assert store.cat(f"by-source/{name}/events") == fresh.cat(f"by-source/{name}/events"), name
-    assert store.ls("metrics/by-run") == fresh.ls("metrics/by-run")
-    for name in fresh.ls("metrics/by-run"):
-        values = f"metrics/by-run/{name}/values.tsv"
-        assert store.cat(values) == fresh.cat(values)
-    assert store.cat("all/jobs.tsv") == fresh.cat("all/jobs.tsv")
+    runs = fresh.ls("metrics/by-run")
+    assert store.ls("metrics/by-run") == runs
+    paths = ("all/jobs.tsv", *(f"by-source/{name}/events" for name in files),
+             *(f"metrics/by-run/{name}/values.tsv" for name in runs))
+    assert store.cat(*paths) == fresh.cat(*paths)
 
 
 def test_a_large_store_on_several_threads(store, write, tmp_path):
