@@ -160,7 +160,15 @@ class Store:
         return parse_tsv(self.cat(path))
 
     def job(self, name):
-        return {row["field"]: row["value"] for row in self.tsv(f"by-job/{name}/job.tsv")}
+        return self.jobs([name])[name]
+
+    def jobs(self, names):
+        """The fields of each job, from one process: under the sanitizers each takes 30 ms."""
+        header = b"field\tvalue\n"
+        _, *tables = self.cat(*(f"by-job/{name}/job.tsv" for name in names)).split(header)
+        assert len(tables) == len(names)
+        return {name: {row["field"]: row["value"] for row in parse_tsv(header + table)}
+                for name, table in zip(names, tables)}
 
     def stats(self, name):
         """The statistics of a run, by metric."""

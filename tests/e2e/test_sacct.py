@@ -23,10 +23,13 @@ REAL = {"xdmod_phillips.psv.zst": XDMOD, "xdmod_arrays.psv": XDMOD, "aws_noheade
                          "hetjob.psv"])}
 
 
-def facts(store, name, fields):
+def some_of(job, fields):
     """Some fields of a job, with times cut to the second."""
-    found = store.job(name)
-    return [found[f][:19] if f in ("submit", "start", "end") else found[f] for f in fields.split()]
+    return [job[f][:19] if f in ("submit", "start", "end") else job[f] for f in fields.split()]
+
+
+def facts(store, name, fields):
+    return some_of(store.job(name), fields)
 
 
 def steps(store, name):
@@ -57,11 +60,12 @@ def check_cluster(store, name="sacct-P.txt", columns=None):
               "End": "end", "State": "state", "NodeList": "nodes", "AllocCPUS": "cpus"}
     records = last_records(name)
     assert sorted(store.ls("by-job")) == sorted(records)
+    jobs = store.jobs(records)
     for job_id, record in records.items():
         known = [c for c in columns or fields if c in record
                  and record[c] not in ("Unknown", "None", "None assigned")]
         expected = [record[c].split(" by ")[0] for c in known]
-        assert facts(store, job_id, " ".join(fields[c] for c in known)) == expected, job_id
+        assert some_of(jobs[job_id], " ".join(fields[c] for c in known)) == expected, job_id
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -277,8 +281,8 @@ def test_hostile_names(store, write, seed):
     assert set(store.ls("by-job")) <= set(expected)
     rows = store.tsv("by-state/TIMEOUT/jobs.tsv")
     assert len(rows) >= max(140, len(expected) - len(said))
-    for row in rows:
-        assert facts(store, row["job"], "name user state nodes") == expected[row["job"]]
+    for name, job in store.jobs([row["job"] for row in rows]).items():
+        assert some_of(job, "name user state nodes") == expected[name]
 
 
 def test_a_reused_id(store, write):
