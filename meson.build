@@ -32,6 +32,11 @@ libraries = [
   dependency('zlib'),
 ]
 
+systemd = dependency('libsystemd', version: '>=246', required: get_option('journal'))
+if systemd.found()
+  libraries += declare_dependency(dependencies: systemd, compile_args: '-DHAVE_LIBSYSTEMD')
+endif
+
 # Everything but FUSE and the command line, so that tests can link it.
 core_sources = []
 program_sources = []

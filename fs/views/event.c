@@ -1,5 +1,7 @@
 #include "fs/views/event.h"
 
+#include "base/mtime_inputs.h"
+
 enum { FRACTION_START = 20, FRACTION_DIGITS = 6 };
 
 int event_read(struct scan *scan, uint32_t line, struct event *out, struct error *err)
@@ -46,11 +48,13 @@ int event_name_source(struct event_memo *memo, const struct snapshot *snapshot, 
 	if (memo->source_plus_one == id + 1)
 		return 0;
 
-	AUTO_BUF name = { 0 };
+	AUTO_SOURCE source = { 0 };
+	MTIME_IGNORE; /* as in source_name() */
 
-	TRY(source_name(snapshot, id, &name, err));
+	TRY(source_get(snapshot, id, &source, err));
 	memo->source.len = 0;
-	escape(&memo->source, buf_slice(&name));
+	escape(&memo->source, slice_of(source.name));
+	memo->is_journal = !strcmp(source.format, "journal-json");
 	memo->source_plus_one = id + 1;
 	return 0;
 }

@@ -21,6 +21,7 @@ struct event_memo {
 	struct buf time;
 	uint32_t source_plus_one;
 	struct buf source;
+	bool is_journal; /* that source */
 };
 
 void event_memo_release(struct event_memo *memo);

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
+#include "text/journal_entry.h"
 
 enum { SEPARATORS = 5 }; /* four tabs and a colon */
 
@@ -55,6 +56,17 @@ static struct slice host_cell(struct row_writer *w, uint32_t host)
 	return name;
 }
 
+/* The memo must have the line's source. */
+static int add_text(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
+{
+	size_t start = out->len;
+
+	TRY(scan_line(&w->scan, line, out, err));
+	if (cells_of(w)->memo.is_journal)
+		journal_entry_shorten(out, start);
+	return 0;
+}
+
 static int event_write(struct row_writer *w, uint32_t line, struct buf *out, struct error *err)
 {
 	struct event_memo *memo = &cells_of(w)->memo;
@@ -75,13 +87,14 @@ static int event_write(struct row_writer *w, uint32_t line, struct buf *out, str
 	buf_addc(out, ':');
 	buf_add_decimal(out, event.number);
 	buf_addc(out, '\t');
-	return scan_line(&w->scan, line, out, err);
+	return add_text(w, line, out, err);
 }
 
 /* Consecutive lines whose SOURCE:LINE is equally wide. */
 struct event_stretch {
 	uint32_t end;
 	uint32_t width; /* with all of a row's separators */
+	bool is_journal;
 };
 
 static int find_stretch(struct row_writer *w, uint32_t line, struct event_stretch *out,
@@ -93,6 +106,7 @@ static int find_stretch(struct row_writer *w, uint32_t line, struct event_stretc
 
 	TRY(scan_extent_of(&w->scan, line, &extent, err));
 	TRY(event_name_source(memo, w->scan.snapshot, extent->source, escape_cell, err));
+	out->is_journal = memo->is_journal;
 	out->width = (uint32_t)memo->source.len + SEPARATORS + 1;
 	for (; wider <= extent->number + (line - extent->start) && wider <= UINT64_MAX / 10;
 	     wider *= 10)
@@ -107,12 +121,33 @@ struct event_columns {
 	const uint32_t *seconds; /* NULL if every line has a time */
 };
 
+/* The journal's entries are shown shorter than they are stored. */
+static int measure_entries(struct row_writer *w, const struct lineset *set, uint32_t page,
+			   struct error *err)
+{
+	struct event_stretch stretch = { 0 };
+	AUTO_BUF text = { 0 };
+	uint32_t length;
+
+	page_each(line, set, page) {
+		TRY(line >= stretch.end ? find_stretch(w, (uint32_t)line, &stretch, err) : 0);
+		if (!stretch.is_journal)
+			continue;
+		text.len = 0;
+		TRY(add_text(w, (uint32_t)line, &text, err));
+		TRY(scan_value(&w->scan, COLUMN_LENGTH, (uint32_t)line, &length, err));
+		w->sizes[line % PAGE_LINES] += (uint32_t)text.len - length;
+	}
+	return 0;
+}
+
 static int measure_rows(struct row_writer *w, const struct lineset *set, uint32_t page,
 			struct event_columns c, struct error *err)
 {
 	const uint32_t *host_widths = cells_of(w)->host_widths;
 	uint32_t level_widths[LEVEL_COUNT];
 	struct event_stretch stretch = { 0 };
+	bool has_entries = false;
 
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		level_widths[level] = (uint32_t)strlen(level_name(level));
@@ -120,14 +155,16 @@ static int measure_rows(struct row_writer *w, const struct lineset *set, uint32_
 		size_t i = line % PAGE_LINES;
 		uint32_t host = host_widths[c.hosts[i]];
 
-		if (__builtin_expect(line >= stretch.end, 0))
+		if (__builtin_expect(line >= stretch.end, 0)) {
 			TRY(find_stretch(w, (uint32_t)line, &stretch, err));
+			has_entries |= stretch.is_journal;
+		}
 		if (__builtin_expect(!host, 0))
 			host = (uint32_t)host_cell(w, c.hosts[i]).len;
 		w->sizes[i] = (!c.seconds || c.seconds[i] ? TIME_TEXT : 1) + host +
 			      level_widths[c.flags[i] & FLAG_LEVEL] + stretch.width + c.lengths[i];
 	}
-	return 0;
+	return has_entries ? measure_entries(w, set, page, err) : 0;
 }
 
 static int event_measure(struct row_writer *w, const struct lineset *set, uint32_t page,

@@ -4,8 +4,7 @@
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
 #include "jobs/joins.h"
-
-enum { REPLACEMENT = 0xfffd };
+#include "text/json_string.h"
 
 struct mention {
 	uint32_t line;
@@ -28,81 +27,6 @@ static void objects_release(void *state)
 	buf_release(&o->text);
 	intern_release(&o->names);
 	vec_release(&o->mentions);
-}
-
-/*
- * The length of the first character. Where there is none, *code is U+FFFD, for the longest run of
- * bytes that could have begun one: Unicode's advice, and what Python and browsers do.
- */
-static size_t decode(struct slice text, uint32_t *code)
-{
-	const uint8_t *at = (const uint8_t *)text.ptr;
-	size_t length = 2 + (*at >= 0xe0) + (*at >= 0xf0);
-	uint8_t low = 0x80 + 0x20 * (*at == 0xe0) + 0x10 * (*at == 0xf0);
-	uint8_t high = 0xbf - 0x20 * (*at == 0xed) - 0x30 * (*at == 0xf4);
-	uint32_t value = *at & (0x7fU >> length);
-
-	*code = *at < 0x80 ? *at : REPLACEMENT;
-	if (*at < 0xc2 || *at > 0xf4)
-		return 1;
-	for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf) {
-		if (i == text.len || at[i] < low || at[i] > high)
-			return i;
-		value = value << 6 | (at[i] & 0x3f);
-	}
-	*code = value;
-	return length;
-}
-
-static void add_character(struct buf *out, uint32_t code, struct slice bytes)
-{
-	static const char *const named[] = {
-		['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\",
-	};
-
-	if (code < COUNT_OF(named) && named[code])
-		buf_adds(out, named[code]);
-	else if (code < 0xa0 || code == 0x2028 || code == 0x2029) /* some readers end lines there */
-		buf_printf(out, "\\u%04x", code);
-	else
-		buf_add(out, code == REPLACEMENT ? S("\xef\xbf\xbd") : bytes);
-}
-
-static size_t plain_length(struct slice text)
-{
-	const uint64_t ones = UINT64_MAX / 255;
-	size_t n = 0;
-
-	/* Eight bytes at a time: each term sets a top bit if some byte is of its kind. */
-	for (uint64_t x; n + sizeof(x) <= text.len; n += sizeof(x)) {
-		memcpy(&x, text.ptr + n, sizeof(x));
-		if ((x | (x + ones) | (x - ones * ' ') | ((x ^ ones * '"') - ones) |
-		     ((x ^ ones * '\\') - ones)) &
-		    ones * 0x80)
-			break;
-	}
-	while (n < text.len && text.ptr[n] >= ' ' && text.ptr[n] <= '~' && text.ptr[n] != '"' &&
-	       text.ptr[n] != '\\')
-		n++;
-	return n;
-}
-
-static void add_string(struct buf *out, struct slice text)
-{
-	buf_addc(out, '"');
-	while (text.len) {
-		size_t n = plain_length(text);
-		uint32_t code;
-
-		if (n) {
-			buf_add(out, slice_head(text, n));
-		} else {
-			n = decode(text, &code);
-			add_character(out, code, slice_head(text, n));
-		}
-		text = slice_from(text, n);
-	}
-	buf_addc(out, '"');
 }
 
 static int compare_mentions(const void *a, const void *b, void *names)
@@ -184,7 +108,7 @@ static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct
 
 	for (size_t i = first; i < o->mentions.len && at[i].line == line; i++) {
 		buf_adds(out, i > first ? "," : "");
-		add_string(out, intern_text(&o->names, at[i].job));
+		escape_json(out, intern_text(&o->names, at[i].job));
 	}
 	return 0;
 }
@@ -198,7 +122,7 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 	o->text.len = 0;
 	TRY(scan_line(&w->scan, line, &o->text, err));
 	TRY(event_read(&w->scan, line, &event, err));
-	TRY(event_name_source(&o->memo, w->scan.snapshot, event.source, add_string, err));
+	TRY(event_name_source(&o->memo, w->scan.snapshot, event.source, escape_json, err));
 	if (event.time == TIME_NONE) {
 		buf_adds(out, "{\"time\":null,\"host\":");
 	} else {
@@ -207,7 +131,7 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 		buf_adds(out, "\",\"host\":");
 	}
 	if (event.host)
-		add_string(out, intern_text(&w->scan.snapshot->hosts->names, event.host));
+		escape_json(out, intern_text(&w->scan.snapshot->hosts->names, event.host));
 	else
 		buf_adds(out, "null");
 	buf_adds(out, ",\"level\":\"");
@@ -222,7 +146,7 @@ static int object_write(struct row_writer *w, uint32_t line, struct buf *out, st
 	buf_adds(out, "],\"template\":");
 	buf_add_decimal(out, template);
 	buf_adds(out, ",\"text\":");
-	add_string(out, slice_head(buf_slice(&o->text), o->text.len - 1));
+	escape_json(out, slice_head(buf_slice(&o->text), o->text.len - 1));
 	buf_adds(out, "}\n");
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include "fs/views/rows.h"
 #include "fs/views/screen.h"
 #include "fs/views/summary.h"
+#include "text/journal_entry.h"
 
 enum { ANY_LEVEL = -1, TEXT_ROWS = 3, SOURCE_COLUMNS = 28 };
 
@@ -74,6 +75,7 @@ static int quote(struct buf *out, const char *heading, const struct example *exa
 	TRY(event_read(scan, example->line, &event, err));
 	TRY(source_name(scan->snapshot, event.source, &source, err));
 	TRY(scan_line(scan, example->line, &text, err));
+	journal_entry_shorten(&text, 0);
 	buf_printf(out, "%s  ", heading);
 	screen_fit_end(out, buf_slice(&source), SOURCE_COLUMNS);
 	buf_printf(out, ":%" PRIu64, event.number);

@@ -9,6 +9,8 @@ core_sources += files(
   'decode/codec.c',
   'decode/decompress.c',
   'decode/descriptor.c',
+  'decode/journal.c',
+  'decode/journal_line.c',
   'decode/line_reader.c',
   'decode/stream.c',
   'decode/tar.c',

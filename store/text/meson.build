@@ -1,7 +1,9 @@
 core_sources += files(
   'field_names.c',
+  'journal_entry.c',
   'json_message.c',
   'json_scan.c',
+  'json_string.c',
   'match.c',
   'regex.c',
   'regex_literals.c',

@@ -319,7 +319,7 @@ START_TEST(binary_files_are_skipped)
 {
 	AUTO_BUF bytes = { 0 };
 
-	shell("mkdir d; cp /bin/sh d/program; printf 'LPKSHHRH\\0\\0' >d/journal");
+	shell("mkdir d; cp /bin/sh d/program");
 	for (int i = 0; i < 1000; i++)
 		buf_addc(&bytes, (char)unit_random(256));
 	save("d/noise", buf_slice(&bytes));
@@ -329,10 +329,8 @@ START_TEST(binary_files_are_skipped)
 		add_run(&bytes, 0, 59);
 	}
 	save("d/records", buf_slice(&bytes));
-	ck_assert_str_eq(walk("d"),
-			 "?d/journal: binary file (systemd journal); pipe it in from journalctl "
-			 "--file ?d/noise: binary file ?d/program: binary file (ELF) "
-			 "?d/records: binary file ");
+	ck_assert_str_eq(walk("d"), "?d/noise: binary file ?d/program: binary file (ELF) "
+				    "?d/records: binary file ");
 	ck_assert_str_eq(walk("gone d/noise"),
 			 "!gone: No such file or directory !d/noise: binary file ");
 	bytes.len = 0;

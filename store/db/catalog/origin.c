@@ -10,6 +10,7 @@ void origin_release(struct origin *origin)
 	buf_release(&origin->options);
 	buf_release(&origin->header);
 	buf_release(&origin->new_options);
+	buf_release(&origin->cursor);
 	*origin = (struct origin){ 0 };
 }
 
@@ -20,10 +21,11 @@ void origin_copy(struct origin *to, const struct origin *from)
 	to->path = xstrdup(from->path);
 	to->file_name = xstrdup(from->file_name);
 	to->moved_to = from->moved_to ? xstrdup(from->moved_to) : NULL;
-	to->options = to->header = to->new_options = (struct buf){ 0 };
+	to->options = to->header = to->new_options = to->cursor = (struct buf){ 0 };
 	buf_add(&to->options, buf_slice(&from->options));
 	buf_add(&to->header, buf_slice(&from->header));
 	buf_add(&to->new_options, buf_slice(&from->new_options));
+	buf_add(&to->cursor, buf_slice(&from->cursor));
 }
 
 void origin_encode(struct buf *out, const struct origin *origin)
@@ -41,6 +43,7 @@ void origin_encode(struct buf *out, const struct origin *origin)
 	put_text(out, slice_of(origin->moved_to ? origin->moved_to : ""));
 	put_text(out, buf_slice(&origin->header));
 	put_text(out, buf_slice(&origin->new_options));
+	put_text(out, buf_slice(&origin->cursor));
 	put_int(out, origin->mtime);
 }
 
@@ -69,6 +72,7 @@ int origin_get(const struct snapshot *snapshot, const struct source *source, uin
 	out->moved_to = moved_to.len ? slice_dup(moved_to) : NULL;
 	buf_add(&out->header, get_text(in));
 	buf_add(&out->new_options, get_text(in));
+	buf_add(&out->cursor, get_text(in));
 	out->mtime = get_int(in);
 	return record_check(snapshot, RECORD_ORIGINS, &record, err);
 }

@@ -30,6 +30,8 @@ struct origin {
 	struct buf header;
 	/* Options that the user has given since, until a rebuild has read its lines with them. */
 	struct buf new_options;
+	struct buf cursor; /* in a binary journal: a recent place, as ingest/decode/journal.h gives
+			      it */
 };
 
 /* Where it was seen last. */

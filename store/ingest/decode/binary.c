@@ -15,7 +15,6 @@ static const struct signature {
 	{ MAGIC_BYTES("%PDF-"), " (PDF)" },
 	{ MAGIC_BYTES("\x89HDF"), " (HDF5)" },
 	{ MAGIC_BYTES("SQLite format 3\0"), " (SQLite database)" },
-	{ MAGIC_BYTES("LPKSHHRH"), " (systemd journal); pipe it in from journalctl --file" },
 	{ MAGIC_BYTES("PERFILE2"), " (perf.data); pipe it in from perf script" },
 	{ MAGIC_BYTES("PK\3\4"), " (zip); unpack it, or save a spreadsheet as CSV" },
 	{ MAGIC_BYTES("PK\5\6"), " (zip)" },

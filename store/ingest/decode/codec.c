@@ -1,6 +1,8 @@
 /* The stream that runs a codec over another stream, frame after frame. */
 #include "ingest/decode/codec.h"
 
+#include "ingest/decode/journal.h"
+
 enum { PIECE_SIZE = 64 << 10, LAYER_LIMIT = 4, CHARACTER_LIMIT = 4 };
 
 /* One of UTF-32's marks starts with one of UTF-16's, so it comes first. */
@@ -204,6 +206,10 @@ int stream_decode(struct stream **s, struct slice *head, struct error *err)
 		*head = stream_head(*s);
 		const struct codec *codec = codec_of(*head, layers ? S("") : slice_of((*s)->path));
 
+		if (starts_as_journal(*head)) {
+			TRY(journal_decode(s, err));
+			*head = stream_head(*s);
+		}
 		if (!codec)
 			return 0;
 		if (layers == LAYER_LIMIT)

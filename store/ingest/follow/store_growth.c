@@ -4,6 +4,7 @@
 
 #include "ingest/decode/binary.h"
 #include "ingest/decode/codec.h"
+#include "ingest/decode/journal.h"
 #include "ingest/decode/tar.h"
 #include "ingest/follow/follower.h"
 #include "ingest/source/ingest_file.h"
@@ -207,7 +208,14 @@ static int read_content(const struct look *look, const struct anchors *now, bool
 	bool is_known_text = t->mark && t->mark->resume.reach.bytes;
 
 	t->is_decoded = s->below;
-	t->is_packed = is_archive || is_compressed(s, t->path);
+	t->is_packed = is_archive || (is_compressed(s, t->path) && !stream_is_journal(s));
+	if (is_sound && stream_is_journal(s))
+		return store_text(f, t, s, true);
+	if (stream_is_journal(s) && look->rested_ms < LOST_CHECK_MS) { /* it is being made */
+		t->is_unread = true;
+		track_due(f, t, clock_ms() + TICK_MS);
+		return 0;
+	}
 
 	int64_t wait = t->is_packed ? packed_wait(look, now, is_archive) : 0;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingest/pipeline/batch.h"
+#include "text/journal_entry.h"
 
 struct keyed_line {
 	uint64_t hash;    /* line_hash() */
@@ -20,11 +21,13 @@ struct keyed_text {
 
 void keyed_text_release(struct keyed_text *text);
 
-/* Of a line, with or without its LF. */
+/* Of a line, with or without its LF. An entry of the journal is known by its cursor. */
 static inline uint64_t line_hash(struct slice line)
 {
+	struct slice cursor = journal_entry_cursor(line);
+
 	slice_chop(&line, S("\n"));
-	return slice_hash(line, 0);
+	return slice_hash(cursor.len ? cursor : line, 0);
 }
 
 /* Whether the file's format is that of a log, whatever else its lines may hold. */

@@ -166,6 +166,7 @@ static int find_hits(struct repeat_search *r, const struct partner *p, bool is_o
 	if (m->kind == MATCH_COUNTERS && !is_timed)
 		return 0;
 	return (is_own && r->is_rewritten) || m->kind == MATCH_RECORDS ||
+	       journal_entry_cursor(m->first_line).len ||
 	       (m->kind == MATCH_COUNTERS && m->text->first_host) ||
 	       (match->is_stretch && (match->is_varied || r->out->count));
 }

@@ -51,6 +51,8 @@ bool origin_update(struct session *s, const struct incoming *a, enum likeness li
 		origin->is_public = now->is_public;
 	}
 	origin->mtime = now->mtime;
+	if (a->cursor->len)
+		buf_set(&origin->cursor, buf_slice(a->cursor));
 	record->inode = a->in->inode;
 	origin_encode(&after, origin);
 	return !is_same_file || !slice_eq(buf_slice(&before), buf_slice(&after));

@@ -1,5 +1,6 @@
 #include "ingest/source/candidates.h"
 
+#include "ingest/decode/journal.h"
 #include "ingest/source/target.h"
 
 /* Thousands of files may share a name or a first line. Their other keys then tell them apart. */
@@ -42,8 +43,8 @@ static struct file_keys keys_of(const struct incoming *a)
  * Calls visit() for each file of the input's source and of those under these keys, a source's
  * latest file first, until that gives other than 0. `file` has no origin yet.
  */
-static int each_file(struct session *s, const struct incoming *a, const uint64_t *keys, size_t count,
-		     struct stored_file *file,
+static int each_file(struct session *s, const struct incoming *a, const uint64_t *keys,
+		     size_t count, struct stored_file *file,
 		     int (*visit)(struct session *s, const struct incoming *a,
 				  struct stored_file *file, void *context),
 		     void *context)
@@ -126,7 +127,7 @@ static int gather(struct session *s, const struct incoming *a, struct stored_fil
 	bool is_own = file->source.id == a->source || record->inode == a->in->inode;
 	bool is_overwritten = g->overwritten_in == file->source.id;
 
-	if (!has_text(record))
+	if (!has_text(record) || (stream_is_journal(a->in->stream) && !record->lines))
 		return 0;
 	if (a->in->inode && record->inode == a->in->inode)
 		g->overwritten_in = file->source.id;

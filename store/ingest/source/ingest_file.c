@@ -32,11 +32,13 @@ struct file_attempt {
 	struct stored_file stored;
 	bool has_predecessor;
 	struct repeated_lines repeats;
+	struct buf cursor;
 };
 
 static void attempt_release(struct file_attempt *t)
 {
 	buf_release(&t->a.head);
+	buf_release(&t->cursor);
 	origin_release(&t->a.origin);
 	stored_file_release(&t->stored);
 	repeats_release(&t->repeats);
@@ -468,6 +470,7 @@ int file_store(struct session *s, struct input *in, struct bookmark *mark, struc
 	struct file_attempt t = { s, { in, .origin = origin_of(s, in), .problem = problem }, mark };
 	int status;
 
+	t.a.cursor = &t.cursor;
 	t.a.labels = labels_of(&t.a.origin);
 	if (session_should_yield(s))
 		TRY(session_unlock(s));

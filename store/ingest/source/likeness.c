@@ -232,14 +232,16 @@ struct weighing weigh(const struct session *s, const struct incoming *a,
 		return (struct weighing){ !(same_source || tells_itself) ? UNRELATED
 					  : same_source                  ? LIKE_A_MOVE
 									 : LIKE_A_COPY };
-	if (same_mtime && (same_place || !same_source || in->is_rotation || !origin->moved_to))
-		return (struct weighing){ LIKE_A_MOVE_WITH_MTIME };
-	if (timed || same_place)
-		return (struct weighing){ LIKE_A_MOVE };
 
 	/* A log's plain name is never given to a file that has been rotated away. */
 	bool was_rotated =
 		!slice_eq(base_name(slice_of(origin_place(origin))), slice_of(origin->file_name));
+
+	if (same_mtime && (same_place || !same_source || in->is_rotation || !was_rotated))
+		return (struct weighing){ LIKE_A_MOVE_WITH_MTIME };
+	if (timed || same_place)
+		return (struct weighing){ LIKE_A_MOVE };
+
 	bool has_fitting_name = has_derived_name(a, file) ||
 				(in->is_rotation && file->record.inode &&
 				 file_inode(AT_FDCWD, in->identity) == file->record.inode) ||

@@ -39,6 +39,7 @@ struct incoming {
 	struct file_labels labels;
 	uint32_t source; /* that has its identity, or NO_SOURCE */
 	struct error *problem;
+	struct buf *cursor; /* gets the place at which a binary journal is resumed */
 };
 
 /* From the weakest to the strongest. */

@@ -1,5 +1,6 @@
 #include "ingest/source/resume.h"
 
+#include "ingest/decode/journal.h"
 #include "ingest/source/expired_copy.h"
 #include "ingest/source/target.h"
 
@@ -257,7 +258,7 @@ static int resume_marked(struct session *s, const struct incoming *a, const stru
 				  .offset = known->reach.bytes };
 	AUTO_STORED_FILE file = { .index = known->index };
 
-	if (!known->reach.bytes || known->index == NO_FILE)
+	if (!known->reach.bytes || known->index == NO_FILE || stream_is_journal(a->in->stream))
 		return 0;
 	if (file_is_pending(s, known->source, known->index))
 		TRY(session_drain(s));
@@ -283,6 +284,33 @@ static int resume_marked(struct session *s, const struct incoming *a, const stru
 	return found || mark->is_one_way;
 }
 
+static int resume_journal(struct session *s, const struct incoming *a,
+			  const struct file_candidates *candidates, struct resume *out)
+{
+	const struct file_candidate *best = candidates->list.at;
+	AUTO_STORED_FILE file = { 0 };
+
+	vec_each(candidate, &candidates->list)
+		if (candidate->weighing.likeness > best->weighing.likeness)
+			best = candidate;
+	file.index = best->index;
+	TRY(source_get(s->snapshot, best->source, &file.source, s->err));
+	TRY(stored_file_load(s, &file));
+	buf_set(a->cursor, buf_slice(&file.origin.cursor));
+
+	const struct source_file *record = &best->record;
+	int more =
+		journal_resume(a->in->stream, record->lines, record->bytes, a->cursor, a->problem);
+
+	*out = (struct resume){ .reach = { record->lines, record->bytes, record->hash },
+				.source = best->source,
+				.index = best->index,
+				.likeness = best->weighing.likeness,
+				.complete = more <= 0 };
+	text_hash_start(&out->hash, record->bytes);
+	return 0;
+}
+
 static int resume_unmarked(struct session *s, const struct incoming *a, struct resume *out)
 {
 	AUTO(file_candidates_release) struct file_candidates candidates = { 0 };
@@ -295,7 +323,8 @@ static int resume_unmarked(struct session *s, const struct incoming *a, struct r
 	if (!candidates.list.len || input_rewind(a->in, 0, a->problem) < 0)
 		return 0;
 
-	int status = compare(s, a, &candidates, &p, out);
+	int status = stream_is_journal(a->in->stream) ? resume_journal(s, a, &candidates, out)
+						      : compare(s, a, &candidates, &p, out);
 
 	/* A replaced tail cannot be brought back, so its replacement must be sound. */
 	if (status >= 0 && out->replaces_tail && a->in->is_decoded)

@@ -121,7 +121,8 @@ static void consider(struct neighbours *n, const struct neighbour *e, const stru
 	/* A compressed file beside its original is still being written, or says nothing new. */
 	if (!S_ISREG(st.st_mode) || st.st_mtime < floor_div(since, MICROS) ||
 	    (strcmp(unpacked, path) != 0 && !access(unpacked, F_OK)) ||
-	    (e->path == e->name && slice_eq(name, stem)))
+	    (e->path == e->name &&
+	     (slice_eq(name, stem) || (!log->is_rotation && !strcmp(path, log->real_path)))))
 		return;
 	/* In a subdirectory, which may be another node's, the name alone proves nothing. */
 	bool is_rotation =

@@ -76,6 +76,23 @@ static enum age age_of(struct slice suffix, uint32_t *stamp)
 	return AGE_NUMBERED;
 }
 
+/* journald renames system.journal to system@ID-NUMBER-TIME.journal, or to …journal~ after a crash.
+ */
+static bool find_journal_rotation(struct slice path, struct listed_file *e)
+{
+	slice_chop(&path, S("~"));
+	if (!slice_chop(&path, S(".journal")))
+		return false;
+
+	struct slice name = base_name(path);
+	const char *at = name.len ? memrchr(name.ptr, '@', name.len) : NULL;
+
+	e->stem_len = (uint32_t)(at > name.ptr ? (size_t)(at - path.ptr) : path.len);
+	e->age = at > name.ptr ? AGE_DATED : AGE_CURRENT;
+	e->stamp = at > name.ptr ? e->mtime_s : 0;
+	return name.len;
+}
+
 bool may_be_rotation(struct slice name, struct slice stem)
 {
 	uint32_t stamp;
@@ -83,6 +100,11 @@ bool may_be_rotation(struct slice name, struct slice stem)
 	const char *dot = stem.len ? memrchr(stem.ptr, '.', stem.len) : NULL;
 
 	name = without_compression_suffix(name);
+
+	struct listed_file journal;
+
+	if (find_journal_rotation(name, &journal))
+		return slice_eq(slice_head(name, journal.stem_len), stem);
 	/* With logrotate's `extension`, the suffix stands before that: x.1.log. */
 	if (dot && !slice_starts(name, stem) &&
 	    slice_chop(&name, slice_between(dot, slice_end(stem))))
@@ -136,6 +158,8 @@ static void find_rotation(struct grouping *g, struct listed_file *e)
 	struct slice path = without_compression_suffix(entry_stem(g->listing, e));
 	struct slice file_name = base_name(path);
 
+	if (find_journal_rotation(path, e))
+		return;
 	e->stem_len = (uint32_t)path.len;
 	for (size_t cut = path.len - file_name.len + 1; cut < path.len; cut++) {
 		struct slice stem = slice_head(path, cut);
