@@ -27,7 +27,6 @@ core_sources += files(
   'counters/plain_value.c',
   'counters/prometheus.c',
   'counters/prometheus_line.c',
-  'counters/rank_prefix.c',
   'counters/sadf.c',
   'counters/table/columns.c',
   'counters/table/detect.c',

@@ -2,6 +2,7 @@ core_sources += files(
   'csv_row.c',
   'level.c',
   'number_read.c',
+  'rank_label.c',
   'table_sniff.c',
   'time/iso.c',
   'time/month_names.c',

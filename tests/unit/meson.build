@@ -14,6 +14,7 @@ suites = [
   'miner',
   'model',
   'normal',
+  'rank_label',
   'stamp',
   'table',
   'text',

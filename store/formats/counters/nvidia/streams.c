@@ -1,7 +1,7 @@
 /* Hands each line of a file to the state of the rank that printed it. */
 #include "base/intern.h"
 #include "formats/counters/nvidia/tool.h"
-#include "formats/counters/rank_prefix.h"
+#include "parse/rank_label.h"
 
 enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
 
@@ -15,7 +15,7 @@ struct streams {
 
 bool gpu_begins(const struct gpu_format *format, struct slice line)
 {
-	return format->begins(line) || (rank_prefix_take(&line).len && format->begins(line));
+	return format->begins(line) || (rank_label_take(&line).rank.len && format->begins(line));
 }
 
 int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
@@ -26,7 +26,7 @@ int gpu_probe(const struct gpu_format *format, struct slice head, const struct f
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		bool begins = gpu_begins(format, line);
 
-		rank_prefix_take(&line);
+		rank_label_take(&line);
 		if (!slice_trim(line).len || line_is_banner(line))
 			continue;
 		if (begins || (own && format->owns(line)))
@@ -96,7 +96,7 @@ static struct gpu_tool *state_of(struct streams *s, struct slice rank, struct sl
 static struct gpu_tool *route(struct streams *s, struct slice *line, struct sink *sink)
 {
 	struct slice bare = *line;
-	struct slice rank = rank_prefix_take(&bare);
+	struct slice rank = rank_label_take(&bare).rank;
 	struct gpu_tool *t = rank.len ? state_of(s, rank, bare, sink) : NULL;
 
 	if (!t)

@@ -1,9 +1,9 @@
 /* Finds the output of `perf stat` among other lines. */
 #include "base/intern.h"
 #include "formats/counters/perf/report.h"
-#include "formats/counters/rank_prefix.h"
 #include "formats/counters/table/columns.h"
 #include "parse/csv_row.h"
+#include "parse/rank_label.h"
 
 enum {
 	SURE = 97,
@@ -137,7 +137,7 @@ static bool is_opening(struct slice line)
 
 static bool perf_begins(struct slice line)
 {
-	rank_prefix_take(&line);
+	rank_label_take(&line);
 	return is_opening(line);
 }
 
@@ -203,11 +203,11 @@ static bool next_line(const struct window *window, size_t *at, size_t end, struc
 {
 	*line = window->lines[*at];
 
-	struct slice rank = rank_prefix_take(line);
+	struct slice rank = rank_label_take(line).rank;
 
 	while (++*at < MIN(end, window->count)) {
 		*line = window->lines[*at];
-		if (slice_eq(rank_prefix_take(line), rank))
+		if (slice_eq(rank_label_take(line).rank, rank))
 			return true;
 	}
 	return false;
@@ -338,7 +338,7 @@ static size_t perf_read(void *state, const struct window *window, struct sink *s
 	counters_begin(perf->writer, window, sink);
 	for (size_t at = 0; at < window->count; at++) {
 		struct slice line = window->lines[at];
-		struct slice rank = rank_prefix_take(&line);
+		struct slice rank = rank_label_take(&line).rank;
 
 		sink_line(sink, at);
 
