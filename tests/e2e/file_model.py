@@ -1,4 +1,4 @@
-"""A directory of logs to which anything happens that does at a site, and the lines that were written."""
+"""Logs to which anything happens that does at a site, and the lines that were written."""
 import collections
 import gzip
 import itertools
@@ -9,10 +9,15 @@ import time
 
 START = 1_790_000_000
 
+
+def stamp(seconds, form="%Y-%m-%dT%H:%M:%S"):
+    return time.strftime(form, time.gmtime(seconds))
+
+
 STYLES = {
-    "syslog": lambda t, n: f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(t))}+00:00 cn01 app: event {n}\n",
-    "yearless": lambda t, n: f"{time.strftime('%b %e %H:%M:%S', time.gmtime(t))} cn02 app: event {n}\n",
-    "hostless": lambda t, n: f"[{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(t))}.000] event {n}\n",
+    "syslog": lambda t, n: f"{stamp(t)}+00:00 cn01 app: event {n}\n",
+    "yearless": lambda t, n: f"{stamp(t, '%b %e %H:%M:%S')} cn02 app: event {n}\n",
+    "hostless": lambda t, n: f"[{stamp(t)}.000] event {n}\n",
     "untimed": lambda t, n: f"the program has reached step {n}\n",
 }
 
@@ -43,7 +48,8 @@ class Log:
         self.append()
 
     def __repr__(self):
-        return f"{self.path.name} ({self.style(START, 0)!r}, {self.how}, {self.naming}, {self.packing}, {self.olddir})"
+        return repr((self.path.name, self.style(START, 0), self.how, self.naming, self.packing,
+                     self.olddir))
 
     def write(self, text):
         with open(self.path, "a") as file:
@@ -61,8 +67,8 @@ class Log:
         self.unwritten = ""
 
     def rotated_name(self, suffix):
-        name = self.path.stem + suffix + ".log" if "extension" in self.naming else self.path.name + suffix
-        return self.path.parent / self.olddir / name
+        form = "{}{}.log" if "extension" in self.naming else "{}.log{}"
+        return self.path.parent / self.olddir / form.format(self.path.stem, suffix)
 
     def rotate(self):
         if not self.path.exists():
@@ -77,7 +83,8 @@ class Log:
         else:
             for n, old in reversed(list(enumerate(self.rotations))):
                 name = self.rotated_name(f".{n + 2}")
-                self.rotations[n] = old.rename(name.with_name(name.name + ".gz" * (old.suffix == ".gz")))
+                self.rotations[n] = old.rename(
+                    name.with_name(name.name + ".gz" * (old.suffix == ".gz")))
             newest = self.rotated_name(".1")
         (shutil.copyfile if "copy" in self.how else os.rename)(self.path, newest)
         if self.how in ("create", "copytruncate"):
@@ -92,7 +99,8 @@ class Log:
         if len(set(lines)) < 8:
             return
         keep = self.model.chance.randrange(1, len(lines))
-        while lines[-keep:].count(lines[-1]) == keep or lines[-keep] == lines[0]:  # too little to tell
+        # Nothing tells a trim from a new start if all that stays is one line, said several times.
+        while lines[-keep:].count(lines[-1]) == keep or lines[-keep] == lines[0]:
             keep = keep % (len(lines) - 1) + 1
             if keep == len(lines) - 1:
                 return
@@ -140,7 +148,8 @@ class Log:
         oldest = self.rotations.pop()
         with tarfile.open(self.model.scratch / "new.tar.gz", "w:gz") as tar:
             tar.add(oldest, oldest.relative_to(self.model.root))
-        (self.model.scratch / "new.tar.gz").rename(self.model.root / f"{self.model.new_name()}.tar.gz")
+        (self.model.scratch / "new.tar.gz").rename(self.model.root /
+                                                   f"{self.model.new_name()}.tar.gz")
         oldest.unlink()
 
 
@@ -150,9 +159,12 @@ class Dump:
     def __init__(self, model, path):
         self.model, self.path = model, path
         self.header, self.style = model.chance.choice([
-            ("", STYLES["syslog"]), ("", STYLES["yearless"]), ("", STYLES["hostless"]),
+            ("", STYLES["syslog"]),
+            ("", STYLES["yearless"]),
+            ("", STYLES["hostless"]),
             ("", lambda t, n: f"[{t - START:5}.{n:06}] eth0: event {n}\n"),
-            ("JobID|User|State|Start|End|NodeList\n", lambda t, n: f"{n}|ann|COMPLETED|{t}|{t + 9}|cn01\n"),
+            ("JobID|User|State|Start|End|NodeList\n",
+             lambda t, n: f"{n}|ann|COMPLETED|{t}|{t + 9}|cn01\n"),
             ("timestamp,host,watts\n", lambda t, n: f"{t},cn01,{n}\n"),
         ])
         model.written[self.header] += bool(self.header)

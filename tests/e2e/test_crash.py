@@ -99,7 +99,8 @@ class Site:
         return "forget", self.store.path, "--before", cut
 
     def source(self):
-        self.store.ingest("--name", "doomed", "-", stdin=logs.generate(500, self.rng.randrange(2, 10**6)))
+        self.store.ingest("--name", "doomed", "-",
+                          stdin=logs.generate(500, self.rng.randrange(2, 10**6)))
         return "forget", self.store.path, "--source", "doomed"
 
     def compact(self):

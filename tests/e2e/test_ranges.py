@@ -47,4 +47,5 @@ def test_a_file_read_by_ranges_is_known_again(store, write):
 
     changed = text.replace(b"kernel", b"Kernel", 1000).replace(b"Kernel", b"kernel", 999)
     store.ingest(write("messages", changed), "--threads", 3)
-    assert store.lines() == text + b"\n" + next(line for line in changed.split(b"\n") if b"Kernel" in line) + b"\n"
+    assert store.lines() == text + b"\n" + next(
+        line for line in changed.split(b"\n") if b"Kernel" in line) + b"\n"

@@ -1,4 +1,4 @@
-"""Files that move, rotate or overlap are stored once, and what really happened twice is stored twice."""
+"""Files that move, rotate or overlap are stored once, and what happened twice is stored twice."""
 import gzip
 import os
 import shutil
@@ -16,7 +16,8 @@ SACCT = "JobID|User|State|ExitCode|Submit|Start|End|NodeList\n"
 
 
 def events(first, last, host="cn01"):
-    return "".join(f"2026-12-20T{10 + n // 3600}:{n // 60 % 60:02}:{n % 60:02}+00:00 {host} app: event n{n}\n"
+    return "".join(f"2026-12-20T{10 + n // 3600}:{n // 60 % 60:02}:{n % 60:02}+00:00 "
+                   f"{host} app: event n{n}\n"
                    for n in range(first, last + 1)).encode()
 
 
@@ -146,7 +147,8 @@ def test_equal_files_are_two_unless_their_lines_say_when_and_where(store, write,
         write(f"{directory}/central.txt", events(1, 5))
         together or store.ingest(inputs)
     store.ingest(inputs)
-    assert sorted(logs.split(store.lines())) == sorted(logs.split((steps(1, 5) + hostless) * 2 + events(1, 5)))
+    assert sorted(logs.split(store.lines())) == sorted(
+        logs.split((steps(1, 5) + hostless) * 2 + events(1, 5)))
 
 
 def test_equal_outputs_of_jobs_are_all_stored(store, write, inputs):
@@ -211,10 +213,14 @@ def test_overlapping_dumps_of_a_journal(store, write, inputs, way):
         if way == "piped":
             store.ingest("-", "--name", "journal", stdin=text)
             continue
-        write({"rewritten": "journal", "named at will": "abcd"[n]}.get(way, f"journal{n}.txt"), text)
+        write({
+            "rewritten": "journal",
+            "named at will": "abcd"[n]
+        }.get(way, f"journal{n}.txt"), text)
         way == "in one ingest" or store.ingest(inputs)
     store.ingest(inputs)
-    assert [line for line in logs.split(store.lines()) if line[0] != ord("-")] == logs.split(events(1, 200))
+    assert [line for line in logs.split(store.lines())
+            if line[0] != ord("-")] == logs.split(events(1, 200))
 
 
 def test_a_dump_that_reaches_further_back_or_holds_more(store, write):
@@ -256,9 +262,12 @@ def sacct_dump(hour):
     for job in range(1, 61):
         submit, start, end = job * 600, job * 600 + 1800, job * 600 + 7200
         if submit <= now and end >= now - 6 * 3600:
-            state = "PENDING" if start > now else "RUNNING" if end > now else "COMPLETED" if job % 5 else "FAILED"
-            rows += (f"{job}|u1|{state}|0:0|{iso(submit)}|{iso(start) if start <= now else 'Unknown'}|"
-                     f"{iso(end) if end <= now else 'Unknown'}|{'cn01' if start <= now else 'None assigned'}\n")
+            outcome = "COMPLETED" if job % 5 else "FAILED"
+            state = "PENDING" if start > now else "RUNNING" if end > now else outcome
+            rows += (f"{job}|u1|{state}|0:0|{iso(submit)}|"
+                     f"{iso(start) if start <= now else 'Unknown'}|"
+                     f"{iso(end) if end <= now else 'Unknown'}|"
+                     f"{'cn01' if start <= now else 'None assigned'}\n")
     return SACCT + rows
 
 
@@ -286,14 +295,18 @@ def test_a_warning_has_the_line_of_the_dump(store, write):
 
 def test_a_changed_record_of_several_lines_is_stored_whole(store, write):
     def record(job, state):
-        return (f"JobId={job} JobName=a\n   UserId=ann(1) GroupId=g(1)\n   Priority=1 Nice=0 Account=a QOS=normal\n"
-                f"   JobState={state} Reason=None\n   Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=0:0\n"
-                "   SubmitTime=2026-05-02T10:00:00 EligibleTime=2026-05-02T10:00:00\n   NodeList=c01\n"
-                f"   NumNodes=1\n   WorkDir=/home/ann\n   StdOut=/home/ann/out\n\n")
+        return (f"JobId={job} JobName=a\n   UserId=ann(1) GroupId=g(1)\n"
+                "   Priority=1 Nice=0 Account=a QOS=normal\n"
+                f"   JobState={state} Reason=None\n"
+                "   Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=0:0\n"
+                "   SubmitTime=2026-05-02T10:00:00 EligibleTime=2026-05-02T10:00:00\n"
+                "   NodeList=c01\n   NumNodes=1\n   WorkDir=/home/ann\n   StdOut=/home/ann/out\n\n")
 
     first = record(7, "RUNNING") + record(8, "FAILED") + record(9, "RUNNING")
     store.ingest(write("jobs.txt", first))
-    store.ingest(write("jobs.txt", record(7, "FAILED") + record(9, "RUNNING") + record(10, "RUNNING")))
+    store.ingest(
+        write("jobs.txt",
+              record(7, "FAILED") + record(9, "RUNNING") + record(10, "RUNNING")))
     assert store.text("all/lines") == first + record(7, "FAILED") + record(10, "RUNNING")
     assert store.job(7)["state"] == "FAILED"
 
@@ -302,7 +315,8 @@ def test_a_changed_record_of_several_lines_is_stored_whole(store, write):
 def test_overlapping_dumps_of_sadf_count_each_sample_once(store, write, inputs, dated):
     def dump(minutes):
         def rows(values):
-            return "".join(f"cn01;60;2026-12-20 10:{minute:02}:00 UTC;{values}\n" for minute in minutes)
+            return "".join(f"cn01;60;2026-12-20 10:{minute:02}:00 UTC;{values}\n"
+                           for minute in minutes)
 
         return ("# hostname;interval;timestamp;CPU;%user;%nice;%system;%iowait;%steal;%idle\n"
                 + rows("-1;1.00;0.00;0.00;0.00;0.00;99.00")
@@ -312,7 +326,10 @@ def test_overlapping_dumps_of_sadf_count_each_sample_once(store, write, inputs, 
         write(f"sa{n * dated}.csv", dump(minutes))
         store.ingest(inputs)
     for _ in range(2):
-        counts = {name: len(store.tsv(f"metrics/by-name/{name}/values.tsv")) for name in store.ls("metrics/by-name")}
+        counts = {
+            name: len(store.tsv(f"metrics/by-name/{name}/values.tsv"))
+            for name in store.ls("metrics/by-name")
+        }
         assert len(counts) == 8 and set(counts.values()) == {40}
         tallyfs("rebuild", store.path)
 
@@ -321,7 +338,8 @@ def test_overlapping_dumps_of_sadf_count_each_sample_once(store, write, inputs, 
 
 def test_a_dump_that_is_rewritten_in_place_under_a_follower(store, write):
     def dump(jobs, state):
-        return SACCT + "".join(f"{job}|u1|{state if job == 150 else 'TIMEOUT'}|0:0|Unknown|Unknown|Unknown|cn01\n"
+        return SACCT + "".join(f"{job}|u1|{state if job == 150 else 'TIMEOUT'}|0:0|"
+                               "Unknown|Unknown|Unknown|cn01\n"
                                for job in range(1, jobs))
 
     path = write("sacct.txt", dump(300, "RUNNING"))
@@ -335,10 +353,13 @@ def test_a_dump_that_is_rewritten_in_place_under_a_follower(store, write):
 
 def test_a_follower_stores_the_newest_record_without_waiting_for_another(store, write):
     text = "".join(
-        f"JobId={job} UserId=ann(5001) GroupId=g(5001) Name=ok JobState=COMPLETED Partition=batch TimeLimit=60 "
-        "StartTime=2026-12-25T11:43:52 EndTime=2026-12-25T11:43:52 NodeList=cn01 NodeCnt=1 ProcCnt=1 "
+        f"JobId={job} UserId=ann(5001) GroupId=g(5001) Name=ok JobState=COMPLETED "
+        "Partition=batch TimeLimit=60 "
+        "StartTime=2026-12-25T11:43:52 EndTime=2026-12-25T11:43:52 "
+        "NodeList=cn01 NodeCnt=1 ProcCnt=1 "
         "WorkDir=/home/ann ReservationName= Tres=cpu=1 Account=p QOS=normal WcKey= Cluster=demo "
-        "SubmitTime=2026-12-25T11:43:52 EligibleTime=2026-12-25T11:43:52 DerivedExitCode=0:0 ExitCode=0:0 \n"
+        "SubmitTime=2026-12-25T11:43:52 EligibleTime=2026-12-25T11:43:52 "
+        "DerivedExitCode=0:0 ExitCode=0:0 \n"
         for job in (1, 2))
     with following(store, write("jobcomp.txt", text)):
         await_lines(store, text.encode())

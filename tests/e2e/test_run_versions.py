@@ -1,7 +1,6 @@
 """Results that are written anew: the run is the newest version, and no total has the others."""
 import json
 
-import pytest
 from support import parse_tsv, tallyfs
 
 NOON = "2026-06-01T12:00"
@@ -121,5 +120,8 @@ def test_results_that_are_corrected_by_hand_are_whole(store, write):
 
     for instructions, rows in [(1, (1, 2)), (2, (1, 3)), (1, (1, 2)), (3, (1, 2, 5)), (4, (1,))]:
         store.ingest(write("p.csv", perf(instructions)), write("c.csv", table(*rows)))
-        sums = [int(store.text(f"metrics/by-name/{name}/sum")) for name in ("instructions", "cycles", "faults")]
+        sums = [
+            int(store.text(f"metrics/by-name/{name}/sum"))
+            for name in ("instructions", "cycles", "faults")
+        ]
         assert sums == [instructions, 100 + 100 * len(rows), sum(rows)]

@@ -51,7 +51,8 @@ void discover_name(struct follower *f, struct listing *l, const struct folder *f
 	}
 	if (t && (!exists || track_by_inode(f, &st) != t))
 		track_lose(f, t);
-	if (!exists && !folder->is_whole && intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
+	if (!exists && !folder->is_whole &&
+	    intern_find(&folder->names, slice_of(name)) != INTERN_NONE)
 		intern(&f->missing, slice_of(path));
 	if (exists && (folder->is_whole || S_ISREG(st.st_mode)))
 		list_files_below(l, add_origin(l, &folder->origin), within, &f->session.visitor);

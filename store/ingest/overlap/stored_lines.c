@@ -24,8 +24,8 @@ int partner_load(struct session *s, const struct incoming *a, uint32_t id, bool 
 		TRY(source_file_get(s->snapshot, &out->source, i, &record, s->err));
 		TRY(origin_get(s->snapshot, &out->source, i, &origin, s->err));
 
-		vec_push(&out->counts,
-			 (record.first_line_hash == first_line || !needs_header) && may_share_lines(a, &origin));
+		vec_push(&out->counts, (record.first_line_hash == first_line || !needs_header) &&
+					       may_share_lines(a, &origin));
 		if (!*vec_last(&out->counts))
 			continue;
 		out->has_files = true;

@@ -301,7 +301,8 @@ static void add_argument(struct file_lister *s, const char *path)
 	if (failure == ENOENT && add_missing(s, path))
 		return;
 	if (failure)
-		report_skipped(s->visitor, true, "%s: %s", is_stdin ? "stdin" : path, strerror(failure));
+		report_skipped(s->visitor, true, "%s: %s", is_stdin ? "stdin" : path,
+			       strerror(failure));
 	else if (S_ISDIR(st.st_mode) && !is_stdin)
 		add_directory_argument(s, path);
 	else if (names_descriptor(slice_of(path)) || S_ISFIFO(st.st_mode) || S_ISCHR(st.st_mode))
