@@ -86,6 +86,8 @@ static void add_facts(struct job_facts *sum, const struct job_facts *part)
 	n[JOB_END] = MAX(n[JOB_END], p[JOB_END]);
 	n[JOB_MAX_RSS] = MAX(n[JOB_MAX_RSS], p[JOB_MAX_RSS]);
 	add_known(&n[JOB_CPUS], p[JOB_CPUS]);
+	add_known(&n[JOB_GPUS], p[JOB_GPUS]);
+	add_known(&n[JOB_ENERGY], p[JOB_ENERGY]);
 	add_known(&n[JOB_CPU_TIME], p[JOB_CPU_TIME]);
 }
 

@@ -158,9 +158,10 @@ void facts_inherit(struct job_facts *facts, const struct job_facts *earlier)
 {
 	static const enum job_text texts[] = { JOB_NAME,      JOB_USER,       JOB_ACCOUNT,
 					       JOB_PARTITION, JOB_DEPENDENCY, JOB_STDOUT,
-					       JOB_SERVER };
-	static const enum job_number numbers[] = { JOB_SUBMIT, JOB_UID, JOB_MEMORY,
-						   JOB_TIME_LIMIT };
+					       JOB_SERVER,    JOB_QOS,        JOB_STDERR,
+					       JOB_WORK_DIR };
+	static const enum job_number numbers[] = { JOB_SUBMIT, JOB_UID, JOB_MEMORY, JOB_TIME_LIMIT,
+						   JOB_REQ_MEMORY };
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		if (!facts->texts[texts[i]].len)
@@ -192,9 +193,10 @@ static void settle_attempts(struct job *job)
 	for (size_t i = 0; i < job->attempts.len; i++)
 		step_time[i] = JOB_UNKNOWN;
 	vec_each(step, &job->steps) {
-		int64_t *rss = &job->attempts.at[step->attempt].numbers[JOB_MAX_RSS];
+		int64_t *n = job->attempts.at[step->attempt].numbers;
 
-		*rss = MAX(*rss, step->facts.numbers[JOB_MAX_RSS]);
+		n[JOB_MAX_RSS] = MAX(n[JOB_MAX_RSS], step->facts.numbers[JOB_MAX_RSS]);
+		n[JOB_TOTAL_RSS] = MAX(n[JOB_TOTAL_RSS], step->facts.numbers[JOB_TOTAL_RSS]);
 		add_known(&step_time[step->attempt], step->facts.numbers[JOB_CPU_TIME]);
 	}
 	for (size_t i = 0; i < job->attempts.len; i++) {

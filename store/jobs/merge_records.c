@@ -40,7 +40,8 @@ int ranked_record_compare(const void *left, const void *right)
 /* What a running job's record says of these is out of date once the job has ended. */
 static bool changes_while_running(int number)
 {
-	return number >= JOB_END && number <= JOB_CANCELLED_BY;
+	return (number >= JOB_END && number <= JOB_CANCELLED_BY) ||
+	       (number >= JOB_AVE_RSS && number <= JOB_ENERGY);
 }
 
 static void merge_texts(const struct ranked_record *record, struct job_facts *out, bool *cut)

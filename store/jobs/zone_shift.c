@@ -187,8 +187,8 @@ static void move_claim(struct job_claim *held, int64_t offset, uint64_t to, stru
 	struct job_facts *facts = arena_alloc(arena, sizeof(*facts));
 
 	*facts = *held->claim.facts;
-	for (enum job_number event = JOB_SUBMIT; event <= JOB_END; event++)
-		if (is_known(facts->numbers[event]))
+	for (enum job_number event = 0; event < JOB_NUMBERS; event++)
+		if (job_number_is_time(event) && is_known(facts->numbers[event]))
 			facts->numbers[event] -= offset;
 	held->claim.facts = facts;
 	held->claim.time -= offset;

@@ -7,12 +7,9 @@ const struct job_facts no_job_facts = { .numbers = { [0 ... JOB_NUMBERS - 1] = J
 /* Bits of the mask that says which fields follow. */
 enum { FIRST_NUMBER = 0, FIRST_TEXT = 24 };
 
-#define ONE_EARLIER_LINE ((uint64_t)1 << 32)
+_Static_assert((int)JOB_NUMBERS <= FIRST_TEXT, "the mask has no bit for another number");
 
-static bool is_time(int number)
-{
-	return number <= JOB_END;
-}
+#define ONE_EARLIER_LINE ((uint64_t)1 << 32)
 
 /* Most times are whole seconds near the claim's own. */
 static void put_time(struct buf *out, int64_t time, int64_t base)
@@ -43,7 +40,7 @@ static void put_facts(struct buf *out, const struct job_facts *facts, int64_t ba
 	put_uint(out, facts->state);
 	put_uint(out, mask);
 	for (int i = 0; i < JOB_NUMBERS; i++) {
-		if (facts->numbers[i] != JOB_UNKNOWN && is_time(i))
+		if (facts->numbers[i] != JOB_UNKNOWN && job_number_is_time(i))
 			put_time(out, facts->numbers[i], base);
 		else if (facts->numbers[i] != JOB_UNKNOWN)
 			put_int(out, facts->numbers[i]);
@@ -62,7 +59,8 @@ static void get_facts(struct wire *in, struct job_facts *facts, int64_t base)
 	facts->state = state < STATE_COUNT ? (enum job_state)state : STATE_UNKNOWN;
 	for (int i = 0; i < JOB_NUMBERS; i++)
 		if (mask >> (FIRST_NUMBER + i) & 1)
-			facts->numbers[i] = is_time(i) ? get_time(in, base) : get_int(in);
+			facts->numbers[i] =
+				job_number_is_time(i) ? get_time(in, base) : get_int(in);
 	for (int i = 0; i < JOB_TEXTS; i++)
 		if (mask >> (FIRST_TEXT + i) & 1)
 			facts->texts[i] = get_text(in);

@@ -21,8 +21,12 @@ enum job_text {
 	JOB_STEP,   /* of a step: 0, batch, extern; of a request to kill: which tasks, if not all */
 	JOB_REASON, /* the scheduler's, such as DependencyNeverSatisfied or TERM_MEMLIMIT */
 	JOB_DEPENDENCY, /* afterok:2 */
-	JOB_STDOUT,     /* a path */
+	JOB_STDOUT,     /* a path, which may be relative or hold a pattern such as %j */
 	JOB_SERVER,     /* what follows the point in a PBS id */
+	JOB_QOS,
+	JOB_STDERR,
+	JOB_WORK_DIR, /* only if one of the two paths is relative */
+	JOB_FAILED_NODE,
 	JOB_TEXTS
 };
 
@@ -41,8 +45,23 @@ enum job_number {
 	JOB_CPUS,
 	JOB_MEMORY,     /* bytes allocated or asked for, over all nodes */
 	JOB_TIME_LIMIT, /* seconds */
+	JOB_ELIGIBLE,   /* when it could first have started, in microseconds */
+	JOB_GPUS,       /* allocated, or else asked for, over all nodes */
+	JOB_REQ_MEMORY, /* bytes asked for, over all nodes */
+	JOB_TASKS,
+	JOB_AVE_RSS,        /* bytes, the mean of a step's tasks */
+	JOB_TOTAL_RSS,      /* bytes, their sum; for a job, that of its largest step */
+	JOB_GPU_UTIL,       /* per cent, summed over a step's GPUs */
+	JOB_ENERGY,         /* joules */
+	JOB_SLUID,          /* the bits of Slurm's unique id of the attempt (sluid.h) */
+	JOB_ORIGINAL_SLUID, /* the one that it had before it was resized */
 	JOB_NUMBERS
 };
+
+static inline bool job_number_is_time(int number)
+{
+	return number <= JOB_END || number == JOB_ELIGIBLE;
+}
 
 #define JOB_UNKNOWN TIME_NONE
 

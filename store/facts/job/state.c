@@ -25,6 +25,7 @@ static const struct {
 	{ "FAILED", "F", STATE_FAILED },
 	{ "OUT_OF_MEMORY", "OOM", STATE_OUT_OF_MEMORY },
 	/* Flags that Slurm prints in place of the state. */
+	{ "EXPEDITING", "EXPEDITING", STATE_PENDING },
 	{ "REQUEUE_HOLD", "RH", STATE_PENDING },
 	{ "REQUEUE_FED", "RF", STATE_PENDING },
 	{ "RESV_DEL_HOLD", "RD", STATE_PENDING },

@@ -14,8 +14,8 @@ static void drop_forecasts(struct job_facts *facts)
 {
 	int64_t *n = facts->numbers;
 
-	for (int i = JOB_SUBMIT; i <= JOB_END; i++)
-		if (n[i] < MICROS || n[i] / MICROS > UINT32_MAX)
+	for (int i = 0; i < JOB_NUMBERS; i++)
+		if (job_number_is_time(i) && (n[i] < MICROS || n[i] / MICROS > UINT32_MAX))
 			n[i] = JOB_UNKNOWN;
 	if (!facts->state || state_is_finished(facts->state))
 		return;
@@ -24,6 +24,11 @@ static void drop_forecasts(struct job_facts *facts)
 		n[JOB_END] = JOB_UNKNOWN;
 	if (facts->state == STATE_PENDING)
 		n[JOB_START] = JOB_UNKNOWN;
+}
+
+static bool is_relative(struct slice path)
+{
+	return path.len && *path.ptr != '/';
 }
 
 static void index_record(struct sink *sink, const struct claim *claim, struct buf *scratch)
@@ -61,6 +66,8 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 
 		facts = claim.facts ? *claim.facts : no_job_facts;
 		drop_forecasts(&facts);
+		if (!is_relative(facts.texts[JOB_STDOUT]) && !is_relative(facts.texts[JOB_STDERR]))
+			facts.texts[JOB_WORK_DIR] = S("");
 		claim.facts = &facts;
 		claim.time = first_known(n[JOB_START], first_known(n[JOB_END], n[JOB_SUBMIT]));
 		latest = MAX(n[JOB_SUBMIT], MAX(n[JOB_START], n[JOB_END]));

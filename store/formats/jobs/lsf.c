@@ -5,19 +5,41 @@
 enum { STATUS_EXIT = 32, STATUS_DONE = 64, UNUSED_RUSAGE_FIELDS = 16, SIGNAL_MASK = 127 };
 
 static const struct outcome outcomes[] = {
-	{ 1, STATE_PREEMPTED, "TERM_PREEMPT" },       { 2, STATE_TIMEOUT, "TERM_WINDOW" },
-	{ 3, STATE_PREEMPTED, "TERM_LOAD" },          { 4, STATE_FAILED, "TERM_OTHER" },
-	{ 5, STATE_TIMEOUT, "TERM_RUNLIMIT" },        { 6, STATE_DEADLINE, "TERM_DEADLINE" },
-	{ 7, STATE_FAILED, "TERM_PROCESSLIMIT" },     { 8, STATE_CANCELLED, "TERM_FORCE_OWNER" },
-	{ 9, STATE_CANCELLED, "TERM_FORCE_ADMIN" },   { 10, STATE_REQUEUED, "TERM_REQUEUE_OWNER" },
-	{ 11, STATE_REQUEUED, "TERM_REQUEUE_ADMIN" }, { 12, STATE_TIMEOUT, "TERM_CPULIMIT" },
-	{ 13, STATE_CANCELLED, "TERM_CHKPNT" },       { 14, STATE_CANCELLED, "TERM_OWNER" },
-	{ 15, STATE_CANCELLED, "TERM_ADMIN" },        { 16, STATE_OUT_OF_MEMORY, "TERM_MEMLIMIT" },
-	{ 17, STATE_FAILED, "TERM_EXTERNAL_SIGNAL" }, { 18, STATE_FAILED, "TERM_RMS" },
-	{ 19, STATE_NODE_FAIL, "TERM_ZOMBIE" },       { 20, STATE_OUT_OF_MEMORY, "TERM_SWAP" },
-	{ 21, STATE_FAILED, "TERM_THREADLIMIT" },     { 22, STATE_FAILED, "TERM_SLURM" },
-	{ 23, STATE_CANCELLED, "TERM_BUCKET_KILL" },  { 24, STATE_FAILED, "TERM_CTRL_PID" },
-	{ 25, STATE_FAILED, "TERM_CWD_NOTEXIST" },    { 0 },
+	{ 1, STATE_PREEMPTED, "TERM_PREEMPT" },
+	{ 2, STATE_TIMEOUT, "TERM_WINDOW" },
+	{ 3, STATE_PREEMPTED, "TERM_LOAD" },
+	{ 4, STATE_FAILED, "TERM_OTHER" },
+	{ 5, STATE_TIMEOUT, "TERM_RUNLIMIT" },
+	{ 6, STATE_DEADLINE, "TERM_DEADLINE" },
+	{ 7, STATE_FAILED, "TERM_PROCESSLIMIT" },
+	{ 8, STATE_CANCELLED, "TERM_FORCE_OWNER" },
+	{ 9, STATE_CANCELLED, "TERM_FORCE_ADMIN" },
+	{ 10, STATE_REQUEUED, "TERM_REQUEUE_OWNER" },
+	{ 11, STATE_REQUEUED, "TERM_REQUEUE_ADMIN" },
+	{ 12, STATE_TIMEOUT, "TERM_CPULIMIT" },
+	{ 13, STATE_CANCELLED, "TERM_CHKPNT" },
+	{ 14, STATE_CANCELLED, "TERM_OWNER" },
+	{ 15, STATE_CANCELLED, "TERM_ADMIN" },
+	{ 16, STATE_OUT_OF_MEMORY, "TERM_MEMLIMIT" },
+	{ 17, STATE_FAILED, "TERM_EXTERNAL_SIGNAL" },
+	{ 18, STATE_FAILED, "TERM_RMS" },
+	{ 19, STATE_NODE_FAIL, "TERM_ZOMBIE" },
+	{ 20, STATE_OUT_OF_MEMORY, "TERM_SWAP" },
+	{ 21, STATE_FAILED, "TERM_THREADLIMIT" },
+	{ 22, STATE_FAILED, "TERM_SLURM" },
+	{ 23, STATE_CANCELLED, "TERM_BUCKET_KILL" },
+	{ 24, STATE_FAILED, "TERM_CTRL_PID" },
+	{ 25, STATE_FAILED, "TERM_CWD_NOTEXIST" },
+	{ 26, STATE_NODE_FAIL, "TERM_REMOVE_HUNG_JOB" },
+	{ 27, STATE_CANCELLED, "TERM_ORPHAN_SYSTEM" },
+	{ 28, STATE_FAILED, "TERM_PRE_EXEC_FAIL" },
+	{ 29, STATE_FAILED, "TERM_DATA" },
+	{ 30, STATE_REQUEUED, "TERM_MC_RECALL" },
+	{ 31, STATE_PREEMPTED, "TERM_REQUEUE_RC" },
+	{ 32, STATE_FAILED, "TERM_CSM_ALLOC" },
+	{ 33, STATE_FAILED, "TERM_KUBE" },
+	{ 34, STATE_PREEMPTED, "TERM_RC" },
+	{ 0 },
 };
 
 /* Takes a record's fields in order, and keeps the first failure. */
@@ -111,9 +133,12 @@ static void read_submission(struct lsf_cursor *c, struct job_id *id, struct job_
 	facts->texts[JOB_PARTITION] = take_text(c);
 	skip_texts(c, 1); /* resReq */
 	facts->texts[JOB_DEPENDENCY] = take_text(c);
-	skip_texts(c, 4); /* preExecCmd, fromHost, cwd, inFile */
+	skip_texts(c, 2); /* preExecCmd, fromHost */
+	facts->texts[JOB_WORK_DIR] = take_text(c);
+	skip_texts(c, 1); /* inFile */
 	facts->texts[JOB_STDOUT] = take_text(c);
-	skip_texts(c, 2);               /* errFile, jobFile */
+	facts->texts[JOB_STDERR] = take_text(c);
+	skip_texts(c, 1);               /* jobFile */
 	skip_texts(c, take_integer(c)); /* askedHosts */
 }
 
@@ -182,7 +207,7 @@ static void read_ending(struct lsf_cursor *c, struct job_id *id, struct job_fact
 	if (task > 0 && task <= UINT32_MAX)
 		*id = (struct job_id){ id->number, PART_TASK, (uint32_t)task };
 	if (kilobytes > 0)
-		facts->numbers[JOB_MAX_RSS] = kilobytes * 1024;
+		facts->numbers[JOB_MAX_RSS] = facts->numbers[JOB_TOTAL_RSS] = kilobytes * 1024;
 	skip_numbers(c, 1); /* maxRSwap */
 	skip_texts(c, 2);   /* inFileSpool, commandSpool */
 	if (!has_time_event || !next_is_quoted(c))

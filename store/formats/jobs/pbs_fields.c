@@ -15,12 +15,15 @@ static const char *const names[PBS_FIELDS] = {
 	[PBS_QUEUE] = "queue",
 	[PBS_CREATED] = "ctime",
 	[PBS_QUEUED] = "qtime",
+	[PBS_ELIGIBLE] = "etime",
 	[PBS_START] = "start",
 	[PBS_OWNER] = "owner",
 	[PBS_HOSTS] = "exec_host",
+	[PBS_GPU_LIST] = "exec_gpus",
 	[PBS_REQUESTOR] = "requestor",
 	[PBS_MEMORY] = "Resource_List.mem",
 	[PBS_CPUS] = "Resource_List.ncpus",
+	[PBS_GPUS] = "Resource_List.ngpus",
 	[PBS_TIME_LIMIT] = "Resource_List.walltime",
 	[PBS_SLOTS] = "total_execution_slots",
 	[PBS_END] = "end",
@@ -165,7 +168,7 @@ static int64_t size_of(struct slice text)
 }
 
 /* What follows a host's slash: Torque's 3 or 0-3,8, or PBS Pro's 0*16. */
-static int64_t count_cpus(struct slice slots)
+static int64_t count_slots(struct slice slots)
 {
 	struct slice list;
 	uint64_t cpus = 0;
@@ -177,6 +180,18 @@ static int64_t count_cpus(struct slice slots)
 	return MAX((uint32_t)cpus, 1);
 }
 
+/* c1-gpu/0+c1-gpu/1 */
+static int64_t count_gpus(struct slice list)
+{
+	int64_t gpus = 0;
+
+	for (struct slice chunk, host; slice_next(&list, '+', &chunk);) {
+		slice_cut(&chunk, '/', &host);
+		gpus += count_slots(chunk);
+	}
+	return gpus;
+}
+
 static void read_hosts(struct slice list, struct job_facts *facts, struct buf *nodes)
 {
 	AUTO(hostset_release) struct hostset hosts = { 0 };
@@ -185,7 +200,7 @@ static void read_hosts(struct slice list, struct job_facts *facts, struct buf *n
 	for (struct slice chunk, host; slice_next(&list, '+', &chunk);) {
 		slice_cut(&chunk, '/', &host);
 		hostset_add_list(&hosts, host);
-		cpus += count_cpus(chunk);
+		cpus += count_slots(chunk);
 	}
 	hostset_print(nodes, &hosts);
 	hostset_sort(&hosts);
@@ -210,7 +225,11 @@ void pbs_fields_describe(const struct pbs_fields *fields, struct job_facts *fact
 	n[JOB_END] = accounting_epoch(at[PBS_END]);
 	n[JOB_CPU_TIME] = cpu == JOB_UNKNOWN ? cpu : cpu * MICROS;
 	n[JOB_MAX_RSS] = size_of(at[PBS_USED_MEMORY]);
-	n[JOB_MEMORY] = size_of(at[PBS_MEMORY]);
+	n[JOB_TOTAL_RSS] = n[JOB_MAX_RSS];
+	n[JOB_MEMORY] = n[JOB_REQ_MEMORY] = size_of(at[PBS_MEMORY]);
+	n[JOB_ELIGIBLE] = accounting_epoch(at[PBS_ELIGIBLE]);
+	n[JOB_GPUS] = at[PBS_GPU_LIST].len ? count_gpus(at[PBS_GPU_LIST])
+					   : accounting_integer(at[PBS_GPUS]);
 	n[JOB_TIME_LIMIT] = accounting_duration(at[PBS_TIME_LIMIT]);
 	n[JOB_CPUS] = accounting_integer(at[PBS_CPUS]);
 	if (at[PBS_HOSTS].len)

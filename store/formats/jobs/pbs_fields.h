@@ -11,12 +11,15 @@ enum pbs_field {
 	PBS_QUEUE,
 	PBS_CREATED,
 	PBS_QUEUED,
+	PBS_ELIGIBLE,
 	PBS_START,
 	PBS_OWNER, /* only Torque has it */
 	PBS_HOSTS,
+	PBS_GPU_LIST, /* only Torque has it */
 	PBS_REQUESTOR,
 	PBS_MEMORY,
 	PBS_CPUS,
+	PBS_GPUS,
 	PBS_TIME_LIMIT,
 	PBS_SLOTS,
 	PBS_END,

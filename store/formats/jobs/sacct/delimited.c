@@ -30,7 +30,7 @@ static size_t fill(struct sacct_table *t, const struct slice *cells, bool *flawe
 
 		if (verdict == SLURM_BAD && (c == t->layout.id || !column->field))
 			return UNREADABLE;
-		bad += verdict == SLURM_BAD;
+		bad += verdict == SLURM_BAD && !column->field->optional;
 		*flawed |= verdict != SLURM_OK;
 	}
 	return bad;

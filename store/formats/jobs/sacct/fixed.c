@@ -61,7 +61,7 @@ static void set_cut_value(struct slurm_record *record, const struct slurm_field 
 		cell.len--;
 		slice_cut(&cell, ' ', &word);
 		record->facts.state = state_from_word(word);
-	} else if (field->type <= SLURM_USER) {
+	} else if (field->type <= SLURM_USER && (!field->optional || field->slot == JOB_QOS)) {
 		slurm_record_set(record, field, cell);
 		record->claim.rank = RANK_CUT;
 	}
@@ -86,7 +86,9 @@ static size_t fill(struct sacct_table *t, struct slice row, bool warn)
 
 		enum slurm_verdict verdict = sacct_cell_set(&t->record, &t->layout, c, cell);
 
-		bad += verdict != SLURM_BAD ? 0 : c == t->layout.id ? 2 : 1;
+		bad += verdict != SLURM_BAD || column->field->optional ? 0
+		       : c == t->layout.id                             ? 2
+								       : 1;
 		if (warn)
 			sacct_warn_value(t, c, cell, verdict);
 	}

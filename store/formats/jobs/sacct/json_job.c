@@ -38,7 +38,16 @@ static const struct json_field job_fields[] = {
 	{ "nodes", "NodeList" },
 	{ "allocation_nodes", "NNodes" },
 	{ "state.reason", "Reason" },
+	{ "qos", "QOS" },
+	{ "sluid", "SLUID" },
+	{ "original_sluid", "OriginalSLUID" },
+	{ "failed_node", "FailedNode" },
+	{ "working_directory", "WorkDir" },
+	{ "stdout", "StdOut" },
+	{ "stderr", "StdErr" },
 	{ "stdout_expanded", "StdOut" },
+	{ "stderr_expanded", "StdErr" },
+	{ "time.eligible", "Eligible" },
 	{ "time.submission", "Submit" },
 	{ "time.start", "Start" },
 	{ "time.end", "End" },
@@ -51,6 +60,8 @@ static const struct json_field step_fields[] = {
 	{ "step.name", "JobName" },
 	{ "nodes.range", "NodeList" },
 	{ "nodes.count", "NNodes" },
+	{ "tasks.count", "NTasks" },
+	{ "statistics.energy.consumed", "ConsumedEnergyRaw" },
 	{ "time.start", "Start" },
 	{ "time.end", "End" },
 	{ "time.elapsed", "ElapsedRaw" },
@@ -172,33 +183,50 @@ static void set_outcome(const struct json_job *j, struct job_facts *facts)
 	facts->numbers[JOB_SIGNAL] = MAX(signal, 0);
 }
 
-/* From a list such as [{"type": "cpu", "count": 2}]. */
-static int64_t resource(struct json_value list, struct slice type)
+/* Sets a field from a list such as [{"type": "gres", "name": "gpu", "count": 2}]. */
+static void set_resources(struct json_job *j, struct slurm_record *record, struct json_field from)
+{
+	struct json_scan scan = json_open(value_at(j, from.path).text);
+	struct buf *list = &j->scratch;
+
+	list->len = 0;
+	for (struct json_value item; json_element(&scan, &item);) {
+		struct json_value name = member_of(item, S("name"));
+
+		buf_add(list, member_of(item, S("type")).text);
+		if (name.kind == JSON_KIND_STRING && name.text.len)
+			buf_printf(list, "/%.*s", FMT(name.text));
+		buf_printf(list, "=%.*s,", FMT(unwrapped(member_of(item, S("count"))).text));
+	}
+	slurm_record_set(record, slurm_field_named(slice_of(from.name)), buf_slice(list));
+}
+
+static int64_t memory_in(struct json_value list)
 {
 	struct json_scan scan = json_open(list.text);
 
 	for (struct json_value item; json_element(&scan, &item);)
-		if (slice_eq(member_of(item, S("type")).text, type))
+		if (slice_eq(member_of(item, S("type")).text, S("mem")))
 			return number_of(unwrapped(member_of(item, S("count"))));
 	return JOB_UNKNOWN;
 }
 
-static void set_usage(const struct json_job *j, int64_t *numbers)
+/* A job's tres.requested is what it asked for, and a step's is what it used. */
+static void set_usage(struct json_job *j, struct slurm_record *record)
 {
-	struct json_value allocated = value_at(j, "tres.allocated");
-	int64_t megabytes = resource(allocated, S("mem"));
+	int64_t *numbers = record->facts.numbers;
 	int64_t seconds = number_of(value_at(j, "time.total.seconds"));
 	int64_t micros = number_of(value_at(j, "time.total.microseconds"));
 
-	if (megabytes <= 0)
-		megabytes = resource(value_at(j, "tres.requested"), S("mem"));
-	if (megabytes > 0 && megabytes < INT64_MAX >> 20)
-		numbers[JOB_MEMORY] = megabytes << 20;
+	set_resources(j, record, (struct json_field){ "tres.allocated", "AllocTRES" });
+	if (value_at(j, "tres.requested").kind == JSON_KIND_ARRAY)
+		set_resources(j, record, (struct json_field){ "tres.requested", "ReqTRES" });
+	set_resources(j, record, (struct json_field){ "tres.requested.total", "TRESUsageInTot" });
 	if (seconds >= 0 && micros >= 0 && seconds < INT64_MAX / 2 / MICROS &&
 	    micros < INT64_MAX / 2)
 		numbers[JOB_CPU_TIME] = seconds * MICROS + micros;
-	numbers[JOB_CPUS] = resource(allocated, S("cpu"));
-	numbers[JOB_MAX_RSS] = resource(value_at(j, "tres.requested.max"), S("mem"));
+	numbers[JOB_MAX_RSS] = memory_in(value_at(j, "tres.requested.max"));
+	numbers[JOB_AVE_RSS] = memory_in(value_at(j, "tres.requested.average"));
 }
 
 static void set_all(struct json_job *j, struct slurm_record *record,
@@ -208,7 +236,7 @@ static void set_all(struct json_job *j, struct slurm_record *record,
 	for (; fields->path; fields++)
 		set_field(j, record, *fields);
 	set_outcome(j, &record->facts);
-	set_usage(j, record->facts.numbers);
+	set_usage(j, record);
 	record->claim.lines = j->lines;
 }
 

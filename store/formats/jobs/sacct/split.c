@@ -171,7 +171,9 @@ enum split_result sacct_split_solve(struct sacct_split *split, const struct sacc
 	for (size_t c = layout->count; c--;) {
 		split->doubtful[c] = !walk_back(&s, c) && sacct_is_used(&layout->columns[c]);
 		/* Between commas a list of resources has no clear end, and we can do without it. */
-		if (split->doubtful[c] && s.soft && layout->columns[c].field->type == SLURM_TRES) {
+		if (split->doubtful[c] &&
+		    (layout->columns[c].field->optional ||
+		     (s.soft && layout->columns[c].field->type == SLURM_TRES))) {
 			split->doubtful[c] = false;
 			split->cells[c] = S("");
 		}

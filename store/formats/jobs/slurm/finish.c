@@ -50,6 +50,29 @@ static void settle_times(struct slurm_record *r)
 	}
 }
 
+/* Of two readings of a repeated hour, the first that is not before the submission. */
+static void settle_eligible(struct slurm_record *r)
+{
+	int64_t *numbers = r->facts.numbers;
+	int64_t first;
+	int64_t second;
+
+	if (!r->is_local[JOB_ELIGIBLE])
+		return;
+	zone_moments(numbers[JOB_ELIGIBLE] / MICROS, &first, &second);
+	numbers[JOB_ELIGIBLE] = (first < numbers[JOB_SUBMIT] / MICROS ? second : first) * MICROS;
+	r->is_local[JOB_ELIGIBLE] = false;
+}
+
+static void settle_cpu_time(struct slurm_record *r)
+{
+	int64_t sum;
+
+	if (r->facts.numbers[JOB_CPU_TIME] == JOB_UNKNOWN && r->cpu_parts[0] >= 0 &&
+	    r->cpu_parts[1] >= 0 && !__builtin_add_overflow(r->cpu_parts[0], r->cpu_parts[1], &sum))
+		r->facts.numbers[JOB_CPU_TIME] = sum;
+}
+
 /* What was allocated is known better than what was asked for, so it stays. */
 static void settle_memory(struct slurm_record *r)
 {
@@ -60,8 +83,10 @@ static void settle_memory(struct slurm_record *r)
 
 	int64_t count = r->memory_per == JOB_MEMORY ? 1 : r->facts.numbers[r->memory_per];
 
-	if (r->facts.numbers[JOB_MEMORY] == JOB_UNKNOWN && count != JOB_UNKNOWN &&
-	    !__builtin_mul_overflow(count, r->memory_each, &bytes))
+	if (count == JOB_UNKNOWN || __builtin_mul_overflow(count, r->memory_each, &bytes))
+		return;
+	r->facts.numbers[JOB_REQ_MEMORY] = bytes;
+	if (r->facts.numbers[JOB_MEMORY] == JOB_UNKNOWN)
 		r->facts.numbers[JOB_MEMORY] = bytes;
 }
 
@@ -87,6 +112,8 @@ bool slurm_record_finish(struct slurm_record *record)
 {
 	settle_id(record);
 	settle_times(record);
+	settle_eligible(record);
+	settle_cpu_time(record);
 	settle_memory(record);
 	record->claim.kind = record->facts.texts[JOB_STEP].len ? CLAIM_STEP : CLAIM_RECORD;
 	record->claim.facts = &record->facts;

@@ -71,7 +71,7 @@ static void set_run(struct key_value_record *kv, const struct slot *slots,
 			name = "HetJobId";
 		else if (!strcmp(name, "PackJobOffset"))
 			name = "HetJobOffset";
-		if (strcmp(name, "EligibleTime") != 0 && !slice_eq(run->values[i], S("unknown")))
+		if (!slice_eq(run->values[i], S("unknown")))
 			key_value_set(kv, name, run->values[i]);
 	}
 }
@@ -144,6 +144,8 @@ static void read_between(struct key_value_record *kv, struct slice text)
 		value = slice_between(text.ptr, qos.ptr - 1);
 		slice_skip(&value, S("Account="));
 		key_value_set(kv, "Account", value);
+		if (pair_take(&qos, "QOS", &value))
+			key_value_set(kv, "QOS", value);
 	}
 }
 

@@ -2,6 +2,7 @@
  * `scontrol show job`, on many lines or one. The job's name is followed by a body, from UserId to
  * NumNodes, which Slurm fills in. After it come more of the user's texts.
  */
+#include "facts/job/sluid.h"
 #include "formats/jobs/accounting.h"
 #include "formats/jobs/slurm/key_value_record.h"
 
@@ -12,8 +13,9 @@ static const char *const id_fields[] = {
 };
 
 static const char *const body_fields[] = {
-	"Account",   "JobState",   "Reason",    "Dependency", "ExitCode",  "RunTime",
-	"TimeLimit", "SubmitTime", "StartTime", "EndTime",    "Partition", "NodeList",
+	"Account",   "JobState",  "Reason",     "Dependency",   "ExitCode",
+	"RunTime",   "TimeLimit", "SubmitTime", "StartTime",    "EndTime",
+	"Partition", "NodeList",  "QOS",        "EligibleTime", "FailedNode",
 };
 
 /* The last body in a text, and how many there are. */
@@ -113,25 +115,41 @@ static int count_ends(struct slice text, bool modern, const char **last)
 	return ends ? MAX(ends, body.count) : 0;
 }
 
-static struct slice name_before(struct slice text, const char *body)
+/* Takes a last NAME=WORD, and the white space after it, off the text. */
+static bool chop_pair(struct slice *text, const char *name, struct slice *value)
 {
-	struct slice name = slice_between(text.ptr, body);
-	struct slice set = name;
+	for (struct slice at = *text; pair_seek(&at, name);) {
+		struct slice rest = at;
 
-	while (pair_seek(&set, "HetJobIdSet") || pair_seek(&set, "PackJobIdSet")) {
-		struct slice rest = set;
-		struct slice ids;
-
-		if ((pair_take(&rest, "HetJobIdSet", &ids) ||
-		     pair_take(&rest, "PackJobIdSet", &ids)) &&
-		    !slice_trim(rest).len)
-			name = slice_between(text.ptr, set.ptr);
+		if (pair_take(&rest, name, value) && !slice_trim(rest).len) {
+			*text = slice_between(text->ptr, at.ptr);
+			return true;
+		}
 	}
-	if (slice_chop(&name, S("\n   ")))
-		slice_chop(&name, S("\r"));
+	return false;
+}
+
+/* From the text between JobName= and UserId=, which ends with the fields that only some jobs have.
+ */
+static void read_name(struct key_value_record *kv, struct slice text)
+{
+	struct slice set;
+	struct slice sluid;
+	bool has_set =
+		chop_pair(&text, "HetJobIdSet", &set) || chop_pair(&text, "PackJobIdSet", &set);
+	struct slice before = text;
+
+	if (chop_pair(&before, "SLUID", &sluid) && sluid.len == SLUID_BYTES) {
+		key_value_set(kv, "SLUID", sluid);
+		text = before;
+	}
+	if (!has_set)
+		chop_pair(&text, "HetJobIdSet", &set);
+	if (slice_chop(&text, S("\n   ")))
+		slice_chop(&text, S("\r"));
 	else
-		name.len--;
-	return name;
+		text.len--;
+	key_value_set(kv, "JobName", text);
 }
 
 /* An account or a wckey can be the user's text, so a field that stands twice is not believed. */
@@ -158,7 +176,8 @@ static void read_sizes(struct key_value_record *kv, struct slice text)
 		key_value_set(kv, "NumNodes", value);
 	if (pair_take(&text, "NumCPUs", &value))
 		key_value_set(kv, "NumCPUs", value);
-	pair_take(&text, "NumTasks", &value);
+	if (pair_take(&text, "NumTasks", &value))
+		key_value_set(kv, "NumTasks", value);
 	pair_take(&text, "CPUs/Task", &value);
 	pair_take(&text, "ReqB:S:C:T", &value);
 	if (pair_take(&text, "TRES", &value) || pair_take(&text, "ReqTRES", &value))
@@ -178,27 +197,29 @@ static bool starts_field(struct slice text)
 	       slice_starts(slice_from(text, n), S("="));
 }
 
-/* StdOut follows StdIn. A command or comment that imitates it leaves the path unknown. */
-static void read_output(struct key_value_record *kv, struct slice text)
+/* The field `name` follows the field `after`. A command or comment that imitates it leaves the path
+ * unknown. */
+static void read_path(struct key_value_record *kv, struct slice text, const char *after,
+		      const char *name)
 {
 	struct slice path;
 
-	if (!pair_seek(&text, "StdIn") || !pair_seek(&text, "StdOut"))
+	if (!pair_seek(&text, after) || !pair_seek(&text, name))
 		return;
 
 	bool own_line = !memcmp(text.ptr - 4, "\n   ", 4);
 	struct slice rest = text;
 
-	if (pair_seek(&rest, "StdOut")) {
-		sink_warn(kv->sink, "StdOut is ambiguous, and is left out");
+	if (pair_seek(&rest, name)) {
+		sink_warn(kv->sink, "%s is ambiguous, and is left out", name);
 		return;
 	}
-	slice_skip(&text, S("StdOut="));
+	text = slice_from(text, strlen(name) + 1);
 	slice_cut(&text, '\n', &path);
 	for (size_t i = 0; !own_line && i < path.len; i++)
 		if (path.ptr[i] == ' ' && starts_field(slice_from(path, i + 1)))
 			path.len = i;
-	key_value_set(kv, "StdOut", slice_trim(path));
+	key_value_set(kv, name, slice_trim(path));
 }
 
 static enum key_value_verdict read_record(struct key_value_record *kv)
@@ -218,10 +239,11 @@ static enum key_value_verdict read_record(struct key_value_record *kv)
 		return RECORD_AMBIGUOUS;
 	for (size_t i = 0; i < COUNT_OF(id_fields); i++)
 		key_value_set(kv, id_fields[i], values[i]);
-	key_value_set(kv, "JobName", name_before(text, body.text.ptr));
+	read_name(kv, slice_between(text.ptr, body.text.ptr));
 	key_value_set(kv, "UserId", body.user);
 	read_sizes(kv, body.rest);
-	read_output(kv, body.rest);
+	read_path(kv, body.rest, "WorkDir", "StdErr");
+	read_path(kv, body.rest, "StdIn", "StdOut");
 	return RECORD_READ;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/jobs/slurm/values.h"
 
 #include "base/hostlist.h"
+#include "facts/job/sluid.h"
 #include "parse/time/duration.h"
 
 enum { MEBIBYTE = 1 << 20, MILLION = 1000000 };
@@ -27,7 +28,9 @@ bool slurm_is_missing(struct slice value)
 
 void slurm_record_begin(struct slurm_record *record, enum claim_rank rank)
 {
-	*record = (struct slurm_record){ .claim = { CLAIM_RECORD, rank }, .facts = no_job_facts };
+	*record = (struct slurm_record){ .claim = { CLAIM_RECORD, rank },
+					 .facts = no_job_facts,
+					 .cpu_parts = { JOB_UNKNOWN, JOB_UNKNOWN } };
 }
 
 static void set_number(struct slurm_record *r, int slot, bool weak, int64_t number)
@@ -36,8 +39,8 @@ static void set_number(struct slurm_record *r, int slot, bool weak, int64_t numb
 		r->facts.numbers[slot] = number;
 }
 
-/* 12, 1.50K, 4G: in powers of 1024, or in `unit` if it has no letter. */
-static bool take_amount(struct slice *in, uint64_t unit, int64_t *amount)
+/* 12, 1.50K, 4G: in powers of `base`, or in `unit` if it has no letter. */
+static bool take_scaled(struct slice *in, uint64_t unit, uint64_t base, int64_t *amount)
 {
 	static const char letters[] = "KMGTP";
 	uint64_t whole;
@@ -49,13 +52,19 @@ static bool take_amount(struct slice *in, uint64_t unit, int64_t *amount)
 	const char *letter = in->len ? memchr(letters, *in->ptr, sizeof(letters) - 1) : NULL;
 
 	if (letter) {
-		unit = (uint64_t)1024 << (10 * (letter - letters));
+		for (unit = base; letter > letters; letter--)
+			unit *= base;
 		*in = slice_from(*in, 1);
 	}
 	if (whole >= INT64_MAX / unit)
 		return false;
 	*amount = (int64_t)(whole * unit) + (int64_t)((double)millionths * (double)unit / MILLION);
 	return true;
+}
+
+static bool take_amount(struct slice *in, uint64_t unit, int64_t *amount)
+{
+	return take_scaled(in, unit, 1024, amount);
 }
 
 /* The setters get values that are not missing, and return whether they fit. */
@@ -231,8 +240,12 @@ static bool set_duration(struct slurm_record *r, const struct slurm_field *field
 
 	if (value.len || seconds >= INT64_MAX / MICROS)
 		return false;
-	set_number(r, field->slot, false,
-		   (int64_t)(field->slot == JOB_CPU_TIME ? seconds * MICROS + micros : seconds));
+	if (field->type == SLURM_CPU_PART)
+		r->cpu_parts[field->slot] = (int64_t)(seconds * MICROS + micros);
+	else
+		set_number(r, field->slot, false,
+			   (int64_t)(field->slot == JOB_CPU_TIME ? seconds * MICROS + micros
+								 : seconds));
 	return true;
 }
 
@@ -242,10 +255,15 @@ static bool set_count(struct slurm_record *r, const struct slurm_field *field, s
 	int64_t count;
 	int64_t most;
 
-	if (!take_amount(&value, 1, &count) ||
+	/* Slurm's "no value" in 64 bits, whole or as 18446.74P. */
+	if (field->slot == JOB_ENERGY && slice_starts(value, S("18446")) &&
+	    (value.len == 20 || slice_ends(value, S("P"))))
+		return true;
+	if (!take_scaled(&value, 1, field->slot == JOB_ENERGY ? 1000 : 1024, &count) ||
 	    (slice_skip(&value, S("-")) && !take_amount(&value, 1, &most)) || value.len)
 		return false;
-	if (field->slot == JOB_MAX_RSS || (count < NO_VALUE && (count || field->slot == JOB_UID)))
+	if (field->type == SLURM_BYTES ||
+	    ((count < NO_VALUE || field->slot == JOB_ENERGY) && (count || field->slot == JOB_UID)))
 		set_number(r, field->slot, field->weak, count);
 	return true;
 }
@@ -266,26 +284,70 @@ static bool set_memory(struct slurm_record *r, UNUSED const struct slurm_field *
 	return true;
 }
 
-/* cpu=2,mem=4000M,node=1 */
+/* Takes the next item of a list of resources. Its amount is 0 if it is no number. */
+static bool take_resource(struct slice *list, uint64_t memory_unit, struct slice *name,
+			  int64_t *amount)
+{
+	struct slice item;
+
+	if (!slice_next(list, ',', &item))
+		return false;
+	slice_cut(&item, '=', name);
+	if (!take_amount(&item, slice_eq(*name, S("mem")) ? memory_unit : 1, amount) || item.len)
+		*amount = 0;
+	return true;
+}
+
+/* cpu=2,mem=4000M,node=1,gres/gpu=2,gres/gpu:a100=2 */
 static bool set_tres(struct slurm_record *r, const struct slurm_field *field, struct slice value)
 {
+	int64_t gpus = 0;
+	int64_t typed_gpus = 0;
+	int64_t amount;
+
 	if (!slice_has(value, '='))
 		return false;
-	for (struct slice item, key;
-	     field->slot != SLURM_UNUSED && slice_next(&value, ',', &item);) {
-		int64_t amount;
+	for (struct slice name; take_resource(&value, MEBIBYTE, &name, &amount);) {
+		int slot = slice_eq(name, S("cpu"))      ? JOB_CPUS
+			   : slice_eq(name, S("node"))   ? JOB_NODE_COUNT
+			   : slice_eq(name, S("mem"))    ? JOB_MEMORY
+			   : slice_eq(name, S("energy")) ? JOB_ENERGY
+							 : SLURM_UNUSED;
 
-		slice_cut(&item, '=', &key);
-
-		int slot = slice_eq(key, S("cpu"))    ? JOB_CPUS
-			   : slice_eq(key, S("node")) ? JOB_NODE_COUNT
-			   : slice_eq(key, S("mem"))  ? JOB_MEMORY
-						      : SLURM_UNUSED;
-
-		if (take_amount(&item, slot == JOB_MEMORY ? MEBIBYTE : 1, &amount) && amount &&
-		    !item.len)
-			set_number(r, slot, field->weak, amount);
+		if (amount)
+			set_number(r, slot, field->weak || slot == JOB_ENERGY, amount);
+		if (amount && slot == JOB_MEMORY && field->weak)
+			r->facts.numbers[JOB_REQ_MEMORY] = amount;
+		if (slice_eq(name, S("gres/gpu")))
+			gpus = amount;
+		else if (slice_starts(name, S("gres/gpu:")))
+			typed_gpus += MIN(amount, NO_VALUE);
 	}
+	set_number(r, JOB_GPUS, field->weak, gpus ? gpus : typed_gpus);
+	return true;
+}
+
+/* cpu=00:00:05,energy=0,mem=473780K,gres/gpuutil=97 */
+static bool set_usage(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	int64_t amount;
+
+	if (!slice_has(value, '='))
+		return false;
+	for (struct slice name;
+	     field->slot != SLURM_UNUSED && take_resource(&value, 1, &name, &amount);) {
+		if (slice_eq(name, S("mem")) && amount)
+			r->facts.numbers[JOB_TOTAL_RSS] = amount;
+		else if (slice_eq(name, S("gres/gpuutil")))
+			r->facts.numbers[JOB_GPU_UTIL] = amount;
+	}
+	return true;
+}
+
+/* Before 25.11 the column may hold a row's number in the database, which names no job. */
+static bool set_sluid(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	sluid_take(&value, &r->facts.numbers[field->slot]);
 	return true;
 }
 
@@ -313,13 +375,17 @@ static bool check_amount(UNUSED struct slurm_record *r, UNUSED const struct slur
 }
 
 static bool (*const setters[])(struct slurm_record *, const struct slurm_field *, struct slice) = {
-	[SLURM_TEXT] = set_text,         [SLURM_NAME] = set_text,       [SLURM_WORD] = set_text,
-	[SLURM_USER] = set_user,         [SLURM_CLUSTER] = set_cluster, [SLURM_ID] = set_id,
-	[SLURM_RAW_ID] = set_id,         [SLURM_PARENT] = set_parent,   [SLURM_PART] = set_part,
-	[SLURM_STATE] = set_state,       [SLURM_EXIT] = set_exit,       [SLURM_TIME] = set_time,
-	[SLURM_DURATION] = set_duration, [SLURM_COUNT] = set_count,     [SLURM_BYTES] = set_count,
-	[SLURM_MEMORY] = set_memory,     [SLURM_TRES] = set_tres,       [SLURM_NODES] = set_nodes,
-	[SLURM_AMOUNT] = check_amount,
+	[SLURM_TEXT] = set_text,         [SLURM_NAME] = set_text,
+	[SLURM_WORD] = set_text,         [SLURM_USER] = set_user,
+	[SLURM_CLUSTER] = set_cluster,   [SLURM_ID] = set_id,
+	[SLURM_RAW_ID] = set_id,         [SLURM_PARENT] = set_parent,
+	[SLURM_PART] = set_part,         [SLURM_STATE] = set_state,
+	[SLURM_EXIT] = set_exit,         [SLURM_TIME] = set_time,
+	[SLURM_DURATION] = set_duration, [SLURM_COUNT] = set_count,
+	[SLURM_BYTES] = set_count,       [SLURM_MEMORY] = set_memory,
+	[SLURM_TRES] = set_tres,         [SLURM_NODES] = set_nodes,
+	[SLURM_AMOUNT] = check_amount,   [SLURM_USAGE] = set_usage,
+	[SLURM_CPU_PART] = set_duration, [SLURM_SLUID] = set_sluid,
 };
 
 /* What SLURM_TIME_FORMAT can make that names no moment: Ystday 12:30, 3 Jan 2021, 12/25-11:43. */

@@ -32,7 +32,10 @@ enum slurm_type {
 	SLURM_COUNT,
 	SLURM_BYTES,
 	SLURM_MEMORY,
-	SLURM_TRES,
+	SLURM_TRES,     /* what is allocated or, if the field is weak, asked for */
+	SLURM_USAGE,    /* what a step used of those */
+	SLURM_CPU_PART, /* UserCPU, SystemCPU */
+	SLURM_SLUID,
 	SLURM_NODES,
 	SLURM_AMOUNT, /* of any unit; it is only checked */
 };
@@ -44,6 +47,7 @@ struct slurm_field {
 	enum slurm_type type;
 	int slot;  /* a job_text, job_number or part_kind, as the type has it; or SLURM_UNUSED */
 	bool weak; /* it yields to another field for the same slot */
+	bool optional; /* a value that is bad or ambiguous is left out, and the record stands */
 };
 
 /* In any case. NULL for a name that we do not know. */
@@ -65,10 +69,11 @@ struct slurm_record {
 	unsigned likeliest_order;
 
 	/* What waits for slurm_record_finish(). */
-	bool has_id, is_local[JOB_END + 1];
+	bool has_id, is_local[JOB_NUMBERS];
 	uint64_t parent;
 	enum part_kind parent_kind;
 	struct slice part;
+	int64_t cpu_parts[2];
 	int64_t memory_each;
 	enum job_number memory_per;
 };

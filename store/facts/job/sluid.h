@@ -1,0 +1,12 @@
+/*
+ * Slurm's unique id of one attempt of a job, such as s8FXJCVS0YE200: an `s` and 64 bits in
+ * Crockford's base 32. Unlike a job's number, it is never used again.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+enum { SLUID_BYTES = 14 };
+
+/* Takes one that ends where its word does, in any case. Otherwise leaves `in` alone. */
+bool sluid_take(struct slice *in, int64_t *sluid);
