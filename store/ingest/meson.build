@@ -48,6 +48,7 @@ core_sources += files(
   'source/ingest_file.c',
   'source/likeness.c',
   'source/resume.c',
+  'source/succession.c',
   'source/target.c',
   'source/text_hash.c',
   'source/withdraw.c',

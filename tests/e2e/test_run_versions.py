@@ -1,6 +1,7 @@
 """Results that are written anew: the run is the newest version, and no total has the others."""
 import json
 
+import pytest
 from support import parse_tsv, tallyfs
 
 NOON = "2026-06-01T12:00"
@@ -125,3 +126,16 @@ def test_results_that_are_corrected_by_hand_are_whole(store, write):
             for name in ("instructions", "cycles", "faults")
         ]
         assert sums == [instructions, 100 + 100 * len(rows), sum(rows)]
+
+
+@pytest.mark.parametrize("old_name, cycles, runs", [
+    ("c.csv.bak", 7, 1), ("c.csv.orig", 7, 1), ("first.csv", 12, 2), ("saved.csv", 12, 2)])
+def test_a_backup_is_an_earlier_version_and_a_result_put_away_another_run(
+        store, write, inputs, old_name, cycles, runs):
+    store.ingest(write("c.csv", "kernel,cycles\na,5\n"))
+    (inputs / "c.csv").rename(inputs / old_name)
+    write("c.csv", "kernel,cycles\na,7\n")
+    for _ in range(2):
+        store.ingest(inputs)
+        assert int(store.text("metrics/by-name/cycles/sum")) == cycles
+        assert len(store.tsv("metrics/runs.tsv")) == runs

@@ -6,10 +6,10 @@
 #include "ingest/source/bind.h"
 #include "ingest/source/head.h"
 #include "ingest/source/in_flight.h"
+#include "ingest/source/succession.h"
 #include "ingest/source/target.h"
 #include "ingest/source/withdraw.h"
 #include "ingest/stop.h"
-#include "ingest/walk/listing.h"
 #include "ingest/year/survey.h"
 
 enum {
@@ -30,7 +30,7 @@ struct file_attempt {
 	uint64_t drained_for; /* a key of in_flight.h, or 0 */
 	/* What it has turned out to be; or the file whose place it has, if it is new. */
 	struct stored_file stored;
-	bool has_predecessor;
+	const struct stored_file *predecessor; /* that, or NULL */
 	struct repeated_lines repeats;
 	struct buf cursor;
 };
@@ -59,7 +59,7 @@ static int follow_move(struct file_attempt *t, enum likeness likeness)
 	bool has_changed = origin_update(t->s, &t->a, likeness, file);
 
 	if (strcmp(place, origin_place(&file->origin)) != 0) {
-		TRY(stored_file_found(t->s, file->source.id, file->index));
+		TRY(is_backup(file) ? 0 : stored_file_found(t->s, file->source.id, file->index));
 		session_note(t->s, move_key(file->source.id, file->index), TIME_NONE);
 		note_inode_in_flight(t->s, &t->a);
 	}
@@ -101,21 +101,6 @@ static int compare(struct file_attempt *t, struct resume *resume)
 	return status || resume->source != NO_SOURCE ? status : compare_past(t, usual, resume);
 }
 
-/* A named log has no predecessor while it is empty, and its rotations are not listed. */
-static int last_written(struct file_attempt *t, int64_t *out)
-{
-	struct stored_file *file = &t->stored;
-
-	TRY(source_get(t->s->snapshot, t->a.source, &file->source, t->s->err));
-	*out = (file->source.batch_time - 1) * MICROS;
-	file->index = (uint32_t)file->source.files.len - 1;
-	if (!file->source.files.len)
-		return 0;
-	TRY(stored_file_load(t->s, file));
-	*out = file->origin.mtime;
-	return 0;
-}
-
 /* What was written to a log before it was rotated comes first. Gives AGAIN after a search. */
 static int finish_predecessor(struct file_attempt *t)
 {
@@ -123,18 +108,14 @@ static int finish_predecessor(struct file_attempt *t)
 	int found = in->is_rotation || input_is_pipe(in)
 			    ? 0
 			    : find_predecessor(t->s, &t->a, &t->stored);
-	int64_t since = t->stored.origin.mtime;
 
 	TRY(found);
-	t->has_predecessor = found;
-	if (t->has_searched || in->is_rotation || in->archive_path_len || input_is_pipe(in) ||
-	    !(found || (in->is_argument && t->a.source < t->s->snapshot->source_count)))
-		return 0;
-	TRY(found ? 0 : last_written(t, &since));
+	t->predecessor = found ? &t->stored : NULL;
+
+	int searched = t->has_searched ? 0 : finish_rotations(t->s, &t->a, t->predecessor);
+
 	t->has_searched = true;
-	TRY(neighbours_visit(&t->s->visitor, in, since,
-			     found ? (uint32_t)t->stored.record.inode : 0));
-	return AGAIN;
+	return searched;
 }
 
 /* While a file is short, more of it may show another format. */
@@ -268,76 +249,6 @@ static int store_growth(struct file_attempt *t, const struct resume *resume)
 	return pump_new_lines(t, file->origin.overwrites || input_is_pipe(t->a.in));
 }
 
-/* A log's next file is read as the last one was. */
-static int inherit_options(struct file_attempt *t, struct origin *origin)
-{
-	struct session *s = t->s;
-	AUTO_STORED_FILE last = { 0 };
-	AUTO_BUF options = { 0 };
-	uint32_t id = s->target->source.id;
-
-	if (id >= s->snapshot->source_count || *origin->path != '/' || *t->a.in->identity != '/')
-		return 0;
-	TRY(source_get(s->snapshot, id, &last.source, s->err));
-	if (!last.source.files.len)
-		return 0;
-	last.index = (uint32_t)last.source.files.len - 1;
-	TRY(stored_file_load(s, &last));
-	if (t->has_predecessor && last.record.times.first == TIME_NONE)
-		return 0;
-
-	AUTO_FREE char *path = origin_pattern_path(origin);
-
-	buf_add(&options, origin_options(&last.origin));
-	options_remove(&options, "job");
-	options_remove(&options, "year");
-	if (!has_same_owner(origin, &last.origin))
-		options_remove(&options, "trust");
-	options_update(&origin->options, buf_slice(&options), &s->options->read, path);
-	return 0;
-}
-
-/* If results have been moved with their directory, new ones at the old path are another run. */
-static int has_moved_away(struct file_attempt *t)
-{
-	struct stored_file last = { 0 };
-	int status = t->a.source < t->s->snapshot->source_count && *t->a.in->identity == '/'
-			     ? source_get(t->s->snapshot, t->a.source, &last.source, t->s->err)
-			     : 0;
-
-	last.index = (uint32_t)last.source.files.len - 1;
-	if (!status && last.source.files.len && !(status = stored_file_load(t->s, &last)))
-		status = last.origin.moved_to && !is_timed(&last.record) &&
-			 slice_eq(base_name(slice_of(last.origin.moved_to)),
-				  slice_of(t->a.in->file_name));
-	stored_file_release(&last);
-	return status;
-}
-
-static int choose_source(struct file_attempt *t)
-{
-	if (t->has_predecessor)
-		return target_open(t->s, t->stored.source.id);
-
-	int has_moved = has_moved_away(t);
-
-	TRY(has_moved);
-	return t->a.source == NO_SOURCE || has_moved ? target_create(t->s, t->a.in)
-						     : target_open(t->s, t->a.source);
-}
-
-/* If its predecessor was a log, what that gained since the last ingest is nowhere to be found. */
-static void note_lost_log(struct file_attempt *t)
-{
-	const struct stored_file *old = &t->stored;
-
-	if (t->has_predecessor && !t->s->is_caught_up && !t->repeats.count && !t->a.labels.job &&
-	    !t->a.in->archive_path_len && holds_log(&old->record) &&
-	    (is_timed(&old->record) || (old->record.inode && old->record.inode != t->a.in->inode)))
-		vec_push(&t->s->lost_logs,
-			 (struct lost_log){ old->source.id, old->index, xstrdup(t->a.in->path) });
-}
-
 static int store_as_new(struct file_attempt *t, const struct resume *resume)
 {
 	struct session *s = t->s;
@@ -349,17 +260,11 @@ static int store_as_new(struct file_attempt *t, const struct resume *resume)
 		count_known(t);
 		return 0;
 	}
-	if (t->has_predecessor && file_is_pending(s, t->stored.source.id, t->stored.index)) {
-		TRY(session_drain(s));
-		return AGAIN;
-	}
-	TRY(choose_source(t));
-	origin_copy(&origin, &t->a.origin);
-	TRY(inherit_options(t, &origin));
-	if (t->has_predecessor && may_share_lines(&t->a, &t->stored.origin)) {
-		origin.overwrites = t->stored.index + 1;
-		session_note(s, overwrite_key(t->stored.source.id, t->stored.index), TIME_NONE);
-	}
+
+	int drained = choose_source(s, &t->a, t->predecessor, &origin);
+
+	if (drained)
+		return drained;
 	open_feed(t, resume, &origin, &(struct file_keys){ 0 }, t->a.in->inode);
 	if (resume->complete || resume->reach.bytes)
 		return pump(t, t->a.in);
@@ -373,13 +278,14 @@ static int store_as_new(struct file_attempt *t, const struct resume *resume)
 		return AGAIN;
 	}
 
-	int status = pump_new_lines(t, t->has_predecessor || input_is_pipe(t->a.in));
+	int status = pump_new_lines(t, t->predecessor || input_is_pipe(t->a.in));
 
 	if (status)
 		return status;
 	if (t->drained_for && !t->repeats.count)
 		note_vain_drain(s, t->drained_for);
-	note_lost_log(t);
+	if (t->predecessor && !t->repeats.count)
+		note_lost_log(s, &t->a, t->predecessor);
 	return 0;
 }
 

@@ -1,7 +1,8 @@
 /*
  * store/ingest/source takes one input into the store, and stores each of its lines once.
  * ingest_file.c has the steps from top to bottom. candidates.h looks up the stored files that the
- * input may be, likeness.h weighs each, and resume.h compares their text. target.h and bind.h then
+ * input may be, likeness.h weighs each, and resume.h compares their text. A new file
+ * is placed by succession.h. target.h and bind.h then
  * tie a feed to the right file of the right source. If the input is new, ../overlap finds the lines
  * that the store has all the same.
  */
