@@ -68,9 +68,25 @@ struct window {
 	const struct slice *lines;
 	struct line_info *infos; /* NULL for counters amid the lines of a log */
 	size_t count;
-	uint64_t first_number; /* of lines[0] in its source, from 1 */
-	bool last;             /* no line follows in this file */
+	uint64_t first_number;   /* of lines[0] in its source, from 1 */
+	bool last;               /* no line follows in this file */
+	struct lookahead *ahead; /* or NULL */
 };
+
+/* Shows lines that follow a window, where they are at hand. They still come in the next window. */
+struct lookahead {
+	/* The n-th from 0, which lasts until read() returns; or false. */
+	bool (*get)(struct lookahead *self, size_t n, struct slice *line);
+};
+
+/* A line of the window or one after it, if that is at hand. */
+static inline bool window_peek(const struct window *window, size_t at, struct slice *line)
+{
+	if (at >= window->count)
+		return window->ahead && window->ahead->get(window->ahead, at - window->count, line);
+	*line = window->lines[at];
+	return true;
+}
 
 /* Takes what a reader finds. Facts and warnings belong to the sink's current line. */
 struct sink;

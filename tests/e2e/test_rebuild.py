@@ -88,6 +88,19 @@ def test_files_that_grew_in_turns_read_as_whole_ones(store, write, tmp_path, see
     assert store.cat(*paths) == fresh.cat(*paths)
 
 
+@pytest.mark.parametrize("before", ["", "step 1 of the solver\n" * 20], ids=["alone", "in output"])
+def test_a_row_of_perf_finds_a_remark_that_came_later(store, write, before):
+    row = (before + " Performance counter stats for './a.out':\n\n"
+           "         6,000,000      instructions              #    0.50  insn per cycle\n")
+    remark = " " * 50 + "#    1.20  stalled cycles per insn  (50.00%)\n"
+    store.ingest(write("perf.txt", row), write("other.log", "between them\n"))
+    store.ingest(write("perf.txt", row + remark))
+    lines = store.lines()
+    tallyfs("rebuild", store.path)
+    value, = store.tsv("metrics/by-run/perf.txt/values.tsv")
+    assert "running=50.00" in value["labels"] and store.lines() == lines
+
+
 def test_a_large_store_on_several_threads(store, write, tmp_path):
     rows = "".join(f"2026-03-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02},cn{n % 7},{n}\n"
                    for n in range(70000))

@@ -63,7 +63,8 @@ static void show(struct embedded *e, struct tool *tool, const struct window *win
 	tool->begun = true;
 
 	struct window rest = { window->lines + at, window->infos ? window->infos + at : NULL,
-			       window->count - at, window->first_number + at, window->last };
+			       window->count - at, window->first_number + at,
+			       window->last,       window->ahead };
 
 	sink_shift(sink, (int64_t)at);
 	tool->reader->read(tool->state, &rest, sink);

@@ -32,6 +32,34 @@ static int top_up(struct waiting_lines *w, const struct line_supply *supply, siz
 	return 0;
 }
 
+/* The lines after a window. In a rebuild they may lie far away, so they are read only if asked for.
+ */
+struct supplied_lookahead {
+	struct lookahead lookahead;
+	struct waiting_lines *waiting;
+	const struct line_supply *supply;
+	size_t first;        /* among the waiting lines */
+	struct arena copies; /* as their text moves when more are supplied */
+	struct error *err;
+	int status;
+};
+
+static bool get_ahead(struct lookahead *self, size_t n, struct slice *line)
+{
+	struct supplied_lookahead *a = (struct supplied_lookahead *)self;
+	const struct waiting_lines *w = a->waiting;
+	size_t at = a->first + n;
+
+	if (a->status >= 0)
+		a->status = top_up(a->waiting, a->supply, at + 1, 0, 0, a->err);
+	if (at >= w->list.len)
+		return false;
+	*line = arena_copy(&a->copies, slice_between(w->text.at + w->list.at[at - 1].end,
+						     w->text.at + w->list.at[at].end));
+	line->len--;
+	return true;
+}
+
 /* Lays the first lines out after the batch's own, where a reader can see them. */
 static void lay_out(const struct waiting_lines *w, size_t count, struct batch *batch)
 {
@@ -107,10 +135,13 @@ int feed_add_lines(struct pipeline *p, struct feed *feed, const struct line_supp
 		/* The file's end makes a reader take all, so lines ahead are first shown without
 		 * it. */
 		bool may_end = count <= wanted - *taken + w.old || least > count;
-		struct offer offer = { (uint32_t)count, w.old,
+		struct supplied_lookahead ahead = { { get_ahead }, &w, supply, count, .err = err };
+		struct offer offer = { (uint32_t)count,
+				       w.old,
 				       w.list.at[w.old].about.number - w.old,
 				       w.list.at[count - 1].about.is_last && may_end,
-				       count == SEGMENT_LINES || w.text.len > LINE_LIMIT };
+				       count == SEGMENT_LINES || w.text.len > LINE_LIMIT,
+				       &ahead.lookahead };
 
 		lay_out(&w, count, batch);
 
@@ -118,6 +149,8 @@ int feed_add_lines(struct pipeline *p, struct feed *feed, const struct line_supp
 			batch, batch_part(batch, feed, offer.first_number + w.old, &supply->reach),
 			&offer);
 
+		arena_release(&ahead.copies);
+		TRY(ahead.status);
 		*taken += done - MIN(done, w.old);
 		if (done)
 			take(&w, done, batch, feed, &supply->reach);

@@ -94,8 +94,12 @@ uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct o
 
 	int64_t first = (int64_t)batch->count - (int64_t)offer->old;
 	struct sink sink = { batch, part, first, first, batch->count };
-	struct window window = { batch->lines + batch->count, batch->infos + batch->count,
-				 offer->count, offer->first_number, offer->last };
+	struct window window = { batch->lines + batch->count,
+				 batch->infos + batch->count,
+				 offer->count,
+				 offer->first_number,
+				 offer->last,
+				 offer->ahead };
 	IN_ZONE(feed->zone);
 
 	memset(window.infos, 0, offer->count * sizeof(*window.infos));

@@ -86,9 +86,10 @@ struct file_part *batch_part(struct batch *batch, struct feed *feed, uint64_t nu
 struct offer {
 	uint32_t count;
 	uint64_t old; /* how many from the first on are stored already, and only give context */
-	uint64_t first_number; /* in the source */
-	bool last;             /* no line follows in the file */
-	bool stuck;            /* there is no room for more */
+	uint64_t first_number;   /* in the source */
+	bool last;               /* no line follows in the file */
+	bool stuck;              /* there is no room for more */
+	struct lookahead *ahead; /* or NULL */
 };
 
 /* How many of them the reader is done with. The caller takes those into the batch's last part. */

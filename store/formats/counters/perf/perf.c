@@ -201,15 +201,14 @@ static void perf_close(void *state)
 /* The next line of the same process as line `*at`, if there is one before `end`. */
 static bool next_line(const struct window *window, size_t *at, size_t end, struct slice *line)
 {
-	*line = window->lines[*at];
+	if (!window_peek(window, *at, line))
+		return false;
 
 	struct slice rank = rank_label_take(line).rank;
 
-	while (++*at < MIN(end, window->count)) {
-		*line = window->lines[*at];
+	while (++*at < end && window_peek(window, *at, line))
 		if (slice_eq(rank_label_take(line).rank, rank))
 			return true;
-	}
 	return false;
 }
 
