@@ -206,7 +206,7 @@ static int convert_file(struct conversion *c, struct txn *txn, struct source *so
 	uint32_t index = (uint32_t)source->files.len;
 	uint32_t id = (uint32_t)c->state.files++;
 	struct slice identity = slice_of(source->identity);
-	struct source_file file;
+	struct source_file file = { 0 };
 	struct wire in;
 
 	TRY(get(txn, SPACE_FILES, (struct db_key){ source->id, index }, &in, err));
