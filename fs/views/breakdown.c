@@ -43,25 +43,35 @@ static int put_row(const struct breakdown_writer *w, struct slice value,
 	return rendering_drain(w->rendering, err);
 }
 
-static int compare_hosts(const void *a, const void *b, void *names)
+struct host_rows {
+	const struct group_counts *groups;
+	const struct snapshot *snapshot;
+};
+
+static struct slice host_name(const struct host_rows *rows, uint32_t row)
 {
-	return hostlist_compare(intern_text(names, *(const uint32_t *)a),
-				intern_text(names, *(const uint32_t *)b));
+	return group_counts_host(rows->groups, rows->snapshot, row);
+}
+
+static int compare_hosts(const void *a, const void *b, void *rows)
+{
+	return hostlist_compare(host_name(rows, *(const uint32_t *)a),
+				host_name(rows, *(const uint32_t *)b));
 }
 
 static int write_hosts(const struct breakdown_writer *w, const struct group_counts *groups,
 		       struct error *err)
 {
-	const struct interner *names = &w->snapshot->hosts->names;
+	struct host_rows rows = { groups, w->snapshot };
 	AUTO_FREE uint32_t *order = xcalloc(groups->hosts.len, sizeof(*order));
 	size_t count = 0;
 
 	for (uint32_t id = 1; id < groups->hosts.len; id++)
 		if (groups->hosts.at[id].lines)
 			order[count++] = id;
-	qsort_r(order, count, sizeof(*order), compare_hosts, (void *)names);
+	qsort_r(order, count, sizeof(*order), compare_hosts, &rows);
 	for (size_t i = 0; i < count; i++)
-		TRY(put_row(w, intern_text(names, order[i]), &groups->hosts.at[order[i]], err));
+		TRY(put_row(w, host_name(&rows, order[i]), &groups->hosts.at[order[i]], err));
 	return put_row(w, S(""), &groups->hosts.at[0], err);
 }
 

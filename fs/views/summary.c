@@ -221,7 +221,7 @@ int summary_add_leaders(const struct summary *s, struct buf *out, struct error *
 	for (uint32_t id = 1; id < groups->hosts.len; id++)
 		if (leaders_count(&hosts, groups->hosts.at[id].lines))
 			leaders_offer(&hosts, groups->hosts.at[id].lines,
-				      intern_text(&snapshot->hosts->names, id));
+				      group_counts_host(groups, snapshot, id));
 	for (uint32_t id = 0; id < groups->sources.len; id++) {
 		if (!leaders_count(&sources, groups->sources.at[id].lines))
 			continue;

@@ -258,3 +258,13 @@ void hostlist_compress(struct buf *out, const struct slice *names, size_t count)
 			buf_add(out, names[i++]);
 	}
 }
+
+bool host_is_list(struct slice host)
+{
+	enum { MOST_BYTES = 16 << 10, MOST_NAMES = 32768 };
+	struct error ignored;
+	size_t count;
+
+	return (slice_has(host, '[') || slice_has(host, ',')) && host.len <= MOST_BYTES &&
+	       hostlist_count(host, &count, &ignored) >= 0 && count && count <= MOST_NAMES;
+}

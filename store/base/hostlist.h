@@ -28,3 +28,9 @@ void hostlist_compress(struct buf *out, const struct slice *names, size_t count)
  * names give their last number.
  */
 bool hostlist_differ(struct slice a, struct slice b, struct slice *in_a, struct slice *in_b);
+
+/*
+ * A line that is about several nodes has their list as its host. This tells such a host from the
+ * name of one, and from a list that is too long to be worth it.
+ */
+bool host_is_list(struct slice host);

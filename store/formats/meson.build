@@ -68,6 +68,7 @@ core_sources += files(
   'logs/loghub/thunderbird.c',
   'logs/regex.c',
   'logs/slurm.c',
+  'logs/slurm_nodes.c',
   'logs/structured/csv.c',
   'logs/structured/fields.c',
   'logs/structured/json.c',

@@ -3,11 +3,14 @@
 #include "base/hostlist.h"
 #include "db/snapshot/cached.h"
 
-struct long_names {
+struct host_aliases {
 	struct shared shared;
-	struct interner shorts;
-	VEC(uint32_t) last; /* for each short name, a host */
-	uint32_t *previous; /* for each host, another with the same short name, or 0 */
+	struct interner names;
+	VEC(uint32_t) last; /* for each name, one of `hosts` */
+	VEC(struct aliased_host {
+		uint32_t id;
+		uint32_t previous; /* another of `hosts` with the same name, or 0 */
+	}) hosts;                  /* from 1 */
 };
 
 size_t node_list_count(struct slice list)
@@ -27,66 +30,101 @@ struct slice node_short_name(struct slice name)
 	return first.len && !slice_to_u64(first, &(uint64_t){ 0 }) ? first : name;
 }
 
-static void long_names_free(void *object)
+static void host_aliases_free(void *object)
 {
-	struct long_names *names = object;
+	struct host_aliases *aliases = object;
 
-	intern_release(&names->shorts);
-	vec_release(&names->last);
-	free(names->previous);
-	free(names);
+	intern_release(&aliases->names);
+	vec_release(&aliases->last);
+	vec_release(&aliases->hosts);
+	free(aliases);
 }
 
-struct long_names *long_names_of(const struct snapshot *snapshot)
+struct aliasing {
+	struct host_aliases *aliases;
+	uint32_t host;
+};
+
+static void add_alias(const struct aliasing *a, struct slice name)
+{
+	struct host_aliases *aliases = a->aliases;
+	uint32_t id = intern(&aliases->names, name);
+
+	if (id == aliases->last.len)
+		vec_push(&aliases->last, 0);
+	vec_push(&aliases->hosts, (struct aliased_host){ a->host, aliases->last.at[id] });
+	aliases->last.at[id] = (uint32_t)aliases->hosts.len - 1;
+}
+
+static void add_short_name(const struct aliasing *a, struct slice name)
+{
+	if (node_short_name(name).len < name.len)
+		add_alias(a, node_short_name(name));
+}
+
+static int add_member(struct slice name, void *context, UNUSED struct error *err)
+{
+	add_alias(context, name);
+	add_short_name(context, name);
+	return 0;
+}
+
+struct host_aliases *host_aliases_of(const struct snapshot *snapshot)
 {
 	const struct interner *hosts = &snapshot->hosts->names;
+	struct slice all = buf_slice(&hosts->text);
 	/* Hosts are only ever added. */
 	AUTO_CACHED place =
-		cached_at(snapshot->store, CACHED_LONG_NAMES, "%u", intern_count(hosts));
-	struct long_names *names = cached_get(&place);
+		cached_at(snapshot->store, CACHED_HOST_ALIASES, "%u", intern_count(hosts));
+	struct aliasing a = { cached_get(&place) };
+	struct error ignored;
 
-	if (names)
-		return names;
-	names = NEW(struct long_names);
-	shared_init(&names->shared, long_names_free);
-	if (slice_has(buf_slice(&hosts->text), '.'))
-		names->previous = xcalloc(intern_count(hosts), sizeof(*names->previous));
-	for (uint32_t host = 1; names->previous && host < intern_count(hosts); host++) {
-		struct slice short_name = node_short_name(intern_text(hosts, host));
+	if (a.aliases)
+		return a.aliases;
+	a.aliases = NEW(struct host_aliases);
+	shared_init(&a.aliases->shared, host_aliases_free);
+	vec_push(&a.aliases->hosts, (struct aliased_host){ 0 });
 
-		if (short_name.len == intern_text(hosts, host).len)
-			continue;
+	bool has_any = slice_has(all, '.') || slice_has(all, '[') || slice_has(all, ',');
 
-		uint32_t id = intern(&names->shorts, short_name);
+	for (a.host = 1; has_any && a.host < intern_count(hosts); a.host++) {
+		struct slice name = intern_text(hosts, a.host);
 
-		if (id == names->last.len)
-			vec_push(&names->last, 0);
-		names->previous[host] = names->last.at[id];
-		names->last.at[id] = host;
+		if (!host_is_list(name) || hostlist_each(name, add_member, &a, &ignored) < 0)
+			add_short_name(&a, name);
 	}
-	cached_put(&place, names, names->previous ? 2 * hosts->text.len : 0);
-	return names;
+	cached_put(&place, a.aliases,
+		   2 * a.aliases->names.text.len +
+			   a.aliases->hosts.cap * sizeof(struct aliased_host));
+	return a.aliases;
 }
 
-static uint32_t last_host(const struct long_names *names, struct slice name)
+/* NULL if the name is no alias. */
+static const struct aliased_host *last_host(const struct host_aliases *aliases, struct slice name)
 {
-	uint32_t id = intern_find(&names->shorts, name);
+	uint32_t id = intern_find(&aliases->names, name);
 
-	return id == INTERN_NONE ? 0 : names->last.at[id];
+	return id == INTERN_NONE ? NULL : &aliases->hosts.at[aliases->last.at[id]];
 }
 
-bool long_names_mark(const struct long_names *names, struct slice name, uint8_t *marks)
+static const struct aliased_host *host_before(const struct host_aliases *aliases,
+					      const struct aliased_host *host)
 {
-	uint32_t last = last_host(names, name);
+	return host->previous ? &aliases->hosts.at[host->previous] : NULL;
+}
 
-	for (uint32_t host = last; host; host = names->previous[host])
-		marks[host] = 1;
+bool host_aliases_mark(const struct host_aliases *aliases, struct slice name, uint8_t *marks)
+{
+	const struct aliased_host *last = last_host(aliases, name);
+
+	for (const struct aliased_host *host = last; host; host = host_before(aliases, host))
+		marks[host->id] = 1;
 	return last;
 }
 
 struct node_lookup {
 	const struct interner *hosts;
-	const struct long_names *long_names;
+	const struct host_aliases *aliases;
 	int (*visit)(uint32_t host, void *context, struct error *err);
 	void *context;
 };
@@ -105,10 +143,10 @@ static int visit_node(struct slice name, void *context, struct error *err)
 
 	TRY(visit_named(l, name, err));
 	if (short_name.len < name.len)
-		return visit_named(l, short_name, err);
-	for (uint32_t host = last_host(l->long_names, name); host;
-	     host = l->long_names->previous[host])
-		TRY(l->visit(host, l->context, err));
+		TRY(visit_named(l, short_name, err));
+	for (const struct aliased_host *host = last_host(l->aliases, name); host;
+	     host = host_before(l->aliases, host))
+		TRY(l->visit(host->id, l->context, err));
 	return 0;
 }
 
@@ -116,8 +154,8 @@ int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 		    int (*visit)(uint32_t host, void *context, struct error *err), void *context,
 		    struct error *err)
 {
-	AUTO_DROP struct long_names *long_names = long_names_of(snapshot);
-	struct node_lookup l = { &snapshot->hosts->names, long_names, visit, context };
+	AUTO_DROP struct host_aliases *aliases = host_aliases_of(snapshot);
+	struct node_lookup l = { &snapshot->hosts->names, aliases, visit, context };
 
 	return node_list_count(list) ? hostlist_each(list, visit_node, &l, err) : 0;
 }

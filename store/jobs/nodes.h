@@ -1,4 +1,7 @@
-/* From a scheduler's names for nodes to the store's hosts: cn04 is also cn04.example.org. */
+/*
+ * From a scheduler's names for nodes to the store's hosts. The lines of cn04 are also those whose
+ * host is cn04.example.org, or a list such as cn[01-08].
+ */
 #pragma once
 
 #include "db/store.h"
@@ -9,12 +12,13 @@ size_t node_list_count(struct slice list);
 /* The name without its domain. An address stays whole. */
 struct slice node_short_name(struct slice name);
 
-/* The hosts that have a domain, by their short names. Shared. */
-struct long_names *long_names_of(const struct snapshot *snapshot);
-/* Sets the mark of each that has this short name, and tells whether there is one. */
-bool long_names_mark(const struct long_names *names, struct slice name, uint8_t *marks);
+/* The hosts that have a domain by their short names, and the lists by their members. Shared. */
+struct host_aliases *host_aliases_of(const struct snapshot *snapshot);
+/* Sets the mark of each that this name leads to, and tells whether there is one. */
+bool host_aliases_mark(const struct host_aliases *aliases, struct slice name, uint8_t *marks);
 
-/* Calls visit() for each host of the snapshot that is one of the list's nodes, until it fails. */
+/* Calls visit() for each host of the snapshot that is one of the list's nodes, until it fails. A
+ * host may come more than once. */
 int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 		    int (*visit)(uint32_t host, void *context, struct error *err), void *context,
 		    struct error *err);

@@ -1,5 +1,6 @@
 #include "query/group_counts.h"
 
+#include "base/hostlist.h"
 #include "base/parallel_for.h"
 #include "base/zone.h"
 #include "db/catalog/templates.h"
@@ -20,6 +21,7 @@ struct picked {
 void group_counts_release(struct group_counts *groups)
 {
 	free(groups->hosts.at);
+	intern_release(&groups->listed_hosts);
 	free(groups->levels.at);
 	free(groups->sources.at);
 	free(groups->days.at);
@@ -339,6 +341,52 @@ static void add_rows(struct group_table *rows, const struct group_table *more)
 		row_add(&rows->at[i], more->at[i].lines, more->at[i].first, more->at[i].last);
 }
 
+struct spreading {
+	struct group_counts *groups;
+	const struct interner *hosts;
+	struct group_count list;
+	size_t room; /* for rows */
+};
+
+static int add_to_member(struct slice name, void *context, UNUSED struct error *err)
+{
+	struct spreading *s = context;
+	struct group_table *rows = &s->groups->hosts;
+	size_t row = intern_find(s->hosts, name);
+
+	if (row == INTERN_NONE)
+		row = intern_count(s->hosts) + intern(&s->groups->listed_hosts, name);
+	if (row == s->room)
+		rows->at = xrealloc(rows->at, s->room *= 2, sizeof(*rows->at));
+	if (row == rows->len)
+		rows->at[rows->len++] = no_lines;
+	row_add(&rows->at[row], s->list.lines, s->list.first, s->list.last);
+	return 0;
+}
+
+static void spread_lists(struct group_counts *groups, const struct interner *hosts)
+{
+	struct spreading s = { groups, hosts, .room = groups->hosts.len };
+	struct error ignored;
+
+	for (uint32_t id = 1, count = (uint32_t)groups->hosts.len; id < count; id++) {
+		s.list = groups->hosts.at[id];
+		if (s.list.lines && host_is_list(intern_text(hosts, id)) &&
+		    hostlist_each(intern_text(hosts, id), add_to_member, &s, &ignored) >= 0)
+			groups->hosts.at[id] = no_lines;
+	}
+}
+
+struct slice group_counts_host(const struct group_counts *groups, const struct snapshot *snapshot,
+			       uint32_t row)
+{
+	const struct interner *hosts = &snapshot->hosts->names;
+
+	return row < intern_count(hosts)
+		       ? intern_text(hosts, row)
+		       : intern_text(&groups->listed_hosts, row - intern_count(hosts));
+}
+
 int group_counts_run(struct group_counts *groups, const struct selection *selection,
 		     struct error *err)
 {
@@ -352,6 +400,7 @@ int group_counts_run(struct group_counts *groups, const struct selection *select
 	for (int i = 0; i < PARALLEL_THREADS; i++)
 		scan_release(&c.scans[i]);
 	add_rows(&groups->hosts, &more.hosts);
+	spread_lists(groups, &selection->snapshot->hosts->names);
 	add_rows(&groups->levels, &more.levels);
 	add_rows(&groups->sources, &more.sources);
 	add_rows(&groups->days, &more.days);

@@ -36,11 +36,12 @@ struct group_counts {
 	unsigned parts;
 	struct time_buckets buckets;
 
-	struct group_table hosts;   /* by the snapshot's number; row 0 is the lines without one */
+	struct group_table hosts;   /* see group_counts_host(); row 0 is the lines without one */
 	struct group_table levels;  /* by enum level */
 	struct group_table sources; /* by id */
 	struct group_table days;    /* row 0 is the lines without a time; see group_counts_day() */
 	struct group_table templates; /* by id; row 0 has no lines */
+	struct interner listed_hosts; /* those that are named only in lists of nodes */
 	int64_t first_day;
 	uint64_t (*histogram)[LEVEL_COUNT]; /* the lines of each bucket */
 };
@@ -51,6 +52,10 @@ void group_counts_release(struct group_counts *groups);
 /* Once for each struct. Can be cancelled. */
 int group_counts_run(struct group_counts *groups, const struct selection *selection,
 		     struct error *err);
+
+/* The name of a row of `hosts`. A line about a list of nodes counts for each of them. */
+struct slice group_counts_host(const struct group_counts *groups, const struct snapshot *snapshot,
+			       uint32_t row);
 
 /* The local date of a row of `days` other than 0. They follow the calendar. */
 struct civil group_counts_day(const struct group_counts *groups, size_t row);

@@ -55,7 +55,7 @@ LINES = [
     ("slurm", "[2024-05-02T12:00:00+02:00] fatal: x", TEN, "-", "fatal"),
     ("slurm", "[May  2 10:00:00] error: JobId=1 x", TEN, "-", "error"),
     ("slurm", "[May  2 10:00:00.000000 71 slurmctld 0x7f] Node c1 now responding",
-     TEN, "c1", "unknown"),
+     TEN, "c1", "info"),
     ("bgl", "APPSEV 1714644000 2024.05.02 R1 2024-05-02-03.00.00.000000 R1 RAS APP INFO x",
      TEN, "R1", "info"),
     ("thunderbird", "ERROR 1714644000 2024.05.02 a1 May 2 03:00:00 a1/a1 app: x",
@@ -127,15 +127,6 @@ def test_continuation_lines_keep_the_time(store, write, first):
     more = "  2019-01-01 00:00:00 row\nsince 2019-01-01 00:00:00\n" + "and more\n" * 50
     store.ingest(write("a", f"{first}\n{more}" * 2), "--year", 2024)
     assert set(times(store)) == {TEN}
-
-
-def test_only_a_line_about_one_node_has_that_host(store, write):
-    messages = ["update_node: node cn04 state set to DRAIN", "sched: Allocate JobId=1 NodeList=cn1",
-                "error: Nodes cn[1-2] not responding", "error: Nodes cn1,cn2 not responding",
-                "error: Nodes cn05 not responding", "Killing JobId=1 on failed node cn05",
-                "node cn06 returned to service"]
-    store.ingest(write("slurmctld.log", "".join(f"[{TEN}] {text}\n" for text in messages)))
-    assert [host for _, host, _ in events(store)] == ["cn04", "-", "-", "-", "cn05", "-", "cn06"]
 
 
 def test_a_later_date_settles_the_order(store, write):

@@ -8,7 +8,7 @@
 
 struct host_choice {
 	const struct interner *names;
-	const struct long_names *long_names;
+	const struct host_aliases *aliases;
 	uint8_t *wanted;
 	bool any;
 };
@@ -21,7 +21,7 @@ static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 	if (id != INTERN_NONE)
 		marks->wanted[id] = 1;
 	marks->any |= id != INTERN_NONE;
-	marks->any |= long_names_mark(marks->long_names, name, marks->wanted);
+	marks->any |= host_aliases_mark(marks->aliases, name, marks->wanted);
 	return 0;
 }
 
@@ -50,18 +50,18 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 {
 	const struct interner *names = &dir->snapshot->hosts->names;
 	AUTO_FREE uint8_t *wanted = xcalloc(intern_count(names), 1);
-	AUTO_DROP struct long_names *long_names = long_names_of(dir->snapshot);
-	struct host_choice marks = { names, long_names, wanted };
+	AUTO_DROP struct host_aliases *aliases = host_aliases_of(dir->snapshot);
+	struct host_choice marks = { names, aliases, wanted };
 	AUTO_BUF text = { 0 };
 	struct slice low;
 	struct slice high;
 
 	unescape_name(&text, value);
 	value = buf_slice(&text);
-	TRY(mark_host(value, &marks, err));
+	TRY(host_is_list(value) ? 0 : mark_host(value, &marks, err));
 
 	bool named = marks.any;
-	bool list = slice_has(value, '[') || slice_has(value, ']');
+	bool list = slice_has(value, '[') || slice_has(value, ']') || host_is_list(value);
 	bool range = range_split(value, &low, &high);
 
 	if (!named && list)

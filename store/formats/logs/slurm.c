@@ -1,61 +1,6 @@
 /* The logs of Slurm's daemons: `[2026-12-25T11:44:23.949] message`, in any LogTimeFormat. */
 #include "formats/logs/common.h"
-
-/* The controller's words about one node, before and after its name. */
-static const struct {
-	const char *before, *after;
-} node_states[] = {
-	{ "node ", " state set to " },
-	{ "node ", " reason set to" },
-	{ "node ", " now responding" },
-	{ "node ", " not responding" },
-	{ "node ", " returned to service" },
-	{ "node ", " unexpectedly rebooted" },
-	{ "node ", " rebooted" },
-	{ "node ", " appears to have " },
-	{ "node ", " has low " },
-	{ "node ", " not resumed by " },
-	{ "nodes ", " not responding" },
-	{ "setting node ", " state to " },
-	{ "down nodes: ", "" },
-	{ "invalid node state transition requested for node ", " from=" },
-	{ "_slurm_rpc_node_registration node=", ": " },
-};
-
-static bool take_single_node(struct slice *in, struct slice *node)
-{
-	size_t n = 0;
-
-	while (n < in->len && (is_word(in->ptr[n]) || in->ptr[n] == '-' || in->ptr[n] == '.'))
-		n++;
-	*node = slice_head(*in, n);
-	*in = slice_from(*in, n);
-	return n;
-}
-
-static struct slice subject_of(struct slice message)
-{
-	struct slice node;
-
-	/* Skip the level and the function: `error: validate_node_specs: `. */
-	for (struct slice rest = message; slice_ends(log_take_word(&rest), S(":"));)
-		message = rest;
-	message = log_unindent(message);
-	for (size_t i = 0; message.len && i < sizeof(node_states) / sizeof(*node_states); i++) {
-		if (to_lower(*message.ptr) != *node_states[i].before)
-			continue;
-
-		struct slice before = slice_of(node_states[i].before);
-		struct slice after = slice_of(node_states[i].after);
-		struct slice rest = slice_from(message, before.len);
-
-		if (slice_eq_nocase(slice_head(message, before.len), before) &&
-		    take_single_node(&rest, &node) &&
-		    (after.len ? slice_starts(rest, after) : !rest.len))
-			return node;
-	}
-	return (struct slice){ 0 };
-}
+#include "formats/logs/slurm_nodes.h"
 
 /* `iso` tells the usual formats from short, thread_id and clock, which other programs share. */
 static bool take_header(struct slice *in, struct line_info *info, bool *iso)
@@ -88,9 +33,9 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	bool headed = take_header(&rest, info, &iso);
 
 	log_end_head(info, line, rest);
-	info->level = level_from_markers(rest);
-	info->host = subject_of(rest);
-	info->host_is_subject = info->host.len;
+	slurm_message_describe(rest, info);
+	if (!headed && info->level == LEVEL_INFO)
+		info->level = level_from_markers(rest);
 	return headed && slice_starts(rest, S(" ")) && (iso || (likely && *likely));
 }
 

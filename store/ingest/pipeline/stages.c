@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/hostlist.h"
 #include "base/units.h"
 #include "ingest/pipeline/inherit.h"
 #include "ingest/pipeline/job_lines.h"
@@ -36,7 +37,7 @@ static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink
 
 	sink->line = i;
 	feed_parse(feed, batch->lines[i], &info, sink);
-	if (info.host.len > HOST_NAME_LIMIT)
+	if (info.host.len > HOST_NAME_LIMIT && !(info.host_is_subject && host_is_list(info.host)))
 		info.host.len = 0;
 	batch->parsed[i] = (struct parsed_line){ .seconds = info.stamp.seconds,
 						 .nanos = info.stamp.nanos,
