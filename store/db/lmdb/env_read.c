@@ -216,6 +216,8 @@ static const char *map_start(const struct env *env, MDB_val key, size_t page_siz
 
 		uint64_t offset = (uint64_t)number * page_size + within;
 
+		if (offset > (uintptr_t)at) /* the number is damaged */
+			continue;
 		if (step == page_size ||
 		    (env_read_at(env, offset, (char *)&stored, sizeof(stored)) &&
 		     offset > page_size && !memcmp(&stored, at, sizeof(stored))))
