@@ -24,6 +24,7 @@ core_sources += files(
   'views/keys/context.c',
   'views/keys/host.c',
   'views/keys/job.c',
+  'views/keys/job_texts.c',
   'views/keys/key.c',
   'views/keys/level.c',
   'views/keys/line.c',

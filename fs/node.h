@@ -15,6 +15,8 @@
 #include "db/snapshot/removal_log.h"
 #include "fs/tree.h"
 
+struct filter;
+
 /*
  * What a file or key shows. On a shared mount, this decides whether the user who owns a directory
  * above it may read it (fs/access.c).
@@ -38,15 +40,17 @@ struct node {
 	/* A child starts with its parent's values of these. */
 	const struct tree_options *options;
 	struct snapshot *snapshot;
-	struct query *query;        /* the lines that it stands for; NULL is all */
-	const void *data;           /* a shared object of the view's choosing */
-	const void *row;            /* something static: the `row` of its entry, if that has one */
-	struct mtime_inputs inputs; /* what was read to look it up, and the names above it */
-	enum access access;         /* that of its entry or key; so a key's values have the key's */
+	struct query *query;         /* the lines that it stands for; NULL is all */
+	const struct filter *filter; /* the jobs, nodes or values that it stands for; NULL is all */
+	const void *data;            /* a shared object of the view's choosing */
+	const void *row;             /* something static: the `row` of its entry, if that has one */
+	struct mtime_inputs inputs;  /* what was read to look it up, and the names above it */
+	enum access access; /* that of its entry or key; so a key's values have the key's */
 };
 
 /* For lookup(): each takes over the caller's hold. */
 void node_set_query(struct node *node, struct query *query);
+void node_set_filter(struct node *node, const struct filter *filter);
 void node_set_data(struct node *node, const void *data);
 
 /* Whether the tree is shared, and the node lies in a directory whose type has an owner(). */
@@ -112,6 +116,9 @@ struct node_type {
 		      struct error *err);
 	/* What a typical one of those looks like, for README: `by-run/RUN/`. */
 	const struct entry *example;
+
+	/* For a directory of jobs, nodes or values whose lookup() is keys_lookup() (keys/key.h). */
+	const struct chooser *chooser;
 
 	/* Writes a file's bytes, a link's target, or the listing of what lookup() finds. */
 	int (*render)(const struct node *node, struct rendering *rendering, struct error *err);

@@ -95,6 +95,7 @@ static void node_free(void *object)
 	struct node *node = object;
 
 	shared_drop(node->query);
+	shared_drop(node->filter);
 	shared_drop(node->data);
 	shared_drop(node->parent);
 	shared_drop(node->snapshot);
@@ -113,6 +114,7 @@ static struct node *node_new(struct snapshot *snapshot, const struct node *paren
 	if (parent) {
 		node->parent = shared_hold(parent);
 		node->query = shared_hold(parent->query);
+		node->filter = shared_hold(parent->filter);
 		node->data = shared_hold(parent->data);
 		node->row = parent->row;
 		node->access = parent->access;
@@ -126,6 +128,12 @@ void node_set_query(struct node *node, struct query *query)
 {
 	shared_drop(node->query);
 	node->query = query;
+}
+
+void node_set_filter(struct node *node, const struct filter *filter)
+{
+	shared_drop(node->filter);
+	node->filter = filter;
 }
 
 void node_set_data(struct node *node, const void *data)

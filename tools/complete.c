@@ -123,7 +123,8 @@ static void offer_unlisted(const struct completion_request *r, struct tree *tree
 		for (const struct entry *e = type->entries; e && e->name; e++)
 			if (e->unlisted)
 				offer_if_there(r, tree, dir, "", e->name);
-	if (dir->type != &root_type && !entry_named(dir->type, S("timeline")))
+	if (dir->type != &root_type && !dir->type->chooser &&
+	    !entry_named(dir->type, S("timeline")))
 		return;
 	for (const struct key *const *key = keys; *key; key++) {
 		offer_if_there(r, tree, dir, (*key)->widens ? "" : "by-", (*key)->name);

@@ -28,6 +28,12 @@ static void describe_children(struct buf *out, const struct node_type *type, int
 {
 	for (const struct entry *e = type->entries; e && e->name; e++)
 		describe_entry(out, e, depth);
+	for (const struct key *const *key = keys; type->chooser && *key; key++) {
+		AUTO_FREE char *name = xprintf("by-%s/%s/", (*key)->name, (*key)->example);
+
+		if (key_applies(*key, type))
+			describe(out, depth, name, "narrows this directory", true);
+	}
 	if (type->example)
 		describe_entry(out, type->example, depth);
 }
@@ -48,6 +54,9 @@ static int readme_render(UNUSED const struct node *node, struct rendering *rende
 		"key\n"
 		"and a value, and narrow it with more: by-token/ecc/not-source/kern.log/lines\n\n");
 	for (const struct key *const *key = keys; *key; key++) {
+		if (!key_applies(*key, &selection_type))
+			continue;
+
 		AUTO_FREE char *name = xprintf("%s%s/%s/", (*key)->widens ? "" : "by-",
 					       (*key)->name, (*key)->example);
 

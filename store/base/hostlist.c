@@ -268,3 +268,12 @@ bool host_is_list(struct slice host)
 	return (slice_has(host, '[') || slice_has(host, ',')) && host.len <= MOST_BYTES &&
 	       hostlist_count(host, &count, &ignored) >= 0 && count && count <= MOST_NAMES;
 }
+
+struct slice host_short_name(struct slice name)
+{
+	struct slice rest = name;
+	struct slice first;
+
+	slice_cut(&rest, '.', &first);
+	return first.len && !slice_to_u64(first, &(uint64_t){ 0 }) ? first : name;
+}

@@ -34,3 +34,6 @@ bool hostlist_differ(struct slice a, struct slice b, struct slice *in_a, struct 
  * name of one, and from a list that is too long to be worth it.
  */
 bool host_is_list(struct slice host);
+
+/* The name without its domain. An address stays whole. */
+struct slice host_short_name(struct slice name);

@@ -31,7 +31,7 @@ static void home_release(struct home *home)
 static int add_stay(struct slice name, void *context, UNUSED struct error *err)
 {
 	struct home *home = context;
-	size_t short_len = node_short_name(name).len;
+	size_t short_len = host_short_name(name).len;
 
 	vec_push(&home->stays, (struct host_interval){ intern(&home->nodes, name), home->during });
 	if (short_len < name.len)
@@ -52,7 +52,7 @@ static bool stayed_on(const struct home *home, struct slice name)
 static int look_at_node(struct slice name, void *context, UNUSED struct error *err)
 {
 	struct home *home = context;
-	struct slice short_name = node_short_name(name);
+	struct slice short_name = host_short_name(name);
 
 	if (home->met)
 		return 0;

@@ -21,15 +21,6 @@ size_t node_list_count(struct slice list)
 	return list.len && hostlist_count(list, &count, &ignored) >= 0 ? count : 0;
 }
 
-struct slice node_short_name(struct slice name)
-{
-	struct slice rest = name;
-	struct slice first;
-
-	slice_cut(&rest, '.', &first);
-	return first.len && !slice_to_u64(first, &(uint64_t){ 0 }) ? first : name;
-}
-
 static void host_aliases_free(void *object)
 {
 	struct host_aliases *aliases = object;
@@ -58,8 +49,8 @@ static void add_alias(const struct aliasing *a, struct slice name)
 
 static void add_short_name(const struct aliasing *a, struct slice name)
 {
-	if (node_short_name(name).len < name.len)
-		add_alias(a, node_short_name(name));
+	if (host_short_name(name).len < name.len)
+		add_alias(a, host_short_name(name));
 }
 
 static int add_member(struct slice name, void *context, UNUSED struct error *err)
@@ -139,7 +130,7 @@ static int visit_named(const struct node_lookup *l, struct slice name, struct er
 static int visit_node(struct slice name, void *context, struct error *err)
 {
 	const struct node_lookup *l = context;
-	struct slice short_name = node_short_name(name);
+	struct slice short_name = host_short_name(name);
 
 	TRY(visit_named(l, name, err));
 	if (short_name.len < name.len)

@@ -9,9 +9,6 @@
 /* How many nodes a list has; 0 if it is malformed, which its reader has warned of. */
 size_t node_list_count(struct slice list);
 
-/* The name without its domain. An address stays whole. */
-struct slice node_short_name(struct slice name);
-
 /* The hosts that have a domain by their short names, and the lists by their members. Shared. */
 struct host_aliases *host_aliases_of(const struct snapshot *snapshot);
 /* Sets the mark of each that this name leads to, and tells whether there is one. */

@@ -158,7 +158,7 @@ static bool id_means_job(const struct known_id *id, const struct job *job, int64
 static bool stay_has_host(const struct stay *stay, struct slice host)
 {
 	return intern_find(&stay->nodes, host) != INTERN_NONE ||
-	       intern_find(&stay->nodes, node_short_name(host)) != INTERN_NONE ||
+	       intern_find(&stay->nodes, host_short_name(host)) != INTERN_NONE ||
 	       intern_find(&stay->short_names, host) != INTERN_NONE;
 }
 
@@ -169,7 +169,7 @@ static bool share_has(const struct run_share *share, const struct sample *sample
 
 	if (!sample_names_job(sample))
 		return presence_has(&s->nodes, sample->host, sample->time) ||
-		       presence_has(&s->nodes, node_short_name(sample->host), sample->time) ||
+		       presence_has(&s->nodes, host_short_name(sample->host), sample->time) ||
 		       presence_has(&s->short_names, sample->host, sample->time);
 	if (!sample_job_key(sample, &key))
 		return false;
@@ -344,7 +344,7 @@ static int add_node(struct slice name, void *context, UNUSED struct error *err)
 	struct stay *stay = context;
 
 	intern(&stay->nodes, name);
-	intern(&stay->short_names, node_short_name(name));
+	intern(&stay->short_names, host_short_name(name));
 	return 0;
 }
 

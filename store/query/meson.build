@@ -1,6 +1,7 @@
 core_sources += files(
   'arrival_order.c',
   'context_query.c',
+  'filter.c',
   'fraction.c',
   'group_counts.c',
   'host_query.c',

@@ -58,9 +58,8 @@ static struct sides sides_near(int64_t time, bool local)
 	};
 }
 
-/* The moments from `from` on and up to `to`, in order. Returns in how many intervals. */
-static size_t moments_between(const struct period *from, const struct period *to,
-			      struct interval out[static 4])
+size_t periods_moments(const struct period *from, const struct period *to,
+		       struct interval out[static 4])
 {
 	struct sides low = sides_near(from->interval.first, from->local);
 	struct sides high = sides_near(to->interval.last, to->local);
@@ -90,13 +89,13 @@ bool periods_reversed(const struct period *from, const struct period *to)
 	struct interval moments[4];
 
 	return from->local == to->local ? from->interval.first > to->interval.last
-					: !moments_between(from, to, moments);
+					: !periods_moments(from, to, moments);
 }
 
 struct query *query_periods(const struct period *from, const struct period *to)
 {
 	struct interval moments[4] = { { INT64_MAX, INT64_MIN } };
-	size_t count = moments_between(from, to, moments);
+	size_t count = periods_moments(from, to, moments);
 	struct query *query = query_time(moments[0]);
 
 	for (size_t i = 1; i < count; i++)
@@ -108,7 +107,7 @@ int64_t period_start(const struct period *period)
 {
 	struct interval moments[4] = { period->interval };
 
-	moments_between(period, &PERIOD_ALWAYS, moments);
+	periods_moments(period, &PERIOD_ALWAYS, moments);
 	return moments[0].first;
 }
 

@@ -16,6 +16,10 @@ int period_parse(struct slice text, struct period *out, struct error *err);
 /* Whether `to` ends before `from` starts. */
 bool periods_reversed(const struct period *from, const struct period *to);
 
+/* The moments from `from` on and up to `to`, in order. Returns in how many intervals. */
+size_t periods_moments(const struct period *from, const struct period *to,
+		       struct interval out[static 4]);
+
 /* Lines from the start of one period to the end of another. */
 struct query *query_periods(const struct period *from, const struct period *to);
 

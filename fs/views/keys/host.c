@@ -25,14 +25,26 @@ static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 	return 0;
 }
 
-/* Reads cn01..cn04 as cn[01-04]. */
-static int mark_range(struct host_choice *marks, struct slice low, struct slice high,
-		      struct error *err)
+static bool is_list(struct slice value)
+{
+	return slice_has(value, '[') || slice_has(value, ']') || host_is_list(value);
+}
+
+/* Visits each name of cn[01-04], or of cn01..cn04, which means the same. A plain name has none. */
+static int expand(struct slice value,
+		  int (*visit)(struct slice name, void *context, struct error *err), void *context,
+		  struct error *err)
 {
 	AUTO_BUF list = { 0 };
+	struct slice low;
+	struct slice high;
 	struct slice from;
 	struct slice to;
 
+	if (is_list(value))
+		return hostlist_each(value, visit, context, err);
+	if (!range_split(value, &low, &high))
+		return 0;
 	if (!hostlist_differ(low, high, &from, &to))
 		return error_set(err, EINVAL,
 				 "the ends of a range of hosts differ in one number, as in "
@@ -42,7 +54,7 @@ static int mark_range(struct host_choice *marks, struct slice low, struct slice 
 
 	buf_printf(&list, "%.*s[%.*s-%.*s]%.*s", FMT(slice_head(low, start)), FMT(from), FMT(to),
 		   FMT(slice_from(low, start + from.len)));
-	return hostlist_each(buf_slice(&list), mark_host, marks, err);
+	return hostlist_each(buf_slice(&list), visit, context, err);
 }
 
 static int host_parse(const struct node *dir, struct slice value, struct query **out,
@@ -53,28 +65,35 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 	AUTO_DROP struct host_aliases *aliases = host_aliases_of(dir->snapshot);
 	struct host_choice marks = { names, aliases, wanted };
 	AUTO_BUF text = { 0 };
-	struct slice low;
-	struct slice high;
 
 	unescape_name(&text, value);
 	value = buf_slice(&text);
 	TRY(host_is_list(value) ? 0 : mark_host(value, &marks, err));
 
 	bool named = marks.any;
-	bool list = slice_has(value, '[') || slice_has(value, ']') || host_is_list(value);
-	bool range = range_split(value, &low, &high);
+	bool several = is_list(value) || slice_find(value, S(".."));
 
-	if (!named && list)
-		TRY(hostlist_each(value, mark_host, &marks, err));
-	else if (!named && range)
-		TRY(mark_range(&marks, low, high, err));
+	if (!named)
+		TRY(expand(value, mark_host, &marks, err));
 	if (!marks.any)
 		return error_set(err, ENOENT, "there is no host %s\"%.*s\"; by-host lists them",
-				 list || range ? "in " : "", FMT(value));
+				 several ? "in " : "", FMT(value));
 	*out = query_hosts(wanted, intern_count(names));
 	/* Before a host of this name came, the same path stood for others. */
-	(*out)->unsettled = named && (list || range);
+	(*out)->unsettled = named && several;
 	return 0;
+}
+
+static int add_name(struct slice name, void *texts, UNUSED struct error *err)
+{
+	intern(texts, name);
+	return 0;
+}
+
+static int host_choose(struct slice value, struct filter *step, struct error *err)
+{
+	intern(&step->texts, value);
+	return expand(value, add_name, &step->texts, err);
 }
 
 static int host_list(const struct node *dir, struct rendering *rendering, struct error *err)
@@ -91,4 +110,17 @@ const struct key host_key = {
 	.access = ACCESS_LINES,
 	.parse = host_parse,
 	.list = host_list,
+	.chooses = CHOOSES_VALUES,
+	.subject = SUBJECT_HOST,
+	.choose = host_choose,
+};
+
+const struct key node_key = {
+	.name = "node",
+	.example = "cn04",
+	.commas = COMMAS_OUTSIDE_BRACKETS,
+	.access = ACCESS_RECORD,
+	.chooses = CHOOSES_JOBS | CHOOSES_NODES,
+	.subject = SUBJECT_HOST,
+	.choose = host_choose,
 };

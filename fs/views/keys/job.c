@@ -45,4 +45,6 @@ const struct key job_key = {
 	.single = job_single,
 	.single_type = &job_dir,
 	.list = jobs_list,
+	.chooses = CHOOSES_VALUES,
+	.subject = SUBJECT_JOB,
 };

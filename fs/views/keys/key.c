@@ -1,5 +1,7 @@
 #include "fs/views/keys/key.h"
 
+#include "base/escape.h"
+
 enum { MOST_PAIRS = 32 };
 
 /* clang-format off */
@@ -20,6 +22,12 @@ const struct key *const keys[] = {
 	&state_key,
 	&template_key,
 	&context_key,
+	&node_key,
+	&account_key,
+	&partition_key,
+	&qos_key,
+	&cluster_key,
+	&name_key,
 	NULL,
 };
 /* clang-format on */
@@ -30,7 +38,10 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 static int value_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	const struct key *key = dir->row;
+	const struct chooser *chooser = dir->parent->type->chooser;
 
+	if (chooser)
+		return chooser->list(dir, key->subject, rendering, err);
 	return key->list ? key->list(dir, rendering, err) : 0;
 }
 
@@ -68,27 +79,92 @@ static int parse_value(const struct node *dir, struct slice value, struct query 
 	return 0;
 }
 
-static int parse_alternatives(const struct node *dir, struct slice name, struct query **out,
-			      struct error *err)
+/* 1 and the next of the name's values, or 0 after the last. `rest` starts as the name. */
+static int next_value(const struct node *dir, struct slice *rest, struct slice *value,
+		      struct error *err)
+{
+	if (!rest->ptr)
+		return 0;
+	if (!cut_alternative(rest, ((const struct key *)dir->row)->commas, value))
+		rest->ptr = NULL;
+	if (value->len)
+		return 1;
+	return error_set(err, EINVAL,
+			 "a comma means OR and needs a value on each side; write a comma itself as "
+			 "%%2C");
+}
+
+static int narrow_lines(const struct node *dir, struct slice name, struct node *child,
+			struct error *err)
 {
 	const struct key *key = dir->row;
 	AUTO_DROP struct query *any = NULL;
+	struct slice value;
+	int found;
 
-	for (bool more = true; more;) {
+	while ((found = next_value(dir, &name, &value, err)) > 0) {
 		struct query *one;
-		struct slice value;
 
-		more = cut_alternative(&name, key->commas, &value);
-		if (!value.len)
-			return error_set(
-				err, EINVAL,
-				"a comma means OR and needs a value on each side; write a comma "
-				"itself as %%2C");
 		TRY(parse_value(dir, value, &one, err));
 		any = any ? query_or(any, one) : one;
 	}
-	*out = TAKE(any);
+	TRY(found);
+	if (dir->type == &not_type)
+		any = query_not(any);
+	child->type = &selection_type;
+	node_set_query(child,
+		       key->widens ? TAKE(any) : query_and(shared_hold(dir->query), TAKE(any)));
 	return 0;
+}
+
+static int choose_value(const struct key *key, struct slice value, struct filter *step,
+			struct error *err)
+{
+	AUTO_BUF text = { 0 };
+
+	unescape_name(&text, value);
+	if (key->choose)
+		return key->choose(buf_slice(&text), step, err);
+	intern(&step->texts, buf_slice(&text));
+	return 0;
+}
+
+/* A misspelt value is an error. In a user's own directory it is not, as in parse_value(). */
+static int check_value(const struct node *dir, struct slice value, struct error *err)
+{
+	const struct chooser *chooser = dir->parent->type->chooser;
+	const struct key *key = dir->row;
+	AUTO_DROP struct filter *alone = filter_new(NULL, key->subject, false);
+
+	TRY(choose_value(key, value, alone, err));
+	if (!chooser->knows || !intern_count(&alone->texts) || node_may_be_owned(dir))
+		return 0;
+
+	int known = chooser->knows(dir, alone, err);
+
+	return known ? known
+		     : error_set(err, ENOENT, "there is no %s \"%.*s\"; by-%s lists them",
+				 key->name, FMT(value), key->name);
+}
+
+static int narrow_things(const struct node *dir, struct slice name, struct node *child,
+			 struct error *err)
+{
+	const struct chooser *chooser = dir->parent->type->chooser;
+	const struct key *key = dir->row;
+	struct filter *step = filter_new(dir->filter, key->subject, dir->type == &not_type);
+	struct slice value;
+	int found;
+
+	node_set_filter(child, step);
+	while ((found = next_value(dir, &name, &value, err)) > 0) {
+		TRY(check_value(dir, value, err));
+		TRY(choose_value(key, value, step, err));
+	}
+	TRY(found);
+	child->type = chooser->type;
+	child->cost += 4 * step->texts.text.len;
+	return chooser->enter ? chooser->enter(dir, child, err) : 0;
 }
 
 static int link_render(const struct node *link, struct rendering *rendering,
@@ -108,7 +184,6 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 	AUTO_BUF target = { 0 };
 	struct slice rest = name;
 	struct slice first;
-	struct query *query;
 
 	if (*name.ptr == '.' && !key->open_ranges)
 		return no_dotted_entry(err);
@@ -116,14 +191,11 @@ static int value_lookup(const struct node *dir, struct slice name, struct node *
 		child->type = &link_type;
 		return 0;
 	}
+	if (dir->parent->type->chooser)
+		return narrow_things(dir, name, child, err);
 	if (key->single && dir->type == &by_type && !cut_alternative(&rest, key->commas, &first))
 		return key->single(dir, name, child, err);
-	TRY(parse_alternatives(dir, name, &query, err));
-	if (dir->type == &not_type)
-		query = query_not(query);
-	child->type = &selection_type;
-	node_set_query(child, key->widens ? query : query_and(shared_hold(dir->query), query));
-	return 0;
+	return narrow_lines(dir, name, child, err);
 }
 
 static int count_pairs(const struct node *node)
@@ -135,6 +207,11 @@ static int count_pairs(const struct node *node)
 	return pairs;
 }
 
+bool key_applies(const struct key *key, const struct node_type *dir)
+{
+	return dir->chooser ? key->chooses & dir->chooser->kind : key->parse != NULL;
+}
+
 int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err)
 {
 	struct slice bare = name;
@@ -142,7 +219,8 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 	bool narrows = negated || slice_skip(&bare, S("by-"));
 
 	for (const struct key *const *key = keys; *key; key++) {
-		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)))
+		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)) ||
+		    !key_applies(*key, dir->type))
 			continue;
 		if (count_pairs(dir) >= MOST_PAIRS)
 			return error_set(err, EINVAL,

@@ -7,25 +7,45 @@
 #include "fs/views/keys/range.h"
 #include "query/period.h"
 
+static int read_range(struct slice text, struct period *from, struct period *to, struct error *err)
+{
+	struct slice low;
+	struct slice high;
+
+	*from = *to = PERIOD_ALWAYS;
+	range_split(text, &low, &high);
+	if (low.len)
+		TRY(period_parse(low, from, err));
+	if (high.len)
+		TRY(period_parse(high, to, err));
+	if (periods_reversed(from, to))
+		return error_set(err, EINVAL, "the range \"%.*s\" ends before it starts",
+				 FMT(text));
+	return 0;
+}
+
 static int time_parse(UNUSED const struct node *dir, struct slice value, struct query **out,
 		      struct error *err)
 {
 	AUTO_BUF text = { 0 };
-	struct period from = PERIOD_ALWAYS;
-	struct period to = PERIOD_ALWAYS;
-	struct slice low;
-	struct slice high;
+	struct period from;
+	struct period to;
 
 	unescape_name(&text, value);
-	range_split(buf_slice(&text), &low, &high);
-	if (low.len)
-		TRY(period_parse(low, &from, err));
-	if (high.len)
-		TRY(period_parse(high, &to, err));
-	if (periods_reversed(&from, &to))
-		return error_set(err, EINVAL, "the range \"%.*s\" ends before it starts",
-				 FMT(value));
+	TRY(read_range(buf_slice(&text), &from, &to, err));
 	*out = query_periods(&from, &to);
+	return 0;
+}
+
+static int time_choose(struct slice value, struct filter *step, struct error *err)
+{
+	struct interval moments[4];
+	struct period from;
+	struct period to;
+
+	TRY(read_range(value, &from, &to, err));
+	for (size_t i = 0, count = periods_moments(&from, &to, moments); i < count; i++)
+		vec_push(&step->times, moments[i]);
 	return 0;
 }
 
@@ -58,4 +78,7 @@ const struct key time_key = {
 	.parse = time_parse,
 	.list = time_list,
 	.link = time_link,
+	.chooses = CHOOSES_JOBS | CHOOSES_NODES | CHOOSES_VALUES,
+	.subject = SUBJECT_TIME,
+	.choose = time_choose,
 };

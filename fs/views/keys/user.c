@@ -84,4 +84,6 @@ const struct key user_key = {
 	.access = ACCESS_JOINS,
 	.parse = user_parse,
 	.list = user_list,
+	.chooses = CHOOSES_JOBS,
+	.subject = SUBJECT_USER,
 };

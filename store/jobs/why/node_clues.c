@@ -239,7 +239,7 @@ static int hunt_on_nodes(struct hunt *h, struct error *err)
 
 static int note_node(struct slice name, void *context, UNUSED struct error *err)
 {
-	intern(&((struct hunt *)context)->nodes, node_short_name(name));
+	intern(&((struct hunt *)context)->nodes, host_short_name(name));
 	return 0;
 }
 
@@ -249,7 +249,7 @@ static int match_node(struct slice name, void *context, UNUSED struct error *err
 	struct hunt *h = context;
 	struct clue *clue = *vec_last(&h->clues);
 
-	if (!clue->node.len && intern_find(&h->nodes, node_short_name(name)) != INTERN_NONE)
+	if (!clue->node.len && intern_find(&h->nodes, host_short_name(name)) != INTERN_NONE)
 		clue->node = arena_copy(&h->evidence->arena, name);
 	return 0;
 }

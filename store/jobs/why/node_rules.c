@@ -1,6 +1,7 @@
 /* The rules for faults of the job's nodes, and what only coincided with it. */
 #include <inttypes.h>
 
+#include "base/hostlist.h"
 #include "base/hostset.h"
 #include "jobs/nodes.h"
 #include "jobs/why/inquiry.h"
@@ -62,7 +63,7 @@ static void describe_fault(struct buf *out, const struct clue *clue)
 
 static bool is_on(const struct clue *clue, struct slice node)
 {
-	return !node.len || slice_eq(node_short_name(clue->node), node_short_name(node));
+	return !node.len || slice_eq(host_short_name(clue->node), host_short_name(node));
 }
 
 /* The latest with that pattern on the node, or on any if that is empty, shortly before the end. */
