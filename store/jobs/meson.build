@@ -29,8 +29,10 @@ core_sources += files(
   'why/job_line_set.c',
   'why/log_patterns.c',
   'why/node_clues.c',
+  'why/node_fault.c',
   'why/node_rules.c',
   'why/phrases.c',
   'why/program_rules.c',
   'why/unusual.c',
+  'why/verdict.c',
 )

@@ -2,7 +2,7 @@
  * The views of jobs. by-job/ID finds the job (jobs/job.h) and calls job_enter(), which makes the
  * directory a selection of the lines that name the job, with the rows of `job_entries` in job.c as
  * further files. It and everything in it have the job as their `data`. tables.c writes the job's
- * record, why.c its cause (jobs/why/cause.h), counters.c its metrics, and summary.c a little of
+ * record, why.c its cause (jobs/why/verdict.h), counters.c its metrics, and summary.c a little of
  * each. listing.h has the tables of several jobs, and ownership.h says which user may read the
  * directory.
  */

@@ -104,12 +104,12 @@ static int add_cause(const struct node *node, struct rendering *rendering, struc
 	TRY(job_explain_last(&evidence, job, &v, err));
 
 	struct slice notes = buf_slice(&v.notes);
-	const char *label = v.cause.len ? "Cause" : "Note";
+	const char *label = v.words.len ? "Cause" : "Note";
 	struct slice first;
 
-	if (!v.cause.len && slice_next(&notes, '\n', &first))
-		buf_add(&v.cause, first);
-	end_field(rendering_text(rendering), label, &v.cause);
+	if (!v.words.len && slice_next(&notes, '\n', &first))
+		buf_add(&v.words, first);
+	end_field(rendering_text(rendering), label, &v.words);
 	return 0;
 }
 

@@ -114,8 +114,8 @@ static void add_cause(struct sheet *s, const struct job *job, const struct verdi
 {
 	struct slice notes = buf_slice(&v->notes);
 
-	if (v->cause.len)
-		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->cause)));
+	if (v->words.len)
+		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->words)));
 	else if (job->facts.state == STATE_COMPLETED && job->facts.numbers[JOB_EXIT_CODE] == 0)
 		buf_adds(&s->sentence, "It finished normally, with exit code 0.");
 	end_sentence(s, 0);
@@ -130,8 +130,8 @@ static void add_item(struct sheet *s, const struct verdict *v, size_t quotes)
 {
 	buf_addc(&s->sentence, '.');
 	end_sentence(s, 2);
-	if (v->cause.len)
-		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->cause)));
+	if (v->words.len)
+		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->words)));
 	end_sentence(s, 4);
 	add_quotes(s, &v->cited, quotes, 4);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/views/jobs/job.h"
-#include "jobs/why/cause.h"
+#include "jobs/why/verdict.h"
 
 enum { WHY_WIDTH = 100 };
 

@@ -1,40 +1,78 @@
 /*
- * store/jobs/why/ says why one attempt of a job ended as it did. job_explain() first gathers a
- * bounded number of clues (evidence.h): log lines that name the job, the end of its output, and
- * faults on its nodes while it ran. Each clue is marked with the known wording that it has
- * (log_patterns.h). The rules of the table in cause.c are then tried in order, each for certain
- * states, and the first that applies writes the cause and cites its clues. Faults that no rule
- * cited are listed as coincidences. Where nothing explains the end, unusual.h finds lines that the
- * nodes do not usually print.
- *
- * The verdict's texts hold the user's words and are not escaped.
+ * The cause of a job's end as one word, for tables and keys. It is the one that `why` explains;
+ * verdict.h says how it is found.
  */
 #pragma once
 
-#include "jobs/why/evidence.h"
+#include "jobs/job.h"
 
-/* A kind of fault on its nodes that nothing ties to the outcome. */
-struct coincidence {
-	struct slice what;
-	const struct clue *clue; /* the latest */
+enum cause {
+	CAUSE_UNKNOWN,
+	CAUSE_NONE,
+	CAUSE_PENDING,
+	CAUSE_RUNNING,
+	/* The scheduler or a person ended it, with no earlier fatal error. */
+	CAUSE_TIME_LIMIT,
+	CAUSE_CANCELLED,
+	CAUSE_PREEMPTED,
+	CAUSE_DEPENDENCY,
+	CAUSE_REJECTED,
+	/* A node failed it. */
+	CAUSE_NODE_FAILURE,
+	CAUSE_LAUNCH,
+	CAUSE_GPU_FAULT,
+	/* Its programs failed. */
+	CAUSE_MEMORY,
+	CAUSE_GPU_MEMORY,
+	CAUSE_GPU_ERROR,
+	CAUSE_COLLECTIVE_TIMEOUT,
+	CAUSE_NETWORK,
+	CAUSE_STORAGE,
+	CAUSE_MISSING_SOFTWARE,
+	CAUSE_MISSING_FILE,
+	CAUSE_PERMISSION,
+	CAUSE_LICENCE,
+	CAUSE_BAD_CONFIG,
+	CAUSE_NUMERICAL,
+	CAUSE_CRASH,
+	CAUSE_PROGRAM_ERROR,
+	CAUSE_COUNT
 };
 
-struct verdict {
-	struct buf
-		cause; /* a clause, such as "it reached its time limit"; empty if all went well */
-	struct buf notes;   /* sentences, each ended by LF */
-	struct clues cited; /* the most telling first */
-	VEC(struct coincidence) coincided;
-	bool unexplained; /* it ended badly, and no line says what lay behind that */
+/* Such as "gpu-memory". */
+const char *cause_name(enum cause cause);
+/* CAUSE_COUNT if no cause has this name. */
+enum cause cause_named(struct slice name);
+
+#define NO_CAUSE_LINE UINT64_MAX
+
+struct job_cause {
+	enum cause cause;
+	/* The node that failed, or that ran the process which failed first. Empty if not known. */
+	struct slice host;
+	uint64_t line; /* the store's number for the line that shows it, or NO_CAUSE_LINE */
 };
 
-void verdict_release(struct verdict *v);
-#define AUTO_VERDICT AUTO(verdict_release) struct verdict
+/* Set `snapshot`; the rest starts as zero. It serves one thread, for any number of jobs. */
+struct cause_finder {
+	const struct snapshot *snapshot;
+	struct evidence *evidence;
+};
 
-/* For a job without parts. `attempt` counts from 0, and `out` starts as zero. */
-int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, struct verdict *out,
-		struct error *err);
+void cause_finder_release(struct cause_finder *finder);
+#define AUTO_CAUSE_FINDER AUTO(cause_finder_release) struct cause_finder
 
-/* The same for its last attempt, or for the one attempt that it stands for. */
-int job_explain_last(struct evidence *e, const struct job *job, struct verdict *out,
+/*
+ * Of the job's last attempt, or of the one attempt that it stands for. A whole array has
+ * CAUSE_UNKNOWN: ask for its parts. `out->host` lasts until the next call, or as long as the job if
+ * that is shorter. Nothing is read for a job that has no output and whose state says it all.
+ */
+int job_cause(struct cause_finder *finder, const struct job *job, struct job_cause *out,
+	      struct error *err);
+/* The same for one attempt of a whole job, counted from 0. */
+int attempt_cause(struct cause_finder *finder, const struct job *job, uint32_t attempt,
+		  struct job_cause *out, struct error *err);
+
+/* Appends the cause's line as SOURCE:LINE, unescaped, or nothing if it has none. */
+int cause_add_origin(struct cause_finder *finder, const struct job_cause *cause, struct buf *out,
 		     struct error *err);

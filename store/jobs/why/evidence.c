@@ -19,6 +19,12 @@ void evidence_release(struct evidence *e)
 	vec_release(&e->sources);
 }
 
+void evidence_forget(struct evidence *e)
+{
+	arena_release(&e->arena);
+	e->sources.len = 0;
+}
+
 static int name_source(struct evidence *e, uint32_t id, struct slice *name, struct error *err)
 {
 	AUTO_BUF text = { 0 };
@@ -35,8 +41,7 @@ static int name_source(struct evidence *e, uint32_t id, struct slice *name, stru
 	return 0;
 }
 
-/* Turns the scan to a line of the store, and fills in the clue's source and number. */
-static int locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err)
+int evidence_locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err)
 {
 	const struct snapshot *snapshot = e->scan.snapshot;
 	size_t at = snapshot_find(snapshot, line);
@@ -82,7 +87,7 @@ int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, st
 	struct clue *clue = arena_alloc(&e->arena, sizeof(*clue));
 
 	*clue = (struct clue){ origin, .line = line, .time = TIME_NONE };
-	TRY(locate(e, line, clue, err));
+	TRY(evidence_locate(e, line, clue, err));
 	line -= e->scan.segment->id;
 	e->line.len = 0;
 	TRY(scan_line(&e->scan, (uint32_t)line, &e->line, err));
@@ -90,6 +95,11 @@ int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, st
 		TRY(read_columns(&e->scan, (uint32_t)line, clue, err));
 	clue->text = arena_copy(&e->arena, slice_head(last_drawn(buf_slice(&e->line)), KEPT_BYTES));
 	clue->pattern = log_pattern_of(clue->text, origin, &clue->mark);
+	if (origin == FROM_NODE) {
+		clue->fault = node_fault_of(clue->text);
+		clue->mark = clue->fault.mark;
+		clue->pattern = clue->fault.kind ? PATTERN_NODE_FAULT : PATTERN_NONE;
+	}
 	if (origin == FROM_OUTPUT)
 		clue->level = level_from_markers(clue->text);
 	*out = clue;
@@ -171,7 +181,7 @@ int evidence_mentions(struct evidence *e, const struct job *job, struct slice so
 
 		if (job->claims.at[i].claim.kind < CLAIM_MENTION)
 			continue;
-		TRY(locate(e, job->claims.at[i].line, &place, err));
+		TRY(evidence_locate(e, job->claims.at[i].line, &place, err));
 		if (slice_eq(place.source, source))
 			return 1;
 		left--;
@@ -222,7 +232,7 @@ int evidence_from_output(struct evidence *e, const struct job *job, size_t lines
 		if (held->claim.kind != CLAIM_OUTPUT)
 			continue;
 		vec_push(&all, (struct evidence_stretch){ .held = held });
-		TRY(locate(e, held->line, &vec_last(&all)->start, err));
+		TRY(evidence_locate(e, held->line, &vec_last(&all)->start, err));
 	}
 	vec_sort(&all, compare_stretches);
 	for (size_t i = 0; i <= all.len && starts.len <= OUTPUT_FILES; i++)
@@ -281,7 +291,7 @@ int evidence_from_record(struct evidence *e, const struct job *job, uint32_t att
 		if (attempt >= job->attempts.len ||
 		    !records(held, attempt, step ? &step->facts : &job->attempts.at[attempt], step))
 			continue;
-		TRY(locate(e, held->line, &next.start, err));
+		TRY(evidence_locate(e, held->line, &next.start, err));
 
 		int order = best.held ? COMPARE(held->claim.rank, best.held->claim.rank) : -1;
 

@@ -4,6 +4,7 @@
 #include "db/catalog/source.h"
 #include "jobs/job.h"
 #include "jobs/why/log_patterns.h"
+#include "jobs/why/node_fault.h"
 
 /* A fault may be logged just after the end that it caused. */
 enum { FAULT_GRACE = 3 * MICROS };
@@ -11,6 +12,7 @@ enum { FAULT_GRACE = 3 * MICROS };
 struct clue {
 	enum line_author origin;
 	enum log_pattern pattern;
+	struct node_fault fault; /* for PATTERN_NODE_FAULT */
 	enum level level;
 	bool private;      /* it names another job too, so it is never quoted */
 	bool tells_end;    /* its claim is the job's end */
@@ -44,6 +46,8 @@ struct evidence {
 };
 
 void evidence_release(struct evidence *e);
+/* Frees the clues so far, before it goes on to another job. */
+void evidence_forget(struct evidence *e);
 
 static inline bool attempt_ran(const struct job_facts *attempt)
 {
@@ -51,6 +55,8 @@ static inline bool attempt_ran(const struct job_facts *attempt)
 	       attempt->state == STATE_RUNNING || attempt->state == STATE_COMPLETED;
 }
 
+/* Turns the scan to a line of the store, and fills in the clue's source and number. */
+int evidence_locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err);
 /* Reads the line that has this number in the store. */
 int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
 		  struct error *err);

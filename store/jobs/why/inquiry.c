@@ -21,7 +21,7 @@ bool blame(struct inquiry *q, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	buf_vprintf(&q->verdict->cause, fmt, args);
+	buf_vprintf(&q->verdict->words, fmt, args);
 	va_end(args);
 	return true;
 }
@@ -49,6 +49,14 @@ struct clue *last_clue(const struct clues *clues, enum log_pattern pattern)
 	for (size_t i = clues->len; i--;)
 		if (clues->at[i]->pattern == pattern)
 			return clues->at[i];
+	return NULL;
+}
+
+struct clue *last_fault(const struct inquiry *q, enum fault_kind kind)
+{
+	for (size_t i = q->nodes.len; i--;)
+		if (q->nodes.at[i]->fault.kind == kind)
+			return q->nodes.at[i];
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* What the rules work with. */
 #pragma once
 
-#include "jobs/why/cause.h"
+#include "jobs/why/verdict.h"
 
 #define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
 /* The arguments of "%.*s" for the user's text in a sentence. */
@@ -34,6 +34,7 @@ void note(struct inquiry *q, const char *fmt, ...) PRINTF_LIKE;
 /* These give NULL if there is none. */
 struct clue *first_clue(const struct clues *clues, enum log_pattern pattern);
 struct clue *last_clue(const struct clues *clues, enum log_pattern pattern);
+struct clue *last_fault(const struct inquiry *q, enum fault_kind kind);
 
 /* Takes NULL. Returns whether there was a clue. */
 bool cite(struct inquiry *q, struct clue *clue);

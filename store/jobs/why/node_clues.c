@@ -1,9 +1,7 @@
 /* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
 #include "base/cancel.h"
 #include "base/hostlist.h"
-#include "base/mtime_inputs.h"
 #include "db/segment/host_index.h"
-#include "formats/jobs/mentions/in_syslog.h"
 #include "jobs/nodes.h"
 #include "jobs/owner.h"
 #include "jobs/why/evidence.h"
@@ -13,19 +11,7 @@
 enum {
 	NODE_LINES = 200,
 	CONTROLLER_LINES = 2000,
-	FAMILY_TOKENS = 5,
 };
-
-/* In a flood, each family gets its own share of lines, so that it hides no other. */
-static const char *const families[][FAMILY_TOKENS] = {
-	{ "xid", "sxid" },
-	{ "ue", "uncorrected", "corruption", "panic", "shutdown" },
-	{ "edac", "ecc", "hardware" },
-	{ "oom", "killed", "sacrifice" },
-	{ "lustreerror", "lneterror", "lustre", "lnet" },
-	{ "link", "transmit", "cable" },
-};
-static const char *const about_nodes[FAMILY_TOKENS] = { "reason", "responding", "rebooted" };
 
 struct clue_candidate {
 	int64_t time;
@@ -51,16 +37,6 @@ static void hunt_release(struct hunt *h)
 	intern_release(&h->nodes);
 	vec_release(&h->found);
 	vec_release(&h->clues);
-}
-
-static struct query *or_tokens(struct query *any, const char *const tokens[FAMILY_TOKENS])
-{
-	for (size_t i = 0; i < FAMILY_TOKENS && tokens[i]; i++) {
-		struct query *token = query_token(slice_of(tokens[i]));
-
-		any = any ? query_or(any, token) : token;
-	}
-	return any;
 }
 
 static int latest_first(const void *left, const void *right)
@@ -147,39 +123,12 @@ static int find_latest(struct hunt *h, struct query *tokens, size_t most, struct
 }
 
 /*
- * 1 if the clue, which was the last to be read, comes from a program that reports faults. A line
- * of sudo's or auditd's has the words of a fault whenever a user searches for one.
+ * 1 if the job's owner may read the clue, which was the last to be read, and it is no scheduler's
+ * line in a user's file.
  */
-static int is_from_reporter(struct evidence *e, const struct clue *clue, struct error *err)
-{
-	static const char *const formats[] = { "dmesg", "kmsg", "slurm" };
-	static const char *const tags[] = {
-		"kernel", "slurm", "NVRM",      "EDAC",   "Lustre",         "LNet",
-		"mce",    "mlx",   "rasdaemon", "nvidia", "NetworkManager", "systemd-networkd",
-	};
-	uint32_t line = (uint32_t)(clue->line - e->scan.segment->id);
-	AUTO_SOURCE source = { 0 };
-	const struct extent *extent;
-	struct slice message;
-	uint32_t id;
-	MTIME_IGNORE;
-
-	TRY(scan_value(&e->scan, COLUMN_MESSAGE, line, &id, err));
-	TRY(scan_message(&e->scan, id, &message, err));
-	for (size_t i = 0; i < COUNT_OF(tags); i++)
-		if (slice_starts(in_syslog_tag(buf_slice(&e->line), message), slice_of(tags[i])))
-			return 1;
-	TRY(scan_extent_of(&e->scan, line, &extent, err));
-	TRY(source_get(e->scan.snapshot, extent->source, &source, err));
-	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (!strcmp(source.format, formats[i]))
-			return 1;
-	return 0;
-}
-
-/* 1 if the job's owner may read the clue, and it is no scheduler's line in a user's file. */
 static int may_use(struct hunt *h, const struct clue *clue, struct error *err)
 {
+	struct scan *scan = &h->evidence->scan;
 	struct author author;
 
 	if (clue->origin == FROM_CONTROLLER && job_is_known_to_site(h->job)) {
@@ -187,12 +136,15 @@ static int may_use(struct hunt *h, const struct clue *clue, struct error *err)
 		if (!author.is_site)
 			return 0;
 	}
-	if (!store_is_shared(h->evidence->scan.snapshot->store))
+	if (!store_is_shared(scan->snapshot->store))
 		return 1;
 
 	int admitted = job_gate_admits(&h->gate, clue->line, err);
 
-	return admitted > 0 ? is_from_reporter(h->evidence, clue, err) : admitted;
+	if (admitted <= 0)
+		return admitted;
+	return node_fault_is_reported(scan, (uint32_t)(clue->line - scan->segment->id),
+				      buf_slice(&h->evidence->line), err);
 }
 
 static int read_found(struct hunt *h, enum line_author origin, struct error *err)
@@ -221,17 +173,15 @@ static int want_host(uint32_t host, void *context, UNUSED struct error *err)
 static int hunt_on_nodes(struct hunt *h, struct error *err)
 {
 	const struct snapshot *snapshot = h->evidence->scan.snapshot;
-	struct query *any = NULL;
 
 	h->hosts.wanted = xcalloc(intern_count(&snapshot->hosts->names), 1);
 	TRY(nodes_each_host(snapshot, h->attempt->texts[JOB_NODES], want_host, h, err));
-	for (size_t i = 0; i < COUNT_OF(families); i++)
-		any = or_tokens(any, families[i]);
-	TRY(find_latest(h, any, NODE_LINES, err));
+	TRY(find_latest(h, node_fault_query(FAULT_NONE), NODE_LINES, err));
 	if (h->found.len < NODE_LINES)
 		return read_found(h, FROM_NODE, err);
-	for (size_t i = 0; i < COUNT_OF(families); i++) {
-		TRY(find_latest(h, or_tokens(NULL, families[i]), NODE_LINES, err));
+	/* In a flood, each kind gets its own share of lines, so that it hides no other. */
+	for (enum fault_kind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++) {
+		TRY(find_latest(h, node_fault_query(kind), NODE_LINES, err));
 		TRY(read_found(h, FROM_NODE, err));
 	}
 	return 0;
@@ -266,8 +216,9 @@ static struct slice nodes_named(const struct clue *clue)
 static int hunt_about_nodes(struct hunt *h, struct error *err)
 {
 	struct error malformed; /* such a list names no node */
+	struct query *words = query_or(query_token(S("reason")), query_token(S("responding")));
 
-	TRY(find_latest(h, or_tokens(NULL, about_nodes), CONTROLLER_LINES, err));
+	TRY(find_latest(h, query_or(words, query_token(S("rebooted"))), CONTROLLER_LINES, err));
 	TRY(read_found(h, FROM_CONTROLLER, err));
 	if (h->clues.len)
 		hostlist_each(h->attempt->texts[JOB_NODES], note_node, h, &malformed);
@@ -296,7 +247,7 @@ static int check_privacy(const struct hunt *h, struct clue *clue, struct error *
 			return 0;
 
 	/* In a log, only the lines of an OOM kill can be a job's without holding its id. */
-	int in_log = clue->pattern == PATTERN_KERNEL_OOM
+	int in_log = clue->fault.kind == FAULT_OOM_KILL
 			     ? 0
 			     : evidence_mentions(h->evidence, h->job, clue->source, err);
 
@@ -315,13 +266,13 @@ static bool is_others_kill(const struct hunt *h, const struct clue *clue)
 	int64_t owner = h->attempt->numbers[JOB_UID];
 	uint64_t uid;
 
-	if (clue->pattern != PATTERN_KERNEL_OOM)
+	if (clue->fault.kind != FAULT_OOM_KILL)
 		return false;
 	if (owner != JOB_UNKNOWN && number_after(clue->text, "UID:", &uid) &&
 	    uid != (uint64_t)owner && slice_find(clue->text, S("cgroup")))
 		return true;
 	vec_each(other, &h->clues)
-		if ((*other)->private && (*other)->pattern == PATTERN_KERNEL_OOM &&
+		if ((*other)->private && (*other)->fault.kind == FAULT_OOM_KILL &&
 		    slice_eq((*other)->node, clue->node) &&
 		    llabs((*other)->time - clue->time) <= MICROS)
 			return true;

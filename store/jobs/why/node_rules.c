@@ -15,22 +15,16 @@ enum {
 };
 
 static const struct {
-	const char *words;
 	enum log_pattern symptom; /* in a job's output, which ties the fault to its failure */
 	bool stops_node;
-} faults[PATTERN_COUNT] = {
-	[PATTERN_NOT_RESPONDING] = { "the node was not responding" },
-	[PATTERN_REBOOTED] = { "an unexpected reboot" },
-	[PATTERN_PANIC] = { "a kernel panic", .stops_node = true },
-	[PATTERN_XID] = { "GPU error Xid", PATTERN_GPU_SYMPTOM },
-	[PATTERN_UNCORRECTED] = { "an uncorrected ECC memory error", PATTERN_BUS_ERROR, true },
-	[PATTERN_KERNEL_OOM] = { "a kill by the kernel's OOM killer" },
-	[PATTERN_LINK] = { "a network link error", PATTERN_NETWORK_SYMPTOM },
-	[PATTERN_LUSTRE] = { "a Lustre error", PATTERN_IO_SYMPTOM },
-	[PATTERN_SXID] = { "an NVSwitch error (SXid)", PATTERN_GPU_SYMPTOM },
-	[PATTERN_ECC] = { "an ECC error" },
-	[PATTERN_MACHINE_CHECK] = { "a hardware error report (MCE)" },
-	[PATTERN_SHUTDOWN] = { "a shutdown of slurmd", .stops_node = true },
+} faults[FAULT_KINDS] = {
+	[FAULT_PANIC] = { .stops_node = true },
+	[FAULT_XID] = { PATTERN_GPU_SYMPTOM },
+	[FAULT_UNCORRECTED] = { PATTERN_BUS_ERROR, true },
+	[FAULT_LINK] = { PATTERN_NETWORK_SYMPTOM },
+	[FAULT_LUSTRE] = { PATTERN_IO_SYMPTOM },
+	[FAULT_SXID] = { PATTERN_GPU_SYMPTOM },
+	[FAULT_SHUTDOWN] = { .stops_node = true },
 };
 
 static struct slice after_mark(const struct clue *clue)
@@ -38,27 +32,16 @@ static struct slice after_mark(const struct clue *clue)
 	return slice_trim(slice_between(slice_end(clue->mark), slice_end(clue->text)));
 }
 
-static uint64_t xid_code(const struct clue *clue)
-{
-	uint64_t code = 0;
-
-	if (clue->pattern == PATTERN_XID)
-		number_after(after_mark(clue), "): ", &code);
-	return code;
-}
-
 static void describe_fault(struct buf *out, const struct clue *clue)
 {
-	uint64_t code = xid_code(clue);
-
 	if (clue->pattern == PATTERN_NODE_REASON)
 		buf_printf(out, "drained or set down for \"%.*s\"", BRIEF(after_mark(clue)));
+	else if (clue->pattern == PATTERN_NOT_RESPONDING)
+		buf_adds(out, "the node was not responding");
+	else if (clue->pattern == PATTERN_REBOOTED)
+		buf_adds(out, "an unexpected reboot");
 	else
-		buf_adds(out, faults[clue->pattern].words);
-	if (code)
-		buf_printf(out, " %" PRIu64, code);
-	if (xid_phrase(code))
-		buf_printf(out, " (%s)", xid_phrase(code));
+		node_fault_describe(out, &clue->fault);
 }
 
 static bool is_on(const struct clue *clue, struct slice node)
@@ -66,20 +49,33 @@ static bool is_on(const struct clue *clue, struct slice node)
 	return !node.len || slice_eq(host_short_name(clue->node), host_short_name(node));
 }
 
-/* The latest with that pattern on the node, or on any if that is empty, shortly before the end. */
-static struct clue *fault_on(const struct inquiry *q, enum log_pattern pattern, struct slice node,
+/* The controller's latest such line about the node, or about any if that is empty, near the end. */
+static struct clue *report_on(const struct inquiry *q, enum log_pattern pattern, struct slice node,
+			      int64_t seconds)
+{
+	struct clue *best = NULL;
+
+	vec_each(clue, &q->nodes)
+		if ((*clue)->pattern == pattern && is_on(*clue, node) &&
+		    is_near_end(q, (*clue)->time, seconds))
+			best = *clue;
+	return best;
+}
+
+/* The same for a fault that the node logged. Of Xids it gives the first fatal one. */
+static struct clue *fault_on(const struct inquiry *q, enum fault_kind kind, struct slice node,
 			     int64_t seconds)
 {
 	struct clue *best = NULL;
 
-	vec_each(each, &q->nodes) {
-		struct clue *clue = *each;
-		/* These follow other errors. */
-		bool sequel = xid_code(clue) == 43 || xid_code(clue) == 45 || xid_code(clue) == 154;
-
-		if (clue->pattern == pattern && is_on(clue, node) && !(best && sequel) &&
-		    is_near_end(q, clue->time, seconds))
-			best = clue;
+	vec_each(clue, &q->nodes) {
+		if ((*clue)->fault.kind != kind || !is_on(*clue, node) ||
+		    !is_near_end(q, (*clue)->time, seconds))
+			continue;
+		if ((*clue)->fault.xid_class == XID_FATAL)
+			return *clue;
+		if (kind != FAULT_XID && kind != FAULT_SXID)
+			best = *clue;
 	}
 	return best;
 }
@@ -103,10 +99,12 @@ static struct slice failed_node(const struct inquiry *q)
 {
 	struct slice node = failed_node_in(&q->logs);
 
+	if (!node.len)
+		node = q->facts->texts[JOB_FAILED_NODE];
 	if (!node.len && q->numbers[JOB_NODE_COUNT] == 1)
 		node = q->facts->texts[JOB_NODES];
 	for (enum log_pattern s = PATTERN_NODE_REASON; !node.len && s <= PATTERN_REBOOTED; s++) {
-		const struct clue *clue = fault_on(q, s, node, REASON_S);
+		const struct clue *clue = report_on(q, s, node, REASON_S);
 
 		node = clue ? clue->node : node;
 	}
@@ -115,31 +113,32 @@ static struct slice failed_node(const struct inquiry *q)
 
 static void note_what_stopped(struct inquiry *q, struct slice node)
 {
-	for (enum log_pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
 		struct clue *clue =
-			faults[pattern].stops_node ? fault_on(q, pattern, node, FAULT_S) : NULL;
+			faults[kind].stops_node ? fault_on(q, kind, node, FAULT_S) : NULL;
 		int64_t end = q->numbers[JOB_END];
+		AUTO_BUF what = { 0 };
 
 		if (!clue || end == JOB_UNKNOWN || clue->time / MICROS > end / MICROS)
 			continue;
 		cite(q, clue);
+		describe_fault(&what, clue);
 		note(q, "%s before the end, %.*s logged %s.",
 		     human_duration((uint64_t)(end / MICROS - clue->time / MICROS)).text,
-		     BRIEF(clue->node), faults[pattern].words);
+		     BRIEF(clue->node), buf_string(&what));
 	}
 }
 
 /* Where the scheduler gives no reason, the node's own last fault is the best there is. */
 static bool blame_last_fault(struct inquiry *q, struct slice node)
 {
-	for (enum log_pattern pattern = PATTERN_PANIC; node.len && pattern < PATTERN_COUNT;
-	     pattern++) {
-		struct clue *fault = fault_on(q, pattern, node, LAST_FAULT_S);
+	for (enum fault_kind kind = FAULT_PANIC; node.len && kind < FAULT_KINDS; kind++) {
+		struct clue *fault = fault_on(q, kind, node, LAST_FAULT_S);
 
-		if (faults[pattern].stops_node || !cite(q, fault))
+		if (faults[kind].stops_node || !cite(q, fault))
 			continue;
 		blame(q, ", just after it logged ");
-		describe_fault(&q->verdict->cause, fault);
+		describe_fault(&q->verdict->words, fault);
 		return true;
 	}
 	return false;
@@ -154,10 +153,11 @@ bool rule_node_failure(struct inquiry *q)
 		return false;
 
 	struct slice node = failed_node(q);
-	struct clue *reason = fault_on(q, PATTERN_NODE_REASON, node, REASON_S);
-	struct clue *silence = fault_on(q, PATTERN_NOT_RESPONDING, node, FAULT_S);
-	struct clue *reboot = fault_on(q, PATTERN_REBOOTED, node, REASON_S);
+	struct clue *reason = report_on(q, PATTERN_NODE_REASON, node, REASON_S);
+	struct clue *silence = report_on(q, PATTERN_NOT_RESPONDING, node, FAULT_S);
+	struct clue *reboot = report_on(q, PATTERN_REBOOTED, node, REASON_S);
 
+	q->verdict->root.host = node;
 	if (node.len)
 		blame(q, "node %.*s failed", BRIEF(node));
 	else
@@ -182,16 +182,16 @@ bool rule_node_fault(struct inquiry *q)
 {
 	const struct step *step;
 
-	for (enum log_pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-		enum log_pattern symptom = faults[pattern].symptom;
-		struct clue *fault = symptom ? fault_on(q, pattern, S(""), FAULT_S) : NULL;
+	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
+		enum log_pattern symptom = faults[kind].symptom;
+		struct clue *fault = symptom ? fault_on(q, kind, S(""), FAULT_S) : NULL;
 		struct clue *effect = fault ? last_clue(&q->output, symptom) : NULL;
 
 		if (!fault || !(effect || (symptom == PATTERN_BUS_ERROR &&
 					   fatal_signal(q, &step) == BUS_SIGNAL)))
 			continue;
 		blame(q, "probably ");
-		describe_fault(&q->verdict->cause, fault);
+		describe_fault(&q->verdict->words, fault);
 		note(q, "The node logged it shortly before the job failed with a matching error.");
 		cite(q, fault);
 		cite(q, effect);
@@ -202,7 +202,8 @@ bool rule_node_fault(struct inquiry *q)
 
 static bool is_alike(const struct clue *a, const struct clue *b)
 {
-	return a->pattern == b->pattern && xid_code(a) == xid_code(b) &&
+	return a->pattern == b->pattern && a->fault.kind == b->fault.kind &&
+	       a->fault.code == b->fault.code &&
 	       (a->pattern != PATTERN_NODE_REASON || slice_eq(after_mark(a), after_mark(b)));
 }
 
@@ -210,7 +211,7 @@ static bool is_told(const struct verdict *v, const struct clue *clue)
 {
 	vec_each(cited, &v->cited)
 		if ((is_alike(*cited, clue) && is_on(*cited, clue->node)) ||
-		    (clue->pattern == PATTERN_KERNEL_OOM &&
+		    (clue->fault.kind == FAULT_OOM_KILL &&
 		     (*cited)->pattern == PATTERN_NODE_MEMORY))
 			return true;
 	vec_each(other, &v->coincided)
@@ -242,9 +243,10 @@ static void add_coincidence(struct inquiry *q, const struct clue *clue)
 
 void note_coincidences(struct inquiry *q)
 {
-	for (enum log_pattern pattern = PATTERN_NODE_REASON; pattern < PATTERN_COUNT; pattern++)
+	/* The controller's lines, which have no kind of fault, come first. */
+	for (enum fault_kind kind = FAULT_NONE; kind < FAULT_KINDS; kind++)
 		for (size_t i = q->nodes.len; i--;)
-			if (q->nodes.at[i]->pattern == pattern &&
+			if (q->nodes.at[i]->fault.kind == kind &&
 			    !is_told(q->verdict, q->nodes.at[i]))
 				add_coincidence(q, q->nodes.at[i]);
 }

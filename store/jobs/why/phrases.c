@@ -38,34 +38,6 @@ const char *exit_code_phrase(int64_t code)
 	return code == 127 ? "a command that it cannot find" : NULL;
 }
 
-const char *xid_phrase(uint64_t code)
-{
-	static const char *const words[] = {
-		[13] = "graphics engine exception, often the program's fault",
-		[31] = "GPU page fault, often the program's fault",
-		[32] = "corrupt command stream",
-		[43] = "the GPU stopped a faulting program",
-		[45] = "cleanup after an earlier error or a kill",
-		[48] = "double-bit ECC error",
-		[61] = "microcontroller warning",
-		[62] = "microcontroller halt",
-		[63] = "a GPU memory row or page was retired",
-		[64] = "a GPU memory row or page could not be retired",
-		[74] = "NVLink error",
-		[79] = "the GPU has fallen off the bus",
-		[92] = "many single-bit ECC errors",
-		[94] = "contained ECC error",
-		[95] = "uncontained ECC error",
-		[109] = "a context switch did not finish",
-		[119] = "the GPU's GSP firmware did not answer",
-		[120] = "error in the GPU's GSP firmware",
-		[140] = "unrecovered ECC error",
-		[154] = "the GPU needs a recovery action",
-	};
-
-	return code < COUNT_OF(words) ? words[code] : NULL;
-}
-
 const char *reason_phrase(struct slice reason)
 {
 	static const char *const words[][2] = {

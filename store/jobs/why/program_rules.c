@@ -141,7 +141,7 @@ static bool logged_near_end(const struct inquiry *q, enum log_pattern pattern)
 /* Where no line of the job says so, a SIGKILL and one more clue make it likely. */
 static bool guess_memory(struct inquiry *q)
 {
-	struct clue *kill = last_clue(&q->nodes, PATTERN_KERNEL_OOM);
+	struct clue *kill = last_fault(q, FAULT_OOM_KILL);
 	const struct step *step;
 
 	if (fatal_signal(q, &step) != KILL_SIGNAL)
@@ -174,12 +174,12 @@ bool rule_memory(struct inquiry *q)
 		blame(q, "it ran out of memory");
 	else if (q->state == STATE_FAILED && first_clue(&q->output, PATTERN_OVER_MEMORY))
 		blame(q, "%sit ran out of memory",
-		      q->verdict->cause.len ? "" : "going by its own output, ");
+		      q->verdict->words.len ? "" : "going by its own output, ");
 	else if (q->state != STATE_FAILED || !guess_memory(q))
 		return false;
 	cite_pattern(q, PATTERN_OVER_MEMORY);
 	if (first_clue(&q->logs, PATTERN_OVER_MEMORY))
-		cite(q, last_clue(&q->nodes, PATTERN_KERNEL_OOM));
+		cite(q, last_fault(q, FAULT_OOM_KILL));
 	q->step = step ? step : q->step;
 	note_memory_use(q);
 	return true;
@@ -198,14 +198,14 @@ bool rule_signal(struct inquiry *q)
 
 	if (step) {
 		blame(q, "step ");
-		describe_step(&q->verdict->cause, q, step);
+		describe_step(&q->verdict->words, q, step);
 	} else {
 		blame(q, q->numbers[JOB_SIGNAL] > 0 ? "it"
 			 : seen                     ? "one of its tasks"
 						    : "probably one of its programs");
 	}
 	blame(q, " was killed by ");
-	describe_signal(&q->verdict->cause, signal);
+	describe_signal(&q->verdict->words, signal);
 	if (code == signal + SHELL_SIGNAL_BASE)
 		note(q, "Its exit code, %" PRId64 ", is how a shell reports that signal.", code);
 	q->step = step;

@@ -299,7 +299,7 @@ static int choose(struct template_survey *s, struct evidence *e, const struct jo
 			continue;
 		TRY(evidence_read(e, wording->best.line, FROM_NODE, &clue, err));
 		read++;
-		if (clue->pattern == PATTERN_KERNEL_OOM ||
+		if (clue->fault.kind == FAULT_OOM_KILL ||
 		    names_other_job(clue->text, job->id.number, job->raw_id))
 			continue;
 		out->clues[out->count++] = clue;
