@@ -2,6 +2,7 @@ core_sources += files(
   'date_order.c',
   'name_pattern.c',
   'readers.c',
+  'sample.c',
   'counters/embedded.c',
   'counters/likwid.c',
   'counters/line_marks.c',

@@ -1,8 +1,11 @@
 #include "parse/table_sniff.h"
 
+#include "base/simd.h"
 #include "parse/number_read.h"
 
 enum { HEADER_SEARCH_ROWS = 64, MEASURED_ROWS = 200, NAME_BYTES = 1024, WIDE_SAMPLE_BYTES = 4096 };
+
+enum { WIDTH_CLASSES = 64 };
 
 void lines_split(line_list *out, struct slice head)
 {
@@ -16,7 +19,7 @@ static bool is_number(struct slice cell)
 {
 	struct number_reading reading;
 
-	if (!cell.len || is_letter(*cell.ptr))
+	if (!cell.len || !(is_digit(*cell.ptr) || slice_has(S("+-.,\u2212"), *cell.ptr)))
 		return false;
 	return number_read(cell, '.', &reading) == CELL_NUMBER ||
 	       number_read(cell, ',', &reading) == CELL_NUMBER;
@@ -27,6 +30,60 @@ static bool has_number(const struct csv_row *row)
 	vec_each(cell, &row->cells)
 		if (is_number(*cell))
 			return true;
+	return false;
+}
+
+/* The line that a spreadsheet may put first to name its delimiter, as in sep=: */
+static bool take_delimiter_hint(struct slice line, struct slice *delimiter)
+{
+	line = without_bom(line);
+	slice_skip(&line, S("\""));
+	if (line.len <= 4 || !slice_eq_nocase(slice_head(line, 4), S("sep=")))
+		return false;
+	*delimiter = slice_head(slice_from(line, 4), 1);
+	return true;
+}
+
+static size_t length_to_delimiter(struct slice text)
+{
+	size_t n = 0;
+
+	for (; n + LANES <= text.len; n += LANES) {
+		byte_lanes b = lanes_at(text.ptr + n);
+		unsigned found = lanes_bits((b == ',') | (b == ';') | (b == '\t') | (b == '|') |
+					    (b == '\r'));
+
+		if (found)
+			return n + (size_t)__builtin_ctz(found);
+	}
+	while (n < text.len && text.ptr[n] != ',' && text.ptr[n] != ';' && text.ptr[n] != '\t' &&
+	       text.ptr[n] != '|' && text.ptr[n] != '\r')
+		n++;
+	return n;
+}
+
+static bool is_cell_padding(char c)
+{
+	return c == ' ' || c == '"' || c == '*' || c == '`';
+}
+
+bool line_may_be_row(struct slice line)
+{
+	struct slice cell;
+
+	if (take_delimiter_hint(line, &cell))
+		return true;
+	if (length_to_delimiter(line) == line.len)
+		return false;
+	for (line = without_bom(line); line.len; line = slice_from(line, 1)) {
+		cell = slice_take(&line, length_to_delimiter(line));
+		while (cell.len && is_cell_padding(*cell.ptr))
+			cell = slice_from(cell, 1);
+		while (cell.len && is_cell_padding(cell.ptr[cell.len - 1]))
+			cell.len--;
+		if (is_number(cell))
+			return true;
+	}
 	return false;
 }
 
@@ -167,6 +224,37 @@ static bool starts_as_header(struct slice line, char delimiter)
 	return csv_row_split(&row, &line, 1, delimiter) == ROW_OK && row_header_names(&row) > 1;
 }
 
+/* For each number of cells, the last line at which a row starts that has so many and a number. */
+struct numeric_rows {
+	size_t last[WIDTH_CLASSES]; /* from 1, by the number of cells modulo WIDTH_CLASSES */
+	size_t counted;             /* the lines up to here */
+};
+
+/*
+ * Whether measure() can find a fitting row below the header at which `header` stands. Every line
+ * of prose may be a header, and this spares going through the rows below each of them.
+ */
+static bool has_numeric_row(struct numeric_rows *known, const struct row_walk *header)
+{
+	AUTO(walk_release)
+	struct row_walk w = { .lines = header->lines,
+			      .delimiter = header->delimiter,
+			      .next = MAX(known->counted, header->next) };
+	size_t cells = header->row.cells.len;
+	const size_t widths[] = { cells, cells + 1, csv_row_extent(&header->row) };
+
+	for (size_t rows = 0;; rows++) {
+		for (size_t i = 0; i < COUNT_OF(widths); i++)
+			if (known->last[widths[i] % WIDTH_CLASSES] > header->next)
+				return true;
+		if (rows == MEASURED_ROWS || !walk_next(&w))
+			return false;
+		known->counted = w.next;
+		if (has_number(&w.row))
+			known->last[w.row.cells.len % WIDTH_CLASSES] = w.start + 1;
+	}
+}
+
 /*
  * The header is the row with the most names that has rows of numbers below it. That passes over
  * titles, and over a row of group names. A real row beats a comment of the same width.
@@ -175,6 +263,7 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 		      struct table_layout *best)
 {
 	AUTO(walk_release) struct row_walk w = { .lines = lines, .delimiter = delimiter };
+	struct numeric_rows numeric = { 0 };
 	size_t titles = 0;
 	size_t widest_data = 0;
 	bool weak = false; /* `best` is a comment or a lone word, as a title can be */
@@ -193,7 +282,8 @@ static void find_with(const line_list *lines, char delimiter, size_t min_names,
 						       .too_wide = true };
 			return;
 		}
-		if (t.names >= min_names && t.names + weak > best->names && t.names > widest_data) {
+		if (t.names >= min_names && t.names + weak > best->names && t.names > widest_data &&
+		    has_numeric_row(&numeric, &w)) {
 			measure(&t, lines, w.row.cells.len, csv_row_extent(&w.row));
 			if (t.fitting) {
 				*best = t;
@@ -305,12 +395,10 @@ char table_sniff_decimal_mark(const struct table_layout *t, const line_list *lin
 
 bool table_sniff(const line_list *lines, size_t min_names, struct table_layout *out)
 {
-	struct slice hint = lines->len ? without_bom(lines->at[0]) : S("");
 	struct slice delimiters = S("\t;,");
 
-	slice_skip(&hint, S("\""));
-	if (slice_eq_nocase(slice_head(hint, 4), S("sep=")) && hint.len > 4)
-		delimiters = slice_head(slice_from(hint, 4), 1);
+	if (lines->len)
+		take_delimiter_hint(lines->at[0], &delimiters);
 	if (find_markdown(lines, out))
 		return true;
 	*out = (struct table_layout){ 0 };

@@ -34,6 +34,8 @@ bool table_sniff_bare(const line_list *lines, size_t cells, struct table_layout 
 /* The mark that most numbers below the header show: '.', ',' or 0. */
 char table_sniff_decimal_mark(const struct table_layout *t, const line_list *lines);
 
+/* A quick test: whether some delimiter parts the line into cells, one of which is a number. */
+bool line_may_be_row(struct slice line);
 /* The number of names in a row that could be a header, else 0. */
 size_t row_header_names(const struct csv_row *row);
 /* Whether a line starts with #, and not as a spreadsheet's error does, or is a code fence. */

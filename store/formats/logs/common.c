@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "formats/sample.h"
 
 enum {
 	PLAIN_LIMIT = 1024, /* how much of a coloured line is read */
@@ -133,6 +134,16 @@ static bool starts_with_time(UNUSED const void *state, struct slice line,
 	return stamp_take(&line, &(struct stamp){ 0 }, &(struct slice){ 0 });
 }
 
+static bool shows_typical_line(plain_reader *read, const void *state, struct slice head)
+{
+	struct head_sample sample = { head };
+
+	for (struct slice line; head_sample_next(&sample, &line);)
+		if (log_read(read, state, line, &(struct line_info){ 0 }, NULL))
+			return true;
+	return false;
+}
+
 bool log_fits(plain_reader *read, const void *state, struct slice head)
 {
 	size_t typical = 0;
@@ -140,6 +151,8 @@ bool log_fits(plain_reader *read, const void *state, struct slice head)
 	size_t bare = 0;
 	size_t leading = 0;
 
+	if (!shows_typical_line(read, state, head))
+		return false;
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		if (log_read(read, state, line, &(struct line_info){ 0 }, NULL)) {
 			typical++;

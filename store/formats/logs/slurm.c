@@ -39,16 +39,24 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	return headed && slice_starts(rest, S(" ")) && (iso || (likely && *likely));
 }
 
-static int slurm_probe(struct slice head, const struct file_info *file)
+static bool is_likely(struct slice head, const struct file_info *file)
 {
 	static const char *const signs[] = { "JobId=", "slurmctld", "slurmd ", "slurmdbd",
 					     "_rpc_" };
-	bool likely = file->file_name &&
-		      (strstr(file->file_name, "slurmctld") || strstr(file->file_name, "slurmd"));
 
-	for (size_t i = 0; i < sizeof(signs) / sizeof(*signs); i++)
-		likely = likely || slice_find(head, slice_of(signs[i]));
-	return log_fits(read_line, &likely, head) ? 80 : 0;
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (slice_find(head, slice_of(signs[i])))
+			return true;
+	return file->file_name &&
+	       (strstr(file->file_name, "slurmctld") || strstr(file->file_name, "slurmd"));
+}
+
+static int slurm_probe(struct slice head, const struct file_info *file)
+{
+	bool fits = log_fits(read_line, &(bool){ true }, head) &&
+		    (log_fits(read_line, &(bool){ false }, head) || is_likely(head, file));
+
+	return fits ? 80 : 0;
 }
 
 static void slurm_parse(const void *state, struct slice line, struct line_info *info,

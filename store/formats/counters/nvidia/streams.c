@@ -1,6 +1,7 @@
 /* Hands each line of a file to the state of the rank that printed it. */
 #include "base/intern.h"
 #include "formats/counters/nvidia/tool.h"
+#include "formats/sample.h"
 #include "parse/rank_label.h"
 
 enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
@@ -18,11 +19,27 @@ bool gpu_begins(const struct gpu_format *format, struct slice line)
 	return format->begins(line) || (rank_label_take(&line).rank.len && format->begins(line));
 }
 
+static bool shows_own_line(const struct gpu_format *format, struct slice head)
+{
+	struct head_sample sample = { head };
+
+	for (struct slice line; head_sample_next(&sample, &line);) {
+		rank_label_take(&line);
+		if (line_is_banner(line) || format->begins(line) ||
+		    (slice_trim(line).len && format->owns(line)))
+			return true;
+	}
+	return false;
+}
+
 int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
 {
 	size_t own = 0;
 	size_t strays = 0;
+	bool is_csv = slice_ends(slice_of(file->file_name), S(".csv"));
 
+	if (!is_csv && !shows_own_line(format, head))
+		return 0;
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		bool begins = gpu_begins(format, line);
 
@@ -36,7 +53,7 @@ int gpu_probe(const struct gpu_format *format, struct slice head, const struct f
 	}
 
 	/* The plain table's reader would take these, and misread them. */
-	bool tabular = strays <= own || slice_ends(slice_of(file->file_name), S(".csv"));
+	bool tabular = strays <= own || is_csv;
 
 	return own && (tabular || strays <= FEW_STRAYS) ? SURE : 0;
 }

@@ -2,6 +2,7 @@
 #include "base/intern.h"
 #include "formats/counters/perf/report.h"
 #include "formats/counters/table/columns.h"
+#include "formats/sample.h"
 #include "parse/csv_row.h"
 #include "parse/rank_label.h"
 
@@ -161,6 +162,8 @@ static int perf_probe(struct slice head, UNUSED const struct file_info *file)
 	size_t rows = 0;
 	size_t strays = 0;
 
+	if (!head_shows(head, is_opening))
+		return 0;
 	for (struct slice line; strays < LOOKAHEAD_LINES && slice_next(&head, '\n', &line);) {
 		struct perf_row row;
 		enum line_kind kind = scan(&s, line, &row);

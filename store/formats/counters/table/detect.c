@@ -1,5 +1,7 @@
 #include "formats/counters/table/detect.h"
 
+#include "formats/sample.h"
+
 enum {
 	SURE = 60, /* readers of one tool's tables say more */
 	UNSURE = 20,
@@ -127,6 +129,8 @@ int table_probe(struct slice head, const struct file_info *file)
 	struct table_layout t;
 	bool declared = is_declared(file);
 
+	if (!declared && !head_shows(head, line_may_be_row))
+		return 0;
 	table_lines(&lines, head);
 
 	enum table_naming naming = table_detect(&lines, file, &t);

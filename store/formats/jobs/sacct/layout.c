@@ -118,30 +118,40 @@ static bool is_delimiter_byte(char c)
 	return !is_letter(c) && !is_digit(c) && c != '"';
 }
 
-/* What stands between the name JobID and its neighbour. */
-static struct slice beside_id(struct slice line, bool after)
+/* Where the name JobID stands, in any case; or NULL. */
+static const char *find_id(struct slice line)
 {
-	for (size_t at = 0; at < line.len; at++) {
-		if (to_lower(line.ptr[at]) != 'j' ||
-		    !slice_eq_nocase(slice_head(slice_from(line, at), 5), S("jobid")))
-			continue;
+	const char *first = NULL;
 
-		const char *start = line.ptr + at;
+	for (const char *initial = "Jj"; *initial; initial++) {
+		struct slice rest = line;
+		struct slice before;
 
-		while (after && start < slice_end(line) && !is_delimiter_byte(*start))
-			start++;
-		if (!after && at && start[-1] == '"')
-			start--;
-
-		const char *end = start;
-
-		while (after && end < slice_end(line) && is_delimiter_byte(*end))
-			end++;
-		while (!after && start > line.ptr && is_delimiter_byte(start[-1]))
-			start--;
-		return slice_between(start, end);
+		while (slice_cut(&rest, *initial, &before))
+			if (slice_eq_nocase(slice_head(rest, 4), S("obid")) &&
+			    (!first || slice_end(before) < first))
+				first = slice_end(before);
 	}
-	return S("");
+	return first;
+}
+
+/* What stands between the name at `id` and its neighbour. */
+static struct slice beside_id(struct slice line, const char *id, bool after)
+{
+	const char *start = id;
+
+	while (after && start < slice_end(line) && !is_delimiter_byte(*start))
+		start++;
+	if (!after && id > line.ptr && start[-1] == '"')
+		start--;
+
+	const char *end = start;
+
+	while (after && end < slice_end(line) && is_delimiter_byte(*end))
+		end++;
+	while (!after && start > line.ptr && is_delimiter_byte(start[-1]))
+		start--;
+	return slice_between(start, end);
 }
 
 bool sacct_layout_from_header(struct sacct_layout *layout, struct slice line, struct slice next)
@@ -151,8 +161,11 @@ bool sacct_layout_from_header(struct sacct_layout *layout, struct slice line, st
 		return true;
 	if (slice_skip(&line, S("#")))
 		slice_skip(&line, S(" "));
-	for (int before = 0; before < 2; before++) {
-		struct slice run = beside_id(line, !before);
+
+	const char *id = find_id(line);
+
+	for (int before = 0; id && before < 2; before++) {
+		struct slice run = beside_id(line, id, !before);
 		struct slice mark = slice_has(run, '\t') ? S("\t") : slice_trim(run);
 
 		if ((mark.len == 1 && from_delimited(layout, line, mark)) ||

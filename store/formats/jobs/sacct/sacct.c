@@ -1,5 +1,6 @@
 /* The reader of sacct's tables, delimited or of fixed width. */
 #include "formats/jobs/sacct/table.h"
+#include "formats/sample.h"
 
 enum {
 	SURE = 85,
@@ -221,6 +222,16 @@ static void sacct_close(void *state)
 	free(t);
 }
 
+/* Without a header or --columns, a row is known by its bars, or by the exit code at its end. */
+static bool may_be_bare_row(struct slice line)
+{
+	while (line.len && !is_word(line.ptr[line.len - 1]))
+		line.len--;
+	while (line.len && is_digit(line.ptr[line.len - 1]))
+		line.len--;
+	return slice_ends(line, S(":")) || slice_has(line, '|');
+}
+
 static int sacct_probe(struct slice head, const struct file_info *file)
 {
 	struct sacct_table *t = NEW(struct sacct_table);
@@ -234,7 +245,8 @@ static int sacct_probe(struct slice head, const struct file_info *file)
 
 		found = census.rows || census.lines <= 2 || *t->layout.delimiter == '|';
 	} else {
-		found = guess_layout(t, head) || looks_headerless(head);
+		found = (file->options->columns || head_shows(head, may_be_bare_row)) &&
+			(guess_layout(t, head) || looks_headerless(head));
 	}
 	sacct_close(t);
 	return found ? SURE : 0;

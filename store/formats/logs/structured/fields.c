@@ -1,5 +1,6 @@
 #include "formats/logs/structured/fields.h"
 
+#include "formats/sample.h"
 #include "parse/level.h"
 #include "parse/time/scan.h"
 #include "text/json_scan.h"
@@ -296,6 +297,20 @@ void fields_parse(const void *state, struct slice line, struct line_info *info, 
 	info->head_len = head_length(&f, line);
 }
 
+static bool shows_entry(const struct fields_file *file, struct slice head,
+			bool (*is_entry)(const struct fields *))
+{
+	struct head_sample sample = { head };
+
+	for (struct slice line; head_sample_next(&sample, &line);) {
+		struct fields f = fields_read(file, line);
+
+		if (f.structured && is_entry(&f))
+			return true;
+	}
+	return false;
+}
+
 int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const struct fields *))
 {
 	const struct fields_file file = { read };
@@ -303,6 +318,8 @@ int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const 
 	size_t entries = 0;
 	bool first = false;
 
+	if (!shows_entry(&file, head, is_entry))
+		return 0;
 	for (struct slice line; slice_next(&head, '\n', &line);) {
 		struct fields f = fields_read(&file, line);
 		bool entry = f.structured && is_entry(&f);
