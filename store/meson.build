@@ -1,6 +1,7 @@
 subdir('base')
 subdir('text')
 subdir('parse')
+subdir('stats')
 subdir('facts')
 subdir('formats')
 subdir('db')

@@ -269,3 +269,18 @@ char number_decimal_mark(struct slice text)
 		return 0;
 	return point ? '.' : ',';
 }
+
+bool number_read_plain(struct slice text, struct number *out)
+{
+	struct number_reading reading;
+
+	if (number_read_digits(text, '.', out))
+		return true;
+	for (size_t i = 0; i < text.len; i++)
+		if (!is_digit(text.ptr[i]) && !slice_has(S("+-.eE"), text.ptr[i]))
+			return false;
+	if (number_read(text, '.', &reading) != CELL_NUMBER || reading.unit.len)
+		return false;
+	*out = reading.number;
+	return true;
+}

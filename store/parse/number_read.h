@@ -49,6 +49,9 @@ static inline bool number_read_digits(struct slice text, char decimal, struct nu
 	return true;
 }
 
+/* Whether all the text is a number as programs write one, such as 007, -1.50, .5 or 1e3. */
+bool number_read_plain(struct slice text, struct number *out);
+
 /* The decimal mark under which alone the text is a number, or 0 if it does not tell. */
 char number_decimal_mark(struct slice text);
 

@@ -16,6 +16,7 @@ suites = [
   'normal',
   'rank_label',
   'stamp',
+  'stats',
   'table',
   'text',
   'time',

@@ -5,41 +5,13 @@
 
 #include "fs/views/screen.h"
 
-enum { GRID_STEPS = 5, TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
+enum { TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
 enum { BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
 
 static const struct svg_font title_font = { 17, SVG_INK, "start", true };
 static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
 static const struct svg_font name_font = { 12, SVG_INK, "end" };
 static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
-struct plot_scale plot_scale_of(double least, double most)
-{
-	double low = fmin(least, 0);
-	double high = fmax(most, 0);
-	double step = svg_round_step(high - low > 1e-200 ? (high - low) / GRID_STEPS : 1);
-
-	low = floor(low / step) * step;
-	return (struct plot_scale){ low, fmax(ceil(high / step) * step, low + step), step };
-}
-
-double plot_scale_share(const struct plot_scale *scale, double value)
-{
-	return (value - scale->low) / (scale->high - scale->low);
-}
-
-size_t plot_scale_steps(const struct plot_scale *scale)
-{
-	return (size_t)lround((scale->high - scale->low) / scale->step);
-}
-
-/* Kept so far within a double's range that sums and scales stay finite. */
-double plot_real(struct number n)
-{
-	double value = n.digits ? (double)n.digits * pow(10, n.exponent) : 0;
-
-	return fmax(fmin(value, 1e200), -1e200);
-}
 
 void plot_open(const struct plot *plot, int height, const char *subtitle)
 {
@@ -150,7 +122,7 @@ static void draw_bars(struct buf *out, const struct bars *b, double bottom)
 	struct plot_scale scale = plot_scale_of(vec_last(&b->top)->value, b->top.at[0].value);
 
 	for (size_t i = 0; i <= plot_scale_steps(&scale); i++) {
-		double value = (round(scale.low / scale.step) + (double)i) * scale.step;
+		double value = plot_scale_tick(&scale, i);
 		double x = x_of(&scale, value) + 0.5;
 
 		svg_line(out, (struct svg_point){ x, PLOT_TOP - 4 },

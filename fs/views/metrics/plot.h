@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "fs/views/metrics/by_name.h"
+#include "fs/views/plot_scale.h"
 #include "fs/views/svg.h"
 
 enum { PLOT_WIDTH = 960, PLOT_MARGIN = 24, PLOT_TOP = 84, PLOT_BARS = 30 };
@@ -13,18 +14,6 @@ struct plot {
 	struct slice unit; /* only values in this one are drawn */
 	uint64_t left_out; /* numbers in other units */
 };
-
-/* Round values from `low` to `high`. */
-struct plot_scale {
-	double low, high, step;
-};
-
-/* Includes 0 and both. */
-struct plot_scale plot_scale_of(double least, double most);
-/* Where a value lies along it, from 0 to 1. */
-double plot_scale_share(const struct plot_scale *scale, double value);
-size_t plot_scale_steps(const struct plot_scale *scale);
-double plot_real(struct number n);
 
 /* Starts the document, with the metric as its title. */
 void plot_open(const struct plot *plot, int height, const char *subtitle);

@@ -1,0 +1,119 @@
+#include "stats/distribution.h"
+
+#include <math.h>
+
+static const uint64_t percents[QUANTILE_COUNT] = { 0, 25, 50, 75, 95, 100 };
+
+/* Loses the last digits of a product that has more than a number can hold. */
+static struct number multiply(struct number n, uint64_t times)
+{
+	const __int128 limit = (__int128)10000000000000000000U * 1000000000000000000;
+	__int128 product;
+
+	if (times == 1)
+		return n;
+	while (__builtin_mul_overflow(n.digits, times, &product) || product >= limit ||
+	       product <= -limit)
+		n = (struct number){ n.digits / 10, n.exponent + 1 };
+	return (struct number){ product, n.exponent };
+}
+
+static struct number subtract(struct number a, struct number b)
+{
+	return number_add(a, (struct number){ -b.digits, b.exponent });
+}
+
+/* Sets the quantiles that lie at `n`, which comes `times` times, or between it and the previous. */
+static void note_quantiles(struct rising_numbers *r, struct number n, uint64_t times)
+{
+	for (; r->next < QUANTILE_COUNT; r->next++) {
+		uint64_t hundredths = (r->result.count - 1) * percents[r->next];
+		struct number value = n;
+
+		r->next_position = (hundredths + 99) / 100;
+		if (r->next_position >= r->seen + times)
+			return;
+		if (hundredths / 100 < r->seen) {
+			struct number step = multiply(subtract(n, r->previous), hundredths % 100);
+
+			step.exponent -= 2;
+			value = number_add(r->previous, step);
+		}
+		r->result.quantiles[r->next] = number_trim(value);
+	}
+}
+
+void rising_add(struct rising_numbers *r, struct number n, uint64_t times)
+{
+	if (r->next_position < r->seen + times)
+		note_quantiles(r, n, times);
+
+	/* Distances keep the digits in which large and close numbers differ, such as times. */
+	struct number distance = subtract(n, r->result.quantiles[Q_MIN]);
+
+	if (!r->seen || distance.exponent != r->unit_exponent) {
+		r->unit_exponent = distance.exponent;
+		r->unit = distance.exponent ? powl(10, distance.exponent) : 1;
+	}
+
+	long double real =
+		r->unit * (distance.digits <= INT64_MAX ? (long double)(int64_t)distance.digits
+							: (long double)distance.digits);
+
+	r->above_least += real * times;
+	r->squares += real * real * times;
+	r->result.sum =
+		r->seen ? number_add(r->result.sum, multiply(n, times)) : multiply(n, times);
+	r->previous = n;
+	r->seen += times;
+}
+
+const struct distribution *rising_finish(struct rising_numbers *r)
+{
+	struct distribution *d = &r->result;
+	long double spread = r->squares - r->above_least * r->above_least / d->count;
+
+	d->sum = number_trim(d->sum);
+	d->avg = d->count > 1 ? number_divide(d->sum, d->count) : d->sum;
+	d->stddev = d->count > 1 ? (double)sqrtl((spread < 0 ? 0 : spread) / (d->count - 1)) : NAN;
+	return d;
+}
+
+/* Unlike put_number(), these take the exponents that arithmetic may give beyond a number's range.
+ */
+static void put_result(struct buf *out, struct number n)
+{
+	put_number(out, (struct number){ n.digits });
+	put_int(out, n.exponent);
+}
+
+static struct number get_result(struct wire *in)
+{
+	struct number n = get_number(in);
+
+	n.exponent = (int32_t)get_int(in);
+	return n;
+}
+
+void put_distribution(struct buf *out, const struct distribution *d)
+{
+	put_uint(out, d->count);
+	for (size_t i = 0; i < QUANTILE_COUNT; i++)
+		put_result(out, d->quantiles[i]);
+	put_result(out, d->sum);
+	put_result(out, d->avg);
+	buf_add(out, (struct slice){ (const char *)&d->stddev, sizeof(d->stddev) });
+}
+
+void get_distribution(struct wire *in, struct distribution *d)
+{
+	d->count = get_uint(in);
+	for (size_t i = 0; i < QUANTILE_COUNT; i++)
+		d->quantiles[i] = get_result(in);
+	d->sum = get_result(in);
+	d->avg = get_result(in);
+
+	struct slice stddev = get_bytes(in, sizeof(d->stddev));
+
+	memcpy(&d->stddev, stddev.ptr, stddev.len);
+}

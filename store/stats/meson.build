@@ -1,0 +1,6 @@
+core_sources += files(
+  'distribution.c',
+  'grouped_stats.c',
+  'number_pile.c',
+  'sort_key.c',
+)

@@ -1,0 +1,174 @@
+/*
+ * Comparing decimals is slow, so a group's numbers are written in one unit, a power of ten, and
+ * sorted as integers. Where that unit cannot hold all their digits, only those numbers that come
+ * out equal are compared as decimals.
+ */
+#include "stats/number_pile.h"
+
+#include "base/cancel.h"
+
+enum { KEY_DIGITS = 18, RADIX_BITS = 11, FEW_NUMBERS = 200, CHECK_NUMBERS = 1 << 16 };
+
+struct keyed_number {
+	int64_t key;
+	uint32_t index; /* in the pile */
+};
+
+void number_pile_release(struct number_pile *pile)
+{
+	vec_release(&pile->numbers);
+	vec_release(&pile->wide);
+	vec_release(&pile->counts);
+}
+
+static inline struct number number_at(const struct number_pile *pile, uint32_t index)
+{
+	const struct piled_number *n = &pile->numbers.at[index];
+
+	return n->exponent == PILED_WIDE ? pile->wide.at[n->digits]
+					 : (struct number){ n->digits, n->exponent };
+}
+
+/* It has at most so many. */
+static inline int32_t most_digits(__int128 digits)
+{
+	uint64_t magnitude = (uint64_t)(digits < 0 ? -digits : digits);
+
+	if (digits != (int64_t)digits)
+		return NUMBER_DIGITS;
+	return ((64 - __builtin_clzll(magnitude)) * 1233 >> 12) + 1; /* 1233 / 4096 is log10(2) */
+}
+
+/* Sets the keys and their unit's exponent. Returns whether they have all digits. */
+static bool set_keys(const struct number_pile *pile, struct keyed_number *at, size_t count,
+		     int32_t *exponent)
+{
+	int32_t finest = INT32_MAX;
+	int32_t top = INT32_MIN / 2;
+
+	for (size_t i = 0; i < count; i++) {
+		struct number n = number_at(pile, at[i].index);
+
+		finest = MIN(finest, n.exponent);
+		top = n.digits ? MAX(top, n.exponent + most_digits(n.digits)) : top;
+	}
+	*exponent = MAX(finest, top - KEY_DIGITS);
+	for (size_t i = 0; i < count; i++) {
+		struct number n = number_at(pile, at[i].index);
+
+		for (; n.exponent < *exponent && n.digits; n.exponent++)
+			n.digits = n.digits == (int64_t)n.digits ? (int64_t)n.digits / 10
+								 : n.digits / 10;
+		at[i].key = (int64_t)n.digits;
+		for (; n.exponent > *exponent && n.digits; n.exponent--)
+			at[i].key *= 10;
+	}
+	return *exponent == finest;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return COMPARE(((const struct keyed_number *)a)->key,
+		       ((const struct keyed_number *)b)->key);
+}
+
+static int compare_numbers(const void *a, const void *b, void *pile)
+{
+	return number_compare(number_at(pile, ((const struct keyed_number *)a)->index),
+			      number_at(pile, ((const struct keyed_number *)b)->index));
+}
+
+/* A radix sort. Returns whichever of the two arrays has the result. */
+static struct keyed_number *sort_keys(struct keyed_number *at, struct keyed_number *spare,
+				      size_t count)
+{
+	const uint64_t mask = (1 << RADIX_BITS) - 1;
+	int64_t least = at->key;
+	int64_t most = at->key;
+
+	if (count <= FEW_NUMBERS) {
+		qsort(at, count, sizeof(*at), compare_keys);
+		return at;
+	}
+	for (size_t i = 0; i < count; i++) {
+		least = MIN(least, at[i].key);
+		most = MAX(most, at[i].key);
+	}
+	for (unsigned shift = 0; shift < 64 && (uint64_t)(most - least) >> shift;
+	     shift += RADIX_BITS) {
+		uint32_t starts[(1 << RADIX_BITS) + 1] = { 0 };
+		struct keyed_number *from = at;
+
+		for (size_t i = 0; i < count; i++)
+			starts[((uint64_t)(from[i].key - least) >> shift & mask) + 1]++;
+		for (size_t i = 1; i <= mask; i++)
+			starts[i] += starts[i - 1];
+		for (size_t i = 0; i < count; i++)
+			spare[starts[(uint64_t)(from[i].key - least) >> shift & mask]++] = from[i];
+		at = spare;
+		spare = from;
+	}
+	return at;
+}
+
+struct pile_walk {
+	const struct number_pile *pile;
+	pile_visitor *visit;
+	void *context;
+	struct keyed_number *spare;
+	size_t visits;
+};
+
+static int visit_number(struct pile_walk *w, uint32_t group, struct number n, uint64_t times,
+			struct error *err)
+{
+	if (++w->visits % CHECK_NUMBERS == 0)
+		TRY(cancel_check(err));
+	return w->visit(w->context, group, n, times, err);
+}
+
+static int visit_group(struct pile_walk *w, uint32_t group, struct keyed_number *at,
+		       struct error *err)
+{
+	size_t count = w->pile->counts.at[group];
+	int32_t exponent;
+	bool is_exact = set_keys(w->pile, at, count, &exponent);
+
+	at = sort_keys(at, w->spare, count);
+	for (size_t start = 0, end; start < count; start = end) {
+		for (end = start + 1; end < count && at[end].key == at[start].key;)
+			end++;
+		if (is_exact) {
+			TRY(visit_number(w, group, (struct number){ at[start].key, exponent },
+					 end - start, err));
+			continue;
+		}
+		qsort_r(at + start, end - start, sizeof(*at), compare_numbers, (void *)w->pile);
+		for (size_t i = start; i < end; i++)
+			TRY(visit_number(w, group, number_at(w->pile, at[i].index), 1, err));
+	}
+	return 0;
+}
+
+int number_pile_each(const struct number_pile *pile, pile_visitor *visit, void *context,
+		     struct error *err)
+{
+	AUTO_FREE struct keyed_number *keyed =
+		xrealloc(NULL, pile->numbers.len + 1, sizeof(*keyed));
+	AUTO_FREE uint32_t *ends = xcalloc(pile->counts.len + 1, sizeof(*ends));
+	uint32_t largest = 1;
+
+	for (size_t group = 0; group < pile->counts.len; group++) {
+		ends[group + 1] = ends[group] + pile->counts.at[group];
+		largest = MAX(largest, pile->counts.at[group]);
+	}
+	for (uint32_t i = 0; i < pile->numbers.len; i++)
+		keyed[ends[pile->numbers.at[i].group]++].index = i;
+
+	AUTO_FREE struct keyed_number *spare = xrealloc(NULL, largest, sizeof(*spare));
+	struct pile_walk w = { pile, visit, context, spare };
+
+	for (uint32_t group = 0; group < pile->counts.len; group++)
+		TRY(visit_group(&w, group, keyed + ends[group] - pile->counts.at[group], err));
+	return 0;
+}
