@@ -5,6 +5,7 @@
 #include "base/parallel_for.h"
 #include "db/segment/line_stamps.h"
 #include "db/snapshot/cached.h"
+#include "jobs/job.h"
 #include "query/arrival_order.h"
 
 enum { ROW_ROOM = 8 << 10 }; /* for the rows that reach past both ends of what is wanted */
@@ -299,7 +300,7 @@ static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
 	if (!common)
 		return false;
 	for (size_t i = common; i < new->segments.len; i++)
-		if (new->segments.at[i]->sections[SECTION_FACTS + FACT_JOB].chunks)
+		if (segment_may_name_jobs(new->segments.at[i]))
 			return false;
 	return true;
 }

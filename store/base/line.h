@@ -54,5 +54,12 @@ enum fact_table {
 	FACT_JOB_VALUES,  /* facts/counter/value_index.h */
 	FACT_HOST_VALUES, /* facts/counter/value_index.h */
 	FACT_MANUAL,      /* facts/manual/entry.h */
+	FACT_JOB_PATH,    /* facts/job/output_path.h */
 	FACT_TABLES
 };
+
+/* Whether its values are claims (facts/job/claim.h). */
+static inline bool table_has_claims(enum fact_table table)
+{
+	return table == FACT_JOB || table == FACT_JOB_PATH;
+}

@@ -224,7 +224,7 @@ static int next_live(struct facts *f, struct fact *out, struct error *err)
 			return segment_damaged(f->snapshot->store, top->segment, err);
 		*out = (struct fact){ top->key, value.in, top->segment, (uint32_t)line };
 		if (!top->has_dead ||
-		    (f->table == FACT_JOB
+		    (table_has_claims(f->table)
 			     ? claim_live_part(f->snapshot, out, &f->room, &f->loss_time)
 			     : !snapshot_is_dead(f->snapshot, top->segment->id, out->line)))
 			return 1;

@@ -324,7 +324,7 @@ int copy_live_facts(const struct snapshot *snapshot, const struct segment *segme
 	for (; (found = facts_next(facts, &fact, err)) > 0; shorter.len = 0) {
 		if (!places[fact.line])
 			continue;
-		if (has_dead && table == FACT_JOB &&
+		if (has_dead && table_has_claims(table) &&
 		    claim_shorten(fact.key, fact.value, fact.line, places, &shorter))
 			fact.value = buf_slice(&shorter);
 		TRY(builder_queue_fact(out, table, places[fact.line] - 1, fact.key, fact.value,

@@ -7,6 +7,7 @@ core_sources += files(
   'counter/value_index.c',
   'job/claim.c',
   'job/job_id.c',
+  'job/output_path.c',
   'job/sluid.c',
   'job/span.c',
   'job/state.c',

@@ -7,7 +7,7 @@
 #include "ingest/options.h"
 
 /* An author in one word, so that threads can share it without a lock. The uid is above these. */
-enum { IS_KNOWN = 1, IS_SITE = 2, IS_PUBLIC = 4, UID_SHIFT = 32 };
+enum { IS_KNOWN = 1, IS_SITE = 2, IS_PUBLIC = 4, WAS_READABLE = 8, UID_SHIFT = 32 };
 
 /* A segment's extents. Each one's origin is read when a line of it is first asked about. */
 struct segment_authors {
@@ -40,7 +40,8 @@ static uint64_t author_from(const struct origin *origin, bool is_shared)
 			     *options->patterns || options->is_trusted;
 
 	return (uint64_t)origin->uid << UID_SHIFT | IS_KNOWN | (is_site ? IS_SITE : 0) |
-	       ((is_site ? is_handed_out : origin->is_public) ? IS_PUBLIC : 0);
+	       ((is_site ? is_handed_out : origin->is_public) ? IS_PUBLIC : 0) |
+	       (origin->is_public ? WAS_READABLE : 0);
 }
 
 static int read_author(const struct snapshot *snapshot, struct authored *extent, struct error *err)
@@ -133,7 +134,11 @@ int author_of(struct author_finder *finder, uint64_t line, struct author *out, s
 
 	uint64_t word = extent->author;
 
-	*out = (struct author){ (uint32_t)(word >> UID_SHIFT), word & IS_SITE, word & IS_PUBLIC,
-				extent->source, extent->file };
+	*out = (struct author){ (uint32_t)(word >> UID_SHIFT),
+				word & IS_SITE,
+				word & IS_PUBLIC,
+				extent->source,
+				extent->file,
+				word & WAS_READABLE };
 	return 0;
 }

@@ -20,6 +20,7 @@ struct author {
 	 */
 	bool is_public;
 	uint32_t source, file; /* that the line is in */
+	bool was_readable;     /* everyone could read its file where it lay */
 };
 
 /* Whether the line may count for a job of this user. */

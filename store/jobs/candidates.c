@@ -4,8 +4,10 @@
 #include "base/mtime_inputs.h"
 #include "db/segment/chunk.h"
 #include "facts/facts.h"
+#include "facts/job/output_path.h"
 #include "jobs/load.h"
 #include "jobs/nodes.h"
+#include "jobs/own_files.h"
 
 /* Scattered times are joined into about this many ranges of keys, as each costs a seek. */
 enum { MOST_RANGES = 1024 };
@@ -35,11 +37,16 @@ static bool claim_touches(const struct fact *fact, const struct lineset *set)
 	       lineset_next(set, fact->line + 1 - MIN(claim.lines, fact->line + 1)) < fact->line;
 }
 
-int candidates_from_lines(struct candidates *candidates, const struct segment *segment,
-			  const struct lineset *set, struct error *err)
+static int add_job(const struct job_key *key, void *candidates, struct error *err)
+{
+	return add_key(candidates, job_key_slice(key), err);
+}
+
+static int add_from_table(struct candidates *candidates, const struct segment *segment,
+			  enum fact_table table, const struct lineset *set, struct error *err)
 {
 	AUTO(facts_close_p)
-	struct facts *facts = facts_of_segment(candidates->snapshot, FACT_JOB, segment);
+	struct facts *facts = facts_of_segment(candidates->snapshot, table, segment);
 	uint32_t first = lineset_next(set, 0);
 	AUTO_BUF added = { 0 };
 	struct fact fact;
@@ -47,15 +54,26 @@ int candidates_from_lines(struct candidates *candidates, const struct segment *s
 	MTIME_SKIM;
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
-		if (fact.key.len != JOB_KEY_BYTES)
+		if (table == FACT_JOB ? fact.key.len != JOB_KEY_BYTES : !fact.key.len)
 			return segment_damaged(candidates->snapshot->store, segment, err);
+		if (table == FACT_JOB_PATH && *fact.key.ptr != PATH_OF_FILE)
+			return 0;
 		if (fact.line < first || slice_eq(fact.key, buf_slice(&added)) ||
 		    !claim_touches(&fact, set))
 			continue;
 		buf_set(&added, fact.key);
-		TRY(add_key(candidates, fact.key, err));
+		TRY(table == FACT_JOB ? add_key(candidates, fact.key, err)
+				      : own_files_jobs(candidates->snapshot, fact.key, add_job,
+						       candidates, err));
 	}
 	return found;
+}
+
+int candidates_from_lines(struct candidates *candidates, const struct segment *segment,
+			  const struct lineset *set, struct error *err)
+{
+	TRY(add_from_table(candidates, segment, FACT_JOB, set, err));
+	return add_from_table(candidates, segment, FACT_JOB_PATH, set, err);
 }
 
 struct span_search {

@@ -87,11 +87,6 @@ static int visit_if_named(const struct job *job, void *context, struct error *er
 	return match.lines ? job_match_visit(&match, naming->visit, naming->context, err) : 0;
 }
 
-static bool has_claims(const struct segment *segment)
-{
-	return segment->sections[SECTION_FACTS + FACT_JOB].chunks;
-}
-
 /* Only segments that name jobs count. */
 static bool is_large(const struct selection *selection)
 {
@@ -99,9 +94,9 @@ static bool is_large(const struct selection *selection)
 	uint64_t stored = 0;
 
 	vec_each(segment, &selection->snapshot->segments)
-		stored += has_claims(*segment) ? (*segment)->lines : 0;
+		stored += segment_may_name_jobs(*segment) ? (*segment)->lines : 0;
 	for (size_t i = 0; i < selection->spans.len; i++)
-		if (has_claims(selection->spans.at[i].segment))
+		if (segment_may_name_jobs(selection->spans.at[i].segment))
 			selected += selection->spans.at[i].lines_end -
 				    selection_before(selection, i).lines_end;
 	return selected > stored / LARGE_SHARE;
@@ -119,7 +114,7 @@ int jobs_named(const struct selection *selection, match_visitor *visit, void *co
 	if (is_large(selection))
 		return jobs_skim_all(selection->snapshot, visit_if_named, &naming, err);
 	for (size_t span = 0; span < selection->spans.len; span++) {
-		if (!has_claims(selection->spans.at[span].segment))
+		if (!segment_may_name_jobs(selection->spans.at[span].segment))
 			continue;
 		TRY(selection_span(selection, span, &scan, &set, err));
 		TRY(candidates_from_lines(&candidates, scan.segment, &set, err));

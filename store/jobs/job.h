@@ -8,9 +8,9 @@
  * different jobs that have had the id, and merge_records.c takes each field from the best record
  * that knows it. The result is a `struct job`, which is shared, immutable and true of one snapshot.
  * On the way, zone_shift.c lines up inputs that were read in different time zones,
- * and hearsay.h and withhold.h apply what follows from whose text a claim is (author.h).
- * group.h sums up an array, lines.h leads from a job to its lines, joins.h from lines to jobs,
- * owner.h to its user, and why/ to the cause of its end.
+ * own_files.h finds the files that the records name, and hearsay.h and withhold.h apply what
+ * follows from whose text a claim is (author.h). group.h sums up an array, lines.h leads from a job
+ * to its lines, joins.h from lines to jobs, owner.h to its user, and why/ to the cause of its end.
  */
 #pragma once
 
@@ -100,6 +100,12 @@ int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context
  */
 int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
 	    void *context, struct error *err);
+
+static inline bool segment_may_name_jobs(const struct segment *segment)
+{
+	return segment->sections[SECTION_FACTS + FACT_JOB].chunks ||
+	       segment->sections[SECTION_FACTS + FACT_JOB_PATH].chunks;
+}
 
 /* Whether a record or a log line in one of the site's own files names it. */
 bool job_is_known_to_site(const struct job *job);

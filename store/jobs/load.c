@@ -6,6 +6,7 @@
 #include "db/segment/chunk.h"
 #include "db/segment/line_stamps.h"
 #include "jobs/hearsay.h"
+#include "jobs/own_files.h"
 #include "jobs/withhold.h"
 
 static void open_between(struct claim_walk *walk, const struct snapshot *snapshot,
@@ -26,6 +27,7 @@ static void release_own(struct claim_walk *walk)
 		facts_close(walk->facts);
 	shared_drop(walk->memory);
 	vec_release(&walk->claims);
+	vec_release(&walk->guesses);
 	author_finder_release(&walk->authors);
 }
 
@@ -84,20 +86,27 @@ static int add_earlier_lines(struct claim_walk *walk, const struct job_claim *he
 	return source_extents(&scan, &source, add_start, &start, err);
 }
 
+int claim_walk_decode(struct claim_walk *walk, const struct fact *fact, struct job_claim *out,
+		      struct error *err)
+{
+	*out = (struct job_claim){ .bytes = arena_copy(&walk->memory->arena, fact->value) };
+	if (!claim_decode(fact->key, out->bytes, &walk->memory->arena, &out->claim))
+		return segment_damaged(walk->snapshot->store, fact->segment, err);
+	TRY(line_batch_time(walk->snapshot->store, fact->segment, fact->line, &out->batch_time,
+			    err));
+	out->claim.lines = MIN(MAX(out->claim.lines, 1), fact->line + 1);
+	out->line = fact->segment->id + fact->line + 1 - out->claim.lines;
+	if (!claim_is_file(&out->claim) || store_is_shared(walk->snapshot->store))
+		TRY(author_of(&walk->authors, out->line, &out->author, err));
+	return 0;
+}
+
 static int add_claim(struct claim_walk *walk, struct error *err)
 {
-	const struct fact *fact = &walk->next;
-	struct job_claim held = { .bytes = arena_copy(&walk->memory->arena, fact->value) };
+	struct job_claim held;
 
-	if (!claim_decode(fact->key, held.bytes, &walk->memory->arena, &held.claim))
-		return segment_damaged(walk->snapshot->store, fact->segment, err);
-	TRY(line_batch_time(walk->snapshot->store, fact->segment, fact->line, &held.batch_time,
-			    err));
-	held.claim.lines = MIN(MAX(held.claim.lines, 1), fact->line + 1);
-	held.line = fact->segment->id + fact->line + 1 - held.claim.lines;
-	if (!claim_is_file(&held.claim) || store_is_shared(walk->snapshot->store))
-		TRY(author_of(&walk->authors, held.line, &held.author, err));
-	vec_push(&walk->claims, held);
+	TRY(claim_walk_decode(walk, &walk->next, &held, err));
+	vec_push(held.claim.rank == RANK_GUESS ? &walk->guesses : &walk->claims, held);
 	return held.claim.earlier_lines ? add_earlier_lines(walk, &held, err) : 0;
 }
 
@@ -113,7 +122,7 @@ int claim_walk_read(struct claim_walk *walk, struct error *err)
 	memcpy(walk->key.bytes, walk->next.key.ptr, JOB_KEY_BYTES);
 	shared_drop(walk->memory);
 	walk->memory = claim_memory_new();
-	walk->claims.len = 0;
+	walk->claims.len = walk->guesses.len = 0;
 	do {
 		TRY(add_claim(walk, err));
 		found = facts_next(walk->facts, &walk->next, err);
@@ -200,6 +209,8 @@ static int adopt(struct claim_walk *part, uint64_t raw_id, struct error *err)
 		vec_each(held, &(*job)->claims)
 			if (held->claim.id.kind == PART_NONE && same_key(&(*job)->key, &part->key))
 				adopt_claim(part, *held);
+	vec_each(guess, &part->raw->guesses)
+		vec_push(&part->guesses, *guess);
 	return 0;
 }
 
@@ -291,6 +302,7 @@ static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs 
 	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
 		TRY(adopt_all(walk, err));
 	TRY(assemble_jobs(walk, &all, err));
+	TRY(own_files_find(walk, &all, err));
 	TRY(withhold_lines(walk, &all, err));
 	vec_each(job, &all) {
 		if (job_is_hearsay(*job))

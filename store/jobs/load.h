@@ -17,6 +17,7 @@ struct claim_walk {
 	struct facts *facts;
 	struct job_key key;
 	struct claims claims;
+	struct claims guesses; /* those of RANK_GUESS, which wait for own_files.h */
 	struct claim_memory *memory;
 	struct fact next;
 	bool pending;
@@ -32,6 +33,10 @@ void claim_walk_release(struct claim_walk *walk);
 int claim_walk_next(struct claim_walk *walk, struct error *err);
 /* The same, but with the claims as they are stored, each at its full weight. */
 int claim_walk_read(struct claim_walk *walk, struct error *err);
+
+/* Reads a claim into the walk's memory. It has its author unless it is a file's. */
+int claim_walk_decode(struct claim_walk *walk, const struct fact *fact, struct job_claim *out,
+		      struct error *err);
 
 /*
  * 1 and the next key's jobs in place of the last one's, or 0 at the end. `own` gets the named jobs

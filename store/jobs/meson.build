@@ -16,6 +16,7 @@ core_sources += files(
   'merge_records.c',
   'neighbours.c',
   'nodes.c',
+  'own_files.c',
   'owner.c',
   'ranges.c',
   'running.c',

@@ -138,6 +138,7 @@ struct owner_audit {
 	uint32_t owner;
 	struct selection_probe *probe; /* of all its lines */
 	enum owner_reach reach;
+	bool has_guessed_file; /* whose lines ingest may have tied to other jobs too */
 };
 
 /* A line gives only an id, so it went to one of the jobs that had that id by a guess. */
@@ -173,6 +174,8 @@ static int audit_id(const struct job *job, void *context, struct error *err)
 		    is_known(job->facts.numbers[JOB_SUBMIT]) &&
 		    is_too_early(job, held->claim.time, FILE_SLACK))
 			a->reach = REACH_RECORD;
+	vec_each(held, &job->claims)
+		a->has_guessed_file |= held->claim.rank == RANK_GUESS;
 	a->job = job;
 	TRY(jobs_at(a->snapshot, &job->key, audit_twin, a, err));
 	if (job->raw_id && job->id.kind != PART_NONE)
@@ -230,7 +233,7 @@ int job_reach(const struct snapshot *snapshot, const struct job *job, uint32_t o
 	job_add_ranges(job, CLAIM_KINDS, &ranges);
 
 	/* Few jobs share a line, and the join reads all the claims of a segment. */
-	int shared = 0;
+	int shared = audit.has_guessed_file;
 
 	vec_each(range, &ranges)
 		if (!shared)

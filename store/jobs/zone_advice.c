@@ -171,19 +171,25 @@ static int advise_once(const struct job *job, void *context, struct error *err)
 	return s->out->len > s->had ? 0 : zone_advice_for_job(s->snapshot, job, s->out, err);
 }
 
-/* The other source may cover only some of the jobs, so the sample is spread over the segment's. */
+/* The other source may cover only some of the jobs, so the sample is spread over the segment's. 1
+ * if it has any. */
 static int sample_segment(struct advice_search *s, const struct segment *segment,
 			  uint64_t first_line, struct error *err)
 {
 	enum { SAMPLES = 8 };
 	AUTO(facts_close_p) struct facts *facts = facts_of_segment(s->snapshot, FACT_JOB, segment);
 	AUTO_FREE VEC(struct job_key) keys = { 0 };
+	AUTO(arena_release) struct arena arena = { 0 };
+	struct claim claim;
 	struct fact fact;
 	int found;
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
 		if (segment->id + fact.line < first_line || fact.key.len != JOB_KEY_BYTES ||
 		    (keys.len && slice_eq(fact.key, job_key_slice(vec_last(&keys)))))
+			continue;
+		if (!keys.len && claim_decode(fact.key, fact.value, &arena, &claim) &&
+		    claim.rank == RANK_GUESS)
 			continue;
 		vec_push(&keys, (struct job_key){ 0 });
 		memcpy(vec_last(&keys)->bytes, fact.key.ptr, JOB_KEY_BYTES);
@@ -192,7 +198,7 @@ static int sample_segment(struct advice_search *s, const struct segment *segment
 	for (size_t i = 0, count = MIN(keys.len, SAMPLES); i < count && s->out->len == s->had; i++)
 		TRY(jobs_at(s->snapshot, &keys.at[(keys.len - 1) * i / MAX(count - 1, 1)],
 			    advise_once, s, err));
-	return 0;
+	return keys.len > 0;
 }
 
 int zone_advice_for_lines(const struct snapshot *snapshot, uint64_t first_line, struct buf *out,
@@ -205,8 +211,11 @@ int zone_advice_for_lines(const struct snapshot *snapshot, uint64_t first_line, 
 	for (size_t i = snapshot->segments.len, left = MOST_SEGMENTS; i-- > first && left;) {
 		if (!snapshot->segments.at[i]->sections[SECTION_FACTS + FACT_JOB].chunks)
 			continue;
-		TRY(sample_segment(&search, snapshot->segments.at[i], first_line, err));
-		left--;
+
+		int has_jobs = sample_segment(&search, snapshot->segments.at[i], first_line, err);
+
+		TRY(has_jobs);
+		left -= (size_t)has_jobs;
 	}
 	return 0;
 }

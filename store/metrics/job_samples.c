@@ -387,10 +387,42 @@ static int follow_attempt(struct job_samples *s, const struct job_facts *attempt
 	return 0;
 }
 
+/* Ingest did not know whose such a file is (jobs/own_files.h), so no index leads to its values. */
+static int follow_guessed_file(struct job_samples *s, const struct job_claim *file,
+			       struct error *err)
+{
+	const struct segment *segment =
+		s->snapshot->segments.at[snapshot_find(s->snapshot, file->line)];
+	uint32_t line = (uint32_t)(file->line - segment->id);
+	AUTO_SCAN scan = { s->snapshot };
+	const struct extent *extent;
+
+	if (!segment->sections[SECTION_FACTS + FACT_VALUES].chunks)
+		return 0;
+	scan_segment(&scan, segment);
+	TRY(scan_extent_of(&scan, line, &extent, err));
+
+	uint64_t first = extent->number + line - extent->start;
+	struct block_range blocks = { extent->source, first, first + file->claim.lines - 1 };
+	AUTO(facts_close_p) struct facts *facts = facts_in_range(s->snapshot, FACT_VALUES, blocks);
+	int found = facts_next(facts, &(struct fact){ 0 }, err);
+	int is_gone = found > 0 ? is_overwritten(s, blocks, err) : found;
+
+	if (found <= 0 || is_gone < 0)
+		return is_gone;
+	s->batch_time = MAX(s->batch_time, is_gone ? s->source.batch_time : file->batch_time);
+	if (!is_gone)
+		vec_push(&s->share.ranges, (struct shared_range){ blocks, true });
+	return 0;
+}
+
 static int follow_part(const struct job *part, void *context, struct error *err)
 {
 	struct job_samples *s = context;
 
+	vec_each(held, &part->claims)
+		if (held->claim.rank == RANK_GUESS && !is_done(s))
+			TRY(follow_guessed_file(s, held, err));
 	vec_each(attempt, &part->attempts)
 		TRY(follow_attempt(s, attempt, err));
 	return is_done(s);

@@ -231,8 +231,7 @@ int expiry_lines(const struct expiry *expiry, struct scan *scan, struct lineset 
 		 struct error *err)
 {
 	const struct segment *segment = scan->segment;
-	bool may_have_job_files =
-		expiry->job_files.len && segment->sections[SECTION_FACTS + FACT_JOB].chunks;
+	bool may_have_job_files = expiry->job_files.len && segment_may_name_jobs(segment);
 
 	lineset_none(out, segment);
 	if (!may_have_job_files && !has_old_lines(expiry, segment))

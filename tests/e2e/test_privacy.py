@@ -224,6 +224,24 @@ def test_which_files_a_jobs_owner_reads(store, put):
         assert (mnt / "by-source/slurm-5.out/lines").read_text() == "text 5\n"
 
 
+def test_no_name_or_record_opens_a_private_file(store, put):
+    """Ann chooses her jobs' names and output paths, and the site's records repeat them."""
+    files = {"own": (f"home/{ANN}", ANN, 0o600), "public": ("pub", 0, 0o644),
+             "bobs": (f"home/{BOB}", BOB, 0o644), "bobs-mode": ("pub", BOB, 0o600),
+             "roots": ("home/0", 0, 0o644), "roots-mode": ("pub", 0, 0o600)}
+    records = HEADER.replace("\n", "|JobName|StdOut|StdErr\n")
+    for job, (name, (folder, uid, mode)) in enumerate(files.items(), 1):
+        paths = [put(f"{folder}/{each}", f"{name}\n", uid, mode)
+                 for each in (f"{name}.txt", f"e{job}.txt", f"{name}-{job}.log")]
+        records += row(job, "ann", ANN).replace("\n", f"|{name}|{paths[0]}|{paths[1]}\n")
+    put("sacct.txt", records)
+    store.ingest(put.top, "--pattern", "perf-%j.csv")
+    with store.mount("-o", "allow_other") as mnt:
+        for job, name in enumerate(files, 1):
+            lines = read(mnt / f"by-job/{job}/lines", ANN).decode().splitlines()
+            assert lines.count(name) == (3 if name in ("own", "public") else 0), name
+
+
 def test_output_goes_to_its_owners_job_of_two_with_one_id(store, put):
     store.ingest(put("sacct.txt", HEADER + row(1, "ann", ANN) + row(1, "bob", BOB, "2026-02-01")),
                  *(put(f"home/{uid}/slurm-1.out", NAMES[uid], uid) for uid in NAMES))

@@ -167,6 +167,8 @@ def meanings(cat, ls):
     found = {"lines": cat("all/lines")}
     found["events"] = [row.split(b"\t")[:2] + row.split(b"\t")[3:4]
                        for row in cat("all/events").split(b"\n")]
+    for event in found["events"][:-1]:  # format 1 gave no host to a line about a list of nodes
+        event[1] = b"-" if b"[" in event[1] else event[1]
     found["jobs"] = [(row["job"], row["user"], row["state"], row["start"], row["end"], row["nodes"])
                      for row in parse_tsv(cat("all/jobs.tsv"))]
     for name in ls("metrics/by-run"):

@@ -74,7 +74,7 @@ static void check_fact(enum fact_table table, struct slice key, struct slice val
 	AUTO(arena_release) struct arena arena = { 0 };
 
 	require(table < FACT_TABLES);
-	if (table == FACT_JOB)
+	if (table_has_claims(table))
 		require(claim_decode(key, value, &arena, &(struct claim){ 0 }));
 	if (table == FACT_JOB_SPAN)
 		require(span_decode(key, value, &(struct job_span){ 0 }));

@@ -24,7 +24,7 @@ struct origin {
 	} gaps;
 	/* These were settled on the machine that read it, by ingest/walk/file_status.h. */
 	bool is_sites;  /* only the site's own accounts could write it */
-	bool is_public; /* it is an ordinary user's, and everyone could read it where it lay */
+	bool is_public; /* everyone could read it where it lay */
 	char *moved_to; /* where it was seen last, if that is not `path`; or NULL */
 	/* Its first lines, if they are not stored because an earlier dump had the same header. */
 	struct buf header;

@@ -111,6 +111,7 @@ enum claim_rank {
 	RANK_SCONTROL,
 	RANK_CUT, /* a row in which some text is cut short; that text keeps its `+` */
 	RANK_LOG,
+	RANK_GUESS, /* a file that is the job's only if its records bear that out (output_path.h) */
 	RANK_COUNT
 };
 

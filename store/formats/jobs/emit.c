@@ -1,5 +1,7 @@
 #include "formats/jobs/emit.h"
 
+#include "facts/job/output_path.h"
+
 void span_emit(struct sink *sink, const struct job_span *span)
 {
 	AUTO_BUF pair = { 0 };
@@ -31,6 +33,28 @@ static bool is_relative(struct slice path)
 	return path.len && *path.ptr != '/';
 }
 
+static void index_output(struct sink *sink, const struct claim *record, enum job_text which)
+{
+	AUTO(named_output_release) struct named_output named = { 0 };
+
+	if (!record->facts->texts[which].len || !named_output_of(record, which, &named))
+		return;
+
+	struct job_key job = job_key_of(&record->id);
+	struct job_facts facts = no_job_facts;
+	AUTO_BUF key = { 0 };
+	AUTO_BUF value = { 0 };
+
+	facts.texts[JOB_USER] = record->facts->texts[JOB_USER];
+	facts.texts[JOB_STDOUT] = buf_slice(&named.path);
+	named_output_key(&named, &key);
+	buf_add(&key, job_key_slice(&job));
+	claim_encode(&value,
+		     &(struct claim){ CLAIM_RECORD, record->rank, .time = named.start * MICROS,
+				      .lines = 1, .facts = &facts });
+	sink_fact(sink, FACT_JOB_PATH, buf_slice(&key), buf_slice(&value));
+}
+
 static void index_record(struct sink *sink, const struct claim *claim, struct buf *scratch)
 {
 	const struct job_facts *facts = claim->facts;
@@ -40,6 +64,8 @@ static void index_record(struct sink *sink, const struct claim *claim, struct bu
 		span_emit(sink,
 			  &(struct job_span){ key, job_facts_began(facts), facts->numbers[JOB_END],
 					      facts->texts[JOB_NODES] });
+	index_output(sink, claim, JOB_STDOUT);
+	index_output(sink, claim, JOB_STDERR);
 	if (!facts->texts[JOB_USER].len)
 		return;
 	buf_set(scratch, facts->texts[JOB_USER]);

@@ -1,25 +1,57 @@
 #include "ingest/pipeline/job_lines.h"
 
+#include "facts/job/output_path.h"
 #include "formats/jobs/mentions/mention.h"
+#include "ingest/decode/codec.h"
 
-/* The file's mtime tells which job it was, if the id has been reused. */
-static void claim_whole(struct file_part *part, struct sink *sink)
+/* Stores what a file's name and path suggest, for jobs/own_files.h. */
+static void emit_guesses(struct sink *sink, const struct feed *feed, struct claim claim)
 {
-	const struct feed *feed = part->feed;
-	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
-	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
-			       .time = MAX(feed->info.mtime, 1) * MICROS };
-	uint32_t tail = part->ends_in_tail && part->count > 1;
+	struct slice path = without_compression_suffix(slice_of(feed->origin.path));
+	const char *cluster = feed->info.options->cluster;
+	AUTO_BUF key = { 0 };
+	AUTO_BUF value = { 0 };
+	struct name_ids ids;
 
-	/* A last line without LF may be replaced, and takes its claim with it. */
-	claim.lines = part->count - tail;
-	sink_line(sink, claim.lines - 1);
-	claim_emit(sink, &feed->info, &claim);
-	if (tail) {
-		claim.lines = 1;
-		sink_line(sink, part->count - 1);
+	claim.rank = RANK_GUESS;
+	name_ids_find(path_last_name(path), &ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		claim.id = ids.at[i].id;
 		claim_emit(sink, &feed->info, &claim);
 	}
+	/* The system's logs are no job's, whatever a user gives as --output. */
+	if (!slice_starts(path, S("/")) || slice_find(path, S("/var/log/")))
+		return;
+	claim.id = (struct job_id){ 0 };
+	claim.cluster = slice_of(cluster ? cluster : "");
+	claim_encode(&value, &claim);
+	buf_addc(&key, PATH_OF_FILE);
+	path_hashes(&key, path);
+	sink_fact(sink, FACT_JOB_PATH, buf_slice(&key), buf_slice(&value));
+}
+
+/* The file's mtime tells which job it was, if the id or the path has been reused. */
+static void claim_lines(struct sink *sink, const struct feed *feed, uint32_t first, uint32_t count)
+{
+	bool counters = feed->plan.format->kind == READS_COUNTERS && !feed->info.name.built_in;
+	struct claim claim = { counters ? CLAIM_COUNTERS : CLAIM_OUTPUT, RANK_LOG, feed->info.job,
+			       .time = MAX(feed->info.mtime, 1) * MICROS, .lines = count };
+
+	sink_line(sink, first + count - 1);
+	if (feed->info.has_job)
+		claim_emit(sink, &feed->info, &claim);
+	else if (!feed->info.name.built_in && feed->plan.format->kind != READS_MANUAL)
+		emit_guesses(sink, feed, claim);
+}
+
+/* A last line without LF may be replaced, and takes its claim with it. */
+static void claim_whole(const struct file_part *part, struct sink *sink)
+{
+	uint32_t tail = part->ends_in_tail && part->count > 1;
+
+	claim_lines(sink, part->feed, 0, part->count - tail);
+	if (tail)
+		claim_lines(sink, part->feed, part->count - 1, 1);
 }
 
 void attribute_lines(struct batch *batch, struct file_part *part)
@@ -29,8 +61,7 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 	struct sink sink = { batch, part, part->start };
 	IN_ZONE(feed->zone);
 
-	if (feed->info.has_job)
-		claim_whole(part, &sink);
+	claim_whole(part, &sink);
 	if (feed->info.has_job || (kind != READS_LOG && kind != READS_SLURM_LOG))
 		return;
 

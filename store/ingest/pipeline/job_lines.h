@@ -1,4 +1,5 @@
-/* Ties lines to jobs: all of a job's own file, or those of a log that name one. */
+/* Ties lines to jobs: all of a file that is or may be a job's own, or those of a log that name one.
+ */
 #pragma once
 
 #include "ingest/pipeline/batch.h"

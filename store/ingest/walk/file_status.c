@@ -115,8 +115,7 @@ struct file_status file_status_of(int fd, const struct stat *st)
 	if (!S_ISREG(st->st_mode) && !(S_ISFIFO(st->st_mode) && find_path(fd, path)))
 		status = (struct file_status){ status.mtime, geteuid(), getegid(), S_IRUSR };
 	status.is_sites = file_is_sites(status.uid, NULL, status.mode);
-	status.is_public = !status.is_sites && S_ISREG(st->st_mode) && st->st_mode & S_IROTH &&
-			   find_path(fd, path) && way_is_open(path) &&
-			   admits_everyone(path, st->st_mode, S_IROTH);
+	status.is_public = S_ISREG(st->st_mode) && st->st_mode & S_IROTH && find_path(fd, path) &&
+			   way_is_open(path) && admits_everyone(path, st->st_mode, S_IROTH);
 	return status;
 }

@@ -39,7 +39,8 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 		struct job_key own = job_key_of(&claim.id);
 
 		/* Otherwise it is the copy under its raw id. */
-		if (slice_eq(job_key_slice(&own), buf_slice(&cursor.key)))
+		if (claim.rank != RANK_GUESS &&
+		    slice_eq(job_key_slice(&own), buf_slice(&cursor.key)))
 			mark_claim(set, &claim, (uint32_t)last);
 	}
 	return found;

@@ -9,7 +9,7 @@ static bool fact_decodes(enum fact_table table, const struct fact *fact)
 	struct claim claim;
 	struct job_span span;
 
-	if (table == FACT_JOB)
+	if (table_has_claims(table))
 		return claim_decode(fact->key, fact->value, &arena, &claim);
 	return table != FACT_JOB_SPAN || span_decode(fact->key, fact->value, &span);
 }

@@ -1,0 +1,66 @@
+/*
+ * The paths of jobs' outputs, as a record gives them and as the files have them. A file whose name
+ * is no scheduler's default cannot tell by itself whose it is, so ingest stores only guesses:
+ * claims of RANK_GUESS, which jobs/own_files.c checks against the job's records.
+ *
+ * - For each id in its name, a file has a guess in FACT_JOB under that job's key.
+ * - For a name without the id, such as train.log, FACT_JOB_PATH has a guess under the file's path,
+ *   and a claim under the path that each record names.
+ *
+ * A key of FACT_JOB_PATH is PATH_OF_FILE or PATH_OF_RECORD and then a hash of each of the path's
+ * names, the last one first. So the files that end in some names have keys with one prefix,
+ * wherever their filesystem is mounted. A record's key goes on with zeros in place of a hash, its
+ * start in seconds and its job's key.
+ */
+#pragma once
+
+#include "facts/job/claim.h"
+
+/* A number in a file's name, or two of them as an array's task. */
+struct name_id {
+	struct job_id id;
+	struct slice text;
+};
+
+enum { MOST_NAME_IDS = 12 };
+
+struct name_ids {
+	size_t count;
+	struct name_id at[MOST_NAME_IDS];
+};
+
+struct slice path_last_name(struct slice path);
+/* `train-7_2.log` gives 7, 7_2 and 2. Dates and the numbers of rotations give none. */
+void name_ids_find(struct slice name, struct name_ids *out);
+/* Whether it is that job's id or raw id. */
+bool name_id_means(const struct name_id *found, const struct job_id *id, uint64_t raw_id);
+
+/*
+ * Sets `out` to the path that JOB_STDOUT or JOB_STDERR stands for, with Slurm's or LSF's % fields
+ * filled in. False if there is none, or a field is not known.
+ */
+bool output_path_expand(const struct job_facts *facts, enum job_text which, const struct job_id *id,
+			uint64_t raw_id, struct buf *out);
+
+enum path_side { PATH_OF_FILE = 'f', PATH_OF_RECORD = 'r' };
+enum { PATH_HASH_BYTES = 4, PATH_START_BYTES = 4 };
+
+/* Appends the hashes of its names. */
+void path_hashes(struct buf *out, struct slice path);
+
+/* An output that a record names, and whose name lacks the job's id. */
+struct named_output {
+	struct buf path;
+	struct slice tail; /* the end of it that is the same under any mount point */
+	int64_t start;     /* in seconds, from when the job wrote to it; 0 if that is not known */
+};
+
+static inline void named_output_release(struct named_output *named)
+{
+	buf_release(&named->path);
+}
+
+/* False if the record names no such output, or the job has not begun. */
+bool named_output_of(const struct claim *record, enum job_text which, struct named_output *out);
+/* Sets `key` to that of the record, as far as its start. */
+void named_output_key(const struct named_output *named, struct buf *key);
