@@ -102,6 +102,7 @@ static void *open_state(const struct reader *reader, struct slice text, struct f
 static void read_file(const struct fuzz_file *file, struct slice text, struct batch *batch)
 {
 	struct reading r = { { .path = "input",
+			       .origin = { (char *)file->name },
 			       .info = { 0, file->name, file->name, &file->options } },
 			     batch,
 			     { &r.feed, .count = batch->count, .number = 1, .file_line = 1 } };
