@@ -41,6 +41,9 @@ extern const struct reader ncu_reader;
 extern const struct reader nvprof_reader;
 extern const struct reader nvidia_smi_reader;
 extern const struct reader dcgmi_reader;
+extern const struct reader amd_smi_reader;
+extern const struct reader amd_smi_csv_reader;
+extern const struct reader turbostat_reader;
 extern const struct reader table_reader;
 extern const struct reader prometheus_reader;
 extern const struct reader ldms_reader;
@@ -78,6 +81,9 @@ const struct reader *const readers[] = {
 	&nvprof_reader,
 	&nvidia_smi_reader,
 	&dcgmi_reader,
+	&amd_smi_reader,
+	&amd_smi_csv_reader,
+	&turbostat_reader,
 	&table_reader,
 	&prometheus_reader,
 	&ldms_reader,

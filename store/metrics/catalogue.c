@@ -25,8 +25,12 @@ static bool same_name(struct slice a, struct slice b)
 	}
 }
 
+/* The first row that has the name, in any spelling. */
 static const struct catalogue_row *row_named(struct slice name)
 {
+	/* LIKWID prints this beside the event that it repeats, and the two must not be added. */
+	if (slice_eq(name, S("Energy PKG")))
+		name = S("energy");
 	for (const struct catalogue_row *row = catalogue_rows; row->aliases; row++)
 		if ((row->name && same_name(slice_of(row->name), name)) ||
 		    list_has(row->aliases, name, same_name))
@@ -161,6 +165,13 @@ static void classify(struct slice name, struct slice unit, struct quantity *q)
 	apply_rollup(buf_slice(&q->name), q);
 }
 
+/* nvidia-smi writes MB, and Linux kB, for what they count in powers of two. */
+static bool is_meant_as(struct slice unit, const char *meant)
+{
+	return unit.len == 2 && unit.ptr[1] == 'B' && slice_ends(slice_of(meant), S("iB")) &&
+	       to_lower(*unit.ptr) == to_lower(*meant);
+}
+
 void catalogue_identify(struct metric metric, struct quantity *out)
 {
 	out->pmu = out->modifiers = S("");
@@ -173,14 +184,15 @@ void catalogue_identify(struct metric metric, struct quantity *out)
 	struct slice ending = unit_chop(&stem);
 	const struct catalogue_row *row = row_named(name);
 
-	if (!unit.len)
+	if (!unit.len || (row && is_meant_as(unit, row->unit)))
 		unit = row && (!ending.len || *row->unit) ? slice_of(row->unit) : ending;
 	if (!row && ending.len)
 		row = row_named(stem);
 	while (row && !row->name)
 		row--;
 	out->known = row;
-	buf_set(&out->name, row ? slice_of(row->name) : name);
+	buf_set(&out->name, metric.flags & METRIC_OF_PROCESS ? S("process.") : S(""));
+	buf_add(&out->name, row ? slice_of(row->name) : name);
 	out->unit.len = 0;
 	out->scale = unit_to_base(unit, &out->unit);
 	classify(name, unit, out);

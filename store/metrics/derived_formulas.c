@@ -1,5 +1,7 @@
 #include "metrics/derived_formulas.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 
 const struct formula_term terms[] = {
@@ -16,6 +18,15 @@ const struct formula_term terms[] = {
 	{ "stalled-cycles-backend", "", IN_BACKEND_STALLS, 1, TERM_CORE },
 	{ "stalled-cycles-frontend", "", IN_FRONTEND_STALLS, 1, TERM_CORE },
 	{ "cycle_activity.stalls_total", "", IN_STALLS, 1, TERM_CORE },
+	{ "slots", "", IN_SLOTS, 1, TERM_CORE },
+	{ "topdown-retiring", "", IN_RETIRING_SLOTS, 1, TERM_CORE },
+	{ "topdown-bad-spec", "", IN_WASTED_SLOTS, 1, TERM_CORE },
+	{ "topdown-fe-bound", "", IN_FRONTEND_SLOTS, 1, TERM_CORE },
+	{ "topdown-be-bound", "", IN_BACKEND_SLOTS, 1, TERM_CORE },
+	{ "tma_retiring", "%", IN_RETIRING_PERCENT, 1, TERM_CORE },
+	{ "tma_bad_speculation", "%", IN_WASTED_PERCENT, 1, TERM_CORE },
+	{ "tma_frontend_bound", "%", IN_FRONTEND_PERCENT, 1, TERM_CORE },
+	{ "tma_backend_bound", "%", IN_BACKEND_PERCENT, 1, TERM_CORE },
 	{ "branches", "", IN_BRANCHES, 1, TERM_CORE },
 	{ "PAPI_BR_CN", "", IN_CONDITIONALS, 1, TERM_CORE },
 	{ "BR_PRED", "", IN_PREDICTED, 1, TERM_CORE },
@@ -39,6 +50,8 @@ const struct formula_term terms[] = {
 	{ "PAPI_FP_OPS", "", IN_FP_OPS, 1, TERM_CORE },
 	{ "PAPI_DP_OPS", "", IN_DP_OPS, 1, TERM_CORE },
 	{ "PAPI_SP_OPS", "", IN_SP_OPS, 1, TERM_CORE },
+	{ "DP", "FLOP/s", IN_REPORTED_FLOPS, 1, 0 },
+	{ "SP", "FLOP/s", IN_REPORTED_FLOPS, 1, 0 },
 	{ "PAPI_FP_INS", "", IN_FP_INSTRUCTIONS, 1, TERM_CORE },
 	{ "PAPI_VEC_DP", "", IN_VECTOR_DP, 1, TERM_CORE },
 	{ "fp_arith_inst_retired.scalar_double", "", IN_ARITH_OPS, 1, TERM_CORE },
@@ -69,6 +82,19 @@ const struct formula_term terms[] = {
 	{ "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum", "", IN_GPU_OPS, 1, 0 },
 	{ "smsp__sass_thread_inst_executed_op_fmul_pred_on.sum", "", IN_GPU_OPS, 1, 0 },
 	{ "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum", "", IN_GPU_OPS, 2, 0 },
+	{ "smsp__sass_thread_inst_executed_op_dadd_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 1, 0 },
+	{ "smsp__sass_thread_inst_executed_op_dmul_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 1, 0 },
+	{ "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 2, 0 },
+	{ "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 1, 0 },
+	{ "smsp__sass_thread_inst_executed_op_fmul_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 1, 0 },
+	{ "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum.per_cycle_elapsed", "inst/cycle",
+	  IN_GPU_OPS_A_CYCLE, 2, 0 },
+	{ "smsp__cycles_elapsed.avg.per_second", "Hz", IN_SMSP_CLOCK, 1, 0 },
 	{ "flop_count_dp", "", IN_GPU_FLOPS, 1, 0 },
 	{ "flop_count_sp", "", IN_GPU_FLOPS, 1, 0 },
 	{ "data_reads", "B", IN_MEMORY_BYTES, 1, TERM_ADDS },
@@ -79,6 +105,7 @@ const struct formula_term terms[] = {
 	{ "cas_count_write", "", IN_MEMORY_BYTES, 64, TERM_ADDS },
 	{ "DATA_FROM_LOCAL_DRAM_CHANNEL", "", IN_MEMORY_BYTES, 64, TERM_ADDS },
 	{ "DATA_TO_LOCAL_DRAM_CHANNEL", "", IN_MEMORY_BYTES, 64, TERM_ADDS },
+	{ "Memory bandwidth", "B/s", IN_REPORTED_BANDWIDTH, 1, 0 },
 	{ "dram__bytes.sum", "B", IN_GPU_BYTES, 1, 0 },
 	{ "dram__bytes_read.sum", "B", IN_GPU_MOVED, 1, 0 },
 	{ "dram__bytes_write.sum", "B", IN_GPU_MOVED, 1, 0 },
@@ -90,7 +117,8 @@ const struct formula_term terms[] = {
 	{ "dram__bytes_write.sum.per_second", "B/s", IN_GPU_FLOWS, 1, 0 },
 	{ "task-clock", "s", IN_TASK_CLOCK, 1, 0 },
 	{ "cpu-clock", "s", IN_CPU_CLOCK, 1, 0 },
-	{ "Runtime unhalted", "s", IN_UNHALTED, 1, 0 },
+	{ "Avg_MHz", "Hz", IN_AVERAGE_CLOCK, 1, 0 },
+	{ "Busy%", "%", IN_BUSY_PERCENT, 1, 0 },
 	{ "Clock", "Hz", IN_CLOCK, 1, 0 },
 	{ "sm__inst_executed.sum", "", IN_SM_INSTRUCTIONS, 1, 0 },
 	{ "sm__cycles_active.sum", "", IN_SM_CYCLES, 1, 0 },
@@ -118,6 +146,47 @@ const struct formula_term terms[] = {
 	{ "*", "W", IN_OTHER_POWER, 1, TERM_LEVEL },
 };
 _Static_assert(COUNT_OF(terms) == TERM_COUNT, "TERM_COUNT is the number of rows");
+
+static double product(double a, double b)
+{
+	return a * b;
+}
+
+static double quotient(double a, double b)
+{
+	return b > 0 ? a / b : NAN;
+}
+
+/* On a CPU that cannot tell the precisions apart, PAPI gives all operations under both names. */
+static double both_precisions(double doubles, double singles)
+{
+	return fabs(doubles - singles) <= 0.01 * doubles ? doubles : doubles + singles;
+}
+
+const struct computed_input computed_inputs[] = {
+	{ IN_MIXED_OPS, IN_DP_OPS, IN_SP_OPS, both_precisions },
+	/* LIKWID knows each processor's events, so its rates serve where we do not. */
+	{ IN_REPORTED_OPS, IN_REPORTED_FLOPS, IN_TIME, product },
+	{ IN_MEMORY_BYTES, IN_REPORTED_BANDWIDTH, IN_TIME, product },
+	/* Its own "Runtime unhalted" divides by the nominal clock, which turbo exceeds. */
+	{ IN_UNHALTED, IN_CYCLES, IN_CLOCK, quotient },
+	/* Nsight Compute's sections have rates in place of counts. */
+	{ IN_GPU_OPS_A_SECOND, IN_GPU_OPS_A_CYCLE, IN_SMSP_CLOCK, product },
+	{ IN_GPU_OPS_A_SECOND, IN_GPU_OPS_A_CYCLE, IN_SM_CLOCK, product },
+	{ IN_GPU_OPS, IN_GPU_OPS_A_SECOND, IN_TIME, product },
+	{ IN_GPU_BYTES, IN_GPU_BANDWIDTH, IN_TIME, product },
+	{ IN_GPU_BYTES, IN_GPU_THROUGHPUT, IN_TIME, product },
+};
+_Static_assert(COUNT_OF(computed_inputs) == COMPUTED_COUNT, "COMPUTED_COUNT is the number of rows");
+
+/* The tool's own percentage comes first, as it has the corrections that each processor needs. */
+/* clang-format off */
+#define TOP_DOWN(metric, event, percent, slots) \
+	{ metric, "", "mean of tma_" metric ", by cycles", BY_WEIGHTED, percent, IN_CYCLES, 0.01 }, \
+	{ metric, "", "mean of tma_" metric ", by slots", BY_WEIGHTED, percent, IN_SLOTS, 0.01 }, \
+	{ metric, "", event " / slots", BY_PAIRED, slots, IN_SLOTS, 1 }, \
+	{ metric, "", "mean of tma_" metric, BY_MEAN, percent, IN_NONE, 0.01 }
+/* clang-format on */
 
 const struct formula formulas[] = {
 	{ "ipc", "", "instructions / cycles", BY_PAIRED, IN_INSTRUCTIONS, IN_CYCLES, 1 },
@@ -163,6 +232,7 @@ const struct formula formulas[] = {
 	{ "edp_js", "J*s", "energy_j * runtime_s", BY_DELAY, IN_NONE, IN_NONE, 1 },
 	{ "clock_hz", "Hz", "cycles / task-clock", BY_ONE_PMU, IN_CYCLES, IN_TASK_CLOCK, 1 },
 	{ "clock_hz", "Hz", "cycles / cpu-clock", BY_ONE_PMU, IN_CYCLES, IN_CPU_CLOCK, 1 },
+	{ "clock_hz", "Hz", "Avg_MHz / Busy%", BY_PAIRED, IN_AVERAGE_CLOCK, IN_BUSY_PERCENT, 100 },
 	{ "clock_hz", "Hz", "mean of Clock", BY_MEAN, IN_CLOCK, IN_NONE, 1 },
 	{ "clock_hz", "Hz", "mean of sm__cycles_elapsed.avg.per_second", BY_MEAN, IN_SM_CLOCK,
 	  IN_NONE, 1 },
@@ -170,7 +240,7 @@ const struct formula formulas[] = {
 	{ "clock_ratio", "", "cycles / ref-cycles", BY_PAIRED, IN_CYCLES, IN_REF_CYCLES, 1 },
 	{ "cpus_utilized", "", "task-clock / time", BY_RATE, IN_TASK_CLOCK, IN_NONE, 1 },
 	{ "cpus_utilized", "", "cpu-clock / time", BY_RATE, IN_CPU_CLOCK, IN_NONE, 1 },
-	{ "cpus_utilized", "", "Runtime unhalted / time", BY_RATE, IN_UNHALTED, IN_NONE, 1 },
+	{ "cpus_utilized", "", "cycles / Clock / time", BY_RATE, IN_UNHALTED, IN_NONE, 1 },
 	{ "gpu_utilization", "", "mean of utilization.gpu / 100", BY_MEAN, IN_GPU_BUSY, IN_NONE,
 	  0.01 },
 	{ "occupancy", "", "mean of achieved occupancy", BY_MEAN, IN_OCCUPANCY, IN_NONE, 0.01 },
@@ -228,11 +298,18 @@ const struct formula formulas[] = {
 	  IN_CYCLES, 1 },
 	{ "frontend_stall_fraction", "", "stalled-cycles-frontend / cycles", BY_PAIRED,
 	  IN_FRONTEND_STALLS, IN_CYCLES, 1 },
+	TOP_DOWN("retiring", "topdown-retiring", IN_RETIRING_PERCENT, IN_RETIRING_SLOTS),
+	TOP_DOWN("bad_speculation", "topdown-bad-spec", IN_WASTED_PERCENT, IN_WASTED_SLOTS),
+	TOP_DOWN("frontend_bound", "topdown-fe-bound", IN_FRONTEND_PERCENT, IN_FRONTEND_SLOTS),
+	TOP_DOWN("backend_bound", "topdown-be-bound", IN_BACKEND_PERCENT, IN_BACKEND_SLOTS),
+	{ "flops", "FLOP/s", "PAPI_DP_OPS and PAPI_SP_OPS / time", BY_RATE, IN_MIXED_OPS, IN_NONE,
+	  1 },
 	{ "flops", "FLOP/s", "PAPI_DP_OPS / time", BY_RATE, IN_DP_OPS, IN_NONE, 1 },
 	{ "flops", "FLOP/s", "PAPI_FP_OPS / time", BY_RATE, IN_FP_OPS, IN_NONE, 1 },
 	{ "flops", "FLOP/s", "PAPI_SP_OPS / time", BY_RATE, IN_SP_OPS, IN_NONE, 1 },
 	{ "flops", "FLOP/s", "fp_arith_inst_retired.* by width / time", BY_RATE, IN_ARITH_OPS,
 	  IN_NONE, 1 },
+	{ "flops", "FLOP/s", "LIKWID's DP + SP", BY_RATE, IN_REPORTED_OPS, IN_NONE, 1 },
 	{ "flops", "FLOP/s", "flop_count_* / time", BY_RATE, IN_GPU_FLOPS, IN_NONE, 1 },
 	{ "flops", "FLOP/s", "(add + mul + 2 * fma) / time", BY_RATE, IN_GPU_OPS, IN_NONE, 1 },
 	{ "vector_ratio", "", "packed / (packed + scalar)", BY_PAIRED, IN_ARITH_PACKED,
@@ -252,6 +329,8 @@ const struct formula formulas[] = {
 	{ "memory_bandwidth", "B/s", "mean of dram throughput", BY_MEAN, IN_GPU_FLOWS, IN_NONE, 1 },
 	{ "memory_bandwidth", "B/s", "64 * cache-misses / time (at least)", BY_RATE, IN_LLC_MISSES,
 	  IN_NONE, 64 },
+	{ "arithmetic_intensity", "FLOP/B", "PAPI_DP_OPS and PAPI_SP_OPS / bytes", BY_POOLED,
+	  IN_MIXED_OPS, IN_MEMORY_BYTES, 1 },
 	{ "arithmetic_intensity", "FLOP/B", "PAPI_DP_OPS / bytes", BY_POOLED, IN_DP_OPS,
 	  IN_MEMORY_BYTES, 1 },
 	{ "arithmetic_intensity", "FLOP/B", "PAPI_FP_OPS / bytes", BY_POOLED, IN_FP_OPS,
@@ -260,6 +339,10 @@ const struct formula formulas[] = {
 	  IN_MEMORY_BYTES, 1 },
 	{ "arithmetic_intensity", "FLOP/B", "fp_arith_inst_retired.* by width / bytes", BY_POOLED,
 	  IN_ARITH_OPS, IN_MEMORY_BYTES, 1 },
+	{ "arithmetic_intensity", "FLOP/B", "LIKWID's DP + SP / bytes", BY_POOLED, IN_REPORTED_OPS,
+	  IN_MEMORY_BYTES, 1 },
+	{ "arithmetic_intensity", "FLOP/B", "PAPI_DP_OPS and PAPI_SP_OPS / (64 * cache-misses)",
+	  BY_PAIRED, IN_MIXED_OPS, IN_LLC_MISSES, 1.0 / 64 },
 	{ "arithmetic_intensity", "FLOP/B", "PAPI_DP_OPS / (64 * cache-misses)", BY_PAIRED,
 	  IN_DP_OPS, IN_LLC_MISSES, 1.0 / 64 },
 	{ "arithmetic_intensity", "FLOP/B", "PAPI_FP_OPS / (64 * cache-misses)", BY_PAIRED,

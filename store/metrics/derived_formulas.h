@@ -17,6 +17,15 @@ enum formula_input {
 	IN_BACKEND_STALLS,
 	IN_FRONTEND_STALLS,
 	IN_STALLS,
+	IN_SLOTS,
+	IN_RETIRING_SLOTS,
+	IN_WASTED_SLOTS,
+	IN_FRONTEND_SLOTS,
+	IN_BACKEND_SLOTS,
+	IN_RETIRING_PERCENT,
+	IN_WASTED_PERCENT,
+	IN_FRONTEND_PERCENT,
+	IN_BACKEND_PERCENT,
 	IN_BRANCHES,
 	IN_CONDITIONALS,
 	IN_PREDICTED,
@@ -40,14 +49,21 @@ enum formula_input {
 	IN_FP_OPS,
 	IN_DP_OPS,
 	IN_SP_OPS,
+	IN_MIXED_OPS,
+	IN_REPORTED_FLOPS,
+	IN_REPORTED_OPS,
 	IN_FP_INSTRUCTIONS,
 	IN_VECTOR_DP,
 	IN_ARITH_OPS,
 	IN_ARITH_PACKED,
 	IN_ARITH_ALL,
 	IN_GPU_OPS,
+	IN_GPU_OPS_A_CYCLE,
+	IN_SMSP_CLOCK,
+	IN_GPU_OPS_A_SECOND,
 	IN_GPU_FLOPS,
 	IN_MEMORY_BYTES,
+	IN_REPORTED_BANDWIDTH,
 	IN_GPU_BYTES,
 	IN_GPU_MOVED,
 	IN_GPU_SECTORS,
@@ -57,6 +73,8 @@ enum formula_input {
 	IN_TASK_CLOCK,
 	IN_CPU_CLOCK,
 	IN_UNHALTED,
+	IN_AVERAGE_CLOCK,
+	IN_BUSY_PERCENT,
 	IN_CLOCK,
 	IN_SM_INSTRUCTIONS,
 	IN_SM_CYCLES,
@@ -101,8 +119,17 @@ struct formula_term {
 	unsigned flags;
 };
 
-enum { TERM_COUNT = 113 };
+enum { TERM_COUNT = 133 };
 extern const struct formula_term terms[];
+
+/* Where a sample has no terms of an input, it may follow from two others. Rows apply in order. */
+struct computed_input {
+	enum formula_input input, a, b;
+	double (*of)(double a, double b);
+};
+
+enum { COMPUTED_COUNT = 9 };
+extern const struct computed_input computed_inputs[];
 
 enum method {
 	BY_PAIRED,    /* sum of a / sum of b, over the samples that have both */
@@ -115,6 +142,7 @@ enum method {
 	BY_LEVEL,     /* mean of a over time, summed over devices */
 	BY_MEAN,      /* mean of a, weighted by time if there is one */
 	BY_SHORTFALL, /* 1 - that */
+	BY_WEIGHTED,  /* mean of a, weighted by b */
 	BY_IMBALANCE, /* max / mean - 1 of a, over what ran side by side */
 	BY_DELAY,     /* the figures energy_j * runtime_s */
 };
@@ -127,5 +155,5 @@ struct formula {
 	double factor;
 };
 
-enum { FORMULA_COUNT = 108 };
+enum { FORMULA_COUNT = 130 };
 extern const struct formula formulas[];

@@ -33,6 +33,7 @@ struct sum_cell {
 struct summer {
 	const struct input_census *census;
 	VEC(struct input_tally) tallies;
+	VEC(struct computed_input) computed; /* those whose inputs the stream has */
 	struct buf key[DEPTH_COUNT];
 	struct part_head head; /* of the sample */
 	uint64_t group_order;
@@ -58,6 +59,7 @@ static void summer_free(struct summer *s)
 	for (size_t i = 0; i < DEPTH_COUNT; i++)
 		buf_release(&s->key[i]);
 	vec_release(&s->tallies);
+	vec_release(&s->computed);
 	vec_release(&s->touched);
 	buf_release(&s->out_key);
 	buf_release(&s->out);
@@ -72,6 +74,14 @@ static void plan(struct summer *s, bool by_variant)
 	for (size_t i = 0; i < TERM_COUNT; i++) {
 		seen[terms[i].input] |= s->census->usable[i];
 		s->core[terms[i].input] = terms[i].flags & TERM_CORE;
+	}
+	for (const struct computed_input *c = computed_inputs; c < computed_inputs + COMPUTED_COUNT;
+	     c++) {
+		if (!seen[c->a] || !seen[c->b])
+			continue;
+		seen[c->input] = true;
+		s->core[c->input] = s->core[c->a] && s->core[c->b];
+		vec_push(&s->computed, *c);
 	}
 	for (size_t v = 0; v < (by_variant ? s->census->variant_count : 1); v++)
 		for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++)
@@ -142,22 +152,39 @@ static bool variant_is_covered(const struct summer *s, size_t variant, const str
 	return false;
 }
 
+static void compute_input(struct summer *s, const struct computed_input *c)
+{
+	for (size_t v = 0; v < (s->core[c->input] ? s->census->variant_count : 1); v++) {
+		if (s->has[v][c->input])
+			continue;
+		s->inputs[v][c->input] = c->of(input_of(s, v, c->a), input_of(s, v, c->b));
+		s->has[v][c->input] = !isnan(s->inputs[v][c->input]);
+	}
+}
+
+static double first_operand(const struct summer *s, size_t variant, const struct formula *f)
+{
+	return input_of(s, variant, f->a) *
+	       (f->method == BY_WEIGHTED ? input_of(s, variant, f->b) : 1);
+}
+
 static void operands(const struct summer *s, const struct input_tally *t, double *a, double *b)
 {
 	const struct formula *f = t->formula;
 	size_t found = 0;
 
-	*a = input_of(s, t->variant % ALL_VARIANTS, f->a);
+	*a = first_operand(s, t->variant % ALL_VARIANTS, f);
 	*b = input_of(s, t->variant % ALL_VARIANTS, f->b);
 	if (t->variant != ALL_VARIANTS || !s->core[f->a])
 		return;
 	for (size_t v = 0, pmu = 0; v < s->census->variant_count; v++) {
 		if (!variant_serves(s, v, f) || variant_is_covered(s, v, f))
 			continue;
-		*a = (found ? *a : 0) + input_of(s, v, f->a);
+		*a = (found ? *a : 0) + first_operand(s, v, f);
 		if (s->core[f->b])
 			*b = (found ? *b : 0) + input_of(s, v, f->b);
-		if (f->method == BY_ONE_PMU && found && pmu != s->census->variants[v].pmu)
+		if ((f->method == BY_ONE_PMU || f->method == BY_MEAN) && found &&
+		    pmu != s->census->variants[v].pmu)
 			*a = NAN;
 		pmu = s->census->variants[v].pmu;
 		found++;
@@ -194,6 +221,7 @@ static void tally_sample(struct summer *s, struct input_tally *t)
 	switch (t->formula->method) {
 	case BY_PAIRED:
 	case BY_ONE_PMU:
+	case BY_WEIGHTED:
 		add_pair(lane, a, b > 0 ? b : NAN);
 		break;
 	case BY_POOLED:
@@ -211,6 +239,8 @@ static void tally_sample(struct summer *s, struct input_tally *t)
 	case BY_INTEGRAL:
 		if (time > 0 || gap > 0)
 			add_pair(lane, time > 0 ? a * time : s->areas[t->formula->a], 0);
+		else
+			add_loose(step, a, NAN);
 		break;
 	case BY_TOTAL:
 	case BY_SPAN:
@@ -242,6 +272,8 @@ static void end_sample(struct summer *s)
 		s->step_time = s->inputs[0][IN_TIME];
 		s->step_timed += s->head.shares_time ? 1 : 2;
 	}
+	vec_each(c, &s->computed)
+		compute_input(s, c);
 	vec_each(t, &s->tallies)
 		tally_sample(s, t);
 }
@@ -253,6 +285,8 @@ static void settle_step(const struct summer *s, enum method method, struct sums 
 		return;
 	if (method == BY_POOLED && step->loose_b > 0)
 		add_pair(step, step->loose_a, step->loose_b);
+	if (method == BY_INTEGRAL && s->step_timed == 1 && s->step_time > 0)
+		add_pair(step, step->loose_a * s->step_time, 0);
 	if (method == BY_RATE && s->step_timed == 1 && s->step_time > 0) {
 		add_pair(step, step->loose_a, 0);
 		step->b = s->step_time;

@@ -192,3 +192,73 @@ def test_an_interval_asleep_counts_in_a_rate(derive, running, expected):
     text = ("1.000000000,500,msec,task-clock,500000000,100.00,,\n"
             f"2.000000000,<not counted>,msec,task-clock,0,{running},,\n")
     assert derive(text)["cpus_utilized"] == expected
+
+
+def likwid(events, metrics):
+    rule = "+---+---+\n"
+    return ("-" * 80 + "\nCPU name:\tx\nCPU type:\tx\nCPU clock:\t2.40 GHz\n" + "-" * 80
+            + f"\nGroup 1: G\n{rule}| Event | Counter | HWThread 0 |\n{rule}"
+            + "".join(f"| {name} | PMC{i} | {n} |\n" for i, (name, n) in enumerate(events.items()))
+            + f"{rule}\n{rule}| Metric | HWThread 0 |\n{rule}| Runtime (RDTSC) [s] | 2 |\n"
+            + "".join(f"| {name} | {n} |\n" for name, n in metrics.items()) + rule)
+
+
+def assert_derived(store, write, cases):
+    store.ingest("--strict", *(write(f"r{i}", text) for i, (text, _) in enumerate(cases)))
+    for i, (text, expected) in enumerate(cases):
+        found = figures(store, f"r{i}")
+        assert {name: found.get(name) for name in expected} == approx(expected), text
+
+
+def test_figures_agree_with_the_tools_own(store, write):
+    fma = "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed [inst/cycle]"
+    assert_derived(store, write, [
+        (likwid({"DRAM_CHANNEL_0": 5}, {"Memory bandwidth [MBytes/s]": 9600, "DP [MFLOP/s]": 4800}),
+         {"memory_bandwidth": 9.6e9, "flops": 4.8e9, "arithmetic_intensity": 0.5}),
+        (likwid({"CAS_CMD_RD": 200, "CAS_CMD_WR": 100}, {}), {"memory_bandwidth": 9600}),
+        (likwid({"RAPL_PKG_ENERGY": 90}, {"Energy PKG [J]": 90, "Power PKG [W]": 45}),
+         {"energy_j": 90, "power_w": 45}),
+        (likwid({"CPU_CLK_UNHALTED_CORE": 6000000000},
+                {"Runtime unhalted [s]": 2.5, "Clock [MHz]": 3000}), {"cpus_utilized": 1}),
+        ("runtime,PAPI_SP_OPS,PAPI_DP_OPS\n2,1000,12\n", {"flops": 506}),
+        ("runtime,PAPI_SP_OPS,PAPI_DP_OPS\n2,1000,1000\n", {"flops": 500}),
+        (f"gpu__time_duration.sum,{fma},smsp__cycles_elapsed.avg.per_second [Ghz],"
+         "dram__bytes.sum.per_second [Gbyte/s]\n1000,50,2,400\n",
+         {"flops": 2e11, "memory_bandwidth": 4e11, "arithmetic_intensity": 0.5}),
+        ('# TYPE DCGM_FI_DEV_GPU_UTIL_RATIO gauge\nDCGM_FI_DEV_GPU_UTIL_RATIO{gpu="0"} 0.87\n',
+         {"gpu_utilization": 0.87})])
+
+
+def test_top_down(store, write):
+    shares = {"retiring": 30, "bad_speculation": 5, "frontend_bound": 15, "backend_bound": 50}
+
+    def report(*lines):
+        return "\n".join([" Performance counter stats for './a':\n", *lines,
+                          "\n       1.001000000 seconds time elapsed\n"])
+
+    def each(form):
+        return [form.format(name, share) for name, share in shares.items()]
+
+    def count(number, event):
+        return f"{number:18}      {event}"
+
+    texts = [
+        report(count(9, "cycles"), "     TopdownL1" + "\n".join(each("   #  {1}.0 %  tma_{0}  "))),
+        report(count(9, "cycles"), *each("   #  {1},0 percent of slots  {0}")),
+        report(count(100, "slots"), *map(count, shares.values(), (
+            "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"))),
+        report("".join(each(" %  tma_{0}")), "".join(each("      {1}.0"))),
+        "9,,cycles,5,100.00,,\n" + "".join(each(",,,,,{1}.0,%  tma_{0}\n")),
+        '{"counter-value" : "9.000000", "unit" : "", "event" : "cycles"}\n'
+        + "".join(each('{{"metric-value" : "{1}.0", "metric-unit" : "%  tma_{0}"}}\n')),
+        likwid({"RETIRING": 0.3}, dict(zip(
+            ("Retiring [%]", "Speculation [%]", "Front End [%]", "Back End [%]"), shares.values())))]
+    assert_derived(store, write, [
+        *((text, {name: share / 100 for name, share in shares.items()}) for text in texts),
+        (report(count(300, "cpu_core/cycles/"), count(100, "cpu_atom/cycles/"),
+                "   TopdownL1 (cpu_core)  #  80.0 %  tma_backend_bound", "   #  20.0 %  tma_retiring",
+                "   TopdownL1 (cpu_atom)  #  40.0 %  tma_backend_bound", "   #  60.0 %  tma_retiring"),
+         {"backend_bound": 0.7, "retiring": 0.3}),
+        ("CPU0,900,,cycles,5,100.00,10.0,%  tma_retiring\nCPU0,,,,,,90.0,%  tma_backend_bound\n"
+         "CPU1,100,,cycles,5,100.00,60.0,%  tma_retiring\nCPU1,,,,,,40.0,%  tma_backend_bound\n",
+         {"retiring": 0.15, "backend_bound": 0.85})])

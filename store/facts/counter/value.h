@@ -24,6 +24,7 @@ enum metric_flags {
 	METRIC_TOTAL = 1,       /* the tool's own sum of other values, so not counted beside them */
 	METRIC_CUMULATIVE = 2,  /* a counter that only rises */
 	METRIC_WALL_CYCLES = 4, /* cycles of a timer, which pass whether or not the CPU works */
+	METRIC_OF_PROCESS = 8,  /* one process's share of a device, under the name of the whole */
 };
 
 struct metric {

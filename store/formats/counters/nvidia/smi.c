@@ -3,15 +3,18 @@
 #include "formats/counters/nvidia/dmon.h"
 #include "formats/counters/table/columns.h"
 
+enum { PROCESS_COLUMNS = 3 };
+
 struct smi {
 	struct gpu_tool tool;
 	struct smi_query query;
 	struct dmon table;
 	size_t gpu_at;   /* the column of the index, after those of the date and the time */
+	bool is_pmon;    /* then `pid` and `type` follow that, and `command` comes last */
 	uint64_t latest; /* the line of dmon's header or latest row */
 };
 
-/* `# gpu pwr ...` or `#Date Time gpu pwr ...`; pmon has `pid` after `gpu`. */
+/* `# gpu pwr ...` or `#Date Time gpu pwr ...`; pmon's has `pid` after `gpu`. */
 static bool dmon_begins(struct slice line)
 {
 	struct slice word;
@@ -27,7 +30,7 @@ static bool dmon_begins(struct slice line)
 	if (!slice_eq(word, S("gpu")) || !word_next(&line, &word))
 		return false;
 	slice_chop(&word, S(","));
-	return word_among(word, S("pwr,sm,mclk,pviol,fb,sbecc,rxpci,gract,smutil,smocc,intutil,"
+	return word_among(word, S("pid,pwr,sm,mclk,pviol,fb,sbecc,rxpci,gract,smutil,smocc,intutil,"
 				  "mmaact,dmmat,hmmat,immat,dram,fp64,fp32,fp16,pcitx,pcirx,nvl*"));
 }
 
@@ -39,6 +42,8 @@ static void take_names(struct smi *s, struct slice line)
 	while (!slice_eq(s->table.columns.at[s->gpu_at].name, S("gpu")) &&
 	       s->gpu_at + 1 < s->table.columns.len)
 		s->gpu_at++;
+	s->is_pmon = s->gpu_at + PROCESS_COLUMNS < s->table.columns.len &&
+		     slice_eq(s->table.columns.at[s->gpu_at + 1].name, S("pid"));
 	s->latest = s->tool.count;
 }
 
@@ -47,7 +52,7 @@ static bool is_dmon_row(const struct smi *s, struct slice line)
 {
 	const struct dmon *d = &s->table;
 	struct number_reading reading;
-	size_t values = 0;
+	size_t values = s->is_pmon ? 2 : 0; /* for the type and the command */
 
 	if (d->words.len <= s->gpu_at + 1 || !word_is_digits(d->words.at[s->gpu_at]))
 		return false;
@@ -90,18 +95,37 @@ static void write_dmon_row(struct smi *s)
 	struct sample sample = gpu_line_sample(t);
 
 	gpu_label(t, "gpu", d->words.at[s->gpu_at]);
+	if (s->is_pmon && word_is_digits(d->words.at[s->gpu_at + 1])) {
+		gpu_label(t, "pid", d->words.at[s->gpu_at + 1]);
+		gpu_label(t, "process", *vec_last(&d->words));
+	}
 	date_sample(s, &sample);
 	gpu_sample(t, &sample);
-	for (size_t i = s->gpu_at + 1; i < d->columns.len; i++) {
+	for (size_t i = s->gpu_at + (s->is_pmon ? PROCESS_COLUMNS : 1);
+	     i < d->columns.len - s->is_pmon; i++) {
+		struct metric metric = d->columns.at[i];
 		struct number_reading reading;
 		enum cell_kind kind = number_read(d->words.at[i], '.', &reading);
 
+		metric.flags = s->is_pmon ? METRIC_OF_PROCESS : 0;
 		if (kind == CELL_NUMBER)
-			gpu_number(t, d->columns.at[i], &reading.number);
+			gpu_number(t, metric, &reading.number);
 		else
-			(kind == CELL_MISSING ? gpu_missing : gpu_refuse)(t, d->columns.at[i],
+			(kind == CELL_MISSING ? gpu_missing : gpu_refuse)(t, metric,
 									  d->words.at[i]);
 	}
+}
+
+/* pmon's last cell is a command, which may have spaces. */
+static void join_command(struct dmon *d)
+{
+	if (d->words.len <= d->columns.len)
+		return;
+
+	struct slice *command = &d->words.at[d->columns.len - 1];
+
+	*command = slice_between(command->ptr, slice_end(*vec_last(&d->words)));
+	d->words.len = d->columns.len;
 }
 
 static void take_dmon(struct smi *s, struct slice line)
@@ -111,6 +135,8 @@ static void take_dmon(struct smi *s, struct slice line)
 	if (!d->columns.len)
 		return;
 	dmon_split(d, line);
+	if (s->is_pmon)
+		join_command(d);
 	if (slice_starts(line, S("#"))) {
 		if (!d->words.len || !word_among(d->words.at[0], S("Idx,YYYYMMDD,HH:MM:SS")) ||
 		    d->columns.at[0].unit.len)
@@ -138,8 +164,6 @@ static void take_line(void *state, struct slice line)
 
 	if (dmon_begins(line))
 		take_names(s, line);
-	else if (slice_starts(line, S("#")) && slice_find(line, S(" pid ")))
-		s->table.columns.len = 0;
 	else if (!smi_query_take(&s->query, &s->tool, line))
 		take_dmon(s, line);
 }
@@ -168,4 +192,4 @@ static const struct gpu_format format = {
 };
 
 DEFINE_GPU_READER(nvidia_smi_reader, format, "nvidia-smi",
-		  "nvidia-smi's --query-gpu CSV, and dmon");
+		  "nvidia-smi's --query-gpu CSV, dmon and pmon");

@@ -1,4 +1,4 @@
-/* nvidia-smi. smi_query.c reads the CSV of --query-gpu, and smi.c the table of dmon. */
+/* nvidia-smi. smi_query.c reads the CSV of --query-gpu, and smi.c the tables of dmon and pmon. */
 #pragma once
 
 #include "formats/counters/nvidia/tool.h"

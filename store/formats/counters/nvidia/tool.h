@@ -1,9 +1,10 @@
 /*
  * store/formats/counters/nvidia has the readers of Nsight Compute (ncu), nvprof, nvidia-smi and
- * dcgmi. These tools often print amid other output, and from several ranks at once. So each reader
- * is a `struct gpu_format` that takes one line at a time, and streams.c keeps a state for each rank
- * and hands it that rank's lines. A reader writes its values through the functions of this file,
- * which add the rank and the line's number and pass them to the writer (../writer.h).
+ * dcgmi, and ../amd/monitor.c works as they do. These tools often print amid other output, and from
+ * several ranks at once. So each reader is a `struct gpu_format` that takes one line at a time, and
+ * streams.c keeps a state for each rank and hands it that rank's lines. A reader writes its values
+ * through the functions of this file, which add the rank and the line's number and pass them to the
+ * writer (../writer.h).
  */
 #pragma once
 

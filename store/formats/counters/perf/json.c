@@ -48,7 +48,7 @@ bool perf_json_row(struct slice line, struct buf *scratch, struct perf_row *row)
 {
 	line = slice_trim(line);
 	*row = (struct perf_row){ 0 };
-	if (!slice_starts(line, S("{")) || !slice_find(line, S("\"counter-value\"")))
+	if (!slice_starts(line, S("{")) || !slice_find(line, S("-value\"")))
 		return false;
 
 	struct json_scan scan = json_open(with_points(line, scratch));

@@ -1,6 +1,6 @@
 /* Finds the output of `perf stat` among other lines. */
 #include "base/intern.h"
-#include "formats/counters/perf/report.h"
+#include "formats/counters/perf/topdown.h"
 #include "formats/counters/table/columns.h"
 #include "formats/sample.h"
 #include "parse/csv_row.h"
@@ -40,6 +40,7 @@ struct scanner {
 struct perf_stream {
 	struct scanner scanner;
 	struct perf_report *report;
+	struct perf_topdown topdown;
 	struct buf separator; /* of the latest row of -x */
 	char decimal;         /* of this block of text, or 0 */
 	bool looked_ahead;
@@ -192,6 +193,7 @@ static void perf_close(void *state)
 
 	vec_each(p, &perf->streams) {
 		perf_report_free(p->report);
+		perf_topdown_release(&p->topdown);
 		buf_release(&p->scanner.scratch);
 		buf_release(&p->separator);
 	}
@@ -308,6 +310,9 @@ static enum line_kind read_line(struct perf_stream *p, const struct window *wind
 		sink_warn(sink, "not the fields that perf stat writes; the row is not counted");
 		p->scanner.previous = previous;
 	}
+	perf_topdown_take(&p->topdown, p->report, at, line,
+			  kind == LINE_RECORD || kind == LINE_TEXT ? &row : NULL,
+			  kind != LINE_FOREIGN);
 	return kind;
 }
 

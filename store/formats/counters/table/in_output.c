@@ -8,6 +8,7 @@
 #include "parse/number_read.h"
 
 extern const struct reader ldms_reader;
+extern const struct reader amd_smi_csv_reader;
 
 enum in_output_stage { OUTSIDE, BELOW_HEADER, BELOW_RULE, IN_ROWS, AFTER_ROWS };
 
@@ -109,6 +110,16 @@ static bool is_row(struct printed_table *t, struct slice line)
 	return false;
 }
 
+static const struct reader *reader_of(struct slice head, const struct file_info *file)
+{
+	static const struct reader *const dialects[] = { &ldms_reader, &amd_smi_csv_reader };
+
+	for (size_t i = 0; i < COUNT_OF(dialects); i++)
+		if (dialects[i]->probe(head, file))
+			return dialects[i];
+	return &table_reader;
+}
+
 /* Opens a table's reader on the head, and shows it the lines above the first row. */
 static void open_table(struct printed_table *t, const struct window *window, struct sink *sink)
 {
@@ -117,8 +128,7 @@ static void open_table(struct printed_table *t, const struct window *window, str
 
 	if (t->table)
 		table_close(t->table);
-	t->table =
-		(ldms_reader.probe(head, t->file) ? ldms_reader : table_reader).open(head, t->file);
+	t->table = reader_of(head, t->file)->open(head, t->file);
 	lines_split(&lines, head);
 	table_read(t->table,
 		   &(struct window){ lines.at, NULL, lines.len - 1, window->first_number, true },

@@ -34,6 +34,14 @@ static const char *const cumulative[] = {
 	"*read_bytes *write_bytes *read_bytes.sum *write_bytes.sum",
 };
 
+/* The sampler meminfo gives what /proc/meminfo does, where only HugePages_* are no sizes. */
+static const char kibibytes[] =
+	"Mem[TFA]* Buffers Cached Swap[CTF]* Zswap* Active* Inactive* Unevictable Mlocked Dirty "
+	"Writeback* Anon*Pages Mapped Shmem* KReclaimable Slab SReclaimable SUnreclaim KernelStack "
+	"*PageTables NFS_Unstable Bounce CommitLimit Committed_AS Vmalloc* Percpu "
+	"HardwareCorrupted "
+	"FileHugePages FilePmdMapped Cma[TF]* Unaccepted Hugepagesize Hugetlb DirectMap*";
+
 static bool matches(struct slice name, const char *patterns)
 {
 	AUTO_FREE char *text = slice_dup(name);
@@ -58,6 +66,10 @@ static void define_column(struct table_column *column)
 		if (matches(rest, roles[i].names))
 			column->role = roles[i].role;
 	slice_cut(&rest, '#', &name);
+	if (!*column->unit && matches(name, kibibytes)) {
+		free(column->unit);
+		column->unit = xstrdup("KiB");
+	}
 	if (column->role != ROLE_OPEN || slice_ends(name, S(".rate")))
 		return;
 	for (size_t i = 0; i < COUNT_OF(cumulative); i++)
