@@ -7,7 +7,7 @@
 #include "fs/views/svg.h"
 
 enum { WIDTH = 960, HEIGHT = 440, LEFT = 92, RIGHT = 920, TOP = 100, BOTTOM = 366, MARGIN = 24 };
-enum { MOST_BARS = 120, MOST_TICKS = 11, GRID_STEPS = 5, LETTER_WIDTH = 7, TITLE_COLUMNS = 80 };
+enum { MOST_BARS = 120, MOST_TICKS = 11, GRID_STEPS = 5, TITLE_COLUMNS = 80 };
 
 /* They differ in lightness, and the hues are those that Okabe and Ito chose for colour blindness.
  */
@@ -18,7 +18,6 @@ static const char *const colours[LEVEL_COUNT] = {
 
 static const struct svg_font title_font = { 17, SVG_INK, "start", true };
 static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font legend_font = { 12, SVG_INK, "start" };
 static const struct svg_font count_font = { 12, SVG_FAINT_INK, "end" };
 static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
 
@@ -88,7 +87,7 @@ static void draw_bar(struct buf *out, const struct histogram *h, size_t bucket, 
 
 static void draw_legend(struct buf *out, const struct histogram *h)
 {
-	double x = LEFT;
+	struct svg_point at = { LEFT, HEIGHT - 34 };
 
 	for (int level = LEVEL_FATAL; level >= 0; level--) {
 		uint64_t lines = 0;
@@ -100,10 +99,7 @@ static void draw_legend(struct buf *out, const struct histogram *h)
 
 		AUTO_FREE char *text = xprintf("%s %s", level_name(level), human_count(lines).text);
 
-		svg_rect(out, (struct svg_point){ x, HEIGHT - 34 }, (struct svg_point){ 12, 12 },
-			 colours[level], NULL);
-		svg_text(out, (struct svg_point){ x + 17, HEIGHT - MARGIN }, &legend_font, text);
-		x += 34 + LETTER_WIDTH * (double)strlen(text);
+		svg_legend_item(out, &at, colours[level], text);
 	}
 }
 

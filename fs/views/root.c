@@ -2,6 +2,7 @@
 
 #include "fs/views/keys/key.h"
 #include "fs/views/metrics/metrics.h"
+#include "fs/views/nodes/nodes.h"
 #include "fs/views/pieces.h"
 #include "fs/views/search/search.h"
 
@@ -9,6 +10,7 @@ static const struct entry root_entries[] = {
 	{ "README", "this text", &readme_type },
 	{ "status", "what the store holds, source by source", &status_type },
 	{ "all", "the selection of every line", &selection_type },
+	{ "nodes", "their outages and faults, and those that fail jobs", &nodes_dir },
 	{ "metrics", "hardware counters and other measurements", &metrics_dir },
 	{ "search", "ranked search", &search_dir },
 	{ "vocab.txt", "the WordPiece vocabulary, once learn has run", &vocabulary_type,

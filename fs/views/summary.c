@@ -5,6 +5,7 @@
 
 #include "db/catalog/source.h"
 #include "db/catalog/templates.h"
+#include "fs/views/nodes/nodes.h"
 #include "fs/views/screen.h"
 #include "query/arrival_order.h"
 
@@ -264,6 +265,7 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 
 	TRY(summary_count(&s, node, err));
 	screen_wrap(out, slice_of(node->parent->path), 0, PATH_ROWS);
+	TRY(summary_add_node(node->parent, out, err));
 	summary_add_totals(&s, out);
 	summary_add_chart(&s, out);
 	TRY(summary_add_leaders(&s, out, err));

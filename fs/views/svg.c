@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 
-static void add_escaped(struct buf *out, const char *text)
+void markup_add_text(struct buf *out, struct slice text)
 {
 	/* XML has no way to write the last two, U+FFFE and U+FFFF. */
 	static const char *const swaps[][2] = {
@@ -16,7 +16,7 @@ static void add_escaped(struct buf *out, const char *text)
 	};
 	AUTO_BUF safe = { 0 };
 
-	escape_terminal(&safe, slice_of(text));
+	escape_terminal(&safe, text);
 	for (struct slice rest = buf_slice(&safe); rest.len;) {
 		size_t i = 0;
 
@@ -34,14 +34,19 @@ static void add_escaped(struct buf *out, const char *text)
 static void add_title(struct buf *out, const char *title)
 {
 	buf_adds(out, "<title>");
-	add_escaped(out, title);
+	markup_add_text(out, slice_of(title));
 	buf_adds(out, "</title>");
 }
 
 void svg_open(struct buf *out, int width, int height, const char *title)
 {
+	buf_adds(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+	svg_open_element(out, width, height, title);
+}
+
+void svg_open_element(struct buf *out, int width, int height, const char *title)
+{
 	buf_printf(out,
-		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
 		   "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\">\n",
 		   width, height, width, height);
@@ -62,7 +67,7 @@ void svg_text(struct buf *out, struct svg_point at, const struct svg_font *font,
 		   "<text x=\"%g\" y=\"%g\" font-size=\"%d\" fill=\"%s\" text-anchor=\"%s\"%s>",
 		   at.x, at.y, font->size, font->colour, font->anchor,
 		   font->bold ? " font-weight=\"bold\"" : "");
-	add_escaped(out, text);
+	markup_add_text(out, slice_of(text));
 	buf_adds(out, "</text>\n");
 }
 
@@ -80,6 +85,17 @@ void svg_rect(struct buf *out, struct svg_point corner, struct svg_point size, c
 	if (tip)
 		add_title(out, tip);
 	buf_adds(out, "</rect>\n");
+}
+
+void svg_legend_item(struct buf *out, struct svg_point *corner, const char *colour,
+		     const char *text)
+{
+	enum { LETTER_WIDTH = 7 };
+	static const struct svg_font font = { 12, SVG_INK, "start" };
+
+	svg_rect(out, *corner, (struct svg_point){ 12, 12 }, colour, NULL);
+	svg_text(out, (struct svg_point){ corner->x + 17, corner->y + 10 }, &font, text);
+	corner->x += 34 + LETTER_WIDTH * (double)strlen(text);
 }
 
 double svg_round_step(double least)

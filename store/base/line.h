@@ -55,6 +55,7 @@ enum fact_table {
 	FACT_HOST_VALUES, /* facts/counter/value_index.h */
 	FACT_MANUAL,      /* facts/manual/entry.h */
 	FACT_JOB_PATH,    /* facts/job/output_path.h */
+	FACT_NODE,        /* facts/node/report.h */
 	FACT_TABLES
 };
 

@@ -11,4 +11,5 @@ core_sources += files(
   'job/sluid.c',
   'job/span.c',
   'job/state.c',
+  'node/report.c',
 )

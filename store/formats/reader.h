@@ -115,7 +115,8 @@ enum reader_kind {
 struct reader {
 	const char *name, *summary;
 	enum reader_kind kind;
-	/* Its times tell when a result was measured, and make no series: a file is one whole. */
+	/* A file is one whole, as a result or a snapshot is, so no line of it counts as a repeat.
+	 */
 	bool has_only_results;
 
 	/*

@@ -30,6 +30,9 @@ extern const struct reader sacct_reader;
 extern const struct reader sacct_json_reader;
 extern const struct reader jobcomp_reader;
 extern const struct reader scontrol_reader;
+extern const struct reader scontrol_node_reader;
+extern const struct reader sinfo_reader;
+extern const struct reader sacctmgr_events_reader;
 extern const struct reader pbs_reader;
 extern const struct reader lsf_reader;
 extern const struct reader papi_reader;
@@ -73,6 +76,9 @@ const struct reader *const readers[] = {
 	&sacct_json_reader,
 	&jobcomp_reader,
 	&scontrol_reader,
+	&scontrol_node_reader,
+	&sinfo_reader,
+	&sacctmgr_events_reader,
 	&pbs_reader,
 	&lsf_reader,
 	&gridengine_reader,

@@ -72,3 +72,7 @@ def test_readme_and_its_picture(tmp_path):
 
 def test_recipes(tmp_path):
     check(ROOT / "docs/recipes.md", tmp_path)
+
+
+def test_the_page_on_nodes(tmp_path):
+    check(ROOT / "docs/nodes.md", tmp_path)

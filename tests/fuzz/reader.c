@@ -5,6 +5,7 @@
 #include "facts/counter/value.h"
 #include "facts/job/claim.h"
 #include "facts/job/span.h"
+#include "facts/node/report.h"
 #include "fuzz.h"
 #include "ingest/pipeline/job_lines.h"
 
@@ -76,6 +77,8 @@ static void check_fact(enum fact_table table, struct slice key, struct slice val
 	require(table < FACT_TABLES);
 	if (table_has_claims(table))
 		require(claim_decode(key, value, &arena, &(struct claim){ 0 }));
+	if (table == FACT_NODE)
+		require(node_report_decode(key, value, &(struct node_report){ 0 }));
 	if (table == FACT_JOB_SPAN)
 		require(span_decode(key, value, &(struct job_span){ 0 }));
 }

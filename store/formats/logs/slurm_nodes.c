@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "formats/logs/common.h"
+#include "formats/nodes/values.h"
 #include "parse/level.h"
 
 /*
@@ -16,19 +17,25 @@ static const struct node_wording {
 } node_wordings[] = {
 	{ "node ", " state set to ", .then = THEN_STATE },
 	{ "node ", " reason set to:", NODE_NEW_REASON, .then = THEN_REASON },
-	{ "node ", " returned to service", NODE_RESUMED },
+	{ "node ", " returned to service", NODE_RETURNED },
 	{ "node ", " unexpectedly rebooted", NODE_DOWN, "Node unexpectedly rebooted" },
 	{ "node ", " not resumed by ", NODE_DOWN, "ResumeTimeout reached" },
 	{ "node ", " not responding, setting DOWN", NODE_DOWN, "Not responding" },
 	{ "nodes ", " not responding, setting DOWN", NODE_DOWN, "Not responding" },
 	{ "setting node ", " state to INVAL with reason:", NODE_DRAINED, .then = THEN_REASON },
+	{ "setting node ", " state to DRAIN with reason:", NODE_DRAINED, .then = THEN_REASON },
 	{ "setting node ", " state to ", .then = THEN_STATE },
 	{ "down nodes: ", "", NODE_DOWN, .then = THEN_NOTHING },
 	{ "epilog failure on host ", ", setting DOWN", NODE_DOWN },
 	{ "epilog error on ", ", draining the node", NODE_DRAINED, "Epilog error" },
-	{ "prolog or job env setup failure on node ", ", draining the node", NODE_DRAINED },
+	{ "prolog or job env setup failure on node ", ", draining the node", NODE_DRAINED,
+	  "Prolog or job env setup failure" },
+	{ "prolog/epilog failure on nodes ", ", set to state DRAIN", NODE_DRAINED,
+	  "Prolog/Epilog failure" },
+	{ "duplicate jobid on nodes ", ", set to state DRAIN", NODE_DRAINED, "Duplicate jobid" },
+	{ "reboot request queued for nodes ", "", NODE_REBOOTING, .then = THEN_NOTHING },
+	{ "node ", " now responding", NODE_RESPONDING },
 
-	{ "node ", " now responding" },
 	{ "node ", " not responding" },
 	{ "node ", " rebooted" },
 	{ "node ", " appears to have " },
@@ -42,7 +49,6 @@ static const struct node_wording {
 	{ "prolog/epilog failure on nodes ", "" },
 	{ "duplicate jobid on nodes ", "" },
 	{ "drain/fail request for node ", " which is " },
-	{ "reboot request queued for nodes ", "", .then = THEN_NOTHING },
 	{ "canceling reboot on node ", "", .then = THEN_NOTHING },
 	{ "powering down node ", "", .then = THEN_NOTHING },
 	{ "powering up node ", "", .then = THEN_NOTHING },
@@ -51,25 +57,14 @@ static const struct node_wording {
 	{ "_slurm_rpc_node_registration node=", ": " },
 };
 
-/* A state is words with + between them, and may end in a mark: DRAINED*, IDLE+DRAIN. */
 static enum node_change change_to(struct slice state)
 {
-	static const struct {
-		const char *start;
-		enum node_change change;
-	} states[] = {
-		{ "DOWN", NODE_DOWN },     { "DRAIN", NODE_DRAINED },
-		{ "FAIL", NODE_DRAINED },  { "INVAL", NODE_DRAINED },
-		{ "IDLE", NODE_RESUMED },  { "ALLOC", NODE_RESUMED },
-		{ "MIXED", NODE_RESUMED }, { "COMPLETING", NODE_RESUMED },
-	};
+	struct node_report report = { 0 };
 
-	state = slice_take_until_space(&state);
-	for (size_t i = 0; i < COUNT_OF(states); i++)
-		for (struct slice rest = state, word; slice_next(&rest, '+', &word);)
-			if (slice_starts(word, slice_of(states[i].start)))
-				return states[i].change;
-	return NODE_UNCHANGED;
+	node_state_read(slice_take_until_space(&state), &report);
+	if (report.out)
+		return report.out & OUT_DOWN ? NODE_DOWN : NODE_DRAINED;
+	return report.kind == REPORT_UP ? NODE_RESUMED : NODE_UNCHANGED;
 }
 
 static bool take_nodes(struct slice *in, struct slice *nodes)
@@ -99,7 +94,8 @@ static bool read_wording(const struct node_wording *row, struct slice message,
 				      row->then == THEN_STATE ? change_to(rest) : row->change,
 				      row->then == THEN_REASON
 					      ? slice_trim(rest)
-					      : slice_of(row->reason ? row->reason : "") };
+					      : slice_of(row->reason ? row->reason : ""),
+				      row->reason };
 	return true;
 }
 

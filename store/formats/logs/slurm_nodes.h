@@ -12,13 +12,17 @@ enum node_change {
 	NODE_DOWN,
 	NODE_DRAINED, /* it takes no new jobs */
 	NODE_RESUMED,
+	NODE_RETURNED, /* it is no longer down, but stays drained if it was */
 	NODE_NEW_REASON,
+	NODE_REBOOTING,
+	NODE_RESPONDING,
 };
 
 struct node_message {
 	struct slice nodes; /* a host list; empty if the message is about none */
 	enum node_change change;
 	struct slice reason; /* if it gives or implies one */
+	bool reason_is_implied;
 };
 
 /* `message` is what follows the line's time. The result points into it, or into the table. */

@@ -1,6 +1,7 @@
 #include "facts/facts.h"
 #include "facts/job/claim.h"
 #include "facts/job/span.h"
+#include "facts/node/report.h"
 #include "upkeep/check/verify.h"
 
 static bool fact_decodes(enum fact_table table, const struct fact *fact)
@@ -11,6 +12,8 @@ static bool fact_decodes(enum fact_table table, const struct fact *fact)
 
 	if (table_has_claims(table))
 		return claim_decode(fact->key, fact->value, &arena, &claim);
+	if (table == FACT_NODE)
+		return node_report_decode(fact->key, fact->value, &(struct node_report){ 0 });
 	return table != FACT_JOB_SPAN || span_decode(fact->key, fact->value, &span);
 }
 

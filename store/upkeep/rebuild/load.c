@@ -35,9 +35,10 @@ static int sound_tables(struct rebuilder *r, const struct scan *scan, bool has_n
 		ALL = (1 << FACT_TABLES) - 1,
 		JOBS = 1 << FACT_JOB | 1 << FACT_JOB_USER | 1 << FACT_JOB_SPAN | 1 << FACT_JOB_PATH,
 		MANUALS = 1 << FACT_MANUAL,
-		COUNTERS = ALL & ~JOBS & ~MANUALS
+		NODES = 1 << FACT_NODE,
+		COUNTERS = ALL & ~JOBS & ~MANUALS & ~NODES
 	};
-	int kept = has_no_origin ? JOBS : ALL; /* the keys of the others have sources */
+	int kept = has_no_origin ? JOBS | NODES : ALL; /* the keys of the others have sources */
 
 	for (enum fact_table table = 0; r->order->repairs && table < FACT_TABLES; table++) {
 		int bit = 1 << table;
@@ -46,7 +47,7 @@ static int sound_tables(struct rebuilder *r, const struct scan *scan, bool has_n
 		TRY(sound);
 		if (sound)
 			continue;
-		kept &= ~(bit & JOBS ? JOBS : bit & MANUALS ? MANUALS : COUNTERS);
+		kept &= ~(bit & JOBS ? JOBS : bit & COUNTERS ? COUNTERS : bit);
 		r->moves_all_mtimes = true;
 	}
 	return kept;

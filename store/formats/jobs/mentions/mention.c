@@ -3,6 +3,7 @@
 #include "formats/jobs/emit.h"
 #include "formats/jobs/mentions/event_messages.h"
 #include "formats/jobs/mentions/in_syslog.h"
+#include "formats/nodes/controller_log.h"
 
 enum { BUCKETS = 1024 };
 
@@ -147,6 +148,8 @@ void mentions_read(struct mentions *m, const struct mention_line *line, struct s
 		written_ids_find(said, &found);
 	else
 		said = find_in_syslog(line, &found);
+	if (m->from_slurm || slice_find(in_syslog_tag(line->text, line->message), S("slurmctld")))
+		controller_log_read(slice_trim(said), line->time, sink);
 	while (found.count)
 		claim_first(m, &found, said, line->time, sink);
 }

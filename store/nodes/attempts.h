@@ -1,0 +1,66 @@
+/* The attempts that ran on each node within a survey's times, from the table of jobs. */
+#pragma once
+
+#include "nodes/survey.h"
+
+enum attempt_outcome {
+	OUTCOME_OTHER, /* it runs, or was cancelled or preempted */
+	OUTCOME_SUCCEEDED,
+	OUTCOME_FAILED,
+	OUTCOME_NODE_LOST, /* it failed, or was requeued, as a node went down */
+};
+
+/* Times are in seconds. Texts are numbers that tell them apart. */
+struct node_attempt {
+	uint32_t job;
+	uint32_t list; /* of nodes */
+	uint32_t next; /* attempt with that list, from 1; or 0 */
+	uint32_t submit, end;
+	uint32_t user, partition;
+	uint32_t name;  /* without its digits */
+	uint32_t array; /* its id, from 1 in `arrays`; or 0 */
+	uint8_t outcome;
+};
+
+struct node_list {
+	uint32_t first_member, count;
+	uint32_t latest; /* of its attempts, from 1 */
+};
+
+struct list_numbers {
+	uint32_t *at;
+	size_t len, cap;
+};
+
+/* Zero is empty. */
+struct node_attempts {
+	VEC(struct node_attempt) all; /* by job, which is mostly the order of submission */
+	VEC(struct node_list) lists;
+	VEC(uint32_t) members;             /* of the lists, by the survey's numbers */
+	VEC(struct list_numbers) lists_of; /* for each node, as far as any has one */
+	VEC(uint64_t) arrays;
+	int64_t heard; /* the latest time of any stored job; or TIME_NONE */
+};
+
+/* Visits the attempts on one node. `break` does not end it. */
+#define attempts_on_each(attempt, attempts, node) \
+	for (size_t i_ = 0; \
+	     (node) < (attempts)->lists_of.len && i_ < (attempts)->lists_of.at[node].len; i_++) \
+		for (const struct node_attempt *attempt = attempt_numbered( \
+			     attempts, \
+			     (attempts)->lists.at[(attempts)->lists_of.at[node].at[i_]].latest); \
+		     attempt; attempt = attempt_numbered(attempts, (attempt)->next))
+
+static inline const struct node_attempt *attempt_numbered(const struct node_attempts *attempts,
+							  uint32_t number)
+{
+	return number ? &attempts->all.at[number - 1] : NULL;
+}
+
+void node_attempts_release(struct node_attempts *attempts);
+/* Also adds the nodes of all stored jobs to the survey, and widens its period. */
+int node_attempts_gather(struct node_attempts *attempts, struct node_survey *survey,
+			 const struct snapshot *snapshot, struct error *err);
+/* Fills in the jobs of the survey's nodes and outages. */
+int node_attempts_count(const struct node_attempts *attempts, struct node_survey *survey,
+			struct error *err);
