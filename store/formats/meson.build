@@ -82,6 +82,7 @@ core_sources += files(
   'logs/structured/multiline.c',
   'logs/syslog.c',
   'nodes/controller_log.c',
+  'nodes/nodes_json.c',
   'nodes/scontrol_node.c',
   'nodes/table.c',
   'nodes/table_columns.c',

@@ -31,6 +31,7 @@ extern const struct reader sacct_json_reader;
 extern const struct reader jobcomp_reader;
 extern const struct reader scontrol_reader;
 extern const struct reader scontrol_node_reader;
+extern const struct reader nodes_json_reader;
 extern const struct reader sinfo_reader;
 extern const struct reader sacctmgr_events_reader;
 extern const struct reader pbs_reader;
@@ -77,6 +78,7 @@ const struct reader *const readers[] = {
 	&jobcomp_reader,
 	&scontrol_reader,
 	&scontrol_node_reader,
+	&nodes_json_reader,
 	&sinfo_reader,
 	&sacctmgr_events_reader,
 	&pbs_reader,

@@ -1,4 +1,5 @@
 """nodes/: outages from each of Slurm's accounts and from all together, and faults."""
+import json
 import os
 import random
 import re
@@ -70,7 +71,7 @@ def test_the_fleet_from_its_log_its_accounting_and_everything(tmp_path):
 
 SINFO_R = "REASON               USER      TIMESTAMP           NODELIST\n"
 EVENTS = "Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n"
-T = at(0)
+T, EPOCH = at(0), 1772323200
 # Each has the node n, and what it says of that.
 FORMS = {
     "sinfo -R": (SINFO_R + f"bad  disk            root      {T} n\n", "DRAIN", "bad  disk"),
@@ -97,6 +98,17 @@ FORMS = {
     "scontrol -o": ("NodeName=n CPUAlloc=0 CPUTot=8 State=DOWN+DRAIN+NOT_RESPONDING TmpDisk=0 "
                     f"Reason=see [1] State=IDLE [root@{T}] Comment=x\n", "DOWN",
                     "see [1] State=IDLE"),
+    "scontrol --json": (json.dumps({"meta": {"name": "x"}, "nodes": [
+        {"energy": {"current_watts": {"number": 5}}, "name": "n", "state": ["IDLE", "DRAIN"],
+         "next_state_after_reboot": ["DOWN"], "reason": 'a "b"',
+         "reason_changed_at": {"set": True, "number": EPOCH}}]}, indent=2), "DRAIN", 'a "b"'),
+    "sinfo --json of 22.05": (json.dumps({"nodes": [
+        {"name": "n", "state": "down", "state_flags": ["NOT_RESPONDING"], "reason": "x",
+         "reason_changed_at": EPOCH}]}), "DOWN", "x"),
+    "sinfo --json": (json.dumps({"sinfo": [
+        {"node": {"state": ["DOWN"]}, "nodes": {"total": 1, "hostnames": ["h"], "nodes": ["n"]},
+         "reason": {"description": "x", "time": EPOCH}, "partition": {"name": "p"}}]}, indent=1),
+        "DOWN", "x"),
     "syslog": ("2026-03-01T00:00:00+00:00 head slurmctld[7]: error: Nodes n not responding, setting "
                "DOWN\n2026-03-01T00:00:01+00:00 head sshd[8]: node n state set to IDLE\n",
                "DOWN", "Not responding"),
@@ -104,7 +116,7 @@ FORMS = {
 
 
 def test_the_forms_that_people_save(store, write):
-    names = dict(zip(FORMS, "abcdefghijklm"))
+    names = dict(zip(FORMS, "abcdefghijklmopqrstuvwxyz"))
     files = [write(f"{names[form]}.txt", re.sub(r"(?<![\w/])n(?![\w/])", names[form], text))
              for form, (text, _, _) in FORMS.items()]
     assert "warning" not in store.ingest(*files).err
