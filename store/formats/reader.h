@@ -1,7 +1,7 @@
 /*
  * store/formats has a reader for each format of logs (logs/), job records (jobs/), counters
  * (counters/) and manuals (webhelp/). Ingest shows the start of a file to every reader's probe(),
- * and the surest one reads it (readers.c). A reader of logs gets one line at a time and fills in
+ * and the surest one reads it (plan.c). A reader of logs gets one line at a time and fills in
  * its `line_info`: time, host and level. A reader of tables or records gets windows of consecutive
  * lines, and hands what it finds to a sink as facts, which are stored with those lines. Its
  * warnings go to the sink too.
@@ -167,6 +167,17 @@ const struct reader *reader_named(const char *name);
 struct reading_plan {
 	const struct reader *format;
 	const struct reader *parser, *recorder; /* whose parse() and read() are called */
+	unsigned wrappers; /* the layers that are taken off for them (logs/layers/wrapped.h) */
+	bool has_cr_lines; /* the file's lines end in CR alone, and its reader takes them for one */
 };
 
 struct reading_plan reader_plan(struct slice head, const struct file_info *file);
+
+/* Calls on a plan's readers. The state is NULL if `reader` is, or has none. */
+void *plan_open(const struct reading_plan *plan, const struct reader *reader, struct slice head,
+		const struct file_info *file);
+/* Adds what the parser finds in a line to what the recorder has, which counts for more. */
+void plan_parse(const struct reading_plan *plan, const void *state, struct slice line,
+		struct line_info *info, struct sink *sink);
+size_t plan_read(const struct reading_plan *plan, void *state, const struct window *window,
+		 struct sink *sink);

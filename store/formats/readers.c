@@ -1,5 +1,5 @@
-/* The table of all readers, and the choice of one for a file. */
-#include "formats/counters/embedded.h"
+/* The table of all readers. plan.c chooses among them. */
+#include "formats/reader.h"
 
 static int text_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
 {
@@ -108,39 +108,6 @@ const struct reader *reader_named(const char *name)
 		if (!strcmp((*reader)->name, name))
 			return *reader;
 	return NULL;
-}
-
-/* The earlier row wins a tie. */
-static const struct reader *detect(struct slice head, const struct file_info *file)
-{
-	const struct reader *best = &text_reader;
-	int confidence = 0;
-
-	for (const struct reader *const *reader = readers; *reader; reader++) {
-		bool barred = file->has_job && (*reader)->kind == READS_RECORDS;
-		int score = barred ? 0 : (*reader)->probe(head, file);
-
-		if (score > confidence) {
-			confidence = score;
-			best = *reader;
-		}
-	}
-	return best;
-}
-
-struct reading_plan reader_plan(struct slice head, const struct file_info *file)
-{
-	const char *named = file->options->format;
-	const struct reader *format = named ? reader_named(named) : detect(head, file);
-	struct reading_plan plan = { format, format->parse ? format : NULL,
-				     format->read ? format : NULL };
-
-	/* A program's output may hold messages, and the counters of several tools. */
-	if (!named && format->begins)
-		plan.parser = &general_reader;
-	if (!named && plan.parser && (plan.parser == &general_reader || file->has_job))
-		plan.recorder = &embedded_reader;
-	return plan;
 }
 
 void file_find_job(struct file_info *file)

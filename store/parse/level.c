@@ -59,6 +59,9 @@ static const struct named_level *const phrases[128] = {
 		     NAMED("Oops: ", ERROR)),
 	['S'] = ROWS(NAMED("SXid (PCI:", ERROR), NAMED("System] [MY-", INFO)),
 	['T'] = ROWS(NAMED("Traceback (most recent call last)", ERROR)),
+	['U'] = ROWS(NAMED("UCX  ERROR", ERROR), NAMED("UCX  WARN", WARNING),
+		     NAMED("UCX  FATAL", FATAL), NAMED("UCX  INFO", INFO),
+		     NAMED("UCX  DEBUG", DEBUG)),
 	['i'] = ROWS(NAMED("invoked oom-killer:", ERROR)),
 	['k'] = ROWS(NAMED("kernel BUG at ", ERROR)),
 	['o'] = ROWS(NAMED("oom-kill:", ERROR)),
@@ -207,6 +210,48 @@ static enum level level_of_gpfs_tag(const struct marker_place *at)
 	return *at->word.ptr == 'N' ? LEVEL_INFO : level_from_word(at->word);
 }
 
+/* PyTorch's `[E socket.cpp:464]`. */
+static bool is_before_source_line(const struct marker_place *at)
+{
+	struct slice rest = slice_from(at->after, 1);
+	struct slice place = slice_take_until_space(&rest);
+
+	if (last_of(at->before) != '[' || !slice_starts(at->after, S(" ")) ||
+	    *at->word.ptr >= 'a' || !slice_chop(&place, S("]")) || !is_digit(last_of(place)))
+		return false;
+	while (is_digit(last_of(place)))
+		place.len--;
+	return last_of(place) == ':' && slice_has(place, '.');
+}
+
+/* Flux's `broker.err[0]:`, with a rank. */
+static bool is_after_service(const struct marker_place *at)
+{
+	struct slice rest = at->after;
+
+	return last_of(at->before) == '.' && slice_skip(&rest, S("[")) &&
+	       slice_take_digits(&rest).len && slice_starts(rest, S("]:"));
+}
+
+/* The digit in a switch's `%LINK-3-UPDOWN:`, which is syslog's severity. */
+static enum level level_of_mnemonic(const struct marker_place *at)
+{
+	struct slice before = at->before;
+
+	if (first_of(at->after) != ':' || !slice_chop(&before, S("-")) || last_of(before) < '0' ||
+	    last_of(before) > '7')
+		return LEVEL_UNKNOWN;
+
+	char severity = before.ptr[--before.len];
+
+	if (!slice_chop(&before, S("-")))
+		return LEVEL_UNKNOWN;
+	while (is_word(last_of(before)) || last_of(before) == '-')
+		before.len--;
+	return last_of(before) == '%' ? level_from_priority((uint64_t)(severity - '0'))
+				      : LEVEL_UNKNOWN;
+}
+
 static bool is_marker(const struct marker_place *at)
 {
 	char previous = last_of(at->before);
@@ -215,8 +260,8 @@ static bool is_marker(const struct marker_place *at)
 	if (is_level_value(at->before))
 		return true;
 	if (at->word.len < 3)
-		return false;
-	if (is_bracketed(at) || is_cell(at))
+		return is_before_source_line(at);
+	if (is_bracketed(at) || is_cell(at) || is_after_service(at))
 		return true;
 	if (next == ':' && (slice_starts(at->after, S("::")) || reports_nothing(at->after)))
 		return false;
@@ -251,6 +296,8 @@ static enum level level_at(const struct marker_place *at)
 	struct slice text = slice_between(at->word.ptr, slice_end(at->after));
 	enum level level = level_from_word(at->word);
 
+	if (last_of(at->before) == '-' && level_of_mnemonic(at))
+		return level_of_mnemonic(at);
 	if (level && is_marker(at))
 		return level;
 	if (at->word.len == 1)
@@ -273,9 +320,10 @@ static bool may_be_marker(const struct marker_place *at)
 	char next = first_of(at->after);
 
 	return *at->word.ptr < 'a' || next == ':' || next == ']' || next == '>' ||
-	       previous == '=' || previous == '"' || previous == '[' ||
-	       slice_eq(at->word, S("invoked")) || slice_eq(at->word, S("kernel")) ||
-	       slice_eq(at->word, S("oom")) || slice_starts(at->after, S(" ]"));
+	       (previous == '.' && next == '[') || previous == '=' || previous == '"' ||
+	       previous == '[' || slice_eq(at->word, S("invoked")) ||
+	       slice_eq(at->word, S("kernel")) || slice_eq(at->word, S("oom")) ||
+	       slice_starts(at->after, S(" ]"));
 }
 
 /*
@@ -292,8 +340,8 @@ static inline unsigned hints_at(const char *at)
 			    ((bytes == 'k') & (second == 'r')) | ((bytes == 'o') & (second == 'm'));
 	lane_flags opens = lanes_between(bytes, 'A', 'Z') | phrase | (previous == '=') |
 			   (previous == '"') | (previous == '[');
-	lane_flags closes =
-		(next == ':') | (next == ']') | (next == '>') | ((next == ' ') & (second == ']'));
+	lane_flags closes = (next == ':') | (next == ']') | (next == '>') | (next == '[') |
+			    ((next == ' ') & (second == ']'));
 
 	return lanes_bits(
 		(opens & ~lanes_of_words(previous) & lanes_between(bytes | 0x20, 'a', 'z')) |

@@ -1,9 +1,17 @@
-/* What logging libraries call a line's time, host, level and message. */
+/* What logging libraries call a line's time, host, level, message and program. */
 #pragma once
 
 #include "base/slice.h"
 
-enum field_role { ROLE_TIME, ROLE_HOST, ROLE_LEVEL, ROLE_MESSAGE, ROLE_PARENT };
+enum field_role {
+	ROLE_TIME,
+	ROLE_HOST,
+	ROLE_LEVEL,
+	ROLE_MESSAGE,
+	ROLE_PROGRAM,
+	ROLE_PID,
+	ROLE_PARENT
+};
 
 /* What a level field's numbers mean. */
 enum level_scale {

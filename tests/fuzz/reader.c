@@ -38,7 +38,7 @@ static size_t offer(struct reading *r, uint32_t first, uint32_t count)
 	for (uint32_t i = 0; i < count; i++)
 		lines[i] = (struct slice){ copy + (given[i].ptr - text.ptr), given[i].len };
 
-	size_t done = r->feed.plan.recorder->read(r->feed.recorder_state, &window, &sink);
+	size_t done = plan_read(&r->feed.plan, r->feed.recorder_state, &window, &sink);
 
 	require(window.last ? done == count : done <= count);
 	require(!memcmp(copy, text.ptr, text.len));
@@ -63,8 +63,7 @@ static void parse_line(struct reading *r, uint32_t index)
 	struct line_info info = { 0 };
 
 	line.ptr = copy;
-	if (r->feed.plan.parser)
-		r->feed.plan.parser->parse(r->feed.parser_state, line, &info, &sink);
+	feed_parse(&r->feed, line, &info, &sink);
 	check_info(line, &info);
 	r->batch->parsed[index] = (struct parsed_line){ .head_len = info.head_len };
 }
@@ -95,11 +94,11 @@ static void check_facts(struct batch *batch)
 	}
 }
 
-static void *open_state(const struct reader *reader, struct slice text, struct file_info *info)
+static void *open_state(const struct reader *reader, struct slice text, const struct feed *feed)
 {
 	AUTO_FREE char *head = fuzz_copy(text, 0);
 
-	return reader && reader->open ? reader->open((struct slice){ head, text.len }, info) : NULL;
+	return plan_open(&feed->plan, reader, (struct slice){ head, text.len }, &feed->info);
 }
 
 static void read_file(const struct fuzz_file *file, struct slice text, struct batch *batch)
@@ -114,8 +113,8 @@ static void read_file(const struct fuzz_file *file, struct slice text, struct ba
 	name_pattern_match(NULL, slice_of(file->name), &feed->info.name);
 	file_find_job(&feed->info);
 	feed->plan = reader_plan(text, &feed->info);
-	feed->parser_state = open_state(feed->plan.parser, text, &feed->info);
-	feed->recorder_state = open_state(feed->plan.recorder, text, &feed->info);
+	feed->parser_state = open_state(feed->plan.parser, text, feed);
+	feed->recorder_state = open_state(feed->plan.recorder, text, feed);
 	if (feed->plan.recorder)
 		read_windows(&r, file->window ? file->window : batch->count);
 	for (uint32_t i = 0; i < batch->count; i++)

@@ -9,9 +9,10 @@
 
 enum {
 	PLAIN_LIMIT = 1024, /* how much of a coloured line is read */
-	SPLIT_HOST_LIMIT = 100000,
+	KEPT_HOST_LIMIT = 100000,
 	STRAY_LINES = 2,
 	HIGHEST_PRIORITY = 191,
+	LONGEST_UPTIME = 1000000000, /* more seconds count from 1970 */
 };
 
 /* Text that went through mail or a web page has these for some of its spaces. */
@@ -75,8 +76,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-/* A lasting copy of a host whose name is partly coloured, as `grep --color` leaves it. */
-static struct slice keep_host(struct slice host)
+struct slice log_keep_host(struct slice host)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static void *names;
@@ -85,8 +85,8 @@ static struct slice keep_host(struct slice host)
 
 	pthread_mutex_lock(&lock);
 
-	void *node = count < SPLIT_HOST_LIMIT ? tsearch(copy, &names, compare_names)
-					      : tfind(copy, &names, compare_names);
+	void *node = count < KEPT_HOST_LIMIT ? tsearch(copy, &names, compare_names)
+					     : tfind(copy, &names, compare_names);
 	const char *kept = node ? *(char **)node : "";
 
 	count += kept == copy;
@@ -106,7 +106,8 @@ static bool read_coloured(plain_reader *read, const void *state, struct slice li
 	bool typical = read(state, (struct slice){ plain.text, plain.len }, info, sink);
 	struct slice host = in_line(&plain, info->host);
 
-	info->host = host.len == info->host.len ? host : keep_host(info->host);
+	/* `grep --color` may leave a name partly coloured. */
+	info->host = host.len == info->host.len ? host : log_keep_host(info->host);
 	info->fraction = in_line(&plain, info->fraction);
 	if (info->head_len)
 		info->head_len = (uint32_t)(plain.origin[info->head_len - 1] + 1 - line.ptr);
@@ -194,7 +195,8 @@ bool log_take_uptime(struct slice *in)
 	/* dmesg --show-delta and --reltime. */
 	if (slice_skip(&inside, S("<")) || slice_skip(&inside, S("+")))
 		inside = log_unindent(inside);
-	if (!slice_take_u64(&inside, &number) || !slice_skip(&inside, S(".")))
+	if (!slice_take_u64(&inside, &number) || number >= LONGEST_UPTIME ||
+	    !slice_skip(&inside, S(".")))
 		return false;
 
 	size_t length = inside.len;

@@ -4,7 +4,7 @@
  * file: log_fits() tries it on the start of a file for the probe, and log_read() runs it on each
  * line, with colours and other debris taken off. Text that no other reader knows goes to general.c,
  * which learns from its first lines where the times stand (line_layout.h). Logs with named fields
- * are in structured/.
+ * are in structured/. What wraps a message, or is wrapped in one, is for layers/.
  */
 #pragma once
 
@@ -14,7 +14,8 @@
 
 /*
  * Reads a line that is plain text, and returns whether it is typical of the format. It may fill in
- * `info` for a line that is not. `sink` is NULL while the head of a file is examined.
+ * `info` for a line that is not. `sink` is NULL while the head of a file is examined, and then
+ * the level is of no interest.
  */
 typedef bool plain_reader(const void *state, struct slice line, struct line_info *info,
 			  struct sink *sink);
@@ -28,6 +29,9 @@ bool log_read(plain_reader *read, const void *state, struct slice line, struct l
 
 /* Whether `head` is in the format of `read`, allowing for stray lines and continuation lines. */
 bool log_fits(plain_reader *read, const void *state, struct slice head);
+
+/* A lasting copy of a host that does not lie in its line as it is. */
+struct slice log_keep_host(struct slice host);
 
 /* Ends the header of `line` where `message` starts. */
 static inline void log_end_head(struct line_info *info, struct slice line, struct slice message)
@@ -59,6 +63,22 @@ static inline struct slice log_take_word(struct slice *in)
 		n++;
 	*in = slice_from(text, n);
 	return slice_head(text, n);
+}
+
+/* A quick test that most messages fail: whether digit, colon and digit stand near the start. */
+static inline bool log_has_clock(struct slice text, size_t reach)
+{
+	size_t at = 0;
+
+	for (; at < reach && at + LANES + 2 <= text.len; at += LANES)
+		if (lanes_bits(lanes_between(lanes_at(text.ptr + at), '0', '9') &
+			       (lanes_at(text.ptr + at + 1) == ':') &
+			       lanes_between(lanes_at(text.ptr + at + 2), '0', '9')))
+			return true;
+	for (; at < reach && at + 2 < text.len; at++)
+		if (text.ptr[at + 1] == ':' && is_digit(text.ptr[at]) && is_digit(text.ptr[at + 2]))
+			return true;
+	return false;
 }
 
 /* Takes syslog's <PRI>. */

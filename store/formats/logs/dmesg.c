@@ -56,7 +56,7 @@ static bool take_iso(struct slice *in, struct line_info *info)
 }
 
 static bool read_line(UNUSED const void *state, struct slice line, struct line_info *info,
-		      UNUSED struct sink *sink)
+		      struct sink *sink)
 {
 	struct slice rest = line;
 	bool decoded = !log_take_priority(&rest, &info->level) &&
@@ -66,7 +66,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 		     (take_ctime(&rest, info) || take_minute(&rest, info) || take_iso(&rest, info));
 
 	log_end_head(info, line, rest);
-	if (!info->level)
+	if (!info->level && sink)
 		info->level = level_from_markers(rest);
 	/* Apache and Snakemake write the same time, before a [level] or alone. */
 	return decoded || uptime || (timed && rest.len && !slice_starts(rest, S(" [")));

@@ -1,7 +1,9 @@
 /* Any other text: finds the times and levels of programs' logs and of job output. */
 #include <stdlib.h>
 
+#include "formats/logs/layers/layer.h"
 #include "formats/logs/line_layout.h"
+#include "parse/time/scan.h"
 
 /* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
 static const struct {
@@ -37,26 +39,71 @@ static void find_timed_message(struct slice line, struct line_info *info)
 	}
 }
 
+/* Takes the time, host and level that stand where the layout has them, as a layer. */
+static bool peel_by_layout(struct peeled_line *p, const struct line_layout *layout,
+			   struct sink *sink)
+{
+	struct slice text = p->message;
+	enum level priority = line_layout_take_priority(&text);
+	struct time_sighting seen;
+	bool timed = line_layout_find_time(layout, text, &seen);
+	struct line_info said = { .host = line_layout_find_label(layout, text, timed) };
+
+	if (!timed) {
+		peeled_learn(p, &said, false);
+		return false;
+	}
+	said.stamp = seen.stamp;
+	said.fraction = seen.fraction;
+	said.level = priority ? priority : line_layout_find_level(layout, &seen);
+	if (!said.host.len)
+		said.host = line_layout_find_host(layout, &seen);
+	log_end_head(&said, p->message, seen.rest);
+	if (sink && !p->info.stamp.kind)
+		date_orders_warn(&layout->orders, &seen.doubt, sink);
+	peeled_learn(p, &said, false);
+	peeled_enter(p, seen.rest);
+	skip_char(&p->message, ' ');
+	return true;
+}
+
+static const struct line_layout no_layout;
+
+bool peel_own_time(struct peeled_line *p)
+{
+	char first = *p->message.ptr;
+	bool may_be_level = is_letter(first) && first < 'a' && peek(p->message, 2) < 'a';
+
+	return (is_digit(first) || first == '[' || may_be_level || log_has_clock(p->message, 3 * (size_t)LANES)) &&
+	       peel_by_layout(p, &no_layout, NULL);
+}
+
+/* `state` is NULL for a stray line in a file of another format. */
 static bool read_line(const void *state, struct slice line, struct line_info *info,
 		      struct sink *sink)
 {
-	const struct line_layout *layout = state;
-	struct time_sighting seen;
-	bool timed = line_layout_find_time(layout, line, &seen);
+	/* Amid other text, any other layer may be a quotation or a row of a table. */
+	const unsigned unmistakable =
+		LAYER_CRI | LAYER_ENVELOPE | LAYER_POD | LAYER_RANK | LAYER_JSON | LAYER_LOGFMT;
+	const unsigned within_wrappers =
+		unmistakable | LAYER_SYSLOG | LAYER_SLURM_TAG | LAYER_SLURM_HEADER;
+	AUTO_PEELED p = peeled_start(line);
 
-	info->host = line_layout_find_label(layout, line, timed);
-	if (!timed) {
-		info->level = level_from_markers(line);
-		return false;
+	peel_layers(&p, unmistakable);
+	if (p.found)
+		peel_layers(&p, within_wrappers);
+
+	/* One task's host is not that of the next line. */
+	bool has_wrapped_host = p.info.host.len;
+
+	if (!(p.barred & LAYER_OWN_TIME) &&
+	    peel_by_layout(&p, state && !p.is_quoted ? state : &no_layout, sink) && !p.info.level) {
+		p.found |= LAYER_OWN_TIME;
+		peel_layers(&p, INNER_LAYERS & ~(unsigned)LAYER_COMPOSE);
 	}
-	info->stamp = seen.stamp;
-	info->fraction = seen.fraction;
-	info->level = line_layout_find_level(layout, &seen);
-	if (!info->host.len)
-		info->host = line_layout_find_host(layout, &seen);
-	log_end_head(info, line, seen.rest);
-	date_orders_warn(&layout->orders, &seen.doubt, sink);
-	return true;
+	*info = peeled_finish(&p);
+	info->host_is_subject |= has_wrapped_host;
+	return info->stamp.kind;
 }
 
 /* A progress bar rewrites its line, and a message lands after the last of its returns. */

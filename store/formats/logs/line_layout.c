@@ -2,9 +2,18 @@
 
 #include <stdlib.h>
 
+#include "parse/rank_label.h"
 #include "parse/time/month_names.h"
+#include "parse/time/scan.h"
 
-enum { PLACES = 8, LEVEL_FIELDS = 6, HOST_FIELDS = 3, DECORATIONS = 4, PREFIX_REACH = 200 };
+enum {
+	EARLY_PLACES = 8,
+	PLACES = 24,
+	LEVEL_FIELDS = 6,
+	HOST_FIELDS = 3,
+	DECORATIONS = 4,
+	PREFIX_REACH = 200
+};
 enum { SHAPE_ANY = 1, SHAPE_BRACKET = 2, SHAPE_NAMED = 4, SHAPE_LONG_YEAR = 8, SHAPES = 16 };
 
 static bool is_separator(char c)
@@ -34,6 +43,18 @@ static struct slice skip_punctuation(struct slice text)
 	return text;
 }
 
+/* The same, but a month in another script is no punctuation. */
+static struct slice skip_to_time(struct slice text)
+{
+	while (text.len && !is_word(*text.ptr) && !(*text.ptr & 0x80))
+		text = slice_from(text, 1);
+
+	struct slice month = text;
+
+	return !(peek(text, 0) & 0x80) || month_take_foreign(&month) ? text
+								     : skip_punctuation(text);
+}
+
 static struct slice leading_word(struct slice text)
 {
 	size_t n = 0;
@@ -56,11 +77,27 @@ static enum level level_of_field(struct slice field)
 	return slice_eq(field, S("C")) ? LEVEL_FATAL : level_from_word(word);
 }
 
+/* [1772618401.123456], as UCX and ROS write it. A whole number in brackets may be anything. */
+static bool take_bracketed_epoch(struct slice line, struct time_sighting *seen)
+{
+	struct slice rest = seen->rest;
+	struct stamp stamp;
+
+	if (rest.ptr == line.ptr || rest.ptr[-1] != '[' || peek(rest, 10) != '.' ||
+	    !stamp_take_epoch(&rest, &stamp, &seen->fraction) || !skip_char(&rest, ']'))
+		return false;
+	seen->stamp = stamp;
+	seen->rest = rest;
+	return true;
+}
+
 /* Reads a time at the start of `text`, which is a part of `line`. */
 static bool sight(struct slice line, struct slice text, struct time_sighting *seen)
 {
 	seen->rest = text;
-	if (!stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction) ||
+	if (!text.len ||
+	    (!take_bracketed_epoch(line, seen) &&
+	     !stamp_take_ordered(&seen->rest, &seen->doubt, &seen->stamp, &seen->fraction)) ||
 	    (is_letter(*text.ptr) && month_is_also_word(leading_word(text))))
 		return false;
 	if (text.ptr > line.ptr && text.ptr[-1] == '"')
@@ -73,17 +110,18 @@ static bool sight(struct slice line, struct slice text, struct time_sighting *se
 	return true;
 }
 
-/* Takes what may precede any time: a level, or a task's label such as `12:` or `[rank3]:`. */
+/* Takes what may precede any time: a level, or a process's number such as `[4711]`. */
 static bool take_decoration(struct slice *in, enum level *level)
 {
 	struct slice word = leading_word(*in);
 	struct slice rest = slice_from(*in, word.len);
+	enum level named = level_from_word(word);
 	uint64_t task;
 
-	if (level_from_word(word) && word.ptr[word.len - 1] < 'a') {
-		*level = level_from_word(word);
-	} else if (level_from_word(word) && slice_starts(rest, S("]"))) {
-		*level = level_from_word(word);
+	if (named && word.ptr[word.len - 1] < 'a') {
+		*level = named;
+	} else if (named && slice_starts(rest, S("]"))) {
+		*level = named;
 		rest = slice_from(rest, 1);
 	} else {
 		slice_skip(&word, S("rank"));
@@ -95,18 +133,23 @@ static bool take_decoration(struct slice *in, enum level *level)
 	return true;
 }
 
+/* An indented line, a quotation or an item of a list continues a message. */
+static bool is_continuation(struct slice line)
+{
+	return !is_word(*line.ptr) && slice_has(S(" \t>-*\"'{"), *line.ptr);
+}
+
 static bool find_leading(struct slice line, bool indented, struct time_sighting *seen)
 {
-	struct slice text = skip_punctuation(slice_head(line, PREFIX_REACH));
+	struct slice text = skip_to_time(slice_head(line, PREFIX_REACH));
 
 	if (!text.len)
 		return false;
 	text = slice_between(text.ptr, slice_end(line));
-	/* An indented line, a quotation or an item of a list continues a message. */
-	if ((indented || !slice_has(S(" \t>-*\"'{"), *line.ptr)) && sight(line, text, seen))
+	if ((indented || !is_continuation(line)) && sight(line, text, seen))
 		return true;
 	for (int i = 0; i < DECORATIONS && take_decoration(&text, &seen->level); i++) {
-		text = skip_punctuation(text);
+		text = skip_to_time(text);
 		if (sight(line, text, seen))
 			return true;
 	}
@@ -130,35 +173,68 @@ static bool is_numbered_row(struct slice line)
 	return log_take_word(&line).len <= 4 && slice_starts(line, S(" | "));
 }
 
-static bool find_at(struct slice line, size_t place, struct time_sighting *seen)
+static bool may_have_places(struct slice line)
 {
-	struct slice rest = line;
-	struct slice word = { 0 };
+	return line.len && (!is_space(*line.ptr) || is_numbered_row(line));
+}
 
-	if (!line.len || (is_space(*line.ptr) && !is_numbered_row(line)))
-		return false;
-	for (size_t i = 0; i < place; i++)
-		word = take_field(&rest);
-
+/* Reads a time in `rest`, which follows the word at that place in the line. */
+static bool sight_after(struct slice line, struct slice word, size_t place, struct slice rest,
+			struct time_sighting *seen)
+{
 	struct slice before = slice_head(line, line.len - rest.len);
-	struct slice text = skip_punctuation(rest);
+	struct slice text = skip_to_time(rest);
 
-	if (!text.len || !sight(line, text, seen) ||
-	    (text.ptr[-1] != '[' && introduces_date(word, place)))
+	if (!sight(line, text, seen) || (text.ptr[-1] != '[' && introduces_date(word, place)))
 		return false;
 	if (!seen->level)
 		seen->level = level_from_markers(before);
 	return true;
 }
 
+static bool find_at(struct slice line, size_t place, struct time_sighting *seen)
+{
+	struct slice rest = line;
+	struct slice word = { 0 };
+
+	if (!may_have_places(line))
+		return false;
+	for (size_t i = 0; i < place; i++)
+		word = take_field(&rest);
+	return sight_after(line, word, place, rest, seen);
+}
+
+/* The first place that has a time, or 0. One without colons is looked for only early on. */
+static size_t find_place(struct slice line, struct time_sighting *seen)
+{
+	struct slice rest = line;
+	bool has_clock = log_has_clock(line, 2 * (size_t)PREFIX_REACH);
+
+	if (!may_have_places(line))
+		return 0;
+	for (size_t place = 1; rest.len && place < (has_clock ? PLACES : EARLY_PLACES); place++) {
+		struct slice word = take_field(&rest);
+
+		if ((has_clock || is_digit(peek(skip_punctuation(rest), 0))) &&
+		    sight_after(line, word, place, rest, seen))
+			return place;
+	}
+	return 0;
+}
+
 /* What precedes a time in brackets may vary in length, as a web server's client and user do. */
 static bool find_bracketed(struct slice line, struct time_sighting *seen)
 {
-	const char *open = slice_find(slice_head(line, PREFIX_REACH), S(" ["));
+	struct slice rest = slice_head(line, PREFIX_REACH);
 
-	return open && !is_space(*line.ptr) && open + 2 < slice_end(line) &&
-	       sight(line, slice_between(open + 2, slice_end(line)), seen) &&
-	       slice_starts(seen->rest, S("]"));
+	if (!line.len || is_space(*line.ptr))
+		return false;
+	for (struct slice before; slice_cut(&rest, '[', &before);)
+		if (slice_ends(before, S(" ")) &&
+		    sight(line, slice_between(slice_end(before) + 1, slice_end(line)), seen) &&
+		    slice_starts(seen->rest, S("]")))
+			return true;
+	return false;
 }
 
 /* LSF's daemons write their process, syslog's priority and their version: ` 4711 3 10.1 `. */
@@ -207,8 +283,7 @@ static struct slice cell_after(const struct time_sighting *seen, size_t n)
 	return cell;
 }
 
-/* Named as a cluster's nodes are: cn01, r2-n17.example.org. */
-static bool is_node_name(struct slice name)
+bool is_node_name(struct slice name)
 {
 	static const char *const others[] = { "thread", "worker", "pool", "rank", "task",
 					      "job",    "user",   "pid",  "cpu",  "req" };
@@ -268,9 +343,12 @@ enum level line_layout_find_level(const struct line_layout *layout,
 	for (size_t i = 0; i < layout->level_field; i++)
 		field = take_field(&rest);
 
-	enum level level = field.len ? level_of_field(field) : level_of_lsf(seen);
-
-	return level ? level : level_from_markers(seen->rest);
+	/* Between tabs, as zap writes it. */
+	if (!field.len && peek(rest, 0) == '\t' && peek(rest, 2) != '\t')
+		field = take_field(&rest);
+	if (!layout->level_field && field.len)
+		return peek(rest, 0) == '\t' ? level_of_field(field) : LEVEL_UNKNOWN;
+	return field.len ? level_of_field(field) : level_of_lsf(seen);
 }
 
 bool line_layout_find_time(const struct line_layout *layout, struct slice line,
@@ -286,7 +364,27 @@ bool line_layout_find_time(const struct line_layout *layout, struct slice line,
 	/* A time in another spelling is a message's data, unless it is alone, a label or has a
 	 * level. */
 	return !layout->shape || seen->shape == layout->shape || seen->rest.len <= 1 ||
-	       slice_starts(seen->rest, S(": ")) || line_layout_find_level(layout, seen);
+	       slice_starts(seen->rest, S(": ")) || line_layout_find_level(layout, seen) ||
+	       level_from_markers(seen->rest);
+}
+
+enum level line_layout_take_priority(struct slice *line)
+{
+	struct slice rest = *line;
+	enum level level = LEVEL_UNKNOWN;
+
+	/* `<3> ` is a rank. */
+	if (!log_take_priority(&rest, &level) || peek(rest, 0) == ' ')
+		return LEVEL_UNKNOWN;
+	*line = rest;
+	return level;
+}
+
+static struct slice without_labels(struct slice line)
+{
+	rank_label_take_all(&line);
+	line_layout_take_priority(&line);
+	return line;
 }
 
 /* Counts of the lines of a head. */
@@ -312,6 +410,7 @@ static bool count_places(const void *state, struct slice line, UNUSED struct lin
 	struct layout_census *census = ((const struct layout_visit *)state)->census;
 	struct time_sighting seen = { 0 };
 
+	line = without_labels(line);
 	if (!slice_trim(line).len)
 		return false;
 	census->lines++;
@@ -320,19 +419,16 @@ static bool count_places(const void *state, struct slice line, UNUSED struct lin
 	if (find_leading(line, false, &seen)) {
 		census->places[0]++;
 		census->shapes[seen.shape]++;
-	} else if (find_leading(line, true, &seen)) {
+	} else if (is_continuation(line) && find_leading(line, true, &seen)) {
 		census->indented++;
 	} else if (find_epoch(line, &seen)) {
 		/* Sizes and ids may be in the range of epochs too, but are seldom so close. */
 		census->epochs += llabs(seen.stamp.seconds - census->last_epoch) < 30LL * DAY;
 		census->last_epoch = seen.stamp.seconds;
 	} else {
-		size_t place = 1;
+		size_t place = find_place(line, &seen);
 
-		while (place < PLACES && !find_at(line, place, &seen))
-			place++;
-		if (place < PLACES)
-			census->places[place]++;
+		census->places[place] += place > 0;
 	}
 	return true;
 }
@@ -343,7 +439,7 @@ static bool count_fields(const void *state, struct slice line, UNUSED struct lin
 	struct layout_census *census = ((const struct layout_visit *)state)->census;
 	struct time_sighting seen;
 
-	if (!line_layout_find_time(census->layout, line, &seen))
+	if (!line_layout_find_time(census->layout, without_labels(line), &seen))
 		return false;
 	census->timed++;
 	date_orders_note(&census->orders, &seen.doubt, census->file);
@@ -388,7 +484,9 @@ void line_layout_learn(struct line_layout *layout, struct slice head, const stru
 	size_t place = commonest(census.places, PLACES);
 	size_t shape = commonest(census.shapes, SHAPES);
 
-	if (census.places[place] * 3 >= census.flush_left && census.places[place] > leading * 3)
+	/* A late field is in the message, unless nearly every line has its time there. */
+	if (census.places[place] * (place < EARLY_PLACES ? 12 : 5) >= census.flush_left * 4 &&
+	    census.places[place] > leading * 3)
 		layout->place = place;
 	if (census.shapes[shape] > 1 && census.shapes[shape] * 2 >= census.flush_left &&
 	    census.shapes[shape] * 3 >= leading * 2)
@@ -397,7 +495,8 @@ void line_layout_learn(struct line_layout *layout, struct slice head, const stru
 	layout->indented = !leading && !layout->place && census.indented * 2 > census.lines;
 	layout->epochs = census.epochs > leading && (census.epochs + 1) * 2 > census.flush_left;
 
-	count(count_fields, &census, head);
+	if (leading || layout->place || layout->indented || layout->epochs)
+		count(count_fields, &census, head);
 
 	size_t field = commonest(census.levels, LEVEL_FIELDS);
 

@@ -25,6 +25,13 @@ struct time_sighting {
 	unsigned shape;
 };
 
+/* Whether it is named as a cluster's nodes are: cn01, r2-n17.example.org. */
+bool is_node_name(struct slice name);
+
+/* Takes a switch's <PRI> off a line, and returns its level. It counts only if a time follows. */
+enum level line_layout_take_priority(struct slice *line);
+
+/* Learns from what follows the lines' rank labels and priorities. */
 void line_layout_learn(struct line_layout *layout, struct slice head, const struct file_info *file);
 
 /* Finds a time where this file has them. */
@@ -35,5 +42,6 @@ struct slice line_layout_find_label(const struct line_layout *layout, struct sli
 				    bool timed);
 struct slice line_layout_find_host(const struct line_layout *layout,
 				   const struct time_sighting *seen);
+/* The level in a field of its own, without regard to markers. */
 enum level line_layout_find_level(const struct line_layout *layout,
 				  const struct time_sighting *seen);

@@ -1,5 +1,8 @@
 /* The logs of Slurm's daemons: `[2026-12-25T11:44:23.949] message`, in any LogTimeFormat. */
+#include "formats/logs/slurm.h"
+
 #include "formats/logs/common.h"
+#include "formats/logs/layers/layer.h"
 #include "formats/logs/slurm_nodes.h"
 
 /* `iso` tells the usual formats from short, thread_id and clock, which other programs share. */
@@ -23,9 +26,71 @@ static bool take_header(struct slice *in, struct line_info *info, bool *iso)
 	return *iso || info->stamp.kind == STAMP_NONE || info->stamp.kind == STAMP_YEARLESS;
 }
 
+static bool is_among(struct slice program, const char *const *names)
+{
+	const char *slash = program.len ? memrchr(program.ptr, '/', program.len) : NULL;
+	struct slice name;
+
+	if (slash)
+		program = slice_between(slash + 1, slice_end(program));
+	if (!slice_starts(program, S("s")))
+		return false;
+	slice_cut(&program, '-', &name);
+	for (; *names; names++)
+		if (name.len > 1 && name.ptr[1] == (*names)[1] && slice_eq(name, slice_of(*names)))
+			return true;
+	return false;
+}
+
+bool slurm_is_daemon(struct slice program)
+{
+	static const char *const names[] = { "slurmctld", "slurmd", "slurmstepd", "slurmdbd",
+					     NULL };
+
+	return is_among(program, names);
+}
+
+bool slurm_is_program(struct slice program)
+{
+	static const char *const commands[] = { "srun", "salloc", "sbatch", NULL };
+
+	return slurm_is_daemon(program) || is_among(program, commands);
+}
+
+bool peel_slurm_tag(struct peeled_line *p)
+{
+	if (*p->message.ptr != 's')
+		return false;
+
+	struct slice rest = p->message;
+	struct slice tag = log_take_word(&rest);
+
+	if (!slice_chop(&tag, S(":")) || !slurm_is_program(tag))
+		return false;
+	peeled_learn_program(p, tag, S(""));
+	peeled_enter(p, slice_from(rest, 1));
+	return true;
+}
+
+bool peel_slurm_header(struct peeled_line *p)
+{
+	struct slice rest = p->message;
+	struct line_info said = { 0 };
+	bool iso = false;
+
+	if (!take_header(&rest, &said, &iso) || !(iso || slurm_is_daemon(p->program)) ||
+	    !slice_skip(&rest, S(" ")))
+		return false;
+	log_end_head(&said, p->message, rest);
+	peeled_learn(p, &said, false);
+	peeled_enter(p, rest);
+	p->barred = ALL_LAYERS;
+	return true;
+}
+
 /* In a probe, `state` says whether anything but the shape of the lines suggests Slurm. */
 static bool read_line(const void *state, struct slice line, struct line_info *info,
-		      UNUSED struct sink *sink)
+		      struct sink *sink)
 {
 	const bool *likely = state;
 	struct slice rest = line;
@@ -33,7 +98,8 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	bool headed = take_header(&rest, info, &iso);
 
 	log_end_head(info, line, rest);
-	slurm_message_describe(rest, info);
+	if (sink)
+		slurm_message_describe(rest, info);
 	if (!headed && info->level == LEVEL_INFO)
 		info->level = level_from_markers(rest);
 	return headed && slice_starts(rest, S(" ")) && (iso || (likely && *likely));

@@ -107,7 +107,7 @@ uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct o
 	    feed->plan.format->kind != READS_COUNTERS)
 		window.infos = NULL;
 
-	size_t done = feed->plan.recorder->read(feed->recorder_state, &window, &sink);
+	size_t done = plan_read(&feed->plan, feed->recorder_state, &window, &sink);
 
 	if (!done && offer->stuck) {
 		sink_line(&sink, 0);

@@ -38,7 +38,7 @@ struct parsed_line {
 	int64_t seconds; /* as in its stamp; once settled UTC, with 0 for none */
 	uint32_t nanos;
 	uint32_t host; /* the store's number; until it is settled, HOST_NEW counts in `new_hosts` */
-	uint32_t head_len;
+	uint32_t head_len : 24, zone : 8; /* the zone is as in its stamp */
 	uint8_t stamp_kind, host_kind, level;
 	bool host_is_subject : 1, is_timeless : 1;
 };

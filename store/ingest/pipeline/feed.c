@@ -94,10 +94,10 @@ void feed_open(struct feed *feed, struct buf *head)
 		buf_addc(head, '\n');
 	if (!feed->plan.format)
 		feed->plan = reader_plan(buf_slice(head), &feed->info);
-	if (feed->plan.parser && feed->plan.parser->open)
-		feed->parser_state = feed->plan.parser->open(buf_slice(head), &feed->info);
-	if (feed->plan.recorder && feed->plan.recorder->open)
-		feed->recorder_state = feed->plan.recorder->open(buf_slice(head), &feed->info);
+	feed->parser_state =
+		plan_open(&feed->plan, feed->plan.parser, buf_slice(head), &feed->info);
+	feed->recorder_state =
+		plan_open(&feed->plan, feed->plan.recorder, buf_slice(head), &feed->info);
 }
 
 struct feed *feed_twin(const struct feed *feed, struct slice head)

@@ -76,6 +76,7 @@ struct feed {
 	struct file_times times;
 	struct year_plan years; /* made before each stretch, by survey_years() */
 	uint32_t had_time;      /* in a rebuild, the last time that a line had */
+	uint32_t dated_time;    /* the last one whose year the text gave, or lines close to it */
 	int64_t repeated_time;  /* the last one in an hour that the clocks went through twice */
 	bool started;
 	/* committing */
@@ -101,24 +102,16 @@ struct feed *feed_twin(const struct feed *feed, struct slice head);
 /* From a line's number among those that the pipeline gets to its number in the file. */
 uint64_t feed_file_line(const struct feed *feed, uint64_t number);
 
-/* Adds what the parser finds in a line to what the recorder has, which counts for more. */
+/* Whether it is what a program printed, and no log that is kept in one format. */
+static inline bool feed_is_output(const struct feed *feed)
+{
+	return feed->plan.parser && feed->plan.recorder;
+}
+
 static inline void feed_parse(const struct feed *feed, struct slice line, struct line_info *info,
 			      struct sink *sink)
 {
-	const struct line_info recorded = *info;
-
-	if (!feed->plan.parser)
-		return;
-	feed->plan.parser->parse(feed->parser_state, line, info, sink);
-	if (!feed->plan.recorder)
-		return;
-	if (recorded.stamp.kind || recorded.is_timeless) {
-		if (recorded.is_timeless || info->stamp.nanos != recorded.stamp.nanos)
-			info->fraction = (struct slice){ 0 };
-		info->stamp = recorded.stamp;
-	}
-	if (recorded.host.len)
-		info->host = recorded.host;
+	plan_parse(&feed->plan, feed->parser_state, line, info, sink);
 }
 
 /* What patterns are tried on: the file's name in its directory. The caller frees it. */

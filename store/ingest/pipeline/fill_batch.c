@@ -67,8 +67,9 @@ static void refuse_long_line(struct pump *p)
 	error_format(p->problem, E2BIG,
 		     "%s:%" PRIu64
 		     ": the line is longer than the limit of 64 MiB; it and the rest of "
-		     "the file are not stored",
-		     p->feed->path, p->resume->reach.lines + p->lines - p->old + 1);
+		     "the file are not stored%s",
+		     p->feed->path, p->resume->reach.lines + p->lines - p->old + 1,
+		     p->feed->plan.has_cr_lines ? "; its lines end in CR alone" : "");
 	p->searched = p->batch->text.len = p->split;
 	p->ended = true;
 }

@@ -35,11 +35,16 @@ static int year_of(struct feed *feed, const struct stamp *stamp, const struct si
 
 	if (was && was->has_own_time && was->seconds)
 		feed->had_time = was->seconds;
-	if (!feed->had_time)
-		return year_plan_take(plan, year_second(stamp),
-				      plan->offset +
-					      offset_of(sink->batch, sink->part, sink->line));
-	return year_near(stamp, feed->had_time);
+	if (feed->had_time)
+		return year_near(stamp, feed->had_time);
+
+	int planned = year_plan_take(plan, year_second(stamp),
+				     plan->offset + offset_of(sink->batch, sink->part, sink->line));
+
+	/* Of the programs that print to a job's output, some write the year. */
+	if (feed->dated_time && !year_is_near(stamp, feed->dated_time))
+		feed->dated_time = 0;
+	return feed->dated_time ? year_near(stamp, feed->dated_time) : planned;
 }
 
 /* Only a line of the same hour tells which time round it is, so a stray clock does not. */
@@ -75,8 +80,14 @@ static uint32_t resolve(struct feed *feed, struct stamp stamp, struct sink *sink
 	}
 	if (stamp.kind == STAMP_LOCAL)
 		stamp.seconds = to_utc(feed, stamp.seconds);
-	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX)
+	if (stamp.seconds > 0 && stamp.seconds <= UINT32_MAX) {
+		if ((!year || feed->dated_time) && feed_is_output(feed) &&
+		    !feed->info.options->year)
+			feed->dated_time = stamp.seconds <= feed->info.mtime + DAY
+						   ? (uint32_t)stamp.seconds
+						   : 0;
 		return (uint32_t)stamp.seconds;
+	}
 	sink_warn(sink, "the time is out of range (1970 to 2106); the line is stored without one");
 	return 0;
 }
@@ -86,10 +97,11 @@ static void settle_time(struct file_times *times, struct parsed_line *line, stru
 			struct sink *sink)
 {
 	struct carry *carry = &times->carry;
-	struct stamp stamp = { line->seconds, line->nanos, line->stamp_kind };
+	struct stamp stamp = { line->seconds, line->nanos, line->stamp_kind, line->zone };
 
 	if (stamp.kind != STAMP_NONE) {
-		if (stamp.seconds != last->seconds || stamp.kind != last->kind || !carry->seconds)
+		if (stamp.seconds != last->seconds || stamp.kind != last->kind ||
+		    stamp.zone != last->zone || !carry->seconds)
 			carry->seconds = resolve(sink->part->feed, stamp, sink);
 		*last = stamp;
 		carry->nanos = stamp.nanos;

@@ -2,6 +2,7 @@
 
 #include "facts/job/output_path.h"
 #include "formats/jobs/mentions/mention.h"
+#include "formats/logs/layers/peel.h"
 #include "ingest/decode/codec.h"
 
 /* Stores what a file's name and path suggest, for jobs/own_files.h. */
@@ -54,6 +55,17 @@ static void claim_whole(const struct file_part *part, struct sink *sink)
 		claim_lines(sink, part->feed, part->count - 1, 1);
 }
 
+/* A wrapper may go on after the message, as Docker's JSON does. */
+static struct slice message_within(struct slice line, unsigned wrappers)
+{
+	AUTO_PEELED p = peeled_start(line_content(line));
+
+	peel_layers(&p, wrappers);
+	p.program = S("slurmctld"); /* which may have any LogTimeFormat */
+	peel_layers(&p, LAYER_SLURM_HEADER);
+	return peeled_as_written(&p);
+}
+
 void attribute_lines(struct batch *batch, struct file_part *part)
 {
 	const struct feed *feed = part->feed;
@@ -75,6 +87,8 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 			time_from_columns((uint32_t)parsed->seconds, parsed->nanos),
 		};
 
+		if (feed->plan.wrappers && kind == READS_SLURM_LOG)
+			line.message = message_within(line.text, feed->plan.wrappers);
 		sink.line = i;
 		mentions_read(mentions, &line, &sink);
 	}

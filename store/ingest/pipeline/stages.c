@@ -18,13 +18,11 @@ static struct line_split keep_line(struct batch *batch, uint32_t i)
 {
 	const struct stored_line *was = &batch->was[i];
 
-	batch->parsed[i] = (struct parsed_line){ was->seconds,
-						 was->nanos,
-						 was->host,
-						 was->head_len,
-						 was->has_own_time ? STAMP_UTC : STAMP_NONE,
-						 HOST_KNOWN,
-						 was->level };
+	batch->parsed[i] = (struct parsed_line){
+		was->seconds,  was->nanos, was->host,
+		was->head_len, 0,          was->has_own_time ? STAMP_UTC : STAMP_NONE,
+		HOST_KNOWN,    was->level
+	};
 	return (struct line_split){ was->head_len, text_at(batch->lines[i], was->host_text),
 				    text_at(batch->lines[i], was->fraction_text), was->level,
 				    true };
@@ -42,6 +40,7 @@ static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink
 	batch->parsed[i] = (struct parsed_line){ .seconds = info.stamp.seconds,
 						 .nanos = info.stamp.nanos,
 						 .head_len = info.head_len,
+						 .zone = info.stamp.zone,
 						 .stamp_kind = (uint8_t)info.stamp.kind,
 						 .level = (uint8_t)info.level,
 						 .host_is_subject = info.host_is_subject,
@@ -84,6 +83,10 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 	bool is_kept = is_rebuilt && part->feed->is_kept;
 	IN_ZONE(part->feed->zone);
 
+	sink.line = part->start;
+	if (part->feed->plan.has_cr_lines && part->count && part->file_line == 1 && !is_kept)
+		sink_warn(&sink, "the file's lines end in CR alone, so it is stored as one line; "
+				 "convert it with `tr '\\r' '\\n'`");
 	for (uint32_t first = part->start; first < end; first += LINE_GROUP) {
 		uint32_t count = MIN(end - first, LINE_GROUP);
 

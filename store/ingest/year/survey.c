@@ -1,5 +1,6 @@
 #include "ingest/year/survey.h"
 
+#include "formats/logs/common.h"
 #include "ingest/pipeline/batch.h"
 
 enum {
@@ -29,7 +30,7 @@ static struct line_info parse(const struct feed *feed, struct slice line)
 	struct sink silent = { .floor = INT64_MAX };
 	struct line_info info = { 0 };
 
-	feed->plan.parser->parse(feed->parser_state, line, &info, &silent);
+	feed_parse(feed, line, &info, &silent);
 	return info;
 }
 
@@ -39,7 +40,8 @@ static struct stamp first_yearless(const struct feed *feed, struct slice text)
 	struct stamp stamp = { .kind = STAMP_NONE };
 
 	for (struct slice line; stamp.kind != STAMP_YEARLESS && slice_cut(&text, '\n', &line);)
-		stamp = parse(feed, line).stamp;
+		if (log_has_clock(line, line.len))
+			stamp = parse(feed, line).stamp;
 	return stamp;
 }
 
@@ -176,14 +178,35 @@ static bool lacks_years(const struct feed *feed, struct slice head, uint64_t sta
 	return feed->times.carry.year || first_yearless(feed, head).kind == STAMP_YEARLESS;
 }
 
+/*
+ * A job's output has times from many programs, some with a year and some without. Returns the year
+ * time of one in the head that has a year and lies close to the first that has none; or 0.
+ */
+static int64_t dated_neighbour(const struct feed *feed, struct slice head)
+{
+	struct stamp first = first_yearless(feed, head);
+
+	for (struct slice line; first.kind == STAMP_YEARLESS && slice_cut(&head, '\n', &line);) {
+		struct stamp stamp = parse(feed, line).stamp;
+
+		if ((stamp.kind == STAMP_UTC || stamp.kind == STAMP_LOCAL) &&
+		    stamp.seconds > YEAR && stamp.seconds <= feed->info.mtime + DAY &&
+		    year_is_near(&first, stamp.seconds))
+			return year_time_of(stamp.seconds);
+	}
+	return 0;
+}
+
 void survey_years(struct input *in, struct feed *feed, struct slice head, uint64_t start)
 {
 	AUTO(survey_release) struct year_survey s = { feed };
 	IN_ZONE(feed->zone);
-	const struct year_evidence evidence = evidence_of(feed);
+	struct year_evidence evidence = evidence_of(feed);
 
 	if (in && lacks_years(feed, head, start))
 		survey_input(&s, in, start);
+	if (s.days.list.len && !evidence.named && !start && feed_is_output(feed))
+		evidence.named = dated_neighbour(feed, head);
 	/* A file that was written at New Year has real lines of that hour. */
 	vec_each(day, &s.days.list)
 		day->may_be_unset &=

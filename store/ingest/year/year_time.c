@@ -38,7 +38,14 @@ struct stamp stamp_in_year(const struct stamp *stamp, int year)
 	struct civil c = civil_from_seconds(stamp->seconds);
 
 	c.year += year - STAMP_LEAP_YEAR;
-	return stamp_from_civil(c, stamp->nanos);
+
+	struct stamp dated = stamp_from_civil(c, stamp->nanos);
+
+	if (stamp->zone && dated.kind == STAMP_LOCAL) {
+		dated.seconds -= (int64_t)(stamp->zone - STAMP_ZONE_UTC) * 15 * MINUTE;
+		dated.kind = STAMP_UTC;
+	}
+	return dated;
 }
 
 int year_near(const struct stamp *stamp, int64_t utc)
@@ -46,4 +53,9 @@ int year_near(const struct stamp *stamp, int64_t utc)
 	int64_t time = year_time_of(utc);
 
 	return year_nearest(year_second(stamp), time, time);
+}
+
+bool year_is_near(const struct stamp *stamp, int64_t utc)
+{
+	return llabs(year_near(stamp, utc) * YEAR + year_second(stamp) - year_time_of(utc)) < LATE;
 }

@@ -27,5 +27,7 @@ static inline int64_t latest_until(int64_t second, int64_t limit)
 int year_nearest(uint32_t second, int64_t from, int64_t to);
 /* The same for a stamp, and seconds since 1970. */
 int year_near(const struct stamp *stamp, int64_t utc);
+/* Whether that year puts it no further from them than a late line is. */
+bool year_is_near(const struct stamp *stamp, int64_t utc);
 /* The stamp in a given year, where February 29 may be impossible. */
 struct stamp stamp_in_year(const struct stamp *stamp, int year);

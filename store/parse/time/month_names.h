@@ -4,8 +4,8 @@
 #include "base/slice.h"
 
 /*
- * Takes a month as glibc abbreviates it in a language of western or northern Europe, with its dot,
- * if a day follows. Returns it from 1, or 0.
+ * Takes a month as glibc abbreviates it, with its dot, if a day and a number follow.
+ * Returns it from 1, or 0.
  */
 int month_take_foreign(struct slice *in);
 /* Whether such a name is as likely a program's word before a number, as in `gen 12 00:03:23`. */

@@ -1,5 +1,6 @@
 #include "parse/time/stamp.h"
 
+#include "base/simd.h"
 #include "parse/time/epoch.h"
 #include "parse/time/iso.h"
 #include "parse/time/stamp_scan.h"
@@ -151,13 +152,19 @@ static void take_meridiem(struct stamp_scan *s)
 		slice_skip(&rest, S("\xe2\x80\xaf"));
 
 	char half = to_lower(peek(rest, 0));
-	char next = peek(rest, 2);
 
-	if ((half != 'a' && half != 'p') || to_lower(peek(rest, 1)) != 'm' || is_word(next) ||
-	    next == '-' || next == '.' || s->civil.hour < 1 || s->civil.hour > 12)
+	rest = slice_from(rest, 1);
+	if ((half != 'a' && half != 'p') || s->civil.hour < 1 || s->civil.hour > 12 ||
+	    !(slice_skip(&rest, S(".m.")) || take_one_of(&rest, "mM")))
+		return;
+
+	/* A name may go on, as pm-node does; PM-0600 is an offset. */
+	bool offset = peek(rest, 0) == '-' && count_digits(slice_from(rest, 1)) >= 2 && s->has_year;
+
+	if (is_word(peek(rest, 0)) || peek(rest, 0) == '.' || (peek(rest, 0) == '-' && !offset))
 		return;
 	s->civil.hour = s->civil.hour % 12 + (half == 'p' ? 12 : 0);
-	s->in = slice_from(rest, 2);
+	s->in = rest;
 }
 
 /* What may follow the time of day: AM or PM, a zone, and a year if there was none. */
@@ -171,8 +178,32 @@ static void take_ending(struct stamp_scan *s)
 		return;
 	}
 	take_spaced_micros(s);
+
+	bool zoned = stamp_take_zone(s);
+
 	if (s->month_named)
-		stamp_take_late_year(s);
+		stamp_take_late_year(s, zoned);
+}
+
+/* Most text starts with a word, and few words are followed by a clock that soon. */
+static bool may_be_time(struct slice text)
+{
+	enum { REACH = 3 * LANES };
+
+	if (!text.len || is_digit(*text.ptr))
+		return text.len;
+	for (size_t at = 0; at < REACH; at += LANES) {
+		if (at + LANES + 2 > text.len)
+			return true;
+
+		byte_lanes mark = lanes_at(text.ptr + at + 1);
+
+		if (lanes_bits(lanes_between(lanes_at(text.ptr + at), '0', '9') &
+			       ((mark == ':') | (mark == '.') | (mark == '-') | (mark == ' ')) &
+			       lanes_between(lanes_at(text.ptr + at + 2), '0', '9')))
+			return true;
+	}
+	return false;
 }
 
 bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp *stamp,
@@ -181,7 +212,7 @@ bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp
 	struct stamp_scan s = { .in = *in, .doubt = doubt };
 
 	doubt->possible = 0;
-	if (!take_date(&s) || !take_separator(&s.in) || !take_clock(&s))
+	if (!may_be_time(*in) || !take_date(&s) || !take_separator(&s.in) || !take_clock(&s))
 		return false;
 	if (!s.has_year)
 		s.civil.year = 0;
@@ -192,6 +223,8 @@ bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp
 		*stamp = (struct stamp){ .kind = STAMP_IMPOSSIBLE };
 	if (s.has_offset && stamp->kind == STAMP_LOCAL)
 		*stamp = (struct stamp){ stamp->seconds - s.offset, stamp->nanos, STAMP_UTC };
+	if (s.has_offset && stamp->kind == STAMP_YEARLESS)
+		stamp->zone = (uint8_t)(STAMP_ZONE_UTC + s.offset / (15 * MINUTE));
 	*fraction = s.fraction;
 	*in = s.in;
 	return true;

@@ -12,7 +12,7 @@
 #include "base/calendar.h"
 #include "base/slice.h"
 
-enum stamp_kind {
+enum __attribute__((packed)) stamp_kind {
 	STAMP_NONE,       /* also for seconds since boot */
 	STAMP_UTC,        /* an epoch, or a time with its zone */
 	STAMP_LOCAL,      /* civil_to_seconds() of what it says */
@@ -26,7 +26,11 @@ struct stamp {
 	int64_t seconds;
 	uint32_t nanos;
 	enum stamp_kind kind;
+	/* A STAMP_YEARLESS may name its zone, which can only be applied once the year is known. */
+	uint8_t zone; /* 0 for none, or STAMP_ZONE_UTC plus its quarters of an hour east */
 };
+
+enum { STAMP_ZONE_UTC = 128 };
 
 /* A local time. The year 0 means that there is none. */
 static inline struct stamp stamp_from_civil(struct civil c, uint32_t nanos)

@@ -100,8 +100,40 @@ static bool take_year_first(struct stamp_scan *s)
 	char separator = take_one_of(&s->in, "-/. ");
 	bool numeric = separator != ' ' && slice_take_int(&s->in, 1, 2, &s->civil.month);
 
-	return separator && (numeric || take_month_name(s)) && skip_char(&s->in, separator) &&
-	       slice_take_int(&s->in, 1, 2, &s->civil.day);
+	if (!separator || !(numeric || take_month_name(s)) || !skip_char(&s->in, separator))
+		return false;
+	if (separator == ' ')
+		skip_char(&s->in, ' '); /* a padded day */
+	return slice_take_int(&s->in, 1, 2, &s->civil.day);
+}
+
+/* A number and its unit in Chinese, Japanese or Korean, perhaps after spaces. */
+static bool take_counted(struct slice *in, struct slice han, struct slice hangul, int *value)
+{
+	struct slice rest = *in;
+
+	skip_spaces(&rest);
+	if (!slice_take_int(&rest, 1, 4, value) ||
+	    !(slice_skip(&rest, han) || slice_skip(&rest, hangul)))
+		return false;
+	*in = rest;
+	return true;
+}
+
+/* 12月 25, or 2026年 12月 25日 and perhaps a weekday. */
+static bool take_east_asian_date(struct stamp_scan *s)
+{
+	s->has_year = take_counted(&s->in, S("年"), S("년"), &s->civil.year);
+	s->month_named = take_counted(&s->in, S("月"), S("월"), &s->civil.month);
+	if (!s->month_named || !take_counted(&s->in, S("日"), S("일"), &s->civil.day))
+		return s->month_named && take_day_and_year(s);
+
+	struct slice rest = s->in;
+
+	if (skip_char(&rest, ' ') && peek(rest, 0) & 0x80 &&
+	    slice_take_until_space(&rest).len == strlen("金曜日"))
+		s->in = rest;
+	return true;
 }
 
 /* 1225, 261225 or 20261225. */
@@ -117,6 +149,17 @@ static bool take_compact_date(struct stamp_scan *s, size_t digits)
 	s->has_year = digits > 4;
 	s->compact = true;
 	return true;
+}
+
+/* What follows the level in glog's I1225. PyTorch leaves out a month's zero: E304. */
+static bool take_glog_date(struct stamp_scan *s)
+{
+	if (count_digits(s->in) != 3)
+		return take_compact_date(s, count_digits(s->in));
+	s->civil.month = take_digits(&s->in, 1);
+	s->civil.day = take_digits(&s->in, 2);
+	/* E501 is also a linter's code. */
+	return peek(s->in, 0) == ' ' && peek(s->in, 9) == '.';
 }
 
 /* The numbers of a date whose spelling does not say which is which. */
@@ -201,9 +244,9 @@ static bool take_short_first(struct stamp_scan *s, size_t digits)
 
 bool stamp_take_other_date(struct stamp_scan *s)
 {
-	if (is_digit(peek(s->in, 1)) && take_one_of(&s->in, "IWEF")) /* glog */
-		return take_compact_date(s, count_digits(s->in));
-	if (is_letter(peek(s->in, 0))) {
+	if (is_digit(peek(s->in, 1)) && take_one_of(&s->in, "IWEFDV"))
+		return take_glog_date(s);
+	if (is_letter(peek(s->in, 0)) || peek(s->in, 0) & 0x80) {
 		struct slice start = s->in;
 
 		if (take_month_name(s) && take_day_and_year(s))
@@ -217,6 +260,8 @@ bool stamp_take_other_date(struct stamp_scan *s)
 
 	size_t digits = count_digits(s->in);
 
+	if (peek(s->in, digits) & 0x80)
+		return take_east_asian_date(s);
 	if (digits == 4)
 		return take_year_first(s);
 	return digits == 1 || digits == 2 ? take_short_first(s, digits)

@@ -21,5 +21,5 @@ struct stamp_scan {
 bool stamp_take_other_date(struct stamp_scan *s);
 /* An offset or a zone's name, if one follows. */
 bool stamp_take_zone(struct stamp_scan *s);
-/* The end of `date` output: a zone, perhaps one that we do not know, and the year. */
-void stamp_take_late_year(struct stamp_scan *s);
+/* The end of `date` output: unless it was `zoned`, a zone that we do not know; and the year. */
+void stamp_take_late_year(struct stamp_scan *s, bool zoned);

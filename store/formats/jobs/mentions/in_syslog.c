@@ -1,14 +1,13 @@
 #include "formats/jobs/mentions/in_syslog.h"
 
-#include "base/alloc.h"
-
-#include "text/json_scan.h"
+#include "formats/logs/layers/peel.h"
+#include "formats/logs/slurm.h"
 
 typedef char lanes __attribute__((vector_size(16)));
 
 enum { WINDOW = sizeof(lanes) + 2 };
 
-/* Marks where `urm`, as in slurm, or `** ` starts. Reads WINDOW bytes. */
+/* Marks where `urm`, as in slurm, `** ` or the `[20` of its time starts. Reads WINDOW bytes. */
 static inline lanes signs_at(const char *at)
 {
 	lanes a;
@@ -19,7 +18,8 @@ static inline lanes signs_at(const char *at)
 	memcpy(&b, at + 1, sizeof(b));
 	memcpy(&c, at + 2, sizeof(c));
 	return (lanes)(((a == 'u') & (b == 'r') & (c == 'm')) |
-		       ((a == '*') & (b == '*') & (c == ' ')));
+		       ((a == '*') & (b == '*') & (c == ' ')) |
+		       ((a == '[') & (b == '2') & (c == '0')));
 }
 
 static bool has_sign(struct slice text)
@@ -43,76 +43,39 @@ bool in_syslog_is_possible(struct slice text, struct slice message)
 	       slice_starts(message, S("salloc")) || slice_starts(message, S("sbatch"));
 }
 
-/* A daemon's tag may have a directory before it, or its node after it: slurmd-cn01. */
-static bool is_slurm(struct slice tag)
+static bool is_slurms(const struct peeled_line *p)
 {
-	static const char *const programs[] = { "slurmctld", "slurmd", "slurmstepd", "slurmdbd",
-						"srun",      "salloc", "sbatch" };
-	struct slice name;
-
-	while (slice_cut(&tag, '/', &name))
-		continue;
-	tag = name;
-	slice_cut(&tag, '-', &name);
-	for (size_t i = 0; i < COUNT_OF(programs); i++)
-		if (slice_eq(name, slice_of(programs[i])))
-			return true;
-	return false;
+	/* Amid other text and in no wrapper, a line of slurmctld.log is a quotation. */
+	return slurm_is_program(p->program) ||
+	       (p->found & LAYER_SLURM_HEADER && p->found != LAYER_SLURM_HEADER);
 }
 
-/* The string that follows a quoted key, still escaped. Searching is quicker than walking there. */
-static struct slice string_after(struct slice text, struct slice key)
+/* Peels the line or, where that finds no program, what follows the header that its reader knew. */
+static struct peeled_line peel_to_program(struct slice text, struct slice message)
 {
-	const char *at = slice_find(text, key);
-	struct slice rest = at ? slice_between(at + key.len, slice_end(text)) : S("");
-	struct json_value value;
+	struct peeled_line p = line_peel(text);
 
-	return json_take_token(&rest, &value) == JSON_SCALAR && value.kind == JSON_KIND_STRING
-		       ? value.text
-		       : S("");
-}
-
-/* RFC 5424 has `PID ID DATA` after the tag. */
-static bool take_rfc5424_fields(struct slice *in)
-{
-	struct slice pid;
-	struct slice skipped;
-	uint64_t number;
-
-	return slice_skip(in, S(" ")) && slice_cut(in, ' ', &pid) &&
-	       (slice_eq(pid, S("-")) || slice_to_u64(pid, &number)) &&
-	       slice_cut(in, ' ', &skipped) &&
-	       (slice_skip(in, S("- ")) ||
-		(slice_starts(*in, S("[")) && slice_cut(in, ']', &skipped)));
+	if (!p.program.len && !is_slurms(&p) && message.len < text.len) {
+		peeled_release(&p);
+		p = peeled_start(line_content(message));
+		peel_syslog_tag(&p);
+	}
+	return p;
 }
 
 struct slice in_syslog_tag(struct slice text, struct slice message)
 {
-	size_t n = 0;
+	AUTO_PEELED p = peel_to_program(text, message);
 
-	if (slice_starts(text, S("{")))
-		return string_after(text, S("\"SYSLOG_IDENTIFIER\""));
-	message = slice_trim(message);
-	while (n < message.len && !slice_has(S(" :["), message.ptr[n]))
-		n++;
-	return slice_head(message, n);
+	return p.program;
 }
 
 bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
 {
-	struct slice tag = in_syslog_tag(text, message);
-	struct slice pid;
+	AUTO_PEELED p = peel_to_program(text, message);
 
-	if (!is_slurm(tag))
-		return false;
-	if (slice_starts(text, S("{"))) {
-		*said = string_after(text, S("\"MESSAGE\""));
-		return true;
-	}
-	*said = slice_from(slice_trim(message), tag.len);
-	if (slice_starts(*said, S("[")))
-		slice_cut(said, ']', &pid);
-	return slice_skip(said, S(":")) || take_rfc5424_fields(said);
+	*said = peeled_as_written(&p);
+	return is_slurms(&p);
 }
 
 static void find_banners(struct slice text, struct written_ids *found)

@@ -5,13 +5,13 @@
 #include "formats/logs/loghub/loghub.h"
 
 static bool read_line(UNUSED const void *state, struct slice line, struct line_info *info,
-		      UNUSED struct sink *sink)
+		      struct sink *sink)
 {
 	struct slice rest = line;
 	struct stamp local;
 
 	if (!loghub_take_prefix(&rest, info)) {
-		info->level = level_from_markers(line);
+		info->level = sink ? level_from_markers(line) : LEVEL_UNKNOWN;
 		return false;
 	}
 

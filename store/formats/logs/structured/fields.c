@@ -1,5 +1,6 @@
 #include "formats/logs/structured/fields.h"
 
+#include "formats/logs/layers/layer.h"
 #include "formats/sample.h"
 #include "parse/level.h"
 #include "parse/time/scan.h"
@@ -10,7 +11,6 @@ enum {
 	EPOCH_DIGITS = 10,
 	LONGEST_EPOCH = 19,
 	FARTHEST_ZONE = 14 * HOUR,
-	MESSAGE_START = 1024,
 	QUOTED = 60,
 };
 
@@ -211,34 +211,6 @@ struct fields_file *fields_open(struct slice head, const struct file_info *info,
 	return &opened->file;
 }
 
-/* Where a message quotes a level field, as in level=error or "level":"error"; or its length. */
-static size_t quoted_level(struct slice text)
-{
-	for (size_t i = 1; i < text.len; i++) {
-		if (text.ptr[i] != '=' && (text.ptr[i] != ':' || text.ptr[i - 1] != '"'))
-			continue;
-
-		struct slice word = slice_from(text, i + 1);
-		size_t n = 0;
-
-		slice_skip(&word, S(" "));
-		slice_skip(&word, S("\""));
-		while (n < word.len && is_word(word.ptr[n]))
-			n++;
-		if (level_from_word(slice_head(word, n)))
-			return i;
-	}
-	return text.len;
-}
-
-static enum level level_of_message(struct slice message)
-{
-	AUTO_BUF scratch = { 0 };
-	struct slice text = json_unescape(slice_head(message, MESSAGE_START), &scratch);
-
-	return level_from_markers(slice_head(text, quoted_level(text)));
-}
-
 /* The header is the line up to its time, or a host after that, unless the message comes first. */
 static uint32_t head_length(const struct fields *f, struct slice line)
 {
@@ -259,14 +231,48 @@ static uint32_t head_length(const struct fields *f, struct slice line)
 	return (uint32_t)length;
 }
 
-static void parse_plain(struct slice line, struct line_info *info)
+/*
+ * A program's own entry has only prose as its message, where any JSON is a quotation. An entry
+ * carries another program's line if it names that program, or has the line as its `log`.
+ */
+static unsigned barred_within(const struct fields *f, bool is_priority)
 {
-	struct slice rest = line_content(line);
+	const struct field_name *message = f->best[ROLE_MESSAGE].name;
 
-	slice_skip(&rest, S("["));
-	if (!stamp_take(&rest, &info->stamp, &info->fraction))
-		rest = line_content(line);
-	info->level = level_from_markers(rest);
+	if (f->level && !is_priority)
+		return ALL_LAYERS;
+	if (is_priority || f->named[ROLE_PROGRAM] || (message && !strcmp(message->name, "log")))
+		return 0;
+	return LAYER_ENVELOPE | LAYER_JSON | LAYER_LOGFMT | LAYER_SYSLOG | LAYER_COMPOSE;
+}
+
+void fields_peel(const struct fields *f, struct peeled_line *p)
+{
+	const struct field *message = &f->best[ROLE_MESSAGE];
+	bool is_priority = f->level && f->best[ROLE_LEVEL].name->scale == SCALE_SYSLOG;
+	struct line_info said = { f->time.stamp, f->level, .head_len = head_length(f, p->message),
+				  .host = f->best[ROLE_HOST].text, .fraction = f->time.fraction };
+
+	peeled_learn(p, &said, is_priority);
+	peeled_learn_program(p, f->best[ROLE_PROGRAM].text, f->best[ROLE_PID].text);
+	p->entry = p->message;
+	p->is_crowded |= f->crowded;
+	peeled_enter_string(p, message->text);
+	p->barred = barred_within(f, is_priority);
+}
+
+bool fields_peel_entry(fields_reader *read, struct peeled_line *p)
+{
+	struct fields f = fields_read(&(struct fields_file){ read }, p->message);
+	bool has_time = f.time.stamp.kind && f.named[ROLE_TIME];
+	bool has_level = f.level && f.named[ROLE_LEVEL];
+
+	if (!f.structured || has_time + has_level + f.named[ROLE_MESSAGE] < 2)
+		return false;
+	if (!has_time)
+		f.time = (struct field_time){ 0 };
+	fields_peel(&f, p);
+	return true;
 }
 
 static void warn_about_time(const struct fields *f, struct sink *sink)
@@ -281,20 +287,18 @@ static void warn_about_time(const struct fields *f, struct sink *sink)
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink)
 {
 	struct fields f = fields_read(state, line);
+	AUTO_PEELED p = peeled_start(line);
 
-	if (!f.structured) {
-		parse_plain(line, info);
-		return;
+	if (f.structured) {
+		warn_about_time(&f, sink);
+		fields_peel(&f, &p);
+		p.found = LAYER_JSON;
+	} else {
+		peeled_enter(&p, line_content(line));
 	}
-	warn_about_time(&f, sink);
-	if (f.crowded)
-		sink_warn(sink, "the line holds several entries, and only the first gives it a "
-				"time, host and level; write one a line");
-	info->stamp = f.time.stamp;
-	info->fraction = f.time.fraction;
-	info->host = f.best[ROLE_HOST].text;
-	info->level = f.level ? f.level : level_of_message(f.best[ROLE_MESSAGE].text);
-	info->head_len = head_length(&f, line);
+	peeled_warn(&p, sink);
+	peel_layers(&p, INNER_LAYERS & ~(p.found ? 0 : LAYER_COMPOSE));
+	*info = peeled_finish(&p);
 }
 
 static bool shows_entry(const struct fields_file *file, struct slice head,

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "formats/date_order.h"
+#include "formats/logs/layers/peel.h"
 #include "text/field_names.h"
 
 /* What one line's fields have said so far. Set `orders`; the rest starts as zero. */
@@ -54,6 +55,11 @@ void fields_learn(const struct fields_file *file, struct slice head, const struc
 /* For a reader's open(). free() releases it. */
 struct fields_file *fields_open(struct slice head, const struct file_info *info,
 				fields_reader *read);
+
+/* Takes the fields of p->message as a layer, and goes on with the message among them. */
+void fields_peel(const struct fields *fields, struct peeled_line *p);
+/* The same if p->message is surely an entry of a log, and not just data that a program printed. */
+bool fields_peel_entry(fields_reader *read, struct peeled_line *p);
 
 /* A reader's parse(), whose state is a fields_file. */
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink);

@@ -1,6 +1,7 @@
 /* One JSON object a line, as journalctl -o json and most logging libraries write it. */
-#include "formats/logs/structured/fields.h"
-#include "text/json_scan.h"
+#include "formats/logs/layers/layer.h"
+#include "formats/logs/structured/otlp.h"
+#include "parse/time/scan.h"
 
 /* Only objects with a known name are entered, which also bounds the depth. */
 static struct json_scan read_object(struct fields *fields, const struct field_name *parent,
@@ -12,6 +13,8 @@ static struct json_scan read_object(struct fields *fields, const struct field_na
 		const struct field_name *name = field_named(parent, key.text);
 
 		fields->structured = true;
+		if (value.kind == JSON_KIND_ARRAY && slice_eq(key.text, S("resourceLogs")))
+			otlp_add_fields(fields, value.text);
 		if (!name)
 			continue;
 		if (value.kind == JSON_KIND_OBJECT)
@@ -31,7 +34,7 @@ static void read_line(struct fields *fields, struct slice line, UNUSED const voi
 	struct json_scan scan = read_object(fields, NULL, line);
 
 	slice_skip(&scan.rest, S(","));
-	fields->crowded = scan.done && json_open(scan.rest).closer == '}';
+	fields->crowded |= scan.done && json_open(scan.rest).closer == '}';
 }
 
 static bool is_entry(const struct fields *fields)
@@ -43,6 +46,35 @@ static bool is_entry(const struct fields *fields)
 static bool is_journal_entry(const struct fields *fields)
 {
 	return fields->best[ROLE_TIME].name == field_named(NULL, S("__REALTIME_TIMESTAMP"));
+}
+
+/* Docker's and OpenTelemetry's are known by their first member. */
+static bool is_envelope(struct slice text)
+{
+	skip_char(&text, '{');
+	skip_spaces(&text);
+	if (slice_starts(text, S("\"resourceLogs\"")))
+		return true;
+	return slice_skip(&text, S("\"log\":")) && slice_starts(slice_trim(text), S("\""));
+}
+
+bool peel_envelope(struct peeled_line *p)
+{
+	if (!is_envelope(p->message))
+		return false;
+
+	struct fields f = fields_read(&(struct fields_file){ read_line }, p->message);
+
+	if (!f.time.stamp.kind && !f.best[ROLE_MESSAGE].name)
+		return false;
+	fields_peel(&f, p);
+	p->barred = 0;
+	return true;
+}
+
+bool peel_json(struct peeled_line *p)
+{
+	return fields_peel_entry(read_line, p);
 }
 
 static int json_probe(struct slice head, UNUSED const struct file_info *file)

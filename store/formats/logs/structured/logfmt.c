@@ -1,4 +1,5 @@
 /* time=2026-12-25T11:44:23Z level=warn msg="link flap" */
+#include "formats/logs/layers/layer.h"
 #include "formats/logs/structured/fields.h"
 #include "text/json_scan.h"
 
@@ -80,6 +81,16 @@ static void read_line(struct fields *fields, struct slice line, UNUSED const voi
 static bool is_entry(const struct fields *fields)
 {
 	return fields->time.stamp.kind || (fields->level && fields->named[ROLE_MESSAGE]);
+}
+
+/* Other messages start with pairs too, but not with a name that logs use. */
+bool peel_logfmt(struct peeled_line *p)
+{
+	struct slice rest = slice_head(p->message, sizeof("timestamp="));
+	struct slice key;
+
+	return slice_cut(&rest, '=', &key) && field_named(NULL, key) &&
+	       fields_peel_entry(read_line, p);
 }
 
 static int logfmt_probe(struct slice head, UNUSED const struct file_info *file)
