@@ -53,6 +53,11 @@ void node_set_query(struct node *node, struct query *query);
 void node_set_filter(struct node *node, const struct filter *filter);
 void node_set_data(struct node *node, const void *data);
 
+/* For a view that compares with another path: its node in the same snapshot, held for the caller.
+ */
+int node_resolve(struct snapshot *snapshot, const struct tree_options *options, struct slice path,
+		 struct node **out, struct error *err);
+
 /* Whether the tree is shared, and the node lies in a directory whose type has an owner(). */
 bool node_may_be_owned(const struct node *node);
 

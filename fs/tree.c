@@ -238,39 +238,50 @@ static int look_up(const struct node *dir, struct slice name, struct node *child
 	return 0;
 }
 
-/* Replaces *node by its child whose path is `path`. */
-static int descend(struct tree *tree, struct node **node, struct slice path, struct slice name,
-		   struct error *err)
+/* Replaces *node by its child whose path is `path`. `directories` may be NULL. */
+static int descend(struct cache *directories, struct node **node, struct slice path,
+		   struct slice name, struct error *err)
 {
 	struct snapshot *snapshot = (*node)->snapshot;
-	AUTO_DROP struct node *child = cache_get(tree->directories, path);
+	AUTO_DROP struct node *child = directories ? cache_get(directories, path) : NULL;
 
 	if (!child || child->snapshot != snapshot) {
 		shared_drop(child);
 		child = node_new(snapshot, *node, path);
 		TRY(look_up(*node, name, child, err));
-		if (child->type->kind == NODE_DIR)
-			cache_put(tree->directories, path, child,
-				  NODE_COST + path.len + child->cost);
+		if (directories && child->type->kind == NODE_DIR)
+			cache_put(directories, path, child, NODE_COST + path.len + child->cost);
 	}
 	shared_drop(*node);
 	*node = TAKE(child);
 	return 0;
 }
 
-int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct error *err)
+static int resolve(struct cache *directories, struct snapshot *snapshot,
+		   const struct tree_options *options, struct slice path, struct node **out,
+		   struct error *err)
 {
-	AUTO_DROP struct snapshot *snapshot = NULL;
-	struct slice name;
-
-	TRY(newest(tree, &snapshot, err));
-
 	AUTO_DROP struct node *node = node_new(snapshot, NULL, S(""));
 
 	node->type = &root_type;
-	node->options = &tree->options;
-	for (struct slice rest = path; slice_next(&rest, '/', &name);)
-		TRY(descend(tree, &node, slice_between(path.ptr, slice_end(name)), name, err));
+	node->options = options;
+	for (struct slice rest = path, name; slice_next(&rest, '/', &name);)
+		TRY(descend(directories, &node, slice_between(path.ptr, slice_end(name)), name,
+			    err));
 	*out = TAKE(node);
 	return 0;
+}
+
+int node_resolve(struct snapshot *snapshot, const struct tree_options *options, struct slice path,
+		 struct node **out, struct error *err)
+{
+	return resolve(NULL, snapshot, options, path, out, err);
+}
+
+int tree_resolve(struct tree *tree, struct slice path, struct node **out, struct error *err)
+{
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	TRY(newest(tree, &snapshot, err));
+	return resolve(tree->directories, snapshot, &tree->options, path, out, err);
 }

@@ -2,6 +2,8 @@
 
 #include "db/snapshot/cached.h"
 #include "fs/views/breakdown.h"
+#include "fs/views/changes.h"
+#include "fs/views/fields.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/keys/key.h"
 #include "fs/views/pieces.h"
@@ -30,6 +32,10 @@ const struct entry selection_files[] = {
 	  .unlisted = true, .row = &template_breakdown, .access = ACCESS_LINES },
 	{ "tokens.tsv", "the lines with each word, most frequent first", &token_counts_type,
 	  .unlisted = true, .access = ACCESS_LINES },
+	{ "fields.tsv", "the lines with each field, most frequent first", &field_names_type,
+	  .unlisted = true, .access = ACCESS_LINES },
+	{ "per", "tables by a field, or by host, level, source, day or hour", &per_type,
+	  .unlisted = true, .access = ACCESS_LINES },
 	{ "jobs.tsv", "the jobs that the lines name", &jobs_named_file, .unlisted = true,
 	  .access = ACCESS_JOINS },
 	{ "jobs-running.tsv", "the jobs that were running on a line's host at its time",
@@ -42,6 +48,9 @@ const struct entry selection_files[] = {
 	  .unlisted = true, .access = ACCESS_LINES },
 	{ "anomalies.tsv", "the templates, most suspect first", &anomalies_type, .unlisted = true,
 	  .access = ACCESS_LINES },
+	{ "changes.tsv",
+	  "the templates that are new, or more or less common than in the week before",
+	  &changes_type, .unlisted = true },
 	{ 0 },
 };
 

@@ -5,9 +5,12 @@
 
 #include "db/catalog/source.h"
 #include "db/catalog/templates.h"
+#include "fields/per.h"
+#include "fs/views/changes.h"
 #include "fs/views/nodes/nodes.h"
 #include "fs/views/screen.h"
 #include "query/arrival_order.h"
+#include "text/field_names.h"
 
 enum {
 	LEADERS = 5,
@@ -15,7 +18,9 @@ enum {
 	COLUMN = 39,
 	SHARE_WIDTH = 4,
 	PATH_ROWS = 2,
-	LABEL_WIDTH = 10
+	SCREEN_ROWS = 41,
+	FIELD_WIDTH = 24,
+	LABEL_WIDTH = 10,
 };
 
 void summary_release(struct summary *s)
@@ -258,6 +263,56 @@ void summary_add_names(const struct entry *entries, struct buf *out)
 	}
 }
 
+/* As a line's time, host, level and message are. */
+static bool is_shown_already(struct slice field)
+{
+	const struct field_name *known = field_named(NULL, field);
+
+	return known && !known->vague && known->role != ROLE_PARENT;
+}
+
+/* The commonest that fit in one row. A sample of the lines is enough to tell. */
+static int add_fields(const struct selection *selection, struct buf *out, struct error *err)
+{
+	AUTO_DROP struct selection *sample = NULL;
+	AUTO(tally_free_p) struct tally *tally = tally_new();
+	struct list list = { out, "Fields" };
+	struct tally_row row;
+	struct slice name;
+	int found;
+
+	TRY(per_sample(selection, &sample, err));
+	TRY(per_count_lines(sample, (struct per_key){ .field = FIELD_NAMES }, tally, err));
+	while ((found = tally_next(tally, &name, &row, err)) > 0) {
+		AUTO_BUF item = { 0 };
+
+		screen_fit(&item, name, FIELD_WIDTH);
+		if (list.column && list.column + 2 + item.len > SCREEN_WIDTH - strlen("  ..."))
+			break;
+		if (!is_shown_already(name))
+			list_add(&list, buf_string(&item));
+	}
+	if (found > 0)
+		list_add(&list, "...");
+	list_end(&list);
+	return found;
+}
+
+/* A summary that is too long loses its empty rows, from the last one up. */
+static void fit_screen(struct buf *out)
+{
+	size_t rows = 0;
+
+	vec_each(c, out)
+		rows += *c == '\n';
+	for (size_t at = out->len - 1; at && rows > SCREEN_ROWS; at--) {
+		if (out->at[at] == '\n' && out->at[at - 1] == '\n') {
+			memmove(out->at + at - 1, out->at + at, out->len-- - at);
+			rows--;
+		}
+	}
+}
+
 static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_SUMMARY s = { 0 };
@@ -267,10 +322,13 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 	screen_wrap(out, slice_of(node->parent->path), 0, PATH_ROWS);
 	TRY(summary_add_node(node->parent, out, err));
 	summary_add_totals(&s, out);
+	TRY(add_fields(s.selection, out, err));
 	summary_add_chart(&s, out);
 	TRY(summary_add_leaders(&s, out, err));
+	TRY(summary_add_changes(node, out, err));
 	TRY(summary_add_examples(&s, out, err));
 	summary_add_names(node->parent->type->entries, out);
+	fit_screen(out);
 	return 0;
 }
 

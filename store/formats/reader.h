@@ -118,6 +118,7 @@ struct reader {
 	/* A file is one whole, as a result or a snapshot is, so no line of it counts as a repeat.
 	 */
 	bool has_only_results;
+	bool has_header; /* its files may be tables, whose columns are then their lines' fields */
 
 	/*
 	 * Confidence from 0 to 100 that a file which starts with `head` has this format. `head` is

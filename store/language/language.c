@@ -13,9 +13,28 @@
 /* About what a vocabulary's trie and tables take for each byte of its text. */
 enum { VOCABULARY_GROWTH = 16 };
 
+/* A model that was trained at first use serves until this share of the lines is new. */
+enum { STALE_SHARE = 16, QUICKLY_TRAINED_LINES = 16384 };
+
+/* Lines are only ever added or marked dead, so these numbers tell whether they are the same. */
+struct line_totals {
+	uint64_t added, live, forgotten;
+};
+
+static struct line_totals totals_of(const struct snapshot *snapshot)
+{
+	struct line_totals totals = { snapshot->next_serial,
+				      snapshot->lines - snapshot->dead->lines };
+
+	vec_each(dead, &snapshot->dead->ranges)
+		totals.forgotten += dead->forgotten ? dead->count : 0;
+	return totals;
+}
+
 struct owned {
 	struct language language;
 	struct buf normal;
+	struct line_totals trained_on;
 };
 
 static void owned_free(void *object)
@@ -65,6 +84,7 @@ static int make(const struct snapshot *snapshot, bool learned, bool with_model,
 
 	struct slice text = vocabulary_text(language->vocabulary);
 
+	o->trained_on = totals_of(snapshot);
 	language->normal = buf_slice(&o->normal);
 	language->digest = slice_hash(language->normal, slice_hash(text, 0));
 	language->cost = sizeof(*o) + text.len * VOCABULARY_GROWTH + o->normal.cap;
@@ -73,7 +93,6 @@ static int make(const struct snapshot *snapshot, bool learned, bool with_model,
 	return 0;
 }
 
-/* What is trained at first use depends on the lines, which are only ever added or marked dead. */
 static struct cached place_of(const struct snapshot *snapshot, const struct learned *learned,
 			      bool with_model)
 {
@@ -81,9 +100,35 @@ static struct cached place_of(const struct snapshot *snapshot, const struct lear
 		return cached_at(snapshot->store, CACHED_LANGUAGE,
 				 "%d learned %" PRIx64 " %" PRId64, with_model, learned->digest,
 				 learned->batch_time);
+	if (with_model && snapshot->lines >= QUICKLY_TRAINED_LINES)
+		return cached_at(snapshot->store, CACHED_LANGUAGE, "lasting %" PRIx64,
+				 (uint64_t)snapshot->reread_time);
 	return cached_at(snapshot->store, CACHED_LANGUAGE, "%d trained %" PRIx64 " %" PRIx64,
 			 with_model, snapshot->next_serial,
 			 snapshot->lines - snapshot->dead->lines);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b);
+}
+
+/* What the cache has, unless it was trained on lines that are too unlike the snapshot's. */
+static const struct language *find_cached(struct cached *place, const struct snapshot *snapshot,
+					  bool is_learned)
+{
+	AUTO_DROP struct owned *o = cached_get(place);
+
+	if (o && !is_learned) {
+		struct line_totals then = o->trained_on;
+		struct line_totals now = totals_of(snapshot);
+
+		if (now.forgotten != then.forgotten ||
+		    MAX(distance(now.added, then.added), distance(now.live, then.live)) >
+			    then.live / STALE_SHARE)
+			return NULL;
+	}
+	return o ? &TAKE(o)->language : NULL;
 }
 
 static int get(const struct snapshot *snapshot, bool with_model, const struct language **out,
@@ -98,11 +143,11 @@ static int get(const struct snapshot *snapshot, bool with_model, const struct la
 
 	AUTO_CACHED place = place_of(snapshot, found ? &learned : NULL, with_model);
 
-	*out = cached_get(&place);
+	*out = find_cached(&place, snapshot, found);
 	if (*out)
 		return 0;
 	TRY(cancel_lock(&turns[with_model], err));
-	*out = cached_get(&place);
+	*out = find_cached(&place, snapshot, found);
 
 	int status = *out ? 0 : make(snapshot, found, with_model, &place, out, err);
 

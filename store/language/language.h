@@ -7,7 +7,8 @@
  * (piece_query.h).
  *
  * This file gives the language that a snapshot is read with: the one that `learn` stored, or until
- * that has run, one trained on all of the snapshot's lines.
+ * that has run, one trained on all of the snapshot's lines. A large store's model is kept while a
+ * few more lines come.
  */
 #pragma once
 

@@ -1,4 +1,6 @@
 core_sources += files(
+  'change_details.c',
+  'changes.c',
   'language.c',
   'learn.c',
   'line_pieces.c',
@@ -6,5 +8,6 @@ core_sources += files(
   'normal_scores.c',
   'normal_train.c',
   'normal_wording.c',
+  'novelty.c',
   'piece_query.c',
 )

@@ -3,4 +3,5 @@ core_sources += files(
   'grouped_stats.c',
   'number_pile.c',
   'sort_key.c',
+  'tally.c',
 )

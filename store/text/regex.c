@@ -241,3 +241,15 @@ struct slice regex_group(const struct regex_run *run, struct slice line, const c
 	}
 	return (struct slice){ 0 };
 }
+
+const char *regex_group_name(const struct regex_run *run, size_t index)
+{
+	uint32_t count;
+	uint32_t size;
+	PCRE2_SPTR rows;
+
+	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMECOUNT, &count);
+	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMEENTRYSIZE, &size);
+	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMETABLE, &rows);
+	return index < count ? (const char *)rows + index * size + 2 : NULL;
+}

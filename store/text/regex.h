@@ -31,6 +31,8 @@ int regex_test(struct regex_run *run, struct slice line, struct error *err);
 
 /* After a match of `line` in place: what the group took. Its `ptr` is NULL if it had no part. */
 struct slice regex_group(const struct regex_run *run, struct slice line, const char *name);
+/* The names of its groups in turn, and then NULL. One that several groups have comes as often. */
+const char *regex_group_name(const struct regex_run *run, size_t index);
 
 /*
  * For a pattern that compiles: appends texts, each ended by LF, so that every match holds one of

@@ -10,6 +10,7 @@ LAYERS = ["store/base", "store/text", "store/parse", "store/stats",
           "store/db/disk", "store/db/lmdb", "store/db/codec", "store/db/snapshot",
           "store/db/segment", "store/db/catalog", "store/db/build", "store/db",
           "store/facts", "store/formats", "store/ingest", "store/union", "store/query",
+          "store/fields",
           "store/language", "store/manuals", "store/jobs", "store/metrics", "store/nodes",
           "store/upkeep", "fs", "fs/views", "fs/fuse", "tools"]
 # Readers know nothing of the store, and FUSE nothing of any one view.

@@ -15,6 +15,7 @@ struct fuzz_target {
 extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_archive(struct slice input);
+void fuzz_fields(struct slice input);
 void fuzz_ingest(struct slice input);
 void fuzz_path(struct slice input);
 void fuzz_reader(struct slice input);

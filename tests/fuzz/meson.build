@@ -2,6 +2,7 @@ source_root = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
 
 targets = static_library('targets',
   'archive.c',
+  'fields.c',
   'ingest.c',
   'path.c',
   'reader.c',

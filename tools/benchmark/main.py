@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import (census, cold, columns, counters, filters, ingest, jobs, patterns, pieces, scale,
+from . import (census, cold, columns, counters, fields, filters, ingest, jobs, patterns, pieces, scale,
                serial, shapes, shards, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
@@ -45,6 +45,8 @@ SUITES = [
           reads_log=False),
     Suite("counters", "ingest and stats.tsv of a generated table", counters.run,
           counters.add_options, reads_log=False),
+    Suite("fields", "by-field and per/ on generated JSON, against DuckDB", fields.run,
+          reads_log=False),
 ]
 
 

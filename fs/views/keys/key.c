@@ -17,6 +17,7 @@ const struct key *const keys[] = {
 	&time_key,
 	&source_key,
 	&line_key,
+	&field_key,
 	&job_key,
 	&user_key,
 	&state_key,

@@ -66,7 +66,7 @@ struct key {
 /* Every key, then NULL. */
 extern const struct key *const keys[];
 extern const struct key token_key, source_key, job_key, user_key, state_key;
-extern const struct key host_key, level_key, time_key, line_key, template_key;
+extern const struct key host_key, level_key, time_key, line_key, template_key, field_key;
 extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_key, context_key;
 extern const struct key node_key, account_key, partition_key, qos_key, cluster_key, name_key;
 

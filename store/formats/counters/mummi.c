@@ -407,6 +407,7 @@ static size_t mummi_read(void *state, const struct window *window, struct sink *
 
 const struct reader mummi_reader = {
 	.name = "mummi",
+	.has_header = true,
 	.summary = "MuMMI's export of counts, run time and power",
 	.kind = READS_COUNTERS,
 	.probe = mummi_probe,

@@ -236,6 +236,7 @@ static size_t sadf_read(void *state, const struct window *window, struct sink *s
 
 const struct reader sadf_reader = {
 	.name = "sadf",
+	.has_header = true,
 	.summary = "sysstat's sadf -d",
 	.kind = READS_COUNTERS,
 	.probe = sadf_probe,

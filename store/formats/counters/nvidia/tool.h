@@ -61,6 +61,7 @@ size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 		.name = (name_), \
 		.summary = (summary_), \
 		.kind = READS_COUNTERS, \
+		.has_header = true, \
 		.probe = reader_##_probe, \
 		.open = reader_##_open, \
 		.close = gpu_close, \

@@ -122,6 +122,7 @@ static void *ldms_open(struct slice head, const struct file_info *file)
 
 const struct reader ldms_reader = {
 	.name = "ldms",
+	.has_header = true,
 	.summary = "the CSV files of LDMS's store_csv",
 	.kind = READS_COUNTERS,
 	.probe = ldms_probe,

@@ -520,6 +520,7 @@ size_t table_read(void *state, const struct window *window, struct sink *sink)
 
 const struct reader table_reader = {
 	.name = "table",
+	.has_header = true,
 	.summary = "a CSV, TSV or Markdown table of counters, with a header",
 	.kind = READS_COUNTERS,
 	.probe = table_probe,

@@ -324,6 +324,7 @@ static size_t sacct_read(void *state, const struct window *window, struct sink *
 
 const struct reader sacct_reader = {
 	.name = "sacct",
+	.has_header = true,
 	.summary = "Slurm's sacct, delimited or of fixed width",
 	.kind = READS_RECORDS,
 	.probe = sacct_probe,

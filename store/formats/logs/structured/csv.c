@@ -161,6 +161,7 @@ static void csv_parse(const void *state, struct slice line, struct line_info *in
 
 const struct reader csv_log_reader = {
 	.name = "csv-log",
+	.has_header = true,
 	.summary = "a log as a table, whose header names the time and the message or level",
 	.probe = csv_probe,
 	.open = csv_open,
