@@ -21,6 +21,7 @@ core_sources += files(
   'views/jobs/job.c',
   'views/jobs/listing.c',
   'views/jobs/ownership.c',
+  'views/jobs/ranks.c',
   'views/jobs/summary.c',
   'views/jobs/tables.c',
   'views/jobs/why.c',

@@ -186,6 +186,19 @@ void facts_fill_gaps(struct job_facts *facts)
 	}
 }
 
+/* That of all its tasks together. Where the sum is not recorded, it is estimated as seff does. */
+static int64_t step_memory(const int64_t *n)
+{
+	int64_t estimate;
+
+	if (n[JOB_TOTAL_RSS] > 0 || n[JOB_MAX_RSS] <= 0)
+		return n[JOB_TOTAL_RSS];
+	if (__builtin_mul_overflow(n[JOB_MAX_RSS], MAX(n[JOB_TASKS], MAX(n[JOB_NODE_COUNT], 1)),
+				   &estimate))
+		return INT64_MAX;
+	return estimate;
+}
+
 static void settle_attempts(struct job *job)
 {
 	AUTO_FREE int64_t *step_time = xrealloc(NULL, job->attempts.len, sizeof(*step_time));
@@ -196,7 +209,8 @@ static void settle_attempts(struct job *job)
 		int64_t *n = job->attempts.at[step->attempt].numbers;
 
 		n[JOB_MAX_RSS] = MAX(n[JOB_MAX_RSS], step->facts.numbers[JOB_MAX_RSS]);
-		n[JOB_TOTAL_RSS] = MAX(n[JOB_TOTAL_RSS], step->facts.numbers[JOB_TOTAL_RSS]);
+		n[JOB_TOTAL_RSS] = MAX(n[JOB_TOTAL_RSS], step_memory(step->facts.numbers));
+		n[JOB_TASKS] = MAX(n[JOB_TASKS], step->facts.numbers[JOB_TASKS]);
 		add_known(&step_time[step->attempt], step->facts.numbers[JOB_CPU_TIME]);
 	}
 	for (size_t i = 0; i < job->attempts.len; i++) {

@@ -123,5 +123,14 @@ static inline double core_seconds(const struct job_facts *facts)
 	       (double)MAX(facts->numbers[JOB_ELAPSED], 0);
 }
 
+/* The share of its memory that all its tasks used together at their peak; negative if not known. */
+static inline double memory_efficiency(const struct job_facts *facts)
+{
+	const int64_t *n = facts->numbers;
+	int64_t used = MAX(n[JOB_TOTAL_RSS], n[JOB_MAX_RSS]);
+
+	return used > 0 && n[JOB_MEMORY] > 0 ? (double)used / (double)n[JOB_MEMORY] : -1;
+}
+
 /* About how much memory it holds. */
 size_t job_cost(const struct job *job);

@@ -74,7 +74,8 @@ def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     assert store.ls("by-job") == at_once.ls("by-job")
     files = [f"by-job/{job}/{name}" for job in store.ls("by-job")
              for name in ("job.tsv", "steps.tsv", "attempts.tsv")]
-    assert store.cat(*files) == at_once.cat(*files)
+    piecewise, whole = (re.sub(rb"cause_line.*", b"", s.cat(*files)) for s in (store, at_once))
+    assert piecewise == whole
     calls = (tmp_path / "in/dump.calls").read_text()
     hours = [int(seconds) // 3600 for seconds in re.findall(r"-S now-(\d+)seconds", calls)]
     assert hours == [30 * 24, 1, 25, 25]

@@ -76,3 +76,7 @@ def test_recipes(tmp_path):
 
 def test_the_page_on_nodes(tmp_path):
     check(ROOT / "docs/nodes.md", tmp_path)
+
+
+def test_the_page_on_causes(tmp_path):
+    check(ROOT / "docs/why.md", tmp_path)

@@ -229,7 +229,7 @@ def test_only_the_id_is_known(explain):
 def test_a_large_array(explain):
     rows = [record(job=f"100_{i}") for i in range(40)] + [record("TIMEOUT", "0:0", "100_40")]
     text = explain("".join(rows))
-    assert "41 tasks" in text and "100_40 ended as TIMEOUT" in text and "36 more" in text
+    assert "41 tasks" in text and "100_40 ended as TIMEOUT" in text and "unknown, 40 tasks" in text
 
 
 def test_the_end_of_a_long_output(explain):

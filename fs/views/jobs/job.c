@@ -103,6 +103,8 @@ static const struct entry job_entries[] = {
 	  .enter = job_enter_counters, .access = ACCESS_LINES },
 	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
 	  .unlisted = true, .enter = enter_on_nodes },
+	{ "ranks.tsv", "each rank's first error, the root first", &job_ranks_file, .unlisted = true,
+	  .access = ACCESS_LINES },
 	{ "neighbours.tsv", "the jobs that shared its nodes while it ran", &job_neighbours_file,
 	  .unlisted = true },
 	{ "compare", "its counters beside those of another job", &job_compare_dir, .unlisted = true,

@@ -119,7 +119,6 @@ static void add_efficiency(struct buf *out, const struct job *job)
 	const int64_t *n = job->facts.numbers;
 	double held = job->group ? job->group->core_seconds : core_seconds(&job->facts);
 	double used = (double)n[JOB_CPU_TIME] / MICROS;
-	int64_t asked = MAX(n[JOB_MEMORY], 0) / MAX(n[JOB_NODE_COUNT], 1);
 	AUTO_BUF text = { 0 };
 
 	if (n[JOB_CPU_TIME] > 0 && held > 0 && state_is_finished(job->facts.state))
@@ -127,9 +126,9 @@ static void add_efficiency(struct buf *out, const struct job *job)
 			   used < 1 ? "under 1 s" : human_duration((uint64_t)used).text,
 			   human_duration((uint64_t)MIN(held, 1e18)).text);
 	end_field(out, "CPU", &text);
-	if (n[JOB_MAX_RSS] > 0 && asked && !job->group)
-		buf_printf(&text, "%.1f%% of %s%s: ", 100 * (double)n[JOB_MAX_RSS] / (double)asked,
-			   memory_label(asked).text, n[JOB_NODE_COUNT] > 1 ? " a node" : "");
+	if (memory_efficiency(&job->facts) >= 0 && !job->group)
+		buf_printf(&text, "%.1f%% of %s%s", 100 * memory_efficiency(&job->facts),
+			   memory_label(n[JOB_MEMORY]).text, n[JOB_MAX_RSS] > 0 ? ": " : "");
 	if (n[JOB_MAX_RSS] > 0)
 		buf_printf(&text, "its largest task peaked at %s",
 			   memory_label(n[JOB_MAX_RSS]).text);

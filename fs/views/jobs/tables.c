@@ -6,6 +6,7 @@
 #include "fs/views/cells.h"
 #include "fs/views/jobs/job.h"
 #include "jobs/group.h"
+#include "jobs/why/verdict.h"
 
 static const struct job_field {
 	const char *name;
@@ -30,6 +31,12 @@ static const struct job_field {
 	{ "max_rss_bytes", INTEGER, JOB_MAX_RSS },
 };
 
+static const struct job_field requests[] = {
+	{ "limit_s", INTEGER, JOB_TIME_LIMIT },
+	{ "gpus", INTEGER, JOB_GPUS },
+	{ "req_mem_bytes", INTEGER, JOB_REQ_MEMORY },
+};
+
 static void put_seconds_cell(struct buf *out, int64_t micros)
 {
 	if (micros < 0) {
@@ -41,6 +48,13 @@ static void put_seconds_cell(struct buf *out, int64_t micros)
 		out->len--;
 	out->len -= out->at[out->len - 1] == '.';
 	buf_addc(out, '\t');
+}
+
+static void put_text_row(struct buf *out, const char *name, struct slice text)
+{
+	buf_printf(out, "%s\t", name);
+	put_text_cell(out, text);
+	end_row(out);
 }
 
 static void put_field(struct buf *out, const struct job_field *field, const struct job_facts *facts)
@@ -59,8 +73,38 @@ static void put_field(struct buf *out, const struct job_field *field, const stru
 	end_row(out);
 }
 
-static int job_table_render(const struct node *node, struct rendering *rendering,
-			    UNUSED struct error *err)
+/* A whole array has no cause of its own. */
+static int put_cause(const struct node *node, struct buf *out, struct error *err)
+{
+	AUTO(evidence_release) struct evidence evidence = { { node->snapshot } };
+	const struct job *job = node->data;
+	AUTO_VERDICT v = { .is_brief = job->facts.state == STATE_COMPLETED ||
+				       !state_is_finished(job->facts.state) };
+	AUTO_BUF origin = { 0 };
+
+	if (!job->group)
+		TRY(job_explain_last(&evidence, job, &v, err));
+	if (v.root.cause > CAUSE_RUNNING && v.root_clue)
+		clue_add_origin(&origin, v.root_clue);
+	put_text_row(out, "cause", slice_of(job->group ? "" : cause_name(v.root.cause)));
+	put_text_row(out, "cause_host", v.root.host);
+	put_text_row(out, "cause_line", buf_slice(&origin));
+	return 0;
+}
+
+static void put_wait(struct buf *out, const struct job_facts *facts)
+{
+	const int64_t *n = facts->numbers;
+	bool is_known =
+		attempt_ran(facts) && n[JOB_SUBMIT] != JOB_UNKNOWN && n[JOB_START] >= n[JOB_SUBMIT];
+
+	buf_adds(out, "wait_s\t");
+	put_integer_cell(out,
+			 is_known ? n[JOB_START] / MICROS - n[JOB_SUBMIT] / MICROS : JOB_UNKNOWN);
+	end_row(out);
+}
+
+static int job_table_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const struct job *job = node->data;
 	struct buf *out = rendering_text(rendering);
@@ -70,9 +114,7 @@ static int job_table_render(const struct node *node, struct rendering *rendering
 	buf_adds(out, "\nraw_id\t");
 	put_integer_cell(out, job->raw_id ? (int64_t)job->raw_id : JOB_UNKNOWN);
 	end_row(out);
-	buf_adds(out, "cluster\t");
-	put_text_cell(out, job->cluster);
-	end_row(out);
+	put_text_row(out, "cluster", job->cluster);
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		put_field(out, &fields[i], &job->facts);
 	buf_adds(out, "attempts\t");
@@ -81,6 +123,11 @@ static int job_table_render(const struct node *node, struct rendering *rendering
 
 	put_integer_cell(out, attempts ? (int64_t)attempts : JOB_UNKNOWN);
 	end_row(out);
+	TRY(put_cause(node, out, err));
+	put_text_row(out, "qos", job->facts.texts[JOB_QOS]);
+	put_wait(out, &job->facts);
+	for (size_t i = 0; i < COUNT_OF(requests); i++)
+		put_field(out, &requests[i], &job->facts);
 	return 0;
 }
 

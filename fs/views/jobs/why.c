@@ -7,6 +7,7 @@
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
 #include "jobs/group.h"
+#include "jobs/why/task_causes.h"
 #include "jobs/why/unusual.h"
 
 enum {
@@ -14,7 +15,8 @@ enum {
 	SENTENCE_ROWS = 2,
 	NODES_WIDTH = 30,
 	MOST_ATTEMPTS = 2,
-	MOST_PARTS = 5,
+	MOST_CAUSES = 5,
+	ROOT_ROWS = 4,
 };
 
 struct sheet {
@@ -43,14 +45,24 @@ static void end_sentence(struct sheet *s, size_t indent)
 	s->sentence.len = 0;
 }
 
-static void add_quotes(struct sheet *s, const struct clues *clues, size_t most, size_t indent)
+/* The line that shows the cause gets as many rows as there is room for, and other errors two. */
+static void add_quotes(struct sheet *s, const struct clues *clues, const struct clue *root,
+		       size_t most, size_t indent)
 {
 	for (size_t i = 0; i < MIN(clues->len, most); i++) {
+		const struct clue *clue = clues->at[i];
 		size_t before = s->out->len;
+		size_t rows = 1;
 
-		why_quote(s->out, clues->at[i], indent);
-		if (!has_room(s, 0))
-			s->out->len = before;
+		if (clue->origin != FROM_RECORD && clue == root)
+			rows = ROOT_ROWS;
+		else if (clue->origin == FROM_OUTPUT)
+			rows = 2;
+		for (; rows && s->out->len == before; rows--) {
+			why_quote(s->out, clue, indent, rows);
+			if (!has_room(s, 0))
+				s->out->len = before;
+		}
 	}
 }
 
@@ -123,6 +135,9 @@ static void add_cause(struct sheet *s, const struct job *job, const struct verdi
 		buf_add(&s->sentence, sentence);
 		end_sentence(s, 0);
 	}
+	if (v->advice)
+		buf_printf(&s->sentence, "Try %s.", v->advice);
+	end_sentence(s, 0);
 }
 
 /* Ends the sentence, and adds the cause and its best quotes. */
@@ -133,7 +148,10 @@ static void add_item(struct sheet *s, const struct verdict *v, size_t quotes)
 	if (v->words.len)
 		buf_printf(&s->sentence, "Cause: %.*s.", FMT(buf_slice(&v->words)));
 	end_sentence(s, 4);
-	add_quotes(s, &v->cited, quotes, 4);
+	if (quotes == 1 && v->root_clue)
+		add_quotes(s, &(struct clues){ (struct clue *[]){ v->root_clue }, 1 }, NULL, 1, 4);
+	else
+		add_quotes(s, &v->cited, NULL, quotes, 4);
 }
 
 static int add_attempts(struct sheet *s, const struct job *job, struct error *err)
@@ -176,7 +194,7 @@ static void add_coincidences(struct sheet *s, const struct verdict *v)
 		buf_adds(s->out, "  ");
 		screen_fit(s->out, c->what, WHY_WIDTH - 2);
 		screen_end_row(s->out);
-		why_quote(s->out, c->clue, 4);
+		why_quote(s->out, c->clue, 4, 1);
 	}
 	if (shown < v->coincided.len)
 		buf_printf(s->out, "  and %zu more; see on-nodes/\n", v->coincided.len - shown);
@@ -186,7 +204,7 @@ static void add_unusual(struct sheet *s, struct unusual *unusual)
 {
 	buf_adds(s->out, "\nOn its nodes while it ran, these lines are merely unusual, and may be "
 			 "unrelated:\n");
-	add_quotes(s, &(struct clues){ unusual->clues, unusual->count }, SIZE_MAX, 2);
+	add_quotes(s, &(struct clues){ unusual->clues, unusual->count }, NULL, SIZE_MAX, 2);
 }
 
 static int add_single(struct sheet *s, const struct job *job, struct error *err)
@@ -208,7 +226,7 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	s->rows = ROWS - last_rows - (earlier ? 2 + 4 * earlier : 0);
 	if (v.cited.len) {
 		buf_adds(s->out, "\nEvidence:\n");
-		add_quotes(s, &v.cited, SIZE_MAX, 2);
+		add_quotes(s, &v.cited, v.root_clue, SIZE_MAX, 2);
 	}
 	s->rows = ROWS - last_rows - (earlier > 1 ? 1 : 0);
 	if (earlier)
@@ -240,96 +258,65 @@ void why_count_parts(struct buf *out, const struct job *job)
 	}
 }
 
-static bool went_wrong(const struct job *part)
+static void add_shared_node(struct sheet *s, const struct task_causes *all)
 {
-	return !job_is_parent(part) && state_is_finished(part->facts.state) &&
-	       part->facts.state != STATE_COMPLETED;
+	struct shared_node node;
+
+	if (!task_causes_share_node(all, &node))
+		return;
+	buf_printf(&s->sentence, "The failures share a node: %s of %s failed on %.*s, ",
+		   human_count(node.failed).text, human_count(node.tasks).text, FMT(node.name));
+	buf_printf(&s->sentence, "and %s of %s elsewhere.", human_count(node.failed_elsewhere).text,
+		   human_count(node.tasks_elsewhere).text);
+	end_sentence(s, 0);
 }
 
-static bool ended_alike(const struct job_facts *a, const struct job_facts *b)
+static int add_group(struct sheet *s, const struct cause_group *group, const char *noun,
+		     size_t quotes, struct error *err)
 {
-	return a->state == b->state && a->numbers[JOB_EXIT_CODE] == b->numbers[JOB_EXIT_CODE] &&
-	       a->numbers[JOB_SIGNAL] == b->numbers[JOB_SIGNAL];
-}
+	const struct job *first = group->first;
+	AUTO_VERDICT v = { 0 };
 
-/* The parts worth naming. Each is held. */
-struct notable {
-	const struct job_group *group;
-	const struct job *chosen[MOST_PARTS]; /* that went wrong, each in another way */
-	const struct job *repeats[MOST_PARTS];
-	const struct job *first_requeued;
-	size_t count, repeated, wrong, requeued;
-};
-
-static void notable_release(struct notable *n)
-{
-	for (size_t i = 0; i < MOST_PARTS; i++) {
-		shared_drop(n->chosen[i]);
-		shared_drop(n->repeats[i]);
-	}
-	shared_drop(n->first_requeued);
-}
-
-static int note_part(const struct job *part, void *context, UNUSED struct error *err)
-{
-	struct notable *n = context;
-	bool is_new = n->count < MOST_PARTS;
-
-	if (n->group->has_alias && part->id.kind == PART_NONE)
-		return 0;
-	if (part->attempts.len > 1 && !n->requeued++)
-		n->first_requeued = shared_hold(part);
-	if (!went_wrong(part))
-		return 0;
-	n->wrong++;
-	for (size_t i = 0; i < n->count; i++)
-		is_new &= !ended_alike(&n->chosen[i]->facts, &part->facts);
-	if (is_new)
-		n->chosen[n->count++] = shared_hold(part);
-	else if (n->repeated < MOST_PARTS)
-		n->repeats[n->repeated++] = shared_hold(part);
-	return 0;
-}
-
-/* One part of each outcome comes before a second of any. */
-static int choose_parts(struct sheet *s, const struct job *job, struct notable *n,
-			struct error *err)
-{
-	TRY(job_each_part(s->evidence.scan.snapshot, job, note_part, n, err));
-	for (size_t i = 0; i < n->repeated && n->count < MOST_PARTS; i++)
-		n->chosen[n->count++] = TAKE(n->repeats[i]);
+	TRY(job_explain_last(&s->evidence, first, &v, err));
+	buf_printf(&s->sentence, "%s, %s %s%s%s %s ended as %s", cause_name(group->cause),
+		   human_count(group->count).text, noun, plural(group->count),
+		   group->count > 1 ? ". The first:" : ":", first->name,
+		   state_name(first->facts.state));
+	add_run(&s->sentence, &first->facts);
+	add_item(s, &v, quotes);
 	return 0;
 }
 
 static int add_parts(struct sheet *s, const struct job *job, struct error *err)
 {
-	AUTO(notable_release) struct notable n = { job->group };
+	AUTO(task_causes_release) struct task_causes all = { 0 };
+	size_t shown = 0;
 
-	TRY(choose_parts(s, job, &n, err));
+	TRY(task_causes_find(s->evidence.scan.snapshot, job, &all, err));
 	buf_printf(&s->sentence, "Job %s is %s of ", job->name,
 		   job->group->heterogeneous ? "a heterogeneous job" : "an array");
 	why_count_parts(&s->sentence, job);
 	buf_addc(&s->sentence, '.');
 	end_sentence(s, 0);
-	if (n.first_requeued)
+	if (all.first_requeued)
 		buf_printf(&s->sentence, "%s of them had to be requeued; see by-job/%s/why.",
-			   human_count(n.requeued).text, n.first_requeued->name);
+			   human_count(all.requeued).text, all.first_requeued->name);
 	end_sentence(s, 0);
-	buf_adds(s->out, n.count ? "\nThose that did not complete:\n" : "");
-	for (size_t i = 0; i < n.count; i++) {
-		const struct job *part = n.chosen[i];
-		AUTO_VERDICT v = { 0 };
-
-		TRY(job_explain_last(&s->evidence, part, &v, err));
-		buf_printf(&s->sentence, "%s ended as %s", part->name,
-			   state_name(part->facts.state));
-		add_run(&s->sentence, &part->facts);
-		s->rows = ROWS - 1 - (n.count - i - 1) * 3;
-		add_item(s, &v, n.count > 2 ? 1 : 3);
+	add_shared_node(s, &all);
+	s->rows = ROWS;
+	buf_adds(s->out, all.causes ? "\nThose that went wrong, by cause:\n" : "");
+	for (; shown < MIN(all.causes, MOST_CAUSES) && has_room(s, 2 * SENTENCE_ROWS + 2);
+	     shown++) {
+		s->rows = ROWS - SENTENCE_ROWS - (MIN(all.causes, MOST_CAUSES) - shown - 1) * 3;
+		TRY(add_group(s, &all.groups[shown],
+			      job->group->heterogeneous ? "component" : "task",
+			      all.causes > 2 ? 1 : 3, err));
+		s->rows = ROWS;
 	}
-	if (n.count < n.wrong)
-		buf_printf(s->out, "  and %s more; see jobs.tsv\n",
-			   human_count(n.wrong - n.count).text);
+	for (size_t i = shown; i < all.causes; i++)
+		buf_printf(&s->sentence, "%s %s %s", i == shown ? "and" : ",",
+			   human_count(all.groups[i].count).text, cause_name(all.groups[i].cause));
+	end_sentence(s, 2);
 	return 0;
 }
 

@@ -41,6 +41,9 @@ enum cause {
 
 /* Such as "gpu-memory". */
 const char *cause_name(enum cause cause);
+/* "it ran out of GPU memory", and what to try. Either may be NULL. */
+const char *cause_words(enum cause cause);
+const char *cause_advice(enum cause cause);
 /* CAUSE_COUNT if no cause has this name. */
 enum cause cause_named(struct slice name);
 
@@ -50,7 +53,11 @@ struct job_cause {
 	enum cause cause;
 	/* The node that failed, or that ran the process which failed first. Empty if not known. */
 	struct slice host;
-	uint64_t line; /* the store's number for the line that shows it, or NO_CAUSE_LINE */
+	/*
+	 * The store's number for the line that shows it, or NO_CAUSE_LINE. Where the state says it
+	 * all, only job_explain() looks for that line.
+	 */
+	uint64_t line;
 };
 
 /* Set `snapshot`; the rest starts as zero. It serves one thread, for any number of jobs. */

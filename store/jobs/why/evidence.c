@@ -2,11 +2,10 @@
 #include "jobs/why/evidence.h"
 
 #include "db/segment/line_stamps.h"
-#include "parse/level.h"
+#include "jobs/why/wordings.h"
 
 enum {
 	LOG_LINES = 200,
-	OUTPUT_FILES = 10,
 	RECORD_LINES = 400,
 	KEPT_BYTES = 4096,
 };
@@ -41,16 +40,24 @@ static int name_source(struct evidence *e, uint32_t id, struct slice *name, stru
 	return 0;
 }
 
-int evidence_locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err)
+int evidence_turn_to(struct evidence *e, uint64_t line, struct error *err)
 {
 	const struct snapshot *snapshot = e->scan.snapshot;
 	size_t at = snapshot_find(snapshot, line);
-	const struct extent *extent;
 
 	if (at == snapshot->segments.len || snapshot->segments.at[at]->id > line)
 		return error_set(err, EIO, "a job's claim is for a line that the store lacks");
 	if (e->scan.segment != snapshot->segments.at[at])
 		scan_segment(&e->scan, snapshot->segments.at[at]);
+	return 0;
+}
+
+int evidence_locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err)
+{
+	const struct snapshot *snapshot = e->scan.snapshot;
+	const struct extent *extent;
+
+	TRY(evidence_turn_to(e, line, err));
 	line -= e->scan.segment->id;
 	TRY(scan_extent_of(&e->scan, (uint32_t)line, &extent, err));
 	clue->number = extent->number + (line - extent->start);
@@ -81,18 +88,27 @@ static int read_columns(struct scan *scan, uint32_t line, struct clue *clue, str
 	return 0;
 }
 
-int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
-		  struct error *err)
+/* Leaves the line's text in e->line. */
+static int read_line(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
+		     struct error *err)
 {
-	struct clue *clue = arena_alloc(&e->arena, sizeof(*clue));
+	struct clue *clue = *out = arena_alloc(&e->arena, sizeof(*clue));
 
 	*clue = (struct clue){ origin, .line = line, .time = TIME_NONE };
 	TRY(evidence_locate(e, line, clue, err));
 	line -= e->scan.segment->id;
 	e->line.len = 0;
 	TRY(scan_line(&e->scan, (uint32_t)line, &e->line, err));
-	if (origin != FROM_RECORD && origin != FROM_OUTPUT)
-		TRY(read_columns(&e->scan, (uint32_t)line, clue, err));
+	return origin == FROM_RECORD ? 0 : read_columns(&e->scan, (uint32_t)line, clue, err);
+}
+
+int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
+		  struct error *err)
+{
+	TRY(read_line(e, line, origin, out, err));
+
+	struct clue *clue = *out;
+
 	clue->text = arena_copy(&e->arena, slice_head(last_drawn(buf_slice(&e->line)), KEPT_BYTES));
 	clue->pattern = log_pattern_of(clue->text, origin, &clue->mark);
 	if (origin == FROM_NODE) {
@@ -100,13 +116,35 @@ int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, st
 		clue->mark = clue->fault.mark;
 		clue->pattern = clue->fault.kind ? PATTERN_NODE_FAULT : PATTERN_NONE;
 	}
-	if (origin == FROM_OUTPUT)
-		clue->level = level_from_markers(clue->text);
-	*out = clue;
 	return 0;
 }
 
-static int compare_places(const struct clue *a, const struct clue *b)
+int evidence_read_printed(struct evidence *e, struct printed_place place, struct clue **out,
+			  struct error *err)
+{
+	AUTO_BUF scratch = { 0 };
+
+	*out = NULL;
+	if (!place.len)
+		return 0;
+	TRY(read_line(e, place.line, FROM_OUTPUT, out, err));
+
+	struct slice raw = slice_head(slice_from(buf_slice(&e->line), place.start), place.len);
+
+	(*out)->text = arena_copy(&e->arena, slice_trim(printed_line_of(raw, &scratch).whole));
+	slice_skip(&(*out)->text, S("{\b")); /* MATLAB's */
+	(*out)->mark = meaning_of(printed_line_of((*out)->text, &scratch).text).mark;
+	return 0;
+}
+
+void clue_add_origin(struct buf *out, const struct clue *clue)
+{
+	buf_add(out, clue->source);
+	buf_addc(out, ':');
+	buf_add_decimal(out, clue->number);
+}
+
+int clue_compare_places(const struct clue *a, const struct clue *b)
 {
 	int order = slice_compare(a->source, b->source);
 
@@ -118,7 +156,7 @@ static int compare_clues(const void *left, const void *right)
 	const struct clue *a = *(const struct clue *const *)left;
 	const struct clue *b = *(const struct clue *const *)right;
 
-	return a->time != b->time ? COMPARE(a->time, b->time) : compare_places(a, b);
+	return a->time != b->time ? COMPARE(a->time, b->time) : clue_compare_places(a, b);
 }
 
 void clues_sort(struct clues *clues)
@@ -196,54 +234,8 @@ struct evidence_stretch {
 
 static int compare_stretches(const void *a, const void *b)
 {
-	return compare_places(&((const struct evidence_stretch *)a)->start,
-			      &((const struct evidence_stretch *)b)->start);
-}
-
-/* The last `room` lines of one file's stretches. */
-static int read_tail(struct evidence *e, const struct evidence_stretch *first,
-		     const struct evidence_stretch *end, size_t room, struct clues *out,
-		     struct error *err)
-{
-	while (room && end-- > first) {
-		uint64_t stop = end->held->line + end->held->claim.lines;
-		uint64_t line = stop;
-
-		while (room && line > end->held->line)
-			room -= !snapshot_death(e->scan.snapshot, --line);
-		for (struct clue *clue; line < stop; line++) {
-			if (snapshot_death(e->scan.snapshot, line))
-				continue;
-			TRY(evidence_read(e, line, FROM_OUTPUT, &clue, err));
-			if (clue->text.len)
-				vec_push(out, clue);
-		}
-	}
-	return 0;
-}
-
-int evidence_from_output(struct evidence *e, const struct job *job, size_t lines, struct clues *out,
-			 struct error *err)
-{
-	AUTO_FREE VEC(struct evidence_stretch) all = { 0 };
-	AUTO_FREE VEC(size_t) starts = { 0 };
-
-	vec_each(held, &job->claims) {
-		if (held->claim.kind != CLAIM_OUTPUT)
-			continue;
-		vec_push(&all, (struct evidence_stretch){ .held = held });
-		TRY(evidence_locate(e, held->line, &vec_last(&all)->start, err));
-	}
-	vec_sort(&all, compare_stretches);
-	for (size_t i = 0; i <= all.len && starts.len <= OUTPUT_FILES; i++)
-		if (!i || i == all.len ||
-		    !slice_eq(all.at[i].start.source, all.at[i - 1].start.source))
-			vec_push(&starts, i);
-	for (size_t i = 1; i < starts.len; i++)
-		TRY(read_tail(e, all.at + starts.at[i - 1], all.at + starts.at[i],
-			      lines / (starts.len - 1), out, err));
-	clues_sort(out);
-	return 0;
+	return clue_compare_places(&((const struct evidence_stretch *)a)->start,
+				   &((const struct evidence_stretch *)b)->start);
 }
 
 static bool records(const struct job_claim *held, uint32_t attempt, const struct job_facts *facts,

@@ -5,6 +5,7 @@
 #include "jobs/job.h"
 #include "jobs/why/log_patterns.h"
 #include "jobs/why/node_fault.h"
+#include "jobs/why/printed_line.h"
 
 /* A fault may be logged just after the end that it caused. */
 enum { FAULT_GRACE = 3 * MICROS };
@@ -13,9 +14,8 @@ struct clue {
 	enum line_author origin;
 	enum log_pattern pattern;
 	struct node_fault fault; /* for PATTERN_NODE_FAULT */
-	enum level level;
-	bool private;      /* it names another job too, so it is never quoted */
-	bool tells_end;    /* its claim is the job's end */
+	bool private;            /* it names another job too, so it is never quoted */
+	bool tells_end;          /* its claim is the job's end */
 	struct slice text; /* what a terminal would be left showing; only part of a very long one */
 	struct slice mark; /* the telling part of the text */
 	struct slice source;
@@ -26,7 +26,7 @@ struct clue {
 	int64_t batch_time; /* for the mtime of a file, should the clue come to matter */
 };
 
-/* In order of time, then source and number; output goes by source and number alone. */
+/* In order of time, then source and number. */
 struct clues {
 	struct clue **at;
 	size_t len, cap;
@@ -55,11 +55,19 @@ static inline bool attempt_ran(const struct job_facts *attempt)
 	       attempt->state == STATE_RUNNING || attempt->state == STATE_COMPLETED;
 }
 
-/* Turns the scan to a line of the store, and fills in the clue's source and number. */
+/* Turns the scan to the segment of a line of the store. */
+int evidence_turn_to(struct evidence *e, uint64_t line, struct error *err);
+/* The same, and fills in the clue's source and number. */
 int evidence_locate(struct evidence *e, uint64_t line, struct clue *clue, struct error *err);
 /* Reads the line that has this number in the store. */
 int evidence_read(struct evidence *e, uint64_t line, enum line_author origin, struct clue **out,
 		  struct error *err);
+/* The same for a line of output. Gives NULL if the place is none. */
+int evidence_read_printed(struct evidence *e, struct printed_place place, struct clue **out,
+			  struct error *err);
+/* SOURCE:LINE, unescaped. */
+void clue_add_origin(struct buf *out, const struct clue *clue);
+int clue_compare_places(const struct clue *a, const struct clue *b);
 void clues_sort(struct clues *clues);
 
 /* 1 if the source has one of the last log lines that name the job, and so is no job's output. */
@@ -69,12 +77,12 @@ int evidence_mentions(struct evidence *e, const struct job *job, struct slice so
 /* These append. The last log lines that name the attempt, or only those that tell its end. */
 int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
 		       struct clues *out, struct error *err);
-/* The last `lines` of what the job printed, shared among its first few files. */
-int evidence_from_output(struct evidence *e, const struct job *job, size_t lines, struct clues *out,
-			 struct error *err);
-/* Faults from and about its nodes while it ran, without the lines of other jobs. */
+/*
+ * Faults from and about its nodes while it ran, or only their fatal Xids, without the lines of
+ * other jobs.
+ */
 int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,
-			struct clues *out, struct error *err);
+			bool only_fatal_xids, struct clues *out, struct error *err);
 
 /* The line of the best record of an attempt, or of a step if that is not NULL. May give NULL. */
 int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,

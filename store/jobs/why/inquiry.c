@@ -1,8 +1,6 @@
 #include "jobs/why/inquiry.h"
 
-#include "jobs/lines.h"
-
-enum { BRIEF_BYTES = 120, LAST_WORDS = 3 };
+enum { BRIEF_BYTES = 120 };
 
 struct slice brief(struct slice text)
 {
@@ -36,6 +34,11 @@ void note(struct inquiry *q, const char *fmt, ...)
 	buf_addc(&q->verdict->notes, '\n');
 }
 
+void advise(struct inquiry *q, const char *advice)
+{
+	q->verdict->advice = advice;
+}
+
 struct clue *first_clue(const struct clues *clues, enum log_pattern pattern)
 {
 	vec_each(clue, clues)
@@ -65,10 +68,17 @@ bool cite(struct inquiry *q, struct clue *clue)
 	if (!clue || clue->private)
 		return clue;
 	vec_each(cited, &q->verdict->cited)
-		if ((*cited)->line == clue->line)
+		if ((*cited)->line == clue->line && slice_eq((*cited)->text, clue->text))
 			return true;
 	vec_push(&q->verdict->cited, clue);
 	return true;
+}
+
+bool cite_root(struct inquiry *q, struct clue *clue)
+{
+	if (clue && !clue->private)
+		q->verdict->root_clue = clue;
+	return cite(q, clue);
 }
 
 bool cite_pattern(struct inquiry *q, enum log_pattern pattern)
@@ -82,50 +92,7 @@ bool cite_pattern(struct inquiry *q, enum log_pattern pattern)
 		if (!(*clue)->private)
 			break;
 	}
-	return cite(q, first_clue(&q->output, pattern)) || logged;
-}
-
-static bool is_own_word(const struct clue *clue)
-{
-	return clue->pattern != PATTERN_TASK_EXIT && clue->pattern != PATTERN_SRUN &&
-	       clue->pattern != PATTERN_ROUTINE;
-}
-
-static bool is_own_error(const struct clue *clue)
-{
-	return is_own_word(clue) &&
-	       (clue->level >= LEVEL_ERROR ||
-		(clue->pattern >= PATTERN_GPU_SYMPTOM && clue->pattern <= PATTERN_ERROR));
-}
-
-/* The last few that fit and differ, in their order. */
-static bool cite_last(struct inquiry *q, bool (*fits)(const struct clue *clue))
-{
-	struct clue *chosen[LAST_WORDS];
-	size_t count = 0;
-
-	for (size_t i = q->output.len; i-- && count < LAST_WORDS;) {
-		bool wanted = fits(q->output.at[i]);
-
-		for (size_t k = 0; k < count; k++)
-			wanted &= !slice_eq(chosen[k]->text, q->output.at[i]->text);
-		if (wanted)
-			chosen[count++] = q->output.at[i];
-	}
-	for (size_t k = count; k--;)
-		cite(q, chosen[k]);
-	return count;
-}
-
-void cite_last_words(struct inquiry *q)
-{
-	if (cite_last(q, is_own_error))
-		note(q, "The last errors that it printed are below.");
-	else if (cite_last(q, is_own_word))
-		note(q, "Its output ends with no clear error; the last of it is below.");
-	else if (!job_has_claim(q->job, CLAIM_OUTPUT))
-		note(q, "No output of it is stored that could tell more.");
-	cite(q, first_clue(&q->output, PATTERN_TASK_EXIT));
+	return logged;
 }
 
 bool is_near_end(const struct inquiry *q, int64_t time, int64_t seconds)

@@ -1,4 +1,4 @@
-/* Known wordings of schedulers, kernels and programs, and which of them a line has. */
+/* Known wordings of schedulers' logs, and which of them a line has. wordings.h is for output. */
 #pragma once
 
 #include "base/slice.h"
@@ -17,6 +17,9 @@ enum log_pattern {
 	PATTERN_NONE,
 	/* About the job. */
 	PATTERN_TIME_LIMIT,
+	PATTERN_GROUP_LIMIT,
+	PATTERN_RESERVATION_END,
+	PATTERN_INACTIVE,
 	PATTERN_DEADLINE,
 	PATTERN_OVER_MEMORY,
 	PATTERN_NODE_MEMORY, /* the kernel chose it when the whole node had none left */
@@ -33,15 +36,6 @@ enum log_pattern {
 	PATTERN_BAD_OUTPUT,
 	PATTERN_LAUNCH_FAILURE,
 	PATTERN_SIGNAL,
-	PATTERN_TASK_EXIT,
-	PATTERN_SRUN, /* its other remarks, which follow from a failure and explain none */
-	PATTERN_ROUTINE,
-	/* In its output. */
-	PATTERN_GPU_SYMPTOM,
-	PATTERN_NETWORK_SYMPTOM,
-	PATTERN_IO_SYMPTOM,
-	PATTERN_BUS_ERROR,
-	PATTERN_ERROR,
 	/* About a node. */
 	PATTERN_NODE_REASON,
 	PATTERN_NOT_RESPONDING,

@@ -170,17 +170,23 @@ static int want_host(uint32_t host, void *context, UNUSED struct error *err)
 	return 0;
 }
 
-static int hunt_on_nodes(struct hunt *h, struct error *err)
+static int hunt_on_nodes(struct hunt *h, bool only_fatal_xids, struct error *err)
 {
 	const struct snapshot *snapshot = h->evidence->scan.snapshot;
 
 	h->hosts.wanted = xcalloc(intern_count(&snapshot->hosts->names), 1);
 	TRY(nodes_each_host(snapshot, h->attempt->texts[JOB_NODES], want_host, h, err));
-	TRY(find_latest(h, node_fault_query(FAULT_NONE), NODE_LINES, err));
-	if (h->found.len < NODE_LINES)
-		return read_found(h, FROM_NODE, err);
-	/* In a flood, each kind gets its own share of lines, so that it hides no other. */
-	for (enum fault_kind kind = FAULT_NONE + 1; kind < FAULT_KINDS; kind++) {
+	if (!only_fatal_xids) {
+		TRY(find_latest(h, node_fault_query(FAULT_NONE), NODE_LINES, err));
+		if (h->found.len < NODE_LINES)
+			return read_found(h, FROM_NODE, err);
+	}
+	/* In a flood, these and each kind get their own share of lines, so that none hides another.
+	 */
+	TRY(find_latest(h, fatal_xid_query(), NODE_LINES, err));
+	TRY(read_found(h, FROM_NODE, err));
+	for (enum fault_kind kind = FAULT_NONE + 1; !only_fatal_xids && kind < FAULT_KINDS;
+	     kind++) {
 		TRY(find_latest(h, node_fault_query(kind), NODE_LINES, err));
 		TRY(read_found(h, FROM_NODE, err));
 	}
@@ -280,7 +286,7 @@ static bool is_others_kill(const struct hunt *h, const struct clue *clue)
 }
 
 int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,
-			struct clues *out, struct error *err)
+			bool only_fatal_xids, struct clues *out, struct error *err)
 {
 	AUTO(hunt_release) struct hunt h = { e, job, attempt, { job, { e->scan.snapshot } } };
 
@@ -288,8 +294,9 @@ int evidence_from_nodes(struct evidence *e, const struct job *job, const struct 
 		return 0;
 	if (attempt->state != STATE_COMPLETED)
 		h.window.last += FAULT_GRACE;
-	TRY(hunt_about_nodes(&h, err));
-	TRY(hunt_on_nodes(&h, err));
+	if (!only_fatal_xids)
+		TRY(hunt_about_nodes(&h, err));
+	TRY(hunt_on_nodes(&h, only_fatal_xids, err));
 	clues_sort(&h.clues);
 	vec_each(clue, &h.clues)
 		TRY(check_privacy(&h, *clue, err));

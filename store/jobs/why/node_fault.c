@@ -200,6 +200,21 @@ struct query *node_fault_query(enum fault_kind kind)
 	return any;
 }
 
+struct query *fatal_xid_query(void)
+{
+	struct query *any = query_token(S("fatal"));
+
+	for (size_t i = 0; i < COUNT_OF(xids); i++) {
+		for (unsigned code = xids[i].first;
+		     xids[i].class == XID_FATAL && code <= xids[i].last; code++) {
+			AUTO_FREE char *text = xprintf("): %u,", code);
+
+			any = query_or(any, query_phrase(slice_of(text), MATCH_SUBSTRING));
+		}
+	}
+	return query_and(query_or(node_fault_query(FAULT_XID), node_fault_query(FAULT_SXID)), any);
+}
+
 int node_fault_is_reported(struct scan *scan, uint32_t line, struct slice text, struct error *err)
 {
 	static const char *const formats[] = { "dmesg", "kmsg", "slurm" };

@@ -50,6 +50,9 @@ void node_fault_describe(struct buf *out, const struct node_fault *fault);
 /* At least the lines with a fault of this kind, or of any kind for FAULT_NONE. */
 struct query *node_fault_query(enum fault_kind kind);
 
+/* At least the lines with a fatal Xid. */
+struct query *fatal_xid_query(void);
+
 /*
  * 1 if a line of the scan's segment, whose whole text is given, comes from a program that reports
  * faults. A line of sudo's or auditd's has the words of a fault whenever a user searches for one.

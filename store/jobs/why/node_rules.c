@@ -9,23 +9,17 @@
 
 enum {
 	BUS_SIGNAL = 7,
-	REASON_S = 10, /* the controller gives its reason as it ends the job */
+	KILL_SIGNAL = 9,
+	USUAL_TIMEOUT_S = 1800, /* of a collective, where its message does not say */
+	REASON_S = 10,          /* the controller gives its reason as it ends the job */
 	LAST_FAULT_S = 60,
 	FAULT_S = 900, /* it takes minutes to give up on a node, and a library on its peers */
 };
 
-static const struct {
-	enum log_pattern symptom; /* in a job's output, which ties the fault to its failure */
-	bool stops_node;
-} faults[FAULT_KINDS] = {
-	[FAULT_PANIC] = { .stops_node = true },
-	[FAULT_XID] = { PATTERN_GPU_SYMPTOM },
-	[FAULT_UNCORRECTED] = { PATTERN_BUS_ERROR, true },
-	[FAULT_LINK] = { PATTERN_NETWORK_SYMPTOM },
-	[FAULT_LUSTRE] = { PATTERN_IO_SYMPTOM },
-	[FAULT_SXID] = { PATTERN_GPU_SYMPTOM },
-	[FAULT_SHUTDOWN] = { .stops_node = true },
-};
+static bool stops_node(enum fault_kind kind)
+{
+	return kind == FAULT_PANIC || kind == FAULT_UNCORRECTED || kind == FAULT_SHUTDOWN;
+}
 
 static struct slice after_mark(const struct clue *clue)
 {
@@ -108,14 +102,15 @@ static struct slice failed_node(const struct inquiry *q)
 
 		node = clue ? clue->node : node;
 	}
-	return node.len ? node : failed_node_in(&q->output);
+	if (!node.len && q->printed.stop && q->verdict->failure.stop.cause == CAUSE_NODE_FAILURE)
+		node = word_after(q->printed.stop->text, "Node failure on ");
+	return node;
 }
 
 static void note_what_stopped(struct inquiry *q, struct slice node)
 {
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
-		struct clue *clue =
-			faults[kind].stops_node ? fault_on(q, kind, node, FAULT_S) : NULL;
+		struct clue *clue = stops_node(kind) ? fault_on(q, kind, node, FAULT_S) : NULL;
 		int64_t end = q->numbers[JOB_END];
 		AUTO_BUF what = { 0 };
 
@@ -135,7 +130,7 @@ static bool blame_last_fault(struct inquiry *q, struct slice node)
 	for (enum fault_kind kind = FAULT_PANIC; node.len && kind < FAULT_KINDS; kind++) {
 		struct clue *fault = fault_on(q, kind, node, LAST_FAULT_S);
 
-		if (faults[kind].stops_node || !cite(q, fault))
+		if (stops_node(kind) || !cite(q, fault))
 			continue;
 		blame(q, ", just after it logged ");
 		describe_fault(&q->verdict->words, fault);
@@ -144,12 +139,17 @@ static bool blame_last_fault(struct inquiry *q, struct slice node)
 	return false;
 }
 
-bool rule_node_failure(struct inquiry *q)
+static bool lost_node(const struct inquiry *q)
 {
 	const struct clue *logged = last_clue(&q->logs, PATTERN_NODE_FAILURE);
 
-	if (q->state != STATE_NODE_FAIL && q->state != STATE_BOOT_FAIL &&
-	    !(logged && is_near_end(q, logged->time, REASON_S)))
+	return q->state == STATE_NODE_FAIL || q->state == STATE_BOOT_FAIL ||
+	       (logged && is_near_end(q, logged->time, REASON_S));
+}
+
+bool rule_node_failure(struct inquiry *q)
+{
+	if (!lost_node(q))
 		return false;
 
 	struct slice node = failed_node(q);
@@ -173,31 +173,120 @@ bool rule_node_failure(struct inquiry *q)
 	else if (!blame_last_fault(q, node))
 		note(q, "No stored line gives the scheduler's reason.");
 	cite_pattern(q, PATTERN_NODE_FAILURE);
+	cite_root(q, first_clue(&q->logs, PATTERN_NODE_FAILURE));
 	note_what_stopped(q, node);
 	return true;
 }
 
-/* A fault is blamed only where the job's own end shows its effect. */
+/* How long before the end a fatal Xid can explain the way that the job ended; 0 if it cannot. */
+static int64_t xid_reach(const struct inquiry *q)
+{
+	enum cause cause = printed_cause(q);
+	uint64_t waited_ms = (uint64_t)USUAL_TIMEOUT_S * 1000;
+	bool has_gpus = q->numbers[JOB_GPUS] > 0;
+
+	if (lost_node(q))
+		return FAULT_S;
+	if (cause == CAUSE_GPU_ERROR || cause == CAUSE_GPU_FAULT ||
+	    cause == CAUSE_COLLECTIVE_TIMEOUT ||
+	    (cause == CAUSE_NETWORK && q->verdict->failure.proof == PROOF_CONSEQUENCE)) {
+		/* A job that hung may have done so for the rest of its time. */
+		if (q->state == STATE_TIMEOUT || q->state == STATE_CANCELLED)
+			return MAX(q->numbers[JOB_ELAPSED], FAULT_S);
+		if (cause != CAUSE_COLLECTIVE_TIMEOUT)
+			return FAULT_S;
+		number_after(q->printed.root->text, "Timeout(ms)=", &waited_ms);
+		return FAULT_S + (int64_t)MIN(waited_ms / 1000, INT32_MAX);
+	}
+	if (q->state == STATE_FAILED && has_gpus && !exit_code_cause(q->numbers[JOB_EXIT_CODE]) &&
+	    (cause == CAUSE_CRASH || q->verdict->failure.proof <= PROOF_GAVE_UP))
+		return LAST_FAULT_S;
+	return 0;
+}
+
+static bool blame_fault(struct inquiry *q, struct clue *fault, enum cause cause, const char *effect)
+{
+	int64_t end = q->numbers[JOB_END];
+
+	blame(q, "probably ");
+	describe_fault(&q->verdict->words, fault);
+	q->verdict->root.cause = cause;
+	q->verdict->root.host = fault->node;
+	if (end != JOB_UNKNOWN && fault->time / MICROS < end / MICROS)
+		note(q, "The node logged it %s before the end%s.",
+		     human_duration((uint64_t)(end / MICROS - fault->time / MICROS)).text, effect);
+	else
+		note(q, "The node logged it as the job ended%s.", effect);
+	cite(q, fault);
+	cite_printed_error(q);
+	cite_root(q, fault);
+	return blame(q, " on %.*s", BRIEF(fault->node));
+}
+
+bool rule_gpu_fault(struct inquiry *q)
+{
+	int64_t reach = xid_reach(q);
+	struct slice node = lost_node(q) ? failed_node(q) : S("");
+	struct clue *fault = fault_on(q, FAULT_XID, node, reach);
+
+	fault = fault ? fault : fault_on(q, FAULT_SXID, node, reach);
+	if (!reach || !fault)
+		return false;
+	if (lost_node(q)) {
+		blame_fault(q, fault, CAUSE_GPU_FAULT, ", and then the node failed");
+		cite_pattern(q, PATTERN_NODE_FAILURE);
+	} else if (printed_cause(q) == CAUSE_COLLECTIVE_TIMEOUT) {
+		blame_fault(q, fault, CAUSE_GPU_FAULT, ", and then a collective timed out");
+	} else {
+		blame_fault(q, fault, CAUSE_GPU_FAULT,
+			    printed_cause(q) ? ", and the job failed with a matching error" : "");
+	}
+	note_silent_ranks(q);
+	return true;
+}
+
+/* The kind of fault on a node that would make a job fail as this one did. */
+static enum fault_kind fault_to_match(const struct inquiry *q)
+{
+	enum cause cause = printed_cause(q);
+	struct slice words = q->printed.root ? q->printed.root->text : S("");
+	const struct step *step;
+
+	if (cause == CAUSE_NETWORK || cause == CAUSE_COLLECTIVE_TIMEOUT)
+		return FAULT_LINK;
+	if (cause == CAUSE_STORAGE)
+		return slice_find(words, S("uota")) || slice_find(words, S("space")) ? FAULT_NONE
+										     : FAULT_LUSTRE;
+	if (cause == CAUSE_CRASH
+		    ? slice_find(words, S("Bus error")) || slice_find(words, S("SIGBUS"))
+		    : !cause && fatal_signal(q, &step) == BUS_SIGNAL)
+		return FAULT_UNCORRECTED;
+	return FAULT_NONE;
+}
+
+/* Such a fault is blamed only where the job's own end shows its effect. */
 bool rule_node_fault(struct inquiry *q)
+{
+	static const enum cause causes[FAULT_KINDS] = {
+		[FAULT_LINK] = CAUSE_NETWORK,
+		[FAULT_LUSTRE] = CAUSE_STORAGE,
+		[FAULT_UNCORRECTED] = CAUSE_NODE_FAILURE,
+	};
+	enum fault_kind kind = fault_to_match(q);
+	struct clue *fault = kind ? fault_on(q, kind, S(""), FAULT_S) : NULL;
+
+	return fault &&
+	       blame_fault(q, fault, causes[kind], ", and the job failed with a matching error");
+}
+
+enum node_need node_rules_need(const struct inquiry *q)
 {
 	const struct step *step;
 
-	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
-		enum log_pattern symptom = faults[kind].symptom;
-		struct clue *fault = symptom ? fault_on(q, kind, S(""), FAULT_S) : NULL;
-		struct clue *effect = fault ? last_clue(&q->output, symptom) : NULL;
-
-		if (!fault || !(effect || (symptom == PATTERN_BUS_ERROR &&
-					   fatal_signal(q, &step) == BUS_SIGNAL)))
-			continue;
-		blame(q, "probably ");
-		describe_fault(&q->verdict->words, fault);
-		note(q, "The node logged it shortly before the job failed with a matching error.");
-		cite(q, fault);
-		cite(q, effect);
-		return blame(q, " on %.*s", BRIEF(fault->node));
-	}
-	return false;
+	if (lost_node(q) || fault_to_match(q) ||
+	    (q->state == STATE_FAILED && fatal_signal(q, &step) == KILL_SIGNAL))
+		return NEEDS_ALL_FAULTS;
+	return xid_reach(q) ? NEEDS_FATAL_XIDS : NEEDS_NOTHING;
 }
 
 static bool is_alike(const struct clue *a, const struct clue *b)

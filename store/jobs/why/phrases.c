@@ -38,52 +38,85 @@ const char *exit_code_phrase(int64_t code)
 	return code == 127 ? "a command that it cannot find" : NULL;
 }
 
-const char *reason_phrase(struct slice reason)
+enum cause signal_cause(int64_t signal)
 {
-	static const char *const words[][2] = {
-		{ "Priority", "other jobs are ahead of it" },
-		{ "Resources", "it waits for free resources" },
-		{ "Dependency", "it waits for another job" },
-		{ "BeginTime", "its start time has not come" },
-		{ "JobHeldUser", "its user holds it" },
-		{ "JobHeldAdmin", "an administrator holds it" },
-		{ "JobArrayTaskLimit", "its array runs as many tasks as it may" },
-		{ "BadConstraints", "no node satisfies its request" },
-		{ "TERM_OWNER", "its own user killed it" },
-		{ "TERM_FORCE_OWNER", "its own user killed it" },
-		{ "TERM_ADMIN", "an administrator killed it" },
-		{ "TERM_FORCE_ADMIN", "an administrator killed it" },
-		{ "TERM_CPULIMIT", "it reached its limit of CPU time" },
-		{ "TERM_PROCESSLIMIT", "it reached its limit of processes" },
-		{ "TERM_THREADLIMIT", "it reached its limit of threads" },
-
-		{ "TERM_WINDOW", "its queue's run window closed" },
-
-		{ "TERM_CWD_NOTEXIST", "its working directory does not exist" },
-		{ "TERM_EXTERNAL_SIGNAL", "a signal from outside the scheduler killed it" },
-		{ "TERM_REQUEUE_OWNER", "its own user requeued it" },
-		{ "TERM_REQUEUE_ADMIN", "an administrator requeued it" },
-		{ "JOB_EXEC_KILL_CPUT", "it reached its limit of CPU time" },
-		{ "JOB_EXEC_OVERLIMIT_CPUT", "it reached its limit of CPU time" },
-		{ "JOB_EXEC_KILL_NCPUS_BURST", "it used more CPUs than it asked for" },
-		{ "JOB_EXEC_KILL_NCPUS_SUM", "it used more CPUs than it asked for" },
-		{ "JOB_EXEC_FAIL1", "it could not be started on its node" },
-		{ "JOB_EXEC_FAIL2", "it could not be started on its node" },
-		{ "JOB_EXEC_RETRY", "it could not be started, and is to be tried again" },
-		{ "JOB_EXEC_CMDFAIL", "its command could not be run" },
-		{ "JOB_EXEC_STDOUTFAIL", "its output file could not be opened" },
-		{ "JOB_EXEC_FAILUID", "its user or group is not valid on its node" },
-		{ "JOB_EXEC_RERUN", "it was rerun" },
-		{ "JOB_EXEC_HOOK_RERUN", "a hook requeued it" },
-		{ "JOB_EXEC_HOOK_DELETE", "a hook deleted it" },
-		{ "JOB_EXEC_FAILHOOK_RERUN", "a hook rejected it" },
-		{ "JOB_EXEC_FAILHOOK_DELETE", "a hook rejected it" },
+	static const enum cause causes[] = {
+		[4] = CAUSE_CRASH,       [5] = CAUSE_CRASH,    [6] = CAUSE_CRASH,
+		[7] = CAUSE_CRASH,       [8] = CAUSE_CRASH,    [11] = CAUSE_CRASH,
+		[24] = CAUSE_TIME_LIMIT, [25] = CAUSE_STORAGE, [31] = CAUSE_CRASH,
 	};
 
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (slice_eq(reason, slice_of(words[i][0])))
-			return words[i][1];
-	return NULL;
+	return signal > 0 && (size_t)signal < COUNT_OF(causes) ? causes[signal] : CAUSE_UNKNOWN;
+}
+
+enum cause exit_code_cause(int64_t code)
+{
+	if (code == 126)
+		return CAUSE_PERMISSION;
+	return code == 127 ? CAUSE_MISSING_SOFTWARE : CAUSE_UNKNOWN;
+}
+
+static const struct known_reason {
+	const char *name, *words;
+	enum cause cause;
+} reasons[] = {
+	{ "Priority", "other jobs are ahead of it" },
+	{ "Resources", "it waits for free resources" },
+	{ "Dependency", "it waits for another job" },
+	{ "BeginTime", "its start time has not come" },
+	{ "JobHeldUser", "its user holds it" },
+	{ "JobHeldAdmin", "an administrator holds it" },
+	{ "JobArrayTaskLimit", "its array runs as many tasks as it may" },
+	{ "BadConstraints", "no node satisfies its request", CAUSE_REJECTED },
+	{ "TERM_OWNER", "its own user killed it", CAUSE_CANCELLED },
+	{ "TERM_FORCE_OWNER", "its own user killed it", CAUSE_CANCELLED },
+	{ "TERM_ADMIN", "an administrator killed it", CAUSE_CANCELLED },
+	{ "TERM_FORCE_ADMIN", "an administrator killed it", CAUSE_CANCELLED },
+	{ "TERM_CPULIMIT", "it reached its limit of CPU time", CAUSE_TIME_LIMIT },
+	{ "TERM_PROCESSLIMIT", "it reached its limit of processes", CAUSE_BAD_CONFIG },
+	{ "TERM_THREADLIMIT", "it reached its limit of threads", CAUSE_BAD_CONFIG },
+	{ "TERM_WINDOW", "its queue's run window closed", CAUSE_TIME_LIMIT },
+	{ "TERM_CWD_NOTEXIST", "its working directory does not exist", CAUSE_LAUNCH },
+	{ "TERM_EXTERNAL_SIGNAL", "a signal from outside the scheduler killed it",
+	  CAUSE_CANCELLED },
+	{ "TERM_REQUEUE_OWNER", "its own user requeued it", CAUSE_CANCELLED },
+	{ "TERM_REQUEUE_ADMIN", "an administrator requeued it", CAUSE_CANCELLED },
+	{ "JOB_EXEC_KILL_CPUT", "it reached its limit of CPU time", CAUSE_TIME_LIMIT },
+	{ "JOB_EXEC_OVERLIMIT_CPUT", "it reached its limit of CPU time", CAUSE_TIME_LIMIT },
+	{ "JOB_EXEC_KILL_NCPUS_BURST", "it used more CPUs than it asked for", CAUSE_BAD_CONFIG },
+	{ "JOB_EXEC_KILL_NCPUS_SUM", "it used more CPUs than it asked for", CAUSE_BAD_CONFIG },
+	{ "JOB_EXEC_FAIL1", "it could not be started on its node", CAUSE_LAUNCH },
+	{ "JOB_EXEC_FAIL2", "it could not be started on its node", CAUSE_LAUNCH },
+	{ "JOB_EXEC_RETRY", "it could not be started, and is to be tried again", CAUSE_LAUNCH },
+	{ "JOB_EXEC_CMDFAIL", "its command could not be run", CAUSE_LAUNCH },
+	{ "JOB_EXEC_STDOUTFAIL", "its output file could not be opened", CAUSE_LAUNCH },
+	{ "JOB_EXEC_FAILUID", "its user or group is not valid on its node", CAUSE_LAUNCH },
+	{ "JOB_EXEC_RERUN", "it was rerun", CAUSE_CANCELLED },
+	{ "JOB_EXEC_HOOK_RERUN", "a hook requeued it", CAUSE_CANCELLED },
+	{ "JOB_EXEC_HOOK_DELETE", "a hook deleted it", CAUSE_CANCELLED },
+	{ "JOB_EXEC_FAILHOOK_RERUN", "a hook rejected it", CAUSE_LAUNCH },
+	{ "JOB_EXEC_FAILHOOK_DELETE", "a hook rejected it", CAUSE_LAUNCH },
+	{ 0 },
+};
+
+/* The last row if it is not known. */
+static const struct known_reason *reason_row(struct slice reason)
+{
+	const struct known_reason *row = reasons;
+
+	while (row->name && !slice_eq(reason, slice_of(row->name)))
+		row++;
+	return row;
+}
+
+const char *reason_phrase(struct slice reason)
+{
+	return reason_row(reason)->words;
+}
+
+enum cause reason_cause(struct slice reason)
+{
+	return reason_row(reason)->cause;
 }
 
 struct label memory_label(int64_t bytes)

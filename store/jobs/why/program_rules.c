@@ -32,6 +32,17 @@ static const struct step *last_failed_step(const struct inquiry *q)
 	return NULL;
 }
 
+const struct step *fatal_step(const struct inquiry *q)
+{
+	for (size_t i = q->job->steps.len; i--;) {
+		const struct step *step = &q->job->steps.at[i];
+
+		if (step->attempt == q->attempt && !is_script(step))
+			return has_failed(q, step) ? step : NULL;
+	}
+	return NULL;
+}
+
 int64_t fatal_signal(const struct inquiry *q, const struct step **step)
 {
 	const struct clue *died = last_clue(&q->logs, PATTERN_SIGNAL);
@@ -163,6 +174,9 @@ bool rule_memory(struct inquiry *q)
 {
 	const struct step *step = step_out_of_memory(q);
 
+	if (q->state == STATE_COMPLETED && q->verdict->failure.proof != PROOF_OVER_MEMORY &&
+	    (!step || step != fatal_step(q)))
+		return false;
 	if (q->state == STATE_CANCELLED &&
 	    (q->numbers[JOB_CANCELLED_BY] > 0 || first_clue(&q->logs, PATTERN_KILL_REQUEST)))
 		return false;
@@ -172,12 +186,13 @@ bool rule_memory(struct inquiry *q)
 	}
 	if (q->state == STATE_OUT_OF_MEMORY || step || logged_near_end(q, PATTERN_OVER_MEMORY))
 		blame(q, "it ran out of memory");
-	else if (q->state == STATE_FAILED && first_clue(&q->output, PATTERN_OVER_MEMORY))
-		blame(q, "%sit ran out of memory",
-		      q->verdict->words.len ? "" : "going by its own output, ");
+	else if (q->verdict->failure.proof == PROOF_OVER_MEMORY)
+		blame(q, "going by its own output, it ran out of memory");
 	else if (q->state != STATE_FAILED || !guess_memory(q))
 		return false;
 	cite_pattern(q, PATTERN_OVER_MEMORY);
+	if (printed_cause(q) == CAUSE_MEMORY)
+		cite_printed_error(q);
 	if (first_clue(&q->logs, PATTERN_OVER_MEMORY))
 		cite(q, last_fault(q, FAULT_OOM_KILL));
 	q->step = step ? step : q->step;
@@ -209,6 +224,9 @@ bool rule_signal(struct inquiry *q)
 	if (code == signal + SHELL_SIGNAL_BASE)
 		note(q, "Its exit code, %" PRId64 ", is how a shell reports that signal.", code);
 	q->step = step;
+	q->verdict->root.cause = signal_cause(signal);
+	if (step && q->numbers[JOB_NODE_COUNT] > 1 && step->facts.numbers[JOB_NODE_COUNT] == 1)
+		q->verdict->root.host = step->facts.texts[JOB_NODES];
 	cite_last_words(q);
 	return true;
 }
@@ -221,6 +239,7 @@ bool rule_exit_code(struct inquiry *q)
 	if (code == JOB_UNKNOWN || !code)
 		return false;
 	blame(q, "it ended with exit code %" PRId64, code);
+	q->verdict->root.cause = exit_code_cause(code);
 	if (exit_code_phrase(code))
 		blame(q, ", which a shell gives for %s", exit_code_phrase(code));
 	if (step)
@@ -229,9 +248,32 @@ bool rule_exit_code(struct inquiry *q)
 	return true;
 }
 
+void note_exit(struct inquiry *q)
+{
+	const struct step *step;
+	int64_t signal = fatal_signal(q, &step);
+	AUTO_BUF text = { 0 };
+
+	if (q->state == STATE_COMPLETED)
+		step = fatal_step(q);
+	if (step && (q->state == STATE_COMPLETED || signal_cause(signal))) {
+		note_step(q, "Step", step);
+	} else if (signal_cause(signal)) {
+		describe_signal(&text, signal);
+		note(q, "It was killed by %s.", buf_string(&text));
+	} else if (!signal && q->numbers[JOB_EXIT_CODE] > 0) {
+		note(q, "It ended with exit code %" PRId64 ".", q->numbers[JOB_EXIT_CODE]);
+	}
+}
+
 static bool note_printed_failure(struct inquiry *q)
 {
-	if (q->job->steps.len || !cite(q, last_clue(&q->output, PATTERN_TASK_EXIT)))
+	if (q->state == STATE_RUNNING && q->printed.root) {
+		note(q, "But its output ends with an error, so it may be hanging.");
+		cite_printed_error(q);
+		return true;
+	}
+	if (q->job->steps.len || !cite(q, q->printed.teardown))
 		return false;
 	note(q, "But going by its own output, one of its steps failed.");
 	return true;
@@ -247,10 +289,16 @@ bool rule_failed_step(struct inquiry *q)
 			first = step;
 	if (!first)
 		return note_printed_failure(q);
+	if (q->state == STATE_COMPLETED && fatal_step(q) &&
+	    signal_cause(fatal_step(q)->facts.numbers[JOB_SIGNAL])) {
+		q->verdict->root.cause = signal_cause(fatal_step(q)->facts.numbers[JOB_SIGNAL]);
+		note_exit(q);
+		return blame(q, "its last step died, though its script ended normally");
+	}
 	note_step(q, "But step", first);
 	if (count > 1)
 		note(q, "%zu more of its steps failed; see steps.tsv.", count - 1);
-	cite(q, first_clue(&q->output, PATTERN_TASK_EXIT));
+	cite(q, q->printed.teardown);
 	cite_pattern(q, PATTERN_OVER_MEMORY);
 	return true;
 }
