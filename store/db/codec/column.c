@@ -4,6 +4,7 @@
 
 #include "base/vectorised.h"
 #include "db/codec/limits.h"
+#include "db/codec/predicted.h"
 
 #ifdef HAVE_AVX2_PATH
 #include <immintrin.h>
@@ -75,7 +76,7 @@ static void get_packed(struct wire *in, uint32_t *values, size_t count, struct r
 
 struct scaling {
 	uint32_t base, scale;
-	bool deltas;
+	bool deltas, predicted;
 };
 
 /* Gives whether the page has runs. */
@@ -84,6 +85,7 @@ static bool get_form(struct wire *in, struct scaling *s)
 	uint64_t form = get_uint(in);
 
 	s->deltas = form & CODED_DELTAS;
+	s->predicted = form & CODED_PREDICTED;
 	s->base = (uint32_t)get_uint(in);
 	s->scale = (uint32_t)get_uint(in);
 	return form & CODED_RUNS;
@@ -203,12 +205,25 @@ VECTORISED static bool get_runs(struct wire *in, uint32_t *restrict values, stru
 	return runs_sufficed(c, part);
 }
 
+INLINE bool get_predicted(struct slice in, uint32_t *values, struct range wanted, uint32_t scale)
+{
+	uint64_t wide[PAGE_LINES];
+
+	if (!predicted_get(in, wide, wanted.end))
+		return false;
+	for (size_t i = wanted.start; i < wanted.end; i++)
+		values[i] = (uint32_t)wide[i] * scale;
+	return true;
+}
+
 VECTORISED static bool get_plain(struct wire *in, uint32_t *values, struct page_part part,
 				 struct scaling s)
 {
 	size_t start = part.wanted.start;
 	size_t end = part.wanted.end;
 
+	if (s.predicted)
+		return get_predicted(in->in, values, part.wanted, s.scale);
 	get_packed(in, values, part.count,
 		   (struct range){ s.deltas ? 0 : part.wanted.start & ~7U, part.wanted.end });
 	if (in->bad)

@@ -5,13 +5,14 @@
  * (digit_family.h), and any other bytes (pack.h).
  *
  * This file codes a page of numbers: a transform that makes them small, runs where those pay, and a
- * fixed number of bits for each. Entropy coding is a little smaller and much slower to read.
+ * fixed number of bits for each. Where predicted.h is much smaller, which is slower to read, it
+ * takes that instead.
  */
 #pragma once
 
 #include "db/codec/runs.h"
 
-enum column_form { CODED_DELTAS = 1, CODED_RUNS = 2 };
+enum column_form { CODED_DELTAS = 1, CODED_RUNS = 2, CODED_PREDICTED = 4 };
 
 /* From 1 to PAGE_LINES values. */
 void column_encode(struct buf *out, const uint32_t *values, size_t count);

@@ -1,10 +1,8 @@
-#include <endian.h>
-
 #include "base/vectorised.h"
+#include "db/codec/bits.h"
 #include "db/codec/column.h"
 #include "db/codec/limits.h"
-
-enum { PACKED_BYTES = 4 * PAGE_LINES + 8 };
+#include "db/codec/predicted.h"
 
 /* A page's values after one transform. */
 struct codes {
@@ -13,35 +11,20 @@ struct codes {
 	size_t bits; /* about what they will take */
 };
 
-static unsigned width_of(uint32_t all)
-{
-	return all ? 32 - (unsigned)__builtin_clz(all) : 0;
-}
-
 static void put_packed(struct buf *out, const uint32_t *values, size_t count)
 {
+	struct bit_writer w = { out };
 	uint32_t all = 0;
-	uint64_t pending = 0;
-	unsigned used = 0;
 
 	for (size_t i = 0; i < count; i++)
 		all |= values[i];
 
-	unsigned width = width_of(all);
+	unsigned width = bit_width(all);
 
 	put_uint(out, width);
-
-	char *at = buf_room(out, PACKED_BYTES);
-
-	for (size_t i = 0; i < count; i++) {
-		pending |= (uint64_t)values[i] << used;
-		used += width;
-		memcpy(at, &(uint64_t){ htole64(pending) }, sizeof(pending));
-		at += used / 8;
-		pending >>= used & ~7U;
-		used %= 8;
-	}
-	out->len += (count * width + 7) / 8;
+	for (size_t i = 0; i < count; i++)
+		put_bits(&w, values[i], width);
+	end_bits(&w);
 }
 
 /* Divides out thousands, which fractions of a second mostly have. Returns the divisor. */
@@ -70,9 +53,9 @@ VECTORISED static void weigh(struct codes *c, size_t count)
 		all |= c->at[i];
 		runs += c->at[i] != c->at[i - 1];
 	}
-	c->bits = count * width_of(all);
+	c->bits = count * bit_width(all);
 
-	size_t as_runs = (size_t)runs * (width_of(all) + LENGTH_BITS) * 4 / 3;
+	size_t as_runs = (size_t)runs * (bit_width(all) + LENGTH_BITS) * 4 / 3;
 
 	if (as_runs < c->bits || !all) {
 		c->bits = as_runs;
@@ -118,6 +101,26 @@ static void put_runs(struct buf *out, uint32_t *codes, size_t count)
 	put_packed(out, extra, runs);
 }
 
+/* Only if it saves a fifth, and two bits a value. */
+static bool put_predicted(struct buf *out, const uint32_t *values, size_t count, uint32_t scale,
+			  size_t packed_bits)
+{
+	size_t saving = MAX(packed_bits / 5, 2 * count);
+	size_t start = out->len;
+	uint64_t wide[PAGE_LINES];
+
+	if (packed_bits <= saving)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		wide[i] = values[i];
+	put_uint(out, CODED_PREDICTED);
+	put_uint(out, 0);
+	put_uint(out, scale);
+	if (!predicted_put(out, wide, count, (packed_bits - saving) / 8))
+		out->len = start;
+	return out->len > start;
+}
+
 void column_encode(struct buf *out, const uint32_t *values, size_t count)
 {
 	uint32_t scaled[PAGE_LINES];
@@ -134,6 +137,8 @@ void column_encode(struct buf *out, const uint32_t *values, size_t count)
 
 	struct codes *best = deltas.bits < plain.bits - plain.bits / 8 ? &deltas : &plain;
 
+	if (put_predicted(out, scaled, count, scale, best->bits))
+		return;
 	put_uint(out, best->form);
 	put_uint(out, best->base);
 	put_uint(out, scale);

@@ -1,13 +1,12 @@
 #include "db/segment/token_filter.h"
 
-#include <endian.h>
-
 #include "base/wire.h"
+#include "db/codec/bits.h"
 
 /* A chunk covers 2^13 keys and holds about 2^7 entries. */
 enum { KEY_BITS = 13, CHUNK_ENTRIES = 128, MAX_CHUNKS = 1 << 18, DIGIT_BITS = 11 };
 /* So keys lie about 2^6 apart, and a Rice code of that order suits their gaps. */
-enum { GAP_BITS = 6, BITS_AT_ONCE = 56 };
+enum { GAP_BITS = 6 };
 
 static uint32_t key_of(uint32_t hash, uint32_t chunks)
 {
@@ -18,7 +17,7 @@ static unsigned block_bits(const struct segment *segment)
 {
 	uint32_t blocks = segment->sections[SECTION_BLOCKS].chunks;
 
-	return blocks > 1 ? 32 - (unsigned)__builtin_clz(blocks - 1) : 0;
+	return blocks ? bit_width(blocks - 1) : 0;
 }
 
 /* A stable radix sort. Returns whichever of the two arrays holds the result. */
@@ -43,23 +42,6 @@ static struct filter_entry *sort(struct filter_entry *from, struct filter_entry 
 	return from;
 }
 
-struct bit_writer {
-	struct buf bytes; /* and one more that has `used` bits */
-	uint64_t pending;
-	unsigned used;
-};
-
-static inline void put_bits(struct bit_writer *w, uint64_t value, unsigned width)
-{
-	w->pending |= value << w->used;
-	w->used += width;
-	memcpy(buf_room(&w->bytes, sizeof(w->pending)), &(uint64_t){ htole64(w->pending) },
-	       sizeof(w->pending));
-	w->bytes.len += w->used / 8;
-	w->pending >>= w->used & ~7U;
-	w->used %= 8;
-}
-
 static inline void put_pair(struct bit_writer *w, uint32_t gap, uint32_t block, unsigned width)
 {
 	enum { SOME_ZEROS = 16 };
@@ -76,7 +58,8 @@ void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t
 	uint32_t chunks = (uint32_t)MIN(count / CHUNK_ENTRIES + 1, MAX_CHUNKS);
 	AUTO_FREE struct filter_entry *spare = xrealloc(NULL, count, sizeof(*spare));
 	unsigned width = block_bits(&out->segment);
-	struct bit_writer w = { 0 };
+	AUTO_BUF bytes = { 0 };
+	struct bit_writer w = { &bytes };
 
 	for (size_t i = 0; i < count; i++)
 		entries[i].hash = key_of(entries[i].hash, chunks);
@@ -89,11 +72,10 @@ void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t
 		for (; i < count && sorted[i].hash >> KEY_BITS == c; last = sorted[i++])
 			if (sorted[i].hash != last.hash || sorted[i].block != last.block)
 				put_pair(&w, sorted[i].hash - last.hash, sorted[i].block, width);
-		put_bits(&w, 0, (8 - w.used) % 8);
-		chunk_add(out, SECTION_FILTER, buf_slice(&w.bytes), true);
-		w.bytes.len = 0;
+		end_bits(&w);
+		chunk_add(out, SECTION_FILTER, buf_slice(&bytes), true);
+		bytes.len = 0;
 	}
-	buf_release(&w.bytes);
 	chunk_end_section(out, SECTION_FILTER);
 }
 
@@ -130,15 +112,6 @@ static void look_ahead(const struct snapshot *snapshot, const struct segment *se
 	}
 }
 
-/* BITS_AT_ONCE of them. The bytes have slack. */
-static inline uint64_t bits_at(const char *bytes, size_t bit)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes + bit / 8, sizeof(word));
-	return le64toh(word) >> bit % 8 & (((uint64_t)1 << BITS_AT_ONCE) - 1);
-}
-
 /* False at damage. */
 static bool list_blocks(const struct segment *segment, uint32_t wanted,
 			struct filter_blocks *blocks)
@@ -149,7 +122,7 @@ static bool list_blocks(const struct segment *segment, uint32_t wanted,
 	uint64_t key = wanted >> KEY_BITS << KEY_BITS;
 
 	for (size_t at = 0; at < end && key <= wanted;) {
-		uint64_t bits = bits_at(bytes, at);
+		uint64_t bits = bits_at(bytes, at) & low_bits(BITS_AT_ONCE);
 		unsigned zeros = bits ? (unsigned)__builtin_ctzll(bits) : BITS_AT_ONCE;
 
 		at += zeros;
