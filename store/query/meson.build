@@ -22,5 +22,4 @@ core_sources += files(
   'time_query.c',
   'token_query.c',
   'word_counts.c',
-  'words.c',
 )

@@ -26,9 +26,10 @@ struct token_state {
 	struct table_cursor words;
 	struct host_marks hosts; /* those that have the token; `wanted` is NULL if none has */
 	struct buf strings;      /* a mark for each of the segment's strings, once one is found */
+	struct buf suspects;     /* a mark for each of its blocks that is to be searched */
 	bool in_headers, in_messages;
 	uint64_t pages;                 /* a bit for each page that may use one of them */
-	const struct segment *searched; /* for a whole token, whose strings those are */
+	const struct segment *searched; /* whose strings those are */
 };
 
 static void match_hosts(struct token_state *s, const struct hosts *hosts, size_t group)
@@ -66,7 +67,8 @@ static void token_stop(void *state)
 {
 	struct token_state *s = state;
 
-	matcher_free(s->needle.matcher);
+	block_needle_release(&s->needle);
+	buf_release(&s->suspects);
 	filter_blocks_release(&s->blocks);
 	table_cursor_release(&s->words);
 	host_marks_release(&s->hosts);
@@ -91,16 +93,23 @@ static void mark_strings(struct token_state *s, const struct segment *segment, s
 	s->in_messages |= run.end > segment->headers;
 }
 
-/* Marks the strings of the word that the cursor is on. */
+/* Marks the strings of the word that the cursor is on, and the blocks whose variables have it. */
 static int mark_word(struct token_state *s, struct scan *scan, struct error *err)
 {
 	const struct segment *segment = scan->segment;
+	uint32_t strings = segment->headers + segment->messages;
 	struct wire postings = { s->words.value };
 
 	s->pages |= get_uint(&postings);
 	for (struct range run = { 0 };
-	     get_run(&postings, &run, segment->headers + segment->messages);)
-		mark_strings(s, segment, run);
+	     get_run(&postings, &run, strings + (uint32_t)s->suspects.len);) {
+		uint32_t border = MIN(MAX(strings, run.start), run.end);
+
+		if (run.start < border)
+			mark_strings(s, segment, (struct range){ run.start, border });
+		if (border < run.end)
+			memset(s->suspects.at + (border - strings), 1, run.end - border);
+	}
 	return postings.bad ? segment_damaged(scan->snapshot->store, segment, err) : 0;
 }
 
@@ -137,10 +146,29 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 
 	TRY(cancel_check(err));
 	TRY(scan_packed_block(scan, index, &block, err));
-	if (!block_search(block, &s->needle, string_marks(s, scan->segment) + block->first))
-		return 0;
+
+	int found = block_search(block, &s->needle, string_marks(s, scan->segment) + block->first);
+
+	if (found <= 0)
+		return found ? segment_damaged(scan->snapshot->store, scan->segment, err) : 0;
 	s->pages |= block->pages;
 	*(block->first < scan->segment->headers ? &s->in_headers : &s->in_messages) = true;
+	return 0;
+}
+
+/* Searches the suspect blocks that these pages use. Those that are left stay suspect. */
+static int search_suspects(struct token_state *s, struct scan *scan, uint64_t pages,
+			   struct error *err)
+{
+	for (uint32_t i = 0; i < s->suspects.len; i++) {
+		if (!s->suspects.at[i])
+			continue;
+		TRY(scan_block_list(scan, err));
+		if (!(scan->block_pages.at[i] & pages))
+			continue;
+		TRY(search_block(s, i, scan, err));
+		s->suspects.at[i] = 0;
+	}
 	return 0;
 }
 
@@ -156,55 +184,79 @@ static bool fits_a_word(struct slice part)
 
 /*
  * A part lies in a word, which the table has, or in a number, whose block then has its letters.
- * Where that spares too few blocks to pay for reading the table, all that the pages use are
- * searched.
+ * Where that spares too few blocks to pay for reading the table, all are searched.
  */
 static int find_part(struct token_state *s, struct scan *scan, uint64_t pages, struct error *err)
 {
-	enum { BLOCKS_A_CHUNK = 2 };
-	const struct section *sections = scan->segment->sections;
+	enum { CHUNKS_A_BLOCK = 2 };
 	uint32_t letters = letters_of(s->needle.text);
 	uint32_t spared = 0;
 
 	TRY(scan_block_list(scan, err));
-	for (uint32_t i = 0; i < sections[SECTION_BLOCKS].chunks; i++)
+	for (uint32_t i = 0; i < s->suspects.len; i++)
 		spared += scan->block_pages.at[i] & pages && letters & ~scan->block_letters.at[i];
 	if (fits_a_word(s->needle.text)) {
-		if (spared >= BLOCKS_A_CHUNK * sections[SECTION_WORDS].chunks)
+		if (spared * CHUNKS_A_BLOCK >= scan->segment->sections[SECTION_WORDS].chunks)
 			TRY(search_words(s, scan, err));
 		else
 			letters = 0;
 	}
-	for (uint32_t i = 0; i < sections[SECTION_BLOCKS].chunks; i++)
-		if (scan->block_pages.at[i] & pages && !(letters & ~scan->block_letters.at[i]))
-			TRY(search_block(s, i, scan, err));
+	for (uint32_t i = 0; i < s->suspects.len; i++)
+		if (!(letters & ~scan->block_letters.at[i]))
+			s->suspects.at[i] = 1;
 	return 0;
 }
 
 static int find_whole(const struct token_query *q, struct token_state *s, struct scan *scan,
 		      struct error *err)
 {
-	TRY(filter_find(scan->snapshot, scan->segment, q->hash, &s->blocks, err));
-	if (s->blocks.list.len && token_is_word(query_text(&q->query)))
-		return find_word(s, query_text(&q->query), scan, err);
+	struct slice token = query_text(&q->query);
+
+	if (token_is_word(token)) {
+		TRY(filter_find(scan->snapshot, scan->segment, q->hash, &s->blocks, err));
+		return s->blocks.list.len ? find_word(s, token, scan, err) : 0;
+	}
+	TRY(filter_find_number(scan, token, &s->blocks, err));
 	vec_each(block, &s->blocks.list)
-		TRY(search_block(s, *block, scan, err));
+		s->suspects.at[*block] = 1;
 	return 0;
 }
 
-static int find_strings(const struct token_query *q, struct token_state *s, struct scan *scan,
-			uint64_t pages, struct error *err)
+/* Asks the indexes, once for each segment. */
+static int find_suspects(const struct token_query *q, struct token_state *s, struct scan *scan,
+			 uint64_t pages, struct error *err)
 {
+	uint32_t blocks = scan->segment->sections[SECTION_BLOCKS].chunks;
+
 	if (s->searched == scan->segment)
 		return 0;
+	if (blocks > scan->segment->headers + scan->segment->messages)
+		return segment_damaged(scan->snapshot->store, scan->segment, err);
 	s->searched = NULL;
 	s->in_headers = s->in_messages = false;
-	s->pages = s->strings.len = 0;
-	if (q->kind != MATCH_TOKEN)
-		return find_part(s, scan, pages, err);
-	TRY(find_whole(q, s, scan, err));
+	s->pages = s->strings.len = s->suspects.len = 0;
+	memset(buf_room(&s->suspects, blocks), 0, blocks);
+	s->suspects.len = blocks;
+	TRY(q->kind == MATCH_TOKEN ? find_whole(q, s, scan, err) : find_part(s, scan, pages, err));
 	s->searched = scan->segment;
 	return 0;
+}
+
+/* How many strings the suspect blocks of these pages have. Adds their pages to *used. */
+static int weigh_suspects(const struct token_state *s, struct scan *scan, uint64_t pages,
+			  uint64_t *used, struct error *err)
+{
+	uint32_t strings = 0;
+
+	for (uint32_t i = 0; i < s->suspects.len; i++) {
+		if (!s->suspects.at[i])
+			continue;
+		TRY(scan_block_list(scan, err));
+		*used |= scan->block_pages.at[i] & pages;
+		if (scan->block_pages.at[i] & pages)
+			strings += scan->block_starts.at[i + 1] - scan->block_starts.at[i];
+	}
+	return (int)strings;
 }
 
 /* `hits` has none yet. */
@@ -232,9 +284,10 @@ struct places {
 static int find_places(const struct token_query *q, struct token_state *s, struct scan *scan,
 		       uint64_t pages, struct places *out, struct error *err)
 {
-	TRY(find_strings(q, s, scan, pages, err));
+	TRY(find_suspects(q, s, scan, pages, err));
 	*out = (struct places){ s->pages & pages, s->hosts.wanted ? pages : 0,
 				scan->segment->fraction_widths & q->fraction.widths ? pages : 0 };
+	TRY(weigh_suspects(s, scan, pages, &out->strings, err));
 	return scan_host_pages(scan, &s->hosts, &out->hosts, err);
 }
 
@@ -256,6 +309,7 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 	struct places in;
 	bool any = false;
 
+	TRY(search_suspects(s, scan, lineset_pages(set), err));
 	TRY(find_places(q, s, scan, lineset_pages(set), &in, err));
 
 	uint64_t pages = in.strings | in.hosts | in.fractions;
@@ -284,11 +338,16 @@ static int keep_by_places(const struct query *query, void *state, struct scan *s
 static int token_keep(const struct query *query, void *state, struct scan *scan,
 		      struct lineset *set, struct error *err)
 {
-	const struct token_state *s = state;
+	enum { STRINGS_A_LINE = 256 }; /* that are as quick to search as one line is to read */
+	struct token_state *s = state;
+	uint64_t pages = lineset_pages(set);
 
-	/* A line needs two blocks at most. */
-	if (((const struct token_query *)query)->kind != MATCH_TOKEN &&
-	    lineset_count(set) * 2 < scan->segment->sections[SECTION_BLOCKS].chunks)
+	TRY(find_suspects((const struct token_query *)query, s, scan, pages, err));
+
+	int strings = weigh_suspects(s, scan, pages, &(uint64_t){ 0 }, err);
+
+	TRY(strings);
+	if (strings && lineset_count(set) * STRINGS_A_LINE < (uint32_t)strings)
 		return keep_matching(s->needle.matcher, scan, set, err);
 	return keep_by_places(query, state, scan, set, err);
 }

@@ -3,218 +3,147 @@
 
 #include "base/cancel.h"
 #include "base/sorter.h"
-#include "db/segment/key_table.h"
-#include "text/token.h"
+#include "db/segment/string_words.h"
 
 enum { RECENT_BYTES = 1 << 20, COUNT_BYTES = 8, STEPS_PER_CHECK = 4096 };
 
-/* The selected lines that use one string, as a list through `users`. */
-struct string_use {
-	uint32_t lines, last;
-};
-
-struct user {
-	uint32_t before[2]; /* the one before it with the same header, and with the same message */
-	uint32_t host;      /* 0 unless it stands in the text */
-	uint32_t counted;   /* the last `turn` that met this line */
-};
-
 struct word_counter {
 	struct sorter *by_word;
-	struct interner recent; /* sums that have not gone to the sorter yet */
-	VEC(uint64_t) recent_lines;
+	struct string_words words; /* whose names are those that have not gone to the sorter yet */
+	VEC(struct word_tally {
+		uint64_t lines, turn; /* the second says which line was the last */
+	}) tallies;
+	uint64_t turn;
 
-	struct interner host_words;
-	VEC(uint32_t) words_of_hosts,
-		host_starts; /* host i has those from start i to start i + 1 */
-	uint64_t *host_lines;
-
-	VEC(struct string_use) strings;
-	VEC(struct user) users;
-	uint32_t turn;
-	struct table_cursor words;
-	struct buf number;
+	struct word_lists of_hosts;
+	uint32_t *host_lists; /* for each host, its place among those plus 1, or 0 */
+	struct buf used, number;
 };
 
 static void counter_release(struct word_counter *c)
 {
 	sorter_free(c->by_word);
-	intern_release(&c->recent);
-	vec_release(&c->recent_lines);
-	intern_release(&c->host_words);
-	vec_release(&c->words_of_hosts);
-	vec_release(&c->host_starts);
-	free(c->host_lines);
-	vec_release(&c->strings);
-	vec_release(&c->users);
-	table_cursor_release(&c->words);
+	string_words_release(&c->words);
+	vec_release(&c->tallies);
+	vec_release(&c->of_hosts.words);
+	vec_release(&c->of_hosts.ends);
+	free(c->host_lists);
+	buf_release(&c->used);
 	buf_release(&c->number);
 }
 
-static int flush_recent(struct word_counter *c, struct error *err)
+static int flush_tallies(struct word_counter *c, struct error *err)
 {
-	for (uint32_t id = 0; id < c->recent_lines.len; id++) {
+	for (uint32_t id = 0; id < c->tallies.len; id++) {
+		if (!c->tallies.at[id].lines)
+			continue;
 		c->number.len = 0;
-		put_uint(&c->number, c->recent_lines.at[id]);
-		TRY(sorter_add(c->by_word, intern_text(&c->recent, id), buf_slice(&c->number),
+		put_uint(&c->number, c->tallies.at[id].lines);
+		TRY(sorter_add(c->by_word, intern_text(&c->words.names, id), buf_slice(&c->number),
 			       err));
 	}
-	intern_clear(&c->recent);
-	c->recent_lines.len = 0;
+	intern_clear(&c->words.names);
+	c->tallies.len = c->of_hosts.words.len = c->of_hosts.ends.len = 0;
+	free(TAKE(c->host_lists));
 	return 0;
 }
 
-static int add_lines(struct word_counter *c, struct slice word, uint64_t lines, struct error *err)
+/* Where a line's words are. */
+struct line_strings {
+	uint32_t header, message;
+	uint32_t host; /* 0 unless it stands in the text */
+};
+
+static inline int strings_of(struct scan *scan, uint32_t line, struct line_strings *out,
+			     struct error *err)
 {
-	if (!lines)
-		return 0;
+	uint32_t flags;
 
-	uint32_t id = intern(&c->recent, word);
-
-	if (id == c->recent_lines.len)
-		vec_push(&c->recent_lines, 0);
-	c->recent_lines.at[id] += lines;
-	return c->recent.text.len > RECENT_BYTES ? flush_recent(c, err) : 0;
+	TRY(scan_value(scan, COLUMN_HEADER, line, &out->header, err));
+	TRY(scan_value(scan, COLUMN_MESSAGE, line, &out->message, err));
+	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
+	out->message += scan->segment->headers;
+	out->host = 0;
+	return flags & FLAG_HOST_IN_TEXT ? scan_value(scan, COLUMN_HOST, line, &out->host, err) : 0;
 }
 
-static bool has_word_between(const struct word_counter *c, size_t start, size_t end, uint32_t word)
-{
-	for (size_t i = start; i < end; i++)
-		if (c->words_of_hosts.at[i] == word)
-			return true;
-	return false;
-}
-
-static void split_hosts(struct word_counter *c, const struct interner *names)
-{
-	AUTO(tokens_release) struct tokens tokens = { 0 };
-
-	c->host_lines = xcalloc(intern_count(names), sizeof(*c->host_lines));
-	vec_push(&c->host_starts, 0);
-	for (uint32_t host = 0; host < intern_count(names); host++) {
-		tokenize(&tokens, intern_text(names, host));
-		for (size_t i = 0; i < tokens_count(&tokens); i++) {
-			if (!token_is_word(tokens_at(&tokens, i)))
-				continue;
-
-			uint32_t word = intern(&c->host_words, tokens_at(&tokens, i));
-
-			if (!has_word_between(c, c->host_starts.at[host], c->words_of_hosts.len,
-					      word))
-				vec_push(&c->words_of_hosts, word);
-		}
-		vec_push(&c->host_starts, (uint32_t)c->words_of_hosts.len);
-	}
-}
-
-static int count_hosts(struct word_counter *c, struct error *err)
-{
-	for (size_t host = 0; host + 1 < c->host_starts.len; host++)
-		for (size_t i = c->host_starts.at[host]; i < c->host_starts.at[host + 1]; i++)
-			TRY(add_lines(c, intern_text(&c->host_words, c->words_of_hosts.at[i]),
-				      c->host_lines[host], err));
-	return 0;
-}
-
-/* Returns the user before this one. */
-static uint32_t use_string(struct word_counter *c, uint32_t string)
-{
-	struct string_use *use = &c->strings.at[string];
-	uint32_t before = use->last;
-
-	*use = (struct string_use){ use->lines + 1, (uint32_t)c->users.len };
-	return before;
-}
-
-static int find_users(struct word_counter *c, struct scan *scan, const struct lineset *set,
+static int find_words(struct word_counter *c, struct scan *scan, const struct lineset *set,
 		      struct error *err)
 {
+	const struct interner *hosts = &scan->snapshot->hosts->names;
 	size_t strings = scan->segment->headers + scan->segment->messages;
+	char *used = memset(buf_room(&c->used, strings), 0, strings);
+	struct line_strings of;
 
-	vec_reserve(&c->strings, strings);
-	memset(c->strings.at, 0, strings * sizeof(*c->strings.at));
-	c->users.len = c->turn = 0;
+	if (!c->host_lists)
+		c->host_lists = xcalloc(intern_count(hosts), sizeof(*c->host_lists));
 	lineset_each(line, set) {
-		struct user user = { 0 };
-		uint32_t value;
+		TRY(strings_of(scan, line, &of, err));
+		used[of.header] = used[of.message] = 1;
+		if (c->host_lists[of.host])
+			continue;
 
-		TRY(scan_value(scan, COLUMN_HEADER, line, &value, err));
-		user.before[0] = use_string(c, value);
-		TRY(scan_value(scan, COLUMN_MESSAGE, line, &value, err));
-		user.before[1] = use_string(c, scan->segment->headers + value);
-		TRY(scan_value(scan, COLUMN_FLAGS, line, &value, err));
-		if (value & FLAG_HOST_IN_TEXT)
-			TRY(scan_value(scan, COLUMN_HOST, line, &user.host, err));
-		c->host_lines[user.host]++;
-		vec_push(&c->users, user);
+		struct slice name = intern_text(hosts, of.host);
+
+		string_words_add(&c->words, (struct slice){ name.ptr, name.len + 1 }, &c->of_hosts);
+		c->host_lists[of.host] = (uint32_t)c->of_hosts.ends.len;
 	}
-	return 0;
+	return scan_string_words(scan, used, &c->words, err);
 }
 
-/* The users of a string that this turn has not met, and that count_hosts() will not count. */
-static uint32_t new_users(struct word_counter *c, uint32_t string, bool message, uint32_t host_word)
+static inline void tally(struct word_counter *c, const struct word_lists *lists, size_t index)
 {
-	struct string_use use = c->strings.at[string];
-	uint32_t lines = 0;
+	struct range list = word_list_at(lists, index);
+	uint64_t turn = c->turn;
 
-	while (use.lines--) {
-		struct user *user = &c->users.at[use.last];
-		const uint32_t *start = &c->host_starts.at[user->host];
+	for (uint32_t i = list.start; i < list.end; i++) {
+		struct word_tally *t = &c->tallies.at[lists->words.at[i]];
 
-		lines += user->counted != c->turn &&
-			 (host_word == INTERN_NONE ||
-			  !has_word_between(c, start[0], start[1], host_word));
-		user->counted = c->turn;
-		use.last = user->before[message];
+		*t = (struct word_tally){ t->lines + (t->turn != turn), turn };
 	}
-	return lines;
-}
-
-static int count_word(struct word_counter *c, const struct scan *scan, struct error *err)
-{
-	const struct segment *segment = scan->segment;
-	struct slice word = buf_slice(&c->words.key);
-	struct wire postings = { c->words.value };
-	uint32_t host_word = intern_find(&c->host_words, word);
-	bool may_repeat = host_word != INTERN_NONE;
-	uint64_t lines = 0;
-
-	c->turn++;
-	get_uint(&postings); /* its pages */
-	for (struct range run = { 0 };
-	     get_run(&postings, &run, segment->headers + segment->messages);) {
-		may_repeat |= run.start < segment->headers; /* headers come first */
-		for (uint32_t s = run.start; s < run.end; s++)
-			lines += may_repeat ? new_users(c, s, s >= segment->headers, host_word)
-					    : c->strings.at[s].lines;
-	}
-	if (postings.bad)
-		return segment_damaged(scan->snapshot->store, segment, err);
-	return add_lines(c, word, lines, err);
 }
 
 static int count_words(struct word_counter *c, const struct selection *selection, struct error *err)
 {
 	AUTO_SCAN scan = { selection->snapshot };
+	struct line_strings of;
 	struct lineset set;
 
-	split_hosts(c, &selection->snapshot->hosts->names);
 	for (size_t span = 0; span < selection->spans.len; span++) {
 		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(find_users(c, &scan, &set, err));
-
-		int found = table_seek(&c->words, scan.snapshot->store, scan.segment, SECTION_WORDS,
-				       S(""), err);
-
-		for (uint64_t step = 0; found > 0; found = table_next(&c->words, err)) {
-			if (step++ % STEPS_PER_CHECK == 0)
-				TRY(cancel_check(err));
-			TRY(count_word(c, &scan, err));
+		TRY(find_words(c, &scan, &set, err));
+		while (c->tallies.len < intern_count(&c->words.names))
+			vec_push(&c->tallies, (struct word_tally){ 0 });
+		lineset_each(line, &set) {
+			TRY(strings_of(&scan, line, &of, err));
+			c->turn++;
+			tally(c, &c->words.of_strings, of.header);
+			tally(c, &c->words.of_strings, of.message);
+			tally(c, &c->of_hosts, c->host_lists[of.host] - 1);
 		}
-		TRY(found);
+		if (c->words.names.text.len > RECENT_BYTES)
+			TRY(flush_tallies(c, err));
 	}
-	TRY(count_hosts(c, err));
-	return flush_recent(c, err);
+	return flush_tallies(c, err);
+}
+
+int selection_words(const struct selection *selection,
+		    int (*visit)(struct slice word, void *context, struct error *err),
+		    void *context, struct error *err)
+{
+	AUTO(counter_release) struct word_counter c = { .by_word = sorter_new(SORTER_MEMORY) };
+	AUTO_BUF last = { 0 };
+	struct slice word;
+	struct slice sum;
+	int found;
+
+	TRY(count_words(&c, selection, err));
+	while ((found = sorter_next(c.by_word, &word, &sum, err)) > 0) {
+		if (!slice_eq(word, buf_slice(&last)))
+			TRY(visit(word, context, err));
+		buf_set(&last, word);
+	}
+	return found;
 }
 
 /* Adds up each word's sums. The sorter keeps words of equal count in their order. */

@@ -15,6 +15,7 @@ core_sources += files(
   'format1/convert.c',
   'format1/guess_origins.c',
   'format1/guess_owner.c',
+  'format1/old_blocks.c',
   'format1/upgrade.c',
   'rebuild/agreement.c',
   'rebuild/choose.c',

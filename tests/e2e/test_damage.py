@@ -167,10 +167,10 @@ def chunk_ends(store):
 
 @pytest.fixture(scope="module")
 def single(tmp_path_factory):
-    """One segment with most sections. Its first page of lines has no headers."""
+    """One segment with most sections. Its first pages of lines have no headers."""
     root = tmp_path_factory.mktemp("single")
     store = Store(root / "store")
-    store.ingest(write_file(root / "plain.txt", "".join(f"step {n} of it\n" for n in range(1024))),
+    store.ingest(write_file(root / "plain.txt", "".join(f"step {n} of it\n" for n in range(2048))),
                  write_file(root / "gone.log", "gone\n"))
     tallyfs("forget", store.path, "--source", "gone.log")
     store.ingest(write_file(root / "b.log", generate(900, seed=2) + b"half a li"),

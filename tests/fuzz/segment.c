@@ -51,7 +51,7 @@ static const struct segment *richest(const struct snapshot *snapshot)
 	return best;
 }
 
-/* Hosts in runs, then scattered, and numbers that make families. */
+/* Hosts in runs, then scattered, and variables of every kind. */
 static void add_pages(const char *store)
 {
 	AUTO_FREE char *directory = fuzz_directory("pages");
@@ -59,11 +59,13 @@ static void add_pages(const char *store)
 	AUTO_BUF text = { 0 };
 
 	for (unsigned i = 0; i < 2 * PAGE_LINES; i++)
-		buf_printf(&text, "2026-12-25T11:%02u:%02u.%03u+01:00 cn%02u kernel: %s %u\n",
+		buf_printf(&text,
+			   "2026-12-25T11:%02u:%02u.%03u+01:00 cn%02u kernel: %s %u 10.0.%u.%u "
+			   "0x%04x\n",
 			   30 + i / 90, i % 90 / 2, i * 7 % 1000,
 			   i < PAGE_LINES ? i / 100 : 20 + i * i % 31,
 			   i % 300 < 9 ? "error: link flap" : "sent",
-			   i < PAGE_LINES ? i / 3 : i % 50);
+			   i < PAGE_LINES ? i / 3 : i % 50, i % 7, i / 8, i * 29);
 	fuzz_write(path, buf_slice(&text));
 	require(fuzz_store_add(store, path, &(struct ingest_options){ .threads = 1 }));
 }

@@ -90,7 +90,7 @@ START_TEST(any_part_of_a_page_decodes_and_matches_alone)
 		}
 		ck_assert_uint_eq(wrong, 0);
 	}
-	ck_assert_uint_eq(forms, 15);
+	ck_assert_uint_eq(forms, 31);
 }
 
 static const char *const parts[] = {

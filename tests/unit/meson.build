@@ -3,6 +3,7 @@ check = dependency('check', required: false)
 # Each name is a file NAME_test.c that defines unit_add().
 suites = [
   'base',
+  'block',
   'columns',
   'db',
   'hostlist',

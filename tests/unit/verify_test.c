@@ -117,6 +117,13 @@ static void write_words(struct store *store, const struct segment *old, enum var
 	table_finish(&table);
 }
 
+/* Of the last block, which has no crowds. */
+static void forget_letters(struct buf *list)
+{
+	ck_assert_int_eq(*vec_last(list), 0);
+	vec_last(list)[-1] = 0;
+}
+
 static void write_section(struct store *store, const struct segment *old, enum section_id id,
 			  enum variant change, struct chunk_writer *out)
 {
@@ -134,7 +141,7 @@ static void write_section(struct store *store, const struct segment *old, enum s
 			if (change == WRONG_GUIDE && id >= SECTION_FACTS && i + 1 == chunks)
 				memset(chunk.at, 0, BOUND_BYTES);
 			if (change == LOST_LETTERS && id == SECTION_BLOCK_STARTS)
-				*vec_last(&chunk) = 0;
+				forget_letters(&chunk);
 			if (change == LOST_HOSTS && id == SECTION_PAGE_HOSTS)
 				*vec_last(&chunk) ^= 2;
 			chunk_add(out, id, buf_slice(&chunk), false);

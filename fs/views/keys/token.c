@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "fs/views/keys/key.h"
-#include "query/words.h"
+#include "query/word_counts.h"
 
 /* A plus is AND only where no operand would be empty, which leaves `c++` and `+x` themselves. */
 static bool is_conjunction(struct slice value)

@@ -15,7 +15,7 @@
 struct builder {
 	struct chunk_writer out;
 	struct interner headers, messages;
-	struct families header_families, message_families;
+	struct patterns header_patterns, message_patterns;
 	struct shapes shapes;
 	struct indexer *indexer;
 	VEC(uint32_t) kept_templates; /* of the first messages; 0 for one that is to be mined */
@@ -38,8 +38,8 @@ void builder_free(struct builder *b)
 	chunk_writer_release(&b->out);
 	intern_release(&b->headers);
 	intern_release(&b->messages);
-	families_release(&b->header_families);
-	families_release(&b->message_families);
+	patterns_release(&b->header_patterns);
+	patterns_release(&b->message_patterns);
 	shapes_release(&b->shapes);
 	indexer_free(b->indexer);
 	vec_release(&b->extents);
@@ -72,7 +72,6 @@ void builder_start(struct builder *b)
 	b->out.value.len = b->extents.len = b->kept_templates.len = 0;
 	intern_clear(&b->headers);
 	intern_clear(&b->messages);
-	b->message_families.order.len = 0;
 	shapes_clear(&b->shapes);
 	intern(&b->headers, S(""));
 }
@@ -271,17 +270,10 @@ void builder_add(struct builder *b, const struct slice *lines, const struct line
 	b->out.segment.lines += count;
 }
 
-static void find_families(struct families *families, struct interner *strings)
-{
-	buf_room(&strings->text, TEXT_SLACK);
-	families_find(families, strings);
-}
-
 void builder_end_lines(struct builder *b)
 {
-	find_families(&b->message_families, &b->messages);
-	shapes_find(&b->shapes, &b->messages, &b->message_families, b->kept_templates.at,
-		    b->kept_templates.len);
+	buf_room(&b->messages.text, TEXT_SLACK);
+	shapes_find(&b->shapes, &b->messages, b->kept_templates.at, b->kept_templates.len);
 	shapes_count(&b->shapes, b->columns[COLUMN_MESSAGE], b->standings, b->out.segment.lines);
 }
 
@@ -292,7 +284,7 @@ struct shapes *builder_shapes(struct builder *b)
 
 uint32_t builder_template(const struct builder *b, uint32_t line)
 {
-	uint32_t message = b->message_families.order.at[b->columns[COLUMN_MESSAGE][line]];
+	uint32_t message = b->message_patterns.order.at[b->columns[COLUMN_MESSAGE][line]];
 
 	return b->shapes.templates.at[b->shapes.of_message.at[message]];
 }
@@ -348,14 +340,21 @@ int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct e
 }
 
 /* Gives a column's strings their new numbers, and notes the pages that use each. */
-static void renumber(uint32_t *column, uint32_t lines, const struct families *families,
+static void renumber(uint32_t *column, uint32_t lines, const struct patterns *patterns,
 		     uint64_t *pages)
 {
 	_Static_assert(SEGMENT_LINES / PAGE_LINES <= 64, "a bit for each page");
 	for (uint32_t i = 0; i < lines; i++) {
-		column[i] = families->places.at[column[i]];
+		column[i] = patterns->places.at[column[i]];
 		pages[column[i]] |= (uint64_t)1 << i / PAGE_LINES;
 	}
+}
+
+static void find_patterns(struct patterns *patterns, struct interner *strings,
+			  const uint32_t *kinds)
+{
+	buf_room(&strings->text, TEXT_SLACK);
+	patterns_find(patterns, strings, kinds);
 }
 
 /* Also settles the order in which messages are stored. */
@@ -363,11 +362,9 @@ static void write_templates(struct builder *b)
 {
 	AUTO_FREE uint32_t *places = xcalloc(intern_count(&b->messages), sizeof(*places));
 
-	if (!b->message_families.order.len)
-		find_families(&b->message_families, &b->messages);
 	shapes_write_list(&b->shapes, &b->out, places);
-	families_group(&b->message_families, places);
-	shapes_write_places(&b->shapes, places, b->message_families.order.at, &b->out);
+	find_patterns(&b->message_patterns, &b->messages, places);
+	shapes_write_places(&b->shapes, places, b->message_patterns.order.at, &b->out);
 }
 
 static void write_text(struct builder *b)
@@ -379,12 +376,12 @@ static void write_text(struct builder *b)
 
 	AUTO_FREE uint64_t *pages = xcalloc(segment->headers + segment->messages, sizeof(*pages));
 
-	find_families(&b->header_families, &b->headers);
-	renumber(b->columns[COLUMN_HEADER], segment->lines, &b->header_families, pages);
-	renumber(b->columns[COLUMN_MESSAGE], segment->lines, &b->message_families,
+	find_patterns(&b->header_patterns, &b->headers, NULL);
+	renumber(b->columns[COLUMN_HEADER], segment->lines, &b->header_patterns, pages);
+	renumber(b->columns[COLUMN_MESSAGE], segment->lines, &b->message_patterns,
 		 pages + segment->headers);
-	indexer_write(b->indexer, &b->out, (struct strings){ &b->headers, &b->header_families },
-		      (struct strings){ &b->messages, &b->message_families }, pages);
+	indexer_write(b->indexer, &b->out, (struct strings){ &b->headers, &b->header_patterns },
+		      (struct strings){ &b->messages, &b->message_patterns }, pages);
 }
 
 void builder_set(struct builder *b, uint32_t line, const struct line_meaning *meaning)

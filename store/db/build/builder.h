@@ -1,9 +1,10 @@
 /*
  * store/db/build makes segments. The builder (this file) takes the lines of a batch, splits each
  * into header and message, and keeps each distinct one once. message_shapes.h gets the messages
- * ready for their templates. At the end string_index.h writes the strings and their indexes, and
- * the builder adds the columns and facts. db/writer.h then stores the result. Small batches would
- * make many small segments, so tail_merge.h chooses some at the store's end and merge.h joins them.
+ * ready for their templates. At the end string_index.h writes the strings, block by block
+ * (block_writer.h), and their indexes. The builder adds the columns and facts. db/writer.h then
+ * stores the result. Small batches would make many small segments, so tail_merge.h chooses some at
+ * the store's end and merge.h joins them.
  *
  * A builder makes one segment after another, on one thread: start, add the lines, end them, set
  * each, give the shapes their templates, finish.

@@ -1,6 +1,7 @@
 #include "db/build/message_shapes.h"
 
 #include "base/wire.h"
+#include "db/build/stencil.h"
 #include "db/codec/column.h"
 #include "text/json_message.h"
 #include "text/templates/mask.h"
@@ -10,6 +11,8 @@ enum { LONG_OBJECT = 256 };
 void shapes_release(struct shapes *s)
 {
 	intern_release(&s->texts);
+	intern_release(&s->stencils);
+	vec_release(&s->of_stencil);
 	vec_release(&s->of_message);
 	vec_release(&s->lines);
 	vec_release(&s->standings);
@@ -19,7 +22,9 @@ void shapes_release(struct shapes *s)
 void shapes_clear(struct shapes *s)
 {
 	intern_clear(&s->texts);
-	s->of_message.len = s->lines.len = s->standings.len = s->templates.len = 0;
+	intern_clear(&s->stencils);
+	s->of_stencil.len = s->of_message.len = s->lines.len = s->standings.len = s->templates.len =
+		0;
 }
 
 static uint32_t add_settled(struct shapes *s, uint32_t template)
@@ -70,32 +75,41 @@ static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *sh
 	return id;
 }
 
-/* A family shares one shape, unless that keeps a number, as it does in a key. */
-void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
-		 const uint32_t *kept, size_t kept_count)
+/*
+ * Messages of one stencil share a shape, unless that keeps a number, as it does in a key. `last` is
+ * the latest stencil, and likely the next.
+ */
+static uint32_t find_shape(struct shapes *s, struct slice message, uint32_t *last,
+			   struct buf *shape)
 {
-	enum { UNKNOWN, UNSHARED, FIRST_SHARED };
-	AUTO_FREE uint32_t *known = xcalloc(families->sizes.len + 1, sizeof(*known));
+	char room[LONGEST_STENCIL];
+	struct slice stencil = { room, message.len };
+
+	if (!cut_stencil(message, room))
+		return add_shape(s, message, shape);
+	if (*last == INTERN_NONE || !slice_eq(stencil, intern_text(&s->stencils, *last)))
+		*last = intern(&s->stencils, stencil);
+	if (*last < s->of_stencil.len && s->of_stencil.at[*last] != UINT32_MAX)
+		return s->of_stencil.at[*last];
+
+	uint32_t id = add_shape(s, message, shape);
+
+	if (*last == s->of_stencil.len)
+		vec_push(&s->of_stencil, has_number(buf_slice(shape)) ? UINT32_MAX : id);
+	return id;
+}
+
+void shapes_find(struct shapes *s, const struct interner *messages, const uint32_t *kept,
+		 size_t kept_count)
+{
 	AUTO_BUF shape = { 0 };
+	uint32_t last = INTERN_NONE;
 
-	for (uint32_t message = 0; message < intern_count(messages); message++) {
-		if (message < kept_count && kept[message]) {
-			vec_push(&s->of_message, 0);
-			continue;
-		}
-
-		uint32_t stencil = families->stencil_of.at[message];
-		bool alone = stencil == NO_STENCIL || families->sizes.at[stencil] == 1;
-		uint32_t shared = alone ? UNSHARED : known[stencil];
-		uint32_t id = shared >= FIRST_SHARED
-				      ? shared - FIRST_SHARED
-				      : add_shape(s, intern_text(messages, message), &shape);
-
-		if (shared == UNKNOWN)
-			known[stencil] =
-				has_number(buf_slice(&shape)) ? UNSHARED : FIRST_SHARED + id;
-		vec_push(&s->of_message, id);
-	}
+	for (uint32_t message = 0; message < intern_count(messages); message++)
+		vec_push(&s->of_message,
+			 message < kept_count && kept[message]
+				 ? 0
+				 : find_shape(s, intern_text(messages, message), &last, &shape));
 	for (size_t message = 0; message < kept_count; message++)
 		if (kept[message])
 			s->of_message.at[message] = add_settled(s, kept[message]);

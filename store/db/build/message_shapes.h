@@ -1,12 +1,14 @@
 /* The shapes of a segment's messages while it is built, and the templates that they get. */
 #pragma once
 
-#include "db/codec/digit_family.h"
+#include "base/intern.h"
 #include "db/segment/chunk.h"
 
 /* Zero is empty. */
 struct shapes {
 	struct interner texts; /* of the shapes that are to be mined, which come first */
+	struct interner stencils;
+	VEC(uint32_t) of_stencil; /* its shape, or UINT32_MAX if its messages share none */
 	VEC(uint32_t) of_message;
 	VEC(uint32_t) lines;     /* of each shape */
 	VEC(uint8_t) standings;  /* of each shape, the highest among its lines */
@@ -17,9 +19,12 @@ void shapes_release(struct shapes *s);
 void shapes_clear(struct shapes *s);
 /* Gives the next message a shape of its own, which has this template and no lines yet. */
 void shapes_add_settled(struct shapes *s, uint32_t template);
-/* `kept` has a template, or 0, for each of the first messages. One that has it needs no mining. */
-void shapes_find(struct shapes *s, const struct interner *messages, const struct families *families,
-		 const uint32_t *kept, size_t kept_count);
+/*
+ * `kept` has a template, or 0, for each of the first messages. One that has it needs no mining.
+ * 8 bytes after the messages may be read.
+ */
+void shapes_find(struct shapes *s, const struct interner *messages, const uint32_t *kept,
+		 size_t kept_count);
 /* `column` has the message of each line, and `standings` its enum standing. */
 void shapes_count(struct shapes *s, const uint32_t *column, const uint8_t *standings,
 		  uint32_t lines);

@@ -2,12 +2,11 @@
 
 #include "base/memory_budget.h"
 #include "db/codec/runs.h"
-#include "db/segment/block.h"
 #include "db/segment/key_table.h"
 #include "db/segment/token_filter.h"
 #include "text/token.h"
 
-enum { MOST_MEMBERS = 512, MOST_MEMBER_BYTES = 64 << 10, RECENT_BITS = 12, SHORT_TOKEN = 16 };
+enum { SMALLEST_CROWD = 512, RECENT_BITS = 12, SHORT_TOKEN = 16 };
 #define NOT_A_WORD UINT32_MAX
 
 /* A short token that was seen lately. Most are, and then cost no hash and no lookup. */
@@ -17,31 +16,37 @@ struct recent {
 	uint32_t block; /* in which it last went into the filter */
 };
 
-/* Strings that hold a word. */
+/* A word's postings are runs of places: first the strings by their numbers, and then the blocks. */
 struct word_run {
 	uint32_t word;
 	struct range run;
 };
 
 struct word {
-	struct range open; /* its latest run */
-	uint32_t closed;   /* how many came before */
-	uint64_t pages;
+	struct range open[2]; /* its latest runs of strings and of blocks */
+	uint32_t closed;      /* how many came before */
+	uint64_t pages;       /* that use the strings */
 };
 
-/* A single string, or members of a family that are stored together. */
+/* A single string, or strings of a pattern that are stored together. */
 struct index_item {
 	struct range strings;
 	uint64_t pages;
 };
 
+/* The open block's tokens of one length that may be a crowd. */
+struct crowd_tally {
+	uint32_t count, hashes[SMALLEST_CROWD];
+	uint64_t least, greatest;
+};
+
 struct indexer {
 	struct block_writer writer;
-	struct buf digits; /* the chunks of all blocks, which wait for their section */
-	VEC(uint32_t) digit_ends;
+	struct buf lists; /* the chunks of all blocks, which wait for their section */
+	VEC(uint32_t) list_ends;
 	VEC(struct index_item) items; /* of the open block */
-	struct buf shared_text; /* for each of them, a line with the tokens that all its strings
-				   have */
+	struct buf shared_text;       /* for each of them, a line with the string or the pattern */
+	struct crowd_tally crowds[LONGEST_IN_CROWD + 1];
 	struct tokens tokens;
 	struct interner names;
 	VEC(struct word) words;
@@ -49,8 +54,8 @@ struct indexer {
 	VEC(struct filter_entry) filter;
 	struct buf block_starts;
 	const uint64_t *pages;
-	uint32_t block, string;
-	uint32_t letters; /* in the open block's numbers */
+	uint32_t block, string, strings; /* the next ones, and how many there are of the last */
+	uint32_t letters;                /* in the open block's numbers */
 	size_t text_bytes, done_bytes;
 	size_t rationed; /* taken for this segment */
 	struct recent recent[1 << RECENT_BITS];
@@ -74,8 +79,8 @@ void indexer_free(struct indexer *x)
 {
 	release_tables(x);
 	block_writer_release(&x->writer);
-	buf_release(&x->digits);
-	vec_release(&x->digit_ends);
+	buf_release(&x->lists);
+	vec_release(&x->list_ends);
 	vec_release(&x->items);
 	buf_release(&x->shared_text);
 	buf_release(&x->block_starts);
@@ -89,8 +94,42 @@ static void add_to_filter(struct indexer *x, struct slice token)
 
 static void add_number(struct indexer *x, struct slice token)
 {
-	add_to_filter(x, token);
+	struct crowd_tally *crowd = &x->crowds[crowd_of(token)];
+
 	x->letters |= letters_of(token);
+	if (crowd == x->crowds) {
+		add_to_filter(x, token);
+		return;
+	}
+
+	uint64_t key = crowd_key(token);
+
+	crowd->least = crowd->count ? MIN(crowd->least, key) : key;
+	crowd->greatest = crowd->count ? MAX(crowd->greatest, key) : key;
+	if (crowd->count < SMALLEST_CROWD)
+		crowd->hashes[crowd->count++] = filter_hash(token);
+}
+
+/* Lists the crowds with the block, and puts the other tallies into the filter. */
+static void end_crowds(struct indexer *x)
+{
+	uint32_t lengths = 0;
+
+	for (uint32_t length = 1; length <= LONGEST_IN_CROWD; length++)
+		lengths |= (uint32_t)(x->crowds[length].count == SMALLEST_CROWD) << length;
+	put_uint(&x->block_starts, lengths);
+	for (struct crowd_tally *crowd = x->crowds + 1; crowd <= x->crowds + LONGEST_IN_CROWD;
+	     crowd++) {
+		if (crowd->count == SMALLEST_CROWD) {
+			put_uint(&x->block_starts, crowd->least);
+			put_uint(&x->block_starts, crowd->greatest - crowd->least);
+		} else {
+			for (uint32_t i = 0; i < crowd->count; i++)
+				vec_push(&x->filter,
+					 (struct filter_entry){ crowd->hashes[i], x->block });
+		}
+		crowd->count = 0;
+	}
 }
 
 /* A word goes into the filter once, so that a search can pass over segments that lack it. */
@@ -135,27 +174,34 @@ static inline uint32_t classify_short(struct indexer *x, struct slice token)
 	return r->word;
 }
 
-static inline uint32_t classify_any(struct indexer *x, struct slice token)
+/* Gives the i-th token's word, or else lists it as a number. */
+static inline uint32_t classify_at(struct indexer *x, size_t i)
 {
+	struct slice token = tokens_at(&x->tokens, i);
+	struct slice address = address_at(&x->tokens, i);
+
+	if (address.len)
+		classify_short(x, address);
 	return token.len <= SHORT_TOKEN ? classify_short(x, token) : classify(x, token);
 }
 
-static inline void post(struct indexer *x, uint32_t id, const struct index_item *item)
+static inline void post(struct indexer *x, uint32_t id, struct range places)
 {
 	struct word *word = &x->words.at[id];
+	struct range *open = &word->open[places.start >= x->strings];
 
-	if (word->open.end < item->strings.start) {
-		if (word->open.end) {
-			vec_push(&x->closed, (struct word_run){ id, word->open });
+	if (open->end < places.start) {
+		if (open->end) {
+			vec_push(&x->closed, (struct word_run){ id, *open });
 			word->closed++;
 		}
-		word->open.start = item->strings.start;
+		open->start = places.start;
 	}
-	word->open.end = item->strings.end;
-	word->pages |= item->pages;
+	open->end = places.end;
 }
 
-static void end_block(struct indexer *x, struct chunk_writer *out)
+/* Gives the pages that use the open block. */
+static uint64_t index_items(struct indexer *x)
 {
 	const struct index_item *item = x->items.at;
 	uint64_t pages = 0;
@@ -164,86 +210,63 @@ static void end_block(struct indexer *x, struct chunk_writer *out)
 	tokenize(&x->tokens, buf_slice(&x->shared_text));
 	vec_each(end, &x->tokens.line_ends) {
 		for (; i < *end; i++) {
-			uint32_t word = classify_any(x, tokens_at(&x->tokens, i));
+			uint32_t word = classify_at(x, i);
 
-			if (word != NOT_A_WORD)
-				post(x, word, item);
+			if (word == NOT_A_WORD)
+				continue;
+			post(x, word, item->strings);
+			x->words.at[word].pages |= item->pages;
 		}
 		pages |= item++->pages;
 	}
+	return pages;
+}
+
+static void index_values(struct indexer *x)
+{
+	struct range block = { x->strings + x->block, x->strings + x->block + 1 };
+
+	tokenize(&x->tokens, buf_slice(&x->writer.out.values));
+	for (size_t i = 0; i < tokens_count(&x->tokens); i++) {
+		uint32_t word = classify_at(x, i);
+
+		if (word != NOT_A_WORD)
+			post(x, word, block);
+	}
+}
+
+static void end_block(struct indexer *x, struct chunk_writer *out)
+{
 	put_uint(&x->block_starts, x->writer.strings);
-	put_uint(&x->block_starts, pages);
+	put_uint(&x->block_starts, index_items(x));
+	index_values(x);
 	put_uint(&x->block_starts, x->letters);
-	chunk_add(out, SECTION_BLOCKS, buf_slice(&x->writer.text), false);
-	block_finish(&x->writer, &x->digits);
-	vec_push(&x->digit_ends, (uint32_t)x->digits.len);
+	end_crowds(x);
+	chunk_add(out, SECTION_BLOCKS, buf_slice(&x->writer.out.forms), false);
+	buf_add(&x->lists, buf_slice(&x->writer.out.lists));
+	vec_push(&x->list_ends, (uint32_t)x->lists.len);
+	block_writer_clear(&x->writer);
 	x->items.len = x->shared_text.len = 0;
 	x->letters = 0;
 	x->block++;
 }
 
-/* Puts what each member has at these places into the filter. */
-static void add_numbers(struct indexer *x, const struct interner *texts, const uint32_t *members,
-			uint32_t count, struct range places, bool has_capitals)
-{
-	char folded[LONGEST_STENCIL + SHORT_TOKEN];
-
-	for (uint32_t m = 0; m < count; m++) {
-		struct slice token = { intern_text(texts, members[m]).ptr + places.start,
-				       places.end - places.start };
-
-		for (size_t i = 0; has_capitals && i < token.len; i++)
-			folded[i] = to_lower(token.ptr[i]);
-		token.ptr = has_capitals ? folded : token.ptr;
-		classify_any(x, token);
-	}
-}
-
-static void add_family(struct indexer *x, const struct interner *texts, const uint32_t *members,
-		       uint32_t count, struct slice stencil)
-{
-	stencil = block_add_family(&x->writer, texts, members, count, stencil);
-
-	char *shared = buf_room(&x->shared_text, stencil.len);
-
-	buf_add(&x->shared_text, stencil);
-	for (uint32_t start = 0, end = 0; start < stencil.len; start = ++end) {
-		bool varies = false;
-		bool has_capitals = false;
-
-		for (unsigned char c;
-		     end < stencil.len &&
-		     ((c = (unsigned char)shared[end]) >= SOME_DIGIT || is_word((char)c));
-		     end++) {
-			varies |= c >= SOME_DIGIT;
-			has_capitals |= c == SOME_UPPER_DIGIT || (c >= 'A' && c <= 'Z');
-		}
-		if (!varies)
-			continue;
-		add_numbers(x, texts, members, count, (struct range){ start, end }, has_capitals);
-		memset(shared + start, ' ', end - start);
-	}
-}
-
 static void add_item(struct indexer *x, struct strings strings, const uint32_t *members,
 		     uint32_t count)
 {
-	const struct families *f = strings.families;
 	struct slice text = intern_text(strings.texts, *members);
 	struct index_item item = { { x->string, x->string + count } };
 
 	for (; x->string < item.strings.end; x->string++)
 		item.pages |= x->pages[x->string];
 	vec_push(&x->items, item);
-	if (count > 1) {
-		add_family(x, strings.texts, members, count,
-			   intern_text(&f->stencils, f->stencil_of.at[*members]));
-	} else {
-		block_add_single(&x->writer, text);
-		buf_add(&x->shared_text, text);
-	}
-	buf_addc(&x->shared_text, '\n');
 	x->done_bytes += (text.len + 1) * count;
+	if (count > 1)
+		text = block_add_members(&x->writer, strings, members, count);
+	else
+		block_add_single(&x->writer, text);
+	buf_add(&x->shared_text, text);
+	buf_addc(&x->shared_text, '\n');
 }
 
 /* What the tables will need by the time they are sorted and written. */
@@ -267,37 +290,39 @@ static void ration_tables(struct indexer *x)
 	memory_budget_take(x->rationed);
 }
 
-/* A large family is stored in parts, which have more in common and are quicker to search. */
 static void add_strings(struct indexer *x, struct chunk_writer *out, struct strings strings)
 {
-	const struct families *f = strings.families;
+	const struct patterns *p = strings.patterns;
 
-	for (uint32_t place = 0, left = 0, count; place < f->order.len; place += count) {
-		size_t len = intern_text(strings.texts, f->order.at[place]).len + 1;
+	for (uint32_t place = 0, left = 0, count; place < p->order.len; place += count) {
+		const uint32_t *members = &p->order.at[place];
+		uint32_t pattern = p->cuts.at[*members].pattern;
 
-		left = left ? left : family_size_at(f, place);
-		count = left > 1 ? (uint32_t)MIN(MIN(left, MOST_MEMBERS), MOST_MEMBER_BYTES / len)
-				 : 1;
+		if (!left)
+			left = pattern == NO_PATTERN ? 1 : p->sizes.at[pattern];
+		count = block_share(strings, members, left);
 		left -= count;
-		add_item(x, strings, &f->order.at[place], count);
-		if (block_is_full(&x->writer) || place + count == f->order.len) {
+		if (block_is_full(&x->writer, count)) {
 			end_block(x, out);
 			ration_tables(x);
 		}
+		add_item(x, strings, members, count);
 	}
+	if (x->writer.strings)
+		end_block(x, out);
 }
 
-static void write_digits(struct indexer *x, struct chunk_writer *out)
+static void write_lists(struct indexer *x, struct chunk_writer *out)
 {
 	uint32_t start = 0;
 
-	vec_each(end, &x->digit_ends) {
-		chunk_add(out, SECTION_DIGITS, (struct slice){ x->digits.at + start, *end - start },
-			  true);
+	vec_each(end, &x->list_ends) {
+		chunk_add(out, SECTION_VARIABLES,
+			  slice_head(slice_from(buf_slice(&x->lists), start), *end - start), true);
 		start = *end;
 	}
-	chunk_end_section(out, SECTION_DIGITS);
-	x->digits.len = x->digit_ends.len = 0;
+	chunk_end_section(out, SECTION_VARIABLES);
+	x->lists.len = x->list_ends.len = 0;
 }
 
 static int compare_words(const void *a, const void *b, void *names)
@@ -329,9 +354,13 @@ static void write_words(struct indexer *x, struct chunk_writer *out)
 
 		postings.len = 0;
 		put_uint(&postings, word->pages);
-		for (uint32_t r = ends[order[i]] - word->closed; r < ends[order[i]]; r++)
-			put_run(&postings, &last_end, runs[r]);
-		put_run(&postings, &last_end, word->open);
+		for (int of_blocks = 0; of_blocks < 2; of_blocks++) {
+			for (uint32_t r = ends[order[i]] - word->closed; r < ends[order[i]]; r++)
+				if ((runs[r].start >= x->strings) == of_blocks)
+					put_run(&postings, &last_end, runs[r]);
+			if (word->open[of_blocks].end)
+				put_run(&postings, &last_end, word->open[of_blocks]);
+		}
 		table_add(&table, intern_text(&x->names, order[i]), buf_slice(&postings));
 	}
 	table_finish(&table);
@@ -345,13 +374,14 @@ void indexer_write(struct indexer *x, struct chunk_writer *out, struct strings h
 	memset(x->recent, 0, sizeof(x->recent));
 	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;
 	x->block = x->string = 0;
+	x->strings = intern_count(headers.texts) + intern_count(messages.texts);
 	x->text_bytes = headers.texts->text.len + messages.texts->text.len;
 	x->done_bytes = x->rationed = 0;
 
 	add_strings(x, out, headers);
 	add_strings(x, out, messages);
 	chunk_end_section(out, SECTION_BLOCKS);
-	write_digits(x, out);
+	write_lists(x, out);
 	chunk_add(out, SECTION_BLOCK_STARTS, buf_slice(&x->block_starts), false);
 	chunk_end_section(out, SECTION_BLOCK_STARTS);
 	write_words(x, out);

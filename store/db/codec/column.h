@@ -1,8 +1,8 @@
 /*
  * store/db/codec turns the parts of a segment into few bytes and back, and knows nothing of stores.
  * db/build/ encodes and db/segment/ decodes with it: numbers for each line (this file), rising sets
- * (runs.h), the files that lines came from (extents.h), strings that differ only in digits
- * (digit_family.h), and any other bytes (pack.h).
+ * (runs.h), the files that lines came from (extents.h), the patterns of strings
+ * (pattern.h) and their variables (variable.h), and any other bytes (pack.h).
  *
  * This file codes a page of numbers: a transform that makes them small, runs where those pay, and a
  * fixed number of bits for each. Where predicted.h is much smaller, which is slower to read, it

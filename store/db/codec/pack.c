@@ -5,7 +5,7 @@
 #include "base/per_thread.h"
 #include "db/codec/limits.h"
 
-enum { LEVEL = 1, LEAST_SAVING = 1024, LARGEST = 1 << 30 };
+enum { LEVEL = 3, LEAST_SAVING = 1024, LARGEST = 1 << 30 };
 
 struct contexts {
 	ZSTD_CCtx *compress;

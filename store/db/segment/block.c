@@ -1,180 +1,26 @@
 #include "db/segment/block.h"
 
-#include "base/vectorised.h"
-#include "base/wire.h"
-#include "db/snapshot/descriptor.h"
+#include "db/codec/limits.h"
+#include "db/codec/predicted.h"
 
-enum { FULL_TEXT = 8 << 10, FULL_DIGITS = 4 << 10 };
-
-void block_writer_release(struct block_writer *w)
-{
-	buf_release(&w->families);
-	buf_release(&w->text);
-	buf_release(&w->digits);
-}
-
-void block_add_single(struct block_writer *w, struct slice text)
-{
-	buf_add(&w->text, text);
-	buf_addc(&w->text, '\n');
-	w->strings++;
-	w->singles++;
-}
-
-/* Sets a byte of `differs` for each place where some member is not as the first. */
-VECTORISED static void compare(const struct interner *strings, const uint32_t *members,
-			       uint32_t count, char *restrict differs)
-{
-	struct slice first = intern_text(strings, members[0]);
-
-	memset(differs, 0, first.len);
-	for (uint32_t m = 1; m < count; m++) {
-		const char *other = intern_text(strings, members[m]).ptr;
-
-		for (size_t i = 0; i < first.len; i++)
-			differs[i] = (char)(differs[i] | (first.ptr[i] ^ other[i]));
-	}
-}
-
-static void add_digits(struct block_writer *w, const struct interner *strings,
-		       const uint32_t *members, uint32_t count, const uint16_t *gaps,
-		       size_t gap_count)
-{
-	size_t bytes = (w->digit_count + count * gap_count + 1) / 2;
-	uint64_t n = w->digit_count;
-
-	memset(buf_room(&w->digits, bytes - w->digits.len + 1), 0, bytes - w->digits.len);
-	w->digits.len = bytes;
-
-	unsigned char *out = (unsigned char *)w->digits.at;
-
-	for (uint32_t m = 0; m < count; m++) {
-		const unsigned char *text =
-			(const unsigned char *)intern_text(strings, members[m]).ptr;
-
-		for (size_t g = 0; g < gap_count; g++, n++) {
-			unsigned c = text[gaps[g]];
-
-			out[n / 2] |= (unsigned char)(((c & 15) + (c >> 6) * 9) << n % 2 * 4);
-		}
-	}
-	w->digit_count = n;
-}
-
-struct slice block_add_family(struct block_writer *w, const struct interner *strings,
-			      const uint32_t *members, uint32_t count, struct slice stencil)
-{
-	char differs[LONGEST_STENCIL];
-	uint16_t gaps[LONGEST_STENCIL];
-	size_t gap_count = 0;
-	size_t start = w->text.len;
-
-	compare(strings, members, count, differs);
-	buf_add(&w->text, intern_text(strings, members[0]));
-	buf_addc(&w->text, '\n');
-	for (size_t i = 0; i < stencil.len; i++) {
-		if (!differs[i])
-			continue;
-		w->text.at[start + i] = stencil.ptr[i];
-		gaps[gap_count++] = (uint16_t)i;
-	}
-	add_digits(w, strings, members, count, gaps, gap_count);
-	put_uint(&w->families, w->singles);
-	put_uint(&w->families, count);
-	w->strings += count;
-	w->singles = 0;
-	return (struct slice){ w->text.at + start, stencil.len };
-}
-
-bool block_is_full(const struct block_writer *w)
-{
-	return w->text.len >= FULL_TEXT || w->digits.len >= FULL_DIGITS;
-}
-
-void block_finish(struct block_writer *w, struct buf *out)
-{
-	put_text(out, buf_slice(&w->families));
-	buf_add(out, buf_slice(&w->digits));
-	w->families.len = w->text.len = w->digits.len = 0;
-	w->digit_count = w->strings = w->singles = 0;
-}
+/* More than a block of the longest lines has, so that no damage asks for much memory. */
+enum { MOST_EXPANDED = 64 << 20, LONGEST_NUMBER = 20 };
 
 static void block_free(void *object)
 {
 	struct packed_block *block = object;
 
 	buf_release(&block->text);
-	buf_release(&block->digits);
-	vec_release(&block->gaps);
+	buf_release(&block->numbers);
+	vec_release(&block->lines);
 	vec_release(&block->items);
+	vec_release(&block->variables);
+	vec_release(&block->forms);
+	vec_release(&block->stretches);
+	vec_release(&block->lists);
+	buf_release(&block->expanded);
+	pthread_mutex_destroy(&block->lock);
 	free(block);
-}
-
-static void add_gap(struct packed_block *block, struct block_item *item, size_t place, char mark)
-{
-	uint8_t letters = (uint8_t)((mark & 1 ? 'A' : 'a') - '9' - 1);
-	struct gap *last = item->width++ ? vec_last(&block->gaps) : NULL;
-
-	if (last && last->place + last->width == place && last->width < WIDEST_GAP &&
-	    last->letters == letters)
-		last->width++;
-	else
-		vec_push(&block->gaps, (struct gap){ (uint16_t)place, 1, letters });
-}
-
-/* The text has slack for reading past its end. */
-static void find_gaps(struct packed_block *block, struct block_item *item, struct slice stencil)
-{
-	for (size_t at = 0; at < stencil.len; at += 8) {
-		uint64_t word;
-
-		memcpy(&word, stencil.ptr + at, sizeof(word));
-		for (word = le64toh(word) & 0x8080808080808080; word; word &= word - 1) {
-			size_t place = at + (size_t)__builtin_ctzll(word) / 8;
-
-			if (place < stencil.len)
-				add_gap(block, item, place, stencil.ptr[place]);
-		}
-	}
-}
-
-/* Takes the next item from the text. `members` is 0 for a single string. */
-static bool add_item(struct packed_block *block, uint64_t members)
-{
-	struct block_item *item = vec_last(&block->items);
-	struct slice rest = slice_from(buf_slice(&block->text), item->start);
-	struct slice text;
-
-	if (MAX(members, 1) > block->count - item->first || !slice_cut(&rest, '\n', &text) ||
-	    (members && text.len > LONGEST_STENCIL))
-		return false;
-	if (members)
-		find_gaps(block, item, text);
-
-	struct block_item next = { item->first + (uint32_t)MAX(members, 1),
-				   item->start + (uint32_t)text.len + 1, (uint32_t)block->gaps.len,
-				   item->digit + (uint32_t)members * item->width };
-
-	vec_push(&block->items, next);
-	return next.digit / 2 <= block->digits.len;
-}
-
-static bool add_items(struct packed_block *block, struct wire families)
-{
-	while (families.in.len) {
-		for (uint64_t singles = get_uint(&families); singles; singles--)
-			if (!add_item(block, 0))
-				return false;
-
-		uint64_t members = get_uint(&families);
-
-		if (!members || !add_item(block, members))
-			return false;
-	}
-	while (vec_last(&block->items)->first < block->count)
-		if (!add_item(block, 0))
-			return false;
-	return vec_last(&block->items)->start == block->text.len;
 }
 
 struct packed_block *block_new(void)
@@ -182,29 +28,195 @@ struct packed_block *block_new(void)
 	struct packed_block *block = NEW(struct packed_block);
 
 	shared_init(&block->shared, block_free);
-	vec_reserve(&block->gaps, 64);
-	vec_reserve(&block->items, 64);
+	pthread_mutex_init(&block->lock, NULL);
 	return block;
 }
 
-void block_clear(struct packed_block *block)
+/* Where decoding stands. */
+struct block_parser {
+	struct packed_block *block;
+	struct wire in;
+	uint32_t string, line;
+	size_t room; /* for the lists so far, once they are expanded */
+};
+
+static bool find_lines(struct packed_block *block)
 {
-	block->gaps.len = block->items.len = 0;
+	struct slice rest = buf_slice(&block->text);
+	struct slice line;
+
+	vec_push(&block->lines, 0);
+	while (slice_cut(&rest, '\n', &line))
+		vec_push(&block->lines, (uint32_t)(block->text.len - rest.len));
+	return !line.len;
+}
+
+static uint32_t lines_left(const struct block_parser *p)
+{
+	return (uint32_t)p->block->lines.len - 1 - p->line;
+}
+
+static struct block_item *start_item(struct block_parser *p)
+{
+	vec_push(&p->block->items,
+		 (struct block_item){ p->string, p->line, (uint32_t)p->block->variables.len });
+	return vec_last(&p->block->items);
+}
+
+static bool add_singles(struct block_parser *p, uint64_t count)
+{
+	if (count > lines_left(p))
+		return false;
+	if (count)
+		start_item(p)->is_ready = true;
+	p->string += (uint32_t)count;
+	p->line += (uint32_t)count;
+	return true;
+}
+
+/* Gives how many marks it has. */
+static uint32_t add_form(struct packed_block *block, uint32_t line)
+{
+	struct value_form form = { (uint32_t)block->stretches.len };
+	const char *text = block->text.at;
+	uint32_t end = block->lines.at[line + 1] - 1;
+
+	for (uint32_t at = block->lines.at[line];;) {
+		const char *mark = memchr(text + at, DIGIT_MARK, end - at);
+		struct form_stretch stretch = { at, (mark ? (uint32_t)(mark - text) : end) - at };
+
+		for (at += stretch.len; text[at] == DIGIT_MARK; at++)
+			stretch.digits++;
+		vec_push(&block->stretches, stretch);
+		form.digits += stretch.digits;
+		if (!mark)
+			break;
+	}
+	vec_push(&block->forms, form);
+	return form.digits;
+}
+
+/* Gives the length of the longest, or 0 if one does not suit the variable's kind. */
+static size_t add_forms(struct packed_block *block, struct block_variable *v)
+{
+	bool is_hex = v->kind >= VARIABLE_HEX;
+	size_t longest = 0;
+
+	v->list_count = v->kind == VARIABLE_TEXT ? 1 : 2;
+	for (uint32_t line = v->line; line < v->line + v->form_count; line++) {
+		uint32_t digits = v->kind == VARIABLE_TEXT ? 0 : add_form(block, line);
+
+		if (digits > (is_hex ? MOST_HEX_DIGITS : MOST_DECIMAL_DIGITS) ||
+		    (is_hex && (!digits || v->form_count > 1)))
+			return 0;
+		if (is_hex)
+			v->list_count += (digits - 1) / HEX_IN_A_NUMBER;
+		longest = MAX(longest, block_lines(block, line, 1).len);
+	}
+	return longest;
+}
+
+static bool add_variable(struct block_parser *p, struct block_item *item, struct slice before,
+			 uint32_t members)
+{
+	struct packed_block *block = p->block;
+	uint64_t head = get_uint(&p->in);
+	struct block_variable v = { (uint32_t)(before.ptr - block->text.at),
+				    (uint32_t)before.len,
+				    head % VARIABLE_KINDS,
+				    p->line,
+				    (uint32_t)(head / VARIABLE_KINDS),
+				    (uint32_t)block->forms.len,
+				    (uint32_t)block->lists.len };
+	size_t longest = head / VARIABLE_KINDS <= lines_left(p) ? add_forms(block, &v) : 0;
+
+	if (!longest)
+		return false;
+	for (uint32_t i = 0; i < v.list_count; i++) {
+		vec_push(&block->lists, number_list_open(&p->in, members));
+		p->room += number_list_room(vec_last(&block->lists), members);
+	}
+	vec_push(&block->variables, v);
+	item->longest += longest + LONGEST_NUMBER;
+	p->line += v.form_count;
+	return !p->in.bad;
+}
+
+static bool add_pattern(struct block_parser *p, uint64_t members)
+{
+	if (!members || members > MOST_PREDICTED || !lines_left(p))
+		return false;
+
+	struct block_item *item = start_item(p);
+	struct slice rest = block_lines(p->block, p->line++, 1);
+	struct slice literal;
+
+	item->longest = rest.len;
+	while (slice_cut(&rest, VARIABLE_MARK, &literal))
+		if (!add_variable(p, item, literal, (uint32_t)members))
+			return false;
+	item->after = (uint32_t)(literal.ptr - p->block->text.at);
+	p->string += (uint32_t)members;
+	return p->string <= SEGMENT_LINES + 1;
 }
 
 bool block_decode(struct packed_block *block)
 {
-	struct wire in = { buf_slice(&block->digits) };
-	struct wire families = { get_text(&in) };
+	struct block_parser p = { block, { buf_slice(&block->numbers) } };
 
-	vec_push(&block->items,
-		 (struct block_item){ .digit = 2 * (uint32_t)(block->digits.len - in.in.len) });
-	return !in.bad && add_items(block, families) &&
-	       block->digits.len == (vec_last(&block->items)->digit + 1) / 2;
+	if (!find_lines(block))
+		return false;
+	while (p.in.in.len)
+		if (!add_singles(&p, get_uint(&p.in)) || !add_pattern(&p, get_uint(&p.in)))
+			return false;
+	add_singles(&p, lines_left(&p));
+	start_item(&p);
+	if (p.in.bad || p.room > MOST_EXPANDED || (block->count && block->count != p.string))
+		return false;
+	block->count = p.string;
+	block->expanded = (struct buf){ .at = p.room ? xmalloc(p.room) : NULL, .cap = p.room };
+	return true;
 }
 
 size_t block_cost(const struct packed_block *block)
 {
-	return sizeof(*block) + block->text.cap + block->digits.cap +
-	       block->gaps.cap * sizeof(struct gap) + block->items.cap * sizeof(struct block_item);
+	return sizeof(*block) + block->text.cap + block->numbers.cap + block->expanded.cap +
+	       block->lines.cap * sizeof(*block->lines.at) +
+	       block->items.cap * sizeof(*block->items.at) +
+	       block->variables.cap * sizeof(*block->variables.at) +
+	       block->forms.cap * sizeof(*block->forms.at) +
+	       block->stretches.cap * sizeof(*block->stretches.at) +
+	       block->lists.cap * sizeof(*block->lists.at);
+}
+
+bool block_expand_lists(const struct packed_block *shared, const struct block_item *item,
+			uint32_t first, uint32_t count)
+{
+	struct packed_block *block = (struct packed_block *)shared;
+	bool is_sound = true;
+
+	pthread_mutex_lock(&block->lock);
+	for (uint32_t i = first; i < first + count && is_sound; i++) {
+		struct number_list *list = &block->lists.at[i];
+		size_t room = number_list_room(list, item_strings(item));
+
+		if (room)
+			is_sound = number_list_expand(list, item_strings(item),
+						      block->expanded.at + block->expanded.len);
+		block->expanded.len += is_sound ? room : 0;
+	}
+	pthread_mutex_unlock(&block->lock);
+	return is_sound;
+}
+
+bool block_expand_item(const struct packed_block *block, const struct block_item *item)
+{
+	if (item->is_ready)
+		return true;
+	for (uint32_t i = item->variable; i < item[1].variable; i++)
+		if (!block_expand_lists(block, item, block->variables.at[i].list,
+					block->variables.at[i].list_count))
+			return false;
+	((struct block_item *)item)->is_ready = true;
+	return true;
 }

@@ -1,214 +1,288 @@
 #include "db/segment/block_search.h"
 
 #include "base/vectorised.h"
+#include "db/segment/spell.h"
 
-struct block_search {
-	const struct packed_block *block;
-	const struct block_needle *needle;
-	char *marks;
-	bool any;
-	struct trial {
-		uint32_t mask, value;
-		bool occurs;
-	} tried[8]; /* on the current family */
-	size_t trials;
-};
+static const struct form_verdict no_number = { 0, 0 }, any_number = { 0, UINT64_MAX };
 
-static bool is_gap(char c)
+static inline bool may_be_digit(char c, bool is_hex)
 {
-	return (unsigned char)c >= SOME_DIGIT;
+	return is_digit(c) || c == DIGIT_MARK ||
+	       (is_hex && to_lower(c) >= 'a' && to_lower(c) <= 'f');
 }
 
-/* -1 for what is no digit. */
-static int digit_value(char c)
+/* Folds ASCII, leaves out what may be a digit, and gives the most of those in a row. */
+static size_t drop_digits(struct buf *out, struct slice text, bool is_hex)
 {
-	return is_digit(c) ? c - '0' : c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
+	char *at = buf_room(out, text.len + 1);
+	size_t longest = 0;
 
-static bool may_be(char in_stencil, char wanted)
-{
-	return is_gap(in_stencil) ? digit_value(wanted) >= 0 : to_lower(in_stencil) == wanted;
+	for (size_t i = 0, row = 0; i < text.len; i++) {
+		bool is_dropped = may_be_digit(text.ptr[i], is_hex);
+
+		*at = to_lower(text.ptr[i]);
+		at += !is_dropped;
+		row = (row + 1) * is_dropped;
+		longest = MAX(longest, row);
+	}
+	out->len = (size_t)(at - out->at);
+	return longest;
 }
 
 void block_needle_start(struct block_needle *needle, struct slice text, enum match_kind kind)
 {
 	*needle = (struct block_needle){ text, kind, matcher_new(text, kind) };
-	memset(needle->steps, (int)MIN(text.len, UINT8_MAX), sizeof(needle->steps));
-	for (size_t step = MIN(text.len, UINT8_MAX); step-- > 1;) {
-		unsigned char c = (unsigned char)text.ptr[text.len - 1 - step];
-
-		needle->steps[c] = (uint8_t)step;
-		if (is_letter((char)c))
-			needle->steps[c ^ 0x20] = (uint8_t)step;
-		if (digit_value((char)c) >= 0)
-			memset(needle->steps + SOME_DIGIT, (int)step, UINT8_MAX + 1 - SOME_DIGIT);
-	}
-}
-
-/* Whether some digits in the stencil's gaps would put the needle at this place. */
-static bool fits(const struct block_needle *needle, struct slice stencil, size_t at)
-{
-	size_t end = at + needle->text.len;
-
-	for (size_t i = 0; i < needle->text.len; i++)
-		if (!may_be(stencil.ptr[at + i], needle->text.ptr[i]))
-			return false;
-	if (needle->kind != MATCH_SUBSTRING && at &&
-	    (is_word(stencil.ptr[at - 1]) || is_gap(stencil.ptr[at - 1])))
-		return false;
-	return needle->kind != MATCH_TOKEN ||
-	       !(is_word(stencil.ptr[end]) || is_gap(stencil.ptr[end]));
-}
-
-/* Some of a member's digits, from its first-th on. */
-struct wanted_digits {
-	uint32_t first;
-	uint64_t mask, value;
-};
-
-static bool has_digits(const struct packed_block *block, uint32_t member_start,
-		       const struct wanted_digits *wanted, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if ((block_digits(block, member_start + wanted[i].first) & wanted[i].mask) !=
-		    wanted[i].value)
-			return false;
-	return true;
-}
-
-/* Whether the digits stand anywhere in these bytes. Reads three more. */
-VECTORISED static bool digits_occur(const uint8_t *bytes, size_t count, uint32_t mask,
-				    uint32_t value)
-{
-	uint8_t found = 0;
-
-	for (int half = 0; half < 2 && !found; half++, value <<= 4, mask <<= 4) {
-		for (size_t i = 0; i < count; i++) {
-			uint8_t wrong = 0;
-
-#pragma GCC unroll 4
-			for (size_t b = 0; b < 4; b++)
-				wrong |= (bytes[i + b] & (uint8_t)(mask >> b * 8)) ^
-					 (uint8_t)(value >> b * 8);
-			found |= !wrong;
-		}
-	}
-	return found;
-}
-
-/* One pass over a family's digits rules out all the places that want the same ones. */
-static bool may_occur(struct block_search *s, const struct block_item *item,
-		      struct wanted_digits wanted)
-{
-	enum { THREE_DIGITS = 0xfff, SEVEN_DIGITS = 0xfffffff };
-	struct trial trial = { wanted.mask & SEVEN_DIGITS, wanted.value & SEVEN_DIGITS };
-
-	for (size_t i = 0; i < s->trials; i++)
-		if (s->tried[i].mask == trial.mask && s->tried[i].value == trial.value)
-			return s->tried[i].occurs;
-	if (trial.mask < THREE_DIGITS || s->trials == COUNT_OF(s->tried))
-		return true;
-	trial.occurs =
-		digits_occur((const uint8_t *)s->block->digits.at + item->digit / 2,
-			     item[1].digit / 2 - item->digit / 2 + 1, trial.mask, trial.value);
-	s->tried[s->trials++] = trial;
-	return trial.occurs;
-}
-
-/* `index` is how many gaps come before the place. */
-static void mark_members(struct block_search *s, const struct block_item *item, size_t at,
-			 uint32_t index)
-{
-	struct wanted_digits wanted[LONGEST_STENCIL / DIGITS_AT_ONCE + 1];
-	const char *stencil = item_text(s->block, item).ptr;
-	const struct packed_block block = { .digits = s->block->digits }; /* stays in registers */
-	size_t count = 0;
-
-	wanted[0] = (struct wanted_digits){ 0 };
-	for (size_t i = 0, used = 0; i < s->needle->text.len; i++) {
-		if (!is_gap(stencil[at + i]))
-			continue;
-		if (!used)
-			wanted[count++] = (struct wanted_digits){ index };
-		wanted[count - 1].mask |= (uint64_t)15 << used * 4;
-		wanted[count - 1].value |= (uint64_t)digit_value(s->needle->text.ptr[i])
-					   << used * 4;
-		used = (used + 1) % DIGITS_AT_ONCE;
-		index++;
-	}
-
-	const struct wanted_digits lead = wanted[0];
-
-	if (!may_occur(s, item, lead))
+	needle->longest_digits = drop_digits(&needle->without_digits[0], text, false);
+	drop_digits(&needle->without_digits[1], text, true);
+	if (kind != MATCH_TOKEN)
 		return;
-	for (uint32_t string = item->first, end = item[1].first, digit = item->digit,
-		      width = item->width;
-	     string < end; string++, digit += width) {
-		if ((block_digits(&block, digit + lead.first) & lead.mask) == lead.value &&
-		    has_digits(&block, digit, wanted, count)) {
-			s->marks[string] = 1;
-			s->any = true;
-		}
-	}
+	needle->is_address = address_read(text, &needle->number);
+	needle->is_number = needle->longest_digits == text.len && text.len <= MOST_DECIMAL_DIGITS &&
+			    slice_to_u64(text, &needle->number);
 }
 
-static void search_family(struct block_search *s, const struct block_item *item)
+void block_needle_release(struct block_needle *needle)
 {
-	struct slice stencil = item_text(s->block, item);
-	const struct block_needle *needle = s->needle;
-	size_t len = needle->text.len;
-	uint32_t gaps = 0;
-
-	s->trials = 0;
-	for (size_t at = 0, counted = 0, step; at + len < stencil.len; at += step) {
-		unsigned char last = (unsigned char)stencil.ptr[at + len - 1];
-
-		step = needle->steps[last];
-		if (!may_be((char)last, needle->text.ptr[len - 1]) || !fits(needle, stencil, at))
-			continue;
-		for (; counted < at; counted++)
-			gaps += is_gap(stencil.ptr[counted]);
-		mark_members(s, item, at, gaps);
-	}
+	matcher_free(needle->matcher);
+	buf_release(&needle->without_digits[0]);
+	buf_release(&needle->without_digits[1]);
+	buf_release(&needle->scratch);
+	vec_release(&needle->verdicts);
+	vec_release(&needle->members);
+	vec_release(&needle->ends);
 }
 
-static bool is_family(const struct block_item *item)
+/* Sets a mark for each of these lines of the block's text that matches. */
+static bool mark_lines(const struct packed_block *block, uint32_t first, uint32_t count,
+		       struct matcher *matcher, char *marks)
 {
-	return item[1].first - item->first > 1;
-}
+	bool any = false;
 
-/* Searches the single strings from this one on, and returns what follows them. */
-static const struct block_item *search_singles(struct block_search *s,
-					       const struct block_item *item)
-{
-	const struct block_item *end = item;
-	const char *text = s->block->text.at;
+	for (uint32_t i = 0; i < count; i++) {
+		const char *at = matcher_find(matcher, block_lines(block, first + i, count - i));
 
-	while (end < vec_last(&s->block->items) && !is_family(end))
-		end++;
-	for (const char *at; item < end; item++) {
-		at = matcher_find(s->needle->matcher,
-				  slice_between(text + item->start, text + end->start));
 		if (!at)
 			break;
-		while (text + item[1].start <= at)
-			item++;
-		s->marks[item->first] = 1;
-		s->any = true;
+		while (block->text.at + block->lines.at[first + i + 1] <= at)
+			i++;
+		marks[i] = 1;
+		any = true;
 	}
-	return end;
+	return any;
 }
 
-bool block_search(const struct packed_block *block, const struct block_needle *needle, char *marks)
-{
-	struct block_search s = { block, needle };
+/* One variable of one pattern. */
+struct variable_search {
+	const struct packed_block *block;
+	const struct block_item *item;
+	const struct block_variable *variable;
+	struct block_needle *needle;
+	char *marks; /* from the pattern's first string on */
+};
 
-	s.marks = marks;
-	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);) {
-		if (is_family(item))
-			search_family(&s, item++);
-		else
-			item = search_singles(&s, item);
+VECTORISED static int search_texts(const struct variable_search *s)
+{
+	const struct block_variable v = *s->variable;
+	char *hits = memset(buf_room(&s->needle->scratch, v.form_count), 0, v.form_count);
+	char *restrict marks = s->marks;
+
+	if (!mark_lines(s->block, v.line, v.form_count, s->needle->matcher, hits))
+		return 0;
+	if (!block_expand_lists(s->block, s->item, v.list, 1))
+		return -1;
+	for (uint32_t m = 0, count = item_strings(s->item); m < count; m++)
+		marks[m] = (char)(marks[m] | hits[variable_form_at(s->block, &v, m)]);
+	return 1;
+}
+
+static uint64_t power_of_ten(size_t exponent)
+{
+	uint64_t power = 1;
+
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
+/* A whole number can be only in a token of its length, or in the first marks, which can grow. */
+static struct form_verdict judge_number(const struct block_needle *needle, struct slice form,
+					uint32_t form_digits)
+{
+	struct form_verdict verdict = no_number;
+	uint32_t marks_before = 0;
+
+	for (size_t start = 0, end = 0; start < form.len; start = ++end) {
+		uint32_t marks = 0;
+		bool has_letters = false;
+
+		for (; is_word(form.ptr[end]) || form.ptr[end] == DIGIT_MARK; end++) {
+			marks += form.ptr[end] == DIGIT_MARK;
+			has_letters |= !may_be_digit(form.ptr[end], false);
+		}
+
+		bool can_grow = marks && !marks_before;
+
+		marks_before += marks;
+		if (has_letters || end - start > needle->text.len ||
+		    (!can_grow && end - start < needle->text.len))
+			continue;
+		if (!can_grow || marks < end - start)
+			return any_number;
+		if (needle->text.len + form_digits - marks <= MOST_DECIMAL_DIGITS) {
+			verdict.count = power_of_ten(form_digits - marks);
+			verdict.least = needle->number * verdict.count;
+		}
 	}
-	return s.any;
+	return verdict;
+}
+
+/* `most` is the greatest number that the variable may have. */
+static struct form_verdict judge_form(const struct variable_search *s, uint32_t index,
+				      uint64_t most)
+{
+	const struct block_variable *v = s->variable;
+	struct block_needle *needle = s->needle;
+	struct slice form = block_lines(s->block, v->line + index, 1);
+	uint32_t digits = s->block->forms.at[v->form + index].digits;
+	bool is_hex = v->kind >= VARIABLE_HEX;
+
+	/* Without a digit in the needle, a match lies in the form's own text. */
+	if (!digits || (!is_hex && !needle->longest_digits))
+		return matcher_find(needle->matcher, form) ? any_number : no_number;
+	if (v->kind == VARIABLE_DECIMAL && needle->is_number)
+		return judge_number(needle, form, digits);
+	if (v->kind == VARIABLE_ADDRESS && needle->is_address)
+		return (struct form_verdict){ needle->number, 1 };
+
+	struct slice wanted = buf_slice(&needle->without_digits[is_hex]);
+	size_t row = drop_digits(&needle->scratch, form, is_hex);
+	bool fits = memmem(needle->scratch.at, needle->scratch.len, wanted.ptr, wanted.len);
+
+	needle->scratch.len = 0;
+	if (v->kind == VARIABLE_ADDRESS)
+		row = 3;
+	else if (!is_hex)
+		row += MAX(bit_width(most) * 31 / 100 + 1, digits) - digits;
+	return fits && row >= needle->longest_digits ? any_number : no_number;
+}
+
+static bool judge_forms(const struct variable_search *s)
+{
+	const struct number_list *numbers = &s->block->lists.at[s->variable->list + 1];
+	uint64_t most = numbers->base + MIN(numbers->mask, UINT64_MAX - numbers->base);
+	bool any = false;
+
+	s->needle->verdicts.len = 0;
+	for (uint32_t i = 0; i < s->variable->form_count; i++) {
+		struct form_verdict verdict = judge_form(s, i, most);
+
+		any |= verdict.count && verdict.least <= most &&
+		       verdict.least + (verdict.count - 1) >= MIN(numbers->base, UINT64_MAX - 1);
+		vec_push(&s->needle->verdicts, verdict);
+	}
+	return any;
+}
+
+/* Lists the members whose form and number may match. */
+VECTORISED static void find_suspects(const struct variable_search *s)
+{
+	const struct block_variable v = *s->variable;
+	const struct number_list numbers = s->block->lists.at[v.list + 1];
+	const struct form_verdict *verdicts = s->needle->verdicts.at;
+	uint32_t count = item_strings(s->item);
+	size_t found = 0;
+
+	s->needle->members.len = 0;
+	vec_reserve(&s->needle->members, count);
+
+	uint32_t *restrict members = s->needle->members.at;
+
+	for (uint32_t m = 0; m < count; m++) {
+		struct form_verdict verdict =
+			verdicts[v.form_count > 1 ? variable_form_at(s->block, &v, m) : 0];
+
+		members[found] = m;
+		found += (number_list_at(&numbers, m) - verdict.least < verdict.count) |
+			 (verdict.count == UINT64_MAX);
+	}
+	s->needle->members.len = found;
+}
+
+/* Spells out some of the listed members' values, and gives how many. */
+VECTORISED static size_t spell_suspects(const struct variable_search *s, size_t first)
+{
+	enum { ENOUGH = 16 << 10 };
+	struct block_needle *needle = s->needle;
+	char *start = buf_room(&needle->scratch, ENOUGH + s->item->longest + TEXT_SLACK);
+	char *restrict at = start;
+	size_t count = 0;
+
+	vec_reserve(&needle->ends, needle->members.len);
+	while (first + count < needle->members.len && at - start < ENOUGH) {
+		at = spell_value(s->block, s->variable, needle->members.at[first + count], at);
+		*at++ = '\n';
+		needle->ends.at[count++] = (uint32_t)(at - start);
+	}
+	return count;
+}
+
+static int search_numbers(const struct variable_search *s)
+{
+	const struct block_needle *needle = s->needle;
+	bool any = false;
+
+	if (!judge_forms(s))
+		return 0;
+	if (!block_expand_lists(s->block, s->item, s->variable->list, s->variable->list_count))
+		return -1;
+	find_suspects(s);
+	for (size_t first = 0, count; first < needle->members.len; first += count) {
+		count = spell_suspects(s, first);
+
+		const char *text = needle->scratch.at;
+		struct slice rest = { text, needle->ends.at[count - 1] };
+		size_t i = 0;
+
+		for (const char *at; rest.len && (at = matcher_find(needle->matcher, rest));) {
+			while (text + needle->ends.at[i] <= at)
+				i++;
+			s->marks[needle->members.at[first + i]] = 1;
+			any = true;
+			rest = slice_between(text + needle->ends.at[i], slice_end(rest));
+		}
+	}
+	return any;
+}
+
+static int search_item(struct variable_search *s)
+{
+	const struct block_item *item = s->item;
+	int any = 0;
+
+	if (!item->longest)
+		return mark_lines(s->block, item->line, item_strings(item), s->needle->matcher,
+				  s->marks);
+	if (matcher_find(s->needle->matcher, block_lines(s->block, item->line, 1))) {
+		memset(s->marks, 1, item_strings(item));
+		return 1;
+	}
+	for (uint32_t i = item->variable; i < item[1].variable && any >= 0; i++) {
+		s->variable = &s->block->variables.at[i];
+		any |= s->variable->kind == VARIABLE_TEXT ? search_texts(s) : search_numbers(s);
+	}
+	return any;
+}
+
+int block_search(const struct packed_block *block, struct block_needle *needle, char *marks)
+{
+	int any = 0;
+
+	for (const struct block_item *item = block->items.at;
+	     item < vec_last(&block->items) && any >= 0; item++) {
+		struct variable_search s = { block, item, .needle = needle };
+
+		s.marks = marks + item->first;
+		any |= search_item(&s);
+	}
+	return any;
 }

@@ -1,19 +1,35 @@
-/* Finds a token, or a part of one, in a block without spelling out its families. */
+/*
+ * Finds text in a block without spelling out its strings. It searches each single string, pattern
+ * and form once, and looks at a variable's numbers only where a form could make a match of them.
+ */
 #pragma once
 
 #include "db/segment/block.h"
 #include "text/match.h"
 
+/* Serves one thread. */
 struct block_needle {
-	struct slice text; /* folded, and all of token characters */
+	struct slice text; /* folded, and all of is_term_byte() */
 	enum match_kind kind;
-	struct matcher *matcher; /* for the same */
-	uint8_t steps[256]; /* Horspool's: how far it moves on, by the stencil's byte under its end
-			     */
+	struct matcher *matcher;    /* for the same */
+	size_t longest_digits;      /* in a row */
+	bool is_number, is_address; /* as a whole token, and then this is its value: */
+	uint64_t number;
+	struct buf without_digits[2]; /* decimal ones, and hexadecimal ones */
+
+	struct buf scratch;
+	VEC(struct form_verdict {
+		uint64_t least, count; /* the numbers that may match; UINT64_MAX of them is all */
+	}) verdicts;
+	VEC(uint32_t) members, ends; /* of the values in `scratch` */
 };
 
-/* Borrows the text, which is not empty. The caller frees the matcher. */
+/* Borrows the text, which is not empty. */
 void block_needle_start(struct block_needle *needle, struct slice text, enum match_kind kind);
+void block_needle_release(struct block_needle *needle);
 
-/* Sets the byte of each string that holds it, by its number within the block. Whether any does. */
-bool block_search(const struct packed_block *block, const struct block_needle *needle, char *marks);
+/*
+ * Sets the byte of each string that holds it, by its number within the block. Gives 1 if any does,
+ * and -1 at damage.
+ */
+int block_search(const struct packed_block *block, struct block_needle *needle, char *marks);

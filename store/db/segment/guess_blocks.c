@@ -4,22 +4,14 @@
 static uint64_t count_strings(struct scan *scan, uint32_t index)
 {
 	struct store *store = scan->snapshot->store;
+	AUTO_DROP struct packed_block *block = block_new();
 	struct error ignored;
-	struct slice item;
-	uint64_t count = 0;
 
-	if (chunk_read(store, scan->segment, SECTION_BLOCKS, index, &scan->chunk, &ignored) < 0)
+	if (chunk_read(store, scan->segment, SECTION_BLOCKS, index, &block->text, &ignored) < 0 ||
+	    chunk_read(store, scan->segment, SECTION_VARIABLES, index, &block->numbers, &ignored) <
+		    0)
 		return 0;
-	for (struct slice rest = buf_slice(&scan->chunk); slice_cut(&rest, '\n', &item);)
-		count++;
-	if (chunk_read(store, scan->segment, SECTION_DIGITS, index, &scan->chunk, &ignored) < 0)
-		return 0;
-	for (struct wire families = { get_text(&(struct wire){ buf_slice(&scan->chunk) }) };
-	     families.in.len;) {
-		get_uint(&families); /* the single strings before it */
-		count += get_uint(&families) - 1;
-	}
-	return count;
+	return block_decode(block) ? block->count : 0;
 }
 
 /* Between two damaged blocks no string has a known number, so the first is given them all. */
@@ -40,5 +32,6 @@ void guess_block_starts(struct scan *scan)
 		put_uint(&scan->chunk, counts[i]);
 		put_uint(&scan->chunk, UINT64_MAX);
 		put_uint(&scan->chunk, UINT32_MAX);
+		put_uint(&scan->chunk, 0);
 	}
 }

@@ -1,24 +1,11 @@
 /* Puts a line together from its header, its message and its columns. */
+#include "base/simd.h"
 #include "base/vectorised.h"
 #include "db/segment/chunk.h"
 #include "db/segment/segment_reader.h"
-
-/* Most pieces are short, so they are copied in whole steps, and both sides have room for that. */
-enum { STEP = TEXT_SLACK };
+#include "db/segment/spell.h"
 
 #define INLINE static inline __attribute__((always_inline))
-
-typedef char step __attribute__((vector_size(STEP), aligned(1), may_alias));
-
-INLINE char *copy(char *to, const char *from, size_t n)
-{
-	*(step *)to = *(const step *)from;
-	if (n > (size_t)8 * STEP)
-		return mempcpy(to, from, n);
-	for (size_t done = STEP; done < n; done += STEP)
-		*(step *)(to + done) = *(const step *)(from + done);
-	return to + n;
-}
 
 static int find_item(struct scan *scan, uint32_t id, struct error *err)
 {
@@ -29,6 +16,8 @@ static int find_item(struct scan *scan, uint32_t id, struct error *err)
 
 	const struct block_item *item = block_item_of(block, id - block->first);
 
+	if (!item->is_ready && !block_expand_item(block, item))
+		return segment_damaged(scan->snapshot->store, scan->segment, err);
 	scan->last = (struct scan_item){ block, item, block->first + item->first,
 					 item[1].first - item->first };
 	return 0;
@@ -40,48 +29,48 @@ INLINE int turn_to(struct scan *scan, uint32_t id, struct error *err)
 	return id - scan->last.first < scan->last.count ? 0 : find_item(scan, id, err);
 }
 
-/* With its LF. */
-INLINE char *put_string(const struct scan_item *last, uint32_t id, char *at)
+/* Holds the header's block apart, as finding the message may release it. */
+static int find_header_item(struct scan *scan, uint32_t id, struct error *err)
 {
-	struct slice text = item_text(last->block, last->item);
-	char *end = copy(at, text.ptr, text.len);
-
-	item_fill_in(last->block, last->item, id - last->block->first, at);
-	return end;
-}
-
-/* Keeps a copy, as finding the message may release the header's block. */
-static int find_header(struct scan *scan, uint32_t id, struct error *err)
-{
-	struct scan_header *header = &scan->header;
-
-	if (id - header->first < header->count) {
-		item_fill_in(header->block, header->item, id - header->block->first, header->text);
-		header->id = id;
-		return 0;
-	}
-
+	struct scan_item *in = &scan->header.in;
 	struct scan_item message = scan->last;
 	uint64_t loads = scan->loads;
 
 	TRY(turn_to(scan, id, err));
-	if (item_text(scan->last.block, scan->last.item).len > sizeof(header->text) - STEP)
-		return segment_damaged(scan->snapshot->store, scan->segment, err);
-	header->len = (uint32_t)(put_string(&scan->last, id, header->text) - header->text) - 1;
-	header->holes = 0;
-	for (uint32_t i = 0; i < header->len && header->holes < MAX_HOLES; i++)
-		if ((unsigned char)header->text[i] <= HOLE_FRACTION)
-			header->hole_at[header->holes++] = i;
-	if (header->block != scan->last.block) {
-		shared_drop(header->block);
-		header->block = shared_hold(scan->last.block);
+	if (in->block != scan->last.block) {
+		shared_drop(in->block);
+		shared_hold(scan->last.block);
 	}
-	header->item = scan->last.item;
-	header->first = scan->last.first;
-	header->count = scan->last.count;
-	header->id = id;
+	*in = scan->last;
 	if (loads == scan->loads)
 		scan->last = message;
+	return 0;
+}
+
+static int find_header(struct scan *scan, uint32_t id, struct error *err)
+{
+	struct scan_header *header = &scan->header;
+	const struct scan_item *in = &header->in;
+
+	if (id - in->first >= in->count)
+		TRY(find_header_item(scan, id, err));
+	header->id = header->holes = 0;
+
+	uint32_t member = id - in->first;
+	char *text = buf_room(&header->text, string_room(in->block, in->item, member));
+
+	header->len = (uint32_t)(spell_string(in->block, in->item, member, text) - text) - 1;
+	if (header->len > LONGEST_HEADER)
+		return segment_damaged(scan->snapshot->store, scan->segment, err);
+	for (uint32_t start = 0; start < header->len; start += LANES)
+		for (unsigned marks = lanes_bits(lanes_at(text + start) <= HOLE_FRACTION); marks;
+		     marks &= marks - 1) {
+			uint32_t at = start + (uint32_t)__builtin_ctz(marks);
+
+			if (at < header->len && header->holes < MAX_HOLES)
+				header->hole_at[header->holes++] = at;
+		}
+	header->id = id;
 	return 0;
 }
 
@@ -197,12 +186,13 @@ INLINE char *put_header(const struct scan_header *header, struct parts parts, ch
 
 		uint32_t hole = header->hole_at[i];
 
-		at = copy(at, header->text + done, hole - done);
-		at = header->text[hole] == HOLE_HOST ? copy(at, parts.host, parts.host_len)
-						     : put_fraction(at, parts.nanos, parts.flags);
+		at = copy_in_steps(at, header->text.at + done, hole - done);
+		at = header->text.at[hole] == HOLE_HOST
+			     ? copy_in_steps(at, parts.host, parts.host_len)
+			     : put_fraction(at, parts.nanos, parts.flags);
 		done = hole + 1;
 	}
-	return copy(at, header->text + done, header->len - done);
+	return copy_in_steps(at, header->text.at + done, header->len - done);
 }
 
 INLINE int add_line(struct scan *scan, struct parts parts, struct buf *out, struct error *err)
@@ -214,13 +204,14 @@ INLINE int add_line(struct scan *scan, struct parts parts, struct buf *out, stru
 	TRY(turn_to(scan, message, err));
 
 	struct scan_item last = scan->last;
-	char *at = buf_room(out, sizeof(scan->header.text) +
-					 (size_t)MAX_HOLES * (parts.host_len + STEP) +
-					 item_text(last.block, last.item).len);
+	uint32_t member = message - last.first;
+	char *at =
+		buf_room(out, LONGEST_HEADER + (size_t)MAX_HOLES * (parts.host_len + TEXT_SLACK) +
+				      string_room(last.block, last.item, member));
 
 	if (parts.header)
 		at = put_header(&scan->header, parts, at);
-	out->len = (size_t)(put_string(&last, message, at) - out->at);
+	out->len = (size_t)(spell_string(last.block, last.item, member, at) - out->at);
 	return 0;
 }
 
@@ -268,11 +259,16 @@ VECTORISED int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *l
 int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct error *err)
 {
 	TRY(turn_to(scan, string, err));
-	*text = item_text(scan->last.block, scan->last.item);
-	if (scan->last.count > 1) {
-		scan->string.len = 0;
-		text->ptr = buf_room(&scan->string, text->len + STEP);
-		put_string(&scan->last, string, scan->string.at);
+
+	const struct scan_item *last = &scan->last;
+	uint32_t member = string - last->first;
+
+	if (last->item->longest) {
+		char *at = buf_room(&scan->string, string_room(last->block, last->item, member));
+
+		*text = slice_between(at, spell_string(last->block, last->item, member, at));
+	} else {
+		*text = block_lines(last->block, last->item->line + member, 1);
 	}
 	text->len--;
 	return 0;
@@ -296,10 +292,12 @@ int scan_block(struct scan *scan, uint32_t index, const struct block **out, stru
 	vec_push(&spelled->starts, 0);
 	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);
 	     item++) {
-		for (uint32_t i = item->first; i < item[1].first; i++) {
-			char *at = buf_room(&spelled->text, item_text(block, item).len + STEP);
+		if (!block_expand_item(block, item))
+			return segment_damaged(scan->snapshot->store, scan->segment, err);
+		for (uint32_t m = 0; m < item_strings(item); m++) {
+			char *at = buf_room(&spelled->text, string_room(block, item, m));
 
-			at = put_string(&(struct scan_item){ block, item }, block->first + i, at);
+			at = spell_string(block, item, m, at);
 			spelled->text.len = (size_t)(at - spelled->text.at);
 			vec_push(&spelled->starts, (uint32_t)spelled->text.len);
 		}

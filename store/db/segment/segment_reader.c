@@ -7,7 +7,7 @@
 #include "db/segment/guess_blocks.h"
 #include "db/snapshot/volume.h"
 
-enum { FEW_BLOCKS = 16, SMALL_BLOCK = 64 << 10 };
+enum { FEW_BLOCKS = 16 };
 
 static int damaged(const struct scan *scan, struct error *err)
 {
@@ -30,16 +30,6 @@ int scan_chunk(struct scan *scan, enum section_id id, uint32_t index, struct wir
 	return 0;
 }
 
-/* Keeps a few for their memory, as the next segment will need as many. */
-static void drop_block(struct scan *scan, const struct packed_block *block)
-{
-	if (block && block->shared.holders == 1 && scan->spare_blocks.len < FEW_BLOCKS &&
-	    block_cost(block) < SMALL_BLOCK)
-		vec_push(&scan->spare_blocks, (struct packed_block *)block);
-	else
-		shared_drop(block);
-}
-
 void scan_segment(struct scan *scan, const struct segment *segment)
 {
 	if (scan->segment == segment)
@@ -52,11 +42,11 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	scan->extents.len = scan->templates.len = 0;
 	if (!scan->block_starts.len)
 		return;
-	shared_drop(TAKE(scan->header.block));
+	shared_drop(TAKE(scan->header.in.block));
 	for (size_t i = 0; i < MIN(scan->block_pages.len, HELD_BLOCKS); i++)
-		drop_block(scan, TAKE(scan->held[i]));
+		shared_drop(TAKE(scan->held[i]));
 	scan->last = (struct scan_item){ 0 };
-	scan->header.id = scan->header.count = 0;
+	scan->header.id = scan->header.in.count = 0;
 	scan->block_starts.len = 0;
 }
 
@@ -67,9 +57,7 @@ void scan_release(struct scan *scan)
 		chunk_window_release(&scan->windows[id]);
 	for (int c = 0; c < COLUMN_COUNT; c++)
 		free(scan->columns[c].values);
-	vec_each(block, &scan->spare_blocks)
-		shared_drop(*block);
-	vec_release(&scan->spare_blocks);
+	vec_release(&scan->crowds);
 	vec_release(&scan->extents);
 	vec_release(&scan->templates);
 	free(scan->message_templates);
@@ -82,6 +70,7 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->spelled.text);
 	vec_release(&scan->spelled.starts);
 	buf_release(&scan->string);
+	buf_release(&scan->header.text);
 }
 
 const struct snapshot *scan_own_snapshot(const struct scan *scan)
@@ -234,6 +223,19 @@ int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_
 	return in.bad ? damaged(scan, err) : 0;
 }
 
+/* Those of the last block so far. */
+static void get_crowds(struct scan *scan, struct wire *in)
+{
+	for (uint64_t lengths = get_uint(in); lengths; lengths &= lengths - 1) {
+		struct token_crowd crowd = { (uint32_t)scan->block_pages.len - 1,
+					     (uint32_t)__builtin_ctzll(lengths) };
+
+		crowd.least = get_uint(in);
+		crowd.greatest = crowd.least + get_uint(in);
+		vec_push(&scan->crowds, crowd);
+	}
+}
+
 int scan_block_list(struct scan *scan, struct error *err)
 {
 	const struct segment *segment = scan->segment;
@@ -250,12 +252,13 @@ int scan_block_list(struct scan *scan, struct error *err)
 		in = (struct wire){ buf_slice(&scan->chunk) };
 	}
 	vec_push(&scan->block_starts, 0);
-	scan->block_pages.len = scan->block_letters.len = 0;
+	scan->block_pages.len = scan->block_letters.len = scan->crowds.len = 0;
 	while (in.in.len) {
 		start += (uint32_t)get_uint(&in);
 		vec_push(&scan->block_starts, (uint32_t)start);
 		vec_push(&scan->block_pages, get_uint(&in));
 		vec_push(&scan->block_letters, (uint32_t)get_uint(&in));
+		get_crowds(scan, &in);
 	}
 	if (in.bad || scan->block_starts.len != (size_t)blocks + 1 ||
 	    start != segment->headers + segment->messages) {
@@ -273,18 +276,15 @@ int scan_block_list(struct scan *scan, struct error *err)
 static int decode_block(struct scan *scan, uint32_t index, const struct packed_block **out,
 			struct error *err)
 {
-	AUTO_DROP struct packed_block *block =
-		scan->spare_blocks.len ? scan->spare_blocks.at[--scan->spare_blocks.len]
-				       : block_new();
+	AUTO_DROP struct packed_block *block = block_new();
 
-	block_clear(block);
 	block->index = index;
 	block->pages = scan->block_pages.at[index];
 	block->first = scan->block_starts.at[index];
 	block->count = scan->block_starts.at[index + 1] - block->first;
 	TRY(read_into(scan, SECTION_BLOCKS, index, &block->text, err));
-	TRY(read_into(scan, SECTION_DIGITS, index, &block->digits, err));
-	if (!block_decode(block))
+	TRY(read_into(scan, SECTION_VARIABLES, index, &block->numbers, err));
+	if (!block->count || !block_decode(block))
 		return damaged(scan, err);
 	*out = TAKE(block);
 	return 0;
@@ -317,7 +317,7 @@ int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_blo
 		TRY(scan_block_list(scan, err));
 		scan->last = (struct scan_item){ 0 };
 		scan->loads++;
-		drop_block(scan, TAKE(*slot));
+		shared_drop(TAKE(*slot));
 		TRY(fetch_block(scan, index, slot, err));
 	}
 	*out = *slot;

@@ -51,8 +51,11 @@ struct scan {
 	VEC(uint32_t) block_starts;
 	VEC(uint64_t) block_pages;
 	VEC(uint32_t) block_letters; /* letters_of() its numbers (db/segment/token_filter.h) */
+	VEC(struct token_crowd {
+		uint32_t block, length;
+		uint64_t least, greatest; /* as crowd_key() */
+	}) crowds;
 	const struct packed_block *held[HELD_BLOCKS];
-	VEC(struct packed_block *) spare_blocks;
 	struct buf decoded; /* for each block, whether this scan has decoded it before */
 	uint64_t total_decoded;
 	uint64_t loads;           /* changes of `held` */
@@ -63,12 +66,10 @@ struct scan {
 		uint32_t first, count; /* its strings */
 	} last;
 	struct scan_header {
-		const struct packed_block *block; /* held apart */
-		const struct block_item *item;
-		uint32_t first, count;
-		uint32_t id, len; /* the last one used, or 0 */
+		struct scan_item in; /* whose block is held apart */
+		uint32_t id, len;    /* the last one used, or 0 */
 		uint32_t holes, hole_at[MAX_HOLES];
-		char text[LONGEST_HEADER + 1 + TEXT_SLACK];
+		struct buf text; /* `len` bytes of its room */
 	} header;
 	struct block spelled;
 	struct buf string;
@@ -191,7 +192,7 @@ int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, 
 int scan_pages_between(struct scan *scan, uint32_t first, uint32_t last, uint64_t *pages,
 		       struct error *err);
 
-/* Loads scan->block_starts, block_pages and block_letters. */
+/* Loads scan->block_starts, block_pages, block_letters and crowds. */
 int scan_block_list(struct scan *scan, struct error *err);
 /* Each is valid until the next call on the scan. */
 int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err);

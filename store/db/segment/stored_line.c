@@ -20,7 +20,7 @@ static void measure_header(const struct scan *scan, uint32_t flags, struct store
 	for (uint32_t i = 0; i < header->holes; i++) {
 		uint16_t start = (uint16_t)(header->hole_at[i] + gained);
 
-		if (header->text[header->hole_at[i]] != HOLE_HOST) {
+		if (header->text.at[header->hole_at[i]] != HOLE_HOST) {
 			out->fraction_text = (struct text_place){ start, digits };
 			gained += digits + !!(flags & FLAG_ZULU) - 1;
 			continue;

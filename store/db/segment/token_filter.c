@@ -2,6 +2,7 @@
 
 #include "base/wire.h"
 #include "db/codec/bits.h"
+#include "db/segment/segment_reader.h"
 
 /* A chunk covers 2^13 keys and holds about 2^7 entries. */
 enum { KEY_BITS = 13, CHUNK_ENTRIES = 128, MAX_CHUNKS = 1 << 18, DIGIT_BITS = 11 };
@@ -155,5 +156,21 @@ int filter_find(const struct snapshot *snapshot, const struct segment *segment, 
 			       &blocks->scratch) ||
 	    !list_blocks(segment, wanted, blocks))
 		return segment_damaged(snapshot->store, segment, err);
+	return 0;
+}
+
+int filter_find_number(struct scan *scan, struct slice token, struct filter_blocks *blocks,
+		       struct error *err)
+{
+	uint32_t length = crowd_of(token);
+	uint64_t key = crowd_key(token);
+
+	TRY(filter_find(scan->snapshot, scan->segment, filter_hash(token), blocks, err));
+	if (!length)
+		return 0;
+	TRY(scan_block_list(scan, err));
+	vec_each(crowd, &scan->crowds)
+		if (crowd->length == length && crowd->least <= key && key <= crowd->greatest)
+			vec_push(&blocks->list, crowd->block);
 	return 0;
 }

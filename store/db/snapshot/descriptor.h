@@ -23,7 +23,7 @@ enum {
  * block or the order of strings. Readers ignore it, and `check` expects no rebuild to match
  * another.
  */
-enum { ENCODER_REVISION = 1 };
+enum { ENCODER_REVISION = 2 };
 
 enum column {
 	COLUMN_LENGTH,  /* with the LF */
@@ -52,7 +52,7 @@ enum section_id {
 	SECTION_HOSTS,
 	SECTION_BLOCK_STARTS,
 	SECTION_BLOCKS,
-	SECTION_DIGITS,
+	SECTION_VARIABLES,
 	SECTION_WORDS,
 	SECTION_FILTER,
 	SECTION_PAGE_TIMES,

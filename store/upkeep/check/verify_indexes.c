@@ -2,21 +2,17 @@
 #include "db/catalog/templates.h"
 #include "db/segment/host_index.h"
 #include "db/segment/key_table.h"
+#include "db/segment/string_words.h"
 #include "db/segment/token_filter.h"
 #include "text/token.h"
 #include "upkeep/check/verify.h"
 
-struct hashes {
-	VEC(uint64_t) list;
-};
-
 struct index_check {
 	struct scan *scan;
-	uint64_t *pages;   /* for each string, those whose lines use it */
-	uint64_t postings; /* a sum over each word of each string, which the table must undo */
-	uint32_t letters;  /* of the current block's numbers */
+	uint64_t *pages; /* for each string, those whose lines use it */
+	struct string_words words;
 	struct tokens tokens;
-	struct hashes words, numbers;
+	struct interner numbers; /* of the current block */
 	struct filter_blocks candidates;
 	struct table_cursor cursor, probe;
 };
@@ -24,28 +20,12 @@ struct index_check {
 static void reading_release(struct index_check *r)
 {
 	free(r->pages);
+	string_words_release(&r->words);
 	tokens_release(&r->tokens);
-	vec_release(&r->words.list);
-	vec_release(&r->numbers.list);
+	intern_release(&r->numbers);
 	filter_blocks_release(&r->candidates);
 	table_cursor_release(&r->cursor);
 	table_cursor_release(&r->probe);
-}
-
-static int compare_hashes(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static void drop_repeats(struct hashes *h)
-{
-	size_t kept = 0;
-
-	vec_sort(&h->list, compare_hashes);
-	vec_each(hash, &h->list)
-		if (!kept || h->list.at[kept - 1] != *hash)
-			h->list.at[kept++] = *hash;
-	h->list.len = kept;
 }
 
 static int find_pages(struct index_check *r, struct error *err)
@@ -64,28 +44,16 @@ static int find_pages(struct index_check *r, struct error *err)
 	return 0;
 }
 
-static void note_tokens(struct index_check *r, uint32_t string, struct slice text)
+static int number_is_found(struct index_check *r, struct slice token, uint32_t block,
+			   struct error *err)
 {
-	tokenize(&r->tokens, text);
-	r->words.list.len = 0;
-	for (size_t i = 0; i < tokens_count(&r->tokens); i++) {
-		struct slice token = tokens_at(&r->tokens, i);
+	uint32_t known = intern_count(&r->numbers);
 
-		if (token_is_word(token)) {
-			vec_push(&r->words.list, slice_hash(token, string));
-		} else {
-			vec_push(&r->numbers.list, filter_hash(token));
-			r->letters |= letters_of(token);
-		}
-	}
-	drop_repeats(&r->words);
-	vec_each(hash, &r->words.list)
-		r->postings += *hash;
-}
-
-static int filter_names(struct index_check *r, uint32_t hash, uint32_t block, struct error *err)
-{
-	TRY(filter_find(r->scan->snapshot, r->scan->segment, hash, &r->candidates, err));
+	if (!token.len || token_is_word(token) || intern(&r->numbers, token) < known)
+		return 1;
+	if (letters_of(token) & ~r->scan->block_letters.at[block])
+		return 0;
+	TRY(filter_find_number(r->scan, token, &r->candidates, err));
 	vec_each(candidate, &r->candidates.list)
 		if (*candidate == block)
 			return 1;
@@ -98,35 +66,53 @@ static int block_is_found(struct index_check *r, uint32_t index, struct error *e
 	int found = 1;
 
 	TRY(scan_block(r->scan, index, &block, err));
-	r->numbers.list.len = r->letters = 0;
-	for (uint32_t i = 0; i < block->count; i++) {
+	for (uint32_t i = 0; i < block->count; i++)
 		if (r->pages[block->first + i] & ~block->pages)
 			return 0;
-		note_tokens(r, block->first + i, block_string(block, i));
+	intern_clear(&r->numbers);
+	tokenize(&r->tokens, buf_slice(&block->text));
+	for (size_t i = 0; i < tokens_count(&r->tokens) && found > 0; i++) {
+		found = number_is_found(r, tokens_at(&r->tokens, i), index, err);
+		if (found > 0)
+			found = number_is_found(r, address_at(&r->tokens, i), index, err);
 	}
-	if (r->letters & ~r->scan->block_letters.at[index])
-		return 0;
-	drop_repeats(&r->numbers);
-	for (size_t i = 0; i < r->numbers.list.len && found > 0; i++)
-		found = filter_names(r, (uint32_t)r->numbers.list.at[i], index, err);
 	return found;
 }
 
+/* Strikes a word from a string's list, and gives whether it was there. */
+static bool strike(struct word_lists *lists, uint32_t string, uint32_t word)
+{
+	struct range list = word_list_at(lists, string);
+	bool was_there = false;
+
+	for (uint32_t *at = lists->words.at + list.start; at < lists->words.at + list.end; at++) {
+		was_there |= *at == word;
+		*at = *at == word ? INTERN_NONE : *at;
+	}
+	return was_there;
+}
+
+/* Strikes the cursor's word wherever its postings lead. A string that they name must have it. */
 static int word_is_found(struct index_check *r, struct error *err)
 {
 	const struct segment *segment = r->scan->segment;
-	struct slice word = buf_slice(&r->cursor.key);
+	const uint32_t *starts = r->scan->block_starts.at;
+	uint32_t strings = segment->headers + segment->messages;
+	struct slice text = buf_slice(&r->cursor.key);
+	uint32_t word = intern_find(&r->words.names, text);
 	struct wire in = { r->cursor.value };
 	uint64_t pages = get_uint(&in);
 
-	for (struct range run = { 0 }; get_run(&in, &run, segment->headers + segment->messages);) {
-		for (uint32_t string = run.start; string < run.end; string++) {
-			if (r->pages[string] & ~pages)
+	for (struct range run = { 0 };
+	     get_run(&in, &run, strings + segment->sections[SECTION_BLOCKS].chunks);) {
+		for (uint32_t at = run.start; at < MIN(run.end, strings); at++)
+			if (r->pages[at] & ~pages || !strike(&r->words.of_strings, at, word))
 				return 0;
-			r->postings -= slice_hash(word, string);
-		}
+		for (uint32_t at = MAX(run.start, strings); at < run.end; at++)
+			for (uint32_t s = starts[at - strings]; s < starts[at - strings + 1]; s++)
+				strike(&r->words.of_strings, s, word);
 	}
-	TRY(filter_find(r->scan->snapshot, segment, filter_hash(word), &r->candidates, err));
+	TRY(filter_find(r->scan->snapshot, segment, filter_hash(text), &r->candidates, err));
 	return !in.bad && r->candidates.list.len;
 }
 
@@ -157,6 +143,21 @@ static int table_is_found(struct index_check *r, enum section_id id, struct erro
 	return more ? more : 1;
 }
 
+static int words_are_found(struct index_check *r, struct error *err)
+{
+	size_t strings = r->scan->segment->headers + r->scan->segment->messages;
+	AUTO_FREE char *all = memset(xmalloc(strings), 1, strings);
+
+	TRY(scan_string_words(r->scan, all, &r->words, err));
+
+	int found = table_is_found(r, SECTION_WORDS, err);
+
+	vec_each(word, &r->words.of_strings.words)
+		if (*word != INTERN_NONE)
+			return MIN(found, 0);
+	return found;
+}
+
 static int templates_agree(struct scan *scan, struct error *err)
 {
 	uint64_t sum = 0;
@@ -181,9 +182,7 @@ int verify_indexes(struct scan *scan, enum section_id *wrong, struct error *err)
 	for (uint32_t i = 0; i < scan->segment->sections[SECTION_BLOCKS].chunks && agree > 0; i++)
 		agree = block_is_found(&r, i, err);
 	if (agree > 0)
-		agree = table_is_found(&r, SECTION_WORDS, err);
-	if (agree > 0)
-		agree = !r.postings;
+		agree = words_are_found(&r, err);
 	for (enum section_id id = SECTION_FACTS; is_fact_section(id) && agree > 0; id++)
 		agree = table_is_found(&r, *wrong = id, err);
 	if (agree <= 0)

@@ -15,7 +15,7 @@ static const char *part_name(enum section_id id)
 		[SECTION_PAGE_HOSTS] = "the index of its hosts",
 		[SECTION_BLOCK_STARTS] = "the index of its text",
 		[SECTION_BLOCKS] = "its text",
-		[SECTION_DIGITS] = "its text",
+		[SECTION_VARIABLES] = "its text",
 		[SECTION_PAGE_TIMES] = "the index of its times",
 		[SECTION_TEMPLATES] = "the list of its templates",
 		[SECTION_MESSAGE_TEMPLATES] = "the list of its templates",

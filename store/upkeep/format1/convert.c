@@ -1,7 +1,8 @@
 /*
- * Format 1 has today's databases, keys and checksums, and today's segments, dead lines, hosts,
- * templates, log of removals and what was learned. These differ:
+ * Format 1 has today's databases, keys and checksums, and today's dead lines, hosts, templates, log
+ * of removals and what was learned. These differ:
  *
+ *   segments in their blocks (old_blocks.h) and their indexes of tokens
  *   meta 0   the time of creation (int) and the zone (text)
  *   meta 1   ends after the latest batch time, with a 0
  *   sources  by id: name, identity and format as texts; files, last line number, live lines, first
@@ -20,6 +21,7 @@
 #include "formats/reader.h"
 #include "ingest/pipeline/feed.h"
 #include "ingest/walk/listing.h"
+#include "upkeep/format1/old_blocks.h"
 
 enum { COMMIT_BYTES = 8 << 20 };
 
@@ -109,7 +111,8 @@ static int convert_header(struct conversion *c, struct error *err)
 	AUTO_FREE char *zone = slice_dup(get_text(&in));
 
 	/* Serials start at random, so their top bits are the same in a store and its seals. */
-	creation_put(&c->changes, created, (uint64_t)created << 16 ^ c->state.serial >> 40, zone, "0.1.0, in format 1", "15.0.0");
+	creation_put(&c->changes, created, (uint64_t)created << 16 ^ c->state.serial >> 40, zone,
+		     "0.1.0, in format 1", "15.0.0");
 	return in.bad ? env_damaged(c->old, "its header", err) : 0;
 }
 
@@ -133,13 +136,12 @@ static int copy_values(struct conversion *c, enum space space, struct db_key key
 	}
 }
 
-/* Every chunk is read, so that damage is refused wherever it lies. */
 static int copy_segment(struct conversion *c, struct store *store, uint64_t id, uint32_t *lines,
 			struct error *err)
 {
 	struct segment segment = { .id = id };
 	AUTO_BUF value = { 0 };
-	AUTO_BUF chunk = { 0 };
+	AUTO(chunk_writer_release) struct chunk_writer out = { 0 };
 	AUTO_TXN txn = { 0 };
 	struct wire in;
 
@@ -155,13 +157,11 @@ static int copy_segment(struct conversion *c, struct store *store, uint64_t id, 
 	if (place && env_read_at(c->old, place, buf_room(&value, size), size))
 		value.len = size;
 	segment.copy = value;
-	for (enum section_id section = 0; section < SECTION_COUNT; section++)
-		for (uint32_t i = 0; i < segment.sections[section].chunks; i++)
-			if (chunk_read(store, &segment, section, i, &chunk, err) < 0)
-				return env_damaged(c->old, "a segment", err);
+	if (respell_segment(store, &segment, &out, err) < 0)
+		return env_damaged(c->old, "a segment", err);
 	*lines = segment.lines;
-	segment.young = false;
-	segment_put(&c->changes, &segment, buf_slice(&value));
+	out.segment.young = false;
+	segment_put(&c->changes, &out.segment, buf_slice(&out.value));
 	return commit(c, err);
 }
 

@@ -180,6 +180,7 @@ static int replay_extent(struct rebuilder *r, const struct segment *segment,
 static bool can_be_copied(const struct rebuilder *r, const struct scan *scan)
 {
 	if (r->order->repairs || is_small(scan->segment) ||
+	    scan->segment->encoder != ENCODER_REVISION ||
 	    snapshot_live_lines(r->snapshot, scan->segment) < scan->segment->lines)
 		return false;
 	vec_each(extent, &scan->extents)

@@ -1,0 +1,119 @@
+#include "db/build/block_writer.h"
+
+/* Larger blocks pack better, and make it dearer to read one line. */
+enum {
+	FULL_SINGLES = 64 << 10, /* bytes */
+	FULL_STRINGS = 2048,     /* unless they have one pattern: */
+	MOST_MEMBERS = 8192,
+	MOST_SPELLED = 2 << 20, /* bytes */
+};
+
+void block_writer_release(struct block_writer *w)
+{
+	variable_writer_release(&w->out);
+	vec_release(&w->values);
+	vec_release(&w->varying);
+	buf_release(&w->pattern);
+}
+
+static void add_text(struct block_writer *w, struct slice text)
+{
+	buf_add(&w->out.forms, text);
+	buf_addc(&w->out.forms, '\n');
+}
+
+void block_add_single(struct block_writer *w, struct slice text)
+{
+	add_text(w, text);
+	w->strings++;
+	w->singles++;
+	w->single_bytes += text.len + 1;
+}
+
+uint32_t block_share(struct strings strings, const uint32_t *members, uint32_t count)
+{
+	size_t bytes = 0;
+	uint32_t most = 0;
+
+	while (most < MIN(count, MOST_MEMBERS) && bytes < MOST_SPELLED)
+		bytes += intern_text(strings.texts, members[most++]).len;
+
+	/* Equal shares leave no small rest. */
+	uint32_t shares = (count - 1) / MAX(most, 1) + 1;
+
+	return (count - 1) / shares + 1;
+}
+
+static inline struct slice value_of(struct strings strings, uint32_t string, uint32_t variable)
+{
+	const struct patterns *p = strings.patterns;
+	struct variable_place place = p->variables.at[p->cuts.at[string].first + variable];
+
+	return (struct slice){ intern_text(strings.texts, string).ptr + place.start,
+			       (size_t)(place.end - place.start) };
+}
+
+static bool varies(struct strings strings, const uint32_t *members, uint32_t count,
+		   uint32_t variable)
+{
+	struct slice first = value_of(strings, members[0], variable);
+
+	for (uint32_t m = 1; m < count; m++)
+		if (!slice_eq(first, value_of(strings, members[m], variable)))
+			return true;
+	return false;
+}
+
+/* Makes w->pattern, and lists the variables that are left in it. */
+static void fill_in_constants(struct block_writer *w, struct strings strings,
+			      const uint32_t *members, uint32_t count)
+{
+	const struct patterns *p = strings.patterns;
+	struct slice rest = intern_text(&p->texts, p->cuts.at[*members].pattern);
+	struct slice before;
+
+	w->pattern.len = w->varying.len = 0;
+	for (uint32_t variable = 0; slice_cut(&rest, VARIABLE_MARK, &before); variable++) {
+		buf_add(&w->pattern, before);
+		if (varies(strings, members, count, variable)) {
+			buf_addc(&w->pattern, VARIABLE_MARK);
+			vec_push(&w->varying, variable);
+		} else {
+			buf_add(&w->pattern, value_of(strings, *members, variable));
+		}
+	}
+	buf_add(&w->pattern, before);
+}
+
+struct slice block_add_members(struct block_writer *w, struct strings strings,
+			       const uint32_t *members, uint32_t count)
+{
+	fill_in_constants(w, strings, members, count);
+	add_text(w, buf_slice(&w->pattern));
+	put_uint(&w->out.lists, w->singles);
+	put_uint(&w->out.lists, count);
+	vec_reserve(&w->values, count);
+	vec_each(variable, &w->varying) {
+		for (uint32_t m = 0; m < count; m++)
+			w->values.at[m] = value_of(strings, members[m], *variable);
+		variable_put(&w->out, w->values.at, count);
+	}
+	w->strings += count;
+	w->singles = 0;
+	w->spelled_bytes += count * intern_text(strings.texts, *members).len;
+	return buf_slice(&w->pattern);
+}
+
+bool block_is_full(const struct block_writer *w, uint32_t next)
+{
+	return w->strings &&
+	       (w->single_bytes >= FULL_SINGLES || w->spelled_bytes >= MOST_SPELLED / 4 ||
+		w->strings + next > FULL_STRINGS);
+}
+
+void block_writer_clear(struct block_writer *w)
+{
+	w->out.forms.len = w->out.lists.len = w->out.values.len = 0;
+	w->strings = w->singles = 0;
+	w->single_bytes = w->spelled_bytes = 0;
+}

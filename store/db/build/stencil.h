@@ -1,0 +1,19 @@
+/*
+ * Messages that differ only in the digits of their numbers have the same stencil: the text with
+ * those digits masked. That is much quicker to find than a shape, and they mostly share that too.
+ * A number is any token that is no word (text/token.h), and its digits include the hexadecimal
+ * ones.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+enum { LONGEST_STENCIL = 2048 };
+
+/*
+ * Writes text.len bytes. False if the text has no stencil, or no digit in it would be masked. 8
+ * bytes after it may be read.
+ */
+bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL]);
+/* Whether a stencil would mask anything in the text. */
+bool has_number(struct slice text);

@@ -1,0 +1,36 @@
+/*
+ * A list of 64-bit numbers, such as the values of a variable. Each is stored less the least, in a
+ * fixed number of bits, so that any can be read alone. Where predicted.h saves enough, the list is
+ * stored that way, and has to be expanded before it is read.
+ */
+#pragma once
+
+#include "base/wire.h"
+#include "db/codec/bits.h"
+
+/* From 1 to MOST_PREDICTED values. */
+void number_list_put(struct buf *out, const uint64_t *values, size_t count);
+
+struct number_list {
+	const char *bits; /* NULL until it is expanded */
+	uint64_t base;
+	uint64_t mask; /* no value is more than this above the base */
+	uint32_t width;
+	struct slice predicted;
+};
+
+/* Takes a list from the input, which it goes on using. TEXT_SLACK bytes after that may be read. */
+struct number_list number_list_open(struct wire *in, size_t count);
+/* How much room number_list_expand() needs. */
+size_t number_list_room(const struct number_list *list, size_t count);
+/* For a list without `bits`. False at damage. */
+bool number_list_expand(struct number_list *list, size_t count, char *room);
+
+static inline uint64_t number_list_at(const struct number_list *list, size_t index)
+{
+	size_t bit = index * list->width;
+
+	return list->base +
+	       (list->mask & (list->width > BITS_AT_ONCE ? wide_bits_at(list->bits, bit)
+							 : bits_at(list->bits, bit)));
+}

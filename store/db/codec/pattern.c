@@ -1,0 +1,193 @@
+#include "db/codec/pattern.h"
+
+#include "base/simd.h"
+#include "text/unicode.h"
+
+enum { FEWEST_MEMBERS = 12, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
+
+void patterns_release(struct patterns *p)
+{
+	intern_release(&p->texts);
+	vec_release(&p->sizes);
+	vec_release(&p->cuts);
+	vec_release(&p->variables);
+	vec_release(&p->order);
+	vec_release(&p->places);
+}
+
+/* A bit for each byte of a string. */
+struct byte_masks {
+	uint64_t between[MASK_WORDS];  /* is in no term */
+	uint64_t telltale[MASK_WORDS]; /* is a quote, or makes its term a variable */
+	uint64_t quotes[MASK_WORDS];
+};
+
+struct byte_classes {
+	uint64_t term, digit, quote, blank, opener, special;
+};
+
+static inline struct byte_classes classify_bytes(const char *text, size_t len)
+{
+	struct byte_classes c = { 0 };
+
+	for (size_t at = 0; at < MIN(len, 64); at += LANES) {
+		byte_lanes bytes = lanes_at(text + at);
+
+		c.term |= (uint64_t)lanes_bits(lanes_of_words(bytes) |
+					       lanes_between(bytes, '-', ':') | (bytes == '+') |
+					       ((lane_flags)bytes < 0))
+			  << at;
+		c.digit |= (uint64_t)lanes_bits(lanes_between(bytes, '0', '9')) << at;
+		c.quote |= (uint64_t)lanes_bits(bytes == '"') << at;
+		c.blank |= (uint64_t)lanes_bits(bytes == ' ') << at;
+		c.opener |= (uint64_t)lanes_bits((bytes == '=') | (bytes == '|') | (bytes == ',') |
+						 (bytes == '\t'))
+			    << at;
+		c.special |= (uint64_t)lanes_bits(lanes_between(bytes, VARIABLE_MARK, DIGIT_MARK) |
+						  (bytes == ESCAPE_BYTE))
+			     << at;
+	}
+	return c;
+}
+
+/*
+ * Blanks after the first count as part of a term, so that a table's padding makes no new pattern.
+ * The end of the text is in all masks. False if the string must be single.
+ */
+static bool find_masks(struct slice text, struct byte_masks *m)
+{
+	struct byte_classes before = { 0 };
+
+	for (size_t w = 0; w * 64 <= text.len; w++) {
+		size_t left = text.len - w * 64;
+		uint64_t past = left < 64 ? UINT64_MAX << left : 0;
+		struct byte_classes c = classify_bytes(text.ptr + w * 64, left);
+		uint64_t term = c.term | (c.blank & (c.blank << 1 | before.blank >> 63));
+
+		if (c.special & ~past)
+			return false;
+		m->between[w] = ~term | past;
+		m->telltale[w] =
+			c.digit | c.quote | (term & (c.opener << 1 | before.opener >> 63)) | past;
+		m->quotes[w] = c.quote | past;
+		before = c;
+	}
+	return true;
+}
+
+static inline size_t next_bit(const uint64_t *mask, size_t from)
+{
+	size_t w = from / 64;
+	uint64_t bits = mask[w] & UINT64_MAX << from % 64;
+
+	while (!bits)
+		bits = mask[++w];
+	return w * 64 + (size_t)__builtin_ctzll(bits);
+}
+
+/* The place after the last bit before this one, or 0. */
+static inline size_t after_previous_bit(const uint64_t *mask, size_t from)
+{
+	size_t w = from / 64;
+	uint64_t bits = mask[w] & ~(UINT64_MAX << from % 64);
+
+	while (!bits && w)
+		bits = mask[--w];
+	return bits ? w * 64 + 64 - (size_t)__builtin_clzll(bits) : 0;
+}
+
+/* The end of the text if there is none. */
+static inline size_t closing_quote(struct slice text, const struct byte_masks *m, size_t at)
+{
+	do
+		at = next_bit(m->quotes, at + 1);
+	while (at < text.len && text.ptr[at - 1] == '\\');
+	return at;
+}
+
+/* Adds the places of its variables, and gives the pattern. */
+static struct slice cut(struct patterns *p, struct slice text, const struct byte_masks *m,
+			char *room)
+{
+	char *out = room;
+	size_t done = 0;
+
+	for (size_t at = 0; (at = next_bit(m->telltale, at)) < text.len;) {
+		size_t start = at + 1;
+		size_t end;
+
+		if (text.ptr[at] != '"') {
+			start = after_previous_bit(m->between, at);
+			at = end = next_bit(m->between, at);
+		} else if ((end = closing_quote(text, m, at)) == text.len) {
+			at++;
+			continue;
+		} else if (text.ptr[at = end + 1] == ':') {
+			continue;
+		}
+		out = mempcpy(out, text.ptr + done, start - done);
+		*out++ = VARIABLE_MARK;
+		done = end;
+		vec_push(&p->variables, (struct variable_place){ (uint16_t)start, (uint16_t)end });
+	}
+	return slice_between(room, mempcpy(out, text.ptr + done, text.len - done));
+}
+
+static void cut_all(struct patterns *p, const struct interner *strings)
+{
+	AUTO_FREE char *room = xmalloc((size_t)2 * LONGEST_PATTERNED);
+	struct byte_masks masks;
+	uint32_t last = NO_PATTERN;
+
+	for (uint32_t id = 0; id < intern_count(strings); id++) {
+		struct slice text = intern_text(strings, id);
+		uint32_t first = (uint32_t)p->variables.len;
+		bool can_cut = text.len <= LONGEST_PATTERNED && find_masks(text, &masks);
+		struct slice pattern = can_cut ? cut(p, text, &masks, room) : text;
+
+		if (p->variables.len == first) {
+			vec_push(&p->cuts, (struct cut_string){ NO_PATTERN });
+			continue;
+		}
+		if (last == NO_PATTERN || !slice_eq(pattern, intern_text(&p->texts, last)))
+			last = intern(&p->texts, pattern);
+		if (last == p->sizes.len)
+			vec_push(&p->sizes, 0);
+		p->sizes.at[last]++;
+		vec_push(&p->cuts, (struct cut_string){ last, first });
+	}
+}
+
+/* A counting sort, by kind or else by pattern. */
+static void arrange(struct patterns *p, const uint32_t *kinds)
+{
+	uint32_t count = (uint32_t)p->cuts.len;
+	AUTO_FREE uint32_t *starts = xcalloc(count + p->sizes.len + 1, sizeof(*starts));
+
+	for (uint32_t id = 0; id < count; id++) {
+		uint32_t *pattern = &p->cuts.at[id].pattern;
+
+		if (*pattern != NO_PATTERN && p->sizes.at[*pattern] < FEWEST_MEMBERS)
+			*pattern = NO_PATTERN;
+		vec_push(&p->places, *pattern != NO_PATTERN ? count + *pattern
+				     : kinds                ? kinds[id]
+							    : 0);
+		starts[*vec_last(&p->places) + 1]++;
+	}
+	for (size_t group = 0; group < count + p->sizes.len; group++)
+		starts[group + 1] += starts[group];
+	vec_reserve(&p->order, count);
+	p->order.len = count;
+	for (uint32_t id = 0; id < count; id++) {
+		p->places.at[id] = starts[p->places.at[id]]++;
+		p->order.at[p->places.at[id]] = id;
+	}
+}
+
+void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds)
+{
+	intern_clear(&p->texts);
+	p->sizes.len = p->cuts.len = p->variables.len = p->order.len = p->places.len = 0;
+	cut_all(p, strings);
+	arrange(p, kinds);
+}

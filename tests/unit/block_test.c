@@ -1,0 +1,256 @@
+/* Strings with variables of every kind, through a block and back, and searched in it. */
+#include "unit.h"
+
+#include <inttypes.h>
+
+#include "db/build/block_writer.h"
+#include "db/codec/predicted.h"
+#include "db/segment/block_search.h"
+#include "db/segment/spell.h"
+
+static uint64_t any_number(void)
+{
+	return (unit_random(1ULL << 32) << 32 | unit_random(1ULL << 32)) >> unit_random(64);
+}
+
+START_TEST(lists_of_numbers_read_back)
+{
+	static uint64_t values[MOST_PREDICTED];
+	int predicted = 0;
+
+	for (int round = 0; round < 600; round++) {
+		size_t count = 1 + unit_random(round % 50 ? 700 : MOST_PREDICTED);
+		uint64_t habit = unit_random(5);
+		AUTO_BUF bytes = { 0 };
+
+		for (size_t i = 0, back = 1; i < count; i++) {
+			back = unit_random(20) ? back : 1 + unit_random(i + 1);
+			values[i] = back > i || !unit_random(1 + habit * 9)
+					    ? any_number()
+					    : values[i - back] + unit_random(habit);
+		}
+		number_list_put(&bytes, values, count);
+		buf_room(&bytes, TEXT_SLACK);
+
+		struct wire in = { buf_slice(&bytes) };
+		struct number_list list = number_list_open(&in, count);
+		AUTO_FREE char *room = xmalloc(number_list_room(&list, count) + 1);
+
+		predicted += !list.bits;
+		ck_assert(!in.bad && !in.in.len);
+		ck_assert(list.bits || number_list_expand(&list, count, room));
+		for (size_t i = 0; i < count; i++)
+			if (number_list_at(&list, i) != values[i])
+				ck_abort_msg("round %d, value %zu", round, i);
+	}
+	ck_assert_int_gt(predicted, 100);
+}
+
+enum { SHAPES = 10 };
+
+static void add_value(struct buf *out, uint64_t shape)
+{
+	static const char *const odd[] = { "007",
+					   "1.50",
+					   "1e3",
+					   "-0",
+					   "0",
+					   "",
+					   "GET",
+					   "\xc3\x84"
+					   "1",
+					   "a\xff"
+					   "2",
+					   "1.2.3.04",
+					   "\3 4",
+					   "\33[1m5",
+					   "x\\\"y 9",
+					   "K\xe2\x84\xaa"
+					   "7" };
+	uint64_t n = any_number();
+
+	if (shape == 0)
+		buf_printf(out, "%" PRIu64, n);
+	else if (shape == 1)
+		buf_printf(out, "%.*f", (int)unit_random(4), (double)(n % 100000) / 70 - 100);
+	else if (shape == 2)
+		buf_printf(out, "10.%d.%d.%d", (int)(n % 3), (int)unit_random(256),
+			   (int)unit_random(9));
+	else if (shape == 3)
+		buf_printf(out, "%08" PRIx64 "-4%03x-%016" PRIx64, n >> 32, (int)unit_random(4096),
+			   n);
+	else if (shape == 4)
+		buf_printf(out, "0x%04X", (unsigned)unit_random(65536));
+	else if (shape == 5)
+		buf_printf(out, "Cn%04d", (int)unit_random(2000));
+	else if (shape == 6)
+		buf_printf(out, "%02d:%02d:%07d", (int)(n % 24), (int)unit_random(60),
+			   (int)(n % 999));
+	else if (shape == 7)
+		buf_printf(out, "/a/long/path/of/release/2/%" PRIu64 "%d/core", n, (int)(n % 100));
+	else if (shape == 8)
+		buf_printf(out, "%6d", (int)(n % 100000));
+	else
+		buf_adds(out, odd[unit_random(COUNT_OF(odd))]);
+}
+
+static void make_strings(struct interner *strings)
+{
+	static const char *const between[] = {
+		" ", " port ", "=", "|", "\"", "\" \"", "\":", "] ["
+	};
+	AUTO_BUF text = { 0 };
+
+	for (int pattern = 0; pattern < 3; pattern++) {
+		uint64_t design = unit_random(1ULL << 40);
+		uint64_t strays = 1 + unit_random(400);
+
+		for (uint64_t left = unit_random(200) + 1; left; left--, text.len = 0) {
+			for (uint64_t rest = design; rest; rest /= SHAPES * COUNT_OF(between)) {
+				add_value(&text, unit_random(strays) ? rest % SHAPES
+								     : unit_random(SHAPES));
+				buf_adds(&text, between[rest / SHAPES % COUNT_OF(between)]);
+			}
+			intern(strings, buf_slice(&text));
+		}
+	}
+	buf_room(&strings->text, TEXT_SLACK);
+}
+
+static struct packed_block *pack(struct strings strings)
+{
+	const struct patterns *p = strings.patterns;
+	AUTO(block_writer_release) struct block_writer w = { 0 };
+	struct packed_block *block = block_new();
+
+	for (uint32_t at = 0; at < p->order.len; at = w.strings) {
+		uint32_t pattern = p->cuts.at[p->order.at[at]].pattern;
+
+		if (pattern == NO_PATTERN)
+			block_add_single(&w, intern_text(strings.texts, p->order.at[at]));
+		else
+			block_add_members(&w, strings, &p->order.at[at], p->sizes.at[pattern]);
+	}
+	buf_add(&block->text, buf_slice(&w.out.forms));
+	buf_add(&block->numbers, buf_slice(&w.out.lists));
+	buf_room(&block->text, TEXT_SLACK);
+	buf_room(&block->numbers, TEXT_SLACK);
+	block->count = w.strings;
+	return block;
+}
+
+/* Gives false at damage. */
+static bool spell(const struct packed_block *block, uint32_t string, struct buf *out)
+{
+	const struct block_item *item = block_item_of(block, string);
+	uint32_t member = string - item->first;
+	AUTO_FREE char *room = xmalloc(string_room(block, item, member));
+
+	if (!block_expand_item(block, item))
+		return false;
+	buf_set(out, slice_between(room, spell_string(block, item, member, room) - 1));
+	return true;
+}
+
+/* Some of a string's term, folded. It is often one or more whole tokens. */
+static void pick_needle(struct slice text, struct buf *out)
+{
+	size_t at = unit_random(text.len + 1);
+	bool is_whole = unit_random(3);
+	size_t least = unit_random(3) ? unit_random(6) : 40;
+
+	while (is_whole && at && at < text.len && is_word(text.ptr[at - 1]))
+		at--;
+	for (; at < text.len && text.ptr[at] > 0 && is_term_byte(text.ptr[at]) &&
+	       (out->len < least || (is_whole && is_word(text.ptr[at])));
+	     at++)
+		buf_addc(out, to_lower(text.ptr[at]));
+	if (!out->len)
+		buf_addc(out, '7');
+}
+
+static void check_search(const struct packed_block *block, struct strings strings, bool is_sound)
+{
+	AUTO_FREE char *marks = xcalloc(block->count, 1);
+	AUTO(block_needle_release) struct block_needle needle = { 0 };
+	AUTO_BUF text = { 0 };
+
+	pick_needle(intern_text(strings.texts, (uint32_t)unit_random(block->count)), &text);
+	block_needle_start(&needle, buf_slice(&text), (enum match_kind)(unit_random(4) % 3));
+
+	int found = block_search(block, &needle, marks);
+
+	for (uint32_t i = 0; is_sound && i < block->count; i++) {
+		struct slice string = intern_text(strings.texts, strings.patterns->order.at[i]);
+
+		if (marks[i] != matcher_test(needle.matcher, string) || found < marks[i])
+			ck_abort_msg("%.*s in %.*s", FMT(needle.text), FMT(string));
+	}
+}
+
+START_TEST(strings_read_back_and_are_found_as_in_their_text)
+{
+	unsigned kinds = 0;
+
+	for (int round = 0; round < 150; round++) {
+		AUTO(intern_release) struct interner texts = { 0 };
+		AUTO(patterns_release) struct patterns patterns = { 0 };
+		struct strings strings = { &texts, &patterns };
+		AUTO_BUF text = { 0 };
+
+		make_strings(&texts);
+		patterns_find(&patterns, &texts, NULL);
+
+		AUTO_DROP struct packed_block *block = pack(strings);
+
+		ck_assert(block_decode(block));
+		vec_each(variable, &block->variables)
+			kinds |= 1U << variable->kind;
+		for (int search = 0; search < 40; search++)
+			check_search(block, strings, true);
+		for (uint32_t i = 0; i < block->count; i++)
+			if (!spell(block, i, &text) ||
+			    !slice_eq(buf_slice(&text), intern_text(&texts, patterns.order.at[i])))
+				ck_abort_msg("round %d: %.*s", round, FMT(buf_slice(&text)));
+	}
+	ck_assert_uint_eq(kinds, (1 << VARIABLE_KINDS) - 1);
+}
+
+/* The sanitizers do most of the asserting. */
+START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
+{
+	int refused = 0;
+
+	for (int round = 0; round < 300; round++) {
+		AUTO(intern_release) struct interner texts = { 0 };
+		AUTO(patterns_release) struct patterns patterns = { 0 };
+		struct strings strings = { &texts, &patterns };
+		AUTO_BUF text = { 0 };
+
+		make_strings(&texts);
+		patterns_find(&patterns, &texts, NULL);
+
+		AUTO_DROP struct packed_block *block = pack(strings);
+		struct buf *victim =
+			round % 4 && block->numbers.len ? &block->numbers : &block->text;
+
+		for (uint64_t left = 1 + unit_random(6); left; left--)
+			victim->at[unit_random(victim->len)] =
+				(char)unit_random(round % 2 ? 256 : 11);
+		if (!block_decode(block)) {
+			refused++;
+			continue;
+		}
+		check_search(block, strings, false);
+		for (uint32_t i = 0; i < block->count && spell(block, i, &text);)
+			i++;
+	}
+	ck_assert(refused > 10 && refused < 290);
+}
+
+void unit_add(TCase *tests)
+{
+	tcase_add_test(tests, lists_of_numbers_read_back);
+	tcase_add_test(tests, strings_read_back_and_are_found_as_in_their_text);
+	tcase_add_test(tests, a_damaged_block_is_refused_or_read_within_its_bounds);
+}
