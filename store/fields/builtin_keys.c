@@ -106,7 +106,7 @@ int builtin_key_column(const struct builtin_key *key, struct scan *scan,
 			TRY(key->spell(scan->snapshot, number, &value, err));
 			recent[slot].number = number;
 			recent[slot].code_plus_one =
-				field_column_code(column, buf_slice(&value), 0) + 1;
+				field_column_code(column, buf_slice(&value)) + 1;
 		}
 		field_column_add(column, line, recent[slot].code_plus_one - 1);
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fields/column.h"
+#include "query/lineset.h"
 
 struct builtin_key {
 	const char *name;

@@ -1,6 +1,6 @@
 #include "fields/candidates.h"
 
-#include "parse/fields/grammar.h"
+#include "fields/grammar/grammar.h"
 #include "query/text.h"
 
 /* A shorter value is in too many lines to be worth a search, and the column may serve again. */

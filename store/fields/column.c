@@ -1,28 +1,16 @@
 #include "fields/column.h"
 
-#include <inttypes.h>
-
-#include "base/cancel.h"
-#include "db/snapshot/cached.h"
-#include "fields/candidates.h"
-#include "fields/file_layout.h"
-#include "parse/number_read.h"
-
-enum {
-	TEXT_AT_ONCE = 64 << 10,
-	/* To read one line in this many costs so much that the whole segment is read, and kept. */
-	WHOLE_SHARE = 8,
-};
+#include "db/codec/limits.h"
 
 static void column_free(void *object)
 {
 	struct field_column *column = object;
 
-	intern_release(&column->values);
-	buf_release(&column->decimal_marks);
 	vec_release(&column->lines);
 	vec_release(&column->codes);
+	intern_release(&column->values);
 	vec_release(&column->last_lines);
+	small_numbers_release(&column->numbers);
 	free(column);
 }
 
@@ -34,210 +22,25 @@ struct field_column *field_column_new(void)
 	return column;
 }
 
-uint32_t field_column_code(struct field_column *column, struct slice value, char decimal_mark)
+uint32_t field_column_code(struct field_column *column, struct slice value)
 {
 	uint32_t code = intern(&column->values, value);
 
-	if (code < column->last_lines.len && column->decimal_marks.at[code] != decimal_mark &&
-	    !number_read_digits(value, 0, &(struct number){ 0 }))
-		code = intern_again(&column->values, value);
-	if (code == column->last_lines.len) {
+	if (code == column->last_lines.len)
 		vec_push(&column->last_lines, SEGMENT_LINES);
-		buf_addc(&column->decimal_marks, decimal_mark);
-	}
 	return code;
 }
 
-/* Frees what only adding needs, and returns the memory that is left. */
-static size_t column_finish(struct field_column *column)
+size_t field_column_finish(struct field_column *column)
 {
 	vec_release(&column->last_lines);
 	vec_trim(&column->lines);
 	vec_trim(&column->codes);
-	return sizeof(*column) + column->values.text.cap + column->decimal_marks.cap +
+	vec_trim(&column->numbers);
+	return sizeof(*column) + column->values.text.cap +
 	       column->values.slot_count * sizeof(uint64_t) +
-	       column->values.ends.cap * sizeof(uint32_t) +
-	       column->lines.cap * (sizeof(uint16_t) + sizeof(uint32_t));
-}
-
-void field_columns_release(struct field_columns *columns)
-{
-	for (size_t i = 0; i < FIELDS_AT_ONCE; i++)
-		shared_drop(TAKE(columns->at[i]));
-}
-
-struct field_reader {
-	size_t count;
-	struct slice names[FIELDS_AT_ONCE];
-	struct search with_name[FIELDS_AT_ONCE], with_value; /* each holds its query */
-	struct file_layouts layouts;
-	struct field_parser parser;
-	struct buf text, value;
-
-	struct field_column *growing[FIELDS_AT_ONCE]; /* NULL for those that the cache had */
-	uint32_t line;
-};
-
-struct field_reader *field_reader_new(const struct snapshot *snapshot, const struct slice *names,
-				      size_t count)
-{
-	struct field_reader *r = NEW(struct field_reader);
-
-	r->count = count;
-	r->layouts.snapshot = snapshot;
-	for (size_t i = 0; i < count; i++) {
-		r->names[i] = names[i];
-		r->with_name[i].query = candidates_for_name(names[i]);
-	}
-	field_parser_want(&r->parser, names, count);
-	return r;
-}
-
-void field_reader_free(struct field_reader *r)
-{
-	for (size_t i = 0; i < r->count; i++) {
-		search_release(&r->with_name[i]);
-		shared_drop(r->with_name[i].query);
-	}
-	search_release(&r->with_value);
-	shared_drop(r->with_value.query);
-	file_layouts_release(&r->layouts);
-	field_parser_release(&r->parser);
-	buf_release(&r->text);
-	buf_release(&r->value);
-	free(r);
-}
-
-void field_reader_seek(struct field_reader *r, struct slice value)
-{
-	r->with_value.query = candidates_for_value(value);
-}
-
-static void add_field(void *context, const struct line_field *field)
-{
-	struct field_reader *r = context;
-
-	for (size_t i = 0; i < r->count; i++) {
-		struct field_column *column = r->growing[i];
-
-		if (column && !r->names[i].len)
-			field_column_add(column, r->line, field_column_code(column, field->name, 0));
-		else if (column && slice_eq(field->name, r->names[i]))
-			field_column_add(column, r->line,
-					 field_column_code(column, field_value(field, &r->value),
-							   field->decimal_mark));
-	}
-}
-
-static int parse_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
-		       struct error *err)
-{
-	struct field_layout layout = { 0 };
-	uint32_t layout_end = 0;
-
-	for (uint32_t next = lineset_next(lines, 0); next < SEGMENT_LINES;) {
-		r->line = next;
-		r->text.len = 0;
-		TRY(cancel_check(err));
-		TRY(scan_lines(scan, lines->words, &next, TEXT_AT_ONCE, &r->text, err));
-		for (struct slice rest = buf_slice(&r->text), text; slice_next(&rest, '\n', &text);
-		     r->line = lineset_next(lines, r->line + 1)) {
-			if (r->line >= layout_end)
-				TRY(file_layout_at(&r->layouts, scan, r->line, &layout, &layout_end,
-						   err));
-			TRY(fields_each(&r->parser, &layout, text, add_field, r, err));
-		}
-	}
-	return 0;
-}
-
-/* Adds those of `lines` that the search finds to `found`. */
-static int add_found(struct search *search, struct scan *scan, const struct lineset *lines,
-		     struct lineset *found, struct error *err)
-{
-	struct lineset kept;
-
-	lineset_copy(&kept, lines);
-
-	int any = search_keep(search, scan, &kept, err);
-
-	for (uint32_t w = 0; any > 0 && w < kept.size; w++)
-		found->words[w] |= kept.words[w];
-	return any;
-}
-
-/* Narrows `lines` to those worth parsing. Returns 1 if that leaves out some that have a name. */
-static int narrow(struct field_reader *r, struct scan *scan, struct lineset *lines, struct error *err)
-{
-	struct lineset found;
-
-	/* The index knows nothing of the names that a header or a regex gives. */
-	TRY(file_layouts_lines(&r->layouts, scan, lines, &found, err));
-	if (r->with_value.query) {
-		struct lineset valued;
-
-		lineset_copy(&valued, &found);
-		TRY(add_found(&r->with_value, scan, lines, &valued, err));
-		if (lineset_count(&valued) < scan->segment->lines / WHOLE_SHARE) {
-			lineset_copy(lines, &valued);
-			return 1;
-		}
-	}
-	for (size_t i = 0; i < r->count; i++)
-		if (r->growing[i] && lineset_count(&found) < lineset_count(lines))
-			TRY(add_found(&r->with_name[i], scan, lines, &found, err));
-	lineset_copy(lines, &found);
-	return 0;
-}
-
-/* A cached column's key has its name in hexadecimal, as that may hold a NUL. */
-static struct cached place_of(const struct scan *scan, struct slice name)
-{
-	const struct segment *segment = scan->segment;
-	AUTO_BUF digits = { 0 };
-
-	for (size_t i = 0; i < name.len; i++)
-		buf_printf(&digits, "%02x", (unsigned char)name.ptr[i]);
-	return cached_at(scan->snapshot->store, CACHED_FIELD_COLUMN, "%" PRIx64 " %" PRIx64 " %x %s",
-			 segment->id, segment->salt, segment->lines, buf_string(&digits));
-}
-
-int field_reader_get(struct field_reader *r, struct scan *scan, const struct lineset *lines,
-		     struct field_columns *out, struct error *err)
-{
-	bool is_whole = lineset_count(lines) >= scan->segment->lines / WHOLE_SHARE;
-	bool lacks_any = false;
-	struct lineset parsed;
-
-	for (size_t i = 0; i < r->count; i++) {
-		AUTO_CACHED place = place_of(scan, r->names[i]);
-
-		out->at[i] = cached_get(&place);
-		r->growing[i] = out->at[i] ? NULL : field_column_new();
-		if (r->growing[i])
-			out->at[i] = r->growing[i];
-		lacks_any |= r->growing[i] != NULL;
-	}
-	if (!lacks_any)
-		return 0;
-	if (is_whole)
-		lineset_all(&parsed, scan->segment);
-	else
-		lineset_copy(&parsed, lines);
-	r->layouts.may_change = false;
-
-	int is_partial = narrow(r, scan, &parsed, err);
-
-	TRY(is_partial);
-	TRY(parse_lines(r, scan, &parsed, err));
-
-	bool may_change = r->layouts.may_change && scan->segment->young;
-
-	for (size_t i = 0; is_whole && !is_partial && !may_change && i < r->count; i++) {
-		AUTO_CACHED place = place_of(scan, r->names[i]);
-
-		if (r->growing[i] && r->names[i].len)
-			cached_put(&place, r->growing[i], column_finish(r->growing[i]));
-	}
-	return 0;
+	       (column->values.ends.cap + column->codes.cap) * sizeof(uint32_t) +
+	       column->lines.cap * sizeof(uint16_t) +
+	       column->numbers.cap * sizeof(struct small_number) +
+	       column->numbers.wide.cap * sizeof(struct number);
 }

@@ -1,32 +1,38 @@
 /*
  * store/fields answers questions about the fields of stored lines, such as `status` in
- * {"status":200}. All of them go through this file: for one segment and one name, a field_reader
- * gives a column, which is a dictionary of the values and a list of the lines that have each.
+ * {"status":200}. They all go by columns. A column has one field of one segment: a dictionary of
+ * its values and the lines that have each, or else the lines' numbers.
  *
- * The reader asks the token index which lines may have the name (candidates.h), and shows those to
- * the grammar (parse/fields/grammar.h) with what their file adds, such as a table's header
- * (file_layout.h). Columns of whole segments stay in the store's cache. field_query.h makes a query
- * of a column, and per.h groups lines by one.
+ * reader.h makes columns, by showing lines to the grammar (grammar/grammar.h), and keeps those of
+ * whole segments in the store's cache. field_query.h makes a query of a column, and per.h groups
+ * lines by one.
  */
 #pragma once
 
-#include "base/decimal.h"
-#include "query/lineset.h"
+#include "base/cache.h"
+#include "base/intern.h"
+#include "stats/small_numbers.h"
 
-/* Shared and immutable. */
+/* Shared, and immutable once it is made. */
 struct field_column {
 	struct shared shared;
-	struct interner values; /* by code. Two codes may have one text, with different marks. */
-	struct buf decimal_marks; /* of each value, for field_number() */
-	/* Entries in the order of their lines. A line has one for each of its distinct values. */
+	/* The line of each entry, rising. A line has an entry for each of its distinct values. */
 	VEC(uint16_t) lines;
-	VEC(uint32_t) codes;
-	VEC(uint32_t) last_lines; /* while it is made: the last line of each value */
+
+	/* For a column of texts. */
+	VEC(uint32_t) codes; /* of each entry */
+	struct interner values;
+	VEC(uint32_t) last_lines; /* of each value, while it is made */
+
+	struct small_numbers numbers; /* or else, of each entry */
 };
 
 struct field_column *field_column_new(void);
+/* Frees what only adding needs, and returns the memory that is left. */
+size_t field_column_finish(struct field_column *column);
+
 /* The code of a value, which is new if the column lacks it. */
-uint32_t field_column_code(struct field_column *column, struct slice value, char decimal_mark);
+uint32_t field_column_code(struct field_column *column, struct slice value);
 
 /* Lines come in rising order. */
 static inline void field_column_add(struct field_column *column, uint32_t line, uint32_t code)
@@ -38,30 +44,9 @@ static inline void field_column_add(struct field_column *column, uint32_t line, 
 	vec_push(&column->codes, code);
 }
 
-enum { FIELDS_AT_ONCE = 2 };
-
-/* As a name: the column whose values are the names of each line's fields. */
-#define FIELD_NAMES S("")
-
-/* For that many names, which it borrows. It serves one thread. */
-struct field_reader *field_reader_new(const struct snapshot *snapshot, const struct slice *names,
-				      size_t count);
-void field_reader_free(struct field_reader *reader);
-
-/*
- * Says that lines matter only if the first name has this value, which lets it read fewer. Any
- * others may then be missing from its columns.
- */
-void field_reader_seek(struct field_reader *reader, struct slice value);
-
-/* Held for the caller, by the order of the names. Zero is empty. */
-struct field_columns {
-	const struct field_column *at[FIELDS_AT_ONCE];
-};
-
-void field_columns_release(struct field_columns *columns);
-#define AUTO_FIELD_COLUMNS AUTO(field_columns_release) struct field_columns
-
-/* For these lines of the scan's segment, and perhaps others too. Can be cancelled. */
-int field_reader_get(struct field_reader *reader, struct scan *scan, const struct lineset *lines,
-		     struct field_columns *out, struct error *err);
+static inline void field_column_add_number(struct field_column *column, uint32_t line,
+					   struct number n)
+{
+	vec_push(&column->lines, (uint16_t)line);
+	small_numbers_add(&column->numbers, n, 0);
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/catalog/origin.h"
-#include "parse/fields/table_header.h"
+#include "fields/grammar/table_header.h"
 
 /* Shared and immutable. */
 struct file_table {

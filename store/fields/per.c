@@ -7,7 +7,6 @@
 #include "base/cancel.h"
 #include "base/hostlist.h"
 #include "base/parallel_for.h"
-#include "parse/fields/grammar.h"
 
 /* A line that repeats both names gives each of its numbers to each of its groups. */
 enum { MOST_PAIRS = 1 << 22, NUMBERS_AT_ONCE = 256 };
@@ -15,7 +14,7 @@ enum { MOST_PAIRS = 1 << 22, NUMBERS_AT_ONCE = 256 };
 struct per_run {
 	const struct selection *selection;
 	struct per_key by;
-	struct slice names[FIELDS_AT_ONCE]; /* the field that is summed up comes first */
+	struct wanted_field names[FIELDS_AT_ONCE]; /* the field that is summed up comes first */
 	size_t name_count;
 	struct tally *tally; /* one of these two */
 	struct grouped_stats *stats;
@@ -79,7 +78,7 @@ static int count_lines(struct per_run *run, struct scan *scan, const struct line
 	return status;
 }
 
-/* For each code of the groups' column, the codes of the values that its lines have. */
+/* For each code of the groups' column, the entries of the numbers that its lines have. */
 struct value_lists {
 	uint32_t *ends; /* of each list in `values` */
 	uint32_t *values;
@@ -110,22 +109,20 @@ static uint64_t pair_up(const struct field_column *groups, const struct field_co
 			uint32_t at = ends[groups->codes.at[i]]++;
 
 			if (values)
-				values[at] = field->codes.at[k];
+				values[at] = (uint32_t)k;
 		}
 	}
 	return pairs;
 }
 
 static int add_list(struct per_run *run, struct slice name, const struct field_column *field,
-		    const uint32_t *codes, size_t count, struct error *err)
+		    const uint32_t *entries, size_t count, struct error *err)
 {
 	struct number numbers[NUMBERS_AT_ONCE];
 	struct per_share share = { run, .numbers = numbers };
 
 	for (size_t i = 0; i < count; i++) {
-		share.count +=
-			field_number(run->names[0], intern_text(&field->values, codes[i]),
-				     field->decimal_marks.at[codes[i]], &numbers[share.count]);
+		numbers[share.count++] = small_numbers_at(&field->numbers, entries[i]);
 		if (share.count < NUMBERS_AT_ONCE && i + 1 < count)
 			continue;
 		TRY(cancel_lock(&run->lock, err));
@@ -153,7 +150,7 @@ static int add_numbers(struct per_run *run, const struct lineset *set,
 			err, E2BIG,
 			"lines repeat both \"%.*s\" and the key so often that they make over "
 			"%d pairs; leave those lines out",
-			FMT(run->names[0]), MOST_PAIRS);
+			FMT(run->names[0].name), MOST_PAIRS);
 	for (uint32_t code = 0; code < count; code++)
 		lists.ends[code + 1] += lists.ends[code];
 	lists.values = xcalloc(pairs + 1, sizeof(*lists.values));
@@ -189,7 +186,7 @@ static int group_span(void *context, unsigned member, size_t span, struct error 
 static int group_spans(struct per_run *run, struct error *err)
 {
 	if (!run->by.key)
-		run->names[run->name_count++] = run->by.field;
+		run->names[run->name_count++].name = run->by.field;
 	pthread_mutex_init(&run->lock, NULL);
 
 	int status = parallel_for(0, run->selection->spans.len, group_span, run, err);
@@ -212,7 +209,8 @@ int per_count_lines(const struct selection *selection, struct per_key by, struct
 int per_add_numbers(const struct selection *selection, struct per_key by, struct slice field,
 		    struct grouped_stats *out, struct error *err)
 {
-	return group_spans(&(struct per_run){ selection, by, { field }, 1, .stats = out }, err);
+	return group_spans(&(struct per_run){ selection, by, { { field, true } }, 1, .stats = out },
+			   err);
 }
 
 int per_sample(const struct selection *selection, struct selection **out, struct error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fields/builtin_keys.h"
+#include "fields/reader.h"
 #include "query/selection.h"
 #include "stats/grouped_stats.h"
 #include "stats/tally.h"

@@ -85,7 +85,7 @@ int grouped_stats_add(struct grouped_stats *s, struct slice name, const struct n
 	for (size_t i = 0; i < count; i++)
 		number_pile_add(&s->pile, group, numbers[i]);
 
-	size_t used = (s->pile.numbers.len + s->pile.wide.len) * PILE_BYTES_PER_NUMBER +
+	size_t used = (s->pile.numbers.len + s->pile.numbers.wide.len) * PILE_BYTES_PER_NUMBER +
 		      s->pile.counts.len * BYTES_PER_NAME + s->names.text.len;
 
 	return used > s->memory ? spill(s, err) : 0;

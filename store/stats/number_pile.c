@@ -16,17 +16,13 @@ struct keyed_number {
 
 void number_pile_release(struct number_pile *pile)
 {
-	vec_release(&pile->numbers);
-	vec_release(&pile->wide);
+	small_numbers_release(&pile->numbers);
 	vec_release(&pile->counts);
 }
 
 static inline struct number number_at(const struct number_pile *pile, uint32_t index)
 {
-	const struct piled_number *n = &pile->numbers.at[index];
-
-	return n->exponent == PILED_WIDE ? pile->wide.at[n->digits]
-					 : (struct number){ n->digits, n->exponent };
+	return small_numbers_at(&pile->numbers, index);
 }
 
 /* It has at most so many. */
@@ -163,7 +159,7 @@ int number_pile_each(const struct number_pile *pile, pile_visitor *visit, void *
 		largest = MAX(largest, pile->counts.at[group]);
 	}
 	for (uint32_t i = 0; i < pile->numbers.len; i++)
-		keyed[ends[pile->numbers.at[i].group]++].index = i;
+		keyed[ends[pile->numbers.at[i].tag]++].index = i;
 
 	AUTO_FREE struct keyed_number *spare = xrealloc(NULL, largest, sizeof(*spare));
 	struct pile_walk w = { pile, visit, context, spare };

@@ -1,5 +1,7 @@
 #include "text/journal_entry.h"
 
+#include "text/json_scan.h"
+
 struct slice journal_entry_cursor(struct slice line)
 {
 	struct slice key = S("\"__CURSOR\":\"");
@@ -39,7 +41,7 @@ static void add_value(struct buf *out, struct json_value value)
 	}
 }
 
-bool journal_entry_read(struct slice line, struct journal_members *out)
+void journal_entry_shorten(struct buf *text, size_t start)
 {
 	static const char *const names[] = {
 		"MESSAGE", "SYSLOG_IDENTIFIER", "_COMM",
@@ -47,34 +49,24 @@ bool journal_entry_read(struct slice line, struct journal_members *out)
 	};
 	enum { MESSAGE, IDENTIFIER, COMMAND, PID, SYSLOG_PID, TIME };
 	struct json_value values[COUNT_OF(names)] = { 0 };
-	struct json_scan scan = json_open(line);
+	struct json_scan scan = json_open(slice_from(buf_slice(text), start));
+	AUTO_BUF shown = { 0 };
 
 	for (struct json_value key, value; json_member(&scan, &key, &value);)
 		for (size_t i = 0; i < COUNT_OF(names); i++)
 			if (slice_eq(key.text, slice_of(names[i])))
 				values[i] = value;
-	out->program = values[values[IDENTIFIER].text.len ? IDENTIFIER : COMMAND];
-	out->pid = values[values[PID].text.len ? PID : SYSLOG_PID];
-	out->message = values[MESSAGE];
-	return scan.done && values[TIME].text.ptr;
-}
-
-void journal_entry_shorten(struct buf *text, size_t start)
-{
-	struct journal_members entry;
-	AUTO_BUF shown = { 0 };
-
-	if (!journal_entry_read(slice_from(buf_slice(text), start), &entry) ||
-	    !entry.message.text.ptr || entry.message.kind == JSON_KIND_NULL)
+	if (!scan.done || !values[TIME].text.ptr || !values[MESSAGE].text.ptr ||
+	    values[MESSAGE].kind == JSON_KIND_NULL)
 		return;
-	add_value(&shown, entry.program);
-	if (shown.len && entry.pid.text.len) {
+	add_value(&shown, values[values[IDENTIFIER].text.len ? IDENTIFIER : COMMAND]);
+	if (shown.len && (values[PID].text.len || values[SYSLOG_PID].text.len)) {
 		buf_addc(&shown, '[');
-		add_value(&shown, entry.pid);
+		add_value(&shown, values[values[PID].text.len ? PID : SYSLOG_PID]);
 		buf_addc(&shown, ']');
 	}
 	buf_adds(&shown, shown.len ? ": " : "");
-	add_value(&shown, entry.message);
+	add_value(&shown, values[MESSAGE]);
 	text->len = start;
 	buf_add(text, buf_slice(&shown));
 	buf_addc(text, '\n');

@@ -1,15 +1,7 @@
 /* A line of `journalctl -o json`, whose members come in another order each time that it is run. */
 #pragma once
 
-#include "text/json_scan.h"
-
-/* The members that a line of syslog would have. The text of one that is absent is NULL. */
-struct journal_members {
-	struct json_value program, pid, message;
-};
-
-/* False if the line is no entry. */
-bool journal_entry_read(struct slice line, struct journal_members *out);
+#include "base/buf.h"
 
 /* What tells the entry from every other; empty if the line is no entry. */
 struct slice journal_entry_cursor(struct slice line);

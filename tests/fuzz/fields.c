@@ -1,6 +1,6 @@
 /* The input's lines go to the grammar of fields, under the header that they seem to have. */
+#include "fields/grammar/grammar.h"
 #include "fuzz.h"
-#include "parse/fields/grammar.h"
 
 struct sighting {
 	struct slice wanted;

@@ -15,22 +15,23 @@ static bool read_end(struct slice escaped, struct number *out)
 }
 
 /* What is no range of numbers, such as ../x, is a text. */
-static int take_value(struct query *query, struct slice value, struct error *err)
+static int parse_value(struct slice name, struct slice value, struct query **out, struct error *err)
 {
 	struct number ends[2] = { 0 };
 	AUTO_BUF text = { 0 };
 	struct slice low;
 	struct slice high;
 
-	if (!range_split(value, &low, &high) || (!low.len && !high.len) || !read_end(low, &ends[0]) ||
-	    !read_end(high, &ends[1])) {
+	if (!range_split(value, &low, &high) || (!low.len && !high.len) ||
+	    !read_end(low, &ends[0]) || !read_end(high, &ends[1])) {
 		unescape_name(&text, value);
-		query_field_take_text(query, buf_slice(&text));
+		*out = query_field_text(name, buf_slice(&text));
 		return 0;
 	}
 	if (low.len && high.len && number_compare(ends[0], ends[1]) > 0)
-		return error_set(err, EINVAL, "the range \"%.*s\" ends before it starts", FMT(value));
-	query_field_take_numbers(query, low.len ? &ends[0] : NULL, high.len ? &ends[1] : NULL);
+		return error_set(err, EINVAL, "the range \"%.*s\" ends before it starts",
+				 FMT(value));
+	*out = query_field_range(name, low.len ? &ends[0] : NULL, high.len ? &ends[1] : NULL);
 	return 0;
 }
 
@@ -38,35 +39,34 @@ static int field_parse(UNUSED const struct node *dir, struct slice rest, struct 
 		       struct error *err)
 {
 	AUTO_DROP struct query *any = NULL;
-	struct query *valued = NULL; /* the last with a NAME=, which `any` holds */
 	AUTO_BUF name = { 0 };
+	bool takes_values = false; /* the last name came with one */
 
-	for (bool more = true; more; name.len = 0) {
+	for (bool more = true; more;) {
 		struct slice item;
 		struct slice escaped;
+		struct query *one;
 
 		more = slice_cut(&rest, ',', &item);
 
 		struct slice value = item;
-		bool has_value = slice_cut(&value, '=', &escaped);
+		bool has_both = slice_cut(&value, '=', &escaped);
 
 		if (!escaped.len)
-			return error_set(err, EINVAL,
-					 "by-field takes NAME, NAME=VALUE or NAME=A..B, and a comma means "
-					 "OR; write a comma itself as %%2C");
-		if (valued && !has_value) {
-			TRY(take_value(valued, item, err));
-			continue;
+			return error_set(
+				err, EINVAL,
+				"by-field takes NAME, NAME=VALUE or NAME=A..B, and a comma means "
+				"OR; write a comma itself as %%2C");
+		if (has_both || !takes_values) {
+			name.len = 0;
+			unescape_name(&name, escaped);
+			takes_values = has_both;
 		}
-		unescape_name(&name, escaped);
-
-		struct query *one = query_field(buf_slice(&name));
-
-		any = any ? query_or(any, one) : one;
-		if (has_value)
-			TRY(take_value(valued = one, value, err));
+		if (takes_values)
+			TRY(parse_value(buf_slice(&name), has_both ? value : item, &one, err));
 		else
-			query_field_take_any(one);
+			one = query_field_exists(buf_slice(&name));
+		any = any ? query_or(any, one) : one;
 	}
 	*out = TAKE(any);
 	return 0;

@@ -1,5 +1,5 @@
 /* `xid`, the number of a GPU's error in `NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off`. */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 
 struct slice read_xid_field(struct field_walk *walk, struct slice text)
 {

@@ -1,6 +1,6 @@
 #include "base/escape.h"
 #include "base/line.h"
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 #include "parse/number_read.h"
 #include "text/field_names.h"
 #include "text/json_scan.h"
@@ -13,8 +13,7 @@ static const struct {
 } kinds[] = {
 	{ read_group_fields,   "", true },    /* the named groups of --line-regex */
 	{ read_cell_fields,    "", true },    /* the columns of a table */
-	{ read_tag_fields,     "program pid" }, /* sshd[812]: */
-	{ read_journal_fields, "program pid" }, /* the same in an entry of the journal */
+	{ read_program_fields, "program pid" }, /* sshd[812]: */
 	{ read_xid_field,      "xid" },       /* NVRM: Xid (PCI:0000:3b:00): 79 */
 	{ read_access_fields,  "client method path status bytes referer agent", true },
 	{ read_member_line,    "", true },    /* JSON that is indented, with one member a line */
@@ -91,7 +90,8 @@ bool field_take_quoted(struct slice *in, struct line_field *field)
 	size_t end = 1;
 
 	field->has_escapes = false;
-	for (; (end = find_either(*in, end, quote, '\\')) < in->len && in->ptr[end] != quote; end += 2)
+	for (; (end = find_either(*in, end, quote, '\\')) < in->len && in->ptr[end] != quote;
+	     end += 2)
 		field->has_escapes = true;
 
 	bool is_closed = end < in->len;

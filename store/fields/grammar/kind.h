@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/simd.h"
-#include "parse/fields/grammar.h"
+#include "fields/grammar/grammar.h"
 
 /* One call of fields_each(). */
 struct field_walk {
@@ -19,7 +19,7 @@ struct field_walk {
 /* Gives the walk its fields in `text`, and returns the part that later kinds may look at. */
 typedef struct slice field_kind(struct field_walk *walk, struct slice text);
 
-field_kind read_group_fields, read_cell_fields, read_tag_fields, read_journal_fields;
+field_kind read_group_fields, read_cell_fields, read_program_fields;
 field_kind read_xid_field, read_access_fields, read_member_line, read_pair_fields;
 
 /* If `in` starts with an object, takes as much as is well formed, and gives its members. */
@@ -44,7 +44,8 @@ static inline size_t find_either(struct slice text, size_t at, char one, char ot
 {
 	for (; at + LANES <= text.len; at += LANES) {
 		byte_lanes bytes = lanes_at(text.ptr + at);
-		unsigned found = lanes_bits((bytes == (unsigned char)one) | (bytes == (unsigned char)other));
+		unsigned found =
+			lanes_bits((bytes == (unsigned char)one) | (bytes == (unsigned char)other));
 
 		if (found)
 			return at + (size_t)__builtin_ctz(found);

@@ -1,5 +1,5 @@
 /* name=value anywhere in a text. On its way it meets the objects of JSON, for members.c. */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 
 /* How far a closing bracket may be for spaces to belong to the value, as in shape=(2, 3). */
 enum { BRACKET_REACH = 256 };
@@ -75,7 +75,8 @@ static struct slice without_punctuation(struct slice value)
 
 /*
  * A value without quotes ends at a space, at a bracket that it did not open, and where a list goes
- * on to its next pair: cpu=2,mem=4G. One that is such a list itself, TRES=cpu=2,mem=4G, stays whole.
+ * on to its next pair: cpu=2,mem=4G. One that is such a list itself, TRES=cpu=2,mem=4G, stays
+ * whole.
  */
 static struct slice take_bare_value(struct slice *in, bool is_in_url)
 {
@@ -120,7 +121,8 @@ static void take_pair(struct field_walk *walk, struct slice before, struct slice
 		field.text = slice_between(value.ptr, in->ptr);
 		field_found(walk, &field);
 	} else {
-		field.text = take_bare_value(in, slice_ends(lead, S("?")) || slice_ends(lead, S("&")));
+		field.text =
+			take_bare_value(in, slice_ends(lead, S("?")) || slice_ends(lead, S("&")));
 		field_found(walk, &field);
 		if (slice_has(field.text, '='))
 			field_read_within(walk, &field);

@@ -1,6 +1,6 @@
-#include "parse/fields/table_header.h"
+#include "fields/grammar/table_header.h"
 
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 #include "parse/number_read.h"
 
 enum { HEADER_SEARCH_LINES = 64, COUNTED_ROWS = 50 };
@@ -113,7 +113,8 @@ char table_header_decimal_mark(const struct table_header *header, struct slice c
 	return mark ? mark : header->delimiter == ';' && slice_has(cell, ',') ? ',' : '.';
 }
 
-/* As sacct writes by default: names, and under each a run of dashes that is as wide as its column. */
+/* As sacct writes by default: names, and under each a run of dashes that is as wide as its column.
+ */
 static bool find_fixed(const line_list *lines, struct table_header *out, size_t *first_row)
 {
 	AUTO_CSV_ROW names = { 0 };
@@ -189,7 +190,8 @@ static void consider_sniffed(struct header_choice *best, const line_list *lines)
 
 	if (!table_sniff(lines, 1, &layout) || layout.too_wide)
 		return;
-	csv_row_split(&row, lines->at + layout.header, lines->len - layout.header, layout.delimiter);
+	csv_row_split(&row, lines->at + layout.header, lines->len - layout.header,
+		      layout.delimiter);
 	consider(best, lines, layout.delimiter, &row, layout.data);
 	best->header->has_numbers = true;
 }
@@ -296,7 +298,8 @@ bool table_header_follows(const struct table_header *header, struct slice line, 
 
 	if (count_known_names(header, row) < needed)
 		return false;
-	*out = (struct table_header){ header->delimiter, header->decimal_mark, header->has_numbers };
+	*out = (struct table_header){ header->delimiter, header->decimal_mark,
+				      header->has_numbers };
 	set_names(out, row);
 	return true;
 }

@@ -1,5 +1,6 @@
 /*
- * store/parse/fields finds the fields of a line: the named values in its text, such as `status` in
+ * store/fields/grammar finds the fields of a line: the named values in its text, such as `status`
+ * in
  * {"status":200} or in `done status=200`. fields_each() shows the text to each kind of field in
  * turn (kind.h), and hands what they find to a visitor. It needs nothing but the text and, for a
  * table or a file that was read with --line-regex, a `struct field_layout`.
@@ -14,7 +15,7 @@
 
 #include "base/decimal.h"
 #include "base/error.h"
-#include "parse/fields/table_header.h"
+#include "fields/grammar/table_header.h"
 
 enum {
 	FIELD_NAME_LIMIT = 255,    /* bytes; what has a longer name is no field */
@@ -28,7 +29,7 @@ struct line_field {
 	 * for a quoted cell, a message with escapes, or a line with ANSI colours.
 	 */
 	struct slice text;
-	bool has_escapes; /* `text` holds some, as in a string of JSON */
+	bool has_escapes;  /* `text` holds some, as in a string of JSON */
 	char decimal_mark; /* if it is a cell of a table; or 0 */
 };
 

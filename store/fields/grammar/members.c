@@ -3,7 +3,7 @@
  * lies JSON_PATH_DEPTH deep. Unlike text/json_scan.h, this also takes what logs have beside whole
  * JSON: an object that was cut short, Python's {'loss': 0.5}, and a template's placeholders.
  */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 #include "text/json_scan.h"
 
 /* Takes a name in quotes, and the colon after it. */

@@ -1,5 +1,5 @@
 /* The named groups of --line-regex. */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 #include "text/regex.h"
 
 struct slice read_group_fields(struct field_walk *walk, struct slice text)

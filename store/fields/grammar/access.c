@@ -6,7 +6,7 @@
  * Its quoted parts are whatever a client sent, so no pairs are looked for in them: a request for
  * /?status=200 must not give a line that status.
  */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 
 static struct slice chop_word(struct slice *in)
 {

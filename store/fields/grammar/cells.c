@@ -1,5 +1,5 @@
 /* The cells of a table's row, under the names in its header. An empty cell is no field. */
-#include "parse/fields/kind.h"
+#include "fields/grammar/kind.h"
 
 struct slice read_cell_fields(struct field_walk *walk, struct slice text)
 {

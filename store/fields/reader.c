@@ -1,0 +1,234 @@
+#include "fields/reader.h"
+
+#include <inttypes.h>
+
+#include "base/cancel.h"
+#include "db/snapshot/cached.h"
+#include "fields/candidates.h"
+#include "fields/file_layout.h"
+
+enum {
+	TEXT_AT_ONCE = 64 << 10,
+	/* To read one line in this many costs so much that the whole segment is read, and kept. */
+	WHOLE_SHARE = 8,
+};
+
+void field_columns_release(struct field_columns *columns)
+{
+	for (size_t i = 0; i < FIELDS_AT_ONCE; i++)
+		shared_drop(TAKE(columns->at[i]));
+}
+
+struct field_reader {
+	size_t count;
+	struct wanted_field wanted[FIELDS_AT_ONCE];
+	struct search with_name[FIELDS_AT_ONCE], with_value; /* each holds its query */
+	struct file_layouts layouts;
+	struct field_parser parser;
+	struct buf text, value;
+
+	struct field_column *growing[FIELDS_AT_ONCE]; /* NULL for those that the cache had */
+	uint32_t line;
+	struct line_numbers {
+		struct buf first;
+		struct interner all; /* once it has a second */
+	} seen[FIELDS_AT_ONCE];      /* the texts of the numbers that a column has of that line */
+};
+
+struct field_reader *field_reader_new(const struct snapshot *snapshot,
+				      const struct wanted_field *wanted, size_t count)
+{
+	struct slice names[FIELDS_AT_ONCE];
+	struct field_reader *r = NEW(struct field_reader);
+
+	r->count = count;
+	r->layouts.snapshot = snapshot;
+	for (size_t i = 0; i < count; i++) {
+		r->wanted[i] = wanted[i];
+		names[i] = wanted[i].name;
+		r->with_name[i].query = candidates_for_name(names[i]);
+	}
+	field_parser_want(&r->parser, names, count);
+	return r;
+}
+
+void field_reader_free(struct field_reader *r)
+{
+	for (size_t i = 0; i < r->count; i++) {
+		search_release(&r->with_name[i]);
+		shared_drop(r->with_name[i].query);
+		buf_release(&r->seen[i].first);
+		intern_release(&r->seen[i].all);
+	}
+	search_release(&r->with_value);
+	shared_drop(r->with_value.query);
+	file_layouts_release(&r->layouts);
+	field_parser_release(&r->parser);
+	buf_release(&r->text);
+	buf_release(&r->value);
+	free(r);
+}
+
+void field_reader_seek(struct field_reader *r, struct slice value)
+{
+	r->with_value.query = candidates_for_value(value);
+}
+
+/* Whether the line has not had this text as a number of the i-th column. */
+static bool is_new_number(struct field_reader *r, size_t i, struct slice text)
+{
+	const struct field_column *column = r->growing[i];
+	struct line_numbers *seen = &r->seen[i];
+
+	if (!column->lines.len || *vec_last(&column->lines) != r->line) {
+		buf_set(&seen->first, text);
+		if (intern_count(&seen->all))
+			intern_release(&seen->all);
+		return true;
+	}
+	intern(&seen->all, buf_slice(&seen->first));
+
+	uint32_t count = intern_count(&seen->all);
+
+	return intern(&seen->all, text) == count;
+}
+
+static void add_value(struct field_reader *r, size_t i, const struct line_field *field)
+{
+	struct slice value = r->wanted[i].name.len ? field_value(field, &r->value) : field->name;
+	struct field_column *column = r->growing[i];
+	struct number n;
+
+	if (!r->wanted[i].as_numbers)
+		field_column_add(column, r->line, field_column_code(column, value));
+	else if (field_number(field->name, value, field->decimal_mark, &n) &&
+		 is_new_number(r, i, value))
+		field_column_add_number(column, r->line, n);
+}
+
+static void add_field(void *context, const struct line_field *field)
+{
+	struct field_reader *r = context;
+
+	for (size_t i = 0; i < r->count; i++)
+		if (r->growing[i] &&
+		    (!r->wanted[i].name.len || slice_eq(field->name, r->wanted[i].name)))
+			add_value(r, i, field);
+}
+
+static int parse_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
+		       struct error *err)
+{
+	struct field_layout layout = { 0 };
+	uint32_t layout_end = 0;
+
+	for (uint32_t next = lineset_next(lines, 0); next < SEGMENT_LINES;) {
+		r->line = next;
+		r->text.len = 0;
+		TRY(cancel_check(err));
+		TRY(scan_lines(scan, lines->words, &next, TEXT_AT_ONCE, &r->text, err));
+		for (struct slice rest = buf_slice(&r->text), text; slice_next(&rest, '\n', &text);
+		     r->line = lineset_next(lines, r->line + 1)) {
+			if (r->line >= layout_end)
+				TRY(file_layout_at(&r->layouts, scan, r->line, &layout, &layout_end,
+						   err));
+			TRY(fields_each(&r->parser, &layout, text, add_field, r, err));
+		}
+	}
+	return 0;
+}
+
+/* Adds those of `lines` that the search finds to `found`. */
+static int add_found(struct search *search, struct scan *scan, const struct lineset *lines,
+		     struct lineset *found, struct error *err)
+{
+	struct lineset kept;
+
+	lineset_copy(&kept, lines);
+
+	int any = search_keep(search, scan, &kept, err);
+
+	for (uint32_t w = 0; any > 0 && w < kept.size; w++)
+		found->words[w] |= kept.words[w];
+	return any;
+}
+
+/* Narrows `lines` to those worth parsing. Returns 1 if that leaves out some that have a name. */
+static int narrow(struct field_reader *r, struct scan *scan, struct lineset *lines,
+		  struct error *err)
+{
+	struct lineset found;
+
+	/* The index knows nothing of the names that a header or a regex gives. */
+	TRY(file_layouts_lines(&r->layouts, scan, lines, &found, err));
+	if (r->with_value.query) {
+		struct lineset valued;
+
+		lineset_copy(&valued, &found);
+		TRY(add_found(&r->with_value, scan, lines, &valued, err));
+		if (lineset_count(&valued) < scan->segment->lines / WHOLE_SHARE) {
+			lineset_copy(lines, &valued);
+			return 1;
+		}
+	}
+	for (size_t i = 0; i < r->count; i++)
+		if (r->growing[i] && lineset_count(&found) < lineset_count(lines))
+			TRY(add_found(&r->with_name[i], scan, lines, &found, err));
+	lineset_copy(lines, &found);
+	return 0;
+}
+
+/* A cached column's key has its name in hexadecimal, as that may hold a NUL. */
+static struct cached place_of(const struct scan *scan, struct wanted_field wanted)
+{
+	struct slice name = wanted.name;
+	const struct segment *segment = scan->segment;
+	AUTO_BUF digits = { 0 };
+
+	buf_addc(&digits, wanted.as_numbers ? 'n' : 't');
+	for (size_t i = 0; i < name.len; i++)
+		buf_printf(&digits, "%02x", (unsigned char)name.ptr[i]);
+	return cached_at(scan->snapshot->store, CACHED_FIELD_COLUMN,
+			 "%" PRIx64 " %" PRIx64 " %x %s", segment->id, segment->salt,
+			 segment->lines, buf_string(&digits));
+}
+
+int field_reader_get(struct field_reader *r, struct scan *scan, const struct lineset *lines,
+		     struct field_columns *out, struct error *err)
+{
+	bool is_whole = lineset_count(lines) >= scan->segment->lines / WHOLE_SHARE;
+	bool lacks_any = false;
+	struct lineset parsed;
+
+	for (size_t i = 0; i < r->count; i++) {
+		AUTO_CACHED place = place_of(scan, r->wanted[i]);
+
+		out->at[i] = cached_get(&place);
+		r->growing[i] = out->at[i] ? NULL : field_column_new();
+		if (r->growing[i])
+			out->at[i] = r->growing[i];
+		lacks_any |= r->growing[i] != NULL;
+	}
+	if (!lacks_any)
+		return 0;
+	if (is_whole)
+		lineset_all(&parsed, scan->segment);
+	else
+		lineset_copy(&parsed, lines);
+	r->layouts.may_change = false;
+
+	int is_partial = narrow(r, scan, &parsed, err);
+
+	TRY(is_partial);
+	TRY(parse_lines(r, scan, &parsed, err));
+
+	bool may_change = r->layouts.may_change && scan->segment->young;
+
+	for (size_t i = 0; is_whole && !is_partial && !may_change && i < r->count; i++) {
+		AUTO_CACHED place = place_of(scan, r->wanted[i]);
+
+		if (r->growing[i] && r->wanted[i].name.len)
+			cached_put(&place, r->growing[i], field_column_finish(r->growing[i]));
+	}
+	return 0;
+}
