@@ -19,7 +19,7 @@ static const struct {
 			     "comparing its request with what sinfo lists for the partition" },
 	[CAUSE_NODE_FAILURE] = { "node-failure", NULL,
 				 "running it again; nothing points to the job itself" },
-	[CAUSE_LAUNCH] = { "launch", NULL,
+	[CAUSE_LAUNCH] = { "launch", "its tasks could not be launched",
 			   "running it again, and looking at slurmd's log on that node" },
 	[CAUSE_GPU_FAULT] = { "gpu-fault", "a GPU had a hardware fault",
 			      "running it again on other nodes, and having that GPU checked" },

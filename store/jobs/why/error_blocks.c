@@ -4,6 +4,7 @@ enum {
 	MOST_BLOCKS = 4099, /* higher ranks share them */
 	RULE_WIDTH = 40,
 	MESSAGE_LINES = 3,
+	HEADED_MESSAGE_LINES = 6,
 	BOX_LINES = 40,
 	TRAILING_LINES = 60,
 	TRACEBACK_LINES = 20, /* of other text, which ranks without labels may put into one */
@@ -15,6 +16,7 @@ struct error_block {
 	bool awaits_message;         /* `last` is a header, and the tracker has not seen it */
 	bool is_chained, is_ignored; /* the next exception */
 	bool follows_frame;
+	bool starts_program; /* the traceback is that of a subprocess which could not be started */
 	uint8_t in_message, in_box, in_trailer, in_traceback, after_rule;
 	uint32_t column; /* where the traceback starts, after any prefix that all its lines have */
 };
@@ -87,9 +89,9 @@ static bool is_trailer(const struct error_block *block, const struct printed_lin
 
 static bool is_chore(struct slice text, enum cause cause)
 {
-	static const char *const tools[] = { "cp: ",  "mv: ",    "rm: ",   "ls: ",
-					     "cat: ", "grep: ",  "tail: ", "head: ",
-					     "tar: ", "rsync: ", "du: ",   "chmod: " };
+	static const char *const tools[] = { "cp: ",   "mv: ",    "rm: ",   "ls: ",  "cat: ",
+					     "grep: ", "tail: ",  "head: ", "tar: ", "rsync: ",
+					     "du: ",   "chmod: ", "sed: ",  "awk: ", "gzip: " };
 
 	for (size_t i = 0; cause == CAUSE_MISSING_FILE && i < COUNT_OF(tools); i++)
 		if (slice_starts(text, slice_of(tools[i])))
@@ -129,7 +131,7 @@ static void take_message(struct error_blocks *b, struct error_block *block,
 		finding->cause = meaning.cause ? meaning.cause : finding->cause;
 		finding->role = meaning.role == ROLE_CONSEQUENCE ? meaning.role : finding->role;
 	}
-	block->in_message = MESSAGE_LINES;
+	block->in_message = finding->is_exception ? MESSAGE_LINES : HEADED_MESSAGE_LINES;
 	report(b, block, line);
 }
 
@@ -140,10 +142,12 @@ static bool continues_message(struct error_blocks *b, struct error_block *block,
 	struct output_finding *last = &block->last;
 	bool tells_cause = cause_is_specific(meaning.cause);
 
-	if (!block->in_message || cause_is_specific(last->cause) || is_chore(line->text, meaning.cause) ||
+	if (!block->in_message || cause_is_specific(last->cause) ||
+	    is_chore(line->text, meaning.cause) ||
 	    (meaning.role != ROLE_WORK && meaning.role != ROLE_HINT && meaning.role != ROLE_ERROR))
 		return false;
-	if (tells_cause || (!last->detail.len && (meaning.role != ROLE_WORK || printed_indent(line))))
+	if (tells_cause ||
+	    (!last->detail.len && (meaning.role != ROLE_WORK || printed_indent(line))))
 		last->detail = line->place;
 	if (tells_cause)
 		last->cause = meaning.cause;
@@ -151,11 +155,42 @@ static bool continues_message(struct error_blocks *b, struct error_block *block,
 	return tells_cause;
 }
 
+static uint32_t shape_of(struct slice text)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < MIN(text.len, RULE_WIDTH); i++)
+		if (is_letter(text.ptr[i]))
+			hash = hash * 31 + (uint32_t)text.ptr[i];
+	return hash;
+}
+
+static bool is_setup(struct slice text, enum cause cause)
+{
+	static const char *const words[] = { "module:", "module(s)", "modulefile",
+					     "Lmod",    "conda",     "activate" };
+
+	for (size_t i = 0; cause == CAUSE_MISSING_SOFTWARE && i < COUNT_OF(words); i++)
+		if (slice_find(text, slice_of(words[i])))
+			return true;
+	return false;
+}
+
 static struct output_finding finding_of(const struct printed_line *line, struct meaning meaning)
 {
-	return (struct output_finding){ line->place, .role = meaning.role, .cause = meaning.cause,
-				 .rank = line->rank,
-				 .is_chore = is_chore(line->text, meaning.cause) };
+	struct output_finding finding = {
+		line->place,
+		.shape = shape_of(slice_between(meaning.mark.ptr, slice_end(line->text))),
+		.role = meaning.role,
+		.cause = meaning.cause,
+		.rank = line->rank,
+		.is_chore = is_chore(line->text, meaning.cause),
+		.is_setup = is_setup(line->text, meaning.cause),
+	};
+
+	if (finding.is_chore && finding.role == ROLE_FATAL)
+		finding.role = ROLE_ERROR;
+	return finding;
 }
 
 static void take_error(struct error_blocks *b, struct error_block *block,
@@ -181,12 +216,15 @@ static void take_exception(struct error_blocks *b, struct error_block *block,
 	finding.is_exception = true;
 	finding.is_chained = block->is_chained;
 	/* conda words its errors as exceptions, and the script goes on. */
-	if (!block->in_traceback && meaning.role == ROLE_ERROR && meaning.cause == CAUSE_MISSING_SOFTWARE) {
+	if (!block->in_traceback && meaning.role == ROLE_ERROR &&
+	    meaning.cause == CAUSE_MISSING_SOFTWARE) {
 		finding.is_exception = false;
 	} else if (meaning.role < ROLE_CONSEQUENCE) {
 		finding.role = ROLE_FATAL;
 		finding.cause = meaning.cause ? meaning.cause : CAUSE_PROGRAM_ERROR;
 	}
+	if (block->starts_program && finding.cause == CAUSE_MISSING_FILE)
+		finding.cause = CAUSE_MISSING_SOFTWARE;
 	/* What comes of a consequence is one too. */
 	if (block->is_chained && block->last.role >= ROLE_CONSEQUENCE &&
 	    finding.cause == CAUSE_PROGRAM_ERROR) {
@@ -240,6 +278,9 @@ static void take_line(struct error_blocks *b, struct error_block *block,
 	bool is_frame = !is_own && (meaning.role == ROLE_NEUTRAL || is_in_traceback(block, line));
 
 	if (block->awaits_message) {
+		/* A header may take two lines. */
+		if (meaning.role == ROLE_HEADER && !is_own && !cause_is_specific(meaning.cause))
+			return;
 		if (!is_frame && meaning.role <= ROLE_CONSEQUENCE &&
 		    meaning.role != ROLE_PROGRESS) {
 			take_message(b, block, line, meaning);
@@ -252,6 +293,8 @@ static void take_line(struct error_blocks *b, struct error_block *block,
 			report(b, block, NULL);
 	}
 	block->follows_frame = is_frame;
+	if (is_frame)
+		block->starts_program = slice_starts(line->text, S("raise child_exception"));
 	if (meaning.role >= ROLE_TRACEBACK)
 		open_traceback(block, line, meaning);
 	else if (is_own)
@@ -297,7 +340,7 @@ struct failure error_blocks_finish(struct error_blocks *b)
 	struct failure failure = failure_choose(&b->tracker);
 
 	ranks_end_file(b->ranks, &failure, lines_until_stall(&b->tracker));
-	b->tracker = (struct failure_tracker){ b->tracker.has_failed };
+	b->tracker = (struct failure_tracker){ b->tracker.ending };
 	b->blocks.len = b->attention = 0;
 	return failure;
 }

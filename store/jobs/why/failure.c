@@ -19,13 +19,13 @@ static enum finding_kind kind_of(const struct output_finding *finding)
 	}
 }
 
-/* Whether its processes were just told to stop, so that what they print now comes of that. */
-static bool is_stopping(const struct failure_tracker *t)
+bool failure_is_stopping(const struct failure_tracker *t)
 {
 	const struct output_finding *stop = &t->found[FOUND_STOP];
 
 	if (stop->cause)
-		return t->now.lines - stop->last.lines <= lines_until_stall(t);
+		return stop->cause == t->ending.cause ||
+		       t->now.lines - stop->last.lines <= lines_until_stall(t);
 	return stop->role && t->now.weight - stop->last.weight <= SAME_FAILURE;
 }
 
@@ -42,7 +42,8 @@ static void hear_rank(struct failure_tracker *t, int32_t rank, uint32_t weight)
 		if (is_next_run && teardown->order > fatal->order)
 			fatal->own_work = PROGRESS_WEIGHT;
 		/* A progress bar is drawn once more as its process ends. */
-		else if (rank == fatal->rank && t->now.weight - fatal->first.weight > PROGRESS_WEIGHT)
+		else if (rank == fatal->rank &&
+			 t->now.weight - fatal->first.weight > PROGRESS_WEIGHT)
 			fatal->own_work += weight;
 	}
 	t->ranks = MAX(t->ranks, (uint32_t)(rank + 1));
@@ -86,7 +87,9 @@ static bool starts_run(const struct failure_tracker *t, enum finding_kind kind,
 	case FOUND_HINT:
 		return since_last > ADJACENT || t->now.weight - held->first.weight > NEARBY;
 	case FOUND_STOP:
-		return !is_stopping(t);
+		return !failure_is_stopping(t) ||
+		       (held->cause && next->cause && held->cause != t->ending.cause &&
+			next->cause == t->ending.cause);
 	default:
 		return since_last > SAME_FAILURE;
 	}
@@ -102,11 +105,12 @@ static bool tells_more(const struct failure_tracker *t, const struct output_find
 		return !held->names_rank && next->names_rank;
 	/* A lost connection is only the far end of something else. */
 	if (held->role == ROLE_CONSEQUENCE)
-		return held->cause == CAUSE_NETWORK && !is_stopping(t) &&
+		return held->cause == CAUSE_NETWORK && !failure_is_stopping(t) &&
 		       (next->cause == CAUSE_MEMORY || next->cause == CAUSE_COLLECTIVE_TIMEOUT);
 	if (!next->is_chained || next->rank != held->rank)
-		return !held->is_exception && !cause_is_specific(held->cause) &&
-		       cause_is_specific(next->cause);
+		return !cause_is_specific(held->cause) &&
+		       (held->is_exception ? cause_is_grave(next->cause)
+					   : cause_is_specific(next->cause));
 	/* Whatever fails while a program handles an exhausted resource, the resource is the cause.
 	 */
 	return !cause_is_specific(held->cause) ||
@@ -119,8 +123,8 @@ void failure_note(struct failure_tracker *t, struct output_finding finding)
 	enum finding_kind kind = kind_of(&finding);
 	struct output_finding *held = &t->found[kind];
 
-	if (kind < FOUND_STOP && is_stopping(t) &&
-	    (!t->has_failed || (kind == FOUND_CONSEQUENCE && finding.cause == CAUSE_MEMORY)))
+	if (kind < FOUND_STOP && failure_is_stopping(t) &&
+	    (!t->ending.has_failed || (kind == FOUND_CONSEQUENCE && finding.cause == CAUSE_MEMORY)))
 		return;
 	hear_rank(t, finding.rank, finding.cause == CAUSE_COLLECTIVE_TIMEOUT ? PROGRESS_WEIGHT : 0);
 	finding.order = ++t->findings;
@@ -133,8 +137,11 @@ void failure_note(struct failure_tracker *t, struct output_finding finding)
 		if (kind == FOUND_FATAL)
 			t->replaced = *held;
 		finding.first = held->first;
+		finding.sequel = kind == FOUND_FATAL ? finding.sequel : held->place;
 		finding.order = held->order;
 		*held = finding;
+	} else if (!held->sequel.len && finding.shape != held->shape) {
+		held->sequel = finding.place;
 	}
 	held->last = t->now;
 }

@@ -20,12 +20,15 @@ struct work_done {
 struct output_finding {
 	struct printed_place place;
 	struct printed_place detail; /* another line of the same message, if it has one */
+	struct printed_place sequel; /* the next line of its run that is no repeat of it */
+	uint32_t shape;              /* a hash of its letters, which repeats share */
 	enum role role;              /* ROLE_WORK if there is no finding */
 	enum cause cause;
 	int32_t rank;      /* from its label */
 	bool is_exception; /* so it gives its own reason, and needs no earlier error for one */
 	bool is_chained;   /* it came of the exception before it */
 	bool is_chore;     /* cp, ls or the like missed a file, as they do after any failure */
+	bool is_setup;     /* a module or an environment did not load, which scripts go on from */
 	bool names_rank;   /* in its label or its words */
 	/* failure_note() sets the rest. */
 	uint32_t own_work; /* the weight of what its rank printed later, up to PROGRESS_WEIGHT */
@@ -48,9 +51,15 @@ enum finding_kind {
 
 enum { LAST_WORDS = 2 };
 
-/* Set `has_failed`; the rest starts as zero. */
+/* What the records say of how a job ended. */
+struct job_ending {
+	bool has_failed;  /* its own programs ended it */
+	enum cause cause; /* as far as its state tells */
+};
+
+/* Set `ending`; the rest starts as zero. */
 struct failure_tracker {
-	bool has_failed; /* a record says that the job's own programs ended it */
+	struct job_ending ending;
 	struct work_done now;
 	uint64_t findings;
 	uint32_t ranks; /* one more than the highest that was seen */
@@ -64,6 +73,8 @@ struct failure_tracker {
 void failure_note_work(struct failure_tracker *t, enum role role, struct printed_place place,
 		       int32_t rank);
 void failure_note(struct failure_tracker *t, struct output_finding finding);
+/* Whether its processes have been told to stop, so that what they print now comes of that. */
+bool failure_is_stopping(const struct failure_tracker *t);
 /* For a finding whose message went on: takes its new cause and detail. */
 void failure_amend(struct failure_tracker *t, const struct output_finding *finding);
 
@@ -84,7 +95,8 @@ enum proof {
 struct failure {
 	enum proof proof;
 	struct output_finding root;
-	struct output_finding related;     /* an error just before it, or the exception that it came of */
+	struct output_finding
+		related; /* an error just before it, or the exception that it came of */
 	struct output_finding consequence; /* the first */
 	struct output_finding teardown;    /* the first */
 	struct output_finding stop;        /* the notice that it was told to stop */
@@ -99,6 +111,13 @@ struct failure failure_choose(const struct failure_tracker *t);
 static inline bool cause_is_specific(enum cause cause)
 {
 	return cause && cause != CAUSE_PROGRAM_ERROR;
+}
+
+/* Programs seldom go on after these, whatever they call them. */
+static inline bool cause_is_grave(enum cause cause)
+{
+	return cause == CAUSE_GPU_FAULT || cause == CAUSE_GPU_MEMORY || cause == CAUSE_GPU_ERROR ||
+	       cause == CAUSE_MEMORY || cause == CAUSE_STORAGE || cause == CAUSE_LICENCE;
 }
 
 /* Distances, as the weight of the work between two things. */

@@ -14,7 +14,7 @@ static uint64_t work_after(const struct output_finding *run, struct work_done po
 }
 
 static const struct output_finding *if_near_end(const struct root_choice *c, enum finding_kind kind,
-					 uint64_t distance)
+						uint64_t distance)
 {
 	const struct output_finding *run = &c->t->found[kind];
 
@@ -39,6 +39,20 @@ static bool leads_to_end(const struct root_choice *c, const struct output_findin
 	return sign->first.lines <= fatal->last.lines + lines_until_stall(c->t);
 }
 
+static bool was_stopped(const struct root_choice *c)
+{
+	return c->t->ending.cause > CAUSE_RUNNING && !c->t->ending.has_failed;
+}
+
+/* Before a stop, a few more lines may be those of the next program, which then ran in silence. */
+static bool is_last_word(const struct root_choice *c, const struct output_finding *fatal)
+{
+	if (was_stopped(c) && fatal->rank == NO_RANK &&
+	    (c->end.lines > fatal->last.lines + ADJACENT || fatal->cause == CAUSE_MISSING_SOFTWARE))
+		return false;
+	return work_after(fatal, c->end) <= SAME_FAILURE;
+}
+
 /* The latest run of this kind, unless the job went on from it. */
 static const struct output_finding *unsurvived(const struct root_choice *c, enum finding_kind kind)
 {
@@ -46,9 +60,9 @@ static const struct output_finding *unsurvived(const struct root_choice *c, enum
 
 	if (!fatal->role)
 		return NULL;
-	if (work_after(fatal, c->end) <= SAME_FAILURE || leads_to_end(c, fatal))
+	if (is_last_word(c, fatal) || leads_to_end(c, fatal))
 		return fatal;
-	if (!c->t->has_failed)
+	if (!c->t->ending.has_failed)
 		return left_rank_dead(fatal) && c->t->found[FOUND_STOP].cause &&
 				       c->end.lines <= fatal->last.lines + lines_until_stall(c->t)
 			       ? fatal
@@ -75,26 +89,25 @@ static const struct output_finding *first_fatal(const struct root_choice *c)
 		       : later;
 }
 
-/* Programs seldom go on after these, whatever they call them. */
-static bool is_grave(enum cause cause)
-{
-	return cause == CAUSE_GPU_FAULT || cause == CAUSE_GPU_MEMORY || cause == CAUSE_GPU_ERROR ||
-	       cause == CAUSE_MEMORY || cause == CAUSE_STORAGE || cause == CAUSE_LICENCE;
-}
-
 /* Whether the error just before a fatal one gives the reason that this one lacks. */
 static bool explains_fatal(const struct output_finding *error, const struct output_finding *fatal)
 {
 	if (!comes_just_before(error, fatal, ADJACENT) || !cause_is_specific(error->cause) ||
-	    (cause_is_specific(fatal->cause) && fatal->cause != CAUSE_CRASH))
+	    error->is_setup || error->cause == fatal->cause)
 		return false;
-	/* Scripts often go on after a module or an environment fails to load. */
-	return fatal->is_exception ? is_grave(error->cause)
-				   : error->cause != CAUSE_MISSING_SOFTWARE;
+	if (fatal->cause == CAUSE_GPU_ERROR)
+		return error->cause == CAUSE_GPU_MEMORY;
+	if (fatal->cause == CAUSE_MISSING_FILE)
+		return error->cause != CAUSE_NUMERICAL;
+	if (cause_is_specific(fatal->cause) && fatal->cause != CAUSE_CRASH)
+		return false;
+	return !fatal->is_exception || cause_is_grave(error->cause) ||
+	       error->cause == CAUSE_MISSING_SOFTWARE;
 }
 
 /* Whether a vague fatal error only follows from a timeout, a kill or an abort before it. */
-static bool follows_from(const struct output_finding *fatal, const struct output_finding *consequence)
+static bool follows_from(const struct output_finding *fatal,
+			 const struct output_finding *consequence)
 {
 	if (!comes_just_before(consequence, fatal, SAME_FAILURE) ||
 	    consequence->cause == CAUSE_NETWORK)
@@ -112,23 +125,26 @@ static bool error_ends_it(const struct root_choice *c, const struct output_findi
 {
 	const struct output_finding *sign = c->consequence ? c->consequence : c->teardown;
 	bool is_known = cause_is_specific(error->cause);
-	uint64_t reach = !is_known ? SAME_FAILURE : is_grave(error->cause) ? 4 * NEARBY : NEARBY;
+	uint64_t reach = !is_known                      ? SAME_FAILURE
+			 : cause_is_grave(error->cause) ? 4 * NEARBY
+							: NEARBY;
 
 	if (c->consequence && c->consequence->cause == CAUSE_COLLECTIVE_TIMEOUT)
-		return (is_grave(error->cause) || error->cause == CAUSE_NETWORK) &&
+		return (cause_is_grave(error->cause) || error->cause == CAUSE_NETWORK) &&
 		       comes_just_before(error, sign, 2 * SAME_FAILURE);
 	if (c->consequence && c->consequence->cause == CAUSE_MEMORY)
-		return is_grave(error->cause) && comes_just_before(error, sign, ADJACENT);
+		return cause_is_grave(error->cause) && comes_just_before(error, sign, ADJACENT);
 	if (c->consequence && c->consequence->cause == CAUSE_NETWORK)
 		return is_known && work_after(error, sign->first) <= SAME_FAILURE;
 	if (c->consequence && c->consequence->cause == CAUSE_CRASH)
 		return comes_just_before(error, sign, is_known ? SAME_FAILURE : ADJACENT);
-	if (c->t->has_failed)
+	if (c->t->ending.has_failed)
 		return work_after(error, sign ? sign->first : c->end) <=
 		       (sign ? reach : MAX(reach, NEARBY));
 	if (sign)
 		return work_after(error, sign->first) <= ADJACENT;
-	return (is_grave(error->cause) || error->cause == CAUSE_MISSING_SOFTWARE) &&
+	return (cause_is_grave(error->cause) ||
+		(error->cause == CAUSE_MISSING_SOFTWARE && !error->is_setup && !was_stopped(c))) &&
 	       work_after(error, c->end) <= ADJACENT / 2;
 }
 
@@ -176,26 +192,28 @@ static enum proof choose_without_fatal(const struct root_choice *c, struct failu
 		return take_error(out, c->error);
 	}
 	if (c->consequence && cause_is_specific(c->consequence->cause))
-		return c->t->has_failed || c->consequence->is_exception ||
+		return c->t->ending.has_failed || c->consequence->is_exception ||
 				       c->consequence->cause == CAUSE_COLLECTIVE_TIMEOUT ||
 				       (c->consequence->cause != CAUSE_NETWORK &&
 					work_after(c->consequence, c->end) <= ADJACENT)
 			       ? take(out, c->consequence, PROOF_CONSEQUENCE)
 			       : PROOF_NONE;
-	if (remark && c->t->has_failed)
+	if (remark && c->t->ending.has_failed)
 		return take(out, remark, c->consequence ? PROOF_SOME_ERROR : PROOF_HINT);
-	if (c->consequence && (c->t->has_failed || c->teardown))
+	if (c->consequence && (c->t->ending.has_failed || c->teardown))
 		return take(out, c->consequence, PROOF_GAVE_UP);
 	return PROOF_NONE;
 }
 
 static enum proof choose_root(const struct root_choice *c, struct failure *out)
 {
-	const struct output_finding *memory =
-		if_near_end(c, FOUND_OVER_MEMORY, c->t->has_failed ? NEARBY : SAME_FAILURE);
+	uint64_t reach = c->t->ending.has_failed ? NEARBY : SAME_FAILURE;
+	const struct output_finding *memory = if_near_end(
+		c, FOUND_OVER_MEMORY, c->t->ending.cause == CAUSE_MEMORY ? UINT64_MAX : reach);
 	const struct output_finding *fatal = first_fatal(c);
 
-	if (memory && !(fatal && work_after(memory, fatal->first) > SAME_FAILURE))
+	if (memory && (c->t->ending.cause == CAUSE_MEMORY ||
+		       !(fatal && work_after(memory, fatal->first) > SAME_FAILURE)))
 		return take(out, memory, PROOF_OVER_MEMORY);
 	/* After much more work, another error ended it. */
 	if (fatal && c->error && !left_rank_dead(fatal) &&
@@ -212,7 +230,8 @@ static enum proof choose_root(const struct root_choice *c, struct failure *out)
 	const struct output_finding *hint = &c->t->found[FOUND_HINT];
 	const struct output_finding *before = c->error;
 
-	if (!comes_just_before(before, fatal, ADJACENT) && hint->role && !fatal->is_exception && comes_just_before(hint, fatal, 2))
+	if (!comes_just_before(before, fatal, ADJACENT) && hint->role && !fatal->is_exception &&
+	    comes_just_before(hint, fatal, 2))
 		before = hint;
 	if (explains_fatal(before, fatal) && (before != hint || fatal->cause != CAUSE_CRASH)) {
 		out->related = *fatal;
@@ -220,33 +239,46 @@ static enum proof choose_root(const struct root_choice *c, struct failure *out)
 	}
 	if (fatal->cause != CAUSE_CRASH && c->t->replaced.role)
 		out->related = c->t->replaced;
-	else if (before && comes_just_before(before, fatal, before->cause == fatal->cause ? SAME_FAILURE : ADJACENT))
+	else if (before &&
+		 comes_just_before(before, fatal,
+				   before->cause == fatal->cause ? SAME_FAILURE : ADJACENT))
 		out->related = *before;
 	return take(out, fatal, fatal->cause == CAUSE_CRASH ? PROOF_CRASH : PROOF_FATAL);
+}
+
+/* Whether a script printed no more than an epilogue after a launcher had reported a failure. */
+static bool only_wound_up(const struct failure_tracker *t)
+{
+	const struct output_finding *teardown = &t->found[FOUND_TEARDOWN];
+	uint64_t lines = t->now.lines - teardown->last.lines;
+
+	return teardown->role && lines <= NEARBY && work_after(teardown, t->now) == lines;
 }
 
 struct failure failure_choose(const struct failure_tracker *t)
 {
 	const struct output_finding *stop = &t->found[FOUND_STOP];
-	uint64_t reach = t->has_failed ? 2 * NEARBY : SAME_FAILURE;
+	uint64_t reach = t->ending.has_failed ? 2 * NEARBY : SAME_FAILURE;
 	struct root_choice c = { t, t->now };
 	struct failure out = { 0 };
 
-	if (stop->role &&
-	    t->now.lines - stop->last.lines <= (stop->cause ? lines_until_stall(t) : ADJACENT)) {
+	/* A step that was stopped has no bearing on a job that then completed. */
+	if (failure_is_stopping(t) && (stop->cause || t->ending.cause != CAUSE_NONE)) {
 		out.stop = *stop;
-		c.end = t->has_failed ? c.end : stop->first;
+		c.end = t->ending.has_failed ? c.end : stop->first;
 	}
 	c.error = if_near_end(&c, FOUND_ERROR, UINT64_MAX);
 	c.consequence = if_near_end(&c, FOUND_CONSEQUENCE, reach);
 	c.teardown = if_near_end(&c, FOUND_TEARDOWN, reach);
+	if (!c.teardown && t->ending.cause == CAUSE_NONE && only_wound_up(t))
+		c.teardown = &t->found[FOUND_TEARDOWN];
 	out.proof = choose_root(&c, &out);
 	if (c.consequence)
 		out.consequence = *c.consequence;
 	if (c.teardown)
 		out.teardown = *c.teardown;
-	for (const struct output_finding *run = t->found; !out.proof && run <= &t->found[FOUND_ERROR];
-	     run++)
+	for (const struct output_finding *run = t->found;
+	     !out.proof && run <= &t->found[FOUND_ERROR]; run++)
 		if (run->order > out.survived.order)
 			out.survived = *run;
 	memcpy(out.last_words, t->last_words, sizeof(out.last_words));

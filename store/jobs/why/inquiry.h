@@ -16,7 +16,8 @@ struct inquiry {
 	struct clues logs, nodes;
 	/* The lines of verdict->failure. Any may be NULL. */
 	struct {
-		struct clue *root, *detail, *related, *consequence, *teardown, *stop, *survived;
+		struct clue *root, *detail, *sequel, *related, *consequence, *teardown, *stop,
+			*survived;
 		struct clue *last_words[LAST_WORDS];
 	} printed;
 	bool has_output;

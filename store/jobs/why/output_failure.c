@@ -4,7 +4,7 @@
 #include "jobs/why/error_blocks.h"
 
 enum {
-	FEW_LINES = 256,    /* so few are quicker to read than to sort into families */
+	FEW_LINES = 256,    /* so few are quicker to read than to sort by pattern */
 	GLANCE_LINES = 400, /* at the end of a completed job's file; a failure would show in them */
 	CANCEL_LINES = 1024,
 	STALE_S = 120, /* a file that was last written so long before another was left behind */
@@ -51,8 +51,24 @@ static enum string_class class_of_text(struct slice text, struct buf *scratch)
 	return role == ROLE_PROGRESS ? STRING_PROGRESS : STRING_WORK;
 }
 
-/* Gives the class of one string to its whole family. */
-static int class_family(struct output_reader *r, uint32_t string, struct error *err)
+/* Whether some value of one of a pattern's variables has words that may matter. */
+static bool has_telling_variable(const struct packed_block *block, const struct block_item *item)
+{
+	enum role role;
+
+	for (uint32_t i = item->variable; i < item[1].variable; i++) {
+		const struct block_variable *variable = &block->variables.at[i];
+		struct slice forms = block_lines(block, variable->line, variable->form_count);
+
+		for (struct slice form; slice_next(&forms, '\n', &form);)
+			if (wording_may_matter(form, &role))
+				return true;
+	}
+	return false;
+}
+
+/* Finds the class of a string, which is that of all the strings with its pattern. */
+static int class_string(struct output_reader *r, uint32_t string, struct error *err)
 {
 	struct scan *scan = &r->evidence->scan;
 	const struct packed_block *block;
@@ -66,7 +82,12 @@ static int class_family(struct output_reader *r, uint32_t string, struct error *
 
 	const struct block_item *item = block_item_of(block, string - block->first);
 
-	memset(r->classes.at + block->first + item->first, (int)class, item[1].first - item->first);
+	r->classes.at[string] = (char)class;
+	if (!item->longest)
+		return 0;
+	if (class != STRING_MATTERS && has_telling_variable(block, item))
+		class = STRING_MATTERS;
+	memset(r->classes.at + block->first + item->first, (int)class, item_strings(item));
 	return 0;
 }
 
@@ -81,9 +102,9 @@ static int class_of_line(struct output_reader *r, uint32_t line, enum string_cla
 	TRY(scan_value(scan, COLUMN_MESSAGE, line, &message, err));
 	message += scan->segment->headers;
 	if (!r->classes.at[header])
-		TRY(class_family(r, header, err));
+		TRY(class_string(r, header, err));
 	if (!r->classes.at[message])
-		TRY(class_family(r, message, err));
+		TRY(class_string(r, message, err));
 	*out = (enum string_class)MAX(r->classes.at[header], r->classes.at[message]);
 	return 0;
 }
@@ -214,8 +235,7 @@ static bool was_left_behind(const struct job *job, bool has_failed, const struct
 {
 	if (latest - file->mtime <= (int64_t)STALE_S * MICROS)
 		return false;
-	return has_failed ? file->failure.proof < PROOF_CONSEQUENCE ||
-				    file->failure.root.cause == CAUSE_MISSING_SOFTWARE
+	return has_failed ? file->failure.proof < PROOF_CONSEQUENCE || file->failure.root.is_setup
 			  : job->facts.state == STATE_COMPLETED;
 }
 
@@ -261,10 +281,10 @@ static void give_up_root(struct failure *failure)
 	failure->proof = PROOF_NONE;
 }
 
-int output_failure_find(struct evidence *e, const struct job *job, bool has_failed,
+int output_failure_find(struct evidence *e, const struct job *job, struct job_ending ending,
 			struct rank_table *ranks, struct failure *out, struct error *err)
 {
-	AUTO(output_reader_release) struct output_reader r = { e, { { has_failed }, ranks } };
+	AUTO(output_reader_release) struct output_reader r = { e, { { ending }, ranks } };
 	struct output_file best = { .mtime = INT64_MAX };
 	bool is_alive = false;
 	int64_t latest = 0;
@@ -282,8 +302,8 @@ int output_failure_find(struct evidence *e, const struct job *job, bool has_fail
 		struct output_file file;
 
 		TRY(next_file(&r, job, &next, &file, err));
-		is_alive |= !has_failed && shows_life(job, &file);
-		if (file.failure.proof && was_left_behind(job, has_failed, &file, latest))
+		is_alive |= !ending.has_failed && shows_life(job, &file);
+		if (file.failure.proof && was_left_behind(job, ending.has_failed, &file, latest))
 			give_up_root(&file.failure);
 		merge_files(&best, file);
 	}

@@ -1,9 +1,9 @@
 /*
  * Reads all that a job printed, and finds its last failure there.
  *
- * Most lines are ordinary, and differ from others only in their numbers. A segment stores such a
- * family of lines as one text, so each family is held against the wordings once, and its lines are
- * then only counted. The lines that may matter, and those just after an error, go to
+ * Most lines are ordinary, and differ from others only in their variables. A segment stores such
+ * lines as one pattern (db/codec/pattern.h), so each pattern is held against the wordings once, and
+ * its lines are then only counted. The lines that may matter, and those just after an error, go to
  * error_blocks.h. Each file is followed by itself, and the one with the best root is taken.
  */
 #pragma once
@@ -12,5 +12,5 @@
 #include "jobs/why/ranks.h"
 
 /* For the job's last attempt, which `ranks` is set up for. `out` starts as zero. */
-int output_failure_find(struct evidence *e, const struct job *job, bool has_failed,
+int output_failure_find(struct evidence *e, const struct job *job, struct job_ending ending,
 			struct rank_table *ranks, struct failure *out, struct error *err);

@@ -53,6 +53,7 @@ void cite_printed_error(struct inquiry *q)
 	cite_root(q, root);
 	cite(q, detail);
 	cite(q, q->printed.related);
+	cite(q, q->printed.sequel);
 	cite(q, q->printed.consequence);
 	cite(q, q->printed.teardown);
 }
@@ -153,7 +154,8 @@ static void blame_process(struct inquiry *q)
 	host = host.len ? host : ranks_host_of(table, rank);
 	/* A launcher's line about a signal is a consequence, and names the process as well. */
 	if (ended_by == CAUSE_CRASH || ended_by == CAUSE_MEMORY)
-		teardown = q->verdict->failure.consequence.names_rank ? q->printed.consequence : teardown;
+		teardown = q->verdict->failure.consequence.names_rank ? q->printed.consequence
+								      : teardown;
 	if (!host.len && teardown && (rank == NO_RANK || table->has_own_ranks)) {
 		line = printed_line_of(teardown->text, &scratch);
 		host = ranks_host_in_line(table, &line);
@@ -163,7 +165,7 @@ static void blame_process(struct inquiry *q)
 	if (host.len)
 		blame(q, "%s on %.*s", rank == NO_RANK ? "," : "", BRIEF(host));
 	/* What a job prints puts no fault on a node. */
-	if (q->verdict->root.cause != CAUSE_GPU_FAULT)
+	if (q->verdict->root.cause >= CAUSE_MEMORY)
 		q->verdict->root.host = arena_copy(&q->evidence->arena, host);
 	note_other_ranks(q, rank);
 }

@@ -90,13 +90,13 @@ static bool cites_fault(const struct inquiry *q)
 static enum cause cause_of_state(enum job_state state)
 {
 	static const enum cause causes[STATE_COUNT] = {
-		[STATE_PENDING] = CAUSE_PENDING,      [STATE_CONFIGURING] = CAUSE_RUNNING,
-		[STATE_RUNNING] = CAUSE_RUNNING,      [STATE_SUSPENDED] = CAUSE_RUNNING,
-		[STATE_COMPLETING] = CAUSE_RUNNING,   [STATE_RESIZING] = CAUSE_NONE,
-		[STATE_COMPLETED] = CAUSE_NONE,       [STATE_CANCELLED] = CAUSE_CANCELLED,
-		[STATE_REVOKED] = CAUSE_CANCELLED,    [STATE_PREEMPTED] = CAUSE_PREEMPTED,
-		[STATE_DEADLINE] = CAUSE_TIME_LIMIT,  [STATE_TIMEOUT] = CAUSE_TIME_LIMIT,
-		[STATE_OUT_OF_MEMORY] = CAUSE_MEMORY,
+		[STATE_PENDING] = CAUSE_PENDING,        [STATE_CONFIGURING] = CAUSE_RUNNING,
+		[STATE_RUNNING] = CAUSE_RUNNING,        [STATE_SUSPENDED] = CAUSE_RUNNING,
+		[STATE_COMPLETING] = CAUSE_RUNNING,     [STATE_RESIZING] = CAUSE_NONE,
+		[STATE_COMPLETED] = CAUSE_NONE,         [STATE_CANCELLED] = CAUSE_CANCELLED,
+		[STATE_NODE_FAIL] = CAUSE_NODE_FAILURE, [STATE_REVOKED] = CAUSE_CANCELLED,
+		[STATE_PREEMPTED] = CAUSE_PREEMPTED,    [STATE_DEADLINE] = CAUSE_TIME_LIMIT,
+		[STATE_TIMEOUT] = CAUSE_TIME_LIMIT,     [STATE_OUT_OF_MEMORY] = CAUSE_MEMORY,
 	};
 
 	return causes[state];
@@ -185,6 +185,7 @@ static int read_printed(struct inquiry *q, struct error *err)
 	} lines[] = {
 		{ f->root.place, &q->printed.root },
 		{ f->root.detail, &q->printed.detail },
+		{ f->root.sequel, &q->printed.sequel },
 		{ f->related.place, &q->printed.related },
 		{ f->consequence.place, &q->printed.consequence },
 		{ f->teardown.place, &q->printed.teardown },
@@ -213,8 +214,9 @@ static int gather(struct inquiry *q, struct error *err)
 				  q->state == STATE_SPECIAL_EXIT ||
 				  (q->state == STATE_COMPLETED && fatal_step(q));
 
-		TRY(output_failure_find(q->evidence, q->job, has_failed, &v->ranks, &v->failure,
-					err));
+		TRY(output_failure_find(q->evidence, q->job,
+					(struct job_ending){ has_failed, cause_of_state(q->state) },
+					&v->ranks, &v->failure, err));
 		if (!clean || !v->is_brief || v->failure.proof)
 			TRY(read_printed(q, err));
 	}
@@ -232,7 +234,8 @@ static bool state_says_all(const struct inquiry *q)
 {
 	if (!state_is_finished(q->state))
 		return q->state;
-	return cause_of_state(q->state) && q->state != STATE_CANCELLED && !q->has_output &&
+	return cause_of_state(q->state) && q->state != STATE_CANCELLED &&
+	       q->state != STATE_NODE_FAIL && !q->has_output &&
 	       !(q->state == STATE_COMPLETED && fatal_step(q));
 }
 

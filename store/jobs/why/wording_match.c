@@ -170,6 +170,15 @@ static struct wording_hits find_hits(struct slice text, bool any_number)
 	return hits;
 }
 
+/* glog and PyTorch give the level as a first letter: `W0301 10:59:00`, `[I socket.cpp:7]`. */
+static bool has_mild_letter(struct slice text)
+{
+	bool bracketed = slice_skip(&text, S("["));
+
+	return (slice_skip(&text, S("W")) || slice_skip(&text, S("I"))) &&
+	       (slice_take_digits(&text).len >= 3 || bracketed) && slice_starts(text, S(" "));
+}
+
 static struct meaning worded(struct slice text, enum role role, enum cause cause,
 			     struct wording_hit hit)
 {
@@ -183,6 +192,8 @@ struct meaning meaning_of(struct slice text)
 				 .mark = slice_head(text, 0) };
 	enum role role = hits.role.row == NOWHERE ? ROLE_HINT : wording_rows[hits.role.row].role;
 
+	if (has_mild_letter(text))
+		hits.mild_at = 0;
 	if (role == ROLE_HARMLESS && hits.is_progress)
 		return plain;
 	if (role == ROLE_CONSEQUENCE && hits.mild_at < hits.error_at)

@@ -13,9 +13,9 @@ const struct wording_row wording_rows[] = {
 		"^File \"*\", line #", "^frame *:", "^raise ", "Exception raised from",
 		"^Stacktrace:", "^Backtrace", "^Stack trace", "^Call stack", "==== backtrace",
 		"^Image *PC *Routine", "Unknown *Unknown", "^Calls: ", "^in expression starting at",
-		"^Extension modules:", "(most recent call first)", "^Error in * (line #)$",
-		"^... # more$", "^at java.", "^at org.", "^at com.", "^at scala.", ".java:#)$",
-		".scala:#)$", ".so(*)*[0x", ".so.#(*)*[0x", "^Error termination. Backtrace") },
+		"^Extension modules:", "(most recent call first)", "^... # more$", "^at java.",
+		"^at org.", "^at com.", "^at scala.", ".java:#)$", ".scala:#)$", ".so(*)*[0x",
+		".so.#(*)*[0x", "^Error termination. Backtrace") },
 
 	/* The frame around exceptions. */
 	{ ROLE_IGNORED, CAUSE_UNKNOWN, ANY_OF(
@@ -29,7 +29,10 @@ const struct wording_row wording_rows[] = {
 
 	/* Errors that sound runs print too. */
 	{ ROLE_HARMLESS, CAUSE_UNKNOWN, ANY_OF(
-		"going to /tmp instead", "(ignored)", "Unable to register * factory",
+		"going to /tmp instead", "Unable to create TMPDIR", "Setting TMPDIR to",
+		"fatal: not a git repository", "fatal: detected dubious ownership",
+		"fatal: No names found", "failed call to cuInit", "write_line error",
+		"write_line failure", "_is_a_lwp", "(ignored)", "Unable to register * factory",
 		"Could not load dynamic library", "dlerror", "TF-TRT Warning",
 		"can not load PMIx library", "mpi/pmix*Cannot create context",
 		"Couldn't load specified plugin", "shm_unlink(", "cannot be preloaded*ignored",
@@ -67,10 +70,9 @@ const struct wording_row wording_rows[] = {
 		"invoking MPI_ABORT causes", "^Please check the spelling or version",
 		"cache file is out-of-date", "ignore_cache", "modulefiles written in TCL",
 		"^In addition: Warning message",
-		"For more information and tips for troubleshooting", "^See 'ompi_info",
-		"^real*m#.#s$", "^user*m#.#s$", "^sys\t", "^Job ID", "^JobID", "^Job Wall-clock",
-		"^User/Group: ", "^Cluster: ", "^Cores per node", "^CPU Utilized",
-		"^CPU Efficiency", "^Memory Utilized", "^Memory Efficiency",
+		"For more information and tips for troubleshooting", "^real*m#.#s$", "^user*m#.#s$",
+		"^sys\t", "^Job ID", "^JobID", "^Job Wall-clock", "^Cluster: ", "^Cores per node",
+		"^CPU Utilized", "^CPU Efficiency", "^Memory Utilized", "^Memory Efficiency",
 		"^Resource usage summary", "^Resources Used", "^Max Memory", "^Average Memory",
 		"^Total Requested Memory", "^Delta Memory", "^Max Swap", "^Max Processes",
 		"^Max Threads", "^Turnaround time", "^Results reported",
@@ -82,6 +84,8 @@ const struct wording_row wording_rows[] = {
 		"DUE TO TIME LIMIT", "job killed: walltime", "job killed: cput", "TERM_RUNLIMIT") },
 	{ ROLE_STOP, CAUSE_PREEMPTED, ANY_OF(
 		"DUE TO PREEMPTION", "TERM_PREEMPT") },
+	{ ROLE_STOP, CAUSE_PENDING, ANY_OF(
+		"DUE TO JOB REQUEUE") },
 	{ ROLE_STOP, CAUSE_NODE_FAILURE, ANY_OF(
 		"DUE TO NODE FAILURE", "Node failure on ") },
 	{ ROLE_STOP, CAUSE_MEMORY, ANY_OF(
@@ -105,7 +109,7 @@ const struct wording_row wording_rows[] = {
 		"uncorrectable ECC error", "uncorrectable NVLink error", "ECC_UNCORRECTABLE",
 		"ErrorECCUncorrectable", "ErrorECCNotCorrectable", "NVLINK_UNCORRECTABLE",
 		"ErrorNvlinkUncorrectable", "GPU is lost", "GPU requires reset",
-		"Unable to determine the device handle for", "HW Exception by GPU", "GPU Hang\b") },
+		"Unable to determine the device handle for") },
 	{ ROLE_ERROR, CAUSE_GPU_MEMORY, ANY_OF(
 		"cuda out of memory", "\bhip out of memory", "\bxpu out of memory",
 		"cuda error*out of memory", "cuda failure*out of memory",
@@ -167,7 +171,8 @@ const struct wording_row wording_rows[] = {
 		"ERROR: Unable to locate", "EnvironmentNameNotFound", "EnvironmentLocationNotFound",
 		"Could not find conda environment", "Not a conda environment",
 		"CommandNotFoundError", "Run 'conda init' before", "activate: No such file",
-		"conda.sh: No such file", "/bin/*: No such file or directory",
+		"conda.sh: No such file", "line #: */bin/*: No such file",
+		"cannot run *: No such file", "failed to run command*No such file",
 		"PackagesNotFoundError", "PackageNotFoundError", "DistributionNotFound",
 		"No matching distribution found", "Could not find a version that satisfies",
 		"NoClassDefFoundError", "ClassNotFoundException", "UnsatisfiedLinkError",
@@ -179,7 +184,7 @@ const struct wording_row wording_rows[] = {
 		"Could NOT find *(missing", "returned non-zero exit status 127") },
 	{ ROLE_FATAL, CAUSE_GPU_ERROR, ANY_OF(
 		"illegal memory access", "device-side assert triggered",
-		"unspecified launch failure", "Memory access fault by GPU",
+		"unspecified launch failure", "Memory access fault by GPU", "HW Exception by GPU",
 		"block: [*thread: [*Assertion", "GPUassert") },
 	{ ROLE_ERROR, CAUSE_GPU_ERROR, ANY_OF(
 		"cuda error\b", "cuda failure", "cuda runtime error", "cuda driver error",
@@ -204,8 +209,10 @@ const struct wording_row wording_rows[] = {
 		"license checkout failed", "license manager error", "licensing error",
 		"flexnet licensing", "flexlm error", "licensed number of users already reached",
 		"cannot connect to license server", "license server*down", "no such feature exists",
-		"license invalid", "invalid license", "license*has expired", "license expired",
-		"licence expired", "no valid license", "no license found", "not enough*licenses",
+		"No licenses available", "licenses are in use", "could not check out*licen",
+		"unable to obtain*licen", "cannot find license file", "license invalid",
+		"invalid license", "license*has expired", "license expired", "licence expired",
+		"no valid license", "no license found", "not enough*licenses",
 		"insufficient*licenses", "unable to*checkout*licen", "failed to*check out*licen",
 		"could not*obtain*licen", "license does not", "license error", "licence error",
 		"size-limited license", "No Gurobi license", "license*not available",
@@ -215,12 +222,13 @@ const struct wording_row wording_rows[] = {
 	{ ROLE_CONSEQUENCE, CAUSE_COLLECTIVE_TIMEOUT, ANY_OF(
 		"collective operation timeout", "Timeout at NCCL work",
 		"Exception (either an error or timeout)", "watchdog got stuck",
-		"Timed out waiting #ms for", "monitoredBarrier", "store based barrier",
+		"Timed out waiting #ms for", "failed to pass monitoredBarrier",
+		"Timed out initializing process group",
 		"Timed out after # seconds waiting for clients", "wait timeout after",
 		"store->get(*timeout", "Socket Timeout\b", "RendezvousTimeoutError",
-		"barrier timed out", "barrier timeout", "nccl*timed out", "nccl timeout",
-		"dump signal", "flight recorder dump", "Application timeout caused pair closure",
-		"Termination timeout for", "pmixp_coll*timeout", "collective timeout") },
+		"barrier timed out", "nccl*timed out", "dump signal", "flight recorder dump",
+		"Application timeout caused pair closure", "Termination timeout for",
+		"pmixp_coll*timeout", "collective timeout from") },
 	{ ROLE_CONSEQUENCE, CAUSE_NETWORK, ANY_OF(
 		"connection reset by peer", "connection closed by *peer", "remote process exited",
 		"ncclRemoteError", "communicator was aborted", "ncclSystemError",
@@ -229,7 +237,7 @@ const struct wording_row wording_rows[] = {
 		"sendBytes failed", "Failed to check the \"should dump\" flag",
 		"unexpectedly disconnected", "has lost communication with a remote",
 		"Endpoint timeout", "Work Request Flushed", "Transport endpoint is not connected",
-		"coordination service") },
+		"coordination service*unhealthy", "Communication error with rank") },
 	{ ROLE_CONSEQUENCE, CAUSE_MEMORY, ANY_OF(
 		"^Killed$", "line #: *# Killed\b", "srun: *: Killed", "signal 9 (Killed)",
 		"signal: 9 (Killed)", "Killed (signal 9)", "exitcode*: -9\b", "SIGKILL",
@@ -253,6 +261,9 @@ const struct wording_row wording_rows[] = {
 		"Socket timed out on send/recv", "Unable to contact slurm controller",
 		"couldn't connect to", "CERTIFICATE_VERIFY_FAILED", "urlopen error",
 		"ORTE was unable to reliably start") },
+	{ ROLE_ERROR, CAUSE_LAUNCH, ANY_OF(
+		"Task launch for * failed on node", "Application launch failed",
+		"couldn't start container") },
 
 	/* A process dies of a signal. */
 	{ ROLE_FATAL, CAUSE_NUMERICAL, ANY_OF(
@@ -276,17 +287,17 @@ const struct wording_row wording_rows[] = {
 
 	/* A program gives up, or one that ran it says so, without the reason. */
 	{ ROLE_CONSEQUENCE, CAUSE_PROGRAM_ERROR, ANY_OF(
-		"MPI_ABORT was invoked", "called MPI_Abort", "^Execution halted",
-		"Error termination", "CalledProcessError", "returned non-zero exit status",
-		"^STOP #", "^ERROR STOP #$", "FOAM exiting", "FOAM aborting", "FOAM parallel run ",
-		"I REFUSE TO CONTINUE", "make*: *** *Error #", "compilation terminated",
-		"ld returned # exit status", "ninja: build stopped", "Error in rule ",
-		"Exiting because a job execution failed", "Error executing process",
-		"terminated with an error exit status", "Command exited with *status", "`conda run",
-		"(See above for error)", "exited unexpectedly", "terminated abruptly",
-		"Engine core initialization failed", "Configuring incomplete, errors occurred",
-		"job failed, log is in", "Submitted job triggered an exception", "Broken pipe",
-		"BrokenPipeError") },
+		"MPI_ABORT was invoked", "^Error in * (line #)$", "aborting the run",
+		"^stopping ...", "called MPI_Abort", "^Execution halted", "Error termination",
+		"CalledProcessError", "returned non-zero exit status", "^STOP #", "^ERROR STOP #$",
+		"FOAM exiting", "FOAM aborting", "FOAM parallel run ", "I REFUSE TO CONTINUE",
+		"make*: *** *Error #", "compilation terminated", "ld returned # exit status",
+		"ninja: build stopped", "Error in rule ", "Exiting because a job execution failed",
+		"Error executing process", "terminated with an error exit status",
+		"Command exited with *status", "`conda run", "(See above for error)",
+		"exited unexpectedly", "terminated abruptly", "Engine core initialization failed",
+		"Configuring incomplete, errors occurred", "job failed, log is in",
+		"Submitted job triggered an exception", "Broken pipe", "BrokenPipeError") },
 	{ ROLE_TEARDOWN, CAUSE_UNKNOWN, ANY_OF(
 		"srun: error: *: task", "ChildFailedError", "ProcessRaisedException:$",
 		"ProcessExitedException", "failed (exitcode: ", "^Root Cause (first observed",
@@ -312,9 +323,8 @@ const struct wording_row wording_rows[] = {
 		"More processors requested than permitted",
 		"Requested node configuration is not available", "Invalid generic resource",
 		"Batch job submission failed", "srun: fatal: ", "CPU binding outside of job step",
-		"Unable to satisfy cpu bind", "Duplicate GPU detected",
-		"There is no domain decomposition", "Error in user input",
-		"Inconsistency in user input", "FOAM FATAL IO ERROR*keyword",
+		"Unable to satisfy cpu bind", "There is no domain decomposition",
+		"Error in user input", "Inconsistency in user input", "FOAM FATAL IO ERROR*keyword",
 		"not used by the HfArgumentParser") },
 	{ ROLE_ERROR, CAUSE_BAD_CONFIG, ANY_OF(
 		"unrecognized option", "unrecognised option", "invalid option", "unknown option",
@@ -323,8 +333,9 @@ const struct wording_row wording_rows[] = {
 		"Unknown command line flag", "MisconfigurationException", "MissingConfigException",
 		"ConfigCompositionException", "OverrideParseException", "MissingMandatoryValue",
 		"omegaconf.errors.", "Could not override '", "env:// rendezvous*not set",
-		"A request was made to bind", "binding more processes than",
-		"more processes than the ppr",
+		"A request was made to bind", "would result in binding more",
+		"Duplicate GPU detected", "Multiple Ranks are using the same GPU",
+		"bad line in namelist", "^usage: ", "more processes than the ppr",
 		"All nodes which are allocated for this job are already filled",
 		"was not built with SLURM's PMI", "direct launched using \"srun\"",
 		"ERROR*: Illegal * command", "ERROR*: Unknown command",
@@ -346,11 +357,13 @@ const struct wording_row wording_rows[] = {
 		"Out of range atoms", "Non-numeric * simulation unstable",
 		"Too many LINCS warnings", "can not be settled", "Atoms moving too fast",
 		"Constraint failure in RATTLE", "Coordinate resetting*cannot be accomplished",
-		"ZBRENT", "Call to ZHEGV failed", "EDDDAV", "ZPOTRF*failed", "not hermitian",
-		"not orthog", "charge is wrong", "too many bands are not converged",
+		"ZBRENT: fatal", "ZBRENT: can't locate minimum", "Error EDDDAV",
+		"BRMIX: very serious", "NOT FULLY CONVERGED", "Number of steps exceeded",
+		"Call to ZHEGV failed", "ZPOTRF*failed", "not hermitian", "not orthog",
+		"charge is wrong", "too many bands are not converged",
 		"problems computing cholesky", "Cholesky decomp*failed", "exceeded cfl",
-		" cfl*violat", "Maximum number of iterations exceeded", "blow up", "blew up",
-		"blowing up", "divergence detected", "solution diverged") },
+		" cfl*violat", "Maximum number of iterations exceeded", "blew up", "blowing up",
+		"divergence detected", "solution diverged") },
 	{ ROLE_FATAL, CAUSE_MISSING_FILE, ANY_OF(
 		"can't open file '", "cannot open the connection", "Fatal error: cannot open file",
 		"MissingInputException") },
@@ -358,11 +371,12 @@ const struct wording_row wording_rows[] = {
 		"no such file or directory", "FileNotFoundError", "FileNotFoundException",
 		"NoSuchFileException", "file not found", "file does not exist",
 		"file doesn't exist", "directory does not exist", "cannot find file",
-		"could not find file", "cannot open file", "could not open file",
-		"couldn't open file", "unable to open file", "failed to open file",
-		"error opening file", "cannot open input", "cannot stat ", "cannot access '",
-		"not a directory", "No rule to make target", "does not appear to have a file named",
-		"RepositoryNotFoundError", "HFValidationError", "is not a local folder") },
+		"could not find file", "unable to find file", "cannot open file",
+		"could not open file", "couldn't open file", "unable to open file",
+		"failed to open file", "error opening file", "cannot open input", "cannot stat ",
+		"cannot access '", "not a directory", "No rule to make target",
+		"does not appear to have a file named", "RepositoryNotFoundError",
+		"HFValidationError", "is not a local folder") },
 
 	/* These exceptions are bugs, whatever their messages mention. */
 	{ ROLE_HINT, CAUSE_PROGRAM_ERROR, ANY_OF(
@@ -386,8 +400,8 @@ const struct wording_row wording_rows[] = {
 		"RemoteDisconnected", "CommError", "UnknownHostException", "ConnectException",
 		"SocketTimeoutException", "failed to connect", "unable to connect",
 		"could not connect", "cannot connect", "cannot open URL", "failed to download",
-		"connection*closed", "connection*lost", "\bucx  error", "infiniband",
-		"libfabric") },
+		"connection*closed", "connection*lost", "\bucx  error", "MPID_nem_tcp",
+		"channel initialization failed", "infiniband", "libfabric") },
 	{ ROLE_HINT, CAUSE_NUMERICAL, ANY_OF(
 		" nan\b", " nans\b", "=nan\b", "`nan`", "'nan'", "/nan/", "non-finite",
 		"not finite", "\bdiverg", "not converge", "unconverged", "\bsingular\b",
@@ -403,25 +417,25 @@ const struct wording_row wording_rows[] = {
 		"couldn't find*file", "unable to find*file", "no such file", " no * files found",
 		"\bno file") },
 	{ ROLE_HINT, CAUSE_BAD_CONFIG, ANY_OF(
-		"^usage: ", "number of processes", "number of processors", "number of mpi",
-		"number of ranks", "number of tasks", "\bmpi tasks", "\bmpi ranks",
-		"\bmpi processes", "world_size", "world size", "must be divisible by",
-		"is not divisible by", "unknown keyword", "invalid keyword", "unrecognized keyword",
-		"unknown parameter", "invalid parameter", "unknown flag", "missing argument",
-		"required argument", "too few arguments", "number of arguments", "invalid config",
-		"configuration error", "reading namelist", "namelist object", "error in input",
-		"input error", "must specify", "must be specified", "please specify",
-		"environment variable*not set", "keyword * is undefined", "mutually exclusive") },
+		"number of processes", "number of processors", "number of mpi", "number of ranks",
+		"number of tasks", "\bmpi tasks", "\bmpi ranks", "\bmpi processes", "world_size",
+		"world size", "must be divisible by", "is not divisible by", "unknown keyword",
+		"invalid keyword", "unrecognized keyword", "unknown parameter", "invalid parameter",
+		"unknown flag", "missing argument", "required argument", "too few arguments",
+		"number of arguments", "invalid config", "configuration error", "reading namelist",
+		"namelist object", "error in input", "input error", "must specify",
+		"must be specified", "please specify", "environment variable*not set",
+		"keyword * is undefined", "mutually exclusive") },
 	{ ROLE_HINT, CAUSE_GPU_ERROR, ANY_OF(
 		"\bcuda*not available", "\bno gpu", " gpu*not available", " gpu*not found",
 		" gpu*not detected") },
 
 	/* Errors in general, for programs that have no row above. */
 	{ ROLE_HEADER, CAUSE_PROGRAM_ERROR, ANY_OF(
-		"terminate called after throwing", "^Error using ", "^{Error using ",
-		"Error using * (line #)", "FOAM FATAL", "Error in routine ", "[ABORT]",
-		"FATAL CALLED", "^Fatal error:$", "EEEEEEE  R", "PETSC ERROR: *Error Message",
-		"panicked at ", "^Error in *:$", "^Caused by error", "^Assertion failed:$") },
+		"terminate called after throwing", "^Error using ", "Error using * (line #)",
+		"FOAM FATAL", "Error in routine ", "[ABORT]", "FATAL CALLED", "^Fatal error:$",
+		"EEEEEEE  R", "PETSC ERROR: *Error Message", "panicked at ", "^Error in *:$",
+		"^Caused by error", "^Assertion failed:$") },
 	{ ROLE_FATAL, CAUSE_PROGRAM_ERROR, ANY_OF(
 		"\bfatal error", "\bfatal:", "\bFATAL\b", "severe error", "forrtl: severe",
 		"forrtl: error", "Fortran runtime error", "Operating system error", "^ERROR STOP",
@@ -437,8 +451,9 @@ const struct wording_row wording_rows[] = {
 		"internal error", "runtime error", "syntax error", "error occurred",
 		"error occured", "error while", "exception:", "exception occurred",
 		"caught exception", "\bCRITICAL\b", "NCCL WARN", "\baborting\b",
-		"abnormal termination", "terminated abnormally", "^STOP ", " at *.pl line #",
-		"^Caused by: ") },
+		"undefined reference to ", "Argument list too long", "Text file busy",
+		"Too many open files", " ABORT\b", "abnormal termination", "terminated abnormally",
+		"^STOP ", " at *.pl line #", "^Caused by: ") },
 	{ ROLE_HINT, CAUSE_PROGRAM_ERROR, ANY_OF(
 		"\berror\b", "Error\b", "Exception\b", "\bfailed\b", "\bfailure\b", "\bcannot\b",
 		"\bcan't\b", "could not\b", "\bcouldn't\b", "unable to\b", "\binvalid\b",
