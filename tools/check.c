@@ -7,8 +7,10 @@
 #include "base/zone.h"
 #include "db/disk/store_paths.h"
 #include "db/writer.h"
+#include "job_table/saved.h"
 #include "tools/command.h"
 #include "tools/rewrite.h"
+#include "tools/upkeep.h"
 #include "union/union.h"
 #include "upkeep/copy.h"
 
@@ -82,6 +84,10 @@ static int check_store(const char *path, struct check_report *report, struct err
 	TRY(store_snapshot(store, &snapshot, err));
 	zone_use(store_zone(store));
 	TRY(check_snapshot(snapshot, report, err));
+	if (!saved_table_is_sound(snapshot)) {
+		print(S("the table of jobs is damaged; it is derived, so nothing is lost\n"));
+		report->faults++;
+	}
 	if (report->faults)
 		return writer ? repair(snapshot, report, err) : advise(path, report, err);
 	print_sound(snapshot);
@@ -95,8 +101,10 @@ static int check_one(const char *path, bool repairs)
 	int status = check_store(path, &report, &err);
 
 	vec_release(&report.losses);
-	if (status >= 0 && report.faults)
+	if (status >= 0 && report.faults) {
+		upkeep_save_jobs(path);
 		status = check_store(path, &(struct check_report){ print }, &err);
+	}
 	if (status >= 0)
 		return EXIT_DONE;
 	complain("%s", err.text);

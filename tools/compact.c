@@ -16,6 +16,8 @@ static int run(const struct call *call)
 	struct error err;
 	int status = compact(call->operands[0], &err);
 
+	if (status >= 0)
+		upkeep_save_jobs(call->operands[0]);
 	if (status != -EINTR)
 		return status < 0 ? command_failed(&err) : EXIT_DONE;
 	complain("%s: interrupted; the store is as it was", call->operands[0]);

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "base/zone.h"
+#include "job_table/table.h"
 #include "tools/command.h"
 #include "tools/upkeep.h"
 #include "upkeep/seal.h"
@@ -126,6 +127,7 @@ static int run(const struct call *call)
 	int status = c.archive ? write_archive(&c, call->operands[0], &store, &err) : 0;
 
 	if (status >= 0 && forget_all(&c, store, &err) >= 0) {
+		job_table_save(store);
 		tell_what_went(&c);
 		tell_what_stays(&c, store, &err); /* the work is done, whatever this meets */
 		return EXIT_DONE;

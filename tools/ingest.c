@@ -7,6 +7,7 @@
 #include "db/writer.h"
 #include "ingest/ingest.h"
 #include "ingest/stop.h"
+#include "job_table/table.h"
 #include "jobs/zone_advice.h"
 #include "tools/command.h"
 #include "tools/progress.h"
@@ -167,6 +168,7 @@ static int run(const struct call *call)
 	if (!follows && access(call->operands[0], F_OK) && !has_inputs(call))
 		return EXIT_FAILED;
 	settings.options.read_again = read_again;
+	settings.options.catch_up = job_table_save;
 	if (upgrade_stores(call->operands, 1, &err) < 0 ||
 	    store_open(
 		    call->operands[0],
@@ -179,6 +181,9 @@ static int run(const struct call *call)
 	int status = (follows ? ingest_follow : ingest_run)(store, call->operands + 1,
 							    call->operand_count - 1,
 							    &settings.options, &report, &err);
+
+	if (status >= 0 && !stop_requested())
+		job_table_save(store);
 
 	double seconds = progress_stop(report.context);
 

@@ -101,6 +101,7 @@ int rewrite_store(const char *path, const char *dest, const struct rebuild_order
 	int upgraded = format < STORE_FORMAT ? upgrade(&w, sealed, err) : 0;
 
 	TRY(upgraded ? upgraded : rebuild_current(&w, err));
+	upkeep_save_jobs(dest ? dest : path);
 	printf("rebuilt %s line%s (%s) in %.2f s; %s file%s read again, and %s line%s changed\n",
 	       human_count(done->lines).text, plural(done->lines), human_bytes(done->bytes).text,
 	       w.seconds, human_count(done->files_added).text, plural(done->files_added),
@@ -135,6 +136,7 @@ static int upgrade_store(const char *path, struct error *err)
 			 "Unicode",
 			 path);
 	TRY(format < STORE_FORMAT ? upgrade(&w, false, err) : rebuild_current(&w, err));
+	upkeep_save_jobs(path);
 	tell_of_kept(&w);
 	return 0;
 }

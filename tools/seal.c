@@ -63,6 +63,8 @@ static int run(const struct call *call)
 		return EXIT_USAGE;
 	if (copy(path, dest, thaws, before, &err) < 0 || seal_totals(dest, &totals, &err) < 0)
 		return failed(dest, &err);
+	if (!is_archive) /* which is read with other stores */
+		upkeep_save_jobs(dest);
 	upkeep_tell_copy(thaws ? "thawed" : "sealed", &totals);
 	return EXIT_DONE;
 }

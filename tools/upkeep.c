@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "base/zone.h"
 #include "db/disk/directory.h"
+#include "job_table/table.h"
 #include "query/period.h"
 #include "tools/rewrite.h"
 #include "upkeep/copy.h"
@@ -185,4 +186,13 @@ int upkeep_find_sources(struct store *store, const char *const *names, struct id
 			out->ids.at[kept++] = *id;
 	out->ids.len = kept;
 	return 0;
+}
+
+void upkeep_save_jobs(const char *path)
+{
+	AUTO(store_close_p) struct store *store = NULL;
+
+	if (store_open(path, &(struct store_options){ .cache = UPKEEP_CACHE }, &store,
+		       &(struct error){ 0 }) >= 0)
+		job_table_save(store);
 }

@@ -29,3 +29,6 @@ int upkeep_compact(struct store *store, struct error *err);
 /* The ids of the sources with these names, which end with NULL, in rising order. */
 int upkeep_find_sources(struct store *store, const char *const *names, struct id_list *out,
 			struct error *err);
+
+/* For a store that was written anew, and is closed: see job_table_save(). */
+void upkeep_save_jobs(const char *path);

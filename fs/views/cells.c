@@ -32,3 +32,16 @@ void put_integer_cell(struct buf *out, int64_t value)
 	}
 	buf_addc(out, '\t');
 }
+
+void put_fraction_cell(struct buf *out, int64_t parts, int64_t whole)
+{
+	put_integer_cell(out, parts < 0 ? INT64_MIN : parts / whole);
+	if (parts < 0 || !(parts % whole))
+		return;
+	out->at[out->len - 1] = '.';
+	while (parts %= whole) {
+		whole /= 10;
+		buf_addc(out, (char)('0' + parts / whole));
+	}
+	buf_addc(out, '\t');
+}

@@ -3,7 +3,7 @@
 #include "db/segment/line_stamps.h"
 #include "fs/views/event.h"
 #include "fs/views/rows.h"
-#include "jobs/joins.h"
+#include "job_table/joins.h"
 #include "text/json_string.h"
 
 struct mention {
@@ -13,7 +13,7 @@ struct mention {
 
 struct objects {
 	struct event_memo memo;
-	struct buf text;
+	struct buf text, name;
 	struct interner names;
 	const struct segment *segment;
 	VEC(struct mention) mentions; /* in its selected lines, by line and name, none twice */
@@ -25,6 +25,7 @@ static void objects_release(void *state)
 
 	event_memo_release(&o->memo);
 	buf_release(&o->text);
+	buf_release(&o->name);
 	intern_release(&o->names);
 	vec_release(&o->mentions);
 }
@@ -39,20 +40,48 @@ static int compare_mentions(const void *a, const void *b, void *names)
 		       : slice_compare(intern_text(names, x->job), intern_text(names, y->job));
 }
 
-static int add_mentions(const struct job *job, void *context, UNUSED struct error *err)
+static void add_job(const struct row_writer *w, const struct job_rows *rows, uint32_t row)
 {
-	const struct row_writer *w = context;
 	const struct segment *segment = w->scan.segment;
+	struct line_ranges ranges = row_lines(rows, row);
 	struct objects *o = w->state;
-	uint32_t name = intern(&o->names, slice_of(job->name));
+	uint32_t name = INTERN_NONE;
 
-	vec_each(held, &job->claims) {
-		uint64_t first = held->line - segment->id;
+	vec_each(range, &ranges) {
+		uint64_t end = MIN(range->first + range->count, segment->id + segment->lines);
 
-		for (uint32_t i = 0; first < segment->lines && i < held->claim.lines; i++)
-			if (lineset_has(w->set, (uint32_t)first + i))
-				vec_push(&o->mentions,
-					 (struct mention){ (uint32_t)first + i, name });
+		for (uint64_t line = MAX(range->first, segment->id); line < end; line++) {
+			if (!lineset_has(w->set, (uint32_t)(line - segment->id)))
+				continue;
+			if (name == INTERN_NONE) {
+				o->name.len = 0;
+				row_add_name(rows, row, &o->name);
+				name = intern(&o->names, buf_slice(&o->name));
+				mtime_note_batch(rows->at[TABLE_BATCH][row]);
+			}
+			vec_push(&o->mentions,
+				 (struct mention){ (uint32_t)(line - segment->id), name });
+		}
+	}
+}
+
+static int add_mentions(struct row_writer *w, struct error *err)
+{
+	const struct segment *segment = w->scan.segment;
+	AUTO_DROP struct selection *lines = selection_new(w->scan.snapshot);
+	AUTO_DROP struct job_table *table = NULL;
+	AUTO_JOB_ROWS rows = { 0 };
+
+	mtime_note_unseen_removals();
+	TRY(selection_add_span(lines, &w->scan, w->set, err));
+	TRY(job_table_for_lines(lines, &table, err));
+	vec_each(page, &table->pages) {
+		if (!job_page_may_name(*page, segment->id, segment->id + segment->lines))
+			continue;
+		TRY(job_rows_load(&rows, *page,
+				  NAMING_COLUMNS | COLUMN(TABLE_LINES) | COLUMN(TABLE_BATCH), err));
+		for (uint32_t row = 0; row < (*page)->rows; row++)
+			add_job(w, &rows, row);
 	}
 	return 0;
 }
@@ -60,21 +89,16 @@ static int add_mentions(const struct job *job, void *context, UNUSED struct erro
 static int load_mentions(struct row_writer *w, struct error *err)
 {
 	struct objects *o = w->state;
-	size_t kept = 0;
 
 	if (o->segment == w->scan.segment)
 		return 0;
 	o->segment = NULL;
 	o->mentions.len = 0;
 	intern_clear(&o->names);
-	TRY(jobs_in_lines(w->scan.snapshot, w->scan.segment, w->set, add_mentions, w, err));
+	TRY(add_mentions(w, err));
 	if (o->mentions.len > 1)
 		qsort_r(o->mentions.at, o->mentions.len, sizeof(struct mention), compare_mentions,
 			&o->names);
-	vec_each(next, &o->mentions)
-		if (!kept || compare_mentions(next, &o->mentions.at[kept - 1], &o->names))
-			o->mentions.at[kept++] = *next;
-	o->mentions.len = kept;
 	o->segment = w->scan.segment;
 	return 0;
 }

@@ -20,7 +20,9 @@ static void describe_entry(struct buf *out, const struct entry *e, int depth)
 	AUTO_FREE char *name = xprintf("%s%s", e->name, slash ? "/" : "");
 
 	describe(out, depth, name, e->summary, e->unlisted);
-	if (directory && e->type != &selection_type && depth < DEEPEST)
+	/* What has keys is described once, where the root lists it. */
+	if (directory && e->type != &selection_type && !(e->unlisted && e->type->chooser) &&
+	    depth < DEEPEST)
 		describe_children(out, e->type, depth + 1);
 }
 

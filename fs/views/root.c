@@ -1,5 +1,6 @@
 #include "fs/views/root.h"
 
+#include "fs/views/job_sets/jobs.h"
 #include "fs/views/keys/key.h"
 #include "fs/views/metrics/metrics.h"
 #include "fs/views/nodes/nodes.h"
@@ -10,6 +11,7 @@ static const struct entry root_entries[] = {
 	{ "README", "this text", &readme_type },
 	{ "status", "what the store holds, source by source", &status_type },
 	{ "all", "the selection of every line", &selection_type },
+	{ "jobs", "the set of all jobs", &job_set_dir, .passable = true },
 	{ "nodes", "their outages and faults, and those that fail jobs", &nodes_dir },
 	{ "metrics", "hardware counters and other measurements", &metrics_dir },
 	{ "search", "ranked search", &search_dir },

@@ -4,6 +4,7 @@
 #include "fs/views/breakdown.h"
 #include "fs/views/changes.h"
 #include "fs/views/fields.h"
+#include "fs/views/job_sets/jobs.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/keys/key.h"
 #include "fs/views/pieces.h"
@@ -36,6 +37,8 @@ const struct entry selection_files[] = {
 	  .unlisted = true, .access = ACCESS_LINES },
 	{ "per", "tables by a field, or by host, level, source, day or hour", &per_type,
 	  .unlisted = true, .access = ACCESS_LINES },
+	{ "jobs", "the set of the jobs that the lines name, as jobs/ in the root", &job_set_dir,
+	  .unlisted = true, .access = ACCESS_JOINS },
 	{ "jobs.tsv", "the jobs that the lines name", &jobs_named_file, .unlisted = true,
 	  .access = ACCESS_JOINS },
 	{ "jobs-running.tsv", "the jobs that were running on a line's host at its time",

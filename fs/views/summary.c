@@ -7,6 +7,7 @@
 #include "db/catalog/templates.h"
 #include "fields/per.h"
 #include "fs/views/changes.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/nodes/nodes.h"
 #include "fs/views/screen.h"
 #include "query/arrival_order.h"
@@ -311,6 +312,20 @@ static void fit_screen(struct buf *out)
 			rows--;
 		}
 	}
+}
+
+void summary_add_choices(const struct node_type *dir, struct buf *out)
+{
+	struct list list = { out, "Keys" };
+
+	summary_add_names(dir->entries, out);
+	for (const struct key *const *key = keys; *key; key++) {
+		AUTO_FREE char *name = xprintf("by-%s", (*key)->name);
+
+		if (key_applies(*key, dir))
+			list_add(&list, name);
+	}
+	list_end(&list);
 }
 
 static int summary_render(const struct node *node, struct rendering *rendering, struct error *err)

@@ -26,5 +26,7 @@ int summary_add_leaders(const struct summary *s, struct buf *out, struct error *
 /* The earliest line, and the earliest of the worst level. */
 int summary_add_examples(const struct summary *s, struct buf *out, struct error *err);
 void summary_add_names(const struct entry *entries, struct buf *out);
+/* The same for a directory of jobs, nodes or values, and then its keys. */
+void summary_add_choices(const struct node_type *dir, struct buf *out);
 
 enum { CHART_WIDTH = 64 };

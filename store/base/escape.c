@@ -23,12 +23,14 @@ static bool is_percent_code(struct slice text, size_t i)
 	       hex_value(text.ptr[i + 2]) >= 0;
 }
 
-void escape_cell(struct buf *out, struct slice text)
+void escape_cell_rest(struct buf *out, struct slice text)
 {
-	bool guard_first =
-		slice_eq(text, S("NA")) || (text.len && slice_has(S("=+-@\""), *text.ptr));
+	size_t plain = 0;
 
-	for (size_t i = 0; i < text.len; i++) {
+	while (plain < text.len && text.ptr[plain] != '\\' && !is_control(text.ptr[plain]))
+		plain++;
+	buf_add(out, slice_head(text, plain));
+	for (size_t i = plain; i < text.len; i++) {
 		char c = text.ptr[i];
 
 		if (c == '\\')
@@ -39,11 +41,22 @@ void escape_cell(struct buf *out, struct slice text)
 			buf_adds(out, "\\n");
 		else if (c == '\r')
 			buf_adds(out, "\\r");
-		else if (is_control(c) || (i == 0 && guard_first))
+		else if (is_control(c))
 			buf_printf(out, "\\x%02x", (unsigned char)c);
 		else
 			buf_addc(out, c);
 	}
+}
+
+void escape_cell(struct buf *out, struct slice text)
+{
+	const char *first = text.len ? text.ptr : "";
+	bool is_guarded = *first == '=' || *first == '+' || *first == '-' || *first == '@' ||
+			  *first == '"' || slice_eq(text, S("NA"));
+
+	if (is_guarded)
+		buf_printf(out, "\\x%02x", (unsigned char)*first);
+	escape_cell_rest(out, slice_from(text, is_guarded));
 }
 
 static size_t skip_range(struct slice text, size_t i, char low, char high)

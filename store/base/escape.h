@@ -7,6 +7,8 @@
 
 /* A text cell of a .tsv file. */
 void escape_cell(struct buf *out, struct slice text);
+/* The same for text that does not start its cell. */
+void escape_cell_rest(struct buf *out, struct slice text);
 
 /* For people: drops ANSI sequences, and shows other controls and broken UTF-8 as \xNN. */
 void escape_terminal(struct buf *out, struct slice text);

@@ -1,5 +1,6 @@
 core_sources += files(
   'copy_writer.c',
+  'derived.c',
   'load_snapshot.c',
   'pin_snapshot.c',
   'store.c',

@@ -20,6 +20,8 @@ struct ingest_options {
 	int (*read_again)(struct store *store, const struct id_list *sources,
 			  const struct ingest_options *options, struct ingest_report *report,
 			  struct error *err);
+	/* Optional: a follower calls it between rounds, once a minute at most. */
+	void (*catch_up)(struct store *store);
 };
 
 enum severity {

@@ -1,123 +1,116 @@
-/* From lines to the jobs that they name. */
+#include "jobs/from_lines.h"
+
+#include "base/cancel.h"
 #include "base/mtime_inputs.h"
-#include "base/wire.h"
-#include "jobs/candidates.h"
-#include "jobs/joins.h"
-#include "jobs/lines.h"
+#include "base/sorter.h"
+#include "db/segment/chunk.h"
+#include "facts/job/output_path.h"
 #include "jobs/load.h"
+#include "jobs/own_files.h"
 
-/* With more than this share of the store, one walk over all jobs beats a seek for each. */
-enum { LARGE_SHARE = 4 };
-
-void job_place(struct buf *out, const struct job *job)
+/* A claim is stored with the last of its lines. One that is damaged is reported when loaded. */
+static bool claim_touches(const struct fact *fact, const struct lineset *set)
 {
-	buf_set(out, job_key_slice(&job->key));
-	put_fixed(out, job->incarnation, JOB_PLACE_BYTES - JOB_KEY_BYTES);
+	AUTO(arena_release) struct arena arena = { 0 };
+	struct claim claim;
+
+	if (lineset_has(set, fact->line) || !claim_decode(fact->key, fact->value, &arena, &claim))
+		return true;
+	return claim.lines > 1 &&
+	       lineset_next(set, fact->line + 1 - MIN(claim.lines, fact->line + 1)) < fact->line;
 }
 
-int job_match_lines(const struct job *job, struct selection_probe *probe, struct job_match *out,
-		    struct error *err)
+int fact_each_job(const struct snapshot *snapshot, enum fact_table table, const struct fact *fact,
+		  key_visitor *visit, void *context, struct error *err)
 {
-	AUTO_FREE struct line_ranges ranges = { 0 };
-	uint64_t done = 0;
+	struct job_key key;
 
-	*out = (struct job_match){ job };
-	job_add_ranges(job, CLAIM_KINDS, &ranges);
-	vec_sort(&ranges, line_range_compare);
-	vec_each(range, &ranges) {
-		uint64_t first = MAX(range->first, done);
+	if (table == FACT_JOB_PATH)
+		return own_files_jobs(snapshot, fact->key, visit, context, err);
+	if (fact->key.len != JOB_KEY_BYTES)
+		return segment_damaged(snapshot->store, fact->segment, err);
+	memcpy(key.bytes, fact->key.ptr, JOB_KEY_BYTES);
+	return visit(&key, context, err);
+}
 
-		done = MAX(done, range->first + range->count);
+static int add_key(const struct job_key *key, void *keys, struct error *err)
+{
+	return sorter_add(keys, job_key_slice(key), S(""), err);
+}
 
-		struct line_range rest = { first, (uint32_t)(done - first) };
-		int lines = probe ? selection_probe_count(probe, rest, err) : (int)rest.count;
+static int add_keys(const struct scan *scan, enum fact_table table, const struct lineset *set,
+		    struct sorter *keys, struct error *err)
+{
+	AUTO(facts_close_p)
+	struct facts *facts = facts_of_segment(scan->snapshot, table, scan->segment);
+	uint32_t first = lineset_next(set, 0);
+	AUTO_BUF added = { 0 };
+	struct fact fact;
+	int found;
 
-		TRY(lines);
-		out->lines += (uint64_t)lines;
+	while ((found = facts_next(facts, &fact, err)) > 0) {
+		if (table == FACT_JOB_PATH && !slice_starts(fact.key, (struct slice){ &(char){ PATH_OF_FILE }, 1 }))
+			return 0; /* a record has its claim in the other table too */
+		if (fact.line < first || slice_eq(fact.key, buf_slice(&added)) ||
+		    !claim_touches(&fact, set))
+			continue;
+		buf_set(&added, fact.key);
+		TRY(fact_each_job(scan->snapshot, table, &fact, add_key, keys, err));
 	}
-	return 0;
+	return found;
 }
 
-struct segment_naming {
-	const struct segment *segment;
-	const struct lineset *set;
+struct named_visit {
+	struct selection_probe probe;
 	job_visitor *visit;
 	void *context;
 };
 
+static void named_visit_release(struct named_visit *v)
+{
+	selection_probe_release(&v->probe);
+}
+
 /* A key also leads to the other jobs that have had the id. */
-static int visit_if_in_lines(const struct job *job, void *context, struct error *err)
-{
-	const struct segment_naming *naming = context;
-
-	vec_each(held, &job->claims) {
-		uint64_t first = held->line - naming->segment->id;
-
-		if (first < naming->segment->lines &&
-		    lineset_next(naming->set, (uint32_t)first) < first + held->claim.lines) {
-			mtime_note_batch(job->batch_time);
-			return naming->visit(job, naming->context, err);
-		}
-	}
-	return 0;
-}
-
-int jobs_in_lines(const struct snapshot *snapshot, const struct segment *segment,
-		  const struct lineset *set, job_visitor *visit, void *context, struct error *err)
-{
-	AUTO_CANDIDATES candidates = { snapshot };
-
-	TRY(candidates_from_lines(&candidates, segment, set, err));
-	return candidates_follow(&candidates, visit_if_in_lines,
-				 &(struct segment_naming){ segment, set, visit, context }, err);
-}
-
-struct naming {
-	struct selection_probe *probe;
-	match_visitor *visit;
-	void *context;
-};
-
 static int visit_if_named(const struct job *job, void *context, struct error *err)
 {
-	const struct naming *naming = context;
-	struct job_match match;
+	struct named_visit *v = context;
+	int lines = 0;
 
-	TRY(job_match_lines(job, naming->probe, &match, err));
-	return match.lines ? job_match_visit(&match, naming->visit, naming->context, err) : 0;
+	vec_each(held, &job->claims)
+		if (!lines)
+			lines = selection_probe_count(
+				&v->probe, (struct line_range){ held->line, held->claim.lines },
+				err);
+	return lines > 0 ? v->visit(job, v->context, err) : lines;
 }
 
-/* Only segments that name jobs count. */
-static bool is_large(const struct selection *selection)
+int jobs_in_lines(const struct selection *selection, job_visitor *visit, void *context,
+		  struct error *err)
 {
-	uint64_t selected = 0;
-	uint64_t stored = 0;
-
-	vec_each(segment, &selection->snapshot->segments)
-		stored += segment_may_name_jobs(*segment) ? (*segment)->lines : 0;
-	for (size_t i = 0; i < selection->spans.len; i++)
-		if (segment_may_name_jobs(selection->spans.at[i].segment))
-			selected += selection->spans.at[i].lines_end -
-				    selection_before(selection, i).lines_end;
-	return selected > stored / LARGE_SHARE;
-}
-
-int jobs_named(const struct selection *selection, match_visitor *visit, void *context,
-	       struct error *err)
-{
-	AUTO(selection_probe_release) struct selection_probe probe = { selection };
-	struct naming naming = { &probe, visit, context };
-	AUTO_CANDIDATES candidates = { selection->snapshot };
+	AUTO(named_visit_release) struct named_visit v = { { selection }, visit, context };
+	AUTO(sorter_free_p) struct sorter *keys = sorter_new(SORTER_MEMORY / 2);
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
+	struct job_key key;
+	struct slice next;
+	int found;
+	MTIME_SKIM;
 
-	if (is_large(selection))
-		return jobs_skim_all(selection->snapshot, visit_if_named, &naming, err);
 	for (size_t span = 0; span < selection->spans.len; span++) {
 		if (!segment_may_name_jobs(selection->spans.at[span].segment))
 			continue;
 		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(candidates_from_lines(&candidates, scan.segment, &set, err));
+		TRY(add_keys(&scan, FACT_JOB, &set, keys, err));
+		TRY(add_keys(&scan, FACT_JOB_PATH, &set, keys, err));
 	}
-	return candidates_follow(&candidates, visit_if_named, &naming, err);
+	for (bool any = false; (found = sorter_next(keys, &next, &(struct slice){ 0 }, err)) > 0;
+	     any = true) {
+		if (any && slice_eq(next, job_key_slice(&key)))
+			continue;
+		memcpy(key.bytes, next.ptr, JOB_KEY_BYTES);
+		TRY(cancel_check(err));
+		TRY(jobs_at(selection->snapshot, &key, visit_if_named, &v, err));
+	}
+	return found;
 }

@@ -76,7 +76,7 @@ bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to)
 		return false;
 	if (!is_known(end) && state_is_finished(attempt->state))
 		end = *from + (is_known(elapsed) ? MIN(elapsed, (int64_t)UINT32_MAX) * MICROS : 0);
-	*to = !is_known(end) ? INT64_MAX / 2 : end % MICROS ? end : end + MICROS - 1;
+	*to = window_end(end);
 	return true;
 }
 

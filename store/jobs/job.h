@@ -1,6 +1,6 @@
 /*
- * store/jobs/ works out jobs from what the stored lines say about them. The store has no table of
- * jobs. It has claims (facts/job/claim.h), each of which ties a job's id to some lines: an
+ * store/jobs/ works out jobs from what the stored lines say about them. The store
+ * has claims (facts/job/claim.h), each of which ties a job's id to some lines: an
  * accounting record, a scheduler's message or an output file.
  *
  * A job is built whenever it is asked for. load.c reads the claims under one id, events.c replays
@@ -10,7 +10,8 @@
  * On the way, zone_shift.c lines up inputs that were read in different time zones,
  * own_files.h finds the files that the records name, and hearsay.h and withhold.h apply what
  * follows from whose text a claim is (author.h). group.h sums up an array, lines.h leads from a job
- * to its lines, joins.h from lines to jobs, owner.h to its user, and why/ to the cause of its end.
+ * to its lines, from_lines.h back again, owner.h to its user, and why/ to the cause of its end.
+ * job_table/ keeps the results for all jobs.
  */
 #pragma once
 
@@ -94,6 +95,10 @@ typedef int job_visitor(const struct job *job, void *context, struct error *err)
 int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context,
 	      struct error *err);
 
+/* The same for those with some numbers. It notes none as an input of the mtime. */
+int jobs_between(const struct snapshot *snapshot, struct job_numbers numbers, job_visitor *visit,
+		 void *context, struct error *err);
+
 /*
  * The listed jobs that the claims under one key belong to. A raw id's key leads to the array task
  * that has it, so two keys may lead to one job; its key and incarnation tell.
@@ -112,6 +117,13 @@ bool job_is_known_to_site(const struct job *job);
 
 /* The lines that may be the job's, or evidence about it. */
 struct removal_scope job_removal_scope(const struct job *job);
+
+/* The last moment of an attempt with this end, which may be given in whole seconds or not at all.
+ */
+static inline int64_t window_end(int64_t end)
+{
+	return end == JOB_UNKNOWN ? INT64_MAX / 2 : end % MICROS ? end : end + MICROS - 1;
+}
 
 /* When an attempt held its nodes, ends included. False if it never started or has no nodes. */
 bool attempt_window(const struct job_facts *attempt, int64_t *from, int64_t *to);

@@ -379,32 +379,28 @@ static int note_and_visit(const struct job *job, void *context, struct error *er
 	return v->visit(job, v->context, err);
 }
 
-int jobs_skim_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
-		 void *context, struct error *err)
+int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
+	    void *context, struct error *err)
 {
 	AUTO(jobs_release) struct jobs jobs = { 0 };
 
 	TRY(jobs_load_with_raw(snapshot, key, &jobs, err));
 	vec_each(job, &jobs)
-		TRY(visit(*job, context, err));
+		TRY(note_and_visit(*job, &(struct noting_visit){ visit, context }, err));
 	return 0;
 }
 
-int jobs_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
-	    void *context, struct error *err)
-{
-	return jobs_skim_at(snapshot, key, note_and_visit, &(struct noting_visit){ visit, context },
-			    err);
-}
-
-int jobs_skim_all(const struct snapshot *snapshot, job_visitor *visit, void *context,
-		  struct error *err)
+int jobs_between(const struct snapshot *snapshot, struct job_numbers numbers, job_visitor *visit,
+		 void *context, struct error *err)
 {
 	AUTO(claim_walk_release) struct claim_walk walk = { 0 };
 	AUTO(jobs_release) struct jobs jobs = { 0 };
+	struct job_key first = job_key_of(&(struct job_id){ numbers.first });
+	struct job_key last = job_key_of(&(struct job_id){ numbers.last });
 	int found;
 
-	claim_walk_open(&walk, snapshot, S(""));
+	open_between(&walk, snapshot, job_key_slice(&first),
+		     slice_head(job_key_slice(&last), JOB_NUMBER_BYTES));
 	while ((found = claim_walk_next_jobs(&walk, &jobs, NULL, err)) > 0) {
 		vec_each(job, &jobs)
 			TRY(visit(*job, context, err));
@@ -414,6 +410,6 @@ int jobs_skim_all(const struct snapshot *snapshot, job_visitor *visit, void *con
 
 int jobs_each(const struct snapshot *snapshot, job_visitor *visit, void *context, struct error *err)
 {
-	return jobs_skim_all(snapshot, note_and_visit, &(struct noting_visit){ visit, context },
-			     err);
+	return jobs_between(snapshot, (struct job_numbers){ 0, UINT64_MAX }, note_and_visit,
+			    &(struct noting_visit){ visit, context }, err);
 }

@@ -52,15 +52,6 @@ int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct
 int jobs_load_with_raw(const struct snapshot *snapshot, const struct job_key *key, struct jobs *out,
 		       struct error *err);
 
-/*
- * As jobs_at() and jobs_each(), for a join that rejects most jobs: these note none as an input of
- * the mtime (base/mtime_inputs.h), which is left to job_match_visit().
- */
-int jobs_skim_at(const struct snapshot *snapshot, const struct job_key *key, job_visitor *visit,
-		 void *context, struct error *err);
-int jobs_skim_all(const struct snapshot *snapshot, job_visitor *visit, void *context,
-		  struct error *err);
-
 /* 1 if an earlier dump's range of waiting tasks has none left that is not known in another way. */
 int range_is_outdated(const struct snapshot *snapshot, const struct job *range, struct error *err);
 /* How many tasks a range such as 1-9:2,20 has. */

@@ -141,12 +141,21 @@ static int visit_node(struct slice name, void *context, struct error *err)
 	return 0;
 }
 
+int aliases_each_host(const struct snapshot *snapshot, const struct host_aliases *aliases,
+		      struct slice list,
+		      int (*visit)(uint32_t host, void *context, struct error *err), void *context,
+		      struct error *err)
+{
+	struct node_lookup l = { &snapshot->hosts->names, aliases, visit, context };
+
+	return node_list_count(list) ? hostlist_each(list, visit_node, &l, err) : 0;
+}
+
 int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 		    int (*visit)(uint32_t host, void *context, struct error *err), void *context,
 		    struct error *err)
 {
 	AUTO_DROP struct host_aliases *aliases = host_aliases_of(snapshot);
-	struct node_lookup l = { &snapshot->hosts->names, aliases, visit, context };
 
-	return node_list_count(list) ? hostlist_each(list, visit_node, &l, err) : 0;
+	return aliases_each_host(snapshot, aliases, list, visit, context, err);
 }

@@ -19,3 +19,9 @@ bool host_aliases_mark(const struct host_aliases *aliases, struct slice name, ui
 int nodes_each_host(const struct snapshot *snapshot, struct slice list,
 		    int (*visit)(uint32_t host, void *context, struct error *err), void *context,
 		    struct error *err);
+
+/* The same for one who has the aliases already. */
+int aliases_each_host(const struct snapshot *snapshot, const struct host_aliases *aliases,
+		      struct slice list,
+		      int (*visit)(uint32_t host, void *context, struct error *err), void *context,
+		      struct error *err);

@@ -13,12 +13,11 @@
  */
 #pragma once
 
+#include "jobs/from_lines.h"
 #include "jobs/load.h"
 
 /* Adds their files to the jobs that are listed under the walk's key. */
 int own_files_find(struct claim_walk *walk, struct jobs *jobs, struct error *err);
-
-typedef int key_visitor(const struct job_key *key, void *context, struct error *err);
 
 /*
  * Visits the keys of the jobs that may have gained or lost a file through this fact of

@@ -2,8 +2,8 @@
 
 #include "base/calendar.h"
 #include "jobs/assemble.h"
+#include "jobs/from_lines.h"
 #include "jobs/group.h"
-#include "jobs/joins.h"
 #include "jobs/lines.h"
 #include "jobs/why/job_line_set.h"
 
@@ -84,6 +84,22 @@ uint32_t recorded_owner(const struct job *job)
 
 	find_witness(job, &o, NULL);
 	return records_agree(job, &o) ? o.owner : NO_OWNER;
+}
+
+bool job_is_its_users(const struct job *job)
+{
+	bool is_witnessed = false;
+	bool is_public = true;
+
+	vec_each(held, &job->claims) {
+		struct slice user = held->claim.facts->texts[JOB_USER];
+
+		if (is_witness(held) && !may_be_equal(user, job->facts.texts[JOB_USER]))
+			return false;
+		is_witnessed |= is_witness(held) && slice_eq(user, job->facts.texts[JOB_USER]);
+		is_public &= held->author.is_site && claim_is_open_to(held, NO_OWNER);
+	}
+	return is_witnessed || is_public;
 }
 
 /*
@@ -184,14 +200,14 @@ static int audit_id(const struct job *job, void *context, struct error *err)
 }
 
 /* A log line may name two jobs, but JSON on one line holds the records of all. */
-static int audit_named(const struct job_match *match, void *context, struct error *err)
+static int audit_named(const struct job *job, void *context, struct error *err)
 {
 	struct owner_audit *a = context;
 
-	if (recorded_owner(match->job) == a->owner)
+	if (recorded_owner(job) == a->owner)
 		return 0;
 	a->reach = MIN(a->reach, REACH_LINES);
-	vec_each(held, &match->job->claims) {
+	vec_each(held, &job->claims) {
 		struct line_range lines = { held->line, held->claim.lines };
 		int shared = held->author.is_site && held->claim.kind < CLAIM_MENTION
 				     ? selection_probe_count(a->probe, lines, err)
@@ -216,7 +232,7 @@ static int audit_lines(const struct snapshot *snapshot, const struct job *job,
 
 	a->probe = &probe;
 
-	int status = jobs_named(lines, audit_named, a, err);
+	int status = jobs_in_lines(lines, audit_named, a, err);
 
 	a->probe = NULL;
 	return status;

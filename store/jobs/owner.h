@@ -12,6 +12,12 @@ uint32_t recorded_owner(const struct job *job);
 int job_owner(const struct snapshot *snapshot, const struct job *job, uint32_t *out,
 	      struct error *err);
 
+/*
+ * Whether the user that it names may see its record and cause: the site's records give that name,
+ * or nothing in it is private. It asks for no account.
+ */
+bool job_is_its_users(const struct job *job);
+
 /* Whether the claim's lines may be in a job of this user. */
 bool claim_is_open_to(const struct job_claim *held, uint32_t owner);
 

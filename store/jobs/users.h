@@ -12,11 +12,3 @@ int user_whole_name(const struct snapshot *snapshot, struct slice name, struct b
 
 /* 1 if some claim gives this name. */
 int user_exists(const struct snapshot *snapshot, struct slice name, struct error *err);
-
-/* The jobs of a user, given by whole name; some more than once. */
-int user_jobs(const struct snapshot *snapshot, struct slice user, job_visitor *visit, void *context,
-	      struct error *err);
-
-/* For each user's name as it was written, one job that has it. */
-int users_sample_jobs(const struct snapshot *snapshot, job_visitor *visit, void *context,
-		      struct error *err);

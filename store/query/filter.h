@@ -38,8 +38,8 @@ struct filter {
 	struct intervals times;
 };
 
-#define filter_each(step, filter) \
-	for (const struct filter *step = (filter); step; step = step->earlier)
+#define filter_each(step, last) \
+	for (const struct filter *(step) = (last); (step); (step) = (step)->earlier)
 
 /* A step that names nothing yet. It holds the earlier ones. */
 struct filter *filter_new(const struct filter *earlier, enum subject subject, bool negated);

@@ -309,6 +309,25 @@ static int probe_load(struct selection_probe *probe, size_t span, struct error *
 	return 0;
 }
 
+/* Of those of the lines that lie in this span's segment. */
+static int count_in_span(struct selection_probe *probe, size_t span, struct line_range lines,
+			 struct error *err)
+{
+	const struct selection *selection = probe->selection;
+	const struct segment *segment = selection->spans.at[span].segment;
+	uint32_t first = (uint32_t)(MAX(lines.first, segment->id) - segment->id);
+	uint32_t end = (uint32_t)MIN(lines.first + lines.count - segment->id, segment->lines);
+	int count = 0;
+
+	if (selection->spans.at[span].lines_end - selection_before(selection, span).lines_end ==
+	    segment->lines)
+		return (int)(end - first);
+	TRY(probe_load(probe, span, err));
+	for (uint32_t line = first; line < end; line++)
+		count += lineset_has(&probe->slots[span % PROBE_SLOTS]->set, line);
+	return count;
+}
+
 int selection_probe_count(struct selection_probe *probe, struct line_range lines, struct error *err)
 {
 	const struct selection *selection = probe->selection;
@@ -318,16 +337,12 @@ int selection_probe_count(struct selection_probe *probe, struct line_range lines
 				spans[i].segment->id + spans[i].segment->lines <= lines.first);
 	int count = 0;
 
-	if (span == selection->spans.len || spans[span].segment->id > lines.first)
-		return 0;
-	if (spans[span].lines_end - selection_before(selection, span).lines_end ==
-	    spans[span].segment->lines)
-		return (int)lines.count;
-	TRY(probe_load(probe, span, err));
+	for (; span < selection->spans.len && spans[span].segment->id < lines.first + lines.count;
+	     span++) {
+		int more = count_in_span(probe, span, lines, err);
 
-	uint32_t first = (uint32_t)(lines.first - spans[span].segment->id);
-
-	for (uint32_t line = first; line < first + lines.count; line++)
-		count += lineset_has(&probe->slots[span % PROBE_SLOTS]->set, line);
+		TRY(more);
+		count += more;
+	}
 	return count;
 }

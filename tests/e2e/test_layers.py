@@ -11,8 +11,8 @@ LAYERS = ["store/base", "store/text", "store/parse", "store/stats",
           "store/db/segment", "store/db/catalog", "store/db/build", "store/db",
           "store/facts", "store/formats", "store/ingest", "store/union", "store/query",
           "store/fields",
-          "store/language", "store/manuals", "store/jobs", "store/metrics", "store/nodes",
-          "store/upkeep", "fs", "fs/views", "fs/fuse", "tools"]
+          "store/language", "store/manuals", "store/jobs", "store/metrics", "store/job_table",
+          "store/nodes", "store/upkeep", "fs", "fs/views", "fs/fuse", "tools"]
 # Readers know nothing of the store, and FUSE nothing of any one view.
 APART = {("store/formats", "store/db"), ("store/parse", "store/db"), ("fs/fuse", "fs/views")}
 LIBRARIES = {"lmdb.h": "store/db/lmdb/", "fuse_lowlevel.h": "fs/fuse/"}

@@ -80,3 +80,7 @@ def test_the_page_on_nodes(tmp_path):
 
 def test_the_page_on_causes(tmp_path):
     check(ROOT / "docs/why.md", tmp_path)
+
+
+def test_cluster(tmp_path):
+    check(ROOT / "docs/cluster.md", tmp_path)

@@ -13,6 +13,7 @@ void job_enter(struct node *child, const struct query *outer, struct job *job)
 	child->cost += job_cost(job);
 	child->scope = job_removal_scope(job);
 	node_set_query(child, query_and(shared_hold(outer), job_lines(job)));
+	node_set_filter(child, NULL);
 	node_set_data(child, job);
 }
 

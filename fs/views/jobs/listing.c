@@ -1,149 +1,81 @@
-/* jobs.tsv, jobs-running.tsv, neighbours.tsv and the listing of by-job. */
+/* jobs.tsv, jobs-running.tsv, neighbours.tsv and the listings of the keys that name jobs. */
 #include "fs/views/jobs/listing.h"
 
-#include "base/sorter.h"
-#include "base/wire.h"
 #include "fs/views/cells.h"
-#include "fs/views/jobs/job.h"
+#include "fs/views/jobs/set_rows.h"
+#include "job_table/joins.h"
 
-/* Puts matches in by-job's order, and makes one entry of each job's. */
-struct job_listing {
-	struct rendering *rendering;
-	bool names_only;
-	struct sorter *sorter; /* from a job's place to a round, its lines and the text */
-	struct buf place, text;
-};
+static const enum job_column columns[] = { TABLE_USER, TABLE_STATE, TABLE_START, TABLE_END,
+					   TABLE_NODES };
 
-static void listing_release(struct job_listing *l)
+static void write_job(const struct job_scan *scan, uint32_t row, struct buf *out)
 {
-	sorter_free(l->sorter);
-	buf_release(&l->place);
-	buf_release(&l->text);
-}
+	uint64_t lines = job_scan_lines(scan, row);
 
-#define AUTO_LISTING AUTO(listing_release) struct job_listing
-
-static struct job_listing listing_of(struct rendering *rendering, bool names_only)
-{
-	return (struct job_listing){ rendering, names_only, sorter_new(SORTER_MEMORY) };
-}
-
-static void put_job_cells(struct buf *out, const struct job *job)
-{
-	put_text_cell(out, slice_of(job->name));
-	put_text_cell(out, job->facts.texts[JOB_USER]);
-	put_text_cell(out, slice_of(state_name(job->facts.state)));
-	put_time_cell(out, job->facts.numbers[JOB_START]);
-	put_time_cell(out, job->facts.numbers[JOB_END]);
-	put_text_cell(out, job->facts.texts[JOB_NODES]);
-}
-
-static int add_match(const struct job_match *match, void *context, struct error *err)
-{
-	struct job_listing *l = context;
-
-	job_place(&l->place, match->job);
-	l->text.len = 0;
-	put_uint(&l->text, match->round);
-	put_uint(&l->text, match->lines);
-	if (l->names_only)
-		buf_adds(&l->text, match->job->name);
-	else
-		put_job_cells(&l->text, match->job);
-	return sorter_add(l->sorter, buf_slice(&l->place), buf_slice(&l->text), err);
-}
-
-static int write_entry(struct job_listing *l, uint64_t lines, struct error *err)
-{
-	struct buf *out = rendering_text(l->rendering);
-
-	if (l->names_only)
-		return rendering_list(l->rendering, NODE_DIR, buf_slice(&l->text), err);
-	buf_add(out, buf_slice(&l->text));
+	if (!lines)
+		return;
+	put_job_cell(out, &scan->rows, row);
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		put_column_cell(out, &scan->rows, columns[i], row);
 	put_integer_cell(out, (int64_t)lines);
 	end_row(out);
-	return rendering_drain(l->rendering, err);
 }
 
-static int listing_write(struct job_listing *l, struct error *err)
+static int write_table(const struct job_set *set, struct rendering *rendering, struct error *err)
 {
-	struct slice place;
-	struct wire value = { 0 };
-	int found = sorter_next(l->sorter, &place, &value.in, err);
+	uint64_t wanted = NAMING_COLUMNS | (set->joined ? 0 : COLUMN(TABLE_LINES));
 
-	if (!l->names_only)
-		buf_adds(rendering_text(l->rendering),
-			 "job\tuser\tstate\tstart\tend\tnodes\tlines\n");
-	while (found > 0) {
-		uint64_t counted = UINT64_MAX;
-		uint64_t total = 0;
-
-		buf_set(&l->place, place);
-		do {
-			uint64_t round = get_uint(&value);
-			uint64_t lines = get_uint(&value);
-
-			total += round == counted ? 0 : lines;
-			counted = round;
-			buf_set(&l->text, value.in);
-			found = sorter_next(l->sorter, &place, &value.in, err);
-		} while (found > 0 && slice_eq(place, buf_slice(&l->place)));
-		TRY(found);
-		TRY(write_entry(l, total, err));
-	}
-	return found;
-}
-
-int node_jobs(const struct node *dir, match_visitor *visit, void *context, struct error *err)
-{
-	AUTO_DROP struct selection *selection = NULL;
-
-	TRY(node_selection(dir, &selection, err));
-	return jobs_named(selection, visit, context, err);
-}
-
-static int list_job(const struct job *job, void *rendering, struct error *err)
-{
-	return rendering_list(rendering, NODE_DIR, slice_of(job->name), err);
-}
-
-static int write_named(const struct node *node, struct rendering *rendering, bool names_only,
-		       struct error *err)
-{
-	AUTO_LISTING l = listing_of(rendering, names_only);
-
-	TRY(node_jobs(node, add_match, &l, err));
-	return listing_write(&l, err);
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		wanted |= COLUMN(columns[i]);
+	buf_adds(rendering_text(rendering), "job\tuser\tstate\tstart\tend\tnodes\tlines\n");
+	mtime_note((struct mtime_inputs){ 0, true, set->joined ? 0 : set->snapshot->reread_time });
+	return job_set_write(set, wanted, write_job, rendering, err);
 }
 
 int jobs_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
-	return dir->query ? write_named(dir, rendering, true, err)
-			  : jobs_each(dir->snapshot, list_job, rendering, err);
+	AUTO_JOB_SET set = { 0 };
+
+	TRY(node_named_jobs(dir, &set, err));
+	return job_set_list(&set, rendering, err);
+}
+
+int job_values_list(const struct node *dir, struct rendering *rendering, struct error *err)
+{
+	AUTO_JOB_SET set = { 0 };
+
+	TRY(node_named_jobs(dir, &set, err));
+	set.users_as_written = false;
+	return job_set_list_values(&set, ((const struct key *)dir->row)->subject, rendering, err);
 }
 
 static int named_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	return write_named(node, rendering, false, err);
+	AUTO_JOB_SET set = { 0 };
+
+	TRY(node_named_jobs(node, &set, err));
+	return write_table(&set, rendering, err);
 }
 
 static int running_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	AUTO_LISTING l = listing_of(rendering, false);
+	AUTO_JOB_SET set = { node->snapshot, .with_parents = true, .users_as_written = true };
 	AUTO_DROP struct selection *selection = NULL;
 
 	TRY(node_selection(node, &selection, err));
-	TRY(jobs_running(selection, node->options->job_slack, add_match, &l, err));
-	return listing_write(&l, err);
+	TRY(job_table_get(node->snapshot, RECORDS_ONLY, &set.table, err));
+	TRY(jobs_running(&set, selection, node->options->job_slack, err));
+	return write_table(&set, rendering, err);
 }
 
 static int neighbours_render(const struct node *node, struct rendering *rendering,
 			     struct error *err)
 {
-	AUTO_LISTING l = listing_of(rendering, false);
+	AUTO_JOB_SET set = { node->snapshot, .with_parents = true, .users_as_written = true };
 
-	TRY(jobs_beside(node->snapshot, node->data, add_match, &l, err));
-	return listing_write(&l, err);
+	TRY(job_table_get(node->snapshot, RECORDS_ONLY, &set.table, err));
+	TRY(jobs_beside(&set, node->data, err));
+	return write_table(&set, rendering, err);
 }
 
 const struct node_type jobs_named_file = { NODE_FILE, .render = named_render };

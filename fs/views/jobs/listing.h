@@ -1,13 +1,10 @@
 /* Tables and listings of the jobs that are joined with a selection or another job. */
 #pragma once
 
-#include "fs/views/selection.h"
-#include "jobs/joins.h"
+#include "fs/views/keys/key.h"
 
 extern const struct node_type jobs_named_file, jobs_running_file, job_neighbours_file;
 
-/* jobs_named() for the directory's selection. */
-int node_jobs(const struct node *dir, match_visitor *visit, void *context, struct error *err);
-
-/* Lists those jobs. */
+/* A key's list(): the jobs that the directory's lines name, or their values for the key. */
 int jobs_list(const struct node *dir, struct rendering *rendering, struct error *err);
+int job_values_list(const struct node *dir, struct rendering *rendering, struct error *err);

@@ -1,6 +1,4 @@
 /* job.tsv, nodes, steps.tsv and attempts.tsv. */
-#include <inttypes.h>
-
 #include "base/escape.h"
 #include "base/hostset.h"
 #include "fs/views/cells.h"
@@ -37,19 +35,6 @@ static const struct job_field requests[] = {
 	{ "req_mem_bytes", INTEGER, JOB_REQ_MEMORY },
 };
 
-static void put_seconds_cell(struct buf *out, int64_t micros)
-{
-	if (micros < 0) {
-		put_text_cell(out, S(""));
-		return;
-	}
-	buf_printf(out, "%" PRId64 ".%06" PRId64, micros / MICROS, micros % MICROS);
-	while (out->at[out->len - 1] == '0')
-		out->len--;
-	out->len -= out->at[out->len - 1] == '.';
-	buf_addc(out, '\t');
-}
-
 static void put_text_row(struct buf *out, const char *name, struct slice text)
 {
 	buf_printf(out, "%s\t", name);
@@ -69,7 +54,7 @@ static void put_field(struct buf *out, const struct job_field *field, const stru
 	else if (field->form == TIME)
 		put_time_cell(out, facts->numbers[field->index]);
 	else
-		put_seconds_cell(out, facts->numbers[field->index]);
+		put_fraction_cell(out, facts->numbers[field->index], MICROS);
 	end_row(out);
 }
 

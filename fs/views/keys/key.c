@@ -29,6 +29,7 @@ const struct key *const keys[] = {
 	&qos_key,
 	&cluster_key,
 	&name_key,
+	&cause_key,
 	NULL,
 };
 /* clang-format on */
@@ -232,7 +233,9 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 		child->type = negated ? &not_type : &by_type;
 		child->row = *key;
 		child->access = (*key)->access;
-		child->passable = (*key)->passable && !negated;
+		child->passable = !negated &&
+				  (*key)->passable & (dir->type->chooser ? dir->type->chooser->kind
+									 : CHOOSES_LINES);
 		return 0;
 	}
 	return no_such_entry(name, err);

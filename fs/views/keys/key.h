@@ -14,8 +14,8 @@
 #include "fs/views/selection.h"
 #include "query/filter.h"
 
-/* What a key can choose beside lines. */
-enum { CHOOSES_JOBS = 1, CHOOSES_NODES = 2, CHOOSES_VALUES = 4 };
+/* What a directory's keys choose. */
+enum { CHOOSES_LINES = 1, CHOOSES_JOBS = 2, CHOOSES_NODES = 4, CHOOSES_VALUES = 8 };
 
 /* What a directory of jobs, nodes or values gives its keys. */
 struct chooser {
@@ -37,7 +37,7 @@ struct key {
 	bool listed;        /* in the root */
 	bool open_ranges;   /* a value may start with ".." */
 	enum access access; /* of by-X and not-X, and of their values */
-	bool passable;      /* by-X is, as in struct entry */
+	unsigned passable;  /* CHOOSES_ bits: where by-X is, as in struct entry */
 	/* Which commas of a value mean OR. */
 	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
 	/* It is named without by- or not-, and what parse() gives replaces the selection. */
@@ -57,7 +57,7 @@ struct key {
 	/* Optional: if the name is a symlink to a value, such as `today`, appends that value. */
 	bool (*link)(struct slice name, struct buf *target);
 
-	unsigned chooses; /* CHOOSES_ bits */
+	unsigned chooses; /* CHOOSES_ bits, for what it chooses beside lines */
 	enum subject subject;
 	/* Optional: adds one unescaped value to the step. Without it, the value is one text. */
 	int (*choose)(struct slice value, struct filter *step, struct error *err);
@@ -69,6 +69,7 @@ extern const struct key token_key, source_key, job_key, user_key, state_key;
 extern const struct key host_key, level_key, time_key, line_key, template_key, field_key;
 extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_key, context_key;
 extern const struct key node_key, account_key, partition_key, qos_key, cluster_key, name_key;
+extern const struct key cause_key;
 
 /* Whether the directory has the key. */
 bool key_applies(const struct key *key, const struct node_type *dir);

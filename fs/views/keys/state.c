@@ -1,40 +1,37 @@
+/* by-state and by-cause, whose values are words from a fixed list. */
 #include "base/escape.h"
 #include "fs/views/jobs/listing.h"
 #include "fs/views/keys/key.h"
-#include "jobs/job_query.h"
+#include "job_table/job_query.h"
+#include "job_table/subject.h"
+
+static int choose_word(struct slice value, struct filter *step, struct error *err)
+{
+	enum job_column column = subject_column(step->subject);
+	AUTO_BUF all = { 0 };
+
+	for (size_t code = 0; code < column_codes(NULL, column); code++) {
+		struct slice word = code_text(NULL, column, (int64_t)code);
+
+		if (slice_eq_nocase(value, word)) {
+			intern(&step->texts, word);
+			return 0;
+		}
+		buf_printf(&all, "%s%.*s", word.len ? " " : "", FMT(word));
+	}
+	return error_set(err, ENOENT, "\"%.*s\" is not a job's %s; those are%s", FMT(value),
+			 column == TABLE_STATE ? "state" : "cause", buf_string(&all));
+}
 
 static int state_parse(UNUSED const struct node *dir, struct slice value, struct query **out,
 		       struct error *err)
 {
+	AUTO_DROP struct filter *step = filter_new(NULL, SUBJECT_STATE, false);
 	AUTO_BUF word = { 0 };
-	AUTO_BUF all = { 0 };
 
 	unescape_name(&word, value);
-	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++) {
-		if (slice_eq_nocase(buf_slice(&word), slice_of(state_name(state)))) {
-			*out = query_state(state);
-			return 0;
-		}
-		buf_printf(&all, " %s", state_name(state));
-	}
-	return error_set(err, ENOENT, "\"%.*s\" is not a job's state; those are%s", FMT(value),
-			 buf_string(&all));
-}
-
-static int note_state(const struct job_match *match, void *seen, UNUSED struct error *err)
-{
-	((bool *)seen)[match->job->facts.state] = true;
-	return 0;
-}
-
-static int state_list(const struct node *dir, struct rendering *rendering, struct error *err)
-{
-	bool seen[STATE_COUNT] = { 0 };
-
-	TRY(node_jobs(dir, note_state, seen, err));
-	for (enum job_state state = STATE_UNKNOWN + 1; state < STATE_COUNT; state++)
-		if (seen[state])
-			TRY(rendering_list(rendering, NODE_DIR, slice_of(state_name(state)), err));
+	TRY(choose_word(buf_slice(&word), step, err));
+	*out = query_jobs_with(SUBJECT_STATE, intern_text(&step->texts, 0));
 	return 0;
 }
 
@@ -45,5 +42,17 @@ const struct key state_key = {
 	.listed = true,
 	.access = ACCESS_JOINS,
 	.parse = state_parse,
-	.list = state_list,
+	.list = job_values_list,
+	.chooses = CHOOSES_JOBS,
+	.subject = SUBJECT_STATE,
+	.choose = choose_word,
+};
+
+const struct key cause_key = {
+	.name = "cause",
+	.example = "gpu-memory",
+	.access = ACCESS_RECORD,
+	.chooses = CHOOSES_JOBS,
+	.subject = SUBJECT_CAUSE,
+	.choose = choose_word,
 };

@@ -1,66 +1,30 @@
 /* jobs.tsv: a job's document is the lines that name it. */
-#include "base/cancel.h"
-#include "base/wire.h"
-#include "db/snapshot/cached.h"
 #include "fs/views/search/bm25.h"
 #include "fs/views/selection.h"
-#include "jobs/joins.h"
-
-/* What takes a walk over all jobs, so that searches in one snapshot share it. */
-struct job_census {
-	struct shared shared;
-	struct corpus corpus;
-};
+#include "job_table/joins.h"
 
 struct job_search {
-	struct selection_probe all;
-	struct job_census *census;
-	uint32_t stem;
-	struct sorter *matches; /* from a job's place to what add_match() writes */
-	struct buf place, record, title;
+	struct bm25 *bm25;
+	struct job_set all;               /* joined with all the lines that are searched */
+	struct job_set stems[MOST_STEMS]; /* and with those that have each stem */
+	struct buf name, title;
 };
 
 static void job_search_release(struct job_search *s)
 {
-	selection_probe_release(&s->all);
-	shared_drop(s->census);
-	sorter_free(s->matches);
-	buf_release(&s->place);
-	buf_release(&s->record);
+	job_set_release(&s->all);
+	for (size_t i = 0; i < MOST_STEMS; i++)
+		job_set_release(&s->stems[i]);
+	buf_release(&s->name);
 	buf_release(&s->title);
 }
 
-static int count_job(const struct job *job, void *context, struct error *err)
-{
-	struct job_search *s = context;
-	struct job_match whole;
-
-	TRY(job_match_lines(job, &s->all, &whole, err));
-	s->census->corpus.documents += whole.lines > 0;
-	s->census->corpus.length += whole.lines;
-	return 0;
-}
-
-static int take_census(struct job_search *s, const struct snapshot *snapshot, struct error *err)
-{
-	AUTO_CACHED place = cached_in(snapshot, CACHED_JOB_CENSUS, "");
-
-	s->census = cached_get(&place);
-	if (s->census)
-		return 0;
-	s->census = NEW(struct job_census);
-	shared_init(&s->census->shared, free);
-	TRY(jobs_each(snapshot, count_job, s, err));
-	cached_put(&place, s->census, sizeof(*s->census));
-	return 0;
-}
-
 /* As in `train (ada, FAILED)`, without what is not known. */
-static void write_title(struct buf *out, const struct job_facts *facts)
+static void write_title(struct buf *out, const struct job_rows *rows, uint32_t row)
 {
-	struct slice name = facts->texts[JOB_NAME];
-	struct slice user = facts->texts[JOB_USER];
-	const char *state = state_name(facts->state);
+	struct slice name = row_text(rows, TABLE_NAME, row);
+	struct slice user = row_text(rows, TABLE_USER, row);
+	const char *state = state_name((enum job_state)rows->at[TABLE_STATE][row]);
 	bool brackets = name.len && (user.len || *state);
 
 	buf_set(out, name);
@@ -71,80 +35,57 @@ static void write_title(struct buf *out, const struct job_facts *facts)
 	buf_adds(out, brackets ? ")" : "");
 }
 
-static int add_match(const struct job_match *match, void *context, struct error *err)
+static int add_documents(struct job_scan *scan, void *context, struct error *err)
 {
+	const uint64_t shown =
+		NAMING_COLUMNS | COLUMN(TABLE_NAME) | COLUMN(TABLE_USER) | COLUMN(TABLE_STATE);
 	struct job_search *s = context;
-	struct job_match whole;
 
-	TRY(job_match_lines(match->job, &s->all, &whole, err));
-	job_place(&s->place, match->job);
-	write_title(&s->title, &match->job->facts);
-	s->record.len = 0;
-	put_uint(&s->record, s->stem);
-	put_uint(&s->record, match->lines);
-	put_uint(&s->record, whole.lines);
-	put_text(&s->record, slice_of(match->job->name));
-	put_text(&s->record, buf_slice(&s->title));
-	return sorter_add(s->matches, buf_slice(&s->place), buf_slice(&s->record), err);
-}
+	vec_each(row, &scan->chosen) {
+		struct document document = { .length = job_scan_lines(scan, *row) };
+		bool matches = false;
 
-/* Makes one document of each job's matches. */
-static int add_documents(struct job_search *s, struct bm25 *bm25, struct error *err)
-{
-	struct wire record = { 0 };
-	struct slice place;
-	int found = sorter_next(s->matches, &place, &record.in, err);
+		s->bm25->corpus.documents += document.length > 0;
+		s->bm25->corpus.length += document.length;
+		for (uint32_t stem = 0; stem < intern_count(&s->bm25->words->stems); stem++) {
+			const uint64_t *lines = s->stems[stem].joined[scan->page];
 
-	while (found > 0) {
-		struct document document = { 0 };
-
-		buf_set(&s->place, place);
-		do {
-			uint64_t stem = get_uint(&record);
-
-			document.frequencies[stem] = get_uint(&record);
-			buf_set(&s->record, record.in);
-			found = sorter_next(s->matches, &place, &record.in, err);
-		} while (found > 0 && slice_eq(place, buf_slice(&s->place)));
-		TRY(found);
-
-		struct wire rest = { buf_slice(&s->record) };
-
-		document.length = get_uint(&rest);
-		document.id = get_text(&rest);
-		document.title = get_text(&rest);
-		TRY(cancel_check(err));
-		TRY(bm25_add(bm25, &document, err));
+			document.frequencies[stem] = lines ? lines[*row] : 0;
+			matches |= document.frequencies[stem] > 0;
+		}
+		if (!matches)
+			continue;
+		TRY(job_rows_load(&scan->rows, scan->rows.page, shown, err));
+		s->name.len = 0;
+		row_add_name(&scan->rows, *row, &s->name);
+		write_title(&s->title, &scan->rows, *row);
+		document.id = buf_slice(&s->name);
+		document.title = buf_slice(&s->title);
+		TRY(bm25_add(s->bm25, &document, err));
 	}
-	return found;
-}
-
-static int add_matches(const struct node *node, struct bm25 *bm25, struct error *err)
-{
-	AUTO_DROP struct selection *all = NULL;
-	AUTO(job_search_release) struct job_search s = { .matches = sorter_new(SORTER_MEMORY) };
-
-	TRY(node_selection(node, &all, err));
-	s.all.selection = all;
-	for (; s.stem < intern_count(&bm25->words->stems); s.stem++) {
-		AUTO_DROP struct selection *selection = NULL;
-
-		TRY(search_lines(node, s.stem, &selection, err));
-		TRY(jobs_named(selection, add_match, &s, err));
-	}
-	TRY(add_documents(&s, bm25, err));
-	if (!bm25->waiting)
-		return 0;
-	TRY(take_census(&s, node->snapshot, err));
-	bm25->corpus = s.census->corpus;
 	return 0;
 }
 
 static int jobs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_BM25 bm25 = { node->data };
+	AUTO(job_search_release)
+	struct job_search s = { &bm25, { node->snapshot, .with_parents = true } };
+	AUTO_DROP struct selection *all = NULL;
 
-	TRY(add_matches(node, &bm25, err));
+	TRY(job_table_get(node->snapshot, RECORDS_ONLY, &s.all.table, err));
+	mtime_note((struct mtime_inputs){ s.all.table->batch_time, true,
+					  node->snapshot->reread_time });
+	TRY(node->query ? node_selection(node, &all, err) : 0);
+	TRY(all ? jobs_named(&s.all, all, err) : 0);
+	for (uint32_t stem = 0; stem < intern_count(&bm25.words->stems); stem++) {
+		AUTO_DROP struct selection *selection = NULL;
+
+		s.stems[stem] = (struct job_set){ node->snapshot, shared_hold(s.all.table) };
+		TRY(search_lines(node, stem, &selection, err));
+		TRY(jobs_named(&s.stems[stem], selection, err));
+	}
+	TRY(job_set_each(&s.all, all ? 0 : COLUMN(TABLE_LINES), add_documents, &s, err));
 	return bm25_write(&bm25, rendering, err);
 }
 

@@ -55,6 +55,8 @@ static bool move_in(const char *store, int dir)
 
 	AUTO_FD UNUSED excluded = swap_exclude(store);
 
+	unlinkat(dir, DERIVED_JOBS, 0);
+	unlinkat(dir, DERIVED_JOBS_DRAFT, 0);
 	return (!unlinkat(dir, "lock.mdb", 0) || errno == ENOENT) &&
 	       !renameat(dir, READY "/data.mdb", dir, "data.mdb") &&
 	       !renameat(dir, READY "/lock.mdb", dir, "lock.mdb") && !fsync(dir);
@@ -77,8 +79,7 @@ int swap_prepare(const char *store, char **directory, struct error *err)
 	return mkdir(*directory, 0700) ? failed(store, err) : 0;
 }
 
-/* The store stays its owner's when root compacts it. */
-static bool take_after(int dir, const char *name, const char *model)
+bool take_after(int dir, const char *name, const char *model)
 {
 	struct stat st;
 

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 /* Makes an empty directory for the new database, and gives its path. */
@@ -15,3 +17,10 @@ int swap_settle(const char *store, struct error *err);
 
 /* A descriptor that keeps the files from being swapped until it is closed; or -1. */
 int swap_exclude(const char *store);
+
+/* What is derived from the database (db/derived.h), and so goes with it. */
+#define DERIVED_JOBS "jobs"
+#define DERIVED_JOBS_DRAFT "jobs.new"
+
+/* Gives a file the mode and owner of another, so the store stays its owner's when root writes. */
+bool take_after(int dir, const char *name, const char *model);

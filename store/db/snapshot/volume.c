@@ -97,6 +97,10 @@ static void volume_free(void *object)
 	struct volume *volume = object;
 
 	shared_drop(volume->templates);
+	for (size_t i = 0; i < COUNT_OF(volume->derived); i++) {
+		shared_drop(volume->derived[i].object);
+		pthread_mutex_destroy(&volume->derived[i].making);
+	}
 	if (volume->env)
 		env_close(volume->env);
 	pthread_mutex_destroy(&volume->lock);
@@ -113,6 +117,8 @@ int volume_load(struct env *env, struct volume **out, struct error *err)
 
 	shared_init(&volume->shared, volume_free);
 	pthread_mutex_init(&volume->lock, NULL);
+	for (size_t i = 0; i < COUNT_OF(volume->derived); i++)
+		pthread_mutex_init(&volume->derived[i].making, NULL);
 	volume->env = env;
 	TRY(read_creation(volume, err));
 	*out = TAKE(volume);

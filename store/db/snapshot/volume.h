@@ -23,6 +23,10 @@ struct volume {
 
 	pthread_mutex_t lock;        /* guards the rest */
 	struct templates *templates; /* or NULL */
+	struct {
+		const void *object;
+		pthread_mutex_t making;
+	} derived[2]; /* see db/derived.h */
 };
 
 /* Takes over the database, also if it fails. */

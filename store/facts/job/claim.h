@@ -75,14 +75,18 @@ struct job_facts {
 extern const struct job_facts no_job_facts;
 
 /* Its start, or else what its end and elapsed time imply, or JOB_UNKNOWN. */
+static inline int64_t began_at(int64_t start, int64_t end, int64_t elapsed)
+{
+	if (start != JOB_UNKNOWN || end == JOB_UNKNOWN || elapsed <= 0 || elapsed > end / MICROS)
+		return start;
+	return end - elapsed * MICROS;
+}
+
 static inline int64_t job_facts_began(const struct job_facts *facts)
 {
 	const int64_t *n = facts->numbers;
 
-	if (n[JOB_START] != JOB_UNKNOWN || n[JOB_END] == JOB_UNKNOWN || n[JOB_ELAPSED] <= 0 ||
-	    n[JOB_ELAPSED] > n[JOB_END] / MICROS)
-		return n[JOB_START];
-	return n[JOB_END] - n[JOB_ELAPSED] * MICROS;
+	return began_at(n[JOB_START], n[JOB_END], n[JOB_ELAPSED]);
 }
 
 enum claim_kind {

@@ -197,6 +197,8 @@ static bool has_inputs(const struct follower *f)
 
 static int follow(struct follower *f)
 {
+	enum { CATCH_UP_MS = 60000 };
+	int64_t catch_up_ms = clock_ms() + CATCH_UP_MS;
 	int64_t next_ms;
 
 	while (!stop_requested() && has_inputs(f)) {
@@ -206,6 +208,10 @@ static int follow(struct follower *f)
 		TRY(polls);
 		TRY(store_round(f, false, &next_ms));
 		f->session.is_caught_up |= !stop_requested();
+		if (f->session.options->catch_up && start_ms >= catch_up_ms) {
+			f->session.options->catch_up(f->session.store);
+			catch_up_ms = clock_ms() + CATCH_UP_MS;
+		}
 		next_ms = MIN(MIN(next_ms, f->scan_due_ms), polls ? start_ms + TICK_MS : NEVER);
 		if (has_inputs(f))
 			TRY(await_news(f, start_ms + PAUSE_MS, next_ms));

@@ -1,14 +1,12 @@
 /* From a job to the others that shared its nodes. These need not be hosts of any line. */
 #include "base/hostlist.h"
-#include "jobs/candidates.h"
+#include "job_table/joins.h"
 #include "jobs/group.h"
-#include "jobs/joins.h"
 #include "jobs/nodes.h"
 
 struct home {
 	const struct job *job;
-	match_visitor *visit;
-	void *context;
+	struct interner parts; /* the names of the job, or of its tasks */
 
 	/* Its nodes. One with a domain is also here as "cn04.", which a bare cn04 looks for. */
 	struct interner nodes;
@@ -22,6 +20,7 @@ struct home {
 
 static void home_release(struct home *home)
 {
+	intern_release(&home->parts);
 	intern_release(&home->nodes);
 	vec_release(&home->stays);
 	vec_release(&home->times);
@@ -63,21 +62,11 @@ static int look_at_node(struct slice name, void *context, UNUSED struct error *e
 	return 0;
 }
 
-static int shares_node(struct slice nodes, struct interval during, void *context, struct error *err)
-{
-	struct home *home = context;
-
-	home->during = during;
-	home->met = false;
-	if (node_list_count(nodes))
-		TRY(hostlist_each(nodes, look_at_node, home, err));
-	return home->met;
-}
-
 static int add_stays(const struct job *job, void *context, struct error *err)
 {
 	struct home *home = context;
 
+	intern(&home->parts, slice_of(job->name));
 	vec_each(attempt, &job->attempts) {
 		if (!attempt_window(attempt, &home->during.first, &home->during.last) ||
 		    !node_list_count(attempt->texts[JOB_NODES]))
@@ -98,36 +87,48 @@ static bool are_other_clusters(struct slice a, struct slice b)
 	return a.len && b.len && !slice_eq(a, b) && !is_cut_from(a, b) && !is_cut_from(b, a);
 }
 
-static int visit_if_beside(const struct job *other, void *context, struct error *err)
+static bool is_other_job(struct home *home, const struct job_rows *rows, uint32_t row)
 {
-	struct home *home = context;
-	struct job_match match;
-	int shared = 0;
-
-	if (job_has_part(home->job, other) ||
-	    are_other_clusters(home->job->cluster, other->cluster))
-		return 0;
-	vec_each(attempt, &other->attempts) {
-		struct interval during;
-
-		if (!shared && attempt_window(attempt, &during.first, &during.last))
-			shared = shares_node(attempt->texts[JOB_NODES], during, home, err);
-	}
-	if (shared <= 0)
-		return shared;
-	TRY(job_match_lines(other, NULL, &match, err));
-	return job_match_visit(&match, home->visit, home->context, err);
+	home->scratch.len = 0;
+	row_add_name(rows, row, &home->scratch);
+	return intern_find(&home->parts, buf_slice(&home->scratch)) == INTERN_NONE &&
+	       !are_other_clusters(home->job->cluster, row_text(rows, TABLE_CLUSTER, row));
 }
 
-int jobs_beside(const struct snapshot *snapshot, const struct job *job, match_visitor *visit,
-		void *context, struct error *err)
+static int join_page(struct home *home, struct job_set *set, size_t page, struct job_rows *rows,
+		     struct error *err)
 {
-	AUTO(home_release) struct home home = { job, visit, context };
-	AUTO_CANDIDATES candidates = { snapshot };
+	TRY(job_rows_load(rows, set->table->pages.at[page], TIME_COLUMNS | COLUMN(TABLE_NODES),
+			  err));
+	for (uint32_t row = 0; row < rows->page->rows; row++) {
+		struct slice nodes = row_text(rows, TABLE_NODES, row);
 
-	TRY(job_each_part(snapshot, job, add_stays, &home, err));
+		if (row_window(rows, row, &home->during) &&
+		    host_intervals_meet(&home->times, 0, home->during) && node_list_count(nodes))
+			TRY(hostlist_each(nodes, look_at_node, home, err));
+		if (!home->met || !(rows->at[TABLE_FLAGS][row] & ROW_IS_LAST))
+			continue;
+		home->met = false;
+		TRY(job_rows_load(rows, rows->page,
+				  NAMING_COLUMNS | COLUMN(TABLE_CLUSTER) | COLUMN(TABLE_LINES),
+				  err));
+		if (is_other_job(home, rows, row))
+			join_add(set, page, row, row_line_count(rows, row));
+	}
+	return 0;
+}
+
+int jobs_beside(struct job_set *set, const struct job *job, struct error *err)
+{
+	AUTO(home_release) struct home home = { job };
+	AUTO_JOB_ROWS rows = { 0 };
+
+	TRY(job_each_part(set->snapshot, job, add_stays, &home, err));
 	host_intervals_merge(&home.stays);
 	host_intervals_merge(&home.times);
-	TRY(candidates_from_spans(&candidates, &home.times, shares_node, &home, err));
-	return candidates_follow(&candidates, visit_if_beside, &home, err);
+	join_begin(set);
+	for (size_t page = 0; page < set->table->pages.len; page++)
+		if (page_may_run(set->table->pages.at[page], &home.times))
+			TRY(join_page(&home, set, page, &rows, err));
+	return 0;
 }

@@ -1,8 +1,7 @@
 /* From lines to the jobs that were running where and when they were written. */
 #include "base/cancel.h"
-#include "jobs/candidates.h"
-#include "jobs/joins.h"
-#include "jobs/lines.h"
+#include "base/parallel_for.h"
+#include "job_table/joins.h"
 #include "jobs/nodes.h"
 
 enum { ROUND_LINES = 1 << 20 };
@@ -14,20 +13,19 @@ struct point {
 
 /* As many lines as fit in memory. */
 struct running_round {
-	const struct snapshot *snapshot;
+	struct job_set *set;
 	int64_t slack;
-	match_visitor *visit;
-	void *context;
-
-	uint32_t number;
 	VEC(struct point) points;    /* by host and time, once the round is full */
 	struct host_intervals times; /* around the points */
+	struct job_rows rows[PARALLEL_THREADS];
 };
 
 static void round_release(struct running_round *round)
 {
 	vec_release(&round->points);
 	vec_release(&round->times);
+	for (int i = 0; i < PARALLEL_THREADS; i++)
+		job_rows_release(&round->rows[i]);
 }
 
 static int compare_points(const void *left, const void *right)
@@ -46,59 +44,66 @@ static size_t points_before(const struct running_round *round, uint32_t host, in
 			       at[i].host < host || (at[i].host == host && at[i].time < time));
 }
 
-struct host_sighting {
-	const struct running_round *round;
+struct job_stays {
+	struct host_intervals list;
 	struct interval during;
-	bool any;
 };
 
-static int look_at_host(uint32_t host, void *context, UNUSED struct error *err)
+static int add_stay(uint32_t host, void *context, UNUSED struct error *err)
 {
-	struct host_sighting *s = context;
+	struct job_stays *stays = context;
 
-	s->any = s->any || points_before(s->round, host, s->during.first) <
-				   points_before(s->round, host, s->during.last + 1);
+	vec_push(&stays->list, (struct host_interval){ host, stays->during });
 	return 0;
 }
 
-static int has_points(struct slice nodes, struct interval during, void *context, struct error *err)
+static uint64_t count_points(const struct running_round *round, struct host_intervals *stays)
 {
-	const struct running_round *round = context;
-	struct host_sighting s = { round,
-				   { during.first - round->slack, during.last + round->slack } };
+	uint64_t lines = 0;
 
-	TRY(nodes_each_host(round->snapshot, nodes, look_at_host, &s, err));
-	return s.any;
+	host_intervals_merge(stays);
+	vec_each(stay, stays)
+		lines += points_before(round, stay->host, stay->interval.last + 1) -
+			 points_before(round, stay->host, stay->interval.first);
+	stays->len = 0;
+	return lines;
 }
 
-static int count_points(const struct job *job, void *context, struct error *err)
+static int join_page(void *context, unsigned member, size_t page, struct error *err)
 {
-	const struct running_round *round = context;
-	struct job_match match = { job, 0, round->number };
-	AUTO_FREE struct host_intervals stays = { 0 };
+	struct running_round *round = context;
+	struct job_rows *rows = &round->rows[member];
+	AUTO_FREE struct job_stays stays = { 0 };
 
-	TRY(job_stays(round->snapshot, job, round->slack, &stays, err));
-	host_intervals_merge(&stays);
-	vec_each(stay, &stays) {
-		size_t first = points_before(round, stay->host, stay->interval.first);
-		size_t end = points_before(round, stay->host, stay->interval.last + 1);
+	if (!page_may_run(round->set->table->pages.at[page], &round->times))
+		return 0;
+	TRY(cancel_check(err));
+	TRY(job_rows_load(rows, round->set->table->pages.at[page], TIME_COLUMNS, err));
 
-		match.lines += end - first;
+	AUTO_DROP struct host_aliases *aliases = host_aliases_of(round->set->snapshot);
+
+	for (uint32_t row = 0; row < rows->page->rows; row++) {
+		if (row_window(rows, row, &stays.during) &&
+		    host_intervals_meet(&round->times, 0, stays.during)) {
+			stays.during.first -= round->slack;
+			stays.during.last += round->slack;
+			TRY(job_rows_load(rows, rows->page, COLUMN(TABLE_NODES), err));
+			TRY(aliases_each_host(round->set->snapshot, aliases,
+					      row_text(rows, TABLE_NODES, row), add_stay, &stays,
+					      err));
+		}
+		if (stays.list.len && rows->at[TABLE_FLAGS][row] & ROW_IS_LAST)
+			join_add(round->set, page, row, count_points(round, &stays.list));
 	}
-	return match.lines ? job_match_visit(&match, round->visit, round->context, err) : 0;
+	return 0;
 }
 
 static int finish_round(struct running_round *round, struct error *err)
 {
-	AUTO_CANDIDATES candidates = { round->snapshot };
-
 	vec_sort(&round->points, compare_points);
-	TRY(cancel_check(err));
 	host_intervals_merge(&round->times);
-	TRY(candidates_from_spans(&candidates, &round->times, has_points, round, err));
-	TRY(candidates_follow(&candidates, count_points, round, err));
+	TRY(parallel_for(0, round->set->table->pages.len, join_page, round, err));
 	round->points.len = round->times.len = 0;
-	round->number++;
 	return 0;
 }
 
@@ -131,19 +136,19 @@ static int add_lines(struct running_round *round, struct scan *scan, const struc
 	return 0;
 }
 
-int jobs_running(const struct selection *selection, int64_t slack, match_visitor *visit,
-		 void *context, struct error *err)
+int jobs_running(struct job_set *set, const struct selection *selection, int64_t slack,
+		 struct error *err)
 {
-	AUTO(round_release)
-	struct running_round round = { selection->snapshot, slack, visit, context };
+	AUTO(round_release) struct running_round round = { set, slack };
 	AUTO_SCAN scan = { selection->snapshot };
-	struct lineset set;
+	struct lineset lines;
 
+	join_begin(set);
 	for (size_t span = 0; span < selection->spans.len; span++) {
 		if (round.points.len + SEGMENT_LINES > ROUND_LINES)
 			TRY(finish_round(&round, err));
-		TRY(selection_span(selection, span, &scan, &set, err));
-		TRY(add_lines(&round, &scan, &set, err));
+		TRY(selection_span(selection, span, &scan, &lines, err));
+		TRY(add_lines(&round, &scan, &lines, err));
 	}
 	return finish_round(&round, err);
 }

@@ -1,0 +1,17 @@
+core_sources += files(
+  'job_query.c',
+  'job_set.c',
+  'job_to_rows.c',
+  'joins.c',
+  'neighbours.c',
+  'page.c',
+  'page_draft.c',
+  'running.c',
+  'saved.c',
+  'subject.c',
+  'table.c',
+  'touched.c',
+  'update.c',
+  'usage.c',
+  'usage_groups.c',
+)
