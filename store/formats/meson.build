@@ -63,6 +63,7 @@ core_sources += files(
   'jobs/slurm/jobcomp.c',
   'jobs/slurm/key_value_record.c',
   'jobs/slurm/scontrol.c',
+  'jobs/slurm/squeue.c',
   'jobs/slurm/values.c',
   'logs/common.c',
   'logs/dmesg.c',

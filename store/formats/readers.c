@@ -34,6 +34,7 @@ extern const struct reader scontrol_node_reader;
 extern const struct reader nodes_json_reader;
 extern const struct reader sinfo_reader;
 extern const struct reader sacctmgr_events_reader;
+extern const struct reader squeue_reader;
 extern const struct reader pbs_reader;
 extern const struct reader lsf_reader;
 extern const struct reader papi_reader;
@@ -81,6 +82,7 @@ const struct reader *const readers[] = {
 	&nodes_json_reader,
 	&sinfo_reader,
 	&sacctmgr_events_reader,
+	&squeue_reader,
 	&pbs_reader,
 	&lsf_reader,
 	&gridengine_reader,

@@ -1,5 +1,7 @@
 /* Replays a log's events into attempts, for jobs that have no record and attempts that records
  * hide. */
+#include <signal.h>
+
 #include "formats/jobs/mentions/event_messages.h"
 #include "jobs/assemble.h"
 
@@ -182,7 +184,10 @@ static bool on_ended(struct replay *r, const struct claim *claim)
 
 	if (r->only_asked && (exited || claim->time - r->now->numbers[JOB_END] > KILL_WAIT))
 		reopen(r);
-	if (tells_more(claim->facts->state, r->now->state))
+	if (r->now->state == STATE_PENDING &&
+	    slice_eq(claim->facts->texts[JOB_REASON], S(REASON_NO_PARTITION)))
+		r->now->state = STATE_CANCELLED;
+	else if (tells_more(claim->facts->state, r->now->state))
 		r->now->state = claim->facts->state;
 	if (!is_known(r->now->numbers[JOB_END]))
 		r->now->numbers[JOB_END] = claim->time;
@@ -238,8 +243,22 @@ static void apply(struct replay *r, const struct claim *claim)
 	default:
 		informs = r->now && !is_new_attempt(r, claim->time);
 	}
-	if (informs)
-		learn(r->now, claim->facts);
+	if (!informs)
+		return;
+
+	struct job_facts told = *claim->facts;
+
+	/* A node's clock may be off, so job_settle() takes these only where nothing else tells
+	 * them. */
+	if (is_launch(claim)) {
+		told.numbers[JOB_START] = JOB_UNKNOWN;
+		told.texts[JOB_NODES] = S("");
+	}
+	learn(r->now, &told);
+	/* The controller ends a job that its node has lost with the status 1, and logs that as
+	 * SIGHUP. */
+	if (r->now->texts[JOB_FAILED_NODE].len && r->now->numbers[JOB_SIGNAL] == SIGHUP)
+		r->now->numbers[JOB_SIGNAL] = JOB_UNKNOWN;
 }
 
 static bool is_event(const struct claim *claim)

@@ -6,7 +6,7 @@
 #include "db/segment/chunk.h"
 #include "facts/job/output_path.h"
 #include "jobs/load.h"
-#include "jobs/own_files.h"
+#include "jobs/path_leads.h"
 
 /* A claim is stored with the last of its lines. One that is damaged is reported when loaded. */
 static bool claim_touches(const struct fact *fact, const struct lineset *set)
@@ -26,7 +26,7 @@ int fact_each_job(const struct snapshot *snapshot, enum fact_table table, const 
 	struct job_key key;
 
 	if (table == FACT_JOB_PATH)
-		return own_files_jobs(snapshot, fact->key, visit, context, err);
+		return path_leads_follow(snapshot, fact->key, visit, context, err);
 	if (fact->key.len != JOB_KEY_BYTES)
 		return segment_damaged(snapshot->store, fact->segment, err);
 	memcpy(key.bytes, fact->key.ptr, JOB_KEY_BYTES);
@@ -49,7 +49,7 @@ static int add_keys(const struct scan *scan, enum fact_table table, const struct
 	int found;
 
 	while ((found = facts_next(facts, &fact, err)) > 0) {
-		if (table == FACT_JOB_PATH && !slice_starts(fact.key, (struct slice){ &(char){ PATH_OF_FILE }, 1 }))
+		if (table == FACT_JOB_PATH && fact.key.len && *fact.key.ptr > PATH_OF_FILE)
 			return 0; /* a record has its claim in the other table too */
 		if (fact.line < first || slice_eq(fact.key, buf_slice(&added)) ||
 		    !claim_touches(&fact, set))

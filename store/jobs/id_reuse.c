@@ -38,7 +38,7 @@ struct lives {
 
 bool may_be_equal(struct slice a, struct slice b)
 {
-	if (slice_ends(b, S("+")) && b.len <= a.len)
+	if (slice_ends(b, S("+")) && a.len && b.len <= a.len + 1)
 		return slice_starts(a, slice_head(b, b.len - 1));
 	return !a.len || !b.len || (slice_chop(&a, S("+")) ? slice_starts(b, a) : slice_eq(a, b));
 }

@@ -1,5 +1,7 @@
 /* One job's steps and facts, and the job that stands for one of its attempts. */
+#include "base/calendar.h"
 #include "base/hostlist.h"
+#include "formats/jobs/mentions/event_messages.h"
 #include "jobs/assemble.h"
 #include "jobs/group.h"
 
@@ -199,6 +201,45 @@ static int64_t step_memory(const int64_t *n)
 	return estimate;
 }
 
+/* The attempt that was not over at that time; a new one if the last was requeued; or NULL. */
+static struct job_facts *attempt_at(struct job *job, int64_t time)
+{
+	vec_each(attempt, &job->attempts)
+		if (is_known(attempt->numbers[JOB_END]) ? time <= attempt->numbers[JOB_END]
+							: !state_is_finished(attempt->state))
+			return attempt;
+	if (!state_may_run_again(vec_last(&job->attempts)->state) ||
+	    !is_known(vec_last(&job->attempts)->numbers[JOB_END]) ||
+	    time < vec_last(&job->attempts)->numbers[JOB_END] + (int64_t)MINUTE * MICROS)
+		return NULL;
+	vec_push(&job->attempts, no_job_facts);
+	return vec_last(&job->attempts);
+}
+
+/* Slurm 26.05's controller logs no start for a job that it backfills, but slurmd logs the launch.
+ */
+static void fill_unlogged_starts(struct job *job)
+{
+	vec_each(held, &job->claims) {
+		const struct claim *launch = &held->claim;
+		struct job_facts *attempt =
+			is_launch(launch) ? attempt_at(job, launch->time) : NULL;
+
+		if (!attempt || is_known(job_facts_began(attempt)) ||
+		    attempt->numbers[JOB_SUBMIT] > launch->time + (int64_t)MINUTE * MICROS)
+			continue;
+		held->attempt = (uint32_t)(attempt - job->attempts.at);
+		attempt->numbers[JOB_START] = MAX(launch->time, attempt->numbers[JOB_SUBMIT]);
+		if (!attempt->texts[JOB_NODES].len)
+			attempt->texts[JOB_NODES] = launch->facts->texts[JOB_NODES];
+		if (attempt->state <= STATE_PENDING && !is_known(attempt->numbers[JOB_END])) {
+			attempt->state = STATE_RUNNING;
+			attempt->texts[JOB_REASON] = S("");
+			attempt->numbers[JOB_ELAPSED] = JOB_UNKNOWN;
+		}
+	}
+}
+
 static void settle_attempts(struct job *job)
 {
 	AUTO_FREE int64_t *step_time = xrealloc(NULL, job->attempts.len, sizeof(*step_time));
@@ -251,8 +292,10 @@ void job_settle(struct job *job)
 	if (job->id.kind == PART_NONE)
 		job->raw_id = job->id.number;
 	settle_steps(job);
-	if (job->attempts.len)
+	if (job->attempts.len) {
+		fill_unlogged_starts(job);
 		settle_attempts(job);
+	}
 	vec_trim(&job->attempts);
 	vec_trim(&job->steps);
 	vec_trim(&job->claims);

@@ -7,6 +7,7 @@
 #include "db/segment/line_stamps.h"
 #include "jobs/hearsay.h"
 #include "jobs/own_files.h"
+#include "jobs/sluid_lines.h"
 #include "jobs/withhold.h"
 
 static void open_between(struct claim_walk *walk, const struct snapshot *snapshot,
@@ -301,6 +302,7 @@ static int sort_out_jobs(struct claim_walk *walk, struct jobs *own, struct jobs 
 
 	if (job_key_id(job_key_slice(&walk->key)).kind != PART_NONE)
 		TRY(adopt_all(walk, err));
+	TRY(sluid_lines_adopt(walk, err));
 	TRY(assemble_jobs(walk, &all, err));
 	TRY(own_files_find(walk, &all, err));
 	TRY(withhold_lines(walk, &all, err));

@@ -14,6 +14,14 @@ static bool gives_only_details(const struct ranked_record *record)
 	return record->claim && record->claim->weight != WEIGHT_FULL;
 }
 
+/* A waiting job's reason changes, and no time in its record does. */
+static int later_dump_first(const struct job_claim *a, const struct job_claim *b)
+{
+	int order = COMPARE(b->claim.time, a->claim.time);
+
+	return order || a->author.source != b->author.source ? order : COMPARE(b->line, a->line);
+}
+
 int ranked_record_compare(const void *left, const void *right)
 {
 	const struct ranked_record *a = left;
@@ -27,6 +35,8 @@ int ranked_record_compare(const void *left, const void *right)
 	/* Of two dumps, the later one. */
 	for (int i = JOB_END; i <= JOB_ELAPSED && !order; i++)
 		order = COMPARE(b->facts->numbers[i], a->facts->numbers[i]);
+	if (!order && a->claim && b->claim && a->facts->state == STATE_PENDING)
+		order = later_dump_first(a->claim, b->claim);
 	if (!order)
 		order = COMPARE(b->facts->numbers[JOB_NODE_COUNT],
 				a->facts->numbers[JOB_NODE_COUNT]);

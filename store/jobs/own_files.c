@@ -128,11 +128,14 @@ static bool is_recorded_as(const struct job *job, struct slice name)
 	name_ids_find(name, &ids);
 	for (size_t i = 0; i < ids.count; i++)
 		has_id |= name_id_means(&ids.at[i], &job->id, job->raw_id);
-	vec_each(attempt, &job->attempts)
-		for (size_t i = 0; has_id && i < COUNT_OF(streams); i++)
-			if (output_path_expand(attempt, streams[i], &job->id, job->raw_id, &path) &&
+	for (size_t n = 0; has_id && n < job->attempts.len; n++) {
+		struct output_fields fields = { &job->attempts.at[n], job->id, job->raw_id, n };
+
+		for (size_t i = 0; i < COUNT_OF(streams); i++)
+			if (output_path_expand(&fields, streams[i], &path) &&
 			    slice_eq(path_last_name(buf_slice(&path)), name))
 				return true;
+	}
 	return false;
 }
 
@@ -385,45 +388,5 @@ int own_files_find(struct claim_walk *walk, struct jobs *jobs, struct error *err
 		if (vec_last(&(*job)->claims)->claim.rank == RANK_GUESS)
 			drop_repeats(*job);
 	}
-	return 0;
-}
-
-static int visit_records(const struct snapshot *snapshot, struct slice hashes, key_visitor *visit,
-			 void *context, struct error *err)
-{
-	AUTO_BUF prefix = { 0 };
-	struct job_key key;
-	struct fact fact;
-	int found;
-
-	buf_addc(&prefix, PATH_OF_RECORD);
-	buf_add(&prefix, hashes);
-	put_fixed(&prefix, 0, PATH_HASH_BYTES);
-
-	AUTO(facts_close_p)
-	struct facts *facts =
-		facts_open(snapshot, FACT_JOB_PATH, buf_slice(&prefix), buf_slice(&prefix));
-
-	while ((found = facts_next(facts, &fact, err)) > 0) {
-		if (fact.key.len != prefix.len + PATH_START_BYTES + JOB_KEY_BYTES)
-			return segment_damaged(snapshot->store, fact.segment, err);
-		memcpy(key.bytes, slice_end(fact.key) - JOB_KEY_BYTES, JOB_KEY_BYTES);
-		TRY(visit(&key, context, err));
-	}
-	return found;
-}
-
-int own_files_jobs(const struct snapshot *snapshot, struct slice path_key, key_visitor *visit,
-		   void *context, struct error *err)
-{
-	enum { AFTER_HASHES = PATH_HASH_BYTES + PATH_START_BYTES + JOB_KEY_BYTES };
-	struct slice hashes = slice_from(path_key, 1);
-	MTIME_SKIM;
-
-	if (hashes.len > AFTER_HASHES && *path_key.ptr == PATH_OF_RECORD)
-		return visit_records(snapshot, slice_head(hashes, hashes.len - AFTER_HASHES), visit,
-				     context, err);
-	for (size_t len = (size_t)2 * PATH_HASH_BYTES; len <= hashes.len; len += PATH_HASH_BYTES)
-		TRY(visit_records(snapshot, slice_head(hashes, len), visit, context, err));
 	return 0;
 }

@@ -13,15 +13,7 @@
  */
 #pragma once
 
-#include "jobs/from_lines.h"
 #include "jobs/load.h"
 
 /* Adds their files to the jobs that are listed under the walk's key. */
 int own_files_find(struct claim_walk *walk, struct jobs *jobs, struct error *err);
-
-/*
- * Visits the keys of the jobs that may have gained or lost a file through this fact of
- * FACT_JOB_PATH. A key may come more than once.
- */
-int own_files_jobs(const struct snapshot *snapshot, struct slice path_key, key_visitor *visit,
-		   void *context, struct error *err);

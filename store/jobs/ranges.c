@@ -6,6 +6,8 @@ enum { MOST_TASKS = 1 << 22 }; /* Slurm's largest array */
 struct tasks {
 	uint8_t *waiting;
 	uint64_t limit, count;
+	bool has_finished; /* some task has */
+	bool has_later;    /* a later dump has a range too */
 };
 
 uint64_t range_task_count(struct slice range)
@@ -33,7 +35,20 @@ static void mark_range(struct tasks *tasks, struct slice range, bool waiting)
 		mark(tasks, span, waiting);
 }
 
-/* A range shrinks as its tasks start, so a smaller one is from a later dump. */
+/* A range shrinks from its start as its tasks begin. One that is cut short shows only that start.
+ */
+static bool is_later_range(struct slice a, struct slice b)
+{
+	uint64_t first_a = 0;
+	uint64_t first_b = 0;
+
+	if (!slice_find(a, S("...")) && !slice_find(b, S("...")))
+		return range_task_count(a) < range_task_count(b);
+	slice_take_u64(&a, &first_a);
+	slice_take_u64(&b, &first_b);
+	return first_a > first_b || (first_a == first_b && !slice_find(a, S("...")));
+}
+
 static void account_for(struct tasks *tasks, const struct job *range, const struct claim *claim)
 {
 	bool other_cluster = claim->cluster.len && range->cluster.len &&
@@ -43,11 +58,13 @@ static void account_for(struct tasks *tasks, const struct job *range, const stru
 
 	if (other_cluster || earlier_job || claim->id.number != range->id.number)
 		return;
+	tasks->has_finished |= claim->kind == CLAIM_ENDED || state_is_finished(claim->facts->state);
+	tasks->has_later |= claim->id.kind == PART_RANGE && claim->id.range.len &&
+			    is_later_range(claim->id.range, range->id.range);
 	if (claim->id.kind == PART_TASK)
 		mark(tasks, (struct task_span){ claim->id.part, claim->id.part, 1 }, false);
-	else if (claim->id.kind == PART_RANGE &&
-		 (state_is_finished(claim->facts->state) ||
-		  range_task_count(claim->id.range) < range_task_count(range->id.range)))
+	else if (claim->id.kind == PART_RANGE && (state_is_finished(claim->facts->state) ||
+						  is_later_range(claim->id.range, range->id.range)))
 		mark_range(tasks, claim->id.range, false);
 }
 
@@ -68,5 +85,8 @@ int range_is_outdated(const struct snapshot *snapshot, const struct job *range, 
 	while ((found = claim_walk_next(&walk, err)) > 0)
 		vec_each(held, &walk.claims)
 			account_for(&tasks, range, &held->claim);
+	/* Which tasks were cut off is not known, so any later news of the array outdates them. */
+	if (slice_find(range->id.range, S("...")) && (tasks.has_later || !tasks.limit))
+		return found < 0 ? found : tasks.has_later || tasks.has_finished;
 	return found < 0 ? found : !tasks.count;
 }

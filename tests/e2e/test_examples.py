@@ -13,11 +13,18 @@ SITE = EXAMPLES / "site"
 FINAL = EXAMPLES / "cluster/sacct-P-by-id.txt"
 # Prints the columns that -o asks for from the file $DUMP, and ends with $STATUS.
 SACCT = r"""#!/bin/bash
+[[ $1 != --helpformat ]] || exit 0
 echo "$*" >>"$DUMP.calls"
 awk -F '|' -v fields="${*: -1}" '
     NR == 1 { n = split(fields, want, ","); for (i = 1; i <= NF; i++) at[$i] = i }
-    { for (i = 1; i <= n; i++) printf "%s%s", $at[want[i]], i < n ? "|" : "\n" }' "$DUMP"
+    { for (i = 1; i <= n; i++) printf "%s%s",
+        NR == 1 ? want[i] : at[want[i]] ? $at[want[i]] : "", i < n ? "|" : "\n" }' "$DUMP"
 exit "${STATUS:-0}"
+"""
+SQUEUE = """#!/bin/bash
+echo 'JOBID|STATE|USER|UID|ACCOUNT|PARTITION|QOS|SUBMIT_TIME|TIME_LIMIT|NODES|CPUS|TRES_PER_NODE|\
+DEPENDENCY|REASON|NAME'
+printf '%s' "${WAITING:-}"
 """
 SRUN = """#!/bin/bash
 for rank in 0 1 2; do SLURM_PROCID=$rank SLURMD_NODENAME=gpu-$((rank / 2)) "$@" || exit; done
@@ -50,16 +57,18 @@ def test_units_verify(write):
 
 def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     stand_in("sacct", SACCT)
+    stand_in("squeue", SQUEUE)
     # The stand-in cannot split the row of job 12, whose name holds the delimiter.
     final = re.sub(r"(?m)^12[|.].*\n", "", FINAL.read_text())
     earlier, changes = re.subn(r"(?m)^(30\|.*\|)NODE_FAIL(\|(?:[^|]*\|){4})[^|]*",
                                r"\1RUNNING\2Unknown", final)
     assert changes == 1
 
-    def collect(dump, status=0):
+    def collect(dump, status=0, waiting=""):
         run(SITE / "tallyfs-sacct", status=status,
-            env={**env, "DUMP": str(write("dump", dump)), "STATUS": str(status)})
-        return store.count()
+            env={**env, "DUMP": str(write("dump", dump)), "STATUS": str(status),
+                 "WAITING": waiting})
+        return store.count("by-source/sacct")
 
     first = collect(earlier)
     assert first == earlier.count("\n") and store.count("by-state/running") > 0
@@ -80,6 +89,11 @@ def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     hours = [int(seconds) // 3600 for seconds in re.findall(r"-S now-(\d+)seconds", calls)]
     assert hours == [30 * 24, 1, 25, 25]
     assert list(tmp_path.glob("store.sacct.*")) == []
+
+    for reason in ("Priority", "JobHeldUser"):
+        collect(final, waiting="90|PENDING|ann|7|p|batch|normal|2026-12-25T12:00:00|1:00:00|1|1|"
+                               f"N/A|(null)|{reason}|a|b\n")
+    assert store.job("90")["name"] == "a|b" and "JobHeldUser" in store.text("by-job/90/why")
 
 
 def job_log(job, days_ago):

@@ -1,4 +1,5 @@
 """Job records other than sacct's: jobcomp, scontrol, PBS, LSF and Grid Engine."""
+import json
 import re
 from datetime import datetime, timezone
 
@@ -49,6 +50,16 @@ def grid(number, name="a", failed=0, status=0, task=0, step="NONE", scale=1, lim
             ":100.0:0:0\n")
 
 
+def grid_json(number, name="a", status=0, failed=0, task=0, category="", **more):
+    return json.dumps({
+        "job_number": number, "task_number": task, "start_time": (T0 - 60) * 10**6,
+        "end_time": T0 * 10**6, "owner": "u1", "account": "p", "qname": "q", "hostname": "c1",
+        "slots": 4, "job_name": name, "submission_time": (T0 - 90) * 10**6, "category": category,
+        "failed": failed, "exit_status": status, **more,
+        "usage": {"rusage": {"ru_wallclock": 60, "ru_maxrss": 2048},
+                  "usage": {"cpu": 2.0, "maxvmem": 4096.0}}}) + "\n"
+
+
 def jobcomp(number, name="a", directory="/w", user="u1(1001)"):
     return (f"JobId={number} UserId={user} GroupId=g(1) Name={name} JobState=COMPLETED Partition=q "
             f"TimeLimit=60 StartTime={iso(T0 - 60)} EndTime={iso(T0)} NodeList=c1 NodeCnt=1 "
@@ -72,7 +83,7 @@ def scontrol_o(*args, **options):
 
 
 SLURM = [jobcomp, scontrol, scontrol_o]
-WRITERS = [pbs_end, lsf, grid, *SLURM]
+WRITERS = [pbs_end, lsf, grid, grid_json, *SLURM]
 
 
 def assert_is_plain(store, name):
@@ -214,6 +225,16 @@ def test_grid_engine(store, write):
     assert facts(store, "1", "name account") == "a:b p:1"
     assert [row["step"] for row in store.tsv("by-job/1/steps.tsv")] == ["1.c1"]
     assert states(store, "3") + states(store, "4") == ["TIMEOUT", "REQUEUED"]
+
+
+def test_grid_engine_as_json(store, write):
+    store.ingest(write("accounting.jsonl", grid_json(1, 'a "b": é', task=3)
+                       + grid_json(2, status=137, failed=37, category="-l h_rt=60")
+                       + grid_json(3, status=137, failed=37, category="-l h_vmem=1K")
+                       + grid_json(3, pe_taskid="1.c2")), "--strict")
+    assert facts(store, "1_3", "name nodes cpus max_rss_bytes") == 'a "b": é c1 4 2097152'
+    assert states(store, 2) + states(store, 3) == ["TIMEOUT", "OUT_OF_MEMORY"]
+    assert [row["step"] for row in store.tsv("by-job/3/steps.tsv")] == ["1.c2"]
 
 
 def test_real_files(tmp_path, write, shared):

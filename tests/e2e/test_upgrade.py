@@ -296,8 +296,9 @@ def test_a_new_option_does_not_take_away_a_lost_one(release, store, write):
 
 
 def test_real_data_carries_over(release, shared, tmp_path):
+    unknown_to_format_1 = shutil.ignore_patterns("events.*", "sinfo*", "*-show-node*", "squeue*")
     for name in ("logs", "jobs", "counters", "cluster", "fleet"):
-        shutil.copytree(shared / name, tmp_path / "in" / name)
+        shutil.copytree(shared / name, tmp_path / "in" / name, ignore=unknown_to_format_1)
     regex = r"^(?<time>\w{3} [ \d]\d \S+) (?<host>\S+) (?<message>.*)"
     syslogs = sorted(str(path.relative_to(tmp_path / "in"))
                      for path in (tmp_path / "in/logs").rglob("*_2k.log"))

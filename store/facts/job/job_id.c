@@ -12,20 +12,32 @@ bool task_span_take(struct slice *range, struct task_span *span)
 		return false;
 	if (slice_skip(range, S(":")) && !slice_take_u64(range, &span->step))
 		return false;
+	if (slice_starts(*range, S("...")))
+		return false;
 	slice_skip(range, S(","));
 	return span->step && span->first <= span->last && span->last <= UINT32_MAX;
 }
 
-static bool is_range(struct slice text)
+bool task_range_is_valid(struct slice range)
 {
 	struct task_span span;
+	struct slice tasks;
 	uint64_t throttle;
 
+	if (slice_cut(&range, '%', &tasks) && !slice_to_u64(range, &throttle))
+		return false;
+	if (slice_chop(&tasks, S("..."))) {
+		while (tasks.len && (is_digit(tasks.ptr[tasks.len - 1]) ||
+				     slice_has(S("-:"), tasks.ptr[tasks.len - 1])))
+			tasks.len--;
+		if (!tasks.len)
+			return true;
+	}
 	do {
-		if (!task_span_take(&text, &span))
+		if (!task_span_take(&tasks, &span))
 			return false;
-	} while (text.len && *text.ptr != '%');
-	return !text.len || slice_to_u64(slice_from(text, 1), &throttle);
+	} while (tasks.len);
+	return true;
 }
 
 static bool take_part(struct slice *in, struct job_id *id)
@@ -35,7 +47,7 @@ static bool take_part(struct slice *in, struct job_id *id)
 
 	if (slice_skip(in, S("_["))) {
 		id->kind = PART_RANGE;
-		return slice_cut(in, ']', &id->range) && is_range(id->range);
+		return slice_cut(in, ']', &id->range) && task_range_is_valid(id->range);
 	}
 	if (slice_skip(in, S("["))) {
 		if (!slice_cut(in, ']', &inside) || (inside.len && !slice_to_u64(inside, &part)))

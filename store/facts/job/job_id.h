@@ -43,5 +43,7 @@ struct task_span {
 	uint64_t first, last, step;
 };
 
-/* Takes the next item of a range such as 1-9:2,12%4. */
+/* Whether it is a range such as 1-9:2,12%4. Slurm cuts a long one short, as in 1,4,9,1...%4. */
+bool task_range_is_valid(struct slice range);
+/* Takes its next item, but not one that may be cut. */
 bool task_span_take(struct slice *range, struct task_span *span);

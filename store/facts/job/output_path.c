@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/wire.h"
+#include "facts/job/sluid.h"
 
 /* What sbatch puts for %a if the job is in no array. */
 #define NO_TASK (UINT32_MAX - 1)
@@ -82,9 +83,11 @@ static int add_first_node(struct slice name, void *out, UNUSED struct error *err
 }
 
 /* As a batch script's output has it, which is written on the job's first node. */
-static bool add_field(struct buf *out, char letter, int width, const struct job_facts *facts,
-		      const struct job_id *id, uint64_t raw_id)
+static bool add_field(struct buf *out, char letter, int width, const struct output_fields *job)
 {
+	const struct job_facts *facts = job->facts;
+	const struct job_id *id = &job->id;
+	uint64_t raw_id = id->kind == PART_NONE ? id->number : job->raw_id;
 	bool is_task = id->kind == PART_TASK;
 	size_t had = out->len;
 	struct error ignored;
@@ -101,6 +104,13 @@ static bool add_field(struct buf *out, char letter, int width, const struct job_
 	case 's':
 		buf_adds(out, "batch");
 		return true;
+	case 'S':
+		if (facts->numbers[JOB_SLUID] != JOB_UNKNOWN)
+			sluid_print(out, facts->numbers[JOB_SLUID]);
+		return out->len > had;
+	case 'r':
+		number = job->restarts;
+		break;
 	case 'j':
 		if (!raw_id)
 			return false;
@@ -131,16 +141,16 @@ static bool add_field(struct buf *out, char letter, int width, const struct job_
 	return true;
 }
 
-bool output_path_expand(const struct job_facts *facts, enum job_text which, const struct job_id *id,
-			uint64_t raw_id, struct buf *out)
+bool output_path_expand(const struct output_fields *job, enum job_text which, struct buf *out)
 {
 	enum { WIDEST = 10 };
+	const struct job_facts *facts = job->facts;
 	struct slice pattern = facts->texts[which];
 	/* A backslash anywhere turns the fields off. */
 	bool is_literal = slice_has(pattern, '\\');
 
 	out->len = 0;
-	if (!pattern.len || id->kind == PART_RANGE)
+	if (!pattern.len || job->id.kind == PART_RANGE)
 		return false;
 	if (*pattern.ptr != '/' && facts->texts[JOB_WORK_DIR].len)
 		buf_printf(out, "%.*s/", FMT(facts->texts[JOB_WORK_DIR]));
@@ -155,8 +165,7 @@ bool output_path_expand(const struct job_facts *facts, enum job_text which, cons
 			continue;
 		}
 		slice_take_u64(&pattern, &width);
-		if (!pattern.len || !add_field(out, *pattern.ptr, (int)MIN(width, WIDEST), facts,
-					       id, id->kind == PART_NONE ? id->number : raw_id))
+		if (!pattern.len || !add_field(out, *pattern.ptr, (int)MIN(width, WIDEST), job))
 			return false;
 		pattern = slice_from(pattern, 1);
 	}
@@ -176,6 +185,13 @@ static bool chop_name(struct slice *path, struct slice *name)
 			return true;
 	}
 	return false;
+}
+
+void sluid_key(struct buf *key, enum path_side side, int64_t sluid)
+{
+	key->len = 0;
+	buf_addc(key, (char)side);
+	put_fixed(key, (uint64_t)sluid, sizeof(sluid));
 }
 
 void path_hashes(struct buf *out, struct slice path)
@@ -223,7 +239,8 @@ bool named_output_of(const struct claim *record, enum job_text which, struct nam
 
 	if (!has_begun(facts) ||
 	    (which == JOB_STDERR && slice_eq(facts->texts[which], facts->texts[JOB_STDOUT])) ||
-	    !output_path_expand(facts, which, &record->id, record->raw_id, &out->path) ||
+	    !output_path_expand(&(struct output_fields){ facts, record->id, record->raw_id }, which,
+				&out->path) ||
 	    slice_starts(buf_slice(&out->path), S("/dev/")))
 		return false;
 	name_ids_find(path_last_name(buf_slice(&out->path)), &ids);

@@ -11,6 +11,10 @@
  * names, the last one first. So the files that end in some names have keys with one prefix,
  * wherever their filesystem is mounted. A record's key goes on with zeros in place of a hash, its
  * start in seconds and its job's key.
+ *
+ * The table also has the paths of cgroups, in which a SLUID (sluid.h) stands for the job. A line
+ * that gives only that has a claim under SLUID_OF_LINE and the SLUID. One that gives the id too has
+ * an empty claim under SLUID_OF_JOB, the SLUID and the job's key.
  */
 #pragma once
 
@@ -35,16 +39,32 @@ void name_ids_find(struct slice name, struct name_ids *out);
 /* Whether it is that job's id or raw id. */
 bool name_id_means(const struct name_id *found, const struct job_id *id, uint64_t raw_id);
 
+/* What the fields of a path stand for. */
+struct output_fields {
+	const struct job_facts *facts;
+	struct job_id id;
+	uint64_t raw_id; /* of a part, or 0 */
+	uint64_t restarts;
+};
+
 /*
  * Sets `out` to the path that JOB_STDOUT or JOB_STDERR stands for, with Slurm's or LSF's % fields
  * filled in. False if there is none, or a field is not known.
  */
-bool output_path_expand(const struct job_facts *facts, enum job_text which, const struct job_id *id,
-			uint64_t raw_id, struct buf *out);
+bool output_path_expand(const struct output_fields *job, enum job_text which, struct buf *out);
 
-enum path_side { PATH_OF_FILE = 'f', PATH_OF_RECORD = 'r' };
+/* Nearly every job seeks SLUID_OF_LINE, and few segments have it. As it sorts first, the bounds of
+ * the others' keys rule it out. */
+enum path_side {
+	SLUID_OF_LINE = 'c',
+	PATH_OF_FILE = 'f',
+	SLUID_OF_JOB = 'j',
+	PATH_OF_RECORD = 'r'
+};
 enum { PATH_HASH_BYTES = 4, PATH_START_BYTES = 4 };
 
+/* Sets `key` to the side and the SLUID. */
+void sluid_key(struct buf *key, enum path_side side, int64_t sluid);
 /* Appends the hashes of its names. */
 void path_hashes(struct buf *out, struct slice path);
 

@@ -4,9 +4,10 @@
  */
 #pragma once
 
-#include "base/slice.h"
+#include "base/buf.h"
 
 enum { SLUID_BYTES = 14 };
 
 /* Takes one that ends where its word does, in any case. Otherwise leaves `in` alone. */
 bool sluid_take(struct slice *in, int64_t *sluid);
+void sluid_print(struct buf *out, int64_t sluid);

@@ -57,8 +57,8 @@ enum job_state state_from_word(struct slice word)
 		if (slice_eq_nocase(word, name) || slice_eq(word, slice_of(words[i].code)))
 			return words[i].state;
 		if (word.len >= SHORTEST_START && slice_starts(name, word)) {
+			starts += words[i].state != started;
 			started = words[i].state;
-			starts++;
 		}
 	}
 	return starts == 1 ? started : STATE_UNKNOWN;

@@ -40,5 +40,5 @@ static inline bool state_may_run_again(enum job_state state)
 
 /* Empty for STATE_UNKNOWN. */
 const char *state_name(enum job_state state);
-/* A name in any case, squeue's code for it (CD), or a start that only one name has (OUT_OF_ME). */
+/* A name in any case, squeue's code for it (CD), or a start that only one state has (OUT_OF_ME). */
 enum job_state state_from_word(struct slice word);

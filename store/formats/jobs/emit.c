@@ -12,6 +12,36 @@ void span_emit(struct sink *sink, const struct job_span *span)
 		  slice_from(buf_slice(&pair), key_len));
 }
 
+static void emit_mention(struct sink *sink, struct slice key, int64_t time)
+{
+	AUTO_BUF value = { 0 };
+
+	claim_encode(&value, &(struct claim){ CLAIM_MENTION, RANK_LOG, .time = time, .lines = 1 });
+	sink_fact(sink, FACT_JOB_PATH, key, buf_slice(&value));
+}
+
+void sluid_line_emit(struct sink *sink, int64_t sluid, int64_t time)
+{
+	AUTO_BUF key = { 0 };
+
+	sluid_key(&key, SLUID_OF_LINE, sluid);
+	emit_mention(sink, buf_slice(&key), time);
+}
+
+static void index_sluids(struct sink *sink, const struct claim *claim, struct buf *key)
+{
+	const int64_t *n = claim->facts->numbers;
+	struct job_key job = job_key_of(&claim->id);
+
+	for (int field = JOB_SLUID; field <= JOB_ORIGINAL_SLUID; field++) {
+		if (n[field] == JOB_UNKNOWN || (field != JOB_SLUID && n[field] == n[JOB_SLUID]))
+			continue;
+		sluid_key(key, SLUID_OF_JOB, n[field]);
+		buf_add(key, job_key_slice(&job));
+		emit_mention(sink, buf_slice(key), TIME_NONE);
+	}
+}
+
 static void drop_forecasts(struct job_facts *facts)
 {
 	int64_t *n = facts->numbers;
@@ -95,7 +125,9 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 		if (!is_relative(facts.texts[JOB_STDOUT]) && !is_relative(facts.texts[JOB_STDERR]))
 			facts.texts[JOB_WORK_DIR] = S("");
 		claim.facts = &facts;
-		claim.time = first_known(n[JOB_START], first_known(n[JOB_END], n[JOB_SUBMIT]));
+		if (!claim.time)
+			claim.time =
+				first_known(n[JOB_START], first_known(n[JOB_END], n[JOB_SUBMIT]));
 		latest = MAX(n[JOB_SUBMIT], MAX(n[JOB_START], n[JOB_END]));
 	}
 	if (claim.kind <= CLAIM_STEP && file->has_job)
@@ -118,6 +150,8 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 	}
 	if (claim.kind == CLAIM_RECORD)
 		index_record(sink, &claim, &value);
+	if (claim.facts && claim.kind != CLAIM_STEP)
+		index_sluids(sink, &claim, &value);
 	return latest;
 }
 

@@ -1,9 +1,11 @@
 /*
  * Grid Engine's accounting(5): `queue:host:group:owner:name:number:account:priority:...`. Colons in
  * the name, account and category are not escaped, so the columns are found by their shapes.
+ * Version 9 writes a line of JSON with the same fields in its place.
  */
 #include "base/units.h"
 #include "formats/jobs/accounting.h"
+#include "text/json_scan.h"
 
 enum { QUEUE, HOST, GROUP, OWNER, NAME, NUMBER, ACCOUNT, HEAD_COLUMNS };
 
@@ -127,10 +129,100 @@ static struct slice joined(const struct gridengine_row *row, size_t first, size_
 	return slice_between(row->cells[first].ptr, slice_end(row->cells[end - 1]));
 }
 
-/* The value of a resource in the category, which reads `-l h_rt=3600,h_vmem=2G -pe smp 4`. */
-static struct slice requested(const struct gridengine_row *row, struct slice name)
+/* What a record of either form says. */
+struct gridengine_record {
+	struct slice queue, host, owner, name, number, account, submit, start, end, failed, status;
+	struct slice wallclock, max_rss, slots, task, cpu, category, pe_task, max_vmem;
+	struct slice type;  /* only in the file `reporting` */
+	struct arena texts; /* those that had escapes */
+};
+
+static enum shape read_columns(struct slice line, struct gridengine_record *r)
 {
-	struct slice rest = joined(row, row->body + CATEGORY, row->tail);
+	struct gridengine_row row;
+	enum shape shape = split(line, &row);
+	const struct slice *body = row.cells + row.body;
+
+	if (shape != ROW_GOOD)
+		return shape;
+	*r = (struct gridengine_record){ .queue = row.cells[QUEUE],
+					 .host = row.cells[HOST],
+					 .owner = row.cells[OWNER],
+					 .name = joined(&row, NAME, row.number),
+					 .number = row.cells[row.number],
+					 .account = joined(&row, row.number + 1, row.body),
+					 .submit = body[SUBMIT],
+					 .start = body[START],
+					 .end = body[END],
+					 .failed = body[FAILED],
+					 .status = body[EXIT_STATUS],
+					 .wallclock = body[WALLCLOCK],
+					 .max_rss = body[MAX_RSS],
+					 .slots = body[SLOTS],
+					 .task = body[TASK],
+					 .cpu = body[CPU],
+					 .category = joined(&row, row.body + CATEGORY, row.tail),
+					 .pe_task = row.cells[row.tail + PE_TASK],
+					 .max_vmem = row.cells[row.tail + MAX_VMEM] };
+	return ROW_GOOD;
+}
+
+static void keep_member(void *context, struct slice path, struct json_value value)
+{
+	struct gridengine_record *r = context;
+	const struct {
+		const char *path;
+		struct slice *field;
+	} members[] = {
+		{ "qname", &r->queue },
+		{ "hostname", &r->host },
+		{ "owner", &r->owner },
+		{ "job_name", &r->name },
+		{ "job_number", &r->number },
+		{ "account", &r->account },
+		{ "submission_time", &r->submit },
+		{ "start_time", &r->start },
+		{ "end_time", &r->end },
+		{ "failed", &r->failed },
+		{ "exit_status", &r->status },
+		{ "slots", &r->slots },
+		{ "task_number", &r->task },
+		{ "category", &r->category },
+		{ "pe_taskid", &r->pe_task },
+		{ "type", &r->type },
+		{ "usage.rusage.ru_wallclock", &r->wallclock },
+		{ "usage.rusage.ru_maxrss", &r->max_rss },
+		{ "usage.usage.cpu", &r->cpu },
+		{ "usage.usage.maxvmem", &r->max_vmem },
+		{ "usage.eusage.cpu", &r->cpu },
+		{ "usage.eusage.maxvmem", &r->max_vmem },
+	};
+	AUTO_BUF scratch = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(members) && value.kind != JSON_KIND_NULL; i++)
+		if (slice_eq(path, slice_of(members[i].path)))
+			*members[i].field =
+				slice_has(value.text, '\\')
+					? arena_copy(&r->texts, json_unescape(value.text, &scratch))
+					: value.text;
+}
+
+static enum shape read_record(struct slice line, struct gridengine_record *r)
+{
+	AUTO_BUF path = { 0 };
+
+	if (!slice_starts(line, S("{")))
+		return read_columns(line, r);
+	return json_each_leaf(line, &path, keep_member, r) && is_whole(r->number) &&
+			       is_number(r->submit) && is_whole(r->failed) && is_number(r->status)
+		       ? ROW_GOOD
+		       : ROW_DAMAGED;
+}
+
+/* The value of a resource in the category, which reads `-l h_rt=3600,h_vmem=2G -pe smp 4`. */
+static struct slice requested(const struct gridengine_record *r, struct slice name)
+{
+	struct slice rest = r->category;
 
 	for (struct slice word; slice_next(&rest, ' ', &word);)
 		for (struct slice item; slice_next(&word, ',', &item);)
@@ -139,24 +231,25 @@ static struct slice requested(const struct gridengine_row *row, struct slice nam
 	return S("");
 }
 
-static bool used_up_memory(const struct gridengine_row *row, int64_t slots)
+/* Memory is asked for by the slot. */
+static int64_t requested_bytes(const struct gridengine_record *r, struct slice name)
 {
-	struct slice used = row->cells[row->tail + MAX_VMEM];
-	struct slice whole;
-	uint64_t per_slot;
+	int64_t slots = accounting_integer(r->slots);
+	uint64_t each;
+	int64_t bytes;
 
-	slice_cut(&used, '.', &whole);
-	return slots > 0 && is_whole(whole) &&
-	       parse_size(requested(row, S("h_vmem=")), &per_slot) &&
-	       accounting_reached(accounting_integer(whole) / slots, (int64_t)per_slot);
+	return slots > 0 && parse_size(requested(r, name), &each) && each &&
+			       !__builtin_mul_overflow(each, slots, &bytes)
+		       ? bytes
+		       : JOB_UNKNOWN;
 }
 
-static void judge(const struct gridengine_row *row, struct job_facts *facts)
+static void judge(const struct gridengine_record *r, struct job_facts *facts)
 {
-	const struct slice *body = row->cells + row->body;
 	const int64_t *n = facts->numbers;
-	int64_t failed = accounting_integer(body[FAILED]);
-	int64_t status = accounting_integer(body[EXIT_STATUS]);
+	int64_t failed = accounting_integer(r->failed);
+	int64_t status = accounting_integer(r->status);
+	struct slice used = r->max_vmem;
 
 	if (status >= 0 && (status || n[JOB_START] != JOB_UNKNOWN))
 		accounting_set_exit(facts, status);
@@ -164,83 +257,96 @@ static void judge(const struct gridengine_row *row, struct job_facts *facts)
 	accounting_set_outcome(facts, outcomes, failed);
 	if (facts->state != STATE_FAILED || (failed != FAILED_LIMITS && n[JOB_SIGNAL] <= 0))
 		return;
-	if (accounting_reached(accounting_duration(body[WALLCLOCK]), n[JOB_TIME_LIMIT]))
+	if (accounting_reached(accounting_duration(r->wallclock), n[JOB_TIME_LIMIT]))
 		facts->state = STATE_TIMEOUT;
-	else if (used_up_memory(row, n[JOB_CPUS]))
+	else if (accounting_reached(accounting_integer(slice_take_digits(&used)),
+				    requested_bytes(r, S("h_vmem="))))
 		facts->state = STATE_OUT_OF_MEMORY;
 }
 
-static void describe(const struct gridengine_row *row, struct job_facts *facts)
+static void describe(const struct gridengine_record *r, struct job_facts *facts)
 {
-	const struct slice *body = row->cells + row->body;
+	static const char *const memory_names[] = { "m_mem_free=", "h_rss=", "h_vmem=",
+						    "mem_free=" };
 	int64_t *n = facts->numbers;
-	int64_t kilobytes = accounting_micros(body[MAX_RSS]) / MICROS;
+	int64_t kilobytes = accounting_micros(r->max_rss) / MICROS;
 
-	facts->texts[JOB_PARTITION] = row->cells[QUEUE];
-	facts->texts[JOB_USER] = row->cells[OWNER];
-	facts->texts[JOB_NAME] = joined(row, NAME, row->number);
-	facts->texts[JOB_ACCOUNT] = joined(row, row->number + 1, row->body);
-	if (!slice_eq(row->cells[HOST], S("UNKNOWN")))
-		facts->texts[JOB_NODES] = row->cells[HOST];
-	n[JOB_SUBMIT] = accounting_epoch(body[SUBMIT]);
-	n[JOB_START] = accounting_epoch(body[START]);
-	n[JOB_END] = accounting_epoch(body[END]);
-	n[JOB_CPUS] = accounting_integer(body[SLOTS]);
-	n[JOB_CPU_TIME] = accounting_micros(body[CPU]);
-	n[JOB_TIME_LIMIT] = accounting_duration(requested(row, S("h_rt=")));
+	facts->texts[JOB_PARTITION] = r->queue;
+	facts->texts[JOB_USER] = r->owner;
+	facts->texts[JOB_NAME] = r->name;
+	facts->texts[JOB_ACCOUNT] = r->account;
+	if (!slice_eq(r->host, S("UNKNOWN")))
+		facts->texts[JOB_NODES] = r->host;
+	n[JOB_SUBMIT] = accounting_epoch(r->submit);
+	n[JOB_START] = accounting_epoch(r->start);
+	n[JOB_END] = accounting_epoch(r->end);
+	n[JOB_CPUS] = accounting_integer(r->slots);
+	n[JOB_CPU_TIME] = accounting_micros(r->cpu);
+	n[JOB_TIME_LIMIT] = accounting_duration(requested(r, S("h_rt=")));
+	n[JOB_GPUS] = accounting_integer(requested(r, S("gpu=")));
+	for (size_t i = 0; i < COUNT_OF(memory_names) && n[JOB_REQ_MEMORY] == JOB_UNKNOWN; i++)
+		n[JOB_REQ_MEMORY] = requested_bytes(r, slice_of(memory_names[i]));
 	if (kilobytes > 0)
 		n[JOB_MAX_RSS] = kilobytes * 1024;
-	judge(row, facts);
+	judge(r, facts);
 }
 
-static void claim_row(const struct gridengine_row *row, struct claim *claim,
-		      struct job_facts *facts)
+static void claim_record(const struct gridengine_record *r, struct claim *claim,
+			 struct job_facts *facts)
 {
-	int64_t task = accounting_integer(row->cells[row->body + TASK]);
-	struct slice step = row->cells[row->tail + PE_TASK];
+	int64_t task = accounting_integer(r->task);
 
-	claim->id.number = (uint64_t)accounting_integer(row->cells[row->number]);
+	claim->id.number = (uint64_t)accounting_integer(r->number);
 	if (task > 0 && task <= UINT32_MAX)
 		claim->id = (struct job_id){ claim->id.number, PART_TASK, (uint32_t)task };
-	describe(row, facts);
-	if (step.len && !slice_eq(step, S("NONE"))) {
+	describe(r, facts);
+	if (r->pe_task.len && !slice_eq(r->pe_task, S("NONE"))) {
 		claim->kind = CLAIM_STEP;
-		facts->texts[JOB_STEP] = step;
+		facts->texts[JOB_STEP] = r->pe_task;
 	}
 }
 
 static size_t gridengine_read(void *state, const struct window *window, struct sink *sink)
 {
 	const struct file_info *const *file = (const struct file_info *const *)state;
-	struct gridengine_row row;
 
 	for (size_t i = 0; i < window->count; i++) {
 		struct slice line = slice_trim(line_content(window->lines[i]));
 		struct job_facts facts = no_job_facts;
 		struct claim claim = { .kind = CLAIM_RECORD, .rank = RANK_SACCT, .facts = &facts };
+		struct gridengine_record record = { 0 };
 
 		if (line.len <= 1 || *line.ptr == '#')
 			continue;
 
-		enum shape shape = split(line, &row);
+		enum shape shape = read_record(line, &record);
 
-		if (shape == ROW_GOOD) {
-			claim_row(&row, &claim, &facts);
-			claim_emit_rows(sink, *file, window, i, i, &claim);
-			continue;
-		}
 		sink_line(sink, i);
-		sink_warn(sink, "the record is %s; it is stored only as text",
-			  shape == ROW_DAMAGED ? "damaged" : "ambiguous, as its texts hold colons");
+		if (shape == ROW_GOOD) {
+			claim_record(&record, &claim, &facts);
+			claim_emit_rows(sink, *file, window, i, i, &claim);
+		} else if (!record.type.len || slice_eq(record.type, S("acct"))) {
+			sink_warn(sink, "the record is %s; it is stored only as text",
+				  shape == ROW_DAMAGED ? "damaged"
+						       : "ambiguous, as its texts hold colons");
+		}
+		arena_release(&record.texts);
 	}
 	return window->count;
 }
 
 static bool fits(struct slice line)
 {
-	struct gridengine_row row;
+	struct gridengine_record record = { 0 };
 
-	return split(line, &row) != ROW_DAMAGED;
+	line = slice_trim(line);
+	if (slice_starts(line, S("{")) && !slice_find(line, S("\"job_number\"")))
+		return false;
+
+	enum shape shape = read_record(line, &record);
+
+	arena_release(&record.texts);
+	return shape != ROW_DAMAGED;
 }
 
 static int gridengine_probe(struct slice head, UNUSED const struct file_info *file)

@@ -1,6 +1,7 @@
 /* LSF's lsb.acct: `"JOB_FINISH" "10.1" 1643910038 101 ...`, whose fields are known by position. */
 #include "base/hostset.h"
 #include "formats/jobs/accounting.h"
+#include "parse/time/duration.h"
 
 enum { STATUS_EXIT = 32, STATUS_DONE = 64, UNUSED_RUSAGE_FIELDS = 16, SIGNAL_MASK = 127 };
 
@@ -191,6 +192,75 @@ static void read_wait_status(struct lsf_cursor *c, struct job_facts *facts)
 		facts->numbers[JOB_SIGNAL] = status & SIGNAL_MASK;
 }
 
+/* The amount of a resource in `rusage[mem=8000.00:ngpus_physical=2.00/host]`, over all its hosts.
+ */
+static int64_t reserved(struct slice request, struct slice name, int64_t unit,
+			const struct job_facts *facts)
+{
+	const char *at = slice_find(request, S("rusage["));
+	struct slice rest = at ? slice_between(at + strlen("rusage"), slice_end(request)) : S("");
+	struct slice list;
+
+	slice_cut(&rest, ']', &list);
+	while (list.len &&
+	       !(slice_has(S("[:, "), *slice_take(&list, 1).ptr) && slice_skip(&list, name)))
+		continue;
+
+	struct slice whole = slice_take_digits(&list);
+	int64_t amount = accounting_integer(whole);
+	double fraction = (double)take_millionths(&list) / MICROS;
+	const char *letter = list.len ? strchr("kmgt", to_lower(*list.ptr)) : NULL;
+
+	if (letter && *letter)
+		unit = (int64_t)1 << 10 * (5 - strlen(letter));
+	slice_take_word(&list);
+
+	int64_t count = slice_starts(list, S("/job"))    ? 1
+			: slice_starts(list, S("/task")) ? facts->numbers[JOB_CPUS]
+							 : facts->numbers[JOB_NODE_COUNT];
+	double total = ((double)amount + fraction) * (double)unit * (double)MAX(count, 1);
+
+	return amount >= 0 && total < (double)(INT64_MAX / 2) ? (int64_t)total : JOB_UNKNOWN;
+}
+
+/*
+ * After exitInfo come lists whose lengths vary with the version. Behind them are runLimit, two more
+ * numbers and effectiveResReq, the first text after three numbers that selects hosts.
+ */
+static void read_request(struct slice rest, struct job_facts *facts)
+{
+	enum { MEBIBYTE = 1 << 20, MOST_OVERUSE = 64 };
+	struct lsf_cursor c = { rest };
+	struct slice numbers[3] = { 0 };
+	int64_t *n = facts->numbers;
+
+	for (size_t count = 0; !c.bad;) {
+		if (!next_is_quoted(&c)) {
+			numbers[count++ % COUNT_OF(numbers)] = take_bare(&c);
+			continue;
+		}
+
+		struct slice text = take_quoted(&c);
+
+		if (count < COUNT_OF(numbers) || !slice_find(text, S("select["))) {
+			count = 0;
+			continue;
+		}
+
+		int64_t limit = accounting_integer(numbers[count % COUNT_OF(numbers)]);
+
+		n[JOB_TIME_LIMIT] = limit > 0 ? limit : JOB_UNKNOWN;
+		if (slice_has(text, '{')) /* each group of hosts has its own request */
+			return;
+		n[JOB_GPUS] = MAX(reserved(text, S("ngpus_physical="), 1, facts), 0);
+		n[JOB_REQ_MEMORY] = reserved(text, S("mem="), MEBIBYTE, facts);
+		/* The site counts memory in a larger unit, which the file does not give. */
+		if (n[JOB_REQ_MEMORY] <= MAX(n[JOB_MAX_RSS], 0) / MOST_OVERUSE)
+			n[JOB_REQ_MEMORY] = JOB_UNKNOWN;
+		return;
+	}
+}
+
 /* Early versions and OpenLava have no timeEvent, and end before exitInfo. */
 static void read_ending(struct lsf_cursor *c, struct job_id *id, struct job_facts *facts)
 {
@@ -212,14 +282,17 @@ static void read_ending(struct lsf_cursor *c, struct job_id *id, struct job_fact
 	skip_texts(c, 2);   /* inFileSpool, commandSpool */
 	if (!has_time_event || !next_is_quoted(c))
 		return;
-	skip_texts(c, 2);   /* rsvId, sla */
-	skip_numbers(c, 1); /* exceptMask */
-	skip_texts(c, 1);   /* additionalInfo */
+	skip_texts(c, 1);                     /* rsvId */
+	facts->texts[JOB_QOS] = take_text(c); /* the service class */
+	skip_numbers(c, 1);                   /* exceptMask */
+	skip_texts(c, 1);                     /* additionalInfo */
 
 	int64_t info = take_integer(c);
 
 	if (facts->state != STATE_COMPLETED)
 		accounting_set_outcome(facts, outcomes, info);
+	if (!c->bad)
+		read_request(c->in, facts);
 }
 
 static void read_job(struct lsf_cursor *c, struct job_id *id, struct job_facts *facts,

@@ -66,6 +66,17 @@ static struct slice message_within(struct slice line, unsigned wrappers)
 	return peeled_as_written(&p);
 }
 
+/* By now the batch has only the host's number. */
+static struct slice find_host(struct sink *sink)
+{
+	const struct feed *feed = sink->part->feed;
+	const char *given = feed->info.options->host;
+	struct line_info info = { 0 };
+
+	feed_parse(feed, sink->batch->lines[sink->line], &info, sink);
+	return info.host.len ? info.host : given ? slice_of(given) : feed->info.name.host;
+}
+
 void attribute_lines(struct batch *batch, struct file_part *part)
 {
 	const struct feed *feed = part->feed;
@@ -85,6 +96,7 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 			batch->lines[i],
 			slice_from(batch->lines[i], parsed->head_len),
 			time_from_columns((uint32_t)parsed->seconds, parsed->nanos),
+			find_host,
 		};
 
 		if (feed->plan.wrappers && kind == READS_SLURM_LOG)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "db/segment/key_table.h"
+#include "db/segment/stored_facts.h"
 #include "db/snapshot/cached.h"
-#include "facts/job/claim.h"
+#include "facts/job/output_path.h"
 #include "query/lineset.h"
 
 struct job_line_set {
@@ -46,6 +46,21 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 	return found;
 }
 
+/* Those that give only a SLUID, whose keys come first. */
+static int mark_sluid_lines(const struct snapshot *snapshot, const struct segment *segment,
+			    struct job_line_set *set, struct error *err)
+{
+	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
+	struct fact fact;
+	int found;
+
+	while ((found = stored_fact_next(&cursor, snapshot, segment, FACT_JOB_PATH, &fact, err)) >
+		       0 &&
+	       fact.key.len && *fact.key.ptr == SLUID_OF_LINE)
+		mark_claim(set, &(struct claim){ .lines = 1 }, fact.line);
+	return MIN(found, 0);
+}
+
 static int job_line_set_of(const struct snapshot *snapshot, const struct segment *segment,
 			   struct job_line_set **out, struct error *err)
 {
@@ -59,6 +74,7 @@ static int job_line_set_of(const struct snapshot *snapshot, const struct segment
 		set = NEW(struct job_line_set);
 		shared_init(&set->shared, free);
 		TRY(mark_claims(snapshot->store, segment, set, err));
+		TRY(mark_sluid_lines(snapshot, segment, set, err));
 		cached_put(&place, set, sizeof(*set));
 	}
 	*out = TAKE(set);

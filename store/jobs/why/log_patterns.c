@@ -31,6 +31,8 @@ static const struct {
 	{ PATTERN_NODE_MEMORY, FROM_LOG, "Out of memory: Kill" },
 	{ PATTERN_NODE_FAILURE, FROM_LOG, "on failed node " },
 	{ PATTERN_NODE_FAILURE, FROM_LOG, "due to failure of node " },
+	{ PATTERN_NODE_FAILURE, FROM_LOG, "on DOWN node " },
+	{ PATTERN_NODE_FAILURE, FROM_LOG, "missing from batch node " },
 	{ PATTERN_NODE_FAILURE, FROM_LOG, "Node failure on " },
 	{ PATTERN_NODE_FAILURE, FROM_LOG, "DUE TO NODE FAILURE" },
 	{ PATTERN_PREEMPTED, FROM_LOG, "DUE TO PREEMPTION" },

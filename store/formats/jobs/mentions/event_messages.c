@@ -3,7 +3,8 @@
 /*
  * `before` ends where the id's keyword starts, and `after` starts where the id ends. In `after`:
  *   %n nodes   %p partition   %c CPUs   %x exit code   %s signal   %k who cancels   %u owner
- *   %w any word   %* anything, up to the rest of the pattern   %@ nothing: it was submitted now
+ *   %f the node that failed   %w any word   %* anything, up to the rest of the pattern
+ *   %@ nothing: it was submitted now   %! nothing: it was launched now
  * The first row that fits counts.
  */
 static const struct event_message {
@@ -37,7 +38,7 @@ static const struct event_message {
 	{ "Allocate ", " NodeList=%n", CLAIM_STARTED },
 	{ "Started ", " in %p on %n", CLAIM_STARTED },
 	{ "Started ", " on %n", CLAIM_STARTED },
-	{ "Launching batch ", " for UID %u", CLAIM_MENTION },
+	{ "Launching batch ", " for UID %u%!", CLAIM_MENTION },
 
 	{ "REQUEST_KILL_JOB ", " uid %k", CLAIM_KILL_ASKED },
 	{ "REQUEST_KILL_JOB RPC for ", " from uid", CLAIM_KILL_REFUSED },
@@ -47,13 +48,33 @@ static const struct event_message {
 	{ "", " sig %w returned", CLAIM_KILL_REFUSED },
 	{ " 9 of running ", " successful", CLAIM_ENDED, STATE_CANCELLED },
 	{ " of pending ", " successful", CLAIM_ENDED, STATE_CANCELLED },
+	{ " of configuring ", " successful", CLAIM_ENDED, STATE_CANCELLED },
+	{ " of requeuing ", " successful", CLAIM_ENDED, STATE_CANCELLED },
+	{ " 9 of suspended ", " successful", CLAIM_ENDED, STATE_CANCELLED },
+	{ "", " is cancelled on sibling ", CLAIM_ENDED, STATE_CANCELLED },
+	{ "Cancelling aborted hetjob submit: ", "", CLAIM_ENDED, STATE_CANCELLED },
 	{ " of running ", " successful", CLAIM_KILL_REFUSED }, /* it was another signal */
 
 	{ "Time limit exhausted for ", "", CLAIM_ENDED, STATE_TIMEOUT },
 	{ "nactivity time limit reached for ", "", CLAIM_ENDED, STATE_TIMEOUT, "InactiveLimit" },
 	{ "Reservation ended for ", "", CLAIM_ENDED, STATE_TIMEOUT },
+	{ "", " timed out, the job is at or exceeds ", CLAIM_ENDED, STATE_TIMEOUT },
+	{ "", " timed out, assoc ", CLAIM_ENDED, STATE_TIMEOUT },
 	{ "", " with %w %w exceeded deadline", CLAIM_ENDED, STATE_DEADLINE },
 	{ "Killing ", " on failed node", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ "Killing ", " on DOWN node %f", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ "Killing ", " on defunct partition", CLAIM_ENDED, STATE_NODE_FAIL, REASON_NO_PARTITION },
+	{ "Batch ", " missing from batch node %f", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ " has vanished, killing ", "", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ "Aborting ", " due to change in socket/core", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ "Aborting ", " due to use of %w GRES", CLAIM_ENDED, STATE_NODE_FAIL },
+	{ "Script for ", " lost", CLAIM_ENDED, STATE_FAILED, "SystemFailure" },
+	{ "", " will be killed due to system error", CLAIM_ENDED, STATE_FAILED, "SystemFailure" },
+	{ "Incomplete hetjob being aborted ", "", CLAIM_ENDED, STATE_FAILED, "SystemFailure" },
+	{ ") of ", ". Aborting and removing job", CLAIM_ENDED, STATE_FAILED, "SystemFailure" },
+	{ "Invalid HetJob component ", " HetJobIdSet=", CLAIM_ENDED, STATE_FAILED,
+	  "SystemFailure" },
+	{ "", " has invalid het_job_id_set", CLAIM_ENDED, STATE_FAILED, "SystemFailure" },
 	{ "can't be satisfied, cancelling ", "", CLAIM_ENDED, STATE_CANCELLED,
 	  "DependencyNeverSatisfied" },
 	{ "No nodes satisfy ", " requirements", CLAIM_ENDED, STATE_FAILED, REASON_UNRUNNABLE },
@@ -66,6 +87,9 @@ static const struct event_message {
 	{ "requeue job ", " due to failure of node", CLAIM_REQUEUED, STATE_NODE_FAIL },
 	{ "requeue ", " due to failure of node", CLAIM_REQUEUED, STATE_NODE_FAIL },
 	{ "requeue ", " due to node failure", CLAIM_REQUEUED, STATE_NODE_FAIL },
+	{ "Requeue job ", " due to node failure", CLAIM_REQUEUED, STATE_NODE_FAIL },
+	{ "Requeue het job leader ", " due to node failure", CLAIM_REQUEUED, STATE_NODE_FAIL },
+	{ "Deallocate ", " due to hetjob start failure", CLAIM_REQUEUED, STATE_REQUEUED },
 	{ "requeue ", " due to preemption", CLAIM_REQUEUED, STATE_PREEMPTED },
 	{ "requeue ", " per user/system request", CLAIM_REQUEUED, STATE_REQUEUED },
 	{ "Requeuing ", "", CLAIM_REQUEUED, STATE_REQUEUED },
@@ -113,6 +137,11 @@ static bool take_field(char field, struct slice *in, int64_t time, struct job_fa
 		return take_number(in, &facts->numbers[JOB_CANCELLED_BY]);
 	case 'u':
 		return take_number(in, &facts->numbers[JOB_UID]);
+	case 'f':
+		return take_word(in, &facts->texts[JOB_FAILED_NODE]);
+	case '!':
+		facts->numbers[JOB_START] = time;
+		return true;
 	case '@':
 		facts->numbers[JOB_SUBMIT] = time;
 		return true;

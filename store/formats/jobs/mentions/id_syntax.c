@@ -1,6 +1,7 @@
 #include "formats/jobs/mentions/id_syntax.h"
 
 #include "base/alloc.h"
+#include "facts/job/sluid.h"
 
 /* Slurm's values for "none", "all" and special steps start here. */
 #define FIRST_SPECIAL 0xfffffff0U
@@ -14,16 +15,27 @@ static const struct keyword {
 	{ \
 		literal, sizeof(literal) - 1 \
 	}
-	{ WORD("jobid=") },         { WORD("job ") },
-	{ WORD("stepid="), true },  { WORD("step "), true },
-	{ WORD("task "), true },    { WORD("jobid ") },
-	{ WORD("jobid [") },        { WORD("jobid:") },
-	{ WORD("jobid: ") },        { WORD("job_id=") },
-	{ WORD("job_id ") },        { WORD("job_id:") },
-	{ WORD("job id ") },        { WORD("job=") },
-	{ WORD("job:") },           { WORD("stepid "), true },
-	{ WORD("step_id="), true }, { WORD("step_id "), true },
-	{ WORD("step="), true },    { WORD("task_p_slurmd_batch_request: ") },
+	{ WORD("jobid=") },
+	{ WORD("job ") },
+	{ WORD("stepid="), true },
+	{ WORD("step "), true },
+	{ WORD("task "), true },
+	{ WORD("jobid ") },
+	{ WORD("jobid [") },
+	{ WORD("jobid:") },
+	{ WORD("jobid: ") },
+	{ WORD("job_id=") },
+	{ WORD("job_id ") },
+	{ WORD("job_id:") },
+	{ WORD("job id ") },
+	{ WORD("job=") },
+	{ WORD("job:") },
+	{ WORD("stepid "), true },
+	{ WORD("step_id="), true },
+	{ WORD("step_id "), true },
+	{ WORD("sluid=") },
+	{ WORD("step="), true },
+	{ WORD("task_p_slurmd_batch_request: ") },
 #undef WORD
 };
 
@@ -85,10 +97,21 @@ static bool goes_on(struct slice rest)
 	return rest.len && (is_word(*rest.ptr) || *rest.ptr == '%');
 }
 
+/* From 25.11 on, some messages give it after the id. It is zeros for a job that has none. */
+static void take_sluid_pair(struct slice *in, int64_t *sluid)
+{
+	if (slice_skip(in, S(" SLUID=")) && !sluid_take(in, sluid))
+		slice_take_until_space(in);
+}
+
 static bool take_id(struct slice *in, struct written_id *job)
 {
 	struct job_id *id = &job->id;
 
+	if (sluid_take(in, &job->sluid)) {
+		job->of_step = take_step(in);
+		return true;
+	}
 	if (!job_id_take(in, id) || !id->number || id->number >= FIRST_SPECIAL)
 		return false;
 
@@ -103,7 +126,10 @@ static bool take_id(struct slice *in, struct written_id *job)
 		*id = (struct job_id){ id->number };
 		job->raw_id = 0;
 	}
-	return waiting || !goes_on(*in);
+	if (!waiting && goes_on(*in))
+		return false;
+	take_sluid_pair(in, &job->sluid);
+	return true;
 }
 
 static void add(struct written_ids *found, const struct written_id *job)
@@ -126,7 +152,10 @@ static size_t take_keyed(struct slice text, struct written_ids *found)
 		struct slice rest = slice_from(text, key->word.len);
 		struct written_id job = { 0 };
 
-		if (take_id(&rest, &job) && (job.of_step || !key->needs_step)) {
+		/* After `job `, a long word could be read as a SLUID. */
+		if (take_id(&rest, &job) && (job.of_step || !key->needs_step) &&
+		    (job.id.number ? !slice_eq(key->word, S("sluid="))
+				   : slice_ends(key->word, S("=")))) {
 			job.text = slice_head(text, text.len - rest.len);
 			add(found, &job);
 			return job.text.len;
@@ -148,6 +177,7 @@ static void take_prefix(struct slice *in, struct written_ids *found)
 	struct written_id job = { 0 };
 
 	if (!slice_skip(&rest, S("[")) || !take_id(&rest, &job) ||
+	    (!job.id.number && !job.of_step) ||
 	    !(slice_skip(&rest, S("]")) || (job.of_step && slice_starts(rest, S(" ")))))
 		return;
 	job.of_step = true;
@@ -249,6 +279,16 @@ void written_ids_find_cgroups(struct slice message, struct written_ids *found)
 		if (holds_jobs(slice_between(message.ptr, at)) &&
 		    slice_take_u64(&rest, &job.id.number) && job.id.number &&
 		    job.id.number < FIRST_SPECIAL && !(rest.len && is_word(*rest.ptr)))
+			add(found, &job);
+	}
+	/* From 26.05 on, the directory is named by the SLUID. */
+	rest = message;
+	for (const char *at;
+	     slice_has(rest, '/') && (at = slice_find(rest, S("slurmstepd.scope/")));) {
+		struct written_id job = { .of_step = true };
+
+		rest = slice_between(at + strlen("slurmstepd.scope/"), slice_end(message));
+		if (sluid_take(&rest, &job.sluid))
 			add(found, &job);
 	}
 }

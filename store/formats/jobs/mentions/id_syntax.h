@@ -4,7 +4,8 @@
 #include "facts/job/job_id.h"
 
 struct written_id {
-	struct job_id id;   /* never a range */
+	struct job_id id;   /* never a range; its number is 0 if only the SLUID is given */
+	int64_t sluid;      /* or 0 */
 	uint64_t raw_id;    /* if the id has a part and this is given too; or 0 */
 	struct slice tasks; /* if it names a range of an array's tasks: `1-3,7` */
 	bool of_step;       /* it names a step or cgroup of the job */

@@ -100,7 +100,7 @@ static void find_banners(struct slice text, struct written_ids *found)
 void in_syslog_find_untagged(struct slice text, struct written_ids *found)
 {
 	find_banners(text, found);
-	if (slice_find(text, S("/job_")) &&
+	if ((slice_find(text, S("/job_")) || slice_find(text, S("slurmstepd.scope/s"))) &&
 	    (slice_find(text, S("oom-kill:")) || slice_find(text, S("Memory cgroup ")) ||
 	     slice_find(text, S("Task in /")) || slice_find(text, S("memory.oom.group"))))
 		written_ids_find_cgroups(text, found);

@@ -1,5 +1,6 @@
 #include "formats/jobs/mentions/mention.h"
 
+#include "base/hostlist.h"
 #include "formats/jobs/emit.h"
 #include "formats/jobs/mentions/event_messages.h"
 #include "formats/jobs/mentions/in_syslog.h"
@@ -67,7 +68,7 @@ static void emit(struct mentions *m, const struct claim *claim, struct sink *sin
 	claim_emit(sink, m->file, claim);
 	if (claim->time == TIME_NONE)
 		return;
-	if (claim->kind == CLAIM_STARTED)
+	if (claim->kind == CLAIM_STARTED || is_launch(claim))
 		open_span(m, claim);
 	else if (claim->kind >= CLAIM_ENDED && !is_unrunnable(claim->facts))
 		close_span(m, claim);
@@ -80,6 +81,8 @@ static uint64_t raw_id_of(const struct written_id *job)
 
 static bool is_same_job(const struct written_id *a, const struct written_id *b)
 {
+	if (!a->id.number || !b->id.number)
+		return a->sluid == b->sluid;
 	return (raw_id_of(a) && raw_id_of(a) == raw_id_of(b)) ||
 	       (a->id.number == b->id.number && a->id.kind == b->id.kind &&
 		a->id.part == b->id.part);
@@ -87,8 +90,9 @@ static bool is_same_job(const struct written_id *a, const struct written_id *b)
 
 /* Makes one claim of all the spellings of the first job, and takes them off the list. */
 static void claim_first(struct mentions *m, struct written_ids *found, struct slice said,
-			int64_t time, struct sink *sink)
+			const struct mention_line *line, struct sink *sink)
 {
+	int64_t time = line->time;
 	struct written_id best = found->at[0];
 	struct job_facts facts = no_job_facts;
 	enum claim_kind kind = CLAIM_MENTION;
@@ -101,14 +105,25 @@ static void claim_first(struct mentions *m, struct written_ids *found, struct sl
 			found->at[left++] = *job;
 			continue;
 		}
-		if (job->raw_id)
+		if (job->raw_id || !best.id.number)
 			best = *job;
+		if (job->sluid)
+			facts.numbers[JOB_SLUID] = job->sluid;
 		if (kind == CLAIM_MENTION && !job->of_step && said.len)
 			kind = event_message_read(
 				slice_between(said.ptr, job->text.ptr),
 				slice_between(slice_end(job->text), slice_end(said)), time, &facts);
 	}
 	found->count = left;
+	if (!best.id.number) {
+		sluid_line_emit(sink, best.sluid, time);
+		return;
+	}
+	/* Only a Slurm that writes `JobId=` here may have left the start out of its log. */
+	if (!slice_starts(best.text, S("JobId=")))
+		facts.numbers[JOB_START] = JOB_UNKNOWN;
+	if (facts.numbers[JOB_START] != JOB_UNKNOWN)
+		facts.texts[JOB_NODES] = host_short_name(line->find_host(sink));
 	if (kind == CLAIM_KILL_ASKED)
 		facts.texts[JOB_STEP] = best.tasks;
 	emit(m,
@@ -151,7 +166,7 @@ void mentions_read(struct mentions *m, const struct mention_line *line, struct s
 	if (m->from_slurm || slice_find(in_syslog_tag(line->text, line->message), S("slurmctld")))
 		controller_log_read(slice_trim(said), line->time, sink);
 	while (found.count)
-		claim_first(m, &found, said, line->time, sink);
+		claim_first(m, &found, said, line, sink);
 }
 
 void mentions_end(struct mentions *m, struct sink *sink)

@@ -17,6 +17,8 @@ struct mention_line {
 	struct slice text;    /* the whole line */
 	struct slice message; /* what follows its header */
 	int64_t time;         /* its own or inherited; or TIME_NONE */
+	/* The host of the sink's line, or nothing. It is slow, and few lines need it. */
+	struct slice (*find_host)(struct sink *sink);
 };
 
 /* `from_slurm` says that the whole file is the log of one of Slurm's daemons. */

@@ -67,6 +67,10 @@ static const struct slurm_field fields[] = {
 	{ "SystemCPU", SLURM_CPU_PART, 1, .optional = true },
 	{ "SLUID", SLURM_SLUID, JOB_SLUID, .optional = true },
 	{ "OriginalSLUID", SLURM_SLUID, JOB_ORIGINAL_SLUID, .optional = true },
+	{ "TresPerJob", SLURM_GRES, JOB_GPUS, .optional = true },
+	{ "TresPerNode", SLURM_GRES, JOB_NODE_COUNT, .optional = true },
+	{ "TresPerTask", SLURM_GRES, JOB_TASKS, .optional = true },
+	{ "ReqGRES", SLURM_GRES, JOB_NODE_COUNT, .optional = true },
 	/* The rest only show where the columns of a row lie. */
 	{ "DerivedExitCode", SLURM_EXIT, SLURM_UNUSED },
 	{ "AdminComment", SLURM_TEXT, SLURM_UNUSED },
@@ -93,7 +97,6 @@ static const struct slurm_field fields[] = {
 	{ "ReqCPUFreqGov", SLURM_WORD, SLURM_UNUSED },
 	{ "ReqCPUFreqMax", SLURM_WORD, SLURM_UNUSED },
 	{ "ReqCPUFreqMin", SLURM_WORD, SLURM_UNUSED },
-	{ "ReqGRES", SLURM_WORD, SLURM_UNUSED },
 	{ "ReqReservation", SLURM_WORD, SLURM_UNUSED },
 	{ "Reservation", SLURM_WORD, SLURM_UNUSED },
 	{ "MaxDiskReadNode", SLURM_WORD, SLURM_UNUSED },

@@ -90,6 +90,19 @@ static void settle_memory(struct slurm_record *r)
 		r->facts.numbers[JOB_MEMORY] = bytes;
 }
 
+/* A list of TRES has GPUs only where the site accounts for them. */
+static void settle_gpus(struct slurm_record *r)
+{
+	if (!r->gpus_each || r->facts.numbers[JOB_GPUS] > 0)
+		return;
+
+	int64_t count = r->gpus_per == JOB_GPUS ? 1 : r->facts.numbers[r->gpus_per];
+
+	if (count == JOB_UNKNOWN ||
+	    __builtin_mul_overflow(count, r->gpus_each, &r->facts.numbers[JOB_GPUS]))
+		r->facts.numbers[JOB_GPUS] = JOB_UNKNOWN;
+}
+
 static void settle_id(struct slurm_record *r)
 {
 	struct claim *claim = &r->claim;
@@ -115,6 +128,7 @@ bool slurm_record_finish(struct slurm_record *record)
 	settle_eligible(record);
 	settle_cpu_time(record);
 	settle_memory(record);
+	settle_gpus(record);
 	record->claim.kind = record->facts.texts[JOB_STEP].len ? CLAIM_STEP : CLAIM_RECORD;
 	record->claim.facts = &record->facts;
 	return record->has_id;

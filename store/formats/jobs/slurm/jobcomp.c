@@ -37,11 +37,21 @@ struct jobcomp_run {
 	int count;
 };
 
+static void skip_sluids(struct slice *in)
+{
+	struct slice value;
+
+	while (pair_take(in, "SLUID", &value) || pair_take(in, "OriginalSLUID", &value))
+		continue;
+}
+
 static bool take_run(struct slice *in, const struct slot *slots, struct slice *values)
 {
-	for (; slots->name; slots++, values++)
+	for (; slots->name; slots++, values++) {
+		skip_sluids(in);
 		if (!pair_take(in, slots->name, values) && !slots->optional)
 			return false;
+	}
 	return true;
 }
 
@@ -81,8 +91,10 @@ static bool take_start(struct slice *in, struct slice *id, struct slice *user)
 {
 	struct slice group;
 
-	if (!slice_starts(*in, S("JobId=")) || !pair_take(in, "JobId", id) ||
-	    !pair_take_owner(in, "UserId", user))
+	if (!slice_starts(*in, S("JobId=")) || !pair_take(in, "JobId", id))
+		return false;
+	skip_sluids(in);
+	if (!pair_take_owner(in, "UserId", user))
 		return false;
 	pair_take_owner(in, "GroupId", &group);
 	return slice_skip(in, S(" Name="));
@@ -137,6 +149,8 @@ static void read_between(struct key_value_record *kv, struct slice text)
 	pair_take(&text, "ReservationName", &value);
 	if (pair_take(&text, "Tres", &value))
 		key_value_set(kv, "ReqTRES", value);
+	else if (pair_take(&text, "Gres", &value))
+		key_value_set(kv, "ReqGRES", value);
 
 	struct slice qos = text;
 

@@ -186,6 +186,19 @@ static void read_sizes(struct key_value_record *kv, struct slice text)
 		key_value_set(kv, "AllocTRES", value);
 }
 
+static void read_gpus(struct key_value_record *kv, struct slice text)
+{
+	static const char *const names[] = { "TresPerTask", "TresPerNode", "TresPerJob" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		struct slice rest = text;
+		struct slice value;
+
+		if (pair_seek(&rest, names[i]) && pair_take(&rest, names[i], &value))
+			key_value_set(kv, names[i], value);
+	}
+}
+
 /* Whether the text starts with something like `Power=`. */
 static bool starts_field(struct slice text)
 {
@@ -242,6 +255,7 @@ static enum key_value_verdict read_record(struct key_value_record *kv)
 	read_name(kv, slice_between(text.ptr, body.text.ptr));
 	key_value_set(kv, "UserId", body.user);
 	read_sizes(kv, body.rest);
+	read_gpus(kv, body.rest);
 	read_path(kv, body.rest, "WorkDir", "StdErr");
 	read_path(kv, body.rest, "StdIn", "StdOut");
 	return RECORD_READ;

@@ -143,18 +143,11 @@ static bool set_parent(struct slurm_record *r, const struct slurm_field *field, 
 static bool set_part(struct slurm_record *r, UNUSED const struct slurm_field *field,
 		     struct slice value)
 {
-	struct slice rest = value;
-	struct slice tasks;
-	struct task_span span;
-	uint64_t throttle;
+	uint64_t first = 0;
 
-	if (slice_cut(&rest, '%', &tasks) && !slice_to_u64(rest, &throttle))
+	if (!task_range_is_valid(value))
 		return false;
-	do {
-		if (!task_span_take(&tasks, &span))
-			return false;
-	} while (tasks.len);
-	if (span.last < NO_VALUE)
+	if (!slice_take_u64(&(struct slice){ value.ptr, value.len }, &first) || first < NO_VALUE)
 		r->part = value;
 	return true;
 }
@@ -327,6 +320,34 @@ static bool set_tres(struct slurm_record *r, const struct slurm_field *field, st
 	return true;
 }
 
+/* gpu:2, gres/gpu:a100=2 or gpu, among other resources. The slot says of what each has so many. */
+static bool set_gres(struct slurm_record *r, const struct slurm_field *field, struct slice value)
+{
+	int64_t gpus = 0;
+
+	for (struct slice item; slice_next(&value, ',', &item);) {
+		uint64_t count = 1;
+
+		if (!slice_skip(&item, S("gres/")))
+			slice_skip(&item, S("gres:"));
+		if (!slice_skip(&item, S("gpu")) || (item.len && !slice_has(S(":="), *item.ptr)))
+			continue;
+
+		size_t last = item.len;
+
+		while (last && !slice_has(S(":="), item.ptr[last - 1]))
+			last--;
+		if (!slice_to_u64(slice_from(item, last), &count))
+			count = 1;
+		gpus += (int64_t)MIN(count, UINT16_MAX);
+	}
+	if (gpus) {
+		r->gpus_each = gpus;
+		r->gpus_per = (enum job_number)field->slot;
+	}
+	return true;
+}
+
 /* cpu=00:00:05,energy=0,mem=473780K,gres/gpuutil=97 */
 static bool set_usage(struct slurm_record *r, const struct slurm_field *field, struct slice value)
 {
@@ -386,6 +407,7 @@ static bool (*const setters[])(struct slurm_record *, const struct slurm_field *
 	[SLURM_TRES] = set_tres,         [SLURM_NODES] = set_nodes,
 	[SLURM_AMOUNT] = check_amount,   [SLURM_USAGE] = set_usage,
 	[SLURM_CPU_PART] = set_duration, [SLURM_SLUID] = set_sluid,
+	[SLURM_GRES] = set_gres,
 };
 
 /* What SLURM_TIME_FORMAT can make that names no moment: Ystday 12:30, 3 Jan 2021, 12/25-11:43. */

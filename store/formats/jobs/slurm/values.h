@@ -36,6 +36,7 @@ enum slurm_type {
 	SLURM_USAGE,    /* what a step used of those */
 	SLURM_CPU_PART, /* UserCPU, SystemCPU */
 	SLURM_SLUID,
+	SLURM_GRES, /* GPUs for each node or task, or with the slot JOB_GPUS in all */
 	SLURM_NODES,
 	SLURM_AMOUNT, /* of any unit; it is only checked */
 };
@@ -74,8 +75,8 @@ struct slurm_record {
 	enum part_kind parent_kind;
 	struct slice part;
 	int64_t cpu_parts[2];
-	int64_t memory_each;
-	enum job_number memory_per;
+	int64_t memory_each, gpus_each;
+	enum job_number memory_per, gpus_per;
 };
 
 void slurm_record_begin(struct slurm_record *record, enum claim_rank rank);
