@@ -6,9 +6,10 @@
 #include "db/snapshot/cached.h"
 #include "fields/candidates.h"
 #include "fields/file_layout.h"
+#include "fields/pattern_reader.h"
 
 enum {
-	TEXT_AT_ONCE = 64 << 10,
+	CHECK_BYTES = 64 << 10,
 	/* To read one line in this many costs so much that the whole segment is read, and kept. */
 	WHOLE_SHARE = 8,
 };
@@ -26,6 +27,7 @@ struct field_reader {
 	struct file_layouts layouts;
 	struct field_parser parser;
 	struct buf text, value;
+	size_t unchecked; /* bytes since it asked whether it is cancelled */
 
 	struct field_column *growing[FIELDS_AT_ONCE]; /* NULL for those that the cache had */
 	uint32_t line;
@@ -116,24 +118,47 @@ static void add_field(void *context, const struct line_field *field)
 			add_value(r, i, field);
 }
 
-static int parse_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
-		       struct error *err)
+static void add_planned(void *context, size_t i, uint32_t line, const struct line_field *field)
 {
-	struct field_layout layout = { 0 };
-	uint32_t layout_end = 0;
+	struct field_reader *r = context;
 
-	for (uint32_t next = lineset_next(lines, 0); next < SEGMENT_LINES;) {
-		r->line = next;
-		r->text.len = 0;
+	r->line = line;
+	add_value(r, i, field);
+}
+
+static int parse_line(struct field_reader *r, struct scan *scan, const struct field_layout *layout,
+		      uint32_t line, struct error *err)
+{
+	r->line = line;
+	r->text.len = 0;
+	TRY(scan_line(scan, line, &r->text, err));
+	r->unchecked += r->text.len;
+	if (r->unchecked >= CHECK_BYTES) {
+		r->unchecked = 0;
 		TRY(cancel_check(err));
-		TRY(scan_lines(scan, lines->words, &next, TEXT_AT_ONCE, &r->text, err));
-		for (struct slice rest = buf_slice(&r->text), text; slice_next(&rest, '\n', &text);
-		     r->line = lineset_next(lines, r->line + 1)) {
-			if (r->line >= layout_end)
-				TRY(file_layout_at(&r->layouts, scan, r->line, &layout, &layout_end,
-						   err));
-			TRY(fields_each(&r->parser, &layout, text, add_field, r, err));
-		}
+	}
+	return fields_each(&r->parser, layout, slice_head(buf_slice(&r->text), r->text.len - 1),
+			   add_field, r, err);
+}
+
+static int read_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
+		      struct error *err)
+{
+	AUTO(pattern_reader_release) struct pattern_reader patterns = {
+		&r->parser, r->wanted, r->count, r->growing, add_planned, r
+	};
+	bool tries_patterns = fields_take_placeholders(&r->parser, S(""));
+	struct field_layout layout = { 0 };
+	struct range rest = { lineset_next(lines, 0), 0 }; /* the lines that have that layout */
+
+	while (rest.start < SEGMENT_LINES) {
+		if (rest.start >= rest.end)
+			TRY(file_layout_at(&r->layouts, scan, rest.start, &layout, &rest.end, err));
+		if (tries_patterns && !layout.regex)
+			TRY(pattern_reader_read(&patterns, scan, lines, layout.header, &rest, err));
+		if (rest.start < rest.end)
+			TRY(parse_line(r, scan, &layout, rest.start++, err));
+		rest.start = lineset_next(lines, rest.start);
 	}
 	return 0;
 }
@@ -220,7 +245,7 @@ int field_reader_get(struct field_reader *r, struct scan *scan, const struct lin
 	int is_partial = narrow(r, scan, &parsed, err);
 
 	TRY(is_partial);
-	TRY(parse_lines(r, scan, &parsed, err));
+	TRY(read_lines(r, scan, &parsed, err));
 
 	bool may_change = r->layouts.may_change && scan->segment->young;
 

@@ -1,7 +1,8 @@
 /*
  * Makes the columns (column.h) of some fields, segment by segment. It asks the token index which
- * lines may have the names (candidates.h). Those go to the grammar with what their file adds, such
- * as a table's header (file_layout.h).
+ * lines may have the names (candidates.h). Most of those are read by their patterns
+ * (pattern_reader.h). The others go to the grammar one by one. Both need what a line's file adds,
+ * such as a table's header (file_layout.h).
  */
 #pragma once
 

@@ -123,6 +123,38 @@ def test_chains_equal_a_brute_force_answer(store, write, seed):
                 name for _, _, known in chosen for name in VALUES if known[name])
 
 
+PIECES = ['a=@', 'b="@"', '{"a":@,"b":"@"}', '{"msg":"@","c":{"a":"@"}}', "{'b': '@', 'a': @}", "a=@,b=@",
+          "(a=@)", "b=@:", "a=[@, @]", "@=5", '"@"', "msg=\"@ a=@\"", '{"a":["@",@]}', "a=x\\@", "@ @",
+          '{"@":{"a":@}}', "?a=@&b=@", '[@] "@" @ 7', "a=  @"]
+FILLERS = [["1", "22", "007", "-3", "1.50", "2.5"], ["GET", "x1", "é2"], ["1e3", "4.", "5:", ":6", "7..", "-0"],
+           ["p q", "", "a=1", "b=2 c", "{", "x ", "(", "\\n", "'", "9,9"], ["10.0.0.1", "10.0.0.27"],
+           ["0x1f", "0xa3", "0xb7"], ["18446744073709551617", "9999999999999999999", "3"]]
+
+
+@pytest.mark.parametrize("seed", range(20 if LONG else 1))
+def test_patterns_give_what_parsing_each_line_gives(store, write, seed):
+    """To find `pid`, each line is parsed by itself."""
+    rng = random.Random(seed)
+    text = ""
+    for kind in range(100):
+        word = "".join(rng.choices("ghijkl", k=8))
+        parts = f"one=1 pid={kind} {word} {' '.join(rng.choices(PIECES, k=2))}".split("@")
+        pools = [sum(rng.sample(FILLERS, rng.choice([1, 1, 2])), []) for _ in parts[1:]] + [[""]]
+        for line in range(60):
+            text += f"{line} " + "".join(part + rng.choice(pool) for part, pool in zip(parts, pools)) + "\n"
+    store.ingest(write("a.log", text))
+    for name in ("a", "b", "c.a", "msg"):
+        parsed = {row["value"]: row["count"] for row in store.tsv(f"all/per/{name}/pid.tsv")}
+        assert {row["value"]: row["lines"] for row in store.tsv(f"all/per/{name}.tsv")} == parsed
+        assert name == "msg" or parsed
+    for name in ("a", "b"):
+        numbers_by_kind = store.tsv(f"all/per/pid/{name}.tsv")
+        row, = store.tsv(f"all/per/one/{name}.tsv")
+        assert int(row["count"]) == sum(int(kind["count"]) for kind in numbers_by_kind)
+        assert float(row["avg"]) * int(row["count"]) == pytest.approx(
+            sum(float(kind["avg"]) * int(kind["count"]) for kind in numbers_by_kind))
+
+
 # A file's name, its text, and all the fields of its last line.
 KINDS = [
     ("auth.log", "Dec 25 11:44:23 cn04 sshd[812]: failure; uid=0 tty=ssh ruser= rhost=::1\n",

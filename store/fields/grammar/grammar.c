@@ -49,6 +49,14 @@ void field_parser_want(struct field_parser *parser, const struct slice *names, s
 	}
 }
 
+bool fields_take_placeholders(const struct field_parser *parser, struct slice line)
+{
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (!kinds[i].gives_others && !(parser->skipped_kinds >> i & 1))
+			return false;
+	return !slice_has(line, '\033') && !slice_find(line, S("\\u001")) && !slice_find(line, S("] \""));
+}
+
 void field_parser_release(struct field_parser *parser)
 {
 	csv_row_release(&parser->row);

@@ -5,10 +5,6 @@
  * turn (kind.h), and hands what they find to a visitor. It needs nothing but the text and, for a
  * table or a file that was read with --line-regex, a `struct field_layout`.
  *
- * Names and values are told by the marks around them, and are given as they lie in the text. So the
- * text may also be a template, with letters and digits as placeholders for its variables. Only a
- * syslog tag needs the real time before it.
- *
  * A line may have a name several times, and then has each of those values.
  */
 #pragma once
@@ -40,6 +36,8 @@ struct slice field_value(const struct line_field *field, struct buf *scratch);
  * as 1.234,5.
  */
 bool field_number(struct slice name, struct slice value, char decimal_mark, struct number *out);
+/* Whether logs give this name to their message. */
+bool field_is_message(struct slice name);
 /* Whether a line can have the field without spelling its name, as it can `pid`. */
 bool field_name_is_implied(struct slice name);
 
@@ -68,6 +66,12 @@ struct field_parser {
 void field_parser_release(struct field_parser *parser);
 /* Lets it leave out fields with other names. The empty name stands for all. */
 void field_parser_want(struct field_parser *parser, const struct slice *names, size_t count);
+
+/*
+ * Whether the line gives the same fields with a placeholder in the place of any word, as names and
+ * values are told by the marks around them. Not so for colours, an access log, `program` and `xid`.
+ */
+bool fields_take_placeholders(const struct field_parser *parser, struct slice line);
 
 /* Visits the fields of a line, which lacks its LF. It fails only if a regex is cancelled. */
 int fields_each(struct field_parser *parser, const struct field_layout *layout, struct slice line,

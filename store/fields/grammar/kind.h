@@ -30,8 +30,6 @@ void field_found(struct field_walk *walk, const struct line_field *field);
 void field_found_plain(struct field_walk *walk, struct slice name, struct slice value);
 /* Looks for fields within a field's value, as in {"msg":"done status=200"}. */
 void field_read_within(struct field_walk *walk, const struct line_field *field);
-/* Whether logs give this name to their message. */
-bool field_is_message(struct slice name);
 
 /*
  * Takes the string in double or single quotes that `in` starts with, as the field's value. Returns

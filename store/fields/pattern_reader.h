@@ -1,0 +1,35 @@
+/*
+ * The quick way to fields. A segment stores most strings as a pattern with a typed column for each
+ * variable. This finds once where a field lies in a pattern (line_plan.h), and then reads only that
+ * variable's column. A number goes from there to the field's column without ever being text.
+ */
+#pragma once
+
+#include "fields/line_plan.h"
+
+/* Set the members up to `context`; the rest starts as zero. */
+struct pattern_reader {
+	struct field_parser *parser;
+	const struct wanted_field *wanted;
+	size_t count;
+	struct field_column *const *columns; /* for each of those; NULL if it is not needed */
+	/* Takes a value that is more than one variable, or is repeated. */
+	void (*add)(void *context, size_t wanted, uint32_t line, const struct line_field *field);
+	void *context;
+
+	struct string_groups groups;
+	struct interner plan_keys;
+	VEC(struct line_plan) plans;
+	struct buf value;
+};
+
+/* Also after each segment. */
+void pattern_reader_release(struct pattern_reader *reader);
+
+/*
+ * Reads the set's lines from the first of `lines`, which it has. Leaves lines->start at the first
+ * that must be parsed by itself, or at or past lines->end. They are rows of `table`, unless it is
+ * NULL.
+ */
+int pattern_reader_read(struct pattern_reader *reader, struct scan *scan, const struct lineset *set,
+			const struct table_header *table, struct range *lines, struct error *err);
