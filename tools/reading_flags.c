@@ -1,5 +1,6 @@
 #include "tools/reading_flags.h"
 
+#include "base/intern.h"
 #include "base/zone.h"
 #include "formats/logs/regex.h"
 
@@ -7,6 +8,7 @@ void reading_flags_release(struct reading_flags *flags)
 {
 	vec_release(&flags->patterns);
 	free(flags->zone);
+	buf_release(&flags->labels);
 }
 
 static int parse_format(const struct call *call, struct read_options *read)
@@ -60,6 +62,32 @@ static int parse_texts(const struct call *call, struct reading_flags *s)
 	return EXIT_DONE;
 }
 
+static int parse_labels(const struct call *call, struct reading_flags *s)
+{
+	AUTO(intern_release) struct interner names = { 0 };
+
+	vec_each(given, &call->flags) {
+		if (strcmp(given->flag->name, "label") != 0)
+			continue;
+
+		struct slice text = slice_of(given->value);
+		uint32_t count = intern_count(&names);
+		struct slice name;
+
+		if (!slice_cut(&text, '=', &name) || !text.len || slice_has(text, '\n'))
+			return command_misused(call, "--label takes NAME=VALUE on one line, as in "
+						     "build=old");
+		if (label_name_check(name))
+			return command_misused(call, "--label %s: %s", given->value,
+					       label_name_check(name));
+		if (intern(&names, name) != count)
+			return command_misused(call, "--label %.*s is given twice", FMT(name));
+		buf_printf(&s->labels, "%s\n", given->value);
+	}
+	s->options.read.labels = s->labels.len ? buf_string(&s->labels) : NULL;
+	return EXIT_DONE;
+}
+
 static int parse_jobs(const struct call *call, struct read_options *read)
 {
 	read->job = call_flag(call, "job");
@@ -81,7 +109,7 @@ int reading_flags_parse(const struct call *call, struct reading_flags *out)
 	unsigned year = 0;
 
 	if (parse_texts(call, out) || parse_format(call, &out->options.read) ||
-	    parse_jobs(call, &out->options.read) ||
+	    parse_jobs(call, &out->options.read) || parse_labels(call, out) ||
 	    call_number(call, "threads", 1, INGEST_MOST_THREADS, &out->options.threads) ||
 	    call_number(call, "year", 1970, 2105, &year))
 		return EXIT_USAGE;

@@ -15,7 +15,8 @@
 	{ "job", 0, "ID", "the files are this job's output or counters" }, \
 	{ "cluster", 0, "NAME", "the cluster of jobs whose records and lines name none" }, \
 	{ "columns", 0, "A,B,...", "the columns of a table that has no usable header" }, \
-	{ "pattern", 0, "PATTERN", "take job and host from file names, as in perf-%j.csv; may repeat" }, \
+	{ "label", 0, "NAME=VALUE", "label the files' counters, as in build=old; may repeat" }, \
+	{ "pattern", 0, "PATTERN", "take job, host and labels from names: perf-%j-%{build}.csv; may repeat" }, \
 	{ "trust", 0, NULL, "take the files for the site's own, whoever owns them" }, \
 	{ "threads", 0, "N", "how many threads build segments (default: one a core, up to 16)" }
 
@@ -26,6 +27,7 @@ struct reading_flags {
 	struct ingest_options options;
 	VEC(const char *) patterns;
 	char *zone;
+	struct buf labels;
 };
 
 void reading_flags_release(struct reading_flags *flags);

@@ -1,5 +1,7 @@
 #include "base/decimal.h"
 
+#include <math.h>
+
 enum { AVERAGE_DIGITS = 15, MOST_ZEROS = 24 };
 
 #define E18 ((__int128)1000000000000000000)
@@ -93,6 +95,27 @@ struct number number_trim(struct number n)
 	for (; n.exponent < 0 && n.digits % 10 == 0; n.exponent++)
 		n.digits /= 10;
 	return n;
+}
+
+double number_real(struct number n)
+{
+	if (!n.exponent || !n.digits)
+		return (double)n.digits;
+	return n.exponent < 0 ? (double)n.digits / pow(10, -n.exponent)
+			      : (double)n.digits * pow(10, n.exponent);
+}
+
+struct number number_near(double real)
+{
+	enum { DIGITS = 9, MOST_DIGITS = 17, LEAST_EXPONENT = -300 };
+
+	if (fabs(real) < pow(10, LEAST_EXPONENT + DIGITS))
+		return (struct number){ 0 };
+
+	int whole = (int)floor(log10(fabs(real))) + 1;
+	int exponent = whole > MOST_DIGITS ? whole - MOST_DIGITS : MIN(whole - DIGITS, 0);
+
+	return number_trim((struct number){ llround(real * pow(10, -exponent)), exponent });
 }
 
 static void print_zeros(struct buf *out, size_t count)

@@ -22,6 +22,10 @@ int number_compare(struct number a, struct number b);
 struct number number_divide(struct number sum, uint64_t count);
 /* The same value without zeros at the end of its fraction. */
 struct number number_trim(struct number n);
+/* The nearest double, or nearly. */
+double number_real(struct number n);
+/* To nine significant digits, or the whole part if that is longer. `real` is finite. */
+struct number number_near(double real);
 /* With a point and no grouping; with an exponent only if it would need very many zeros. */
 void number_print(struct buf *out, struct number n);
 

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-enum { MOST_OPEN_FIELDS = 4 }; /* more could take for ever to match */
+enum { MOST_OPEN_FIELDS = 4 }; /* more would leave it to chance which text is whose */
 
 static const char *const built_in[] = {
 	"slurm-%j.out",    "slurm-%j.err",  "slurm-%A_%a.out",
@@ -36,9 +36,18 @@ static const struct pattern_field {
 	{ is_digit, -1, 't' },
 };
 
+static const struct pattern_field label_field = { is_name_char, -1 };
+
 /* Steps over what follows a %. sbatch allows a width, as in %4j. */
-static const struct pattern_field *take_field(const char **pattern)
+static const struct pattern_field *take_field(const char **pattern, struct slice *label)
 {
+	const char *close = **pattern == '{' ? strchr(*pattern, '}') : NULL;
+
+	if (close) {
+		*label = slice_between(*pattern + 1, close);
+		*pattern = close + 1;
+		return &label_field;
+	}
 	*pattern += strspn(*pattern, "0123456789");
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		if (fields[i].letter == **pattern) {
@@ -49,9 +58,20 @@ static const struct pattern_field *take_field(const char **pattern)
 	return NULL;
 }
 
+const char *label_name_check(struct slice name)
+{
+	if (slice_eq(name, S("host")) || slice_eq(name, S("job")))
+		return "host and job are no labels; use --host and --job, or %N and %j in a pattern";
+	for (size_t i = 0; i < name.len; i++)
+		if (!is_host_char(name.ptr[i]) || !is_word(*name.ptr))
+			return "a label's name is made of letters, digits, _, - and .";
+	return name.len ? NULL : "a label needs a name";
+}
+
 const char *name_pattern_check(const char *pattern)
 {
 	int open_fields = 0;
+	int labels = 0;
 	bool useful = false;
 
 	while ((pattern = strchr(pattern, '%'))) {
@@ -60,19 +80,43 @@ const char *name_pattern_check(const char *pattern)
 			continue;
 		}
 
-		const struct pattern_field *field = take_field(&pattern);
+		struct slice label = { 0 };
+		const struct pattern_field *field = take_field(&pattern, &label);
 
 		if (!field)
-			return "after % it takes one of j A a s N x u n t %";
-		open_fields += field->accepts != is_digit || *pattern == '%';
+			return "after % it takes one of j A a s N x u n t % {NAME}";
+		if (field == &label_field && label_name_check(label))
+			return label_name_check(label);
+		if (field == &label_field)
+			labels++;
+		else
+			open_fields += field->accepts != is_digit || *pattern == '%';
 		useful |= field->offset >= 0;
 	}
-	if (open_fields > MOST_OPEN_FIELDS)
+	if (open_fields > MOST_OPEN_FIELDS || labels > MOST_NAME_LABELS)
 		return "it has too many fields of free text";
-	return useful ? NULL : "it needs %j, %A and %a, or %N";
+	return useful || labels ? NULL : "it needs %j, %A and %a, %N or %{NAME}";
 }
 
-static bool match(const char *pattern, struct slice name, struct name_parts *parts)
+struct name_matching {
+	struct name_parts *parts;
+	size_t width;
+	bool *tried; /* by what is left of the pattern and of the name, so that none is tried twice */
+};
+
+/* Fields are kept from the last to the first. */
+static void keep_field(struct name_parts *parts, const struct pattern_field *field,
+		       struct name_label found)
+{
+	if (field->offset >= 0)
+		*(struct slice *)((char *)parts + field->offset) = found.text;
+	if (field != &label_field || parts->label_count == MOST_NAME_LABELS)
+		return;
+	memmove(parts->labels + 1, parts->labels, parts->label_count++ * sizeof(found));
+	parts->labels[0] = found;
+}
+
+static bool match(struct name_matching *m, const char *pattern, struct slice name)
 {
 	for (; *pattern && (*pattern != '%' || pattern[1] == '%'); pattern += 1 + (*pattern == '%'))
 		if (!slice_skip(&name, (struct slice){ pattern, 1 }))
@@ -80,17 +124,19 @@ static bool match(const char *pattern, struct slice name, struct name_parts *par
 	if (!*pattern++)
 		return !name.len;
 
-	const struct pattern_field *field = take_field(&pattern);
+	bool *tried = &m->tried[strlen(pattern) * m->width + name.len];
+	struct slice label = { 0 };
+	const struct pattern_field *field = take_field(&pattern, &label);
 	size_t longest = 0;
 
-	while (field && longest < name.len && field->accepts(name.ptr[longest]))
+	while (!*tried && field && longest < name.len && field->accepts(name.ptr[longest]))
 		longest++;
+	*tried = true;
 	for (size_t n = longest; n; n--) {
-		if (!match(pattern, slice_from(name, n), parts))
-			continue;
-		if (field->offset >= 0)
-			*(struct slice *)((char *)parts + field->offset) = slice_head(name, n);
-		return true;
+		if (match(m, pattern, slice_from(name, n))) {
+			keep_field(m->parts, field, (struct name_label){ label, slice_head(name, n) });
+			return true;
+		}
 	}
 	return false;
 }
@@ -110,9 +156,13 @@ static struct slice last_names(struct slice path, const char *pattern)
 
 static bool match_any(const char *const *patterns, struct slice path, struct name_parts *parts)
 {
-	for (; patterns && *patterns; patterns++)
-		if (match(*patterns, last_names(path, *patterns), parts))
+	for (; patterns && *patterns; patterns++) {
+		struct slice name = last_names(path, *patterns);
+		AUTO_FREE bool *tried = xcalloc(strlen(*patterns) + 1, name.len + 1);
+
+		if (match(&(struct name_matching){ parts, name.len + 1, tried }, *patterns, name))
 			return true;
+	}
 	return false;
 }
 

@@ -1,7 +1,13 @@
-/* File names in sbatch's spelling, such as perf-%j.csv, which tell a file's job and host. */
+/* File names in sbatch's spelling, such as perf-%j.csv, which tell a file's job, host and labels. */
 #pragma once
 
 #include "base/slice.h"
+
+struct name_label {
+	struct slice name, text;
+};
+
+enum { MOST_NAME_LABELS = 8 };
 
 /* Each is empty if the pattern lacks it. */
 struct name_parts {
@@ -11,7 +17,12 @@ struct name_parts {
 	struct slice step;  /* %s */
 	struct slice host;  /* %N */
 	bool built_in;      /* the name is one that a scheduler gives */
+	struct name_label labels[MOST_NAME_LABELS]; /* %{NAME}; the names point into the pattern */
+	size_t label_count;
 };
+
+/* NULL, or why a label cannot have this name. */
+const char *label_name_check(struct slice name);
 
 /* NULL, or what is wrong with the pattern. */
 const char *name_pattern_check(const char *pattern);

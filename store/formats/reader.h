@@ -26,6 +26,7 @@ struct read_options {
 	const char *cluster;         /* for jobs that name none */
 	const char *columns;         /* names with commas, for a table with no usable header */
 	const char *host;            /* for lines that name none */
+	const char *labels;          /* NAME=VALUE for the counters, each ended by LF */
 	const char *const *patterns; /* NULL, or ended by NULL */
 	int year;                    /* of the first line, in a log without years; or 0 */
 	bool is_trusted;             /* the site vouches for the files, whoever owns them */
@@ -47,6 +48,10 @@ struct file_info {
 
 /* Sets file->job from --job or the file's name. */
 void file_find_job(struct file_info *file);
+
+/* Those of --label, then those of its name. They point into the options and the name. */
+typedef VEC(struct name_label) label_list;
+void file_find_labels(const struct file_info *file, label_list *out);
 
 /* A reader's findings about one line. It starts as zero. */
 struct line_info {

@@ -133,3 +133,21 @@ void file_find_job(struct file_info *file)
 			slice_to_u64(name->job.len ? name->job : name->array, &file->job.number);
 	}
 }
+
+void file_find_labels(const struct file_info *file, label_list *out)
+{
+	const char *given = file->options ? file->options->labels : NULL;
+	struct name_label label;
+
+	for (struct slice rest = slice_of(given ? given : ""); slice_next(&rest, '\n', &label.text);)
+		if (slice_cut(&label.text, '=', &label.name))
+			vec_push(out, label);
+	for (size_t i = 0; i < file->name.label_count; i++) {
+		bool is_given = false;
+
+		vec_each(other, out)
+			is_given |= slice_eq(other->name, file->name.labels[i].name);
+		if (!is_given)
+			vec_push(out, file->name.labels[i]);
+	}
+}

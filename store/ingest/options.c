@@ -16,6 +16,7 @@ static const struct text_option {
 	{ "job", offsetof(struct read_options, job) },
 	{ "cluster", offsetof(struct read_options, cluster) },
 	{ "columns", offsetof(struct read_options, columns) },
+	{ "label", offsetof(struct read_options, labels) },
 };
 
 static const char **place_of(const struct read_options *options, size_t row)

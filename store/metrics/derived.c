@@ -6,34 +6,12 @@
 #include "metrics/catalogue.h"
 #include "metrics/derived_missing.h"
 #include "metrics/derived_sums.h"
-#include "metrics/labels.h"
+#include "metrics/repeats.h"
 
-enum input_role {
-	ROLE_BLOCK = 1,
-	ROLE_REGION = 2,
-	ROLE_INTERVAL = 4,
-	ROLE_LANE = 8,
-	ROLE_CASE = 16,       /* any label that has no other role */
-	ROLE_FIRST_CASE = 32, /* the first of those, if the sample is in no block or region */
-	ROLE_GROUP = 64,
-	ROLE_LAUNCH = 128,
-	ROLE_DEVICE = 256, /* a lane for a monitor, and otherwise a row's number */
-	ROLE_NONE = 512,
-};
-
-static const struct {
-	const char *names;
-	enum input_role role;
-} roles[] = {
-	{ "block", ROLE_BLOCK },
-	{ "region|kernel", ROLE_REGION },
-	{ "interval", ROLE_INTERVAL },
-	{ "rank|thread|cpu|core|socket|die|node|gpu|device|tid|cpu_id|gpu_id|core_id|thread_id",
-	  ROLE_LANE },
-	{ "group", ROLE_GROUP },
-	{ "launch|parent", ROLE_LAUNCH },
-	{ "index|uuid|pci.bus_id|minor_number", ROLE_DEVICE },
-	{ "running|counter|section|variance", ROLE_NONE },
+enum {
+	/* The first label of a case or a repeat, if the sample is in no block or region. */
+	LABEL_FIRST_CASE = LABEL_NOTE << 1,
+	SHOWN_ROLES = LABEL_ASIDE - 1,
 };
 
 /* The labels that make each kind of group, by rank. A sample needs one of the roles in `needs`. */
@@ -41,13 +19,13 @@ static const struct {
 	unsigned needs, shows;
 } groupings[] = {
 	{ 0, 0 },
-	{ ROLE_BLOCK, ROLE_BLOCK },
-	{ ROLE_REGION, ROLE_REGION },
-	{ ROLE_FIRST_CASE, ROLE_FIRST_CASE },
-	[RANK_OF_VARIANTS + 1] = { ROLE_INTERVAL, ROLE_BLOCK | ROLE_INTERVAL },
-	{ ROLE_LANE, ROLE_LANE },
-	{ ROLE_REGION, ROLE_REGION | ROLE_LANE },
-	{ ROLE_NONE - 1, ROLE_NONE - 1 },
+	{ LABEL_BLOCK, LABEL_BLOCK },
+	{ LABEL_REGION, LABEL_REGION },
+	{ LABEL_FIRST_CASE, LABEL_FIRST_CASE },
+	[RANK_OF_VARIANTS + 1] = { LABEL_INTERVAL, LABEL_BLOCK | LABEL_INTERVAL },
+	{ LABEL_LANE, LABEL_LANE },
+	{ LABEL_REGION, LABEL_REGION | LABEL_LANE },
+	{ SHOWN_ROLES, SHOWN_ROLES },
 };
 
 enum { TERMS_OF_METRIC = 3, MAX_METRICS = 1 << 18 };
@@ -56,11 +34,6 @@ struct use {
 	struct quantity quantity; /* only its scale */
 	uint8_t terms[TERMS_OF_METRIC];
 	uint8_t term_count, variant;
-};
-
-struct held_label {
-	struct slice name, text;
-	unsigned role;
 };
 
 struct derivation {
@@ -74,7 +47,11 @@ struct derivation {
 	struct part_head head;
 	struct sample sample;
 	uint32_t source;
-	VEC(struct held_label) labels;
+	VEC(struct sample_label) labels;
+	size_t note_count; /* among those */
+	struct buf source_name;
+	struct repeat_finder repeats;
+	struct monitor_holes holes;
 	bool nested, stale, had_intervals;
 	struct buf scratch, key, part, groups[COUNT_OF(groupings)];
 	struct sorter *parts, *figures;
@@ -92,9 +69,8 @@ struct derivation *derivation_new(enum derived_detail detail)
 
 void derivation_free(struct derivation *d)
 {
-	struct buf *bufs[] = {
-		&d->identity, &d->place, &d->readings, &d->scratch, &d->key, &d->part
-	};
+	struct buf *bufs[] = { &d->identity, &d->place, &d->readings,   &d->scratch,
+			       &d->key,      &d->part,  &d->source_name };
 
 	for (size_t i = 0; i < COUNT_OF(bufs); i++)
 		buf_release(bufs[i]);
@@ -108,6 +84,7 @@ void derivation_free(struct derivation *d)
 	}
 	intern_release(&d->metrics);
 	intern_release(&d->sources);
+	repeat_finder_release(&d->repeats);
 	vec_release(&d->uses);
 	vec_release(&d->labels);
 	sorter_free_p(&d->parts);
@@ -197,26 +174,6 @@ static const struct use *find_use(struct derivation *d, struct metric metric)
 	return &d->uses.at[id];
 }
 
-static unsigned role_of(struct slice name)
-{
-	struct slice item;
-
-	for (size_t i = 0; i < COUNT_OF(roles); i++)
-		for (struct slice rest = slice_of(roles[i].names); slice_next(&rest, '|', &item);)
-			if (slice_eq_nocase(item, name))
-				return roles[i].role;
-	return ROLE_CASE;
-}
-
-bool value_is_nested(const struct value *value)
-{
-	for (size_t i = 0; i < value->label_count; i++)
-		if (slice_eq(value->labels[i].name, S("parent")))
-			return value->labels[i].text.len &&
-			       !slice_eq(value->labels[i].text, S("-1"));
-	return false;
-}
-
 /* Whether the held values are readings of a monitor, whose other labels only describe a device. */
 static bool holds_monitor(const struct derivation *d)
 {
@@ -233,25 +190,25 @@ static bool holds_monitor(const struct derivation *d)
 	return level;
 }
 
-/* Gives the held labels their roles, and returns them all. */
-static unsigned assign_roles(struct derivation *d)
+/* Fits the held labels' roles to the sample, and returns those that its groups can show. */
+static unsigned assign_roles(struct derivation *d, bool monitor)
 {
-	bool monitor = holds_monitor(d);
 	unsigned all = 0;
 
 	vec_each(label, &d->labels) {
-		label->role = role_of(label->name);
-		if (label->role == ROLE_DEVICE)
-			label->role = monitor ? ROLE_LANE : ROLE_LAUNCH;
-		else if (label->role == ROLE_CASE && monitor)
-			label->role = ROLE_LAUNCH;
+		if (label->role == LABEL_DEVICE)
+			label->role = monitor ? LABEL_LANE : LABEL_LAUNCH;
+		else if (label->role == LABEL_CASE && monitor)
+			label->role = LABEL_LAUNCH;
+		else if (label->role & (LABEL_OF_FILE | LABEL_NOTE))
+			label->role &= LABEL_LANE;
 		all |= label->role;
 	}
 	vec_each(label, &d->labels) {
-		if (label->role == ROLE_CASE &&
-		    !(all & (ROLE_BLOCK | ROLE_REGION | ROLE_FIRST_CASE))) {
-			label->role |= ROLE_FIRST_CASE;
-			all |= ROLE_FIRST_CASE;
+		if (label->role & (LABEL_CASE | LABEL_REPEAT) &&
+		    !(all & (LABEL_BLOCK | LABEL_REGION | LABEL_FIRST_CASE))) {
+			label->role |= LABEL_FIRST_CASE;
+			all |= LABEL_FIRST_CASE;
 		}
 	}
 	return all;
@@ -279,22 +236,23 @@ static void put_key_text(struct derivation *d, struct buf *out)
 }
 
 /* The texts of a key after the group's. */
-static void put_place(struct derivation *d, struct buf *out)
+static void put_place(struct derivation *d, bool monitor, struct buf *out)
 {
+	bool by_time = monitor && d->sample.time != TIME_NONE;
 	/* A monitor's readings follow each other by time, whichever files they are in. */
-	bool timeline = d->sample.time != TIME_NONE && d->sample.host.len && holds_monitor(d);
+	bool timeline = by_time && d->sample.host.len;
 
-	buf_set(&d->scratch, d->sample.job);
-	put_labels_of(d, ROLE_CASE, &d->scratch);
-	put_key_text(d, out);
+	put_text(out, buf_slice(&d->repeats.case_key));
+	put_text(out, buf_slice(&d->repeats.repeat_key));
+	d->scratch.len = 0;
 	put_text(out, d->sample.host);
 	/* Each rank may have a file of its own. */
 	put_uint(&d->scratch, timeline || holds_label(d, S("rank")) ? 0 : d->source + 1);
-	put_labels_of(d, ROLE_BLOCK | ROLE_INTERVAL | ROLE_GROUP, &d->scratch);
+	put_labels_of(d, LABEL_BLOCK | LABEL_INTERVAL | LABEL_GROUP, &d->scratch);
 	put_key_text(d, out);
-	put_labels_of(d, ROLE_LANE, &d->scratch);
+	put_labels_of(d, LABEL_LANE, &d->scratch);
 	put_key_text(d, out);
-	put_fixed(&d->scratch, timeline ? (uint64_t)d->sample.time ^ (uint64_t)INT64_MIN : 0,
+	put_fixed(&d->scratch, by_time ? (uint64_t)d->sample.time ^ (uint64_t)INT64_MIN : 0,
 		  sizeof(int64_t));
 	put_fixed(&d->scratch, d->source, sizeof(d->source));
 	put_fixed(&d->scratch, d->sample.number, sizeof(d->sample.number));
@@ -309,9 +267,9 @@ static bool name_group(struct derivation *d, size_t rank, unsigned held_roles)
 
 	name->len = 0;
 	if ((rank && !(held_roles & groupings[rank].needs)) ||
-	    (d->nested && !(shows & ROLE_REGION)))
+	    (d->nested && !(shows & LABEL_REGION)))
 		return false;
-	if (shows & held_roles & ROLE_LANE && d->sample.host.len)
+	if (shows & held_roles & LABEL_LANE && d->sample.host.len)
 		put_label(name, S("host"), d->sample.host);
 	put_labels_of(d, shows, name);
 	for (size_t i = 0; i < rank; i++)
@@ -325,22 +283,32 @@ static int flush(struct derivation *d, struct error *err)
 	if (!d->readings.len)
 		return 0;
 
-	unsigned held_roles = assign_roles(d);
+	bool monitor = holds_monitor(d);
+	struct value held = { .source = buf_string(&d->source_name),
+			      .sample = d->sample,
+			      .labels = d->labels.at,
+			      .label_count = d->labels.len - d->note_count,
+			      .note_count = d->note_count };
+
+	repeat_finder_place(&d->repeats, &held, monitor);
+
+	unsigned held_roles = assign_roles(d, monitor);
 	struct buf *place = &d->place;
 
 	place->len = 0;
-	put_place(d, place);
+	put_place(d, monitor, place);
 	d->head.order++;
-	d->head.has_lane = held_roles & ROLE_LANE;
-	d->head.shares_time = held_roles & (ROLE_BLOCK | ROLE_INTERVAL);
+	d->head.has_lane = held_roles & LABEL_LANE;
+	d->head.shares_time = held_roles & (LABEL_BLOCK | LABEL_INTERVAL);
 	for (size_t rank = 0; rank < (d->detail == DERIVED_WHOLE ? 1 : COUNT_OF(groupings));
 	     rank++) {
 		if (!name_group(d, rank, held_roles))
 			continue;
 		d->head.rank = (uint8_t)rank;
 		/* Only a group with all of a monitor's readings knows what passed between them. */
-		d->head.time = groupings[rank].shows & held_roles & ~ROLE_LANE ? TIME_NONE
-									       : d->sample.time;
+		d->head.time = monitor && groupings[rank].shows & held_roles & ~LABEL_LANE
+				       ? TIME_NONE
+				       : d->sample.time;
 		d->key.len = 0;
 		put_text(&d->key, buf_slice(&d->groups[rank]));
 		buf_add(&d->key, buf_slice(place));
@@ -366,13 +334,16 @@ static int hold(struct derivation *d, const struct value *value, struct error *e
 	d->had_intervals &= source == d->source;
 	d->source = source;
 	d->stale = false;
-	d->nested = value_is_nested(value);
+	d->nested = value->nested;
+	d->note_count = value->note_count;
+	buf_set(&d->source_name, slice_of(value->source));
 	d->identity.len = d->labels.len = 0;
 	put_text(&d->identity, value->sample.host);
 	put_text(&d->identity, value->sample.job);
-	for (size_t i = 0; i < value->label_count; i++) {
+	for (size_t i = 0; i < value->label_count + value->note_count; i++) {
 		put_text(&d->identity, value->labels[i].name);
 		put_text(&d->identity, value->labels[i].text);
+		put_uint(&d->identity, value->labels[i].role);
 	}
 
 	struct wire w = { buf_slice(&d->identity) };
@@ -382,8 +353,9 @@ static int hold(struct derivation *d, const struct value *value, struct error *e
 	d->sample.job = get_text(&w);
 	while (w.in.len) {
 		struct slice name = get_text(&w);
+		struct slice text = get_text(&w);
 
-		vec_push(&d->labels, (struct held_label){ name, get_text(&w) });
+		vec_push(&d->labels, (struct sample_label){ name, text, (unsigned)get_uint(&w) });
 	}
 	return 0;
 }
@@ -413,10 +385,35 @@ static void add_reading(struct derivation *d, const struct value *value, const s
 	r.value = value->missing || real < 0 || !isfinite(real) ? NAN : real;
 	if (is_idle(d, value))
 		r.value = 0;
+	r.share = *terms[term].unit ? 1 : (float)value->share;
+	r.value *= r.share;
 	r.term = term;
 	r.variant = use->variant;
 	r.cumulative = value->metric.flags & METRIC_CUMULATIVE || terms[term].flags & TERM_RISES;
 	buf_add(&d->readings, (struct slice){ (const char *)&r, sizeof(r) });
+}
+
+/* perf -x gives no elapsed time, but has divided a clock by it. That must have three digits. */
+static void add_implied_time(struct derivation *d, const struct value *value, double clock)
+{
+	struct slice text = value_label(value, S("utilized"));
+	double seconds = clock / value_label_number(value, S("utilized"));
+	struct value implied = { { S("implied_time"), S("s") }, .share = 1 };
+	size_t digits = 0;
+
+	for (size_t i = 0; i < text.len; i++)
+		digits += is_digit(text.ptr[i]) && (digits || text.ptr[i] != '0');
+	for (size_t i = 0; i < value->label_count; i++)
+		if (value->labels[i].role == LABEL_LANE &&
+		    !slice_eq(value->labels[i].name, S("rank")))
+			return;
+	if (digits < 3 || value->missing || !isfinite(seconds))
+		return;
+	implied.number = number_near(seconds);
+
+	const struct use *use = find_use(d, implied.metric);
+
+	add_reading(d, &implied, use, use->terms[0]);
 }
 
 int derivation_add(struct derivation *d, const struct value *value, struct error *err)
@@ -428,6 +425,8 @@ int derivation_add(struct derivation *d, const struct value *value, struct error
 		TRY(hold(d, value, err));
 	for (size_t i = 0; i < use->term_count; i++)
 		add_reading(d, value, use, use->terms[i]);
+	if (use->term_count && value->note_count && value_label(value, S("utilized")).len)
+		add_implied_time(d, value, quantity_real(&use->quantity, value->number));
 	return 0;
 }
 
@@ -438,6 +437,8 @@ int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, co
 	const struct value *value;
 	int found;
 
+	TRY(flush(d, err));
+	repeat_finder_enter(&d->repeats, run);
 	while ((found = values_next(values, &value, err)) > 0) {
 		d->stale |= value->starts_sample;
 		if (run_counts(run, value->metric))
@@ -456,7 +457,8 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 		for (size_t i = 0; i < TERM_COUNT; i++)
 			d->census.usable[i] = derived_missing_is_usable(d->histories, i);
 		TRY(flush(d, err));
-		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures, err));
+		TRY(sum_parts(d->parts, &d->census, d->detail == DERIVED_GROUPS, d->figures,
+			      &d->holes, err));
 		sorter_free(TAKE(d->parts));
 	}
 
@@ -465,17 +467,27 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 	if (found <= 0)
 		return found;
 
-	const struct formula *f = &formulas[get_uint(&w)];
-	uint64_t bits = get_fixed(&w, sizeof(bits));
+	struct summed_figure summed;
 
-	*out = (struct figure){ f->metric, f->unit, f->text, 0, w.in };
-	memcpy(&out->value, &bits, sizeof(bits));
+	memcpy(&summed, get_bytes(&w, sizeof(summed)).ptr, sizeof(summed));
+
+	const struct formula *f = &formulas[summed.formula];
+
+	*out = (struct figure){ f->metric, f->unit, f->text, summed.value, w.in, summed.repeats };
 	return 1;
+}
+
+struct monitor_holes derivation_holes(const struct derivation *d)
+{
+	return d->holes;
 }
 
 void derivation_explain(const struct derivation *d, const char *metric, struct buf *out)
 {
-	derived_missing_explain(d->histories, metric, out);
+	if (d->holes.count && (!strcmp(metric, "energy_j") || !strcmp(metric, "runtime_s")))
+		buf_adds(out, "no two readings are close enough in time");
+	else
+		derived_missing_explain(d->histories, metric, out);
 }
 
 void figure_print(struct buf *out, double value)

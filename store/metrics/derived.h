@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "metrics/spread.h"
 #include "metrics/values.h"
 
 struct figure {
 	const char *metric, *unit, *formula; /* static; the unit may be empty */
 	double value;
-	struct slice labels; /* empty for the whole; valid until the next figure */
+	struct slice labels;   /* empty for the whole; valid until the next figure */
+	struct spread repeats; /* of the figure in each */
 };
 
 enum derived_detail {
@@ -34,11 +36,17 @@ int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, co
 /* 1 and the next figure, or 0 at the end. What cannot be derived does not come. */
 int derivation_next(struct derivation *d, struct figure *out, struct error *err);
 
+/* The gaps in a monitor's readings of which nothing is known. */
+struct monitor_holes {
+	uint64_t count;
+	double longest; /* seconds */
+};
+
+/* Once a figure has been asked for. */
+struct monitor_holes derivation_holes(const struct derivation *d);
+
 /* Appends why the whole has no figure of this name. */
 void derivation_explain(const struct derivation *d, const char *metric, struct buf *out);
 
 /* Nine significant digits, or the whole part if that is longer. */
 void figure_print(struct buf *out, double value);
-
-/* Whether the value's region lies within another, which has counted it already. */
-bool value_is_nested(const struct value *value);

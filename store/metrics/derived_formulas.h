@@ -10,6 +10,7 @@ enum formula_input {
 	IN_DURATION,
 	IN_INTERVAL,
 	IN_KERNEL_TIME,
+	IN_IMPLIED_TIME, /* by perf's task-clock and its "CPUs utilized" */
 	IN_OTHER_TIME,
 	IN_INSTRUCTIONS,
 	IN_CYCLES,
@@ -119,7 +120,7 @@ struct formula_term {
 	unsigned flags;
 };
 
-enum { TERM_COUNT = 133 };
+enum { TERM_COUNT = 134 };
 extern const struct formula_term terms[];
 
 /* Where a sample has no terms of an input, it may follow from two others. Rows apply in order. */
@@ -133,7 +134,6 @@ extern const struct computed_input computed_inputs[];
 
 enum method {
 	BY_PAIRED,    /* sum of a / sum of b, over the samples that have both */
-	BY_ONE_PMU,   /* the same, but not over PMUs, each of which is scaled to all the time */
 	BY_POOLED,    /* the same, but one CPU may count b for its neighbours */
 	BY_RATE,      /* sum of a / the time that it took */
 	BY_TOTAL,     /* sum of a */

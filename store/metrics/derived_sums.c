@@ -4,14 +4,22 @@
 
 #include "base/cancel.h"
 #include "base/line.h"
+#include "metrics/derived_parts.h"
+#include "metrics/time_cover.h"
 
 enum { ALL_VARIANTS = MAX_VARIANTS };
+/* In seconds: how far clocks and starts may differ, and how long a lone reading is taken to hold.
+ */
+enum { START_SLACK = 2, LONE_READING = 3600 };
 
 struct sums {
 	double a, b;
 	double loose_a, loose_b; /* from samples that lack the other, until their step ends */
 	uint64_t lanes;          /* not 0 once `a` and `b` hold something */
 	bool has_loose_a;
+	/* Of the parts with time stamps: their number, and each one's level times its seconds. */
+	uint32_t stamped;
+	double exposure;
 };
 
 /* A formula whose inputs the stream has, for one variant or all. */
@@ -19,6 +27,15 @@ struct input_tally {
 	const struct formula *formula;
 	size_t variant;
 	struct sums at[DEPTH_COUNT];
+	struct spread of_case, of_group; /* the figure in each repeat */
+};
+
+/* When the parts of one step, host and so on were measured. */
+struct depth_times {
+	struct time_cover cover;
+	uint32_t stamped;
+	double longest;
+	double pause; /* the longest between two readings */
 };
 
 /* One term of the current sample, and of the one before it in its lane. */
@@ -34,7 +51,12 @@ struct summer {
 	const struct input_census *census;
 	VEC(struct input_tally) tallies;
 	VEC(struct computed_input) computed; /* those whose inputs the stream has */
-	struct buf key[DEPTH_COUNT];
+	struct part_queue queue;
+	const struct sample_part *part; /* the sample's last */
+	struct depth_times times[DEPTH_COUNT];
+	struct monitor_holes holes;
+	int64_t hole_end; /* of the lane's latest */
+	float shares[MAX_VARIANTS];
 	struct part_head head; /* of the sample */
 	uint64_t group_order;
 	uint8_t group_rank;
@@ -57,7 +79,8 @@ struct summer {
 static void summer_free(struct summer *s)
 {
 	for (size_t i = 0; i < DEPTH_COUNT; i++)
-		buf_release(&s->key[i]);
+		time_cover_release(&s->times[i].cover);
+	part_queue_release(&s->queue);
 	vec_release(&s->tallies);
 	vec_release(&s->computed);
 	vec_release(&s->touched);
@@ -105,20 +128,19 @@ static void use_cell(struct summer *s, struct input_reading at)
 	double value = term->flags & TERM_ADDS ? cell->sum : cell->sum / cell->count;
 	double previous = cell->previous_lane == s->lane ? cell->previous : NAN;
 	double gap = isnan(previous) ? 0 : seconds_between(cell->previous_time, s->head.time);
+	int64_t previous_time = cell->previous_time;
 	bool cumulative = cell->cumulative;
 
 	*cell = (struct sum_cell){ 0, value, s->head.time, s->lane };
 	if (isnan(value))
 		cell->previous_lane = 0;
 	if (cumulative || term->flags & TERM_LEVEL) {
-		s->gaps[term->input] = gap;
+		/* A counter has gone on counting while nobody read it. */
+		s->gaps[term->input] = cumulative || previous_time >= s->hole_end ? gap : 0;
 		s->areas[term->input] = (value + previous) / 2 * gap;
-		if (seconds_between(s->lane_time, s->head.time) > 0) {
-			s->inputs[0][IN_GAP] = seconds_between(s->lane_time, s->head.time);
-			s->has[0][IN_GAP] = true;
-		}
-		s->lane_time = MAX(s->lane_time, s->head.time);
 	}
+	if (term->flags & TERM_CORE)
+		s->shares[at.variant] = at.share;
 	if (cumulative)
 		value = value >= previous ? value - previous : NAN;
 	if (!s->has[at.variant][term->input])
@@ -175,6 +197,9 @@ static void operands(const struct summer *s, const struct input_tally *t, double
 
 	*a = first_operand(s, t->variant % ALL_VARIANTS, f);
 	*b = input_of(s, t->variant % ALL_VARIANTS, f->b);
+	/* A PMU's cycles passed in its share of the time. */
+	if (t->variant != ALL_VARIANTS && f->b >= IN_TASK_CLOCK && f->b <= IN_CPU_CLOCK)
+		*b *= s->shares[t->variant];
 	if (t->variant != ALL_VARIANTS || !s->core[f->a])
 		return;
 	for (size_t v = 0, pmu = 0; v < s->census->variant_count; v++) {
@@ -183,8 +208,7 @@ static void operands(const struct summer *s, const struct input_tally *t, double
 		*a = (found ? *a : 0) + first_operand(s, v, f);
 		if (s->core[f->b])
 			*b = (found ? *b : 0) + input_of(s, v, f->b);
-		if ((f->method == BY_ONE_PMU || f->method == BY_MEAN) && found &&
-		    pmu != s->census->variants[v].pmu)
+		if (f->method == BY_MEAN && found && pmu != s->census->variants[v].pmu)
 			*a = NAN;
 		pmu = s->census->variants[v].pmu;
 		found++;
@@ -220,7 +244,6 @@ static void tally_sample(struct summer *s, struct input_tally *t)
 	operands(s, t, &a, &b);
 	switch (t->formula->method) {
 	case BY_PAIRED:
-	case BY_ONE_PMU:
 	case BY_WEIGHTED:
 		add_pair(lane, a, b > 0 ? b : NAN);
 		break;
@@ -257,10 +280,53 @@ static void tally_sample(struct summer *s, struct input_tally *t)
 	}
 }
 
+static bool has_own_time(const struct summer *s)
+{
+	vec_each(at, &s->touched)
+		if (terms[at->term].input <= IN_OTHER_TIME)
+			return true;
+	return false;
+}
+
+/* Counts the time since the lane's previous reading, if the sample is a monitor's. */
+static void pass_gap(struct summer *s)
+{
+	struct depth_times *times = &s->times[DEPTH_LANE];
+	int64_t from = s->lane_time;
+	double seconds = seconds_between(from, s->head.time);
+	bool is_level = false;
+	bool is_counter = false;
+
+	vec_each(at, &s->touched) {
+		is_level |= terms[at->term].flags & TERM_LEVEL;
+		is_counter |= at->cumulative;
+	}
+	if (is_level || is_counter)
+		s->lane_time = MAX(from, s->head.time);
+	if (seconds <= 0 || !(is_level || is_counter))
+		return;
+	if (part_queue_is_hole(&s->queue, s->part, seconds))
+		s->hole_end = s->head.time;
+	if (s->hole_end != s->head.time || is_counter) {
+		s->inputs[0][IN_GAP] = seconds;
+		s->has[0][IN_GAP] = true;
+	}
+	if (has_own_time(s))
+		return;
+	if (s->has[0][IN_GAP]) {
+		time_cover_add_gap(&times->cover, from, s->head.time);
+		times->pause = MAX(times->pause, seconds);
+	} else if (!s->group_rank) {
+		s->holes.count++;
+		s->holes.longest = MAX(s->holes.longest, seconds);
+	}
+}
+
 static void end_sample(struct summer *s)
 {
 	memset(s->has, 0, s->census->variant_count * sizeof(s->has[0]));
 	memset(s->gaps, 0, sizeof(s->gaps));
+	pass_gap(s);
 	vec_each(at, &s->touched)
 		use_cell(s, *at);
 	s->touched.len = 0;
@@ -271,6 +337,8 @@ static void end_sample(struct summer *s)
 	if (s->has[0][IN_TIME]) {
 		s->step_time = s->inputs[0][IN_TIME];
 		s->step_timed += s->head.shares_time ? 1 : 2;
+		if (s->head.time != TIME_NONE)
+			time_cover_add_run(&s->times[DEPTH_LANE].cover, s->head.time, s->step_time);
 	}
 	vec_each(c, &s->computed)
 		compute_input(s, c);
@@ -310,28 +378,15 @@ static void merge(enum method method, bool side_by_side, struct sums *to, const 
 	} else if (method == BY_LEVEL && side_by_side) {
 		double level = from->a / from->b + (to->lanes ? to->a / to->b : 0);
 
-		*to = (struct sums){ level * MAX(to->b, from->b), MAX(to->b, from->b), .lanes = 1 };
+		to->b = MAX(to->b, from->b);
+		to->a = level * to->b;
+		to->lanes = 1;
 	} else {
 		bool longest = side_by_side && (method == BY_RATE || method == BY_SPAN);
 
 		add_pair(to, from->a, longest ? 0 : from->b);
 		to->b = longest ? MAX(to->b, from->b) : to->b;
 	}
-}
-
-static void end_depth(struct summer *s, enum depth depth)
-{
-	vec_each(t, &s->tallies) {
-		if (depth == DEPTH_STEP)
-			settle_step(s, t->formula->method, &t->at[depth]);
-		merge(t->formula->method, depth == DEPTH_LANE || depth == DEPTH_HOST,
-		      &t->at[depth - 1], &t->at[depth]);
-		t->at[depth] = (struct sums){ 0 };
-	}
-	if (depth == DEPTH_STEP)
-		s->step_timed = 0;
-	s->lane++;
-	s->lane_time = TIME_NONE;
 }
 
 /* Not finite if there is none. */
@@ -359,21 +414,118 @@ static double result(const struct formula *f, const struct sums *sums)
 	}
 }
 
+/*
+ * The parts have been merged as if they ran side by side. If together they took clearly longer than
+ * the longest, they did not.
+ */
+static void lay_out_in_time(struct summer *s, enum depth depth)
+{
+	struct depth_times *times = &s->times[depth];
+	double all = times->stamped > 1 ? time_cover_seconds(&times->cover) : 0;
+
+	if (all <= 1.1 * times->longest + MAX(START_SLACK, times->pause))
+		return;
+	vec_each(t, &s->tallies) {
+		enum method method = t->formula->method;
+		struct sums *sums = &t->at[depth];
+
+		if (sums->stamped != times->stamped)
+			continue;
+		if (method == BY_RATE || method == BY_SPAN || method == BY_LEVEL)
+			sums->b *= all / times->longest;
+		if (method == BY_LEVEL)
+			sums->a = sums->exposure / all * sums->b;
+		if (method == BY_IMBALANCE)
+			sums->lanes = 0;
+	}
+}
+
+/* Hands the times up. Gives the seconds that they cover, if others may have run beside them. */
+static double end_times(struct summer *s, enum depth depth)
+{
+	struct depth_times *times = &s->times[depth];
+	struct depth_times *above = &s->times[depth - 1];
+	double seconds = 0;
+
+	if (depth == DEPTH_LANE || depth == DEPTH_HOST)
+		seconds = time_cover_seconds(&times->cover);
+	if (depth == DEPTH_LANE && seconds <= 0 && s->lane_time != TIME_NONE) {
+		seconds = LONE_READING;
+		time_cover_add_run(&times->cover, s->lane_time, seconds);
+	}
+	if (depth >= DEPTH_HOST) {
+		time_cover_merge(&above->cover, &times->cover);
+		above->stamped += seconds > 0;
+		above->longest = MAX(above->longest, seconds);
+		above->pause = MAX(above->pause, times->pause);
+	}
+	time_cover_clear(&times->cover);
+	*times = (struct depth_times){ times->cover };
+	return seconds;
+}
+
+/* Averages the case's repeats. The spread of a ratio over several cases is not known. */
+static void end_case(struct input_tally *t)
+{
+	enum method method = t->formula->method;
+	struct sums *sums = &t->at[DEPTH_CASE];
+	bool is_first = !t->of_group.count;
+
+	if (!t->of_case.count)
+		return;
+	sums->a /= (double)t->of_case.count;
+	sums->b /= (double)t->of_case.count;
+	spread_sum(&t->of_group, t->of_case);
+	if (!is_first && method != BY_TOTAL && method != BY_INTEGRAL && method != BY_SPAN)
+		t->of_group.squares = NAN;
+	t->of_case = (struct spread){ 0 };
+}
+
+static void end_depth(struct summer *s, enum depth depth)
+{
+	if (depth == DEPTH_STEP || depth == DEPTH_REPEAT)
+		lay_out_in_time(s, depth);
+
+	double seconds = end_times(s, depth);
+
+	vec_each(t, &s->tallies) {
+		struct sums *sums = &t->at[depth];
+
+		if (depth == DEPTH_STEP)
+			settle_step(s, t->formula->method, sums);
+		else if (depth == DEPTH_REPEAT && isfinite(result(t->formula, sums)))
+			spread_add(&t->of_case, result(t->formula, sums));
+		else if (depth == DEPTH_CASE)
+			end_case(t);
+		if (seconds > 0 && sums->lanes) {
+			sums[-1].stamped++;
+			sums[-1].exposure += sums->a / sums->b * seconds;
+		}
+		merge(t->formula->method, depth == DEPTH_LANE || depth == DEPTH_HOST, &sums[-1],
+		      sums);
+		*sums = (struct sums){ 0 };
+	}
+	if (depth == DEPTH_STEP)
+		s->step_timed = 0;
+	s->lane++;
+	s->lane_time = s->hole_end = TIME_NONE;
+	part_queue_start_lane(&s->queue);
+}
+
 static int put_figure(struct summer *s, const struct input_tally *t, double value,
-		      struct error *err)
+		      struct spread repeats, struct error *err)
 {
 	bool of_variant = t->variant != ALL_VARIANTS;
-	uint64_t bits;
+	struct summed_figure figure = { (size_t)(t->formula - formulas), value, repeats };
+	struct slice labels = s->part->keys[DEPTH_GROUP];
 
-	memcpy(&bits, &value, sizeof(bits));
 	s->out_key.len = s->out.len = 0;
 	put_fixed(&s->out_key, of_variant ? MAX(s->group_rank, RANK_OF_VARIANTS) : s->group_rank,
 		  1);
 	put_fixed(&s->out_key, s->group_order, sizeof(uint64_t));
-	put_uint(&s->out, (uint64_t)(t->formula - formulas));
-	put_fixed(&s->out, bits, sizeof(bits));
-	buf_add(&s->out, buf_slice(&s->key[DEPTH_GROUP]));
-	if (of_variant && s->key[DEPTH_GROUP].len)
+	buf_add(&s->out, (struct slice){ (const char *)&figure, sizeof(figure) });
+	buf_add(&s->out, labels);
+	if (of_variant && labels.len)
 		buf_addc(&s->out, ',');
 	if (of_variant)
 		buf_add(&s->out, buf_slice(&s->census->variants[t->variant].labels));
@@ -385,20 +537,26 @@ static int end_group(struct summer *s, struct error *err)
 	const struct input_tally *last = NULL;
 	double energy = NAN;
 	double runtime = NAN;
+	uint64_t timed_repeats = 0;
 
 	vec_each(t, &s->tallies) {
 		const struct formula *f = t->formula;
 		double value =
 			f->method == BY_DELAY ? energy * runtime : result(f, &t->at[DEPTH_GROUP]);
+		struct spread repeats = f->method == BY_DELAY
+						? (struct spread){ timed_repeats, value, NAN }
+						: t->of_group;
 
 		t->at[DEPTH_GROUP] = (struct sums){ 0 };
+		t->of_group = (struct spread){ 0 };
 		if (!isfinite(value) || (last && last->variant == t->variant &&
 					 !strcmp(last->formula->metric, f->metric)))
 			continue;
 		energy = strcmp(f->metric, "energy_j") != 0 ? energy : value;
 		runtime = f->method == BY_SPAN ? value : runtime;
+		timed_repeats = f->method == BY_SPAN ? repeats.count : timed_repeats;
 		last = t;
-		TRY(put_figure(s, t, value, err));
+		TRY(put_figure(s, t, value, repeats, err));
 	}
 	return 0;
 }
@@ -434,50 +592,42 @@ static void take_readings(struct summer *s, struct slice rest)
 	}
 }
 
-static int take_part(struct summer *s, bool first, struct slice key, struct slice part,
-		     struct error *err)
+static int take_part(struct summer *s, const struct sample_part *part, struct error *err)
 {
-	struct wire w = { key };
-	struct slice texts[DEPTH_COUNT];
-	size_t same = 0;
-
-	for (size_t i = 0; i < DEPTH_COUNT; i++)
-		texts[i] = get_text(&w);
-	while (!first && same < DEPTH_COUNT && slice_eq(texts[same], buf_slice(&s->key[same])))
-		same++;
-	if (!first && same < DEPTH_COUNT)
-		TRY(end_from(s, same, err));
-	for (size_t i = same; i < DEPTH_COUNT; i++)
-		buf_set(&s->key[i], texts[i]);
-
+	size_t same = s->part ? parts_share(s->part, part) : 0;
 	bool shared = same == DEPTH_COUNT && s->head.shares_time;
 
-	memcpy(&s->head, part.ptr, sizeof(s->head));
+	if (s->part && same < DEPTH_COUNT)
+		TRY(end_from(s, same, err));
+	s->part = part;
+	s->head = part->head;
 	s->head.shares_time |= shared;
 	s->group_order = same ? MIN(s->group_order, s->head.order) : s->head.order;
 	s->group_rank = same ? MIN(s->group_rank, s->head.rank) : s->head.rank;
-	take_readings(s, slice_from(part, sizeof(s->head)));
+	take_readings(s, part->readings);
 	return 0;
 }
 
 int sum_parts(struct sorter *parts, const struct input_census *census, bool by_variant,
-	      struct sorter *figures, struct error *err)
+	      struct sorter *figures, struct monitor_holes *holes, struct error *err)
 {
 	AUTO(summer_free_p) struct summer *s = NEW(struct summer);
-	struct slice key;
-	struct slice part;
-	uint64_t count = 0;
+	const struct sample_part *part;
 	int found;
 
 	s->census = census;
+	s->queue.sorted = parts;
 	s->figures = figures;
 	s->lane = 1;
-	s->lane_time = TIME_NONE;
+	s->lane_time = s->hole_end = TIME_NONE;
 	plan(s, by_variant);
-	while ((found = sorter_next(parts, &key, &part, err)) > 0) {
-		TRY(take_part(s, !count, key, part, err));
-		if (++count % 1024 == 0)
+	while ((found = part_queue_next(&s->queue, &part, err)) > 0) {
+		TRY(take_part(s, part, err));
+		if (s->queue.taken % 1024 == 0)
 			TRY(cancel_check(err));
 	}
-	return found < 0 || !count ? found : end_from(s, DEPTH_GROUP, err);
+	if (!found && s->part)
+		found = end_from(s, DEPTH_GROUP, err);
+	*holes = s->holes;
+	return found;
 }

@@ -3,15 +3,18 @@
 
 #include "base/sorter.h"
 #include "base/wire.h"
+#include "metrics/derived.h"
 #include "metrics/derived_formulas.h"
 
 /*
  * A key has a text for each depth. The parts of a group run one after another and side by side in
- * turn, which decides whether their times add up.
+ * turn, which decides whether their times add up. Time stamps may show that they did not run side
+ * by side after all (time_cover.h).
  */
 enum depth {
 	DEPTH_GROUP,  /* the labels of the figures */
-	DEPTH_CASE,   /* in turn: jobs, programs, trials */
+	DEPTH_CASE,   /* in turn: jobs, programs */
+	DEPTH_REPEAT, /* averaged */
 	DEPTH_HOST,   /* side by side */
 	DEPTH_STEP,   /* in turn: files, blocks, intervals */
 	DEPTH_LANE,   /* side by side: ranks, threads, CPUs, GPUs */
@@ -39,6 +42,7 @@ struct part_head {
 
 struct input_reading {
 	double value; /* NaN if nothing may be derived from it */
+	float share;  /* as in struct value; the value has been multiplied by it */
 	uint8_t term, variant;
 	bool cumulative;
 };
@@ -52,9 +56,13 @@ struct input_census {
 
 enum { RANK_OF_VARIANTS = 4 };
 
-/*
- * Reads all of `parts`. Adds to `figures`, with keys in the order to show them, values that are a
- * formula's index, the bits of a double in 8 bytes, and the labels.
- */
+/* In the sorter of figures, this is followed by the labels. */
+struct summed_figure {
+	size_t formula;
+	double value;
+	struct spread repeats;
+};
+
+/* Reads all of `parts`, and adds to `figures` with keys in the order to show them. */
 int sum_parts(struct sorter *parts, const struct input_census *census, bool by_variant,
-	      struct sorter *figures, struct error *err);
+	      struct sorter *figures, struct monitor_holes *holes, struct error *err);

@@ -1,7 +1,7 @@
 #include "metrics/named_values.h"
 
 #include "base/sorter.h"
-#include "metrics/derived.h"
+#include "metrics/pmu_shares.h"
 
 struct value_walk {
 	const struct named_run *run;
@@ -54,7 +54,9 @@ static int deliver(struct value_walk *w, const struct named_metric *named, struc
 	value.metric =
 		(struct metric){ named->metric.name, buf_slice(&q->unit), named->metric.flags };
 	if (!value.missing)
-		value.number = quantity_in_base(q, value.number);
+		value.number = quantity_in_base(q, q->kind == QUANTITY_RATIO ? value.number
+									     : value_count(&value));
+	value.note_count = 0;
 	return w->visit(&value, w->context, err);
 }
 
@@ -77,7 +79,7 @@ static void put_reading(struct buf *out, const struct value *value)
 
 static struct value get_reading(struct value_walk *w, struct wire *in)
 {
-	struct value value = { .missing = get_uint(in) };
+	struct value value = { .missing = get_uint(in), .share = 1 };
 
 	value.number = get_number(in);
 	value.reason = get_text(in);
@@ -310,16 +312,19 @@ static int add_increase(const struct value *value, void *context, struct error *
 
 static int add_outer_value(const struct value *value, void *context, struct error *err)
 {
-	return value_is_nested(value) ? 0 : add_value(value, context, err);
+	return value->nested ? 0 : add_value(value, context, err);
 }
 
 int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
 		   const struct named_run *run, struct error *err)
 {
 	bool cumulative = false;
+	/* PAPI's counts for a region include those within it, and a hybrid CPU's may be scaled. */
+	bool is_corrected = slice_find(run->format, S("papi"));
 
-	/* PAPI's counts for a region include those of the regions within it. */
-	if (slice_find(run->format, S("papi")))
+	vec_each(named, &run->metrics)
+		is_corrected |= core_pmu(named->metric.name).len;
+	if (is_corrected)
 		return named_values_each(snapshot, run, add_outer_value, t, err);
 	vec_each(named, &run->metrics) {
 		const struct quantity *q = &named->quantity;

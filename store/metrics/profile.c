@@ -1,17 +1,25 @@
 #include "metrics/profile.h"
 
-#include "metrics/named_values.h"
 #include <math.h>
+
+#include "base/sorter.h"
+#include "metrics/named_values.h"
+#include "metrics/repeats.h"
 
 /* A metric as a file wrote it. */
 struct tracked {
 	struct quantity quantity; /* its slices are not valid */
 	bool partial;
 	uint64_t pmu;
-	struct number sum;
+	uint32_t name;
 	uint64_t count;
 	bool cumulative, fractions;
-	size_t next; /* the previous column of the same quantity, plus 1 */
+	/* Its latest values, which are of one case and repeat. */
+	struct buf place;
+	struct number sum;
+	uint64_t summed;
+	struct spread reported; /* by perf stat -r, for its latest value */
+	size_t next;            /* the previous column of the same quantity, plus 1 */
 };
 
 struct profile {
@@ -19,8 +27,11 @@ struct profile {
 	struct interner metrics, names;
 	VEC(struct tracked) columns;
 	VEC(size_t) lasts; /* for each name, its last column plus 1 */
-	VEC(struct figure) figures;
-	struct buf key;
+	struct repeat_finder repeats;
+	struct buf place;       /* of the sample in hand: its case and its repeat */
+	struct sorter *sums;    /* by name and place: a column, a count and a sum */
+	uint64_t reported_runs; /* by perf stat -r */
+	struct buf key, record;
 };
 
 struct profile *profile_new(void)
@@ -28,6 +39,7 @@ struct profile *profile_new(void)
 	struct profile *p = NEW(struct profile);
 
 	p->derivation = derivation_new(DERIVED_WHOLE);
+	p->sums = sorter_new(SORTER_MEMORY);
 	return p;
 }
 
@@ -36,11 +48,16 @@ void profile_free(struct profile *p)
 	derivation_free(p->derivation);
 	intern_release(&p->metrics);
 	intern_release(&p->names);
-	vec_each(column, &p->columns)
+	vec_each(column, &p->columns) {
 		quantity_release(&column->quantity);
+		buf_release(&column->place);
+	}
 	vec_release(&p->columns);
 	vec_release(&p->lasts);
-	vec_release(&p->figures);
+	repeat_finder_release(&p->repeats);
+	sorter_free(p->sums);
+	buf_release(&p->place);
+	buf_release(&p->record);
 	buf_release(&p->key);
 	free(p);
 }
@@ -65,31 +82,78 @@ static struct tracked *column_of(struct profile *p, struct metric metric)
 
 	if (name == p->lasts.len)
 		vec_push(&p->lasts, 0);
+	column.name = name;
 	column.next = p->lasts.at[name];
 	vec_push(&p->columns, column);
 	p->lasts.at[name] = p->columns.len;
 	return vec_last(&p->columns);
 }
 
-static int add_to_sum(const struct value *value, void *context, UNUSED struct error *err)
+static int put_sum(struct profile *p, struct tracked *column, struct error *err)
 {
-	struct tracked *column = column_of(context, value->metric);
-	struct number n = value->number;
+	if (!column->summed)
+		return 0;
+	p->key.len = p->record.len = 0;
+	put_fixed(&p->key, column->name, sizeof(column->name));
+	buf_add(&p->key, buf_slice(&column->place));
+	put_uint(&p->record, (uint64_t)(column - p->columns.at));
+	put_uint(&p->record, column->summed);
+	put_number(&p->record, quantity_in_base(&column->quantity, column->sum));
+	column->sum = (struct number){ 0 };
+	column->summed = 0;
+	return sorter_add(p->sums, buf_slice(&p->key), buf_slice(&p->record), err);
+}
 
-	if (!value->missing && !value_is_nested(value) &&
-	    (n.digits >= 0 || column->quantity.kind != QUANTITY_COUNT)) {
-		column->sum = number_add(column->sum, n);
-		column->count++;
-		column->fractions |= n.exponent < 0;
+/* perf stat -r gives the number of runs, and the standard error of their mean. */
+static struct spread reported_spread(const struct value *value, const struct quantity *q)
+{
+	double runs = value->note_count ? value_label_number(value, S("runs")) : NAN;
+
+	if (!(runs > 1 && runs < UINT32_MAX))
+		return (struct spread){ 0 };
+
+	double mean = quantity_real(q, value_count(value));
+	double error = value_label(value, S("error")).len
+			       ? value_label_number(value, S("error"))
+			       : value_label_number(value, S("error%")) / 100 * mean;
+
+	return (struct spread){ (uint64_t)runs, mean, error * error * runs * (runs - 1) };
+}
+
+static int add_to_sum(struct profile *p, struct tracked *column, const struct value *value,
+		      struct error *err)
+{
+	const struct quantity *q = &column->quantity;
+	struct number n = q->kind == QUANTITY_RATIO ? value->number : value_count(value);
+
+	if (value->missing || value->nested || (n.digits < 0 && q->kind == QUANTITY_COUNT))
+		return 0;
+	if (!slice_eq(buf_slice(&column->place), buf_slice(&p->place))) {
+		TRY(put_sum(p, column, err));
+		buf_set(&column->place, buf_slice(&p->place));
 	}
+	column->sum = number_add(column->sum, n);
+	column->summed++;
+	column->count++;
+	column->fractions |= n.exponent < 0;
+	column->reported = reported_spread(value, q);
+	p->reported_runs = MAX(p->reported_runs, column->reported.count);
 	return 0;
 }
 
-static int profile_add(struct profile *p, const struct value *value, struct error *err)
+/* Without repeats, cases need not be told apart. */
+static void enter_sample(struct profile *p, const struct value *value)
 {
-	if (!column_of(p, value->metric)->cumulative)
-		TRY(add_to_sum(value, p, err));
-	return derivation_add(p->derivation, value, err);
+	repeat_finder_place(&p->repeats, value, false);
+	p->place.len = 0;
+	put_text(&p->place, p->repeats.repeat_key.len ? buf_slice(&p->repeats.case_key) : S(""));
+	buf_add(&p->place, buf_slice(&p->repeats.repeat_key));
+}
+
+static int add_increase(const struct value *value, void *profile, struct error *err)
+{
+	enter_sample(profile, value);
+	return add_to_sum(profile, column_of(profile, value->metric), value, err);
 }
 
 int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
@@ -99,23 +163,27 @@ int profile_add_run(struct profile *p, const struct snapshot *snapshot, const st
 	const struct value *value;
 	int found;
 
-	while ((found = values_next(values, &value, err)) > 0)
-		if (run_counts(run, value->metric))
-			TRY(profile_add(p, value, err));
-	return found < 0 ? found : run_increases_each(snapshot, run, add_to_sum, p, err);
+	TRY(derivation_add_run(p->derivation, snapshot, run, err));
+	repeat_finder_enter(&p->repeats, run);
+	while ((found = values_next(values, &value, err)) > 0) {
+		if (value->starts_sample)
+			enter_sample(p, value);
+		if (!run_counts(run, value->metric))
+			continue;
+
+		struct tracked *column = column_of(p, value->metric);
+
+		if (!column->cumulative)
+			TRY(add_to_sum(p, column, value, err));
+	}
+	return found < 0 ? found : run_increases_each(snapshot, run, add_increase, p, err);
 }
 
-struct total {
-	const struct quantity *quantity; /* NULL if there is none */
-	struct number sum;
-	uint64_t count; /* 0 also if its units cannot be reconciled */
-	bool adds;
-};
-
 /* A count with modifiers is part of the one without. */
-static bool is_covered(const struct profile *p, size_t last, const struct tracked *column)
+static bool is_covered(const struct profile *p, const struct tracked *column)
 {
-	for (size_t i = last; i && column->partial; i = p->columns.at[i - 1].next) {
+	for (size_t i = p->lasts.at[column->name]; i && column->partial;
+	     i = p->columns.at[i - 1].next) {
 		const struct tracked *other = &p->columns.at[i - 1];
 
 		if (!other->partial && other->count && other->pmu == column->pmu)
@@ -124,133 +192,181 @@ static bool is_covered(const struct profile *p, size_t last, const struct tracke
 	return false;
 }
 
-static struct total total_of(const struct profile *p, struct slice name)
+/* Starts a quantity's row. It has no number if its columns' units cannot be reconciled. */
+static struct profile_row describe(const struct profile *p, uint32_t name, struct spread *reported)
 {
-	uint32_t id = intern_find(&p->names, name);
-	size_t last = id == INTERN_NONE ? 0 : p->lasts.at[id];
-	struct total total = { .adds = true };
+	struct profile_row row = { intern_text(&p->names, name), .adds = true };
+	const struct quantity *first = NULL;
 	bool sound = true;
 
-	for (size_t i = last; i; i = p->columns.at[i - 1].next) {
+	*reported = (struct spread){ 0 };
+	for (size_t i = p->lasts.at[name]; i; i = p->columns.at[i - 1].next) {
 		const struct tracked *c = &p->columns.at[i - 1];
 		const struct quantity *q = &c->quantity;
 
-		if (!total.count)
-			total.quantity = q;
-		if (!c->count || is_covered(p, last, c))
+		if (!first)
+			row.unit = buf_slice(&q->unit);
+		if (!c->count || is_covered(p, c))
 			continue;
-		sound &= quantities_reconcile(q, total.quantity);
-		total.sum = number_add(total.sum, quantity_in_base(q, c->sum));
-		total.count += c->count;
-		total.adds &= q->additive || c->cumulative ||
-			      (q->kind == QUANTITY_OTHER && !q->unit.len && !c->fractions);
+		*reported = first || c->count > 1 ? (struct spread){ 0 } : c->reported;
+		first = first ? first : q;
+		sound &= quantities_reconcile(q, first);
+		row.adds &= q->additive || c->cumulative ||
+			    (q->kind == QUANTITY_OTHER && !q->unit.len && !c->fractions);
 	}
-	total.count = sound ? total.count : 0;
-	return total;
+	row.has_number = first && sound;
+	return row;
 }
 
-struct profile_walk {
-	struct profile *profiles[2];
-	int (*visit)(const struct comparison *row, void *context, struct error *err);
-	void *context;
-	struct buf texts[2];
+/* Where perf has averaged the repeats itself, only it can tell their spread. */
+static void use_report(const struct profile *p, struct estimate *e, struct spread reported)
+{
+	if (e->repeats.count != 1 || !p->reported_runs)
+		return;
+	e->repeats.count = p->reported_runs;
+	e->repeats.squares = reported.count ? reported.squares : NAN;
+}
+
+/* The spread that perf reported for the one value that a figure is. */
+static struct spread report_of_figure(const struct profile *p, const struct figure *figure)
+{
+	vec_each(c, &p->columns)
+		if (c->count == 1 && c->reported.count &&
+		    slice_eq(buf_slice(&c->quantity.unit), slice_of(figure->unit)) &&
+		    *figure->unit &&
+		    fabs(c->reported.mean - figure->value) <= 1e-12 * figure->value)
+			return c->reported;
+	return (struct spread){ 0 };
+}
+
+/* Goes through the sorted sums, which come by quantity, case and repeat. */
+struct sum_reader {
+	struct profile *profile;
+	bool has_next;
+	uint64_t name;
+	struct slice place, record;
+	struct buf case_key, repeat_key;
 };
 
-static void walk_release(struct profile_walk *w)
+static void sum_reader_release(struct sum_reader *r)
 {
-	buf_release(&w->texts[0]);
-	buf_release(&w->texts[1]);
+	buf_release(&r->case_key);
+	buf_release(&r->repeat_key);
 }
 
-static const struct figure *figure_named(const struct profile *p, struct slice metric)
+static int next_sum(struct sum_reader *r, struct error *err)
 {
-	vec_each(figure, &p->figures)
-		if (slice_eq(slice_of(figure->metric), metric))
-			return figure;
-	return NULL;
-}
+	struct wire key = { 0 };
+	int found = sorter_next(r->profile->sums, &key.in, &r->record, err);
 
-static int compare_figure(struct profile_walk *w, const struct figure *figure, struct error *err)
-{
-	struct comparison row = { slice_of(figure->metric), slice_of(figure->unit) };
-
-	for (size_t i = 0; i < 2; i++) {
-		const struct figure *side = figure_named(w->profiles[i], row.metric);
-
-		w->texts[i].len = 0;
-		if (side)
-			figure_print(&w->texts[i], side->value);
-		row.sides[i].text = buf_slice(&w->texts[i]);
-		row.sides[i].real = side ? side->value : NAN;
-	}
-	return w->visit(&row, w->context, err);
-}
-
-static int visit_totals(struct profile_walk *w, struct slice name, const struct total totals[2],
-			struct error *err)
-{
-	static const struct quantity plain = { .scale = { 1, 0 } };
-	const struct quantity *q = totals[totals[1].count || !totals[0].quantity].quantity;
-	struct comparison row = { name, q ? buf_slice(&q->unit) : S("") };
-
-	for (size_t i = 0; i < 2; i++) {
-		struct number n = totals[i].sum;
-
-		w->texts[i].len = 0;
-		if (totals[i].count && !(totals[0].adds && totals[1].adds))
-			n = number_divide(n, totals[i].count);
-		if (totals[i].count)
-			number_print(&w->texts[i], number_trim(n));
-		row.sides[i].text = buf_slice(&w->texts[i]);
-		row.sides[i].real = totals[i].count ? quantity_real(&plain, n) : NAN;
-	}
-	return w->visit(&row, w->context, err);
-}
-
-static int compare_quantity(struct profile_walk *w, struct slice name, struct error *err)
-{
-	const struct total none = { .adds = true };
-	struct total both[] = { total_of(w->profiles[0], name), total_of(w->profiles[1], name) };
-	const struct quantity *q = both[0].quantity ? both[0].quantity : both[1].quantity;
-
-	/* Run time is a figure, as a plain sum would add up threads that ran side by side. */
-	if (!q || q->kind == QUANTITY_ID || slice_eq(name, S("runtime")) ||
-	    figure_named(w->profiles[0], name) || figure_named(w->profiles[1], name))
-		return 0;
-	if (!both[0].count || !both[1].count ||
-	    quantities_reconcile(both[0].quantity, both[1].quantity))
-		return visit_totals(w, name, both, err);
-	TRY(visit_totals(w, name, (struct total[]){ both[0], none }, err));
-	return visit_totals(w, name, (struct total[]){ none, both[1] }, err);
-}
-
-static int read_figures(struct profile *p, struct error *err)
-{
-	struct figure figure;
-	int found;
-
-	while ((found = derivation_next(p->derivation, &figure, err)) > 0)
-		vec_push(&p->figures, figure);
+	r->has_next = found > 0;
+	r->name = r->has_next ? get_fixed(&key, sizeof(uint32_t)) : UINT64_MAX;
+	r->place = key.in;
 	return found;
 }
 
-int profiles_compare(struct profile *a, struct profile *b,
-		     int (*visit)(const struct comparison *row, void *context, struct error *err),
-		     void *context, struct error *err)
-{
-	AUTO(walk_release) struct profile_walk w = { { a, b }, visit, context };
+struct value_sum {
+	struct number sum;
+	uint64_t count;
+};
 
-	TRY(read_figures(a, err));
-	TRY(read_figures(b, err));
-	vec_each(figure, &a->figures)
-		TRY(compare_figure(&w, figure, err));
-	vec_each(figure, &b->figures)
-		if (!figure_named(a, slice_of(figure->metric)))
-			TRY(compare_figure(&w, figure, err));
-	for (uint32_t i = 0; i < intern_count(&a->names); i++)
-		TRY(compare_quantity(&w, intern_text(&a->names, i), err));
-	for (uint32_t i = 0; i < intern_count(&b->names); i++)
-		if (intern_find(&a->names, intern_text(&b->names, i)) == INTERN_NONE)
-			TRY(compare_quantity(&w, intern_text(&b->names, i), err));
+static int read_repeat(struct sum_reader *r, struct value_sum *out, struct error *err)
+{
+	*out = (struct value_sum){ 0 };
+	buf_set(&r->repeat_key, r->place);
+	for (uint64_t name = r->name;
+	     r->name == name && slice_eq(r->place, buf_slice(&r->repeat_key));) {
+		struct wire w = { r->record };
+
+		if (!is_covered(r->profile, &r->profile->columns.at[get_uint(&w)])) {
+			out->count += get_uint(&w);
+			out->sum = number_add(out->sum, get_number(&w));
+		}
+		TRY(next_sum(r, err));
+	}
+	return 0;
+}
+
+/* Adds a case's values to `all`, and the average of its repeats to the row. */
+static int read_case(struct sum_reader *r, struct profile_row *row, struct value_sum *all,
+		     struct error *err)
+{
+	struct spread spreads[ESTIMATE_FORMS] = { 0 };
+	struct number sum = { 0 };
+	bool is_first = !all->count;
+
+	buf_set(&r->case_key, get_text(&(struct wire){ r->place }));
+	for (uint64_t name = r->name;
+	     r->name == name &&
+	     slice_eq(get_text(&(struct wire){ r->place }), buf_slice(&r->case_key));) {
+		struct value_sum repeat;
+
+		TRY(read_repeat(r, &repeat, err));
+		if (!repeat.count)
+			continue;
+		spread_add(&spreads[AS_SUM], number_real(repeat.sum));
+		spread_add(&spreads[AS_MEAN], number_real(repeat.sum) / (double)repeat.count);
+		sum = number_add(sum, repeat.sum);
+		all->count += repeat.count;
+	}
+	if (!spreads[AS_SUM].count)
+		return 0;
+	all->sum = number_add(all->sum, sum);
+	if (spreads[AS_SUM].count > 1)
+		sum = number_divide(sum, spreads[AS_SUM].count);
+	row->forms[AS_SUM].number = number_add(row->forms[AS_SUM].number, sum);
+	for (size_t i = 0; i < ESTIMATE_FORMS; i++)
+		spread_sum(&row->forms[i].repeats, spreads[i]);
+	if (!is_first)
+		row->forms[AS_MEAN].repeats.squares = NAN;
+	return 0;
+}
+
+static int read_quantity(struct sum_reader *r, uint32_t name, struct profile_row *row,
+			 struct error *err)
+{
+	struct value_sum all = { 0 };
+	struct spread reported;
+
+	*row = describe(r->profile, name, &reported);
+	while (r->name == name)
+		TRY(read_case(r, row, &all, err));
+	if (all.count)
+		row->forms[AS_MEAN].number = number_divide(all.sum, all.count);
+	for (size_t i = 0; i < ESTIMATE_FORMS; i++)
+		use_report(r->profile, &row->forms[i], reported);
+	return 0;
+}
+
+int profile_each(struct profile *p,
+		 int (*visit)(const struct profile_row *row, void *context, struct error *err),
+		 void *context, struct error *err)
+{
+	AUTO(sum_reader_release) struct sum_reader r = { p };
+	struct profile_row row;
+	struct figure figure;
+	int found;
+
+	while ((found = derivation_next(p->derivation, &figure, err)) > 0) {
+		struct estimate e = { number_near(figure.value), figure.repeats };
+
+		use_report(p, &e, report_of_figure(p, &figure));
+		row = (struct profile_row){
+			slice_of(figure.metric), slice_of(figure.unit), true, true, true, { e, e }
+		};
+		TRY(visit(&row, context, err));
+	}
+	TRY(found);
+	vec_each(column, &p->columns)
+		TRY(put_sum(p, column, err));
+	TRY(next_sum(&r, err));
+	for (uint32_t name = 0; name < p->lasts.len; name++) {
+		TRY(read_quantity(&r, name, &row, err));
+		/* Run time is a figure, as a plain sum would add up threads that ran side by side.
+		 */
+		if (p->columns.at[p->lasts.at[name] - 1].quantity.kind != QUANTITY_ID &&
+		    !slice_eq(row.metric, S("runtime")) && !column_role_of(row.metric))
+			TRY(visit(&row, context, err));
+	}
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* One number for each derived metric and each quantity of a stream of values, to compare by. */
+/* One number for each derived metric and each quantity of some runs, to compare them by. */
 #pragma once
 
 #include "metrics/derived.h"
@@ -13,19 +13,23 @@ DEFINE_AUTO(struct profile, profile_free);
 int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
 		    struct error *err);
 
-/* Valid during the call. */
-struct comparison {
-	struct slice metric, unit;
-	struct {
-		struct slice text; /* the number; empty if there is none */
-		double real;
-	} sides[2];
+struct estimate {
+	struct number number; /* exact, unless it is derived or averaged over repeats */
+	struct spread repeats;
 };
 
-/*
- * Visits the derived metrics of either, then the quantities: sums of what adds up, and means of the
- * rest. Nothing may be added afterwards, and each profile is compared once.
- */
-int profiles_compare(struct profile *a, struct profile *b,
-		     int (*visit)(const struct comparison *row, void *context, struct error *err),
-		     void *context, struct error *err);
+enum { AS_SUM, AS_MEAN, ESTIMATE_FORMS };
+
+/* Valid during the call. */
+struct profile_row {
+	struct slice metric, unit;
+	bool is_derived; /* then both forms are the same */
+	bool adds;       /* its sum means something */
+	bool has_number;
+	struct estimate forms[ESTIMATE_FORMS];
+};
+
+/* Visits the derived metrics, then the quantities in base units. Call it once, at the end. */
+int profile_each(struct profile *p,
+		 int (*visit)(const struct profile_row *row, void *context, struct error *err),
+		 void *context, struct error *err);

@@ -1,9 +1,26 @@
 #include "metrics/values.h"
 
+#include <math.h>
+
 #include "db/catalog/source.h"
 #include "facts/facts.h"
+#include "metrics/pmu_shares.h"
+#include "parse/number_read.h"
 
 enum { SOURCE_SHIFT = 48 };
+
+/* A metric or the name of a label, in the block in hand. */
+struct block_name {
+	struct metric metric;
+	unsigned as_label, as_column; /* its roles */
+};
+
+struct sample_cell {
+	const struct block_name *name;
+	bool missing;
+	struct slice reason;
+	struct number number;
+};
 
 struct values {
 	const struct snapshot *snapshot;
@@ -15,12 +32,42 @@ struct values {
 	struct buf source_name;
 	struct facts *facts;
 	struct wire block; /* what is left of it */
-	VEC(struct metric) names;
-	VEC(struct sample_label) labels;
-	uint64_t next_index;
-	bool in_sample;
+	struct buf listed; /* its names as they are stored */
+	VEC(struct block_name) names;
+	/* Of the sample in hand. */
+	VEC(struct sample_label) labels, notes;
+	struct buf note_texts;
+	VEC(struct sample_cell) cells;
+	size_t next_cell;
+	bool knows_shares;
+	struct pmu_shares *shares; /* or NULL */
 	struct value value;
 };
+
+struct number value_count(const struct value *value)
+{
+	double count = value->share < 1 ? round(number_real(value->number) * value->share) : NAN;
+
+	return isfinite(count) ? number_near(count) : value->number;
+}
+
+struct slice value_label(const struct value *value, struct slice name)
+{
+	for (size_t i = 0; i < value->label_count + value->note_count; i++)
+		if (slice_eq(value->labels[i].name, name))
+			return value->labels[i].text;
+	return (struct slice){ 0 };
+}
+
+double value_label_number(const struct value *value, struct slice name)
+{
+	struct slice text = slice_trim(value_label(value, name));
+	struct number_reading reading;
+
+	if (number_read(text, slice_has(text, ',') ? ',' : '.', &reading) != CELL_NUMBER)
+		return NAN;
+	return number_real(reading.number);
+}
 
 struct values *values_open(const struct snapshot *snapshot, const struct run *run)
 {
@@ -70,88 +117,188 @@ void values_close(struct values *values)
 		facts_close(values->facts);
 	buf_release(&values->source_name);
 	vec_release(&values->names);
+	buf_release(&values->listed);
 	vec_release(&values->labels);
+	vec_release(&values->notes);
+	buf_release(&values->note_texts);
+	vec_release(&values->cells);
+	pmu_shares_free_p(&values->shares);
 	free(values);
 }
 
 static void start_block(struct values *v, struct slice block)
 {
 	v->block = (struct wire){ block };
-	v->names.len = 0;
 	v->value.sample.line = 0;
+	/* Most blocks of a file have the same names. */
+	if (v->listed.len && slice_skip(&v->block.in, buf_slice(&v->listed)))
+		return;
 	for (uint64_t n = get_uint(&v->block); n && !v->block.bad; n--)
-		vec_push(&v->names, get_metric(&v->block));
+		get_metric(&v->block);
+	buf_set(&v->listed, slice_head(block, block.len - v->block.in.len));
+	v->names.len = 0;
+
+	struct wire w = { buf_slice(&v->listed) };
+
+	for (uint64_t n = get_uint(&w); n && !w.bad; n--) {
+		struct metric metric = get_metric(&w);
+
+		vec_push(&v->names, (struct block_name){ metric, label_role_of(metric),
+							 column_role_of(metric.name) });
+	}
 }
 
-static struct metric name_at(struct values *v, uint64_t index)
+static const struct block_name *name_at(struct values *v, uint64_t index)
 {
+	static const struct block_name none;
+
 	v->block.bad |= index >= v->names.len;
-	return v->block.bad ? (struct metric){ 0 } : v->names.at[index];
+	return v->block.bad ? &none : &v->names.at[index];
 }
 
-static void start_sample(struct values *v)
+/* A file's own label comes before one of that name which the user gave. */
+static bool is_overruled(const struct values *v, const struct block_name *name)
+{
+	if (name->as_label & LABEL_OF_FILE)
+		vec_each(label, &v->labels)
+			if (slice_eq(label->name, name->metric.name))
+				return true;
+	return false;
+}
+
+static void take_labels(struct values *v)
 {
 	struct wire *w = &v->block;
-	struct sample *sample = &v->value.sample;
 
-	get_sample(w, sample);
-	sample->number += (uint64_t)(v->opened - 1) << SOURCE_SHIFT;
-	v->labels.len = 0;
+	v->labels.len = v->notes.len = 0;
 	for (uint64_t n = get_uint(w); n && !w->bad; n--) {
-		struct slice name = name_at(v, get_uint(w)).name;
+		const struct block_name *name = name_at(v, get_uint(w));
+		struct sample_label label = { name->metric.name, get_text(w), name->as_label };
 
-		vec_push(&v->labels, (struct sample_label){ name, get_text(w) });
+		if (label.role & LABEL_NOTE)
+			vec_push(&v->notes, label);
+		else if (!is_overruled(v, name))
+			vec_push(&v->labels, label);
 	}
-	v->value.labels = v->labels.at;
-	v->value.label_count = v->labels.len;
-	v->next_index = 0;
 }
 
-/* False at the end of a sample. */
-static bool take_value(struct values *v)
+static void take_cells(struct values *v)
+{
+	struct wire *w = &v->block;
+	uint64_t index = 0;
+
+	v->cells.len = v->next_cell = 0;
+	for (uint64_t tag; (tag = get_uint(w)); index++) {
+		index += (uint64_t)unzigzag(--tag / 2);
+
+		struct sample_cell cell = { name_at(v, index), tag % 2, S("") };
+
+		if (cell.missing)
+			cell.reason = get_text(w);
+		else
+			cell.number = get_number(w);
+		vec_push(&v->cells, cell);
+	}
+}
+
+/* Columns such as `threads` are metrics, and tell rows apart as labels do. */
+static void note_columns(struct values *v)
+{
+	size_t first = v->notes.len;
+
+	v->note_texts.len = 0;
+	vec_each(cell, &v->cells) {
+		size_t start = v->note_texts.len;
+
+		if (!cell->name->as_column || cell->missing)
+			continue;
+		number_print(&v->note_texts, number_trim(cell->number));
+		vec_push(&v->notes, (struct sample_label){ cell->name->metric.name,
+							   { NULL, v->note_texts.len - start },
+							   cell->name->as_column });
+	}
+	for (size_t i = first, at = 0; i < v->notes.len; at += v->notes.at[i++].text.len)
+		v->notes.at[i].text.ptr = v->note_texts.at + at;
+}
+
+/* False if the next sample is not the run's. */
+static bool take_sample(struct values *v)
 {
 	struct value *value = &v->value;
-	uint64_t tag = get_uint(&v->block);
 
-	if (!tag--)
+	get_sample(&v->block, &value->sample);
+	value->sample.number += (uint64_t)(v->opened - 1) << SOURCE_SHIFT;
+	take_labels(v);
+	take_cells(v);
+	if (!v->whole && !v->run->share->has(v->run->share, &value->sample))
 		return false;
-	v->next_index += (uint64_t)unzigzag(tag / 2);
-	value->metric = name_at(v, v->next_index++);
-	value->missing = tag % 2;
-	value->reason = value->missing ? get_text(&v->block) : S("");
-	value->number = value->missing ? (struct number){ 0 } : get_number(&v->block);
+	note_columns(v);
+	value->label_count = v->labels.len;
+	value->note_count = v->notes.len;
+	vec_each(note, &v->notes)
+		vec_push(&v->labels, *note);
+	value->labels = v->labels.at;
+
+	struct slice parent = value_label(value, S("parent"));
+
+	value->nested = parent.len && !slice_eq(parent, S("-1"));
 	return true;
 }
 
-/* False, after passing over it, if the next sample is not the run's. */
-static bool enter_sample(struct values *v)
+static int next_value(struct values *v, struct error *err)
 {
-	start_sample(v);
-	if (v->whole || v->run->share->has(v->run->share, &v->value.sample))
-		return true;
-	while (take_value(v))
-		continue;
-	return false;
+	struct value *value = &v->value;
+
+	while (v->next_cell == v->cells.len) {
+		if (!v->block.in.len) {
+			struct fact fact;
+			int found = next_block(v, &fact, err);
+
+			if (found <= 0)
+				return found;
+			start_block(v, fact.value);
+		}
+		if (!take_sample(v))
+			v->cells.len = 0;
+		if (v->block.bad)
+			return error_set(err, EIO,
+					 "the store is damaged: a run's values are unreadable");
+	}
+	value->starts_sample = !v->next_cell;
+
+	const struct sample_cell *cell = &v->cells.at[v->next_cell++];
+
+	value->metric = cell->name->metric;
+	value->missing = cell->missing;
+	value->reason = cell->reason;
+	value->number = cell->number;
+	return 1;
+}
+
+/* A count's share depends on those that follow it, so this reads the run once before. */
+static int find_shares(struct values *v, struct error *err)
+{
+	v->knows_shares = true;
+	v->shares = pmu_shares_new(v->run);
+	if (!v->shares)
+		return 0;
+
+	AUTO(values_close_p) struct values *ahead = values_open(v->snapshot, v->run);
+	int found;
+
+	while ((found = next_value(ahead, err)) > 0)
+		pmu_shares_add(v->shares, &ahead->value);
+	return found;
 }
 
 int values_next(struct values *values, const struct value **out, struct error *err)
 {
-	*out = &values->value;
-	do {
-		values->value.starts_sample = !values->in_sample;
-		if (!values->in_sample && !values->block.in.len) {
-			struct fact fact;
-			int found = next_block(values, &fact, err);
+	if (!values->knows_shares)
+		TRY(find_shares(values, err));
 
-			if (found <= 0)
-				return found;
-			start_block(values, fact.value);
-		}
-		values->in_sample =
-			(values->in_sample || enter_sample(values)) && take_value(values);
-		if (values->block.bad)
-			return error_set(err, EIO,
-					 "the store is damaged: a run's values are unreadable");
-	} while (!values->in_sample);
-	return 1;
+	int found = next_value(values, err);
+
+	*out = &values->value;
+	values->value.share = found > 0 && values->shares ? pmu_share(values->shares, *out) : 1;
+	return found;
 }

@@ -1,6 +1,7 @@
 /* Goes through the values of a run, in the order of its lines. */
 #pragma once
 
+#include "metrics/labels.h"
 #include "metrics/run.h"
 
 /* Valid until the next call. */
@@ -9,12 +10,24 @@ struct value {
 	bool missing;
 	struct number number; /* unless it is missing */
 	struct slice reason;  /* if it is: what the file had in its place, perhaps nothing */
-	bool starts_sample;   /* otherwise what follows is as for the value before */
-	const char *source;   /* its name */
+	/* How much of the number really happened: 1, unless it is a count of pmu_shares.h. */
+	double share;
+	bool nested;        /* its region lies within another, which has counted it already */
+	bool starts_sample; /* otherwise what follows is as for the value before */
+	const char *source; /* its name */
 	struct sample sample;
 	const struct sample_label *labels;
 	size_t label_count;
+	size_t note_count; /* further labels after those, which have the role LABEL_NOTE */
 };
+
+/* Its number times its share, which is what a sum of counts should have. */
+struct number value_count(const struct value *value);
+
+/* The text of a label or a note. Its pointer is NULL if the value has none of that name. */
+struct slice value_label(const struct value *value, struct slice name);
+/* The same as a number, or NaN. */
+double value_label_number(const struct value *value, struct slice name);
 
 struct values;
 

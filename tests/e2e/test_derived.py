@@ -46,9 +46,9 @@ def test_ratios_are_of_sums_over_rows_with_both_inputs(store, derive):
     assert list(dict.fromkeys(labels)) == ["NA", *dict.fromkeys(f"kernel={r[0]}" for r in rows)]
 
 
-def test_ranks_run_side_by_side_and_trials_in_turn(derive):
+def test_ranks_run_side_by_side_and_trials_are_averaged(derive):
     found = derive("trial,rank,runtime_s,PAPI_DP_OPS\n1,0,1,10\n1,1,3,10\n2,0,4,20\n2,1,2,30\n")
-    assert found == approx({"runtime_s": 7, "flops": 10, "imbalance": 7 / 5 - 1})
+    assert found == approx({"runtime_s": 3.5, "flops": 10, "imbalance": 7 / 5 - 1})
 
 
 @pytest.mark.parametrize("table", [
@@ -132,7 +132,7 @@ def test_the_summary_says_why_ipc_is_missing(store, derive):
 def test_runs_of_different_tools_compare(store, derive):
     derive(papi(("outer", -1, 1000, 2000), ("inner", 0, 500, 100)), "p.json")
     derive("instructions:u,cycles:u,elapsed_ms,mine\n1500,250,400,1\n1500,250,600,2\n")
-    rows = {row.pop("metric"): list(row.values())
+    rows = {row.pop("metric"): list(row.values())[:4]
             for row in store.tsv("metrics/by-run/p.json/compare/t.csv")}
     assert rows["instructions"] == ["NA", "2000", "3000", "1.5"]
     assert rows["cycles"] == ["NA", "1000", "500", "0.5"]
@@ -146,7 +146,7 @@ def test_runs_of_different_tools_compare(store, derive):
 def test_units_that_differ_are_not_compared(store, derive):
     derive("load [W],heat [kJ]\n5,2\n", "a.csv")
     derive("load [MB],heat [Wh]\n5,1\n", "b.csv")
-    rows = [list(row.values()) for row in store.tsv("metrics/by-run/a.csv/compare/b.csv")]
+    rows = [list(row.values())[:5] for row in store.tsv("metrics/by-run/a.csv/compare/b.csv")]
     assert ["heat", "J", "2000", "3600", "1.8"] in rows
     assert [row for row in rows if row[0] == "load"] == [
         ["load", "W", "5", "NA", "NA"], ["load", "B", "NA", "5000000", "NA"]]

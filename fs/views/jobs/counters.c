@@ -96,22 +96,21 @@ static int metrics_render(const struct node *node, struct rendering *rendering, 
 
 const struct node_type job_metrics_file = { NODE_FILE, .render = metrics_render };
 
-static int add_to_profile(struct profile *p, const struct node *node, struct error *err)
+static int add_side(struct comparison *c, uint32_t side, const struct node *node, struct error *err)
 {
 	AUTO_RUN run = { 0 };
 
 	TRY(job_run(node->snapshot, node->data, &run, err));
-	return profile_add_run(p, node->snapshot, &run, err);
+	return comparison_add_run(c, side, node->snapshot, &run, err);
 }
 
 static int compare_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	AUTO(profile_free_p) struct profile *a = profile_new();
-	AUTO(profile_free_p) struct profile *b = profile_new();
+	AUTO(comparison_free_p) struct comparison *c = comparison_new();
 
-	TRY(add_to_profile(a, node->parent, err));
-	TRY(add_to_profile(b, node, err));
-	return comparison_write(rendering, a, b, err);
+	TRY(add_side(c, 0, node->parent, err));
+	TRY(add_side(c, 1, node, err));
+	return comparison_write(rendering, c, err);
 }
 
 static const struct node_type compare_file = { NODE_FILE, .render = compare_render };

@@ -4,38 +4,59 @@
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
 
-static int put_row(const struct comparison *row, void *context, struct error *err)
+#define SIGNIFICANT 0.05
+
+void put_rounded_cell(struct buf *out, double value, int digits)
+{
+	if (!isfinite(value))
+		buf_adds(out, "NA\t");
+	else if (fabs(value) >= pow(10, digits) && fabs(value) < 1e18)
+		buf_printf(out, "%.0f\t", value);
+	else
+		buf_printf(out, "%.*g\t", digits, value);
+}
+
+static int put_row(const struct compared_metric *row, void *context, struct error *err)
 {
 	struct buf *out = rendering_text(context);
-	double ratio = row->sides[1].real / row->sides[0].real;
+	const struct compared_side *sides = row->sides;
+	double a = sides[0].repeats ? number_real(sides[0].number) : NAN;
+	double b = sides[1].repeats ? number_real(sides[1].number) : NAN;
 
 	put_text_cell(out, row->metric);
 	put_text_cell(out, row->unit);
-	put_text_cell(out, row->sides[0].text);
-	put_text_cell(out, row->sides[1].text);
-	if (isfinite(ratio))
-		figure_print(out, ratio);
+	for (size_t i = 0; i < 2; i++) {
+		if (sides[i].repeats)
+			number_print(out, number_trim(sides[i].number));
+		buf_adds(out, sides[i].repeats ? "\t" : "NA\t");
+	}
+	put_rounded_cell(out, b / a, 9);
+	for (size_t i = 0; i < 2; i++)
+		put_integer_cell(out, (int64_t)sides[i].repeats);
+	for (size_t i = 0; i < 2; i++)
+		put_rounded_cell(out, sides[i].stddev, 6);
+	put_rounded_cell(out, row->p, 6);
+	if (isnan(row->p))
+		buf_adds(out, "NA\n");
 	else
-		buf_adds(out, "NA");
-	buf_addc(out, '\n');
+		buf_adds(out, row->p >= SIGNIFICANT ? "same\n" : b > a ? "higher\n" : "lower\n");
 	return rendering_drain(context, err);
 }
 
-int comparison_write(struct rendering *rendering, struct profile *a, struct profile *b,
-		     struct error *err)
+int comparison_write(struct rendering *rendering, const struct comparison *c, struct error *err)
 {
-	buf_adds(rendering_text(rendering), "metric\tunit\ta\tb\tratio\n");
-	return profiles_compare(a, b, put_row, rendering, err);
+	buf_adds(rendering_text(rendering),
+		 "metric\tunit\ta\tb\tratio\tn_a\tn_b\tstddev_a\tstddev_b\tp\tverdict\n");
+	return comparison_each(c, 0, 1, put_row, rendering, err);
 }
 
 static int compare_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	AUTO(profile_free_p) struct profile *a = profile_new();
-	AUTO(profile_free_p) struct profile *b = profile_new();
+	AUTO(comparison_free_p) struct comparison *c = comparison_new();
 
-	TRY(profile_add_run(a, node->snapshot, node_run(node->parent), err));
-	TRY(profile_add_run(b, node->snapshot, node_run(node), err));
-	return comparison_write(rendering, a, b, err);
+	TRY(comparison_add_run(c, 0, node->snapshot, node_run(node->parent), err));
+	TRY(comparison_add_run(c, 1, node->snapshot, node_run(node), err));
+	return comparison_write(rendering, c, err);
 }
 
 static const struct node_type compare_file = { .kind = NODE_FILE, .render = compare_render };

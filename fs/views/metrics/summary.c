@@ -93,17 +93,29 @@ static int put_figures(struct buf *out, struct derivation *d, bool came[], struc
 {
 	AUTO_BUF amount = { 0 };
 	struct figure figure;
+	uint64_t repeats = 0;
 	int count = 0;
 	int found;
 
 	while ((found = derivation_next(d, &figure, err)) > 0) {
 		if (!count++)
 			buf_adds(out, "\nDerived, for the whole run\n");
+		repeats = MAX(repeats, figure.repeats.count);
 		put_amount(&amount, figure.value, slice_of(figure.unit));
 		put_row(out, slice_of(figure.metric), buf_slice(&amount), slice_of(figure.formula));
 		for (size_t i = 0; i < COUNT_OF(usual); i++)
 			came[i] |= !strcmp(usual[i], figure.metric);
 	}
+	if (repeats > 1)
+		buf_printf(out, "  These are averages over %" PRIu64 " repeats.\n", repeats);
+
+	struct monitor_holes holes = derivation_holes(d);
+
+	if (holes.count)
+		buf_printf(out,
+			   "  Time and energy leave out %s gap%s in the readings, of up to %s.\n",
+			   human_count(holes.count).text, plural(holes.count),
+			   human_duration((uint64_t)holes.longest).text);
 	return found < 0 ? found : count;
 }
 

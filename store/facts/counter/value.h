@@ -25,6 +25,9 @@ enum metric_flags {
 	METRIC_CUMULATIVE = 2,  /* a counter that only rises */
 	METRIC_WALL_CYCLES = 4, /* cycles of a timer, which pass whether or not the CPU works */
 	METRIC_OF_PROCESS = 8,  /* one process's share of a device, under the name of the whole */
+	/* The name of a label is stored as a metric too, and may have these. */
+	METRIC_NOTE = 64,     /* it helps to read the values, and tables do not show it */
+	METRIC_OF_FILE = 128, /* the user gave it to the whole file */
 };
 
 struct metric {
@@ -37,6 +40,7 @@ struct metric get_metric(struct wire *w);
 
 struct sample_label {
 	struct slice name, text;
+	unsigned role; /* when it is read back: see metrics/labels.h */
 };
 
 /*

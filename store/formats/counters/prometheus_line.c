@@ -93,12 +93,24 @@ static bool take_labels(struct series_line *s, struct slice *in)
 	return true;
 }
 
+/* Go's encoder of OpenMetrics writes seconds as a float, such as 1.7882568e+09. */
+static bool read_float_time(struct slice word, int64_t *time)
+{
+	AUTO_BUF plain = { 0 };
+	struct number_reading reading;
+
+	if (number_read(word, '.', &reading) != CELL_NUMBER || reading.unit.len)
+		return false;
+	number_print(&plain, reading.number);
+	return column_read_time(buf_slice(&plain), time);
+}
+
 /* Milliseconds; OpenMetrics has seconds, which their size tells apart. */
 static bool read_time(struct slice word, int64_t *time)
 {
 	uint64_t millis;
 
-	if (column_read_time(word, time))
+	if (column_read_time(word, time) || read_float_time(word, time))
 		return true;
 
 	bool minus = slice_skip(&word, S("-"));

@@ -16,6 +16,7 @@ struct counters {
 	const char *format;
 	struct slice file_host; /* for samples that name none */
 	struct buf file_job;    /* for all samples */
+	VEC(struct label_cell) file_labels; /* likewise */
 	struct interner names;  /* each as put_metric() writes it */
 	VEC(struct name_state) states;
 
@@ -40,6 +41,7 @@ struct counters {
 struct counters *counters_new(const struct file_info *file, const char *format)
 {
 	struct counters *c = NEW(struct counters);
+	AUTO_FREE label_list labels = { 0 };
 
 	*c = (struct counters){ .source = file->source, .format = format, .block = 1 };
 	c->file_host = file->name.host;
@@ -47,6 +49,12 @@ struct counters *counters_new(const struct file_info *file, const char *format)
 		c->file_host = slice_of(file->options->host);
 	if (file->has_job)
 		job_id_print(&c->file_job, &file->job);
+	file_find_labels(file, &labels);
+	vec_each(label, &labels) {
+		uint32_t name = counters_name(c, (struct metric){ label->name, .flags = METRIC_OF_FILE });
+
+		vec_push(&c->file_labels, (struct label_cell){ name, label->text });
+	}
 	return c;
 }
 
@@ -60,6 +68,7 @@ void counters_free(struct counters *c)
 	buf_release(&c->host.text);
 	buf_release(&c->job.text);
 	buf_release(&c->file_job);
+	vec_release(&c->file_labels);
 	lead_writer_release(&c->leads);
 	buf_release(&c->fact);
 	line_marks_release(&c->marks);
@@ -194,6 +203,14 @@ void counters_event(struct counters *c, size_t last_index, const struct sample *
 		mark_lines(&c->marks, c->window, last_index, sample);
 }
 
+static void put_labels(struct counters *c, const struct label_cell *labels, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		put_uint(&c->samples, index_in_block(c, labels[i].name));
+		put_text(&c->samples, labels[i].text);
+	}
+}
+
 void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
 		     const struct label_cell *labels, size_t label_count)
 {
@@ -212,11 +229,9 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 
 	counters_event(c, last_index, sample);
 	put_sample(&c->samples, &placed, c->line);
-	put_uint(&c->samples, label_count);
-	for (size_t i = 0; i < label_count; i++) {
-		put_uint(&c->samples, index_in_block(c, labels[i].name));
-		put_text(&c->samples, labels[i].text);
-	}
+	put_uint(&c->samples, label_count + c->file_labels.len);
+	put_labels(c, labels, label_count);
+	put_labels(c, c->file_labels.at, c->file_labels.len);
 	sole_add(&c->host, placed.host);
 	sole_add(&c->job, placed.job);
 	c->line = sample->line;

@@ -50,6 +50,18 @@ static uint64_t label(const char *given, struct slice from_name)
 	return text.len ? slice_hash(text, 0) | 1 : 0;
 }
 
+/* The same in whatever order they were given. */
+static uint64_t counter_labels(const struct file_info *file)
+{
+	AUTO_FREE label_list labels = { 0 };
+	uint64_t sum = 0;
+
+	file_find_labels(file, &labels);
+	vec_each(one, &labels)
+		sum += slice_hash(one->text, slice_hash(one->name, 0));
+	return labels.len ? sum | 1 : 0;
+}
+
 struct file_labels labels_of(const struct origin *origin)
 {
 	AUTO_FREE struct read_options *options = options_decode(origin_options(origin));
@@ -63,7 +75,7 @@ struct file_labels labels_of(const struct origin *origin)
 
 	return (struct file_labels){ info.has_job ? label(NULL, job_key_slice(&job)) : 0,
 				     label(options->host, info.name.host),
-				     label(options->cluster, S("")) };
+				     label(options->cluster, S("")), counter_labels(&info) };
 }
 
 /* A file that comes without a label keeps the one that it had. A pipe is whatever it is said to be.
@@ -79,7 +91,8 @@ static bool labels_differ(const struct incoming *a, struct file_labels stored, b
 {
 	return label_differs(a, a->labels.job, stored.job, may_gain) ||
 	       label_differs(a, a->labels.host, stored.host, may_gain) ||
-	       label_differs(a, a->labels.cluster, stored.cluster, may_gain);
+	       label_differs(a, a->labels.cluster, stored.cluster, may_gain) ||
+	       label_differs(a, a->labels.counters, stored.counters, may_gain);
 }
 
 bool has_same_owner(const struct origin *a, const struct origin *b)

@@ -7,9 +7,9 @@
 #include "db/catalog/origin.h"
 #include "ingest/session.h"
 
-/* The job, host and cluster that a file's options or name give it, as hashes; 0 for none. */
+/* The job, host, cluster and labels of counters that a file is given, as hashes; 0 for none. */
 struct file_labels {
-	uint64_t job, host, cluster;
+	uint64_t job, host, cluster, counters;
 };
 
 struct file_labels labels_of(const struct origin *origin);

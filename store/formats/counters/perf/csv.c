@@ -42,7 +42,7 @@ static bool take_value(struct slice *in, struct perf_row *row)
 	return found;
 }
 
-static void chop_variance(struct slice *in, const struct perf_row *row)
+static void chop_variance(struct slice *in, struct perf_row *row)
 {
 	struct slice rest = *in;
 
@@ -54,10 +54,15 @@ static void chop_variance(struct slice *in, const struct perf_row *row)
 		if (!part && !slice_chop(&rest, (struct slice){ &row->decimal, 1 }))
 			break;
 	}
+
+	struct slice percent = slice_between(slice_end(rest), slice_end(*in) - 1);
+
 	while (!slice_ends(rest, row->separator) && slice_chop(&rest, S(" ")))
 		;
-	if (slice_chop(&rest, row->separator))
+	if (slice_chop(&rest, row->separator)) {
 		*in = slice_trim(rest);
+		row->error = percent;
+	}
 }
 
 /* A separator between an event's slashes, or one that names are made of, is part of the name. */

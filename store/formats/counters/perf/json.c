@@ -35,6 +35,8 @@ static void take_member(struct perf_row *row, struct slice key, struct slice tex
 		row->cgroup = text;
 	else if (slice_eq(key, S("pcnt-running")))
 		row->running = text;
+	else if (slice_eq(key, S("variance")))
+		row->error = text;
 	else if (slice_eq(key, S("interval")))
 		row->interval = text;
 	else if (slice_eq(key, S("node")))

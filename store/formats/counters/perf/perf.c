@@ -256,7 +256,7 @@ static void complete_text(struct perf_stream *p, const struct window *window, si
 	p->looked_ahead = true;
 	row->decimal = p->decimal;
 	while (!row->running.len && next_line(window, &at, at + LOOKAHEAD_LINES, &line) &&
-	       perf_text_remark(line, &remark))
+	       perf_text_remark(line, &remark) && !remark.starts_group)
 		row->running = remark.running;
 }
 
@@ -297,9 +297,11 @@ static enum line_kind read_line(struct perf_stream *p, const struct window *wind
 		perf_report_started(p->report,
 				    column_read_time(row.value, &time) ? time : TIME_NONE);
 	} else if (kind == LINE_TITLE) {
-		perf_report_titled(p->report);
+		perf_report_titled(p->report, line);
 	} else if (kind == LINE_RECORD) {
 		buf_set(&p->separator, row.separator);
+		if (!row.interval.len && slice_find(row.event, S("-clock")))
+			perf_find_figure(line, S("CPUs utilized"), &row.utilized);
 		perf_report_counter(p->report, at, &row);
 	} else if (kind == LINE_TEXT) {
 		complete_text(p, window, at, &row);

@@ -1,10 +1,12 @@
 #include "formats/counters/perf/report.h"
 
+#include <inttypes.h>
+
 #include "base/intern.h"
 #include "formats/counters/plain_value.h"
 
 enum {
-	MOST_LABELS = 7,
+	LONGEST_COMMAND = 512,
 	MOST_KEY_BYTES = 16 << 20, /* of one interval's keys, after which they are forgotten */
 	MICRO_DIGITS = 6,
 	LONGEST_SECONDS = 2000000000,
@@ -26,6 +28,7 @@ struct perf_report {
 
 	bool started, titled; /* since the last row */
 	int64_t next_time;
+	struct buf command, runs; /* from the title */
 
 	uint64_t block;
 	int64_t time;
@@ -54,6 +57,8 @@ struct perf_report *perf_report_new(struct counters *writer, struct slice rank)
 void perf_report_free(struct perf_report *r)
 {
 	buf_release(&r->rank);
+	buf_release(&r->command);
+	buf_release(&r->runs);
 	intern_release(&r->keys);
 	vec_release(&r->uses);
 	buf_release(&r->leader.key);
@@ -76,8 +81,27 @@ void perf_report_started(struct perf_report *r, int64_t time)
 	r->next_time = time;
 }
 
-void perf_report_titled(struct perf_report *r)
+/* `Performance counter stats for './a 4' (10 runs):` */
+void perf_report_titled(struct perf_report *r, struct slice line)
 {
+	struct slice head;
+	struct slice runs = S("");
+
+	line = slice_trim(line);
+	slice_cut(&line, '\'', &head);
+	slice_chop(&line, S(":"));
+
+	const char *open = slice_ends(line, S(" runs)")) ? memrchr(line.ptr, '(', line.len) : NULL;
+
+	if (open) {
+		runs = slice_between(open + 1, slice_end(line) - strlen(" runs)"));
+		line = slice_trim(slice_between(line.ptr, open));
+	}
+	slice_chop(&line, S("'"));
+	buf_set(&r->command, slice_head(line, LONGEST_COMMAND));
+	if (line.len > LONGEST_COMMAND)
+		buf_printf(&r->command, "...%016" PRIx64, slice_hash(line, 0));
+	buf_set(&r->runs, runs);
 	r->titled = true;
 }
 
@@ -142,6 +166,8 @@ static void start_block(struct perf_report *r, const struct perf_row *row)
 	buf_add_decimal(&r->block_text, ++r->block);
 	r->time = r->started ? r->next_time : TIME_NONE;
 	r->delimited = r->started || r->titled;
+	if (!r->titled)
+		r->command.len = r->runs.len = 0;
 	r->summing_up = false;
 	r->seconds = (struct number){ 0 };
 	r->leader = (struct report_leader){ .key = r->leader.key };
@@ -219,7 +245,11 @@ static void start_sample(struct perf_report *r, size_t at, const struct perf_row
 	if (is_multiplexed(row) && read_plain(row->running, &percent))
 		number_print(&running, percent);
 
-	const struct sample_label all[MOST_LABELS] = {
+	const struct {
+		struct slice name, text;
+		unsigned flags;
+		bool even_if_empty;
+	} all[] = {
 		{ S("block"), buf_slice(&r->block_text) },
 		{ S("rank"), buf_slice(&r->rank) },
 		{ S("interval"), row->interval },
@@ -227,17 +257,24 @@ static void start_sample(struct perf_report *r, size_t at, const struct perf_row
 		{ S("cgroup"), row->cgroup },
 		{ S("counter"), repeat },
 		{ S("running"), buf_slice(&running) },
+		/* Reports of one command are repeats (metrics/repeats.h); intervals are not. */
+		{ S("command"), r->interval.len ? S("") : buf_slice(&r->command), METRIC_NOTE,
+		  !r->interval.len },
+		{ S("runs"), buf_slice(&r->runs), METRIC_NOTE },
+		{ row->error_is_absolute ? S("error") : S("error%"), row->error, METRIC_NOTE },
+		{ S("utilized"), row->utilized, METRIC_NOTE },
 	};
 	struct sample sample = { sample_number(*first_line, 0), line, sample_time(r) };
-	struct label_cell labels[MOST_LABELS];
+	struct label_cell labels[COUNT_OF(all)];
 	size_t count = 0;
 
-	for (size_t i = 0; i < MOST_LABELS; i++)
-		if (all[i].text.len)
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		struct metric name = { all[i].name, .flags = all[i].flags };
+
+		if (all[i].text.len || all[i].even_if_empty)
 			labels[count++] =
-				(struct label_cell){ counters_name(r->writer,
-								   (struct metric){ all[i].name }),
-						     all[i].text };
+				(struct label_cell){ counters_name(r->writer, name), all[i].text };
+	}
 	counters_sample(r->writer, at, &sample, labels, count);
 }
 
@@ -342,11 +379,20 @@ static struct slice count_repeat(struct perf_report *r, const struct perf_row *r
 	return buf_slice(&r->repeat_text);
 }
 
+/* The clocks count whole nanoseconds. Older versions scale them to milliseconds, and do not say. */
+static struct slice unit_of(const struct perf_row *row, const struct number *value)
+{
+	bool is_clock = slice_starts(row->event, S("task-clock")) ||
+			slice_starts(row->event, S("cpu-clock"));
+
+	return !row->unit.len && is_clock && value && value->exponent < 0 ? S("msec") : row->unit;
+}
+
 static void write_value(struct perf_report *r, const struct perf_row *row, bool total,
 			const struct number *value)
 {
-	uint32_t metric = counters_name(
-		r->writer, (struct metric){ row->event, row->unit, total ? METRIC_TOTAL : 0 });
+	uint32_t metric = counters_name(r->writer, (struct metric){ row->event, unit_of(row, value),
+								    total ? METRIC_TOTAL : 0 });
 
 	if (value)
 		counters_number(r->writer, metric, value);

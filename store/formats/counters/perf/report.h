@@ -16,7 +16,7 @@ void perf_report_begin(struct perf_report *r, const struct window *window, struc
 /* `# started on`: the next row starts a block, at this time or TIME_NONE. */
 void perf_report_started(struct perf_report *r, int64_t time);
 /* `Performance counter stats for`: the next row starts a block, or the summary of intervals. */
-void perf_report_titled(struct perf_report *r);
+void perf_report_titled(struct perf_report *r, struct slice line);
 
 /* Each takes the row at this line of the window, which is the sink's current one. */
 void perf_report_counter(struct perf_report *r, size_t at, const struct perf_row *row);

@@ -106,3 +106,31 @@ char perf_plain_mark(struct slice number)
 {
 	return slice_has(number, ',') ? ',' : '.';
 }
+
+/* The forms are `# 50.0 %  NAME`, `,50.0,%  NAME` and `: "50.0", "metric-unit" : "%  NAME"`. */
+bool perf_find_figure(struct slice line, struct slice name, struct slice *number)
+{
+	const char *at = slice_find(line, name);
+
+	if (!at || (at + name.len < slice_end(line) && is_word(at[name.len])))
+		return false;
+
+	struct slice before = slice_between(line.ptr, at);
+
+	while (before.len && !is_digit(slice_end(before)[-1]))
+		if (!slice_chop(&before, S("metric-unit")) && is_word(before.ptr[--before.len]))
+			return false;
+
+	const char *end = slice_end(before);
+
+	for (int part = 0; part < 2; part++) {
+		while (before.len && is_digit(slice_end(before)[-1]))
+			before.len--;
+		/* With -x, a comma before the digits may be the separator. */
+		if (!part && !slice_chop(&before, S(".")) &&
+		    (*end == ',' || !slice_chop(&before, S(","))))
+			return false;
+	}
+	*number = slice_between(slice_end(before), end);
+	return is_digit(*number->ptr);
+}

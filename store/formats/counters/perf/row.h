@@ -16,10 +16,14 @@ struct perf_row {
 	const char *place_label;
 	struct slice value, unit, event, cgroup;
 	struct slice running; /* percent */
+	struct slice error;   /* of the mean, with -r: percent, or for a time also seconds */
+	bool error_is_absolute;
 	char decimal;         /* the mark, or 0 if the line does not show it */
 	bool summary;         /* it calls itself the sum of the intervals */
 
+	struct slice utilized;  /* `CPUs utilized`, where no line gives the elapsed time */
 	struct slice separator; /* of -x */
+	bool starts_group;      /* a remark that is not about the row above */
 	bool aligned;           /* text that has perf's column widths */
 	bool annotated;         /* text with a remark, a percentage or a reason for no value */
 };
@@ -34,6 +38,9 @@ bool perf_json_row(struct slice line, struct buf *scratch, struct perf_row *row)
 bool perf_text_seconds(struct slice line, struct perf_row *row);
 /* A line that only goes on with the remarks of the row above. It may hold that row's `running`. */
 bool perf_text_remark(struct slice line, struct perf_row *row);
+
+/* The number of a figure that perf worked out and called this, as in `1.137 CPUs utilized`. */
+bool perf_find_figure(struct slice line, struct slice name, struct slice *number);
 
 /* The parts that the forms share. Those that take something leave `in` alone if they fail. */
 

@@ -55,6 +55,8 @@ static void read_remarks(struct slice in, struct perf_row *row)
 
 		if (bracketed && (slice_starts(in, S("%)")) || slice_starts(in, S("%]"))))
 			row->running = text;
+		if (slice_eq(before, S("-")) && slice_starts(in, S("% )")))
+			row->error = text;
 		if (!row->decimal && (slice_starts(in, S("%")) || slice_eq(before, S("#"))))
 			row->decimal = perf_plain_mark(text);
 		before = text;
@@ -115,6 +117,21 @@ static bool read_from_value(struct slice in, struct perf_row *row)
 	return true;
 }
 
+/* `TopdownL1` or `TopdownL1 (cpu_core)`, which stands in place of a count and its event. */
+static bool take_group_name(struct slice *in)
+{
+	struct slice rest = *in;
+	struct slice name = slice_take_word(&rest);
+
+	if (!slice_starts(name, S("Topdown")) && !slice_starts(name, S("Pipeline")))
+		return false;
+	rest = slice_trim(rest);
+	if (slice_starts(rest, S("(")))
+		slice_take_word(&rest);
+	*in = rest;
+	return true;
+}
+
 static bool read_from_place(struct slice in, struct perf_row *row)
 {
 	bool counted;
@@ -126,9 +143,12 @@ static bool read_from_place(struct slice in, struct perf_row *row)
 	if (perf_take_place(&rest, row, &counted) && slice_take_space(&rest).len) {
 		struct slice after = rest;
 
-		if (counted && slice_take_digits(&after).len && slice_take_space(&after).len &&
-		    read_from_value(after, row))
-			return true;
+		if (counted && slice_take_digits(&after).len && slice_take_space(&after).len) {
+			if (read_from_value(after, row))
+				return true;
+			if (take_group_name(&after)) /* so the number was that of CPUs */
+				return false;
+		}
 		return read_from_value(rest, row);
 	}
 	row->place = S("");
@@ -160,7 +180,12 @@ bool perf_text_row(struct slice line, struct perf_row *row)
 	struct slice rest = line;
 
 	*row = (struct perf_row){ 0 };
-	if (take_interval(&rest, row) && read_from_place(rest, row)) {
+
+	bool has_interval = take_interval(&rest, row);
+
+	if (has_interval && take_group_name(&rest))
+		return false;
+	if (has_interval && read_from_place(rest, row)) {
 		row->aligned = column_after(line, row->interval) == INTERVAL_COLUMNS;
 		return true;
 	}
@@ -183,8 +208,13 @@ bool perf_text_seconds(struct slice line, struct perf_row *row)
 
 	struct slice word = slice_take_word(&line);
 
-	if (slice_eq(word, S("+-")) && slice_take_word(&line).len)
+	row->error_is_absolute = slice_eq(word, S("+-"));
+	if (row->error_is_absolute) {
+		row->error = slice_take_word(&line);
 		word = slice_take_word(&line);
+	} else {
+		read_remarks(line, row);
+	}
 	if (!slice_eq(word, row->unit))
 		return false;
 	line = slice_trim(line);
@@ -202,6 +232,7 @@ bool perf_text_remark(struct slice line, struct perf_row *row)
 	slice_take_space(&line);
 	if (perf_take_place(&line, row, &counted) && slice_take_space(&line).len && counted)
 		slice_take_digits(&line);
+	row->starts_group = take_group_name(&line);
 	slice_take_space(&line);
 	if (!slice_starts(line, S("#")))
 		return false;

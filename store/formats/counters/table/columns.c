@@ -5,7 +5,13 @@
 
 #include "parse/number_read.h"
 
-enum cell_type { HOLDS_NUMBERS = 1, HOLDS_TEXT = 2, HOLDS_TIMES = 4, HOLDS_SERIALS = 8 };
+enum cell_type {
+	HOLDS_NUMBERS = 1,
+	HOLDS_TEXT = 2,
+	HOLDS_TIMES = 4,
+	HOLDS_SERIALS = 8,
+	HOLDS_DEVICES = 16,
+};
 
 /* Names that give a column a role, in lower case and without their punctuation. */
 static const struct known_name {
@@ -21,6 +27,7 @@ static const struct known_name {
 	{ "jobid slurmjobid", HOLDS_TEXT, ROLE_JOB },
 	{ "index id rank thread tid pid cpuid gpuid coreid threadid", HOLDS_NUMBERS, ROLE_LABEL },
 	{ "run trial repetition", HOLDS_SERIALS, ROLE_LABEL },
+	{ "gpu device card socket package cpu core", HOLDS_DEVICES, ROLE_LABEL },
 };
 
 void columns_release(struct columns *c)
@@ -247,6 +254,38 @@ size_t column_read_row_time(const struct table_column *column, const struct csv_
 	return 1 + needs_clock(column, row, index);
 }
 
+static void observe_step(struct table_column *column, struct slice cell)
+{
+	enum { LONGEST_STEP = 8 };
+	uint64_t last = column->steps.last;
+	uint64_t number = 0;
+	bool is_whole = slice_to_u64(cell, &number);
+
+	if (is_whole && !column->numbers)
+		column->steps.first = number;
+	else if (is_whole && number == last)
+		column->steps.stayed = true;
+	else if (is_whole && number == column->steps.first)
+		column->steps.returned = true;
+	else if (is_whole && number > last &&
+		 number - last <= (column->steps.stayed ? 1 : LONGEST_STEP))
+		column->steps.rose = true;
+	else
+		column->steps.strayed = true;
+	column->steps.last = number;
+}
+
+/*
+ * A column `gpu` may tell how busy one is, or which it is. Numbers of devices go round, as in
+ * 0 1 2 0 1 2, or are sorted, as in 0 0 1 1 2 2.
+ */
+static bool holds_devices(const struct table_column *column)
+{
+	return column->steps.rose && !column->steps.strayed &&
+	       !(column->steps.stayed && column->steps.returned) &&
+	       (column->steps.returned || column->serial);
+}
+
 static void observe(struct table_column *column, const struct csv_row *row, size_t index,
 		    const struct file_info *file)
 {
@@ -260,6 +299,8 @@ static void observe(struct table_column *column, const struct csv_row *row, size
 		kind = number_read(cell, ',', &reading);
 	if (!column->numbers)
 		column->serial = slice_eq(cell, S("0")) || slice_eq(cell, S("1"));
+	if (kind == CELL_NUMBER)
+		observe_step(column, cell);
 	column->numbers += kind == CELL_NUMBER;
 	column->texts += kind == CELL_TEXT;
 
@@ -292,6 +333,8 @@ static enum column_role role_of(const struct table_column *column)
 		holds |= HOLDS_TIMES | (column->takes_clock ? HOLDS_TEXT : 0);
 	if (column->serial)
 		holds |= HOLDS_SERIALS;
+	if (holds_devices(column))
+		holds |= HOLDS_DEVICES;
 	for (size_t i = 0; i < COUNT_OF(known_names); i++) {
 		const struct known_name *known = &known_names[i];
 

@@ -33,6 +33,11 @@ struct table_column {
 	/* How many cells were of each kind, while the role is open. */
 	uint32_t numbers, texts, times;
 	bool serial;                      /* its first number is 0 or 1 */
+	/* What its first numbers do, by which those of devices are told from measurements. */
+	struct {
+		uint64_t first, last;
+		bool rose, stayed, returned, strayed;
+	} steps;
 	bool precedes_clock, takes_clock; /* `date` before `time`; and a cell had only the day */
 	struct date_orders orders;
 	enum sureness sureness;

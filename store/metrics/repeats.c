@@ -1,0 +1,129 @@
+#include "metrics/repeats.h"
+
+#include "metrics/catalogue.h"
+
+enum { MOST_SUBJECTS = 1 << 18 };
+
+/* A command, or the labels of a row, in the stream of one host and rank. */
+struct repeated_subject {
+	uint32_t ordinal; /* among those of its stream */
+	uint32_t repeats;
+	uint64_t latest; /* a hash of where its latest repeat is */
+};
+
+void repeat_finder_release(struct repeat_finder *f)
+{
+	buf_release(&f->case_key);
+	buf_release(&f->repeat_key);
+	intern_release(&f->streams);
+	intern_release(&f->subjects);
+	vec_release(&f->subject_counts);
+	vec_release(&f->states);
+	buf_release(&f->key);
+}
+
+/* A column that is no known kind of result may be a setting, by which rows differ after all. */
+void repeat_finder_enter(struct repeat_finder *f, const struct run *run)
+{
+	AUTO_QUANTITY q = { 0 };
+	bool is_timed = false;
+
+	f->rows_repeat = slice_eq(buf_slice(&run->format), S("table"));
+	for (size_t i = 0; f->rows_repeat && i < run->stats.len; i++) {
+		if (column_role_of(run_metric(run, i).name))
+			continue;
+		catalogue_identify(run_metric(run, i), &q);
+		is_timed |= q.kind == QUANTITY_TIME;
+		f->rows_repeat = q.additive || q.kind == QUANTITY_RATIO || q.kind == QUANTITY_POWER;
+	}
+	f->rows_repeat &= is_timed;
+}
+
+static void put_labels(struct buf *out, const struct value *value, unsigned roles)
+{
+	for (size_t i = 0; i < value->label_count + value->note_count; i++) {
+		if (value->labels[i].role & roles) {
+			put_text(out, value->labels[i].name);
+			put_text(out, value->labels[i].text);
+		}
+	}
+}
+
+/* `f->key` holds the stream, and `place` differs from one repeat to the next. */
+static const struct repeated_subject *count_repeat(struct repeat_finder *f, struct slice subject,
+						   uint64_t place)
+{
+	static const struct repeated_subject uncounted;
+	size_t stream_bytes = f->key.len;
+
+	buf_add(&f->key, subject);
+
+	uint32_t id = intern_find(&f->subjects, buf_slice(&f->key));
+
+	if (id == INTERN_NONE && f->states.len == MOST_SUBJECTS)
+		return &uncounted;
+	if (id == INTERN_NONE) {
+		uint32_t stream = intern(&f->streams, slice_head(buf_slice(&f->key), stream_bytes));
+
+		if (stream == f->subject_counts.len)
+			vec_push(&f->subject_counts, 0);
+		id = intern(&f->subjects, buf_slice(&f->key));
+		vec_push(&f->states, (struct repeated_subject){ f->subject_counts.at[stream]++ });
+	}
+
+	struct repeated_subject *state = &f->states.at[id];
+
+	state->repeats += !state->repeats || state->latest != place;
+	state->latest = place;
+	return state;
+}
+
+/* The case is the command's place in the script, as hosts may run different ones side by side. */
+static void place_report(struct repeat_finder *f, const struct value *value, struct slice command)
+{
+	struct slice source = slice_of(value->source);
+
+	put_text(&f->key, value_label(value, S("rank")));
+
+	const struct repeated_subject *subject =
+		count_repeat(f, command.len ? command : source,
+			     slice_hash(value_label(value, S("block")), slice_hash(source, 0)));
+
+	put_uint(&f->case_key, subject->ordinal);
+	put_uint(&f->repeat_key, subject->repeats);
+}
+
+static bool is_result_row(const struct repeat_finder *f, const struct value *value)
+{
+	unsigned roles = 0;
+
+	for (size_t i = 0; f->rows_repeat && i < value->label_count + value->note_count; i++)
+		roles |= value->labels[i].role & LABEL_OF_FILE ? 0 : value->labels[i].role;
+	return roles & LABEL_CASE && !(roles & ~(LABEL_CASE | LABEL_LANE | LABEL_NOTE)) &&
+	       value->sample.time == TIME_NONE;
+}
+
+void repeat_finder_place(struct repeat_finder *f, const struct value *value, bool is_monitor)
+{
+	struct slice command = value_label(value, S("command"));
+	bool is_report = command.ptr && value_label(value, S("block")).ptr && value->note_count;
+
+	f->case_key.len = f->repeat_key.len = f->key.len = 0;
+	put_text(&f->case_key, value->sample.job);
+	put_labels(&f->case_key, value, is_monitor ? 0 : LABEL_CASE);
+	put_labels(&f->repeat_key, value, LABEL_REPEAT);
+	if (is_report || is_result_row(f, value)) {
+		put_text(&f->key, buf_slice(&f->case_key));
+		put_text(&f->key, buf_slice(&f->repeat_key));
+		put_text(&f->key, value->sample.host);
+	}
+	if (is_report) {
+		place_report(f, value, command);
+	} else if (f->key.len) {
+		uint64_t row = slice_hash(slice_of(value->source), value->sample.number);
+
+		put_labels(&f->key, value, LABEL_LANE);
+		put_uint(&f->repeat_key, count_repeat(f, S(""), row)->repeats);
+	}
+	put_uint(&f->case_key, f->repeat_key.len > 0);
+}

@@ -1,0 +1,28 @@
+/*
+ * Tells which samples measured the same thing again. Samples belong to cases, such as the programs
+ * of a job script, whose figures add up. Each case has one or more repeats, whose figures are
+ * averaged. Repeats are told by
+ *
+ *   - a label such as `trial`;
+ *   - perf's reports of one command on one host, or of one file where they name no command;
+ *   - rows of a table of results that agree in all their labels, if they have any.
+ */
+#pragma once
+
+#include "metrics/values.h"
+
+/* Zero is empty. */
+struct repeat_finder {
+	struct buf case_key, repeat_key; /* of the latest sample; without repeats the second is empty */
+	bool rows_repeat;
+	struct interner streams, subjects;
+	VEC(uint32_t) subject_counts; /* for each stream */
+	VEC(struct repeated_subject) states;
+	struct buf key;
+};
+
+void repeat_finder_release(struct repeat_finder *f);
+/* Call it before each run's samples. */
+void repeat_finder_enter(struct repeat_finder *f, const struct run *run);
+/* Sets the keys. The labels of a monitor's reading describe its device, and make no case. */
+void repeat_finder_place(struct repeat_finder *f, const struct value *value, bool is_monitor);
