@@ -17,6 +17,7 @@ core_sources += files(
   'memory_budget.c',
   'memory_limit.c',
   'mtime_inputs.c',
+  'nearest.c',
   'parallel_for.c',
   'per_thread.c',
   'slice.c',

@@ -5,6 +5,7 @@
 
 struct linking {
 	const struct snapshot *snapshot;
+	const struct value_choice *choice;
 	named_run_visitor *visit;
 	void *context;
 	uint64_t run;           /* the number of the one in hand */
@@ -40,11 +41,13 @@ static int add_span(const struct series_span *span, void *context, struct error 
 static int survey_run(const struct named_run *run, void *context, struct error *err)
 {
 	struct linking *l = context;
+	struct named_run chosen = *run;
 
+	chosen.choice = l->choice;
 	l->run++;
 	vec_each(named, &run->metrics)
 		if (named->metric.flags & METRIC_CUMULATIVE)
-			return named_spans_each(l->snapshot, run, add_span, l, err);
+			return named_spans_each(l->snapshot, &chosen, add_span, l, err);
 	return 0;
 }
 
@@ -74,7 +77,7 @@ static int link_spans(struct linking *l, struct error *err)
 		int64_t last = get_int(&record);
 		bool same = slice_eq(series, latest.series);
 
-		if (same && latest.last < first)
+		if (same && latest.last < first && choice_spans(l->choice, latest.last, first))
 			TRY(add_link(l, run, &latest, err));
 		if (same && last <= latest.last)
 			continue;
@@ -103,6 +106,7 @@ static int visit_run(const struct named_run *run, void *context, struct error *e
 		buf_add(&l->record, l->link);
 		TRY(next_link(l, err));
 	}
+	linked.choice = l->choice;
 	linked.earlier = buf_slice(&l->record);
 	return l->visit(&linked, l->context, err);
 }
@@ -114,11 +118,15 @@ static int count_run(UNUSED const struct named_run *run, void *context, UNUSED s
 }
 
 int cumulative_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
-			 uint32_t canonical, named_run_visitor *visit, void *context,
-			 struct error *err)
+			 uint32_t canonical, const struct value_choice *choice,
+			 named_run_visitor *visit, void *context, struct error *err)
 {
 	AUTO(linking_release)
-	struct linking l = { snapshot, visit, context, .spans = sorter_new(SORTER_MEMORY),
+	struct linking l = { snapshot,
+			     choice,
+			     visit,
+			     context,
+			     .spans = sorter_new(SORTER_MEMORY),
 			     .links = sorter_new(SORTER_MEMORY) };
 	size_t runs = 0;
 

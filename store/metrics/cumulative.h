@@ -3,7 +3,7 @@
 
 #include "metrics/names.h"
 
-/* As named_runs_each(), with each run's `earlier` filled in. */
+/* As named_runs_each(), with each run's `choice` and `earlier` filled in. */
 int cumulative_runs_each(const struct snapshot *snapshot, const struct metric_names *names,
-			 uint32_t canonical, named_run_visitor *visit, void *context,
-			 struct error *err);
+			 uint32_t canonical, const struct value_choice *choice,
+			 named_run_visitor *visit, void *context, struct error *err);

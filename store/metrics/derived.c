@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "metrics/catalogue.h"
+#include "metrics/derived_inputs.h"
 #include "metrics/derived_missing.h"
 #include "metrics/derived_sums.h"
 #include "metrics/repeats.h"
@@ -119,19 +119,6 @@ static size_t variant_of(struct input_census *census, const struct quantity *q)
 	return v;
 }
 
-static bool is_term(const struct formula_term *term, const struct quantity *q)
-{
-	struct slice name = buf_slice(&q->name);
-
-	if (!slice_eq(slice_of(term->unit), buf_slice(&q->unit)))
-		return false;
-	if (*term->name == '*')
-		return !q->known && !quantity_is_limit(q);
-	if (term->input == IN_OTHER_TIME)
-		name = quantity_stem(q);
-	return slice_eq_nocase(slice_of(term->name), name);
-}
-
 static struct use use_of(struct derivation *d, struct metric metric)
 {
 	AUTO_QUANTITY q = { 0 };
@@ -143,7 +130,7 @@ static struct use use_of(struct derivation *d, struct metric metric)
 	for (size_t i = 0; i < TERM_COUNT && use.term_count < TERMS_OF_METRIC; i++) {
 		struct term_history *history = &d->histories[i];
 
-		if (!is_term(&terms[i], &q))
+		if (!term_matches(&terms[i], &q))
 			continue;
 		if (terms[i].flags & TERM_CORE)
 			use.variant = (uint8_t)variant_of(&d->census, &q);
@@ -265,6 +252,8 @@ static bool name_group(struct derivation *d, size_t rank, unsigned held_roles)
 	unsigned shows = groupings[rank].shows;
 	struct buf *name = &d->groups[rank];
 
+	if (d->detail == DERIVED_GIVEN)
+		return true;
 	name->len = 0;
 	if ((rank && !(held_roles & groupings[rank].needs)) ||
 	    (d->nested && !(shows & LABEL_REGION)))
@@ -300,7 +289,7 @@ static int flush(struct derivation *d, struct error *err)
 	d->head.order++;
 	d->head.has_lane = held_roles & LABEL_LANE;
 	d->head.shares_time = held_roles & (LABEL_BLOCK | LABEL_INTERVAL);
-	for (size_t rank = 0; rank < (d->detail == DERIVED_WHOLE ? 1 : COUNT_OF(groupings));
+	for (size_t rank = 0; rank < (d->detail == DERIVED_GROUPS ? COUNT_OF(groupings) : 1);
 	     rank++) {
 		if (!name_group(d, rank, held_roles))
 			continue;
@@ -430,6 +419,21 @@ int derivation_add(struct derivation *d, const struct value *value, struct error
 	return 0;
 }
 
+int derivation_set_group(struct derivation *d, struct slice group, struct error *err)
+{
+	TRY(flush(d, err));
+	buf_set(&d->groups[0], group);
+	d->stale = true;
+	return 0;
+}
+
+int derivation_enter_run(struct derivation *d, const struct run *run, struct error *err)
+{
+	TRY(flush(d, err));
+	repeat_finder_enter(&d->repeats, run);
+	return 0;
+}
+
 int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
 		       struct error *err)
 {
@@ -437,8 +441,7 @@ int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, co
 	const struct value *value;
 	int found;
 
-	TRY(flush(d, err));
-	repeat_finder_enter(&d->repeats, run);
+	TRY(derivation_enter_run(d, run, err));
 	while ((found = values_next(values, &value, err)) > 0) {
 		d->stale |= value->starts_sample;
 		if (run_counts(run, value->metric))

@@ -16,6 +16,7 @@ struct figure {
 
 enum derived_detail {
 	DERIVED_WHOLE,
+	DERIVED_GIVEN,  /* only the groups that derivation_set_group() names */
 	DERIVED_GROUPS, /* after the whole: each block, region, kernel, PMU, thread and so on */
 };
 
@@ -32,6 +33,11 @@ DEFINE_AUTO(struct derivation, derivation_free);
 int derivation_add(struct derivation *d, const struct value *value, struct error *err);
 int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
 		       struct error *err);
+
+/* For the values that are added next. It comes back as the labels of their figures. */
+int derivation_set_group(struct derivation *d, struct slice group, struct error *err);
+/* For a caller of derivation_add(), before each run's values. */
+int derivation_enter_run(struct derivation *d, const struct run *run, struct error *err);
 
 /* 1 and the next figure, or 0 at the end. What cannot be derived does not come. */
 int derivation_next(struct derivation *d, struct figure *out, struct error *err);

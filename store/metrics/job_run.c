@@ -2,7 +2,6 @@
 
 #include "base/mtime_inputs.h"
 #include "metrics/job_samples.h"
-#include "metrics/values.h"
 
 static int check_share(const struct run_share *share, const struct job *job, struct error *err)
 {
@@ -35,33 +34,6 @@ static int add_sources(const struct snapshot *snapshot, struct run *run, struct 
 	return 0;
 }
 
-static int add_values(const struct snapshot *snapshot, struct run *run, struct error *err)
-{
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
-	AUTO_BUF key = { 0 };
-	const struct value *value;
-	int found;
-
-	while ((found = values_next(values, &value, err)) > 0) {
-		key.len = 0;
-		put_metric(&key, value->metric);
-
-		uint32_t id = intern(&run->metrics, buf_slice(&key));
-
-		if (id == run->stats.len)
-			vec_push(&run->stats, (struct stats){ 0 });
-		if (value->missing)
-			run->stats.at[id].missing++;
-		else
-			stats_add(&run->stats.at[id], &value->number);
-		if (value->starts_sample) {
-			sole_add(&run->host, value->sample.host);
-			sole_add(&run->job, value->sample.job);
-		}
-	}
-	return found;
-}
-
 int job_run(const struct snapshot *snapshot, const struct job *job, struct run *out,
 	    struct error *err)
 {
@@ -73,5 +45,5 @@ int job_run(const struct snapshot *snapshot, const struct job *job, struct run *
 	TRY(check_share(share, job, err));
 	out->name = xstrdup(job->name);
 	TRY(add_sources(snapshot, out, err));
-	return add_values(snapshot, out, err);
+	return run_recount(snapshot, out, err);
 }

@@ -48,15 +48,18 @@ static int deliver(struct value_walk *w, const struct named_metric *named, struc
 		vec_push(&w->labels, (struct sample_label){ S("pmu"), q->pmu });
 	if (q->modifiers.len)
 		vec_push(&w->labels, (struct sample_label){ S("modifiers"), q->modifiers });
+	size_t shown = w->labels.len;
+
+	for (size_t i = 0; i < value.note_count; i++)
+		vec_push(&w->labels, value.labels[value.label_count + i]);
 	value.labels = w->labels.at;
-	value.label_count = w->labels.len;
+	value.label_count = shown;
 	value.starts_sample = true;
 	value.metric =
 		(struct metric){ named->metric.name, buf_slice(&q->unit), named->metric.flags };
 	if (!value.missing)
 		value.number = quantity_in_base(q, q->kind == QUANTITY_RATIO ? value.number
 									     : value_count(&value));
-	value.note_count = 0;
 	return w->visit(&value, w->context, err);
 }
 
@@ -174,6 +177,7 @@ static int deliver_increases(struct value_walk *w, struct error *err)
 {
 	AUTO(earlier_release) struct earlier earlier = { 0 };
 	struct number latest = { 0 };
+	int64_t latest_time = TIME_NONE;
 	struct slice key;
 	struct slice record;
 	int found;
@@ -185,9 +189,12 @@ static int deliver_increases(struct value_walk *w, struct error *err)
 		struct value value = get_reading(w, &(struct wire){ record });
 
 		if (!value.missing) {
-			bool follows = slice_eq(series, buf_slice(&w->key)) ||
-				       earlier_find(&earlier, key, &latest);
+			bool follows = slice_eq(series, buf_slice(&w->key))
+					       ? choice_spans(w->run->choice, latest_time,
+							      value.sample.time)
+					       : earlier_find(&earlier, key, &latest);
 
+			latest_time = value.sample.time;
 			take_increase(&value, &latest, follows);
 			buf_set(&w->key, series);
 		}
@@ -219,21 +226,33 @@ static int gather(struct value_walk *w, const struct snapshot *snapshot, const s
 	return found;
 }
 
+static int gather_named(struct value_walk *w, const struct snapshot *snapshot, struct error *err)
+{
+	AUTO_RUN whole = { 0 };
+
+	if (w->run->loaded)
+		return gather(w, snapshot, w->run->loaded, err);
+	TRY(run_named(snapshot, w->run->name, &whole, err));
+	run_choose(&whole, w->run->choice);
+	return gather(w, snapshot, &whole, err);
+}
+
 int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
 		      named_value_visitor *visit, void *context, struct error *err)
 {
 	AUTO(walk_release) struct value_walk w = { run, visit, context };
-	AUTO_RUN whole = { 0 };
 
-	TRY(run_named(snapshot, run->name, &whole, err));
-	TRY(gather(&w, snapshot, &whole, err));
+	if (run->derived)
+		return derived_values_each(snapshot, run->loaded, run->derived, run->key, visit,
+					   context, err);
+	TRY(gather_named(&w, snapshot, err));
 	return w.readings ? deliver_increases(&w, err) : 0;
 }
 
 int run_increases_each(const struct snapshot *snapshot, const struct run *run,
 		       named_value_visitor *visit, void *context, struct error *err)
 {
-	AUTO(named_run_release) struct named_run rising = { 0 };
+	AUTO(named_run_release) struct named_run rising = { .choice = run->choice };
 	AUTO(walk_release) struct value_walk w = { &rising, NULL, context };
 
 	for (size_t i = 0; i < run->stats.len; i++) {
@@ -254,15 +273,13 @@ int named_spans_each(const struct snapshot *snapshot, const struct named_run *ru
 		     series_span_visitor *visit, void *context, struct error *err)
 {
 	AUTO(walk_release) struct value_walk w = { run };
-	AUTO_RUN whole = { 0 };
 	AUTO_BUF series = { 0 };
 	struct series_span span = { 0 };
 	struct slice key;
 	struct slice record;
 	int found = 0;
 
-	TRY(run_named(snapshot, run->name, &whole, err));
-	TRY(gather(&w, snapshot, &whole, err));
+	TRY(gather_named(&w, snapshot, err));
 	while (w.readings && (found = sorter_next(w.readings, &key, &record, err)) > 0) {
 		struct value value = get_reading(&w, &(struct wire){ record });
 
@@ -319,12 +336,15 @@ int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
 		   const struct named_run *run, struct error *err)
 {
 	bool cumulative = false;
-	/* PAPI's counts for a region include those within it, and a hybrid CPU's may be scaled. */
-	bool is_corrected = slice_find(run->format, S("papi"));
+	/*
+	 * The stored statistics are of all values as they were written. PAPI's counts for a region
+	 * include those within it, and a hybrid CPU's may be scaled.
+	 */
+	bool must_read = slice_find(run->format, S("papi")) || run->choice || run->derived;
 
 	vec_each(named, &run->metrics)
-		is_corrected |= core_pmu(named->metric.name).len;
-	if (is_corrected)
+		must_read |= core_pmu(named->metric.name).len;
+	if (must_read)
 		return named_values_each(snapshot, run, add_outer_value, t, err);
 	vec_each(named, &run->metrics) {
 		const struct quantity *q = &named->quantity;

@@ -4,13 +4,13 @@
  */
 #pragma once
 
+#include "metrics/derived_values.h"
 #include "metrics/names.h"
-#include "metrics/values.h"
 
-/* The value's metric has the name as written, and the base unit. */
-typedef int named_value_visitor(const struct value *value, void *context, struct error *err);
-
-/* In the order of their lines; increases come last, by series and time. */
+/*
+ * In the order of their lines; increases come last, by series and time. A value's metric has the
+ * name as written, and the base unit.
+ */
 int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
 		      named_value_visitor *visit, void *context, struct error *err);
 
@@ -42,7 +42,7 @@ struct unit_stats {
 void unit_stats_release(struct unit_stats *t);
 #define AUTO_UNIT_STATS AUTO(unit_stats_release) struct unit_stats
 
-/* Adds a run. Its values are read only if a counter is cumulative. */
+/* Adds a run. Its values are read only if its stored statistics will not do. */
 int unit_stats_add(struct unit_stats *t, const struct snapshot *snapshot,
 		   const struct named_run *run, struct error *err);
 /* The index of the unit that all numbers have; INTERN_NONE if there are several, or no numbers. */

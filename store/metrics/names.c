@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/sorter.h"
 #include "db/snapshot/cached.h"
+#include "metrics/derived_inputs.h"
 
 enum { ID_BYTES = 4, LENGTH_BYTES = 4 };
 
@@ -166,7 +167,7 @@ static uint32_t find_canonical(const struct metric_names *names, struct slice na
 	if (id != INTERN_NONE)
 		return names->meanings.at[id];
 	catalogue_identify((struct metric){ name }, &q);
-	if (!q.known || q.pmu.len || q.modifiers.len)
+	if (!q.known || formula_named(name) || q.pmu.len || q.modifiers.len)
 		return INTERN_NONE;
 	return intern_find(&names->canonical, buf_slice(&q.name));
 }
@@ -179,8 +180,6 @@ int metric_names_find(const struct snapshot *snapshot, struct slice name, struct
 
 	TRY(metric_names_of(snapshot, &names, err));
 	*canonical = find_canonical(names, name);
-	if (*canonical == INTERN_NONE)
-		return error_set(err, ENOENT, "no run has a metric named \"%.*s\"", FMT(name));
 	*out = TAKE(names);
 	return 0;
 }
@@ -190,6 +189,23 @@ void named_run_release(struct named_run *run)
 	vec_each(metric, &run->metrics)
 		quantity_release(&metric->quantity);
 	vec_release(&run->metrics);
+}
+
+void named_run_of(const struct run *run, struct slice canonical, struct named_run *out)
+{
+	*out = (struct named_run){ slice_of(run->name),       buf_slice(&run->format),
+				   buf_slice(&run->job.text), buf_slice(&run->host.text),
+				   .choice = run->choice,     .loaded = run };
+	for (size_t i = 0; i < run->stats.len; i++) {
+		struct named_metric named = { run_metric(run, i), .stats = run->stats.at[i] };
+
+		catalogue_identify(named.metric, &named.quantity);
+		if (run_counts(run, named.metric) &&
+		    slice_eq(buf_slice(&named.quantity.name), canonical))
+			vec_push(&out->metrics, named);
+		else
+			quantity_release(&named.quantity);
+	}
 }
 
 static void get_run_record(struct wire *w, struct named_run *run)

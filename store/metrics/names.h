@@ -3,6 +3,7 @@
 
 #include "base/spool.h"
 #include "metrics/catalogue.h"
+#include "metrics/derived_formulas.h"
 #include "metrics/run.h"
 
 struct metric_names {
@@ -17,11 +18,13 @@ struct metric_names {
 /* Held for the caller. */
 int metric_names_of(const struct snapshot *snapshot, struct metric_names **out, struct error *err);
 /*
- * The same, with the canonical name that a name stands for, which may be itself; or -ENOENT. The
- * mtime of a metric's files then depends only on the runs that named_runs_each() visits.
+ * The same, with the canonical name that a name stands for, which may be itself; or INTERN_NONE.
+ * The mtime of a metric's files then depends only on the runs that named_runs_each() visits.
  */
 int metric_names_find(const struct snapshot *snapshot, struct slice name, struct metric_names **out,
 		      uint32_t *canonical, struct error *err);
+
+struct value_key;
 
 struct named_metric {
 	struct metric metric;
@@ -35,9 +38,16 @@ struct named_run {
 	VEC(struct named_metric) metrics;
 	struct slice earlier; /* from cumulative_runs_each(): series, each with its reading before
 				 the run */
+	const struct value_choice *choice; /* or NULL */
+	const struct run *loaded;          /* optional: the run itself, with that choice */
+	const struct formula *derived;     /* if it is: the run is loaded, and has one metric */
+	const struct value_key *key;       /* optional: what derived values will be grouped by */
 };
 
 void named_run_release(struct named_run *run);
+
+/* Fills a named run that is zero with what the run has under a canonical name, and borrows it. */
+void named_run_of(const struct run *run, struct slice canonical, struct named_run *out);
 
 typedef int named_run_visitor(const struct named_run *run, void *context, struct error *err);
 

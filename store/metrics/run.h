@@ -26,13 +26,16 @@ struct run_share {
 	bool (*has)(const struct run_share *share, const struct sample *sample);
 };
 
+struct value_choice;
+
 struct run {
 	char *name;
-	VEC(uint32_t) sources;         /* in order; mostly one */
-	block_ranges ranges;           /* of their blocks that belong, unless it has a share */
-	const struct run_share *share; /* or NULL */
-	int64_t batch_time;            /* of its last change, for metrics/names.h; 0 for a share */
-	struct buf format;             /* the tools, with commas */
+	VEC(uint32_t) sources;             /* in order; mostly one */
+	block_ranges ranges;               /* of their blocks that belong, unless it has a share */
+	const struct run_share *share;     /* or NULL */
+	const struct value_choice *choice; /* or NULL: see choice.h */
+	int64_t batch_time; /* of its last change, for metrics/names.h; 0 for a share */
+	struct buf format;  /* the tools, with commas */
 	struct sole host, job;
 	struct interner metrics; /* each as put_metric() writes it, in order of appearance */
 	VEC(struct stats) stats; /* one for each */
@@ -54,6 +57,9 @@ int runs_each(const struct snapshot *snapshot, run_visitor *visit, void *context
 /* The same, with each run's earlier versions before it. Those count in no total. */
 int runs_each_version(const struct snapshot *snapshot, run_visitor *visit, void *context,
 		      struct error *err);
+
+/* Replaces its metrics, statistics, host and job by those of the values that it yields. */
+int run_recount(const struct snapshot *snapshot, struct run *run, struct error *err);
 
 /* Adds those of a list that the run does not have yet. */
 void run_add_formats(struct run *run, struct slice formats);

@@ -4,6 +4,7 @@
 
 #include "db/catalog/source.h"
 #include "facts/facts.h"
+#include "metrics/choice.h"
 #include "metrics/pmu_shares.h"
 #include "parse/number_read.h"
 
@@ -25,9 +26,12 @@ struct sample_cell {
 struct values {
 	const struct snapshot *snapshot;
 	const struct run *run;
-	size_t opened; /* of its sources */
-	size_t ranges; /* of blocks, opened */
-	bool whole;    /* all samples of this one belong to the run */
+	VEC(struct shared_range) ranges; /* of blocks */
+	size_t next_range;
+	size_t opened;       /* of its sources */
+	bool counts_nested;  /* the choice is of regions, so no outer one has counted them */
+	uint64_t block_line; /* in the key of the block in hand */
+	bool whole;          /* all samples of this one belong to the run */
 	uint32_t source;
 	struct buf source_name;
 	struct facts *facts;
@@ -59,6 +63,19 @@ struct slice value_label(const struct value *value, struct slice name)
 	return (struct slice){ 0 };
 }
 
+struct slice value_label_or_column(const struct value *value, struct slice name, struct buf *room)
+{
+	struct slice text = value_label(value, name);
+
+	if (text.ptr || !value->reader)
+		return text;
+	room->len = 0;
+	vec_each(cell, &value->reader->cells)
+		if (!room->len && !cell->missing && slice_eq(cell->name->metric.name, name))
+			number_print(room, number_trim(cell->number));
+	return buf_slice(room);
+}
+
 double value_label_number(const struct value *value, struct slice name)
 {
 	struct slice text = slice_trim(value_label(value, name));
@@ -75,6 +92,18 @@ struct values *values_open(const struct snapshot *snapshot, const struct run *ru
 
 	v->snapshot = snapshot;
 	v->run = run;
+	v->value.reader = v;
+	v->counts_nested = choice_names_label(run->choice, S("region"));
+	for (size_t i = 0; i < (run->share ? run->share->ranges.len : run->ranges.len); i++) {
+		struct shared_range range =
+			run->share ? run->share->ranges.at[i]
+				   : (struct shared_range){ run->ranges.at[i], true };
+		AUTO_FREE block_ranges parts = { 0 };
+
+		choice_cut_range(run->choice, range.blocks, &parts);
+		vec_each(part, &parts)
+			vec_push(&v->ranges, (struct shared_range){ *part, range.whole });
+	}
 	return v;
 }
 
@@ -94,16 +123,11 @@ static int open_range(struct values *v, struct block_range range, struct error *
 
 static int next_block(struct values *v, struct fact *fact, struct error *err)
 {
-	const struct run *run = v->run;
 	int found = v->facts ? facts_next(v->facts, fact, err) : 0;
 
-	while (!found && v->ranges < (run->share ? run->share->ranges.len : run->ranges.len)) {
-		struct shared_range range = { .whole = true };
+	while (!found && v->next_range < v->ranges.len) {
+		struct shared_range range = v->ranges.at[v->next_range++];
 
-		if (run->share)
-			range = run->share->ranges.at[v->ranges++];
-		else
-			range.blocks = run->ranges.at[v->ranges++];
 		v->whole = range.whole;
 		TRY(open_range(v, range.blocks, err));
 		found = facts_next(v->facts, fact, err);
@@ -117,6 +141,7 @@ void values_close(struct values *values)
 		facts_close(values->facts);
 	buf_release(&values->source_name);
 	vec_release(&values->names);
+	vec_release(&values->ranges);
 	buf_release(&values->listed);
 	vec_release(&values->labels);
 	vec_release(&values->notes);
@@ -241,8 +266,11 @@ static bool take_sample(struct values *v)
 
 	struct slice parent = value_label(value, S("parent"));
 
-	value->nested = parent.len && !slice_eq(parent, S("-1"));
-	return true;
+	value->nested = parent.len && !slice_eq(parent, S("-1")) && !v->counts_nested;
+	return !v->run->choice ||
+	       choice_admits(v->run->choice,
+			     (struct block_range){ v->source, v->block_line, v->block_line },
+			     value);
 }
 
 static int next_value(struct values *v, struct error *err)
@@ -256,6 +284,9 @@ static int next_value(struct values *v, struct error *err)
 
 			if (found <= 0)
 				return found;
+			v->block_line =
+				get_fixed(&(struct wire){ slice_from(fact.key, RUN_KEY_BYTES) },
+					  sizeof(uint64_t));
 			start_block(v, fact.value);
 		}
 		if (!take_sample(v))

@@ -19,6 +19,7 @@ struct value {
 	const struct sample_label *labels;
 	size_t label_count;
 	size_t note_count; /* further labels after those, which have the role LABEL_NOTE */
+	const struct values *reader; /* that has the rest of its sample, or NULL */
 };
 
 /* Its number times its share, which is what a sum of counts should have. */
@@ -26,7 +27,9 @@ struct number value_count(const struct value *value);
 
 /* The text of a label or a note. Its pointer is NULL if the value has none of that name. */
 struct slice value_label(const struct value *value, struct slice name);
-/* The same as a number, or NaN. */
+/* The same, or else the number that its sample has in a column of that name, printed in `room`. */
+struct slice value_label_or_column(const struct value *value, struct slice name, struct buf *room);
+/* A label or a note as a number, or NaN. */
 double value_label_number(const struct value *value, struct slice name);
 
 struct values;

@@ -21,6 +21,7 @@ enum subject {
 	SUBJECT_NAME,
 	SUBJECT_STATE,
 	SUBJECT_CAUSE,
+	SUBJECT_LABEL,
 };
 
 struct intervals {

@@ -104,7 +104,7 @@ def test_a_plot_compares_runs_without_times(store, write):
     store.ingest(*[write(f"r{n}.csv", f"cycles\n{n}\n{n}\n") for n in range(1, 34)])
     texts = plot(store, "cycles")[1]
     assert texts[texts.index("r33.csv") + 1] == "66"
-    assert texts[-1] == "and 3 more runs, from 2 to 6"
+    assert texts[-1] == "and 3 more runs in between, from 32 to 36"
 
 
 def test_a_plot_aligns_runs_that_lie_far_apart(store, write):

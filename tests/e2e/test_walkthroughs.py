@@ -61,17 +61,21 @@ def check(page, home):
     assert page.read_text() == printed, "TALLYFS_UPDATE_DOCS=1 rewrites the page"
 
 
-def test_readme_and_its_picture(tmp_path):
-    check(ROOT / "README.md", tmp_path)
-    drawn, = tmp_path.glob("tmp.*/histogram.svg")
-    shown = ROOT / "docs/histogram.svg"
+def check_picture(home, name, shown):
+    drawn, = home.glob(f"tmp.*/{name}")
     if UPDATE:
         shutil.copyfile(drawn, shown)
     assert shown.read_bytes() == drawn.read_bytes(), "TALLYFS_UPDATE_DOCS=1 draws it anew"
 
 
+def test_readme_and_its_picture(tmp_path):
+    check(ROOT / "README.md", tmp_path)
+    check_picture(tmp_path, "histogram.svg", ROOT / "docs/histogram.svg")
+
+
 def test_recipes(tmp_path):
     check(ROOT / "docs/recipes.md", tmp_path)
+    check_picture(tmp_path, "threads.svg", ROOT / "docs/scaling.svg")
 
 
 def test_the_page_on_nodes(tmp_path):

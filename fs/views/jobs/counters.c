@@ -5,6 +5,7 @@
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
 #include "metrics/catalogue.h"
+#include "metrics/job_findings.h"
 #include "metrics/job_run.h"
 #include "metrics/named_values.h"
 
@@ -167,8 +168,15 @@ static void add_counters(struct buf *out, const struct run *run)
 		buf_printf(out, shown ? ", and %zu more" : "%zu in metrics.tsv", all - shown);
 }
 
-int job_headlines(const struct node *node, struct buf *derived, struct buf *counters,
-		  struct error *err)
+void job_headlines_release(struct job_headlines *h)
+{
+	buf_release(&h->counters);
+	buf_release(&h->derived);
+	buf_release(&h->idle_gpus);
+	buf_release(&h->lagging_node);
+}
+
+int job_headlines(const struct node *node, struct job_headlines *out, struct error *err)
 {
 	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
 	AUTO_RUN run = { 0 };
@@ -177,9 +185,11 @@ int job_headlines(const struct node *node, struct buf *derived, struct buf *coun
 
 	if (found < 0)
 		return found == -ENOENT ? 0 : found;
-	add_counters(counters, &run);
+	add_counters(&out->counters, &run);
+	TRY(find_idle_gpus(node->snapshot, &run, &out->idle_gpus, err));
+	TRY(find_lagging_node(node->snapshot, &run, &out->lagging_node, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));
 	for (int n = 0; n < HEADLINES && (found = derivation_next(d, &figure, err)) > 0; n++)
-		add_headline(derived, slice_of(figure.metric), figure.value, slice_of(figure.unit));
+		add_headline(&out->derived, slice_of(figure.metric), figure.value, slice_of(figure.unit));
 	return MIN(found, 0);
 }

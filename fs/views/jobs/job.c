@@ -5,6 +5,7 @@
 #include "fs/views/jobs/ownership.h"
 #include "fs/views/jobs/why.h"
 #include "fs/views/keys/key.h"
+#include "fs/views/metrics/metrics.h"
 #include "jobs/lines.h"
 
 void job_enter(struct node *child, const struct query *outer, struct job *job)
@@ -102,6 +103,8 @@ static const struct entry job_entries[] = {
 	  .access = ACCESS_LINES },
 	{ "metrics.tsv", "its counters and derived metrics, if it has any", &job_metrics_file,
 	  .enter = job_enter_counters, .access = ACCESS_LINES },
+	{ "metrics", "the same as metrics/by-job/ID", &job_metrics_dir, .unlisted = true,
+	  .enter = job_enter_metrics },
 	{ "on-nodes", "the selection of every line from its nodes while it ran", &selection_type,
 	  .unlisted = true, .enter = enter_on_nodes },
 	{ "ranks.tsv", "each rank's first error, the root first", &job_ranks_file, .unlisted = true,

@@ -137,12 +137,13 @@ static void add_efficiency(struct buf *out, const struct job *job)
 
 static int add_counters(const struct node *node, struct rendering *rendering, struct error *err)
 {
-	AUTO_BUF derived = { 0 };
-	AUTO_BUF counters = { 0 };
+	AUTO(job_headlines_release) struct job_headlines headlines = { 0 };
 
-	TRY(job_headlines(node, &derived, &counters, err));
-	end_field(rendering_text(rendering), "Counters", &counters);
-	end_field(rendering_text(rendering), "Derived", &derived);
+	TRY(job_headlines(node, &headlines, err));
+	end_field(rendering_text(rendering), "Counters", &headlines.counters);
+	end_field(rendering_text(rendering), "Derived", &headlines.derived);
+	end_field(rendering_text(rendering), "Idle", &headlines.idle_gpus);
+	end_field(rendering_text(rendering), "Slow node", &headlines.lagging_node);
 	return 0;
 }
 

@@ -30,6 +30,7 @@ const struct key *const keys[] = {
 	&cluster_key,
 	&name_key,
 	&cause_key,
+	&label_key,
 	NULL,
 };
 /* clang-format on */

@@ -70,6 +70,7 @@ extern const struct key host_key, level_key, time_key, line_key, template_key, f
 extern const struct key prefix_key, substring_key, regex_key, piece_key, stem_key, context_key;
 extern const struct key node_key, account_key, partition_key, qos_key, cluster_key, name_key;
 extern const struct key cause_key;
+extern const struct key label_key;
 
 /* Whether the directory has the key. */
 bool key_applies(const struct key *key, const struct node_type *dir);

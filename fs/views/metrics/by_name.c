@@ -2,35 +2,39 @@
 
 #include "base/escape.h"
 #include "base/sorter.h"
-#include "fs/views/metrics/metrics.h"
-#include "metrics/cumulative.h"
+#include "fs/views/keys/key.h"
 
 struct run_visit {
 	const struct node *node;
 	struct rendering *rendering;
-	void *context;
 	const struct named_run *run;
 };
 
 int node_named_runs(const struct node *node, named_run_visitor *visit, void *context,
 		    struct error *err)
 {
-	const struct name_node *data = node->data;
-
-	return cumulative_runs_each(node->snapshot, data->names, data->canonical, visit, context,
-				    err);
-}
-
-static int add_stats(const struct named_run *run, void *context, struct error *err)
-{
-	struct run_visit *v = context;
-
-	return unit_stats_add(v->context, v->node->snapshot, run, err);
+	return scoped_runs_each(node_scope(node), node_metric(node), visit, context, err);
 }
 
 int node_named_stats(const struct node *node, struct unit_stats *out, struct error *err)
 {
-	return node_named_runs(node, add_stats, &(struct run_visit){ node, .context = out }, err);
+	return scoped_unit_stats(node_scope(node), node_metric(node), out, err);
+}
+
+struct slice commonest_unit(const struct unit_stats *all, uint64_t *others)
+{
+	struct slice unit = S("");
+	uint64_t most = 0;
+
+	*others = 0;
+	for (uint32_t i = 0; i < all->stats.len; i++) {
+		*others += MIN(all->stats.at[i].count, most);
+		if (all->stats.at[i].count > most) {
+			most = all->stats.at[i].count;
+			unit = intern_text(&all->units, i);
+		}
+	}
+	return unit;
 }
 
 static int put_value(const struct value *value, void *context, struct error *err)
@@ -129,11 +133,14 @@ static const struct entry metric_entries[] = {
 	{ "min", "the least", &figure_file, .row = &figures[LEAST] },
 	{ "max", "the greatest", &figure_file, .row = &figures[MOST] },
 	{ "plot.svg", "a chart over time, or of the runs", &metric_plot_file, .unlisted = true },
+	{ "per", "its distribution in each group", &metric_per_dir, .unlisted = true },
+	{ "by-run", "the same for one run", &by_run_in_metric_dir, .unlisted = true },
 	{ "docs.tsv", "the pages of ingested manuals on it", &metric_docs_file, .unlisted = true },
 	{ 0 },
 };
 
-static const struct node_type metric_dir = { NODE_DIR, .entries = metric_entries };
+const struct node_type metric_dir = { NODE_DIR, .entries = metric_entries, .lookup = keys_lookup,
+				      .chooser = &metric_chooser };
 
 /* Backups compare a link's target, so its mtime need not move. */
 static int alias_render(const struct node *node, struct rendering *rendering,
@@ -145,44 +152,78 @@ static int alias_render(const struct node *node, struct rendering *rendering,
 
 static const struct node_type alias_link = { NODE_LINK, .render = alias_render };
 
-static void name_node_free(void *object)
-{
-	shared_drop(((struct name_node *)object)->names);
-	free(object);
-}
-
 static int by_name_lookup(const struct node *dir, struct slice name, struct node *child,
 			  struct error *err)
 {
-	AUTO_DROP struct name_node *data = NEW(struct name_node);
+	struct metrics_node *data = node_fork(dir, child);
 	AUTO_BUF plain = { 0 };
 
-	shared_init(&data->shared, name_node_free);
 	unescape_name(&plain, name);
-	TRY(metric_names_find(dir->snapshot, buf_slice(&plain), &data->names, &data->canonical,
-			      err));
-	node_set_data(child, TAKE(data));
+	TRY(scoped_metric_find(dir->snapshot, buf_slice(&plain), &data->metric, err));
 	child->type =
 		slice_eq(node_metric_name(child), buf_slice(&plain)) ? &metric_dir : &alias_link;
+	return 0;
+}
+
+struct name_search {
+	const struct snapshot *snapshot;
+	struct interner written;
+};
+
+static void name_search_release(struct name_search *s)
+{
+	intern_release(&s->written);
+}
+
+static int note_names(const struct run *run, void *context, struct error *err)
+{
+	struct name_search *s = context;
+	AUTO(values_close_p) struct values *values = values_open(s->snapshot, run);
+	const struct value *value;
+	int found;
+
+	while ((found = values_next(values, &value, err)) > 0)
+		if (run_counts(run, value->metric))
+			intern(&s->written, value->metric.name);
+	return found;
+}
+
+/* Each name has a value that is not empty if it is a link. */
+static int gather_names(const struct node *dir, struct sorter *sorted, struct error *err)
+{
+	AUTO(name_search_release) struct name_search chosen = { dir->snapshot };
+	AUTO_DROP struct metric_names *names = NULL;
+	struct value_scope scope = node_scope(dir);
+	bool is_narrowed = scope.choice || scope.run;
+
+	TRY(metric_names_of(dir->snapshot, &names, err));
+	TRY(is_narrowed ? scope_runs_each(scope, note_names, &chosen, err) : 0);
+
+	AUTO_FREE bool *occurs = xcalloc(intern_count(&names->canonical) + 1, sizeof(bool));
+
+	for (uint32_t i = 0; i < intern_count(&names->written); i++) {
+		struct slice name = intern_text(&names->written, i);
+
+		if (is_narrowed && intern_find(&chosen.written, name) == INTERN_NONE)
+			continue;
+		occurs[names->meanings.at[i]] = true;
+		if (intern_find(&names->canonical, name) == INTERN_NONE)
+			TRY(sorter_add(sorted, name, S("link"), err));
+	}
+	for (uint32_t i = 0; i < intern_count(&names->canonical); i++)
+		if (occurs[i] || !is_narrowed)
+			TRY(sorter_add(sorted, intern_text(&names->canonical, i), S(""), err));
 	return 0;
 }
 
 static int by_name_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *sorted = sorter_new(SORTER_MEMORY);
-	AUTO_DROP struct metric_names *names = NULL;
 	struct slice name;
 	struct slice is_link;
 	int found;
 
-	TRY(metric_names_of(dir->snapshot, &names, err));
-	for (uint32_t i = 0; i < intern_count(&names->canonical); i++)
-		TRY(sorter_add(sorted, intern_text(&names->canonical, i), S(""), err));
-	for (uint32_t i = 0; i < intern_count(&names->written); i++) {
-		name = intern_text(&names->written, i);
-		if (intern_find(&names->canonical, name) == INTERN_NONE)
-			TRY(sorter_add(sorted, name, S("link"), err));
-	}
+	TRY(gather_names(dir, sorted, err));
 	while ((found = sorter_next(sorted, &name, &is_link, err)) > 0)
 		TRY(rendering_list(rendering, is_link.len ? NODE_LINK : NODE_DIR, name, err));
 	return found;
@@ -191,7 +232,15 @@ static int by_name_list(const struct node *dir, struct rendering *rendering, str
 const struct node_type by_name_dir = {
 	.kind = NODE_DIR,
 	.lookup = by_name_lookup,
-	.example = &(const struct entry){ "METRIC", "one metric; its other names are links",
+	.example = &(const struct entry){ "METRIC",
+					  "one metric, or a derived one; other names are links",
 					  &metric_dir },
+	.render = by_name_list,
+};
+
+const struct node_type by_name_in_run_dir = {
+	.kind = NODE_DIR,
+	.lookup = by_name_lookup,
+	.example = &(const struct entry){ "METRIC/", "as under metrics/by-name" },
 	.render = by_name_list,
 };

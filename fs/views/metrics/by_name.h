@@ -1,23 +1,19 @@
 /* metrics/by-name/ */
 #pragma once
 
-#include "fs/node.h"
-#include "metrics/named_values.h"
+#include "fs/views/metrics/metrics.h"
 
-extern const struct node_type by_name_dir, metric_plot_file, metric_docs_file;
+extern const struct node_type by_name_dir, by_name_in_run_dir;
+extern const struct node_type metric_plot_file, metric_docs_file, metric_per_dir;
 
-/* The `data` of by-name/METRIC and of what is in it. */
-struct name_node {
-	struct shared shared;
-	struct metric_names *names;
-	uint32_t canonical;
-};
+static inline const struct scoped_metric *node_metric(const struct node *node)
+{
+	return &((const struct metrics_node *)node->data)->metric;
+}
 
 static inline struct slice node_metric_name(const struct node *node)
 {
-	const struct name_node *data = node->data;
-
-	return intern_text(&data->names->canonical, data->canonical);
+	return scoped_metric_name(node_metric(node));
 }
 
 /* Goes through the runs that have the node's metric. */
@@ -25,3 +21,5 @@ int node_named_runs(const struct node *node, named_run_visitor *visit, void *con
 		    struct error *err);
 /* Adds their statistics. */
 int node_named_stats(const struct node *node, struct unit_stats *out, struct error *err);
+/* Of those, the unit with the most numbers, and how many have another. */
+struct slice commonest_unit(const struct unit_stats *all, uint64_t *others);

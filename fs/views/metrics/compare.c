@@ -1,8 +1,10 @@
-/* by-run/RUN/compare/OTHER */
+/* compare/OTHER, for a run and for the runs that keys have chosen. */
 #include <math.h>
 
+#include "base/escape.h"
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
+#include "metrics/trials.h"
 
 #define SIGNIFICANT 0.05
 
@@ -61,16 +63,72 @@ static int compare_render(const struct node *node, struct rendering *rendering, 
 
 static const struct node_type compare_file = { .kind = NODE_FILE, .render = compare_render };
 
+/*
+ * Side b has the label in place of the path's own. If the path has none, side a is all the rest. If
+ * the path is in a run that lacks the label, side b is the other runs.
+ */
+static int label_render(const struct node *node, struct rendering *rendering, struct error *err)
+{
+	AUTO(comparison_free_p) struct comparison *c = comparison_new();
+	struct value_scope a = node_scope(node);
+	AUTO_BUF plain = { 0 };
+	struct sample_label label;
+
+	unescape_name(&plain, slice_of(strrchr(node->path, '/') + 1));
+	label.text = buf_slice(&plain);
+	slice_cut(&label.text, '=', &label.name);
+
+	AUTO_DROP struct value_choice *without = choice_drop_label(a.choice, label.name);
+	AUTO_DROP struct value_choice *with = choice_add_label(without, label, false);
+	AUTO_DROP struct value_choice *rest = choice_add_label(a.choice, label, true);
+	struct value_scope b = { a.snapshot, with, a.run };
+	int is_in_run = a.run ? scope_has_values(b, err) : 0;
+
+	TRY(is_in_run);
+	b.run = is_in_run ? b.run : NULL;
+	a.choice = choice_names_label(a.choice, label.name) ? a.choice : rest;
+	TRY(trials_add(c, 0, a, label.name, err));
+	TRY(trials_add(c, 1, b, label.name, err));
+	return comparison_write(rendering, c, err);
+}
+
+static const struct node_type label_file = { .kind = NODE_FILE, .render = label_render };
+
+static int label_lookup(const struct node *dir, struct slice name, struct node *child,
+			struct error *err)
+{
+	AUTO_BUF plain = { 0 };
+
+	unescape_name(&plain, name);
+	if (!slice_has(buf_slice(&plain), '='))
+		return error_set(
+			err, ENOENT,
+			"write NAME=VALUE here, as in by-label/build=old/compare/build=new");
+	child->type = &label_file;
+	return label_check((struct value_scope){ dir->snapshot }, buf_slice(&plain), err);
+}
+
 static int compare_lookup(const struct node *dir, struct slice name, struct node *child,
 			  struct error *err)
 {
+	int status = node_set_run(dir, name, child, err);
+
 	child->type = &compare_file;
-	return node_set_run(dir, name, child, err);
+	return status == -ENOENT && slice_has(name, '=') ? label_lookup(dir, name, child, err)
+							 : status;
 }
 
 const struct node_type run_compare_dir = {
 	.kind = NODE_DIR,
 	.lookup = compare_lookup,
-	.example = &(const struct entry){ "OTHER", "this run (a) beside another (b), and b / a",
+	.example = &(const struct entry){ "OTHER", "this run (a) beside another, or NAME=VALUE (b)",
 					  &compare_file },
+};
+
+const struct node_type label_compare_dir = {
+	.kind = NODE_DIR,
+	.lookup = label_lookup,
+	.example =
+		&(const struct entry){ "NAME=VALUE", "b has this in place of the path's own value",
+				       &label_file },
 };

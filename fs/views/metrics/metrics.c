@@ -3,14 +3,19 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "base/sorter.h"
+#include "fs/views/keys/key.h"
 #include "fs/views/metrics/by_name.h"
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
 
-static int gather_run(const struct run *run, void *rows, struct error *err)
+struct run_rows {
+	const struct snapshot *snapshot;
+	struct sorter *rows;
+};
+
+static int gather_run(const struct run *run, void *context, struct error *err)
 {
 	AUTO_BUF row = { 0 };
 	struct run_size size = run_size(run);
@@ -20,7 +25,19 @@ static int gather_run(const struct run *run, void *rows, struct error *err)
 	put_text_cell(&row, buf_slice(&run->job.text));
 	put_text_cell(&row, buf_slice(&run->host.text));
 	buf_printf(&row, "%" PRIu64 "\t%" PRIu64 "\n", size.metrics, size.values);
-	return sorter_add(rows, slice_of(run->name), buf_slice(&row), err);
+	return sorter_add(((struct run_rows *)context)->rows, slice_of(run->name), buf_slice(&row),
+			  err);
+}
+
+static int gather_chosen(const struct run *run, void *context, struct error *err)
+{
+	const struct snapshot *snapshot = ((struct run_rows *)context)->snapshot;
+	AUTO_RUN chosen = { 0 };
+
+	TRY(run_named(snapshot, slice_of(run->name), &chosen, err));
+	run_choose(&chosen, run->choice);
+	TRY(run_recount(snapshot, &chosen, err));
+	return gather_run(&chosen, context, err);
 }
 
 /* Writes the runs in order of name: as entries of a directory, with their earlier versions, or as
@@ -28,12 +45,18 @@ static int gather_run(const struct run *run, void *rows, struct error *err)
 static int runs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *rows = sorter_new(SORTER_MEMORY);
+	struct run_rows all = { node->snapshot, rows };
 	bool listing = node->type->kind == NODE_DIR;
 	struct slice name;
 	struct slice row;
 	int found;
 
-	TRY((listing ? runs_each_version : runs_each)(node->snapshot, gather_run, rows, err));
+	if (node_scope(node).choice)
+		TRY(scope_runs_each(node_scope(node), listing ? gather_run : gather_chosen, &all,
+				    err));
+	else
+		TRY((listing ? runs_each_version : runs_each)(node->snapshot, gather_run, &all,
+							      err));
 	if (!listing)
 		buf_adds(rendering_text(rendering), "run\tformat\tjob\thost\tmetrics\tvalues\n");
 	while ((found = sorter_next(rows, &name, &row, err)) > 0) {
@@ -60,31 +83,14 @@ static const struct entry run_entries[] = {
 	{ "per-cycle.tsv", "the same, with counters and times divided by cycles",
 	  &run_per_cycle_file },
 	{ "model", "one metric explained by the counters", &run_models_dir, true },
+	{ "by-name", "one of its metrics", &by_name_in_run_dir, .unlisted = true },
+	{ "scaling", "its run time against a label or column", &scaling_dir, .unlisted = true },
 	{ 0 },
 };
 
-static const struct node_type run_dir = { .kind = NODE_DIR, .entries = run_entries };
-
-static void run_node_destroy(void *object)
-{
-	struct run_node *data = object;
-
-	run_release(&data->run);
-	free(data);
-}
-
-int node_set_run(const struct node *dir, struct slice name, struct node *child, struct error *err)
-{
-	AUTO_DROP struct run_node *data = NEW(struct run_node);
-	AUTO_BUF plain = { 0 };
-
-	shared_init(&data->shared, run_node_destroy);
-	unescape_name(&plain, name);
-	TRY(run_named(dir->snapshot, buf_slice(&plain), &data->run, err));
-	child->cost += data->run.metrics.text.cap + data->run.stats.cap * sizeof(struct stats);
-	node_set_data(child, TAKE(data));
-	return 0;
-}
+const struct node_type run_dir = {
+	.kind = NODE_DIR, .entries = run_entries, .lookup = keys_lookup, .chooser = &run_chooser
+};
 
 static int by_run_lookup(const struct node *dir, struct slice name, struct node *child,
 			 struct error *err)
@@ -103,12 +109,54 @@ static const struct node_type by_run_dir = {
 	.render = runs_render,
 };
 
+static int metric_run_lookup(const struct node *dir, struct slice name, struct node *child,
+			     struct error *err)
+{
+	child->type = &metric_dir;
+	return node_set_run(dir, name, child, err);
+}
+
+const struct node_type by_run_in_metric_dir = {
+	.kind = NODE_DIR,
+	.lookup = metric_run_lookup,
+	.example = &(const struct entry){ "RUN/", "the same directory for one run" },
+	.render = runs_render,
+};
+
+/* clang-format off */
+#define RUNS_ENTRIES \
+	{ "runs.tsv", "the sources that hold counters", &runs_file }, \
+	{ "results.tsv", "each run's labels and derived metrics", &results_file, .unlisted = true }, \
+	{ "compare", "these runs beside those with another label", &label_compare_dir, .unlisted = true }, \
+	{ "scaling", "run time against a label, such as threads", &scaling_dir, .unlisted = true }, \
+	{ "by-run", "counters by the source that they came from", &by_run_dir }, \
+	{ "by-name", "each metric across runs, under one name for all tools", &by_name_dir }
+/* clang-format on */
+
+const struct node_type chosen_runs_dir = {
+	.kind = NODE_DIR,
+	.entries = (const struct entry[]){ RUNS_ENTRIES, { 0 } },
+	.lookup = keys_lookup,
+	.chooser = &runs_chooser,
+};
+
 static const struct entry metrics_entries[] = {
-	{ "runs.tsv", "the sources that hold counters", &runs_file },
-	{ "by-run", "counters by the source that they came from", &by_run_dir },
+	RUNS_ENTRIES,
 	{ "model", "one metric explained by the counters of all runs", &all_models_dir, true },
-	{ "by-name", "each metric across runs, under one name for all tools", &by_name_dir },
 	{ 0 },
 };
 
-const struct node_type metrics_dir = { .kind = NODE_DIR, .entries = metrics_entries };
+const struct node_type metrics_dir = {
+	.kind = NODE_DIR,
+	.entries = metrics_entries,
+	.lookup = keys_lookup,
+	.chooser = &runs_chooser,
+};
+
+/* Without entries of its own, README does not describe them a second time. */
+const struct node_type job_metrics_dir = {
+	.kind = NODE_DIR,
+	.base = &chosen_runs_dir,
+	.lookup = keys_lookup,
+	.chooser = &runs_chooser,
+};

@@ -61,10 +61,13 @@ static int note_kind(const struct named_run *run, void *context, UNUSED struct e
 	return 0;
 }
 
-static void drop_last(struct bars *b)
+/* The greatest and the least stay. */
+static void drop_middle(struct bars *b)
 {
-	struct bar bar = b->top.at[--b->top.len];
+	struct bar bar = b->top.at[PLOT_BARS / 2];
 
+	memmove(b->top.at + PLOT_BARS / 2, b->top.at + PLOT_BARS / 2 + 1,
+		(--b->top.len - PLOT_BARS / 2) * sizeof(bar));
 	b->others_least = b->others ? fmin(b->others_least, bar.value) : bar.value;
 	b->others_most = b->others ? fmax(b->others_most, bar.value) : bar.value;
 	b->others++;
@@ -93,7 +96,7 @@ static int add_bar(const struct named_run *run, void *context, struct error *err
 		b->top.at[at] = b->top.at[at - 1];
 	b->top.at[at] = bar;
 	if (b->top.len > PLOT_BARS)
-		drop_last(b);
+		drop_middle(b);
 	return 0;
 }
 
@@ -133,10 +136,10 @@ static void draw_bars(struct buf *out, const struct bars *b, double bottom)
 	for (size_t i = 0; i < b->top.len; i++)
 		draw_bar(out, &scale, &b->top.at[i], PLOT_TOP + BAR_PITCH * (double)i);
 	if (b->others) {
-		AUTO_FREE char *text =
-			xprintf("and %s more run%s, from %s to %s", human_count(b->others).text,
-				plural(b->others), human_amount(b->others_least).text,
-				human_amount(b->others_most).text);
+		AUTO_FREE char *text = xprintf("and %s more run%s in between, from %s to %s",
+					       human_count(b->others).text, plural(b->others),
+					       human_amount(b->others_least).text,
+					       human_amount(b->others_most).text);
 
 		svg_text(out, (struct svg_point){ LEFT, bottom + 40 }, &note_font, text);
 	}
@@ -162,17 +165,10 @@ static int plot_runs(const struct plot *plot, struct error *err)
 static int plot_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO_UNIT_STATS all = { 0 };
-	struct plot plot = { node, rendering, S("") };
-	uint64_t most = 0;
+	struct plot plot = { node, rendering };
 
 	TRY(node_named_stats(node, &all, err));
-	for (uint32_t i = 0; i < all.stats.len; i++) {
-		plot.left_out += MIN(all.stats.at[i].count, most);
-		if (all.stats.at[i].count > most) {
-			most = all.stats.at[i].count;
-			plot.unit = intern_text(&all.units, i);
-		}
-	}
+	plot.unit = commonest_unit(&all, &plot.left_out);
 
 	int drawn = plot_over_time(&plot, err);
 

@@ -5,9 +5,17 @@
 /* Past so many names, more are not told apart. Runs are aligned if gaps take most of the axis. */
 enum { MOST_NAMES = 4096, SPARSE = 10 };
 
+enum { SERIES_MEAN, SERIES_LEAST, SERIES_MOST, SERIES_TRAITS };
+
+struct series_traits {
+	double of[SERIES_TRAITS];
+	uint64_t count;
+	double oddness; /* how far it lies from the others; below 0 once it has a line */
+};
+
 struct piece_candidates {
 	struct interner names;
-	VEC(double) peaks;
+	VEC(struct series_traits) traits;
 	bool more;
 };
 
@@ -31,7 +39,7 @@ struct trace_collector {
 static void candidates_release(struct piece_candidates *c)
 {
 	intern_release(&c->names);
-	vec_release(&c->peaks);
+	vec_release(&c->traits);
 }
 
 static void gathering_release(struct trace_collector *g)
@@ -97,17 +105,24 @@ static struct slice series_name(struct trace_collector *g, const struct value *v
 	return buf_slice(out);
 }
 
+static void traits_add(struct series_traits *t, double value)
+{
+	t->of[SERIES_MEAN] += (value - t->of[SERIES_MEAN]) / (double)++t->count;
+	t->of[SERIES_LEAST] = fmin(t->of[SERIES_LEAST], value);
+	t->of[SERIES_MOST] = fmax(t->of[SERIES_MOST], value);
+}
+
 static void candidates_add(struct piece_candidates *c, struct slice name, double value)
 {
 	uint32_t id =
-		c->peaks.len < MOST_NAMES ? intern(&c->names, name) : intern_find(&c->names, name);
+		c->traits.len < MOST_NAMES ? intern(&c->names, name) : intern_find(&c->names, name);
 
 	if (id == INTERN_NONE)
 		c->more = true;
-	else if (id == c->peaks.len)
-		vec_push(&c->peaks, value);
+	else if (id == c->traits.len)
+		vec_push(&c->traits, (struct series_traits){ { value, value, value }, 1 });
 	else
-		c->peaks.at[id] = fmax(c->peaks.at[id], value);
+		traits_add(&c->traits.at[id], value);
 }
 
 static bool is_plotted(const struct trace_collector *g, const struct value *value)
@@ -164,27 +179,49 @@ static void choose_axis(struct trace_collector *g)
 	t->last = t->elapsed ? fmax(g->longest, g->intervals.last) : g->times.last;
 }
 
+static int compare_reals(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* A series stands out by its mean, or half as much by a dip or a peak that the others lack. */
+static void rate_oddness(struct piece_candidates *c)
+{
+	AUTO_FREE VEC(double) sorted = { 0 };
+
+	for (size_t trait = 0; trait < SERIES_TRAITS && c->traits.len; trait++) {
+		sorted.len = 0;
+		vec_each(t, &c->traits)
+			vec_push(&sorted, t->of[trait]);
+		vec_sort(&sorted, compare_reals);
+		vec_each(t, &c->traits)
+			t->oddness =
+				fmax(t->oddness, fabs(t->of[trait] - sorted.at[sorted.len / 2]) /
+							 (trait == SERIES_MEAN ? 1 : 2));
+	}
+}
+
 /* Labels that differ on every row, such as a launch's number, make no series. */
 static void choose_lines(struct trace_collector *g)
 {
 	struct trace *t = g->trace;
-	size_t series = g->series.peaks.len;
+	size_t series = g->series.traits.len;
 
-	t->by_run = g->series.more || t->drawn < 2 * series ||
-		    (series > TRACE_LINES && g->runs.peaks.len > 1);
+	t->by_run = g->series.more || t->drawn < 2 * series;
 
 	struct piece_candidates *c = t->by_run ? &g->runs : &g->series;
 
-	while (t->line_count < MIN(c->peaks.len, TRACE_LINES)) {
+	rate_oddness(c);
+	while (t->line_count < MIN(c->traits.len, TRACE_LINES)) {
 		uint32_t best = 0;
 
-		for (uint32_t i = 1; i < c->peaks.len; i++)
-			best = c->peaks.at[i] > c->peaks.at[best] ? i : best;
-		c->peaks.at[best] = -INFINITY;
+		for (uint32_t i = 1; i < c->traits.len; i++)
+			best = c->traits.at[i].oddness > c->traits.at[best].oddness ? i : best;
+		c->traits.at[best].oddness = -1;
 		t->lines[t->line_count++].name = slice_dup(intern_text(&c->names, best));
 	}
 
-	size_t others = c->peaks.len - t->line_count;
+	size_t others = c->traits.len - t->line_count;
 
 	if (others)
 		t->rest.name = xprintf("range of %s%s more %s%s", c->more ? "over " : "",

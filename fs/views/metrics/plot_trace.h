@@ -29,5 +29,5 @@ struct trace {
 
 void trace_free(struct trace *trace);
 DEFINE_AUTO(struct trace, trace_free);
-/* Fills a trace that is zero. The lines are those with the highest peaks. */
+/* Fills a trace that is zero. The lines are those that lie furthest from the others. */
 int trace_gather(struct trace *trace, const struct plot *plot, struct error *err);

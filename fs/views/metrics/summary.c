@@ -200,6 +200,8 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 		put_averages(out, run);
 	put_absences(out, d, came);
 	put_negatives(out, run);
+	buf_adds(out, "\nNarrow it with by-host, by-time, by-job or by-label. Unlisted are also\n"
+		      "compare/OTHER, scaling/LABEL.tsv and by-name/METRIC/per/KEY.tsv.\n");
 	return 0;
 }
 

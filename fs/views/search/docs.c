@@ -60,7 +60,7 @@ static int search_render(const struct node *node, struct rendering *rendering, s
 /* A manual knows a metric by its own tool's name, so each name that a run has for it counts. */
 static int add_names(const struct node *node, struct page_search *search, struct error *err)
 {
-	const struct name_node *data = node->data;
+	const struct scoped_metric *data = node_metric(node);
 	AUTO_DROP struct metric_names *names = NULL;
 
 	TRY(metric_names_of(node->snapshot, &names, err));

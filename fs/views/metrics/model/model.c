@@ -95,13 +95,13 @@ static const struct node_type target_dir = {
 static int target_lookup(const struct node *dir, struct slice name, struct node *child,
 			 struct error *err)
 {
-	const struct run_node *in_run = dir->type == &run_models_dir ? dir->data : NULL;
+	const struct run *run = dir->type == &run_models_dir ? node_run(dir) : NULL;
 	AUTO_BUF plain = { 0 };
 	struct model_plan *plan;
 
 	unescape_name(&plain, name);
 	child->type = &target_dir;
-	return attach_plan(child, in_run ? &in_run->run : NULL, buf_slice(&plain), &plan, err);
+	return attach_plan(child, run, buf_slice(&plain), &plan, err);
 }
 
 const struct node_type run_models_dir = {

@@ -1,0 +1,19 @@
+/* Finds the name that a user most likely meant. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Set `wanted`; the rest starts as zero. */
+struct nearest {
+	struct slice wanted;
+	struct buf best; /* empty until a name is offered */
+	size_t distance;
+};
+
+void nearest_release(struct nearest *n);
+#define AUTO_NEAREST AUTO(nearest_release) struct nearest
+
+/* Keeps the name if fewer edits lead to it than to any before. Case does not count. */
+void nearest_offer(struct nearest *n, struct slice name);
+/* `; the nearest is "NAME"`, or nothing. It lasts as long as `n`, and uses it up. */
+const char *nearest_hint(struct nearest *n);
