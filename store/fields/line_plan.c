@@ -131,7 +131,7 @@ void line_plan_make(struct line_plan *plan, struct string_groups *groups,
 		if (variable->facts && variable->facts->worst > variable->allowed)
 			vec_push(&plan->doubtful, variable);
 	vec_each(value, &plan->values)
-		values[value->wanted]++;
+		plan->repeats_a_field |= ++values[value->wanted] > 1;
 	vec_each(value, &plan->values)
 		value->only = values[value->wanted] == 1 ? value->only : NULL;
 }

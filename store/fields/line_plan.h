@@ -41,10 +41,11 @@ struct line_plan {
 	VEC(struct plan_variable) variables;
 	VEC(struct plan_variable *) doubtful; /* those with some values that are not allowed */
 	VEC(struct plan_value) values;
+	bool repeats_a_field;
 };
 
 void line_plan_release(struct line_plan *plan);
 
 /* For a plan whose groups and table are set. Its state says how that went. */
-void line_plan_make(struct line_plan *plan, struct string_groups *groups, struct field_parser *parser,
-		    const struct wanted_field *wanted, size_t count);
+void line_plan_make(struct line_plan *plan, struct string_groups *groups,
+		    struct field_parser *parser, const struct wanted_field *wanted, size_t count);

@@ -1,6 +1,5 @@
 #include "fields/pattern_reader.h"
 
-#include "base/cancel.h"
 #include "db/segment/spell.h"
 
 enum { MOST_PLANS = 16384, MOST_CODES = 16384 };
@@ -15,11 +14,12 @@ void pattern_reader_release(struct pattern_reader *r)
 	buf_release(&r->value);
 }
 
-/* The line at hand. */
-struct planned_line {
-	uint32_t line;
+/* Lines that follow each other in the set and have one plan. */
+struct planned_lines {
 	const struct string_group *groups[LINE_PARTS];
-	uint32_t members[LINE_PARTS]; /* which of its group each part is */
+	uint32_t count;
+	uint16_t lines[PAGE_LINES];
+	uint16_t members[LINE_PARTS][PAGE_LINES]; /* which of its group each part is */
 };
 
 /* Makes the lists readable that the plan needs. False at damage. */
@@ -77,22 +77,24 @@ static int find_plan(struct pattern_reader *r, struct scan *scan, const uint32_t
 	return 0;
 }
 
-static inline uint32_t form_of(const struct planned_line *l, const struct plan_variable *variable)
+static inline uint32_t form_of(const struct planned_lines *l, uint32_t i,
+			       const struct plan_variable *variable)
 {
 	const struct block_variable *v = variable->facts->variable;
 
 	return v->form_count > 1 ? variable_form_at(l->groups[variable->part]->block, v,
-						    l->members[variable->part])
+						    l->members[variable->part][i])
 				 : 0;
 }
 
-static void add_core(struct buf *out, const struct planned_line *l,
+static void add_core(struct buf *out, const struct planned_lines *l, uint32_t i,
 		     const struct plan_variable *variable)
 {
 	const struct string_group *group = l->groups[variable->part];
 	const struct variable_facts *facts = variable->facts;
 	char *start = buf_room(out, group->item->longest + TEXT_SLACK);
-	char *end = spell_value(group->block, facts->variable, l->members[variable->part], start);
+	char *end =
+		spell_value(group->block, facts->variable, l->members[variable->part][i], start);
 	size_t len = (size_t)(end - start);
 
 	len -= MIN(len, facts->prefix.len + facts->suffix.len);
@@ -100,9 +102,8 @@ static void add_core(struct buf *out, const struct planned_line *l,
 	out->len += len;
 }
 
-/* Returns whether it was added. */
-static bool add_as_text(struct pattern_reader *r, const struct line_plan *plan,
-			const struct plan_value *value, const struct planned_line *l)
+static void add_as_text(struct pattern_reader *r, const struct line_plan *plan,
+			const struct plan_value *value, const struct planned_lines *l, uint32_t i)
 {
 	struct line_field field = { r->wanted[value->wanted].name };
 	struct slice rest = { value->text, value->len };
@@ -111,7 +112,7 @@ static bool add_as_text(struct pattern_reader *r, const struct line_plan *plan,
 	r->value.len = 0;
 	while (slice_cut(&rest, PLACEHOLDER, &literal)) {
 		buf_add(&r->value, literal);
-		add_core(&r->value, l, &plan->variables.at[placeholder_index(rest.ptr - 1)]);
+		add_core(&r->value, l, i, &plan->variables.at[placeholder_index(rest.ptr - 1)]);
 		rest = slice_from(rest, PLACEHOLDER_BYTES - 1);
 	}
 	buf_add(&r->value, literal);
@@ -119,137 +120,198 @@ static bool add_as_text(struct pattern_reader *r, const struct line_plan *plan,
 	if (plan->table) {
 		/* An empty cell is no field, and neither is one of a header that comes again. */
 		if (!field.text.len || (value->only && slice_eq(field.text, field.name)))
-			return false;
+			return;
 		field.decimal_mark = table_header_decimal_mark(plan->table, field.text);
 	}
-	r->add(r->context, value->wanted, l->line, &field);
-	return true;
+	r->add(r->context, value->wanted, l->lines[i], &field);
 }
 
-/* False unless its form is that of a plain number. */
-static inline bool add_number(struct field_column *column, const struct plan_variable *variable,
-			      const struct planned_line *l)
-{
-	struct form_facts form = variable->facts->forms[form_of(l, variable)];
-
-	if (form.places == NOT_PLAIN)
-		return false;
-
-	const struct packed_block *block = l->groups[variable->part]->block;
-	__int128 digits = number_list_at(&block->lists.at[variable->facts->variable->list + 1],
-					 l->members[variable->part]);
-
-	field_column_add_number(column, l->line,
-				(struct number){ form.is_negative ? -digits : digits, -form.places });
-	return true;
-}
-
-/* Where the column's code for the variable's value is remembered; NULL if it has too many. */
-static inline uint32_t *code_place(const struct field_column *column,
-				   const struct plan_variable *variable, const struct planned_line *l)
-{
-	struct variable_facts *facts = variable->facts;
-	const struct block_variable *v = facts->variable;
-	const struct number_list *list = &l->groups[variable->part]->block->lists.at[v->list + 1];
-	uint64_t mask = v->kind == VARIABLE_TEXT ? 0 : list->mask;
-
-	if (facts->coded_for != column) {
-		if (facts->coded_for || v->list_count > 2 || mask >= MOST_CODES / v->form_count)
-			return NULL;
-		facts->coded_for = column;
-		facts->codes_plus_one = xcalloc(v->form_count * (mask + 1), sizeof(uint32_t));
-	}
-
-	uint64_t above = mask ? number_list_at(list, l->members[variable->part]) - list->base : 0;
-
-	return &facts->codes_plus_one[form_of(l, variable) * (mask + 1) + above];
-}
-
-static inline void add_value(struct pattern_reader *r, const struct line_plan *plan,
-			     struct plan_value *value, const struct planned_line *l)
+/* For a value that is one decimal variable. */
+static void add_numbers(struct pattern_reader *r, const struct line_plan *plan,
+			const struct plan_value *value, const struct planned_lines *l)
 {
 	struct field_column *column = r->columns[value->wanted];
-	uint32_t *code = NULL;
+	const struct plan_variable *variable = value->only;
+	const struct variable_facts *facts = variable->facts;
+	const struct number_list list =
+		l->groups[variable->part]->block->lists.at[facts->variable->list + 1];
 
-	if (!column)
-		return;
-	if (r->wanted[value->wanted].as_numbers) {
-		if (value->only && !(plan->table && plan->table->decimal_mark == ',') &&
-		    add_number(column, value->only, l))
-			return;
-	} else if (value->only) {
-		code = code_place(column, value->only, l);
-	} else if (value->code_plus_one || !memchr(value->text, PLACEHOLDER, value->len)) {
-		code = &value->code_plus_one;
+	for (uint32_t i = 0; i < l->count; i++) {
+		struct form_facts form = facts->forms[form_of(l, i, variable)];
+		uint64_t digits = number_list_at(&list, l->members[variable->part][i]);
+
+		if (form.places == NOT_PLAIN || digits > INT64_MAX)
+			add_as_text(r, plan, value, l, i);
+		else
+			field_column_add_number(column, l->lines[i],
+						(struct number){ form.is_negative ? -(int64_t)digits
+										  : (int64_t)digits,
+								 -form.places });
 	}
-
-	size_t entries = column->codes.len;
-
-	if (code && *code)
-		field_column_add(column, l->line, *code - 1);
-	else if (add_as_text(r, plan, value, l) && code && column->codes.len > entries)
-		*code = *vec_last(&column->codes) + 1;
 }
 
-/* Returns 1, or 0 if the line must be parsed. */
-static inline int read_line(struct pattern_reader *r, struct scan *scan,
-			    const struct table_header *table, uint32_t line,
-			    const uint32_t strings[LINE_PARTS], struct error *err)
+/* `code_plus_one` remembers the column's code for this value, so that it is spelled only once. */
+static inline void add_coded(struct pattern_reader *r, const struct line_plan *plan,
+			     const struct plan_value *value, const struct planned_lines *l,
+			     uint32_t i, uint32_t *code_plus_one)
 {
-	struct planned_line l = { line };
+	struct field_column *column = r->columns[value->wanted];
+	size_t entries = column->codes.len;
+
+	if (*code_plus_one) {
+		field_column_add(column, l->lines[i], *code_plus_one - 1);
+		return;
+	}
+	add_as_text(r, plan, value, l, i);
+	if (column->codes.len > entries)
+		*code_plus_one = *vec_last(&column->codes) + 1;
+}
+
+/* For a value that is one variable. False if that has too many values to remember their codes. */
+static bool add_codes(struct pattern_reader *r, const struct line_plan *plan,
+		      const struct plan_value *value, const struct planned_lines *l)
+{
+	const struct plan_variable *variable = value->only;
+	struct variable_facts *facts = variable->facts;
+	const struct block_variable *v = facts->variable;
+	const struct number_list list =
+		v->kind == VARIABLE_TEXT ? (struct number_list){ 0 }
+					 : l->groups[variable->part]->block->lists.at[v->list + 1];
+
+	if (facts->coded_for != r->columns[value->wanted]) {
+		if (facts->coded_for || v->list_count > 2 ||
+		    list.mask >= MOST_CODES / v->form_count)
+			return false;
+		facts->coded_for = r->columns[value->wanted];
+		facts->codes_plus_one = xcalloc(v->form_count * (list.mask + 1), sizeof(uint32_t));
+	}
+	for (uint32_t i = 0; i < l->count; i++) {
+		uint64_t above =
+			list.mask ? number_list_at(&list, l->members[variable->part][i]) - list.base
+				  : 0;
+
+		add_coded(
+			r, plan, value, l, i,
+			&facts->codes_plus_one[form_of(l, i, variable) * (list.mask + 1) + above]);
+	}
+	return true;
+}
+
+static void add_values(struct pattern_reader *r, const struct line_plan *plan,
+		       struct plan_value *value, const struct planned_lines *l)
+{
+	bool as_numbers = r->wanted[value->wanted].as_numbers;
+	bool is_constant = !as_numbers && !memchr(value->text, PLACEHOLDER, value->len);
+
+	if (value->only && as_numbers && value->only->facts->variable->kind == VARIABLE_DECIMAL &&
+	    !(plan->table && plan->table->decimal_mark == ',')) {
+		add_numbers(r, plan, value, l);
+	} else if (!value->only || as_numbers || !add_codes(r, plan, value, l)) {
+		for (uint32_t i = 0; i < l->count; i++)
+			if (is_constant)
+				add_coded(r, plan, value, l, i, &value->code_plus_one);
+			else
+				add_as_text(r, plan, value, l, i);
+	}
+}
+
+/* The strings of a page's lines, and those lines that are still to be read. */
+struct page_strings {
+	const uint32_t *strings[LINE_PARTS];
+	uint32_t firsts[LINE_PARTS]; /* what each of those counts from */
+	const struct lineset *set;
+	uint32_t line, end;
+};
+
+/* Sets *out to the plan of the next line, or to NULL. */
+static int plan_next(struct pattern_reader *r, struct scan *scan, const struct table_header *table,
+		     const struct page_strings *page, struct line_plan **out, struct error *err)
+{
 	uint32_t groups[LINE_PARTS];
 
 	for (unsigned part = 0; part < LINE_PARTS; part++) {
-		int group = string_group_of(&r->groups, scan, strings[part], err);
+		uint32_t string = page->firsts[part] + page->strings[part][page->line % PAGE_LINES];
+		int group = string_group_of(&r->groups, scan, string, err);
 
 		TRY(group);
 		groups[part] = (uint32_t)group;
 	}
-	for (unsigned part = 0; part < LINE_PARTS; part++) {
-		l.groups[part] = &r->groups.groups.at[groups[part]];
-		l.members[part] = strings[part] - l.groups[part]->first;
-	}
 
-	uint32_t last = l.groups[IN_MESSAGE]->last_plan_plus_one;
-	struct line_plan *plan = last ? &r->plans.at[last - 1] : NULL;
+	uint32_t last = r->groups.groups.at[groups[IN_MESSAGE]].last_plan_plus_one;
 
-	if (!plan || plan->groups[IN_HEADER] != groups[IN_HEADER] || plan->table != table)
-		TRY(find_plan(r, scan, groups, table, &plan, err));
-	if (!plan)
+	*out = last ? &r->plans.at[last - 1] : NULL;
+	if (*out && (*out)->groups[IN_HEADER] == groups[IN_HEADER] && (*out)->table == table)
 		return 0;
+	return find_plan(r, scan, groups, table, out, err);
+}
+
+static bool is_harmless(const struct line_plan *plan, const struct planned_lines *l, uint32_t i)
+{
 	vec_each(variable, &plan->doubtful)
-		if ((*variable)->facts->forms[form_of(&l, *variable)].risk > (*variable)->allowed)
-			return 0;
-	vec_each(value, &plan->values)
-		add_value(r, plan, value, &l);
-	return 1;
+		if ((*variable)->facts->forms[form_of(l, i, *variable)].risk > (*variable)->allowed)
+			return false;
+	return true;
+}
+
+/* Takes lines for as long as the plan holds. A column's entries must stay in the order of lines. */
+static void take_planned(const struct pattern_reader *r, const struct line_plan *plan,
+			 struct page_strings *page, struct planned_lines *l)
+{
+	const struct string_group *header = &r->groups.groups.at[plan->groups[IN_HEADER]];
+	const struct string_group *message = &r->groups.groups.at[plan->groups[IN_MESSAGE]];
+	uint32_t most = plan->repeats_a_field ? 1 : PAGE_LINES;
+	uint32_t line = page->line;
+	uint32_t count = 0;
+
+	l->groups[IN_HEADER] = header;
+	l->groups[IN_MESSAGE] = message;
+	for (; line < page->end && count < most; line++) {
+		uint32_t in_header = page->strings[IN_HEADER][line % PAGE_LINES] - header->first;
+		uint32_t in_message = page->strings[IN_MESSAGE][line % PAGE_LINES] +
+				      page->firsts[IN_MESSAGE] - message->first;
+
+		if (!lineset_has(page->set, line))
+			continue;
+		if (in_header >= header->count || in_message >= message->count)
+			break;
+		l->lines[count] = (uint16_t)line;
+		l->members[IN_HEADER][count] = (uint16_t)in_header;
+		l->members[IN_MESSAGE][count] = (uint16_t)in_message;
+		if (plan->doubtful.len && !is_harmless(plan, l, count))
+			break;
+		count++;
+	}
+	l->count = count;
+	page->line = lineset_next(page->set, line);
 }
 
 int pattern_reader_read(struct pattern_reader *r, struct scan *scan, const struct lineset *set,
 			const struct table_header *table, struct range *lines, struct error *err)
 {
+	struct page_strings page = { .firsts = { 0, scan->segment->headers }, set, lines->start };
+	struct planned_lines planned;
+	struct line_plan *plan;
+
 	/* Blanks and widths are not known of a placeholder. */
 	if (table && (!table->delimiter || table->delimiter == ' '))
 		return 0;
-	for (uint32_t line = lines->start; line < lines->end; lines->start = line) {
-		uint32_t page = line / PAGE_LINES;
-		uint32_t end = MIN(lines->end, (page + 1) * PAGE_LINES);
-		const uint32_t *headers;
-		const uint32_t *messages;
+	for (; page.line < lines->end; lines->start = page.line) {
+		if (page.line >= page.end) {
+			uint32_t index = page.line / PAGE_LINES;
 
-		TRY(scan_page(scan, COLUMN_HEADER, page, &headers, err));
-		TRY(scan_page(scan, COLUMN_MESSAGE, page, &messages, err));
-		for (; line < end; line++) {
-			const uint32_t strings[] = { headers[line % PAGE_LINES],
-						     scan->segment->headers + messages[line % PAGE_LINES] };
-			int is_read = lineset_has(set, line) ? read_line(r, scan, table, line, strings, err) : 1;
-
-			lines->start = line;
-			if (is_read <= 0)
-				return is_read;
+			page.end = MIN(lines->end, (index + 1) * PAGE_LINES);
+			TRY(scan_page(scan, COLUMN_HEADER, index, &page.strings[IN_HEADER], err));
+			TRY(scan_page(scan, COLUMN_MESSAGE, index, &page.strings[IN_MESSAGE], err));
 		}
-		TRY(cancel_check(err));
-		line = lineset_next(set, line);
+		TRY(plan_next(r, scan, table, &page, &plan, err));
+		if (!plan)
+			break;
+		take_planned(r, plan, &page, &planned);
+		if (!planned.count)
+			break;
+		vec_each(value, &plan->values)
+			if (r->columns[value->wanted])
+				add_values(r, plan, value, &planned);
 	}
 	return 0;
 }

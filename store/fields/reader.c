@@ -144,9 +144,9 @@ static int parse_line(struct field_reader *r, struct scan *scan, const struct fi
 static int read_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
 		      struct error *err)
 {
-	AUTO(pattern_reader_release) struct pattern_reader patterns = {
-		&r->parser, r->wanted, r->count, r->growing, add_planned, r
-	};
+	AUTO(pattern_reader_release)
+	struct pattern_reader patterns = { &r->parser, r->wanted,   r->count,
+					   r->growing, add_planned, r };
 	bool tries_patterns = fields_take_placeholders(&r->parser, S(""));
 	struct field_layout layout = { 0 };
 	struct range rest = { lineset_next(lines, 0), 0 }; /* the lines that have that layout */
@@ -236,6 +236,7 @@ int field_reader_get(struct field_reader *r, struct scan *scan, const struct lin
 	}
 	if (!lacks_any)
 		return 0;
+	TRY(cancel_check(err));
 	if (is_whole)
 		lineset_all(&parsed, scan->segment);
 	else

@@ -34,7 +34,8 @@ static void find_affixes(const struct packed_block *block, struct variable_facts
 	facts->prefix = slice_head(first, start);
 	if (start < first.len && (slice_ends(first, S(":")) || slice_ends(first, S("."))))
 		facts->suffix = slice_from(first, first.len - 1);
-	for (uint32_t form = 1; form < v->form_count && facts->prefix.len + facts->suffix.len; form++) {
+	for (uint32_t form = 1; form < v->form_count && facts->prefix.len + facts->suffix.len;
+	     form++) {
 		struct slice text = form_text(block, v, form);
 
 		facts->prefix.len = slice_common_prefix(facts->prefix, text);
@@ -88,7 +89,8 @@ static void read_as_number(struct slice core, struct form_facts *form)
 	form->places = (int8_t)(has_whole && !core.len ? (int)places : NOT_PLAIN);
 }
 
-static void study_forms(const struct packed_block *block, bool is_header, struct variable_facts *facts)
+static void study_forms(const struct packed_block *block, bool is_header,
+			struct variable_facts *facts)
 {
 	const struct block_variable *v = facts->variable;
 
@@ -122,8 +124,8 @@ static void study_pattern(struct string_group *group, uint32_t headers)
 	for (uint32_t i = 0; i < group->variable_count; i++)
 		group->variables[i].variable = &block->variables.at[item->variable + i];
 	for (uint32_t i = 0; i < group->variable_count; i++) {
-		struct slice next = i + 1 < group->variable_count ? text_before(group, i + 1)
-								  : group->after;
+		struct slice next =
+			i + 1 < group->variable_count ? text_before(group, i + 1) : group->after;
 
 		group->variables[i].is_quoted =
 			slice_ends(text_before(group, i), S("\"")) && slice_starts(next, S("\""));
@@ -153,6 +155,7 @@ int string_groups_load(struct string_groups *groups, struct scan *scan, uint32_t
 		group.first = string;
 		end = string + 1;
 	}
+	group.count = end - group.first;
 	vec_push(&groups->groups, group);
 	for (uint32_t i = group.first; i < end; i++)
 		groups->of_strings[i] = (uint32_t)groups->groups.len;

@@ -28,7 +28,7 @@ struct variable_facts {
 		uint8_t risk;
 		int8_t places; /* after the point, if the core is a plain number; or NOT_PLAIN */
 		bool is_negative;
-	} *forms;
+	} * forms;
 
 	/* For the pattern reader. */
 	bool is_expanded;
@@ -39,7 +39,7 @@ struct variable_facts {
 struct string_group {
 	const struct packed_block *block; /* held */
 	const struct block_item *item;
-	uint32_t first; /* string */
+	uint32_t first, count; /* strings */
 	struct variable_facts *variables;
 	uint32_t variable_count;
 	struct slice after; /* the text after its last variable, which is all of a single string */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "stats/select.h"
+
 static const uint64_t percents[QUANTILE_COUNT] = { 0, 25, 50, 75, 95, 100 };
 
 /* Loses the last digits of a product that has more than a number can hold. */
@@ -23,23 +25,26 @@ static struct number subtract(struct number a, struct number b)
 	return number_add(a, (struct number){ -b.digits, b.exponent });
 }
 
+/* So many hundredths of the way from one to the other. */
+static struct number between(struct number low, struct number high, uint64_t hundredths)
+{
+	struct number step = multiply(subtract(high, low), hundredths);
+
+	step.exponent -= 2;
+	return number_trim(hundredths ? number_add(low, step) : low);
+}
+
 /* Sets the quantiles that lie at `n`, which comes `times` times, or between it and the previous. */
 static void note_quantiles(struct rising_numbers *r, struct number n, uint64_t times)
 {
 	for (; r->next < QUANTILE_COUNT; r->next++) {
 		uint64_t hundredths = (r->result.count - 1) * percents[r->next];
-		struct number value = n;
 
 		r->next_position = (hundredths + 99) / 100;
 		if (r->next_position >= r->seen + times)
 			return;
-		if (hundredths / 100 < r->seen) {
-			struct number step = multiply(subtract(n, r->previous), hundredths % 100);
-
-			step.exponent -= 2;
-			value = number_add(r->previous, step);
-		}
-		r->result.quantiles[r->next] = number_trim(value);
+		r->result.quantiles[r->next] =
+			between(hundredths / 100 < r->seen ? r->previous : n, n, hundredths % 100);
 	}
 }
 
@@ -77,6 +82,34 @@ const struct distribution *rising_finish(struct rising_numbers *r)
 	d->avg = d->count > 1 ? number_divide(d->sum, d->count) : d->sum;
 	d->stddev = d->count > 1 ? (double)sqrtl((spread < 0 ? 0 : spread) / (d->count - 1)) : NAN;
 	return d;
+}
+
+void distribution_of_integers(const int64_t *values, size_t count, int32_t exponent,
+			      struct distribution *out)
+{
+	struct rising_numbers r = { { count, .sum = { 0, exponent } } };
+	long double unit = exponent ? powl(10, exponent) : 1;
+	size_t ranks[2 * QUANTILE_COUNT];
+	int64_t found[2 * QUANTILE_COUNT];
+
+	for (size_t q = 0; q < QUANTILE_COUNT; q++) {
+		ranks[2 * q] = (count - 1) * percents[q] / 100;
+		ranks[2 * q + 1] = ((count - 1) * percents[q] + 99) / 100;
+	}
+	select_ranks(values, count, ranks, COUNT_OF(ranks), found);
+	for (size_t q = 0; q < QUANTILE_COUNT; q++)
+		r.result.quantiles[q] = between((struct number){ found[2 * q], exponent },
+						(struct number){ found[2 * q + 1], exponent },
+						(count - 1) * percents[q] % 100);
+	for (size_t i = 0; i < count; i++) {
+		long double distance = values[i] - found[0];
+
+		r.result.sum.digits += values[i];
+		r.squares += distance * distance;
+	}
+	r.above_least = unit * (long double)(r.result.sum.digits - (__int128)found[0] * count);
+	r.squares *= unit * unit;
+	*out = *rising_finish(&r);
 }
 
 /* Unlike put_number(), these take the exponents that arithmetic may give beyond a number's range.

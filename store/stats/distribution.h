@@ -35,5 +35,9 @@ void rising_add(struct rising_numbers *r, struct number n, uint64_t times);
 /* After all `count` were added. */
 const struct distribution *rising_finish(struct rising_numbers *r);
 
+/* The quick way, for numbers that are integers of up to 18 digits times one power of ten. */
+void distribution_of_integers(const int64_t *values, size_t count, int32_t exponent,
+			      struct distribution *out);
+
 void put_distribution(struct buf *out, const struct distribution *d);
 void get_distribution(struct wire *in, struct distribution *d);

@@ -91,6 +91,18 @@ int grouped_stats_add(struct grouped_stats *s, struct slice name, const struct n
 	return used > s->memory ? spill(s, err) : 0;
 }
 
+static int add_row(struct grouped_stats *s, struct slice name, const struct distribution *d,
+		   struct error *err)
+{
+	s->key.len = s->value.len = 0;
+	if (s->order == GROUPS_BY_COUNT)
+		put_fixed(&s->key, ~d->count, 6);
+	put_name_key(&s->key, name);
+	put_text(&s->value, name);
+	put_distribution(&s->value, d);
+	return sorter_add(s->rows, buf_slice(&s->key), buf_slice(&s->value), err);
+}
+
 /* Adds to the current group, and makes its row once it is complete. */
 static int add_rising(struct grouped_stats *s, struct slice name, struct number n, uint64_t times,
 		      struct error *err)
@@ -98,14 +110,9 @@ static int add_rising(struct grouped_stats *s, struct slice name, struct number 
 	rising_add(&s->group, n, times);
 	if (s->group.seen < s->group.result.count)
 		return 0;
-	s->key.len = s->value.len = 0;
-	if (s->order == GROUPS_BY_COUNT)
-		put_fixed(&s->key, ~s->group.seen, 6);
-	put_name_key(&s->key, name);
-	put_text(&s->value, name);
-	put_distribution(&s->value, rising_finish(&s->group));
+	TRY(add_row(s, name, rising_finish(&s->group), err));
 	s->group = (struct rising_numbers){ 0 };
-	return sorter_add(s->rows, buf_slice(&s->key), buf_slice(&s->value), err);
+	return 0;
 }
 
 static int add_from_pile(void *context, uint32_t group, struct number n, uint64_t times,
@@ -115,6 +122,23 @@ static int add_from_pile(void *context, uint32_t group, struct number n, uint64_
 
 	s->group.result.count = s->pile.counts.at[group];
 	return add_rising(s, intern_text(&s->names, group), n, times, err);
+}
+
+static int sum_up_pile(struct grouped_stats *s, struct error *err)
+{
+	AUTO(pile_integers_release) struct pile_integers integers = { 0 };
+
+	if (!number_pile_as_integers(&s->pile, &integers))
+		return number_pile_each(&s->pile, add_from_pile, s, err);
+	for (uint32_t group = 0; group < s->pile.counts.len; group++) {
+		uint32_t count = s->pile.counts.at[group];
+		struct distribution d;
+
+		distribution_of_integers(integers.values + integers.groups[group].end - count,
+					 count, integers.groups[group].exponent, &d);
+		TRY(add_row(s, intern_text(&s->names, group), &d, err));
+	}
+	return 0;
 }
 
 static int merge_spilled(struct grouped_stats *s, struct error *err)
@@ -144,8 +168,7 @@ int grouped_stats_next(struct grouped_stats *s, struct slice *name, struct distr
 
 	if (!s->rows) {
 		s->rows = sorter_new(s->memory / 4);
-		TRY(s->spilled ? merge_spilled(s, err)
-			       : number_pile_each(&s->pile, add_from_pile, s, err));
+		TRY(s->spilled ? merge_spilled(s, err) : sum_up_pile(s, err));
 		number_pile_release(&s->pile);
 	}
 

@@ -3,7 +3,7 @@
  * numbers come from, so it serves lines, jobs and counters alike.
  *
  * Add each number under its group's name, and then read the groups with grouped_stats_next(). The
- * numbers are piled up in memory and sorted (number_pile.h), which gives each group's distribution
+ * numbers are piled up in memory (number_pile.h), which gives each group's distribution
  * (distribution.h). If they outgrow the memory, each pile goes to a temporary file and the piles
  * are merged. fs/views/groups.h makes a table or a picture of the result.
  */

@@ -35,31 +35,69 @@ static inline int32_t most_digits(__int128 digits)
 	return ((64 - __builtin_clzll(magnitude)) * 1233 >> 12) + 1; /* 1233 / 4096 is log10(2) */
 }
 
+#define NO_UNIT ((struct group_unit){ INT32_MAX, INT32_MIN / 2 })
+
+static inline void widen_unit(struct group_unit *unit, struct number n)
+{
+	unit->exponent = MIN(unit->exponent, n.exponent);
+	if (n.digits)
+		unit->top = MAX(unit->top, n.exponent + most_digits(n.digits));
+}
+
+/* Digits that are finer than the unit are dropped. */
+static inline int64_t in_unit(struct number n, int32_t exponent)
+{
+	for (; n.exponent < exponent && n.digits; n.exponent++)
+		n.digits = n.digits == (int64_t)n.digits ? (int64_t)n.digits / 10 : n.digits / 10;
+
+	int64_t value = (int64_t)n.digits;
+
+	for (; n.exponent > exponent && value; n.exponent--)
+		value *= 10;
+	return value;
+}
+
+void pile_integers_release(struct pile_integers *integers)
+{
+	free(integers->values);
+	free(integers->groups);
+}
+
+bool number_pile_as_integers(const struct number_pile *pile, struct pile_integers *out)
+{
+	struct group_unit *groups = out->groups = xcalloc(pile->counts.len + 1, sizeof(*groups));
+	uint32_t start = 0;
+
+	for (size_t group = 0; group < pile->counts.len; group++)
+		groups[group] = NO_UNIT;
+	for (uint32_t i = 0; i < pile->numbers.len; i++)
+		widen_unit(&groups[pile->numbers.at[i].tag], number_at(pile, i));
+	for (size_t group = 0; group < pile->counts.len; start += pile->counts.at[group++]) {
+		if (groups[group].top - KEY_DIGITS > groups[group].exponent)
+			return false;
+		groups[group].end = start;
+	}
+	out->values = xrealloc(NULL, pile->numbers.len + 1, sizeof(*out->values));
+	for (uint32_t i = 0; i < pile->numbers.len; i++) {
+		struct group_unit *unit = &groups[pile->numbers.at[i].tag];
+
+		out->values[unit->end++] = in_unit(number_at(pile, i), unit->exponent);
+	}
+	return true;
+}
+
 /* Sets the keys and their unit's exponent. Returns whether they have all digits. */
 static bool set_keys(const struct number_pile *pile, struct keyed_number *at, size_t count,
 		     int32_t *exponent)
 {
-	int32_t finest = INT32_MAX;
-	int32_t top = INT32_MIN / 2;
+	struct group_unit unit = NO_UNIT;
 
-	for (size_t i = 0; i < count; i++) {
-		struct number n = number_at(pile, at[i].index);
-
-		finest = MIN(finest, n.exponent);
-		top = n.digits ? MAX(top, n.exponent + most_digits(n.digits)) : top;
-	}
-	*exponent = MAX(finest, top - KEY_DIGITS);
-	for (size_t i = 0; i < count; i++) {
-		struct number n = number_at(pile, at[i].index);
-
-		for (; n.exponent < *exponent && n.digits; n.exponent++)
-			n.digits = n.digits == (int64_t)n.digits ? (int64_t)n.digits / 10
-								 : n.digits / 10;
-		at[i].key = (int64_t)n.digits;
-		for (; n.exponent > *exponent && n.digits; n.exponent--)
-			at[i].key *= 10;
-	}
-	return *exponent == finest;
+	for (size_t i = 0; i < count; i++)
+		widen_unit(&unit, number_at(pile, at[i].index));
+	*exponent = MAX(unit.exponent, unit.top - KEY_DIGITS);
+	for (size_t i = 0; i < count; i++)
+		at[i].key = in_unit(number_at(pile, at[i].index), *exponent);
+	return *exponent == unit.exponent;
 }
 
 static int compare_keys(const void *a, const void *b)

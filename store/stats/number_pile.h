@@ -29,3 +29,17 @@ typedef int pile_visitor(void *context, uint32_t group, struct number n, uint64_
 /* Visits group after group, and the numbers of each in rising order. Can be cancelled. */
 int number_pile_each(const struct number_pile *pile, pile_visitor *visit, void *context,
 		     struct error *err);
+
+/* Each group's numbers as integers times one power of ten, in no order. Zero is empty. */
+struct pile_integers {
+	int64_t *values; /* group after group */
+	struct group_unit {
+		int32_t exponent;
+		int32_t top;  /* no number reaches this power of ten */
+		uint32_t end; /* of its values */
+	} * groups;
+};
+
+void pile_integers_release(struct pile_integers *integers);
+/* False if some group needs more than 18 digits for that. */
+bool number_pile_as_integers(const struct number_pile *pile, struct pile_integers *out);

@@ -48,6 +48,7 @@ static int compare_numbers(const void *a, const void *b)
 	return number_compare(*(const struct number *)a, *(const struct number *)b);
 }
 
+/* The second round spills, and in the third all numbers fit integers. */
 START_TEST(quantiles_are_those_of_the_sorted_numbers)
 {
 	enum { GROUPS = 4, MOST = 100 * GROUPS * GROUPS + 1 };
@@ -57,16 +58,18 @@ START_TEST(quantiles_are_those_of_the_sorted_numbers)
 	static struct number numbers[GROUPS][MOST];
 	AUTO(grouped_stats_free_p)
 	struct grouped_stats *stats =
-		grouped_stats_new(GROUPS_BY_COUNT, _i ? 20000 : GROUPED_STATS_MEMORY);
+		grouped_stats_new(GROUPS_BY_COUNT, _i == 1 ? 20000 : GROUPED_STATS_MEMORY);
 	struct distribution d;
 	struct slice name;
 	struct error err;
 
 	for (size_t i = 0; i < MOST; i++) {
 		for (size_t g = 0; g < GROUPS; g++) {
-			numbers[g][i] =
-				(struct number){ (__int128)unit_random(bounds[g]) - bounds[g] / 3,
-						 -(int32_t)unit_random(exponents[g]) };
+			numbers[g][i] = (struct number){
+				(__int128)unit_random(bounds[_i == 2 ? g % 2 : g]) -
+					bounds[_i == 2 ? g % 2 : g] / 3,
+				-(int32_t)unit_random(exponents[_i == 2 ? g % 3 : g])
+			};
 			if (i <= 100 * (g + 1) * (g + 1))
 				must(grouped_stats_add(stats, (struct slice){ &"abcd"[g], 1 },
 						       &numbers[g][i], 1, &err));
@@ -106,6 +109,6 @@ END_TEST
 void unit_add(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_table_is_exact, 0, 2);
-	tcase_add_loop_test(tests, quantiles_are_those_of_the_sorted_numbers, 0, 2);
+	tcase_add_loop_test(tests, quantiles_are_those_of_the_sorted_numbers, 0, 3);
 	tcase_add_test(tests, the_picture_keeps_names_as_text);
 }
