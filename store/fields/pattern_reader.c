@@ -55,7 +55,7 @@ static int make_plan(struct pattern_reader *r, struct scan *scan, struct line_pl
 	return is_sound ? 0 : segment_damaged(scan->snapshot->store, scan->segment, err);
 }
 
-/* A plan is made for the second line that needs it. Sets *out to NULL if there is none. */
+/* Sets *out to NULL if there is none. A single message gets a plan only once it comes again. */
 static int find_plan(struct pattern_reader *r, struct scan *scan, const uint32_t groups[LINE_PARTS],
 		     const struct table_header *table, struct line_plan **out, struct error *err)
 {
@@ -64,13 +64,17 @@ static int find_plan(struct pattern_reader *r, struct scan *scan, const uint32_t
 	struct slice bytes = { (const char *)key, sizeof(key) };
 	uint32_t id = r->plans.len < MOST_PLANS ? intern(&r->plan_keys, bytes)
 						: intern_find(&r->plan_keys, bytes);
+	bool is_new = id == r->plans.len;
 
 	*out = NULL;
-	if (id == r->plans.len)
+	if (id == INTERN_NONE)
+		return 0;
+	if (is_new)
 		vec_push(&r->plans, (struct line_plan){ { groups[0], groups[1] }, table });
-	else if (id != INTERN_NONE && r->plans.at[id].state == PLAN_SEEN_ONCE)
+	if (r->plans.at[id].state == PLAN_SEEN_ONCE &&
+	    (!is_new || r->groups.groups.at[groups[IN_MESSAGE]].variable_count))
 		TRY(make_plan(r, scan, &r->plans.at[id], err));
-	if (id != INTERN_NONE && r->plans.at[id].state == PLAN_MADE) {
+	if (r->plans.at[id].state == PLAN_MADE) {
 		r->groups.groups.at[groups[IN_MESSAGE]].last_plan_plus_one = id + 1;
 		*out = &r->plans.at[id];
 	}
@@ -185,14 +189,24 @@ static bool add_codes(struct pattern_reader *r, const struct line_plan *plan,
 		facts->coded_for = r->columns[value->wanted];
 		facts->codes_plus_one = xcalloc(v->form_count * (list.mask + 1), sizeof(uint32_t));
 	}
-	for (uint32_t i = 0; i < l->count; i++) {
-		uint64_t above =
-			list.mask ? number_list_at(&list, l->members[variable->part][i]) - list.base
-				  : 0;
 
-		add_coded(
-			r, plan, value, l, i,
-			&facts->codes_plus_one[form_of(l, i, variable) * (list.mask + 1) + above]);
+	struct field_column *column = r->columns[value->wanted];
+	const uint16_t *members = l->members[variable->part];
+	uint32_t *codes = facts->codes_plus_one;
+
+	vec_reserve(&column->lines, l->count);
+	vec_reserve(&column->codes, l->count);
+	for (uint32_t i = 0; i < l->count; i++) {
+		uint64_t above = list.mask ? number_list_at(&list, members[i]) - list.base : 0;
+		uint32_t *code = &codes[form_of(l, i, variable) * (list.mask + 1) + above];
+
+		if (!*code) {
+			add_coded(r, plan, value, l, i, code);
+			continue;
+		}
+		/* It is the line's only value, so there is no repeat to look for. */
+		column->lines.at[column->lines.len++] = l->lines[i];
+		column->codes.at[column->codes.len++] = *code - 1;
 	}
 	return true;
 }
