@@ -22,6 +22,15 @@ static inline byte_lanes lanes_at(const char *at)
 	return bytes;
 }
 
+/* Where to read `size` bytes of the text from `at` on: there, or in `tail`, padded with NULs. */
+static inline const char *lanes_source(struct slice text, size_t at, char *tail, size_t size)
+{
+	if (at + size <= text.len)
+		return text.ptr + at;
+	memset(tail, 0, size);
+	return memcpy(tail, text.ptr + at, text.len - at);
+}
+
 static inline lane_flags lanes_between(byte_lanes bytes, unsigned char first, unsigned char last)
 {
 	return (lane_flags)(bytes - first <= (unsigned char)(last - first));

@@ -96,7 +96,8 @@ struct reading_plan reader_plan(struct slice head, const struct file_info *file)
 	if (!named && format == &general_reader && wrappers & LAYER_ENVELOPE)
 		plan.format = &json_reader;
 	plan.has_cr_lines = format != &table_reader && format != &ldms_reader &&
-			    (plan.parser || plan.recorder) && has_cr_lines(head);
+			    format->kind != READS_MANUAL && (plan.parser || plan.recorder) &&
+			    has_cr_lines(head);
 	return plan;
 }
 

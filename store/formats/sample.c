@@ -1,20 +1,26 @@
 #include "formats/sample.h"
 
-enum { FIRST_LINES = 6, FULL_WEIGHT = 8 };
+enum { FIRST_LINES = 4 };
 
 bool head_sample_next(struct head_sample *sample, struct slice *line)
 {
-	struct slice rest = slice_from(sample->head, sample->offset);
+	while (slice_next(&sample->head, '\n', line)) {
+		bool is_due = sample->passed >= sample->due || !sample->head.len;
 
-	if (sample->taken >= FIRST_LINES * FULL_WEIGHT) {
-		rest = slice_from(sample->head, sample->offset + sample->offset / 4);
-		slice_cut(&rest, '\n', line);
+		if (!line->len || *line->ptr == '#' || *line->ptr == '\r') {
+			if (is_due)
+				return true;
+			continue;
+		}
+		sample->passed++;
+		if (is_due) {
+			sample->due = sample->passed;
+			if (sample->passed > FIRST_LINES)
+				sample->due += (sample->passed - 1 - FIRST_LINES) / 4;
+			return true;
+		}
 	}
-	if (!slice_next(&rest, '\n', line))
-		return false;
-	sample->offset = sample->head.len - rest.len;
-	sample->taken += line->len && !is_space(*line->ptr) ? FULL_WEIGHT : 1;
-	return true;
+	return false;
 }
 
 bool head_shows(struct slice head, bool (*test)(struct slice line))

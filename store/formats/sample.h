@@ -7,13 +7,13 @@
 #include "base/slice.h"
 
 /*
- * The first lines of a head, and then lines that lie further and further apart: some twenty of
- * 64 KiB. A stretch is sure to be met if it is half as long as all that precedes it.
+ * The first nine lines of a head, then lines that lie further and further apart, and the last: some
+ * twenty of 64 KiB. A stretch is sure to be met if it has a quarter as many lines as precede it.
+ * Blank lines and comments do not count, as any number of them may stand above a table.
  */
 struct head_sample {
-	struct slice head;
-	size_t offset;
-	size_t taken; /* a blank or indented line counts for less */
+	struct slice head;  /* what is left of it */
+	size_t passed, due; /* lines */
 };
 
 /* Set `head`, and leave the rest zero. */

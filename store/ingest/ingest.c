@@ -14,6 +14,11 @@ static int visit_file(void *context, struct input *in)
 	return file_store(context, in, mark, &problem);
 }
 
+static int visit_is_stored(void *context, struct input *in)
+{
+	return file_is_stored(context, in);
+}
+
 static int visit_pipe(void *context, const struct file_visit *visit, int fd)
 {
 	return pipe_ingest(context, visit, fd);
@@ -80,6 +85,7 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 	AUTO(session_release) struct session s = { store, options, report, err };
 
 	s.visitor = session_visitor(&s);
+	s.visitor.is_stored = visit_is_stored;
 	TRY(session_start(&s));
 	TRY(input_walk(paths, count, &s.visitor));
 	return finish(&s);

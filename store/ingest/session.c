@@ -152,8 +152,15 @@ int session_unlock(struct session *s)
 
 bool session_should_yield(struct session *s)
 {
-	return s->locked && clock_ms() - s->locked_at_ms > TURN_MS &&
-	       directory_is_wanted(store_path(s->store));
+	int64_t now = clock_ms();
+
+	/* It is asked before every file, and the answer costs as much as an unchanged one. */
+	if (!s->locked || now - s->locked_at_ms <= TURN_MS || now == s->unwanted_at_ms)
+		return false;
+	if (directory_is_wanted(store_path(s->store)))
+		return true;
+	s->unwanted_at_ms = now;
+	return false;
 }
 
 static int compare_ids(const void *a, const void *b)

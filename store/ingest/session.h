@@ -25,6 +25,7 @@ struct session {
 	struct pipeline *pipeline;
 	bool locked, has_told_of_waiting;
 	int64_t locked_at_ms;
+	int64_t unwanted_at_ms; /* when it last saw that no other writer waits */
 
 	struct snapshot *snapshot;
 	struct interner pending;    /* the keys of what that lacks */

@@ -1,5 +1,6 @@
 #include "parse/level.h"
 
+#include "base/alloc.h"
 #include "base/simd.h"
 
 /* A marker stands near the start of its message. */
@@ -67,9 +68,38 @@ static const struct named_level *const phrases[128] = {
 	['o'] = ROWS(NAMED("oom-kill:", ERROR)),
 };
 
+/* For each first byte of a word, a bit for each second byte (modulo 32) of a level or phrase. */
+static uint32_t second_bytes[256];
+
+static void note_beginnings(const struct named_level *row, bool any_case)
+{
+	for (; row && row->name.len; row++) {
+		uint32_t bit = row->name.len > 1 ? 1U << (row->name.ptr[1] & 31) : 0;
+
+		second_bytes[(unsigned char)*row->name.ptr] |= bit;
+		if (any_case)
+			second_bytes[*row->name.ptr & ~0x20] |= bit;
+	}
+}
+
+__attribute__((constructor)) static void note_all_beginnings(void)
+{
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		note_beginnings(words[i], true);
+	for (size_t i = 0; i < COUNT_OF(phrases); i++)
+		note_beginnings(phrases[i], false);
+}
+
+static inline bool may_begin_level(const char *word)
+{
+	return second_bytes[(unsigned char)*word] >> (word[1] & 31) & 1;
+}
+
 enum level level_from_word(struct slice word)
 {
 	if (!word.len || word.len > LONGEST_WORD || !is_letter(*word.ptr))
+		return LEVEL_UNKNOWN;
+	if (word.len > 1 && !may_begin_level(word.ptr))
 		return LEVEL_UNKNOWN;
 	if (word.len == 6 && is_digit(word.ptr[5])) /* debug2, trace8 */
 		word.len--;
@@ -348,6 +378,19 @@ static inline unsigned hints_at(const char *at)
 		(closes & lanes_of_words(bytes)));
 }
 
+/* Whether level_at() can make anything of the word around a hint, in text with NULs around it. */
+static inline bool is_candidate(const char *hint)
+{
+	const char *start = hint;
+
+	while (is_word(start[-1]))
+		start--;
+	if (may_begin_level(start) || !is_word(start[1]))
+		return true;
+	/* The end of an exception's name or of a mnemonic. */
+	return hint[1] == ':' && (start[-1] == '-' || hint - start >= 7);
+}
+
 static struct marker_place place_around(struct slice message, size_t at)
 {
 	size_t start = at;
@@ -382,7 +425,8 @@ enum level level_from_markers(struct slice message)
 		for (; hints; hints &= hints - 1) {
 			size_t hint = base + (size_t)__builtin_ctz(hints);
 
-			if (hint < done)
+			if (hint < done ||
+			    (hint + 1 < MARKER_REACH && !is_candidate(padded + 1 + hint)))
 				continue;
 
 			struct marker_place at = place_around(message, hint);

@@ -1,5 +1,6 @@
 #include "parse/rank_label.h"
 
+#include "base/alloc.h"
 #include "parse/time/scan.h"
 
 enum { LONGEST_RANK = 7, LONGEST_LABEL = 128 };
@@ -109,7 +110,7 @@ static bool take_process(struct slice *in, struct rank_label *label)
 	return has_pid && take_gap(in);
 }
 
-struct rank_label rank_label_take(struct slice *line)
+static struct rank_label take_label(struct slice *line)
 {
 	struct rank_label label = { 0 };
 	struct slice rest = *line;
@@ -128,6 +129,28 @@ struct rank_label rank_label_take(struct slice *line)
 		return (struct rank_label){ 0 };
 	label.text = slice_take(line, line->len - rest.len);
 	return label;
+}
+
+/* Every line of a program's output is asked, by several readers, and most start with a word. */
+static bool may_have_label(struct slice line)
+{
+	size_t n = 0;
+
+	while (peek(line, n) == ' ')
+		n++;
+	if (is_digit(peek(line, n)) || peek(line, n) == '[' || peek(line, n) == '(')
+		return true;
+	if (peek(line, 0) < 'a')
+		return false;
+
+	const char *space = memchr(line.ptr, ' ', MIN(line.len, LONGEST_LABEL));
+
+	return space && space + 1 < slice_end(line) && (is_digit(space[1]) || space[1] == ' ');
+}
+
+struct rank_label rank_label_take(struct slice *line)
+{
+	return may_have_label(*line) ? take_label(line) : (struct rank_label){ 0 };
 }
 
 struct rank_label rank_label_take_all(struct slice *line)

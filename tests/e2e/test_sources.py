@@ -1,9 +1,15 @@
 """What a source is: names, repeated ingests, growth and rotation."""
+import contextlib
+import ctypes
 import gzip
+import os
+import re
+import time
 
 import pytest
 
 import logs
+from support import write_file
 
 A, B, C = (logs.generate(40, seed) for seed in (1, 2, 3))
 
@@ -19,6 +25,43 @@ def test_repeating_adds_nothing(store, write, inputs):
     store.ingest(inputs / "a.log", inputs / "a.log")
     assert store.lines() == before
     assert store.count() == 121
+
+
+@contextlib.contextmanager
+def opened_in(directory):
+    """A set that afterwards holds the logs which were opened there, as inotify saw it."""
+    in_open, libc, names = 0x20, ctypes.CDLL(None), set()
+    watch = libc.inotify_init1(os.O_NONBLOCK)
+    assert libc.inotify_add_watch(watch, bytes(directory), in_open) > 0
+    yield names
+    names.update(name.decode() for name in re.findall(rb"([a-z]+)\.log", os.read(watch, 65536)))
+    os.close(watch)
+
+
+def test_a_file_is_not_opened_again_until_something_about_it_changes(reachable_store):
+    store = reachable_store
+    top = store.path.parent / "logs"
+    for name, text in {"still": A, "grows": B, "closes": C}.items():
+        write_file(top / f"{name}.log", text).chmod(0o644)
+    top.chmod(0o755)
+
+    def opened(*options):
+        with opened_in(top) as names:
+            store.ingest(top, *options)
+        return names
+
+    time.sleep(2.1)  # until then a file may change again within the same tick
+    assert opened() == {"still", "grows", "closes"}
+    assert opened() == set()
+    assert "3 files already stored" in store.ingest(top).said
+    assert opened("--cluster", "a") == {"still", "grows", "closes"}
+    assert opened("--cluster", "a") == set()
+    write_file(top / "grows.log", B + b"more\n")
+    (top / "closes.log").chmod(0o600)
+    assert opened() == {"grows", "closes"}
+    assert store.count() == 121
+    top.chmod(0o700)  # so that it is no longer public
+    assert "still" in opened()
 
 
 def test_the_same_file_by_another_path(store, write, inputs):

@@ -264,6 +264,11 @@ def test_a_time_without_a_year_takes_that_of_a_later_line(store, write):
     assert meanings(store)["a"][0][0] == MARCH.replace("2026", "2024")
 
 
+def test_a_reader_is_found_below_any_number_of_comments(store, write):
+    store.ingest(write("t", "# a long comment on how this was measured\n\n" * 300 + "a,b\n1,2\n#\n"))
+    assert store.sums("t") == {"a": "1", "b": "2"}
+
+
 def test_a_batch_of_otlp_records_gets_a_warning(store, write):
     batch = json.loads(otlp("one"))
     batch["resourceLogs"][0]["scopeLogs"][0]["logRecords"] *= 2

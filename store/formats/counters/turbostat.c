@@ -104,7 +104,7 @@ static bool starts_own_name(struct slice text)
 					   "Pkg_J",   "Cor_J",   "RAM_J",   "Sys_J",   "CPU%c" };
 
 	for (size_t i = 0; i < COUNT_OF(own); i++)
-		if (slice_starts(text, slice_of(own[i])))
+		if (*text.ptr == *own[i] && slice_starts(text, slice_of(own[i])))
 			return true;
 	return false;
 }
@@ -116,7 +116,8 @@ static bool is_header(struct slice line)
 
 	line = slice_trim(without_bom(line));
 	for (size_t i = 0; i < line.len && line.len < LONGEST_HEADER; i++) {
-		bool starts_name = !i || slice_has(S("\t ,;\""), line.ptr[i - 1]);
+		bool starts_name = !i || (!is_word(line.ptr[i - 1]) &&
+					  slice_has(S("\t ,;\""), line.ptr[i - 1]));
 		char c = line.ptr[i];
 
 		if (c == '\r')

@@ -68,16 +68,14 @@ static inline struct slice log_take_word(struct slice *in)
 /* A quick test that most messages fail: whether digit, colon and digit stand near the start. */
 static inline bool log_has_clock(struct slice text, size_t reach)
 {
-	size_t at = 0;
+	for (size_t i = 0; i < reach && i + 2 < text.len; i += LANES) {
+		char tail[LANES + 2];
+		const char *at = lanes_source(text, i, tail, sizeof(tail));
 
-	for (; at < reach && at + LANES + 2 <= text.len; at += LANES)
-		if (lanes_bits(lanes_between(lanes_at(text.ptr + at), '0', '9') &
-			       (lanes_at(text.ptr + at + 1) == ':') &
-			       lanes_between(lanes_at(text.ptr + at + 2), '0', '9')))
+		if (lanes_bits(lanes_between(lanes_at(at), '0', '9') & (lanes_at(at + 1) == ':') &
+			       lanes_between(lanes_at(at + 2), '0', '9')))
 			return true;
-	for (; at < reach && at + 2 < text.len; at++)
-		if (text.ptr[at + 1] == ':' && is_digit(text.ptr[at]) && is_digit(text.ptr[at + 2]))
-			return true;
+	}
 	return false;
 }
 

@@ -8,19 +8,22 @@
 /* Messages that carry their own time, wherever they stand: the sign, and what precedes the time. */
 static const struct {
 	const char *sign, *lead;
+	char rare;      /* a byte of the sign that few lines have, to spare them the search */
 	bool ends_head; /* or else the time stands inside the message */
 } timed_messages[] = {
-	{ ":::MLL", "\"time_ms\": " },
-	{ "*** JOB ", " CANCELLED AT " },
-	{ "*** STEP ", " CANCELLED AT " },
-	{ " msg=audit(", "audit(", true },
+	{ ":::MLL", "\"time_ms\": ", 'M' },
+	{ "*** JOB ", " CANCELLED AT ", '*' },
+	{ "*** STEP ", " CANCELLED AT ", '*' },
+	{ " msg=audit(", "audit(", '(', true },
 };
 
 static void find_timed_message(struct slice line, struct line_info *info)
 {
-	for (size_t i = 0; i < sizeof(timed_messages) / sizeof(*timed_messages); i++) {
+	for (size_t i = 0; i < COUNT_OF(timed_messages); i++) {
 		struct slice lead = slice_of(timed_messages[i].lead);
-		const char *sign = slice_find(line, slice_of(timed_messages[i].sign));
+		const char *sign = slice_has(line, timed_messages[i].rare)
+					   ? slice_find(line, slice_of(timed_messages[i].sign))
+					   : NULL;
 		const char *at =
 			sign ? slice_find(slice_between(sign, slice_end(line)), lead) : NULL;
 
@@ -74,7 +77,8 @@ bool peel_own_time(struct peeled_line *p)
 	char first = *p->message.ptr;
 	bool may_be_level = is_letter(first) && first < 'a' && peek(p->message, 2) < 'a';
 
-	return (is_digit(first) || first == '[' || may_be_level || log_has_clock(p->message, 3 * (size_t)LANES)) &&
+	return (is_digit(first) || first == '[' || may_be_level ||
+		log_has_clock(p->message, 3 * (size_t)LANES)) &&
 	       peel_by_layout(p, &no_layout, NULL);
 }
 

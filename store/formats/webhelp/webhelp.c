@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/reader.h"
+#include "formats/sample.h"
 #include "formats/webhelp/statements.h"
 #include "text/token.h"
 
@@ -75,6 +76,12 @@ static void count_damage(void *context, enum manual_table table, UNUSED const ch
 	((struct statement_census *)context)->foreign += table == MANUAL_NONE;
 }
 
+/* An entry's value is a string. */
+static bool may_hold_entry(struct slice line)
+{
+	return slice_has(line, '"') || slice_has(line, '\'');
+}
+
 static bool is_webhelp(struct slice head, const char *file_name, struct statement_census *c)
 {
 	AUTO(statements_release) struct statements s = { count_entry, count_damage, c };
@@ -90,8 +97,11 @@ static bool is_webhelp(struct slice head, const char *file_name, struct statemen
 	bool declared = slice_starts(head, S("var indexerLanguage")) ||
 			slice_starts(head, S("//List of files which are indexed")) ||
 			!fnmatch("htmlFile*List.js", file_name, 0);
-	bool named = !fnmatch("*index-[0-9]*.js", file_name, 0);
+	bool named = slice_ends(slice_of(file_name), S(".js")) &&
+		     !fnmatch("*index-[0-9]*.js", file_name, 0);
 
+	if (!declared && !named && !(slice_has(head, '=') && head_shows(head, may_hold_entry)))
+		return false;
 	while (c->foreign < c->entries + HOPELESS && slice_next(&head, '\n', &line))
 		statements_line(&s, line);
 	if (declared || (named && c->telling))

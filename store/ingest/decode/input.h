@@ -104,6 +104,11 @@ struct input_visitor {
 	int (*pipe)(void *context, const struct file_visit *visit, int fd);
 	/* Optional: a directory is about to be listed. `path` is empty or ends in a slash. */
 	void (*enters)(void *context, const struct walk_root *origin, const char *path);
+	/*
+	 * Optional: gives 1 if a listed file is stored just as it is, so that it need not be
+	 * opened. Of `in`, only `identity`, `real_path` and `version` are set.
+	 */
+	int (*is_stored)(void *context, struct input *in);
 
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */

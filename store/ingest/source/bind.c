@@ -3,16 +3,32 @@
 #include "ingest/options.h"
 #include "ingest/source/target.h"
 
+/* If the user has given other options than the origin has, sets `out` to all of the new ones. */
+static bool find_new_options(const struct session *s, const struct origin *origin, struct buf *out)
+{
+	if (!options_are_given(&s->options->read))
+		return false;
+
+	AUTO_FREE char *path = origin_pattern_path(origin);
+
+	options_update(out, origin_options(origin), &s->options->read, path);
+	return !slice_eq(buf_slice(out), origin_options(origin));
+}
+
+bool options_differ(const struct session *s, const struct origin *origin)
+{
+	AUTO_BUF options = { 0 };
+
+	return find_new_options(s, origin, &options);
+}
+
 /* Its lines keep the options that they were read with, until the rebuild at the end. */
 static void update_options(struct session *s, struct stored_file *file)
 {
 	struct origin *origin = &file->origin;
-	AUTO_FREE char *path = origin_pattern_path(origin);
 	AUTO_BUF options = { 0 };
 
-	options_update(&options, origin_options(origin), &s->options->read, path);
-	if (!slice_eq(buf_slice(&options), origin_options(origin)) &&
-	    options_are_given(&s->options->read))
+	if (find_new_options(s, origin, &options))
 		buf_set(&origin->new_options, buf_slice(&options));
 	if (!origin->new_options.len)
 		return;

@@ -18,3 +18,6 @@ int feed_rebind(struct session *s, struct feed *feed, struct resume *resume);
 int stored_file_put(struct session *s, const struct stored_file *file);
 /* A file has turned up elsewhere, so it is not lost, and no other was written over it. */
 int stored_file_found(struct session *s, uint32_t source, uint32_t index);
+
+/* Whether the ingest was given options that a stored file was not read with. */
+bool options_differ(const struct session *s, const struct origin *origin);

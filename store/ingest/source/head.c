@@ -7,7 +7,8 @@ static void read_head(struct input *in, struct buf *head, struct error *problem)
 {
 	for (int newlines = 0;
 	     head->len < HEAD_BYTES || (newlines < 2 && head->len < LINE_LIMIT);) {
-		ssize_t n = input_read(in, buf_room(head, HEAD_BYTES), HEAD_BYTES, problem);
+		size_t wanted = HEAD_BYTES - (head->len < HEAD_BYTES ? head->len : 0);
+		ssize_t n = input_read(in, buf_room(head, wanted), wanted, problem);
 		struct slice added = { head->at + head->len, n > 0 ? (size_t)n : 0 };
 		struct slice line;
 

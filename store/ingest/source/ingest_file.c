@@ -10,6 +10,7 @@
 #include "ingest/source/target.h"
 #include "ingest/source/withdraw.h"
 #include "ingest/stop.h"
+#include "ingest/walk/file_status.h"
 #include "ingest/year/survey.h"
 
 enum {
@@ -370,6 +371,37 @@ static struct origin origin_of(const struct session *s, const struct input *in)
 	return origin;
 }
 
+static int take_turn(struct session *s)
+{
+	if (session_should_yield(s))
+		TRY(session_unlock(s));
+	return session_lock(s);
+}
+
+int file_is_stored(struct session *s, struct input *in)
+{
+	AUTO(stored_file_release) struct stored_file file = { 0 };
+	struct incoming a = { in };
+	const struct origin *origin = &file.origin;
+
+	TRY(take_turn(s));
+	TRY(source_of_identity(s, in->identity, &a.source));
+
+	int found = a.source == NO_SOURCE ? 0 : find_unchanged(s, &a, &file);
+
+	if (found <= 0)
+		return found;
+	/* Its version tells that its owner and mode are the same, but not those of its directories.
+	 */
+	if (strcmp(origin_place(origin), in->real_path) != 0 || origin->new_options.len ||
+	    options_differ(s, origin) ||
+	    origin->is_sites != file_is_sites(origin->uid, NULL, origin->mode) ||
+	    origin->is_public != (origin->mode & S_IROTH && way_is_open(in->real_path)))
+		return 0;
+	s->report->files_known++;
+	return 1;
+}
+
 int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem)
 {
 	AUTO(attempt_release)
@@ -378,9 +410,7 @@ int file_store(struct session *s, struct input *in, struct bookmark *mark, struc
 
 	t.a.cursor = &t.cursor;
 	t.a.labels = labels_of(&t.a.origin);
-	if (session_should_yield(s))
-		TRY(session_unlock(s));
-	TRY(session_lock(s));
+	TRY(take_turn(s));
 	if (intern_count(&s->pending) >= MOST_PENDING)
 		TRY(session_drain(s));
 	for (bool was_marked = mark->resume.reach.bytes; (status = store_once(&t)) == AGAIN;)

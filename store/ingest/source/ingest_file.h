@@ -12,5 +12,7 @@
 
 /* Stores what the store lacks of an input, and reports its problem, which it also leaves there. */
 int file_store(struct session *s, struct input *in, struct bookmark *mark, struct error *problem);
+/* A visitor's is_stored(): gives 1, and counts the file, if file_store() would change nothing. */
+int file_is_stored(struct session *s, struct input *in);
 /* Stores an input that is only `mark->held`, unless a copy of the lost file has given more. */
 int file_store_held(struct session *s, struct input *in, struct bookmark *mark);

@@ -60,10 +60,10 @@ static bool admits_everyone(const char *path, mode_t mode, mode_t others_right)
 }
 
 /*
- * Whether everyone may pass through the directories of an absolute path. Files come directory by
- * directory, so it keeps for a second how far the last path was open, and goes on from there.
+ * Files come directory by directory, so it keeps for a second how far the last path was open, and
+ * goes on from there.
  */
-static bool way_is_open(const char *path)
+bool way_is_open(const char *path)
 {
 	static _Thread_local struct {
 		char way[PATH_MAX]; /* ends in a slash, and each directory before the last is open

@@ -22,3 +22,6 @@ struct file_status file_status_of(int fd, const struct stat *st);
  * `name` is the owner's name as an archive gives it, or NULL.
  */
 bool file_is_sites(uint32_t uid, const char *name, uint32_t mode);
+
+/* Whether everyone may pass through the directories of an absolute path. */
+bool way_is_open(const char *path);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ingest/walk/file_identity.h"
 #include "ingest/walk/temp_names.h"
 #include "ingest/walk/webhelp_pages.h"
 
@@ -59,6 +60,7 @@ static void add_file(struct file_lister *s, uint32_t origin, const char *path,
 
 	e->size = (uint64_t)st->st_size;
 	e->is_link = is_link;
+	e->version = is_link ? 0 : file_version(st);
 	e->inode = (uint32_t)st->st_ino;
 }
 

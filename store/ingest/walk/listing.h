@@ -26,6 +26,7 @@ enum age { AGE_DATED, AGE_NUMBERED, AGE_CURRENT };
 /* Small, as there may be millions. */
 struct listed_file {
 	uint64_t size;
+	uint64_t version; /* as in struct input, when it was listed */
 	uint32_t origin;
 	uint32_t path;     /* where it starts in the listing's text */
 	uint32_t stem_len; /* the length of the path without rotation and compression */

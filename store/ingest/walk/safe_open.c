@@ -7,7 +7,12 @@
 #include <linux/capability.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
+
+#if __has_include(<linux/openat2.h>)
+#include <linux/openat2.h>
+#endif
 
 #include "base/buf.h"
 #include "base/fd.h"
@@ -123,8 +128,24 @@ static bool borrows_rights(const struct trail *t)
 	return reads_everything() || file_is_sites(st.st_uid, NULL, st.st_mode);
 }
 
+/* One call for the usual path, which has no links. It fails before Linux 5.6, and in sandboxes. */
+static int open_without_links(UNUSED const char *path, UNUSED int flags)
+{
+#if defined(RESOLVE_NO_SYMLINKS) && defined(SYS_openat2)
+	struct open_how how = { .flags = (unsigned)flags, .resolve = RESOLVE_NO_SYMLINKS };
+
+	return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+#else
+	return -1;
+#endif
+}
+
 int safe_open(const char *path, int flags)
 {
+	int direct = open_without_links(path, flags);
+
+	if (direct >= 0)
+		return direct;
 	/* Without such rights only the last link matters, as it alone can name a file after a job.
 	 */
 	if (!*path || !reads_everything()) {

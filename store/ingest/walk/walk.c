@@ -165,6 +165,31 @@ static uint64_t total_size(const struct listing *l)
 	return total;
 }
 
+/* Gives 1 if what the listing saw is enough to pass over the file. */
+static int is_stored(const struct listing *l, const struct listed_file *e,
+		     const struct input_visitor *visitor)
+{
+	const struct walk_root *origin = entry_origin(l, e);
+	AUTO_BUF identity = { 0 };
+	AUTO_BUF path = { 0 };
+
+	if (!visitor->is_stored || !e->version || origin->is_argument)
+		return 0;
+	buf_adds(&identity, origin->real);
+	buf_add(&identity, entry_stem(l, e));
+	buf_adds(&path, origin->real);
+	buf_adds(&path, entry_path(l, e));
+
+	struct input in = { .identity = buf_string(&identity),
+			    .real_path = buf_string(&path),
+			    .version = e->version };
+	int stored = visitor->is_stored(visitor->context, &in);
+
+	if (stored > 0 && visitor->progress)
+		visitor->progress->done += e->size;
+	return stored;
+}
+
 int walk_visit(const struct walk *walk, const struct input_visitor *visitor)
 {
 	const struct listing *l = &walk->listing;
@@ -173,7 +198,10 @@ int walk_visit(const struct walk *walk, const struct input_visitor *visitor)
 	for (size_t i = 0; i < l->entries.len && !stop_requested(); i++) {
 		if (!namer || namer->source != l->entries.at[i].source)
 			namer = &l->entries.at[find_namer(l, i)];
-		TRY(visit_entry(l, &l->entries.at[i], namer, visitor));
+
+		int stored = is_stored(l, &l->entries.at[i], visitor);
+
+		TRY(stored ? stored : visit_entry(l, &l->entries.at[i], namer, visitor));
 	}
 	return 0;
 }

@@ -6,21 +6,26 @@
 /* Takes a name or its first three letters or more. Returns its place from 1, or 0. */
 static int take_name(struct slice *in, const char (*names)[10], int count)
 {
-	struct slice word = leading_letters(*in);
-
-	if (word.len < 3 || word.len >= sizeof(*names))
+	if (in->len < 3)
 		return 0;
-	for (int i = 0; i < count; i++) {
-		size_t same = 0;
 
-		while (same < word.len && (word.ptr[same] | 0x20) == names[i][same])
-			same++;
-		if (same == word.len) {
-			*in = slice_from(*in, word.len);
-			return i + 1;
-		}
-	}
-	return 0;
+	const char start[] = { (char)(in->ptr[0] | 0x20), (char)(in->ptr[1] | 0x20),
+			       (char)(in->ptr[2] | 0x20) };
+	int i = 0;
+
+	while (i < count &&
+	       (start[0] != names[i][0] || start[1] != names[i][1] || start[2] != names[i][2]))
+		i++;
+	if (i == count)
+		return 0;
+
+	size_t length = 0;
+
+	for (; is_letter(peek(*in, length)); length++)
+		if ((in->ptr[length] | 0x20) != names[i][length])
+			return 0;
+	*in = slice_from(*in, length);
+	return i + 1;
 }
 
 static bool take_month_name(struct stamp_scan *s)

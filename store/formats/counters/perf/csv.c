@@ -5,6 +5,7 @@
  *
  * The last two are found first, as they show the separator and the decimal mark.
  */
+#include "base/simd.h"
 #include "formats/counters/perf/row.h"
 
 enum { SEPARATOR_BYTES = 8, UNIT_BYTES = 24, PERCENT_BYTES = 6, SEARCHED_BYTES = 2048 };
@@ -164,16 +165,58 @@ static bool is_plausible(const struct perf_row *row)
 	       slice_has(row->event, '/') || slice_has(row->event, '_');
 }
 
+/* A quick test before read_running(): whether the next figure has just two decimals. */
+static bool has_percentage_next(struct slice after)
+{
+	const char *at = after.ptr;
+	const char *end = slice_end(slice_head(after, SEPARATOR_BYTES + PERCENT_BYTES + 1));
+
+	while (at < end && !is_digit(*at))
+		at++;
+	while (at < end && is_digit(*at))
+		at++;
+	return end - at >= 3 && (*at == '.' || *at == ',') && is_digit(at[1]) && is_digit(at[2]) &&
+	       (end - at == 3 || !is_digit(at[3]));
+}
+
+static inline lane_flags digits_at(const char *at)
+{
+	return lanes_between(lanes_at(at), '0', '9');
+}
+
+bool perf_has_decimals(struct slice line, bool exactly)
+{
+	for (size_t i = 0; i + 3 < line.len; i += LANES) {
+		char tail[LANES + 4];
+		const char *at = lanes_source(line, i, tail, sizeof(tail));
+		lane_flags marks =
+			digits_at(at) & ((lanes_at(at + 1) == '.') | (lanes_at(at + 1) == ','));
+
+		if (!lanes_bits(marks))
+			continue;
+		marks &= digits_at(at + 2) & digits_at(at + 3);
+		if (lanes_bits(exactly ? marks & ~digits_at(at + 4) : marks))
+			return true;
+	}
+	return false;
+}
+
 bool perf_csv_row(struct slice line, struct perf_row *row)
 {
 	line = slice_trim(line);
+	if (!perf_has_decimals(line, true))
+		return false;
 	for (struct slice rest = slice_head(line, SEARCHED_BYTES); rest.len;) {
+		size_t gap = 0;
+
+		while (gap < rest.len && !is_digit(rest.ptr[gap]))
+			gap++;
+		rest = slice_from(rest, gap);
+
 		struct slice before = slice_between(line.ptr, rest.ptr);
 
-		if (!slice_take_digits(&rest).len) {
-			rest = slice_from(rest, 1);
+		if (!slice_take_digits(&rest).len || !has_percentage_next(rest))
 			continue;
-		}
 		*row = (struct perf_row){ 0 };
 		if (!read_running(rest, row))
 			continue;

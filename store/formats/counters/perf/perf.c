@@ -112,14 +112,14 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 	return kind;
 }
 
-/* Whether the line has a figure with two decimals or more, as all of perf's sure rows have. */
-static bool has_decimals(struct slice line)
+/* A row of -x has a percentage. One of text is sure only with a figure, and a remark or reason. */
+static bool may_be_opening(struct slice text)
 {
-	for (size_t i = 1; i + 2 < line.len; i++)
-		if ((line.ptr[i] == '.' || line.ptr[i] == ',') && is_digit(line.ptr[i - 1]) &&
-		    is_digit(line.ptr[i + 1]) && is_digit(line.ptr[i + 2]))
-			return true;
-	return false;
+	if (!text.len || *text.ptr == '#' || *text.ptr == 'P' || *text.ptr == '{' ||
+	    *text.ptr == '<')
+		return text.len;
+	return perf_has_decimals(text, !slice_has(text, '#') && !slice_has(text, '(') &&
+					       !slice_has(text, '<'));
 }
 
 static bool is_opening(struct slice line)
@@ -128,7 +128,7 @@ static bool is_opening(struct slice line)
 	struct perf_row row;
 	struct slice text = slice_trim(without_bom(line));
 
-	if (!text.len || (!slice_has(S("#P{<"), *text.ptr) && !has_decimals(text)))
+	if (!may_be_opening(text))
 		return false;
 
 	enum line_kind kind = scan(&s, line, &row);

@@ -1,5 +1,6 @@
 #include "formats/counters/table/detect.h"
 
+#include "base/simd.h"
 #include "formats/sample.h"
 
 enum {
@@ -87,21 +88,45 @@ enum table_naming table_detect(const line_list *lines, const struct file_info *f
 	return table_sniff_bare(lines, 0, out) ? NAMES_LACKING : NAMED_NOWHERE;
 }
 
-bool header_names_counter(struct slice line)
-{
-	static const char *const words[] = { "papi_",   "cycles",  "instructions", "misses",
+static const char *const counter_words[] = { "papi_",   "cycles",  "instructions", "misses",
 					     "ipc",     "flop",    "energy",       "power",
 					     "runtime", "elapsed", "producername" };
 
-	for (size_t at = 0; at < line.len; at++) {
-		char first = to_lower(line.ptr[at]);
+/* A bit for each of 16 bytes where one of those words may start. Reads two bytes more. */
+static inline unsigned counter_hints_at(const char *at)
+{
+	byte_lanes first = lanes_at(at) | 0x20;
+	byte_lanes third = lanes_at(at + 2) | 0x20;
+	lane_flags found = { 0 };
 
-		if (!is_letter(first) || (at && is_letter(line.ptr[at - 1]) && first != 'f'))
-			continue;
-		for (size_t i = 0; i < COUNT_OF(words); i++)
-			if (first == *words[i] &&
-			    slice_eq_nocase(slice_head(slice_from(line, at), strlen(words[i])),
-					    slice_of(words[i])))
+#pragma GCC unroll 16
+	for (size_t i = 0; i < COUNT_OF(counter_words); i++)
+		found |= (first == (unsigned char)counter_words[i][0]) &
+			 (third == (unsigned char)counter_words[i][2]);
+	return lanes_bits(found);
+}
+
+/* `flop` may end a word, as in GFLOP. */
+static bool is_counter_at(struct slice line, size_t at)
+{
+	if (at && is_letter(line.ptr[at - 1]) && to_lower(line.ptr[at]) != 'f')
+		return false;
+	for (size_t i = 0; i < COUNT_OF(counter_words); i++)
+		if (to_lower(line.ptr[at]) == *counter_words[i] &&
+		    slice_eq_nocase(slice_head(slice_from(line, at), strlen(counter_words[i])),
+				    slice_of(counter_words[i])))
+			return true;
+	return false;
+}
+
+bool header_names_counter(struct slice line)
+{
+	for (size_t at = 0; at < line.len; at += LANES) {
+		char tail[LANES + 2];
+		unsigned hints = counter_hints_at(lanes_source(line, at, tail, sizeof(tail)));
+
+		for (; hints; hints &= hints - 1)
+			if (is_counter_at(line, at + (size_t)__builtin_ctz(hints)))
 				return true;
 	}
 	return false;

@@ -23,7 +23,7 @@ static bool read_header(struct csv_log *log, struct slice line, char delimiter)
 	AUTO_CSV_ROW row = { 0 };
 	bool named[ROLE_PARENT + 1] = { false };
 
-	if (csv_row_split(&row, &line, 1, delimiter) != ROW_OK)
+	if (!slice_has(line, delimiter) || csv_row_split(&row, &line, 1, delimiter) != ROW_OK)
 		return false;
 	*log = (struct csv_log){ .columns = row.cells.len, .delimiter = delimiter };
 	for (size_t i = 0; i < MIN(log->columns, MOST_COLUMNS); i++) {

@@ -79,12 +79,12 @@ bool peel_json(struct peeled_line *p)
 
 static int json_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	return fields_probe(head, read_line, is_entry);
+	return slice_has(head, '{') ? fields_probe(head, read_line, is_entry) : 0;
 }
 
 static int journal_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	int confidence = fields_probe(head, read_line, is_journal_entry);
+	int confidence = slice_has(head, '{') ? fields_probe(head, read_line, is_journal_entry) : 0;
 
 	return confidence ? confidence + 1 : 0;
 }

@@ -95,7 +95,7 @@ bool peel_logfmt(struct peeled_line *p)
 
 static int logfmt_probe(struct slice head, UNUSED const struct file_info *file)
 {
-	return fields_probe(head, read_line, is_entry);
+	return slice_has(head, '=') ? fields_probe(head, read_line, is_entry) : 0;
 }
 
 static void *logfmt_open(struct slice head, const struct file_info *file)
