@@ -49,7 +49,8 @@ REPORTS = {
     "monitor": ("amd-smi", "".join(map(AMD_TABLE.format, TIMES)),
                 {"power_usage": 600, "memory_temperature": 96, "vram_used": 4, "vram_total": 480},
                 OF_GPUS),
-    "monitor-csv": ("amd-smi", "timestamp,gpu,xcp,power_usage,gfx_clk,gfx,mem,vram_used,vram_total\n"
+    "monitor-csv": ("amd-smi",
+                    "timestamp,gpu,xcp,power_usage,gfx_clk,gfx,mem,vram_used,vram_total\n"
                     + "".join(f"{t},0,0,200,1400,90,7,0.5,192.0\n{t},1,0,100,600,10,0,1.5,48.0\n"
                               for t in TIMES),
                     {"mem": 14}, OF_GPUS),
@@ -83,7 +84,8 @@ def test_each_report_alone_with_crlf_and_in_a_jobs_output(store, write):
 
 
 def test_names_and_units_across_tools(store, write):
-    store.ingest(*(write(shape, REPORTS[shape][1]) for shape in ("monitor-csv", "metric-csv", "pmon")),
+    store.ingest(*(write(shape, REPORTS[shape][1])
+                   for shape in ("monitor-csv", "metric-csv", "pmon")),
                  write("meminfo", "#Time,Time_usec,ProducerName,MemTotal,Active,HugePages_Free\n"
                                   "1798156800.001,1000,cn01,4,2,7\n"))
     for metric, most in [("memory.used", 3 << 29), ("process.memory.used", 1 << 30),

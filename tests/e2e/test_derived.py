@@ -252,12 +252,15 @@ def test_top_down(store, write):
         '{"counter-value" : "9.000000", "unit" : "", "event" : "cycles"}\n'
         + "".join(each('{{"metric-value" : "{1}.0", "metric-unit" : "%  tma_{0}"}}\n')),
         likwid({"RETIRING": 0.3}, dict(zip(
-            ("Retiring [%]", "Speculation [%]", "Front End [%]", "Back End [%]"), shares.values())))]
+            ("Retiring [%]", "Speculation [%]", "Front End [%]", "Back End [%]"),
+            shares.values())))]
     assert_derived(store, write, [
         *((text, {name: share / 100 for name, share in shares.items()}) for text in texts),
         (report(count(300, "cpu_core/cycles/"), count(100, "cpu_atom/cycles/"),
-                "   TopdownL1 (cpu_core)  #  80.0 %  tma_backend_bound", "   #  20.0 %  tma_retiring",
-                "   TopdownL1 (cpu_atom)  #  40.0 %  tma_backend_bound", "   #  60.0 %  tma_retiring"),
+                "   TopdownL1 (cpu_core)  #  80.0 %  tma_backend_bound",
+                "   #  20.0 %  tma_retiring",
+                "   TopdownL1 (cpu_atom)  #  40.0 %  tma_backend_bound",
+                "   #  60.0 %  tma_retiring"),
          {"backend_bound": 0.7, "retiring": 0.3}),
         ("CPU0,900,,cycles,5,100.00,10.0,%  tma_retiring\nCPU0,,,,,,90.0,%  tma_backend_bound\n"
          "CPU1,100,,cycles,5,100.00,60.0,%  tma_retiring\nCPU1,,,,,,40.0,%  tma_backend_bound\n",

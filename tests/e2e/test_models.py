@@ -1,10 +1,14 @@
 """Tables by sample, and models of generated data whose law is known."""
 import json
+import math
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
 from pytest import approx
+
+from support import parse_tsv
 
 RUN = "metrics/by-run/t.csv"
 
@@ -35,9 +39,7 @@ def coefficients(store, model):
 def held_out_error(store, model):
     rows = store.tsv(f"{model}/predictions.tsv")
     assert all((int(r["row"]) % 5 == 0) == (r["held_out"] == "1") for r in rows)
-    errors = [abs(float(r["predicted"]) / float(r["actual"]) - 1)
-              for r in rows if r["held_out"] == "1"]
-    return 100 * sum(errors) / len(errors)
+    return mean_error([r for r in rows if r["held_out"] == "1"])
 
 
 LAW = {"intercept": 5, "frequency^3": 2, "instructions": 3e-9, "cache-misses": 4e-7}
@@ -187,12 +189,106 @@ def test_too_few_rows_and_then_enough(store, write):
         assert len(chart.findall("{*}circle")) == 201 + 2
 
 
-def test_power_of_a_real_processor(store, shared):
-    store.ingest(shared / "models/xu3_parsec_a15.tsv")
-    model = "metrics/by-run/xu3_parsec_a15.tsv/model/A15 Power(W)"
-    error = held_out_error(store, model)
-    assert error <= 6
-    assert f"{error:.2f}%" in store.text(f"{model}/summary")
-    header = (shared / "models/xu3_parsec_a15.tsv").read_text().split("\n")[0].split("\t")
-    inputs = {r["metric"].removesuffix("(MHz)") for r in store.tsv(f"{model}/correlation.tsv")}
-    assert inputs == {"CPU(4) Frequency", *header[9:]}
+def mean_error(rows):
+    return 100 * sum(abs(float(r["predicted"]) / float(r["actual"]) - 1) for r in rows) / len(rows)
+
+
+def program_rows():
+    """Each program draws some power of its own, which no counter explains."""
+    rng = random.Random(3)
+    return [{"app": f"p{app}", "gpu_id": i % 2, "instructions": 1000 * app + rng.randrange(300),
+             "power": own * rng.gauss(1, 0.002)}
+            for app, own in enumerate([50, 90, 60, 120], 1) for i in range(30)]
+
+
+def test_summary_gives_the_error_for_new_programs_too(store, write):
+    store.ingest(write("t.csv", as_csv(program_rows())))
+    model = f"{RUN}/model/power"
+    rows = store.tsv(f"{model}/holdout/app/predictions.tsv")
+    assert len(rows) == 120 and {r["held_out"] for r in rows} == {"1"}
+    assert held_out_error(store, model) < 1 and mean_error(rows) > 20
+    assert re.search(rf"New programs +{mean_error(rows):.2f}%.*holdout/app/",
+                     store.text(f"{model}/summary"))
+    assert re.search(rf"p2 +{mean_error(rows[30:60]):.1f}%",
+                     store.text(f"{model}/holdout/app/summary"))
+    assert len(ElementTree.fromstring(store.cat(f"{model}/holdout/app/fit.svg"))
+               .findall("{*}circle")) == 120 + 1
+    assert mean_error(store.tsv(f"{model}/from/instructions/holdout/gpu_id/predictions.tsv")) < 3
+    assert 'nearest is "app"' in store.refusal(f"{model}/holdout/ap/summary")
+    assert "holds text" in store.refusal(f"{model}/from/app/summary")
+
+    terms = coefficients(store, model)
+    for row, found in zip(program_rows(), store.tsv(f"{model}/predictions.tsv")):
+        x = row["instructions"]
+        values = {"intercept": 1, "instructions": x, "sqrt(instructions)": math.sqrt(x)}
+        assert float(found["predicted"]) - float(found["correction"]) == approx(
+            sum(values[term] * c for term, c in terms.items()), rel=1e-8)
+
+
+def test_a_program_has_no_part_in_its_own_predictions(store, write):
+    rows = program_rows()
+    changed = [{**r, "power": r["power"] * (7 + i % 3 if r["app"] == "p3" else 1)}
+               for i, r in enumerate(rows)]
+    store.ingest(write("t.csv", as_csv(rows)), write("u.csv", as_csv(changed)))
+    ours, theirs = ([r["predicted"] for r in store.tsv(
+        f"metrics/by-run/{run}/model/power/holdout/app/predictions.tsv")]
+        for run in ("t.csv", "u.csv"))
+    assert ours[60:90] == theirs[60:90] and ours[:30] != theirs[:30]
+
+
+def test_runs_tell_programs_apart_where_no_label_does(store, write):
+    store.ingest(*(write(f"{app}.csv", as_csv([
+        {"instructions": r["instructions"], "power": r["power"]}
+        for r in program_rows() if r["app"] == app])) for app in ("p1", "p2", "p3", "p4")))
+    assert "holdout/run/" in store.text("metrics/model/power/summary")
+    assert mean_error(store.tsv("metrics/model/power/holdout/run/predictions.tsv")) > 20
+
+
+def test_scaling_laws(store, write):
+    laws = {"a.csv": ({"size^2/threads": 3e-4, "size*log2(threads)": 2e-3, "intercept": 1},
+                      lambda p, n: 1 + 3e-4 * n * n / p + 2e-3 * n * math.log2(p)),
+            "b.csv": ({"size^(3/2)/threads": 0.01, "threads^(1/2)": 2},
+                      lambda p, n: 0.01 * n**1.5 / p + 2 * math.sqrt(p))}
+    store.ingest(*(write(run, as_csv([
+        {"trial": trial, "threads": p, "size": n, "runtime": law(p, n)}
+        for p in (1, 2, 4, 8, 16, 32) for n in (100, 200, 400, 800) for trial in (1, 2)]))
+        for run, (_, law) in laws.items()))
+    for run, (terms, _) in laws.items():
+        assert coefficients(store, f"metrics/by-run/{run}/model/runtime") == approx(terms, rel=1e-5)
+    assert mean_error(store.tsv(
+        "metrics/by-run/a.csv/model/runtime/holdout/threads/predictions.tsv")) < 0.001
+
+
+def test_a_sweep_of_perf_with_labels_from_file_names(store, write):
+    store.ingest("--pattern", "%{build}-%{threads}-%{trial}.txt", *(write(
+        f"{build}-{p}-{trial}.txt", " Performance counter stats for './a':\n\n"
+        f"       {serial + 48 / p:.9f} seconds time elapsed\n")
+        for build, serial in (("old", 5), ("new", 1)) for p in (1, 2, 4, 8) for trial in range(3)))
+    assert coefficients(store, "metrics/by-label/build=new/model/runtime") == approx(
+        {"1/threads": 48, "intercept": 1})
+    assert "holdout/build/" in store.text("metrics/model/runtime/summary")
+
+
+def test_a_time_with_its_unit_in_its_name_divides_counters(store, write):
+    rng = random.Random(1)
+    rows = [{"time_ms": rng.uniform(1, 40), "instructions": rng.randrange(10**7)}
+            for _ in range(40)]
+    store.ingest(write("t.csv", as_csv([
+        {**r, "power": 50 + 1e-4 * r["instructions"] / r["time_ms"]} for r in rows])))
+    assert coefficients(store, f"{RUN}/model/power") == approx(
+        {"intercept": 50, "instructions/time_ms": 1e-4})
+
+
+@pytest.mark.parametrize("path, target, label, seen, unseen", [
+    ("models/xu3_parsec_a15.tsv", "A15 Power(W)", "Benchmark", 3.2, 8),
+    ("counters/table/gpu_dvfs_power.csv", "power_usage", "application", 1.7, 30)])
+def test_power_of_real_processors(store, shared, path, target, label, seen, unseen):
+    store.ingest(shared / path)
+    model = f"metrics/by-run/{(shared / path).name}/model/{target}"
+    summary, table = store.cat(
+        f"{model}/summary", f"{model}/holdout/{label}/predictions.tsv").split(b"row\t")
+    errors = held_out_error(store, model), mean_error(parse_tsv(b"row\t" + table))
+    assert errors[0] <= seen and errors[1] <= unseen
+    assert all(f"{error:.2f}%" in summary.decode() for error in errors)
+    inputs = " ".join(r["metric"] for r in store.tsv(f"{model}/correlation.tsv"))
+    assert not re.search("Voltage|Current|Temperature|energy|run_time", inputs)

@@ -7,6 +7,7 @@
 #include "fs/views/keys/key.h"
 #include "fs/views/metrics/by_name.h"
 #include "fs/views/metrics/derived.h"
+#include "fs/views/metrics/hotspots.h"
 #include "fs/views/metrics/model/model.h"
 #include "fs/views/metrics/table.h"
 
@@ -82,6 +83,8 @@ static const struct entry run_entries[] = {
 	{ "table.tsv", "one row a sample, one column a metric", &run_table_file },
 	{ "per-cycle.tsv", "the same, with counters and times divided by cycles",
 	  &run_per_cycle_file },
+	{ "hotspots.tsv", "its kernels or regions, longest first", &run_hotspots_file, true },
+	{ "roofline.svg", "those against the device's peaks", &run_roofline_file, true },
 	{ "model", "one metric explained by the counters", &run_models_dir, true },
 	{ "by-name", "one of its metrics", &by_name_in_run_dir, .unlisted = true },
 	{ "scaling", "its run time against a label or column", &scaling_dir, .unlisted = true },
@@ -129,6 +132,7 @@ const struct node_type by_run_in_metric_dir = {
 	{ "results.tsv", "each run's labels and derived metrics", &results_file, .unlisted = true }, \
 	{ "compare", "these runs beside those with another label", &label_compare_dir, .unlisted = true }, \
 	{ "scaling", "run time against a label, such as threads", &scaling_dir, .unlisted = true }, \
+	{ "model", "one metric explained by the counters of these runs", &all_models_dir, .unlisted = true }, \
 	{ "by-run", "counters by the source that they came from", &by_run_dir }, \
 	{ "by-name", "each metric across runs, under one name for all tools", &by_name_dir }
 /* clang-format on */
@@ -142,7 +146,6 @@ const struct node_type chosen_runs_dir = {
 
 static const struct entry metrics_entries[] = {
 	RUNS_ENTRIES,
-	{ "model", "one metric explained by the counters of all runs", &all_models_dir, true },
 	{ 0 },
 };
 

@@ -233,7 +233,7 @@ static bool rows_are_parts(struct turbostat *t, const struct window *window, siz
 			return window_peek(window, header + 2 + rows, &line);
 		if (summed < t->columns.len &&
 		    read_cell(t->row.cells.at[summed], &n) == CELL_NUMBER)
-			*(rows ? &parts : &total) += (double)n.digits * pow(10, n.exponent);
+			*(rows ? &parts : &total) += number_real(n);
 	}
 	return total > 0 && fabs(total - parts) <= ROUNDING * (double)rows;
 }

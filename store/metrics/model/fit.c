@@ -4,20 +4,49 @@
 #include "metrics/model/design.h"
 
 enum {
-	MOST_FORMS = 3 * 8 * 2,
-	SHORTLIST = 4,      /* forms for which counters are chosen one by one */
-	FEW_ROWS = 400,     /* up to here, a fit with all counters says too little about a form */
-	MOST_STEPS = 16,    /* of that choice */
-	ROWS_A_COUNTER = 3, /* at least */
+	MOST_DIVISORS = 3 + MOST_SETTINGS,
+	SHORTLIST = 3,     /* forms for which inputs are chosen one by one */
+	FEW_ROWS = 400,    /* up to here, a fit with all inputs says too little about a form */
+	MOST_STEPS = 16,   /* of that choice */
+	ROWS_AN_INPUT = 3, /* at least */
 };
 
 #define LEAST_GAIN 0.002
-#define EXACT 1e-9 /* errors closer than this differ by rounding */
+#define NEARLY_EXACT 0.001 /* a law that fits so well is trusted beyond the training rows */
+#define EXACT 1e-9         /* errors closer than this differ by rounding */
+
+/* Simplest first. Those with a power of the frequency suit the law that they name. */
+static const struct {
+	enum clock_law law;
+	struct model_form form;
+} scalings[] = {
+	{ 0, { 0, { { 0 } }, 1 } },
+	{ LAW_TIME, { 0, { { -1 } }, 1 } },
+	{ LAW_POWER, { 0, { { 1 } }, 1 } },
+	{ LAW_POWER, { 0, { { 2 } }, 1 } },
+	{ 0, { 0, { { 0, true } }, 1 } },
+	{ 0, { 0, { { 0 }, { 0, true } }, 2 } },
+	{ LAW_TIME, { 0, { { 0 }, { -1 } }, 2 } },
+	{ LAW_POWER, { 0, { { 0 }, { 2 } }, 2 } },
+	{ LAW_POWER, { 0, { { 0 }, { 3 } }, 2 } },
+	{ LAW_POWER, { 0, { { 1 }, { 3 } }, 2 } },
+	{ LAW_POWER, { 0, { { 0, true }, { 2, true } }, 2 } },
+};
+
+enum { MOST_FORMS = MOST_DIVISORS * COUNT_OF(scalings) };
 
 struct choice {
 	struct model_form form;
-	counter_set counters;
+	input_set inputs;
 	double error;
+};
+
+/* What every form chooses from. */
+struct form_search {
+	const struct training *training;
+	struct setting_terms settings;
+	size_t input_count;
+	input_set all, principal, of_settings;
 };
 
 void fit_release(struct fit *fit)
@@ -25,53 +54,46 @@ void fit_release(struct fit *fit)
 	vec_release(&fit->terms);
 }
 
-/* Whether a more complicated model is worth it. With few rows, a small gain is chance. */
-static bool beats(const struct training *t, double error, double simpler)
+bool error_beats(size_t rows, double error, double simpler)
 {
-	return error * (1 + LEAST_GAIN + 2 / (double)t->rows) + EXACT < simpler;
+	return error * (1 + LEAST_GAIN + 2 / (double)rows) + EXACT < simpler;
 }
 
-/* Simplest first. */
+static bool beats(const struct form_search *s, double error, double simpler)
+{
+	return error_beats(s->training->rows, error, simpler);
+}
+
+/* Simplest first. Work that threads share takes a time like instructions / threads. */
 static size_t list_forms(const struct training *t, struct choice *out)
 {
-	static const struct {
-		enum clock_law law;
-		struct model_form form;
-	} scalings[] = {
-		{ LAW_ANY, { 0, { 0 }, 1 } },      { LAW_TIME, { 0, { -1 }, 1 } },
-		{ LAW_POWER, { 0, { 1 }, 1 } },    { LAW_POWER, { 0, { 2 }, 1 } },
-		{ LAW_TIME, { 0, { 0, -1 }, 2 } }, { LAW_POWER, { 0, { 0, 2 }, 2 } },
-		{ LAW_POWER, { 0, { 0, 3 }, 2 } }, { LAW_POWER, { 0, { 1, 3 }, 2 } },
-	};
-	const size_t divisors[] = { NO_COLUMN, t->cycles, t->seconds };
-	bool scalable = t->frequency != NO_COLUMN && t->counter_count;
-	bool positive = targets_positive(t);
+	size_t divisors[MOST_DIVISORS] = { NO_COLUMN, t->cycles, t->seconds };
+	size_t divisor_count = MOST_DIVISORS - MOST_SETTINGS;
 	size_t count = 0;
 
-	for (size_t s = 0; s < (scalable ? COUNT_OF(scalings) : 1); s++) {
-		for (size_t i = 0; i < COUNT_OF(divisors); i++) {
-			struct model_form form = scalings[s].form;
-
-			if (!(scalings[s].law & t->law) || (i && divisors[i] == NO_COLUMN))
+	for (size_t i = 0; t->law == LAW_TIME && i < t->setting_count; i++)
+		divisors[divisor_count++] = t->settings[i];
+	for (size_t s = 0; s < (t->counter_count ? COUNT_OF(scalings) : 1); s++) {
+		if (scalings[s].law && (t->frequency == NO_COLUMN || !(scalings[s].law & t->law)))
+			continue;
+		for (size_t i = 0; i < (t->counter_count ? divisor_count : 1); i++) {
+			if (i && divisors[i] == NO_COLUMN)
 				continue;
-			form.divisor = divisors[i];
-			out[count++] = (struct choice){ form };
-			form.relative = true;
-			if (positive)
-				out[count++] = (struct choice){ form };
+			out[count] = (struct choice){ scalings[s].form };
+			out[count++].form.divisor = divisors[i];
 		}
 	}
 	return count;
 }
 
 /* For each leading component, the counter not yet taken that weighs most in it. */
-static counter_set principal_counters(const struct training *t)
+static input_set principal_counters(const struct training *t)
 {
 	size_t n = t->counter_count;
 	AUTO_FREE double *loadings = xcalloc(n * n + 1, sizeof(double));
 	const double *columns[MOST_COUNTERS] = { 0 };
 	double variances[MOST_COUNTERS];
-	counter_set taken = 0;
+	input_set taken = 0;
 	double held = 0;
 
 	for (size_t i = 0; i < n; i++)
@@ -85,26 +107,27 @@ static counter_set principal_counters(const struct training *t)
 			if (!(taken >> j & 1) &&
 			    (top == n || fabs(weights[j]) > fabs(weights[top])))
 				top = j;
-		taken |= (counter_set)1 << top;
+		taken |= (input_set)1 << top;
 		held += variances[i];
 	}
 	return taken;
 }
 
-static bool affordable(const struct training *t, counter_set counters)
+static bool affordable(const struct form_search *s, input_set inputs)
 {
-	return (size_t)__builtin_popcountll(counters) * ROWS_A_COUNTER <= t->rows;
+	return (size_t)__builtin_popcountll(inputs) * ROWS_AN_INPUT <= s->training->rows;
 }
 
-/* Adds the counter that helps most. 0 if none is worth it. */
-static int add_counter(const struct design *d, struct choice *c, struct error *err)
+/* Adds the input that helps most. 0 if none is worth it. */
+static int add_input(const struct form_search *s, const struct design *d, struct choice *c,
+		     struct error *err)
 {
 	struct choice best = *c;
 
-	for (size_t i = 0; i < d->training->counter_count; i++) {
-		counter_set more = c->counters | (counter_set)1 << i;
+	for (size_t i = 0; i < s->input_count; i++) {
+		input_set more = c->inputs | (input_set)1 << i;
 
-		if (more == c->counters || !affordable(d->training, more))
+		if (more == c->inputs || !affordable(s, more))
 			continue;
 		double error = design_validate(d, more);
 
@@ -112,106 +135,127 @@ static int add_counter(const struct design *d, struct choice *c, struct error *e
 			best = (struct choice){ c->form, more, error };
 		TRY(cancel_check(err));
 	}
-	if (!beats(d->training, best.error, c->error))
+	if (!beats(s, best.error, c->error))
 		return 0;
 	*c = best;
 	return 1;
 }
 
-/* Takes a whole set if it does better: counters may help together that do not one at a time. */
-static void try_counters(const struct design *d, counter_set counters, struct choice *c)
+/* Takes a whole set if it does better: inputs may help together that do not one at a time. */
+static void try_inputs(const struct form_search *s, const struct design *d, input_set inputs,
+		       struct choice *c)
 {
-	double error = affordable(d->training, counters) ? design_validate(d, counters) : INFINITY;
+	double error = affordable(s, inputs) ? design_validate(d, inputs) : INFINITY;
 
-	if (beats(d->training, error, c->error))
-		*c = (struct choice){ c->form, counters, error };
+	if (beats(s, error, c->error))
+		*c = (struct choice){ c->form, inputs, error };
 }
 
-/* Drops the counters that the others have made needless. */
-static int prune(const struct design *d, struct choice *c, struct error *err)
+/* Drops the inputs that the others have made needless. */
+static int prune(const struct form_search *s, const struct design *d, struct choice *c,
+		 struct error *err)
 {
 	double whole = c->error;
 
-	for (size_t i = d->training->counter_count; i--;) {
-		counter_set fewer = c->counters & ~((counter_set)1 << i);
+	for (size_t i = s->input_count; i--;) {
+		input_set fewer = c->inputs & ~((input_set)1 << i);
 
-		if (fewer == c->counters)
+		if (fewer == c->inputs)
 			continue;
 		double error = design_validate(d, fewer);
 
-		if (!beats(d->training, whole, error))
+		if (!beats(s, whole, error))
 			*c = (struct choice){ c->form, fewer, error };
 		TRY(cancel_check(err));
 	}
 	return 0;
 }
 
-static counter_set all_counters(const struct training *t)
-{
-	return ((counter_set)1 << t->counter_count) - 1;
-}
-
-static int choose_counters(const struct training *t, counter_set principal, struct choice *c,
-			   struct error *err)
+static int choose_inputs(const struct form_search *s, struct choice *c, struct error *err)
 {
 	AUTO(design_release) struct design d = { 0 };
 	int added = 1;
 
-	design_init(&d, t, c->form);
+	design_init(&d, s->training, &s->settings, c->form);
 	c->error = design_validate(&d, 0);
 	for (int step = 0; added > 0 && step < MOST_STEPS; step++)
-		added = add_counter(&d, c, err);
+		added = add_input(s, &d, c, err);
 	TRY(added);
-	try_counters(&d, principal, c);
-	try_counters(&d, all_counters(t), c);
-	return prune(&d, c, err);
+	try_inputs(s, &d, s->of_settings, c);
+	try_inputs(s, &d, s->principal, c);
+	try_inputs(s, &d, s->all, c);
+	TRY(prune(s, &d, c, err));
+	/* There are few programs: enough to choose among the forms, but not among all sets of
+	 * inputs. */
+	c->error += design_validate_programs(&d, c->inputs);
+	return 0;
 }
 
-/* Keeps, in their order, the forms that do best with all counters. Gives how many. */
-static int shortlist(const struct training *t, struct choice *forms, size_t count,
+/* Keeps, in their order, the forms that do best with all inputs. Gives how many. */
+static int shortlist(const struct form_search *s, struct choice *forms, size_t count,
 		     struct error *err)
 {
 	double errors[MOST_FORMS];
 	int kept = 0;
 
-	if (t->rows <= FEW_ROWS)
+	if (s->training->rows <= FEW_ROWS || count <= SHORTLIST)
 		return (int)count;
 	for (size_t i = 0; i < count; i++) {
 		AUTO(design_release) struct design d = { 0 };
 
-		design_init(&d, t, forms[i].form);
-		errors[i] = design_validate(&d, all_counters(t));
+		design_init(&d, s->training, &s->settings, forms[i].form);
+		errors[i] = design_validate(&d, s->all) + design_validate_programs(&d, s->all);
 		TRY(cancel_check(err));
 	}
 	for (size_t i = 0; i < count; i++) {
 		size_t ahead = 0;
 
 		for (size_t j = 0; j < count; j++)
-			ahead += j < i ? !beats(t, errors[i], errors[j])
-				       : beats(t, errors[j], errors[i]);
+			ahead += j < i ? !beats(s, errors[i], errors[j])
+				       : beats(s, errors[j], errors[i]);
 		if (ahead < SHORTLIST || !i)
 			forms[kept++] = forms[i];
 	}
 	return kept;
 }
 
+/* Of counter / divisor; 0 for a term without a counter. */
+static double largest_seen(const struct training *t, const struct model_term *term)
+{
+	struct model_term bare = { term->counter, term->divisor, NO_COLUMN };
+	double most = 0;
+
+	for (size_t row = 0; term->counter != NO_COLUMN && row < t->rows; row++)
+		most = fmax(most, term_in_columns(&bare, t->columns, row));
+	return most;
+}
+
 int fit_best(const struct training *t, struct fit *out, struct error *err)
 {
 	AUTO(design_release) struct design d = { 0 };
-	struct choice forms[MOST_FORMS];
-	counter_set principal = principal_counters(t);
+	struct form_search s = { t, .principal = principal_counters(t) };
+	struct choice forms[MOST_FORMS] = { 0 };
 	const struct choice *best = forms;
-	int count = shortlist(t, forms, list_forms(t, forms), err);
+
+	TRY(setting_terms_find(t, &s.settings, err));
+	s.input_count = t->counter_count + s.settings.count;
+	s.all = ((input_set)1 << s.input_count) - 1;
+	s.of_settings = s.all >> t->counter_count << t->counter_count;
+
+	int count = shortlist(&s, forms, list_forms(t, forms), err);
 
 	TRY(count);
 	for (int i = 0; i < count; i++) {
-		TRY(choose_counters(t, principal, &forms[i], err));
-		if (beats(t, forms[i].error, best->error))
+		TRY(choose_inputs(&s, &forms[i], err));
+		if (beats(&s, forms[i].error, best->error))
 			best = &forms[i];
 	}
-	design_init(&d, t, best->form);
-	design_fit(&d, best->counters, out);
-	out->error = best->error;
-	out->components = (size_t)__builtin_popcountll(principal);
+	design_init(&d, t, &s.settings, best->form);
+	design_fit(&d, best->inputs, out);
+	/* Time grows with the work done, but power and the like level off. */
+	if (t->law != LAW_TIME && best->error > NEARLY_EXACT)
+		vec_each(term, &out->terms)
+			term->limit = largest_seen(t, term);
+	out->components = (size_t)__builtin_popcountll(s.principal);
 	return 0;
 }

@@ -4,10 +4,9 @@
 #include <math.h>
 
 #include "base/cancel.h"
-#include "base/sorter.h"
 #include "metrics/samples.h"
 
-enum { BLOCK_CELLS = 4096 };
+enum { BLOCK_CELLS = 4096, MOST_TEXT_BYTES = 16 << 20 };
 
 struct observed_cell {
 	size_t column; /* NO_COLUMN ends a row */
@@ -25,6 +24,8 @@ struct observation_collector {
 	const struct snapshot *snapshot;
 	const struct model_plan *plan;
 	VEC(struct route) routes;
+	VEC(size_t) label_routes; /* for each of the run's labels, its column or NO_COLUMN */
+	const char *run_name;
 	VEC(struct observed_cell) cells; /* of the row in hand */
 	size_t *place;                   /* for each column, 1 + its index in `cells`, or 0 */
 };
@@ -32,7 +33,7 @@ struct observation_collector {
 void observations_release(struct observations *o)
 {
 	spool_release(&o->spool);
-	free(o->present);
+	intern_release(&o->texts);
 }
 
 static void clear_routes(struct observation_collector *g)
@@ -46,6 +47,7 @@ static void gathering_release(struct observation_collector *g)
 {
 	clear_routes(g);
 	vec_release(&g->routes);
+	vec_release(&g->label_routes);
 	vec_release(&g->cells);
 	free(g->place);
 }
@@ -53,6 +55,11 @@ static void gathering_release(struct observation_collector *g)
 static bool is_part(const struct quantity *q)
 {
 	return q->additive && (q->pmu.len || quantity_is_partial(q));
+}
+
+static bool is_gathered(const struct plan_column *column)
+{
+	return column->role || plan_column_groups(column);
 }
 
 /* Parts, such as cycles:u and cycles:k, are added, unless the run also has the whole. */
@@ -67,8 +74,9 @@ static bool find_routes(struct observation_collector *g, const struct run *run)
 
 		catalogue_identify(run_metric(run, i), &route.quantity);
 		route.column = plan_column_of(g->plan, run_metric(run, i), &route.quantity);
-		if (route.column != NO_COLUMN && (!g->plan->columns.at[route.column].role ||
-						  !run_counts(run, run_metric(run, i))))
+		if (route.column != NO_COLUMN &&
+		    (!is_gathered(&g->plan->columns.at[route.column]) ||
+		     !run_counts(run, run_metric(run, i))))
 			route.column = NO_COLUMN;
 		if (route.column != NO_COLUMN && !is_part(&route.quantity))
 			whole[route.column] = true;
@@ -101,6 +109,37 @@ static void add_value(struct observation_collector *g, const struct route *route
 	}
 }
 
+static void add_label(struct observation_collector *g, size_t column, struct slice text)
+{
+	struct interner *texts = &g->out->texts;
+
+	if (column == NO_COLUMN || !text.len || g->place[column])
+		return;
+
+	double value = label_number(text);
+
+	if (g->plan->columns.at[column].is_text) {
+		uint32_t id = texts->text.len < MOST_TEXT_BYTES ? intern(texts, text)
+								: intern_find(texts, text);
+
+		value = id == INTERN_NONE ? NAN : id;
+	} else if (value <= 0 && g->plan->columns.at[column].role == ROLE_FREQUENCY) {
+		value = NAN;
+	}
+	vec_push(&g->cells, (struct observed_cell){ column, value });
+	g->place[column] = g->cells.len;
+}
+
+static void add_labels(struct observation_collector *g, const struct sample_row *row)
+{
+	if (!g->plan->run)
+		add_label(g, plan_label_column(g->plan, S("run")), slice_of(g->run_name));
+	for (size_t i = 0; i < g->label_routes.len; i++)
+		add_label(g, g->label_routes.at[i], buf_slice(&row->labels[i].text));
+	add_label(g, plan_label_column(g->plan, S("host")), buf_slice(&row->host.text));
+	add_label(g, plan_label_column(g->plan, S("job")), buf_slice(&row->job.text));
+}
+
 static int add_row(struct observation_collector *g, const struct sample_row *row, struct error *err)
 {
 	struct observations *o = g->out;
@@ -125,16 +164,16 @@ static int add_row(struct observation_collector *g, const struct sample_row *row
 		return 0;
 	o->held_out += is_held_out(o->rows);
 	o->training += !is_held_out(o->rows);
-	vec_each(cell, &g->cells)
-		o->present[cell->column] += !is_held_out(o->rows) && !isnan(cell->value);
+	add_labels(g, row);
 	buf_add(&o->spool.tail, (struct slice){ (const char *)g->cells.at,
 						g->cells.len * sizeof(struct observed_cell) });
 	buf_add(&o->spool.tail, (struct slice){ (const char *)&end, sizeof(end) });
 	return spool_drain(&o->spool, err);
 }
 
-static int add_run(struct observation_collector *g, const struct run *run, struct error *err)
+static int add_run(const struct run *run, void *context, struct error *err)
 {
+	struct observation_collector *g = context;
 	AUTO(samples_close_p) struct samples *samples = NULL;
 	const struct sample_row *row;
 	int found;
@@ -143,31 +182,15 @@ static int add_run(struct observation_collector *g, const struct run *run, struc
 		return cancel_check(err);
 	g->out->runs++;
 	TRY(samples_open(g->snapshot, run, SAMPLES_INCREASES, &samples, err));
+
+	const struct interner *labels = &samples_columns(samples)->labels;
+
+	g->run_name = run->name;
+	g->label_routes.len = 0;
+	for (uint32_t i = 0; i < intern_count(labels); i++)
+		vec_push(&g->label_routes, plan_label_column(g->plan, intern_text(labels, i)));
 	while ((found = samples_next(samples, &row, err)) > 0)
 		TRY(add_row(g, row, err));
-	return found;
-}
-
-static int note_name(const struct run *run, void *names, struct error *err)
-{
-	return sorter_add(names, slice_of(run->name), S(""), err);
-}
-
-/* In order of name, so that the order of ingest does not decide which rows are held out. */
-static int add_all_runs(struct observation_collector *g, struct error *err)
-{
-	AUTO(sorter_free_p) struct sorter *names = sorter_new(SORTER_MEMORY);
-	struct slice name;
-	struct slice nothing;
-	int found;
-
-	TRY(runs_each(g->snapshot, note_name, names, err));
-	while ((found = sorter_next(names, &name, &nothing, err)) > 0) {
-		AUTO_RUN run = { 0 };
-
-		TRY(run_named(g->snapshot, name, &run, err));
-		TRY(add_run(g, &run, err));
-	}
 	return found;
 }
 
@@ -177,9 +200,9 @@ int observations_gather(struct observations *o, const struct snapshot *snapshot,
 	AUTO(gathering_release) struct observation_collector g = { o, snapshot, plan };
 
 	o->columns = plan->columns.len;
-	o->present = xcalloc(o->columns, sizeof(uint64_t));
 	g.place = xcalloc(o->columns, sizeof(size_t));
-	return plan->run ? add_run(&g, plan->run, err) : add_all_runs(&g, err);
+	/* By name, so that the order of ingest does not decide which rows are held out. */
+	return plan_runs_each(plan, snapshot, add_run, &g, err);
 }
 
 static void forget(double *values, size_t count)

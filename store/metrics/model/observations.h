@@ -14,9 +14,9 @@ static inline bool is_held_out(uint64_t row)
 /* Zero is empty. */
 struct observations {
 	struct spool spool;
-	size_t columns;    /* as in the plan */
-	uint64_t *present; /* for each column, how many training rows have it */
-	uint64_t rows;     /* with those in which the target is missing */
+	size_t columns;        /* as in the plan */
+	struct interner texts; /* of labels */
+	uint64_t rows;         /* with those in which the target is missing */
 	uint64_t training, held_out, runs;
 };
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/nearest.h"
+
 enum { MOST_COLUMNS = 1 << 16 };
 
 void plan_release(struct model_plan *plan)
@@ -12,6 +14,8 @@ void plan_release(struct model_plan *plan)
 	}
 	vec_release(&plan->columns);
 	intern_release(&plan->keys);
+	intern_release(&plan->labels);
+	vec_release(&plan->label_columns);
 }
 
 static bool mentions(const struct quantity *q, const char *fragments)
@@ -53,17 +57,23 @@ static bool is_counter_ratio(const struct quantity *q)
 
 static bool is_duration(const struct quantity *q)
 {
-	return q->kind == QUANTITY_TIME &&
-	       (quantity_is_named(q, "runtime") || quantity_is_named(q, "region_runtime") ||
-		quantity_is_named(q, "duration_time") || quantity_is_named(q, "interval") ||
-		quantity_is_named(q, "time") || quantity_is_named(q, "duration") ||
-		quantity_is_named(q, "seconds") || quantity_is_named(q, "gpu__time_duration.sum"));
+	static const char *const names[] = { "runtime",       "region_runtime",
+					     "duration_time", "interval",
+					     "time",          "duration",
+					     "seconds",       "gpu__time_duration.sum" };
+
+	for (size_t i = 0; q->kind == QUANTITY_TIME && i < COUNT_OF(names); i++)
+		if (slice_eq_nocase(quantity_stem(q), slice_of(names[i])))
+			return true;
+	return false;
 }
 
 static enum model_role usual_role(const struct quantity *q)
 {
 	if (quantity_is_named(q, "wall_cycles")) /* a time by another name */
 		return ROLE_NONE;
+	if (column_role_of(buf_slice(&q->name)) & LABEL_CASE)
+		return ROLE_SETTING;
 	if (quantity_is_counter(q) || is_counter_ratio(q))
 		return ROLE_COUNTER;
 	if (q->kind == QUANTITY_FREQUENCY)
@@ -118,6 +128,7 @@ static int likeness(struct metric metric, struct slice text)
 
 struct plan_search {
 	struct model_plan *plan;
+	const struct snapshot *snapshot;
 	struct slice target;
 	int likeness; /* of the best so far */
 };
@@ -159,22 +170,55 @@ static int add_run(const struct run *run, void *context, UNUSED struct error *er
 	return 0;
 }
 
+static int add_labels(const struct run *run, void *context, struct error *err)
+{
+	struct plan_search *s = context;
+
+	for (size_t i = 0; i < run->stats.len; i++) {
+		AUTO_QUANTITY q = { 0 };
+
+		catalogue_identify(run_metric(run, i), &q);
+		if (plan_column_of(s->plan, run_metric(run, i), &q) == s->plan->target)
+			return plan_add_labels(s->plan, s->snapshot, run, err);
+	}
+	return 0;
+}
+
 static struct metric as_metric(const struct plan_column *column)
 {
 	return (struct metric){ slice_of(column->name), slice_of(column->unit) };
 }
 
-int plan_init(struct model_plan *plan, const struct snapshot *snapshot, const struct run *run,
-	      struct slice target, struct error *err)
+int plan_runs_each(const struct model_plan *plan, const struct snapshot *snapshot,
+		   run_visitor *visit, void *context, struct error *err)
 {
-	struct plan_search s = { plan, target };
+	return plan->run ? visit(plan->run, context, err)
+			 : chosen_runs_each(snapshot, plan->choice, visit, context, err);
+}
 
-	plan->run = run;
-	TRY(run ? add_run(run, &s, err) : runs_each(snapshot, add_run, &s, err));
+/* Gives -ENOENT. */
+static int no_such_column(const struct model_plan *plan, const char *what, struct slice name,
+			  bool only_groups, struct error *err)
+{
+	AUTO_NEAREST nearest = { name };
+
+	vec_each(column, &plan->columns)
+		if (!only_groups || plan_column_groups(column))
+			nearest_offer(&nearest, slice_of(column->name));
+	return error_set(err, ENOENT, "%s has no %s \"%.*s\"%s",
+			 plan->run ? plan->run->name : "the store", what, FMT(name),
+			 nearest_hint(&nearest));
+}
+
+int plan_init(struct model_plan *plan, const struct snapshot *snapshot, struct slice target,
+	      struct error *err)
+{
+	struct plan_search s = { plan, snapshot, target };
+
+	TRY(plan_runs_each(plan, snapshot, add_run, &s, err));
 	if (!s.likeness)
-		return error_set(err, ENOENT,
-				 "%s has no metric \"%.*s\"; stats.tsv lists the names",
-				 run ? run->name : "the store", FMT(target));
+		return no_such_column(plan, "metric", target, false, err);
+	TRY(plan_runs_each(plan, snapshot, add_labels, &s, err));
 
 	struct plan_column *goal = &plan->columns.at[plan->target];
 
@@ -200,10 +244,18 @@ static int column_named(const struct model_plan *plan, struct slice name, size_t
 			*out = i;
 		}
 	}
-	return best ? 0
-		    : error_set(err, ENOENT,
-				"there is no metric \"%.*s\"; stats.tsv lists the names",
-				FMT(name));
+	return best ? 0 : no_such_column(plan, "metric", name, false, err);
+}
+
+static enum model_role named_role(const struct plan_column *column)
+{
+	AUTO_QUANTITY q = { 0 };
+
+	catalogue_identify(as_metric(column), &q);
+	if (q.kind == QUANTITY_FREQUENCY)
+		return ROLE_FREQUENCY;
+	return column->kind == QUANTITY_ID || usual_role(&q) == ROLE_SETTING ? ROLE_SETTING
+									     : ROLE_COUNTER;
 }
 
 int plan_choose(struct model_plan *plan, const struct slice *names, size_t count, struct error *err)
@@ -219,7 +271,11 @@ int plan_choose(struct model_plan *plan, const struct slice *names, size_t count
 
 		if (found == plan->target)
 			return error_set(err, EINVAL, "\"%s\" cannot explain itself", column->name);
-		column->role = column->kind == QUANTITY_FREQUENCY ? ROLE_FREQUENCY : ROLE_COUNTER;
+		if (column->is_text)
+			return error_set(err, EINVAL,
+					 "\"%s\" holds text, and an input must be a number",
+					 column->name);
+		column->role = named_role(column);
 	}
 	return 0;
 }
@@ -228,11 +284,24 @@ int plan_input(const struct model_plan *plan, struct slice name, size_t *column,
 {
 	TRY(column_named(plan, name, column, err));
 
-	enum model_role role = plan->columns.at[*column].role;
-
-	if (role != ROLE_COUNTER && role != ROLE_FREQUENCY)
+	if (!role_is_input(plan->columns.at[*column].role))
 		return error_set(err, ENOENT,
 				 "\"%.*s\" is not an input of this model; from/A,B/ names others",
 				 FMT(name));
 	return 0;
+}
+
+bool plan_column_groups(const struct plan_column *column)
+{
+	return column->kind == QUANTITY_ID || role_is_input(column->role);
+}
+
+int plan_grouping(const struct model_plan *plan, struct slice name, size_t *column,
+		  struct error *err)
+{
+	*column = plan_label_column(plan, name);
+	if ((*column != NO_COLUMN || !column_named(plan, name, column, err)) &&
+	    *column != plan->target && plan_column_groups(&plan->columns.at[*column]))
+		return 0;
+	return no_such_column(plan, "label", name, true, err);
 }

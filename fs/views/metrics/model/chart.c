@@ -15,7 +15,7 @@ static const struct svg_font centred = { 12, SVG_FAINT_INK, "middle" };
 static const struct svg_font flush = { 12, SVG_FAINT_INK, "end" };
 
 struct model_chart {
-	const struct model *model;
+	const struct shown_model *shown;
 	size_t target;
 	VEC(struct svg_point) points[2]; /* training, held out */
 	uint64_t seen[2];
@@ -31,12 +31,16 @@ static void chart_release(struct model_chart *c)
 static int add_point(uint64_t row, const double *values, void *context, UNUSED struct error *err)
 {
 	struct model_chart *c = context;
-	const struct observations *o = &c->model->observations;
-	bool kind = is_held_out(row);
-	uint64_t total = kind ? o->held_out : o->training;
-	struct svg_point p = { values[c->target], fit_predict(&c->model->fit, values) };
+	const struct observations *o = &c->shown->model->observations;
+	bool kind = c->shown->holdout || is_held_out(row);
+	uint64_t total = (kind ? o->held_out : 0) + (kind && !c->shown->holdout ? 0 : o->training);
 
-	if (++c->seen[kind] * MOST_POINTS / total <= c->points[kind].len || isnan(p.y))
+	if (++c->seen[kind] * MOST_POINTS / total <= c->points[kind].len)
+		return 0;
+
+	struct svg_point p = { values[c->target], shown_prediction(c->shown, row, values).value };
+
+	if (isnan(p.y))
 		return 0;
 	vec_push(&c->points[kind], p);
 	c->low = fmin(c->low, fmin(p.x, p.y));
@@ -81,12 +85,13 @@ static void draw_dot(struct buf *out, struct svg_point at, double radius, const 
 
 static void draw_points(struct buf *out, const struct model_chart *c)
 {
-	for (int kind = 0; kind < 2; kind++) {
+	for (int kind = c->shown->holdout ? 1 : 0; kind < 2; kind++) {
 		struct svg_point key = { LEFT + SIDE - 160 + 90 * kind, TOP - 18 };
 
 		vec_each(p, &c->points[kind])
 			draw_dot(out, place(c, p->x, p->y),
-				 c->points[0].len > FEW_POINTS ? 1.8 : 3.5, colours[kind]);
+				 c->points[0].len + c->points[1].len > FEW_POINTS ? 1.8 : 3.5,
+				 colours[kind]);
 		draw_dot(out, key, 4, colours[kind]);
 		svg_text(out, (struct svg_point){ key.x + 10, key.y + 4 }, &note,
 			 kind ? "held out" : "training");
@@ -94,20 +99,30 @@ static void draw_points(struct buf *out, const struct model_chart *c)
 	svg_line(out, place(c, c->low, c->low), place(c, c->high, c->high), SVG_FAINT_INK);
 }
 
-static void draw_titles(struct buf *out, const struct model *m, const struct plan_column *target)
+static void draw_titles(struct buf *out, const struct shown_model *shown,
+			const struct model_plan *plan)
 {
+	const struct plan_column *target = &plan->columns.at[plan->target];
+	const struct model *m = shown->model;
+	const struct model_score *score = shown->holdout ? &shown->holdout->score : &m->score;
+	bool is_fitted = m->predictor.outcome == MODEL_FITTED;
 	AUTO_BUF title = { 0 };
 	AUTO_BUF verdict = { 0 };
 
-	screen_fit(&title, slice_of(target->name), TITLE_WIDTH);
+	screen_fit(&title, slice_of(target->name), shown->holdout ? TITLE_WIDTH / 2 : TITLE_WIDTH);
 	if (*target->unit)
 		buf_printf(&title, " (%s)", target->unit);
-	if (m->outcome != MODEL_FITTED)
+	if (shown->holdout) {
+		buf_adds(&title, ", by fits without each ");
+		screen_fit(&title, slice_of(plan->columns.at[shown->holdout->column].name),
+			   TITLE_WIDTH / 2);
+	}
+	if (!is_fitted)
 		buf_adds(&verdict, "No model: summary says why.");
-	else if (m->judged)
+	else if (score->rows)
 		buf_printf(&verdict, "Held-out error %.2f%%; frequency alone %.2f%%. ",
-			   100 * m->error, 100 * m->baseline_error);
-	if (m->outcome == MODEL_FITTED && m->observations.training > MOST_POINTS)
+			   100 * score->errors.value, 100 * score->errors.baseline);
+	if (is_fitted && m->observations.training > MOST_POINTS)
 		buf_adds(&verdict, "The points are an even sample.");
 	svg_open(out, WIDTH, HEIGHT, buf_string(&title));
 	svg_text(out, (struct svg_point){ 20, 28 }, &heading, buf_string(&title));
@@ -117,16 +132,16 @@ static void draw_titles(struct buf *out, const struct model *m, const struct pla
 static int chart_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	const struct model_plan *plan = node_plan(node);
-	AUTO_DROP struct model *model = NULL;
+	AUTO_SHOWN shown = { 0 };
 
-	TRY(node_model(node, &model, err));
+	TRY(node_shown_model(node, &shown, err));
 
 	AUTO(chart_release)
-	struct model_chart c = { model, plan->target, .low = INFINITY, .high = -INFINITY };
+	struct model_chart c = { &shown, plan->target, .low = INFINITY, .high = -INFINITY };
 
-	if (model->outcome == MODEL_FITTED)
-		TRY(observations_each(&model->observations, add_point, &c, err));
-	draw_titles(rendering_text(rendering), model, &plan->columns.at[plan->target]);
+	if (shown.model->predictor.outcome == MODEL_FITTED)
+		TRY(observations_each(&shown.model->observations, add_point, &c, err));
+	draw_titles(rendering_text(rendering), &shown, plan);
 	if (c.high > c.low && isnormal(c.high - c.low)) {
 		draw_axes(rendering_text(rendering), &c);
 		draw_points(rendering_text(rendering), &c);

@@ -1,30 +1,20 @@
 /* what-if/METRIC/PERCENT. The two are read back from the path, as the node's data is the plan. */
 #include <math.h>
 
-#include "base/escape.h"
 #include "fs/views/cells.h"
 #include "fs/views/metrics/model/model.h"
-
-static struct slice own_name(const struct node *node)
-{
-	return slice_from(slice_of(node->path), strlen(node->parent->path) + 1);
-}
 
 static int read_metric(const struct node *node, size_t *column, struct error *err)
 {
 	AUTO_BUF plain = { 0 };
 
-	unescape_name(&plain, own_name(node));
-	return plan_input(node_plan(node), buf_slice(&plain), column, err);
+	return plan_input(node_plan(node), node_own_name(node, &plain), column, err);
 }
 
 static int read_percent(const struct node *node, double *percent, struct error *err)
 {
 	AUTO_BUF plain = { 0 };
-
-	unescape_name(&plain, own_name(node));
-
-	struct slice rest = buf_slice(&plain);
+	struct slice rest = node_own_name(node, &plain);
 	uint64_t whole = 0;
 	bool valid = slice_take_u64(&rest, &whole);
 	size_t places = slice_skip(&rest, S(".")) ? rest.len : 0;
