@@ -14,7 +14,6 @@ enum attempt_outcome {
 struct node_attempt {
 	uint32_t job;
 	uint32_t list; /* of nodes */
-	uint32_t next; /* attempt with that list, from 1; or 0 */
 	uint32_t submit, end;
 	uint32_t user, partition;
 	uint32_t name;  /* without its digits */
@@ -24,7 +23,7 @@ struct node_attempt {
 
 struct node_list {
 	uint32_t first_member, count;
-	uint32_t latest; /* of its attempts, from 1 */
+	uint32_t first_attempt, attempts; /* in `by_list` */
 };
 
 struct list_numbers {
@@ -38,24 +37,10 @@ struct node_attempts {
 	VEC(struct node_list) lists;
 	VEC(uint32_t) members;             /* of the lists, by the survey's numbers */
 	VEC(struct list_numbers) lists_of; /* for each node, as far as any has one */
+	uint32_t *by_list;                 /* the attempts' places in `all`, list after list */
 	VEC(uint64_t) arrays;
 	int64_t heard; /* the latest time of any stored job; or TIME_NONE */
 };
-
-/* Visits the attempts on one node. `break` does not end it. */
-#define attempts_on_each(attempt, attempts, node) \
-	for (size_t i_ = 0; \
-	     (node) < (attempts)->lists_of.len && i_ < (attempts)->lists_of.at[node].len; i_++) \
-		for (const struct node_attempt *attempt = attempt_numbered( \
-			     attempts, \
-			     (attempts)->lists.at[(attempts)->lists_of.at[node].at[i_]].latest); \
-		     attempt; attempt = attempt_numbered(attempts, (attempt)->next))
-
-static inline const struct node_attempt *attempt_numbered(const struct node_attempts *attempts,
-							  uint32_t number)
-{
-	return number ? &attempts->all.at[number - 1] : NULL;
-}
 
 void node_attempts_release(struct node_attempts *attempts);
 /* Also adds the nodes of all stored jobs to the survey, and widens its period. */
@@ -64,3 +49,7 @@ int node_attempts_gather(struct node_attempts *attempts, struct node_survey *sur
 /* Fills in the jobs of the survey's nodes and outages. */
 int node_attempts_count(const struct node_attempts *attempts, struct node_survey *survey,
 			struct error *err);
+
+/* Replaces `out` by the places in `all` of the attempts on one node. */
+void node_attempts_on(const struct node_attempts *attempts, uint32_t node,
+		      struct list_numbers *out);

@@ -49,24 +49,30 @@ static double exact_chance(const struct group_outcomes *groups, size_t count, ui
 	return sums[seen];
 }
 
-double chance_of_failures(const struct group_outcomes *groups, size_t count)
+double failure_score(const struct group_outcomes *groups, size_t count)
 {
-	uint64_t seen = 0;
-	double excess = 0;
+	double excess = -0.5; /* for the step from whole numbers to a curve */
 	double variance = 0;
 
 	for (const struct group_outcomes *g = groups; g < groups + count; g++) {
 		double all = g->all;
 
-		seen += g->failed_here - least_here(g);
 		excess += g->failed_here - expected_failures(g);
 		if (g->all > 1)
 			variance += expected_failures(g) * (all - g->failed) / all *
 				    (all - g->here) / (all - 1);
 	}
-	if (seen <= EXACT_LIMIT)
-		return exact_chance(groups, count, (uint32_t)seen);
-	return erfc((excess - 0.5) / sqrt(2 * variance)) / 2;
+	return variance > 0 ? excess / sqrt(variance) : 0;
+}
+
+double chance_of_failures(const struct group_outcomes *groups, size_t count)
+{
+	uint64_t seen = 0;
+
+	for (const struct group_outcomes *g = groups; g < groups + count; g++)
+		seen += g->failed_here - least_here(g);
+	return seen <= EXACT_LIMIT ? exact_chance(groups, count, (uint32_t)seen)
+				   : erfc(failure_score(groups, count) / sqrt(2)) / 2;
 }
 
 double failure_ratio(const struct group_outcomes *groups, size_t count)

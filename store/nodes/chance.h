@@ -17,5 +17,7 @@ static inline double expected_failures(const struct group_outcomes *g)
 
 /* The chance of at least as many failures here in all, if each group's fell at random. */
 double chance_of_failures(const struct group_outcomes *groups, size_t count);
+/* By how many standard deviations they pass their mean. It ranks chances too small for a double. */
+double failure_score(const struct group_outcomes *groups, size_t count);
 /* Mantel and Haenszel's estimate of how many times as often attempts fail here; or infinity. */
 double failure_ratio(const struct group_outcomes *groups, size_t count);

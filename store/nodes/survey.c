@@ -29,20 +29,9 @@ uint32_t survey_node(struct node_survey *survey, struct slice name)
 	return node;
 }
 
-static void include_in(struct interval *span, const struct intervals *times, struct interval added)
-{
-	vec_each(time, times) {
-		if (added.first == TIME_NONE || time->first > added.last ||
-		    time->last < added.first)
-			continue;
-		time_span_add(&span->first, &span->last, MAX(added.first, time->first));
-		time_span_add(&span->first, &span->last, MIN(added.last, time->last));
-	}
-}
-
 void survey_include(struct node_survey *survey, struct interval interval)
 {
-	include_in(&survey->period, &survey->times, interval);
+	intervals_widen(&survey->times, interval, &survey->period);
 }
 
 void survey_mark(const struct node_survey *survey, struct slot_set *set, int64_t time)
@@ -50,9 +39,10 @@ void survey_mark(const struct node_survey *survey, struct slot_set *set, int64_t
 	if (time == TIME_NONE || time < survey->period.first || time > survey->period.last)
 		return;
 
-	int64_t slot = (time - survey->period.first) * TIME_SLOTS /
-		       (survey->period.last - survey->period.first + 1);
+	int64_t length = survey->period.last - survey->period.first + 1;
+	size_t slot = (size_t)((double)(time - survey->period.first) / (double)length * TIME_SLOTS);
 
+	slot = MIN(slot, TIME_SLOTS - 1);
 	set->words[slot / 64] |= (uint64_t)1 << slot % 64;
 }
 
@@ -104,6 +94,7 @@ static void add_outages(struct node_survey *survey, int64_t heard)
 			continue;
 		if (!node->outage_count++)
 			node->first_outage = survey->outages.len;
+		row.chosen_seconds = chosen_seconds(survey, outage->start, row.until);
 		vec_push(&survey->outages, row);
 	}
 }
@@ -126,7 +117,7 @@ static void sum_outages(const struct node_survey *survey, struct surveyed_node *
 	for (size_t i = 0; i < node->outage_count; i++) {
 		const struct surveyed_outage *o = &survey->outages.at[node->first_outage + i];
 
-		node->down_seconds += chosen_seconds(survey, o->outage->start, o->until);
+		node->down_seconds += o->chosen_seconds;
 		if (is_watched)
 			watched_out += chosen_seconds(survey, MAX(o->outage->start, watched.first),
 						      MIN(o->until, watched.last + 1));
@@ -170,7 +161,7 @@ static void keep_chosen(struct node_survey *survey)
  */
 static void settle_period(struct node_survey *survey, struct interval watched)
 {
-	include_in(&survey->watched, &survey->times, watched);
+	intervals_widen(&survey->times, watched, &survey->watched);
 	survey_include(survey, watched);
 	if (survey->period.first != TIME_NONE && watched.first != TIME_NONE)
 		return;
@@ -195,13 +186,13 @@ static int make_survey(struct node_survey *survey, const struct snapshot *snapsh
 	settle_period(survey, watched);
 	TRY(fault_lines_count(&faults, survey, err));
 	TRY(node_attempts_count(&attempts, survey, err));
-	TRY(suspects_find(&attempts, survey, err));
 	for (size_t i = 0; i < survey->nodes.len; i++) {
 		struct surveyed_node *node = &survey->nodes.at[i];
 
 		node->is_chosen = filter_admits(filter, SUBJECT_HOST, node->name);
 		sum_outages(survey, node, i < history->seen.of_node.len && history->has_state[i]);
 	}
+	TRY(suspects_find(&attempts, survey, err));
 	keep_chosen(survey);
 	return 0;
 }

@@ -38,7 +38,8 @@ static inline bool slot_set_has(const struct slot_set *set, size_t slot)
 
 struct surveyed_outage {
 	const struct outage *outage;
-	int64_t until; /* its end or, while it lasts, when the nodes were last heard of */
+	int64_t until;          /* its end or, while it lasts, when the nodes were last heard of */
+	int64_t chosen_seconds; /* of it, within the survey's times */
 	int64_t jobs_killed;
 };
 

@@ -7,6 +7,7 @@
 
 #define FALSE_ALARMS 0.01
 #define LEAST_RATIO 2.0
+#define LEAST_SCORE 2.0 /* a chance of about 2%, which is far from any threshold */
 
 /* Jobs that come within this many seconds of the one before were submitted together. */
 enum { BATCH_GAP = 60 };
@@ -19,18 +20,21 @@ enum attempt_grouping {
 	GROUPINGS
 };
 
-#define NO_GROUP UINT32_MAX
+enum { NO_GROUP = (1 << 30) - 1 };
 
 /* The attempts, grouped in one way. */
 struct like_attempts {
-	uint32_t *group_of; /* each attempt; NO_GROUP if it is left out */
+	struct group_member {
+		uint32_t group : 31; /* NO_GROUP if the attempt is left out */
+		uint32_t failed : 1;
+	} * of_attempt;
 	VEC(struct group_outcomes) groups;
 };
 
 struct suspicion {
 	uint32_t node;
 	enum attempt_grouping grouping;
-	double chance;
+	double score; /* as failure_score() gives it; 0 if the node is not suspect */
 };
 
 struct suspect_search {
@@ -39,18 +43,21 @@ struct suspect_search {
 	double threshold;
 	VEC(struct suspicion) suspicions;
 
-	/* Of the node in hand: the groups that have attempts both there and elsewhere. */
+	/* Of the node in hand: its attempts, and the groups that have some both there and
+	 * elsewhere. */
+	struct list_numbers on_node;
 	VEC(struct group_outcomes) compared;
-	VEC(const struct node_attempt *) examples; /* one of each of those */
+	struct list_numbers examples; /* an attempt of each of those */
 };
 
 static void suspect_search_release(struct suspect_search *s)
 {
 	for (int way = 0; way < GROUPINGS; way++) {
-		free(s->ways[way].group_of);
+		free(s->ways[way].of_attempt);
 		vec_release(&s->ways[way].groups);
 	}
 	vec_release(&s->suspicions);
+	vec_release(&s->on_node);
 	vec_release(&s->compared);
 	vec_release(&s->examples);
 }
@@ -127,12 +134,12 @@ static void group_attempts(const struct node_attempts *attempts, enum attempt_gr
 {
 	AUTO(grouper_release) struct grouper g = { 0 };
 
-	like->group_of = xcalloc(attempts->all.len + 1, sizeof(*like->group_of));
+	like->of_attempt = xcalloc(attempts->all.len + 1, sizeof(*like->of_attempt));
 	for (size_t i = 0; i < attempts->all.len; i++) {
 		const struct node_attempt *attempt = &attempts->all.at[i];
 		bool failed = attempt->outcome >= OUTCOME_FAILED;
 
-		like->group_of[i] = NO_GROUP;
+		like->of_attempt[i] = (struct group_member){ NO_GROUP, failed };
 		if (attempt->outcome == OUTCOME_OTHER)
 			continue;
 
@@ -142,7 +149,7 @@ static void group_attempts(const struct node_attempts *attempts, enum attempt_gr
 		if (failed && is_repeat(&g, attempt, kind, way))
 			continue;
 		kind->successes += !failed;
-		like->group_of[i] = kind->group;
+		like->of_attempt[i].group = kind->group & NO_GROUP;
 		like->groups.at[kind->group].all++;
 		like->groups.at[kind->group].failed += failed;
 	}
@@ -150,25 +157,28 @@ static void group_attempts(const struct node_attempts *attempts, enum attempt_gr
 
 /* Testing one node. */
 
-static void compare_node(struct suspect_search *s, uint32_t node, enum attempt_grouping way)
+static const struct node_attempt *example_of(const struct suspect_search *s, size_t compared)
+{
+	return &s->attempts->all.at[s->examples.at[compared]];
+}
+
+static void compare_node(struct suspect_search *s, enum attempt_grouping way)
 {
 	struct like_attempts *like = &s->ways[way];
 	size_t kept = 0;
 
 	s->compared.len = s->examples.len = 0;
-	attempts_on_each(attempt, s->attempts, node)
-	{
-		uint32_t group = like->group_of[attempt - s->attempts->all.at];
+	vec_each(attempt, &s->on_node) {
+		struct group_member member = like->of_attempt[*attempt];
 
-		if (group == NO_GROUP)
+		if (member.group == NO_GROUP)
 			continue;
-		if (!like->groups.at[group].here++)
-			vec_push(&s->examples, attempt);
-		like->groups.at[group].failed_here += attempt->outcome >= OUTCOME_FAILED;
+		if (!like->groups.at[member.group].here++)
+			vec_push(&s->examples, *attempt);
+		like->groups.at[member.group].failed_here += member.failed;
 	}
 	vec_each(example, &s->examples) {
-		struct group_outcomes *g =
-			&like->groups.at[like->group_of[*example - s->attempts->all.at]];
+		struct group_outcomes *g = &like->groups.at[like->of_attempt[*example].group];
 
 		if (g->here < g->all && g->failed && g->failed < g->all) {
 			vec_push(&s->compared, *g);
@@ -190,9 +200,9 @@ static bool is_shown_by_several_users(const struct suspect_search *s)
 		double excess =
 			s->compared.at[i].failed_here - expected_failures(&s->compared.at[i]);
 
-		while (by_user.len <= s->examples.at[i]->user)
+		while (by_user.len <= example_of(s, i)->user)
 			vec_push(&by_user, 0);
-		by_user.at[s->examples.at[i]->user] += excess;
+		by_user.at[example_of(s, i)->user] += excess;
 		total += excess;
 	}
 	vec_each(excess, &by_user)
@@ -202,20 +212,23 @@ static bool is_shown_by_several_users(const struct suspect_search *s)
 
 static struct suspicion test_node(struct suspect_search *s, uint32_t node)
 {
-	struct suspicion best = { node, .chance = 1 };
+	struct suspicion best = { node };
 
+	node_attempts_on(s->attempts, node, &s->on_node);
 	for (enum attempt_grouping way = 0; way < GROUPINGS; way++) {
-		compare_node(s, node, way);
-		if (failure_ratio(s->compared.at, s->compared.len) < LEAST_RATIO ||
-		    (way == SAME_USER && !is_shown_by_several_users(s)))
+		compare_node(s, way);
+
+		double score = failure_score(s->compared.at, s->compared.len);
+
+		/* The exact test costs the most, so it comes last. */
+		if (score < LEAST_SCORE ||
+		    failure_ratio(s->compared.at, s->compared.len) < LEAST_RATIO ||
+		    (way == SAME_USER && !is_shown_by_several_users(s)) ||
+		    chance_of_failures(s->compared.at, s->compared.len) >= s->threshold)
 			continue;
-
-		double chance = chance_of_failures(s->compared.at, s->compared.len);
-
 		/* The closest comparison that suffices is the easiest to believe. */
-		if (chance < s->threshold && best.chance >= s->threshold)
-			best.grouping = way;
-		best.chance = fmin(best.chance, chance);
+		best.grouping = best.score > 0 ? best.grouping : way;
+		best.score = fmax(best.score, score);
 	}
 	return best;
 }
@@ -223,17 +236,23 @@ static struct suspicion test_node(struct suspect_search *s, uint32_t node)
 static void describe(struct buf *out, struct suspect_search *s, const struct suspicion *found)
 {
 	struct group_outcomes sum = { 0 };
+	uint32_t array = 0;
 
-	compare_node(s, found->node, found->grouping);
+	node_attempts_on(s->attempts, found->node, &s->on_node);
+	compare_node(s, found->grouping);
 	vec_each(g, &s->compared)
 		sum = (struct group_outcomes){ sum.all + g->all, sum.failed + g->failed,
 					       sum.here + g->here,
 					       sum.failed_here + g->failed_here };
 
-	uint32_t array = s->compared.len == 1 && found->grouping == SAME_BATCH
-				 ? s->examples.at[0]->array
-				 : 0;
+	/* One array that has most of the failures, and is proof enough, says it best. */
+	for (size_t i = 0; !array && found->grouping == SAME_BATCH && i < s->compared.len; i++) {
+		const struct group_outcomes *g = &s->compared.at[i];
 
+		if (2 * g->failed_here > sum.failed_here && chance_of_failures(g, 1) < s->threshold)
+			array = example_of(s, i)->array;
+		sum = array ? *g : sum;
+	}
 	buf_printf(out, "%u of %u ", sum.failed_here, sum.here);
 	if (array)
 		buf_printf(out, "tasks of %llu",
@@ -251,16 +270,16 @@ static void describe(struct buf *out, struct suspect_search *s, const struct sus
  */
 static void forget_node(struct suspect_search *s, uint32_t node)
 {
+	node_attempts_on(s->attempts, node, &s->on_node);
 	for (struct like_attempts *like = s->ways; like < s->ways + GROUPINGS; like++) {
-		attempts_on_each(attempt, s->attempts, node)
-		{
-			uint32_t *group = &like->group_of[attempt - s->attempts->all.at];
+		vec_each(attempt, &s->on_node) {
+			struct group_member *member = &like->of_attempt[*attempt];
 
-			if (*group == NO_GROUP)
+			if (member->group == NO_GROUP)
 				continue;
-			like->groups.at[*group].all--;
-			like->groups.at[*group].failed -= attempt->outcome >= OUTCOME_FAILED;
-			*group = NO_GROUP;
+			like->groups.at[member->group].all--;
+			like->groups.at[member->group].failed -= member->failed;
+			member->group = NO_GROUP;
 		}
 	}
 }
@@ -268,15 +287,15 @@ static void forget_node(struct suspect_search *s, uint32_t node)
 /* Names the most suspect node, or several with equal evidence, and tests the others again. */
 static void name_worst(struct suspect_search *s, struct node_survey *survey)
 {
-	double least = 1;
+	double most = 0;
 	size_t kept = 0;
 
 	vec_each(one, &s->suspicions)
-		least = fmin(least, one->chance);
+		most = fmax(most, one->score);
 	vec_each(one, &s->suspicions) {
 		AUTO_BUF text = { 0 };
 
-		if (one->chance > least * (1 + 1e-9))
+		if (one->score < most * (1 - 1e-9))
 			continue;
 		describe(&text, s, one);
 		survey->nodes.at[one->node].suspect = arena_copy(&survey->texts, buf_slice(&text));
@@ -287,10 +306,26 @@ static void name_worst(struct suspect_search *s, struct node_survey *survey)
 	vec_each(one, &s->suspicions) {
 		struct suspicion again = test_node(s, one->node);
 
-		if (again.chance < s->threshold)
+		if (again.score > 0)
 			s->suspicions.at[kept++] = again;
 	}
 	s->suspicions.len = kept;
+}
+
+static int test_nodes(struct suspect_search *s, const struct node_survey *survey, bool are_chosen,
+		      struct error *err)
+{
+	for (uint32_t node = 0; node < s->attempts->lists_of.len; node++) {
+		if (survey->nodes.at[node].is_chosen != are_chosen)
+			continue;
+		TRY(cancel_check(err));
+
+		struct suspicion found = test_node(s, node);
+
+		if (found.score > 0)
+			vec_push(&s->suspicions, found);
+	}
+	return 0;
 }
 
 int suspects_find(const struct node_attempts *attempts, struct node_survey *survey,
@@ -304,14 +339,10 @@ int suspects_find(const struct node_attempts *attempts, struct node_survey *surv
 	s.threshold = FALSE_ALARMS / GROUPINGS / (double)MAX(tested, 1);
 	for (enum attempt_grouping way = 0; way < GROUPINGS; way++)
 		group_attempts(attempts, way, &s.ways[way]);
-	for (uint32_t node = 0; node < attempts->lists_of.len; node++) {
-		TRY(cancel_check(err));
-
-		struct suspicion found = test_node(&s, node);
-
-		if (found.chance < s.threshold)
-			vec_push(&s.suspicions, found);
-	}
+	/* The other nodes matter only in that they may explain a chosen one's failures. */
+	TRY(test_nodes(&s, survey, true, err));
+	if (s.suspicions.len)
+		TRY(test_nodes(&s, survey, false, err));
 	while (s.suspicions.len) {
 		TRY(cancel_check(err));
 		name_worst(&s, survey);

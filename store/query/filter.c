@@ -89,6 +89,17 @@ bool intervals_meet(const struct intervals *times, struct interval interval)
 	return false;
 }
 
+void intervals_widen(const struct intervals *times, struct interval added, struct interval *span)
+{
+	vec_each(time, times) {
+		if (added.first == TIME_NONE || time->first > added.last ||
+		    time->last < added.first)
+			continue;
+		time_span_add(&span->first, &span->last, MAX(added.first, time->first));
+		time_span_add(&span->first, &span->last, MIN(added.last, time->last));
+	}
+}
+
 int64_t intervals_cover(const struct intervals *times, int64_t start, int64_t end)
 {
 	int64_t covered = 0;

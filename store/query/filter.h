@@ -55,5 +55,7 @@ bool filter_admits(const struct filter *filter, enum subject subject, struct sli
 struct intervals filter_times(const struct filter *filter);
 
 bool intervals_meet(const struct intervals *times, struct interval interval);
+/* Widens a span, whose ends start as TIME_NONE, by what lies within the times of an interval. */
+void intervals_widen(const struct intervals *times, struct interval added, struct interval *span);
 /* How many microseconds from `start` up to but not including `end` lie within the times. */
 int64_t intervals_cover(const struct intervals *times, int64_t start, int64_t end);

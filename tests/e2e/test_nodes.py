@@ -52,9 +52,8 @@ def test_the_fleet_from_its_log_its_accounting_and_everything(tmp_path):
         [("26",), ("45",), ("20",), ("15",), ("15",)]
     assert store.tsv("nodes/by-node/cn04/outages.tsv")[0]["origin"].startswith("slurmctld.log:")
     table = store.tsv("nodes/table.tsv")
-    assert columns(table, "node", "state", "outages", "down_s", "jobs")[:3] == \
-        [("cn01", "UP", "0", "0", "NA"), ("cn02", "UP", "1", "26", "NA"),
-         ("cn03", "DRAIN", "1", "45", "NA")]
+    assert columns(table, "node", "state", "outages", "down_s")[:3] == \
+        [("cn01", "UP", "0", "0"), ("cn02", "UP", "1", "26"), ("cn03", "DRAIN", "1", "45")]
     assert store.tsv("nodes/faults.tsv") == []  # a reason that names ECC is no fault
     assert "cn03      DRAIN since 2027-01-02 11:59:15: local disk" in store.text("nodes/summary")
     assert store.text("by-host/cn03/summary").split("\n")[2].startswith("Node      DRAIN since")

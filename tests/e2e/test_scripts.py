@@ -14,7 +14,7 @@ def test_demo_twice(tmp_path):
     try:
         for _ in range(2):
             tour = run(EXAMPLES / "demo", tmp_path, env=BUILT).text
-            assert "JobId=21" in tour and "To unmount" in tour
+            assert "JobId=21" in tour and "To unmount" in tour and "14 of 14 tasks" in tour
         tallyfs("unmount", tmp_path / "mnt")
         assert not is_mounted(tmp_path / "mnt")
     finally:

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "fs/views/jobs/job.h"
 #include "fs/views/keys/key.h"
+#include "fs/views/report/report.h"
 #include "job_table/joins.h"
 #include "job_table/subject.h"
 #include "jobs/accounts.h"
@@ -165,6 +166,8 @@ static const struct entry job_set_entries[] = {
 	{ "attempts.tsv", "a row for each time that one ran", &job_set_attempts_file,
 	  .unlisted = true, .access = ACCESS_RECORD },
 	{ "per", "jobs, failures, usage and waits by a key's values", &job_set_per_dir,
+	  .unlisted = true, .access = ACCESS_RECORD },
+	{ "report.html", "all that and their nodes, on one page with charts", &report_file,
 	  .unlisted = true, .access = ACCESS_RECORD },
 	{ "by-job", "these jobs", &by_job_dir, .unlisted = true, .enter = enter_by_job,
 	  .access = ACCESS_RECORD },

@@ -1,30 +1,11 @@
 /* The `summary` of a set of jobs. */
-#include <stdio.h>
-
-#include "base/calendar.h"
-#include "base/units.h"
+#include "fs/views/summary.h"
+#include "fs/views/job_sets/figures.h"
 #include "fs/views/job_sets/jobs.h"
 #include "fs/views/screen.h"
-#include "fs/views/summary.h"
 #include "jobs/why/cause.h"
 
-enum { NAME_WIDTH = 20, TOP_CAUSES = 5, TOP_USERS = 5, TOP_WASTERS = 3, MILLIS = 1000 };
-
-static struct label hours(int64_t millis)
-{
-	double amount = (double)millis / (HOUR * MILLIS);
-	struct label label = { "NA" };
-
-	if (millis != JOB_UNKNOWN && amount >= 100)
-		return human_count((uint64_t)(amount + 0.5));
-	if (millis != JOB_UNKNOWN)
-		snprintf(label.text, sizeof(label.text), "%.*f",
-			 !millis      ? 0
-			 : amount < 1 ? 3
-				      : 1,
-			 amount);
-	return label;
-}
+enum { NAME_WIDTH = 20, TOP_CAUSES = 5, TOP_USERS = 5, TOP_WASTERS = 3 };
 
 static double percent(uint64_t part, uint64_t whole)
 {
@@ -65,12 +46,12 @@ static void add_resource(struct buf *out, const char *name, int64_t allocated, u
 {
 	if (allocated <= 0)
 		return;
-	buf_printf(out, "%-8s%s hours allocated", name, hours(allocated).text);
+	buf_printf(out, "%-8s%s hours allocated", name, hours_label(allocated).text);
 	if (measured)
 		buf_printf(out, ", %.0f%% used", percent(used, measured));
 	if (measured && percent(measured, (uint64_t)allocated) < 90)
 		buf_printf(out, " of the %s hours that were measured",
-			   hours((int64_t)measured).text);
+			   hours_label((int64_t)measured).text);
 	buf_addc(out, '\n');
 }
 
@@ -85,12 +66,11 @@ static void add_totals(const struct usage *all, struct buf *out)
 		     sums[SUM_MEASURED_GPU]);
 	if (sums[SUM_FAILED_CPU])
 		buf_printf(out, "Lost    %s CPU hours (%.0f%%) in runs that failed\n",
-			   hours((int64_t)sums[SUM_FAILED_CPU]).text,
+			   hours_label((int64_t)sums[SUM_FAILED_CPU]).text,
 			   percent(sums[SUM_FAILED_CPU], sums[SUM_CPU]));
 	if (all->wait_p50 != JOB_UNKNOWN)
 		buf_printf(out, "Waits   half started within %s, and 95%% within %s\n",
-			   human_duration((uint64_t)(all->wait_p50 + MILLIS / 2) / MILLIS).text,
-			   human_duration((uint64_t)(all->wait_p95 + MILLIS / 2) / MILLIS).text);
+			   wait_label(all->wait_p50).text, wait_label(all->wait_p95).text);
 	out->len -= slice_ends(buf_slice(out), S("\n\n"));
 }
 
@@ -110,38 +90,14 @@ static int add_causes(const struct job_set *set, struct buf *out, struct error *
 				   "CPU hours");
 		add_name(out, usage->value);
 		buf_printf(out, "%10s%12s\n", human_count(usage->sums[SUM_JOBS]).text,
-			   hours(usage_known(usage, SUM_CPU)).text);
+			   hours_label(usage_known(usage, SUM_CPU)).text);
 	}
 	return 0;
 }
 
-static uint64_t idle(const struct usage *usage, enum usage_sum used)
-{
-	uint64_t measured = usage->sums[used + 1];
-
-	return measured - MIN(usage->sums[used], measured);
-}
-
-static int by_time_allocated(const void *left, const void *right)
-{
-	const struct usage *a = left;
-	const struct usage *b = right;
-	int order = COMPARE(b->sums[SUM_CPU], a->sums[SUM_CPU]);
-
-	order = order ? order : COMPARE(b->sums[SUM_JOBS], a->sums[SUM_JOBS]);
-	return order ? order : slice_compare(a->value, b->value);
-}
-
-static int by_time_idle(const void *a, const void *b, void *used)
-{
-	int order = COMPARE(idle(b, *(enum usage_sum *)used), idle(a, *(enum usage_sum *)used));
-
-	return order ? order : by_time_allocated(a, b);
-}
-
 static void add_leaders(struct usages *groups, const char *title, struct buf *out)
 {
-	vec_sort(&groups->list, by_time_allocated);
+	usages_sort_by_allocated(groups);
 	buf_printf(out, "\n%-*s%10s%12s%12s%10s\n", NAME_WIDTH + 2, title, "jobs", "CPU hours",
 		   "GPU hours", "failed");
 	for (size_t i = 0; i < MIN(groups->list.len, TOP_USERS); i++) {
@@ -149,8 +105,8 @@ static void add_leaders(struct usages *groups, const char *title, struct buf *ou
 
 		add_name(out, usage->value);
 		buf_printf(out, "%10s%12s%12s%10s\n", human_count(usage->sums[SUM_JOBS]).text,
-			   hours(usage_known(usage, SUM_CPU)).text,
-			   hours(usage_known(usage, SUM_GPU)).text,
+			   hours_label(usage_known(usage, SUM_CPU)).text,
+			   hours_label(usage_known(usage, SUM_GPU)).text,
 			   human_count(usage->sums[SUM_FAILED]).text);
 	}
 }
@@ -158,17 +114,18 @@ static void add_leaders(struct usages *groups, const char *title, struct buf *ou
 static void add_waste(struct usages *groups, const char *resource, enum usage_sum used,
 		      struct buf *out)
 {
-	qsort_r(groups->list.at, groups->list.len, sizeof(struct usage), by_time_idle, &used);
+	usages_sort_by_idle(groups, used);
 	for (size_t i = 0; i < MIN(groups->list.len, TOP_WASTERS); i++) {
 		const struct usage *usage = &groups->list.at[i];
 
-		if (!idle(usage, used))
+		if (!usage_idle(usage, used))
 			return;
 		if (!i)
 			buf_printf(out, "\nIdle %-*s%10s%12s\n", NAME_WIDTH - 3, resource, "hours",
 				   "used");
 		add_name(out, usage->value);
-		buf_printf(out, "%10s%11.0f%%\n", hours((int64_t)idle(usage, used)).text,
+		buf_printf(out, "%10s%11.0f%%\n",
+			   hours_label((int64_t)usage_idle(usage, used)).text,
 			   percent(usage->sums[used], usage->sums[used + 1]));
 	}
 }
@@ -195,19 +152,10 @@ static int add_users(const struct job_set *set, struct buf *out, struct error *e
 
 static void add_gaps(const struct usage *all, struct buf *out)
 {
-	static const char *const what[] = { "CPU hours", "GPU hours", "CPU use" };
 	AUTO_BUF text = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(what); i++) {
-		uint64_t count = all->sums[SUM_WITHOUT_CPU + i];
-
-		if (count)
-			buf_printf(&text, "%s the %s of %s job%s",
-				   text.len ? "," : "Not known, and left out:", what[i],
-				   human_count(count).text, plural(count));
-	}
+	usage_describe_gaps(&text, all);
 	buf_adds(out, text.len ? "\n" : "");
-	buf_adds(&text, text.len ? "." : "");
 	screen_wrap(out, buf_slice(&text), 0, 2);
 }
 

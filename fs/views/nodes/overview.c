@@ -8,11 +8,16 @@
 /* Fewer outages than this are routine, and so are fewer faults that call for no repair. */
 enum { MANY_OUTAGES = 3, MANY_FAULTS = 100 };
 
+static bool has_telling_faults(const struct surveyed_node *node)
+{
+	return node->grave_faults ||
+	       (node->faults >= MANY_FAULTS && node->worst_fault->fault.kind != FAULT_OOM_KILL);
+}
+
 static bool is_troubled(const struct surveyed_node *node)
 {
-	return node->suspect.len || node->grave_faults || node->jobs_killed > 0 ||
-	       node->outage_count >= MANY_OUTAGES ||
-	       (node->faults >= MANY_FAULTS && node->worst_fault->fault.kind != FAULT_OOM_KILL);
+	return node->suspect.len || has_telling_faults(node) || node->jobs_killed > 0 ||
+	       node->outage_count >= MANY_OUTAGES;
 }
 
 int node_trouble_order(const void *left, const void *right)
@@ -82,7 +87,7 @@ void node_trouble_describe(struct buf *out, const struct surveyed_node *node)
 	size_t start = out->len;
 
 	buf_add(out, node->suspect);
-	if (node->worst_fault) {
+	if (has_telling_faults(node)) {
 		const struct fault_row *worst = node->worst_fault;
 
 		buf_adds(out, out->len > start ? "; " : "");

@@ -178,8 +178,7 @@ static int summary_render(const struct node *file, struct rendering *rendering, 
 			   "\nLeft out: %s report%s of nodes in ordinary users' files (see ingest "
 			   "--trust).\n",
 			   human_count(untrusted).text, plural(untrusted));
-	summary_add_names(nodes_dir.entries, out);
-	buf_printf(out, "%-*sby-node/  by-time/\n", LABEL_WIDTH, "Keys");
+	summary_add_choices(&nodes_dir, out);
 	return 0;
 }
 

@@ -41,7 +41,7 @@ static int by_name(const void *a, const void *b)
 static struct timeline_picture lay_out(struct buf *out, const struct node_survey *survey,
 				       size_t most_rows, double top)
 {
-	struct timeline_picture p = { .out = out, .survey = survey, .top = top };
+	struct timeline_picture p = { .out = out, .survey = survey, .top = top + LEGEND };
 
 	vec_each(node, &survey->nodes)
 		if (survey->period.first != TIME_NONE)
@@ -50,7 +50,7 @@ static struct timeline_picture lay_out(struct buf *out, const struct node_survey
 	p.rows.len = MIN(p.rows.len, most_rows);
 	vec_sort(&p.rows, by_name);
 	p.has_count = p.rows.len && survey->nodes.len > ROW && survey->outages.len;
-	p.rows_top = top + (p.has_count ? COUNT_HEIGHT + 2 * COUNT_GAP : 0);
+	p.rows_top = p.top + (p.has_count ? COUNT_HEIGHT + COUNT_GAP + AXIS : 0);
 	p.bottom = p.rows_top + ROW * (double)p.rows.len;
 	return p;
 }
@@ -82,8 +82,13 @@ static void draw_ticks(const struct timeline_picture *p)
 			continue;
 		svg_line(p->out, (struct svg_point){ x, p->rows_top },
 			 (struct svg_point){ x, p->bottom + 4 }, SVG_GRID);
-		svg_text(p->out, (struct svg_point){ x, p->bottom + 18 }, &tick_font,
-			 time_axis_label(&ticks, *second).text);
+
+		struct label label = time_axis_label(&ticks, *second);
+
+		svg_text(p->out, (struct svg_point){ x, p->bottom + 18 }, &tick_font, label.text);
+		if (p->has_count)
+			svg_text(p->out, (struct svg_point){ x, p->rows_top - 10 }, &tick_font,
+				 label.text);
 	}
 }
 
@@ -193,7 +198,7 @@ static void draw_row(const struct timeline_picture *p, const struct surveyed_nod
 
 static void draw_legend(const struct timeline_picture *p)
 {
-	struct svg_point at = { LEFT, p->bottom + AXIS + 6 };
+	struct svg_point at = { LEFT, p->top - LEGEND + 6 };
 
 	svg_legend_item(p->out, &at, DOWN_COLOUR, "down");
 	svg_legend_item(p->out, &at, DRAIN_COLOUR, "drained");
@@ -210,7 +215,7 @@ static void draw_legend(const struct timeline_picture *p)
 static void draw(const struct timeline_picture *p)
 {
 	if (!p->rows.len) {
-		svg_text(p->out, (struct svg_point){ WIDTH / 2.0, p->top + AXIS }, &tick_font,
+		svg_text(p->out, (struct svg_point){ WIDTH / 2.0, p->top }, &tick_font,
 			 "Nothing is known of these nodes in this period.");
 		return;
 	}
@@ -226,7 +231,7 @@ void nodes_timeline_draw(struct buf *out, const struct node_survey *survey, size
 {
 	AUTO_FREE struct timeline_picture p = lay_out(out, survey, most_rows, 0);
 
-	svg_open_element(out, WIDTH, (int)p.bottom + AXIS + LEGEND, "Nodes against time");
+	svg_open_element(out, WIDTH, (int)p.bottom + AXIS, "Nodes against time");
 	draw(&p);
 	svg_close(out);
 }
@@ -242,7 +247,7 @@ static int timeline_render(const struct node *file, struct rendering *rendering,
 	AUTO_FREE struct timeline_picture p = lay_out(out, survey, MOST_ROWS, HEADING + 8);
 
 	screen_fit(&title, slice_of(file->parent->path), TITLE_COLUMNS);
-	svg_open(out, WIDTH, (int)p.bottom + AXIS + LEGEND, buf_string(&title));
+	svg_open(out, WIDTH, (int)p.bottom + AXIS, buf_string(&title));
 	svg_text(out, (struct svg_point){ MARGIN, 34 }, &title_font, buf_string(&title));
 	if (p.rows.len) {
 		AUTO_FREE char *period =
