@@ -240,6 +240,27 @@ static void fill_unlogged_starts(struct job *job)
 	}
 }
 
+/* Slurm measures the use of GPUs by process, so steps add up, each for its share of the time. */
+static int64_t steps_gpu_use(const struct job *job, size_t attempt)
+{
+	int64_t elapsed = job->attempts.at[attempt].numbers[JOB_ELAPSED];
+	int64_t sum = JOB_UNKNOWN;
+
+	vec_each(step, &job->steps) {
+		const int64_t *n = step->facts.numbers;
+
+		if (step->attempt != attempt || n[JOB_GPU_UTIL] < 0)
+			continue;
+
+		double share = elapsed > 0 && is_known(n[JOB_ELAPSED])
+				       ? MIN((double)n[JOB_ELAPSED] / (double)elapsed, 1)
+				       : 1;
+
+		add_known(&sum, (int64_t)((double)MIN(n[JOB_GPU_UTIL], UINT32_MAX) * share + 0.5));
+	}
+	return sum;
+}
+
 static void settle_attempts(struct job *job)
 {
 	AUTO_FREE int64_t *step_time = xrealloc(NULL, job->attempts.len, sizeof(*step_time));
@@ -263,6 +284,8 @@ static void settle_attempts(struct job *job)
 		if (i)
 			facts_inherit(attempt, attempt - 1);
 		facts_fill_gaps(attempt);
+		if (attempt->numbers[JOB_GPUS] > 0 && !is_known(attempt->numbers[JOB_GPU_UTIL]))
+			attempt->numbers[JOB_GPU_UTIL] = steps_gpu_use(job, i);
 	}
 	job->facts = *vec_last(&job->attempts);
 }

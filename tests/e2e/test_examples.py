@@ -58,16 +58,18 @@ def test_units_verify(write):
 def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     stand_in("sacct", SACCT)
     stand_in("squeue", SQUEUE)
+    stand_in("sacctmgr", f"#!/bin/sh\ncat {EXAMPLES}/cluster/sacctmgr-events.txt\n")
+    stand_in("sinfo", '#!/bin/sh\necho "REASON|TIMESTAMP|STATE|NODELIST"; printf %s "$OUT"\n')
     # The stand-in cannot split the row of job 12, whose name holds the delimiter.
     final = re.sub(r"(?m)^12[|.].*\n", "", FINAL.read_text())
     earlier, changes = re.subn(r"(?m)^(30\|.*\|)NODE_FAIL(\|(?:[^|]*\|){4})[^|]*",
                                r"\1RUNNING\2Unknown", final)
     assert changes == 1
 
-    def collect(dump, status=0, waiting=""):
+    def collect(dump, status=0, waiting="", out="fans|2026-03-01T00:00:00|drained|gpu[1-2]\n"):
         run(SITE / "tallyfs-sacct", status=status,
             env={**env, "DUMP": str(write("dump", dump)), "STATUS": str(status),
-                 "WAITING": waiting})
+                 "WAITING": waiting, "OUT": out})
         return store.count("by-source/sacct")
 
     first = collect(earlier)
@@ -90,9 +92,16 @@ def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
     assert hours == [30 * 24, 1, 25, 25]
     assert list(tmp_path.glob("store.sacct.*")) == []
 
+    def states():
+        return [row["state"] for row in store.tsv("nodes/by-node/gpu1,gpu2/table.tsv")]
+
+    assert store.count("by-source/events") == 5 and store.count("by-source/sinfo") == 3
+    assert len(store.tsv("nodes/outages.tsv")) == 5 and states() == ["DRAIN", "DRAIN"]
     for reason in ("Priority", "JobHeldUser"):
-        collect(final, waiting="90|PENDING|ann|7|p|batch|normal|2026-12-25T12:00:00|1:00:00|1|1|"
-                               f"N/A|(null)|{reason}|a|b\n")
+        collect(final, out="",
+                waiting="90|PENDING|ann|7|p|batch|normal|2026-12-25T12:00:00|1:00:00|1|1|"
+                        f"N/A|(null)|{reason}|a|b\n")
+    assert states() == ["UP", "UP"]
     assert store.job("90")["name"] == "a|b" and "JobHeldUser" in store.text("by-job/90/why")
 
 

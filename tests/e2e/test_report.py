@@ -83,3 +83,16 @@ def test_names_stay_text_and_many_rows_are_summed_up(store, write):
     assert page.table("By account")["19 others"]["CPU hours"] == str(sum(range(2, 21)))
     assert any(shown.startswith("</td><script>") for shown in page.table("By job name"))
     assert name in Page(store.cat("jobs/report.html")).table("Outages by reason")
+
+
+def test_idle_gpus_come_from_the_steps_each_for_its_time(store, write):
+    store.ingest(write("dump", """JobID|User|State|Elapsed|AllocTRES|TRESUsageInTot
+1|ann|COMPLETED|10:00:00|cpu=1,gres/gpu=2|
+1.batch||COMPLETED|10:00:00|cpu=1,gres/gpu=2|gres/gpuutil=0
+1.0||COMPLETED|05:00:00|cpu=1,gres/gpu=2|gres/gpuutil=160
+1.1||COMPLETED|01:00:00|cpu=1,gres/gpu=2|gres/gpuutil=200
+2|bob|COMPLETED|10:00:00|cpu=1,gres/gpu=2|
+"""))
+    assert [row["gpu_util"] for row in store.tsv("jobs/table.tsv")] == ["0.5", "NA"]
+    idle = Page(store.cat("jobs/report.html")).table("Idle GPUs")
+    assert {user: row["Idle hours"] for user, row in idle.items()} == {"ann": "10.0"}
