@@ -288,7 +288,10 @@ def test_a_user_reads_only_their_own_set(reachable_store):
         for path in ("summary", "per/name.tsv", "by-state/FAILED/table.tsv", "by-job/1/why",
                      f"not-user/{ann}/table.tsv", f"by-user/{bob}/summary", "by-name/x/count"):
             assert b"secret" not in (read(own / path, ann_uid) or b"secret"), path
-        for path in ("count", f"by-user/{bob}/count", f"by-user/{ann},{bob}/count",
+        page = read(own / "report.html", ann_uid)
+        assert b"secret" not in page and b"<h2>How jobs ended" in page and b"cn1" not in page
+        assert read(mnt / "nodes/table.tsv", ann_uid) is None
+        for path in ("count", "report.html", f"by-user/{bob}/count", f"by-user/{ann},{bob}/count",
                      f"not-user/{ann}/count", f"by-state/FAILED/by-user/{ann}/count"):
             assert read(mnt / "jobs" / path, ann_uid) is None, path
 

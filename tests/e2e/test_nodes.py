@@ -108,8 +108,8 @@ FORMS = {
         {"node": {"state": ["DOWN"]}, "nodes": {"total": 1, "hostnames": ["h"], "nodes": ["n"]},
          "reason": {"description": "x", "time": EPOCH}, "partition": {"name": "p"}}]}, indent=1),
         "DOWN", "x"),
-    "syslog": ("2026-03-01T00:00:00+00:00 head slurmctld[7]: error: Nodes n not responding, setting "
-               "DOWN\n2026-03-01T00:00:01+00:00 head sshd[8]: node n state set to IDLE\n",
+    "syslog": ("2026-03-01T00:00:00+00:00 head slurmctld[7]: error: Nodes n not responding, "
+               "setting DOWN\n2026-03-01T00:00:01+00:00 head sshd[8]: node n state set to IDLE\n",
                "DOWN", "Not responding"),
 }
 

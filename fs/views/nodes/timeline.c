@@ -102,9 +102,8 @@ static double count_out(const struct node_survey *survey, double counts[TIME_SLO
 		double from = fmax((double)(o->outage->start - survey->period.first) / width, 0);
 		double to = fmin((double)(o->until - survey->period.first) / width, TIME_SLOTS);
 
-		for (double slot = floor(from); slot < to; slot++)
-			counts[(size_t)slot][o->outage->was_down] +=
-				fmin(to, slot + 1) - fmax(from, slot);
+		for (int slot = (int)fmin(from, TIME_SLOTS); slot < to; slot++)
+			counts[slot][o->outage->was_down] += fmin(to, slot + 1) - fmax(from, slot);
 	}
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++)
 		peak = fmax(peak, counts[slot][0] + counts[slot][1]);

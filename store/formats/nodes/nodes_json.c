@@ -68,7 +68,8 @@ static void end_entry(struct nodes_json_reader *r, struct sink *sink)
 	struct node_report report = node_report_of_snapshot(r->file, r->date);
 
 	report.nodes = buf_slice(&r->texts[MEMBER_NODES]);
-	if (is_node_list(report.nodes) && node_state_read(buf_slice(&r->texts[MEMBER_STATE]), &report)) {
+	if (is_node_list(report.nodes) &&
+	    node_state_read(buf_slice(&r->texts[MEMBER_STATE]), &report)) {
 		bool is_out = report.kind == REPORT_OUT;
 
 		report.reason = is_out ? buf_slice(&r->texts[MEMBER_REASON]) : S("");
@@ -88,7 +89,8 @@ static void read_line(struct nodes_json_reader *r, struct slice line, struct sin
 	for (enum json_token token; (token = json_take_token(&line, &value));) {
 		if (token == JSON_OPEN && ++r->depth < KEY_DEPTHS)
 			r->keys[r->depth].len = 0;
-		for (size_t i = 0; token == JSON_OPEN && r->depth == ENTRY_DEPTH && i <= MEMBER_ALIVE; i++)
+		for (size_t i = 0;
+		     token == JSON_OPEN && r->depth == ENTRY_DEPTH && i <= MEMBER_ALIVE; i++)
 			r->texts[i].len = 0;
 		if (token == JSON_KEY && r->depth < KEY_DEPTHS)
 			buf_set(&r->keys[r->depth], value.text);
@@ -130,7 +132,8 @@ static int nodes_json_probe(struct slice head, UNUSED const struct file_info *fi
 		bool has_nodes = slice_find(head, S("\"nodes\""));
 
 		return has_nodes && (slice_find(head, S("\"reason_changed_at\"")) ||
-				     (slice_find(head, S("\"sinfo\"")) && slice_find(head, S("\"hostnames\""))))
+				     (slice_find(head, S("\"sinfo\"")) &&
+				      slice_find(head, S("\"hostnames\""))))
 			       ? SURE
 			       : 0;
 	}

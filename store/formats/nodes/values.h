@@ -1,8 +1,8 @@
 /*
  * store/formats/nodes finds what Slurm says of its nodes' states: in the controller's log
  * (controller_log.h), in the tables of `sacctmgr show event` and `sinfo` (table.c), in
- * `scontrol show node` (scontrol_node.c), and in their JSON (nodes_json.c). Each line or record becomes a report
- * (facts/node/report.h). Readers never combine reports; store/nodes does that.
+ * `scontrol show node` (scontrol_node.c), and in their JSON (nodes_json.c). Each line or record
+ * becomes a report (facts/node/report.h). Readers never combine reports; store/nodes does that.
  *
  * This file reads the values that those formats share, and hands a report to the sink.
  */
