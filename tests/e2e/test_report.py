@@ -45,7 +45,8 @@ class Page(HTMLParser):
 
 
 def test_the_fleet(store):
-    store.ingest(*FLEET.glob("*.log"), FLEET / "sacct-by-id.txt", FLEET / "scontrol-show-job.txt", FLEET / "home")
+    store.ingest(*FLEET.glob("*.log"), FLEET / "sacct-by-id.txt",
+                 FLEET / "scontrol-show-job.txt", FLEET / "home")
     page = Page(store.cat("jobs/report.html"))
     for key in ("user", "account", "partition"):
         shown = page.table(f"By {key}")
@@ -54,7 +55,8 @@ def test_the_fleet(store):
         for row in rows:
             assert shown[row["value"]]["Jobs"] == row["jobs"]
             assert shown[row["value"]]["CPU hours"] == f"{float(row['cpu_s']) / 3600:.3f}"
-    assert {cause: row["Jobs"] for cause, row in page.table("Why jobs did not succeed").items()} == \
+    causes = page.table("Why jobs did not succeed")
+    assert {cause: row["Jobs"] for cause, row in causes.items()} == \
         {row["value"]: row["jobs"] for row in store.tsv("jobs/per/cause.tsv")
          if row["value"] not in ("none", "pending", "running")}
     assert page.table("Still waiting")["JobHeldUser"]["Jobs"] == "1"

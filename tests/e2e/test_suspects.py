@@ -20,7 +20,8 @@ class Dump:
         self.now += timedelta(seconds=gap)
         times = "|".join((self.now + timedelta(seconds=s)).isoformat() for s in (0, 0, 30))
         job = task or len(self.rows) + 1000
-        self.rows.append(f"{job}|{name}|{user}|p|{state if failed else 'COMPLETED'}|{times}|{nodes}\n")
+        state = state if failed else "COMPLETED"
+        self.rows.append(f"{job}|{name}|{user}|p|{state}|{times}|{nodes}\n")
 
     def suspects(self, store, write):
         store.ingest(write(f"{store.path.name}.txt", HEADER + "".join(self.rows)))

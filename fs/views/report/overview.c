@@ -20,6 +20,11 @@ static struct label share(uint64_t part, uint64_t whole)
 	return percent_label((double)part, (double)whole);
 }
 
+static const char *used_words(uint64_t measured, uint64_t allocated)
+{
+	return measured < allocated / 10 * 9 ? "used, where measured" : "used";
+}
+
 static void add_tiles(struct buf *out, const struct job_report *report)
 {
 	const struct usage *all = &report->all;
@@ -30,10 +35,12 @@ static void add_tiles(struct buf *out, const struct job_report *report)
 		 share(sums[SUM_FAILED], sums[SUM_JOBS]), "failed");
 	if (sums[SUM_CPU])
 		add_tile(out, hours_figure(all, SUM_CPU), "CPU hours",
-			 share(sums[SUM_USED_CPU], sums[SUM_MEASURED_CPU]), "used");
+			 share(sums[SUM_USED_CPU], sums[SUM_MEASURED_CPU]),
+			 used_words(sums[SUM_MEASURED_CPU], sums[SUM_CPU]));
 	if (sums[SUM_GPU])
 		add_tile(out, hours_figure(all, SUM_GPU), "GPU hours",
-			 share(sums[SUM_USED_GPU], sums[SUM_MEASURED_GPU]), "used");
+			 share(sums[SUM_USED_GPU], sums[SUM_MEASURED_GPU]),
+			 used_words(sums[SUM_MEASURED_GPU], sums[SUM_GPU]));
 	if (all->wait_p50 != JOB_UNKNOWN)
 		add_tile(out, wait_figure(all->wait_p50), "median wait", wait_figure(all->wait_p95),
 			 "or less for 95%");
