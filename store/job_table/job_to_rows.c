@@ -42,7 +42,7 @@ static int64_t last_heard(const struct job *job, uint32_t attempt, const struct 
 	vec_each(held, &job->claims) {
 		if (held->attempt != attempt || held->weight == WEIGHT_HEARSAY)
 			continue;
-		if (claim_is_file(&held->claim))
+		if (claim_is_file(&held->claim) || held->claim.time_is_mtime)
 			file_time = MAX(file_time, held->claim.time);
 		else if (!state_is_finished(facts->state) || heard == JOB_UNKNOWN)
 			heard = MAX(heard, held->claim.time);

@@ -1,11 +1,27 @@
 #include "parse/table_sniff.h"
 
+#include "base/escape.h"
+#include "base/line.h"
 #include "base/simd.h"
 #include "parse/number_read.h"
 
 enum { HEADER_SEARCH_ROWS = 64, MEASURED_ROWS = 200, NAME_BYTES = 1024, WIDE_SAMPLE_BYTES = 4096 };
 
 enum { WIDTH_CLASSES = 64 };
+
+struct slice line_without_styling(struct slice line, struct buf *room)
+{
+	line = line_content(line);
+	if (!slice_has(line, '\x1b') && !slice_has(line, '\xa0'))
+		return line;
+	for (room->len = 0; line.len;) {
+		if (slice_skip(&line, S("\xc2\xa0")))
+			buf_addc(room, ' ');
+		else if (!slice_take(&line, ansi_length(line)).len)
+			buf_add(room, slice_take(&line, 1));
+	}
+	return buf_slice(room);
+}
 
 void lines_split(line_list *out, struct slice head)
 {

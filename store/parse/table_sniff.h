@@ -8,6 +8,12 @@ typedef VEC(struct slice) line_list;
 
 void lines_split(line_list *out, struct slice head);
 
+/*
+ * The content of a line that may have been copied from a terminal or a web page: without colours,
+ * and with spaces for no-break spaces. If it had either, the result is in `room`.
+ */
+struct slice line_without_styling(struct slice line, struct buf *room);
+
 struct table_layout {
 	char delimiter;
 	size_t header;  /* the index of its first line */

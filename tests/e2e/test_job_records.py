@@ -237,6 +237,49 @@ def test_grid_engine_as_json(store, write):
     assert [row["step"] for row in store.tsv("by-job/3/steps.tsv")] == ["1.c2"]
 
 
+def lsf_asking(number, request):
+    """With the fields from exitInfo to effectiveResReq, as LSF 10.1 writes them."""
+    return lsf(number).replace('"" "" 0 "" 0 "" -1\n', (
+        '"" "gold" 0 "" 0 "" -1 "" "" "" "" -1 "" "" 5136 "" 1 "" "select[x]" 2 1058 "1" 1110 "d" '
+        f'1 c1 10 0 5 5 0 7200 4194304 0 "select[type == any] {request}" "" -1\n'))
+
+
+def test_what_a_job_asked_for(store, write):
+    tres = "cpu=4,mem=2G,node=2"
+    sacct_json = {"job_id": 6, "qos": "n", "time": {"limit": 60, "submission": T0},
+                  "tres": {"requested": [{"type": "mem", "count": 2048},
+                                         {"type": "gres", "name": "gpu", "count": 3}]}}
+
+    def shown(number, more):
+        return scontrol(number).replace("Power=", more).replace(
+            "NumNodes=1 NumCPUs=4", f"NumNodes=2 NumCPUs=4 NumTasks=4\n   TRES={tres}").replace(
+            "Partition=q", "TimeLimit=01:00:00 Partition=q")
+
+    giga = 2**30
+    cases = [  # the file, and its job's QOS, time limit, GPUs and memory
+        (f"JobID|QOS|Timelimit|ReqTRES\n1|n|01:00:00|{tres},gres/gpu:a100=3\n", "n", 3600, 3, 2),
+        ("JobID|Timelimit|NNodes|ReqMem|ReqGRES\n2|1-00:00:00|2|1Gn|gpu:2\n", "NA", 86400, 4, 2),
+        (jobcomp(3).replace("cpu=4", f"{tres},gres/gpu=3"), "n", 3600, 3, 2),
+        (jobcomp(4).replace("Tres=cpu=4", "Gres=gpu:v100:2"), "n", 3600, 2, None),
+        (shown(5, "TresPerNode=gres/gpu:a100:2"), "n", 3600, 4, 2),
+        (json.dumps({"jobs": [sacct_json]}, indent=1), "n", 3600, 3, 2),
+        (shown(7, "TresPerTask=cpu=1,gres/gpu=1"), "n", 3600, 4, 2),
+        (shown(8, "TresPerJob=gres:gpu"), "n", 3600, 1, 2),
+        (shown(9, "Power="), "n", 3600, 0, 2),
+        (f"JOBID ST QOS TIME_LIMIT TRES_ALLOC\n10 PD n 30:00 {tres},gres/gpu=1\n", "n", 1800, 1, 2),
+        (pbs_end(11, more="Resource_List.ngpus=2"), "NA", 3600, 2, 1),
+        (lsf_asking(12, "rusage[mem=1024.00:ngpus_physical=2.00]"), "gold", 7200, 4, 2),
+        (lsf_asking(13, "rusage[ngpus_physical=1/task,mem=3GB/job]"), "gold", 7200, 6, 3),
+        (grid(14, limit="60,h_vmem=1G,gpu=2"), "NA", 60, 2, 4),
+        (grid_json(15, category="-l h_rt=60,m_mem_free=2G"), "NA", 60, "NA", 8),
+    ]
+    store.ingest(*(write(f"{'x' * n}.txt", case[0]) for n, case in enumerate(cases, 1)), "--strict")
+    jobs = store.jobs(range(1, len(cases) + 1))
+    for found, (text, qos, limit, gpus, memory) in zip(jobs.values(), cases):
+        assert [found[name] for name in ("qos", "limit_s", "gpus", "req_mem_bytes")] == \
+            [qos, str(limit), str(gpus), str(memory * giga) if memory else "NA"], text
+
+
 def test_real_files(tmp_path, write, shared):
     rows = [line.split("\t") for line in (shared / "expected.tsv").read_text().splitlines()]
     rows = [row for row in rows if row[0] == "job" and "sacct" not in row[1]]

@@ -33,6 +33,7 @@ QUEUE = table(waiting(1, "a b", reason="ReqNodeNotAvail, UnavailableNodes:cn03")
 
 @pytest.mark.parametrize("dress", [
     str, str.strip, lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    lambda text: text.replace(" ", "\xa0").replace("ann", "\x1b[1mann\x1b[0m"),
     lambda text: re.sub(" +", "\t", text).replace(",\t", ", ")])
 def test_the_default_form(store, write, dress):
     store.ingest(write("queue", dress(QUEUE)), "--strict")
@@ -61,6 +62,14 @@ def test_other_records_and_later_dumps_count_for_more(write, tmp_path):
         assert fields(store, 1, "name user attempts") == ["evaluate2", "alexande", "1"]
         assert "Licenses" in store.text("by-job/1/why")
         assert "Priority" not in store.text("by-job/2/why")
+
+
+def test_the_mtime_of_a_copy_makes_no_job_run_longer(store, write):
+    store.ingest(write("sacct.txt", "JobID|User|State|Start|Elapsed|AllocCPUS\n"
+                       "4|bob|RUNNING|2026-09-01T09:00:00|00:01:00|1\n"),
+                 write("queue", table((4, "gpu", "x", "bob", "R", "1:00", 1, "cn01")),
+                       "2026-12-01"))
+    assert [row["cpu_s"] for row in store.tsv("jobs/per/user.tsv")] == ["60"]
 
 
 def test_a_name_cannot_pass_for_the_cells_after_it(store, write):

@@ -9,6 +9,8 @@ enum { FIRST_NUMBER = 0, FIRST_TEXT = 24 };
 
 _Static_assert((int)JOB_NUMBERS <= FIRST_TEXT, "the mask has no bit for another number");
 
+enum { TIME_IS_MTIME = 1 << 6 }; /* in the flags, above the rank */
+
 #define ONE_EARLIER_LINE ((uint64_t)1 << 32)
 
 /* Most times are whole seconds near the claim's own. */
@@ -71,7 +73,8 @@ void claim_encode(struct buf *out, const struct claim *claim)
 	bool timed = claim->time != TIME_NONE;
 
 	put_uint(out, claim->kind);
-	put_uint(out, claim->rank << 3 | claim->id.kind << 1 | timed);
+	put_uint(out, (claim->time_is_mtime ? TIME_IS_MTIME : 0) | claim->rank << 3 |
+			      claim->id.kind << 1 | timed);
 	if (claim->id.kind != PART_NONE) {
 		put_uint(out, claim->id.number);
 		put_uint(out, claim->id.part);
@@ -91,7 +94,9 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 	struct wire in = { value };
 	uint64_t kind = get_uint(&in);
 	uint64_t flags = get_uint(&in);
+	bool time_is_mtime = flags & TIME_IS_MTIME;
 
+	flags &= ~(uint64_t)TIME_IS_MTIME;
 	if (kind >= CLAIM_KINDS || flags >> 3 >= RANK_COUNT)
 		return false;
 	*claim = (struct claim){ (enum claim_kind)kind,
@@ -103,6 +108,7 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 		claim->id.range = get_text(&in);
 		claim->raw_id = get_uint(&in);
 	}
+	claim->time_is_mtime = time_is_mtime;
 	claim->cluster = get_text(&in);
 	uint64_t lines = get_uint(&in);
 

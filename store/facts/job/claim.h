@@ -130,7 +130,8 @@ struct claim {
 	uint32_t earlier_lines; /* claim_emit() moves here those of them that an earlier ingest
 				   stored */
 	const struct job_facts
-		*facts; /* may be NULL for claim_emit(), but never is after decoding */
+		*facts;     /* may be NULL for claim_emit(), but never is after decoding */
+	bool time_is_mtime; /* of a dump that has no date. A copy's may be much later. */
 };
 
 /*

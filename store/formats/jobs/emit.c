@@ -125,7 +125,7 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 		if (!is_relative(facts.texts[JOB_STDOUT]) && !is_relative(facts.texts[JOB_STDERR]))
 			facts.texts[JOB_WORK_DIR] = S("");
 		claim.facts = &facts;
-		if (!claim.time)
+		if (!claim.time || claim.rank != RANK_CUT)
 			claim.time =
 				first_known(n[JOB_START], first_known(n[JOB_END], n[JOB_SUBMIT]));
 		latest = MAX(n[JOB_SUBMIT], MAX(n[JOB_START], n[JOB_END]));

@@ -8,8 +8,8 @@
 /*
  * Ties a claim to the sink's line, and indexes a record by its user and time. From a record that is
  * not finished it drops the end and exit code, and from a pending one the start: they are
- * forecasts. A record gets its start as its time, unless it comes with that of its dump. Returns
- * the latest time of a record or step, for its lines; or TIME_NONE.
+ * forecasts. A record gets its start as its time, but a row of squeue keeps that of its dump.
+ * Returns the latest time of a record or step, for its lines; or TIME_NONE.
  */
 int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
 

@@ -213,7 +213,8 @@ static int64_t reserved(struct slice request, struct slice name, int64_t unit,
 
 	if (letter && *letter)
 		unit = (int64_t)1 << 10 * (5 - strlen(letter));
-	slice_take_word(&list);
+	while (list.len && is_letter(*list.ptr))
+		list = slice_from(list, 1);
 
 	int64_t count = slice_starts(list, S("/job"))    ? 1
 			: slice_starts(list, S("/task")) ? facts->numbers[JOB_CPUS]

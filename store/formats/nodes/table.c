@@ -3,7 +3,6 @@
  * of time in which a node was out. A table of sinfo is a snapshot: it was taken at the date above
  * it, or else at the file's mtime. A file may hold many tables, one after another.
  */
-#include "base/escape.h"
 #include "formats/date_order.h"
 #include "formats/nodes/table_columns.h"
 #include "formats/nodes/values.h"
@@ -117,21 +116,6 @@ static const char *read_row(struct node_table_reader *t, struct slice line,
 	return problem;
 }
 
-/* Text that was copied from a terminal or a web page has colours and no-break spaces. */
-static struct slice plain_line(struct node_table_reader *t, struct slice line)
-{
-	line = line_content(line);
-	if (!slice_has(line, '\x1b') && !slice_has(line, '\xa0'))
-		return line;
-	for (t->plain.len = 0; line.len;) {
-		if (slice_skip(&line, S("\xc2\xa0")))
-			buf_addc(&t->plain, ' ');
-		else if (!slice_take(&line, ansi_length(line)).len)
-			buf_add(&t->plain, slice_take(&line, 1));
-	}
-	return buf_slice(&t->plain);
-}
-
 /* Blank lines, comments, and the line with which `sinfo --clusters` starts each cluster. */
 static bool is_filler(struct slice line)
 {
@@ -177,7 +161,7 @@ static struct node_table_sample sample_rows(struct node_table_reader *t, struct 
 	     sample.rows + sample.misfits < SAMPLE_ROWS &&
 	     (t->columns.count || n < PREAMBLE_LINES) && slice_next(&head, '\n', &line);
 	     n++) {
-		line = plain_line(t, line);
+		line = line_without_styling(line, &t->plain);
 
 		enum node_table_line kind = sort_line(t, line);
 
@@ -351,7 +335,7 @@ static size_t table_read(void *state, const struct window *window, struct sink *
 	struct node_table_reader *t = state;
 
 	for (size_t i = 0; i < window->count; i++) {
-		struct slice line = plain_line(t, window->lines[i]);
+		struct slice line = line_without_styling(window->lines[i], &t->plain);
 		enum node_table_line kind = sort_line(t, line);
 
 		sink_line(sink, i);

@@ -7,8 +7,9 @@
  * counts if just one leaves a value of its column in every cell. squeue cuts a value without a
  * mark, so one that fills its column gets the `+` with which sacct ends a cut value.
  */
-#include "base/zone.h"
 #include "formats/jobs/slurm/values.h"
+#include "formats/nodes/values.h"
+#include "parse/table_sniff.h"
 
 enum { SURE = 99, PREAMBLE_LINES = 5, MOST_COLUMNS = 64, MOST_WORDS = 256 };
 
@@ -69,7 +70,8 @@ struct squeue {
 	const struct file_info *file;
 	struct squeue_layout layout;
 	struct buf cluster;
-	int64_t time; /* from the line above the header, or TIME_NONE */
+	struct buf plain; /* the line in hand, if it had to be cleaned */
+	int64_t time;     /* from the line above the header, or TIME_NONE */
 	struct arena texts;
 };
 
@@ -237,14 +239,15 @@ static bool read_cells(struct squeue *s, const struct squeue_words *words, size_
 	return used == words->count && record->has_id && record->facts.state;
 }
 
-static void read_row(struct squeue *s, const struct window *window, size_t at, struct sink *sink)
+static void read_row(struct squeue *s, struct slice line, const struct window *window, size_t at,
+		     struct sink *sink)
 {
 	struct squeue_words words;
 	struct slurm_record record;
 	size_t name_words = 0;
 	size_t readings = 0;
 
-	split(line_content(window->lines[at]), s->layout.has_bars, &words);
+	split(line, s->layout.has_bars, &words);
 	for (size_t n = s->layout.has_bars; n <= words.count; n++) {
 		if (s->layout.count && read_cells(s, &words, n, &record) && !readings++)
 			name_words = n;
@@ -261,6 +264,7 @@ static void read_row(struct squeue *s, const struct window *window, size_t at, s
 	}
 	read_cells(s, &words, name_words, &record);
 	slurm_record_finish(&record);
+	record.claim.time_is_mtime = s->time == TIME_NONE;
 	record.claim.time = s->time != TIME_NONE ? s->time : s->file->mtime * MICROS;
 	claim_emit_rows(sink, s->file, window, at, at, &record.claim);
 	if (s->time != TIME_NONE)
@@ -268,48 +272,43 @@ static void read_row(struct squeue *s, const struct window *window, size_t at, s
 }
 
 /* -l and -i print the time above each header. */
-static bool read_date(struct slice line, int64_t *time)
+static void read_line(struct squeue *s, const struct window *window, size_t at, struct sink *sink)
 {
-	struct stamp stamp;
-	struct slice fraction;
+	struct slice line = line_without_styling(window->lines[at], &s->plain);
+	struct slice trimmed = slice_trim(line);
+	int64_t date = date_line_read(trimmed);
 
-	if (!stamp_take(&line, &stamp, &fraction) || line.len ||
-	    (stamp.kind != STAMP_LOCAL && stamp.kind != STAMP_UTC))
-		return false;
-	if (stamp.kind == STAMP_LOCAL)
-		zone_moments(stamp.seconds, &stamp.seconds, &(int64_t){ 0 });
-	*time = stamp.seconds * MICROS;
-	return true;
+	if (slice_skip(&trimmed, S("CLUSTER: "))) {
+		buf_set(&s->cluster, trimmed);
+	} else if (date != TIME_NONE) {
+		s->time = date;
+		window->infos[at].stamp = (struct stamp){ date / MICROS, 0, STAMP_UTC };
+	} else if (trimmed.len && !read_header(line, &s->layout)) {
+		read_row(s, line, window, at, sink);
+	}
 }
 
 static size_t squeue_read(void *state, const struct window *window, struct sink *sink)
 {
 	struct squeue *s = state;
 
-	for (size_t i = 0; i < window->count; i++) {
-		struct slice line = line_content(window->lines[i]);
-		struct slice trimmed = slice_trim(line);
-
-		if (slice_skip(&trimmed, S("CLUSTER: ")))
-			buf_set(&s->cluster, trimmed);
-		else if (read_date(trimmed, &s->time))
-			window->infos[i].stamp = (struct stamp){ s->time / MICROS, 0, STAMP_UTC };
-		else if (trimmed.len && !read_header(line, &s->layout))
-			read_row(s, window, i, sink);
-		arena_release(&s->texts);
-		s->texts = (struct arena){ 0 };
-	}
+	for (size_t i = 0; i < window->count; i++)
+		read_line(s, window, i, sink);
+	arena_release(&s->texts);
+	s->texts = (struct arena){ 0 };
 	return window->count;
 }
 
 /* A prompt, a date or the cluster may come first. */
 static int squeue_probe(struct slice head, UNUSED const struct file_info *file)
 {
+	AUTO_BUF plain = { 0 };
 	struct squeue_layout layout;
 	struct slice line;
 
 	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++)
-		if (read_header(line_content(line), &layout))
+		if (slice_find(line, S("JOBID")) &&
+		    read_header(line_without_styling(line, &plain), &layout))
 			return SURE;
 	return 0;
 }
@@ -326,6 +325,7 @@ static void *squeue_open(UNUSED struct slice head, const struct file_info *file)
 static void squeue_close(void *state)
 {
 	buf_release(&((struct squeue *)state)->cluster);
+	buf_release(&((struct squeue *)state)->plain);
 	free(state);
 }
 
