@@ -139,7 +139,8 @@ void file_find_labels(const struct file_info *file, label_list *out)
 	const char *given = file->options ? file->options->labels : NULL;
 	struct name_label label;
 
-	for (struct slice rest = slice_of(given ? given : ""); slice_next(&rest, '\n', &label.text);)
+	for (struct slice rest = slice_of(given ? given : "");
+	     slice_next(&rest, '\n', &label.text);)
 		if (slice_cut(&label.text, '=', &label.name))
 			vec_push(out, label);
 	for (size_t i = 0; i < file->name.label_count; i++) {

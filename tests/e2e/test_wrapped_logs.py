@@ -200,12 +200,20 @@ FILES = {
     "cjk": (["3月 04 10:00:01 head1 systemd[1]: Started"], (MARCH, "head1", "unknown")),
     "japanese": ([" 3月 04 10:00:01 head1 systemd[1]: Started"], (MARCH, "head1", "unknown")),
     "flux": (["2026-03-04T10:00:01.000000Z broker.err[0]: lost cn02"], (MARCH, "-", "error")),
-    "flux-zone": (["Mar 04 02:00:01.000000 PST job-manager.debug[0]: hello"], (MARCH, "-", "debug")),
+    "flux-zone": (["Mar 04 02:00:01.000000 PST job-manager.debug[0]: hello"],
+                  (MARCH, "-", "debug")),
     "zone-at-leap-day": (["Feb 28 23:00:00 PST cn01 app[1]: x"],
                          ("2026-03-01T07:00:00.000000+00:00", "cn01", "unknown")),
     "sonic": (["Mar  4 10:00:01.000000 sw02 ERR kernel: port 3"], (MARCH, "sw02", "error")),
     "sonic-year": (["2026 Mar  4 10:00:01.000000 sw02 NOTICE swss#orchagent[7]: up"],
                    (MARCH, "sw02", "info")),
+    "sonic-container": (["2026 Mar  4 10:00:01.000000 leaf ERR syncd#syncd: x"],
+                        (MARCH, "leaf", "error")),
+    "padded-numbers": (["2026/ 3/ 4 17:00:01+7 x"], (MARCH, "-", "unknown")),
+    "whole-epoch": (["a", "b", "c", "[1772618401] ERROR x"], (MARCH, "-", "error")),
+    "large-id": (["a", "b", "c", "[3772618401] x"], ("-", "-", "unknown")),
+    "marked-by-grep": (["2026-03-04T10:00:01.000000000Z \x1b[1mstderr\x1b[m\xa0F error: x"],
+                       (MARCH, "-", "error")),
     "thread-and-level": (["2026-03-04T10:00:01Z main INFO a.b: x"], (MARCH, "-", "info")),
     "bare-rfc5424": (['2026-03-04T10:00:01Z edge1 agent 31 NET [meta@1 level="INFO"] made'],
                      (MARCH, "edge1", "info")),
@@ -260,12 +268,12 @@ def test_other_programs_lines(store, tmp_path):
 
 
 def test_a_time_without_a_year_takes_that_of_a_later_line(store, write):
-    store.ingest(write("a", "W0304 10:00:01.000000 7 a.py:1] x\n2024-03-04 10:00:02 INFO a\n", MTIME))
+    store.ingest(write("a", "W0304 10:00:01.000000 7 a.py:1] x\n2024-03-04 10:00:02 a\n", MTIME))
     assert meanings(store)["a"][0][0] == MARCH.replace("2026", "2024")
 
 
 def test_a_reader_is_found_below_any_number_of_comments(store, write):
-    store.ingest(write("t", "# a long comment on how this was measured\n\n" * 300 + "a,b\n1,2\n#\n"))
+    store.ingest(write("t", "# a comment on how this was measured\n\n" * 300 + "a,b\n1,2\n#\n"))
     assert store.sums("t") == {"a": "1", "b": "2"}
 
 

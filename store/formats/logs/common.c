@@ -30,7 +30,7 @@ static inline lane_flags strippable_at(const char *at)
 	return (lanes_at(at) == '\x1b') | (lanes_at(at) == (unsigned char)*NO_BREAK_SPACE.ptr);
 }
 
-static bool needs_stripping(struct slice text)
+bool log_needs_stripping(struct slice text)
 {
 	if (text.len < LANES)
 		return slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr);
@@ -42,21 +42,36 @@ static bool needs_stripping(struct slice text)
 	return lanes_bits(found);
 }
 
+/* Takes an ANSI sequence and returns false, or takes a character and gives its plain byte. */
+static inline bool take_plain(struct slice *in, char *byte)
+{
+	size_t colour = *in->ptr == '\x1b' ? ansi_length(*in) : 0;
+
+	if (colour) {
+		*in = slice_from(*in, colour);
+		return false;
+	}
+	if (slice_skip(in, NO_BREAK_SPACE))
+		*byte = ' ';
+	else
+		*byte = *slice_take(in, 1).ptr;
+	return true;
+}
+
+void log_strip(struct buf *text)
+{
+	struct slice rest = buf_slice(text);
+
+	for (text->len = 0; rest.len;)
+		text->len += take_plain(&rest, &text->at[text->len]);
+}
+
 static void strip_colours(struct plain *plain, struct slice line)
 {
 	plain->len = 0;
-	while (line.len && plain->len < PLAIN_LIMIT) {
-		size_t step = ansi_length(line);
-
-		if (!step) {
-			bool space = slice_starts(line, NO_BREAK_SPACE);
-
-			step = space ? NO_BREAK_SPACE.len : 1;
-			plain->origin[plain->len] = line.ptr + step - 1;
-			plain->text[plain->len++] = (char)(space ? ' ' : *line.ptr);
-		}
-		line = slice_from(line, step);
-	}
+	while (line.len && plain->len < PLAIN_LIMIT)
+		if (take_plain(&line, &plain->text[plain->len]))
+			plain->origin[plain->len++] = line.ptr - 1;
 }
 
 /* The same bytes in the line, or nothing if an ANSI sequence divides them there. */
@@ -119,7 +134,7 @@ bool log_read(plain_reader *read, const void *state, struct slice line, struct l
 {
 	struct slice text = line_content(line);
 	uint32_t skipped = (uint32_t)(text.ptr - line.ptr);
-	bool typical = needs_stripping(slice_head(text, PLAIN_LIMIT))
+	bool typical = log_needs_stripping(slice_head(text, PLAIN_LIMIT))
 			       ? read_coloured(read, state, text, info, sink)
 			       : read(state, text, info, sink);
 

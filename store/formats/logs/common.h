@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "base/simd.h"
 #include "formats/reader.h"
 #include "parse/level.h"
@@ -26,6 +27,11 @@ typedef bool plain_reader(const void *state, struct slice line, struct line_info
  */
 bool log_read(plain_reader *read, const void *state, struct slice line, struct line_info *info,
 	      struct sink *sink);
+
+/* Whether the text may have ANSI sequences or no-break spaces. */
+bool log_needs_stripping(struct slice text);
+/* Drops the first, and makes plain spaces of the second. */
+void log_strip(struct buf *text);
 
 /* Whether `head` is in the format of `read`, allowing for stray lines and continuation lines. */
 bool log_fits(plain_reader *read, const void *state, struct slice head);

@@ -77,15 +77,20 @@ static enum level level_of_field(struct slice field)
 	return slice_eq(field, S("C")) ? LEVEL_FATAL : level_from_word(word);
 }
 
-/* [1772618401.123456], as UCX and ROS write it. A whole number in brackets may be anything. */
+/* [1772618401.123456], as UCX and ROS write it. A whole number must be of our time to count. */
 static bool take_bracketed_epoch(struct slice line, struct time_sighting *seen)
 {
+	enum { YEAR_2014 = 1388534400, YEAR_2038 = 2145916800 };
 	struct slice rest = seen->rest;
+	struct slice fraction;
 	struct stamp stamp;
 
-	if (rest.ptr == line.ptr || rest.ptr[-1] != '[' || peek(rest, 10) != '.' ||
-	    !stamp_take_epoch(&rest, &stamp, &seen->fraction) || !skip_char(&rest, ']'))
+	if (rest.ptr == line.ptr || rest.ptr[-1] != '[' || !is_digit(peek(rest, 9)) ||
+	    !stamp_take_epoch(&rest, &stamp, &fraction) || !skip_char(&rest, ']') ||
+	    (peek(seen->rest, 10) != '.' &&
+	     (stamp.seconds < YEAR_2014 || stamp.seconds > YEAR_2038)))
 		return false;
+	seen->fraction = fraction;
 	seen->stamp = stamp;
 	seen->rest = rest;
 	return true;

@@ -116,8 +116,13 @@ static void take_level_word(struct slice *in, enum level *level, bool is_likely)
 	struct slice rest = *in;
 	struct slice word = log_take_word(&rest);
 	enum level named = word.len > 2 ? level_from_word(word) : LEVEL_UNKNOWN;
+	struct slice message = rest;
 
-	if (named && evidence_of_message(rest) >= (is_likely ? EVIDENCE_TAG : EVIDENCE_PROCESS)) {
+	/* Its tags name their container: `swss#orchagent:`. */
+	if (named &&
+	    evidence_of_message(rest) >= (is_likely || slice_has(log_take_word(&message), '#')
+						  ? EVIDENCE_TAG
+						  : EVIDENCE_PROCESS)) {
 		*level = named;
 		*in = rest;
 	}
@@ -166,8 +171,7 @@ static enum syslog_evidence take_host(struct slice *in, struct line_info *info,
 	if (!is_host(word) || slice_starts(*in, S(" last message repeated")))
 		return evidence_of(word);
 	take_facility(&rest, &info->level);
-	take_level_word(&rest, &info->level,
-			!needed && *word.ptr >= 'a' && is_digit(word.ptr[word.len - 1]));
+	take_level_word(&rest, &info->level, !needed && *word.ptr >= 'a');
 
 	struct slice message = rest;
 	enum syslog_evidence found = evidence_of_message(message);
@@ -259,7 +263,8 @@ static bool is_bare_rfc5424(struct slice text)
 	return is_host(host) && (*host.ptr >= 'a' || is_digit(*host.ptr)) &&
 	       !level_from_word(host) && take_rfc5424_tag(&text, &tag) &&
 	       count_digits(tag.pid) == tag.pid.len && !level_from_word(tag.program) &&
-	       !slice_ends(tag.program, S(":")) && (slice_eq(tag.id, S("-")) || tag.has_data);
+	       !slice_ends(tag.program, S(":")) &&
+	       (slice_eq(tag.id, S("-")) || tag.has_data || is_node_name(host));
 }
 
 /* What follows `<PRI>`: the version, and a time or a dash. */

@@ -96,6 +96,14 @@ static void take_year_after_month(struct stamp_scan *s, char separator)
 		s->in = rest;
 }
 
+/* A day or month of one or two digits, where one may be padded with a space. */
+static bool take_padded(struct slice *in, int *value)
+{
+	if (peek(*in, 0) == ' ' && is_digit(peek(*in, 1)) && !is_digit(peek(*in, 2)))
+		skip_char(in, ' ');
+	return slice_take_int(in, 1, 2, value);
+}
+
 /* 2026/12/25, 2026-1-5 or 2026 Dec 25. */
 static bool take_year_first(struct stamp_scan *s)
 {
@@ -103,13 +111,10 @@ static bool take_year_first(struct stamp_scan *s)
 	s->has_year = true;
 
 	char separator = take_one_of(&s->in, "-/. ");
-	bool numeric = separator != ' ' && slice_take_int(&s->in, 1, 2, &s->civil.month);
+	bool numeric = separator != ' ' && take_padded(&s->in, &s->civil.month);
 
-	if (!separator || !(numeric || take_month_name(s)) || !skip_char(&s->in, separator))
-		return false;
-	if (separator == ' ')
-		skip_char(&s->in, ' '); /* a padded day */
-	return slice_take_int(&s->in, 1, 2, &s->civil.day);
+	return separator && (numeric || take_month_name(s)) && skip_char(&s->in, separator) &&
+	       take_padded(&s->in, &s->civil.day);
 }
 
 /* A number and its unit in Chinese, Japanese or Korean, perhaps after spaces. */
@@ -233,7 +238,7 @@ static bool take_short_first(struct stamp_scan *s, size_t digits)
 
 	size_t second = count_digits(s->in);
 
-	if (!separator || separator == ' ' || !slice_take_int(&s->in, 1, 2, &date.field[1]))
+	if (!separator || separator == ' ' || !take_padded(&s->in, &date.field[1]))
 		return false;
 	if (skip_char(&s->in, separator)) {
 		date.year_digits = count_digits(s->in);

@@ -20,7 +20,7 @@ static inline bool take_offset(struct slice *in, size_t hour_digits, int *offset
 
 static bool take_zone_name(struct stamp_scan *s)
 {
-	enum { AMBIGUOUS = 9999 };
+	enum { AMBIGUOUS = 9999 }; /* it names several zones, or is also a word */
 	static const struct {
 		char name[5];
 		short offset; /* as in +0930 */
@@ -41,6 +41,7 @@ static bool take_zone_name(struct stamp_scan *s)
 		{ "AKDT", -800 },     { "AKST", -900 },     { "HDT", -900 },
 		{ "HST", -1000 },     { "CST", AMBIGUOUS }, { "CDT", AMBIGUOUS },
 		{ "IST", AMBIGUOUS }, { "BST", AMBIGUOUS }, { "AST", AMBIGUOUS },
+		{ "MET", AMBIGUOUS }, { "SST", AMBIGUOUS }, { "WIT", AMBIGUOUS },
 	};
 	struct slice word = leading_letters(slice_head(s->in, sizeof(zones->name)));
 	struct slice rest = slice_from(s->in, word.len);
@@ -105,7 +106,7 @@ bool stamp_take_zone(struct stamp_scan *s)
 	bool spaced = skip_char(&s->in, ' ');
 	struct slice rest = s->in;
 
-	if (take_offset(&rest, 2, &s->offset) &&
+	if (take_offset(&rest, !spaced && peek(rest, 0) == '+' ? 1 : 2, &s->offset) &&
 	    (s->in.len - rest.len > 3 || s->has_weekday ||
 	     (spaced ? are_hours_an_offset(s->in, rest) : s->has_year)) &&
 	    !is_next_clock(s->in, rest)) {

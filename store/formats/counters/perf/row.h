@@ -18,8 +18,8 @@ struct perf_row {
 	struct slice running; /* percent */
 	struct slice error;   /* of the mean, with -r: percent, or for a time also seconds */
 	bool error_is_absolute;
-	char decimal;         /* the mark, or 0 if the line does not show it */
-	bool summary;         /* it calls itself the sum of the intervals */
+	char decimal; /* the mark, or 0 if the line does not show it */
+	bool summary; /* it calls itself the sum of the intervals */
 
 	struct slice utilized;  /* `CPUs utilized`, where no line gives the elapsed time */
 	struct slice separator; /* of -x */

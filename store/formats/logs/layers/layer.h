@@ -19,6 +19,8 @@ static inline void peeled_enter(struct peeled_line *p, struct slice inner)
 	p->message = p->marked = inner;
 }
 
+/* Before any peeling: goes on with a copy of the line without its colours. */
+void peeled_enter_plain(struct peeled_line *p);
 /* Goes on with the text of a string of JSON. */
 void peeled_enter_string(struct peeled_line *p, struct slice escaped);
 

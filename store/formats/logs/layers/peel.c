@@ -1,4 +1,3 @@
-#include "base/escape.h"
 #include "formats/logs/common.h"
 #include "formats/logs/layers/layer.h"
 #include "formats/logs/slurm.h"
@@ -133,21 +132,6 @@ static bool chop_line_end(struct slice *escaped)
 	return backslashes % 2;
 }
 
-static void drop_colours(struct buf *text)
-{
-	struct slice rest = buf_slice(text);
-
-	if (!slice_has(rest, '\x1b'))
-		return;
-	for (text->len = 0; rest.len;) {
-		size_t colour = ansi_length(rest);
-
-		if (!colour)
-			text->at[text->len++] = *rest.ptr;
-		rest = slice_from(rest, MAX(colour, 1));
-	}
-}
-
 void peeled_enter_string(struct peeled_line *p, struct slice escaped)
 {
 	while (chop_line_end(&escaped))
@@ -161,8 +145,20 @@ void peeled_enter_string(struct peeled_line *p, struct slice escaped)
 	struct buf *decoded = &p->decoded[p->decoded_count++];
 
 	json_unescape(escaped, decoded);
-	drop_colours(decoded);
+	if (log_needs_stripping(buf_slice(decoded)))
+		log_strip(decoded);
 	peeled_enter(p, buf_slice(decoded));
+}
+
+void peeled_enter_plain(struct peeled_line *p)
+{
+	struct buf *plain = &p->decoded[p->decoded_count++];
+
+	buf_add(plain, p->message);
+	log_strip(plain);
+	p->string = p->message;
+	p->is_quoted = true;
+	peeled_enter(p, buf_slice(plain));
 }
 
 struct slice peeled_as_written(const struct peeled_line *p)

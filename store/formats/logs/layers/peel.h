@@ -54,9 +54,9 @@ struct peeled_line {
 
 	/* The rest is for the layers. */
 	struct slice line;
-	struct slice string; /* the outermost string of JSON that was entered, as it is written */
+	struct slice string; /* the outermost text that was decoded, as it is written */
 	struct slice marked; /* where a marker may give the level */
-	bool is_quoted;      /* `marked` is the value of a field */
+	bool is_quoted;      /* `marked` is the value of a field, or a copy */
 	unsigned barred;     /* the layers that are not looked for in `message` */
 	bool has_weak_level; /* its level is syslog's `info`, which all that is printed gets */
 	bool is_crowded;     /* a layer held several entries */

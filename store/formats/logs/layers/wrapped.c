@@ -9,6 +9,23 @@ enum { RUNTIME_DIGITS = 9 }; /* in the fraction of a time that kubectl or docker
 
 extern const struct reader general_reader;
 
+static struct peeled_line unwrap(struct slice line, unsigned wrappers)
+{
+	struct peeled_line p = peeled_start(line);
+
+	peeled_enter(&p, line_content(line));
+	peel_layers(&p, wrappers);
+	/* `grep --color` may have marked a wrapper. */
+	if (wrappers & ~p.found && log_needs_stripping(line)) {
+		peeled_release(&p);
+		p = peeled_start(line);
+		peeled_enter(&p, line_content(line));
+		peeled_enter_plain(&p);
+		peel_layers(&p, wrappers);
+	}
+	return p;
+}
+
 /* Whether the message has a header or fields of its own. */
 static bool is_a_log_line(struct slice message)
 {
@@ -47,10 +64,9 @@ unsigned wrappers_find(struct slice head)
 	unsigned wrappers = 0;
 
 	for (struct slice line; head_sample_next(&sample, &line);) {
-		AUTO_PEELED p = peeled_start(line_content(line));
+		AUTO_PEELED p = unwrap(line, RUNTIME_WRAPPERS | LAYER_COMPOSE | TASK_LABELS);
 
-		lines += p.message.len > 0;
-		peel_layers(&p, RUNTIME_WRAPPERS | LAYER_COMPOSE | TASK_LABELS);
+		lines += line_content(line).len > 0;
 		for (unsigned found = without_doubtful(&p); found; found &= found - 1)
 			counts[__builtin_ctz(found)]++;
 	}
@@ -58,15 +74,6 @@ unsigned wrappers_find(struct slice head)
 		wrappers |= counts[i] * 2 > lines ? 1U << i : 0;
 	/* Syslog may have nanoseconds too. */
 	return wrappers == LAYER_TIMESTAMPS && head_shows(head, is_syslog) ? 0 : wrappers;
-}
-
-static struct peeled_line unwrap(struct slice line, unsigned wrappers)
-{
-	struct peeled_line p = peeled_start(line);
-
-	peeled_enter(&p, line_content(line));
-	peel_layers(&p, wrappers);
-	return p;
 }
 
 /* A string of JSON may hold several lines, and must stay one. */

@@ -16,7 +16,7 @@ static void add_any_value(struct fields *fields, struct slice key, struct slice 
 		fields_add(fields, field_named(NULL, key), key, value.text);
 }
 
-/* Of the resource's attributes, such as host.name and service.name. */
+/* Only host.name, service.name and the like. A record's `host` may be one that it speaks of. */
 static void add_attribute(struct fields *fields, struct slice object)
 {
 	struct json_scan scan = json_open(object);
@@ -28,11 +28,12 @@ static void add_attribute(struct fields *fields, struct slice object)
 
 	const struct field_name *known = field_named(NULL, name);
 
-	if (known && known->role != ROLE_TIME && known->role != ROLE_MESSAGE)
+	if (known && slice_has(name, '.') && known->role != ROLE_TIME &&
+	    known->role != ROLE_MESSAGE)
 		add_any_value(fields, name, any_value);
 }
 
-static void add_resource(struct fields *fields, struct slice object)
+static void add_attributes_of(struct fields *fields, struct slice object)
 {
 	struct json_scan scan = json_open(object);
 
@@ -49,6 +50,7 @@ static void add_record(struct fields *fields, struct slice object)
 {
 	struct json_scan scan = json_open(object);
 
+	add_attributes_of(fields, object);
 	for (struct json_value key, value; json_member(&scan, &key, &value);) {
 		if (value.kind == JSON_KIND_OBJECT)
 			add_any_value(fields, key.text, value.text);
@@ -78,7 +80,7 @@ static void add_first_of(struct fields *fields, struct slice array, int depth)
 		if (slice_eq(key.text, slice_of(path[depth])))
 			add_first_of(fields, value.text, depth + 1);
 		else if (slice_eq(key.text, S("resource")))
-			add_resource(fields, value.text);
+			add_attributes_of(fields, value.text);
 	}
 }
 
