@@ -32,7 +32,8 @@ static bool kind_gives(size_t kind, struct slice name)
 bool field_name_is_implied(struct slice name)
 {
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (kind_gives(i, name))
+		if (kind_gives(i, name) &&
+		    kinds[i].read != read_xid_field) /* whose line says Xid */
 			return true;
 	return false;
 }
@@ -54,7 +55,8 @@ bool fields_take_placeholders(const struct field_parser *parser, struct slice li
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (!kinds[i].gives_others && !(parser->skipped_kinds >> i & 1))
 			return false;
-	return !slice_has(line, '\033') && !slice_find(line, S("\\u001")) && !slice_find(line, S("] \""));
+	return !slice_has(line, '\033') && !slice_find(line, S("\\u001")) &&
+	       !slice_find(line, S("] \""));
 }
 
 void field_parser_release(struct field_parser *parser)
