@@ -44,7 +44,8 @@ static int find_regex(struct file_layouts *l, const char *pattern, uint32_t *plu
 		struct regex *regex;
 
 		TRY(regex_compile(slice_of(pattern), &regex, err));
-		vec_push(&l->regexes, (struct layout_regex){ regex, regex_run_new(regex, REGEX_IN_PLACE) });
+		vec_push(&l->regexes,
+			 (struct layout_regex){ regex, regex_run_new(regex, REGEX_IN_PLACE) });
 	}
 	*plus_one = intern(&l->patterns, slice_of(pattern)) + 1;
 	return 0;
@@ -70,8 +71,8 @@ static int load(struct file_layouts *l, const struct extent *extent, struct file
 		return find_regex(l, options->line_regex, &out->regex_plus_one, err);
 	if (!is_table(file.format, &origin))
 		return 0;
-	return file_tables_get(l->snapshot, &source, &origin, options->columns, extent, &out->tables,
-			       err);
+	return file_tables_get(l->snapshot, &source, &origin, options->columns, extent,
+			       &out->tables, err);
 }
 
 static int layout_of(struct file_layouts *l, const struct extent *extent, struct file_layout **out,

@@ -92,7 +92,8 @@ static int look_at_extent(struct scan *scan, const struct extent *extent, void *
 	if (extent->file != s->file)
 		return 0;
 	TRY(cancel_check(err));
-	for (uint64_t i = MAX(tables->end, extent->number) - extent->number; i < extent->count; i++) {
+	for (uint64_t i = MAX(tables->end, extent->number) - extent->number; i < extent->count;
+	     i++) {
 		uint32_t line = extent->start + (uint32_t)i;
 
 		if (snapshot_is_dead(scan->snapshot, scan->segment->id, line) ||
@@ -101,7 +102,8 @@ static int look_at_extent(struct scan *scan, const struct extent *extent, void *
 		s->line.len = 0;
 		TRY(scan_line(scan, line, tables->is_settled ? &s->line : &s->head, err));
 		if (tables->is_settled) {
-			look_at(s, slice_head(buf_slice(&s->line), s->line.len - 1), extent->number + i);
+			look_at(s, slice_head(buf_slice(&s->line), s->line.len - 1),
+				extent->number + i);
 			continue;
 		}
 		vec_push(&s->head_numbers, extent->number + i);
@@ -122,8 +124,9 @@ static int search(struct table_search *s, const struct snapshot *snapshot,
 
 	s->tables = NEW(struct file_tables);
 	if (known && known->is_settled)
-		*s->tables = (struct file_tables){ .last = shared_hold(known->last), known->count,
-						   known->end, true };
+		*s->tables = (struct file_tables){
+			.last = shared_hold(known->last), known->count, known->end, true
+		};
 	shared_init(&s->tables->shared, tables_free);
 	buf_add(&s->head, buf_slice(&origin->header));
 	for (struct slice rest = buf_slice(&s->head), line; slice_next(&rest, '\n', &line);)
@@ -148,8 +151,9 @@ int file_tables_get(const struct snapshot *snapshot, const struct source *source
 		    const struct origin *origin, const char *columns, const struct extent *extent,
 		    const struct file_tables **out, struct error *err)
 {
-	AUTO_CACHED place = cached_at(snapshot->store, CACHED_FILE_TABLES, "%x %x %" PRIx64,
-				      extent->source, extent->file, (uint64_t)snapshot->reread_time);
+	AUTO_CACHED place =
+		cached_at(snapshot->store, CACHED_FILE_TABLES, "%x %x %" PRIx64, extent->source,
+			  extent->file, (uint64_t)snapshot->reread_time);
 	AUTO_DROP const struct file_tables *known = cached_get(&place);
 	AUTO(table_search_release) struct table_search s = { .file = extent->file, columns };
 

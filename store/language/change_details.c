@@ -69,7 +69,7 @@ static const double level_ranks[LEVEL_COUNT] = {
 };
 
 int changes_add_details(const struct selection *selection, struct template_changes *changes,
-		       struct error *err)
+			struct error *err)
 {
 	AUTO(row_details_release)
 	struct row_details d = { changes,

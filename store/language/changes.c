@@ -120,7 +120,8 @@ static int count_baseline(struct baseline *b, struct error *err)
 	if (total.lines) {
 		int64_t known = b->end - total.first;
 
-		b->start = b->end - MIN(MAX(known + known / (int64_t)total.lines, b->watched), WEEK);
+		b->start =
+			b->end - MIN(MAX(known + known / (int64_t)total.lines, b->watched), WEEK);
 	}
 
 	int64_t width = MIN(MAX(b->watched, (int64_t)HOUR * MICROS), (int64_t)DAY * MICROS);
@@ -138,7 +139,8 @@ static double deviance(double lines, double expected, double steadiness)
 		    (lines + steadiness) * log((lines + steadiness) / (expected + steadiness)));
 }
 
-/* Sets the row's kind, expectation and rank, given its earlier counts. False if chance explains it. */
+/* Sets the row's kind, expectation and rank, given its earlier counts. False if chance explains it.
+ */
 static bool judge(const struct baseline *b, const _Atomic uint32_t *counts,
 		  struct template_change *row)
 {
@@ -157,9 +159,11 @@ static bool judge(const struct baseline *b, const _Atomic uint32_t *counts,
 
 	double mean = sum / slots;
 	double variance = slots > 1 ? (squares - sum * mean) / (slots - 1) : 0;
-	double steadiness = variance > mean ? mean * mean / (variance - mean) * fmax(share * slots, 1)
-					    : STEADIEST;
-	double surprise = deviance(lines, fmax(sum, UNSEEN_LINES) * share, fmin(steadiness, STEADIEST));
+	double steadiness = variance > mean
+				    ? mean * mean / (variance - mean) * fmax(share * slots, 1)
+				    : STEADIEST;
+	double surprise =
+		deviance(lines, fmax(sum, UNSEEN_LINES) * share, fmin(steadiness, STEADIEST));
 
 	/* One line is missed if it came like clockwork, as that of a nightly backup does. */
 	if (!row->lines && slots >= 5 && variance < mean / 10 && share * slots > 0.98)
@@ -177,7 +181,8 @@ static bool judge(const struct baseline *b, const _Atomic uint32_t *counts,
  * each template's counts to those of its first twin.
  */
 static void drop_moves_between_twins(struct baseline *b, const struct templates *templates,
-				     const struct group_table *now, struct template_changes *changes)
+				     const struct group_table *now,
+				     struct template_changes *changes)
 {
 	AUTO(novelty_release) struct novelty wordings = { 0 };
 	AUTO_FREE uint32_t *firsts = xcalloc(now->len, sizeof(*firsts)); /* by wording */
@@ -203,7 +208,8 @@ static void drop_moves_between_twins(struct baseline *b, const struct templates 
 }
 
 /* A template that differs from a known one by a user's name or a flag is little news. */
-static int rank_by_novelty(const struct baseline *b, const struct templates *templates, struct template_changes *changes, struct error *err)
+static int rank_by_novelty(const struct baseline *b, const struct templates *templates,
+			   struct template_changes *changes, struct error *err)
 {
 	const struct snapshot *snapshot = b->selection->snapshot;
 	AUTO(novelty_release) struct novelty known = { 0 };
@@ -250,7 +256,8 @@ static int compare(const struct selection *selection, struct baseline *b,
 		struct template_change row = { .id = id, now->lines, .first = now->first };
 
 		/* Lines without a time have no week before. */
-		if ((!now->lines || now->first != TIME_NONE) && judge(b, &b->counts[id * b->slots], &row))
+		if ((!now->lines || now->first != TIME_NONE) &&
+		    judge(b, &b->counts[id * b->slots], &row))
 			vec_push(&out->rows, row);
 	}
 	if (!out->rows.len)

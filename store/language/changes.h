@@ -37,7 +37,9 @@ struct change_question {
 };
 
 /* `out` starts as zero. It has no rows if the store has no line of that week. Can be cancelled. */
-int changes_find(const struct change_question *question, struct template_changes *out, struct error *err);
+int changes_find(const struct change_question *question, struct template_changes *out,
+		 struct error *err);
 
 /* A step of that: counts each row's hosts, and raises its rank by the worst level of its lines. */
-int changes_add_details(const struct selection *selection, struct template_changes *changes, struct error *err);
+int changes_add_details(const struct selection *selection, struct template_changes *changes,
+			struct error *err);

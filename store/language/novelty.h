@@ -6,7 +6,7 @@
 
 /* Zero knows none. */
 struct novelty {
-	struct interner pairs; /* their hashes */
+	struct interner pairs;    /* their hashes */
 	struct interner wordings; /* likewise */
 	struct tokens tokens;
 };

@@ -17,9 +17,14 @@ START = 1_798_156_800  # 2026-12-25
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e\d+)?")
 VALUES = {
     "status": ["200", "200", "404", "500", "503", "007", "7", "ok"],
-    "ms": ["1.50", "1.5", "1e3", "-0", "-2.25", "12", "250", "0.001", "slow", "98765432109876543210"],
+    "ms": ["1.50", "1.5", "1e3", "-0", "-2.25", "12", "250", "0.001", "slow",
+           "98765432109876543210"],
     "user": ["ann", "bob", "Ann", "a b", "zoë", "a/b", "x,y", "session-0123456789abcdef"],
 }
+
+
+def as_json(value):
+    return value if NUMBER.fullmatch(value) and value != "007" else json.dumps(value)
 
 
 def make_line(rng, seconds):
@@ -29,12 +34,12 @@ def make_line(rng, seconds):
     pairs = [(name, rng.choice(VALUES[name])) for name in rng.choices(list(VALUES), k=3)]
     source = rng.choice(["a.json", "b.log", "c.csv"])
     if source == "a.json":
-        members = "".join(f',"{name}":{value if NUMBER.fullmatch(value) and value != "007" else json.dumps(value)}'
-                          for name, value in pairs)
+        members = "".join(f',"{name}":{as_json(value)}' for name, value in pairs)
         text = f'{{"time":"{time}","host":"{host}","level":"{level}","msg":"done"{members}}}'
     elif source == "b.log":
         text = f"time={time} host={host} level={level} msg=done " + " ".join(
-            f'{name}="{value}"' if not value.isalnum() else f"{name}={value}" for name, value in pairs)
+            f'{name}="{value}"' if not value.isalnum() else f"{name}={value}"
+            for name, value in pairs)
     else:
         pairs = list(dict(pairs).items())
         text = f"{time},{host},{level},done," + ",".join(
@@ -116,19 +121,21 @@ def test_chains_equal_a_brute_force_answer(store, write, seed):
             key = rng.choice([*VALUES, *VALUES, "host", "level", "source", "day", "hour"])
             field = rng.choice(["ms", "status"])
             check_counts(parse_tsv((path / f"per/{key}.tsv").read_bytes()), chosen, key)
-            check_numbers(parse_tsv((path / f"per/{key}/{field}.tsv").read_bytes()), chosen, key, field)
+            rows = parse_tsv((path / f"per/{key}/{field}.tsv").read_bytes())
+            check_numbers(rows, chosen, key, field)
             names = {row["field"]: int(row["lines"])
                      for row in parse_tsv((path / "fields.tsv").read_bytes())}
             assert {name: names[name] for name in VALUES if name in names} == Counter(
                 name for _, _, known in chosen for name in VALUES if known[name])
 
 
-PIECES = ['a=@', 'b="@"', '{"a":@,"b":"@"}', '{"msg":"@","c":{"a":"@"}}', "{'b': '@', 'a': @}", "a=@,b=@",
-          "(a=@)", "b=@:", "a=[@, @]", "@=5", '"@"', "msg=\"@ a=@\"", '{"a":["@",@]}', "a=x\\@", "@ @",
-          '{"@":{"a":@}}', "?a=@&b=@", '[@] "@" @ 7', "a=  @"]
-FILLERS = [["1", "22", "007", "-3", "1.50", "2.5"], ["GET", "x1", "é2"], ["1e3", "4.", "5:", ":6", "7..", "-0"],
-           ["p q", "", "a=1", "b=2 c", "{", "x ", "(", "\\n", "'", "9,9"], ["10.0.0.1", "10.0.0.27"],
-           ["0x1f", "0xa3", "0xb7"], ["18446744073709551617", "9999999999999999999", "3"]]
+PIECES = ['a=@', 'b="@"', '{"a":@,"b":"@"}', '{"msg":"@","c":{"a":"@"}}', "{'b': '@', 'a': @}",
+          "a=@,b=@", "(a=@)", "b=@:", "a=[@, @]", "@=5", '"@"', 'msg="@ a=@"', '{"a":["@",@]}',
+          "a=x\\@", "@ @", '{"@":{"a":@}}', "?a=@&b=@", '[@] "@" @ 7', "a=  @"]
+FILLERS = [["1", "22", "007", "-3", "1.50", "2.5"], ["1e3", "4.", "5:", ":6", "7..", "-0"],
+           ["p q", "", "a=1", "b=2 c", "{", "x ", "(", "\\n", "'", "9,9"], ["GET", "x1", "é2"],
+           ["10.0.0.1", "10.0.0.27"], ["0x1f", "0xa3", "0xb7"],
+           ["18446744073709551617", "9999999999999999999", "3"]]
 
 
 @pytest.mark.parametrize("seed", range(20 if LONG else 1))
@@ -141,7 +148,8 @@ def test_patterns_give_what_parsing_each_line_gives(store, write, seed):
         parts = f"one=1 pid={kind} {word} {' '.join(rng.choices(PIECES, k=2))}".split("@")
         pools = [sum(rng.sample(FILLERS, rng.choice([1, 1, 2])), []) for _ in parts[1:]] + [[""]]
         for line in range(60):
-            text += f"{line} " + "".join(part + rng.choice(pool) for part, pool in zip(parts, pools)) + "\n"
+            filled = "".join(part + rng.choice(pool) for part, pool in zip(parts, pools))
+            text += f"{line} {filled}\n"
     store.ingest(write("a.log", text))
     for name in ("a", "b", "c.a", "msg"):
         parsed = {row["value"]: row["count"] for row in store.tsv(f"all/per/{name}/pid.tsv")}
@@ -159,38 +167,49 @@ def test_patterns_give_what_parsing_each_line_gives(store, write, seed):
 KINDS = [
     ("auth.log", "Dec 25 11:44:23 cn04 sshd[812]: failure; uid=0 tty=ssh ruser= rhost=::1\n",
      {"program": "sshd", "pid": "812", "uid": "0", "tty": "ssh", "ruser": "", "rhost": "::1"}),
-    ("kern.log", "2026-12-25T11:44:23+01:00 g1 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=7, gone\n",
+    ("kern.log",
+     "2026-12-25T11:44:23+01:00 g1 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=7, gone\n",
      {"program": "kernel", "xid": "79", "pid": "7"}),
     ("journal.json",
      '{"__REALTIME_TIMESTAMP":"1798199063000000","_COMM":"cron","_PID":"5","MESSAGE":"ran n=2"}\n',
      {"__REALTIME_TIMESTAMP": "1798199063000000", "_COMM": "cron", "_PID": "5", "n": "2",
       "MESSAGE": "ran n=2", "program": "cron", "pid": "5"}),
     ("access.log",
-     '10.0.0.1 - - [25/Dec/2026:11:44:23 +0000] "GET /a?status=1 HTTP/1.1" 404 12 "-" "x \\"y\\""\r\n',
+     '10.0.0.1 - - [25/Dec/2026:11:44:23 +0000] '
+     '"GET /a?status=1 HTTP/1.1" 404 12 "-" "x \\"y\\""\r\n',
      {"client": "10.0.0.1", "method": "GET", "path": "/a?status=1", "status": "404", "bytes": "12",
       "referer": "-", "agent": 'x "y"'}),
-    ("slurm.log", "[2026-12-25T11:44:23.949] sched: JobId=21: NodeList=cn[01-04,07] TRES=cpu=2,mem=4G\n",
+    ("slurm.log",
+     "[2026-12-25T11:44:23.949] sched: JobId=21: NodeList=cn[01-04,07] TRES=cpu=2,mem=4G\n",
      {"JobId": "21", "NodeList": "cn[01-04,07]", "TRES": "cpu=2,mem=4G", "cpu": "2", "mem": "4G"}),
     ("train.out", "step 5 {'loss': 0.5, 'opt': {'lr': 1e-4}} \x1b[32mrank\x1b[0m=3.\n",
      {"loss": "0.5", "opt.lr": "1e-4", "rank": "3"}),
-    ("escaped.json", '{"\\u0071ueue":"caf\\u00e9","list":[1,{"a":2}],"none":null,"log":"a\\ndepth=1"}\n',
+    ("escaped.json",
+     '{"\\u0071ueue":"caf\\u00e9","list":[1,{"a":2}],"none":null,"log":"a\\ndepth=1"}\n',
      {"queue": "café", "list": '[1,{"a":2}]', "none": "null", "log": "a\ndepth=1", "depth": "1"}),
     ("saved.csv", '\ufeffname;took\r\na;1,5\r\n"b;c";2,25\r\n', {"name": "b;c", "took": "2,25"}),
     ("words.tsv", "rack\towner\nr1\tann\nr2\tbob\n", {"rack": "r2", "owner": "bob"}),
     ("sacct.txt", "JobID|State|End\n7|FAILED|2026-12-25T11:44:20\n"
-                  "JobID|User|State\n8|ann|RUNNING\n", {"JobID": "8", "User": "ann", "State": "RUNNING"}),
+                  "JobID|User|State\n8|ann|RUNNING\n",
+     {"JobID": "8", "User": "ann", "State": "RUNNING"}),
+    ("fixed.txt", "       JobID      State ExitCode \n------------ ---------- -------- \n"
+                  "9                FAILED      1:0 \n",
+     {"JobID": "9", "State": "FAILED", "ExitCode": "1:0"}),
+    ("bare.txt", "r1,1.5\nr2,2.5\n", {"shelf": "r2", "watts": "2.5"}),
     ("own.txt", "<cn9|disk> full\n", {"host": "cn9", "part": "disk"}),
 ]
 
 
 def test_each_kind_of_field(store, write):
     files = [write(name, text) for name, text, _ in KINDS]
-    store.ingest(*files[:-1])
+    store.ingest(*files[:-2])
+    store.ingest("--columns", "shelf,watts", files[-2])
     store.ingest("--line-regex", r"<(?<host>\w+)\|(?<part>\w+)>", files[-1])
     with store.mount() as mnt:
         for name, text, fields in KINDS:
             last = mnt / f"by-source/{name}/by-line/{text.count(chr(10))}"
-            assert {row["field"] for row in parse_tsv((last / "fields.tsv").read_bytes())} == {*fields}
+            rows = parse_tsv((last / "fields.tsv").read_bytes())
+            assert {row["field"] for row in rows} == {*fields}
             assert {entry.name for entry in (last / "by-field").iterdir()} == {*fields}
             for field, value in fields.items():
                 found = last / f"by-field/{field}={quote(value, safe='')}/count"
@@ -198,7 +217,7 @@ def test_each_kind_of_field(store, write):
         assert (mnt / "by-field/took=2..3/count").read_text() == "1\n"
         assert (mnt / "by-field/rack/count").read_text() == "2\n"
         assert "\ncn9\t1\t" in (mnt / "all/per/%68ost.tsv").read_text()
-        assert re.search(r"\nFields +bytes|\nFields +agent", (mnt / "by-source/access.log/summary").read_text())
+    assert "\nFields    agent  bytes" in store.text("by-source/access.log/summary")
     assert "ends before it starts" in store.refusal("by-field/a=9..1/count")
     assert "NAME=VALUE" in store.refusal("by-field/=1/count")
     assert "%2C" in store.refusal("by-field/a=1,/count")
@@ -210,7 +229,8 @@ def test_names_and_values_stay_text(store, write):
     deep = '{"d":' * 100_000 + "1" + "}" * 100_000
     store.ingest(write("a.json", "".join(json.dumps({"<k>": v, "@n\t": 1}) + "\n" for v in values)
                        + deep + "\n"))
-    assert {row["field"] for row in store.tsv("all/fields.tsv")} == {"<k>", "\\x40n\\t", ".".join("d" * 16)}
+    assert {row["field"] for row in store.tsv("all/fields.tsv")} == {
+        "<k>", "\\x40n\\t", ".".join("d" * 16)}
     cells = {"\\x3dcmd()", "<script>&\\x1b[2J", "a\\tb\\nc", "\\x4eA", "../x"}
     assert {row["value"] for row in store.tsv("all/per/<k>.tsv")} == cells
     assert {row["value"] for row in store.tsv("all/per/<k>/@n%09.tsv")} == cells

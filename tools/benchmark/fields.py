@@ -62,7 +62,7 @@ def race(trial: Trial, store: Path, question: Question, duckdb: Pipeline) -> lis
     peer = statistics.median(theirs)
     return [question.path, figure(peer * 1000), *(
         f"{figure(seconds * 1000)} ({figure(peer / seconds)}x)"
-        for seconds in map(statistics.median, (first, later)))]
+        for seconds in (statistics.median(first), statistics.median(later)))]
 
 
 def run(trial: Trial) -> None:
@@ -77,7 +77,7 @@ def run(trial: Trial) -> None:
     rows = [race(trial, store, question, [["duckdb", "-readonly", "-noheader", "-list",
                                            "-separator", "\t", table, question.sql]])
             for question in QUESTIONS]
-    print_table(f"Fields of {trial.options.lines:,} JSON lines in ms, and as speeds against DuckDB: "
-                f"median of {trial.options.rounds}, page cache warm. DuckDB starts a process. A "
-                "later read follows another question about the same fields.",
+    print_table(f"Fields of {trial.options.lines:,} JSON lines in ms, and as speeds against "
+                f"DuckDB: median of {trial.options.rounds}, page cache warm. DuckDB starts a "
+                "process. A later read follows another question about the same fields.",
                 [["Path", "DuckDB", "First read", "Later read"], *rows])

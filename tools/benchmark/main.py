@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import (census, cold, columns, counters, fields, filters, ingest, jobs, patterns, pieces, scale,
-               serial, shapes, shards, targets, tokens)
+from . import (census, cold, columns, counters, fields, filters, ingest, jobs, patterns, pieces,
+               scale, serial, shapes, shards, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
 from .trial import Trial
