@@ -12,6 +12,8 @@ size_t merge_reach(const struct merge_plan *plan)
 	uint64_t lines = 0;
 	uint64_t text = 0;
 	uint64_t stored = 0;
+	uint64_t most_stored =
+		plan->most_stored ? MIN(plan->most_stored, MOST_STORED) : MOST_STORED;
 	size_t end = plan->first;
 
 	for (; end < plan->end; end++) {
@@ -21,7 +23,7 @@ size_t merge_reach(const struct merge_plan *plan)
 		text += segment->bytes;
 		stored += segment_stored_bytes(segment);
 		if (end > plan->first &&
-		    (lines > SEGMENT_LINES || text > MOST_TEXT || stored > MOST_STORED))
+		    (lines > SEGMENT_LINES || text > MOST_TEXT || stored > most_stored))
 			break;
 	}
 	return end;

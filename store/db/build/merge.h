@@ -5,7 +5,8 @@
 
 struct merge_plan {
 	const struct snapshot *snapshot;
-	size_t first, end; /* among its segments */
+	size_t first, end;    /* among its segments */
+	uint64_t most_stored; /* bytes that merge_reach() takes together; 0 for as many as it can */
 };
 
 /*

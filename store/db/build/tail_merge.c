@@ -69,11 +69,23 @@ static size_t first_outgrown(const struct merge_plan *plan)
 	return found;
 }
 
+/* What a merge replaces stays in the file until its room is used again, so a small store merges
+ * little. */
+static uint64_t most_merged(const struct snapshot *snapshot)
+{
+	enum { SHARE = 8, LEAST = 128 << 10, ENOUGH = 4 << 20 };
+	uint64_t stored = 0;
+
+	for (size_t i = 0; i < snapshot->segments.len && stored / SHARE < ENOUGH; i++)
+		stored += segment_stored_bytes(snapshot->segments.at[i]);
+	return MAX(stored / SHARE, LEAST);
+}
+
 int tail_merge_step(const struct snapshot *snapshot, struct error *err)
 {
 	const struct segment *const *at = snapshot->segments.at;
 	size_t count = snapshot->segments.len;
-	struct merge_plan plan = { snapshot };
+	struct merge_plan plan = { snapshot, .most_stored = most_merged(snapshot) };
 
 	while (plan.first < count && !at[plan.first]->young)
 		plan.first++;

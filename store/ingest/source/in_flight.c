@@ -3,22 +3,44 @@
 enum {
 	TRIES_FOR_A_KEY = 2,
 	MOST_VAIN_DRAINS = 128,
+	MANY_LINES = 32,
 	FEW_FILES = 4,   /* among which dumps may overlap under any names */
 	LAST_LINES = 16, /* in which a log's last time is looked for */
 };
 
 /* Within a source only the first line need agree, as a copy may be that short. */
-static uint64_t start_key(const struct incoming *a, bool in_source)
+static uint64_t source_start_key(const struct incoming *a)
+{
+	return pending_key(PENDING_START, slice_of(a->in->identity),
+			   first_line_hash(buf_slice(&a->head)));
+}
+
+/*
+ * Elsewhere a copy has at least two lines in common with its original. Outputs of one program often
+ * start alike, so two files that both have many lines must agree in all of those.
+ */
+struct start_keys {
+	uint64_t own;               /* if it has many lines; or else as `of_short` */
+	uint64_t of_short, of_long; /* for a file that has its first two, and few or many lines */
+};
+
+static struct start_keys start_keys_of(const struct incoming *a)
 {
 	struct slice head = buf_slice(&a->head);
 	struct slice rest = head;
+	struct slice two = head;
 	struct slice line;
+	int lines = 0;
 
-	if (in_source)
-		return pending_key(PENDING_START, slice_of(a->in->identity), first_line_hash(head));
-	for (int lines = 0; lines < 2 && slice_cut(&rest, '\n', &line); lines++)
-		continue;
-	return pending_key(PENDING_START, slice_head(head, head.len - rest.len), a->labels.job);
+	while (lines < MANY_LINES && slice_cut(&rest, '\n', &line))
+		if (++lines == 2)
+			two = slice_head(head, head.len - rest.len);
+
+	uint64_t of_short = pending_key(PENDING_START, two, a->labels.job);
+	uint64_t many =
+		pending_key(PENDING_START, slice_head(head, head.len - rest.len), a->labels.job);
+
+	return (struct start_keys){ lines == MANY_LINES ? many : of_short, of_short, ~of_short };
 }
 
 static uint64_t series_key(const struct incoming *a, const struct feed *feed,
@@ -56,10 +78,12 @@ uint64_t copy_in_flight(const struct session *s, const struct incoming *a)
 
 	if (a->in->inode && session_is_pending(s, inode))
 		return inode;
-	if (session_is_pending(s, start_key(a, true)))
-		return start_key(a, true);
+	if (session_is_pending(s, source_start_key(a)))
+		return source_start_key(a);
 
-	uint64_t key = start_key(a, false);
+	struct start_keys keys = start_keys_of(a);
+	uint64_t other = keys.own == keys.of_short ? keys.of_long : keys.of_short;
+	uint64_t key = session_is_pending(s, keys.own) ? keys.own : other;
 
 	return session_is_pending(s, key) && !is_vain(s, key) ? key : 0;
 }
@@ -109,9 +133,13 @@ void note_inode_in_flight(struct session *s, const struct incoming *a)
 void note_in_flight(struct session *s, const struct incoming *a, const struct feed *feed,
 		    const struct repeated_lines *sample)
 {
+	struct start_keys keys = start_keys_of(a);
+
 	note_inode_in_flight(s, a);
-	session_note(s, start_key(a, true), TIME_NONE);
-	session_note(s, start_key(a, false), TIME_NONE);
+	session_note(s, source_start_key(a), TIME_NONE);
+	session_note(s, keys.own, TIME_NONE);
+	if (keys.own != keys.of_short)
+		session_note(s, keys.of_long, TIME_NONE);
 	if (a->labels.job)
 		return;
 
