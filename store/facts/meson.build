@@ -1,5 +1,6 @@
 core_sources += files(
   'facts.c',
+  'layouts.c',
   'live_part.c',
   'removal_summary.c',
   'counter/filter_block.c',

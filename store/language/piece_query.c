@@ -231,7 +231,7 @@ static int piece_keep(UNUSED const struct query *query, void *state, struct scan
 	if (!s->tokenizer)
 		return 0;
 
-	bool in_fractions = s->in_fractions && scan->segment->fraction_widths > 1;
+	bool in_fractions = s->in_fractions && scan->segment->fraction_widths & ANY_FRACTION;
 	int anywhere = in_fractions ? 1 : mark_hosts(s, scan, err);
 	uint64_t pages = anywhere ? UINT64_MAX : 0;
 

@@ -19,6 +19,7 @@ core_sources += files(
   'source_query.c',
   'stem_query.c',
   'template_query.c',
+  'term_query.c',
   'time_query.c',
   'token_query.c',
   'word_counts.c',

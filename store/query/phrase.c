@@ -4,7 +4,7 @@
 #include "text/token.h"
 
 /* A shorter part of a token is in too many lines to narrow the search. */
-enum { MOST_TOKENS = 8, SHORTEST_PART = 3 };
+enum { MOST_TOKENS = 8, SHORTEST_PART = 3, LONGEST_COMMON_NUMBER = 6 };
 
 struct phrase {
 	struct query query;
@@ -32,8 +32,7 @@ static int phrase_keep(UNUSED const struct query *query, void *state, struct sca
 }
 
 /* At an open end of the text, a token may be only part of one in the line. */
-static enum match_kind token_kind(const struct tokens *tokens, struct slice token,
-				  enum match_kind kind)
+enum match_kind token_kind(const struct tokens *tokens, struct slice token, enum match_kind kind)
 {
 	if (kind == MATCH_SUBSTRING && token.ptr == tokens->folded.at)
 		return MATCH_SUBSTRING;
@@ -42,23 +41,72 @@ static enum match_kind token_kind(const struct tokens *tokens, struct slice toke
 	return MATCH_TOKEN;
 }
 
-/* Whole tokens are in the index. A part costs a search of the strings, so it is the longest. */
-static struct query *candidates(const struct tokens *tokens, enum match_kind kind)
+/*
+ * For some of the tokens. Whole ones are in the index, and the longest is likely the rarest. A part
+ * costs a search of the strings, so only the longest token is looked for as that.
+ */
+static struct query *by_tokens(const struct tokens *tokens, struct range some, enum match_kind kind)
 {
 	struct query *all = NULL;
 	struct slice longest = { 0 };
 
-	for (size_t i = 0; i < tokens_count(tokens) && i < MOST_TOKENS; i++) {
+	some.end = MIN(some.end, some.start + MOST_TOKENS);
+	for (uint32_t i = some.start; i < some.end; i++)
+		if (tokens_at(tokens, i).len > longest.len)
+			longest = tokens_at(tokens, i);
+	if (longest.len >= SHORTEST_PART ||
+	    (longest.len && token_kind(tokens, longest, kind) == MATCH_TOKEN))
+		all = query_token_part(longest, token_kind(tokens, longest, kind));
+	for (uint32_t i = some.start; i < some.end; i++) {
 		struct slice token = tokens_at(tokens, i);
 
-		if (token_kind(tokens, token, kind) == MATCH_TOKEN)
+		if (token.ptr != longest.ptr && token_kind(tokens, token, kind) == MATCH_TOKEN)
 			all = query_and(all, query_token(token));
-		if (token.len > longest.len)
-			longest = token;
 	}
-	if (longest.len < SHORTEST_PART || token_kind(tokens, longest, kind) == MATCH_TOKEN)
-		return all;
-	return query_and(all, query_token_part(longest, token_kind(tokens, longest, kind)));
+	return all;
+}
+
+static bool is_short_number(struct slice token)
+{
+	return token.len <= LONGEST_COMMON_NUMBER && slice_to_u64(token, &(uint64_t){ 0 });
+}
+
+/* The first of the longest rows of short numbers that are joined as in an address or a time. */
+static struct range find_term(const struct tokens *tokens)
+{
+	struct range best = { 0 };
+
+	for (uint32_t start = 0, i = 0; i < tokens_count(tokens); i++) {
+		struct slice token = tokens_at(tokens, i);
+
+		if (!is_short_number(token))
+			start = i + 1;
+		else if (i > start && (slice_end(tokens_at(tokens, i - 1)) + 1 != token.ptr ||
+				       !header_end_bit(token.ptr[-1])))
+			start = i;
+		if (i + 1 - start > best.end - best.start)
+			best = (struct range){ start, i + 1 };
+	}
+	return best;
+}
+
+static struct query *candidates(const struct tokens *tokens, enum match_kind kind)
+{
+	uint32_t count = (uint32_t)tokens_count(tokens);
+	struct range term = find_term(tokens);
+
+	if (term.end - term.start < 2)
+		return by_tokens(tokens, (struct range){ 0, count }, kind);
+
+	struct slice text = slice_between(tokens_at(tokens, term.start).ptr,
+					  slice_end(tokens_at(tokens, term.end - 1)));
+	struct query *others =
+		query_and(by_tokens(tokens, (struct range){ 0, term.start }, kind),
+			  by_tokens(tokens, (struct range){ term.end, count }, kind));
+
+	return query_and(
+		query_term(text, token_kind(tokens, text, kind), by_tokens(tokens, term, kind)),
+		others);
 }
 
 struct query *query_candidates(struct slice text, enum match_kind kind)

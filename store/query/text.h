@@ -3,8 +3,26 @@
 
 #include "query/query.h"
 
-/* Lines with a token that is, starts with or holds `part`: token characters, folded already. */
+struct tokens;
+
+/*
+ * Lines with a token that is, starts with or holds `part`: token characters, folded already. Given
+ * a term as query_term() is, it finds at least the lines that have that within one string.
+ */
 struct query *query_token_part(struct slice part, enum match_kind kind);
+
+/*
+ * At least the lines with a term: tokens that are no words, with one of `+-./:` between each two.
+ * Takes over the hold on a query that finds them by their tokens, which is NULL for all lines.
+ */
+struct query *query_term(struct slice term, enum match_kind kind, struct query *by_tokens);
+
+/* How one of a text's tokens stands in a line, if the text stands there in this way. */
+enum match_kind token_kind(const struct tokens *tokens, struct slice token, enum match_kind kind);
+
+/* A 0 or 1 for each host, by whether its name has the token. NULL if none has. The caller frees it.
+ */
+uint8_t *hosts_with_token(const struct hosts *hosts, struct slice token, enum match_kind kind);
 
 /* Lines with a token whose stem_of() this is. */
 struct query *query_stem(struct slice stem);

@@ -16,6 +16,7 @@
 struct token_query {
 	struct query query;
 	enum match_kind kind;
+	bool is_term; /* of several tokens, and no address */
 	uint32_t hash;
 	struct fraction_needle fraction;
 };
@@ -32,20 +33,26 @@ struct token_state {
 	const struct segment *searched; /* whose strings those are */
 };
 
-static void match_hosts(struct token_state *s, const struct hosts *hosts, size_t group)
+uint8_t *hosts_with_token(const struct hosts *hosts, struct slice token, enum match_kind kind)
 {
 	const struct interner *names = &hosts->names;
-	struct slice rest = host_group(hosts, group);
-	size_t id = group * HOST_GROUP;
+	AUTO_FREE uint8_t *groups = trigrams_allow(&hosts->sketches, token);
+	AUTO(matcher_free_p) struct matcher *matcher = matcher_new(token, kind);
+	uint8_t *marks = NULL;
 
-	for (const char *at; rest.len && (at = matcher_find(s->needle.matcher, rest));) {
-		while (names->text.at + names->ends.at[id] <= at)
-			id++;
-		if (!s->hosts.wanted)
-			s->hosts.wanted = xcalloc(names->ends.len, 1);
-		s->hosts.wanted[id] = 1;
-		rest = slice_between(names->text.at + names->ends.at[id], slice_end(rest));
+	for (size_t group = 0; group < hosts->sketches.count; group++) {
+		struct slice rest = groups[group] ? host_group(hosts, group) : S("");
+		size_t id = group * HOST_GROUP;
+
+		for (const char *at; rest.len && (at = matcher_find(matcher, rest));) {
+			while (names->text.at + names->ends.at[id] <= at)
+				id++;
+			marks = marks ? marks : xcalloc(names->ends.len, 1);
+			marks[id] = 1;
+			rest = slice_between(names->text.at + names->ends.at[id], slice_end(rest));
+		}
 	}
+	return marks;
 }
 
 static int token_start(const struct query *query, const struct snapshot *snapshot, void **state,
@@ -53,12 +60,9 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 {
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
-	AUTO_FREE uint8_t *groups = trigrams_allow(&snapshot->hosts->sketches, query_text(query));
 
 	block_needle_start(&s->needle, query_text(query), q->kind);
-	for (size_t group = 0; group < snapshot->hosts->sketches.count; group++)
-		if (groups[group])
-			match_hosts(s, snapshot->hosts, group);
+	s->hosts.wanted = hosts_with_token(snapshot->hosts, query_text(query), q->kind);
 	*state = s;
 	return 0;
 }
@@ -222,6 +226,26 @@ static int find_whole(const struct token_query *q, struct token_state *s, struct
 	return 0;
 }
 
+/* A term is in blocks that have all its whole tokens. */
+static int find_term(const struct token_query *q, struct token_state *s, struct scan *scan,
+		     struct error *err)
+{
+	AUTO(tokens_release) struct tokens tokens = { 0 };
+	char *suspects = memset(s->suspects.at, 1, s->suspects.len);
+
+	tokenize(&tokens, query_text(&q->query));
+	for (size_t t = 0; t < tokens_count(&tokens); t++) {
+		if (token_kind(&tokens, tokens_at(&tokens, t), q->kind) != MATCH_TOKEN)
+			continue;
+		TRY(filter_find_number(scan, tokens_at(&tokens, t), &s->blocks, err));
+		vec_each(block, &s->blocks.list)
+			suspects[*block] |= 2;
+		for (size_t i = 0; i < s->suspects.len; i++)
+			suspects[i] = (char)(suspects[i] == 3);
+	}
+	return 0;
+}
+
 /* Asks the indexes, once for each segment. */
 static int find_suspects(const struct token_query *q, struct token_state *s, struct scan *scan,
 			 uint64_t pages, struct error *err)
@@ -237,7 +261,9 @@ static int find_suspects(const struct token_query *q, struct token_state *s, str
 	s->pages = s->strings.len = s->suspects.len = 0;
 	memset(buf_room(&s->suspects, blocks), 0, blocks);
 	s->suspects.len = blocks;
-	TRY(q->kind == MATCH_TOKEN ? find_whole(q, s, scan, err) : find_part(s, scan, pages, err));
+	TRY(q->is_term               ? find_term(q, s, scan, err)
+	    : q->kind == MATCH_TOKEN ? find_whole(q, s, scan, err)
+				     : find_part(s, scan, pages, err));
 	s->searched = scan->segment;
 	return 0;
 }
@@ -362,12 +388,15 @@ struct query *query_token_part(struct slice part, enum match_kind kind)
 	static const struct query_type type = { token_start, token_stop, token_keep,
 						.reads_columns = token_reads_columns,
 						.keep_pages = token_keep_pages };
-	/* Numbers stand in many places, so let a word narrow the search first. */
-	enum query_cost whole = token_is_word(part) ? COST_INDEX : COST_COLUMN;
+	/* Numbers stand in many places, so let a word or an id narrow the search first. */
+	enum query_cost whole = token_is_word(part) || !crowd_of(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =
 		query_new_text(&type, kind == MATCH_TOKEN ? whole : COST_STRINGS, sizeof(*q), part);
 
 	q->kind = kind;
+	for (size_t i = 0; i < part.len; i++)
+		q->is_term |= header_end_bit(part.ptr[i]) != 0;
+	q->is_term &= kind != MATCH_TOKEN || !address_read(part, &(uint64_t){ 0 });
 	q->hash = filter_hash(part);
 	q->fraction = fraction_needle_of(part, kind);
 	return &q->query;

@@ -7,6 +7,8 @@
 #include "db/codec/predicted.h"
 #include "db/segment/block_search.h"
 #include "db/segment/spell.h"
+#include "db/segment/table_columns.h"
+#include "facts/counter/value.h"
 
 static uint64_t any_number(void)
 {
@@ -248,8 +250,63 @@ START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
 	ck_assert(refused > 10 && refused < 290);
 }
 
+/* Entries of a table of counter values, most of them well formed. */
+static void make_entries(struct buf *entries, bool spoils)
+{
+	AUTO_BUF value = { 0 };
+	AUTO_BUF text = { 0 };
+
+	for (uint64_t left = 1 + unit_random(4); left; left--, value.len = 0) {
+		put_uint(&value, unit_random(SEGMENT_LINES));
+		put_uint(&value, 1);
+		put_metric(&value, (struct metric){ S("cycles"), S("") });
+		for (uint64_t line = unit_random(90); line; line--, text.len = 0) {
+			add_value(&text, unit_random(SHAPES));
+			put_sample(&value,
+				   &(struct sample){ line, line, (int64_t)any_number(),
+						     buf_slice(&text) },
+				   0);
+			put_uint(&value, 0);
+			put_uint(&value, 1 + 2 * unit_random(3));
+			put_number(&value,
+				   (struct number){ (__int128)any_number() * (int)unit_random(9),
+						    -2 });
+			put_uint(&value, 0);
+		}
+		if (spoils)
+			value.at[unit_random(value.len)] = (char)(unit_random(2) << 7);
+		put_uint(entries, unit_random(3));
+		put_text(entries, S("key"));
+		put_text(entries, buf_slice(&value));
+	}
+}
+
+START_TEST(facts_come_back_from_columns_or_are_refused)
+{
+	record_layout *layout = fact_layout(FACT_VALUES);
+
+	for (int round = 0; round < 600; round++) {
+		AUTO_BUF entries = { 0 };
+		AUTO_BUF columns = { 0 };
+		AUTO_BUF back = { 0 };
+
+		make_entries(&entries, round % 2);
+		if (!entries_to_columns(buf_slice(&entries), layout, &columns)) {
+			ck_assert(round % 2);
+			continue;
+		}
+		buf_room(&columns, TEXT_SLACK);
+		ck_assert(columns_to_entries(buf_slice(&columns), layout, &back));
+		ck_assert(slice_eq(buf_slice(&back), buf_slice(&entries)));
+		columns.at[unit_random(columns.len)] = (char)unit_random(256);
+		columns_to_entries(buf_slice(&columns), round % 3 ? layout : fact_layout(FACT_JOB),
+				   &back);
+	}
+}
+
 void unit_add(TCase *tests)
 {
+	tcase_add_test(tests, facts_come_back_from_columns_or_are_refused);
 	tcase_add_test(tests, lists_of_numbers_read_back);
 	tcase_add_test(tests, strings_read_back_and_are_found_as_in_their_text);
 	tcase_add_test(tests, a_damaged_block_is_refused_or_read_within_its_bounds);

@@ -476,6 +476,9 @@ static void add_up(struct builder *b)
 		segment->untimed += time == TIME_NONE;
 		time_span_add(&segment->min_time, &segment->max_time, time);
 	}
+	for (uint32_t header = 1; header < segment->headers; header++)
+		segment->fraction_widths |=
+			header_end_bit(slice_end(intern_text(&b->headers, header))[-1]);
 }
 
 int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,

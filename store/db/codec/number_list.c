@@ -24,8 +24,8 @@ void number_list_put(struct buf *out, const uint64_t *values, size_t count)
 
 	unsigned width = bit_width(most - least);
 	size_t packed = count * width / 8;
-	/* It must save a sixth, and three quarters of a bit for each value. */
-	size_t saving = MAX(packed / 6, count * 3 / 32);
+	/* It must save a sixth or two bits a value, and at least three quarters of a bit. */
+	size_t saving = MAX(MIN(packed / 6, count / 4), count * 3 / 32);
 	bool is_predicted = count >= FEWEST_PREDICTED && packed > saving &&
 			    predicted_put(&predicted, values, count, packed - saving);
 
@@ -75,4 +75,18 @@ bool number_list_expand(struct number_list *list, size_t count, char *room)
 		       sizeof(uint64_t));
 	list->bits = room;
 	return true;
+}
+
+void number_list_get(struct wire *in, uint64_t *values, size_t count)
+{
+	const struct number_list list = number_list_open(in, count);
+
+	if (in->bad)
+		return;
+	if (!list.bits)
+		in->bad = !predicted_get(list.predicted, values, count);
+	for (size_t i = 0; list.bits && !list.width && i < count; i++)
+		values[i] = list.base;
+	for (size_t i = 0; list.bits && list.width && i < count; i++)
+		values[i] = number_list_at(&list, i);
 }

@@ -26,6 +26,9 @@ size_t number_list_room(const struct number_list *list, size_t count);
 /* For a list without `bits`. False at damage. */
 bool number_list_expand(struct number_list *list, size_t count, char *room);
 
+/* Takes a list from the input and gives all its values. TEXT_SLACK bytes after that may be read. */
+void number_list_get(struct wire *in, uint64_t *values, size_t count);
+
 static inline uint64_t number_list_at(const struct number_list *list, size_t index)
 {
 	size_t bit = index * list->width;

@@ -214,6 +214,7 @@ struct step_decoder {
 		uint64_t start, mask;
 	} buckets[BUCKETS];
 	uint64_t mask, base;
+	bool has_references;
 };
 
 static bool decoder_start(struct step_decoder *d, struct wire *in)
@@ -224,6 +225,7 @@ static bool decoder_start(struct step_decoder *d, struct wire *in)
 	if (longest < 0)
 		return false;
 	d->mask = low_bits((unsigned)longest);
+	d->has_references = code.words[0].symbol < STEP_LITERAL * BUCKETS;
 	for (const struct code_word *word = code.words; word < code.words + code.count; word++) {
 		uint8_t bucket = word->symbol % BUCKETS;
 		struct decoded_word decoded = { (uint8_t)(word->length + bucket_bits(bucket)),
@@ -253,43 +255,52 @@ INLINE struct coded_step step_of(unsigned kind, uint64_t amount, uint64_t base, 
 	uint64_t literal = has_deltas ? (uint64_t)unzigzag(amount) : base + amount;
 
 	return (struct coded_step){ (amount & refers) + 1, has_deltas ? UINT64_MAX : refers,
-			      (literal & ~refers) | (kind & 1) };
+				    (literal & ~refers) | (kind & 1) };
 }
 
-INLINE bool get_steps(const struct step_decoder *d, struct slice in, uint64_t *restrict values,
-		      size_t count, bool has_deltas)
+/* Takes a word and its amount. */
+INLINE uint64_t take_amount(const struct step_decoder *d, uint64_t mask, const char *bytes,
+			    size_t *at, unsigned *kind)
 {
-	struct coded_step step = { 1 };
+	uint64_t bits = bits_at(bytes, *at);
+	const struct decoded_word *word = &d->words[bits & mask];
+	const struct step_bucket *bucket = &d->buckets[word->bucket];
+
+	bits >>= word->length;
+	if (__builtin_expect(word->bits > BITS_AT_ONCE, 0))
+		bits = wide_bits_at(bytes, *at + word->length);
+	*at += word->bits;
+	*kind = word->kind;
+	return bucket->start + (bits & bucket->mask);
+}
+
+/* The last two arguments are constants, so that each kind of list gets a loop of its own. */
+INLINE bool get_steps(const struct step_decoder *d, struct slice in, uint64_t *restrict values,
+		      size_t count, bool has_deltas, bool has_references)
+{
+	const uint64_t mask = d->mask;
+	const uint64_t base = d->base;
+	unsigned kind;
 	size_t at = 0;
+	uint64_t amount = take_amount(d, mask, in.ptr, &at, &kind);
+	struct coded_step step = step_of(STEP_LITERAL, amount, base, has_deltas);
+	uint64_t last = values[0] = (base & step.keep) + step.rise;
 
-	for (size_t i = 0; i < count && at <= in.len * 8;) {
-		uint64_t bits = bits_at(in.ptr, at);
-		struct decoded_word word = d->words[bits & d->mask];
-		const struct step_bucket *bucket = &d->buckets[word.bucket];
-
-		bits >>= word.length;
-		if (__builtin_expect(word.bits > BITS_AT_ONCE, 0))
-			bits = wide_bits_at(in.ptr, at + word.length);
-		at += word.bits;
-
-		uint64_t amount = bucket->start + (bits & bucket->mask);
-
-		if (__builtin_expect(word.kind == STEP_AGAIN, 0)) {
-			if (!i || amount > MOST_PREDICTED)
-				return false;
-			for (size_t end = MIN(i + amount + SHORTEST_AGAIN, count); i < end; i++)
-				values[i] = (values[i - step.back] & step.keep) + step.rise;
+	if (kind != STEP_LITERAL)
+		return false;
+	for (size_t i = 1; i < count && at <= in.len * 8;) {
+		amount = take_amount(d, mask, in.ptr, &at, &kind);
+		if (__builtin_expect(kind == STEP_AGAIN, 0)) {
+			for (size_t end = MIN(i + MIN(amount, count) + SHORTEST_AGAIN, count);
+			     i < end; i++)
+				values[i] = last = (values[i - step.back] & step.keep) + step.rise;
 			continue;
 		}
-		step = step_of(word.kind, amount, d->base, has_deltas);
-		if (__builtin_expect(step.back - 1 >= i, 0)) {
-			if (word.kind != STEP_LITERAL)
-				return false;
-			values[i++] = (d->base & step.keep) + step.rise;
-			continue;
-		}
-		values[i] = (values[i - step.back] & step.keep) + step.rise;
-		i++;
+		step = step_of(has_references ? kind : STEP_LITERAL, amount, base, has_deltas);
+		if (has_references && __builtin_expect(step.back - 1 >= i, 0))
+			return false;
+		last = ((has_references ? values[i - step.back] : last) & step.keep) + step.rise;
+		values[i++] = last;
 	}
 	return at <= in.len * 8;
 }
@@ -303,6 +314,9 @@ VECTORISED bool predicted_get(struct slice in, uint64_t *values, size_t count)
 	d.base = get_uint(&w);
 	if (!decoder_start(&d, &w))
 		return false;
-	return has_deltas ? get_steps(&d, w.in, values, count, true)
-			  : get_steps(&d, w.in, values, count, false);
+	if (d.has_references)
+		return has_deltas ? get_steps(&d, w.in, values, count, true, true)
+				  : get_steps(&d, w.in, values, count, false, true);
+	return has_deltas ? get_steps(&d, w.in, values, count, true, false)
+			  : get_steps(&d, w.in, values, count, false, false);
 }

@@ -197,6 +197,18 @@ VECTORISED static void find_suspects(const struct variable_search *s)
 
 	uint32_t *restrict members = s->needle->members.at;
 
+	if (v.form_count == 1 && verdicts->count != UINT64_MAX && numbers.width <= BITS_AT_ONCE) {
+		const uint64_t least = verdicts->least - numbers.base;
+		const uint64_t wanted = verdicts->count;
+
+		for (size_t m = 0, bit = 0; m < count; m++, bit += numbers.width)
+			if (__builtin_expect((bits_at(numbers.bits, bit) & numbers.mask) - least <
+						     wanted,
+					     0))
+				members[found++] = (uint32_t)m;
+		s->needle->members.len = found;
+		return;
+	}
 	for (uint32_t m = 0; m < count; m++) {
 		struct form_verdict verdict =
 			verdicts[v.form_count > 1 ? variable_form_at(s->block, &v, m) : 0];

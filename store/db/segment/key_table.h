@@ -8,7 +8,7 @@
 struct table_writer {
 	struct chunk_writer *out;
 	enum section_id id;
-	struct buf chunk, last_key, guide;
+	struct buf chunk, columns, last_key, guide;
 };
 
 void table_add(struct table_writer *t, struct slice key, struct slice value);
@@ -24,7 +24,7 @@ struct table_cursor {
 	const struct segment *segment;
 	enum section_id id;
 	uint32_t next_chunk;
-	struct buf chunk;
+	struct buf chunk, columns;
 	struct wire rest;
 };
 

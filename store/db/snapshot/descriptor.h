@@ -23,7 +23,7 @@ enum {
  * block or the order of strings. Readers ignore it, and `check` expects no rebuild to match
  * another.
  */
-enum { ENCODER_REVISION = 2 };
+enum { ENCODER_REVISION = 3 };
 
 enum column {
 	COLUMN_LENGTH,  /* with the LF */
@@ -99,7 +99,8 @@ struct segment {
 	uint32_t lines, headers, messages;
 	uint32_t level_lines[LEVEL_COUNT];
 	uint32_t untimed;
-	uint32_t fraction_widths; /* bit N: a line has a hole of N digits; bit 16 + N: and a Z */
+	/* Bit N: a line has a hole of N digits; bit 16 + N: and a Z. Also each header_end_bit(). */
+	uint32_t fraction_widths;
 	uint64_t bytes;
 	int64_t batch_time;         /* of its last line */
 	int64_t min_time, max_time; /* TIME_NONE if no line has one */
@@ -139,10 +140,22 @@ static inline uint32_t fraction_unit(uint32_t digits)
 	return units[digits & 15];
 }
 
+enum { ANY_FRACTION = 0x3fe03fe }; /* the bits of `fraction_widths` for 1 to 9 digits */
+
 /* The bit of `fraction_widths` for a line with these flags. */
 static inline uint32_t fraction_width_bit(uint32_t flags)
 {
 	return 1U << (((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT) + (flags & FLAG_ZULU ? 16 : 0));
+}
+
+/* The bit of `fraction_widths` for a header that ends with this byte, which may join two numbers.
+ */
+static inline uint32_t header_end_bit(char c)
+{
+	static const char marks[] = "+-./:";
+	const char *at = memchr(marks, c, sizeof(marks) - 1);
+
+	return at ? 1U << (10 + (at - marks)) : 0;
 }
 
 struct key_bound key_bound_of(struct slice key, char padding);

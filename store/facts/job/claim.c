@@ -4,10 +4,7 @@
 
 const struct job_facts no_job_facts = { .numbers = { [0 ... JOB_NUMBERS - 1] = JOB_UNKNOWN } };
 
-/* Bits of the mask that says which fields follow. */
-enum { FIRST_NUMBER = 0, FIRST_TEXT = 24 };
-
-_Static_assert((int)JOB_NUMBERS <= FIRST_TEXT, "the mask has no bit for another number");
+_Static_assert((int)JOB_NUMBERS <= CLAIM_FIRST_TEXT, "the mask has no bit for another number");
 
 enum { TIME_IS_MTIME = 1 << 6 }; /* in the flags, above the rank */
 
@@ -34,9 +31,9 @@ static void put_facts(struct buf *out, const struct job_facts *facts, int64_t ba
 	uint64_t mask = 0;
 
 	for (int i = 0; i < JOB_NUMBERS; i++)
-		mask |= (uint64_t)(facts->numbers[i] != JOB_UNKNOWN) << (FIRST_NUMBER + i);
+		mask |= (uint64_t)(facts->numbers[i] != JOB_UNKNOWN) << i;
 	for (int i = 0; i < JOB_TEXTS; i++)
-		mask |= (uint64_t)(facts->texts[i].len > 0) << (FIRST_TEXT + i);
+		mask |= (uint64_t)(facts->texts[i].len > 0) << (CLAIM_FIRST_TEXT + i);
 	if (!mask && !facts->state)
 		return;
 	put_uint(out, facts->state);
@@ -60,11 +57,11 @@ static void get_facts(struct wire *in, struct job_facts *facts, int64_t base)
 	*facts = no_job_facts;
 	facts->state = state < STATE_COUNT ? (enum job_state)state : STATE_UNKNOWN;
 	for (int i = 0; i < JOB_NUMBERS; i++)
-		if (mask >> (FIRST_NUMBER + i) & 1)
+		if (mask >> i & 1)
 			facts->numbers[i] =
 				job_number_is_time(i) ? get_time(in, base) : get_int(in);
 	for (int i = 0; i < JOB_TEXTS; i++)
-		if (mask >> (FIRST_TEXT + i) & 1)
+		if (mask >> (CLAIM_FIRST_TEXT + i) & 1)
 			facts->texts[i] = get_text(in);
 }
 

@@ -140,6 +140,10 @@ struct claim {
  */
 bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
 
+/* A claim's mask says which facts follow: its numbers from bit 0, and its texts from this bit. */
+enum { CLAIM_FIRST_TEXT = 24 };
+
+/* facts/layouts.c follows the fields that this writes. */
 void claim_encode(struct buf *out, const struct claim *claim);
 /* Encodes the claim for fewer lines. */
 void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
