@@ -54,13 +54,8 @@ static inline int64_t row_seconds(const struct job_rows *rows, uint32_t row)
 /* How many seconds it waited for its start, or JOB_UNKNOWN. */
 static inline int64_t row_wait(const struct job_rows *rows, uint32_t row)
 {
-	int64_t submit = rows->at[TABLE_SUBMIT][row];
-	int64_t start = rows->at[TABLE_START][row];
-
-	return !(rows->at[TABLE_FLAGS][row] & ROW_RAN) || submit == JOB_UNKNOWN ||
-			       start == JOB_UNKNOWN || start / MICROS < submit / MICROS
-		       ? JOB_UNKNOWN
-		       : start / MICROS - submit / MICROS;
+	return job_wait(rows->at[TABLE_FLAGS][row] & ROW_RAN, rows->at[TABLE_SUBMIT][row],
+			rows->at[TABLE_START][row]);
 }
 
 /*

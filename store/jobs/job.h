@@ -135,6 +135,15 @@ static inline double core_seconds(const struct job_facts *facts)
 	       (double)MAX(facts->numbers[JOB_ELAPSED], 0);
 }
 
+/* The seconds from one time to the other for an attempt that ran, or JOB_UNKNOWN. */
+static inline int64_t job_wait(bool ran, int64_t submit, int64_t start)
+{
+	return !ran || submit == JOB_UNKNOWN || start == JOB_UNKNOWN ||
+			       start / MICROS < submit / MICROS
+		       ? JOB_UNKNOWN
+		       : start / MICROS - submit / MICROS;
+}
+
 /* The share of its memory that all its tasks used together at their peak; negative if not known. */
 static inline double memory_efficiency(const struct job_facts *facts)
 {

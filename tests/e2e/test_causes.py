@@ -1,5 +1,6 @@
 """The cause of a job's end is the root of its last failure, in job.tsv, `why` and ranks.tsv."""
 import re
+import shutil
 
 import pytest
 
@@ -25,7 +26,8 @@ def read_outputs():
         lines, root = [], None
         for line in written:
             if many := re.fullmatch(r"~(\d+) (.*)", line):
-                lines += [many[2].replace("{}", str(i)) for i in range(int(many[1]))]
+                lines += [part.replace("{}", str(i))
+                          for i in range(int(many[1])) for part in many[2].split("\\n")]
                 continue
             lines.append(line.removeprefix(">>"))
             root = len(lines) if line.startswith(">>") else root
@@ -127,6 +129,12 @@ def test_an_xid_before_a_timeout(job, store, log, cause):
         assert (root["host"], root["role"], root["origin"]) == ("g2", "root", "messages:1")
 
 
+@pytest.mark.parametrize("last_step, cause", [(19, "gpu-fault"), (59, "time-limit"), (5, "time-limit")])
+def test_a_silent_hang_after_an_xid(job, last_step, cause):
+    output = "".join(f"2026-03-01 10:{i:02}:00 step {i}\n" for i in range(last_step + 1))
+    assert job(output, record(1, "TIMEOUT", "0:0"), messages=xid(79, "10:19:30"))["cause"] == cause
+
+
 @pytest.mark.parametrize("state, error_time, cause", [
     ("COMPLETED", "10:10", "none"), ("COMPLETED", "11:00", "program-error"),
     ("TIMEOUT", "11:00", "time-limit"), ("FAILED", "10:10", "program-error")])
@@ -153,6 +161,9 @@ def test_the_fleet(store):
     found = store.jobs([row["job"] for row in truth])
     assert [{"job": job, "cause": facts["cause"], "host": facts["cause_host"]}
             for job, facts in found.items()] == truth
+    table = {row["job"]: row for row in store.tsv("jobs/table.tsv")}
+    for column in ("cause", "wait_s"):
+        assert {job: table[job][column] for job in found} == {job: found[job][column] for job in found}
     assert list(found["4110"].items())[-5:] == [
         ("qos", "high"), ("wait_s", "0"), ("limit_s", "3600"), ("gpus", "0"),
         ("req_mem_bytes", str(1200 << 20))]
@@ -175,6 +186,14 @@ RECORDED = {
                                  (201, "missing-software", "NA", "exit code 127"),
                                  (3, "missing-software", "NA", "exit code 127")],
     "segv-then-sigterm": [(13, "crash", "cn03", "in rank 2 on cn03")],
+    "slurm-record-names-culprit": [(203, "node-failure", "cn05", "node cn05 failed"),
+                                   (2, "node-failure", "cn05", "node cn05 failed"),
+                                   (1, "cancelled", "NA", "by root")],
+    "slurm-sluid-cgroup": [(400, "unknown", "NA", "signal 9"), (401, "memory", "NA", "oom-kill")],
+    "slurm-timeout-other-limits": [(1, "time-limit", "NA", "account or QOS"),
+                                   (2, "time-limit", "NA", "account or QOS"),
+                                   (3, "time-limit", "NA", "its reservation ended"),
+                                   (4, "time-limit", "NA", "InactiveLimit")],
     "xid-harmless-blamed": [(job, "gpu-error", "NA", "coincidence") for job in (1, 3, 4)],
     "xid-latest-beats-fatal": [(2, "gpu-fault", "g2", "Cause: probably GPU error Xid 48"),
                                (6, "gpu-fault", "g6", "Cause: probably GPU error Xid 79")],
@@ -195,3 +214,19 @@ def test_records_and_logs(store, name):
 def test_memory_counts_all_tasks(store):
     store.ingest(CAUSES / "memory-efficiency")
     assert "77.9% of 400 MiB" in store.text("by-job/36/summary")
+
+
+def test_real_outputs(shared, store, inputs):
+    labels = parse_tsv((shared / "failures/labels.tsv").read_bytes())
+    write_file(inputs / "sacct.txt", "JobID|State|ExitCode\n" + "".join(
+        f"{job}|{row['state']}|{row['exit_code']}\n" for job, row in enumerate(labels, 1)))
+    for job, row in enumerate(labels, 1):
+        shutil.copy(shared / "failures" / row["file"], inputs / f"slurm-{job}.out")
+    store.ingest(inputs)
+    jobs = list(range(1, len(labels) + 1))
+    found, why = store.jobs(jobs), screens(store, jobs)
+    failures = [(row, job) for job, row in enumerate(labels, 1) if row["cause"] != "none"]
+    right = sum(found[job]["cause"] == row["cause"] for row, job in failures)
+    quoted = sum(row["needle"] in why[job] or row["other_needle"] in why[job] for row, job in failures)
+    assert right >= 0.92 * len(failures) and quoted >= 0.95 * len(failures)
+    assert sum(row["cause"] == "none" != found[job]["cause"] for job, row in enumerate(labels, 1)) <= 1

@@ -20,6 +20,7 @@ void fuzz_ingest(struct slice input);
 void fuzz_path(struct slice input);
 void fuzz_reader(struct slice input);
 void fuzz_segment(struct slice input);
+void fuzz_output(struct slice input);
 void fuzz_templates(struct slice input);
 void fuzz_vocabulary(struct slice input);
 

@@ -9,5 +9,6 @@ const struct fuzz_target fuzz_targets[] = {
 	{ "vocabulary", fuzz_vocabulary, "vocabularies" },
 	{ "segment", fuzz_segment, "edits" },
 	{ "fields", fuzz_fields, "files" },
+	{ "output", fuzz_output, "outputs" },
 	{ 0 },
 };

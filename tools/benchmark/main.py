@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import (census, cold, columns, counters, fields, filters, ingest, jobs, patterns, pieces,
-               scale, serial, shapes, shards, targets, tokens)
+from . import (census, cold, columns, counters, diagnosis, fields, filters, ingest, jobs, patterns,
+               pieces, scale, serial, shapes, shards, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
 from .trial import Trial
@@ -43,6 +43,8 @@ SUITES = [
     Suite("shards", "64 sealed shards against one store", shards.run, every_shape=False),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
+    Suite("diagnosis", "why of a generated job with 1,024 ranks", diagnosis.run,
+          diagnosis.add_options, reads_log=False),
     Suite("counters", "ingest and stats.tsv of a generated table", counters.run,
           counters.add_options, reads_log=False),
     Suite("fields", "by-field and per/ on generated JSON, against DuckDB", fields.run,

@@ -80,12 +80,9 @@ static int put_cause(const struct node *node, struct buf *out, struct error *err
 static void put_wait(struct buf *out, const struct job_facts *facts)
 {
 	const int64_t *n = facts->numbers;
-	bool is_known =
-		attempt_ran(facts) && n[JOB_SUBMIT] != JOB_UNKNOWN && n[JOB_START] >= n[JOB_SUBMIT];
 
 	buf_adds(out, "wait_s\t");
-	put_integer_cell(out,
-			 is_known ? n[JOB_START] / MICROS - n[JOB_SUBMIT] / MICROS : JOB_UNKNOWN);
+	put_integer_cell(out, job_wait(attempt_ran(facts), n[JOB_SUBMIT], n[JOB_START]));
 	end_row(out);
 }
 

@@ -307,7 +307,8 @@ static void take_line(struct error_blocks *b, struct error_block *block,
 		take_work(b, block, line, meaning);
 }
 
-void error_blocks_read(struct error_blocks *b, const struct printed_line *line)
+void error_blocks_read(struct error_blocks *b, const struct printed_line *line,
+		       struct meaning meaning)
 {
 	struct error_block *block = block_of(b, line->rank);
 
@@ -320,9 +321,6 @@ void error_blocks_read(struct error_blocks *b, const struct printed_line *line)
 		}
 		return;
 	}
-
-	struct meaning meaning = meaning_of(line->text);
-
 	take_line(b, block, line, meaning);
 	if (meaning.role >= ROLE_ERROR || block->in_traceback || block->in_trailer)
 		b->attention = MAX(b->attention, BOX_LINES);

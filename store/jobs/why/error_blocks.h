@@ -17,6 +17,7 @@ struct error_blocks {
 };
 
 void error_blocks_release(struct error_blocks *b);
-void error_blocks_read(struct error_blocks *b, const struct printed_line *line);
+void error_blocks_read(struct error_blocks *b, const struct printed_line *line,
+		       struct meaning meaning);
 /* At the end of a file. The next file starts afresh. */
 struct failure error_blocks_finish(struct error_blocks *b);

@@ -49,20 +49,33 @@ static void hear_rank(struct failure_tracker *t, int32_t rank, uint32_t weight)
 	t->ranks = MAX(t->ranks, (uint32_t)(rank + 1));
 }
 
+static void add_work(struct failure_tracker *t, struct work_done work, struct printed_place last,
+		     int32_t rank)
+{
+	const struct output_finding *gave_up = &t->found[FOUND_CONSEQUENCE];
+
+	t->now.lines += work.lines;
+	t->now.weight += work.weight;
+	hear_rank(t, rank, (uint32_t)work.weight);
+	if (gave_up->role && t->now.weight - gave_up->last.weight <= NEARBY)
+		return;
+	memmove(t->last_words, t->last_words + 1, sizeof(t->last_words) - sizeof(last));
+	t->last_words[LAST_WORDS - 1] = last;
+}
+
 void failure_note_work(struct failure_tracker *t, enum role role, struct printed_place place,
 		       int32_t rank)
 {
-	const struct output_finding *gave_up = &t->found[FOUND_CONSEQUENCE];
-	uint32_t weight = role == ROLE_PROGRESS ? PROGRESS_WEIGHT : 1;
-
-	t->now.lines++;
-	t->now.weight += weight;
 	t->work_has_labels |= rank != NO_RANK && role == ROLE_PROGRESS;
-	hear_rank(t, rank, weight);
-	if (gave_up->role && t->now.weight - gave_up->last.weight <= NEARBY)
-		return;
-	memmove(t->last_words, t->last_words + 1, sizeof(t->last_words) - sizeof(place));
-	t->last_words[LAST_WORDS - 1] = place;
+	add_work(t, (struct work_done){ 1, role == ROLE_PROGRESS ? PROGRESS_WEIGHT : 1 }, place,
+		 rank);
+}
+
+void failure_skip_work(struct failure_tracker *t, struct work_done work, struct printed_place last)
+{
+	if (work.lines > 1)
+		t->last_words[LAST_WORDS - 1].len = 0;
+	add_work(t, work, last, NO_RANK);
 }
 
 static bool starts_run(const struct failure_tracker *t, enum finding_kind kind,
@@ -70,6 +83,9 @@ static bool starts_run(const struct failure_tracker *t, enum finding_kind kind,
 {
 	const struct output_finding *held = &t->found[kind];
 	uint64_t since_last = t->now.weight - held->last.weight;
+	uint64_t since_first = t->now.weight - held->first.weight;
+	/* Many ranks without labels repeat an error, with bits of other text in between. */
+	bool is_storm = since_last <= ADJACENT && since_first == t->now.lines - held->first.lines;
 
 	if (!held->role)
 		return true;
@@ -81,11 +97,11 @@ static bool starts_run(const struct failure_tracker *t, enum finding_kind kind,
 			return true;
 		if (left_rank_dead(held) && next->rank != held->rank)
 			return false;
-		return t->now.weight - held->first.weight > SAME_FAILURE;
+		return since_first > SAME_FAILURE && !is_storm;
 	case FOUND_ERROR:
 	case FOUND_CHORE:
 	case FOUND_HINT:
-		return since_last > ADJACENT || t->now.weight - held->first.weight > NEARBY;
+		return since_last > ADJACENT || (since_first > NEARBY && !is_storm);
 	case FOUND_STOP:
 		return !failure_is_stopping(t) ||
 		       (held->cause && next->cause && held->cause != t->ending.cause &&

@@ -72,6 +72,8 @@ struct failure_tracker {
 
 void failure_note_work(struct failure_tracker *t, enum role role, struct printed_place place,
 		       int32_t rank);
+/* The same for many lines whose ranks are not known. `last` is the last of them. */
+void failure_skip_work(struct failure_tracker *t, struct work_done work, struct printed_place last);
 void failure_note(struct failure_tracker *t, struct output_finding finding);
 /* Whether its processes have been told to stop, so that what they print now comes of that. */
 bool failure_is_stopping(const struct failure_tracker *t);

@@ -143,9 +143,13 @@ static bool error_ends_it(const struct root_choice *c, const struct output_findi
 		       (sign ? reach : MAX(reach, NEARBY));
 	if (sign)
 		return work_after(error, sign->first) <= ADJACENT;
-	return (cause_is_grave(error->cause) ||
-		(error->cause == CAUSE_MISSING_SOFTWARE && !error->is_setup && !was_stopped(c))) &&
-	       work_after(error, c->end) <= ADJACENT / 2;
+	if (work_after(error, c->end) > ADJACENT / 2 || error->is_setup)
+		return false;
+	if (was_stopped(c))
+		return cause_is_grave(error->cause);
+	/* After a long run, these are more often remarks than its end. */
+	return is_known && (error->first.weight <= SAME_FAILURE ||
+			    (error->cause != CAUSE_NUMERICAL && error->cause != CAUSE_NETWORK));
 }
 
 static enum proof take(struct failure *out, const struct output_finding *root, enum proof proof)

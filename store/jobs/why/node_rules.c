@@ -178,12 +178,24 @@ bool rule_node_failure(struct inquiry *q)
 	return true;
 }
 
+/* For how long a job that was stopped had printed nothing, if its lines have times; or 0. */
+static int64_t silence_before_end(const struct inquiry *q)
+{
+	const struct clue *last = q->printed.last_words[LAST_WORDS - 1];
+	int64_t start = q->numbers[JOB_START];
+
+	if ((q->state != STATE_TIMEOUT && q->state != STATE_CANCELLED) || printed_cause(q) || !last || start == JOB_UNKNOWN || last->time < start || is_near_end(q, last->time, FAULT_S))
+		return 0;
+	return (q->numbers[JOB_END] - last->time) / MICROS;
+}
+
 /* How long before the end a fatal Xid can explain the way that the job ended; 0 if it cannot. */
 static int64_t xid_reach(const struct inquiry *q)
 {
 	enum cause cause = printed_cause(q);
 	uint64_t waited_ms = (uint64_t)USUAL_TIMEOUT_S * 1000;
-	bool has_gpus = q->numbers[JOB_GPUS] > 0;
+	/* Where the record does not count GPUs, only a crash speaks for them. */
+	bool has_gpus = cause == CAUSE_CRASH ? q->numbers[JOB_GPUS] != 0 : q->numbers[JOB_GPUS] > 0;
 
 	if (lost_node(q))
 		return FAULT_S;
@@ -198,6 +210,8 @@ static int64_t xid_reach(const struct inquiry *q)
 		number_after(q->printed.root->text, "Timeout(ms)=", &waited_ms);
 		return FAULT_S + (int64_t)MIN(waited_ms / 1000, INT32_MAX);
 	}
+	if (silence_before_end(q))
+		return silence_before_end(q) + LAST_FAULT_S;
 	if (q->state == STATE_FAILED && has_gpus && !exit_code_cause(q->numbers[JOB_EXIT_CODE]) &&
 	    (cause == CAUSE_CRASH || q->verdict->failure.proof <= PROOF_GAVE_UP))
 		return LAST_FAULT_S;
@@ -232,7 +246,12 @@ bool rule_gpu_fault(struct inquiry *q)
 	fault = fault ? fault : fault_on(q, FAULT_SXID, node, reach);
 	if (!reach || !fault)
 		return false;
-	if (lost_node(q)) {
+	if (silence_before_end(q)) {
+		if (is_near_end(q, fault->time, silence_before_end(q) - FAULT_S / 3))
+			return false;
+		blame_fault(q, fault, CAUSE_GPU_FAULT, ", when the job's output stopped");
+		cite(q, q->printed.last_words[LAST_WORDS - 1]);
+	} else if (lost_node(q)) {
 		blame_fault(q, fault, CAUSE_GPU_FAULT, ", and then the node failed");
 		cite_pattern(q, PATTERN_NODE_FAILURE);
 	} else if (printed_cause(q) == CAUSE_COLLECTIVE_TIMEOUT) {

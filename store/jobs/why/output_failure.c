@@ -11,7 +11,14 @@ enum {
 };
 
 /* What is known of a header or message without reading its line. Later ones override earlier. */
-enum string_class { STRING_UNSEEN, STRING_BLANK, STRING_WORK, STRING_PROGRESS, STRING_MATTERS };
+enum string_class {
+	STRING_UNSEEN,
+	STRING_BLANK,
+	STRING_WORK,
+	STRING_PROGRESS,
+	STRING_NEUTRAL,
+	STRING_MATTERS
+};
 
 struct output_stretch {
 	struct clue start;
@@ -24,6 +31,10 @@ struct output_reader {
 	VEC(struct output_stretch) stretches;
 	struct buf classes; /* of the strings of the scan's segment */
 	const struct segment *classed;
+	struct {
+		uint64_t hash; /* of all but its digits */
+		enum string_class class;
+	} last_part;
 	struct buf scratch;
 	size_t shown; /* lines, for cancel_check() */
 };
@@ -38,30 +49,34 @@ static void output_reader_release(struct output_reader *r)
 
 static enum string_class class_of_text(struct slice text, struct buf *scratch)
 {
-	enum role role;
-
 	slice_chop(&text, S("\r"));
 	if (text.len > LONGEST_WORDED || slice_has(text, '\r'))
 		return STRING_MATTERS;
 	text = printed_line_of(text, scratch).text;
 	if (!text.len)
 		return STRING_BLANK;
-	if (wording_may_matter(text, &role))
+	switch (role_for_any_numbers(text)) {
+	case ROLE_WORK:
+	case ROLE_HARMLESS:
+		return STRING_WORK;
+	case ROLE_PROGRESS:
+		return STRING_PROGRESS;
+	case ROLE_NEUTRAL:
+		return STRING_NEUTRAL;
+	default:
 		return STRING_MATTERS;
-	return role == ROLE_PROGRESS ? STRING_PROGRESS : STRING_WORK;
+	}
 }
 
 /* Whether some value of one of a pattern's variables has words that may matter. */
 static bool has_telling_variable(const struct packed_block *block, const struct block_item *item)
 {
-	enum role role;
-
 	for (uint32_t i = item->variable; i < item[1].variable; i++) {
 		const struct block_variable *variable = &block->variables.at[i];
 		struct slice forms = block_lines(block, variable->line, variable->form_count);
 
 		for (struct slice form; slice_next(&forms, '\n', &form);)
-			if (wording_may_matter(form, &role))
+			if (role_for_any_numbers(form) >= ROLE_HINT)
 				return true;
 	}
 	return false;
@@ -85,42 +100,75 @@ static int class_string(struct output_reader *r, uint32_t string, struct error *
 	r->classes.at[string] = (char)class;
 	if (!item->longest)
 		return 0;
-	if (class != STRING_MATTERS && has_telling_variable(block, item))
+	if (class < STRING_NEUTRAL && has_telling_variable(block, item))
 		class = STRING_MATTERS;
 	memset(r->classes.at + block->first + item->first, (int)class, item_strings(item));
 	return 0;
 }
 
-static int class_of_line(struct output_reader *r, uint32_t line, enum string_class *out,
-			 struct error *err)
+/* Classes all the strings of some lines of one page. */
+static int class_page(struct output_reader *r, struct range lines, uint8_t *classes,
+		      struct error *err)
 {
 	struct scan *scan = &r->evidence->scan;
-	uint32_t header;
-	uint32_t message;
+	uint32_t first_message = scan->segment->headers;
+	const uint32_t *headers;
+	const uint32_t *messages;
 
-	TRY(scan_value(scan, COLUMN_HEADER, line, &header, err));
-	TRY(scan_value(scan, COLUMN_MESSAGE, line, &message, err));
-	message += scan->segment->headers;
-	if (!r->classes.at[header])
-		TRY(class_string(r, header, err));
-	if (!r->classes.at[message])
-		TRY(class_string(r, message, err));
-	*out = (enum string_class)MAX(r->classes.at[header], r->classes.at[message]);
+	if (r->classed != scan->segment) {
+		size_t strings = (size_t)first_message + scan->segment->messages;
+
+		memset(buf_room(&r->classes, strings), STRING_UNSEEN, strings);
+		r->classed = scan->segment;
+	}
+	TRY(scan_page(scan, COLUMN_HEADER, lines.start / PAGE_LINES, &headers, err));
+	TRY(scan_page(scan, COLUMN_MESSAGE, lines.start / PAGE_LINES, &messages, err));
+
+	const char *known = r->classes.at;
+
+	for (uint32_t i = lines.start % PAGE_LINES; i <= (lines.end - 1) % PAGE_LINES; i++) {
+		if (!known[headers[i]])
+			TRY(class_string(r, headers[i], err));
+		if (!known[first_message + messages[i]])
+			TRY(class_string(r, first_message + messages[i], err));
+		classes[i] = (uint8_t)MAX(known[headers[i]], known[first_message + messages[i]]);
+	}
 	return 0;
 }
 
-static int show_part(struct output_reader *r, uint64_t line, struct slice part, struct error *err)
+static int show_part(struct output_reader *r, uint64_t line, struct slice part,
+		     enum string_class class, struct error *err)
 {
 	struct printed_line printed = printed_line_of(part, &r->scratch);
+	struct meaning plain = { class == STRING_PROGRESS ? ROLE_PROGRESS : ROLE_NEUTRAL,
+				 .mark = slice_head(printed.text, 0) };
 
 	printed.place = (struct printed_place){ line, (uint32_t)(part.ptr - r->evidence->line.at),
 						(uint32_t)part.len };
-	error_blocks_read(&r->blocks, &printed);
+	error_blocks_read(&r->blocks, &printed,
+			  class == STRING_PROGRESS || class == STRING_NEUTRAL
+				  ? plain
+				  : meaning_of(printed.text));
 	return ++r->shown % CANCEL_LINES ? 0 : cancel_check(err);
 }
 
+/* A progress bar is drawn again and again with other numbers, so its last class is kept. */
+static enum string_class class_of_part(struct output_reader *r, struct slice part)
+{
+	uint64_t hash = 1;
+
+	for (size_t i = 0; i < part.len; i++)
+		hash = is_digit(part.ptr[i]) ? hash : hash * 33 + (unsigned char)part.ptr[i];
+	if (hash != r->last_part.hash) {
+		r->last_part.hash = hash;
+		r->last_part.class = class_of_text(part, &r->scratch);
+	}
+	return r->last_part.class;
+}
+
 /* CR ends a line too. Of a very long one, an error may be at the start or be glued to the end. */
-static int show_line(struct output_reader *r, uint32_t line, struct error *err)
+static int show_line(struct output_reader *r, uint32_t line, enum string_class class,
+		     struct error *err)
 {
 	struct evidence *e = r->evidence;
 	uint64_t number = e->scan.segment->id + line;
@@ -130,42 +178,62 @@ static int show_line(struct output_reader *r, uint32_t line, struct error *err)
 	r->blocks.attention -= r->blocks.attention > 0;
 
 	struct slice rest = slice_head(buf_slice(&e->line), e->line.len - 1);
+	bool has_parts = slice_has(slice_head(rest, rest.len - (rest.len > 0)), '\r');
 
 	for (struct slice part; slice_next(&rest, '\r', &part);) {
-		TRY(show_part(r, number, slice_head(part, LONGEST_WORDED), err));
-		if (part.len > 2 * LONGEST_WORDED)
-			TRY(show_part(r, number, slice_from(part, part.len - LONGEST_WORDED), err));
+		class = has_parts ? class_of_part(r, part) : class;
+		TRY(show_part(r, number, slice_head(part, LONGEST_WORDED), class, err));
+		if (part.len > 2UL * LONGEST_WORDED)
+			TRY(show_part(r, number, slice_from(part, part.len - LONGEST_WORDED), class,
+				      err));
 	}
 	return 0;
 }
 
+/* Counts the ordinary lines from `line` on, and gives the first that must be read, or `end`. */
+static uint32_t skip_ordinary(struct output_reader *r, const uint8_t *classes, uint32_t line,
+			      uint32_t end)
+{
+	static const uint8_t weights[STRING_MATTERS] = {
+		[STRING_WORK] = 1, [STRING_PROGRESS] = PROGRESS_WEIGHT
+	};
+	struct work_done work = { 0 };
+	uint32_t last = 0;
+
+	for (; line < end && classes[line % PAGE_LINES] != STRING_MATTERS; line++) {
+		uint8_t weight = weights[classes[line % PAGE_LINES]];
+
+		work.lines += weight > 0;
+		work.weight += weight;
+		last = weight ? line : last;
+	}
+	if (work.lines)
+		failure_skip_work(&r->blocks.tracker, work,
+				  (struct printed_place){ r->evidence->scan.segment->id + last, 0,
+							  LONGEST_WORDED });
+	return line;
+}
+
 static int read_lines(struct output_reader *r, struct range lines, struct error *err)
 {
-	struct scan *scan = &r->evidence->scan;
-	const struct segment *segment = scan->segment;
 	bool are_few = lines.end - lines.start < FEW_LINES;
+	uint8_t classes[PAGE_LINES];
 
-	if (!are_few && r->classed != segment) {
-		size_t strings = (size_t)segment->headers + segment->messages;
+	for (uint32_t line = lines.start; line < lines.end;) {
+		uint32_t end = MIN(lines.end, (line / PAGE_LINES + 1) * PAGE_LINES);
 
-		memset(buf_room(&r->classes, strings), STRING_UNSEEN, strings);
-		r->classed = segment;
-	}
-	for (uint32_t line = lines.start; line < lines.end; line++) {
-		enum string_class class = STRING_MATTERS;
-
-		if (line % CANCEL_LINES == 0)
-			TRY(cancel_check(err));
-		if (!are_few && !r->blocks.attention)
-			TRY(class_of_line(r, line, &class, err));
-		if (class == STRING_MATTERS)
-			TRY(show_line(r, line, err));
-		else if (class != STRING_BLANK)
-			failure_note_work(
-				&r->blocks.tracker,
-				class == STRING_PROGRESS ? ROLE_PROGRESS : ROLE_WORK,
-				(struct printed_place){ segment->id + line, 0, LONGEST_WORDED },
-				NO_RANK);
+		TRY(cancel_check(err));
+		if (are_few)
+			memset(classes, STRING_MATTERS, sizeof(classes));
+		else
+			TRY(class_page(r, (struct range){ line, end }, classes, err));
+		while (line < end) {
+			if (!r->blocks.attention &&
+			    (line = skip_ordinary(r, classes, line, end)) == end)
+				break;
+			TRY(show_line(r, line, classes[line % PAGE_LINES], err));
+			line++;
+		}
 	}
 	return 0;
 }

@@ -52,13 +52,15 @@ static void file_patterns(void)
 struct padded_line {
 	char text[LONGEST_WORDED + 2];
 	const char *end;
-	bool any_number; /* a digit in a pattern matches every digit */
+	/* A digit in a pattern matches every digit; in a harmless pattern, none. */
+	bool any_number, is_harmless;
 };
 
 static bool is_alike(const struct padded_line *line, char wanted, char found)
 {
-	return wanted == found || wanted == to_lower(found) ||
-	       (line->any_number && is_digit(wanted) && is_digit(found));
+	if (line->any_number && is_digit(wanted))
+		return is_digit(found) && !line->is_harmless;
+	return wanted == found || wanted == to_lower(found);
 }
 
 /* Where the pattern's part up to its next `*` ends, or NULL. Moves *pattern past that part. */
@@ -99,8 +101,10 @@ static const char *matches(const struct padded_line *line, const struct pattern 
 		const char *last = at + MIN(line->end - at, LONGEST_GAP);
 		const char *end = NULL;
 
-		while (!end && at < last)
-			end = match_part(line, &rest, at++, 0);
+		for (; !end && at < last; at++)
+			if (*rest == to_lower(*at) || *rest == *at || *rest < ' ' || *rest == '#' ||
+			    is_digit(*rest))
+				end = match_part(line, &rest, at, 0);
 		at = end;
 	}
 	return at;
@@ -114,7 +118,7 @@ struct wording_hit {
 struct wording_hits {
 	struct wording_hit role, cause;
 	uint16_t mild_at, error_at; /* where the first of each starts */
-	bool is_fatal, is_progress, matters;
+	bool is_fatal, is_progress;
 };
 
 static void note_hit(struct wording_hits *hits, struct wording_hit hit)
@@ -129,7 +133,6 @@ static void note_hit(struct wording_hits *hits, struct wording_hit hit)
 		hits->mild_at = MIN(hits->mild_at, hit.start);
 		return;
 	}
-	hits->matters |= row->role != ROLE_HARMLESS;
 	hits->is_fatal |= row->role == ROLE_FATAL;
 	if (row->role > ROLE_HINT)
 		hits->error_at = MIN(hits->error_at, hit.start);
@@ -153,12 +156,16 @@ static struct wording_hits find_hits(struct slice text, bool any_number)
 	line.text[0] = line.text[text.len + 1] = ' ';
 	line.end = line.text + text.len + 2;
 	line.any_number = any_number;
-	for (const char *at = line.text; at + KEY_BYTES <= line.end; at++) {
+	/* Nothing overrules the first row. */
+	for (const char *at = line.text; at + KEY_BYTES <= line.end && hits.role.row; at++) {
 		uint32_t key = key_at(at);
 
 		for (uint16_t i = *chain_of(key); i; i = patterns[i].next) {
-			const char *end =
-				patterns[i].key == key ? matches(&line, &patterns[i], at) : NULL;
+			if (patterns[i].key != key)
+				continue;
+			line.is_harmless = wording_rows[patterns[i].row].role == ROLE_HARMLESS;
+
+			const char *end = matches(&line, &patterns[i], at);
 
 			if (end)
 				note_hit(&hits,
@@ -185,9 +192,8 @@ static struct meaning worded(struct slice text, enum role role, enum cause cause
 	return (struct meaning){ role, cause, slice_from(slice_head(text, hit.end), hit.start) };
 }
 
-struct meaning meaning_of(struct slice text)
+static struct meaning judge_hits(struct slice text, struct wording_hits hits)
 {
-	struct wording_hits hits = find_hits(text, false);
 	struct meaning plain = { hits.is_progress ? ROLE_PROGRESS : ROLE_WORK,
 				 .mark = slice_head(text, 0) };
 	enum role role = hits.role.row == NOWHERE ? ROLE_HINT : wording_rows[hits.role.row].role;
@@ -202,15 +208,21 @@ struct meaning meaning_of(struct slice text)
 		return worded(text, role, wording_rows[hits.role.row].cause, hits.role);
 	if (hits.cause.row == NOWHERE || hits.mild_at < MIN(hits.error_at, hits.cause.start))
 		return plain;
+	/* As in `epoch 3: test error 0.1`. */
+	if (role == ROLE_HINT && hits.is_progress &&
+	    wording_rows[hits.cause.row].cause == CAUSE_PROGRAM_ERROR)
+		return plain;
 	if (role == ROLE_ERROR && hits.is_fatal)
 		role = ROLE_FATAL;
 	return worded(text, role, wording_rows[hits.cause.row].cause, hits.cause);
 }
 
-bool wording_may_matter(struct slice text, enum role *otherwise)
+struct meaning meaning_of(struct slice text)
 {
-	struct wording_hits hits = find_hits(text, true);
+	return judge_hits(text, find_hits(text, false));
+}
 
-	*otherwise = hits.is_progress ? ROLE_PROGRESS : ROLE_WORK;
-	return hits.matters || text.len > LONGEST_WORDED;
+enum role role_for_any_numbers(struct slice text)
+{
+	return judge_hits(text, find_hits(text, true)).role;
 }

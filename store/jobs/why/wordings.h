@@ -53,5 +53,5 @@ enum { LONGEST_WORDED = 2048 };
 
 /* For a trimmed line. Only its first LONGEST_WORDED bytes count. */
 struct meaning meaning_of(struct slice text);
-/* Whether the text, with any numbers in it, may give a line another role than work or progress. */
-bool wording_may_matter(struct slice text, enum role *otherwise);
+/* ROLE_WORK, ROLE_PROGRESS or ROLE_NEUTRAL if the text has that role whatever its numbers are. */
+enum role role_for_any_numbers(struct slice text);
