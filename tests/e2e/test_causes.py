@@ -80,9 +80,10 @@ def job(store, write):
 
 def test_cr_ends_a_line(job, store):
     bars = "".join(f" {i % 100}%|##| {i}/9999 [00:01, 9.1it/s]\r" for i in range(9999))
-    facts = job(f"start\n{bars}\x1b[31mOSError: [Errno 28] No space left on device\x1b[0m\r 9%|#|\n")
+    error = "OSError: [Errno 28] No space left on device"
+    facts = job(f"start\n{bars}\x1b[31m{error}\x1b[0m\r 9%|#|\n")
     assert (facts["cause"], facts["cause_line"]) == ("storage", "slurm-1.out:2")
-    assert "slurm-1.out:2  OSError: [Errno 28] No space left on device\n" in store.text("by-job/1/why")
+    assert f"slurm-1.out:2  {error}\n" in store.text("by-job/1/why")
 
 
 def test_the_telling_part_of_a_long_line_is_shown(job, store):
@@ -101,7 +102,8 @@ def test_ranks(job, store):
     assert "in rank 2 on g2" in store.text("by-job/1/why")
     rows = store.tsv("by-job/1/ranks.tsv")
     assert list(rows[0]) == "rank host time role cause origin text".split()
-    assert [" ".join(row[c] for c in ("rank", "host", "role", "cause", "origin")) for row in rows] == [
+    columns = "rank host role cause origin".split()
+    assert [" ".join(row[column] for column in columns) for row in rows] == [
         "2 g2 root memory slurm-1.out:7", "3 g2 silent NA NA",
         "0 g1 consequence collective-timeout slurm-1.out:5",
         "1 g1 consequence collective-timeout slurm-1.out:8"]
@@ -129,7 +131,8 @@ def test_an_xid_before_a_timeout(job, store, log, cause):
         assert (root["host"], root["role"], root["origin"]) == ("g2", "root", "messages:1")
 
 
-@pytest.mark.parametrize("last_step, cause", [(19, "gpu-fault"), (59, "time-limit"), (5, "time-limit")])
+@pytest.mark.parametrize("last_step, cause",
+                         [(19, "gpu-fault"), (59, "time-limit"), (5, "time-limit")])
 def test_a_silent_hang_after_an_xid(job, last_step, cause):
     output = "".join(f"2026-03-01 10:{i:02}:00 step {i}\n" for i in range(last_step + 1))
     assert job(output, record(1, "TIMEOUT", "0:0"), messages=xid(79, "10:19:30"))["cause"] == cause
@@ -146,7 +149,8 @@ def test_the_other_file_shows_that_it_went_on(store, write, state, error_time, c
 
 
 def test_an_array_is_grouped_by_cause(store, write):
-    ends = [("FAILED", "1:0", "g1")] * 5 + [("COMPLETED", "0:0", "g2")] * 6 + [("TIMEOUT", "0:0", "g2")]
+    ends = [("FAILED", "1:0", "g1")] * 5 + [("COMPLETED", "0:0", "g2")] * 6
+    ends += [("TIMEOUT", "0:0", "g2")]
     records = "".join(record(f"9_{i}", *end, "gres/gpu=1") for i, end in enumerate(ends))
     store.ingest(write("sacct.txt", HEADER + records), write("messages", xid(79, "10:59:58", "g1")))
     why = screens(store, [9])[9]
@@ -163,7 +167,7 @@ def test_the_fleet(store):
             for job, facts in found.items()] == truth
     table = {row["job"]: row for row in store.tsv("jobs/table.tsv")}
     for column in ("cause", "wait_s"):
-        assert {job: table[job][column] for job in found} == {job: found[job][column] for job in found}
+        assert [table[job][column] for job in found] == [job[column] for job in found.values()]
     assert list(found["4110"].items())[-5:] == [
         ("qos", "high"), ("wait_s", "0"), ("limit_s", "3600"), ("gpus", "0"),
         ("req_mem_bytes", str(1200 << 20))]
@@ -182,7 +186,8 @@ def test_memory_is_estimated_as_by_seff_where_its_sum_is_not_recorded(store, wri
 RECORDED = {
     "execve": [(77, "launch", "cn07", "could not execve")],
     "lmod": [(105, "missing-software", "NA", '"cuda/12.9"')],
-    "sacct-reason-is-old-wait": [(200, "crash", "NA", "signal 11"), (202, "unknown", "NA", "exit code 1"),
+    "sacct-reason-is-old-wait": [(200, "crash", "NA", "signal 11"),
+                                 (202, "unknown", "NA", "exit code 1"),
                                  (201, "missing-software", "NA", "exit code 127"),
                                  (3, "missing-software", "NA", "exit code 127")],
     "segv-then-sigterm": [(13, "crash", "cn03", "in rank 2 on cn03")],
@@ -209,6 +214,8 @@ def test_records_and_logs(store, name):
     for job, cause, host, words in RECORDED[name]:
         assert (found[job]["cause"], found[job]["cause_host"]) == (cause, host), why[job]
         assert words in why[job]
+    table = {row["job"]: row["cause"] for row in store.tsv("jobs/table.tsv")}
+    assert all(table[str(job)] == found[job]["cause"] for job in jobs)
 
 
 def test_memory_counts_all_tasks(store):
@@ -227,6 +234,8 @@ def test_real_outputs(shared, store, inputs):
     found, why = store.jobs(jobs), screens(store, jobs)
     failures = [(row, job) for job, row in enumerate(labels, 1) if row["cause"] != "none"]
     right = sum(found[job]["cause"] == row["cause"] for row, job in failures)
-    quoted = sum(row["needle"] in why[job] or row["other_needle"] in why[job] for row, job in failures)
+    quoted = sum(row["needle"] in why[job] or row["other_needle"] in why[job]
+                 for row, job in failures)
     assert right >= 0.92 * len(failures) and quoted >= 0.95 * len(failures)
-    assert sum(row["cause"] == "none" != found[job]["cause"] for job, row in enumerate(labels, 1)) <= 1
+    assert sum(row["cause"] == "none" != found[job]["cause"]
+               for job, row in enumerate(labels, 1)) <= 1

@@ -9,7 +9,8 @@ static void read_line(struct error_blocks *blocks, struct slice raw, uint64_t nu
 	struct printed_line line = printed_line_of((struct slice){ copy, raw.len }, &scratch);
 	struct meaning meaning = meaning_of(line.text);
 
-	require(meaning.mark.ptr >= line.text.ptr && slice_end(meaning.mark) <= slice_end(line.text));
+	require(meaning.mark.ptr >= line.text.ptr &&
+		slice_end(meaning.mark) <= slice_end(line.text));
 	if (role_for_any_numbers(line.text) <= ROLE_PROGRESS)
 		require(meaning.role < ROLE_HINT);
 	line.place = (struct printed_place){ number, 0, (uint32_t)raw.len };
@@ -33,7 +34,8 @@ void fuzz_output(struct slice input)
 	struct failure failure = error_blocks_finish(&blocks);
 
 	if (failure.proof)
-		require(failure.root.place.len && failure.root.place.line < lines && cause_words(failure.root.cause));
+		require(failure.root.place.len && failure.root.place.line < lines &&
+			cause_words(failure.root.cause));
 	for (int32_t rank = 0; rank < (int32_t)MIN(ranks_count(&ranks), 16); rank++)
 		require(ranks_host_of(&ranks, rank).len <= strlen("g1"));
 }

@@ -25,7 +25,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def traceback(rank: int, message: str) -> str:
-    frames = "".join(f'{rank:4}:   File "/opt/model/layer{depth}.py", line {40 + depth}, in forward\n'
+    frames = "".join(f'{rank:4}:   File "/model/layer{depth}.py", line {40 + depth}, in forward\n'
                      f"{rank:4}:     return self.inner(x)\n" for depth in range(12))
     return f"{rank:4}: Traceback (most recent call last):\n{frames}{rank:4}: {message}\n"
 
@@ -37,7 +37,8 @@ def output(size: int, fails_at: float, seed: int) -> Iterator[str]:
         step += 1
         chance.shuffle(ranks)
         lines = "".join(f"{rank:4}: step {step} loss {chance.uniform(0.1, 9):.4f} lr 3.0e-04 "
-                        f"grad_norm {chance.uniform(0, 30):.3f} tokens/s {chance.randrange(9000, 12000)} "
+                        f"grad_norm {chance.uniform(0, 30):.3f} "
+                        f"tokens/s {chance.randrange(9000, 12000)} "
                         f"elapsed {chance.uniform(0.5, 2):.2f}s\n" for rank in ranks)
         written += len(lines)
         yield lines
@@ -85,8 +86,8 @@ def measure(trial: Trial, name: str) -> list[str]:
 
 
 def run(trial: Trial) -> None:
-    print_table(f"First read of why for a job with {RANKS:,} ranks and {trial.options.output_mb} MB "
-                f"of output, beside three passes of ripgrep: median of {trial.options.rounds}, a "
-                "fresh mount each time, page cache warm.",
+    print_table(f"First read of why for a job with {RANKS:,} ranks and {trial.options.output_mb} "
+                f"MB of output, beside three passes of ripgrep: median of {trial.options.rounds}, "
+                "a fresh mount each time, page cache warm.",
                 [["One rank fails", "why, ms", "ripgrep, ms", "Daemon's heap, MiB"]] +
                 [measure(trial, name) for name in SCENARIOS])

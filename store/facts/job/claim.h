@@ -27,6 +27,7 @@ enum job_text {
 	JOB_STDERR,
 	JOB_WORK_DIR, /* only if one of the two paths is relative */
 	JOB_FAILED_NODE,
+	JOB_CANCELLER, /* the name of the user who asked to kill it */
 	JOB_TEXTS
 };
 

@@ -110,7 +110,7 @@ int attempt_cause(struct cause_finder *finder, const struct job *job, uint32_t a
 {
 	AUTO_VERDICT v = { .is_brief = true };
 
-	*out = (struct job_cause){ .line = NO_CAUSE_LINE };
+	*out = (struct job_cause){ CAUSE_UNKNOWN };
 	if (job->group)
 		return 0;
 	evidence_forget(evidence_of(finder));
@@ -125,16 +125,4 @@ int job_cause(struct cause_finder *finder, const struct job *job, struct job_cau
 	if (job->whole)
 		return attempt_cause(finder, job->whole, job->only_attempt - 1, out, err);
 	return attempt_cause(finder, job, (uint32_t)MAX(job->attempts.len, 1) - 1, out, err);
-}
-
-int cause_add_origin(struct cause_finder *finder, const struct job_cause *cause, struct buf *out,
-		     struct error *err)
-{
-	struct clue place;
-
-	if (cause->line == NO_CAUSE_LINE)
-		return 0;
-	TRY(evidence_locate(evidence_of(finder), cause->line, &place, err));
-	clue_add_origin(out, &place);
-	return 0;
 }

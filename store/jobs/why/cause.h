@@ -1,6 +1,6 @@
 /*
  * The cause of a job's end as one word, for tables and keys. It is the one that `why` explains;
- * verdict.h says how it is found.
+ * verdict.h says how it is found, and has the line that shows it.
  */
 #pragma once
 
@@ -47,17 +47,10 @@ const char *cause_advice(enum cause cause);
 /* CAUSE_COUNT if no cause has this name. */
 enum cause cause_named(struct slice name);
 
-#define NO_CAUSE_LINE UINT64_MAX
-
 struct job_cause {
 	enum cause cause;
 	/* The node that failed, or that ran the process which failed first. Empty if not known. */
 	struct slice host;
-	/*
-	 * The store's number for the line that shows it, or NO_CAUSE_LINE. Where the state says it
-	 * all, only job_explain() looks for that line.
-	 */
-	uint64_t line;
 };
 
 /* Set `snapshot`; the rest starts as zero. It serves one thread, for any number of jobs. */
@@ -79,7 +72,3 @@ int job_cause(struct cause_finder *finder, const struct job *job, struct job_cau
 /* The same for one attempt of a whole job, counted from 0. */
 int attempt_cause(struct cause_finder *finder, const struct job *job, uint32_t attempt,
 		  struct job_cause *out, struct error *err);
-
-/* Appends the cause's line as SOURCE:LINE, unescaped, or nothing if it has none. */
-int cause_add_origin(struct cause_finder *finder, const struct job_cause *cause, struct buf *out,
-		     struct error *err);

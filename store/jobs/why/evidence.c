@@ -186,8 +186,20 @@ static bool is_in_attempt(const struct job *job, uint32_t attempt, const struct 
 	return time >= from && time < to;
 }
 
-int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
-		       struct clues *out, struct error *err)
+static bool is_chosen(const struct claim *claim, enum log_choice choice)
+{
+	enum job_state state = claim->facts->state;
+
+	if (choice != LOGS_TELLING)
+		return choice == LOGS_ALL || claim->kind == CLAIM_ENDED;
+	if (claim->kind == CLAIM_ENDED)
+		return claim->facts->texts[JOB_REASON].len || state == STATE_NODE_FAIL ||
+		       state == STATE_PREEMPTED || state == STATE_OUT_OF_MEMORY;
+	return claim->kind == CLAIM_MENTION || claim->kind == CLAIM_REQUEUED;
+}
+
+int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt,
+		       enum log_choice choice, struct clues *out, struct error *err)
 {
 	size_t mentions = 0;
 	size_t events = 0;
@@ -198,7 +210,7 @@ int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attem
 		struct clue *clue;
 
 		if (kind < CLAIM_MENTION || held->weight == WEIGHT_HEARSAY ||
-		    (only_end && kind != CLAIM_ENDED) || !is_in_attempt(job, attempt, held) ||
+		    !is_chosen(&held->claim, choice) || !is_in_attempt(job, attempt, held) ||
 		    (kind == CLAIM_MENTION ? mentions++ : events++) >= LOG_LINES)
 			continue;
 		TRY(evidence_read(e, held->line, FROM_LOG, &clue, err));

@@ -74,9 +74,15 @@ void clues_sort(struct clues *clues);
 int evidence_mentions(struct evidence *e, const struct job *job, struct slice source,
 		      struct error *err);
 
-/* These append. The last log lines that name the attempt, or only those that tell its end. */
-int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt, bool only_end,
-		       struct clues *out, struct error *err);
+enum log_choice {
+	LOGS_ALL,
+	LOGS_END,     /* those that tell its end */
+	LOGS_TELLING, /* those that may say more of its cause than its record does */
+};
+
+/* These append. The last log lines that name the attempt. */
+int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attempt,
+		       enum log_choice choice, struct clues *out, struct error *err);
 /*
  * Faults from and about its nodes while it ran, or only their fatal Xids, without the lines of
  * other jobs.

@@ -184,7 +184,9 @@ static int64_t silence_before_end(const struct inquiry *q)
 	const struct clue *last = q->printed.last_words[LAST_WORDS - 1];
 	int64_t start = q->numbers[JOB_START];
 
-	if ((q->state != STATE_TIMEOUT && q->state != STATE_CANCELLED) || printed_cause(q) || !last || start == JOB_UNKNOWN || last->time < start || is_near_end(q, last->time, FAULT_S))
+	if ((q->state != STATE_TIMEOUT && q->state != STATE_CANCELLED) || printed_cause(q) ||
+	    !last || start == JOB_UNKNOWN || last->time < start ||
+	    is_near_end(q, last->time, FAULT_S))
 		return 0;
 	return (q->numbers[JOB_END] - last->time) / MICROS;
 }

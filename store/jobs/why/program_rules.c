@@ -1,6 +1,7 @@
 /* The rules for what the job's own programs did: memory, signals and exit codes. */
 #include <inttypes.h>
 
+#include "jobs/lines.h"
 #include "jobs/why/inquiry.h"
 #include "jobs/why/phrases.h"
 
@@ -178,7 +179,7 @@ bool rule_memory(struct inquiry *q)
 	    (!step || step != fatal_step(q)))
 		return false;
 	if (q->state == STATE_CANCELLED &&
-	    (q->numbers[JOB_CANCELLED_BY] > 0 || first_clue(&q->logs, PATTERN_KILL_REQUEST)))
+	    (q->numbers[JOB_CANCELLED_BY] > 0 || job_has_claim(q->job, CLAIM_KILL_ASKED)))
 		return false;
 	if (logged_near_end(q, PATTERN_NODE_MEMORY)) {
 		cite_pattern(q, PATTERN_NODE_MEMORY);

@@ -173,6 +173,8 @@ bool rule_cancelled(struct inquiry *q)
 	    number_after(request->text, " uid ", &asker))
 		uid = (int64_t)asker;
 
+	if (!requestor.len)
+		requestor = q->facts->texts[JOB_CANCELLER];
 	cite(q, request);
 	cite_pattern(q, PATTERN_CANCELLED);
 	if (uid == JOB_UNKNOWN && reason_is_outcome(q))

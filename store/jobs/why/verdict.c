@@ -204,9 +204,11 @@ static int gather(struct inquiry *q, struct error *err)
 {
 	struct verdict *v = q->verdict;
 	bool clean = q->state == STATE_COMPLETED && !has_failed_step(q);
+	enum log_choice choice = v->is_brief && q->state ? LOGS_TELLING : LOGS_ALL;
 
 	if (!clean || !v->is_brief)
-		TRY(evidence_from_logs(q->evidence, q->job, q->attempt, clean, &q->logs, err));
+		TRY(evidence_from_logs(q->evidence, q->job, q->attempt, clean ? LOGS_END : choice,
+				       &q->logs, err));
 	if (!q->state)
 		q->state = state_suggested(&q->logs);
 	if (q->has_output) {
@@ -296,8 +298,6 @@ static void choose_root_line(struct verdict *v)
 		if (!v->root_clue && ((*cited)->origin != FROM_OUTPUT ||
 				      (*cited)->line == v->failure.stop.place.line))
 			v->root_clue = *cited;
-	if (v->root_clue)
-		v->root.line = v->root_clue->line;
 }
 
 /* What tells one task of an array from the others is often its node. */
@@ -322,7 +322,7 @@ int job_explain(struct evidence *e, const struct job *job, uint32_t attempt, str
 
 	/* Each attempt writes over the output of the one before. */
 	q.has_output = attempt + 1 >= job->attempts.len && has_output(job);
-	out->root = (struct job_cause){ cause_of_state(q.state), .line = NO_CAUSE_LINE };
+	out->root = (struct job_cause){ cause_of_state(q.state) };
 	out->ranks.attempt = facts;
 	if (out->is_brief && state_says_all(&q))
 		return 0;

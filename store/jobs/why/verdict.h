@@ -29,7 +29,7 @@ struct verdict {
 	struct buf notes;   /* sentences, each ended by LF */
 	struct clues cited; /* the most telling first */
 	VEC(struct coincidence) coincided;
-	struct clue *root_clue; /* among those, the one on root.line; may be NULL */
+	struct clue *root_clue; /* among those, the one that shows the cause; may be NULL */
 	struct failure failure; /* what its output shows */
 	struct rank_table ranks;
 	bool unexplained; /* it ended badly, and no line says what lay behind that */

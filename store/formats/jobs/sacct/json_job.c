@@ -41,6 +41,7 @@ static const struct json_field job_fields[] = {
 	{ "qos", "QOS" },
 	{ "sluid", "SLUID" },
 	{ "original_sluid", "OriginalSLUID" },
+	{ "kill_request_user", "KillRequestUser" },
 	{ "failed_node", "FailedNode" },
 	{ "working_directory", "WorkDir" },
 	{ "stdout", "StdOut" },

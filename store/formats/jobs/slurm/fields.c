@@ -54,6 +54,7 @@ static const struct slurm_field fields[] = {
 	{ "StdOut", SLURM_TEXT, JOB_STDOUT, .optional = true },
 	{ "StdErr", SLURM_TEXT, JOB_STDERR, .optional = true },
 	{ "WorkDir", SLURM_TEXT, JOB_WORK_DIR, .optional = true },
+	{ "KillRequestUser", SLURM_WORD, JOB_CANCELLER, .optional = true }, /* only in JSON */
 	{ "FailedNode", SLURM_WORD, JOB_FAILED_NODE, .optional = true },
 	{ "Eligible", SLURM_TIME, JOB_ELIGIBLE, .optional = true },
 	{ "EligibleTime", SLURM_TIME, JOB_ELIGIBLE, .optional = true },
