@@ -25,7 +25,7 @@ static const char style[] =
 	"th{color:#666;font-weight:normal;font-size:13px;border-bottom:1px solid #999}\n"
 	"th,td{text-align:left;padding:4px 14px 4px 0;vertical-align:top}\n"
 	"td{border-bottom:1px solid #e4e4e4}\n"
-	"th:first-child{width:14%}\n"
+	"th:first-child{min-width:110px}\n"
 	".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
 	".bar{width:22%;min-width:80px;vertical-align:middle}\n"
 	".bar div{height:12px}\n"
