@@ -358,7 +358,7 @@ static bool may_be_marker(const struct marker_place *at)
 
 /*
  * A bit for each of 16 bytes that is in a word and shows that the word may_be_marker(). Reads one
- * byte before them and two after.
+ * byte before them and three after.
  */
 static inline unsigned hints_at(const char *at)
 {
@@ -368,7 +368,9 @@ static inline unsigned hints_at(const char *at)
 	byte_lanes second = lanes_at(at + 2);
 	lane_flags phrase = ((bytes == 'i') & (second == 'v')) |
 			    ((bytes == 'k') & (second == 'r')) | ((bytes == 'o') & (second == 'm'));
-	lane_flags opens = lanes_between(bytes, 'A', 'Z') | phrase | (previous == '=') |
+	/* A firewall's lines are full of short keys, such as SRC= and ID=. */
+	lane_flags key = (second == '=') | (lanes_at(at + 3) == '=');
+	lane_flags opens = (lanes_between(bytes, 'A', 'Z') & ~key) | phrase | (previous == '=') |
 			   (previous == '"') | (previous == '[');
 	lane_flags closes = (next == ':') | (next == ']') | (next == '>') | (next == '[') |
 			    ((next == ' ') & (second == ']'));
@@ -407,14 +409,14 @@ static struct marker_place place_around(struct slice message, size_t at)
 
 enum level level_from_markers(struct slice message)
 {
-	char padded[1 + MARKER_REACH + LANES + 2];
+	char padded[1 + MARKER_REACH + LANES + 3];
 	size_t reach = slice_head(message, MARKER_REACH).len;
 	size_t done = 0;
 
 	if (!reach)
 		return LEVEL_UNKNOWN;
 	padded[0] = 0;
-	memset(padded + 1 + reach, 0, LANES + 2);
+	memset(padded + 1 + reach, 0, LANES + 3);
 	memcpy(padded + 1, message.ptr, slice_head(message, reach + 2).len);
 	for (size_t base = 0; base < reach; base += LANES) {
 		unsigned hints = hints_at(padded + 1 + base);

@@ -395,6 +395,7 @@ bool peel_uptime(struct peeled_line *p)
 	if (!log_take_uptime(&p->message))
 		return false;
 	skip_char(&p->message, ' ');
+	p->barred = ALL_LAYERS; /* the kernel wraps nothing */
 	return true;
 }
 
