@@ -68,16 +68,22 @@ static int list_entries(const struct node *dir, struct rendering *rendering, str
 	return 0;
 }
 
+int rendering_read(const struct rendering *rendering, uint64_t offset, size_t wanted,
+		   struct buf *out, struct error *err)
+{
+	size_t n = MIN(wanted, spool_size(&rendering->spool) - offset);
+
+	TRY(spool_read(&rendering->spool, offset, buf_room(out, n), n, err));
+	out->len += n;
+	return 0;
+}
+
 static int written_fill(const struct content *content, UNUSED void *state, uint64_t offset,
 			size_t wanted, struct buf *out, uint64_t *start, struct error *err)
 {
-	size_t n = MIN(wanted, content->mark.size - offset);
-
-	TRY(spool_read(&((const struct written *)content)->rendering.spool, offset,
-		       buf_room(out, n), n, err));
-	out->len += n;
 	*start = offset;
-	return 0;
+	return rendering_read(&((const struct written *)content)->rendering, offset, wanted, out,
+			      err);
 }
 
 static size_t written_cost(const struct content *content)
@@ -94,7 +100,7 @@ static void written_free(void *object)
 	free(object);
 }
 
-static int render(const struct node *node, struct content **out, struct error *err)
+int node_render(const struct node *node, struct content **out, struct error *err)
 {
 	static const struct content_type type = { .fill = written_fill, .cost = written_cost };
 	AUTO_DROP struct written *w = NEW(struct written);
@@ -134,7 +140,7 @@ static int make_content(const struct node *node, struct content **out, struct er
 	MTIME_RECORD;
 
 	mtime_note(node->inputs);
-	TRY((node->type->open ? node->type->open : render)(node, &content, err));
+	TRY((node->type->open ? node->type->open : node_render)(node, &content, err));
 	if (mtime_recorded().unseen_removals && node->type->kind == NODE_FILE)
 		TRY(mtime_note_removals(node->snapshot, scope_of(node), err));
 	else

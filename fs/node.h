@@ -78,6 +78,12 @@ static inline struct buf *rendering_text(struct rendering *rendering)
 void rendering_release(struct rendering *rendering);
 int rendering_drain(struct rendering *rendering, struct error *err);
 
+/* Appends about `wanted` bytes from `offset` on, which is within it. */
+int rendering_read(const struct rendering *rendering, uint64_t offset, size_t wanted,
+		   struct buf *out, struct error *err);
+/* The content that the node's render() writes, for an open() that finds no quicker way. */
+int node_render(const struct node *node, struct content **out, struct error *err);
+
 /* Adds a directory entry for a value, under the name that escape_name() gives it. */
 int rendering_list(struct rendering *rendering, enum node_kind kind, struct slice value,
 		   struct error *err);

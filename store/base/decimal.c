@@ -97,12 +97,22 @@ struct number number_trim(struct number n)
 	return n;
 }
 
+double real_times_power(double real, int exponent)
+{
+	static const double exact[] = { 1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+					1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+					1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22 };
+	size_t steps = (size_t)abs(exponent);
+	double power = steps < COUNT_OF(exact) ? exact[steps] : pow(10, (double)steps);
+
+	return exponent < 0 ? real / power : real * power;
+}
+
 double number_real(struct number n)
 {
 	if (!n.exponent || !n.digits)
 		return (double)n.digits;
-	return n.exponent < 0 ? (double)n.digits / pow(10, -n.exponent)
-			      : (double)n.digits * pow(10, n.exponent);
+	return real_times_power((double)n.digits, n.exponent);
 }
 
 struct number number_near(double real)

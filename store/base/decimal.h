@@ -22,6 +22,8 @@ int number_compare(struct number a, struct number b);
 struct number number_divide(struct number sum, uint64_t count);
 /* The same value without zeros at the end of its fraction. */
 struct number number_trim(struct number n);
+/* real * 10^exponent. */
+double real_times_power(double real, int exponent);
 /* The nearest double, or nearly. */
 double number_real(struct number n);
 /* To nine significant digits, or the whole part if that is longer. `real` is finite. */

@@ -5,6 +5,7 @@ core_sources += files(
   'removal_summary.c',
   'counter/filter_block.c',
   'counter/value.c',
+  'counter/value_columns.c',
   'counter/value_index.c',
   'job/claim.c',
   'job/job_id.c',

@@ -1,6 +1,4 @@
 /* Units, and how they become base units. */
-#include <math.h>
-
 #include "metrics/catalogue_tables.h"
 
 static const struct unit {
@@ -173,10 +171,11 @@ struct number quantity_in_base(const struct quantity *q, struct number n)
 
 double quantity_real(const struct quantity *q, struct number n)
 {
-	double digits = (double)n.digits * (double)q->scale.digits;
+	/* A conversion from 64 bits is many times as quick. */
+	double digits = (n.digits == (int64_t)n.digits ? (double)(int64_t)n.digits : (double)n.digits) * (double)(int64_t)q->scale.digits;
 	int exponent = n.exponent + q->scale.exponent;
 
 	if (!exponent || !n.digits)
 		return digits;
-	return exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+	return real_times_power(digits, exponent);
 }

@@ -6,6 +6,7 @@
 #include "metrics/derived_inputs.h"
 #include "metrics/derived_missing.h"
 #include "metrics/derived_sums.h"
+#include "metrics/merged_rows.h"
 #include "metrics/repeats.h"
 
 enum {
@@ -34,12 +35,14 @@ struct use {
 	struct quantity quantity; /* only its scale */
 	uint8_t terms[TERMS_OF_METRIC];
 	uint8_t term_count, variant;
+	uint32_t next; /* the one that came after it last */
 };
 
 struct derivation {
 	enum derived_detail detail;
 	struct interner metrics, sources;
 	VEC(struct use) uses;
+	uint32_t latest_use;
 	struct term_history histories[TERM_COUNT];
 	struct input_census census;
 	/* The values that came last, of one sample. */
@@ -147,9 +150,18 @@ static struct use use_of(struct derivation *d, struct metric metric)
 
 static const struct use *find_use(struct derivation *d, struct metric metric)
 {
+	if (d->uses.len) {
+		uint32_t likely = d->uses.at[d->latest_use].next;
+		struct metric known =
+			get_metric(&(struct wire){ intern_text(&d->metrics, likely) });
+
+		if (slice_eq(known.name, metric.name) && slice_eq(known.unit, metric.unit) &&
+		    known.flags == metric.flags)
+			return &d->uses.at[d->latest_use = likely];
+	}
 	if (d->uses.len == MAX_METRICS) {
 		intern_clear(&d->metrics);
-		d->uses.len = 0;
+		d->uses.len = d->latest_use = 0;
 	}
 	d->scratch.len = 0;
 	put_metric(&d->scratch, metric);
@@ -158,7 +170,8 @@ static const struct use *find_use(struct derivation *d, struct metric metric)
 
 	if (id == d->uses.len)
 		vec_push(&d->uses, use_of(d, metric));
-	return &d->uses.at[id];
+	d->uses.at[d->latest_use].next = id;
+	return &d->uses.at[d->latest_use = id];
 }
 
 /* Whether the held values are readings of a monitor, whose other labels only describe a device. */
@@ -434,20 +447,18 @@ int derivation_enter_run(struct derivation *d, const struct run *run, struct err
 	return 0;
 }
 
+static int add_value(const struct value *value, void *derivation, struct error *err)
+{
+	return derivation_add(derivation, value, err);
+}
+
 int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
 		       struct error *err)
 {
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
-	const struct value *value;
-	int found;
-
 	TRY(derivation_enter_run(d, run, err));
-	while ((found = values_next(values, &value, err)) > 0) {
-		d->stale |= value->starts_sample;
-		if (run_counts(run, value->metric))
-			TRY(derivation_add(d, value, err));
-	}
-	return found;
+	return merged_values_each(snapshot, run,
+				  (struct merge_needs){ S(""), d->detail == DERIVED_GROUPS },
+				  add_value, d, err);
 }
 
 int derivation_next(struct derivation *d, struct figure *out, struct error *err)

@@ -2,6 +2,7 @@
 
 #include "metrics/derived.h"
 #include "metrics/derived_inputs.h"
+#include "metrics/merged_rows.h"
 #include "metrics/repeats.h"
 
 enum { MOST_GROUPS = 1 << 18 };
@@ -71,25 +72,15 @@ static int enter_sample(struct value_maker *m, const struct value *value, struct
 				    err);
 }
 
-static int add_values(struct value_maker *m, const struct snapshot *snapshot, struct error *err)
+static int add_value(const struct value *value, void *context, struct error *err)
 {
-	AUTO(values_close_p) struct values *values = values_open(snapshot, m->run);
-	bool by_region = m->key && slice_eq(m->key->label, S("region"));
-	bool is_entered = false;
-	const struct value *value;
-	int found;
+	struct value_maker *m = context;
 
-	repeat_finder_enter(&m->repeats, m->run);
-	TRY(derivation_enter_run(m->derivation, m->run, err));
-	while ((found = values_next(values, &value, err)) > 0) {
-		is_entered &= !value->starts_sample;
-		if ((value->nested && !by_region) || !run_counts(m->run, value->metric))
-			continue;
-		TRY(is_entered ? 0 : enter_sample(m, value, err));
-		is_entered = true;
-		TRY(derivation_add(m->derivation, value, err));
-	}
-	return found;
+	if (value->nested && !(m->key && slice_eq(m->key->label, S("region"))))
+		return 0;
+	if (value->starts_sample)
+		TRY(enter_sample(m, value, err));
+	return derivation_add(m->derivation, value, err);
 }
 
 /* The value is valid until the next call. */
@@ -124,7 +115,7 @@ static struct value value_of(struct value_maker *m, const struct figure *figure)
 
 int derived_values_each(const struct snapshot *snapshot, const struct run *run,
 			const struct formula *metric, const struct value_key *key,
-			named_value_visitor *visit, void *context, struct error *err)
+			value_visitor *visit, void *context, struct error *err)
 {
 	struct named_inputs inputs = named_inputs_of(run);
 	AUTO(maker_release)
@@ -135,7 +126,10 @@ int derived_values_each(const struct snapshot *snapshot, const struct run *run,
 
 	if (!named_inputs_may_give(&inputs, metric))
 		return 0;
-	TRY(add_values(&m, snapshot, err));
+	repeat_finder_enter(&m.repeats, run);
+	TRY(derivation_enter_run(m.derivation, run, err));
+	TRY(merged_values_each(snapshot, run, (struct merge_needs){ key ? key->label : S("") },
+			       add_value, &m, err));
 	while ((found = derivation_next(m.derivation, &figure, err)) > 0) {
 		if (strcmp(figure.metric, metric->metric) != 0)
 			continue;

@@ -8,9 +8,7 @@
 #include "metrics/derived_formulas.h"
 #include "metrics/value_key.h"
 
-typedef int named_value_visitor(const struct value *value, void *context, struct error *err);
-
 /* `key` may be NULL. A value has what all of its samples agree on, and the first one's time. */
 int derived_values_each(const struct snapshot *snapshot, const struct run *run,
 			const struct formula *metric, const struct value_key *key,
-			named_value_visitor *visit, void *context, struct error *err);
+			value_visitor *visit, void *context, struct error *err);

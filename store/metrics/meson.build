@@ -17,6 +17,7 @@ core_sources += files(
   'job_run.c',
   'job_samples.c',
   'labels.c',
+  'merged_rows.c',
   'named_values.c',
   'names.c',
   'pmu_shares.c',

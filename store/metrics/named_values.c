@@ -5,7 +5,7 @@
 
 struct value_walk {
 	const struct named_run *run;
-	named_value_visitor *visit;
+	value_visitor *visit;
 	void *context;
 	struct sorter *readings; /* of cumulative counters, by series and time */
 	VEC(struct sample_label) labels;
@@ -203,25 +203,63 @@ static int deliver_increases(struct value_walk *w, struct error *err)
 	return found;
 }
 
-/* Keeps the readings of cumulative counters, and delivers the other values if anyone visits. */
+/* Keeps the reading of a cumulative counter, and delivers any other value if anyone visits. */
+static int take_value(struct value_walk *w, const struct named_metric *named,
+		      const struct value *value, struct error *err)
+{
+	if (named->metric.flags & METRIC_CUMULATIVE)
+		return keep_reading(w, named, value, err);
+	w->labels.len = 0;
+	for (size_t i = 0; i < value->label_count; i++)
+		vec_push(&w->labels, value->labels[i]);
+	return w->visit ? deliver(w, named, *value, err) : 0;
+}
+
+/* Reads only the columns that are the metric's. */
+static int take_block(struct value_walk *w, struct values *values, const struct column_block *block,
+		      struct error *err)
+{
+	AUTO_FREE VEC(struct wanted_column { size_t index; const struct named_metric *named; }) wanted = { 0 };
+
+	vec_each(column, &block->columns.metrics) {
+		const struct named_metric *named = named_as(w->run, &block->names[column->forms.name].metric);
+		bool is_plain = named && block->is_whole && !(named->metric.flags & METRIC_CUMULATIVE);
+		int taken = is_plain && w->visit && w->run->take_column
+				    ? w->run->take_column(block, column, &named->quantity, w->context, err)
+				    : 0;
+
+		TRY(taken);
+		if (named && !taken)
+			vec_push(&wanted, (struct wanted_column){ (size_t)(column - block->columns.metrics.at), named });
+	}
+	for (size_t row = 0; wanted.len && row < block->columns.rows; row++)
+		if (values_take_row(values, row))
+			vec_each(column, &wanted)
+				TRY(take_value(w, column->named, values_take_cell(values, column->index), err));
+	values_skip_block(values);
+	return 0;
+}
+
 static int gather(struct value_walk *w, const struct snapshot *snapshot, const struct run *whole,
 		  struct error *err)
 {
 	AUTO(values_close_p) struct values *values = values_open(snapshot, whole);
+	const struct column_block *block;
 	const struct value *value;
 	int found;
 
-	while ((found = values_next(values, &value, err)) > 0) {
+	while ((found = values_peek_block(values, &block, err)) >= 0) {
+		if (found) {
+			TRY(take_block(w, values, block, err));
+			continue;
+		}
+		found = values_next(values, &value, err);
+		if (found <= 0)
+			break;
+
 		const struct named_metric *named = named_as(w->run, &value->metric);
 
-		if (named && named->metric.flags & METRIC_CUMULATIVE) {
-			TRY(keep_reading(w, named, value, err));
-		} else if (named && w->visit) {
-			w->labels.len = 0;
-			for (size_t i = 0; i < value->label_count; i++)
-				vec_push(&w->labels, value->labels[i]);
-			TRY(deliver(w, named, *value, err));
-		}
+		TRY(named ? take_value(w, named, value, err) : 0);
 	}
 	return found;
 }
@@ -238,7 +276,7 @@ static int gather_named(struct value_walk *w, const struct snapshot *snapshot, s
 }
 
 int named_values_each(const struct snapshot *snapshot, const struct named_run *run,
-		      named_value_visitor *visit, void *context, struct error *err)
+		      value_visitor *visit, void *context, struct error *err)
 {
 	AUTO(walk_release) struct value_walk w = { run, visit, context };
 
@@ -250,7 +288,7 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 }
 
 int run_increases_each(const struct snapshot *snapshot, const struct run *run,
-		       named_value_visitor *visit, void *context, struct error *err)
+		       value_visitor *visit, void *context, struct error *err)
 {
 	AUTO(named_run_release) struct named_run rising = { .choice = run->choice };
 	AUTO(walk_release) struct value_walk w = { &rising, NULL, context };

@@ -147,12 +147,16 @@ struct value_grouping {
 	const struct job *job; /* whose values these are */
 	bool has_unnamed;      /* some values name no job, and may be a job's by host and time */
 	struct buf room, name;
+	VEC(uint32_t) ends; /* of each group among `numbers` */
+	VEC(struct number) numbers;
 };
 
 static void grouping_release(struct value_grouping *g)
 {
 	buf_release(&g->room);
 	buf_release(&g->name);
+	vec_release(&g->ends);
+	vec_release(&g->numbers);
 }
 
 static int group_value(const struct value *value, void *context, struct error *err)
@@ -178,12 +182,69 @@ static int group_value(const struct value *value, void *context, struct error *e
 	return grouped_stats_add(g->stats, name, &value->number, 1, err);
 }
 
+/* The block's column of texts for the key, if that tells all that group_value() would ask. */
+static const struct packed_texts *key_column(struct value_key key, const struct column_block *block)
+{
+	const struct packed_texts *found = key.kind == KEY_HOST ? &block->columns.hosts : NULL;
+
+	vec_each(label, &block->columns.labels) {
+		struct slice name = block->names[label->name].metric.name;
+
+		if (slice_eq(name, S("parent")))
+			return NULL;
+		if (!found && key.kind == KEY_LABEL && slice_eq(name, key.label))
+			found = label;
+	}
+	return found;
+}
+
+/* Sorts a column's numbers by group, and adds each group's at once. */
+static int group_column(const struct column_block *block, const struct packed_numbers *column,
+			const struct quantity *quantity, void *context, struct error *err)
+{
+	struct value_grouping *g = context;
+	const struct value_columns *c = &block->columns;
+	const struct packed_texts *keys = key_column(g->key, block);
+	bool is_scaled = quantity->scale.digits != 1 || quantity->scale.exponent;
+
+	if (!keys)
+		return 0;
+
+	size_t groups = (size_t)1 << keys->ids.width;
+
+	vec_reserve(&g->ends, groups + 1);
+	vec_reserve(&g->numbers, c->rows);
+	memset(g->ends.at, 0, (groups + 1) * sizeof(uint32_t));
+	for (size_t row = 0; row < c->rows; row++)
+		g->ends.at[packed_at(&keys->ids, row) + 1] +=
+			!form_is_missing(packed_text(c, &column->forms, row));
+	for (size_t i = 1; i < groups; i++)
+		g->ends.at[i] += g->ends.at[i - 1];
+	for (size_t row = 0; row < c->rows; row++) {
+		struct slice form = packed_text(c, &column->forms, row);
+
+		if (form_is_missing(form))
+			continue;
+
+		struct number n = { packed_at(&column->digits, row), form_exponent(form) };
+
+		g->numbers.at[g->ends.at[packed_at(&keys->ids, row)]++] =
+			is_scaled ? quantity_in_base(quantity, n) : n;
+	}
+	for (size_t i = 0, start = 0; i < groups; start = g->ends.at[i++])
+		if (g->ends.at[i] > start)
+			TRY(grouped_stats_add(g->stats, c->texts.at[keys->first + i],
+					      g->numbers.at + start, g->ends.at[i] - start, err));
+	return 1;
+}
+
 static int group_run(const struct named_run *run, void *context, struct error *err)
 {
 	struct value_grouping *g = context;
 	struct named_run keyed = *run;
 
 	keyed.key = &g->key;
+	keyed.take_column = g->policy.is_mixed ? NULL : group_column;
 	g->run = run->name;
 	return named_values_each(g->scope.snapshot, &keyed, group_value, g, err);
 }

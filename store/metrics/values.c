@@ -10,12 +10,6 @@
 
 enum { SOURCE_SHIFT = 48 };
 
-/* A metric or the name of a label, in the block in hand. */
-struct block_name {
-	struct metric metric;
-	unsigned as_label, as_column; /* its roles */
-};
-
 struct sample_cell {
 	const struct block_name *name;
 	bool missing;
@@ -38,15 +32,35 @@ struct values {
 	struct wire block; /* what is left of it */
 	struct buf listed; /* its names as they are stored */
 	VEC(struct block_name) names;
+	struct column_block table; /* if it is stored by column, and has rows then */
+	size_t row, next_row;
 	/* Of the sample in hand. */
 	VEC(struct sample_label) labels, notes;
 	struct buf note_texts;
-	VEC(struct sample_cell) cells;
-	size_t next_cell;
-	bool knows_shares;
+	VEC(struct sample_cell) cells; /* unless it is a row of `table` */
+	size_t cell_count, next_cell;
+	bool has_setting_columns, knows_shares;
 	struct pmu_shares *shares; /* or NULL */
 	struct value value;
 };
+
+static inline struct sample_cell cell_at(const struct values *v, size_t index)
+{
+	const struct value_columns *c = &v->table.columns;
+
+	if (!c->rows)
+		return v->cells.at[index];
+
+	const struct packed_numbers *metric = &c->metrics.at[index];
+	const struct block_name *name = &v->names.at[metric->forms.name];
+	struct slice form = packed_text(c, &metric->forms, v->row);
+
+	if (form_is_missing(form))
+		return (struct sample_cell){ name, true, form_reason(form) };
+	return (struct sample_cell){
+		name, false, S(""), { packed_at(&metric->digits, v->row), form_exponent(form) }
+	};
+}
 
 struct number value_count(const struct value *value)
 {
@@ -70,9 +84,12 @@ struct slice value_label_or_column(const struct value *value, struct slice name,
 	if (text.ptr || !value->reader)
 		return text;
 	room->len = 0;
-	vec_each(cell, &value->reader->cells)
-		if (!room->len && !cell->missing && slice_eq(cell->name->metric.name, name))
-			number_print(room, number_trim(cell->number));
+	for (size_t i = 0; i < value->reader->cell_count && !room->len; i++) {
+		struct sample_cell cell = cell_at(value->reader, i);
+
+		if (!cell.missing && slice_eq(cell.name->metric.name, name))
+			number_print(room, number_trim(cell.number));
+	}
 	return buf_slice(room);
 }
 
@@ -147,14 +164,14 @@ void values_close(struct values *values)
 	vec_release(&values->notes);
 	buf_release(&values->note_texts);
 	vec_release(&values->cells);
+	value_columns_release(&values->table.columns);
 	pmu_shares_free_p(&values->shares);
 	free(values);
 }
 
-static void start_block(struct values *v, struct slice block)
+static void take_names(struct values *v, struct slice block)
 {
 	v->block = (struct wire){ block };
-	v->value.sample.line = 0;
 	/* Most blocks of a file have the same names. */
 	if (v->listed.len && slice_skip(&v->block.in, buf_slice(&v->listed)))
 		return;
@@ -162,6 +179,7 @@ static void start_block(struct values *v, struct slice block)
 		get_metric(&v->block);
 	buf_set(&v->listed, slice_head(block, block.len - v->block.in.len));
 	v->names.len = 0;
+	v->has_setting_columns = false;
 
 	struct wire w = { buf_slice(&v->listed) };
 
@@ -170,6 +188,7 @@ static void start_block(struct values *v, struct slice block)
 
 		vec_push(&v->names, (struct block_name){ metric, label_role_of(metric),
 							 column_role_of(metric.name) });
+		v->has_setting_columns |= vec_last(&v->names)->as_column;
 	}
 }
 
@@ -191,19 +210,24 @@ static bool is_overruled(const struct values *v, const struct block_name *name)
 	return false;
 }
 
+static void add_label(struct values *v, const struct block_name *name, struct slice text)
+{
+	struct sample_label label = { name->metric.name, text, name->as_label };
+
+	if (label.role & LABEL_NOTE)
+		vec_push(&v->notes, label);
+	else if (!is_overruled(v, name))
+		vec_push(&v->labels, label);
+}
+
 static void take_labels(struct values *v)
 {
 	struct wire *w = &v->block;
 
-	v->labels.len = v->notes.len = 0;
 	for (uint64_t n = get_uint(w); n && !w->bad; n--) {
 		const struct block_name *name = name_at(v, get_uint(w));
-		struct sample_label label = { name->metric.name, get_text(w), name->as_label };
 
-		if (label.role & LABEL_NOTE)
-			vec_push(&v->notes, label);
-		else if (!is_overruled(v, name))
-			vec_push(&v->labels, label);
+		add_label(v, name, get_text(w));
 	}
 }
 
@@ -212,7 +236,7 @@ static void take_cells(struct values *v)
 	struct wire *w = &v->block;
 	uint64_t index = 0;
 
-	v->cells.len = v->next_cell = 0;
+	v->cells.len = 0;
 	for (uint64_t tag; (tag = get_uint(w)); index++) {
 		index += (uint64_t)unzigzag(--tag / 2);
 
@@ -232,29 +256,27 @@ static void note_columns(struct values *v)
 	size_t first = v->notes.len;
 
 	v->note_texts.len = 0;
-	vec_each(cell, &v->cells) {
+	for (size_t i = 0; v->has_setting_columns && i < v->cell_count; i++) {
+		struct sample_cell cell = cell_at(v, i);
 		size_t start = v->note_texts.len;
 
-		if (!cell->name->as_column || cell->missing)
+		if (!cell.name->as_column || cell.missing)
 			continue;
-		number_print(&v->note_texts, number_trim(cell->number));
-		vec_push(&v->notes, (struct sample_label){ cell->name->metric.name,
+		number_print(&v->note_texts, number_trim(cell.number));
+		vec_push(&v->notes, (struct sample_label){ cell.name->metric.name,
 							   { NULL, v->note_texts.len - start },
-							   cell->name->as_column });
+							   cell.name->as_column });
 	}
 	for (size_t i = first, at = 0; i < v->notes.len; at += v->notes.at[i++].text.len)
 		v->notes.at[i].text.ptr = v->note_texts.at + at;
 }
 
-/* False if the next sample is not the run's. */
-static bool take_sample(struct values *v)
+/* Completes the sample in hand. False if it is not the run's. */
+static bool admit_sample(struct values *v)
 {
 	struct value *value = &v->value;
 
-	get_sample(&v->block, &value->sample);
 	value->sample.number += (uint64_t)(v->opened - 1) << SOURCE_SHIFT;
-	take_labels(v);
-	take_cells(v);
 	if (!v->whole && !v->run->share->has(v->run->share, &value->sample))
 		return false;
 	note_columns(v);
@@ -273,36 +295,95 @@ static bool take_sample(struct values *v)
 			     value);
 }
 
+const struct value *values_take_row(struct values *values, size_t row)
+{
+	const struct value_columns *c = &values->table.columns;
+
+	values->row = row;
+	values->value.sample = value_columns_sample(c, row);
+	values->value.starts_sample = true;
+	values->value.share = 1;
+	values->labels.len = values->notes.len = 0;
+	vec_each(label, &c->labels)
+		add_label(values, &values->names.at[label->name], packed_text(c, label, row));
+	values->next_cell = values->cell_count = c->metrics.len;
+	return admit_sample(values) ? &values->value : NULL;
+}
+
+const struct value *values_take_cell(struct values *values, size_t column)
+{
+	struct sample_cell cell = cell_at(values, column);
+
+	values->value.metric = cell.name->metric;
+	values->value.missing = cell.missing;
+	values->value.reason = cell.reason;
+	values->value.number = cell.number;
+	return &values->value;
+}
+
+static bool take_sample(struct values *v)
+{
+	if (v->table.columns.rows)
+		return values_take_row(v, v->next_row++);
+	get_sample(&v->block, &v->value.sample);
+	v->labels.len = v->notes.len = 0;
+	take_labels(v);
+	take_cells(v);
+	v->cell_count = v->cells.len;
+	return admit_sample(v);
+}
+
+static void start_block(struct values *v, const struct fact *fact)
+{
+	struct value_columns *c = &v->table.columns;
+
+	v->block_line =
+		get_fixed(&(struct wire){ slice_from(fact->key, RUN_KEY_BYTES) }, sizeof(uint64_t));
+	v->value.sample.line = c->rows = v->next_row = 0;
+	take_names(v, fact->value);
+	if (!samples_are_columns(v->block.in))
+		return;
+	v->block = (struct wire){ S(""), !value_columns_read(c, v->block.in) };
+	vec_each(label, &c->labels)
+		name_at(v, label->name);
+	vec_each(metric, &c->metrics)
+		name_at(v, metric->forms.name);
+	v->table.names = v->names.at;
+	v->table.bytes = fact->value;
+	v->table.listed = buf_slice(&v->listed);
+	v->table.is_whole = v->whole && !v->run->choice;
+}
+
+/* 1 if the block in hand has another sample, after going to the next block if need be. */
+static int reach_sample(struct values *v, struct error *err)
+{
+	while (!v->block.bad && !v->block.in.len && v->next_row == v->table.columns.rows) {
+		struct fact fact;
+		int found = next_block(v, &fact, err);
+
+		if (found <= 0)
+			return found;
+		start_block(v, &fact);
+	}
+	return v->block.bad
+		       ? error_set(err, EIO, "the store is damaged: a run's values are unreadable")
+		       : 1;
+}
+
 static int next_value(struct values *v, struct error *err)
 {
-	struct value *value = &v->value;
+	while (v->next_cell == v->cell_count) {
+		int found = reach_sample(v, err);
 
-	while (v->next_cell == v->cells.len) {
-		if (!v->block.in.len) {
-			struct fact fact;
-			int found = next_block(v, &fact, err);
+		if (found <= 0)
+			return found;
 
-			if (found <= 0)
-				return found;
-			v->block_line =
-				get_fixed(&(struct wire){ slice_from(fact.key, RUN_KEY_BYTES) },
-					  sizeof(uint64_t));
-			start_block(v, fact.value);
-		}
-		if (!take_sample(v))
-			v->cells.len = 0;
-		if (v->block.bad)
-			return error_set(err, EIO,
-					 "the store is damaged: a run's values are unreadable");
+		bool is_admitted = take_sample(v);
+
+		v->next_cell = is_admitted && !v->block.bad ? 0 : v->cell_count;
 	}
-	value->starts_sample = !v->next_cell;
-
-	const struct sample_cell *cell = &v->cells.at[v->next_cell++];
-
-	value->metric = cell->name->metric;
-	value->missing = cell->missing;
-	value->reason = cell->reason;
-	value->number = cell->number;
+	v->value.starts_sample = !v->next_cell;
+	values_take_cell(v, v->next_cell++);
 	return 1;
 }
 
@@ -332,4 +413,27 @@ int values_next(struct values *values, const struct value **out, struct error *e
 	*out = &values->value;
 	values->value.share = found > 0 && values->shares ? pmu_share(values->shares, *out) : 1;
 	return found;
+}
+
+int values_peek_block(struct values *values, const struct column_block **out, struct error *err)
+{
+	if (!values->knows_shares)
+		TRY(find_shares(values, err));
+	if (values->shares || values->next_cell < values->cell_count)
+		return 0;
+
+	int found = reach_sample(values, err);
+
+	*out = &values->table;
+	return found > 0 ? values->table.columns.rows && !values->next_row : found;
+}
+
+void values_skip_block(struct values *values)
+{
+	values->next_row = values->table.columns.rows;
+}
+
+const char *values_source(const struct values *values)
+{
+	return values->value.source;
 }

@@ -1,6 +1,7 @@
 /* Goes through the values of a run, in the order of its lines. */
 #pragma once
 
+#include "facts/counter/value_columns.h"
 #include "metrics/labels.h"
 #include "metrics/run.h"
 
@@ -32,6 +33,8 @@ struct slice value_label_or_column(const struct value *value, struct slice name,
 /* A label or a note as a number, or NaN. */
 double value_label_number(const struct value *value, struct slice name);
 
+typedef int value_visitor(const struct value *value, void *context, struct error *err);
+
 struct values;
 
 /* Borrows the run. Sample numbers rise from one of its sources to the next. */
@@ -41,3 +44,31 @@ DEFINE_AUTO(struct values, values_close);
 
 /* 1 and the next value, or 0 at the end. Totals come too: see run_counts(). Can be cancelled. */
 int values_next(struct values *values, const struct value **out, struct error *err);
+
+/* A metric or the name of a label, in a block. */
+struct block_name {
+	struct metric metric;
+	unsigned as_label, as_column; /* its roles */
+};
+
+/* A block of a long table. Valid until the values have gone past it. */
+struct column_block {
+	struct value_columns columns;
+	const struct block_name *names; /* that the columns refer to */
+	struct slice listed;            /* equal for blocks that have the same names */
+	struct slice bytes;             /* all of it */
+	bool is_whole;                  /* values_take_row() refuses no row */
+};
+
+/*
+ * A quicker way through long tables. If such a block comes next, this gives 1 and the block. The
+ * caller may then read its columns and call values_skip_block(), or go on with values_next().
+ */
+int values_peek_block(struct values *values, const struct column_block **out, struct error *err);
+void values_skip_block(struct values *values);
+/* The name of the block's source. */
+const char *values_source(const struct values *values);
+/* A value with the sample and the labels of a row, or NULL if that is not the run's. */
+const struct value *values_take_row(struct values *values, size_t row);
+/* Gives that value the number in one of the block's metrics. */
+const struct value *values_take_cell(struct values *values, size_t column);

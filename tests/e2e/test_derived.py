@@ -265,3 +265,27 @@ def test_top_down(store, write):
         ("CPU0,900,,cycles,5,100.00,10.0,%  tma_retiring\nCPU0,,,,,,90.0,%  tma_backend_bound\n"
          "CPU1,100,,cycles,5,100.00,60.0,%  tma_retiring\nCPU1,,,,,,40.0,%  tma_backend_bound\n",
          {"retiring": 0.15, "backend_bound": 0.85})])
+
+
+@pytest.mark.parametrize("time", ["runtime", "time [s]"])
+def test_a_long_table_gives_what_its_rows_would_one_by_one(store, write, time):
+    """Its rows are stored by column and merged, unless numbers too wide for that are among them."""
+    rng = random.Random(9)
+
+    def cell():
+        return rng.choice([rng.randrange(1, 10**9)] * 20 + [0, -5, "N/A", 2.5])
+
+    rows = [f"n{rng.randrange(3)},k{rng.randrange(4)},{rng.randrange(2)},{cell()},{cell()},"
+            f"{rng.uniform(1, 9):.{rng.randrange(4)}f},{cell()}" for _ in range(6000)]
+    header = f"host,kernel,rank,instructions,cycles,{time},power,other\n"
+    store.ingest(write("long", header + "".join(f"{row},1\n" for row in rows)),
+                 write("wide", header + "".join(f"{row},{10**25}\n" for row in rows)))
+    for name in ("derived.tsv", "not-host/n1/derived.tsv", "by-name/ipc/per/kernel.tsv", "by-name/power_w/per/host.tsv",
+                
+                 "by-name/cycles/per/host.tsv", "by-name/power/per/rank.tsv"):
+        long, wide = ([float(cell) if re.fullmatch(r"[-\d.e+]+", cell) else cell
+                       for cell in re.split("[\t\n]", store.text(f"metrics/by-run/{run}/{name}"))]
+                      for run in ("long", "wide"))
+        assert len(long) > 20 and long == approx(wide, rel=1e-7), name
+    assert [line.rsplit("\t", 1)[0] for line in store.text("metrics/by-run/long/table.tsv")
+            .splitlines()[1:]] == [row.replace(",", "\t").replace("N/A", "NA") for row in rows]

@@ -171,3 +171,20 @@ def test_real_tables(store, shared):
         found = store.stats(row["file"].removeprefix("table/"))[row["metric"]]
         for key in ("count", "sum", "min", "max"):
             assert Decimal(found[key]) == Decimal(row[key]), row
+
+
+def test_a_long_tables_sizes_are_known_before_its_files_are_written(store, write):
+    rng = random.Random(4)
+
+    def cell():
+        return rng.choice([rng.randrange(10**rng.randrange(1, 16)), 10**rng.randrange(12), 0, -7,
+                           "N/A", "", f"{rng.random():.{rng.randrange(9)}f}", "2e3", "1e-30"])
+
+    store.ingest(write("t.csv", "timestamp,host,kernel,cycles,instructions,time [ms],power\n" + "".join(
+        f'{1798200000 + n / 4},n{n % 3},"k\t,{n % 11}",{cell()},{cell()},{cell()},{cell()}\n'
+        for n in range(12000))))
+    with store.mount() as mount:
+        for name, rows in ("values.tsv", 48001), ("table.tsv", 12001), ("per-cycle.tsv", 12001):
+            path = mount / "metrics/by-run/t.csv" / name
+            assert path.stat().st_size == len(path.read_bytes())
+            assert path.read_bytes().count(b"\n") == rows

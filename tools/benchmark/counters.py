@@ -2,11 +2,12 @@
 import argparse
 import math
 import random
+import shutil
 import statistics
 from pathlib import Path
 
 from .contestants import Stored, fresh_mount
-from .process import Command, Failure, output, timed
+from .process import Command, Failure, Pipeline, output, timed
 from .report import figure, mebibytes, print_table
 from .trial import Trial, note
 
@@ -30,6 +31,25 @@ END {
             sum[i] / (NR - 1)
 }
 """
+
+
+RUN = "metrics/by-run/counters.csv"
+# DuckDB gets the sums behind the derived metrics. Hosts ran side by side, so it adds each's time.
+SUMS = [f"PAPI_{name}" for name in COUNTERS if name not in ("LD_INS", "SR_INS", "L1_ICM", "TLB_IM")]
+BY_HOST = ("select {group} host, sum(runtime) t, sum(power * runtime) e, "
+           + ", ".join(f"sum({name}) {name}" for name in SUMS) + " from counters group by all")
+FIGURES = ("sum(PAPI_TOT_INS) / sum(PAPI_TOT_CYC), max(t), sum(e), sum(e / t), "
+           + ", ".join(f"sum({name}) / sum(PAPI_TOT_INS)" for name in SUMS))
+WHOLE = f"select 'NA', {FIGURES} from ({BY_HOST.format(group='')})"
+SPREAD = ("select {key}, count(*), min({x}), median({x}), avg({x}), quantile_cont({x}, 0.95), "
+          "max({x}), stddev({x}) from counters group by 1")
+QUESTIONS = {
+    f"{RUN}/summary": WHOLE,
+    f"{RUN}/derived.tsv": f"{WHOLE} union all select 'kernel=' || kernel, {FIGURES} "
+                          f"from ({BY_HOST.format(group='kernel,')}) group by 1",
+    "metrics/by-name/power/per/host.tsv": SPREAD.format(key="host", x="power"),
+    "metrics/by-name/cycles/per/kernel.tsv": SPREAD.format(key="kernel", x="PAPI_TOT_CYC"),
+}
 
 
 def value_count(text: str) -> int:
@@ -89,6 +109,58 @@ def import_into_sqlite(trial: Trial, table: Path, rows: int) -> Stored:
     return stored
 
 
+def check_answer(path: str, ours: bytes, theirs: bytes) -> None:
+    """Compares per/ in full, and the first four derived metrics of each group."""
+    rows = [row.split("\t") for row in ours.decode().splitlines()[1:]]
+    found = {row[0]: row[1:] for row in rows}
+    if path.endswith("derived.tsv"):
+        found = {}
+        for metric, value, _, _, labels in rows:
+            if metric in ("ipc", "runtime_s", "energy_j", "power_w"):
+                found.setdefault(labels, []).append(value)
+    for name, *cells in (row.split("\t") for row in theirs.decode().splitlines()):
+        if name not in found or not all(math.isclose(float(a), float(b), rel_tol=1e-4)
+                                        for a, b in zip(found[name], cells)):
+            raise Failure(f"{path} and DuckDB disagree on {name}")
+
+
+def race(trial: Trial, store: Path, path: str, duckdb: Pipeline) -> list[str]:
+    note(f"timing {path}")
+    ours, theirs = [], []
+    for _ in range(trial.options.rounds):
+        with fresh_mount(trial.program, store) as mount:
+            ours.append(timed(mount.cat(path)))
+            answer = output(mount.cat(path))
+        theirs.append(timed(duckdb))
+    if path.endswith(".tsv"):
+        check_answer(path, answer, output(duckdb))
+    own, peer = statistics.median(ours), statistics.median(theirs)
+    return [path, figure(peer * 1000), f"{figure(own * 1000)} ({figure(peer / own)}x)"]
+
+
+def time_listing(trial: Trial, store: Path) -> list[str]:
+    times = []
+    for _ in range(trial.options.rounds):
+        with fresh_mount(trial.program, store) as mount:
+            times.append(timed([["ls", "-l", mount.directory / RUN]]))
+    return [f"ls -l {RUN}", "", figure(statistics.median(times) * 1000)]
+
+
+def race_duckdb(trial: Trial, store: Path, table: Path) -> None:
+    rows = []
+    if shutil.which("duckdb"):
+        database = trial.scratch / "counters.duckdb"
+        output([["duckdb", database, f"create table counters as from read_csv('{table}')"]])
+        rows = [race(trial, store, path, [["duckdb", "-readonly", "-noheader", "-list",
+                                           "-separator", "\t", database, sql]])
+                for path, sql in QUESTIONS.items()]
+    else:
+        note("duckdb is not on PATH, so it is not raced")
+    print_table(f"First reads in ms, and as speeds against DuckDB on its own table: median of "
+                f"{trial.options.rounds}, page cache warm. DuckDB starts a process.",
+                [["Path", "DuckDB", "tallyfs"], *rows, time_listing(trial, store)])
+
+
 def run(trial: Trial) -> None:
     rows = trial.options.values // len(METRICS)
     table, path = trial.scratch / "counters.csv", trial.scratch / "store-counters"
@@ -111,3 +183,4 @@ def run(trial: Trial) -> None:
                 [["First read of stats.tsv", "awk"],
                  [figure(ours * 1000), f"{figure(theirs * 1000)} ({figure(theirs / ours)}x)"]],
                 text_columns=0)
+    race_duckdb(trial, path, table)

@@ -6,6 +6,7 @@
 #include "fs/views/metrics/derived.h"
 #include "fs/views/metrics/metrics.h"
 #include "fs/views/screen.h"
+#include "fs/views/summary.h"
 #include "metrics/catalogue.h"
 
 enum { NAME_WIDTH = 24, VALUE_WIDTH = 16, MOST_METRICS = 6, SHORT_LIST = 6 };
@@ -200,8 +201,7 @@ static int summary_render(const struct node *node, struct rendering *rendering, 
 		put_averages(out, run);
 	put_absences(out, d, came);
 	put_negatives(out, run);
-	buf_adds(out, "\nNarrow it with by-host, by-time, by-job or by-label. Unlisted are also\n"
-		      "compare/OTHER, scaling/LABEL.tsv and by-name/METRIC/per/KEY.tsv.\n");
+	summary_add_choices(&run_dir, out);
 	return 0;
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "fs/views/metrics/metrics.h"
+#include "fs/views/metrics/table_sizes.h"
 #include "metrics/model/plan.h"
 #include "metrics/samples.h"
 
@@ -124,15 +124,24 @@ static void put_value(struct buf *out, const struct wide_table *t, const struct 
 	buf_addc(out, '\t');
 }
 
+static void put_place_cells(struct buf *out, const struct sample_columns *has,
+			    const struct sample *sample)
+{
+	if (has->time)
+		put_time_cell(out, sample->time);
+	if (has->host)
+		put_text_cell(out, sample->host);
+	if (has->job)
+		put_text_cell(out, sample->job);
+}
+
 static void put_row(struct buf *out, struct wide_table *t, const struct sample_columns *has,
 		    const struct sample_row *row)
 {
-	if (has->time)
-		put_time_cell(out, row->time);
-	if (has->host)
-		put_text_cell(out, buf_slice(&row->host.text));
-	if (has->job)
-		put_text_cell(out, buf_slice(&row->job.text));
+	put_place_cells(out, has,
+			&(struct sample){ .time = row->time,
+					  .host = buf_slice(&row->host.text),
+					  .job = buf_slice(&row->job.text) });
 	for (uint32_t i = 0; i < intern_count(&has->labels); i++)
 		put_text_cell(out, buf_slice(&row->labels[i].text));
 	for (size_t i = 0; i < t->columns.len; i++)
@@ -166,5 +175,129 @@ static int table_render(const struct node *node, struct rendering *rendering, st
 	return found;
 }
 
-const struct node_type run_table_file = { .kind = NODE_FILE, .render = table_render };
-const struct node_type run_per_cycle_file = { .kind = NODE_FILE, .render = table_render };
+/* The size of a table all of whose rows have the same cells. */
+struct table_measure {
+	const struct run *run;
+	struct wide_table table;
+	struct sample_columns has; /* as in the first block, which the others must agree with */
+	struct buf listed, text;
+	bool is_per_cycle;
+	VEC(double) cycles;
+};
+
+static void measure_release(struct table_measure *m)
+{
+	table_release(&m->table);
+	intern_release(&m->has.labels);
+	buf_release(&m->listed);
+	buf_release(&m->text);
+	vec_release(&m->cycles);
+}
+
+static bool has_texts(const struct value_columns *c, const struct packed_texts *column)
+{
+	return column->count > 1 || c->texts.at[column->first].len;
+}
+
+/* Whether the block has the run's metrics in their order, and the table's other columns. */
+static bool fits_header(struct table_measure *m, const struct column_block *block, uint64_t *size)
+{
+	const struct value_columns *c = &block->columns;
+	bool has_time = c->times.width || c->times.least != TIME_NONE;
+	bool is_first = !m->listed.len;
+	bool fits = c->metrics.len == m->run->stats.len;
+
+	for (size_t i = 0; fits && i < c->metrics.len; i++) {
+		struct metric metric = block->names[c->metrics.at[i].forms.name].metric;
+
+		m->text.len = 0;
+		put_metric(&m->text, metric);
+		fits = intern_find(&m->run->metrics, buf_slice(&m->text)) == i &&
+		       !(m->is_per_cycle && metric.flags & METRIC_CUMULATIVE);
+	}
+	for (size_t i = 0; fits && i < c->labels.len; i++) {
+		const struct block_name *name = &block->names[c->labels.at[i].name];
+
+		fits = intern(&m->has.labels, name->metric.name) == i &&
+		       !(name->as_label & LABEL_NOTE);
+	}
+	if (is_first) {
+		m->has = (struct sample_columns){ has_time, has_texts(c, &c->hosts),
+						  has_texts(c, &c->jobs), m->has.labels };
+		buf_set(&m->listed, block->listed);
+		m->text.len = 0;
+		put_header(&m->text, &m->table, m->run, &m->has);
+		*size += m->text.len;
+	}
+	return fits && slice_eq(buf_slice(&m->listed), block->listed) &&
+	       c->labels.len == intern_count(&m->has.labels) && (m->has.time || !has_time) &&
+	       (m->has.host || !has_texts(c, &c->hosts)) && (m->has.job || !has_texts(c, &c->jobs));
+}
+
+/* As real_of() gives it. */
+static double real_at(const struct value_columns *c, const struct packed_numbers *column,
+		      size_t row)
+{
+	struct slice form = packed_text(c, &column->forms, row);
+	int64_t digits = packed_at(&column->digits, row);
+
+	if (form_is_missing(form) || digits < 0)
+		return NAN;
+	return digits && form_exponent(form) ? real_times_power((double)digits, form_exponent(form))
+					     : (double)digits;
+}
+
+static uint64_t quotients_bytes(const struct table_measure *m, const struct value_columns *c,
+				const struct packed_numbers *column)
+{
+	uint64_t bytes = 0;
+
+	for (size_t row = 0; row < c->rows; row++) {
+		double quotient = real_at(c, column, row) / m->cycles.at[row];
+
+		bytes += m->cycles.at[row] > 0 && isfinite(quotient) ? quotient_text_bytes(quotient)
+								     : strlen("NA");
+	}
+	return bytes;
+}
+
+static bool measure_block(void *context, UNUSED struct values *values,
+			  const struct column_block *block, uint64_t *size)
+{
+	struct table_measure *m = context;
+	const struct value_columns *c = &block->columns;
+
+	if (!fits_header(m, block, size) || m->table.cycles.len > 1)
+		return false;
+	m->cycles.len = 0;
+	for (size_t row = 0; row < c->rows; row++) {
+		struct sample sample = value_columns_sample(c, row);
+
+		m->text.len = 0;
+		put_place_cells(&m->text, &m->has, &sample);
+		vec_each(label, &c->labels)
+			put_text_cell(&m->text, packed_text(c, label, row));
+		*size += m->text.len + c->metrics.len;
+		vec_push(&m->cycles, m->table.cycles.len
+					     ? real_at(c, &c->metrics.at[*m->table.cycles.at], row)
+					     : 0);
+	}
+	for (size_t i = 0; i < c->metrics.len; i++)
+		*size += m->table.columns.at[i].divided ? quotients_bytes(m, c, &c->metrics.at[i])
+							: column_text_bytes(c, &c->metrics.at[i]);
+	return true;
+}
+
+static int table_open(const struct node *node, struct content **out, struct error *err)
+{
+	AUTO(measure_release)
+	struct table_measure m = { node_run(node),
+				   .is_per_cycle = node->type == &run_per_cycle_file };
+
+	list_columns(&m.table, m.run, m.is_per_cycle);
+	return open_measured(node, measure_block, &m, 0, out, err);
+}
+
+const struct node_type run_table_file = { NODE_FILE, .render = table_render, .open = table_open };
+const struct node_type run_per_cycle_file = { NODE_FILE, .render = table_render,
+					      .open = table_open };

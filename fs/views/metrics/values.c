@@ -3,8 +3,10 @@
 
 #include "base/escape.h"
 #include "base/zone.h"
-#include "fs/views/metrics/metrics.h"
+#include "fs/views/metrics/table_sizes.h"
 #include "metrics/labels.h"
+
+#define HEADER "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n"
 
 /* The cells from `time` to `origin`, which the values of a sample share. */
 static void put_sample_cells(struct buf *out, const struct value *value)
@@ -54,8 +56,7 @@ static int values_render(const struct node *node, struct rendering *rendering, s
 	const struct value *value;
 	int found;
 
-	buf_adds(rendering_text(rendering),
-		 "metric\tvalue\tunit\ttime\thost\tjob\tlabels\torigin\treason\n");
+	buf_adds(rendering_text(rendering), HEADER);
 	while ((found = values_next(values, &value, err)) > 0) {
 		if (value->starts_sample) {
 			sample_cells.len = 0;
@@ -68,4 +69,41 @@ static int values_render(const struct node *node, struct rendering *rendering, s
 	return found;
 }
 
-const struct node_type run_values_file = { .kind = NODE_FILE, .render = values_render };
+static bool measure_block(UNUSED void *context, struct values *values,
+			  const struct column_block *block, uint64_t *size)
+{
+	const struct value_columns *c = &block->columns;
+	AUTO_BUF text = { 0 };
+
+	for (size_t row = 0; row < c->rows; row++) {
+		text.len = 0;
+		put_sample_cells(&text, values_take_row(values, row));
+		*size += text.len * c->metrics.len;
+	}
+	vec_each(column, &c->metrics) {
+		struct value value = { block->names[column->forms.name].metric, .reason = S("") };
+
+		text.len = 0;
+		put_row(&text, &value, S(""));
+		*size += (text.len - strlen("0")) * c->rows + column_text_bytes(c, column);
+		for (size_t row = 0; column->digits.least <= 0 && row < c->rows; row++) {
+			struct slice form = packed_text(c, &column->forms, row);
+
+			if (!form_is_missing(form))
+				continue;
+			text.len = 0;
+			put_text_cell(&text,
+				      form_reason(form).len ? form_reason(form) : S("empty"));
+			*size += text.len - strlen("NA\t");
+		}
+	}
+	return true;
+}
+
+static int values_file_open(const struct node *node, struct content **out, struct error *err)
+{
+	return open_measured(node, measure_block, NULL, strlen(HEADER), out, err);
+}
+
+const struct node_type run_values_file = { NODE_FILE, .render = values_render,
+					   .open = values_file_open };

@@ -1,5 +1,7 @@
 #include "facts/counter/filter_block.h"
 
+#include "facts/counter/value_columns.h"
+
 #define UNLISTED UINT32_MAX
 
 struct sifted_name {
@@ -16,6 +18,7 @@ struct sifting {
 	VEC(uint32_t) tallied; /* the names that have values, in order of the first */
 	uint32_t listed_count;
 	struct buf listed, samples;
+	struct buf unpacked[2]; /* the samples of the blocks that are stored by column */
 	struct sole host, job;
 	struct lead_writer leads;
 };
@@ -26,6 +29,8 @@ static void sifting_release(struct sifting *s)
 	vec_release(&s->tallied);
 	buf_release(&s->listed);
 	buf_release(&s->samples);
+	buf_release(&s->unpacked[0]);
+	buf_release(&s->unpacked[1]);
 	buf_release(&s->host.text);
 	buf_release(&s->job.text);
 	lead_writer_release(&s->leads);
@@ -98,10 +103,14 @@ static void sift_values(struct sifting *s, bool stays)
 		put_uint(&s->samples, 0);
 }
 
-static void take_names(struct sifting *s)
+static void take_names(struct sifting *s, struct buf *room)
 {
 	for (uint64_t n = get_uint(&s->in); n && !s->in.bad; n--)
 		vec_push(&s->names, (struct sifted_name){ get_metric(&s->in), UNLISTED });
+	if (samples_are_columns(s->in.in)) {
+		s->in.bad |= !columns_to_samples(s->in.in, room);
+		s->in.in = buf_slice(room);
+	}
 }
 
 /* `in` is at the sample's labels. */
@@ -148,7 +157,7 @@ bool filter_block(const struct sample_filter *filter, struct slice key, struct s
 	AUTO(sifting_release) struct sifting s = { { block } };
 	struct sample sample = { 0 };
 
-	take_names(&s);
+	take_names(&s, s.unpacked);
 	while (s.in.in.len && !s.in.bad) {
 		get_sample(&s.in, &sample);
 
@@ -191,7 +200,7 @@ bool join_blocks(struct buf *block, struct slice more)
 	for (struct block_half *half = halves; half < halves + 2; half++) {
 		s.in = half->in;
 		half->first_name = s.names.len;
-		take_names(&s);
+		take_names(&s, &s.unpacked[half - halves]);
 		take_sample(&s, half);
 	}
 	while (halves[0].has_sample || halves[1].has_sample) {

@@ -12,6 +12,7 @@
  *           and job that are flagged; a count of labels, each a name's index and a text; values; 0.
  *   value:  1 + 2 * zigzag(its name's index - the previous one's - 1) + whether it is missing;
  *           then a number or a reason.
+ *   A long table has the same samples by column: see value_columns.h.
  * FACT_RUN, statistics of the values since the previous such fact: the format, a host and a job
  * as `struct sole`, then metrics with their stats to the end.
  */

@@ -1,9 +1,12 @@
 #include "formats/counters/writer.h"
 
+#include "facts/counter/value_columns.h"
 #include "facts/counter/value_index.h"
 #include "formats/counters/line_marks.h"
 
 enum { FACT_BYTES = 32 << 10, NAME_SHARE = 8 };
+/* Once a block of so many samples has fitted columns, the file is a long table. */
+enum { COLUMN_ROWS = 64, COLUMN_BLOCK_BYTES = 256 << 10 };
 
 struct name_state {
 	struct stats stats; /* since the last statistics */
@@ -26,7 +29,8 @@ struct counters {
 
 	uint64_t block; /* counts from 1 */
 	struct buf listed, samples;
-	uint32_t listed_count;
+	uint32_t listed_count, sample_count;
+	bool has_columns;
 	uint64_t line;      /* of the block's latest sample */
 	int64_t next_index; /* the name that its next value most likely has */
 
@@ -104,11 +108,17 @@ static void flush_block(struct counters *c)
 	c->fact.len = 0;
 	put_uint(&c->fact, c->listed_count);
 	buf_add(&c->fact, buf_slice(&c->listed));
-	buf_add(&c->fact, buf_slice(&c->samples));
-	put_uint(&c->fact, 0);
+	put_uint(&c->samples, 0);
+
+	bool is_long = c->has_columns ||
+		       (c->sample_count >= COLUMN_ROWS && c->samples.len >= FACT_BYTES);
+
+	c->has_columns = is_long && samples_to_columns(buf_slice(&c->samples), &c->fact);
+	if (!c->has_columns)
+		buf_add(&c->fact, buf_slice(&c->samples));
 	emit(c, FACT_VALUES);
 	c->listed.len = c->samples.len = 0;
-	c->listed_count = 0;
+	c->listed_count = c->sample_count = 0;
 	c->line = 0;
 	c->block++;
 }
@@ -219,7 +229,7 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 	if (c->window->last && last_index + 1 == c->window->count && last_index != c->last_index)
 		counters_end(c);
 	/* In a wide table, blocks grow so that the names stay a small part of them. */
-	if (c->samples.len >= MAX(FACT_BYTES, c->listed.len * NAME_SHARE) &&
+	if (c->samples.len >= MAX(c->has_columns ? COLUMN_BLOCK_BYTES : FACT_BYTES, c->listed.len * NAME_SHARE) &&
 	    last_index != c->last_index) /* a line is the key of only one block */
 		flush_block(c);
 	if (c->samples.len)
@@ -234,6 +244,7 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 	put_labels(c, c->file_labels.at, c->file_labels.len);
 	sole_add(&c->host, placed.host);
 	sole_add(&c->job, placed.job);
+	c->sample_count++;
 	c->line = sample->line;
 	c->next_index = 0;
 	c->last_index = last_index;
