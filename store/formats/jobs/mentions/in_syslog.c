@@ -70,11 +70,24 @@ struct slice in_syslog_tag(struct slice text, struct slice message)
 	return p.program;
 }
 
+/* An old slurmstepd starts with its job as `[21] `, which is peeled off like a label or a time. */
+static struct slice with_job_prefix(struct slice text, struct slice said)
+{
+	struct slice before = said.len ? slice_trim(slice_between(text.ptr, said.ptr)) : S("");
+
+	if (!slice_chop(&before, S("]")))
+		return said;
+	while (before.len && (is_digit(before.ptr[before.len - 1]) || slice_ends(before, S("."))))
+		before.len--;
+	return slice_ends(before, S(": [")) ? slice_between(slice_end(before) - 1, slice_end(said))
+					    : said;
+}
+
 bool in_syslog_message(struct slice text, struct slice message, struct slice *said)
 {
 	AUTO_PEELED p = peel_to_program(text, message);
 
-	*said = peeled_as_written(&p);
+	*said = with_job_prefix(text, peeled_as_written(&p));
 	return is_slurms(&p);
 }
 
