@@ -201,7 +201,10 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 		AUTO_BUF text = { 0 };
 
 		make_strings(&texts);
-		patterns_find(&patterns, &texts, NULL);
+
+		AUTO_FREE uint32_t *one_kind = xcalloc(intern_count(&texts), sizeof(*one_kind));
+
+		patterns_find(&patterns, &texts, round % 2 ? one_kind : NULL);
 
 		AUTO_DROP struct packed_block *block = pack(strings);
 

@@ -103,7 +103,7 @@ static void write_words(struct store *store, const struct segment *old, enum var
 
 	for (int more = table_seek(&c, store, old, SECTION_WORDS, S(""), &err); more > 0;
 	     more = table_next(&c, &err)) {
-		bool chosen = slice_eq(buf_slice(&c.key), S("whh"));
+		bool chosen = slice_eq(buf_slice(&c.key), S("down"));
 		AUTO_BUF value = { 0 };
 
 		buf_add(&value, c.value);

@@ -69,7 +69,7 @@ static void fill_in_constants(struct block_writer *w, struct strings strings,
 			      const uint32_t *members, uint32_t count)
 {
 	const struct patterns *p = strings.patterns;
-	struct slice rest = intern_text(&p->texts, p->cuts.at[*members].pattern);
+	struct slice rest = pattern_text(p, p->cuts.at[*members].pattern);
 	struct slice before;
 
 	w->pattern.len = w->varying.len = 0;

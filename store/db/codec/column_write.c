@@ -101,11 +101,11 @@ static void put_runs(struct buf *out, uint32_t *codes, size_t count)
 	put_packed(out, extra, runs);
 }
 
-/* Only if it saves a fifth, and two bits a value. */
+/* Only if it saves a quarter, and two bits a value. */
 static bool put_predicted(struct buf *out, const uint32_t *values, size_t count, uint32_t scale,
 			  size_t packed_bits)
 {
-	size_t saving = MAX(packed_bits / 5, 2 * count);
+	size_t saving = MAX(packed_bits / 4, 2 * count);
 	size_t start = out->len;
 	uint64_t wide[PAGE_LINES];
 

@@ -3,7 +3,7 @@
 #include "base/simd.h"
 #include "text/unicode.h"
 
-enum { FEWEST_MEMBERS = 12, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
+enum { FEWEST_MEMBERS = 12, RARE_MEMBERS = 128, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
 
 void patterns_release(struct patterns *p)
 {
@@ -54,7 +54,7 @@ static inline struct byte_classes classify_bytes(const char *text, size_t len)
  * Blanks after the first count as part of a term, so that a table's padding makes no new pattern.
  * The end of the text is in all masks. False if the string must be single.
  */
-static bool find_masks(struct slice text, struct byte_masks *m)
+static bool find_masks(struct slice text, bool takes_all, struct byte_masks *m)
 {
 	struct byte_classes before = { 0 };
 
@@ -68,7 +68,8 @@ static bool find_masks(struct slice text, struct byte_masks *m)
 			return false;
 		m->between[w] = ~term | past;
 		m->telltale[w] =
-			c.digit | c.quote | (term & (c.opener << 1 | before.opener >> 63)) | past;
+			c.digit | c.quote | past |
+			(term & (takes_all ? UINT64_MAX : c.opener << 1 | before.opener >> 63));
 		m->quotes[w] = c.quote | past;
 		before = c;
 	}
@@ -133,29 +134,66 @@ static struct slice cut(struct patterns *p, struct slice text, const struct byte
 	return slice_between(room, mempcpy(out, text.ptr + done, text.len - done));
 }
 
-static void cut_all(struct patterns *p, const struct interner *strings)
-{
-	AUTO_FREE char *room = xmalloc((size_t)2 * LONGEST_PATTERNED);
+struct cutter {
 	struct byte_masks masks;
-	uint32_t last = NO_PATTERN;
+	uint32_t last; /* pattern, which is likely the next */
+	char room[sizeof(uint32_t) + (size_t)2 * LONGEST_PATTERNED];
+};
 
-	for (uint32_t id = 0; id < intern_count(strings); id++) {
-		struct slice text = intern_text(strings, id);
-		uint32_t first = (uint32_t)p->variables.len;
-		bool can_cut = text.len <= LONGEST_PATTERNED && find_masks(text, &masks);
-		struct slice pattern = can_cut ? cut(p, text, &masks, room) : text;
+/* With a group other than 0, every term is a variable, and only strings of that group share
+ * patterns. */
+static struct cut_string cut_one(struct patterns *p, struct cutter *c, struct slice text,
+				 uint32_t group)
+{
+	uint32_t first = (uint32_t)p->variables.len;
 
-		if (p->variables.len == first) {
-			vec_push(&p->cuts, (struct cut_string){ NO_PATTERN });
-			continue;
-		}
-		if (last == NO_PATTERN || !slice_eq(pattern, intern_text(&p->texts, last)))
-			last = intern(&p->texts, pattern);
-		if (last == p->sizes.len)
-			vec_push(&p->sizes, 0);
-		p->sizes.at[last]++;
-		vec_push(&p->cuts, (struct cut_string){ last, first });
+	if (text.len > LONGEST_PATTERNED || !find_masks(text, group, &c->masks))
+		return (struct cut_string){ NO_PATTERN };
+
+	struct slice pattern = cut(p, text, &c->masks, mempcpy(c->room, &group, sizeof(group)));
+
+	if (p->variables.len == first)
+		return (struct cut_string){ NO_PATTERN };
+	pattern = slice_between(c->room, slice_end(pattern));
+	if (c->last == NO_PATTERN || !slice_eq(pattern, intern_text(&p->texts, c->last)))
+		c->last = intern(&p->texts, pattern);
+	if (c->last == p->sizes.len)
+		vec_push(&p->sizes, 0);
+	p->sizes.at[c->last]++;
+	return (struct cut_string){ c->last, first };
+}
+
+static uint32_t size_of(const struct patterns *p, struct cut_string string)
+{
+	return string.pattern == NO_PATTERN ? 1 : p->sizes.at[string.pattern];
+}
+
+/* A string takes its second pattern if that is much more common than its first. */
+static void cut_rare_again(struct patterns *p, struct cutter *c, const struct interner *strings,
+			   const uint32_t *kinds)
+{
+	size_t count = p->cuts.len;
+	AUTO_FREE struct cut_string *again = xcalloc(count + 1, sizeof(*again));
+	AUTO_FREE uint32_t *rare_of_kind = xcalloc(count + 1, sizeof(*rare_of_kind));
+
+	for (uint32_t id = 0; id < count; id++)
+		rare_of_kind[kinds[id]] += size_of(p, p->cuts.at[id]) < RARE_MEMBERS;
+	for (uint32_t id = 0; id < count; id++) {
+		uint32_t size = size_of(p, p->cuts.at[id]);
+
+		again[id] = size < RARE_MEMBERS &&
+					    rare_of_kind[kinds[id]] >= MAX(4 * size, FEWEST_MEMBERS)
+				    ? cut_one(p, c, intern_text(strings, id), kinds[id] + 1)
+				    : p->cuts.at[id];
 	}
+	for (uint32_t id = 0; id < count; id++)
+		if (size_of(p, again[id]) >= 4 * size_of(p, p->cuts.at[id]))
+			p->cuts.at[id] = again[id];
+	vec_each(size, &p->sizes)
+		*size = 0;
+	vec_each(string, &p->cuts)
+		if (string->pattern != NO_PATTERN)
+			p->sizes.at[string->pattern]++;
 }
 
 /* A counting sort, by kind or else by pattern. */
@@ -186,8 +224,14 @@ static void arrange(struct patterns *p, const uint32_t *kinds)
 
 void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds)
 {
+	AUTO_FREE struct cutter *cutter = xmalloc(sizeof(*cutter));
+
+	cutter->last = NO_PATTERN;
 	intern_clear(&p->texts);
 	p->sizes.len = p->cuts.len = p->variables.len = p->order.len = p->places.len = 0;
-	cut_all(p, strings);
+	for (uint32_t id = 0; id < intern_count(strings); id++)
+		vec_push(&p->cuts, cut_one(p, cutter, intern_text(strings, id), 0));
+	if (kinds)
+		cut_rare_again(p, cutter, strings, kinds);
 	arrange(p, kinds);
 }

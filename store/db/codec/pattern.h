@@ -6,7 +6,8 @@
  *
  * A string is cut into terms: longest runs of is_term_byte(). A variable is a term that has a digit
  * or follows `=`, `|`, `,` or a tab, or else all that stands between double quotes, unless that is
- * a key. So no term, and no token, is ever cut in two.
+ * a key. So no term, and no token, is ever cut in two. Strings whose pattern is rare, as when it
+ * has a user's name in it, are cut again with every term as a variable.
  */
 #pragma once
 
@@ -26,8 +27,8 @@ static inline bool is_term_byte(char c)
 
 /* Zero is empty. */
 struct patterns {
-	struct interner texts;
-	VEC(uint32_t) sizes; /* how many strings each has */
+	struct interner texts; /* each after a number, which keeps kinds of strings apart */
+	VEC(uint32_t) sizes;   /* how many strings each has */
 	VEC(struct cut_string {
 		uint32_t pattern; /* NO_PATTERN if it is single */
 		uint32_t first;   /* in `variables` */
@@ -40,7 +41,13 @@ struct patterns {
 
 void patterns_release(struct patterns *p);
 /*
- * Replaces the contents. 32 bytes after the strings may be read. Single strings are sorted by their
- * `kinds`, which are below the number of strings; with NULL they keep their order.
+ * Replaces the contents. 32 bytes after the strings may be read. Strings of one of the `kinds`,
+ * which are below the number of strings, are alike. With NULL none is cut again, and single ones
+ * keep their order.
  */
 void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds);
+
+static inline struct slice pattern_text(const struct patterns *p, uint32_t pattern)
+{
+	return slice_from(intern_text(&p->texts, pattern), sizeof(uint32_t));
+}

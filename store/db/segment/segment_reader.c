@@ -38,7 +38,7 @@ void scan_segment(struct scan *scan, const struct segment *segment)
 	for (int id = 0; id < SECTION_FACTS; id++)
 		scan->windows[id].segment = NULL;
 	for (int c = 0; c < COLUMN_COUNT; c++)
-		scan->columns[c].page_plus_one = scan->columns[c].part_plus_one = 0;
+		scan->columns[c] = (struct scan_column){ scan->columns[c].values };
 	scan->extents.len = scan->templates.len = 0;
 	if (!scan->block_starts.len)
 		return;
@@ -130,16 +130,47 @@ int scan_match(struct scan *scan, enum column column, uint32_t page, struct rang
 	return 0;
 }
 
-static int read_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
-		     uint32_t *values, struct error *err)
+/* A page that is slow to decode, in the store's cache. */
+struct decoded_page {
+	struct shared shared;
+	uint32_t values[PAGE_LINES];
+};
+
+/* A scan that jumps, as from one of a job's lines to the next, is likely to be back. */
+static int decode_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		       uint32_t *values, struct error *err)
 {
 	struct page_part part = { segment_page_lines(scan->segment, page), lines };
+	struct cache *cache = store_cache(scan->snapshot->store);
+	struct chunk_key storage;
+	struct slice key = chunk_key(&storage, scan->segment, SECTION_COLUMNS + column, page);
+	bool jumps = page != scan->columns[column].next_page;
+	AUTO_DROP struct decoded_page *kept = jumps ? cache_get(cache, key) : NULL;
+	size_t bytes = (lines.end - lines.start) * sizeof(*values);
 	struct wire in;
 
+	scan->columns[column].next_page = page + 1;
+	if (kept) {
+		memcpy(values + lines.start, kept->values + lines.start, bytes);
+		return 0;
+	}
 	TRY(scan_chunk(scan, SECTION_COLUMNS + column, page, &in, err));
 	if (!column_decode(in.in, values, part) ||
 	    !page_is_sane(scan, column, values + lines.start, lines.end - lines.start))
 		return damaged(scan, err);
+	if (jumps && lines.end - lines.start == part.count && *in.in.ptr & CODED_PREDICTED) {
+		kept = xmalloc(sizeof(*kept));
+		shared_init(&kept->shared, free);
+		memcpy(kept->values, values, bytes);
+		cache_put(cache, key, kept, sizeof(*kept));
+	}
+	return 0;
+}
+
+static int read_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
+		     uint32_t *values, struct error *err)
+{
+	TRY(decode_part(scan, column, page, lines, values, err));
 
 	const uint32_t *map = column == COLUMN_HOST ? scan_host_map(scan) : NULL;
 

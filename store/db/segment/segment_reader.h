@@ -43,6 +43,7 @@ struct scan {
 		uint32_t page_plus_one; /* if all its values are there */
 		uint32_t part_plus_one; /* or the page of which some are: */
 		struct range part;
+		uint32_t next_page; /* after the last one read */
 	} columns[COLUMN_COUNT];
 	VEC(struct extent) extents;
 	VEC(struct template_use) templates;
