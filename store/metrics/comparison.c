@@ -228,3 +228,36 @@ int comparison_each(const struct comparison *c, uint32_t a, uint32_t b,
 	}
 	return 0;
 }
+
+struct repeated_sum {
+	struct metric quantity;
+	double mean; /* or NaN */
+};
+
+static int take_mean(const struct profile_row *row, void *context, UNUSED struct error *err)
+{
+	struct repeated_sum *s = context;
+	struct slice name = slice_eq(row->metric, S("runtime_s")) ? S("runtime") : row->metric;
+
+	if (row->has_number && row->forms[AS_SUM].repeats.count > 1 &&
+	    slice_eq(name, s->quantity.name) && slice_eq(row->unit, s->quantity.unit))
+		s->mean = number_real(row->forms[AS_SUM].number);
+	return 0;
+}
+
+int average_over_repeats(const struct snapshot *snapshot, const struct run *run,
+			 struct metric quantity, double *sum, struct error *err)
+{
+	enum { LONG_TABLE = 100000 };
+	struct repeated_sum s = { quantity, NAN };
+
+	if (run_size(run).values >= LONG_TABLE)
+		return 0;
+
+	AUTO(profile_free_p) struct profile *profile = profile_new();
+
+	TRY(profile_add_run(profile, snapshot, run, err));
+	TRY(profile_each(profile, take_mean, &s, err));
+	*sum = isnan(s.mean) ? *sum : s.mean;
+	return !isnan(s.mean);
+}

@@ -46,3 +46,10 @@ int comparison_each(const struct comparison *c, uint32_t a, uint32_t b,
 		    int (*visit)(const struct compared_metric *row, void *context,
 				 struct error *err),
 		    void *context, struct error *err);
+
+/*
+ * Replaces the sum of a run's values of a quantity, in base units, by its average over repeats.
+ * Gives 1 if there are any. Long tables are taken to have none, as finding out would be slow.
+ */
+int average_over_repeats(const struct snapshot *snapshot, const struct run *run,
+			 struct metric quantity, double *sum, struct error *err);

@@ -10,6 +10,7 @@ core_sources += files(
   'derived_inputs.c',
   'derived_missing.c',
   'derived_parts.c',
+  'derived_sample.c',
   'derived_sums.c',
   'derived_values.c',
   'hotspots.c',

@@ -237,6 +237,14 @@ def test_a_plot_names_low_series_too(store, write):
     assert "h7.csv cn7 gpu_id=2" in texts(store, "metrics/by-name/clock/plot.svg")
 
 
+def test_bars_and_a_jobs_headline_average_repeats(store, write):
+    store.ingest(write("old.txt", report(1) * 6), "--job", "5")
+    store.ingest(write("new.txt", report(1.1) * 5))
+    shown = texts(store, "metrics/by-name/task-clock/plot.svg")
+    assert [shown[shown.index(run) + 1] for run in ("old.txt", "new.txt")] == ["1", "1.1"]
+    assert "task-clock 1 s on average" in store.text("by-job/5/summary")
+
+
 def test_a_jobs_summary_names_idle_gpus_and_slow_nodes(store, write):
     store.ingest(write("sacct", records({"21": (HOSTS[:4], 0, 600), "22": (HOSTS[:4], 700, 999)})),
                  write("gpus.csv", table("timestamp,host,gpu_id,utilization.gpu,clocks.sm", [

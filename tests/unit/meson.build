@@ -21,6 +21,7 @@ suites = [
   'table',
   'text',
   'time',
+  'value_columns',
   'verify',
   'wordpiece',
 ]

@@ -143,7 +143,7 @@ static void add_headline(struct buf *out, struct slice name, double value, struc
 }
 
 /* The sum of a cumulative counter's readings means nothing, so those are only counted. */
-static void add_counters(struct buf *out, const struct run *run)
+static int add_counters(struct buf *out, const struct snapshot *snapshot, const struct run *run, struct error *err)
 {
 	AUTO_QUANTITY q = { 0 };
 	size_t shown = 0;
@@ -158,14 +158,21 @@ static void add_counters(struct buf *out, const struct run *run)
 		    !run_counts(run, metric) || metric.flags & METRIC_CUMULATIVE)
 			continue;
 		catalogue_identify(metric, &q);
-		add_headline(out, metric.name,
-			     quantity_real(&q, t->sum) / (q.additive ? 1 : (double)t->count),
-			     buf_slice(&q.unit));
-		buf_adds(out, q.additive || t->count == 1 ? "" : " on average");
+
+		double value = quantity_real(&q, t->sum) / (q.additive ? 1 : (double)t->count);
+		struct metric quantity = { buf_slice(&q.name), buf_slice(&q.unit) };
+		int is_averaged = t->count > 1 && q.additive
+					  ? average_over_repeats(snapshot, run, quantity, &value, err)
+					  : t->count > 1;
+
+		TRY(is_averaged);
+		add_headline(out, metric.name, value, quantity.unit);
+		buf_adds(out, is_averaged ? " on average" : "");
 		shown++;
 	}
 	if (all > shown)
 		buf_printf(out, shown ? ", and %zu more" : "%zu in metrics.tsv", all - shown);
+	return 0;
 }
 
 void job_headlines_release(struct job_headlines *h)
@@ -185,7 +192,7 @@ int job_headlines(const struct node *node, struct job_headlines *out, struct err
 
 	if (found < 0)
 		return found == -ENOENT ? 0 : found;
-	add_counters(&out->counters, &run);
+	TRY(add_counters(&out->counters, node->snapshot, &run, err));
 	TRY(find_idle_gpus(node->snapshot, &run, &out->idle_gpus, err));
 	TRY(find_lagging_node(node->snapshot, &run, &out->lagging_node, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));

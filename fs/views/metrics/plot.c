@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "fs/views/screen.h"
+#include "metrics/comparison.h"
 
 enum { TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
 enum { BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
@@ -40,7 +41,7 @@ struct bar {
 
 struct bars {
 	const struct plot *plot;
-	bool averages;
+	bool averages, has_repeats;
 	VEC(struct bar) top; /* the greatest first */
 	uint64_t others;
 	double others_least, others_most;
@@ -74,6 +75,22 @@ static void drop_middle(struct bars *b)
 	free(bar.name);
 }
 
+static int average_bar(struct bars *b, const struct named_run *named, double *sum,
+		       struct error *err)
+{
+	const struct node *node = b->plot->node;
+	AUTO_RUN run = { 0 };
+
+	TRY(run_named(node->snapshot, named->name, &run, err));
+	run_choose(&run, named->choice);
+
+	int is_averaged = average_over_repeats(
+		node->snapshot, &run, (struct metric){ node_metric_name(node), b->plot->unit }, sum, err);
+
+	b->has_repeats |= is_averaged > 0;
+	return is_averaged;
+}
+
 static int add_bar(const struct named_run *run, void *context, struct error *err)
 {
 	struct bars *b = context;
@@ -87,8 +104,12 @@ static int add_bar(const struct named_run *run, void *context, struct error *err
 		return 0;
 
 	const struct stats *stats = &t.stats.at[unit];
-	struct bar bar = { slice_dup(run->name),
-			   plot_real(stats->sum) / (b->averages ? (double)stats->count : 1) };
+	double value = plot_real(stats->sum) / (b->averages ? (double)stats->count : 1);
+
+	if (!b->averages && stats->count > 1)
+		TRY(average_bar(b, run, &value, err));
+
+	struct bar bar = { slice_dup(run->name), fmax(fmin(value, 1e200), -1e200) };
 	size_t at = b->top.len;
 
 	vec_push(&b->top, bar);
@@ -153,7 +174,7 @@ static int plot_runs(const struct plot *plot, struct error *err)
 	TRY(node_named_runs(plot->node, add_bar, &b, err));
 
 	int bottom = PLOT_TOP + BAR_PITCH * (int)b.top.len;
-	const char *subtitle = b.averages ? "The average in each run" : "The sum in each run";
+	const char *subtitle = b.averages ? "The average in each run" : b.has_repeats ? "The sum in each run, averaged over its repeats" : "The sum in each run";
 
 	plot_open(plot, bottom + FOOT, b.top.len ? subtitle : "No run has a number for it");
 	if (b.top.len)

@@ -61,6 +61,12 @@ static double ideal(const struct scaling_point *point)
 	return point->speedup / point->efficiency;
 }
 
+/* NaN without repeats. */
+static double noise_of(const struct scaling_point *point)
+{
+	return point->stddev / number_real(point->runtime);
+}
+
 static void draw_axes(struct scaling_chart *c, const char *label)
 {
 	double span = fmax(log2(vec_last(&c->points)->amount / c->points.at[0].amount), 1);
@@ -69,12 +75,12 @@ static void draw_axes(struct scaling_chart *c, const char *label)
 	c->right = c->left + span * 16 / 14;
 	c->high = 1;
 	vec_each(point, &c->points) {
-		c->low = fmin(c->low, log2(point->speedup));
+		c->low = fmin(c->low, log2(point->speedup / (1 + fmax(noise_of(point), 0))));
 		c->high = fmax(c->high, log2(fmax(point->speedup, ideal(point))));
 	}
 
 	int step = (int)ceil((c->high - c->low) / MOST_GRID_LINES);
-	double room = (c->high - c->low) / 7;
+	double room = (c->high - c->low) / 6;
 
 	c->low -= room;
 	c->high += room / 2;
@@ -112,7 +118,7 @@ static void draw_point(const struct scaling_chart *c, const struct scaling_point
 		       bool has_room)
 {
 	struct svg_point at = place(c, point->amount, point->speedup);
-	double noise = point->stddev / number_real(point->runtime);
+	double noise = noise_of(point);
 	double bottom = at.y;
 	AUTO_BUF text = { 0 };
 
@@ -122,7 +128,7 @@ static void draw_point(const struct scaling_chart *c, const struct scaling_point
 		svg_line(c->out, low,
 			 place(c, point->amount, point->speedup / fmax(1 - noise, 1e-9)),
 			 LINE_COLOUR);
-		bottom = fmin(low.y, BOTTOM - 36);
+		bottom = low.y;
 	}
 	buf_printf(c->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\" fill=\"" LINE_COLOUR "\"/>\n",
 		   at.x, at.y);
