@@ -61,7 +61,8 @@ static const struct pattern_field *take_field(const char **pattern, struct slice
 const char *label_name_check(struct slice name)
 {
 	if (slice_eq(name, S("host")) || slice_eq(name, S("job")))
-		return "host and job are no labels; use --host and --job, or %N and %j in a pattern";
+		return "host and job are no labels; use --host and --job, or %N and %j in a "
+		       "pattern";
 	for (size_t i = 0; i < name.len; i++)
 		if (!is_host_char(name.ptr[i]) || !is_word(*name.ptr))
 			return "a label's name is made of letters, digits, _, - and .";
@@ -101,7 +102,8 @@ const char *name_pattern_check(const char *pattern)
 struct name_matching {
 	struct name_parts *parts;
 	size_t width;
-	bool *tried; /* by what is left of the pattern and of the name, so that none is tried twice */
+	bool *tried; /* by what is left of the pattern and of the name, so that none is tried twice
+		      */
 };
 
 /* Fields are kept from the last to the first. */
@@ -134,7 +136,8 @@ static bool match(struct name_matching *m, const char *pattern, struct slice nam
 	*tried = true;
 	for (size_t n = longest; n; n--) {
 		if (match(m, pattern, slice_from(name, n))) {
-			keep_field(m->parts, field, (struct name_label){ label, slice_head(name, n) });
+			keep_field(m->parts, field,
+				   (struct name_label){ label, slice_head(name, n) });
 			return true;
 		}
 	}

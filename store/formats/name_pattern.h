@@ -1,4 +1,5 @@
-/* File names in sbatch's spelling, such as perf-%j.csv, which tell a file's job, host and labels. */
+/* File names in sbatch's spelling, such as perf-%j.csv, which tell a file's job, host and labels.
+ */
 #pragma once
 
 #include "base/slice.h"
@@ -11,12 +12,12 @@ enum { MOST_NAME_LABELS = 8 };
 
 /* Each is empty if the pattern lacks it. */
 struct name_parts {
-	struct slice job;   /* %j */
-	struct slice array; /* %A */
-	struct slice task;  /* %a */
-	struct slice step;  /* %s */
-	struct slice host;  /* %N */
-	bool built_in;      /* the name is one that a scheduler gives */
+	struct slice job;                           /* %j */
+	struct slice array;                         /* %A */
+	struct slice task;                          /* %a */
+	struct slice step;                          /* %s */
+	struct slice host;                          /* %N */
+	bool built_in;                              /* the name is one that a scheduler gives */
 	struct name_label labels[MOST_NAME_LABELS]; /* %{NAME}; the names point into the pattern */
 	size_t label_count;
 };

@@ -172,7 +172,9 @@ struct number quantity_in_base(const struct quantity *q, struct number n)
 double quantity_real(const struct quantity *q, struct number n)
 {
 	/* A conversion from 64 bits is many times as quick. */
-	double digits = (n.digits == (int64_t)n.digits ? (double)(int64_t)n.digits : (double)n.digits) * (double)(int64_t)q->scale.digits;
+	double digits =
+		(n.digits == (int64_t)n.digits ? (double)(int64_t)n.digits : (double)n.digits) *
+		(double)(int64_t)q->scale.digits;
 	int exponent = n.exponent + q->scale.exponent;
 
 	if (!exponent || !n.digits)

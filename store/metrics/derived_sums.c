@@ -3,8 +3,7 @@
 #include "base/cancel.h"
 #include "metrics/derived_summer.h"
 
-/* In seconds: how far clocks and starts may differ, and how long a lone reading is taken to hold.
- */
+/* In seconds: how far clocks and starts may differ, and how long a lone reading holds. */
 enum { START_SLACK = 2, LONE_READING = 3600 };
 
 static void summer_free(struct summer *s)

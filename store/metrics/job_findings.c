@@ -49,7 +49,8 @@ static void name_gpu(const struct value *value, struct buf *out)
 	}
 	buf_add(out, value->sample.host);
 	if (best)
-		buf_printf(out, "%s%.*s=%.*s", out->len ? " " : "", FMT(best->name), FMT(best->text));
+		buf_printf(out, "%s%.*s=%.*s", out->len ? " " : "", FMT(best->name),
+			   FMT(best->text));
 	if (!out->len)
 		buf_adds(out, "its GPU");
 }
@@ -76,8 +77,8 @@ int find_idle_gpus(const struct snapshot *snapshot, const struct run *run, struc
 			continue;
 		gpus++;
 		if (figure.value < IDLE_UTILIZATION && ++idle <= NAMED_GPUS)
-			buf_printf(&names, "%s%.*s at %.0f%%", names.len ? ", " : "", FMT(figure.labels),
-				   100 * figure.value);
+			buf_printf(&names, "%s%.*s at %.0f%%", names.len ? ", " : "",
+				   FMT(figure.labels), 100 * figure.value);
 	}
 	if (idle)
 		buf_printf(out, "%zu of %zu GPU%s idled: %s%s", idle, gpus, plural(gpus),
@@ -90,8 +91,8 @@ static const struct {
 	const char *metric;
 	bool is_time;
 } paces[] = {
-	{ "runtime_s", true }, { "clock_hz" }, { "flops" }, { "memory_bandwidth" }, { "ipc" },
-	{ "gpu_utilization" },
+	{ "runtime_s", true },  { "clock_hz" }, { "flops" },
+	{ "memory_bandwidth" }, { "ipc" },      { "gpu_utilization" },
 };
 
 struct node_pace {
@@ -124,13 +125,15 @@ static void add_pace(struct node_paces *p, const struct figure *figure)
 	for (size_t i = 0; i < COUNT_OF(paces); i++)
 		if (!strcmp(figure->metric, paces[i].metric) && figure->value > 0)
 			vec_push(&p->of[i],
-				 (struct node_pace){ intern(&p->hosts, figure->labels), figure->value,
-						     paces[i].is_time ? figure->value : 1 / figure->value });
+				 (struct node_pace){
+					 intern(&p->hosts, figure->labels), figure->value,
+					 paces[i].is_time ? figure->value : 1 / figure->value });
 }
 
 static int slowest_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct node_pace *)b)->slowness, ((const struct node_pace *)a)->slowness);
+	return COMPARE(((const struct node_pace *)b)->slowness,
+		       ((const struct node_pace *)a)->slowness);
 }
 
 int find_lagging_node(const struct snapshot *snapshot, const struct run *run, struct buf *out,

@@ -219,23 +219,32 @@ static int take_value(struct value_walk *w, const struct named_metric *named,
 static int take_block(struct value_walk *w, struct values *values, const struct column_block *block,
 		      struct error *err)
 {
-	AUTO_FREE VEC(struct wanted_column { size_t index; const struct named_metric *named; }) wanted = { 0 };
+	AUTO_FREE VEC(struct wanted_column {
+		size_t index;
+		const struct named_metric *named;
+	}) wanted = { 0 };
 
 	vec_each(column, &block->columns.metrics) {
-		const struct named_metric *named = named_as(w->run, &block->names[column->forms.name].metric);
-		bool is_plain = named && block->is_whole && !(named->metric.flags & METRIC_CUMULATIVE);
+		const struct named_metric *named =
+			named_as(w->run, &block->names[column->forms.name].metric);
+		bool is_plain =
+			named && block->is_whole && !(named->metric.flags & METRIC_CUMULATIVE);
 		int taken = is_plain && w->visit && w->run->take_column
-				    ? w->run->take_column(block, column, &named->quantity, w->context, err)
+				    ? w->run->take_column(block, column, &named->quantity,
+							  w->context, err)
 				    : 0;
 
 		TRY(taken);
 		if (named && !taken)
-			vec_push(&wanted, (struct wanted_column){ (size_t)(column - block->columns.metrics.at), named });
+			vec_push(&wanted,
+				 (struct wanted_column){
+					 (size_t)(column - block->columns.metrics.at), named });
 	}
 	for (size_t row = 0; wanted.len && row < block->columns.rows; row++)
 		if (values_take_row(values, row))
 			vec_each(column, &wanted)
-				TRY(take_value(w, column->named, values_take_cell(values, column->index), err));
+				TRY(take_value(w, column->named,
+					       values_take_cell(values, column->index), err));
 	values_skip_block(values);
 	return 0;
 }
@@ -287,8 +296,8 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 	return w.readings ? deliver_increases(&w, err) : 0;
 }
 
-int run_increases_each(const struct snapshot *snapshot, const struct run *run,
-		       value_visitor *visit, void *context, struct error *err)
+int run_increases_each(const struct snapshot *snapshot, const struct run *run, value_visitor *visit,
+		       void *context, struct error *err)
 {
 	AUTO(named_run_release) struct named_run rising = { .choice = run->choice };
 	AUTO(walk_release) struct value_walk w = { &rising, NULL, context };

@@ -15,8 +15,8 @@ int named_values_each(const struct snapshot *snapshot, const struct named_run *r
 		      value_visitor *visit, void *context, struct error *err);
 
 /* The increases of a run's cumulative counters, with names and units as written. */
-int run_increases_each(const struct snapshot *snapshot, const struct run *run,
-		       value_visitor *visit, void *context, struct error *err);
+int run_increases_each(const struct snapshot *snapshot, const struct run *run, value_visitor *visit,
+		       void *context, struct error *err);
 
 /* The readings that one run has of a cumulative counter on a known host, at known times. */
 struct series_span {

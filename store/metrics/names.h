@@ -41,10 +41,11 @@ struct named_run {
 	const struct value_choice *choice; /* or NULL */
 	const struct run *loaded;          /* optional: the run itself, with that choice */
 	const struct formula *derived;     /* if it is: the run is loaded, and has one metric */
-	/* Optional: gives 1 if it has dealt with a whole column, whose values are then not visited. */
+	/* Optional: gives 1 if it has dealt with a whole column, whose values are then not visited.
+	 */
 	int (*take_column)(const struct column_block *block, const struct packed_numbers *column,
 			   const struct quantity *quantity, void *context, struct error *err);
-	const struct value_key *key;       /* optional: what derived values will be grouped by */
+	const struct value_key *key; /* optional: what derived values will be grouped by */
 };
 
 void named_run_release(struct named_run *run);

@@ -13,7 +13,8 @@
 
 /* Zero is empty. */
 struct repeat_finder {
-	struct buf case_key, repeat_key; /* of the latest sample; without repeats the second is empty */
+	struct buf case_key,
+		repeat_key; /* of the latest sample; without repeats the second is empty */
 	bool rows_repeat;
 	struct interner streams, subjects;
 	VEC(uint32_t) subject_counts; /* for each stream */

@@ -280,9 +280,9 @@ def test_a_long_table_gives_what_its_rows_would_one_by_one(store, write, time):
     header = f"host,kernel,rank,instructions,cycles,{time},power,other\n"
     store.ingest(write("long", header + "".join(f"{row},1\n" for row in rows)),
                  write("wide", header + "".join(f"{row},{10**25}\n" for row in rows)))
-    for name in ("derived.tsv", "not-host/n1/derived.tsv", "by-name/ipc/per/kernel.tsv", "by-name/power_w/per/host.tsv",
-                
-                 "by-name/cycles/per/host.tsv", "by-name/power/per/rank.tsv"):
+    for name in ("derived.tsv", "not-host/n1/derived.tsv", "by-name/ipc/per/kernel.tsv",
+                 "by-name/power_w/per/host.tsv", "by-name/cycles/per/host.tsv",
+                 "by-name/power/per/rank.tsv"):
         long, wide = ([float(cell) if re.fullmatch(r"[-\d.e+]+", cell) else cell
                        for cell in re.split("[\t\n]", store.text(f"metrics/by-run/{run}/{name}"))]
                       for run in ("long", "wide"))

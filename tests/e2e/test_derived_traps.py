@@ -34,7 +34,8 @@ def hybrid(command, atom, core):
         f"{count:18,}      {event:32} #    1.000 GHz    ({percent:.2f}%)\n"
         for count, event, percent in [
             (3 * 10**9, "cpu_atom/cycles/", atom), (4 * 10**9, "cpu_core/cycles/", core),
-            (3 * 10**9, "cpu_atom/instructions/", atom), (8 * 10**9, "cpu_core/instructions/", core)]
+            (3 * 10**9, "cpu_atom/instructions/", atom),
+            (8 * 10**9, "cpu_core/instructions/", core)]
     ) + "          1,000.00 msec task-clock\n\n       1.000000000 seconds time elapsed\n"
 
 
@@ -134,7 +135,7 @@ def test_figures(traps, name):
 
 def test_the_summary_says_what_it_left_out(traps):
     assert "leave out 1 gap in the readings" in traps.text("metrics/by-run/gap/summary")
-    assert "energy_j: no two readings are close" in traps.text("metrics/by-run/two-readings/summary")
+    assert "energy_j: no two readings" in traps.text("metrics/by-run/two-readings/summary")
     assert "averages over 3 repeats" in traps.text("metrics/by-run/repeats/summary")
 
 

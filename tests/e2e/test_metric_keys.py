@@ -171,7 +171,7 @@ def test_results(sweep):
     assert list(rows[0]) == ["run", "job", "host", "repeats", "site", "build", "threads", "k",
                              "runtime_s", "cpus_utilized"]
     assert {(row["build"], int(row["k"]), float(row["runtime_s"])) for row in rows} == {
-        (build, n, seconds) for build in ("old", "new") for n, seconds in enumerate(times[build, 2])}
+        (build, n, time) for build in ("old", "new") for n, time in enumerate(times[build, 2])}
 
 
 def test_comparing_by_label(sweep):

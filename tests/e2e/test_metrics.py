@@ -180,7 +180,8 @@ def test_a_long_tables_sizes_are_known_before_its_files_are_written(store, write
         return rng.choice([rng.randrange(10**rng.randrange(1, 16)), 10**rng.randrange(12), 0, -7,
                            "N/A", "", f"{rng.random():.{rng.randrange(9)}f}", "2e3", "1e-30"])
 
-    store.ingest(write("t.csv", "timestamp,host,kernel,cycles,instructions,time [ms],power\n" + "".join(
+    header = "timestamp,host,kernel,cycles,instructions,time [ms],power\n"
+    store.ingest(write("t.csv", header + "".join(
         f'{1798200000 + n / 4},n{n % 3},"k\t,{n % 11}",{cell()},{cell()},{cell()},{cell()}\n'
         for n in range(12000))))
     with store.mount() as mount:

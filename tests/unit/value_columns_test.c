@@ -14,7 +14,8 @@ static void put_rows(struct buf *out, __int128 widest)
 		put_uint(out, 0);
 		put_text(out, line % 2 ? S("solve") : S("io"));
 		put_uint(out, 1 + 2 * zigzag(1));
-		put_number(out, (struct number){ line == 9 ? widest : -(__int128)line, -(int32_t)(line % 3) });
+		put_number(out, (struct number){ line == 9 ? widest : -(__int128)line,
+						 -(int32_t)(line % 3) });
 		put_uint(out, 2); /* the next name, missing */
 		put_text(out, line % 5 ? S("N/A") : S(""));
 		put_uint(out, 0);
@@ -38,7 +39,8 @@ START_TEST(samples_come_back_as_they_were)
 		ck_assert(!columns_to_samples(slice_head(buf_slice(&columns), at), &again));
 		for (int bit = 0; bit < 8; bit++) {
 			columns.at[at] = (char)(columns.at[at] ^ 1 << bit);
-			columns_to_samples(buf_slice(&columns), &again); /* must stay within bounds */
+			columns_to_samples(buf_slice(&columns),
+					   &again); /* must stay within bounds */
 			columns.at[at] = (char)(columns.at[at] ^ 1 << bit);
 		}
 	}

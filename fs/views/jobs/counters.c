@@ -143,7 +143,8 @@ static void add_headline(struct buf *out, struct slice name, double value, struc
 }
 
 /* The sum of a cumulative counter's readings means nothing, so those are only counted. */
-static int add_counters(struct buf *out, const struct snapshot *snapshot, const struct run *run, struct error *err)
+static int add_counters(struct buf *out, const struct snapshot *snapshot, const struct run *run,
+			struct error *err)
 {
 	AUTO_QUANTITY q = { 0 };
 	size_t shown = 0;
@@ -161,9 +162,10 @@ static int add_counters(struct buf *out, const struct snapshot *snapshot, const 
 
 		double value = quantity_real(&q, t->sum) / (q.additive ? 1 : (double)t->count);
 		struct metric quantity = { buf_slice(&q.name), buf_slice(&q.unit) };
-		int is_averaged = t->count > 1 && q.additive
-					  ? average_over_repeats(snapshot, run, quantity, &value, err)
-					  : t->count > 1;
+		int is_averaged =
+			t->count > 1 && q.additive
+				? average_over_repeats(snapshot, run, quantity, &value, err)
+				: t->count > 1;
 
 		TRY(is_averaged);
 		add_headline(out, metric.name, value, quantity.unit);
@@ -197,6 +199,7 @@ int job_headlines(const struct node *node, struct job_headlines *out, struct err
 	TRY(find_lagging_node(node->snapshot, &run, &out->lagging_node, err));
 	TRY(derivation_add_run(d, node->snapshot, &run, err));
 	for (int n = 0; n < HEADLINES && (found = derivation_next(d, &figure, err)) > 0; n++)
-		add_headline(&out->derived, slice_of(figure.metric), figure.value, slice_of(figure.unit));
+		add_headline(&out->derived, slice_of(figure.metric), figure.value,
+			     slice_of(figure.unit));
 	return MIN(found, 0);
 }

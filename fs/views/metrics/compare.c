@@ -72,7 +72,7 @@ static int label_render(const struct node *node, struct rendering *rendering, st
 	AUTO(comparison_free_p) struct comparison *c = comparison_new();
 	struct value_scope a = node_scope(node);
 	AUTO_BUF plain = { 0 };
-	struct sample_label label;
+	struct sample_label label = { 0 };
 
 	unescape_name(&plain, slice_of(strrchr(node->path, '/') + 1));
 	label.text = buf_slice(&plain);

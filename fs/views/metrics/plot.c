@@ -85,7 +85,8 @@ static int average_bar(struct bars *b, const struct named_run *named, double *su
 	run_choose(&run, named->choice);
 
 	int is_averaged = average_over_repeats(
-		node->snapshot, &run, (struct metric){ node_metric_name(node), b->plot->unit }, sum, err);
+		node->snapshot, &run, (struct metric){ node_metric_name(node), b->plot->unit }, sum,
+		err);
 
 	b->has_repeats |= is_averaged > 0;
 	return is_averaged;
@@ -174,7 +175,9 @@ static int plot_runs(const struct plot *plot, struct error *err)
 	TRY(node_named_runs(plot->node, add_bar, &b, err));
 
 	int bottom = PLOT_TOP + BAR_PITCH * (int)b.top.len;
-	const char *subtitle = b.averages ? "The average in each run" : b.has_repeats ? "The sum in each run, averaged over its repeats" : "The sum in each run";
+	const char *subtitle = b.averages      ? "The average in each run"
+			       : b.has_repeats ? "The sum in each run, averaged over its repeats"
+					       : "The sum in each run";
 
 	plot_open(plot, bottom + FOOT, b.top.len ? subtitle : "No run has a number for it");
 	if (b.top.len)

@@ -191,8 +191,8 @@ static void rate_oddness(struct piece_candidates *c)
 
 	for (size_t trait = 0; trait < SERIES_TRAITS && c->traits.len; trait++) {
 		sorted.len = 0;
-		vec_each(t, &c->traits)
-			vec_push(&sorted, t->of[trait]);
+		for (size_t i = 0; i < c->traits.len; i++)
+			vec_push(&sorted, c->traits.at[i].of[trait]);
 		vec_sort(&sorted, compare_reals);
 		vec_each(t, &c->traits)
 			t->oddness =

@@ -89,7 +89,8 @@ static void put_row_values(const struct value_columns *c, size_t row, struct buf
 	vec_each(metric, &c->metrics) {
 		struct slice form = packed_text(c, &metric->forms, row);
 
-		put_uint(out, 1 + 2 * zigzag((int64_t)(metric->forms.name - next)) + form_is_missing(form));
+		put_uint(out, 1 + 2 * zigzag((int64_t)(metric->forms.name - next)) +
+				      form_is_missing(form));
 		next = metric->forms.name + 1;
 		if (form_is_missing(form))
 			put_text(out, form_reason(form));
@@ -193,7 +194,8 @@ static void draft_values(struct columns_draft *d, struct wire *w)
 		struct number n = get_number(w);
 		const char form[] = { 0, (char)n.exponent };
 
-		d->is_irregular |= n.exponent != (signed char)n.exponent || n.digits != (int64_t)n.digits;
+		d->is_irregular |=
+			n.exponent != (signed char)n.exponent || n.digits != (int64_t)n.digits;
 		draft_text(d, &name, (struct slice){ form, sizeof(form) });
 		draft_integer(d, (int64_t)n.digits);
 	}

@@ -17,10 +17,10 @@ struct name_state {
 struct counters {
 	uint32_t source;
 	const char *format;
-	struct slice file_host; /* for samples that name none */
-	struct buf file_job;    /* for all samples */
+	struct slice file_host;             /* for samples that name none */
+	struct buf file_job;                /* for all samples */
 	VEC(struct label_cell) file_labels; /* likewise */
-	struct interner names;  /* each as put_metric() writes it */
+	struct interner names;              /* each as put_metric() writes it */
 	VEC(struct name_state) states;
 
 	const struct window *window;
@@ -55,7 +55,8 @@ struct counters *counters_new(const struct file_info *file, const char *format)
 		job_id_print(&c->file_job, &file->job);
 	file_find_labels(file, &labels);
 	vec_each(label, &labels) {
-		uint32_t name = counters_name(c, (struct metric){ label->name, .flags = METRIC_OF_FILE });
+		uint32_t name =
+			counters_name(c, (struct metric){ label->name, .flags = METRIC_OF_FILE });
 
 		vec_push(&c->file_labels, (struct label_cell){ name, label->text });
 	}
@@ -110,8 +111,8 @@ static void flush_block(struct counters *c)
 	buf_add(&c->fact, buf_slice(&c->listed));
 	put_uint(&c->samples, 0);
 
-	bool is_long = c->has_columns ||
-		       (c->sample_count >= COLUMN_ROWS && c->samples.len >= FACT_BYTES);
+	bool is_long =
+		c->has_columns || (c->sample_count >= COLUMN_ROWS && c->samples.len >= FACT_BYTES);
 
 	c->has_columns = is_long && samples_to_columns(buf_slice(&c->samples), &c->fact);
 	if (!c->has_columns)
@@ -229,7 +230,8 @@ void counters_sample(struct counters *c, size_t last_index, const struct sample 
 	if (c->window->last && last_index + 1 == c->window->count && last_index != c->last_index)
 		counters_end(c);
 	/* In a wide table, blocks grow so that the names stay a small part of them. */
-	if (c->samples.len >= MAX(c->has_columns ? COLUMN_BLOCK_BYTES : FACT_BYTES, c->listed.len * NAME_SHARE) &&
+	if (c->samples.len >= MAX(c->has_columns ? COLUMN_BLOCK_BYTES : FACT_BYTES,
+				  c->listed.len * NAME_SHARE) &&
 	    last_index != c->last_index) /* a line is the key of only one block */
 		flush_block(c);
 	if (c->samples.len)

@@ -32,7 +32,7 @@ struct table_column {
 	uint32_t cell_id, unit_count;
 	/* How many cells were of each kind, while the role is open. */
 	uint32_t numbers, texts, times;
-	bool serial;                      /* its first number is 0 or 1 */
+	bool serial; /* its first number is 0 or 1 */
 	/* What its first numbers do, by which those of devices are told from measurements. */
 	struct {
 		uint64_t first, last;
