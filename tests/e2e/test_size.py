@@ -36,7 +36,8 @@ def test_joined_numbers_are_found_wherever_they_lie(store, write, name):
 def test_a_log_with_ids_is_smaller_than_zstd_makes_it(store, write):
     rng = random.Random(2)
     log = write("requests.log", "".join(
-        f'{{"id":"{rng.getrandbits(64):016x}","client":"10.0.{rng.randrange(9)}.{rng.randrange(99)}",'
+        f'{{"id":"{rng.getrandbits(64):016x}",'
+        f'"client":"10.0.{rng.randrange(9)}.{rng.randrange(99)}",'
         f'"status":{rng.choice((200, 200, 404))},"ms":{rng.expovariate(0.02):.3f},"n":{n}}}\n'
         for n in range(60_000)))
     store.ingest(log)

@@ -39,9 +39,9 @@ uint32_t block_share(struct strings strings, const uint32_t *members, uint32_t c
 		bytes += intern_text(strings.texts, members[most++]).len;
 
 	/* Equal shares leave no small rest. */
-	uint32_t shares = (count - 1) / MAX(most, 1) + 1;
+	uint64_t shares = (uint64_t)(count - 1) / MAX(most, 1) + 1;
 
-	return (count - 1) / shares + 1;
+	return (uint32_t)((count - 1) / MAX(shares, 1)) + 1;
 }
 
 static inline struct slice value_of(struct strings strings, uint32_t string, uint32_t variable)

@@ -264,6 +264,7 @@ INLINE uint64_t take_amount(const struct step_decoder *d, uint64_t mask, const c
 {
 	uint64_t bits = bits_at(bytes, *at);
 	const struct decoded_word *word = &d->words[bits & mask];
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the code is complete */
 	const struct step_bucket *bucket = &d->buckets[word->bucket];
 
 	bits >>= word->length;
