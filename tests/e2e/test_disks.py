@@ -49,11 +49,11 @@ def test_every_writer_resumes_after_a_full_disk(disk, write):
 
 
 def test_a_merge_on_a_full_disk_loses_nothing(disk, write):
-    store, parts = Store(disk.path / "store"), [generate(5000, seed) for seed in range(4)]
+    store, parts = Store(disk.path / "store"), [generate(4000, seed) for seed in range(4)]
     logs = [write(f"part{n}.log", part) for n, part in enumerate(parts)]
     for log in logs[:3]:
         store.ingest(log)
-    with disk.full(but=163840):  # enough for the batch, and not for merging it with the others
+    with disk.full(but=73728):  # enough for the batch, and not for merging it with the others
         assert NO_SPACE in store.ingest(logs[3], status=1).err
         assert_holds(store, b"".join(parts))
     store.ingest(*logs, write("last.log", "last\n"))
