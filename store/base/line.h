@@ -50,11 +50,10 @@ enum fact_table {
 	FACT_VALUES,      /* formats/counters/ */
 	FACT_JOB,         /* facts/job/claim.h */
 	FACT_JOB_USER,    /* facts/job/claim.h */
-	FACT_JOB_SPAN,    /* facts/job/span.h */
+	FACT_JOB_PATH,    /* facts/job/output_path.h */
 	FACT_JOB_VALUES,  /* facts/counter/value_index.h */
 	FACT_HOST_VALUES, /* facts/counter/value_index.h */
 	FACT_MANUAL,      /* facts/manual/entry.h */
-	FACT_JOB_PATH,    /* facts/job/output_path.h */
 	FACT_NODE,        /* facts/node/report.h */
 	FACT_TABLES
 };

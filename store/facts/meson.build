@@ -11,7 +11,6 @@ core_sources += files(
   'job/job_id.c',
   'job/output_path.c',
   'job/sluid.c',
-  'job/span.c',
   'job/state.c',
   'node/report.c',
 )

@@ -4,7 +4,6 @@
  */
 #include "facts/counter/value.h"
 #include "facts/job/claim.h"
-#include "facts/job/span.h"
 #include "facts/node/report.h"
 #include "fuzz.h"
 #include "ingest/pipeline/job_lines.h"
@@ -78,8 +77,6 @@ static void check_fact(enum fact_table table, struct slice key, struct slice val
 		require(claim_decode(key, value, &arena, &(struct claim){ 0 }));
 	if (table == FACT_NODE)
 		require(node_report_decode(key, value, &(struct node_report){ 0 }));
-	if (table == FACT_JOB_SPAN)
-		require(span_decode(key, value, &(struct job_span){ 0 }));
 }
 
 static void check_facts(struct batch *batch)

@@ -1,8 +1,8 @@
 /*
  * store/facts/job has the facts about jobs. A claim (this file) is what one record, log line or
- * file says about a job, and is stored under the job's id (job_id.h). Spans (span.h) lead from a
- * time and a node to those ids, and state.h names the states. Readers only make claims; jobs/
- * weighs them against each other when a job is read, so the order of ingest cannot matter.
+ * file says about a job, and is stored under the job's id (job_id.h). state.h names the states.
+ * Readers only make claims; jobs/ weighs them against each other when a job is read, so the order
+ * of ingest cannot matter.
  */
 #pragma once
 

@@ -2,16 +2,6 @@
 
 #include "facts/job/output_path.h"
 
-void span_emit(struct sink *sink, const struct job_span *span)
-{
-	AUTO_BUF pair = { 0 };
-	size_t key_len;
-
-	span_encode(span, &pair, &key_len);
-	sink_fact(sink, FACT_JOB_SPAN, slice_head(buf_slice(&pair), key_len),
-		  slice_from(buf_slice(&pair), key_len));
-}
-
 static void emit_mention(struct sink *sink, struct slice key, int64_t time)
 {
 	AUTO_BUF value = { 0 };
@@ -90,10 +80,6 @@ static void index_record(struct sink *sink, const struct claim *claim, struct bu
 	const struct job_facts *facts = claim->facts;
 	struct job_key key = job_key_of(&claim->id);
 
-	if (job_facts_began(facts) != JOB_UNKNOWN)
-		span_emit(sink,
-			  &(struct job_span){ key, job_facts_began(facts), facts->numbers[JOB_END],
-					      facts->texts[JOB_NODES] });
 	index_output(sink, claim, JOB_STDOUT);
 	index_output(sink, claim, JOB_STDERR);
 	if (!facts->texts[JOB_USER].len)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "facts/job/claim.h"
-#include "facts/job/span.h"
 #include "formats/reader.h"
 
 /*
@@ -20,5 +19,3 @@ void claim_emit_rows(struct sink *sink, const struct file_info *file, const stru
 
 /* For a line that names a job by nothing but its SLUID. */
 void sluid_line_emit(struct sink *sink, int64_t sluid, int64_t time);
-
-void span_emit(struct sink *sink, const struct job_span *span);

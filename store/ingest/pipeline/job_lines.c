@@ -88,7 +88,7 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 	if (feed->info.has_job || (kind != READS_LOG && kind != READS_SLURM_LOG))
 		return;
 
-	struct mentions *mentions = mentions_begin(&feed->info, kind == READS_SLURM_LOG);
+	struct mentions mentions = { &feed->info, kind == READS_SLURM_LOG };
 
 	for (uint32_t i = part->start; i < part->start + part->count; i++) {
 		const struct parsed_line *parsed = &batch->parsed[i];
@@ -102,7 +102,6 @@ void attribute_lines(struct batch *batch, struct file_part *part)
 		if (feed->plan.wrappers && kind == READS_SLURM_LOG)
 			line.message = message_within(line.text, feed->plan.wrappers);
 		sink.line = i;
-		mentions_read(mentions, &line, &sink);
+		mentions_read(&mentions, &line, &sink);
 	}
-	mentions_end(mentions, &sink);
 }

@@ -37,8 +37,6 @@ int check_queries(struct scan *scan, struct segment_fault *fault, struct error *
 	int sound = facts_are_sound(scan, FACT_JOB, err);
 
 	if (sound > 0)
-		sound = facts_are_sound(scan, FACT_JOB_SPAN, err);
-	if (sound > 0)
 		sound = facts_are_sound(scan, FACT_JOB_PATH, err);
 	if (!sound) {
 		fault->part = "the list of its jobs";

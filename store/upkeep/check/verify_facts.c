@@ -1,6 +1,5 @@
 #include "facts/facts.h"
 #include "facts/job/claim.h"
-#include "facts/job/span.h"
 #include "facts/node/report.h"
 #include "upkeep/check/verify.h"
 
@@ -8,13 +7,12 @@ static bool fact_decodes(enum fact_table table, const struct fact *fact)
 {
 	AUTO(arena_release) struct arena arena = { 0 };
 	struct claim claim;
-	struct job_span span;
 
 	if (table_has_claims(table))
 		return claim_decode(fact->key, fact->value, &arena, &claim);
 	if (table == FACT_NODE)
 		return node_report_decode(fact->key, fact->value, &(struct node_report){ 0 });
-	return table != FACT_JOB_SPAN || span_decode(fact->key, fact->value, &span);
+	return true;
 }
 
 int facts_are_sound(const struct scan *scan, enum fact_table table, struct error *err)

@@ -83,12 +83,13 @@ static int respell_chunk(struct store *store, const struct segment *old, enum se
 int respell_segment(struct store *store, const struct segment *old, struct chunk_writer *out,
 		    struct error *err)
 {
+	enum { OLD_SPANS = SECTION_FACTS + FACT_JOB_PATH }; /* an index that is no longer kept */
 	AUTO_BUF chunk = { 0 };
 
 	out->segment = segment_descriptor(old);
 	memset(out->segment.sections, 0, sizeof(out->segment.sections));
 	for (enum section_id id = 0; id < SECTION_COUNT; id++) {
-		for (uint32_t i = 0; i < old->sections[id].chunks; i++) {
+		for (uint32_t i = 0; (int)id != OLD_SPANS && i < old->sections[id].chunks; i++) {
 			TRY(respell_chunk(store, old, id, i, &chunk, err));
 			if (id != SECTION_WORDS && id != SECTION_FILTER)
 				chunk_add(out, id, buf_slice(&chunk), false);

@@ -33,7 +33,7 @@ static int sound_tables(struct rebuilder *r, const struct scan *scan, bool has_n
 {
 	enum {
 		ALL = (1 << FACT_TABLES) - 1,
-		JOBS = 1 << FACT_JOB | 1 << FACT_JOB_USER | 1 << FACT_JOB_SPAN | 1 << FACT_JOB_PATH,
+		JOBS = 1 << FACT_JOB | 1 << FACT_JOB_USER | 1 << FACT_JOB_PATH,
 		MANUALS = 1 << FACT_MANUAL,
 		NODES = 1 << FACT_NODE,
 		COUNTERS = ALL & ~JOBS & ~MANUALS & ~NODES

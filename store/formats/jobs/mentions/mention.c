@@ -6,74 +6,6 @@
 #include "formats/jobs/mentions/in_syslog.h"
 #include "formats/nodes/controller_log.h"
 
-enum { BUCKETS = 1024 };
-
-/* A start that waits for its end. */
-struct start {
-	struct job_span span;
-	size_t line;
-	uint32_t older; /* the open start before it in its bucket, from 1; or 0 */
-};
-
-struct mentions {
-	const struct file_info *file;
-	bool from_slurm;
-	size_t lines; /* read so far */
-	VEC(struct start) starts;
-	uint32_t newest[BUCKETS]; /* of the open starts, from 1; or 0 */
-};
-
-struct mentions *mentions_begin(const struct file_info *file, bool from_slurm)
-{
-	struct mentions *m = NEW(struct mentions);
-
-	m->file = file;
-	m->from_slurm = from_slurm;
-	return m;
-}
-
-static uint32_t *bucket_of(struct mentions *m, const struct job_key *key)
-{
-	return &m->newest[slice_hash(job_key_slice(key), 0) % BUCKETS];
-}
-
-static void open_span(struct mentions *m, const struct claim *claim)
-{
-	struct job_key key = job_key_of(&claim->id);
-	struct job_span span = { key, claim->time, TIME_NONE, claim->facts->texts[JOB_NODES] };
-	uint32_t *bucket = bucket_of(m, &key);
-
-	vec_push(&m->starts, (struct start){ span, m->lines - 1, *bucket });
-	*bucket = (uint32_t)m->starts.len;
-}
-
-static void close_span(struct mentions *m, const struct claim *claim)
-{
-	struct job_key key = job_key_of(&claim->id);
-
-	for (uint32_t *link = bucket_of(m, &key); *link; link = &m->starts.at[*link - 1].older) {
-		struct start *start = &m->starts.at[*link - 1];
-
-		if (slice_eq(job_key_slice(&start->span.job), job_key_slice(&key)) &&
-		    start->span.start <= claim->time) {
-			start->span.end = claim->time;
-			*link = start->older;
-			return;
-		}
-	}
-}
-
-static void emit(struct mentions *m, const struct claim *claim, struct sink *sink)
-{
-	claim_emit(sink, m->file, claim);
-	if (claim->time == TIME_NONE)
-		return;
-	if (claim->kind == CLAIM_STARTED || is_launch(claim))
-		open_span(m, claim);
-	else if (claim->kind >= CLAIM_ENDED && !is_unrunnable(claim->facts))
-		close_span(m, claim);
-}
-
 static uint64_t raw_id_of(const struct written_id *job)
 {
 	return job->id.kind == PART_NONE ? job->id.number : job->raw_id;
@@ -89,7 +21,7 @@ static bool is_same_job(const struct written_id *a, const struct written_id *b)
 }
 
 /* Makes one claim of all the spellings of the first job, and takes them off the list. */
-static void claim_first(struct mentions *m, struct written_ids *found, struct slice said,
+static void claim_first(const struct mentions *m, struct written_ids *found, struct slice said,
 			const struct mention_line *line, struct sink *sink)
 {
 	int64_t time = line->time;
@@ -126,9 +58,9 @@ static void claim_first(struct mentions *m, struct written_ids *found, struct sl
 		facts.texts[JOB_NODES] = host_short_name(line->find_host(sink));
 	if (kind == CLAIM_KILL_ASKED)
 		facts.texts[JOB_STEP] = best.tasks;
-	emit(m,
-	     &(struct claim){ kind, RANK_LOG, best.id, best.raw_id, .time = time, .facts = &facts },
-	     sink);
+	claim_emit(sink, m->file,
+		   &(struct claim){ kind, RANK_LOG, best.id, best.raw_id, .time = time,
+				    .facts = &facts });
 }
 
 /* Returns the text that tells the events of the jobs found, or nothing if none may be taken. */
@@ -149,9 +81,8 @@ static struct slice find_in_syslog(const struct mention_line *line, struct writt
 	return timed && !slice_has(slice_trim(line->text), '\r') ? said : S("");
 }
 
-void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink)
+void mentions_read(const struct mentions *m, const struct mention_line *line, struct sink *sink)
 {
-	m->lines++;
 	if (!m->from_slurm && !in_syslog_is_possible(line->text, line->message))
 		return;
 
@@ -167,14 +98,4 @@ void mentions_read(struct mentions *m, const struct mention_line *line, struct s
 		controller_log_read(slice_trim(said), line->time, sink);
 	while (found.count)
 		claim_first(m, &found, said, line, sink);
-}
-
-void mentions_end(struct mentions *m, struct sink *sink)
-{
-	vec_each(start, &m->starts) {
-		sink_line(sink, start->line);
-		span_emit(sink, &start->span);
-	}
-	vec_release(&m->starts);
-	free(m);
 }

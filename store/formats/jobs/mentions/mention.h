@@ -10,8 +10,11 @@
 
 #include "formats/jobs/emit.h"
 
-/* Serves consecutive lines of one file, on one thread, after they have their times and hosts. */
-struct mentions;
+/* The file whose lines are read. */
+struct mentions {
+	const struct file_info *file;
+	bool from_slurm; /* all of it is the log of one of Slurm's daemons */
+};
 
 struct mention_line {
 	struct slice text;    /* the whole line */
@@ -21,9 +24,5 @@ struct mention_line {
 	struct slice (*find_host)(struct sink *sink);
 };
 
-/* `from_slurm` says that the whole file is the log of one of Slurm's daemons. */
-struct mentions *mentions_begin(const struct file_info *file, bool from_slurm);
 /* Emits the line's claims. The sink is on that line. */
-void mentions_read(struct mentions *m, const struct mention_line *line, struct sink *sink);
-/* Emits what it held back, with sink_line() counting from the first line, and frees `m`. */
-void mentions_end(struct mentions *m, struct sink *sink);
+void mentions_read(const struct mentions *m, const struct mention_line *line, struct sink *sink);
