@@ -218,7 +218,7 @@ def saved(store, write):
 
 def test_a_nodes_later_line_changes_the_cause_in_the_saved_table(store, saved, write):
     job = next(row for row in store.tsv("jobs/by-cause/unknown/table.tsv")
-               if int(row["elapsed_s"]) > 60)
+               if int(row["elapsed_s"]) > 60 and row["gpus"] != "0")
     node = re.search(r"\d+", job["nodes"])[0]
     store.ingest(write("kern.log", f"{job['end'][:19]}Z cn{node} kernel: NVRM: Xid "
                                    "(PCI:0000:3b:00): 79, GPU has fallen off the bus.\n"))

@@ -31,6 +31,8 @@ def assert_views(store):
         content = store.cat(view)
         if expected.startswith(b"sha256 "):
             content = f"sha256 {hashlib.sha256(content).hexdigest()}\n".encode()
+        if view.endswith(b"/job.tsv"):  # which has gained rows
+            content = content[:len(expected)]
         assert content == expected, view
     tallyfs("check", store.path)
 

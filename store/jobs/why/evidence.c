@@ -13,6 +13,8 @@ enum {
 void evidence_release(struct evidence *e)
 {
 	scan_release(&e->scan);
+	for (size_t i = 0; i < COUNT_OF(e->parked); i++)
+		scan_release(&e->parked[i]);
 	arena_release(&e->arena);
 	buf_release(&e->line);
 	vec_release(&e->sources);
@@ -40,6 +42,24 @@ static int name_source(struct evidence *e, uint32_t id, struct slice *name, stru
 	return 0;
 }
 
+/* Takes up the parked scan of the segment, or else the one that has lain longest. */
+static void change_scan(struct evidence *e, const struct segment *segment)
+{
+	size_t i = 0;
+
+	while (i + 1 < COUNT_OF(e->parked) && e->parked[i].segment != segment)
+		i++;
+
+	struct scan taken = e->parked[i];
+
+	memmove(e->parked + 1, e->parked, i * sizeof(taken));
+	taken.snapshot = e->scan.snapshot;
+	e->parked[0] = e->scan;
+	e->scan = taken;
+	if (taken.segment != segment)
+		scan_segment(&e->scan, segment);
+}
+
 int evidence_turn_to(struct evidence *e, uint64_t line, struct error *err)
 {
 	const struct snapshot *snapshot = e->scan.snapshot;
@@ -48,7 +68,7 @@ int evidence_turn_to(struct evidence *e, uint64_t line, struct error *err)
 	if (at == snapshot->segments.len || snapshot->segments.at[at]->id > line)
 		return error_set(err, EIO, "a job's claim is for a line that the store lacks");
 	if (e->scan.segment != snapshot->segments.at[at])
-		scan_segment(&e->scan, snapshot->segments.at[at]);
+		change_scan(e, snapshot->segments.at[at]);
 	return 0;
 }
 
