@@ -3,6 +3,8 @@
 #include "jobs/group.h"
 #include "jobs/owner.h"
 #include "jobs/why/evidence.h"
+#include "metrics/derived.h"
+#include "metrics/job_run.h"
 
 void row_maker_release(struct row_maker *maker)
 {
@@ -93,6 +95,50 @@ static int add_cause(struct row_maker *maker, const struct job *job, uint32_t at
 	return 0;
 }
 
+/* What its counters measured goes before what the scheduler did, except for energy. */
+static int add_figures(const struct snapshot *snapshot, const struct job *attempt,
+		       struct job_row *row, struct error *err)
+{
+	AUTO_RUN run = { 0 };
+	int found = job_run(snapshot, attempt, &run, err);
+
+	if (found < 0)
+		return found == -ENOENT ? 0 : found;
+
+	AUTO(derivation_free_p) struct derivation *d = derivation_new(DERIVED_WHOLE);
+	struct figure figure;
+
+	TRY(derivation_add_run(d, snapshot, &run, err));
+	while ((found = derivation_next(d, &figure, err)) > 0) {
+		if (!strcmp(figure.metric, "gpu_utilization") && row->numbers[TABLE_GPUS])
+			row->numbers[TABLE_GPU_UTIL] = share_of(figure.value, 1);
+		else if (!strcmp(figure.metric, "energy_j") && row->numbers[TABLE_ENERGY] <= 0)
+			row->numbers[TABLE_ENERGY] = share_of(figure.value, WHOLE_SHARE);
+	}
+	return found;
+}
+
+static int add_counters(const struct row_maker *maker, const struct job *job, uint32_t attempt,
+			struct job_row *row, struct error *err)
+{
+	if (!maker->has_samples &&
+	    (maker->depth != WITH_CAUSES || !job_has_claim(job, CLAIM_COUNTERS)))
+		return 0;
+
+	AUTO_DROP struct job *alone = job->attempts.len > 1 ? job_attempt(job, attempt + 1) : NULL;
+
+	return add_figures(maker->causes.snapshot, alone ? alone : job, row, err);
+}
+
+struct row_maker row_maker_for(const struct snapshot *snapshot, enum table_depth depth)
+{
+	struct row_maker maker = { { snapshot }, depth };
+
+	vec_each(segment, &snapshot->segments)
+		maker.has_samples |= depth == WITH_CAUSES && segment_has_samples(*segment);
+	return maker;
+}
+
 int job_to_rows(struct row_maker *maker, const struct job *job, struct page_draft *draft,
 		struct error *err)
 {
@@ -125,6 +171,7 @@ int job_to_rows(struct row_maker *maker, const struct job *job, struct page_draf
 						   ? last_heard(job, attempt, facts)
 						   : JOB_UNKNOWN;
 		TRY(add_cause(maker, job, attempt, &row, err));
+		TRY(add_counters(maker, job, attempt, &row, err));
 		if (attempt == last) {
 			find_lines(job, &maker->lines);
 			row.numbers[TABLE_FLAGS] |= ROW_IS_LAST;

@@ -66,7 +66,8 @@ static int listing_order(const void *left, const void *right)
 static int table_of_named(const struct selection *selection, struct job_table **out,
 			  struct error *err)
 {
-	AUTO(held_jobs_release) struct held_jobs jobs = { .maker = { { selection->snapshot } } };
+	AUTO(held_jobs_release)
+	struct held_jobs jobs = { .maker = row_maker_for(selection->snapshot, RECORDS_ONLY) };
 	AUTO_DROP struct page_bytes *bytes = page_bytes_new();
 	MTIME_IGNORE;
 

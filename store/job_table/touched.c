@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/cancel.h"
 #include "facts/facts.h"
+#include "job_table/job_to_rows.h"
 #include "job_table/joins.h"
 #include "jobs/from_lines.h"
 #include "jobs/why/cause.h"
@@ -53,7 +54,7 @@ static int touch_key(const struct job_key *key, void *numbers, UNUSED struct err
 	return 0;
 }
 
-/* The claims on the segment's lines from `first_new` on, dead ones too. */
+/* The facts on the segment's lines from `first_new` on, dead ones too. */
 static int touch_claims(const struct snapshot *snapshot, const struct segment *segment,
 			enum fact_table table, uint64_t first_new, struct job_number_ranges *out,
 			struct error *err)
@@ -123,7 +124,7 @@ static int touch_by_nodes(const struct snapshot *snapshot, const struct job_tabl
 
 		vec_push(&lines, (struct line_range){
 					 first, (uint32_t)(segment->id + segment->lines - first) });
-		news.has_counters |= segment->sections[SECTION_FACTS + FACT_HOST_VALUES].chunks > 0;
+		news.has_counters |= segment_has_samples(segment);
 	}
 
 	AUTO_DROP struct query *query = query_listed_lines(lines.at, lines.len);
@@ -155,6 +156,7 @@ static int losses_since(const struct snapshot *snapshot, const struct segment *s
 int jobs_touched(const struct snapshot *snapshot, const struct job_table *table,
 		 const struct table_stamp *since, struct job_number_ranges *out, struct error *err)
 {
+	static const enum fact_table tables[] = { FACT_JOB, FACT_JOB_PATH, FACT_JOB_VALUES };
 	bool has_kills = since->kills != snapshot->dead->kills;
 	uint64_t added = snapshot->lines - since->lines;
 
@@ -169,9 +171,9 @@ int jobs_touched(const struct snapshot *snapshot, const struct job_table *table,
 			return 0;
 		if (!losses && segment->id + segment->lines <= since->lines)
 			continue;
-		TRY(touch_claims(snapshot, segment, FACT_JOB, losses ? 0 : since->lines, out, err));
-		TRY(touch_claims(snapshot, segment, FACT_JOB_PATH, losses ? 0 : since->lines, out,
-				 err));
+		for (size_t t = 0; t < COUNT_OF(tables); t++)
+			TRY(touch_claims(snapshot, segment, tables[t], losses ? 0 : since->lines,
+					 out, err));
 	}
 	join_ranges(out, SEEK_NUMBERS);
 

@@ -123,10 +123,8 @@ static int write_stretch(void *context, unsigned member, size_t index, struct er
 	bool is_touched = next < u->touched->len && ranges[next].first <= stretch->numbers.last;
 	IN_ZONE(u->zone); /* that of the dates in jobs' names, even in an ingest */
 	AUTO(stretch_writer_release)
-	struct stretch_writer w = { u,
-				    stretch,
-				    u->bytes[member],
-				    { { u->snapshot }, u->base->depth },
+	struct stretch_writer w = { u, stretch, u->bytes[member],
+				    row_maker_for(u->snapshot, u->base->depth),
 				    .old_page = stretch->first_page };
 
 	for (size_t i = stretch->first_page; i < stretch->end_page; i++) {

@@ -27,7 +27,7 @@ int fact_each_job(const struct snapshot *snapshot, enum fact_table table, const 
 
 	if (table == FACT_JOB_PATH)
 		return path_leads_follow(snapshot, fact->key, visit, context, err);
-	if (fact->key.len != JOB_KEY_BYTES)
+	if (fact->key.len < JOB_KEY_BYTES)
 		return segment_damaged(snapshot->store, fact->segment, err);
 	memcpy(key.bytes, fact->key.ptr, JOB_KEY_BYTES);
 	return visit(&key, context, err);

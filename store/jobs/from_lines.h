@@ -11,7 +11,8 @@ int jobs_in_lines(const struct selection *selection, job_visitor *visit, void *c
 
 typedef int key_visitor(const struct job_key *key, void *context, struct error *err);
 
-/* The keys of the jobs that a fact in one of the tables of claims may bear on, some more than once.
+/* The keys of the jobs that a claim, or a fact of FACT_JOB_VALUES, may bear on, some more than
+ * once.
  */
 int fact_each_job(const struct snapshot *snapshot, enum fact_table table, const struct fact *fact,
 		  key_visitor *visit, void *context, struct error *err);

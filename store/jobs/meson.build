@@ -40,6 +40,7 @@ core_sources += files(
   'why/program_rules.c',
   'why/ranks.c',
   'why/scheduler_rules.c',
+  'why/sightings.c',
   'why/task_causes.c',
   'why/unusual.c',
   'why/verdict.c',

@@ -225,6 +225,21 @@ def test_a_nodes_later_line_changes_the_cause_in_the_saved_table(store, saved, w
     assert job["job"] in store.ls("jobs/by-cause/gpu-fault/by-job")
 
 
+def test_later_samples_give_a_job_its_use_of_gpus_and_energy(store, saved, write):
+    job = next(row for row in store.tsv("jobs/by-state/COMPLETED/table.tsv")
+               if int(row["elapsed_s"]) > 60 and row["gpus"] != "0")
+    start = int(datetime.fromisoformat(job["start"]).timestamp())
+    samples = "".join(f"{stamp(start + at).replace('-', '/').replace('T', ' ')}.000, 0, 25 %, 100 W\n"
+                      for at in range(10, 41, 10))
+    store.ingest(write("gpu.csv", "timestamp, index, utilization.gpu [%], power.draw [W]\n" + samples),
+                 "--host", "cn" + re.search(r"\d+", job["nodes"])[0])
+    now, = (row for row in store.tsv("jobs/table.tsv") if row["job"] == job["job"])
+    figures = {row["metric"]: row["sum"] for row in store.tsv(f"by-job/{job['job']}/metrics.tsv")}
+    assert (job["gpu_util"], now["gpu_util"]) == ("NA", "0.25")
+    assert 3000 <= int(now["energy_j"]) == float(figures["energy_j"])
+    assert "Idle GPUs" in store.text("jobs/summary")
+
+
 def test_the_saved_table_is_only_derived(store, saved, tmp_path, write):
     whole, table = saved.read_bytes(), store.cat("jobs/table.tsv")
     for spoilt in (b"", whole[:-1], whole[:-30] + b"x" + whole[-29:], whole[:99] + whole[100:]):

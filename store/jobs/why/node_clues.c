@@ -1,11 +1,11 @@
 /* Finds faults from and about a job's nodes: by token, time and host, and only then by text. */
 #include "base/cancel.h"
 #include "base/hostlist.h"
-#include "db/segment/host_index.h"
 #include "jobs/nodes.h"
 #include "jobs/owner.h"
 #include "jobs/why/evidence.h"
 #include "jobs/why/job_line_set.h"
+#include "jobs/why/sightings.h"
 #include "query/time_query.h"
 
 enum {
@@ -24,15 +24,15 @@ struct hunt {
 	const struct job_facts *attempt;
 	struct job_gate gate;
 	struct interval window;
-	struct host_marks hosts; /* its nodes; `wanted` is NULL for any host */
-	struct interner nodes;   /* filled when first needed */
+	uint8_t *hosts;        /* a mark for each of its nodes; or NULL for any host */
+	struct interner nodes; /* filled when first needed */
 	VEC(struct clue_candidate) found;
 	struct clues clues;
 };
 
 static void hunt_release(struct hunt *h)
 {
-	host_marks_release(&h->hosts);
+	free(h->hosts);
 	job_gate_release(&h->gate);
 	intern_release(&h->nodes);
 	vec_release(&h->found);
@@ -53,69 +53,33 @@ static int by_line(const void *a, const void *b)
 		       ((const struct clue_candidate *)b)->line);
 }
 
-static int consider(struct hunt *h, uint32_t line, struct error *err)
+static void consider(struct hunt *h, const struct segment *segment,
+		     const struct fault_sightings *sightings)
 {
-	struct scan *scan = &h->evidence->scan;
-	uint32_t value;
-	uint32_t nanos;
+	const struct fault_sighting *at = sightings->list.at;
 
-	TRY(scan_value(scan, COLUMN_SECONDS, line, &value, err));
-
-	int64_t second = value;
-
-	if (!second || second < h->window.first / MICROS || second > h->window.last / MICROS)
-		return 0;
-	TRY(scan_value(scan, COLUMN_HOST, line, &value, err));
-	if (h->hosts.wanted && !h->hosts.wanted[value])
-		return 0;
-	TRY(scan_value(scan, COLUMN_NANOS, line, &nanos, err));
-
-	int64_t time = time_from_columns((uint32_t)second, nanos);
-
-	if (time >= h->window.first && time <= h->window.last &&
-	    !snapshot_is_dead(scan->snapshot, scan->segment->id, line))
-		vec_push(&h->found, (struct clue_candidate){ time, scan->segment->id + line });
-	return 0;
+	for (size_t i = partition_point(j, sightings->list.len, at[j].time < h->window.first);
+	     i < sightings->list.len && at[i].time <= h->window.last; i++)
+		if ((!h->hosts || h->hosts[at[i].host]) &&
+		    !snapshot_is_dead(h->evidence->scan.snapshot, segment->id, at[i].line))
+			vec_push(&h->found,
+				 (struct clue_candidate){ at[i].time, segment->id + at[i].line });
 }
 
-/* These tokens are rare, so their index goes before the columns. */
-static int search_segment(struct hunt *h, struct search *search, struct error *err)
+/* Finds the latest `most` lines that may be what is sought. */
+static int find_latest(struct hunt *h, int sought, size_t most, struct error *err)
 {
-	struct scan *scan = &h->evidence->scan;
-	uint64_t pages = UINT64_MAX;
-	struct lineset set;
-
-	TRY(h->hosts.wanted ? scan_host_pages(scan, &h->hosts, &pages, err) : 0);
-	if (!pages)
-		return 0;
-	lineset_all(&set, scan->segment);
-	lineset_keep_pages(&set, pages);
-
-	int any = keep_pages_within(h->window, scan, &set, err);
-
-	if (any > 0)
-		any = search_keep(search, scan, &set, err);
-	if (any <= 0)
-		return any;
-	lineset_each(line, &set)
-		TRY(consider(h, line, err));
-	return 0;
-}
-
-/* Finds the latest `most` lines with any of the tokens, which it takes over. */
-static int find_latest(struct hunt *h, struct query *tokens, size_t most, struct error *err)
-{
-	AUTO_DROP struct query *query = tokens;
-	AUTO(search_release) struct search search = { query };
 	struct scan *scan = &h->evidence->scan;
 
 	h->found.len = 0;
 	vec_each(segment, &scan->snapshot->segments) {
+		AUTO_DROP struct fault_sightings *sightings = NULL;
+
 		if ((*segment)->max_time < h->window.first || (*segment)->min_time > h->window.last)
 			continue;
 		TRY(cancel_check(err));
-		scan_segment(scan, *segment);
-		TRY(search_segment(h, &search, err));
+		TRY(fault_sightings_in(scan, *segment, sought, &sightings, err));
+		consider(h, *segment, sightings);
 		vec_sort(&h->found, latest_first);
 		h->found.len = MIN(h->found.len, most);
 	}
@@ -166,7 +130,7 @@ static int read_found(struct hunt *h, enum line_author origin, struct error *err
 
 static int want_host(uint32_t host, void *context, UNUSED struct error *err)
 {
-	((struct hunt *)context)->hosts.wanted[host] = 1;
+	((struct hunt *)context)->hosts[host] = 1;
 	return 0;
 }
 
@@ -174,20 +138,20 @@ static int hunt_on_nodes(struct hunt *h, bool only_fatal_xids, struct error *err
 {
 	const struct snapshot *snapshot = h->evidence->scan.snapshot;
 
-	h->hosts.wanted = xcalloc(intern_count(&snapshot->hosts->names), 1);
+	h->hosts = xcalloc(intern_count(&snapshot->hosts->names), 1);
 	TRY(nodes_each_host(snapshot, h->attempt->texts[JOB_NODES], want_host, h, err));
 	if (!only_fatal_xids) {
-		TRY(find_latest(h, node_fault_query(FAULT_NONE), NODE_LINES, err));
+		TRY(find_latest(h, FAULT_NONE, NODE_LINES, err));
 		if (h->found.len < NODE_LINES)
 			return read_found(h, FROM_NODE, err);
 	}
 	/* In a flood, these and each kind get their own share of lines, so that none hides another.
 	 */
-	TRY(find_latest(h, fatal_xid_query(), NODE_LINES, err));
+	TRY(find_latest(h, SOUGHT_FATAL_XIDS, NODE_LINES, err));
 	TRY(read_found(h, FROM_NODE, err));
 	for (enum fault_kind kind = FAULT_NONE + 1; !only_fatal_xids && kind < FAULT_KINDS;
 	     kind++) {
-		TRY(find_latest(h, node_fault_query(kind), NODE_LINES, err));
+		TRY(find_latest(h, (int)kind, NODE_LINES, err));
 		TRY(read_found(h, FROM_NODE, err));
 	}
 	return 0;
@@ -222,9 +186,8 @@ static struct slice nodes_named(const struct clue *clue)
 static int hunt_about_nodes(struct hunt *h, struct error *err)
 {
 	struct error malformed; /* such a list names no node */
-	struct query *words = query_or(query_token(S("reason")), query_token(S("responding")));
 
-	TRY(find_latest(h, query_or(words, query_token(S("rebooted"))), CONTROLLER_LINES, err));
+	TRY(find_latest(h, SOUGHT_NODE_STATES, CONTROLLER_LINES, err));
 	TRY(read_found(h, FROM_CONTROLLER, err));
 	if (h->clues.len)
 		hostlist_each(h->attempt->texts[JOB_NODES], note_node, h, &malformed);
