@@ -39,11 +39,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
                             help=f"the {kind.name} query (default: picked from the log)")
 
 
-def sample_blocks(log: Path) -> list[list[bytes]]:
+def sample_blocks(log: Path, count: int = BLOCKS) -> list[list[bytes]]:
     """The whole lines of evenly spaced blocks."""
     size, blocks = log.stat().st_size, []
     with open(log, "rb") as file:
-        for offset in range(0, size, max(BLOCK_BYTES, size // BLOCKS)):
+        for offset in range(0, size, max(BLOCK_BYTES, size // count)):
             file.seek(offset)
             blocks.append(file.read(BLOCK_BYTES).split(b"\n")[1 if offset else 0:-1])
     return blocks

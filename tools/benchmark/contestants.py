@@ -16,6 +16,8 @@ from .process import Command, Failure, Memory, Pipeline, timed
 Words = Sequence[str]
 
 SLOW_INGEST_SECONDS = 10
+# ripgrep, taking every file under a path as the bytes that it holds, and printing only lines
+SEARCH: Command = ["rg", "--no-config", "--no-unicode", "-uu", "-azI", "--encoding", "none"]
 
 
 @dataclass(frozen=True)

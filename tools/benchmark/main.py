@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import (census, cold, columns, counters, diagnosis, fields, filters, ingest, jobs, patterns,
-               pieces, scale, serial, shapes, shards, targets, tokens)
+from . import (census, cold, counters, diagnosis, fields, filters, ingest, jobs, logs, outputs,
+               patterns, scale, serial, shapes, shards, sweep, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
-from .trial import Trial
-
-ROOT = Path(__file__).resolve().parents[2]
+from .trial import ROOT, Trial
 
 
 @dataclass(frozen=True)
@@ -24,21 +22,22 @@ class Suite:
     summary: str
     run: Callable[[Trial], None]
     add_options: Optional[Callable[[argparse.ArgumentParser], None]] = None
-    reads_log: bool = True  # or else it generates inputs of its own
+    reads_log: bool = True  # the bursty one; or else it has inputs of its own
     every_shape: bool = True  # or else only the first, unless --suite names it
 
 
 SUITES = [
+    Suite("logs", "ingest and searches on real logs, and on JSON with unique ids", logs.run,
+          logs.add_options, reads_log=False),
+    Suite("outputs", "many small job outputs, and rsync of by-job", outputs.run,
+          outputs.add_options, reads_log=False),
+    Suite("sweep", "every view, at two sizes", sweep.run, sweep.add_options, reads_log=False),
     Suite("ingest", "time, size and peak memory", ingest.run),
     Suite("serial", "the serial share of ingest's processor time", serial.run),
     Suite("tokens", "first reads of by-token, and mounting", tokens.run, census.add_options),
     Suite("cold", "a rare token with a cold cache", cold.run),
     Suite("patterns", "by-substring and by-regex with a rare literal", patterns.run),
     Suite("filters", "sed and awk on a snapshot mount", filters.run),
-    Suite("columns", "a host within a day, and ls -l of selections", columns.run,
-          every_shape=False),
-    Suite("pieces", "WordPiece: MB of text a second of processor time", pieces.run,
-          every_shape=False),
     Suite("scale", "ten times the size", scale.run, scale.add_options, every_shape=False),
     Suite("shards", "64 sealed shards against one store", shards.run, every_shape=False),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
@@ -69,9 +68,10 @@ def parse_options() -> argparse.Namespace:
                         help="the bursty log, not compressed (default: a generated one)")
     parser.add_argument("--shape", action="append", choices=shapes.SHAPES,
                         help="may repeat (default: all). bursty: FILE as it is; shuffled: its "
-                             "lines in random order; syslog: generated, with hosts interleaved")
+                             "lines in random order")
     parser.add_argument("--suite", action="append", choices=[suite.name for suite in SUITES],
-                        help="may repeat (default: all, or with FILE those that read it). " +
+                        help="may repeat (default: all; with FILE those that read it; with "
+                             "--logs only logs). " +
                              "; ".join(f"{suite.name}: {suite.summary}" for suite in SUITES))
     for flag, default, meaning in (("--rounds", 5, "times to run each query"),
                                    ("--ingest-rounds", 2, "times to run each ingest"),
@@ -106,7 +106,11 @@ def processor() -> str:
 
 
 def is_chosen(suite: Suite, options: argparse.Namespace) -> bool:
-    return suite.name in options.suite if options.suite else suite.reads_log or not options.file
+    if options.suite:
+        return suite.name in options.suite
+    if options.file or options.logs:
+        return bool(options.file if suite.reads_log else options.logs and suite.name == "logs")
+    return True
 
 
 def run_shape(trial: Trial, suites: list[Suite]) -> None:
@@ -124,18 +128,22 @@ def run(options: argparse.Namespace, scratch: Path) -> None:
     for shape in shapes.SHAPES:
         if suites and shape in (options.shape or shapes.SHAPES):
             (directory := scratch / shape).mkdir()
-            source = shapes.source(shape, options.file, options.lines, options.seed, scratch)
+            source = shapes.source(options.file, options.lines, options.seed, scratch)
             log = shapes.arrange(shape, source, options.seed, directory)
             trial = Trial(program, log, directory, options, shape, source)
             run_shape(trial, suites)
             figures[shape] = trial.figures
             suites = [suite for suite in suites if suite.every_shape or options.suite]
             shutil.rmtree(directory)
+    work = []
     for suite in chosen:
         if not suite.reads_log:
             print(f"\n## {suite.name}")
-            suite.run(Trial(program, Path(os.devnull), scratch, options, "", Path(os.devnull)))
+            trial = Trial(program, Path(os.devnull), scratch, options, "", Path(os.devnull))
+            suite.run(trial)
+            work += [*trial.figures_of_sets.items(), (suite.name, trial.figures)]
     targets.report(figures)
+    targets.report_work(work)
 
 
 def main() -> int:

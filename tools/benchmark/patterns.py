@@ -4,12 +4,11 @@ import re
 from collections import Counter
 
 from .census import sample_blocks
-from .contestants import RIPGREP, lines_path
-from .process import Command, answer, output
+from .contestants import RIPGREP, SEARCH, lines_path
+from .process import answer, output
 from .reads import Race, run_races
 from .trial import Trial, note
 
-SEARCH: Command = ["rg", "--no-config", "--no-unicode", "-a"]
 WORD = re.compile(rb"(?<= )[A-Za-z][a-z]{6,}(?=[ .,:])")
 
 

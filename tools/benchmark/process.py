@@ -133,12 +133,13 @@ def output(pipeline: Pipeline) -> bytes:
     return b"".join(chunks)
 
 
-def save(pipeline: Pipeline, path: Path) -> None:
-    """Syncs too, so that no later timing pays for the writing."""
+def save(pipeline: Pipeline, path: Path, sync: bool = True) -> None:
+    """It syncs so that no later timing pays for the writing."""
     with open(path, "wb") as file:
         execute(pipeline, lambda fd: file.write(os.read(fd, PIPE_BYTES)))
-        file.flush()
-        os.fsync(file.fileno())
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def line_count(path: Path) -> int:

@@ -2,10 +2,11 @@
 import statistics
 from dataclasses import dataclass
 from typing import Sequence
+from urllib.parse import unquote
 
 from .contestants import SCANS
 from .process import Answer, Failure, Memory, Pipeline, answer, save, timed
-from .report import figure, mebibytes, milliseconds, print_table, ratio
+from .report import mebibytes, milliseconds, print_table, ratio
 from .trial import Trial, note
 
 SCAN, FLOOR, MOUNT = "scan", "cat of the answer", "mounting"
@@ -19,16 +20,20 @@ class Race:
     name: str
     path: str  # in the mount
     peers: dict[str, Pipeline]  # the first is the judge of what is right
+    any_order: bool = False  # of the lines, as when ripgrep searches several files at once
+
+    def answer(self, pipeline: Pipeline) -> Answer:
+        return answer([*pipeline, ["sort"]] if self.any_order else pipeline)
 
 
 def check(trial: Trial, races: Sequence[Race], memory: Memory) -> list[Answer]:
     """Gives the right answers. It also warms the page cache for every contestant."""
     note("checking the answers")
     with trial.mount() as mount, memory.watching(mount.pid):
-        answers = [answer(mount.cat(race.path)) for race in races]
+        answers = [race.answer(mount.cat(race.path)) for race in races]
     for race, ours in zip(races, answers):
         judge, pipeline = next(iter(race.peers.items()))
-        if (right := answer(pipeline)) != ours:
+        if (right := race.answer(pipeline)) != ours:
             raise Failure(f"{race.path} differs from {judge}'s answer: {ours} against {right}")
     return answers
 
@@ -87,14 +92,13 @@ def run_races(trial: Trial, races: Sequence[Race]) -> dict[str, Times]:
     answers = check(trial, races, memory)
     results = [time_race(trial, race, right) for race, right in zip(races, answers)]
     scan = [SCAN] if all(peer.name in races[0].peers for peer in SCANS) else []
-    print_table("Queries", [["", "Path", "Lines", "MB"]] + [
-        [race.name, race.path, f"{right.lines:,}", figure(right.size / 1e6)]
-        for race, right in zip(races, answers)], text_columns=2)
+    names = ["tallyfs", *races[0].peers, *scan, FLOOR]
     print_table(f"First read in ms, and as a multiple of tallyfs's: median of "
                 f"{trial.options.rounds}, a fresh mount each time, page cache warm.",
-                [["", *(race.name for race in races)]] + [
-                    [name, *(cell(times, name) for times in results)]
-                    for name in ("tallyfs", *races[0].peers, *scan, FLOOR)])
+                [["", "Path", "Lines", *names]] + [
+                    [race.name, unquote(race.path), f"{right.lines:,}",
+                     *(cell(times, name) for name in names)]
+                    for race, right, times in zip(races, answers, results)], text_columns=2)
     print(f"\nOne daemon that served them all peaked at {mebibytes(memory.heap)} MiB of heap and "
           f"{mebibytes(memory.resident)} MiB resident.")
     return {race.name: times for race, times in zip(races, results)}

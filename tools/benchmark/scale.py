@@ -30,11 +30,11 @@ def both_sizes(trial: Trial) -> tuple[Trial, Trial]:
 
     def make(name: str, lines: int) -> Trial:
         (directory := trial.scratch / name).mkdir()
-        source = shapes.source(trial.shape, options.larger, lines, options.seed, directory)
+        source = shapes.source(options.larger, lines, options.seed, directory)
         log = shapes.arrange(trial.shape, source, options.seed, directory)
         return Trial(trial.program, log, directory, options, trial.shape, source)
 
-    is_alike = options.larger or not options.file or trial.shape == "syslog"
+    is_alike = options.larger or not options.file
     return (trial if is_alike else make("smaller", options.lines),
             make("larger", options.lines * FACTOR))
 

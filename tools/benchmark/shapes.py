@@ -5,23 +5,21 @@ import tempfile
 from pathlib import Path
 from typing import Optional
 
-from . import chatter, corpus
+from . import corpus
 from .trial import note
 
-SHAPES = ["bursty", "shuffled", "syslog"]
+SHAPES = ["bursty", "shuffled"]
 PILE_BYTES = 64 << 20
 
 
-def source(shape: str, file: Optional[Path], lines: int, seed: int, directory: Path) -> Path:
-    """The lines of a shape before any shuffling: `file` if it serves, or else generated."""
-    if file and shape != "syslog":
+def source(file: Optional[Path], lines: int, seed: int, directory: Path) -> Path:
+    """The lines before any shuffling: those of `file`, or else generated ones."""
+    if file:
         return file.resolve()
-    name, generate = (("syslog", chatter.generate) if shape == "syslog"
-                      else ("bursty", corpus.generate))
-    path = directory / f"generated-{name}-{lines}.log"
+    path = directory / f"generated-{lines}.log"
     if not path.exists():
         note(f"generating {path.name}")
-        generate(path, lines, seed)
+        corpus.generate(path, lines, seed)
     return path
 
 

@@ -1,16 +1,26 @@
 """The suite for sealed shards: the log cut into 64 against the log in one sealed store."""
+import resource
 import shutil
 import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .contestants import GREP, Stored, fresh_mount, lines_path
-from .pieces import processor_seconds
-from .process import Answer, Failure, Memory, answer, timed
+from .process import Answer, Failure, Memory, Pipeline, answer, timed
 from .report import figure, print_table, ratio
 from .trial import Trial, note
 
 SHARDS = 64
+
+
+def processor_seconds(pipeline: Pipeline) -> float:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = spent()
+    timed(pipeline)
+    return spent() - before
 
 
 @dataclass

@@ -37,6 +37,21 @@ class Target:
         return "must" if self.reaches(value, self.must) else "NO"
 
 
+WORK_TARGETS = [
+    Target("Ingest, against FTS5", "ingest", 4, 10),
+    Target("Store's size, against zstd -3", "size", None, at_most=True),
+    Target("Worst search for under 1% of the lines, against ripgrep", "few lines", 2, 10),
+    Target("Worst search for a third of the lines, against ripgrep", "many lines", 1.5, 4),
+    Target("A regex with no literal, against ripgrep", "no literal", 1, 2),
+    Target("Small files, against the same lines in one", "small files", 4, 2, at_most=True),
+    Target("The same unchanged, against find", "unchanged", 3, 1.5, at_most=True),
+    Target("rsync -a by-job/, against a disk", "rsync", 3, 1.5, at_most=True),
+    Target("Worst view, against ripgrep and cat", "worst view", 10, 2, at_most=True),
+    Target("Median view, against ripgrep and cat", "median view", 10, 2, at_most=True),
+    Target("Ten times the input: worst view's time", "view growth", 12, at_most=True),
+]
+
+# For the generated log of storms, or a model of BlueGene/L's
 TARGETS = [
     Target("Ingest, against FTS5", "ingest", 15, 25),
     Target("Store's size, against zstd -3", "size", 1, 0.6, at_most=True),
@@ -67,6 +82,17 @@ TARGETS = [
 ]
 
 
+def report_work(figures: list[tuple[str, dict[str, float]]]) -> None:
+    """`figures` has those of each set of logs and of each suite, after its name."""
+    rows = [[target.what, name, target.show_bound(target.must), target.show_bound(target.goal),
+             target.show(found[target.key]), target.verdict(found[target.key])]
+            for target in WORK_TARGETS for name, found in figures if target.key in found]
+    if rows:
+        print("\n## Targets on real work")
+        print_table("A ratio is one of speeds, but with <= one of costs.",
+                    [["What", "On", "Must", "Goal", "Measured", "Met"], *rows], text_columns=2)
+
+
 def report(figures: dict[str, dict[str, float]]) -> None:
     """`figures` is by shape. The shapes that are not judged get a column each."""
     if not any(figures.values()):
@@ -79,6 +105,6 @@ def report(figures: dict[str, dict[str, float]]) -> None:
                      target.show(value), target.verdict(value),
                      *(target.show(figures[shape].get(target.key)) if target.shape == "bursty"
                        else "" for shape in others)])
-    print("\n## Targets")
+    print("\n## Targets on the bursty log")
     print_table("On the bursty log, unless the row names another. A ratio is one of speeds, but "
                 "with <= one of costs.", rows)

@@ -10,6 +10,8 @@ from .census import query
 from .contestants import Mount, Peer, Stored, Words, fresh_mount, measure_ingest
 from .process import Command
 
+ROOT = Path(__file__).resolve().parents[2]
+
 
 def note(doing: str) -> None:
     print(f"  {doing}", file=sys.stderr, flush=True)
@@ -23,8 +25,14 @@ class Trial:
     options: argparse.Namespace
     shape: str
     unshuffled: Path  # queries are picked from it, so that shuffling does not change them
+    files: Optional[Path] = None  # what tallyfs ingests, if `log` is only their text joined
     figures: dict[str, float] = field(default_factory=dict)  # by their keys in targets.py
+    figures_of_sets: dict[str, dict[str, float]] = field(default_factory=dict)  # by their names
     peer_stores: dict[str, Stored] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> Path:
+        return self.files or self.log
 
     def ingest(self, name: str, command: Command, path: Path) -> Stored:
         note(f"ingesting with {name}")
@@ -33,7 +41,7 @@ class Trial:
     @cached_property
     def store(self) -> Stored:
         path = self.scratch / "store"
-        return self.ingest("tallyfs", [self.program, "ingest", path, self.log], path)
+        return self.ingest("tallyfs", [self.program, "ingest", path, self.inputs], path)
 
     def store_of(self, peer: Peer) -> Optional[Stored]:
         if peer.ingest and peer.name not in self.peer_stores:
