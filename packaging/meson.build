@@ -22,7 +22,7 @@ if scdoc.found()
   foreach page, sources : {
     'tallyfs.1': [],
     'tallyfs-store.5': files('../docs/store.md'),
-    'tallyfs.7': files('../docs/tree.md'),
+    'tallyfs.7': files('../docs/tree.md', '../docs/causes.md', '../docs/metrics.md'),
   }
     custom_target(page, input: 'man' / page + '.scd', output: page, depend_files: sources,
       command: [make_page, '@INPUT@', '@OUTPUT@', tallyfs, scdoc, meson.project_source_root()],

@@ -86,6 +86,7 @@ a slash.
 tallyfs ingest store /var/log/slurm /var/log/messages*
 mkdir mnt && tallyfs mount store mnt
 cat mnt/by-job/21/why
+cat mnt/jobs/by-time/last-1w/summary mnt/nodes/summary
 cat mnt/by-token/ecc/by-host/cn04/timeline
 tallyfs unmount mnt
 ```

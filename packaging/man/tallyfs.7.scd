@@ -8,6 +8,14 @@ tallyfs - the tree of files that a store is served as
 
 @docs/tree.md
 
+# CAUSES
+
+@docs/causes.md
+
+# METRICS
+
+@docs/metrics.md
+
 # SEE ALSO
 
 *tallyfs*(1), *tallyfs-store*(5)

@@ -1,4 +1,4 @@
-"""The `console` blocks of the README and the recipes print what they show, on a real mount.
+"""The `console` blocks of the README and the guides print what they show, on a real mount.
 
 With TALLYFS_UPDATE_DOCS=1, output that differs is written into the page, and the picture anew.
 """
@@ -9,13 +9,22 @@ import shutil
 import signal
 import subprocess
 
+import pytest
+
 from support import EXAMPLES, PROGRAM, ROOT, TIMEOUT, environment, force_unmount, need_fuse
 
 UPDATE = bool(os.environ.get("TALLYFS_UPDATE_DOCS"))
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
 STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+         if BLOCK.search(page.read_text())]
+# What a page's commands copy out of the mount, and the file in docs/ that shows it.
+PICTURES = {"README.md": ("timeline.svg", "nodes.svg"),
+            "logs.md": ("histogram.svg", "histogram.svg"),
+            "runs.md": ("threads.svg", "scaling.svg")}
 # How long an ingest took, and the size of LMDB's file.
-VARYING = re.compile(r"(?<=\bin )[\d.]+ s\b|[\d.]+ [kM]?B in \d+( segments?)?")
+VARYING = re.compile(r"(?<=\bin )[\d.]+ s\b|(?<=\bin )[\d.]+ [kM]?B"
+                     r"|[\d.]+ [kM]?B in \d+( segments?)?")
 
 
 def type_in(commands, home):
@@ -38,6 +47,7 @@ def type_in(commands, home):
             os.killpg(shell.pid, signal.SIGKILL)
         for directory in home.glob("tmp.*"):
             force_unmount(directory / "mnt")
+            force_unmount(directory / "frozen")
     parts = (home / "screen").read_text().split("\0")
     assert len(parts) == 2 * len(commands) + 1, parts[-1]
     return zip(map(int, parts[1::2]), parts[::2])
@@ -68,23 +78,9 @@ def check_picture(home, name, shown):
     assert shown.read_bytes() == drawn.read_bytes(), "TALLYFS_UPDATE_DOCS=1 draws it anew"
 
 
-def test_readme_and_its_picture(tmp_path):
-    check(ROOT / "README.md", tmp_path)
-    check_picture(tmp_path, "histogram.svg", ROOT / "docs/histogram.svg")
-
-
-def test_recipes(tmp_path):
-    check(ROOT / "docs/recipes.md", tmp_path)
-    check_picture(tmp_path, "threads.svg", ROOT / "docs/scaling.svg")
-
-
-def test_the_page_on_nodes(tmp_path):
-    check(ROOT / "docs/nodes.md", tmp_path)
-
-
-def test_the_page_on_causes(tmp_path):
-    check(ROOT / "docs/why.md", tmp_path)
-
-
-def test_cluster(tmp_path):
-    check(ROOT / "docs/cluster.md", tmp_path)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_prints_what_it_shows(page, tmp_path):
+    check(page, tmp_path)
+    if page.name in PICTURES:
+        drawn, shown = PICTURES[page.name]
+        check_picture(tmp_path, drawn, ROOT / "docs" / shown)
