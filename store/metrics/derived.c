@@ -224,7 +224,7 @@ static void put_labels_of(const struct derivation *d, unsigned wanted, struct bu
 static bool holds_label(const struct derivation *d, struct slice name)
 {
 	vec_each(label, &d->labels)
-		if (slice_eq(label->name, name))
+		if (label->role && !(label->role & LABEL_OF_FILE) && slice_eq(label->name, name))
 			return true;
 	return false;
 }

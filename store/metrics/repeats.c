@@ -83,7 +83,7 @@ static void place_report(struct repeat_finder *f, const struct value *value, str
 {
 	struct slice source = slice_of(value->source);
 
-	put_text(&f->key, value_label(value, S("rank")));
+	put_text(&f->key, value_any_label(value, S("rank")));
 
 	const struct repeated_subject *subject =
 		count_repeat(f, command.len ? command : source,

@@ -192,7 +192,7 @@ void common_labels_add(struct common_labels *c, const struct value *value)
 	size_t kept = 0;
 
 	vec_each(label, &c->list)
-		if (slice_eq(value_label(value, label->name), label->text))
+		if (slice_eq(value_any_label(value, label->name), label->text))
 			c->list.at[kept++] = *label;
 	c->list.len = kept;
 	if (c->has_samples)

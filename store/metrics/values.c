@@ -69,17 +69,28 @@ struct number value_count(const struct value *value)
 	return isfinite(count) ? number_near(count) : value->number;
 }
 
-struct slice value_label(const struct value *value, struct slice name)
+static struct slice find_label(const struct value *value, struct slice name, unsigned passed_roles)
 {
 	for (size_t i = 0; i < value->label_count + value->note_count; i++)
-		if (slice_eq(value->labels[i].name, name))
+		if (!(value->labels[i].role & passed_roles) &&
+		    slice_eq(value->labels[i].name, name))
 			return value->labels[i].text;
 	return (struct slice){ 0 };
 }
 
+struct slice value_label(const struct value *value, struct slice name)
+{
+	return find_label(value, name, LABEL_OF_FILE);
+}
+
+struct slice value_any_label(const struct value *value, struct slice name)
+{
+	return find_label(value, name, 0);
+}
+
 struct slice value_label_or_column(const struct value *value, struct slice name, struct buf *room)
 {
-	struct slice text = value_label(value, name);
+	struct slice text = value_any_label(value, name);
 
 	if (text.ptr || !value->reader)
 		return text;

@@ -26,11 +26,13 @@ struct value {
 /* Its number times its share, which is what a sum of counts should have. */
 struct number value_count(const struct value *value);
 
-/* The text of a label or a note. Its pointer is NULL if the value has none of that name. */
+/* The text of a label or a note that the file itself gave. Its pointer is NULL if there is none. */
 struct slice value_label(const struct value *value, struct slice name);
+/* The same, or one that the user gave, whose name means nothing to the formulas. */
+struct slice value_any_label(const struct value *value, struct slice name);
 /* The same, or else the number that its sample has in a column of that name, printed in `room`. */
 struct slice value_label_or_column(const struct value *value, struct slice name, struct buf *room);
-/* A label or a note as a number, or NaN. */
+/* What value_label() gives, as a number; or NaN. */
 double value_label_number(const struct value *value, struct slice name);
 
 typedef int value_visitor(const struct value *value, void *context, struct error *err);

@@ -228,6 +228,13 @@ def test_labels_are_kept_replaced_and_checked(store, write):
         store.ingest(path, *flags, status=2)
 
 
+def test_a_given_label_is_not_taken_for_a_tools_own(store, write):
+    store.ingest(write("a.txt", report(1, "./x") + report(2, "./y")), *[
+        f"--label={name}=3" for name in ("parent", "command", "runs", "kernel", "interval")])
+    row, = store.tsv("metrics/by-label/parent=3/results.tsv")
+    assert (row["repeats"], row["runtime_s"], row["command"]) == ("1", "3", "3")
+
+
 def test_a_plot_names_low_series_too(store, write):
     for host in range(10):
         write(f"h{host}.csv", table("timestamp,host,gpu_id,clock [MHz]", [

@@ -37,8 +37,9 @@ RUN = "metrics/by-run/counters.csv"
 # DuckDB gets the sums behind the derived metrics. Hosts ran side by side, so it adds each's time.
 SUMS = [f"PAPI_{name}" for name in COUNTERS if name not in ("LD_INS", "SR_INS", "L1_ICM", "TLB_IM")]
 BY_HOST = ("select {group} host, sum(runtime) t, sum(power * runtime) e, "
+           "sum(PAPI_TOT_INS) filter (PAPI_TOT_CYC > 0) paired, "
            + ", ".join(f"sum({name}) {name}" for name in SUMS) + " from counters group by all")
-FIGURES = ("sum(PAPI_TOT_INS) / sum(PAPI_TOT_CYC), max(t), sum(e), sum(e / t), "
+FIGURES = ("sum(paired) / sum(PAPI_TOT_CYC), max(t), sum(e), sum(e / t), "
            + ", ".join(f"sum({name}) / sum(PAPI_TOT_INS)" for name in SUMS))
 WHOLE = f"select 'NA', {FIGURES} from ({BY_HOST.format(group='')})"
 SPREAD = ("select {key}, count(*), min({x}), median({x}), avg({x}), quantile_cont({x}, 0.95), "
@@ -119,7 +120,7 @@ def check_answer(path: str, ours: bytes, theirs: bytes) -> None:
             if metric in ("ipc", "runtime_s", "energy_j", "power_w"):
                 found.setdefault(labels, []).append(value)
     for name, *cells in (row.split("\t") for row in theirs.decode().splitlines()):
-        if name not in found or not all(math.isclose(float(a), float(b), rel_tol=1e-4)
+        if name not in found or not all(math.isclose(float(a), float(b), rel_tol=1e-7)
                                         for a, b in zip(found[name], cells)):
             raise Failure(f"{path} and DuckDB disagree on {name}")
 

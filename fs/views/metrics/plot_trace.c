@@ -77,7 +77,7 @@ static double interval_of(const struct value *value)
 		double place = 1;
 
 		if (!slice_eq(value->labels[i].name, S("interval")) ||
-		    !slice_take_u64(&text, &whole))
+		    value->labels[i].role & LABEL_OF_FILE || !slice_take_u64(&text, &whole))
 			continue;
 
 		double seconds = (double)whole;
