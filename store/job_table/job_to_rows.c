@@ -113,7 +113,7 @@ static int add_figures(const struct snapshot *snapshot, const struct job *attemp
 		if (!strcmp(figure.metric, "gpu_utilization") && row->numbers[TABLE_GPUS])
 			row->numbers[TABLE_GPU_UTIL] = share_of(figure.value, 1);
 		else if (!strcmp(figure.metric, "energy_j") && row->numbers[TABLE_ENERGY] <= 0)
-			row->numbers[TABLE_ENERGY] = share_of(figure.value, WHOLE_SHARE);
+			row->numbers[TABLE_ENERGY] = share_of(figure.total, WHOLE_SHARE);
 	}
 	return found;
 }

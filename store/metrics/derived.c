@@ -487,7 +487,8 @@ int derivation_next(struct derivation *d, struct figure *out, struct error *err)
 
 	const struct formula *f = &formulas[summed.formula];
 
-	*out = (struct figure){ f->metric, f->unit, f->text, summed.value, w.in, summed.repeats };
+	*out = (struct figure){ f->metric, f->unit,      f->text,       summed.value,
+				w.in,      summed.total, summed.repeats };
 	return 1;
 }
 

@@ -11,6 +11,7 @@ struct figure {
 	const char *metric, *unit, *formula; /* static; the unit may be empty */
 	double value;
 	struct slice labels;   /* empty for the whole; valid until the next figure */
+	double total;          /* for energy: of all repeats together, which is what a job used */
 	struct spread repeats; /* of the figure in each */
 };
 

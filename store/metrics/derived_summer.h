@@ -28,6 +28,7 @@ struct input_tally {
 	size_t variant;
 	struct sums at[DEPTH_COUNT];
 	struct spread of_case, of_group; /* the figure in each repeat */
+	double total;                    /* of `a` in the group, before repeats are averaged */
 };
 
 /* When the parts of one step, host and so on were measured. */

@@ -147,6 +147,7 @@ static void end_case(struct input_tally *t)
 
 	if (!t->of_case.count)
 		return;
+	t->total += sums->a;
 	/* A ratio of two counts stays that of all the counts. */
 	if (method != BY_PAIRED && method != BY_POOLED) {
 		sums->a /= (double)t->of_case.count;
@@ -193,7 +194,7 @@ static int put_figure(struct summer *s, const struct input_tally *t, double valu
 		      struct spread repeats, struct error *err)
 {
 	bool of_variant = t->variant != ALL_VARIANTS;
-	struct summed_figure figure = { (size_t)(t->formula - formulas), value, repeats };
+	struct summed_figure figure = { (size_t)(t->formula - formulas), value, t->total, repeats };
 	struct slice labels = s->part->keys[DEPTH_GROUP];
 
 	s->out_key.len = s->out.len = 0;
@@ -235,6 +236,8 @@ static int end_group(struct summer *s, struct error *err)
 		last = t;
 		TRY(put_figure(s, t, value, repeats, err));
 	}
+	vec_each(t, &s->tallies)
+		t->total = 0;
 	return 0;
 }
 

@@ -59,7 +59,7 @@ enum { RANK_OF_VARIANTS = 4 };
 /* In the sorter of figures, this is followed by the labels. */
 struct summed_figure {
 	size_t formula;
-	double value;
+	double value, total;
 	struct spread repeats;
 };
 

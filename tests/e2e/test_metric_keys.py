@@ -261,3 +261,11 @@ def test_a_jobs_summary_names_idle_gpus_and_slow_nodes(store, write):
     summary = " ".join(store.text("by-job/21/summary").split())
     assert "1 of 8 GPUs idled: cn02 gpu_id=1" in summary and "cn04 lagged" in summary
     assert not {"idled:", "lagged"} & set(store.text("by-job/22/summary").split())
+
+
+def test_a_job_used_the_energy_of_all_its_repeats(store, write):
+    joules = f"{50:18.2f} Joules power/energy-pkg/\n"
+    store.ingest(write("sacct", records({"21": (HOSTS[:1], 0, 600)})),
+                 write("slurm-21.out", report(1, more=joules) * 3))
+    assert store.tsv("by-job/21/metrics/results.tsv")[0]["energy_j"] == "50"
+    assert float(store.tsv("jobs/table.tsv")[0]["energy_j"]) == 150

@@ -31,7 +31,7 @@ def assert_views(store):
         content = store.cat(view)
         if expected.startswith(b"sha256 "):
             content = f"sha256 {hashlib.sha256(content).hexdigest()}\n".encode()
-        if view.endswith(b"/job.tsv"):  # which has gained rows
+        if view.endswith((b"/job.tsv", b"/metrics.tsv")):  # which have gained rows
             content = content[:len(expected)]
         assert content == expected, view
     tallyfs("check", store.path)
@@ -209,6 +209,9 @@ def assert_upgrade_keeps(release, tmp_path, ingests, cut):
         after = meanings(store.cat, store.ls)
         assert after.keys() == before.keys()
         allow_for_samples(before, after)
+        for name in before.keys() - {"lines", "events", "jobs"}:  # perf's top-down shares are new
+            after[name] = re.sub(rb"(?m)^(\w+_bound|\w*retiring|\w*bad_speculation)\t.*\n", b"",
+                                 after[name])
         for name in before:
             assert after[name] == before[name], name
 
