@@ -21,7 +21,7 @@ void shapes_clear(struct shapes *s);
 void shapes_add_settled(struct shapes *s, uint32_t template);
 /*
  * `kept` has a template, or 0, for each of the first messages. One that has it needs no mining.
- * 8 bytes after the messages may be read.
+ * 16 bytes after the messages may be read.
  */
 void shapes_find(struct shapes *s, const struct interner *messages, const uint32_t *kept,
 		 size_t kept_count);

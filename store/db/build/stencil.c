@@ -1,22 +1,16 @@
 #include "db/build/stencil.h"
 
-#include <endian.h>
-
+#include "base/simd.h"
 #include "text/token.h"
 #include "text/unicode.h"
 
 enum { SOME_DIGIT = 0x80, SOME_UPPER_DIGIT = 0x81 };
-enum { IN_TOKEN = 1, DECIMAL = 2, LOWER_HEX = 4, UPPER_HEX = 8, LETTER = 16, SPECIAL = 32 };
+enum { IN_TOKEN = 1, DECIMAL = 2, LOWER_HEX = 4, UPPER_HEX = 8, LETTER = 16 };
 
 static const uint8_t classes[256] = {
-	['0' ... '9'] = IN_TOKEN | DECIMAL,
-	['a' ... 'f'] = IN_TOKEN | LETTER | LOWER_HEX,
-	['g' ... 'z'] = IN_TOKEN | LETTER,
-	['A' ... 'F'] = IN_TOKEN | LETTER | UPPER_HEX,
-	['G' ... 'Z'] = IN_TOKEN | LETTER,
-	['_'] = IN_TOKEN,
-	[ESCAPE_BYTE] = SPECIAL,
-	[0x80 ... 0xff] = SPECIAL,
+	['0' ... '9'] = IN_TOKEN | DECIMAL, ['a' ... 'f'] = IN_TOKEN | LETTER | LOWER_HEX,
+	['g' ... 'z'] = IN_TOKEN | LETTER,  ['A' ... 'F'] = IN_TOKEN | LETTER | UPPER_HEX,
+	['G' ... 'Z'] = IN_TOKEN | LETTER,  ['_'] = IN_TOKEN,
 };
 
 static inline unsigned class_of(char c)
@@ -24,69 +18,69 @@ static inline unsigned class_of(char c)
 	return classes[(unsigned char)c];
 }
 
-/* The first digit or special byte at or after `at`, or some place at or past `len`. */
-static inline size_t next_digit(const char *text, size_t at, size_t len)
+/* Writes the token around this place anew, masked if it is a number. Gives its end. */
+static size_t mask_token(struct slice text, size_t start, char *stencil)
 {
-	const uint64_t ones = UINT64_MAX / 255;
-
-	for (uint64_t x; at < len; at += sizeof(x)) {
-		memcpy(&x, text + at, sizeof(x));
-		x = le64toh(x);
-
-		uint64_t low = x & ones * 0x7f;
-		uint64_t digits = (low + ones * (0x80 - '0')) & ~(low + ones * (0x7f - '9'));
-		uint64_t escapes = ~((low ^ ones * ESCAPE_BYTE) + ones * 0x7f);
-		uint64_t found = (x | digits | escapes) & ones * 0x80;
-
-		if (found)
-			return at + (size_t)__builtin_ctzll(found) / 8;
-	}
-	return at;
-}
-
-/* Masks the token that has its first digit at *at, if it is a number, and moves past it. */
-static inline bool mask_token(const char *text, size_t *at, size_t len, char *stencil)
-{
-	size_t start = *at;
 	unsigned seen = 0;
 	unsigned digits = 0;
 
-	while (start && class_of(text[start - 1]) & IN_TOKEN)
-		seen |= class_of(text[--start]);
-	for (unsigned class; *at < len && (class = class_of(text[*at])) & IN_TOKEN; ++*at) {
+	while (start && class_of(text.ptr[start - 1]))
+		start--;
+
+	size_t end = start;
+
+	for (unsigned class; end < text.len && (class = class_of(text.ptr[end])); end++) {
 		seen |= class;
 		digits += class & DECIMAL;
 	}
-	if (class_of(text[start]) & LETTER && digits <= WORD_DIGITS * DECIMAL)
-		return false;
 
+	bool is_a_word = class_of(text.ptr[start]) & LETTER && digits <= WORD_DIGITS * DECIMAL;
 	bool upper = (seen & (LOWER_HEX | UPPER_HEX)) == UPPER_HEX;
-	unsigned masked = DECIMAL | (upper ? UPPER_HEX : LOWER_HEX);
+	unsigned masked = is_a_word ? 0 : DECIMAL | (upper ? UPPER_HEX : LOWER_HEX);
 	char mark = (char)(upper ? SOME_UPPER_DIGIT : SOME_DIGIT);
 
-	for (size_t i = start; i < *at; i++)
-		stencil[i] = (char)(class_of(text[i]) & masked ? mark : text[i]);
-	return true;
+	for (size_t i = start; i < end; i++)
+		stencil[i] = (char)(class_of(text.ptr[i]) & masked ? mark : text.ptr[i]);
+	return end;
 }
 
+/* Masks all digits at once, and then goes over the few tokens that have letters beside them. */
 bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL])
 {
-	bool any = false;
+	uint16_t mixed[LONGEST_STENCIL / LANES];
+	unsigned digits = 0;
+	unsigned letters = 0;
 
-	if (text.len > LONGEST_STENCIL)
+	if (!text.len || text.len > LONGEST_STENCIL)
 		return false;
-	memcpy(stencil, text.ptr, text.len);
-	for (size_t at = 0; (at = next_digit(text.ptr, at, text.len)) < text.len;) {
-		if (class_of(text.ptr[at]) & SPECIAL)
+	for (size_t at = 0; at < text.len; at += LANES) {
+		unsigned within = (1U << MIN(text.len - at, LANES)) - 1;
+		byte_lanes bytes = lanes_at(text.ptr + at);
+		byte_lanes is_digit_lane = (byte_lanes)lanes_between(bytes, '0', '9');
+		byte_lanes masked = (bytes & ~is_digit_lane) | (is_digit_lane & SOME_DIGIT);
+		unsigned new_digits = lanes_bits((lane_flags)is_digit_lane);
+		unsigned new_letters = lanes_bits(lanes_of_words(bytes)) & ~new_digits;
+
+		if (lanes_bits(((lane_flags)bytes < 0) | (bytes == ESCAPE_BYTE)) & within)
 			return false;
-		any |= mask_token(text.ptr, &at, text.len, stencil);
+		memcpy(stencil + at, &masked, LANES);
+		mixed[at / LANES] =
+			(uint16_t)(within &
+				   ((new_digits & (new_letters << 1 | letters >> (LANES - 1))) |
+				    (new_letters & (new_digits << 1 | digits >> (LANES - 1)))));
+		digits = new_digits;
+		letters = new_letters;
 	}
-	return any;
+	for (size_t at = 0, done = 0; at < text.len; at += LANES)
+		for (unsigned bits = mixed[at / LANES]; bits; bits &= bits - 1)
+			if (at + (size_t)__builtin_ctz(bits) >= done)
+				done = mask_token(text, at + (size_t)__builtin_ctz(bits), stencil);
+	return memcmp(stencil, text.ptr, text.len) != 0;
 }
 
 bool has_number(struct slice text)
 {
-	char padded[LONGEST_STENCIL + 8] = { 0 };
+	char padded[LONGEST_STENCIL + LANES] = { 0 };
 	char stencil[LONGEST_STENCIL];
 
 	text = slice_head(text, LONGEST_STENCIL);

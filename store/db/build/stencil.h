@@ -11,8 +11,8 @@
 enum { LONGEST_STENCIL = 2048 };
 
 /*
- * Writes text.len bytes. False if the text has no stencil, or no digit in it would be masked. 8
- * bytes after it may be read.
+ * Writes the first text.len bytes. False if the text is not ASCII, or no digit in it would be
+ * masked. 16 bytes after it may be read.
  */
 bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL]);
 /* Whether a stencil would mask anything in the text. */

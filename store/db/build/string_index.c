@@ -94,16 +94,17 @@ static void add_to_filter(struct indexer *x, struct slice token)
 
 static void add_number(struct indexer *x, struct slice token)
 {
-	struct crowd_tally *crowd = &x->crowds[crowd_of(token)];
+	/* Most are a few digits, which one load tells and turns into their key. */
+	unsigned spare = 64 - 8 * (unsigned)MIN(token.len, sizeof(uint64_t));
+	uint64_t key = __builtin_bswap64(bits_at(token.ptr, 0)) >> spare;
+	bool is_plain = token.len <= sizeof(key) && !(key & 0xc0c0c0c0c0c0c0c0);
+	struct crowd_tally *crowd = &x->crowds[is_plain ? token.len : crowd_of(token)];
 
-	x->letters |= letters_of(token);
+	x->letters |= is_plain ? 0 : letters_of(token);
 	if (crowd == x->crowds) {
 		add_to_filter(x, token);
 		return;
 	}
-
-	uint64_t key = crowd_key(token);
-
 	crowd->least = crowd->count ? MIN(crowd->least, key) : key;
 	crowd->greatest = crowd->count ? MAX(crowd->greatest, key) : key;
 	if (crowd->count < SMALLEST_CROWD)

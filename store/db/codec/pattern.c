@@ -1,6 +1,8 @@
 #include "db/codec/pattern.h"
 
 #include "base/simd.h"
+#include "base/vectorised.h"
+#include "db/codec/limits.h"
 #include "text/unicode.h"
 
 enum { FEWEST_MEMBERS = 12, RARE_MEMBERS = 128, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
@@ -30,7 +32,11 @@ static inline struct byte_classes classify_bytes(const char *text, size_t len)
 {
 	struct byte_classes c = { 0 };
 
-	for (size_t at = 0; at < MIN(len, 64); at += LANES) {
+#pragma GCC unroll 4
+	for (size_t at = 0; at < 64; at += LANES) {
+		if (at >= len)
+			break;
+
 		byte_lanes bytes = lanes_at(text + at);
 
 		c.term |= (uint64_t)lanes_bits(lanes_of_words(bytes) |
@@ -54,7 +60,7 @@ static inline struct byte_classes classify_bytes(const char *text, size_t len)
  * Blanks after the first count as part of a term, so that a table's padding makes no new pattern.
  * The end of the text is in all masks. False if the string must be single.
  */
-static bool find_masks(struct slice text, bool takes_all, struct byte_masks *m)
+VECTORISED static bool find_masks(struct slice text, bool takes_all, struct byte_masks *m)
 {
 	struct byte_classes before = { 0 };
 
@@ -107,11 +113,15 @@ static inline size_t closing_quote(struct slice text, const struct byte_masks *m
 }
 
 /* Adds the places of its variables, and gives the pattern. */
-static struct slice cut(struct patterns *p, struct slice text, const struct byte_masks *m,
-			char *room)
+VECTORISED static struct slice cut(struct patterns *p, struct slice text,
+				   const struct byte_masks *m, char *room)
 {
 	char *out = room;
 	size_t done = 0;
+
+	vec_reserve(&p->variables, text.len + 1);
+
+	struct variable_place *place = p->variables.at + p->variables.len;
 
 	for (size_t at = 0; (at = next_bit(m->telltale, at)) < text.len;) {
 		size_t start = at + 1;
@@ -126,11 +136,15 @@ static struct slice cut(struct patterns *p, struct slice text, const struct byte
 		} else if (text.ptr[at = end + 1] == ':') {
 			continue;
 		}
-		out = mempcpy(out, text.ptr + done, start - done);
+		memcpy(out, text.ptr + done, TEXT_SLACK);
+		if (start - done > TEXT_SLACK)
+			memcpy(out, text.ptr + done, start - done);
+		out += start - done;
 		*out++ = VARIABLE_MARK;
 		done = end;
-		vec_push(&p->variables, (struct variable_place){ (uint16_t)start, (uint16_t)end });
+		*place++ = (struct variable_place){ (uint16_t)start, (uint16_t)end };
 	}
+	p->variables.len = (size_t)(place - p->variables.at);
 	return slice_between(room, mempcpy(out, text.ptr + done, text.len - done));
 }
 

@@ -182,6 +182,16 @@ static void put_steps(struct buf *out, const struct step_plan *plan)
 	end_bits(&w);
 }
 
+/* In such a list, as of times, a reference could only be to the number before. */
+static bool never_falls(const uint64_t *values, size_t count)
+{
+	size_t i = 1;
+
+	while (i < count && values[i - 1] <= values[i])
+		i++;
+	return i >= count;
+}
+
 bool predicted_put(struct buf *out, const uint64_t *values, size_t count, size_t limit)
 {
 	struct step_planner *p = per_thread_get(&thread_planner);
@@ -190,8 +200,8 @@ bool predicted_put(struct buf *out, const uint64_t *values, size_t count, size_t
 	bool has_deltas = choose_literals(p->literals, values, count, &base);
 
 	plan_plain(&p->plain, p->literals, count);
-	if (best->bytes > count / 8 && plan_referring(p, values, count) &&
-	    p->referring.bytes < best->bytes)
+	if (best->bytes > count / 8 && !never_falls(values, count) &&
+	    plan_referring(p, values, count) && p->referring.bytes < best->bytes)
 		best = &p->referring;
 	if (best->bytes >= limit)
 		return false;

@@ -86,11 +86,11 @@ static bool as_addresses(struct variable_writer *w, struct value_list values)
 	return true;
 }
 
-enum { IS_DECIMAL = 1, IS_LOWER_HEX = 2, IS_UPPER_HEX = 4 };
+enum { IS_LOWER_HEX = 1, IS_UPPER_HEX = 2 };
 
 /* In which ways of writing a byte is a digit. */
 static const uint8_t digit_kinds[256] = {
-	['0' ... '9'] = IS_DECIMAL | IS_LOWER_HEX | IS_UPPER_HEX,
+	['0' ... '9'] = IS_LOWER_HEX | IS_UPPER_HEX,
 	['a' ... 'f'] = IS_LOWER_HEX,
 	['A' ... 'F'] = IS_UPPER_HEX,
 };
@@ -105,7 +105,7 @@ static inline bool is_ascii(struct slice text)
 }
 
 /* Lists the places at which values of one length differ, and gives how many. */
-static size_t find_differences(struct value_list values, uint8_t *places)
+static size_t find_differences(struct value_list values, uint8_t *places, bool *has_letters)
 {
 	uint64_t differs[(UINT8_MAX + 1) / 8] = { 0 };
 	struct slice first = values.at[0];
@@ -116,9 +116,14 @@ static size_t find_differences(struct value_list values, uint8_t *places)
 			differs[at / 8] |=
 				bits_at(first.ptr + at, 0) ^ bits_at(values.at[i].ptr + at, 0);
 	}
-	for (size_t at = 0; at < first.len; at++)
-		if (differs[at / 8] >> at % 8 * 8 & UINT8_MAX)
-			places[count++] = (uint8_t)at;
+	for (size_t at = 0; at < first.len; at++) {
+		uint8_t bits = (uint8_t)(differs[at / 8] >> at % 8 * 8);
+
+		if (!bits)
+			continue;
+		places[count++] = (uint8_t)at;
+		*has_letters |= (bits | first.ptr[at]) & 0x40;
+	}
 	return count;
 }
 
@@ -129,10 +134,12 @@ static enum variable_kind as_hex(struct variable_writer *w, struct value_list va
 	char form[UINT8_MAX];
 	struct slice first = values.at[0];
 	bool may_be = values.is_even && first.len <= UINT8_MAX && is_ascii(first);
-	size_t digits = may_be ? find_differences(values, places) : 0;
-	unsigned kinds = IS_DECIMAL | IS_LOWER_HEX | IS_UPPER_HEX;
+	bool has_letters = false;
+	size_t digits = may_be ? find_differences(values, places, &has_letters) : 0;
+	unsigned kinds = IS_LOWER_HEX | IS_UPPER_HEX;
 
-	if (!digits || digits > MOST_HEX_DIGITS)
+	if (!digits || digits > MOST_HEX_DIGITS ||
+	    (!has_letters && first.len <= SHORT_VALUE && digits <= MOST_DECIMAL_DIGITS))
 		return VARIABLE_TEXT;
 	for (size_t start = 0; start < digits; start += HEX_IN_A_NUMBER) {
 		for (uint32_t i = 0; i < values.count && kinds; i++) {
@@ -147,8 +154,7 @@ static enum variable_kind as_hex(struct variable_writer *w, struct value_list va
 			vec_push(&w->numbers, number);
 		}
 	}
-	if (!kinds ||
-	    (kinds & IS_DECIMAL && first.len <= SHORT_VALUE && digits <= MOST_DECIMAL_DIGITS))
+	if (!kinds)
 		return VARIABLE_TEXT;
 	memcpy(form, first.ptr, first.len);
 	for (size_t d = 0; d < digits; d++)
@@ -219,14 +225,41 @@ static inline struct slice decimal_form(struct slice value, bool is_padded, char
 					   (size_t)(slice_end(value) - slice_end(digits))));
 }
 
+/* Whether the value is one to eight digits, and then their number. */
+static inline bool read_short_number(struct slice value, uint64_t *number)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+
+	if (value.len - 1 >= 8)
+		return false;
+
+	uint64_t x = (bits_at(value.ptr, 0) ^ ones * '0') << (8 - value.len) * 8;
+
+	if ((x | (x + ones * 6)) & ones * 0xf0)
+		return false;
+	x = (x * 10 + (x >> 8)) & 0x00ff00ff00ff00ff;
+	x = (x * 100 + (x >> 16)) & 0x0000ffff0000ffff;
+	*number = (uint32_t)(x * 10000 + (x >> 32));
+	return true;
+}
+
 static bool as_decimals(struct variable_writer *w, struct value_list values, uint32_t most_forms)
 {
 	char room[LONGEST_PATTERNED + 1];
 	uint64_t number = 0;
+	uint64_t plain_form = UINT64_MAX; /* which all short numbers have, but for leading zeros */
 
 	intern_clear(&w->distinct);
 	for (uint32_t i = 0; i < values.count; i++) {
-		set_form(w, i, decimal_form(values.at[i], values.is_even, room, &number));
+		struct slice value = values.at[i];
+		bool is_plain = read_short_number(value, &number) &&
+				(values.is_even || value.len == 1 || *value.ptr != '0');
+
+		if (is_plain && plain_form != UINT64_MAX)
+			w->indexes.at[i] = plain_form;
+		else
+			set_form(w, i, decimal_form(value, values.is_even, room, &number));
+		plain_form = is_plain ? w->indexes.at[i] : plain_form;
 		w->numbers.at[i] = number;
 		if (intern_count(&w->distinct) > most_forms)
 			return false;

@@ -61,7 +61,9 @@ static inline struct slice address_at(const struct tokens *tokens, size_t i)
 	struct slice first = tokens_at(tokens, i);
 	uint64_t value;
 
-	if (first.len > 3 || *slice_end(first) != '.' || i + PARTS > tokens_count(tokens))
+	if (first.len > 3 || *slice_end(first) != '.' || i + PARTS > tokens_count(tokens) ||
+	    *slice_end(tokens_at(tokens, i + 1)) != '.' ||
+	    *slice_end(tokens_at(tokens, i + 2)) != '.')
 		return S("");
 
 	struct slice all = slice_between(first.ptr, slice_end(tokens_at(tokens, i + PARTS - 1)));
