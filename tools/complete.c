@@ -7,6 +7,7 @@
 #include "fs/views/keys/key.h"
 #include "tools/browse.h"
 #include "tools/command.h"
+#include "tools/reading_flags.h"
 
 struct completion_request {
 	const struct command *command;
@@ -70,6 +71,15 @@ static void offer_formats(struct completion_request *r)
 		offer(r, slice_of((*reader)->name), "");
 }
 
+static void offer_stored_options(struct completion_request *r)
+{
+	static const struct flag reading[] = { READING_FLAGS, { 0 } };
+
+	for (const struct flag *f = reading; f->name; f++)
+		if (strcmp(f->name, "threads") != 0)
+			offer(r, slice_of(f->name), "");
+}
+
 static void offer_mount_options(struct completion_request *r)
 {
 	const char *name;
@@ -119,12 +129,14 @@ static void offer_if_there(const struct completion_request *r, struct tree *tree
 static void offer_unlisted(const struct completion_request *r, struct tree *tree,
 			   const struct node *dir)
 {
+	bool has_keys = dir->type == &root_type || dir->type->chooser ||
+			entry_named(dir->type, S("timeline"));
+
 	for (const struct node_type *type = dir->type; type; type = type->base)
 		for (const struct entry *e = type->entries; e && e->name; e++)
 			if (e->unlisted)
 				offer_if_there(r, tree, dir, "", e->name);
-	if (dir->type != &root_type && !dir->type->chooser &&
-	    !entry_named(dir->type, S("timeline")))
+	if (!has_keys)
 		return;
 	for (const struct key *const *key = keys; *key; key++) {
 		offer_if_there(r, tree, dir, (*key)->widens ? "" : "by-", (*key)->name);
@@ -179,6 +191,7 @@ static const struct rule {
 	{ "mount", "options", "words", offer_mount_options },
 	{ "rebuild", "format", "words", offer_formats },
 	{ "rebuild", "source", "words", offer_sources },
+	{ "rebuild", "unset", "words", offer_stored_options },
 };
 
 static void answer_with(struct completion_request *r, const char *kind,

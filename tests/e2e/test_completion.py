@@ -123,6 +123,14 @@ def test_the_offers_are_those_of_the_help():
     assert {"cache=", "snapshot"} <= set(options) <= offers("mount", "-fo", "")
 
 
+def test_the_offers_among_counters_and_stored_options(store, write):
+    store.ingest(write("t.csv", "host,cycles\ncn01,5\n"))
+    tables = offers("cat", store.path, "metrics/by-name/cycles/per/")
+    assert "metrics/by-name/cycles/per/host.tsv" in tables
+    assert all(store.text(path).startswith("value\t") for path in tables)
+    assert offers("rebuild", store.path, "--unset", "t") == {"tz", "trust"}
+
+
 def test_the_offers_inside_a_store(store, write):
     store.ingest(write("a,b.log", "one\n"), write("c\nd\x1b[2J", "two\n"))
     for command in "forget", "rebuild":

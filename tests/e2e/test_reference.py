@@ -72,3 +72,8 @@ def test_columns(examples):
     headers.add(" ".join(row.partition("\t")[0] for row in rows))
     text = page("tree.md") + page("metrics.md")
     assert {header for header in headers if f"`{header}`" not in text} == set()
+
+
+def test_a_key_of_another_directory_is_answered_with_the_right_ones(examples):
+    assert "are by-time by-node" in examples.refusal("nodes/by-host/cn03/summary")
+    assert " by-host " in examples.refusal("by-node/cn03/lines")

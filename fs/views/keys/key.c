@@ -215,6 +215,19 @@ bool key_applies(const struct key *key, const struct node_type *dir)
 	return dir->chooser ? key->chooses & dir->chooser->kind : key->parse != NULL;
 }
 
+/* For a key that other directories have, such as by-host under jobs/. */
+static int misplaced_key(const struct node *dir, struct slice name, struct error *err)
+{
+	AUTO_BUF here = { 0 };
+
+	for (const struct key *const *key = keys; *key; key++)
+		if (key_applies(*key, dir->type))
+			buf_printf(&here, " %s%s", (*key)->widens ? "" : "by-", (*key)->name);
+	return error_set(err, ENOENT,
+			 "there is no \"%.*s\" here; the keys of this directory are%.*s", FMT(name),
+			 FMT(buf_slice(&here)));
+}
+
 int keys_lookup(const struct node *dir, struct slice name, struct node *child, struct error *err)
 {
 	struct slice bare = name;
@@ -222,9 +235,10 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 	bool narrows = negated || slice_skip(&bare, S("by-"));
 
 	for (const struct key *const *key = keys; *key; key++) {
-		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)) ||
-		    !key_applies(*key, dir->type))
+		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)))
 			continue;
+		if (!key_applies(*key, dir->type))
+			return misplaced_key(dir, name, err);
 		if (count_pairs(dir) >= MOST_PAIRS)
 			return error_set(err, EINVAL,
 					 "a path holds at most %d pairs of key and value",

@@ -102,9 +102,21 @@ static int per_lookup(const struct node *dir, struct slice name, struct node *ch
 	return label_check(node_scope(dir), key.label, err);
 }
 
+/* Labels are not listed, as finding them takes a pass over the values. */
+static int per_list(UNUSED const struct node *dir, struct rendering *rendering, struct error *err)
+{
+	static const char *const names[] = { "host.tsv", "job.tsv", "run.tsv", "day.tsv",
+					     "hour.tsv" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		TRY(rendering_list(rendering, NODE_FILE, slice_of(names[i]), err));
+	return 0;
+}
+
 const struct node_type metric_per_dir = {
 	NODE_DIR,
 	.lookup = per_lookup,
+	.render = per_list,
 	.example =
 		&(const struct entry){
 			"KEY.tsv", "by host, job, run, day, hour or a label; KEY.svg draws it" },
