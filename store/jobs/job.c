@@ -366,7 +366,10 @@ int64_t job_earliest(const struct job *job)
 	return time;
 }
 
-/* Its own lines are known by its ids, and those of its nodes by when it ran. */
+/*
+ * Its own lines are known by its ids, and those of its nodes by when it ran. So a nightly expiry
+ * moves no mtime of a job that began over an hour after the cut, and rsync does not send it again.
+ */
 struct removal_scope job_removal_scope(const struct job *job)
 {
 	const int64_t margin = (int64_t)3600 * MICROS;

@@ -32,6 +32,10 @@ def grouping_accuracy(found, truth):
 
 
 def test_loghub_grouping_accuracy(shared, write, tmp_path):
+    """One stray line costs its whole group: Thunderbird loses 0.284 to `synchronized to LOCAL(0)`.
+
+    Android loses 0.08 because `true` and `false` stay apart.
+    """
     scores = {}
     for path in sorted(shared.glob("logs/loghub/*/*_corrected.csv")):
         with path.open(newline="") as file:

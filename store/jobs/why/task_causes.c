@@ -95,6 +95,7 @@ bool task_causes_share_node(const struct task_causes *all, struct shared_node *o
 	}
 	out->tasks_elsewhere -= out->tasks;
 	out->failed_elsewhere -= out->failed;
+	/* It had two thirds of the failures, and tasks failed there over three times as often. */
 	return out->failed >= 2 && out->failed >= 2 * out->failed_elsewhere &&
 	       out->failed * out->tasks_elsewhere > 3 * out->failed_elsewhere * out->tasks;
 }
