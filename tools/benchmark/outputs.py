@@ -62,7 +62,7 @@ def time_ingests(trial: Trial, directory: Path) -> list[Row]:
     if any(answer(sorted_lines(trial, store)) != right for store in (many, one)):
         raise Failure("a store of the outputs does not hold exactly their lines")
     print(f"\n{trial.options.outputs:,} outputs hold {figure(right.size / 1e6)} MB. Their store "
-          f"has {figure(many.size / 1e6)} MB, and that of the one file {figure(one.size / 1e6)} MB.")
+          f"has {figure(many.size / 1e6)} MB, and the one file's {figure(one.size / 1e6)} MB.")
     ours, theirs = (statistics.median(pair[side] for pair in rounds) for side in (0, 1))
     return [("small files", "Ingest, against the same lines in one file", min(many.seconds),
              min(one.seconds)),

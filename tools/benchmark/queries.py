@@ -18,7 +18,7 @@ from .patterns import middle
 from .process import Command, answer
 
 CANDIDATES = 6  # so many are counted in the whole text before a kind is given up
-FLAGS = {"token": ["-iwF"], "substring": ["-iF"], "regex": []}  # ripgrep's, for each key
+FLAGS = {"token": "-iwF", "substring": "-iF", "regex": "-s"}  # ripgrep's, for each key
 
 WORD = r"\b[A-Za-z]{5,}\b"
 PHRASE = r"\b[A-Za-z]{3,} [A-Za-z]{3,}\b"
@@ -87,7 +87,7 @@ class Query:
         return lines_path(self.kind.key, [self.value])
 
     def ripgrep(self, path: Path) -> Command:
-        return [*SEARCH, *FLAGS[self.kind.key], "-e", self.value, path]
+        return [*SEARCH, FLAGS[self.kind.key], "-e", self.value, path]
 
 
 def choose(kind: Kind, found: Counter[str], sampled: int, text: Path,
