@@ -205,28 +205,67 @@ int scan_load_page(struct scan *scan, enum column column, uint32_t page, struct 
 			      (struct range){ 0, segment_page_lines(scan->segment, page) }, err);
 }
 
-int scan_extents(struct scan *scan, struct error *err)
+static int decode_extents(struct scan *scan, struct error *err)
 {
-	struct wire in;
-
-	if (scan->extents.len)
-		return 0;
-
 	struct extent_coder coder = { 0 };
+	struct wire in;
 
 	TRY(scan_chunk(scan, SECTION_EXTENTS, 0, &in, err));
 	while (in.in.len) {
 		struct extent extent = get_extent(&coder, &in);
 
 		in.bad |= extent.source >= scan_own_snapshot(scan)->source_count;
-		if (scan->segment->member)
-			extent.source += scan->segment->member->first_source;
 		vec_push(&scan->extents, extent);
 	}
 	if (!in.bad && coder.lines == scan->segment->lines)
 		return 0;
 	scan->extents.len = 0;
 	return damaged(scan, err);
+}
+
+/* The extents of a segment with many small files, in the store's cache. */
+struct decoded_extents {
+	struct shared shared;
+	size_t count;
+	struct extent at[];
+};
+
+static int load_extents(struct scan *scan, struct error *err)
+{
+	enum { WORTH_KEEPING = 64, DECODED = 1 }; /* the section's only chunk has the index 0 */
+	struct cache *cache = store_cache(scan->snapshot->store);
+	struct chunk_key storage;
+	struct slice key = chunk_key(&storage, scan->segment, SECTION_EXTENTS, DECODED);
+	AUTO_DROP struct decoded_extents *kept = cache_get(cache, key);
+
+	if (kept) {
+		vec_reserve(&scan->extents, kept->count);
+		memcpy(scan->extents.at, kept->at, kept->count * sizeof(*kept->at));
+		scan->extents.len = kept->count;
+		return 0;
+	}
+	TRY(decode_extents(scan, err));
+	if (scan->extents.len < WORTH_KEEPING)
+		return 0;
+
+	size_t bytes = scan->extents.len * sizeof(*kept->at);
+
+	kept = xmalloc(sizeof(*kept) + bytes);
+	shared_init(&kept->shared, free);
+	kept->count = scan->extents.len;
+	memcpy(kept->at, scan->extents.at, bytes);
+	cache_put(cache, key, kept, sizeof(*kept) + bytes);
+	return 0;
+}
+
+int scan_extents(struct scan *scan, struct error *err)
+{
+	if (scan->extents.len)
+		return 0;
+	TRY(load_extents(scan, err));
+	for (size_t i = 0; scan->segment->member && i < scan->extents.len; i++)
+		scan->extents.at[i].source += scan->segment->member->first_source;
+	return 0;
 }
 
 int scan_extent_of(struct scan *scan, uint32_t line, const struct extent **out, struct error *err)
