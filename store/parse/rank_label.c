@@ -145,7 +145,11 @@ static bool may_have_label(struct slice line)
 
 	const char *space = memchr(line.ptr, ' ', MIN(line.len, LONGEST_LABEL));
 
-	return space && space + 1 < slice_end(line) && (is_digit(space[1]) || space[1] == ' ');
+	if (!space)
+		return false;
+	line = slice_between(space, slice_end(line));
+	skip_spaces(&line);
+	return peek(line, count_digits(line)) == ':';
 }
 
 struct rank_label rank_label_take(struct slice *line)

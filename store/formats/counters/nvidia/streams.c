@@ -4,7 +4,7 @@
 #include "formats/sample.h"
 #include "parse/rank_label.h"
 
-enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
+enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096, SHORT_BYTES = 4096 };
 
 struct streams {
 	const struct gpu_format *format;
@@ -23,6 +23,13 @@ static bool shows_own_line(const struct gpu_format *format, struct slice head)
 {
 	struct head_sample sample = { head };
 
+	/* A short file costs less to search for the opening line than to sample for any line. */
+	if (head.len < SHORT_BYTES) {
+		for (struct slice line; slice_next(&head, '\n', &line);)
+			if (gpu_begins(format, line))
+				return true;
+		return false;
+	}
 	for (struct slice line; head_sample_next(&sample, &line);) {
 		rank_label_take(&line);
 		if (line_is_banner(line) || format->begins(line) ||

@@ -195,7 +195,7 @@ bool perf_has_decimals(struct slice line, bool exactly)
 		if (!lanes_bits(marks))
 			continue;
 		marks &= digits_at(at + 2) & digits_at(at + 3);
-		if (lanes_bits(exactly ? marks & ~digits_at(at + 4) : marks))
+		if (lanes_bits(exactly ? marks & ~lanes_of_words(lanes_at(at + 4)) : marks))
 			return true;
 	}
 	return false;

@@ -112,24 +112,26 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 	return kind;
 }
 
-/* A row of -x has a percentage. One of text is sure only with a figure, and a remark or reason. */
-static bool may_be_opening(struct slice text)
+/* Whether it may be a title, a comment, JSON, or text with a figure and a remark or reason. */
+static bool may_open_text(struct slice text)
 {
-	if (!text.len || *text.ptr == '#' || *text.ptr == 'P' || *text.ptr == '{' ||
-	    *text.ptr == '<')
-		return text.len;
-	return perf_has_decimals(text, !slice_has(text, '#') && !slice_has(text, '(') &&
-					       !slice_has(text, '<'));
+	if (slice_has(S("#P{<"), *text.ptr))
+		return true;
+	return (slice_has(text, '#') || slice_has(text, '(') || slice_has(text, '<')) &&
+	       perf_has_decimals(text, false);
 }
 
+/* Every line of every job's output comes here. */
 static bool is_opening(struct slice line)
 {
 	struct scanner s = { 0 };
 	struct perf_row row;
 	struct slice text = slice_trim(without_bom(line));
 
-	if (!may_be_opening(text))
+	if (!text.len || text.len > LONGEST_LINE)
 		return false;
+	if (!may_open_text(text))
+		return perf_csv_row(text, &row);
 
 	enum line_kind kind = scan(&s, line, &row);
 
