@@ -264,12 +264,13 @@ void summary_add_names(const struct entry *entries, struct buf *out)
 	}
 }
 
-/* As a line's time, host, level and message are. */
+/* As a line's time, host, level and message are. The journal's __CURSOR says nothing. */
 static bool is_shown_already(struct slice field)
 {
 	const struct field_name *known = field_named(NULL, field);
 
-	return known && !known->vague && known->role != ROLE_PARENT;
+	return slice_starts(field, S("__")) ||
+	       (known && !known->vague && known->role != ROLE_PARENT);
 }
 
 /* The commonest that fit in one row. A sample of the lines is enough to tell. */

@@ -27,6 +27,11 @@ struct table_search {
 	struct file_tables *tables;
 	uint32_t file;
 	const char *columns;
+	VEC(struct placed_extent {
+		const struct segment *segment;
+		struct extent extent;
+	}) extents;      /* the file's live lines */
+	uint64_t end;    /* of all its lines */
 	struct buf head; /* the first lines, each with its LF */
 	VEC(uint64_t) head_numbers;
 	bool is_after_gap;
@@ -37,6 +42,7 @@ struct table_search {
 static void table_search_release(struct table_search *s)
 {
 	shared_drop(s->tables);
+	vec_release(&s->extents);
 	buf_release(&s->head);
 	vec_release(&s->head_numbers);
 	buf_release(&s->line);
@@ -83,22 +89,42 @@ static void look_at_head(struct table_search *s)
 		look_at(s, lines.at[i], s->head_numbers.at[i]);
 }
 
-static int look_at_extent(struct scan *scan, const struct extent *extent, void *context,
-			  struct error *err)
+static int note_extent(struct scan *scan, const struct extent *extent, void *context,
+		       UNUSED struct error *err)
 {
 	struct table_search *s = context;
+	struct range rest = { extent->start, extent->start + extent->count };
+
+	if (extent->file != s->file || extent->number + extent->count <= s->tables->end)
+		return 0;
+	s->end = MAX(s->end, extent->number + extent->count);
+	for (struct range run; snapshot_next_live(scan->snapshot, scan->segment, &rest, &run);)
+		vec_push(&s->extents,
+			 (struct placed_extent){
+				 scan->segment,
+				 { run.start, run.end - run.start,
+				   .number = extent->number + run.start - extent->start } });
+	return 0;
+}
+
+static int number_order(const void *a, const void *b)
+{
+	return COMPARE(((const struct placed_extent *)a)->extent.number,
+		       ((const struct placed_extent *)b)->extent.number);
+}
+
+static int look_at_extent(struct scan *scan, const struct extent *extent, struct table_search *s,
+			  struct error *err)
+{
 	struct file_tables *tables = s->tables;
 
-	if (extent->file != s->file)
-		return 0;
 	TRY(cancel_check(err));
 	for (uint64_t i = MAX(tables->end, extent->number) - extent->number; i < extent->count;
 	     i++) {
 		uint32_t line = extent->start + (uint32_t)i;
 
-		if (snapshot_is_dead(scan->snapshot, scan->segment->id, line) ||
-		    (tables->is_settled && !tables->last))
-			continue;
+		if (tables->is_settled && !tables->last)
+			break;
 		s->line.len = 0;
 		TRY(scan_line(scan, line, tables->is_settled ? &s->line : &s->head, err));
 		if (tables->is_settled) {
@@ -111,7 +137,6 @@ static int look_at_extent(struct scan *scan, const struct extent *extent, void *
 		if (tables->is_settled)
 			look_at_head(s);
 	}
-	tables->end = MAX(tables->end, extent->number + extent->count);
 	return 0;
 }
 
@@ -131,7 +156,14 @@ static int search(struct table_search *s, const struct snapshot *snapshot,
 	buf_add(&s->head, buf_slice(&origin->header));
 	for (struct slice rest = buf_slice(&s->head), line; slice_next(&rest, '\n', &line);)
 		vec_push(&s->head_numbers, 0);
-	TRY(source_extents(&scan, source, look_at_extent, s, err));
+	TRY(source_extents(&scan, source, note_extent, s, err));
+	vec_sort(&s->extents, number_order); /* archives come in any order */
+	vec_each(placed, &s->extents) {
+		if (scan.segment != placed->segment)
+			scan_segment(&scan, placed->segment);
+		TRY(look_at_extent(&scan, &placed->extent, s, err));
+	}
+	s->tables->end = MAX(s->tables->end, s->end);
 	if (!s->tables->is_settled)
 		look_at_head(s);
 	return 0;

@@ -7,6 +7,7 @@
 #include "base/cancel.h"
 #include "base/hostlist.h"
 #include "base/parallel_for.h"
+#include "db/segment/line_stamps.h"
 
 /* A line that repeats both names gives each of its numbers to each of its groups. */
 enum { MOST_PAIRS = 1 << 22, NUMBERS_AT_ONCE = 256 };
@@ -213,28 +214,41 @@ int per_add_numbers(const struct selection *selection, struct per_key by, struct
 			   err);
 }
 
+enum { STRETCHES = 32, STRETCH_LINES = 128 }; /* neighbouring lines are cheaper to read */
+
+/* It goes by serials, so the sample is the same however the lines lie in segments and stores. */
+static int thin_out(struct scan *scan, struct lineset *set, uint64_t one_in, struct error *err)
+{
+	struct lineset kept;
+
+	lineset_none(&kept, scan->segment);
+	for (struct range run = { lineset_next(set, 0) }; run.start < scan->segment->lines;
+	     run.start = lineset_next(set, run.end)) {
+		uint64_t serial;
+
+		run.end = scan->segment->lines;
+		TRY(lines_in_sequence(scan->snapshot->store, scan->segment, &run, &serial, err));
+		run.end = MIN(run.end,
+			      run.start + STRETCH_LINES - (uint32_t)(serial % STRETCH_LINES));
+		if (!(serial / STRETCH_LINES % one_in))
+			lineset_add_range(&kept, run.start, run.end);
+	}
+	return lineset_keep(set, &kept);
+}
+
 int per_sample(const struct selection *selection, struct selection **out, struct error *err)
 {
-	enum { STRETCHES = 32, STRETCH_LINES = 128 }; /* neighbouring lines are cheaper to read */
-	uint64_t stride = MAX(selection->total.lines_end / STRETCHES, STRETCH_LINES);
+	uint64_t one_in = selection->total.lines_end / STRETCHES / STRETCH_LINES | 1;
 	AUTO_DROP struct selection *sample = selection_new(selection->snapshot);
 	AUTO_SCAN scan = { selection->snapshot };
 	struct lineset set;
 
 	for (size_t span = 0; span < selection->spans.len; span++) {
-		uint64_t at = selection_before(selection, span).lines_end;
-
-		if (at % stride >= STRETCH_LINES &&
-		    at / stride == (selection->spans.at[span].lines_end - 1) / stride)
-			continue;
 		TRY(selection_span(selection, span, &scan, &set, err));
-		at %= stride;
-		lineset_each(line, &set) {
-			if (at >= STRETCH_LINES)
-				lineset_remove(&set, line);
-			at = at + 1 < stride ? at + 1 : 0;
-		}
-		TRY(selection_add_span(sample, &scan, &set, err));
+
+		int any = thin_out(&scan, &set, one_in, err);
+
+		TRY(any > 0 ? selection_add_span(sample, &scan, &set, err) : any);
 	}
 	*out = TAKE(sample);
 	return 0;

@@ -137,7 +137,7 @@ def crash(site, args, outcomes):
     tallyfs(*args, status=1 if committed and "--source" in args else 0)
     assert store.lines() == after
     tallyfs("check", store.path)
-    assert sorted(os.listdir(store.path)) == ["data.mdb", "format", "lock.mdb"]
+    assert set(os.listdir(store.path)) - {"jobs", "jobs.new"} == {"data.mdb", "format", "lock.mdb"}
 
 
 def test_kills_lose_and_repeat_nothing(tmp_path):

@@ -125,7 +125,7 @@ def system_calls(name):
 def test_the_units_allow_the_calls_that_the_program_makes(prefix, name, unused):
     need_commands("systemd-analyze", "nm")
     imported = set(re.findall(r" U (\w+)@GLIBC", run("nm", "-Du", PROGRAM).text))
-    calls = imported & system_calls("@known") - {"syslog"}  # libc's syslog() is no system call
+    calls = imported & system_calls("@known") - {"syslog", "syscall"}  # libc's, and no calls
     groups = re.search("^SystemCallFilter=(.*)", installed_unit(prefix, name), re.M)[1].split()
     assert calls and calls.difference(*map(system_calls, groups)) <= unused
 

@@ -67,7 +67,7 @@ def test_forgotten_lines_stay_out(source, write, tmp_path):
 
 def test_it_is_never_written_to_or_locked(sealed, write):
     before = state(sealed.path)
-    assert sorted(before) == ["data.mdb", "format"]
+    assert sorted(before) == ["data.mdb", "format", "jobs"]
     for command, *args in (("ingest", write("b.log", "more\n")), ("compact",), ("learn",),
                            ("forget", "--source", "a.log"), ("check", "--repair")):
         assert "seal --thaw" in tallyfs(command, sealed.path, *args, status=1).err
@@ -129,7 +129,8 @@ def test_a_short_copy_is_refused_at_once(sealed):
 def test_damage_is_not_sealed_in(source, tmp_path):
     data = source.path / "data.mdb"
     content = bytearray(data.read_bytes())
-    content[-10000] ^= 1
+    for at in range(len(content) // 2, len(content), 2048):  # some of those bytes are in use
+        content[at] ^= 1
     data.write_bytes(content)
     assert "damaged" in tallyfs("seal", source.path, tmp_path / "out/sealed", status=1).err
     assert not os.listdir(tmp_path / "out")
