@@ -90,11 +90,22 @@ static const char *count_pattern(struct slice pattern, size_t *count)
 	}
 }
 
+/* As most lists are. */
+static bool is_one_name(struct slice list)
+{
+	for (size_t i = 0; i < list.len; i++)
+		if (list.ptr[i] <= ',' || list.ptr[i] == '[' || list.ptr[i] == ']')
+			return false;
+	return list.len && list.len <= LONGEST_NAME;
+}
+
 int hostlist_count(struct slice list, size_t *count, struct error *err)
 {
 	struct slice quoted = slice_head(list, QUOTED_BYTES);
 
-	*count = 0;
+	*count = is_one_name(list);
+	if (*count)
+		return 0;
 	for (struct slice pattern; next_pattern(&list, &pattern);) {
 		size_t names = 1;
 		const char *fault = count_pattern(pattern, &names);
@@ -114,6 +125,15 @@ struct expansion {
 	void *context;
 };
 
+static void add_padded(struct buf *out, uint64_t number, size_t width)
+{
+	for (uint64_t rest = number / 10; rest && width; rest /= 10)
+		width--;
+	for (; width > 1; width--)
+		buf_addc(out, '0');
+	buf_add_decimal(out, number);
+}
+
 /* Goes as deep as the pattern has groups, which LONGEST_NAME bounds. */
 static int expand(struct expansion *x, struct slice pattern, struct error *err)
 {
@@ -131,7 +151,7 @@ static int expand(struct expansion *x, struct slice pattern, struct error *err)
 	for (struct number_range range; take_range(&group, &range);) {
 		for (uint64_t i = 0; i <= range.high - range.low; i++) {
 			x->name.len = stem;
-			buf_printf(&x->name, "%0*" PRIu64, (int)range.width, range.low + i);
+			add_padded(&x->name, range.low + i, range.width);
 			TRY(expand(x, pattern, err));
 		}
 	}
@@ -142,6 +162,11 @@ int hostlist_each(struct slice list,
 		  int (*visit)(struct slice name, void *context, struct error *err), void *context,
 		  struct error *err)
 {
+	if (is_one_name(list)) {
+		TRY(visit(list, context, err));
+		return 0;
+	}
+
 	struct expansion x = { .visit = visit, .context = context };
 	size_t count;
 	int status = hostlist_count(list, &count, err);

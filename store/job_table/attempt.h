@@ -9,7 +9,11 @@
 
 static inline bool state_is_failure(int64_t state)
 {
-	return state == STATE_BOOT_FAIL || state == STATE_NODE_FAIL || state >= STATE_DEADLINE;
+	const uint64_t failures = 1 << STATE_FAILED | 1 << STATE_TIMEOUT |
+				  1 << STATE_OUT_OF_MEMORY | 1 << STATE_NODE_FAIL |
+				  1 << STATE_BOOT_FAIL | 1 << STATE_DEADLINE;
+
+	return failures >> state & 1;
 }
 
 static inline bool row_is_open(const struct job_rows *rows, uint32_t row)

@@ -1,5 +1,6 @@
 #include "job_table/page.h"
 
+#include "base/vectorised.h"
 #include "db/codec/column.h"
 #include "db/codec/pack.h"
 
@@ -79,6 +80,14 @@ static void get_codes(struct wire *in, uint32_t *codes, uint32_t count)
 		in->bad || !column_decode(coded, codes, (struct page_part){ count, { 0, count } });
 }
 
+VECTORISED static void widen(int64_t *restrict values, const uint32_t *restrict codes,
+			     uint32_t count, uint64_t least, uint32_t unit)
+{
+	for (uint32_t i = 0; i < count; i++)
+		values[i] =
+			codes[i] ? (int64_t)(least + (uint64_t)(codes[i] - 1) * unit) : JOB_UNKNOWN;
+}
+
 static void get_numbers(struct wire *in, int64_t *values, uint32_t rows)
 {
 	uint32_t low[PAGE_LINES + COLUMN_SLACK];
@@ -94,8 +103,10 @@ static void get_numbers(struct wire *in, int64_t *values, uint32_t rows)
 			get_codes(in, high, count);
 		if (in->bad)
 			return;
-		for (uint32_t i = 0; i < count; i++) {
-			uint64_t code = is_wide ? (uint64_t)high[i] << 32 | low[i] : low[i];
+		if (!is_wide)
+			widen(values, low, count, least, (uint32_t)unit);
+		for (uint32_t i = 0; is_wide && i < count; i++) {
+			uint64_t code = (uint64_t)high[i] << 32 | low[i];
 
 			values[i] = code ? (int64_t)(least + (code - 1) * unit) : JOB_UNKNOWN;
 		}
@@ -139,11 +150,12 @@ static void get_lines(struct wire *in, struct job_rows *rows)
 	in->bad |= ranges.bad;
 }
 
-static void add_base(int64_t *values, const int64_t *base, uint32_t rows)
+VECTORISED static void add_base(int64_t *restrict values, const int64_t *restrict base,
+				uint32_t rows)
 {
 	for (uint32_t row = 0; row < rows; row++)
-		if (values[row] != JOB_UNKNOWN && base[row] != JOB_UNKNOWN)
-			values[row] += base[row];
+		values[row] +=
+			values[row] != JOB_UNKNOWN && base[row] != JOB_UNKNOWN ? base[row] : 0;
 }
 
 static int load_column(struct job_rows *rows, enum job_column column, struct error *err)

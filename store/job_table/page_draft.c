@@ -90,7 +90,7 @@ static void put_numbers(struct buf *out, const int64_t *values, uint32_t rows)
 			unit = common_unit((uint64_t)values[row] - least, unit);
 	unit = MAX(unit, 1);
 
-	bool is_wide = ((uint64_t)known.last - least) / unit >= UINT32_MAX;
+	bool is_wide = unit > UINT32_MAX || ((uint64_t)known.last - least) / unit >= UINT32_MAX;
 
 	put_int(out, known.first);
 	put_uint(out, unit);

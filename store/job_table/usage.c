@@ -40,9 +40,9 @@ struct usage_adder {
 	struct intervals times;
 };
 
-static uint64_t rounded(double amount)
+static uint64_t part_of(uint64_t amount, double share)
 {
-	return (uint64_t)(int64_t)(MIN(amount, 1e17) + 0.5);
+	return share == 1 ? amount : (uint64_t)(int64_t)(MIN((double)amount * share, 1e17) + 0.5);
 }
 
 static void count_job(struct usage_adder *a, struct usage_group *group)
@@ -73,30 +73,32 @@ static void add_attempt(struct usage_adder *a, uint32_t place, double share)
 	if (!seconds || share == 0)
 		return;
 
+	int64_t cpus = at[TABLE_CPUS][a->row];
+	int64_t gpus = at[TABLE_GPUS][a->row];
+	int64_t used = at[TABLE_CPU_TIME][a->row];
 	bool is_timed = seconds > 0 && share > 0;
-	bool has_cpus = is_timed && at[TABLE_CPUS][a->row] >= 0;
-	bool has_gpus = is_timed && at[TABLE_GPUS][a->row] >= 0;
+	bool has_cpus = is_timed && cpus >= 0;
+	bool has_gpus = is_timed && gpus >= 0;
 	/* The record of an attempt that goes on counts only the steps that have ended. */
-	bool has_use =
-		share > 0 && at[TABLE_CPU_TIME][a->row] >= 0 && !row_is_open(a->rows, a->row);
-	double millis = (double)seconds * MILLIS * share;
-	uint64_t cpu = has_cpus ? rounded(millis * (double)at[TABLE_CPUS][a->row]) : 0;
-	uint64_t gpu = has_gpus ? rounded(millis * (double)at[TABLE_GPUS][a->row]) : 0;
-	uint64_t *sums = group->sums;
+	bool has_use = used >= 0 && share > 0 && !row_is_open(a->rows, a->row);
+	uint64_t cpu = has_cpus ? part_of((uint64_t)seconds * MILLIS * (uint64_t)cpus, share) : 0;
+	uint64_t gpu = has_gpus ? part_of((uint64_t)seconds * MILLIS * (uint64_t)gpus, share) : 0;
+	uint64_t failed = -(uint64_t)state_is_failure(at[TABLE_STATE][a->row]) & cpu;
+	uint64_t *restrict sums = group->sums;
 
 	sums[SUM_CPU] += cpu;
 	sums[SUM_GPU] += gpu;
-	sums[SUM_FAILED_CPU] += state_is_failure(at[TABLE_STATE][a->row]) ? cpu : 0;
+	sums[SUM_FAILED_CPU] += failed;
 	sums[has_cpus ? SUM_WITH_CPU : SUM_WITHOUT_CPU]++;
 	sums[has_gpus ? SUM_WITH_GPU : SUM_WITHOUT_GPU]++;
 	sums[has_use ? SUM_WITH_USED_CPU : SUM_WITHOUT_USED_CPU]++;
 	if (has_use) {
-		sums[SUM_USED_CPU] += rounded((double)at[TABLE_CPU_TIME][a->row] * share / MILLIS);
+		sums[SUM_USED_CPU] += part_of((uint64_t)used / MILLIS, share);
 		sums[SUM_MEASURED_CPU] += cpu;
 	}
 	if (gpu && at[TABLE_GPU_UTIL][a->row] >= 0) {
 		sums[SUM_USED_GPU] +=
-			rounded((double)gpu * (double)at[TABLE_GPU_UTIL][a->row] / WHOLE_SHARE);
+			part_of(gpu, (double)at[TABLE_GPU_UTIL][a->row] / WHOLE_SHARE);
 		sums[SUM_MEASURED_GPU] += gpu;
 	}
 }

@@ -35,28 +35,35 @@ void usage_groups_merge(struct usage_groups *into, const struct usage_groups *fr
 
 		for (enum usage_sum sum = 0; sum < USAGE_SUMS; sum++)
 			group->sums[sum] += more->sums[sum];
-		vec_each(wait, &more->waits)
-			vec_push(&group->waits, *wait);
+		vec_reserve(&group->waits, more->waits.len);
+		for (size_t i = 0; i < more->waits.len; i++)
+			group->waits.at[group->waits.len + i] = more->waits.at[i];
+		group->waits.len += more->waits.len;
 	}
 }
 
-/* The wait that sorting would put at this place. It counts them by their bytes, highest first. */
-static uint32_t wait_at(const uint32_t *waits, size_t count, size_t place, uint32_t *scratch)
+/*
+ * The wait that sorting would put at this place, given that they differ only in their lowest
+ * `bits`. It counts them by eight of those, and goes on among the ones that share the wait's.
+ */
+static uint32_t wait_at(const uint32_t *waits, size_t count, size_t place, int bits,
+			uint32_t *scratch)
 {
-	for (int shift = 24; shift >= 0 && count > 1; shift -= 8) {
-		size_t counts[256] = { 0 };
-		uint32_t byte = 0;
+	while (bits > 0 && count > 1) {
+		uint32_t counts[256] = { 0 };
+		uint32_t digit = 0;
 		size_t kept = 0;
 
+		bits = MAX(bits - 8, 0);
 		for (size_t i = 0; i < count; i++)
-			counts[waits[i] >> shift & 255]++;
-		for (; place >= counts[byte]; byte++)
-			place -= counts[byte];
-		if (counts[byte] == count)
-			continue;
+			counts[waits[i] >> bits & 255]++;
+		for (; place >= counts[digit]; digit++)
+			place -= counts[digit];
+		if (!bits)
+			return (*waits & ~UINT32_C(255)) | digit;
 		for (size_t i = 0; i < count; i++) {
 			scratch[kept] = waits[i];
-			kept += (waits[i] >> shift & 255) == byte;
+			kept += (scratch[kept] >> bits & 255) == digit;
 		}
 		waits = scratch;
 		count = kept;
@@ -67,17 +74,26 @@ static uint32_t wait_at(const uint32_t *waits, size_t count, size_t place, uint3
 /* In milliseconds, and interpolated as in stats/distribution.h. */
 static int64_t wait_quantile(const struct usage_group *group, unsigned percent, uint32_t *scratch)
 {
+	const uint32_t *waits = group->waits.at;
 	size_t count = group->waits.len;
+	uint32_t any = 1;
 
 	if (!count)
 		return JOB_UNKNOWN;
+	for (size_t i = 0; i < count; i++)
+		any |= waits[i];
 
 	size_t place = (count - 1) * percent / 100;
 	int64_t beyond = (int64_t)((count - 1) * percent % 100);
-	int64_t low = wait_at(group->waits.at, count, place, scratch);
-	int64_t high = beyond ? wait_at(group->waits.at, count, place + 1, scratch) : low;
+	uint32_t low = wait_at(waits, count, place, 32 - __builtin_clz(any), scratch);
+	uint32_t above = UINT32_MAX;
+	uint32_t within = 0;
 
-	return 10 * (100 * low + beyond * (high - low));
+	for (size_t i = 0; i < count; i++) {
+		within += waits[i] <= low;
+		above = MIN(above, waits[i] | -(uint32_t)(waits[i] <= low));
+	}
+	return 10 * (100 * (int64_t)low + (within > place + 1 ? 0 : beyond * (above - low)));
 }
 
 void usage_groups_finish(struct usage_groups *groups, struct usages *out)

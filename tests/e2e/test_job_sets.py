@@ -128,7 +128,8 @@ def parts_of(job, key, hours, now):
                          - max(a.start, FIRST_DAY + 3600 * hour)) / a.seconds
                   for hour in range(first, last + 1) if hour in hours and a.seconds}
         if key == "day":
-            lived = range((a.submit - FIRST_DAY) // 3600, (a.last_moment(now) - FIRST_DAY) // 3600 + 1)
+            lived = range((a.submit - FIRST_DAY) // 3600,
+                          (a.last_moment(now) - FIRST_DAY) // 3600 + 1)
             for day in {hour // 24 for hour in lived if hour in hours}:
                 yield (stamp(FIRST_DAY + day * DAY)[:10], a,
                        sum(share for hour, share in shares.items() if hour // 24 == day))
@@ -229,10 +230,12 @@ def test_later_samples_give_a_job_its_use_of_gpus_and_energy(store, saved, write
     job = next(row for row in store.tsv("jobs/by-state/COMPLETED/table.tsv")
                if int(row["elapsed_s"]) > 60 and row["gpus"] != "0")
     start = int(datetime.fromisoformat(job["start"]).timestamp())
-    samples = "".join(f"{stamp(start + at).replace('-', '/').replace('T', ' ')}.000, 0, 25 %, 100 W\n"
-                      for at in range(10, 41, 10))
-    store.ingest(write("gpu.csv", "timestamp, index, utilization.gpu [%], power.draw [W]\n" + samples),
-                 "--host", "cn" + re.search(r"\d+", job["nodes"])[0])
+    samples = "".join(
+        f"{stamp(start + at).replace('-', '/').replace('T', ' ')}.000, 0, 25 %, 100 W\n"
+        for at in range(10, 41, 10))
+    store.ingest(
+        write("gpu.csv", "timestamp, index, utilization.gpu [%], power.draw [W]\n" + samples),
+        "--host", "cn" + re.search(r"\d+", job["nodes"])[0])
     now, = (row for row in store.tsv("jobs/table.tsv") if row["job"] == job["job"])
     figures = {row["metric"]: row["sum"] for row in store.tsv(f"by-job/{job['job']}/metrics.tsv")}
     assert (job["gpu_util"], now["gpu_util"]) == ("NA", "0.25")
@@ -323,8 +326,9 @@ def test_the_fleet_agrees_with_sreport_and_seff(store, shared):
         row, = store.tsv(f"jobs/by-{truth['key']}/{truth['value']}/per/{truth['key']}.tsv")
         assert (row["cpu_s"], row["gpu_s"]) == (truth["cpu_s"], truth["gpu_s"])
     table = {row["job"]: row for row in store.tsv("jobs/table.tsv")}
-    reports = re.findall(r"Job ID: (\d+)\n(?:.+\n)*?CPU Efficiency: ([\d.]+)%.*\n.*: 00:(..):(..)\n",
-                         (fleet / "truth/seff.txt").read_text())
+    reports = re.findall(
+        r"Job ID: (\d+)\n(?:.+\n)*?CPU Efficiency: ([\d.]+)%.*\n.*: 00:(..):(..)\n",
+        (fleet / "truth/seff.txt").read_text())
     checked = 0
     for job, percent, minutes, seconds in reports:
         wall = 60 * int(minutes) + int(seconds)
