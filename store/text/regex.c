@@ -10,6 +10,7 @@
 
 #include "base/cancel.h"
 #include "base/escape.h"
+#include "base/simd.h"
 #include "text/unicode.h"
 
 enum {
@@ -25,6 +26,7 @@ enum {
 struct regex {
 	pcre2_code *quick, *watched;
 	pcre2_match_context *few_steps;
+	bool has_jit; /* for `quick` */
 };
 
 struct regex_run {
@@ -77,10 +79,13 @@ static int compile(struct slice pattern, uint32_t options, pcre2_code **out, str
 int regex_compile(struct slice pattern, struct regex **out, struct error *err)
 {
 	AUTO(regex_free_p) struct regex *regex = NEW(struct regex);
+	size_t jit_bytes = 0;
 
 	TRY(compile(pattern, 0, &regex->quick, err));
 	TRY(compile(pattern, PCRE2_AUTO_CALLOUT, &regex->watched, err));
 	regex->few_steps = limits_new(FEW_STEPS);
+	pcre2_pattern_info(regex->quick, PCRE2_INFO_JITSIZE, &jit_bytes);
+	regex->has_jit = jit_bytes;
 	*out = TAKE(regex);
 	return 0;
 }
@@ -120,13 +125,15 @@ void regex_run_free(struct regex_run *run)
 
 static size_t plain_length(struct slice text)
 {
-	size_t n = 0;
+	for (size_t n = 0; n < text.len; n += LANES) {
+		char tail[LANES];
+		byte_lanes bytes = lanes_at(lanes_source(text, n, tail, sizeof(tail)));
+		unsigned special = lanes_bits((bytes >= 0x80) | (bytes == ESCAPE_BYTE));
 
-	while (n + 8 <= text.len && word_is_plain(load_word(text.ptr + n)))
-		n += 8;
-	while (n < text.len && is_plain(text.ptr[n]))
-		n++;
-	return n;
+		if (special)
+			return MIN(n + (size_t)__builtin_ctz(special), text.len);
+	}
+	return text.len;
 }
 
 /* Shows the escape, character or broken byte that the text starts with, and returns the rest. */
@@ -218,8 +225,9 @@ int regex_test(struct regex_run *run, struct slice line, struct error *err)
 	int code = PCRE2_ERROR_MATCHLIMIT;
 
 	if (text.len <= SHORT_LINE)
-		code = pcre2_match(run->regex->quick, (PCRE2_SPTR)text.ptr, text.len, 0,
-				   PCRE2_NO_UTF_CHECK, run->data, run->regex->few_steps);
+		code = (run->regex->has_jit ? pcre2_jit_match : pcre2_match)(
+			run->regex->quick, (PCRE2_SPTR)text.ptr, text.len, 0, PCRE2_NO_UTF_CHECK,
+			run->data, run->regex->few_steps);
 	if (code < PCRE2_ERROR_NOMATCH)
 		code = match_watched(run, text, err);
 	return code < PCRE2_ERROR_NOMATCH ? explain(code, err) : code >= 0;
