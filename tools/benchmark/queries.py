@@ -47,7 +47,8 @@ def with_literal(word: str) -> str:
 def without_literal(token: str) -> str:
     """cn0412 gives [a-z]{2}[0-9]{4}."""
     classes = ("[0-9]" if c.isdigit() else "[a-z]" if c.islower() else "[A-Z]" for c in token)
-    return "".join(f"{name}{{{len(list(run))}}}" for name, run in itertools.groupby(classes))
+    runs = (f"{name}{{{len(list(run))}}}" for name, run in itertools.groupby(classes))
+    return "".join(runs).replace("{1}", "")
 
 
 @dataclass(frozen=True)
