@@ -186,6 +186,11 @@ def test_a_damaged_row_is_reported(store, write):
     assert sums(store) == {"cycles": "1", "branches": "3"}
 
 
+def test_an_old_row_without_title_or_remark_opens_a_report(store, write):
+    ingest_quietly(store, write("p", f"{'1234':>18}      cycles                     [50.00%]\n"))
+    assert sums(store) == {"cycles": "1234"}
+
+
 def test_among_a_programs_output(store, write):
     noise = "step 1\n12 apples\n3.5 seconds user time\n1,2,3,4.00\n" * 20
     ingest_quietly(store, write("slurm-7.out", noise + TEXT + noise))

@@ -184,7 +184,7 @@ static inline lane_flags digits_at(const char *at)
 	return lanes_between(lanes_at(at), '0', '9');
 }
 
-bool perf_has_decimals(struct slice line, bool exactly)
+const char *perf_find_decimals(struct slice line, bool exactly)
 {
 	for (size_t i = 0; i + 3 < line.len; i += LANES) {
 		char tail[LANES + 4];
@@ -195,18 +195,32 @@ bool perf_has_decimals(struct slice line, bool exactly)
 		if (!lanes_bits(marks))
 			continue;
 		marks &= digits_at(at + 2) & digits_at(at + 3);
-		if (lanes_bits(exactly ? marks & ~lanes_of_words(lanes_at(at + 4)) : marks))
-			return true;
+
+		unsigned found =
+			lanes_bits(exactly ? marks & ~lanes_of_words(lanes_at(at + 4)) : marks);
+
+		if (found)
+			return line.ptr + i + __builtin_ctz(found);
 	}
-	return false;
+	return NULL;
 }
 
 bool perf_csv_row(struct slice line, struct perf_row *row)
 {
 	line = slice_trim(line);
-	if (!perf_has_decimals(line, true))
+
+	const char *from = perf_find_decimals(line, true);
+
+	if (!from)
 		return false;
-	for (struct slice rest = slice_head(line, SEARCHED_BYTES); rest.len;) {
+	/* The nanoseconds end shortly before the percentage, which is that figure or a later one.
+	 */
+	from -= MIN(from - line.ptr, SEPARATOR_BYTES + PERCENT_BYTES);
+	while (from > line.ptr && is_digit(from[-1]))
+		from--;
+	for (struct slice rest =
+		     slice_from(slice_head(line, SEARCHED_BYTES), (size_t)(from - line.ptr));
+	     rest.len;) {
 		size_t gap = 0;
 
 		while (gap < rest.len && !is_digit(rest.ptr[gap]))

@@ -112,13 +112,22 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 	return kind;
 }
 
+/* Whether it has a figure such as 50.00%. A URL's escapes are full of percent signs. */
+static bool has_percentage(struct slice text)
+{
+	for (struct slice before; slice_cut(&text, '%', &before);)
+		if (before.len >= strlen(".00") && slice_has(S(".,"), slice_end(before)[-3]))
+			return true;
+	return false;
+}
+
 /* Whether it may be a title, a comment, JSON, or text with a figure and a remark or reason. */
 static bool may_open_text(struct slice text)
 {
 	if (slice_has(S("#P{<"), *text.ptr))
 		return true;
-	return (slice_has(text, '#') || slice_has(text, '(') || slice_has(text, '<')) &&
-	       perf_has_decimals(text, false);
+	return (slice_has(text, '#') || slice_has(text, '<') || has_percentage(text)) &&
+	       perf_find_decimals(text, false);
 }
 
 /* Every line of every job's output comes here. */

@@ -44,8 +44,8 @@ bool perf_find_figure(struct slice line, struct slice name, struct slice *number
 
 /* The parts that the forms share. Those that take something leave `in` alone if they fail. */
 
-/* Whether it has a figure with two decimals: as a word of its own, or at least so many. */
-bool perf_has_decimals(struct slice line, bool exactly);
+/* The digit before the mark of the first figure with two decimals, exactly or at least; or NULL. */
+const char *perf_find_decimals(struct slice line, bool exactly);
 /* Digits, the mark and digits. Returns how many follow the mark, or 0. */
 size_t perf_take_decimal(struct slice *in, char mark, struct slice *text);
 bool perf_take_interval(struct slice *in, struct slice *interval);

@@ -212,11 +212,11 @@ bool perf_text_seconds(struct slice line, struct perf_row *row)
 	if (row->error_is_absolute) {
 		row->error = slice_take_word(&line);
 		word = slice_take_word(&line);
-	} else {
-		read_remarks(line, row);
 	}
 	if (!slice_eq(word, row->unit))
 		return false;
+	if (!row->error_is_absolute)
+		read_remarks(line, row);
 	line = slice_trim(line);
 	row->event = slice_starts(line, S("time elapsed")) ? S("elapsed") : line;
 	return slice_starts(line, S("time elapsed")) || slice_eq(line, S("user")) ||
