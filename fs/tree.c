@@ -6,7 +6,15 @@
 #include "fs/node.h"
 #include "union/union.h"
 
-enum { NODE_CACHE = 4 << 20, NODE_COST = 512 };
+enum {
+	NODE_CACHE = 4 << 20,
+	NODE_COST = 512,
+	/*
+	 * A directory that outweighs the cache, such as that of a huge array, is the slowest to
+	 * look up again. It counts as most of the cache, so that one of them can stay.
+	 */
+	MOST_COST = NODE_CACHE / 4 * 3,
+};
 
 const struct tree_options tree_defaults = { .cache = STORE_DEFAULT_CACHE,
 					    .job_slack = (int64_t)5 * MICROS };
@@ -250,7 +258,8 @@ static int descend(struct cache *directories, struct node **node, struct slice p
 		child = node_new(snapshot, *node, path);
 		TRY(look_up(*node, name, child, err));
 		if (directories && child->type->kind == NODE_DIR)
-			cache_put(directories, path, child, NODE_COST + path.len + child->cost);
+			cache_put(directories, path, child,
+				  MIN(NODE_COST + path.len + child->cost, (size_t)MOST_COST));
 	}
 	shared_drop(*node);
 	*node = TAKE(child);
