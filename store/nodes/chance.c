@@ -34,7 +34,7 @@ static double exact_chance(const struct group_outcomes *groups, size_t count, ui
 	double sums[EXACT_LIMIT + 1] = { 1 };
 	double next[EXACT_LIMIT + 1];
 
-	for (const struct group_outcomes *g = groups; g < groups + count; g++) {
+	for (const struct group_outcomes *g = groups; count && g < groups + count; g++) {
 		uint32_t least = least_here(g);
 
 		memset(next, 0, sizeof(next));
@@ -54,7 +54,7 @@ double failure_score(const struct group_outcomes *groups, size_t count)
 	double excess = -0.5; /* for the step from whole numbers to a curve */
 	double variance = 0;
 
-	for (const struct group_outcomes *g = groups; g < groups + count; g++) {
+	for (const struct group_outcomes *g = groups; count && g < groups + count; g++) {
 		double all = g->all;
 
 		excess += g->failed_here - expected_failures(g);
@@ -69,7 +69,7 @@ double chance_of_failures(const struct group_outcomes *groups, size_t count)
 {
 	uint64_t seen = 0;
 
-	for (const struct group_outcomes *g = groups; g < groups + count; g++)
+	for (const struct group_outcomes *g = groups; count && g < groups + count; g++)
 		seen += g->failed_here - least_here(g);
 	return seen <= EXACT_LIMIT ? exact_chance(groups, count, (uint32_t)seen)
 				   : erfc(failure_score(groups, count) / sqrt(2)) / 2;
@@ -80,7 +80,7 @@ double failure_ratio(const struct group_outcomes *groups, size_t count)
 	double here = 0;
 	double elsewhere = 0;
 
-	for (const struct group_outcomes *g = groups; g < groups + count; g++) {
+	for (const struct group_outcomes *g = groups; count && g < groups + count; g++) {
 		here += (double)g->failed_here * (g->all - g->here) / g->all;
 		elsewhere += (double)(g->failed - g->failed_here) * g->here / g->all;
 	}

@@ -118,7 +118,7 @@ def race_duckdb(trial: Trial, store: Path) -> None:
             with fresh_mount(trial.program, store) as mount, memory.watching(mount.pid):
                 mounted = timed(mount.cat(path))
             rounds.append((timed(duckdb), mounted, timed(cat)))
-        peer, *ours = map(statistics.median, zip(*rounds))
+        peer, *ours = (statistics.median(row[i] for row in rounds) for i in range(3))
         rows.append([path, figure(peer * 1000),
                      *(f"{figure(own * 1000)} ({figure(peer / own)}x)" for own in ours),
                      mebibytes(memory.heap)])

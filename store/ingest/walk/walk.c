@@ -49,10 +49,9 @@ static bool is_kernel_log(const struct stat *st)
 static void file_init(struct file *f, const struct listing *l, const struct listed_file *e,
 		      const struct input_visitor *visitor)
 {
+	*f = (struct file){ .meter.size = e->size, .fd = -1 };
 	f->path = xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
-	f->meter = (struct meter){ .size = e->size };
 	f->visit = (struct file_visit){ visitor, l, e, e, f->path, .meter = &f->meter };
-	f->fd = -1;
 }
 
 static void file_release(struct file *f)

@@ -28,7 +28,7 @@ static uint32_t inherited_host(const struct rebuilder *r, const struct stored_he
 {
 	struct slice host = intern_text(&r->snapshot->hosts->names, head->first.host);
 	struct slice rest = buf_slice(&head->text);
-	struct slice line;
+	struct slice line = S("");
 
 	slice_next(&rest, '\n', &line);
 	return host.len && slice_find(line, host) ? 0 : head->first.host;
