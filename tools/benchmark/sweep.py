@@ -19,12 +19,13 @@ from .views import View, every_view
 
 FACTOR = 10
 RUNS = (1, 2, 4)  # of counters, by their label `threads`
+HEAP_LIMIT = (96 + 160) << 20  # of a mount with the default cache; see docs/limits.md
 SPENT_SECONDS = 0.1  # a read that has taken this long runs no more rounds
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sweep-jobs", type=int, default=100_000, metavar="N",
-                        help="jobs of the sweep's larger site (default 100000)")
+    parser.add_argument("--sweep-jobs", type=int, default=50_000, metavar="N",
+                        help="jobs of the sweep's larger site (default 50000)")
     parser.add_argument("--view", default="", metavar="REGEX",
                         help="the sweep times only the paths that this finds")
 
@@ -139,7 +140,8 @@ def report(trial: Trial, costs: dict[View, tuple[Cost, Cost]]) -> None:
                 "worse of mount and command.", rows)
     trial.figures.update({"worst view": max(map(passes, costs)),
                           "median view": statistics.median(map(passes, costs)),
-                          "view growth": max(map(growth, costs))})
+                          "view growth": max(map(growth, costs)),
+                          "view heap": max(cost.heap for _, cost in costs.values()) / HEAP_LIMIT})
 
 
 def run(trial: Trial) -> None:

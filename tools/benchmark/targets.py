@@ -49,6 +49,7 @@ WORK_TARGETS = [
     Target("Worst view, against ripgrep and cat", "worst view", 10, 2, at_most=True),
     Target("Median view, against ripgrep and cat", "median view", 10, 2, at_most=True),
     Target("Ten times the input: worst view's time", "view growth", 12, at_most=True),
+    Target("Largest heap for a view, against the limit", "view heap", 1, at_most=True),
 ]
 
 # For the generated log of storms, or a model of BlueGene/L's
