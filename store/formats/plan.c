@@ -75,6 +75,16 @@ static bool has_cr_lines(struct slice head)
 	return !head.len && !slice_starts(first, S("\r")) && slice_has(slice_trim(first), '\r');
 }
 
+static bool is_json_array(struct slice head)
+{
+	for (const char *mark = "[{\""; *mark; mark++) {
+		head = slice_trim(head);
+		if (!slice_skip(&head, (struct slice){ mark, 1 }))
+			return false;
+	}
+	return true;
+}
+
 struct reading_plan reader_plan(struct slice head, const struct file_info *file)
 {
 	const char *named = file->options->format;
@@ -98,6 +108,8 @@ struct reading_plan reader_plan(struct slice head, const struct file_info *file)
 	plan.has_cr_lines = format != &table_reader && format != &ldms_reader &&
 			    format->kind != READS_MANUAL && (plan.parser || plan.recorder) &&
 			    has_cr_lines(head);
+	plan.is_json_array =
+		!named && !file->has_job && plan.format == &general_reader && is_json_array(head);
 	return plan;
 }
 

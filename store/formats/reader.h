@@ -175,6 +175,7 @@ struct reading_plan {
 	const struct reader *parser, *recorder; /* whose parse() and read() are called */
 	unsigned wrappers; /* the layers that are taken off for them (logs/layers/wrapped.h) */
 	bool has_cr_lines; /* the file's lines end in CR alone, and its reader takes them for one */
+	bool is_json_array; /* of objects, which no reader takes */
 };
 
 struct reading_plan reader_plan(struct slice head, const struct file_info *file);

@@ -84,10 +84,10 @@ static void add_hotspot(struct hotspots *h, const struct value *value)
 	struct hotspot hotspot = { 0 };
 	AUTO_BUF name = { 0 };
 
-	for (const struct sample_label *l = value->labels; l < value->labels + value->label_count;
-	     l++)
-		if (l->role & LABEL_REGION)
-			buf_printf(&name, "%s%.*s", name.len ? ": " : "", FMT(l->text));
+	for (size_t i = 0; i < value->label_count; i++)
+		if (value->labels[i].role & LABEL_REGION)
+			buf_printf(&name, "%s%.*s", name.len ? ": " : "",
+				   FMT(value->labels[i].text));
 	hotspot.name = slice_dup(buf_slice(&name));
 	for (size_t i = 0; i < HOTSPOT_FIGURES; i++)
 		hotspot.figures[i] = NAN;

@@ -283,6 +283,13 @@ def test_a_batch_of_otlp_records_gets_a_warning(store, write):
     assert "a:1: the line holds several entries" in store.ingest(write("a", json.dumps(batch))).err
 
 
+def test_records_that_were_saved_as_one_json_array_are_named(store, write):
+    array = write("saved.json", '[\n {\n  "time": "2026-03-04T10:00:01Z",\n  "msg": "x"\n }\n]\n')
+    assert "saved.json:1: the file is one JSON array" in store.ingest(array).err
+    assert store.lines() == array.read_bytes()
+    assert "array" not in store.ingest(write("list.out", "[{'loss': 1}]\n")).err
+
+
 def test_cr_as_the_only_line_end_is_named(store, write, tmp_path):
     write("in/old", "Mar  4 10:00:01 cn01 a[1]: x\rMar  4 10:00:02 cn01 a[1]: y\r")
     write("in/records", "JobID|User|State\r1|ada|FAILED\r")

@@ -73,6 +73,16 @@ static void find_hosts(struct batch *batch, struct parsed_line *lines,
 	}
 }
 
+static void warn_of_shape(const struct reading_plan *plan, struct sink *sink)
+{
+	if (plan->has_cr_lines)
+		sink_warn(sink, "the file's lines end in CR alone, so it is stored as one line; "
+				"convert it with `tr '\\r' '\\n'`");
+	if (plan->is_json_array)
+		sink_warn(sink, "the file is one JSON array, so its objects are stored as text and "
+				"not read; `jq -c '.[]'` gives each a line of its own");
+}
+
 static void parse_part(struct batch *batch, struct file_part *part, struct builder *builder,
 		       struct writer *writer)
 {
@@ -84,9 +94,8 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 	IN_ZONE(part->feed->zone);
 
 	sink.line = part->start;
-	if (part->feed->plan.has_cr_lines && part->count && part->file_line == 1 && !is_kept)
-		sink_warn(&sink, "the file's lines end in CR alone, so it is stored as one line; "
-				 "convert it with `tr '\\r' '\\n'`");
+	if (part->count && part->file_line == 1 && !is_kept)
+		warn_of_shape(&part->feed->plan, &sink);
 	for (uint32_t first = part->start; first < end; first += LINE_GROUP) {
 		uint32_t count = MIN(end - first, LINE_GROUP);
 
