@@ -104,7 +104,7 @@ def race_duckdb(trial: Trial, store: Path) -> None:
     output([["duckdb", table, f"create table jobs as from read_csv('{text}', delim = '\t', nullstr"
              " = 'NA', types = {job: varchar, gpus: bigint, cpu_eff: double})"]])
     rows = [["Path", "DuckDB", "Mount", "tallyfs cat", "Daemon's heap, MiB"]]
-    user = output([[trial.program, "ls", store, "jobs/by-user"]]).split(b"/")[0].decode()
+    user = output([[trial.program, "ls", store, "jobs/by-user"]]).split()[0].decode().rstrip("/")
     for path, sql, columns in QUESTIONS:
         path, sql = path.replace("WHO", user), sql.replace("WHO", user)
         note(f"timing {path}")
