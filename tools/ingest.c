@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "base/cancel.h"
 #include "base/units.h"
 #include "db/writer.h"
 #include "ingest/ingest.h"
@@ -138,6 +139,18 @@ static int read_again(struct store *store, const struct id_list *sources,
 	return 0;
 }
 
+static bool is_stopping(UNUSED void *context)
+{
+	return stop_requested();
+}
+
+static void save_jobs(struct store *store)
+{
+	cancel_watch(is_stopping, NULL);
+	job_table_save(store);
+	cancel_watch(NULL, NULL);
+}
+
 /* Whether any path leads somewhere. If not, it says so of each. */
 static bool has_inputs(const struct call *call)
 {
@@ -168,7 +181,7 @@ static int run(const struct call *call)
 	if (!follows && access(call->operands[0], F_OK) && !has_inputs(call))
 		return EXIT_FAILED;
 	settings.options.read_again = read_again;
-	settings.options.catch_up = job_table_save;
+	settings.options.catch_up = save_jobs;
 	if (upgrade_stores(call->operands, 1, &err) < 0 ||
 	    store_open(
 		    call->operands[0],
@@ -183,7 +196,7 @@ static int run(const struct call *call)
 							    &settings.options, &report, &err);
 
 	if (status >= 0 && !stop_requested())
-		job_table_save(store);
+		save_jobs(store);
 
 	double seconds = progress_stop(report.context);
 

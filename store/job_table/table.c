@@ -195,7 +195,11 @@ void job_table_save(struct store *store)
 	    load_saved(snapshot, &saved, &ignored) < 0 ||
 	    lines_since(snapshot, saved) < WORTH_SAVING)
 		return;
-	if (job_table_get(snapshot, WITH_CAUSES, &table, &ignored) < 0 ||
-	    saved_table_store(snapshot, table, &ignored) < 0)
+
+	int status = job_table_get(snapshot, WITH_CAUSES, &table, &ignored);
+
+	if (status >= 0)
+		status = saved_table_store(snapshot, table, &ignored);
+	if (status == -EIO) /* the old one may be what is damaged */
 		derived_file_remove(snapshot);
 }

@@ -45,7 +45,7 @@ int job_table_if_at_hand(const struct snapshot *snapshot, struct job_table **out
 
 /*
  * For a command that has written to the store: saves the table there, unless readers can soon catch
- * up from the one that it has. They can do without, so a failure is no error.
+ * up from the one that it has. They can do without, so a failure is no error. Can be cancelled.
  */
 void job_table_save(struct store *store);
 
