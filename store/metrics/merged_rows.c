@@ -21,7 +21,9 @@ struct merged_column {
 	uint32_t name; /* in `texts`, as put_metric() writes it */
 	uint32_t reason;
 	bool is_level;
-	bool may_be_clock; /* until it falls, which derived_missing.c must see for itself */
+	bool may_be_clock;    /* until it falls, which derived_missing.c must see for itself */
+	VEC(double) sums;     /* for each merged row */
+	struct metric metric; /* while the rows are visited */
 };
 
 struct row_merger {
@@ -45,7 +47,6 @@ struct row_merger {
 
 	struct interner texts, keys;
 	VEC(struct sample) firsts;
-	VEC(double) sums; /* for each merged row and column */
 
 	/* For the block in hand. */
 	VEC(uint32_t) words, ids, numbers;
@@ -53,8 +54,16 @@ struct row_merger {
 	VEC(double) reals, weights;
 };
 
+static void clear_columns(struct row_merger *m)
+{
+	vec_each(column, &m->columns)
+		vec_release(&column->sums);
+	m->columns.len = 0;
+}
+
 static void merger_release(struct row_merger *m)
 {
+	clear_columns(m);
 	values_close(m->values);
 	repeat_finder_release(&m->repeats);
 	buf_release(&m->shape);
@@ -67,7 +76,6 @@ static void merger_release(struct row_merger *m)
 	intern_release(&m->texts);
 	intern_release(&m->keys);
 	vec_release(&m->firsts);
-	vec_release(&m->sums);
 	vec_release(&m->words);
 	vec_release(&m->ids);
 	vec_release(&m->numbers);
@@ -98,7 +106,6 @@ static uint32_t *words_of_key(struct row_merger *m, uint32_t id)
 
 static int visit_row(struct row_merger *m, uint32_t id, struct error *err)
 {
-	const double *sums = &m->sums.at[id * m->columns.len];
 	const uint32_t *words = words_of_key(m, id);
 	struct value value = {
 		.share = 1,
@@ -123,13 +130,15 @@ static int visit_row(struct row_merger *m, uint32_t id, struct error *err)
 		const struct merged_column *column = &m->columns.at[i];
 		unsigned state = words[i / STATES_IN_WORD] >> i % STATES_IN_WORD * STATE_BITS & 3;
 
-		value.metric = get_metric(&(struct wire){ intern_text(&m->texts, column->name) });
+		value.metric = column->metric;
 		value.missing = state == CELL_ABSENT;
 		value.reason = value.missing ? intern_text(&m->texts, column->reason) : S("");
-		value.number = state != CELL_POSITIVE
-				       ? (struct number){ state == CELL_NEGATIVE ? -1 : 0 }
-				       : number_of(sums[i] /
-						   (column->is_level ? sums[m->time_column] : 1));
+
+		double weight = column->is_level ? m->columns.at[m->time_column].sums.at[id] : 1;
+
+		value.number = state == CELL_POSITIVE
+				       ? number_of(column->sums.at[id] / weight)
+				       : (struct number){ state == CELL_NEGATIVE ? -1 : 0 };
 		TRY(m->visit(&value, m->context, err));
 	}
 	return 0;
@@ -138,15 +147,13 @@ static int visit_row(struct row_merger *m, uint32_t id, struct error *err)
 static void add_row(struct row_merger *m, struct sample first)
 {
 	vec_push(&m->firsts, first);
-	for (size_t i = 0; i < m->columns.len; i++)
-		vec_push(&m->sums, 0);
+	vec_each(column, &m->columns)
+		vec_push(&column->sums, 0);
 }
 
 /* Adds a row for the sum over all regions of each host and lane. */
 static void sum_regions(struct row_merger *m)
 {
-	size_t count = m->columns.len;
-
 	for (uint32_t id = 0, rows = (uint32_t)m->firsts.len; id < rows; id++) {
 		uint32_t *words = words_of_key(m, id);
 
@@ -159,8 +166,8 @@ static void sum_regions(struct row_merger *m)
 			add_row(m, m->firsts.at[id]);
 			vec_last(&m->firsts)->number++; /* which makes it another sample */
 		}
-		for (size_t i = 0; i < count; i++)
-			m->sums.at[whole * count + i] += m->sums.at[id * count + i];
+		vec_each(column, &m->columns)
+			column->sums.at[whole] += column->sums.at[id];
 	}
 }
 
@@ -170,10 +177,14 @@ static int flush(struct row_merger *m, struct error *err)
 		return 0;
 	if (m->region != SIZE_MAX && m->needs.regions)
 		sum_regions(m);
+	vec_each(column, &m->columns)
+		column->metric = get_metric(&(struct wire){ intern_text(&m->texts, column->name) });
 	for (uint32_t id = 0; id < m->firsts.len; id++)
 		TRY(visit_row(m, id, err));
 	intern_clear(&m->keys);
-	m->firsts.len = m->sums.len = 0;
+	m->firsts.len = 0;
+	vec_each(column, &m->columns)
+		column->sums.len = 0;
 	return 0;
 }
 
@@ -284,7 +295,8 @@ static int follow_shape(struct row_merger *m, const struct column_block *block, 
 	buf_set(&m->source, slice_of(source));
 	intern_clear(&m->texts);
 	intern_clear(&m->label_names);
-	m->columns.len = m->labels.len = 0;
+	clear_columns(m);
+	m->labels.len = 0;
 	m->has_levels = false;
 	m->can_merge = plan_columns(m, block) && plan_labels(m, block);
 	return 0;
@@ -395,16 +407,15 @@ static void find_rows(struct row_merger *m, const struct column_block *block)
 static void add_column(struct row_merger *m, const struct value_columns *c, size_t index)
 {
 	const uint32_t *ids = m->ids.at;
-	size_t stride = m->columns.len;
 	double *reals = m->reals.at;
-	double *sums = m->sums.at;
+	double *sums = m->columns.at[index].sums.at;
 
 	read_reals(c, &c->metrics.at[m->columns.at[index].index], reals);
 	for (size_t row = 0; m->columns.at[index].is_level && row < c->rows; row++)
 		reals[row] *= m->weights.at[row];
-	for (size_t row = 0; row < c->rows; row++)
+	for (size_t row = 0, rows = c->rows; row < rows; row++)
 		if (ids[row] != INTERN_NONE)
-			sums[ids[row] * stride + index] += reals[row];
+			sums[ids[row]] += reals[row];
 }
 
 /* False if this block must be read row by row after all. */
