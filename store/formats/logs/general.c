@@ -70,7 +70,8 @@ static bool peel_by_layout(struct peeled_line *p, const struct line_layout *layo
 	return true;
 }
 
-static const struct line_layout no_layout;
+/* Not const, as a layout notes that it has warned of the order of dates. */
+static struct line_layout no_layout;
 
 bool peel_own_time(struct peeled_line *p)
 {
