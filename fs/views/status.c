@@ -10,8 +10,14 @@
 #include "fs/views/selection.h"
 #include "jobs/zone_advice.h"
 
-enum { TO_THE_SECOND = 19 };
-#define COLUMNS "%13s %11s  %-12s "
+enum { TO_THE_SECOND = 19, LEAST_FORMAT_WIDTH = 12 };
+#define COLUMNS "%13s %11s  %-*s "
+
+/* What has to be known of the listed sources before the first of them is written. */
+struct source_list {
+	uint32_t count;
+	int format_width;
+};
 
 static void put_time(struct buf *out, int64_t time)
 {
@@ -24,8 +30,8 @@ static void put_time(struct buf *out, int64_t time)
 	out->len = start + TO_THE_SECOND;
 }
 
-static int describe_source(struct source_counter *counter, uint32_t id, struct rendering *rendering,
-			   struct error *err)
+static int describe_source(struct source_counter *counter, uint32_t id, int format_width,
+			   struct rendering *rendering, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 	struct buf *out = rendering_text(rendering);
@@ -36,7 +42,7 @@ static int describe_source(struct source_counter *counter, uint32_t id, struct r
 		return 0;
 	TRY(source_totals(counter, &source, &totals, err));
 	buf_printf(out, COLUMNS, human_count(totals.lines).text, human_count(totals.untimed).text,
-		   source.format);
+		   format_width, source.format);
 	put_time(out, totals.first);
 	buf_adds(out, "  ");
 	put_time(out, totals.last);
@@ -46,13 +52,17 @@ static int describe_source(struct source_counter *counter, uint32_t id, struct r
 	return rendering_drain(rendering, err);
 }
 
-static int count_sources(const struct snapshot *snapshot, uint32_t *count, struct error *err)
+static int measure_sources(const struct snapshot *snapshot, struct source_list *list,
+			   struct error *err)
 {
 	AUTO_SOURCE source = { 0 };
 
 	for (uint32_t id = 0; id < snapshot->source_count; id++) {
 		TRY(source_get(snapshot, id, &source, err));
-		*count += source_is_listed(&source);
+		if (!source_is_listed(&source))
+			continue;
+		list->count++;
+		list->format_width = MAX(list->format_width, (int)strlen(source.format));
 	}
 	return 0;
 }
@@ -110,18 +120,19 @@ static int status_render(const struct node *node, struct rendering *rendering, s
 	const struct snapshot *snapshot = node->snapshot;
 	AUTO_DROP struct selection *all = NULL;
 	AUTO(source_counter_release) struct source_counter counter = { snapshot };
-	uint32_t sources = 0;
+	struct source_list sources = { .format_width = LEAST_FORMAT_WIDTH };
 
 	TRY(node_selection(node, &all, err));
-	TRY(count_sources(snapshot, &sources, err));
-	describe_store(all, sources, rendering_text(rendering));
+	TRY(measure_sources(snapshot, &sources, err));
+	describe_store(all, sources.count, rendering_text(rendering));
 	TRY(describe_learned(snapshot, rendering_text(rendering), err));
 	TRY(describe_zone_faults(snapshot, rendering_text(rendering), err));
-	if (sources)
+	if (sources.count)
 		buf_printf(rendering_text(rendering), "\n" COLUMNS "%-*s  %-*s  source\n", "lines",
-			   "no time", "format", TO_THE_SECOND, "first", TO_THE_SECOND, "last");
+			   "no time", sources.format_width, "format", TO_THE_SECOND, "first",
+			   TO_THE_SECOND, "last");
 	for (uint32_t id = 0; id < snapshot->source_count; id++)
-		TRY(describe_source(&counter, id, rendering, err));
+		TRY(describe_source(&counter, id, sources.format_width, rendering, err));
 	return 0;
 }
 

@@ -29,8 +29,12 @@ static size_t edit_distance(struct slice a, struct slice b)
 
 void nearest_offer(struct nearest *n, struct slice name)
 {
-	size_t distance = edit_distance(slice_head(n->wanted, COMPARED_BYTES),
-					slice_head(name, COMPARED_BYTES));
+	struct slice wanted = slice_head(n->wanted, COMPARED_BYTES);
+	/* In half edits: a name that was only begun lies between one typing error and two. */
+	size_t distance = 2 * edit_distance(wanted, slice_head(name, COMPARED_BYTES));
+
+	if (wanted.len && !edit_distance(wanted, slice_head(name, wanted.len)))
+		distance = MIN(distance, 3);
 
 	if (!n->best.len || distance < n->distance) {
 		buf_set(&n->best, name);

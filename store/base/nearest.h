@@ -13,7 +13,10 @@ struct nearest {
 void nearest_release(struct nearest *n);
 #define AUTO_NEAREST AUTO(nearest_release) struct nearest
 
-/* Keeps the name if fewer edits lead to it than to any before. Case does not count. */
+/*
+ * Keeps the name if fewer edits lead to it than to any before. One that starts with what is wanted,
+ * as power_usage does with power, is near however long it is. Case does not count.
+ */
 void nearest_offer(struct nearest *n, struct slice name);
 /* `; the nearest is "NAME"`, or nothing. It lasts as long as `n`, and uses it up. */
 const char *nearest_hint(struct nearest *n);

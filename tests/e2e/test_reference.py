@@ -77,3 +77,17 @@ def test_columns(examples):
 def test_a_key_of_another_directory_is_answered_with_the_right_ones(examples):
     assert "are by-time by-node" in examples.refusal("nodes/by-host/cn03/summary")
     assert " by-host " in examples.refusal("by-node/cn03/lines")
+
+
+def test_an_unknown_name_is_answered_with_those_that_there_are(examples):
+    assert " by-job, and its keys are by-time " in examples.refusal("jobs/4147")
+    assert " outages.tsv " in examples.refusal("nodes/cn03")
+    model = "metrics/by-run/stencil.csv/model"
+    assert 'nearest is "cache-misses"' in examples.refusal(f"{model}/cache/summary")
+
+
+def test_the_columns_of_status_line_up_under_a_long_format(store):
+    store.ingest(EXAMPLES / "fleet/events.psv", EXAMPLES / "fleet/slurmctld.log")
+    header, *rows = store.text("status").partition("\n\n")[2].splitlines()
+    assert "sacctmgr-events" in rows[0]
+    assert [row.index("2027") for row in rows] == [header.index("first")] * 2

@@ -215,16 +215,23 @@ bool key_applies(const struct key *key, const struct node_type *dir)
 	return dir->chooser ? key->chooses & dir->chooser->kind : key->parse != NULL;
 }
 
-/* For a key that other directories have, such as by-host under jobs/. */
-static int misplaced_key(const struct node *dir, struct slice name, struct error *err)
+/* Says what the directory has in place of a name such as by-host or 4141 under jobs/. */
+static int unknown_name(const struct node *dir, struct slice name, struct error *err)
 {
 	AUTO_BUF here = { 0 };
 
+	if (dir->type->chooser) {
+		buf_adds(&here, " it has");
+		for (const struct node_type *type = dir->type; type; type = type->base)
+			for (const struct entry *e = type->entries; e && e->name; e++)
+				buf_printf(&here, " %s", e->name);
+		buf_adds(&here, ", and");
+	}
+	buf_adds(&here, " its keys are");
 	for (const struct key *const *key = keys; *key; key++)
 		if (key_applies(*key, dir->type))
 			buf_printf(&here, " %s%s", (*key)->widens ? "" : "by-", (*key)->name);
-	return error_set(err, ENOENT,
-			 "there is no \"%.*s\" here; the keys of this directory are%.*s", FMT(name),
+	return error_set(err, ENOENT, "there is no \"%.*s\" here;%.*s", FMT(name),
 			 FMT(buf_slice(&here)));
 }
 
@@ -238,7 +245,7 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 		if (narrows == (*key)->widens || !slice_eq(bare, slice_of((*key)->name)))
 			continue;
 		if (!key_applies(*key, dir->type))
-			return misplaced_key(dir, name, err);
+			return unknown_name(dir, name, err);
 		if (count_pairs(dir) >= MOST_PAIRS)
 			return error_set(err, EINVAL,
 					 "a path holds at most %d pairs of key and value",
@@ -253,5 +260,5 @@ int keys_lookup(const struct node *dir, struct slice name, struct node *child, s
 									 : CHOOSES_LINES);
 		return 0;
 	}
-	return no_such_entry(name, err);
+	return dir->type->chooser ? unknown_name(dir, name, err) : no_such_entry(name, err);
 }
