@@ -15,7 +15,7 @@ def test_demo_twice(tmp_path):
     try:
         for _ in range(2):
             tour = run(EXAMPLES / "demo", tmp_path, env=BUILT).text
-            assert "JobId=21" in tour and "To unmount" in tour and "14 of 14 tasks" in tour
+            assert "JobId=4147" in tour and "To unmount" in tour and "14 of 14 tasks" in tour
         tallyfs("unmount", tmp_path / "mnt")
         assert not is_mounted(tmp_path / "mnt")
     finally:
@@ -26,7 +26,7 @@ def test_demo_without_fuse(write, tmp_path):
     stand_in = write("tallyfs", f'#!/bin/sh\n[ "$1" != mount ] && exec "{PROGRAM}" "$@"\n')
     stand_in.chmod(0o755)
     tour = run(EXAMPLES / "demo", tmp_path, env={"TALLYFS": str(stand_in)}).text
-    assert "JobId=21" in tour and "tallyfs cat" in tour and "To unmount" not in tour
+    assert "JobId=4147" in tour and "tallyfs cat" in tour and "To unmount" not in tour
 
 
 @pytest.fixture
