@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support import EXAMPLES, PROGRAM, ROOT, TIMEOUT, environment, force_unmount, need_fuse
+from support import EXAMPLES, PROGRAM, ROOT, TIMEOUT, environment, force_unmount, need_fuse, run
 
 UPDATE = bool(os.environ.get("TALLYFS_UPDATE_DOCS"))
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.M | re.S)
@@ -84,3 +84,27 @@ def test_a_page_prints_what_it_shows(page, tmp_path):
     if page.name in PICTURES:
         drawn, shown = PICTURES[page.name]
         check_picture(tmp_path, drawn, ROOT / "docs" / shown)
+
+
+# The commands of 0.1's manual that now print more, or other rows, as CHANGELOG.md says.
+CHANGED_SINCE_0_1 = re.compile(r"/why$|/metrics\.tsv|/compare/|^tallyfs (forget|compact) ")
+
+
+def first_words(output):
+    """Those of a table's header or a report's first line, without its count of lines."""
+    return re.sub(r"\d+ dead", "", VARYING.sub("", output)).partition("\n")[0].split()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/recipes.md"])
+def test_the_commands_of_0_1_still_work(page, tmp_path):
+    old = run("git", "show", f"cdfacbf:{page}", cwd=ROOT, status=(0, 128))
+    if old.status:
+        pytest.skip("the manual of 0.1 is missing, as this is no clone with its history")
+    steps = [step for block in BLOCK.findall(old.text) for step in STEP.findall(block)]
+    assert steps
+    for (command, shown), (status, output) in zip(steps, type_in([c for c, _ in steps], tmp_path)):
+        assert status == 0, f"{command}: {output}"
+        if CHANGED_SINCE_0_1.search(command):
+            assert first_words(output)[:len(first_words(shown))] == first_words(shown), command
+        else:
+            assert VARYING.sub("", output) == VARYING.sub("", shown), command
