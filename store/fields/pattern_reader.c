@@ -23,15 +23,15 @@ struct planned_lines {
 };
 
 /* Makes the lists readable that the plan needs. False at damage. */
-static bool expand(const struct string_groups *groups, const struct line_plan *plan,
-		   const struct plan_variable *variable)
+static bool expand(const struct string_groups *groups, const struct segment *segment,
+		   const struct line_plan *plan, const struct plan_variable *variable)
 {
 	const struct string_group *group = &groups->groups.at[plan->groups[variable->part]];
 	const struct block_variable *v = variable->facts->variable;
 
 	if (!variable->facts->is_expanded)
 		variable->facts->is_expanded =
-			block_expand_lists(group->block, group->item, v->list, v->list_count);
+			block_load_variable(group->block, segment, group->item, v);
 	return variable->facts->is_expanded;
 }
 
@@ -44,12 +44,12 @@ static int make_plan(struct pattern_reader *r, struct scan *scan, struct line_pl
 	if (plan->state != PLAN_MADE)
 		return 0;
 	vec_each(variable, &plan->doubtful)
-		is_sound &= expand(&r->groups, plan, *variable);
+		is_sound &= expand(&r->groups, scan->segment, plan, *variable);
 	vec_each(value, &plan->values) {
 		struct slice rest = { value->text, value->len };
 
 		for (struct slice before; slice_cut(&rest, PLACEHOLDER, &before);)
-			is_sound &= expand(&r->groups, plan,
+			is_sound &= expand(&r->groups, scan->segment, plan,
 					   &plan->variables.at[placeholder_index(rest.ptr - 1)]);
 	}
 	return is_sound ? 0 : segment_damaged(scan->snapshot->store, scan->segment, err);

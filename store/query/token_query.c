@@ -151,7 +151,8 @@ static int search_block(struct token_state *s, uint32_t index, struct scan *scan
 	TRY(cancel_check(err));
 	TRY(scan_packed_block(scan, index, &block, err));
 
-	int found = block_search(block, &s->needle, string_marks(s, scan->segment) + block->first);
+	int found = block_search(block, scan->segment, &s->needle,
+				 string_marks(s, scan->segment) + block->first);
 
 	if (found <= 0)
 		return found ? segment_damaged(scan->snapshot->store, scan->segment, err) : 0;

@@ -35,12 +35,14 @@ START_TEST(lists_of_numbers_read_back)
 		buf_room(&bytes, TEXT_SLACK);
 
 		struct wire in = { buf_slice(&bytes) };
-		struct number_list list = number_list_open(&in, count);
+		struct number_list list = number_list_head(&in, count);
 		AUTO_FREE char *room = xmalloc(number_list_room(&list, count) + 1);
+		const char *body = get_bytes(&in, list.body_size).ptr;
 
-		predicted += !list.bits;
+		predicted += list.is_predicted;
+		list.bits = body;
 		ck_assert(!in.bad && !in.in.len);
-		ck_assert(list.bits || number_list_expand(&list, count, room));
+		ck_assert(!list.is_predicted || number_list_expand(&list, body, count, room));
 		for (size_t i = 0; i < count; i++)
 			if (number_list_at(&list, i) != values[i])
 				ck_abort_msg("round %d, value %zu", round, i);
@@ -107,7 +109,8 @@ static void make_strings(struct interner *strings)
 		uint64_t design = unit_random(1ULL << 40);
 		uint64_t strays = 1 + unit_random(400);
 
-		for (uint64_t left = unit_random(200) + 1; left; left--, text.len = 0) {
+		for (uint64_t left = unit_random(unit_random(20) ? 200 : 2000) + 1; left;
+		     left--, text.len = 0) {
 			for (uint64_t rest = design; rest; rest /= SHAPES * COUNT_OF(between)) {
 				add_value(&text, unit_random(strays) ? rest % SHAPES
 								     : unit_random(SHAPES));
@@ -118,6 +121,9 @@ static void make_strings(struct interner *strings)
 	}
 	buf_room(&strings->text, TEXT_SLACK);
 }
+
+/* It has only the long lists of the last block that was packed. */
+static struct chunk_writer packed;
 
 static struct packed_block *pack(struct strings strings)
 {
@@ -138,6 +144,10 @@ static struct packed_block *pack(struct strings strings)
 	buf_room(&block->text, TEXT_SLACK);
 	buf_room(&block->numbers, TEXT_SLACK);
 	block->count = w.strings;
+	chunk_writer_release(&packed);
+	packed = (struct chunk_writer){ 0 };
+	block_writer_end(&w, &packed);
+	packed.segment.copy = packed.value;
 	return block;
 }
 
@@ -148,7 +158,7 @@ static bool spell(const struct packed_block *block, uint32_t string, struct buf 
 	uint32_t member = string - item->first;
 	AUTO_FREE char *room = xmalloc(string_room(block, item, member));
 
-	if (!block_expand_item(block, item))
+	if (!block_load_item(block, &packed.segment, item))
 		return false;
 	buf_set(out, slice_between(room, spell_string(block, item, member, room) - 1));
 	return true;
@@ -180,7 +190,7 @@ static void check_search(const struct packed_block *block, struct strings string
 	pick_needle(intern_text(strings.texts, (uint32_t)unit_random(block->count)), &text);
 	block_needle_start(&needle, buf_slice(&text), (enum match_kind)(unit_random(4) % 3));
 
-	int found = block_search(block, &needle, marks);
+	int found = block_search(block, &packed.segment, &needle, marks);
 
 	for (uint32_t i = 0; is_sound && i < block->count; i++) {
 		struct slice string = intern_text(strings.texts, strings.patterns->order.at[i]);
@@ -193,6 +203,7 @@ static void check_search(const struct packed_block *block, struct strings string
 START_TEST(strings_read_back_and_are_found_as_in_their_text)
 {
 	unsigned kinds = 0;
+	unsigned long_lists = 0;
 
 	for (int round = 0; round < 150; round++) {
 		AUTO(intern_release) struct interner texts = { 0 };
@@ -209,6 +220,7 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 		AUTO_DROP struct packed_block *block = pack(strings);
 
 		ck_assert(block_decode(block));
+		long_lists += packed.segment.sections[SECTION_VARIABLES].chunks;
 		vec_each(variable, &block->variables)
 			kinds |= 1U << variable->kind;
 		for (int search = 0; search < 40; search++)
@@ -219,6 +231,7 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 				ck_abort_msg("round %d: %.*s", round, FMT(buf_slice(&text)));
 	}
 	ck_assert_uint_eq(kinds, (1 << VARIABLE_KINDS) - 1);
+	ck_assert_uint_gt(long_lists, 10);
 }
 
 /* The sanitizers do most of the asserting. */

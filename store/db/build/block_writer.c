@@ -117,3 +117,11 @@ void block_writer_clear(struct block_writer *w)
 	w->strings = w->singles = 0;
 	w->single_bytes = w->spelled_bytes = 0;
 }
+
+void block_writer_end(struct block_writer *w, struct chunk_writer *out)
+{
+	chunks_add(out, SECTION_VARIABLES, buf_slice(&w->out.long_lists), w->out.long_ends.at,
+		   w->out.long_ends.len);
+	chunk_end_section(out, SECTION_VARIABLES);
+	w->out.long_lists.len = w->out.long_ends.len = 0;
+}

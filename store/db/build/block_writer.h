@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/codec/variable.h"
+#include "db/segment/chunk.h"
 
 /* A segment's headers, or its messages. 32 bytes after the texts may be read. */
 struct strings {
@@ -11,7 +12,9 @@ struct strings {
 
 /* Zero is empty. */
 struct block_writer {
-	/* Its `forms` are the chunk for SECTION_BLOCKS, and its `lists` that for SECTION_VARIABLES.
+	/*
+	 * Its `forms` are the chunk for SECTION_BLOCKS, and its `lists` that for SECTION_VARIABLES.
+	 * Its long lists are those of all blocks so far.
 	 */
 	struct variable_writer out;
 	uint32_t strings, singles; /* the second since the last pattern */
@@ -33,4 +36,7 @@ struct slice block_add_members(struct block_writer *w, struct strings strings,
 			       const uint32_t *members, uint32_t count);
 /* Whether the block should end before this many strings of one pattern, or one single string. */
 bool block_is_full(const struct block_writer *w, uint32_t next);
+/* For the segment's next block. */
 void block_writer_clear(struct block_writer *w);
+/* Ends SECTION_VARIABLES, after a chunk for each block, with one for each long list. */
+void block_writer_end(struct block_writer *w, struct chunk_writer *out);

@@ -315,14 +315,8 @@ static void add_strings(struct indexer *x, struct chunk_writer *out, struct stri
 
 static void write_lists(struct indexer *x, struct chunk_writer *out)
 {
-	uint32_t start = 0;
-
-	vec_each(end, &x->list_ends) {
-		chunk_add(out, SECTION_VARIABLES,
-			  slice_head(slice_from(buf_slice(&x->lists), start), *end - start), true);
-		start = *end;
-	}
-	chunk_end_section(out, SECTION_VARIABLES);
+	chunks_add(out, SECTION_VARIABLES, buf_slice(&x->lists), x->list_ends.at, x->list_ends.len);
+	block_writer_end(&x->writer, out);
 	x->lists.len = x->list_ends.len = 0;
 }
 

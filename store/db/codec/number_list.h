@@ -8,23 +8,23 @@
 #include "base/wire.h"
 #include "db/codec/bits.h"
 
-/* From 1 to MOST_PREDICTED values. */
-void number_list_put(struct buf *out, const uint64_t *values, size_t count);
+/* From 1 to MOST_PREDICTED values. Appends a head and a body, and gives the body's size. */
+size_t number_list_put(struct buf *out, const uint64_t *values, size_t count);
 
 struct number_list {
-	const char *bits; /* NULL until it is expanded */
+	const char *bits; /* NULL until it has its body, expanded if it is predicted */
 	uint64_t base;
 	uint64_t mask; /* no value is more than this above the base */
 	uint32_t width;
-	struct slice predicted;
+	bool is_predicted;
+	size_t body_size;
 };
 
-/* Takes a list from the input, which it goes on using. TEXT_SLACK bytes after that may be read. */
-struct number_list number_list_open(struct wire *in, size_t count);
+struct number_list number_list_head(struct wire *in, size_t count);
 /* How much room number_list_expand() needs. */
 size_t number_list_room(const struct number_list *list, size_t count);
-/* For a list without `bits`. False at damage. */
-bool number_list_expand(struct number_list *list, size_t count, char *room);
+/* For a predicted list. TEXT_SLACK bytes after its body may be read. False at damage. */
+bool number_list_expand(struct number_list *list, const char *body, size_t count, char *room);
 
 /* Takes a list from the input and gives all its values. TEXT_SLACK bytes after that may be read. */
 void number_list_get(struct wire *in, uint64_t *values, size_t count);

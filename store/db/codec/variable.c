@@ -11,6 +11,8 @@ void variable_writer_release(struct variable_writer *w)
 	buf_release(&w->forms);
 	buf_release(&w->lists);
 	buf_release(&w->values);
+	buf_release(&w->long_lists);
+	vec_release(&w->long_ends);
 	intern_release(&w->distinct);
 	vec_release(&w->indexes);
 	vec_release(&w->numbers);
@@ -308,6 +310,18 @@ static void list_values(struct buf *out, struct value_list values)
 	}
 }
 
+static void put_list(struct variable_writer *w, const uint64_t *values, uint32_t count)
+{
+	size_t body_size = number_list_put(&w->lists, values, count);
+
+	if (body_size < LONG_LIST)
+		return;
+	w->lists.len -= body_size;
+	buf_add(&w->long_lists, (struct slice){ w->lists.at + w->lists.len, body_size });
+	put_uint(&w->lists, w->long_ends.len);
+	vec_push(&w->long_ends, (uint32_t)w->long_lists.len);
+}
+
 void variable_put(struct variable_writer *w, const struct slice *values, uint32_t count)
 {
 	struct value_list list = { values, count, true };
@@ -322,9 +336,9 @@ void variable_put(struct variable_writer *w, const struct slice *values, uint32_
 
 	buf_add(&w->forms, buf_slice(&w->distinct.text));
 	put_uint(&w->lists, (uint64_t)intern_count(&w->distinct) * VARIABLE_KINDS + kind);
-	number_list_put(&w->lists, w->indexes.at, count);
+	put_list(w, w->indexes.at, count);
 	for (size_t start = 0; start < w->numbers.len; start += count)
-		number_list_put(&w->lists, w->numbers.at + start, count);
+		put_list(w, w->numbers.at + start, count);
 	if (kind == VARIABLE_TEXT)
 		buf_add(&w->values, buf_slice(&w->distinct.text));
 	else

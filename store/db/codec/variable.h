@@ -29,11 +29,17 @@ enum variable_kind {
 
 enum { MOST_DECIMAL_DIGITS = 19, HEX_IN_A_NUMBER = 16, MOST_HEX_DIGITS = 128 };
 
-/* Zero is empty. The first three grow with each variable, and the caller empties them. */
+/* A list's body of this size gets a chunk of its own, so that it is read only if it is needed. */
+enum { LONG_LIST = 2048 };
+
+/* Zero is empty. The first five grow with each variable, and the caller empties them. */
 struct variable_writer {
 	struct buf forms;  /* each ended by LF */
 	struct buf lists;  /* the kind, the number of forms, each value's form, and the numbers */
 	struct buf values; /* each distinct value at least once, ended by LF */
+	struct buf
+		long_lists; /* their bodies. In `lists`, each one's number stands in its place. */
+	VEC(uint32_t) long_ends;
 	struct interner distinct;
 	VEC(uint64_t) indexes, numbers;
 };

@@ -2,9 +2,10 @@
 
 #include "db/codec/limits.h"
 #include "db/codec/predicted.h"
+#include "db/segment/chunk.h"
 
 /* More than a block of the longest lines has, so that no damage asks for much memory. */
-enum { MOST_EXPANDED = 64 << 20, LONGEST_NUMBER = 20 };
+enum { MOST_LOADED = 64 << 20, LONGEST_NUMBER = 20 };
 
 static void block_free(void *object)
 {
@@ -18,7 +19,9 @@ static void block_free(void *object)
 	vec_release(&block->forms);
 	vec_release(&block->stretches);
 	vec_release(&block->lists);
-	buf_release(&block->expanded);
+	vec_each(body, &block->bodies)
+		free(body->memory);
+	vec_release(&block->bodies);
 	pthread_mutex_destroy(&block->lock);
 	free(block);
 }
@@ -37,7 +40,6 @@ struct block_parser {
 	struct packed_block *block;
 	struct wire in;
 	uint32_t string, line;
-	size_t room; /* for the lists so far, once they are expanded */
 };
 
 static bool find_lines(struct packed_block *block)
@@ -116,6 +118,24 @@ static size_t add_forms(struct packed_block *block, struct block_variable *v)
 	return longest;
 }
 
+static void add_list(struct block_parser *p, uint32_t members)
+{
+	struct number_list list = number_list_head(&p->in, members);
+	struct list_body body = { 0 };
+	size_t room = number_list_room(&list, members);
+
+	if (list.body_size >= LONG_LIST) {
+		body.long_list = (uint32_t)get_uint(&p->in);
+		room = list.is_predicted ? room : list.body_size;
+	} else {
+		body.at = get_bytes(&p->in, list.body_size).ptr;
+		list.bits = list.is_predicted ? NULL : body.at;
+	}
+	vec_push(&p->block->lists, list);
+	vec_push(&p->block->bodies, body);
+	p->block->loaded_size += room;
+}
+
 static bool add_variable(struct block_parser *p, struct block_item *item, struct slice before,
 			 uint32_t members)
 {
@@ -132,10 +152,8 @@ static bool add_variable(struct block_parser *p, struct block_item *item, struct
 
 	if (!longest)
 		return false;
-	for (uint32_t i = 0; i < v.list_count; i++) {
-		vec_push(&block->lists, number_list_open(&p->in, members));
-		p->room += number_list_room(vec_last(&block->lists), members);
-	}
+	for (uint32_t i = 0; i < v.list_count; i++)
+		add_list(p, members);
 	vec_push(&block->variables, v);
 	item->longest += longest + LONGEST_NUMBER;
 	p->line += v.form_count;
@@ -171,52 +189,105 @@ bool block_decode(struct packed_block *block)
 			return false;
 	add_singles(&p, lines_left(&p));
 	start_item(&p);
-	if (p.in.bad || p.room > MOST_EXPANDED || (block->count && block->count != p.string))
+	if (p.in.bad || block->loaded_size > MOST_LOADED ||
+	    (block->count && block->count != p.string))
 		return false;
 	block->count = p.string;
-	block->expanded = (struct buf){ .at = p.room ? xmalloc(p.room) : NULL, .cap = p.room };
 	return true;
 }
 
 size_t block_cost(const struct packed_block *block)
 {
-	return sizeof(*block) + block->text.cap + block->numbers.cap + block->expanded.cap +
+	return sizeof(*block) + block->text.cap + block->numbers.cap + block->loaded_size +
 	       block->lines.cap * sizeof(*block->lines.at) +
 	       block->items.cap * sizeof(*block->items.at) +
 	       block->variables.cap * sizeof(*block->variables.at) +
 	       block->forms.cap * sizeof(*block->forms.at) +
 	       block->stretches.cap * sizeof(*block->stretches.at) +
-	       block->lists.cap * sizeof(*block->lists.at);
+	       block->lists.cap * (sizeof(*block->lists.at) + sizeof(*block->bodies.at));
 }
 
-bool block_expand_lists(const struct packed_block *shared, const struct block_item *item,
-			uint32_t first, uint32_t count)
+/* The chunks of long lists follow those of the blocks. */
+static uint32_t chunk_of(const struct segment *segment, const struct list_body *body)
+{
+	return segment->sections[SECTION_BLOCKS].chunks + body->long_list;
+}
+
+static bool load_list(struct number_list *list, struct list_body *body, uint32_t count,
+		      const struct segment *segment, struct chunk_window *window)
+{
+	AUTO_BUF chunk = { 0 };
+	struct slice bytes = body->at ? (struct slice){ body->at, list->body_size }
+				      : chunk_window_take(window, segment, SECTION_VARIABLES,
+							  chunk_of(segment, body), &chunk);
+
+	if (bytes.len != list->body_size)
+		return false;
+	if (!list->is_predicted) {
+		body->memory = TAKE(chunk.at);
+		list->bits = bytes.ptr;
+		return true;
+	}
+	if (!body->memory)
+		body->memory = xmalloc(number_list_room(list, count));
+	return number_list_expand(list, bytes.ptr, count, body->memory);
+}
+
+/* The chunks that these lists still need. */
+static struct range chunks_to_load(const struct packed_block *block, const struct segment *segment,
+				   struct range lists)
+{
+	struct range chunks = { UINT32_MAX, 0 };
+
+	for (uint32_t i = lists.start; i < lists.end; i++) {
+		if (block->lists.at[i].bits || block->bodies.at[i].at)
+			continue;
+		chunks.start = MIN(chunks.start, chunk_of(segment, &block->bodies.at[i]));
+		chunks.end = chunk_of(segment, &block->bodies.at[i]) + 1;
+	}
+	return chunks;
+}
+
+static bool load_lists(const struct packed_block *shared, const struct segment *segment,
+		       const struct block_item *item, struct range lists)
 {
 	struct packed_block *block = (struct packed_block *)shared;
+	AUTO(chunk_window_release) struct chunk_window window = { 0 };
 	bool is_sound = true;
 
 	pthread_mutex_lock(&block->lock);
-	for (uint32_t i = first; i < first + count && is_sound; i++) {
-		struct number_list *list = &block->lists.at[i];
-		size_t room = number_list_room(list, item_strings(item));
 
-		if (room)
-			is_sound = number_list_expand(list, item_strings(item),
-						      block->expanded.at + block->expanded.len);
-		block->expanded.len += is_sound ? room : 0;
-	}
+	struct range chunks = chunks_to_load(block, segment, lists);
+
+	if (chunks.end && chunks.end - 1 > chunks.start)
+		chunk_window_expect(&window, segment, SECTION_VARIABLES, chunks);
+	for (uint32_t i = lists.start; i < lists.end && is_sound; i++)
+		is_sound = block->lists.at[i].bits ||
+			   load_list(&block->lists.at[i], &block->bodies.at[i], item_strings(item),
+				     segment, &window);
 	pthread_mutex_unlock(&block->lock);
 	return is_sound;
 }
 
-bool block_expand_item(const struct packed_block *block, const struct block_item *item)
+bool block_load_variable(const struct packed_block *block, const struct segment *segment,
+			 const struct block_item *item, const struct block_variable *variable)
 {
-	if (item->is_ready)
-		return true;
-	for (uint32_t i = item->variable; i < item[1].variable; i++)
-		if (!block_expand_lists(block, item, block->variables.at[i].list,
-					block->variables.at[i].list_count))
+	return item->is_ready ||
+	       load_lists(block, segment, item,
+			  (struct range){ variable->list, variable->list + variable->list_count });
+}
+
+bool block_load_item(const struct packed_block *block, const struct segment *segment,
+		     const struct block_item *item)
+{
+	if (!item->is_ready && item->variable < item[1].variable) {
+		const struct block_variable *last = &block->variables.at[item[1].variable - 1];
+		struct range lists = { block->variables.at[item->variable].list,
+				       last->list + last->list_count };
+
+		if (!load_lists(block, segment, item, lists))
 			return false;
+	}
 	((struct block_item *)item)->is_ready = true;
 	return true;
 }

@@ -1,8 +1,8 @@
 /*
  * A block is some of a segment's strings: single ones, and patterns with a column for each of their
  * variables (db/codec/variable.h). One chunk has all the text, a line each for a single string, a
- * pattern and a form. Another has the lists of numbers. Any string can be spelled out alone, once
- * the lists of its pattern are expanded.
+ * pattern and a form. Another has the lists of numbers, apart from the long ones, each of which is
+ * a chunk. Any string can be spelled out alone, once the lists of its pattern are loaded.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 
 #include "base/cache.h"
 #include "db/codec/variable.h"
+#include "db/snapshot/descriptor.h"
 
 /* Text of the block, and the marks for digits that follow it. A form's last stretch has none. */
 struct form_stretch {
@@ -43,7 +44,7 @@ struct block_item {
 	atomic_bool is_ready;
 };
 
-/* Shared. Only its lists change, as they are expanded under the lock. */
+/* Shared. Only its lists change, as they are loaded under the lock. */
 struct packed_block {
 	struct shared shared;
 	uint32_t index;
@@ -56,8 +57,13 @@ struct packed_block {
 	VEC(struct value_form) forms;
 	VEC(struct form_stretch) stretches;
 	VEC(struct number_list) lists;
+	VEC(struct list_body {
+		const char *at;     /* in `numbers`; or NULL for a long list, which has: */
+		uint32_t long_list; /* its number within the segment */
+		char *memory;       /* that loading it took */
+	}) bodies;
+	size_t loaded_size; /* of all lists, once they are loaded */
 	pthread_mutex_t lock;
-	struct buf expanded; /* has room for all lists from the start */
 };
 
 /* The caller sets the members up to `numbers`, the last two by reading the block's chunks. */
@@ -66,10 +72,11 @@ struct packed_block *block_new(void);
 bool block_decode(struct packed_block *block);
 size_t block_cost(const struct packed_block *block);
 
-/* Each makes lists readable, and is false at damage. The first takes that many of a variable's. */
-bool block_expand_lists(const struct packed_block *block, const struct block_item *item,
-			uint32_t first, uint32_t count);
-bool block_expand_item(const struct packed_block *block, const struct block_item *item);
+/* Each makes lists readable, and is false at damage. The segment is the block's own. */
+bool block_load_variable(const struct packed_block *block, const struct segment *segment,
+			 const struct block_item *item, const struct block_variable *variable);
+bool block_load_item(const struct packed_block *block, const struct segment *segment,
+		     const struct block_item *item);
 
 /* By a string's number within the block. */
 static inline const struct block_item *block_item_of(const struct packed_block *block,

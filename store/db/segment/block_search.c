@@ -76,6 +76,7 @@ struct variable_search {
 	const struct packed_block *block;
 	const struct block_item *item;
 	const struct block_variable *variable;
+	const struct segment *segment;
 	struct block_needle *needle;
 	char *marks; /* from the pattern's first string on */
 };
@@ -88,7 +89,7 @@ VECTORISED static int search_texts(const struct variable_search *s)
 
 	if (!mark_lines(s->block, v.line, v.form_count, s->needle->matcher, hits))
 		return 0;
-	if (!block_expand_lists(s->block, s->item, v.list, 1))
+	if (!block_load_variable(s->block, s->segment, s->item, s->variable))
 		return -1;
 	for (uint32_t m = 0, count = item_strings(s->item); m < count; m++)
 		marks[m] = (char)(marks[m] | hits[variable_form_at(s->block, &v, m)]);
@@ -245,7 +246,7 @@ static int search_numbers(const struct variable_search *s)
 
 	if (!judge_forms(s))
 		return 0;
-	if (!block_expand_lists(s->block, s->item, s->variable->list, s->variable->list_count))
+	if (!block_load_variable(s->block, s->segment, s->item, s->variable))
 		return -1;
 	find_suspects(s);
 	for (size_t first = 0, count; first < needle->members.len; first += count) {
@@ -285,13 +286,14 @@ static int search_item(struct variable_search *s)
 	return any;
 }
 
-int block_search(const struct packed_block *block, struct block_needle *needle, char *marks)
+int block_search(const struct packed_block *block, const struct segment *segment,
+		 struct block_needle *needle, char *marks)
 {
 	int any = 0;
 
 	for (const struct block_item *item = block->items.at;
 	     item < vec_last(&block->items) && any >= 0; item++) {
-		struct variable_search s = { block, item, .needle = needle };
+		struct variable_search s = { block, item, .segment = segment, .needle = needle };
 
 		s.marks = marks + item->first;
 		any |= search_item(&s);

@@ -32,4 +32,5 @@ void block_needle_release(struct block_needle *needle);
  * Sets the byte of each string that holds it, by its number within the block. Gives 1 if any does,
  * and -1 at damage.
  */
-int block_search(const struct packed_block *block, struct block_needle *needle, char *marks);
+int block_search(const struct packed_block *block, const struct segment *segment,
+		 struct block_needle *needle, char *marks);

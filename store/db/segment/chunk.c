@@ -40,6 +40,13 @@ void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, b
 	vec_push(&w->starts, (uint32_t)start);
 }
 
+void chunks_add(struct chunk_writer *w, enum section_id id, struct slice bytes,
+		const uint32_t *ends, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		chunk_add(w, id, slice_from(slice_head(bytes, ends[i]), i ? ends[i - 1] : 0), true);
+}
+
 void chunk_end_section(struct chunk_writer *w, enum section_id id)
 {
 	uint32_t end = (uint32_t)w->value.len;
@@ -82,6 +89,15 @@ static struct slice value_part(const struct segment *segment, uint64_t offset, s
 			      : env_read_at(env, segment->place + offset, out, size))
 		room->len = size;
 	return buf_slice(room);
+}
+
+/* The same, but always in `out`. */
+static void copy_part(const struct segment *segment, uint64_t offset, size_t size, struct buf *out)
+{
+	struct slice part = value_part(segment, offset, size, out);
+
+	if (!segment->place)
+		buf_add(out, part);
 }
 
 /* Whoever reads a column or text is likely to read much of the segment. */
@@ -172,14 +188,25 @@ static bool load_directory(struct chunk_window *w, const struct segment *segment
 	return w->directory.len;
 }
 
+/* Empty if the directory is damaged. */
+static struct range place_of(const struct chunk_window *w, uint32_t index)
+{
+	struct range place = { start_of(w, index), start_of(w, index + 1) };
+
+	return place.start < place.end && place.end <= w->segment->sections[w->id].offset
+		       ? place
+		       : (struct range){ 0 };
+}
+
 /* Chunks that are read one after another are read ahead, further and further. */
 static struct slice load_chunk(struct chunk_window *w, uint32_t index)
 {
-	uint32_t start = start_of(w, index);
-	uint32_t end = start_of(w, index + 1);
+	struct range place = place_of(w, index);
+	uint32_t start = place.start;
+	uint32_t end = place.end;
 	uint32_t limit = w->segment->sections[w->id].offset;
 
-	if (start >= end || end > limit)
+	if (!end)
 		return S("");
 	w->in_a_row = index == w->last + 1 && !w->segment->resident ? w->in_a_row + 1 : 0;
 	w->last = index;
@@ -193,10 +220,9 @@ static struct slice load_chunk(struct chunk_window *w, uint32_t index)
 }
 
 /* The chunk's packed bytes, if their checksum is right. */
-static struct wire checked_chunk(struct chunk_window *w, const struct segment *segment,
-				 enum section_id id, uint32_t index)
+static struct wire checked(struct slice chunk, const struct segment *segment, enum section_id id,
+			   uint32_t index)
 {
-	struct slice chunk = load_directory(w, segment, id, index) ? load_chunk(w, index) : S("");
 	struct slice packed = slice_head(chunk, chunk.len - MIN(chunk.len, CHECKSUM_BYTES));
 	struct wire sum = { slice_from(chunk, packed.len) };
 
@@ -207,7 +233,8 @@ static struct wire checked_chunk(struct chunk_window *w, const struct segment *s
 bool chunk_window_read(struct chunk_window *w, const struct segment *segment, enum section_id id,
 		       uint32_t index, struct buf *out)
 {
-	struct wire chunk = checked_chunk(w, segment, id, index);
+	struct slice stored = load_directory(w, segment, id, index) ? load_chunk(w, index) : S("");
+	struct wire chunk = checked(stored, segment, id, index);
 
 	out->len = 0;
 	if (!chunk.bad)
@@ -217,6 +244,36 @@ bool chunk_window_read(struct chunk_window *w, const struct segment *segment, en
 		w->bytes.len = 0;
 	}
 	return !chunk.bad;
+}
+
+struct slice chunk_window_take(struct chunk_window *w, const struct segment *segment,
+			       enum section_id id, uint32_t index, struct buf *room)
+{
+	struct range place =
+		load_directory(w, segment, id, index) ? place_of(w, index) : (struct range){ 0 };
+
+	room->len = 0;
+	buf_room(room, place.end - place.start + TEXT_SLACK);
+	copy_part(segment, place.start, place.end - place.start, room);
+
+	struct wire chunk = checked(buf_slice(room), segment, id, index);
+	uint64_t head = get_uint(&chunk);
+
+	return !chunk.bad && head == chunk.in.len * 2 ? chunk.in : S("");
+}
+
+void chunk_window_expect(struct chunk_window *w, const struct segment *segment, enum section_id id,
+			 struct range chunks)
+{
+	if (!segment->place || segment->resident || !load_directory(w, segment, id, chunks.start))
+		return;
+
+	uint32_t start = start_of(w, chunks.start);
+	uint32_t end = start_of(
+		w, MIN(chunks.end, w->first + (uint32_t)(w->directory.len / OFFSET_BYTES) - 1));
+
+	if (start < end && end <= segment->sections[id].offset)
+		env_prefetch(segment->volume->env, segment->place + start, end - start);
 }
 
 int chunk_read(struct store *store, const struct segment *segment, enum section_id id,
@@ -232,11 +289,8 @@ int chunk_read(struct store *store, const struct segment *segment, enum section_
 int segment_value(struct store *store, const struct segment *segment, struct buf *out,
 		  struct error *err)
 {
-	struct slice value = value_part(segment, 0, segment_stored_bytes(segment), out);
-
-	if (!segment->place)
-		buf_add(out, value);
-	return value.len ? 0 : segment_damaged(store, segment, err);
+	copy_part(segment, 0, segment_stored_bytes(segment), out);
+	return out->len ? 0 : segment_damaged(store, segment, err);
 }
 
 bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index)

@@ -14,6 +14,9 @@ struct chunk_writer {
 void chunk_writer_release(struct chunk_writer *w);
 /* Adds a chunk to the section. One that is compressed already, or too small, is `plain`. */
 void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, bool plain);
+/* Adds plain chunks, which lie one after another in `bytes`. */
+void chunks_add(struct chunk_writer *w, enum section_id id, struct slice bytes,
+		const uint32_t *ends, size_t count);
 void chunk_end_section(struct chunk_writer *w, enum section_id id);
 
 /* Replaces `out` by a chunk's bytes, with room for TEXT_SLACK more. */
@@ -35,6 +38,13 @@ void chunk_window_release(struct chunk_window *w);
 /* As chunk_read(). False at damage. */
 bool chunk_window_read(struct chunk_window *w, const struct segment *segment, enum section_id id,
 		       uint32_t index, struct buf *out);
+/* For a long, plain chunk, which it copies only once. Gives its bytes, in `room`; none at damage.
+ */
+struct slice chunk_window_take(struct chunk_window *w, const struct segment *segment,
+			       enum section_id id, uint32_t index, struct buf *room);
+/* Has the disk start on these chunks, with one request. */
+void chunk_window_expect(struct chunk_window *w, const struct segment *segment, enum section_id id,
+			 struct range chunks);
 
 /* Whether reading would not wait for the disk, judging by the section's directory. */
 bool chunk_is_cached(const struct segment *segment, enum section_id id, uint32_t index);

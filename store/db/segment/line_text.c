@@ -16,7 +16,7 @@ static int find_item(struct scan *scan, uint32_t id, struct error *err)
 
 	const struct block_item *item = block_item_of(block, id - block->first);
 
-	if (!item->is_ready && !block_expand_item(block, item))
+	if (!item->is_ready && !block_load_item(block, scan->segment, item))
 		return segment_damaged(scan->snapshot->store, scan->segment, err);
 	scan->last = (struct scan_item){ block, item, block->first + item->first,
 					 item[1].first - item->first };
@@ -292,7 +292,7 @@ int scan_block(struct scan *scan, uint32_t index, const struct block **out, stru
 	vec_push(&spelled->starts, 0);
 	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);
 	     item++) {
-		if (!block_expand_item(block, item))
+		if (!block_load_item(block, scan->segment, item))
 			return segment_damaged(scan->snapshot->store, scan->segment, err);
 		for (uint32_t m = 0; m < item_strings(item); m++) {
 			char *at = buf_room(&spelled->text, string_room(block, item, m));

@@ -109,7 +109,7 @@ static int add_block(struct scan *scan, uint32_t index, const char *used, struct
 	TRY(scan_packed_block(scan, index, &block, err));
 	for (const struct block_item *item = block->items.at; item < vec_last(&block->items);
 	     item++) {
-		if (!block_expand_item(block, item))
+		if (!block_load_item(block, scan->segment, item))
 			return segment_damaged(scan->snapshot->store, scan->segment, err);
 		if (item->longest)
 			add_members(w, block, item, used + block->first + item->first);

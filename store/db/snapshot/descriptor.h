@@ -23,7 +23,7 @@ enum {
  * block or the order of strings. Readers ignore it, and `check` expects no rebuild to match
  * another.
  */
-enum { ENCODER_REVISION = 5 };
+enum { ENCODER_REVISION = 6 };
 
 enum column {
 	COLUMN_LENGTH,  /* with the LF */
