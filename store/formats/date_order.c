@@ -1,3 +1,7 @@
+/*
+ * Where neither the other dates nor the file's name or mtime settle the order, 05/06/2026 and 05-06
+ * have the month first, 05.06.2026, 05-06-2026 and 05.06.07 the day, and 05/06/07 the year.
+ */
 #include "formats/date_order.h"
 
 #include <math.h>

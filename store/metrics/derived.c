@@ -1,4 +1,15 @@
-/* Picks the formulas' terms out of the values, and sorts them by group and sample. */
+/*
+ * Picks the formulas' terms out of the values, and sorts them by group and sample.
+ *
+ * - A ratio divides sums over the samples that have both inputs. Counts pair only within one PMU
+ *   and one set of modifiers, so instructions:u needs cycles:u. Where a tool gives only the ratio,
+ *   the figure is a mean.
+ * - Hosts, ranks, threads and devices ran side by side unless their time stamps say otherwise
+ *   (time_cover.h), so the longest gives the time. Intervals, regions and launches add up.
+ * - Energy is power times run time, or the area under the readings without their holes
+ *   (derived_parts.h).
+ * - Repeats are averaged (repeats.h).
+ */
 #include "metrics/derived.h"
 
 #include <math.h>

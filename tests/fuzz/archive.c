@@ -1,4 +1,8 @@
-/* The input is a file that may be compressed, UTF-16, an archive, or those within each other. */
+/*
+ * The input is a file that may be compressed, UTF-16, an archive, or those within each other.
+ *
+ * A second pass must give the same bytes.
+ */
 #include "fuzz.h"
 
 enum { MOST_BYTES = 1 << 20 };

@@ -1,4 +1,8 @@
-/* The input's lines go to the grammar of fields, under the header that they seem to have. */
+/*
+ * The input's lines go to the grammar of fields, under the header that they seem to have.
+ *
+ * Names must keep their limit, and asking for one name must find the same values.
+ */
 #include "fields/grammar/grammar.h"
 #include "fuzz.h"
 

@@ -1,4 +1,8 @@
-/* A file (struct fuzz_file) goes into a new store, and its lines, jobs and counters are read. */
+/*
+ * A file (struct fuzz_file) goes into a new store, and its lines, jobs and counters are read.
+ *
+ * The lines must read back unchanged, and no view may give EIO.
+ */
 #include "fuzz.h"
 #include "ingest/decode/codec.h"
 

@@ -1,4 +1,9 @@
-/* The input is a job's output. Its first byte says how the job ended. */
+/*
+ * The input is a job's output. Its first byte says how the job ended.
+ *
+ * A line that is passed over by its pattern must have no error, and a root must be one of the
+ * lines.
+ */
 #include "fuzz.h"
 #include "jobs/why/error_blocks.h"
 

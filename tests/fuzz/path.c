@@ -1,4 +1,9 @@
-/* Each line of the input is a path in a small store. */
+/*
+ * Each line of the input is a path in a small store.
+ *
+ * Sizes must be exact, listed names must resolve, and `lines` must agree with `count` and
+ * all/lines.
+ */
 #include "base/escape.h"
 #include "fuzz.h"
 

@@ -1,6 +1,8 @@
 /*
  * A file (struct fuzz_file) goes to every probe, to the readers that it is detected for, and to one
  * more from the table as if by --format. No store is made, so this is far quicker than `ingest`.
+ *
+ * Readers must stay within their window, and their claims must decode.
  */
 #include "facts/counter/value.h"
 #include "facts/job/claim.h"

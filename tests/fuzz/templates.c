@@ -1,4 +1,8 @@
-/* The input's lines are messages, which a miner gets in two batches with a restart between. */
+/*
+ * The input's lines are messages, which a miner gets in two batches with a restart between.
+ *
+ * Shapes must keep their limits, and templates their text.
+ */
 #include "db/snapshot/descriptor.h"
 #include "fuzz.h"
 #include "text/templates/mask.h"

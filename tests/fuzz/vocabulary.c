@@ -1,4 +1,8 @@
-/* The input is a vocab.txt, then perhaps a NUL and text to cut into its pieces. */
+/*
+ * The input is a vocab.txt, then perhaps a NUL and text to cut into its pieces.
+ *
+ * Ids must survive a round trip, and cutting the text at spaces must not change its pieces.
+ */
 #include "fuzz.h"
 #include "text/wordpiece/tokenizer.h"
 

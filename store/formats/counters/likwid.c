@@ -1,6 +1,11 @@
 /*
  * The tables of likwid-perfctr and likwid-mpirun, drawn in ASCII or as CSV. Under each title come
  * up to three, in the order of `enum table_kind`, with a column for each hardware thread.
+ *
+ * Each column of each region and group is a sample. Its heading gives the label `cpu` or `gpu`, and
+ * "host:rank:cpu" also the host and `rank`. An event that several units count has the label
+ * `counter`. "Clock [MHz]" is the metric Clock in MHz. STAT tables only repeat the others, and are
+ * not read.
  */
 #include "base/intern.h"
 #include "formats/counters/plain_value.h"

@@ -4,6 +4,9 @@
  *
  * An export may have dropped its empty cells. Then the columns that every run has are placed from
  * both ends, and the counts between them have no name.
+ *
+ * The export has no units. Power is taken as W, `frequency` as GHz and `nruntime` as seconds per
+ * cycle, so the metric `runtime` is `nruntime` times `papi_tot_cyc`.
  */
 #include "base/intern.h"
 #include "base/units.h"

@@ -6,6 +6,10 @@
  * {"threads":{"0":{"regions":{"0":{"name":"NAME","parent_region_id":"-1","EVENT":VALUE}}}}}
  *
  * VALUE is a number in quotes, or an object with the region's number beside intermediate readings.
+ *
+ * Each region of each thread is a sample, with the labels `thread` and `region`. A nested region
+ * also has `parent`, whose counts include its own. `rank` is the number in a name such as
+ * rank_000003.json, and in any other file `block` numbers the reports.
  */
 #include "formats/counters/plain_value.h"
 #include "text/json_scan.h"

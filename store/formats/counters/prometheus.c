@@ -1,4 +1,10 @@
-/* Scrapes of a Prometheus exporter, one after another. */
+/*
+ * Scrapes of a Prometheus exporter, one after another.
+ *
+ * Series with the same labels and time stamp in one scrape are one sample. Counters are cumulative,
+ * and so are the sums, counts and buckets of histograms and summaries. NaN, the infinities and
+ * DCGM's codes for no value are missing.
+ */
 #include "formats/counters/embedded.h"
 #include "formats/counters/monotonic_check.h"
 #include "formats/counters/nvidia/dcgm.h"

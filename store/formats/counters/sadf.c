@@ -1,4 +1,9 @@
-/* sysstat's `sadf -d`: a header for each activity, and rows that start host;interval;time. */
+/*
+ * sysstat's `sadf -d`: a header for each activity, and rows that start host;interval;time.
+ *
+ * The rows for CPU -1, `all` and `sum` are totals, which count only for a metric that has no other
+ * values.
+ */
 #include "formats/counters/embedded.h"
 #include "formats/counters/table/columns.h"
 #include "parse/number_read.h"

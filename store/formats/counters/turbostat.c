@@ -2,6 +2,9 @@
  * turbostat. For each interval it prints a header, a row that sums up the system, and a row for
  * each CPU. A CPU's row ends early if the columns of its core or package stand in another's. With
  * --Summary there is one header, and then only the system's row of each interval.
+ *
+ * The system's row is a total, which counts only for a metric that no CPU's row has. If --show
+ * leaves out every column that names a CPU, only the system's rows count.
  */
 #include <fnmatch.h>
 #include <math.h>

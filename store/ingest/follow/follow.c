@@ -1,4 +1,14 @@
-/* The follower's loop: wait, find what has changed, and store that in one round. */
+/*
+ * The follower's loop: wait, find what has changed, and store that in one round.
+ *
+ * - A file that is renamed or removed is read on through its descriptor, while it has a writer.
+ * - If a file is truncated or overwritten, any rotated copy is read before the new content.
+ * - A last line without LF waits for it, or for a rotation.
+ * - A named pipe waits for its next writer. Standard input ends the follower, if it has no other
+ *   path.
+ * - SIGTERM and SIGINT commit and end with status 0. SIGHUP looks at every path again. SIGKILL
+ *   loses what a pipe has brought since the last round.
+ */
 #include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>

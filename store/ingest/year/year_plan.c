@@ -1,3 +1,8 @@
+/*
+ * The evidence for a log's year, from the strongest on, is --year, a date in the file's name,
+ * nearby times with a year in a program's output, and the file's mtime or the time at which a pipe
+ * brings it. A very sparse log, or one that was copied a year later, can come out a year off.
+ */
 #include "ingest/year/year_plan.h"
 
 enum {

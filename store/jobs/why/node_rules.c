@@ -1,4 +1,11 @@
-/* The rules for faults of the job's nodes, and what only coincided with it. */
+/*
+ * The rules for faults of the job's nodes, and what only coincided with it.
+ *
+ * A fatal Xid explains a job's end if it came in the 15 minutes before a GPU error or the node's
+ * failure, or before a collective began to wait. For a job with GPUs that crashed or said nothing,
+ * it must have come in the last minute, and for one that hung, as its timed output ceased. The Xids
+ * of a program's own mistakes, such as 13, 31 and 43, never blame the node.
+ */
 #include <inttypes.h>
 
 #include "base/hostlist.h"

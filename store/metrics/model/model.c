@@ -1,3 +1,19 @@
+/*
+ * The method, which builds on MuMMI's and for settings on Extra-P's:
+ *
+ * 1. Every fifth row is held out of all fitting and selection. Eight training rows are needed, and
+ *    of over 8,000 an even sample is used.
+ * 2. The inputs are the 48 counters or ratios that correlate best with the target, the clock
+ *    frequency f, and numeric settings. Ids, rates, and other columns of power, energy, temperature
+ *    or time would give the target away, so they are inputs only if from/ names them.
+ * 3. A term is a counter or its square root (raw, per cycle, per time or per setting) times a power
+ *    of f. There are also up to three products of p^i * log2(p)^j for settings p, and an intercept,
+ *    with 1/f for time, or f and f^3 for power.
+ * 4. Non-negative least squares on relative errors fits the terms. Five-fold cross-validation, and
+ *    leaving programs out, choose among them. The simpler model wins a near tie.
+ * 5. A correction damps a counter beyond the largest in training, and adds how far off the three
+ *    nearest training rows were, if that helps.
+ */
 #include "metrics/model/model.h"
 
 #include "metrics/model/value_folds.h"

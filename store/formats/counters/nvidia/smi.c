@@ -1,3 +1,7 @@
+/*
+ * A row of pmon is one process, and its values are that process's share of the GPU. So under
+ * by-name they are process.utilization.gpu and so on, and gpu_utilization is not derived from them.
+ */
 #include "formats/counters/nvidia/smi.h"
 
 #include "formats/counters/nvidia/dmon.h"

@@ -1,3 +1,13 @@
+/*
+ * A sample's labels are `block` (the number of its report), `rank`, `interval` (with -I, the
+ * seconds from the start) and the place that -A, --per-core and so on or -G give. A value also has
+ * `running`, the percentage of the time that it was counted, if that is below 100, and `counter` if
+ * its event comes again in one report.
+ *
+ * The closing times become the metrics `elapsed`, `user` and `sys`, and each interval's length the
+ * metric `interval`. "# started on" gives the time. The rows of --summary and perf's own figures,
+ * such as "insn per cycle", are not values, except those of topdown.h.
+ */
 #include "formats/counters/perf/report.h"
 
 #include <inttypes.h>

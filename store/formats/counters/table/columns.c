@@ -1,3 +1,7 @@
+/*
+ * The cells in about the first 64 KiB of the file decide each column's role. Units are never
+ * converted here, so a column with both ms and s gives two metrics.
+ */
 #include "formats/counters/table/columns.h"
 
 #include "base/zone.h"
