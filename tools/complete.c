@@ -182,6 +182,7 @@ static const struct rule {
 	void (*offer)(struct completion_request *r);
 } rules[] = {
 	{ "cat", "", "words", offer_paths },
+	{ "forget", "archive", "directories" },
 	{ "forget", "source", "words", offer_sources },
 	{ "ingest", "", "files" },
 	{ "ingest", "format", "words", offer_formats },

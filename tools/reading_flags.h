@@ -10,7 +10,7 @@
 	{ "format", 0, "NAME", "read every file as this format, and do not detect it" }, \
 	{ "line-regex", 0, "RE", "read lines with the named groups time, host, level and message" }, \
 	{ "tz", 0, "ZONE", "the zone of times that have none (default: local)" }, \
-	{ "year", 0, "YEAR", "the first line's year, in logs that have none (default: by mtime)" }, \
+	{ "year", 0, "YEAR", "the year in which a log without years starts (default: by name or mtime)" }, \
 	{ "host", 0, "HOST", "the host of lines that name none" }, \
 	{ "job", 0, "ID", "the files are this job's output or counters" }, \
 	{ "cluster", 0, "NAME", "the cluster of jobs whose records and lines name none" }, \
