@@ -40,13 +40,6 @@ DEFINE_AUTO(struct row_writer, row_writer_free);
 int row_writer_measure(struct row_writer *w, const struct lineset *set, uint32_t page,
 		       const uint32_t **sizes, struct error *err);
 
-/* Visits the set's lines within one page. `break` does not end it. */
-#define page_each(line, set, page) \
-	for (uint32_t word_ = (page)*PAGE_WORDS; word_ < ((page) + 1) * PAGE_WORDS; word_++) \
-		for (uint64_t bits_ = (set)->words[word_], (line); \
-		     bits_ && ((line) = word_ * 64 + (uint32_t)__builtin_ctzll(bits_), true); \
-		     bits_ &= bits_ - 1)
-
 /* The rows of the node's selection in order of arrival, as a content that grows. */
 int rows_open(const struct node *node, const struct row_format *format, struct content **out,
 	      struct error *err);

@@ -46,6 +46,7 @@ core_sources += files(
   'lmdb/page_audit.c',
   'segment/block.c',
   'segment/block_search.c',
+  'segment/block_states.c',
   'segment/chunk.c',
   'segment/guess_blocks.c',
   'segment/host_index.c',

@@ -33,14 +33,8 @@ int keep_lines(line_test *test, void *context, struct scan *scan, struct lineset
 	return any;
 }
 
-static int test_matcher(void *matcher, UNUSED struct scan *scan, UNUSED uint32_t line,
-			struct slice text, UNUSED struct error *err)
+int test_matcher(void *matcher, UNUSED struct scan *scan, UNUSED uint32_t line, struct slice text,
+		 UNUSED struct error *err)
 {
 	return matcher_test(matcher, text);
-}
-
-int keep_matching(struct matcher *matcher, struct scan *scan, struct lineset *set,
-		  struct error *err)
-{
-	return keep_lines(test_matcher, matcher, scan, set, err);
 }

@@ -11,6 +11,5 @@ typedef int line_test(void *context, struct scan *scan, uint32_t line, struct sl
 int keep_lines(line_test *test, void *context, struct scan *scan, struct lineset *set,
 	       struct error *err);
 
-/* The same for the lines that a matcher finds. */
-int keep_matching(struct matcher *matcher, struct scan *scan, struct lineset *set,
-		  struct error *err);
+/* Its context is a `struct matcher`. */
+line_test test_matcher;

@@ -77,3 +77,10 @@ static inline uint32_t lineset_last(const struct lineset *set)
 #define lineset_each(line, set) \
 	for (uint32_t(line) = lineset_next(set, 0); (line) < SEGMENT_LINES; \
 	     (line) = lineset_next(set, (line) + 1))
+
+/* Visits the set's lines within one page. `break` does not end it. */
+#define page_each(line, set, page) \
+	for (uint32_t word_ = (page)*PAGE_WORDS; word_ < ((page) + 1) * PAGE_WORDS; word_++) \
+		for (uint64_t bits_ = (set)->words[word_], (line); \
+		     bits_ && ((line) = word_ * 64 + (uint32_t)__builtin_ctzll(bits_), true); \
+		     bits_ &= bits_ - 1)

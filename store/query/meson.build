@@ -6,6 +6,7 @@ core_sources += files(
   'group_counts.c',
   'host_query.c',
   'level_query.c',
+  'line_judge.c',
   'line_query.c',
   'line_test.c',
   'lineset.c',

@@ -1,5 +1,5 @@
 /* Finds text by the tokens in it, and then checks the lines that have them all. */
-#include "query/line_test.h"
+#include "query/line_judge.h"
 #include "query/text.h"
 #include "text/token.h"
 
@@ -9,26 +9,46 @@ enum { MOST_TOKENS = 8, SHORTEST_PART = 3, LONGEST_COMMON_NUMBER = 6 };
 struct phrase {
 	struct query query;
 	enum match_kind kind;
+	struct positions *positions; /* or NULL */
+};
+
+struct phrase_state {
+	struct matcher *matcher;
+	struct line_judge *judge;
 };
 
 static int phrase_start(const struct query *query, UNUSED const struct snapshot *snapshot,
 			void **state, UNUSED struct error *err)
 {
 	const struct phrase *q = (const struct phrase *)query;
+	struct phrase_state *s = NEW(struct phrase_state);
 
-	*state = matcher_new(query_text(query), q->kind);
+	s->matcher = matcher_new(query_text(query), q->kind);
+	s->judge = line_judge_new(q->positions);
+	*state = s;
 	return 0;
 }
 
 static void phrase_stop(void *state)
 {
-	matcher_free(state);
+	struct phrase_state *s = state;
+
+	matcher_free(s->matcher);
+	line_judge_free(s->judge);
+	free(s);
 }
 
 static int phrase_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		       struct lineset *set, struct error *err)
 {
-	return keep_matching(state, scan, set, err);
+	struct phrase_state *s = state;
+
+	return line_judge_keep(s->judge, test_matcher, s->matcher, scan, set, err);
+}
+
+static void phrase_release(struct query *query)
+{
+	free(((struct phrase *)query)->positions);
 }
 
 /* At an open end of the text, a token may be only part of one in the line. */
@@ -119,7 +139,8 @@ struct query *query_candidates(struct slice text, enum match_kind kind)
 
 struct query *query_phrase(struct slice text, enum match_kind kind)
 {
-	static const struct query_type type = { phrase_start, phrase_stop, phrase_keep };
+	static const struct query_type type = { phrase_start, phrase_stop, phrase_keep,
+						phrase_release };
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 
 	tokenize(&tokens, text);
@@ -129,5 +150,6 @@ struct query *query_phrase(struct slice text, enum match_kind kind)
 	struct phrase *q = query_new_text(&type, COST_TEXT, sizeof(*q), text);
 
 	q->kind = kind;
+	q->positions = positions_of_phrase(text, kind);
 	return query_and(candidates(&tokens, kind), &q->query);
 }

@@ -1,7 +1,7 @@
 /* Runs a regex on the lines that hold the plain text which it requires. */
 #include <inttypes.h>
 
-#include "query/line_test.h"
+#include "query/line_judge.h"
 #include "query/text.h"
 #include "text/regex.h"
 
@@ -11,18 +11,33 @@ enum { MOST_ALTERNATIVES = 6 };
 struct regex_query {
 	struct query query;
 	struct regex *regex;
+	struct positions *positions; /* or NULL */
+};
+
+struct regex_state {
+	struct regex_run *run;
+	struct line_judge *judge;
 };
 
 static int regex_start(const struct query *query, UNUSED const struct snapshot *snapshot,
 		       void **state, UNUSED struct error *err)
 {
-	*state = regex_run_new(((const struct regex_query *)query)->regex, REGEX_AS_TEXT);
+	const struct regex_query *q = (const struct regex_query *)query;
+	struct regex_state *s = NEW(struct regex_state);
+
+	s->run = regex_run_new(q->regex, REGEX_AS_TEXT);
+	s->judge = line_judge_new(q->positions);
+	*state = s;
 	return 0;
 }
 
 static void regex_stop(void *state)
 {
-	regex_run_free(state);
+	struct regex_state *s = state;
+
+	regex_run_free(s->run);
+	line_judge_free(s->judge);
+	free(s);
 }
 
 /* Puts the line's place in front of the error. */
@@ -53,12 +68,15 @@ static int test_line(void *run, struct scan *scan, uint32_t line, struct slice t
 static int regex_keep(UNUSED const struct query *query, void *state, struct scan *scan,
 		      struct lineset *set, struct error *err)
 {
-	return keep_lines(test_line, state, scan, set, err);
+	struct regex_state *s = state;
+
+	return line_judge_keep(s->judge, test_line, s->run, scan, set, err);
 }
 
 static void regex_release(struct query *query)
 {
 	regex_free(((struct regex_query *)query)->regex);
+	free(((struct regex_query *)query)->positions);
 }
 
 static struct query *candidates(struct slice pattern)
@@ -92,6 +110,7 @@ int query_regex(struct slice pattern, struct query **out, struct error *err)
 	struct regex_query *q = query_new(&type, COST_REGEX, sizeof(*q));
 
 	q->regex = regex;
+	q->positions = positions_of_regex(pattern);
 	*out = query_and(candidates(pattern), &q->query);
 	return 0;
 }

@@ -375,7 +375,7 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 
 	TRY(strings);
 	if (strings && lineset_count(set) * STRINGS_A_LINE < (uint32_t)strings)
-		return keep_matching(s->needle.matcher, scan, set, err);
+		return keep_lines(test_matcher, s->needle.matcher, scan, set, err);
 	return keep_by_places(query, state, scan, set, err);
 }
 

@@ -59,18 +59,18 @@ static pcre2_match_context *limits_new(uint32_t steps)
 
 static int compile(struct slice pattern, uint32_t options, pcre2_code **out, struct error *err)
 {
+	pcre2_compile_context *context = must(pcre2_compile_context_create(NULL));
 	PCRE2_UCHAR message[256];
 	PCRE2_SIZE offset;
 	int code;
 
 	options |= PCRE2_UTF | PCRE2_UCP | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
+	pcre2_set_newline(context, PCRE2_NEWLINE_LF);
 	*out = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.ptr : ""), pattern.len, options,
-			     &code, &offset, NULL);
-	if (*out) {
-		/* Where this fails, the interpreter does the work. */
-		pcre2_jit_compile(*out, PCRE2_JIT_COMPLETE);
+			     &code, &offset, context);
+	pcre2_compile_context_free(context);
+	if (*out)
 		return 0;
-	}
 	pcre2_get_error_message(code, message, sizeof(message));
 	return error_set(err, EINVAL, "bad regex at offset %zu: %s", (size_t)offset,
 			 (const char *)message);
@@ -83,6 +83,9 @@ int regex_compile(struct slice pattern, struct regex **out, struct error *err)
 
 	TRY(compile(pattern, 0, &regex->quick, err));
 	TRY(compile(pattern, PCRE2_AUTO_CALLOUT, &regex->watched, err));
+	/* Where these fail, the interpreter does the work. */
+	pcre2_jit_compile(regex->quick, PCRE2_JIT_COMPLETE);
+	pcre2_jit_compile(regex->watched, PCRE2_JIT_COMPLETE);
 	regex->few_steps = limits_new(FEW_STEPS);
 	pcre2_pattern_info(regex->quick, PCRE2_INFO_JITSIZE, &jit_bytes);
 	regex->has_jit = jit_bytes;
@@ -96,6 +99,29 @@ void regex_free(struct regex *regex)
 	pcre2_code_free(regex->watched);
 	pcre2_match_context_free(regex->few_steps);
 	free(regex);
+}
+
+unsigned __int128 regex_class_members(struct slice class, bool ignores_case)
+{
+	unsigned __int128 members = 0;
+	struct error err;
+	pcre2_code *code;
+
+	if (compile(class, ignores_case ? PCRE2_CASELESS : 0, &code, &err) < 0)
+		out_of_memory(); /* as it compiled within its regex */
+
+	pcre2_match_data *data = must(pcre2_match_data_create(1, NULL));
+
+	for (PCRE2_UCHAR byte = 0; byte < 0x80; byte++) {
+		int found = pcre2_match(code, &byte, 1, 0, PCRE2_NO_UTF_CHECK, data, NULL);
+
+		if (found < PCRE2_ERROR_NOMATCH)
+			out_of_memory();
+		members |= (unsigned __int128)(found >= 0) << byte;
+	}
+	pcre2_match_data_free(data);
+	pcre2_code_free(code);
+	return members;
 }
 
 bool regex_has_group(const struct regex *regex, const char *name)

@@ -39,3 +39,6 @@ const char *regex_group_name(const struct regex_run *run, size_t index);
  * them, in some case. Returns false if it knows of none.
  */
 bool regex_literals(struct slice pattern, struct buf *out);
+
+/* For an ELEMENT_CLASS (regex_syntax.h): a bit for each ASCII character that it matches. */
+unsigned __int128 regex_class_members(struct slice class, bool ignores_case);

@@ -76,8 +76,8 @@ def test_pairs_in_a_path(capped):
 def test_a_regex(capped, write):
     assert capped("cat", "by-regex/(a+)+$/count").out == b"0\n"
     capped("ingest", write("a.log", "a" * 30 + "!\n" + "xy" * 2_000_000 + "\n"))
-    for regex, fault in (("(a+)+$", "a.log:1: the regex passed the match limit"),
-                         ("^(x|y)+$", "a.log:2: the regex passed the heap limit")):
+    for regex, fault in ((r"(a+)+\1$", "a.log:1: the regex passed the match limit"),
+                         (r"^(x|y)+\1?$", "a.log:2: the regex passed the heap limit")):
         assert fault in capped("cat", f"by-regex/{regex}/count", status=1).err
 
 

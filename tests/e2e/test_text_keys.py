@@ -74,6 +74,8 @@ def test_prefix_has_no_token_character_before_it(corpus):
     r"(?x) par ity", r"\x70arity", r"\Qc++\E", r"[]abc(]ddr", r"[[:alpha:]|]olour", r"link(?! up)",
     r"parity(*ACCEPT)never", r"pari(?#|)ty", r"(?<!never )corrected", r"parityx*", r"\.\d*12Z",
     r"NODE3 RAS", r"(a|never)rity", r"R0[1-3]-M1", r"\bink\b|\blink\b", r"(\d)\1\1Z", r".*flap",
+    r"(?i:ERROR):", r"((?i)E|x)RROR", r"(?i)c(?-i)OLOR", r"pa(?>r.*)ity", r"\d++5", r"ok$|^- 1+7",
+    r"^^ts", r"(^|-)M1", r"ok$$", r"(?<n>ink|ity) c", r"(\d{2}\.){2,}", r"x{0}ok", r"x{a", r"^\s*$",
 ])
 def test_regex_is_grep_P(corpus, pattern):
     store, text = corpus
@@ -91,6 +93,27 @@ def test_the_prefilter_of_a_random_regex_loses_nothing(store, write):
         pattern = "".join(rng.choice(atoms) + rng.choice(["", "", "", "?", "*", "+", "{0,2}", "|"])
                           for _ in range(rng.randint(1, 4)))
         assert store.lines(f"by-regex/{name(pattern)}") == found(text, "-P", pattern), pattern
+
+
+def test_a_regex_across_header_host_fraction_and_message(corpus):
+    """Each is made from some of a line, so that it matches few lines and nearly matches many."""
+    store, text = corpus
+    rng = random.Random(13)
+    lines = text.decode().splitlines()
+
+    def blur(c):
+        kind = "[0-9]" if c.isdigit() else "[a-zA-Z]" if c.isalpha() else r"\W"
+        return rng.choices([re.escape(c), kind, kind + "+", ".*", ".?"], [12, 8, 1, 1, 1])[0]
+
+    patterns = []
+    for line in rng.sample(lines[:6000], 45) + rng.sample(lines[6000:], 15):
+        start = rng.choice([0, rng.randrange(len(line)), rng.randrange(len(line))])
+        end = start + rng.choice([4, 9, 20, 60])
+        patterns.append(("" if start else "^") + "".join(map(blur, line[start:end])) +
+                        ("$" if end >= len(line) else ""))
+    counts = store.cat(*(f"by-regex/{name(pattern)}/count" for pattern in patterns)).split()
+    assert dict(zip(patterns, map(int, counts))) == {
+        pattern: int(found(text, "-cP", "-e", pattern)) for pattern in patterns}
 
 
 def test_chains_and_commas(corpus):
@@ -121,8 +144,12 @@ def test_refusals_say_why(store, write):
     store.ingest(write("a.log", "fine\n" + "a" * 60 + "!\n" + "xy" * 2000000 + "\n"))
     assert "offset 3: missing closing parenthesis" in store.refusal("by-regex/a(b/count")
     for key in "by-regex", "not-regex":
-        assert "a.log:2: the regex passed the match limit" in store.refusal(f"{key}/(a+)+$/count")
-    assert "a.log:3: the regex passed the heap limit" in store.refusal("by-regex/^(x|y)+$/count")
+        assert "a.log:2: the regex passed the match limit" in store.refusal(
+            rf"{key}/(a+)+\1$/count")
+    assert "a.log:3: the regex passed the heap limit" in store.refusal(
+        r"by-regex/^(x|y)+\1?$/count")
+    # Without a backreference, nothing needs to backtrack.
+    assert [store.count(f"by-regex/{regex}") for regex in ("(a+)+$", "^(x|y)+$")] == [0, 1]
     assert store.count("by-regex/^[xy]+$") == 1
     for value in "x", "-1", "1,2", "1.5":
         assert "number of lines" in store.refusal(f"all/context/{value}/count")
@@ -171,7 +198,8 @@ def test_a_slow_regex_is_interrupted_while_others_read(store, write, text):
     """Left alone, either would take minutes, with no place that passes the match limit."""
     store.ingest(write("a.log", text * (6400000 // len(text)) + "quick\n"))
     with store.mount() as mnt:
-        slow = subprocess.Popen(["cat", mnt / "by-regex/(a+)+$/count"], stdout=subprocess.DEVNULL)
+        slow = subprocess.Popen(["cat", mnt / r"by-regex/(a+)+\1$/count"],
+                                stdout=subprocess.DEVNULL)
         try:
             waits_in = Path(f"/proc/{slow.pid}/wchan")
             wait_until(lambda: waits_in.read_text() != "0", "the reader waits")

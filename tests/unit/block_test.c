@@ -6,9 +6,11 @@
 #include "db/build/block_writer.h"
 #include "db/codec/predicted.h"
 #include "db/segment/block_search.h"
+#include "db/segment/block_states.h"
 #include "db/segment/spell.h"
 #include "db/segment/table_columns.h"
 #include "facts/counter/value.h"
+#include "text/regex.h"
 
 static uint64_t any_number(void)
 {
@@ -200,10 +202,67 @@ static void check_search(const struct packed_block *block, struct strings string
 	}
 }
 
+/* Some of a string, with classes, quantifiers and other syntax put in. */
+static void pick_regex(struct slice text, struct buf *out)
+{
+	static const char *const classes[] = { "\\d", "\\w", "\\W", ".", "[0-4a-c]", "[^1]" };
+	static const char *const after[] = { "?", "*", "+", "{2}", "{1,3}", "++", "|", "\\b", "$" };
+	size_t at = unit_random(text.len + 1);
+
+	buf_adds(out, unit_random(6) ? "" : "(?i)");
+	buf_adds(out, at ? "" : "^");
+	for (size_t end = at + 1 + unit_random(12); at < MIN(end, text.len); at++) {
+		if (text.ptr[at] < ' ' || !unit_random(3))
+			buf_adds(out, classes[unit_random(COUNT_OF(classes))]);
+		else
+			buf_printf(out, is_word(text.ptr[at]) ? "%c" : "\\%c", text.ptr[at]);
+		buf_adds(out, unit_random(6) ? "" : after[unit_random(COUNT_OF(after))]);
+	}
+}
+
+/* Counts each verdict, and holds it against PCRE2's unless `counts` is NULL. */
+static void check_regex(const struct packed_block *block, struct strings strings, int *counts)
+{
+	AUTO(regex_free_p) struct regex *regex = NULL;
+	AUTO_BUF pattern = { 0 };
+	struct error err;
+
+	pick_regex(intern_text(strings.texts, (uint32_t)unit_random(block->count)), &pattern);
+	ck_assert_int_eq(regex_compile(buf_slice(&pattern), &regex, &err), 0);
+
+	AUTO_FREE struct positions *positions = positions_of_regex(buf_slice(&pattern));
+
+	if (!positions)
+		return;
+
+	AUTO(regex_run_free_p) struct regex_run *run = regex_run_new(regex, REGEX_AS_TEXT);
+	AUTO(automaton_free_p) struct automaton *a = automaton_new(positions);
+	AUTO(block_runner_release)
+	struct block_runner runner = { a, &packed.segment, automaton_start(a) };
+	AUTO_FREE automaton_state *states = xcalloc(block->count, sizeof(*states));
+
+	for (uint32_t i = 0; i < block->count; i++)
+		states[i] = unit_random(4) != 0;
+	ck_assert(block_run(block, &runner, states) || !counts);
+	for (uint32_t i = 0; counts && i < block->count; i++) {
+		struct slice string = intern_text(strings.texts, strings.patterns->order.at[i]);
+
+		if (!states[i])
+			continue;
+
+		enum match_verdict verdict = automaton_finish(a, states[i]);
+
+		counts[verdict]++;
+		if (verdict == (regex_test(run, string, &err) ? VERDICT_NO : VERDICT_YES))
+			ck_abort_msg("%.*s in %.*s", FMT(buf_slice(&pattern)), FMT(string));
+	}
+}
+
 START_TEST(strings_read_back_and_are_found_as_in_their_text)
 {
 	unsigned kinds = 0;
 	unsigned long_lists = 0;
+	int verdicts[VERDICT_YES + 1] = { 0 };
 
 	for (int round = 0; round < 150; round++) {
 		AUTO(intern_release) struct interner texts = { 0 };
@@ -225,6 +284,8 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 			kinds |= 1U << variable->kind;
 		for (int search = 0; search < 40; search++)
 			check_search(block, strings, true);
+		for (int search = 0; search < 15; search++)
+			check_regex(block, strings, verdicts);
 		for (uint32_t i = 0; i < block->count; i++)
 			if (!spell(block, i, &text) ||
 			    !slice_eq(buf_slice(&text), intern_text(&texts, patterns.order.at[i])))
@@ -232,6 +293,8 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 	}
 	ck_assert_uint_eq(kinds, (1 << VARIABLE_KINDS) - 1);
 	ck_assert_uint_gt(long_lists, 10);
+	ck_assert_int_gt(verdicts[VERDICT_YES], verdicts[VERDICT_NO] / 10);
+	ck_assert_int_gt(verdicts[VERDICT_NO], verdicts[VERDICT_MAYBE]);
 }
 
 /* The sanitizers do most of the asserting. */
@@ -260,6 +323,7 @@ START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
 			continue;
 		}
 		check_search(block, strings, false);
+		check_regex(block, strings, NULL);
 		for (uint32_t i = 0; i < block->count && spell(block, i, &text);)
 			i++;
 	}

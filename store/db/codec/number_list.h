@@ -29,6 +29,12 @@ bool number_list_expand(struct number_list *list, const char *body, size_t count
 /* Takes a list from the input and gives all its values. TEXT_SLACK bytes after that may be read. */
 void number_list_get(struct wire *in, uint64_t *values, size_t count);
 
+/* No value is greater. */
+static inline uint64_t number_list_most(const struct number_list *list)
+{
+	return list->base + MIN(list->mask, UINT64_MAX - list->base);
+}
+
 static inline uint64_t number_list_at(const struct number_list *list, size_t index)
 {
 	size_t bit = index * list->width;

@@ -207,6 +207,19 @@ size_t block_cost(const struct packed_block *block)
 	       block->lists.cap * (sizeof(*block->lists.at) + sizeof(*block->bodies.at));
 }
 
+uint32_t most_extra_digits(const struct packed_block *block, const struct block_variable *variable,
+			   struct value_form form)
+{
+	uint32_t digits = 1;
+
+	if (variable->kind != VARIABLE_DECIMAL)
+		return variable->kind == VARIABLE_ADDRESS ? 2 : 0;
+	for (uint64_t most = number_list_most(&block->lists.at[variable->list + 1]); most >= 10;
+	     most /= 10)
+		digits++;
+	return MAX(digits, form.digits) - form.digits;
+}
+
 /* The chunks of long lists follow those of the blocks. */
 static uint32_t chunk_of(const struct segment *segment, const struct list_body *body)
 {

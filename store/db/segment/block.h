@@ -100,6 +100,20 @@ static inline struct slice block_lines(const struct packed_block *block, uint32_
 			     block->text.at + block->lines.at[first + count]);
 }
 
+/* One line of the text, without its LF. */
+static inline struct slice block_line(const struct packed_block *block, uint32_t line)
+{
+	return (struct slice){ block->text.at + block->lines.at[line],
+			       block->lines.at[line + 1] - block->lines.at[line] - 1 };
+}
+
+/*
+ * How many digits a value may have beyond its form's marks: a decimal one at its first marks, and
+ * an address at each.
+ */
+uint32_t most_extra_digits(const struct packed_block *block, const struct block_variable *variable,
+			   struct value_form form);
+
 /* Which of the variable's forms a member has. */
 static inline uint32_t variable_form_at(const struct packed_block *block,
 					const struct block_variable *variable, uint32_t member)

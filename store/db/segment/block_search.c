@@ -137,9 +137,7 @@ static struct form_verdict judge_number(const struct block_needle *needle, struc
 	return verdict;
 }
 
-/* `most` is the greatest number that the variable may have. */
-static struct form_verdict judge_form(const struct variable_search *s, uint32_t index,
-				      uint64_t most)
+static struct form_verdict judge_form(const struct variable_search *s, uint32_t index)
 {
 	const struct block_variable *v = s->variable;
 	struct block_needle *needle = s->needle;
@@ -160,22 +158,19 @@ static struct form_verdict judge_form(const struct variable_search *s, uint32_t 
 	bool fits = memmem(needle->scratch.at, needle->scratch.len, wanted.ptr, wanted.len);
 
 	needle->scratch.len = 0;
-	if (v->kind == VARIABLE_ADDRESS)
-		row = 3;
-	else if (!is_hex)
-		row += MAX(bit_width(most) * 31 / 100 + 1, digits) - digits;
+	row += most_extra_digits(s->block, v, s->block->forms.at[v->form + index]);
 	return fits && row >= needle->longest_digits ? any_number : no_number;
 }
 
 static bool judge_forms(const struct variable_search *s)
 {
 	const struct number_list *numbers = &s->block->lists.at[s->variable->list + 1];
-	uint64_t most = numbers->base + MIN(numbers->mask, UINT64_MAX - numbers->base);
+	uint64_t most = number_list_most(numbers);
 	bool any = false;
 
 	s->needle->verdicts.len = 0;
 	for (uint32_t i = 0; i < s->variable->form_count; i++) {
-		struct form_verdict verdict = judge_form(s, i, most);
+		struct form_verdict verdict = judge_form(s, i);
 
 		any |= verdict.count && verdict.least <= most &&
 		       verdict.least + (verdict.count - 1) >= MIN(numbers->base, UINT64_MAX - 1);
