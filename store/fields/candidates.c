@@ -3,7 +3,10 @@
 #include "fields/grammar/grammar.h"
 #include "query/text.h"
 
-/* A shorter value is in too many lines to be worth a search, and the column may serve again. */
+/*
+ * A shorter value is in too many lines to be worth a search, and the column may serve again. But a
+ * search pays for any value of `program` or `pid`, for which each line must be parsed.
+ */
 enum { SHORTEST_RARE_VALUE = 12 };
 
 /*
@@ -32,7 +35,9 @@ struct query *candidates_for_name(struct slice name)
 	return lines_that_may_spell(longest);
 }
 
-struct query *candidates_for_value(struct slice value)
+struct query *candidates_for_value(struct slice name, struct slice value)
 {
-	return value.len >= SHORTEST_RARE_VALUE ? lines_that_may_spell(value) : NULL;
+	return value.len >= SHORTEST_RARE_VALUE || field_may_be_program(name)
+		       ? lines_that_may_spell(value)
+		       : NULL;
 }

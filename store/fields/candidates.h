@@ -5,4 +5,4 @@
 
 /* They do not hold for lines whose file gives them a layout (file_layout.h). */
 struct query *candidates_for_name(struct slice name);
-struct query *candidates_for_value(struct slice value);
+struct query *candidates_for_value(struct slice name, struct slice value);

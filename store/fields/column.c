@@ -10,7 +10,7 @@ static void column_free(void *object)
 	vec_release(&column->codes);
 	intern_release(&column->values);
 	vec_release(&column->last_lines);
-	small_numbers_release(&column->numbers);
+	small_numbers_release(&column->listed);
 	free(column);
 }
 
@@ -36,11 +36,11 @@ size_t field_column_finish(struct field_column *column)
 	vec_release(&column->last_lines);
 	vec_trim(&column->lines);
 	vec_trim(&column->codes);
-	vec_trim(&column->numbers);
+	vec_trim(&column->listed);
 	return sizeof(*column) + column->values.text.cap +
 	       column->values.slot_count * sizeof(uint64_t) +
 	       (column->values.ends.cap + column->codes.cap) * sizeof(uint32_t) +
 	       column->lines.cap * sizeof(uint16_t) +
-	       column->numbers.cap * sizeof(struct small_number) +
-	       column->numbers.wide.cap * sizeof(struct number);
+	       column->listed.cap * sizeof(struct small_number) +
+	       column->listed.wide.cap * sizeof(struct number);
 }

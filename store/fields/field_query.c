@@ -26,57 +26,53 @@ static void field_stop(void *state)
 	field_reader_free(state);
 }
 
-/* Most numbers have one of a few exponents. For each, the range is one of integers. */
-struct digit_range {
-	bool is_known;
-	int64_t first, last;
-};
-
-/* The least digits that, with this exponent, reach the bound or lie above it. */
-static int64_t least_digits(struct number bound, int32_t exponent, bool is_above)
+/* The least digits that, with that many places, reach the bound or lie above it. */
+static uint32_t least_digits(struct number bound, int32_t places, bool is_above)
 {
-	__int128 low = INT64_MIN + 1;
-
-	for (__int128 high = INT64_MAX; low < high;) {
-		__int128 middle = low + (high - low) / 2;
-
-		if (number_compare((struct number){ middle, exponent }, bound) < (int)is_above)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (int64_t)low;
+	return (uint32_t)partition_point(digits, (size_t)MOST_CODED + 1,
+					 number_compare((struct number){ digits, -places }, bound) <
+						 (int)is_above);
 }
 
 static void find_in_range(const struct field_query *q, const struct field_column *column,
-			  struct lineset *found)
+			  uint8_t *restrict hits)
 {
-	enum { PLACES = 20 };
-	struct digit_range ranges[PLACES] = { 0 };
+	const uint16_t *lines = column->lines.at;
+	const uint32_t *codes = column->codes.at;
+	struct range digits[IS_LISTED]; /* for each number of places */
+	uint32_t known = 0;             /* a bit for each of those */
 
-	for (size_t i = 0; i < column->lines.len; i++) {
-		struct small_number n = column->numbers.at[i];
-		bool is_in;
+	for (size_t i = 0, count = column->lines.len; i < count; i++) {
+		uint32_t places = codes[i] & IS_LISTED;
 
-		if (n.exponent > 0 || n.exponent <= -PLACES || n.digits == INT64_MAX ||
-		    n.digits == INT64_MIN) {
-			struct number whole = small_numbers_at(&column->numbers, i);
+		if (places == IS_LISTED) {
+			struct number n = field_column_number(column, codes[i]);
 
-			is_in = number_compare(q->low, whole) <= 0 &&
-				number_compare(whole, q->high) <= 0;
-		} else {
-			struct digit_range *range = &ranges[-n.exponent];
-
-			if (!range->is_known)
-				*range = (struct digit_range){
-					true, least_digits(q->low, n.exponent, false),
-					least_digits(q->high, n.exponent, true) - 1
-				};
-			is_in = n.digits >= range->first && n.digits <= range->last;
+			hits[lines[i]] |=
+				number_compare(q->low, n) <= 0 && number_compare(n, q->high) <= 0;
+			continue;
 		}
-		if (is_in)
-			lineset_add(found, column->lines.at[i]);
+		if (!(known >> places & 1)) {
+			digits[places] =
+				(struct range){ least_digits(q->low, (int32_t)places, false),
+						least_digits(q->high, (int32_t)places, true) };
+			known |= 1U << places;
+		}
+		hits[lines[i]] |= (codes[i] >> PLACE_BITS >= digits[places].start) &
+				  (codes[i] >> PLACE_BITS < digits[places].end);
 	}
+}
+
+static void find_text(const struct field_query *q, const struct field_column *column,
+		      uint8_t *restrict hits)
+{
+	const uint16_t *lines = column->lines.at;
+	const uint32_t *codes = column->codes.at;
+	uint32_t code = intern_find(&column->values, buf_slice(&q->value));
+	bool takes_any = q->test == FIELD_EXISTS;
+
+	for (size_t i = 0, count = column->lines.len; i < count; i++)
+		hits[lines[i]] |= takes_any | (codes[i] == code);
 }
 
 static int field_keep(const struct query *query, void *state, struct scan *scan,
@@ -84,23 +80,19 @@ static int field_keep(const struct query *query, void *state, struct scan *scan,
 {
 	const struct field_query *q = (const struct field_query *)query;
 	AUTO_FIELD_COLUMNS columns = { 0 };
-	struct lineset found;
+	bool any = false;
 
 	TRY(field_reader_get(state, scan, set, &columns, err));
-
-	const struct field_column *column = columns.at[0];
-	uint32_t code =
-		q->test == FIELD_TEXT ? intern_find(&column->values, buf_slice(&q->value)) : 0;
-
-	if (!column->lines.len || code == INTERN_NONE)
+	if (!columns.at[0]->lines.len)
 		return 0;
-	lineset_none(&found, scan->segment);
-	if (q->test == FIELD_RANGE)
-		find_in_range(q, column, &found);
-	for (size_t i = 0; i < column->codes.len; i++)
-		if (q->test == FIELD_EXISTS || column->codes.at[i] == code)
-			lineset_add(&found, column->lines.at[i]);
-	return lineset_keep(set, &found);
+
+	uint32_t pages = segment_pages(scan->segment);
+	AUTO_FREE uint8_t *hits = xcalloc(pages, PAGE_LINES);
+
+	(q->test == FIELD_RANGE ? find_in_range : find_text)(q, columns.at[0], hits);
+	for (uint32_t page = 0; page < pages; page++)
+		any |= lineset_keep_page(set, page, hits + (size_t)page * PAGE_LINES);
+	return any;
 }
 
 static void field_release(struct query *query)

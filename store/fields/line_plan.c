@@ -4,9 +4,11 @@ enum { MOST_VARIABLES = PLACEHOLDER_LETTERS * PLACEHOLDER_LETTERS };
 
 void line_plan_release(struct line_plan *plan)
 {
-	vec_each(value, &plan->values)
-		free(value->text);
-	vec_release(&plan->values);
+	for (size_t i = 0; i < FIELDS_AT_ONCE; i++) {
+		vec_each(value, &plan->values[i])
+			free(value->text);
+		vec_release(&plan->values[i]);
+	}
 	vec_release(&plan->doubtful);
 	vec_release(&plan->variables);
 }
@@ -15,7 +17,9 @@ struct planning {
 	struct line_plan *plan;
 	const struct wanted_field *wanted;
 	size_t count;
+	const struct string_group *group; /* that is being added to the line */
 	struct buf line, value;
+	bool knows_header; /* of a table, if it comes again among the rows */
 	bool has_failed;
 };
 
@@ -34,7 +38,9 @@ static void add_placeholder(struct planning *p, struct variable_facts *facts, un
 	buf_addc(&p->line, PLACEHOLDER);
 	buf_addc(&p->line, (char)('a' + index / PLACEHOLDER_LETTERS % PLACEHOLDER_LETTERS));
 	buf_addc(&p->line, (char)('a' + index % PLACEHOLDER_LETTERS));
-	vec_push(&p->plan->variables, (struct plan_variable){ facts, part, RISK_WORD });
+	vec_push(&p->plan->variables,
+		 (struct plan_variable){ facts, part, RISK_WORD, p->group->block, p->group->item,
+					 p->group->first });
 }
 
 /* A header's hole is a variable without facts. */
@@ -53,6 +59,7 @@ static void add_literal(struct planning *p, struct slice text, unsigned part)
 
 static void add_group(struct planning *p, const struct string_group *group, unsigned part)
 {
+	p->group = group;
 	for (uint32_t i = 0; i < group->variable_count; i++) {
 		struct variable_facts *facts = &group->variables[i];
 
@@ -103,12 +110,22 @@ static void note_field(void *context, const struct line_field *field)
 
 	if (whole && whole->facts && whole->facts->is_quoted)
 		whole->allowed = field_is_message(field->name) ? RISK_PROSE : RISK_MARKUP;
+	if (whole && whole->facts && p->plan->table) {
+		/* An empty cell is no field, and a row whose cells are their names is the header
+		 * again. */
+		variable_distrust(whole->block, whole->facts, S(""));
+		variable_distrust(whole->block, whole->facts, field->name);
+		p->knows_header = true;
+	}
 	for (size_t i = 0; i < p->count; i++) {
-		if (!slice_eq(field->name, p->wanted[i].name))
+		bool wants_names = !p->wanted[i].name.len;
+		struct slice text = wants_names ? field->name : value;
+
+		if (!wants_names && !slice_eq(field->name, p->wanted[i].name))
 			continue;
-		p->has_failed |= !can_spell(p->plan, value, false);
-		vec_push(&p->plan->values,
-			 (struct plan_value){ i, slice_dup(value), value.len, whole });
+		p->has_failed |= !can_spell(p->plan, text, false);
+		vec_push(&p->plan->values[i], (struct plan_value){ slice_dup(text), text.len,
+								   wants_names ? NULL : whole });
 	}
 }
 
@@ -116,22 +133,21 @@ void line_plan_make(struct line_plan *plan, struct string_groups *groups,
 		    struct field_parser *parser, const struct wanted_field *wanted, size_t count)
 {
 	AUTO(planning_release) struct planning p = { plan, wanted, count };
-	size_t values[FIELDS_AT_ONCE] = { 0 };
 
 	for (unsigned part = 0; part < LINE_PARTS; part++)
 		add_group(&p, &groups->groups.at[plan->groups[part]], part);
-	p.has_failed |=
-		plan->variables.len && !fields_take_placeholders(parser, buf_slice(&p.line));
+	p.has_failed |= plan->variables.len && fields_depend_on_words(buf_slice(&p.line));
 	p.has_failed |= plan->table && slice_starts(buf_slice(&p.line), S("#")); /* #3,a is a row */
+	parser->skips_program = true;
+	parser->may_have_program = false;
 	if (!p.has_failed) /* which only a regex can */
 		(void)fields_each(parser, &(struct field_layout){ plan->table }, buf_slice(&p.line),
 				  note_field, &p, NULL);
+	p.has_failed |= plan->table && plan->variables.len && !p.knows_header;
+	parser->skips_program = false;
+	plan->may_have_program = parser->may_have_program;
 	plan->state = p.has_failed ? PLAN_IMPOSSIBLE : PLAN_MADE;
 	vec_each(variable, &plan->variables)
 		if (variable->facts && variable->facts->worst > variable->allowed)
 			vec_push(&plan->doubtful, variable);
-	vec_each(value, &plan->values)
-		plan->repeats_a_field |= ++values[value->wanted] > 1;
-	vec_each(value, &plan->values)
-		value->only = values[value->wanted] == 1 ? value->only : NULL;
 }

@@ -16,6 +16,10 @@ struct plan_variable {
 	struct variable_facts *facts;
 	unsigned part;
 	enum value_risk allowed;
+	/* Those of its group of strings. */
+	const struct packed_block *block;
+	const struct block_item *item;
+	uint32_t first;
 };
 
 /* A placeholder is this byte, which no UTF-8 has, and two letters for the variable's index. */
@@ -27,10 +31,9 @@ static inline size_t placeholder_index(const char *at)
 }
 
 struct plan_value {
-	size_t wanted;
 	char *text; /* with placeholders */
 	size_t len;
-	struct plan_variable *only; /* if it is one variable's core, and the field's only value */
+	struct plan_variable *only; /* if it is one variable's core */
 	uint32_t code_plus_one;     /* in a column of texts, once it is known to be constant */
 };
 
@@ -40,8 +43,8 @@ struct line_plan {
 	enum { PLAN_SEEN_ONCE, PLAN_MADE, PLAN_IMPOSSIBLE } state;
 	VEC(struct plan_variable) variables;
 	VEC(struct plan_variable *) doubtful; /* those with some values that are not allowed */
-	VEC(struct plan_value) values;
-	bool repeats_a_field;
+	VEC(struct plan_value) values[FIELDS_AT_ONCE]; /* of each wanted field */
+	bool may_have_program;                         /* which only the line itself can tell */
 };
 
 void line_plan_release(struct line_plan *plan);

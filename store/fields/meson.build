@@ -8,6 +8,7 @@ core_sources += files(
   'line_plan.c',
   'pattern_reader.c',
   'per.c',
+  'planned_values.c',
   'reader.c',
   'string_groups.c',
   'grammar/access.c',

@@ -15,6 +15,9 @@ struct pattern_reader {
 	struct field_column *const *columns; /* for each of those; NULL if it is not needed */
 	/* Takes a value that is more than one variable, or is repeated. */
 	void (*add)(void *context, size_t wanted, uint32_t line, const struct line_field *field);
+	/* Parses a line for all fields, or for just the `program` and `pid` of a wanted one. */
+	int (*parse)(void *context, uint32_t line, struct error *err);
+	int (*parse_program)(void *context, size_t wanted, uint32_t line, struct error *err);
 	void *context;
 
 	struct string_groups groups;
@@ -26,10 +29,6 @@ struct pattern_reader {
 /* Also after each segment. */
 void pattern_reader_release(struct pattern_reader *reader);
 
-/*
- * Reads the set's lines from the first of `lines`, which it has. Leaves lines->start at the first
- * that must be parsed by itself, or at or past lines->end. They are rows of `table`, unless it is
- * NULL.
- */
+/* Reads those of `lines` that the set has. They are rows of `table`, unless it is NULL. */
 int pattern_reader_read(struct pattern_reader *reader, struct scan *scan, const struct lineset *set,
-			const struct table_header *table, struct range *lines, struct error *err);
+			const struct table_header *table, struct range lines, struct error *err);

@@ -79,7 +79,7 @@ static int count_lines(struct per_run *run, struct scan *scan, const struct line
 	return status;
 }
 
-/* For each code of the groups' column, the entries of the numbers that its lines have. */
+/* For each code of the groups' column, the codes of the numbers that its lines have. */
 struct value_lists {
 	uint32_t *ends; /* of each list in `values` */
 	uint32_t *values;
@@ -110,20 +110,20 @@ static uint64_t pair_up(const struct field_column *groups, const struct field_co
 			uint32_t at = ends[groups->codes.at[i]]++;
 
 			if (values)
-				values[at] = (uint32_t)k;
+				values[at] = field->codes.at[k];
 		}
 	}
 	return pairs;
 }
 
 static int add_list(struct per_run *run, struct slice name, const struct field_column *field,
-		    const uint32_t *entries, size_t count, struct error *err)
+		    const uint32_t *codes, size_t count, struct error *err)
 {
 	struct number numbers[NUMBERS_AT_ONCE];
 	struct per_share share = { run, .numbers = numbers };
 
 	for (size_t i = 0; i < count; i++) {
-		numbers[share.count++] = small_numbers_at(&field->numbers, entries[i]);
+		numbers[share.count++] = field_column_number(field, codes[i]);
 		if (share.count < NUMBERS_AT_ONCE && i + 1 < count)
 			continue;
 		TRY(cancel_lock(&run->lock, err));

@@ -30,7 +30,10 @@ struct field_reader {
 	size_t unchecked; /* bytes since it asked whether it is cancelled */
 
 	struct field_column *growing[FIELDS_AT_ONCE]; /* NULL for those that the cache had */
+	struct scan *scan;
+	struct field_layout layout;
 	uint32_t line;
+	size_t only; /* the column that add_program() adds to */
 	struct line_numbers {
 		struct buf first;
 		struct interner all; /* once it has a second */
@@ -73,7 +76,7 @@ void field_reader_free(struct field_reader *r)
 
 void field_reader_seek(struct field_reader *r, struct slice value)
 {
-	r->with_value.query = candidates_for_value(value);
+	r->with_value.query = candidates_for_value(r->wanted[0].name, value);
 }
 
 /* Whether the line has not had this text as a number of the i-th column. */
@@ -108,14 +111,25 @@ static void add_value(struct field_reader *r, size_t i, const struct line_field 
 		field_column_add_number(column, r->line, n);
 }
 
+static void add_if_wanted(struct field_reader *r, size_t i, const struct line_field *field)
+{
+	if (r->growing[i] && (!r->wanted[i].name.len || slice_eq(field->name, r->wanted[i].name)))
+		add_value(r, i, field);
+}
+
 static void add_field(void *context, const struct line_field *field)
 {
 	struct field_reader *r = context;
 
 	for (size_t i = 0; i < r->count; i++)
-		if (r->growing[i] &&
-		    (!r->wanted[i].name.len || slice_eq(field->name, r->wanted[i].name)))
-			add_value(r, i, field);
+		add_if_wanted(r, i, field);
+}
+
+static void add_program(void *context, const struct line_field *field)
+{
+	struct field_reader *r = context;
+
+	add_if_wanted(r, r->only, field);
 }
 
 static void add_planned(void *context, size_t i, uint32_t line, const struct line_field *field)
@@ -126,39 +140,63 @@ static void add_planned(void *context, size_t i, uint32_t line, const struct lin
 	add_value(r, i, field);
 }
 
-static int parse_line(struct field_reader *r, struct scan *scan, const struct field_layout *layout,
-		      uint32_t line, struct error *err)
+/* Leaves it in r->text, without its LF. */
+static int load_line(struct field_reader *r, uint32_t line, struct error *err)
 {
 	r->line = line;
 	r->text.len = 0;
-	TRY(scan_line(scan, line, &r->text, err));
-	r->unchecked += r->text.len;
-	if (r->unchecked >= CHECK_BYTES) {
-		r->unchecked = 0;
-		TRY(cancel_check(err));
-	}
-	return fields_each(&r->parser, layout, slice_head(buf_slice(&r->text), r->text.len - 1),
-			   add_field, r, err);
+	TRY(scan_line(r->scan, line, &r->text, err));
+	r->unchecked += r->text.len--;
+	if (r->unchecked < CHECK_BYTES)
+		return 0;
+	r->unchecked = 0;
+	return cancel_check(err);
+}
+
+static int parse_line(void *context, uint32_t line, struct error *err)
+{
+	struct field_reader *r = context;
+
+	TRY(load_line(r, line, err));
+	return fields_each(&r->parser, &r->layout, buf_slice(&r->text), add_field, r, err);
+}
+
+static int parse_program(void *context, size_t i, uint32_t line, struct error *err)
+{
+	struct field_reader *r = context;
+
+	TRY(load_line(r, line, err));
+	r->only = i;
+	fields_each_of_program(&r->parser, buf_slice(&r->text), add_program, r);
+	return 0;
+}
+
+/* A regex needs the words themselves, and blanks and widths are not known of a placeholder. */
+static bool can_plan(struct field_layout layout)
+{
+	return !layout.regex &&
+	       (!layout.header || (layout.header->delimiter && layout.header->delimiter != ' '));
 }
 
 static int read_lines(struct field_reader *r, struct scan *scan, const struct lineset *lines,
 		      struct error *err)
 {
 	AUTO(pattern_reader_release)
-	struct pattern_reader patterns = { &r->parser, r->wanted,   r->count,
-					   r->growing, add_planned, r };
-	bool tries_patterns = fields_take_placeholders(&r->parser, S(""));
-	struct field_layout layout = { 0 };
-	struct range rest = { lineset_next(lines, 0), 0 }; /* the lines that have that layout */
+	struct pattern_reader patterns = { &r->parser,  r->wanted,  r->count,      r->growing,
+					   add_planned, parse_line, parse_program, r };
 
-	while (rest.start < SEGMENT_LINES) {
-		if (rest.start >= rest.end)
-			TRY(file_layout_at(&r->layouts, scan, rest.start, &layout, &rest.end, err));
-		if (tries_patterns && !layout.regex)
-			TRY(pattern_reader_read(&patterns, scan, lines, layout.header, &rest, err));
-		if (rest.start < rest.end)
-			TRY(parse_line(r, scan, &layout, rest.start++, err));
-		rest.start = lineset_next(lines, rest.start);
+	r->scan = scan;
+	for (struct range alike = { lineset_next(lines, 0) }; alike.start < SEGMENT_LINES;
+	     alike.start = lineset_next(lines, alike.end)) {
+		TRY(file_layout_at(&r->layouts, scan, alike.start, &r->layout, &alike.end, err));
+		if (can_plan(r->layout)) {
+			TRY(pattern_reader_read(&patterns, scan, lines, r->layout.header, alike,
+						err));
+			continue;
+		}
+		for (uint32_t line = alike.start; line < alike.end;
+		     line = lineset_next(lines, line + 1))
+			TRY(parse_line(r, line, err));
 	}
 	return 0;
 }
@@ -191,7 +229,8 @@ static int narrow(struct field_reader *r, struct scan *scan, struct lineset *lin
 
 		lineset_copy(&valued, &found);
 		TRY(add_found(&r->with_value, scan, lines, &valued, err));
-		if (lineset_count(&valued) < scan->segment->lines / WHOLE_SHARE) {
+		if (lineset_count(&valued) < scan->segment->lines / WHOLE_SHARE ||
+		    field_may_be_program(r->wanted[0].name)) {
 			lineset_copy(lines, &valued);
 			return 1;
 		}

@@ -1,5 +1,7 @@
 #include "fields/string_groups.h"
 
+#include "fields/grammar/grammar.h"
+
 void string_groups_release(struct string_groups *groups)
 {
 	vec_each(group, &groups->groups) {
@@ -81,29 +83,56 @@ static size_t take_marks(struct slice *in)
 
 static void read_as_number(struct slice core, struct form_facts *form)
 {
-	form->is_negative = slice_skip(&core, S("-"));
-
 	bool has_whole = take_marks(&core);
 	size_t places = slice_skip(&core, S(".")) ? take_marks(&core) : 0;
 
-	form->places = (int8_t)(has_whole && !core.len ? (int)places : NOT_PLAIN);
+	form->places = (uint8_t)(has_whole && !core.len ? places : NOT_PLAIN);
+}
+
+static struct slice core_of(const struct packed_block *block, const struct variable_facts *facts,
+			    uint32_t form)
+{
+	struct slice core = slice_from(form_text(block, facts->variable, form), facts->prefix.len);
+
+	return slice_head(core, core.len - facts->suffix.len);
+}
+
+/* Judged by what stands before the first digits. */
+static bool may_spell(struct slice form, struct slice text, bool is_hex)
+{
+	size_t same = slice_common_prefix(form, text);
+
+	if (same == form.len || same == text.len)
+		return form.len == text.len;
+	return form.ptr[same] == DIGIT_MARK && (is_hex || is_digit(text.ptr[same]));
+}
+
+void variable_distrust(const struct packed_block *block, struct variable_facts *facts,
+		       struct slice text)
+{
+	for (uint32_t form = 0; form < facts->variable->form_count; form++)
+		if (may_spell(core_of(block, facts, form), text,
+			      facts->variable->kind >= VARIABLE_HEX))
+			facts->worst = facts->forms[form].risk = RISK_ESCAPES;
 }
 
 static void study_forms(const struct packed_block *block, bool is_header,
 			struct variable_facts *facts)
 {
 	const struct block_variable *v = facts->variable;
+	bool has_odd_words = fields_depend_on_words(block_lines(block, v->line, v->form_count));
 
 	if (!facts->is_quoted)
 		find_affixes(block, facts);
 	facts->forms = xcalloc(v->form_count, sizeof(*facts->forms));
 	for (uint32_t form = 0; form < v->form_count; form++) {
-		struct slice core = slice_from(form_text(block, v, form), facts->prefix.len);
+		struct slice core = core_of(block, facts, form);
 		unsigned flags = 0;
 
-		core.len -= facts->suffix.len;
 		for (size_t i = 0; i < core.len; i++)
 			flags |= byte_flags(core.ptr[i], is_header);
+		if (has_odd_words && fields_depend_on_words(core))
+			flags |= HAS_ESCAPES;
 		facts->has_holes |= flags & HAS_HOLE;
 		facts->forms[form] = (struct form_facts){ risk_of(core, flags), NOT_PLAIN };
 		facts->worst = MAX(facts->worst, facts->forms[form].risk);

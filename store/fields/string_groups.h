@@ -15,7 +15,7 @@ enum value_risk {
 	RISK_ESCAPES, /* it may end a string, or needs decoding */
 };
 
-enum { NOT_PLAIN = -1 };
+enum { NOT_PLAIN = UINT8_MAX };
 
 struct variable_facts {
 	const struct block_variable *variable;
@@ -26,12 +26,11 @@ struct variable_facts {
 	enum value_risk worst;
 	struct form_facts {
 		uint8_t risk;
-		int8_t places; /* after the point, if the core is a plain number; or NOT_PLAIN */
-		bool is_negative;
+		uint8_t places; /* after the point, if the core is a number without a sign; or
+				   NOT_PLAIN */
 	} * forms;
 
 	/* For the pattern reader. */
-	bool is_expanded;
 	uint32_t *codes_plus_one; /* of its values in a column of texts, if they are few */
 	const void *coded_for;    /* that column */
 };
@@ -67,6 +66,10 @@ static inline int string_group_of(struct string_groups *groups, struct scan *sca
 		TRY(string_groups_load(groups, scan, string, err));
 	return (int)groups->of_strings[string] - 1;
 }
+
+/* Gives the highest risk to each form whose core may be this text. */
+void variable_distrust(const struct packed_block *block, struct variable_facts *facts,
+		       struct slice text);
 
 /* The pattern's text before a variable. */
 static inline struct slice text_before(const struct string_group *group, uint32_t variable)

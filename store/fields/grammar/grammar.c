@@ -50,13 +50,10 @@ void field_parser_want(struct field_parser *parser, const struct slice *names, s
 	}
 }
 
-bool fields_take_placeholders(const struct field_parser *parser, struct slice line)
+bool fields_depend_on_words(struct slice text)
 {
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (!kinds[i].gives_others && !(parser->skipped_kinds >> i & 1))
-			return false;
-	return !slice_has(line, '\033') && !slice_find(line, S("\\u001")) &&
-	       !slice_find(line, S("] \""));
+	return slice_has(text, '') || slice_find(text, S("\\u001")) ||
+	       slice_find(text, S("] \"")) || slice_find(text, S("Xid"));
 }
 
 void field_parser_release(struct field_parser *parser)
@@ -183,4 +180,12 @@ int fields_each(struct field_parser *parser, const struct field_layout *layout, 
 	line = line_content(line);
 	read_text(&walk, without_colours(line, &parser->depths[0].text));
 	return walk.status;
+}
+
+void fields_each_of_program(struct field_parser *parser, struct slice line, field_visitor *visit,
+			    void *context)
+{
+	struct field_walk walk = { parser, NULL, visit, context };
+
+	read_program_fields(&walk, without_colours(line_content(line), &parser->depths[0].text));
 }

@@ -1,7 +1,6 @@
 /*
  * store/fields/grammar finds the fields of a line: the named values in its text, such as `status`
- * in
- * {"status":200} or in `done status=200`. fields_each() shows the text to each kind of field in
+ * in {"status":200} or in `done status=200`. fields_each() shows the text to each kind of field in
  * turn (kind.h), and hands what they find to a visitor. It needs nothing but the text and, for a
  * table or a file that was read with --line-regex, a `struct field_layout`.
  *
@@ -57,6 +56,8 @@ enum { FIELD_DEPTH = 4 }; /* the line, and messages within messages */
 /* Scratch memory for one thread. Zero is empty. */
 struct field_parser {
 	unsigned skipped_kinds;
+	bool skips_program;    /* and `pid` */
+	bool may_have_program; /* set by a line in which those are looked for, or would be */
 	struct csv_row row;
 	struct field_scratch {
 		struct buf text, path, key;
@@ -68,10 +69,16 @@ void field_parser_release(struct field_parser *parser);
 void field_parser_want(struct field_parser *parser, const struct slice *names, size_t count);
 
 /*
- * Whether the line gives the same fields with a placeholder in the place of any word, as names and
- * values are told by the marks around them. Not so for colours, an access log, `program` and `xid`.
+ * A line gives the same fields with a placeholder in the place of any word, as names and values are
+ * told by the marks around them. That holds neither for `program` and `pid`, nor for a text of
+ * which this is true: one with colours, an access log's request or a GPU's Xid.
  */
-bool fields_take_placeholders(const struct field_parser *parser, struct slice line);
+bool fields_depend_on_words(struct slice text);
+/* Whether `program` or `pid` is meant by this name, or by the empty one. */
+bool field_may_be_program(struct slice name);
+/* Visits just those two, for a line that `skips_program` was set for. */
+void fields_each_of_program(struct field_parser *parser, struct slice line, field_visitor *visit,
+			    void *context);
 
 /* Visits the fields of a line, which lacks its LF. It fails only if a regex is cancelled. */
 int fields_each(struct field_parser *parser, const struct field_layout *layout, struct slice line,

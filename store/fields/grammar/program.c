@@ -4,7 +4,8 @@
 
 struct slice read_program_fields(struct field_walk *walk, struct slice text)
 {
-	if (walk->depth)
+	walk->parser->may_have_program |= !walk->depth;
+	if (walk->depth || walk->parser->skips_program)
 		return text;
 
 	AUTO_PEELED peeled = line_peel(text);
@@ -12,4 +13,9 @@ struct slice read_program_fields(struct field_walk *walk, struct slice text)
 	field_found_plain(walk, S("program"), peeled.program);
 	field_found_plain(walk, S("pid"), peeled.pid);
 	return text;
+}
+
+bool field_may_be_program(struct slice name)
+{
+	return !name.len || slice_eq(name, S("program")) || slice_eq(name, S("pid"));
 }

@@ -1,0 +1,232 @@
+#include "fields/planned_values.h"
+
+#include "base/vectorised.h"
+#include "db/segment/spell.h"
+
+enum { MOST_CODES = 16384 }; /* that are remembered for one variable */
+
+/* Which of its pattern's strings the i-th line has. */
+static inline uint32_t member_of(const struct planned_lines *l, uint32_t i,
+				 const struct plan_variable *variable)
+{
+	return l->strings[variable->part][i] - variable->first;
+}
+
+bool planned_is_harmless(const struct planned_lines *l, uint32_t i)
+{
+	vec_each(doubtful, &l->plan->doubtful) {
+		const struct plan_variable *v = *doubtful;
+		uint32_t form = variable_form_at(v->block, v->facts->variable, member_of(l, i, v));
+
+		if (v->facts->forms[form].risk > v->allowed)
+			return false;
+	}
+	return true;
+}
+
+static void add_core(struct buf *out, const struct plan_variable *variable, uint32_t member)
+{
+	const struct variable_facts *facts = variable->facts;
+	char *start = buf_room(out, variable->item->longest + TEXT_SLACK);
+	size_t len = (size_t)(spell_value(variable->block, facts->variable, member, start) - start);
+
+	len -= MIN(len, facts->prefix.len + facts->suffix.len);
+	memmove(start, start + facts->prefix.len, len);
+	out->len += len;
+}
+
+static void add_as_text(const struct planned_lines *l, uint32_t i, const struct plan_value *value,
+			const struct value_sink *sink)
+{
+	const struct line_plan *plan = l->plan;
+	struct line_field field = { sink->field.name };
+	struct slice rest = { value->text, value->len };
+	struct buf *text = sink->scratch;
+	struct slice literal;
+
+	text->len = 0;
+	while (slice_cut(&rest, PLACEHOLDER, &literal)) {
+		const struct plan_variable *variable =
+			&plan->variables.at[placeholder_index(rest.ptr - 1)];
+
+		buf_add(text, literal);
+		add_core(text, variable, member_of(l, i, variable));
+		rest = slice_from(rest, PLACEHOLDER_BYTES - 1);
+	}
+	buf_add(text, literal);
+	field.text = text->len ? buf_slice(text) : S("");
+	if (plan->table)
+		field.decimal_mark = table_header_decimal_mark(plan->table, field.text);
+	sink->add(sink->context, sink->wanted, l->lines[i], &field);
+}
+
+/* `code_plus_one` remembers the column's code for this value, so that it is spelled only once. */
+static inline void add_coded(const struct planned_lines *l, uint32_t i,
+			     const struct plan_value *value, const struct value_sink *sink,
+			     uint32_t *code_plus_one)
+{
+	struct field_column *column = sink->column;
+	size_t entries = column->codes.len;
+
+	if (*code_plus_one) {
+		field_column_add(column, l->lines[i], *code_plus_one - 1);
+		return;
+	}
+	add_as_text(l, i, value, sink);
+	if (column->codes.len > entries)
+		*code_plus_one = *vec_last(&column->codes) + 1;
+}
+
+void planned_add_one(const struct planned_lines *l, uint32_t i, struct plan_value *value,
+		     const struct value_sink *sink)
+{
+	if (!sink->field.name.len && !value->code_plus_one)
+		value->code_plus_one =
+			field_column_code(sink->column, (struct slice){ value->text, value->len }) +
+			1;
+	if (value->code_plus_one ||
+	    (!sink->field.as_numbers && !memchr(value->text, PLACEHOLDER, value->len)))
+		add_coded(l, i, value, sink, &value->code_plus_one);
+	else
+		add_as_text(l, i, value, sink);
+}
+
+/* A variable's lists, in a shape that stays in registers. Those of text have no numbers. */
+struct variable_lists {
+	const uint32_t *strings;
+	uint32_t first, last_form;
+	struct number_list forms, numbers;
+};
+
+static inline struct variable_lists lists_of(const struct planned_lines *l,
+					     const struct plan_variable *variable)
+{
+	const struct block_variable *v = variable->facts->variable;
+	const struct number_list *lists = &variable->block->lists.at[v->list];
+
+	return (struct variable_lists){
+		l->strings[variable->part], variable->first, v->form_count - 1, lists[0],
+		v->kind == VARIABLE_TEXT ? (struct number_list){ .bits = lists->bits } : lists[1]
+	};
+}
+
+/* How far the i-th line's value in a list of narrow numbers lies above the list's base. */
+static inline uint64_t above_base(const struct variable_lists *v, const struct number_list *list,
+				  uint32_t i)
+{
+	return bits_at(list->bits, (size_t)(v->strings[i] - v->first) * list->width) & list->mask;
+}
+
+static inline uint64_t form_of(const struct variable_lists *v, uint32_t i)
+{
+	return v->last_form ? MIN(v->forms.base + above_base(v, &v->forms, i), v->last_form) : 0;
+}
+
+/* Each of these two writes codes from the i-th line on, and gives the line at which it had to stop.
+ */
+VECTORISED static uint32_t code_numbers(const struct planned_lines *l, uint32_t i,
+					const struct plan_variable *variable,
+					uint32_t *restrict out)
+{
+	const struct variable_lists v = lists_of(l, variable);
+	const struct form_facts *forms = variable->facts->forms;
+
+	for (const uint32_t count = l->count; i < count; i++) {
+		uint32_t places = forms[form_of(&v, i)].places;
+		uint64_t digits = v.numbers.base + above_base(&v, &v.numbers, i);
+
+		if (places == NOT_PLAIN || digits > MOST_CODED)
+			break;
+		*out++ = (uint32_t)digits << PLACE_BITS | places;
+	}
+	return i;
+}
+
+static inline uint32_t *code_slot(const struct variable_lists *v, uint32_t *codes, uint32_t i)
+{
+	return &codes[form_of(v, i) * (v->numbers.mask + 1) + above_base(v, &v->numbers, i)];
+}
+
+VECTORISED static uint32_t code_texts(const struct planned_lines *l, uint32_t i,
+				      const struct plan_variable *variable, uint32_t *restrict out)
+{
+	const struct variable_lists v = lists_of(l, variable);
+	uint32_t *codes = variable->facts->codes_plus_one;
+
+	for (const uint32_t count = l->count; i < count; i++) {
+		uint32_t code_plus_one = *code_slot(&v, codes, i);
+
+		if (!code_plus_one)
+			break;
+		*out++ = code_plus_one - 1;
+	}
+	return i;
+}
+
+/* Whether a variable's numbers give codes without being spelled, or its values are few enough to
+ * remember theirs. */
+static bool can_code(const struct planned_lines *l, const struct plan_variable *variable,
+		     const struct value_sink *sink)
+{
+	struct variable_facts *facts = variable->facts;
+	const struct block_variable *v = facts->variable;
+	const struct variable_lists lists = lists_of(l, variable);
+
+	if (MAX(lists.forms.width, lists.numbers.width) > BITS_AT_ONCE)
+		return false;
+	if (sink->field.as_numbers)
+		return v->kind == VARIABLE_DECIMAL &&
+		       !(l->plan->table && l->plan->table->decimal_mark == ',');
+	if (!facts->coded_for && v->list_count <= 2 &&
+	    lists.numbers.mask < MOST_CODES / v->form_count) {
+		facts->coded_for = sink->column;
+		facts->codes_plus_one =
+			xcalloc(v->form_count * (lists.numbers.mask + 1), sizeof(uint32_t));
+	}
+	return facts->coded_for == sink->column;
+}
+
+/* For a line that code_numbers() or code_texts() has stopped at. */
+static void add_uncoded(const struct planned_lines *l, uint32_t i, const struct plan_value *value,
+			const struct value_sink *sink)
+{
+	const struct variable_lists v = lists_of(l, value->only);
+	const struct variable_facts *facts = value->only->facts;
+
+	if (!sink->field.as_numbers) {
+		add_coded(l, i, value, sink, code_slot(&v, facts->codes_plus_one, i));
+		return;
+	}
+
+	uint32_t places = facts->forms[form_of(&v, i)].places;
+	uint64_t digits = v.numbers.base + above_base(&v, &v.numbers, i);
+
+	if (places == NOT_PLAIN)
+		add_as_text(l, i, value, sink);
+	else
+		field_column_add_number(sink->column, l->lines[i],
+					(struct number){ digits, -(int32_t)places });
+}
+
+void planned_add_all(const struct planned_lines *l, struct plan_value *value,
+		     const struct value_sink *sink)
+{
+	struct field_column *column = sink->column;
+
+	if (!value->only || !can_code(l, value->only, sink)) {
+		for (uint32_t i = 0; i < l->count; i++)
+			planned_add_one(l, i, value, sink);
+		return;
+	}
+	vec_reserve(&column->lines, l->count);
+	vec_reserve(&column->codes, l->count);
+	for (uint32_t i = 0, end; i < l->count; i = end + 1) {
+		end = (sink->field.as_numbers ? code_numbers : code_texts)(
+			l, i, value->only, column->codes.at + column->codes.len);
+		memcpy(column->lines.at + column->lines.len, l->lines + i,
+		       (end - i) * sizeof(*l->lines));
+		column->codes.len = column->lines.len += end - i;
+		if (end < l->count)
+			add_uncoded(l, end, value, sink);
+	}
+}
