@@ -22,6 +22,12 @@ struct field_column *field_column_new(void)
 	return column;
 }
 
+void field_column_expect(struct field_column *column, size_t entries)
+{
+	vec_reserve(&column->lines, entries);
+	vec_reserve(&column->codes, entries);
+}
+
 uint32_t field_column_code(struct field_column *column, struct slice value)
 {
 	uint32_t code = intern(&column->values, value);

@@ -3,8 +3,8 @@
  * {"status":200}. They all go by columns. A column has one field of one segment: a dictionary of
  * its values and the lines that have each, or else the lines' numbers.
  *
- * reader.h makes columns, by showing lines to the grammar (grammar/grammar.h), and keeps those of
- * whole segments in the store's cache. field_query.h makes a query of a column, and per.h groups
+ * reader.h makes columns, by showing lines to the grammar (grammar/grammar.h), and keeps those that
+ * took long in the store's cache. field_query.h makes a query of a column, and per.h groups
  * lines by one.
  */
 #pragma once
@@ -34,6 +34,7 @@ struct field_column {
 enum { PLACE_BITS = 5, IS_LISTED = (1 << PLACE_BITS) - 1, MOST_CODED = UINT32_MAX >> PLACE_BITS };
 
 struct field_column *field_column_new(void);
+void field_column_expect(struct field_column *column, size_t entries);
 /* Frees what only adding needs, and returns the memory that is left. */
 size_t field_column_finish(struct field_column *column);
 

@@ -12,6 +12,7 @@ enum {
 	CHECK_BYTES = 64 << 10,
 	/* To read one line in this many costs so much that the whole segment is read, and kept. */
 	WHOLE_SHARE = 8,
+	PARSED_SHARE = 64,
 };
 
 void field_columns_release(struct field_columns *columns)
@@ -30,6 +31,8 @@ struct field_reader {
 	size_t unchecked; /* bytes since it asked whether it is cancelled */
 
 	struct field_column *growing[FIELDS_AT_ONCE]; /* NULL for those that the cache had */
+	bool is_common;        /* most lines of the last segment had the first field */
+	uint32_t parsed_lines; /* of this segment, that patterns did not suffice for */
 	struct scan *scan;
 	struct field_layout layout;
 	uint32_t line;
@@ -144,6 +147,7 @@ static void add_planned(void *context, size_t i, uint32_t line, const struct lin
 static int load_line(struct field_reader *r, uint32_t line, struct error *err)
 {
 	r->line = line;
+	r->parsed_lines++;
 	r->text.len = 0;
 	TRY(scan_line(r->scan, line, &r->text, err));
 	r->unchecked += r->text.len--;
@@ -235,6 +239,8 @@ static int narrow(struct field_reader *r, struct scan *scan, struct lineset *lin
 			return 1;
 		}
 	}
+	if (r->is_common)
+		return 0;
 	for (size_t i = 0; i < r->count; i++)
 		if (r->growing[i] && lineset_count(&found) < lineset_count(lines))
 			TRY(add_found(&r->with_name[i], scan, lines, &found, err));
@@ -285,11 +291,19 @@ int field_reader_get(struct field_reader *r, struct scan *scan, const struct lin
 	int is_partial = narrow(r, scan, &parsed, err);
 
 	TRY(is_partial);
+	for (size_t i = 0; i < r->count; i++)
+		if (r->growing[i])
+			field_column_expect(r->growing[i], lineset_count(&parsed));
+	r->parsed_lines = 0;
 	TRY(read_lines(r, scan, &parsed, err));
+	r->is_common = out->at[0]->lines.len > scan->segment->lines / 2;
 
 	bool may_change = r->layouts.may_change && scan->segment->young;
+	/* What patterns gave is about as quickly read again as put into fresh memory. */
+	bool is_worth_keeping = r->parsed_lines >= lineset_count(&parsed) / PARSED_SHARE;
 
-	for (size_t i = 0; is_whole && !is_partial && !may_change && i < r->count; i++) {
+	for (size_t i = 0;
+	     is_whole && !is_partial && !may_change && is_worth_keeping && i < r->count; i++) {
 		AUTO_CACHED place = place_of(scan, r->wanted[i]);
 
 		if (r->growing[i] && r->wanted[i].name.len)

@@ -268,21 +268,33 @@ INLINE struct coded_step step_of(unsigned kind, uint64_t amount, uint64_t base, 
 				    (literal & ~refers) | (kind & 1) };
 }
 
-/* Takes a word and its amount. */
+/* Where decoding stands, in bits. `word` is the one that starts there. */
+struct step_cursor {
+	size_t at;
+	const struct decoded_word *word;
+};
+
+/*
+ * Takes a word and its amount. The next word is looked up in the bits that are at hand, so that it
+ * need not wait for another load.
+ */
 INLINE uint64_t take_amount(const struct step_decoder *d, uint64_t mask, const char *bytes,
-			    size_t *at, unsigned *kind)
+			    struct step_cursor *c, unsigned *kind)
 {
-	uint64_t bits = bits_at(bytes, *at);
-	const struct decoded_word *word = &d->words[bits & mask];
+	const struct decoded_word *word = c->word;
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the code is complete */
 	const struct step_bucket *bucket = &d->buckets[word->bucket];
+	uint64_t bits = bits_at(bytes, c->at);
+	uint64_t amount = bits >> word->length;
+	uint64_t next = bits >> word->bits % 64;
 
-	bits >>= word->length;
-	if (__builtin_expect(word->bits > BITS_AT_ONCE, 0))
-		bits = wide_bits_at(bytes, *at + word->length);
-	*at += word->bits;
+	if (__builtin_expect(word->bits > BITS_AT_ONCE - LONGEST_CODE_WORD, 0)) {
+		amount = wide_bits_at(bytes, c->at + word->length);
+		next = bits_at(bytes, c->at + word->bits);
+	}
+	*c = (struct step_cursor){ c->at + word->bits, &d->words[next & mask] };
 	*kind = word->kind;
-	return bucket->start + (bits & bucket->mask);
+	return bucket->start + (amount & bucket->mask);
 }
 
 /* The last two arguments are constants, so that each kind of list gets a loop of its own. */
@@ -292,15 +304,15 @@ INLINE bool get_steps(const struct step_decoder *d, struct slice in, uint64_t *r
 	const uint64_t mask = d->mask;
 	const uint64_t base = d->base;
 	unsigned kind;
-	size_t at = 0;
-	uint64_t amount = take_amount(d, mask, in.ptr, &at, &kind);
+	struct step_cursor c = { 0, &d->words[bits_at(in.ptr, 0) & mask] };
+	uint64_t amount = take_amount(d, mask, in.ptr, &c, &kind);
 	struct coded_step step = step_of(STEP_LITERAL, amount, base, has_deltas);
 	uint64_t last = values[0] = (base & step.keep) + step.rise;
 
 	if (kind != STEP_LITERAL)
 		return false;
-	for (size_t i = 1; i < count && at <= in.len * 8;) {
-		amount = take_amount(d, mask, in.ptr, &at, &kind);
+	for (size_t i = 1; i < count && c.at <= in.len * 8;) {
+		amount = take_amount(d, mask, in.ptr, &c, &kind);
 		if (__builtin_expect(kind == STEP_AGAIN, 0)) {
 			for (size_t end = MIN(i + MIN(amount, count) + SHORTEST_AGAIN, count);
 			     i < end; i++)
@@ -313,7 +325,7 @@ INLINE bool get_steps(const struct step_decoder *d, struct slice in, uint64_t *r
 		last = ((has_references ? values[i - step.back] : last) & step.keep) + step.rise;
 		values[i++] = last;
 	}
-	return at <= in.len * 8;
+	return c.at <= in.len * 8;
 }
 
 VECTORISED bool predicted_get(struct slice in, uint64_t *values, size_t count)
