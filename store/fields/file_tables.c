@@ -1,10 +1,14 @@
-/* The first lines of the file give its first header. Every later line is asked if it is another. */
+/*
+ * The first lines of the file give its first header. Every later line is asked if it is another,
+ * unless its pattern shows it to be a row.
+ */
 #include "fields/file_tables.h"
 
 #include <inttypes.h>
 
 #include "base/cancel.h"
 #include "db/snapshot/cached.h"
+#include "fields/string_groups.h"
 
 enum { HEAD_LINES = 128, HEAD_BYTES = 4 << 20, MOST_TABLES = 4096 };
 
@@ -37,6 +41,8 @@ struct table_search {
 	bool is_after_gap;
 	struct buf line;
 	struct csv_row row;
+	struct string_groups groups; /* of the scan's segment */
+	struct buf are_rows;         /* 1 or 0 for each of those */
 };
 
 static void table_search_release(struct table_search *s)
@@ -47,6 +53,8 @@ static void table_search_release(struct table_search *s)
 	vec_release(&s->head_numbers);
 	buf_release(&s->line);
 	csv_row_release(&s->row);
+	string_groups_release(&s->groups);
+	buf_release(&s->are_rows);
 }
 
 /* Takes over the header. */
@@ -113,6 +121,83 @@ static int number_order(const void *a, const void *b)
 		       ((const struct placed_extent *)b)->extent.number);
 }
 
+static bool is_always_number(const struct variable_facts *facts)
+{
+	for (uint32_t form = 0; form < facts->variable->form_count; form++)
+		if (facts->forms[form].places == NOT_PLAIN)
+			return false;
+	return !facts->prefix.len && !facts->suffix.len;
+}
+
+static bool always_starts_with_digit(const struct string_group *group,
+				     const struct block_variable *v)
+{
+	for (uint32_t form = 0; form < v->form_count; form++) {
+		char first = *block_lines(group->block, v->line + form, 1).ptr;
+
+		if (!is_digit(first) && (first != DIGIT_MARK || v->kind >= VARIABLE_HEX))
+			return false;
+	}
+	return true;
+}
+
+/* No header starts with a digit, or has a number for a name. */
+static bool has_only_rows(const struct string_group *group, bool is_header, char delimiter)
+{
+	size_t quotes = 0;
+
+	for (uint32_t i = 0; i < group->variable_count; i++) {
+		const struct variable_facts *facts = &group->variables[i];
+		struct slice before = text_before(group, i);
+		struct slice after =
+			i + 1 < group->variable_count ? text_before(group, i + 1) : group->after;
+
+		if (!i && (before.len ? is_digit(*before.ptr)
+				      : always_starts_with_digit(group, facts->variable)))
+			return true;
+		quotes += slice_has(before, '"');
+		if (!quotes && before.len && before.ptr[before.len - 1] == delimiter &&
+		    (after.len ? *after.ptr == delimiter : !is_header) && is_always_number(facts))
+			return true;
+	}
+	return false;
+}
+
+/* Returns 1 if the line's pattern shows that it is no header. */
+static int is_row(struct scan *scan, uint32_t line, struct table_search *s, struct error *err)
+{
+	uint32_t header;
+	uint32_t message;
+
+	TRY(scan_value(scan, COLUMN_HEADER, line, &header, err));
+	TRY(scan_value(scan, COLUMN_MESSAGE, line, &message, err));
+
+	int group =
+		string_group_of(&s->groups, scan, header ?: scan->segment->headers + message, err);
+
+	TRY(group);
+	if ((size_t)group == s->are_rows.len)
+		buf_addc(&s->are_rows, has_only_rows(&s->groups.groups.at[group], header,
+						     s->tables->last->header.delimiter));
+	return s->are_rows.at[group];
+}
+
+static int look_at_later_line(struct scan *scan, uint32_t line, uint64_t number,
+			      struct table_search *s, struct error *err)
+{
+	int known = is_row(scan, line, s, err);
+
+	TRY(known);
+	if (known) {
+		s->is_after_gap = false;
+		return 0;
+	}
+	s->line.len = 0;
+	TRY(scan_line(scan, line, &s->line, err));
+	look_at(s, slice_head(buf_slice(&s->line), s->line.len - 1), number);
+	return 0;
+}
+
 static int look_at_extent(struct scan *scan, const struct extent *extent, struct table_search *s,
 			  struct error *err)
 {
@@ -125,13 +210,11 @@ static int look_at_extent(struct scan *scan, const struct extent *extent, struct
 
 		if (tables->is_settled && !tables->last)
 			break;
-		s->line.len = 0;
-		TRY(scan_line(scan, line, tables->is_settled ? &s->line : &s->head, err));
 		if (tables->is_settled) {
-			look_at(s, slice_head(buf_slice(&s->line), s->line.len - 1),
-				extent->number + i);
+			TRY(look_at_later_line(scan, line, extent->number + i, s, err));
 			continue;
 		}
+		TRY(scan_line(scan, line, &s->head, err));
 		vec_push(&s->head_numbers, extent->number + i);
 		tables->is_settled = s->head_numbers.len >= HEAD_LINES || s->head.len >= HEAD_BYTES;
 		if (tables->is_settled)
@@ -159,8 +242,11 @@ static int search(struct table_search *s, const struct snapshot *snapshot,
 	TRY(source_extents(&scan, source, note_extent, s, err));
 	vec_sort(&s->extents, number_order); /* archives come in any order */
 	vec_each(placed, &s->extents) {
-		if (scan.segment != placed->segment)
+		if (scan.segment != placed->segment) {
+			string_groups_release(&s->groups);
+			s->are_rows.len = 0;
 			scan_segment(&scan, placed->segment);
+		}
 		TRY(look_at_extent(&scan, &placed->extent, s, err));
 	}
 	s->tables->end = MAX(s->tables->end, s->end);

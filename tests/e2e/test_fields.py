@@ -140,27 +140,49 @@ FILLERS = [["1", "22", "007", "-3", "1.50", "2.5"], ["1e3", "4.", "5:", ":6", "7
 
 @pytest.mark.parametrize("seed", range(20 if LONG else 1))
 def test_patterns_give_what_parsing_each_line_gives(store, write, seed):
-    """To find `pid`, each line is parsed by itself."""
+    """A file that is read with --line-regex has each line parsed by itself."""
     rng = random.Random(seed)
     text = ""
-    for kind in range(100):
+    for _ in range(100):
         word = "".join(rng.choices("ghijkl", k=8))
-        parts = f"one=1 pid={kind} {word} {' '.join(rng.choices(PIECES, k=2))}".split("@")
+        parts = f"one=1 {word} {' '.join(rng.choices(PIECES, k=2))}".split("@")
+        tag = rng.choice(["", "Dec 25 11:44:23 cn04 sshd[{}]: ", "NVRM: Xid (PCI:3b): {}, "])
         pools = [sum(rng.sample(FILLERS, rng.choice([1, 1, 2])), []) for _ in parts[1:]] + [[""]]
         for line in range(60):
             filled = "".join(part + rng.choice(pool) for part, pool in zip(parts, pools))
-            text += f"{line} {filled}\n"
-    store.ingest(write("a.log", text))
-    for name in ("a", "b", "c.a", "msg"):
-        parsed = {row["value"]: row["count"] for row in store.tsv(f"all/per/{name}/pid.tsv")}
-        assert {row["value"]: row["lines"] for row in store.tsv(f"all/per/{name}.tsv")} == parsed
-        assert name == "msg" or parsed
-    for name in ("a", "b"):
-        numbers_by_kind = store.tsv(f"all/per/pid/{name}.tsv")
-        row, = store.tsv(f"all/per/one/{name}.tsv")
-        assert int(row["count"]) == sum(int(kind["count"]) for kind in numbers_by_kind)
-        assert float(row["avg"]) * int(row["count"]) == pytest.approx(
-            sum(float(kind["avg"]) * int(kind["count"]) for kind in numbers_by_kind))
+            text += f"{tag.format(line + 1)}{line} {filled}\n"
+    store.ingest(write("planned.log", text))
+    store.ingest(write("parsed.log", "\n" + text.replace("Dec 25", "Nov 25")),
+                 "--line-regex", "^(?<message>never)$")
+
+    def both(view):
+        planned, parsed = ([{k: v for k, v in row.items() if k not in ("first", "last")}
+                            for row in store.tsv(f"by-source/{name}.log/{view}")]
+                           for name in ("planned", "parsed"))
+        assert planned == parsed
+        return planned
+
+    assert {"a", "b", "program", "pid", "xid"} <= {row["field"] for row in both("fields.tsv")}
+    for name in ("a", "b", "c.a", "msg", "program", "pid", "xid"):
+        assert both(f"per/{name}.tsv") or name == "msg"
+    for name in ("a", "b", "pid"):
+        assert both(f"per/one/{name}.tsv")
+
+
+def test_a_long_table_tells_its_rows_from_headers_that_follow(store, write):
+    """Rows and headers have one pattern here, and the cell `rack` is a value too."""
+    rng = random.Random(1)
+    words = ["".join(rng.choices("ghijkl", k=8)) for _ in range(900)]
+    owners = [rng.choice(["ann", "owner", "rack", '""']) for _ in words]
+    rows = [f"{word},{owner}\n" for word, owner in zip(words, owners)]
+    later = "".join(f"cn{i},{i}.5,ann\n" for i in range(300))
+    store.ingest(write("a.csv", "".join(["rack,owner\n", *rows[:500], "rack,owner\n", *rows[500:]])),
+                 write("b.csv", f"node,watts,user\n{later}node,volts,user\n{later}"))
+    assert {row["field"]: int(row["lines"]) for row in store.tsv("all/fields.tsv")} == {
+        "rack": 900, "owner": 900 - owners.count('""'),
+        "node": 600, "user": 600, "watts": 300, "volts": 300}
+    assert {row["value"]: int(row["lines"]) for row in store.tsv("all/per/owner.tsv")} == {
+        owner: owners.count(owner) for owner in ("ann", "owner", "rack")}
 
 
 # A file's name, its text, and all the fields of its last line.
