@@ -15,13 +15,6 @@ void pattern_reader_release(struct pattern_reader *r)
 	buf_release(&r->value);
 }
 
-/* The lines of a page that are to be read, and their strings. */
-struct page_lines {
-	uint32_t count;
-	uint16_t lines[PAGE_LINES];
-	uint32_t strings[LINE_PARTS][PAGE_LINES];
-};
-
 /* Makes the variable's lists readable. False at damage. */
 static bool load(const struct plan_variable *variable, const struct segment *segment)
 {
@@ -207,13 +200,11 @@ VECTORISED static int list_lines(struct scan *scan, const struct lineset *set, s
 int pattern_reader_read(struct pattern_reader *r, struct scan *scan, const struct lineset *set,
 			const struct table_header *table, struct range lines, struct error *err)
 {
-	struct page_lines page;
-
 	for (uint32_t line = lineset_next(set, lines.start), end; line < lines.end;
 	     line = lineset_next(set, end)) {
 		end = MIN(lines.end, (line / PAGE_LINES + 1) * PAGE_LINES);
-		TRY(list_lines(scan, set, (struct range){ line, end }, &page, err));
-		TRY(read_page(r, scan, table, &page, err));
+		TRY(list_lines(scan, set, (struct range){ line, end }, &r->page, err));
+		TRY(read_page(r, scan, table, &r->page, err));
 	}
 	return 0;
 }

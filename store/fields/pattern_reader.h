@@ -7,6 +7,13 @@
 
 #include "fields/line_plan.h"
 
+/* The lines of a page that are to be read, and their strings. */
+struct page_lines {
+	uint32_t count;
+	uint16_t lines[PAGE_LINES];
+	uint32_t strings[LINE_PARTS][PAGE_LINES];
+};
+
 /* Set the members up to `context`; the rest starts as zero. */
 struct pattern_reader {
 	struct field_parser *parser;
@@ -23,6 +30,7 @@ struct pattern_reader {
 	struct string_groups groups;
 	struct interner plan_keys;
 	VEC(struct line_plan) plans;
+	struct page_lines page;
 	struct buf value;
 };
 

@@ -176,7 +176,8 @@ def test_a_long_table_tells_its_rows_from_headers_that_follow(store, write):
     owners = [rng.choice(["ann", "owner", "rack", '""']) for _ in words]
     rows = [f"{word},{owner}\n" for word, owner in zip(words, owners)]
     later = "".join(f"cn{i},{i}.5,ann\n" for i in range(300))
-    store.ingest(write("a.csv", "".join(["rack,owner\n", *rows[:500], "rack,owner\n", *rows[500:]])),
+    rows.insert(500, "rack,owner\n")
+    store.ingest(write("a.csv", "rack,owner\n" + "".join(rows)),
                  write("b.csv", f"node,watts,user\n{later}node,volts,user\n{later}"))
     assert {row["field"]: int(row["lines"]) for row in store.tsv("all/fields.tsv")} == {
         "rack": 900, "owner": 900 - owners.count('""'),
