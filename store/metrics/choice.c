@@ -231,6 +231,59 @@ bool choice_admits(const struct value_choice *choice, struct block_range block,
 	return true;
 }
 
+static bool name_varies(const struct column_block *table, struct slice name)
+{
+	vec_each(label, &table->columns.labels)
+		if (label->ids.width && slice_eq(table->names[label->name].metric.name, name))
+			return true;
+	vec_each(metric, &table->columns.metrics)
+		if (slice_eq(table->names[metric->forms.name].metric.name, name))
+			return true;
+	return false;
+}
+
+static bool times_are_alike(const struct intervals *chosen, const struct value_columns *c)
+{
+	struct interval span = { INT64_MAX, INT64_MIN };
+
+	for (size_t row = 0; row < c->rows; row++) {
+		span.first = MIN(span.first, packed_at(&c->times, row));
+		span.last = MAX(span.last, packed_at(&c->times, row));
+	}
+	vec_each(time, chosen)
+		if (time->first <= span.first && span.last <= time->last)
+			return span.first != TIME_NONE || span.last == TIME_NONE;
+	return !intervals_meet(chosen, span);
+}
+
+static bool step_treats_alike(const struct choice_step *step, struct block_range block,
+			      const struct column_block *table)
+{
+	if (step->filter->subject == SUBJECT_HOST)
+		return !table->columns.hosts.ids.width;
+	if (step->filter->subject == SUBJECT_TIME)
+		return times_are_alike(&step->filter->times, &table->columns);
+	vec_each(test, &step->labels)
+		if (name_varies(table, test->name))
+			return false;
+	vec_each(share, &step->jobs) {
+		const struct shared_range *range = range_from(*share, block);
+
+		if (range && range_meets(range, block) && !range->whole)
+			return false;
+	}
+	return true;
+}
+
+bool choice_treats_alike(const struct value_choice *choice, struct block_range block,
+			 const struct column_block *table)
+{
+	for (size_t i = 0; choice && i < choice->steps.len; i++)
+		if (!step_treats_alike(choice->steps.at[i], block, table))
+			return false;
+	return true;
+}
+
 /* The index of a job's values tells which blocks to read. */
 void choice_cut_range(const struct value_choice *choice, struct block_range range,
 		      block_ranges *out)

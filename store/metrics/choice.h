@@ -26,6 +26,9 @@ struct value_choice *choice_drop_label(const struct value_choice *choice, struct
 /* Whether the sample is chosen. `block` is the source and the line of its block's key. */
 bool choice_admits(const struct value_choice *choice, struct block_range block,
 		   const struct value *value);
+/* True if it is sure to admit all rows of a long table's block, or else none. */
+bool choice_treats_alike(const struct value_choice *choice, struct block_range block,
+			 const struct column_block *table);
 /* Appends the parts of a range in which chosen samples can lie. */
 void choice_cut_range(const struct value_choice *choice, struct block_range range,
 		      block_ranges *out);

@@ -35,6 +35,23 @@ int derivation_add(struct derivation *d, const struct value *value, struct error
 int derivation_add_run(struct derivation *d, const struct snapshot *snapshot, const struct run *run,
 		       struct error *err);
 
+/* How a caller makes its own groups, with DERIVED_GIVEN. */
+struct sample_grouping {
+	/*
+	 * Calls derivation_set_group() and gives 1, or gives 0 to leave the sample out. It may see
+	 * only the first of the samples that agree in host, job and labels, and that perhaps
+	 * without its region.
+	 */
+	value_visitor *enter;
+	void *context;
+	struct slice name; /* of a column or a region's label that it needs all the same */
+	bool by_time;      /* it needs each sample's time */
+};
+
+int derivation_add_grouped(struct derivation *d, const struct snapshot *snapshot,
+			   const struct run *run, const struct sample_grouping *grouping,
+			   struct error *err);
+
 /* For the values that are added next. It comes back as the labels of their figures. */
 int derivation_set_group(struct derivation *d, struct slice group, struct error *err);
 /* For a caller of derivation_add(), before each run's values. */

@@ -1,22 +1,14 @@
 #include "metrics/derived_missing.h"
 
-void derived_missing_note(struct term_history *history, const struct value *value, double real)
+bool derived_missing_needs_each(const struct term_history *histories, size_t term)
 {
-	if (value->missing && !history->reason.len)
-		buf_set(&history->reason, value->reason.len ? value->reason : S("empty"));
-	if (value->missing)
-		return;
-	history->negatives += real < 0;
-	history->fell |= history->numbers && real < history->last;
-	history->numbers += real >= 0;
-	history->last = real;
+	return !histories[term].fell && !strcmp(terms[term].name, "time");
 }
 
 /* A column named `time` that never falls may be a clock's readings, which must not be summed. */
 static bool may_be_clock(const struct term_history *histories, size_t term)
 {
-	return !strcmp(terms[term].name, "time") && histories[term].numbers > 2 &&
-	       !histories[term].fell;
+	return histories[term].numbers > 2 && derived_missing_needs_each(histories, term);
 }
 
 bool derived_missing_is_usable(const struct term_history *histories, size_t term)

@@ -96,7 +96,7 @@ static void compute_input(struct summer *s, const struct computed_input *c)
 	}
 }
 
-static double first_operand(const struct summer *s, size_t variant, const struct formula *f)
+static inline double first_operand(const struct summer *s, size_t variant, const struct formula *f)
 {
 	return input_of(s, variant, f->a) *
 	       (f->method == BY_WEIGHTED ? input_of(s, variant, f->b) : 1);
@@ -112,7 +112,7 @@ static void operands(const struct summer *s, const struct input_tally *t, double
 	/* A PMU's cycles passed in its share of the time. */
 	if (t->variant != ALL_VARIANTS && f->b >= IN_TASK_CLOCK && f->b <= IN_CPU_CLOCK)
 		*b *= s->shares[t->variant];
-	if (t->variant != ALL_VARIANTS || !s->core[f->a])
+	if (t->variant != ALL_VARIANTS || !s->core[f->a] || s->census->variant_count == 1)
 		return;
 	for (size_t v = 0, pmu = 0; v < s->census->variant_count; v++) {
 		if (!variant_serves(s, v, f) || variant_is_covered(s, v, f))
@@ -228,11 +228,9 @@ static void pass_gap(struct summer *s)
 void summer_end_sample(struct summer *s)
 {
 	memset(s->has, 0, s->census->variant_count * sizeof(s->has[0]));
-	memset(s->gaps, 0, sizeof(s->gaps));
 	pass_gap(s);
 	vec_each(at, &s->touched)
 		use_cell(s, *at);
-	s->touched.len = 0;
 	for (enum formula_input in = IN_RUNTIME; in <= IN_OTHER_TIME && !s->has[0][IN_TIME]; in++) {
 		s->inputs[0][IN_TIME] = input_of(s, 0, in);
 		s->has[0][IN_TIME] = !isnan(s->inputs[0][IN_TIME]);
@@ -247,13 +245,15 @@ void summer_end_sample(struct summer *s)
 		compute_input(s, c);
 	vec_each(t, &s->tallies)
 		tally_sample(s, t);
+	vec_each(at, &s->touched)
+		s->gaps[terms[at->term].input] = 0;
+	s->touched.len = 0;
 }
 
-void summer_take_readings(struct summer *s, struct slice rest)
+void summer_take_readings(struct summer *s, const struct sample_part *part)
 {
-	for (struct input_reading r; rest.len >= sizeof(r); rest = slice_from(rest, sizeof(r))) {
-		memcpy(&r, rest.ptr, sizeof(r));
-
+	vec_each(reading, &part->readings) {
+		const struct input_reading r = *reading;
 		struct sum_cell *cell = &s->cells[r.variant][r.term];
 
 		if (!s->census->usable[r.term])

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "metrics/derived_parts.h"
+#include "metrics/derived_sums.h"
 #include "metrics/time_cover.h"
 
 enum { ALL_VARIANTS = MAX_VARIANTS };
@@ -59,6 +60,7 @@ struct summer {
 	int64_t hole_end; /* of the lane's latest */
 	float shares[MAX_VARIANTS];
 	struct part_head head; /* of the sample */
+	struct buf group;      /* its name */
 	uint64_t group_order;
 	uint8_t group_rank;
 	uint64_t lane; /* counts them, from 1 */
@@ -89,5 +91,5 @@ static inline void add_pair(struct sums *sums, double a, double b)
 /* Chooses the formulas whose inputs the stream has. */
 void summer_plan(struct summer *s, bool by_variant);
 /* Adds the readings of one part to the sample in hand. */
-void summer_take_readings(struct summer *s, struct slice rest);
+void summer_take_readings(struct summer *s, const struct sample_part *part);
 void summer_end_sample(struct summer *s);

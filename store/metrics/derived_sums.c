@@ -1,6 +1,7 @@
 #include "metrics/derived_sums.h"
 
 #include "base/cancel.h"
+#include "metrics/derived_keys.h"
 #include "metrics/derived_summer.h"
 
 /* In seconds: how far clocks and starts may differ, and how long a lone reading holds. */
@@ -14,6 +15,7 @@ static void summer_free(struct summer *s)
 	vec_release(&s->tallies);
 	vec_release(&s->computed);
 	vec_release(&s->touched);
+	buf_release(&s->group);
 	buf_release(&s->out_key);
 	buf_release(&s->out);
 	free(s);
@@ -195,7 +197,7 @@ static int put_figure(struct summer *s, const struct input_tally *t, double valu
 {
 	bool of_variant = t->variant != ALL_VARIANTS;
 	struct summed_figure figure = { (size_t)(t->formula - formulas), value, t->total, repeats };
-	struct slice labels = s->part->keys[DEPTH_GROUP];
+	struct slice labels = buf_slice(&s->group);
 
 	s->out_key.len = s->out.len = 0;
 	put_fixed(&s->out_key, of_variant ? MAX(s->group_rank, RANK_OF_VARIANTS) : s->group_rank,
@@ -252,17 +254,19 @@ static int end_from(struct summer *s, size_t depth, struct error *err)
 
 static int take_part(struct summer *s, const struct sample_part *part, struct error *err)
 {
-	size_t same = s->part ? parts_share(s->part, part) : 0;
+	size_t same = part->shared;
 	bool shared = same == DEPTH_COUNT && s->head.shares_time;
 
 	if (s->part && same < DEPTH_COUNT)
 		TRY(end_from(s, same, err));
+	if (!same)
+		buf_set(&s->group, buf_slice(&part->group));
 	s->part = part;
 	s->head = part->head;
 	s->head.shares_time |= shared;
-	s->group_order = same ? MIN(s->group_order, s->head.order) : s->head.order;
+	s->group_order = same ? MIN(s->group_order, s->head.arrival) : s->head.arrival;
 	s->group_rank = same ? MIN(s->group_rank, s->head.rank) : s->head.rank;
-	summer_take_readings(s, part->readings);
+	summer_take_readings(s, part);
 	return 0;
 }
 

@@ -2,7 +2,6 @@
 
 #include "metrics/derived.h"
 #include "metrics/derived_inputs.h"
-#include "metrics/merged_rows.h"
 #include "metrics/repeats.h"
 
 enum { MOST_GROUPS = 1 << 18 };
@@ -43,8 +42,12 @@ static void maker_release(struct value_maker *m)
 }
 
 /* A group's name starts with its text for the key. */
-static int enter_sample(struct value_maker *m, const struct value *value, struct error *err)
+static int enter_sample(const struct value *value, void *context, struct error *err)
 {
+	struct value_maker *m = context;
+
+	if (value->nested && !(m->key && slice_eq(m->key->label, S("region"))))
+		return 0;
 	repeat_finder_place(&m->repeats, value, m->is_monitor);
 	m->name.len = 0;
 	put_text(&m->name, m->key ? value_key_text(*m->key, value, S(""), &m->room) : S(""));
@@ -68,19 +71,9 @@ static int enter_sample(struct value_maker *m, const struct value *value, struct
 	sole_add(&group->host, value->sample.host);
 	sole_add(&group->job, value->sample.job);
 	common_labels_add(&group->labels, value);
-	return derivation_set_group(m->derivation, (struct slice){ (const char *)&id, sizeof(id) },
-				    err);
-}
-
-static int add_value(const struct value *value, void *context, struct error *err)
-{
-	struct value_maker *m = context;
-
-	if (value->nested && !(m->key && slice_eq(m->key->label, S("region"))))
-		return 0;
-	if (value->starts_sample)
-		TRY(enter_sample(m, value, err));
-	return derivation_add(m->derivation, value, err);
+	TRY(derivation_set_group(m->derivation, (struct slice){ (const char *)&id, sizeof(id) },
+				 err));
+	return 1;
 }
 
 /* The value is valid until the next call. */
@@ -121,15 +114,16 @@ int derived_values_each(const struct snapshot *snapshot, const struct run *run,
 	AUTO(maker_release)
 	struct value_maker m = { run, key, inputs.has[IN_GAP] && !inputs.has[IN_TIME],
 				 derivation_new(DERIVED_GIVEN) };
+	struct sample_grouping grouping = { enter_sample, &m, key ? key->label : S(""),
+					    key && (key->kind == KEY_DAY ||
+						    key->kind == KEY_HOUR) };
 	struct figure figure;
 	int found;
 
 	if (!named_inputs_may_give(&inputs, metric))
 		return 0;
 	repeat_finder_enter(&m.repeats, run);
-	TRY(derivation_enter_run(m.derivation, run, err));
-	TRY(merged_values_each(snapshot, run, (struct merge_needs){ key ? key->label : S("") },
-			       add_value, &m, err));
+	TRY(derivation_add_grouped(m.derivation, snapshot, run, &grouping, err));
 	while ((found = derivation_next(m.derivation, &figure, err)) > 0) {
 		if (strcmp(figure.metric, metric->metric) != 0)
 			continue;

@@ -13,26 +13,28 @@ enum { NAMED_GPUS = 4 };
 
 typedef void group_namer(const struct value *value, struct buf *out);
 
+struct group_naming {
+	struct derivation *derivation;
+	group_namer *name;
+};
+
+static int enter_group(const struct value *value, void *context, struct error *err)
+{
+	const struct group_naming *naming = context;
+	AUTO_BUF group = { 0 };
+
+	naming->name(value, &group);
+	TRY(derivation_set_group(naming->derivation, buf_slice(&group), err));
+	return group.len && !value->nested;
+}
+
 /* Derives the figures of each group. Samples to which `name` gives none are left out. */
 static int derive_groups(struct derivation *d, const struct snapshot *snapshot,
 			 const struct run *run, group_namer *name, struct error *err)
 {
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
-	AUTO_BUF group = { 0 };
-	const struct value *value;
-	int found;
+	struct sample_grouping grouping = { enter_group, &(struct group_naming){ d, name } };
 
-	TRY(derivation_enter_run(d, run, err));
-	while ((found = values_next(values, &value, err)) > 0) {
-		if (value->starts_sample) {
-			group.len = 0;
-			name(value, &group);
-			TRY(derivation_set_group(d, buf_slice(&group), err));
-		}
-		if (group.len && !value->nested && run_counts(run, value->metric))
-			TRY(derivation_add(d, value, err));
-	}
-	return found;
+	return derivation_add_grouped(d, snapshot, run, &grouping, err);
 }
 
 /* A monitor may give a GPU several labels, of which the shortest will do. */

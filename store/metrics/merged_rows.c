@@ -1,191 +1,32 @@
-#include "metrics/merged_rows.h"
+/*
+ * Rows of a long table that have no time stamp and agree in their labels give the same figures as
+ * one row of their sums: see derived_table.h. Rows are kept apart where a value is zero, negative
+ * or missing in one and not in the other, as formulas pass over those. A level such as power is
+ * averaged over the rows' run times.
+ */
+#include "metrics/derived_table.h"
 
-#include <math.h>
-
-#include "metrics/derived_inputs.h"
-#include "metrics/repeats.h"
-
-enum { MOST_COLUMNS = 64, MOST_MERGED_ROWS = 1 << 16, STATE_BITS = 2, STATES_IN_WORD = 16 };
-enum cell_state { CELL_POSITIVE, CELL_ZERO, CELL_NEGATIVE, CELL_ABSENT };
-/* A merged row's key is words: the states of its cells, and the numbers of its texts. */
 enum {
-	STATE_WORDS = MOST_COLUMNS / STATES_IN_WORD,
-	HOST_WORD = STATE_WORDS,
-	JOB_WORD,
-	LABEL_WORDS
+	MOST_MERGED_ROWS = 1 << 16,
+	MOST_MERGED_BYTES = 24 << 20,
+	ROWS_AT_ONCE = 64,
+	CACHE_LINE = 64
 };
 
-/* A column that some formula needs. */
-struct merged_column {
-	size_t index;  /* among the block's metrics */
-	uint32_t name; /* in `texts`, as put_metric() writes it */
-	uint32_t reason;
-	bool is_level;
-	bool may_be_clock;    /* until it falls, which derived_missing.c must see for itself */
-	VEC(double) sums;     /* for each merged row */
-	struct metric metric; /* while the rows are visited */
+struct merged_row {
+	uint64_t whole; /* its hash without its region */
+	size_t record;  /* put_value_sample() of its first row, then why each missing value is */
+	bool has_region;
 };
 
-struct row_merger {
-	const struct run *run;
-	struct merge_needs needs;
-	value_visitor *visit;
-	void *context;
-	struct values *values;
-	struct repeat_finder repeats;
-
-	/* How to merge the blocks that have this source, these names and these columns. */
-	struct buf shape, next_shape, source;
-	bool can_merge;
-	VEC(struct merged_column) columns;
-	size_t time_column; /* among those; it weighs the levels */
-	bool has_levels;
-	VEC(struct sample_label) labels; /* their names lie in `label_names` */
-	struct interner label_names;
-	size_t region; /* the label that the whole can do without, or SIZE_MAX */
-	VEC(struct sample_label) shown;
-
-	struct interner texts, keys;
-	VEC(struct sample) firsts;
-
-	/* For the block in hand. */
-	VEC(uint32_t) words, ids, numbers;
-	VEC(struct slice) row_keys;
-	VEC(double) reals, weights;
-};
-
-static void clear_columns(struct row_merger *m)
+void merged_rows_release(struct merged_rows *m)
 {
-	vec_each(column, &m->columns)
-		vec_release(&column->sums);
-	m->columns.len = 0;
-}
-
-static void merger_release(struct row_merger *m)
-{
-	clear_columns(m);
-	values_close(m->values);
-	repeat_finder_release(&m->repeats);
-	buf_release(&m->shape);
-	buf_release(&m->next_shape);
 	buf_release(&m->source);
-	vec_release(&m->columns);
-	vec_release(&m->labels);
-	vec_release(&m->shown);
-	intern_release(&m->label_names);
-	intern_release(&m->texts);
-	intern_release(&m->keys);
-	vec_release(&m->firsts);
-	vec_release(&m->words);
+	vec_release(&m->rows);
+	buf_release(&m->records);
+	vec_release(&m->sums);
 	vec_release(&m->ids);
-	vec_release(&m->numbers);
-	vec_release(&m->row_keys);
-	vec_release(&m->reals);
-	vec_release(&m->weights);
-}
-
-/* With at least the digits of a double. */
-static struct number number_of(double real)
-{
-	int32_t exponent = 0;
-
-	for (; real >= 1e30; exponent += 12)
-		real /= 1e12;
-	for (; real > 0 && real < 1e12 && real != floor(real); exponent -= 6)
-		real *= 1e6;
-	return (struct number){ real < 9e18 ? (int64_t)real : (__int128)real, exponent };
-}
-
-static uint32_t *words_of_key(struct row_merger *m, uint32_t id)
-{
-	struct slice key = intern_text(&m->keys, id);
-
-	vec_reserve(&m->words, key.len / sizeof(uint32_t));
-	return memcpy(m->words.at, key.ptr, key.len);
-}
-
-static int visit_row(struct row_merger *m, uint32_t id, struct error *err)
-{
-	const uint32_t *words = words_of_key(m, id);
-	struct value value = {
-		.share = 1,
-		.starts_sample = true,
-		.source = buf_string(&m->source),
-		.sample = m->firsts.at[id],
-	};
-
-	value.sample.host = intern_text(&m->texts, words[HOST_WORD]);
-	value.sample.job = intern_text(&m->texts, words[JOB_WORD]);
-	m->shown.len = 0;
-	for (size_t i = 0; i < m->labels.len; i++) {
-		if (words[LABEL_WORDS + i] == INTERN_NONE)
-			continue;
-		vec_push(&m->shown, m->labels.at[i]);
-		vec_last(&m->shown)->text = intern_text(&m->texts, words[LABEL_WORDS + i]);
-		value.nested |= i == m->region;
-	}
-	value.labels = m->shown.at;
-	value.label_count = m->shown.len;
-	for (size_t i = 0; i < m->columns.len; i++, value.starts_sample = false) {
-		const struct merged_column *column = &m->columns.at[i];
-		unsigned state = words[i / STATES_IN_WORD] >> i % STATES_IN_WORD * STATE_BITS & 3;
-
-		value.metric = column->metric;
-		value.missing = state == CELL_ABSENT;
-		value.reason = value.missing ? intern_text(&m->texts, column->reason) : S("");
-
-		double weight = column->is_level ? m->columns.at[m->time_column].sums.at[id] : 1;
-
-		value.number = state == CELL_POSITIVE
-				       ? number_of(column->sums.at[id] / weight)
-				       : (struct number){ state == CELL_NEGATIVE ? -1 : 0 };
-		TRY(m->visit(&value, m->context, err));
-	}
-	return 0;
-}
-
-static void add_row(struct row_merger *m, struct sample first)
-{
-	vec_push(&m->firsts, first);
-	vec_each(column, &m->columns)
-		vec_push(&column->sums, 0);
-}
-
-/* Adds a row for the sum over all regions of each host and lane. */
-static void sum_regions(struct row_merger *m)
-{
-	for (uint32_t id = 0, rows = (uint32_t)m->firsts.len; id < rows; id++) {
-		uint32_t *words = words_of_key(m, id);
-
-		words[LABEL_WORDS + m->region] = INTERN_NONE;
-
-		uint32_t whole = intern(&m->keys, (struct slice){ (const char *)words,
-								  intern_text(&m->keys, id).len });
-
-		if (whole == m->firsts.len) {
-			add_row(m, m->firsts.at[id]);
-			vec_last(&m->firsts)->number++; /* which makes it another sample */
-		}
-		vec_each(column, &m->columns)
-			column->sums.at[whole] += column->sums.at[id];
-	}
-}
-
-static int flush(struct row_merger *m, struct error *err)
-{
-	if (!m->firsts.len)
-		return 0;
-	if (m->region != SIZE_MAX && m->needs.regions)
-		sum_regions(m);
-	vec_each(column, &m->columns)
-		column->metric = get_metric(&(struct wire){ intern_text(&m->texts, column->name) });
-	for (uint32_t id = 0; id < m->firsts.len; id++)
-		TRY(visit_row(m, id, err));
-	intern_clear(&m->keys);
-	m->firsts.len = 0;
-	vec_each(column, &m->columns)
-		column->sums.len = 0;
-	return 0;
+	vec_release(&m->units);
 }
 
 static bool input_is_level(enum formula_input input)
@@ -197,7 +38,7 @@ static bool input_is_level(enum formula_input input)
 	return false;
 }
 
-/* Whether the sum of two inputs' rows stands for those rows. */
+/* Whether the formulas give the same for a sum of rows with these inputs as for those rows. */
 static bool inputs_merge(const bool has[INPUT_COUNT])
 {
 	for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++)
@@ -206,293 +47,258 @@ static bool inputs_merge(const bool has[INPUT_COUNT])
 	for (size_t i = 0; i < COMPUTED_COUNT; i++)
 		if (has[computed_inputs[i].a] && has[computed_inputs[i].b])
 			return false;
-	return !has[IN_GPU_ENERGY];
+	return true;
 }
 
-/* False if the rows cannot be merged. */
-static bool plan_columns(struct row_merger *m, const struct column_block *block)
+static bool plan_columns(struct merged_rows *m, const struct table_feed *f)
 {
 	bool has[INPUT_COUNT] = { 0 };
-	AUTO_QUANTITY q = { 0 };
-	AUTO_BUF stored = { 0 };
 	size_t times = 0;
 
-	for (size_t i = 0; i < block->columns.metrics.len; i++) {
-		const struct block_name *name =
-			&block->names[block->columns.metrics.at[i].forms.name];
-		struct merged_column column = { i, .reason = INTERN_NONE };
-		bool is_term = false;
+	m->has_levels = false;
+	for (size_t i = 0; i < f->columns.len; i++) {
+		const struct metric_use *use = &f->columns.at[i].use;
 
-		if (name->as_column || name->metric.flags ||
-		    slice_eq(name->metric.name, m->needs.name))
-			return false;
-		catalogue_identify(name->metric, &q);
-		for (const struct formula_term *term = terms; term < terms + TERM_COUNT; term++) {
-			if (!term_matches(term, &q))
-				continue;
-			is_term = has[term->input] = true;
-			column.is_level |= input_is_level(term->input);
-			column.may_be_clock |= !strcmp(term->name, "time");
+		m->is_level[i] = false;
+		for (size_t k = 0; k < use->term_count; k++) {
+			const struct formula_term *term = &terms[use->terms[k]];
+
+			if (use->cumulative || term->flags & TERM_RISES)
+				return false;
+			has[term->input] = true;
+			m->is_level[i] |= input_is_level(term->input);
 			if (term->input <= IN_OTHER_TIME && !times++)
-				m->time_column = m->columns.len;
+				m->time_column = i;
 		}
-		stored.len = 0;
-		put_metric(&stored, name->metric);
-		column.name = intern(&m->texts, buf_slice(&stored));
-		m->has_levels |= column.is_level;
-		if (is_term)
-			vec_push(&m->columns, column);
+		m->has_levels |= m->is_level[i];
 	}
 	has[IN_TIME] = times;
-	return m->columns.len <= MOST_COLUMNS && (!m->has_levels || times == 1) &&
-	       inputs_merge(has);
+	return (!m->has_levels || times == 1) && inputs_merge(has);
 }
 
-static bool plan_labels(struct row_merger *m, const struct column_block *block)
+/* Regions run one after another, so their rows can be summed, unless other labels divide them. */
+static size_t needless_region(const struct table_feed *f)
 {
-	unsigned roles = 0;
+	const struct column_block *block = f->block;
+	size_t found = SIZE_MAX;
 
-	vec_each(label, &block->columns.labels) {
-		const struct block_name *name = &block->names[label->name];
+	if (column_block_roles(block) & ~(LABEL_REGION | LABEL_LANE))
+		return SIZE_MAX;
+	for (size_t i = 0; i < block->columns.labels.len; i++) {
+		const struct block_name *name = &block->names[block->columns.labels.at[i].name];
 
-		roles |= name->as_label & LABEL_OF_FILE ? 0 : name->as_label;
-		if (intern(&m->label_names, name->metric.name) != m->labels.len)
-			return false;
-		vec_push(&m->labels, (struct sample_label){ .role = name->as_label });
-	}
-	m->region = SIZE_MAX;
-	for (uint32_t i = 0, regions = 0; i < m->labels.len; i++) {
-		struct sample_label *label = &m->labels.at[i];
-
-		label->name = intern_text(&m->label_names, i);
-		if (label->role == LABEL_REGION)
-			m->region = regions++ || roles & ~(LABEL_REGION | LABEL_LANE) ||
-						    slice_eq(label->name, m->needs.name)
-					    ? SIZE_MAX
-					    : i;
-	}
-	return !(roles & (LABEL_BLOCK | LABEL_INTERVAL | LABEL_LAUNCH | LABEL_NOTE)) &&
-	       !(m->repeats.rows_repeat && roles & LABEL_CASE &&
-		 !(roles & (LABEL_REGION | LABEL_REPEAT)));
-}
-
-static int follow_shape(struct row_merger *m, const struct column_block *block, struct error *err)
-{
-	const char *source = values_source(m->values);
-
-	buf_set(&m->next_shape, block->listed);
-	put_text(&m->next_shape, slice_of(source));
-	put_uint(&m->next_shape, block->columns.labels.len);
-	vec_each(label, &block->columns.labels)
-		put_uint(&m->next_shape, label->name);
-	vec_each(metric, &block->columns.metrics)
-		put_uint(&m->next_shape, metric->forms.name);
-	if (slice_eq(buf_slice(&m->shape), buf_slice(&m->next_shape)) &&
-	    m->firsts.len < MOST_MERGED_ROWS)
-		return 0;
-	TRY(flush(m, err));
-	buf_set(&m->shape, buf_slice(&m->next_shape));
-	buf_set(&m->source, slice_of(source));
-	intern_clear(&m->texts);
-	intern_clear(&m->label_names);
-	clear_columns(m);
-	m->labels.len = 0;
-	m->has_levels = false;
-	m->can_merge = plan_columns(m, block) && plan_labels(m, block);
-	return 0;
-}
-
-/* A missing value is NaN. */
-static void read_reals(const struct value_columns *c, const struct packed_numbers *metric,
-		       double *out)
-{
-	const struct packed_integers digits = metric->digits;
-	struct slice held = { 0 };
-	double unit = 0;
-
-	for (size_t row = 0; row < c->rows; row++)
-		out[row] = (double)packed_at(&digits, row);
-	for (size_t row = 0; row < c->rows; row++) {
-		struct slice form = row && !metric->forms.ids.width
-					    ? held
-					    : packed_text(c, &metric->forms, row);
-
-		if (form.ptr != held.ptr)
-			unit = form_is_missing(form)
-				       ? NAN
-				       : number_real((struct number){ 1, form_exponent(form) });
-		if (!metric->forms.ids.width && unit == 1)
-			return;
-		held = form;
-		out[row] *= unit;
-	}
-}
-
-static size_t key_words(const struct row_merger *m)
-{
-	return LABEL_WORDS + m->labels.len;
-}
-
-/* Notes in the rows' keys which of a column's cells are not positive. */
-static void key_states(struct row_merger *m, const struct value_columns *c, size_t index)
-{
-	struct merged_column *column = &m->columns.at[index];
-	const struct packed_numbers *metric = &c->metrics.at[column->index];
-
-	if (metric->digits.least > 0) /* a missing value has the digits 0 */
-		return;
-	read_reals(c, metric, m->reals.at);
-	for (size_t row = 0; row < c->rows; row++) {
-		double real = m->reals.at[row];
-		uint32_t state = isnan(real) ? CELL_ABSENT
-				 : real < 0  ? CELL_NEGATIVE
-				 : real > 0  ? CELL_POSITIVE
-					     : CELL_ZERO;
-
-		if (state == CELL_ABSENT && column->reason == INTERN_NONE)
-			column->reason =
-				intern(&m->texts, form_reason(packed_text(c, &metric->forms, row)));
-		m->words.at[row * key_words(m) + index / STATES_IN_WORD] |=
-			state << index % STATES_IN_WORD * STATE_BITS;
-	}
-}
-
-static void key_texts(struct row_merger *m, const struct value_columns *c,
-		      const struct packed_texts *column, size_t word)
-{
-	size_t count = (size_t)1 << column->ids.width;
-
-	m->numbers.len = 0;
-	vec_reserve(&m->numbers, count);
-	intern_many(&m->texts, c->texts.at + column->first, count, m->numbers.at);
-	for (size_t row = 0; row < c->rows; row++)
-		m->words.at[row * key_words(m) + word] =
-			m->numbers.at[packed_at(&column->ids, row)];
-}
-
-/* Gives each row the number of its merged row, or INTERN_NONE if it is not the run's. */
-static void find_rows(struct row_merger *m, const struct column_block *block)
-{
-	const struct value_columns *c = &block->columns;
-	size_t bytes = key_words(m) * sizeof(uint32_t);
-
-	m->words.len = m->ids.len = m->row_keys.len = 0;
-	vec_reserve(&m->words, c->rows * key_words(m));
-	vec_reserve(&m->ids, c->rows);
-	memset(m->words.at, 0, c->rows * bytes);
-	for (size_t i = 0; i < m->columns.len; i++)
-		key_states(m, c, i);
-	key_texts(m, c, &c->hosts, HOST_WORD);
-	key_texts(m, c, &c->jobs, JOB_WORD);
-	for (size_t i = 0; i < c->labels.len; i++)
-		key_texts(m, c, &c->labels.at[i], LABEL_WORDS + i);
-	for (size_t row = 0; m->region != SIZE_MAX && !m->needs.regions && row < c->rows; row++)
-		m->words.at[row * key_words(m) + LABEL_WORDS + m->region] = INTERN_NONE;
-	for (size_t row = 0; row < c->rows; row++)
-		vec_push(&m->row_keys,
-			 (struct slice){ (const char *)m->words.at + row * bytes, bytes });
-	if (block->is_whole)
-		intern_many(&m->keys, m->row_keys.at, c->rows, m->ids.at);
-	for (size_t row = 0; row < c->rows; row++) {
-		if (!block->is_whole)
-			m->ids.at[row] = values_take_row(m->values, row)
-						 ? intern(&m->keys, m->row_keys.at[row])
-						 : INTERN_NONE;
-		if (m->ids.at[row] != m->firsts.len)
+		if (name->as_label != LABEL_REGION)
 			continue;
-		add_row(m, values_take_row(m->values, row)->sample);
-	}
-}
-
-static void add_column(struct row_merger *m, const struct value_columns *c, size_t index)
-{
-	const uint32_t *ids = m->ids.at;
-	double *reals = m->reals.at;
-	double *sums = m->columns.at[index].sums.at;
-
-	read_reals(c, &c->metrics.at[m->columns.at[index].index], reals);
-	for (size_t row = 0; m->columns.at[index].is_level && row < c->rows; row++)
-		reals[row] *= m->weights.at[row];
-	for (size_t row = 0, rows = c->rows; row < rows; row++)
-		if (ids[row] != INTERN_NONE)
-			sums[ids[row]] += reals[row];
-}
-
-/* False if this block must be read row by row after all. */
-static bool suits(struct row_merger *m, const struct value_columns *c)
-{
-	bool is_sure = m->can_merge && !c->times.width && c->times.least == TIME_NONE;
-
-	vec_reserve(&m->reals, c->rows);
-	vec_reserve(&m->weights, c->rows);
-	for (size_t i = 0; is_sure && i < m->columns.len; i++) {
-		struct merged_column *column = &m->columns.at[i];
-
-		if (!column->may_be_clock)
-			continue;
-		is_sure = false;
-		read_reals(c, &c->metrics.at[column->index], m->reals.at);
-		for (size_t row = 1; row < c->rows && !m->run->choice; row++)
-			column->may_be_clock &= !(m->reals.at[row] < m->reals.at[row - 1]);
-	}
-	if (!is_sure || !m->has_levels)
-		return is_sure;
-
-	const struct packed_numbers *times = &c->metrics.at[m->columns.at[m->time_column].index];
-
-	read_reals(c, times, m->weights.at);
-	return times->digits.least > 0;
-}
-
-/* 1 if the next values were a block, which is merged now. */
-static int merge_block(struct row_merger *m, struct error *err)
-{
-	const struct column_block *block;
-	int found = values_peek_block(m->values, &block, err);
-
-	if (found <= 0)
-		return found;
-	TRY(follow_shape(m, block, err));
-	if (!suits(m, &block->columns))
-		return 0;
-	find_rows(m, block);
-	for (size_t i = 0; i < m->columns.len; i++)
-		add_column(m, &block->columns, i);
-	values_skip_block(m->values);
-	return 1;
-}
-
-int merged_values_each(const struct snapshot *snapshot, const struct run *run,
-		       struct merge_needs needs, value_visitor *visit, void *context,
-		       struct error *err)
-{
-	AUTO(merger_release)
-	struct row_merger m = { run, needs, visit, context, values_open(snapshot, run) };
-	const struct value *value;
-	bool starts_sample = false;
-	int found;
-
-	repeat_finder_enter(&m.repeats, run);
-	while ((found = merge_block(&m, err)) >= 0) {
-		if (found)
-			continue;
-		TRY(flush(&m, err));
-		found = values_next(m.values, &value, err);
-		if (found <= 0)
-			break;
-		starts_sample |= value->starts_sample;
-		if (!run_counts(run, value->metric))
-			continue;
-
-		struct value first;
-
-		if (starts_sample && !value->starts_sample) {
-			first = *value;
-			first.starts_sample = true;
-			value = &first;
-		}
-		starts_sample = false;
-		TRY(visit(value, context, err));
+		if (found != SIZE_MAX ||
+		    (f->grouping && slice_eq(name->metric.name, f->grouping->name)))
+			return SIZE_MAX;
+		found = i;
 	}
 	return found;
+}
+
+bool merged_rows_plan(struct merged_rows *m, const struct table_feed *f)
+{
+	const struct column_block *block = f->block;
+
+	/* A merged row keeps no number but its sums. */
+	vec_each(setting, &f->settings)
+		if (!block->names[block->columns.metrics.at[*setting].forms.name].as_column)
+			return false;
+	buf_set(&m->source, slice_of(values_source(f->values)));
+	m->region = needless_region(f);
+	m->keeps_regions = m->region == SIZE_MAX || f->derivation->placer.detail == DERIVED_GROUPS;
+	return !value_columns_have_times(&block->columns) && plan_columns(m, f);
+}
+
+bool merged_rows_suit(const struct merged_rows *m, const struct table_feed *f)
+{
+	vec_each(column, &f->columns)
+		for (size_t k = 0; k < column->use.term_count; k++)
+			if (derived_missing_needs_each(f->derivation->histories,
+						       column->use.terms[k]))
+				return false;
+	return !m->has_levels || used_numbers(f, m->time_column)->digits.least > 0;
+}
+
+static void add_row(struct merged_rows *m, const struct table_feed *f, struct merged_row row)
+{
+	vec_push(&m->rows, row);
+	vec_reserve(&m->sums, f->columns.len);
+	memset(m->sums.at + m->sums.len, 0, f->columns.len * sizeof(double));
+	m->sums.len += f->columns.len;
+}
+
+static void add_first(struct merged_rows *m, const struct table_feed *f, size_t row)
+{
+	const struct value_columns *c = &f->block->columns;
+	struct merged_row first = { row_hash(&f->groups, row), m->records.len, m->keeps_regions };
+
+	if (m->region != SIZE_MAX && m->keeps_regions)
+		first.whole -= row_label_hash(c, &c->labels.at[m->region], row);
+	add_row(m, f, first);
+	put_value_sample(&m->records, values_take_row(f->values, row));
+	for (size_t i = 0; i < f->columns.len; i++) {
+		struct slice form = packed_text(c, &used_numbers(f, i)->forms, row);
+
+		if (form_is_missing(form))
+			put_text(&m->records, form_reason(form));
+	}
+}
+
+/* Gives what to multiply the digits by, for each form of each used column in turn. */
+static void find_units(struct merged_rows *m, const struct table_feed *f)
+{
+	m->units.len = 0;
+	for (size_t i = 0; i < f->columns.len; i++) {
+		const struct packed_texts *forms = &used_numbers(f, i)->forms;
+
+		for (size_t k = 0; k < (size_t)1 << forms->ids.width; k++) {
+			struct slice form = f->block->columns.texts.at[forms->first + k];
+
+			vec_push(
+				&m->units,
+				form_is_missing(form)
+					? NAN
+					: quantity_real(&f->columns.at[i].use.quantity,
+							(struct number){ 1, form_exponent(form) }));
+		}
+	}
+}
+
+static inline double real_at(const struct packed_numbers *numbers, const double *units, size_t row)
+{
+	return (double)packed_at(&numbers->digits, row) *
+	       units[packed_at(&numbers->forms.ids, row)];
+}
+
+static const double *units_of(const struct merged_rows *m, const struct table_feed *f,
+			      size_t column)
+{
+	const double *units = m->units.at;
+
+	for (size_t i = 0; i < column; i++)
+		units += (size_t)1 << used_numbers(f, i)->forms.ids.width;
+	return units;
+}
+
+/* Adds so few rows that their sums stay in the processor's cache from one column to the next. */
+static void add_some_rows(struct merged_rows *m, const struct table_feed *f, size_t first,
+			  size_t count)
+{
+	const uint32_t *rows = f->rows.at + first;
+	const double *units = m->units.at;
+	const double *time_units = m->has_levels ? units_of(m, f, m->time_column) : NULL;
+	double *sums[ROWS_AT_ONCE];
+	double weights[ROWS_AT_ONCE];
+
+	for (size_t i = 0; i < count; i++) {
+		sums[i] = m->sums.at + m->ids.at[first + i] * f->columns.len;
+		for (size_t at = 0; at < f->columns.len; at += CACHE_LINE / sizeof(double))
+			__builtin_prefetch(sums[i] + at);
+		weights[i] = time_units
+				     ? real_at(used_numbers(f, m->time_column), time_units, rows[i])
+				     : 1;
+	}
+	for (size_t column = 0; column < f->columns.len; column++) {
+		const struct packed_numbers numbers = *used_numbers(f, column);
+		const double unit = *units;
+
+		if (m->is_level[column] || numbers.forms.ids.width)
+			for (size_t i = 0; i < count; i++)
+				sums[i][column] += real_at(&numbers, units, rows[i]) *
+						   (m->is_level[column] ? weights[i] : 1);
+		else
+			for (size_t i = 0; i < count; i++)
+				sums[i][column] +=
+					(double)packed_at(&numbers.digits, rows[i]) * unit;
+		units += (size_t)1 << numbers.forms.ids.width;
+	}
+}
+
+int merged_rows_add(struct merged_rows *m, struct table_feed *f, struct error *err)
+{
+	table_feed_group(f, m->keeps_regions ? SIZE_MAX : m->region);
+	for (size_t i = 0; i < f->columns.len; i++)
+		row_groups_by_sign(&f->groups, &f->block->columns, used_numbers(f, i));
+	vec_reserve(&m->ids, f->rows.len);
+	for (size_t i = 0; i < f->rows.len; i++) {
+		m->ids.at[i] = row_groups_find(&f->groups, row_hash(&f->groups, f->rows.at[i]));
+		if (m->ids.at[i] == m->rows.len)
+			add_first(m, f, f->rows.at[i]);
+	}
+	find_units(m, f);
+	for (size_t first = 0; first < f->rows.len; first += ROWS_AT_ONCE)
+		add_some_rows(m, f, first, MIN(f->rows.len - first, ROWS_AT_ONCE));
+	return m->rows.len > MOST_MERGED_ROWS ||
+			       m->records.len + m->sums.len * sizeof(double) > MOST_MERGED_BYTES
+		       ? merged_rows_flush(m, f, err)
+		       : 0;
+}
+
+/* Adds a row for the sum over all regions of each host and lane. */
+static void sum_regions(struct merged_rows *m, struct table_feed *f)
+{
+	size_t width = f->columns.len;
+
+	for (size_t id = 0, count = m->rows.len; id < count; id++) {
+		struct merged_row row = m->rows.at[id];
+		size_t whole = row_groups_find(&f->groups, row.whole);
+
+		if (whole == m->rows.len)
+			add_row(m, f, (struct merged_row){ row.whole, row.record });
+		for (size_t i = 0; i < width; i++)
+			m->sums.at[whole * width + i] += m->sums.at[id * width + i];
+	}
+}
+
+static void drop_region(struct value *value, sample_labels *labels)
+{
+	size_t kept = 0;
+
+	vec_each(label, labels)
+		if (label->role != LABEL_REGION)
+			labels->at[kept++] = *label;
+	value->label_count -= labels->len - kept;
+}
+
+static int feed_row(struct merged_rows *m, struct table_feed *f, size_t id, sample_labels *labels,
+		    struct error *err)
+{
+	const double *sums = m->sums.at + id * f->columns.len;
+	struct wire record = { slice_from(buf_slice(&m->records), m->rows.at[id].record) };
+	struct value value = get_value_sample(&record, labels);
+
+	value.source = buf_string(&m->source);
+	/* The row of all regions counts for the whole, so that of one counts as a nested region. */
+	value.nested = m->region != SIZE_MAX && m->rows.at[id].has_region;
+	if (!m->rows.at[id].has_region)
+		drop_region(&value, labels);
+
+	int is_wanted = table_feed_start_sample(f, &value, err);
+
+	for (size_t i = 0; is_wanted > 0 && i < f->columns.len; i++) {
+		struct real_cell cell = { m->is_level[i] ? sums[i] / sums[m->time_column] : sums[i],
+					  1 };
+
+		if (isnan(sums[i]))
+			cell.reason = get_text(&record);
+		derivation_add_cell(f->derivation, &f->columns.at[i].use, &cell);
+	}
+	return is_wanted;
+}
+
+int merged_rows_flush(struct merged_rows *m, struct table_feed *f, struct error *err)
+{
+	AUTO_FREE sample_labels labels = { 0 };
+
+	if (!m->rows.len)
+		return 0;
+	if (m->region != SIZE_MAX && m->keeps_regions)
+		sum_regions(m, f);
+	for (size_t id = 0; id < m->rows.len; id++)
+		TRY(feed_row(m, f, id, &labels, err));
+	m->rows.len = m->records.len = m->sums.len = 0;
+	row_groups_clear(&f->groups);
+	return 0;
 }

@@ -216,9 +216,10 @@ static int take_value(struct value_walk *w, const struct named_metric *named,
 }
 
 /* Reads only the columns that are the metric's. */
-static int take_block(struct value_walk *w, struct values *values, const struct column_block *block,
+static int take_block(struct values *values, const struct column_block *block, void *context,
 		      struct error *err)
 {
+	struct value_walk *w = context;
 	AUTO_FREE VEC(struct wanted_column {
 		size_t index;
 		const struct named_metric *named;
@@ -245,32 +246,21 @@ static int take_block(struct value_walk *w, struct values *values, const struct 
 			vec_each(column, &wanted)
 				TRY(take_value(w, column->named,
 					       values_take_cell(values, column->index), err));
-	values_skip_block(values);
-	return 0;
+	return 1;
+}
+
+static int take_any_value(const struct value *value, void *context, struct error *err)
+{
+	struct value_walk *w = context;
+	const struct named_metric *named = named_as(w->run, &value->metric);
+
+	return named ? take_value(w, named, value, err) : 0;
 }
 
 static int gather(struct value_walk *w, const struct snapshot *snapshot, const struct run *whole,
 		  struct error *err)
 {
-	AUTO(values_close_p) struct values *values = values_open(snapshot, whole);
-	const struct column_block *block;
-	const struct value *value;
-	int found;
-
-	while ((found = values_peek_block(values, &block, err)) >= 0) {
-		if (found) {
-			TRY(take_block(w, values, block, err));
-			continue;
-		}
-		found = values_next(values, &value, err);
-		if (found <= 0)
-			break;
-
-		const struct named_metric *named = named_as(w->run, &value->metric);
-
-		TRY(named ? take_value(w, named, value, err) : 0);
-	}
-	return found;
+	return values_each(snapshot, whole, take_block, take_any_value, w, err);
 }
 
 static int gather_named(struct value_walk *w, const struct snapshot *snapshot, struct error *err)

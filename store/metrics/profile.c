@@ -24,6 +24,7 @@ struct tracked {
 
 struct profile {
 	struct derivation *derivation;
+	const struct run *run; /* that is being added */
 	struct interner metrics, names;
 	VEC(struct tracked) columns;
 	VEC(size_t) lasts; /* for each name, its last column plus 1 */
@@ -120,6 +121,20 @@ static struct spread reported_spread(const struct value *value, const struct qua
 	return (struct spread){ (uint64_t)runs, mean, error * error * runs * (runs - 1) };
 }
 
+static int add_numbers(struct profile *p, struct tracked *column, struct number sum, uint64_t count,
+		       struct error *err)
+{
+	if (!slice_eq(buf_slice(&column->place), buf_slice(&p->place))) {
+		TRY(put_sum(p, column, err));
+		buf_set(&column->place, buf_slice(&p->place));
+	}
+	column->sum = number_add(column->sum, sum);
+	column->summed += count;
+	column->count += count;
+	column->fractions |= sum.exponent < 0;
+	return 0;
+}
+
 static int add_to_sum(struct profile *p, struct tracked *column, const struct value *value,
 		      struct error *err)
 {
@@ -128,17 +143,9 @@ static int add_to_sum(struct profile *p, struct tracked *column, const struct va
 
 	if (value->missing || value->nested || (n.digits < 0 && q->kind == QUANTITY_COUNT))
 		return 0;
-	if (!slice_eq(buf_slice(&column->place), buf_slice(&p->place))) {
-		TRY(put_sum(p, column, err));
-		buf_set(&column->place, buf_slice(&p->place));
-	}
-	column->sum = number_add(column->sum, n);
-	column->summed++;
-	column->count++;
-	column->fractions |= n.exponent < 0;
 	column->reported = reported_spread(value, q);
 	p->reported_runs = MAX(p->reported_runs, column->reported.count);
-	return 0;
+	return add_numbers(p, column, n, 1, err);
 }
 
 /* Without repeats, cases need not be told apart. */
@@ -156,27 +163,72 @@ static int add_increase(const struct value *value, void *profile, struct error *
 	return add_to_sum(profile, column_of(profile, value->metric), value, err);
 }
 
+static int add_value(const struct value *value, void *context, struct error *err)
+{
+	struct profile *p = context;
+
+	if (value->starts_sample)
+		enter_sample(p, value);
+	if (!run_counts(p->run, value->metric))
+		return 0;
+
+	struct tracked *column = column_of(p, value->metric);
+
+	return column->cumulative ? 0 : add_to_sum(p, column, value, err);
+}
+
+/* Whether all its rows are of one repeat, and add_to_sum() would pass over none of its numbers. */
+static bool sums_by_column(const struct profile *p, const struct column_block *block)
+{
+	unsigned roles = 0;
+
+	vec_each(label, &block->columns.labels)
+		roles |= block->names[label->name].as_label;
+	if (!block->is_whole || roles & (LABEL_LAUNCH | LABEL_NOTE) ||
+	    repeat_finder_may_count(&p->repeats, block))
+		return false;
+	vec_each(metric, &block->columns.metrics)
+		if (metric->digits.least < 0)
+			return false;
+
+	unsigned own_roles = column_block_roles(block);
+
+	/* If the whole file is one repeat, it must also be one case. */
+	return !(own_roles & LABEL_REPEAT) &&
+	       !(roles & LABEL_REPEAT && (own_roles & LABEL_CASE || block->columns.jobs.ids.width));
+}
+
+static int add_block(struct values *values, const struct column_block *block, void *context,
+		     struct error *err)
+{
+	struct profile *p = context;
+
+	if (!sums_by_column(p, block))
+		return 0;
+	enter_sample(p, values_take_row(values, 0));
+	vec_each(numbers, &block->columns.metrics) {
+		struct metric metric = block->names[numbers->forms.name].metric;
+
+		if (!run_counts(p->run, metric))
+			continue;
+
+		struct tracked *column = column_of(p, metric);
+		struct stats stats = value_columns_stats(&block->columns, numbers);
+
+		if (stats.count && !column->cumulative)
+			TRY(add_numbers(p, column, stats.sum, stats.count, err));
+	}
+	return 1;
+}
+
 int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
 		    struct error *err)
 {
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
-	const struct value *value;
-	int found;
-
+	p->run = run;
 	TRY(derivation_add_run(p->derivation, snapshot, run, err));
 	repeat_finder_enter(&p->repeats, run);
-	while ((found = values_next(values, &value, err)) > 0) {
-		if (value->starts_sample)
-			enter_sample(p, value);
-		if (!run_counts(run, value->metric))
-			continue;
-
-		struct tracked *column = column_of(p, value->metric);
-
-		if (!column->cumulative)
-			TRY(add_to_sum(p, column, value, err));
-	}
-	return found < 0 ? found : run_increases_each(snapshot, run, add_increase, p, err);
+	TRY(values_each(snapshot, run, add_block, add_value, p, err));
+	return run_increases_each(snapshot, run, add_increase, p, err);
 }
 
 /* A count with modifiers is part of the one without. */

@@ -93,14 +93,30 @@ static void place_report(struct repeat_finder *f, const struct value *value, str
 	put_uint(&f->repeat_key, subject->repeats);
 }
 
+/* `roles` are those of the labels that the file itself gave. */
+static bool counts_rows(const struct repeat_finder *f, unsigned roles)
+{
+	return f->rows_repeat && roles & LABEL_CASE &&
+	       !(roles & ~(LABEL_CASE | LABEL_LANE | LABEL_NOTE));
+}
+
+bool repeat_finder_may_count(const struct repeat_finder *f, const struct column_block *block)
+{
+	unsigned roles = column_block_roles(block);
+
+	/* A column such as `seed` tells its rows apart only where it is not empty. */
+	vec_each(metric, &block->columns.metrics)
+		roles &= ~(block->names[metric->forms.name].as_column & LABEL_REPEAT);
+	return counts_rows(f, roles) && !value_columns_have_times(&block->columns);
+}
+
 static bool is_result_row(const struct repeat_finder *f, const struct value *value)
 {
 	unsigned roles = 0;
 
 	for (size_t i = 0; f->rows_repeat && i < value->label_count + value->note_count; i++)
 		roles |= value->labels[i].role & LABEL_OF_FILE ? 0 : value->labels[i].role;
-	return roles & LABEL_CASE && !(roles & ~(LABEL_CASE | LABEL_LANE | LABEL_NOTE)) &&
-	       value->sample.time == TIME_NONE;
+	return counts_rows(f, roles) && value->sample.time == TIME_NONE;
 }
 
 void repeat_finder_place(struct repeat_finder *f, const struct value *value, bool is_monitor)

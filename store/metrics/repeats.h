@@ -25,5 +25,7 @@ struct repeat_finder {
 void repeat_finder_release(struct repeat_finder *f);
 /* Call it before each run's samples. */
 void repeat_finder_enter(struct repeat_finder *f, const struct run *run);
+/* Whether rows of the block that agree in their labels may be repeats of each other. */
+bool repeat_finder_may_count(const struct repeat_finder *f, const struct column_block *block);
 /* Sets the keys. The labels of a monitor's reading describe its device, and make no case. */
 void repeat_finder_place(struct repeat_finder *f, const struct value *value, bool is_monitor);

@@ -6,13 +6,6 @@
 #include "metrics/rank_dirs.h"
 #include "metrics/values.h"
 
-#define SWAP(a, b) \
-	do { \
-		__typeof__(a) swapped_ = (a); \
-		(a) = (b); \
-		(b) = swapped_; \
-	} while (0)
-
 void run_release(struct run *run)
 {
 	free(run->name);
@@ -254,45 +247,6 @@ int runs_each_version(const struct snapshot *snapshot, run_visitor *visit, void 
 		      struct error *err)
 {
 	return visit_runs(snapshot, true, visit, context, err);
-}
-
-static void count_value(struct run *run, const struct value *value, struct buf *key)
-{
-	key->len = 0;
-	put_metric(key, value->metric);
-
-	uint32_t id = intern(&run->metrics, buf_slice(key));
-
-	if (id == run->stats.len)
-		vec_push(&run->stats, (struct stats){ 0 });
-	if (value->missing)
-		run->stats.at[id].missing++;
-	else
-		stats_add(&run->stats.at[id], &value->number);
-}
-
-int run_recount(const struct snapshot *snapshot, struct run *run, struct error *err)
-{
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
-	AUTO_RUN counted = { 0 };
-	AUTO_BUF key = { 0 };
-	const struct value *value;
-	int found;
-
-	while ((found = values_next(values, &value, err)) > 0) {
-		/* A total does not start to count because its parts are not chosen. */
-		if (!run->stats.len || run_counts(run, value->metric))
-			count_value(&counted, value, &key);
-		if (value->starts_sample) {
-			sole_add(&counted.host, value->sample.host);
-			sole_add(&counted.job, value->sample.job);
-		}
-	}
-	SWAP(run->metrics, counted.metrics);
-	SWAP(run->stats, counted.stats);
-	SWAP(run->host, counted.host);
-	SWAP(run->job, counted.job);
-	return found;
 }
 
 struct metric run_metric(const struct run *run, size_t index)

@@ -76,10 +76,7 @@ static int add_texts(const struct run *run, void *context, struct error *err)
 	const struct value *value;
 	int found;
 
-	while ((found = values_next(values, &value, err)) > 0) {
-		if (!value->starts_sample)
-			continue;
-
+	while ((found = values_next_sample(values, &value, err)) > 0) {
 		struct slice text = value_key_text(s->key, value, slice_of(run->name), &room);
 
 		if (s->key.kind == KEY_LABEL && !s->key.label.len)
@@ -217,8 +214,9 @@ int common_labels_of_run(struct common_labels *c, const struct snapshot *snapsho
 	const struct value *value;
 	int found = 0;
 
-	while ((!c->has_samples || c->list.len) && (found = values_next(values, &value, err)) > 0)
-		if (value->starts_sample && run_counts(run, value->metric))
+	while ((!c->has_samples || c->list.len) &&
+	       (found = values_next_sample(values, &value, err)) > 0)
+		if (run_counts(run, value->metric))
 			common_labels_add(c, value);
 	return MIN(found, 0);
 }

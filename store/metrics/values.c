@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/cancel.h"
 #include "db/catalog/source.h"
 #include "facts/facts.h"
 #include "metrics/choice.h"
@@ -114,6 +115,55 @@ double value_label_number(const struct value *value, struct slice name)
 	return number_real(reading.number);
 }
 
+void put_value_sample(struct buf *out, const struct value *value)
+{
+	put_uint(out, value->sample.number);
+	put_uint(out, value->sample.line);
+	put_int(out, value->sample.time);
+	put_text(out, value->sample.host);
+	put_text(out, value->sample.job);
+	put_uint(out, value->label_count);
+	put_uint(out, value->note_count);
+	for (size_t i = 0; i < value->label_count + value->note_count; i++) {
+		put_text(out, value->labels[i].name);
+		put_text(out, value->labels[i].text);
+		put_uint(out, value->labels[i].role);
+	}
+}
+
+struct value get_value_sample(struct wire *w, sample_labels *labels)
+{
+	struct value value = { .share = 1, .starts_sample = true };
+
+	value.sample.number = get_uint(w);
+	value.sample.line = get_uint(w);
+	value.sample.time = get_int(w);
+	value.sample.host = get_text(w);
+	value.sample.job = get_text(w);
+	value.label_count = get_uint(w);
+	value.note_count = get_uint(w);
+	for (labels->len = 0; labels->len < value.label_count + value.note_count;) {
+		struct slice name = get_text(w);
+		struct slice text = get_text(w);
+
+		vec_push(labels, (struct sample_label){ name, text, (unsigned)get_uint(w) });
+	}
+	value.labels = labels->at;
+	return value;
+}
+
+unsigned column_block_roles(const struct column_block *block)
+{
+	unsigned roles = 0;
+
+	vec_each(label, &block->columns.labels)
+		if (!(block->names[label->name].as_label & LABEL_OF_FILE))
+			roles |= block->names[label->name].as_label;
+	vec_each(metric, &block->columns.metrics)
+		roles |= block->names[metric->forms.name].as_column;
+	return roles;
+}
+
 struct values *values_open(const struct snapshot *snapshot, const struct run *run)
 {
 	struct values *v = NEW(struct values);
@@ -140,7 +190,7 @@ static int open_range(struct values *v, struct block_range range, struct error *
 	if (!v->opened || v->source != range.source) {
 		TRY(source_name(v->snapshot, range.source, &v->source_name, err));
 		v->source = range.source;
-		v->opened++;
+		v->table.number_offset = (uint64_t)v->opened++ << SOURCE_SHIFT;
 	}
 	v->value.source = buf_string(&v->source_name);
 	if (v->facts)
@@ -282,12 +332,17 @@ static void note_columns(struct values *v)
 		v->notes.at[i].text.ptr = v->note_texts.at + at;
 }
 
+static struct block_range block_in_hand(const struct values *v)
+{
+	return (struct block_range){ v->source, v->block_line, v->block_line };
+}
+
 /* Completes the sample in hand. False if it is not the run's. */
 static bool admit_sample(struct values *v)
 {
 	struct value *value = &v->value;
 
-	value->sample.number += (uint64_t)(v->opened - 1) << SOURCE_SHIFT;
+	value->sample.number += v->table.number_offset;
 	if (!v->whole && !v->run->share->has(v->run->share, &value->sample))
 		return false;
 	note_columns(v);
@@ -300,10 +355,8 @@ static bool admit_sample(struct values *v)
 	struct slice parent = value_label(value, S("parent"));
 
 	value->nested = parent.len && !slice_eq(parent, S("-1")) && !v->counts_nested;
-	return !v->run->choice ||
-	       choice_admits(v->run->choice,
-			     (struct block_range){ v->source, v->block_line, v->block_line },
-			     value);
+	return !v->run->choice || v->table.is_whole ||
+	       choice_admits(v->run->choice, block_in_hand(v), value);
 }
 
 const struct value *values_take_row(struct values *values, size_t row)
@@ -351,6 +404,7 @@ static void start_block(struct values *v, const struct fact *fact)
 	v->block_line =
 		get_fixed(&(struct wire){ slice_from(fact->key, RUN_KEY_BYTES) }, sizeof(uint64_t));
 	v->value.sample.line = c->rows = v->next_row = 0;
+	v->table.is_whole = false;
 	take_names(v, fact->value);
 	if (!samples_are_columns(v->block.in))
 		return;
@@ -362,7 +416,11 @@ static void start_block(struct values *v, const struct fact *fact)
 	v->table.names = v->names.at;
 	v->table.bytes = fact->value;
 	v->table.listed = buf_slice(&v->listed);
-	v->table.is_whole = v->whole && !v->run->choice;
+	if (v->block.bad || !v->whole ||
+	    !choice_treats_alike(v->run->choice, block_in_hand(v), &v->table))
+		return;
+	v->table.is_whole = values_take_row(v, 0);
+	v->next_row = v->table.is_whole ? 0 : c->rows;
 }
 
 /* 1 if the block in hand has another sample, after going to the next block if need be. */
@@ -426,6 +484,12 @@ int values_next(struct values *values, const struct value **out, struct error *e
 	return found;
 }
 
+int values_next_sample(struct values *values, const struct value **out, struct error *err)
+{
+	values->next_cell = values->cell_count;
+	return values_next(values, out, err);
+}
+
 int values_peek_block(struct values *values, const struct column_block **out, struct error *err)
 {
 	if (!values->knows_shares)
@@ -442,6 +506,31 @@ int values_peek_block(struct values *values, const struct column_block **out, st
 void values_skip_block(struct values *values)
 {
 	values->next_row = values->table.columns.rows;
+}
+
+int values_each(const struct snapshot *snapshot, const struct run *run, block_visitor *visit_block,
+		value_visitor *visit, void *context, struct error *err)
+{
+	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
+	const struct column_block *block;
+	const struct value *value;
+
+	for (;;) {
+		int status = values_peek_block(values, &block, err);
+
+		if (status > 0)
+			status = visit_block(values, block, context, err);
+		TRY(status);
+		if (status) {
+			values_skip_block(values);
+			TRY(cancel_check(err));
+			continue;
+		}
+		status = values_next(values, &value, err);
+		if (status <= 0)
+			return status;
+		TRY(visit(value, context, err));
+	}
 }
 
 const char *values_source(const struct values *values)

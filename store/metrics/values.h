@@ -35,6 +35,14 @@ struct slice value_label_or_column(const struct value *value, struct slice name,
 /* What value_label() gives, as a number; or NaN. */
 double value_label_number(const struct value *value, struct slice name);
 
+typedef VEC(struct sample_label) sample_labels;
+
+/* A copy of a value's sample, labels and notes. */
+void put_value_sample(struct buf *out, const struct value *value);
+/* A value with only those. It points into the wire's bytes, and into `labels`, which it replaces.
+ */
+struct value get_value_sample(struct wire *w, sample_labels *labels);
+
 typedef int value_visitor(const struct value *value, void *context, struct error *err);
 
 struct values;
@@ -46,6 +54,9 @@ DEFINE_AUTO(struct values, values_close);
 
 /* 1 and the next value, or 0 at the end. Totals come too: see run_counts(). Can be cancelled. */
 int values_next(struct values *values, const struct value **out, struct error *err);
+
+/* The same, but it passes over the rest of the sample in hand. */
+int values_next_sample(struct values *values, const struct value **out, struct error *err);
 
 /* A metric or the name of a label, in a block. */
 struct block_name {
@@ -59,8 +70,12 @@ struct column_block {
 	const struct block_name *names; /* that the columns refer to */
 	struct slice listed;            /* equal for blocks that have the same names */
 	struct slice bytes;             /* all of it */
+	uint64_t number_offset;         /* for its source; see values_open() */
 	bool is_whole;                  /* values_take_row() refuses no row */
 };
+
+/* Those of the labels and the columns that the file itself gave. */
+unsigned column_block_roles(const struct column_block *block);
 
 /*
  * A quicker way through long tables. If such a block comes next, this gives 1 and the block. The
@@ -68,6 +83,14 @@ struct column_block {
  */
 int values_peek_block(struct values *values, const struct column_block **out, struct error *err);
 void values_skip_block(struct values *values);
+/* Gives 1 if it has dealt with the block, or 0 if it wants its values one by one. */
+typedef int block_visitor(struct values *values, const struct column_block *block, void *context,
+			  struct error *err);
+
+/* Goes through a whole run in that way. */
+int values_each(const struct snapshot *snapshot, const struct run *run, block_visitor *visit_block,
+		value_visitor *visit, void *context, struct error *err);
+
 /* The name of the block's source. */
 const char *values_source(const struct values *values);
 /* A value with the sample and the labels of a row, or NULL if that is not the run's. */

@@ -3,6 +3,7 @@
 import csv
 import random
 import re
+from datetime import datetime, timezone
 from urllib.parse import quote
 
 import pytest
@@ -267,6 +268,16 @@ def test_top_down(store, write):
          {"retiring": 0.15, "backend_bound": 0.85})])
 
 
+def assert_runs_agree(store, *names):
+    """The runs `long` and `wide`, apart from their metric `other`."""
+    for name in names:
+        long, wide = ([float(cell) if re.fullmatch(r"[-\d.e+]+", cell) else cell
+                       for line in store.text(f"metrics/by-run/{run}/{name}").splitlines()
+                       if not line.startswith("other") for cell in line.split("\t")]
+                      for run in ("long", "wide"))
+        assert len(long) > 15 and long == approx(wide, rel=1e-7), name
+
+
 @pytest.mark.parametrize("time", ["runtime", "time [s]"])
 def test_a_long_table_gives_what_its_rows_would_one_by_one(store, write, time):
     """Its rows are stored by column and merged, unless numbers too wide for that are among them."""
@@ -280,12 +291,34 @@ def test_a_long_table_gives_what_its_rows_would_one_by_one(store, write, time):
     header = f"host,kernel,rank,instructions,cycles,{time},power,other\n"
     store.ingest(write("long", header + "".join(f"{row},1\n" for row in rows)),
                  write("wide", header + "".join(f"{row},{10**25}\n" for row in rows)))
-    for name in ("derived.tsv", "not-host/n1/derived.tsv", "by-name/ipc/per/kernel.tsv",
-                 "by-name/power_w/per/host.tsv", "by-name/cycles/per/host.tsv",
-                 "by-name/power/per/rank.tsv"):
-        long, wide = ([float(cell) if re.fullmatch(r"[-\d.e+]+", cell) else cell
-                       for cell in re.split("[\t\n]", store.text(f"metrics/by-run/{run}/{name}"))]
-                      for run in ("long", "wide"))
-        assert len(long) > 20 and long == approx(wide, rel=1e-7), name
+    assert_runs_agree(store, "derived.tsv", "not-host/n1/derived.tsv", "by-name/ipc/per/kernel.tsv",
+                      "by-name/power_w/per/host.tsv", "by-name/cycles/per/host.tsv",
+                      "by-name/power/per/rank.tsv", "not-host/n1/stats.tsv",
+                      "not-time/2020/stats.tsv", "compare/wide")
     assert [line.rsplit("\t", 1)[0] for line in store.text("metrics/by-run/long/table.tsv")
             .splitlines()[1:]] == [row.replace(",", "\t").replace("N/A", "NA") for row in rows]
+
+
+@pytest.mark.parametrize("order", ["rising", "some late", "falling"])
+def test_a_long_monitors_table_gives_what_its_rows_would_one_by_one(store, write, order):
+    """With holes, gaps, equal stamps, and a label that changes within a device's readings."""
+    rng = random.Random(4)
+    rows, now = [], 1_790_000_000
+    for _ in range(700):
+        now += rng.choice([1] * 60 + [0, 2, 900])
+        rows += [f"{datetime.fromtimestamp(now, timezone.utc).isoformat()},n{host},{gpu},"
+                 f"P{rng.choice([0] * 30 + [2])},"
+                 f"{rng.choice([round(rng.uniform(50, 300), 2)] * 40 + ['N/A', 0])},"
+                 f"{rng.choice([rng.randrange(101)] * 40 + ['[Not Supported]'])}"
+                 for host in range(2) for gpu in range(3)]
+    if order == "falling":
+        rows.reverse()
+    for _ in range(200 if order == "some late" else 0):
+        rows.append(rows.pop(rng.randrange(len(rows))))
+    header = "timestamp,host,gpu,pstate,power.draw [W],utilization.gpu [%],other\n"
+    store.ingest(write("long", header + "".join(f"{row},1\n" for row in rows)),
+                 write("wide", header + "".join(f"{row},{10**25}\n" for row in rows)))
+    assert {"energy_j", "runtime_s", "gpu_utilization"} <= figures(store, "long").keys()
+    assert_runs_agree(store, "derived.tsv", "not-label/gpu=1/derived.tsv",
+                      "by-time/2026-09-21T14:20../derived.tsv", "by-name/energy_j/per/gpu.tsv",
+                      "by-name/power_w/per/hour.tsv", "by-host/n1/by-name/energy_j/per/pstate.tsv")

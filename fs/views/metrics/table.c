@@ -203,7 +203,7 @@ static bool has_texts(const struct value_columns *c, const struct packed_texts *
 static bool fits_header(struct table_measure *m, const struct column_block *block, uint64_t *size)
 {
 	const struct value_columns *c = &block->columns;
-	bool has_time = c->times.width || c->times.least != TIME_NONE;
+	bool has_time = value_columns_have_times(c);
 	bool is_first = !m->listed.len;
 	bool fits = c->metrics.len == m->run->stats.len;
 

@@ -75,11 +75,48 @@ bool value_columns_read(struct value_columns *c, struct slice samples)
 
 struct sample value_columns_sample(const struct value_columns *c, size_t row)
 {
-	uint64_t line = (uint64_t)packed_at(&c->lines, row) + row;
-
-	return (struct sample){ sample_number(line, (size_t)packed_at(&c->places, row)), line,
+	return (struct sample){ value_columns_number(c, row), value_columns_line(c, row),
 				packed_at(&c->times, row), packed_text(c, &c->hosts, row),
 				packed_text(c, &c->jobs, row) };
+}
+
+struct stats value_columns_stats(const struct value_columns *c, const struct packed_numbers *metric)
+{
+	const struct packed_integers digits = metric->digits;
+	struct stats all = { 0 };
+
+	/* Neighbouring rows with the same form are summed as plain integers. */
+	for (size_t row = 0; row < c->rows;) {
+		struct slice form = packed_text(c, &metric->forms, row);
+		size_t end = metric->forms.ids.width ? row + 1 : c->rows;
+		int64_t least = INT64_MAX;
+		int64_t most = INT64_MIN;
+		__int128 sum = 0;
+
+		while (end < c->rows && packed_text(c, &metric->forms, end).ptr == form.ptr)
+			end++;
+
+		uint64_t count = end - row;
+
+		for (; row < end; row++) {
+			least = MIN(least, packed_at(&digits, row));
+			most = MAX(most, packed_at(&digits, row));
+			sum += packed_at(&digits, row);
+		}
+		if (form_is_missing(form)) {
+			all.missing += count;
+			continue;
+		}
+
+		int32_t exponent = form_exponent(form);
+
+		stats_merge(&all, &(struct stats){ count,
+						   0,
+						   { sum, exponent },
+						   { least, exponent },
+						   { most, exponent } });
+	}
+	return all;
 }
 
 static void put_row_values(const struct value_columns *c, size_t row, struct buf *out)

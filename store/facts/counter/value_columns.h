@@ -78,6 +78,26 @@ static inline struct slice form_reason(struct slice form)
 	return slice_from(form, 1);
 }
 
+static inline bool value_columns_have_times(const struct value_columns *c)
+{
+	return c->times.width || c->times.least != TIME_NONE;
+}
+
+static inline uint64_t value_columns_line(const struct value_columns *c, size_t row)
+{
+	return (uint64_t)packed_at(&c->lines, row) + row;
+}
+
+/* Of the row's sample. */
+static inline uint64_t value_columns_number(const struct value_columns *c, size_t row)
+{
+	return sample_number(value_columns_line(c, row), (size_t)packed_at(&c->places, row));
+}
+
+/* Of one metric, over all rows. */
+struct stats value_columns_stats(const struct value_columns *c,
+				 const struct packed_numbers *metric);
+
 struct sample value_columns_sample(const struct value_columns *c, size_t row);
 
 /* Appends the same samples as columns. False, with nothing appended, if they do not fit that. */
