@@ -6,7 +6,10 @@
 #include "fs/node.h"
 #include "query/removal_mtime.h"
 
-/* A larger one waits for its readers in a temporary file: the second while memory is tight. */
+/*
+ * A rendering above the first size waits for its readers in a temporary file. While memory is
+ * tight, so does one above the second.
+ */
 enum { LARGE_RENDERING = 1 << 20, SMALL_RENDERING = 32 << 10 };
 
 /* A finished rendering. A listing's entries are a kind, a length and a name. */

@@ -29,7 +29,10 @@ static bool claim_room(struct cursor *c)
 	return c->roomy;
 }
 
-/* Whether the others leave room. Its own window may be any size, as a row can. */
+/*
+ * Adds the cursor's window to the total, and tells whether the other windows are within the limit.
+ * Its own may be of any size, since a row can.
+ */
 static bool charge_window(struct cursor *c)
 {
 	size_t others = atomic_fetch_add(&window_bytes, c->window.cap - c->charged) - c->charged;
@@ -122,7 +125,10 @@ void cursor_expect_reads(struct cursor *c, size_t size)
 	read_ahead_begin(c->ahead);
 }
 
-/* Only for one who reads on, or asks for much: `head` and `tail` should not pay for it. */
+/*
+ * Reading ahead is only for a reader that goes on in order, or asks for much: `head` and `tail`
+ * should not pay for it.
+ */
 static bool should_read_ahead(const struct cursor *c, uint64_t offset, size_t wanted)
 {
 	return c->content->type->parallel && !c->alone && c->content->mark.size - offset > STRIPE &&

@@ -53,7 +53,9 @@ void node_set_query(struct node *node, struct query *query);
 void node_set_filter(struct node *node, const struct filter *filter);
 void node_set_data(struct node *node, const void *data);
 
-/* For a view that compares with another path: its node in the same snapshot, held for the caller.
+/*
+ * For a view that compares with another path: gives that path's node in the same snapshot, held for
+ * the caller.
  */
 int node_resolve(struct snapshot *snapshot, const struct tree_options *options, struct slice path,
 		 struct node **out, struct error *err);
@@ -65,8 +67,8 @@ bool node_may_be_owned(const struct node *node);
 struct rendering {
 	struct spool spool;
 	uint64_t next_check; /* the size at which to ask whether it is cancelled */
-	struct slice
-		cut_name; /* if set, rendering_list() writes only the value that has this name */
+	/* If this is set, rendering_list() writes only the value whose name was cut to it. */
+	struct slice cut_name;
 };
 
 /* Append to this, and call rendering_drain() after each row if there can be very many. */
@@ -119,9 +121,9 @@ struct node_type {
 	/* Optional: it also has this type's entries, apart from those that its own replace. */
 	const struct node_type *base;
 	/*
-	 * Its other children: sets child->type, or fails with ENOENT or EINVAL. `name` is still
-	 * escaped, but one that a listing had cut is whole again. It is never empty or starts with
-	 * ".".
+	 * Looks up a directory's other children: sets child->type, or fails with ENOENT or EINVAL.
+	 * `name` is still escaped, but one that a listing had cut is whole again. It is never
+	 * empty, and starts with a dot only under `open_ranges`.
 	 */
 	int (*lookup)(const struct node *dir, struct slice name, struct node *child,
 		      struct error *err);
@@ -159,8 +161,10 @@ struct content_type {
 	size_t (*cost)(const struct content *content);
 	/* If it grows: whether these earlier bytes are a prefix of it. */
 	bool (*continues)(const struct content *content, struct mark earlier);
-	/* Filling is slow and seeking is cheap, so two threads may share the work, each with a
-	 * state. */
+	/*
+	 * Filling is slow and seeking is cheap, so two threads may share the work, each with its
+	 * own state.
+	 */
 	bool parallel;
 	/* Optional: frees what the state can make again, and keeps its place. */
 	void (*rest)(const struct content *content, void *state);

@@ -19,9 +19,9 @@ void read_ahead_stop(struct read_ahead *a);
 /* Where the next stripe starts. */
 uint64_t read_ahead_offset(const struct read_ahead *a);
 /*
- * Puts it at the end of `out`, and gives 1. If that was empty, *skipped bytes come before it. Gives
- * 0 at a very long row, which the caller must fill itself. `state` is the caller's own for the
- * content. After 0 or a failure, stop.
+ * Appends the next stripe to `out`, and gives 1. If `out` was empty, *skipped bytes come before the
+ * stripe. Gives 0 at a very long row, which the caller must fill itself. `state` is the caller's
+ * own state for the content. After 0 or a failure, call read_ahead_stop().
  */
 int read_ahead_next(struct read_ahead *a, void *state, struct buf *out, size_t *skipped,
 		    struct error *err);

@@ -35,7 +35,9 @@ int tree_open_all(const char *const *stores, size_t count, const struct tree_opt
 void tree_close(struct tree *tree);
 DEFINE_AUTO(struct tree, tree_close);
 
-/* For one that will serve many requests: spares the first what the others do not pay for. */
+/*
+ * For a tree that will serve many requests: does now what would otherwise make the first one slow.
+ */
 void tree_warm(struct tree *tree);
 /* Lets go of what is cached from before the store's last change. Call it now and then. */
 void tree_sweep(struct tree *tree);
@@ -95,9 +97,14 @@ int64_t content_mtime(const struct content *content, int64_t now);
 struct cursor;
 
 struct cursor *cursor_open(const struct content *content);
-/* For a reader that runs beside its reads, so that a second thread would take its core. */
+/*
+ * Turns off reading ahead. That is for a reader that keeps running while it is served, since a
+ * second thread would take its core.
+ */
 void cursor_stay_alone(struct cursor *c);
-/* Has a spare core begin on a large content, for one who will read it in steps of this size. */
+/*
+ * Has a spare core start on a large content, for a reader that will read it in steps of this size.
+ */
 void cursor_expect_reads(struct cursor *c, size_t size);
 void cursor_close(struct cursor *cursor);
 DEFINE_AUTO(struct cursor, cursor_close);
@@ -108,9 +115,11 @@ DEFINE_AUTO(struct cursor, cursor_close);
  */
 int cursor_read(struct cursor *cursor, uint64_t offset, size_t n, struct slice *out,
 		struct error *err);
-/* Says that those bytes are done with, and that the next read may be long in coming. */
+/*
+ * Says that the bytes of the last read are done with, and that the next read may be long in coming.
+ */
 void cursor_rest(struct cursor *c);
-/* Frees all that it can make again. */
+/* Frees all the memory that the cursor can make again. */
 void cursor_empty(struct cursor *c);
 
 struct listed {

@@ -51,7 +51,7 @@ const char *mount_option_name(size_t i, bool *has_value);
 /* The last value given for the flag with this long name, or NULL. */
 const char *call_flag(const struct call *call, const char *name);
 
-/* All of them, and then NULL. The caller frees the array. */
+/* All the values given for that flag, and then NULL. The caller frees the array. */
 const char **call_flag_values(const struct call *call, const char *name);
 /* Sets `out` to the flag's number, or to 0 if it is absent. Gives EXIT_USAGE after a complaint. */
 int call_number(const struct call *call, const char *flag, unsigned least, unsigned most,

@@ -32,7 +32,7 @@ static void keep_through_last(struct completion_request *r, char separator)
 		keep(r, (size_t)(last + 1 - r->typed.ptr));
 }
 
-/* Leaves out a word that a terminal would not show as it is. */
+/* Prints a word if it starts with what was typed, unless a terminal would not show it as it is. */
 static void offer(const struct completion_request *r, struct slice word, const char *ending)
 {
 	AUTO_BUF shown = { 0 };

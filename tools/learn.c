@@ -40,7 +40,10 @@ static int parse_settings(const struct call *call, struct learn_settings *s)
 	return EXIT_DONE;
 }
 
-/* Takes a selection's `lines` too. Notes the path without its links in the record. */
+/*
+ * Finds the lines at a path, which is a selection or its `lines`. Notes that path, without its
+ * links, in the record.
+ */
 static int select_lines(struct tree *tree, const char *path, struct selection **out,
 			struct learned *record, struct error *err)
 {

@@ -197,8 +197,10 @@ static void live_within_limits(void)
 	if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur == RLIM_INFINITY)
 		return;
 
-		/* Under ulimit -v, each thread would reserve 64 MiB for its arena and 8 for its
-		 * stack. */
+		/*
+		 * Under ulimit -v, each thread would reserve 64 MiB for its arena and 8 MiB for its
+		 * stack.
+		 */
 #ifdef __GLIBC__
 	mallopt(M_ARENA_MAX, 1);
 #endif

@@ -24,7 +24,7 @@ static void print_notes(void)
 	     "name for each.");
 }
 
-/* One that is missing or empty is left out. */
+/* Copies a small file. One that is missing or empty is left out. */
 static int copy_text_file(const char *from, const char *to, struct error *err)
 {
 	AUTO_FREE char *text = NULL;
@@ -40,7 +40,10 @@ static int copy_text_file(const char *from, const char *to, struct error *err)
 	return 0;
 }
 
-/* With the list, DEST is refused until it has every shard. */
+/*
+ * Copies a shard's .id file and the list of shards. With that list, DEST cannot be mounted until it
+ * has every shard.
+ */
 static int copy_shard_files(const char *shard, const char *dest, struct error *err)
 {
 	AUTO_FREE char *from_list = shard_list_path(shard);
@@ -53,7 +56,7 @@ static int copy_shard_files(const char *shard, const char *dest, struct error *e
 	return copy_text_file(from_id, to_id, err);
 }
 
-/* One that an earlier call has finished is passed over. */
+/* Rebuilds each store of a directory. A store that an earlier call has finished is passed over. */
 static int rebuild_members(const char *path, const char *dest, const struct rebuild_order *order,
 			   struct error *err)
 {

@@ -14,7 +14,7 @@
 #include "tools/upkeep.h"
 #include "upkeep/format1/upgrade.h"
 
-/* One store's rebuild or upgrade. Set the first five; the rest starts as zero. */
+/* One store's rebuild or upgrade. Set the members up to `sources`; the rest starts as zero. */
 struct rewriting {
 	const char *path, *dest;
 	bool dest_is_sealed;

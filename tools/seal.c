@@ -63,7 +63,11 @@ static int run(const struct call *call)
 		return EXIT_USAGE;
 	if (copy(path, dest, thaws, before, &err) < 0 || seal_totals(dest, &totals, &err) < 0)
 		return failed(dest, &err);
-	if (!is_archive) /* which is read with other stores */
+	/*
+	 * An archive is read together with other stores, so its own table of jobs would not be
+	 * used.
+	 */
+	if (!is_archive)
 		upkeep_save_jobs(dest);
 	upkeep_tell_copy(thaws ? "thawed" : "sealed", &totals);
 	return EXIT_DONE;

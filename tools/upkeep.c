@@ -145,7 +145,7 @@ int upkeep_compact(struct store *store, struct error *err)
 	return 0;
 }
 
-/* As `status` shows it, or else as by-source does. */
+/* Finds a source by its name as `status` shows it, or else as by-source does. */
 static int find_source(const struct snapshot *snapshot, const char *name, struct source *source,
 		       struct error *err)
 {

@@ -8,7 +8,7 @@ struct plot_scale {
 	double low, high, step;
 };
 
-/* Includes 0 and both. */
+/* A scale that includes 0 and both values. */
 struct plot_scale plot_scale_of(double least, double most);
 /* Where a value lies along it, from 0 to 1. */
 double plot_scale_share(const struct plot_scale *scale, double value);

@@ -5,7 +5,9 @@
 
 enum { SCREEN_WIDTH = 80 };
 
-/* Appends at most `width` columns, of which the last is an ellipsis if it was cut. Gives how many.
+/*
+ * Appends at most `width` columns of the text, ending in an ellipsis if it was cut. Returns how
+ * many columns that took.
  */
 size_t screen_fit(struct buf *out, struct slice text, size_t width);
 /* The same for a name, which loses its start instead. */

@@ -1,4 +1,6 @@
-/* Writes small SVG charts. Coordinates are pixels from the top left; colours are never users' text.
+/*
+ * Writes small SVG charts. Coordinates are pixels from the top left. Colours are written as they
+ * are, so they must never be users' text.
  */
 #pragma once
 

@@ -20,7 +20,7 @@ _Noreturn void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((returns_nonnull, malloc));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-/* How much this thread has asked of those three so far, whether or not it has freed it. */
+/* The bytes that this thread has asked of xmalloc(), xcalloc() and xrealloc(), freed or not. */
 size_t bytes_allocated(void);
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xprintf(const char *fmt, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
@@ -41,7 +41,7 @@ char *xprintf(const char *fmt, ...) __attribute__((format(printf, 1, 2), returns
 void free_p(void *pointer);
 #define AUTO_FREE AUTO(free_p)
 
-/* Hands a pointer out of its scope's cleanup. */
+/* Gives the pointer and sets its variable to NULL, so that the scope's cleanup leaves it alone. */
 #define TAKE(p) \
 	__extension__({ \
 		__typeof__(p) taken_ = (p); \

@@ -14,7 +14,9 @@ struct shared {
 
 /* Starts with one holder. */
 void shared_init(struct shared *object, void (*destroy)(void *object));
-/* Adds a holder and returns the object. Both take NULL. */
+/*
+ * shared_hold() adds a holder and returns the object; shared_drop() removes one. Both accept NULL.
+ */
 void *shared_hold(const void *object);
 void shared_drop(const void *object);
 void shared_drop_p(void *pointer);
@@ -27,5 +29,8 @@ void cache_free(struct cache *c);
 void cache_clear(struct cache *c);
 /* The object, held for the caller, or NULL. */
 void *cache_get(struct cache *c, struct slice key);
-/* Holds the object in place of any other with that key, until newer ones need its `cost`. */
+/*
+ * Keeps the object under the key, in place of any other. `cost` is its size in bytes: once the
+ * costs pass the limit, the objects that were used longest ago are dropped.
+ */
 void cache_put(struct cache *c, struct slice key, const void *object, size_t cost);

@@ -1,4 +1,6 @@
-/* The Gregorian calendar, with no zone: seconds count from 1970-01-01T00:00:00 on the same clock.
+/*
+ * The Gregorian calendar, with no zone: seconds count from 1970-01-01T00:00:00 on the same clock as
+ * the date.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Lets whoever started a long request end it. The hook belongs to the calling thread. */
+/*
+ * Lets whoever started a long request end it. The thread that serves the request sets a callback
+ * with cancel_watch(), and its long loops ask that callback through cancel_check().
+ */
 #pragma once
 
 #include <pthread.h>
@@ -6,10 +9,10 @@
 
 #include "base/error.h"
 
-/* Sets, or with NULL clears, the question that cancel_check() asks. */
+/* Sets the calling thread's callback, or clears it if `cancelled` is NULL. */
 void cancel_watch(bool (*cancelled)(void *context), void *context);
 
-/* The calling thread's question, for another thread that works on its behalf. */
+/* The calling thread's callback, to pass to cancel_watch() in a thread that works on its behalf. */
 struct cancel_question {
 	bool (*cancelled)(void *context);
 	void *context;

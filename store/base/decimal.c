@@ -68,7 +68,9 @@ int number_compare(struct number a, struct number b)
 		a = refine(a, b.exponent);
 	else if (b.exponent > a.exponent)
 		b = refine(b, a.exponent);
-	/* One that has run out of digits is the further from zero. */
+	/*
+	 * If the exponents still differ, the number with the larger one is the further from zero.
+	 */
 	if (a.exponent > b.exponent)
 		return COMPARE(a.digits, 0);
 	if (b.exponent > a.exponent)

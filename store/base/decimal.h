@@ -1,5 +1,4 @@
-/* Decimal numbers that keep their digits, and arithmetic on them. parse/number_read.h reads them.
- */
+/* Exact decimal numbers, and arithmetic on them. parse/number_read.h reads them from text. */
 #pragma once
 
 #include "base/wire.h"
@@ -26,10 +25,11 @@ struct number number_trim(struct number n);
 double real_times_power(double real, int exponent);
 /* The nearest double, or nearly. */
 double number_real(struct number n);
-/* To nine significant digits, or the whole part if that is longer. `real` is finite. */
+/* Rounds a finite double to nine significant digits, or to its whole part if that is longer. */
 struct number number_near(double real);
 /* With a point and no grouping; with an exponent only if it would need very many zeros. */
 void number_print(struct buf *out, struct number n);
 
+/* Write and read a number as it is stored (wire.h). */
 void put_number(struct buf *out, struct number n);
 struct number get_number(struct wire *w);

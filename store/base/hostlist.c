@@ -50,7 +50,7 @@ static size_t capped(uint64_t count)
 	return MIN(count, HOSTLIST_LIMIT + 1);
 }
 
-/* This and the next give what is wrong, or NULL. */
+/* count_group() and count_pattern() return what is wrong with the list, or NULL. */
 static const char *count_group(struct slice group, size_t *count, size_t *width)
 {
 	*count = *width = 0;
@@ -90,7 +90,7 @@ static const char *count_pattern(struct slice pattern, size_t *count)
 	}
 }
 
-/* As most lists are. */
+/* Most lists are one plain name, which needs no expanding. */
 static bool is_one_name(struct slice list)
 {
 	for (size_t i = 0; i < list.len; i++)

@@ -9,7 +9,7 @@
 
 #define HOSTLIST_LIMIT 1048576
 
-/* Checks a list without expanding it. Gives -EINVAL if it is malformed or past the limit. */
+/* Counts a list's names without expanding it. -EINVAL if it is malformed or past the limit. */
 int hostlist_count(struct slice list, size_t *count, struct error *err);
 
 /* Checks the list, then calls visit() for each name, in order and with repeats, until it fails. */
@@ -24,14 +24,14 @@ int hostlist_compare(struct slice a, struct slice b);
 void hostlist_compress(struct buf *out, const struct slice *names, size_t count);
 
 /*
- * If two names differ in at most one number, gives that number in each, as a part of it. Equal
- * names give their last number.
+ * Whether two names differ in at most one number, as r1n07 and r1n12 do. If so, `in_a` and `in_b`
+ * point to that number in each. For equal names it is their last number.
  */
 bool hostlist_differ(struct slice a, struct slice b, struct slice *in_a, struct slice *in_b);
 
 /*
- * A line that is about several nodes has their list as its host. This tells such a host from the
- * name of one, and from a list that is too long to be worth it.
+ * A line that is about several nodes has their list as its host. This is true for such a host. It
+ * is false for a single name, and for a list that is too long to be worth expanding.
  */
 bool host_is_list(struct slice host);
 

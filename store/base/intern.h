@@ -19,15 +19,16 @@ void intern_clear(struct interner *in);
 void intern_reserve(struct interner *in, size_t count);
 /* The string's number. It is new if that equals intern_count() before the call. */
 uint32_t intern(struct interner *in, struct slice text);
-/* Gives a string that is here already a second number, which nothing finds. */
+/* Adds a string under a new number even if it is here already. No lookup finds that number. */
 uint32_t intern_again(struct interner *in, struct slice text);
 /* The string's number, or INTERN_NONE. */
 uint32_t intern_find(const struct interner *in, struct slice text);
-/* The same for each string in turn, and several times faster in a large table. */
+/* As intern() for each string in turn, and several times faster in a large table. */
 void intern_many(struct interner *in, const struct slice *texts, size_t count, uint32_t *ids);
-/* The same for some of the lines of `text`, which moves past them. Gives how many. */
+/* Interns up to INTERN_AT_ONCE lines, takes them off `text`, and returns how many. */
 enum { INTERN_AT_ONCE = 256 };
 size_t intern_lines(struct interner *in, struct slice *text, uint32_t ids[INTERN_AT_ONCE]);
+/* As intern_find() for each string in turn. */
 void intern_find_many(const struct interner *in, const struct slice *texts, size_t count,
 		      uint32_t *ids);
 

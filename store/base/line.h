@@ -6,7 +6,9 @@
 #define LINE_LIMIT ((size_t)64 << 20)
 #define HOST_NAME_LIMIT 255
 
-/* A line as readers take it: without a BOM, the NULs that a crash left before it, and last CRs. */
+/*
+ * A line as readers see it: without a BOM, the NULs that a crash left before it, or CRs at its end.
+ */
 static inline struct slice line_content(struct slice line)
 {
 	while (slice_skip(&line, S("\0")) || slice_skip_bom(&line))

@@ -7,8 +7,9 @@
 void memory_budget_set(size_t bytes);
 
 /*
- * Waits until that many bytes of the process's ration are free; more than all of it, until nobody
- * else has any. A thread must not wait for another, or take again, before it gives them back.
+ * Waits until that many bytes of the budget are free. A request for more than the whole budget
+ * waits until nobody else holds any. A thread must give its bytes back before it takes more, or
+ * waits for another thread.
  */
 void memory_budget_take(size_t bytes);
 void memory_budget_give_back(size_t bytes);

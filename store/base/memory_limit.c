@@ -22,7 +22,7 @@ struct waiter {
 	bool has_permit;
 };
 
-/* None is free while any request waits. */
+/* The permits of one kind, and the requests that wait for one. None is free while any waits. */
 struct permits {
 	int free;
 	TAILQ_HEAD(, waiter) queue;
@@ -110,7 +110,7 @@ void memory_use_end(struct memory_use *use)
 	pass_permit_on(use);
 }
 
-/* Waits for one only if `err` is given. */
+/* Takes a permit if one is free. Otherwise it waits for one, but only if `err` is given. */
 static int take_permit(struct memory_use *use, struct permits *kind, struct error *err)
 {
 	struct waiter me = { .called = PTHREAD_COND_INITIALIZER };
@@ -120,7 +120,9 @@ static int take_permit(struct memory_use *use, struct permits *kind, struct erro
 	me.has_permit = kind->free > 0;
 	kind->free -= me.has_permit;
 	if (!me.has_permit && err) {
-		/* A quick request must not wait while a burst of slow ones is found out. */
+		/*
+		 * Slow requests look brief at first, so the newest goes ahead of a burst of them.
+		 */
 		if (kind == &brief)
 			TAILQ_INSERT_HEAD(&kind->queue, &me, in_queue);
 		else
@@ -136,7 +138,7 @@ static int take_permit(struct memory_use *use, struct permits *kind, struct erro
 	return status;
 }
 
-/* The less is left, the less a request may have allocated: so the largest give way first. */
+/* The less memory is left, the less a request may allocate, so the largest give way first. */
 static bool needs_permit(size_t allocated)
 {
 	size_t used = memory_in_use() + growing * STEP_BYTES;

@@ -22,7 +22,7 @@ bool memory_is_tight(void);
 /* One request. These calls belong to the thread that serves it. */
 struct memory_use {
 	size_t allocated_before;
-	int64_t next_look_ns;   /* 0 while it is small */
+	int64_t next_look_ns;   /* when to check the memory again; 0 while it is small */
 	struct permits *permit; /* the kind that it holds, or NULL */
 	int64_t began_ns;       /* by the thread's processor time */
 };

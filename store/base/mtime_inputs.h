@@ -31,7 +31,10 @@ struct mtime_inputs {
 	int64_t batch_time; /* of the latest batch that added or removed one, in seconds */
 	/* Some may have been removed unseen, so query/removal_mtime.h must allow for that. */
 	bool unseen_removals;
-	/* When a rebuild last changed what one of its lines means. Their bare text is as it was. */
+	/*
+	 * When a rebuild last changed what one of the lines means. That leaves their text as it
+	 * was.
+	 */
 	int64_t reread_time;
 };
 
@@ -61,5 +64,8 @@ void mtime_resume(const struct mtime_recording *interrupted);
 #define MTIME_RECORD MTIME_SCOPE(mtime_begin(true))
 /* Until the scope ends, what is read is no input. */
 #define MTIME_IGNORE MTIME_SCOPE(mtime_begin(false))
-/* The same for a search, which cannot tell whether it would have found a line that is now dead. */
+/*
+ * As MTIME_IGNORE, for a search of an index. That cannot tell whether it would have found a line
+ * that is now dead, so this also notes unseen removals.
+ */
 #define MTIME_SKIM MTIME_SCOPE((mtime_note_unseen_removals(), mtime_begin(false)))

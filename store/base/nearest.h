@@ -18,5 +18,8 @@ void nearest_release(struct nearest *n);
  * as power_usage does with power, is near however long it is. Case does not count.
  */
 void nearest_offer(struct nearest *n, struct slice name);
-/* `; the nearest is "NAME"`, or nothing. It lasts as long as `n`, and uses it up. */
+/*
+ * The end of an error message: `; the nearest is "NAME"`, or nothing if no name was offered. The
+ * text lasts as long as `n`, which takes no more offers afterwards.
+ */
 const char *nearest_hint(struct nearest *n);

@@ -7,7 +7,10 @@
 
 enum { PARALLEL_THREADS = 2 };
 
-/* `member` is below PARALLEL_THREADS, and says whose state to use. The caller is member 0. */
+/*
+ * One step of the loop. `member` says which thread runs it, so that each can have its own state: 0
+ * is the caller, and all are below PARALLEL_THREADS.
+ */
 typedef int parallel_step(void *context, unsigned member, size_t index, struct error *err);
 
 /* Does each step from `first` to before `end` once, in any order, unless one fails. */

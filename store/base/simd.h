@@ -22,7 +22,10 @@ static inline byte_lanes lanes_at(const char *at)
 	return bytes;
 }
 
-/* Where to read `size` bytes of the text from `at` on: there, or in `tail`, padded with NULs. */
+/*
+ * Gives a pointer from which `size` bytes can be read, starting with the text's byte `at`. If the
+ * text ends too soon, its rest is copied into `tail` and padded with NULs.
+ */
 static inline const char *lanes_source(struct slice text, size_t at, char *tail, size_t size)
 {
 	if (at + size <= text.len)
@@ -36,7 +39,7 @@ static inline lane_flags lanes_between(byte_lanes bytes, unsigned char first, un
 	return (lane_flags)(bytes - first <= (unsigned char)(last - first));
 }
 
-/* As is_word(). */
+/* Sets each lane whose byte passes is_word(). */
 static inline lane_flags lanes_of_words(byte_lanes bytes)
 {
 	return lanes_between(bytes | 0x20, 'a', 'z') | lanes_between(bytes, '0', '9') |

@@ -57,7 +57,7 @@ static inline bool slice_eq(struct slice a, struct slice b)
 	return a.len == b.len && (!a.len || !memcmp(a.ptr, b.ptr, a.len));
 }
 
-/* These compare as many bytes as the affix has, so that a literal needs no call. */
+/* These two compare as many bytes as the affix has, so memcmp() is inlined for a literal. */
 static inline bool slice_starts(struct slice s, struct slice prefix)
 {
 	return s.len >= prefix.len && (!prefix.len || !memcmp(s.ptr, prefix.ptr, prefix.len));
@@ -149,7 +149,10 @@ static inline char to_lower(char c)
 	return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
 }
 
-/* Runs of characters at the start of a slice. Each is empty if there is none. */
+/*
+ * The slice_take functions remove something from the start of `in`. Those that return a slice
+ * return an empty one if there is nothing of their kind.
+ */
 
 /* The first n bytes, or all of them if there are fewer. */
 static inline struct slice slice_take(struct slice *in, size_t n)
@@ -187,7 +190,7 @@ static inline struct slice slice_take_until_space(struct slice *in)
 	return slice_take(in, n);
 }
 
-/* The same after any white space. */
+/* Skips white space, and takes what stands before the next white space. */
 static inline struct slice slice_take_word(struct slice *in)
 {
 	slice_take_space(in);
@@ -214,7 +217,9 @@ static inline bool slice_take_u64(struct slice *in, uint64_t *value)
 	return true;
 }
 
-/* Takes a whole run of digits if it has such a length, which is at most 9. */
+/*
+ * Takes a whole run of digits if it has from `shortest` to `longest` of them, which is at most 9.
+ */
 static inline bool slice_take_int(struct slice *in, size_t shortest, size_t longest, int *value)
 {
 	unsigned sum = 0;

@@ -48,7 +48,7 @@ static void *serve(void *context)
 	struct spare_thread *t = context;
 	struct spare_thread **link = &idle;
 
-	/* So that it never takes the core from the thread that wakes it. */
+	/* A batch thread never takes the core from the thread that wakes it. */
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	pthread_mutex_lock(&lock);
@@ -82,7 +82,7 @@ static void watch_forks(void)
 	pthread_atfork(NULL, NULL, forget_threads);
 }
 
-/* It takes no signals, which are meant to interrupt what the other threads wait for. */
+/* The thread blocks signals, since those are meant to interrupt what the other threads wait for. */
 static struct spare_thread *spare_thread_new(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;

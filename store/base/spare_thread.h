@@ -1,9 +1,12 @@
-/* Threads that lend a spare core to a request. Starting one is slow, so they wait for more. */
+/*
+ * Threads that lend a spare core to a request. Starting a thread is slow, so one that has done its
+ * task waits a minute for another.
+ */
 #pragma once
 
 #include <stdbool.h>
 
-/* Set the first two; the rest starts as zero. */
+/* Set `run` and `context`; the rest starts as zero. */
 struct task {
 	void (*run)(void *context);
 	void *context;
@@ -13,9 +16,14 @@ struct task {
 /* Starts a thread now, so that the first task need not. */
 void spare_thread_prepare(void);
 
-/* False if no core is spare, however many requests run. Otherwise task_finish() must follow. */
+/*
+ * Hands the task to a spare thread, after which task_finish() must be called. Returns false if no
+ * core is spare: the whole process runs at most one task fewer than it has cores.
+ */
 bool task_start(struct task *task);
-/* Between the steps of a task that works ahead of others: lets them have its core. */
+/* A task that only works ahead calls this between its steps, so that other threads get its core. */
 void task_give_way(void);
-/* Waits for its end, or withdraws it if it has not begun. It need not have been started. */
+/*
+ * Waits for a task to end, or withdraws it if it has not begun. Harmless if it was never started.
+ */
 void task_finish(struct task *task);

@@ -10,5 +10,5 @@ char *temp_template(void);
 int temp_file(void);
 
 void temp_report(struct error *err);
-/* Describes errno as a failure of such a file, and gives it negated. */
+/* Describes errno as the failure of a temporary file, and gives -errno. */
 #define temp_failed(err) (temp_report(err), error_negative((err)->code))

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h> /* defines __GLIBC__ */
 
-/* AVX2 marks a function of intrinsics. Its caller asks the processor first. */
+/* AVX2 marks a function that uses intrinsics. Its caller must ask cpu_has_avx2() first. */
 #if defined(__x86_64__)
 #define HAVE_AVX2_PATH 1
 #define AVX2 __attribute__((target("avx2,bmi,popcnt")))
@@ -15,7 +15,7 @@ static inline bool cpu_has_avx2(void)
 }
 #endif
 
-/* Marks a function of plain loops, to be compiled both with and without. */
+/* Marks a function of plain loops, which is then compiled both with and without AVX2. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
 	!defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))

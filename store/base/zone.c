@@ -12,9 +12,16 @@ enum { CACHED_DAYS = 4096, CHANGES_TODAY = INT32_MAX };
 struct zone {
 	struct zone *next;
 	char *name;
-	char *tz; /* the same, but for a local zone that is only a file: that also has its past */
-	_Atomic uint64_t
-		offsets[CACHED_DAYS]; /* a day's number with its top bit flipped, and its offset */
+	/*
+	 * What TZ is set to. It equals `name`, except for a local zone that is known only as a
+	 * file: then it is the file, which also has the zone's past rules.
+	 */
+	char *tz;
+	/*
+	 * A cache by day. The upper half of a slot is the day's number with its top bit flipped,
+	 * and the lower half is its offset or CHANGES_TODAY.
+	 */
+	_Atomic uint64_t offsets[CACHED_DAYS];
 };
 
 /* The C library knows one zone at a time, so the lock guards that as well as the list. */
@@ -129,8 +136,10 @@ char *zone_parse(const char *name)
 		return fixed_zone(slice_of(name));
 	if (slice_eq_nocase(slice_of(name), S("UTC")) || !strcmp(name, "Z"))
 		return xstrdup("UTC");
-	/* A rule such as CET-1CEST,M3.5.0,M10.5.0/3 passes. UTC+2 does not: TZ has its sign
-	 * reversed. */
+	/*
+	 * A rule such as CET-1CEST,M3.5.0,M10.5.0/3 passes. UTC+2 does not, since TZ would take it
+	 * for two hours west.
+	 */
 	return rules || (strstr(name, ",M") && strpbrk(name, "0123456789")) ? xstrdup(name) : NULL;
 }
 
@@ -176,7 +185,8 @@ const struct zone *zone_of_process(void)
 		AUTO_FREE char *tz = xstrdup(getenv("TZ") ? getenv("TZ") : ":/etc/localtime");
 
 		setenv("TZ", tz,
-		       true); /* now, as adding a variable beside other threads is not safe */
+		       /* Set it now, since adding a variable is not safe once other threads run. */
+		       true);
 		process_zone = find_zone(name, tz);
 	}
 	return process_zone;

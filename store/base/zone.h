@@ -8,7 +8,9 @@
 #include "base/buf.h"
 #include "base/calendar.h"
 
-/* The value for TZ of a zone that the user named (Europe/Berlin, UTC, +02:00), or NULL if unknown.
+/*
+ * Turns a zone as the user names it (Europe/Berlin, UTC, +02:00) into a value for TZ, which the
+ * caller frees. Returns NULL if the zone is unknown.
  */
 char *zone_parse(const char *name);
 /*
@@ -16,7 +18,7 @@ char *zone_parse(const char *name);
  * least `hour_digits`, so 1 lets +2 pass too. Otherwise returns false and leaves `in` alone.
  */
 bool zone_take_offset(struct slice *in, size_t hour_digits, int *offset);
-/* By its value for TZ. A zone lasts as long as the process. */
+/* Finds a zone by its value for TZ. A zone lasts as long as the process. */
 const struct zone *zone_named(const char *tz);
 const char *zone_name(const struct zone *zone);
 
@@ -29,7 +31,7 @@ const struct zone *zone_enter(const struct zone *zone);
 void zone_leave(const struct zone *const *outer);
 #define IN_ZONE(inner) AUTO(zone_leave) UNUSED const struct zone *outer_zone_ = zone_enter(inner)
 
-/* Seconds east of UTC. */
+/* How many seconds east of UTC the thread's zone is at that moment. */
 int32_t zone_offset(int64_t utc);
 
 static inline struct civil zone_civil(int64_t utc)

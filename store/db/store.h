@@ -23,7 +23,7 @@ struct env;
 int store_open_scratch(const char *path, struct env *env, struct store **out, struct error *err);
 /* A random number that a store shares with its seals and other copies, and with no other. */
 uint64_t store_lineage(const struct store *store);
-/* How many it is made of; 0 for a plain store. */
+/* How many stores a union is made of; 0 for a plain store. */
 size_t store_member_count(const struct store *store);
 void store_close(struct store *store);
 DEFINE_AUTO(struct store, store_close);
@@ -31,11 +31,17 @@ DEFINE_AUTO(struct store, store_close);
 /* The newest snapshot, held for the caller. Costs a microsecond when nothing has changed. */
 int store_snapshot(struct store *store, struct snapshot **out, struct error *err);
 
-/* Makes that one the last, whatever writers do. Call it before other threads use the store. */
+/*
+ * Keeps the store at its newest snapshot, whatever writers do later. Call it before other threads
+ * use the store.
+ */
 int store_pin(struct store *store, struct error *err);
 
 /* A sealed store has one snapshot for good, needs no locks, and refuses to open for writing. */
 bool store_is_sealed(const struct store *store);
-/* Whether it opens, and its tokens were made by a version of Unicode that is not this machine's. */
+/*
+ * Whether the store at `path` opens, and its tokens were made by another version of Unicode than
+ * this machine's.
+ */
 bool store_has_other_unicode(const char *path);
 bool path_is_sealed(const char *path);

@@ -38,7 +38,10 @@ int writer_templates(struct writer *w, struct shapes *shapes, struct error *err)
 void writer_put_segment(struct writer *w, struct chunk_writer *out, bool batch_was_full);
 /* A new source has the next free id. Sets its batch time if it is new or `changed`. */
 void writer_put_source(struct writer *w, struct source *source, bool changed);
-/* For source_tagged(): what is known of a source that has no line to tie a fact to. Put it next. */
+/*
+ * Lets source_tagged() find a source that has no line to tie a fact to, such as a job's empty
+ * output. Call writer_put_source() next.
+ */
 void writer_tag_source(struct writer *w, struct source *source, struct slice tag);
 /* A new file has the next free index. Put the source after it, as that lists its files. */
 void writer_put_file(struct writer *w, struct source *source, uint32_t index,
@@ -53,13 +56,16 @@ void writer_put_expired(struct writer *w, uint32_t source, uint32_t file,
 			const struct expired *expired);
 /* A batch time that is later than the mtime of any file so far. */
 int64_t time_after_batch(int64_t latest_batch);
-/* Starts a batch with such a time. */
+/* Starts a batch of `forget`, whose time is from time_after_batch(). */
 void writer_begin_forgetting(struct writer *w);
-/* By the store's numbers. */
+/* Marks lines as dead. `first` is the store's number for the first of them. */
 void writer_kill(struct writer *w, uint64_t first, uint32_t count);
 
 /* After a failure the writer is good only for closing. */
 int writer_commit(struct writer *w, struct error *err);
 
-/* It needs everything committed. Call it after each batch that was not full. */
+/*
+ * Merges the small segments at the store's end. Call it after each batch that was not full, with
+ * everything committed.
+ */
 int writer_merge_small(struct writer *w, struct error *err);

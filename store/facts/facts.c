@@ -12,7 +12,7 @@
 struct open_table {
 	struct table_cursor cursor;
 	const struct segment *segment;
-	const struct segment *read; /* that or its stand-in, held */
+	const struct segment *read; /* that segment, or its stand-in (live_part.h); held */
 	bool has_dead;
 	struct slice key; /* the cursor's, as the snapshot numbers sources */
 	struct buf key_room;
@@ -22,7 +22,7 @@ struct facts {
 	const struct snapshot *snapshot;
 	enum fact_table table;
 	struct buf first, last;
-	VEC(const struct segment *) waiting; /* by their smallest key, which comes last */
+	VEC(const struct segment *) waiting; /* not yet opened; the next is last */
 	struct heap open;                    /* of struct open_table */
 	struct buf room;                     /* for a value that is refitted or translated */
 	struct {
@@ -123,7 +123,10 @@ void facts_close(struct facts *f)
 	free(f);
 }
 
-/* Takes what a move of the cursor gave. 1 if it is on a key that is not past the range. */
+/*
+ * `found` is what a move of the table's cursor gave. Returns 1 if the cursor is now on a key that
+ * is not past the range.
+ */
 static int arrive(const struct facts *f, struct open_table *table, int found, struct error *err)
 {
 	const struct member *member = table->segment->member;

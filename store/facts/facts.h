@@ -23,7 +23,7 @@ struct facts;
  */
 struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table, struct slice first,
 			 struct slice last);
-/* All of one segment's. */
+/* Goes through all the keys that one segment has in the table. */
 struct facts *facts_of_segment(const struct snapshot *snapshot, enum fact_table table,
 			       const struct segment *segment);
 void facts_close(struct facts *facts);

@@ -93,7 +93,10 @@ static bool is_dead(const struct live_counters *r, uint32_t line)
 	return snapshot_is_dead(r->scan.snapshot, r->scan.segment->id, line);
 }
 
-/* What was read with a fragment is read again with the line that replaces it. */
+/*
+ * Whether an ingest replaced the line, as it does an unfinished one. What was read with such a line
+ * is read again with its replacement.
+ */
 static bool was_replaced(const struct live_counters *r, uint32_t line)
 {
 	const struct dead_range *death =
@@ -134,7 +137,7 @@ static int find_cuts(struct live_counters *r)
 	return 0;
 }
 
-/* The source that a fact is about, if that is cut. */
+/* The source that a fact is about, or NULL unless it has both live and dead lines here. */
 static struct cut_source *cut_of(const struct live_counters *r, enum fact_table table,
 				 const struct fact *fact)
 {
@@ -150,7 +153,7 @@ static struct cut_source *cut_of(const struct live_counters *r, enum fact_table 
 	return at < r->cuts.len && r->cuts.at[at].id == id ? &r->cuts.at[at] : NULL;
 }
 
-/* Dead facts too. */
+/* Visits each fact of a table, also those of dead lines. */
 static int each_fact(struct live_counters *r, enum fact_table table,
 		     int (*visit)(struct live_counters *, enum fact_table, const struct fact *))
 {
@@ -164,7 +167,10 @@ static int each_fact(struct live_counters *r, enum fact_table table,
 	return found;
 }
 
-/* Notes what only the statistics and the index know. */
+/*
+ * Notes a cut source's formats and whether it is a job's own file. Its blocks do not say so; only
+ * its statistics and the index do.
+ */
 static int note_origin(struct live_counters *r, enum fact_table table, const struct fact *fact)
 {
 	struct cut_source *cut = cut_of(r, table, fact);
@@ -178,7 +184,9 @@ static int note_origin(struct live_counters *r, enum fact_table table, const str
 	return 0;
 }
 
-/* The statistics that covered a block are the next ones after it. */
+/*
+ * The format of the block on this line, from the first statistics at or after it, which cover it.
+ */
 static const char *format_at(const struct cut_source *cut, uint32_t line)
 {
 	vec_each(format, &cut->formats)
@@ -245,7 +253,10 @@ static void stand_in_free(void *object)
 	free(object);
 }
 
-/* Leaves `out` without lines if no counters are cut. */
+/*
+ * Makes the stand-in for the scan's segment. Leaves it without lines if no source with counters is
+ * cut.
+ */
 static int build(struct live_counters *r, struct segment *out)
 {
 	const struct segment *segment = r->scan.segment;
@@ -275,7 +286,7 @@ static int build(struct live_counters *r, struct segment *out)
 static int stand_in_get(const struct snapshot *snapshot, const struct segment *segment,
 			uint32_t live, const struct segment **out, struct error *err)
 {
-	/* Lines never come back, so their number tells which they are. */
+	/* Dead lines never come back, so the count of live ones tells which they are. */
 	AUTO_CACHED place =
 		cached_at(snapshot->store, CACHED_STAND_IN, "%" PRIx64 " %" PRIx64 " %" PRIu32,
 			  segment->salt, segment->id, live);

@@ -21,6 +21,8 @@ int per_count_lines(const struct selection *selection, struct per_key by, struct
 int per_add_numbers(const struct selection *selection, struct per_key by, struct slice field,
 		    struct grouped_stats *out, struct error *err);
 
-/* A few thousand lines from all over the selection, or all if it has no more. Held for the caller.
+/*
+ * Picks a few thousand lines from all over the selection, or all if it has no more. The result is
+ * held for the caller.
  */
 int per_sample(const struct selection *selection, struct selection **out, struct error *err);

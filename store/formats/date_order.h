@@ -7,7 +7,7 @@
 
 /* It starts as zero. */
 struct date_orders {
-	unsigned ruled_out; /* those that some date does not fit */
+	unsigned ruled_out; /* the orders that some date does not fit */
 	unsigned preferred; /* those that the first dates fit, up to one that contradicts them */
 	unsigned likeliest; /* the one of those that suits the file's mtime or name best; or 0 */
 	struct date_span {
@@ -31,6 +31,6 @@ static inline struct date_doubt date_orders_doubt(const struct date_orders *orde
 	return (struct date_doubt){ allowed, allowed ? orders->likeliest : orders->preferred };
 }
 
-/* Says which order was guessed, once for each. It may be called on several threads. */
+/* Warns that an order was guessed, once for each order. It may be called on several threads. */
 void date_orders_warn(const struct date_orders *orders, const struct date_doubt *doubt,
 		      struct sink *sink);

@@ -1,4 +1,6 @@
-/* File names in sbatch's spelling, such as perf-%j.csv, which tell a file's job, host and labels.
+/*
+ * Patterns of file names in sbatch's spelling, such as perf-%j.csv. They tell a file's job, host
+ * and labels.
  */
 #pragma once
 

@@ -49,7 +49,7 @@ struct file_info {
 /* Sets file->job from --job or the file's name. */
 void file_find_job(struct file_info *file);
 
-/* Those of --label, then those of its name. They point into the options and the name. */
+/* Finds the file's labels: those of --label, then those of its name. They point into both. */
 typedef VEC(struct name_label) label_list;
 void file_find_labels(const struct file_info *file, label_list *out);
 
@@ -101,7 +101,10 @@ void sink_line(struct sink *sink, size_t index);
 /* Moves the start of the window, for one reader that hands part of its window to another. */
 void sink_shift(struct sink *sink, int64_t lines);
 void sink_fact(struct sink *sink, enum fact_table table, struct slice key, struct slice value);
-/* False on a pass whose findings are dropped. Ask before giving a warning only once. */
+/*
+ * False on a pass whose findings are dropped. A reader that gives some warning only once asks this
+ * first, so as not to waste it.
+ */
 bool sink_listens(const struct sink *sink);
 /* How many lines of this file, up to the current one, are in the same segment as it. */
 uint32_t sink_reach(const struct sink *sink);
@@ -120,7 +123,9 @@ enum reader_kind {
 struct reader {
 	const char *name, *summary;
 	enum reader_kind kind;
-	/* A file is one whole, as a result or a snapshot is, so no line of it counts as a repeat.
+	/*
+	 * Each file is one whole, as a result or a snapshot is, so ingest never leaves out a line
+	 * of it as a repeat.
 	 */
 	bool has_only_results;
 	bool has_header; /* its files may be tables, whose columns are then their lines' fields */

@@ -10,12 +10,14 @@
  */
 void options_update(struct buf *out, struct slice stored, const struct read_options *given,
 		    const char *path);
-/* By the name of its flag, as in "tz". */
+/* Removes an option by the name of its flag, such as "tz". */
 void options_remove(struct buf *stored, const char *unwanted);
 /* The caller frees the result, which holds its own strings. */
 struct read_options *options_decode(struct slice stored);
-/* Those of `now` that `had` lacks or has otherwise, apart from a pattern. It borrows the strings.
+/*
+ * The options in `now` that are missing from `had` or differ there, apart from the patterns. The
+ * result borrows their strings.
  */
 struct read_options options_changed(const struct read_options *now, const struct read_options *had);
-/* Whether the user gave any. */
+/* Whether the user gave any option. */
 bool options_are_given(const struct read_options *given);

@@ -30,13 +30,13 @@ struct session {
 	struct snapshot *snapshot;
 	struct interner pending;    /* the keys of what that lacks */
 	VEC(int64_t) pending_times; /* for each: the time of that file's last line, or TIME_NONE */
-	struct interner vain_keys;  /* which made it drain for a file that was new all the same */
+	struct interner vain_keys;  /* keys that caused a drain for a file that proved new */
 	uint32_t source_count;
 	struct target *target; /* the last one, as a source's files come together */
 	struct {
 		uint32_t source;
 		int64_t years_end;
-	} last_dated; /* what of a target must outlast a drain */
+	} last_dated; /* the part of a target that must outlast a drain */
 
 	struct id_list to_read_again; /* sources that have files with new options */
 	/* Logs that were replaced, and have not turned up anywhere since. */
@@ -70,7 +70,7 @@ void session_release(struct session *s);
 int session_lock(struct session *s);
 /* Commits everything, and lets other writers in. */
 int session_unlock(struct session *s);
-/* Whether it has had the lock for a while, and another writer waits. */
+/* Whether the session has had the lock for a while, and another writer waits. */
 bool session_should_yield(struct session *s);
 /* When all inputs have been looked at: unlocks, tells of lost logs, and applies new options. */
 int session_conclude(struct session *s);

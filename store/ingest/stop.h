@@ -21,5 +21,5 @@ int stop_descriptor(void);
 /* Waits for a descriptor to be readable, or for a stop. False if the time ran out. */
 bool stop_or_input(int fd, int timeout_ms);
 
-/* Never goes back. */
+/* Milliseconds on a clock that never goes back. */
 int64_t clock_ms(void);

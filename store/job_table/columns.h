@@ -46,7 +46,10 @@ enum job_column {
 
 enum { WHOLE_SHARE = 10000 };
 
-/* JOB_UNKNOWN if either is negative, as that is. */
+/*
+ * part / whole in parts of WHOLE_SHARE. JOB_UNKNOWN if either is negative or unknown, or the whole
+ * is 0.
+ */
 static inline int64_t share_of(double part, double whole)
 {
 	return part >= 0 && whole > 0 ? (int64_t)MIN(part * WHOLE_SHARE / whole + 0.5, 1e18)
@@ -56,7 +59,8 @@ static inline int64_t share_of(double part, double whole)
 enum row_flags {
 	ROW_IS_LAST = 1,
 	ROW_IS_ATTEMPT = 2, /* or else only the job's id is known */
-	/* It only sums up other jobs, as PBS's record of an array does, and is in no set of jobs.
+	/*
+	 * The job only sums up others, as PBS's record of an array does. It is in no set of jobs.
 	 */
 	ROW_IS_PARENT = 4,
 	ROW_RAN = 8, /* a job that was cancelled as it waited may have a start all the same */

@@ -44,7 +44,10 @@ uint64_t job_page_size(const struct job_page *page);
 /* False if none of these lines names one of its jobs. */
 bool job_page_may_name(const struct job_page *page, uint64_t first_line, uint64_t end_line);
 
-/* The column whose value is taken from this one's before it is stored, or else itself. */
+/*
+ * A start is stored less the submit time, and an end less the start. This gives the column that is
+ * subtracted, or the column itself if none is.
+ */
 static inline enum job_column column_base(enum job_column column)
 {
 	return column == TABLE_START || column == TABLE_END ? column - 1 : column;

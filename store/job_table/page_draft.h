@@ -17,6 +17,8 @@ struct page_draft {
 void page_draft_release(struct page_draft *draft);
 void page_draft_add(struct page_draft *draft, const struct job_row *row);
 
-/* Appends the rows, which are whole jobs, to `bytes`, and empties the draft. Held for the caller.
+/*
+ * Appends the rows, which are whole jobs, to `bytes`, and empties the draft. The page is held for
+ * the caller.
  */
 struct job_page *page_draft_finish(struct page_draft *draft, struct page_bytes *bytes);

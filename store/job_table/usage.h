@@ -18,7 +18,9 @@ enum usage_sum {
 	SUM_USED_GPU,
 	SUM_MEASURED_GPU,
 	SUM_FAILED_CPU, /* the part of SUM_CPU in attempts that failed */
-	/* How many attempts that ran tell SUM_CPU, SUM_GPU and SUM_USED_CPU, and how many do not.
+	/*
+	 * How many of the attempts that ran tell SUM_CPU, SUM_GPU and SUM_USED_CPU, and how many of
+	 * them do not.
 	 */
 	SUM_WITH_CPU,
 	SUM_WITH_GPU,

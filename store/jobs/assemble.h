@@ -50,7 +50,10 @@ void facts_inherit(struct job_facts *facts, const struct job_facts *earlier);
 /* Fills in what follows from the other fields. */
 void facts_fill_gaps(struct job_facts *facts);
 
-/* One account of an attempt or step: a scheduler's record, or what the log lines add up to. */
+/*
+ * What one source says of an attempt or step: a scheduler's record, or what the log lines add up
+ * to.
+ */
 struct ranked_record {
 	const struct job_facts *facts;
 	enum claim_rank rank;
@@ -74,7 +77,7 @@ int ranked_record_compare(const void *left, const void *right);
 /* Each field from the first of the sorted records that knows it. */
 void merge_records(const struct ranked_record *records, size_t count, struct job_facts *out);
 
-/* Of two names, either of which may be missing or cut short. */
+/* Whether two names may be the same, given that either may be missing or cut short. */
 bool may_be_equal(struct slice a, struct slice b);
 /* False only if both name their user, and differently. */
 bool may_be_same_user(const struct job_facts *a, const struct job_facts *b);

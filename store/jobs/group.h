@@ -24,10 +24,10 @@ struct job_group {
 	VEC(struct claimed_lines) lines;
 	bool heterogeneous;
 	bool has_alias; /* the part with the bare number is one of the others, and is not counted */
-	uint64_t tasks[STATE_COUNT]; /* how many are in each state; a range counts for each of its
-					own */
-	double core_seconds;         /* that the parts were allocated */
-	int64_t earliest;            /* the least job_earliest() of the parts */
+	/* How many tasks are in each state. A range counts for each task in it. */
+	uint64_t tasks[STATE_COUNT];
+	double core_seconds; /* that the parts were allocated */
+	int64_t earliest;    /* the least job_earliest() of the parts */
 };
 
 /* Visits a group's parts in order, or else the job itself. A result other than 0 ends the walk. */

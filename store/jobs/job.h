@@ -31,7 +31,9 @@ struct job_claim {
 	enum claim_weight weight;
 	struct slice bytes;   /* as stored; they break ties */
 	struct author author; /* for a file, only in a shared store */
-	/* How many seconds were taken from its times, to fit the claim on that line (zone_shift.c).
+	/*
+	 * How many seconds were taken from its times, to fit the claim on the line `shifted_to`
+	 * (zone_shift.c).
 	 */
 	int32_t zone_shift;
 	uint64_t shifted_to;
@@ -62,8 +64,11 @@ struct job {
 	struct slice cluster;
 	int64_t first_time; /* the earliest known, or TIME_NONE */
 	int64_t batch_time; /* of the latest batch that changed its claims or its name */
-	int64_t loss_time; /* from job_find(): of the latest that took a claim; batch_time covers it
-			    */
+	/*
+	 * From job_find(): the time of the latest batch that removed one of its claims.
+	 * `batch_time` covers it too.
+	 */
+	int64_t loss_time;
 
 	/* The last attempt, with gaps filled from its steps and from earlier attempts. */
 	struct job_facts facts;
@@ -71,8 +76,10 @@ struct job {
 	VEC(struct step) steps;
 	VEC(struct job_claim) claims; /* in order of time, untimed ones last */
 
-	/* For a whole array or heterogeneous job, whose facts sum up its parts and whose three
-	 * lists are empty. */
+	/*
+	 * Set for a whole array or heterogeneous job. Its facts sum up its parts, and its three
+	 * lists are empty.
+	 */
 	struct job_group *group;
 	/* For one attempt of a job: its number from 1, and that job. */
 	uint32_t only_attempt;
@@ -81,7 +88,7 @@ struct job {
 	const void *memory; /* a shared object that the texts lie in */
 };
 
-/* By any name that by-job takes, unescaped. Held for the caller; -ENOENT if there is none. */
+/* Finds a job by any name that by-job takes, unescaped. Held for the caller, or -ENOENT. */
 int job_find(const struct snapshot *snapshot, struct slice name, struct job **out,
 	     struct error *err);
 
@@ -118,8 +125,7 @@ bool job_is_known_to_site(const struct job *job);
 /* The lines that may be the job's, or evidence about it. */
 struct removal_scope job_removal_scope(const struct job *job);
 
-/* The last moment of an attempt with this end, which may be given in whole seconds or not at all.
- */
+/* The last moment of an attempt with this end. The end may be in whole seconds, or unknown. */
 static inline int64_t window_end(int64_t end)
 {
 	return end == JOB_UNKNOWN ? INT64_MAX / 2 : end % MICROS ? end : end + MICROS - 1;

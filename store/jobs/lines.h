@@ -12,9 +12,9 @@ struct line_ranges {
 /* Adds the lines of its claims of one kind, or of all for CLAIM_KINDS. They may overlap. */
 void job_add_ranges(const struct job *job, enum claim_kind kind, struct line_ranges *out);
 
-/* Those that name it: log lines, its records and its own files. */
+/* The lines that name the job: log lines, its records and its own files. */
 struct query *job_lines(const struct job *job);
-/* Those of its claims of one kind. A group knows only CLAIM_OUTPUT and CLAIM_COUNTERS. */
+/* The lines of its claims of one kind. A group knows only CLAIM_OUTPUT and CLAIM_COUNTERS. */
 struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind);
 /* 1 if what it printed is stored, even if that is nothing. */
 int job_has_output(const struct snapshot *snapshot, const struct job *job, struct error *err);

@@ -45,7 +45,7 @@ int claim_walk_decode(struct claim_walk *walk, const struct fact *fact, struct j
  */
 int claim_walk_next_jobs(struct claim_walk *walk, struct jobs *own, struct jobs *elsewhere,
 			 struct error *err);
-/* The same for one key, but 0 in either case. */
+/* As claim_walk_next_jobs() for one key, but it gives 0 whether or not there are jobs. */
 int jobs_load(const struct snapshot *snapshot, const struct job_key *key, struct jobs *own,
 	      struct jobs *elsewhere, struct error *err);
 /* A key's own jobs, and then the parts that have it as raw id. */

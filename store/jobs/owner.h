@@ -1,4 +1,4 @@
-/* Whose a job is, and how much of it is surely no one else's. */
+/* Which account owns a job, and how much of what the job shows is surely no other user's. */
 #pragma once
 
 #include "jobs/accounts.h"
@@ -6,7 +6,7 @@
 
 /* The account that a record names, or NO_OWNER. */
 uint32_t record_account(const struct job_facts *facts);
-/* The one account that all the site's records of a job name, or NO_OWNER. It is no group. */
+/* The one account that all the site's records of a job name, or NO_OWNER. Not for a whole array. */
 uint32_t recorded_owner(const struct job *job);
 /* The same for any job, and NO_OWNER if it has a line that is not open to that account. */
 int job_owner(const struct snapshot *snapshot, const struct job *job, uint32_t *out,

@@ -4,9 +4,8 @@
 #include "jobs/job.h"
 
 /*
- * Appends two sentences, each ended by LF, if the job has such sources. They name the one that
- * needs
- * --tz, or both if that cannot be told.
+ * Appends two sentences, each ended by LF, if the job has such sources. They name the source that
+ * needs --tz, or both if that cannot be told.
  */
 int zone_advice_for_job(const struct snapshot *snapshot, const struct job *job, struct buf *out,
 			struct error *err);

@@ -33,13 +33,17 @@ struct change_question {
 	const struct selection *selection;
 	const struct query *timeless; /* its keys without those that chose a time */
 	struct intervals times;       /* what those chose: all times, if there were none */
-	bool needs_earlier_lines;     /* without which it gives no rows, and not all as new */
+	/* If the week before has no lines, give no rows, and not every template as new. */
+	bool needs_earlier_lines;
 };
 
 /* `out` starts as zero. It has no rows if the store has no line of that week. Can be cancelled. */
 int changes_find(const struct change_question *question, struct template_changes *out,
 		 struct error *err);
 
-/* A step of that: counts each row's hosts, and raises its rank by the worst level of its lines. */
+/*
+ * A step of changes_find(): counts each row's hosts, and raises its rank by the worst level of its
+ * lines.
+ */
 int changes_add_details(const struct selection *selection, struct template_changes *changes,
 			struct error *err);

@@ -63,5 +63,8 @@ static inline uint64_t wording_hash(struct slice wording)
 	return (slice_hash(wording, 0) >> 16) + 1;
 }
 
-/* The mean surprise of its least expected pieces, in bits; less if the model has seen it whole. */
+/*
+ * The mean surprise of a wording's least expected pieces, in bits. It is less if the model has seen
+ * the whole wording.
+ */
 double normal_surprise(const struct normal *normal, struct symbols *symbols, struct slice wording);

@@ -4,7 +4,7 @@
 #include "base/intern.h"
 #include "text/token.h"
 
-/* Zero knows none. */
+/* The templates that have been learned. Zero is empty. */
 struct novelty {
 	struct interner pairs;    /* their hashes */
 	struct interner wordings; /* likewise */

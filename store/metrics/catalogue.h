@@ -4,8 +4,8 @@
 #include "facts/counter/value.h"
 
 enum quantity_kind {
-	QUANTITY_OTHER, /* nothing says what it is; in a table, often a counter that we do not know
-			 */
+	/* Nothing says what it is. In a table, it is often a counter that we do not know. */
+	QUANTITY_OTHER,
 	QUANTITY_COUNT, /* of events, or of bytes */
 	QUANTITY_FREQUENCY,
 	QUANTITY_TIME,
@@ -40,7 +40,7 @@ static inline bool quantity_is_named(const struct quantity *q, const char *canon
 	return slice_eq(buf_slice(&q->name), slice_of(canonical));
 }
 
-/* If not, the values of the two cannot be added or compared. */
+/* Whether two quantities have one base unit, so that their values can be added or compared. */
 static inline bool quantities_reconcile(const struct quantity *a, const struct quantity *b)
 {
 	return slice_eq(buf_slice(&a->unit), buf_slice(&b->unit));

@@ -36,12 +36,14 @@ struct named_metric {
 struct named_run {
 	struct slice name, format, job, host;
 	VEC(struct named_metric) metrics;
-	struct slice earlier; /* from cumulative_runs_each(): series, each with its reading before
-				 the run */
+	/* From cumulative_runs_each(): the series, each with its last reading before this run. */
+	struct slice earlier;
 	const struct value_choice *choice; /* or NULL */
 	const struct run *loaded;          /* optional: the run itself, with that choice */
 	const struct formula *derived;     /* if it is: the run is loaded, and has one metric */
-	/* Optional: gives 1 if it has dealt with a whole column, whose values are then not visited.
+	/*
+	 * Optional: gives 1 if it has dealt with a whole column, so that its values are not
+	 * visited.
 	 */
 	int (*take_column)(const struct column_block *block, const struct packed_numbers *column,
 			   const struct quantity *quantity, void *context, struct error *err);

@@ -4,7 +4,9 @@
 #include "db/store.h"
 
 struct rank_dir {
-	/* The shortest end of its path that is no other's and no source's name; NULL for one file.
+	/*
+	 * The shortest end of its path that names no other directory and no source. NULL if the
+	 * directory has only one file.
 	 */
 	char *name;
 	int64_t name_time; /* the latest batch of the directories that its name must differ from */

@@ -14,7 +14,8 @@
 /* Zero is empty. */
 struct repeat_finder {
 	struct buf case_key,
-		repeat_key; /* of the latest sample; without repeats the second is empty */
+		/* Those of the latest sample. Without repeats, `repeat_key` is empty. */
+		repeat_key;
 	bool rows_repeat;
 	struct interner streams, subjects;
 	VEC(uint32_t) subject_counts; /* for each stream */

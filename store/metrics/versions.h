@@ -20,11 +20,13 @@ struct run_version {
 struct run_versions {
 	struct shared shared;
 	block_ranges current;
-	/* Oldest first. Of several sources, the last has each one's last overwritten file, and so
-	 * on. */
+	/*
+	 * Oldest first. With several sources, the last version has each source's last overwritten
+	 * file, the one before has the files before those, and so on.
+	 */
 	VEC(struct run_version) earlier;
-	struct interner
-		times; /* the TIME in the name of each: 2026-12-25T114423, then the same with .2 */
+	/* The TIME in each version's name: 2026-12-25T114423, and then the same with .2. */
+	struct interner times;
 };
 
 /* The facts of FACT_RUN or FACT_VALUES in a range. */

@@ -28,7 +28,10 @@ static double chance_of_exactly(const struct group_outcomes *g, uint32_t failed_
 		   log_choose(g->all, g->here));
 }
 
-/* Adds up the groups one by one. sums[n] is the chance of n so far; sums[seen] of that or more. */
+/*
+ * Adds the groups one by one. sums[n] is the chance of n failures so far, and sums[seen] that of
+ * `seen` or more.
+ */
 static double exact_chance(const struct group_outcomes *groups, size_t count, uint32_t seen)
 {
 	double sums[EXACT_LIMIT + 1] = { 1 };

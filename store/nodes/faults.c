@@ -7,7 +7,9 @@
 #include "query/host_query.h"
 #include "query/selection.h"
 
-/* A key in the sorter: node, kind and code, which make a row; then the time, or 0; and the source.
+/*
+ * A key in the sorter has the node, kind and code, which together make a row of the table. Then
+ * come the second, or 0 without a time, and the source.
  */
 enum { NODE_BYTES = 4, CODE_BYTES = 4, ROW_BYTES = NODE_BYTES + 1 + CODE_BYTES };
 enum { SECOND_BYTES = 4, SOURCE_ID_BYTES = 4 };
@@ -149,8 +151,8 @@ int fault_lines_find(struct fault_lines *lines, struct node_survey *survey,
 }
 
 /*
- * syslog and kern.log may both have a line. So of the lines in one second, only those of the source
- * with the most count.
+ * syslog and kern.log may both have the same line. So for each second, only the source with the
+ * most lines counts.
  */
 struct fault_tally {
 	struct buf key; /* of the line before */

@@ -133,7 +133,9 @@ static void take_reason(struct node_replay *r, const struct sighting *s)
 	*known = given;
 }
 
-/* `sinfo -R` has no column of states. These reasons are Slurm's own for a node that it sets down.
+/*
+ * Guesses whether a node is down or drained, since `sinfo -R` has no column of states. These are
+ * Slurm's own reasons for a node that it sets down.
  */
 static unsigned likely_way(struct slice reason)
 {
@@ -146,7 +148,10 @@ static unsigned likely_way(struct slice reason)
 	return OUT_DRAIN;
 }
 
-/* A copy's mtime is later than its snapshot, which may so show an outage that is over. */
+/*
+ * Whether to ignore an undated snapshot. Its time is its file's mtime, which for a copy is too
+ * late, so it may show an outage that was over by then.
+ */
 static bool is_stale(const struct node_replay *r, const struct sighting *s)
 {
 	if (s->witness != WITNESS_UNDATED)
@@ -190,7 +195,9 @@ static void go_out(struct node_replay *r, const struct sighting *s)
 		take_reason(r, s);
 }
 
-/* A node that was told to reboot is nearly always told to resume afterwards, which is not logged.
+/*
+ * Ends the outage, unless the node only returns and stays drained. One that was told to reboot is
+ * nearly always told to resume too, which is not logged.
  */
 static void come_back(struct node_replay *r, const struct sighting *s)
 {

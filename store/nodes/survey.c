@@ -157,7 +157,9 @@ static void keep_chosen(struct node_survey *survey)
 	survey->outages = outages;
 }
 
-/* An outage that began long before all else is drawn from the edge, unless nothing else is known.
+/*
+ * Settles the period that pictures show. An outage that began before it is drawn from its edge, and
+ * widens it only if the log and the accounting give no period.
  */
 static void settle_period(struct node_survey *survey, struct interval watched)
 {

@@ -43,8 +43,10 @@ struct suspect_search {
 	double threshold;
 	VEC(struct suspicion) suspicions;
 
-	/* Of the node in hand: its attempts, and the groups that have some both there and
-	 * elsewhere. */
+	/*
+	 * For the node that is being tested: its attempts, and the groups that have attempts both
+	 * there and elsewhere.
+	 */
 	struct list_numbers on_node;
 	VEC(struct group_outcomes) compared;
 	struct list_numbers examples; /* an attempt of each of those */
@@ -189,7 +191,10 @@ static void compare_node(struct suspect_search *s, enum attempt_grouping way)
 	s->examples.len = kept;
 }
 
-/* One user may keep a node for trials that fail. So unlike jobs count only if others' fail too. */
+/*
+ * One user may keep a node for trials that fail. So when unlike jobs are compared, the excess of
+ * failures must not come mostly from one user.
+ */
 static bool is_shown_by_several_users(const struct suspect_search *s)
 {
 	AUTO_FREE VEC(double) by_user = { 0 };
@@ -266,7 +271,9 @@ static void describe(struct buf *out, struct suspect_search *s, const struct sus
 						  : "like them ");
 }
 
-/* Leaves out the attempts that a suspect explains, so that they do not count against its partners.
+/*
+ * Leaves out the attempts that a suspect explains, so that they do not count against the nodes that
+ * ran them with it.
  */
 static void forget_node(struct suspect_search *s, uint32_t node)
 {

@@ -59,7 +59,10 @@ static enum row_status take_quoted(struct cell_place *p, struct buf *out)
 	return !p->rest.len || *p->rest.ptr == p->delimiter ? ROW_OK : ROW_BAD_QUOTE;
 }
 
-/* A cell that was copied has no address yet, as the copies may still move. */
+/*
+ * A quoted cell is copied into `unquoted`, which may still move. So its pointer stays NULL until
+ * place_copies() sets it.
+ */
 static enum row_status take_cell(struct cell_place *p, struct buf *unquoted, struct slice *cell)
 {
 	skip_padding(p);
@@ -133,7 +136,7 @@ static enum row_status split_markdown(struct csv_row *row, struct slice line)
 	return ROW_TOO_WIDE;
 }
 
-/* Nearly every row: it has no quotes, and is too short to be too wide. */
+/* The quick way for nearly every row: one that has no quotes, and is too short to be too wide. */
 static void split_unquoted(struct csv_row *row, struct slice line, char delimiter)
 {
 	const char *end = line.ptr + line.len;

@@ -26,11 +26,11 @@ enum row_status {
 	ROW_TOO_WIDE,
 };
 
-/* Zero is empty. One is used for row after row. */
+/* Zero is empty. Reuse one for row after row, which keeps its memory. */
 struct csv_row {
 	/* Without quotes or padding. They point into the lines or the row, until its next use. */
 	VEC(struct slice) cells;
-	size_t lines; /* that it takes up; 1 unless the status is ROW_OK */
+	size_t lines; /* how many the row takes up; 1 unless the status is ROW_OK */
 	struct buf unquoted;
 };
 

@@ -24,7 +24,7 @@ struct named_level {
 		} \
 	}
 
-/* By their first letter. */
+/* The words that name a level, by their first letter. */
 static const struct named_level *const words[26] = {
 	['a' - 'a'] = ROWS(NAMED("alert", FATAL)),
 	['c' - 'a'] = ROWS(NAMED("crit", FATAL), NAMED("critical", FATAL)),
@@ -147,7 +147,10 @@ static bool ends_field(struct slice text)
 	return !text.len || slice_has(S(":]|>)*-#!\t\r"), last_of(text));
 }
 
-/* Whether a sentence is under way. One word after a field may be a program's name. */
+/*
+ * Whether the text stops in the middle of a sentence. A single word after a field is no sentence,
+ * since it may be a program's name.
+ */
 static bool ends_in_sentence(struct slice text)
 {
 	text = without_last_spaces(text);
@@ -171,6 +174,7 @@ static bool is_capitals(struct slice word)
 	return true;
 }
 
+/* Whether the text ends with the key of a level's field, as in `level=` or `"severity": "`. */
 static bool is_level_value(struct slice before)
 {
 	static const char *const keys[] = { "level", "lvl", "severity", "levelname" };
@@ -282,6 +286,7 @@ static enum level level_of_mnemonic(const struct marker_place *at)
 				      : LEVEL_UNKNOWN;
 }
 
+/* Whether a word that names a level is used as one here, going by what stands around it. */
 static bool is_marker(const struct marker_place *at)
 {
 	char previous = last_of(at->before);
@@ -343,7 +348,10 @@ static enum level level_at(const struct marker_place *at)
 	return LEVEL_UNKNOWN;
 }
 
-/* A marker in lower case touches punctuation, but for the start of two phrases. */
+/*
+ * A quick test before level_at(). A marker in lower case touches punctuation, unless it starts one
+ * of the kernel's phrases.
+ */
 static bool may_be_marker(const struct marker_place *at)
 {
 	char previous = last_of(at->before);
@@ -357,8 +365,8 @@ static bool may_be_marker(const struct marker_place *at)
 }
 
 /*
- * A bit for each of 16 bytes that is in a word and shows that the word may_be_marker(). Reads one
- * byte before them and three after.
+ * Gives a bit for each of 16 bytes that is a hint: a byte of a word that shows that the word may
+ * pass may_be_marker(). Reads one byte before them and three after.
  */
 static inline unsigned hints_at(const char *at)
 {

@@ -51,7 +51,7 @@ static const char *const unit_words[] = {
 };
 static const char *const plain_units[] = { "%", "min", "h",   "K",     "M",       "G",      "T",
 					   "C", "mA",  "rpm", "count", "\u00b0C", "percent" };
-/* Also no-break, narrow no-break and thin. */
+/* The plain, the no-break, the narrow no-break and the thin space. */
 static const char *const spaces[] = { " ", "\u00a0", "\u202f", "\u2009" };
 
 static bool is_among(struct slice text, const char *const *words, size_t count,
@@ -148,7 +148,7 @@ static struct slice group_mark(struct slice in, char decimal)
 static size_t take_groups(struct number_scan *s, struct slice mark, size_t first)
 {
 	size_t groups = 0;
-	size_t inner = 0; /* the width of those between first and last: 3, or in India 2 */
+	size_t inner = 0; /* the width of the inner groups: 3, or in India 2 */
 	size_t width = 0;
 
 	s->valid = first >= 1 && first <= 3 && s->kept == (int)first;
@@ -220,7 +220,7 @@ static bool read_any(struct slice text, char decimal, struct number_reading *out
 	return true;
 }
 
-/* Nearly every cell: a few digits with at most a minus and a decimal mark. */
+/* The quick way for nearly every cell: a few digits with at most a minus and a decimal mark. */
 static bool read_plain(struct slice text, char decimal, struct number_reading *out)
 {
 	bool minus = slice_skip(&text, S("-"));

@@ -24,8 +24,9 @@ struct number_reading {
 enum cell_kind number_read(struct slice text, char decimal, struct number_reading *out);
 
 /*
- * A quick way for what number_read() would read the same: at most 19 bytes of digits, with perhaps
- * the decimal mark among them. That may be 0, for whole numbers only. False for any other text.
+ * A quick way to read the commonest numbers: at most 19 bytes of digits, with perhaps the decimal
+ * mark among them. With 0 as that mark it takes only whole numbers. It gives what number_read()
+ * would, and false for any other text.
  */
 static inline bool number_read_digits(struct slice text, char decimal, struct number *out)
 {
@@ -52,7 +53,7 @@ static inline bool number_read_digits(struct slice text, char decimal, struct nu
 /* Whether all the text is a number as programs write one, such as 007, -1.50, .5 or 1e3. */
 bool number_read_plain(struct slice text, struct number *out);
 
-/* The decimal mark under which alone the text is a number, or 0 if it does not tell. */
+/* If the text is a number with only one of the two decimal marks, gives that mark; otherwise 0. */
 char number_decimal_mark(struct slice text);
 
 /* Whether the text is empty, `N/A`, `<not counted>` or one of their kin. */

@@ -74,7 +74,7 @@ static bool take_mpi_tag(struct slice *in, struct rank_label *label)
 	       slice_skip(in, S("]<stddiag>:"));
 }
 
-/* What follows `[`. */
+/* Takes the rest of a label that starts with `[`. */
 static bool take_bracketed(struct slice *in, struct rank_label *label)
 {
 	struct slice rest = *in;
@@ -92,7 +92,7 @@ static bool take_bracketed(struct slice *in, struct rank_label *label)
 	       slice_eq(role, S("trainer"));
 }
 
-/* What follows `(`. */
+/* Takes the rest of a label that starts with `(`. */
 static bool take_process(struct slice *in, struct rank_label *label)
 {
 	struct slice rest = slice_head(*in, LONGEST_LABEL);
@@ -131,7 +131,10 @@ static struct rank_label take_label(struct slice *line)
 	return label;
 }
 
-/* Every line of a program's output is asked, by several readers, and most start with a word. */
+/*
+ * A quick test, since several readers ask about every line of a program's output, and most lines
+ * start with a word.
+ */
 static bool may_have_label(struct slice line)
 {
 	size_t n = 0;

@@ -240,15 +240,18 @@ static bool starts_as_header(struct slice line, char delimiter)
 	return csv_row_split(&row, &line, 1, delimiter) == ROW_OK && row_header_names(&row) > 1;
 }
 
-/* For each number of cells, the last line at which a row starts that has so many and a number. */
+/*
+ * For each width in cells, the last line so far that starts a row of that width with a number in
+ * it.
+ */
 struct numeric_rows {
 	size_t last[WIDTH_CLASSES]; /* from 1, by the number of cells modulo WIDTH_CLASSES */
 	size_t counted;             /* the lines up to here */
 };
 
 /*
- * Whether measure() can find a fitting row below the header at which `header` stands. Every line
- * of prose may be a header, and this spares going through the rows below each of them.
+ * Whether measure() can find a fitting row below the row at which `header` stands. Any line of
+ * prose may be a header, and this saves going through the rows below each of them again.
  */
 static bool has_numeric_row(struct numeric_rows *known, const struct row_walk *header)
 {
@@ -353,6 +356,7 @@ static bool find_markdown(const line_list *lines, struct table_layout *out)
 	return false;
 }
 
+/* As table_sniff_bare(), for one delimiter. Replaces `best` if more rows fit. */
 static void find_bare_with(const line_list *lines, char delimiter, size_t cells,
 			   struct table_layout *best)
 {

@@ -32,8 +32,8 @@ struct table_layout {
 bool table_sniff(const line_list *lines, size_t min_names, struct table_layout *out);
 
 /*
- * Whether there are rows of numbers with so many cells or, for 0, with any number above one. Both
- * `header` and `data` are then the first of them.
+ * For a table without a header: whether there are rows of numbers with so many cells. If `cells` is
+ * 0, any number above one will do. Both `header` and `data` are then the first such row.
  */
 bool table_sniff_bare(const line_list *lines, size_t cells, struct table_layout *out);
 

@@ -3,7 +3,7 @@
 
 #include "query/time_query.h"
 
-/* `wanted` has a 0 or 1 for each of the first `count` hosts. */
+/* Lines from some hosts. `wanted` has a 0 or 1 for each of the first `count` hosts. */
 struct query *query_hosts(const uint8_t *wanted, uint32_t count);
 
 struct host_interval {

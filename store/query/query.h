@@ -76,7 +76,7 @@ struct search {
 };
 
 void search_release(struct search *search);
-/* As keep() above. */
+/* As keep() in struct query_type. */
 int search_keep(struct search *search, struct scan *scan, struct lineset *set, struct error *err);
 
 /* Lines with one token, which is folded already. */

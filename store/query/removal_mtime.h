@@ -7,12 +7,12 @@
 
 #include "db/snapshot/removal_log.h"
 
-/* For the lines that compaction has dropped. It also notes the store's creation. */
+/* Notes the removals of the lines that compaction has dropped, and also the store's creation. */
 void mtime_note_erasures(const struct snapshot *snapshot, const struct removal_scope *scope);
 
 /*
- * For those and the dead lines. A single line that an ingest removed does not count until it is
- * dropped, as that is how an ingest completes a fragment.
+ * As mtime_note_erasures(), and for the dead lines too. A single line that an ingest removed does
+ * not count until it is dropped, since that is how an ingest completes an unfinished line.
  */
 int mtime_note_removals(const struct snapshot *snapshot, const struct removal_scope *scope,
 			struct error *err);

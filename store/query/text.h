@@ -20,14 +20,19 @@ struct query *query_term(struct slice term, enum match_kind kind, struct query *
 /* How one of a text's tokens stands in a line, if the text stands there in this way. */
 enum match_kind token_kind(const struct tokens *tokens, struct slice token, enum match_kind kind);
 
-/* A 0 or 1 for each host, by whether its name has the token. NULL if none has. The caller frees it.
+/*
+ * Returns a 0 or 1 for each host, by whether its name has the token, or NULL if none has. The
+ * caller frees the result.
  */
 uint8_t *hosts_with_token(const struct hosts *hosts, struct slice token, enum match_kind kind);
 
 /* Lines with a token whose stem_of() this is. */
 struct query *query_stem(struct slice stem);
 
-/* At least the lines of query_phrase(), found without reading each. NULL if that takes all. */
+/*
+ * A query for at least the lines of query_phrase(), which reads no line. NULL if any line may
+ * match.
+ */
 struct query *query_candidates(struct slice text, enum match_kind kind);
 
 /* Lines in which a regex matches. -EINVAL if it does not compile. */

@@ -6,7 +6,7 @@
 
 static const uint64_t percents[QUANTILE_COUNT] = { 0, 25, 50, 75, 95, 100 };
 
-/* Loses the last digits of a product that has more than a number can hold. */
+/* n * times. A product with more digits than a number can hold loses its last ones. */
 static struct number multiply(struct number n, uint64_t times)
 {
 	const __int128 limit = (__int128)10000000000000000000U * 1000000000000000000;
@@ -112,7 +112,9 @@ void distribution_of_integers(const int64_t *values, size_t count, int32_t expon
 	*out = *rising_finish(&r);
 }
 
-/* Unlike put_number(), these take the exponents that arithmetic may give beyond a number's range.
+/*
+ * Unlike put_number(), these two take any exponent, as arithmetic may give one beyond the usual
+ * range.
  */
 static void put_result(struct buf *out, struct number n)
 {

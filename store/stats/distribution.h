@@ -18,12 +18,15 @@ struct distribution {
 	double stddev; /* of a sample, so divided by count - 1; NAN for one number */
 };
 
-/* Works one out from numbers that come in rising order. Set `result.count`; the rest is zero. */
+/*
+ * Works out a distribution from numbers that come in rising order. Set `result.count`; the rest
+ * starts as zero.
+ */
 struct rising_numbers {
 	struct distribution result;
 	uint64_t seen;
-	enum quantile next;     /* the first that is not known yet */
-	uint64_t next_position; /* which must be seen to know it */
+	enum quantile next;     /* the first quantile that is not known yet */
+	uint64_t next_position; /* the position of the last number that it needs */
 	struct number previous;
 	long double above_least; /* the sum of their distances from the least, and of the squares */
 	long double squares;

@@ -25,7 +25,7 @@ static inline struct number number_at(const struct number_pile *pile, uint32_t i
 	return small_numbers_at(&pile->numbers, index);
 }
 
-/* It has at most so many. */
+/* An upper bound on how many decimal digits the integer has, which is not 0. */
 static inline int32_t most_digits(__int128 digits)
 {
 	uint64_t magnitude = (uint64_t)(digits < 0 ? -digits : digits);
@@ -44,7 +44,7 @@ static inline void widen_unit(struct group_unit *unit, struct number n)
 		unit->top = MAX(unit->top, n.exponent + most_digits(n.digits));
 }
 
-/* Digits that are finer than the unit are dropped. */
+/* The number as a multiple of 10^exponent. Finer digits are dropped. */
 static inline int64_t in_unit(struct number n, int32_t exponent)
 {
 	for (; n.exponent < exponent && n.digits; n.exponent++)

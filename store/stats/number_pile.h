@@ -41,5 +41,5 @@ struct pile_integers {
 };
 
 void pile_integers_release(struct pile_integers *integers);
-/* False if some group needs more than 18 digits for that. */
+/* Fills `out`, or returns false if some group would need integers of more than 18 digits. */
 bool number_pile_as_integers(const struct number_pile *pile, struct pile_integers *out);

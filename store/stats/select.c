@@ -1,12 +1,17 @@
-/* The values are counted in buckets of equal width. Only the buckets that hold a rank are looked
- * into. */
+/*
+ * The values are counted in buckets of equal width. Only the buckets that hold a wanted rank are
+ * then searched, in the same way.
+ */
 #include "stats/select.h"
 
 #include "base/alloc.h"
 
 enum { BUCKET_BITS = 10, BUCKETS = 1 << BUCKET_BITS, FEW_VALUES = 64 };
 
-/* `before` values of the whole lie below these. */
+/*
+ * Some of the values, and the ranks that fall among them. `before` counts the values that are
+ * smaller than all of these.
+ */
 struct selecting {
 	const int64_t *values;
 	size_t count, before;

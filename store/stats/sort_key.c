@@ -26,7 +26,7 @@ void put_number_key(struct buf *key, struct number n)
 		key->at[i] = (char)~key->at[i];
 }
 
-/* Each run of digits comes after its length. */
+/* Puts each run of digits after its length, so that n2 sorts before n10. */
 static void put_counted(struct buf *key, struct slice name)
 {
 	while (name.len) {

@@ -15,7 +15,7 @@ struct tally_row {
 static inline void tally_row_add(struct tally_row *row, struct tally_row more)
 {
 	row->count += more.count;
-	/* Unsigned, TIME_NONE comes after every time. */
+	/* As an unsigned number, TIME_NONE comes after every time. */
 	row->first = (int64_t)MIN((uint64_t)row->first, (uint64_t)more.first);
 	row->last = MAX(row->last, more.last);
 }

@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 
-/* As written, without quotes. The key of one that is absent is empty. */
+/* One member, as written but without quotes. Its key is empty if the line has no such member. */
 struct json_message_member {
 	struct slice key, value;
 };
@@ -13,7 +13,7 @@ struct json_message {
 	struct json_message_member message, error;
 };
 
-/* False if the text is no object with a message. It may lack the object's start. */
+/* Returns false unless the text is an object with a message. The object's start may be missing. */
 bool json_message_find(struct slice text, struct json_message *found);
 /* Appends an object of these members alone. */
 void json_message_write(const struct json_message *found, struct buf *out);

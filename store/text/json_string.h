@@ -4,5 +4,5 @@
 
 /* Appends the text as a string of JSON, with its quotes. A broken character becomes U+FFFD. */
 void escape_json(struct buf *out, struct slice text);
-/* Whether all of it is valid UTF-8. */
+/* Whether the whole text is valid UTF-8. */
 bool is_utf8(struct slice text);

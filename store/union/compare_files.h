@@ -7,8 +7,8 @@
 struct held_source {
 	const struct member *member;
 	uint32_t id; /* in the union */
-	uint64_t
-		size; /* its lines in all members: of two copies, that of the larger source stays */
+	/* Its lines in all members. Of two copies of a file, that of the larger source stays. */
+	uint64_t size;
 	struct source own;
 	struct file_place {
 		uint64_t first_line, last_line; /* by the union's numbers */

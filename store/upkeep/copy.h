@@ -10,10 +10,10 @@
 
 struct store_copy {
 	const char *path; /* of the store that is copied */
-	const char *dest; /* missing or an empty directory; NULL for in place, which needs the
-			     writers' lock */
-	bool sealed;      /* what `dest` is to be */
-	uint64_t bytes;   /* about how much room it needs */
+	/* Missing or an empty directory. NULL copies in place, which needs the writers' lock. */
+	const char *dest;
+	bool sealed;    /* what `dest` is to be */
+	uint64_t bytes; /* about how much room it needs */
 	/* Writes data.mdb in an empty directory. */
 	int (*write)(void *context, const char *directory, enum env_mode mode, struct error *err);
 	void *context;

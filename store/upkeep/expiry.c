@@ -22,7 +22,9 @@ void expiry_release(struct expiry *expiry)
 	id_list_release(&expiry->empty_sources);
 }
 
-/* A job that waits for its next attempt has not ended, and no user's word removes another's file.
+/*
+ * When the job ended, or TIME_NONE. One that waits for its next attempt has not ended. A record in
+ * a user's own file does not count, or it could remove another user's output.
  */
 static int64_t end_of(const struct job *job)
 {
@@ -105,8 +107,10 @@ static int note_owner(const struct job *job, void *context, UNUSED struct error 
 	return 0;
 }
 
-/* 1 if the source is a job's empty file that expires. It has no claim, but the job's key as its
- * tag. */
+/*
+ * 1 if the source is a job's empty file that expires. Such a file has no claim, but it has the
+ * job's key as its tag.
+ */
 static int empty_file_expires(const struct snapshot *snapshot, const struct source *source,
 			      int64_t before, struct error *err)
 {

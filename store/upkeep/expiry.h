@@ -8,7 +8,9 @@
 #include "db/catalog/lookup.h"
 #include "query/lineset.h"
 
-/* It names files and serials and no line, so it stays right when the store grows or is compacted.
+/*
+ * The plan of what expires. It names files and serials but no line's number, so it stays right when
+ * the store grows or is compacted.
  */
 struct expiry {
 	int64_t before;

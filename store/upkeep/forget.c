@@ -174,7 +174,10 @@ static int find_first(struct forget_step *s, const struct extent *extent, struct
 	return 0;
 }
 
-/* The lines that this step takes are not dead yet. */
+/*
+ * Finds each file's earliest time among the lines that stay. Those that this step takes are not
+ * dead yet, so they are worked out again.
+ */
 static int find_firsts(struct forget_step *s, struct error *err)
 {
 	const struct snapshot *snapshot = s->scan.snapshot;
@@ -231,7 +234,10 @@ static int put_losses(struct forget_step *s, struct error *err)
 	return 0;
 }
 
-/* The names go with the last lines, so that an unfinished call can be repeated. */
+/*
+ * Forgets the sources' names. That is done with their last lines, so that an unfinished call can be
+ * repeated.
+ */
 static int drop_sources(struct forget_step *s, struct error *err)
 {
 	AUTO_SOURCE source = { 0 };

@@ -11,7 +11,10 @@
 /* How long a shard may take to show here, after its task has completed on another machine. */
 enum { VISIBLE_MS = 90000 };
 
-/* sbatch also takes the start of a long option for it. */
+/*
+ * Whether --slurm needs this option of sbatch for itself. sbatch also takes any start of a long
+ * option's name.
+ */
 static bool is_taken(const char *word)
 {
 	static const char *const taken[] = { "--array", "--wait", "--wrap", "--quiet",
@@ -78,7 +81,7 @@ int sbatch_options_add(struct sbatch_options *options, const char *word, struct 
 	return 0;
 }
 
-/* Gives the highest index. */
+/* Appends the numbers of the open shards as --array takes them, and returns the highest. */
 static uint32_t print_open_indexes(struct buf *out, const struct layout *d)
 {
 	const struct shard *all = d->shards.at;
@@ -99,7 +102,7 @@ static uint32_t print_open_indexes(struct buf *out, const struct layout *d)
 	return highest;
 }
 
-/* UINT64_MAX if scontrol does not tell. */
+/* The cluster's MaxArraySize, or UINT64_MAX if scontrol does not tell. */
 static uint64_t max_array_size(void)
 {
 	AUTO_CHILD scontrol = { 0 };
@@ -302,7 +305,10 @@ static void read_states(struct layout *d, const char *job, struct slice rows)
 			judge(d, shard);
 }
 
-/* SQUEUE_ variables would filter the answer. A job that ended minutes ago is "invalid". */
+/*
+ * Asks squeue about the shard's array, without the SQUEUE_ variables, which would filter its
+ * answer. It calls a job that ended minutes ago "invalid".
+ */
 static int ask(struct layout *d, const struct shard *shard, struct error *err)
 {
 	struct slice cluster;
@@ -342,7 +348,10 @@ int queue_refresh(struct layout *d, struct error *err)
 			vec_push(&firsts, shard);
 	for (size_t i = 0; i < firsts.len && !status; i++)
 		status = ask(d, firsts.at[i], err);
-	/* Slurm may requeue a task that has exited, so this is only for want of squeue. */
+	/*
+	 * Without squeue, a task that has exited counts as failed. With it that is left to Slurm,
+	 * which may requeue the task.
+	 */
 	vec_each(shard, &d->shards)
 		if (status == -ENOENT && shard_is_queued(shard) && has_exited(d, shard))
 			shard->stage = STAGE_FAILED;

@@ -10,7 +10,7 @@ struct sbatch_options {
 	const char *throttle; /* the %N of --array=%N, or NULL */
 };
 
-/* Adds one, unless it would undo the array. */
+/* Adds an option, or fails if it would interfere with the array. */
 int sbatch_options_add(struct sbatch_options *options, const char *word, struct error *err);
 
 /* Submits the open shards as one array, whose tasks get `ingest_words` as options. */

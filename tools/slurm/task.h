@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 
-/* Its arguments are the program, the directory of shards, the run's stamp and options for `ingest`.
+/*
+ * The script that each task runs. Its arguments are the program, the directory of shards, the run's
+ * stamp and options for `ingest`.
  */
 extern const char task_script[];
 

@@ -1,12 +1,16 @@
-/* What the files about many jobs share: their sets (job_table/job_set.h), and writing a row for
- * each. */
+/*
+ * What the files about many jobs share: finding their set (job_table/job_set.h), and writing a row
+ * for each job in it.
+ */
 #pragma once
 
 #include "fs/views/selection.h"
 #include "job_table/job_set.h"
 
-/* Fills `out`, which starts as zero, with the jobs that the node's lines name, as by-job lists
- * them. */
+/*
+ * Fills `out`, which starts as zero, with the jobs that the node's lines name, as by-job lists
+ * them.
+ */
 int node_named_jobs(const struct node *node, struct job_set *out, struct error *err);
 
 /* Appends a job's rows, given its last one in the table. Two threads may call it at once. */

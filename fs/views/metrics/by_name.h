@@ -1,4 +1,4 @@
-/* metrics/by-name/ */
+/* The views under metrics/by-name/, which show one metric across all the runs that have it. */
 #pragma once
 
 #include "fs/views/metrics/metrics.h"
@@ -21,5 +21,5 @@ int node_named_runs(const struct node *node, named_run_visitor *visit, void *con
 		    struct error *err);
 /* Adds their statistics. */
 int node_named_stats(const struct node *node, struct unit_stats *out, struct error *err);
-/* Of those, the unit with the most numbers, and how many have another. */
+/* Gives the unit with the most numbers. `others` gets how many numbers have another unit. */
 struct slice commonest_unit(const struct unit_stats *all, uint64_t *others);

@@ -25,7 +25,7 @@ struct line_split {
 	uint32_t template, template_head_len;
 };
 
-/* Lines are added in groups, whose lookups wait for memory together. */
+/* Lines are added in groups, so that the cache misses of their lookups overlap. */
 enum { LINE_GROUP = 64 };
 
 struct builder;
@@ -42,16 +42,16 @@ void builder_add(struct builder *b, const struct slice *lines, const struct line
 		 uint32_t count);
 
 void builder_end_lines(struct builder *b);
-/* For writer_templates(). */
+/* The shapes of the messages, to which writer_templates() gives their templates. */
 struct shapes *builder_shapes(struct builder *b);
 
-/* After builder_finish(). */
+/* The template of a line, once builder_finish() has run. */
 uint32_t builder_template(const struct builder *b, uint32_t line);
 
 /* Adds a fact about the segment's line to a sorter for builder_finish(). */
 int builder_queue_fact(struct sorter *facts, enum fact_table table, uint32_t line, struct slice key,
 		       struct slice value, struct error *err);
-/* Writes such facts alone, as builder_finish() does with the rest. */
+/* Writes the facts of such a sorter, as builder_finish() does, but no other section. */
 int builder_write_facts(struct chunk_writer *out, struct sorter *facts, struct error *err);
 
 struct line_meaning {
@@ -73,8 +73,8 @@ void builder_copy(struct builder *b, const uint32_t *columns);
 /* Adds the next lines' origin; `start` is ignored. */
 void builder_add_extent(struct builder *b, const struct extent *extent);
 /*
- * Most of the work. Gives the segment, without id and batch time, and its value, valid until the
- * next start.
+ * Encodes and indexes the segment, which is most of the work. `out` gets its descriptor, without id
+ * and batch time, and its value. They are valid until the next builder_start().
  */
 int builder_finish(struct builder *b, struct sorter *facts, struct chunk_writer **out,
 		   struct error *err);

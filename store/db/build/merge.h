@@ -15,6 +15,6 @@ struct merge_plan {
  */
 size_t merge_reach(const struct merge_plan *plan);
 
-/* As builder_finish(). The segment has all but its id. */
+/* Merges the plan's segments. `out` is as from builder_finish(), but lacks only its id. */
 int merge_segments(const struct merge_plan *plan, struct builder *builder,
 		   struct chunk_writer **out, struct error *err);

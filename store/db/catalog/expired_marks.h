@@ -10,7 +10,7 @@
 /* Zero is empty. */
 struct expired {
 	uint64_t lines;
-	/* The first of them, and the 2nd, 4th, 8th... to go. In order of number. */
+	/* Marks for the 1st, 2nd, 4th, 8th... line that expired, in order of number. */
 	VEC(struct expired_mark {
 		uint64_t number; /* in the source */
 		uint32_t hash;
@@ -22,7 +22,7 @@ void expired_release(struct expired *expired);
 int expired_get(const struct snapshot *snapshot, uint32_t source, uint32_t file,
 		struct expired *out, struct error *err);
 
-/* Counts a line. If this is true, give its text, with the LF, to expired_mark(). */
+/* Counts an expired line. If this returns true, pass the line with its LF to expired_mark(). */
 bool expired_count(struct expired *expired, uint64_t number);
 void expired_mark(struct expired *expired, uint64_t number, struct slice line);
 

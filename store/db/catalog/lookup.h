@@ -19,7 +19,7 @@ struct id_list {
 
 void id_list_release(struct id_list *list);
 
-/* For a list in rising order. */
+/* Whether a list that is in rising order has the id. */
 static inline bool id_list_has(const struct id_list *list, uint32_t id)
 {
 	size_t at = partition_point(i, list->ids.len, list->ids.at[i] < id);
@@ -31,7 +31,7 @@ static inline bool id_list_has(const struct id_list *list, uint32_t id)
 int lookup_find(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
 		size_t most, struct id_list *out, struct error *err);
 
-/* A number as a key. It changes the number, and points to it. */
+/* Makes a key of a number. It turns the number to little-endian in place, and points to it. */
 static inline struct slice number_key(uint64_t *number)
 {
 	*number = htole64(*number);

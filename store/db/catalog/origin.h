@@ -15,8 +15,11 @@ struct origin {
 	uint32_t uid, gid, mode; /* each may be OWNER_UNKNOWN for a file that format 1 stored */
 	int64_t mtime;           /* in microseconds, when it was last read */
 	struct buf options;      /* with the zone, as ingest/options.h encodes them */
-	uint32_t overwrites; /* 1 + the source's file that it was written over, if that is gone; or
-				0 */
+	/*
+	 * If this file was written over another file of its source, which is gone: that file's
+	 * index plus 1. Otherwise 0.
+	 */
+	uint32_t overwrites;
 	enum origin_gaps {
 		ORIGIN_WHOLE,
 		ORIGIN_GUESSED,    /* format 1 kept no zone and no mtime, so those may be wrong */
@@ -30,17 +33,17 @@ struct origin {
 	struct buf header;
 	/* Options that the user has given since, until a rebuild has read its lines with them. */
 	struct buf new_options;
-	struct buf cursor; /* in a binary journal: a recent place, as ingest/decode/journal.h gives
-			      it */
+	/* For a binary journal: a recent place in it, as ingest/decode/journal.h gives it. */
+	struct buf cursor;
 };
 
-/* Where it was seen last. */
+/* The path at which the file was seen last. */
 static inline const char *origin_place(const struct origin *origin)
 {
 	return origin->moved_to ? origin->moved_to : origin->path;
 }
 
-/* The latest that the user gave. */
+/* The latest options that the user gave for the file. */
 static inline struct slice origin_options(const struct origin *origin)
 {
 	return buf_slice(origin->new_options.len ? &origin->new_options : &origin->options);
@@ -50,6 +53,6 @@ void origin_release(struct origin *origin);
 #define AUTO_ORIGIN AUTO(origin_release) struct origin
 void origin_copy(struct origin *to, const struct origin *from);
 void origin_encode(struct buf *out, const struct origin *origin);
-/* Of one of the source's files. Replaces `out`, which starts as zero. */
+/* Reads the origin of one of the source's files. Replaces `out`, which starts as zero. */
 int origin_get(const struct snapshot *snapshot, const struct source *source, uint32_t index,
 	       struct origin *out, struct error *err);

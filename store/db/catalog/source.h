@@ -20,7 +20,9 @@ struct source {
 	const struct snapshot *home;
 };
 
-/* False if it is forgotten or all its lines have expired. An empty file is listed until it expires.
+/*
+ * Whether listings show the source. They do not if it is forgotten or all its lines have expired.
+ * An empty file is shown until it expires.
  */
 static inline bool source_is_listed(const struct source *source)
 {
@@ -31,7 +33,10 @@ void source_release(struct source *source);
 #define AUTO_SOURCE AUTO(source_release) struct source
 void source_encode(struct buf *out, const struct source *source);
 
-/* Each replaces `out`, which starts as zero. The others give -ENOENT if there is none. */
+/*
+ * Each finds a source, and replaces `out`, which starts as zero. All but source_get() give -ENOENT
+ * if there is none.
+ */
 int source_get(const struct snapshot *snapshot, uint32_t id, struct source *out, struct error *err);
 int source_named(const struct snapshot *snapshot, struct slice name, struct source *out,
 		 struct error *err);
@@ -47,7 +52,7 @@ int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, s
 struct carry {
 	uint32_t seconds, nanos; /* 0 before the first time */
 	uint32_t host;
-	int32_t year;         /* where a log without years stands, strays aside; or 0 */
+	int32_t year;         /* the year that a log without years has reached; or 0 */
 	uint32_t year_second; /* and the seconds into that year, as if it were a leap year */
 };
 
@@ -89,8 +94,9 @@ int source_file_get(const struct snapshot *snapshot, const struct source *source
 		    struct source_file *out, struct error *err);
 
 /*
- * Where the line of this number lies, searching back from one of the scan's extents among those of
- * its source; or `otherwise`. That is how facts/live_part.c places a sample.
+ * Finds the line with this number in its source, searching back from the extent `from` through that
+ * source's extents. Returns its place in the scan's segment, or `otherwise`. That is how
+ * facts/live_part.c finds a sample's line.
  */
 uint32_t scan_line_numbered(const struct scan *scan, const struct extent *from, uint64_t number,
 			    uint32_t otherwise);

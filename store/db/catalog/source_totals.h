@@ -5,7 +5,7 @@
 #include "db/segment/line_times.h"
 
 struct source_totals {
-	uint64_t lines, untimed; /* the second have no time of their own */
+	uint64_t lines, untimed; /* `untimed` of them have no time of their own */
 	int64_t first, last;     /* or TIME_NONE */
 };
 

@@ -9,7 +9,10 @@
 #include "db/snapshot/volume.h"
 
 const struct store_history *union_history_of(const struct store_union *u, uint32_t source);
-/* Under the name that its members know. One that has no line to show counts as forgotten. */
+/*
+ * Gives a source under the name that its members know. One that has no line to show counts as
+ * forgotten.
+ */
 int union_source_joined(const struct store_union *u, uint32_t id, struct source *out,
 			struct error *err);
 int union_source_get(const struct snapshot *all, uint32_t id, struct source *out,
@@ -18,6 +21,9 @@ int union_source_get(const struct snapshot *all, uint32_t id, struct source *out
 int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out,
 		       struct error *err);
 
-/* In source.c. 1 and the latest source but `except` that its own store knows by this key, or 0. */
+/*
+ * Gives 1 and the latest source, other than `except`, that its own store knows by this key; or 0.
+ * It is defined in source.c.
+ */
 int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
 		    uint32_t except, uint32_t *out, struct error *err);

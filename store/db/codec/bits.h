@@ -26,7 +26,7 @@ struct bit_writer {
 	unsigned used;
 };
 
-/* Up to BITS_AT_ONCE, and the value has no others. */
+/* Appends up to BITS_AT_ONCE bits. The value has no bits beyond `width`. */
 static inline void put_bits(struct bit_writer *w, uint64_t value, unsigned width)
 {
 	w->pending |= value << w->used;
@@ -38,7 +38,7 @@ static inline void put_bits(struct bit_writer *w, uint64_t value, unsigned width
 	w->used %= 8;
 }
 
-/* Up to 64. */
+/* As put_bits(), for up to 64 bits. */
 static inline void put_wide_bits(struct bit_writer *w, uint64_t value, unsigned width)
 {
 	if (width > BITS_AT_ONCE) {
@@ -55,7 +55,7 @@ static inline void end_bits(struct bit_writer *w)
 	put_bits(w, 0, (8 - w->used) % 8);
 }
 
-/* At least BITS_AT_ONCE bits from this one on. Reads 8 bytes. */
+/* Gives at least BITS_AT_ONCE bits, starting at `bit`. Reads 8 bytes. */
 static inline uint64_t bits_at(const char *bytes, size_t bit)
 {
 	uint64_t word;
@@ -64,7 +64,7 @@ static inline uint64_t bits_at(const char *bytes, size_t bit)
 	return le64toh(word) >> bit % 8;
 }
 
-/* 64 of them. Reads 12 bytes. */
+/* Gives 64 bits, starting at `bit`. Reads 12 bytes. */
 static inline uint64_t wide_bits_at(const char *bytes, size_t bit)
 {
 	return (uint32_t)bits_at(bytes, bit) | bits_at(bytes, bit + 32) << 32;

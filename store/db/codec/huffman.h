@@ -20,5 +20,8 @@ struct huffman_code {
 /* `counts` says how often each symbol occurs, and some symbol does. */
 void huffman_build(struct huffman_code *code, const uint32_t counts[HUFFMAN_SYMBOLS]);
 void huffman_put(struct buf *out, const struct huffman_code *code);
-/* Gives the length of its longest word, or -1 unless any bits start with exactly one word. */
+/*
+ * Reads a code, and gives the length of its longest word. Gives -1 if the code is damaged, so that
+ * some sequence of bits would start with no word or with two.
+ */
 int huffman_get(struct wire *in, struct huffman_code *code);

@@ -15,6 +15,8 @@ enum { MOST_PREDICTED = 16384 };
 
 /* Appends from 1 to MOST_PREDICTED values, unless they would take `limit` bytes or more. */
 bool predicted_put(struct buf *out, const uint64_t *values, size_t count, size_t limit);
-/* Gets the first `count` values, at least one. TEXT_SLACK bytes after `in` may be read. False at
- * damage. */
+/*
+ * Gets the first `count` values, at least one. TEXT_SLACK bytes after `in` may be read. Returns
+ * false if the input is damaged.
+ */
 bool predicted_get(struct slice in, uint64_t *values, size_t count);

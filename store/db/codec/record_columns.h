@@ -5,9 +5,9 @@
  * its column, and when unpacking it takes the column's next value and writes the field. So a record
  * that does not fit its layout is merely refused.
  *
- * A text is a stem and the digits at its end. Its column has the stem's place in a list of them *
- * 10
- * + the number of digits, and the next column has the number, if there is one.
+ * A text is split into a stem and the digits at its end. Its column has ten times the stem's place
+ * in a list of stems, plus the count of those digits. The next column has their value, if there are
+ * any.
  */
 #pragma once
 
@@ -43,11 +43,11 @@ void record_coder_put(struct record_coder *c, struct buf *out);
  */
 void record_coder_get(struct record_coder *c, struct wire in, size_t most);
 
-/* When packing. The second takes a uint from the record. */
+/* For packing. The first adds a value to a column; the second takes that value from the record. */
 void record_coder_add(struct record_coder *c, uint32_t column, uint64_t value);
 uint64_t record_coder_take_number(struct record_coder *c, uint32_t column);
 
-/* When unpacking. */
+/* For unpacking: takes a column's next value. */
 static inline uint64_t record_coder_next(struct record_coder *c, uint32_t column)
 {
 	struct record_column *from = &c->columns[column];
@@ -58,7 +58,7 @@ static inline uint64_t record_coder_next(struct record_coder *c, uint32_t column
 	return 0;
 }
 
-/* The steps of a layout. This is a uint, or an int as its zigzag. */
+/* The walk functions are the steps of a layout. This one walks a uint, or an int as its zigzag. */
 static inline __attribute__((always_inline)) uint64_t walk_number(struct record_coder *c,
 								  uint32_t column)
 {
@@ -71,7 +71,7 @@ static inline __attribute__((always_inline)) uint64_t walk_number(struct record_
 	return value;
 }
 
-/* Uses two columns. */
+/* Walks a text, which uses this column and the next. */
 void walk_text(struct record_coder *c, uint32_t column);
 
 /* Whether the record goes on. False after a failure. */

@@ -16,9 +16,12 @@ enum { DIRECTORY_LIVE, DIRECTORY_SEALED };
 
 /* The format of the store at `path`, or a failure if it is none or a newer one. */
 int directory_format(const char *path, bool *sealed, struct error *err);
-/* Gives one of those if `path` is a store that this version reads, or fails. Writes nothing. */
+/*
+ * Gives DIRECTORY_LIVE or DIRECTORY_SEALED if `path` is a store that this version reads, and fails
+ * otherwise. Writes nothing.
+ */
 int directory_check(const char *path, struct error *err);
-/* Writes the file that says so. Gives 0 or an errno. */
+/* Writes the file that marks a directory as a store of this format. Gives 0 or an errno. */
 int directory_mark(int dir, bool sealed);
 void directory_make_parents(const char *path);
 
@@ -36,5 +39,5 @@ int directory_lock(const char *path, bool wait, struct error *err);
  * makes way. Gives -1 where that cannot be said.
  */
 int directory_queue(const char *path);
-/* Whether anyone has said so. */
+/* Whether any process waits for the lock, by directory_queue(). */
 bool directory_is_wanted(const char *path);

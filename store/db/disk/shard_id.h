@@ -10,11 +10,13 @@
 
 #include "base/error.h"
 
-/* The paths of that file and of the list of shards. The caller frees them. */
+/* The paths of a shard's .id file and of the list of shards. The caller frees them. */
 char *shard_id_path(const char *shard);
 char *shard_list_path(const char *shard);
 
-/* For a store that has just been sealed. A list of shards keeps the one that it had in that place.
+/*
+ * Writes the .id file for a store that has just been sealed under a shard's name. In a directory
+ * with a list of shards, an .id file that exists already is left as it is.
  */
 int shard_id_note(const char *shard, uint64_t lineage, struct error *err);
 

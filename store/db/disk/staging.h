@@ -19,7 +19,10 @@ struct staging {
  * have left; one that is still running will fail.
  */
 int staging_open(struct staging *staging, const char *dest, struct error *err);
-/* data.mdb is synced and closed. The store gets the owner and modes of the store `model`. */
+/*
+ * Moves the store to its place, once data.mdb is synced and closed. It gets the owner and modes of
+ * the store `model`.
+ */
 int staging_publish(struct staging *staging, const char *model, bool sealed, struct error *err);
-/* Removes it unless it was published. */
+/* Removes the hidden directory, unless it was published. */
 void staging_release(struct staging *staging);

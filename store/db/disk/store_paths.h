@@ -20,7 +20,9 @@ struct member_paths {
 	VEC(struct member_path) list; /* in order of name; listed ones stay together */
 };
 
-/* Whether it is no store itself, and holds a SHARD_LIST, a store or a directory with such a list.
+/*
+ * Whether the path is no store itself, but holds a SHARD_LIST, a store, or a directory with such a
+ * list.
  */
 bool is_directory_of_stores(const char *path);
 
@@ -29,7 +31,7 @@ static inline bool are_several_stores(const char *const *paths, size_t count)
 	return count > 1 || is_directory_of_stores(*paths);
 }
 
-/* Gives at least one. Fails if one is missing or comes twice, but does not look inside them. */
+/* Finds the stores, at least one. Fails if one is missing or comes twice, but opens none. */
 int member_paths_find(const char *const *paths, size_t count, struct member_paths *out,
 		      struct error *err);
 void member_paths_release(struct member_paths *members);

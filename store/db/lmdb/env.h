@@ -93,12 +93,14 @@ int txn_seek(struct txn *txn, enum space space, struct db_key *key, struct slice
  */
 uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
 			  struct buf *copy);
-/* The following take such offsets, and need no transaction. */
+/* The following take offsets from txn_place_chunks(), and need no transaction. */
 bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size);
-/* The same through the map, which is quicker for many pieces of what is resident. */
+/* As env_read_at(), but through the map, which is quicker for many pieces that are in memory. */
 bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size);
 bool env_is_resident(struct env *env, uint64_t offset, size_t size);
-/* Enters what is resident in the page tables, which saves a fault at each first use. */
+/*
+ * Enters the pages that are in memory into the page tables, which saves a fault at each first use.
+ */
 void env_map_now(struct env *env, uint64_t offset, size_t size);
 bool env_is_cached(const struct env *env, uint64_t offset);
 void env_prefetch(const struct env *env, uint64_t offset, size_t size);

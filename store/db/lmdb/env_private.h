@@ -51,7 +51,7 @@ static inline uint32_t value_checksum(enum space space, struct db_key key, struc
 int env_short_write(const struct env *env);
 int env_failed(const struct env *env, int rc, struct error *err);
 int env_fd(const struct env *env);
-/* By the newer header; 0 if that is damaged. */
+/* How much of the file is in use, by the newer of LMDB's two headers; 0 if that is damaged. */
 uint64_t env_used_bytes(const struct env *env);
 int env_grow_map(struct env *env, uint64_t extra);
 

@@ -6,7 +6,10 @@
 
 enum { GUARD_TRIPPED = -30000 }; /* no errno, and no code of LMDB */
 
-/* What run() gives, or GUARD_TRIPPED. It may be left at any read, so it must take no lock. */
+/*
+ * Returns what run() gives, or GUARD_TRIPPED. A fault may end run() at any read, so it must take no
+ * lock.
+ */
 int guard_run(int (*run)(void *context), void *context);
 /* Leaves the calling thread's innermost guard. Returns if there is none. */
 void guard_trip(void);

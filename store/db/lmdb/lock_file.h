@@ -17,11 +17,13 @@ struct lock_file {
 	const volatile uint32_t *start;
 };
 
-/* Creates it if need be, for the owner of the data. */
+/* Opens lock.mdb. If that has to be created, it goes to the owner of the data. */
 int lock_file_open(struct lock_file *lock, const char *store, bool writes, struct error *err);
 /* LMDB clears its slots as it closes, so a file that was cut gets its length back first. */
 void lock_file_mend_size(const struct lock_file *lock);
-/* Only after LMDB has closed it: closing any descriptor of a file drops the process's locks on it.
+/*
+ * Call this only after LMDB has closed the file, since closing any descriptor of a file drops all
+ * the process's locks on it.
  */
 void lock_file_close(struct lock_file *lock);
 

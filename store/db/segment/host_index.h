@@ -1,4 +1,6 @@
-/* Which hosts a segment has, and about which each of its pages has. */
+/*
+ * The index of hosts: exactly which hosts a segment has, and roughly which each of its pages has.
+ */
 #pragma once
 
 #include "db/segment/segment_reader.h"

@@ -29,7 +29,9 @@ struct table_cursor {
 };
 
 void table_cursor_release(struct table_cursor *c);
-/* Both give 1 with the cursor on an entry, or 0 at the end. This finds the first at or after `key`.
+/*
+ * Both give 1 with the cursor on an entry, or 0 at the end. table_seek() finds the first entry at
+ * or after `key`.
  */
 int table_seek(struct table_cursor *c, struct store *store, const struct segment *segment,
 	       enum section_id id, struct slice key, struct error *err);

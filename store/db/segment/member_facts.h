@@ -1,10 +1,12 @@
-/* Translates the ids of sources in facts. A member's ids all shift alike, so keys keep their order.
+/*
+ * Some facts hold the id of a source, in their key or their value. This translates such ids from a
+ * member's to the union's. A member's ids all shift alike, so keys keep their order.
  */
 #pragma once
 
 #include "db/snapshot/volume.h"
 
-/* Some facts hold the id of a source, in their key or their value. */
+/* Translates the least and the greatest key that the segment's descriptor has for each table. */
 void member_shift_bounds(const struct member *member, struct segment *segment);
 /* Where to seek in the member for a key of the union: at that key, or not far before it. */
 struct slice member_seek_key(const struct member *member, enum fact_table table, struct slice key,

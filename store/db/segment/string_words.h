@@ -27,7 +27,9 @@ struct string_words {
 void string_words_release(struct string_words *w);
 /* Adds a list for each line of the text, which all end in LF. */
 void string_words_add(struct string_words *w, struct slice lines, struct word_lists *out);
-/* Replaces `of_strings`. `used` has a 0 or 1 for each string; the list of one with 0 may be empty.
+/*
+ * Replaces `of_strings`. `used` has a 0 or 1 for each string, and the list of a string with 0 may
+ * be left empty.
  */
 int scan_string_words(struct scan *scan, const char *used, struct string_words *w,
 		      struct error *err);

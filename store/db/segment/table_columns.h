@@ -11,7 +11,9 @@
 /* Columns below this are for the key, and for the line that starts a fact's value. */
 enum { FIRST_VALUE_COLUMN = 32 };
 
-/* How a table's values go on after their line, or NULL. store/facts defines it, as it does those.
+/*
+ * The layout of what follows the line in a table's values, or NULL if it has none. It is defined in
+ * store/facts, beside those values.
  */
 record_layout *fact_layout(enum fact_table table);
 

@@ -49,7 +49,7 @@ struct cached {
 	struct mtime_recording interrupted;
 };
 
-/* The formatted text tells it from the others of its kind. */
+/* Names an object. The formatted text tells it from the others of its kind. */
 struct cached cached_at(const struct store *store, enum cached_kind kind, const char *fmt, ...)
 	__attribute__((format(printf, 3, 4)));
 /* For an object that is right in one snapshot only. Another snapshot's takes its place. */

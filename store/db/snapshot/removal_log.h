@@ -22,17 +22,20 @@ struct removals {
 	VEC(struct removal) list;
 };
 
-/* What has a say in a file: lines from some time on, and those of some jobs. Zero is all lines. */
+/*
+ * The lines that bear on a file: those from some time on, and those of some jobs. Zero is all
+ * lines.
+ */
 struct removal_scope {
 	int64_t since;
 	struct job_numbers ids, raw_ids;
 };
 
-/* The latest batch whose removal may have touched that, or 0. */
+/* The time of the latest batch whose removal may have touched the scope, or 0. */
 int64_t removals_latest(const struct removals *removals, const struct removal_scope *scope);
 
-/* Puts them in order, and makes one of the oldest if there are too many. */
+/* Sorts the removals, and joins the oldest into one if there are too many. */
 void removals_tidy(struct removals *removals);
 
-/* Those of the lines that compaction has dropped, in order. */
+/* The removals of the lines that compaction has dropped, in order. */
 const struct removals *snapshot_erased(const struct snapshot *snapshot);

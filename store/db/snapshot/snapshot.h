@@ -20,12 +20,11 @@ struct store_options {
 	bool create;     /* if need be */
 	size_t cache;    /* bytes of decoded data to keep */
 	size_t map_step; /* how much address space to map ahead; 0 for the default */
-	/* For a member of a union: that store, which has one cache and one list of hosts for all.
-	 */
+	/* For a member of a union: the union, which has one cache and one list of hosts for all. */
 	const struct store *member_of;
 };
 
-/* A file's mtime is its batch's time, and this much more once that has passed. */
+/* A file's mtime is its batch's time, and this many seconds later once those have passed. */
 enum { SETTLING_SECONDS = 2 };
 
 /* Lines that were replaced, withdrawn or forgotten, by the store's number for the first. */
@@ -85,7 +84,9 @@ static inline struct slice host_group(const struct hosts *hosts, size_t group)
 /* The kinds of key by which a source can be found: see db/catalog/lookup.h. */
 enum lookup_kind { BY_NAME, BY_IDENTITY, BY_TAG, BY_FILE_KEY, LOOKUP_KINDS };
 
-/* The store as it was after some batch. It holds no transaction; drop it before the store closes.
+/*
+ * The store as it was after some batch. It holds no transaction. Drop it before the store is
+ * closed.
  */
 struct snapshot {
 	struct shared shared;
@@ -124,7 +125,7 @@ size_t snapshot_common(const struct snapshot *old, const struct snapshot *new);
 
 /* The range that has the store's line of this number, or NULL if it is live. */
 const struct dead_range *snapshot_dead_at(const struct snapshot *snapshot, uint64_t line);
-/* The time of the batch that killed it, or 0. */
+/* The time of the batch that removed the store's line of this number, or 0 if it is live. */
 int64_t snapshot_death(const struct snapshot *snapshot, uint64_t line);
 
 static inline bool snapshot_is_dead(const struct snapshot *snapshot, uint64_t segment_id,
@@ -145,7 +146,10 @@ const char *store_path(const struct store *store);
 /* The time zone in which the store shows times, as a value of TZ. */
 const char *store_zone(const struct store *store);
 uint64_t store_disk_bytes(const struct store *store);
-/* Says, before anything is read, that users read their own jobs in it: see jobs/author.h. */
+/*
+ * Marks the store as one in which users read their own jobs (jobs/author.h). Call this before
+ * anything is read.
+ */
 void store_share(struct store *store);
 bool store_is_shared(const struct store *store);
 /* For anything that is costly to compute. Its keys are those of db/snapshot/cached.h. */

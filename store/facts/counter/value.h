@@ -80,7 +80,10 @@ void stats_merge(struct stats *t, const struct stats *more);
 void put_stats(struct buf *out, const struct stats *t);
 struct stats get_stats(struct wire *w);
 
-/* A text as long as all who have one agree on it. Zero is empty. */
+/*
+ * The one text that some samples have, such as their host, for as long as they all agree. Zero is
+ * empty.
+ */
 struct sole {
 	struct buf text;
 	bool several; /* then `text` is empty */
@@ -88,7 +91,7 @@ struct sole {
 
 void sole_add(struct sole *s, struct slice text);
 void put_sole(struct buf *out, const struct sole *s);
-/* Adds a stored one. */
+/* Adds one that put_sole() has stored. */
 void sole_merge(struct sole *s, struct wire *w);
 
 enum { RUN_KEY_BYTES = 4 };

@@ -97,7 +97,9 @@ enum claim_kind {
 	/* Lines of a file that is the job's: what it printed, or its counters. */
 	CLAIM_OUTPUT,
 	CLAIM_COUNTERS,
-	/* A log line that names the job. The kinds after it also tell an event at the line's time.
+	/*
+	 * A log line that names the job. The kinds below it also tell of an event at that line's
+	 * time.
 	 */
 	CLAIM_MENTION,
 	CLAIM_SUBMITTED,
@@ -128,11 +130,15 @@ struct claim {
 	struct slice cluster; /* --cluster is used where this is empty */
 	int64_t time;         /* of the line or file; claim_emit() sets it for records and steps */
 	uint32_t lines;       /* how many, ending at the sink's line; 0 is taken as 1 */
-	uint32_t earlier_lines; /* claim_emit() moves here those of them that an earlier ingest
-				   stored */
+	/*
+	 * How many of those lines an earlier ingest stored. claim_emit() moves them here from
+	 * `lines`.
+	 */
+	uint32_t earlier_lines;
 	const struct job_facts
-		*facts;     /* may be NULL for claim_emit(), but never is after decoding */
-	bool time_is_mtime; /* of a dump that has no date. A copy's may be much later. */
+		*facts; /* May be NULL for claim_emit(), but never is after decoding. */
+	/* `time` is the mtime of a dump that has no date. That of a copy may be much too late. */
+	bool time_is_mtime;
 };
 
 /*
@@ -148,7 +154,9 @@ enum { CLAIM_FIRST_TEXT = 24 };
 void claim_encode(struct buf *out, const struct claim *claim);
 /* Encodes the claim for fewer lines. */
 void claim_narrow(const struct claim *decoded, uint32_t lines, struct buf *out);
-/* The claim for those of its lines that stay. places[n] is 0 unless line n does. False if all do.
+/*
+ * Encodes the claim for those of its lines that stay in a copy. `places[n]` is 0 unless line n
+ * stays. Returns false, and writes nothing, if they all do.
  */
 bool claim_shorten(struct slice key, struct slice value, uint32_t line, const uint32_t *places,
 		   struct buf *out);

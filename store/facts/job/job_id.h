@@ -19,7 +19,7 @@ struct job_id {
 
 /* Takes the longest id from the start of `in`, or leaves it alone. A step or server may follow. */
 bool job_id_take(struct slice *in, struct job_id *id);
-/* As sacct would. */
+/* Appends the id as sacct prints it. */
 void job_id_print(struct buf *out, const struct job_id *id);
 
 /* Keys sort by number, and an array's parts follow its number. */
@@ -45,5 +45,7 @@ struct task_span {
 
 /* Whether it is a range such as 1-9:2,12%4. Slurm cuts a long one short, as in 1,4,9,1...%4. */
 bool task_range_is_valid(struct slice range);
-/* Takes its next item, but not one that may be cut. */
+/*
+ * Takes the next span of a range. False at its end, and for a span that Slurm may have cut short.
+ */
 bool task_span_take(struct slice *range, struct task_span *span);

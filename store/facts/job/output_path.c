@@ -25,7 +25,7 @@ static bool take_joined_digits(struct slice *in, struct slice *digits)
 	return true;
 }
 
-/* The -12-25 that makes a date of 2026. */
+/* If `year` and what follows it are a date such as 2026-12-25, takes the month and the day. */
 static bool take_month_and_day(struct slice year, struct slice *in)
 {
 	struct slice rest = *in;
@@ -82,7 +82,10 @@ static int add_first_node(struct slice name, void *out, UNUSED struct error *err
 	return -ECANCELED;
 }
 
-/* As a batch script's output has it, which is written on the job's first node. */
+/*
+ * Appends what a % field stands for in the output of a batch script, which is written on the job's
+ * first node. Returns false if that is not known.
+ */
 static bool add_field(struct buf *out, char letter, int width, const struct output_fields *job)
 {
 	const struct job_facts *facts = job->facts;

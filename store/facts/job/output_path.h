@@ -36,7 +36,7 @@ struct name_ids {
 struct slice path_last_name(struct slice path);
 /* `train-7_2.log` gives 7, 7_2 and 2. Dates and the numbers of rotations give none. */
 void name_ids_find(struct slice name, struct name_ids *out);
-/* Whether it is that job's id or raw id. */
+/* Whether an id that was found in a name is this job's id or raw id. */
 bool name_id_means(const struct name_id *found, const struct job_id *id, uint64_t raw_id);
 
 /* What the fields of a path stand for. */
@@ -53,8 +53,10 @@ struct output_fields {
  */
 bool output_path_expand(const struct output_fields *job, enum job_text which, struct buf *out);
 
-/* Nearly every job seeks SLUID_OF_LINE, and few segments have it. As it sorts first, the bounds of
- * the others' keys rule it out. */
+/*
+ * The first byte of a key in FACT_JOB_PATH. Nearly every job looks for SLUID_OF_LINE, and few
+ * segments have it. It sorts first, so a segment's least key rules it out.
+ */
 enum path_side {
 	SLUID_OF_LINE = 'c',
 	PATH_OF_FILE = 'f',
@@ -65,7 +67,7 @@ enum { PATH_HASH_BYTES = 4, PATH_START_BYTES = 4 };
 
 /* Sets `key` to the side and the SLUID. */
 void sluid_key(struct buf *key, enum path_side side, int64_t sluid);
-/* Appends the hashes of its names. */
+/* Appends the hashes of the path's names, the last one first. */
 void path_hashes(struct buf *out, struct slice path);
 
 /* An output that a record names, and whose name lacks the job's id. */

@@ -8,6 +8,6 @@
 
 enum { SLUID_BYTES = 14 };
 
-/* Takes one that ends where its word does, in any case. Otherwise leaves `in` alone. */
+/* Takes a SLUID in any case, if it is a whole word. Otherwise leaves `in` alone. */
 bool sluid_take(struct slice *in, int64_t *sluid);
 void sluid_print(struct buf *out, int64_t sluid);

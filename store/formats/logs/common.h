@@ -30,7 +30,7 @@ bool log_read(plain_reader *read, const void *state, struct slice line, struct l
 
 /* Whether the text may have ANSI sequences or no-break spaces. */
 bool log_needs_stripping(struct slice text);
-/* Drops the first, and makes plain spaces of the second. */
+/* Drops ANSI sequences, and turns no-break spaces into plain ones. */
 void log_strip(struct buf *text);
 
 /* Whether `head` is in the format of `read`, allowing for stray lines and continuation lines. */

@@ -12,7 +12,7 @@ struct line_layout {
 	struct date_orders orders;
 	bool epochs;   /* lines start with seconds since 1970 */
 	bool labelled; /* lines start with their host, as pdsh and clush write it */
-	bool indented; /* so do lines with times, which are then no continuations */
+	bool indented; /* even lines with times are indented, so that marks no continuation */
 };
 
 /* A time in a line. */
@@ -25,7 +25,7 @@ struct time_sighting {
 	unsigned shape;
 };
 
-/* Whether it is named as a cluster's nodes are: cn01, r2-n17.example.org. */
+/* Whether a name looks like that of a cluster's node: cn01, r2-n17.example.org. */
 bool is_node_name(struct slice name);
 
 /* Takes a switch's <PRI> off a line, and returns its level. It counts only if a time follows. */

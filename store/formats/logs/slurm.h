@@ -1,4 +1,6 @@
-/* The names under which Slurm's programs log. A name may have a directory, or a node: slurmd-cn01.
+/*
+ * The names under which Slurm's programs log. A name may come with a directory, or with a node as
+ * in slurmd-cn01.
  */
 #pragma once
 
@@ -6,5 +8,5 @@
 
 /* slurmctld, slurmd, slurmstepd or slurmdbd. */
 bool slurm_is_daemon(struct slice program);
-/* One of those, srun, salloc or sbatch. */
+/* One of the daemons, or srun, salloc or sbatch. */
 bool slurm_is_program(struct slice program);

@@ -44,7 +44,9 @@ struct parsed_line {
 };
 
 struct batch {
-	/* What a worker is to read into it: part of a file on disk, or lines of a store. Or NULL.
+	/*
+	 * What a worker is to read into the batch: part of a file on disk, or lines of a store.
+	 * Both may be NULL.
 	 */
 	struct file_range *range;
 	struct deferred_lines *deferred;
@@ -92,7 +94,10 @@ struct offer {
 	struct lookahead *ahead; /* or NULL */
 };
 
-/* How many of them the reader is done with. The caller takes those into the batch's last part. */
+/*
+ * Shows the lines to the reader, and returns how many it is done with. The caller takes those into
+ * the batch's last part.
+ */
 uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct offer *offer);
 
 struct sink {

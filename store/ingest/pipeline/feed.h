@@ -26,7 +26,7 @@ struct known_file {
 	bool in_flight; /* so the record may be out of date */
 };
 
-/* Where a log without years stands, or 0. */
+/* The year time that a log without years has reached, or 0. */
 static inline int64_t carry_year_time(const struct carry *carry)
 {
 	return carry->year * YEAR + carry->year_second;
@@ -64,7 +64,9 @@ struct feed {
 	size_t head_len;                 /* of the text that the plan was made from */
 	uint64_t read_lines, read_bytes; /* what the recorder is done with */
 	bool is_new;
-	/* If lines that the store has are left out: a bit for each line of the file, set for those.
+	/*
+	 * Empty, unless lines are left out because the store has them. Then it has a bit for each
+	 * line of the file, which is set for those.
 	 */
 	VEC(uint64_t) left_out;
 	/* In a rebuild: how far it had been read, and what becomes of the meanings of its lines. */

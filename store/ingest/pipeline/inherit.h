@@ -1,5 +1,7 @@
-/* Gives lines what they take from those before them: years, the side of a clock change, times,
- * hosts. */
+/*
+ * Gives lines what they take from those before them: a year, the side of a clock change, a time and
+ * a host.
+ */
 #pragma once
 
 #include "db/writer.h"

@@ -13,18 +13,22 @@ struct pipeline;
 
 /* What a rebuild does with each batch, on the worker's thread. */
 struct rebuild_steps {
-	/* First: reads batch->deferred into it, or into `whole` if that is a segment that stays as
-	 * it is. */
+	/*
+	 * The first step. It reads batch->deferred into the batch, or into `whole` if that is a
+	 * segment that stays as it is.
+	 */
 	int (*load)(void *context, struct batch *batch, struct chunk_writer *whole,
 		    struct error *err);
-	/* Last: gives the segment's lines their stamps. */
+	/* The last step. It gives the segment's lines their stamps. */
 	void (*stamp)(void *context, const struct batch *batch, const struct builder *builder,
 		      struct chunk_writer *segment);
 	void *context;
 };
 
 unsigned pipeline_threads(const struct ingest_options *options);
-/* `rebuild` may be NULL. With one thread, or if no more can be started, the caller does the work.
+/*
+ * `rebuild` may be NULL. With one thread, or if no more can be started, the caller's thread does
+ * the workers' part too.
  */
 struct pipeline *pipeline_new(struct writer *writer, const struct ingest_options *options,
 			      const struct rebuild_steps *rebuild, struct ingest_report *report);
@@ -37,12 +41,14 @@ size_t pipeline_batch_bytes(const struct pipeline *p);
 /* The batch that is being filled. */
 struct batch *pipeline_batch(struct pipeline *p);
 /*
- * Passes it on and starts another, whose text begins with what followed `keep_from` in this one.
- * Fails if any earlier batch has, after which nothing more is committed.
+ * Hands the batch to a worker and starts another, whose text begins with what followed `keep_from`
+ * in this one. Fails if any earlier batch has failed, after which nothing more is committed.
  */
 int pipeline_submit(struct pipeline *p, size_t keep_from, struct error *err);
 /* Waits until no submitted batch has a range any more. */
 void pipeline_await_placed(struct pipeline *p);
-/* Submits the batch and waits until everything is committed, which frees the writer for the caller.
+/*
+ * Submits the batch and waits until everything is committed. The caller may then use the writer
+ * itself.
  */
 int pipeline_drain(struct pipeline *p, struct error *err);

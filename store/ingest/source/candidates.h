@@ -1,5 +1,4 @@
-/* Looks up the stored files that an input may be, or may have replaced. No text is compared here.
- */
+/* Looks up the stored files that an input may be, or may have replaced. It compares no text. */
 #pragma once
 
 #include "ingest/source/likeness.h"
@@ -16,7 +15,10 @@ struct file_candidates {
 };
 
 void file_candidates_release(struct file_candidates *c);
-/* Those that start with the input's first line, and that nothing else tells from it. */
+/*
+ * Finds the stored files that start with the input's first line, and that nothing else tells apart
+ * from it.
+ */
 int file_candidates_find(struct session *s, const struct incoming *a, struct file_candidates *out);
 
 /* Each gives 1 and sets `out`, or 0 if there is no such file. */
@@ -25,7 +27,7 @@ int find_unchanged(struct session *s, const struct incoming *a, struct stored_fi
 /* The last file with lines that was seen under the input's name, and not elsewhere since. */
 int find_predecessor(struct session *s, const struct incoming *a, struct stored_file *out);
 
-/* Leaves out one that the snapshot lacks. */
+/* Adds a source's id, unless `ids` has it already or the snapshot lacks that source. */
 void add_source_once(const struct session *s, uint32_t id, struct id_list *ids);
 /* Adds the latest few sources that are listed under a key, unless `ids` has them. */
 int find_sources(struct session *s, uint64_t key, struct id_list *ids);

@@ -28,7 +28,7 @@ void stored_file_release(struct stored_file *file);
 /* Fills in the record and the origin, from the source and the index. */
 int stored_file_load(struct session *s, struct stored_file *file);
 
-/* Whether it is still where it was seen last. */
+/* Whether the file is still where it was seen last. */
 bool stored_file_is_in_place(const struct stored_file *file);
 
 /* An input, with the origin that it would get as a new file. */
@@ -62,11 +62,13 @@ struct weighing {
 struct weighing weigh(const struct session *s, const struct incoming *a,
 		      const struct stored_file *file);
 
-/* Whether lines of the one may stand for lines of the other: not with another owner, job or host.
+/*
+ * Whether a stored file's lines may stand for lines of the input. They may not if the two have
+ * different owners, jobs or hosts.
  */
 bool may_share_lines(const struct incoming *a, const struct origin *stored);
 bool has_same_owner(const struct origin *a, const struct origin *b);
-/* Whether most of its lines have a time of their own. */
+/* Whether most of the file's lines have a time of their own. */
 bool is_timed(const struct source_file *record);
 bool holds_log(const struct source_file *record);
 uint64_t first_line_hash(struct slice head);

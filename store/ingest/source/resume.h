@@ -1,4 +1,6 @@
-/* Compares an input's text with stored files, to find which one it is and where to go on with it.
+/*
+ * Compares an input's text with stored files, to find which of them it is and where its new lines
+ * start.
  */
 #pragma once
 
@@ -17,7 +19,7 @@ struct resume {
 	bool complete; /* the store has all of it */
 };
 
-/* What is remembered of a file that is read again and again, so that only its news cost time. */
+/* What is remembered of a file that is read again and again, so that only new lines cost time. */
 struct bookmark {
 	struct resume resume; /* means nothing while its reach has no bytes */
 	struct feed *feed;    /* or NULL */

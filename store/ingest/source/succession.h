@@ -17,7 +17,10 @@ int finish_rotations(struct session *s, const struct incoming *a,
 int choose_source(struct session *s, const struct incoming *a,
 		  const struct stored_file *predecessor, struct origin *out);
 
-/* For a predecessor that the new file does not overlap: what it gained since is nowhere. */
+/*
+ * Notes a predecessor that the new file does not overlap. Any lines that it gained after it was
+ * last read are lost, unless it turns up elsewhere.
+ */
 void note_lost_log(struct session *s, const struct incoming *a,
 		   const struct stored_file *predecessor);
 

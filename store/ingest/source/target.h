@@ -1,4 +1,6 @@
-/* Finds the source that a file is added to, or names a new one, and makes it the session's target.
+/*
+ * Finds the source that a file is added to, or names a new one, and makes that source the session's
+ * target.
  */
 #pragma once
 

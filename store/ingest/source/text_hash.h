@@ -16,9 +16,12 @@ struct text_hash {
 	bool is_partial; /* it lacks the start of `block`, which therefore does not count */
 };
 
-/* With an offset other than 0 it is a part, which is good only for joining. */
+/* With an offset other than 0, this starts a part, which is good only for text_hash_join(). */
 void text_hash_start(struct text_hash *h, uint64_t offset);
 void text_hash_add(struct text_hash *h, struct slice text);
-/* As text_hash_add(), but quick, given a part that started where `h` ends and took that text. */
+/*
+ * A quick text_hash_add(), for text that `part` has hashed already. That part must have started
+ * where `h` ends.
+ */
 void text_hash_join(struct text_hash *h, const struct text_hash *part, struct slice text);
 uint64_t text_hash_value(const struct text_hash *h);

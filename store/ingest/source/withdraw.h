@@ -1,4 +1,7 @@
-/* A checksum comes last, when lines that it does not vouch for may be committed already. */
+/*
+ * Takes back the lines of a damaged compressed file. Its checksum comes at its end, so some of them
+ * may be committed by the time that it fails.
+ */
 #pragma once
 
 #include "ingest/session.h"

@@ -15,5 +15,5 @@ uint64_t file_inode(int fd, const char *path);
 /* For a member of the archive with this inode and mtime, by its absolute path. */
 uint64_t member_inode(uint64_t archive, int64_t mtime, const char *path);
 uint64_t file_version(const struct stat *st);
-/* `st` is the file that is there now. */
+/* Whether another file has taken the place of one that was listed. `st` is what is there now. */
 bool was_replaced(const struct listed_file *listed, const struct stat *st);

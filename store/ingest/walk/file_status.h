@@ -11,8 +11,8 @@
 int64_t time_of_timespec(struct timespec t);
 
 /*
- * Of an open file. What has no place in a filesystem, such as a pipe from another program, is the
- * private text of the user who ingests it.
+ * The status of an open file. What has no place in a filesystem, such as a pipe from another
+ * program, is the private text of the user who ingests it.
  */
 struct file_status file_status_of(int fd, const struct stat *st);
 

@@ -3,7 +3,10 @@
 
 #include <fcntl.h>
 
-/* For any input. A named pipe then waits for its writer in poll(), which a signal can end. */
+/*
+ * The flags for opening any input. With them a named pipe waits for its writer in poll(), which a
+ * signal can end.
+ */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
 
 /*
@@ -11,5 +14,5 @@
  * file which that user owns or everyone can read. So does any other, if the file is the site's.
  */
 int safe_open(const char *path, int flags);
-/* The message for its errno. */
+/* The message for an errno from safe_open(). */
 const char *safe_open_failure(int cause);

@@ -40,7 +40,9 @@ struct known_source {
 /* Set scan.snapshot; the rest starts as zero. Clues last as long as this. */
 struct evidence {
 	struct scan scan;
-	/* A job's lines lie in a few files, and the next job's close by, so their scans are kept.
+	/*
+	 * A job's lines lie in a few files, and the next job's lie close by, so the last few scans
+	 * are kept.
 	 */
 	struct scan parked[3];
 	struct arena arena;

@@ -1,4 +1,7 @@
-/* What the rules work with. */
+/*
+ * What the rules of verdict.c work with: all that was gathered about one attempt, and the calls
+ * with which a rule writes its verdict.
+ */
 #pragma once
 
 #include "jobs/why/verdict.h"
@@ -64,7 +67,8 @@ void cite_printed_error(struct inquiry *q);
 void cite_last_words(struct inquiry *q);
 /* The cause that its output gives, if that is more than a guess which its record contradicts. */
 enum cause printed_cause(const struct inquiry *q);
-/* Notes the ranks that printed nothing while others waited, and gives their node if they share one.
+/*
+ * Notes the ranks that printed nothing while others waited. Returns their node, if they share one.
  */
 struct slice note_silent_ranks(struct inquiry *q);
 /* Notes the signal or exit code that it ended with, unless that only came of the teardown. */

@@ -9,7 +9,7 @@ const char *signal_phrase(int64_t signal);
 const char *exit_code_phrase(int64_t code);
 const char *reason_phrase(struct slice reason);
 
-/* These give CAUSE_UNKNOWN. */
+/* These give CAUSE_UNKNOWN for what they do not know. */
 enum cause signal_cause(int64_t signal);
 enum cause exit_code_cause(int64_t code);
 enum cause reason_cause(struct slice reason);

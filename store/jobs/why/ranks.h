@@ -19,8 +19,8 @@ struct rank_table {
 	struct interner nodes;        /* the short names of the attempt's, once they are needed */
 	uint32_t reported_host;       /* torchrun gives a host, and on the next line its rank */
 	bool has_news;                /* from the current file */
-	bool has_own_ranks; /* the program numbers its ranks itself, so they need not be Slurm's
-			       tasks */
+	/* The program numbers its ranks itself, so they need not be Slurm's tasks. */
+	bool has_own_ranks;
 };
 
 void ranks_release(struct rank_table *table);
@@ -39,7 +39,10 @@ int32_t rank_in_line(const struct printed_line *line);
  * next give a text that lasts as long as the table does not change, or an empty one.
  */
 struct slice ranks_host_in_line(struct rank_table *table, const struct printed_line *line);
-/* Where some line says, or else where the rank falls if all are laid out in equal blocks. */
+/*
+ * The node of a rank: the one that some line gives, or else the one that it falls on if the ranks
+ * are laid out in equal blocks.
+ */
 struct slice ranks_host_of(struct rank_table *table, int32_t rank);
 
 /* How many ranks there were, going by the highest and by the job's tasks and GPUs. */

@@ -19,7 +19,7 @@ struct design {
 	struct model_form form;
 	VEC(struct model_term) terms;
 	VEC(input_set)
-	owners;    /* for each term, the input that brings it; 0 if it is always there */
+	owners;    /* For each term, the input that brings it; 0 if it is always there. */
 	double *x; /* terms by rows */
 	uint8_t *row_folds;
 	struct validation of_rows, of_programs;
@@ -30,7 +30,7 @@ void design_init(struct design *d, const struct training *t, const struct settin
 void design_release(struct design *d);
 /* The mean relative error for rows that a fit has not seen. */
 double design_validate(const struct design *d, input_set inputs);
-/* The same for such programs; 0 if nothing tells them apart. */
+/* The same for programs that a fit has not seen; 0 if nothing tells programs apart. */
 double design_validate_programs(const struct design *d, input_set inputs);
 /* Fits all rows. */
 void design_fit(const struct design *d, input_set inputs, struct fit *out);

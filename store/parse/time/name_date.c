@@ -9,7 +9,7 @@ static bool is_plausible(const struct civil *day)
 	return day->year >= 1990 && day->year < 2070 && civil_is_valid(day);
 }
 
-/* `text` starts with `digits` digits. */
+/* The day that `text` starts with, or 0. `digits` is the run of digits at its start. */
 static int64_t date_at(struct slice text, struct slice digits)
 {
 	struct civil day = { .day = 1 };

@@ -52,7 +52,7 @@ static inline struct slice leading_letters(struct slice in)
 	return slice_head(in, n);
 }
 
-/* The caller has seen that there are n digits. */
+/* Takes n digits, which the caller knows to be there, and returns their value. */
 static inline int take_digits(struct slice *in, size_t n)
 {
 	int value = 0;

@@ -119,7 +119,7 @@ static bool take_clock(struct stamp_scan *s)
 		c->minute = take_digits(&s->in, 2);
 		c->second = take_digits(&s->in, 2);
 		take_fraction(&s->in, &s->fraction);
-		return civil_is_valid(c); /* or else they are two numbers */
+		return civil_is_valid(c); /* if not, the date and the clock are just two numbers */
 	}
 	if (s->compact && s->has_year && take_unpadded_clock(s))
 		return true;
@@ -185,7 +185,10 @@ static void take_ending(struct stamp_scan *s)
 		stamp_take_late_year(s, zoned);
 }
 
-/* Most text starts with a word, and few words are followed by a clock that soon. */
+/*
+ * A quick test that most text fails. A time that starts with a word, such as a month, has its clock
+ * within the next few bytes.
+ */
 static bool may_be_time(struct slice text)
 {
 	enum { REACH = 3 * LANES };

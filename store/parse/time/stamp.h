@@ -3,8 +3,8 @@
  * start of a text in three steps: the date (iso.h, or stamp_date.c for any other spelling), the
  * time of day (stamp.c), and any zone or late year (stamp_zone.c). The result is a stamp, which
  * says no more than the text did: ingest adds the year and the zone where it lacks them. For a date
- * such as 05/06/07, date_order.h learns the order from the file's other dates. iso.h also reads a
- * time that stops early, such as 2026-12; epoch.h tells the unit of a count since 1970; and
+ * such as 05/06/07, formats/date_order.h learns the order from the file's other dates. iso.h also
+ * reads a time that stops early, such as 2026-12; epoch.h tells the unit of a count since 1970; and
  * duration.h reads lengths.
  */
 #pragma once
@@ -32,7 +32,7 @@ struct stamp {
 
 enum { STAMP_ZONE_UTC = 128 };
 
-/* A local time. The year 0 means that there is none. */
+/* Makes a stamp of a local time. The year 0 means that the text gave none. */
 static inline struct stamp stamp_from_civil(struct civil c, uint32_t nanos)
 {
 	enum stamp_kind kind = c.year ? STAMP_LOCAL : STAMP_YEARLESS;

@@ -192,6 +192,9 @@ static struct civil in_order(const struct loose_date *date, enum date_order orde
 			       .day = field[order == ORDER_MONTH_FIRST] };
 }
 
+/*
+ * Reads the date in the best order that the caller allows, and tells the caller about the others.
+ */
 static void choose_order(struct stamp_scan *s, const struct loose_date *date, char separator)
 {
 	unsigned orders = ORDER_MONTH_FIRST | ORDER_DAY_FIRST;

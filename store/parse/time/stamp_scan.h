@@ -17,9 +17,12 @@ struct stamp_scan {
 	bool compact; /* the date has no separators, so the clock needs none */
 };
 
-/* A date that is not ISO's. After a failure, `in` is anywhere. */
+/* Takes a date in any spelling but ISO's. After a failure, `in` is anywhere. */
 bool stamp_take_other_date(struct stamp_scan *s);
-/* An offset or a zone's name, if one follows. */
+/* Takes an offset or a zone's name, if one follows. */
 bool stamp_take_zone(struct stamp_scan *s);
-/* The end of `date` output: unless it was `zoned`, a zone that we do not know; and the year. */
+/*
+ * Takes the end of what `date` prints: the year, and before it a zone that we do not know, unless
+ * the time is `zoned` already.
+ */
 void stamp_take_late_year(struct stamp_scan *s, bool zoned);

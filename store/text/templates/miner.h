@@ -14,7 +14,10 @@
 #include "base/intern.h"
 #include "base/line.h"
 
-/* A line's claim to a template. Each has its own budget, so a flood of one spares the others. */
+/*
+ * How much a line deserves a template of its own. Each standing has its own budget of templates, so
+ * a flood of bare text leaves room for warnings.
+ */
 enum standing {
 	STANDING_BARE,   /* may be any text */
 	STANDING_LOGGED, /* has a header, a level or a variable */

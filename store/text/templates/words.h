@@ -7,7 +7,7 @@
 
 #include "base/intern.h"
 
-/* Later words count as punctuation. */
+/* Any words beyond this many count as punctuation. */
 #define TEMPLATE_WORDS_MAX 64
 
 struct template_words {
@@ -37,9 +37,9 @@ void template_words_verdicts(struct interner *verdicts);
 void template_words_parse(struct template_words *w, struct slice text,
 			  const struct interner *verdicts);
 
-/* Whether these words may all become wildcards, leaving enough to tell the message by. */
+/* Whether these words may all become wildcards, and still leave enough to recognise the message. */
 bool template_words_may_mask(const struct template_words *w, uint64_t words);
-/* What `form` would be if they did. */
+/* What `form` would be if these words were wildcards. */
 uint64_t template_words_form_without(const struct template_words *w, uint64_t words);
 void template_words_mask(struct template_words *w, uint64_t words);
 void template_words_write(const struct template_words *w, struct buf *out);

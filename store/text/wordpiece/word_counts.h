@@ -1,17 +1,17 @@
-/* How often each word came, in bounded memory. Zero is empty. */
+/* Counts how often each word occurs. To bound its memory it forgets rare words. Zero is empty. */
 #pragma once
 
 #include "base/intern.h"
 
 struct word_count {
-	uint64_t count;  /* since the word was last new */
-	uint64_t missed; /* it came at most so often before that */
+	uint64_t count;  /* since the word was last added as new */
+	uint64_t missed; /* it had occurred at most this often before then */
 };
 
 struct word_counts {
 	struct interner words;
 	VEC(struct word_count) counts; /* by the word's number */
-	uint64_t forgotten;            /* no word that is not there came more often */
+	uint64_t forgotten;            /* no word that was forgotten had occurred more often */
 };
 
 struct counted_word {

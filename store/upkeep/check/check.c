@@ -120,7 +120,8 @@ int check_snapshot(const struct snapshot *snapshot, struct check_report *report,
 	TRY(check_outcome(report, read_learned(snapshot, err), err));
 	TRY(check_segments(snapshot, report, err));
 	TRY(check_sources(snapshot, report, err));
-	if (report->faults) /* runs reach over segments, and would only meet those again */
+	/* A run reaches over many segments, so reading it would only meet the same faults again. */
+	if (report->faults)
 		return 0;
 	return check_outcome(report,
 			     runs_each_version(snapshot, read_values, (void *)snapshot, err), err);

@@ -14,8 +14,11 @@ int check_outcome(struct check_report *report, int status, const struct error *e
 void check_describe(struct check_report *report, struct scan *scan,
 		    const struct segment_fault *fault);
 
-/* For a segment in which verify_segment() found nothing. */
+/* Asks the segment what views would. Call it only if verify_segment() found nothing. */
 int check_queries(struct scan *scan, struct segment_fault *fault, struct error *err);
 
-/* The records of the sources, against each other and against the lines that segments have. */
+/*
+ * Checks the records of the sources, against each other and against the lines that the segments
+ * have.
+ */
 int check_sources(const struct snapshot *snapshot, struct check_report *report, struct error *err);

@@ -1,4 +1,7 @@
-/* Asks a segment what views would: a rebuild shows only that it is what a writer makes. */
+/*
+ * Asks a segment what views would. Building it again, as verify_segment() does, shows only that a
+ * writer would make the same bytes, and not that a search finds its lines.
+ */
 #include "query/query.h"
 #include "text/token.h"
 #include "upkeep/check/check_parts.h"

@@ -141,13 +141,13 @@ static bool same_totals(const struct segment *stored, const struct segment *buil
 	return slice_eq(buf_slice(&a), buf_slice(&b));
 }
 
-/* Whether the format leaves an encoder no choice in what it holds. */
+/* Whether every revision of the encoder must write the same in this section. */
 static bool is_fixed(enum section_id id)
 {
 	return id == SECTION_HOSTS || id == SECTION_PAGE_TIMES;
 }
 
-/* Sets *part to the first that differs. */
+/* Builds the segment again from its lines, and sets *part to the first part that differs. */
 static int rebuild(struct scan *scan, struct builder *builder, const char **part, struct error *err)
 {
 	size_t at = snapshot_find(scan->snapshot, scan->segment->id);

@@ -5,7 +5,10 @@
 enum { STEP_SIZE = SPACE_COUNT, STEP_PAGES, VALUES_AT_ONCE = 1024 };
 _Static_assert(STEP_PAGES + 1 == VERIFY_STEPS, "a step for each space, and two more");
 
-/* Gives 0 at the end. A transaction for each stretch keeps no old pages from a writer. */
+/*
+ * Reads some values of a space from *key on, and gives 0 at its end. Each stretch has its own
+ * transaction, so that a writer can reuse old pages meanwhile.
+ */
 static int read_stretch(struct env *env, enum space space, struct db_key *key, uint64_t *mended,
 			struct error *err)
 {

@@ -176,7 +176,7 @@ static int copy_segments(struct conversion *c, struct error *err)
 	return 0;
 }
 
-/* Gives the digest of its options. */
+/* Reads the record of a file, and returns the digest of its options. */
 static uint32_t read_file(struct wire *in, struct source_file *out)
 {
 	out->first_line_hash = get_fixed(in, 8);

@@ -130,7 +130,10 @@ enum {
 	PLACES
 };
 
-/* Gives a bit for each place that makes the digest, or -1. */
+/*
+ * Tries each choice among the values that are not NULL. Returns the one that makes the digest, as a
+ * bit for each place, or -1.
+ */
 static int find_choice(const char *const values[PLACES], uint32_t digest)
 {
 	unsigned offered = 0;

@@ -19,7 +19,7 @@ static int open_in_place(const char *path, struct stat *st)
 		       : -1;
 }
 
-/* False for the root. */
+/* Cuts the last name off an absolute path. False for the root. */
 static bool go_up(char *path)
 {
 	char *slash = strrchr(path, '/');

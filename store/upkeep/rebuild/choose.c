@@ -23,7 +23,10 @@ static void head_release(struct stored_head *head)
 	buf_release(&head->text);
 }
 
-/* A host that the first line names itself may be only what it is about, as in Slurm's log. */
+/*
+ * The host that the file's first lines take. It is 0 if the first line spells that host itself,
+ * since it may then be only what that line is about, as in Slurm's log.
+ */
 static uint32_t inherited_host(const struct rebuilder *r, const struct stored_head *head)
 {
 	struct slice host = intern_text(&r->snapshot->hosts->names, head->first.host);
@@ -262,7 +265,10 @@ int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *
 		if (is_read)
 			return 0;
 		shared_drop(TAKE(file->feed));
-		/* They hold for the lines to come, or each ingest would ask for a rebuild again. */
+		/*
+		 * The new options hold for the lines to come. Otherwise each ingest would ask for a
+		 * rebuild again.
+		 */
 		if (old.new_options.len)
 			buf_set(&old.options, buf_slice(&old.new_options));
 		old.new_options.len = 0;

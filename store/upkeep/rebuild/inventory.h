@@ -9,7 +9,7 @@ struct file_stock {
 	uint64_t live_lines;
 	uint64_t next_line; /* by the store's numbers: its first that has not been replayed */
 	uint64_t last_line;
-	/* From its first line to its last: */
+	/* These two are set only while the file's lines are being replayed. */
 	struct feed *feed;
 	uint64_t tail_line; /* of its record, in the old store */
 };
@@ -17,14 +17,14 @@ struct file_stock {
 struct source_stock {
 	uint32_t first_file;   /* in the inventory */
 	uint32_t files_left;   /* that have lines to replay */
-	struct target *target; /* from its first line to its last */
+	struct target *target; /* only while its lines are being replayed */
 };
 
-/* Set the first three; the rest starts as zero. */
+/* Set `snapshot`, `repairs` and `is_extract`; the rest starts as zero. */
 struct inventory {
 	const struct snapshot *snapshot;
 	bool repairs, is_extract;
-	/* One more source than the store has takes the lines whose origin is damaged. */
+	/* It has one more source than the store, for the lines whose origin is damaged. */
 	VEC(struct source_stock) sources;
 	VEC(struct file_stock) files;
 	struct line_times *times; /* of each file's live lines, for an extract */
@@ -47,7 +47,9 @@ static inline struct file_stock *file_stock_of(const struct inventory *inventory
 	return &inventory->files.at[inventory->sources.at[source].first_file + file];
 }
 
-/* Set the first five; the rest starts as zero. Nothing else may use the scan meanwhile. */
+/*
+ * Set the members up to `from`; the rest starts as zero. Nothing else may use the scan meanwhile.
+ */
 struct file_cursor {
 	const struct inventory *inventory;
 	struct scan *scan;

@@ -53,7 +53,7 @@ static int sound_tables(struct rebuilder *r, const struct scan *scan, bool has_n
 	return kept;
 }
 
-/* For the runs of the scan's segment. */
+/* Copies the facts of those runs that keep theirs. All the runs lie in the scan's segment. */
 static int keep_facts(struct rebuilder *r, struct scan *scan, const struct deferred_run *runs,
 		      size_t count, struct batch *batch, struct error *err)
 {

@@ -33,7 +33,10 @@ struct rebuild_order {
 /* Set `ingest.say`; the rest starts as zero. */
 struct rebuild_report {
 	struct ingest_report ingest; /* `files_added` counts the files that were read again */
-	/* Files that were to be read again and were kept, as they would have lost by it. */
+	/*
+	 * Files that were to be read again but were kept, since reading them would have lost
+	 * something.
+	 */
 	uint64_t files_kept;
 	_Atomic uint64_t lines_changed;
 };

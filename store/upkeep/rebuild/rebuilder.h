@@ -30,7 +30,10 @@ int origin_for_copy(const struct rebuilder *r, const struct source *source, uint
 int choose_feed(struct rebuilder *r, uint32_t id, uint32_t index, struct error *err);
 struct file_cursor cursor_at_start(struct rebuilder *r, const struct feed *feed);
 
-/* agreement.c: 1 if the feed's readers give the times and hosts that are stored. Uses them up. */
+/*
+ * agreement.c: 1 if the feed's readers give the times and hosts that are stored. The feed cannot be
+ * used again afterwards.
+ */
 int reading_agrees(struct rebuilder *r, struct feed *twin, struct error *err);
 
 /* replay.c */

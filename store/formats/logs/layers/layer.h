@@ -29,7 +29,7 @@ void peeled_enter_string(struct peeled_line *p, struct slice escaped);
  * call this before going on. A level that `is_priority` is syslog's.
  */
 void peeled_learn(struct peeled_line *p, const struct line_info *said, bool is_priority);
-/* Tells of what the layers could not read. */
+/* Warns of what the layers could not read. */
 void peeled_warn(const struct peeled_line *p, struct sink *sink);
-/* The innermost program counts. */
+/* Notes the program that a layer names. If several layers name one, the innermost counts. */
 void peeled_learn_program(struct peeled_line *p, struct slice program, struct slice pid);

@@ -15,7 +15,7 @@ enum {
 	TASK_LABELS = LAYER_RANK | LAYER_NODE,
 };
 
-/* Those wrappers, compose's and those labels, if most lines of the head have them. */
+/* Which of RUNTIME_WRAPPERS, LAYER_COMPOSE and TASK_LABELS most lines of the head have. */
 unsigned wrappers_find(struct slice head);
 /* Appends each line without the wrappers. */
 void unwrap_lines(struct slice lines, unsigned wrappers, struct buf *out);
