@@ -11,7 +11,10 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 
-/* The rest of WORKING_MEMORY is for the requests that have permits. */
+/*
+ * Beside its caches and what it had at the start, the process should stay within 160 MiB. Memory is
+ * tight from TIGHT_BYTES on, and what lies beyond FULL_BYTES is for the requests that have permits.
+ */
 enum { TIGHT_BYTES = 48 << 20, FULL_BYTES = 112 << 20 };
 enum { STEP_BYTES = 2 << 20 }; /* what a request may allocate before it looks again */
 enum { BRIEF_NS = NANOS / 5, SMALL_REQUEST = 256 << 10, SHARES = 8, LOOK_NS = 100000 };

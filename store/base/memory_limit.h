@@ -12,9 +12,6 @@
 #include "base/error.h"
 #include "base/slice.h"
 
-/* What the process may use beside its caches and what it had when the limit was set. */
-#define WORKING_MEMORY ((size_t)160 << 20)
-
 /* Until this is called, memory is never tight. Call it before other threads start. */
 void memory_limit_set(size_t cache_bytes);
 bool memory_is_tight(void);

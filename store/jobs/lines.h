@@ -20,10 +20,6 @@ struct query *job_lines_of_kind(const struct job *job, enum claim_kind kind);
 int job_has_output(const struct snapshot *snapshot, const struct job *job, struct error *err);
 bool job_has_claim(const struct job *job, enum claim_kind kind);
 
-/* Adds where and when it ran, give or take `slack` microseconds. */
-int job_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
-	      struct host_intervals *out, struct error *err);
-
 /* Every line from its nodes while it ran there, give or take `slack` microseconds. */
 int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, int64_t slack,
 		       struct query **out, struct error *err);

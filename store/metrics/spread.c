@@ -22,6 +22,12 @@ void spread_merge(struct spread *s, struct spread more)
 	s->count += more.count;
 }
 
+/* NaN without repeats. */
+static double spread_variance(struct spread s)
+{
+	return s.count > 1 ? s.squares / (double)(s.count - 1) : NAN;
+}
+
 void spread_sum(struct spread *s, struct spread other)
 {
 	if (!s->count) {
@@ -34,11 +40,6 @@ void spread_sum(struct spread *s, struct spread other)
 	s->count = s->count < other.count ? s->count : other.count;
 	s->mean += other.mean;
 	s->squares = s->count > 1 ? variance * (double)(s->count - 1) : 0;
-}
-
-double spread_variance(struct spread s)
-{
-	return s.count > 1 ? s.squares / (double)(s.count - 1) : NAN;
 }
 
 void means_add(struct mean_of_means *m, struct spread s)

@@ -16,8 +16,6 @@ void spread_add(struct spread *s, double value);
 void spread_merge(struct spread *s, struct spread more);
 /* Makes `s` that of its sum with another, independent measurement. */
 void spread_sum(struct spread *s, struct spread other);
-/* NaN without repeats. */
-double spread_variance(struct spread s);
 
 /* A mean of several independent means, such as a build's times at each number of threads. */
 struct mean_of_means {

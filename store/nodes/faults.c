@@ -28,7 +28,8 @@ void fault_lines_release(struct fault_lines *lines)
 		sorter_free(lines->sorter);
 }
 
-bool fault_is_grave(const struct node_fault *fault)
+/* Whether it is a fault of the hardware that calls for a repair, and not the work of a job. */
+static bool fault_is_grave(const struct node_fault *fault)
 {
 	if (fault->kind == FAULT_XID || fault->kind == FAULT_SXID)
 		return fault->xid_class == XID_FATAL;

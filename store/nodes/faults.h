@@ -19,6 +19,3 @@ int fault_lines_find(struct fault_lines *lines, struct node_survey *survey,
 		     struct error *err);
 /* Fills in the survey's faults, and its nodes' sums of them. */
 int fault_lines_count(struct fault_lines *lines, struct node_survey *survey, struct error *err);
-
-/* Whether it is a fault of the hardware that calls for a repair, and not the work of a job. */
-bool fault_is_grave(const struct node_fault *fault);

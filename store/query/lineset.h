@@ -64,16 +64,6 @@ static inline uint32_t lineset_next(const struct lineset *set, uint32_t from)
 	return SEGMENT_LINES;
 }
 
-/* The set is not empty. */
-static inline uint32_t lineset_last(const struct lineset *set)
-{
-	uint32_t w = set->size - 1;
-
-	while (!set->words[w])
-		w--;
-	return w * 64 + 63 - (uint32_t)__builtin_clzll(set->words[w]);
-}
-
 #define lineset_each(line, set) \
 	for (uint32_t(line) = lineset_next(set, 0); (line) < SEGMENT_LINES; \
 	     (line) = lineset_next(set, (line) + 1))

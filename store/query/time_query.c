@@ -41,8 +41,9 @@ static uint32_t second_of(int64_t time)
 	return (uint32_t)MIN(MAX(time, 0) / MICROS, (int64_t)UINT32_MAX);
 }
 
-int keep_pages_within(struct interval interval, struct scan *scan, struct lineset *set,
-		      struct error *err)
+/* Drops the pages that have no line within the interval, and reads none. As a query's keep(). */
+static int keep_pages_within(struct interval interval, struct scan *scan, struct lineset *set,
+			     struct error *err)
 {
 	uint64_t pages;
 

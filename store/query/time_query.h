@@ -8,8 +8,4 @@ struct interval {
 	int64_t first, last;
 };
 
-/* Drops the pages that have no line within the interval, and reads none. As a query's keep(). */
-int keep_pages_within(struct interval interval, struct scan *scan, struct lineset *set,
-		      struct error *err);
-
 struct query *query_time(struct interval interval);

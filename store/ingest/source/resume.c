@@ -23,7 +23,8 @@ void bookmark_free(struct bookmark *mark)
 	free(mark);
 }
 
-void resume_start(struct resume *out)
+/* At the start of a new file. */
+static void resume_start(struct resume *out)
 {
 	*out = (struct resume){ .source = NO_SOURCE, .index = NO_FILE };
 	text_hash_start(&out->hash, 0);

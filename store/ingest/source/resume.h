@@ -34,9 +34,6 @@ struct bookmark *bookmark_new(void);
 void bookmark_free(struct bookmark *mark);
 DEFINE_AUTO(struct bookmark, bookmark_free);
 
-/* At the start of a new file. */
-void resume_start(struct resume *out);
-
 /* Gives 0, or 1 with the input's problem set if it cannot be read. Leaves the input anywhere. */
 int resume_find(struct session *s, const struct incoming *a, const struct bookmark *mark,
 		struct resume *out);

@@ -60,7 +60,6 @@ struct cause_finder {
 };
 
 void cause_finder_release(struct cause_finder *finder);
-#define AUTO_CAUSE_FINDER AUTO(cause_finder_release) struct cause_finder
 
 /*
  * Of the job's last attempt, or of the one attempt that it stands for. A whole array has

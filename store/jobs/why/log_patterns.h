@@ -41,7 +41,6 @@ enum log_pattern {
 	PATTERN_NOT_RESPONDING,
 	PATTERN_REBOOTED,
 	PATTERN_NODE_FAULT, /* node_fault.h has its wordings */
-	PATTERN_COUNT
 };
 
 /* The first pattern that fits a line from there. *mark is the text that showed it. */

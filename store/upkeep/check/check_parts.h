@@ -4,9 +4,6 @@
 #include "upkeep/check/check.h"
 #include "upkeep/check/verify.h"
 
-/* Reports a fault in one line, which may quote the user's text. */
-void check_fault(struct check_report *report, const char *fmt, ...)
-	__attribute__((format(printf, 2, 3)));
 /* Reports `status` as a fault and gives 0 if it says that something is damaged. */
 int check_outcome(struct check_report *report, int status, const struct error *err);
 

@@ -9,16 +9,12 @@
 
 enum { SOURCES_SHOWN = 1000 };
 
-void check_fault(struct check_report *report, const char *fmt, ...)
+/* Reports a fault in one line, which may quote the user's text. */
+static void report_fault(struct check_report *report, const char *message)
 {
-	AUTO_BUF raw = { 0 };
 	AUTO_BUF text = { 0 };
-	va_list args;
 
-	va_start(args, fmt);
-	buf_vprintf(&raw, fmt, args);
-	va_end(args);
-	escape_terminal(&text, buf_slice(&raw));
+	escape_terminal(&text, slice_of(message));
 	buf_addc(&text, '\n');
 	report->faults++;
 	report->say(buf_slice(&text));
@@ -28,7 +24,7 @@ int check_outcome(struct check_report *report, int status, const struct error *e
 {
 	if (status != -EIO)
 		return status;
-	check_fault(report, "%s", err->text);
+	report_fault(report, err->text);
 	return 0;
 }
 
