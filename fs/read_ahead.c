@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/spare_thread.h"
 
 enum { AHEAD = 4 * STRIPE, RING = AHEAD / NARROW_STRIPE, LONG_ROW = 4 * STRIPE, IDLE_SECONDS = 1 };
@@ -71,10 +72,8 @@ static bool work(struct read_ahead *a, void *state)
 
 static bool wait_for_room(struct read_ahead *a)
 {
-	struct timespec until;
+	struct timespec until = deadline_after(CLOCK_MONOTONIC, IDLE_SECONDS * NANOS);
 
-	clock_gettime(CLOCK_MONOTONIC, &until);
-	until.tv_sec += IDLE_SECONDS;
 	return !pthread_cond_clockwait(&a->changed, &a->lock, CLOCK_MONOTONIC, &until);
 }
 

@@ -171,7 +171,7 @@ static int find_stores(struct mount_plan *plan, struct error *err)
 		char *path = realpath(store, NULL);
 
 		if (!path)
-			return error_set(err, errno, "%s: %s", store, strerror(errno));
+			return error_at_path(err, errno, store);
 		vec_push(&plan->stores, path);
 	}
 	server->stores = (const char *const *)plan->stores.at;

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "tools/command.h"
 
@@ -14,7 +15,7 @@ enum { BAR_WIDTH = 20, REDRAW_NANOS = 100000000 };
 
 struct progress {
 	const struct ingest_report *report;
-	struct timespec start;
+	int64_t start_ns;
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t stopped;
@@ -23,11 +24,7 @@ struct progress {
 
 static double elapsed(const struct progress *p)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)(now.tv_sec - p->start.tv_sec) +
-	       (double)(now.tv_nsec - p->start.tv_nsec) / 1e9;
+	return (double)(steady_ns() - p->start_ns) / NANOS;
 }
 
 static void draw(struct progress *p)
@@ -63,11 +60,8 @@ static void *redraw(void *context)
 
 	pthread_mutex_lock(&p->lock);
 	for (long wait = REDRAW_NANOS / 10; p->running; wait = REDRAW_NANOS) {
-		struct timespec until;
+		struct timespec until = deadline_after(CLOCK_MONOTONIC, wait);
 
-		clock_gettime(CLOCK_MONOTONIC, &until);
-		until.tv_sec += (until.tv_nsec + wait) / 1000000000;
-		until.tv_nsec = (until.tv_nsec + wait) % 1000000000;
 		if (pthread_cond_clockwait(&p->stopped, &p->lock, CLOCK_MONOTONIC, &until))
 			draw(p);
 	}
@@ -80,7 +74,7 @@ struct progress *progress_start(const struct ingest_report *report, bool has_bar
 	struct progress *p = NEW(struct progress);
 
 	p->report = report;
-	clock_gettime(CLOCK_MONOTONIC, &p->start);
+	p->start_ns = steady_ns();
 	pthread_mutex_init(&p->lock, NULL);
 	pthread_cond_init(&p->stopped, NULL);
 	p->running = has_bar && isatty(STDERR_FILENO);

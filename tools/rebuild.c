@@ -36,7 +36,7 @@ static int copy_text_file(const char *from, const char *to, struct error *err)
 	if (in)
 		fclose(in);
 	if (length > 0 && (!out || fclose(out) || !written))
-		return error_set(err, errno, "%s: %s", to, strerror(errno));
+		return error_at_path(err, errno, to);
 	return 0;
 }
 

@@ -163,11 +163,6 @@ static int find_source(const struct snapshot *snapshot, const char *name, struct
 	return status;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 int upkeep_find_sources(struct store *store, const char *const *names, struct id_list *out,
 			struct error *err)
 {
@@ -180,7 +175,7 @@ int upkeep_find_sources(struct store *store, const char *const *names, struct id
 		TRY(find_source(snapshot, *names, &source, err));
 		vec_push(&out->ids, source.id);
 	}
-	vec_sort(&out->ids, compare_ids);
+	vec_sort(&out->ids, compare_u32);
 	vec_each(id, &out->ids)
 		if (!kept || out->ids.at[kept - 1] != *id)
 			out->ids.at[kept++] = *id;

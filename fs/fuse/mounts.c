@@ -23,13 +23,13 @@ static int find_path(const char *dir, char path[PATH_MAX], struct error *err)
 	AUTO_FD fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return error_set(err, errno, "%s: %s", dir, strerror(errno));
+		return error_at_path(err, errno, dir);
 
 	AUTO_FREE char *link = xprintf("/proc/self/fd/%d", fd);
 	ssize_t len = readlink(link, path, PATH_MAX - 1);
 
 	if (len < 0)
-		return error_set(err, errno, "%s: %s", link, strerror(errno));
+		return error_at_path(err, errno, link);
 	path[len] = '\0';
 	return 0;
 }

@@ -16,12 +16,6 @@ enum { NAME_COLUMNS = 30, NOTE_COLUMNS = 80 };
 #define FAR_COLOUR "#b5b5b5"
 #define MEDIAN_COLOUR "#b03a00"
 
-static const struct svg_font title_font = { 17, SVG_INK, "start", true };
-static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font cell_font = { 12, SVG_INK, "end" };
-static const struct svg_font heading_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
 struct box {
 	char *name;
 	uint64_t count;
@@ -105,7 +99,7 @@ static void draw_box(struct buf *out, const struct box_plot *plot, const struct 
 	draw_span(out, x[Q_25], x[Q_75], y, height, BOX_COLOUR, tip);
 	draw_span(out, x[Q_MEDIAN] - 1, x[Q_MEDIAN] + 1, y, height, MEDIAN_COLOUR, tip);
 	if (box->at[Q_MAX] > plot->scale.high && plot->pitch >= LABEL_PITCH / 2.0)
-		svg_text(out, (struct svg_point){ RIGHT + 2, y + 4 }, &note_font, "›");
+		svg_text(out, (struct svg_point){ RIGHT + 2, y + 4 }, &svg_faint_left, "›");
 }
 
 static void draw_cells(struct buf *out, const char *name, const char *const cells[4], double y,
@@ -128,7 +122,7 @@ static void draw_labels(struct buf *out, const struct box *box, double y)
 
 	draw_cells(out, box->name,
 		   (const char *[]){ cells[0].text, cells[1].text, cells[2].text, cells[3].text },
-		   y + 4, &cell_font);
+		   y + 4, &svg_right);
 }
 
 static void draw_axis(struct buf *out, const struct box_plot *plot, double bottom)
@@ -139,7 +133,7 @@ static void draw_axis(struct buf *out, const struct box_plot *plot, double botto
 
 		svg_line(out, (struct svg_point){ x, TOP - 4 }, (struct svg_point){ x, bottom + 4 },
 			 SVG_GRID);
-		svg_text(out, (struct svg_point){ x, bottom + 20 }, &tick_font,
+		svg_text(out, (struct svg_point){ x, bottom + 20 }, &svg_faint_centred,
 			 human_amount(value).text);
 	}
 }
@@ -160,7 +154,7 @@ static void draw_legend(struct buf *out, double y)
 	for (size_t i = 0; i < COUNT_OF(marks); i++) {
 		draw_span(out, x, x + marks[i].width, y, marks[i].height, marks[i].colour, NULL);
 		x += marks[i].width + 6;
-		svg_text(out, (struct svg_point){ x, y + 4 }, &note_font, marks[i].text);
+		svg_text(out, (struct svg_point){ x, y + 4 }, &svg_faint_left, marks[i].text);
 		x += 7 * (double)strlen(marks[i].text) + 16;
 	}
 }
@@ -174,7 +168,7 @@ static void draw_head(struct buf *out, const struct box_plot *plot,
 	buf_adds(&text, " per ");
 	screen_fit(&text, picture->key, NAME_COLUMNS);
 	svg_open(out, WIDTH, height, buf_string(&text));
-	svg_text(out, (struct svg_point){ MARGIN, 34 }, &title_font, buf_string(&text));
+	svg_text(out, (struct svg_point){ MARGIN, 34 }, &svg_title, buf_string(&text));
 	text.len = 0;
 	buf_printf(&text, "%s number%s in %s group%s", human_count(plot->numbers).text,
 		   plural(plot->numbers), human_count(plot->groups).text, plural(plot->groups));
@@ -182,7 +176,7 @@ static void draw_head(struct buf *out, const struct box_plot *plot,
 		buf_printf(&text, ", of which the first %zu are drawn", plot->boxes.len);
 	buf_adds(&text, picture->note.len ? "; " : "");
 	screen_fit(&text, picture->note, NOTE_COLUMNS);
-	svg_text(out, (struct svg_point){ MARGIN, 56 }, &note_font, buf_string(&text));
+	svg_text(out, (struct svg_point){ MARGIN, 56 }, &svg_faint_left, buf_string(&text));
 }
 
 static void draw_rows(struct buf *out, const struct box_plot *plot, struct slice key, double bottom)
@@ -192,7 +186,7 @@ static void draw_rows(struct buf *out, const struct box_plot *plot, struct slice
 
 	screen_fit(&heading, key, NAME_COLUMNS);
 	draw_cells(out, buf_string(&heading), (const char *[]){ "count", "median", "p95", "max" },
-		   TOP - 10, &heading_font);
+		   TOP - 10, &svg_faint_right);
 	draw_axis(out, plot, bottom);
 	for (size_t i = 0; i < plot->boxes.len; i++) {
 		double y = TOP + plot->pitch * (double)i + round(plot->pitch / 2);

@@ -16,11 +16,6 @@ static const char *const colours[LEVEL_COUNT] = {
 	[LEVEL_WARNING] = "#f0c842", [LEVEL_ERROR] = "#d55e00", [LEVEL_FATAL] = "#3d0a24",
 };
 
-static const struct svg_font title_font = { 17, SVG_INK, "start", true };
-static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font count_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
 static double x_of(const struct histogram *h, int64_t moment)
 {
 	double length = (double)(*vec_last(&h->edges) - h->edges.at[0]);
@@ -41,10 +36,10 @@ static double draw_grid(struct buf *out, const struct histogram *h)
 
 		svg_line(out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 count ? SVG_GRID : SVG_FAINT_INK);
-		svg_text(out, (struct svg_point){ LEFT - 8, y + 4 }, &count_font,
+		svg_text(out, (struct svg_point){ LEFT - 8, y + 4 }, &svg_faint_right,
 			 human_count(count).text);
 	}
-	svg_text(out, (struct svg_point){ LEFT, TOP - 10 }, &note_font, unit);
+	svg_text(out, (struct svg_point){ LEFT, TOP - 10 }, &svg_faint_left, unit);
 	return (double)top;
 }
 
@@ -57,7 +52,7 @@ static void draw_ticks(struct buf *out, const struct histogram *h)
 
 		svg_line(out, (struct svg_point){ x, BOTTOM }, (struct svg_point){ x, BOTTOM + 6 },
 			 SVG_FAINT_INK);
-		svg_text(out, (struct svg_point){ x, BOTTOM + 20 }, &tick_font,
+		svg_text(out, (struct svg_point){ x, BOTTOM + 20 }, &svg_faint_centred,
 			 time_axis_label(&ticks, *moment).text);
 	}
 }
@@ -116,7 +111,7 @@ static void draw_subtitle(struct buf *out, const struct histogram *h)
 	}
 	if (h->untimed)
 		buf_printf(&text, "; not drawn: %s without a time", human_count(h->untimed).text);
-	svg_text(out, (struct svg_point){ MARGIN, 56 }, &note_font, buf_string(&text));
+	svg_text(out, (struct svg_point){ MARGIN, 56 }, &svg_faint_left, buf_string(&text));
 }
 
 static void draw_chart(struct buf *out, const struct histogram *h)
@@ -140,12 +135,12 @@ static int histogram_render(const struct node *node, struct rendering *rendering
 	TRY(histogram_run(&h, selection, MOST_BARS, err));
 	screen_fit(&title, slice_of(node->parent->path), TITLE_COLUMNS);
 	svg_open(out, WIDTH, HEIGHT, buf_string(&title));
-	svg_text(out, (struct svg_point){ MARGIN, 34 }, &title_font, buf_string(&title));
+	svg_text(out, (struct svg_point){ MARGIN, 34 }, &svg_title, buf_string(&title));
 	draw_subtitle(out, &h);
 	if (h.buckets)
 		draw_chart(out, &h);
 	else
-		svg_text(out, (struct svg_point){ WIDTH / 2.0, HEIGHT / 2.0 }, &tick_font,
+		svg_text(out, (struct svg_point){ WIDTH / 2.0, HEIGHT / 2.0 }, &svg_faint_centred,
 			 h.total.lines ? "No line has a time." : "No line is selected.");
 	svg_close(out);
 	return 0;

@@ -4,6 +4,15 @@
 
 #include "base/escape.h"
 
+const struct svg_font svg_title = { 17, SVG_INK, "start", true };
+const struct svg_font svg_small_title = { 16, SVG_INK, "start", true };
+const struct svg_font svg_left = { 12, SVG_INK, "start" };
+const struct svg_font svg_centred = { 12, SVG_INK, "middle" };
+const struct svg_font svg_right = { 12, SVG_INK, "end" };
+const struct svg_font svg_faint_left = { 12, SVG_FAINT_INK, "start" };
+const struct svg_font svg_faint_centred = { 12, SVG_FAINT_INK, "middle" };
+const struct svg_font svg_faint_right = { 12, SVG_FAINT_INK, "end" };
+
 void markup_add_text(struct buf *out, struct slice text)
 {
 	/* XML has no way to write the last two, U+FFFE and U+FFFF. */
@@ -91,10 +100,9 @@ void svg_legend_item(struct buf *out, struct svg_point *corner, const char *colo
 		     const char *text)
 {
 	enum { LETTER_WIDTH = 7 };
-	static const struct svg_font font = { 12, SVG_INK, "start" };
 
 	svg_rect(out, *corner, (struct svg_point){ 12, 12 }, colour, NULL);
-	svg_text(out, (struct svg_point){ corner->x + 17, corner->y + 10 }, &font, text);
+	svg_text(out, (struct svg_point){ corner->x + 17, corner->y + 10 }, &svg_left, text);
 	corner->x += 34 + LETTER_WIDTH * (double)strlen(text);
 }
 

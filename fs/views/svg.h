@@ -21,6 +21,11 @@ struct svg_font {
 	bool bold;
 };
 
+/* The fonts that the charts share. Notes and the labels of axes are faint. */
+extern const struct svg_font svg_title, svg_small_title;
+extern const struct svg_font svg_left, svg_centred, svg_right;
+extern const struct svg_font svg_faint_left, svg_faint_centred, svg_faint_right;
+
 /* Starts a document with a white background. */
 void svg_open(struct buf *out, int width, int height, const char *title);
 /* The same without XML's declaration, for a picture inside a page. */

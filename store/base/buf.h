@@ -39,6 +39,22 @@ static inline void buf_adds(struct buf *b, const char *text)
 	buf_add(b, slice_of(text));
 }
 
+/*
+ * Appends `s` and then the byte `end`. It is for many short texts, each of which it copies in one
+ * step of `step` bytes. So `step` should be a constant, and that much of any `s` must be readable.
+ */
+static inline void buf_add_short(struct buf *b, struct slice s, char end, size_t step)
+{
+	char *at = buf_room(b, s.len + step);
+
+	if (s.len <= step)
+		memcpy(at, s.ptr, step);
+	else
+		memcpy(at, s.ptr, s.len);
+	at[s.len] = end;
+	b->len += s.len + 1;
+}
+
 static inline struct slice buf_slice(const struct buf *b)
 {
 	return (struct slice){ b->at, b->len };

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { LOOK_NS = NANOS / 50 }; /* how often a wait asks whether it is cancelled */
+
 static _Thread_local bool (*question)(void *context);
 static _Thread_local void *question_context;
 static _Thread_local bool is_deferred;
@@ -31,21 +33,10 @@ int cancel_check(struct error *err)
 	return 0;
 }
 
-static struct timespec next_look(void)
-{
-	const int64_t wait_ns = NANOS / 50;
-	struct timespec until;
-
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_sec += (until.tv_nsec + wait_ns) / NANOS;
-	until.tv_nsec = (until.tv_nsec + wait_ns) % NANOS;
-	return until;
-}
-
 int cancel_lock(pthread_mutex_t *lock, struct error *err)
 {
 	for (;;) {
-		struct timespec until = next_look();
+		struct timespec until = deadline_after(CLOCK_REALTIME, LOOK_NS);
 
 		if (!pthread_mutex_timedlock(lock, &until))
 			return 0;
@@ -55,7 +46,7 @@ int cancel_lock(pthread_mutex_t *lock, struct error *err)
 
 int cancel_wait(pthread_cond_t *condition, pthread_mutex_t *lock, struct error *err)
 {
-	struct timespec until = next_look();
+	struct timespec until = deadline_after(CLOCK_REALTIME, LOOK_NS);
 
 	return pthread_cond_timedwait(condition, lock, &until) ? cancel_check(err) : 0;
 }

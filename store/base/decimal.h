@@ -15,6 +15,12 @@ struct number {
 };
 
 struct number number_add(struct number a, struct number b);
+
+static inline struct number number_subtract(struct number a, struct number b)
+{
+	return number_add(a, (struct number){ -b.digits, b.exponent });
+}
+
 /* -1, 0 or 1. */
 int number_compare(struct number a, struct number b);
 /* Rounded to 15 significant digits, but never within the whole part. `count` is not 0. */

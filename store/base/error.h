@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdint.h>
+#include <string.h>
 
 struct error {
 	int code;
@@ -25,6 +26,9 @@ static inline int error_negative(int code)
 /* Describes a failure and gives -code, for `return error_set(err, EINVAL, "...")`. */
 #define error_set(err, number, ...) \
 	(error_format(err, number, __VA_ARGS__), error_negative((err)->code))
+
+/* The same for an errno about a file: "PATH: No such file or directory". */
+#define error_at_path(err, number, path) error_set(err, number, "%s: %s", path, strerror(number))
 
 /* Returns from the calling function if `call` gives a negative result. */
 #define TRY(call) \

@@ -300,5 +300,5 @@ struct slice host_short_name(struct slice name)
 	struct slice first;
 
 	slice_cut(&rest, '.', &first);
-	return first.len && !slice_to_u64(first, &(uint64_t){ 0 }) ? first : name;
+	return first.len && !slice_is_u64(first) ? first : name;
 }

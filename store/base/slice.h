@@ -240,6 +240,12 @@ static inline bool slice_to_u64(struct slice s, uint64_t *value)
 	return slice_take_u64(&s, value) && !s.len;
 }
 
+/* The same, for a caller that has no use for its value. */
+static inline bool slice_is_u64(struct slice s)
+{
+	return slice_to_u64(s, &(uint64_t){ 0 });
+}
+
 int slice_compare(struct slice a, struct slice b);
 size_t slice_common_prefix(struct slice a, struct slice b);
 /* Equal but for ASCII case. */

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 enum { IDLE_SECONDS = 60 };
 
@@ -34,10 +35,8 @@ static void make_idle(struct spare_thread *t)
 
 static bool wait_for_task(struct spare_thread *t)
 {
-	struct timespec until;
+	struct timespec until = deadline_after(CLOCK_MONOTONIC, IDLE_SECONDS * NANOS);
 
-	clock_gettime(CLOCK_MONOTONIC, &until);
-	until.tv_sec += IDLE_SECONDS;
 	while (!t->task && !pthread_cond_clockwait(&t->called, &lock, CLOCK_MONOTONIC, &until))
 		;
 	return t->task;

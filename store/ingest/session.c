@@ -1,6 +1,7 @@
 /* A session has the writers' lock only while it has something to store. */
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "db/disk/directory.h"
 #include "ingest/session.h"
 #include "ingest/stop.h"
@@ -163,11 +164,6 @@ bool session_should_yield(struct session *s)
 	return false;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 int session_conclude(struct session *s)
 {
 	TRY(session_unlock(s));
@@ -182,7 +178,7 @@ int session_conclude(struct session *s)
 	s->lost_logs.len = 0;
 	if (!s->to_read_again.ids.len || !s->options->read_again || stop_requested())
 		return 0;
-	vec_sort(&s->to_read_again.ids, compare_ids);
+	vec_sort(&s->to_read_again.ids, compare_u32);
 	TRY(s->options->read_again(s->store, &s->to_read_again, s->options, s->report, s->err));
 	s->to_read_again.ids.len = 0;
 	return session_refresh(s);

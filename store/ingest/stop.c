@@ -63,11 +63,3 @@ bool stop_or_input(int fd, int timeout_ms)
 
 	return requested || poll(both, 2, timeout_ms);
 }
-
-int64_t clock_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}

@@ -20,6 +20,3 @@ bool stop_take_nudge(void);
 int stop_descriptor(void);
 /* Waits for a descriptor to be readable, or for a stop. False if the time ran out. */
 bool stop_or_input(int fd, int timeout_ms);
-
-/* Milliseconds on a clock that never goes back. */
-int64_t clock_ms(void);

@@ -131,11 +131,6 @@ static void take_off_bases(struct page_draft *draft)
 	}
 }
 
-static int block_order(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void describe_row(struct job_page *page, const struct page_draft *draft, uint32_t row)
 {
 	int64_t flags = draft->values[TABLE_FLAGS].at[row];
@@ -165,7 +160,7 @@ static void describe(struct job_page *page, struct page_draft *draft)
 	page->times = (struct interval){ INT64_MAX, INT64_MIN };
 	for (uint32_t row = 0; row < draft->rows; row++)
 		describe_row(page, draft, row);
-	vec_sort(&draft->line_blocks, block_order);
+	vec_sort(&draft->line_blocks, compare_u64);
 	vec_each(block, &draft->line_blocks)
 		if (!page->line_blocks.len || *block != *vec_last(&page->line_blocks))
 			vec_push(&page->line_blocks, *block);

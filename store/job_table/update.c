@@ -152,11 +152,6 @@ static void start_stretch(struct table_update *u, uint64_t number, size_t page)
 	vec_push(&u->stretches, (struct page_stretch){ { number, UINT64_MAX }, page, page });
 }
 
-static int number_order(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Jobs beyond the base are shared out by where the full segments' numbers start. */
 static void plan_new_stretches(struct table_update *u)
 {
@@ -172,7 +167,7 @@ static void plan_new_stretches(struct table_update *u)
 		    number > known)
 			vec_push(&starts, number);
 	}
-	vec_sort(&starts, number_order);
+	vec_sort(&starts, compare_u64);
 	for (size_t i = 1; i < starts.len; i += 1 + starts.len / MOST_NEW_STRETCHES)
 		if (starts.at[i] > vec_last(&u->stretches)->numbers.first)
 			start_stretch(u, starts.at[i], pages);

@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "jobs/assemble.h"
 
 enum { EPOCH_SECONDS = 60, SLOTS = 1024, NAME_BYTES = 64 };
@@ -20,10 +21,7 @@ static pthread_mutex_t answers_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int64_t accounts_epoch(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	return now.tv_sec / EPOCH_SECONDS + 1;
+	return clock_ns(CLOCK_BOOTTIME) / NANOS / EPOCH_SECONDS + 1;
 }
 
 /* By name, or by uid if that is NULL. 1 if there is one, whose texts lie in `room`; -1 on failure.

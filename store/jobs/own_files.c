@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/mtime_inputs.h"
+#include "base/path.h"
 #include "base/wire.h"
 #include "db/catalog/origin.h"
 #include "db/segment/chunk.h"
@@ -96,9 +97,9 @@ static bool stands_out(const struct name_id *found, const struct name_ids *ids)
 
 static bool is_named_after(const struct job *job, struct slice path)
 {
-	struct slice name = path_last_name(path);
+	struct slice name = base_name(path);
 	/* With its directory, for %x/%j.log. */
-	struct slice folder = path_last_name(slice_head(path, MAX(path.len - name.len, 1) - 1));
+	struct slice folder = base_name(slice_head(path, MAX(path.len - name.len, 1) - 1));
 	struct slice text = slice_between(folder.ptr, slice_end(name));
 	struct name_ids ids;
 
@@ -133,7 +134,7 @@ static bool is_recorded_as(const struct job *job, struct slice name)
 
 		for (size_t i = 0; i < COUNT_OF(streams); i++)
 			if (output_path_expand(&fields, streams[i], &path) &&
-			    slice_eq(path_last_name(buf_slice(&path)), name))
+			    slice_eq(base_name(buf_slice(&path)), name))
 				return true;
 	}
 	return false;
@@ -160,7 +161,7 @@ static void place_by_name(const struct claim_walk *walk, const struct jobs *jobs
 		    first > file.claim.time + (best ? CLOCK_SLACK : NAME_SLACK))
 			continue;
 
-		bool is_recorded = is_recorded_as(*job, path_last_name(path));
+		bool is_recorded = is_recorded_as(*job, base_name(path));
 
 		if (is_recorded || is_named_after(*job, path)) {
 			best = *job;

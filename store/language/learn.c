@@ -57,7 +57,7 @@ int learn_vocabulary_file(const char *path, struct vocabulary **out, struct erro
 	if (file)
 		fclose(file);
 	if (failure)
-		return error_set(err, failure, "%s: %s", path, strerror(failure));
+		return error_at_path(err, failure, path);
 	return vocabulary_parse((struct slice){ text, n }, path, out, err);
 }
 

@@ -15,7 +15,7 @@ static bool take_rank(struct slice *in, struct rank_label *label)
 	return label->rank.len;
 }
 
-static struct slice take_name(struct slice *in)
+struct slice take_label_name(struct slice *in)
 {
 	size_t n = 0;
 
@@ -39,7 +39,7 @@ static bool take_number(struct slice *in, struct rank_label *label)
 /* `resnet50 3: ` is a program's own text, so the host must be a full name or one of Cray's. */
 static bool take_host_and_number(struct slice *in, struct rank_label *label)
 {
-	struct slice rest = label->host = take_name(in);
+	struct slice rest = label->host = take_label_name(in);
 	struct slice part;
 
 	if (!skip_char(in, ' ') || !take_number(in, label))
@@ -55,7 +55,7 @@ static bool take_mpi_tag(struct slice *in, struct rank_label *label)
 {
 	struct slice rest = *in;
 
-	take_name(&rest);
+	take_label_name(&rest);
 	if (skip_char(&rest, '@'))
 		slice_take_digits(&rest);
 	if (skip_char(&rest, ','))
@@ -64,9 +64,9 @@ static bool take_mpi_tag(struct slice *in, struct rank_label *label)
 	if (!take_rank(in, label))
 		return false;
 	if (skip_char(in, ',') || slice_skip(in, S("]["))) {
-		label->host = take_name(in);
+		label->host = take_label_name(in);
 		if (skip_char(in, ':'))
-			take_name(in);
+			take_label_name(in);
 	}
 	if (slice_eq(label->host, S("unknown")))
 		label->host = S("");

@@ -29,3 +29,6 @@ struct rank_label rank_label_take(struct slice *line);
  * often starts just one torchrun on each node. Only the first label may be a bare number.
  */
 struct rank_label rank_label_take_all(struct slice *line);
+
+/* Takes letters, digits, `_`, `-` and `.`, as the name of a host or a container has. */
+struct slice take_label_name(struct slice *in);

@@ -20,15 +20,10 @@ static struct number multiply(struct number n, uint64_t times)
 	return (struct number){ product, n.exponent };
 }
 
-static struct number subtract(struct number a, struct number b)
-{
-	return number_add(a, (struct number){ -b.digits, b.exponent });
-}
-
 /* So many hundredths of the way from one to the other. */
 static struct number between(struct number low, struct number high, uint64_t hundredths)
 {
-	struct number step = multiply(subtract(high, low), hundredths);
+	struct number step = multiply(number_subtract(high, low), hundredths);
 
 	step.exponent -= 2;
 	return number_trim(hundredths ? number_add(low, step) : low);
@@ -54,7 +49,7 @@ void rising_add(struct rising_numbers *r, struct number n, uint64_t times)
 		note_quantiles(r, n, times);
 
 	/* Distances keep the digits in which large and close numbers differ, such as times. */
-	struct number distance = subtract(n, r->result.quantiles[Q_MIN]);
+	struct number distance = number_subtract(n, r->result.quantiles[Q_MIN]);
 
 	if (!r->seen || distance.exponent != r->unit_exponent) {
 		r->unit_exponent = distance.exponent;

@@ -13,11 +13,6 @@
 #include "db/disk/store_paths.h"
 #include "db/store.h"
 
-static int failed_on(const char *path, int cause, struct error *err)
-{
-	return error_set(err, cause, "%s: %s", path, strerror(cause));
-}
-
 int read_rest(int fd, struct buf *out)
 {
 	enum { PIECE = 64 << 10 };
@@ -33,12 +28,12 @@ int load_file(const char *path, struct buf *out, struct error *err)
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
-		return failed_on(path, errno, err);
+		return error_at_path(err, errno, path);
 
 	int cause = read_rest(fd, out);
 
 	close(fd);
-	return cause ? failed_on(path, cause, err) : 0;
+	return cause ? error_at_path(err, cause, path) : 0;
 }
 
 int save_file(const char *path, struct slice content, struct error *err)
@@ -47,7 +42,7 @@ int save_file(const char *path, struct slice content, struct error *err)
 	FILE *file = fopen(draft, "we");
 
 	if (!file)
-		return failed_on(path, errno, err);
+		return error_at_path(err, errno, path);
 
 	bool written = (!content.len || fwrite(content.ptr, content.len, 1, file)) &&
 		       !fflush(file) && !fsync(fileno(file));
@@ -58,7 +53,7 @@ int save_file(const char *path, struct slice content, struct error *err)
 	int cause = errno;
 
 	unlink(draft);
-	return failed_on(path, cause, err);
+	return error_at_path(err, cause, path);
 }
 
 int load_plan(const char *path, struct shard_plan *out, struct error *err)
@@ -147,7 +142,7 @@ static int make_directories(struct layout *d, struct error *err)
 {
 	directory_make_parents(d->shown);
 	if ((mkdir(d->shown, 0777) && errno != EEXIST) || !(d->real = realpath(d->shown, NULL)))
-		return failed_on(d->shown, errno, err);
+		return error_at_path(err, errno, d->shown);
 
 	AUTO_FREE char *own = xprintf("%s/.slurm", d->real);
 
@@ -158,7 +153,7 @@ static int make_directories(struct layout *d, struct error *err)
 				 "%s: not empty, and not made by --slurm; name a new directory",
 				 d->shown);
 	/* As private as the shards: the plans name every input, and the logs may quote them. */
-	return mkdir(own, 0700) && errno != EEXIST ? failed_on(d->shown, errno, err) : 0;
+	return mkdir(own, 0700) && errno != EEXIST ? error_at_path(err, errno, d->shown) : 0;
 }
 
 /* Some shared filesystems have no locks, and must do without. */
@@ -168,7 +163,7 @@ static int lock(struct layout *d, struct error *err)
 
 	d->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 	if (d->lock < 0)
-		return failed_on(path, errno, err);
+		return error_at_path(err, errno, path);
 	if (flock(d->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return error_set(err, EBUSY, "%s: another `ingest --slurm` is at work on it",
 				 d->shown);

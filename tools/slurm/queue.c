@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "ingest/stop.h"
 #include "tools/command.h"
 #include "tools/slurm/task.h"

@@ -9,11 +9,6 @@
 enum { TITLE_COLUMNS = 70, NAME_COLUMNS = 34 };
 enum { BAR_PITCH = 24, BAR_HEIGHT = 16, LEFT = 290, RIGHT = 870, FOOT = 56 };
 
-static const struct svg_font title_font = { 17, SVG_INK, "start", true };
-static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font name_font = { 12, SVG_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
 void plot_open(const struct plot *plot, int height, const char *subtitle)
 {
 	struct buf *out = rendering_text(plot->rendering);
@@ -26,12 +21,12 @@ void plot_open(const struct plot *plot, int height, const char *subtitle)
 		buf_addc(&text, ')');
 	}
 	svg_open(out, PLOT_WIDTH, height, buf_string(&text));
-	svg_text(out, (struct svg_point){ PLOT_MARGIN, 34 }, &title_font, buf_string(&text));
+	svg_text(out, (struct svg_point){ PLOT_MARGIN, 34 }, &svg_title, buf_string(&text));
 	buf_set(&text, slice_of(subtitle));
 	if (plot->left_out)
 		buf_printf(&text, "; not drawn: %s in other units",
 			   human_count(plot->left_out).text);
-	svg_text(out, (struct svg_point){ PLOT_MARGIN, 56 }, &note_font, buf_string(&text));
+	svg_text(out, (struct svg_point){ PLOT_MARGIN, 56 }, &svg_faint_left, buf_string(&text));
 }
 
 struct bar {
@@ -135,10 +130,10 @@ static void draw_bar(struct buf *out, const struct plot_scale *scale, const stru
 	AUTO_BUF name = { 0 };
 
 	screen_fit_end(&name, slice_of(bar->name), NAME_COLUMNS);
-	svg_text(out, (struct svg_point){ LEFT - 8, y + 12 }, &name_font, buf_string(&name));
+	svg_text(out, (struct svg_point){ LEFT - 8, y + 12 }, &svg_right, buf_string(&name));
 	svg_rect(out, (struct svg_point){ from, y },
 		 (struct svg_point){ fmax(to - from, 1), BAR_HEIGHT }, "#0072b2", bar->name);
-	svg_text(out, (struct svg_point){ to + 6, y + 12 }, &note_font,
+	svg_text(out, (struct svg_point){ to + 6, y + 12 }, &svg_faint_left,
 		 human_amount(bar->value).text);
 }
 
@@ -152,7 +147,7 @@ static void draw_bars(struct buf *out, const struct bars *b, double bottom)
 
 		svg_line(out, (struct svg_point){ x, PLOT_TOP - 4 },
 			 (struct svg_point){ x, bottom }, SVG_GRID);
-		svg_text(out, (struct svg_point){ x, bottom + 16 }, &tick_font,
+		svg_text(out, (struct svg_point){ x, bottom + 16 }, &svg_faint_centred,
 			 human_amount(value).text);
 	}
 	for (size_t i = 0; i < b->top.len; i++)
@@ -163,7 +158,7 @@ static void draw_bars(struct buf *out, const struct bars *b, double bottom)
 					       human_amount(b->others_least).text,
 					       human_amount(b->others_most).text);
 
-		svg_text(out, (struct svg_point){ LEFT, bottom + 40 }, &note_font, text);
+		svg_text(out, (struct svg_point){ LEFT, bottom + 40 }, &svg_faint_left, text);
 	}
 }
 

@@ -14,10 +14,6 @@ static const char *const colours[TRACE_LINES] = { "#0072b2", "#d55e00", "#009e73
 						  "#cc79a7", "#e69f00", "#56b4e9" };
 #define REST_COLOUR "#999999"
 
-static const struct svg_font legend_font = { 12, SVG_INK, "start" };
-static const struct svg_font amount_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
 struct time_chart {
 	struct buf *out;
 	const struct trace *trace;
@@ -60,7 +56,7 @@ static void draw_grid(struct time_chart *c)
 
 		svg_line(c->out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 i ? SVG_GRID : SVG_FAINT_INK);
-		svg_text(c->out, (struct svg_point){ LEFT - 8, y + 4 }, &amount_font,
+		svg_text(c->out, (struct svg_point){ LEFT - 8, y + 4 }, &svg_faint_right,
 			 human_amount(value).text);
 	}
 }
@@ -71,7 +67,7 @@ static void draw_tick(const struct time_chart *c, double at, const char *label)
 
 	svg_line(c->out, (struct svg_point){ x, BOTTOM }, (struct svg_point){ x, BOTTOM + 6 },
 		 SVG_FAINT_INK);
-	svg_text(c->out, (struct svg_point){ x, BOTTOM + 20 }, &tick_font, label);
+	svg_text(c->out, (struct svg_point){ x, BOTTOM + 20 }, &svg_faint_centred, label);
 }
 
 static void draw_elapsed_axis(struct time_chart *c)
@@ -80,8 +76,8 @@ static void draw_elapsed_axis(struct time_chart *c)
 				    svg_round_step(c->trace->last / MOST_TICKS) };
 	for (size_t i = 0; (double)i * c->x.step <= c->x.high; i++)
 		draw_tick(c, (double)i * c->x.step, human_amount((double)i * c->x.step).text);
-	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 38 }, &tick_font,
-		 "seconds from the start of the run");
+	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 38 },
+		 &svg_faint_centred, "seconds from the start of the run");
 }
 
 static void draw_time_axis(struct time_chart *c)
@@ -148,7 +144,7 @@ static void draw_key(const struct time_chart *c, size_t place, const char *name,
 	screen_fit_end(&text, slice_of(name), LEGEND_COLUMNS);
 	svg_rect(c->out, (struct svg_point){ at.x, at.y - 10 }, (struct svg_point){ 12, 12 },
 		 colour, name);
-	svg_text(c->out, (struct svg_point){ at.x + 17, at.y }, &legend_font, buf_string(&text));
+	svg_text(c->out, (struct svg_point){ at.x + 17, at.y }, &svg_left, buf_string(&text));
 }
 
 static void add_subtitle(struct buf *out, const struct trace *t)

@@ -17,11 +17,6 @@ enum { LEGEND_LEFT = LEFT + PLOT_WIDTH + 36, LEGEND_STEP = 36, NUMBER_RADIUS = 1
 #define POINT_COLOUR "#2a6fb0"
 #define ROOF_COLOUR "#c2451a"
 
-static const struct svg_font heading = { 16, SVG_INK, "start", true };
-static const struct svg_font plain = { 12, SVG_INK, "start" };
-static const struct svg_font note = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font centred = { 12, SVG_FAINT_INK, "middle" };
-static const struct svg_font flush = { 12, SVG_FAINT_INK, "end" };
 static const struct svg_font on_point = { 11, "#ffffff", "middle", true };
 static const struct svg_font off_point = { 11, POINT_COLOUR, "middle", true };
 static const struct svg_font on_roof = { 12, ROOF_COLOUR, "end" };
@@ -102,17 +97,19 @@ static void draw_axes(const struct roofline *r)
 		AUTO_FREE char *text = xprintf("%g", pow(10, x));
 
 		svg_line(r->out, foot, place(r, x, r->high.y), SVG_GRID);
-		svg_text(r->out, (struct svg_point){ foot.x, foot.y + 18 }, &centred, text);
+		svg_text(r->out, (struct svg_point){ foot.x, foot.y + 18 }, &svg_faint_centred,
+			 text);
 	}
 	for (int y = (int)r->low.y; y <= (int)r->high.y; y += y_step) {
 		struct svg_point side = place(r, r->low.x, y);
 		AUTO_FREE char *text = amount_text(pow(10, y), "FLOP/s");
 
 		svg_line(r->out, side, place(r, r->high.x, y), SVG_GRID);
-		svg_text(r->out, (struct svg_point){ side.x - 8, side.y + 4 }, &flush, text);
+		svg_text(r->out, (struct svg_point){ side.x - 8, side.y + 4 }, &svg_faint_right,
+			 text);
 	}
 	svg_text(r->out, (struct svg_point){ LEFT + PLOT_WIDTH / 2.0, TOP + PLOT_HEIGHT + 42 },
-		 &centred, "arithmetic intensity (FLOP per byte of memory traffic)");
+		 &svg_faint_centred, "arithmetic intensity (FLOP per byte of memory traffic)");
 }
 
 static void draw_roof(const struct roofline *r, struct svg_point from, struct svg_point to)
@@ -240,8 +237,9 @@ static void draw_legend_row(const struct roofline *r, size_t index)
 		buf_printf(&detail, "%.0f%% of time, ", 100 * hotspot->figures[HOTSPOT_SHARE]);
 	buf_printf(&detail, "%s, %.3g FLOP/B", flops, hotspot->figures[HOTSPOT_INTENSITY]);
 	draw_number(r, index, at, false);
-	svg_text(r->out, (struct svg_point){ at.x + 16, at.y + 4 }, &plain, buf_string(&name));
-	svg_text(r->out, (struct svg_point){ at.x + 16, at.y + 19 }, &note, buf_string(&detail));
+	svg_text(r->out, (struct svg_point){ at.x + 16, at.y + 4 }, &svg_left, buf_string(&name));
+	svg_text(r->out, (struct svg_point){ at.x + 16, at.y + 19 }, &svg_faint_left,
+		 buf_string(&detail));
 }
 
 static void draw_titles(const struct roofline *r, const struct run *run, size_t hotspots)
@@ -268,8 +266,8 @@ static void draw_titles(const struct roofline *r, const struct run *run, size_t 
 			   : has_flat_roof ? "peak of memory"
 					   : "peaks, so there are no roofs");
 	svg_open(r->out, WIDTH, r->points.len ? HEIGHT : TOP, buf_string(&title));
-	svg_text(r->out, (struct svg_point){ 20, 28 }, &heading, buf_string(&title));
-	svg_text(r->out, (struct svg_point){ 20, 48 }, &note, buf_string(&remark));
+	svg_text(r->out, (struct svg_point){ 20, 28 }, &svg_small_title, buf_string(&title));
+	svg_text(r->out, (struct svg_point){ 20, 48 }, &svg_faint_left, buf_string(&remark));
 }
 
 static int roofline_render(const struct node *node, struct rendering *rendering, struct error *err)

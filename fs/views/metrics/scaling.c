@@ -14,12 +14,6 @@ enum { LABEL_COLUMNS = 40, NOTE_PIXELS = 54, MOST_GRID_LINES = 9 };
 
 #define LINE_COLOUR "#0072b2"
 
-static const struct svg_font title_font = { 17, SVG_INK, "start", true };
-static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font amount_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-static const struct svg_font point_font = { 12, SVG_INK, "middle" };
-
 static void write_table(struct buf *out, const struct scaling_curve *s)
 {
 	buf_adds(out, "value\truns\truntime_s\tstddev\tspeedup\tefficiency\n");
@@ -89,14 +83,14 @@ static void draw_axes(struct scaling_chart *c, const char *label)
 
 		svg_line(c->out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 SVG_GRID);
-		svg_text(c->out, (struct svg_point){ LEFT - 8, y + 4 }, &amount_font,
+		svg_text(c->out, (struct svg_point){ LEFT - 8, y + 4 }, &svg_faint_right,
 			 human_amount(exp2(power)).text);
 	}
 	svg_line(c->out, (struct svg_point){ LEFT, BOTTOM + 0.5 },
 		 (struct svg_point){ RIGHT, BOTTOM + 0.5 }, SVG_FAINT_INK);
-	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 44 }, &tick_font,
-		 label);
-	svg_text(c->out, (struct svg_point){ LEFT - 8, TOP - 8 }, &amount_font, "speedup");
+	svg_text(c->out, (struct svg_point){ (LEFT + RIGHT) / 2.0, BOTTOM + 44 },
+		 &svg_faint_centred, label);
+	svg_text(c->out, (struct svg_point){ LEFT - 8, TOP - 8 }, &svg_faint_right, "speedup");
 }
 
 static void draw_curve(const struct scaling_chart *c, bool is_ideal)
@@ -137,13 +131,15 @@ static void draw_point(const struct scaling_chart *c, const struct scaling_point
 	svg_line(c->out, (struct svg_point){ at.x, BOTTOM }, (struct svg_point){ at.x, BOTTOM + 6 },
 		 SVG_FAINT_INK);
 	screen_fit(&text, point->value, 10);
-	svg_text(c->out, (struct svg_point){ at.x, BOTTOM + 22 }, &tick_font, buf_string(&text));
+	svg_text(c->out, (struct svg_point){ at.x, BOTTOM + 22 }, &svg_faint_centred,
+		 buf_string(&text));
 	text.len = 0;
 	buf_printf(&text, "%.3g s", number_real(point->runtime));
-	svg_text(c->out, (struct svg_point){ at.x, bottom + 18 }, &point_font, buf_string(&text));
+	svg_text(c->out, (struct svg_point){ at.x, bottom + 18 }, &svg_centred, buf_string(&text));
 	text.len = 0;
 	buf_printf(&text, "%.0f%%", 100 * point->efficiency);
-	svg_text(c->out, (struct svg_point){ at.x, bottom + 32 }, &tick_font, buf_string(&text));
+	svg_text(c->out, (struct svg_point){ at.x, bottom + 32 }, &svg_faint_centred,
+		 buf_string(&text));
 }
 
 static void write_picture(struct buf *out, const struct scaling_curve *s, struct slice name)
@@ -160,8 +156,8 @@ static void write_picture(struct buf *out, const struct scaling_curve *s, struct
 	AUTO_FREE char *title = xprintf("Scaling with %s", buf_string(&label));
 
 	svg_open(out, WIDTH, c.points.len ? HEIGHT : TOP, title);
-	svg_text(out, (struct svg_point){ MARGIN, 34 }, &title_font, title);
-	svg_text(out, (struct svg_point){ MARGIN, 56 }, &note_font,
+	svg_text(out, (struct svg_point){ MARGIN, 34 }, &svg_title, title);
+	svg_text(out, (struct svg_point){ MARGIN, 56 }, &svg_faint_left,
 		 c.points.len ? "Each point has its run time, its efficiency and one standard "
 				"deviation. The dashed line is the ideal."
 			      : "No run has both a run time and a number above 0 for this label");

@@ -17,12 +17,7 @@ enum { MOST_ROWS = 200, MOST_TICKS = 10, NAME_COLUMNS = 16, TITLE_COLUMNS = 80, 
 #define FAULT_COLOUR "#3d0a24"
 #define FAILURE_COLOUR "#0072b2"
 
-static const struct svg_font title_font = { 17, SVG_INK, "start", true };
-static const struct svg_font note_font = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font name_font = { 12, SVG_INK, "end" };
 static const struct svg_font suspect_font = { 12, DOWN_COLOUR, "end", true };
-static const struct svg_font count_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
 
 struct timeline_picture {
 	struct node_choice rows; /* first, so that AUTO_FREE frees it */
@@ -85,10 +80,11 @@ static void draw_ticks(const struct timeline_picture *p)
 
 		struct label label = time_axis_label(&ticks, *second);
 
-		svg_text(p->out, (struct svg_point){ x, p->bottom + 18 }, &tick_font, label.text);
+		svg_text(p->out, (struct svg_point){ x, p->bottom + 18 }, &svg_faint_centred,
+			 label.text);
 		if (p->has_count)
-			svg_text(p->out, (struct svg_point){ x, p->rows_top - 10 }, &tick_font,
-				 label.text);
+			svg_text(p->out, (struct svg_point){ x, p->rows_top - 10 },
+				 &svg_faint_centred, label.text);
 	}
 }
 
@@ -116,14 +112,14 @@ static void draw_count(const struct timeline_picture *p)
 	double most = svg_round_step(fmax(count_out(p->survey, counts), 1));
 	double base = p->top + COUNT_GAP + COUNT_HEIGHT;
 
-	svg_text(p->out, (struct svg_point){ LEFT, p->top + COUNT_GAP - 8 }, &note_font,
+	svg_text(p->out, (struct svg_point){ LEFT, p->top + COUNT_GAP - 8 }, &svg_faint_left,
 		 "nodes out of service");
 	for (int line = 0; line < 2; line++) {
 		double y = base + 0.5 - line * COUNT_HEIGHT;
 
 		svg_line(p->out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 line ? SVG_GRID : SVG_FAINT_INK);
-		svg_text(p->out, (struct svg_point){ LEFT - 8, y + 4 }, &count_font,
+		svg_text(p->out, (struct svg_point){ LEFT - 8, y + 4 }, &svg_faint_right,
 			 human_count((uint64_t)(line * most)).text);
 	}
 	for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
@@ -187,7 +183,7 @@ static void draw_row(const struct timeline_picture *p, const struct surveyed_nod
 
 	screen_fit_end(&name, node->name, NAME_COLUMNS);
 	svg_text(p->out, (struct svg_point){ LEFT - 8, y + 14 },
-		 node->suspect.len ? &suspect_font : &name_font, buf_string(&name));
+		 node->suspect.len ? &suspect_font : &svg_right, buf_string(&name));
 	svg_line(p->out, (struct svg_point){ LEFT, y + ROW + 0.5 },
 		 (struct svg_point){ RIGHT, y + ROW + 0.5 }, SVG_GRID);
 	draw_outages(p, node, y);
@@ -207,14 +203,14 @@ static void draw_legend(const struct timeline_picture *p)
 		AUTO_FREE char *note = xprintf("the %zu with most trouble, of %s nodes",
 					       p->rows.len, human_count(p->survey->nodes.len).text);
 
-		svg_text(p->out, (struct svg_point){ RIGHT, at.y + 10 }, &count_font, note);
+		svg_text(p->out, (struct svg_point){ RIGHT, at.y + 10 }, &svg_faint_right, note);
 	}
 }
 
 static void draw(const struct timeline_picture *p)
 {
 	if (!p->rows.len) {
-		svg_text(p->out, (struct svg_point){ WIDTH / 2.0, p->top }, &tick_font,
+		svg_text(p->out, (struct svg_point){ WIDTH / 2.0, p->top }, &svg_faint_centred,
 			 "Nothing is known of these nodes in this period.");
 		return;
 	}
@@ -247,12 +243,12 @@ static int timeline_render(const struct node *file, struct rendering *rendering,
 
 	screen_fit(&title, slice_of(file->parent->path), TITLE_COLUMNS);
 	svg_open(out, WIDTH, (int)p.bottom + AXIS, buf_string(&title));
-	svg_text(out, (struct svg_point){ MARGIN, 34 }, &title_font, buf_string(&title));
+	svg_text(out, (struct svg_point){ MARGIN, 34 }, &svg_title, buf_string(&title));
 	if (p.rows.len) {
 		AUTO_FREE char *period =
 			period_label(survey->period.first / MICROS, survey->period.last / MICROS);
 
-		svg_text(out, (struct svg_point){ MARGIN, 56 }, &note_font, period);
+		svg_text(out, (struct svg_point){ MARGIN, 56 }, &svg_faint_left, period);
 	}
 	draw(&p);
 	svg_close(out);

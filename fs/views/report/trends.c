@@ -33,9 +33,6 @@ static const struct trend_chart {
 	    { "cancelled or other", COLOUR_OTHER, ENDED_OTHERWISE } } },
 };
 
-static const struct svg_font count_font = { 12, SVG_FAINT_INK, "end" };
-static const struct svg_font tick_font = { 12, SVG_FAINT_INK, "middle" };
-
 #define layer_each(layer, chart) \
 	for (const struct trend_layer *layer = (chart)->layers; \
 	     (layer) < (chart)->layers + MOST_LAYERS && (layer)->name; (layer)++)
@@ -72,12 +69,12 @@ static double draw_axes(struct buf *out, const struct time_axis *edges, double p
 
 		svg_line(out, (struct svg_point){ LEFT, y }, (struct svg_point){ RIGHT, y },
 			 line ? SVG_GRID : SVG_FAINT_INK);
-		svg_text(out, (struct svg_point){ LEFT - 8, y + 4 }, &count_font,
+		svg_text(out, (struct svg_point){ LEFT - 8, y + 4 }, &svg_faint_right,
 			 human_amount(line * step).text);
 	}
 	vec_each(second, &ticks)
-		svg_text(out, (struct svg_point){ x_of(edges, *second), BOTTOM + 18 }, &tick_font,
-			 time_axis_label(&ticks, *second).text);
+		svg_text(out, (struct svg_point){ x_of(edges, *second), BOTTOM + 18 },
+			 &svg_faint_centred, time_axis_label(&ticks, *second).text);
 	return lines * step;
 }
 

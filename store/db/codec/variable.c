@@ -297,17 +297,8 @@ static enum variable_kind find_kind(struct variable_writer *w, struct value_list
 
 static void list_values(struct buf *out, struct value_list values)
 {
-	for (uint32_t i = 0; i < values.count; i++) {
-		struct slice value = values.at[i];
-		char *at = buf_room(out, value.len + TEXT_SLACK);
-
-		if (value.len <= TEXT_SLACK)
-			memcpy(at, value.ptr, TEXT_SLACK);
-		else
-			memcpy(at, value.ptr, value.len);
-		at[value.len] = '\n';
-		out->len += value.len + 1;
-	}
+	for (uint32_t i = 0; i < values.count; i++)
+		buf_add_short(out, values.at[i], '\n', TEXT_SLACK);
 }
 
 static void put_list(struct variable_writer *w, const uint64_t *values, uint32_t count)

@@ -39,7 +39,7 @@ int shard_id_note(const char *shard, uint64_t lineage, struct error *err)
 	bool written = file && fprintf(file, "%" PRIu64 "\n", lineage) > 0;
 
 	if (!file || fclose(file) || !written)
-		return error_set(err, errno, "%s: %s", path, strerror(errno));
+		return error_at_path(err, errno, path);
 	return 0;
 }
 
@@ -50,7 +50,7 @@ int shard_id_check(const char *shard, uint64_t lineage, struct error *err)
 	uint64_t planned;
 
 	if (!file)
-		return errno == ENOENT ? 0 : error_set(err, errno, "%s: %s", path, strerror(errno));
+		return errno == ENOENT ? 0 : error_at_path(err, errno, path);
 	for (char row[32]; fgets(row, sizeof(row), file);)
 		if (slice_to_u64(slice_trim(slice_of(row)), &planned) && planned == lineage)
 			return 0;

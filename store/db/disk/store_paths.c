@@ -66,18 +66,13 @@ bool is_directory_of_stores(const char *path)
 	return found;
 }
 
-static int unreadable(const char *path, struct error *err)
-{
-	return error_set(err, errno, "%s: %s", path, strerror(errno));
-}
-
 static int add_subdirectories(const char *path, struct member_paths *out, struct error *err)
 {
 	AUTO(closedir_p) DIR *dir = opendir(path);
 
 	for (char *child; dir && (child = next_candidate(dir, path));)
 		vec_push(&out->list, (struct member_path){ child });
-	return !dir || errno ? unreadable(path, err) : 0;
+	return !dir || errno ? error_at_path(err, errno, path) : 0;
 }
 
 static int add_listed(const char *path, struct member_paths *out, struct error *err)
@@ -104,7 +99,7 @@ static int add_listed(const char *path, struct member_paths *out, struct error *
 				 (struct member_path){ path_within(path, name), .listed = true });
 	}
 	if (!file || ferror(file))
-		return unreadable(list, err);
+		return error_at_path(err, errno, list);
 	if (out->list.len == before)
 		return error_set(err, EINVAL,
 				 "%s: it names no shard; run the same `ingest --slurm` again",

@@ -44,20 +44,25 @@ static int meta_get(struct txn *txn, uint64_t key, struct wire *in, struct error
 	return found ? found : env_damaged(txn->env, "its header", err);
 }
 
+uint64_t state_decode_start(struct wire *in, struct state *state)
+{
+	state->lines = get_uint(in);
+	state->serial = get_uint(in);
+	state->sources = get_uint(in);
+	state->hosts = get_uint(in);
+	state->templates = get_uint(in);
+	state->kills = get_uint(in);
+	state->latest_batch = get_int(in);
+	return get_uint(in);
+}
+
 int state_get(struct txn *txn, struct state *state, struct error *err)
 {
 	struct wire in = { 0 };
 
 	TRY(meta_get(txn, META_STATE, &in, err));
-	state->lines = get_uint(&in);
-	state->serial = get_uint(&in);
-	state->sources = get_uint(&in);
-	state->hosts = get_uint(&in);
-	state->templates = get_uint(&in);
-	state->kills = get_uint(&in);
-	state->latest_batch = get_int(&in);
 
-	uint64_t format = get_uint(&in);
+	uint64_t format = state_decode_start(&in, state);
 
 	if (format > STORE_FORMAT)
 		return env_too_new(txn->env, err);

@@ -127,6 +127,8 @@ void creation_put(struct changes *changes, int64_t created, uint64_t lineage, co
 		  const char *derived_by, const char *unicode);
 void state_put(struct changes *changes, const struct state *state);
 int state_get(struct txn *txn, struct state *state, struct error *err);
+/* Takes the fields that every format starts with. Returns the format, which is 0 in format 1. */
+uint64_t state_decode_start(struct wire *in, struct state *state);
 
 /* The descriptor, and the value unless that is empty. The value must last until the commit. */
 void segment_put(struct changes *changes, const struct segment *segment, struct slice value);

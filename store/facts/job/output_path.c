@@ -3,18 +3,12 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "base/path.h"
 #include "base/wire.h"
 #include "facts/job/sluid.h"
 
 /* What sbatch puts for %a if the job is in no array. */
 #define NO_TASK (UINT32_MAX - 1)
-
-struct slice path_last_name(struct slice path)
-{
-	const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
-
-	return slash ? slice_between(slash + 1, slice_end(path)) : path;
-}
 
 static bool take_joined_digits(struct slice *in, struct slice *digits)
 {
@@ -179,7 +173,7 @@ bool output_path_expand(const struct output_fields *job, enum job_text which, st
 static bool chop_name(struct slice *path, struct slice *name)
 {
 	for (size_t ups = 0; path->len;) {
-		*name = path_last_name(*path);
+		*name = base_name(*path);
 		path->len -= name->len;
 		slice_chop(path, S("/"));
 		if (slice_eq(*name, S("..")))
@@ -246,7 +240,7 @@ bool named_output_of(const struct claim *record, enum job_text which, struct nam
 				&out->path) ||
 	    slice_starts(buf_slice(&out->path), S("/dev/")))
 		return false;
-	name_ids_find(path_last_name(buf_slice(&out->path)), &ids);
+	name_ids_find(base_name(buf_slice(&out->path)), &ids);
 	for (size_t i = 0; i < ids.count; i++)
 		if (name_id_means(&ids.at[i], &record->id, record->raw_id))
 			return false;

@@ -33,7 +33,6 @@ struct name_ids {
 	struct name_id at[MOST_NAME_IDS];
 };
 
-struct slice path_last_name(struct slice path);
 /* `train-7_2.log` gives 7, 7_2 and 2. Dates and the numbers of rotations give none. */
 void name_ids_find(struct slice name, struct name_ids *out);
 /* Whether an id that was found in a name is this job's id or raw id. */

@@ -41,13 +41,6 @@ struct likwid {
 	VEC(struct heading) headings;
 };
 
-static bool is_whole_number(struct slice text)
-{
-	uint64_t number = 0;
-
-	return slice_to_u64(text, &number);
-}
-
 /* `Core 3` is what versions before 5.1 call a hardware thread. */
 static bool read_heading(struct slice cell, struct heading *out)
 {
@@ -58,11 +51,11 @@ static bool read_heading(struct slice cell, struct heading *out)
 	else if (slice_skip(&cell, S("GPU ")))
 		out->gpu = cell;
 	else if (slice_cut(&cell, ':', &out->host) && slice_cut(&cell, ':', &out->rank) &&
-		 is_whole_number(out->rank))
+		 slice_is_u64(out->rank))
 		out->cpu = cell;
 	else
 		return false;
-	return is_whole_number(cell);
+	return slice_is_u64(cell);
 }
 
 static enum table_kind kind_of(struct slice line)
@@ -233,7 +226,7 @@ static bool read_title_part(struct title *title, struct slice line)
 		return true;
 	}
 	if (!(slice_skip(&line, S("Group:")) || slice_skip(&line, S("Group,"))) ||
-	    !is_whole_number(without_padding(line)))
+	    !slice_is_u64(without_padding(line)))
 		return false;
 	buf_set(&title->group, without_padding(line));
 	return true;
@@ -368,8 +361,7 @@ static void read_row(struct likwid *l, const struct window *window, size_t at, s
 	l->has_rows = true;
 	if (l->row.cells.len < expected || csv_row_extent(&l->row) > expected) {
 		sink_line(sink, at);
-		sink_warn(sink, "expected %zu cells, found %zu; the row's values are not counted",
-			  expected, csv_row_extent(&l->row));
+		plain_warn_ragged(sink, expected, csv_row_extent(&l->row));
 		return;
 	}
 	for (size_t i = 0; i < l->headings.len; i++) {

@@ -391,9 +391,7 @@ static void read_line(struct mummi *m, const struct window *window, size_t at)
 	else if (row_fits(m))
 		write_row(m, at, window->first_number + at);
 	else
-		sink_warn(m->sink,
-			  "expected %zu cells, found %zu; the row's values are not counted",
-			  m->header.cells.len, m->row.cells.len);
+		plain_warn_ragged(m->sink, m->header.cells.len, m->row.cells.len);
 }
 
 static size_t mummi_read(void *state, const struct window *window, struct sink *sink)

@@ -1,5 +1,6 @@
 #include "formats/counters/plain_value.h"
 
+#include "base/units.h"
 #include "parse/number_read.h"
 
 enum { QUOTED_BYTES = 60, LABELS = 8 };
@@ -24,6 +25,12 @@ void plain_warn_stray(struct sink *sink, struct slice name, struct slice text)
 {
 	sink_warn(sink, "%.*s: \"%.*s\" is not a number; counted as missing", FMT(name),
 		  FMT(slice_head(text, QUOTED_BYTES)));
+}
+
+void plain_warn_ragged(struct sink *sink, size_t expected, size_t found)
+{
+	sink_warn(sink, "expected %zu cell%s, found %zu; the row's values are not counted",
+		  expected, plural(expected), found);
 }
 
 void plain_value(struct counters *writer, struct sink *sink, struct metric metric,

@@ -15,6 +15,9 @@ void plain_missing(struct counters *writer, uint32_t metric, struct slice text);
 /* Warns of text that stands where the number for `name` should. */
 void plain_warn_stray(struct sink *sink, struct slice name, struct slice text);
 
+/* Warns of a row that has another number of cells than its header. */
+void plain_warn_ragged(struct sink *sink, size_t expected, size_t found);
+
 /* counters_sample() with labels by name, of which the empty ones are left out. At most 8. */
 void plain_sample(struct counters *writer, size_t last_index, const struct sample *sample,
 		  const struct sample_label *labels, size_t label_count);

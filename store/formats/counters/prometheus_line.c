@@ -23,17 +23,7 @@ static struct slice take_name(struct slice *in)
 
 	while (n < in->len && (is_word(in->ptr[n]) || in->ptr[n] == ':') && !is_digit(*in->ptr))
 		n++;
-
-	struct slice name = slice_head(*in, n);
-
-	*in = slice_from(*in, n);
-	return name;
-}
-
-static struct slice take_word(struct slice *in)
-{
-	*in = slice_trim(*in);
-	return slice_take_until_space(in);
+	return slice_take(in, n);
 }
 
 /* `out` has room for the whole line, so earlier texts stay where they are. */
@@ -125,10 +115,10 @@ static const char *read_value(struct series_line *s, struct slice rest)
 {
 	struct number_reading reading = { 0 };
 
-	s->value = take_word(&rest);
+	s->value = slice_take_word(&rest);
 
 	enum cell_kind kind = number_read(s->value, '.', &reading);
-	struct slice time = take_word(&rest);
+	struct slice time = slice_take_word(&rest);
 
 	if (!s->value.len || kind == CELL_TEXT || slice_has(s->value, ',') ||
 	    (kind == CELL_NUMBER && reading.unit.len))

@@ -5,6 +5,7 @@
  * values.
  */
 #include "formats/counters/embedded.h"
+#include "formats/counters/plain_value.h"
 #include "formats/counters/table/columns.h"
 #include "parse/number_read.h"
 
@@ -219,9 +220,7 @@ static void read_line(struct sadf *s, const struct window *window, size_t at)
 	} else if (count == expected || (s->per_cpu && count > expected)) {
 		write_row(s, at, window->first_number + at);
 	} else {
-		sink_warn(s->sink,
-			  "expected %zu cells, found %zu; the row's values are not counted",
-			  expected, count);
+		plain_warn_ragged(s->sink, expected, count);
 	}
 }
 

@@ -365,8 +365,7 @@ static void read_line(struct turbostat *t, const struct window *window, size_t a
 		t->is_timed &= t->is_open;
 	} else if (t->row.cells.len > t->columns.len ||
 		   (!t->has_parts && t->row.cells.len < t->columns.len)) {
-		sink_warn(sink, "expected %zu cells, found %zu; the row's values are not counted",
-			  t->columns.len, t->row.cells.len);
+		plain_warn_ragged(sink, t->columns.len, t->row.cells.len);
 	} else if (!t->rows++ || t->has_places || !t->has_parts) {
 		write_row(t, sink, at, window->first_number + at);
 	}

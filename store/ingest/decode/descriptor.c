@@ -27,7 +27,7 @@ void meter_reach(struct meter *m, uint64_t position)
 static int account(struct descriptor *d, ssize_t result, size_t *got, struct error *err)
 {
 	if (result < 0)
-		return error_set(err, errno, "%s: %s", d->stream.path, strerror(errno));
+		return error_at_path(err, errno, d->stream.path);
 	*got = (size_t)result;
 	meter_reach(d->meter, d->stream.filled + *got);
 	return 0;

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "ingest/follow/follower.h"
 #include "ingest/walk/safe_open.h"
 

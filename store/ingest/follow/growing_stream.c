@@ -55,7 +55,7 @@ static int growing_fill(struct stream *s, char *out, size_t n, size_t *got, stru
 	ssize_t result = TEMP_FAILURE_RETRY(pread(s->fd, out, n, (off_t)s->filled));
 
 	if (result < 0)
-		return error_set(err, errno, "%s: %s", s->path, strerror(errno));
+		return error_at_path(err, errno, s->path);
 	if (!result || !anchors_hold(s->fd, anchors))
 		return error_set(err, ESTALE, "%s: truncated while it was read", s->path);
 	*got = (size_t)result;

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/temp.h"
 #include "ingest/decode/binary.h"
 #include "ingest/decode/codec.h"

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "ingest/decode/binary.h"
 #include "ingest/decode/codec.h"
 #include "ingest/decode/journal.h"
@@ -297,11 +298,7 @@ static bool has_no_writer(int fd)
 
 static int64_t rested_ms(const struct track *t)
 {
-	struct timespec wall;
-
-	clock_gettime(CLOCK_REALTIME, &wall);
-
-	int64_t by_clock = (time_of_timespec(wall) - time_of_timespec(t->seen.st_ctim)) / 1000;
+	int64_t by_clock = (wall_clock_us() - time_of_timespec(t->seen.st_ctim)) / 1000;
 
 	/* Another machine's clock is trusted only for what is long ago. */
 	return by_clock > CUT_REST_MS && !t->anchors.size ? by_clock : clock_ms() - t->changed_ms;

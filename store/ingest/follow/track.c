@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "ingest/follow/follower.h"
 #include "ingest/walk/safe_open.h"
 

@@ -1,5 +1,6 @@
 #include "ingest/pipeline/job_lines.h"
 
+#include "base/path.h"
 #include "facts/job/output_path.h"
 #include "formats/jobs/mentions/mention.h"
 #include "formats/logs/layers/peel.h"
@@ -15,7 +16,7 @@ static void emit_guesses(struct sink *sink, const struct feed *feed, struct clai
 	struct name_ids ids;
 
 	claim.rank = RANK_GUESS;
-	name_ids_find(path_last_name(path), &ids);
+	name_ids_find(base_name(path), &ids);
 	for (size_t i = 0; i < ids.count; i++) {
 		claim.id = ids.at[i].id;
 		claim_emit(sink, &feed->info, &claim);

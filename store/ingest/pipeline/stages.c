@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "ingest/pipeline/inherit.h"

@@ -3,16 +3,9 @@
 #include <fcntl.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/line.h"
 #include "ingest/walk/file_status.h"
-
-int64_t wall_clock_us(void)
-{
-	struct timespec t;
-
-	clock_gettime(CLOCK_REALTIME, &t);
-	return time_of_timespec(t);
-}
 
 /* An inode's number is used again, and a device's may change at a reboot. A time of birth is not.
  */

@@ -5,8 +5,6 @@
 
 #include "ingest/walk/listing.h"
 
-int64_t wall_clock_us(void);
-
 /*
  * For struct input. `path` is relative to the descriptor, or empty. Gives 0 if there is no such
  * file. The lower half is that of the inode's number, which a directory's listing shows.

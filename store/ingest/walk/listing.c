@@ -46,13 +46,6 @@ struct listed_file *listing_add(struct listing *l, uint32_t origin, struct slice
 	return vec_last(&l->entries);
 }
 
-struct slice base_name(struct slice path)
-{
-	const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
-
-	return slash ? slice_between(slash + 1, slice_end(path)) : path;
-}
-
 /* The last `count` directories of `root`, or all that it has. */
 static const char *last_directories(const char *root, unsigned count)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/path.h"
 #include "ingest/decode/input.h"
 
 /* Where some entries lie. The strings are owned, and are empty or end in a slash. */
@@ -69,9 +70,6 @@ static inline struct walk_root *entry_origin(const struct listing *l, const stru
 {
 	return &l->origins.at[e->origin];
 }
-
-/* What follows the last slash. */
-struct slice base_name(struct slice path);
 
 /* Whether the name is the stem, with or without the suffixes of a rotation and of compression. */
 bool may_be_rotation(struct slice name, struct slice stem);

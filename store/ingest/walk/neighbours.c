@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/calendar.h"
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/line.h"
 #include "ingest/decode/codec.h"

@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/line.h"
 #include "ingest/decode/codec.h"
 #include "ingest/decode/tar.h"

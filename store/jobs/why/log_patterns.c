@@ -113,7 +113,7 @@ static bool is_step_suffix(struct slice rest)
 	struct slice step;
 
 	return slice_skip(&rest, S(".")) && slice_cut(&rest, ']', &step) && step.len &&
-	       (is_letter(*step.ptr) || (step.len < 6 && slice_to_u64(step, &(uint64_t){ 0 })));
+	       (is_letter(*step.ptr) || (step.len < 6 && slice_is_u64(step)));
 }
 
 bool names_other_job(struct slice text, uint64_t id, uint64_t raw_id)

@@ -1,11 +1,12 @@
 #include "parse/time/stamp.h"
 
+#include "base/clock.h"
 #include "base/simd.h"
 #include "parse/time/epoch.h"
 #include "parse/time/iso.h"
 #include "parse/time/stamp_scan.h"
 
-enum { NANOS = 1000000000, NANO_DIGITS = 9 };
+enum { NANO_DIGITS = 9 };
 
 /* ISO's spelling is by far the most common, so it comes first. */
 static bool take_date(struct stamp_scan *s)
@@ -227,7 +228,7 @@ bool stamp_take_ordered(struct slice *in, struct date_doubt *doubt, struct stamp
 	if (s.has_offset && stamp->kind == STAMP_LOCAL)
 		*stamp = (struct stamp){ stamp->seconds - s.offset, stamp->nanos, STAMP_UTC };
 	if (s.has_offset && stamp->kind == STAMP_YEARLESS)
-		stamp->zone = (uint8_t)(STAMP_ZONE_UTC + s.offset / (15 * MINUTE));
+		stamp->zone = (uint8_t)(STAMP_ZONE_UTC + s.offset / ZONE_STEP);
 	*fraction = s.fraction;
 	*in = s.in;
 	return true;

@@ -11,7 +11,7 @@ static inline bool take_offset(struct slice *in, size_t hour_digits, int *offset
 
 	if ((peek(rest, 0) != '+' && peek(rest, 0) != '-') ||
 	    !zone_take_offset(&rest, hour_digits, &found) || abs(found) >= 15 * HOUR ||
-	    found % (15 * MINUTE) || is_word(peek(rest, 0)))
+	    found % ZONE_STEP || is_word(peek(rest, 0)))
 		return false;
 	*offset = found;
 	*in = rest;

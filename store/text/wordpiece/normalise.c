@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <utf8proc.h>
 
+#include "base/simd.h"
 #include "text/wordpiece/characters.h"
 #include "text/wordpiece/words.h"
 
@@ -120,18 +121,17 @@ static bool is_printable(char c)
 /* Stores sixteen bytes in lower case. Returns how many at their start are printable ASCII. */
 static inline size_t lower_vector(char *to, const char *from)
 {
-	byte_vector bytes;
+	byte_lanes bytes = lanes_at(from);
 
-	memcpy(&bytes, from, sizeof(bytes));
-	bytes |= (bytes >= 'A') & (bytes <= 'Z') & ('a' - 'A');
+	bytes |= (byte_lanes)lanes_between(bytes, 'A', 'Z') & ('a' - 'A');
 	memcpy(to, &bytes, sizeof(bytes));
-	return (size_t)__builtin_ctz(~byte_vector_bits((bytes >= ' ') & (bytes <= '~')));
+	return (size_t)__builtin_ctz(~lanes_bits(lanes_between(bytes, ' ', '~')));
 }
 
 /* Lowers the printable ASCII at the start of `text`, and returns its length. */
 static size_t lower_printable(char *to, struct slice text)
 {
-	const size_t step = sizeof(byte_vector);
+	const size_t step = LANES;
 	size_t done = 0;
 
 	if (text.len < step) {

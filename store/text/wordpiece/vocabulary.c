@@ -135,17 +135,8 @@ struct slice vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id)
 void vocabulary_spell(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
 		      struct buf *out)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct slice piece = vocabulary_piece(vocabulary, ids[i]);
-		char *to = buf_room(out, piece.len + SHORT_PIECE);
-
-		if (piece.len <= SHORT_PIECE)
-			memcpy(to, piece.ptr, SHORT_PIECE);
-		else
-			memcpy(to, piece.ptr, piece.len);
-		to[piece.len] = ' ';
-		out->len += piece.len + 1;
-	}
+	for (size_t i = 0; i < count; i++)
+		buf_add_short(out, vocabulary_piece(vocabulary, ids[i]), ' ', SHORT_PIECE);
 }
 
 uint32_t vocabulary_find(const struct vocabulary *vocabulary, struct slice piece)

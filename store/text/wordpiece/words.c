@@ -1,5 +1,6 @@
 #include "text/wordpiece/words.h"
 
+#include "base/simd.h"
 #include "text/wordpiece/normalise.h"
 
 const struct slice special_tokens[SPECIAL_COUNT] = {
@@ -49,14 +50,13 @@ static void classify_block(struct words *words)
 {
 	uint64_t letters = 0, spaces = 0;
 
-	for (size_t i = 0; i < WORDS_BLOCK; i += sizeof(byte_vector)) {
-		byte_vector b;
+	for (size_t i = 0; i < WORDS_BLOCK; i += LANES) {
+		byte_lanes b = lanes_at(words->block + i);
+		lane_flags of_word =
+			lanes_between(b, 'a', 'z') | lanes_between(b, '0', '9') | (b >= 0x80);
 
-		memcpy(&b, words->block + i, sizeof(b));
-		letters |= (uint64_t)byte_vector_bits(((b >= 'a') & (b <= 'z')) |
-						      ((b >= '0') & (b <= '9')) | (b < 0))
-			   << i;
-		spaces |= (uint64_t)byte_vector_bits(b == ' ') << i;
+		letters |= (uint64_t)lanes_bits(of_word) << i;
+		spaces |= (uint64_t)lanes_bits(b == ' ') << i;
 	}
 	words->stops = ~(letters & letters << 1);
 	words->starts = words->stops & ~spaces;

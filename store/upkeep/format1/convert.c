@@ -20,7 +20,8 @@
 #include "db/segment/chunk.h"
 #include "formats/reader.h"
 #include "ingest/pipeline/feed.h"
-#include "ingest/walk/listing.h"
+
+#include "base/path.h"
 #include "upkeep/format1/old_blocks.h"
 
 enum { COMMIT_BYTES = 8 << 20 };
@@ -51,22 +52,15 @@ static int get(struct txn *txn, enum space space, struct db_key key, struct wire
 	return found;
 }
 
-/* Gives the field that later formats have their number in. */
+/* Returns 0 for format 1, and 2 for a database that has been upgraded. */
 static int read_state(struct txn *txn, struct state *state, struct error *err)
 {
 	struct wire in;
 
 	TRY(txn_check_current(txn, err));
 	TRY(get(txn, SPACE_META, (struct db_key){ META_STATE }, &in, err));
-	state->lines = get_uint(&in);
-	state->serial = get_uint(&in);
-	state->sources = get_uint(&in);
-	state->hosts = get_uint(&in);
-	state->templates = get_uint(&in);
-	state->kills = get_uint(&in);
-	state->latest_batch = get_int(&in);
 
-	uint64_t format = get_uint(&in);
+	uint64_t format = state_decode_start(&in, state);
 
 	if (in.bad)
 		return env_damaged(txn->env, "its header", err);

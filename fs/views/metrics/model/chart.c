@@ -9,10 +9,6 @@ enum { WIDTH = 600, HEIGHT = 620, LEFT = 90, TOP = 90, SIDE = 470, TICKS = 6, TI
 enum { MOST_POINTS = 1500 /* of each kind */, FEW_POINTS = 200 };
 
 static const char *const colours[] = { "#9db4c8", "#d9541e" };
-static const struct svg_font heading = { 16, SVG_INK, "start", true };
-static const struct svg_font note = { 12, SVG_FAINT_INK, "start" };
-static const struct svg_font centred = { 12, SVG_FAINT_INK, "middle" };
-static const struct svg_font flush = { 12, SVG_FAINT_INK, "end" };
 
 struct model_chart {
 	const struct shown_model *shown;
@@ -70,11 +66,13 @@ static void draw_axes(struct buf *out, struct model_chart *c)
 			 (struct svg_point){ at.x, TOP + SIDE }, SVG_GRID);
 		svg_line(out, (struct svg_point){ LEFT, at.y },
 			 (struct svg_point){ LEFT + SIDE, at.y }, SVG_GRID);
-		svg_text(out, (struct svg_point){ at.x, TOP + SIDE + 18 }, &centred, label);
-		svg_text(out, (struct svg_point){ LEFT - 8, at.y + 4 }, &flush, label);
+		svg_text(out, (struct svg_point){ at.x, TOP + SIDE + 18 }, &svg_faint_centred,
+			 label);
+		svg_text(out, (struct svg_point){ LEFT - 8, at.y + 4 }, &svg_faint_right, label);
 	}
-	svg_text(out, (struct svg_point){ LEFT + SIDE / 2.0, TOP + SIDE + 42 }, &centred, "actual");
-	svg_text(out, (struct svg_point){ LEFT - 8, TOP - 14 }, &flush, "predicted");
+	svg_text(out, (struct svg_point){ LEFT + SIDE / 2.0, TOP + SIDE + 42 }, &svg_faint_centred,
+		 "actual");
+	svg_text(out, (struct svg_point){ LEFT - 8, TOP - 14 }, &svg_faint_right, "predicted");
 }
 
 static void draw_dot(struct buf *out, struct svg_point at, double radius, const char *colour)
@@ -93,7 +91,7 @@ static void draw_points(struct buf *out, const struct model_chart *c)
 				 c->points[0].len + c->points[1].len > FEW_POINTS ? 1.8 : 3.5,
 				 colours[kind]);
 		draw_dot(out, key, 4, colours[kind]);
-		svg_text(out, (struct svg_point){ key.x + 10, key.y + 4 }, &note,
+		svg_text(out, (struct svg_point){ key.x + 10, key.y + 4 }, &svg_faint_left,
 			 kind ? "held out" : "training");
 	}
 	svg_line(out, place(c, c->low, c->low), place(c, c->high, c->high), SVG_FAINT_INK);
@@ -125,8 +123,8 @@ static void draw_titles(struct buf *out, const struct shown_model *shown,
 	if (is_fitted && m->observations.training > MOST_POINTS)
 		buf_adds(&verdict, "The points are an even sample.");
 	svg_open(out, WIDTH, HEIGHT, buf_string(&title));
-	svg_text(out, (struct svg_point){ 20, 28 }, &heading, buf_string(&title));
-	svg_text(out, (struct svg_point){ 20, 48 }, &note, buf_string(&verdict));
+	svg_text(out, (struct svg_point){ 20, 28 }, &svg_small_title, buf_string(&title));
+	svg_text(out, (struct svg_point){ 20, 48 }, &svg_faint_left, buf_string(&verdict));
 }
 
 static int chart_render(const struct node *node, struct rendering *rendering, struct error *err)

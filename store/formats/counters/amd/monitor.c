@@ -8,6 +8,7 @@
 #include "base/intern.h"
 #include "formats/counters/amd/fields.h"
 #include "formats/counters/nvidia/tool.h"
+#include "formats/counters/plain_value.h"
 #include "formats/counters/table/columns.h"
 
 /* The names in the CSV. Other headings are those names in capitals. */
@@ -157,7 +158,7 @@ static bool is_row(const struct amd_monitor *m, struct slice line)
 {
 	int64_t time;
 
-	if (m->cells.len <= m->gpu_at + 1 || !word_is_digits(m->cells.at[m->gpu_at]))
+	if (m->cells.len <= m->gpu_at + 1 || !slice_is_u64(m->cells.at[m->gpu_at]))
 		return false;
 	if (m->tool.count == m->latest + 1 && m->cells.len * 2 > m->columns.len)
 		return true;
@@ -189,7 +190,7 @@ static void take_line(void *state, struct slice line)
 	if (m->cells.len == m->columns.len)
 		write_row(m, line);
 	else
-		gpu_warn_ragged(&m->tool, m->columns.len, m->cells.len);
+		plain_warn_ragged(m->tool.sink, m->columns.len, m->cells.len);
 	m->latest = m->tool.count;
 }
 

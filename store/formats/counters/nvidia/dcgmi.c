@@ -1,6 +1,7 @@
 /* dcgmi dmon: a row for each entity, such as `GPU 0`, and interval. */
 #include "formats/counters/nvidia/dcgm.h"
 #include "formats/counters/nvidia/dmon.h"
+#include "formats/counters/plain_value.h"
 
 struct dcgmi {
 	struct gpu_tool tool;
@@ -18,7 +19,7 @@ static bool is_row(struct slice line)
 	struct slice kind;
 	struct slice id;
 
-	return word_next(&line, &kind) && word_next(&line, &id) && word_is_digits(id) &&
+	return word_next(&line, &kind) && word_next(&line, &id) && slice_is_u64(id) &&
 	       word_among(kind, S("GPU,GPU-I,GPU-CI,VGPU,vGPU,Switch,SWITCH,Link,LINK,CPU,Core,"
 				  "CPU-Core,CORE,ConnectX"));
 }
@@ -79,7 +80,7 @@ static void take_row(struct dcgmi *d, struct slice line)
 		return;
 	join_words(&table->words, table->columns.len);
 	if (table->words.len != table->columns.len) {
-		gpu_warn_ragged(&d->tool, table->columns.len, table->words.len);
+		plain_warn_ragged(d->tool.sink, table->columns.len, table->words.len);
 		return;
 	}
 

@@ -29,7 +29,7 @@ static void start_sample(struct ncu *n, struct slice section, uint64_t number)
 	sample.line = t->line;
 	buf_add_decimal(&block, MAX(n->block, 1));
 	gpu_label(t, "block", buf_slice(&block));
-	gpu_label(t, word_is_digits(device) ? "gpu" : "device", device);
+	gpu_label(t, slice_is_u64(device) ? "gpu" : "device", device);
 	gpu_label(t, "kernel", buf_slice(&n->kernel));
 	gpu_label(t, "launch", buf_slice(&n->id));
 	gpu_label(t, "invocations", buf_slice(&n->invocations));

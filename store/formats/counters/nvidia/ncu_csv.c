@@ -1,5 +1,6 @@
 /* ncu --csv: a row for each value (details, summaries) or for each launch (--page raw). */
 #include "formats/counters/nvidia/ncu.h"
+#include "formats/counters/plain_value.h"
 
 static const char *const column_names[NCU_COLUMNS] = {
 	[NCU_ID] = "ID",
@@ -127,8 +128,8 @@ static void take_long_row(struct ncu *n)
 	if (is_rule)
 		return;
 	if (!long_row_fits(n)) {
-		gpu_warn_ragged(&n->tool, MIN(value, n->csv.width - 1) + 1,
-				csv_row_extent(&n->tool.row));
+		plain_warn_ragged(n->tool.sink, MIN(value, n->csv.width - 1) + 1,
+				  csv_row_extent(&n->tool.row));
 		return;
 	}
 	follow_launch(n);
@@ -143,7 +144,7 @@ static void take_raw_row(struct ncu *n)
 	const struct csv_row *row = &n->tool.row;
 
 	if (row->cells.len < csv->width || csv_row_extent(row) > csv->width) {
-		gpu_warn_ragged(&n->tool, csv->width, row->cells.len);
+		plain_warn_ragged(n->tool.sink, csv->width, row->cells.len);
 		return;
 	}
 	start_launch(n);

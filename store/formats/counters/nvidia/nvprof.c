@@ -1,5 +1,6 @@
 /* nvprof's tables of metrics and events, as CSV or text. A kernel's value is its average. */
 #include "formats/counters/nvidia/tool.h"
+#include "formats/counters/plain_value.h"
 
 enum { TEXT_STATISTICS = 3 }; /* Min, Max and Avg */
 
@@ -59,7 +60,7 @@ static struct slice take_bracketed(struct slice *text)
 
 	struct slice digits = slice_from(*text, at);
 
-	if (!at || !slice_chop(&digits, S(")")) || !word_is_digits(digits))
+	if (!at || !slice_chop(&digits, S(")")) || !slice_is_u64(digits))
 		return S("");
 	*text = slice_trim(slice_head(*text, at - 1));
 	return digits;
@@ -118,7 +119,7 @@ static void take_csv_row(struct nvprof *p, struct slice line)
 	    !gpu_split(&p->tool, line, ','))
 		return;
 	if (row->cells.len != p->width) {
-		gpu_warn_ragged(&p->tool, p->width, row->cells.len);
+		plain_warn_ragged(p->tool.sink, p->width, row->cells.len);
 		return;
 	}
 	follow(p, &p->device, csv_row_cell(row, 0));
@@ -162,7 +163,7 @@ static bool take_text_row(struct nvprof *p, struct slice line)
 	struct slice name;
 
 	if (!slice_starts(line, S("  ")) || !word_next(&line, &invocations) ||
-	    !word_is_digits(invocations) || !word_next(&line, &name) || !is_word(*name.ptr) ||
+	    !slice_is_u64(invocations) || !word_next(&line, &name) || !is_word(*name.ptr) ||
 	    is_digit(*name.ptr))
 		return false;
 	line = slice_trim(line);

@@ -5,6 +5,7 @@
 #include "formats/counters/nvidia/smi.h"
 
 #include "formats/counters/nvidia/dmon.h"
+#include "formats/counters/plain_value.h"
 #include "formats/counters/table/columns.h"
 
 enum { PROCESS_COLUMNS = 3 };
@@ -58,7 +59,7 @@ static bool is_dmon_row(const struct smi *s, struct slice line)
 	struct number_reading reading;
 	size_t values = s->is_pmon ? 2 : 0; /* for the type and the command */
 
-	if (d->words.len <= s->gpu_at + 1 || !word_is_digits(d->words.at[s->gpu_at]))
+	if (d->words.len <= s->gpu_at + 1 || !slice_is_u64(d->words.at[s->gpu_at]))
 		return false;
 	for (size_t i = s->gpu_at + 1; i < d->words.len; i++)
 		values += number_read(d->words.at[i], '.', &reading) != CELL_TEXT;
@@ -99,7 +100,7 @@ static void write_dmon_row(struct smi *s)
 	struct sample sample = gpu_line_sample(t);
 
 	gpu_label(t, "gpu", d->words.at[s->gpu_at]);
-	if (s->is_pmon && word_is_digits(d->words.at[s->gpu_at + 1])) {
+	if (s->is_pmon && slice_is_u64(d->words.at[s->gpu_at + 1])) {
 		gpu_label(t, "pid", d->words.at[s->gpu_at + 1]);
 		gpu_label(t, "process", *vec_last(&d->words));
 	}
@@ -150,7 +151,7 @@ static void take_dmon(struct smi *s, struct slice line)
 	} else if (!is_dmon_row(s, line)) {
 		return;
 	} else if (d->words.len != d->columns.len) {
-		gpu_warn_ragged(&s->tool, d->columns.len, d->words.len);
+		plain_warn_ragged(s->tool.sink, d->columns.len, d->words.len);
 	} else {
 		write_dmon_row(s);
 	}

@@ -1,5 +1,6 @@
 /* nvidia-smi --query-gpu as CSV: a row for each GPU and time, whose columns are known by name. */
 #include "formats/counters/nvidia/smi.h"
+#include "formats/counters/plain_value.h"
 #include "formats/counters/table/columns.h"
 
 enum { NAME_BYTES = 100 };
@@ -142,7 +143,7 @@ static void judge_cell(struct column_fit *fit, const struct smi_field *field, st
 		good = cell.len && is_placeholder(cell);
 		fit->bracketed |= good && *cell.ptr == '[';
 	} else if (slice_eq(field->metric.name, S("index"))) {
-		good = word_is_digits(cell);
+		good = slice_is_u64(cell);
 	} else {
 		fit->marked |= word_among(cell, S("NVIDIA *,Tesla *,GPU-*,00000000:*"));
 		return;
@@ -239,7 +240,7 @@ bool smi_query_take(struct smi_query *q, struct gpu_tool *t, struct slice line)
 		return false;
 	q->latest = t->count;
 	if (t->row.cells.len != q->fields.len) {
-		gpu_warn_ragged(t, q->fields.len, t->row.cells.len);
+		plain_warn_ragged(t->sink, q->fields.len, t->row.cells.len);
 		return true;
 	}
 	start_sample(q, t);

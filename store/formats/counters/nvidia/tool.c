@@ -49,12 +49,6 @@ void gpu_refuse(struct gpu_tool *t, struct metric metric, struct slice cell)
 	gpu_missing(t, metric, cell);
 }
 
-void gpu_warn_ragged(struct gpu_tool *t, size_t expected, size_t found)
-{
-	sink_warn(t->sink, "expected %zu cells, found %zu; the row's values are not counted",
-		  expected, found);
-}
-
 bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter)
 {
 	enum row_status status = csv_row_split(&t->row, &line, 1, delimiter);
@@ -79,13 +73,6 @@ bool word_among(struct slice text, struct slice words)
 		if (slice_chop(&word, S("*")) ? slice_starts(text, word) : slice_eq(text, word))
 			return true;
 	return false;
-}
-
-bool word_is_digits(struct slice text)
-{
-	uint64_t value;
-
-	return slice_to_u64(text, &value);
 }
 
 bool line_is_banner(struct slice line)

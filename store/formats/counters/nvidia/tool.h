@@ -82,7 +82,6 @@ void gpu_number(struct gpu_tool *t, struct metric metric, const struct number *n
 void gpu_missing(struct gpu_tool *t, struct metric metric, struct slice reason);
 /* Counts text that stands where a number should as missing, with a warning. */
 void gpu_refuse(struct gpu_tool *t, struct metric metric, struct slice cell);
-void gpu_warn_ragged(struct gpu_tool *t, size_t expected, size_t found);
 /* Splits a line into `row`, or warns that it cannot. */
 bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter);
 
@@ -90,6 +89,5 @@ bool gpu_split(struct gpu_tool *t, struct slice line, char delimiter);
 bool word_next(struct slice *in, struct slice *word);
 /* Whether the text is one of `words`, which have commas between them. There, `a*` is a prefix. */
 bool word_among(struct slice text, struct slice words);
-bool word_is_digits(struct slice text);
 /* Whether the line starts as `==PROF==` or `==1234==` do. */
 bool line_is_banner(struct slice line);

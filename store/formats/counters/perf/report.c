@@ -125,11 +125,6 @@ static bool read_plain(struct slice text, struct number *number)
 	return true;
 }
 
-static struct number difference(struct number a, struct number b)
-{
-	return number_add(a, (struct number){ -b.digits, b.exponent });
-}
-
 static bool is_multiplexed(const struct perf_row *row)
 {
 	struct number percent;
@@ -198,7 +193,7 @@ static bool sums_up(struct perf_report *r, const struct perf_row *row, const str
 	if (!value || !leader->count)
 		return !value && !leader->count;
 
-	struct number gap = difference(*value, leader->sum);
+	struct number gap = number_subtract(*value, leader->sum);
 	struct number share = { value->digits, value->exponent - (leader->multiplexed ? 1 : 4) };
 	struct number rounding = { leader->count + 1, -2 };
 
@@ -306,9 +301,9 @@ static bool starts_late(const struct perf_report *r, size_t at, struct number fi
 			second = seconds;
 		} else if (number_compare(seconds, second)) {
 			/* Only a third interval shows that the second was not cut short. */
-			struct number length = difference(second, first);
+			struct number length = number_subtract(second, first);
 
-			return number_compare(difference(first, length),
+			return number_compare(number_subtract(first, length),
 					      number_add(length, length)) > 0;
 		}
 	}
@@ -325,7 +320,7 @@ static void enter_interval(struct perf_report *r, size_t at, const struct perf_r
 	    !read_plain(row->interval, &seconds))
 		return;
 
-	struct number length = difference(seconds, r->seconds);
+	struct number length = number_subtract(seconds, r->seconds);
 	bool unknown = !r->interval.len && !r->delimited && starts_late(r, at, seconds);
 	uint32_t metric = counters_name(r->writer, (struct metric){ S("interval"), S("seconds") });
 

@@ -37,7 +37,7 @@ static char delimiter_of(struct slice line)
 	return 0;
 }
 
-static bool is_a_tools(struct slice line)
+static bool starts_tool_output(struct slice line)
 {
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins && (*reader)->begins(line))
@@ -57,7 +57,7 @@ static bool in_output_begins(struct slice line)
 	return csv_row_split(&row, &line, 1, delimiter_of(line)) == ROW_OK &&
 	       row_header_names(&row) >= 2 &&
 	       row_header_names(&row) + !row.cells.at[0].len == csv_row_extent(&row) &&
-	       !is_a_tools(line);
+	       !starts_tool_output(line);
 }
 
 static void *in_output_open(UNUSED struct slice head, const struct file_info *file)
@@ -164,7 +164,7 @@ static size_t read_rows(struct printed_table *t, const struct window *window, si
 	size_t end = at;
 
 	while (end < window->count && is_row(t, window->lines[end]) &&
-	       (t->row.cells.len == t->cells || !is_a_tools(window->lines[end])))
+	       (t->row.cells.len == t->cells || !starts_tool_output(window->lines[end])))
 		end++;
 	sink_shift(sink, (int64_t)at);
 	table_read(t->table,

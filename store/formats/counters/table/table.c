@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "formats/counters/monotonic_check.h"
+#include "formats/counters/plain_value.h"
 #include "formats/counters/table/detect.h"
 #include "parse/number_read.h"
 
@@ -401,9 +402,7 @@ static void take_row(struct counter_table *t, const struct window *window, size_
 	} else if (row_fits(t)) {
 		write_row(t, window, at);
 	} else {
-		sink_warn(t->sink,
-			  "expected %zu cell%s, found %zu; the row's values are not counted",
-			  t->layout.cells, plural(t->layout.cells), count);
+		plain_warn_ragged(t->sink, t->layout.cells, count);
 	}
 }
 

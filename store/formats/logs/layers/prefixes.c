@@ -52,15 +52,6 @@ bool peel_timestamps(struct peeled_line *p)
 	       enter_after_time(p, &said, rest);
 }
 
-static struct slice take_label_name(struct slice *in)
-{
-	size_t n = 0;
-
-	while (is_word(peek(*in, n)) || peek(*in, n) == '-' || peek(*in, n) == '.')
-		n++;
-	return slice_take(in, n);
-}
-
 bool peel_pod(struct peeled_line *p)
 {
 	struct slice rest = p->message;

@@ -1,0 +1,12 @@
+/* The parts of a file's path. */
+#pragma once
+
+#include "base/slice.h"
+
+/* What follows the last slash, or the whole path if it has none. */
+static inline struct slice base_name(struct slice path)
+{
+	const char *slash = path.len ? memrchr(path.ptr, '/', path.len) : NULL;
+
+	return slash ? slice_between(slash + 1, slice_end(path)) : path;
+}
