@@ -45,9 +45,6 @@ extern const struct command *const commands[];
 /* NULL if there is none. */
 const struct command *command_named(const char *name);
 
-/* The name of mount's own option number i, or NULL past the last. */
-const char *mount_option_name(size_t i, bool *has_value);
-
 /* The last value given for the flag with this long name, or NULL. */
 const char *call_flag(const struct call *call, const char *name);
 

@@ -7,6 +7,7 @@
 #include "fs/views/keys/key.h"
 #include "tools/browse.h"
 #include "tools/command.h"
+#include "tools/mount_options.h"
 #include "tools/reading_flags.h"
 
 struct completion_request {

@@ -1,3 +1,4 @@
+/* `tallyfs mount`: checks the stores and the mount point, and serves them, as a daemon or not. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -6,14 +7,12 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/line.h"
-#include "base/units.h"
 #include "db/disk/store_paths.h"
 #include "db/store.h"
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/server.h"
-#include "jobs/accounts.h"
 #include "tools/command.h"
+#include "tools/mount_options.h"
 #include "tools/rewrite.h"
 
 struct mount_plan {
@@ -30,124 +29,6 @@ static void plan_release(struct mount_plan *plan)
 		free(*store);
 	vec_release(&plan->stores);
 	buf_release(&plan->fuse);
-}
-
-static bool set_cache(struct mount_plan *plan, struct slice value)
-{
-	uint64_t bytes;
-
-	if (!parse_size(value, &bytes))
-		return false;
-	plan->server.tree.cache = (size_t)MIN(bytes, SIZE_MAX);
-	return true;
-}
-
-static bool set_job_slack(struct mount_plan *plan, struct slice value)
-{
-	uint64_t seconds;
-
-	if (!slice_to_u64(value, &seconds) || seconds > UINT32_MAX)
-		return false;
-	plan->server.tree.job_slack = (int64_t)seconds * MICROS;
-	return true;
-}
-
-static bool set_max_read(struct mount_plan *plan, struct slice value)
-{
-	uint64_t bytes;
-
-	if (!parse_size(value, &bytes) || bytes > UINT_MAX)
-		return false;
-	plan->server.max_read = (unsigned)bytes;
-	buf_printf(&plan->fuse, ",max_read=%u", plan->server.max_read);
-	return true;
-}
-
-static bool set_snapshot(struct mount_plan *plan, struct slice value)
-{
-	plan->server.tree.snapshot = true;
-	return !value.len;
-}
-
-static bool set_allow_other(struct mount_plan *plan, struct slice value)
-{
-	plan->server.allow_other = plan->server.tree.shared = true;
-	buf_adds(&plan->fuse, ",allow_other");
-	return !value.len;
-}
-
-static bool set_admin_group(struct mount_plan *plan, struct slice value)
-{
-	plan->server.has_admin_group = true;
-	return group_find(value, &plan->server.admin_group);
-}
-
-static const struct mount_option {
-	const char *name, *expected;
-	bool (*set)(struct mount_plan *plan, struct slice value);
-} own_options[] = {
-	{ "admin_group", "the name or number of a group on this machine", set_admin_group },
-	{ "allow_other", "no value", set_allow_other },
-	{ "cache", "a size, as in cache=64M", set_cache },
-	{ "job_slack", "whole seconds, as in job_slack=30", set_job_slack },
-	{ "max_read", "a size, as in max_read=128K", set_max_read },
-	{ "snapshot", "no value", set_snapshot },
-};
-
-const char *mount_option_name(size_t i, bool *has_value)
-{
-	if (i >= COUNT_OF(own_options))
-		return NULL;
-	*has_value = strcmp(own_options[i].expected, "no value") != 0;
-	return own_options[i].name;
-}
-
-/* What fstab and mount(8) add, and means nothing here. So does any name that starts with "x-". */
-static const char *const ignored_options[] = {
-	"rw",          "defaults",      "auto",     "noauto",     "user",       "users",
-	"nouser",      "owner",         "group",    "nofail",     "_netdev",    "comment",
-	"dev",         "suid",          "atime",    "diratime",   "relatime",   "norelatime",
-	"strictatime", "nostrictatime", "lazytime", "nolazytime", "nodiratime",
-};
-
-static int take_option(struct mount_plan *plan, struct slice option)
-{
-	struct slice value = option;
-	struct slice name;
-
-	slice_cut(&value, '=', &name);
-	for (const struct mount_option *o = own_options; o < own_options + COUNT_OF(own_options);
-	     o++)
-		if (slice_eq(name, slice_of(o->name)))
-			return o->set(plan, value)
-				       ? EXIT_DONE
-				       : command_misused(plan->call, "-o %.*s: expected %s",
-							 FMT(option), o->expected);
-	for (size_t i = 0; i < COUNT_OF(ignored_options); i++)
-		if (slice_eq(name, slice_of(ignored_options[i])))
-			return EXIT_DONE;
-	/* libfuse would take the backslash out, and so could open the mount unknown to us. */
-	if (slice_has(name, '\\'))
-		return command_misused(plan->call, "-o %.*s: unknown mount option", FMT(option));
-	if (option.len && !slice_starts(name, S("x-")))
-		buf_printf(&plan->fuse, ",%.*s", FMT(option));
-	return EXIT_DONE;
-}
-
-/* As in libfuse, a comma after a backslash does not end an option. */
-static int take_options(struct mount_plan *plan, struct slice list)
-{
-	int status = EXIT_DONE;
-
-	while (list.len && !status) {
-		size_t n = 0;
-
-		while (n < list.len && list.ptr[n] != ',')
-			n += list.ptr[n] == '\\' ? 2 : 1;
-		status = take_option(plan, slice_head(list, n));
-		list = slice_from(list, n + 1);
-	}
-	return status;
 }
 
 static bool is_within(const char *path, const char *dir)
@@ -335,15 +216,10 @@ static int run_mount(const struct call *call)
 	AUTO(plan_release) struct mount_plan plan = { .call = call, .server.tree = tree_defaults };
 	struct error err;
 
-	vec_each(given, &call->flags)
-		if (given->flag->letter == 'o' && take_options(&plan, slice_of(given->value)))
-			return EXIT_USAGE;
-	if (plan.server.has_admin_group && !plan.server.allow_other)
-		return command_misused(call, "-o admin_group needs -o allow_other");
+	if (mount_options_parse(call, &plan.server, &plan.fuse))
+		return EXIT_USAGE;
 	if (upgrade_stores(call->operands, call->operand_count - 1, &err) < 0)
 		return command_failed(&err);
-	/* Each option was added with a comma before it. */
-	plan.server.fuse = buf_string(&plan.fuse) + (plan.fuse.len > 0);
 	return call_flag(call, "foreground") ? run_in_foreground(&plan) : run_in_background(&plan);
 }
 
@@ -355,17 +231,9 @@ static const struct flag flags[] = {
 
 static void print_notes(void)
 {
-	fputs("Several stores, or a directory of stores, make one tree, which is a snapshot.\n\n"
-	      "Mount options:\n"
-	      "  cache=SIZE              memory for decoded data and views, such as 64M\n"
-	      "  job_slack=SECONDS       how far a line may miss a job's time on a node (default "
-	      "5)\n"
-	      "  allow_other             let each user read by-job/ID of their own jobs\n"
-	      "  admin_group=GROUP       with allow_other: its members read everything\n"
-	      "  snapshot                the store as it is now, served through the page cache\n"
-	      "Other options go to libfuse; see mount.fuse3(8).\n"
-	      "Without -f, the causes of I/O errors go to syslog.\n",
-	      stdout);
+	puts("Several stores, or a directory of stores, make one tree, which is a snapshot.\n");
+	mount_options_print_help();
+	puts("Without -f, the causes of I/O errors go to syslog.");
 }
 
 const struct command mount_command = {

@@ -11,7 +11,6 @@
 #include "tools/command.h"
 
 enum { BAR_WIDTH = 20, REDRAW_NANOS = 100000000 };
-#define ERASE_LINE "\r\033[K"
 
 struct progress {
 	const struct ingest_report *report;
@@ -21,6 +20,22 @@ struct progress {
 	pthread_cond_t stopped;
 	bool running, drawn;
 };
+
+#define ERASE_LINE "\r\033[K"
+
+void status_line_draw(struct buf *line)
+{
+	struct winsize size = { 0 };
+
+	if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col)
+		line->len = MIN(line->len, size.ws_col - 1U);
+	fprintf(stderr, ERASE_LINE "%s", buf_string(line));
+}
+
+void status_line_erase(void)
+{
+	fputs(ERASE_LINE, stderr);
+}
 
 static double elapsed(const struct progress *p)
 {
@@ -33,7 +48,6 @@ static void draw(struct progress *p)
 	uint64_t done = p->report->progress.done;
 	double seconds = MAX(elapsed(p), 1e-3);
 	double share = total ? MIN((double)done / (double)total, 1.0) : 0;
-	struct winsize size = { 0 };
 	AUTO_BUF line = { 0 };
 
 	if (total) {
@@ -48,9 +62,7 @@ static void draw(struct progress *p)
 		buf_printf(&line, "  %s left",
 			   human_duration((uint64_t)(seconds * (1 - share) / share + 0.99)).text);
 	buf_printf(&line, "  %s lines", human_count(p->report->lines).text);
-	if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col)
-		line.len = MIN(line.len, size.ws_col - 1U);
-	fprintf(stderr, ERASE_LINE "%s", buf_string(&line));
+	status_line_draw(&line);
 	p->drawn = true;
 }
 
@@ -83,15 +95,16 @@ struct progress *progress_start(const struct ingest_report *report, bool has_bar
 	return p;
 }
 
-void progress_pause(struct progress *p)
+/* From here to progress_resume() the bar is gone, and the calling thread may print. */
+static void progress_pause(struct progress *p)
 {
 	pthread_mutex_lock(&p->lock);
 	if (p->drawn)
-		fputs(ERASE_LINE, stderr);
+		status_line_erase();
 	p->drawn = false;
 }
 
-void progress_resume(struct progress *p)
+static void progress_resume(struct progress *p)
 {
 	pthread_mutex_unlock(&p->lock);
 }

@@ -6,11 +6,13 @@
 struct progress;
 
 struct progress *progress_start(const struct ingest_report *report, bool has_bar);
-/* Between these two the bar is gone, and one thread may print. */
-void progress_pause(struct progress *p);
-void progress_resume(struct progress *p);
 /* Removes the bar, frees it and returns the seconds since the start. */
 double progress_stop(struct progress *p);
 
 /* For an ingest_report whose context is the progress. */
 void progress_say(void *progress, enum severity severity, const char *message);
+
+/* Shows a line in place of the last one on the terminal, after cutting it to the terminal's width.
+ */
+void status_line_draw(struct buf *line);
+void status_line_erase(void);

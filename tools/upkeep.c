@@ -41,7 +41,6 @@ void upkeep_watch_signals(void)
 {
 	is_watching = true;
 	on_stop(ask_stop);
-	signal(SIGXFSZ, SIG_IGN);
 	cancel_watch(is_stop_asked, NULL);
 }
 

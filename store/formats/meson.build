@@ -34,6 +34,7 @@ core_sources += files(
   'counters/prometheus.c',
   'counters/prometheus_line.c',
   'counters/sadf.c',
+  'counters/table/cells.c',
   'counters/table/columns.c',
   'counters/table/detect.c',
   'counters/table/in_output.c',

@@ -85,7 +85,7 @@ static int add_stays(const struct job *job, void *context, struct error *err)
 }
 
 /* Adds where and when it ran, give or take `slack` microseconds. */
-static int add_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
+static int job_stays(const struct snapshot *snapshot, const struct job *job, int64_t slack,
 		     struct host_intervals *out, struct error *err)
 {
 	return job_each_part(snapshot, job, add_stays, &(struct stays){ snapshot, slack, out },
@@ -97,7 +97,7 @@ int job_lines_on_nodes(const struct snapshot *snapshot, const struct job *job, i
 {
 	AUTO_FREE struct host_intervals stays = { 0 };
 
-	TRY(add_stays(snapshot, job, slack, &stays, err));
+	TRY(job_stays(snapshot, job, slack, &stays, err));
 	*out = query_host_intervals(TAKE(stays.at), stays.len);
 	(*out)->unsettled = true;
 	return 0;

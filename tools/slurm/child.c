@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/slurm/layout.h"
+#include "tools/slurm/files.h"
 
 void child_release(struct child *child)
 {

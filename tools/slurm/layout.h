@@ -69,9 +69,4 @@ static inline bool shard_is_queued(const struct shard *shard)
 	return shard->stage == STAGE_WAITING || shard->stage == STAGE_RUNNING;
 }
 
-/* These two append. The first gives 0 or an errno. */
-int read_rest(int fd, struct buf *out);
-int load_file(const char *path, struct buf *out, struct error *err);
-/* Readers see the old content or the new. */
-int save_file(const char *path, struct slice content, struct error *err);
 int load_plan(const char *path, struct shard_plan *out, struct error *err);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "ingest/stop.h"
 #include "tools/command.h"
+#include "tools/slurm/files.h"
 #include "tools/slurm/task.h"
 
 /* How long a shard may take to show here, after its task has completed on another machine. */

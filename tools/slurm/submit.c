@@ -12,6 +12,7 @@
 #include "ingest/shard/split.h"
 #include "ingest/stop.h"
 #include "ingest/walk/visit.h"
+#include "tools/slurm/files.h"
 #include "tools/slurm/queue.h"
 #include "tools/slurm/slurm.h"
 #include "tools/slurm/watch.h"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/zone.h"
+#include "tools/slurm/files.h"
 #include "tools/slurm/layout.h"
 #include "tools/slurm/slurm.h"
 #include "upkeep/seal.h"

@@ -1,13 +1,13 @@
 #include "tools/slurm/watch.h"
 
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
 #include "ingest/stop.h"
 #include "tools/command.h"
+#include "tools/progress.h"
 #include "tools/slurm/queue.h"
 #include "tools/slurm/task.h"
 
@@ -27,7 +27,7 @@ struct watch {
 static void erase(struct watch *w)
 {
 	if (w->is_drawn)
-		fputs("\r\033[K", stderr);
+		status_line_erase();
 	w->is_drawn = false;
 }
 
@@ -137,15 +137,12 @@ static void describe(const struct watch *w, struct buf *out)
 static void show_progress(struct watch *w)
 {
 	AUTO_BUF line = { 0 };
-	struct winsize size = { 0 };
 
 	describe(w, &line);
 	if (isatty(STDERR_FILENO)) {
 		buf_printf(&line, "; %s lines; %s", human_count(w->totals.lines).text,
 			   human_duration((uint64_t)(clock_ms() - w->start_ms) / 1000).text);
-		if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col)
-			line.len = MIN(line.len, size.ws_col - 1U);
-		fputs(buf_string(&line), stderr);
+		status_line_draw(&line);
 		w->is_drawn = true;
 	} else if (!slice_eq(buf_slice(&line), buf_slice(&w->progress))) {
 		complain("%s", buf_string(&line));

@@ -1,31 +1,28 @@
 #include "formats/counters/table/table.h"
 
-#include "base/units.h"
-#include "formats/counters/monotonic_check.h"
 #include "formats/counters/plain_value.h"
+#include "formats/counters/table/cells.h"
 #include "formats/counters/table/detect.h"
 #include "parse/number_read.h"
 
-enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60, ROWS_PER_LINE = 65536 };
+enum { ROWS_PER_LINE = 65536 };
 
 struct counter_table {
 	const struct table_dialect *dialect;
 	const struct file_info *file;
 	enum table_naming naming;
 	struct table_layout layout;
-	struct monotonic_check monotonic;
+	struct cell_writer cells;
 	struct columns columns;
 	struct counters *writer;
 	struct csv_row row;
 	VEC(struct label_cell) labels;
 	struct sink *sink;
 	uint64_t lines, samples; /* so far */
-	char decimal;
-	bool ends_in_cr; /* then each stored line holds many of the table's */
-	size_t holder;   /* the window's index of the one that is being read */
+	bool ends_in_cr;         /* then each stored line holds many of the table's */
+	size_t holder;           /* the window's index of the one that is being read */
 	bool after_blank;
-	bool guessed; /* a number was read before any told the decimal mark */
-	bool warned_of_mark, warned_of_summary;
+	bool warned_of_summary;
 };
 
 /* The index in the stored window of a line of the table. */
@@ -96,7 +93,8 @@ void *table_open_as(const struct table_dialect *dialect, struct slice head,
 	if (t->naming != NAMED_NOWHERE && t->naming != NAMES_LACKING && !t->layout.too_wide) {
 		read_header(t, &lines, file);
 		observe_head(t, &lines);
-		t->decimal = table_sniff_decimal_mark(&t->layout, &lines);
+		t->cells = (struct cell_writer){ t->writer, NULL, t->layout.delimiter,
+						 table_sniff_decimal_mark(&t->layout, &lines) };
 	}
 	return t;
 }
@@ -112,137 +110,12 @@ void table_close(void *state)
 {
 	struct counter_table *t = state;
 
-	monotonic_release(&t->monotonic);
+	monotonic_release(&t->cells.monotonic);
 	columns_release(&t->columns);
 	counters_free(t->writer);
 	csv_row_release(&t->row);
 	vec_release(&t->labels);
 	free(t);
-}
-
-/* For a file that has not shown its decimal mark: semicolons are there to leave the comma free. */
-static char likely_mark(const struct counter_table *t, struct slice cell)
-{
-	return t->layout.delimiter == ';' && slice_has(cell, ',') ? ',' : '.';
-}
-
-/* Takes the file's decimal mark from the first number that shows it. */
-static enum cell_kind read_undecided(struct counter_table *t, struct slice cell,
-				     struct number_reading *out)
-{
-	enum cell_kind kind = number_read(cell, likely_mark(t, cell), out);
-	bool marked = slice_has(cell, ',');
-
-	if (kind == CELL_MISSING || (!marked && !slice_has(cell, '.')))
-		return kind;
-	if (kind == CELL_NUMBER && out->ambiguous) {
-		t->guessed = true;
-		if (!t->warned_of_mark && (marked || t->layout.delimiter == ';')) {
-			sink_warn(t->sink,
-				  "%.*s is ambiguous, and no number before it shows the decimal "
-				  "mark; "
-				  "read with a decimal %s. Save the table without digit grouping, "
-				  "or with another number of decimals",
-				  FMT(cell), likely_mark(t, cell) == '.' ? "point" : "comma");
-			t->warned_of_mark = true;
-		}
-		return kind;
-	}
-	t->decimal = number_decimal_mark(cell);
-	if (t->decimal == ',' && t->guessed)
-		sink_warn(t->sink,
-			  "%.*s shows that the decimal mark is a comma; ambiguous numbers above "
-			  "it, such as 1.234, may have been misread",
-			  FMT(slice_head(cell, QUOTED_BYTES)));
-	return t->decimal ? number_read(cell, t->decimal, out) : kind;
-}
-
-static void refuse_cell(struct counter_table *t, const struct table_column *column, uint32_t metric,
-			struct slice cell)
-{
-	sink_warn(t->sink, "column %s: \"%.*s\" %s; counted as missing", column->name,
-		  FMT(slice_head(cell, QUOTED_BYTES)),
-		  number_decimal_mark(cell) ? "has another decimal mark than the rest of the file"
-					    : "is not a number");
-	counters_missing(t->writer, metric, slice_head(cell, QUOTED_BYTES));
-}
-
-/* Makes `unit` the one that the column's cells have, unless they have had too many. */
-static bool use_unit(struct counter_table *t, struct table_column *column, struct slice unit)
-{
-	if (slice_eq(unit, buf_slice(&column->cell_unit)))
-		return true;
-	if (column->unit_count >= UNITS_PER_COLUMN && !number_is_unit(unit))
-		return false;
-
-	uint32_t id = counters_name(t->writer, (struct metric){ slice_of(column->name), unit });
-
-	column->unit_count += id > column->cell_id && !number_is_unit(unit);
-	column->cell_id = id;
-	buf_set(&column->cell_unit, unit);
-	return true;
-}
-
-static void check_count(struct counter_table *t, struct table_column *column, struct number number)
-{
-	if (number.digits >= 0) {
-		if (column->flags & METRIC_CUMULATIVE)
-			monotonic_check(&t->monotonic, t->sink, column->id, slice_of(column->name),
-					number);
-	} else if (!column->warned_of_sign && number_trim(number).exponent >= 0 &&
-		   sink_listens(t->sink)) {
-		column->warned_of_sign = true;
-		if (column_is_count(column))
-			sink_warn(t->sink,
-				  "column %s has a negative count, the first on this line; "
-				  "it is kept as it is",
-				  column->name);
-	}
-}
-
-static void write_any_value(struct counter_table *t, struct table_column *column, struct slice cell,
-			    bool total)
-{
-	struct number_reading reading;
-	enum cell_kind kind = t->decimal ? number_read(cell, t->decimal, &reading)
-					 : read_undecided(t, cell, &reading);
-
-	if (kind == CELL_NUMBER && !total)
-		check_count(t, column, reading.number);
-	if (kind == CELL_NUMBER && reading.unit.len && !use_unit(t, column, reading.unit))
-		kind = CELL_TEXT;
-
-	/* A cell without a number goes with those around it. */
-	bool own_unit =
-		kind == CELL_NUMBER ? reading.unit.len : column->cell_unit.len && !*column->unit;
-	uint32_t metric = own_unit ? column->cell_id : column->id;
-
-	if (total && kind != CELL_NUMBER)
-		return;
-	if (total)
-		metric =
-			counters_name(t->writer, (struct metric){ slice_of(column->name),
-								  own_unit ? reading.unit
-									   : slice_of(column->unit),
-								  METRIC_TOTAL });
-	if (kind == CELL_NUMBER)
-		counters_number(t->writer, metric, &reading.number);
-	else if (kind == CELL_MISSING)
-		counters_missing(t->writer, metric, cell);
-	else
-		refuse_cell(t, column, metric, cell);
-}
-
-static inline void write_value(struct counter_table *t, struct table_column *column,
-			       struct slice cell, bool total)
-{
-	struct number number;
-
-	/* Nearly every cell is some digits, perhaps with the decimal mark that is known by now. */
-	if (!total && !column->flags && number_read_digits(cell, t->decimal, &number))
-		counters_number(t->writer, column->id, &number);
-	else
-		write_any_value(t, column, cell, total);
 }
 
 /* Returns how many cells it took. */
@@ -338,7 +211,7 @@ static void write_row(struct counter_table *t, const struct window *window, size
 	counters_sample(t->writer, stored_index(t, at + t->row.lines - 1), &sample, t->labels.at,
 			t->labels.len);
 	if (t->dialect->define)
-		monotonic_sample(&t->monotonic, sample.host, t->labels.at, t->labels.len);
+		monotonic_sample(&t->cells.monotonic, sample.host, t->labels.at, t->labels.len);
 	if (t->samples == 1)
 		warn_of_mixtures(t);
 	if (!t->warned_of_summary && is_one_of(first, S("sum,average,avg,mean,median"))) {
@@ -352,7 +225,7 @@ static void write_row(struct counter_table *t, const struct window *window, size
 		struct table_column *column = &t->columns.list.at[i];
 
 		if (column->role == ROLE_METRIC || (column->role == ROLE_OPEN && !column->unnamed))
-			write_value(t, column, t->row.cells.at[i], total);
+			cell_write(&t->cells, column, t->row.cells.at[i], total);
 	}
 }
 
@@ -508,7 +381,7 @@ size_t table_read(void *state, const struct window *window, struct sink *sink)
 {
 	struct counter_table *t = state;
 
-	t->sink = sink;
+	t->sink = t->cells.sink = sink;
 	counters_begin(t->writer, window, sink);
 
 	size_t taken = t->ends_in_cr ? read_between_crs(t, window) : read_lines(t, window);

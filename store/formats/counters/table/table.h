@@ -2,9 +2,9 @@
  * store/formats/counters/table reads tables with a row for each sample, such as a CSV from a script
  * or a spreadsheet. detect.h decides whether a file is one, and where the names of its columns come
  * from. columns.h gives each column a role from its name and its cells, such as the time, the host,
- * a label or a metric. table.c then writes each row as a sample (../writer.h). A tool whose columns
- * are known, as in ldms.c, supplies a dialect (this file), and in_output.c finds a table among a
- * program's other lines.
+ * a label or a metric. table.c then writes each row as a sample (../writer.h), and cells.h its
+ * values. A tool whose columns are known, as in ldms.c, supplies a dialect (this file), and
+ * in_output.c finds a table among a program's other lines.
  */
 #pragma once
 
