@@ -132,6 +132,15 @@ def test_options_and_the_zone_reach_the_tasks(mock, store, write, zone):
     assert "with 3 threads" in (mock.shards / ".slurm/shard-0001.log").read_text()
 
 
+@pytest.mark.parametrize("trust, outages", [([], []), (["--trust"], ["cn05"])])
+def test_trust_reaches_the_tasks(mock, write, trust, outages):
+    path = write("slurmctld.log",
+                 "[2026-03-01T10:00:00.100] error: Nodes cn05 not responding, setting DOWN\n")
+    path.chmod(0o666)  # anyone could have written it, so it is the site's only by --trust
+    mock.ingest(1, path, *trust)
+    assert [row["node"] for row in mock.stores()[0].tsv("nodes/outages.tsv")] == outages
+
+
 def test_a_shard_that_is_not_the_planned_one(mock, store, logs, tmp_path):
     mock.ingest(3, *logs)
     rebuilt = Store(tmp_path / "rebuilt")

@@ -12,6 +12,7 @@
 #include "ingest/shard/split.h"
 #include "ingest/stop.h"
 #include "ingest/walk/visit.h"
+#include "tools/reading_flags.h"
 #include "tools/slurm/files.h"
 #include "tools/slurm/queue.h"
 #include "tools/slurm/slurm.h"
@@ -71,6 +72,17 @@ static int parse_operands(struct submission *s, struct error *err)
 	return 0;
 }
 
+/* Whether a flag of `ingest` says how files are read, and is not for the submitter alone. */
+static bool is_for_tasks(const struct flag *flag)
+{
+	static const struct flag reading[] = { READING_FLAGS };
+
+	for (size_t i = 0; i < COUNT_OF(reading); i++)
+		if (!strcmp(flag->name, reading[i].name))
+			return true;
+	return !strcmp(flag->name, "name");
+}
+
 /* Collects the options for the tasks, in the table's order so that two calls can be compared. */
 static void gather_options(struct submission *s)
 {
@@ -79,12 +91,13 @@ static void gather_options(struct submission *s)
 	s->plan.zone = xstrdup(zone_name(zone_of_process()));
 	buf_printf(&text, "TZ=%s --slurm=%u", s->plan.zone, s->wanted);
 	for (const struct flag *f = s->call->command->flags; f->help; f++) {
-		if (!f->argument || !strncmp(f->name, "slurm", 5) || !strcmp(f->name, "sbatch"))
+		if (!is_for_tasks(f))
 			continue;
 		vec_each(given, &s->call->flags) {
 			if (given->flag != f)
 				continue;
-			vec_push(&s->ingest_words, xprintf("--%s=%s", f->name, given->value));
+			vec_push(&s->ingest_words, xprintf("--%s%s%s", f->name,
+							   f->argument ? "=" : "", given->value));
 			if (strcmp(f->name, "threads") != 0)
 				buf_printf(&text, " %s", *vec_last(&s->ingest_words));
 		}
