@@ -15,6 +15,6 @@ struct line_marks {
 };
 
 void line_marks_release(struct line_marks *marks);
-/* The sample ends on the window's line `last_index`. */
+/* Marks the lines of a sample that ends on the window's line `last_index`. */
 void mark_lines(struct line_marks *marks, const struct window *window, size_t last_index,
 		const struct sample *sample);

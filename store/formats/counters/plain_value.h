@@ -3,7 +3,7 @@
 
 #include "formats/counters/writer.h"
 
-/* With a decimal point, whatever the locale. */
+/* Reads a number that has a decimal point, whatever the locale, and no unit. */
 bool plain_number(struct slice text, struct number *out);
 
 /* Adds a value to the current sample. Warns of one that is negative, and of stray text. */

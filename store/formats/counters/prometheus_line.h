@@ -1,4 +1,4 @@
-/* Splits a line of Prometheus's text format, or of OpenMetrics: name{label="text"} value time */
+/* Splits a line of Prometheus's text format, or of OpenMetrics: `name{label="text"} value time`. */
 #pragma once
 
 #include "facts/counter/value.h"

@@ -225,7 +225,9 @@ static void put_labels(struct counters *c, const struct label_cell *labels, size
 void counters_sample(struct counters *c, size_t last_index, const struct sample *sample,
 		     const struct label_cell *labels, size_t label_count)
 {
-	/* A file's last line may be cut short and replaced later, which must take no other along.
+	/*
+	 * A file's last line may be cut short and replaced later. Its facts then go, so they must
+	 * not cover any other line.
 	 */
 	if (c->window->last && last_index + 1 == c->window->count && last_index != c->last_index)
 		counters_end(c);

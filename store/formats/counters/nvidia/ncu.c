@@ -53,7 +53,10 @@ static void learn_mark(struct ncu *n, struct slice cell, char mark)
 	n->points += mark == '.' ? 1 : -1;
 }
 
-/* The tool never prints three decimals, so 12,500 and 12.500 are whole unless others say not. */
+/*
+ * The decimal mark to read a cell with. The tool never prints three decimals, so 12,500 and 12.500
+ * are whole numbers unless other numbers have shown otherwise.
+ */
 static char decimal_mark(struct ncu *n, struct slice cell)
 {
 	bool point = slice_has(cell, '.');

@@ -102,7 +102,10 @@ static void follow_launch(struct ncu *n)
 	start_launch(n);
 }
 
-/* A value's row lacks the columns of rules. One that lost a cell has its number as its unit. */
+/*
+ * Whether a value's row has the right cells. It lacks the columns that rules have. A row that has
+ * lost a cell shows it by a number in the place of its unit.
+ */
 static bool long_row_fits(const struct ncu *n)
 {
 	const struct ncu_csv *csv = &n->csv;

@@ -63,7 +63,7 @@ static struct smi_field read_field(struct slice cell)
 	return field;
 }
 
-/* Most names must be the tool's, and one a metric's, with a space after each comma. */
+/* In a header, most names are the tool's, one is a metric's, and a space follows each comma. */
 bool smi_query_begins(struct slice line)
 {
 	size_t count = 0;
@@ -111,7 +111,7 @@ static void take_header(struct smi_query *q, struct slice line)
 	}
 }
 
-/* Each driver has words of its own for no value, but all in brackets. */
+/* Each driver has its own words for a missing value, but all put them in brackets. */
 static bool is_placeholder(struct slice cell)
 {
 	return (slice_starts(cell, S("[")) && slice_ends(cell, S("]")) && is_letter(cell.ptr[1])) ||

@@ -181,8 +181,9 @@ static void start_block(struct perf_report *r, const struct perf_row *row)
 }
 
 /*
- * Most forms do not mark their summary, and another run may follow the intervals just as well. A
- * summary agrees with them but for rounding, or roughly if they were scaled one by one.
+ * Whether the row starts the summary of the intervals, and not another run. Most forms do not mark
+ * their summary. It equals the intervals' sum but for rounding, or roughly if each was scaled for
+ * multiplexing.
  */
 static bool sums_up(struct perf_report *r, const struct perf_row *row, const struct number *value)
 {

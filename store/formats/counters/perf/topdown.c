@@ -8,7 +8,10 @@ void perf_topdown_release(struct perf_topdown *t)
 	buf_release(&t->header);
 }
 
-/* Intel's start with tma_, and AMD's and Arm's do not. Empty if the line has none. */
+/*
+ * Finds the name of a top-down figure, or nothing. Intel's start with tma_, and AMD's and Arm's do
+ * not.
+ */
 static struct slice find_name(struct slice line)
 {
 	static const char *const names[] = { "retiring", "bad_speculation", "frontend_bound",

@@ -2,7 +2,10 @@
 
 enum { UNITS_PER_COLUMN = 64, QUOTED_BYTES = 60 };
 
-/* For a file that has not shown its decimal mark: semicolons are there to leave the comma free. */
+/*
+ * For a file that has not shown its decimal mark: semicolons between the cells suggest a decimal
+ * comma.
+ */
 static char likely_mark(const struct cell_writer *w, struct slice cell)
 {
 	return w->delimiter == ';' && slice_has(cell, ',') ? ',' : '.';

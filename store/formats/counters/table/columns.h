@@ -63,7 +63,7 @@ void columns_observe(struct columns *c, const struct csv_row *row, const struct 
 void columns_settle(struct columns *c);
 /* Whether its name is that of a count, which cannot be negative. */
 bool column_is_count(const struct table_column *column);
-/* Takes no date whose order is open. */
+/* Reads a cell as a time. False for a date whose order is in doubt, such as 05/06/07. */
 bool column_read_time(struct slice cell, int64_t *time);
 /* The time of a row, from this column and perhaps the next. Returns how many cells it took. */
 size_t column_read_row_time(const struct table_column *column, const struct csv_row *row,

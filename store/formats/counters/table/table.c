@@ -183,7 +183,10 @@ static struct slice first_cell(const struct csv_row *row)
 	return S("");
 }
 
-/* Text that is outnumbered gets a warning, so numbers that are outnumbered get one too. */
+/*
+ * Warns of a column that became a label although it has many numbers. Stray text among numbers gets
+ * a warning too, so neither mixture passes in silence.
+ */
 static void warn_of_mixtures(struct counter_table *t)
 {
 	vec_each(column, &t->columns.list)
@@ -252,7 +255,10 @@ static bool is_comment(const struct counter_table *t, struct slice line)
 		!is_digit(line.ptr[1]));
 }
 
-/* Blank lines and Markdown's count too, as they tell where another table starts. */
+/*
+ * Marks lines that later rows need. Blank lines and Markdown's prose count too, as they tell where
+ * another table starts.
+ */
 static void mark_header(struct counter_table *t, size_t at, size_t lines)
 {
 	for (size_t i = 0; i < lines && !t->ends_in_cr; i++)
