@@ -184,9 +184,8 @@ const struct zone *zone_of_process(void)
 		AUTO_FREE char *name = local_name();
 		AUTO_FREE char *tz = xstrdup(getenv("TZ") ? getenv("TZ") : ":/etc/localtime");
 
-		setenv("TZ", tz,
-		       /* Set it now, since adding a variable is not safe once other threads run. */
-		       true);
+		/* Set it now, since adding a variable is not safe once other threads run. */
+		setenv("TZ", tz, true);
 		process_zone = find_zone(name, tz);
 	}
 	return process_zone;
