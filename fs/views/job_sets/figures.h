@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "job_table/usage.h"
 
-/* From milliseconds. The first gives NA for JOB_UNKNOWN. */
+/* Both take milliseconds. hours_label() gives NA for JOB_UNKNOWN. */
 struct label hours_label(int64_t millis);
 struct label wait_label(int64_t millis);
 

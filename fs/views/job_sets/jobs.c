@@ -58,7 +58,7 @@ static int has_any(const struct job_set *set, uint64_t columns, page_visitor *vi
 	return status == -EEXIST ? 1 : status;
 }
 
-/* The keys themselves know the states and causes. A node may have had no job. */
+/* The keys check states and causes themselves. A host is known even if it has had no job. */
 static int knows_value(const struct node *dir, const struct filter *step, struct error *err)
 {
 	AUTO_JOB_SET set = { dir->snapshot, .filter = step };

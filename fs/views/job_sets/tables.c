@@ -14,7 +14,9 @@ static int count_render(const struct node *node, struct rendering *rendering, st
 	return 0;
 }
 
-/* As seff has it. A record that is not finished counts only the steps that are, so it gives none.
+/*
+ * CPU efficiency as seff computes it. It is unknown for a job that has not finished, because its
+ * record counts only the finished steps.
  */
 static int64_t cpu_efficiency(const struct job_rows *rows, uint32_t row)
 {

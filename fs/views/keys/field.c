@@ -14,7 +14,7 @@ static bool read_end(struct slice escaped, struct number *out)
 	return !text.len || number_read_plain(buf_slice(&text), out);
 }
 
-/* What is no range of numbers, such as ../x, is a text. */
+/* A value that is not a range of numbers, such as ../x, is matched as text. */
 static int parse_value(struct slice name, struct slice value, struct query **out, struct error *err)
 {
 	struct number ends[2] = { 0 };

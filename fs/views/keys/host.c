@@ -79,7 +79,7 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 		return error_set(err, ENOENT, "there is no host %s\"%.*s\"; by-host lists them",
 				 several ? "in " : "", FMT(value));
 	*out = query_hosts(wanted, intern_count(names));
-	/* Before a host of this name came, the same path stood for others. */
+	/* Until a host with this very name was stored, the same path meant a list of hosts. */
 	(*out)->unsettled = named && several;
 	return 0;
 }

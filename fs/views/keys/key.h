@@ -37,7 +37,8 @@ struct key {
 	bool listed;        /* in the root */
 	bool open_ranges;   /* a value may start with ".." */
 	enum access access; /* of by-X and not-X, and of their values */
-	unsigned passable;  /* CHOOSES_ bits: where by-X is, as in struct entry */
+	/* CHOOSES_ bits: the kinds of directory in which by-X is `passable` (see struct entry). */
+	unsigned passable;
 	/* Which commas of a value mean OR. */
 	enum commas { COMMAS_SPLIT, COMMAS_OUTSIDE_BRACKETS, COMMAS_LITERAL } commas;
 	/* It is named without by- or not-, and what parse() gives replaces the selection. */
@@ -45,7 +46,10 @@ struct key {
 
 	/* Optional: gives ENOENT while the store lacks what the key needs. */
 	int (*exists)(const struct node *dir, struct error *err);
-	/* If it chooses lines: those for one value, which is not empty and is still escaped. */
+	/*
+	 * For a key that chooses lines: makes the query for one value, which is escaped and not
+	 * empty.
+	 */
 	int (*parse)(const struct node *dir, struct slice value, struct query **out,
 		     struct error *err);
 	/* Optional: for by-X with one value, sets up a directory that is more than a selection. */

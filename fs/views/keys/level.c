@@ -4,7 +4,7 @@
 #include "fs/views/keys/range.h"
 #include "query/level_query.h"
 
-/* An open end leaves *level as it is. */
+/* An empty name, which is the open end of a range, leaves *level as it is. */
 static bool read_level(struct slice name, enum level *level)
 {
 	for (enum level each = LEVEL_UNKNOWN; each <= LEVEL_FATAL; each++) {

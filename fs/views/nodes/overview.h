@@ -1,5 +1,4 @@
-/* What a person wants to know of a survey first. The summary, the timeline and the report show it.
- */
+/* The main facts of a survey, as the summary, the timeline and the report show them. */
 #pragma once
 
 #include "base/units.h"
@@ -30,8 +29,8 @@ int node_trouble_order(const void *left, const void *right);
 /* Appends why a node is among the troubled, as clauses with semicolons between them. */
 void node_trouble_describe(struct buf *out, const struct surveyed_node *node);
 
-/* 99.95%: with as many digits as it takes to show that it is not all. */
+/* A label such as 99.95%, with enough digits that less than all never shows as 100%. */
 struct label availability_label(double availability);
 
-/* Appends as a host list the nodes from `first` on that went out for one cause. Gives how many. */
+/* Appends, as a host list, the nodes from `first` on that went out together. Returns how many. */
 size_t nodes_out_together(const struct node_choice *out, size_t first, struct buf *list);

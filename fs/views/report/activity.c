@@ -29,7 +29,7 @@ static size_t step_at(const struct job_activity *activity, int64_t time)
 			       activity->edges.at[i + 1] * MICROS <= time);
 }
 
-/* Adds so many of a thing from one time to another, as far as the filter chooses those. */
+/* Adds `amount` CPUs, GPUs or jobs to a series, for the part of `held` within `times`. */
 static void add_stretch(struct job_activity *activity, const struct intervals *times,
 			enum activity_series series, struct interval held, int64_t amount)
 {

@@ -1,5 +1,4 @@
-/* What a set of jobs did over time, in equal steps, and what those that still wait are waiting for.
- */
+/* What a set of jobs did over time, in equal steps, and why those that still wait do so. */
 #pragma once
 
 #include "fs/views/time_axis.h"
@@ -7,7 +6,7 @@
 
 enum activity_series {
 	/* How many on average within the step. */
-	ACTIVE_CPUS, /* allocated, apart from the next */
+	ACTIVE_CPUS, /* allocated to runs that did not fail */
 	FAILING_CPUS,
 	ACTIVE_GPUS,
 	FAILING_GPUS,
@@ -24,7 +23,7 @@ enum { ACTIVITY_STEPS = 96 };
 struct waiting_reason {
 	uint32_t text; /* in `reasons` */
 	uint64_t jobs;
-	int64_t oldest; /* submission; or TIME_NONE */
+	int64_t oldest; /* the earliest time of submission, or TIME_NONE */
 };
 
 /* Zero is empty. */

@@ -12,7 +12,7 @@
 void html_open_page(struct buf *out, struct slice title);
 void html_close_page(struct buf *out);
 
-/* Text of at most so many columns. If it is empty, that it is not known. */
+/* Adds text of at most `columns` columns, or "(not known)" if it is empty. */
 void html_add_text(struct buf *out, struct slice text, size_t columns);
 
 /* `headings` has a | between the columns. One that starts with > is for numbers. */
@@ -23,7 +23,7 @@ void html_open_row(struct buf *out);
 void html_close_row(struct buf *out);
 void html_text_cell(struct buf *out, struct slice text, size_t columns);
 void html_number_cell(struct buf *out, struct label number);
-/* A bar of a length from 0 to 1, whose first part, also of 1, has the other colour. */
+/* A bar whose `length` is from 0 to 1. The first `part` of it, from 0 to 1, has `part_colour`. */
 void html_bar_cell(struct buf *out, double length, const char *colour, double part,
 		   const char *part_colour);
 /* Says under a table how many rows it leaves out, if any. */

@@ -35,7 +35,10 @@ static void report_release(struct job_report *report)
 	shared_drop(report->survey);
 }
 
-/* All nodes if only nodes and times choose the jobs, and else those on which the jobs ran. */
+/*
+ * Surveys the nodes on which the jobs ran, or all that the path names if it has only nodes and
+ * times.
+ */
 static int survey_nodes(struct job_report *report, const struct job_set *set, struct error *err)
 {
 	const struct node *dir = report->dir;
@@ -74,7 +77,7 @@ static int work_out(struct job_report *report, struct error *err)
 	return node_may_be_owned(report->dir) ? 0 : survey_nodes(report, &set, err);
 }
 
-/* Such as "Jobs of user ann on cluster alpha". */
+/* Such as "Report on jobs of user ann on cluster alpha". */
 static void add_title(struct buf *title, const struct job_report *report)
 {
 	static const struct {

@@ -120,8 +120,7 @@ int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct
 		return latest;
 	if (!claim.cluster.len && file->options->cluster)
 		claim.cluster = slice_of(file->options->cluster);
-	/* Waiting tasks, and a heterogeneous job's leader, have the whole job's id as their raw id.
-	 */
+	/* The raw id of waiting tasks, and of a heterogeneous job's leader, is the job's id. */
 	if (!claim.raw_id &&
 	    (claim.id.kind == PART_RANGE || (claim.id.kind == PART_COMPONENT && !claim.id.part)))
 		claim.raw_id = claim.id.number;

@@ -12,7 +12,9 @@
  */
 int64_t claim_emit(struct sink *sink, const struct file_info *file, const struct claim *given);
 
-/* The same for a record or step on the window's lines `first` to `last`, which get its latest time.
+/*
+ * Emits a record or step that stands on the window's lines `first` to `last`, and gives those lines
+ * the claim's latest time.
  */
 void claim_emit_rows(struct sink *sink, const struct file_info *file, const struct window *window,
 		     size_t first, size_t last, const struct claim *claim);

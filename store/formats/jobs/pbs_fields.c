@@ -43,7 +43,7 @@ static const struct outcome torque_outcomes[] = {
 	{ 0 },
 };
 
-/* Torque shares those down to -7. */
+/* PBS's negative exit statuses. Down to -7, they mean the same in Torque. */
 static const struct outcome outcomes[] = {
 	{ -1, STATE_FAILED, "JOB_EXEC_FAIL1" },
 	{ -2, STATE_FAILED, "JOB_EXEC_FAIL2" },
@@ -121,7 +121,10 @@ static struct slice take_name(struct slice *in)
 	return name;
 }
 
-/* Users' resources lie in the middle, so what the server writes after them is believed last. */
+/*
+ * A user's resources lie in the middle of a record, and can imitate a field. So of a field that the
+ * server writes after them, the last value counts.
+ */
 static void keep(struct pbs_fields *fields, struct slice name, struct slice value)
 {
 	for (int i = 0; i < PBS_FIELDS; i++) {

@@ -36,7 +36,7 @@ struct pbs_fields {
 };
 
 void pbs_fields_read(struct slice message, struct pbs_fields *fields);
-/* All but the outcome. The host list is kept in `nodes`. */
+/* Fills in every fact but the outcome. `nodes` holds the text of the host list. */
 void pbs_fields_describe(const struct pbs_fields *fields, struct job_facts *facts,
 			 struct buf *nodes);
 /* Sets the outcome from Exit_status. `deleted` says that someone had asked for the job's end. */

@@ -17,8 +17,7 @@ void controller_log_read(struct slice message, int64_t time, struct sink *sink)
 {
 	struct node_message said = slurm_node_message(message);
 
-	/* A start or an answer shows that the controller's log is there, if no node was ever out.
-	 */
+	/* Even a start or a response counts, as it shows that the store has this log. */
 	if (time == TIME_NONE ||
 	    (!said.change && !slice_ends(message, S("Running as primary controller"))))
 		return;

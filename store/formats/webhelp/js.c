@@ -84,7 +84,7 @@ static int32_t take_octal(struct slice *in)
 	return code;
 }
 
-/* What follows a backslash, which is not nothing. */
+/* Decodes what follows a backslash. `in` must not be empty. */
 static bool take_escape(struct slice *in, struct buf *out)
 {
 	static const char letters[] = "btnvfr";

@@ -65,7 +65,7 @@ static const struct statement_form *form_of(const struct statements *s)
 	return NULL;
 }
 
-/* A value that goes on, as in "a" + "b", is not the string that we have. */
+/* Whether the value ends here. If it goes on, as in "a" + "b", we have only a part of it. */
 static bool value_ends(struct slice rest)
 {
 	size_t i = 0;
@@ -189,7 +189,10 @@ void statements_line(struct statements *s, struct slice line)
 		if (!problem)
 			continue;
 		report(s, problem);
-		/* One that was cut short may have run into this line's own. */
+		/*
+		 * An earlier statement that was cut short may have swallowed the start of this
+		 * line's.
+		 */
 		line = s->lines_back && !value_ends(line) ? start : next_entry(s, start);
 	}
 }

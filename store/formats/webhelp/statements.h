@@ -10,12 +10,15 @@
 #include "facts/manual/entry.h"
 #include "formats/webhelp/js.h"
 
-/* Set the first three; the rest starts as zero. */
+/* The caller sets `entry`, `damage` and `context`. The rest starts as zero. */
 struct statements {
 	/* Gives what is wrong with the entry, or NULL. */
 	const char *(*entry)(void *context, enum manual_table table, struct slice key,
 			     struct slice value);
-	/* `table` is MANUAL_NONE for what is no entry at all. It began `lines_back` lines ago. */
+	/*
+	 * Reports a statement that began `lines_back` lines ago. `table` is MANUAL_NONE if it is no
+	 * entry at all.
+	 */
 	void (*damage)(void *context, enum manual_table table, const char *problem,
 		       uint64_t lines_back);
 	void *context;

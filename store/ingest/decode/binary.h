@@ -3,5 +3,8 @@
 
 #include "ingest/decode/stream.h"
 
-/* What a file is, to follow "binary file", as in " (ELF)"; "" if unknown; NULL for text. */
+/*
+ * Returns NULL for text. Otherwise returns words to follow "binary file" in a message, such as "
+ * (ELF)", or "" if the kind is unknown.
+ */
 const char *binary_kind(struct stream *s, struct slice head, struct slice file_name);

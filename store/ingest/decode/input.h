@@ -36,7 +36,8 @@ struct input {
 	uint64_t skip;   /* bytes at its start that offsets do not count */
 	/* Stays with the file under any name, and is not given to a later one. 0 for a pipe. */
 	uint64_t inode;
-	size_t archive_path_len; /* if it is a member of an archive: of `real_path`, up to that */
+	/* For a member of an archive, the length of the archive's own path within `real_path`. */
+	size_t archive_path_len;
 	bool is_argument;        /* the user named this very file */
 	bool is_rotation;        /* by its name */
 	bool is_found; /* beside another file, rather than listed (../walk/neighbours.h) */
@@ -49,13 +50,12 @@ static inline bool input_is_pipe(const struct input *in)
 }
 
 /*
- * Reads up to n bytes: 0 only at the end. A failure
- * comes after the bytes that could be read, and its text names the path and the cause:
- *   -ENODATA  the file is cut short, and the bytes before are right;
- *   -EBADMSG  it is corrupt, and the bytes before may be wrong;
- *   -EINTR    the ingest is to stop, and the bytes before are right;
- *   -ESTALE   it was truncated meanwhile, and the bytes before are right.
- * A checksum is verified before the end is reported.
+ * Reads up to n bytes, and returns 0 only at the end. A checksum is verified before the end is
+ * reported. A failure comes after the bytes that could be read, and its text names the path and the
+ * cause.
+ *
+ * After -ENODATA (the file is cut short), -ESTALE (it was truncated meanwhile) and -EINTR (the
+ * ingest is to stop), the bytes before are right. After -EBADMSG (it is corrupt) they may be wrong.
  */
 ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
 
@@ -66,9 +66,12 @@ ssize_t input_read(struct input *in, char *out, size_t n, struct error *err);
 int input_rewind(struct input *in, uint64_t offset, struct error *err);
 void input_last_pass(struct input *in);
 
-/* Where it ends now, if it is a file that is read as it lies on disk. Otherwise 0. */
+/* The present size of a file that needs no decoding and can be read at any offset. Otherwise 0. */
 uint64_t input_plain_size(const struct input *in);
-/* For such a file, on any thread. Gives 0 at the end or a failure, which input_read() tells. */
+/*
+ * Reads such a file, on any thread. Returns 0 at the end or on a failure, which input_read() then
+ * reports.
+ */
 size_t input_read_at(const struct input *in, uint64_t offset, char *out, size_t n);
 /* Counts such a file as read up to there, for the progress. */
 void input_count_read(const struct input *in, uint64_t offset);

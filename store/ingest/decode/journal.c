@@ -83,7 +83,10 @@ static int journal_fill(struct stream *s, char *out, size_t n, size_t *got, stru
 	return 0;
 }
 
-/* To the entry with that cursor, which is the given one in number; with NULL, before the first. */
+/*
+ * Goes to the entry with this cursor, which is entry number `entries`. If the cursor is NULL or is
+ * not found, goes to the start and returns false.
+ */
 static bool go_to(struct journal_stream *j, const char *cursor, uint64_t entries)
 {
 	bool found = cursor && sd_journal_seek_cursor(j->journal, cursor) >= 0 &&

@@ -18,7 +18,7 @@ struct stream {
 	const char *path;     /* borrowed */
 	struct stream *below; /* owned: what this one decodes */
 	int fd;               /* borrowed: what it reads, or -1 */
-	bool ignores_stop;    /* its bytes could not be had again */
+	bool ignores_stop;    /* a stop does not end it, as its bytes could not be had again */
 	bool random_access;   /* `position` may be moved past what has been read */
 	bool keeping;
 	struct spool kept; /* the first bytes */

@@ -8,13 +8,16 @@
 #include "ingest/walk/webhelp_pages.h"
 
 enum {
-	RESCAN_MS = 30000, /* with events, for what gives none: writes through mmap, new mounts */
+	/*
+	 * How often to scan although inotify works. It misses writes through mmap, and new mounts.
+	 */
+	RESCAN_MS = 30000,
 	/* How many times its own length the follower waits between two scans. */
 	REST_POLLING = 40,
 	REST_WATCHING = 1000,
 };
 
-/* Whether the name is one of them, or goes on from one as a rotation would. */
+/* Whether the name is one of `names`, or extends one as a rotated file's name would. */
 static bool is_akin(const struct interner *names, struct slice name)
 {
 	for (size_t n = name.len; n; n--)
@@ -99,7 +102,7 @@ static void set_text(char **place, char *text)
 	*place = text;
 }
 
-/* Its source is chosen when it is first read. A new name then changes nothing about that. */
+/* Gives the track its names. Once it has been read, a new name does not change its source. */
 static void name_track(struct follower *f, struct track *t, const struct listing *l,
 		       const struct listed_file *e, const struct listed_file *namer)
 {

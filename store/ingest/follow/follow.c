@@ -18,8 +18,9 @@
 #include "ingest/walk/safe_open.h"
 
 enum {
+	/* The least time from one round's start to the next, so that a stream comes in batches. */
 	PAUSE_MS =
-		100, /* from the start of a round to the next, so that a stream comes in batches */
+		100,
 	BACKLOG = 1 << 20,
 	SPARE_DESCRIPTORS = 48,
 	MOST_OPEN = 8192,
@@ -102,7 +103,9 @@ static int read_due(struct follower *f, bool is_last, bool leaving)
 	return 0;
 }
 
-/* Such a file may have come and been rotated between two looks. */
+/*
+ * Reads the rotations of missing files. One may have appeared and been rotated between two looks.
+ */
 static int read_missing(struct follower *f)
 {
 	struct input_visitor visitor = f->session.visitor;
@@ -118,7 +121,7 @@ static int read_missing(struct follower *f)
 	return 0;
 }
 
-/* Says when the next round is due. */
+/* Stores all that is due. Sets `next_ms` to when the next round is due. */
 static int store_round(struct follower *f, bool is_last, int64_t *next_ms)
 {
 	size_t kept = 0;
@@ -141,7 +144,7 @@ static int store_round(struct follower *f, bool is_last, int64_t *next_ms)
 	return 0;
 }
 
-/* Gives 1 if it must look again within a tick. */
+/* Finds what has changed. Returns 1 if it must look again within a tick. */
 static int look_around(struct follower *f)
 {
 	if (stop_take_nudge()) {
@@ -158,7 +161,7 @@ static int look_around(struct follower *f)
 
 	if (f->scan_due_ms <= clock_ms()) {
 		TRY(session_refresh(
-			&f->session)); /* which lets go of a compacted store's old file */
+			&f->session)); /* Refreshing lets go of a compacted store's old file. */
 		discover_all(f);
 	}
 	return polls || f->polled_is_stale;

@@ -17,9 +17,9 @@
 #include "ingest/walk/walk.h"
 
 #define NEVER INT64_MAX
-enum { TICK_MS = 250 }; /* between two looks at what gives no events */
+enum { TICK_MS = 250 }; /* between two looks at files that inotify cannot watch */
 
-/* A file by its inode, under whatever name. */
+/* A file that is being followed. It is known by its inode, as its name may change. */
 struct track {
 	size_t slot; /* in the follower's list */
 	dev_t device;
@@ -28,19 +28,19 @@ struct track {
 	char *identity, *name, *file_name; /* as in struct input */
 	struct walk_root origin;           /* with `within`, where it was found */
 	char *within;
-	int fd;           /* -1 if there were too many */
+	int fd;           /* -1 if it was closed to spare descriptors */
 	struct stat seen; /* at the last look */
-	uint64_t scan;    /* the last one that found it */
+	uint64_t scan;    /* the number of the last scan that found it */
 	int64_t changed_ms, due_ms;
 	int64_t begun_ms; /* when it was first seen to have text, or 0 */
-	/* If it is not the file that was listed under its name: that one's mtime. Or 0. */
+	/* If another file had this name when it was listed, that file's mtime. Otherwise 0. */
 	int64_t listed_mtime;
 
-	bool is_due;     /* it is in the follower's list of those */
+	bool is_due;     /* it is in the follower's `due` */
 	bool is_rotated; /* it does not have the source's plain name */
-	bool is_leaving; /* it has just lost that, so its lines come before the next file's */
+	bool is_leaving; /* it was just rotated, so its lines precede the next file's */
 	bool is_lost;    /* it has no name that is followed */
-	bool is_link;    /* so no event tells of its changes */
+	bool is_link;    /* a symbolic link, whose target's changes give no events */
 	bool is_in_polled;
 	bool is_unread;     /* it has changed since it was read */
 	bool is_open_ended; /* it was read, up to a line or record that is not whole */
@@ -49,7 +49,7 @@ struct track {
 	bool is_decoded;
 
 	struct anchors anchors;
-	/* When to check that all of it is still what was read, which the anchors cannot tell. */
+	/* When to hash the whole file again, since the anchors cover only its two ends. */
 	int64_t check_ms;
 	bool needs_check;
 	struct bookmark *mark; /* or NULL */
@@ -61,7 +61,7 @@ struct folder {
 	struct walk_root origin;
 	char *path; /* below the origin; empty, or ends in a slash */
 	bool is_whole;
-	struct interner names; /* that were arguments, if it is not whole */
+	struct interner names; /* the files to follow, unless `is_whole` */
 	uint64_t scan;
 };
 
@@ -70,7 +70,7 @@ struct follower {
 	VEC(char *) paths;         /* all arguments but pipes */
 	struct interner arguments; /* those that name files */
 	VEC(struct followed_pipe {
-		struct walk walk; /* which lists it */
+		struct walk walk; /* holds the listing that names the pipe */
 		struct pipe pipe;
 	} *) pipes;
 
@@ -84,27 +84,27 @@ struct follower {
 
 	int inotify;   /* or -1 */
 	bool has_gaps; /* some directory gives no events */
-	uint64_t scan; /* counts those of everything */
+	uint64_t scan; /* the number of full scans so far */
 	int64_t scan_due_ms;
 };
 
 /* track.c */
 struct track *track_by_inode(struct follower *f, const struct stat *st);
 struct track *track_by_path(struct follower *f, const char *path);
-/* Takes the descriptor. It has no name yet. */
+/* Takes over the descriptor. The track has no name until track_place(). */
 struct track *track_new(struct follower *f, int fd, const struct stat *st);
 void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
 		 const char *within);
-/* Its name is gone, or is another file's. */
+/* Notes that the track's name is gone, or now belongs to another file. */
 void track_lose(struct follower *f, struct track *t);
 void track_rotate(struct follower *f, struct track *t);
-/* Makes it due if it has changed. */
+/* Makes the track due if `st` shows that the file has changed. */
 void track_notice(struct follower *f, struct track *t, const struct stat *st);
 void track_due(struct follower *f, struct track *t, int64_t when_ms);
-/* Gives it a descriptor again. False if its name is gone. */
+/* Opens the file again if it was closed. Returns false if its name is gone. */
 bool track_reopen(struct follower *f, struct track *t);
 void track_free(struct follower *f, struct track *t);
-/* Looks at those that give no events, and says whether there are any. */
+/* Looks at the tracks that give no events, and returns whether there are any. */
 bool tracks_poll(struct follower *f);
 void tracks_release(struct follower *f);
 void walk_root_copy(struct walk_root *to, const struct walk_root *from);
@@ -126,5 +126,5 @@ void watch_read_events(struct follower *f);
 void watch_prune(struct follower *f, bool all);
 
 /* store_growth.c */
-/* Gives 1 if the track is done with. */
+/* Stores what the file has gained. Returns 1 if the track is no longer needed. */
 int track_read(struct follower *f, struct track *t, bool is_last_round);

@@ -6,7 +6,8 @@
 
 enum {
 	ANCHOR_BYTES = 4096,
-	LAST_READ = 4 << 20, /* a file up to this far from its end is finished in spite of a stop */
+	/* A file within this distance of its end is finished even after a request to stop. */
+	LAST_READ = 4 << 20,
 };
 
 struct growing {

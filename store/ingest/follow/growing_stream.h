@@ -8,12 +8,12 @@ struct anchors {
 	uint64_t size, first, last;
 };
 
-/* False if the file is shorter than that. */
+/* Returns false if the file is shorter than `size`. */
 bool anchors_take(int fd, uint64_t size, struct anchors *out);
 /* Whether the file still holds those bytes. */
 bool anchors_hold(int fd, const struct anchors *anchors);
 
-/* The file up to the anchors' size. It fails with -ESTALE rather than give another content. */
+/* Reads the file up to the anchors' size. Fails with -ESTALE if it is rewritten meanwhile. */
 struct stream *stream_of_growing(int fd, const char *path, const struct anchors *anchors);
 /* Bytes that were at this offset of a file. They are borrowed. */
 struct stream *stream_of_remains(struct slice bytes, uint64_t offset, const char *path);

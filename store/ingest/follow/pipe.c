@@ -15,7 +15,7 @@
 enum {
 	STEP = 256 << 10,
 	MOST_AT_ONCE = 8 << 20,
-	KEPT_HEAD = 1 << 20, /* which tells the format */
+	KEPT_HEAD = 1 << 20, /* bytes at the start, which tell the format */
 	KEPT_BEHIND = 1 << 20,
 	/* A plain ingest stores when the pipe is quiet, or has gone on for so long or so far. */
 	QUIET_MS = 200,

@@ -12,7 +12,7 @@ struct pipe {
 	struct session *session;
 	struct file_visit visit;
 	int fd;                 /* owned; -1 after its end */
-	bool waits_for_writers; /* it is a named one, and does not end when its writer leaves */
+	bool waits_for_writers; /* a named pipe, which does not end when its writer leaves */
 	int spool;
 	uint64_t size, stored, released; /* of the spool; `stored` is its size at the last round */
 	bool is_text, is_done;

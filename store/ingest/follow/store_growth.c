@@ -14,7 +14,7 @@
 enum {
 	REST_MS = 400,           /* after rotation, or after the blank line that ends a record */
 	RECORD_REST_MS = 10000,  /* after a record of several lines that has no such end */
-	CUT_REST_MS = 60 * 1000, /* for one that is cut short to be reported */
+	CUT_REST_MS = 60 * 1000, /* before a cut compressed file is reported */
 	LOST_REST_MS = 60 * 60 * 1000, /* for a removed one that may still have a writer */
 	LOST_CHECK_MS = 2000,
 	START_REST_MS = 250, /* of a short new file, before its format is chosen */
@@ -117,8 +117,9 @@ static int store_text(struct follower *f, struct track *t, struct stream *s, boo
 		t->is_unread = true;
 		track_due(f, t, clock_ms() + TICK_MS);
 	}
+	/* The reader has taken the unfinished last line for a whole one, so it must start again. */
 	if (t->mark->resume.reach.tail_bytes)
-		shared_drop(TAKE(t->mark->feed)); /* its reader has taken that for a whole line */
+		shared_drop(TAKE(t->mark->feed));
 	if (t->is_packed || !t->mark->resume.reach.bytes)
 		if (!t->mark->holds)
 			bookmark_free(TAKE(t->mark));
@@ -191,7 +192,7 @@ static bool is_compressed(const struct stream *s, const char *path)
 	       codec->suffix;
 }
 
-/* Such a file counts as text in any case, and its NULs need not be read to find that out. */
+/* A file that starts with a long hole counts as text, so its NULs need not be read. */
 static bool has_long_hole(const struct track *t)
 {
 	return lseek(t->fd, 0, SEEK_DATA) > (off_t)LINE_LIMIT;
@@ -233,7 +234,9 @@ static int read_content(const struct look *look, const struct anchors *now, bool
 	return store_text(f, t, s, is_finished || t->is_packed);
 }
 
-/* A reader of records cannot tell that the last one is whole, but a scheduler writes each at once.
+/*
+ * How long the file must rest before its last line or record counts as whole. A reader of records
+ * cannot tell that, but a scheduler writes each record at once.
  */
 static int64_t rest_that_ends_it(const struct track *t)
 {
@@ -315,7 +318,9 @@ static bool is_spent(const struct track *t)
 	       ((!t->seen.st_nlink || rested > CUT_REST_MS) && has_no_writer(t->fd));
 }
 
-/* Logs only grow, so a large one is trusted. A dump may be rewritten in place, with the same ends.
+/*
+ * Whether the stored text has changed between its ends, as a dump that is rewritten in place may.
+ * Logs only grow, so a large one is not checked.
  */
 static bool has_changed_inside(struct track *t)
 {

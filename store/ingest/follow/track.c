@@ -7,8 +7,9 @@
 #include "ingest/walk/safe_open.h"
 
 enum {
+	/* A file that has changed within this time is looked at on each tick. */
 	ACTIVE_MS =
-		10 * 60 * 1000, /* since its last change, for a file to be looked at each tick */
+		10 * 60 * 1000,
 	CHEAP_TO_REREAD = 256 << 10,
 };
 
@@ -42,7 +43,7 @@ struct track *track_by_path(struct follower *f, const char *path)
 	return set_find(&f->by_path, &(struct track){ .path = (char *)path }, compare_paths);
 }
 
-/* Files that would be lost with their descriptor come last. */
+/* Orders files by mtime. Those without a name come last, as they could not be opened again. */
 static int compare_worth(const void *left, const void *right)
 {
 	const struct track *a = *(struct track *const *)left, *b = *(struct track *const *)right;

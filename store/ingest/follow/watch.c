@@ -9,7 +9,7 @@
 enum {
 	EVENTS = IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF |
 		 IN_DELETE_SELF | IN_ONLYDIR | IN_EXCL_UNLINK,
-	MOST_READS = 64, /* in one go, as a busy writer would keep them coming */
+	MOST_READS = 64, /* at a time, as a busy writer's events would never end */
 };
 
 static int compare_folders(const void *a, const void *b)
@@ -39,7 +39,10 @@ void watch_start(struct follower *f)
 		say_polling(f, errno);
 }
 
-/* Elsewhere, as on NFS, Lustre, GPFS and FUSE, another machine's writes give no events. */
+/*
+ * Whether the filesystem is local. On NFS, Lustre, GPFS and FUSE, another machine's writes give no
+ * events.
+ */
 static bool is_local(const char *path)
 {
 	static const uint32_t kinds[] = {
@@ -127,7 +130,7 @@ void watch_prune(struct follower *f, bool all)
 	vec_release(&p.gone);
 }
 
-/* Notes the name once, behind its watch. */
+/* Adds the event's watch and name, as one key, to `touched`. */
 static void take_event(struct follower *f, const struct inotify_event *event,
 		       struct interner *touched)
 {

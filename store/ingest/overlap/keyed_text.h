@@ -7,10 +7,10 @@
 struct keyed_line {
 	uint64_t hash;    /* line_hash() */
 	uint32_t seconds; /* its own time; in a file of counters also an inherited one; or 0 */
-	uint32_t key;     /* numbers what makes it equal to a stored line; see match.h */
+	uint32_t key;     /* equal for lines that count as the same; see match.h */
 	bool has_host : 1, ends_record : 1, is_blank : 1, is_comment : 1;
-	bool is_hit : 1;    /* in the source that is being compared */
-	bool is_repeat : 1; /* in any, for good */
+	bool is_hit : 1;    /* found in the source that is being compared */
+	bool is_repeat : 1; /* found in some source, and so to be left out */
 };
 
 struct keyed_text {
@@ -21,7 +21,7 @@ struct keyed_text {
 
 void keyed_text_release(struct keyed_text *text);
 
-/* Of a line, with or without its LF. An entry of the journal is known by its cursor. */
+/* The hash of a line, with or without its LF. A journal entry is hashed by its cursor. */
 static inline uint64_t line_hash(struct slice line)
 {
 	struct slice cursor = journal_entry_cursor(line);

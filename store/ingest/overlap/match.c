@@ -1,7 +1,7 @@
 #include "ingest/overlap/match.h"
 
 enum {
-	STRAYS_IN = 16, /* so many lines of a stretch, one may be missing on the other side */
+	STRAYS_IN = 16, /* one line in so many of a stretch may be missing */
 	TELLING_BYTES = 16,
 };
 
@@ -231,11 +231,15 @@ int match_by_order(struct session *s, struct overlap_search *m, const struct par
 		o.matched = fallback[o.matched];
 	out->hits = o.matched + first_line_fits(&o);
 	vec_release(&o.fits_first);
-	/* If it starts with all of the last file and is not that one, the same was written again.
+	/*
+	 * An input that repeats all of the last file, from its first line, was written again, and
+	 * its lines are new.
 	 */
 	if (out->hits >= p->last.lines && p->last.first_line_hash == first_line_hash(m->first_line))
 		return status;
-	/* Output that repeats itself would match anywhere. A line that came in one place proves it.
+	/*
+	 * Output that repeats itself would match anywhere. So the overlap counts only if one of its
+	 * lines is stored in just one place.
 	 */
 	for (size_t i = 0; i < out->hits; i++) {
 		lines[i].is_hit = true;

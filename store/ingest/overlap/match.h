@@ -14,13 +14,14 @@
 #include "ingest/overlap/keyed_text.h"
 #include "ingest/overlap/stored_lines.h"
 
-/* Set the first four members. */
+/* The caller sets the first four members. */
 struct overlap_search {
 	struct keyed_text *text;
 	enum { MATCH_LOG, MATCH_COUNTERS, MATCH_RECORDS } kind;
 	size_t header_lines; /* before the first with a time or a record */
+	/* It may be the end of a stored line, if the file was cut in the middle of one. */
 	struct slice
-		first_line; /* which may be the end of a stored one, if the file was cut there */
+		first_line;
 	struct interner keys;
 	VEC(uint32_t) stored_counts; /* for each key */
 };
@@ -29,8 +30,8 @@ void overlap_search_release(struct overlap_search *m);
 
 struct overlap_found {
 	uint64_t hits;  /* not counting the header's */
-	bool is_varied; /* they are not all the same line */
-	/* They are a stretch of both texts, which reaches the end of one of them. */
+	bool is_varied; /* the hits are not all the same line */
+	/* The hits are one stretch of both texts, which reaches the end of one of the texts. */
 	bool is_stretch;
 	struct buf tail; /* the source's last line, if that had no LF and is no hit */
 };

@@ -122,7 +122,9 @@ static int count_expired(struct session *s, const struct partner *p, uint64_t *c
 	return 0;
 }
 
-/* The lines right before those that the source has, or had last, were stored too and have expired.
+/*
+ * Marks as hits the lines that were stored and have expired. They come right before the first hit
+ * or, if the source has no lines left, up to its last time.
  */
 static void mark_expired(struct keyed_text *text, const struct partner *p, uint64_t expired,
 			 struct overlap_found *match)
@@ -211,7 +213,7 @@ static int compare_with(struct repeat_search *r, uint32_t id)
 		line->is_repeat |= line->is_hit;
 		end = line->is_hit ? i + 1 : end;
 	}
-	/* The dump after that one may have had the next lines. */
+	/* Another source, such as the next dump, may have the lines after the last hit. */
 	return r->matcher.kind == MATCH_RECORDS ? 0 : look_for_line(r, end);
 }
 

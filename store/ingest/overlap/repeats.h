@@ -9,7 +9,7 @@
 #include "ingest/overlap/keyed_text.h"
 #include "ingest/source/likeness.h"
 
-/* Zero is none. */
+/* The lines of an input that are stored already. A zeroed struct says that there are none. */
 struct repeated_lines {
 	struct keyed_text text; /* whose lines say whether they are repeats */
 	uint64_t count;
@@ -24,13 +24,14 @@ void repeats_release(struct repeated_lines *r);
 /* Looks at the first lines only. The feed is open, and its target is the input's source. */
 void repeats_sample(struct session *s, const struct incoming *a, const struct feed *feed,
 		    struct repeated_lines *out);
-/* The earliest time among those, or TIME_NONE. */
+/* The earliest time among the sampled lines, or TIME_NONE. */
 int64_t repeats_first_time(const struct repeated_lines *r);
 
 /*
- * Goes on from there. `is_rewritten` says that the input takes the place of the source's last file,
- * so that any equal line is a repeat; beside a file that is still there it takes a whole stretch.
- * Gives 1 with the input's problem set if it cannot be read. Leaves the input anywhere.
+ * Finds the repeats, after repeats_sample(). `is_rewritten` says that the input takes the place of
+ * the source's last file, so that any equal line is a repeat; if that file is still there, only a
+ * whole stretch of equal lines counts. Gives 1 with the input's problem set if it cannot be read.
+ * Leaves the input anywhere.
  */
 int repeats_find(struct session *s, const struct incoming *a, const struct feed *feed,
 		 bool is_rewritten, struct repeated_lines *out);

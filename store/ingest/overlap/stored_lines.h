@@ -3,11 +3,11 @@
 
 #include "ingest/source/likeness.h"
 
-/* A source, of which only some files count. */
+/* A source that the input is compared with. Only some of its files take part. */
 struct partner {
 	struct source source;
-	VEC(bool) counts;        /* for each file */
-	struct source_file last; /* the last that does */
+	VEC(bool) counts;        /* for each file: whether it takes part */
+	struct source_file last; /* the last file that takes part */
 	int64_t last_time;       /* of them all, or TIME_NONE */
 	bool has_files;
 };

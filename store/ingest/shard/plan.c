@@ -191,7 +191,10 @@ bool shard_plan_decode(struct slice bytes, struct shard_plan *out)
 	return !w.bad;
 }
 
-/* One file of a source is enough, as it may have been rotated since. The walk tells the rest. */
+/*
+ * Checks that this machine sees each source. One file is enough, as the others may have been
+ * rotated since. The walk reports any that are missing.
+ */
 static int check_visible(const struct shard_plan *plan, struct error *err)
 {
 	const struct listing *l = &plan->walk.listing;

@@ -22,7 +22,9 @@ struct shard_plan {
 	char *zone;    /* the submitter's, as a value for TZ */
 	struct walk walk;
 	VEC(struct file_mark) marks; /* by entry */
-	/* By origin. For an archive whose members gain directories to their names: how many each.
+	/*
+	 * For each origin that is an archive, a byte for each member: how many parent directories
+	 * its name gains. It is empty if none gains any.
 	 */
 	VEC(struct buf) parents;
 };

@@ -11,7 +11,7 @@
 #include <math.h>
 
 #define DAY_GAIN 8.3     /* for visiting a day */
-#define UNSET_GAIN 4.3   /* in its place, for one that an unset clock may have written */
+#define UNSET_GAIN 4.3   /* instead, for a day that an unset clock may have written */
 #define LINES_GAIN 2.2   /* times the logarithm of its lines */
 #define OUTLAST_GAIN 7.0 /* for each other date that came and went within it */
 #define SPARSE_GAIN 3.1  /* times what the log's usual silence costs above NEAR */

@@ -12,7 +12,7 @@ void log_days_release(struct log_days *days)
 	vec_release(&days->list);
 }
 
-/* Such a clock starts at New Year, in the local zone or in UTC. */
+/* A clock that was never set starts at New Year, in the local zone or in UTC. */
 static bool is_start_of_clock(uint32_t second)
 {
 	int64_t epoch = year_time_of(0);

@@ -13,7 +13,7 @@
 
 /* How far into its year a STAMP_YEARLESS lies. */
 uint32_t year_second(const struct stamp *stamp);
-/* Of seconds since 1970, in the thread's zone. */
+/* The year time of seconds since 1970, in the thread's zone. */
 int64_t year_time_of(int64_t utc);
 int64_t year_time_of_civil(struct civil civil);
 
@@ -27,7 +27,7 @@ static inline int64_t latest_until(int64_t second, int64_t limit)
 int year_nearest(uint32_t second, int64_t from, int64_t to);
 /* The same for a stamp, and seconds since 1970. */
 int year_near(const struct stamp *stamp, int64_t utc);
-/* Whether that year puts it no further from them than a late line is. */
+/* Whether the nearest year puts the stamp within LATE of `utc`. */
 bool year_is_near(const struct stamp *stamp, int64_t utc);
 /* The stamp in a given year, where February 29 may be impossible. */
 struct stamp stamp_in_year(const struct stamp *stamp, int year);

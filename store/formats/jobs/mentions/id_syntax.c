@@ -6,7 +6,7 @@
 /* Slurm's values for "none", "all" and special steps start here. */
 #define FIRST_SPECIAL 0xfffffff0U
 
-/* In any case. An id follows; after the words for a step it must have a step too. */
+/* The words that an id follows, in either letter case. After some, the id must name a step. */
 static const struct keyword {
 	struct slice word;
 	bool needs_step;
@@ -97,7 +97,7 @@ static bool goes_on(struct slice rest)
 	return rest.len && (is_word(*rest.ptr) || *rest.ptr == '%');
 }
 
-/* From 25.11 on, some messages give it after the id. It is zeros for a job that has none. */
+/* From Slurm 25.11 on, some messages give the SLUID after the id, or zeros if there is none. */
 static void take_sluid_pair(struct slice *in, int64_t *sluid)
 {
 	if (slice_skip(in, S(" SLUID=")) && !sluid_take(in, sluid))
@@ -138,7 +138,7 @@ static void add(struct written_ids *found, const struct written_id *job)
 		found->at[found->count++] = *job;
 }
 
-/* Returns how many bytes it took. */
+/* Takes a keyword and the id after it. Returns the number of bytes taken. */
 static size_t take_keyed(struct slice text, struct written_ids *found)
 {
 	char first = to_lower(*text.ptr);
@@ -197,7 +197,7 @@ static bool starts_users_text(struct slice text)
 	return false;
 }
 
-/* `setting name to TEXT for JobId=5`: Slurm has the last word. */
+/* In `setting name to TEXT for JobId=5`, TEXT is a user's, so only the last id counts. */
 static void take_after_users_text(struct slice before, struct slice text, struct written_ids *found)
 {
 	const char *space = memrchr(text.ptr, ' ', text.len);
@@ -253,7 +253,10 @@ void written_ids_find(struct slice message, struct written_ids *found)
 	written_ids_find_cgroups(slice_head(message, i), found);
 }
 
-/* Version 1 has `/slurm/uid_1000`, or `/slurm_NODE/uid_1000`; version 2 `slurmstepd.scope`. */
+/*
+ * Whether the control group is the parent of jobs' groups. That is `/slurm/uid_1000` or
+ * `/slurm_NODE/uid_1000` under cgroup v1, and `slurmstepd.scope` under v2.
+ */
 static bool holds_jobs(struct slice path)
 {
 	if (slice_ends(path, S("slurmstepd.scope")))

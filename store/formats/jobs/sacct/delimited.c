@@ -13,7 +13,7 @@ static struct slice line_at(const struct sacct_table *t, size_t index)
 	return sacct_line(t->window->lines[index]);
 }
 
-/* Fills the record, and returns how many of its cells are bad. `flawed` tells of lost ones too. */
+/* Fills the record, and returns the number of bad cells. `flawed` also reports lost cells. */
 static size_t fill(struct sacct_table *t, const struct slice *cells, bool *flawed)
 {
 	size_t bad = 0;
@@ -76,7 +76,7 @@ static bool id_in_line(struct sacct_table *t, struct slice line, struct job_id *
 	return id_in_cell(t, cell, id);
 }
 
-/* It has a cell for each column, and at most one is bad. */
+/* Whether the line has a cell for each column, of which at most one is bad. */
 static bool is_plain_row(struct sacct_table *t, struct slice line)
 {
 	bool flawed;

@@ -18,7 +18,7 @@ static bool is_cut(const struct sacct_column *column, struct slice cell)
 	return cell.len == column->width && slice_ends(cell, S("+"));
 }
 
-/* Spaces part the cells. Blanks at the end may be gone, but not half of a value. */
+/* Whether spaces separate the row's cells. Its end may lack blanks, but not half of a value. */
 static bool is_aligned(const struct sacct_layout *layout, struct slice row)
 {
 	for (size_t c = 0; c < layout->count; c++) {

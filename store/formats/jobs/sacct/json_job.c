@@ -289,7 +289,7 @@ static struct slice step_id(struct json_job *j)
 	return slice_cut(&id, '.', &before) ? id : before;
 }
 
-/* Returns the CPU time of them all, or JOB_UNKNOWN. */
+/* Returns the steps' total CPU time, or JOB_UNKNOWN. */
 static int64_t emit_steps(struct json_job *j, const struct claim *job)
 {
 	struct json_scan scan = json_open(value_at(j, "steps").text);

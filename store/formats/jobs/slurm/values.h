@@ -51,7 +51,7 @@ struct slurm_field {
 	bool optional; /* a value that is bad or ambiguous is left out, and the record stands */
 };
 
-/* In any case. NULL for a name that we do not know. */
+/* Ignores letter case. Returns NULL for a name that we do not know. */
 const struct slurm_field *slurm_field_named(struct slice name);
 
 static inline bool slurm_is_free_text(const struct slurm_field *field)
