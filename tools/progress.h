@@ -12,7 +12,6 @@ double progress_stop(struct progress *p);
 /* For an ingest_report whose context is the progress. */
 void progress_say(void *progress, enum severity severity, const char *message);
 
-/* Shows a line in place of the last one on the terminal, after cutting it to the terminal's width.
- */
+/* Replaces the terminal's last line with this one, cut to the terminal's width. */
 void status_line_draw(struct buf *line);
 void status_line_erase(void);

@@ -22,7 +22,9 @@ static int64_t common_divisor(int64_t a, int64_t b)
 	return a;
 }
 
-/* They meet every edge, unless that would take too many: decades, in a zone that moved by minutes.
+/*
+ * Equal slices that fall on every edge, unless that would take too many, as over decades in a zone
+ * that once moved by minutes.
  */
 static struct time_buckets slices_of(const struct time_axis *edges)
 {

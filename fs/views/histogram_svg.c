@@ -9,8 +9,7 @@
 enum { WIDTH = 960, HEIGHT = 440, LEFT = 92, RIGHT = 920, TOP = 100, BOTTOM = 366, MARGIN = 24 };
 enum { MOST_BARS = 120, MOST_TICKS = 11, GRID_STEPS = 5, TITLE_COLUMNS = 80 };
 
-/* They differ in lightness, and the hues are those that Okabe and Ito chose for colour blindness.
- */
+/* The colours differ in lightness, and have Okabe and Ito's hues for the colour-blind. */
 static const char *const colours[LEVEL_COUNT] = {
 	[LEVEL_UNKNOWN] = "#bbbbbb", [LEVEL_DEBUG] = "#0072b2", [LEVEL_INFO] = "#56b4e9",
 	[LEVEL_WARNING] = "#f0c842", [LEVEL_ERROR] = "#d55e00", [LEVEL_FATAL] = "#3d0a24",

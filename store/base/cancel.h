@@ -27,6 +27,8 @@ void cancel_defer(bool deferred);
 int cancel_check(struct error *err);
 /* Locks the mutex, or gives -EINTR if the request is cancelled while it waits. */
 int cancel_lock(pthread_mutex_t *lock, struct error *err);
-/* As pthread_cond_wait(), but it soon returns by itself, with -EINTR if the request is cancelled.
+/*
+ * Like pthread_cond_wait(), but it soon returns even if nobody signals. Fails with -EINTR if the
+ * request is cancelled.
  */
 int cancel_wait(pthread_cond_t *condition, pthread_mutex_t *lock, struct error *err);

@@ -34,7 +34,9 @@ bool path_is_sealed(const char *path)
 	return directory_check(path, &(struct error){ 0 }) == DIRECTORY_SEALED;
 }
 
-/* What is missing, unreadable or of a newer format may well be sealed, and is told as what it is.
+/*
+ * Refuses a store on a shared filesystem. One that is missing, unreadable or of a newer format is
+ * reported as that first, since it may be sealed and so allowed there.
  */
 static int check_site(const char *path, const struct store_options *options, struct error *err)
 {

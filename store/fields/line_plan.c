@@ -79,7 +79,8 @@ static struct plan_variable *variable_that_is(const struct line_plan *plan, stru
 	return &plan->variables.at[placeholder_index(text.ptr)];
 }
 
-/* Whether its placeholders are whole, which a table of fixed widths may spoil, and can be spelled.
+/*
+ * Whether the value's placeholders can be filled in. A table of fixed widths may cut through one.
  */
 static bool can_spell(const struct line_plan *plan, struct slice value, bool with_holes)
 {

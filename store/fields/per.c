@@ -1,5 +1,4 @@
-/* Each thread sums up one segment by its columns' codes, and then adds that to the result by name.
- */
+/* Each thread sums up one segment by its columns' codes, and adds that to the result by name. */
 #include "fields/per.h"
 
 #include <pthread.h>

@@ -122,8 +122,7 @@ static inline uint64_t form_of(const struct variable_lists *v, uint32_t i)
 	return v->last_form ? MIN(v->forms.base + above_base(v, &v->forms, i), v->last_form) : 0;
 }
 
-/* Each of these two writes codes from the i-th line on, and gives the line at which it had to stop.
- */
+/* This and the next write codes from line `i` on, and return the line where they had to stop. */
 VECTORISED static uint32_t code_numbers(const struct planned_lines *l, uint32_t i,
 					const struct plan_variable *variable,
 					uint32_t *restrict out)

@@ -32,7 +32,9 @@ static void find_lines(const struct job *job, struct line_ranges *lines)
 	lines->len = kept;
 }
 
-/* A file's time is that of its last copy as often as not, so it counts only if nothing else does.
+/*
+ * The last time that anything told of the attempt. A file's mtime is often that of a copy, so it
+ * counts only if nothing else does.
  */
 static int64_t last_heard(const struct job *job, uint32_t attempt, const struct job_facts *facts)
 {

@@ -24,7 +24,9 @@ int64_t accounts_epoch(void)
 	return clock_ns(CLOCK_BOOTTIME) / NANOS / EPOCH_SECONDS + 1;
 }
 
-/* By name, or by uid if that is NULL. 1 if there is one, whose texts lie in `room`; -1 on failure.
+/*
+ * Looks up an account by name or, if that is NULL, by uid. Returns 1 if there is one, 0 if not, and
+ * -1 on failure. The entry's texts lie in `room`.
  */
 static int ask(const char *name, uid_t uid, struct passwd *entry, struct buf *room)
 {

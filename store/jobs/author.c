@@ -34,7 +34,9 @@ static uint64_t author_from(const struct origin *origin, bool is_shared)
 	 * user. */
 	bool is_site = origin->is_sites || options->is_trusted ||
 		       (origin->uid == OWNER_UNKNOWN && !is_shared);
-	/* Root runs jobs too, so a name such as slurm-5.out alone opens none of its private files.
+	/*
+	 * Root runs jobs too, so a name such as slurm-5.out is not enough to show one of root's
+	 * private files to a job's user.
 	 */
 	bool is_handed_out = origin->mode & S_IROTH || *origin->path != '/' || options->job ||
 			     *options->patterns || options->is_trusted;

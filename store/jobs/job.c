@@ -216,8 +216,7 @@ static struct job_facts *attempt_at(struct job *job, int64_t time)
 	return vec_last(&job->attempts);
 }
 
-/* Slurm 26.05's controller logs no start for a job that it backfills, but slurmd logs the launch.
- */
+/* Slurm 26.05's controller logs no start for a backfilled job, but slurmd logs the launch. */
 static void fill_unlogged_starts(struct job *job)
 {
 	vec_each(held, &job->claims) {

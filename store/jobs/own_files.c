@@ -35,7 +35,9 @@ static int files_first(const void *left, const void *right)
 				  : COMPARE(a->claim.kind, b->claim.kind);
 }
 
-/* A file may be found in several ways, and ingest has made claims of its lines that name the job.
+/*
+ * Keeps one claim for each file, though it may have been found in several ways, and drops the
+ * mentions of the job within that file.
  */
 static void drop_repeats(struct job *job)
 {
@@ -227,7 +229,9 @@ static size_t agreement_of(struct slice hashes, struct slice path)
 	return slice_common_prefix(hashes, buf_slice(&other)) / PATH_HASH_BYTES;
 }
 
-/* A job that names another user's file could not write to it. Copies belong to whoever made them.
+/*
+ * Whether the job could have written the file, which it cannot if the file is another user's. A
+ * copy belongs to whoever made it.
  */
 static bool may_have_written(const struct job_claim *record, struct author file)
 {

@@ -35,7 +35,9 @@ static void mark_range(struct tasks *tasks, struct slice range, bool waiting)
 		mark(tasks, span, waiting);
 }
 
-/* A range shrinks from its start as its tasks begin. One that is cut short shows only that start.
+/*
+ * Whether `a` is a later state of the range than `b`. A range shrinks from its start as its tasks
+ * begin, and one that is cut short with ... shows only that start.
  */
 static bool is_later_range(struct slice a, struct slice b)
 {

@@ -8,7 +8,8 @@
 #include "ingest/options.h"
 #include "parse/time/stamp.h"
 
-/* How much each sign weighs. One file that was given a zone suggests that the other needs it too.
+/*
+ * The weight of each sign. A zone that was given for one file suggests that the other needs it too.
  */
 enum { BY_GIVEN_ZONE = 1, BY_MTIME = 4, BY_TEXT = 16 };
 

@@ -64,7 +64,9 @@ static int total_between(const struct snapshot *snapshot, struct interval interv
 	return group_counts_total(selection, out, err);
 }
 
-/* How long the selection was watched: its period, as far as the store reaches. Today is not over.
+/*
+ * How long the selection was watched: its period, but only as far as the store reaches, since a
+ * period such as today is not over.
  */
 static int watched_time(const struct change_question *q, const struct group_count *total,
 			int64_t start, int64_t *out, struct error *err)
@@ -139,7 +141,9 @@ static double deviance(double lines, double expected, double steadiness)
 		    (lines + steadiness) * log((lines + steadiness) / (expected + steadiness)));
 }
 
-/* Sets the row's kind, expectation and rank, given its earlier counts. False if chance explains it.
+/*
+ * Sets the row's kind, expectation and rank from its earlier counts. Returns false if chance
+ * explains the change.
  */
 static bool judge(const struct baseline *b, const _Atomic uint32_t *counts,
 		  struct template_change *row)

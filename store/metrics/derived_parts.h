@@ -29,8 +29,7 @@ struct part_queue {
 	struct sorter *sorted;
 	struct sorted_pair next; /* if it has a value */
 	bool ended;
-	/* A copy of the pair whose later samples are being handed out, and what is left of those.
-	 */
+	/* A copy of the pair whose later samples are being handed out, and the rest of them. */
 	struct buf stretch;
 	struct sample_order stretch_order;
 	struct slice later;

@@ -414,8 +414,7 @@ int profile_each(struct profile *p,
 	TRY(next_sum(&r, err));
 	for (uint32_t name = 0; name < p->lasts.len; name++) {
 		TRY(read_quantity(&r, name, &row, err));
-		/* Run time is a figure, as a plain sum would add up threads that ran side by side.
-		 */
+		/* Run time is a figure, as a sum would add up threads that ran side by side. */
 		if (p->columns.at[p->lasts.at[name] - 1].quantity.kind != QUANTITY_ID &&
 		    !slice_eq(row.metric, S("runtime")) && !column_role_of(row.metric))
 			TRY(visit(&row, context, err));

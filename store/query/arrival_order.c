@@ -48,7 +48,9 @@ static int compare_arrivals(const void *left, const void *right)
 					: COMPARE(a->serial, b->serial);
 }
 
-/* Joins those that no other segment's come between. Gives whether the spans are in order already.
+/*
+ * Joins the arrivals of a span that no other span's come between. Returns whether the spans are in
+ * order already.
  */
 static bool join_arrivals(struct arrivals *arrivals)
 {

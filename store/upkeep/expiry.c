@@ -96,7 +96,8 @@ static int file_expires(const struct snapshot *snapshot, const struct job_stretc
 	return file.times.last < before;
 }
 
-/* As a claim would, the file goes to the latest job that had begun by its mtime, or else the first.
+/*
+ * Like a claim, the file goes to the latest job that had begun by its mtime, or else to the first.
  */
 static int note_owner(const struct job *job, void *context, UNUSED struct error *err)
 {

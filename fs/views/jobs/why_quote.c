@@ -38,7 +38,9 @@ static bool mark_is_beyond(const struct clue *clue, struct slice text, size_t by
 	       (size_t)(slice_end(clue->mark) - text.ptr) + after > bytes;
 }
 
-/* Takes a row that ends after a clause, or else after a word, so that phrases can be searched for.
+/*
+ * Takes one row of text. It ends after a clause, or else after a word, so that the reader can
+ * search for its phrases.
  */
 static struct slice take_row(struct slice *text, struct slice mark, size_t width)
 {

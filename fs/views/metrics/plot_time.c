@@ -1,5 +1,4 @@
-/* plot.svg over time. Where several values fall on one point, it is their mean within their range.
- */
+/* plot.svg over time. A point that stands for several values shows their mean and range. */
 #include <math.h>
 
 #include "fs/views/metrics/plot_trace.h"

@@ -8,7 +8,9 @@ struct results_table {
 	const struct snapshot *snapshot;
 	struct interner labels;
 	bool has_figure[FORMULA_COUNT]; /* by each metric's first formula */
-	/* A row is its first cells as one text, then the column and the cell of each further one.
+	/*
+	 * Each row holds its first cells as one text, and then the column and the cell of each
+	 * further one.
 	 */
 	struct sorter *rows;
 };

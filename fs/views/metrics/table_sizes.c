@@ -96,7 +96,9 @@ uint64_t column_text_bytes(const struct value_columns *c, const struct packed_nu
 	return bytes;
 }
 
-/* Its 15 digits and the power of ten of the first. False where rounding them is too close a call.
+/*
+ * Gives the quotient's 15 digits, and the power of ten of the first. Returns false if it cannot be
+ * sure how they round.
  */
 static bool round_quotient(double quotient, uint64_t *digits, int *power)
 {

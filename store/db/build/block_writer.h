@@ -13,11 +13,11 @@ struct strings {
 /* Zero is empty. */
 struct block_writer {
 	/*
-	 * Its `forms` are the chunk for SECTION_BLOCKS, and its `lists` that for SECTION_VARIABLES.
-	 * Its long lists are those of all blocks so far.
+	 * Its `forms` become the chunk of SECTION_BLOCKS, and its `lists` that of
+	 * SECTION_VARIABLES.
 	 */
 	struct variable_writer out;
-	uint32_t strings, singles; /* the second since the last pattern */
+	uint32_t strings, singles; /* `singles` counts only since the last pattern */
 	size_t single_bytes, spelled_bytes;
 	VEC(struct slice) values;
 	VEC(uint32_t) varying;

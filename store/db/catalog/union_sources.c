@@ -7,7 +7,9 @@ const struct store_history *union_history_of(const struct store_union *u, uint32
 	return at + partition_point(i, u->histories.len, at[i].members->first_source <= source) - 1;
 }
 
-/* Members come oldest first, and each record but a forgotten one takes the place of those before.
+/*
+ * Adds a member's record of a source. Members come oldest first, and each record replaces the
+ * earlier ones unless it is forgotten.
  */
 static void join_part(struct source *joined, struct source *part, const struct member *member)
 {

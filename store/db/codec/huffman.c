@@ -57,7 +57,9 @@ static uint16_t reversed(uint32_t bits, unsigned length)
 	return (uint16_t)(((bits & 0xff) << 8 | bits >> 8) >> (16 - length));
 }
 
-/* Shorter words come first, and those of one length go by symbol. False if the lengths do not fit.
+/*
+ * Assigns the canonical code: shorter words first, and those of one length by symbol. Returns false
+ * if the lengths do not fit.
  */
 static bool set_bits(struct huffman_code *code)
 {

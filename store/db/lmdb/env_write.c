@@ -69,8 +69,7 @@ static int put_stamp(MDB_txn *txn)
 			    &(MDB_val){ sizeof(stamp), &stamp }, 0);
 }
 
-/* The trees' pages come before a segment's, so a file that loses its end is likelier to keep them.
- */
+/* Writes segments' chunks last, so that a file that loses its end more likely keeps the rest. */
 static int apply_all(void *context)
 {
 	const struct applying *a = context;

@@ -113,7 +113,9 @@ char table_header_decimal_mark(const struct table_header *header, struct slice c
 	return mark ? mark : header->delimiter == ';' && slice_has(cell, ',') ? ',' : '.';
 }
 
-/* As sacct writes by default: names, and under each a run of dashes that is as wide as its column.
+/*
+ * Finds a header as sacct writes it by default: names, and under each a run of dashes that is as
+ * wide as its column.
  */
 static bool find_fixed(const line_list *lines, struct table_header *out, size_t *first_row)
 {

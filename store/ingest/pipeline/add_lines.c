@@ -32,8 +32,7 @@ static int top_up(struct waiting_lines *w, const struct line_supply *supply, siz
 	return 0;
 }
 
-/* The lines after a window. In a rebuild they may lie far away, so they are read only if asked for.
- */
+/* The lines after a window. They are read only on demand, as in a rebuild they may lie far away. */
 struct supplied_lookahead {
 	struct lookahead lookahead;
 	struct waiting_lines *waiting;

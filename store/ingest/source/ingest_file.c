@@ -391,8 +391,7 @@ int file_is_stored(struct session *s, struct input *in)
 
 	if (found <= 0)
 		return found;
-	/* Its version tells that its owner and mode are the same, but not those of its directories.
-	 */
+	/* The version vouches for the file's owner and mode, but not for its directories'. */
 	if (strcmp(origin_place(origin), in->real_path) != 0 || origin->new_options.len ||
 	    options_differ(s, origin) ||
 	    origin->is_sites != file_is_sites(origin->uid, NULL, origin->mode) ||

@@ -78,7 +78,9 @@ struct file_labels labels_of(const struct origin *origin)
 				     label(options->cluster, S("")), counter_labels(&info) };
 }
 
-/* A file that comes without a label keeps the one that it had. A pipe is whatever it is said to be.
+/*
+ * A file that comes without a label keeps its stored one. A pipe has only the label that it is
+ * given.
  */
 static bool label_differs(const struct incoming *a, uint64_t given, uint64_t stored, bool may_gain)
 {

@@ -6,7 +6,9 @@
 
 #include "ingest/session.h"
 
-/* Removes the feed's lines after its source's line `last_good`, and puts its earlier record back.
+/*
+ * Removes the feed's lines after the source's line `last_good`, and restores the file's earlier
+ * record.
  */
 int withdraw(struct session *s, const struct feed *feed, struct source_file before,
 	     uint64_t last_good);

@@ -7,7 +7,9 @@
 #include "base/line.h"
 #include "ingest/walk/file_status.h"
 
-/* An inode's number is used again, and a device's may change at a reboot. A time of birth is not.
+/*
+ * Includes the time of birth where there is one, because an inode's number is used again, and a
+ * device's may change at a reboot.
  */
 uint64_t file_inode(int fd, const char *path)
 {

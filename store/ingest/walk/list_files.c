@@ -64,7 +64,9 @@ static void add_file(struct file_lister *s, uint32_t origin, const char *path,
 	e->inode = (uint32_t)st->st_ino;
 }
 
-/* A temporary file's lines come again under its final name. A follower waits for that in silence.
+/*
+ * Skips a temporary file, whose lines will come again under its final name. A follower skips it
+ * without a notice.
  */
 static void add_found_file(struct file_lister *s, uint32_t origin, const char *shown,
 			   const struct stat *st, bool is_link)

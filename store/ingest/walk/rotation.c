@@ -34,7 +34,9 @@ static bool may_follow_date(struct slice text)
 	return true;
 }
 
-/* The day_number() of 20261225, 2026122512, 2026-12-25_12-00, 20261225-1798200000 or 2026-12; or 0.
+/*
+ * The day_number() of a date such as 20261225, 2026122512, 2026-12-25_12-00, 20261225-1798200000 or
+ * 2026-12. Returns 0 for any other text.
  */
 static uint32_t date_of(struct slice text)
 {
@@ -76,8 +78,7 @@ static enum age age_of(struct slice suffix, uint32_t *stamp)
 	return AGE_NUMBERED;
 }
 
-/* journald renames system.journal to system@ID-NUMBER-TIME.journal, or to …journal~ after a crash.
- */
+/* journald renames system.journal to system@ID-NUMBER-TIME.journal, with a ~ after a crash. */
 static bool find_journal_rotation(struct slice path, struct listed_file *e)
 {
 	slice_chop(&path, S("~"));

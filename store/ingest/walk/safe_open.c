@@ -115,7 +115,9 @@ static bool take_step(struct trail *t, int last_flags)
 	return (errno == ELOOP || errno == ENOTDIR) && follow_link(t, name, flags);
 }
 
-/* Any other user's file is kept from the link's owner by its origin, but the site's may be shown.
+/*
+ * Whether a user's link leads to a file that this user could not read. Another user's file stays
+ * hidden by its stored origin, but one of the site's could be shown to the link's owner.
  */
 static bool borrows_rights(const struct trail *t)
 {
@@ -146,7 +148,9 @@ int safe_open(const char *path, int flags)
 
 	if (direct >= 0)
 		return direct;
-	/* Without such rights only the last link matters, as it alone can name a file after a job.
+	/*
+	 * Without the right to read everything, only the last link matters, as it alone can name a
+	 * file after a job.
 	 */
 	if (!*path || !reads_everything()) {
 		int plain = open(path, flags | O_NOFOLLOW);

@@ -127,8 +127,7 @@ static bool tells_more(const struct failure_tracker *t, const struct output_find
 		return !cause_is_specific(held->cause) &&
 		       (held->is_exception ? cause_is_grave(next->cause)
 					   : cause_is_specific(next->cause));
-	/* Whatever fails while a program handles an exhausted resource, the resource is the cause.
-	 */
+	/* An exhausted resource stays the cause, whatever fails while it is handled. */
 	return !cause_is_specific(held->cause) ||
 	       (cause_is_specific(next->cause) && held->cause != CAUSE_GPU_MEMORY &&
 		held->cause != CAUSE_MEMORY && held->cause != CAUSE_STORAGE);

@@ -185,8 +185,7 @@ static enum proof choose_without_fatal(const struct root_choice *c, struct failu
 	const struct output_finding *remark = last_remark(c);
 
 	if (c->error && error_ends_it(c, c->error)) {
-		/* A known reason may stand just before or after the words that announce an error.
-		 */
+		/* A known reason may stand just before or after the announcement of an error. */
 		if (!cause_is_specific(c->error->cause) && remark && !remark->is_chore &&
 		    cause_is_specific(remark->cause) && work_after(remark, c->error->first) <= 2 &&
 		    work_after(c->error, remark->first) <= 2) {

@@ -145,7 +145,9 @@ static int hunt_on_nodes(struct hunt *h, bool only_fatal_xids, struct error *err
 		if (h->found.len < NODE_LINES)
 			return read_found(h, FROM_NODE, err);
 	}
-	/* In a flood, these and each kind get their own share of lines, so that none hides another.
+	/*
+	 * In a flood, fatal Xids and each kind of fault get their own share of lines, so that none
+	 * hides another.
 	 */
 	TRY(find_latest(h, SOUGHT_FATAL_XIDS, NODE_LINES, err));
 	TRY(read_found(h, FROM_NODE, err));

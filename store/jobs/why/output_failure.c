@@ -318,7 +318,9 @@ static bool shows_life(const struct job *job, const struct output_file *file)
 	       llabs(n[JOB_END] - file->mtime) <= (int64_t)STALE_S * MICROS;
 }
 
-/* The better root stays, or of two equal ones the earlier. The other file fills in what it lacks.
+/*
+ * Keeps the better proven failure, or the earlier of two equal ones. The other file fills in what
+ * it lacks.
  */
 static void merge_files(struct output_file *best, struct output_file other)
 {
