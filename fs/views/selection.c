@@ -9,7 +9,7 @@
 #include "fs/views/keys/key.h"
 #include "fs/views/pieces.h"
 
-const struct entry selection_files[] = {
+static const struct entry selection_files[] = {
 	{ "lines", "the lines as they were written, in order of arrival", &lines_type,
 	  .access = ACCESS_LINES },
 	{ "count", "how many there are", &count_type, .access = ACCESS_LINES },

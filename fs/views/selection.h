@@ -15,7 +15,6 @@
 #include "fs/node.h"
 #include "query/selection.h"
 
-extern const struct entry selection_files[];
 extern const struct node_type selection_type, lines_type, count_type;
 extern const struct node_type timeline_type, events_type, events_json_type;
 extern const struct node_type summary_type, histogram_type, scores_type, anomalies_type;

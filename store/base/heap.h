@@ -10,6 +10,12 @@ struct heap {
 	bool (*before)(const void *a, const void *b);
 };
 
+/* Frees the heap, but not its items. */
+static inline void heap_release(struct heap *heap)
+{
+	vec_release(&heap->items);
+}
+
 /* The first item, or NULL. */
 static inline void *heap_top(const struct heap *heap)
 {

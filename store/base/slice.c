@@ -29,6 +29,14 @@ bool slice_eq_nocase(struct slice a, struct slice b)
 	return true;
 }
 
+bool slice_is_among(struct slice word, struct slice list, char separator)
+{
+	for (struct slice name; slice_next(&list, separator, &name);)
+		if (slice_eq_nocase(name, word))
+			return true;
+	return false;
+}
+
 const char *slice_find(struct slice text, struct slice needle)
 {
 	return text.len ? memmem(text.ptr, text.len, needle.ptr, needle.len) : NULL;

@@ -149,6 +149,14 @@ static inline char to_lower(char c)
 	return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c);
 }
 
+/* The value of a hexadecimal digit in either case, or -1. */
+static inline int hex_value(char c)
+{
+	if (is_digit(c))
+		return c - '0';
+	return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
+}
+
 /*
  * The slice_take functions remove something from the start of `in`. Those that return a slice
  * return an empty one if there is nothing of their kind.
@@ -250,6 +258,8 @@ int slice_compare(struct slice a, struct slice b);
 size_t slice_common_prefix(struct slice a, struct slice b);
 /* Equal but for ASCII case. */
 bool slice_eq_nocase(struct slice a, struct slice b);
+/* Whether the word is in a list such as "sum,mean", ignoring ASCII case. */
+bool slice_is_among(struct slice word, struct slice list, char separator);
 /* The first occurrence, or NULL. */
 const char *slice_find(struct slice text, struct slice needle);
 struct slice slice_trim(struct slice s);

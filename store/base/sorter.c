@@ -46,7 +46,7 @@ void sorter_free(struct sorter *s)
 	vec_each(run, &s->runs)
 		buf_release(&run->ahead);
 	vec_release(&s->runs);
-	vec_release(&s->heap.items);
+	heap_release(&s->heap);
 	vec_release(&s->entries);
 	buf_release(&s->pairs);
 	spool_release(&s->spool);

@@ -116,7 +116,7 @@ void facts_close(struct facts *f)
 	buf_release(&f->room);
 	buf_release(&f->joined.key);
 	buf_release(&f->joined.value);
-	vec_release(&f->open.items);
+	heap_release(&f->open);
 	vec_release(&f->waiting);
 	buf_release(&f->first);
 	buf_release(&f->last);

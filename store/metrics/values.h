@@ -39,7 +39,9 @@ typedef VEC(struct sample_label) sample_labels;
 
 /* A copy of a value's sample, labels and notes. */
 void put_value_sample(struct buf *out, const struct value *value);
-/* A value with only those. It points into the wire's bytes, and into `labels`, which it replaces.
+/*
+ * Reads that back, as a value with nothing else set. It points into the wire's bytes, and into
+ * `labels`, whose content it replaces.
  */
 struct value get_value_sample(struct wire *w, sample_labels *labels);
 

@@ -238,11 +238,9 @@ static bool take_unit(struct slice *in, int32_t *unit)
 		return false;
 	*unit = 0;
 	for (size_t i = 1; i < 5; i++) {
-		char c = to_lower(in->ptr[i]);
-
-		if (!is_digit(c) && (c < 'a' || c > 'f'))
+		if (hex_value(in->ptr[i]) < 0)
 			return false;
-		*unit = *unit * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
+		*unit = *unit * 16 + hex_value(in->ptr[i]);
 	}
 	*in = slice_from(*in, 5);
 	return true;

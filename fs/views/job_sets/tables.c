@@ -59,10 +59,10 @@ static int table_render(const struct node *node, struct rendering *rendering, st
 	AUTO_JOB_SET set = { 0 };
 
 	TRY(node_job_set(node, WITH_CAUSES, &set, err));
-	buf_adds(rendering_text(rendering), "job\tname\tuser\taccount\tpartition\tqos\tstate\tcause"
-					    "\tsubmit\tstart\tend\twait_s\t"
-					    "elapsed_s\tlimit_s\tnodes\tcpus\tgpus\tcpu_eff\tmem_"
-					    "eff\tgpu_util\tenergy_j\treason\n");
+	buf_adds(rendering_text(rendering),
+		 "job\tname\tuser\taccount\tpartition\tqos\tstate\tcause\t"
+		 "submit\tstart\tend\twait_s\telapsed_s\tlimit_s\tnodes\tcpus\tgpus\t"
+		 "cpu_eff\tmem_eff\tgpu_util\tenergy_j\treason\n");
 	return job_set_write(&set, ALL_COLUMNS & ~COLUMN(TABLE_LINES), write_job, rendering, err);
 }
 

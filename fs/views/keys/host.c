@@ -15,13 +15,13 @@ struct host_choice {
 
 static int mark_host(struct slice name, void *context, UNUSED struct error *err)
 {
-	struct host_choice *marks = context;
-	uint32_t id = intern_find(marks->names, name);
+	struct host_choice *choice = context;
+	uint32_t id = intern_find(choice->names, name);
 
 	if (id != INTERN_NONE)
-		marks->wanted[id] = 1;
-	marks->any |= id != INTERN_NONE;
-	marks->any |= host_aliases_mark(marks->aliases, name, marks->wanted);
+		choice->wanted[id] = 1;
+	choice->any |= id != INTERN_NONE;
+	choice->any |= host_aliases_mark(choice->aliases, name, choice->wanted);
 	return 0;
 }
 
@@ -63,19 +63,19 @@ static int host_parse(const struct node *dir, struct slice value, struct query *
 	const struct interner *names = &dir->snapshot->hosts->names;
 	AUTO_FREE uint8_t *wanted = xcalloc(intern_count(names), 1);
 	AUTO_DROP struct host_aliases *aliases = host_aliases_of(dir->snapshot);
-	struct host_choice marks = { names, aliases, wanted };
+	struct host_choice choice = { names, aliases, wanted };
 	AUTO_BUF text = { 0 };
 
 	unescape_name(&text, value);
 	value = buf_slice(&text);
-	TRY(host_is_list(value) ? 0 : mark_host(value, &marks, err));
+	TRY(host_is_list(value) ? 0 : mark_host(value, &choice, err));
 
-	bool named = marks.any;
+	bool named = choice.any;
 	bool several = is_list(value) || slice_find(value, S(".."));
 
 	if (!named)
-		TRY(expand(value, mark_host, &marks, err));
-	if (!marks.any)
+		TRY(expand(value, mark_host, &choice, err));
+	if (!choice.any)
 		return error_set(err, ENOENT, "there is no host %s\"%.*s\"; by-host lists them",
 				 several ? "in " : "", FMT(value));
 	*out = query_hosts(wanted, intern_count(names));

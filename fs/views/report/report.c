@@ -131,12 +131,11 @@ static void add_notes(struct buf *out, const struct job_report *report)
 	buf_printf(
 		out,
 		"<h2>About these figures</h2>\n<p class=\"note\">Hours are allocated time, over "
-		"all "
-		"runs of a job and within the period. Use is the share of it that a job kept busy, "
-		"where that was measured. A job has failed if it ended with an error, ran out of "
-		"time or memory, or lost a node; one that was cancelled has not. A cause is the "
-		"first fatal event in a job's records, logs and output. A dash stands for what is "
-		"not known. %s</p>\n<p class=\"note\">Made by tallyfs.</p>\n",
+		"all runs of a job and within the period. Use is the share of it that a job kept "
+		"busy, where that was measured. A job has failed if it ended with an error, ran "
+		"out of time or memory, or lost a node; one that was cancelled has not. A cause "
+		"is the first fatal event in a job's records, logs and output. A dash stands for "
+		"what is not known. %s</p>\n<p class=\"note\">Made by tallyfs.</p>\n",
 		buf_string(&gaps));
 }
 

@@ -161,7 +161,6 @@ static void read_hosts(struct lsf_cursor *c, struct job_facts *facts, struct buf
 	if (!slots)
 		return;
 	hostset_print(nodes, &hosts);
-	hostset_sort(&hosts);
 	facts->texts[JOB_NODES] = buf_slice(nodes);
 	facts->numbers[JOB_NODE_COUNT] = (int64_t)hosts.sorted.len;
 	facts->numbers[JOB_CPUS] = slots;

@@ -206,7 +206,6 @@ static void read_hosts(struct slice list, struct job_facts *facts, struct buf *n
 		cpus += count_slots(chunk);
 	}
 	hostset_print(nodes, &hosts);
-	hostset_sort(&hosts);
 	facts->texts[JOB_NODES] = buf_slice(nodes);
 	facts->numbers[JOB_NODE_COUNT] = (int64_t)hosts.sorted.len;
 	facts->numbers[JOB_CPUS] = cpus;

@@ -23,22 +23,12 @@ static const struct {
 	  REPORT_NAMED },
 };
 
-static bool is_among(struct slice word, const char *list)
-{
-	struct slice names = slice_of(list);
-
-	for (struct slice name; slice_next(&names, ' ', &name);)
-		if (slice_eq_nocase(name, word))
-			return true;
-	return false;
-}
-
 /* A sign after the name tells of power saving, a reboot and so on. */
 static size_t state_named(struct slice word)
 {
 	for (; word.len; word.len--) {
 		for (size_t i = 0; i < COUNT_OF(states); i++)
-			if (is_among(word, states[i].names))
+			if (slice_is_among(word, slice_of(states[i].names), ' '))
 				return i;
 		if (!slice_has(S("*~#!%$@^-"), word.ptr[word.len - 1]))
 			break;
@@ -84,7 +74,7 @@ bool node_time_read(struct slice text, struct date_doubt *doubt, int64_t *time)
 	int64_t repeated;
 
 	*time = TIME_NONE;
-	if (!text.len || is_among(text, "Unknown None N/A NA "))
+	if (!text.len || slice_is_among(text, S("Unknown None N/A NA"), ' '))
 		return true;
 	if (!stamp_take_ordered(&text, doubt ? doubt : &(struct date_doubt){ 0 }, &stamp,
 				&fraction) &&
@@ -123,7 +113,7 @@ void node_report_emit(struct sink *sink, const struct node_report *report)
 	AUTO_BUF value = { 0 };
 
 	stored.reason = slice_head(slice_trim(report->reason), REASON_LIMIT);
-	if (is_among(stored.reason, "none (null) "))
+	if (slice_is_among(stored.reason, S("none (null)"), ' '))
 		stored.reason.len = 0;
 	node_report_encode(&stored, &key, &value);
 	sink_fact(sink, FACT_NODE, buf_slice(&key), buf_slice(&value));

@@ -38,11 +38,9 @@ static int32_t take_hex(struct slice *in, size_t digits)
 	if (!digits || in->len < digits)
 		return -1;
 	for (size_t i = 0; i < digits; i++) {
-		char c = to_lower(in->ptr[i]);
-
-		if (!is_digit(c) && (c < 'a' || c > 'f'))
+		if (hex_value(in->ptr[i]) < 0)
 			return -1;
-		code = code * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
+		code = code * 16 + hex_value(in->ptr[i]);
 		if (code > LAST_CODE)
 			return -1;
 	}

@@ -172,11 +172,6 @@ static bool has_more_work(const void *left, const void *right)
 	return a->work != b->work ? a->work > b->work : a < b;
 }
 
-static void heap_release(struct heap *heap)
-{
-	vec_release(&heap->items);
-}
-
 /* The largest bundle goes to the shard with the least, and so on. */
 void split_deal(struct split *s, const uint32_t *shards, size_t count)
 {

@@ -39,14 +39,6 @@ static const char *const names[] = {
 };
 /* clang-format on */
 
-static bool is_listed(struct slice word, struct slice list)
-{
-	for (struct slice name; slice_next(&list, ' ', &name);)
-		if (name.len == word.len && slice_eq_nocase(name, word))
-			return true;
-	return false;
-}
-
 int month_take_foreign(struct slice *in)
 {
 	struct slice rest = slice_head(*in, LONGEST + sizeof("    25 11:"));
@@ -61,7 +53,7 @@ int month_take_foreign(struct slice *in)
 		return 0;
 	slice_chop(&word, S("."));
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (is_listed(word, slice_of(names[i]))) {
+		if (slice_is_among(word, slice_of(names[i]), ' ')) {
 			*in = slice_from(*in, length);
 			return (int)i + 1;
 		}
@@ -71,6 +63,6 @@ int month_take_foreign(struct slice *in)
 
 bool month_is_also_word(struct slice name)
 {
-	return is_listed(name,
-			 S("gen set out ago mag led dub lip lis pro avg bal elo tem ara nis"));
+	return slice_is_among(
+		name, S("gen set out ago mag led dub lip lis pro avg bal elo tem ara nis"), ' ');
 }

@@ -6,20 +6,14 @@
 #include "text/templates/mask.h"
 
 #include "base/escape.h"
+#include "base/simd.h"
 #include "text/unicode.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#define LANES 16
 #define WILDCARD_LEN (sizeof(WILDCARD) - 1)
 /* Of a longer message, the rest is a variable. */
 #define MESSAGE_MAX 4096
 #define TEXT_MAX (SHAPE_MAX - WILDCARD_LEN - 1)
 #define NAME_MAX_LEN 40
-
-typedef unsigned char lanes __attribute__((vector_size(LANES)));
 
 struct masker {
 	const char *in, *end;
@@ -28,36 +22,10 @@ struct masker {
 	char *variable; /* where the last wildcard ends, or NULL */
 };
 
-static inline lanes load(const char *at)
-{
-	lanes bytes;
-
-	memcpy(&bytes, at, LANES);
-	return bytes;
-}
-
-static inline lanes between(lanes bytes, unsigned char low, unsigned char high)
-{
-	return (lanes)((lanes)(bytes - low) <= (unsigned char)(high - low));
-}
-
-static inline lanes equal(lanes bytes, unsigned char c)
-{
-	return (lanes)(bytes == c);
-}
-
 /* The first lane that is set, or LANES. */
-static inline size_t first_set(lanes set)
+static inline size_t first_set(lane_flags set)
 {
-#ifdef __SSE2__
-	return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)set) | 1U << LANES);
-#else
-	size_t i = 0;
-
-	while (i < LANES && !set[i])
-		i++;
-	return i;
-#endif
+	return (size_t)__builtin_ctz(lanes_bits(set) | 1U << LANES);
 }
 
 /* The bytes of names, numbers and paths. */
@@ -69,11 +37,12 @@ static const bool in_word[256] = {
 static inline const char *word_end(const char *at, const char *end)
 {
 	for (size_t n = LANES; n == LANES && at < end; at += n) {
-		lanes b = load(at);
+		byte_lanes b = lanes_at(at);
 
-		n = first_set(~(between(b, '#', '%') | equal(b, '+') | between(b, '-', '9') |
-				between(b, '@', 'Z') | equal(b, '\\') | equal(b, '_') |
-				between(b, 'a', 'z') | equal(b, '~')));
+		n = first_set(~(lanes_between(b, '#', '%') | (b == '+') |
+				lanes_between(b, '-', '9') | lanes_between(b, '@', 'Z') |
+				(b == '\\') | (b == '_') | lanes_between(b, 'a', 'z') |
+				(b == '~')));
 	}
 	return MIN(at, end);
 }
@@ -91,11 +60,11 @@ static inline void copy_plain(struct masker *s)
 	char *out = s->out;
 
 	for (size_t n = LANES; n == LANES && in < s->end && out <= s->start + TEXT_MAX;) {
-		lanes b = load(in);
+		byte_lanes b = lanes_at(in);
 
 		memcpy(out, &b, LANES);
-		n = first_set(between(b, '.', '9') | between(b, 0, 0x1f) | equal(b, 0x7f) |
-			      equal(b, '\\') | (equal(b, ' ') & between(load(in + 1), 0, ' ')));
+		n = first_set(lanes_between(b, '.', '9') | lanes_between(b, 0, 0x1f) | (b == 0x7f) |
+			      (b == '\\') | ((b == ' ') & lanes_between(lanes_at(in + 1), 0, ' ')));
 		n = MIN(n, (size_t)(s->end - in));
 		in += n;
 		out += n;
@@ -161,7 +130,8 @@ static inline bool is_unit(struct slice word)
 static inline const char *skip_suffix(const struct masker *s, const char *at)
 {
 	if (peek(s, at) == ' ' && is_letter(peek(s, at + 1)) && is_digit(at[-1])) {
-		const char *end = at + 1 + first_set(~between(load(at + 1) | 0x20, 'a', 'z'));
+		const char *end =
+			at + 1 + first_set(~lanes_between(lanes_at(at + 1) | 0x20, 'a', 'z'));
 
 		end = MIN(end, s->end);
 		if (is_unit(slice_between(at + 1, end)) && !is_word(peek(s, end)) &&
@@ -332,7 +302,7 @@ static inline void take_word(struct masker *s)
 	while (start > s->copied && in_word[(uint8_t)start[-1]])
 		start--;
 	for (size_t n = is_digit(*digit) ? 0 : LANES; n == LANES && digit < end; digit += n)
-		n = first_set(between(load(digit), '0', '9'));
+		n = first_set(lanes_between(lanes_at(digit), '0', '9'));
 	/* A full stop, or the backslash of a quote in JSON. */
 	while (end > s->in + 1 && (end[-1] == '.' || end[-1] == '\\'))
 		end--;

@@ -44,7 +44,7 @@ static void grower_release(struct grower *g)
 	vec_release(&g->places);
 	intern_release(&g->pair_ids);
 	free(g->pairs);
-	vec_release(&g->queue.items);
+	heap_release(&g->queue);
 	buf_release(&g->scratch);
 }
 

@@ -164,15 +164,10 @@ static void describe_sample(struct counter_table *t, struct sample *sample)
 
 static bool is_one_of(struct slice text, struct slice words)
 {
-	struct slice word;
-
 	slice_chop(&text, S(":"));
 	if (!text.len || !is_letter(*text.ptr) || is_digit(text.ptr[text.len - 1]))
 		return false;
-	while (slice_next(&words, ',', &word))
-		if (slice_eq_nocase(text, word))
-			return true;
-	return false;
+	return slice_is_among(text, words, ',');
 }
 
 static struct slice first_cell(const struct csv_row *row)

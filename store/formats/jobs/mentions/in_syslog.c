@@ -1,25 +1,21 @@
 #include "formats/jobs/mentions/in_syslog.h"
 
+#include "base/simd.h"
 #include "formats/logs/layers/peel.h"
 #include "formats/logs/slurm.h"
 
-typedef char lanes __attribute__((vector_size(16)));
-
-enum { WINDOW = sizeof(lanes) + 2 };
+enum { WINDOW = LANES + 2 };
 
 /* Marks where `urm`, as in slurm, `** ` or the `[20` of its time starts. Reads WINDOW bytes. */
-static inline lanes signs_at(const char *at)
+static inline lane_flags signs_at(const char *at)
 {
-	lanes a;
-	lanes b;
-	lanes c;
+	byte_lanes a = lanes_at(at);
+	byte_lanes b = lanes_at(at + 1);
+	byte_lanes c = lanes_at(at + 2);
 
-	memcpy(&a, at, sizeof(a));
-	memcpy(&b, at + 1, sizeof(b));
-	memcpy(&c, at + 2, sizeof(c));
-	return (lanes)(((a == 'u') & (b == 'r') & (c == 'm')) |
-		       ((a == '*') & (b == '*') & (c == ' ')) |
-		       ((a == '[') & (b == '2') & (c == '0')));
+	return (lane_flags)(((a == 'u') & (b == 'r') & (c == 'm')) |
+			    ((a == '*') & (b == '*') & (c == ' ')) |
+			    ((a == '[') & (b == '2') & (c == '0')));
 }
 
 static bool has_sign(struct slice text)
@@ -27,13 +23,11 @@ static bool has_sign(struct slice text)
 	if (text.len < WINDOW)
 		return slice_has(text, '*') || slice_has(text, 'm');
 
-	lanes seen = signs_at(text.ptr + text.len - WINDOW);
-	uint64_t halves[2];
+	lane_flags seen = signs_at(text.ptr + text.len - WINDOW);
 
-	for (size_t i = 0; i + WINDOW < text.len; i += sizeof(lanes))
+	for (size_t i = 0; i + WINDOW < text.len; i += LANES)
 		seen |= signs_at(text.ptr + i);
-	memcpy(halves, &seen, sizeof(halves));
-	return halves[0] | halves[1];
+	return lanes_bits(seen);
 }
 
 bool in_syslog_is_possible(struct slice text, struct slice message)

@@ -295,7 +295,6 @@ static size_t squeue_read(void *state, const struct window *window, struct sink 
 	for (size_t i = 0; i < window->count; i++)
 		read_line(s, window, i, sink);
 	arena_release(&s->texts);
-	s->texts = (struct arena){ 0 };
 	return window->count;
 }
 
