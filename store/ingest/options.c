@@ -1,4 +1,4 @@
-/* They are stored as pairs of a name and a value, each ended by NUL, by the names of the flags. */
+/* Options are stored as pairs of a flag's name and its value, each ended by NUL. */
 #include "ingest/options.h"
 
 #include <stddef.h>

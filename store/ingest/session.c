@@ -155,7 +155,10 @@ bool session_should_yield(struct session *s)
 {
 	int64_t now = clock_ms();
 
-	/* It is asked before every file, and the answer costs as much as an unchanged one. */
+	/*
+	 * This runs before every file, and asking costs as much as an unchanged file does. So it
+	 * asks at most once a millisecond.
+	 */
 	if (!s->locked || now - s->locked_at_ms <= TURN_MS || now == s->unwanted_at_ms)
 		return false;
 	if (directory_is_wanted(store_path(s->store)))

@@ -55,7 +55,7 @@ static void add_suffix(struct buf *name, const struct jobs *jobs, const struct j
 	buf_add_decimal(name, job->incarnation + 1);
 }
 
-/* The batch that brought the last of them, and so gave them their suffixes. */
+/* The time of the batch that brought the last of the jobs, and so gave them their suffixes. */
 static int64_t last_arrival(const struct jobs *jobs)
 {
 	int64_t last = 0;

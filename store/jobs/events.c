@@ -156,15 +156,15 @@ static void doubt_rejection(struct replay *r, const struct claim *claim)
 }
 
 /* An exit status is the least telling outcome: a job that is killed has one too. */
-static bool tells_more(enum job_state new, enum job_state old)
+static bool tells_more(enum job_state next, enum job_state old)
 {
 	if (!state_is_finished(old))
 		return true;
 	if (old == STATE_COMPLETED || old == STATE_FAILED)
-		return new != STATE_COMPLETED &&state_is_finished(new);
+		return next != STATE_COMPLETED &&state_is_finished(next);
 	if (old == STATE_CANCELLED || old == STATE_REQUEUED)
-		return state_is_finished(new) &&
-		       new != STATE_COMPLETED &&new != STATE_FAILED &&new != STATE_CANCELLED;
+		return state_is_finished(next) &&
+		       next != STATE_COMPLETED &&next != STATE_FAILED &&next != STATE_CANCELLED;
 	return false;
 }
 

@@ -143,7 +143,7 @@ static int family_survey(struct job_family *family, const struct wanted *w, stru
 	return found;
 }
 
-/* Whether a job with the bare number is one of its own, and not what a log says of an array. */
+/* Whether a job with the bare number is a job in itself, not just what a log says of an array. */
 static bool stands_alone(const struct job *job, const struct job_family *family)
 {
 	const int64_t *n = job->facts.numbers;
@@ -222,7 +222,7 @@ static int widen(const struct job_family *family, struct job **out, struct error
 	return 0;
 }
 
-/* The job of its own that by-job lists under just this name, if there is one. */
+/* The job that by-job lists under exactly this name, if there is one. */
 static struct job *listed_as(const struct job_family *family, const struct wanted *w)
 {
 	vec_each(bare, &family->bare)
@@ -303,8 +303,8 @@ static int find_named(const struct snapshot *snapshot, struct slice name, struct
 {
 	AUTO(jobs_release) struct jobs jobs = { 0 };
 	struct wanted w;
-	MTIME_IGNORE; /* the job's batch_time covers its claims, and by find_losses() the dead ones
-		       */
+	/* The job's batch_time covers its claims and, through find_losses(), the dead ones. */
+	MTIME_IGNORE;
 
 	*out = NULL;
 	if (!parse(name, &w))

@@ -18,7 +18,7 @@ static const struct job_claim *site_record_among(const struct claims *claims)
 	return NULL;
 }
 
-/* Gives how many keys it went through. */
+/* Returns the number of keys that it read. */
 static int seek_site_record(const struct claim_walk *walk, struct site_record *out,
 			    struct error *err)
 {
@@ -91,7 +91,10 @@ static bool is_users_word(const struct job_claim *held)
 	return !held->author.is_site && !claim_is_file(&held->claim);
 }
 
-/* A claim that is here only as the copy under its raw id goes altogether. */
+/*
+ * Turns users' claims into mere mentions, or with `spares_records` their records into details. A
+ * mention that is here only as a copy under its raw id is dropped.
+ */
 static void make_hearsay(struct claim_walk *walk, bool spares_records)
 {
 	size_t kept = 0;

@@ -318,7 +318,7 @@ static bool has_event_at(const struct life *life, const struct claim *claim)
 	return false;
 }
 
-/* Whether it is known from an input with that cluster's name, or like the claim's with none. */
+/* Whether a record of the job came from an input with this cluster name, which may be empty. */
 static bool is_heard_in(const struct life *life, struct slice cluster)
 {
 	vec_each(attempt, &life->attempts)
@@ -334,7 +334,10 @@ static bool is_over(const struct life *life, int64_t time)
 	       time > life->last_time + CLOCK_SLACK;
 }
 
-/* Whether a job keeps a claim from one that began later, as another cluster's may at any time. */
+/*
+ * Whether the claim belongs to the earlier job, although a later one had begun. A job of another
+ * cluster may begin with the same id at any time.
+ */
 static bool keeps(const struct life *earlier, const struct life *later, const struct claim *claim)
 {
 	if (claim->time == TIME_NONE)
@@ -356,7 +359,10 @@ static struct life *likelier(struct life *a, struct life *b, const struct claim 
 	return keeps(earlier, later, claim) ? earlier : later;
 }
 
-/* As a rule the latest job that had begun by the claim's time, or else the earliest. */
+/*
+ * The job that a claim belongs to: as a rule the latest that had begun by its time, or else the
+ * earliest.
+ */
 static struct life *life_of(struct lives *lives, const struct claim *claim)
 {
 	int64_t time = claim->time == TIME_NONE ? INT64_MAX : claim->time + CLOCK_SLACK;

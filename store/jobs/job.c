@@ -60,7 +60,7 @@ size_t job_cost(const struct job *job)
 {
 	size_t each_claim = sizeof(struct job_claim) + sizeof(struct job_facts);
 
-	/* The query of its lines has them again. */
+	/* A group's lines count twice, as the query of its lines holds a copy. */
 	if (job->group)
 		return sizeof(*job) + sizeof(*job->group) + job->facts.texts[JOB_NODES].len +
 		       job->group->parts.cap * sizeof(struct group_part) +
@@ -188,7 +188,7 @@ void facts_fill_gaps(struct job_facts *facts)
 	}
 }
 
-/* That of all its tasks together. Where the sum is not recorded, it is estimated as seff does. */
+/* The memory of all of a step's tasks. If the sum is not recorded, it is estimated as seff does. */
 static int64_t step_memory(const int64_t *n)
 {
 	int64_t estimate;

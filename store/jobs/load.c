@@ -113,7 +113,7 @@ static int add_claim(struct claim_walk *walk, struct error *err)
 
 int claim_walk_read(struct claim_walk *walk, struct error *err)
 {
-	MTIME_SKIM; /* it reads one claim ahead; whoever hands a job out notes its batch_time */
+	MTIME_SKIM; /* It reads one claim ahead. Whoever hands out a job notes its batch_time. */
 	int found = walk->pending ? 1 : facts_next(walk->facts, &walk->next, err);
 
 	if (found <= 0)

@@ -1,4 +1,4 @@
-/* Decides between accounts of one attempt or step. */
+/* Merges the records of one attempt or step, and decides where they differ. */
 #include "jobs/assemble.h"
 
 /* Finished beats unfinished, and among those the one that has come further. */
@@ -14,7 +14,7 @@ static bool gives_only_details(const struct ranked_record *record)
 	return record->claim && record->claim->weight != WEIGHT_FULL;
 }
 
-/* A waiting job's reason changes, and no time in its record does. */
+/* A waiting job's reason changes while the times in its record do not, so the later dump wins. */
 static int later_dump_first(const struct job_claim *a, const struct job_claim *b)
 {
 	int order = COMPARE(b->claim.time, a->claim.time);

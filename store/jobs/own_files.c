@@ -209,8 +209,8 @@ struct path_search {
 	const struct job_claim *record;
 	struct named_output named;
 	struct claims files;
-	struct buf file_hashes; /* of the first of them */
-	size_t agreement;       /* theirs with the record's path */
+	struct buf file_hashes; /* the path hashes of the first of `files` */
+	size_t agreement;       /* how many last names they share with the record's path */
 };
 
 static void path_search_release(struct path_search *s)
@@ -243,7 +243,10 @@ static bool may_have_written(const struct job_claim *record, struct author file)
 	return owner == NO_OWNER || owner == file.uid;
 }
 
-/* Keeps those that agree best, as /home/ann/a.log is not /scratch/ann/a.log if both are stored. */
+/*
+ * Gathers the files whose paths agree best with the record's, as /home/ann/a.log is not
+ * /scratch/ann/a.log if both are stored.
+ */
 static int gather_files(struct path_search *s, struct error *err)
 {
 	AUTO_BUF prefix = { 0 };
@@ -358,7 +361,7 @@ static int find_by_path(struct claim_walk *walk, struct job *job, enum job_text 
 		if (held->claim.kind != CLAIM_RECORD || !held->claim.facts->texts[stream].len)
 			continue;
 
-		struct job_claim record = *held; /* which moves as files are added */
+		struct job_claim record = *held; /* a copy, as adding files moves the claims */
 		AUTO(path_search_release) struct path_search s = { walk, job, &record };
 
 		/* Dump after dump may say the same. */

@@ -5,7 +5,7 @@
 #include "db/segment/chunk.h"
 #include "facts/facts.h"
 
-/* A key of FACT_JOB_USER. */
+/* Splits a key of FACT_JOB_USER into the user's name and the job's key. */
 static int split_key(const struct snapshot *snapshot, const struct fact *fact, struct slice *name,
 		     struct job_key *key, struct error *err)
 {

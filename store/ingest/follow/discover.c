@@ -218,7 +218,7 @@ static void add_named(struct follower *f, struct named *named, const char *argum
 		continue;
 
 	struct slice name = base_name(path);
-	struct slice parent = slice_between(path.ptr, name.ptr);
+	struct slice parent = directory_part(path);
 	uint32_t at = intern(&named->parents, parent);
 
 	if (at == named->folders.len)

@@ -233,7 +233,7 @@ static bool has_survived(const struct listing *l, const struct listed_file *e, c
 	if (!stat(path, &st) && may_hold(&st, e, slice_of(path)))
 		return true;
 
-	AUTO_FREE char *parent = slice_dup(slice_between(path, base_name(slice_of(path)).ptr));
+	AUTO_FREE char *parent = slice_dup(directory_part(slice_of(path)));
 	DIR *directory = opendir(parent);
 
 	for (const struct dirent *other; directory && !found && (other = readdir(directory));)

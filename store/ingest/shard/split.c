@@ -40,7 +40,7 @@ static uint64_t bundle_hash(const struct listing *l, const struct listed_file *e
 	const struct walk_root *origin = entry_origin(l, e);
 	struct slice stem = entry_stem(l, e);
 	struct slice name = base_name(stem);
-	struct slice directory = slice_between(stem.ptr, name.ptr);
+	struct slice directory = directory_part(stem);
 
 	if (is_named && origin->is_argument && !origin->index)
 		return 0; /* --name makes them one source */

@@ -22,7 +22,7 @@ bool options_differ(const struct session *s, const struct origin *origin)
 	return find_new_options(s, origin, &options);
 }
 
-/* Its lines keep the options that they were read with, until the rebuild at the end. */
+/* Notes the file's new options. Its lines stay as they were read until the rebuild at the end. */
 static void update_options(struct session *s, struct stored_file *file)
 {
 	struct origin *origin = &file->origin;

@@ -91,7 +91,10 @@ static bool has_text(const struct source_file *record)
 	return record->bytes || record->tail_bytes;
 }
 
-/* Gives 2 at a file that had the name and has moved on: any earlier one there was written over. */
+/*
+ * Returns 1 for the file that was last seen at the input's path. Returns 2, which ends the search,
+ * for one that has moved away from there, since any earlier one was written over.
+ */
 static int is_predecessor(struct session *s, const struct incoming *a, struct stored_file *file,
 			  UNUSED void *context)
 {
@@ -136,13 +139,17 @@ static int gather(struct session *s, const struct incoming *a, struct stored_fil
 	    !(is_own && (!record->lines || !slice_has(buf_slice(&a->head), '\n'))))
 		return 0;
 	TRY(stored_file_load(s, file));
-	/* If a file gets back what it held once, that has been written again. */
+	/*
+	 * A file that has its old content again has been written anew, so it is not that old file.
+	 */
 	if (is_overwritten && !strcmp(origin_place(&file->origin), a->in->real_path))
 		return 0;
 
 	struct weighing weighing = weigh(s, a, file);
 
-	/* A table that has lost its last rows where it lay is a new version, and no older copy. */
+	/*
+	 * A table that has lost its last rows at the same path is a new version, not an older copy.
+	 */
 	weighing.may_be_cut = !weighing.needs_growth &&
 			      (holds_log(record) || input_is_pipe(a->in) || is_timed(record) ||
 			       strcmp(origin_place(&file->origin), a->in->real_path) != 0);

@@ -2,7 +2,7 @@
 
 #include "ingest/pipeline/feed.h"
 
-/* At least two lines, if there are two. */
+/* Reads HEAD_BYTES, and more if that is needed for two lines. */
 static void read_head(struct input *in, struct buf *head, struct error *problem)
 {
 	for (int newlines = 0;

@@ -4,7 +4,8 @@ enum {
 	TRIES_FOR_A_KEY = 2,
 	MOST_VAIN_DRAINS = 128,
 	MANY_LINES = 32,
-	FEW_FILES = 4,   /* among which dumps may overlap under any names */
+	/* Up to so many files, dumps are checked for overlaps whatever their names. */
+	FEW_FILES = 4,
 	LAST_LINES = 16, /* in which a log's last time is looked for */
 };
 
@@ -16,8 +17,8 @@ static uint64_t source_start_key(const struct incoming *a)
 }
 
 /*
- * Elsewhere a copy has at least two lines in common with its original. Outputs of one program often
- * start alike, so two files that both have many lines must agree in all of those.
+ * A copy in another source has at least two lines in common with its original. Outputs of one
+ * program often start alike, so two files that both have MANY_LINES must agree in all of those.
  */
 struct start_keys {
 	uint64_t own;               /* if it has many lines; or else as `of_short` */

@@ -18,7 +18,8 @@ enum {
 	LONG_HOLE = LINE_LIMIT - (1 << 20), /* which leaves no room for a line after it */
 	FEW_LINES = 3,                      /* which may have been only a header */
 	MOST_PENDING = 100000, /* keys, so that memory does not grow with the number of files */
-	AGAIN = 1,             /* from a step: all must be done again, as the store has changed */
+	/* A step returns this if the store has changed, so that all steps must be done again. */
+	AGAIN = 1,
 };
 
 /* One input on its way into the store. */
@@ -29,9 +30,12 @@ struct file_attempt {
 	uint64_t hole;
 	bool has_head, has_searched, was_overtaken;
 	uint64_t drained_for; /* a key of in_flight.h, or 0 */
-	/* What it has turned out to be; or the file whose place it has, if it is new. */
+	/*
+	 * The stored file that the input has turned out to be or, if it is new, whose place it
+	 * takes.
+	 */
 	struct stored_file stored;
-	const struct stored_file *predecessor; /* that, or NULL */
+	const struct stored_file *predecessor; /* `stored` in the second case, or NULL */
 	struct repeated_lines repeats;
 	struct buf cursor;
 };
@@ -178,8 +182,9 @@ static int pump(struct file_attempt *t, struct input *in)
 		stop_check(t->a.problem);
 	if (t->a.problem->code == EINTR)
 		mark->resume.complete = true;
+	/* The old tail is gone by the time there is something to withdraw. */
 	if (mark->resume.replaces_tail)
-		before.tail_bytes = 0; /* it is gone by the time there is something to withdraw */
+		before.tail_bytes = 0;
 
 	int status = feed_pump(s, in, mark,
 			       input_can_repeat(in) && !t->was_overtaken && !mark->is_one_way,

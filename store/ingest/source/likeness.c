@@ -50,7 +50,7 @@ static uint64_t label(const char *given, struct slice from_name)
 	return text.len ? slice_hash(text, 0) | 1 : 0;
 }
 
-/* The same in whatever order they were given. */
+/* A hash of the file's labels that does not depend on their order. */
 static uint64_t counter_labels(const struct file_info *file)
 {
 	AUTO_FREE label_list labels = { 0 };
@@ -169,7 +169,7 @@ bool stored_file_is_in_place(const struct stored_file *file)
 	return is_in_place(file, &(struct slice){ 0 });
 }
 
-/* Whether the one is the other as it was put into an archive, or taken out of one. */
+/* Whether the input is the stored file after it was put into an archive, or taken out of one. */
 static bool is_archived_twin(const struct incoming *a, const struct stored_file *file,
 			     struct slice member)
 {
@@ -193,7 +193,7 @@ static bool is_named_as_copy(const struct incoming *a, const struct stored_file 
 	if (slice_eq(name, their_name))
 		return slice_eq(own, theirs);
 	return may_be_rotation(name, their_name) &&
-	       slice_starts(own, slice_between(theirs.ptr, their_name.ptr));
+	       slice_starts(own, directory_part(theirs));
 }
 
 /* Whether its name was made from the file's, as in x.log.old or x.1.log. */
@@ -264,7 +264,7 @@ struct weighing weigh(const struct session *s, const struct incoming *a,
 
 	if (has_fitting_name)
 		return (struct weighing){ LIKE_A_MOVE, .rests_on_name = was_rotated };
-	/* Compression leaves nothing of a file that was renamed and went on, except its text. */
+	/* If a file was renamed, grew and was then compressed, only its text can identify it. */
 	return (struct weighing){ in->is_decoded ? LIKE_A_MOVE : UNRELATED, .rests_on_name = true,
 				  .needs_growth = true };
 }

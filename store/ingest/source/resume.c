@@ -120,7 +120,7 @@ static void accept(struct compare_pass *p, const struct checkpoint *at, struct r
 struct stored_text {
 	struct text_hash hash;
 	uint32_t file;
-	struct slice head; /* what is left of it to compare */
+	struct slice head; /* the part of the input's head that is not yet compared */
 	uint64_t wanted;
 	struct buf line;
 };

@@ -65,8 +65,10 @@ bool is_backup(const struct stored_file *file)
 	       !may_be_rotation(name, first_name);
 }
 
-/* If output has been put away, under a name of its own or with its directory, the next is another
- * run. */
+/*
+ * Whether output has been moved aside, under a name of its own or with its directory. The next file
+ * at its path is then another run.
+ */
 static bool was_put_away(const struct stored_file *file)
 {
 	struct slice name = present_name(file);

@@ -66,9 +66,9 @@ static bool admits_everyone(const char *path, mode_t mode, mode_t others_right)
 bool way_is_open(const char *path)
 {
 	static _Thread_local struct {
-		char way[PATH_MAX]; /* ends in a slash, and each directory before the last is open
-				     */
-		bool is_shut;       /* the last one */
+		/* It ends in a slash. Every directory before the last is open to everyone. */
+		char way[PATH_MAX];
+		bool is_shut;       /* the last directory is not */
 		int64_t until_ns;
 	} last;
 	size_t known = 0;

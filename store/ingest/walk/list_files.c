@@ -166,7 +166,7 @@ static void read_names(const struct file_lister *s, const char *shown, struct na
 		if (!strcmp(found->d_name, ".") || !strcmp(found->d_name, ".."))
 			continue;
 		if (!strcmp(found->d_name,
-			    ".~tmp~")) /* where rsync gathers files that it will rename */
+			    ".~tmp~")) /* rsync gathers files there that it will rename. */
 			continue;
 		vec_push(&names->starts, names->text.len);
 		buf_adds(&names->text, found->d_name);
@@ -234,14 +234,9 @@ static void add_directory_argument(struct file_lister *s, const char *path)
 	}
 }
 
-static char *directory_part(const char *path)
-{
-	return slice_dup(slice_between(path, base_name(slice_of(path)).ptr));
-}
-
 static void add_file_argument(struct file_lister *s, const char *path, const struct stat *st)
 {
-	AUTO_FREE char *shown = directory_part(path);
+	AUTO_FREE char *shown = slice_dup(directory_part(slice_of(path)));
 	AUTO_FREE char *real = admit_directory(s, *shown ? shown : ".", path);
 	struct stat own;
 
@@ -253,10 +248,13 @@ static void add_file_argument(struct file_lister *s, const char *path, const str
 	add_file(s, origin, path + strlen(shown), st, !lstat(path, &own) && S_ISLNK(own.st_mode));
 }
 
-/* A log that has been rotated may not have been made anew yet. False if it is no stored one. */
+/*
+ * Lists a stored log that is missing, as it may have been rotated and not yet made anew. Returns
+ * false if the store has no such log.
+ */
 static bool add_missing(struct file_lister *s, const char *path)
 {
-	AUTO_FREE char *shown = directory_part(path);
+	AUTO_FREE char *shown = slice_dup(directory_part(slice_of(path)));
 	AUTO_FREE char *real = real_directory(*shown ? shown : ".");
 	const char *name = s->visitor->name;
 	AUTO_FREE char *identity = name ? xprintf("name:%s", name)
@@ -275,7 +273,7 @@ static bool add_missing(struct file_lister *s, const char *path)
 static void add_pipe(struct file_lister *s, const char *path, const struct stat *st)
 {
 	AUTO_FREE char *key = xprintf("%ju:%ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
-	AUTO_FREE char *shown = directory_part(path);
+	AUTO_FREE char *shown = slice_dup(directory_part(slice_of(path)));
 	bool is_stdin = !strcmp(path, "-");
 
 	if (!is_first_sight(s, key))

@@ -14,8 +14,8 @@
 #include "ingest/walk/visit.h"
 
 enum {
-	MOST_SUBDIRECTORIES = 64, /* more are not for old logs */
-	WORTH_OF_LISTING = 50,    /* it is used again for so many times as long as it took */
+	MOST_SUBDIRECTORIES = 64, /* a directory with more does not keep old logs in them */
+	WORTH_OF_LISTING = 50,    /* a listing is kept for so many times the time that it took */
 	MOST_TRIES = 4,
 };
 
@@ -173,8 +173,8 @@ static void find(struct neighbours *n, const struct input *log, int64_t since,
 static int visit_found(const struct input_visitor *visitor, const struct input *log,
 		       const struct found_file *file, struct found_files *found)
 {
-	struct slice shown = slice_between(log->path, base_name(slice_of(log->path)).ptr);
-	struct slice real = slice_between(log->real_path, base_name(slice_of(log->real_path)).ptr);
+	struct slice shown = directory_part(slice_of(log->path));
+	struct slice real = directory_part(slice_of(log->real_path));
 	AUTO_FREE char *path = xprintf("%.*s%s", FMT(shown), file->path);
 	AUTO_FREE char *real_path = xprintf("%.*s%s", FMT(real), file->path);
 	AUTO_FD fd = safe_open(real_path, OPEN_FLAGS);
@@ -216,7 +216,7 @@ int neighbours_visit(const struct input_visitor *visitor, const struct input *lo
 		     uint32_t inode_number)
 {
 	struct slice directory =
-		slice_between(log->real_path, base_name(slice_of(log->real_path)).ptr);
+		directory_part(slice_of(log->real_path));
 	int rotations = 0;
 
 	/* If they are being rotated just now, it looks again. What was read is then known. */

@@ -93,7 +93,7 @@ static bool follow_link(struct trail *t, const char *name, int flags)
 	}
 	if (st.st_uid && st.st_uid != geteuid())
 		t->user = !t->user || t->user == st.st_uid ? st.st_uid : SEVERAL_USERS;
-	/* Its links, such as that to a pipe, may have no path. They skip directories too. */
+	/* A link in /proc, such as that to a pipe, may have no path. It skips directories too. */
 	if (!fstatfs(link, &fs) && fs.f_type == PROC_SUPER_MAGIC) {
 		t->is_shut_in |= t->user != 0;
 		return move_to(t, openat(t->fd, name, flags));

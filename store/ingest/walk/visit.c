@@ -37,7 +37,7 @@ size_t find_namer(const struct listing *l, size_t start)
 	return start;
 }
 
-/* Without a stream, it visits the rotations instead. */
+/* Visits the stream as an input. If `s` is NULL, it visits the file's rotations instead. */
 static int visit_input(const struct file_visit *v, struct stream *s, bool is_guess)
 {
 	const struct walk_root *origin = entry_origin(v->listing, v->entry);
