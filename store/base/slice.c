@@ -1,6 +1,7 @@
 #include "base/slice.h"
 
 #include "base/alloc.h"
+#include "base/simd.h"
 
 int slice_compare(struct slice a, struct slice b)
 {
@@ -37,18 +38,26 @@ bool slice_is_among(struct slice word, struct slice list, char separator)
 	return false;
 }
 
+/* memmem() takes longer to prepare than a line takes to search for a needle's two ends. */
 const char *slice_find(struct slice text, struct slice needle)
 {
-	return text.len ? memmem(text.ptr, text.len, needle.ptr, needle.len) : NULL;
-}
+	enum { LONG_NEEDLE = 32 };
+	size_t last = needle.len - 1;
 
-struct slice slice_trim(struct slice s)
-{
-	while (s.len && is_space(s.ptr[0]))
-		s = slice_from(s, 1);
-	while (s.len && is_space(s.ptr[s.len - 1]))
-		s.len--;
-	return s;
+	if (last >= LONG_NEEDLE || text.len < last + LANES)
+		return text.len ? memmem(text.ptr, text.len, needle.ptr, needle.len) : NULL;
+	for (const char *at = text.ptr, *end = slice_end(text) - last - LANES;;
+	     at += MIN(end - at, LANES)) {
+		unsigned hits =
+			lanes_bits((lanes_at(at) == (unsigned char)*needle.ptr) &
+				   (lanes_at(at + last) == (unsigned char)needle.ptr[last]));
+
+		for (; hits; hits &= hits - 1)
+			if (!memcmp(at + __builtin_ctz(hits), needle.ptr, last))
+				return at + __builtin_ctz(hits);
+		if (at == end)
+			return NULL;
+	}
 }
 
 char *slice_dup(struct slice s)

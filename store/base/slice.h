@@ -101,7 +101,14 @@ static inline struct slice without_bom(struct slice s)
 
 static inline bool slice_has(struct slice s, char byte)
 {
-	return s.len && memchr(s.ptr, byte, s.len);
+	bool found = false;
+
+	if (!__builtin_constant_p(s.len) || s.len > 16)
+		return s.len && memchr(s.ptr, byte, s.len);
+#pragma GCC unroll 16
+	for (size_t i = 0; i < s.len; i++) /* a short literal needs no call */
+		found |= s.ptr[i] == byte;
+	return found;
 }
 
 /* Takes what precedes the first `separator`, or everything. Returns whether there was one. */
@@ -155,6 +162,15 @@ static inline int hex_value(char c)
 	if (is_digit(c))
 		return c - '0';
 	return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
+}
+
+static inline struct slice slice_trim(struct slice s)
+{
+	while (s.len && is_space(s.ptr[0]))
+		s = slice_from(s, 1);
+	while (s.len && is_space(s.ptr[s.len - 1]))
+		s.len--;
+	return s;
 }
 
 /*
@@ -262,7 +278,6 @@ bool slice_eq_nocase(struct slice a, struct slice b);
 bool slice_is_among(struct slice word, struct slice list, char separator);
 /* The first occurrence, or NULL. */
 const char *slice_find(struct slice text, struct slice needle);
-struct slice slice_trim(struct slice s);
 /* A NUL-terminated copy that the caller frees. */
 char *slice_dup(struct slice s);
 /* XXH3. Stores hold these values, so the function is part of their format. */

@@ -1,9 +1,9 @@
 core_sources += files(
   'date_order.c',
+  'file_head.c',
   'name_pattern.c',
   'plan.c',
   'readers.c',
-  'sample.c',
   'counters/amd/csv.c',
   'counters/amd/fields.c',
   'counters/amd/monitor.c',

@@ -5,7 +5,7 @@
 extern const struct reader general_reader, json_reader, table_reader, ldms_reader;
 
 /* The earlier row wins a tie. */
-static const struct reader *detect(struct slice head, const struct file_info *file)
+static const struct reader *detect(const struct file_head *head, const struct file_info *file)
 {
 	const struct reader *best = NULL;
 	int confidence = 0;
@@ -22,19 +22,22 @@ static const struct reader *detect(struct slice head, const struct file_info *fi
 	return best;
 }
 
-static const struct reader *detect_within(unsigned wrappers, struct slice head,
+static const struct reader *detect_within(unsigned wrappers, const struct file_head *head,
 					  const struct file_info *file)
 {
 	AUTO_BUF text = { 0 };
 
 	if (!wrappers)
 		return detect(head, file);
-	unwrap_lines(head, wrappers, &text);
-	return detect(buf_slice(&text), file);
+	unwrap_lines(head->text, wrappers, &text);
+
+	AUTO_HEAD inner = file_head_of(buf_slice(&text));
+
+	return detect(&inner, file);
 }
 
 /* Returns the reader, and leaves only the wrappers that it needs taken off. */
-static const struct reader *choose(unsigned *wrappers, struct slice head,
+static const struct reader *choose(unsigned *wrappers, const struct file_head *head,
 				   const struct file_info *file)
 {
 	if (*wrappers & TASK_LABELS) {
@@ -56,14 +59,16 @@ static const struct reader *choose(unsigned *wrappers, struct slice head,
 }
 
 /* --format may name what is in the wrappers, or the wrapper itself. */
-static bool reads_within(const struct reader *reader, unsigned wrappers, struct slice head,
-			 const struct file_info *file)
+static bool reads_within(const struct reader *reader, unsigned wrappers,
+			 const struct file_head *head, const struct file_info *file)
 {
 	AUTO_BUF text = { 0 };
 
-	unwrap_lines(head, wrappers, &text);
-	return reader == &general_reader ||
-	       reader->probe(buf_slice(&text), file) > reader->probe(head, file);
+	unwrap_lines(head->text, wrappers, &text);
+
+	AUTO_HEAD inner = file_head_of(buf_slice(&text));
+
+	return reader == &general_reader || reader->probe(&inner, file) > reader->probe(head, file);
 }
 
 /* A progress bar has returns too, but starts with one, or shares its file with other lines. */
@@ -85,13 +90,14 @@ static bool is_json_array(struct slice head)
 	return true;
 }
 
-struct reading_plan reader_plan(struct slice head, const struct file_info *file)
+struct reading_plan reader_plan(struct slice text, const struct file_info *file)
 {
+	AUTO_HEAD head = file_head_of(text);
 	const char *named = file->options->format;
-	unsigned wrappers = file->options->line_regex ? 0 : wrappers_find(head);
-	const struct reader *format = named ? reader_named(named) : choose(&wrappers, head, file);
+	unsigned wrappers = file->options->line_regex ? 0 : wrappers_find(&head);
+	const struct reader *format = named ? reader_named(named) : choose(&wrappers, &head, file);
 
-	if (named && wrappers && !reads_within(format, wrappers, head, file))
+	if (named && wrappers && !reads_within(format, wrappers, &head, file))
 		wrappers = 0;
 
 	struct reading_plan plan = { format, format->parse ? format : NULL,
@@ -107,9 +113,9 @@ struct reading_plan reader_plan(struct slice head, const struct file_info *file)
 		plan.format = &json_reader;
 	plan.has_cr_lines = format != &table_reader && format != &ldms_reader &&
 			    format->kind != READS_MANUAL && (plan.parser || plan.recorder) &&
-			    has_cr_lines(head);
+			    has_cr_lines(text);
 	plan.is_json_array =
-		!named && !file->has_job && plan.format == &general_reader && is_json_array(head);
+		!named && !file->has_job && plan.format == &general_reader && is_json_array(text);
 	return plan;
 }
 

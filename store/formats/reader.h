@@ -14,7 +14,9 @@
 #include "base/alloc.h"
 #include "base/line.h"
 #include "facts/job/job_id.h"
+#include "formats/file_head.h"
 #include "formats/name_pattern.h"
+#include "parse/rank_label.h"
 #include "parse/time/stamp.h"
 
 /* What the user said about the inputs. */
@@ -111,6 +113,22 @@ uint32_t sink_reach(const struct sink *sink);
 /* Reported as "FILE:LINE: message". */
 void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 
+/* A line of a program's output, which a launcher may have labelled with the task that printed it.
+ */
+struct output_line {
+	struct slice text;
+	struct slice unlabelled; /* the same if it has no label */
+	bool has_rank;
+};
+
+static inline struct output_line output_line_of(struct slice text)
+{
+	struct output_line line = { text, text };
+
+	line.has_rank = rank_label_take(&line.unlabelled).rank.len;
+	return line;
+}
+
 enum reader_kind {
 	READS_LOG, /* whose lines may name jobs */
 	READS_SLURM_LOG,
@@ -130,13 +148,10 @@ struct reader {
 	bool has_only_results;
 	bool has_header; /* its files may be tables, whose columns are then their lines' fields */
 
-	/*
-	 * Confidence from 0 to 100 that a file which starts with `head` has this format. `head` is
-	 * whole lines, each with its LF: about 64 KiB of them, and at least two if there are two.
-	 */
-	int (*probe)(struct slice head, const struct file_info *file);
+	/* Confidence from 0 to 100 that a file which starts so has this format. */
+	int (*probe)(const struct file_head *head, const struct file_info *file);
 
-	/* Optional state for one file. */
+	/* Optional state for one file. `head` is the text that probe() has seen. */
 	void *(*open)(struct slice head, const struct file_info *file);
 	void (*close)(void *state);
 
@@ -161,7 +176,7 @@ struct reader {
 	 * opened with the text from there as `head`. Its read() takes every line that it is shown,
 	 * keeping what it needs of them in its state, and passes over foreign lines in silence.
 	 */
-	bool (*begins)(struct slice line);
+	bool (*begins)(const struct output_line *line);
 };
 
 static inline bool reader_is_for_logs(const struct reader *reader)
@@ -182,6 +197,13 @@ struct reading_plan {
 	bool has_cr_lines; /* the file's lines end in CR alone, and its reader takes them for one */
 	bool is_json_array; /* of objects, which no reader takes */
 };
+
+/* Whether its recorder fills in window->infos, which it does not for counters amid a log. */
+static inline bool plan_records_infos(const struct reading_plan *plan)
+{
+	return plan->recorder &&
+	       (plan->recorder->kind != READS_COUNTERS || plan->format->kind == READS_COUNTERS);
+}
 
 struct reading_plan reader_plan(struct slice head, const struct file_info *file);
 

@@ -1,7 +1,7 @@
 /* The table of all readers. plan.c chooses among them. */
 #include "formats/reader.h"
 
-static int text_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
+static int text_probe(UNUSED const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return 1;
 }

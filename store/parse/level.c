@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/simd.h"
+#include "base/vectorised.h"
 
 /* A marker stands near the start of its message. */
 enum { MARKER_REACH = 512, LONGEST_WORD = 13 };
@@ -68,38 +69,41 @@ static const struct named_level *const phrases[128] = {
 	['o'] = ROWS(NAMED("oom-kill:", ERROR)),
 };
 
-/* For each first byte of a word, a bit for each second byte (modulo 32) of a level or phrase. */
-static uint32_t second_bytes[256];
+/* By a hash of a word's first three bytes in any case: whether a level or phrase may start so. */
+enum { BEGINNING_BITS = 12 };
+static bool beginnings[1 << BEGINNING_BITS];
 
-static void note_beginnings(const struct named_level *row, bool any_case)
+static inline bool *beginning_of(const char *word)
 {
-	for (; row && row->name.len; row++) {
-		uint32_t bit = row->name.len > 1 ? 1U << (row->name.ptr[1] & 31) : 0;
+	uint16_t pair;
 
-		second_bytes[(unsigned char)*row->name.ptr] |= bit;
-		if (any_case)
-			second_bytes[*row->name.ptr & ~0x20] |= bit;
-	}
+	memcpy(&pair, word, sizeof(pair));
+
+	uint32_t bytes = pair | (uint8_t)word[2] << 16;
+
+	return &beginnings[(bytes & 0x1f1f1f) * 0x9e3779b1 >> (32 - BEGINNING_BITS)];
+}
+
+static void note_beginnings(const struct named_level *row)
+{
+	for (; row && row->name.len; row++)
+		if (row->name.len > 1)
+			*beginning_of(row->name.ptr) = true;
 }
 
 __attribute__((constructor)) static void note_all_beginnings(void)
 {
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		note_beginnings(words[i], true);
+		note_beginnings(words[i]);
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
-		note_beginnings(phrases[i], false);
-}
-
-static inline bool may_begin_level(const char *word)
-{
-	return second_bytes[(unsigned char)*word] >> (word[1] & 31) & 1;
+		note_beginnings(phrases[i]);
 }
 
 enum level level_from_word(struct slice word)
 {
 	if (!word.len || word.len > LONGEST_WORD || !is_letter(*word.ptr))
 		return LEVEL_UNKNOWN;
-	if (word.len > 1 && !may_begin_level(word.ptr))
+	if (word.len > 2 && !*beginning_of(word.ptr))
 		return LEVEL_UNKNOWN;
 	if (word.len == 6 && is_digit(word.ptr[5])) /* debug2, trace8 */
 		word.len--;
@@ -365,40 +369,34 @@ static bool may_be_marker(const struct marker_place *at)
 }
 
 /*
- * Gives a bit for each of 16 bytes that is a hint: a byte of a word that shows that the word may
- * pass may_be_marker(). Reads one byte before them and three after.
+ * Gives a bit for each of up to 64 bytes that is a hint: a byte of a word in which level_at() may
+ * find a level. Reads two bytes before them, and up to a vector and two bytes after.
  */
-static inline unsigned hints_at(const char *at)
+static inline uint64_t hints_at(const char *text, size_t len)
 {
-	byte_lanes previous = lanes_at(at - 1);
-	byte_lanes bytes = lanes_at(at);
-	byte_lanes next = lanes_at(at + 1);
-	byte_lanes second = lanes_at(at + 2);
-	lane_flags phrase = ((bytes == 'i') & (second == 'v')) |
-			    ((bytes == 'k') & (second == 'r')) | ((bytes == 'o') & (second == 'm'));
-	/* A firewall's lines are full of short keys, such as SRC= and ID=. */
-	lane_flags key = (second == '=') | (lanes_at(at + 3) == '=');
-	lane_flags opens = (lanes_between(bytes, 'A', 'Z') & ~key) | phrase | (previous == '=') |
-			   (previous == '"') | (previous == '[');
-	lane_flags closes = (next == ':') | (next == ']') | (next == '>') | (next == '[') |
-			    ((next == ' ') & (second == ']'));
+	uint64_t starts = 0;
+	uint64_t hints = 0;
 
-	return lanes_bits(
-		(opens & ~lanes_of_words(previous) & lanes_between(bytes | 0x20, 'a', 'z')) |
-		(closes & lanes_of_words(bytes)));
-}
+	for (size_t i = 0; i < MIN(len, 64); i += LANES) {
+		const char *at = text + i;
+		byte_lanes previous = lanes_at(at - 1);
+		byte_lanes next = lanes_at(at + 1);
+		lane_flags letter = lanes_between(lanes_at(at) | 0x20, 'a', 'z');
+		lane_flags start = letter & ~lanes_of_words(previous);
+		lane_flags mnemonic = (previous == '-') & lanes_between(lanes_at(at - 2), '0', '7');
+		/* As Error, Warning and Exception end. */
+		lane_flags exception = letter & (next == ':') & (lanes_at(at + 2) == ' ') &
+				       lanes_between(previous, 'n', 'o');
 
-/* Whether level_at() can make anything of the word around a hint, in text with NULs around it. */
-static inline bool is_candidate(const char *hint)
-{
-	const char *start = hint;
-
-	while (is_word(start[-1]))
-		start--;
-	if (may_begin_level(start) || !is_word(start[1]))
-		return true;
-	/* The end of an exception's name or of a mnemonic. */
-	return hint[1] == ':' && (start[-1] == '-' || hint - start >= 7);
+		starts |= (uint64_t)lanes_bits(start) << i;
+		hints |= (uint64_t)lanes_bits((start & (mnemonic | ~lanes_of_words(next))) |
+					      exception)
+			 << i;
+	}
+	for (; starts; starts &= starts - 1)
+		hints |=
+			starts & -starts & -(uint64_t)*beginning_of(text + __builtin_ctzll(starts));
+	return hints;
 }
 
 static struct marker_place place_around(struct slice message, size_t at)
@@ -415,28 +413,28 @@ static struct marker_place place_around(struct slice message, size_t at)
 				      slice_from(message, end) };
 }
 
-enum level level_from_markers(struct slice message)
+VECTORISED enum level level_from_markers(struct slice message)
 {
-	char padded[1 + MARKER_REACH + LANES + 3];
+	char room[2 + MARKER_REACH + 2 + LANES + 2];
+	char *padded = room + 2;
 	size_t reach = slice_head(message, MARKER_REACH).len;
 	size_t done = 0;
 
 	if (!reach)
 		return LEVEL_UNKNOWN;
-	padded[0] = 0;
-	memset(padded + 1 + reach, 0, LANES + 3);
-	memcpy(padded + 1, message.ptr, slice_head(message, reach + 2).len);
-	for (size_t base = 0; base < reach; base += LANES) {
-		unsigned hints = hints_at(padded + 1 + base);
+	room[0] = room[1] = 0;
+	memset(mempcpy(padded, message.ptr, slice_head(message, reach + 2).len), 0, LANES + 2);
+	for (size_t base = 0; base < reach; base += 64) {
+		uint64_t hints = hints_at(padded + base, reach - base);
 
 		/* The last word within reach may have its hint beyond. */
-		if (base + LANES == MARKER_REACH && is_word(padded[MARKER_REACH]))
-			hints |= 1U << (LANES - 1);
+		if (base + 64 == MARKER_REACH && reach == MARKER_REACH &&
+		    is_word(padded[reach - 1]))
+			hints |= (uint64_t)1 << 63;
 		for (; hints; hints &= hints - 1) {
-			size_t hint = base + (size_t)__builtin_ctz(hints);
+			size_t hint = base + (size_t)__builtin_ctzll(hints);
 
-			if (hint < done ||
-			    (hint + 1 < MARKER_REACH && !is_candidate(padded + 1 + hint)))
+			if (hint < done)
 				continue;
 
 			struct marker_place at = place_around(message, hint);

@@ -217,8 +217,27 @@ START_TEST(what_either_thread_reads_is_an_input)
 	}
 }
 
+START_TEST(a_needle_is_found_where_memmem_finds_it)
+{
+	for (int round = 0; round < 20000; round++) {
+		size_t len = unit_random(90);
+		size_t needle_len = 1 + unit_random(round % 8 ? 6 : 40);
+		AUTO_FREE char *bytes = xmalloc(needle_len + len);
+
+		for (size_t i = 0; i < needle_len + len; i++)
+			bytes[i] = (char)(unit_random(needle_len) ? 'a' : 0xfe + unit_random(2));
+
+		struct slice text = { bytes + needle_len, len };
+
+		if (slice_find(text, (struct slice){ bytes, needle_len }) !=
+		    memmem(text.ptr, len, bytes, needle_len))
+			ck_abort_msg("round %d", round);
+	}
+}
+
 void unit_add(TCase *tests)
 {
+	tcase_add_test(tests, a_needle_is_found_where_memmem_finds_it);
 	tcase_add_test(tests, wire_refuses_every_truncation);
 	tcase_add_test(tests, text_stays_text);
 	tcase_add_test(tests, long_names_are_cut_and_stay_apart);

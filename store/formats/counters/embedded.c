@@ -6,6 +6,7 @@ struct tool {
 	const struct reader *reader;
 	void *state;
 	bool begun;
+	size_t first; /* its first line in the current window, or past the last */
 };
 
 struct embedded {
@@ -49,13 +50,25 @@ static struct slice head_from(const struct window *window, size_t first)
 	return slice_between(window->lines[first].ptr, slice_end(window->lines[last]) + 1);
 }
 
+/* Each line is shown to all tools at once, while it is in the cache. */
+static void find_beginnings(struct embedded *e, const struct window *window)
+{
+	vec_each(tool, &e->tools)
+		tool->first = tool->begun ? 0 : window->count;
+	for (size_t at = 0; at < window->count; at++) {
+		struct output_line line = output_line_of(window->lines[at]);
+
+		vec_each(tool, &e->tools)
+			if (at < tool->first && tool->reader->begins(&line))
+				tool->first = at;
+	}
+}
+
 static void show(struct embedded *e, struct tool *tool, const struct window *window,
 		 struct sink *sink)
 {
-	size_t at = 0;
+	size_t at = tool->first;
 
-	while (!tool->begun && at < window->count && !tool->reader->begins(window->lines[at]))
-		at++;
 	if (at == window->count)
 		return;
 	if (!tool->begun)
@@ -75,6 +88,7 @@ static size_t embedded_read(void *state, const struct window *window, struct sin
 {
 	struct embedded *e = state;
 
+	find_beginnings(e, window);
 	vec_each(tool, &e->tools)
 		show(e, tool, window, sink);
 	return window->count;

@@ -103,7 +103,7 @@ static size_t header_lead(const struct csv_row *row)
 	return extent > lead ? lead : 0;
 }
 
-static bool likwid_begins(struct slice line)
+static bool is_opening(struct slice line)
 {
 	line = slice_trim(line);
 	return slice_starts(line, S("Group")) || slice_starts(line, S("Region")) ||
@@ -116,14 +116,17 @@ static bool is_rule(struct slice line)
 	       slice_starts(line, S("==="));
 }
 
-static int likwid_probe(struct slice head, UNUSED const struct file_info *file)
+static int likwid_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	AUTO_CSV_ROW row = { 0 };
 	char delimiter = 0;
 	size_t own = 0;
 	size_t stray = 0;
 
-	for (struct slice line; slice_next(&head, '\n', &line);) {
+	if (!slice_find(rest, S("Counter")) && !slice_find(rest, S("Region Info")))
+		return 0;
+	for (struct slice line; slice_next(&rest, '\n', &line);) {
 		line = slice_trim(line);
 		if (!delimiter && kind_of(line)) {
 			char found = split(&row, line);
@@ -132,7 +135,7 @@ static int likwid_probe(struct slice head, UNUSED const struct file_info *file)
 			if (lead == 2 || (lead && kind_of(line) == REGION_INFO))
 				delimiter = found;
 		}
-		if (is_rule(line) || likwid_begins(line) || slice_starts(line, S("CPU ")) ||
+		if (is_rule(line) || is_opening(line) || slice_starts(line, S("CPU ")) ||
 		    (delimiter && slice_has(line, delimiter)))
 			own++;
 		else
@@ -403,6 +406,11 @@ static size_t likwid_read(void *state, const struct window *window, struct sink 
 		read_line(l, window, at, sink);
 	counters_end(l->writer);
 	return window->count;
+}
+
+static bool likwid_begins(const struct output_line *line)
+{
+	return is_opening(line->text);
 }
 
 const struct reader likwid_reader = {

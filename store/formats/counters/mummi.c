@@ -81,12 +81,13 @@ static char split_header(struct csv_row *row, struct slice line)
 	return 0;
 }
 
-static int mummi_probe(struct slice head, UNUSED const struct file_info *file)
+static int mummi_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	AUTO_CSV_ROW row = { 0 };
 	struct slice line;
 
-	for (int i = 0; i < TITLE_LINES && slice_next(&head, '\n', &line); i++)
+	for (int i = 0; i < TITLE_LINES && slice_next(&rest, '\n', &line); i++)
 		if (split_header(&row, line))
 			return SURE;
 	return 0;

@@ -78,7 +78,7 @@ static struct slice after_brace(struct slice line)
 }
 
 /* Whether the text starts with a report's first member, after the brace if that is there. */
-static bool papi_begins(struct slice text)
+static bool is_opening(struct slice text)
 {
 	text = after_brace(text);
 	if (!text.len || *text.ptr != '"')
@@ -95,17 +95,18 @@ static bool papi_begins(struct slice text)
 	       slice_find(slice_head(text, OPENING_BYTES), S("\"regions\""));
 }
 
-static int papi_probe(struct slice head, UNUSED const struct file_info *file)
+static int papi_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	struct slice line;
 
-	for (int stray = 0; head.len && stray <= STRAY_LINES; stray += slice_trim(line).len > 0) {
-		if (papi_begins(head))
-			return is_opening_key(after_brace(head)) ||
-					       slice_find(head, S("\"regions\""))
+	for (int stray = 0; rest.len && stray <= STRAY_LINES; stray += slice_trim(line).len > 0) {
+		if (is_opening(rest))
+			return is_opening_key(after_brace(rest)) ||
+					       slice_find(rest, S("\"regions\""))
 				       ? SURE
 				       : 0;
-		slice_cut(&head, '\n', &line);
+		slice_cut(&rest, '\n', &line);
 	}
 	return 0;
 }
@@ -386,10 +387,10 @@ static bool is_foreign(struct slice line)
 static void read_line(struct papi *p, struct slice line)
 {
 	line = slice_trim(line);
-	if (p->depth > 1 && papi_begins(line))
+	if (p->depth > 1 && is_opening(line))
 		abandon(p, "is cut short by another");
 	if (!p->depth) {
-		if (!papi_begins(line))
+		if (!is_opening(line))
 			return;
 		begin_report(p);
 		line = after_brace(line);
@@ -417,6 +418,11 @@ static size_t papi_read(void *state, const struct window *window, struct sink *s
 		abandon(p, "is cut short");
 	counters_end(p->writer);
 	return window->count;
+}
+
+static bool papi_begins(const struct output_line *line)
+{
+	return is_opening(line->text);
 }
 
 const struct reader papi_reader = {

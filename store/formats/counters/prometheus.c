@@ -71,15 +71,18 @@ static void keys_release(struct key_table *t)
 	vec_release(&t->values);
 }
 
-static int prometheus_probe(struct slice head, const struct file_info *file)
+static int prometheus_probe(const struct file_head *head, const struct file_info *file)
 {
+	struct slice rest = head->text;
 	AUTO(series_line_release) struct series_line series = { 0 };
 	bool marked = slice_ends(slice_of(file->file_name), S(".prom"));
 	size_t good = 0;
 	size_t strays = 0;
 	struct slice line;
 
-	while (strays <= good + SERIES_PER_STRAY && slice_next(&head, '\n', &line)) {
+	if (!marked && !slice_has(rest, '#') && !slice_has(rest, '{'))
+		return 0;
+	while (strays <= good + SERIES_PER_STRAY && slice_next(&rest, '\n', &line)) {
 		line = slice_trim(without_bom(line));
 		if (slice_starts(line, S("# TYPE ")) || slice_starts(line, S("# HELP "))) {
 			marked = true;
@@ -324,9 +327,9 @@ const struct reader prometheus_reader = {
 	.read = prometheus_read,
 };
 
-static bool in_output_begins(struct slice line)
+static bool in_output_begins(const struct output_line *line)
 {
-	return slice_starts(line, S("# TYPE "));
+	return slice_starts(line->text, S("# TYPE "));
 }
 
 static void *in_output_open(struct slice head, const struct file_info *file)

@@ -55,12 +55,13 @@ static bool is_event(const struct csv_row *row)
 		slice_starts(row->cells.at[FIRST_CELL], S("COM")));
 }
 
-static int sadf_probe(struct slice head, UNUSED const struct file_info *file)
+static int sadf_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	AUTO_CSV_ROW row = { 0 };
 	struct slice line;
 
-	for (int n = 0; n < PROBED_LINES && slice_next(&head, '\n', &line); n++) {
+	for (int n = 0; n < PROBED_LINES && slice_next(&rest, '\n', &line); n++) {
 		if (is_header(line))
 			return SURE;
 		csv_row_split(&row, &line, 1, ';');
@@ -257,9 +258,14 @@ static void *in_output_open(struct slice head, const struct file_info *file)
 	return s;
 }
 
+static bool in_output_begins(const struct output_line *line)
+{
+	return is_header(line->text);
+}
+
 const struct reader sadf_in_output = {
 	.open = in_output_open,
 	.close = sadf_close,
 	.read = sadf_read,
-	.begins = is_header,
+	.begins = in_output_begins,
 };

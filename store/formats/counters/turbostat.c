@@ -152,19 +152,21 @@ static bool read_elapsed(struct slice line, struct number *seconds)
 	return slice_chop(&line, S(" sec")) && plain_number(line, seconds);
 }
 
-static bool turbostat_begins(struct slice line)
+static bool turbostat_begins(const struct output_line *line)
 {
 	struct number seconds;
 
-	return is_header(line) || read_elapsed(line, &seconds);
+	return is_header(line->text) || read_elapsed(line->text, &seconds);
 }
 
-static int turbostat_probe(struct slice head, UNUSED const struct file_info *file)
+static int turbostat_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	/* Without --quiet, it describes the processor first. */
-	int lines = slice_starts(without_bom(head), S("turbostat version")) ? PREAMBLE_LINES : 4;
+	struct slice rest = head->text;
 
-	for (struct slice line; lines-- && slice_next(&head, '\n', &line);) {
+	/* Without --quiet, it describes the processor first. */
+	int lines = slice_starts(without_bom(rest), S("turbostat version")) ? PREAMBLE_LINES : 4;
+
+	for (struct slice line; lines-- && slice_next(&rest, '\n', &line);) {
 		if (is_header(line))
 			return SURE;
 	}

@@ -349,9 +349,9 @@ static bool fits(struct slice line)
 	return shape != ROW_DAMAGED;
 }
 
-static int gridengine_probe(struct slice head, UNUSED const struct file_info *file)
+static int gridengine_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return accounting_probe(head, fits);
+	return accounting_probe(head->text, fits);
 }
 
 const struct reader gridengine_reader = {

@@ -389,9 +389,11 @@ static size_t lsf_read(void *state, const struct window *window, struct sink *si
 }
 
 /* lsb.events has the same form, but no JOB_FINISH. */
-static int lsf_probe(struct slice head, UNUSED const struct file_info *file)
+static int lsf_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return slice_find(head, S("\"JOB_FINISH\" \"")) ? accounting_probe(head, starts_event) : 0;
+	int confidence = accounting_probe(head->text, starts_event);
+
+	return confidence && slice_find(head->text, S("\"JOB_FINISH\" \"")) ? confidence : 0;
 }
 
 const struct reader lsf_reader = {

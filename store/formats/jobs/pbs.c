@@ -204,9 +204,9 @@ static bool fits(struct slice line)
 	return split(line, &(struct pbs_entry){ 0 });
 }
 
-static int pbs_probe(struct slice head, UNUSED const struct file_info *file)
+static int pbs_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return accounting_probe(head, fits);
+	return accounting_probe(head->text, fits);
 }
 
 static void *pbs_open(UNUSED struct slice head, const struct file_info *file)

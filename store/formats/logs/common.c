@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
-#include "formats/sample.h"
 
 enum {
 	PLAIN_LIMIT = 1024, /* how much of a coloured line is read */
@@ -150,18 +149,17 @@ static bool starts_with_time(UNUSED const void *state, struct slice line,
 	return stamp_take(&line, &(struct stamp){ 0 }, &(struct slice){ 0 });
 }
 
-static bool shows_typical_line(plain_reader *read, const void *state, struct slice head)
+static bool shows_typical_line(plain_reader *read, const void *state, const struct file_head *head)
 {
-	struct head_sample sample = { head };
-
-	for (struct slice line; head_sample_next(&sample, &line);)
-		if (log_read(read, state, line, &(struct line_info){ 0 }, NULL))
+	vec_each(line, &head->sample)
+		if (log_read(read, state, *line, &(struct line_info){ 0 }, NULL))
 			return true;
 	return false;
 }
 
-bool log_fits(plain_reader *read, const void *state, struct slice head)
+bool log_fits(plain_reader *read, const void *state, const struct file_head *head)
 {
+	struct slice rest = head->text;
 	size_t typical = 0;
 	size_t foreign = 0; /* with a time in another format */
 	size_t bare = 0;
@@ -169,7 +167,7 @@ bool log_fits(plain_reader *read, const void *state, struct slice head)
 
 	if (!shows_typical_line(read, state, head))
 		return false;
-	for (struct slice line; slice_next(&head, '\n', &line);) {
+	for (struct slice line; slice_next(&rest, '\n', &line);) {
 		if (log_read(read, state, line, &(struct line_info){ 0 }, NULL)) {
 			typical++;
 		} else if (slice_trim(line).len && !is_space(*line.ptr)) {

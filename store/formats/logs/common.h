@@ -34,7 +34,7 @@ bool log_needs_stripping(struct slice text);
 void log_strip(struct buf *text);
 
 /* Whether `head` is in the format of `read`, allowing for stray lines and continuation lines. */
-bool log_fits(plain_reader *read, const void *state, struct slice head);
+bool log_fits(plain_reader *read, const void *state, const struct file_head *head);
 
 /* A lasting copy of a host that does not lie in its line as it is. */
 struct slice log_keep_host(struct slice host);

@@ -72,7 +72,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 	return decoded || uptime || (timed && rest.len && !slice_starts(rest, S(" [")));
 }
 
-static int dmesg_probe(struct slice head, UNUSED const struct file_info *file)
+static int dmesg_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return log_fits(read_line, NULL, head) ? 75 : 0;
 }

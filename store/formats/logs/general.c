@@ -139,7 +139,7 @@ static void general_parse(const void *state, struct slice line, struct line_info
 }
 
 /* A job's first error may come long after the head, so no text is turned down. */
-static int general_probe(UNUSED struct slice head, UNUSED const struct file_info *file)
+static int general_probe(UNUSED const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return 2;
 }

@@ -23,7 +23,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 	return true;
 }
 
-static int kmsg_probe(struct slice head, UNUSED const struct file_info *file)
+static int kmsg_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return log_fits(read_line, NULL, head) ? 90 : 0;
 }

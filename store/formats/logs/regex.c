@@ -54,7 +54,7 @@ static void read_line(struct fields *fields, struct slice line, const void *cont
 	}
 }
 
-static int regex_probe(UNUSED struct slice head, const struct file_info *file)
+static int regex_probe(UNUSED const struct file_head *head, const struct file_info *file)
 {
 	return file->options->line_regex ? 100 : 0;
 }

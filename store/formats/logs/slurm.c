@@ -117,10 +117,10 @@ static bool is_likely(struct slice head, const struct file_info *file)
 	       (strstr(file->file_name, "slurmctld") || strstr(file->file_name, "slurmd"));
 }
 
-static int slurm_probe(struct slice head, const struct file_info *file)
+static int slurm_probe(const struct file_head *head, const struct file_info *file)
 {
 	bool fits = log_fits(read_line, &(bool){ true }, head) &&
-		    (log_fits(read_line, &(bool){ false }, head) || is_likely(head, file));
+		    (log_fits(read_line, &(bool){ false }, head) || is_likely(head->text, file));
 
 	return fits ? 80 : 0;
 }

@@ -427,7 +427,7 @@ static bool read_line(const void *state, struct slice line, struct line_info *in
 	return header.is_typical;
 }
 
-static int syslog_probe(struct slice head, UNUSED const struct file_info *file)
+static int syslog_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return log_fits(read_line, NULL, head) ? 78 : 0;
 }

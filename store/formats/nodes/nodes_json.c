@@ -120,20 +120,20 @@ static size_t nodes_json_read(void *state, const struct window *window, struct s
 	return window->count;
 }
 
-static int nodes_json_probe(struct slice head, UNUSED const struct file_info *file)
+static int nodes_json_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	struct slice rest = head;
+	struct slice rest = head->text;
 	struct slice line;
 
 	for (int n = 0; n < PREAMBLE_LINES && slice_next(&rest, '\n', &line); n++) {
 		if (!slice_starts(slice_trim(line_content(line)), S("{")))
 			continue;
 
-		bool has_nodes = slice_find(head, S("\"nodes\""));
+		bool has_nodes = slice_find(head->text, S("\"nodes\""));
 
-		return has_nodes && (slice_find(head, S("\"reason_changed_at\"")) ||
-				     (slice_find(head, S("\"sinfo\"")) &&
-				      slice_find(head, S("\"hostnames\""))))
+		return has_nodes && (slice_find(head->text, S("\"reason_changed_at\"")) ||
+				     (slice_find(head->text, S("\"sinfo\"")) &&
+				      slice_find(head->text, S("\"hostnames\""))))
 			       ? SURE
 			       : 0;
 	}

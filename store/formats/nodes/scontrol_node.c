@@ -138,14 +138,15 @@ static size_t scontrol_node_read(void *state, const struct window *window, struc
 	return done;
 }
 
-static int scontrol_node_probe(struct slice head, UNUSED const struct file_info *file)
+static int scontrol_node_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	enum { FIRST_FIELDS = 256 };
 	struct slice line;
 
-	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++) {
+	for (int i = 0; i < PREAMBLE_LINES && slice_next(&rest, '\n', &line); i++) {
 		struct slice start =
-			slice_head(slice_between(line.ptr, slice_end(head)), FIRST_FIELDS);
+			slice_head(slice_between(line.ptr, slice_end(rest)), FIRST_FIELDS);
 
 		if (starts_record(line))
 			return pair_seek(&start, "CPUAlloc") ? SURE : 0;

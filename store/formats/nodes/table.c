@@ -286,14 +286,14 @@ static int table_probe(struct slice head, const struct file_info *file, bool of_
 	return found && is_events == of_events ? SURE : 0;
 }
 
-static int events_probe(struct slice head, const struct file_info *file)
+static int events_probe(const struct file_head *head, const struct file_info *file)
 {
-	return table_probe(head, file, true);
+	return table_probe(head->text, file, true);
 }
 
-static int sinfo_probe(struct slice head, const struct file_info *file)
+static int sinfo_probe(const struct file_head *head, const struct file_info *file)
 {
-	return table_probe(head, file, false);
+	return table_probe(head->text, file, false);
 }
 
 static void emit_listing(struct node_table_reader *t, struct sink *sink)

@@ -108,8 +108,9 @@ static bool take_names(struct node_columns *columns, const struct csv_row *row)
 /* A quick test, as each line of each file's start comes here. */
 static bool may_name_nodes(struct slice line)
 {
-	return slice_find(line, S("ode")) || slice_find(line, S("ODE")) ||
-	       slice_find(line, S("HOSTN"));
+	return !slice_find(line, S("\": ")) && /* a key of JSON */
+	       (slice_find(line, S("ode")) || slice_find(line, S("ODE")) ||
+	       slice_find(line, S("HOSTN")));
 }
 
 bool node_columns_from_header(struct node_columns *columns, struct slice line)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "formats/reader.h"
-#include "formats/sample.h"
 #include "formats/webhelp/statements.h"
 #include "text/token.h"
 
@@ -82,13 +81,13 @@ static bool may_hold_entry(struct slice line)
 	return slice_has(line, '"') || slice_has(line, '\'');
 }
 
-static bool is_webhelp(struct slice head, const char *file_name, struct statement_census *c)
+static bool is_webhelp(const struct file_head *whole, const char *file_name,
+		       struct statement_census *c)
 {
 	AUTO(statements_release) struct statements s = { count_entry, count_damage, c };
+	struct slice head = without_bom(slice_head(whole->text, PROBED_BYTES));
 	struct slice line;
 
-	head = slice_head(head, PROBED_BYTES);
-	slice_skip_bom(&head);
 	if (slice_starts(head, S(MANUAL_BANNER))) {
 		c->stems++;
 		return true;
@@ -100,7 +99,7 @@ static bool is_webhelp(struct slice head, const char *file_name, struct statemen
 	bool named = slice_ends(slice_of(file_name), S(".js")) &&
 		     !fnmatch("*index-[0-9]*.js", file_name, 0);
 
-	if (!declared && !named && !(slice_has(head, '=') && head_shows(head, may_hold_entry)))
+	if (!declared && !named && !(slice_has(head, '=') && head_shows(whole, may_hold_entry)))
 		return false;
 	while (c->foreign < c->entries + HOPELESS && slice_next(&head, '\n', &line))
 		statements_line(&s, line);
@@ -109,14 +108,15 @@ static bool is_webhelp(struct slice head, const char *file_name, struct statemen
 	return c->foreign < (named || c->telling ? c->entries : 0);
 }
 
-bool webhelp_is_index(struct slice head, const char *file_name)
+bool webhelp_is_index(struct slice text, const char *file_name)
 {
+	AUTO_HEAD head = file_head_of(slice_head(text, PROBED_BYTES));
 	struct statement_census c = { 0 };
 
-	return is_webhelp(head, file_name, &c) && c.stems;
+	return is_webhelp(&head, file_name, &c) && c.stems;
 }
 
-static int webhelp_probe(struct slice head, const struct file_info *file)
+static int webhelp_probe(const struct file_head *head, const struct file_info *file)
 {
 	return is_webhelp(head, file->file_name, &(struct statement_census){ 0 }) ? 99 : 0;
 }

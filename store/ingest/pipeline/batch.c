@@ -22,6 +22,7 @@ void batch_reserve(struct batch *batch, size_t bytes)
 	enum { HUGE_PAGE = 2 << 20, SHORT_TEXT = 1 << 20, ORDINARY_TEXT = 16 << 20 };
 	struct buf *text = &batch->text;
 
+	bytes += TEXT_SLACK;
 	if (bytes <= text->cap)
 		return;
 	buf_room(text, bytes - text->len);
@@ -95,17 +96,15 @@ uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct o
 	int64_t first = (int64_t)batch->count - (int64_t)offer->old;
 	struct sink sink = { batch, part, first, first, batch->count };
 	struct window window = { batch->lines + batch->count,
-				 batch->infos + batch->count,
+plan_records_infos(&feed->plan) ? batch->infos + batch->count : NULL,
 				 offer->count,
 				 offer->first_number,
 				 offer->last,
 				 offer->ahead };
 	IN_ZONE(feed->zone);
 
-	memset(window.infos, 0, offer->count * sizeof(*window.infos));
-	if (feed->plan.recorder->kind == READS_COUNTERS &&
-	    feed->plan.format->kind != READS_COUNTERS)
-		window.infos = NULL;
+	if (window.infos)
+		memset(window.infos, 0, offer->count * sizeof(*window.infos));
 
 	size_t done = plan_read(&feed->plan, feed->recorder_state, &window, &sink);
 

@@ -54,7 +54,7 @@ struct batch {
 	struct buf deferred_text;
 	struct buf text; /* it moves only while there are no lines */
 	struct slice *lines;
-	struct line_info *infos; /* only for the lines of a recorder */
+	struct line_info *infos; /* only where plan_records_infos() */
 	struct parsed_line *parsed;
 	struct stored_line *was;   /* in a rebuild, what each line was before; or NULL */
 	struct interner new_hosts; /* which the store lacked during parsing */

@@ -39,6 +39,8 @@ static struct stamp first_yearless(const struct feed *feed, struct slice text)
 {
 	struct stamp stamp = { .kind = STAMP_NONE };
 
+	if (!log_has_clock(text, text.len))
+		return stamp;
 	for (struct slice line; stamp.kind != STAMP_YEARLESS && slice_cut(&text, '\n', &line);)
 		if (log_has_clock(line, line.len))
 			stamp = parse(feed, line).stamp;

@@ -129,10 +129,10 @@ static bool find_header(struct slice *head, struct csv_row *header)
 	return false;
 }
 
-static int amd_csv_probe(struct slice head, const struct file_info *file)
+static int amd_csv_probe(const struct file_head *head, const struct file_info *file)
 {
 	AUTO_CSV_ROW header = { 0 };
-	struct slice rest = head;
+	struct slice rest = head->text;
 
 	return find_header(&rest, &header) && table_reader.probe(head, file) ? SURE : 0;
 }

@@ -1,7 +1,6 @@
 /* Hands each line of a file to the state of the rank that printed it. */
 #include "base/intern.h"
 #include "formats/counters/nvidia/tool.h"
-#include "formats/sample.h"
 #include "parse/rank_label.h"
 
 enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096, SHORT_BYTES = 4096 };
@@ -14,24 +13,21 @@ struct streams {
 	VEC(struct gpu_tool *) states; /* in the order of `ranks` */
 };
 
-bool gpu_begins(const struct gpu_format *format, struct slice line)
+static bool shows_own_line(const struct gpu_format *format, const struct file_head *head)
 {
-	return format->begins(line) || (rank_label_take(&line).rank.len && format->begins(line));
-}
-
-static bool shows_own_line(const struct gpu_format *format, struct slice head)
-{
-	struct head_sample sample = { head };
-
 	/* A short file costs less to search for the opening line than to sample for any line. */
-	if (head.len < SHORT_BYTES) {
-		for (struct slice line; slice_next(&head, '\n', &line);)
-			if (gpu_begins(format, line))
+	if (head->text.len < SHORT_BYTES) {
+		for (struct slice rest = head->text, text; slice_next(&rest, '\n', &text);) {
+			struct output_line line = output_line_of(text);
+
+			if (gpu_begins(format, &line))
 				return true;
+		}
 		return false;
 	}
-	for (struct slice line; head_sample_next(&sample, &line);) {
-		rank_label_take(&line);
+	vec_each(text, &head->sample) {
+		struct slice line = output_line_of(*text).unlabelled;
+
 		if (line_is_banner(line) || format->begins(line) ||
 		    (slice_trim(line).len && format->owns(line)))
 			return true;
@@ -39,21 +35,22 @@ static bool shows_own_line(const struct gpu_format *format, struct slice head)
 	return false;
 }
 
-int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file)
+int gpu_probe(const struct gpu_format *format, const struct file_head *head,
+	      const struct file_info *file)
 {
+	struct slice rest = head->text;
 	size_t own = 0;
 	size_t strays = 0;
 	bool is_csv = slice_ends(slice_of(file->file_name), S(".csv"));
 
 	if (!is_csv && !shows_own_line(format, head))
 		return 0;
-	for (struct slice line; slice_next(&head, '\n', &line);) {
-		bool begins = gpu_begins(format, line);
+	for (struct slice text; slice_next(&rest, '\n', &text);) {
+		struct output_line line = output_line_of(text);
 
-		rank_label_take(&line);
-		if (!slice_trim(line).len || line_is_banner(line))
+		if (!slice_trim(line.unlabelled).len || line_is_banner(line.unlabelled))
 			continue;
-		if (begins || (own && format->owns(line)))
+		if (gpu_begins(format, &line) || (own && format->owns(line.unlabelled)))
 			own++;
 		else
 			strays++;

@@ -36,8 +36,13 @@ struct gpu_format {
 };
 
 /* For the functions of a `struct reader`. */
-bool gpu_begins(const struct gpu_format *format, struct slice line);
-int gpu_probe(const struct gpu_format *format, struct slice head, const struct file_info *file);
+static inline bool gpu_begins(const struct gpu_format *format, const struct output_line *line)
+{
+	return format->begins(line->text) || (line->has_rank && format->begins(line->unlabelled));
+}
+
+int gpu_probe(const struct gpu_format *format, const struct file_head *head,
+	      const struct file_info *file);
 void *gpu_open(const struct gpu_format *format, const struct file_info *file);
 void gpu_close(void *state);
 size_t gpu_read(void *state, const struct window *window, struct sink *sink);
@@ -45,11 +50,11 @@ size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 /* Defines the `struct reader` of a `struct gpu_format`, which those functions do all the work of.
  */
 #define DEFINE_GPU_READER(reader_, format_, name_, summary_) \
-	static bool reader_##_begins(struct slice line) \
+	static bool reader_##_begins(const struct output_line *line) \
 	{ \
 		return gpu_begins(&(format_), line); \
 	} \
-	static int reader_##_probe(struct slice head, const struct file_info *file) \
+	static int reader_##_probe(const struct file_head *head, const struct file_info *file) \
 	{ \
 		return gpu_probe(&(format_), head, file); \
 	} \

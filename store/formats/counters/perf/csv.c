@@ -7,6 +7,7 @@
  */
 #include "base/simd.h"
 #include "formats/counters/perf/row.h"
+#include "base/vectorised.h"
 
 enum { SEPARATOR_BYTES = 8, UNIT_BYTES = 24, PERCENT_BYTES = 6, SEARCHED_BYTES = 2048 };
 
@@ -165,26 +166,12 @@ static bool is_plausible(const struct perf_row *row)
 	       slice_has(row->event, '/') || slice_has(row->event, '_');
 }
 
-/* A quick test before read_running(): whether the next figure has just two decimals. */
-static bool has_percentage_next(struct slice after)
-{
-	const char *at = after.ptr;
-	const char *end = slice_end(slice_head(after, SEPARATOR_BYTES + PERCENT_BYTES + 1));
-
-	while (at < end && !is_digit(*at))
-		at++;
-	while (at < end && is_digit(*at))
-		at++;
-	return end - at >= 3 && (*at == '.' || *at == ',') && is_digit(at[1]) && is_digit(at[2]) &&
-	       (end - at == 3 || !is_digit(at[3]));
-}
-
 static inline lane_flags digits_at(const char *at)
 {
 	return lanes_between(lanes_at(at), '0', '9');
 }
 
-const char *perf_find_decimals(struct slice line, bool exactly)
+VECTORISED const char *perf_find_decimals(struct slice line, bool exactly)
 {
 	for (size_t i = 0; i + 3 < line.len; i += LANES) {
 		char tail[LANES + 4];
@@ -205,40 +192,35 @@ const char *perf_find_decimals(struct slice line, bool exactly)
 	return NULL;
 }
 
+/* Whether the line is a row whose percentage has its last whole digit at that place. */
+static bool read_row_at(struct slice line, size_t at, struct perf_row *row)
+{
+	while (at && is_digit(line.ptr[at - 1]))
+		at--;
+	for (size_t percent = at;
+	     at && percent - at <= SEPARATOR_BYTES && !is_digit(line.ptr[at - 1]);)
+		at--;
+	if (!at || !is_digit(line.ptr[at - 1]))
+		return false;
+	*row = (struct perf_row){ 0 };
+	if (!read_running(slice_from(line, at), row))
+		return false;
+
+	struct slice before = slice_head(line, at);
+
+	while (before.len && is_digit(before.ptr[before.len - 1]))
+		before.len--;
+	while (!slice_ends(before, row->separator) && slice_chop(&before, S(" ")))
+		;
+	return slice_chop(&before, row->separator) && read_fields(before, row) && is_plausible(row);
+}
+
 bool perf_csv_row(struct slice line, struct perf_row *row)
 {
-	line = slice_trim(line);
-
-	const char *from = perf_find_decimals(line, true);
-
-	if (!from)
-		return false;
-	/* The nanoseconds end shortly before the percentage, which is that figure or a later one.
-	 */
-	from -= MIN(from - line.ptr, SEPARATOR_BYTES + PERCENT_BYTES);
-	while (from > line.ptr && is_digit(from[-1]))
-		from--;
-	for (struct slice rest =
-		     slice_from(slice_head(line, SEARCHED_BYTES), (size_t)(from - line.ptr));
-	     rest.len;) {
-		size_t gap = 0;
-
-		while (gap < rest.len && !is_digit(rest.ptr[gap]))
-			gap++;
-		rest = slice_from(rest, gap);
-
-		struct slice before = slice_between(line.ptr, rest.ptr);
-
-		if (!slice_take_digits(&rest).len || !has_percentage_next(rest))
-			continue;
-		*row = (struct perf_row){ 0 };
-		if (!read_running(rest, row))
-			continue;
-		while (!slice_ends(before, row->separator) && slice_chop(&before, S(" ")))
-			;
-		if (slice_chop(&before, row->separator) && read_fields(before, row) &&
-		    is_plausible(row))
+	line = slice_head(slice_trim(line), SEARCHED_BYTES);
+	for (const char *at = line.ptr;
+	     (at = perf_find_decimals(slice_between(at, slice_end(line)), true)); at++)
+		if (read_row_at(line, (size_t)(at - line.ptr), row))
 			return true;
-	}
 	return false;
 }

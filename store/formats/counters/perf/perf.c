@@ -1,8 +1,8 @@
 /* Finds the output of `perf stat` among other lines. */
 #include "base/intern.h"
+#include "base/simd.h"
 #include "formats/counters/perf/topdown.h"
 #include "formats/counters/table/columns.h"
-#include "formats/sample.h"
 #include "parse/csv_row.h"
 #include "parse/rank_label.h"
 
@@ -112,12 +112,19 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 	return kind;
 }
 
-/* Whether it has a figure such as 50.00%. A URL's escapes are full of percent signs. */
+/* Whether it has a figure such as 50.00%. */
 static bool has_percentage(struct slice text)
 {
-	for (struct slice before; slice_cut(&text, '%', &before);)
-		if (before.len >= strlen(".00") && slice_has(S(".,"), slice_end(before)[-3]))
+	if (!slice_has(text, '%'))
+		return false;
+	for (size_t i = 0; i < text.len; i += LANES) {
+		char tail[LANES + 3];
+		const char *at = lanes_source(text, i, tail, sizeof(tail));
+
+		if (lanes_bits(((lanes_at(at) == '.') | (lanes_at(at) == ',')) &
+			       (lanes_at(at + 3) == '%')))
 			return true;
+	}
 	return false;
 }
 
@@ -133,7 +140,6 @@ static bool may_open_text(struct slice text)
 /* Every line of every job's output comes here. */
 static bool is_opening(struct slice line)
 {
-	struct scanner s = { 0 };
 	struct perf_row row;
 	struct slice text = slice_trim(without_bom(line));
 
@@ -142,16 +148,16 @@ static bool is_opening(struct slice line)
 	if (!may_open_text(text))
 		return perf_csv_row(text, &row);
 
+	struct scanner s = { 0 };
 	enum line_kind kind = scan(&s, line, &row);
 
 	buf_release(&s.scratch);
 	return kind != LINE_FOREIGN && kind != LINE_REMARK;
 }
 
-static bool perf_begins(struct slice line)
+static bool perf_begins(const struct output_line *line)
 {
-	rank_label_take(&line);
-	return is_opening(line);
+	return is_opening(line->unlabelled);
 }
 
 /* With -x, further figures of perf's own get rows in which the counter's fields are empty. */
@@ -166,8 +172,9 @@ static bool is_figure(struct slice line, struct slice separator)
 		!slice_find(line, S("\"counter-value\"")));
 }
 
-static int perf_probe(struct slice head, UNUSED const struct file_info *file)
+static int perf_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	struct scanner s = { 0 };
 	struct slice separator = { 0 };
 	size_t own = 0;
@@ -176,7 +183,7 @@ static int perf_probe(struct slice head, UNUSED const struct file_info *file)
 
 	if (!head_shows(head, is_opening))
 		return 0;
-	for (struct slice line; strays < LOOKAHEAD_LINES && slice_next(&head, '\n', &line);) {
+	for (struct slice line; strays < LOOKAHEAD_LINES && slice_next(&rest, '\n', &line);) {
 		struct perf_row row;
 		enum line_kind kind = scan(&s, line, &row);
 

@@ -1,7 +1,6 @@
 #include "formats/counters/table/detect.h"
 
 #include "base/simd.h"
-#include "formats/sample.h"
 
 enum {
 	SURE = 60, /* readers of one tool's tables say more */
@@ -148,7 +147,7 @@ static bool is_about_its_table(const struct table_layout *t, bool declared)
 	       (declared && t->values * 2 >= t->cells && t->misfits <= t->fitting);
 }
 
-int table_probe(struct slice head, const struct file_info *file)
+int table_probe(const struct file_head *head, const struct file_info *file)
 {
 	AUTO_FREE line_list lines = { 0 };
 	struct table_layout t;
@@ -156,7 +155,7 @@ int table_probe(struct slice head, const struct file_info *file)
 
 	if (!declared && !head_shows(head, line_may_be_row))
 		return 0;
-	table_lines(&lines, head);
+	table_lines(&lines, head->text);
 
 	enum table_naming naming = table_detect(&lines, file, &t);
 

@@ -16,7 +16,7 @@ enum table_naming {
 bool table_lines(line_list *out, struct slice head);
 enum table_naming table_detect(const line_list *lines, const struct file_info *file,
 			       struct table_layout *out);
-int table_probe(struct slice head, const struct file_info *file);
+int table_probe(const struct file_head *head, const struct file_info *file);
 /* Splits what --columns says; without it, the row has no cells. */
 void table_given_names(const struct file_info *file, struct csv_row *out);
 /* Whether a line has a word that the header of a table of counters would. */

@@ -37,17 +37,21 @@ static char delimiter_of(struct slice line)
 	return 0;
 }
 
-static bool starts_tool_output(struct slice line)
+static bool starts_tool_output(struct slice text)
 {
+	struct output_line line = output_line_of(text);
+
 	for (const struct reader *const *reader = readers; *reader; reader++)
-		if ((*reader)->begins && (*reader)->begins(line))
+		if ((*reader)->begins && (*reader)->begins(&line))
 			return true;
-	return sadf_in_output.begins(line);
+	return sadf_in_output.begins(&line);
 }
 
-static bool in_output_begins(struct slice line)
+static bool is_header(struct slice line)
 {
-	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || !delimiter_of(line) ||
+	/* A key of JSON rules out the longest lines soonest. */
+	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || slice_find(line, S("\": ")) ||
+	    !delimiter_of(line) ||
 	    !header_names_counter(line))
 		return false;
 
@@ -110,12 +114,13 @@ static bool is_row(struct printed_table *t, struct slice line)
 	return false;
 }
 
-static const struct reader *reader_of(struct slice head, const struct file_info *file)
+static const struct reader *reader_of(struct slice text, const struct file_info *file)
 {
 	static const struct reader *const dialects[] = { &ldms_reader, &amd_smi_csv_reader };
+	AUTO_HEAD head = file_head_of(text);
 
 	for (size_t i = 0; i < COUNT_OF(dialects); i++)
-		if (dialects[i]->probe(head, file))
+		if (dialects[i]->probe(&head, file))
 			return dialects[i];
 	return &table_reader;
 }
@@ -143,7 +148,7 @@ static bool starts_rows(struct printed_table *t, struct slice line, struct sink 
 
 	if (fits && t->stage == ready) {
 		add_to_head(t, line, IN_ROWS);
-	} else if (in_output_begins(line)) {
+	} else if (is_header(line)) {
 		take_header(t, line);
 	} else if (t->stage == BELOW_HEADER && ready == BELOW_RULE && line_is_rule(line)) {
 		add_to_head(t, line, BELOW_RULE);
@@ -191,6 +196,11 @@ static size_t in_output_read(void *state, const struct window *window, struct si
 			at++;
 	}
 	return window->count;
+}
+
+static bool in_output_begins(const struct output_line *line)
+{
+	return is_header(line->text);
 }
 
 const struct reader table_in_output = {

@@ -102,11 +102,12 @@ static const struct table_dialect dialect = {
 	.no_job = "0",
 };
 
-static int ldms_probe(struct slice head, const struct file_info *file)
+static int ldms_probe(const struct file_head *head, const struct file_info *file)
 {
+	struct slice rest = head->text;
 	struct slice header;
 
-	slice_cut(&head, '\n', &header);
+	slice_cut(&rest, '\n', &header);
 	header = without_bom(header);
 	if (header.len && is_digit(*header.ptr) && file->options->columns)
 		header = slice_of(file->options->columns);

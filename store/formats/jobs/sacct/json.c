@@ -31,19 +31,19 @@ static bool starts_json(struct slice line)
 	return slice_starts(line, S("{")) || slice_starts(line, S("[{")) || slice_eq(line, S("["));
 }
 
-static int sacct_json_probe(struct slice head, UNUSED const struct file_info *file)
+static int sacct_json_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
 	enum { TITLES = 5 };
-	struct slice rest = head;
+	struct slice rest = head->text;
 	struct slice line;
 
 	for (int n = 0; n < TITLES && slice_next(&rest, '\n', &line); n++)
 		if (starts_json(line))
-			return has_key(head, S("\"allocation_nodes\"")) &&
-					       has_key(head, S("\"derived_exit_code\""))
+			return has_key(head->text, S("\"allocation_nodes\"")) &&
+					       has_key(head->text, S("\"derived_exit_code\""))
 				       ? SURE
-			       : has_key(head, S("\"job_id\"")) &&
-					       has_key(head, S("\"submission\""))
+			       : has_key(head->text, S("\"job_id\"")) &&
+					       has_key(head->text, S("\"submission\""))
 				       ? SURE
 				       : 0;
 	return 0;

@@ -1,6 +1,5 @@
 /* The reader of sacct's tables, delimited or of fixed width. */
 #include "formats/jobs/sacct/table.h"
-#include "formats/sample.h"
 
 enum {
 	SURE = 85,
@@ -232,7 +231,7 @@ static bool may_be_bare_row(struct slice line)
 	return slice_ends(line, S(":")) || slice_has(line, '|');
 }
 
-static int sacct_probe(struct slice head, const struct file_info *file)
+static int sacct_probe(const struct file_head *head, const struct file_info *file)
 {
 	struct sacct_table *t = NEW(struct sacct_table);
 	struct slice above;
@@ -240,13 +239,13 @@ static int sacct_probe(struct slice head, const struct file_info *file)
 	bool found;
 
 	t->file = file;
-	if (find_header(&t->layout, head, &above, &below)) {
+	if (find_header(&t->layout, head->text, &above, &below)) {
 		struct sacct_census census = count_rows(t, below);
 
 		found = census.rows || census.lines <= 2 || *t->layout.delimiter == '|';
 	} else {
 		found = (file->options->columns || head_shows(head, may_be_bare_row)) &&
-			(guess_layout(t, head) || looks_headerless(head));
+			(guess_layout(t, head->text) || looks_headerless(head->text));
 	}
 	sacct_close(t);
 	return found ? SURE : 0;

@@ -211,9 +211,9 @@ static const struct key_value_syntax syntax = {
 	.read = read_record,
 };
 
-static int jobcomp_probe(struct slice head, UNUSED const struct file_info *file)
+static int jobcomp_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return accounting_probe(head, starts);
+	return accounting_probe(head->text, starts);
 }
 
 static void *jobcomp_open(struct slice head, const struct file_info *file)

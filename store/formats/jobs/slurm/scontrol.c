@@ -272,11 +272,12 @@ static const struct key_value_syntax syntax = {
 };
 
 /* A prompt or a date may come first. */
-static int scontrol_probe(struct slice head, UNUSED const struct file_info *file)
+static int scontrol_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	struct slice line;
 
-	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++)
+	for (int i = 0; i < PREAMBLE_LINES && slice_next(&rest, '\n', &line); i++)
 		if (starts(line_content(line)))
 			return SURE;
 	return 0;

@@ -299,13 +299,14 @@ static size_t squeue_read(void *state, const struct window *window, struct sink 
 }
 
 /* A prompt, a date or the cluster may come first. */
-static int squeue_probe(struct slice head, UNUSED const struct file_info *file)
+static int squeue_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
+	struct slice rest = head->text;
 	AUTO_BUF plain = { 0 };
 	struct squeue_layout layout;
 	struct slice line;
 
-	for (int i = 0; i < PREAMBLE_LINES && slice_next(&head, '\n', &line); i++)
+	for (int i = 0; i < PREAMBLE_LINES && slice_next(&rest, '\n', &line); i++)
 		if (slice_find(line, S("JOBID")) &&
 		    read_header(line_without_styling(line, &plain), &layout))
 			return SURE;

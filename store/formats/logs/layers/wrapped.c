@@ -3,7 +3,6 @@
 #include "formats/logs/common.h"
 #include "formats/logs/layers/layer.h"
 #include "formats/logs/slurm.h"
-#include "formats/sample.h"
 
 enum { RUNTIME_DIGITS = 9 }; /* in the fraction of a time that kubectl or docker put there */
 
@@ -56,17 +55,16 @@ static bool is_syslog(struct slice line)
 	return p.found;
 }
 
-unsigned wrappers_find(struct slice head)
+unsigned wrappers_find(const struct file_head *head)
 {
-	struct head_sample sample = { head };
 	size_t counts[LAYER_COUNT] = { 0 };
 	size_t lines = 0;
 	unsigned wrappers = 0;
 
-	for (struct slice line; head_sample_next(&sample, &line);) {
-		AUTO_PEELED p = unwrap(line, RUNTIME_WRAPPERS | LAYER_COMPOSE | TASK_LABELS);
+	vec_each(line, &head->sample) {
+		AUTO_PEELED p = unwrap(*line, RUNTIME_WRAPPERS | LAYER_COMPOSE | TASK_LABELS);
 
-		lines += line_content(line).len > 0;
+		lines += line_content(*line).len > 0;
 		for (unsigned found = without_doubtful(&p); found; found &= found - 1)
 			counts[__builtin_ctz(found)]++;
 	}

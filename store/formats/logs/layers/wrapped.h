@@ -16,7 +16,7 @@ enum {
 };
 
 /* Which of RUNTIME_WRAPPERS, LAYER_COMPOSE and TASK_LABELS most lines of the head have. */
-unsigned wrappers_find(struct slice head);
+unsigned wrappers_find(const struct file_head *head);
 /* Appends each line without the wrappers. */
 void unwrap_lines(struct slice lines, unsigned wrappers, struct buf *out);
 

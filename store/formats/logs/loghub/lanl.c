@@ -43,7 +43,7 @@ static bool read_line(UNUSED const void *state, struct slice line, struct line_i
 	return is_component(component);
 }
 
-static int lanl_probe(struct slice head, UNUSED const struct file_info *file)
+static int lanl_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
 	return log_fits(read_line, NULL, head) ? 85 : 0;
 }

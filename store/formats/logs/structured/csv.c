@@ -106,14 +106,15 @@ static struct column_votes count_rows(struct csv_log *log, struct slice head,
 }
 
 /* In a table of counters a level or a message is a number, such as a cache's or a size. */
-static int csv_probe(struct slice head, const struct file_info *file)
+static int csv_probe(const struct file_head *head, const struct file_info *file)
 {
+	struct slice rest = head->text;
 	struct csv_log log;
 
-	if (!find_header(&log, &head))
+	if (!find_header(&log, &rest))
 		return 0;
 
-	struct column_votes tally = count_rows(&log, head, file);
+	struct column_votes tally = count_rows(&log, rest, file);
 
 	if (tally.timed * 2 <= tally.rows)
 		return 0;

@@ -1,7 +1,6 @@
 #include "formats/logs/structured/fields.h"
 
 #include "formats/logs/layers/layer.h"
-#include "formats/sample.h"
 #include "parse/level.h"
 #include "parse/time/scan.h"
 #include "text/json_scan.h"
@@ -301,13 +300,11 @@ void fields_parse(const void *state, struct slice line, struct line_info *info, 
 	*info = peeled_finish(&p);
 }
 
-static bool shows_entry(const struct fields_file *file, struct slice head,
+static bool shows_entry(const struct fields_file *file, const struct file_head *head,
 			bool (*is_entry)(const struct fields *))
 {
-	struct head_sample sample = { head };
-
-	for (struct slice line; head_sample_next(&sample, &line);) {
-		struct fields f = fields_read(file, line);
+	vec_each(line, &head->sample) {
+		struct fields f = fields_read(file, *line);
 
 		if (f.structured && is_entry(&f))
 			return true;
@@ -315,8 +312,10 @@ static bool shows_entry(const struct fields_file *file, struct slice head,
 	return false;
 }
 
-int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const struct fields *))
+int fields_probe(const struct file_head *head, fields_reader *read,
+		 bool (*is_entry)(const struct fields *))
 {
+	struct slice rest = head->text;
 	const struct fields_file file = { read };
 	size_t lines = 0;
 	size_t entries = 0;
@@ -324,7 +323,7 @@ int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const 
 
 	if (!shows_entry(&file, head, is_entry))
 		return 0;
-	for (struct slice line; slice_next(&head, '\n', &line);) {
+	for (struct slice line; slice_next(&rest, '\n', &line);) {
 		struct fields f = fields_read(&file, line);
 		bool entry = f.structured && is_entry(&f);
 

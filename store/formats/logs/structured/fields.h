@@ -65,4 +65,5 @@ bool fields_peel_entry(fields_reader *read, struct peeled_line *p);
 void fields_parse(const void *state, struct slice line, struct line_info *info, struct sink *sink);
 
 /* A reader's probe(): high if `is_entry` holds for many lines, or for the first. */
-int fields_probe(struct slice head, fields_reader *read, bool (*is_entry)(const struct fields *));
+int fields_probe(const struct file_head *head, fields_reader *read,
+		 bool (*is_entry)(const struct fields *));

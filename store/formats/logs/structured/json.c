@@ -77,14 +77,15 @@ bool peel_json(struct peeled_line *p)
 	return fields_peel_entry(read_line, p);
 }
 
-static int json_probe(struct slice head, UNUSED const struct file_info *file)
+static int json_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return slice_has(head, '{') ? fields_probe(head, read_line, is_entry) : 0;
+	return slice_has(head->text, '{') ? fields_probe(head, read_line, is_entry) : 0;
 }
 
-static int journal_probe(struct slice head, UNUSED const struct file_info *file)
+static int journal_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	int confidence = slice_has(head, '{') ? fields_probe(head, read_line, is_journal_entry) : 0;
+	int confidence =
+		slice_has(head->text, '{') ? fields_probe(head, read_line, is_journal_entry) : 0;
 
 	return confidence ? confidence + 1 : 0;
 }

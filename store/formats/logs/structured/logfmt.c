@@ -93,9 +93,9 @@ bool peel_logfmt(struct peeled_line *p)
 	       fields_peel_entry(read_line, p);
 }
 
-static int logfmt_probe(struct slice head, UNUSED const struct file_info *file)
+static int logfmt_probe(const struct file_head *head, UNUSED const struct file_info *file)
 {
-	return slice_has(head, '=') ? fields_probe(head, read_line, is_entry) : 0;
+	return slice_has(head->text, '=') ? fields_probe(head, read_line, is_entry) : 0;
 }
 
 static void *logfmt_open(struct slice head, const struct file_info *file)

@@ -177,9 +177,9 @@ static bool survey(struct slice head, const struct file_info *info, struct date_
 }
 
 /* A few entries are not enough: a program may also just print its settings. */
-static int multiline_probe(struct slice head, const struct file_info *info)
+static int multiline_probe(const struct file_head *head, const struct file_info *info)
 {
-	return survey(head, info, &(struct date_orders){ 0 }) ? 80 : 0;
+	return survey(head->text, info, &(struct date_orders){ 0 }) ? 80 : 0;
 }
 
 static void *multiline_open(struct slice head, const struct file_info *info)
