@@ -14,6 +14,7 @@ void intern_release(struct interner *in)
 {
 	buf_release(&in->text);
 	vec_release(&in->ends);
+	vec_release(&in->borrowed);
 	free(in->slots);
 	*in = (struct interner){ 0 };
 }
@@ -22,7 +23,7 @@ void intern_clear(struct interner *in)
 {
 	if (in->ends.len)
 		memset(in->slots, 0, in->slot_count * sizeof(*in->slots));
-	in->text.len = in->ends.len = 0;
+	in->text.len = in->ends.len = in->borrowed.len = 0;
 }
 
 static void resize(struct interner *in, size_t count)
@@ -73,11 +74,17 @@ static inline struct intern_slot *probe(const struct interner *in, struct slice 
 
 uint32_t intern_again(struct interner *in, struct slice text)
 {
-	if (in->text.len + text.len >= UINT32_MAX)
+	size_t end = intern_bytes(in) + text.len + 1;
+
+	if (end > UINT32_MAX)
 		out_of_memory();
-	buf_add(&in->text, text);
-	buf_addc(&in->text, '\n');
-	vec_push(&in->ends, (uint32_t)in->text.len);
+	if (in->borrows) {
+		vec_push(&in->borrowed, text.ptr);
+	} else {
+		buf_add(&in->text, text);
+		buf_addc(&in->text, '\n');
+	}
+	vec_push(&in->ends, (uint32_t)end);
 	return intern_count(in) - 1;
 }
 

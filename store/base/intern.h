@@ -10,6 +10,9 @@ struct interner {
 	VEC(uint32_t) ends; /* where each string's LF ends */
 	struct intern_slot *slots;
 	size_t slot_count;
+	/* May be set while it is empty: strings then stay where they are, and `text` is not used. */
+	bool borrows;
+	VEC(const char *) borrowed;
 };
 
 void intern_release(struct interner *in);
@@ -37,10 +40,16 @@ static inline uint32_t intern_count(const struct interner *in)
 	return (uint32_t)in->ends.len;
 }
 
+/* Of all strings, each with an LF. */
+static inline size_t intern_bytes(const struct interner *in)
+{
+	return in->ends.len ? *vec_last(&in->ends) : 0;
+}
+
 /* Valid until the next string is added. */
 static inline struct slice intern_text(const struct interner *in, uint32_t id)
 {
 	uint32_t start = id ? in->ends.at[id - 1] : 0;
 
-	return (struct slice){ in->text.at + start, in->ends.at[id] - start - 1 };
+	return (struct slice){ in->borrows ? in->borrowed.at[id] : in->text.at + start, in->ends.at[id] - start - 1 };
 }

@@ -5,6 +5,7 @@
 
 #include "db/build/block_writer.h"
 #include "db/codec/predicted.h"
+#include "db/codec/stencil.h"
 #include "db/segment/block_search.h"
 #include "db/segment/block_states.h"
 #include "db/segment/spell.h"
@@ -258,6 +259,60 @@ static void check_regex(const struct packed_block *block, struct strings strings
 	}
 }
 
+static void find_likenesses(const struct interner *texts, uint32_t *likenesses)
+{
+	AUTO(intern_release) struct interner stencils = { 0 };
+	AUTO_FREE uint32_t *firsts = xcalloc(intern_count(texts), sizeof(*firsts));
+	char room[LONGEST_STENCIL];
+
+	for (uint32_t id = intern_count(texts); id--;)
+		if (cut_stencil(intern_text(texts, id), room))
+			firsts[intern(&stencils,
+				      (struct slice){ room, intern_text(texts, id).len })] = id;
+	for (uint32_t id = 0; id < intern_count(texts); id++)
+		likenesses[id] =
+			cut_stencil(intern_text(texts, id), room)
+				? firsts[intern(&stencils,
+						(struct slice){ room, intern_text(texts, id).len })]
+				: id;
+}
+
+START_TEST(a_string_takes_the_cut_of_its_like_only_where_that_is_its_own)
+{
+	size_t spared = 0;
+
+	for (int round = 0; round < 60; round++) {
+		AUTO(intern_release) struct interner texts = { 0 };
+		AUTO(patterns_release) struct patterns own = { 0 };
+		AUTO(patterns_release) struct patterns taken = { 0 };
+
+		make_strings(&texts);
+
+		AUTO_FREE uint32_t *likenesses = xcalloc(intern_count(&texts), sizeof(*likenesses));
+
+		find_likenesses(&texts, likenesses);
+		patterns_find(&own, &texts, NULL, NULL);
+		patterns_find(&taken, &texts, NULL, likenesses);
+		spared += own.variables.len - taken.variables.len;
+		for (uint32_t id = 0; id < intern_count(&texts); id++) {
+			struct cut_string a = own.cuts.at[id];
+			struct cut_string b = taken.cuts.at[id];
+			struct slice rest =
+				a.pattern == NO_PATTERN ? S("") : pattern_text(&own, a.pattern);
+			bool is_same = a.pattern == b.pattern;
+
+			for (struct slice before;
+			     is_same && slice_cut(&rest, VARIABLE_MARK, &before);)
+				is_same = !memcmp(&own.variables.at[a.first++],
+						  &taken.variables.at[b.first++],
+						  sizeof(struct variable_place));
+			if (!is_same)
+				ck_abort_msg("%.*s", FMT(intern_text(&texts, id)));
+		}
+	}
+	ck_assert_uint_gt(spared, 1000);
+}
+
 START_TEST(strings_read_back_and_are_found_as_in_their_text)
 {
 	unsigned kinds = 0;
@@ -274,7 +329,7 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 
 		AUTO_FREE uint32_t *one_kind = xcalloc(intern_count(&texts), sizeof(*one_kind));
 
-		patterns_find(&patterns, &texts, round % 2 ? one_kind : NULL);
+		patterns_find(&patterns, &texts, round % 2 ? one_kind : NULL, NULL);
 
 		AUTO_DROP struct packed_block *block = pack(strings);
 
@@ -309,7 +364,7 @@ START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
 		AUTO_BUF text = { 0 };
 
 		make_strings(&texts);
-		patterns_find(&patterns, &texts, NULL);
+		patterns_find(&patterns, &texts, NULL, NULL);
 
 		AUTO_DROP struct packed_block *block = pack(strings);
 		struct buf *victim =
@@ -388,6 +443,7 @@ void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, facts_come_back_from_columns_or_are_refused);
 	tcase_add_test(tests, lists_of_numbers_read_back);
+	tcase_add_test(tests, a_string_takes_the_cut_of_its_like_only_where_that_is_its_own);
 	tcase_add_test(tests, strings_read_back_and_are_found_as_in_their_text);
 	tcase_add_test(tests, a_damaged_block_is_refused_or_read_within_its_bounds);
 }

@@ -59,7 +59,7 @@ static bool varies(struct strings strings, const uint32_t *members, uint32_t cou
 	struct slice first = value_of(strings, members[0], variable);
 
 	for (uint32_t m = 1; m < count; m++)
-		if (!slice_eq(first, value_of(strings, members[m], variable)))
+		if (!values_equal(first, value_of(strings, members[m], variable)))
 			return true;
 	return false;
 }

@@ -21,6 +21,7 @@ struct builder {
 	VEC(uint32_t) kept_templates; /* of the first messages; 0 for one that is to be mined */
 	VEC(struct extent) extents;
 	struct buf scratch;
+	size_t most_text; /* that the messages of an earlier segment had */
 	uint32_t columns[STORED_COLUMNS][SEGMENT_LINES];
 	uint8_t standings[SEGMENT_LINES];
 };
@@ -52,7 +53,7 @@ bool builder_is_oversized(const struct builder *b)
 {
 	enum { LARGE = 2 << 20 };
 
-	return b->messages.text.cap > LARGE && b->messages.text.len < b->messages.text.cap / 4;
+	return b->most_text > LARGE && intern_bytes(&b->messages) < b->most_text / 4;
 }
 
 void builder_start(struct builder *b)
@@ -70,10 +71,17 @@ void builder_start(struct builder *b)
 			slice_hash((struct slice){ (char *)&now, sizeof(now) }, (uintptr_t)b);
 	}
 	b->out.value.len = b->extents.len = b->kept_templates.len = 0;
+	b->most_text = MAX(b->most_text, intern_bytes(&b->messages));
 	intern_clear(&b->headers);
 	intern_clear(&b->messages);
 	shapes_clear(&b->shapes);
 	intern(&b->headers, S(""));
+	b->messages.borrows = false;
+}
+
+void builder_borrow_lines(struct builder *b)
+{
+	b->messages.borrows = true;
 }
 
 static inline lane_flags printable_at(const char *at)
@@ -351,10 +359,10 @@ static void renumber(uint32_t *column, uint32_t lines, const struct patterns *pa
 }
 
 static void find_patterns(struct patterns *patterns, struct interner *strings,
-			  const uint32_t *kinds)
+			  const uint32_t *kinds, const uint32_t *likenesses)
 {
 	buf_room(&strings->text, TEXT_SLACK);
-	patterns_find(patterns, strings, kinds);
+	patterns_find(patterns, strings, kinds, likenesses);
 }
 
 /* Also settles the order in which messages are stored. */
@@ -363,7 +371,7 @@ static void write_templates(struct builder *b)
 	AUTO_FREE uint32_t *places = xcalloc(intern_count(&b->messages), sizeof(*places));
 
 	shapes_write_list(&b->shapes, &b->out, places);
-	find_patterns(&b->message_patterns, &b->messages, places);
+	find_patterns(&b->message_patterns, &b->messages, places, b->shapes.likenesses.len ? b->shapes.likenesses.at : NULL);
 	shapes_write_places(&b->shapes, places, b->message_patterns.order.at, &b->out);
 }
 
@@ -376,7 +384,7 @@ static void write_text(struct builder *b)
 
 	AUTO_FREE uint64_t *pages = xcalloc(segment->headers + segment->messages, sizeof(*pages));
 
-	find_patterns(&b->header_patterns, &b->headers, NULL);
+	find_patterns(&b->header_patterns, &b->headers, NULL, NULL);
 	renumber(b->columns[COLUMN_HEADER], segment->lines, &b->header_patterns, pages);
 	renumber(b->columns[COLUMN_MESSAGE], segment->lines, &b->message_patterns,
 		 pages + segment->headers);

@@ -37,6 +37,11 @@ bool builder_is_oversized(const struct builder *b);
 DEFINE_AUTO(struct builder, builder_free);
 
 void builder_start(struct builder *b);
+/*
+ * Spares it a copy of the messages. The lines must then stay until it has finished, and TEXT_SLACK
+ * bytes after each may be read.
+ */
+void builder_borrow_lines(struct builder *b);
 /* Up to LINE_GROUP lines, which lack their LF. A segment has at most SEGMENT_LINES. */
 void builder_add(struct builder *b, const struct slice *lines, const struct line_split *splits,
 		 uint32_t count);

@@ -1,7 +1,7 @@
 #include "db/build/message_shapes.h"
 
 #include "base/wire.h"
-#include "db/build/stencil.h"
+#include "db/codec/stencil.h"
 #include "db/codec/column.h"
 #include "text/json_message.h"
 #include "text/templates/mask.h"
@@ -13,6 +13,7 @@ void shapes_release(struct shapes *s)
 	intern_release(&s->texts);
 	intern_release(&s->stencils);
 	vec_release(&s->of_stencil);
+	vec_release(&s->likenesses);
 	vec_release(&s->of_message);
 	vec_release(&s->lines);
 	vec_release(&s->standings);
@@ -23,7 +24,8 @@ void shapes_clear(struct shapes *s)
 {
 	intern_clear(&s->texts);
 	intern_clear(&s->stencils);
-	s->of_stencil.len = s->of_message.len = s->lines.len = s->standings.len = s->templates.len =
+	s->of_stencil.len = s->likenesses.len = 0;
+	s->of_message.len = s->lines.len = s->standings.len = s->templates.len =
 		0;
 }
 
@@ -75,27 +77,39 @@ static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *sh
 	return id;
 }
 
+/* As in a web server's log, where every line has another address. */
+static bool stencils_seldom_repeat(const struct shapes *s, uint32_t messages)
+{
+	enum { TRIAL = 2048 };
+
+	return s->of_stencil.len >= TRIAL && s->of_stencil.len > messages / 3;
+}
+
 /*
  * Messages of one stencil share a shape, unless that keeps a number, as it does in a key. `last` is
  * the latest stencil, and likely the next.
  */
-static uint32_t find_shape(struct shapes *s, struct slice message, uint32_t *last,
+static uint32_t find_shape(struct shapes *s, struct slice text, uint32_t message, uint32_t *last,
 			   struct buf *shape)
 {
 	char room[LONGEST_STENCIL];
-	struct slice stencil = { room, message.len };
+	struct slice stencil = { room, text.len };
 
-	if (!cut_stencil(message, room))
-		return add_shape(s, message, shape);
+	if (stencils_seldom_repeat(s, message) || !cut_stencil(text, room))
+		return add_shape(s, text, shape);
 	if (*last == INTERN_NONE || !slice_eq(stencil, intern_text(&s->stencils, *last)))
 		*last = intern(&s->stencils, stencil);
-	if (*last < s->of_stencil.len && s->of_stencil.at[*last] != UINT32_MAX)
-		return s->of_stencil.at[*last];
+	if (*last < s->of_stencil.len) {
+		struct stencil_use use = s->of_stencil.at[*last];
 
-	uint32_t id = add_shape(s, message, shape);
+		s->likenesses.at[message] = use.first;
+		return use.shape == UINT32_MAX ? add_shape(s, text, shape) : use.shape;
+	}
 
-	if (*last == s->of_stencil.len)
-		vec_push(&s->of_stencil, has_number(buf_slice(shape)) ? UINT32_MAX : id);
+	uint32_t id = add_shape(s, text, shape);
+
+	vec_push(&s->of_stencil,
+		 (struct stencil_use){ message, is_free_of_numbers(buf_slice(shape)) ? id : UINT32_MAX });
 	return id;
 }
 
@@ -105,11 +119,13 @@ void shapes_find(struct shapes *s, const struct interner *messages, const uint32
 	AUTO_BUF shape = { 0 };
 	uint32_t last = INTERN_NONE;
 
-	for (uint32_t message = 0; message < intern_count(messages); message++)
+	for (uint32_t message = 0; message < intern_count(messages); message++) {
+		vec_push(&s->likenesses, message);
 		vec_push(&s->of_message,
 			 message < kept_count && kept[message]
 				 ? 0
-				 : find_shape(s, intern_text(messages, message), &last, &shape));
+				 : find_shape(s, intern_text(messages, message), message, &last, &shape));
+	}
 	for (size_t message = 0; message < kept_count; message++)
 		if (kept[message])
 			s->of_message.at[message] = add_settled(s, kept[message]);

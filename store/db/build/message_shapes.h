@@ -8,7 +8,11 @@
 struct shapes {
 	struct interner texts; /* of the shapes that are to be mined, which come first */
 	struct interner stencils;
-	VEC(uint32_t) of_stencil; /* its shape, or UINT32_MAX if its messages share none */
+	VEC(struct stencil_use {
+		uint32_t first; /* message */
+		uint32_t shape; /* or UINT32_MAX if its messages share none */
+	}) of_stencil;
+	VEC(uint32_t) likenesses; /* for patterns_find(); or empty */
 	VEC(uint32_t) of_message;
 	VEC(uint32_t) lines;     /* of each shape */
 	VEC(uint8_t) standings;  /* of each shape, the highest among its lines */

@@ -370,7 +370,7 @@ void indexer_write(struct indexer *x, struct chunk_writer *out, struct strings h
 	x->words.len = x->closed.len = x->filter.len = x->block_starts.len = 0;
 	x->block = x->string = 0;
 	x->strings = intern_count(headers.texts) + intern_count(messages.texts);
-	x->text_bytes = headers.texts->text.len + messages.texts->text.len;
+	x->text_bytes = intern_bytes(headers.texts) + intern_bytes(messages.texts);
 	x->done_bytes = x->rationed = 0;
 
 	add_strings(x, out, headers);

@@ -4,6 +4,7 @@
 #include "base/vectorised.h"
 #include "db/codec/limits.h"
 #include "text/unicode.h"
+#include "db/codec/stencil.h"
 
 enum { FEWEST_MEMBERS = 12, RARE_MEMBERS = 128, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
 
@@ -236,15 +237,36 @@ static void arrange(struct patterns *p, const uint32_t *kinds)
 	}
 }
 
-void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds)
+/* Strings of one stencil have their variables in the same places, unless a key has a number. */
+static void cut_all(struct patterns *p, struct cutter *c, const struct interner *strings,
+		    const uint32_t *likenesses)
+{
+	AUTO_FREE VEC(bool) is_shared = { 0 }; /* of each pattern */
+
+	for (uint32_t id = 0; id < intern_count(strings); id++) {
+		struct cut_string string = likenesses && likenesses[id] < id
+						   ? p->cuts.at[likenesses[id]]
+						   : (struct cut_string){ NO_PATTERN };
+
+		while (string.pattern != NO_PATTERN && is_shared.len <= string.pattern)
+			vec_push(&is_shared, is_free_of_numbers(pattern_text(p, (uint32_t)is_shared.len)));
+		if (string.pattern != NO_PATTERN && is_shared.at[string.pattern])
+			p->sizes.at[string.pattern]++;
+		else
+			string = cut_one(p, c, intern_text(strings, id), 0);
+		vec_push(&p->cuts, string);
+	}
+}
+
+void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds,
+		   const uint32_t *likenesses)
 {
 	AUTO_FREE struct cutter *cutter = xmalloc(sizeof(*cutter));
 
 	cutter->last = NO_PATTERN;
 	intern_clear(&p->texts);
 	p->sizes.len = p->cuts.len = p->variables.len = p->order.len = p->places.len = 0;
-	for (uint32_t id = 0; id < intern_count(strings); id++)
-		vec_push(&p->cuts, cut_one(p, cutter, intern_text(strings, id), 0));
+	cut_all(p, cutter, strings, likenesses);
 	if (kinds)
 		cut_rare_again(p, cutter, strings, kinds);
 	arrange(p, kinds);

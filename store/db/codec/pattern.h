@@ -43,9 +43,11 @@ void patterns_release(struct patterns *p);
 /*
  * Replaces the contents. 32 bytes after the strings may be read. Strings of one of the `kinds`,
  * which are below the number of strings, are alike. With NULL none is cut again, and single ones
- * keep their order.
+ * keep their order. `likenesses` is NULL, or has for each string the first with its stencil
+ * (stencil.h), which may be itself.
  */
-void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds);
+void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds,
+ const uint32_t *likenesses);
 
 static inline struct slice pattern_text(const struct patterns *p, uint32_t pattern)
 {

@@ -5,6 +5,7 @@
 /* In a longer value, such as a path, only the longest number is taken out. */
 enum { SHORT_VALUE = 32 };
 enum { FEW_FORMS = 16 };
+#define NO_NUMBER UINT64_MAX
 
 void variable_writer_release(struct variable_writer *w)
 {
@@ -13,8 +14,11 @@ void variable_writer_release(struct variable_writer *w)
 	buf_release(&w->values);
 	buf_release(&w->long_lists);
 	vec_release(&w->long_ends);
-	intern_release(&w->distinct);
-	vec_release(&w->indexes);
+	intern_release(&w->found.distinct);
+	vec_release(&w->found.indexes);
+	intern_release(&w->other.distinct);
+	vec_release(&w->other.indexes);
+	vec_release(&w->texts);
 	vec_release(&w->numbers);
 }
 
@@ -27,27 +31,31 @@ struct value_list {
 /* Sets the i-th value's form. That is mostly the same as the last one's. */
 static inline void set_form(struct variable_writer *w, uint32_t i, struct slice form)
 {
-	uint64_t *index = &w->indexes.at[i];
+	uint64_t *index = &w->found.indexes.at[i];
 
-	*index = i && slice_eq(form, intern_text(&w->distinct, (uint32_t)index[-1]))
+	*index = i && slice_eq(form, intern_text(&w->found.distinct, (uint32_t)index[-1]))
 			 ? index[-1]
-			 : intern(&w->distinct, form);
+			 : intern(&w->found.distinct, form);
 }
 
 static void set_only_form(struct variable_writer *w, uint32_t count, struct slice form)
 {
-	intern_clear(&w->distinct);
-	intern(&w->distinct, form);
-	memset(w->indexes.at, 0, count * sizeof(*w->indexes.at));
+	intern_clear(&w->found.distinct);
+	intern(&w->found.distinct, form);
+	memset(w->found.indexes.at, 0, count * sizeof(*w->found.indexes.at));
 }
 
 /* Each of these gives whether the values are of its kind, and has then found forms and numbers. */
 static bool as_text(struct variable_writer *w, struct value_list values, uint32_t most_forms)
 {
-	intern_clear(&w->distinct);
+	intern_clear(&w->found.distinct);
 	for (uint32_t i = 0; i < values.count; i++) {
-		set_form(w, i, values.at[i]);
-		if (intern_count(&w->distinct) > most_forms)
+		uint64_t *index = &w->found.indexes.at[i];
+
+		*index = i && values_equal(values.at[i], values.at[i - 1])
+				 ? index[-1]
+				 : intern(&w->found.distinct, values.at[i]);
+		if (intern_count(&w->found.distinct) > most_forms)
 			return false;
 	}
 	return true;
@@ -170,11 +178,28 @@ static struct slice longest_number(struct slice value)
 {
 	size_t best_end = 0;
 	size_t best = 0;
+	size_t start = 0;
+	uint64_t before = 0; /* whether the last byte was a digit */
 
-	for (size_t at = 0, run = 0; at < value.len; at++) {
-		run = (run + 1) * is_digit(value.ptr[at]);
-		best_end = run > best ? at + 1 : best_end;
-		best = MAX(best, run);
+	for (size_t at = 0; at <= value.len; at += 2 * LANES) {
+		uint64_t low = lanes_bits(lanes_between(lanes_at(value.ptr + at), '0', '9'));
+		uint64_t high = lanes_bits(lanes_between(lanes_at(value.ptr + at + LANES), '0', '9'));
+		uint64_t digits = (low | high << LANES) & low_bits((unsigned)MIN(value.len - at, 2 * LANES));
+		uint32_t starts = (uint32_t)(digits & ~(digits << 1 | before));
+
+		for (uint32_t ends = (uint32_t)(~digits & (digits << 1 | before)); ends;
+		     ends &= ends - 1, before = 0) {
+			size_t end = at + (size_t)__builtin_ctz(ends);
+
+			if (!before) {
+				start = at + (size_t)__builtin_ctz(starts);
+				starts &= starts - 1;
+			}
+			best_end = end - start > best ? end : best_end;
+			best = MAX(best, end - start);
+		}
+		start = starts ? at + (size_t)__builtin_ctz(starts) : start;
+		before = digits >> (2 * LANES - 1);
 	}
 	best = MIN(best, MOST_DECIMAL_DIGITS);
 	return (struct slice){ value.ptr + best_end - best, best };
@@ -248,26 +273,64 @@ static inline bool read_short_number(struct slice value, uint64_t *number)
 static bool as_decimals(struct variable_writer *w, struct value_list values, uint32_t most_forms)
 {
 	char room[LONGEST_PATTERNED + 1];
-	uint64_t number = 0;
 	uint64_t plain_form = UINT64_MAX; /* which all short numbers have, but for leading zeros */
 
-	intern_clear(&w->distinct);
+	intern_clear(&w->found.distinct);
 	for (uint32_t i = 0; i < values.count; i++) {
 		struct slice value = values.at[i];
+		uint64_t number = NO_NUMBER;
 		bool is_plain = read_short_number(value, &number) &&
 				(values.is_even || value.len == 1 || *value.ptr != '0');
 
 		if (is_plain && plain_form != UINT64_MAX)
-			w->indexes.at[i] = plain_form;
+			w->found.indexes.at[i] = plain_form;
 		else
 			set_form(w, i, decimal_form(value, values.is_even, room, &number));
-		plain_form = is_plain ? w->indexes.at[i] : plain_form;
+		plain_form = is_plain ? w->found.indexes.at[i] : plain_form;
 		w->numbers.at[i] = number;
-		if (intern_count(&w->distinct) > most_forms)
+		if (intern_count(&w->found.distinct) > most_forms)
 			return false;
 	}
 	w->numbers.len = values.count;
 	return true;
+}
+
+static void swap_forms(struct variable_writer *w)
+{
+	struct form_list found = w->found;
+
+	w->found = w->other;
+	w->other = found;
+}
+
+/*
+ * For values with many forms. One that comes again pays for its form and its number, and as text
+ * only once. So this lists the distinct values, and finds the forms of those alone.
+ */
+static enum variable_kind decimals_or_text(struct variable_writer *w, struct value_list values)
+{
+	as_text(w, values, values.count);
+	swap_forms(w);
+
+	const struct form_list *texts = &w->other;
+	uint32_t distinct = intern_count(&texts->distinct);
+	uint32_t most_forms = MIN(values.count / 2, MAX(FEW_FORMS, (distinct - 1) / 2));
+
+	w->texts.len = 0;
+	for (uint32_t i = 0; i < values.count; i++)
+		if (texts->indexes.at[i] == w->texts.len)
+			vec_push(&w->texts, values.at[i]);
+	if (!as_decimals(w, (struct value_list){ w->texts.at, distinct, values.is_even }, most_forms)) {
+		swap_forms(w);
+		w->numbers.len = 0;
+		return VARIABLE_TEXT;
+	}
+	for (uint32_t i = values.count; i--;) {
+		w->found.indexes.at[i] = w->found.indexes.at[texts->indexes.at[i]];
+		w->numbers.at[i] = w->numbers.at[texts->indexes.at[i]];
+	}
+	w->numbers.len = values.count;
+	return VARIABLE_DECIMAL;
 }
 
 /* Values that repeat a lot are text whatever they look like, as that is quickest to search. */
@@ -283,16 +346,14 @@ static enum variable_kind find_kind(struct variable_writer *w, struct value_list
 	if (hex != VARIABLE_TEXT)
 		return hex;
 
-	bool has_forms = as_decimals(w, values, values.count / 2);
-	uint32_t forms = intern_count(&w->distinct);
-
-	/* A value that comes again pays for its form and its number, and as text only once. */
-	if (has_forms && (forms <= FEW_FORMS ||
-			  (!as_text(w, values, 2 * forms) && as_decimals(w, values, forms))))
-		return VARIABLE_DECIMAL;
-	w->numbers.len = 0;
-	as_text(w, values, values.count);
-	return VARIABLE_TEXT;
+	if (!as_decimals(w, values, MIN(FEW_FORMS, values.count / 2)) &&
+	    decimals_or_text(w, values) == VARIABLE_TEXT)
+		return VARIABLE_TEXT;
+	/* A value without a number is cheapest with that of the one before. */
+	for (uint32_t i = 0; i < values.count; i++)
+		if (w->numbers.at[i] == NO_NUMBER)
+			w->numbers.at[i] = i ? w->numbers.at[i - 1] : 0;
+	return VARIABLE_DECIMAL;
 }
 
 static void list_values(struct buf *out, struct value_list values)
@@ -320,18 +381,19 @@ void variable_put(struct variable_writer *w, const struct slice *values, uint32_
 	for (uint32_t i = 1; i < count; i++)
 		list.is_even &= values[i].len == values[0].len;
 	w->numbers.len = 0;
-	vec_reserve(&w->indexes, count);
+	vec_reserve(&w->found.indexes, count);
+	vec_reserve(&w->other.indexes, count);
 	vec_reserve(&w->numbers, count);
 
 	enum variable_kind kind = find_kind(w, list);
 
-	buf_add(&w->forms, buf_slice(&w->distinct.text));
-	put_uint(&w->lists, (uint64_t)intern_count(&w->distinct) * VARIABLE_KINDS + kind);
-	put_list(w, w->indexes.at, count);
+	buf_add(&w->forms, buf_slice(&w->found.distinct.text));
+	put_uint(&w->lists, (uint64_t)intern_count(&w->found.distinct) * VARIABLE_KINDS + kind);
+	put_list(w, w->found.indexes.at, count);
 	for (size_t start = 0; start < w->numbers.len; start += count)
 		put_list(w, w->numbers.at + start, count);
 	if (kind == VARIABLE_TEXT)
-		buf_add(&w->values, buf_slice(&w->distinct.text));
+		buf_add(&w->values, buf_slice(&w->found.distinct.text));
 	else
 		list_values(&w->values, list);
 }

@@ -17,6 +17,7 @@
 
 #include "db/codec/number_list.h"
 #include "db/codec/pattern.h"
+#include "base/simd.h"
 
 enum variable_kind {
 	VARIABLE_TEXT,
@@ -40,9 +41,21 @@ struct variable_writer {
 	struct buf
 		long_lists; /* their bodies. In `lists`, each one's number stands in its place. */
 	VEC(uint32_t) long_ends;
-	struct interner distinct;
-	VEC(uint64_t) indexes, numbers;
+	struct form_list {
+		struct interner distinct;
+		VEC(uint64_t) indexes; /* of each value's form */
+	} found, other;
+	VEC(uint64_t) numbers;
+	VEC(struct slice) texts;
 };
+
+/* As slice_eq(), for values after which 32 bytes may be read. Most are too short for a call. */
+static inline bool values_equal(struct slice a, struct slice b)
+{
+	if (a.len != b.len || a.len > LANES)
+		return slice_eq(a, b);
+	return !(lanes_bits(lanes_at(a.ptr) != lanes_at(b.ptr)) & ((1U << a.len) - 1));
+}
 
 void variable_writer_release(struct variable_writer *w);
 /* From 1 to MOST_PREDICTED values. 32 bytes after each may be read. */

@@ -32,7 +32,7 @@ static struct line_split keep_line(struct batch *batch, uint32_t i)
 static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
 	const struct feed *feed = sink->part->feed;
-	struct line_info info = feed->plan.recorder ? batch->infos[i] : (struct line_info){ 0 };
+	struct line_info info = plan_records_infos(&feed->plan) ? batch->infos[i] : (struct line_info){ 0 };
 
 	sink->line = i;
 	feed_parse(feed, batch->lines[i], &info, sink);
@@ -117,6 +117,9 @@ static void parse_part(struct batch *batch, struct file_part *part, struct build
 void batch_parse(struct batch *batch, struct builder *builder, struct writer *writer)
 {
 	builder_start(builder);
+	/* A rebuild's lines may lie elsewhere. */
+	if (!batch->was && batch->text.cap - batch->text.len >= TEXT_SLACK)
+		builder_borrow_lines(builder);
 	vec_each(part, &batch->parts) {
 		parse_part(batch, part, builder, writer);
 		if (part->count)

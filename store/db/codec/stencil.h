@@ -1,6 +1,7 @@
 /*
  * Messages that differ only in the digits of their numbers have the same stencil: the text with
- * those digits masked. That is much quicker to find than a shape, and they mostly share that too.
+ * those digits masked. That is much quicker to find than a shape or a pattern, and they mostly share
+ * those too.
  * A number is any token that is no word (text/token.h), and its digits include the hexadecimal
  * ones.
  */
@@ -15,5 +16,5 @@ enum { LONGEST_STENCIL = 2048 };
  * masked. 16 bytes after it may be read.
  */
 bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL]);
-/* Whether a stencil would mask anything in the text. */
-bool has_number(struct slice text);
+/* Whether it is sure that a stencil would mask nothing in a text of ASCII. */
+bool is_free_of_numbers(struct slice text);

@@ -1,8 +1,9 @@
-#include "db/build/stencil.h"
+#include "db/codec/stencil.h"
 
 #include "base/simd.h"
 #include "text/token.h"
 #include "text/unicode.h"
+#include "base/vectorised.h"
 
 enum { SOME_DIGIT = 0x80, SOME_UPPER_DIGIT = 0x81 };
 enum { IN_TOKEN = 1, DECIMAL = 2, LOWER_HEX = 4, UPPER_HEX = 8, LETTER = 16 };
@@ -45,7 +46,7 @@ static size_t mask_token(struct slice text, size_t start, char *stencil)
 }
 
 /* Masks all digits at once, and then goes over the few tokens that have letters beside them. */
-bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL])
+VECTORISED bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL])
 {
 	uint16_t mixed[LONGEST_STENCIL / LANES];
 	unsigned digits = 0;
@@ -78,13 +79,13 @@ bool cut_stencil(struct slice text, char stencil[LONGEST_STENCIL])
 	return memcmp(stencil, text.ptr, text.len) != 0;
 }
 
-bool has_number(struct slice text)
+bool is_free_of_numbers(struct slice text)
 {
-	char padded[LONGEST_STENCIL + LANES] = { 0 };
+	char padded[LONGEST_STENCIL + LANES];
 	char stencil[LONGEST_STENCIL];
 
-	text = slice_head(text, LONGEST_STENCIL);
-	if (text.len)
-		memcpy(padded, text.ptr, text.len);
-	return cut_stencil((struct slice){ padded, text.len }, stencil);
+	if (!text.len || text.len > LONGEST_STENCIL)
+		return !text.len;
+	memset(mempcpy(padded, text.ptr, text.len), 0, LANES);
+	return !cut_stencil((struct slice){ padded, text.len }, stencil);
 }
