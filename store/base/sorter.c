@@ -1,13 +1,16 @@
 #include "base/sorter.h"
 
+#include <endian.h>
+
 #include "base/cancel.h"
 #include "base/heap.h"
 #include "base/spool.h"
 #include "base/wire.h"
 
 enum { READ_AHEAD = 32 << 10, CHECK_BYTES = 64 << 10, LONGEST_LENGTHS = 20 };
+enum { LEAD_BYTES = 8, MOST_LEADS = 32, FEW_ENTRIES = 4 };
 
-/* A pair in memory. Most comparisons are decided by the first bytes of the key. */
+/* A pair in memory. `lead` is the eight bytes of its key by which it is being sorted. */
 struct sorter_entry {
 	uint64_t lead;
 	uint32_t offset, key_len, value_len;
@@ -63,20 +66,38 @@ static struct slice entry_value(const struct sorter *s, const struct sorter_entr
 	return (struct slice){ s->pairs.at + e->offset + e->key_len, e->value_len };
 }
 
+static uint64_t lead_of(struct slice key)
+{
+	uint64_t lead = 0;
+
+	if (key.len >= LEAD_BYTES)
+		memcpy(&lead, key.ptr, LEAD_BYTES);
+	else if (key.len)
+		memcpy(&lead, key.ptr, key.len);
+	return be64toh(lead);
+}
+
+/* Some entries, and room for as many. */
+struct entry_range {
+	struct sorter_entry *at, *room;
+	size_t count;
+};
+
+/* Without a sorter, it goes by the leads alone. */
 static inline bool entry_before(const struct sorter *s, const struct sorter_entry *a,
 				const struct sorter_entry *b)
 {
-	if (a->lead != b->lead)
+	if (!s || a->lead != b->lead)
 		return a->lead < b->lead;
 	return slice_compare(entry_key(s, a), entry_key(s, b)) < 0;
 }
 
-/* A merge sort, as it is stable and costs one comparison an item on input that is in order. */
-static void sort_entries(struct sorter *s)
+/* It is stable, and costs one comparison an item on input that is in order. */
+static inline void merge_sort(const struct sorter *s, struct entry_range range)
 {
-	struct sorter_entry *at = s->entries.at;
-	size_t count = s->entries.len;
-	AUTO_FREE struct sorter_entry *left = xrealloc(NULL, count, sizeof(*left));
+	struct sorter_entry *at = range.at;
+	struct sorter_entry *left = range.room;
+	size_t count = range.count;
 
 	for (size_t width = 1; width < count; width *= 2) {
 		for (size_t start = 0; start + width < count; start += 2 * width) {
@@ -94,6 +115,42 @@ static void sort_entries(struct sorter *s)
 			}
 		}
 	}
+}
+
+/*
+ * Keys often start alike. So these, which agree in `depth` bytes, are sorted by the next eight, and
+ * then each stretch that agrees in those by the eight after them.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEADS deep */
+static void sort_from(const struct sorter *s, struct entry_range range, size_t depth)
+{
+	struct sorter_entry *at = range.at;
+	bool goes_on = false;
+
+	for (size_t i = 0; i < range.count; i++) {
+		if (depth)
+			at[i].lead = lead_of(slice_from(entry_key(s, &at[i]), depth));
+		goes_on |= at[i].key_len > depth + LEAD_BYTES;
+	}
+	if (!goes_on || range.count <= FEW_ENTRIES || depth / LEAD_BYTES == MOST_LEADS) {
+		merge_sort(s, range);
+		return;
+	}
+	merge_sort(NULL, range);
+	for (size_t start = 0, end = 1; start < range.count; start = end++) {
+		while (end < range.count && at[end].lead == at[start].lead)
+			end++;
+		if (end - start > 1)
+			sort_from(s, (struct entry_range){ at + start, range.room, end - start },
+				  depth + LEAD_BYTES);
+	}
+}
+
+static void sort_entries(struct sorter *s)
+{
+	AUTO_FREE struct sorter_entry *room = xrealloc(NULL, s->entries.len, sizeof(*room));
+
+	sort_from(s, (struct entry_range){ s->entries.at, room, s->entries.len }, 0);
 }
 
 static int spill(struct sorter *s, struct error *err)
@@ -116,11 +173,9 @@ static int spill(struct sorter *s, struct error *err)
 
 int sorter_add(struct sorter *s, struct slice key, struct slice value, struct error *err)
 {
-	struct sorter_entry e = { 0, (uint32_t)s->pairs.len, (uint32_t)key.len,
+	struct sorter_entry e = { lead_of(key), (uint32_t)s->pairs.len, (uint32_t)key.len,
 				  (uint32_t)value.len };
 
-	for (size_t i = 0; i < 8; i++)
-		e.lead = e.lead << 8 | (i < key.len ? (unsigned char)key.ptr[i] : 0);
 	buf_add(&s->pairs, key);
 	buf_add(&s->pairs, value);
 	vec_push(&s->entries, e);

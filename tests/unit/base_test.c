@@ -133,6 +133,30 @@ START_TEST(sorter_is_stable_in_memory_and_on_disk)
 	ck_assert_uint_eq(count, COUNT);
 }
 
+/* Some end where others go on with NULs, and some agree for longer than leads are taken. */
+START_TEST(sorter_orders_keys_that_start_alike)
+{
+	enum { COUNT = 5000, LONGEST = 300 };
+	AUTO(sorter_free_p) struct sorter *sorter = sorter_new(SORTER_MEMORY);
+	AUTO_BUF last = { 0 };
+	struct slice key;
+	struct error err;
+	size_t count = 0;
+
+	for (size_t i = 0; i < COUNT; i++) {
+		char bytes[LONGEST] = { 0 };
+
+		bytes[unit_random(LONGEST)] = (char)(unit_random(3) * 100);
+		key = (struct slice){ bytes, unit_random(LONGEST) };
+		ck_assert_int_eq(sorter_add(sorter, key, S(""), &err), 0);
+	}
+	while (sorter_next(sorter, &key, &(struct slice){ 0 }, &err) > 0) {
+		count += slice_compare(buf_slice(&last), key) <= 0;
+		buf_set(&last, key);
+	}
+	ck_assert_uint_eq(count, COUNT);
+}
+
 START_TEST(cache_drops_the_least_recently_used)
 {
 	AUTO_DROP struct shared *object = NEW(struct shared);
@@ -244,6 +268,7 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, interner_numbers_in_order_of_appearance);
 	tcase_add_test(tests, interning_many_strings_is_interning_each);
 	tcase_add_loop_test(tests, sorter_is_stable_in_memory_and_on_disk, 0, 2);
+	tcase_add_test(tests, sorter_orders_keys_that_start_alike);
 	tcase_add_test(tests, cache_drops_the_least_recently_used);
 	tcase_add_test(tests, amounts_read_well);
 	tcase_add_test(tests, what_either_thread_reads_is_an_input);
