@@ -2,6 +2,15 @@
 #include "base/line.h"
 #include "metrics/derived_summer.h"
 
+/* Where hosts, steps and lanes simply add up, samples can go straight to their repeat. */
+static enum depth deepest_for(enum method method)
+{
+	return method == BY_PAIRED || method == BY_WEIGHTED || method == BY_TOTAL ||
+			       method == BY_MEAN || method == BY_SHORTFALL || method == BY_DELAY
+		       ? DEPTH_REPEAT
+		       : DEPTH_LANE;
+}
+
 void summer_plan(struct summer *s, bool by_variant)
 {
 	bool seen[INPUT_COUNT] = { [IN_NONE] = true, [IN_TIME] = true, [IN_GAP] = true };
@@ -22,7 +31,8 @@ void summer_plan(struct summer *s, bool by_variant)
 		for (const struct formula *f = formulas; f < formulas + FORMULA_COUNT; f++)
 			if (seen[f->a] && seen[f->b] && (!v || s->core[f->a]))
 				vec_push(&s->tallies,
-					 (struct input_tally){ f, v ? v : ALL_VARIANTS });
+					 (struct input_tally){ f, v ? v : ALL_VARIANTS,
+							       deepest_for(f->method) });
 }
 
 static double seconds_between(int64_t from, int64_t to)
@@ -102,7 +112,8 @@ static inline double first_operand(const struct summer *s, size_t variant, const
 	       (f->method == BY_WEIGHTED ? input_of(s, variant, f->b) : 1);
 }
 
-static void operands(const struct summer *s, const struct input_tally *t, double *a, double *b)
+static inline void operands(const struct summer *s, const struct input_tally *t, double *a,
+			    double *b)
 {
 	const struct formula *f = t->formula;
 	size_t found = 0;
@@ -136,7 +147,7 @@ static void add_loose(struct sums *sums, double a, double b)
 
 static void tally_sample(struct summer *s, struct input_tally *t)
 {
-	struct sums *lane = &t->at[DEPTH_LANE];
+	struct sums *sums = &t->at[t->deepest];
 	struct sums *step = &t->at[DEPTH_STEP];
 	double time = input_of(s, 0, IN_TIME);
 	double gap = s->gaps[t->formula->a];
@@ -148,35 +159,35 @@ static void tally_sample(struct summer *s, struct input_tally *t)
 	switch (t->formula->method) {
 	case BY_PAIRED:
 	case BY_WEIGHTED:
-		add_pair(lane, a, b > 0 ? b : NAN);
+		add_pair(sums, a, b > 0 ? b : NAN);
 		break;
 	case BY_POOLED:
 		if (s->head.has_lane)
 			add_loose(step, a, b);
 		else
-			add_pair(lane, a, b > 0 ? b : NAN);
+			add_pair(sums, a, b > 0 ? b : NAN);
 		break;
 	case BY_RATE:
 		if (time > 0 || gap > 0)
-			add_pair(lane, a, time > 0 ? time : gap);
+			add_pair(sums, a, time > 0 ? time : gap);
 		else
 			add_loose(step, a, NAN);
 		break;
 	case BY_INTEGRAL:
 		if (time > 0 || gap > 0)
-			add_pair(lane, time > 0 ? a * time : s->areas[t->formula->a], 0);
+			add_pair(sums, time > 0 ? a * time : s->areas[t->formula->a], 0);
 		else
 			add_loose(step, a, NAN);
 		break;
 	case BY_TOTAL:
 	case BY_SPAN:
 	case BY_IMBALANCE:
-		add_pair(lane, a, a);
+		add_pair(sums, a, a);
 		break;
 	case BY_LEVEL:
 	case BY_MEAN:
 	case BY_SHORTFALL:
-		add_pair(lane, a * weight, weight);
+		add_pair(sums, a * weight, weight);
 		break;
 	case BY_DELAY:
 		break;

@@ -27,6 +27,7 @@ struct sums {
 struct input_tally {
 	const struct formula *formula;
 	size_t variant;
+	enum depth deepest; /* whose sums it uses */
 	struct sums at[DEPTH_COUNT];
 	struct spread of_case, of_group; /* the figure in each repeat */
 	double total;                    /* of `a` in the group, before repeats are averaged */

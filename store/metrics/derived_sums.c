@@ -171,6 +171,8 @@ static void end_depth(struct summer *s, enum depth depth)
 	vec_each(t, &s->tallies) {
 		struct sums *sums = &t->at[depth];
 
+		if (depth > t->deepest)
+			continue;
 		if (depth == DEPTH_STEP)
 			settle_step(s, t->formula->method, sums);
 		else if (depth == DEPTH_REPEAT && isfinite(result(t->formula, sums)))

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "metrics/column_sums.h"
 #include "metrics/derived_intake.h"
 #include "metrics/row_groups.h"
 
@@ -45,16 +46,14 @@ int table_feed_start_sample(struct table_feed *f, const struct value *value, str
 
 /* Zero is empty. */
 struct merged_rows {
-	size_t time_column; /* among the used ones; it weighs the levels */
-	bool is_level[MOST_USED_COLUMNS], has_levels;
+	struct column_sums sums; /* of the used columns; levels are weighted by the time */
+	bool has_levels;
 	size_t region;      /* the label that the whole can do without, or SIZE_MAX */
 	bool keeps_regions; /* all the same */
 	struct buf source;
 	VEC(struct merged_row) rows;
 	struct buf records;
-	VEC(double) sums; /* for each row, one for each used column */
-	VEC(uint32_t) ids;
-	VEC(double) units;
+	VEC(uint32_t) ids; /* for the rows of the block in hand */
 };
 
 void merged_rows_release(struct merged_rows *m);

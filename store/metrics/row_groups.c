@@ -1,7 +1,7 @@
 #include "metrics/row_groups.h"
 
 /* Each column has its own seed. Those of labels and metrics follow from their names' indices. */
-enum { HOST_SEED, JOB_SEED, NAME_SEEDS, FIRST_SLOTS = 256 };
+enum { HOST_SEED, JOB_SEED, NAME_SEEDS, FIRST_SLOTS = 256, LOOK_AHEAD = 16 };
 
 struct group_slot {
 	uint64_t hash;
@@ -119,7 +119,7 @@ static void grow(struct row_groups *g)
 			*probe(g, old[i].hash) = old[i];
 }
 
-uint32_t row_groups_find(struct row_groups *g, uint64_t hash)
+inline uint32_t row_groups_find(struct row_groups *g, uint64_t hash)
 {
 	if (g->count >= g->slot_count / 2)
 		grow(g);
@@ -129,4 +129,14 @@ uint32_t row_groups_find(struct row_groups *g, uint64_t hash)
 	if (!slot->group_plus_one)
 		*slot = (struct group_slot){ hash, ++g->count };
 	return slot->group_plus_one - 1;
+}
+
+void row_groups_find_rows(struct row_groups *g, const uint32_t *rows, size_t count, uint32_t *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (g->slots && i + LOOK_AHEAD < count)
+			__builtin_prefetch(
+				&g->slots[row_hash(g, rows[i + LOOK_AHEAD]) & (g->slot_count - 1)]);
+		out[i] = row_groups_find(g, row_hash(g, rows[i]));
+	}
 }

@@ -46,3 +46,5 @@ uint64_t row_label_hash(const struct value_columns *c, const struct packed_texts
 
 /* Groups are numbered from 0 as they are first asked for, so a new one has the former `count`. */
 uint32_t row_groups_find(struct row_groups *g, uint64_t hash);
+/* The same for some of the block's rows in turn, and faster among many groups. */
+void row_groups_find_rows(struct row_groups *g, const uint32_t *rows, size_t count, uint32_t *out);

@@ -15,7 +15,7 @@ struct series_start {
 	struct row_series *series;
 };
 
-static struct real_cell cell_at(const struct table_feed *f, size_t column, size_t row)
+static inline struct real_cell cell_at(const struct table_feed *f, size_t column, size_t row)
 {
 	const struct packed_numbers *numbers = used_numbers(f, column);
 	struct slice form = packed_text(&f->block->columns, &numbers->forms, row);

@@ -61,43 +61,79 @@ static void put_head(struct samples *s, const struct value *value, struct buf *o
 	}
 }
 
-static int add_piece(struct samples *s, struct buf *key, struct buf *piece, struct error *err)
+/* The piece that is being put together. */
+struct piece_maker {
+	struct samples *samples;
+	struct buf key, piece, text;
+	VEC(uint32_t) metrics; /* for each column of a block */
+};
+
+static void maker_release(struct piece_maker *m)
 {
-	if (piece->len)
-		TRY(sorter_add(s->pieces, buf_slice(key), buf_slice(piece), err));
-	key->len = piece->len = 0;
+	buf_release(&m->key);
+	buf_release(&m->piece);
+	buf_release(&m->text);
+	vec_release(&m->metrics);
+}
+
+static int end_piece(struct piece_maker *m, struct error *err)
+{
+	if (m->piece.len)
+		TRY(sorter_add(m->samples->pieces, buf_slice(&m->key), buf_slice(&m->piece), err));
+	m->key.len = m->piece.len = 0;
 	return 0;
 }
 
-static int gather(struct samples *s, struct values *values, struct error *err)
+/* Its index in the run, or INTERN_NONE if it is not wanted. */
+static uint32_t find_metric(struct piece_maker *m, struct metric metric)
 {
-	AUTO_BUF key = { 0 };
-	AUTO_BUF piece = { 0 };
-	AUTO_BUF text = { 0 };
-	const struct value *value;
-	int found;
+	const struct run *run = m->samples->run;
 
-	while ((found = values_next(values, &value, err)) > 0) {
-		if (value->starts_sample)
-			TRY(add_piece(s, &key, &piece, err));
-		text.len = 0;
-		put_metric(&text, value->metric);
+	m->text.len = 0;
+	put_metric(&m->text, metric);
+	return run_counts(run, metric) ? intern_find(&run->metrics, buf_slice(&m->text))
+				       : INTERN_NONE;
+}
 
-		uint32_t metric = intern_find(&s->run->metrics, buf_slice(&text));
-
-		if (metric == INTERN_NONE || !run_counts(s->run, value->metric))
-			continue;
-		if (!piece.len) {
-			put_fixed(&key, value->sample.number, NUMBER_BYTES);
-			text.len = 0;
-			put_head(s, value, &text);
-			put_text(&piece, buf_slice(&text));
-		}
-		put_uint(&piece, (uint64_t)metric * 2 + value->missing);
-		if (!value->missing)
-			put_number(&piece, value->number);
+static inline void put_value(struct piece_maker *m, uint32_t metric, const struct value *value)
+{
+	if (metric == INTERN_NONE)
+		return;
+	if (!m->piece.len) {
+		put_fixed(&m->key, value->sample.number, NUMBER_BYTES);
+		m->text.len = 0;
+		put_head(m->samples, value, &m->text);
+		put_text(&m->piece, buf_slice(&m->text));
 	}
-	return found < 0 ? found : add_piece(s, &key, &piece, err);
+	put_uint(&m->piece, (uint64_t)metric * 2 + value->missing);
+	if (!value->missing)
+		put_number(&m->piece, value->number);
+}
+
+static int add_value(const struct value *value, void *maker, struct error *err)
+{
+	if (value->starts_sample)
+		TRY(end_piece(maker, err));
+	put_value(maker, find_metric(maker, value->metric), value);
+	return 0;
+}
+
+static int add_block(struct values *values, const struct column_block *block, void *maker,
+		     struct error *err)
+{
+	struct piece_maker *m = maker;
+
+	m->metrics.len = 0;
+	vec_each(column, &block->columns.metrics)
+		vec_push(&m->metrics, find_metric(m, block->names[column->forms.name].metric));
+	for (size_t row = 0; row < block->columns.rows; row++) {
+		if (!values_take_row(values, row))
+			continue;
+		TRY(end_piece(m, err));
+		for (size_t i = 0; i < m->metrics.len; i++)
+			put_value(m, m->metrics.at[i], values_take_cell(values, i));
+	}
+	return 1;
 }
 
 static int next_piece(struct samples *s, struct error *err)
@@ -117,7 +153,7 @@ int samples_open(const struct snapshot *snapshot, const struct run *run,
 		 enum sample_reading reading, struct samples **out, struct error *err)
 {
 	AUTO(samples_close_p) struct samples *s = NEW(struct samples);
-	AUTO(values_close_p) struct values *values = values_open(snapshot, run);
+	AUTO(maker_release) struct piece_maker maker = { s };
 
 	s->run = run;
 	s->pieces = sorter_new(SORTER_MEMORY);
@@ -125,7 +161,8 @@ int samples_open(const struct snapshot *snapshot, const struct run *run,
 	s->cumulative = xcalloc(run->stats.len + 1, sizeof(bool));
 	for (size_t i = 0; reading == SAMPLES_INCREASES && i < run->stats.len; i++)
 		s->cumulative[i] = run_metric(run, i).flags & METRIC_CUMULATIVE;
-	TRY(gather(s, values, err));
+	TRY(values_each(snapshot, run, add_block, add_value, &maker, err));
+	TRY(end_piece(&maker, err));
 	s->row.labels = xcalloc(intern_count(&s->columns.labels) + 1, sizeof(struct sole));
 	TRY(next_piece(s, err));
 	*out = TAKE(s);

@@ -45,22 +45,46 @@ struct values {
 	struct value value;
 };
 
-static inline struct sample_cell cell_at(const struct values *v, size_t index)
+/* Fills in the value's metric and number. */
+static inline void read_cell(const struct values *v, size_t index, struct value *out)
 {
 	const struct value_columns *c = &v->table.columns;
 
-	if (!c->rows)
-		return v->cells.at[index];
+	if (!c->rows) {
+		const struct sample_cell *cell = &v->cells.at[index];
+
+		out->metric = cell->name->metric;
+		out->missing = cell->missing;
+		out->reason = cell->reason;
+		out->number = cell->number;
+		return;
+	}
 
 	const struct packed_numbers *metric = &c->metrics.at[index];
-	const struct block_name *name = &v->names.at[metric->forms.name];
 	struct slice form = packed_text(c, &metric->forms, v->row);
 
-	if (form_is_missing(form))
-		return (struct sample_cell){ name, true, form_reason(form) };
-	return (struct sample_cell){
-		name, false, S(""), { packed_at(&metric->digits, v->row), form_exponent(form) }
-	};
+	out->metric = v->names.at[metric->forms.name].metric;
+	out->missing = form_is_missing(form);
+	out->reason = out->missing ? form_reason(form) : S("");
+	out->number.digits = packed_at(&metric->digits, v->row);
+	out->number.exponent = out->missing ? 0 : form_exponent(form);
+}
+
+static inline const struct block_name *cell_name(const struct values *v, size_t index)
+{
+	const struct value_columns *c = &v->table.columns;
+
+	return c->rows ? &v->names.at[c->metrics.at[index].forms.name] : v->cells.at[index].name;
+}
+
+/* Appends its number, unless that is missing. */
+static void print_cell(const struct values *v, size_t index, struct buf *out)
+{
+	struct value cell;
+
+	read_cell(v, index, &cell);
+	if (!cell.missing)
+		number_print(out, number_trim(cell.number));
 }
 
 struct number value_count(const struct value *value)
@@ -96,12 +120,9 @@ struct slice value_label_or_column(const struct value *value, struct slice name,
 	if (text.ptr || !value->reader)
 		return text;
 	room->len = 0;
-	for (size_t i = 0; i < value->reader->cell_count && !room->len; i++) {
-		struct sample_cell cell = cell_at(value->reader, i);
-
-		if (!cell.missing && slice_eq(cell.name->metric.name, name))
-			number_print(room, number_trim(cell.number));
-	}
+	for (size_t i = 0; i < value->reader->cell_count && !room->len; i++)
+		if (slice_eq(cell_name(value->reader, i)->metric.name, name))
+			print_cell(value->reader, i, room);
 	return buf_slice(room);
 }
 
@@ -318,15 +339,16 @@ static void note_columns(struct values *v)
 
 	v->note_texts.len = 0;
 	for (size_t i = 0; v->has_setting_columns && i < v->cell_count; i++) {
-		struct sample_cell cell = cell_at(v, i);
+		const struct block_name *name = cell_name(v, i);
 		size_t start = v->note_texts.len;
 
-		if (!cell.name->as_column || cell.missing)
-			continue;
-		number_print(&v->note_texts, number_trim(cell.number));
-		vec_push(&v->notes, (struct sample_label){ cell.name->metric.name,
-							   { NULL, v->note_texts.len - start },
-							   cell.name->as_column });
+		if (name->as_column)
+			print_cell(v, i, &v->note_texts);
+		if (v->note_texts.len > start)
+			vec_push(&v->notes,
+				 (struct sample_label){ name->metric.name,
+							{ NULL, v->note_texts.len - start },
+							name->as_column });
 	}
 	for (size_t i = first, at = 0; i < v->notes.len; at += v->notes.at[i++].text.len)
 		v->notes.at[i].text.ptr = v->note_texts.at + at;
@@ -376,12 +398,7 @@ const struct value *values_take_row(struct values *values, size_t row)
 
 const struct value *values_take_cell(struct values *values, size_t column)
 {
-	struct sample_cell cell = cell_at(values, column);
-
-	values->value.metric = cell.name->metric;
-	values->value.missing = cell.missing;
-	values->value.reason = cell.reason;
-	values->value.number = cell.number;
+	read_cell(values, column, &values->value);
 	return &values->value;
 }
 

@@ -299,6 +299,16 @@ def test_a_long_table_gives_what_its_rows_would_one_by_one(store, write, time):
             .splitlines()[1:]] == [row.replace(",", "\t").replace("N/A", "NA") for row in rows]
 
 
+def test_a_table_that_two_threads_sum(store, derive):
+    rng = random.Random(2)
+    rows = [(rng.randrange(3), rng.getrandbits(50), rng.getrandbits(50) + 1) for _ in range(60000)]
+    derive("kernel,instructions,cycles\n" + "".join(f"k{k},{a},{b}\n" for k, a, b in rows))
+    for kernel in range(3):
+        _, instructions, cycles = map(sum, zip(*(row for row in rows if row[0] == kernel)))
+        assert figures(store, "t.csv", f"kernel=k{kernel}")["ipc"] == approx(
+            instructions / cycles, rel=1e-8)
+
+
 @pytest.mark.parametrize("order", ["rising", "some late", "falling"])
 def test_a_long_monitors_table_gives_what_its_rows_would_one_by_one(store, write, order):
     """With holes, gaps, equal stamps, and a label that changes within a device's readings."""

@@ -9,13 +9,34 @@
 
 START_TEST(spearman_shares_ranks_among_ties)
 {
-	const double x[] = { 10, 20, 20, 90, NAN };
+	AUTO_FREE double *x = ranks_of((double[]){ 10, 20, 20, 90 }, 4);
 
 	/* Ranks 1, 2.5, 2.5, 4 against 1, 3, 2, 4. */
-	assert_near(spearman(x, (double[]){ 1, 7, 5, 800, 0 }, 5), 4.5 / sqrt(4.5 * 5));
+	assert_near(spearman(x, (double[]){ 1, 7, 5, 800 }, 4), 4.5 / sqrt(4.5 * 5));
 	assert_near(spearman(x, (double[]){ 9, 4, 4, 1 }, 4), -1);
 	ck_assert(isnan(spearman(x, (double[]){ 3, 3, 3, 3 }, 4)));
 	ck_assert(isnan(spearman(x, x, 0)));
+}
+END_TEST
+
+/* Values of both signs, far apart and close together, so that the sort must look at all bits. */
+START_TEST(ranks_count_the_smaller_values)
+{
+	enum { COUNT = 700 };
+	double x[COUNT];
+
+	for (size_t i = 0; i < COUNT; i++)
+		x[i] = ((double)unit_random(4) - 1) * (1e9 + (double)unit_random(150) / 1e5);
+
+	AUTO_FREE double *ranks = ranks_of(x, COUNT);
+
+	for (size_t i = 0; i < COUNT; i++) {
+		double balance = 0;
+
+		for (size_t j = 0; j < COUNT; j++)
+			balance += COMPARE(x[i], x[j]);
+		ck_assert(ranks[i] == balance / 2);
+	}
 }
 END_TEST
 
@@ -43,8 +64,9 @@ START_TEST(nnls_holds_a_falling_slope_at_zero_and_weighs_rows)
 	double c[3];
 
 	moments_init(&m, 3);
-	moments_add(&m, (double[]){ 1, 1, 0 }, 6, 2);
-	moments_add(&m, (double[]){ 1, 2, 0 }, 1, 1);
+	/* The rows (1, 1, 0) = 6, with twice the weight, and (1, 2, 0) = 1. */
+	moments_add(&m, (struct term_values){ (double[]){ 2, 1, 2, 2, 0, 0 }, (double[]){ 12, 1 },
+					      2, 2 });
 	nnls(&m, in_order, 3, c);
 	assert_near(c[0], (4 * 6 + 1) / 5.0);
 	ck_assert(c[1] == 0 && c[2] == 0);
@@ -64,7 +86,8 @@ START_TEST(nnls_reaches_the_optimum_even_with_repeated_terms)
 		for (int i = 0; i < TERMS - 1; i++)
 			x[i] = (double)unit_random(100) / 100;
 		x[TERMS - 1] = x[0] + x[1];
-		moments_add(&m, x, (double)unit_random(100) / 100, 1);
+		moments_add(&m, (struct term_values){
+					x, &(double){ (double)unit_random(100) / 100 }, 1, 1 });
 	}
 	nnls(&m, in_order, TERMS, c);
 	for (size_t i = 0; i < TERMS; i++) {
@@ -145,20 +168,17 @@ static void compare_recipe(FILE *oracle)
 	const double *columns[COUNTERS];
 	double loadings[COUNTERS * COUNTERS];
 	double values[TERMS];
+	AUTO_FREE double *ranks = ranks_of(xu3.y, xu3.rows);
 
 	for (int i = 0; i < COUNTERS; i++) {
 		columns[i] = xu3.x[i];
-		values[i] = spearman(columns[i], xu3.y, xu3.rows);
+		values[i] = spearman(ranks, columns[i], xu3.rows);
 	}
 	assert_oracle(oracle, "\"spearman_train\"", values, COUNTERS);
 	pca(columns, COUNTERS, xu3.rows, values, loadings);
 	assert_oracle(oracle, "\"pca_correlation_eigenvalues_train\"", values, COUNTERS);
 	moments_init(&m, TERMS);
-	for (size_t row = 0; row < xu3.rows; row++) {
-		for (int i = 0; i < TERMS; i++)
-			values[i] = xu3.x[i][row];
-		moments_add(&m, values, xu3.y[row], 1);
-	}
+	moments_add(&m, (struct term_values){ xu3.x[0], xu3.y, COUNT_OF(xu3.x[0]), xu3.rows });
 	nnls(&m, in_order, TERMS, values);
 	assert_oracle(oracle, "\"nnls\"", values, TERMS);
 }
@@ -187,6 +207,7 @@ END_TEST
 void unit_add(TCase *tests)
 {
 	tcase_add_test(tests, spearman_shares_ranks_among_ties);
+	tcase_add_test(tests, ranks_count_the_smaller_values);
 	tcase_add_test(tests, pca_of_two_columns_gives_one_plus_and_minus_r);
 	tcase_add_test(tests, nnls_holds_a_falling_slope_at_zero_and_weighs_rows);
 	tcase_add_loop_test(tests, nnls_reaches_the_optimum_even_with_repeated_terms, 0, 40);

@@ -1,6 +1,9 @@
 #include "metrics/model/design.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/vectorised.h"
 
 enum { MOST_TERMS = 4 + 2 * MOST_COUNTERS + MOST_SETTING_TERMS, REWEIGHTINGS = 3 };
 #define LEAST_SHARE 1e-9 /* less is rounding */
@@ -17,18 +20,19 @@ double fit_predict(const struct fit *fit, const double *row, enum term_reach rea
 
 static void add_term(struct design *d, struct model_term term, input_set owner)
 {
-	vec_push(&d->terms, term);
-	vec_push(&d->owners, owner);
+	vec_push(&d->terms, (struct design_term){ term, owner });
 }
 
-static void list_terms(struct design *d, const struct setting_terms *settings)
+static void list_terms(struct design *d, struct model_form form, input_set inputs)
 {
 	static const struct {
 		int power;
 		enum clock_law law;
 	} laws[] = { { -1, LAW_TIME }, { 1, LAW_POWER }, { 3, LAW_POWER } };
-	const struct training *t = d->training;
+	const struct training *t = d->rows->training;
 
+	d->form = form;
+	d->terms.len = 0;
 	add_term(d, CONSTANT_TERM, 0);
 	for (size_t i = 0; i < COUNT_OF(laws); i++)
 		if (t->frequency != NO_COLUMN && t->law & laws[i].law)
@@ -40,175 +44,159 @@ static void list_terms(struct design *d, const struct setting_terms *settings)
 		/* Divided by itself, a counter would be one more constant. */
 		size_t divisor = t->counters[i] == d->form.divisor ? NO_COLUMN : d->form.divisor;
 
-		for (size_t k = 0; k < d->form.shape_count; k++)
+		for (size_t k = 0; inputs >> i & 1 && k < d->form.shape_count; k++)
 			add_term(d,
 				 (struct model_term){ t->counters[i], divisor, t->frequency,
 						      d->form.shapes[k].power,
 						      d->form.shapes[k].root },
 				 (input_set)1 << i);
 	}
-	for (size_t i = 0; i < settings->count; i++)
-		add_term(d, settings->at[i], (input_set)1 << (t->counter_count + i));
+	for (size_t i = 0; i < d->settings->count; i++)
+		if (inputs >> (t->counter_count + i) & 1)
+			add_term(d, d->settings->at[i], (input_set)1 << (t->counter_count + i));
 }
 
-/* Scattered, so that a fold does not fall in step with a sweep of some setting. */
-static uint8_t fold_of(size_t row)
+static double *term_column(const struct design *d, size_t term)
 {
-	return (uint8_t)((row + ((row / FOLDS * 0x9e3779b97f4a7c15) >> 40)) % FOLDS);
+	return d->x.at + term * d->rows->count;
 }
 
-static const double *term_column(const struct design *d, size_t term)
+VECTORISED static void multiply(double *restrict column, const double *factors, size_t rows)
 {
-	return d->x + term * d->training->rows;
+	for (size_t row = 0; row < rows; row++)
+		column[row] *= factors[row];
 }
 
-/* So that errors count relative to the target. */
-static double weight_of(const struct training *t, size_t row)
+static void fill_terms(struct design *d)
 {
-	return t->positive ? 1 / t->target[row] : 1;
+	size_t rows = d->rows->count;
+
+	vec_reserve(&d->x, d->terms.len * rows);
+	for (size_t i = 0; i < d->terms.len; i++) {
+		term_in_columns(&d->terms.at[i].term, (const double *const *)d->rows->columns.at,
+				rows, term_column(d, i));
+		multiply(term_column(d, i), d->rows->weights, rows);
+	}
 }
 
-static void add_to_others(struct validation *v, size_t fold, const struct moments *part)
+static void forget_moments(struct design *d)
 {
-	for (size_t other = 0; other < v->fold_count; other++)
-		if (other != fold)
-			moments_merge(&v->without[other], part);
+	for (size_t split = 0; split < SPLITS; split++)
+		for (size_t fold = 0; fold < FOLDS; fold++)
+			moments_release(&d->without[split][fold]);
+	memset(d->without, 0, sizeof(d->without));
 }
 
-/* Sums up the rows that are in both of these folds. */
-static void add_part(struct design *d, size_t row_fold, size_t program_fold)
+/* Adds its rows to the moments of all folds that it is not in. */
+static void add_cell(struct design *d, const struct fold_cell *cell)
 {
-	const struct training *t = d->training;
+	const struct folded_rows *r = d->rows;
 	AUTO(moments_release) struct moments part = { 0 };
-	double x[MOST_TERMS];
 
 	moments_init(&part, d->terms.len);
-	for (size_t row = 0; row < t->rows; row++) {
-		if (d->row_folds[row] != row_fold ||
-		    (t->program_fold_count && t->program_folds[row] != program_fold))
-			continue;
-		for (size_t i = 0; i < d->terms.len; i++)
-			x[i] = term_column(d, i)[row];
-		moments_add(&part, x, t->target[row], weight_of(t, row));
-	}
-	add_to_others(&d->of_rows, row_fold, &part);
-	add_to_others(&d->of_programs, program_fold, &part);
+	moments_add(&part, (struct term_values){ d->x.at + cell->first, r->targets + cell->first,
+						 r->count, cell->rows });
+	for (size_t split = 0; split < SPLITS; split++)
+		for (size_t fold = 0; fold < r->fold_counts[split]; fold++)
+			if (fold != cell->folds[split])
+				moments_merge(&d->without[split][fold], &part);
 }
 
-void design_init(struct design *d, const struct training *t, const struct setting_terms *settings,
-		 struct model_form form)
+void design_set_form(struct design *d, struct model_form form)
 {
-	*d = (struct design){ .training = t, .form = form, .row_folds = xcalloc(t->rows, 1) };
-	d->of_rows = (struct validation){ d->row_folds, FOLDS };
-	d->of_programs = (struct validation){ t->program_folds, t->program_fold_count };
-	list_terms(d, settings);
-	d->x = xcalloc(t->rows * d->terms.len, sizeof(double));
-	for (size_t i = 0; i < d->terms.len; i++)
-		for (size_t row = 0; row < t->rows; row++)
-			d->x[i * t->rows + row] = term_in_columns(&d->terms.at[i], t->columns, row);
-	for (size_t row = 0; row < t->rows; row++)
-		d->row_folds[row] = fold_of(row);
-	for (size_t fold = 0; fold < FOLDS; fold++) {
-		moments_init(&d->of_rows.without[fold], d->terms.len);
-		moments_init(&d->of_programs.without[fold], d->terms.len);
-	}
-	for (size_t fold = 0; fold < FOLDS; fold++)
-		for (size_t other = 0; other < MAX(t->program_fold_count, 1); other++)
-			add_part(d, fold, other);
+	list_terms(d, form, ~(input_set)0);
+	fill_terms(d);
+	forget_moments(d);
+	for (size_t split = 0; split < SPLITS; split++)
+		for (size_t fold = 0; fold < d->rows->fold_counts[split]; fold++)
+			moments_init(&d->without[split][fold], d->terms.len);
+	for (size_t i = 0; i < d->rows->cell_count; i++)
+		add_cell(d, &d->rows->cells[i]);
 }
 
 void design_release(struct design *d)
 {
 	vec_release(&d->terms);
-	vec_release(&d->owners);
-	free(d->x);
-	free(d->row_folds);
-	for (size_t fold = 0; fold < FOLDS; fold++) {
-		moments_release(&d->of_rows.without[fold]);
-		moments_release(&d->of_programs.without[fold]);
-	}
+	vec_release(&d->x);
+	forget_moments(d);
 }
 
-static size_t terms_of(const struct design *d, input_set inputs, size_t *used)
+/* Writes how far each of the cell's rows is missed, to its place in `misses`. */
+VECTORISED static void find_misses(const struct design *d, const double *coefficients,
+				   struct fold_cell cell, double *misses)
 {
-	size_t count = 0;
+	double *restrict out = misses + cell.first;
 
-	for (size_t i = 0; i < d->terms.len; i++)
-		if (!d->owners.at[i] || d->owners.at[i] & inputs)
-			used[count++] = i;
-	return count;
+	memcpy(out, d->rows->targets + cell.first, cell.rows * sizeof(double));
+	for (size_t i = 0; i < d->terms.len; i++) {
+		const double *x = term_column(d, i) + cell.first;
+		double coefficient = coefficients[i];
+
+		if (coefficient != 0)
+			for (size_t row = 0; row < cell.rows; row++)
+				out[row] -= coefficient * x[row];
+	}
+	for (size_t row = 0; row < cell.rows; row++)
+		out[row] = fabs(out[row]);
 }
 
 /* Where a target may be 0, errors are taken relative to its mean size instead. */
-static double validate(const struct design *d, const struct validation *v, input_set inputs)
+double design_validate(const struct design *d, enum fold_split split, input_set inputs)
 {
-	size_t used[MOST_TERMS];
-	size_t count = terms_of(d, inputs, used);
-	const struct training *t = d->training;
-	AUTO_FREE double *predicted = xcalloc(t->rows, sizeof(double));
+	const struct folded_rows *r = d->rows;
 	double coefficients[FOLDS][MOST_TERMS];
-	double errors = 0;
-	double whole = 0;
+	size_t used[MOST_TERMS];
+	size_t count = 0;
 
-	for (size_t fold = 0; fold < v->fold_count; fold++)
-		nnls(&v->without[fold], used, count, coefficients[fold]);
-	for (size_t i = 0; i < count; i++) {
-		const double *x = term_column(d, used[i]);
-		double of_fold[FOLDS];
-		bool matters = false;
+	if (!r->fold_counts[split])
+		return 0;
+	for (size_t i = 0; i < d->terms.len; i++)
+		if (!d->terms.at[i].owner || d->terms.at[i].owner & inputs)
+			used[count++] = i;
+	for (size_t fold = 0; fold < r->fold_counts[split]; fold++)
+		nnls(&d->without[split][fold], used, count, coefficients[fold]);
 
-		for (size_t fold = 0; fold < v->fold_count; fold++)
-			matters |= (of_fold[fold] = coefficients[fold][used[i]]) > 0;
-		for (size_t row = 0; matters && row < t->rows; row++)
-			predicted[row] += of_fold[v->folds[row]] * x[row];
-	}
-	for (size_t row = 0; row < t->rows; row++) {
-		errors += fabs(predicted[row] - t->target[row]) * weight_of(t, row);
-		whole += t->positive ? 1 : fabs(t->target[row]);
-	}
-	return isfinite(errors / whole) ? errors / whole : INFINITY;
-}
+	AUTO_FREE double *misses = xrealloc(NULL, r->count, sizeof(double));
 
-double design_validate(const struct design *d, input_set inputs)
-{
-	return validate(d, &d->of_rows, inputs);
-}
+	for (size_t i = 0; i < r->cell_count; i++)
+		find_misses(d, coefficients[r->cells[i].folds[split]], r->cells[i], misses);
 
-double design_validate_programs(const struct design *d, input_set inputs)
-{
-	return d->of_programs.fold_count ? validate(d, &d->of_programs, inputs) : 0;
+	double error = sum_of(misses, r->count) / r->target_sum;
+
+	return isfinite(error) ? error : INFINITY;
 }
 
 /*
  * Least squares heeds the few rows that fit worst. Weighting each row down by the root of its error
  * in the round before leads towards the least mean error, which is what a model is judged by.
  */
-static void fit_terms(const struct design *d, const size_t *used, size_t count,
-		      double *coefficients)
+static void fit_terms(const struct design *d, double *coefficients)
 {
-	const struct training *t = d->training;
+	const struct training *t = d->rows->training;
+	size_t rows = d->rows->count;
+	size_t cells = d->terms.len * rows;
+	AUTO_FREE double *x = xrealloc(NULL, cells + 2 * rows, sizeof(double));
+	double *y = x + cells;
+	double *factors = y + rows;
 	size_t in_order[MOST_TERMS];
-	double x[MOST_TERMS];
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < d->terms.len; i++)
 		in_order[i] = i;
 	for (int round = 0; round <= (t->positive ? REWEIGHTINGS : 0); round++) {
 		AUTO(moments_release) struct moments m = { 0 };
 
-		moments_init(&m, count);
-		for (size_t row = 0; row < t->rows; row++) {
-			double miss = t->target[row];
-
-			for (size_t i = 0; i < count; i++) {
-				x[i] = term_column(d, used[i])[row];
-				miss -= round ? coefficients[i] * x[i] : 0;
-			}
-
-			double error = round ? fmax(fabs(miss / t->target[row]), SMALL_ERROR) : 1;
-
-			moments_add(&m, x, t->target[row], weight_of(t, row) / sqrt(error));
+		memcpy(x, d->x.at, cells * sizeof(double));
+		memcpy(y, d->rows->targets, rows * sizeof(double));
+		if (round) {
+			find_misses(d, coefficients, (struct fold_cell){ 0, rows }, factors);
+			for (size_t row = 0; row < rows; row++)
+				factors[row] = 1 / sqrt(MAX(factors[row], SMALL_ERROR));
+			for (size_t i = 0; i <= d->terms.len; i++) /* the last is y */
+				multiply(x + i * rows, factors, rows);
 		}
-		nnls(&m, in_order, count, coefficients);
+		moments_init(&m, d->terms.len);
+		moments_add(&m, (struct term_values){ x, y, rows, rows });
+		nnls(&m, in_order, d->terms.len, coefficients);
 	}
 }
 
@@ -218,24 +206,27 @@ static int by_share(const void *a, const void *b)
 		       ((const struct model_term *)a)->share);
 }
 
-void design_fit(const struct design *d, input_set inputs, struct fit *out)
+void design_fit(struct design *d, struct model_form form, input_set inputs, struct fit *out)
 {
-	size_t used[MOST_TERMS];
-	size_t count = terms_of(d, inputs, used);
+	const struct training *t = d->rows->training;
+	size_t rows = d->rows->count;
 	double coefficients[MOST_TERMS] = { 0 };
 	double parts[MOST_TERMS] = { 0 };
 	double whole = 0;
 
-	fit_terms(d, used, count, coefficients);
-	for (size_t i = 0; i < count; i++) {
-		for (size_t row = 0; coefficients[i] > 0 && row < d->training->rows; row++)
-			parts[i] += fabs(coefficients[i] * term_column(d, used[i])[row]);
+	list_terms(d, form, inputs);
+	fill_terms(d);
+	fit_terms(d, coefficients);
+	for (size_t i = 0; i < d->terms.len; i++) {
+		for (size_t row = 0; coefficients[i] > 0 && row < rows; row++)
+			parts[i] += fabs(coefficients[i] * term_column(d, i)[row] /
+					 d->rows->weights[row]);
 		whole += parts[i];
 	}
-	out->form = d->form;
-	out->frequency = d->training->frequency;
-	for (size_t i = 0; i < count; i++) {
-		struct model_term term = d->terms.at[used[i]];
+	out->form = form;
+	out->frequency = t->frequency;
+	for (size_t i = 0; i < d->terms.len; i++) {
+		struct model_term term = d->terms.at[i].term;
 
 		term.coefficient = coefficients[i];
 		term.share = parts[i] / whole;

@@ -7,7 +7,8 @@ enum {
 	MOST_DIVISORS = 3 + MOST_SETTINGS,
 	SHORTLIST = 3,     /* forms for which inputs are chosen one by one */
 	FEW_ROWS = 400,    /* up to here, a fit with all inputs says too little about a form */
-	MOST_STEPS = 16,   /* of that choice */
+	MANY_ROWS = 2000,  /* more would say little more about it */
+	MOST_STEPS = 16,   /* of the choice of inputs */
 	ROWS_AN_INPUT = 3, /* at least */
 };
 
@@ -44,7 +45,7 @@ struct choice {
 /* What every form chooses from. */
 struct form_search {
 	const struct training *training;
-	struct setting_terms settings;
+	struct design *design; /* in the form that is being tried */
 	size_t input_count;
 	input_set all, principal, of_settings;
 };
@@ -119,8 +120,7 @@ static bool affordable(const struct form_search *s, input_set inputs)
 }
 
 /* Adds the input that helps most. 0 if none is worth it. */
-static int add_input(const struct form_search *s, const struct design *d, struct choice *c,
-		     struct error *err)
+static int add_input(const struct form_search *s, struct choice *c, struct error *err)
 {
 	struct choice best = *c;
 
@@ -129,7 +129,7 @@ static int add_input(const struct form_search *s, const struct design *d, struct
 
 		if (more == c->inputs || !affordable(s, more))
 			continue;
-		double error = design_validate(d, more);
+		double error = design_validate(s->design, BY_ROWS, more);
 
 		if (error < best.error)
 			best = (struct choice){ c->form, more, error };
@@ -142,18 +142,17 @@ static int add_input(const struct form_search *s, const struct design *d, struct
 }
 
 /* Takes a whole set if it does better: inputs may help together that do not one at a time. */
-static void try_inputs(const struct form_search *s, const struct design *d, input_set inputs,
-		       struct choice *c)
+static void try_inputs(const struct form_search *s, input_set inputs, struct choice *c)
 {
-	double error = affordable(s, inputs) ? design_validate(d, inputs) : INFINITY;
+	double error =
+		affordable(s, inputs) ? design_validate(s->design, BY_ROWS, inputs) : INFINITY;
 
 	if (beats(s, error, c->error))
 		*c = (struct choice){ c->form, inputs, error };
 }
 
 /* Drops the inputs that the others have made needless. */
-static int prune(const struct form_search *s, const struct design *d, struct choice *c,
-		 struct error *err)
+static int prune(const struct form_search *s, struct choice *c, struct error *err)
 {
 	double whole = c->error;
 
@@ -162,7 +161,7 @@ static int prune(const struct form_search *s, const struct design *d, struct cho
 
 		if (fewer == c->inputs)
 			continue;
-		double error = design_validate(d, fewer);
+		double error = design_validate(s->design, BY_ROWS, fewer);
 
 		if (!beats(s, whole, error))
 			*c = (struct choice){ c->form, fewer, error };
@@ -173,21 +172,20 @@ static int prune(const struct form_search *s, const struct design *d, struct cho
 
 static int choose_inputs(const struct form_search *s, struct choice *c, struct error *err)
 {
-	AUTO(design_release) struct design d = { 0 };
 	int added = 1;
 
-	design_init(&d, s->training, &s->settings, c->form);
-	c->error = design_validate(&d, 0);
+	design_set_form(s->design, c->form);
+	c->error = design_validate(s->design, BY_ROWS, 0);
 	for (int step = 0; added > 0 && step < MOST_STEPS; step++)
-		added = add_input(s, &d, c, err);
+		added = add_input(s, c, err);
 	TRY(added);
-	try_inputs(s, &d, s->of_settings, c);
-	try_inputs(s, &d, s->principal, c);
-	try_inputs(s, &d, s->all, c);
-	TRY(prune(s, &d, c, err));
+	try_inputs(s, s->of_settings, c);
+	try_inputs(s, s->principal, c);
+	try_inputs(s, s->all, c);
+	TRY(prune(s, c, err));
 	/* There are few programs: enough to choose among the forms, but not among all sets of
 	 * inputs. */
-	c->error += design_validate_programs(&d, c->inputs);
+	c->error += design_validate(s->design, BY_PROGRAMS, c->inputs);
 	return 0;
 }
 
@@ -195,16 +193,18 @@ static int choose_inputs(const struct form_search *s, struct choice *c, struct e
 static int shortlist(const struct form_search *s, struct choice *forms, size_t count,
 		     struct error *err)
 {
+	AUTO(folded_rows_release) struct folded_rows rows = { 0 };
+	AUTO(design_release) struct design d = { &rows, s->design->settings };
 	double errors[MOST_FORMS];
 	int kept = 0;
 
 	if (s->training->rows <= FEW_ROWS || count <= SHORTLIST)
 		return (int)count;
+	folded_rows_init(&rows, s->training, MANY_ROWS);
 	for (size_t i = 0; i < count; i++) {
-		AUTO(design_release) struct design d = { 0 };
-
-		design_init(&d, s->training, &s->settings, forms[i].form);
-		errors[i] = design_validate(&d, s->all) + design_validate_programs(&d, s->all);
+		design_set_form(&d, forms[i].form);
+		errors[i] = design_validate(&d, BY_ROWS, s->all) +
+			    design_validate(&d, BY_PROGRAMS, s->all);
 		TRY(cancel_check(err));
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -225,20 +225,29 @@ static double largest_seen(const struct training *t, const struct model_term *te
 	struct model_term bare = { term->counter, term->divisor, NO_COLUMN };
 	double most = 0;
 
-	for (size_t row = 0; term->counter != NO_COLUMN && row < t->rows; row++)
-		most = fmax(most, term_in_columns(&bare, t->columns, row));
+	if (term->counter == NO_COLUMN)
+		return 0;
+
+	AUTO_FREE double *values = xrealloc(NULL, t->rows, sizeof(double));
+
+	term_in_columns(&bare, t->columns, t->rows, values);
+	for (size_t row = 0; row < t->rows; row++)
+		most = MAX(most, values[row]);
 	return most;
 }
 
 int fit_best(const struct training *t, struct fit *out, struct error *err)
 {
-	AUTO(design_release) struct design d = { 0 };
-	struct form_search s = { t, .principal = principal_counters(t) };
+	AUTO(folded_rows_release) struct folded_rows rows = { 0 };
+	struct setting_terms settings;
+	AUTO(design_release) struct design d = { &rows, &settings };
+	struct form_search s = { t, &d, .principal = principal_counters(t) };
 	struct choice forms[MOST_FORMS] = { 0 };
 	const struct choice *best = forms;
 
-	TRY(setting_terms_find(t, &s.settings, err));
-	s.input_count = t->counter_count + s.settings.count;
+	TRY(setting_terms_find(t, &settings, err));
+	folded_rows_init(&rows, t, t->rows);
+	s.input_count = t->counter_count + settings.count;
 	s.all = ((input_set)1 << s.input_count) - 1;
 	s.of_settings = s.all >> t->counter_count << t->counter_count;
 
@@ -250,8 +259,7 @@ int fit_best(const struct training *t, struct fit *out, struct error *err)
 		if (beats(&s, forms[i].error, best->error))
 			best = &forms[i];
 	}
-	design_init(&d, t, &s.settings, best->form);
-	design_fit(&d, best->inputs, out);
+	design_fit(&d, best->form, best->inputs, out);
 	/* Time grows with the work done, but power and the like level off. */
 	if (t->law != LAW_TIME && best->error > NEARLY_EXACT)
 		vec_each(term, &out->terms)

@@ -12,38 +12,6 @@
 #define LEAST_PIVOT 1e-11 /* below this, a term is a combination of those before it */
 #define LEAST_SLOPE 1e-12 /* relative to the target */
 
-void moments_init(struct moments *m, size_t terms)
-{
-	*m = (struct moments){ terms, xcalloc(terms * terms + 1, sizeof(double)),
-			       xcalloc(terms + 1, sizeof(double)) };
-}
-
-void moments_release(struct moments *m)
-{
-	free(m->xx);
-	free(m->xy);
-}
-
-void moments_add(struct moments *m, const double *x, double y, double weight)
-{
-	for (size_t i = 0; i < m->terms; i++) {
-		double *restrict row = m->xx + i * m->terms;
-		double weighted = x[i] * weight * weight;
-
-		for (size_t j = 0; j <= i; j++)
-			row[j] += weighted * x[j];
-		m->xy[i] += weighted * y;
-	}
-}
-
-void moments_merge(struct moments *m, const struct moments *more)
-{
-	for (size_t i = 0; i < m->terms * m->terms; i++)
-		m->xx[i] += more->xx[i];
-	for (size_t i = 0; i < m->terms; i++)
-		m->xy[i] += more->xy[i];
-}
-
 struct solver {
 	size_t n;
 	double *xx, *xy, *scale;

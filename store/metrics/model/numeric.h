@@ -3,8 +3,15 @@
 
 #include <stddef.h>
 
-/* Over the pairs that have no NaN; ties share their mean rank. NaN if either side is constant. */
-double spearman(const double *x, const double *y, size_t count);
+double sum_of(const double *column, size_t rows);
+double dot(const double *a, const double *b, size_t rows);
+
+/* The rank of each value, less their mean; ties share theirs. None may be NaN. The caller frees it.
+ */
+double *ranks_of(const double *x, size_t count);
+/* Spearman's correlation of `y` with the values that have these ranks. NaN if either is constant.
+ */
+double spearman(const double *ranks, const double *y, size_t count);
 
 /*
  * Principal components of the correlation matrix of `width` columns. Gives their variances,
@@ -16,14 +23,19 @@ void pca(const double *const *columns, size_t width, size_t rows, double *varian
 /* The sums that least squares needs, so that rows are read once however many fits use them. */
 struct moments {
 	size_t terms;
-	double *xx; /* terms by terms; only the lower triangle is filled */
+	double *xx; /* terms by terms; only the lower triangle counts */
 	double *xy;
+};
+
+/* Some rows: a column for each term, `stride` apart, and the target. */
+struct term_values {
+	const double *x, *y;
+	size_t stride, rows;
 };
 
 void moments_init(struct moments *m, size_t terms);
 void moments_release(struct moments *m);
-/* The row's residual is multiplied by `weight` before it is squared. */
-void moments_add(struct moments *m, const double *x, double y, double weight);
+void moments_add(struct moments *m, struct term_values values);
 void moments_merge(struct moments *m, const struct moments *more);
 
 /*

@@ -140,6 +140,11 @@ static void add_labels(struct observation_collector *g, const struct sample_row 
 	add_label(g, plan_label_column(g->plan, S("job")), buf_slice(&row->job.text));
 }
 
+static void put_cells(struct observations *o, const struct observed_cell *cells, size_t count)
+{
+	buf_add(&o->spool.tail, (struct slice){ (const char *)cells, count * sizeof(*cells) });
+}
+
 static int add_row(struct observation_collector *g, const struct sample_row *row, struct error *err)
 {
 	struct observations *o = g->out;
@@ -165,9 +170,8 @@ static int add_row(struct observation_collector *g, const struct sample_row *row
 	o->held_out += is_held_out(o->rows);
 	o->training += !is_held_out(o->rows);
 	add_labels(g, row);
-	buf_add(&o->spool.tail, (struct slice){ (const char *)g->cells.at,
-						g->cells.len * sizeof(struct observed_cell) });
-	buf_add(&o->spool.tail, (struct slice){ (const char *)&end, sizeof(end) });
+	put_cells(o, g->cells.at, g->cells.len);
+	put_cells(o, &end, 1);
 	return spool_drain(&o->spool, err);
 }
 
@@ -203,6 +207,15 @@ int observations_gather(struct observations *o, const struct snapshot *snapshot,
 	g.place = xcalloc(o->columns, sizeof(size_t));
 	/* By name, so that the order of ingest does not decide which rows are held out. */
 	return plan_runs_each(plan, snapshot, add_run, &g, err);
+}
+
+int observations_add(struct observations *o, uint64_t row, const double *values, struct error *err)
+{
+	for (size_t i = 0; i < o->columns; i++)
+		if (!isnan(values[i]))
+			put_cells(o, &(struct observed_cell){ i, values[i] }, 1);
+	put_cells(o, &(struct observed_cell){ NO_COLUMN, (double)row }, 1);
+	return spool_drain(&o->spool, err);
 }
 
 static void forget(double *values, size_t count)

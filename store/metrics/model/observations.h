@@ -24,6 +24,9 @@ void observations_release(struct observations *o);
 int observations_gather(struct observations *o, const struct snapshot *snapshot,
 			const struct model_plan *plan, struct error *err);
 
+/* Adds a row as observations_each() gives it, for a sample of other observations. */
+int observations_add(struct observations *o, uint64_t row, const double *values, struct error *err);
+
 /* `row` counts from 1. `values` has one for each column, NaN where there is none. */
 typedef int observe_fn(uint64_t row, const double *values, void *context, struct error *err);
 int observations_each(const struct observations *o, observe_fn *visit, void *context,

@@ -8,29 +8,22 @@
 enum { MOST_SWEEPS = 60 };
 #define NEGLIGIBLE 1e-14
 
-static double dot(const double *a, const double *b, size_t count)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < count; i++)
-		sum += a[i] * b[i];
-	return sum;
-}
-
 /* Gives the column a mean of 0 and a length of 1. */
 static void standardise(const double *column, size_t rows, double *out)
 {
-	double mean = 0;
+	double sum = 0;
 
+	/* From its first value, so that a constant column comes out as exactly 0. */
 	for (size_t i = 0; i < rows; i++)
-		mean += (column[i] - mean) / (double)(i + 1);
+		sum += column[i] - column[0];
 	for (size_t i = 0; i < rows; i++)
-		out[i] = column[i] - mean;
+		out[i] = column[i] - column[0] - sum / (double)rows;
 
 	double length = sqrt(dot(out, out, rows));
+	double scale = length > 0 ? 1 / length : 0;
 
 	for (size_t i = 0; i < rows; i++)
-		out[i] = length > 0 ? out[i] / length : 0;
+		out[i] *= scale;
 }
 
 static void rotate(double *a, double *b, size_t count, size_t stride, double angle)
@@ -70,14 +63,20 @@ static bool sweep(double *m, double *vectors, size_t n)
 void pca(const double *const *columns, size_t width, size_t rows, double *variances,
 	 double *loadings)
 {
-	AUTO_FREE double *z = xcalloc(width * rows + 1, sizeof(double));
-	AUTO_FREE double *m = xcalloc(width * width + 1, sizeof(double));
+	AUTO_FREE double *z = xrealloc(NULL, width * rows + 1, sizeof(double));
 	AUTO_FREE double *vectors = xcalloc(width * width + 1, sizeof(double));
+	AUTO(moments_release) struct moments products = { 0 };
+
+	moments_init(&products, width);
+	for (size_t i = 0; i < width; i++)
+		standardise(columns[i], rows, z + i * rows);
+	moments_add(&products, (struct term_values){ z, z, rows, rows });
+
+	double *m = products.xx;
 
 	for (size_t i = 0; i < width; i++) {
-		standardise(columns[i], rows, z + i * rows);
-		for (size_t j = 0; j <= i; j++)
-			m[i * width + j] = m[j * width + i] = dot(z + i * rows, z + j * rows, rows);
+		for (size_t j = 0; j < i; j++)
+			m[j * width + i] = m[i * width + j];
 		vectors[i * width + i] = 1;
 	}
 	for (int i = 0; i < MOST_SWEEPS; i++)

@@ -40,13 +40,13 @@ static int by_strength(const void *left, const void *right)
 static int correlate(struct predictor *p, const struct model_plan *plan, struct error *err)
 {
 	const struct training_rows *r = &p->rows;
+	AUTO_FREE double *ranks = ranks_of(r->columns[plan->target], r->count);
 
 	for (size_t i = 0; i < plan->columns.len; i++) {
 		if (!r->columns[i] || !role_is_input(plan->columns.at[i].role))
 			continue;
 		vec_push(&p->correlations,
-			 (struct correlation){
-				 i, spearman(r->columns[i], r->columns[plan->target], r->count) });
+			 (struct correlation){ i, spearman(ranks, r->columns[i], r->count) });
 		TRY(cancel_check(err));
 	}
 	vec_sort(&p->correlations, by_strength);

@@ -78,15 +78,6 @@ static void take_rows(struct term_search *s, const struct training *t)
 	}
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < count; i++)
-		sum += a[i] * b[i];
-	return sum;
-}
-
 /* Brings the sums up to date with column `at` of x, among the first `width`. */
 static void sum_column(struct term_search *s, size_t at, size_t width)
 {

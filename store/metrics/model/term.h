@@ -1,6 +1,7 @@
 /* The terms that a model adds up, and their values in a row. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,10 +33,16 @@ struct model_term {
 
 #define CONSTANT_TERM ((struct model_term){ NO_COLUMN, NO_COLUMN, NO_COLUMN })
 
+static inline double signed_root(double value)
+{
+	return copysign(sqrt(fabs(value)), value);
+}
+
 double factor_value(struct term_factor factor, double setting);
 enum term_reach { AS_WRITTEN, WITHIN_LIMITS };
 
 /* Without the coefficient. `row` has a value for each column. NaN if a divisor is not above 0. */
 double term_in_row(const struct model_term *term, const double *row, enum term_reach reach);
-/* The same, as written, in one of many rows that are stored by column. */
-double term_in_columns(const struct model_term *term, const double *const *columns, size_t row);
+/* The same, as written, in many rows that are stored by column and have divisors above 0. */
+void term_in_columns(const struct model_term *term, const double *const *columns, size_t rows,
+		     double *out);

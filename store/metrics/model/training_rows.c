@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 8000, MOST_CELLS = 1 << 20, MOST_INPUTS = 512 };
+enum { MOST_CELLS = 1 << 20, MOST_INPUTS = 512 };
 #define LEAST_COMPLETE 0.75 /* of the rows, which gaps in the inputs may not reduce further */
 
 struct kept_column {
@@ -134,7 +134,7 @@ int training_rows_take(struct training_rows *r, const struct observations *o,
 		t.inputs.len--;
 	r->sparse = t.inputs.len - MIN(t.inputs.len, MOST_INPUTS);
 	t.inputs.len -= r->sparse;
-	r->sampled = MIN(r->available, MIN(MOST_ROWS, MOST_CELLS / (t.inputs.len + 1)));
+	r->sampled = MIN(r->available, MIN(MOST_TRAINING_ROWS, MOST_CELLS / (t.inputs.len + 1)));
 	r->column_count = plan->columns.len;
 	r->columns = (double **)xcalloc(r->column_count, sizeof(double *));
 	r->numbers = xcalloc(r->sampled + 1, sizeof(uint64_t));

@@ -3,6 +3,8 @@
 
 #include "metrics/model/observations.h"
 
+enum { MOST_TRAINING_ROWS = 8000 };
+
 /* Whether a fit may see a row. */
 struct row_test {
 	bool (*passes)(const void *context, uint64_t row, const double *values);

@@ -18,8 +18,12 @@ static inline size_t value_place(const struct value_folds *f, double value)
 {
 	size_t i = 0;
 
-	while (i < f->count && f->values[i] != value && !(isnan(f->values[i]) && isnan(value)))
-		i++;
+	if (isnan(value))
+		while (i < f->count && !isnan(f->values[i]))
+			i++;
+	else
+		while (i < f->count && f->values[i] != value)
+			i++;
 	return i;
 }
 

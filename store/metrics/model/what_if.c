@@ -34,11 +34,13 @@ int model_what_if(const struct model *model, const struct model_plan *plan, size
 	out->before = mean_prediction(p, factors);
 	factors[column] = 1 - cut;
 	out->alone = mean_prediction(p, factors);
+
+	AUTO_FREE double *ranks = ranks_of(p->rows.columns[column], p->rows.count);
+
 	vec_each(other, &p->correlations) {
 		if (other->column == column || plan->columns.at[other->column].role != ROLE_COUNTER)
 			continue;
-		double rho = spearman(p->rows.columns[column], p->rows.columns[other->column],
-				      p->rows.count);
+		double rho = spearman(ranks, p->rows.columns[other->column], p->rows.count);
 
 		factors[other->column] = isnan(rho) ? 1 : 1 - cut * rho;
 		TRY(cancel_check(err));
