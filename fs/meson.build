@@ -59,6 +59,7 @@ core_sources += files(
   'views/metrics/derived.c',
   'views/metrics/hotspots.c',
   'views/metrics/keys.c',
+  'views/metrics/listings.c',
   'views/metrics/metrics.c',
   'views/metrics/model/chart.c',
   'views/metrics/model/model.c',

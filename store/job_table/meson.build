@@ -3,6 +3,7 @@ core_sources += files(
   'job_set.c',
   'job_to_rows.c',
   'joins.c',
+  'measured_jobs.c',
   'neighbours.c',
   'page.c',
   'page_draft.c',

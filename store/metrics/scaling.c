@@ -6,8 +6,6 @@
 #include "parse/number_read.h"
 #include "stats/sort_key.h"
 
-enum { MOST_VALUES = 1000 }; /* the runs are read again for each */
-
 void scaling_release(struct scaling_curve *s)
 {
 	intern_release(&s->values);
@@ -24,20 +22,24 @@ static int by_value(const void *a, const void *b)
 	return slice_compare(buf_slice(&left), buf_slice(&right));
 }
 
+double scaling_amount(struct slice value)
+{
+	struct number n;
+
+	return number_read_plain(value, &n) && n.digits > 0 ? number_real(n) : NAN;
+}
+
 static int list_points(struct scaling_curve *s, struct value_scope scope, struct slice label,
 		       struct error *err)
 {
 	TRY(scope_key_texts(scope, (struct value_key){ KEY_LABEL, label }, &s->values, err));
-	if (intern_count(&s->values) > MOST_VALUES)
+	if (intern_count(&s->values) > MOST_SCALING_POINTS)
 		return error_set(err, EFBIG, "%.*s has more than 1,000 values; try per/",
 				 FMT(label));
 	for (uint32_t i = 0; i < intern_count(&s->values); i++) {
-		struct scaling_point point = { intern_text(&s->values, i), NAN };
-		struct number n;
+		struct slice value = intern_text(&s->values, i);
 
-		if (number_read_plain(point.value, &n) && n.digits > 0)
-			point.amount = number_real(n);
-		vec_push(&s->points, point);
+		vec_push(&s->points, (struct scaling_point){ value, scaling_amount(value) });
 	}
 	vec_sort(&s->points, by_value);
 	return 0;

@@ -3,6 +3,11 @@
 
 #include "metrics/value_key.h"
 
+enum { MOST_SCALING_POINTS = 1000 }; /* the runs are read again for each */
+
+/* A label's value as an amount, such as of threads; NaN unless it is a number above 0. */
+double scaling_amount(struct slice value);
+
 struct scaling_point {
 	struct slice value;
 	double amount; /* the value as a number above 0, or NaN */

@@ -271,11 +271,11 @@ static int group_job(const struct job *job, void *context, struct error *err)
 }
 
 int scoped_metric_group(struct value_scope scope, const struct scoped_metric *metric,
-			struct value_key key, struct unit_policy policy, struct grouped_stats *out,
-			struct error *err)
+			struct value_key key, struct unit_policy policy, job_walk *each_job,
+			struct grouped_stats *out, struct error *err)
 {
 	AUTO(grouping_release) struct value_grouping g = { scope, metric, key, policy, out };
 
 	TRY(scoped_runs_each(scope, metric, group_run, &g, err));
-	return g.has_unnamed ? jobs_each(scope.snapshot, group_job, &g, err) : 0;
+	return g.has_unnamed ? each_job(scope.snapshot, group_job, &g, err) : 0;
 }

@@ -28,6 +28,10 @@ struct unit_policy {
 	struct slice unit; /* or, if its pointer is set, only those in this unit count */
 };
 
+/* Visits at least those jobs that have counters. */
+typedef int job_walk(const struct snapshot *snapshot, job_visitor *visit, void *context,
+		     struct error *err);
+
 int scoped_metric_group(struct value_scope scope, const struct scoped_metric *metric,
-			struct value_key key, struct unit_policy policy, struct grouped_stats *out,
-			struct error *err);
+			struct value_key key, struct unit_policy policy, job_walk *each_job,
+			struct grouped_stats *out, struct error *err);

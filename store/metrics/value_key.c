@@ -52,19 +52,20 @@ struct text_search {
 	const struct snapshot *snapshot;
 	struct value_key key;
 	struct interner *texts;
+	unsigned roles; /* if not 0, labels are wanted in place of the key's texts */
 };
 
-static void add_labels(struct interner *texts, const struct value *value, struct buf *room)
+static void add_labels(const struct text_search *s, const struct value *value, struct buf *room)
 {
 	for (size_t i = 0; i < value->label_count + value->note_count; i++) {
 		const struct sample_label *label = &value->labels[i];
 
-		if (label->role == (LABEL_NOTE | LABEL_ASIDE))
+		if (label->role == (LABEL_NOTE | LABEL_ASIDE) || !(label->role & s->roles))
 			continue;
 		buf_set(room, label->name);
 		buf_addc(room, '=');
 		buf_add(room, label->text);
-		intern(texts, buf_slice(room));
+		intern(s->texts, buf_slice(room));
 	}
 }
 
@@ -77,10 +78,12 @@ static int add_texts(const struct run *run, void *context, struct error *err)
 	int found;
 
 	while ((found = values_next_sample(values, &value, err)) > 0) {
-		struct slice text = value_key_text(s->key, value, slice_of(run->name), &room);
+		struct slice text =
+			s->roles ? S("")
+				 : value_key_text(s->key, value, slice_of(run->name), &room);
 
-		if (s->key.kind == KEY_LABEL && !s->key.label.len)
-			add_labels(s->texts, value, &room);
+		if (s->roles)
+			add_labels(s, value, &room);
 		else if (text.len)
 			intern(s->texts, text);
 		if (s->texts->text.len > MOST_TEXT_BYTES)
@@ -95,6 +98,13 @@ int scope_key_texts(struct value_scope scope, struct value_key key, struct inter
 {
 	return scope_runs_each(scope, add_texts, &(struct text_search){ scope.snapshot, key, out },
 			       err);
+}
+
+int scope_labels(struct value_scope scope, unsigned roles, struct interner *out, struct error *err)
+{
+	struct text_search search = { scope.snapshot, .texts = out, .roles = roles };
+
+	return scope_runs_each(scope, add_texts, &search, err);
 }
 
 /* Gives -EEXIST if it has one, which ends a walk over all runs. */
@@ -130,8 +140,7 @@ static int refuse_label(const struct snapshot *snapshot, struct slice text, stru
 
 	slice_cut(&rest, '=', &name.wanted);
 
-	int status = scope_key_texts((struct value_scope){ snapshot }, value_key_named(S("")), &all,
-				     err);
+	int status = scope_labels((struct value_scope){ snapshot }, ANY_ROLE, &all, err);
 
 	TRY(status == -EFBIG ? 0 : status);
 	for (uint32_t i = 0; i < intern_count(&all); i++) {

@@ -25,9 +25,12 @@ struct value_scope {
 /* As chosen_runs_each(). */
 int scope_runs_each(struct value_scope scope, run_visitor *visit, void *context, struct error *err);
 
-/* Adds the texts that the samples have for a key, or NAME=VALUE for all labels if it names none. */
+/* Adds the texts that the samples have for a key. */
 int scope_key_texts(struct value_scope scope, struct value_key key, struct interner *out,
 		    struct error *err);
+/* Adds NAME=VALUE for each of their labels that has one of these roles. */
+int scope_labels(struct value_scope scope, unsigned roles, struct interner *out, struct error *err);
+#define ANY_ROLE (~0U)
 /* 1 if it has any value. */
 int scope_has_values(struct value_scope scope, struct error *err);
 /* Gives -ENOENT unless any run has the label: NAME, NAME=VALUE or NAME=A..B. */

@@ -74,6 +74,7 @@ def test_ids_and_hosts_against_a_filter(store, write, order):
         for job, nodes, start, end in jobs}
     assert None in expected.values()
     assert {job: cycles(store, job) for job in expected} == expected
+    assert store.ls("metrics/by-job") == [str(job) for job, count in expected.items() if count]
 
 
 def test_reused_ids_raw_ids_and_arrays(store, write):
@@ -86,6 +87,20 @@ def test_reused_ids_raw_ids_and_arrays(store, write):
     store.ingest("--job", "5", write("old.csv", "cycles\n128\n", mtime=NOON - 9 * DAY + 60))
     assert [cycles(store, job) for job in (f"5@{stamp(-9 * DAY)[:10]}", 5, 6, "7_0", "7_1", 7)] == [
         129, 2, None, 44, 48, 60]
+
+
+def test_each_way_to_counters_lists_a_job_among_many(store, write):
+    """By its raw id, its nodes, its own file, and the output that its record names."""
+    report = ("start\n Performance counter stats for './a':\n\n        1,000      cycles\n\n"
+              "       1.000000000 seconds time elapsed\n")
+    output = write("result.log", report, mtime=NOON + 70 * DAY + 60)
+    header, *records = sacct(*[(job, job, "n1", job * DAY, job * DAY + 60) for job in range(1, 90)],
+                             ("100_1", 200, "n2", 0, 60)).splitlines()
+    store.ingest("--tz", "UTC", output, write("sacct.txt", f"{header}|StdOut\n" + "".join(
+        f"{record}|{output if record.startswith('70|') else ''}\n" for record in records)),
+        write("a.csv", telemetry([(5, "n2", 200, 1), (30 * DAY + 5, "n1", "", 2)])))
+    store.ingest("--job", "50", write("b.csv", "cycles\n4\n", mtime=NOON + 50 * DAY + 60))
+    assert store.ls("metrics/by-job") == ["30", "50", "70", "100_1"]
 
 
 def test_a_jobs_own_file_is_not_its_neighbours(store, write):

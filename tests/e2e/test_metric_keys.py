@@ -200,6 +200,18 @@ def test_scaling(sweep):
     assert {"16", "100%"} <= set(texts(store, "metrics/by-label/build=old/scaling/threads.svg"))
 
 
+def test_scaling_and_compare_list_what_leads_somewhere(sweep):
+    store, _ = sweep
+    assert store.ls("metrics/scaling") == ["k.svg", "k.tsv", "threads.svg", "threads.tsv"]
+    assert "threads.tsv" not in store.ls("metrics/by-label/threads=2/scaling")
+    assert {"build=new", "build=old", "threads=16"} <= set(store.ls("metrics/compare"))
+    chosen = "metrics/by-label/build=new/by-label/threads=2/by-label/k=0/compare"
+    assert [name for name in store.ls(chosen) if not name.startswith("k=")] == [
+        "build=old", "threads=1", "threads=4"]
+    own, *others = store.ls("metrics/by-run")
+    assert sorted(store.ls(f"metrics/by-run/{own}/compare")) == sorted(others)
+
+
 def test_a_table_is_a_sweep_too(store, write):
     store.ingest(write("t.csv", table("build,threads,runtime", [
         (build, threads, seconds / threads) for build, sample in (("a", (8, 9, 10)), ("b", (4, 5)))

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "fs/views/metrics/derived.h"
+#include "fs/views/metrics/listings.h"
 #include "fs/views/metrics/metrics.h"
 #include "metrics/trials.h"
 
@@ -121,6 +122,7 @@ static int compare_lookup(const struct node *dir, struct slice name, struct node
 const struct node_type run_compare_dir = {
 	.kind = NODE_DIR,
 	.lookup = compare_lookup,
+	.render = compare_list,
 	.example = &(const struct entry){ "OTHER", "this run (a) beside another, or NAME=VALUE (b)",
 					  &compare_file },
 };
@@ -128,6 +130,7 @@ const struct node_type run_compare_dir = {
 const struct node_type label_compare_dir = {
 	.kind = NODE_DIR,
 	.lookup = label_lookup,
+	.render = compare_list,
 	.example =
 		&(const struct entry){ "NAME=VALUE", "b has this in place of the path's own value",
 				       &label_file },

@@ -1,10 +1,10 @@
 /* What the keys by-host, by-time, by-job and by-label do below metrics/. */
 #include "base/escape.h"
-#include "base/sorter.h"
 #include "fs/views/keys/key.h"
+#include "fs/views/metrics/listings.h"
 #include "fs/views/metrics/metrics.h"
+#include "job_table/measured_jobs.h"
 #include "metrics/job_run.h"
-#include "stats/sort_key.h"
 
 static void metrics_node_free(void *object)
 {
@@ -134,27 +134,16 @@ static int list_job(const struct job *job, void *context, struct error *err)
 static int list_values(const struct node *dir, enum subject subject, struct rendering *rendering,
 		       struct error *err)
 {
-	AUTO(sorter_free_p) struct sorter *sorted = sorter_new(SORTER_MEMORY);
 	AUTO(intern_release) struct interner texts = { 0 };
-	struct value_key key = { subject == SUBJECT_HOST   ? KEY_HOST
-				 : subject == SUBJECT_TIME ? KEY_DAY
-							   : KEY_LABEL };
-	AUTO_BUF order = { 0 };
-	struct slice text;
-	int found;
+	struct value_key key = { subject == SUBJECT_HOST ? KEY_HOST : KEY_DAY };
 
 	if (subject == SUBJECT_JOB)
-		return jobs_each(dir->snapshot, list_job,
-				 &(struct metric_job_listing){ node_scope(dir), rendering }, err);
-	TRY(scope_key_texts(node_scope(dir), key, &texts, err));
-	for (uint32_t i = 0; i < intern_count(&texts); i++) {
-		order.len = 0;
-		put_name_key(&order, intern_text(&texts, i));
-		TRY(sorter_add(sorted, buf_slice(&order), intern_text(&texts, i), err));
-	}
-	while ((found = sorter_next(sorted, &(struct slice){ 0 }, &text, err)) > 0)
-		TRY(rendering_list(rendering, NODE_DIR, text, err));
-	return found;
+		return measured_jobs_each(
+			dir->snapshot, list_job,
+			&(struct metric_job_listing){ node_scope(dir), rendering }, err);
+	TRY(subject == SUBJECT_LABEL ? scope_labels(node_scope(dir), ANY_ROLE, &texts, err)
+				     : scope_key_texts(node_scope(dir), key, &texts, err));
+	return list_in_order(rendering, NODE_DIR, &texts, err);
 }
 
 #define CHOOSER(type) \

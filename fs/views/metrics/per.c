@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "fs/views/groups.h"
 #include "fs/views/metrics/by_name.h"
+#include "job_table/measured_jobs.h"
 
 static int note_units(const struct named_run *run, void *units, UNUSED struct error *err)
 {
@@ -59,7 +60,8 @@ static int per_render(const struct node *node, struct rendering *rendering, stru
 	struct unit_policy policy = { others > 0, is_picture ? unit : (struct slice){ 0 } };
 
 	TRY(scoped_metric_group(node_scope(node), node_metric(node),
-				value_key_named(buf_slice(&name)), policy, stats, err));
+				value_key_named(buf_slice(&name)), policy, measured_jobs_each,
+				stats, err));
 	if (!is_picture)
 		return groups_write_table(rendering, stats, true, err);
 	return write_picture(node, rendering, stats,

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "fs/views/metrics/derived.h"
+#include "fs/views/metrics/listings.h"
 #include "fs/views/metrics/metrics.h"
 #include "fs/views/screen.h"
 #include "fs/views/svg.h"
@@ -204,6 +205,7 @@ static int scaling_lookup(const struct node *dir, struct slice name, struct node
 const struct node_type scaling_dir = {
 	NODE_DIR,
 	.lookup = scaling_lookup,
+	.render = scaling_list,
 	.example = &(const struct entry){ "LABEL.tsv",
 					  "speedup and efficiency; LABEL.svg draws them" },
 };

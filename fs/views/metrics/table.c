@@ -114,11 +114,12 @@ static double cycles_for(const struct wide_table *t, const struct wide_column *c
 static void put_value(struct buf *out, const struct wide_table *t, const struct wide_column *column)
 {
 	double cycles = column->divided ? cycles_for(t, column) : 0;
+	double quotient = cycles > 0 ? real_of(column) / cycles : NAN;
 
 	if (column->value && !column->divided)
 		number_print(out, column->value->number);
-	else if (cycles > 0 && isfinite(real_of(column) / cycles))
-		buf_printf(out, "%.15g", real_of(column) / cycles);
+	else if (isfinite(quotient))
+		quotient_print(out, quotient);
 	else
 		buf_adds(out, "NA");
 	buf_addc(out, '\t');

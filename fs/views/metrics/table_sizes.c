@@ -131,6 +131,35 @@ static bool round_quotient(double quotient, uint64_t *digits, int *power)
 	}
 }
 
+void quotient_print(struct buf *out, double quotient)
+{
+	char text[DIGITS];
+	size_t count = DIGITS;
+	uint64_t digits;
+	int power;
+
+	if (!round_quotient(quotient, &digits, &power)) {
+		buf_printf(out, "%.15g", quotient);
+		return;
+	}
+	for (size_t i = DIGITS; i--; digits /= 10)
+		text[i] = (char)('0' + digits % 10);
+
+	size_t whole = power < -4 ? 1 : (size_t)MAX(power + 1, 0);
+
+	while (count > whole && text[count - 1] == '0')
+		count--;
+	buf_add(out, whole ? (struct slice){ text, whole }
+			   : slice_head(S("0.000"), (size_t)(1 - power)));
+	if (whole && count > whole)
+		buf_addc(out, '.');
+	buf_add(out, (struct slice){ text + whole, count - whole });
+	if (power < -4) { /* it is -8 at the least */
+		buf_adds(out, "e-0");
+		buf_addc(out, (char)('0' - power));
+	}
+}
+
 size_t quotient_text_bytes(double quotient)
 {
 	uint64_t digits;

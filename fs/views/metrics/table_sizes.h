@@ -16,5 +16,7 @@ int open_measured(const struct node *node, block_measure *measure, void *context
 
 /* Of all the column's numbers as number_print() writes them, and NA for each that is missing. */
 uint64_t column_text_bytes(const struct value_columns *c, const struct packed_numbers *column);
-/* Of a number that is finite and not negative, as %.15g writes it. */
+/* Writes a number that is finite and not negative as %.15g does, in a fraction of the time. */
+void quotient_print(struct buf *out, double quotient);
+/* Of what that writes. */
 size_t quotient_text_bytes(double quotient);
