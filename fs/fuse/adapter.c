@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/escape.h"
+#include "fs/fuse/workers.h"
 
 /* Files have none: a cached size would make `tail -f` see a growing file as cut. */
 #define TIMEOUT_S 1.0

@@ -8,9 +8,6 @@
 #include "fs/fuse/inodes.h"
 #include "fs/fuse/server.h"
 
-/* Threads start as needed. Slow requests must leave some for quick ones and for interrupts. */
-enum { MAX_THREADS = 512, IDLE_THREADS = 32 };
-
 /* An open file or directory. */
 struct handle {
 	pthread_mutex_t lock; /* threads can share a descriptor */

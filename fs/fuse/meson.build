@@ -10,6 +10,7 @@ program_sources += files(
   'signals.c',
   'snapshot_reaper.c',
   'tuning.c',
+  'workers.c',
 )
 
 # This needs no libfuse, and so has a unit test.

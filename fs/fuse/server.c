@@ -9,6 +9,7 @@
 #include "fs/fuse/mounts.h"
 #include "fs/fuse/snapshot_reaper.h"
 #include "fs/fuse/tuning.h"
+#include "fs/fuse/workers.h"
 
 #define DEVICE "/dev/fuse"
 #define WITHOUT_FUSE "`tallyfs ls` and `tallyfs cat` read the same tree without FUSE"
@@ -109,27 +110,6 @@ int server_mount(struct server *server, const char *dir, struct error *err)
 	return 0;
 }
 
-static int loop(struct fuse_session *session)
-{
-#if FUSE_USE_VERSION >= FUSE_MAKE_VERSION(3, 12)
-	struct fuse_loop_config *config = fuse_loop_cfg_create();
-
-	if (!config)
-		out_of_memory();
-	fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
-	fuse_loop_cfg_set_idle_threads(config, IDLE_THREADS);
-
-	int result = fuse_session_loop_mt(session, config);
-
-	fuse_loop_cfg_destroy(config);
-	return result;
-#else
-	struct fuse_loop_config config = { .max_idle_threads = IDLE_THREADS };
-
-	return fuse_session_loop_mt(session, &config);
-#endif
-}
-
 int server_run(struct server *server, struct error *err)
 {
 	TRY(handshake(server->adapter.session, err));
@@ -137,8 +117,6 @@ int server_run(struct server *server, struct error *err)
 	AUTO(snapshot_reaper_stop_p)
 	UNUSED struct snapshot_reaper *reaper =
 		snapshot_reaper_start(server->adapter.tree, server->adapter.inodes);
-	/* A positive result is the signal that ended it. */
-	int result = loop(server->adapter.session);
 
-	return result < 0 ? error_set(err, -result, "FUSE failed: %s", strerror(-result)) : 0;
+	return workers_run(server->adapter.session, err);
 }

@@ -2,12 +2,12 @@
  * fs/fuse/ serves the tree of fs/tree.h to the kernel, through libfuse's low-level API, and knows
  * nothing of any one view. A process has one server, and makes it after any fork.
  *
- * libfuse's threads call the handlers in adapter.c (names and attributes), files.c and listings.c.
- * The kernel names a file by an inode, so a handler rebuilds the path from the table in inodes.h,
- * resolves it in the tree and replies from the node's content. An inode stays while its file only
- * grows; any other change gives the name a new inode, so no reader sees two versions mixed. On a
- * shared mount, permissions.c turns a node's reader into an owner and a mode, which the kernel
- * enforces.
+ * The threads of workers.h call the handlers in adapter.c (names and attributes), files.c and
+ * listings.c. The kernel names a file by an inode, so a handler rebuilds the path from the table in
+ * inodes.h, resolves it in the tree and replies from the node's content. An inode stays while its
+ * file only grows; any other change gives the name a new inode, so no reader sees two versions
+ * mixed. On a shared mount, permissions.c turns a node's reader into an owner and a mode, which the
+ * kernel enforces.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* Brings a store's newest snapshot up to date. */
+#include "base/clock.h"
 #include "base/fd.h"
 #include "db/catalog/lookup.h"
 #include "db/catalog/name_list.h"
@@ -142,12 +143,29 @@ static int open_database(const struct store *store, struct env **out, struct err
 }
 
 /* Takes over `given`, if that is not NULL, as the store's database. */
+/*
+ * Asking the filesystem costs as much as a small read of the tree, so a reader keeps the answer
+ * for a moment: less time than a command needs to finish after it has replaced the file.
+ */
+static bool is_replaced(struct store *store, const struct env *env)
+{
+	enum { ANSWER_NS = 250000 };
+	int64_t now_ns = steady_ns();
+
+	if (!store->options.write && now_ns < store->same_file_until_ns)
+		return false;
+	if (env_is_replaced(env))
+		return true;
+	store->same_file_until_ns = now_ns + ANSWER_NS;
+	return false;
+}
+
 static int refresh(struct store *store, struct env *given, struct error *err)
 {
 	const struct snapshot *earlier = store->newest;
 	AUTO_DROP struct volume *volume = NULL;
 
-	if (earlier && !env_is_replaced(earlier->volume->env)) {
+	if (earlier && !is_replaced(store, earlier->volume->env)) {
 		volume = shared_hold(earlier->volume);
 	} else {
 		TRY(given ? 0 : open_database(store, &given, err));

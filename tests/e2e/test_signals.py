@@ -89,3 +89,18 @@ def test_after_a_killed_daemon_the_directory_can_be_mounted_again(served, store)
         tallyfs("unmount", mnt)
     tallyfs("mount", store.path, mnt)
     assert (mnt / "all/count").read_text() == "60000\n"
+
+
+def test_a_slow_request_after_many_quick_ones_holds_up_no_other(served):
+    """One thread serves such a streak alone, until it is slow."""
+    daemon, mnt = served
+    reader = subprocess.Popen(["cat", *[mnt / "all/count"] * 50, mnt / SLOW],
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        await_work(daemon)
+        await_work(daemon)
+        assert run("cat", mnt / "all/count", timeout=20).text == "60000\n"
+        assert reader.poll() is None
+    finally:
+        reader.terminate()
+    assert reader.wait(20) == -signal.SIGTERM

@@ -97,6 +97,7 @@ struct store {
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct snapshot *newest;
+	int64_t same_file_until_ns;
 };
 
 /* Each is empty. */
