@@ -55,6 +55,8 @@ static const struct node_wording {
 	{ "cleared power_save flag from nodes ", "", .then = THEN_NOTHING },
 	{ "invalid node state transition requested for node ", " from=" },
 	{ "_slurm_rpc_node_registration node=", ": " },
+	{ "on failed node ", "", .then = THEN_NOTHING },
+	{ "due to failure of node ", "", .then = THEN_NOTHING },
 };
 
 static enum node_change change_to(struct slice state)
@@ -111,6 +113,14 @@ struct node_message slurm_node_message(struct slice message)
 			break;
 	}
 	message = log_unindent(message);
+	/* Or what is done to a job: `Killing JobId=21 `, `Killing job_id 21 `, `requeue job 21 `.
+	 */
+	if (slice_skip(&message, S("Killing ")) || slice_skip(&message, S("requeue "))) {
+		if (!slice_skip(&message, S("job_id ")))
+			slice_skip(&message, S("job "));
+		log_take_word(&message);
+		message = log_unindent(message);
+	}
 	for (size_t i = 0; message.len && i < COUNT_OF(node_wordings); i++)
 		if (to_lower(*message.ptr) == *node_wordings[i].before &&
 		    read_wording(&node_wordings[i], message, &found))
