@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/simd.h"
 #include "db/snapshot/cached.h"
 #include "language/normal_wording.h"
 
-enum { RECENT_WORDINGS = 8192 };
+enum { RECENT_WORDINGS = 8192, LONGEST_SHAPE = 1024 };
 
 struct known_message {
 	uint32_t host;
@@ -19,7 +20,7 @@ struct scorer {
 	struct recent_wording {
 		uint64_t hash;
 		uint32_t surprise;
-	} recent[RECENT_WORDINGS];
+	} recent[RECENT_WORDINGS], by_shape[RECENT_WORDINGS];
 	struct buf wording;
 	struct symbols symbols;
 };
@@ -102,6 +103,48 @@ static uint32_t surprise_of_wording(struct scorer *s)
 	return recent->surprise;
 }
 
+/* Of the message with 0 for each digit. Gives 0 for a very short or long one. */
+static uint64_t shape_hash(struct slice message, uint32_t host)
+{
+	char shape[LONGEST_SHAPE];
+
+	if (message.len < LANES || message.len > LONGEST_SHAPE)
+		return 0;
+	for (size_t next = 0; next < message.len; next += LANES) {
+		size_t at = MIN(next, message.len - LANES);
+		byte_lanes b = lanes_at(message.ptr + at);
+
+		b &= ~((byte_lanes)lanes_between(b, '0', '9') & 0x0f);
+		memcpy(shape + at, &b, LANES);
+	}
+	return slice_hash((struct slice){ shape, message.len }, host);
+}
+
+/* Most messages differ from a recent one only in their digits, and need not be cut into words. */
+static int surprise_of_message(struct scorer *s, struct scan *scan, struct wording_key key,
+			       uint32_t *out, struct error *err)
+{
+	struct slice message;
+
+	TRY(scan_message(scan, key.message, &message, err));
+
+	uint64_t hash = shape_hash(message, key.host);
+	struct recent_wording *recent = &s->by_shape[hash % RECENT_WORDINGS];
+
+	if (hash && recent->hash == hash) {
+		*out = recent->surprise;
+		return 0;
+	}
+
+	bool ignores_digits = wording_of(
+		message, intern_text(&scan->snapshot->hosts->names, key.host), &s->wording);
+
+	*out = surprise_of_wording(s);
+	if (ignores_digits)
+		*recent = (struct recent_wording){ hash, *out };
+	return 0;
+}
+
 int scorer_line(struct scorer *s, struct scan *scan, uint32_t line, uint32_t *score,
 		struct error *err)
 {
@@ -118,8 +161,10 @@ int scorer_line(struct scorer *s, struct scan *scan, uint32_t line, uint32_t *sc
 	struct known_message *known = &s->messages.at[key.message];
 
 	if (!known->surprise_plus_one || known->host != key.host) {
-		TRY(wording_by_key(scan, key, &s->wording, err));
-		*known = (struct known_message){ key.host, surprise_of_wording(s) + 1 };
+		uint32_t surprise;
+
+		TRY(surprise_of_message(s, scan, key, &surprise, err));
+		*known = (struct known_message){ key.host, surprise + 1 };
 	}
 	TRY(scan_value(scan, COLUMN_FLAGS, line, &flags, err));
 	*score = severity_of(flags & FLAG_LEVEL) * SCORE_LEVEL + known->surprise_plus_one - 1;

@@ -5,7 +5,7 @@
 #include "text/json_message.h"
 #include "text/json_scan.h"
 
-enum { LONGEST_MESSAGE = 16384, CLOCK_REACH = 32, SHORTEST_HEX = 8 };
+enum { LONGEST_MESSAGE = 16384, CLOCK_REACH = 32, TIME_REACH = 64, SHORTEST_HEX = 8 };
 
 /* Also what parts the cells of a table and the members of an object. */
 static bool is_separator(char c)
@@ -43,27 +43,44 @@ static bool is_variable(struct slice word)
 	return hex;
 }
 
-/* The length of a time that starts the text, perhaps after `key=` or a bracket; or 0. */
-static size_t time_length(struct slice text)
+static bool has_clock(struct slice text)
 {
-	struct slice rest = text;
-	struct slice fraction;
-	struct stamp stamp;
+	for (struct slice before; slice_cut(&text, ':', &before);)
+		if (before.len && is_digit(slice_end(before)[-1]) && text.len &&
+		    is_digit(*text.ptr))
+			return true;
+	return false;
+}
+
+/* A time without these has a digit in each of its words, and so needs no finding. */
+static bool has_blank_or_comma(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if ((unsigned char)text.ptr[i] <= ' ' || text.ptr[i] == ',')
+			return true;
+	return false;
+}
+
+/* The text from where a time may start, which is perhaps after `key=` or a bracket; or nothing. */
+static struct slice possible_time(struct slice text)
+{
 	size_t key = 0;
 
 	while (key < text.len && (is_letter(text.ptr[key]) || text.ptr[key] == '_'))
 		key++;
 	if (key < text.len && slice_has(S("=[(<'"), text.ptr[key]))
-		rest = slice_from(text, key + 1);
-	if (!rest.len || *rest.ptr > 'Z' || !slice_has(slice_head(rest, CLOCK_REACH), ':') ||
-	    !stamp_take(&rest, &stamp, &fraction))
-		return 0;
-	return text.len - rest.len;
+		text = slice_from(text, key + 1);
+	if (!text.len || *text.ptr > 'Z' || !has_clock(slice_head(text, CLOCK_REACH + 1)) ||
+	    !has_blank_or_comma(slice_head(text, TIME_REACH)))
+		return S("");
+	return text;
 }
 
-static void add_words(struct slice text, struct slice host, struct buf *out)
+/* Returns whether it had to look for a time. */
+static bool add_words(struct slice text, struct slice host, struct buf *out)
 {
 	bool in_run = false;
+	bool looked = false;
 
 	while (text.len && out->len < LONGEST_WORDING) {
 		if (is_separator(*text.ptr)) {
@@ -71,8 +88,14 @@ static void add_words(struct slice text, struct slice host, struct buf *out)
 			continue;
 		}
 
-		size_t end = time_length(text);
+		struct slice time = possible_time(text);
+		struct slice fraction;
+		struct stamp stamp;
+		size_t end = 0;
 
+		looked |= time.len > 0;
+		if (time.len && stamp_take(&time, &stamp, &fraction))
+			end = text.len - time.len;
 		while (end < text.len && !is_separator(text.ptr[end]))
 			end++;
 
@@ -87,6 +110,7 @@ static void add_words(struct slice text, struct slice host, struct buf *out)
 		text = slice_from(text, end);
 	}
 	out->len = MIN(out->len, LONGEST_WORDING);
+	return looked;
 }
 
 /* False if the text is no object with a message. */
@@ -104,11 +128,13 @@ static bool add_object(struct slice text, struct slice host, struct buf *out)
 	return true;
 }
 
-void wording_of(struct slice message, struct slice host, struct buf *out)
+bool wording_of(struct slice message, struct slice host, struct buf *out)
 {
 	out->len = 0;
-	if (!add_object(message, host, out))
-		add_words(slice_head(message, LONGEST_MESSAGE), host, out);
+	if (add_object(message, host, out))
+		return false;
+	return !add_words(slice_head(message, LONGEST_MESSAGE), host, out) &&
+	       !slice_has(message, '}');
 }
 
 int wording_key_of(struct scan *scan, uint32_t line, struct wording_key *key, struct error *err)

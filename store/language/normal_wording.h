@@ -17,6 +17,10 @@ struct wording_key {
 
 int wording_key_of(struct scan *scan, uint32_t line, struct wording_key *key, struct error *err);
 
-/* These replace `out`. */
+/* Replaces `out`, as wording_of() does. */
 int wording_by_key(struct scan *scan, struct wording_key key, struct buf *out, struct error *err);
-void wording_of(struct slice message, struct slice host, struct buf *out);
+/*
+ * Returns true only if other digits in the message would give the same wording. They may not where
+ * it seems to have a time, or to be JSON.
+ */
+bool wording_of(struct slice message, struct slice host, struct buf *out);

@@ -27,6 +27,18 @@ def syslog(when, host, message):
     return f"{when.isoformat()} {host} app[7]: {message}\n"
 
 
+def test_a_score_does_not_depend_on_lines_that_differ_in_their_digits(store, write):
+    """The first is a time, which a wording leaves out, and the second is none."""
+    texts = ["stopped on 2026-03-02 10:00:00 PM again", "stopped on 2026-03-02 13:00:00 PM again",
+             "lease renewed after 30 s", "lease renewed after 45 s"]
+    store.ingest(write("old.log", syslog(DAY, "cn01", texts[0]) * 9 + syslog(DAY, "cn01", texts[2])))
+    learn(store)
+    store.ingest(write("new.log", "".join(syslog(DAY, "cn02", text) for text in texts)))
+    together = scores(store, "by-source/new.log")
+    assert together == [scores(store, f"by-source/new.log/by-line/{n}")[0] for n in (1, 2, 3, 4)]
+    assert together[0] < together[1] and together[2] == together[3]
+
+
 def test_severity_comes_first_and_then_surprise(store, write):
     marks = ["debug: ", "", "[INFO] ", "warning: ", "error: ", "fatal: "]
     store.ingest(write("old.log", "".join(
