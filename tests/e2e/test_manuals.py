@@ -211,6 +211,16 @@ def test_the_export_holds_every_token_and_reads_back(store, write, tmp_path):
                  [name.replace("\n", "\\n") for name in texts])
 
 
+def test_the_export_of_many_segments_sums_what_each_thread_counted(store, write):
+    sizes = [330_000, 3, 70_000]
+    store.ingest(*(write(f"{page}.log", "".join(f"x{n % 1000}\n" for n in range(size)))
+                   for page, size in enumerate(sizes)))
+    assert store.text("search/index.js").splitlines()[1:] == [
+        f'w["x{n}"]="' + ",".join(f"{page}*{len(range(n, size, 1000))}"
+                                  for page, size in enumerate(sizes) if n < size) + '";'
+        for n in sorted(range(1000), key=str)]
+
+
 def test_the_cupti_manual(store, shared):
     postings = collections.defaultdict(dict)
     for line in (shared / "webhelp/postings.tsv").read_text().splitlines():

@@ -156,6 +156,14 @@ void js_put_string(struct buf *out, struct slice text)
 {
 	buf_addc(out, '"');
 	while (text.len) {
+		size_t plain = 0;
+
+		while (plain < text.len && is_word(text.ptr[plain]))
+			plain++;
+		buf_add(out, slice_take(&text, plain));
+		if (!text.len)
+			break;
+
 		int32_t code;
 		utf8proc_ssize_t n = utf8proc_iterate((const uint8_t *)text.ptr,
 						      (utf8proc_ssize_t)MIN(text.len, 4), &code);

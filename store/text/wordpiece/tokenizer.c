@@ -1,21 +1,16 @@
 #include "text/wordpiece/tokenizer.h"
 
+#include "text/short_key.h"
 #include "text/wordpiece/words.h"
 
 #define MEMO_BITS 12
-#define KEY_BYTES 16
 
 /* How pieces are written: as ids, or as text with a space after each. */
 enum word_form { FORM_IDS, FORM_TEXT, FORM_COUNT };
 
-/* A word with zeros after it. No word holds a NUL. */
-struct word_key {
-	uint64_t low, high;
-};
-
 /* A word and what is written for it, in one cache line. */
 struct memo {
-	struct word_key key;
+	struct short_key key;
 	struct {
 		char bytes[47];
 		uint8_t length;
@@ -71,22 +66,6 @@ static struct memos *memos_new(void)
 	return memset(memos, 0, sizeof(*memos));
 }
 
-static inline struct word_key key_of(struct slice word)
-{
-	static const signed char masks[2 * KEY_BYTES] = { -1, -1, -1, -1, -1, -1, -1, -1,
-							  -1, -1, -1, -1, -1, -1, -1, -1 };
-	struct word_key key, mask;
-
-	memcpy(&key, word.ptr, KEY_BYTES);
-	memcpy(&mask, masks + KEY_BYTES - word.len, KEY_BYTES);
-	return (struct word_key){ key.low & mask.low, key.high & mask.high };
-}
-
-static inline uint64_t hash_of(struct word_key key)
-{
-	return (key.low + key.high * 31) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 static void add_pieces(const struct wordpiece *t, enum word_form form, const uint32_t *ids,
 		       size_t count, struct buf *out)
 {
@@ -104,7 +83,7 @@ static void cut_word(const struct wordpiece *t, enum word_form form, struct slic
 	add_pieces(t, form, ids, vocabulary_cut(t->vocabulary, word, ids), out);
 }
 
-static void remember(struct memo *memo, struct word_key key, struct slice output)
+static void remember(struct memo *memo, struct short_key key, struct slice output)
 {
 	if (output.len > sizeof(memo->output.bytes))
 		return;
@@ -116,8 +95,8 @@ static void remember(struct memo *memo, struct word_key key, struct slice output
 static inline void add_short_word(const struct wordpiece *t, enum word_form form, struct slice word,
 				  struct buf *out)
 {
-	struct word_key key = key_of(word);
-	uint64_t hash = hash_of(key);
+	struct short_key key = short_key_of(word);
+	uint64_t hash = short_key_hash(key);
 	size_t slot = hash >> (64 - MEMO_BITS), start = out->len;
 	uint16_t tag = (uint16_t)(hash >> (48 - MEMO_BITS));
 	struct memos *memos = t->memos[form];
@@ -139,7 +118,7 @@ static void add_words(struct wordpiece *t, enum word_form form, struct slice tex
 {
 	words_start(&t->words, text);
 	for (struct slice word; words_next(&t->words, &word);)
-		if (word.len <= KEY_BYTES)
+		if (word.len <= SHORT_KEY_BYTES)
 			add_short_word(t, form, word, out);
 		else
 			cut_word(t, form, word, out);
