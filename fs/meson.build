@@ -52,6 +52,7 @@ core_sources += files(
   'views/keys/time.c',
   'views/keys/token.c',
   'views/keys/user.c',
+  'views/landmarks.c',
   'views/lines.c',
   'views/measured.c',
   'views/metrics/by_name.c',

@@ -1,8 +1,9 @@
 #include "fs/views/event.h"
 
+#include "base/calendar.h"
 #include "base/mtime_inputs.h"
 
-enum { FRACTION_START = 20, FRACTION_DIGITS = 6 };
+enum { HOUR_AT = 11, MINUTE_AT = 14, SECOND_AT = 17, FRACTION_AT = 20 }; /* in a time's text */
 
 int event_read(struct scan *scan, uint32_t line, struct event *out, struct error *err)
 {
@@ -25,20 +26,43 @@ void event_memo_release(struct event_memo *memo)
 	buf_release(&memo->source);
 }
 
+static void put_pair(char *at, uint32_t value)
+{
+	at[0] = (char)('0' + value / 10);
+	at[1] = (char)('0' + value % 10);
+}
+
+static void turn_to_second(struct event_memo *memo, int64_t second)
+{
+	int32_t offset = zone_offset(second) / MINUTE * MINUTE;
+	int64_t day = floor_div(second + offset, DAY);
+	uint32_t clock = (uint32_t)(second + offset - day * DAY);
+
+	if (!memo->time.len || day != memo->day || offset != memo->offset) {
+		memo->time.len = 0;
+		memo->day = day;
+		memo->offset = offset;
+		time_print(&memo->time, second * MICROS);
+	}
+	memo->second = second;
+	memo->clock = clock;
+}
+
 void event_add_time(struct event_memo *memo, struct buf *out, int64_t time)
 {
 	int64_t second = floor_div(time, MICROS);
 	uint32_t micros = (uint32_t)(time - second * MICROS);
 	char *at = buf_room(out, TIME_TEXT);
 
-	if (!memo->time.len || second != memo->second) {
-		memo->time.len = 0;
-		memo->second = second;
-		time_print(&memo->time, time);
-	}
+	if (!memo->time.len || second != memo->second)
+		turn_to_second(memo, second);
 	memcpy(at, memo->time.at, TIME_TEXT);
-	for (int i = FRACTION_DIGITS; i--; micros /= 10)
-		at[FRACTION_START + i] = (char)('0' + micros % 10);
+	put_pair(at + HOUR_AT, memo->clock / HOUR);
+	put_pair(at + MINUTE_AT, memo->clock / MINUTE % 60);
+	put_pair(at + SECOND_AT, memo->clock % MINUTE);
+	put_pair(at + FRACTION_AT, micros / 10000);
+	put_pair(at + FRACTION_AT + 2, micros / 100 % 100);
+	put_pair(at + FRACTION_AT + 4, micros % 100);
 	out->len += TIME_TEXT;
 }
 

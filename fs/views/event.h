@@ -15,9 +15,11 @@ struct event {
 /* For a line of the scan's segment. */
 int event_read(struct scan *scan, uint32_t line, struct event *out, struct error *err);
 
-/* Neighbouring rows mostly share their second and their source, so this keeps both as text. */
+/* Neighbouring rows mostly share their day and their source, so this keeps both as text. */
 struct event_memo {
-	int64_t second;
+	int64_t second, day;
+	int32_t offset; /* of the zone */
+	uint32_t clock; /* the second within the day */
 	struct buf time;
 	uint32_t source_plus_one;
 	struct buf source;

@@ -16,7 +16,10 @@ struct objects {
 	struct buf text, name;
 	struct interner names;
 	const struct segment *segment;
-	VEC(struct mention) mentions; /* in its selected lines, by line and name, none twice */
+	struct lineset lines;      /* of one span; a segment may have several */
+	VEC(struct mention) found; /* in those lines, none twice */
+	VEC(uint32_t) jobs;        /* of those, by line and name */
+	VEC(uint32_t) starts;      /* in `jobs`, for each line and one more */
 };
 
 static void objects_release(void *state)
@@ -27,17 +30,35 @@ static void objects_release(void *state)
 	buf_release(&o->text);
 	buf_release(&o->name);
 	intern_release(&o->names);
-	vec_release(&o->mentions);
+	vec_release(&o->found);
+	vec_release(&o->jobs);
+	vec_release(&o->starts);
 }
 
-static int compare_mentions(const void *a, const void *b, void *names)
+static int compare_names(const void *a, const void *b, void *names)
 {
-	const struct mention *x = a;
-	const struct mention *y = b;
+	return slice_compare(intern_text(names, *(const uint32_t *)a),
+			     intern_text(names, *(const uint32_t *)b));
+}
 
-	return x->line != y->line
-		       ? COMPARE(x->line, y->line)
-		       : slice_compare(intern_text(names, x->job), intern_text(names, y->job));
+/* A counting sort by line. Few lines name several jobs. */
+static void sort_mentions(struct objects *o, uint32_t lines)
+{
+	vec_reserve(&o->jobs, o->found.len);
+	vec_reserve(&o->starts, (size_t)lines + 1);
+
+	uint32_t *starts = memset(o->starts.at, 0, ((size_t)lines + 1) * sizeof(*starts));
+
+	vec_each(mention, &o->found)
+		starts[mention->line]++;
+	for (uint32_t line = 1; line <= lines; line++)
+		starts[line] += starts[line - 1];
+	vec_each(mention, &o->found)
+		o->jobs.at[--starts[mention->line]] = mention->job;
+	for (uint32_t line = 0; line < lines; line++)
+		if (starts[line + 1] - starts[line] > 1)
+			qsort_r(o->jobs.at + starts[line], starts[line + 1] - starts[line],
+				sizeof(uint32_t), compare_names, &o->names);
 }
 
 static void add_job(const struct row_writer *w, const struct job_rows *rows, uint32_t row)
@@ -56,10 +77,10 @@ static void add_job(const struct row_writer *w, const struct job_rows *rows, uin
 			if (name == INTERN_NONE) {
 				o->name.len = 0;
 				row_add_name(rows, row, &o->name);
-				name = intern(&o->names, buf_slice(&o->name));
+				name = intern_again(&o->names, buf_slice(&o->name));
 				mtime_note_batch(rows->at[TABLE_BATCH][row]);
 			}
-			vec_push(&o->mentions,
+			vec_push(&o->found,
 				 (struct mention){ (uint32_t)(line - segment->id), name });
 		}
 	}
@@ -86,19 +107,19 @@ static int add_mentions(struct row_writer *w, struct error *err)
 	return 0;
 }
 
-static int load_mentions(struct row_writer *w, struct error *err)
+/* For the span that has this line. */
+static int load_mentions(struct row_writer *w, uint32_t line, struct error *err)
 {
 	struct objects *o = w->state;
 
-	if (o->segment == w->scan.segment)
+	if (o->segment == w->scan.segment && lineset_has(&o->lines, line))
 		return 0;
 	o->segment = NULL;
-	o->mentions.len = 0;
-	intern_clear(&o->names);
+	o->found.len = 0;
+	intern_release(&o->names);
 	TRY(add_mentions(w, err));
-	if (o->mentions.len > 1)
-		qsort_r(o->mentions.at, o->mentions.len, sizeof(struct mention), compare_mentions,
-			&o->names);
+	sort_mentions(o, w->scan.segment->lines);
+	lineset_copy(&o->lines, w->set);
 	o->segment = w->scan.segment;
 	return 0;
 }
@@ -106,9 +127,12 @@ static int load_mentions(struct row_writer *w, struct error *err)
 static int mix_jobs(struct row_writer *w, uint64_t *digest, struct error *err)
 {
 	const struct objects *o = w->state;
+	uint32_t first = lineset_next(w->set, 0);
 
-	TRY(load_mentions(w, err));
-	vec_each(mention, &o->mentions) {
+	if (first == SEGMENT_LINES)
+		return 0;
+	TRY(load_mentions(w, first, err));
+	vec_each(mention, &o->found) {
 		uint64_t serial;
 
 		if (!lineset_has(w->set, mention->line))
@@ -125,14 +149,11 @@ static int add_jobs(struct row_writer *w, uint32_t line, struct buf *out, struct
 {
 	const struct objects *o = w->state;
 
-	TRY(load_mentions(w, err));
-
-	const struct mention *at = o->mentions.at;
-	size_t first = partition_point(i, o->mentions.len, at[i].line < line);
-
-	for (size_t i = first; i < o->mentions.len && at[i].line == line; i++) {
-		buf_adds(out, i > first ? "," : "");
-		escape_json(out, intern_text(&o->names, at[i].job));
+	TRY(load_mentions(w, line, err));
+	for (uint32_t i = o->starts.at[line]; i < o->starts.at[line + 1]; i++) {
+		if (i > o->starts.at[line])
+			buf_addc(out, ',');
+		escape_json(out, intern_text(&o->names, o->jobs.at[i]));
 	}
 	return 0;
 }

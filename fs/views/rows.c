@@ -5,6 +5,7 @@
 #include "base/parallel_for.h"
 #include "db/segment/line_stamps.h"
 #include "db/snapshot/cached.h"
+#include "fs/views/landmarks.h"
 #include "jobs/job.h"
 #include "query/arrival_order.h"
 
@@ -15,7 +16,8 @@ struct rows {
 	const struct row_format *format;
 	struct selection *selection;
 	struct rows_basis basis;
-	uint64_t *ends; /* the offset after each span; NULL for a verbatim format */
+	struct landmarks landmarks; /* for a format without measure() */
+	uint64_t *ends;             /* the offset after each span; NULL for a verbatim format */
 	uint64_t *
 		digests; /* of the lines and their jobs' names up to each span; NULL without jobs */
 };
@@ -121,7 +123,6 @@ static void position_close(void *state)
 	free(state);
 }
 
-/* Without measure(), finding the place again would mean writing the rows before it. */
 static void position_rest(const struct content *content, void *state)
 {
 	struct position *p = state;
@@ -134,10 +135,41 @@ static void position_rest(const struct content *content, void *state)
 		scan_segment(&p->writer->scan, segment);
 }
 
+/* As seek(), for a format without measure(). */
+static int seek_by_writing(const struct rows *rows, struct position *p, size_t span,
+			   uint64_t offset, struct error *err)
+{
+	struct row_writer *w = p->writer;
+	struct landmark near =
+		landmark_before(&rows->landmarks, span, offset - span_start(rows, span));
+	bool is_in_span = p->line < SEGMENT_LINES && span == p->span;
+	uint32_t line = p->line;
+
+	p->line = SEGMENT_LINES;
+	TRY(is_in_span ? 0 : selection_span(rows->selection, span, &w->scan, &p->set, err));
+	if (!is_in_span || offset < p->offset || line < near.line) {
+		p->span = span;
+		p->offset = span_start(rows, span) + near.offset;
+		line = lineset_next(&p->set, near.line);
+	}
+	for (; p->offset < offset && line < SEGMENT_LINES; line = lineset_next(&p->set, line + 1)) {
+		w->scratch.len = 0;
+		TRY(w->format->write(w, line, &w->scratch, err));
+		if (p->offset + w->scratch.len > offset)
+			break;
+		p->offset += w->scratch.len;
+	}
+	p->line = line;
+	return 0;
+}
+
 /* Moves to the row that holds the byte at `offset`. */
 static int seek(const struct rows *rows, struct position *p, uint64_t offset, struct error *err)
 {
 	size_t span = span_at(rows, offset);
+
+	if (!rows->format->measure)
+		return seek_by_writing(rows, p, span, offset, err);
 
 	if (p->line == SEGMENT_LINES || span != p->span || offset < p->offset) {
 		p->line = SEGMENT_LINES;
@@ -206,7 +238,8 @@ static size_t rows_cost(const struct content *content)
 	const struct selection *selection = rows_selection(content);
 
 	return selection_cost(selection) + rows_of(content)->basis.cost +
-	       selection->spans.len * 2 * sizeof(uint64_t);
+	       selection->spans.len * 2 * sizeof(uint64_t) +
+	       landmarks_cost(&rows_of(content)->landmarks, selection->spans.len);
 }
 
 /* The digest of the rows before this offset, which lies inside a span. 0 if it is inside a row. */
@@ -269,20 +302,8 @@ static void rows_free(void *object)
 	shared_drop(rows->basis.object);
 	free(rows->ends);
 	free(rows->digests);
+	free(rows->landmarks.offsets);
 	free(rows);
-}
-
-static int measure_set(struct row_writer *w, uint64_t *bytes, struct error *err)
-{
-	for (uint32_t page = 0; page < segment_pages(w->scan.segment); page++) {
-		const uint32_t *sizes;
-
-		if (!lineset_page_any(w->set, page))
-			continue;
-		TRY(row_writer_measure(w, w->set, page, &sizes, err));
-		*bytes += lineset_sum_page(w->set, page * PAGE_LINES, sizes);
-	}
-	return 0;
 }
 
 /* How many spans at the start hold the same lines. A span's digest covers those before it. */
@@ -290,6 +311,23 @@ static size_t common_spans(const struct selection *a, const struct selection *b)
 {
 	return partition_point(i, MIN(a->spans.len, b->spans.len),
 			       a->spans.at[i].digest == b->spans.at[i].digest);
+}
+
+/* How many spans at the start `earlier` has measured, unless their jobs have changed. */
+static size_t known_spans(const struct rows *rows, const struct rows *earlier)
+{
+	if (!earlier || earlier->basis.digest != rows->basis.digest ||
+	    earlier->landmarks.step != rows->landmarks.step ||
+	    earlier->selection->snapshot->reread_time != rows->selection->snapshot->reread_time)
+		return 0;
+
+	size_t common = common_spans(rows->selection, earlier->selection);
+
+	/* A merge gives lines other places in their segment. */
+	for (size_t i = 0; rows->landmarks.step && i < common; i++)
+		if (rows->selection->spans.at[i].segment != earlier->selection->spans.at[i].segment)
+			return i;
+	return common;
 }
 
 /* Whether no claim about a job came or went between two snapshots. */
@@ -305,60 +343,60 @@ static bool same_jobs(const struct snapshot *old, const struct snapshot *new)
 	return true;
 }
 
-/* `earlier`, if not NULL, has the same lines up to this span, and perhaps the same rows. */
-static int measure_span(struct rows *rows, size_t span, const struct rows *earlier,
-			struct row_writer *w, struct error *err)
-{
-	uint64_t *digest = &rows->digests[span];
-
-	*digest = digest_before_span(rows, span) + rows->selection->spans.at[span].digest -
-		  selection_before(rows->selection, span).digest;
-	TRY(rows->format->mix_jobs(w, digest, err));
-	if (earlier && earlier->digests[span] == *digest) {
-		rows->ends[span] = earlier->ends[span];
-		return 0;
-	}
-	rows->ends[span] = span_start(rows, span);
-	return measure_set(w, &rows->ends[span], err);
-}
-
 struct measuring {
 	struct rows *rows;
-	struct row_writer *writers[PARALLEL_THREADS];
+	const struct rows *earlier;
+	size_t known; /* spans */
+	struct position *members[PARALLEL_THREADS];
 };
 
-/* Leaves the span's own size in `ends`. */
-static int measure_alone(void *context, unsigned member, size_t span, struct error *err)
+static void measuring_release(struct measuring *m)
 {
-	struct measuring *m = context;
-	const struct selection *selection = m->rows->selection;
-	struct lineset set;
-
-	if (!m->writers[member])
-		m->writers[member] = writer_for(m->rows);
-
-	struct row_writer *w = m->writers[member];
-
-	TRY(selection_span(selection, span, &w->scan, &set, err));
-	w->set = &set;
-
-	int status = measure_set(w, &m->rows->ends[span], err);
-
-	w->set = NULL;
-	return status;
+	for (int i = 0; i < PARALLEL_THREADS; i++)
+		if (m->members[i])
+			position_close(m->members[i]);
 }
 
-/* For rows that depend on nothing but their lines. */
-static int measure_apart(struct rows *rows, size_t first, struct row_writer *w, struct error *err)
+static int measure_pages(struct rows *rows, size_t span, struct row_writer *w, struct error *err)
 {
-	struct measuring m = { rows, { w } };
-	int status = parallel_for(first, rows->selection->spans.len, measure_alone, &m, err);
+	for (uint32_t page = 0; page < segment_pages(w->scan.segment); page++) {
+		const uint32_t *sizes;
 
-	if (m.writers[1])
-		row_writer_free(m.writers[1]);
-	for (size_t span = first; span < rows->selection->spans.len; span++)
-		rows->ends[span] += span_start(rows, span);
-	return status;
+		if (!lineset_page_any(w->set, page))
+			continue;
+		TRY(row_writer_measure(w, w->set, page, &sizes, err));
+		if (rows->landmarks.step)
+			landmarks_note(&rows->landmarks, span, w->set, page, sizes,
+				       rows->ends[span]);
+		rows->ends[span] += lineset_sum_page(w->set, page * PAGE_LINES, sizes);
+	}
+	return 0;
+}
+
+/* Leaves the span's own size in `ends`, and its own digest in `digests`. */
+static int measure_span(void *context, unsigned member, size_t span, struct error *err)
+{
+	struct measuring *m = context;
+	struct rows *rows = m->rows;
+	const struct rows *earlier = m->earlier;
+
+	if (!m->members[member])
+		m->members[member] = position_open(&rows->content);
+
+	struct position *p = m->members[member];
+
+	TRY(selection_span(rows->selection, span, &p->writer->scan, &p->set, err));
+	if (!rows->digests)
+		return measure_pages(rows, span, p->writer, err);
+	rows->digests[span] = rows->selection->spans.at[span].digest -
+			      selection_before(rows->selection, span).digest;
+	TRY(rows->format->mix_jobs(p->writer, &rows->digests[span], err));
+	if (span >= m->known ||
+	    rows->digests[span] != earlier->digests[span] - digest_before_span(earlier, span))
+		return measure_pages(rows, span, p->writer, err);
+	rows->ends[span] = earlier->ends[span] - span_start(earlier, span);
+	landmarks_copy(&rows->landmarks, &earlier->landmarks, span, 1);
+	return 0;
 }
 
 /* `earlier`, if not NULL, is what the place in the cache had. */
@@ -366,31 +404,30 @@ static int measure(struct rows *rows, const struct rows *earlier, const struct c
 		   struct error *err)
 {
 	const struct selection *selection = rows->selection;
-	AUTO(row_writer_free_p)
-	struct row_writer *w = writer_for(rows);
-	bool alike = earlier && earlier->basis.digest == rows->basis.digest &&
-		     earlier->selection->snapshot->reread_time == selection->snapshot->reread_time;
-	size_t known = alike ? common_spans(selection, earlier->selection) : 0;
-	size_t span = 0;
-	struct lineset set;
+	size_t first = 0;
 
-	w->set = &set;
 	rows->ends = xcalloc(selection->spans.len + 1, sizeof(*rows->ends));
 	if (rows->format->mix_jobs)
 		rows->digests = xcalloc(selection->spans.len + 1, sizeof(*rows->digests));
-	if (known &&
+	if (!rows->format->measure)
+		rows->landmarks = landmarks_for(selection);
+
+	AUTO(measuring_release) struct measuring m = { rows, earlier, known_spans(rows, earlier) };
+
+	if (earlier && m.known &&
 	    (!rows->digests || same_jobs(earlier->selection->snapshot, selection->snapshot))) {
 		cached_reuse(place);
-		span = known;
-		memcpy(rows->ends, earlier->ends, known * sizeof(*rows->ends));
+		first = m.known;
+		memcpy(rows->ends, earlier->ends, first * sizeof(*rows->ends));
 		if (rows->digests)
-			memcpy(rows->digests, earlier->digests, known * sizeof(*rows->digests));
+			memcpy(rows->digests, earlier->digests, first * sizeof(*rows->digests));
+		landmarks_copy(&rows->landmarks, &earlier->landmarks, 0, first);
 	}
-	if (!rows->digests)
-		return measure_apart(rows, span, w, err);
-	for (; span < selection->spans.len; span++) {
-		TRY(selection_span(selection, span, &w->scan, &set, err));
-		TRY(measure_span(rows, span, span < known ? earlier : NULL, w, err));
+	TRY(parallel_for(first, selection->spans.len, measure_span, &m, err));
+	for (size_t span = first; span < selection->spans.len; span++) {
+		rows->ends[span] += span_start(rows, span);
+		if (rows->digests)
+			rows->digests[span] += digest_before_span(rows, span);
 	}
 	return 0;
 }
@@ -404,9 +441,9 @@ int rows_open(const struct node *node, const struct row_format *format, struct c
 int rows_open_with(const struct node *node, const struct row_format *format,
 		   struct rows_basis basis, struct content **out, struct error *err)
 {
-	/* A second thread helps only if it can skip the first one's rows without writing them. */
+	/* Only a writer that has no measure() keeps much between rows. */
 	static const struct content_type types[] = {
-		{ position_open, position_close, rows_fill, rows_cost, rows_continue, false,
+		{ position_open, position_close, rows_fill, rows_cost, rows_continue, true,
 		  position_rest },
 		{ position_open, position_close, rows_fill, rows_cost, rows_continue, true },
 	};

@@ -1,5 +1,7 @@
 #include "text/json_string.h"
 
+#include "base/simd.h"
+
 enum { REPLACEMENT = 0xfffd };
 
 /*
@@ -40,18 +42,19 @@ static void add_character(struct buf *out, uint32_t code, struct slice bytes)
 		buf_add(out, code == REPLACEMENT ? S("\xef\xbf\xbd") : bytes);
 }
 
-static size_t plain_length(struct slice text)
+static inline size_t plain_length(struct slice text)
 {
-	const uint64_t ones = UINT64_MAX / 255;
 	size_t n = 0;
 
-	/* Eight bytes at a time: each term sets a top bit if some byte is of its kind. */
-	for (uint64_t x; n + sizeof(x) <= text.len; n += sizeof(x)) {
-		memcpy(&x, text.ptr + n, sizeof(x));
-		if ((x | (x + ones) | (x - ones * ' ') | ((x ^ ones * '"') - ones) |
-		     ((x ^ ones * '\\') - ones)) &
-		    ones * 0x80)
-			break;
+	/* The last step overlaps the one before it. */
+	while (n < text.len && text.len >= LANES) {
+		size_t at = MIN(n, text.len - LANES);
+		byte_lanes b = lanes_at(text.ptr + at);
+		unsigned odd = lanes_bits(~lanes_between(b, ' ', '~') | (b == '"') | (b == '\\'));
+
+		if (odd)
+			return at + (size_t)__builtin_ctz(odd);
+		n = at + LANES;
 	}
 	while (n < text.len && text.ptr[n] >= ' ' && text.ptr[n] <= '~' && text.ptr[n] != '"' &&
 	       text.ptr[n] != '\\')
