@@ -1,5 +1,7 @@
-/* Days and months differ in length, so a bucket is the sum of several of the equal ones of
- * group_counts. */
+/*
+ * Days and months differ in length, so a bucket is the sum of several of the equal ones of
+ * group_counts.
+ */
 #include "fs/views/histogram.h"
 
 enum { MOST_SLICES = 1 << 18 };

@@ -19,6 +19,7 @@ core_sources += files(
   'mtime_inputs.c',
   'nearest.c',
   'parallel_for.c',
+  'path.c',
   'per_thread.c',
   'slice.c',
   'sorter.c',

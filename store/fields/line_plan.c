@@ -112,8 +112,10 @@ static void note_field(void *context, const struct line_field *field)
 	if (whole && whole->facts && whole->facts->is_quoted)
 		whole->allowed = field_is_message(field->name) ? RISK_PROSE : RISK_MARKUP;
 	if (whole && whole->facts && p->plan->table) {
-		/* An empty cell is no field, and a row whose cells are their names is the header
-		 * again. */
+		/*
+		 * An empty cell is no field, and a row whose cells are their names is the header
+		 * again.
+		 */
 		variable_distrust(whole->block, whole->facts, S(""));
 		variable_distrust(whole->block, whole->facts, field->name);
 		p->knows_header = true;

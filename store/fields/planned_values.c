@@ -162,8 +162,10 @@ VECTORISED static uint32_t code_texts(const struct planned_lines *l, uint32_t i,
 	return i;
 }
 
-/* Whether a variable's numbers give codes without being spelled, or its values are few enough to
- * remember theirs. */
+/*
+ * Whether a variable's numbers give codes without being spelled, or its values are few enough to
+ * remember theirs.
+ */
 static bool can_code(const struct planned_lines *l, const struct plan_variable *variable,
 		     const struct value_sink *sink)
 {

@@ -102,8 +102,8 @@ const char *name_pattern_check(const char *pattern)
 struct name_matching {
 	struct name_parts *parts;
 	size_t width;
-	bool *tried; /* by what is left of the pattern and of the name, so that none is tried twice
-		      */
+	/* By what is left of the pattern and of the name, so that none is tried twice. */
+	bool *tried;
 };
 
 /* Fields are kept from the last to the first. */

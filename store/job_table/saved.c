@@ -1,5 +1,7 @@
-/* The file has the pages' bytes, then a list that describes them, and then that list's size and
- * hash. */
+/*
+ * The file has the pages' bytes, then a list that describes them, and then that list's size and
+ * hash.
+ */
 #include "job_table/saved.h"
 
 #include "base/wire.h"

@@ -30,8 +30,10 @@ void author_finder_release(struct author_finder *finder)
 static uint64_t author_from(const struct origin *origin, bool is_shared)
 {
 	AUTO_FREE struct read_options *options = options_decode(buf_slice(&origin->options));
-	/* A file of unknown owner counts as it did in format 1, unless that could show it to a
-	 * user. */
+	/*
+	 * A file of unknown owner counts as it did in format 1, unless that could show it to a
+	 * user.
+	 */
 	bool is_site = origin->is_sites || options->is_trusted ||
 		       (origin->uid == OWNER_UNKNOWN && !is_shared);
 	/*

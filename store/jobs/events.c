@@ -1,5 +1,7 @@
-/* Replays a log's events into attempts, for jobs that have no record and attempts that records
- * hide. */
+/*
+ * Replays a log's events into attempts, for jobs that have no record and attempts that records
+ * hide.
+ */
 #include <signal.h>
 
 #include "formats/jobs/mentions/event_messages.h"
@@ -161,10 +163,10 @@ static bool tells_more(enum job_state next, enum job_state old)
 	if (!state_is_finished(old))
 		return true;
 	if (old == STATE_COMPLETED || old == STATE_FAILED)
-		return next != STATE_COMPLETED &&state_is_finished(next);
+		return next != STATE_COMPLETED && state_is_finished(next);
 	if (old == STATE_CANCELLED || old == STATE_REQUEUED)
-		return state_is_finished(next) &&
-		       next != STATE_COMPLETED &&next != STATE_FAILED &&next != STATE_CANCELLED;
+		return state_is_finished(next) && next != STATE_COMPLETED && next != STATE_FAILED &&
+		       next != STATE_CANCELLED;
 	return false;
 }
 
@@ -248,15 +250,19 @@ static void apply(struct replay *r, const struct claim *claim)
 
 	struct job_facts told = *claim->facts;
 
-	/* A node's clock may be off, so job_settle() takes these only where nothing else tells
-	 * them. */
+	/*
+	 * A node's clock may be off, so job_settle() takes these only where nothing else tells
+	 * them.
+	 */
 	if (is_launch(claim)) {
 		told.numbers[JOB_START] = JOB_UNKNOWN;
 		told.texts[JOB_NODES] = S("");
 	}
 	learn(r->now, &told);
-	/* The controller ends a job that its node has lost with the status 1, and logs that as
-	 * SIGHUP. */
+	/*
+	 * The controller ends a job that its node has lost with the status 1, and logs that as
+	 * SIGHUP.
+	 */
 	if (r->now->texts[JOB_FAILED_NODE].len && r->now->numbers[JOB_SIGNAL] == SIGHUP)
 		r->now->numbers[JOB_SIGNAL] = JOB_UNKNOWN;
 }

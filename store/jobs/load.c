@@ -1,5 +1,7 @@
-/* Reads claims from the store and makes jobs of them, following raw ids to the parts that have
- * them. */
+/*
+ * Reads claims from the store and makes jobs of them, following raw ids to the parts that have
+ * them.
+ */
 #include "jobs/load.h"
 #include "base/mtime_inputs.h"
 #include "db/catalog/source.h"

@@ -66,8 +66,10 @@ int withhold_lines(struct claim_walk *walk, struct jobs *jobs, struct error *err
 			keep_for(*job, recorded_owner(*job), jobs);
 			continue;
 		}
-		/* No user gets into a job without a record, unless it is taken for part of one
-		 * with. */
+		/*
+		 * No user can enter a job that has no record, unless it is taken for a part of one
+		 * that has.
+		 */
 		TRY(find_site_record(walk, err));
 		if (walk->site_record.is_of_part ||
 		    (walk->site_record.exists && (*job)->id.kind != PART_NONE &&

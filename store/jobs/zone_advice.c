@@ -172,8 +172,10 @@ static int advise_once(const struct job *job, void *context, struct error *err)
 	return s->out->len > s->had ? 0 : zone_advice_for_job(s->snapshot, job, s->out, err);
 }
 
-/* The other source may cover only some of the jobs, so the sample is spread over the segment's. 1
- * if it has any. */
+/*
+ * The other source may cover only some of the jobs, so the sample is spread over all of the
+ * segment's. Returns 1 if the segment has any.
+ */
 static int sample_segment(struct advice_search *s, const struct segment *segment,
 			  uint64_t first_line, struct error *err)
 {

@@ -41,8 +41,10 @@ static int gather_chosen(const struct run *run, void *context, struct error *err
 	return gather_run(&chosen, context, err);
 }
 
-/* Writes the runs in order of name: as entries of a directory, with their earlier versions, or as
- * rows of a file. */
+/*
+ * Writes the runs in order of name: as entries of a directory, with their earlier versions, or as
+ * rows of a file.
+ */
 static int runs_render(const struct node *node, struct rendering *rendering, struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *rows = sorter_new(SORTER_MEMORY);

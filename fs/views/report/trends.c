@@ -44,7 +44,8 @@ static double peak_of(const struct trend_chart *chart, const struct job_activity
 	for (size_t step = 0; step + 1 < activity->edges.len; step++) {
 		double sum = 0;
 
-		layer_each(layer, chart) sum += activity->series[layer->series][step];
+		layer_each(layer, chart)
+			sum += activity->series[layer->series][step];
 		peak = fmax(peak, sum);
 	}
 	return peak;
@@ -85,8 +86,7 @@ static void draw_step(struct buf *out, const struct trend_chart *chart,
 	double width = x_of(&activity->edges, activity->edges.at[step + 1]) - left - 1;
 	double y = BOTTOM;
 
-	layer_each(layer, chart)
-	{
+	layer_each(layer, chart) {
 		double value = activity->series[layer->series][step];
 		double height = round(10 * (BOTTOM - TOP) * value / top) / 10;
 		AUTO_FREE char *tip =
@@ -113,7 +113,8 @@ static void add_chart(struct buf *out, const struct trend_chart *chart,
 
 	for (size_t step = 0; step + 1 < activity->edges.len; step++)
 		draw_step(out, chart, activity, step, top);
-	layer_each(layer, chart) svg_legend_item(out, &legend, layer->colour, layer->name);
+	layer_each(layer, chart)
+		svg_legend_item(out, &legend, layer->colour, layer->name);
 	svg_close(out);
 }
 

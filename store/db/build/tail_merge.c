@@ -69,8 +69,10 @@ static size_t first_outgrown(const struct merge_plan *plan)
 	return found;
 }
 
-/* What a merge replaces stays in the file until its room is used again, so a small store merges
- * little. */
+/*
+ * What a merge replaces stays in the file until its room is used again, so a small store merges
+ * little.
+ */
 static uint64_t most_merged(const struct snapshot *snapshot)
 {
 	enum { SHARE = 8, LEAST = 128 << 10, ENOUGH = 4 << 20 };

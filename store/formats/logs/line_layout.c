@@ -384,8 +384,10 @@ bool line_layout_find_time(const struct line_layout *layout, struct slice line,
 		return find_at(line, layout->place, seen) || find_bracketed(line, seen);
 	if (!find_leading(line, layout->indented, seen))
 		return false;
-	/* A time in another spelling is a message's data, unless it is alone, a label or has a
-	 * level. */
+	/*
+	 * A time in another spelling is a message's data, unless it is alone, a label or has a
+	 * level.
+	 */
 	return !layout->shape || seen->shape == layout->shape || seen->rest.len <= 1 ||
 	       slice_starts(seen->rest, S(": ")) || line_layout_find_level(layout, seen) ||
 	       level_from_markers(seen->rest);

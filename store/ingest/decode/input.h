@@ -38,10 +38,10 @@ struct input {
 	uint64_t inode;
 	/* For a member of an archive, the length of the archive's own path within `real_path`. */
 	size_t archive_path_len;
-	bool is_argument;        /* the user named this very file */
-	bool is_rotation;        /* by its name */
-	bool is_found; /* beside another file, rather than listed (../walk/neighbours.h) */
-	bool is_guess; /* it is to be read only if it turns out to be a stored file */
+	bool is_argument; /* the user named this very file */
+	bool is_rotation; /* by its name */
+	bool is_found;    /* beside another file, rather than listed (../walk/neighbours.h) */
+	bool is_guess;    /* it is to be read only if it turns out to be a stored file */
 };
 
 static inline bool input_is_pipe(const struct input *in)

@@ -10,8 +10,7 @@ struct line_reader {
 	struct buf ahead;
 	size_t used;
 	/* What ended the reading early: a failure of input_read(), or E2BIG at too long a line. */
-	struct error
-		problem;
+	struct error problem;
 };
 
 void line_reader_release(struct line_reader *r);

@@ -19,8 +19,7 @@
 
 enum {
 	/* The least time from one round's start to the next, so that a stream comes in batches. */
-	PAUSE_MS =
-		100,
+	PAUSE_MS = 100,
 	BACKLOG = 1 << 20,
 	SPARE_DESCRIPTORS = 48,
 	MOST_OPEN = 8192,

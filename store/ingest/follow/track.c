@@ -8,8 +8,7 @@
 
 enum {
 	/* A file that has changed within this time is looked at on each tick. */
-	ACTIVE_MS =
-		10 * 60 * 1000,
+	ACTIVE_MS = 10 * 60 * 1000,
 	CHEAP_TO_REREAD = 256 << 10,
 };
 

@@ -20,8 +20,7 @@ struct overlap_search {
 	enum { MATCH_LOG, MATCH_COUNTERS, MATCH_RECORDS } kind;
 	size_t header_lines; /* before the first with a time or a record */
 	/* It may be the end of a stored line, if the file was cut in the middle of one. */
-	struct slice
-		first_line;
+	struct slice first_line;
 	struct interner keys;
 	VEC(uint32_t) stored_counts; /* for each key */
 };

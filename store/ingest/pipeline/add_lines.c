@@ -131,8 +131,10 @@ int feed_add_lines(struct pipeline *p, struct feed *feed, const struct line_supp
 		/* A last line without LF has a window of its own, as when it was first read. */
 		size_t count = w.list.len - (vec_last(&w.list)->about.is_tail && w.list.len > 1 &&
 					     least < w.list.len);
-		/* The file's end makes a reader take all, so lines ahead are first shown without
-		 * it. */
+		/*
+		 * The file's end makes a reader take all, so lines ahead are first shown without
+		 * it.
+		 */
 		bool may_end = count <= wanted - *taken + w.old || least > count;
 		struct supplied_lookahead ahead = { { get_ahead }, &w, supply, count, .err = err };
 		struct offer offer = { (uint32_t)count,

@@ -192,8 +192,7 @@ static bool is_named_as_copy(const struct incoming *a, const struct stored_file 
 
 	if (slice_eq(name, their_name))
 		return slice_eq(own, theirs);
-	return may_be_rotation(name, their_name) &&
-	       slice_starts(own, directory_part(theirs));
+	return may_be_rotation(name, their_name) && slice_starts(own, directory_part(theirs));
 }
 
 /* Whether its name was made from the file's, as in x.log.old or x.1.log. */

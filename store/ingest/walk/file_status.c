@@ -68,7 +68,7 @@ bool way_is_open(const char *path)
 	static _Thread_local struct {
 		/* It ends in a slash. Every directory before the last is open to everyone. */
 		char way[PATH_MAX];
-		bool is_shut;       /* the last directory is not */
+		bool is_shut; /* the last directory is not */
 		int64_t until_ns;
 	} last;
 	size_t known = 0;

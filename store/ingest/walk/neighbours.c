@@ -215,8 +215,7 @@ static int visit_found(const struct input_visitor *visitor, const struct input *
 int neighbours_visit(const struct input_visitor *visitor, const struct input *log, int64_t since,
 		     uint32_t inode_number)
 {
-	struct slice directory =
-		directory_part(slice_of(log->real_path));
+	struct slice directory = directory_part(slice_of(log->real_path));
 	int rotations = 0;
 
 	/* If they are being rotated just now, it looks again. What was read is then known. */

@@ -10,8 +10,7 @@ enum { ABANDONED_S = 60, RANDOM_LETTERS = 6 };
 
 static bool exists_beside(struct slice path, struct slice name)
 {
-	AUTO_FREE char *other =
-		xprintf("%.*s%.*s", FMT(directory_part(path)), FMT(name));
+	AUTO_FREE char *other = xprintf("%.*s%.*s", FMT(directory_part(path)), FMT(name));
 
 	return name.len && !access(other, F_OK);
 }
