@@ -28,14 +28,15 @@ struct likwid {
 	struct counters *writer;
 	struct csv_row row;
 
-	struct title title, next; /* of the current samples; seen since the last table */
+	struct title title, next; /* that of the current samples; one seen since their last table */
 	struct interner titles;   /* of this block */
 	uint64_t block, first_line;
 	enum table_kind latest; /* of the current samples */
 
 	enum table_kind kind;
 	char delimiter;
-	size_t lead, cells; /* before the first value; in the header, with its padding */
+	/* Cells before the first value, and cells in the header with its padding. */
+	size_t lead, cells;
 	bool has_rows, interrupted;
 	struct buf header; /* the headings point into it */
 	VEC(struct heading) headings;
@@ -75,7 +76,7 @@ static enum table_kind kind_of(struct slice line)
 	return line.len && (*line.ptr == ',' || *line.ptr == '|') ? kind : NO_TABLE;
 }
 
-/* Returns the delimiter. */
+/* Splits a line into cells, and returns its delimiter. */
 static char split(struct csv_row *row, struct slice line)
 {
 	char delimiter = slice_skip(&line, S("|")) ? '|' : ',';
@@ -143,7 +144,7 @@ static int likwid_probe(const struct file_head *head, UNUSED const struct file_i
 	}
 	if (delimiter && stray * 4 <= own)
 		return SURE;
-	/* However much the program printed, this CSV is not one plain table. */
+	/* However much else the program printed, this CSV must not be read as one plain table. */
 	return delimiter == ',' ? ABOVE_TABLE : 0;
 }
 
@@ -299,7 +300,7 @@ static struct metric metric_of(struct slice cell)
 				slice_between(bracket + 2, slice_end(cell) - 1) };
 }
 
-/* Such as MBOX2C0: one of several units that count the same event. */
+/* Whether a counter is one of several units that count the same event, as MBOX2C0 is. */
 static bool is_unit_counter(struct slice counter)
 {
 	for (size_t i = 1; i < counter.len; i++)

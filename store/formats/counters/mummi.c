@@ -279,7 +279,7 @@ static void write_runtime(struct mummi *m, const struct joined *run)
 		counters_missing(m->writer, id, S("needs nruntime and papi_tot_cyc"));
 }
 
-/* The run that waits for this row, or else a new one. */
+/* The run whose other row has come already, or else a new one. */
 static struct joined *join(struct mummi *m, struct slice id, uint64_t line)
 {
 	if (m->runs.len >= REMEMBERED_RUNS) {
@@ -342,7 +342,10 @@ static void write_row(struct mummi *m, size_t at, uint64_t line)
 			  "no counts and no run time");
 }
 
-/* Only the identifiers at its end show that a short row lost empty cells, and not its tail. */
+/*
+ * A short row fits only if it has its identifiers at its end, which shows that it lost empty cells
+ * and not its tail.
+ */
 static bool row_fits(const struct mummi *m)
 {
 	size_t count = m->row.cells.len;

@@ -124,7 +124,7 @@ static void prometheus_close(void *state)
 	free(p);
 }
 
-/* Nothing comes twice in a scrape, so what does begins the next one. */
+/* Nothing comes twice in one scrape, so a key that comes again begins the next scrape. */
 static void note_in_scrape(struct prometheus *p, struct slice key)
 {
 	if (!(*keys_at(&p->seen, key))++)

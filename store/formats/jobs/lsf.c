@@ -191,8 +191,7 @@ static void read_wait_status(struct lsf_cursor *c, struct job_facts *facts)
 		facts->numbers[JOB_SIGNAL] = status & SIGNAL_MASK;
 }
 
-/* The amount of a resource in `rusage[mem=8000.00:ngpus_physical=2.00/host]`, over all its hosts.
- */
+/* Sums a resource of `rusage[mem=8000.00:ngpus_physical=2.00/host]` over the job's hosts. */
 static int64_t reserved(struct slice request, struct slice name, int64_t unit,
 			const struct job_facts *facts)
 {
@@ -321,7 +320,10 @@ static void read_job(struct lsf_cursor *c, struct job_id *id, struct job_facts *
 	read_ending(c, id, facts);
 }
 
-/* "JOB_FINISH" "10.1" 1643910038. Quotes are doubled inside a string, so none can hold this. */
+/*
+ * Whether the line starts like `"JOB_FINISH" "10.1" 1643910038`. A line inside a string cannot,
+ * because quotes are doubled there.
+ */
 static bool starts_event(struct slice line)
 {
 	struct lsf_cursor c = { line };

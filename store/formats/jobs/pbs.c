@@ -41,7 +41,7 @@ static bool split(struct slice line, struct pbs_entry *entry)
 	       entry->stamp.kind == STAMP_LOCAL;
 }
 
-/* Also 7-1 of older Torque, and 7[1-5] in a request for several tasks. */
+/* Also reads older Torque's task id 7-1, and 7[1-5], which a request for several tasks has. */
 static bool read_id(struct slice text, struct job_id *id, struct slice *server)
 {
 	uint64_t task;

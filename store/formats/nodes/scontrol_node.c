@@ -50,7 +50,7 @@ static void read_reason(struct slice text, struct node_report *report)
 	report->reason = line;
 }
 
-/* The snapshot was not taken before this. */
+/* The latest time that the record names. The snapshot cannot be older. */
 static int64_t latest_time(struct slice text)
 {
 	static const char *const names[] = { "BootTime", "SlurmdStartTime", "LastBusyTime" };

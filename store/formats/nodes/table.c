@@ -128,7 +128,7 @@ static bool is_filler(struct slice line)
 
 enum node_table_line { TABLE_LINE_OTHER, TABLE_LINE_HEADER, TABLE_LINE_ROW };
 
-/* Takes in a line that is no row. */
+/* Says what a line that is not a row is, and notes any date or header in it. */
 static enum node_table_line sort_line(struct node_table_reader *t, struct slice line)
 {
 	int64_t date = date_line_read(line);

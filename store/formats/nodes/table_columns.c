@@ -105,12 +105,12 @@ static bool take_names(struct node_columns *columns, const struct csv_row *row)
 	return index[CELL_STATE] >= 0 || index[CELL_REASON] >= 0;
 }
 
-/* A quick test, as each line of each file's start comes here. */
+/* A quick first test, because every line at the start of every file is probed. */
 static bool may_name_nodes(struct slice line)
 {
 	return !slice_find(line, S("\": ")) && /* a key of JSON */
 	       (slice_find(line, S("ode")) || slice_find(line, S("ODE")) ||
-	       slice_find(line, S("HOSTN")));
+		slice_find(line, S("HOSTN")));
 }
 
 bool node_columns_from_header(struct node_columns *columns, struct slice line)

@@ -47,7 +47,7 @@ static struct stamp first_yearless(const struct feed *feed, struct slice text)
 	return stamp;
 }
 
-/* Lines that begin alike up to there are from the same hour, and need not be parsed. */
+/* Keeps the header up to its minutes. Lines that begin the same way need not be parsed. */
 static void note_hour(struct year_survey *s, struct slice header)
 {
 	struct slice rest = slice_head(header, sizeof(s->hour));
@@ -170,7 +170,7 @@ static struct year_evidence evidence_of(const struct feed *feed)
 	return e;
 }
 
-/* What a stored file has shown goes for what it gains. */
+/* Whether the times have no years. For a grown file, its stored part decides. */
 static bool lacks_years(const struct feed *feed, struct slice head, uint64_t start)
 {
 	if (!feed->plan.parser)

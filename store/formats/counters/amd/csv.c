@@ -6,7 +6,7 @@
 enum { SURE = 97, MOST_TITLES = 5, MANY_COLUMNS = 6, LONGEST_HEADER = 16 << 10 };
 enum { MOST_GIGABYTES = 2048 /* of one GPU; a larger total is in megabytes */ };
 
-/* In lower case, with _ for a space. */
+/* Writes a column's name in lower case, with _ for a space. */
 static struct slice plain_name(struct buf *out, struct slice name)
 {
 	out->len = 0;
@@ -15,7 +15,7 @@ static struct slice plain_name(struct buf *out, struct slice name)
 	return buf_slice(out);
 }
 
-/* States, and lists such as "[0, 0]". */
+/* Whether a column holds a state, or a list such as "[0, 0]". */
 static bool holds_no_number(struct slice name)
 {
 	return slice_ends(name, S("_locked")) || slice_ends(name, S("_deep_sleep")) ||
@@ -69,7 +69,7 @@ static void split_line(struct csv_row *row, struct slice line)
 					      : ',');
 }
 
-/* SIZE_MAX if there is none. */
+/* The index of the column with this plain name, or SIZE_MAX. */
 static size_t find_column(const struct csv_row *header, const char *name)
 {
 	AUTO_BUF plain = { 0 };
@@ -80,7 +80,7 @@ static size_t find_column(const struct csv_row *header, const char *name)
 	return SIZE_MAX;
 }
 
-/* It has a column `gpu`, and most of the others, or many, are amd-smi's. */
+/* A header has a column `gpu`, and most of its other columns, or many, are amd-smi's. */
 static bool is_header(struct csv_row *row, struct slice line)
 {
 	AUTO_BUF plain = { 0 };

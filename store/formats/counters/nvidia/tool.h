@@ -47,8 +47,7 @@ void *gpu_open(const struct gpu_format *format, const struct file_info *file);
 void gpu_close(void *state);
 size_t gpu_read(void *state, const struct window *window, struct sink *sink);
 
-/* Defines the `struct reader` of a `struct gpu_format`, which those functions do all the work of.
- */
+/* Defines the `struct reader` for a `struct gpu_format`. The functions above do all its work. */
 #define DEFINE_GPU_READER(reader_, format_, name_, summary_) \
 	static bool reader_##_begins(const struct output_line *line) \
 	{ \

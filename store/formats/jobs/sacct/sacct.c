@@ -63,7 +63,7 @@ static bool is_blank(struct slice line)
 	return true;
 }
 
-/* Parts `head` at its first header, whose layout it takes. Returns whether it has one. */
+/* Splits `head` at its first header, and sets `layout` from it. False if there is none. */
 static bool find_header(struct sacct_layout *layout, struct slice head, struct slice *above,
 			struct slice *below)
 {
@@ -116,7 +116,7 @@ static struct slice odd_marks(struct slice line)
 	return slice_from(slice_head(line, end), start);
 }
 
-/* Takes the way to delimit these columns under which most lines are rows, and counts them. */
+/* Chooses the delimiter under which most lines are rows with these columns, and counts them. */
 static struct sacct_census try_names(struct sacct_table *t, struct slice names, struct slice text)
 {
 	const struct slice delimiters[] = { odd_marks(first_line(text)), S("|"), S("\t"), S(","),

@@ -129,8 +129,7 @@ static bool chop_pair(struct slice *text, const char *name, struct slice *value)
 	return false;
 }
 
-/* From the text between JobName= and UserId=, which ends with the fields that only some jobs have.
- */
+/* Reads the text between JobName= and UserId=. It ends with fields that only some jobs have. */
 static void read_name(struct key_value_record *kv, struct slice text)
 {
 	struct slice set;
@@ -210,8 +209,10 @@ static bool starts_field(struct slice text)
 	       slice_starts(slice_from(text, n), S("="));
 }
 
-/* The field `name` follows the field `after`. A command or comment that imitates it leaves the path
- * unknown. */
+/*
+ * Reads the path in the field `name`, which scontrol prints after the field `after`. If a command
+ * or comment imitates the field, the path stays unknown.
+ */
 static void read_path(struct key_value_record *kv, struct slice text, const char *after,
 		      const char *name)
 {
