@@ -3,10 +3,14 @@
  * that, a window of rows is written in the order in which they are stored, each into its place.
  */
 #include "base/cancel.h"
+#include "base/parallel_for.h"
+#include "base/radix_sort.h"
 #include "fs/views/time_order.h"
 
 /* A window grows while the reader goes on, and further if its rows lie far apart in the store. */
-enum { CLOSE_WINDOW = 1 << 20, SCATTERED_WINDOW = 15 << 20, CLOSE_ROWS_PER_PAGE = 256 };
+enum { CLOSE_WINDOW = 3 << 20, SCATTERED_WINDOW = 15 << 20, CLOSE_ROWS_PER_PAGE = 256 };
+/* Two threads share a window with many rows, in so many parts. */
+enum { MANY_ROWS = 4096, PARTS = 6 };
 
 struct timeline {
 	struct content content;
@@ -22,10 +26,10 @@ struct placed_row {
 struct timeline_window {
 	const struct content_type *events_type;
 	void *events_state;
-	struct row_writer *writer;
+	struct row_writer *writers[PARALLEL_THREADS]; /* made when they are needed */
 	VEC(struct placed_row) rows;
 	uint64_t start, end;
-	size_t pages; /* that its rows lie in */
+	atomic_size_t pages; /* that its rows lie in */
 };
 
 static const struct timeline *timeline_of(const struct content *content)
@@ -40,31 +44,31 @@ static void *window_open(const struct content *content)
 
 	w->events_type = events->type;
 	w->events_state = events->type->open(events);
-	w->writer = row_writer_new(&events_format, rows_selection(events)->snapshot);
 	return w;
+}
+
+static void window_empty(struct timeline_window *w)
+{
+	w->events_type->close(w->events_state);
+	for (int i = 0; i < PARALLEL_THREADS; i++)
+		if (w->writers[i])
+			row_writer_free(TAKE(w->writers[i]));
+	vec_release(&w->rows);
+	w->start = w->end = w->pages = 0;
 }
 
 static void window_close(void *state)
 {
-	struct timeline_window *w = state;
-
-	w->events_type->close(w->events_state);
-	row_writer_free(w->writer);
-	vec_release(&w->rows);
-	free(w);
+	window_empty(state);
+	free(state);
 }
 
 static void window_rest(const struct content *content, void *state)
 {
 	struct timeline_window *w = state;
 
-	w->events_type->close(w->events_state);
+	window_empty(w);
 	w->events_state = w->events_type->open(timeline_of(content)->events);
-	row_writer_free(w->writer);
-	w->writer = row_writer_new(&events_format,
-				   rows_selection(timeline_of(content)->events)->snapshot);
-	vec_release(&w->rows);
-	w->start = w->end = w->pages = 0;
 }
 
 static size_t next_size(const struct timeline_window *w, uint64_t offset, size_t wanted)
@@ -102,43 +106,69 @@ static int gather(struct timeline_window *w, const struct time_order *order, uin
 	return 0;
 }
 
-/* By the store's numbers. Several spans may lie in one segment (query/arrival_order.h). */
-static uint64_t stored_at(const struct selection *selection, const struct placed_row *placed)
-{
-	return selection->spans.at[placed->row.span].segment->id + placed->row.line;
-}
+struct window_writing {
+	struct timeline_window *window;
+	const struct selection *selection;
+	const struct keyed_index *stored; /* its rows, by the store's numbers for their lines */
+	size_t parts;
+	char *out;
+};
 
-static int compare_stored(const void *a, const void *b, void *selection)
+static int write_part(void *context, unsigned member, size_t part, struct error *err)
 {
-	return COMPARE(stored_at(selection, a), stored_at(selection, b));
-}
-
-static int write_rows(struct timeline_window *w, const struct selection *selection, char *out,
-		      struct error *err)
-{
-	struct buf *text = &w->writer->scratch;
+	const struct window_writing *writing = context;
+	struct timeline_window *w = writing->window;
+	size_t end = w->rows.len * (part + 1) / writing->parts;
 	uint64_t page = UINT64_MAX;
 
-	w->pages = 0;
-	if (w->rows.len)
-		qsort_r(w->rows.at, w->rows.len, sizeof(*w->rows.at), compare_stored,
-			(void *)selection);
-	vec_each(placed, &w->rows) {
-		const struct segment *segment = selection->spans.at[placed->row.span].segment;
+	if (!w->writers[member])
+		w->writers[member] = row_writer_new(&events_format, writing->selection->snapshot);
+
+	struct row_writer *writer = w->writers[member];
+
+	for (size_t i = w->rows.len * part / writing->parts; i < end; i++) {
+		const struct placed_row *placed = &w->rows.at[writing->stored[i].index];
+		const struct segment *segment =
+			writing->selection->spans.at[placed->row.span].segment;
 		uint64_t start = segment->id + placed->row.line / PAGE_LINES * PAGE_LINES;
 
 		if (start != page) {
 			page = start;
-			scan_segment(&w->writer->scan, segment);
+			scan_segment(&writer->scan, segment);
 			if (++w->pages % 64 == 0)
 				TRY(cancel_check(err));
 		}
-		text->len = 0;
-		TRY(events_format.write(w->writer, placed->row.line, text, err));
-		if (text->len != placed->row.size)
+		writer->scratch.len = 0;
+		TRY(events_format.write(writer, placed->row.line, &writer->scratch, err));
+		if (writer->scratch.len != placed->row.size)
 			return rows_disagree(err);
-		memcpy(out + placed->place, text->at, text->len);
+		memcpy(writing->out + placed->place, writer->scratch.at, placed->row.size);
 	}
+	return 0;
+}
+
+/* Several spans may lie in one segment (query/arrival_order.h), so they do not give the order. */
+static int write_rows(struct timeline_window *w, const struct selection *selection, struct buf *out,
+		      struct error *err)
+{
+	size_t count = w->rows.len;
+	AUTO_FREE struct keyed_index *keys = xrealloc(NULL, 2 * count + 1, sizeof(*keys));
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct ordered_row *row = &w->rows.at[i].row;
+
+		keys[i] = (struct keyed_index){
+			(int64_t)(selection->spans.at[row->span].segment->id + row->line), i
+		};
+	}
+
+	struct window_writing writing = { w, selection, radix_sort(keys, keys + count, count),
+					  count < MANY_ROWS ? 1 : PARTS,
+					  buf_room(out, w->end - w->start) };
+
+	w->pages = 0;
+	TRY(parallel_for(0, writing.parts, write_part, &writing, err));
+	out->len += w->end - w->start;
 	return 0;
 }
 
@@ -154,8 +184,7 @@ static int timeline_fill(const struct content *content, void *state, uint64_t of
 		return w->events_type->fill(t->events, w->events_state, offset, wanted, out, start,
 					    err);
 	TRY(gather(w, t->order, offset, offset + next_size(w, offset, wanted), err));
-	TRY(write_rows(w, selection, buf_room(out, w->end - w->start), err));
-	out->len += w->end - w->start;
+	TRY(write_rows(w, selection, out, err));
 	*start = w->start;
 	return 0;
 }

@@ -21,6 +21,7 @@ core_sources += files(
   'parallel_for.c',
   'path.c',
   'per_thread.c',
+  'radix_sort.c',
   'slice.c',
   'sorter.c',
   'spare_thread.c',

@@ -6,13 +6,9 @@
 #include "stats/number_pile.h"
 
 #include "base/cancel.h"
+#include "base/radix_sort.h"
 
-enum { KEY_DIGITS = 18, RADIX_BITS = 11, FEW_NUMBERS = 200, CHECK_NUMBERS = 1 << 16 };
-
-struct keyed_number {
-	int64_t key;
-	uint32_t index; /* in the pile */
-};
+enum { KEY_DIGITS = 18, CHECK_NUMBERS = 1 << 16 };
 
 void number_pile_release(struct number_pile *pile)
 {
@@ -87,7 +83,7 @@ bool number_pile_as_integers(const struct number_pile *pile, struct pile_integer
 }
 
 /* Sets the keys and their unit's exponent. Returns whether they have all digits. */
-static bool set_keys(const struct number_pile *pile, struct keyed_number *at, size_t count,
+static bool set_keys(const struct number_pile *pile, struct keyed_index *at, size_t count,
 		     int32_t *exponent)
 {
 	struct group_unit unit = NO_UNIT;
@@ -100,56 +96,17 @@ static bool set_keys(const struct number_pile *pile, struct keyed_number *at, si
 	return *exponent == unit.exponent;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return COMPARE(((const struct keyed_number *)a)->key,
-		       ((const struct keyed_number *)b)->key);
-}
-
 static int compare_numbers(const void *a, const void *b, void *pile)
 {
-	return number_compare(number_at(pile, ((const struct keyed_number *)a)->index),
-			      number_at(pile, ((const struct keyed_number *)b)->index));
-}
-
-/* A radix sort. Returns whichever of the two arrays has the result. */
-static struct keyed_number *sort_keys(struct keyed_number *at, struct keyed_number *spare,
-				      size_t count)
-{
-	const uint64_t mask = (1 << RADIX_BITS) - 1;
-	int64_t least = at->key;
-	int64_t most = at->key;
-
-	if (count <= FEW_NUMBERS) {
-		qsort(at, count, sizeof(*at), compare_keys);
-		return at;
-	}
-	for (size_t i = 0; i < count; i++) {
-		least = MIN(least, at[i].key);
-		most = MAX(most, at[i].key);
-	}
-	for (unsigned shift = 0; shift < 64 && (uint64_t)(most - least) >> shift;
-	     shift += RADIX_BITS) {
-		uint32_t starts[(1 << RADIX_BITS) + 1] = { 0 };
-		struct keyed_number *from = at;
-
-		for (size_t i = 0; i < count; i++)
-			starts[((uint64_t)(from[i].key - least) >> shift & mask) + 1]++;
-		for (size_t i = 1; i <= mask; i++)
-			starts[i] += starts[i - 1];
-		for (size_t i = 0; i < count; i++)
-			spare[starts[(uint64_t)(from[i].key - least) >> shift & mask]++] = from[i];
-		at = spare;
-		spare = from;
-	}
-	return at;
+	return number_compare(number_at(pile, ((const struct keyed_index *)a)->index),
+			      number_at(pile, ((const struct keyed_index *)b)->index));
 }
 
 struct pile_walk {
 	const struct number_pile *pile;
 	pile_visitor *visit;
 	void *context;
-	struct keyed_number *spare;
+	struct keyed_index *spare;
 	size_t visits;
 };
 
@@ -161,14 +118,14 @@ static int visit_number(struct pile_walk *w, uint32_t group, struct number n, ui
 	return w->visit(w->context, group, n, times, err);
 }
 
-static int visit_group(struct pile_walk *w, uint32_t group, struct keyed_number *at,
+static int visit_group(struct pile_walk *w, uint32_t group, struct keyed_index *at,
 		       struct error *err)
 {
 	size_t count = w->pile->counts.at[group];
 	int32_t exponent;
 	bool is_exact = set_keys(w->pile, at, count, &exponent);
 
-	at = sort_keys(at, w->spare, count);
+	at = radix_sort(at, w->spare, count);
 	for (size_t start = 0, end; start < count; start = end) {
 		for (end = start + 1; end < count && at[end].key == at[start].key;)
 			end++;
@@ -187,8 +144,7 @@ static int visit_group(struct pile_walk *w, uint32_t group, struct keyed_number 
 int number_pile_each(const struct number_pile *pile, pile_visitor *visit, void *context,
 		     struct error *err)
 {
-	AUTO_FREE struct keyed_number *keyed =
-		xrealloc(NULL, pile->numbers.len + 1, sizeof(*keyed));
+	AUTO_FREE struct keyed_index *keyed = xrealloc(NULL, pile->numbers.len + 1, sizeof(*keyed));
 	AUTO_FREE uint32_t *ends = xcalloc(pile->counts.len + 1, sizeof(*ends));
 	uint32_t largest = 1;
 
@@ -199,7 +155,7 @@ int number_pile_each(const struct number_pile *pile, pile_visitor *visit, void *
 	for (uint32_t i = 0; i < pile->numbers.len; i++)
 		keyed[ends[pile->numbers.at[i].tag]++].index = i;
 
-	AUTO_FREE struct keyed_number *spare = xrealloc(NULL, largest, sizeof(*spare));
+	AUTO_FREE struct keyed_index *spare = xrealloc(NULL, largest, sizeof(*spare));
 	struct pile_walk w = { pile, visit, context, spare };
 
 	for (uint32_t group = 0; group < pile->counts.len; group++)
