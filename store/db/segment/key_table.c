@@ -3,12 +3,15 @@
 #include "db/segment/table_columns.h"
 
 /* The last chunk is a guide: the bound of each other chunk's last key. */
-enum { CHUNK_BYTES = 4 << 10, COLUMNS_BYTES = 40 << 10 };
+enum { CHUNK_BYTES = 4 << 10, COLUMNS_BYTES = 40 << 10, SHORTCUT_STEP = 16 };
 
 /* A guide, or the entries of a chunk that is stored as columns. */
 struct kept_chunk {
 	struct shared shared;
 	struct buf bytes;
+	/* After every SHORTCUT_STEP entries: the last one's key, and where the next starts. */
+	VEC(struct shortcut { uint32_t offset, key_start, key_len; }) shortcuts;
+	struct buf keys;
 };
 
 static record_layout *layout_of(enum section_id id)
@@ -58,12 +61,17 @@ void table_cursor_release(struct table_cursor *c)
 	buf_release(&c->key);
 	buf_release(&c->chunk);
 	buf_release(&c->columns);
+	shared_drop(TAKE(c->kept));
 }
 
 static void kept_chunk_free(void *object)
 {
-	buf_release(&((struct kept_chunk *)object)->bytes);
-	free(object);
+	struct kept_chunk *kept = object;
+
+	buf_release(&kept->bytes);
+	vec_release(&kept->shortcuts);
+	buf_release(&kept->keys);
+	free(kept);
 }
 
 static struct kept_chunk *kept_chunk_new(void)
@@ -97,8 +105,34 @@ static void enter_chunk(struct table_cursor *c)
 	c->key.len = 0;
 }
 
-/* Claims are looked up one job after another, so what it took long to unpack is cached. */
-static int enter_claims(struct table_cursor *c, struct error *err)
+static struct slice shortcut_key(const struct kept_chunk *kept, size_t index)
+{
+	const struct shortcut *shortcut = &kept->shortcuts.at[index];
+
+	return (struct slice){ kept->keys.at + shortcut->key_start, shortcut->key_len };
+}
+
+/* Copies the chunk that the cursor has just entered, and goes through it. */
+static int keep_entries(struct table_cursor *c, struct kept_chunk *kept, struct error *err)
+{
+	buf_set(&kept->bytes, c->rest.in);
+	for (uint32_t entries = 1; c->rest.in.len; entries++) {
+		TRY(table_next(c, err));
+		if (entries % SHORTCUT_STEP)
+			continue;
+		vec_push(&kept->shortcuts,
+			 (struct shortcut){ (uint32_t)(kept->bytes.len - c->rest.in.len),
+					    (uint32_t)kept->keys.len, (uint32_t)c->key.len });
+		buf_add(&kept->keys, buf_slice(&c->key));
+	}
+	return 0;
+}
+
+/*
+ * Claims are looked up one job after another, so what it took long to unpack is cached. Moves to
+ * shortly before `key`.
+ */
+static int enter_claims(struct table_cursor *c, struct slice key, struct error *err)
 {
 	struct chunk_key storage;
 	struct slice name = chunk_key(&storage, c->segment, c->id, c->next_chunk);
@@ -106,14 +140,24 @@ static int enter_claims(struct table_cursor *c, struct error *err)
 	int unpacked = kept ? 0 : read_entries(c, err);
 
 	TRY(unpacked);
-	if (kept)
-		buf_set(&c->chunk, buf_slice(&kept->bytes));
+	enter_chunk(c);
 	if (unpacked) {
 		kept = kept_chunk_new();
-		buf_set(&kept->bytes, buf_slice(&c->chunk));
-		cache_put(store_cache(c->store), name, kept, kept->bytes.cap + sizeof(*kept));
+		TRY(keep_entries(c, kept, err));
+		cache_put(store_cache(c->store), name, kept,
+			  sizeof(*kept) + kept->bytes.cap + kept->keys.cap +
+				  kept->shortcuts.cap * sizeof(struct shortcut));
 	}
-	enter_chunk(c);
+	if (!kept)
+		return 0;
+
+	size_t passed = partition_point(i, kept->shortcuts.len,
+					slice_compare(shortcut_key(kept, i), key) < 0);
+
+	buf_set(&c->key, passed ? shortcut_key(kept, passed - 1) : S(""));
+	c->rest.in = slice_from(buf_slice(&kept->bytes),
+				passed ? kept->shortcuts.at[passed - 1].offset : 0);
+	c->kept = TAKE(kept);
 	return 0;
 }
 
@@ -151,6 +195,7 @@ int table_seek(struct table_cursor *c, struct store *store, const struct segment
 {
 	int found;
 
+	shared_drop(c->kept);
 	*c = (struct table_cursor){ .key = c->key,
 				    .store = store,
 				    .segment = segment,
@@ -161,7 +206,7 @@ int table_seek(struct table_cursor *c, struct store *store, const struct segment
 		TRY(consult_guide(c, key, err));
 	if (key.len && is_fact_section(id) &&
 	    table_has_claims((enum fact_table)(id - SECTION_FACTS)) && has_more_chunks(c))
-		TRY(enter_claims(c, err));
+		TRY(enter_claims(c, key, err));
 	do
 		found = table_next(c, err);
 	while (found > 0 && slice_compare(buf_slice(&c->key), key) < 0);

@@ -25,6 +25,7 @@ struct table_cursor {
 	enum section_id id;
 	uint32_t next_chunk;
 	struct buf chunk, columns;
+	const struct kept_chunk *kept; /* held, if `rest` lies there and not in `chunk` */
 	struct wire rest;
 };
 

@@ -56,13 +56,15 @@ static void get_facts(struct wire *in, struct job_facts *facts, int64_t base)
 
 	*facts = no_job_facts;
 	facts->state = state < STATE_COUNT ? (enum job_state)state : STATE_UNKNOWN;
-	for (int i = 0; i < JOB_NUMBERS; i++)
-		if (mask >> i & 1)
+	for (; mask; mask &= mask - 1) {
+		int i = __builtin_ctzll(mask);
+
+		if (i < JOB_NUMBERS)
 			facts->numbers[i] =
 				job_number_is_time(i) ? get_time(in, base) : get_int(in);
-	for (int i = 0; i < JOB_TEXTS; i++)
-		if (mask >> (CLAIM_FIRST_TEXT + i) & 1)
-			facts->texts[i] = get_text(in);
+		else if (i >= CLAIM_FIRST_TEXT && i < CLAIM_FIRST_TEXT + JOB_TEXTS)
+			facts->texts[i - CLAIM_FIRST_TEXT] = get_text(in);
+	}
 }
 
 void claim_encode(struct buf *out, const struct claim *claim)
@@ -113,7 +115,7 @@ bool claim_decode(struct slice key, struct slice value, struct arena *arena, str
 	claim->earlier_lines = (uint32_t)(lines / ONE_EARLIER_LINE);
 	claim->time = flags & 1 ? get_time(&in, 0) : TIME_NONE;
 	claim->facts = &no_job_facts;
-	if (in.in.len) {
+	if (in.in.len && arena) {
 		struct job_facts *facts = arena_alloc(arena, sizeof(*facts));
 
 		get_facts(&in, facts, flags & 1 ? claim->time : 0);

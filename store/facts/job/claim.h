@@ -143,7 +143,7 @@ struct claim {
 
 /*
  * FACT_JOB has a claim under the key of its id, and also under that of its raw id. `value` must
- * last as long as the claim, whose facts are put in the arena.
+ * last as long as the claim, whose facts are put in the arena, or left out if that is NULL.
  */
 bool claim_decode(struct slice key, struct slice value, struct arena *arena, struct claim *claim);
 

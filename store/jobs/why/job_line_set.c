@@ -22,7 +22,6 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 		       struct error *err)
 {
 	AUTO(table_cursor_release) struct table_cursor cursor = { 0 };
-	AUTO(arena_release) struct arena arena = { 0 };
 	int found = table_seek(&cursor, store, segment, SECTION_FACTS + FACT_JOB, S(""), err);
 
 	lineset_none(&set->lines, segment);
@@ -33,7 +32,7 @@ static int mark_claims(struct store *store, const struct segment *segment, struc
 		struct claim claim;
 
 		if (value.bad || last >= segment->lines ||
-		    !claim_decode(buf_slice(&cursor.key), value.in, &arena, &claim))
+		    !claim_decode(buf_slice(&cursor.key), value.in, NULL, &claim))
 			return segment_damaged(store, segment, err);
 
 		struct job_key own = job_key_of(&claim.id);
