@@ -30,9 +30,15 @@ static void print(struct slice text)
 static void print_sound(const struct snapshot *snapshot)
 {
 	uint64_t lines = snapshot->lines - snapshot->dead->lines;
+	size_t covered = 0;
 
-	printf("ok: %s line%s in %s segment%s\n", human_count(lines).text, plural(lines),
+	vec_each(group, &snapshot->groups)
+		covered += (*group)->ends.len;
+	printf("ok: %s line%s in %s segment%s", human_count(lines).text, plural(lines),
 	       human_count(snapshot->segments.len).text, plural(snapshot->segments.len));
+	if (covered)
+		printf(", with an index across %s of them", human_count(covered).text);
+	putchar('\n');
 }
 
 static int advise(const char *path, const struct check_report *report, struct error *err)

@@ -52,7 +52,7 @@ static bool is_used(const struct buf *used, uint32_t id)
 }
 
 /* The segment was built or checked just now, so its chunks can be read. */
-void copy_note_names(struct writer *w, const struct chunk_writer *out)
+void copy_note_segment(struct writer *w, const struct chunk_writer *out)
 {
 	struct segment segment = segment_descriptor(&out->segment);
 	AUTO_BUF chunk = { 0 };
@@ -69,6 +69,11 @@ void copy_note_names(struct writer *w, const struct chunk_writer *out)
 	chunk_read(w->model->store, &segment, SECTION_TEMPLATES, 0, &chunk, &ignored);
 	for (in = (struct wire){ buf_slice(&chunk) }; in.in.len; get_uint(&in))
 		mark_used(&w->templates_used, (uint32_t)get_uint(&in));
+
+	AUTO_SCAN scan = { w->model, &segment };
+
+	if (index_suits_copy(w->model))
+		index_keeper_add(&w->index, &scan, &out->hashes, w->env);
 }
 
 /* `names` are numbered from `first`. Host 0 is not stored. Gives how many there are. */
@@ -117,6 +122,7 @@ int copy_finish(struct writer *w, const struct copy_ending *ending, struct error
 	const struct volume *old = w->model->volume;
 
 	TRY(writer_commit(w, err));
+	TRY(index_keeper_finish(&w->index, w->env, err));
 	w->state.hosts =
 		put_names(w, SPACE_HOSTS, &w->hosts, intern_count(&w->hosts), 0, &w->hosts_used);
 	TRY(put_templates(w, err));

@@ -50,9 +50,9 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 	const struct segment *old = same_segment(earlier, segment);
 
 	if (!old)
-		segment->place = txn_place_chunks(txn, id, segment_stored_bytes(segment),
-						  segment->young && !snapshot->store->sealed,
-						  &segment->copy);
+		segment->place = txn_place_chunks(
+			txn, (struct db_key){ id }, segment_stored_bytes(segment),
+			segment->young && !snapshot->store->sealed, &segment->copy);
 	segment->volume = shared_hold(snapshot->volume);
 	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
 	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;
@@ -115,6 +115,7 @@ static int load(struct snapshot *snapshot, const struct snapshot *earlier, struc
 	snapshot->host_count = (uint32_t)state.hosts;
 	memcpy(snapshot->keys, state.keys, sizeof(state.keys));
 	snapshot->lookups = earlier ? shared_hold(earlier->lookups) : lookups_new();
+	segment_groups_load(snapshot, earlier, txn);
 	TRY(load_segments(snapshot, earlier, txn, err));
 	TRY(dead_load(txn, &state, earlier ? earlier->dead : NULL, &snapshot->dead, err));
 	if (snapshot->store->options.member_of)

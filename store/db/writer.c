@@ -42,6 +42,7 @@ static int load(struct writer *w, struct error *err)
 	w->from_young = 0;
 	vec_each(segment, &snapshot->segments)
 		w->from_young += w->from_young || (*segment)->young;
+	index_keeper_start(&w->index, snapshot);
 	if (w->miner)
 		miner_free(TAKE(w->miner));
 	writer_take_hosts(w, snapshot);
@@ -88,6 +89,7 @@ void writer_close(struct writer *w)
 	if (w->miner)
 		miner_free(w->miner);
 	changes_release(&w->changes);
+	index_keeper_release(&w->index);
 	vec_release(&w->kill.ranges);
 	shared_drop(w->volume);
 	if (w->model && w->env)
@@ -197,11 +199,12 @@ void writer_put_segment(struct writer *w, struct chunk_writer *out, bool batch_w
 	w->state.lines += segment->lines;
 	w->from_young += w->from_young || segment->young;
 	if (w->model) {
-		copy_note_names(w, out);
+		copy_note_segment(w, out);
 	} else {
 		segment->serial = w->state.serial;
 		segment->batch_time = batch_time(w);
 		w->state.serial += segment->lines;
+		index_keeper_note(&w->index, out);
 	}
 	segment_put(&w->changes, segment, buf_slice(&out->value));
 }
@@ -308,13 +311,10 @@ int writer_commit(struct writer *w, struct error *err)
 	return env_commit(w->env, &w->changes, err);
 }
 
-int writer_merge_small(struct writer *w, struct error *err)
+static int merge_small(struct writer *w, struct error *err)
 {
 	int status;
 
-	/* This spares a snapshot, which would load all the hosts. */
-	if (w->from_young < 2)
-		return 0;
 	do {
 		AUTO_DROP struct snapshot *snapshot = NULL;
 
@@ -322,4 +322,23 @@ int writer_merge_small(struct writer *w, struct error *err)
 		status = tail_merge_step(snapshot, err);
 	} while (status > 0);
 	return status;
+}
+
+int writer_tidy(struct writer *w, struct error *err)
+{
+	/* Leaving a lone young segment spares a snapshot, which would load all the hosts. */
+	if (w->from_young >= 2)
+		TRY(merge_small(w, err));
+	for (bool goes_on = writer_index_is_due(w); goes_on;) {
+		AUTO_DROP struct snapshot *snapshot = NULL;
+
+		TRY(store_snapshot(w->store, &snapshot, err));
+		goes_on = index_keeper_step(&w->index, snapshot);
+	}
+	return 0;
+}
+
+bool writer_index_is_due(const struct writer *w)
+{
+	return w->index.waiting >= SMALLEST_GROUP;
 }

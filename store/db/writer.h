@@ -65,7 +65,8 @@ void writer_kill(struct writer *w, uint64_t first, uint32_t count);
 int writer_commit(struct writer *w, struct error *err);
 
 /*
- * Merges the small segments at the store's end. Call it after each batch that was not full, with
- * everything committed.
+ * Merges young segments, and brings the index across segments up to date. It needs everything
+ * committed. Call it after each batch that was not full, and whenever the index is due.
  */
-int writer_merge_small(struct writer *w, struct error *err);
+int writer_tidy(struct writer *w, struct error *err);
+bool writer_index_is_due(const struct writer *w);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/catalog/catalog.h"
+#include "db/index/index_keeper.h"
 #include "db/writer.h"
 
 struct writer {
@@ -18,6 +19,7 @@ struct writer {
 	pthread_mutex_t miner_lock;
 	struct catalog_edits catalog;
 	struct changes changes;
+	struct index_keeper index;
 	size_t from_young; /* at least the number of segments from the first young one on */
 	bool stamped, forgetting;
 
@@ -29,5 +31,5 @@ struct writer {
 struct writer *writer_new(void);
 /* Gives the writer the snapshot's hosts, by the same numbers. */
 void writer_take_hosts(struct writer *w, const struct snapshot *snapshot);
-/* In copy_writer.c: notes the hosts and templates of a segment that is put into a copy. */
-void copy_note_names(struct writer *w, const struct chunk_writer *out);
+/* In copy_writer.c: notes the hosts, templates and hashes of a segment that is put into a copy. */
+void copy_note_segment(struct writer *w, const struct chunk_writer *out);

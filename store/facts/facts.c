@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/heap.h"
 #include "base/mtime_inputs.h"
+#include "db/index/index.h"
 #include "db/segment/key_table.h"
 #include "db/segment/line_stamps.h"
 #include "db/segment/member_facts.h"
@@ -33,11 +34,6 @@ struct facts {
 	size_t steps;
 	int64_t loss_time;
 };
-
-static int compare_bounds(const struct key_bound *a, const struct key_bound *b)
-{
-	return memcmp(a->bytes, b->bytes, BOUND_BYTES);
-}
 
 static int smallest_last(const void *a, const void *b, void *facts)
 {
@@ -80,19 +76,13 @@ struct facts *facts_open(const struct snapshot *snapshot, enum fact_table table,
 			 struct slice last)
 {
 	struct facts *f = facts_new(snapshot, table);
-	struct key_bound low = key_bound_of(first, 0);
-	struct key_bound high = key_bound_of(last, (char)0xff);
+	AUTO_FREE struct segment_set likely = segment_set_from(snapshot, 0);
 
 	buf_add(&f->first, first);
 	buf_add(&f->last, last);
-	vec_each(at, &snapshot->segments) {
-		const struct segment *segment = *at;
-
-		if (segment->sections[SECTION_FACTS + table].chunks &&
-		    compare_bounds(&segment->facts[table].max, &low) >= 0 &&
-		    compare_bounds(&segment->facts[table].min, &high) <= 0)
-			vec_push(&f->waiting, segment);
-	}
+	index_keep_facts(snapshot, (struct fact_range){ table, first, last }, &likely);
+	segment_set_each(i, &likely)
+		vec_push(&f->waiting, snapshot->segments.at[i]);
 	if (f->waiting.len > 1)
 		qsort_r(f->waiting.at, f->waiting.len, sizeof(const struct segment *),
 			smallest_last, f);

@@ -29,6 +29,13 @@ void *query_new_text(const struct query_type *type, enum query_cost cost, size_t
 	return query;
 }
 
+void query_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			 struct segment_set *set)
+{
+	if (query && query->type->keep_segments && snapshot->groups.len)
+		query->type->keep_segments(query, snapshot, set);
+}
+
 void search_release(struct search *search)
 {
 	if (search->state)
@@ -182,8 +189,31 @@ static int or_keep(const struct query *query, void *state, struct scan *scan, st
 	return !unmatched || lineset_remove_all(set, &s->rest);
 }
 
-static const struct query_type and_type = { group_start, group_stop, and_keep, group_release };
-static const struct query_type or_type = { group_start, group_stop, or_keep, group_release };
+static void and_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			      struct segment_set *set)
+{
+	vec_each(part, &((const struct query_group *)query)->parts)
+		query_keep_segments(*part, snapshot, set);
+}
+
+static void or_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			     struct segment_set *set)
+{
+	AUTO_FREE struct segment_set before = *set;
+
+	*set = segment_set_from(snapshot, before.count);
+	vec_each(part, &((const struct query_group *)query)->parts) {
+		AUTO_FREE struct segment_set kept = segment_set_copy(&before);
+
+		query_keep_segments(*part, snapshot, &kept);
+		segment_set_add_all(set, &kept);
+	}
+}
+
+static const struct query_type and_type = { group_start, group_stop, and_keep, group_release,
+					    .keep_segments = and_keep_segments };
+static const struct query_type or_type = { group_start, group_stop, or_keep, group_release,
+					   .keep_segments = or_keep_segments };
 static const struct query_type not_type = { group_start, group_stop, not_keep, group_release };
 
 static void insert_part(struct query_group *group, const struct query *part)

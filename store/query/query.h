@@ -13,6 +13,7 @@
 #pragma once
 
 #include "db/catalog/source.h"
+#include "db/index/index.h"
 #include "query/lineset.h"
 #include "text/match.h"
 
@@ -50,6 +51,9 @@ struct query_type {
 	 */
 	int (*keep_pages)(const struct query *query, void *state, struct scan *scan,
 			  uint64_t *pages, struct error *err);
+	/* Optional: removes segments that cannot match, without reading them (db/index/index.h). */
+	void (*keep_segments)(const struct query *query, const struct snapshot *snapshot,
+			      struct segment_set *set);
 };
 
 /* For query types: a zeroed object of `size` bytes that starts with a struct query. */
@@ -67,6 +71,10 @@ static inline struct slice query_text(const struct query *query)
 struct query *query_and(struct query *a, struct query *b);
 struct query *query_or(struct query *a, struct query *b);
 struct query *query_not(struct query *query);
+
+/* As keep_segments() above, for any query. */
+void query_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			 struct segment_set *set);
 
 /* One run of a query, on one thread. It starts when it first has a segment to look at. */
 struct search {

@@ -91,7 +91,8 @@ struct finder {
 	const struct snapshot *snapshot;
 	struct search searches[PARALLEL_THREADS];
 	struct scan scans[PARALLEL_THREADS];
-	struct finding findings[AT_ONCE]; /* by segment, round and round */
+	size_t positions[AT_ONCE]; /* of the segments in hand */
+	struct finding findings[AT_ONCE];
 };
 
 static void finder_release(struct finder *f)
@@ -107,8 +108,8 @@ static void finder_release(struct finder *f)
 static int find(void *context, unsigned member, size_t index, struct error *err)
 {
 	struct finder *f = context;
-	struct finding *found = &f->findings[index % AT_ONCE];
-	const struct segment *segment = f->snapshot->segments.at[index];
+	struct finding *found = &f->findings[index];
+	const struct segment *segment = f->snapshot->segments.at[f->positions[index]];
 	struct scan *scan = &f->scans[member];
 	struct lineset set;
 
@@ -162,23 +163,30 @@ int selection_add_span(struct selection *selection, struct scan *scan, const str
  * A second thread joins in once the search has proved slow enough to pay for one. An unsettled
  * query looks at the whole store when it starts, which each thread would do again.
  */
-static int find_all(struct selection *selection, struct finder *f, size_t next, struct error *err)
+static int find_all(struct selection *selection, struct finder *f, size_t first, struct error *err)
 {
 	enum { SLOW_NS = 200000, MANY = 16 };
 	const struct query *query = f->searches[0].query;
-	size_t count = f->snapshot->segments.len;
+	AUTO_FREE struct segment_set likely = segment_set_from(f->snapshot, first);
+
+	query_keep_segments(query, f->snapshot, &likely);
+
 	int64_t slow_at = query && !query->unsettled ? steady_ns() + SLOW_NS : INT64_MAX;
 
-	if (slow_at != INT64_MAX && query->cost > COST_EXTENTS && count - next >= MANY)
+	if (slow_at != INT64_MAX && query->cost > COST_EXTENTS && segment_set_size(&likely) >= MANY)
 		slow_at = 0;
 
-	while (next < count) {
-		size_t end = steady_ns() < slow_at ? next + 1 : MIN(next + AT_ONCE, count);
+	for (size_t next = segment_set_next(&likely, 0); next < likely.count;) {
+		size_t most = steady_ns() < slow_at ? 1 : AT_ONCE;
+		size_t taken = 0;
 
-		TRY(parallel_for(next, end, find, f, err));
-		for (; next < end; next++)
-			TRY(add_span(selection, f->snapshot->segments.at[next],
-				     &f->findings[next % AT_ONCE], err));
+		for (; taken < most && next < likely.count;
+		     next = segment_set_next(&likely, next + 1))
+			f->positions[taken++] = next;
+		TRY(parallel_for(0, taken, find, f, err));
+		for (size_t i = 0; i < taken; i++)
+			TRY(add_span(selection, f->snapshot->segments.at[f->positions[i]],
+				     &f->findings[i], err));
 	}
 	return 0;
 }

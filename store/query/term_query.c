@@ -20,22 +20,29 @@ struct term_state {
 	bool may_be_in_host;
 };
 
+static bool may_be_in_host(const struct term_query *q, const struct snapshot *snapshot)
+{
+	AUTO(tokens_release) struct tokens tokens = { 0 };
+
+	tokenize(&tokens, query_text(&q->query));
+	for (size_t i = 0; i < tokens_count(&tokens); i++) {
+		AUTO_FREE uint8_t *hosts =
+			hosts_with_token(snapshot->hosts, tokens_at(&tokens, i),
+					 token_kind(&tokens, tokens_at(&tokens, i), q->kind));
+
+		if (hosts)
+			return true;
+	}
+	return false;
+}
+
 static int term_start(const struct query *query, const struct snapshot *snapshot, void **state,
 		      UNUSED struct error *err)
 {
 	const struct term_query *q = (const struct term_query *)query;
 	struct term_state *s = NEW(struct term_state);
-	AUTO(tokens_release) struct tokens tokens = { 0 };
 
-	*s = (struct term_state){ { q->whole }, { q->by_tokens } };
-	tokenize(&tokens, query_text(query));
-	for (size_t i = 0; i < tokens_count(&tokens) && !s->may_be_in_host; i++) {
-		AUTO_FREE uint8_t *hosts =
-			hosts_with_token(snapshot->hosts, tokens_at(&tokens, i),
-					 token_kind(&tokens, tokens_at(&tokens, i), q->kind));
-
-		s->may_be_in_host = hosts;
-	}
+	*s = (struct term_state){ { q->whole }, { q->by_tokens }, may_be_in_host(q, snapshot) };
 	*state = s;
 	return 0;
 }
@@ -60,6 +67,17 @@ static int term_keep(const struct query *query, void *state, struct scan *scan, 
 	return q->by_tokens ? search_keep(&s->by_tokens, scan, set, err) : 1;
 }
 
+/* Of all terms, the indexes have only whole addresses. */
+static void term_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			       struct segment_set *set)
+{
+	const struct term_query *q = (const struct term_query *)query;
+
+	if (q->kind == MATCH_TOKEN && address_read(query_text(query), &(uint64_t){ 0 }) &&
+	    !may_be_in_host(q, snapshot))
+		index_keep_token(snapshot, query_text(query), q->cuts, set);
+}
+
 static void term_release(struct query *query)
 {
 	shared_drop(((struct term_query *)query)->whole);
@@ -68,7 +86,8 @@ static void term_release(struct query *query)
 
 struct query *query_term(struct slice term, enum match_kind kind, struct query *by_tokens)
 {
-	static const struct query_type type = { term_start, term_stop, term_keep, term_release };
+	static const struct query_type type = { term_start, term_stop, term_keep, term_release,
+						.keep_segments = term_keep_segments };
 	struct term_query *q = query_new_text(&type, COST_COLUMN, sizeof(*q), term);
 	AUTO(tokens_release) struct tokens tokens = { 0 };
 

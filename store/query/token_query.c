@@ -384,11 +384,28 @@ static bool token_reads_columns(const void *state)
 	return ((const struct token_state *)state)->hosts.wanted;
 }
 
+static void token_keep_segments(const struct query *query, const struct snapshot *snapshot,
+				struct segment_set *set)
+{
+	const struct token_query *q = (const struct token_query *)query;
+
+	if (q->kind != MATCH_TOKEN || q->is_term)
+		return;
+
+	AUTO_FREE uint8_t *hosts = hosts_with_token(snapshot->hosts, query_text(query), q->kind);
+
+	if (!hosts)
+		index_keep_token(snapshot, query_text(query), q->fraction.widths, set);
+}
+
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
-	static const struct query_type type = { token_start, token_stop, token_keep,
+	static const struct query_type type = { token_start,
+						token_stop,
+						token_keep,
 						.reads_columns = token_reads_columns,
-						.keep_pages = token_keep_pages };
+						.keep_pages = token_keep_pages,
+						.keep_segments = token_keep_segments };
 	/* Numbers stand in many places, so let a word or an id narrow the search first. */
 	enum query_cost whole = token_is_word(part) || !crowd_of(part) ? COST_INDEX : COST_COLUMN;
 	struct token_query *q =

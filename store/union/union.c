@@ -72,18 +72,26 @@ static int open_members(const struct store *all, struct member_paths *paths, str
 	return 0;
 }
 
+static void move_to_union(struct segment *segment, const struct member *member)
+{
+	segment->member = member;
+	segment->id += member->first_line;
+	member_shift_bounds(member, segment);
+}
+
 /* Nothing else has the member's descriptors, so they are moved and not copied. */
 static void take_segments(struct snapshot *all, const struct member *member)
 {
 	vec_each(held, &member->snapshot->segments) {
-		struct segment *segment = (struct segment *)*held;
-
-		segment->member = member;
-		segment->id += member->first_line;
-		member_shift_bounds(member, segment);
-		vec_push(&all->segments, segment);
+		move_to_union((struct segment *)*held, member);
+		vec_push(&all->segments, *held);
 	}
 	vec_release(&member->snapshot->segments);
+	vec_each(group, &member->snapshot->groups) {
+		move_to_union(&((struct segment_group *)*group)->all, member);
+		vec_push(&all->groups, *group);
+	}
+	vec_release(&member->snapshot->groups);
 }
 
 static void add_dead(struct dead_lines *all, const struct member *member)

@@ -5,6 +5,7 @@ core_sources += files(
   'forget.c',
   'seal.c',
   'check/check.c',
+  'check/check_index.c',
   'check/check_queries.c',
   'check/check_report.c',
   'check/check_sources.c',

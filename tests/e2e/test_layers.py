@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # A directory may include those before it.
 LAYERS = ["store/base", "store/text", "store/parse", "store/stats",
           "store/db/disk", "store/db/lmdb", "store/db/codec", "store/db/snapshot",
-          "store/db/segment", "store/db/catalog", "store/db/build", "store/db",
+          "store/db/segment", "store/db/catalog", "store/db/build", "store/db/index", "store/db",
           "store/facts", "store/formats", "store/ingest", "store/union", "store/query",
           "store/fields",
           "store/language", "store/manuals", "store/jobs", "store/metrics", "store/job_table",

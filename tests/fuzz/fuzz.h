@@ -16,6 +16,7 @@ extern const struct fuzz_target fuzz_targets[];
 
 void fuzz_archive(struct slice input);
 void fuzz_fields(struct slice input);
+void fuzz_index(struct slice input);
 void fuzz_ingest(struct slice input);
 void fuzz_path(struct slice input);
 void fuzz_reader(struct slice input);

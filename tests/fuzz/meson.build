@@ -3,6 +3,7 @@ source_root = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
 targets = static_library('targets',
   'archive.c',
   'fields.c',
+  'index.c',
   'ingest.c',
   'output.c',
   'path.c',

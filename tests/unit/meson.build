@@ -7,6 +7,7 @@ suites = [
   'columns',
   'db',
   'hostlist',
+  'index',
   'ingest',
   'inodes',
   'input',

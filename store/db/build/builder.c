@@ -1,8 +1,5 @@
 #include "db/build/builder.h"
 
-#include <sys/random.h>
-#include <time.h>
-
 #include "base/simd.h"
 #include "db/build/string_index.h"
 #include "db/codec/column.h"
@@ -63,13 +60,8 @@ void builder_start(struct builder *b)
 	*segment = (struct segment){ .encoder = ENCODER_REVISION,
 				     .min_time = TIME_NONE,
 				     .max_time = TIME_NONE };
-	if (getrandom(&segment->salt, sizeof(segment->salt), 0) < 0) {
-		struct timespec now;
-
-		clock_gettime(CLOCK_REALTIME, &now);
-		segment->salt =
-			slice_hash((struct slice){ (char *)&now, sizeof(now) }, (uintptr_t)b);
-	}
+	segment->salt = new_salt();
+	vec_release(&b->out.hashes);
 	b->out.value.len = b->extents.len = b->kept_templates.len = 0;
 	b->most_text = MAX(b->most_text, intern_bytes(&b->messages));
 	intern_clear(&b->headers);

@@ -87,11 +87,11 @@ int txn_seek(struct txn *txn, enum space space, struct db_key *key, struct slice
 	     struct error *err);
 
 /*
- * Finds a segment's value, which has at least this size. Gives its offset in the file, where it
- * stays until it is replaced. If it may move, or `wants_copy`, gives 0 and appends it to `copy`.
+ * Finds a value of SPACE_CHUNKS, which has at least this size. Gives its offset in the file, where
+ * it stays until it is replaced. If it may move, or `wants_copy`, gives 0 and appends it to `copy`.
  * After damage it gives 0 and appends nothing.
  */
-uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
+uint64_t txn_place_chunks(struct txn *txn, struct db_key key, size_t size, bool wants_copy,
 			  struct buf *copy);
 /* The following take offsets from txn_place_chunks(), and need no transaction. */
 bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size);

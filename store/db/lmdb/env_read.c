@@ -254,10 +254,10 @@ static int place(void *context)
 	return 0;
 }
 
-uint64_t txn_place_chunks(struct txn *txn, uint64_t segment, size_t size, bool wants_copy,
+uint64_t txn_place_chunks(struct txn *txn, struct db_key key, size_t size, bool wants_copy,
 			  struct buf *copy)
 {
-	struct placing p = { { txn, SPACE_CHUNKS, { segment } }, size, wants_copy, copy };
+	struct placing p = { { txn, SPACE_CHUNKS, key }, size, wants_copy, copy };
 
 	look_up(&p.lookup, place, &p);
 	return p.offset;

@@ -247,14 +247,22 @@ static bool audit_free_list(struct page_audit *a, struct slice list)
 	return true;
 }
 
-static bool audit_big_value(struct page_audit *a, const struct page_walk *w, size_t first,
-			    size_t size)
+/* Only a young segment, or a part of the index, which has a second number in its key. */
+static bool may_be_freed(const struct page_walk *w, struct slice key)
 {
+	return w->entries < YOUNG_SEGMENTS || key.len != 2 * sizeof(size_t) || number_at(key, 1);
+}
+
+static bool audit_big_value(struct page_audit *a, const struct page_walk *w,
+			    const struct page_node *node)
+{
+	size_t first = number_at(node->value, 0);
+	size_t size = node->head.size;
 	size_t needed = (sizeof(struct page_head) + size - 1) / a->page_size + 1;
 	bool lenient = w->kind == TREE_SEGMENTS && !a->thorough;
 	struct page_head head;
 
-	if (lenient && w->entries >= YOUNG_SEGMENTS)
+	if (lenient && !may_be_freed(w, node->key))
 		return claim(a, first, needed);
 	if (!read_at(a->fd, &head, sizeof(head), (uint64_t)first * a->page_size))
 		return false;
@@ -280,7 +288,7 @@ static bool audit_entry(struct page_audit *a, struct page_walk *w, const struct 
 	if (!w->entries-- || !key_follows(a, w, node->key, false))
 		return false;
 	if (node->head.flags == BIG_VALUE)
-		return audit_big_value(a, w, number_at(node->value, 0), node->head.size);
+		return audit_big_value(a, w, node);
 	if (!node->head.flags)
 		return w->kind != TREE_FREE || audit_free_list(a, node->value);
 	if (node->head.flags != SUBTREE || w->kind != TREE_MAIN || node->value.len != sizeof(tree))

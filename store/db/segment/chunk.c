@@ -25,6 +25,7 @@ void chunk_writer_release(struct chunk_writer *w)
 {
 	buf_release(&w->value);
 	vec_release(&w->starts);
+	vec_release(&w->hashes);
 }
 
 void chunk_add(struct chunk_writer *w, enum section_id id, struct slice bytes, bool plain)

@@ -4,11 +4,18 @@
 #include "db/snapshot/cached.h"
 #include "db/snapshot/snapshot.h"
 
+/* See db/segment/segment_hashes.h. */
+struct segment_hashes {
+	uint32_t *at;
+	size_t len, cap;
+};
+
 /* Writes one section after another. Zero is empty. */
 struct chunk_writer {
 	struct segment segment;
 	struct buf value;
 	VEC(uint32_t) starts; /* of the open section's chunks */
+	struct segment_hashes hashes;
 };
 
 void chunk_writer_release(struct chunk_writer *w);

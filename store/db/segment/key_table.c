@@ -1,5 +1,6 @@
 #include "db/segment/key_table.h"
 
+#include "db/segment/segment_hashes.h"
 #include "db/segment/table_columns.h"
 
 /* The last chunk is a guide: the bound of each other chunk's last key. */
@@ -35,6 +36,7 @@ void table_add(struct table_writer *t, struct slice key, struct slice value)
 {
 	size_t common = slice_common_prefix(buf_slice(&t->last_key), key);
 
+	hashes_add_key(&t->out->hashes, t->id, key);
 	put_uint(&t->chunk, common);
 	put_text(&t->chunk, slice_from(key, common));
 	put_text(&t->chunk, value);

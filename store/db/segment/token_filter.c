@@ -21,8 +21,7 @@ static unsigned block_bits(const struct segment *segment)
 	return blocks ? bit_width(blocks - 1) : 0;
 }
 
-/* A stable radix sort. Returns whichever of the two arrays holds the result. */
-static struct filter_entry *sort(struct filter_entry *from, struct filter_entry *to, size_t count,
+struct filter_entry *filter_sort(struct filter_entry *from, struct filter_entry *to, size_t count,
 				 uint32_t keys)
 {
 	enum { DIGITS = 1 << DIGIT_BITS };
@@ -62,17 +61,20 @@ void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t
 	AUTO_BUF bytes = { 0 };
 	struct bit_writer w = { &bytes };
 
-	for (size_t i = 0; i < count; i++)
+	vec_reserve(&out->hashes, count);
+	for (size_t i = 0; i < count; i++) {
+		out->hashes.at[out->hashes.len++] = entries[i].hash;
 		entries[i].hash = key_of(entries[i].hash, chunks);
+	}
 
-	const struct filter_entry *sorted = sort(entries, spare, count, chunks << KEY_BITS);
+	const struct filter_entry *sorted = filter_sort(entries, spare, count, chunks << KEY_BITS);
 
 	for (size_t c = 0, i = 0; c < chunks; c++) {
 		struct filter_entry last = { (uint32_t)c << KEY_BITS, UINT32_MAX };
 
 		for (; i < count && sorted[i].hash >> KEY_BITS == c; last = sorted[i++])
-			if (sorted[i].hash != last.hash || sorted[i].block != last.block)
-				put_pair(&w, sorted[i].hash - last.hash, sorted[i].block, width);
+			if (sorted[i].hash != last.hash || sorted[i].place != last.place)
+				put_pair(&w, sorted[i].hash - last.hash, sorted[i].place, width);
 		end_bits(&w);
 		chunk_add(out, SECTION_FILTER, buf_slice(&bytes), true);
 		bytes.len = 0;
@@ -92,7 +94,10 @@ static uint32_t chunk_of(const struct segment *segment, uint32_t hash)
 	return key_of(hash, segment->sections[SECTION_FILTER].chunks) >> KEY_BITS;
 }
 
-/* With a cold cache, asks the disk for the next segments' chunks together. */
+/*
+ * With a cold cache, asks the disk for the next segments' chunks together. That is for those which
+ * the index across segments does not cover, as a search passes over most of the others.
+ */
 static void look_ahead(const struct snapshot *snapshot, const struct segment *segment,
 		       uint32_t hash, struct filter_blocks *blocks)
 {
@@ -101,11 +106,12 @@ static void look_ahead(const struct snapshot *snapshot, const struct segment *se
 	if (segment->id < blocks->looked_ahead)
 		return;
 
-	bool cold = !chunk_is_cached(segment, SECTION_FILTER, chunk_of(segment, hash));
 	size_t at = snapshot_find(snapshot, segment->id);
+	size_t covered = snapshot_next_covered(snapshot, at);
+	bool cold =
+		at < covered && !chunk_is_cached(segment, SECTION_FILTER, chunk_of(segment, hash));
 
-	for (size_t end = MIN(at + (cold ? AT_ONCE : STRIDE), snapshot->segments.len); at < end;
-	     at++) {
+	for (size_t end = MIN(at + (cold ? AT_ONCE : STRIDE), covered); at < end; at++) {
 		segment = snapshot->segments.at[at];
 		if (cold)
 			chunk_prefetch(segment, SECTION_FILTER, chunk_of(segment, hash));

@@ -13,7 +13,8 @@
 #include "text/token.h"
 
 struct filter_entry {
-	uint32_t hash, block;
+	uint32_t hash;
+	uint32_t place; /* of a block that has it; in the index across segments, of a segment */
 };
 
 static inline uint32_t filter_hash(struct slice folded_token)
@@ -71,6 +72,9 @@ static inline struct slice address_at(const struct tokens *tokens, size_t i)
 	return all.len <= LONGEST && address_read(all, &value) ? all : S("");
 }
 
+/* A stable sort by the bits of `hash` below `keys`. Gives whichever array holds the result. */
+struct filter_entry *filter_sort(struct filter_entry *from, struct filter_entry *to, size_t count,
+				 uint32_t keys);
 /* The entries are in order of block, and are used up. */
 void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count);
 

@@ -1,6 +1,8 @@
 #include "db/snapshot/descriptor.h"
 
 #include <errno.h>
+#include <sys/random.h>
+#include <time.h>
 
 #include "base/wire.h"
 
@@ -12,6 +14,17 @@ struct key_bound key_bound_of(struct slice key, char padding)
 	if (key.len)
 		memcpy(bound.bytes, key.ptr, MIN(key.len, BOUND_BYTES));
 	return bound;
+}
+
+uint64_t new_salt(void)
+{
+	uint64_t salt;
+	struct timespec now;
+
+	if (getrandom(&salt, sizeof(salt), 0) >= 0)
+		return salt;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return slice_hash((struct slice){ (char *)&now, sizeof(now) }, (uintptr_t)&now);
 }
 
 uint32_t segment_stored_bytes(const struct segment *segment)

@@ -160,6 +160,14 @@ static inline uint32_t header_end_bit(char c)
 
 struct key_bound key_bound_of(struct slice key, char padding);
 
+static inline int compare_bounds(const struct key_bound *a, const struct key_bound *b)
+{
+	return memcmp(a->bytes, b->bytes, BOUND_BYTES);
+}
+
+/* A random number, to seed checksums with. */
+uint64_t new_salt(void);
+
 /* The size of its value. */
 uint32_t segment_stored_bytes(const struct segment *segment);
 /* A copy of what segment_encode() takes, and of its id. */

@@ -9,6 +9,9 @@ static void snapshot_free(void *object)
 	vec_each(segment, &snapshot->segments)
 		shared_drop(*segment);
 	vec_release(&snapshot->segments);
+	vec_each(group, &snapshot->groups)
+		shared_drop(*group);
+	vec_release(&snapshot->groups);
 	shared_drop(snapshot->dead);
 	shared_drop(snapshot->hosts);
 	shared_drop(snapshot->volume);
@@ -56,6 +59,18 @@ size_t snapshot_find(const struct snapshot *snapshot, uint64_t line)
 	const struct segment *const *at = snapshot->segments.at;
 
 	return partition_point(i, snapshot->segments.len, at[i]->id + at[i]->lines <= line);
+}
+
+size_t snapshot_next_covered(const struct snapshot *snapshot, size_t position)
+{
+	const struct segment_group *const *groups = snapshot->groups.at;
+	uint64_t line = snapshot->segments.at[position]->id;
+	size_t group =
+		partition_point(i, snapshot->groups.len, segment_group_end(groups[i]) <= line);
+
+	return group < snapshot->groups.len
+		       ? MAX(position, snapshot_find(snapshot, groups[group]->all.id))
+		       : snapshot->segments.len;
 }
 
 size_t snapshot_common(const struct snapshot *old, const struct snapshot *new)

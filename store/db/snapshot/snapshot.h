@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "db/codec/runs.h"
-#include "db/snapshot/descriptor.h"
+#include "db/snapshot/segment_group.h"
 #include "text/trigrams.h"
 
 struct store;
@@ -101,7 +101,8 @@ struct snapshot {
 	uint64_t
 		next_serial; /* with the number of live lines, it tells whether they are the same */
 	uint32_t source_count, template_count, host_count;
-	VEC(const struct segment *) segments; /* in order of arrival */
+	VEC(const struct segment *) segments;     /* in order of arrival */
+	VEC(const struct segment_group *) groups; /* of the older ones */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
 	uint64_t keys[LOOKUP_KINDS]; /* how many there are of each kind */
@@ -117,6 +118,8 @@ static inline bool snapshot_has_host(const struct snapshot *snapshot, uint32_t i
 
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
+/* The first position from this one on that is in a group, or else the end. */
+size_t snapshot_next_covered(const struct snapshot *snapshot, size_t position);
 /*
  * How many segments at the start are the same in both, with the same dead lines. 0 if `old` is
  * the newer.

@@ -113,7 +113,7 @@ void hosts_finish(struct hosts *hosts);
 struct env *snapshot_ledger(const struct snapshot *snapshot);
 
 /* Keys of SPACE_META. */
-enum { META_CREATION, META_STATE, META_LEARNED, META_ERASED };
+enum { META_CREATION, META_STATE, META_LEARNED, META_ERASED, META_INDEX };
 
 /* The value of META_STATE. */
 struct state {

@@ -273,5 +273,5 @@ int pipeline_drain(struct pipeline *p, struct error *err)
 {
 	pipeline_batch(p)->full = false;
 	TRY(submit(p, &p->committed, 0, err));
-	return writer_merge_small(p->writer, err);
+	return writer_tidy(p->writer, err);
 }

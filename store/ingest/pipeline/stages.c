@@ -281,7 +281,8 @@ bool commit_is_due(const struct commit_group *group)
 int batch_commit(struct commit_group *group, struct writer *writer, struct ingest_report *report,
 		 struct error *err)
 {
-	int status = group->count ? writer_commit(writer, err) : 0;
+	bool has_batches = group->count;
+	int status = has_batches ? writer_commit(writer, err) : 0;
 
 	if (status >= 0) {
 		report->lines += group->lines;
@@ -290,5 +291,6 @@ int batch_commit(struct commit_group *group, struct writer *writer, struct inges
 	for (size_t i = 0; i < group->count; i++)
 		buf_release(&group->values[i]);
 	*group = (struct commit_group){ 0 };
-	return status;
+	return status >= 0 && has_batches && writer_index_is_due(writer) ? writer_tidy(writer, err)
+									 : status;
 }

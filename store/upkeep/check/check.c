@@ -120,9 +120,10 @@ int check_snapshot(const struct snapshot *snapshot, struct check_report *report,
 	TRY(check_outcome(report, read_learned(snapshot, err), err));
 	TRY(check_segments(snapshot, report, err));
 	TRY(check_sources(snapshot, report, err));
-	/* A run reaches over many segments, so reading it would only meet the same faults again. */
+	/* The index and the runs reach over many segments, and would only meet the same faults. */
 	if (report->faults)
 		return 0;
+	TRY(check_index(snapshot, report, err));
 	return check_outcome(report,
 			     runs_each_version(snapshot, read_values, (void *)snapshot, err), err);
 }

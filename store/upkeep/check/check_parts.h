@@ -14,6 +14,9 @@ void check_describe(struct check_report *report, struct scan *scan,
 /* Asks the segment what views would. Call it only if verify_segment() found nothing. */
 int check_queries(struct scan *scan, struct segment_fault *fault, struct error *err);
 
+/* Checks the index across segments. Call it only if the segments are sound. */
+int check_index(const struct snapshot *snapshot, struct check_report *report, struct error *err);
+
 /*
  * Checks the records of the sources, against each other and against the lines that the segments
  * have.

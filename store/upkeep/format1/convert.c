@@ -145,7 +145,7 @@ static int copy_segment(struct conversion *c, struct store *store, uint64_t id, 
 		return env_damaged(c->old, "the list of segments", err);
 
 	size_t size = segment_stored_bytes(&segment);
-	uint64_t place = txn_place_chunks(&txn, id, size, false, &value);
+	uint64_t place = txn_place_chunks(&txn, (struct db_key){ id }, size, false, &value);
 
 	txn_end(&txn);
 	if (place && env_read_at(c->old, place, buf_room(&value, size), size))

@@ -1,4 +1,6 @@
 /* A rebuild's steps on the workers' threads: reading stored lines, and stamping the new ones. */
+#include "db/index/index_keeper.h"
+#include "db/segment/segment_hashes.h"
 #include "facts/live_part.h"
 #include "upkeep/check/verify.h"
 #include "upkeep/rebuild/rebuilder.h"
@@ -112,8 +114,13 @@ int load_deferred(void *rebuilder, struct batch *batch, struct chunk_writer *who
 		buf_release(&batch->deferred_text);
 		return 0;
 	}
-	if (deferred->whole)
+	if (deferred->whole) {
+		/* The writer would find them, but it has only one thread. */
+		scan_segment(&scan, deferred->whole);
+		if (index_suits_copy(r->snapshot) && scan_hashes(&scan, &whole->hashes, err) < 0)
+			whole->hashes.len = 0;
 		return copy_whole(r, deferred->whole, whole, err);
+	}
 	batch->deferred_text.len = 0;
 	buf_room(&batch->deferred_text, batch->deferred_bytes + batch->deferred_bytes / 8);
 	for (size_t first = 0, i = 0; i < deferred->runs.len; i++) {
