@@ -101,6 +101,7 @@ static int papi_probe(const struct file_head *head, UNUSED const struct file_inf
 	struct slice line;
 
 	for (int stray = 0; rest.len && stray <= STRAY_LINES; stray += slice_trim(line).len > 0) {
+		rest = slice_trim(rest); /* or each blank line would pass over all the others */
 		if (is_opening(rest))
 			return is_opening_key(after_brace(rest)) ||
 					       slice_find(rest, S("\"regions\""))
