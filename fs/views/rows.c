@@ -163,6 +163,24 @@ static int seek_by_writing(const struct rows *rows, struct position *p, size_t s
 	return 0;
 }
 
+/* Moves back to the first row of the page that has the row before, if there is one. */
+static int step_back(struct position *p, struct error *err)
+{
+	uint32_t page = p->line / PAGE_LINES;
+	bool is_first = lineset_next(&p->set, page * PAGE_LINES) == p->line;
+	uint64_t earlier = lineset_pages(&p->set) & (((uint64_t)1 << page) - 1);
+	const uint32_t *sizes;
+
+	if (is_first && !earlier)
+		return 0;
+	page = is_first ? 63 - (uint32_t)__builtin_clzll(earlier) : page;
+	TRY(row_writer_measure(p->writer, &p->set, page, &sizes, err));
+	p->offset -= lineset_sum_page(&p->set, page * PAGE_LINES, sizes);
+	p->offset += is_first ? 0 : lineset_sum_page(&p->set, p->line, sizes);
+	p->line = lineset_next(&p->set, page * PAGE_LINES);
+	return 0;
+}
+
 /* Moves to the row that holds the byte at `offset`. */
 static int seek(const struct rows *rows, struct position *p, uint64_t offset, struct error *err)
 {
@@ -171,6 +189,9 @@ static int seek(const struct rows *rows, struct position *p, uint64_t offset, st
 	if (!rows->format->measure)
 		return seek_by_writing(rows, p, span, offset, err);
 
+	/* A fill ends with a whole row, so the next one often starts a little before. */
+	if (p->line < SEGMENT_LINES && span == p->span && offset < p->offset)
+		TRY(step_back(p, err));
 	if (p->line == SEGMENT_LINES || span != p->span || offset < p->offset) {
 		p->line = SEGMENT_LINES;
 		TRY(selection_span(rows->selection, span, &p->writer->scan, &p->set, err));
