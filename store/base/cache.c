@@ -36,6 +36,15 @@ void *shared_hold(const void *object)
 	return shared;
 }
 
+bool shared_try_hold(struct shared *object)
+{
+	size_t holders = object->holders;
+
+	while (holders && !atomic_compare_exchange_weak(&object->holders, &holders, holders + 1))
+		;
+	return holders;
+}
+
 void shared_drop(const void *object)
 {
 	struct shared *shared = (struct shared *)object;

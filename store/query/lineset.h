@@ -56,12 +56,7 @@ static inline void lineset_remove(struct lineset *set, uint32_t line)
 /* The first line at or after `from`, or SEGMENT_LINES. */
 static inline uint32_t lineset_next(const struct lineset *set, uint32_t from)
 {
-	uint64_t mask = UINT64_MAX << from % 64;
-
-	for (uint32_t w = from / 64; w < set->size; w++, mask = UINT64_MAX)
-		if (set->words[w] & mask)
-			return w * 64 + (uint32_t)__builtin_ctzll(set->words[w] & mask);
-	return SEGMENT_LINES;
+	return next_line_among(set->words, set->size, from);
 }
 
 #define lineset_each(line, set) \

@@ -9,6 +9,7 @@
 #include "db/segment/block_search.h"
 #include "db/segment/block_states.h"
 #include "db/segment/spell.h"
+#include "db/segment/spell_members.h"
 #include "db/segment/table_columns.h"
 #include "facts/counter/value.h"
 #include "text/regex.h"
@@ -165,6 +166,31 @@ static bool spell(const struct packed_block *block, uint32_t string, struct buf 
 		return false;
 	buf_set(out, slice_between(room, spell_string(block, item, member, room) - 1));
 	return true;
+}
+
+/* Some strings of the pattern that has this one read the same together as one by one. */
+static void check_members(const struct packed_block *block, uint32_t string)
+{
+	const struct block_item *item = block_item_of(block, string);
+	size_t count = 1 + unit_random(MOST_MEMBERS);
+	uint32_t members[MOST_MEMBERS];
+	char *starts[MOST_MEMBERS];
+	char *ends[MOST_MEMBERS];
+	AUTO_BUF text = { 0 };
+
+	if (!item->longest || !block_load_item(block, &packed.segment, item))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		members[i] = (uint32_t)unit_random(item_strings(item));
+		ends[i] = starts[i] = xmalloc(string_room(block, item, members[i]));
+	}
+	spell_members(block, item, members, ends, count);
+	for (size_t i = 0; i < count; i++) {
+		if (!spell(block, item->first + members[i], &text) ||
+		    !slice_eq(slice_between(starts[i], ends[i] - 1), buf_slice(&text)))
+			ck_abort_msg("%.*s", FMT(buf_slice(&text)));
+		free(starts[i]);
+	}
 }
 
 /* Some of a string's term, folded. It is often one or more whole tokens. */
@@ -341,6 +367,8 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 			check_search(block, strings, true);
 		for (int search = 0; search < 15; search++)
 			check_regex(block, strings, verdicts);
+		for (int batch = 0; batch < 10; batch++)
+			check_members(block, (uint32_t)unit_random(block->count));
 		for (uint32_t i = 0; i < block->count; i++)
 			if (!spell(block, i, &text) ||
 			    !slice_eq(buf_slice(&text), intern_text(&texts, patterns.order.at[i])))
@@ -379,6 +407,7 @@ START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
 		}
 		check_search(block, strings, false);
 		check_regex(block, strings, NULL);
+		check_members(block, (uint32_t)unit_random(block->count));
 		for (uint32_t i = 0; i < block->count && spell(block, i, &text);)
 			i++;
 	}

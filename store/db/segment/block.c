@@ -7,7 +7,28 @@
 /* More than a block of the longest lines has, so that no damage asks for much memory. */
 enum { MOST_LOADED = 64 << 20, LONGEST_NUMBER = 20 };
 
-static void block_free(void *object)
+const uint64_t powers_of_ten[] = { 1,
+				   10,
+				   100,
+				   1000,
+				   10000,
+				   100000,
+				   1000000,
+				   10000000,
+				   100000000,
+				   1000000000,
+				   10000000000,
+				   100000000000,
+				   1000000000000,
+				   10000000000000,
+				   100000000000000,
+				   1000000000000000,
+				   10000000000000000,
+				   100000000000000000,
+				   1000000000000000000,
+				   10000000000000000000U };
+
+void block_free(void *object)
 {
 	struct packed_block *block = object;
 
@@ -22,7 +43,6 @@ static void block_free(void *object)
 	vec_each(body, &block->bodies)
 		free(body->memory);
 	vec_release(&block->bodies);
-	pthread_mutex_destroy(&block->lock);
 	free(block);
 }
 
@@ -31,7 +51,6 @@ struct packed_block *block_new(void)
 	struct packed_block *block = NEW(struct packed_block);
 
 	shared_init(&block->shared, block_free);
-	pthread_mutex_init(&block->lock, NULL);
 	return block;
 }
 
@@ -113,6 +132,7 @@ static size_t add_forms(struct packed_block *block, struct block_variable *v)
 			return 0;
 		if (is_hex)
 			v->list_count += (digits - 1) / HEX_IN_A_NUMBER;
+		v->most_marks = MAX(v->most_marks, digits);
 		longest = MAX(longest, block_lines(block, line, 1).len);
 	}
 	return longest;
@@ -121,7 +141,7 @@ static size_t add_forms(struct packed_block *block, struct block_variable *v)
 static void add_list(struct block_parser *p, uint32_t members)
 {
 	struct number_list list = number_list_head(&p->in, members);
-	struct list_body body = { 0 };
+	struct list_body body = { .lock = PTHREAD_MUTEX_INITIALIZER };
 	size_t room = number_list_room(&list, members);
 
 	if (list.body_size >= LONG_LIST) {
@@ -130,6 +150,7 @@ static void add_list(struct block_parser *p, uint32_t members)
 	} else {
 		body.at = get_bytes(&p->in, list.body_size).ptr;
 		list.bits = list.is_predicted ? NULL : body.at;
+		body.is_loaded = !list.is_predicted;
 	}
 	vec_push(&p->block->lists, list);
 	vec_push(&p->block->bodies, body);
@@ -210,13 +231,11 @@ size_t block_cost(const struct packed_block *block)
 uint32_t most_extra_digits(const struct packed_block *block, const struct block_variable *variable,
 			   struct value_form form)
 {
-	uint32_t digits = 1;
-
 	if (variable->kind != VARIABLE_DECIMAL)
 		return variable->kind == VARIABLE_ADDRESS ? 2 : 0;
-	for (uint64_t most = number_list_most(&block->lists.at[variable->list + 1]); most >= 10;
-	     most /= 10)
-		digits++;
+
+	uint32_t digits = decimal_length(number_list_most(&block->lists.at[variable->list + 1]));
+
 	return MAX(digits, form.digits) - form.digits;
 }
 
@@ -253,7 +272,7 @@ static struct range chunks_to_load(const struct packed_block *block, const struc
 	struct range chunks = { UINT32_MAX, 0 };
 
 	for (uint32_t i = lists.start; i < lists.end; i++) {
-		if (block->lists.at[i].bits || block->bodies.at[i].at)
+		if (block->bodies.at[i].is_loaded || block->bodies.at[i].at)
 			continue;
 		chunks.start = MIN(chunks.start, chunk_of(segment, &block->bodies.at[i]));
 		chunks.end = chunk_of(segment, &block->bodies.at[i]) + 1;
@@ -261,24 +280,30 @@ static struct range chunks_to_load(const struct packed_block *block, const struc
 	return chunks;
 }
 
-static bool load_lists(const struct packed_block *shared, const struct segment *segment,
+/* Threads that need the same lists share the work: at first each passes over those in hand. */
+static bool load_lists(const struct packed_block *block, const struct segment *segment,
 		       const struct block_item *item, struct range lists)
 {
-	struct packed_block *block = (struct packed_block *)shared;
 	AUTO(chunk_window_release) struct chunk_window window = { 0 };
-	bool is_sound = true;
-
-	pthread_mutex_lock(&block->lock);
-
 	struct range chunks = chunks_to_load(block, segment, lists);
+	bool is_sound = true;
 
 	if (chunks.end && chunks.end - 1 > chunks.start)
 		chunk_window_expect(&window, segment, SECTION_VARIABLES, chunks);
-	for (uint32_t i = lists.start; i < lists.end && is_sound; i++)
-		is_sound = block->lists.at[i].bits ||
-			   load_list(&block->lists.at[i], &block->bodies.at[i], item_strings(item),
-				     segment, &window);
-	pthread_mutex_unlock(&block->lock);
+	for (int waits = 0; waits <= 1; waits++) {
+		for (uint32_t i = lists.start; i < lists.end && is_sound; i++) {
+			struct list_body *body = &block->bodies.at[i];
+
+			if (body->is_loaded ||
+			    (waits ? pthread_mutex_lock : pthread_mutex_trylock)(&body->lock))
+				continue;
+			is_sound =
+				body->is_loaded || load_list(&block->lists.at[i], body,
+							     item_strings(item), segment, &window);
+			body->is_loaded = is_sound;
+			pthread_mutex_unlock(&body->lock);
+		}
+	}
 	return is_sound;
 }
 

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "base/cache.h"
 #include "db/codec/variable.h"
@@ -31,6 +32,7 @@ struct block_variable {
 	uint32_t form;             /* the first in `forms`, unless it is text */
 	uint32_t list;             /* of each value's form; the lists of numbers follow */
 	uint32_t list_count;
+	uint32_t most_marks; /* in one form */
 };
 
 /* Single strings that follow each other, or a pattern's. The next item says where each part ends.
@@ -44,7 +46,7 @@ struct block_item {
 	atomic_bool is_ready;
 };
 
-/* Shared. Only its lists change, as they are loaded under the lock. */
+/* Shared. Only its lists change, as each is loaded under its own lock. */
 struct packed_block {
 	struct shared shared;
 	uint32_t index;
@@ -61,13 +63,18 @@ struct packed_block {
 		const char *at;     /* in `numbers`; or NULL for a long list, which has: */
 		uint32_t long_list; /* its number within the segment */
 		char *memory;       /* that loading it took */
+		atomic_bool is_loaded;
+		pthread_mutex_t lock;
 	}) bodies;
-	size_t loaded_size; /* of all lists, once they are loaded */
-	pthread_mutex_t lock;
+	size_t loaded_size;              /* of all lists, once they are loaded */
+	LIST_ENTRY(packed_block) in_use; /* these two are for blocks_in_use.h */
+	uint64_t salt;
 };
 
 /* The caller sets the members up to `numbers`, the last two by reading the block's chunks. */
 struct packed_block *block_new(void);
+/* What its last shared_drop() does. */
+void block_free(void *object);
 /* False if they are not `count` strings. With a count of 0 it sets that. */
 bool block_decode(struct packed_block *block);
 size_t block_cost(const struct packed_block *block);
@@ -105,6 +112,17 @@ static inline struct slice block_line(const struct packed_block *block, uint32_t
 {
 	return (struct slice){ block->text.at + block->lines.at[line],
 			       block->lines.at[line + 1] - block->lines.at[line] - 1 };
+}
+
+/* 10 to the power of 0 to 19. */
+extern const uint64_t powers_of_ten[MOST_DECIMAL_DIGITS + 1];
+
+/* How many digits a number has. 0 has none. */
+static inline uint32_t decimal_length(uint64_t number)
+{
+	uint32_t guess = bit_width(number | 1) * 1233 >> 12; /* times log10(2) */
+
+	return guess + (number >= powers_of_ten[guess]);
 }
 
 /*

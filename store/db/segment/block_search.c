@@ -96,15 +96,6 @@ VECTORISED static int search_texts(const struct variable_search *s)
 	return 1;
 }
 
-static uint64_t power_of_ten(size_t exponent)
-{
-	uint64_t power = 1;
-
-	while (exponent--)
-		power *= 10;
-	return power;
-}
-
 /* A whole number can be only in a token of its length, or in the first marks, which can grow. */
 static struct form_verdict judge_number(const struct block_needle *needle, struct slice form,
 					uint32_t form_digits)
@@ -130,7 +121,7 @@ static struct form_verdict judge_number(const struct block_needle *needle, struc
 		if (!can_grow || marks < end - start)
 			return any_number;
 		if (needle->text.len + form_digits - marks <= MOST_DECIMAL_DIGITS) {
-			verdict.count = power_of_ten(form_digits - marks);
+			verdict.count = powers_of_ten[form_digits - marks];
 			verdict.least = needle->number * verdict.count;
 		}
 	}

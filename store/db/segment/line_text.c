@@ -1,9 +1,13 @@
-/* Puts a line together from its header, its message and its columns. */
+/*
+ * Puts a line together from its header, its message and its columns. Many lines are done in
+ * batches: their headers and messages are spelled out first, pattern by pattern.
+ */
 #include "base/simd.h"
 #include "base/vectorised.h"
 #include "db/segment/chunk.h"
 #include "db/segment/segment_reader.h"
 #include "db/segment/spell.h"
+#include "db/segment/spell_members.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -47,6 +51,27 @@ static int find_header_item(struct scan *scan, uint32_t id, struct error *err)
 	return 0;
 }
 
+/* False if it is too long for a header. TEXT_SLACK bytes after it may be read. */
+INLINE bool find_holes(struct slice text, struct holed_text *out)
+{
+	uint32_t holes = 0;
+
+	out->text = text.ptr;
+	out->len = (uint32_t)text.len;
+	if (text.len > LONGEST_HEADER)
+		return false;
+	for (uint32_t start = 0; start < text.len; start += LANES)
+		for (unsigned marks = lanes_bits(lanes_at(text.ptr + start) <= HOLE_FRACTION);
+		     marks; marks &= marks - 1) {
+			uint32_t at = start + (uint32_t)__builtin_ctz(marks);
+
+			if (at < text.len && holes < MAX_HOLES)
+				out->hole_at[holes++] = at;
+		}
+	out->holes = holes;
+	return true;
+}
+
 static int find_header(struct scan *scan, uint32_t id, struct error *err)
 {
 	struct scan_header *header = &scan->header;
@@ -54,22 +79,14 @@ static int find_header(struct scan *scan, uint32_t id, struct error *err)
 
 	if (id - in->first >= in->count)
 		TRY(find_header_item(scan, id, err));
-	header->id = header->holes = 0;
+	header->id = 0;
 
 	uint32_t member = id - in->first;
-	char *text = buf_room(&header->text, string_room(in->block, in->item, member));
+	char *text = buf_room(&header->room, string_room(in->block, in->item, member));
 
-	header->len = (uint32_t)(spell_string(in->block, in->item, member, text) - text) - 1;
-	if (header->len > LONGEST_HEADER)
+	if (!find_holes(slice_between(text, spell_string(in->block, in->item, member, text) - 1),
+			&header->spelled))
 		return segment_damaged(scan->snapshot->store, scan->segment, err);
-	for (uint32_t start = 0; start < header->len; start += LANES)
-		for (unsigned marks = lanes_bits(lanes_at(text + start) <= HOLE_FRACTION); marks;
-		     marks &= marks - 1) {
-			uint32_t at = start + (uint32_t)__builtin_ctz(marks);
-
-			if (at < header->len && header->holes < MAX_HOLES)
-				header->hole_at[header->holes++] = at;
-		}
 	header->id = id;
 	return 0;
 }
@@ -109,7 +126,8 @@ struct slice fraction_text(char room[FRACTION_ROOM], uint32_t nanos, uint32_t fl
 
 /* What a line is made of. */
 struct parts {
-	uint32_t line, header, message, flags, nanos;
+	uint32_t line, flags, nanos;
+	uint32_t header, message; /* as strings */
 	uint32_t host_len;
 	const char *host;
 };
@@ -122,39 +140,39 @@ __attribute__((cold)) static int do_without_flags(struct scan *scan, const struc
 		if (!parts[i].header)
 			continue;
 		TRY(find_header(scan, parts[i].header, err));
-		if (scan->header.holes)
+		if (scan->header.spelled.holes)
 			return segment_damaged(scan->snapshot->store, scan->segment, err);
 	}
-	return count;
+	return 0;
 }
 
 /*
- * For some of 64 lines, among those `lines` of their page that will be needed. It goes column by
- * column and asks for the hosts' names early, so that the waits for memory overlap.
+ * Fills in parts that have their line, among those `lines` of one page that will be needed. It goes
+ * column by column and asks for the hosts' names early, so that the waits for memory overlap.
  */
-INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range lines,
-		  struct parts *parts, struct error *err)
+INLINE int gather(struct scan *scan, struct range lines, struct parts *parts, int count,
+		  struct error *err)
 {
 	const struct interner *hosts = &scan->snapshot->hosts->names;
-	uint32_t page = word * 64 / PAGE_LINES;
+	uint32_t page = parts->line / PAGE_LINES;
 	const uint32_t *headers;
 	const uint32_t *messages;
 	const uint32_t *values;
 	uint32_t any = 0;
-	int count = 0;
 
 	TRY(scan_part(scan, COLUMN_HEADER, page, lines, &headers, err));
 	TRY(scan_part(scan, COLUMN_MESSAGE, page, lines, &messages, err));
-	for (; bits; bits &= bits - 1) {
-		uint32_t line = word * 64 + (uint32_t)__builtin_ctzll(bits);
+	for (int i = 0; i < count; i++) {
+		uint32_t line = parts[i].line;
 
-		parts[count++] =
-			(struct parts){ line, headers[line % PAGE_LINES],
-					messages[line % PAGE_LINES], .host = hosts->text.at };
+		parts[i] = (struct parts){ line, .header = headers[line % PAGE_LINES],
+					   .message = scan->segment->headers +
+						      messages[line % PAGE_LINES],
+					   .host = hosts->text.at };
 		any |= headers[line % PAGE_LINES];
 	}
 	if (!any)
-		return count;
+		return 0;
 	any = 0;
 	if (scan_part(scan, COLUMN_FLAGS, page, lines, &values, err) < 0)
 		return do_without_flags(scan, parts, count, err);
@@ -171,11 +189,17 @@ INLINE int gather(struct scan *scan, uint32_t word, uint64_t bits, struct range 
 	TRY(any & FLAG_DIGITS ? scan_part(scan, COLUMN_NANOS, page, lines, &values, err) : 0);
 	for (int i = 0; any & FLAG_DIGITS && i < count; i++)
 		parts[i].nanos = values[parts[i].line % PAGE_LINES];
-	return count;
+	return 0;
 }
 
-INLINE char *put_header(const struct scan_header *header, struct parts parts, char *at)
+INLINE size_t header_room(const struct parts *parts)
 {
+	return LONGEST_HEADER + (size_t)MAX_HOLES * (parts->host_len + TEXT_SLACK);
+}
+
+INLINE char *put_header(const struct holed_text *header, struct parts parts, char *at)
+{
+	const char *text = header->text;
 	uint32_t holes = header->holes;
 	uint32_t done = 0;
 
@@ -186,73 +210,200 @@ INLINE char *put_header(const struct scan_header *header, struct parts parts, ch
 
 		uint32_t hole = header->hole_at[i];
 
-		at = copy_in_steps(at, header->text.at + done, hole - done);
-		at = header->text.at[hole] == HOLE_HOST
-			     ? copy_in_steps(at, parts.host, parts.host_len)
-			     : put_fraction(at, parts.nanos, parts.flags);
+		at = copy_in_steps(at, text + done, hole - done);
+		at = text[hole] == HOLE_HOST ? copy_in_steps(at, parts.host, parts.host_len)
+					     : put_fraction(at, parts.nanos, parts.flags);
 		done = hole + 1;
 	}
-	return copy_in_steps(at, header->text.at + done, header->len - done);
-}
-
-INLINE int add_line(struct scan *scan, struct parts parts, struct buf *out, struct error *err)
-{
-	uint32_t message = scan->segment->headers + parts.message;
-
-	if (parts.header && parts.header != scan->header.id)
-		TRY(find_header(scan, parts.header, err));
-	TRY(turn_to(scan, message, err));
-
-	struct scan_item last = scan->last;
-	uint32_t member = message - last.first;
-	char *at =
-		buf_room(out, LONGEST_HEADER + (size_t)MAX_HOLES * (parts.host_len + TEXT_SLACK) +
-				      string_room(last.block, last.item, member));
-
-	if (parts.header)
-		at = put_header(&scan->header, parts, at);
-	out->len = (size_t)(spell_string(last.block, last.item, member, at) - out->at);
-	return 0;
+	return copy_in_steps(at, text + done, header->len - done);
 }
 
 VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
 {
 	struct range page = { 0, segment_page_lines(scan->segment, line / PAGE_LINES) };
-	struct parts parts = { 0 };
+	struct parts parts = { line };
 
-	TRY(gather(scan, line / 64, (uint64_t)1 << line % 64, page, &parts, err));
-	return add_line(scan, parts, out, err);
+	TRY(gather(scan, page, &parts, 1, err));
+	if (parts.header && parts.header != scan->header.id)
+		TRY(find_header(scan, parts.header, err));
+	TRY(turn_to(scan, parts.message, err));
+
+	struct scan_item last = scan->last;
+	uint32_t member = parts.message - last.first;
+	char *at = buf_room(out, header_room(&parts) + string_room(last.block, last.item, member));
+
+	if (parts.header)
+		at = put_header(&scan->header.spelled, parts, at);
+	out->len = (size_t)(spell_string(last.block, last.item, member, at) - out->at);
+	return 0;
+}
+
+enum { BATCH_LINES = MOST_MEMBERS, MOST_BATCH_ROOM = 8 << 10 }; /* for one string */
+
+/* The headers or the messages of a batch, without those that repeat the one before. */
+struct batch_strings {
+	size_t count;
+	uint32_t ids[BATCH_LINES];
+	struct range places[BATCH_LINES]; /* in scan->batch; empty if it needs too much room */
+	uint8_t of_line[BATCH_LINES];
+};
+
+INLINE void list_string(struct batch_strings *strings, int line, uint32_t id, uint32_t previous)
+{
+	strings->ids[strings->count] = id;
+	strings->count += !line || id != previous;
+	strings->of_line[line] = (uint8_t)(strings->count - 1);
+}
+
+/* Spells out these members of the last item, which are those of the strings. */
+INLINE void spell_group(struct scan *scan, const uint32_t *members, const uint8_t *which,
+			size_t count, struct range *places)
+{
+	const struct scan_item last = scan->last;
+	struct buf *batch = &scan->batch;
+
+	if (!last.item->longest) {
+		for (size_t i = 0; i < count; i++) {
+			struct slice text =
+				block_lines(last.block, last.item->line + members[i], 1);
+
+			text.len = text.len <= MOST_BATCH_ROOM ? text.len : 0;
+			copy_in_steps(buf_room(batch, text.len + TEXT_SLACK), text.ptr, text.len);
+			places[which[i]].start = (uint32_t)batch->len;
+			places[which[i]].end = (uint32_t)(batch->len += text.len);
+		}
+		return;
+	}
+
+	/* An odd number of the processor's cache lines, so that the rows spread over its cache. */
+	size_t room = (string_room(last.block, last.item, 0) / 128 * 2 + 3) * 64;
+	char *ends[BATCH_LINES];
+
+	room = room <= MOST_BATCH_ROOM ? room : 0;
+	buf_room(batch, count * room + TEXT_SLACK);
+	for (size_t i = 0; i < count; i++)
+		ends[i] = batch->at + batch->len + i * room;
+	if (room)
+		spell_members(last.block, last.item, members, ends, count);
+	for (size_t i = 0; i < count; i++, batch->len += room)
+		places[which[i]] =
+			(struct range){ (uint32_t)batch->len, (uint32_t)(ends[i] - batch->at) };
+}
+
+/* Each round takes the first string that is left, and all others of its item. */
+INLINE int spell_strings(struct scan *scan, struct batch_strings *strings, struct error *err)
+{
+	uint8_t left[BATCH_LINES];
+	size_t left_count = 0;
+
+	for (size_t i = 0; i < strings->count; i++) {
+		left[left_count] = (uint8_t)i;
+		left_count += strings->ids[i] != 0; /* the empty header */
+	}
+	while (left_count) {
+		uint32_t members[BATCH_LINES];
+		uint8_t which[BATCH_LINES];
+		size_t count = 0;
+
+		TRY(turn_to(scan, strings->ids[left[0]], err));
+
+		const struct scan_item last = scan->last;
+
+		for (size_t i = 0; i < left_count; i++) {
+			uint8_t string = left[i];
+
+			left[i - count] = which[count] = string;
+			members[count] = strings->ids[string] - last.first;
+			count += members[count] < last.count;
+		}
+		left_count -= count;
+		spell_group(scan, members, which, count, strings->places);
+	}
+	return 0;
+}
+
+INLINE struct slice batch_text(const struct scan *scan, const struct batch_strings *strings,
+			       int line)
+{
+	struct range place = strings->places[strings->of_line[line]];
+
+	return (struct slice){ scan->batch.at + place.start, place.end - place.start };
+}
+
+/* Appends lines until `out` is that long, and gives how many. */
+INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, size_t until,
+		     struct buf *out, struct error *err)
+{
+	struct batch_strings headers;
+	struct batch_strings messages;
+	struct holed_text header = { 0 };
+	int i;
+
+	headers.count = messages.count = scan->batch.len = 0;
+	for (i = 0; i < count; i++) {
+		list_string(&headers, i, parts[i].header, parts[i - !!i].header);
+		list_string(&messages, i, parts[i].message, parts[i - !!i].message);
+	}
+	TRY(spell_strings(scan, &headers, err));
+	TRY(spell_strings(scan, &messages, err));
+	for (i = 0; i < count && out->len < until; i++) {
+		struct slice message = batch_text(scan, &messages, i);
+		bool has_header = parts[i].header;
+
+		if (has_header && (!i || parts[i].header != parts[i - 1].header)) {
+			struct slice text = batch_text(scan, &headers, i);
+
+			find_holes((struct slice){ text.ptr, text.len - 1 }, &header);
+		}
+		if (!message.len || (has_header && header.len > LONGEST_HEADER)) {
+			TRY(scan_line(scan, parts[i].line, out, err));
+			continue;
+		}
+
+		char *at = buf_room(out, header_room(&parts[i]) + message.len + TEXT_SLACK);
+
+		if (has_header)
+			at = put_header(&header, parts[i], at);
+		out->len = (size_t)(copy_in_steps(at, message.ptr, message.len) - out->at);
+	}
+	return i;
+}
+
+/* Lists up to `most` lines of the bitmap, from one that it has to the end of that page. */
+INLINE int list_lines(const uint64_t *bitmap, uint32_t from, struct parts *parts, int most)
+{
+	uint64_t mask = UINT64_MAX << from % 64;
+	int count = 0;
+
+	for (uint32_t w = from / 64;
+	     w < (from / PAGE_LINES + 1) * (PAGE_LINES / 64) && count < most;
+	     w++, mask = UINT64_MAX)
+		for (uint64_t bits = bitmap[w] & mask; bits && count < most; bits &= bits - 1)
+			parts[count++].line = w * 64 + (uint32_t)__builtin_ctzll(bits);
+	return count;
 }
 
 VECTORISED int scan_lines(struct scan *scan, const uint64_t *bitmap, uint32_t *line, size_t until,
 			  struct buf *out, struct error *err)
 {
-	enum { WORDS = PAGE_LINES / 64 };
-	uint64_t mask = UINT64_MAX << *line % 64;
-	uint32_t page = UINT32_MAX;
-	struct range lines = { 0 };
-	struct parts parts[64];
+	const size_t words = (scan->segment->lines + 63) / 64;
+	const size_t usual_length = scan->segment->bytes / scan->segment->lines + 1;
+	struct parts parts[BATCH_LINES];
 
-	for (uint32_t word = *line / 64; word * 64 < scan->segment->lines;
-	     word++, mask = UINT64_MAX) {
-		if (!(bitmap[word] & mask))
-			continue;
-		if (page != word / WORDS) {
-			page = word / WORDS;
-			lines = lines_among(bitmap + (size_t)page * WORDS);
-		}
+	for (*line = next_line_among(bitmap, words, *line);
+	     *line < SEGMENT_LINES && out->len < until;) {
+		uint32_t page = *line / PAGE_LINES;
+		int count =
+			list_lines(bitmap, *line, parts,
+				   (int)MIN((until - out->len) / usual_length + 1, BATCH_LINES));
 
-		int count = gather(scan, word, bitmap[word] & mask, lines, parts, err);
-
+		scan_drop_blocks_before(scan, page);
+		TRY(gather(scan, lines_among(bitmap + (size_t)page * PAGE_LINES / 64), parts, count,
+			   err));
+		count = add_batch(scan, parts, count, until, out, err);
 		TRY(count);
-		for (int i = 0; i < count; i++) {
-			*line = parts[i].line;
-			if (out->len >= until)
-				return 0;
-			TRY(add_line(scan, parts[i], out, err));
-		}
+		*line = next_line_among(bitmap, words, parts[count - 1].line + 1);
 	}
-	*line = SEGMENT_LINES;
 	return 0;
 }
 

@@ -3,11 +3,12 @@
 #include "base/vectorised.h"
 #include "db/codec/column.h"
 #include "db/codec/extents.h"
+#include "db/segment/blocks_in_use.h"
 #include "db/segment/chunk.h"
 #include "db/segment/guess_blocks.h"
 #include "db/snapshot/volume.h"
 
-enum { FEW_BLOCKS = 16 };
+enum { FEW_BLOCKS = 2 << 20 }; /* bytes */
 
 static int damaged(const struct scan *scan, struct error *err)
 {
@@ -70,7 +71,8 @@ void scan_release(struct scan *scan)
 	buf_release(&scan->spelled.text);
 	vec_release(&scan->spelled.starts);
 	buf_release(&scan->string);
-	buf_release(&scan->header.text);
+	buf_release(&scan->batch);
+	buf_release(&scan->header.room);
 }
 
 const struct snapshot *scan_own_snapshot(const struct scan *scan)
@@ -356,7 +358,7 @@ static int decode_block(struct scan *scan, uint32_t index, const struct packed_b
 	TRY(read_into(scan, SECTION_VARIABLES, index, &block->numbers, err));
 	if (!block->count || !block_decode(block))
 		return damaged(scan, err);
-	*out = TAKE(block);
+	*out = block_put_in_use(TAKE(block), scan->segment);
 	return 0;
 }
 
@@ -371,9 +373,12 @@ static int fetch_block(struct scan *scan, uint32_t index, const struct packed_bl
 	*out = cache_get(cache, key);
 	if (*out)
 		return 0;
-	TRY(decode_block(scan, index, out, err));
-	if (scan->total_decoded++ < FEW_BLOCKS || scan->decoded.at[index])
+	*out = block_in_use(scan->segment, index);
+	if (!*out)
+		TRY(decode_block(scan, index, out, err));
+	if (scan->total_decoded < FEW_BLOCKS || scan->decoded.at[index])
 		cache_put(cache, key, *out, block_cost(*out));
+	scan->total_decoded += block_cost(*out);
 	scan->decoded.at[index] = true;
 	return 0;
 }
@@ -392,6 +397,17 @@ int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_blo
 	}
 	*out = *slot;
 	return 0;
+}
+
+void scan_drop_blocks_before(struct scan *scan, uint32_t page)
+{
+	for (size_t i = 0; scan->block_starts.len && i < MIN(scan->block_pages.len, HELD_BLOCKS);
+	     i++) {
+		if (!scan->held[i] || scan->held[i]->pages >> page)
+			continue;
+		scan->last = (struct scan_item){ 0 };
+		shared_drop(TAKE(scan->held[i]));
+	}
 }
 
 int scan_packed_block_of(struct scan *scan, uint32_t string, const struct packed_block **out,

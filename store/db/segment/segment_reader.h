@@ -57,8 +57,8 @@ struct scan {
 		uint64_t least, greatest; /* as crowd_key() */
 	}) crowds;
 	const struct packed_block *held[HELD_BLOCKS];
-	struct buf decoded; /* for each block, whether this scan has decoded it before */
-	uint64_t total_decoded;
+	struct buf decoded;       /* for each block, whether this scan has decoded it before */
+	uint64_t total_decoded;   /* their block_cost() */
 	uint64_t loads;           /* changes of `held` */
 	VEC(uint32_t) block_near; /* for every 2^NEAR_BITS strings, the first one's block */
 	struct scan_item {
@@ -68,12 +68,15 @@ struct scan {
 	} last;
 	struct scan_header {
 		struct scan_item in; /* whose block is held apart */
-		uint32_t id, len;    /* the last one used, or 0 */
-		uint32_t holes, hole_at[MAX_HOLES];
-		struct buf text; /* `len` bytes of its room */
+		uint32_t id;         /* the last one used, or 0 */
+		struct holed_text {
+			const char *text;
+			uint32_t len, holes, hole_at[MAX_HOLES];
+		} spelled;
+		struct buf room;
 	} header;
 	struct block spelled;
-	struct buf string;
+	struct buf string, batch;
 	struct buf chunk;
 	struct chunk_window windows[SECTION_FACTS];
 };
@@ -116,6 +119,17 @@ static inline struct range lines_among(const uint64_t *bits)
 		last--;
 	return (struct range){ first * 64 + (uint32_t)__builtin_ctzll(bits[first]),
 			       last * 64 + 64 - (uint32_t)__builtin_clzll(bits[last]) };
+}
+
+/* The first set bit at or after `from`, or SEGMENT_LINES. */
+static inline uint32_t next_line_among(const uint64_t *bits, size_t words, uint32_t from)
+{
+	uint64_t mask = UINT64_MAX << from % 64;
+
+	for (uint32_t w = from / 64; w < words; w++, mask = UINT64_MAX)
+		if (bits[w] & mask)
+			return w * 64 + (uint32_t)__builtin_ctzll(bits[w] & mask);
+	return SEGMENT_LINES;
 }
 
 int scan_load_part(struct scan *scan, enum column column, uint32_t page, struct range lines,
@@ -201,6 +215,9 @@ int scan_packed_block(struct scan *scan, uint32_t index, const struct packed_blo
 		      struct error *err);
 int scan_packed_block_of(struct scan *scan, uint32_t string, const struct packed_block **out,
 			 struct error *err);
+
+/* For a scan that goes forward: lets go of the blocks that only earlier pages use. */
+void scan_drop_blocks_before(struct scan *scan, uint32_t page);
 
 /* Loads scan->templates. */
 int scan_templates(struct scan *scan, struct error *err);

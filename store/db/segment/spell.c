@@ -2,6 +2,16 @@
 
 #include "base/vectorised.h"
 
+#define ZEROS(n) (((n) < 10) + ((n) < 100))
+#define PART(n) \
+	((((n) / 100 | (n) / 10 % 10 << 8 | (n) % 10 << 16) + 0x2e303030) >> ZEROS(n) * 8 | \
+	 (uint64_t)(4 - ZEROS(n)) << 32)
+#define PARTS_4(n) PART(n), PART((n) + 1), PART((n) + 2), PART((n) + 3)
+#define PARTS_16(n) PARTS_4(n), PARTS_4((n) + 4), PARTS_4((n) + 8), PARTS_4((n) + 12)
+#define PARTS_64(n) PARTS_16(n), PARTS_16((n) + 16), PARTS_16((n) + 32), PARTS_16((n) + 48)
+
+const uint64_t address_parts[] = { PARTS_64(0), PARTS_64(64), PARTS_64(128), PARTS_64(192) };
+
 VECTORISED char *spell_string(const struct packed_block *block, const struct block_item *item,
 			      uint32_t member, char *restrict at)
 {

@@ -17,8 +17,7 @@ SPELL char *copy_in_steps(char *to, const char *from, size_t n)
 	*(step *)to = *(const step *)from;
 	if (__builtin_expect(n <= TEXT_SLACK, 1))
 		return to + n;
-	if (n > (size_t)8 * TEXT_SLACK)
-		return mempcpy(to, from, n);
+	/* A call of memcpy() would make every loop around this save its registers. */
 	for (size_t done = TEXT_SLACK; done < n; done += TEXT_SLACK)
 		*(step *)(to + done) = *(const step *)(from + done);
 	return to + n;
@@ -31,7 +30,9 @@ SPELL void put_eight(char *at, uint64_t characters)
 	memcpy(at, &(uint64_t){ htole64(characters) }, sizeof(characters));
 }
 
-/* A number below 10^8 as a digit in each byte, the first in the lowest. */
+enum { SHORT_NUMBER = 100000000 }; /* is the first that has more than eight digits */
+
+/* A short number as a digit in each byte, the first in the lowest. */
 SPELL uint64_t eight_digits(uint32_t number)
 {
 	uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
@@ -48,32 +49,131 @@ SPELL uint32_t leading_zeros(uint64_t digits)
 	return (uint32_t)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
 }
 
-/* `extra` digits beyond the form's marks go to the first of them. */
-SPELL char *fill_form(const struct packed_block *block, struct value_form form, const char *digits,
-		      uint32_t extra, char *at)
+/* What spelling one variable needs. As a local it stays in registers, while text is written. */
+struct value_speller {
+	enum variable_kind kind;
+	const char *text;
+	const uint32_t *lines;          /* from that of its first form on */
+	const struct value_form *forms; /* its own, unless it is text */
+	const struct form_stretch *stretches;
+	uint32_t last_form;
+	struct number_list of_forms, numbers;
+	const struct number_list *all_numbers;
+};
+
+SPELL struct value_speller speller_of(const struct packed_block *block,
+				      const struct block_variable *v)
 {
-	for (const struct form_stretch *s = block->stretches.at + form.stretch;; s++, extra = 0) {
-		at = copy_in_steps(at, block->text.at + s->start, s->len);
-		if (!s->digits)
+	const struct number_list *lists = &block->lists.at[v->list];
+	bool is_text = v->kind == VARIABLE_TEXT;
+
+	return (struct value_speller){ v->kind,
+				       block->text.at,
+				       block->lines.at + v->line,
+				       is_text ? NULL : block->forms.at + v->form,
+				       block->stretches.at,
+				       v->form_count - 1,
+				       lists[0],
+				       lists[!is_text],
+				       lists + 1 };
+}
+
+/* A value's digits. Those beyond its form's marks go to the first of them. */
+struct value_digits {
+	const char *start;
+	uint32_t form, extra;
+};
+
+/* Room for them. */
+enum { DECIMAL_ROOM = 24, DIGITS_ROOM = MOST_HEX_DIGITS + TEXT_SLACK };
+
+SPELL uint32_t form_of_member(const struct value_speller *v, uint32_t member)
+{
+	uint64_t form = v->last_form ? number_list_at(&v->of_forms, member) : 0;
+
+	return (uint32_t)MIN(form, v->last_form);
+}
+
+SPELL struct value_digits decimal_digits(const struct value_speller *v, uint32_t member, char *room)
+{
+	uint64_t number = number_list_at(&v->numbers, member);
+	uint32_t form = form_of_member(v, member);
+	uint32_t marks = v->forms[form].digits;
+	uint32_t count = 0;
+	uint64_t digits;
+
+	do {
+		digits = eight_digits((uint32_t)(number % SHORT_NUMBER));
+		count += 8;
+		put_eight(room + DECIMAL_ROOM - count, digits + EACH_BYTE('0'));
+		number /= SHORT_NUMBER;
+	} while (number || count < marks);
+	count = MAX(count - leading_zeros(digits), marks);
+	return (struct value_digits){ room + DECIMAL_ROOM - count, form, count - marks };
+}
+
+SPELL void put_sixteen_hex_digits(char *at, uint64_t number, uint8_t ten)
+{
+	typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+	typedef uint16_t eight_pairs __attribute__((vector_size(16)));
+	typedef int8_t sixteen_digits __attribute__((vector_size(16)));
+	eight_pairs pairs = __builtin_convertvector((eight_bytes)htobe64(number), eight_pairs);
+	sixteen_digits digits = (sixteen_digits)(pairs >> 4 | (pairs & 15) << 8);
+
+	digits += '0' + ((digits > 9) & (int8_t)(ten - '9' - 1));
+	memcpy(at, &digits, sizeof(digits));
+}
+
+SPELL struct value_digits hex_digits(const struct value_speller *v, uint32_t member, char *room)
+{
+	const struct number_list *list = v->all_numbers;
+	uint32_t marks = v->forms->digits;
+
+	for (uint32_t done = 0; done < marks; done += HEX_IN_A_NUMBER)
+		put_sixteen_hex_digits(
+			room + done,
+			number_list_at(list++, member)
+				<< (HEX_IN_A_NUMBER - MIN(marks - done, HEX_IN_A_NUMBER)) * 4,
+			v->kind == VARIABLE_HEX ? 'a' : 'A');
+	return (struct value_digits){ room };
+}
+
+SPELL char *fill_form(const struct value_speller *v, struct value_digits digits, char *at)
+{
+	for (const struct form_stretch *s = v->stretches + v->forms[digits.form].stretch;; s++) {
+		size_t width = s->digits;
+
+		at = copy_in_steps(at, v->text + s->start, s->len);
+		if (!width)
 			return at;
-		at = copy_in_steps(at, digits, s->digits + extra);
-		digits += s->digits + extra;
+		width += digits.extra;
+		at = copy_in_steps(at, digits.start, width);
+		digits.start += width;
+		digits.extra = 0;
 	}
 }
 
-/* The same for up to eight digits, which stay in a register. */
-SPELL char *fill_short_form(const struct packed_block *block, struct value_form form,
-			    uint32_t number, char *at)
+/* A short number with at least so many digits, the first in the lowest byte, and how many. */
+SPELL uint64_t short_digits(uint64_t number, uint32_t marks, uint32_t *count)
 {
-	uint64_t digits = eight_digits(number);
-	uint32_t count = MAX(8 - leading_zeros(digits), form.digits);
+	uint64_t digits = eight_digits((uint32_t)number);
+
+	*count = MAX(8 - leading_zeros(digits), marks);
+	return (digits + EACH_BYTE('0')) >> (8 - *count) * 8;
+}
+
+/* As fill_form() for up to eight digits, which stay in a register. */
+SPELL char *fill_short_form(const struct value_speller *v, struct value_form form, uint64_t number,
+			    char *at)
+{
+	uint32_t count;
+	uint64_t digits = short_digits(number, form.digits, &count);
 	uint32_t extra = count - form.digits;
 
-	digits = (digits + EACH_BYTE('0')) >> (8 - count) * 8;
-	for (const struct form_stretch *s = block->stretches.at + form.stretch;; s++, extra = 0) {
+	for (const struct form_stretch *s = v->stretches + form.stretch;; s++, extra = 0) {
 		uint32_t width = s->digits;
 
-		at = copy_in_steps(at, block->text.at + s->start, s->len);
+		at = copy_in_steps(at, v->text + s->start, s->len);
 		if (!width)
 			return at;
 		put_eight(at, digits);
@@ -82,92 +182,48 @@ SPELL char *fill_short_form(const struct packed_block *block, struct value_form 
 	}
 }
 
-SPELL char *spell_decimal(const struct packed_block *block, struct value_form form, uint64_t number,
-			  char *at)
-{
-	const uint64_t eight = 100000000;
-
-	if (number < eight && form.digits <= 8)
-		return fill_short_form(block, form, (uint32_t)number, at);
-
-	uint64_t low = eight_digits((uint32_t)(number % eight));
-	uint64_t middle = eight_digits((uint32_t)(number / eight % eight));
-	uint64_t high =
-		number < eight * eight ? 0 : eight_digits((uint32_t)(number / eight / eight));
-	uint32_t count = high ? 24 - leading_zeros(high) : middle ? 16 - leading_zeros(middle) : 0;
-	char digits[24 + TEXT_SLACK];
-
-	count = MAX(count, form.digits);
-	put_eight(digits, high + EACH_BYTE('0'));
-	put_eight(digits + 8, middle + EACH_BYTE('0'));
-	put_eight(digits + 16, low + EACH_BYTE('0'));
-	return fill_form(block, form, digits + 24 - count, count - form.digits, at);
-}
+/* For each byte of an address: its digits and a dot, and in the top half how many those are. */
+extern const uint64_t address_parts[UINT8_MAX + 1];
 
 SPELL char *spell_address(uint64_t address, char *at)
 {
 #pragma GCC unroll 4
 	for (int shift = 24; shift >= 0; shift -= 8) {
-		uint32_t byte = address >> shift & UINT8_MAX;
-		uint32_t zeros = (byte < 10) + (byte < 100);
-		uint64_t text = (byte / 100 | byte / 10 % 10 << 8 | byte % 10 << 16) + 0x2e303030;
+		uint64_t part = address_parts[address >> shift & UINT8_MAX];
 
-		put_eight(at, text >> zeros * 8);
-		at += 4 - zeros;
+		put_eight(at, part);
+		at += part >> 32;
 	}
 	return at - 1;
 }
 
-SPELL uint64_t eight_hex_digits(uint32_t number, char ten)
+SPELL char *spell_text(const struct value_speller *v, uint32_t member, char *at)
 {
-	uint64_t x = number;
+	const uint32_t *line = v->lines + form_of_member(v, member);
 
-	x = (x | x << 16) & 0x0000ffff0000ffff;
-	x = (x | x << 8) & 0x00ff00ff00ff00ff;
-	x = __builtin_bswap64((x | x << 4) & EACH_BYTE(15));
-	return x + EACH_BYTE('0') +
-	       ((x + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * (uint64_t)(ten - '9' - 1);
-}
-
-SPELL char *spell_hex(const struct packed_block *block, const struct block_variable *v,
-		      uint32_t member, char *at)
-{
-	struct value_form form = block->forms.at[v->form];
-	const struct number_list *list = &block->lists.at[v->list + 1];
-	char ten = v->kind == VARIABLE_HEX ? 'a' : 'A';
-	char digits[MOST_HEX_DIGITS + TEXT_SLACK];
-
-	for (uint32_t done = 0; done < form.digits; done += HEX_IN_A_NUMBER) {
-		uint64_t number =
-			number_list_at(list++, member)
-			<< (HEX_IN_A_NUMBER - MIN(form.digits - done, HEX_IN_A_NUMBER)) * 4;
-
-		put_eight(digits + done, eight_hex_digits((uint32_t)(number >> 32), ten));
-		put_eight(digits + done + 8, eight_hex_digits((uint32_t)number, ten));
-	}
-	return fill_form(block, form, digits, 0, at);
+	return copy_in_steps(at, v->text + line[0], line[1] - line[0] - 1);
 }
 
 /* Needs no more room than its item's longest string. */
-SPELL char *spell_value(const struct packed_block *block, const struct block_variable *v,
+SPELL char *spell_value(const struct packed_block *block, const struct block_variable *variable,
 			uint32_t member, char *at)
 {
-	const struct number_list *lists = &block->lists.at[v->list];
+	const struct value_speller v = speller_of(block, variable);
+	char room[DIGITS_ROOM];
 
-	if (v->kind == VARIABLE_ADDRESS)
-		return spell_address(number_list_at(lists + 1, member), at);
-	if (v->kind >= VARIABLE_HEX)
-		return spell_hex(block, v, member, at);
+	if (v.kind == VARIABLE_TEXT)
+		return spell_text(&v, member, at);
+	if (v.kind == VARIABLE_ADDRESS)
+		return spell_address(number_list_at(&v.numbers, member), at);
+	if (v.kind != VARIABLE_DECIMAL)
+		return fill_form(&v, hex_digits(&v, member, room), at);
 
-	uint32_t form = v->form_count > 1 ? variable_form_at(block, v, member) : 0;
+	uint64_t number = number_list_at(&v.numbers, member);
+	struct value_form form = v.forms[form_of_member(&v, member)];
 
-	if (v->kind == VARIABLE_DECIMAL)
-		return spell_decimal(block, block->forms.at[v->form + form],
-				     number_list_at(lists + 1, member), at);
-
-	struct slice text = block_lines(block, v->line + form, 1);
-
-	return copy_in_steps(at, text.ptr, text.len - 1);
+	return number < SHORT_NUMBER && form.digits <= 8
+		       ? fill_short_form(&v, form, number, at)
+		       : fill_form(&v, decimal_digits(&v, member, room), at);
 }
 
 /* No less than spell_string() needs, with the slack. */

@@ -13,14 +13,14 @@ static int value_or_zero(struct scan *scan, enum column column, uint32_t line, u
 /* scan->header is the line's, which has just been read. */
 static void measure_header(const struct scan *scan, uint32_t flags, struct stored_line *out)
 {
-	const struct scan_header *header = &scan->header;
+	const struct holed_text *header = &scan->header.spelled;
 	uint16_t digits = (uint16_t)((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT);
 	uint32_t gained = 0;
 
 	for (uint32_t i = 0; i < header->holes; i++) {
 		uint16_t start = (uint16_t)(header->hole_at[i] + gained);
 
-		if (header->text.at[header->hole_at[i]] != HOLE_HOST) {
+		if (header->text[header->hole_at[i]] != HOLE_HOST) {
 			out->fraction_text = (struct text_place){ start, digits };
 			gained += digits + !!(flags & FLAG_ZULU) - 1;
 			continue;
