@@ -6,6 +6,23 @@
 
 #include "base/alloc.h"
 #include "base/slice.h"
+#include "parse/rank_label.h"
+
+/* A line of a program's output, which a launcher may have labelled with the task that printed it.
+ */
+struct output_line {
+	struct slice text;
+	struct slice unlabelled; /* the same if it has no label */
+	bool has_rank;
+};
+
+static inline struct output_line output_line_of(struct slice text)
+{
+	struct slice rest = text;
+	struct rank_label label = rank_label_take(&rest);
+
+	return (struct output_line){ text, slice_from(text, label.text.len), label.rank.len };
+}
 
 struct file_head {
 	/* Whole lines, each with its LF: about 64 KiB, and at least two if there are two. */
@@ -16,6 +33,7 @@ struct file_head {
 	 * and comments do not count, as any number of them may stand above a table.
 	 */
 	VEC(struct slice) sample;
+	VEC(struct output_line) few_lines; /* all of a text below 4 KiB; otherwise none */
 };
 
 /* It borrows the text. */

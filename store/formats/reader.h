@@ -16,7 +16,6 @@
 #include "facts/job/job_id.h"
 #include "formats/file_head.h"
 #include "formats/name_pattern.h"
-#include "parse/rank_label.h"
 #include "parse/time/stamp.h"
 
 /* What the user said about the inputs. */
@@ -112,22 +111,6 @@ bool sink_listens(const struct sink *sink);
 uint32_t sink_reach(const struct sink *sink);
 /* Reported as "FILE:LINE: message". */
 void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
-
-/* A line of a program's output, which a launcher may have labelled with the task that printed it.
- */
-struct output_line {
-	struct slice text;
-	struct slice unlabelled; /* the same if it has no label */
-	bool has_rank;
-};
-
-static inline struct output_line output_line_of(struct slice text)
-{
-	struct output_line line = { text, text };
-
-	line.has_rank = rank_label_take(&line.unlabelled).rank.len;
-	return line;
-}
 
 enum reader_kind {
 	READS_LOG, /* whose lines may name jobs */

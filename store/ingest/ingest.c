@@ -19,6 +19,11 @@ static int visit_is_stored(void *context, struct input *in)
 	return file_is_stored(context, in);
 }
 
+static void *visit_ahead(void *context, struct input *in)
+{
+	return file_prepare(context, in);
+}
+
 static int visit_pipe(void *context, const struct file_visit *visit, int fd)
 {
 	return pipe_ingest(context, visit, fd);
@@ -65,6 +70,7 @@ struct input_visitor session_visitor(struct session *s)
 		.known = visit_known,
 		.is_pattern = visit_is_pattern,
 		.pipe = visit_pipe,
+		.threads = pipeline_threads(s->options),
 		.name = s->options->name,
 		.store = s->store ? store_path(s->store) : NULL,
 		.progress = &s->report->progress,
@@ -85,6 +91,7 @@ int ingest_run(struct store *store, char *const *paths, size_t count,
 	AUTO(session_release) struct session s = { store, options, report, err };
 
 	s.visitor = session_visitor(&s);
+	s.visitor.prepare = visit_ahead;
 	s.visitor.is_stored = visit_is_stored;
 	TRY(session_start(&s));
 	TRY(input_walk(paths, count, &s.visitor));
@@ -109,6 +116,7 @@ int ingest_plan(struct store *store, struct shard_plan *plan, const struct inges
 	AUTO(session_release) struct session s = { store, options, report, err };
 
 	s.visitor = session_visitor(&s);
+	s.visitor.prepare = visit_ahead;
 	TRY(session_start(&s));
 	TRY(shard_plan_prepare(plan, &s.visitor, err));
 	TRY(walk_visit(&plan->walk, &s.visitor));

@@ -57,6 +57,8 @@ core_sources += files(
   'walk/list_files.c',
   'walk/listing.c',
   'walk/neighbours.c',
+  'walk/open_ahead.c',
+  'walk/opened_file.c',
   'walk/rotation.c',
   'walk/safe_open.c',
   'walk/temp_names.c',

@@ -83,6 +83,7 @@ int session_drain(struct session *s)
 
 int session_start(struct session *s)
 {
+	zone_of_process(); /* must first be called while there is one thread */
 	s->threads = pipeline_threads(s->options);
 	return session_refresh(s);
 }

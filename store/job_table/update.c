@@ -152,7 +152,15 @@ static void start_stretch(struct table_update *u, uint64_t number, size_t page)
 	vec_push(&u->stretches, (struct page_stretch){ { number, UINT64_MAX }, page, page });
 }
 
-/* Jobs beyond the base are shared out by where the full segments' numbers start. */
+static uint64_t number_of_bound(const struct key_bound *bound)
+{
+	return get_fixed(&(struct wire){ { bound->bytes, JOB_NUMBER_BYTES } }, JOB_NUMBER_BYTES);
+}
+
+/*
+ * Jobs beyond the base are shared out at a number from each full segment. A later segment gives one
+ * from later in its range, as all may span the same numbers: outputs come user by user.
+ */
 static void plan_new_stretches(struct table_update *u)
 {
 	size_t pages = u->base->pages.len;
@@ -160,8 +168,10 @@ static void plan_new_stretches(struct table_update *u)
 	AUTO_FREE VEC(uint64_t) starts = { 0 };
 
 	vec_each(segment, &u->snapshot->segments) {
-		struct wire key = { { (*segment)->facts[FACT_JOB].min.bytes, JOB_NUMBER_BYTES } };
-		uint64_t number = get_fixed(&key, JOB_NUMBER_BYTES);
+		uint64_t least = number_of_bound(&(*segment)->facts[FACT_JOB].min);
+		uint64_t most = number_of_bound(&(*segment)->facts[FACT_JOB].max);
+		uint64_t number = least + (most - least) / u->snapshot->segments.len *
+						  (uint64_t)(segment - u->snapshot->segments.at);
 
 		if (segment_may_name_jobs(*segment) && (*segment)->lines > PAGE_ROWS &&
 		    number > known)

@@ -135,7 +135,7 @@ static struct rank_label take_label(struct slice *line)
  * A quick test, since several readers ask about every line of a program's output, and most lines
  * start with a word.
  */
-static bool may_have_label(struct slice line)
+static inline bool may_have_label(struct slice line)
 {
 	size_t n = 0;
 
@@ -162,7 +162,10 @@ struct rank_label rank_label_take(struct slice *line)
 
 struct rank_label rank_label_take_all(struct slice *line)
 {
-	struct rank_label all = rank_label_take(line);
+	if (!may_have_label(*line))
+		return (struct rank_label){ 0 };
+
+	struct rank_label all = take_label(line);
 
 	while (all.text.len && (peek(*line, 0) == '[' || peek(*line, 0) == '(')) {
 		struct slice rest = *line;

@@ -25,8 +25,10 @@ struct slice line_without_styling(struct slice line, struct buf *room)
 
 void lines_split(line_list *out, struct slice head)
 {
+	enum { USUAL_LINE_BYTES = 32 };
 	struct slice line;
 
+	vec_reserve(out, head.len / USUAL_LINE_BYTES);
 	while (slice_next(&head, '\n', &line))
 		vec_push(out, line);
 }

@@ -1,6 +1,6 @@
 #include "formats/counters/embedded.h"
 
-enum { HEAD_BYTES = 64 << 10 };
+enum { HEAD_BYTES = 64 << 10, USUAL_TOOLS = 16 };
 
 struct tool {
 	const struct reader *reader;
@@ -21,6 +21,7 @@ static void *embedded_open(UNUSED struct slice head, const struct file_info *fil
 	struct embedded *e = NEW(struct embedded);
 
 	e->file = file;
+	vec_reserve(&e->tools, USUAL_TOOLS);
 	for (const struct reader *const *reader = readers; *reader; reader++)
 		if ((*reader)->begins)
 			vec_push(&e->tools, (struct tool){ *reader });

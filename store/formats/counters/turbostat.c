@@ -118,6 +118,9 @@ static bool is_header(struct slice line)
 	bool has_own_name = false;
 
 	line = slice_trim(without_bom(line));
+	/* Most lines start with a word that the loop would turn down more slowly. */
+	if (!line.len || (*line.ptr >= 'a' && *line.ptr != 'u') || slice_has(S(":[{"), *line.ptr))
+		return false;
 	for (size_t i = 0; i < line.len && line.len < LONGEST_HEADER; i++) {
 		bool starts_name = !i || (!is_word(line.ptr[i - 1]) &&
 					  slice_has(S("\t ,;\""), line.ptr[i - 1]));

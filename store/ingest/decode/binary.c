@@ -32,7 +32,7 @@ static const char *const login_records[] = {
 /* A control byte that programs do not write to terminals. */
 static bool is_odd(unsigned char c)
 {
-	return c < ' ' && !(c >= '\a' && c <= '\017') && c != '\033';
+	return (c < ' ') & ((c < '\a') | (c > '\017')) & (c != '\033');
 }
 
 static bool is_printable(struct slice text)
@@ -118,12 +118,13 @@ static bool looks_binary(struct slice sample)
 	       ((noise || fields) && !has_many_proper_lines(sample));
 }
 
-static bool has_odd_byte(struct slice text)
+bool has_odd_byte(struct slice text)
 {
+	unsigned char found = 0;
+
 	for (size_t i = 0; i < text.len; i++)
-		if (is_odd((unsigned char)text.ptr[i]))
-			return true;
-	return false;
+		found |= is_odd((unsigned char)text.ptr[i]);
+	return found;
 }
 
 /* copytruncate leaves a hole as long as the old log. What follows it decides. */

@@ -8,3 +8,6 @@
  * (ELF)", or "" if the kind is unknown.
  */
 const char *binary_kind(struct stream *s, struct slice head, struct slice file_name);
+
+/* Whether it has a control byte that programs do not write to terminals. If not, it is text. */
+bool has_odd_byte(struct slice text);

@@ -42,6 +42,7 @@ struct input {
 	bool is_rotation; /* by its name */
 	bool is_found;    /* beside another file, rather than listed (../walk/neighbours.h) */
 	bool is_guess;    /* it is to be read only if it turns out to be a stored file */
+	void *prepared; /* what the visitor's prepare() gave for it, or NULL */
 };
 
 static inline bool input_is_pipe(const struct input *in)
@@ -112,7 +113,14 @@ struct input_visitor {
 	 * opened. Of `in`, only `identity`, `real_path` and `version` are set.
 	 */
 	int (*is_stored)(void *context, struct input *in);
+	/*
+	 * Optional: does for a small file, ahead of its turn and on any thread, what needs no
+	 * store. Gives a shared object (base/cache.h) or NULL. What it reads stays in memory for
+	 * file().
+	 */
+	void *(*prepare)(void *context, struct input *in);
 
+	unsigned threads;  /* for prepare(), with the walk's own */
 	const char *name;  /* --name, or NULL */
 	const char *store; /* this directory is never walked into */
 	struct input_progress *progress;

@@ -145,11 +145,12 @@ struct slice stream_head(struct stream *s)
 	char piece[HEAD_SIZE];
 
 	s->keeping = true;
+	s->position = head->len;
 	while (head->len < HEAD_SIZE && read_some(s, piece, HEAD_SIZE - head->len))
 		continue;
 	s->keeping = !s->ops->seek;
 	s->position = 0;
-	return buf_slice(head);
+	return slice_head(buf_slice(head), HEAD_SIZE);
 }
 
 ssize_t input_read(struct input *in, char *out, size_t n, struct error *err)

@@ -53,21 +53,27 @@ struct feed *feed_new(struct target *target, const struct origin *origin, const 
 	const struct read_options *options = options_decode(origin_options(origin));
 
 	shared_init(&feed->shared, feed_free);
-	feed->target = shared_hold(target);
 	feed->path = xstrdup(path);
 	origin_copy(&feed->origin, origin);
 	feed->zone = options->zone ? zone_named(options->zone) : zone_of_process();
-	feed->source_name = xstrdup(target->source.name);
 	feed->pattern_path = origin_pattern_path(origin);
-	feed->info =
-		(struct file_info){ target->source.id, feed->source_name, feed->origin.file_name,
-				    options, floor_div(origin->mtime, MICROS) };
+	feed->info = (struct file_info){ 0, NULL, feed->origin.file_name, options,
+					 floor_div(origin->mtime, MICROS) };
 	name_pattern_match(options->patterns, slice_of(feed->pattern_path), &feed->info.name);
 	file_find_job(&feed->info);
 	/* A job's id may look like a date. */
 	if (*origin->path == '/' && !feed->info.name.job.len && !feed->info.name.array.len)
 		feed->info.name_date = name_date(slice_of(strrchr(origin->path, '/') + 1));
+	if (target)
+		feed_set_target(feed, target);
 	return feed;
+}
+
+void feed_set_target(struct feed *feed, struct target *target)
+{
+	feed->target = shared_hold(target);
+	feed->info.source = target->source.id;
+	feed->info.source_name = feed->source_name = xstrdup(target->source.name);
 }
 
 void feed_set_origin(struct feed *feed, const struct origin *origin)
@@ -94,10 +100,12 @@ void feed_open(struct feed *feed, struct buf *head)
 		buf_addc(head, '\n');
 	if (!feed->plan.format)
 		feed->plan = reader_plan(buf_slice(head), &feed->info);
-	feed->parser_state =
-		plan_open(&feed->plan, feed->plan.parser, buf_slice(head), &feed->info);
-	feed->recorder_state =
-		plan_open(&feed->plan, feed->plan.recorder, buf_slice(head), &feed->info);
+	if (!feed->parser_state)
+		feed->parser_state =
+			plan_open(&feed->plan, feed->plan.parser, buf_slice(head), &feed->info);
+	if (feed->target)
+		feed->recorder_state =
+			plan_open(&feed->plan, feed->plan.recorder, buf_slice(head), &feed->info);
 }
 
 struct feed *feed_twin(const struct feed *feed, struct slice head)

@@ -91,9 +91,12 @@ struct feed {
 
 /* It has no readers yet. `path` names the file in messages. */
 struct feed *feed_new(struct target *target, const struct origin *origin, const char *path);
+/* For one that was made with NULL. */
+void feed_set_target(struct feed *feed, struct target *target);
 /*
  * Opens its readers, and first chooses them unless it has a plan. `head` is the file's first
- * HEAD_BYTES, or two lines if those are more.
+ * HEAD_BYTES, or two lines if those are more. Without a target it leaves the recorder, whose facts
+ * name the source, to a second call.
  */
 void feed_open(struct feed *feed, struct buf *head);
 

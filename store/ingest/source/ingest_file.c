@@ -137,6 +137,21 @@ static bool can_go_on(const struct file_attempt *t, const struct resume *resume)
 	       (feed->head_len >= SMALL_HEAD && t->a.head.len < 2 * feed->head_len);
 }
 
+/* The prepared feed, if that was made from what a new one would be. */
+static struct feed *new_feed(const struct file_attempt *t, const struct resume *resume,
+			     const struct origin *origin)
+{
+	struct feed *feed = TAKE(t->a.in->prepared);
+
+	if (!feed || resume->index != NO_FILE || resume->complete || t->a.in->skip ||
+	    feed->head_len != t->a.head.len ||
+	    !slice_eq(origin_options(origin), origin_options(&feed->origin)))
+		return feed_new(t->s->target, origin, t->a.in->path);
+	feed_set_origin(feed, origin);
+	feed_set_target(feed, t->s->target);
+	return shared_hold(feed);
+}
+
 /* Gives the bookmark a feed that is tied to s->target. */
 static void open_feed(struct file_attempt *t, const struct resume *resume,
 		      const struct origin *origin, const struct file_keys *listed_keys,
@@ -145,8 +160,7 @@ static void open_feed(struct file_attempt *t, const struct resume *resume,
 	struct bookmark *mark = t->mark;
 	bool goes_on = can_go_on(t, resume);
 	AUTO_DROP struct feed *old = goes_on ? NULL : mark->feed;
-	struct feed *feed = mark->feed =
-		goes_on ? mark->feed : feed_new(t->s->target, origin, t->a.in->path);
+	struct feed *feed = mark->feed = goes_on ? mark->feed : new_feed(t, resume, origin);
 	AUTO_BUF head = { 0 };
 
 	mark->resume = *resume;
@@ -374,6 +388,22 @@ static struct origin origin_of(const struct session *s, const struct input *in)
 
 	options_update(&origin.options, S(""), &s->options->read, path);
 	return origin;
+}
+
+struct feed *file_prepare(const struct session *s, struct input *in)
+{
+	AUTO_ORIGIN origin = origin_of(s, in);
+	AUTO_BUF head = { 0 };
+	struct error problem = { 0 };
+
+	take_head(in, &head, &problem);
+	if (problem.code || !head.len)
+		return NULL;
+
+	struct feed *feed = feed_new(NULL, &origin, in->path);
+
+	feed_open(feed, &head);
+	return feed;
 }
 
 static int take_turn(struct session *s)

@@ -18,3 +18,9 @@ int file_store(struct session *s, struct input *in, struct bookmark *mark, struc
 int file_is_stored(struct session *s, struct input *in);
 /* Stores an input that is only `mark->held`, unless a copy of the lost file has given more. */
 int file_store_held(struct session *s, struct input *in, struct bookmark *mark);
+
+/*
+ * On any thread: gives the feed that the input will need if it is new, with its readers chosen and
+ * without a target; or NULL. file_store() finds it in in->prepared.
+ */
+struct feed *file_prepare(const struct session *s, struct input *in);

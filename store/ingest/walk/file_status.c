@@ -106,7 +106,7 @@ static bool find_path(int fd, char out[PATH_MAX])
 	return *out == '/';
 }
 
-struct file_status file_status_of(int fd, const struct stat *st)
+struct file_status file_status_at(int fd, const struct stat *st, const char *place)
 {
 	struct file_status status = { time_of_timespec(st->st_mtim), st->st_uid, st->st_gid,
 				      st->st_mode & ALLPERMS };
@@ -115,7 +115,14 @@ struct file_status file_status_of(int fd, const struct stat *st)
 	if (!S_ISREG(st->st_mode) && !(S_ISFIFO(st->st_mode) && find_path(fd, path)))
 		status = (struct file_status){ status.mtime, geteuid(), getegid(), S_IRUSR };
 	status.is_sites = file_is_sites(status.uid, NULL, status.mode);
-	status.is_public = S_ISREG(st->st_mode) && st->st_mode & S_IROTH && find_path(fd, path) &&
-			   way_is_open(path) && admits_everyone(path, st->st_mode, S_IROTH);
+	if (!S_ISREG(st->st_mode) || !(st->st_mode & S_IROTH) || (!place && !find_path(fd, path)))
+		return status;
+	place = place ? place : path;
+	status.is_public = way_is_open(place) && admits_everyone(place, st->st_mode, S_IROTH);
 	return status;
+}
+
+struct file_status file_status_of(int fd, const struct stat *st)
+{
+	return file_status_at(fd, st, NULL);
 }

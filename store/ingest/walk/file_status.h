@@ -15,6 +15,8 @@ int64_t time_of_timespec(struct timespec t);
  * program, is the private text of the user who ingests it.
  */
 struct file_status file_status_of(int fd, const struct stat *st);
+/* The same, and quicker if `place` is the absolute path without links by which it was opened. */
+struct file_status file_status_at(int fd, const struct stat *st, const char *place);
 
 /*
  * Whether a file with this owner and mode is the site's: it belongs to root, to the user who

@@ -130,8 +130,7 @@ static bool borrows_rights(const struct trail *t)
 	return reads_everything() || file_is_sites(st.st_uid, NULL, st.st_mode);
 }
 
-/* One call for the usual path, which has no links. It fails before Linux 5.6, and in sandboxes. */
-static int open_without_links(UNUSED const char *path, UNUSED int flags)
+int open_without_links(UNUSED const char *path, UNUSED int flags)
 {
 #if defined(RESOLVE_NO_SYMLINKS) && defined(SYS_openat2)
 	struct open_how how = { .flags = (unsigned)flags, .resolve = RESOLVE_NO_SYMLINKS };

@@ -16,3 +16,6 @@
 int safe_open(const char *path, int flags);
 /* The message for an errno from safe_open(). */
 const char *safe_open_failure(int cause);
+
+/* One call for the usual path, which has no links. It fails before Linux 5.6, and in sandboxes. */
+int open_without_links(const char *path, int flags);

@@ -37,8 +37,11 @@ size_t find_namer(const struct listing *l, size_t start)
 	return start;
 }
 
-/* Visits the stream as an input. If `s` is NULL, it visits the file's rotations instead. */
-static int visit_input(const struct file_visit *v, struct stream *s, bool is_guess)
+/*
+ * Visits the stream as an input. If `s` is NULL, it visits the file's rotations instead. If
+ * `prepared` is not NULL, the visitor only prepares.
+ */
+static int visit_input(const struct file_visit *v, struct stream *s, bool is_guess, void **prepared)
 {
 	const struct walk_root *origin = entry_origin(v->listing, v->entry);
 	const char *given = origin->is_argument ? v->visitor->name : NULL;
@@ -58,25 +61,30 @@ static int visit_input(const struct file_visit *v, struct stream *s, bool is_gue
 	in.is_argument = origin->is_argument;
 	in.archive_path_len = v->depth ? strlen(origin->real) - 1 : 0;
 	in.is_rotation = v->entry->age != AGE_CURRENT;
+	in.prepared = s && !in.is_decoded ? v->prepared : NULL;
+	if (prepared) {
+		*prepared = v->visitor->prepare(v->visitor->context, &in);
+		return 0;
+	}
 	return s ? v->visitor->file(v->visitor->context, &in)
 		 : neighbours_visit(v->visitor, &in, (int64_t)v->entry->mtime_s * MICROS, 0);
 }
 
 int visit_text(const struct file_visit *v, struct stream *s)
 {
-	return visit_input(v, s, false);
+	return visit_input(v, s, false, NULL);
 }
 
 int visit_rotations(const struct file_visit *v)
 {
-	return visit_input(v, NULL, false);
+	return visit_input(v, NULL, false, NULL);
 }
 
 int visit_missing(const struct file_visit *v)
 {
 	AUTO(stream_free_p) struct stream *s = stream_of_spool(&(struct spool){ 0 }, v->path);
 
-	return visit_input(v, s, true);
+	return visit_input(v, s, true, NULL);
 }
 
 static int visit_archive(const struct file_visit *v, struct stream *s)
@@ -107,6 +115,18 @@ static void report_binary(const struct file_visit *v, const struct stream *s, co
 	else
 		report_skipped(v->visitor, entry_origin(v->listing, v->entry)->is_argument,
 			       "%s: binary file%s", v->path, kind);
+}
+
+void visit_prepare(struct file_visit *v, struct stream *raw)
+{
+	struct slice head = stream_head(raw);
+
+	if (codec_of(head, slice_of(v->path)) || has_odd_byte(head))
+		return;
+	/* So that the visit finds the same bytes, and need not read them again. */
+	raw->keeping = true;
+	visit_input(v, raw, false, &v->prepared);
+	raw->keeping = false;
 }
 
 int visit_stream(const struct file_visit *v, struct stream *raw)

@@ -21,8 +21,11 @@ struct file_visit {
 	/* Of the file on disk, which may be an archive that this one is in: */
 	uint64_t inode;
 	int64_t disk_mtime;
+	void *prepared; /* as in struct input; owned */
 };
 
+/* On any thread, ahead of visit_stream(): has the visitor prepare for a file of plain text. */
+void visit_prepare(struct file_visit *v, struct stream *raw);
 /* Frees the stream. Fails only if the visitor does. */
 int visit_stream(const struct file_visit *v, struct stream *raw);
 /* The same for a stream that is known to be text. It borrows that. */

@@ -4,6 +4,7 @@
  * machines. walk_list() expands the arguments into a listing (list_files.c, listing.h), and groups
  * the rotations of a log into one source, oldest first (rotation.c). walk_visit() then opens each
  * file (safe_open.h), has ../decode unwrap it, and hands its text to the visitor (visit.h).
+ * Other threads may have opened a small file by then (open_ahead.h).
  */
 #pragma once
 

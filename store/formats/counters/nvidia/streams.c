@@ -3,7 +3,7 @@
 #include "formats/counters/nvidia/tool.h"
 #include "parse/rank_label.h"
 
-enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096, SHORT_BYTES = 4096 };
+enum { SURE = 97, FEW_STRAYS = 3, RANK_LIMIT = 4096 };
 
 struct streams {
 	const struct gpu_format *format;
@@ -16,15 +16,11 @@ struct streams {
 static bool shows_own_line(const struct gpu_format *format, const struct file_head *head)
 {
 	/* A short file costs less to search for the opening line than to sample for any line. */
-	if (head->text.len < SHORT_BYTES) {
-		for (struct slice rest = head->text, text; slice_next(&rest, '\n', &text);) {
-			struct output_line line = output_line_of(text);
-
-			if (gpu_begins(format, &line))
-				return true;
-		}
+	vec_each(line, &head->few_lines)
+		if (gpu_begins(format, line))
+			return true;
+	if (head->few_lines.len)
 		return false;
-	}
 	vec_each(text, &head->sample) {
 		struct slice line = output_line_of(*text).unlabelled;
 

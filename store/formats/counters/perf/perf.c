@@ -1,6 +1,6 @@
 /* Finds the output of `perf stat` among other lines. */
+#include "base/byte_search.h"
 #include "base/intern.h"
-#include "base/simd.h"
 #include "formats/counters/perf/topdown.h"
 #include "formats/counters/table/columns.h"
 #include "parse/csv_row.h"
@@ -115,8 +115,6 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 /* Whether it has a figure such as 50.00%. */
 static bool has_percentage(struct slice text)
 {
-	if (!slice_has(text, '%'))
-		return false;
 	for (size_t i = 0; i < text.len; i += LANES) {
 		char tail[LANES + 3];
 		const char *at = lanes_source(text, i, tail, sizeof(tail));
@@ -133,7 +131,8 @@ static bool may_open_text(struct slice text)
 {
 	if (slice_has(S("#P{<"), *text.ptr))
 		return true;
-	return (slice_has(text, '#') || slice_has(text, '<') || has_percentage(text)) &&
+	return slice_has_any(text, S("#<%")) &&
+	       (slice_has_any(text, S("#<")) || has_percentage(text)) &&
 	       perf_find_decimals(text, false);
 }
 

@@ -2,6 +2,7 @@
  * A table that a program printed among its other lines. It starts with a header that names a
  * counter, has a row of numbers right below that, and ends at the first line that is no row.
  */
+#include "base/byte_search.h"
 #include "formats/counters/embedded.h"
 #include "formats/counters/table/detect.h"
 #include "formats/counters/table/table.h"
@@ -51,8 +52,7 @@ static bool is_header(struct slice line)
 {
 	/* A key of JSON rules out the longest lines soonest. */
 	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || slice_find(line, S("\": ")) ||
-	    !delimiter_of(line) ||
-	    !header_names_counter(line))
+	    !slice_has_any(line, S("|\t;,")) || !header_names_counter(line))
 		return false;
 
 	AUTO_CSV_ROW row = { 0 };
