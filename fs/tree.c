@@ -93,8 +93,6 @@ int tree_totals(struct tree *tree, struct tree_totals *out, struct error *err)
 	*out = (struct tree_totals){ .created = snapshot->created,
 				     .disk_bytes = store_disk_bytes(tree->store),
 				     .sources = snapshot->source_count };
-	vec_each(segment, &snapshot->segments)
-		out->text_bytes += (*segment)->bytes;
 	return 0;
 }
 

@@ -44,7 +44,7 @@ void tree_sweep(struct tree *tree);
 
 struct tree_totals {
 	int64_t created; /* in seconds; also the mtime of every directory */
-	uint64_t text_bytes, disk_bytes, sources;
+	uint64_t disk_bytes, sources;
 };
 
 int tree_totals(struct tree *tree, struct tree_totals *out, struct error *err);

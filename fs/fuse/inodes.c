@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/clock.h"
-#include "fs/fuse/file_backed_pool.h"
+#include "base/file_pool.h"
 
 /* Lookups keep their content until so many later ones have come, and serve it for so long. */
 enum { SMALL_PINS = 512, LARGE_PINS = 16, SMALL_CONTENT = 16 << 10 };

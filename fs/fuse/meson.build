@@ -14,4 +14,4 @@ program_sources += files(
 )
 
 # This needs no libfuse, and so has a unit test.
-core_sources += files('inodes.c', 'file_backed_pool.c')
+core_sources += files('inodes.c')

@@ -45,12 +45,17 @@ bool shared_try_hold(struct shared *object)
 	return holders;
 }
 
-void shared_drop(const void *object)
+bool shared_let_go(const void *object)
 {
 	struct shared *shared = (struct shared *)object;
 
-	if (shared && atomic_fetch_sub_explicit(&shared->holders, 1, memory_order_acq_rel) == 1)
-		shared->destroy(shared);
+	return shared && atomic_fetch_sub_explicit(&shared->holders, 1, memory_order_acq_rel) == 1;
+}
+
+void shared_drop(const void *object)
+{
+	if (shared_let_go(object))
+		((const struct shared *)object)->destroy((void *)object);
 }
 
 void shared_drop_p(void *pointer)

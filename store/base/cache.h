@@ -21,6 +21,8 @@ void *shared_hold(const void *object);
 void shared_drop(const void *object);
 void shared_drop_p(void *pointer);
 #define AUTO_DROP AUTO(shared_drop_p)
+/* As shared_drop(), but gives true where that would destroy the object, which the caller must. */
+bool shared_let_go(const void *object);
 /* For one that is known without being held: adds a holder, unless it is being destroyed. */
 bool shared_try_hold(struct shared *object);
 

@@ -8,6 +8,7 @@ core_sources += files(
   'decimal.c',
   'error.c',
   'escape.c',
+  'file_pool.c',
   'hash.c',
   'hash_avx2.c',
   'heap.c',

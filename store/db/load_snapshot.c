@@ -6,56 +6,54 @@
 #include "db/disk/directory.h"
 #include "db/disk/filesystem.h"
 #include "db/disk/swap.h"
+#include "db/snapshot/segment_chain.h"
 #include "db/snapshot/volume.h"
 #include "db/store.h"
 #include "text/unicode.h"
 
-static void segment_free(void *object)
-{
-	struct segment *segment = object;
-
-	shared_drop(segment->volume);
-	buf_release(&segment->copy);
-	free(segment);
-}
-
-/* The earlier snapshot's segment, if it has this one. */
-static const struct segment *same_segment(const struct snapshot *earlier,
+/* The earlier snapshot's descriptor, if it has this segment next, after the very same ones. */
+static const struct segment *same_segment(const struct snapshot *snapshot,
+					  const struct snapshot *earlier,
 					  const struct segment *segment)
 {
-	size_t at = earlier ? snapshot_find(earlier, segment->id) : 0;
+	size_t at = snapshot->segments.len;
 	const struct segment *old =
 		earlier && at < earlier->segments.len ? earlier->segments.at[at] : NULL;
+	bool is_same = old && old->previous == snapshot->last && old->salt == segment->salt &&
+		       old->young == segment->young;
 
-	return old && old->salt == segment->salt && old->young == segment->young ? old : NULL;
+	return is_same ? old : NULL;
 }
 
 static int load_segment(struct snapshot *snapshot, const struct snapshot *earlier, struct txn *txn,
 			uint64_t id, struct error *err)
 {
-	AUTO_DROP struct segment *segment = NEW(struct segment);
+	struct segment segment = { .volume = snapshot->volume, .id = id };
 	struct slice value = { 0 };
 
-	shared_init(&segment->shared, segment_free);
 	TRY(txn_get(txn, SPACE_SEGMENTS, (struct db_key){ id }, &value, err));
 
-	int status = segment_decode(value, segment);
+	int status = segment_decode(value, &segment);
 
+	arena_release(&txn->values);
 	if (status == -ENOTSUP)
 		return env_too_new(txn->env, err);
 	if (status < 0)
 		return env_damaged(txn->env, "the list of segments", err);
-	segment->id = id;
 
-	const struct segment *old = same_segment(earlier, segment);
+	const struct segment *old = same_segment(snapshot, earlier, &segment);
 
-	if (!old)
-		segment->place = txn_place_chunks(
-			txn, (struct db_key){ id }, segment_stored_bytes(segment),
-			segment->young && !snapshot->store->sealed, &segment->copy);
-	segment->volume = shared_hold(snapshot->volume);
-	vec_push(&snapshot->segments, old ? shared_hold(old) : TAKE(segment));
-	snapshot->cost += (*vec_last(&snapshot->segments))->copy.cap;
+	if (old) {
+		shared_drop(snapshot->last);
+		snapshot->last = shared_hold(old);
+	} else {
+		segment.place =
+			txn_place_chunks(txn, (struct db_key){ id }, segment_stored_bytes(&segment),
+					 segment.young && !snapshot->store->sealed, &segment.copy);
+		segment_chain_add(&snapshot->last, &segment);
+	}
+	vec_push(&snapshot->segments, snapshot->last);
+	snapshot->cost += snapshot->last->copy.cap;
 	return 0;
 }
 
@@ -64,13 +62,13 @@ static int load_segment(struct snapshot *snapshot, const struct snapshot *earlie
 static int load_segments(struct snapshot *snapshot, const struct snapshot *earlier, struct txn *txn,
 			 struct error *err)
 {
-	for (size_t i = 0; earlier && i < earlier->segments.len && !earlier->segments.at[i]->young;
-	     i++)
-		vec_push(&snapshot->segments, shared_hold(earlier->segments.at[i]));
+	size_t settled = earlier ? snapshot_first_young(earlier) : 0;
+
+	for (size_t i = 0; i < settled; i++)
+		vec_push(&snapshot->segments, earlier->segments.at[i]);
+	snapshot->last = settled ? shared_hold(*vec_last(&snapshot->segments)) : NULL;
 	for (;;) {
-		const struct segment *last =
-			snapshot->segments.len ? *vec_last(&snapshot->segments) : NULL;
-		uint64_t id = last ? last->id + last->lines : 0;
+		uint64_t id = snapshot->last ? snapshot->last->id + snapshot->last->lines : 0;
 
 		if (id >= snapshot->lines)
 			break;
@@ -143,7 +141,6 @@ static int open_database(const struct store *store, struct env **out, struct err
 			store->options.map_step, out, err);
 }
 
-/* Takes over `given`, if that is not NULL, as the store's database. */
 /*
  * Asking the filesystem costs as much as a small read of the tree, so a reader keeps the answer
  * for a moment: less time than a command needs to finish after it has replaced the file.
@@ -161,6 +158,7 @@ static bool is_replaced(struct store *store, const struct env *env)
 	return false;
 }
 
+/* Takes over `given`, if that is not NULL, as the store's database. */
 static int refresh(struct store *store, struct env *given, struct error *err)
 {
 	const struct snapshot *earlier = store->newest;

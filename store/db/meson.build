@@ -74,6 +74,7 @@ core_sources += files(
   'snapshot/dead_lines.c',
   'snapshot/descriptor.c',
   'snapshot/removal_log.c',
+  'snapshot/segment_chain.c',
   'snapshot/segment_group.c',
   'snapshot/snapshot.c',
   'snapshot/volume.c',

@@ -70,8 +70,6 @@ int store_open(const char *path, const struct store_options *options, struct sto
 
 static void union_free(struct store_union *u)
 {
-	vec_each(segment, &u->hidden_segments)
-		shared_drop(*segment);
 	vec_release(&u->hidden_segments);
 	vec_each(member, &u->members) {
 		shared_drop(member->snapshot);

@@ -39,9 +39,7 @@ static int load(struct writer *w, struct error *err)
 	w->env = w->volume->env;
 	if (snapshot->generation == w->paused_at)
 		return 0;
-	w->from_young = 0;
-	vec_each(segment, &snapshot->segments)
-		w->from_young += w->from_young || (*segment)->young;
+	w->from_young = snapshot->segments.len - snapshot_first_young(snapshot);
 	index_keeper_start(&w->index, snapshot);
 	if (w->miner)
 		miner_free(TAKE(w->miner));

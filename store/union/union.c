@@ -79,12 +79,13 @@ static void move_to_union(struct segment *segment, const struct member *member)
 	member_shift_bounds(member, segment);
 }
 
-/* Nothing else has the member's descriptors, so they are moved and not copied. */
+/* Nothing else reads the member's descriptors, so they are changed in place. It still holds them.
+ */
 static void take_segments(struct snapshot *all, const struct member *member)
 {
-	vec_each(held, &member->snapshot->segments) {
-		move_to_union((struct segment *)*held, member);
-		vec_push(&all->segments, *held);
+	vec_each(segment, &member->snapshot->segments) {
+		move_to_union((struct segment *)*segment, member);
+		vec_push(&all->segments, *segment);
 	}
 	vec_release(&member->snapshot->segments);
 	vec_each(group, &member->snapshot->groups) {

@@ -134,6 +134,22 @@ static void assert_finds_job(const struct snapshot *snapshot, uint64_t number)
 	ck_assert_int_eq(facts_next(facts, &fact, &err), 0);
 }
 
+/* The fixture's own store has all the descriptors that a process keeps on the heap. */
+static void assert_copy_is_paged(const struct fixture *f)
+{
+	AUTO_FREE char *path = xprintf("%s.copy", store_path(f->store));
+	AUTO_FREE char *command = xprintf("cp -r '%s' '%s'", store_path(f->store), path);
+	AUTO(store_close_p) struct store *store = NULL;
+	AUTO_DROP struct snapshot *snapshot = NULL;
+
+	ck_assert_int_eq(system(command), 0); /* NOLINT(cert-env33-c) */
+	must(store_open(path, &(struct store_options){ 0 }, &store, &err));
+	must(store_snapshot(store, &snapshot, &err));
+	vec_each(segment, &snapshot->segments)
+		ck_assert((*segment)->is_paged);
+	assert_as_grep(f, snapshot);
+}
+
 START_TEST(groups_merge_in_tiers_and_rule_out_nearly_all_segments)
 {
 	AUTO(fixture_release) struct fixture f = fixture_open();
@@ -157,6 +173,7 @@ START_TEST(groups_merge_in_tiers_and_rule_out_nearly_all_segments)
 	ck_assert_uint_le(late->groups.len, 10);
 	ck_assert_uint_le(segments_read_for(late, "id1234x"), SMALLEST_GROUP + 2);
 	assert_as_grep(&f, late);
+	assert_copy_is_paged(&f);
 	for (uint64_t line = 0; line < f.lines; line += 97)
 		assert_finds_job(late, 1000 + line * 100);
 

@@ -87,10 +87,9 @@ int tail_merge_step(const struct snapshot *snapshot, struct error *err)
 {
 	const struct segment *const *at = snapshot->segments.at;
 	size_t count = snapshot->segments.len;
-	struct merge_plan plan = { snapshot, .most_stored = most_merged(snapshot) };
+	struct merge_plan plan = { snapshot, snapshot_first_young(snapshot),
+				   .most_stored = most_merged(snapshot) };
 
-	while (plan.first < count && !at[plan.first]->young)
-		plan.first++;
 	for (plan.end = plan.first; plan.end < count && at[plan.end]->young;)
 		plan.end++;
 	plan.end = merge_reach(&plan);

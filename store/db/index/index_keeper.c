@@ -16,17 +16,9 @@ void index_keeper_release(struct index_keeper *w)
 	index_draft_free_p(&w->draft);
 }
 
-/* The position of the first segment that no group covers. */
-static size_t first_uncovered(const struct snapshot *snapshot)
-{
-	return snapshot->groups.len
-		       ? snapshot_find(snapshot, segment_group_end(*vec_last(&snapshot->groups)))
-		       : 0;
-}
-
 void index_keeper_start(struct index_keeper *w, const struct snapshot *snapshot)
 {
-	w->waiting = snapshot->segments.len - first_uncovered(snapshot);
+	w->waiting = snapshot->segments.len - snapshot_first_uncovered(snapshot);
 }
 
 void index_keeper_note(struct index_keeper *w, const struct chunk_writer *out)
@@ -77,12 +69,9 @@ static int add_group(struct index_keeper *w, const struct snapshot *snapshot, st
 {
 	AUTO(index_draft_free_p) struct index_draft *draft = index_draft_new();
 	AUTO_SCAN scan = { snapshot };
-	size_t first = first_uncovered(snapshot);
-	size_t end = first;
+	size_t first = snapshot_first_uncovered(snapshot);
+	size_t end = MIN(snapshot_first_young(snapshot), first + LARGE_GROUP);
 
-	while (end < MIN(snapshot->segments.len, first + LARGE_GROUP) &&
-	       !snapshot->segments.at[end]->young)
-		end++;
 	if (end - first < SMALLEST_GROUP)
 		return 0;
 	for (size_t i = first; i < end; i++) {

@@ -83,12 +83,14 @@ struct key_bound {
 	char bytes[BOUND_BYTES];
 };
 
-/* What is always in memory. It lasts as long as a snapshot that has it. */
+/* What is known without reading its value. It lasts as long as a snapshot that has it. */
 struct segment {
 	struct shared shared;
+	const struct segment *previous; /* held (db/snapshot/segment_chain.h) */
 	struct volume *volume;
 	const struct member *member; /* in a union (union/union.h); or NULL */
 	_Atomic bool resident;       /* all of its value was once found in the page cache */
+	bool is_paged;               /* it is not on the heap */
 	uint64_t place;              /* of its value in the file; or 0, and then: */
 	struct buf copy; /* of its value, which is young (db/build/tail_merge.h) or tiny */
 	bool young;

@@ -6,8 +6,7 @@ static void snapshot_free(void *object)
 {
 	struct snapshot *snapshot = object;
 
-	vec_each(segment, &snapshot->segments)
-		shared_drop(*segment);
+	shared_drop(snapshot->last);
 	vec_release(&snapshot->segments);
 	vec_each(group, &snapshot->groups)
 		shared_drop(*group);
@@ -61,6 +60,22 @@ size_t snapshot_find(const struct snapshot *snapshot, uint64_t line)
 	return partition_point(i, snapshot->segments.len, at[i]->id + at[i]->lines <= line);
 }
 
+size_t snapshot_first_uncovered(const struct snapshot *snapshot)
+{
+	return snapshot->groups.len
+		       ? snapshot_find(snapshot, segment_group_end(*vec_last(&snapshot->groups)))
+		       : 0;
+}
+
+size_t snapshot_first_young(const struct snapshot *snapshot)
+{
+	size_t first = snapshot_first_uncovered(snapshot);
+
+	while (first < snapshot->segments.len && !snapshot->segments.at[first]->young)
+		first++;
+	return first;
+}
+
 size_t snapshot_next_covered(const struct snapshot *snapshot, size_t position)
 {
 	const struct segment_group *const *groups = snapshot->groups.at;
@@ -76,11 +91,8 @@ size_t snapshot_next_covered(const struct snapshot *snapshot, size_t position)
 size_t snapshot_common(const struct snapshot *old, const struct snapshot *new)
 {
 	size_t most = MIN(old->segments.len, new->segments.len);
-	size_t common = 0;
 
 	if (old->generation > new->generation || old->dead != new->dead)
 		return 0;
-	while (common < most && old->segments.at[common] == new->segments.at[common])
-		common++;
-	return common;
+	return partition_point(i, most, old->segments.at[i] == new->segments.at[i]);
 }

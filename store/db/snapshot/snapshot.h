@@ -101,7 +101,8 @@ struct snapshot {
 	uint64_t
 		next_serial; /* with the number of live lines, it tells whether they are the same */
 	uint32_t source_count, template_count, host_count;
-	VEC(const struct segment *) segments;     /* in order of arrival */
+	VEC(const struct segment *) segments; /* in order of arrival */
+	const struct segment *last; /* which holds the others; in a union, its members do */
 	VEC(const struct segment_group *) groups; /* of the older ones */
 	const struct dead_lines *dead;
 	const struct hosts *hosts;
@@ -118,6 +119,9 @@ static inline bool snapshot_has_host(const struct snapshot *snapshot, uint32_t i
 
 /* The position of the segment that holds the store's line of this number, or of the next one. */
 size_t snapshot_find(const struct snapshot *snapshot, uint64_t line);
+/* In a plain store: the position after the last group, and that of the first young segment. */
+size_t snapshot_first_uncovered(const struct snapshot *snapshot);
+size_t snapshot_first_young(const struct snapshot *snapshot);
 /* The first position from this one on that is in a group, or else the end. */
 size_t snapshot_next_covered(const struct snapshot *snapshot, size_t position);
 /*

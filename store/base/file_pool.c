@@ -1,13 +1,14 @@
-#include "fs/fuse/file_backed_pool.h"
+#include "base/file_pool.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/spool.h"
+#include "base/temp.h"
 
-enum { REGION_BYTES = 8 << 20, TOUCHES = 64 };
+enum { FIRST_REGION = 1 << 20, MOST_DOUBLINGS = 3, TOUCHES = 64 };
 
 /* Writing the zeros claims the space, so a full disk is no SIGBUS, and keeps the pages small. */
 static bool fill_with_zeros(int fd, size_t size)
@@ -58,6 +59,7 @@ void file_pool_release(struct file_pool *o)
 	vec_each(region, &o->regions)
 		munmap(region->start, region->size);
 	vec_release(&o->regions);
+	*o = (struct file_pool){ 0 };
 }
 
 static size_t steps_for(size_t size)
@@ -75,8 +77,8 @@ void *file_pool_take(struct file_pool *o, size_t size)
 		return memset(record, 0, room);
 	}
 	if (o->left < room) {
-		o->next = file_pool_map(o, REGION_BYTES);
-		o->left = REGION_BYTES;
+		o->left = (size_t)FIRST_REGION << MIN(o->regions.len, MOST_DOUBLINGS);
+		o->next = file_pool_map(o, o->left);
 	}
 	o->next += room;
 	o->left -= room;
