@@ -27,6 +27,20 @@ static int listed_keep(const struct query *query, UNUSED void *state, struct sca
 	return lineset_keep(set, &lines);
 }
 
+static void listed_keep_segments(const struct query *query, const struct snapshot *snapshot,
+				 struct segment_set *set)
+{
+	size_t next = 0;
+
+	vec_each(range, &((const struct listed_lines *)query)->lines) {
+		size_t position = snapshot_find(snapshot, range->first);
+
+		segment_set_remove(set, next, position);
+		next = position + 1;
+	}
+	segment_set_remove(set, next, set->count);
+}
+
 static void listed_release(struct query *query)
 {
 	vec_release(&((struct listed_lines *)query)->lines);
@@ -40,7 +54,9 @@ int line_range_compare(const void *a, const void *b)
 
 struct query *query_listed_lines(struct line_range *ranges, size_t count)
 {
-	static const struct query_type type = { .keep = listed_keep, .release = listed_release };
+	static const struct query_type type = { .keep = listed_keep,
+						.release = listed_release,
+						.keep_segments = listed_keep_segments };
 	struct listed_lines *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 
 	q->query.unsettled = true;

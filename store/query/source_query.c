@@ -25,10 +25,20 @@ static int source_keep(const struct query *query, UNUSED void *state, struct sca
 	return lineset_keep(set, &lines);
 }
 
+static void source_keep_segments(const struct query *query, const struct snapshot *snapshot,
+				 struct segment_set *set)
+{
+	const struct source_query *q = (const struct source_query *)query;
+
+	segment_set_remove(set, 0, snapshot_find(snapshot, q->first_line));
+	segment_set_remove(set, snapshot_find(snapshot, q->last_line) + 1, set->count);
+}
+
 int query_source(const struct snapshot *snapshot, struct slice name, struct query **out,
 		 struct error *err)
 {
-	static const struct query_type type = { .keep = source_keep };
+	static const struct query_type type = { .keep = source_keep,
+						.keep_segments = source_keep_segments };
 	AUTO_SOURCE source = { 0 };
 	MTIME_IGNORE; /* of its lines, only those that end up selected are inputs */
 

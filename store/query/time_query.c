@@ -76,9 +76,18 @@ static int time_keep(const struct query *query, UNUSED void *state, struct scan 
 	return any;
 }
 
+static void time_keep_segments(const struct query *query, const struct snapshot *snapshot,
+			       struct segment_set *set)
+{
+	struct interval interval = ((const struct time_query *)query)->interval;
+
+	index_keep_times(snapshot, interval.first, interval.last, set);
+}
+
 struct query *query_time(struct interval interval)
 {
-	static const struct query_type type = { .keep = time_keep };
+	static const struct query_type type = { .keep = time_keep,
+						.keep_segments = time_keep_segments };
 	/* It settles most segments from their totals, so it goes before the indexes. */
 	struct time_query *q = query_new(&type, COST_EXTENTS, sizeof(*q));
 

@@ -7,8 +7,9 @@ import pytest
 from support import Store, grep, tallyfs, write_file
 
 SEGMENT_LINES = 65536
-SEARCHES = [["rare"], ["word17"], ["9f3c0000002a"], ["10.1.2.3"], ["10.1.7.9"], ["cn05"], ["absent"],
-            ["7000123"], ["4242"], ["word3", "word35"], ["rare word12"], ["555123"], ["1212"]]
+SEARCHES = [["rare"], ["word17"], ["9f3c0000002a"], ["10.1.2.3"], ["10.1.7.9"], ["cn05"],
+            ["absent"], ["7000123"], ["4242"], ["word3", "word35"], ["rare word12"], ["555123"],
+            ["1212"]]
 
 
 def segment(n):
@@ -32,6 +33,11 @@ def assert_as_grep(path, numbers):
     text = b"".join(map(segment, numbers))
     paths = [f"by-token/{','.join(phrases)}/lines" for phrases in SEARCHES]
     assert Store(path).cat(*paths) == b"".join(grep(text, *phrases) for phrases in SEARCHES)
+    for minute in (numbers[0], numbers[-1], 20):
+        lines = Store(path).cat(f"by-time/2026-03-01T10:{minute:02}/by-token/app/lines")
+        assert lines == segment(minute)
+    assert Store(path).cat("by-source/b.log/by-token/app/lines") == b"".join(
+        map(segment, range(5, 38)))
     assert Store(path).cat("by-token/rare/not-token/word12/lines") == b"".join(
         line for line in grep(text, "rare").splitlines(True) if b"word12" not in line)
 
@@ -61,7 +67,7 @@ def test_forgetting_and_compaction(copy):
     tallyfs("forget", copy.path, "--source", "a.log")
     assert_as_grep(copy.path, range(5, 38))
     tallyfs("compact", copy.path)
-    assert re.search(r"in (\d+) segments, with an index across \1", tallyfs("check", copy.path).text)
+    assert re.search(r"(\d+) segments, with an index across \1", tallyfs("check", copy.path).text)
     assert_as_grep(copy.path, range(5, 38))
 
 

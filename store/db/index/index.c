@@ -18,7 +18,7 @@ static bool set_has(const struct segment_set *set, size_t position)
 	return set->words[position / 64] >> position % 64 & 1;
 }
 
-static void set_remove(struct segment_set *set, size_t first, size_t end)
+void segment_set_remove(struct segment_set *set, size_t first, size_t end)
 {
 	for (size_t bits; first < end; first += bits) {
 		bits = MIN(end - first, 64 - first % 64);
@@ -32,8 +32,8 @@ struct segment_set segment_set_from(const struct snapshot *snapshot, size_t firs
 	size_t size = set_words(&set) * sizeof(*set.words);
 
 	set.words = memset(xmalloc(size), 0xff, size);
-	set_remove(&set, 0, first);
-	set_remove(&set, set.count, set_words(&set) * 64);
+	segment_set_remove(&set, 0, first);
+	segment_set_remove(&set, set.count, set_words(&set) * 64);
 	return set;
 }
 
@@ -179,7 +179,7 @@ static void keep_listed(const struct index_search *s, struct asked_group *asked,
 		if (set_has(s->set, i) &&
 		    s->snapshot->segments.at[i]->fraction_widths & s->fraction_widths)
 			vec_push(&kept, i);
-	set_remove(s->set, asked->first, asked->end);
+	segment_set_remove(s->set, asked->first, asked->end);
 	vec_each(position, &kept)
 		set_add(s->set, *position);
 }
@@ -228,6 +228,19 @@ void index_keep_token(const struct snapshot *snapshot, struct slice token, uint3
 	search_groups(&search);
 }
 
+void index_keep_times(const struct snapshot *snapshot, int64_t first, int64_t last,
+		      struct segment_set *set)
+{
+	vec_each(group, &snapshot->groups) {
+		if (MAX(first, (*group)->all.min_time) <= MIN(last, (*group)->all.max_time))
+			continue;
+
+		struct asked_group where = locate(snapshot, *group);
+
+		segment_set_remove(set, where.first, where.end);
+	}
+}
+
 static bool bounds_meet(const struct segment *segment, enum fact_table table,
 			const struct key_bound *low, const struct key_bound *high)
 {
@@ -248,7 +261,7 @@ void index_keep_facts(const struct snapshot *snapshot, struct fact_range range,
 		struct asked_group where = locate(snapshot, *group);
 
 		if (!bounds_meet(&(*group)->all, range.table, &low, &high))
-			set_remove(set, where.first, where.end);
+			segment_set_remove(set, where.first, where.end);
 	}
 	if (snapshot->groups.len && facts_hash(range.table, range.first, range.last, &hash)) {
 		search.key = index_key(hash);
@@ -256,5 +269,5 @@ void index_keep_facts(const struct snapshot *snapshot, struct fact_range range,
 	}
 	segment_set_each(i, set)
 		if (!bounds_meet(snapshot->segments.at[i], range.table, &low, &high))
-			set_remove(set, i, i + 1);
+			segment_set_remove(set, i, i + 1);
 }

@@ -27,6 +27,7 @@ struct segment_set {
 struct segment_set segment_set_from(const struct snapshot *snapshot, size_t first);
 struct segment_set segment_set_copy(const struct segment_set *set);
 void segment_set_add_all(struct segment_set *set, const struct segment_set *more);
+void segment_set_remove(struct segment_set *set, size_t first, size_t end);
 size_t segment_set_size(const struct segment_set *set);
 /* Its first position from this one on, or else `count`. */
 size_t segment_set_next(const struct segment_set *set, size_t from);
@@ -40,6 +41,10 @@ size_t segment_set_next(const struct segment_set *set, size_t from);
  * that have one of these bits in `fraction_widths`, as they may hold it in some other way.
  */
 void index_keep_token(const struct snapshot *snapshot, struct slice token, uint32_t fraction_widths,
+		      struct segment_set *set);
+
+/* Removes the groups whose lines all lie outside these times. */
+void index_keep_times(const struct snapshot *snapshot, int64_t first, int64_t last,
 		      struct segment_set *set);
 
 /* The keys of a table of facts from `first` up to the last one that starts with `last`. */
