@@ -60,7 +60,7 @@ static void close_state(struct cursor *c)
 void cursor_rest(struct cursor *c)
 {
 	const struct content *content = c->content;
-	bool small = content->mark.size <= SMALL_WINDOW;
+	bool small = content->mark.size <= SMALL_WINDOW && !c->roomy;
 
 	if (!small && c->last_end < content->mark.size && claim_room(c) && charge_window(c))
 		return;
@@ -117,11 +117,16 @@ static int extend(struct cursor *c, uint64_t offset, size_t wanted, struct error
 	return 0;
 }
 
+/* Even a small content is shared out, as each of its lines may cost the unpacking of a block. */
 void cursor_expect_reads(struct cursor *c, size_t size)
 {
-	if (!c->content->type->parallel || c->content->mark.size <= STRIPE || !claim_room(c))
+	enum { LEAST_SHARED = 16 << 10, FEWEST_STRIPES = 8 };
+	uint64_t total = c->content->mark.size;
+	size_t width = size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE;
+
+	if (!c->content->type->parallel || total < LEAST_SHARED || !claim_room(c))
 		return;
-	c->ahead = read_ahead_start(c->content, 0, size <= NARROW_STRIPE ? NARROW_STRIPE : STRIPE);
+	c->ahead = read_ahead_start(c->content, 0, MIN(width, total / FEWEST_STRIPES + 1));
 	read_ahead_begin(c->ahead);
 }
 

@@ -110,7 +110,7 @@ struct read_ahead *read_ahead_start(const struct content *content, uint64_t offs
 	a->task = (struct task){ help, a };
 	a->start = offset;
 	a->width = width;
-	a->depth = AHEAD / width;
+	a->depth = MIN(AHEAD / width, RING);
 	a->count = (content->mark.size - offset + width - 1) / width;
 	pthread_mutex_init(&a->lock, NULL);
 	pthread_cond_init(&a->changed, NULL);
