@@ -38,6 +38,8 @@ VECTORISED static void spell_addresses(const struct spelled_column *column)
 			spell_address(number_list_at(&v.numbers, c.members[i]), put_before(&c, i));
 }
 
+enum { MOST_GROUPS = MOST_MEMBERS * DECIMAL_ROOM / 8 }; /* of eight decimal digits */
+
 /* The digits of each member's value, in rows of one width. They end with their row. */
 struct digit_rows {
 	size_t width;
@@ -45,22 +47,26 @@ struct digit_rows {
 	char text[MOST_MEMBERS * MOST_HEX_DIGITS + DIGITS_ROOM];
 };
 
-/* Writes eight digits for each short number. Both have room for a multiple of eight of them. */
-SPELL void put_digit_groups(char *out, const uint32_t *restrict groups, size_t count)
+/*
+ * Writes eight digits for each short number. Each pass halves the digits in a number, and is plain
+ * enough to be vectorised.
+ */
+SPELL void put_digit_groups(char *restrict out, const uint32_t *restrict groups, size_t count)
 {
-	typedef uint32_t __attribute__((aligned(1), may_alias)) four_digits;
+	uint16_t fours[MOST_GROUPS * 2];
+	uint16_t twos[MOST_GROUPS * 4];
 
-	for (size_t i = 0; i < (count + 7) / 8 * 8; i++) {
-		uint32_t halves[2] = { groups[i] / 10000, groups[i] % 10000 };
-
-		for (int h = 0; h < 2; h++) {
-			uint32_t high = halves[h] * 5243 >> 19;
-			uint32_t twos = high | (halves[h] - high * 100) << 16;
-
-			high = twos * 103 >> 10 & 0x000f000f;
-			((four_digits *)out)[2 * i + (size_t)h] =
-				htole32((high | (twos - high * 10) << 8) + 0x30303030);
-		}
+	for (size_t i = 0; i < count; i++) {
+		fours[2 * i] = (uint16_t)(groups[i] / 10000);
+		fours[2 * i + 1] = (uint16_t)(groups[i] % 10000);
+	}
+	for (size_t i = 0; i < 2 * count; i++) {
+		twos[2 * i] = fours[i] / 100;
+		twos[2 * i + 1] = fours[i] % 100;
+	}
+	for (size_t i = 0; i < 4 * count; i++) {
+		out[2 * i] = (char)('0' + twos[i] / 10);
+		out[2 * i + 1] = (char)('0' + twos[i] % 10);
 	}
 }
 
@@ -78,14 +84,13 @@ SPELL void split_decimals(const struct spelled_column *c, size_t groups, uint32_
 			out[group] = (uint32_t)(number % SHORT_NUMBER);
 		out[0] = (uint32_t)number;
 	}
-	memset(out, 0, 8 * sizeof(*out));
 }
 
 VECTORISED static void find_decimals(const struct spelled_column *c, struct digit_rows *rows)
 {
 	const struct block_variable *v = c->variable;
 	uint32_t most = decimal_length(number_list_most(&c->block->lists.at[v->list + 1]));
-	uint32_t groups[MOST_MEMBERS * DECIMAL_ROOM / 8 + 8];
+	uint32_t groups[MOST_GROUPS];
 
 	rows->width = (size_t)(MAX(most, v->most_marks) + 7) / 8 * 8;
 	if (rows->width == 8)
