@@ -128,28 +128,44 @@ static struct form_verdict judge_number(const struct block_needle *needle, struc
 	return verdict;
 }
 
+/* The part of a form with marks in which a match that has one of their digits must lie. */
+static struct slice near_marks(const struct packed_block *block, struct value_form form,
+			       struct slice text, size_t reach)
+{
+	const struct form_stretch *first = &block->stretches.at[form.stretch];
+	const struct form_stretch *last = first;
+
+	while (last->digits)
+		last++;
+	text.len -= last->len - MIN(last->len, reach);
+	return slice_from(text, first->len - MIN(first->len, reach));
+}
+
 static struct form_verdict judge_form(const struct variable_search *s, uint32_t index)
 {
 	const struct block_variable *v = s->variable;
 	struct block_needle *needle = s->needle;
 	struct slice form = block_lines(s->block, v->line + index, 1);
-	uint32_t digits = s->block->forms.at[v->form + index].digits;
+	struct value_form marks = s->block->forms.at[v->form + index];
 	bool is_hex = v->kind >= VARIABLE_HEX;
 
 	/* Without a digit in the needle, a match lies in the form's own text. */
-	if (!digits || (!is_hex && !needle->longest_digits))
+	if (!marks.digits || (!is_hex && !needle->longest_digits))
 		return matcher_find(needle->matcher, form) ? any_number : no_number;
 	if (v->kind == VARIABLE_DECIMAL && needle->is_number)
-		return judge_number(needle, form, digits);
+		return judge_number(needle, form, marks.digits);
 	if (v->kind == VARIABLE_ADDRESS && needle->is_address)
 		return (struct form_verdict){ needle->number, 1 };
+	if (matcher_find(needle->matcher, form))
+		return any_number;
 
 	struct slice wanted = buf_slice(&needle->without_digits[is_hex]);
-	size_t row = drop_digits(&needle->scratch, form, is_hex);
+	size_t row = drop_digits(&needle->scratch,
+				 near_marks(s->block, marks, form, needle->text.len - 1), is_hex);
 	bool fits = memmem(needle->scratch.at, needle->scratch.len, wanted.ptr, wanted.len);
 
 	needle->scratch.len = 0;
-	row += most_extra_digits(s->block, v, s->block->forms.at[v->form + index]);
+	row += most_extra_digits(s->block, v, marks);
 	return fits && row >= needle->longest_digits ? any_number : no_number;
 }
 
