@@ -35,7 +35,7 @@ START_TEST(lists_of_numbers_read_back)
 					    ? any_number()
 					    : values[i - back] + unit_random(habit);
 		}
-		number_list_put(&bytes, values, count);
+		number_list_put(&bytes, values, count, true);
 		buf_room(&bytes, TEXT_SLACK);
 
 		struct wire in = { buf_slice(&bytes) };
@@ -380,6 +380,38 @@ START_TEST(strings_read_back_and_are_found_as_in_their_text)
 	ck_assert_int_gt(verdicts[VERDICT_NO], verdicts[VERDICT_MAYBE]);
 }
 
+/* A rising number, without and with three random ones. */
+START_TEST(lists_beside_random_ids_are_not_predicted)
+{
+	for (int ids = 0; ids <= 3; ids += 3) {
+		AUTO(intern_release) struct interner texts = { 0 };
+		AUTO(patterns_release) struct patterns patterns = { 0 };
+		AUTO_BUF text = { 0 };
+		bool any_predicted = false;
+
+		for (int i = 0; i < 2000; i++, text.len = 0) {
+			buf_printf(&text, "step %d", i);
+			for (int half = 0; half < 2 * ids; half++)
+				buf_printf(&text, "%s%08" PRIx64,
+					   half % 2 ? "" : " id=", unit_random(1ULL << 32));
+			intern(&texts, buf_slice(&text));
+		}
+		buf_room(&texts.text, TEXT_SLACK);
+		patterns_find(&patterns, &texts, NULL, NULL);
+
+		AUTO_DROP struct packed_block *block = pack((struct strings){ &texts, &patterns });
+
+		ck_assert(block_decode(block));
+		vec_each(list, &block->lists)
+			any_predicted |= list->is_predicted;
+		ck_assert_int_eq(any_predicted, !ids);
+		for (uint32_t i = 0; i < block->count; i++)
+			if (!spell(block, i, &text) ||
+			    !slice_eq(buf_slice(&text), intern_text(&texts, patterns.order.at[i])))
+				ck_abort_msg("%.*s", FMT(buf_slice(&text)));
+	}
+}
+
 /* The sanitizers do most of the asserting. */
 START_TEST(a_damaged_block_is_refused_or_read_within_its_bounds)
 {
@@ -474,5 +506,6 @@ void unit_add(TCase *tests)
 	tcase_add_test(tests, lists_of_numbers_read_back);
 	tcase_add_test(tests, a_string_takes_the_cut_of_its_like_only_where_that_is_its_own);
 	tcase_add_test(tests, strings_read_back_and_are_found_as_in_their_text);
+	tcase_add_test(tests, lists_beside_random_ids_are_not_predicted);
 	tcase_add_test(tests, a_damaged_block_is_refused_or_read_within_its_bounds);
 }

@@ -85,6 +85,50 @@ static void fill_in_constants(struct block_writer *w, struct strings strings,
 	buf_add(&w->pattern, before);
 }
 
+static void put_variables(struct block_writer *w, struct strings strings, const uint32_t *members,
+			  uint32_t count)
+{
+	vec_reserve(&w->values, count);
+	vec_each(variable, &w->varying) {
+		for (uint32_t m = 0; m < count; m++)
+			w->values.at[m] = value_of(strings, members[m], *variable);
+		variable_put(&w->out, w->values.at, count);
+	}
+}
+
+/*
+ * To read one string, each predicted list is expanded whole. Where most of a pattern's bits are
+ * random, as those of ids are, that saves too little. Its lists are then written again without, and
+ * so are those of its further shares.
+ */
+static void add_variables(struct block_writer *w, struct strings strings, const uint32_t *members,
+			  uint32_t count)
+{
+	enum { MANY = 1024, WIDE = 24 }; /* strings, and bytes of lists for each */
+	const struct patterns *p = strings.patterns;
+	const char *pattern = pattern_text(p, p->cuts.at[*members].pattern).ptr;
+	struct variable_writer *out = &w->out;
+	const struct variable_writer before = *out;
+
+	out->never_predicts = pattern == w->unpredicted;
+	put_variables(w, strings, members, count);
+
+	size_t saved = out->saved - before.saved;
+	size_t size =
+		out->lists.len - before.lists.len + out->long_lists.len - before.long_lists.len;
+
+	if (count < MANY || size < (size_t)count * WIDE || !saved || saved * 6 >= size + saved)
+		return;
+	out->forms.len = before.forms.len;
+	out->lists.len = before.lists.len;
+	out->values.len = before.values.len;
+	out->long_lists.len = before.long_lists.len;
+	out->long_ends.len = before.long_ends.len;
+	out->never_predicts = true;
+	w->unpredicted = pattern;
+	put_variables(w, strings, members, count);
+}
+
 struct slice block_add_members(struct block_writer *w, struct strings strings,
 			       const uint32_t *members, uint32_t count)
 {
@@ -92,12 +136,7 @@ struct slice block_add_members(struct block_writer *w, struct strings strings,
 	add_text(w, buf_slice(&w->pattern));
 	put_uint(&w->out.lists, w->singles);
 	put_uint(&w->out.lists, count);
-	vec_reserve(&w->values, count);
-	vec_each(variable, &w->varying) {
-		for (uint32_t m = 0; m < count; m++)
-			w->values.at[m] = value_of(strings, members[m], *variable);
-		variable_put(&w->out, w->values.at, count);
-	}
+	add_variables(w, strings, members, count);
 	w->strings += count;
 	w->singles = 0;
 	w->spelled_bytes += count * intern_text(strings.texts, *members).len;
@@ -124,4 +163,5 @@ void block_writer_end(struct block_writer *w, struct chunk_writer *out)
 		   w->out.long_ends.len);
 	chunk_end_section(out, SECTION_VARIABLES);
 	w->out.long_lists.len = w->out.long_ends.len = 0;
+	w->unpredicted = NULL;
 }

@@ -22,6 +22,7 @@ struct block_writer {
 	VEC(struct slice) values;
 	VEC(uint32_t) varying;
 	struct buf pattern;
+	const char *unpredicted; /* the last pattern that was not worth predicting */
 };
 
 void block_writer_release(struct block_writer *w);

@@ -8,8 +8,13 @@
 #include "base/wire.h"
 #include "db/codec/bits.h"
 
-/* From 1 to MOST_PREDICTED values. Appends a head and a body, and gives the body's size. */
-size_t number_list_put(struct buf *out, const uint64_t *values, size_t count);
+struct list_size {
+	size_t body, saved; /* bytes; the second by prediction */
+};
+
+/* From 1 to MOST_PREDICTED values. Appends a head and a body. */
+struct list_size number_list_put(struct buf *out, const uint64_t *values, size_t count,
+				 bool may_predict);
 
 struct number_list {
 	const char *bits; /* NULL until it has its body, expanded if it is predicted */
@@ -24,7 +29,7 @@ struct number_list number_list_head(struct wire *in, size_t count);
 /* How much room number_list_expand() needs. */
 size_t number_list_room(const struct number_list *list, size_t count);
 /* For a predicted list. TEXT_SLACK bytes after its body may be read. False at damage. */
-bool number_list_expand(struct number_list *list, const char *body, size_t count, char *room);
+bool number_list_expand(struct number_list *list, const char *body, size_t count, void *room);
 
 /* Takes a list from the input and gives all its values. TEXT_SLACK bytes after that may be read. */
 void number_list_get(struct wire *in, uint64_t *values, size_t count);

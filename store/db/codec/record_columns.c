@@ -58,7 +58,7 @@ void record_coder_put(struct record_coder *c, struct buf *out)
 		put_uint(out, count);
 		for (size_t done = 0; done < count; done += MOST_PREDICTED)
 			number_list_put(out, c->columns[i].values.at + done,
-					MIN(count - done, MOST_PREDICTED));
+					MIN(count - done, MOST_PREDICTED), true);
 		next = i + 1;
 	}
 }

@@ -183,8 +183,10 @@ static struct slice longest_number(struct slice value)
 
 	for (size_t at = 0; at <= value.len; at += 2 * LANES) {
 		uint64_t low = lanes_bits(lanes_between(lanes_at(value.ptr + at), '0', '9'));
-		uint64_t high = lanes_bits(lanes_between(lanes_at(value.ptr + at + LANES), '0', '9'));
-		uint64_t digits = (low | high << LANES) & low_bits((unsigned)MIN(value.len - at, 2 * LANES));
+		uint64_t high =
+			lanes_bits(lanes_between(lanes_at(value.ptr + at + LANES), '0', '9'));
+		uint64_t digits =
+			(low | high << LANES) & low_bits((unsigned)MIN(value.len - at, 2 * LANES));
 		uint32_t starts = (uint32_t)(digits & ~(digits << 1 | before));
 
 		for (uint32_t ends = (uint32_t)(~digits & (digits << 1 | before)); ends;
@@ -320,7 +322,8 @@ static enum variable_kind decimals_or_text(struct variable_writer *w, struct val
 	for (uint32_t i = 0; i < values.count; i++)
 		if (texts->indexes.at[i] == w->texts.len)
 			vec_push(&w->texts, values.at[i]);
-	if (!as_decimals(w, (struct value_list){ w->texts.at, distinct, values.is_even }, most_forms)) {
+	if (!as_decimals(w, (struct value_list){ w->texts.at, distinct, values.is_even },
+			 most_forms)) {
 		swap_forms(w);
 		w->numbers.len = 0;
 		return VARIABLE_TEXT;
@@ -364,8 +367,10 @@ static void list_values(struct buf *out, struct value_list values)
 
 static void put_list(struct variable_writer *w, const uint64_t *values, uint32_t count)
 {
-	size_t body_size = number_list_put(&w->lists, values, count);
+	struct list_size size = number_list_put(&w->lists, values, count, !w->never_predicts);
+	size_t body_size = size.body;
 
+	w->saved += size.saved;
 	if (body_size < LONG_LIST)
 		return;
 	w->lists.len -= body_size;

@@ -15,9 +15,9 @@
  */
 #pragma once
 
+#include "base/simd.h"
 #include "db/codec/number_list.h"
 #include "db/codec/pattern.h"
-#include "base/simd.h"
 
 enum variable_kind {
 	VARIABLE_TEXT,
@@ -41,6 +41,8 @@ struct variable_writer {
 	struct buf
 		long_lists; /* their bodies. In `lists`, each one's number stands in its place. */
 	VEC(uint32_t) long_ends;
+	size_t saved; /* bytes, by predicted lists */
+	bool never_predicts;
 	struct form_list {
 		struct interner distinct;
 		VEC(uint64_t) indexes; /* of each value's form */
