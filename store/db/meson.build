@@ -53,6 +53,7 @@ core_sources += files(
   'segment/block_states.c',
   'segment/blocks_in_use.c',
   'segment/chunk.c',
+  'segment/each_block.c',
   'segment/guess_blocks.c',
   'segment/host_index.c',
   'segment/key_table.c',

@@ -3,8 +3,8 @@
  * its fraction. The indexes know whole tokens; for a part, each distinct string is searched at most
  * once.
  */
-#include "base/cancel.h"
 #include "db/segment/block_search.h"
+#include "db/segment/each_block.h"
 #include "db/segment/host_index.h"
 #include "db/segment/key_table.h"
 #include "db/segment/token_filter.h"
@@ -22,12 +22,13 @@ struct token_query {
 };
 
 struct token_state {
-	struct block_needle needle;
+	struct block_needle needles[PARALLEL_THREADS];
 	struct filter_blocks blocks;
 	struct table_cursor words;
 	struct host_marks hosts; /* those that have the token; `wanted` is NULL if none has */
 	struct buf strings;      /* a mark for each of the segment's strings, once one is found */
 	struct buf suspects;     /* a mark for each of its blocks that is to be searched */
+	VEC(uint32_t) due;       /* those of them that are being searched */
 	bool in_headers, in_messages;
 	uint64_t pages;                 /* a bit for each page that may use one of them */
 	const struct segment *searched; /* whose strings those are */
@@ -61,7 +62,8 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
 
-	block_needle_start(&s->needle, query_text(query), q->kind);
+	for (int i = 0; i < PARALLEL_THREADS; i++)
+		block_needle_start(&s->needles[i], query_text(query), q->kind);
 	s->hosts.wanted = hosts_with_token(snapshot->hosts, query_text(query), q->kind);
 	*state = s;
 	return 0;
@@ -71,7 +73,9 @@ static void token_stop(void *state)
 {
 	struct token_state *s = state;
 
-	block_needle_release(&s->needle);
+	for (int i = 0; i < PARALLEL_THREADS; i++)
+		block_needle_release(&s->needles[i]);
+	vec_release(&s->due);
 	buf_release(&s->suspects);
 	filter_blocks_release(&s->blocks);
 	table_cursor_release(&s->words);
@@ -128,8 +132,8 @@ static int find_word(struct token_state *s, struct slice word, struct scan *scan
 
 static int search_words(struct token_state *s, struct scan *scan, struct error *err)
 {
-	struct slice part = s->needle.text;
-	bool is_prefix = s->needle.kind == MATCH_PREFIX;
+	struct slice part = s->needles->text;
+	bool is_prefix = s->needles->kind == MATCH_PREFIX;
 	int more = table_seek(&s->words, scan->snapshot->store, scan->segment, SECTION_WORDS,
 			      is_prefix ? part : S(""), err);
 
@@ -144,35 +148,38 @@ static int search_words(struct token_state *s, struct scan *scan, struct error *
 	return more;
 }
 
-static int search_block(struct token_state *s, uint32_t index, struct scan *scan, struct error *err)
+/* Leaves the block's mark set only if it has the token. */
+static bool search_block(void *state, unsigned member, const struct packed_block *block)
 {
-	const struct packed_block *block;
+	struct token_state *s = state;
+	int found =
+		block_search(block, s->searched, &s->needles[member], s->strings.at + block->first);
 
-	TRY(cancel_check(err));
-	TRY(scan_packed_block(scan, index, &block, err));
-
-	int found = block_search(block, scan->segment, &s->needle,
-				 string_marks(s, scan->segment) + block->first);
-
-	if (found <= 0)
-		return found ? segment_damaged(scan->snapshot->store, scan->segment, err) : 0;
-	s->pages |= block->pages;
-	*(block->first < scan->segment->headers ? &s->in_headers : &s->in_messages) = true;
-	return 0;
+	s->suspects.at[block->index] = (char)(found != 0);
+	return found >= 0;
 }
 
 /* Searches the suspect blocks that these pages use. Those that are left stay suspect. */
 static int search_suspects(struct token_state *s, struct scan *scan, uint64_t pages,
 			   struct error *err)
 {
+	s->due.len = 0;
 	for (uint32_t i = 0; i < s->suspects.len; i++) {
 		if (!s->suspects.at[i])
 			continue;
 		TRY(scan_block_list(scan, err));
-		if (!(scan->block_pages.at[i] & pages))
+		string_marks(s, scan->segment);
+		if (scan->block_pages.at[i] & pages)
+			vec_push(&s->due, i);
+	}
+	TRY(scan_each_block(scan, s->due.at, s->due.len, search_block, s, err));
+	vec_each(i, &s->due) {
+		if (!s->suspects.at[*i])
 			continue;
-		TRY(search_block(s, i, scan, err));
-		s->suspects.at[i] = 0;
+		s->suspects.at[*i] = 0;
+		s->pages |= scan->block_pages.at[*i];
+		*(scan->block_starts.at[*i] < scan->segment->headers ? &s->in_headers
+								     : &s->in_messages) = true;
 	}
 	return 0;
 }
@@ -194,13 +201,13 @@ static bool fits_a_word(struct slice part)
 static int find_part(struct token_state *s, struct scan *scan, uint64_t pages, struct error *err)
 {
 	enum { CHUNKS_A_BLOCK = 2 };
-	uint32_t letters = letters_of(s->needle.text);
+	uint32_t letters = letters_of(s->needles->text);
 	uint32_t spared = 0;
 
 	TRY(scan_block_list(scan, err));
 	for (uint32_t i = 0; i < s->suspects.len; i++)
 		spared += scan->block_pages.at[i] & pages && letters & ~scan->block_letters.at[i];
-	if (fits_a_word(s->needle.text)) {
+	if (fits_a_word(s->needles->text)) {
 		if (spared * CHUNKS_A_BLOCK >= scan->segment->sections[SECTION_WORDS].chunks)
 			TRY(search_words(s, scan, err));
 		else
@@ -375,7 +382,7 @@ static int token_keep(const struct query *query, void *state, struct scan *scan,
 
 	TRY(strings);
 	if (strings && lineset_count(set) * STRINGS_A_LINE < (uint32_t)strings)
-		return keep_lines(test_matcher, s->needle.matcher, scan, set, err);
+		return keep_lines(test_matcher, s->needles->matcher, scan, set, err);
 	return keep_by_places(query, state, scan, set, err);
 }
 

@@ -1,6 +1,7 @@
 #include "text/automaton.h"
 
 #include "base/intern.h"
+#include "base/simd.h"
 #include "text/unicode.h"
 
 /* Any further state is STATE_UNSURE. */
@@ -21,6 +22,9 @@ struct position_bounds {
  */
 enum { NOT_PLAIN = WILDCARDS, MOST_COLUMNS = NOT_PLAIN + 1 + ASCII_BYTES };
 
+/* How many of a match's first bytes are looked for in vectors. */
+enum { PROBES = 4 };
+
 struct automaton {
 	const struct positions *positions;
 	uint8_t column_of[UINT8_MAX + 1];
@@ -28,6 +32,10 @@ struct automaton {
 	unsigned row_bits;
 	VEC(automaton_state) table; /* the next state, or 0 if it is not known yet */
 	struct interner states;     /* each row's bounds */
+	automaton_state idle;       /* in which no match has begun */
+	struct byte_probe {
+		uint8_t mask, bits; /* in which all bytes that can stand there agree */
+	} probes[PROBES];
 };
 
 static struct position_bounds bounds_of_either(struct position_bounds a, struct position_bounds b)
@@ -67,14 +75,20 @@ static automaton_state state_with(struct automaton *a, struct position_bounds bo
 	return (id + 1) << a->row_bits;
 }
 
-static position_set advance(const struct positions *p, position_set from, position_set matching)
+static position_set followers(const struct positions *p, position_set from)
 {
-	position_set next = p->first;
+	position_set next = 0;
 
 	for (uint32_t i = 0; i < p->count; i++)
 		if (from >> i & 1)
 			next |= p->follow[i];
-	next &= matching;
+	return next;
+}
+
+static position_set advance(const struct positions *p, position_set from, position_set matching)
+{
+	position_set next = (p->first | followers(p, from)) & matching;
+
 	return next | (from & HAS_MATCHED) | (next & p->last ? HAS_MATCHED : 0);
 }
 
@@ -105,6 +119,27 @@ static struct position_bounds any_byte_of(const struct positions *p, struct slic
 	return any;
 }
 
+/* Those after the end of the shortest match let every byte pass. */
+static void find_probes(struct automaton *a)
+{
+	const struct positions *p = a->positions;
+	position_set here = p->first;
+
+	for (struct byte_probe *probe = a->probes; probe < a->probes + PROBES; probe++) {
+		unsigned in_all = UINT8_MAX;
+		unsigned in_any = 0;
+
+		for (unsigned byte = 0; byte < ASCII_BYTES; byte++) {
+			in_all &= p->of_byte[byte] & here ? byte : UINT8_MAX;
+			in_any |= p->of_byte[byte] & here ? byte : 0;
+		}
+		*probe = (struct byte_probe){ (uint8_t) ~(in_all ^ in_any), (uint8_t)in_all };
+		if (here & p->last)
+			break;
+		here = followers(p, here);
+	}
+}
+
 struct automaton *automaton_new(const struct positions *positions)
 {
 	struct automaton *a = NEW(struct automaton);
@@ -130,6 +165,8 @@ struct automaton *automaton_new(const struct positions *positions)
 	}
 	while (1U << a->row_bits < count)
 		a->row_bits++;
+	a->idle = state_with(a, (struct position_bounds){ 0 });
+	find_probes(a);
 	return a;
 }
 
@@ -144,7 +181,7 @@ void automaton_free(struct automaton *a)
 
 automaton_state automaton_start(struct automaton *a)
 {
-	return automaton_read(a, state_with(a, (struct position_bounds){ 0 }), S("\n"));
+	return automaton_read(a, a->idle, S("\n"));
 }
 
 static inline automaton_state step(struct automaton *a, automaton_state state, unsigned column)
@@ -154,10 +191,43 @@ static inline automaton_state step(struct automaton *a, automaton_state state, u
 	return __builtin_expect(next != 0, 1) ? next : learn_step(a, state, column);
 }
 
+/* A bit for each of LANES bytes at which a match may begin, or which is not plain. */
+static inline unsigned find_starts(const struct automaton *a, const char *at)
+{
+	lane_flags may_start = ~(lane_flags){ 0 };
+
+#pragma GCC unroll 4
+	for (int i = 0; i < PROBES; i++)
+		may_start &= (lanes_at(at + i) & a->probes[i].mask) == a->probes[i].bits;
+	return lanes_bits(may_start | (lanes_at(at) == ESCAPE_BYTE) | (lane_flags)lanes_at(at));
+}
+
+enum { PROBED_BYTES = LANES + PROBES - 1 };
+
+/* Passes over bytes that leave an idle automaton idle in the end. The text has PROBED_BYTES. */
+static size_t skip_idle(const struct automaton *a, struct slice text, size_t at)
+{
+	const size_t last = text.len - PROBED_BYTES;
+	unsigned starts;
+
+	for (; at < last; at += LANES)
+		if ((starts = find_starts(a, text.ptr + at)))
+			return at + (size_t)__builtin_ctz(starts);
+	if (at >= last + LANES)
+		return at;
+	starts = find_starts(a, text.ptr + last) | 1U << LANES;
+	return at + (size_t)__builtin_ctz(starts >> (at - last));
+}
+
 automaton_state automaton_read(struct automaton *a, automaton_state state, struct slice text)
 {
-	for (size_t i = 0; i < text.len && !state_is_final(state); i++)
+	const automaton_state skips_from = text.len >= PROBED_BYTES ? a->idle : 0;
+
+	for (size_t i = 0; i < text.len && !state_is_final(state); i++) {
+		if (state == skips_from)
+			i = skip_idle(a, text, i);
 		state = step(a, state, a->column_of[(unsigned char)text.ptr[i]]);
+	}
 	return state;
 }
 
@@ -174,6 +244,12 @@ automaton_state automaton_either(struct automaton *a, automaton_state one, autom
 	return one == other
 		       ? one
 		       : state_with(a, bounds_of_either(bounds_of(a, one), bounds_of(a, other)));
+}
+
+automaton_state automaton_take_state(struct automaton *a, const struct automaton *other,
+				     automaton_state state)
+{
+	return state_is_final(state) ? state : state_with(a, bounds_of(other, state));
 }
 
 bool automaton_has_new_doubt(const struct automaton *a, automaton_state earlier,

@@ -39,6 +39,10 @@ automaton_state automaton_read_any(struct automaton *a, automaton_state state,
 /* After one of two texts, if it is not known which. */
 automaton_state automaton_either(struct automaton *a, automaton_state one, automaton_state other);
 
+/* The state that stands for one of another automaton with the same positions. */
+automaton_state automaton_take_state(struct automaton *a, const struct automaton *other,
+				     automaton_state state);
+
 /* Whether the later state is in doubt about a position that the earlier one was sure of. */
 bool automaton_has_new_doubt(const struct automaton *a, automaton_state earlier,
 			     automaton_state later);
