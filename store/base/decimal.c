@@ -50,7 +50,7 @@ static struct number coarsen(struct number n, int32_t exponent)
 	return (struct number){ n.digits < 0 ? -digits : digits, exponent };
 }
 
-struct number number_add(struct number a, struct number b)
+struct number number_add_any(struct number a, struct number b)
 {
 	if (a.exponent != b.exponent) {
 		struct number fine = a.exponent < b.exponent ? a : b;

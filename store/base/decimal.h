@@ -14,7 +14,18 @@ struct number {
 	int32_t exponent;
 };
 
-struct number number_add(struct number a, struct number b);
+struct number number_add_any(struct number a, struct number b);
+
+/* The same, and quick for most numbers of one column. */
+static inline struct number number_add(struct number a, struct number b)
+{
+	enum { SAFE_BITS = 96 };
+	__int128 sum = a.digits + b.digits;
+
+	if (a.exponent != b.exponent || sum >> SAFE_BITS)
+		return number_add_any(a, b);
+	return (struct number){ sum, a.exponent };
+}
 
 static inline struct number number_subtract(struct number a, struct number b)
 {

@@ -198,25 +198,60 @@ static bool sums_by_column(const struct profile *p, const struct column_block *b
 	       !(roles & LABEL_REPEAT && (own_roles & LABEL_CASE || block->columns.jobs.ids.width));
 }
 
+/* Gives each of the block's metrics its column plus 1, or 0 if its values are not summed. */
+static void route_metrics(struct profile *p, const struct column_block *block, size_t *routes)
+{
+	for (size_t i = 0; i < block->columns.metrics.len; i++) {
+		struct metric metric = block->names[block->columns.metrics.at[i].forms.name].metric;
+		struct tracked *column = run_counts(p->run, metric) ? column_of(p, metric) : NULL;
+
+		routes[i] =
+			column && !column->cumulative ? (size_t)(column - p->columns.at) + 1 : 0;
+	}
+}
+
+static int add_rows(struct profile *p, struct values *values, const struct column_block *block,
+		    size_t *routes, struct error *err)
+{
+	bool is_routed = false; /* a block without a chosen row must add no column */
+
+	for (size_t row = 0; row < block->columns.rows; row++) {
+		const struct value *sample = values_take_row(values, row);
+
+		if (!sample)
+			continue;
+		if (!is_routed)
+			route_metrics(p, block, routes);
+		is_routed = true;
+		enter_sample(p, sample);
+		for (size_t i = 0; i < block->columns.metrics.len; i++)
+			if (routes[i])
+				TRY(add_to_sum(p, &p->columns.at[routes[i] - 1],
+					       values_take_cell(values, i), err));
+	}
+	return 1;
+}
+
 static int add_block(struct values *values, const struct column_block *block, void *context,
 		     struct error *err)
 {
 	struct profile *p = context;
+	const struct value_columns *c = &block->columns;
+	AUTO_FREE size_t *routes = xcalloc(c->metrics.len + 1, sizeof(*routes));
 
 	if (!sums_by_column(p, block))
-		return 0;
+		return add_rows(p, values, block, routes, err);
 	enter_sample(p, values_take_row(values, 0));
-	vec_each(numbers, &block->columns.metrics) {
-		struct metric metric = block->names[numbers->forms.name].metric;
-
-		if (!run_counts(p->run, metric))
+	route_metrics(p, block, routes);
+	for (size_t i = 0; i < c->metrics.len; i++) {
+		if (!routes[i])
 			continue;
 
-		struct tracked *column = column_of(p, metric);
-		struct stats stats = value_columns_stats(&block->columns, numbers);
+		struct stats stats = value_columns_stats(c, &c->metrics.at[i]);
 
-		if (stats.count && !column->cumulative)
-			TRY(add_numbers(p, column, stats.sum, stats.count, err));
+		if (stats.count)
+			TRY(add_numbers(p, &p->columns.at[routes[i] - 1], stats.sum, stats.count,
+					err));
 	}
 	return 1;
 }
