@@ -128,7 +128,11 @@ static int add_field(struct pattern_reader *r, size_t wanted, const struct plann
 	}
 	for (uint32_t i = 0; i < l->count && (l->plan->values[wanted].len || lacks_program); i++) {
 		vec_each(value, &l->plan->values[wanted])
-			planned_add_one(l, i, value, &sink);
+			if (value->code_plus_one)
+				field_column_add(sink.column, l->lines[i],
+						 value->code_plus_one - 1);
+			else
+				planned_add_one(l, i, value, &sink);
 		if (lacks_program)
 			TRY(r->parse_program(r->context, wanted, l->lines[i], err));
 	}

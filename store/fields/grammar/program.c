@@ -8,8 +8,9 @@ struct slice read_program_fields(struct field_walk *walk, struct slice text)
 	if (walk->depth || walk->parser->skips_program)
 		return text;
 
-	AUTO_PEELED peeled = line_peel(text);
+	AUTO_PEELED peeled = peeled_start(line_content(text));
 
+	peel_all_layers(&peeled);
 	field_found_plain(walk, S("program"), peeled.program);
 	field_found_plain(walk, S("pid"), peeled.pid);
 	return text;

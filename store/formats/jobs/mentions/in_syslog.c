@@ -47,8 +47,9 @@ static bool is_slurms(const struct peeled_line *p)
 /* Peels the line or, where that finds no program, what follows the header that its reader knew. */
 static struct peeled_line peel_to_program(struct slice text, struct slice message)
 {
-	struct peeled_line p = line_peel(text);
+	struct peeled_line p = peeled_start(line_content(text));
 
+	peel_all_layers(&p);
 	if (!p.program.len && !is_slurms(&p) && message.len < text.len) {
 		peeled_release(&p);
 		p = peeled_start(line_content(message));

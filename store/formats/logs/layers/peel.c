@@ -233,11 +233,8 @@ struct line_info peeled_finish(struct peeled_line *p)
 	return p->info;
 }
 
-struct peeled_line line_peel(struct slice line)
+void peel_all_layers(struct peeled_line *p)
 {
-	struct peeled_line p = peeled_start(line_content(line));
-
-	p.trusts_syslog = true;
-	peel_layers(&p, INNER_LAYERS);
-	return p;
+	p->trusts_syslog = true;
+	peel_layers(p, INNER_LAYERS);
 }

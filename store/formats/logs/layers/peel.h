@@ -80,6 +80,8 @@ static inline void peeled_release(struct peeled_line *p)
 
 /* Takes layers off p->message for as long as one of those `wanted` is outermost. */
 void peel_layers(struct peeled_line *p, unsigned wanted);
+/* The same for a line of any log. */
+void peel_all_layers(struct peeled_line *p);
 /* Takes `name[123]: ` off p->message, for a caller that has taken the header before it. */
 void peel_syslog_tag(struct peeled_line *p);
 /* Settles the level, by the markers of the message if no layer had one, and returns p->info. */
@@ -87,6 +89,3 @@ struct line_info peeled_finish(struct peeled_line *p);
 
 /* p->message as it stands in the line, where it may have escapes. It outlasts `p`. */
 struct slice peeled_as_written(const struct peeled_line *p);
-
-/* A line of any log, with all its layers taken off. Release the result. */
-struct peeled_line line_peel(struct slice line);
