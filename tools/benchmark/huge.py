@@ -1,4 +1,4 @@
-"""The `scale` suite with --gigabytes: small answers from a very large store, with a cold cache.
+"""The suite for small answers from a very large store, with a cold cache.
 
 The text is piped into `ingest` and never kept. It is one generated day over and over, each time with
 another date and other request ids, and with a few lines put between the days to be searched for.
@@ -31,11 +31,11 @@ DATE, ID_END = bytes(range(0x80, 0x8a)), bytes(range(0x8a, 0x90))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--gigabytes", type=float, metavar="N",
-                        help="make `scale` compare cold reads of stores of N GB of generated text "
-                             "and of a tenth of that; they need a twelfth of it on disk")
+    parser.add_argument("--gigabytes", type=float, default=30, metavar="N",
+                        help="the text of the larger store of `huge`; the stores need a tenth of "
+                             "that on disk (default 30)")
     parser.add_argument("--keep", type=Path, metavar="DIR",
-                        help="with --gigabytes: keep the stores there, or use those that are")
+                        help="`huge` keeps its stores there, or use those that are")
 
 
 def model_day(seed: int) -> bytes:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
 
-from . import (census, cold, counters, diagnosis, fields, filters, ingest, jobs, logs, outputs,
-               patterns, scale, serial, shapes, shards, sweep, targets, tokens)
+from . import (census, cold, counters, diagnosis, fields, filters, huge, ingest, jobs, logs,
+               outputs, patterns, scale, serial, shapes, shards, sweep, targets, tokens)
 from .process import Failure, line_count
 from .report import figure
 from .trial import ROOT, Trial
@@ -24,6 +24,7 @@ class Suite:
     add_options: Optional[Callable[[argparse.ArgumentParser], None]] = None
     reads_log: bool = True  # the bursty one; or else it has inputs of its own
     every_shape: bool = True  # or else only the first, unless --suite names it
+    by_default: bool = True
 
 
 SUITES = [
@@ -39,6 +40,8 @@ SUITES = [
     Suite("patterns", "by-substring and by-regex with a rare literal", patterns.run),
     Suite("filters", "sed and awk on a snapshot mount", filters.run),
     Suite("scale", "ten times the size", scale.run, scale.add_options, every_shape=False),
+    Suite("huge", "cold reads of a very large store; only if named", huge.run, huge.add_options,
+          reads_log=False, by_default=False),
     Suite("shards", "64 sealed shards against one store", shards.run, every_shape=False),
     Suite("jobs", "why and ls of by-job, on generated sites", jobs.run, jobs.add_options,
           reads_log=False),
@@ -110,7 +113,7 @@ def is_chosen(suite: Suite, options: argparse.Namespace) -> bool:
         return suite.name in options.suite
     if options.file or options.logs:
         return bool(options.file if suite.reads_log else options.logs and suite.name == "logs")
-    return True
+    return suite.by_default
 
 
 def run_shape(trial: Trial, suites: list[Suite]) -> None:

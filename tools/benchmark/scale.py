@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Callable
 
-from . import huge, shapes
+from . import shapes
 from .census import census_of
 from .contestants import SCANS, lines_path
 from .process import Failure, Memory, output, save, timed
@@ -22,7 +22,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--larger", type=Path, metavar="LOG",
                         help="a log like FILE, of ten times the size (default: `scale` compares "
                              "two generated logs)")
-    huge.add_options(parser)
 
 
 def both_sizes(trial: Trial) -> tuple[Trial, Trial]:
@@ -107,10 +106,6 @@ def repeated_heap(small: Trial) -> int:
 
 
 def run(trial: Trial) -> None:
-    (huge.run if trial.options.gigabytes else compare_logs)(trial)
-
-
-def compare_logs(trial: Trial) -> None:
     trials = both_sizes(trial)
     small, large = map(Side, trials, equally_rare(*trials))
     note("timing both sizes")
