@@ -1,7 +1,7 @@
 """The suite for small answers from a very large store, with a cold cache.
 
-The text is piped into `ingest` and never kept. It is one generated day over and over, each time with
-another date and other request ids, and with a few lines put between the days to be searched for.
+The text is piped into `ingest` and never kept. It is one generated day over and over, each time
+with another date and other request ids, and with a few lines between the days to be searched for.
 """
 import argparse
 import datetime
@@ -88,7 +88,8 @@ class Size:
         draft = self.store.with_name("unfinished-" + self.store.name)
         if draft.exists():
             raise Failure(f"remove {draft}, which an earlier run left")
-        with subprocess.Popen([trial.program, "ingest", draft, "-"], stdin=subprocess.PIPE) as ingest:
+        with subprocess.Popen([trial.program, "ingest", draft, "-"],
+                              stdin=subprocess.PIPE) as ingest:
             assert ingest.stdin
             ingest.stdin.writelines(self.text.pieces())
         if ingest.returncode:
@@ -133,8 +134,8 @@ def run(trial: Trial) -> None:
         for size in sizes:
             size.time_reads(trial)
     small, large = (size.figures() for size in sizes)
-    print_table(f"The first read after mounting: median of {options.rounds}. Cold is with no page of "
-                "the store cached before the mount.",
+    print_table(f"The first read after mounting: median of {options.rounds}. Cold is with no page "
+                "of the store cached before the mount.",
                 [["", "Smaller", "Larger", "Growth"]] + [
                     [label, figure(small[label]), figure(large[label]),
                      ratio(large[label] / small[label])] for label in small if small[label]])
