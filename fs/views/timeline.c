@@ -54,7 +54,8 @@ static void window_empty(struct timeline_window *w)
 		if (w->writers[i])
 			row_writer_free(TAKE(w->writers[i]));
 	vec_release(&w->rows);
-	w->start = w->end = w->pages = 0;
+	w->start = w->end = 0;
+	w->pages = 0;
 }
 
 static void window_close(void *state)
