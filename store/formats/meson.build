@@ -88,6 +88,7 @@ core_sources += files(
   'logs/structured/multiline.c',
   'logs/structured/otlp.c',
   'logs/syslog.c',
+  'logs/web_access.c',
   'nodes/controller_log.c',
   'nodes/nodes_json.c',
   'nodes/scontrol_node.c',

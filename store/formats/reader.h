@@ -115,7 +115,7 @@ void sink_warn(struct sink *sink, const char *fmt, ...) __attribute__((format(pr
 enum reader_kind {
 	READS_LOG, /* whose lines may name jobs */
 	READS_SLURM_LOG,
-	READS_JOBLESS_LOG, /* of a system that had no scheduler we know */
+	READS_JOBLESS_LOG, /* whose lines name no jobs that we could know */
 	READS_RECORDS,
 	READS_COUNTERS,
 	READS_MANUAL,

@@ -24,6 +24,7 @@ extern const struct reader kmsg_reader;
 extern const struct reader lanl_reader;
 extern const struct reader syslog_reader;
 extern const struct reader thunderbird_reader;
+extern const struct reader access_reader;
 extern const struct reader general_reader;
 extern const struct reader slurm_reader;
 extern const struct reader sacct_reader;
@@ -70,6 +71,7 @@ const struct reader *const readers[] = {
 	&lanl_reader,
 	&syslog_reader,
 	&thunderbird_reader,
+	&access_reader,
 	&slurm_reader,
 	&papi_reader,
 	&likwid_reader,

@@ -65,7 +65,8 @@ LINES = [
     ("log", "2024-05-02 10:00:00 Epoch 1: x", TEN, "-", "unknown"),
     ("log", "May  2 10:00:00 Starting the server", TEN, "-", "unknown"),
     ("log", "[Thu May 02 10:00:00 2024] [notice] x", TEN, "-", "info"),
-    ("log", '10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET /"', TEN, "-", "unknown"),
+    ("access", '10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET /" "[error]"', TEN, "-", "unknown"),
+    ("log", 'a:80 10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET /"', TEN, "-", "unknown"),
     ("log", "[rank3]:[W0502 10:00:00.000 a.cpp:1] x", TEN, "-", "warning"),
     ("log", " 12: ERROR 2024-05-02 10:00:00 x", TEN, "-", "error"),
     ("log", "the licence expires on 2030-01-01 00:00:00", "-", "-", "unknown"),
@@ -83,6 +84,13 @@ def test_one_line_is_enough(store, write, case, above):
     assert events(store)[-1] == tuple(meaning)
     assert reader in status_of(store, "a.txt")
     assert store.lines() == content.encode()
+
+
+def test_an_access_log_may_gain_other_lines(store, write):
+    requests = '10.0.0.1 - - [02/May/2024:09:00:00 +0000] "GET / HTTP/1.1" 200 1\n' * 2000
+    store.ingest(write("a.txt", requests + "2024/05/02 10:00:00 [error] 7#7: no such file\n"))
+    assert "access" in status_of(store, "a.txt")
+    assert events(store) == [("2024-05-02T09:00:00", "-", "unknown")] * 2000 + [(TEN, "-", "error")]
 
 
 def test_the_year_comes_from_the_mtime(store, write):

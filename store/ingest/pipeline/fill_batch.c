@@ -226,16 +226,14 @@ static int delegate(struct pump *p, size_t *limit)
 	return 0;
 }
 
-/* The last two batches of a file are made equal, so that their workers end together. */
 static size_t even_limit(const struct pump *p, size_t limit)
 {
 	if (p->s->threads == 1 || p->batch->text.len > MIN(STEP, limit / 4))
 		return limit;
 
 	uint64_t size = input_plain_size(p->in);
-	uint64_t left = size - MIN(size, p->feed->read_bytes);
 
-	return left > limit && left / 2 < limit ? left / 2 + 1 : limit;
+	return even_share(size - MIN(size, p->feed->read_bytes), limit);
 }
 
 static int pump_all(struct pump *p)

@@ -157,6 +157,8 @@ static size_t next_length(const struct session *s, const struct input *in, uint6
 	if (size <= start + MIN(limit, AIMED_LINES))
 		return 0;
 
+	limit = even_share(size - start, limit);
+
 	size_t len = estimate(in, start, MAX(previous / SAMPLES, SAMPLE), limit);
 
 	return start + len < size ? end_at_line(in, start, len) : 0;

@@ -20,3 +20,9 @@ int ranges_read(struct session *s, struct input *in, struct feed *feed, struct r
 /* The workers' steps, which do nothing for a batch without a range. */
 void batch_load(struct batch *batch);
 void batch_place(struct batch *batch);
+
+/* The last two batches of a file are made equal, so that their workers end together. */
+static inline size_t even_share(uint64_t bytes_left, size_t limit)
+{
+	return bytes_left > limit && bytes_left / 2 < limit ? bytes_left / 2 + 1 : limit;
+}
