@@ -1,26 +1,32 @@
-/* Looks for several bytes in one pass over a text. */
+/* Looks for several bytes, or for short sequences, in one pass over a text. */
 #pragma once
 
+#include "base/alloc.h"
 #include "base/simd.h"
 
-/* Whether the text has one of `bytes`, which should be a short literal. */
-static inline bool slice_has_any(struct slice text, struct slice bytes)
+enum { LONGEST_SIGN = 8 };
+
+/* Sets the lanes at which a sign starts. A NUL is part of no sign. */
+typedef lane_flags sign_test(const char *at);
+
+/* Whether the text has a sign, for a test that reads `sign_len` bytes for each lane. */
+static inline __attribute__((always_inline)) bool slice_has_sign(struct slice text, size_t sign_len,
+								 sign_test *test)
 {
-	lane_flags found = { 0 };
+	size_t window = LANES + sign_len - 1;
 
-	if (text.len < LANES) {
-		for (size_t i = 0; i < text.len; i++)
-			if (slice_has(bytes, text.ptr[i]))
-				return true;
-		return false;
-	}
-	for (size_t at = 0; at < text.len; at += LANES) {
-		byte_lanes lanes =
-			lanes_at(text.ptr + (at + LANES < text.len ? at : text.len - LANES));
+	if (text.len < window) {
+		char padded[LANES + LONGEST_SIGN];
 
-#pragma GCC unroll 8
-		for (size_t i = 0; i < bytes.len; i++)
-			found |= lanes == (unsigned char)bytes.ptr[i];
+		return text.len >= sign_len &&
+		       lanes_bits(test(lanes_source(text, 0, padded, sizeof(padded))));
 	}
-	return lanes_bits(found);
+
+	const char *last = slice_end(text) - window;
+	const char *at = text.ptr;
+
+	for (; last - at > LANES; at += 2 * LANES)
+		if (lanes_bits(test(at) | test(at + LANES)))
+			return true;
+	return lanes_bits(test(MIN(at, last)) | test(last));
 }

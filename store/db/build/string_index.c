@@ -223,16 +223,23 @@ static uint64_t index_items(struct indexer *x)
 	return pages;
 }
 
+/* A few lines at a time, so that their tokens stay in the cache. */
 static void index_values(struct indexer *x)
 {
+	enum { AT_ONCE = 16 << 10 };
 	struct range block = { x->strings + x->block, x->strings + x->block + 1 };
 
-	tokenize(&x->tokens, buf_slice(&x->writer.out.values));
-	for (size_t i = 0; i < tokens_count(&x->tokens); i++) {
-		uint32_t word = classify_at(x, i);
+	for (struct slice rest = buf_slice(&x->writer.out.values), line; rest.len;) {
+		const char *start = slice_take(&rest, MIN(rest.len - 1, AT_ONCE)).ptr;
 
-		if (word != NOT_A_WORD)
-			post(x, word, block);
+		slice_next(&rest, '\n', &line);
+		tokenize(&x->tokens, slice_between(start, rest.ptr));
+		for (size_t i = 0; i < tokens_count(&x->tokens); i++) {
+			uint32_t word = classify_at(x, i);
+
+			if (word != NOT_A_WORD)
+				post(x, word, block);
+		}
 	}
 }
 

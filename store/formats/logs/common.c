@@ -31,14 +31,8 @@ static inline lane_flags strippable_at(const char *at)
 
 bool log_needs_stripping(struct slice text)
 {
-	if (text.len < LANES)
-		return slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr);
-
-	lane_flags found = strippable_at(text.ptr + text.len - LANES);
-
-	for (size_t at = 0; at + LANES < text.len; at += LANES)
-		found |= strippable_at(text.ptr + at);
-	return lanes_bits(found);
+	return text.len < LANES ? slice_has(text, '\x1b') || slice_has(text, *NO_BREAK_SPACE.ptr)
+				: slice_has_sign(text, 1, strippable_at);
 }
 
 /* Takes an ANSI sequence and returns false, or takes a character and gives its plain byte. */

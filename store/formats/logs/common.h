@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/simd.h"
+#include "base/byte_search.h"
 #include "formats/reader.h"
 #include "parse/level.h"
 
@@ -71,18 +71,16 @@ static inline struct slice log_take_word(struct slice *in)
 	return slice_head(text, n);
 }
 
+static inline lane_flags log_clocks_at(const char *at)
+{
+	return lanes_between(lanes_at(at), '0', '9') & (lanes_at(at + 1) == ':') &
+	       lanes_between(lanes_at(at + 2), '0', '9');
+}
+
 /* A quick test that most messages fail: whether digit, colon and digit stand near the start. */
 static inline bool log_has_clock(struct slice text, size_t reach)
 {
-	for (size_t i = 0; i < reach && i + 2 < text.len; i += LANES) {
-		char tail[LANES + 2];
-		const char *at = lanes_source(text, i, tail, sizeof(tail));
-
-		if (lanes_bits(lanes_between(lanes_at(at), '0', '9') & (lanes_at(at + 1) == ':') &
-			       lanes_between(lanes_at(at + 2), '0', '9')))
-			return true;
-	}
-	return false;
+	return slice_has_sign(slice_head(text, reach + 2), 3, log_clocks_at);
 }
 
 /* Takes syslog's <PRI>. */

@@ -209,22 +209,12 @@ static bool find_at(struct slice line, size_t place, struct time_sighting *seen)
 	return sight_after(line, word, place, rest, seen);
 }
 
-/* Whether a mark other than a point has digits on both sides, as between a date and its time. */
-static bool has_compact_time(struct slice line)
+/* A mark other than a point with digits on both sides, as between a date and its time. */
+static inline lane_flags compact_times_at(const char *at)
 {
-	for (size_t i = 0; i + 4 < MIN(line.len, PREFIX_REACH); i += LANES) {
-		char tail[LANES + 4];
-		const char *at = lanes_source(line, i, tail, sizeof(tail));
-		lane_flags digits = lanes_between(lanes_at(at), '0', '9') &
-				    lanes_between(lanes_at(at + 1), '0', '9') &
-				    ~lanes_between(lanes_at(at + 2), '0', '9') &
-				    (lanes_at(at + 2) != '.') &
-				    lanes_between(lanes_at(at + 3), '0', '9');
-
-		if (lanes_bits(digits))
-			return true;
-	}
-	return false;
+	return lanes_between(lanes_at(at), '0', '9') & lanes_between(lanes_at(at + 1), '0', '9') &
+	       ~lanes_between(lanes_at(at + 2), '0', '9') & (lanes_at(at + 2) != '.') &
+	       lanes_between(lanes_at(at + 3), '0', '9');
 }
 
 /* The first place that has a time, or 0. One without colons is looked for only early on. */
@@ -233,7 +223,9 @@ static size_t find_place(struct slice line, struct time_sighting *seen)
 	struct slice rest = line;
 	bool has_clock = log_has_clock(line, 2 * (size_t)PREFIX_REACH);
 
-	if (!may_have_places(line) || !(has_clock || has_compact_time(line)))
+	if (!may_have_places(line) ||
+	    !(has_clock ||
+	      slice_has_sign(slice_head(line, PREFIX_REACH + LANES), 4, compact_times_at)))
 		return 0;
 	for (size_t place = 1; rest.len && place < (has_clock ? PLACES : EARLY_PLACES); place++) {
 		struct slice word = take_field(&rest);

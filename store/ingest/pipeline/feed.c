@@ -86,36 +86,44 @@ void feed_set_origin(struct feed *feed, const struct origin *origin)
 	feed->info.mtime = floor_div(origin->mtime, MICROS);
 }
 
-void feed_open(struct feed *feed, struct buf *head)
+/* Drops the part of a line in which a full head ends, and gives a last line its LF. */
+static struct slice whole_lines(struct slice head, struct buf *room)
 {
-	const char *newline = head->len ? memrchr(head->at, '\n', head->len) : NULL;
+	const char *newline = head.len >= HEAD_BYTES ? memrchr(head.ptr, '\n', head.len) : NULL;
+
+	if (newline)
+		return slice_between(head.ptr, newline + 1);
+	if (!head.len || slice_ends(head, S("\n")))
+		return head;
+	buf_add(room, head);
+	buf_addc(room, '\n');
+	return buf_slice(room);
+}
+
+void feed_open(struct feed *feed, struct slice head)
+{
+	AUTO_BUF room = { 0 };
+	struct slice lines = whole_lines(head, &room);
 	IN_ZONE(feed->zone);
 
-	feed->head_len = head->len;
+	feed->head_len = head.len;
 	if (feed->record.lines && feed->record.times.first != TIME_NONE)
 		feed->info.first_time = feed->record.times.first / MICROS;
-	if (newline && head->len >= HEAD_BYTES)
-		head->len = (size_t)(newline + 1 - head->at);
-	else if (head->len && head->at[head->len - 1] != '\n')
-		buf_addc(head, '\n');
 	if (!feed->plan.format)
-		feed->plan = reader_plan(buf_slice(head), &feed->info);
+		feed->plan = reader_plan(lines, &feed->info);
 	if (!feed->parser_state)
-		feed->parser_state =
-			plan_open(&feed->plan, feed->plan.parser, buf_slice(head), &feed->info);
+		feed->parser_state = plan_open(&feed->plan, feed->plan.parser, lines, &feed->info);
 	if (feed->target)
 		feed->recorder_state =
-			plan_open(&feed->plan, feed->plan.recorder, buf_slice(head), &feed->info);
+			plan_open(&feed->plan, feed->plan.recorder, lines, &feed->info);
 }
 
 struct feed *feed_twin(const struct feed *feed, struct slice head)
 {
 	struct feed *twin = feed_new(feed->target, &feed->origin, feed->path);
-	AUTO_BUF text = { 0 };
 
-	buf_add(&text, head);
 	twin->plan = feed->plan;
-	feed_open(twin, &text);
+	feed_open(twin, head);
 	return twin;
 }
 

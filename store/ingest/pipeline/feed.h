@@ -98,7 +98,7 @@ void feed_set_target(struct feed *feed, struct target *target);
  * HEAD_BYTES, or two lines if those are more. Without a target it leaves the recorder, whose facts
  * name the source, to a second call.
  */
-void feed_open(struct feed *feed, struct buf *head);
+void feed_open(struct feed *feed, struct slice head);
 
 /* For a file that has been seen again, with the options that the feed was made with. */
 void feed_set_origin(struct feed *feed, const struct origin *origin);

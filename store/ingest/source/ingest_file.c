@@ -161,7 +161,6 @@ static void open_feed(struct file_attempt *t, const struct resume *resume,
 	bool goes_on = can_go_on(t, resume);
 	AUTO_DROP struct feed *old = goes_on ? NULL : mark->feed;
 	struct feed *feed = mark->feed = goes_on ? mark->feed : new_feed(t, resume, origin);
-	AUTO_BUF head = { 0 };
 
 	mark->resume = *resume;
 	mark->skip = t->a.in->skip;
@@ -173,8 +172,7 @@ static void open_feed(struct file_attempt *t, const struct resume *resume,
 	feed_bind(t->s, feed, &mark->resume);
 	if (goes_on || resume->complete)
 		return;
-	buf_add(&head, buf_slice(&t->a.head));
-	feed_open(feed, &head);
+	feed_open(feed, buf_slice(&t->a.head));
 	feed->warnings = old ? old->warnings : 0;
 }
 
@@ -402,7 +400,7 @@ struct feed *file_prepare(const struct session *s, struct input *in)
 
 	struct feed *feed = feed_new(NULL, &origin, in->path);
 
-	feed_open(feed, &head);
+	feed_open(feed, buf_slice(&head));
 	return feed;
 }
 

@@ -65,10 +65,8 @@ static int read_head(struct rebuilder *r, const struct feed *feed, struct stored
 /* Ingest has no more than HEAD_BYTES of a file that begins with shorter lines. */
 static void open_on_head(struct feed *feed, const struct stored_head *head)
 {
-	AUTO_BUF text = { 0 };
-
-	buf_add(&text, slice_head(buf_slice(&head->text), head->lines > 2 ? HEAD_BYTES : SIZE_MAX));
-	feed_open(feed, &text);
+	feed_open(feed,
+		  slice_head(buf_slice(&head->text), head->lines > 2 ? HEAD_BYTES : SIZE_MAX));
 }
 
 /* A trial uses up its readers, so it gets a feed of its own. */

@@ -112,27 +112,30 @@ static enum line_kind scan(struct scanner *s, struct slice line, struct perf_row
 	return kind;
 }
 
-/* Whether it has a figure such as 50.00%. */
-static bool has_percentage(struct slice text)
+static inline lane_flags marks_at(const char *at)
 {
-	for (size_t i = 0; i < text.len; i += LANES) {
-		char tail[LANES + 3];
-		const char *at = lanes_source(text, i, tail, sizeof(tail));
-
-		if (lanes_bits(((lanes_at(at) == '.') | (lanes_at(at) == ',')) &
-			       (lanes_at(at + 3) == '%')))
-			return true;
-	}
-	return false;
+	return (lanes_at(at) == '.') | (lanes_at(at) == ',');
 }
 
-/* Whether it may be a title, a comment, JSON, or text with a figure and a remark or reason. */
-static bool may_open_text(struct slice text)
+/* As in 50.00%. */
+static inline lane_flags percentages_at(const char *at)
 {
-	if (slice_has(S("#P{<"), *text.ptr))
-		return true;
-	return slice_has_any(text, S("#<%")) &&
-	       (slice_has_any(text, S("#<")) || has_percentage(text)) &&
+	return marks_at(at) & (lanes_at(at + 3) == '%');
+}
+
+/* A remark, a reason, or a figure with just two decimals. */
+static inline lane_flags hints_at(const char *at)
+{
+	return (lanes_at(at) == '#') | (lanes_at(at) == '<') |
+	       (marks_at(at) & lanes_between(lanes_at(at + 2), '0', '9') &
+		~lanes_between(lanes_at(at + 3), '0', '9'));
+}
+
+/* Whether it is text with a figure and a remark or reason. */
+static bool is_annotated(struct slice text)
+{
+	return (slice_has(text, '#') || slice_has(text, '<') ||
+		slice_has_sign(text, 4, percentages_at)) &&
 	       perf_find_decimals(text, false);
 }
 
@@ -144,8 +147,15 @@ static bool is_opening(struct slice line)
 
 	if (!text.len || text.len > LONGEST_LINE)
 		return false;
-	if (!may_open_text(text))
-		return perf_csv_row(text, &row);
+	/* Unless it may be a comment, a title, JSON or a reason. */
+	if (!slice_has(S("#P{<"), *text.ptr)) {
+		bool ends_in_figure = text.len > 3 && slice_has(S(".,"), slice_end(text)[-3]);
+
+		if (!ends_in_figure && !slice_has_sign(text, 4, hints_at))
+			return false;
+		if (!is_annotated(text))
+			return perf_csv_row(text, &row);
+	}
 
 	struct scanner s = { 0 };
 	enum line_kind kind = scan(&s, line, &row);

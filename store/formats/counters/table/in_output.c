@@ -48,11 +48,18 @@ static bool starts_tool_output(struct slice text)
 	return sadf_in_output.begins(&line);
 }
 
+static inline lane_flags delimiters_at(const char *at)
+{
+	byte_lanes bytes = lanes_at(at);
+
+	return (bytes == '|') | (bytes == '\t') | (bytes == ';') | (bytes == ',');
+}
+
 static bool is_header(struct slice line)
 {
 	/* A key of JSON rules out the longest lines soonest. */
 	if (!line.len || is_digit(*line.ptr) || *line.ptr == '[' || slice_find(line, S("\": ")) ||
-	    !slice_has_any(line, S("|\t;,")) || !header_names_counter(line))
+	    !slice_has_sign(line, 1, delimiters_at) || !header_names_counter(line))
 		return false;
 
 	AUTO_CSV_ROW row = { 0 };

@@ -1,12 +1,10 @@
 #include "formats/jobs/mentions/in_syslog.h"
 
-#include "base/simd.h"
+#include "base/byte_search.h"
 #include "formats/logs/layers/peel.h"
 #include "formats/logs/slurm.h"
 
-enum { WINDOW = LANES + 2 };
-
-/* Marks where `urm`, as in slurm, `** ` or the `[20` of its time starts. Reads WINDOW bytes. */
+/* Marks where `urm`, as in slurm, `** ` or the `[20` of its time starts. */
 static inline lane_flags signs_at(const char *at)
 {
 	byte_lanes a = lanes_at(at);
@@ -18,22 +16,10 @@ static inline lane_flags signs_at(const char *at)
 			    ((a == '[') & (b == '2') & (c == '0')));
 }
 
-static bool has_sign(struct slice text)
-{
-	if (text.len < WINDOW)
-		return slice_has(text, '*') || slice_has(text, 'm');
-
-	lane_flags seen = signs_at(text.ptr + text.len - WINDOW);
-
-	for (size_t i = 0; i + WINDOW < text.len; i += LANES)
-		seen |= signs_at(text.ptr + i);
-	return lanes_bits(seen);
-}
-
 bool in_syslog_is_possible(struct slice text, struct slice message)
 {
 	slice_skip(&message, S(" "));
-	return has_sign(text) || slice_starts(message, S("srun")) ||
+	return slice_has_sign(text, 3, signs_at) || slice_starts(message, S("srun")) ||
 	       slice_starts(message, S("salloc")) || slice_starts(message, S("sbatch"));
 }
 
