@@ -8,7 +8,7 @@
 #include "base/wire.h"
 
 enum { READ_AHEAD = 32 << 10, CHECK_BYTES = 64 << 10, LONGEST_LENGTHS = 20 };
-enum { LEAD_BYTES = 8, MOST_LEADS = 32, FEW_ENTRIES = 4 };
+enum { LEAD_BYTES = 8, BYTE_VALUES = 256, FEW_ENTRIES = 24, MOST_STEPS = 48 };
 
 /* A pair in memory. `lead` is the eight bytes of its key by which it is being sorted. */
 struct sorter_entry {
@@ -22,6 +22,7 @@ struct sorted_run {
 	struct buf ahead;
 	size_t used;
 	struct slice key, value;
+	uint64_t lead; /* the first eight bytes of that key */
 };
 
 struct sorter {
@@ -70,11 +71,13 @@ static uint64_t lead_of(struct slice key)
 {
 	uint64_t lead = 0;
 
-	if (key.len >= LEAD_BYTES)
+	if (key.len >= LEAD_BYTES) {
 		memcpy(&lead, key.ptr, LEAD_BYTES);
-	else if (key.len)
-		memcpy(&lead, key.ptr, key.len);
-	return be64toh(lead);
+		return be64toh(lead);
+	}
+	for (size_t i = 0; i < key.len; i++)
+		lead |= (uint64_t)(unsigned char)key.ptr[i] << 8 * (LEAD_BYTES - 1 - i);
+	return lead;
 }
 
 /* Some entries, and room for as many. */
@@ -83,17 +86,16 @@ struct entry_range {
 	size_t count;
 };
 
-/* Without a sorter, it goes by the leads alone. */
 static inline bool entry_before(const struct sorter *s, const struct sorter_entry *a,
 				const struct sorter_entry *b)
 {
-	if (!s || a->lead != b->lead)
+	if (a->lead != b->lead)
 		return a->lead < b->lead;
 	return slice_compare(entry_key(s, a), entry_key(s, b)) < 0;
 }
 
 /* It is stable, and costs one comparison an item on input that is in order. */
-static inline void merge_sort(const struct sorter *s, struct entry_range range)
+static void merge_sort(const struct sorter *s, struct entry_range range)
 {
 	struct sorter_entry *at = range.at;
 	struct sorter_entry *left = range.room;
@@ -117,40 +119,89 @@ static inline void merge_sort(const struct sorter *s, struct entry_range range)
 	}
 }
 
-/*
- * Keys often start alike. So these, which agree in `depth` bytes, are sorted by the next eight, and
- * then each stretch that agrees in those by the eight after them.
- */
-/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEADS deep */
-static void sort_from(const struct sorter *s, struct entry_range range, size_t depth)
+/* Deals the entries out by one byte of their leads, and keeps their order otherwise. */
+static void deal(struct entry_range range, unsigned shift, uint32_t ends[BYTE_VALUES])
 {
-	struct sorter_entry *at = range.at;
+	uint32_t start = 0;
+
+	for (size_t i = 0; i < range.count; i++)
+		ends[(uint8_t)(range.at[i].lead >> shift)]++;
+	for (unsigned byte = 0; byte < BYTE_VALUES; byte++) {
+		start += ends[byte];
+		ends[byte] = start - ends[byte];
+	}
+	for (size_t i = 0; i < range.count; i++)
+		range.room[ends[(uint8_t)(range.at[i].lead >> shift)]++] = range.at[i];
+	memcpy(range.at, range.room, range.count * sizeof(*range.at));
+}
+
+/* Moves the leads on to the bytes from `depth` on. False if no key is that long. */
+static bool load_leads(const struct sorter *s, struct entry_range range, size_t depth)
+{
 	bool goes_on = false;
 
-	for (size_t i = 0; i < range.count; i++) {
-		if (depth)
-			at[i].lead = lead_of(slice_from(entry_key(s, &at[i]), depth));
-		goes_on |= at[i].key_len > depth + LEAD_BYTES;
+	for (struct sorter_entry *e = range.at; e < range.at + range.count; e++) {
+		e->lead = lead_of(slice_from(entry_key(s, e), depth));
+		goes_on |= e->key_len > depth;
 	}
-	if (!goes_on || range.count <= FEW_ENTRIES || depth / LEAD_BYTES == MOST_LEADS) {
+	return goes_on;
+}
+
+/* The bits in which some leads differ. */
+static uint64_t varying_bits(struct entry_range range)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 1; i < range.count; i++)
+		bits |= range.at[i].lead ^ range.at[0].lead;
+	return bits;
+}
+
+/*
+ * For keys that agree in `depth` bytes. They are dealt out by the first byte in which they differ,
+ * and then each part is sorted in the same way, until it is small.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_STEPS deep */
+static void sort_from(const struct sorter *s, struct entry_range range, size_t depth,
+		      unsigned steps)
+{
+	uint64_t bits = 0;
+
+	while (range.count > FEW_ENTRIES && steps++ < MOST_STEPS && !(bits = varying_bits(range)) &&
+	       load_leads(s, range, depth += LEAD_BYTES))
+		continue;
+	if (!bits) {
 		merge_sort(s, range);
 		return;
 	}
-	merge_sort(NULL, range);
-	for (size_t start = 0, end = 1; start < range.count; start = end++) {
-		while (end < range.count && at[end].lead == at[start].lead)
-			end++;
-		if (end - start > 1)
-			sort_from(s, (struct entry_range){ at + start, range.room, end - start },
-				  depth + LEAD_BYTES);
-	}
+
+	uint32_t ends[BYTE_VALUES] = { 0 };
+
+	deal(range, (63 - (unsigned)__builtin_clzll(bits)) / 8 * 8, ends);
+	for (uint32_t byte = 0, start = 0; byte < BYTE_VALUES; start = ends[byte++])
+		if (ends[byte] - start > 1)
+			sort_from(s,
+				  (struct entry_range){ range.at + start, range.room,
+							ends[byte] - start },
+				  depth, steps);
+}
+
+static bool is_in_order(const struct sorter *s)
+{
+	for (size_t i = 1; i < s->entries.len; i++)
+		if (entry_before(s, &s->entries.at[i], &s->entries.at[i - 1]))
+			return false;
+	return true;
 }
 
 static void sort_entries(struct sorter *s)
 {
+	if (is_in_order(s))
+		return;
+
 	AUTO_FREE struct sorter_entry *room = xrealloc(NULL, s->entries.len, sizeof(*room));
 
-	sort_from(s, (struct entry_range){ s->entries.at, room, s->entries.len }, 0);
+	sort_from(s, (struct entry_range){ s->entries.at, room, s->entries.len }, 0, 0);
 }
 
 static int spill(struct sorter *s, struct error *err)
@@ -162,8 +213,8 @@ static int spill(struct sorter *s, struct error *err)
 	vec_each(e, &s->entries) {
 		put_uint(&s->spool.tail, e->key_len);
 		put_uint(&s->spool.tail, e->value_len);
-		buf_add(&s->spool.tail, entry_key(s, e));
-		buf_add(&s->spool.tail, entry_value(s, e));
+		buf_add(&s->spool.tail, (struct slice){ s->pairs.at + e->offset,
+							(size_t)e->key_len + e->value_len });
 		TRY(spool_drain(&s->spool, err));
 	}
 	vec_push(&s->runs, (struct sorted_run){ .offset = start, .end = spool_size(&s->spool) });
@@ -216,14 +267,20 @@ static int run_next(struct sorter *s, struct sorted_run *run, struct error *err)
 	TRY(run_fill(s, run, key_len + value_len, &in, err));
 	run->key = get_bytes(&in, key_len);
 	run->value = get_bytes(&in, value_len);
+	run->lead = lead_of(run->key);
 	run->used += key_len + value_len;
 	return 1;
 }
 
-static bool run_before(const void *a, const void *b)
+static bool run_before(const void *left, const void *right)
 {
-	int order = slice_compare(((const struct sorted_run *)a)->key,
-				  ((const struct sorted_run *)b)->key);
+	const struct sorted_run *a = left;
+	const struct sorted_run *b = right;
+
+	if (a->lead != b->lead)
+		return a->lead < b->lead;
+
+	int order = slice_compare(a->key, b->key);
 
 	return order ? order < 0 : a < b;
 }
