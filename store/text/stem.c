@@ -16,10 +16,21 @@ static void stemmer_free(void *stemmer)
 
 static struct per_thread stemmers = { stemmer_new, stemmer_free };
 
+static bool has_vowel(struct slice word)
+{
+	for (size_t i = 0; i < word.len; i++) {
+		char c = word.ptr[i];
+
+		if (c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y')
+			return true;
+	}
+	return false;
+}
+
 struct slice stem_of(struct slice token)
 {
-	/* Every rule takes off an ending of ASCII letters. */
-	if (!token.len || !is_letter(token.ptr[token.len - 1]))
+	/* Every rule takes off an ending of ASCII letters, and needs a vowel in or before it. */
+	if (!token.len || !is_letter(token.ptr[token.len - 1]) || !has_vowel(token))
 		return token;
 
 	struct sb_stemmer *stemmer = per_thread_get(&stemmers);
@@ -53,8 +64,5 @@ struct slice stem_prefix(struct slice stem)
 /* Every rule leaves a vowel behind, except the one that turns `sses` into `ss`. */
 bool stem_has_one_form(struct slice stem)
 {
-	for (const char *vowel = "aeiouy"; *vowel; vowel++)
-		if (slice_has(stem, *vowel))
-			return false;
-	return !slice_ends(stem, S("ss"));
+	return !has_vowel(stem) && !slice_ends(stem, S("ss"));
 }
