@@ -97,6 +97,7 @@ uint64_t txn_place_chunks(struct txn *txn, struct db_key key, size_t size, bool 
 bool env_read_at(const struct env *env, uint64_t offset, char *out, size_t size);
 /* As env_read_at(), but through the map, which is quicker for many pieces that are in memory. */
 bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size);
+/* Whether the bytes are in memory, going by a sample of their pages. */
 bool env_is_resident(struct env *env, uint64_t offset, size_t size);
 /*
  * Enters the pages that are in memory into the page tables, which saves a fault at each first use.

@@ -310,6 +310,19 @@ bool env_copy_at(struct env *env, uint64_t offset, char *out, size_t size)
 	return copied || env_read_at(env, offset, out, size);
 }
 
+/* Asking about each page of a large value can take longer than reading what is wanted of it. */
+enum { MOST_SAMPLES = 8, PAGES_IN_SAMPLE = 8 };
+
+static bool pages_are_resident(const char *first, size_t count, size_t page)
+{
+	unsigned char resident[PAGES_IN_SAMPLE];
+	unsigned char all = !mincore((void *)first, count * page, resident);
+
+	for (size_t i = 0; all && i < count; i++)
+		all &= resident[i];
+	return all;
+}
+
 bool env_is_resident(struct env *env, uint64_t offset, size_t size)
 {
 	/* To those who may not write to a file, mincore() says that all of it is. */
@@ -318,15 +331,15 @@ bool env_is_resident(struct env *env, uint64_t offset, size_t size)
 
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	size_t pages = (offset % page + size + page - 1) / page;
-	AUTO_FREE unsigned char *resident = xmalloc(pages);
+	size_t stride = MAX(pages / MOST_SAMPLES, PAGES_IN_SAMPLE);
 	const char *map = borrow_map(env, offset + size);
-	unsigned char all =
-		map && !mincore((void *)(map + offset - offset % page), pages * page, resident);
+	bool all = map;
 
+	for (size_t i = 0; all && i < pages; i += stride)
+		all = pages_are_resident(map + offset - offset % page + i * page,
+					 MIN(pages - i, PAGES_IN_SAMPLE), page);
 	if (map)
 		pthread_rwlock_unlock(&env->map_lock);
-	for (size_t i = 0; all && i < pages; i++)
-		all &= resident[i];
 	return all;
 }
 
