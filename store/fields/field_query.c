@@ -7,6 +7,7 @@ struct field_query {
 	enum { FIELD_EXISTS, FIELD_TEXT, FIELD_RANGE } test;
 	struct buf value;
 	struct number low, high;
+	struct range digits[IS_LISTED + 1]; /* those in range, for each number of places */
 };
 
 static int field_start(const struct query *query, const struct snapshot *snapshot, void **state,
@@ -39,27 +40,20 @@ static void find_in_range(const struct field_query *q, const struct field_column
 {
 	const uint16_t *lines = column->lines.at;
 	const uint32_t *codes = column->codes.at;
-	struct range digits[IS_LISTED]; /* for each number of places */
-	uint32_t known = 0;             /* a bit for each of those */
 
 	for (size_t i = 0, count = column->lines.len; i < count; i++) {
-		uint32_t places = codes[i] & IS_LISTED;
+		struct range digits = q->digits[codes[i] & IS_LISTED];
 
-		if (places == IS_LISTED) {
-			struct number n = field_column_number(column, codes[i]);
-
-			hits[lines[i]] |=
-				number_compare(q->low, n) <= 0 && number_compare(n, q->high) <= 0;
+		hits[lines[i]] |=
+			(codes[i] >> PLACE_BITS) - digits.start < digits.end - digits.start;
+	}
+	for (size_t i = 0; column->listed.len && i < column->lines.len; i++) {
+		if ((codes[i] & IS_LISTED) != IS_LISTED)
 			continue;
-		}
-		if (!(known >> places & 1)) {
-			digits[places] =
-				(struct range){ least_digits(q->low, (int32_t)places, false),
-						least_digits(q->high, (int32_t)places, true) };
-			known |= 1U << places;
-		}
-		hits[lines[i]] |= (codes[i] >> PLACE_BITS >= digits[places].start) &
-				  (codes[i] >> PLACE_BITS < digits[places].end);
+
+		struct number n = field_column_number(column, codes[i]);
+
+		hits[lines[i]] |= number_compare(q->low, n) <= 0 && number_compare(n, q->high) <= 0;
 	}
 }
 
@@ -132,5 +126,11 @@ struct query *query_field_range(struct slice name, const struct number *low,
 	q->test = FIELD_RANGE;
 	q->low = low ? *low : (struct number){ -1, 2 * NUMBER_EXPONENT };
 	q->high = high ? *high : (struct number){ 1, 2 * NUMBER_EXPONENT };
+	for (int32_t places = 0; places < IS_LISTED; places++) {
+		uint32_t start = least_digits(q->low, places, false);
+
+		q->digits[places] =
+			(struct range){ start, MAX(start, least_digits(q->high, places, true)) };
+	}
 	return &q->query;
 }

@@ -91,48 +91,69 @@ void planned_add_one(const struct planned_lines *l, uint32_t i, struct plan_valu
 		add_as_text(l, i, value, sink);
 }
 
-/* A variable's lists, in a shape that stays in registers. Those of text have no numbers. */
-struct variable_lists {
-	const uint32_t *strings;
-	uint32_t first, last_form;
-	struct number_list forms, numbers;
+/* A variable's values in some lines: the form of each, and how far its number is above the least.
+ */
+struct line_values {
+	const struct variable_facts *facts;
+	struct number_list numbers;
+	uint64_t forms[PAGE_LINES], above_base[PAGE_LINES];
 };
 
-static inline struct variable_lists lists_of(const struct planned_lines *l,
-					     const struct plan_variable *variable)
+/* A variable of text has only forms. */
+static struct number_list numbers_of(const struct plan_variable *variable)
 {
 	const struct block_variable *v = variable->facts->variable;
 	const struct number_list *lists = &variable->block->lists.at[v->list];
 
-	return (struct variable_lists){
-		l->strings[variable->part], variable->first, v->form_count - 1, lists[0],
-		v->kind == VARIABLE_TEXT ? (struct number_list){ .bits = lists->bits } : lists[1]
-	};
+	return v->kind == VARIABLE_TEXT ? (struct number_list){ .bits = lists->bits } : lists[1];
 }
 
-/* How far the i-th line's value in a list of narrow numbers lies above the list's base. */
-static inline uint64_t above_base(const struct variable_lists *v, const struct number_list *list,
-				  uint32_t i)
+static const struct number_list *forms_of(const struct plan_variable *variable)
 {
-	return bits_at(list->bits, (size_t)(v->strings[i] - v->first) * list->width) & list->mask;
+	return &variable->block->lists.at[variable->facts->variable->list];
 }
 
-static inline uint64_t form_of(const struct variable_lists *v, uint32_t i)
+VECTORISED static void gather(const struct planned_lines *l, const struct plan_variable *variable,
+			      const struct number_list *list, uint64_t *restrict above_base)
 {
-	return v->last_form ? MIN(v->forms.base + above_base(v, &v->forms, i), v->last_form) : 0;
+	const uint32_t *strings = l->strings[variable->part];
+	const uint32_t first = variable->first;
+	const struct number_list from = *list;
+
+#pragma GCC unroll 4
+	for (size_t i = 0, count = l->count; i < count; i++)
+		above_base[i] =
+			bits_at(from.bits, (size_t)(strings[i] - first) * from.width) & from.mask;
+}
+
+VECTORISED static void gather_values(const struct planned_lines *l,
+				     const struct plan_variable *variable,
+				     struct line_values *restrict out)
+{
+	const uint64_t last_form = variable->facts->variable->form_count - 1;
+	const uint64_t base = forms_of(variable)->base;
+
+	out->facts = variable->facts;
+	out->numbers = numbers_of(variable);
+	gather(l, variable, &out->numbers, out->above_base);
+	if (!last_form) {
+		memset(out->forms, 0, l->count * sizeof(*out->forms));
+		return;
+	}
+	gather(l, variable, forms_of(variable), out->forms);
+	for (size_t i = 0, count = l->count; i < count; i++)
+		out->forms[i] = MIN(base + out->forms[i], last_form);
 }
 
 /* This and the next write codes from line `i` on, and return the line where they had to stop. */
-VECTORISED static uint32_t code_numbers(const struct planned_lines *l, uint32_t i,
-					const struct plan_variable *variable,
-					uint32_t *restrict out)
+static uint32_t code_numbers(const struct line_values *v, uint32_t i, uint32_t count,
+			     uint32_t *restrict out)
 {
-	const struct variable_lists v = lists_of(l, variable);
-	const struct form_facts *forms = variable->facts->forms;
+	const struct form_facts *forms = v->facts->forms;
 
-	for (const uint32_t count = l->count; i < count; i++) {
-		uint32_t places = forms[form_of(&v, i)].places;
-		uint64_t digits = v.numbers.base + above_base(&v, &v.numbers, i);
+	for (; i < count; i++) {
+		uint32_t places = forms[v->forms[i]].places;
+		uint64_t digits = v->numbers.base + v->above_base[i];
 
 		if (places == NOT_PLAIN || digits > MOST_CODED)
 			break;
@@ -141,24 +162,16 @@ VECTORISED static uint32_t code_numbers(const struct planned_lines *l, uint32_t 
 	return i;
 }
 
-static inline uint32_t *code_slot(const struct variable_lists *v, uint32_t *codes, uint32_t i)
+static inline uint32_t *code_slot(const struct line_values *v, uint32_t i)
 {
-	return &codes[form_of(v, i) * (v->numbers.mask + 1) + above_base(v, &v->numbers, i)];
+	return &v->facts->codes_plus_one[v->forms[i] * (v->numbers.mask + 1) + v->above_base[i]];
 }
 
-VECTORISED static uint32_t code_texts(const struct planned_lines *l, uint32_t i,
-				      const struct plan_variable *variable, uint32_t *restrict out)
+static uint32_t code_texts(const struct line_values *v, uint32_t i, uint32_t count,
+			   uint32_t *restrict out)
 {
-	const struct variable_lists v = lists_of(l, variable);
-	uint32_t *codes = variable->facts->codes_plus_one;
-
-	for (const uint32_t count = l->count; i < count; i++) {
-		uint32_t code_plus_one = *code_slot(&v, codes, i);
-
-		if (!code_plus_one)
-			break;
-		*out++ = code_plus_one - 1;
-	}
+	for (; i < count && *code_slot(v, i); i++)
+		*out++ = *code_slot(v, i) - 1;
 	return i;
 }
 
@@ -171,63 +184,58 @@ static bool can_code(const struct planned_lines *l, const struct plan_variable *
 {
 	struct variable_facts *facts = variable->facts;
 	const struct block_variable *v = facts->variable;
-	const struct variable_lists lists = lists_of(l, variable);
+	const struct number_list numbers = numbers_of(variable);
 
-	if (MAX(lists.forms.width, lists.numbers.width) > BITS_AT_ONCE)
+	if (MAX(forms_of(variable)->width, numbers.width) > BITS_AT_ONCE)
 		return false;
 	if (sink->field.as_numbers)
 		return v->kind == VARIABLE_DECIMAL &&
 		       !(l->plan->table && l->plan->table->decimal_mark == ',');
-	if (!facts->coded_for && v->list_count <= 2 &&
-	    lists.numbers.mask < MOST_CODES / v->form_count) {
+	if (!facts->coded_for && v->list_count <= 2 && numbers.mask < MOST_CODES / v->form_count) {
 		facts->coded_for = sink->column;
 		facts->codes_plus_one =
-			xcalloc(v->form_count * (lists.numbers.mask + 1), sizeof(uint32_t));
+			xcalloc(v->form_count * (numbers.mask + 1), sizeof(uint32_t));
 	}
 	return facts->coded_for == sink->column;
 }
 
 /* For a line that code_numbers() or code_texts() has stopped at. */
-static void add_uncoded(const struct planned_lines *l, uint32_t i, const struct plan_value *value,
-			const struct value_sink *sink)
+static void add_uncoded(const struct planned_lines *l, uint32_t i, const struct line_values *v,
+			const struct plan_value *value, const struct value_sink *sink)
 {
-	const struct variable_lists v = lists_of(l, value->only);
-	const struct variable_facts *facts = value->only->facts;
+	int32_t places = v->facts->forms[v->forms[i]].places;
 
-	if (!sink->field.as_numbers) {
-		add_coded(l, i, value, sink, code_slot(&v, facts->codes_plus_one, i));
-		return;
-	}
-
-	uint32_t places = facts->forms[form_of(&v, i)].places;
-	uint64_t digits = v.numbers.base + above_base(&v, &v.numbers, i);
-
-	if (places == NOT_PLAIN)
+	if (!sink->field.as_numbers)
+		add_coded(l, i, value, sink, code_slot(v, i));
+	else if (places == NOT_PLAIN)
 		add_as_text(l, i, value, sink);
 	else
-		field_column_add_number(sink->column, l->lines[i],
-					(struct number){ digits, -(int32_t)places });
+		field_column_add_number(
+			sink->column, l->lines[i],
+			(struct number){ v->numbers.base + v->above_base[i], -places });
 }
 
 void planned_add_all(const struct planned_lines *l, struct plan_value *value,
 		     const struct value_sink *sink)
 {
 	struct field_column *column = sink->column;
+	struct line_values values;
 
 	if (!value->only || !can_code(l, value->only, sink)) {
 		for (uint32_t i = 0; i < l->count; i++)
 			planned_add_one(l, i, value, sink);
 		return;
 	}
+	gather_values(l, value->only, &values);
 	vec_reserve(&column->lines, l->count);
 	vec_reserve(&column->codes, l->count);
 	for (uint32_t i = 0, end; i < l->count; i = end + 1) {
 		end = (sink->field.as_numbers ? code_numbers : code_texts)(
-			l, i, value->only, column->codes.at + column->codes.len);
+			&values, i, l->count, column->codes.at + column->codes.len);
 		memcpy(column->lines.at + column->lines.len, l->lines + i,
 		       (end - i) * sizeof(*l->lines));
 		column->codes.len = column->lines.len += end - i;
 		if (end < l->count)
-			add_uncoded(l, end, value, sink);
+			add_uncoded(l, end, &values, value, sink);
 	}
 }

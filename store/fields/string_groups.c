@@ -5,10 +5,9 @@
 void string_groups_release(struct string_groups *groups)
 {
 	vec_each(group, &groups->groups) {
-		for (uint32_t i = 0; i < group->variable_count; i++) {
-			free(group->variables[i].forms);
+		for (uint32_t i = 0; i < group->variable_count; i++)
 			free(group->variables[i].codes_plus_one);
-		}
+		free(group->forms);
 		free(group->variables);
 		shared_drop(group->block);
 	}
@@ -124,7 +123,6 @@ static void study_forms(const struct packed_block *block, bool is_header,
 
 	if (!facts->is_quoted)
 		find_affixes(block, facts);
-	facts->forms = xcalloc(v->form_count, sizeof(*facts->forms));
 	for (uint32_t form = 0; form < v->form_count; form++) {
 		struct slice core = core_of(block, facts, form);
 		unsigned flags = 0;
@@ -150,8 +148,14 @@ static void study_pattern(struct string_group *group, uint32_t headers)
 	group->variables = xcalloc(group->variable_count + 1, sizeof(*group->variables));
 	group->after = slice_between(block->text.at + item->after,
 				     block->text.at + block->lines.at[item->line + 1] - 1);
-	for (uint32_t i = 0; i < group->variable_count; i++)
-		group->variables[i].variable = &block->variables.at[item->variable + i];
+	/* Each line of the item but its pattern is a form. */
+	group->forms = xcalloc(item[1].line - item->line, sizeof(*group->forms));
+	for (uint32_t i = 0; i < group->variable_count; i++) {
+		const struct block_variable *v = &block->variables.at[item->variable + i];
+
+		group->variables[i].variable = v;
+		group->variables[i].forms = group->forms + (v->line - item->line);
+	}
 	for (uint32_t i = 0; i < group->variable_count; i++) {
 		struct slice next =
 			i + 1 < group->variable_count ? text_before(group, i + 1) : group->after;

@@ -40,6 +40,7 @@ struct string_group {
 	const struct block_item *item;
 	uint32_t first, count; /* strings */
 	struct variable_facts *variables;
+	struct form_facts *forms; /* of all its variables */
 	uint32_t variable_count;
 	struct slice after; /* the text after its last variable, which is all of a single string */
 
