@@ -19,8 +19,10 @@ static struct {
 	struct segment parts[VALUES]; /* with a copy of their values */
 } original;
 
+/* The lines are padded to one length, so that each is a segment. */
 static char *make_store(void)
 {
+	enum { LINE_BYTES = 3200 };
 	AUTO_FREE char *directory = fuzz_directory("index");
 	AUTO_FREE char *path = xprintf("%s/slurmctld.log", directory);
 	char *store = xprintf("%s/store", directory);
@@ -30,11 +32,12 @@ static char *make_store(void)
 		buf_printf(&text, "[2026-12-25T11:44:%02u.123] JobId=%u word%u", i, i * 20, i % 5);
 		for (unsigned number = 0; i % 16 == 3 && number < 600; number++)
 			buf_printf(&text, " %u", 1000 + i * 100 + number);
-		buf_addc(&text, '\n');
+		buf_printf(&text, "%*s\n", (int)(LINE_BYTES - 1 - text.len % LINE_BYTES), "");
 	}
 	fuzz_write(path, buf_slice(&text));
-	require(fuzz_store_add(store, path,
-			       &(struct ingest_options){ .threads = 1, .batch_bytes = 64 }));
+	require(fuzz_store_add(
+		store, path,
+		&(struct ingest_options){ .threads = 1, .batch_bytes = LINE_BYTES * 3 / 2 }));
 	return store;
 }
 
