@@ -330,6 +330,15 @@ INLINE struct slice batch_text(const struct scan *scan, const struct batch_strin
 	return (struct slice){ scan->batch.at + place.start, place.end - place.start };
 }
 
+/* The output was last read on another core, so its memory is asked for some lines ahead. */
+INLINE void expect_writes(const char *at, size_t len)
+{
+	enum { AHEAD = 2048, CACHE_LINE = 64 };
+
+	for (size_t done = 0; done < len + CACHE_LINE; done += CACHE_LINE)
+		__builtin_prefetch(at + AHEAD + done, 1);
+}
+
 /* Appends lines until `out` is that long, and gives how many. */
 INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, size_t until,
 		     struct buf *out, struct error *err)
@@ -362,6 +371,7 @@ INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, si
 
 		char *at = buf_room(out, header_room(&parts[i]) + message.len + TEXT_SLACK);
 
+		expect_writes(at, message.len);
 		if (has_header)
 			at = put_header(&header, parts[i], at);
 		out->len = (size_t)(copy_in_steps(at, message.ptr, message.len) - out->at);
