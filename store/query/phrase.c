@@ -3,8 +3,7 @@
 #include "query/text.h"
 #include "text/token.h"
 
-/* A shorter part of a token is in too many lines to narrow the search. */
-enum { MOST_TOKENS = 8, SHORTEST_PART = 3, LONGEST_COMMON_NUMBER = 6 };
+enum { MOST_TOKENS = 8, LONGEST_COMMON_NUMBER = 6 };
 
 struct phrase {
 	struct query query;

@@ -79,18 +79,26 @@ static void regex_release(struct query *query)
 	free(((struct regex_query *)query)->positions);
 }
 
+static struct query *with_literal(struct slice text, bool has_case)
+{
+	for (size_t i = 0; i < text.len; i++)
+		has_case &= is_word(text.ptr[i]);
+	return has_case && text.len >= SHORTEST_PART ? query_cased_part(text)
+						     : query_candidates(text, MATCH_SUBSTRING);
+}
+
 static struct query *candidates(struct slice pattern)
 {
 	AUTO_DROP struct query *any = NULL;
 	AUTO_BUF literals = { 0 };
+	bool has_case;
 	int count = 0;
 
-	if (!regex_literals(pattern, &literals))
+	if (!regex_literals(pattern, &literals, &has_case))
 		return NULL;
 	for (struct slice text, rest = buf_slice(&literals); slice_next(&rest, '\n', &text);) {
-		struct query *one = count++ < MOST_ALTERNATIVES
-					    ? query_candidates(text, MATCH_SUBSTRING)
-					    : NULL;
+		struct query *one =
+			count++ < MOST_ALTERNATIVES ? with_literal(text, has_case) : NULL;
 
 		if (!one)
 			return NULL;

@@ -5,11 +5,17 @@
 
 struct tokens;
 
+/* A shorter part of a token is in too many lines to narrow the search. */
+enum { SHORTEST_PART = 3 };
+
 /*
  * Lines with a token that is, starts with or holds `part`: token characters, folded already. Given
  * a term as query_term() is, it finds at least the lines that have that within one string.
  */
 struct query *query_token_part(struct slice part, enum match_kind kind);
+
+/* At least the lines with these ASCII token characters in this case, and few in any other. */
+struct query *query_cased_part(struct slice cased);
 
 /*
  * At least the lines with a term: tokens that are no words, with one of `+-./:` between each two.

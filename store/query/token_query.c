@@ -19,6 +19,7 @@ struct token_query {
 	bool is_term; /* of several tokens, and no address */
 	uint32_t hash;
 	struct fraction_needle fraction;
+	struct buf cased; /* of query_cased_part() */
 };
 
 struct token_state {
@@ -62,8 +63,10 @@ static int token_start(const struct query *query, const struct snapshot *snapsho
 	const struct token_query *q = (const struct token_query *)query;
 	struct token_state *s = NEW(struct token_state);
 
-	for (int i = 0; i < PARALLEL_THREADS; i++)
+	for (int i = 0; i < PARALLEL_THREADS; i++) {
 		block_needle_start(&s->needles[i], query_text(query), q->kind);
+		matcher_require_case(s->needles[i].matcher, buf_slice(&q->cased));
+	}
 	s->hosts.wanted = hosts_with_token(snapshot->hosts, query_text(query), q->kind);
 	*state = s;
 	return 0;
@@ -405,11 +408,17 @@ static void token_keep_segments(const struct query *query, const struct snapshot
 		index_keep_token(snapshot, query_text(query), q->fraction.widths, set);
 }
 
+static void token_release(struct query *query)
+{
+	buf_release(&((struct token_query *)query)->cased);
+}
+
 struct query *query_token_part(struct slice part, enum match_kind kind)
 {
 	static const struct query_type type = { token_start,
 						token_stop,
 						token_keep,
+						token_release,
 						.reads_columns = token_reads_columns,
 						.keep_pages = token_keep_pages,
 						.keep_segments = token_keep_segments };
@@ -425,6 +434,18 @@ struct query *query_token_part(struct slice part, enum match_kind kind)
 	q->hash = filter_hash(part);
 	q->fraction = fraction_needle_of(part, kind);
 	return &q->query;
+}
+
+struct query *query_cased_part(struct slice cased)
+{
+	AUTO_BUF folded = { 0 };
+
+	text_fold(&folded, cased);
+
+	struct query *query = query_token_part(buf_slice(&folded), MATCH_SUBSTRING);
+
+	buf_set(&((struct token_query *)query)->cased, cased);
+	return query;
 }
 
 struct query *query_token(struct slice token)

@@ -21,6 +21,7 @@ struct probe {
 
 struct matcher {
 	struct buf needle; /* folded */
+	struct buf cased;  /* if it has one, plain text must have exactly this */
 	struct buf line;   /* the last line that was folded */
 	struct probe first, last;
 	enum match_kind kind;
@@ -61,11 +62,17 @@ struct matcher *matcher_new(struct slice needle, enum match_kind kind)
 	return m;
 }
 
+void matcher_require_case(struct matcher *m, struct slice cased)
+{
+	buf_set(&m->cased, cased);
+}
+
 void matcher_free(struct matcher *m)
 {
 	if (!m)
 		return;
 	buf_release(&m->needle);
+	buf_release(&m->cased);
 	buf_release(&m->line);
 	free(m);
 }
@@ -80,6 +87,8 @@ static bool matches_raw(const struct matcher *m, struct slice text, size_t at)
 	if (m->kind == MATCH_TOKEN && end < text.len &&
 	    (is_word(text.ptr[end]) || !is_plain(text.ptr[end])))
 		return false;
+	if (m->cased.len)
+		return !memcmp(text.ptr + at, m->cased.at, m->cased.len);
 	for (size_t i = 0; i < m->needle.len; i++)
 		if (to_lower(text.ptr[at + i]) != m->needle.at[i])
 			return false;

@@ -17,6 +17,8 @@ struct matcher;
 struct matcher *matcher_new(struct slice needle, enum match_kind kind);
 /* The same without vector instructions. */
 struct matcher *matcher_new_portable(struct slice needle, enum match_kind kind);
+/* Has it pass over plain text whose case differs from this, which is its needle before folding. */
+void matcher_require_case(struct matcher *m, struct slice cased);
 void matcher_free(struct matcher *m);
 DEFINE_AUTO(struct matcher, matcher_free);
 

@@ -36,9 +36,9 @@ const char *regex_group_name(const struct regex_run *run, size_t index);
 
 /*
  * For a pattern that compiles: appends texts, each ended by LF, so that every match holds one of
- * them, in some case. Returns false if it knows of none.
+ * them: as it is if *has_case, and else in some case. Returns false if it knows of none.
  */
-bool regex_literals(struct slice pattern, struct buf *out);
+bool regex_literals(struct slice pattern, struct buf *out, bool *has_case);
 
 /* For an ELEMENT_CLASS (regex_syntax.h): a bit for each ASCII character that it matches. */
 unsigned __int128 regex_class_members(struct slice class, bool ignores_case);

@@ -2,7 +2,7 @@
 #include "text/regex.h"
 #include "text/regex_syntax.h"
 
-bool regex_literals(struct slice pattern, struct buf *out)
+bool regex_literals(struct slice pattern, struct buf *out, bool *has_case)
 {
 	AUTO(regex_elements_release) struct regex_elements elements = { 0 };
 	AUTO_BUF run = { 0 };
@@ -11,9 +11,11 @@ bool regex_literals(struct slice pattern, struct buf *out)
 
 	if (!regex_split(pattern, &elements))
 		return false;
+	*has_case = true;
 	vec_each(e, &elements.list) {
 		bool is_required = !depth && e->kind == ELEMENT_LITERAL && e->least;
 
+		*has_case &= !(is_required && e->ignores_case);
 		if (is_required)
 			buf_addc(&run, slice_end(e->text)[-1]);
 		if (is_required && e->most == 1)

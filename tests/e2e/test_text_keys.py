@@ -75,6 +75,7 @@ def test_prefix_has_no_token_character_before_it(corpus):
     r"parity(*ACCEPT)never", r"pari(?#|)ty", r"(?<!never )corrected", r"parityx*", r"\.\d*12Z",
     r"NODE3 RAS", r"(a|never)rity", r"R0[1-3]-M1", r"\bink\b|\blink\b", r"(\d)\1\1Z", r".*flap",
     r"(?i:ERROR):", r"((?i)E|x)RROR", r"(?i)c(?-i)OLOR", r"pa(?>r.*)ity", r"\d++5", r"ok$|^- 1+7",
+    r"rror", r"rror:|Err", r"E(?i)RROR", r"(?i)e(?-i)rror", r"NODE3|node4", r"12Z", r"12z", r"d7f",
     r"^^ts", r"(^|-)M1", r"ok$$", r"(?<n>ink|ity) c", r"(\d{2}\.){2,}", r"x{0}ok", r"x{a", r"^\s*$",
 ])
 def test_regex_is_grep_P(corpus, pattern):
