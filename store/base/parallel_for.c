@@ -43,11 +43,12 @@ static void help(void *context)
 	cancel_watch(NULL, NULL);
 }
 
-int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err)
+static int share(size_t first, size_t end, size_t few, parallel_step *step, void *context,
+		 struct error *err)
 {
 	struct parallel_loop t = { first, end, step, context, cancel_question() };
 	struct task task = { help, &t };
-	bool helped = end - first > FEW_STEPS && task_start(&task);
+	bool helped = end - first > few && task_start(&task);
 	int status = work(&t, 0, err);
 
 	if (helped)
@@ -56,4 +57,15 @@ int parallel_for(size_t first, size_t end, parallel_step *step, void *context, s
 	if (status >= 0 && t.helper_status < 0)
 		*err = t.helper_error;
 	return status < 0 ? status : t.helper_status;
+}
+
+int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err)
+{
+	return share(first, end, FEW_STEPS, step, context, err);
+}
+
+int parallel_for_slow(size_t first, size_t end, parallel_step *step, void *context,
+		      struct error *err)
+{
+	return share(first, end, 1, step, context, err);
 }

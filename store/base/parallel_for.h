@@ -15,3 +15,6 @@ typedef int parallel_step(void *context, unsigned member, size_t index, struct e
 
 /* Does each step from `first` to before `end` once, in any order, unless one fails. */
 int parallel_for(size_t first, size_t end, parallel_step *step, void *context, struct error *err);
+/* The same for steps so slow that even two are worth sharing. */
+int parallel_for_slow(size_t first, size_t end, parallel_step *step, void *context,
+		      struct error *err);

@@ -183,7 +183,7 @@ static int find_all(struct selection *selection, struct finder *f, size_t first,
 		for (; taken < most && next < likely.count;
 		     next = segment_set_next(&likely, next + 1))
 			f->positions[taken++] = next;
-		TRY(parallel_for(0, taken, find, f, err));
+		TRY(parallel_for_slow(0, taken, find, f, err));
 		for (size_t i = 0; i < taken; i++)
 			TRY(add_span(selection, f->snapshot->segments.at[f->positions[i]],
 				     &f->findings[i], err));
