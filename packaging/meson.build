@@ -21,7 +21,7 @@ if scdoc.found()
   make_page = find_program('man/make-page')
   foreach page, sources : {
     'tallyfs.1': [],
-    'tallyfs-store.5': files('../docs/store.md'),
+    'tallyfs-store.5': files('../docs/store.md', '../store/FORMAT.md'),
     'tallyfs.7': files('../docs/tree.md', '../docs/causes.md', '../docs/metrics.md'),
   }
     custom_target(page, input: 'man' / page + '.scd', output: page, depend_files: sources,

@@ -8,6 +8,8 @@ tallyfs-store - the format of a store
 
 @docs/store.md
 
+@store/FORMAT.md
+
 # SEE ALSO
 
 *tallyfs*(1), *tallyfs*(7)

@@ -4,7 +4,7 @@
  * either. writer.h adds to a store, and copy_writer.h writes one anew. The folders below are
  * layers: disk/ and lmdb/ keep the files safe, codec/ turns numbers into bytes, snapshot/ is what
  * stays in memory, segment/ reads and build/ writes segments, and catalog/ has the sources.
- * docs/store.md gives the bytes.
+ * docs/store.md explains the design, and store/FORMAT.md gives the bytes.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
  * A model of normal lines: how often each WordPiece follows the two before it in the wordings of
- * messages (normal_wording.h), and how often each wording came. docs/store.md has its stored form.
+ * messages (normal_wording.h), and how often each wording came. store/FORMAT.md has its bytes.
  */
 #pragma once
 

@@ -6,7 +6,8 @@ import pytest
 
 from support import EXAMPLES, ROOT
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *EXAMPLES.glob("**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *EXAMPLES.glob("**/*.md"),
+                ROOT / "store/FORMAT.md"])
 
 
 def prose(page):

@@ -1,5 +1,5 @@
 /*
- * A segment is an immutable batch of lines. docs/store.md has its layout.
+ * A segment is an immutable batch of lines. store/FORMAT.md has its layout.
  *
  * A line is a header and a message. Each distinct header and message is stored once, as a string,
  * and columns say which two make each line. A header has holes for the line's host and for the
