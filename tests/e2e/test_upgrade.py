@@ -1,45 +1,24 @@
 """Stores of format 1 open whole: the frozen ones of tests/format-1, and those that 0.1 writes."""
 import fcntl
-import hashlib
 import os
 import re
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
+from frozen import assert_views, files_of, needs_same_machine, unpack
 from logs import generate
-from support import EXAMPLES, PROGRAM, ROOT, Store, environment, parse_tsv, run, tallyfs, write_file
+from support import EXAMPLES, PROGRAM, Store, environment, parse_tsv, run, tallyfs, write_file
 
-FROZEN = ROOT / "tests/format-1"
-
-pytestmark = pytest.mark.skipif(sys.byteorder != "little" or sys.maxsize < 1 << 32,
-                                reason="LMDB's pages are those of a little-endian 64-bit machine")
+pytestmark = needs_same_machine
+FORMAT = 1
 
 
 @pytest.fixture
 def frozen(tmp_path):
-    shutil.unpack_archive(FROZEN / "stores.tar.gz", tmp_path)
+    unpack(FORMAT, tmp_path)
     return Store(tmp_path / "live"), Store(tmp_path / "sealed")
-
-
-def assert_views(store):
-    _, *parts = re.split(rb"(?m)^==> (.*) <==\n", (FROZEN / "views.txt").read_bytes())
-    assert parts
-    for view, expected in zip(parts[::2], parts[1::2]):
-        content = store.cat(view)
-        if expected.startswith(b"sha256 "):
-            content = f"sha256 {hashlib.sha256(content).hexdigest()}\n".encode()
-        if view.endswith((b"/job.tsv", b"/metrics.tsv")):  # which have gained rows
-            content = content[:len(expected)]
-        assert content == expected, view
-    tallyfs("check", store.path)
-
-
-def files_of(store):
-    return {path.name: path.read_bytes() for path in store.path.iterdir()
-            if path.name != "lock.mdb"}
 
 
 @pytest.mark.parametrize("command", [("status",), ("check",), ("compact",), ("rebuild",),
@@ -50,7 +29,7 @@ def test_the_first_command_upgrades_a_live_store(frozen, command):
     assert "from format 1 to format 2" in said or said.startswith("rebuilt 1,656 lines")
     assert (live.path / "format").read_text() == "tallyfs store 2\n"
     assert tallyfs("status", live.path).err == ""
-    assert_views(live)
+    assert_views(FORMAT, live)
 
 
 def test_a_mount_upgrades_and_takes_more_lines(frozen, write):
@@ -70,10 +49,10 @@ def test_a_sealed_store_is_never_written_to(frozen, tmp_path):
         assert f"`tallyfs rebuild {sealed.path} NEW`" in tallyfs(command, sealed.path, status=1).err
     tallyfs("rebuild", sealed.path, tmp_path / "new")
     assert (tmp_path / "new/format").read_text() == "tallyfs sealed store 2\n"
-    assert_views(Store(tmp_path / "new"))
+    assert_views(FORMAT, Store(tmp_path / "new"))
     tallyfs("seal", "--thaw", sealed.path, tmp_path / "thawed")
     assert (tmp_path / "thawed/format").read_text() == "tallyfs store 2\n"
-    assert_views(Store(tmp_path / "thawed"))
+    assert_views(FORMAT, Store(tmp_path / "thawed"))
     assert files_of(sealed) == before
 
 
@@ -142,7 +121,7 @@ def test_a_store_that_may_not_be_written_is_left_alone(frozen):
                 command, live.path, status=1)
         assert files_of(live) == before
         (live.path / denied).chmod(mode)
-    assert_views(live)
+    assert_views(FORMAT, live)
 
 
 def test_a_newer_store_is_left_alone(frozen):
@@ -161,7 +140,7 @@ def test_without_room_it_says_how_much_it_needs(frozen, disk):
     with disk.full(but=200_000):
         assert re.search(r"needs about [\d.]+ [kM]B", tallyfs("status", store.path, status=1).err)
     assert files_of(store) == before
-    assert_views(store)
+    assert_views(FORMAT, store)
 
 
 def meanings(cat, ls):
