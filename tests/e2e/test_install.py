@@ -79,10 +79,11 @@ def test_the_command_s_page_has_all_of_the_help(prefix):
         assert squeeze(help_text.replace("`", "")) in shown
 
 
-@pytest.mark.parametrize("name, source", [("tallyfs.7", "tree"), ("tallyfs-store.5", "store")])
+@pytest.mark.parametrize("name, source", [("tallyfs.7", "docs/tree.md"),
+                                          ("tallyfs-store.5", "store/FORMAT.md")])
 def test_a_page_keeps_the_manual_s_code_as_written(prefix, name, source):
     shown = squeeze(page(prefix, name))
-    text = (ROOT / f"docs/{source}.md").read_text()
+    text = (ROOT / source).read_text()
     text = re.sub(r"^```.*?^```|^\|[^\n]*\n\|[-:| ]+$|^#[^\n]*", "", text, flags=re.M | re.S)
     spans = re.findall(r"`([^`]+)`", re.sub(r"^    .*", "", text, flags=re.M))
     assert len(spans) > 20
