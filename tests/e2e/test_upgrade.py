@@ -146,10 +146,13 @@ def test_without_room_it_says_how_much_it_needs(frozen, disk):
 def meanings(cat, ls):
     """The lines, times, hosts, jobs and values of a store."""
     found = {"lines": cat("all/lines")}
-    found["events"] = [row.split(b"\t")[:2] + row.split(b"\t")[3:4]
-                       for row in cat("all/events").split(b"\n")]
-    for event in found["events"][:-1]:  # format 1 gave no host to a line about a list of nodes
-        event[1] = b"-" if b"[" in event[1] else event[1]
+    found["events"] = []
+    for row in cat("all/events").split(b"\n")[:-1]:
+        time, host, _, origin, text = row.split(b"\t", 4)
+        # Format 1 gave no host to a line about a list of nodes, or about a job on a failed one.
+        if b"[" in host or re.search(b"on failed node|due to failure of node", text):
+            host = b"-"
+        found["events"].append([time, host, origin])
     found["jobs"] = [(row["job"], row["user"], row["state"], row["start"], row["end"], row["nodes"])
                      for row in parse_tsv(cat("all/jobs.tsv"))]
     for name in ls("metrics/by-run"):

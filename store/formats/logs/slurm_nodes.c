@@ -113,8 +113,7 @@ struct node_message slurm_node_message(struct slice message)
 			break;
 	}
 	message = log_unindent(message);
-	/* Or what is done to a job: `Killing JobId=21 `, `Killing job_id 21 `, `requeue job 21 `.
-	 */
+	/* Or what is done to a job: `Killing JobId=21`, `Killing job_id 21`, `requeue job 21`. */
 	if (slice_skip(&message, S("Killing ")) || slice_skip(&message, S("requeue "))) {
 		if (!slice_skip(&message, S("job_id ")))
 			slice_skip(&message, S("job "));
