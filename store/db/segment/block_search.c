@@ -36,6 +36,9 @@ void block_needle_start(struct block_needle *needle, struct slice text, enum mat
 	drop_digits(&needle->without_digits[1], text, true);
 	if (kind != MATCH_TOKEN)
 		return;
+	needle->is_one_token = true;
+	for (size_t i = 0; i < text.len; i++)
+		needle->is_one_token &= is_word(text.ptr[i]);
 	needle->is_address = address_read(text, &needle->number);
 	needle->is_number = needle->longest_digits == text.len && text.len <= MOST_DECIMAL_DIGITS &&
 			    slice_to_u64(text, &needle->number);
@@ -128,6 +131,48 @@ static struct form_verdict judge_number(const struct block_needle *needle, struc
 	return verdict;
 }
 
+/* Whether the needle fits a token of a hexadecimal form. Appends the digits that its marks need. */
+static bool fits_hex_token(struct slice needle, struct slice token, struct buf *digits)
+{
+	for (size_t i = 0; i < token.len; i++) {
+		if (token.ptr[i] == DIGIT_MARK && hex_value(needle.ptr[i]) >= 0)
+			buf_addc(digits, (char)hex_value(needle.ptr[i]));
+		else if (to_lower(token.ptr[i]) != needle.ptr[i])
+			return false;
+	}
+	return true;
+}
+
+/* A whole token that has a hexadecimal form's first marks tells how its first number starts. */
+static struct form_verdict judge_hex(struct block_needle *needle, struct slice form,
+				     uint32_t form_digits)
+{
+	struct form_verdict verdict = no_number;
+	struct buf *digits = &needle->scratch;
+
+	for (size_t start = 0, end = 0; start < form.len; start = ++end, digits->len = 0) {
+		while (is_word(form.ptr[end]) || form.ptr[end] == DIGIT_MARK)
+			end++;
+		if (end - start != needle->text.len ||
+		    !fits_hex_token(needle->text, slice_between(form.ptr + start, form.ptr + end),
+				    digits))
+			continue;
+		if (!digits->len || slice_has(slice_head(form, start), DIGIT_MARK)) {
+			verdict = any_number;
+			continue;
+		}
+		if (verdict.count)
+			continue;
+		verdict.count = 1;
+		for (size_t i = 0; i < MIN(form_digits, HEX_IN_A_NUMBER); i++) {
+			verdict.least =
+				verdict.least * 16 + (i < digits->len ? (uint8_t)digits->at[i] : 0);
+			verdict.count *= i < digits->len ? 1 : 16;
+		}
+	}
+	return verdict;
+}
+
 /* The part of a form with marks in which a match that has one of their digits must lie. */
 static struct slice near_marks(const struct packed_block *block, struct value_form form,
 			       struct slice text, size_t reach)
@@ -154,6 +199,8 @@ static struct form_verdict judge_form(const struct variable_search *s, uint32_t 
 		return matcher_find(needle->matcher, form) ? any_number : no_number;
 	if (v->kind == VARIABLE_DECIMAL && needle->is_number)
 		return judge_number(needle, form, marks.digits);
+	if (is_hex && needle->is_one_token)
+		return judge_hex(needle, form, marks.digits);
 	if (v->kind == VARIABLE_ADDRESS && needle->is_address)
 		return (struct form_verdict){ needle->number, 1 };
 	if (matcher_find(needle->matcher, form))

@@ -13,6 +13,7 @@ struct block_needle {
 	enum match_kind kind;
 	struct matcher *matcher;    /* for the same */
 	size_t longest_digits;      /* in a row */
+	bool is_one_token;          /* a whole one, in ASCII */
 	bool is_number, is_address; /* as a whole token, and then this is its value: */
 	uint64_t number;
 	struct buf without_digits[2]; /* decimal ones, and hexadecimal ones */
