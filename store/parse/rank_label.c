@@ -141,8 +141,10 @@ static inline bool may_have_label(struct slice line)
 
 	while (peek(line, n) == ' ')
 		n++;
-	if (is_digit(peek(line, n)) || peek(line, n) == '[' || peek(line, n) == '(')
+	if (peek(line, n) == '[' || peek(line, n) == '(')
 		return true;
+	if (is_digit(peek(line, n)))
+		return peek(line, n + count_digits(slice_from(line, n))) == ':';
 	if (peek(line, 0) < 'a')
 		return false;
 

@@ -26,12 +26,18 @@ static bool enter_after_time(struct peeled_line *p, struct line_info *said, stru
 	return true;
 }
 
+/* Most lines that start with such a time name no stream, and this is quicker than reading it. */
+static bool may_be_cri(struct slice text)
+{
+	return peek(text, 10) == 'T' && slice_find(text, S(" std"));
+}
+
 bool peel_cri(struct peeled_line *p)
 {
 	struct slice rest = p->message;
 	struct line_info said = { 0 };
 
-	if (!take_runtime_time(&rest, &said) ||
+	if (!may_be_cri(rest) || !take_runtime_time(&rest, &said) ||
 	    !(slice_skip(&rest, S("stdout ")) || slice_skip(&rest, S("stderr "))))
 		return false;
 
