@@ -10,6 +10,9 @@
 
 enum {
 	CHECK_BYTES = 64 << 10,
+	USUAL_NAMES = 8, /* of a line's fields */
+	LEAST_STREAK = 2 << 10,
+	MOST_AHEAD = 16 << 10,
 	/* To read one line in this many costs so much that the whole segment is read, and kept. */
 	WHOLE_SHARE = 8,
 	PARSED_SHARE = 64,
@@ -34,6 +37,10 @@ struct field_reader {
 	bool is_common;        /* most lines of the last segment had the first field */
 	uint32_t parsed_lines; /* of this segment, that patterns did not suffice for */
 	struct scan *scan;
+	const struct lineset *lines; /* that are being read */
+	struct slice loaded, ahead;  /* in `text`: a line, and some of the set's after it */
+	uint32_t loaded_line, next_line;
+	size_t streak; /* bytes of the lines that were needed one after another */
 	struct field_layout layout;
 	uint32_t line;
 	size_t only; /* the column that add_program() adds to */
@@ -143,14 +150,35 @@ static void add_planned(void *context, size_t i, uint32_t line, const struct lin
 	add_value(r, i, field);
 }
 
-/* Leaves it in r->text, without its LF. */
+/* Lines are cheaper together, so in a streak it also takes about as many of the next ones. */
+static int spell_from(struct field_reader *r, uint32_t line, struct error *err)
+{
+	r->text.len = 0;
+	if (r->streak < LEAST_STREAK)
+		TRY(scan_line(r->scan, line, &r->text, err));
+	else
+		TRY(scan_lines(r->scan, r->lines->words, &line, MIN(r->streak, MOST_AHEAD),
+			       &r->text, err));
+	r->ahead = buf_slice(&r->text);
+	return 0;
+}
+
+/* Leaves it in r->loaded, without its LF. */
 static int load_line(struct field_reader *r, uint32_t line, struct error *err)
 {
 	r->line = line;
 	r->parsed_lines++;
-	r->text.len = 0;
-	TRY(scan_line(r->scan, line, &r->text, err));
-	r->unchecked += r->text.len--;
+	if (line == r->loaded_line)
+		return 0;
+	if (line != r->next_line)
+		r->streak = r->ahead.len = 0;
+	if (!r->ahead.len)
+		TRY(spell_from(r, line, err));
+	slice_next(&r->ahead, '\n', &r->loaded);
+	r->loaded_line = line;
+	r->next_line = lineset_next(r->lines, line + 1);
+	r->streak += r->loaded.len + 1;
+	r->unchecked += r->loaded.len + 1;
 	if (r->unchecked < CHECK_BYTES)
 		return 0;
 	r->unchecked = 0;
@@ -162,7 +190,7 @@ static int parse_line(void *context, uint32_t line, struct error *err)
 	struct field_reader *r = context;
 
 	TRY(load_line(r, line, err));
-	return fields_each(&r->parser, &r->layout, buf_slice(&r->text), add_field, r, err);
+	return fields_each(&r->parser, &r->layout, r->loaded, add_field, r, err);
 }
 
 static int parse_program(void *context, size_t i, uint32_t line, struct error *err)
@@ -171,7 +199,7 @@ static int parse_program(void *context, size_t i, uint32_t line, struct error *e
 
 	TRY(load_line(r, line, err));
 	r->only = i;
-	fields_each_of_program(&r->parser, buf_slice(&r->text), add_program, r);
+	fields_each_of_program(&r->parser, r->loaded, add_program, r);
 	return 0;
 }
 
@@ -190,6 +218,8 @@ static int read_lines(struct field_reader *r, struct scan *scan, const struct li
 					   add_planned, parse_line, parse_program, r };
 
 	r->scan = scan;
+	r->lines = lines;
+	r->loaded_line = r->next_line = SEGMENT_LINES;
 	for (struct range alike = { lineset_next(lines, 0) }; alike.start < SEGMENT_LINES;
 	     alike.start = lineset_next(lines, alike.end)) {
 		TRY(file_layout_at(&r->layouts, scan, alike.start, &r->layout, &alike.end, err));
@@ -293,7 +323,9 @@ int field_reader_get(struct field_reader *r, struct scan *scan, const struct lin
 	TRY(is_partial);
 	for (size_t i = 0; i < r->count; i++)
 		if (r->growing[i])
-			field_column_expect(r->growing[i], lineset_count(&parsed));
+			field_column_expect(r->growing[i],
+					    lineset_count(&parsed) *
+						    (r->wanted[i].name.len ? 1 : USUAL_NAMES));
 	r->parsed_lines = 0;
 	TRY(read_lines(r, scan, &parsed, err));
 	r->is_common = out->at[0]->lines.len > scan->segment->lines / 2;
