@@ -11,6 +11,8 @@ enum { AVERAGE_DIGITS = 15, MOST_ZEROS = 24 };
 static const __int128 powers[NUMBER_DIGITS + 1] = { POWERS_18((__int128)1), POWERS_18(E18),
 						    (E18 * E18), (E18 * E18) * 10 };
 
+const uint64_t powers_of_ten[] = { POWERS_18(1ULL), (uint64_t)E18, (uint64_t)E18 * 10 };
+
 static __int128 magnitude(struct number n)
 {
 	return n.digits < 0 ? -n.digits : n.digits;

@@ -14,6 +14,18 @@ struct number {
 	int32_t exponent;
 };
 
+/* 10 to the power of 0 to 19. */
+extern const uint64_t powers_of_ten[20];
+
+/* How many digits a number has. 0 has none. */
+static inline uint32_t decimal_length(uint64_t number)
+{
+	/* 1233 / 4096 is nearly log10(2). */
+	uint32_t guess = (uint32_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+
+	return guess + (number >= powers_of_ten[guess]);
+}
+
 struct number number_add_any(struct number a, struct number b);
 
 /* The same, and quick for most numbers of one column. */

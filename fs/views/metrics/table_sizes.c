@@ -8,27 +8,6 @@
 
 enum { LONG_TABLE = 20000, DIGITS = 15, MOST_ZEROS = 24 };
 
-static const uint64_t tens[] = { 1,
-				 10,
-				 100,
-				 1000,
-				 10000,
-				 100000,
-				 1000000,
-				 10000000,
-				 100000000,
-				 1000000000,
-				 10000000000,
-				 100000000000,
-				 1000000000000,
-				 10000000000000,
-				 100000000000000,
-				 1000000000000000,
-				 10000000000000000,
-				 100000000000000000,
-				 1000000000000000000,
-				 10000000000000000000U };
-
 int open_measured(const struct node *node, block_measure *measure, void *context, uint64_t size,
 		  struct content **out, struct error *err)
 {
@@ -58,14 +37,6 @@ int open_measured(const struct node *node, block_measure *measure, void *context
 	return 0;
 }
 
-/* 1 for 0. */
-static inline int digit_count(uint64_t n)
-{
-	int fewer = (int)(bit_width(n | 1) * 1233 >> 12); /* 1233 / 4096 is nearly log10(2) */
-
-	return fewer + ((n | 1) >= tens[fewer]);
-}
-
 static inline size_t number_text_bytes(int64_t digits, int exponent, struct buf *room)
 {
 	if (digits < 0 || exponent > 0 || exponent < -MOST_ZEROS) {
@@ -74,7 +45,7 @@ static inline size_t number_text_bytes(int64_t digits, int exponent, struct buf 
 		return room->len;
 	}
 
-	int count = digit_count((uint64_t)digits);
+	int count = (int)decimal_length((uint64_t)digits | 1);
 
 	return (size_t)(exponent ? MAX(count, 1 - exponent) + 1 : count);
 }
@@ -114,20 +85,21 @@ static bool round_quotient(double quotient, uint64_t *digits, int *power)
 	/* The power is this, or one more. */
 	for (*power = (int)floor_div((int64_t)twos * 1233, 4096);; ++*power) {
 		int shift = DIGITS - 1 - *power;
-		unsigned __int128 scaled = (unsigned __int128)mantissa * tens[MIN(shift, 19)];
+		unsigned __int128 scaled =
+			(unsigned __int128)mantissa * powers_of_ten[MIN(shift, 19)];
 		int below = 52 - twos;
 
 		if (shift > 22)
 			return false;
-		scaled *= tens[MAX(shift - 19, 0)];
+		scaled *= powers_of_ten[MAX(shift - 19, 0)];
 
 		unsigned __int128 half = (unsigned __int128)1 << (below - 1);
 
 		*digits = (uint64_t)((scaled + half) >> below);
 		if ((scaled & (2 * half - 1)) == half)
 			return false;
-		if (*digits < tens[DIGITS])
-			return *digits >= tens[DIGITS - 1];
+		if (*digits < powers_of_ten[DIGITS])
+			return *digits >= powers_of_ten[DIGITS - 1];
 	}
 }
 

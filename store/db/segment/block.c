@@ -7,27 +7,6 @@
 /* More than a block of the longest lines has, so that no damage asks for much memory. */
 enum { MOST_LOADED = 64 << 20, LONGEST_NUMBER = 20 };
 
-const uint64_t powers_of_ten[] = { 1,
-				   10,
-				   100,
-				   1000,
-				   10000,
-				   100000,
-				   1000000,
-				   10000000,
-				   100000000,
-				   1000000000,
-				   10000000000,
-				   100000000000,
-				   1000000000000,
-				   10000000000000,
-				   100000000000000,
-				   1000000000000000,
-				   10000000000000000,
-				   100000000000000000,
-				   1000000000000000000,
-				   10000000000000000000U };
-
 void block_free(void *object)
 {
 	struct packed_block *block = object;

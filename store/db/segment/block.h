@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/decimal.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
@@ -112,17 +113,6 @@ static inline struct slice block_line(const struct packed_block *block, uint32_t
 {
 	return (struct slice){ block->text.at + block->lines.at[line],
 			       block->lines.at[line + 1] - block->lines.at[line] - 1 };
-}
-
-/* 10 to the power of 0 to 19. */
-extern const uint64_t powers_of_ten[MOST_DECIMAL_DIGITS + 1];
-
-/* How many digits a number has. 0 has none. */
-static inline uint32_t decimal_length(uint64_t number)
-{
-	uint32_t guess = bit_width(number | 1) * 1233 >> 12; /* times log10(2) */
-
-	return guess + (number >= powers_of_ten[guess]);
 }
 
 /*
