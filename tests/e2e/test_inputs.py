@@ -116,6 +116,21 @@ def test_threads_do_not_change_the_result(store, write, threads):
     assert store.lines("by-token/odd") == b"".join(x for x in lines if x.endswith(b"odd\n"))
 
 
+def test_files_that_are_opened_ahead_read_as_they_do_in_their_turn(tmp_path, inputs, write):
+    kinds = [b"May  2 10:00:00 c%d app[1]: error: a\n", b'{"ts":1714644000,"host":"c%d","msg":"b"}',
+             b"host,cycles\nc%d,7\n", b"step %d\n" + b"Warning: c\n" * 700, b"%d\0\n"]
+    for n in range(300):
+        text = kinds[n % len(kinds)] % n
+        write(f"{n}.gz" if n % 7 == 0 else f"{n}", gzip.compress(text) if n % 7 == 0 else text)
+    alone, ahead = Store(tmp_path / "alone"), Store(tmp_path / "ahead")
+    alone.ingest("--threads", 1, inputs)
+    ahead.ingest("--threads", 4, inputs)
+    assert ahead.count("by-level/error") == ahead.count("by-token/msg") == 60
+    assert ahead.count("by-level/warning") == 60 * 700
+    for path in "all/lines", "by-regex/c[0-9]/events.jsonl", "metrics/runs.tsv":
+        assert ahead.cat(path) == alone.cat(path)
+
+
 def test_workers_take_turns_at_text_whose_words_never_repeat(store, write):
     letters = bytes(b"abcdefghijklmnopqrstuvwxyz    \n"[i % 31] for i in range(256))
     text = random.Random(1).randbytes(5 << 20).translate(letters) + b"\n"

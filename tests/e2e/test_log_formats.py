@@ -65,7 +65,7 @@ LINES = [
     ("log", "2024-05-02 10:00:00 Epoch 1: x", TEN, "-", "unknown"),
     ("log", "May  2 10:00:00 Starting the server", TEN, "-", "unknown"),
     ("log", "[Thu May 02 10:00:00 2024] [notice] x", TEN, "-", "info"),
-    ("access", '10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET /" "[error]"', TEN, "-", "unknown"),
+    ("access", '10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET" "[error]"', TEN, "-", "unknown"),
     ("log", 'a:80 10.0.0.1 - bob [02/May/2024:10:00:00 +0000] "GET /"', TEN, "-", "unknown"),
     ("log", "[rank3]:[W0502 10:00:00.000 a.cpp:1] x", TEN, "-", "warning"),
     ("log", " 12: ERROR 2024-05-02 10:00:00 x", TEN, "-", "error"),

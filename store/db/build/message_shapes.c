@@ -1,8 +1,8 @@
 #include "db/build/message_shapes.h"
 
 #include "base/wire.h"
-#include "db/codec/stencil.h"
 #include "db/codec/column.h"
+#include "db/codec/stencil.h"
 #include "text/json_message.h"
 #include "text/templates/mask.h"
 
@@ -24,9 +24,8 @@ void shapes_clear(struct shapes *s)
 {
 	intern_clear(&s->texts);
 	intern_clear(&s->stencils);
-	s->of_stencil.len = s->likenesses.len = 0;
-	s->of_message.len = s->lines.len = s->standings.len = s->templates.len =
-		0;
+	s->of_stencil.len = s->likenesses.len = s->repeats = 0;
+	s->of_message.len = s->lines.len = s->standings.len = s->templates.len = 0;
 }
 
 static uint32_t add_settled(struct shapes *s, uint32_t template)
@@ -77,12 +76,12 @@ static uint32_t add_shape(struct shapes *s, struct slice message, struct buf *sh
 	return id;
 }
 
-/* As in a web server's log, where every line has another address. */
+/* As in a web server's log, where every line has another address. A few are still tried. */
 static bool stencils_seldom_repeat(const struct shapes *s, uint32_t messages)
 {
 	enum { TRIAL = 2048 };
 
-	return s->of_stencil.len >= TRIAL && s->of_stencil.len > messages / 3;
+	return s->of_stencil.len >= TRIAL && s->of_stencil.len > s->repeats / 3 + messages / 16;
 }
 
 /*
@@ -102,6 +101,7 @@ static uint32_t find_shape(struct shapes *s, struct slice text, uint32_t message
 	if (*last < s->of_stencil.len) {
 		struct stencil_use use = s->of_stencil.at[*last];
 
+		s->repeats++;
 		s->likenesses.at[message] = use.first;
 		return use.shape == UINT32_MAX ? add_shape(s, text, shape) : use.shape;
 	}
@@ -109,7 +109,8 @@ static uint32_t find_shape(struct shapes *s, struct slice text, uint32_t message
 	uint32_t id = add_shape(s, text, shape);
 
 	vec_push(&s->of_stencil,
-		 (struct stencil_use){ message, is_free_of_numbers(buf_slice(shape)) ? id : UINT32_MAX });
+		 (struct stencil_use){ message,
+				       is_free_of_numbers(buf_slice(shape)) ? id : UINT32_MAX });
 	return id;
 }
 
@@ -121,10 +122,10 @@ void shapes_find(struct shapes *s, const struct interner *messages, const uint32
 
 	for (uint32_t message = 0; message < intern_count(messages); message++) {
 		vec_push(&s->likenesses, message);
-		vec_push(&s->of_message,
-			 message < kept_count && kept[message]
-				 ? 0
-				 : find_shape(s, intern_text(messages, message), message, &last, &shape));
+		vec_push(&s->of_message, message < kept_count && kept[message]
+						 ? 0
+						 : find_shape(s, intern_text(messages, message),
+							      message, &last, &shape));
 	}
 	for (size_t message = 0; message < kept_count; message++)
 		if (kept[message])

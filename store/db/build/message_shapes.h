@@ -12,6 +12,7 @@ struct shapes {
 		uint32_t first; /* message */
 		uint32_t shape; /* or UINT32_MAX if its messages share none */
 	}) of_stencil;
+	size_t repeats;           /* messages whose stencil was known */
 	VEC(uint32_t) likenesses; /* for patterns_find(); or empty */
 	VEC(uint32_t) of_message;
 	VEC(uint32_t) lines;     /* of each shape */

@@ -147,7 +147,10 @@ static size_t end_at_line(const struct input *in, uint64_t start, size_t len)
 	return 0;
 }
 
-/* Gives 0 where a range would not fill a batch. None has room for a line over the limit. */
+/*
+ * Gives 0 where a range would not fill a batch, unless it is the second of two even shares. None
+ * has room for a line over the limit. `previous` is 0 for the first.
+ */
 static size_t next_length(const struct session *s, const struct input *in, uint64_t start,
 			  size_t previous)
 {
@@ -157,11 +160,13 @@ static size_t next_length(const struct session *s, const struct input *in, uint6
 	if (size <= start + MIN(limit, AIMED_LINES))
 		return 0;
 
-	limit = even_share(size - start, limit);
+	uint64_t left = size - start;
+	size_t stride = MAX((previous ? previous : limit) / SAMPLES, SAMPLE);
+	size_t len = estimate(in, start, stride, even_share(left, limit));
 
-	size_t len = estimate(in, start, MAX(previous / SAMPLES, SAMPLE), limit);
-
-	return start + len < size ? end_at_line(in, start, len) : 0;
+	if (len >= left && (!previous || left < previous))
+		return 0;
+	return end_at_line(in, start, MIN(len, left));
 }
 
 static int submit_range(struct session *s, struct relay *relay, uint64_t start, size_t len)
@@ -181,7 +186,7 @@ static int submit_range(struct session *s, struct relay *relay, uint64_t start, 
 static int hand_out(struct session *s, struct relay *relay)
 {
 	uint64_t start = relay->resume->reach.bytes;
-	size_t len = s->batch_bytes;
+	size_t len = 0;
 	int any = 0;
 
 	while (!relay->broken && !stop_requested() && !session_should_yield(s) &&
