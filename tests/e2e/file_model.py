@@ -113,7 +113,9 @@ class Log:
             outside = self.model.scratch / "trimmed"
             outside.write_text(text)
             outside.rename(self.path)
-        self.model.ingest() if self.model.chance.random() < 0.5 else self.append()
+        # Only a new line shows that a follower has seen the trim, which it must before a rotation.
+        rests = self.model.chance.random() < 0.5 and not self.model.is_followed
+        self.model.ingest() if rests else self.append()
         self.model.ingest()
 
     def rename(self):
@@ -184,6 +186,8 @@ class Dump:
 
 class Model:
     """Give it ingest(), which returns when the store has all that is there."""
+
+    is_followed = False
 
     def __init__(self, chance, root, scratch, named):
         self.chance, self.root, self.scratch, self.named = chance, root, scratch, named

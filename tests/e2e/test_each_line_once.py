@@ -57,7 +57,7 @@ def test_under_a_follower(store, inputs, tmp_path, seed, named):
             wait_until(lambda: not difference(store, model)["lost"], "all is stored", seconds=15)
         assert_each_line_once(store, model)
 
-    model.ingest = ingest
+    model.ingest, model.is_followed = ingest, True
     with following(store, *model.paths(), *["--poll"] * (seed % 2)):
         ingest()
         for _ in range(40):
