@@ -7,7 +7,7 @@
 
 #include "db/segment/block.h"
 
-enum { MOST_MEMBERS = 128 };
+enum { MOST_MEMBERS = 256 };
 
 /* Each of `at` has string_room(), and moves past its string's LF. The item's lists are loaded. */
 void spell_members(const struct packed_block *block, const struct block_item *item,
