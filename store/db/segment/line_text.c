@@ -343,12 +343,12 @@ INLINE void expect_writes(const char *at, size_t len)
 INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, size_t until,
 		     struct buf *out, struct error *err)
 {
-	struct batch_strings headers;
-	struct batch_strings messages;
+	struct batch_strings headers = { 0 };
+	struct batch_strings messages = { 0 };
 	struct holed_text header = { 0 };
 	int i;
 
-	headers.count = messages.count = scan->batch.len = 0;
+	scan->batch.len = 0;
 	for (i = 0; i < count; i++) {
 		list_string(&headers, i, parts[i].header, parts[i - !!i].header);
 		list_string(&messages, i, parts[i].message, parts[i - !!i].message);
