@@ -382,9 +382,10 @@ INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, si
 /* Lists up to `most` lines of the bitmap, from one that it has to the end of that page. */
 INLINE int list_lines(const uint64_t *bitmap, uint32_t from, struct parts *parts, int most)
 {
-	uint64_t mask = UINT64_MAX << from % 64;
-	int count = 0;
+	uint64_t mask = UINT64_MAX << from % 64 << 1;
+	int count = 1;
 
+	parts->line = from;
 	for (uint32_t w = from / 64;
 	     w < (from / PAGE_LINES + 1) * (PAGE_LINES / 64) && count < most;
 	     w++, mask = UINT64_MAX)
