@@ -1,6 +1,8 @@
 #include "upkeep/forget.h"
 
 #include <stdio.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "base/zone.h"
@@ -106,6 +108,23 @@ static int write_archive(struct forget_call *c, char *path, struct store **store
 	return upkeep_open(path, store, err);
 }
 
+/* At a terminal, asks about a time that is likely a slip. A script is taken at its word. */
+static bool is_meant(const char *typed, int64_t before)
+{
+	bool is_future = before > time(NULL) * MICROS;
+	AUTO_BUF when = { 0 };
+	char answer[8];
+
+	if (!(is_future || slice_ends(slice_of(typed), S("m"))) || !isatty(STDIN_FILENO) ||
+	    !isatty(STDERR_FILENO))
+		return true;
+	time_print(&when, before);
+	fprintf(stderr, "%s Forget all lines before %s for good? [y/N] ",
+		is_future ? "That is in the future." : "m is minutes; three months are 90d.",
+		buf_string(&when));
+	return fgets(answer, sizeof(answer), stdin) && (*answer == 'y' || *answer == 'Y');
+}
+
 static int run(const struct call *call)
 {
 	const char *before = call_flag(call, "before");
@@ -123,6 +142,10 @@ static int run(const struct call *call)
 		return command_failed(&err);
 	if (before && upkeep_parse_before(call, &c.before))
 		return EXIT_USAGE;
+	if (before && !c.archive && !is_meant(before, c.before)) {
+		complain("nothing is forgotten");
+		return EXIT_FAILED;
+	}
 
 	int status = c.archive ? write_archive(&c, call->operands[0], &store, &err) : 0;
 
@@ -146,7 +169,7 @@ static void print_notes(void)
 	puts("TIME is what by-time takes (2026-09, 2026-09-25T11:44, yesterday), in the store's\n"
 	     "zone, or an age in s, m, h, d or w (90d). Lines before its start go. A job's own\n"
 	     "files go with the job, or by their mtime if it has no end. Other lines without a\n"
-	     "time stay.");
+	     "time stay. At a terminal, it asks first about minutes or a time in the future.");
 }
 
 const struct command forget_command = {

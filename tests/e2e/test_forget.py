@@ -2,6 +2,7 @@
 import fcntl
 import gzip
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -247,3 +248,24 @@ def test_too_many_stretches_compact_on_the_way(tmp_path, write):
     assert "compacting on the way" in result.err and "forgot 1,200,000 lines" in result.text
     assert store.count() == store.count("by-token/new") == 1200000
     tallyfs("check", store.path)
+
+
+@pytest.mark.parametrize("before, answer, asked, left", [
+    ("3m", b"\n", b"m is minutes", 1), ("3m", b"y\n", b"m is minutes", 0),
+    ("2100", b"n\n", b"in the future", 1), ("3d", b"n\n", b"", 0)])
+def test_a_likely_slip_is_asked_about_at_a_terminal(store, write, before, answer, asked, left):
+    store.ingest(write("a.log", "2020-01-01 10:00:00 INFO old\n"))
+    ours, theirs = pty.openpty()
+    try:
+        os.write(ours, answer)
+        done = subprocess.run([PROGRAM, "forget", store.path, "--before", before], stdin=theirs,
+                              stderr=theirs, stdout=subprocess.DEVNULL, timeout=30)
+        os.write(theirs, b"end")
+        shown = b""
+        while not shown.endswith(b"end"):
+            shown += os.read(ours, 4096)
+    finally:
+        os.close(ours)
+        os.close(theirs)
+    assert (done.returncode, store.count()) == (left, left)
+    assert asked in shown and (b"[y/N]" in shown) == bool(asked)
