@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "db/disk/directory.h"
 #include "db/disk/store_paths.h"
 #include "db/store.h"
 #include "fs/fuse/mounts.h"
@@ -85,6 +86,12 @@ static int find_places(struct mount_plan *plan, struct error *err)
 		if (is_within(*store, point->path))
 			return error_set(err, EINVAL, "a mount on %s would hide the store itself",
 					 dir);
+
+	bool is_sealed;
+
+	if (directory_format(dir, &is_sealed, err) > 0)
+		return error_set(err, EINVAL, "%s is a store; name a directory to mount on last",
+				 dir);
 	return 0;
 }
 

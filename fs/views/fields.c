@@ -6,6 +6,7 @@
 #include "fs/views/cells.h"
 #include "fs/views/groups.h"
 #include "fs/views/selection.h"
+#include "parse/number_read.h"
 
 static int count_lines(const struct node *node, struct per_key by, struct tally *tally,
 		       struct error *err)
@@ -48,6 +49,22 @@ static int names_render(const struct node *node, struct rendering *rendering, st
 
 const struct node_type field_names_type = { NODE_FILE, .render = names_render };
 
+bool is_field_comparison(struct slice text)
+{
+	size_t at = 0;
+	struct number number;
+
+	while (at < text.len && !slice_has(S("<>="), text.ptr[at]))
+		at++;
+	if (!at || at == text.len)
+		return false;
+	if (text.ptr[at] == '=')
+		return text.ptr[at - 1] == '!';
+	text = slice_from(text, at + 1);
+	slice_skip(&text, S("="));
+	return number_read_plain(slice_trim(text), &number);
+}
+
 int field_names_list(const struct node *dir, struct rendering *rendering, struct error *err)
 {
 	AUTO(tally_free_p) struct tally *tally = tally_new();
@@ -57,7 +74,7 @@ int field_names_list(const struct node *dir, struct rendering *rendering, struct
 
 	TRY(count_lines(dir, (struct per_key){ .field = FIELD_NAMES }, tally, err));
 	while ((found = tally_next(tally, &name, &row, err)) > 0)
-		if (!slice_has(name, '=')) /* which would be read as the start of a value */
+		if (!slice_has(name, '=') && !is_field_comparison(name)) /* these need escapes */
 			TRY(rendering_list(rendering, NODE_DIR, name, err));
 	return found;
 }

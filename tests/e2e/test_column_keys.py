@@ -218,7 +218,7 @@ def test_refusals(world):
                        "by-level/unknown..": "no range", "by-level/..unknown": "no range",
                        "by-time/2026-02-29": "no such", "by-time/2026-13": "no such",
                        "by-time/2026-12-25T24": "no such", "by-time/2026-12-25T1160": "no such",
-                       "by-time/2026-1": "not a time", "by-time/last-2x": "not a time",
+                       "by-time/2026-1": "not a time", "by-time/last-2x": "not an age",
                        "by-time/2026-12-25T11+25": "not a time", "by-time/...": "not a time",
                        "by-time/2026-12..2026-11": "ends before",
                        "by-time/2026-10-25T12Z..2026-10-25T12": "ends before",

@@ -283,3 +283,11 @@ def test_rows_keep_their_fields_when_earlier_ones_expire(store, write):
     tallyfs("forget", store.path, "--before", "2026-12-15")
     tallyfs("compact", store.path)
     assert store.count("by-field/n") == 5
+
+
+@pytest.mark.parametrize("typed", ["cpus>2", "cpus>=2", "cpus<2.5", "cpus!=2", "cpus=1,cpus>=2"])
+def test_a_comparison_is_refused_with_how_to_write_it(store, write, typed):
+    store.ingest(write("a.json", '{"cpus":3,"cpus>2":true,"a->b":1}\n'))
+    assert "NAME=3.." in store.refusal(f"by-field/{typed}/count")
+    assert store.count("by-field/cpus%3E2") == store.count("by-field/a->b=1") == 1
+    assert all(store.count(f"by-field/{name}") == 1 for name in store.ls("by-field"))

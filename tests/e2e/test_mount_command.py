@@ -104,3 +104,13 @@ def test_a_changing_count_never_fails(filled, write):
         ingest = pool.submit(ingest_many)
         assert list(pool.map(watch, [mnt / "all/count"] * 3)) == [41] * 3
         ingest.result()
+
+
+def test_a_store_and_a_mount_are_not_taken_for_each_other(store, write, tmp_path):
+    other = Store(tmp_path / "other")
+    for each in store, other:
+        each.ingest(write("a.log", "a line\n"))
+    assert "other is a store" in tallyfs("mount", store.path, other.path, status=1).err
+    with store.mount() as mnt:
+        assert "a mount of one" in tallyfs("cat", mnt, "all/count", status=1).err
+        assert "last-7d" in store.refusal("by-time/last-7days/count")

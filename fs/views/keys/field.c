@@ -57,6 +57,11 @@ static int field_parse(UNUSED const struct node *dir, struct slice rest, struct 
 				err, EINVAL,
 				"by-field takes NAME, NAME=VALUE or NAME=A..B, and a comma means "
 				"OR; write a comma itself as %%2C");
+		if ((has_both || !takes_values) && is_field_comparison(item))
+			return error_set(
+				err, EINVAL,
+				"by-field compares with NAME=3.. or NAME=..3, and not-field is "
+				"its opposite; write < > ! in a name as %%3C %%3E %%21");
 		if (has_both || !takes_values) {
 			name.len = 0;
 			unescape_name(&name, escaped);

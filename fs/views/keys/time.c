@@ -13,6 +13,10 @@ static int read_range(struct slice text, struct period *from, struct period *to,
 	struct slice high;
 
 	*from = *to = PERIOD_ALWAYS;
+	if (slice_starts(text, S("last")))
+		return error_set(err, EINVAL,
+				 "\"%.*s\" is not an age such as last-7d, in s, m, h, d or w",
+				 FMT(text));
 	range_split(text, &low, &high);
 	if (low.len)
 		TRY(period_parse(low, from, err));

@@ -28,7 +28,13 @@ static int not_a_store(const char *path, struct error *err)
 {
 	AUTO_FREE char *data = xprintf("%s/data.mdb", path);
 	AUTO_FREE char *unfinished = xprintf("%s/" UNFINISHED, path);
+	AUTO_FREE char *tree = xprintf("%s/by-level/fatal/count", path);
 
+	if (!access(tree, F_OK))
+		return error_set(err, EINVAL,
+				 "%s: not a tallyfs store but a mount of one; use plain `cat` and "
+				 "`ls` there",
+				 path);
 	if (access(data, F_OK) || !access(unfinished, F_OK))
 		return error_set(
 			err, EINVAL,
