@@ -6,22 +6,27 @@
 #include "db/catalog/origin.h"
 #include "facts/facts.h"
 #include "ingest/options.h"
+#include "jobs/assemble.h"
 #include "parse/time/stamp.h"
 
 /*
- * The weight of each sign. A zone that was given for one file suggests that the other needs it too.
+ * The weight of each sign. Sources that agree may share a mistake, so they only make it probable.
+ * That a zone was given for one of the two is no sign: it may be the mistake, or the other's need.
  */
-enum { BY_GIVEN_ZONE = 1, BY_MTIME = 4, BY_TEXT = 16 };
+enum { BY_MAJORITY = 1, BY_MTIME = 4, BY_TEXT = 16 };
 
 /* One of the two sources. */
 struct zone_suspect {
-	struct buf name;
+	const struct job_claim *held;
+	struct buf name, zone;
 	int guilt; /* above 0 if something says that its zone is wrong, below if that it is right */
+	size_t allies; /* other sources that have the job at the same times */
 };
 
 static void suspect_release(struct zone_suspect *suspect)
 {
 	buf_release(&suspect->name);
+	buf_release(&suspect->zone);
 }
 
 /* Whether the text has this time in a form that no zone changes: an epoch, or with its offset. */
@@ -68,61 +73,110 @@ static int guilt_by_mtime(int64_t last, int64_t mtime, int64_t ahead)
 	return llabs(gap - ahead) <= slack || (gap > 0 && gap < ahead);
 }
 
-/* `--source` decodes %XX, so the name can be pasted into a shell as it is printed. */
-static void add_as_word(struct buf *out, struct slice name)
+/* Whether the claim, as read, is at a submission, start or end as the suspect has them. */
+static bool agrees_with(const struct job *job, const struct job_claim *held,
+			const struct zone_suspect *suspect)
 {
-	for (size_t i = 0; i < name.len; i++) {
-		if (is_word(name.ptr[i]) || slice_has(S("./-+@:,"), name.ptr[i]))
-			buf_addc(out, name.ptr[i]);
-		else
-			buf_printf(out, "%%%02X", (unsigned char)name.ptr[i]);
-	}
+	int64_t time =
+		held->claim.time + (int64_t)(held->zone_shift - suspect->held->zone_shift) * MICROS;
+
+	vec_each(attempt, &job->attempts)
+		for (enum job_number event = JOB_SUBMIT; event <= JOB_END; event++)
+			if (is_near(time, attempt->numbers[event]))
+				return true;
+	return false;
 }
 
-static int examine(const struct snapshot *snapshot, const struct job_claim *held, int64_t ahead,
-		   struct zone_suspect *out, struct error *err)
+/* Asks the job's other sources, such as the logs of its nodes. Each has one vote. */
+static int find_allies(struct scan *scan, const struct job *job, struct zone_suspect *suspect,
+		       const struct zone_suspect *rival, struct error *err)
 {
+	enum { MOST_READ = 16 };
+	AUTO_FREE VEC(uint32_t) heard = { 0 };
+	int is_right = 0;
+
+	vec_push(&heard, suspect->held->author.source);
+	vec_push(&heard, rival->held->author.source);
+	vec_each(held, &job->claims) {
+		if (held->weight != WEIGHT_FULL || claim_is_file(&held->claim) ||
+		    held->claim.time == TIME_NONE || !agrees_with(job, held, suspect) ||
+		    agrees_with(job, held, rival))
+			continue;
+
+		bool is_heard = false;
+
+		vec_each(source, &heard)
+			is_heard |= *source == held->author.source;
+		if (is_heard)
+			continue;
+		vec_push(&heard, held->author.source);
+		if (suspect->allies++ < MOST_READ && !is_right)
+			TRY(is_right = states_its_zone(scan, held, err));
+	}
+	return is_right;
+}
+
+static int examine(const struct snapshot *snapshot, const struct job *job,
+		   struct zone_suspect *suspect, const struct zone_suspect *rival,
+		   struct error *err)
+{
+	const struct job_claim *held = suspect->held;
+	int64_t ahead = (int64_t)(held->zone_shift - rival->held->zone_shift) * MICROS;
 	AUTO_SCAN scan = { snapshot };
 	AUTO_SOURCE source = { 0 };
 	AUTO_ORIGIN origin = { 0 };
 	struct source_file file;
-	int is_right = states_its_zone(&scan, held, err);
+	int is_right = find_allies(&scan, job, suspect, rival, err);
 
+	if (!is_right)
+		is_right = states_its_zone(&scan, held, err);
 	TRY(is_right);
 	TRY(source_get(snapshot, held->author.source, &source, err));
-	add_as_word(&out->name, slice_of(source.name));
-	out->guilt = -BY_TEXT * is_right;
+	source_add_as_word(&suspect->name, slice_of(source.name));
+	suspect->guilt = -BY_TEXT * is_right;
 	if (is_right || held->author.file >= source.files.len)
 		return 0;
 	TRY(source_file_get(snapshot, &source, held->author.file, &file, err));
 	TRY(origin_get(snapshot, &source, held->author.file, &origin, err));
 
 	AUTO_FREE struct read_options *options = options_decode(buf_slice(&origin.options));
-	bool has_own_zone =
-		options->zone && strcmp(options->zone, store_zone(snapshot->store)) != 0;
 
-	out->guilt = BY_MTIME * guilt_by_mtime(file.times.last, origin.mtime, ahead) -
-		     BY_GIVEN_ZONE * has_own_zone;
+	buf_adds(&suspect->zone, options->zone ? options->zone : "");
+	suspect->guilt = BY_MTIME * guilt_by_mtime(file.times.last, origin.mtime, ahead);
 	return 0;
 }
 
-/* `ahead` is how far the first one's times are ahead, in seconds. */
-static void advise(struct buf *out, const struct job *job, const struct zone_suspect *first,
-		   const struct zone_suspect *second, int32_t ahead)
+static void add_side(struct buf *out, const struct zone_suspect *suspect)
 {
-	struct slice name = buf_slice(&first->name);
-	int lead = first->guilt - second->guilt;
+	buf_printf(out, "in %.*s", FMT(buf_slice(&suspect->name)));
+	if (suspect->zone.len)
+		buf_printf(out, " (read as %.*s)", FMT(buf_slice(&suspect->zone)));
+	if (suspect->allies)
+		buf_printf(out, " and %zu other source%s", suspect->allies,
+			   plural(suspect->allies));
+}
 
-	buf_printf(out, "%.*s has job %s %s %s than %.*s does, so %s was read in the wrong zone.\n",
-		   (int)name.len, name.ptr, job->name, human_duration((uint64_t)abs(ahead)).text,
-		   ahead > 0 ? "later" : "earlier", (int)second->name.len, second->name.at,
-		   lead > BY_GIVEN_ZONE ? "it"
-		   : lead               ? "probably it"
-					: "one of them");
-	if (!lead)
-		name = S("NAME");
-	buf_printf(out, "To correct that, run `tallyfs rebuild STORE --source %.*s --tz ZONE`.\n",
-		   (int)name.len, name.ptr);
+/* The first is at least as guilty as the second. */
+static void advise(struct buf *out, const struct job *job, const struct zone_suspect *first,
+		   const struct zone_suspect *second)
+{
+	int32_t ahead = first->held->zone_shift - second->held->zone_shift;
+	int lead = first->guilt - second->guilt;
+	struct slice name = lead ? buf_slice(&first->name) : S("NAME");
+
+	buf_printf(out, "The times of job %s are %s %s ", job->name,
+		   human_duration((uint64_t)abs(ahead)).text, ahead > 0 ? "later" : "earlier");
+	add_side(out, first);
+	buf_adds(out, " than ");
+	add_side(out, second);
+	if (lead)
+		buf_printf(out, ".\nSo %.*s was %sread in the wrong zone. ", FMT(name),
+			   lead > BY_MAJORITY ? "" : "probably ");
+	else
+		buf_adds(out, ".\nSo one of the two was read in the wrong zone, but nothing tells "
+			      "which. ");
+	buf_printf(out, "To correct it, run `tallyfs rebuild STORE --source %.*s --tz ZONE`.\n",
+		   FMT(name));
 }
 
 static const struct job_claim *claim_at(const struct job *job, uint64_t line)
@@ -133,29 +187,34 @@ static const struct job_claim *claim_at(const struct job *job, uint64_t line)
 	return NULL;
 }
 
-int zone_advice_for_job(const struct snapshot *snapshot, const struct job *job, struct buf *out,
-			struct error *err)
+/* Returns by how much the signs favour the source that it names, or 0. */
+static int weigh_job(const struct snapshot *snapshot, const struct job *job, struct buf *out,
+		     struct error *err)
 {
-	job = job->whole ? job->whole : job;
 	vec_each(held, &job->claims) {
 		const struct job_claim *other =
 			held->zone_shift ? claim_at(job, held->shifted_to) : NULL;
-		AUTO(suspect_release) struct zone_suspect moved = { 0 };
-		AUTO(suspect_release) struct zone_suspect kept = { 0 };
+		AUTO(suspect_release) struct zone_suspect moved = { held };
+		AUTO(suspect_release) struct zone_suspect kept = { other };
 
 		if (!other)
 			continue;
-
-		int32_t ahead = held->zone_shift - other->zone_shift;
-
-		TRY(examine(snapshot, held, (int64_t)ahead * MICROS, &moved, err));
-		TRY(examine(snapshot, other, (int64_t)-ahead * MICROS, &kept, err));
+		TRY(examine(snapshot, job, &moved, &kept, err));
+		TRY(examine(snapshot, job, &kept, &moved, err));
+		moved.guilt += BY_MAJORITY * COMPARE(kept.allies, moved.allies);
 		if (kept.guilt > moved.guilt)
-			advise(out, job, &kept, &moved, -ahead);
+			advise(out, job, &kept, &moved);
 		else
-			advise(out, job, &moved, &kept, ahead);
-		break;
+			advise(out, job, &moved, &kept);
+		return abs(kept.guilt - moved.guilt);
 	}
+	return 0;
+}
+
+int zone_advice_for_job(const struct snapshot *snapshot, const struct job *job, struct buf *out,
+			struct error *err)
+{
+	TRY(weigh_job(snapshot, job->whole ? job->whole : job, out, err));
 	return 0;
 }
 
@@ -163,13 +222,23 @@ struct advice_search {
 	const struct snapshot *snapshot;
 	struct buf *out;
 	size_t had;
+	int lead; /* of the advice so far */
 };
 
-static int advise_once(const struct job *job, void *context, struct error *err)
+/* Only some of the jobs may be in a third source that decides. */
+static int keep_surest(const struct job *job, void *context, struct error *err)
 {
-	const struct advice_search *s = context;
+	struct advice_search *s = context;
+	AUTO_BUF advice = { 0 };
+	int lead = weigh_job(s->snapshot, job, &advice, err);
 
-	return s->out->len > s->had ? 0 : zone_advice_for_job(s->snapshot, job, s->out, err);
+	TRY(lead);
+	if (lead > s->lead || s->out->len == s->had) {
+		s->out->len = s->had;
+		buf_add(s->out, buf_slice(&advice));
+		s->lead = lead;
+	}
+	return 0;
 }
 
 /*
@@ -198,9 +267,9 @@ static int sample_segment(struct advice_search *s, const struct segment *segment
 		memcpy(vec_last(&keys)->bytes, fact.key.ptr, JOB_KEY_BYTES);
 	}
 	TRY(found);
-	for (size_t i = 0, count = MIN(keys.len, SAMPLES); i < count && s->out->len == s->had; i++)
+	for (size_t i = 0, count = MIN(keys.len, SAMPLES); i < count; i++)
 		TRY(jobs_at(s->snapshot, &keys.at[(keys.len - 1) * i / MAX(count - 1, 1)],
-			    advise_once, s, err));
+			    keep_surest, s, err));
 	return keys.len > 0;
 }
 

@@ -88,7 +88,8 @@ def test_a_file_in_the_wrong_zone(store, write, zone, offset, wrong):
     assert [state for state, _ in attempts(store)] == ["FAILED"]
     for text in (said, store.text("status"), store.text("by-job/5/why")):
         text = " ".join(text.split())
-        assert f"{wrong} has job 5 {offset} " in text and f"--source {wrong} --tz ZONE" in text
+        assert f"job 5 are {offset} " in text and f" in {wrong} (read as {zone}) than" in text
+        assert f"--source {wrong} --tz ZONE" in text
     tallyfs("rebuild", store.path, "--source", wrong, "--tz", "UTC")
     assert attempts(store) == [("FAILED", "20T13:47:23")]
     assert b"--tz" not in store.cat("status", "by-job/5/why")
@@ -101,24 +102,50 @@ def as_json(hours):
                                  "state": {"current": ["FAILED"]}}]}, indent=1) + "\n"
 
 
-@pytest.mark.parametrize("first, second, blamed", [
-    (log(), RECORD, "b%20%24x"), (log(EVENTS[:1]), RECORD, "b%20%24x"),
-    (log(EVENTS[1:]), RECORD, "b%20%24x"), (RECORD, RECORD.replace("sim", ""), "b%20%24x"),
-    (log(), as_json(-3), "a"),
-    ("".join(f"2026-12-20T{time}+02:00 head slurmctld[1]: {text}\n" for time, text in EVENTS),
-     RECORD, "b%20%24x")])
-def test_which_file_is_blamed(store, write, first, second, blamed):
-    store.ingest(write("a", first, "2027-02-01"), "--tz", "Asia/Tokyo")
-    said = store.ingest(write("b $x", second, "2027-02-01"), "--strict", status=1).err
-    assert f"--source {blamed} --tz" in said
+def in_syslog(events, program):
+    return "".join(f"2026-12-20T{time}+00:00 cn01 {program}[1]: {text}\n" for time, text in events)
+
+
+LAUNCH = [("11:44:31.700", "Launching batch job 5 for UID 1000")]
+
+
+@pytest.mark.parametrize("wrong, others", [
+    (log(), [as_json(0)]), (RECORD, [in_syslog(EVENTS, "slurmctld")]),
+    (log(), [RECORD, log(LAUNCH)]), (log(EVENTS[:1]), [RECORD, log(LAUNCH)]),
+    (log(EVENTS[1:]), [RECORD, log(LAUNCH)]), (RECORD, [log(), log(LAUNCH)]),
+    (RECORD, [RECORD.replace("sim", ""), log()])])
+def test_the_file_that_disagrees_with_the_rest_is_blamed(store, write, wrong, others):
+    store.ingest(*(write(name, text, "2027-02-01") for name, text in zip("ac", others)))
+    said = store.ingest(write("b $x", wrong, "2027-02-01"), "--tz", "Asia/Tokyo", "--strict",
+                        status=1).err
+    assert "--source b%20%24x --tz" in said and ("probably" in said) == (len(others) > 1)
     assert store.ls("by-job") == ["5"] and len(attempts(store)) == 1
-    tallyfs("rebuild", store.path, "--source", blamed, "--tz", "UTC")
+    tallyfs("rebuild", store.path, "--source", "b%20%24x", "--tz", "UTC")
+    assert b"--tz" not in store.cat("status", "by-job/5/why")
 
 
-def test_both_files_are_named_if_nothing_tells(store, write):
+def test_a_source_that_states_its_zone_outweighs_a_majority(store, write):
+    store.ingest(write("a", RECORD, "2027-02-01"), write("messages", in_syslog(LAUNCH, "slurmd")))
+    logs = {"b": log(), "c": log(LAUNCH), "d": log([("13:47:23.950", "[5.batch] done with job")])}
+    said = store.ingest(*(write(name, text, "2027-02-01") for name, text in logs.items()),
+                        "--tz", "Asia/Tokyo").err
+    assert "in b (read as Asia/Tokyo) and 2 other sources than" in said and "So b was read" in said
+
+
+@pytest.mark.parametrize("zone, offset", [("Asia/Dubai", "5 h"), ("UTC", "9 h")])
+def test_both_files_are_named_if_nothing_tells(store, write, zone, offset):
     store.ingest(write("a", log(), "2027-02-01"), "--tz", "Asia/Tokyo")
-    said = store.ingest(write("b", RECORD, "2027-02-01"), "--tz", "Asia/Dubai").err
-    assert "a has job 5 5 h earlier than b does, so one of them" in said
+    said = store.ingest(write("b", RECORD, "2027-02-01"), "--tz", zone).err
+    assert f"are {offset} earlier in a (read as Asia/Tokyo) than in b (read as {zone})." in said
+    assert "one of the two" in said and "--source NAME" in said
+
+
+@pytest.mark.parametrize("nodes", ["cn0?", "cn02"])
+def test_the_logs_of_nodes_decide_for_a_cluster(store, nodes):
+    cluster = EXAMPLES / "cluster"
+    store.ingest(*cluster.glob(f"slurmd-{nodes}.log"), cluster / "sacct-P-by-id.txt")
+    said = store.ingest(cluster / "slurmctld.log", "--tz", "Europe/Berlin").err
+    assert all("--source slurmctld.log --tz" in text for text in (said, store.text("status")))
 
 
 def test_a_whole_cluster_whose_logs_are_in_another_zone(store, tmp_path):

@@ -257,3 +257,13 @@ int source_extents(struct scan *scan, const struct source *source,
 	}
 	return 0;
 }
+
+void source_add_as_word(struct buf *out, struct slice name)
+{
+	for (size_t i = 0; i < name.len; i++) {
+		if (is_word(name.ptr[i]) || slice_has(S("./-+@:,"), name.ptr[i]))
+			buf_addc(out, name.ptr[i]);
+		else
+			buf_printf(out, "%%%02X", (unsigned char)name.ptr[i]);
+	}
+}

@@ -106,3 +106,6 @@ int source_extents(struct scan *scan, const struct source *source,
 		   int (*visit)(struct scan *scan, const struct extent *extent, void *context,
 				struct error *err),
 		   void *context, struct error *err);
+
+/* Appends a name so that it can be pasted into a shell after `--source`, which decodes %XX. */
+void source_add_as_word(struct buf *out, struct slice name);
