@@ -169,6 +169,11 @@ static bool match_any(const char *const *patterns, struct slice path, struct nam
 	return false;
 }
 
+bool name_pattern_fits(const char *pattern, struct slice path)
+{
+	return match_any((const char *[]){ pattern, NULL }, path, &(struct name_parts){ 0 });
+}
+
 bool name_pattern_match(const char *const *patterns, struct slice path, struct name_parts *parts)
 {
 	*parts = (struct name_parts){ 0 };

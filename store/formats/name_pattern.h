@@ -30,6 +30,9 @@ const char *label_name_check(struct slice name);
 /* NULL, or what is wrong with the pattern. */
 const char *name_pattern_check(const char *pattern);
 
+/* Whether this one pattern matches the path. */
+bool name_pattern_fits(const char *pattern, struct slice path);
+
 /*
  * Tries the user's patterns, which end with NULL, and then the built-in ones. A pattern with
  * slashes matches that many more of the path's last names. The parts point into `path`.

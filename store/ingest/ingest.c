@@ -113,7 +113,7 @@ void ingest_list(const char *directory, char *const *paths, size_t count,
 int ingest_plan(struct store *store, struct shard_plan *plan, const struct ingest_options *options,
 		struct ingest_report *report, struct error *err)
 {
-	AUTO(session_release) struct session s = { store, options, report, err };
+	AUTO(session_release) struct session s = { store, options, report, err, .is_shard = true };
 
 	s.visitor = session_visitor(&s);
 	s.visitor.prepare = visit_ahead;

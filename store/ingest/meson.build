@@ -1,6 +1,7 @@
 core_sources += files(
   'ingest.c',
   'options.c',
+  'pattern_use.c',
   'session.c',
   'stop.c',
   'decode/archive.c',

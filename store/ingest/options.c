@@ -57,12 +57,8 @@ struct read_options *options_decode(struct slice stored)
 /* The first of the user's patterns that the path matches, or NULL. */
 static const char *pattern_for(const char *const *patterns, const char *path)
 {
-	struct name_parts parts;
-
 	for (; patterns && *patterns; patterns++)
-		if (name_pattern_match((const char *[]){ *patterns, NULL }, slice_of(path),
-				       &parts) &&
-		    !parts.built_in)
+		if (name_pattern_fits(*patterns, slice_of(path)))
 			return *patterns;
 	return NULL;
 }

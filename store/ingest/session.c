@@ -26,6 +26,7 @@ void session_release(struct session *s)
 	vec_release(&s->pending_times);
 	intern_release(&s->vain_keys);
 	neighbours_release(&s->neighbours);
+	pattern_use_release(&s->pattern_use);
 	id_list_release(&s->to_read_again);
 	vec_each(log, &s->lost_logs)
 		free(log->path);
@@ -180,6 +181,8 @@ int session_conclude(struct session *s)
 		free(log->path);
 	}
 	s->lost_logs.len = 0;
+	if (!s->is_shard && !stop_requested())
+		pattern_use_tell(&s->pattern_use, s->report, s->follows);
 	if (!s->to_read_again.ids.len || !s->options->read_again || stop_requested())
 		return 0;
 	vec_sort(&s->to_read_again.ids, compare_u32);

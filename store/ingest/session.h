@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "ingest/pattern_use.h"
 #include "ingest/pipeline/pipeline.h"
 #include "ingest/walk/neighbours.h"
 
@@ -20,6 +21,7 @@ struct session {
 	size_t batch_bytes;
 	unsigned threads;
 	bool follows;
+	bool is_shard;     /* so it sees only some of the files */
 	bool is_caught_up; /* a follower has stored what there was at its start */
 	struct writer *writer;
 	struct pipeline *pipeline;
@@ -38,6 +40,7 @@ struct session {
 		int64_t years_end;
 	} last_dated; /* the part of a target that must outlast a drain */
 
+	struct pattern_use pattern_use;
 	struct id_list to_read_again; /* sources that have files with new options */
 	/* Logs that were replaced, and have not turned up anywhere since. */
 	VEC(struct lost_log {
@@ -72,7 +75,10 @@ int session_lock(struct session *s);
 int session_unlock(struct session *s);
 /* Whether the session has had the lock for a while, and another writer waits. */
 bool session_should_yield(struct session *s);
-/* When all inputs have been looked at: unlocks, tells of lost logs, and applies new options. */
+/*
+ * When all inputs have been looked at: unlocks, tells of lost logs and unused patterns, and applies
+ * new options.
+ */
 int session_conclude(struct session *s);
 
 /* Without the lock, or with everything committed: takes a new snapshot. */

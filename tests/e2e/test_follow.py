@@ -398,3 +398,14 @@ def test_after_copytruncate_a_file_may_repeat_itself(store, write, inputs):
         time.sleep(0.15)
         log.write_bytes(b"ok\n")
         await_lines(store, b"ok\n" * 3)
+
+
+def test_a_pattern_without_a_file_is_named_once(store, write, inputs):
+    log = write("a-1.log", "one\n")
+    store.ingest(inputs, "--pattern=a-%j.log")
+    with following(store, inputs, "--pattern=a-%j.log", "--pattern=b-%j.log") as follower:
+        for lines in (b"one\ntwo\n", b"one\ntwo\ntwo\n"):
+            append(log, b"two\n")
+            await_lines(store, lines)
+    line, = [line for line in follower.said.splitlines() if "--pattern" in line]
+    assert "'b-%j.log' matches none of the files so far" in line

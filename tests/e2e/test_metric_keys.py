@@ -281,3 +281,13 @@ def test_a_job_used_the_energy_of_all_its_repeats(store, write):
                  write("slurm-21.out", report(1, more=joules) * 3))
     assert store.tsv("by-job/21/metrics/results.tsv")[0]["energy_j"] == "50"
     assert float(store.tsv("jobs/table.tsv")[0]["energy_j"]) == 150
+
+
+def test_a_pattern_that_matches_no_file_is_named(store, write, inputs):
+    write("p-4.csv", "app,cycles\nx,5\n"), write("notes.log", "one\n")
+    patterns = [f"--pattern={p}" for p in ("p-%{n}.csv", "p_%{n}.csv", "p-%{shadowed}.csv")]
+    for _ in range(3):  # new files, and then unchanged ones
+        line, = store.ingest(inputs, "--strict", *patterns).err.splitlines()
+        assert f"--pattern 'p_%{{n}}.csv' matches none of the files, such as {inputs}/" in line
+    (inputs / "empty").mkdir()
+    assert "--pattern" not in store.ingest(inputs / "empty", *patterns).err

@@ -430,6 +430,7 @@ int file_is_stored(struct session *s, struct input *in)
 	    origin->is_sites != file_is_sites(origin->uid, NULL, origin->mode) ||
 	    origin->is_public != (origin->mode & S_IROTH && way_is_open(in->real_path)))
 		return 0;
+	pattern_use_add(&s->pattern_use, s->options->read.patterns, origin);
 	s->report->files_known++;
 	return 1;
 }
@@ -442,6 +443,7 @@ int file_store(struct session *s, struct input *in, struct bookmark *mark, struc
 
 	t.a.cursor = &t.cursor;
 	t.a.labels = labels_of(&t.a.origin);
+	pattern_use_add(&s->pattern_use, s->options->read.patterns, &t.a.origin);
 	TRY(take_turn(s));
 	if (intern_count(&s->pending) >= MOST_PENDING)
 		TRY(session_drain(s));
