@@ -222,6 +222,43 @@ def test_states(explain, row, words):
     assert words in explain(row)
 
 
+def test_a_pending_reason_is_quoted_from_the_record_that_has_it(store):
+    store.ingest(*(EXAMPLES / "fleet" / name
+                   for name in ("sacct-by-id.txt", "scontrol-show-job.txt", "slurmctld.log")))
+    rows = store.tsv("jobs/by-state/pending/table.tsv")
+    assert {"Resources", "Priority", "Dependency"} < {row["reason"] for row in rows}
+    for row in rows:
+        [(_, _, quoted)] = QUOTE.findall(why(store, row["job"]))
+        assert re.search(rf"(PENDING\||Reason=){row['reason']}", quoted)
+
+
+@pytest.mark.parametrize("state, reason, code, words", [
+    ("FAILED", "None", "3:0", "exit code 3"), ("FAILED", "None", "0:11", "signal 11"),
+    ("FAILED", "None", "0:53", "signal 53"), ("FAILED", "BadConstraints", "0:0", "rejected"),
+    ("FAILED", "JobLaunchFailure", "0:0", "launched"),
+    ("TIMEOUT", "InactiveLimit", "0:0", "InactiveLimit"),
+    ("CANCELLED", "JobHeldUser", "0:0", "while it was held"),
+    ("CANCELLED", "DependencyNeverSatisfied", "0:0", "never be satisfied")])
+def test_evidence_is_the_record_that_gave_the_fact(store, write, state, reason, code, words):
+    dump = (EXAMPLES / "fleet/scontrol-show-job.txt").read_text()
+    shown = re.search(r"(?s)JobId=4162 .*?\n\n", dump)[0].replace("4162", "100")
+    shown = shown.replace("PENDING Reason=Resources", f"{state} Reason={reason}")
+    shown = shown.replace("ExitCode=0:0", f"ExitCode={code}")
+    store.ingest(write("sacct.txt", f"JobID|User|State\n100|user3|{state}\n"),
+                 write("scontrol.txt", shown))
+    text = why(store, 100)
+    [(source, _, line)] = QUOTE.findall(text)
+    assert words in QUOTE.sub("", text) and source == "scontrol.txt"
+    assert (f"ExitCode={code}" if reason == "None" else f"Reason={reason}") in line
+
+
+def test_a_logged_end_does_not_stand_in_for_who_cancelled(explain):
+    text = explain(record("CANCELLED by 7", "0:0"), "2026-03-01T11:00:00+00:00 g1 slurmstepd[1]: "
+                   "error: *** JOB 100 ON g1 CANCELLED AT 2026-03-01T11:00:00 ***\n")
+    assert "by uid 7" in text
+    assert [source for source, _, _ in QUOTE.findall(text)] == ["messages", "sacct.txt"]
+
+
 def test_only_the_id_is_known(explain):
     assert "known only by its id" in explain(record(job="5"), output="hello\n")
 

@@ -234,6 +234,7 @@ int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attem
 		    (kind == CLAIM_MENTION ? mentions++ : events++) >= LOG_LINES)
 			continue;
 		TRY(evidence_read(e, held->line, FROM_LOG, &clue, err));
+		clue->held = held;
 		clue->tells_end = kind == CLAIM_ENDED && held->claim.facts->state;
 		clue->private = names_other_job(clue->text, job->id.number,
 						job->raw_id ? job->raw_id : held->claim.id.number);
@@ -270,59 +271,141 @@ static int compare_stretches(const void *a, const void *b)
 				   &((const struct evidence_stretch *)b)->start);
 }
 
-static bool records(const struct job_claim *held, uint32_t attempt, const struct job_facts *facts,
-		    bool is_step)
+bool claim_gives(const struct job_claim *held, const struct job_facts *facts, struct ground ground)
 {
 	const struct job_facts *said = held->claim.facts;
 
-	return held->claim.kind == (is_step ? CLAIM_STEP : CLAIM_RECORD) &&
-	       held->attempt == attempt && said->state == facts->state &&
-	       (!is_step || slice_eq(said->texts[JOB_STEP], facts->texts[JOB_STEP]));
+	return ground.is_text ? slice_eq(said->texts[ground.field], facts->texts[ground.field])
+			      : said->numbers[ground.field] == facts->numbers[ground.field];
 }
 
-/* Of a record's lines, the one with its state, or else the first. */
-static int read_record(struct evidence *e, const struct job_claim *held, struct clue **out,
-		       struct error *err)
-{
-	struct slice state = slice_of(state_name(held->claim.facts->state));
+struct wanted_record {
+	uint32_t attempt;
+	const struct job_facts *facts;
+	enum claim_kind kind;
+	const struct ground *ground; /* that it must give; if NULL, the state */
+};
 
-	for (uint32_t i = 0; i < MIN(held->claim.lines, RECORD_LINES); i++) {
+static bool is_wanted(const struct job_claim *held, const struct wanted_record *w)
+{
+	const struct job_facts *said = held->claim.facts;
+
+	if (held->claim.kind != w->kind || held->attempt != w->attempt)
+		return false;
+	if (w->ground)
+		return claim_gives(held, w->facts, *w->ground);
+	return said->state == w->facts->state &&
+	       (w->kind != CLAIM_STEP ||
+		slice_eq(said->texts[JOB_STEP], w->facts->texts[JOB_STEP]));
+}
+
+/* Marks the words in its text, except where they name a field, as `Priority` may. */
+static bool mark_value(struct clue *clue, struct slice words)
+{
+	struct slice rest = clue->text;
+
+	for (const char *at; words.len && (at = slice_find(rest, words));) {
+		rest = slice_between(at + words.len, slice_end(rest));
+		if (!slice_starts(rest, S("=")) && !slice_starts(rest, S("\":"))) {
+			clue->mark = (struct slice){ at, words.len };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Sets *out to the first of the record's lines that has the words, if any does. */
+static int find_words(struct evidence *e, const struct job_claim *held, struct slice words,
+		      struct clue **out, struct error *err)
+{
+	for (uint32_t i = 0; words.len && i < MIN(held->claim.lines, RECORD_LINES); i++) {
 		struct clue *clue;
 
 		TRY(evidence_read(e, held->line + i, FROM_RECORD, &clue, err));
-
-		const char *at = state.len ? slice_find(clue->text, state) : NULL;
-
-		if (!i || at)
+		if (mark_value(clue, words)) {
 			*out = clue;
-		if (at) {
-			clue->mark = (struct slice){ at, state.len };
 			break;
 		}
 	}
 	return 0;
 }
 
-int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
-			 const struct step *step, struct clue **out, struct error *err)
+/* A text stands for itself. scontrol has an exit code or a signal on a line apart from the state.
+ */
+static struct slice words_of(const struct wanted_record *w)
+{
+	if (!w->ground)
+		return S("");
+	if (w->ground->is_text)
+		return w->facts->texts[w->ground->field];
+	return w->ground->field == JOB_CANCELLED_BY ? S("") : S(" ExitCode=");
+}
+
+/* Of a record's lines, the one with the wanted fact, or else with its state, or else the first. */
+static int read_record(struct evidence *e, const struct job_claim *held,
+		       const struct wanted_record *w, struct clue **out, struct error *err)
+{
+	TRY(evidence_read(e, held->line, FROM_RECORD, out, err));
+	TRY(find_words(e, held, slice_of(state_name(held->claim.facts->state)), out, err));
+	if (!mark_value(*out, words_of(w)))
+		TRY(find_words(e, held, words_of(w), out, err));
+	(*out)->held = held;
+	return 0;
+}
+
+/* Negative if `a` is the better to quote. */
+static int compare_records(const struct evidence_stretch *a, const struct evidence_stretch *b,
+			   enum job_state state)
+{
+	const struct claim *x = &a->held->claim;
+	const struct claim *y = &b->held->claim;
+	int order = COMPARE(x->facts->state != state, y->facts->state != state);
+
+	if (!order)
+		order = COMPARE(x->rank, y->rank);
+	if (!order)
+		order = COMPARE(x->lines, y->lines);
+	return order ? order : compare_stretches(a, b);
+}
+
+static int read_best_record(struct evidence *e, const struct job *job,
+			    const struct wanted_record *w, struct clue **out, struct error *err)
 {
 	struct evidence_stretch best = { 0 };
 
-	*out = NULL;
 	vec_each(held, &job->claims) {
 		struct evidence_stretch next = { .held = held };
 
-		if (attempt >= job->attempts.len ||
-		    !records(held, attempt, step ? &step->facts : &job->attempts.at[attempt], step))
+		if (!is_wanted(held, w))
 			continue;
 		TRY(evidence_locate(e, held->line, &next.start, err));
-
-		int order = best.held ? COMPARE(held->claim.rank, best.held->claim.rank) : -1;
-
-		if (!order)
-			order = COMPARE(held->claim.lines, best.held->claim.lines);
-		if ((order ? order : compare_stretches(&next, &best)) < 0)
+		if (!best.held || compare_records(&next, &best, w->facts->state) < 0)
 			best = next;
 	}
-	return best.held ? read_record(e, best.held, out, err) : 0;
+	return best.held ? read_record(e, best.held, w, out, err) : 0;
+}
+
+int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
+			 const struct step *step, struct clue **out, struct error *err)
+{
+	*out = NULL;
+	if (attempt >= job->attempts.len)
+		return 0;
+
+	struct wanted_record w = { attempt, step ? &step->facts : &job->attempts.at[attempt],
+				   step ? CLAIM_STEP : CLAIM_RECORD };
+
+	return read_best_record(e, job, &w, out, err);
+}
+
+int evidence_for_ground(struct evidence *e, const struct job *job, uint32_t attempt,
+			struct ground ground, struct clue **out, struct error *err)
+{
+	*out = NULL;
+	if (attempt >= job->attempts.len)
+		return 0;
+
+	struct wanted_record w = { attempt, &job->attempts.at[attempt], CLAIM_RECORD, &ground };
+
+	return read_best_record(e, job, &w, out, err);
 }

@@ -20,8 +20,9 @@ struct clue {
 	struct slice mark; /* the telling part of the text */
 	struct slice source;
 	uint64_t number;
-	uint64_t line;     /* the store's number for it */
-	struct slice node; /* that it is from or about */
+	uint64_t line;                /* the store's number for it */
+	const struct job_claim *held; /* for a record or a log line that names the job */
+	struct slice node;            /* that it is from or about */
 	int64_t time;
 	int64_t batch_time; /* for the mtime of a file, should the clue come to matter */
 };
@@ -95,6 +96,18 @@ int evidence_from_logs(struct evidence *e, const struct job *job, uint32_t attem
 int evidence_from_nodes(struct evidence *e, const struct job *job, const struct job_facts *attempt,
 			bool only_fatal_xids, struct clues *out, struct error *err);
 
+/* A fact of an attempt that a verdict rests on. */
+struct ground {
+	bool is_text;
+	int field; /* an enum job_text, or else an enum job_number */
+};
+
+/* Whether the claim says the same of it as the attempt's merged facts do. */
+bool claim_gives(const struct job_claim *held, const struct job_facts *facts, struct ground ground);
+
 /* The line of the best record of an attempt, or of a step if that is not NULL. May give NULL. */
 int evidence_from_record(struct evidence *e, const struct job *job, uint32_t attempt,
 			 const struct step *step, struct clue **out, struct error *err);
+/* The same among the attempt's records that give a fact. */
+int evidence_for_ground(struct evidence *e, const struct job *job, uint32_t attempt,
+			struct ground ground, struct clue **out, struct error *err);

@@ -95,6 +95,18 @@ bool cite_pattern(struct inquiry *q, enum log_pattern pattern)
 	return logged;
 }
 
+void go_by_text(struct inquiry *q, enum job_text field)
+{
+	if (q->facts->texts[field].len && q->ground_count < MOST_GROUNDS)
+		q->grounds[q->ground_count++] = (struct ground){ true, (int)field };
+}
+
+void go_by_number(struct inquiry *q, enum job_number field)
+{
+	if (q->numbers[field] != JOB_UNKNOWN && q->ground_count < MOST_GROUNDS)
+		q->grounds[q->ground_count++] = (struct ground){ false, (int)field };
+}
+
 bool is_near_end(const struct inquiry *q, int64_t time, int64_t seconds)
 {
 	return time == TIME_NONE || q->numbers[JOB_END] == JOB_UNKNOWN ||

@@ -10,6 +10,8 @@
 /* The arguments of "%.*s" for the user's text in a sentence. */
 #define BRIEF(s) FMT(brief(s))
 
+enum { MOST_GROUNDS = 4 };
+
 struct inquiry {
 	const struct job *job;
 	uint32_t attempt;
@@ -27,6 +29,9 @@ struct inquiry {
 	struct evidence *evidence;
 	struct verdict *verdict;
 	const struct step *step; /* one whose record is to be cited */
+	/* The facts that the rule has gone by, each of which needs a line that gives it. */
+	struct ground grounds[MOST_GROUNDS];
+	size_t ground_count;
 };
 
 /* Writes the cause and cites its evidence. False, with nothing written, if it does not apply. */
@@ -61,6 +66,9 @@ bool cite(struct inquiry *q, struct clue *clue);
 bool cite_root(struct inquiry *q, struct clue *clue);
 /* Cites the first log line with the pattern. */
 bool cite_pattern(struct inquiry *q, enum log_pattern pattern);
+/* These have a record or log line cited that gives the fact, if the attempt has it. */
+void go_by_text(struct inquiry *q, enum job_text field);
+void go_by_number(struct inquiry *q, enum job_number field);
 /* Cites the root error in its output, with the lines around it. */
 void cite_printed_error(struct inquiry *q);
 /* The same, or else its last lines, where they prove no cause. */

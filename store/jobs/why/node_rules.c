@@ -165,6 +165,8 @@ bool rule_node_failure(struct inquiry *q)
 	struct clue *reboot = report_on(q, PATTERN_REBOOTED, node, REASON_S);
 
 	q->verdict->root.host = node;
+	if (!failed_node_in(&q->logs).len)
+		go_by_text(q, JOB_FAILED_NODE);
 	if (node.len)
 		blame(q, "node %.*s failed", BRIEF(node));
 	else

@@ -64,6 +64,13 @@ int64_t fatal_signal(const struct inquiry *q, const struct step **step)
 	return signal;
 }
 
+/* For a signal from fatal_signal(). A step's record gives it too, and is cited anyway. */
+static void go_by_signal(struct inquiry *q, const struct step *step)
+{
+	if (!step)
+		go_by_number(q, q->numbers[JOB_SIGNAL] > 0 ? JOB_SIGNAL : JOB_EXIT_CODE);
+}
+
 static void describe_signal(struct buf *out, int64_t signal)
 {
 	buf_printf(out, "signal %" PRId64, signal);
@@ -168,6 +175,7 @@ static bool guess_memory(struct inquiry *q)
 		return false;
 	}
 	q->step = step;
+	go_by_signal(q, step);
 	return blame(q, "probably it ran out of memory");
 }
 
@@ -225,6 +233,7 @@ bool rule_signal(struct inquiry *q)
 	if (code == signal + SHELL_SIGNAL_BASE)
 		note(q, "Its exit code, %" PRId64 ", is how a shell reports that signal.", code);
 	q->step = step;
+	go_by_signal(q, step);
 	q->verdict->root.cause = signal_cause(signal);
 	if (step && q->numbers[JOB_NODE_COUNT] > 1 && step->facts.numbers[JOB_NODE_COUNT] == 1)
 		q->verdict->root.host = step->facts.texts[JOB_NODES];
@@ -239,6 +248,7 @@ bool rule_exit_code(struct inquiry *q)
 
 	if (code == JOB_UNKNOWN || !code)
 		return false;
+	go_by_number(q, JOB_EXIT_CODE);
 	blame(q, "it ended with exit code %" PRId64, code);
 	q->verdict->root.cause = exit_code_cause(code);
 	if (exit_code_phrase(code))
@@ -261,8 +271,10 @@ void note_exit(struct inquiry *q)
 		note_step(q, "Step", step);
 	} else if (signal_cause(signal)) {
 		describe_signal(&text, signal);
+		go_by_signal(q, NULL);
 		note(q, "It was killed by %s.", buf_string(&text));
 	} else if (!signal && q->numbers[JOB_EXIT_CODE] > 0) {
+		go_by_number(q, JOB_EXIT_CODE);
 		note(q, "It ended with exit code %" PRId64 ".", q->numbers[JOB_EXIT_CODE]);
 	}
 }

@@ -20,6 +20,15 @@ static bool reason_is(const struct inquiry *q, const char *reason)
 	return slice_starts(q->facts->texts[JOB_REASON], slice_of(reason));
 }
 
+/* The same, for a reason that the verdict then rests on. */
+static bool go_by_reason(struct inquiry *q, const char *reason)
+{
+	if (!reason_is(q, reason))
+		return false;
+	go_by_text(q, JOB_REASON);
+	return true;
+}
+
 /* LSF's and PBS's words for how a job ended. */
 static bool reason_is_outcome(const struct inquiry *q)
 {
@@ -33,7 +42,7 @@ static bool blame_other_limit(struct inquiry *q)
 		return blame(q, "it reached a limit on the time that its account or QOS may use");
 	if (cite_pattern(q, PATTERN_RESERVATION_END))
 		return blame(q, "its reservation ended");
-	if (cite_pattern(q, PATTERN_INACTIVE) || reason_is(q, "InactiveLimit"))
+	if (cite_pattern(q, PATTERN_INACTIVE) || go_by_reason(q, "InactiveLimit"))
 		return blame(q,
 			     "its srun or salloc stopped answering, so it reached InactiveLimit");
 	return false;
@@ -81,6 +90,9 @@ bool rule_dependency(struct inquiry *q)
 	      (q->state == STATE_CANCELLED &&
 	       slice_find(q->facts->texts[JOB_REASON], S("of dependency")))))
 		return false;
+	if (!first_clue(&q->logs, PATTERN_DEPENDENCY))
+		go_by_text(q, JOB_REASON);
+	go_by_text(q, JOB_DEPENDENCY);
 	return blame(q, "its dependency %.*s%scan never be satisfied", BRIEF(needed),
 		     needed.len ? " " : "");
 }
@@ -98,6 +110,7 @@ bool rule_bad_output(struct inquiry *q)
 	}
 	if (q->numbers[JOB_SIGNAL] != LAUNCH_IO_SIGNAL)
 		return false;
+	go_by_number(q, JOB_SIGNAL);
 	advise(q, output_advice);
 	note(q, "Slurm records signal 53 when it cannot set up a job's input and output.");
 	return blame(q, "probably its output file %.*s%scould not be opened", BRIEF(path),
@@ -109,7 +122,7 @@ bool rule_launch_failure(struct inquiry *q)
 	struct clue *clue = last_clue(&q->logs, PATTERN_LAUNCH_FAILURE);
 
 	if (!(clue && is_near_end(q, clue->time, LAUNCH_S)) &&
-	    !(reason_is(q, "JobLaunchFailure") && !signal_phrase(q->numbers[JOB_SIGNAL])))
+	    !(go_by_reason(q, "JobLaunchFailure") && !signal_phrase(q->numbers[JOB_SIGNAL])))
 		return false;
 	cite_pattern(q, PATTERN_LAUNCH_FAILURE);
 
@@ -132,7 +145,7 @@ bool rule_rejected(struct inquiry *q)
 
 	if (attempt_ran(q->facts))
 		return false;
-	if (cite_pattern(q, PATTERN_REJECTED) || reason_is(q, "BadConstraints"))
+	if (cite_pattern(q, PATTERN_REJECTED) || go_by_reason(q, "BadConstraints"))
 		return blame(q, "it was rejected%s, as no node satisfies its request",
 			     at_once ? " at submission" : "");
 	/* Without a count of nodes, the record may just lack the column that lists them. */
@@ -173,6 +186,10 @@ bool rule_cancelled(struct inquiry *q)
 	    number_after(request->text, " uid ", &asker))
 		uid = (int64_t)asker;
 
+	if (uid != JOB_UNKNOWN)
+		go_by_number(q, JOB_CANCELLED_BY);
+	else
+		go_by_text(q, requestor.len ? JOB_REASON : JOB_CANCELLER);
 	if (!requestor.len)
 		requestor = q->facts->texts[JOB_CANCELLER];
 	cite(q, request);
@@ -188,7 +205,7 @@ bool rule_cancelled(struct inquiry *q)
 		note(q, "Who cancelled it is not recorded; the scheduler may have done so itself.");
 	if (attempt_ran(q->facts))
 		return true;
-	if (cite_pattern(q, PATTERN_HELD) || reason_is(q, "JobHeld"))
+	if (cite_pattern(q, PATTERN_HELD) || go_by_reason(q, "JobHeld"))
 		return blame(q, " while it was held");
 	return q->numbers[JOB_SUBMIT] == JOB_UNKNOWN || blame(q, " while it was pending");
 }
@@ -227,6 +244,7 @@ bool rule_reason(struct inquiry *q)
 		return false;
 	if (q->state != STATE_PENDING && reason_cause(reason))
 		q->verdict->root.cause = reason_cause(reason);
+	go_by_text(q, JOB_REASON);
 	if (words)
 		return blame(q, "%s (%.*s)", words, BRIEF(reason));
 	return blame(q, "the scheduler gives the reason \"%.*s\"", BRIEF(reason));

@@ -105,8 +105,10 @@ static enum cause cause_of_state(enum job_state state)
 static bool apply_rules(struct inquiry *q)
 {
 	for (size_t i = 0; i < COUNT_OF(rules); i++) {
-		if (!(rules[i].states >> q->state & 1) || !rules[i].apply(q))
+		if (!(rules[i].states >> q->state & 1) || !rules[i].apply(q)) {
+			q->ground_count = 0;
 			continue;
+		}
 		if (rules[i].cause)
 			q->verdict->root.cause = rules[i].cause;
 		q->verdict->unexplained = rules[i].shallow && !cites_fault(q);
@@ -139,7 +141,53 @@ static void judge(struct inquiry *q)
 		v->advice = cause_advice(v->root.cause);
 }
 
-/* The scheduler's own word on the outcome, where the rule has cited none. */
+static bool cites_log(const struct inquiry *q)
+{
+	vec_each(cited, &q->verdict->cited)
+		if ((*cited)->origin == FROM_LOG)
+			return true;
+	return false;
+}
+
+static bool cite_logged_end(struct inquiry *q)
+{
+	vec_each(clue, &q->logs)
+		if ((*clue)->tells_end && !(*clue)->private)
+			return cite(q, *clue);
+	return false;
+}
+
+static struct clue *giver_among(const struct inquiry *q, const struct clues *clues,
+				struct ground ground)
+{
+	vec_each(clue, clues)
+		if ((*clue)->held && !(*clue)->private &&
+		    claim_gives((*clue)->held, q->facts, ground))
+			return *clue;
+	return NULL;
+}
+
+/* An attempt's facts are merged from all its records, so the best of them may lack this one. */
+static int cite_ground(struct inquiry *q, struct ground ground, struct error *err)
+{
+	struct clue *giver = giver_among(q, &q->verdict->cited, ground);
+
+	if (!giver)
+		TRY(evidence_for_ground(q->evidence, q->job, q->attempt, ground, &giver, err));
+	cite(q, giver ? giver : giver_among(q, &q->logs, ground));
+	return 0;
+}
+
+static bool cites_state(const struct inquiry *q)
+{
+	vec_each(cited, &q->verdict->cited)
+		if ((*cited)->held && (*cited)->held->claim.kind == CLAIM_RECORD &&
+		    (*cited)->held->claim.facts->state == q->facts->state)
+			return true;
+	return false;
+}
+
+/* The scheduler's own word on the outcome, and on each fact that the rule has gone by. */
 static int cite_outcome(struct inquiry *q, struct error *err)
 {
 	struct clue *record;
@@ -148,12 +196,13 @@ static int cite_outcome(struct inquiry *q, struct error *err)
 		TRY(evidence_from_record(q->evidence, q->job, q->attempt, q->step, &record, err));
 		cite(q, record);
 	}
-	vec_each(cited, &q->verdict->cited)
-		if ((*cited)->origin == FROM_LOG)
-			return 0;
-	vec_each(clue, &q->logs)
-		if ((*clue)->tells_end && !(*clue)->private && cite(q, *clue))
-			return 0;
+
+	bool is_logged = cites_log(q) || cite_logged_end(q);
+
+	for (size_t i = 0; i < q->ground_count; i++)
+		TRY(cite_ground(q, q->grounds[i], err));
+	if (is_logged || cites_state(q))
+		return 0;
 	TRY(evidence_from_record(q->evidence, q->job, q->attempt, NULL, &record, err));
 	if (!cite(q, record) && q->logs.len)
 		cite(q, *vec_last(&q->logs));
