@@ -42,6 +42,7 @@ core_sources += files(
   'why/scheduler_rules.c',
   'why/sightings.c',
   'why/task_causes.c',
+  'why/untied_output.c',
   'why/unusual.c',
   'why/verdict.c',
   'why/wording_match.c',

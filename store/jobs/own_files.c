@@ -97,6 +97,33 @@ static bool stands_out(const struct name_id *found, const struct name_ids *ids)
 	return found->id.number >= SMALLEST;
 }
 
+/* In train-7_2.log, the 7 is the array and not the task with that raw id. */
+static bool is_id_of(const struct job *job, const struct name_id *found, const struct name_ids *ids)
+{
+	bool is_array = found->id.kind == PART_NONE && job->id.kind == PART_TASK &&
+			job->raw_id == job->id.number && found + 1 < ids->at + ids->count &&
+			found[1].id.kind == PART_TASK;
+
+	return !is_array && name_id_means(found, &job->id, job->raw_id);
+}
+
+bool name_singles_out(const struct job *job, struct slice path)
+{
+	struct name_ids ids;
+
+	name_ids_find(base_name(path), &ids);
+	for (const struct name_id *found = ids.at; found < ids.at + ids.count; found++)
+		if (is_id_of(job, found, &ids) && stands_out(found, &ids))
+			return true;
+	return false;
+}
+
+bool file_may_be_of(const struct job *job, const struct claim *file)
+{
+	return may_be_equal(job->cluster, file->cluster) &&
+	       job->first_time <= file->time + NAME_SLACK;
+}
+
 static bool is_named_after(const struct job *job, struct slice path)
 {
 	struct slice name = base_name(path);
@@ -107,13 +134,9 @@ static bool is_named_after(const struct job *job, struct slice path)
 
 	name_ids_find(name, &ids);
 	for (const struct name_id *found = ids.at; found < ids.at + ids.count; found++) {
-		/* In train-7_2.log, the 7 is the array and not the task with that raw id. */
-		bool is_array = found->id.kind == PART_NONE && job->id.kind == PART_TASK &&
-				job->raw_id == job->id.number && found + 1 < ids.at + ids.count &&
-				found[1].id.kind == PART_TASK;
 		struct slice wanted = job->facts.texts[JOB_NAME];
 
-		if (!is_array && name_id_means(found, &job->id, job->raw_id) &&
+		if (is_id_of(job, found, &ids) &&
 		    (spells_name(text, wanted, found->text, true) ||
 		     (stands_out(found, &ids) && spells_name(name, wanted, found->text, false))))
 			return true;
@@ -156,11 +179,8 @@ static void place_by_name(const struct claim_walk *walk, const struct jobs *jobs
 	bool is_output = false;
 
 	vec_each(job, jobs) {
-		int64_t first = (*job)->first_time;
-
-		if (!may_have_files(walk, *job) ||
-		    !may_be_equal((*job)->cluster, file.claim.cluster) ||
-		    first > file.claim.time + (best ? CLOCK_SLACK : NAME_SLACK))
+		if (!may_have_files(walk, *job) || !file_may_be_of(*job, &file.claim) ||
+		    (best && (*job)->first_time > file.claim.time + CLOCK_SLACK))
 			continue;
 
 		bool is_recorded = is_recorded_as(*job, base_name(path));

@@ -15,5 +15,10 @@
 
 #include "jobs/load.h"
 
+/* Whether the file's name has the job's id, as a number too large to be a mere count. */
+bool name_singles_out(const struct job *job, struct slice path);
+/* False if the file is of another cluster, or from well before the job. */
+bool file_may_be_of(const struct job *job, const struct claim *file);
+
 /* Adds their files to the jobs that are listed under the walk's key. */
 int own_files_find(struct claim_walk *walk, struct jobs *jobs, struct error *err);

@@ -242,6 +242,14 @@ def test_no_name_or_record_opens_a_private_file(store, put):
             assert lines.count(name) == (3 if name in ("own", "public") else 0), name
 
 
+def test_why_offers_no_untied_file_to_a_user(store, put):
+    store.ingest(put("sacct.txt", HEADER + row(700, "ann", ANN)),
+                 put(f"home/{BOB}/secret-700.err", "ValueError: secret\n", BOB))
+    assert "secret" in store.text("by-job/700/why")
+    with store.mount("-o", "allow_other") as mnt:
+        assert b"secret" not in read(mnt / "by-job/700/why", ANN)
+
+
 def test_output_goes_to_its_owners_job_of_two_with_one_id(store, put):
     store.ingest(put("sacct.txt", HEADER + row(1, "ann", ANN) + row(1, "bob", BOB, "2026-02-01")),
                  *(put(f"home/{uid}/slurm-1.out", NAMES[uid], uid) for uid in NAMES))

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support import EXAMPLES, Store
+from support import EXAMPLES, Store, tallyfs
 
 CLUSTER = EXAMPLES / "cluster"
 INPUTS = {
@@ -261,6 +261,30 @@ def test_a_logged_end_does_not_stand_in_for_who_cancelled(explain):
 
 def test_only_the_id_is_known(explain):
     assert "known only by its id" in explain(record(job="5"), output="hello\n")
+
+
+@pytest.mark.parametrize("more", [[], ["slurmctld.log"]])
+def test_an_output_that_no_record_ties_is_offered(store, more):
+    store.ingest(*(EXAMPLES / "fleet" / name for name in ["home", *more]))
+    text = " ".join(why(store, 4136).split())
+    assert "Going by that, a program crashed: user1/cfd-4136.err:1 srun: error: cn04" in text
+    assert "cause_line\tuser1/cfd-4136.err:1" not in store.text("by-job/4136/job.tsv")
+    tallyfs("rebuild", store.path, *re.search(r"rebuild STORE (.*?)`", text)[1].split())
+    text = why(store, 4136)
+    assert "Cause: going by its own output, a program crashed" in text and "rebuild" not in text
+
+
+@pytest.mark.parametrize("job, name, text, mtime, is_offered", [
+    (100, "out_100.txt", "done\n", "2026-03-01", True),
+    ("100_2", "out-100_2.txt", "done\n", "2026-03-01", True),
+    (5, "a b-5.err", "srun: Force Terminated StepId=5.0\n", "2026-03-01", True),
+    (5, "epoch-5.txt", "ValueError: x\n", "2026-03-01", False),
+    (100, "run-9000-step-100.txt", "ValueError: x\n", "2026-03-01", False),
+    (100, "out_100.txt", "ValueError: x\n", "2025-01-01", False),
+    (100, "dump-100.txt", "JobID|State\n100|FAILED\n", "2026-03-01", False)])
+def test_which_files_are_offered(explain, store, write, job, name, text, mtime, is_offered):
+    store.ingest(write(name, text, mtime))
+    assert ("may be its output" in explain(record(job=job), job=job)) == is_offered
 
 
 def test_a_large_array(explain):

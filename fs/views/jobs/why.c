@@ -8,6 +8,7 @@
 #include "fs/views/time_axis.h"
 #include "jobs/group.h"
 #include "jobs/why/task_causes.h"
+#include "jobs/why/untied_output.h"
 #include "jobs/why/unusual.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
 	MOST_ATTEMPTS = 2,
 	MOST_CAUSES = 5,
 	ROOT_ROWS = 4,
+	UNTIED_ROWS = 7,
 };
 
 struct sheet {
@@ -207,13 +209,32 @@ static void add_unusual(struct sheet *s, struct unusual *unusual)
 	add_quotes(s, &(struct clues){ unusual->clues, unusual->count }, NULL, SIZE_MAX, 2);
 }
 
+static void add_untied(struct sheet *s, const struct job *job, const struct untied_output *file)
+{
+	buf_addc(s->out, '\n');
+	buf_printf(&s->sentence, "%.*s may be its output, though no record says so.",
+		   FMT(file->source));
+	if (file->root && cause_words(file->cause))
+		buf_printf(&s->sentence, " Going by that, %s:", cause_words(file->cause));
+	end_sentence(s, 0);
+	if (file->root)
+		why_quote(s->out, file->root, 2, 1);
+	buf_adds(&s->sentence, "To tie it to the job, run `tallyfs rebuild STORE --source ");
+	source_add_as_word(&s->sentence, file->source);
+	buf_printf(&s->sentence, " --job %s`.", job->name);
+	end_sentence(s, 0);
+}
+
 static int add_single(struct sheet *s, const struct job *job, struct error *err)
 {
 	size_t earlier = MIN(MAX(job->attempts.len, 1) - 1, MOST_ATTEMPTS);
 	AUTO_VERDICT v = { 0 };
 	struct unusual unusual = { 0 };
+	struct untied_output untied = { 0 };
 
 	TRY(job_explain_last(&s->evidence, job, &v, err));
+	if (v.unexplained || v.root.cause == CAUSE_UNKNOWN)
+		TRY(untied_output_find(&s->evidence, job, &untied, err));
 	/* Such a line may be about any user. */
 	if (v.unexplained && !v.coincided.len && !store_is_shared(s->evidence.scan.snapshot->store))
 		TRY(evidence_unusual(&s->evidence, job, &unusual, err));
@@ -228,6 +249,8 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 		buf_adds(s->out, "\nEvidence:\n");
 		add_quotes(s, &v.cited, v.root_clue, SIZE_MAX, 2);
 	}
+	if (untied.source.len && has_room(s, UNTIED_ROWS))
+		add_untied(s, job, &untied);
 	s->rows = ROWS - last_rows - (earlier > 1 ? 1 : 0);
 	if (earlier)
 		TRY(add_attempts(s, job, err));
