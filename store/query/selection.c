@@ -160,8 +160,9 @@ int selection_add_span(struct selection *selection, struct scan *scan, const str
 }
 
 /*
- * A second thread joins in once the search has proved slow enough to pay for one. An unsettled
- * query looks at the whole store when it starts, which each thread would do again.
+ * A second thread joins in once the search has proved slow enough to pay for one, or at once if it
+ * is sure to be. An unsettled query looks at the whole store when it starts, which each thread
+ * would do again.
  */
 static int find_all(struct selection *selection, struct finder *f, size_t first, struct error *err)
 {
@@ -173,7 +174,8 @@ static int find_all(struct selection *selection, struct finder *f, size_t first,
 
 	int64_t slow_at = query && !query->unsettled ? steady_ns() + SLOW_NS : INT64_MAX;
 
-	if (slow_at != INT64_MAX && query->cost > COST_EXTENTS && segment_set_size(&likely) >= MANY)
+	if (slow_at != INT64_MAX && query->cost > COST_EXTENTS &&
+	    (query->cost >= COST_STRINGS || segment_set_size(&likely) >= MANY))
 		slow_at = 0;
 
 	for (size_t next = segment_set_next(&likely, 0); next < likely.count;) {
