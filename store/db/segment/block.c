@@ -1,5 +1,6 @@
 #include "db/segment/block.h"
 
+#include "base/simd.h"
 #include "db/codec/limits.h"
 #include "db/codec/predicted.h"
 #include "db/segment/chunk.h"
@@ -40,15 +41,45 @@ struct block_parser {
 	uint32_t string, line;
 };
 
+/* A bit for each of the LANES bytes from `at` on that is this one. */
+static inline unsigned places_of(char byte, struct slice text, size_t at)
+{
+	char tail[LANES];
+
+	return lanes_bits(lanes_at(lanes_source(text, at, tail, LANES)) == (unsigned char)byte);
+}
+
+static size_t count_of(char byte, struct slice text)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; at < text.len; at += LANES)
+		count += (size_t)__builtin_popcount(places_of(byte, text, at));
+	return count;
+}
+
 static bool find_lines(struct packed_block *block)
 {
-	struct slice rest = buf_slice(&block->text);
-	struct slice line;
+	const struct slice text = buf_slice(&block->text);
 
+	vec_reserve(&block->lines, count_of('\n', text) + 1);
 	vec_push(&block->lines, 0);
-	while (slice_cut(&rest, '\n', &line))
-		vec_push(&block->lines, (uint32_t)(block->text.len - rest.len));
-	return !line.len;
+	for (size_t at = 0; at < text.len; at += LANES)
+		for (unsigned ends = places_of('\n', text, at); ends; ends &= ends - 1)
+			vec_push(&block->lines, (uint32_t)at + (uint32_t)__builtin_ctz(ends) + 1);
+	return *vec_last(&block->lines) == text.len;
+}
+
+/* Threads that grow their vectors step by step often wait for the heap's lock. */
+static void reserve_for_variables(struct packed_block *block)
+{
+	size_t marks = count_of(VARIABLE_MARK, buf_slice(&block->text));
+	/* A single string may be full of marks, but each variable has a line. */
+	size_t variables = MIN(marks, block->lines.len);
+
+	vec_reserve(&block->variables, variables);
+	vec_reserve(&block->lists, 2 * variables);
+	vec_reserve(&block->bodies, 2 * variables);
 }
 
 static uint32_t lines_left(const struct block_parser *p)
@@ -103,6 +134,10 @@ static size_t add_forms(struct packed_block *block, struct block_variable *v)
 	size_t longest = 0;
 
 	v->list_count = v->kind == VARIABLE_TEXT ? 1 : 2;
+	if (v->kind != VARIABLE_TEXT) {
+		vec_reserve(&block->forms, v->form_count);
+		vec_reserve(&block->stretches, (size_t)2 * v->form_count);
+	}
 	for (uint32_t line = v->line; line < v->line + v->form_count; line++) {
 		uint32_t digits = v->kind == VARIABLE_TEXT ? 0 : add_form(block, line);
 
@@ -184,6 +219,8 @@ bool block_decode(struct packed_block *block)
 
 	if (!find_lines(block))
 		return false;
+	if (block->numbers.len)
+		reserve_for_variables(block);
 	while (p.in.in.len)
 		if (!add_singles(&p, get_uint(&p.in)) || !add_pattern(&p, get_uint(&p.in)))
 			return false;
