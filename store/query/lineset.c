@@ -127,12 +127,8 @@ VECTORISED uint64_t lineset_sum_page(const struct lineset *set, uint32_t from,
 		const uint32_t *some = values + (size_t)(w % PAGE_WORDS) * 64;
 		uint64_t bits = set->words[w] & mask;
 
-		if (bits == UINT64_MAX)
-			for (int i = 0; i < 64; i++)
-				sum += some[i];
-		else
-			for (; bits; bits &= bits - 1)
-				sum += some[__builtin_ctzll(bits)];
+		for (uint64_t i = 0; bits && i < 64; i++)
+			sum += some[i] & -(bits >> i & 1);
 	}
 	return sum;
 }

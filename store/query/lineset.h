@@ -29,7 +29,8 @@ bool lineset_keep_page(struct lineset *set, uint32_t page, const uint8_t *hits);
 /* The same for PAGE_WORDS of bits. */
 bool lineset_keep_bits(struct lineset *set, uint32_t page, const uint64_t *hits);
 
-/* Adds up the values of a page, by line % PAGE_LINES, for the set's lines from this one on. */
+/* Adds up the values of a page, by line % PAGE_LINES, for the set's lines from this one on. It may
+ * read all PAGE_LINES. */
 uint64_t lineset_sum_page(const struct lineset *set, uint32_t from, const uint32_t *values);
 
 /* From its first to its last line in a page that has one, counted within the page. */

@@ -86,6 +86,27 @@ SPELL void split_decimals(const struct spelled_column *c, size_t groups, uint32_
 	}
 }
 
+/* The same for numbers of one group, whose digits are counted in vectors. */
+SPELL void take_short_decimals(const struct spelled_column *c, uint32_t *restrict out,
+			       uint32_t *restrict counts)
+{
+	const struct number_list numbers = c->block->lists.at[c->variable->list + 1];
+	const size_t count = c->count;
+
+	for (size_t i = 0; i < count; i++)
+		out[i] = (uint32_t)(bits_at(numbers.bits, (size_t)c->members[i] * numbers.width) &
+				    numbers.mask);
+	for (size_t i = 0; i < count; i++) {
+		int32_t number = (int32_t)(out[i] += (uint32_t)numbers.base);
+		uint32_t digits = 0;
+
+#pragma GCC unroll 8
+		for (int32_t power = 1; power < SHORT_NUMBER; power *= 10)
+			digits += number >= power;
+		counts[i] = digits;
+	}
+}
+
 VECTORISED static void find_decimals(const struct spelled_column *c, struct digit_rows *rows)
 {
 	const struct block_variable *v = c->variable;
@@ -94,7 +115,7 @@ VECTORISED static void find_decimals(const struct spelled_column *c, struct digi
 
 	rows->width = (size_t)(MAX(most, v->most_marks) + 7) / 8 * 8;
 	if (rows->width == 8)
-		split_decimals(c, 1, groups, rows->counts);
+		take_short_decimals(c, groups, rows->counts);
 	else if (rows->width == 16)
 		split_decimals(c, 2, groups, rows->counts);
 	else
