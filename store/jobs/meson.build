@@ -22,6 +22,7 @@ core_sources += files(
   'withhold.c',
   'zone_advice.c',
   'zone_shift.c',
+  'why/array_node.c',
   'why/cause.c',
   'why/error_blocks.c',
   'why/evidence.c',

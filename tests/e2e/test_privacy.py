@@ -250,6 +250,20 @@ def test_why_offers_no_untied_file_to_a_user(store, put):
         assert b"secret" not in read(mnt / "by-job/700/why", ANN)
 
 
+def test_a_task_counts_no_tasks_of_another_user(store, put):
+    def array(number, last):
+        return "".join(row(f"{number}_{n}", NAMES[uid], uid, raw=number * 10 + n)
+                       for n, uid in enumerate((ANN, ANN, last))) + row(
+            f"{number}_3", "ann", ANN, raw=number * 10 + 3).replace(
+                "FAILED|1:0", "COMPLETED|0:0").replace("cn01", "cn02")
+
+    store.ingest(put("sacct.txt", HEADER + array(7, ANN) + array(8, BOB)))
+    assert "3 of 3 failed on cn01" in store.text("by-job/8_0/why")
+    with store.mount("-o", "allow_other") as mnt:
+        assert b"3 of 3 failed on cn01" in read(mnt / "by-job/7_0/why", ANN)
+        assert b"failed on cn01" not in read(mnt / "by-job/8_0/why", ANN)
+
+
 def test_output_goes_to_its_owners_job_of_two_with_one_id(store, put):
     store.ingest(put("sacct.txt", HEADER + row(1, "ann", ANN) + row(1, "bob", BOB, "2026-02-01")),
                  *(put(f"home/{uid}/slurm-1.out", NAMES[uid], uid) for uid in NAMES))

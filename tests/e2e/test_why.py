@@ -293,6 +293,26 @@ def test_a_large_array(explain):
     assert "41 tasks" in text and "100_40 ended as TIMEOUT" in text and "unknown, 40 tasks" in text
 
 
+def task(number, node, state):
+    return record(state, "1:0" if state == "FAILED" else "0:0", f"100_{number}").replace(
+        "g[1-2]", node)
+
+
+def test_a_task_tells_of_the_node_that_its_arrays_failures_share(explain, store):
+    tasks = [("g1", "FAILED")] * 6 + [("g2", "COMPLETED")] * 9 + [
+        ("g2", "FAILED"), ("g1", "COMPLETED"), ("g1", "CANCELLED")]
+    explain("".join(task(number, *each) for number, each in enumerate(tasks)))
+    told = [number for number in range(len(tasks)) if "array" in why(store, f"100_{number}")]
+    assert told == list(range(6))
+    for job in ("100", "100_5"):
+        assert "node: 6 of 7 failed on g1, and 1 of 10 elsewhere." in why(store, job)
+
+
+def test_a_task_of_a_very_large_array_points_to_it(explain):
+    rows = [task(n, *(("g2", "COMPLETED") if n % 2 else ("g1", "FAILED"))) for n in range(2001)]
+    assert "see by-job/100/why" in explain("".join(rows), job="100_0")
+
+
 def test_the_end_of_a_long_output(explain):
     text = explain(record(), output="ERROR: early\n" + "step\n" * 70000 + "ValueError: late\n")
     assert "slurm-100.out:70002  ValueError: late" in text and "early" not in text

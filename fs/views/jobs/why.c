@@ -7,7 +7,7 @@
 #include "fs/views/screen.h"
 #include "fs/views/time_axis.h"
 #include "jobs/group.h"
-#include "jobs/why/task_causes.h"
+#include "jobs/why/array_node.h"
 #include "jobs/why/untied_output.h"
 #include "jobs/why/unusual.h"
 
@@ -209,6 +209,39 @@ static void add_unusual(struct sheet *s, struct unusual *unusual)
 	add_quotes(s, &(struct clues){ unusual->clues, unusual->count }, NULL, SIZE_MAX, 2);
 }
 
+static void add_tally(struct buf *out, const struct shared_node *node)
+{
+	buf_printf(out, "%s of %s failed on %.*s, ", human_count(node->failed).text,
+		   human_count(node->tasks).text, FMT(node->name));
+	buf_printf(out, "and %s of %s elsewhere.", human_count(node->failed_elsewhere).text,
+		   human_count(node->tasks_elsewhere).text);
+}
+
+/* For a task that failed: whether its node is what the array's failures share. */
+static int note_array(const struct snapshot *snapshot, const struct job *job, struct verdict *v,
+		      struct error *err)
+{
+	struct slice node = task_node(job, v->root);
+	AUTO_DROP struct array_node *found = NULL;
+
+	if (job->id.kind != PART_TASK || job->whole || !state_is_finished(job->facts.state) ||
+	    v->root.cause == CAUSE_NONE || !node.len)
+		return 0;
+	TRY(array_node_find(snapshot, job, node, &found, err));
+	if (!found)
+		return 0;
+	if (found->is_too_large) {
+		buf_printf(&v->notes,
+			   "For what its array's failures share, see by-job/%" PRIu64 "/why.",
+			   job->id.number);
+	} else {
+		buf_adds(&v->notes, "Its array's failures share this node: ");
+		add_tally(&v->notes, &found->node);
+	}
+	buf_addc(&v->notes, '\n');
+	return 0;
+}
+
 static void add_untied(struct sheet *s, const struct job *job, const struct untied_output *file)
 {
 	buf_addc(s->out, '\n');
@@ -233,6 +266,7 @@ static int add_single(struct sheet *s, const struct job *job, struct error *err)
 	struct untied_output untied = { 0 };
 
 	TRY(job_explain_last(&s->evidence, job, &v, err));
+	TRY(note_array(s->evidence.scan.snapshot, job, &v, err));
 	if (v.unexplained || v.root.cause == CAUSE_UNKNOWN)
 		TRY(untied_output_find(&s->evidence, job, &untied, err));
 	/* Such a line may be about any user. */
@@ -287,10 +321,8 @@ static void add_shared_node(struct sheet *s, const struct task_causes *all)
 
 	if (!task_causes_share_node(all, &node))
 		return;
-	buf_printf(&s->sentence, "The failures share a node: %s of %s failed on %.*s, ",
-		   human_count(node.failed).text, human_count(node.tasks).text, FMT(node.name));
-	buf_printf(&s->sentence, "and %s of %s elsewhere.", human_count(node.failed_elsewhere).text,
-		   human_count(node.tasks_elsewhere).text);
+	buf_adds(&s->sentence, "The failures share a node: ");
+	add_tally(&s->sentence, &node);
 	end_sentence(s, 0);
 }
 

@@ -33,6 +33,14 @@ static void tally_node(struct task_causes *all, struct slice node, bool has_fail
 	all->tallies.at[id].failed += has_failed;
 }
 
+struct slice task_node(const struct job *task, struct job_cause found)
+{
+	/* A person or the scheduler took it away. */
+	if (found.cause >= CAUSE_CANCELLED && found.cause <= CAUSE_REJECTED)
+		return S("");
+	return found.host.len ? found.host : task->facts.texts[JOB_NODES];
+}
+
 static int count_part(const struct job *part, void *context, struct error *err)
 {
 	struct task_walk *walk = context;
@@ -47,11 +55,10 @@ static int count_part(const struct job *part, void *context, struct error *err)
 		return 0;
 	TRY(job_cause(&walk->finder, part, &found, err));
 
-	struct slice node = found.host.len ? found.host : part->facts.texts[JOB_NODES];
+	struct slice node = task_node(part, found);
 	struct cause_group *group = &all->groups[found.cause];
 
-	/* A task that a person or the scheduler took away says nothing of its node. */
-	if (node.len && (found.cause < CAUSE_CANCELLED || found.cause > CAUSE_REJECTED))
+	if (node.len)
 		tally_node(all, node, found.cause != CAUSE_NONE);
 	if (found.cause == CAUSE_NONE)
 		return 0;

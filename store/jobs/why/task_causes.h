@@ -24,6 +24,9 @@ void task_causes_release(struct task_causes *all);
 int task_causes_find(const struct snapshot *snapshot, const struct job *whole,
 		     struct task_causes *out, struct error *err);
 
+/* The node that a task with this cause counts for; empty if it says nothing of any. */
+struct slice task_node(const struct job *task, struct job_cause found);
+
 struct shared_node {
 	struct slice name;
 	uint64_t tasks, failed, tasks_elsewhere, failed_elsewhere;
