@@ -4,6 +4,9 @@
 
 #include "base/escape.h"
 
+const char *const svg_line_colours[SVG_LINE_COLOURS] = { "#0072b2", "#d55e00", "#009e73",
+							 "#cc79a7", "#e69f00", "#56b4e9" };
+
 const struct svg_font svg_title = { 17, SVG_INK, "start", true };
 const struct svg_font svg_small_title = { 16, SVG_INK, "start", true };
 const struct svg_font svg_left = { 12, SVG_INK, "start" };

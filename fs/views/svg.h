@@ -10,6 +10,10 @@
 #define SVG_FAINT_INK "#666666"
 #define SVG_GRID "#e4e4e4"
 
+/* Okabe and Ito's, for colour blindness. */
+enum { SVG_LINE_COLOURS = 6 };
+extern const char *const svg_line_colours[SVG_LINE_COLOURS];
+
 struct svg_point {
 	double x, y;
 };

@@ -84,7 +84,7 @@ int comparison_add(struct comparison *c, uint32_t side, struct profile *profile,
 int comparison_add_run(struct comparison *c, uint32_t side, const struct snapshot *snapshot,
 		       const struct run *run, struct error *err)
 {
-	AUTO(profile_free_p) struct profile *profile = profile_new();
+	AUTO(profile_free_p) struct profile *profile = profile_new(DERIVED_WHOLE);
 
 	TRY(profile_add_run(profile, snapshot, run, err));
 	return comparison_add(c, side, profile, (struct slice[]){ S(""), S("") }, err);
@@ -254,7 +254,7 @@ int average_over_repeats(const struct snapshot *snapshot, const struct run *run,
 	if (run_size(run).values >= LONG_TABLE)
 		return 0;
 
-	AUTO(profile_free_p) struct profile *profile = profile_new();
+	AUTO(profile_free_p) struct profile *profile = profile_new(DERIVED_WHOLE);
 
 	TRY(profile_add_run(profile, snapshot, run, err));
 	TRY(profile_each(profile, take_mean, &s, err));

@@ -46,6 +46,9 @@ struct sample_grouping {
 	void *context;
 	struct slice name; /* of a column or a region's label that it needs all the same */
 	bool by_time;      /* it needs each sample's time */
+	/* Rows without a region that agree in group and labels are repeats, whatever else they
+	 * hold. */
+	bool rows_are_runs;
 };
 
 int derivation_add_grouped(struct derivation *d, const struct snapshot *snapshot,

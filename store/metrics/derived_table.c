@@ -176,6 +176,7 @@ int derivation_add_grouped(struct derivation *d, const struct snapshot *snapshot
 	AUTO(feed_release) struct run_feed r = { run, { d, grouping } };
 
 	TRY(derivation_enter_run(d, run, err));
+	d->placer.repeats.rows_are_runs = grouping && grouping->rows_are_runs;
 	TRY(values_each(snapshot, run, feed_block, feed_value, &r, err));
 	return flush(&r, err);
 }

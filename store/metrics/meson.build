@@ -37,6 +37,7 @@ core_sources += files(
   'scaling.c',
   'scoped_metric.c',
   'spread.c',
+  'sweep.c',
   'time_cover.c',
   'trials.c',
   'value_key.c',

@@ -35,11 +35,11 @@ struct profile {
 	struct buf key, record;
 };
 
-struct profile *profile_new(void)
+struct profile *profile_new(enum derived_detail detail)
 {
 	struct profile *p = NEW(struct profile);
 
-	p->derivation = derivation_new(DERIVED_WHOLE);
+	p->derivation = derivation_new(detail);
 	p->sums = sorter_new(SORTER_MEMORY);
 	return p;
 }
@@ -256,14 +256,33 @@ static int add_block(struct values *values, const struct column_block *block, vo
 	return 1;
 }
 
-int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
-		    struct error *err)
+static int add_quantities(struct profile *p, const struct snapshot *snapshot, const struct run *run,
+			  struct error *err)
 {
 	p->run = run;
-	TRY(derivation_add_run(p->derivation, snapshot, run, err));
 	repeat_finder_enter(&p->repeats, run);
 	TRY(values_each(snapshot, run, add_block, add_value, p, err));
 	return run_increases_each(snapshot, run, add_increase, p, err);
+}
+
+int profile_add_run(struct profile *p, const struct snapshot *snapshot, const struct run *run,
+		    struct error *err)
+{
+	TRY(derivation_add_run(p->derivation, snapshot, run, err));
+	return add_quantities(p, snapshot, run, err);
+}
+
+/* The quantities are read for the spread that perf reports with them, which no table has. */
+int profile_add_grouped(struct profile *p, const struct snapshot *snapshot, const struct run *run,
+			const struct sample_grouping *grouping, struct error *err)
+{
+	TRY(derivation_add_grouped(p->derivation, snapshot, run, grouping, err));
+	return run_is_timed_table(run) ? 0 : add_quantities(p, snapshot, run, err);
+}
+
+int profile_set_group(struct profile *p, struct slice group, struct error *err)
+{
+	return derivation_set_group(p->derivation, group, err);
 }
 
 /* A count with modifiers is part of the one without. */
@@ -441,6 +460,7 @@ int profile_each(struct profile *p,
 		row = (struct profile_row){
 			slice_of(figure.metric), slice_of(figure.unit), true, true, true, { e, e }
 		};
+		row.group = figure.labels;
 		TRY(visit(&row, context, err));
 	}
 	TRY(found);

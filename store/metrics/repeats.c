@@ -22,21 +22,33 @@ void repeat_finder_release(struct repeat_finder *f)
 	buf_release(&f->key);
 }
 
-/* A column that is no known kind of result may be a setting, by which rows differ after all. */
-void repeat_finder_enter(struct repeat_finder *f, const struct run *run)
+bool column_may_be_setting(struct metric column)
 {
 	AUTO_QUANTITY q = { 0 };
-	bool is_timed = false;
 
-	f->rows_repeat = slice_eq(buf_slice(&run->format), S("table"));
-	for (size_t i = 0; f->rows_repeat && i < run->stats.len; i++) {
-		if (column_role_of(run_metric(run, i).name))
-			continue;
+	catalogue_identify(column, &q);
+	return !column_role_of(column.name) && !q.additive && q.kind != QUANTITY_RATIO &&
+	       q.kind != QUANTITY_POWER;
+}
+
+bool run_is_timed_table(const struct run *run)
+{
+	AUTO_QUANTITY q = { 0 };
+
+	if (!slice_eq(buf_slice(&run->format), S("table")))
+		return false;
+	for (size_t i = 0; q.kind != QUANTITY_TIME && i < run->stats.len; i++)
 		catalogue_identify(run_metric(run, i), &q);
-		is_timed |= q.kind == QUANTITY_TIME;
-		f->rows_repeat = q.additive || q.kind == QUANTITY_RATIO || q.kind == QUANTITY_POWER;
-	}
-	f->rows_repeat &= is_timed;
+	return q.kind == QUANTITY_TIME;
+}
+
+/* Rows may differ after all by a column that is no known kind of result. */
+void repeat_finder_enter(struct repeat_finder *f, const struct run *run)
+{
+	f->rows_are_runs = false;
+	f->rows_repeat = run_is_timed_table(run);
+	for (size_t i = 0; f->rows_repeat && i < run->stats.len; i++)
+		f->rows_repeat = !column_may_be_setting(run_metric(run, i));
 }
 
 static void put_labels(struct buf *out, const struct value *value, unsigned roles)
@@ -94,9 +106,9 @@ static void place_report(struct repeat_finder *f, const struct value *value, str
 }
 
 /* `roles` are those of the labels that the file itself gave. */
-static bool counts_rows(const struct repeat_finder *f, unsigned roles)
+static bool counts_rows(const struct repeat_finder *f, unsigned roles, bool has_time)
 {
-	return f->rows_repeat && roles & LABEL_CASE &&
+	return (f->rows_are_runs || (f->rows_repeat && roles & LABEL_CASE && !has_time)) &&
 	       !(roles & ~(LABEL_CASE | LABEL_LANE | LABEL_NOTE));
 }
 
@@ -107,16 +119,13 @@ bool repeat_finder_may_count(const struct repeat_finder *f, const struct column_
 	/* A column such as `seed` tells its rows apart only where it is not empty. */
 	vec_each(metric, &block->columns.metrics)
 		roles &= ~(block->names[metric->forms.name].as_column & LABEL_REPEAT);
-	return counts_rows(f, roles) && !value_columns_have_times(&block->columns);
+	return counts_rows(f, roles, value_columns_have_times(&block->columns));
 }
 
 static bool is_result_row(const struct repeat_finder *f, const struct value *value)
 {
-	unsigned roles = 0;
-
-	for (size_t i = 0; f->rows_repeat && i < value->label_count + value->note_count; i++)
-		roles |= value->labels[i].role & LABEL_OF_FILE ? 0 : value->labels[i].role;
-	return counts_rows(f, roles) && value->sample.time == TIME_NONE;
+	return (f->rows_repeat || f->rows_are_runs) &&
+	       counts_rows(f, value_own_roles(value), value->sample.time != TIME_NONE);
 }
 
 void repeat_finder_place(struct repeat_finder *f, const struct value *value, bool is_monitor)

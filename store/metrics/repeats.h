@@ -11,12 +11,18 @@
 
 #include "metrics/values.h"
 
+/* Whether it is a table with a column of durations. */
+bool run_is_timed_table(const struct run *run);
+/* Whether a column of numbers is neither a known setting nor a known kind of result. */
+bool column_may_be_setting(struct metric column);
+
 /* Zero is empty. */
 struct repeat_finder {
 	struct buf case_key,
 		/* Those of the latest sample. Without repeats, `repeat_key` is empty. */
 		repeat_key;
 	bool rows_repeat;
+	bool rows_are_runs; /* may be set after repeat_finder_enter(): see struct sample_grouping */
 	struct interner streams, subjects;
 	VEC(uint32_t) subject_counts; /* for each stream */
 	VEC(struct repeated_subject) states;

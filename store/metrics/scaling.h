@@ -1,27 +1,23 @@
-/* How run time changes with a label, such as the number of threads. */
+/* How run time changes with a label, such as the number of threads, at each other setting. */
 #pragma once
 
-#include "metrics/value_key.h"
-
-enum { MOST_SCALING_POINTS = 1000 }; /* the runs are read again for each */
-
-/* A label's value as an amount, such as of threads; NaN unless it is a number above 0. */
-double scaling_amount(struct slice value);
+#include "metrics/spread.h"
+#include "metrics/sweep.h"
 
 struct scaling_point {
-	struct slice value;
-	double amount; /* the value as a number above 0, or NaN */
-	uint64_t runs;
-	struct number runtime;
-	double stddev, speedup, efficiency; /* against the first point; each may be NaN */
+	struct slice settings, value; /* points with equal settings (sweep.h) make a curve */
+	double amount;                /* the value as a number above 0, or NaN */
+	struct spread runtime;
+	double speedup, efficiency; /* against the first point of its curve; each may be NaN */
 };
 
 /* Zero is empty. */
-struct scaling_curve {
-	struct interner values;
-	VEC(struct scaling_point) points; /* in order of value; only those that have a run time */
+struct scaling_curves {
+	struct interner texts;
+	VEC(struct scaling_point) points; /* by curve, then by value; those that have a run time */
+	size_t curves;
 };
 
-void scaling_release(struct scaling_curve *s);
-int scaling_measure(struct scaling_curve *s, struct value_scope scope, struct slice label,
+void scaling_release(struct scaling_curves *s);
+int scaling_measure(struct scaling_curves *s, struct value_scope scope, struct slice label,
 		    struct error *err);

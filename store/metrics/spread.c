@@ -22,8 +22,7 @@ void spread_merge(struct spread *s, struct spread more)
 	s->count += more.count;
 }
 
-/* NaN without repeats. */
-static double spread_variance(struct spread s)
+double spread_variance(struct spread s)
 {
 	return s.count > 1 ? s.squares / (double)(s.count - 1) : NAN;
 }

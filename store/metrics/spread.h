@@ -14,6 +14,8 @@ struct spread {
 void spread_add(struct spread *s, double value);
 /* Adds more repeats of the same measurement. */
 void spread_merge(struct spread *s, struct spread more);
+/* NaN without repeats. */
+double spread_variance(struct spread s);
 /* Makes `s` that of its sum with another, independent measurement. */
 void spread_sum(struct spread *s, struct spread other);
 

@@ -44,7 +44,7 @@ static int note_run(const struct run *run, void *context, struct error *err)
 	return sorter_add(s->runs, buf_slice(&key), slice_of(run->name), err);
 }
 
-static int end_trial(struct comparison *c, uint32_t side, struct profile *profile, struct slice key,
+static int end_trial(const struct trial_visitor *visitor, struct profile *profile, struct slice key,
 		     struct error *err)
 {
 	struct wire w = { key };
@@ -52,11 +52,11 @@ static int end_trial(struct comparison *c, uint32_t side, struct profile *profil
 
 	labels[BY_ALL_LABELS] = get_text(&w);
 	labels[BY_SETTINGS] = get_text(&w);
-	return comparison_add(c, side, profile, labels, err);
+	return visitor->end(profile, labels, visitor->context, err);
 }
 
-int trials_add(struct comparison *c, uint32_t side, struct value_scope scope, struct slice varied,
-	       struct error *err)
+int trials_each(struct value_scope scope, struct slice varied, const struct trial_visitor *visitor,
+		struct error *err)
 {
 	AUTO(sorter_free_p) struct sorter *runs = sorter_new(SORTER_MEMORY);
 	AUTO_BUF trial = { 0 };
@@ -70,16 +70,47 @@ int trials_add(struct comparison *c, uint32_t side, struct value_scope scope, st
 	int found = sorter_next(runs, &key, &name, err);
 
 	while (found > 0) {
-		AUTO(profile_free_p) struct profile *profile = profile_new();
+		AUTO(profile_free_p) struct profile *profile = profile_new(visitor->detail);
 
 		for (buf_set(&trial, key); found > 0 && slice_eq(key, buf_slice(&trial));
 		     found = sorter_next(runs, &key, &name, err)) {
 			TRY(run_named(scope.snapshot, name, &run, err));
 			run_choose(&run, scope.choice);
-			TRY(profile_add_run(profile, scope.snapshot, &run, err));
+			TRY(visitor->add(profile, &run, visitor->context, err));
 		}
 		TRY(found);
-		TRY(end_trial(c, side, profile, buf_slice(&trial), err));
+		TRY(end_trial(visitor, profile, buf_slice(&trial), err));
 	}
 	return found;
+}
+
+struct side_feed {
+	const struct snapshot *snapshot;
+	struct comparison *comparison;
+	uint32_t side;
+};
+
+static int add_run(struct profile *trial, const struct run *run, void *context, struct error *err)
+{
+	const struct side_feed *f = context;
+
+	return profile_add_run(trial, f->snapshot, run, err);
+}
+
+static int add_trial(struct profile *trial, const struct slice *labels, void *context,
+		     struct error *err)
+{
+	const struct side_feed *f = context;
+
+	return comparison_add(f->comparison, f->side, trial, labels, err);
+}
+
+int trials_add(struct comparison *c, uint32_t side, struct value_scope scope, struct slice varied,
+	       struct error *err)
+{
+	struct side_feed feed = { scope.snapshot, c, side };
+
+	return trials_each(scope, varied,
+			   &(struct trial_visitor){ DERIVED_WHOLE, add_run, add_trial, &feed },
+			   err);
 }

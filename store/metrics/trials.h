@@ -8,6 +8,18 @@
 #include "metrics/comparison.h"
 #include "metrics/value_key.h"
 
+struct trial_visitor {
+	enum derived_detail detail; /* of the trials' profiles */
+	int (*add)(struct profile *trial, const struct run *run, void *context, struct error *err);
+	/* After a trial's runs. `labels` are as for comparison_add(). */
+	int (*end)(struct profile *trial, const struct slice *labels, void *context,
+		   struct error *err);
+	void *context;
+};
+
+/* The label `varied`, if not empty, sets no trial apart. */
+int trials_each(struct value_scope scope, struct slice varied, const struct trial_visitor *visitor,
+		struct error *err);
 /* `varied` is the label by which the sides differ. */
 int trials_add(struct comparison *c, uint32_t side, struct value_scope scope, struct slice varied,
 	       struct error *err);

@@ -136,6 +136,15 @@ double value_label_number(const struct value *value, struct slice name)
 	return number_real(reading.number);
 }
 
+unsigned value_own_roles(const struct value *value)
+{
+	unsigned roles = 0;
+
+	for (size_t i = 0; i < value->label_count + value->note_count; i++)
+		roles |= value->labels[i].role & LABEL_OF_FILE ? 0 : value->labels[i].role;
+	return roles;
+}
+
 void put_value_sample(struct buf *out, const struct value *value)
 {
 	put_uint(out, value->sample.number);

@@ -35,6 +35,9 @@ struct slice value_label_or_column(const struct value *value, struct slice name,
 /* What value_label() gives, as a number; or NaN. */
 double value_label_number(const struct value *value, struct slice name);
 
+/* Those of the labels and notes that the file itself gave. */
+unsigned value_own_roles(const struct value *value);
+
 typedef VEC(struct sample_label) sample_labels;
 
 /* A copy of a value's sample, labels and notes. */

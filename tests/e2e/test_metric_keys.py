@@ -222,6 +222,77 @@ def test_a_table_is_a_sweep_too(store, write):
     assert (row["a"], row["b"], row["verdict"]) == ("9", "4.5", "lower")
 
 
+def curves(store, path="metrics/scaling/threads.tsv"):
+    """Each row's runs, run time and speedup, by its value."""
+    return {row["value"]: (int(row["runs"]), approx(float(row["runtime_s"])),
+                           row["speedup"] != "NA" and approx(float(row["speedup"]), rel=1e-5))
+            for row in store.tsv(path)}
+
+
+def test_unlike_runs_have_a_curve_each(store, write, inputs):
+    for build, seconds in ("old", 8), ("new", 2):
+        for threads in 1, 2:
+            write(f"p-{build}-{threads}.txt", report(seconds / threads))
+    write("t.csv", "threads,runtime\n1,90\n8,30\n")
+    write("u.csv", "threads,runtime\n1,7\n2,7\n")
+    store.ingest(inputs, "--pattern=p-%{build}-%{threads}.txt")
+    assert curves(store) == {
+        "1 [build=new]": (1, 2, 1), "2 [build=new]": (1, 1, 2), "1 [build=old]": (1, 8, 1),
+        "2 [build=old]": (1, 4, 2), "1 [run=t.csv]": (1, 90, 1), "8 [run=t.csv]": (1, 30, 3),
+        "1 [run=u.csv]": (1, 7, 1), "2 [run=u.csv]": (1, 7, 1)}
+    assert {"build=new", "build=old", "run=t.csv", "run=u.csv", "8"} <= set(
+        texts(store, "metrics/scaling/threads.svg"))
+
+
+@pytest.mark.parametrize("repeats", [2, 400])  # a long table is stored by column
+@pytest.mark.parametrize("setting,extra", [
+    ("size", ""), ("n", ""), ("app", ""), ("n", "residual"), ("size", "name"), ("size", "job"),
+    ("size", "timestamp"), ("size", "seed")])
+def test_rows_with_other_settings_are_not_added(store, write, setting, extra, repeats):
+    rng = random.Random(3)
+    times = {(threads, f"a{n}" if setting == "app" else n): [
+        rng.randrange(1, 999) for _ in range(repeats + threads)]
+        for threads in (1, 2, 4) for n in (100, 200, 300) if (threads, n) != (1, 300)}
+    rows = [(*key, time) for key, sample in times.items() for time in sample]
+    rng.shuffle(rows)
+    first = START if extra == "timestamp" else 1
+    store.ingest(write("t.csv", table(f"threads,{setting},runtime" + (extra and f",{extra}"), [
+        (*row, f"r{n}" if extra == "name" else first + 1000 * n)[:4 if extra else 3]
+        for n, row in enumerate(rows)])))
+    means = {key: statistics.mean(sample) for key, sample in times.items()}
+    assert curves(store) == {
+        f"{threads} [{setting}={n}]": (repeats + threads, mean,
+                                       means.get((1, n), means[2, n]) / mean)
+        for (threads, n), mean in means.items()}
+
+
+def test_a_files_rows_with_other_settings_are_not_added(store, write, inputs):
+    for threads in 1, 2:
+        write(f"t{threads}.csv", table("size,runtime", [(10, 8 / threads), (20, 9)]))
+    store.ingest(inputs, "--pattern=t%{threads}.csv")
+    assert curves(store) == {"1 [size=10]": (1, 8, 1), "2 [size=10]": (1, 4, 2),
+                             "1 [size=20]": (1, 9, 1), "2 [size=20]": (1, 9, 1)}
+
+
+def test_scaling_keeps_the_spread_that_perf_reports(store, write, inputs):
+    for threads, seconds in (1, 8), (2, 4):
+        write(f"p-{threads}.txt", " Performance counter stats for './a' (4 runs):\n\n"
+              "             10.00 msec task-clock\n\n"
+              f"            {seconds}.0000 +- 0.2500 seconds time elapsed  ( +-  3.12% )\n\n")
+    store.ingest(inputs, "--pattern=p-%{threads}.txt")
+    assert [list(row.values()) for row in store.tsv("metrics/scaling/threads.tsv")] == [
+        ["1", "4", "8", "0.5", "1", "1"], ["2", "4", "4", "0.5", "2", "1"]]
+
+
+def test_settings_that_rise_with_the_label(store, write):
+    store.ingest(write("strong.csv", "nodes,ranks,runtime\n1,32,8\n2,64,5\n"),
+                 write("weak.csv", "threads,size,runtime\n1,100,8\n2,200,9\n"))
+    assert curves(store, "metrics/scaling/nodes.tsv") == {"1": (1, 8, 1), "2": (1, 5, 1.6)}
+    assert curves(store) == {"1 [size=100]": (1, 8, False), "2 [size=200]": (1, 9, False)}
+    assert "No two numbers of this label were run with equal other settings" in texts(
+        store, "metrics/scaling/threads.svg")
+
+
 def test_labels_are_kept_replaced_and_checked(store, write):
     def labels():
         return [row["labels"] for row in store.tsv("metrics/by-name/cycles/values.tsv")]

@@ -4,7 +4,7 @@
 
 #include "base/sorter.h"
 #include "fs/views/metrics/metrics.h"
-#include "metrics/scaling.h"
+#include "metrics/sweep.h"
 #include "stats/sort_key.h"
 
 int list_in_order(struct rendering *rendering, enum node_kind kind, const struct interner *texts,
@@ -57,7 +57,7 @@ static int survey_labels(struct label_survey *s, struct value_scope scope, unsig
 		if (name == s->counts.len)
 			vec_push(&s->counts, (struct label_counts){ 0 });
 		s->counts.at[name].values += label.text.len > 0;
-		s->counts.at[name].amounts += !isnan(scaling_amount(label.text));
+		s->counts.at[name].amounts += !isnan(sweep_amount(label.text));
 	}
 	return 0;
 }
@@ -79,7 +79,7 @@ int scaling_list(const struct node *dir, struct rendering *rendering, struct err
 
 	TRY(survey_labels(&s, node_scope(dir), LABEL_CASE, err));
 	for (uint32_t i = 0; i < s.counts.len; i++) {
-		if (s.counts.at[i].amounts < 2 || s.counts.at[i].values > MOST_SCALING_POINTS)
+		if (s.counts.at[i].amounts < 2 || s.counts.at[i].values > MOST_SWEEP_POINTS)
 			continue;
 		intern(&entries, join(&name, intern_text(&s.names, i), '.', S("tsv")));
 		intern(&entries, join(&name, intern_text(&s.names, i), '.', S("svg")));

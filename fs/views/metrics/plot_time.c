@@ -8,10 +8,9 @@
 enum { LEFT = 92, RIGHT = 920, BOTTOM = 366, LEGEND = 424, LEGEND_PITCH = 20, LEGEND_COLUMNS = 54 };
 enum { MOST_EDGES = 120, MOST_TICKS = 10, MOST_DOTS = 40 };
 
-/* Okabe and Ito's, for colour blindness. */
-static const char *const colours[TRACE_LINES] = { "#0072b2", "#d55e00", "#009e73",
-						  "#cc79a7", "#e69f00", "#56b4e9" };
 #define REST_COLOUR "#999999"
+
+_Static_assert((int)TRACE_LINES <= SVG_LINE_COLOURS, "each line has its own colour");
 
 struct time_chart {
 	struct buf *out;
@@ -182,8 +181,8 @@ int plot_over_time(const struct plot *plot, struct error *err)
 		draw_key(&c, t->line_count, t->rest.name, REST_COLOUR);
 	}
 	for (size_t i = 0; i < t->line_count; i++) {
-		draw_line(&c, &t->lines[i], colours[i]);
-		draw_key(&c, i, t->lines[i].name, colours[i]);
+		draw_line(&c, &t->lines[i], svg_line_colours[i]);
+		draw_key(&c, i, t->lines[i].name, svg_line_colours[i]);
 	}
 	return 1;
 }
