@@ -84,14 +84,10 @@ static void copy_facts(const struct job_facts *facts, struct job_row *row)
 }
 
 static int add_cause(struct row_maker *maker, const struct job *job, uint32_t attempt,
-		     struct job_row *row, struct error *err)
+		     struct job_cause cause, struct job_row *row, struct error *err)
 {
-	struct job_cause cause = { CAUSE_UNKNOWN };
-
-	if (maker->depth == WITH_CAUSES)
-		TRY(attempt + 1 < job->attempts.len
-			    ? attempt_cause(&maker->causes, job, attempt, &cause, err)
-			    : job_cause(&maker->causes, job, &cause, err));
+	if (maker->depth == WITH_CAUSES && attempt + 1 < job->attempts.len)
+		TRY(attempt_cause(&maker->causes, job, attempt, &cause, err));
 	row->numbers[TABLE_CAUSE] = cause.cause;
 	row->texts[TABLE_CAUSE_HOST] = cause.host;
 	return 0;
@@ -141,7 +137,7 @@ struct row_maker row_maker_for(const struct snapshot *snapshot, enum table_depth
 	return maker;
 }
 
-int job_to_rows(struct row_maker *maker, const struct job *job, struct page_draft *draft,
+int job_to_rows(struct row_maker *maker, const struct job *job, struct job_cause cause, struct page_draft *draft,
 		struct error *err)
 {
 	uint32_t last = job->attempts.len ? (uint32_t)job->attempts.len - 1 : 0;
@@ -172,7 +168,7 @@ int job_to_rows(struct row_maker *maker, const struct job *job, struct page_draf
 		row.numbers[TABLE_HEARD] = facts->numbers[JOB_END] == JOB_UNKNOWN
 						   ? last_heard(job, attempt, facts)
 						   : JOB_UNKNOWN;
-		TRY(add_cause(maker, job, attempt, &row, err));
+		TRY(add_cause(maker, job, attempt, cause, &row, err));
 		TRY(add_counters(maker, job, attempt, &row, err));
 		if (attempt == last) {
 			find_lines(job, &maker->lines);

@@ -1,5 +1,6 @@
 core_sources += files(
   'job_query.c',
+  'job_queue.c',
   'job_set.c',
   'job_to_rows.c',
   'joins.c',

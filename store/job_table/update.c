@@ -3,6 +3,7 @@
 #include "base/parallel_for.h"
 #include "base/wire.h"
 #include "base/zone.h"
+#include "job_table/job_queue.h"
 #include "job_table/job_to_rows.h"
 
 enum {
@@ -45,6 +46,7 @@ struct stretch_writer {
 	const struct table_update *update;
 	struct page_stretch *stretch;
 	struct page_bytes *bytes;
+	struct job_queue queue;
 	struct row_maker maker;
 	struct page_draft draft;
 	bool follows_cut; /* the draft starts in the middle of an array */
@@ -56,6 +58,7 @@ struct stretch_writer {
 
 static void stretch_writer_release(struct stretch_writer *w)
 {
+	job_queue_release(&w->queue);
 	row_maker_release(&w->maker);
 	page_draft_release(&w->draft);
 	job_rows_release(&w->old);
@@ -81,12 +84,23 @@ static int begin_job(struct stretch_writer *w, uint64_t number, struct error *er
 	return end_page(w, err);
 }
 
+static int write_queued(struct stretch_writer *w, struct error *err)
+{
+	if (w->maker.depth == WITH_CAUSES)
+		TRY(job_queue_find_causes(&w->queue, &w->maker.causes, err));
+	vec_each(queued, &w->queue.jobs) {
+		TRY(begin_job(w, queued->job->id.number, err));
+		TRY(job_to_rows(&w->maker, queued->job, queued->cause, &w->draft, err));
+	}
+	job_queue_clear(&w->queue);
+	return 0;
+}
+
 static int add_job(const struct job *job, void *context, struct error *err)
 {
 	struct stretch_writer *w = context;
 
-	TRY(begin_job(w, job->id.number, err));
-	return job_to_rows(&w->maker, job, &w->draft, err);
+	return job_queue_add(&w->queue, job) ? write_queued(w, err) : 0;
 }
 
 /* Goes through the old rows up to and with this number, and keeps them or not. */
@@ -124,7 +138,7 @@ static int write_stretch(void *context, unsigned member, size_t index, struct er
 	IN_ZONE(u->zone); /* that of the dates in jobs' names, even in an ingest */
 	AUTO(stretch_writer_release)
 	struct stretch_writer w = { u, stretch, u->bytes[member],
-				    row_maker_for(u->snapshot, u->base->depth),
+				    .maker = row_maker_for(u->snapshot, u->base->depth),
 				    .old_page = stretch->first_page };
 
 	for (size_t i = stretch->first_page; i < stretch->end_page; i++) {
@@ -140,6 +154,7 @@ static int write_stretch(void *context, unsigned member, size_t index, struct er
 		TRY(fresh.first ? pass_old_rows(&w, fresh.first - 1, true, err) : 0);
 		TRY(pass_old_rows(&w, fresh.last, false, err));
 		TRY(jobs_between(u->snapshot, fresh, add_job, &w, err));
+		TRY(write_queued(&w, err));
 	}
 	TRY(pass_old_rows(&w, UINT64_MAX, true, err));
 	return end_page(&w, err);
