@@ -363,9 +363,11 @@ int output_failure_find(struct evidence *e, const struct job *job, struct job_en
 		if (held->claim.kind != CLAIM_OUTPUT)
 			continue;
 		vec_push(&r.stretches, (struct output_stretch){ .held = held });
-		TRY(evidence_locate(e, held->line, &vec_last(&r.stretches)->start, err));
 		latest = MAX(latest, held->claim.time);
 	}
+	for (size_t i = 0; r.stretches.len > 1 && i < r.stretches.len; i++)
+		TRY(evidence_locate(e, r.stretches.at[i].held->line, &r.stretches.at[i].start,
+				    err));
 	vec_sort(&r.stretches, compare_stretches);
 	for (const struct output_stretch *next = r.stretches.at;
 	     next && next <= vec_last(&r.stretches);) {

@@ -240,12 +240,16 @@ static int read_printed(struct inquiry *q, struct error *err)
 		{ f->teardown.place, &q->printed.teardown },
 		{ f->stop.place, &q->printed.stop },
 		{ f->survived.place, &q->printed.survived },
-		{ f->last_words[0], &q->printed.last_words[0] },
-		{ f->last_words[1], &q->printed.last_words[1] },
 	};
+	/* Last words bear on the cause only by showing when a job that was stopped fell silent. */
+	bool needs_last_words = !q->verdict->is_brief || q->state == STATE_TIMEOUT ||
+				q->state == STATE_CANCELLED || f->stop.role;
 
 	for (size_t i = 0; i < COUNT_OF(lines); i++)
 		TRY(evidence_read_printed(q->evidence, lines[i].place, lines[i].clue, err));
+	for (size_t i = 0; needs_last_words && i < LAST_WORDS; i++)
+		TRY(evidence_read_printed(q->evidence, f->last_words[i], &q->printed.last_words[i],
+					  err));
 	return 0;
 }
 
