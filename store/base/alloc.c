@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/slice.h"
+
 static _Thread_local size_t allocated;
 
 size_t bytes_allocated(void)
@@ -49,6 +51,11 @@ void *xrealloc(void *old, size_t count, size_t size)
 char *xstrdup(const char *text)
 {
 	return checked(strdup(text));
+}
+
+char *xconcat(const char *first, const char *second)
+{
+	return slice_concat(slice_of(first), slice_of(second));
 }
 
 char *xprintf(const char *fmt, ...)

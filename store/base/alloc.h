@@ -35,6 +35,7 @@ void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonn
 /* The bytes that this thread has asked of xmalloc(), xcalloc() and xrealloc(), freed or not. */
 size_t bytes_allocated(void);
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
+char *xconcat(const char *first, const char *second) __attribute__((returns_nonnull, malloc));
 char *xprintf(const char *fmt, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 

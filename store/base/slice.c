@@ -60,12 +60,19 @@ const char *slice_find(struct slice text, struct slice needle)
 	}
 }
 
+char *slice_concat(struct slice first, struct slice second)
+{
+	char *copy = xmalloc(first.len + second.len + 1);
+
+	if (first.len)
+		memcpy(copy, first.ptr, first.len);
+	if (second.len)
+		memcpy(copy + first.len, second.ptr, second.len);
+	copy[first.len + second.len] = '\0';
+	return copy;
+}
+
 char *slice_dup(struct slice s)
 {
-	char *copy = xmalloc(s.len + 1);
-
-	if (s.len)
-		memcpy(copy, s.ptr, s.len);
-	copy[s.len] = '\0';
-	return copy;
+	return slice_concat(s, S(""));
 }

@@ -280,5 +280,7 @@ bool slice_is_among(struct slice word, struct slice list, char separator);
 const char *slice_find(struct slice text, struct slice needle);
 /* A NUL-terminated copy that the caller frees. */
 char *slice_dup(struct slice s);
+/* The same for one text after another. */
+char *slice_concat(struct slice first, struct slice second);
 /* XXH3. Stores hold these values, so the function is part of their format. */
 uint64_t slice_hash(struct slice s, uint64_t seed);

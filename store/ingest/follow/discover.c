@@ -38,8 +38,8 @@ static uint32_t add_origin(struct listing *l, const struct walk_root *from)
 void discover_name(struct follower *f, struct listing *l, const struct folder *folder,
 		   const char *name)
 {
-	AUTO_FREE char *within = xprintf("%s%s", folder->path, name);
-	AUTO_FREE char *path = xprintf("%s%s", folder->origin.shown, within);
+	AUTO_FREE char *within = xconcat(folder->path, name);
+	AUTO_FREE char *path = xconcat(folder->origin.shown, within);
 	struct track *t = track_by_path(f, path);
 	struct stat st;
 
@@ -129,7 +129,7 @@ static void discover_entry(struct follower *f, const struct listing *l, const st
 			   const struct listed_file *namer)
 {
 	const struct walk_root *origin = entry_origin(l, e);
-	AUTO_FREE char *path = xprintf("%s%s", origin->shown, entry_path(l, e));
+	AUTO_FREE char *path = xconcat(origin->shown, entry_path(l, e));
 	struct stat st;
 
 	if (stat(path, &st))
@@ -185,7 +185,7 @@ static void list_named(struct follower *f, struct listing *l, struct folder *fol
 		f->has_gaps = true;
 		return;
 	}
-	origin->real = xprintf("%s%s", real, real[1] ? "/" : "");
+	origin->real = xconcat(real, real[1] ? "/" : "");
 	origin->root = xstrdup(origin->real);
 	origin->label = xstrdup("");
 	watch_folder(f, origin, "", &folder->names);

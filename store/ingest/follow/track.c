@@ -103,7 +103,7 @@ struct track *track_new(struct follower *f, int fd, const struct stat *st)
 void track_place(struct follower *f, struct track *t, const struct walk_root *origin,
 		 const char *within)
 {
-	AUTO_FREE char *path = xprintf("%s%s", origin->shown, within);
+	AUTO_FREE char *path = xconcat(origin->shown, within);
 	struct track *other = track_by_path(f, path);
 
 	if (other)
@@ -115,7 +115,7 @@ void track_place(struct follower *f, struct track *t, const struct walk_root *or
 	free(t->real_path);
 	t->path = TAKE(path);
 	t->within = xstrdup(within);
-	t->real_path = xprintf("%s%s", origin->real, within);
+	t->real_path = xconcat(origin->real, within);
 	walk_root_copy(&t->origin, origin);
 	t->is_lost = false;
 	set_add(&f->by_path, t, compare_paths);

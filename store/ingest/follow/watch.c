@@ -63,7 +63,7 @@ static bool is_local(const char *path)
 void watch_folder(struct follower *f, const struct walk_root *origin, const char *path,
 		  const struct interner *names)
 {
-	AUTO_FREE char *real = xprintf("%s%s", origin->real, path);
+	AUTO_FREE char *real = xconcat(origin->real, path);
 	int watch = f->inotify < 0 ? -1 : inotify_add_watch(f->inotify, real, EVENTS);
 
 	if (watch < 0 && f->inotify >= 0 && errno == ENOSPC)

@@ -43,8 +43,8 @@ char *origin_pattern_path(const struct origin *origin)
 {
 	const char *slash = *origin->path == '/' ? strrchr(origin->path, '/') : NULL;
 
-	return xprintf("%.*s%s", slash ? (int)(slash + 1 - origin->path) : 0, origin->path,
-		       origin->file_name);
+	return slice_concat(slash ? slice_between(origin->path, slash + 1) : S(""),
+			    slice_of(origin->file_name));
 }
 
 struct feed *feed_new(struct target *target, const struct origin *origin, const char *path)

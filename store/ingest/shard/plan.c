@@ -25,7 +25,7 @@ char *shard_plan_path(const struct shard_plan *plan, const struct listed_file *e
 {
 	const struct listing *l = &plan->walk.listing;
 
-	return xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
+	return xconcat(entry_origin(l, e)->shown, entry_path(l, e));
 }
 
 static int make_absolute(struct walk_root *origin, struct error *err)

@@ -27,7 +27,7 @@ static char *real_directory(const char *path)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
 
-	return real ? xprintf("%s%s", real, real[1] ? "/" : "") : NULL;
+	return real ? xconcat(real, real[1] ? "/" : "") : NULL;
 }
 
 static bool is_first_sight(struct file_lister *s, const char *real)
@@ -52,7 +52,7 @@ static void report_errno(const struct file_lister *s, const char *path)
 static void add_file(struct file_lister *s, uint32_t origin, const char *path,
 		     const struct stat *st, bool is_link)
 {
-	AUTO_FREE char *real = xprintf("%s%s", s->listing->origins.at[origin].real, path);
+	AUTO_FREE char *real = xconcat(s->listing->origins.at[origin].real, path);
 
 	if (!is_link && !is_first_sight(s, real))
 		return;
@@ -85,8 +85,7 @@ static void drop_repeated_links(struct file_lister *s)
 
 	vec_each(e, &l->entries) {
 		if (e->is_link) {
-			AUTO_FREE char *path =
-				xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
+			AUTO_FREE char *path = xconcat(entry_origin(l, e)->shown, entry_path(l, e));
 			AUTO_FREE char *real = realpath(path, NULL);
 
 			if (real && (is_in_store(s, real) || !is_first_sight(s, real)))
@@ -102,7 +101,7 @@ static void add_directory_link(struct file_lister *s, uint32_t origin, const cha
 {
 	const struct walk_root *from = &s->listing->origins.at[origin];
 	AUTO_FREE char *real = real_directory(shown);
-	AUTO_FREE char *here = xprintf("%s%s", from->real, buf_string(&s->path));
+	AUTO_FREE char *here = xconcat(from->real, buf_string(&s->path));
 	AUTO_FREE char *prefix = xprintf("%s/", shown);
 	AUTO_FREE char *label = xprintf("%s%s/", from->label, buf_string(&s->path));
 
@@ -117,7 +116,7 @@ static void add_directory_link(struct file_lister *s, uint32_t origin, const cha
 static bool scan_entry(struct file_lister *s, uint32_t origin)
 {
 	const char *path = buf_string(&s->path);
-	AUTO_FREE char *shown = xprintf("%s%s", s->listing->origins.at[origin].shown, path);
+	AUTO_FREE char *shown = xconcat(s->listing->origins.at[origin].shown, path);
 	struct stat st;
 
 	if (lstat(shown, &st)) {
@@ -184,8 +183,8 @@ static void read_names(const struct file_lister *s, const char *shown, struct na
 static void scan_directory(struct file_lister *s, uint32_t origin)
 {
 	const struct walk_root *from = &s->listing->origins.at[origin];
-	AUTO_FREE char *shown = xprintf("%s%s", from->shown, buf_string(&s->path));
-	AUTO_FREE char *real = xprintf("%s%s", from->real, buf_string(&s->path));
+	AUTO_FREE char *shown = xconcat(from->shown, buf_string(&s->path));
+	AUTO_FREE char *real = xconcat(from->real, buf_string(&s->path));
 	AUTO(names_release) struct names names = { 0 };
 	size_t len = s->path.len;
 
@@ -222,8 +221,7 @@ static char *admit_directory(const struct file_lister *s, const char *directory,
 static void add_directory_argument(struct file_lister *s, const char *path)
 {
 	AUTO_FREE char *real = admit_directory(s, path, path);
-	AUTO_FREE char *shown =
-		xprintf("%s%s", path, slice_ends(slice_of(path), S("/")) ? "" : "/");
+	AUTO_FREE char *shown = xconcat(path, slice_ends(slice_of(path), S("/")) ? "" : "/");
 
 	if (!real)
 		return;
@@ -257,8 +255,8 @@ static bool add_missing(struct file_lister *s, const char *path)
 	AUTO_FREE char *shown = slice_dup(directory_part(slice_of(path)));
 	AUTO_FREE char *real = real_directory(*shown ? shown : ".");
 	const char *name = s->visitor->name;
-	AUTO_FREE char *identity = name ? xprintf("name:%s", name)
-					: xprintf("%s%s", real ? real : "", path + strlen(shown));
+	AUTO_FREE char *identity =
+		name ? xprintf("name:%s", name) : xconcat(real ? real : "", path + strlen(shown));
 
 	if (!real || !s->visitor->known || !s->visitor->known(s->visitor->context, identity))
 		return false;

@@ -60,9 +60,12 @@ static const char *last_directories(const char *root, unsigned count)
 char *entry_name(const struct listing *l, const struct listed_file *e, struct slice last)
 {
 	const struct walk_root *origin = entry_origin(l, e);
+	AUTO_BUF start = { 0 };
 
-	return xprintf("%s%s%s%.*s", l->prefix ? l->prefix : "",
-		       last_directories(origin->root, e->parents), origin->label, FMT(last));
+	buf_adds(&start, l->prefix ? l->prefix : "");
+	buf_adds(&start, last_directories(origin->root, e->parents));
+	buf_adds(&start, origin->label);
+	return slice_concat(buf_slice(&start), last);
 }
 
 /* A source's wish for a name, made by the entry that was listed first. */

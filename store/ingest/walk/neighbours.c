@@ -30,7 +30,7 @@ void neighbours_release(struct neighbours *n)
 /* `below` is empty, or a subdirectory's name and a slash. */
 static void list_directory(struct neighbours *n, const char *below)
 {
-	AUTO_FREE char *path = xprintf("%s%s", buf_string(&n->directory), below);
+	AUTO_FREE char *path = xconcat(buf_string(&n->directory), below);
 	DIR *directory = opendir(path);
 	unsigned subdirectories = 0;
 
@@ -109,7 +109,7 @@ static void found_release(struct found_files *found)
 static void consider(struct neighbours *n, const struct neighbour *e, const struct input *log,
 		     int64_t since, struct found_files *found)
 {
-	AUTO_FREE char *path = xprintf("%s%s", buf_string(&n->directory), n->paths.at + e->path);
+	AUTO_FREE char *path = xconcat(buf_string(&n->directory), n->paths.at + e->path);
 	AUTO_FREE char *unpacked = slice_dup(without_compression_suffix(slice_of(path)));
 	struct slice name = slice_of(n->paths.at + e->name);
 	struct slice stem = slice_of(log->file_name);

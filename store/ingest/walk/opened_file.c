@@ -86,10 +86,10 @@ static struct stream *open_stream(struct opened_file *f, const char *real)
 void opened_file_open(struct opened_file *f, const struct listing *l, const struct listed_file *e,
 		      const struct input_visitor *visitor)
 {
-	AUTO_FREE char *real = xprintf("%s%s", entry_origin(l, e)->real, entry_path(l, e));
+	AUTO_FREE char *real = xconcat(entry_origin(l, e)->real, entry_path(l, e));
 
 	*f = (struct opened_file){ .meter.size = e->size };
-	f->path = xprintf("%s%s", entry_origin(l, e)->shown, entry_path(l, e));
+	f->path = xconcat(entry_origin(l, e)->shown, entry_path(l, e));
 	f->visit = (struct file_visit){ visitor, l, e, e, f->path, .meter = &f->meter };
 	f->stream = open_stream(f, real);
 	f->cause = f->stream ? 0 : errno;

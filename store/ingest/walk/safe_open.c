@@ -70,7 +70,7 @@ static bool move_to(struct trail *t, int fd)
 /* Goes on with this path, and then with what was left. */
 static bool turn_to(struct trail *t, const char *path)
 {
-	char *joined = xprintf("%s%s", path, t->rest ? t->rest : "");
+	char *joined = xconcat(path, t->rest ? t->rest : "");
 
 	free(t->path);
 	t->path = t->rest = joined;

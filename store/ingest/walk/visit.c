@@ -48,11 +48,11 @@ static int visit_input(const struct file_visit *v, struct stream *s, bool is_gue
 	struct slice stem = entry_stem(v->listing, v->entry);
 	AUTO_FREE char *file_name = slice_dup(base_name(stem));
 	AUTO_FREE char *identity =
-		given ? xprintf("name:%s", given) : xprintf("%s%.*s", origin->real, FMT(stem));
+		given ? xprintf("name:%s", given) : slice_concat(slice_of(origin->real), stem);
 	AUTO_FREE char *name =
 		given ? xstrdup(given)
 		      : entry_name(v->listing, v->namer, entry_stem(v->listing, v->namer));
-	AUTO_FREE char *real_path = xprintf("%s%s", origin->real, entry_path(v->listing, v->entry));
+	AUTO_FREE char *real_path = xconcat(origin->real, entry_path(v->listing, v->entry));
 	struct input in = { v->path,   identity,   name, file_name,    real_path,
 			    v->status, v->version, s,    s && s->below };
 

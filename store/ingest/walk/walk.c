@@ -78,19 +78,13 @@ static int is_stored(const struct listing *l, const struct listed_file *e,
 		     const struct input_visitor *visitor)
 {
 	const struct walk_root *origin = entry_origin(l, e);
-	AUTO_BUF identity = { 0 };
-	AUTO_BUF path = { 0 };
 
 	if (!visitor->is_stored || !e->version || origin->is_argument)
 		return 0;
-	buf_adds(&identity, origin->real);
-	buf_add(&identity, entry_stem(l, e));
-	buf_adds(&path, origin->real);
-	buf_adds(&path, entry_path(l, e));
 
-	struct input in = { .identity = buf_string(&identity),
-			    .real_path = buf_string(&path),
-			    .version = e->version };
+	AUTO_FREE char *identity = slice_concat(slice_of(origin->real), entry_stem(l, e));
+	AUTO_FREE char *path = xconcat(origin->real, entry_path(l, e));
+	struct input in = { .identity = identity, .real_path = path, .version = e->version };
 	int stored = visitor->is_stored(visitor->context, &in);
 
 	if (stored > 0 && visitor->progress)
