@@ -7,6 +7,8 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/cancel.h"
 #include "base/escape.h"
@@ -23,10 +25,16 @@ enum {
 	CHECK_BYTES = 4 << 20, /* that may be passed over between two checks for cancellation */
 };
 
+/* Machine code is made at the first match, as many searches need none. */
+struct compilation {
+	pcre2_code *code;
+	atomic_bool is_ready;
+	bool has_jit;
+};
+
 struct regex {
-	pcre2_code *quick, *watched;
+	struct compilation quick, watched;
 	pcre2_match_context *few_steps;
-	bool has_jit; /* for `quick` */
 };
 
 struct regex_run {
@@ -79,24 +87,18 @@ static int compile(struct slice pattern, uint32_t options, pcre2_code **out, str
 int regex_compile(struct slice pattern, struct regex **out, struct error *err)
 {
 	AUTO(regex_free_p) struct regex *regex = NEW(struct regex);
-	size_t jit_bytes = 0;
 
-	TRY(compile(pattern, 0, &regex->quick, err));
-	TRY(compile(pattern, PCRE2_AUTO_CALLOUT, &regex->watched, err));
-	/* Where these fail, the interpreter does the work. */
-	pcre2_jit_compile(regex->quick, PCRE2_JIT_COMPLETE);
-	pcre2_jit_compile(regex->watched, PCRE2_JIT_COMPLETE);
+	TRY(compile(pattern, 0, &regex->quick.code, err));
+	TRY(compile(pattern, PCRE2_AUTO_CALLOUT, &regex->watched.code, err));
 	regex->few_steps = limits_new(FEW_STEPS);
-	pcre2_pattern_info(regex->quick, PCRE2_INFO_JITSIZE, &jit_bytes);
-	regex->has_jit = jit_bytes;
 	*out = TAKE(regex);
 	return 0;
 }
 
 void regex_free(struct regex *regex)
 {
-	pcre2_code_free(regex->quick);
-	pcre2_code_free(regex->watched);
+	pcre2_code_free(regex->quick.code);
+	pcre2_code_free(regex->watched.code);
 	pcre2_match_context_free(regex->few_steps);
 	free(regex);
 }
@@ -126,7 +128,7 @@ unsigned __int128 regex_class_members(struct slice class, bool ignores_case)
 
 bool regex_has_group(const struct regex *regex, const char *name)
 {
-	return pcre2_substring_number_from_name(regex->quick, (PCRE2_SPTR)name) !=
+	return pcre2_substring_number_from_name(regex->quick.code, (PCRE2_SPTR)name) !=
 	       PCRE2_ERROR_NOSUBSTRING;
 }
 
@@ -136,7 +138,7 @@ struct regex_run *regex_run_new(const struct regex *regex, enum regex_view view)
 
 	run->regex = regex;
 	run->view = view;
-	run->data = must(pcre2_match_data_create_from_pattern(regex->quick, NULL));
+	run->data = must(pcre2_match_data_create_from_pattern(regex->quick.code, NULL));
 	return run;
 }
 
@@ -209,6 +211,29 @@ static int watch(pcre2_callout_block *at, void *context)
 	return cancel_check(run->err) < 0 ? PCRE2_ERROR_CALLOUT : 0;
 }
 
+static void make_ready(struct compilation *c)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	size_t jit_bytes = 0;
+
+	pthread_mutex_lock(&lock);
+	if (!c->is_ready) {
+		/* Where this fails, the interpreter does the work. */
+		pcre2_jit_compile(c->code, PCRE2_JIT_COMPLETE);
+		pcre2_pattern_info(c->code, PCRE2_INFO_JITSIZE, &jit_bytes);
+		c->has_jit = jit_bytes;
+		c->is_ready = true;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+static const struct compilation *ready(const struct compilation *c)
+{
+	if (!c->is_ready)
+		make_ready((struct compilation *)c);
+	return c;
+}
+
 static int match_watched(struct regex_run *run, struct slice text, struct error *err)
 {
 	if (!run->limits) {
@@ -219,7 +244,7 @@ static int match_watched(struct regex_run *run, struct slice text, struct error 
 		pcre2_set_callout(run->limits, watch, run);
 	}
 	run->err = err;
-	return pcre2_match(run->regex->watched, (PCRE2_SPTR)text.ptr, text.len, 0,
+	return pcre2_match(ready(&run->regex->watched)->code, (PCRE2_SPTR)text.ptr, text.len, 0,
 			   PCRE2_NO_UTF_CHECK, run->data, run->limits);
 }
 
@@ -251,9 +276,9 @@ int regex_test(struct regex_run *run, struct slice line, struct error *err)
 	int code = PCRE2_ERROR_MATCHLIMIT;
 
 	if (text.len <= SHORT_LINE)
-		code = (run->regex->has_jit ? pcre2_jit_match : pcre2_match)(
-			run->regex->quick, (PCRE2_SPTR)text.ptr, text.len, 0, PCRE2_NO_UTF_CHECK,
-			run->data, run->regex->few_steps);
+		code = (ready(&run->regex->quick)->has_jit ? pcre2_jit_match : pcre2_match)(
+			run->regex->quick.code, (PCRE2_SPTR)text.ptr, text.len, 0,
+			PCRE2_NO_UTF_CHECK, run->data, run->regex->few_steps);
 	if (code < PCRE2_ERROR_NOMATCH)
 		code = match_watched(run, text, err);
 	return code < PCRE2_ERROR_NOMATCH ? explain(code, err) : code >= 0;
@@ -264,7 +289,8 @@ struct slice regex_group(const struct regex_run *run, struct slice line, const c
 	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(run->data);
 	PCRE2_SPTR row;
 	PCRE2_SPTR last;
-	int size = pcre2_substring_nametable_scan(run->regex->quick, (PCRE2_SPTR)name, &row, &last);
+	int size = pcre2_substring_nametable_scan(run->regex->quick.code, (PCRE2_SPTR)name, &row,
+						  &last);
 
 	/* Several groups may have the name. A row starts with its group's number. */
 	for (; size > 0 && row <= last; row += size) {
@@ -282,8 +308,8 @@ const char *regex_group_name(const struct regex_run *run, size_t index)
 	uint32_t size;
 	PCRE2_SPTR rows;
 
-	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMECOUNT, &count);
-	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMEENTRYSIZE, &size);
-	pcre2_pattern_info(run->regex->quick, PCRE2_INFO_NAMETABLE, &rows);
+	pcre2_pattern_info(run->regex->quick.code, PCRE2_INFO_NAMECOUNT, &count);
+	pcre2_pattern_info(run->regex->quick.code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+	pcre2_pattern_info(run->regex->quick.code, PCRE2_INFO_NAMETABLE, &rows);
 	return index < count ? (const char *)rows + index * size + 2 : NULL;
 }
