@@ -41,41 +41,42 @@ struct block_parser {
 	uint32_t string, line;
 };
 
-/* A bit for each of the LANES bytes from `at` on that is this one. */
-static inline unsigned places_of(char byte, struct slice text, size_t at)
+enum { STEP = 2 * LANES }; /* at most TEXT_SLACK */
+
+/* A bit for each of the next STEP bytes that is this one. */
+static inline uint32_t places_of(unsigned char byte, const char *at)
 {
-	char tail[LANES];
-
-	return lanes_bits(lanes_at(lanes_source(text, at, tail, LANES)) == (unsigned char)byte);
-}
-
-static size_t count_of(char byte, struct slice text)
-{
-	size_t count = 0;
-
-	for (size_t at = 0; at < text.len; at += LANES)
-		count += (size_t)__builtin_popcount(places_of(byte, text, at));
-	return count;
+	return lanes_bits(lanes_at(at) == byte) | lanes_bits(lanes_at(at + LANES) == byte) << LANES;
 }
 
 static bool find_lines(struct packed_block *block)
 {
+	enum { USUAL_LINE = 32 };
 	const struct slice text = buf_slice(&block->text);
 
-	vec_reserve(&block->lines, count_of('\n', text) + 1);
+	vec_reserve(&block->lines, text.len / USUAL_LINE);
 	vec_push(&block->lines, 0);
-	for (size_t at = 0; at < text.len; at += LANES)
-		for (unsigned ends = places_of('\n', text, at); ends; ends &= ends - 1)
-			vec_push(&block->lines, (uint32_t)at + (uint32_t)__builtin_ctz(ends) + 1);
+	for (uint32_t at = 0; at < text.len; at += STEP) {
+		uint32_t ends = places_of('\n', text.ptr + at) &
+				(uint32_t)low_bits((unsigned)MIN(text.len - at, STEP));
+
+		/* Most steps have one end or none, and nobody can foresee which. */
+		vec_reserve(&block->lines, STEP);
+		do {
+			block->lines.at[block->lines.len] =
+				at + (uint32_t)__builtin_ctzll(ends | (uint64_t)1 << STEP) + 1;
+			block->lines.len += ends != 0;
+		} while (ends &= ends - 1);
+	}
+	vec_trim(&block->lines);
 	return *vec_last(&block->lines) == text.len;
 }
 
 /* Threads that grow their vectors step by step often wait for the heap's lock. */
 static void reserve_for_variables(struct packed_block *block)
 {
-	size_t marks = count_of(VARIABLE_MARK, buf_slice(&block->text));
-	/* A single string may be full of marks, but each variable has a line. */
-	size_t variables = MIN(marks, block->lines.len);
+	enum { USUAL_VARIABLES = 64 };
+	size_t variables = MIN(block->lines.len, USUAL_VARIABLES); /* each has a line */
 
 	vec_reserve(&block->variables, variables);
 	vec_reserve(&block->lists, 2 * variables);
@@ -110,19 +111,22 @@ static uint32_t add_form(struct packed_block *block, uint32_t line)
 {
 	struct value_form form = { (uint32_t)block->stretches.len };
 	const char *text = block->text.at;
-	uint32_t end = block->lines.at[line + 1] - 1;
+	struct form_stretch stretch = { block->lines.at[line] };
 
-	for (uint32_t at = block->lines.at[line];;) {
-		const char *mark = memchr(text + at, DIGIT_MARK, end - at);
-		struct form_stretch stretch = { at, (mark ? (uint32_t)(mark - text) : end) - at };
+	do {
+		uint32_t at = stretch.start += stretch.len + stretch.digits;
+		uint32_t stops;
 
-		for (at += stretch.len; text[at] == DIGIT_MARK; at++)
-			stretch.digits++;
+		while (!(stops = places_of(DIGIT_MARK, text + at) | places_of('\n', text + at)))
+			at += STEP;
+		at += (uint32_t)__builtin_ctz(stops);
+		stretch.len = at - stretch.start;
+		while (!(stops = ~places_of(DIGIT_MARK, text + at)))
+			at += STEP;
+		stretch.digits = at + (uint32_t)__builtin_ctz(stops) - stretch.start - stretch.len;
 		vec_push(&block->stretches, stretch);
 		form.digits += stretch.digits;
-		if (!mark)
-			break;
-	}
+	} while (stretch.digits);
 	vec_push(&block->forms, form);
 	return form.digits;
 }
@@ -321,6 +325,13 @@ static bool load_lists(const struct packed_block *block, const struct segment *s
 		}
 	}
 	return is_sound;
+}
+
+bool block_load_forms(const struct packed_block *block, const struct segment *segment,
+		      const struct block_item *item, const struct block_variable *variable)
+{
+	return item->is_ready || load_lists(block, segment, item,
+					    (struct range){ variable->list, variable->list + 1 });
 }
 
 bool block_load_variable(const struct packed_block *block, const struct segment *segment,

@@ -76,11 +76,14 @@ struct packed_block {
 struct packed_block *block_new(void);
 /* What its last shared_drop() does. */
 void block_free(void *object);
-/* False if they are not `count` strings. With a count of 0 it sets that. */
+/* False if they are not `count` strings. With a count of 0 it sets that. TEXT_SLACK bytes after the
+ * text may be read. */
 bool block_decode(struct packed_block *block);
 size_t block_cost(const struct packed_block *block);
 
 /* Each makes lists readable, and is false at damage. The segment is the block's own. */
+bool block_load_forms(const struct packed_block *block, const struct segment *segment,
+		      const struct block_item *item, const struct block_variable *variable);
 bool block_load_variable(const struct packed_block *block, const struct segment *segment,
 			 const struct block_item *item, const struct block_variable *variable);
 bool block_load_item(const struct packed_block *block, const struct segment *segment,

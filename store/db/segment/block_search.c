@@ -84,7 +84,16 @@ struct variable_search {
 	char *marks; /* from the pattern's first string on */
 };
 
-VECTORISED static int search_texts(const struct variable_search *s)
+/* Whether a value matches just if its form does. A digit beside a match could spoil a whole token.
+ */
+static bool forms_decide(const struct block_variable *v, const struct block_needle *needle)
+{
+	return v->kind == VARIABLE_TEXT ||
+	       (v->kind < VARIABLE_HEX && needle->kind == MATCH_SUBSTRING &&
+		!needle->longest_digits);
+}
+
+VECTORISED static int search_forms(const struct variable_search *s)
 {
 	const struct block_variable v = *s->variable;
 	char *hits = memset(buf_room(&s->needle->scratch, v.form_count), 0, v.form_count);
@@ -92,7 +101,7 @@ VECTORISED static int search_texts(const struct variable_search *s)
 
 	if (!mark_lines(s->block, v.line, v.form_count, s->needle->matcher, hits))
 		return 0;
-	if (!block_load_variable(s->block, s->segment, s->item, s->variable))
+	if (!block_load_forms(s->block, s->segment, s->item, s->variable))
 		return -1;
 	for (uint32_t m = 0, count = item_strings(s->item); m < count; m++)
 		marks[m] = (char)(marks[m] | hits[variable_form_at(s->block, &v, m)]);
@@ -330,7 +339,7 @@ static int search_item(struct variable_search *s)
 	}
 	for (uint32_t i = item->variable; i < item[1].variable && any >= 0; i++) {
 		s->variable = &s->block->variables.at[i];
-		any |= s->variable->kind == VARIABLE_TEXT ? search_texts(s) : search_numbers(s);
+		any |= forms_decide(s->variable, s->needle) ? search_forms(s) : search_numbers(s);
 	}
 	return any;
 }
