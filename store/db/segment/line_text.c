@@ -51,25 +51,21 @@ static int find_header_item(struct scan *scan, uint32_t id, struct error *err)
 	return 0;
 }
 
-/* False if it is too long for a header. TEXT_SLACK bytes after it may be read. */
-INLINE bool find_holes(struct slice text, struct holed_text *out)
+/* How many of the next TEXT_SLACK bytes come before a hole. */
+INLINE size_t before_hole(const char *at)
 {
-	uint32_t holes = 0;
+	uint64_t holes = lanes_bits(lanes_at(at) <= HOLE_FRACTION) |
+			 lanes_bits(lanes_at(at + LANES) <= HOLE_FRACTION) << LANES;
 
-	out->text = text.ptr;
-	out->len = (uint32_t)text.len;
-	if (text.len > LONGEST_HEADER)
-		return false;
-	for (uint32_t start = 0; start < text.len; start += LANES)
-		for (unsigned marks = lanes_bits(lanes_at(text.ptr + start) <= HOLE_FRACTION);
-		     marks; marks &= marks - 1) {
-			uint32_t at = start + (uint32_t)__builtin_ctz(marks);
+	return (size_t)__builtin_ctzll(holes | (uint64_t)1 << TEXT_SLACK);
+}
 
-			if (at < text.len && holes < MAX_HOLES)
-				out->hole_at[holes++] = at;
-		}
-	out->holes = holes;
-	return true;
+static bool has_holes(struct slice header)
+{
+	for (size_t i = 0; i < header.len; i++)
+		if ((unsigned char)header.ptr[i] <= HOLE_FRACTION)
+			return true;
+	return false;
 }
 
 static int find_header(struct scan *scan, uint32_t id, struct error *err)
@@ -84,8 +80,8 @@ static int find_header(struct scan *scan, uint32_t id, struct error *err)
 	uint32_t member = id - in->first;
 	char *text = buf_room(&header->room, string_room(in->block, in->item, member));
 
-	if (!find_holes(slice_between(text, spell_string(in->block, in->item, member, text) - 1),
-			&header->spelled))
+	header->spelled = slice_between(text, spell_string(in->block, in->item, member, text) - 1);
+	if (header->spelled.len > LONGEST_HEADER)
 		return segment_damaged(scan->snapshot->store, scan->segment, err);
 	header->id = id;
 	return 0;
@@ -140,7 +136,7 @@ __attribute__((cold)) static int do_without_flags(struct scan *scan, const struc
 		if (!parts[i].header)
 			continue;
 		TRY(find_header(scan, parts[i].header, err));
-		if (scan->header.spelled.holes)
+		if (has_holes(scan->header.spelled))
 			return segment_damaged(scan->snapshot->store, scan->segment, err);
 	}
 	return 0;
@@ -197,25 +193,27 @@ INLINE size_t header_room(const struct parts *parts)
 	return LONGEST_HEADER + (size_t)MAX_HOLES * (parts->host_len + TEXT_SLACK);
 }
 
-INLINE char *put_header(const struct holed_text *header, struct parts parts, char *at)
+/* TEXT_SLACK bytes after the header may be read. */
+INLINE char *put_header(struct slice header, const struct parts *parts, char *at)
 {
-	const char *text = header->text;
-	uint32_t holes = header->holes;
-	uint32_t done = 0;
+	const char *from = header.ptr;
+	const char *end = slice_end(header);
 
-#pragma GCC unroll 3
-	for (uint32_t i = 0; i < MAX_HOLES; i++) {
-		if (i == holes)
-			break;
+	for (int holes = 0; holes < MAX_HOLES;) {
+		size_t plain = before_hole(from);
 
-		uint32_t hole = header->hole_at[i];
-
-		at = copy_in_steps(at, text + done, hole - done);
-		at = text[hole] == HOLE_HOST ? copy_in_steps(at, parts.host, parts.host_len)
-					     : put_fraction(at, parts.nanos, parts.flags);
-		done = hole + 1;
+		memcpy(at, from, TEXT_SLACK);
+		if (from + plain >= end)
+			return at + (end - from);
+		from += plain;
+		at += plain;
+		if (plain == TEXT_SLACK)
+			continue;
+		at = *from++ == HOLE_HOST ? copy_in_steps(at, parts->host, parts->host_len)
+					  : put_fraction(at, parts->nanos, parts->flags);
+		holes++;
 	}
-	return copy_in_steps(at, text + done, header->len - done);
+	return copy_in_steps(at, from, (size_t)(end - from));
 }
 
 VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, struct error *err)
@@ -233,7 +231,7 @@ VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, stru
 	char *at = buf_room(out, header_room(&parts) + string_room(last.block, last.item, member));
 
 	if (parts.header)
-		at = put_header(&scan->header.spelled, parts, at);
+		at = put_header(scan->header.spelled, &parts, at);
 	out->len = (size_t)(spell_string(last.block, last.item, member, at) - out->at);
 	return 0;
 }
@@ -330,13 +328,15 @@ INLINE struct slice batch_text(const struct scan *scan, const struct batch_strin
 	return (struct slice){ scan->batch.at + place.start, place.end - place.start };
 }
 
-/* The output was last read on another core, so its memory is asked for some lines ahead. */
-INLINE void expect_writes(const char *at, size_t len)
+/*
+ * The output was last read on another core. Short writes would each wait for its old bytes, and a
+ * long copy does not.
+ */
+static void hand_over(struct buf *lines, struct buf *out)
 {
-	enum { AHEAD = 2048, CACHE_LINE = 64 };
-
-	for (size_t done = 0; done < len + CACHE_LINE; done += CACHE_LINE)
-		__builtin_prefetch(at + AHEAD + done, 1);
+	buf_room(out, lines->len + TEXT_SLACK);
+	buf_add(out, buf_slice(lines));
+	lines->len = 0;
 }
 
 /* Appends lines until `out` is that long, and gives how many. */
@@ -345,37 +345,35 @@ INLINE int add_batch(struct scan *scan, const struct parts *parts, int count, si
 {
 	struct batch_strings headers = { 0 };
 	struct batch_strings messages = { 0 };
-	struct holed_text header = { 0 };
+	struct buf *lines = &scan->lines;
 	int i;
 
-	scan->batch.len = 0;
+	scan->batch.len = lines->len = 0;
 	for (i = 0; i < count; i++) {
 		list_string(&headers, i, parts[i].header, parts[i - !!i].header);
 		list_string(&messages, i, parts[i].message, parts[i - !!i].message);
 	}
 	TRY(spell_strings(scan, &headers, err));
 	TRY(spell_strings(scan, &messages, err));
-	for (i = 0; i < count && out->len < until; i++) {
+	for (i = 0; i < count && out->len + lines->len < until; i++) {
 		struct slice message = batch_text(scan, &messages, i);
+		struct slice header = batch_text(scan, &headers, i);
 		bool has_header = parts[i].header;
 
-		if (has_header && (!i || parts[i].header != parts[i - 1].header)) {
-			struct slice text = batch_text(scan, &headers, i);
-
-			find_holes((struct slice){ text.ptr, text.len - 1 }, &header);
-		}
+		header.len--; /* its LF; one that was not spelled becomes too long */
 		if (!message.len || (has_header && header.len > LONGEST_HEADER)) {
+			hand_over(lines, out);
 			TRY(scan_line(scan, parts[i].line, out, err));
 			continue;
 		}
 
-		char *at = buf_room(out, header_room(&parts[i]) + message.len + TEXT_SLACK);
+		char *at = buf_room(lines, header_room(&parts[i]) + message.len + TEXT_SLACK);
 
-		expect_writes(at, message.len);
 		if (has_header)
-			at = put_header(&header, parts[i], at);
-		out->len = (size_t)(copy_in_steps(at, message.ptr, message.len) - out->at);
+			at = put_header(header, &parts[i], at);
+		lines->len = (size_t)(copy_in_steps(at, message.ptr, message.len) - lines->at);
 	}
+	hand_over(lines, out);
 	return i;
 }
 

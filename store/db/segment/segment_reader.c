@@ -72,6 +72,7 @@ void scan_release(struct scan *scan)
 	vec_release(&scan->spelled.starts);
 	buf_release(&scan->string);
 	buf_release(&scan->batch);
+	buf_release(&scan->lines);
 	buf_release(&scan->header.room);
 }
 

@@ -69,14 +69,11 @@ struct scan {
 	struct scan_header {
 		struct scan_item in; /* whose block is held apart */
 		uint32_t id;         /* the last one used, or 0 */
-		struct holed_text {
-			const char *text;
-			uint32_t len, holes, hole_at[MAX_HOLES];
-		} spelled;
+		struct slice spelled;
 		struct buf room;
 	} header;
 	struct block spelled;
-	struct buf string, batch;
+	struct buf string, batch, lines;
 	struct buf chunk;
 	struct chunk_window windows[SECTION_FACTS];
 };

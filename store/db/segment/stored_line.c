@@ -13,14 +13,18 @@ static int value_or_zero(struct scan *scan, enum column column, uint32_t line, u
 /* scan->header is the line's, which has just been read. */
 static void measure_header(const struct scan *scan, uint32_t flags, struct stored_line *out)
 {
-	const struct holed_text *header = &scan->header.spelled;
+	const struct slice header = scan->header.spelled;
 	uint16_t digits = (uint16_t)((flags & FLAG_DIGITS) >> FLAG_DIGITS_SHIFT);
 	uint32_t gained = 0;
 
-	for (uint32_t i = 0; i < header->holes; i++) {
-		uint16_t start = (uint16_t)(header->hole_at[i] + gained);
+	for (uint32_t at = 0, holes = 0; at < header.len && holes < MAX_HOLES; at++) {
+		if ((unsigned char)header.ptr[at] > HOLE_FRACTION)
+			continue;
+		holes++;
 
-		if (header->text[header->hole_at[i]] != HOLE_HOST) {
+		uint16_t start = (uint16_t)(at + gained);
+
+		if (header.ptr[at] != HOLE_HOST) {
 			out->fraction_text = (struct text_place){ start, digits };
 			gained += digits + !!(flags & FLAG_ZULU) - 1;
 			continue;
@@ -32,7 +36,7 @@ static void measure_header(const struct scan *scan, uint32_t flags, struct store
 			out->host_text = (struct text_place){ start, len };
 		gained += len - 1U;
 	}
-	out->head_len = (uint16_t)(header->len + gained);
+	out->head_len = (uint16_t)(header.len + gained);
 }
 
 int scan_stored_line(struct scan *scan, uint32_t line, struct buf *text, struct stored_line *out,
