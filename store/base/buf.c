@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/decimal.h"
+
 void buf_release(struct buf *b)
 {
 	vec_release(b);
@@ -22,15 +24,12 @@ void buf_consume(struct buf *b, size_t n)
 
 void buf_add_decimal(struct buf *b, uint64_t value)
 {
-	char digits[20];
-	char *end = digits + sizeof(digits);
-	char *start = end;
+	uint32_t digits = decimal_length(value | 1);
+	char *start = buf_room(b, digits);
 
-	do {
-		*--start = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	buf_add(b, slice_between(start, end));
+	b->len += digits;
+	for (; digits; value /= 10)
+		start[--digits] = (char)('0' + value % 10);
 }
 
 void buf_vprintf(struct buf *b, const char *fmt, va_list args)

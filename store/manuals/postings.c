@@ -9,27 +9,38 @@
 #include "text/stem.h"
 #include "text/token.h"
 
-enum { TEXT_STEP = 16 << 10, MOST_TOKENS = 1 << 17, MOST_TOKEN_BYTES = 4 << 20 };
-enum { RECENT_BITS = 12, SOURCE_BYTES = 4 };
+enum { TEXT_STEP = 16 << 10, MOST_TOKENS = 1 << 15, MOST_TOKEN_BYTES = 4 << 20 };
+enum { MOST_TALLIES = 1 << 17, RECENT_BITS = 14 };
+/* A stem's counts are sorted together for a group of sources, and added up in an array. */
+enum { GROUP_SOURCES = 64 * 64, GROUP_BYTES = 3 };
 
 /* Most tokens have come shortly before, and are quicker to find here than in `seen`. */
 struct recent_token {
 	struct short_key key;
-	uint32_t id;
+	uint32_t tally;
 	uint32_t round; /* it is outdated unless this is the counter's */
 };
 
-/* Counts the tokens of one source at a time, so that each is stemmed and sorted seldom. */
+/* How often a token came in a stretch of one source. */
+struct token_tally {
+	uint64_t count;
+	uint32_t source;
+	uint32_t earlier; /* the token's tally before, plus 1; or 0 */
+};
+
+/* Counts the tokens of one group of sources at a time, so that each is stemmed and sorted seldom.
+ */
 struct posting_counter {
 	struct scan scan;
-	struct sorter *sorted; /* from a stem, a NUL and a source to a count */
+	struct sorter *sorted; /* from a stem, a NUL and a group to sources within it and counts */
 	uint32_t source;
-	struct buf text; /* not counted yet */
+	struct buf text;
 	struct tokens tokens;
 	struct interner seen;
-	VEC(uint64_t) counts;
+	VEC(uint32_t) latest; /* the tally of each of those, plus 1 */
+	VEC(struct token_tally) tallies;
 	struct recent_token *recent;
-	uint32_t round; /* rises when `seen` is emptied */
+	uint32_t round; /* rises with each source, and when `seen` is emptied */
 	struct buf key, value;
 
 	/* The sorter's next pair, once all is counted. */
@@ -51,7 +62,8 @@ static void counter_release(struct posting_counter *c)
 	buf_release(&c->text);
 	tokens_release(&c->tokens);
 	intern_release(&c->seen);
-	vec_release(&c->counts);
+	vec_release(&c->latest);
+	vec_release(&c->tallies);
 	buf_release(&c->key);
 	buf_release(&c->value);
 }
@@ -64,45 +76,55 @@ static void counters_release(struct posting_counters *all)
 
 static int hand_over(struct posting_counter *c, struct error *err)
 {
-	for (uint32_t i = 0; i < c->counts.len; i++) {
+	for (uint32_t i = 0; i < c->latest.len; i++) {
 		if (i % 1024 == 0)
 			TRY(cancel_check(err));
 		buf_set(&c->key, stem_of(intern_text(&c->seen, i)));
-		buf_addc(&c->key, 0);
-		put_fixed(&c->key, c->source, SOURCE_BYTES);
+		put_fixed(&c->key, c->source / GROUP_SOURCES, 1 + GROUP_BYTES);
 		c->value.len = 0;
-		put_uint(&c->value, c->counts.at[i]);
+		for (uint32_t t = c->latest.at[i]; t; t = c->tallies.at[t - 1].earlier) {
+			put_uint(&c->value, c->tallies.at[t - 1].source % GROUP_SOURCES);
+			put_uint(&c->value, c->tallies.at[t - 1].count);
+		}
 		TRY(sorter_add(c->sorted, buf_slice(&c->key), buf_slice(&c->value), err));
 	}
 	/* Clearing a large table for each of many small sources would take long. */
-	if (c->seen.slot_count > 64 * (c->counts.len + 64))
+	if (c->seen.slot_count > 64 * (c->latest.len + 64))
 		intern_release(&c->seen);
 	intern_clear(&c->seen);
-	c->counts.len = 0;
+	c->latest.len = c->tallies.len = 0;
 	c->round++;
 	return 0;
 }
 
-static uint32_t intern_token(struct posting_counter *c, struct slice token)
+static uint32_t look_up_tally(struct posting_counter *c, struct slice token)
 {
 	uint32_t id = intern(&c->seen, token);
 
-	if (id == c->counts.len)
-		vec_push(&c->counts, 0);
-	return id;
+	if (id == c->latest.len)
+		vec_push(&c->latest, 0);
+
+	uint32_t *latest = &c->latest.at[id];
+
+	if (!*latest || c->tallies.at[*latest - 1].source != c->source) {
+		vec_push(&c->tallies, (struct token_tally){ 0, c->source, *latest });
+		*latest = (uint32_t)c->tallies.len;
+	}
+	return *latest - 1;
 }
 
-static inline uint32_t token_id(struct posting_counter *c, struct slice token)
+static inline uint32_t tally_of(struct posting_counter *c, struct slice token)
 {
 	if (token.len > SHORT_KEY_BYTES)
-		return intern_token(c, token);
+		return look_up_tally(c, token);
 
 	struct short_key key = short_key_of(token);
 	struct recent_token *recent = &c->recent[short_key_hash(key) >> (64 - RECENT_BITS)];
 
-	if (recent->key.low != key.low || recent->key.high != key.high || recent->round != c->round)
-		*recent = (struct recent_token){ key, intern_token(c, token), c->round };
-	return recent->id;
+	if ((recent->key.low ^ key.low) | (recent->key.high ^ key.high) |
+	    (recent->round ^ c->round))
+		*recent = (struct recent_token){ key, look_up_tally(c, token), c->round };
+	return recent->tally;
 }
 
 static int count_tokens(struct posting_counter *c, struct slice text, struct error *err)
@@ -110,11 +132,12 @@ static int count_tokens(struct posting_counter *c, struct slice text, struct err
 	TRY(cancel_check(err));
 	tokenize(&c->tokens, text);
 	for (size_t i = 0; i < tokens_count(&c->tokens); i++) {
-		uint32_t id = token_id(c, tokens_at(&c->tokens, i));
+		uint32_t tally = tally_of(c, tokens_at(&c->tokens, i));
 
-		c->counts.at[id]++;
+		c->tallies.at[tally].count++;
 	}
-	if (c->counts.len > MOST_TOKENS || c->seen.text.len > MOST_TOKEN_BYTES)
+	if (c->latest.len > MOST_TOKENS || c->tallies.len > MOST_TALLIES ||
+	    c->seen.text.len > MOST_TOKEN_BYTES)
 		return hand_over(c, err);
 	return 0;
 }
@@ -135,23 +158,37 @@ static size_t step_length(struct slice text)
 	return len;
 }
 
-static int count_text(struct posting_counter *c, struct error *err)
+static int count_text(struct posting_counter *c, uint32_t source, struct slice text,
+		      struct error *err)
 {
-	for (struct slice rest = buf_slice(&c->text); rest.len;) {
-		size_t len = step_length(rest);
-
-		TRY(count_tokens(c, slice_head(rest, len), err));
-		rest = slice_from(rest, len);
-	}
-	c->text.len = 0;
+	if (source / GROUP_SOURCES != c->source / GROUP_SOURCES)
+		TRY(hand_over(c, err));
+	c->round += source != c->source;
+	c->source = source;
+	while (text.len)
+		TRY(count_tokens(c, slice_take(&text, step_length(text)), err));
 	return 0;
 }
 
-static int turn_to(struct posting_counter *c, uint32_t source, struct error *err)
+/* c->text has those lines of the set. */
+static int count_lines(struct posting_counter *c, const struct lineset *set, struct range lines,
+		       struct error *err)
 {
-	TRY(count_text(c, err));
-	TRY(hand_over(c, err));
-	c->source = source;
+	for (struct slice rest = buf_slice(&c->text); rest.len;) {
+		const struct extent *extent;
+		struct slice after = rest;
+		struct slice line;
+
+		TRY(scan_extent_of(&c->scan, lines.start, &extent, err));
+
+		uint32_t end = extent->start + extent->count;
+
+		if (end >= lines.end)
+			return count_text(c, extent->source, rest, err);
+		for (; lines.start < end; lines.start = lineset_next(set, lines.start + 1))
+			slice_cut(&after, '\n', &line);
+		TRY(count_text(c, extent->source, slice_take(&rest, rest.len - after.len), err));
+	}
 	return 0;
 }
 
@@ -159,21 +196,15 @@ static int count_span(void *context, unsigned member, size_t span, struct error 
 {
 	struct posting_counters *all = context;
 	struct posting_counter *c = &all->at[member];
-	uint32_t extent_end = 0;
 	struct lineset set;
 
 	TRY(selection_span(all->selection, span, &c->scan, &set, err));
-	lineset_each(line, &set) {
-		if (line >= extent_end) {
-			const struct extent *extent;
+	for (uint32_t line = lineset_next(&set, 0); line < SEGMENT_LINES;) {
+		uint32_t first = line;
 
-			TRY(scan_extent_of(&c->scan, line, &extent, err));
-			extent_end = extent->start + extent->count;
-			TRY(extent->source == c->source ? 0 : turn_to(c, extent->source, err));
-		}
-		TRY(scan_line(&c->scan, line, &c->text, err));
-		if (c->text.len >= TEXT_STEP)
-			TRY(count_text(c, err));
+		c->text.len = 0;
+		TRY(scan_lines(&c->scan, set.words, &line, TEXT_STEP, &c->text, err));
+		TRY(count_lines(c, &set, (struct range){ first, line }, err));
 	}
 	return 0;
 }
@@ -184,6 +215,14 @@ static int advance(struct posting_counter *c, struct error *err)
 
 	c->has_next = found > 0;
 	return found;
+}
+
+static int finish_counting(void *context, UNUSED unsigned member, size_t index, struct error *err)
+{
+	struct posting_counter *c = &((struct posting_counters *)context)->at[index];
+
+	TRY(hand_over(c, err));
+	return advance(c, err);
 }
 
 /* The counter whose next key is the least, or NULL at the end. */
@@ -197,24 +236,69 @@ static struct posting_counter *foremost(struct posting_counters *all)
 	return best;
 }
 
+/* The counts of one stem in one group of sources. */
+struct group_sums {
+	uint64_t counts[GROUP_SOURCES];
+	uint64_t has[64]; /* a bit for each count that is not 0 */
+	uint64_t words;   /* and for each of those words */
+	struct source_posting postings[GROUP_SOURCES];
+};
+
+static void add_counts(struct group_sums *sums, struct wire in)
+{
+	while (in.in.len) {
+		uint64_t source = get_uint(&in) % GROUP_SOURCES;
+
+		sums->counts[source] += get_uint(&in);
+		sums->has[source / 64] |= (uint64_t)1 << source % 64;
+		sums->words |= (uint64_t)1 << source / 64;
+	}
+}
+
+/* Moves the counts to `postings`, and gives how many there are. */
+static size_t take_postings(struct group_sums *sums, uint32_t group)
+{
+	size_t count = 0;
+
+	for (; sums->words; sums->words &= sums->words - 1) {
+		uint32_t w = (uint32_t)__builtin_ctzll(sums->words);
+
+		for (; sums->has[w]; sums->has[w] &= sums->has[w] - 1) {
+			uint32_t source = w * 64 + (uint32_t)__builtin_ctzll(sums->has[w]);
+
+			sums->postings[count++] =
+				(struct source_posting){ group * GROUP_SOURCES + source,
+							 sums->counts[source] };
+			sums->counts[source] = 0;
+		}
+	}
+	return count;
+}
+
 static int visit_sums(struct posting_counters *all, source_posting_visitor *visit, void *context,
 		      struct error *err)
 {
+	AUTO_FREE struct group_sums *sums = NEW(struct group_sums);
+	struct stem_postings postings = { .at = sums->postings };
 	AUTO_BUF key = { 0 };
 
 	for (struct posting_counter *c = foremost(all); c;) {
+		size_t stem_len = c->next_key.len - 1 - GROUP_BYTES;
+
+		postings.starts_stem =
+			!key.len || !slice_eq(postings.stem, slice_head(c->next_key, stem_len));
 		buf_set(&key, c->next_key);
 
 		struct wire whole = { buf_slice(&key) };
-		struct source_posting posting = { get_bytes(&whole, key.len - SOURCE_BYTES - 1) };
 
-		posting.source = (uint32_t)get_fixed(&whole, SOURCE_BYTES + 1);
 		do {
-			posting.count += get_uint(&(struct wire){ c->next_value });
+			add_counts(sums, (struct wire){ c->next_value });
 			TRY(advance(c, err));
 			c = foremost(all);
 		} while (c && slice_eq(c->next_key, buf_slice(&key)));
-		TRY(visit(&posting, context, err));
+		postings.stem = get_bytes(&whole, stem_len);
+		postings.count = take_postings(sums, (uint32_t)get_fixed(&whole, 1 + GROUP_BYTES));
+		TRY(visit(&postings, context, err));
 	}
 	return 0;
 }
@@ -230,9 +314,6 @@ int source_postings_each(const struct selection *selection, source_posting_visit
 		c->recent = xcalloc(1 << RECENT_BITS, sizeof(*c->recent));
 	}
 	TRY(parallel_for(0, selection->spans.len, count_span, &all, err));
-	for (struct posting_counter *c = all.at; c < all.at + PARALLEL_THREADS; c++) {
-		TRY(turn_to(c, 0, err));
-		TRY(advance(c, err));
-	}
+	TRY(parallel_for_slow(0, PARALLEL_THREADS, finish_counting, &all, err));
 	return visit_sums(&all, visit, context, err);
 }

@@ -4,12 +4,19 @@
 #include "query/selection.h"
 
 struct source_posting {
-	struct slice stem;
 	uint32_t source;
 	uint64_t count; /* of tokens */
 };
 
-typedef int source_posting_visitor(const struct source_posting *posting, void *context,
+/* Some of a stem's postings, at least one. */
+struct stem_postings {
+	struct slice stem;
+	const struct source_posting *at;
+	size_t count;
+	bool starts_stem;
+};
+
+typedef int source_posting_visitor(const struct stem_postings *postings, void *context,
 				   struct error *err);
 
 /* In order of stem and then of source, until visit() fails. Can be cancelled. */

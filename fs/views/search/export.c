@@ -11,32 +11,34 @@
 
 struct index_writer {
 	struct rendering *rendering;
-	struct buf stem; /* of the entry that is open, or empty */
+	bool is_in_entry;
 };
 
 static void end_entry(struct index_writer *w)
 {
-	if (w->stem.len)
+	if (w->is_in_entry)
 		buf_adds(rendering_text(w->rendering), "\";\n");
 }
 
-static int put_posting(const struct source_posting *posting, void *context, struct error *err)
+static int put_postings(const struct stem_postings *postings, void *context, struct error *err)
 {
 	struct index_writer *w = context;
 	struct buf *out = rendering_text(w->rendering);
 
-	if (slice_eq(posting->stem, buf_slice(&w->stem))) {
-		buf_addc(out, ',');
-	} else {
+	if (postings->starts_stem) {
 		end_entry(w);
-		buf_set(&w->stem, posting->stem);
+		w->is_in_entry = true;
 		buf_adds(out, "w[");
-		js_put_string(out, posting->stem);
+		js_put_string(out, postings->stem);
 		buf_adds(out, "]=\"");
 	}
-	buf_add_decimal(out, posting->source);
-	buf_addc(out, '*');
-	buf_add_decimal(out, posting->count);
+	for (size_t i = 0; i < postings->count; i++) {
+		if (i || !postings->starts_stem)
+			buf_addc(out, ',');
+		buf_add_decimal(out, postings->at[i].source);
+		buf_addc(out, '*');
+		buf_add_decimal(out, postings->at[i].count);
+	}
 	return rendering_drain(w->rendering, err);
 }
 
@@ -48,10 +50,9 @@ static int index_render(const struct node *node, struct rendering *rendering, st
 	TRY(node_selection(node, &all, err));
 	buf_adds(rendering_text(rendering), MANUAL_BANNER ".\n");
 
-	int status = source_postings_each(all, put_posting, &w, err);
+	int status = source_postings_each(all, put_postings, &w, err);
 
 	end_entry(&w);
-	buf_release(&w.stem);
 	return status;
 }
 
