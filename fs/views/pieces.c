@@ -15,7 +15,7 @@ static int row_write(struct row_writer *w, uint32_t line, struct buf *out, struc
 {
 	const struct language *language = w->basis;
 
-	return line_pieces_write(w->state, language->vocabulary, &w->scan, line, out, err);
+	return line_pieces_write(w->state, language->vocabulary, &w->scan, w->set, line, out, err);
 }
 
 static int pieces_open(const struct node *node, struct content **out, struct error *err)

@@ -183,8 +183,36 @@ static int add_header(struct line_pieces *p, struct scan *scan, uint32_t line, s
 	return 1;
 }
 
-static int add_message(struct line_pieces *p, struct scan *scan, uint32_t line, struct buf *out,
-		       struct error *err)
+/* Spells out the messages that are not known, from this line's on. */
+static int spell_ahead(struct line_pieces *p, struct scan *scan, const struct lineset *set,
+		       uint32_t first, struct error *err)
+{
+	uint32_t page = first / PAGE_LINES;
+	struct range lines = { first, MIN(first + BATCH_LINES, (page + 1) * PAGE_LINES) };
+	struct slice texts[BATCH_LINES];
+	uint32_t ids[BATCH_LINES];
+	uint32_t places[BATCH_LINES];
+	const uint32_t *values;
+	int count = 0;
+
+	p->spelled = (struct range){ 0 };
+	memset(p->messages, 0, sizeof(p->messages));
+	TRY(scan_page(scan, COLUMN_MESSAGE, page, &values, err));
+	for (uint32_t line = first; line < lines.end; line = lineset_next(set, line + 1)) {
+		uint32_t id = ids[count] = values[line % PAGE_LINES];
+
+		places[count] = line - first;
+		count += p->strings->messages[id % SLOTS].id_plus_one != id + 1;
+	}
+	TRY(scan_messages(scan, ids, count, texts, err));
+	for (int i = 0; i < count; i++)
+		p->messages[places[i]] = texts[i];
+	p->spelled = lines;
+	return 0;
+}
+
+static int add_message(struct line_pieces *p, struct scan *scan, const struct lineset *set,
+		       uint32_t line, struct buf *out, struct error *err)
 {
 	struct slice text;
 	uint32_t id;
@@ -194,7 +222,13 @@ static int add_message(struct line_pieces *p, struct scan *scan, uint32_t line, 
 	struct known *message = &p->strings->messages[id % SLOTS];
 
 	if (message->id_plus_one != id + 1) {
-		TRY(scan_message(scan, id, &text, err));
+		if (line < p->spelled.start || line >= p->spelled.end)
+			TRY(spell_ahead(p, scan, set, line, err));
+		text = p->messages[line - p->spelled.start];
+		if (text.len)
+			text.len--;
+		else
+			TRY(scan_message(scan, id, &text, err));
 		if (text.len > LONGEST_KEPT) {
 			add_pieces(p, text, out);
 			return 0;
@@ -222,10 +256,11 @@ static void prepare(struct line_pieces *p, struct vocabulary *vocabulary,
 	memset(p->strings, 0, sizeof(*p->strings));
 	p->string_texts.len = 0;
 	p->segment = segment;
+	p->spelled = (struct range){ 0 };
 }
 
 int line_pieces_write(struct line_pieces *p, struct vocabulary *vocabulary, struct scan *scan,
-		      uint32_t line, struct buf *out, struct error *err)
+		      const struct lineset *set, uint32_t line, struct buf *out, struct error *err)
 {
 	size_t had = out->len;
 
@@ -235,7 +270,7 @@ int line_pieces_write(struct line_pieces *p, struct vocabulary *vocabulary, stru
 
 	TRY(apart);
 	if (apart) {
-		TRY(add_message(p, scan, line, out, err));
+		TRY(add_message(p, scan, set, line, out, err));
 	} else {
 		p->line.len = 0;
 		TRY(scan_line(scan, line, &p->line, err));

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "db/segment/segment_reader.h"
+#include "query/lineset.h"
 #include "text/wordpiece/tokenizer.h"
 
 /* Whether a special piece could reach out of this header, or this host. */
@@ -20,9 +20,12 @@ struct line_pieces {
 	struct known_strings *strings;
 	struct known *hosts;
 	struct buf string_texts, host_texts, line;
+	struct range spelled; /* the lines whose new messages are in `messages`, unless long */
+	struct slice messages[BATCH_LINES];
 };
 
 void line_pieces_release(struct line_pieces *p);
-/* Appends a line's pieces, separated by spaces, and an LF. Vocabulary and snapshot never change. */
+/* Appends a line's pieces, separated by spaces, and an LF. Vocabulary and snapshot never change.
+ * The lines that follow it in the set are likely to come next. */
 int line_pieces_write(struct line_pieces *p, struct vocabulary *vocabulary, struct scan *scan,
-		      uint32_t line, struct buf *out, struct error *err);
+		      const struct lineset *set, uint32_t line, struct buf *out, struct error *err);

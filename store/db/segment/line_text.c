@@ -236,7 +236,8 @@ VECTORISED int scan_line(struct scan *scan, uint32_t line, struct buf *out, stru
 	return 0;
 }
 
-enum { BATCH_LINES = MOST_MEMBERS, MOST_BATCH_ROOM = 8 << 10 }; /* for one string */
+enum { MOST_BATCH_ROOM = 8 << 10 }; /* for one string */
+_Static_assert((int)BATCH_LINES <= MOST_MEMBERS, "a batch may be all of one pattern");
 
 /* The headers or the messages of a batch, without those that repeat the one before. */
 struct batch_strings {
@@ -437,6 +438,21 @@ int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct e
 int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err)
 {
 	return scan_string(scan, scan->segment->headers + message, text, err);
+}
+
+VECTORISED int scan_messages(struct scan *scan, const uint32_t *messages, int count,
+			     struct slice *texts, struct error *err)
+{
+	struct batch_strings strings = { 0 };
+	const uint32_t first = scan->segment->headers;
+
+	scan->batch.len = 0;
+	for (int i = 0; i < count; i++)
+		list_string(&strings, i, first + messages[i], first + messages[i - !!i]);
+	TRY(spell_strings(scan, &strings, err));
+	for (int i = 0; i < count; i++)
+		texts[i] = batch_text(scan, &strings, i);
+	return 0;
 }
 
 int scan_block(struct scan *scan, uint32_t index, const struct block **out, struct error *err)

@@ -30,7 +30,7 @@ static inline struct slice block_string(const struct block *block, uint32_t i)
 			       block->starts.at[i + 1] - block->starts.at[i] - 1 };
 }
 
-enum { HELD_BLOCKS = 256, NEAR_BITS = 6 };
+enum { HELD_BLOCKS = 256, NEAR_BITS = 6, BATCH_LINES = 256 };
 
 /* Set `snapshot`; the rest starts as zero. */
 struct scan {
@@ -190,6 +190,12 @@ int scan_string(struct scan *scan, uint32_t string, struct slice *text, struct e
  * Valid until the next call on the scan.
  */
 int scan_message(struct scan *scan, uint32_t message, struct slice *text, struct error *err);
+/*
+ * Up to BATCH_LINES messages at once, which is quicker. Each has its LF, but a long one is left
+ * empty. Valid until the next call of this or of scan_lines().
+ */
+int scan_messages(struct scan *scan, const uint32_t *messages, int count, struct slice *texts,
+		  struct error *err);
 
 /* What fills a header's hole for the fraction, given the line's columns. */
 enum { FRACTION_ROOM = 16 };
