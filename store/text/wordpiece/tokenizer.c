@@ -24,6 +24,11 @@ struct memo {
 struct memos {
 	struct memo at[1 << MEMO_BITS];
 	uint16_t tags[1 << MEMO_BITS]; /* of the last word that came to each slot */
+	/* Half of the words of a log are one character, which needs no hash. */
+	struct sign_memo {
+		char bytes[7];
+		uint8_t length; /* 0 until it has come */
+	} signs[UINT8_MAX + 1];
 };
 
 struct wordpiece {
@@ -114,11 +119,31 @@ static inline void add_short_word(const struct wordpiece *t, enum word_form form
 	}
 }
 
+static inline void add_sign(const struct wordpiece *t, enum word_form form, struct slice word,
+			    struct buf *out)
+{
+	struct sign_memo *memo = &t->memos[form]->signs[(unsigned char)*word.ptr];
+	size_t start = out->len;
+
+	if (memo->length) {
+		memcpy(buf_room(out, sizeof(*memo)), memo, sizeof(*memo));
+		out->len = start + memo->length;
+		return;
+	}
+	cut_word(t, form, word, out);
+	if (out->len - start <= sizeof(memo->bytes)) {
+		memo->length = (uint8_t)(out->len - start);
+		memcpy(memo->bytes, out->at + start, memo->length);
+	}
+}
+
 static void add_words(struct wordpiece *t, enum word_form form, struct slice text, struct buf *out)
 {
 	words_start(&t->words, text);
 	for (struct slice word; words_next(&t->words, &word);)
-		if (word.len <= SHORT_KEY_BYTES)
+		if (word.len == 1)
+			add_sign(t, form, word, out);
+		else if (word.len <= SHORT_KEY_BYTES)
 			add_short_word(t, form, word, out);
 		else
 			cut_word(t, form, word, out);
