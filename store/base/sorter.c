@@ -119,6 +119,18 @@ static void merge_sort(const struct sorter *s, struct entry_range range)
 	}
 }
 
+static void insertion_sort(const struct sorter *s, struct entry_range range)
+{
+	for (size_t i = 1; i < range.count; i++) {
+		struct sorter_entry entry = range.at[i];
+		size_t to = i;
+
+		for (; to && entry_before(s, &entry, &range.at[to - 1]); to--)
+			range.at[to] = range.at[to - 1];
+		range.at[to] = entry;
+	}
+}
+
 /* Deals the entries out by one byte of their leads, and keeps their order otherwise. */
 static void deal(struct entry_range range, unsigned shift, uint32_t ends[BYTE_VALUES])
 {
@@ -171,7 +183,7 @@ static void sort_from(const struct sorter *s, struct entry_range range, size_t d
 	       load_leads(s, range, depth += LEAD_BYTES))
 		continue;
 	if (!bits) {
-		merge_sort(s, range);
+		(range.count > FEW_ENTRIES ? merge_sort : insertion_sort)(s, range);
 		return;
 	}
 
