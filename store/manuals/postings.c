@@ -10,7 +10,10 @@
 #include "text/token.h"
 
 enum { TEXT_STEP = 16 << 10, MOST_TOKENS = 1 << 15, MOST_TOKEN_BYTES = 4 << 20 };
-enum { MOST_TALLIES = 1 << 17, RECENT_BITS = 14 };
+enum { MOST_TALLIES = 1 << 15, RECENT_BITS = 12 };
+/* A buffer that one thread keeps writing has so much room that it shares no cache line with the
+ * other's. */
+enum { APART = 2048 };
 /* A stem's counts are sorted together for a group of sources, and added up in an array. */
 enum { GROUP_SOURCES = 64 * 64, GROUP_BYTES = 3 };
 
@@ -241,8 +244,42 @@ struct group_sums {
 	uint64_t counts[GROUP_SOURCES];
 	uint64_t has[64]; /* a bit for each count that is not 0 */
 	uint64_t words;   /* and for each of those words */
-	struct source_posting postings[GROUP_SOURCES];
 };
+
+/* Some stems with their postings, on the way from the sorters to the visitor. */
+struct stem_batch {
+	struct buf stems;
+	VEC(struct source_posting) postings;
+	VEC(struct batched_stem {
+		uint32_t stem_len, count;
+		bool starts_stem;
+	}) entries;
+};
+
+/* One thread fills a batch, while the other has the one before visited. */
+struct posting_merge {
+	struct posting_counters *counters;
+	source_posting_visitor *visit;
+	void *context;
+	struct group_sums *sums;
+	struct buf key; /* the last one taken */
+	struct stem_batch filling, full;
+};
+
+static void batch_release(struct stem_batch *batch)
+{
+	buf_release(&batch->stems);
+	vec_release(&batch->postings);
+	vec_release(&batch->entries);
+}
+
+static void merge_release(struct posting_merge *m)
+{
+	free(m->sums);
+	buf_release(&m->key);
+	batch_release(&m->filling);
+	batch_release(&m->full);
+}
 
 static void add_counts(struct group_sums *sums, struct wire in)
 {
@@ -255,10 +292,10 @@ static void add_counts(struct group_sums *sums, struct wire in)
 	}
 }
 
-/* Moves the counts to `postings`, and gives how many there are. */
-static size_t take_postings(struct group_sums *sums, uint32_t group)
+/* Moves the counts to the batch, and gives how many there are. */
+static uint32_t take_postings(struct group_sums *sums, uint32_t group, struct stem_batch *batch)
 {
-	size_t count = 0;
+	size_t had = batch->postings.len;
 
 	for (; sums->words; sums->words &= sums->words - 1) {
 		uint32_t w = (uint32_t)__builtin_ctzll(sums->words);
@@ -266,40 +303,86 @@ static size_t take_postings(struct group_sums *sums, uint32_t group)
 		for (; sums->has[w]; sums->has[w] &= sums->has[w] - 1) {
 			uint32_t source = w * 64 + (uint32_t)__builtin_ctzll(sums->has[w]);
 
-			sums->postings[count++] =
-				(struct source_posting){ group * GROUP_SOURCES + source,
-							 sums->counts[source] };
+			vec_push(&batch->postings,
+				 (struct source_posting){ group * GROUP_SOURCES + source,
+							  sums->counts[source] });
 			sums->counts[source] = 0;
 		}
 	}
-	return count;
+	return (uint32_t)(batch->postings.len - had);
+}
+
+static struct slice stem_in(struct slice key)
+{
+	return slice_head(key, key.len - 1 - GROUP_BYTES);
+}
+
+static int fill_batch(struct posting_merge *m, struct error *err)
+{
+	enum { POSTINGS = 16 << 10, STEM_BYTES = 256 << 10 };
+	struct stem_batch *batch = &m->filling;
+
+	batch->stems.len = batch->postings.len = batch->entries.len = 0;
+	for (struct posting_counter *c = foremost(m->counters);
+	     c && batch->postings.len < POSTINGS && batch->stems.len < STEM_BYTES;) {
+		struct slice stem = stem_in(c->next_key);
+		struct wire suffix = { slice_from(c->next_key, stem.len) };
+		uint32_t group = (uint32_t)get_fixed(&suffix, 1 + GROUP_BYTES);
+		struct batched_stem entry = { (uint32_t)stem.len };
+
+		entry.starts_stem = !m->key.len || !slice_eq(stem, stem_in(buf_slice(&m->key)));
+		buf_add(&batch->stems, stem);
+		buf_set(&m->key, c->next_key);
+		do {
+			add_counts(m->sums, (struct wire){ c->next_value });
+			TRY(advance(c, err));
+			c = foremost(m->counters);
+		} while (c && slice_eq(c->next_key, buf_slice(&m->key)));
+		entry.count = take_postings(m->sums, group, batch);
+		vec_push(&batch->entries, entry);
+	}
+	return 0;
+}
+
+static int visit_batch(const struct posting_merge *m, struct error *err)
+{
+	/* Copies, as the other thread keeps writing beside them. */
+	const struct stem_batch batch = m->full;
+	source_posting_visitor *visit = m->visit;
+	void *context = m->context;
+	struct slice stems = buf_slice(&batch.stems);
+	const struct source_posting *at = batch.postings.at;
+
+	vec_each(entry, &batch.entries) {
+		struct stem_postings postings = { slice_take(&stems, entry->stem_len), at,
+						  entry->count, entry->starts_stem };
+
+		TRY(visit(&postings, context, err));
+		at += entry->count;
+	}
+	return 0;
+}
+
+static int merge_step(void *merge, UNUSED unsigned member, size_t index, struct error *err)
+{
+	return index ? visit_batch(merge, err) : fill_batch(merge, err);
 }
 
 static int visit_sums(struct posting_counters *all, source_posting_visitor *visit, void *context,
 		      struct error *err)
 {
-	AUTO_FREE struct group_sums *sums = NEW(struct group_sums);
-	struct stem_postings postings = { .at = sums->postings };
-	AUTO_BUF key = { 0 };
+	AUTO(merge_release)
+	struct posting_merge m = { all, visit, context, NEW(struct group_sums) };
 
-	for (struct posting_counter *c = foremost(all); c;) {
-		size_t stem_len = c->next_key.len - 1 - GROUP_BYTES;
+	buf_room(&m.key, APART);
+	do {
+		TRY(parallel_for_slow(0, 2, merge_step, &m, err));
 
-		postings.starts_stem =
-			!key.len || !slice_eq(postings.stem, slice_head(c->next_key, stem_len));
-		buf_set(&key, c->next_key);
+		struct stem_batch visited = m.full;
 
-		struct wire whole = { buf_slice(&key) };
-
-		do {
-			add_counts(sums, (struct wire){ c->next_value });
-			TRY(advance(c, err));
-			c = foremost(all);
-		} while (c && slice_eq(c->next_key, buf_slice(&key)));
-		postings.stem = get_bytes(&whole, stem_len);
-		postings.count = take_postings(sums, (uint32_t)get_fixed(&whole, 1 + GROUP_BYTES));
-		TRY(visit(&postings, context, err));
-	}
+		m.full = m.filling;
+		m.filling = visited;
+	} while (m.full.entries.len);
 	return 0;
 }
 
@@ -312,6 +395,8 @@ int source_postings_each(const struct selection *selection, source_posting_visit
 		c->scan.snapshot = selection->snapshot;
 		c->sorted = sorter_new(SORTER_MEMORY / PARALLEL_THREADS);
 		c->recent = xcalloc(1 << RECENT_BITS, sizeof(*c->recent));
+		buf_room(&c->key, APART);
+		buf_room(&c->value, APART);
 	}
 	TRY(parallel_for(0, selection->spans.len, count_span, &all, err));
 	TRY(parallel_for_slow(0, PARALLEL_THREADS, finish_counting, &all, err));

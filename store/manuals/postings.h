@@ -19,6 +19,7 @@ struct stem_postings {
 typedef int source_posting_visitor(const struct stem_postings *postings, void *context,
 				   struct error *err);
 
-/* In order of stem and then of source, until visit() fails. Can be cancelled. */
+/* In order of stem and then of source, until visit() fails. It may run on another thread. Can be
+ * cancelled. */
 int source_postings_each(const struct selection *selection, source_posting_visitor *visit,
 			 void *context, struct error *err);

@@ -16,8 +16,7 @@ struct index_writer {
 
 static void end_entry(struct index_writer *w)
 {
-	if (w->is_in_entry)
-		buf_adds(rendering_text(w->rendering), "\";\n");
+	buf_adds(rendering_text(w->rendering), "\";\n");
 }
 
 static int put_postings(const struct stem_postings *postings, void *context, struct error *err)
@@ -26,8 +25,10 @@ static int put_postings(const struct stem_postings *postings, void *context, str
 	struct buf *out = rendering_text(w->rendering);
 
 	if (postings->starts_stem) {
-		end_entry(w);
-		w->is_in_entry = true;
+		if (w->is_in_entry)
+			end_entry(w);
+		else
+			w->is_in_entry = true;
 		buf_adds(out, "w[");
 		js_put_string(out, postings->stem);
 		buf_adds(out, "]=\"");
@@ -52,7 +53,8 @@ static int index_render(const struct node *node, struct rendering *rendering, st
 
 	int status = source_postings_each(all, put_postings, &w, err);
 
-	end_entry(&w);
+	if (w.is_in_entry)
+		end_entry(&w);
 	return status;
 }
 
