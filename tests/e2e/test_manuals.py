@@ -221,6 +221,20 @@ def test_the_export_of_many_segments_sums_what_each_thread_counted(store, write)
         for n in sorted(range(1000), key=str)]
 
 
+def test_the_export_of_thousands_of_sources_has_each_stem_once(store, write):
+    texts = [f"link links {page % 7}\n" + "".join(f"n{page}x{n} " for n in range(9)) + "\n"
+             for page in range(4200)]
+    paths = [write(f"out/{page:04}.log", text) for page, text in enumerate(texts)]
+    store.ingest(paths[0].parent)
+    expected = collections.defaultdict(collections.Counter)
+    for page, text in enumerate(texts):
+        for token in text.split():
+            expected[token.rstrip("s")][page] += 1
+    assert store.text("search/index.js").splitlines()[1:] == [
+        f'w["{key}"]="' + ",".join(f"{page}*{n}" for page, n in expected[key].items()) + '";'
+        for key in sorted(expected)]
+
+
 def test_the_cupti_manual(store, shared):
     postings = collections.defaultdict(dict)
     for line in (shared / "webhelp/postings.tsv").read_text().splitlines():
