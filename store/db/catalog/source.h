@@ -44,6 +44,10 @@ int source_identified(const struct snapshot *snapshot, const char *identity, str
 		      struct error *err);
 int source_tagged(const struct snapshot *snapshot, struct slice tag, struct source *out,
 		  struct error *err);
+/* Gives 1 and the latest source, other than `except`, that its own store knows by this key; or 0.
+ */
+int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
+		    uint32_t except, uint32_t *out, struct error *err);
 
 /* Sets `out` to its name. That never changes, so later lines of the source move no mtime. */
 int source_name(const struct snapshot *snapshot, uint32_t id, struct buf *out, struct error *err);

@@ -20,10 +20,3 @@ int union_source_get(const struct snapshot *all, uint32_t id, struct source *out
 /* 1 and the source that is shown under this name, or 0. */
 int union_source_named(const struct snapshot *all, struct slice name, uint32_t *out,
 		       struct error *err);
-
-/*
- * Gives 1 and the latest source, other than `except`, that its own store knows by this key; or 0.
- * It is defined in source.c.
- */
-int source_with_key(const struct snapshot *snapshot, enum lookup_kind kind, struct slice key,
-		    uint32_t except, uint32_t *out, struct error *err);

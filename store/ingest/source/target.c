@@ -17,17 +17,16 @@ static uint64_t name_key(const char *name)
 
 bool target_exists(struct session *s, const char *identity)
 {
-	AUTO_SOURCE source = { 0 };
+	uint32_t id;
 	struct error ignored; /* source_of_identity() meets it again */
 
 	return session_is_pending(s, identity_key(identity)) ||
-	       !source_identified(s->snapshot, identity, &source, &ignored);
+	       source_with_key(s->snapshot, BY_IDENTITY, slice_of(identity), NO_SOURCE, &id,
+			       &ignored) > 0;
 }
 
 int source_of_identity(struct session *s, const char *identity, uint32_t *id)
 {
-	AUTO_SOURCE source = { 0 };
-
 	if (session_is_pending(s, identity_key(identity))) {
 		*id = s->target ? s->target->source.id : NO_SOURCE;
 		if (s->target && !strcmp(s->target->source.identity, identity))
@@ -35,10 +34,11 @@ int source_of_identity(struct session *s, const char *identity, uint32_t *id)
 		TRY(session_drain(s));
 	}
 
-	int status = source_identified(s->snapshot, identity, &source, s->err);
+	int found = source_with_key(s->snapshot, BY_IDENTITY, slice_of(identity), NO_SOURCE, id,
+				    s->err);
 
-	*id = status ? NO_SOURCE : source.id;
-	return status == -ENOENT ? 0 : status;
+	*id = found > 0 ? *id : NO_SOURCE;
+	return MIN(found, 0);
 }
 
 bool file_is_pending(const struct session *s, uint32_t source, uint32_t index)
@@ -51,14 +51,14 @@ bool file_is_pending(const struct session *s, uint32_t source, uint32_t index)
 
 static int name_is_free(struct session *s, const char *name)
 {
-	AUTO_SOURCE source = { 0 };
+	uint32_t id;
 
 	if (session_is_pending(s, name_key(name)))
 		return 0;
 
-	int status = source_named(s->snapshot, slice_of(name), &source, s->err);
+	int found = source_with_key(s->snapshot, BY_NAME, slice_of(name), NO_SOURCE, &id, s->err);
 
-	return status == -ENOENT ? 1 : status;
+	return found < 0 ? found : !found;
 }
 
 /* Tries the wanted name, then with more and more parent directories, and at last with numbers. */
