@@ -137,8 +137,8 @@ struct row_maker row_maker_for(const struct snapshot *snapshot, enum table_depth
 	return maker;
 }
 
-int job_to_rows(struct row_maker *maker, const struct job *job, struct job_cause cause, struct page_draft *draft,
-		struct error *err)
+int job_to_rows(struct row_maker *maker, const struct job *job, struct job_cause cause,
+		struct page_draft *draft, struct error *err)
 {
 	uint32_t last = job->attempts.len ? (uint32_t)job->attempts.len - 1 : 0;
 	struct slice suffix = slice_of(job->name);

@@ -23,5 +23,5 @@ struct row_maker {
 struct row_maker row_maker_for(const struct snapshot *snapshot, enum table_depth depth);
 void row_maker_release(struct row_maker *maker);
 /* `cause` is that of its last attempt. */
-int job_to_rows(struct row_maker *maker, const struct job *job, struct job_cause cause, struct page_draft *draft,
-		struct error *err);
+int job_to_rows(struct row_maker *maker, const struct job *job, struct job_cause cause,
+		struct page_draft *draft, struct error *err);

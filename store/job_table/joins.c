@@ -75,7 +75,8 @@ static int table_of_named(const struct selection *selection, struct job_table **
 	vec_sort(&jobs.list, listing_order);
 	vec_each(job, &jobs.list)
 		if (job == jobs.list.at || listing_order(job, job - 1))
-			TRY(job_to_rows(&jobs.maker, *job, (struct job_cause){ CAUSE_UNKNOWN }, &jobs.draft, err));
+			TRY(job_to_rows(&jobs.maker, *job, (struct job_cause){ CAUSE_UNKNOWN },
+					&jobs.draft, err));
 	*out = job_table_new(RECORDS_ONLY);
 	if (jobs.draft.rows)
 		job_table_add(*out, page_draft_finish(&jobs.draft, bytes));
