@@ -1,7 +1,6 @@
 """Fixtures for the end-to-end tests; support.py has what they return."""
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,8 +15,6 @@ from support import PROGRAM, ROOT, SHARED, Disk, Store, need_fuse, run, write_fi
 def pytest_sessionstart():
     if not PROGRAM.is_file():
         raise pytest.UsageError(f"{PROGRAM} is not built: use tests/run, or set TALLYFS")
-    # A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_assertrepr_compare(op, left, right):
