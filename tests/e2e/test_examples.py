@@ -97,6 +97,7 @@ def test_sacct_stores_each_change_once(store, env, stand_in, write, tmp_path):
 
     assert store.count("by-source/events") == 5 and store.count("by-source/sinfo") == 3
     assert len(store.tsv("nodes/outages.tsv")) == 5 and states() == ["DRAIN", "DRAIN"]
+    time.sleep(1)  # a list of nodes is dated to the second
     for reason in ("Priority", "JobHeldUser"):
         collect(final, out="",
                 waiting="90|PENDING|ann|7|p|batch|normal|2026-12-25T12:00:00|1:00:00|1|1|"
