@@ -41,12 +41,13 @@ START_TEST(lists_of_numbers_read_back)
 		struct wire in = { buf_slice(&bytes) };
 		struct number_list list = number_list_head(&in, count);
 		AUTO_FREE char *room = xmalloc(number_list_room(&list, count) + 1);
+		AUTO_FREE uint64_t *wide = xcalloc(count, sizeof(*wide));
 		const char *body = get_bytes(&in, list.body_size).ptr;
 
 		predicted += list.is_predicted;
 		list.bits = body;
 		ck_assert(!in.bad && !in.in.len);
-		ck_assert(!list.is_predicted || number_list_expand(&list, body, count, room));
+		ck_assert(!list.is_predicted || number_list_expand(&list, body, count, wide, room));
 		for (size_t i = 0; i < count; i++)
 			if (number_list_at(&list, i) != values[i])
 				ck_abort_msg("round %d, value %zu", round, i);

@@ -81,10 +81,9 @@ VECTORISED static void narrow(const struct number_list *list, const uint64_t *re
 			((uint64_t *)room)[i] = htole64(values[i] - base);
 }
 
-bool number_list_expand(struct number_list *list, const char *body, size_t count, void *room)
+bool number_list_expand(struct number_list *list, const char *body, size_t count, uint64_t *values,
+			void *room)
 {
-	AUTO_FREE uint64_t *values = xmalloc(count * sizeof(*values));
-
 	if (!predicted_get((struct slice){ body, list->body_size }, values, count))
 		return false;
 	narrow(list, values, count, room);

@@ -28,8 +28,10 @@ struct number_list {
 struct number_list number_list_head(struct wire *in, size_t count);
 /* How much room number_list_expand() needs. */
 size_t number_list_room(const struct number_list *list, size_t count);
-/* For a predicted list. TEXT_SLACK bytes after its body may be read. False at damage. */
-bool number_list_expand(struct number_list *list, const char *body, size_t count, void *room);
+/* For a predicted list, by way of `values`. TEXT_SLACK bytes after its body may be read. False at
+ * damage. */
+bool number_list_expand(struct number_list *list, const char *body, size_t count, uint64_t *values,
+			void *room);
 
 /* Takes a list from the input and gives all its values. TEXT_SLACK bytes after that may be read. */
 void number_list_get(struct wire *in, uint64_t *values, size_t count);

@@ -1,5 +1,6 @@
 #include "db/segment/block.h"
 
+#include "base/per_thread.h"
 #include "base/simd.h"
 #include "db/codec/limits.h"
 #include "db/codec/predicted.h"
@@ -265,24 +266,51 @@ static uint32_t chunk_of(const struct segment *segment, const struct list_body *
 	return segment->sections[SECTION_BLOCKS].chunks + body->long_list;
 }
 
-static bool load_list(struct number_list *list, struct list_body *body, uint32_t count,
-		      const struct segment *segment, struct chunk_window *window)
+/* Each thread keeps one, as two that allocated these for each list would wait for each other. */
+struct list_loader {
+	struct chunk_window window;
+	struct buf chunk; /* of a predicted list */
+	VEC(uint64_t) values;
+};
+
+static void *loader_new(void)
 {
-	AUTO_BUF chunk = { 0 };
-	struct slice bytes = body->at ? (struct slice){ body->at, list->body_size }
-				      : chunk_window_take(window, segment, SECTION_VARIABLES,
-							  chunk_of(segment, body), &chunk);
+	return NEW(struct list_loader);
+}
+
+static void loader_free(void *object)
+{
+	struct list_loader *loader = object;
+
+	chunk_window_release(&loader->window);
+	buf_release(&loader->chunk);
+	vec_release(&loader->values);
+	free(loader);
+}
+
+static struct per_thread thread_loader = { loader_new, loader_free };
+
+static bool load_list(struct number_list *list, struct list_body *body, uint32_t count,
+		      const struct segment *segment, struct list_loader *loader)
+{
+	AUTO_BUF kept = { 0 };
+	struct slice bytes =
+		body->at ? (struct slice){ body->at, list->body_size }
+			 : chunk_window_take(&loader->window, segment, SECTION_VARIABLES,
+					     chunk_of(segment, body),
+					     list->is_predicted ? &loader->chunk : &kept);
 
 	if (bytes.len != list->body_size)
 		return false;
 	if (!list->is_predicted) {
-		body->memory = TAKE(chunk.at);
+		body->memory = TAKE(kept.at);
 		list->bits = bytes.ptr;
 		return true;
 	}
 	if (!body->memory)
 		body->memory = xmalloc(number_list_room(list, count));
-	return number_list_expand(list, bytes.ptr, count, body->memory);
+	vec_reserve(&loader->values, count);
+	return number_list_expand(list, bytes.ptr, count, loader->values.at, body->memory);
 }
 
 /* The chunks that these lists still need. */
@@ -304,12 +332,13 @@ static struct range chunks_to_load(const struct packed_block *block, const struc
 static bool load_lists(const struct packed_block *block, const struct segment *segment,
 		       const struct block_item *item, struct range lists)
 {
-	AUTO(chunk_window_release) struct chunk_window window = { 0 };
+	struct list_loader *loader = per_thread_get(&thread_loader);
 	struct range chunks = chunks_to_load(block, segment, lists);
 	bool is_sound = true;
 
+	loader->window.segment = NULL;
 	if (chunks.end && chunks.end - 1 > chunks.start)
-		chunk_window_expect(&window, segment, SECTION_VARIABLES, chunks);
+		chunk_window_expect(&loader->window, segment, SECTION_VARIABLES, chunks);
 	for (int waits = 0; waits <= 1; waits++) {
 		for (uint32_t i = lists.start; i < lists.end && is_sound; i++) {
 			struct list_body *body = &block->bodies.at[i];
@@ -319,7 +348,7 @@ static bool load_lists(const struct packed_block *block, const struct segment *s
 				continue;
 			is_sound =
 				body->is_loaded || load_list(&block->lists.at[i], body,
-							     item_strings(item), segment, &window);
+							     item_strings(item), segment, loader);
 			body->is_loaded = is_sound;
 			pthread_mutex_unlock(&body->lock);
 		}
