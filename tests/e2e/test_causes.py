@@ -92,6 +92,13 @@ def test_the_telling_part_of_a_long_line_is_shown(job, store):
     assert "OSError: cannot write" in why and "Disk quota exceeded" in why
 
 
+@pytest.mark.parametrize("lines", [100, 400], ids=["read line by line", "read by pattern"])
+def test_a_wording_may_span_a_pattern_s_variable(job, lines):
+    output = "".join(f"worker {n} done, return code = {0 if n < lines else -11}\n"
+                     for n in range(lines + 1))
+    assert job(output)["cause"] == "crash"
+
+
 def test_ranks(job, store):
     output = "".join(f"{rank}: step 1\n" for rank in range(4)) + "".join([
         "0: " + TIMEOUT.format(0), "2: Traceback (most recent call last):\n", "2: MemoryError\n",

@@ -7,6 +7,7 @@ enum {
 	FEW_LINES = 256,    /* so few are quicker to read than to sort by pattern */
 	GLANCE_LINES = 400, /* at the end of a completed job's file; a failure would show in them */
 	CANCEL_LINES = 1024,
+	NEAR_BYTES = 40,
 	STALE_S = 120, /* a file that was last written so long before another was left behind */
 };
 
@@ -68,15 +69,36 @@ static enum string_class class_of_text(struct slice text, struct buf *scratch)
 	}
 }
 
-/* Whether some value of one of a pattern's variables has words that may matter. */
-static bool has_telling_variable(const struct packed_block *block, const struct block_item *item)
+/* Whether a variable's form may matter, by itself or with its neighbours, as in `code = -9`. */
+static bool is_telling_form(struct slice before, struct slice form, struct slice after,
+			    struct buf *scratch)
 {
+	buf_set(scratch, slice_from(before, before.len - MIN(before.len, NEAR_BYTES)));
+	for (size_t i = 0; i < form.len; i++)
+		buf_addc(scratch, form.ptr[i] == DIGIT_MARK ? '1' : form.ptr[i]);
+	buf_add(scratch, slice_head(after, NEAR_BYTES));
+	return role_for_any_numbers(form) >= ROLE_HINT ||
+	       role_for_any_numbers(buf_slice(scratch)) >= ROLE_HINT;
+}
+
+static bool has_telling_variable(const struct packed_block *block, const struct block_item *item,
+				 struct buf *scratch)
+{
+	struct slice rest = block_line(block, item->line);
+	struct slice before;
+	struct slice after;
+
+	slice_cut(&rest, VARIABLE_MARK, &after);
 	for (uint32_t i = item->variable; i < item[1].variable; i++) {
 		const struct block_variable *variable = &block->variables.at[i];
 		struct slice forms = block_lines(block, variable->line, variable->form_count);
 
-		for (struct slice form; slice_next(&forms, '\n', &form);)
-			if (role_for_any_numbers(form) >= ROLE_HINT)
+		before = after;
+		slice_cut(&rest, VARIABLE_MARK, &after);
+		/* With one form, any one string stands for all. */
+		for (struct slice form;
+		     variable->form_count > 1 && slice_next(&forms, '\n', &form);)
+			if (is_telling_form(before, form, after, scratch))
 				return true;
 	}
 	return false;
@@ -100,7 +122,7 @@ static int class_string(struct output_reader *r, uint32_t string, struct error *
 	r->classes.at[string] = (char)class;
 	if (!item->longest)
 		return 0;
-	if (class < STRING_NEUTRAL && has_telling_variable(block, item))
+	if (class < STRING_NEUTRAL && has_telling_variable(block, item, &r->scratch))
 		class = STRING_MATTERS;
 	memset(r->classes.at + block->first + item->first, (int)class, item_strings(item));
 	return 0;
