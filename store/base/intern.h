@@ -10,7 +10,7 @@ struct interner {
 	VEC(uint32_t) ends; /* where each string's LF ends */
 	struct intern_slot *slots;
 	size_t slot_count;
-	/* May be set while it is empty: strings then stay where they are, and `text` is not used. */
+	/* Set while it is empty, this leaves strings where they are and `text` unused. */
 	bool borrows;
 	VEC(const char *) borrowed;
 };
@@ -51,5 +51,6 @@ static inline struct slice intern_text(const struct interner *in, uint32_t id)
 {
 	uint32_t start = id ? in->ends.at[id - 1] : 0;
 
-	return (struct slice){ in->borrows ? in->borrowed.at[id] : in->text.at + start, in->ends.at[id] - start - 1 };
+	return (struct slice){ in->borrows ? in->borrowed.at[id] : in->text.at + start,
+			       in->ends.at[id] - start - 1 };
 }

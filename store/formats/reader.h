@@ -188,7 +188,7 @@ static inline bool plan_records_infos(const struct reading_plan *plan)
 	       (plan->recorder->kind != READS_COUNTERS || plan->format->kind == READS_COUNTERS);
 }
 
-struct reading_plan reader_plan(struct slice head, const struct file_info *file);
+struct reading_plan reader_plan(struct slice text, const struct file_info *file);
 
 /* Calls on a plan's readers. The state is NULL if `reader` is, or has none. */
 void *plan_open(const struct reading_plan *plan, const struct reader *reader, struct slice head,

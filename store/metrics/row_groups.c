@@ -114,14 +114,14 @@ static void grow(struct row_groups *g)
 	g->slot_count = MAX(4 * old_count, FIRST_SLOTS);
 	g->slots = xrealloc(NULL, g->slot_count, sizeof(*old));
 	memset(g->slots, 0, g->slot_count * sizeof(*old));
-	for (size_t i = 0; i < old_count; i++)
+	for (size_t i = 0; old && i < old_count; i++)
 		if (old[i].group_plus_one)
 			*probe(g, old[i].hash) = old[i];
 }
 
 inline uint32_t row_groups_find(struct row_groups *g, uint64_t hash)
 {
-	if (g->count >= g->slot_count / 2)
+	if (!g->slots || g->count >= g->slot_count / 2)
 		grow(g);
 
 	struct group_slot *slot = probe(g, hash);

@@ -31,7 +31,8 @@ def test_a_score_does_not_depend_on_lines_that_differ_in_their_digits(store, wri
     """The first is a time, which a wording leaves out, and the second is none."""
     texts = ["stopped on 2026-03-02 10:00:00 PM again", "stopped on 2026-03-02 13:00:00 PM again",
              "lease renewed after 30 s", "lease renewed after 45 s"]
-    store.ingest(write("old.log", syslog(DAY, "cn01", texts[0]) * 9 + syslog(DAY, "cn01", texts[2])))
+    old = syslog(DAY, "cn01", texts[0]) * 9 + syslog(DAY, "cn01", texts[2])
+    store.ingest(write("old.log", old))
     learn(store)
     store.ingest(write("new.log", "".join(syslog(DAY, "cn02", text) for text in texts)))
     together = scores(store, "by-source/new.log")

@@ -363,7 +363,8 @@ static void write_templates(struct builder *b)
 	AUTO_FREE uint32_t *places = xcalloc(intern_count(&b->messages), sizeof(*places));
 
 	shapes_write_list(&b->shapes, &b->out, places);
-	find_patterns(&b->message_patterns, &b->messages, places, b->shapes.likenesses.len ? b->shapes.likenesses.at : NULL);
+	find_patterns(&b->message_patterns, &b->messages, places,
+		      b->shapes.likenesses.len ? b->shapes.likenesses.at : NULL);
 	shapes_write_places(&b->shapes, places, b->message_patterns.order.at, &b->out);
 }
 

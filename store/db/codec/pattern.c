@@ -3,8 +3,8 @@
 #include "base/simd.h"
 #include "base/vectorised.h"
 #include "db/codec/limits.h"
-#include "text/unicode.h"
 #include "db/codec/stencil.h"
+#include "text/unicode.h"
 
 enum { FEWEST_MEMBERS = 12, RARE_MEMBERS = 128, MASK_WORDS = LONGEST_PATTERNED / 64 + 1 };
 
@@ -249,7 +249,8 @@ static void cut_all(struct patterns *p, struct cutter *c, const struct interner 
 						   : (struct cut_string){ NO_PATTERN };
 
 		while (string.pattern != NO_PATTERN && is_shared.len <= string.pattern)
-			vec_push(&is_shared, is_free_of_numbers(pattern_text(p, (uint32_t)is_shared.len)));
+			vec_push(&is_shared,
+				 is_free_of_numbers(pattern_text(p, (uint32_t)is_shared.len)));
 		if (string.pattern != NO_PATTERN && is_shared.at[string.pattern])
 			p->sizes.at[string.pattern]++;
 		else

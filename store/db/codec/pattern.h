@@ -47,7 +47,7 @@ void patterns_release(struct patterns *p);
  * (stencil.h), which may be itself.
  */
 void patterns_find(struct patterns *p, const struct interner *strings, const uint32_t *kinds,
- const uint32_t *likenesses);
+		   const uint32_t *likenesses);
 
 static inline struct slice pattern_text(const struct patterns *p, uint32_t pattern)
 {

@@ -1,9 +1,9 @@
 #include "db/codec/stencil.h"
 
 #include "base/simd.h"
+#include "base/vectorised.h"
 #include "text/token.h"
 #include "text/unicode.h"
-#include "base/vectorised.h"
 
 enum { SOME_DIGIT = 0x80, SOME_UPPER_DIGIT = 0x81 };
 enum { IN_TOKEN = 1, DECIMAL = 2, LOWER_HEX = 4, UPPER_HEX = 8, LETTER = 16 };

@@ -1,9 +1,8 @@
 /*
  * Messages that differ only in the digits of their numbers have the same stencil: the text with
- * those digits masked. That is much quicker to find than a shape or a pattern, and they mostly share
- * those too.
- * A number is any token that is no word (text/token.h), and its digits include the hexadecimal
- * ones.
+ * those digits masked. That is much quicker to find than a shape or a pattern, and they mostly
+ * share those too. A number is any token that is no word (text/token.h), and its digits include the
+ * hexadecimal ones.
  */
 #pragma once
 

@@ -46,8 +46,9 @@ static void read_line(struct fields *fields, struct slice line, const void *cont
 		struct slice name = slice_of(groups[i]);
 		struct slice value = regex_group(run, line, groups[i]);
 
-		if (value.ptr)
-			fields_add(fields, field_named(NULL, name), name, value);
+		if (!value.ptr)
+			continue;
+		fields_add(fields, field_named(NULL, name), name, value);
 		/* The user has said that it is a time, whatever it looks like. */
 		if (!strcmp(groups[i], "time"))
 			fields->unread = slice_trim(value);

@@ -42,7 +42,7 @@ struct input {
 	bool is_rotation; /* by its name */
 	bool is_found;    /* beside another file, rather than listed (../walk/neighbours.h) */
 	bool is_guess;    /* it is to be read only if it turns out to be a stored file */
-	void *prepared; /* what the visitor's prepare() gave for it, or NULL */
+	void *prepared;   /* what the visitor's prepare() gave for it, or NULL */
 };
 
 static inline bool input_is_pipe(const struct input *in)

@@ -96,7 +96,8 @@ uint32_t batch_offer(struct batch *batch, struct file_part *part, const struct o
 	int64_t first = (int64_t)batch->count - (int64_t)offer->old;
 	struct sink sink = { batch, part, first, first, batch->count };
 	struct window window = { batch->lines + batch->count,
-plan_records_infos(&feed->plan) ? batch->infos + batch->count : NULL,
+				 plan_records_infos(&feed->plan) ? batch->infos + batch->count
+								 : NULL,
 				 offer->count,
 				 offer->first_number,
 				 offer->last,

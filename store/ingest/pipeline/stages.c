@@ -32,7 +32,8 @@ static struct line_split keep_line(struct batch *batch, uint32_t i)
 static struct line_split parse_line(struct batch *batch, uint32_t i, struct sink *sink)
 {
 	const struct feed *feed = sink->part->feed;
-	struct line_info info = plan_records_infos(&feed->plan) ? batch->infos[i] : (struct line_info){ 0 };
+	struct line_info info =
+		plan_records_infos(&feed->plan) ? batch->infos[i] : (struct line_info){ 0 };
 
 	sink->line = i;
 	feed_parse(feed, batch->lines[i], &info, sink);

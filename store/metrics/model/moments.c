@@ -49,12 +49,13 @@ VECTORISED static void dot_tile(const double *const *a, const double *const *b, 
 	lanes parts[TILE][TILE] = { 0 };
 	size_t row = 0;
 
-	for (; row + LANES <= rows; row += LANES)
+	for (; row + LANES <= rows; row += LANES) {
 #pragma GCC unroll 3
 		for (size_t i = 0; i < TILE; i++)
 #pragma GCC unroll 3
 			for (size_t j = 0; j < TILE; j++)
 				parts[i][j] += LANES_AT(a[i], row) * LANES_AT(b[j], row);
+	}
 #pragma GCC unroll 3
 	for (size_t i = 0; i < TILE; i++)
 #pragma GCC unroll 3

@@ -6,8 +6,8 @@
  * The last two are found first, as they show the separator and the decimal mark.
  */
 #include "base/simd.h"
-#include "formats/counters/perf/row.h"
 #include "base/vectorised.h"
+#include "formats/counters/perf/row.h"
 
 enum { SEPARATOR_BYTES = 8, UNIT_BYTES = 24, PERCENT_BYTES = 6, SEARCHED_BYTES = 2048 };
 
