@@ -34,6 +34,9 @@ void block_needle_start(struct block_needle *needle, struct slice text, enum mat
 	*needle = (struct block_needle){ text, kind, matcher_new(text, kind) };
 	needle->longest_digits = drop_digits(&needle->without_digits[0], text, false);
 	drop_digits(&needle->without_digits[1], text, true);
+	needle->is_hex = text.len;
+	for (size_t i = 0; i < text.len; i++)
+		needle->is_hex &= hex_value(text.ptr[i]) >= 0 || text.ptr[i] == 'x';
 	if (kind != MATCH_TOKEN)
 		return;
 	needle->is_one_token = true;
@@ -51,6 +54,7 @@ void block_needle_release(struct block_needle *needle)
 	buf_release(&needle->without_digits[1]);
 	buf_release(&needle->scratch);
 	vec_release(&needle->verdicts);
+	vec_release(&needle->placings);
 	vec_release(&needle->members);
 	vec_release(&needle->ends);
 }
@@ -182,6 +186,39 @@ static struct form_verdict judge_hex(struct block_needle *needle, struct slice f
 	return verdict;
 }
 
+/*
+ * Lays the needle over a hexadecimal form at each place, and lists what those that fit ask of its
+ * one number. `near` has all of the form's marks.
+ */
+static struct form_verdict place_hex(struct block_needle *needle, struct slice near,
+				     uint32_t form_digits)
+{
+	int first_shift = 4 * ((int)form_digits - 1);
+
+	for (; near.len >= needle->text.len; near = slice_from(near, 1)) {
+		struct hex_placing placing = { 0 };
+		size_t i = 0;
+
+		for (int shift = first_shift; i < needle->text.len; i++) {
+			int digit = hex_value(needle->text.ptr[i]);
+
+			if (near.ptr[i] == DIGIT_MARK
+				    ? digit < 0
+				    : to_lower(near.ptr[i]) != needle->text.ptr[i])
+				break;
+			if (near.ptr[i] != DIGIT_MARK)
+				continue;
+			placing.mask |= (uint64_t)0xf << shift;
+			placing.digits |= (uint64_t)digit << shift;
+			shift -= 4;
+		}
+		if (i == needle->text.len)
+			vec_push(&needle->placings, placing);
+		first_shift -= 4 * (*near.ptr == DIGIT_MARK);
+	}
+	return needle->placings.len ? any_number : no_number;
+}
+
 /* The part of a form with marks in which a match that has one of their digits must lie. */
 static struct slice near_marks(const struct packed_block *block, struct value_form form,
 			       struct slice text, size_t reach)
@@ -215,9 +252,13 @@ static struct form_verdict judge_form(const struct variable_search *s, uint32_t 
 	if (matcher_find(needle->matcher, form))
 		return any_number;
 
+	struct slice near = near_marks(s->block, marks, form, needle->text.len - 1);
+
+	if (is_hex && needle->is_hex && marks.digits <= HEX_IN_A_NUMBER)
+		return place_hex(needle, near, marks.digits);
+
 	struct slice wanted = buf_slice(&needle->without_digits[is_hex]);
-	size_t row = drop_digits(&needle->scratch,
-				 near_marks(s->block, marks, form, needle->text.len - 1), is_hex);
+	size_t row = drop_digits(&needle->scratch, near, is_hex);
 	bool fits = memmem(needle->scratch.at, needle->scratch.len, wanted.ptr, wanted.len);
 
 	needle->scratch.len = 0;
@@ -231,7 +272,7 @@ static bool judge_forms(const struct variable_search *s)
 	uint64_t most = number_list_most(numbers);
 	bool any = false;
 
-	s->needle->verdicts.len = 0;
+	s->needle->verdicts.len = s->needle->placings.len = 0;
 	for (uint32_t i = 0; i < s->variable->form_count; i++) {
 		struct form_verdict verdict = judge_form(s, i);
 
@@ -279,6 +320,34 @@ VECTORISED static void find_suspects(const struct variable_search *s)
 	s->needle->members.len = found;
 }
 
+/* The same where place_hex() has judged the form. */
+VECTORISED static void find_placed(const struct variable_search *s)
+{
+	enum { AT_ONCE = 256 };
+	const struct number_list list = s->block->lists.at[s->variable->list + 1];
+	uint64_t numbers[AT_ONCE];
+	uint64_t fits[AT_ONCE];
+
+	s->needle->members.len = 0;
+	for (uint32_t first = 0, all = item_strings(s->item); first < all; first += AT_ONCE) {
+		const size_t count = MIN(all - first, AT_ONCE);
+
+		for (size_t i = 0; i < count; i++) {
+			numbers[i] = number_list_at(&list, first + i);
+			fits[i] = 0;
+		}
+		vec_each(each, &s->needle->placings) {
+			const struct hex_placing placing = *each;
+
+			for (size_t i = 0; i < count; i++)
+				fits[i] |= (numbers[i] & placing.mask) == placing.digits;
+		}
+		for (size_t i = 0; i < count; i++)
+			if (fits[i])
+				vec_push(&s->needle->members, first + (uint32_t)i);
+	}
+}
+
 /* Spells out some of the listed members' values, and gives how many. */
 VECTORISED static size_t spell_suspects(const struct variable_search *s, size_t first)
 {
@@ -306,7 +375,7 @@ static int search_numbers(const struct variable_search *s)
 		return 0;
 	if (!block_load_variable(s->block, s->segment, s->item, s->variable))
 		return -1;
-	find_suspects(s);
+	(needle->placings.len ? find_placed : find_suspects)(s);
 	for (size_t first = 0, count; first < needle->members.len; first += count) {
 		count = spell_suspects(s, first);
 

@@ -14,6 +14,7 @@ struct block_needle {
 	struct matcher *matcher;    /* for the same */
 	size_t longest_digits;      /* in a row */
 	bool is_one_token;          /* a whole one, in ASCII */
+	bool is_hex;                /* it has only hexadecimal digits and x */
 	bool is_number, is_address; /* as a whole token, and then this is its value: */
 	uint64_t number;
 	struct buf without_digits[2]; /* decimal ones, and hexadecimal ones */
@@ -22,6 +23,9 @@ struct block_needle {
 	VEC(struct form_verdict {
 		uint64_t least, count; /* the numbers that may match; UINT64_MAX of them is all */
 	}) verdicts;
+	/* For a hexadecimal form: its number may match if it has the digits of one of these.
+	 */
+	VEC(struct hex_placing { uint64_t mask, digits; }) placings;
 	VEC(uint32_t) members, ends; /* of the values in `scratch` */
 };
 
