@@ -20,17 +20,6 @@ static unsigned rice_order(uint32_t range, uint32_t count)
 	return bit_width(MAX(range / MAX(count, 1), 1)) - 1;
 }
 
-/* The value's high bits as so many zeros, then a one, and its low `order` bits. */
-static inline void put_rice(struct bit_writer *w, uint32_t value, unsigned order)
-{
-	enum { SOME_ZEROS = 24 };
-	uint32_t zeros = value >> order;
-
-	for (; zeros > SOME_ZEROS; zeros -= SOME_ZEROS)
-		put_bits(w, 0, SOME_ZEROS);
-	put_bits(w, ((value & low_bits(order)) << 1 | 1) << zeros, zeros + 1 + order);
-}
-
 /* The postings of one key, without that. */
 static inline void put_places(struct bit_writer *w, uint32_t segments,
 			      const struct filter_entry *postings, uint32_t count)
@@ -153,34 +142,6 @@ static bool read_chunk(const struct index_part *part, uint32_t index, struct buf
 	AUTO(chunk_window_release) struct chunk_window window = { .last = index };
 
 	return chunk_window_read(&window, &part->value, SECTION_FILTER, index, out);
-}
-
-/* It may pass its end, and then gives zeros. Eight bytes after those can be read. */
-struct bit_reader {
-	const char *bytes;
-	size_t at, end;
-};
-
-static inline uint64_t get_bits(struct bit_reader *r, unsigned width)
-{
-	uint64_t value = r->at < r->end ? bits_at(r->bytes, r->at) & low_bits(width) : 0;
-
-	r->at += width;
-	return value;
-}
-
-static inline uint64_t get_rice(struct bit_reader *r, unsigned order)
-{
-	size_t start = r->at;
-	uint64_t bits = 0;
-
-	while (r->at < r->end && !(bits = bits_at(r->bytes, r->at) & low_bits(BITS_AT_ONCE)))
-		r->at += BITS_AT_ONCE;
-	r->at += bits ? (size_t)__builtin_ctzll(bits) : 0;
-
-	uint64_t high = r->at++ - start;
-
-	return high << order | get_bits(r, order);
 }
 
 static inline bool get_places(struct bit_reader *r, uint32_t segments, uint32_t key,

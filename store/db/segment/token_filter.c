@@ -44,13 +44,8 @@ struct filter_entry *filter_sort(struct filter_entry *from, struct filter_entry 
 
 static inline void put_pair(struct bit_writer *w, uint32_t gap, uint32_t block, unsigned width)
 {
-	enum { SOME_ZEROS = 16 };
-	unsigned zeros = gap >> GAP_BITS;
-
-	for (; zeros > SOME_ZEROS; zeros -= SOME_ZEROS)
-		put_bits(w, 0, SOME_ZEROS);
-	put_bits(w, (((uint64_t)block << GAP_BITS | gap % (1 << GAP_BITS)) << 1 | 1) << zeros,
-		 zeros + 1 + GAP_BITS + width);
+	put_rice(w, gap, GAP_BITS);
+	put_bits(w, block, width);
 }
 
 void filter_write(struct chunk_writer *out, struct filter_entry *entries, size_t count)
@@ -123,26 +118,19 @@ static void look_ahead(const struct snapshot *snapshot, const struct segment *se
 static bool list_blocks(const struct segment *segment, uint32_t wanted,
 			struct filter_blocks *blocks)
 {
-	const char *bytes = blocks->scratch.at;
-	size_t end = blocks->scratch.len * 8;
+	struct bit_reader r = { blocks->scratch.at, 0, blocks->scratch.len * 8 };
 	unsigned width = block_bits(segment);
 	uint64_t key = wanted >> KEY_BITS << KEY_BITS;
 
-	for (size_t at = 0; at < end && key <= wanted;) {
-		uint64_t bits = bits_at(bytes, at) & low_bits(BITS_AT_ONCE);
-		unsigned zeros = bits ? (unsigned)__builtin_ctzll(bits) : BITS_AT_ONCE;
+	while (key <= wanted) {
+		key += skip_zero_bits(&r) << GAP_BITS;
+		if (r.at++ >= r.end) /* those zeros only filled the last byte */
+			break;
+		key += get_bits(&r, GAP_BITS);
 
-		at += zeros;
-		key += zeros << GAP_BITS;
-		if (!bits || at >= end)
-			continue;
-		bits = bits_at(bytes, at + 1);
-		at += 1 + GAP_BITS + width;
-		key += bits % (1 << GAP_BITS);
+		uint64_t block = get_bits(&r, width);
 
-		uint64_t block = bits >> GAP_BITS & (((uint64_t)1 << width) - 1);
-
-		if (at > end || block >= segment->sections[SECTION_BLOCKS].chunks)
+		if (r.at > r.end || block >= segment->sections[SECTION_BLOCKS].chunks)
 			return false;
 		if (key == wanted)
 			vec_push(&blocks->list, (uint32_t)block);
