@@ -11,8 +11,7 @@
 
 enum { TEXT_STEP = 16 << 10, MOST_TOKENS = 1 << 15, MOST_TOKEN_BYTES = 4 << 20 };
 enum { MOST_TALLIES = 1 << 15, RECENT_BITS = 12 };
-/* A buffer that one thread keeps writing has so much room that it shares no cache line with the
- * other's. */
+/* Room for a buffer that one thread keeps writing, to keep it off the other's cache lines. */
 enum { APART = 2048 };
 /* A stem's counts are sorted together for a group of sources, and added up in an array. */
 enum { GROUP_SOURCES = 64 * 64, GROUP_BYTES = 3 };
@@ -31,8 +30,7 @@ struct token_tally {
 	uint32_t earlier; /* the token's tally before, plus 1; or 0 */
 };
 
-/* Counts the tokens of one group of sources at a time, so that each is stemmed and sorted seldom.
- */
+/* Counts a group of sources at a time, so that a token is stemmed and sorted less often. */
 struct posting_counter {
 	struct scan scan;
 	struct sorter *sorted; /* from a stem, a NUL and a group to sources within it and counts */

@@ -88,7 +88,9 @@ struct variable_search {
 	char *marks; /* from the pattern's first string on */
 };
 
-/* Whether a value matches just if its form does. A digit beside a match could spoil a whole token.
+/*
+ * Whether the form alone tells if a value matches. It does not for a whole token, which a digit
+ * beside the match would make part of a longer one.
  */
 static bool forms_decide(const struct block_variable *v, const struct block_needle *needle)
 {
@@ -144,14 +146,20 @@ static struct form_verdict judge_number(const struct block_needle *needle, struc
 	return verdict;
 }
 
+/* Whether a byte of a hexadecimal form may read as the needle's. */
+static bool fits_hex(char in_form, char wanted)
+{
+	return in_form == DIGIT_MARK ? hex_value(wanted) >= 0 : to_lower(in_form) == wanted;
+}
+
 /* Whether the needle fits a token of a hexadecimal form. Appends the digits that its marks need. */
 static bool fits_hex_token(struct slice needle, struct slice token, struct buf *digits)
 {
 	for (size_t i = 0; i < token.len; i++) {
-		if (token.ptr[i] == DIGIT_MARK && hex_value(needle.ptr[i]) >= 0)
-			buf_addc(digits, (char)hex_value(needle.ptr[i]));
-		else if (to_lower(token.ptr[i]) != needle.ptr[i])
+		if (!fits_hex(token.ptr[i], needle.ptr[i]))
 			return false;
+		if (token.ptr[i] == DIGIT_MARK)
+			buf_addc(digits, (char)hex_value(needle.ptr[i]));
 	}
 	return true;
 }
@@ -200,16 +208,12 @@ static struct form_verdict place_hex(struct block_needle *needle, struct slice n
 		size_t i = 0;
 
 		for (int shift = first_shift; i < needle->text.len; i++) {
-			int digit = hex_value(needle->text.ptr[i]);
-
-			if (near.ptr[i] == DIGIT_MARK
-				    ? digit < 0
-				    : to_lower(near.ptr[i]) != needle->text.ptr[i])
+			if (!fits_hex(near.ptr[i], needle->text.ptr[i]))
 				break;
 			if (near.ptr[i] != DIGIT_MARK)
 				continue;
 			placing.mask |= (uint64_t)0xf << shift;
-			placing.digits |= (uint64_t)digit << shift;
+			placing.digits |= (uint64_t)hex_value(needle->text.ptr[i]) << shift;
 			shift -= 4;
 		}
 		if (i == needle->text.len)
